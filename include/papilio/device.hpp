@@ -1,0 +1,76 @@
+// Where arrays live and plans run.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "papilio/error.hpp"
+
+namespace papilio {
+
+namespace detail {
+class Backend;
+struct Access;
+}  // namespace detail
+
+/// The caller's own parallel-for: calls `task(i)` once for each i below `count`, on any threads or on
+/// one, and returns when all have ended.
+using Executor = std::function<void(int count, const std::function<void(int)>& task)>;
+
+struct CpuOptions {
+  /// Zero means the cores allowed to the process, or OMP_NUM_THREADS.
+  int threads = 0;
+  /// Takes the place of OpenMP.
+  Executor executor{};
+};
+
+/// A CUstream or cudaStream_t on CUDA, where null is the legacy default stream. Other devices ignore it.
+using Stream = void*;
+
+/// A cheap, shared handle.
+class PAPILIO_API Device {
+ public:
+  /// The CPU, with default options.
+  Device() = default;
+
+  static Device cpu(const CpuOptions& options = {});
+  /// "cpu", "cuda", "cuda:1", "sycl" or "sycl:0". A missing device is an error that says why.
+  static Device open(std::string_view name);
+
+  /// "cpu", "cuda:0", "sycl:0", ...
+  [[nodiscard]] std::string name() const;
+  [[nodiscard]] bool is_cpu() const noexcept;
+  /// Waits for the work that was enqueued on `stream`.
+  void synchronize(Stream stream = nullptr) const;
+
+ private:
+  friend struct detail::Access;
+  std::shared_ptr<detail::Backend> backend_;
+};
+
+struct DeviceStatus {
+  std::string name;
+  bool usable = false;
+  /// What the device is, or why it is missing.
+  std::string description;
+};
+
+/// Every usable device, and one entry for each kind of which there is none.
+PAPILIO_API std::vector<DeviceStatus> devices();
+
+struct RunOptions {
+  Stream stream = nullptr;
+  /// At least the plan's `workspace_bytes()` of the device's memory, for this run alone. With it, a run
+  /// on arrays of that device allocates nothing; without it, the run takes its own.
+  std::span<std::byte> workspace{};
+  /// Called now and then during long work, on the calling thread, with the fraction done. Returning
+  /// false ends the run with ErrorCode::cancelled and leaves the output unspecified.
+  std::function<bool(double)> progress{};
+};
+
+}  // namespace papilio

@@ -1,0 +1,47 @@
+// Which machine this translation unit is compiled for, and the macros that portable kernels use.
+#pragma once
+
+#if defined(__CUDACC__)
+#define PAPILIO_TARGET_CUDA 1
+#define PAPILIO_TARGET cuda_target
+#elif defined(SYCL_LANGUAGE_VERSION)
+#define PAPILIO_TARGET_SYCL 1
+#define PAPILIO_TARGET sycl_target
+#else
+#define PAPILIO_TARGET_CPU 1
+// Code for each instruction set gets an inline namespace of its own, so that one program can link several.
+#if defined(__AVX512F__)
+#define PAPILIO_TARGET avx512_target
+#elif defined(__AVX2__)
+#define PAPILIO_TARGET avx2_target
+#else
+#define PAPILIO_TARGET baseline_target
+#endif
+#endif
+
+// PAPILIO_KERNEL marks a function that kernels call. PAPILIO_INLINE follows the parameters of a lambda
+// that works on registers, and PAPILIO_UNROLL goes before a loop that indexes them.
+#if defined(PAPILIO_TARGET_CUDA)
+#define PAPILIO_KERNEL __device__ __forceinline__
+#define PAPILIO_INLINE
+#define PAPILIO_UNROLL _Pragma("unroll")
+#else
+#define PAPILIO_KERNEL inline __attribute__((always_inline))
+#define PAPILIO_INLINE __attribute__((always_inline))
+#if defined(__clang__)
+#define PAPILIO_UNROLL _Pragma("unroll")
+#else
+#define PAPILIO_UNROLL _Pragma("GCC unroll 64")
+#endif
+#endif
+
+namespace papilio::kernel {
+
+// The same types as <cstdint>'s on 64-bit Linux. NVRTC has no standard headers.
+using i32 = int;
+using u32 = unsigned;
+using i64 = long;
+using u64 = unsigned long;
+static_assert(sizeof(i32) == 4 && sizeof(i64) == 8);
+
+}  // namespace papilio::kernel

@@ -1,0 +1,9 @@
+// The whole C++ interface.
+#pragma once
+
+#include "papilio/array.hpp"
+#include "papilio/convolve.hpp"
+#include "papilio/device.hpp"
+#include "papilio/error.hpp"
+#include "papilio/layout.hpp"
+#include "papilio/ntt.hpp"
