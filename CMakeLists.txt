@@ -5,6 +5,7 @@ project(papilio VERSION 0.1.0 LANGUAGES CXX
 option(PAPILIO_CLI "Build the papilio command" ${PROJECT_IS_TOP_LEVEL})
 option(PAPILIO_TESTS "Build the tests" OFF)
 option(PAPILIO_BENCH "Build the benchmarks" OFF)
+option(PAPILIO_PYTHON "Build the Python package" OFF)
 set(PAPILIO_SYCL_ROOT "" CACHE PATH "A oneAPI DPC++ prefix with bin/icpx; when set, the SYCL plug-in is built")
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
