@@ -1,1 +1,5 @@
 # The tests, a folder for each layer.
+if(TARGET papilio)
+  add_subdirectory(support)
+  add_subdirectory(conformance)
+endif()

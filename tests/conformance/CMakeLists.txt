@@ -1,0 +1,22 @@
+# The conformance suite: one program, run on each instruction set and each kind of device.
+add_executable(conformance
+  arrays_test.cpp cases_test.cpp checks.cpp convolve_test.cpp errors_test.cpp job.cpp main.cpp
+  memory_test.cpp ntt_test.cpp runtime_test.cpp)
+target_link_libraries(conformance PRIVATE papilio_test_support papilio)
+# Its time goes into the oracles and the library, so optimising these files would only slow the build.
+target_compile_options(conformance PRIVATE -O0)
+set_source_files_properties(ntt_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS PAPILIO_TEST_VECTORS="${PROJECT_SOURCE_DIR}/../shared/vectors")
+
+function(papilio_conformance_test name)
+  add_test(NAME conformance.${name} COMMAND conformance --gtest_brief=1)
+  set_tests_properties(conformance.${name} PROPERTIES ENVIRONMENT "${ARGN}" SKIP_RETURN_CODE 77)
+endfunction()
+
+foreach(isa IN LISTS PAPILIO_ISAS)
+  papilio_conformance_test(${isa} PAPILIO_TEST_DEVICE=cpu PAPILIO_ISA=${isa})
+endforeach()
+foreach(device cuda sycl)
+  papilio_conformance_test(${device} PAPILIO_TEST_DEVICE=${device} SYCL_CACHE_PERSISTENT=1)
+  set_tests_properties(conformance.${device} PROPERTIES LABELS ${device})
+endforeach()

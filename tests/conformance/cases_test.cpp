@@ -1,0 +1,251 @@
+// Small cases that stand for kinds of fault known in this field.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "conformance/checks.hpp"
+
+namespace papilio::test {
+namespace {
+
+using Values = std::vector<Real>;
+
+/// Each method gives `expected`: exactly for integers, and within the bound for floats.
+testing::AssertionResult gives(const Array& a, const Array& b, const Values& expected, Mode mode = Mode::full,
+                               std::optional<Type> dtype = {}) {
+  for (const ConvolutionMethod method : forced_methods) {
+    const Array result = run_convolution(a, b, {.mode = mode, .dtype = dtype, .method = method});
+    const Real bound = is_float(result.type()) ? error_bound(a, b, result.type()) : 0;
+    testing::AssertionResult right =
+        within(result, {.shape = {std::ssize(expected)}, .cells = expected}, bound);
+    if (!right) return right << (method == ConvolutionMethod::direct ? "by direct sums" : "by transform");
+  }
+  return testing::AssertionSuccess();
+}
+
+/// Zeros of this shape, with `line` in them from the row-major index `start`.
+Array padded(const Array& line, const Extents& shape, std::int64_t start) {
+  Array result(line.type(), shape);
+  for (std::int64_t index = 0; index < line.size(); ++index) result.set(start + index, line.at(index));
+  return result;
+}
+
+struct FloatCase {
+  const char* name;
+  Type type;
+  Values a;
+  Values b;
+  Values expected;
+  Mode mode = Mode::full;
+};
+
+std::ostream& operator<<(std::ostream& stream, const FloatCase& row) { return stream << row.name; }
+
+class FloatCases : public testing::TestWithParam<FloatCase> {
+ protected:
+  Array a = Array::of(GetParam().type, GetParam().a);
+  Array b = Array::of(GetParam().type, GetParam().b);
+};
+
+TEST_P(FloatCases, AsTheyAre) { EXPECT_TRUE(gives(a, b, GetParam().expected, GetParam().mode)); }
+
+TEST_P(FloatCases, PaddedIntoLongLines) {
+  EXPECT_TRUE(convolves(padded(a, {9000}, 4094), padded(b, {70}, 33), {.modes = {GetParam().mode}}));
+}
+
+TEST_P(FloatCases, PaddedIntoImages) {
+  EXPECT_TRUE(convolves(padded(a, {150, 170}, (63 * 170) + 126), padded(b, {9, 12}, (4 * 12) + 5),
+                        {.modes = {GetParam().mode}}));
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    , FloatCases,
+    testing::Values(
+        FloatCase{"SmallCells", Type::float64, {1, 1e-20}, {1, 1e-20}, {1, 2e-20, 1e-40}},
+        FloatCase{"Zeros", Type::float64, {.5, 0, 0, .5}, {.5, 0, 0, .5}, {.25, 0, 0, .5, 0, 0, .25}},
+        FloatCase{"Cancellation",
+                  Type::float64,
+                  {1e16, 1, -1e16},
+                  {1, 1, 1},
+                  {1e16, 1e16L + 1, 1, 1 - 1e16L, -1e16}},
+        FloatCase{"DoubleRounding",
+                  Type::float32,
+                  {1, 0x1p-24, 0x1p-60},
+                  {1, 1, 1},
+                  {1, 1 + 0x1p-24, 1 + 0x1p-23, 0x1p-24, 0x1p-60}},
+        FloatCase{"OverflowInOneCell", Type::float64, {1e200, 1}, {1e200, 1}, {infinity, 2e200, 1}},
+        FloatCase{"OverflowInOneFloatCell", Type::float32, {1e25, 1}, {1e25, 1}, {infinity, 2e25, 1}},
+        FloatCase{"OneNan", Type::float64, {1, 2, nan, 4, 5, 6}, {1, 1}, {1, 3, nan, nan, 9, 11, 6}},
+        FloatCase{"OneFloatNan", Type::float32, {1, 2, nan, 4, 5, 6}, {1, 1}, {1, 3, nan, nan, 9, 11, 6}},
+        FloatCase{"ZeroTimesInfinity",
+                  Type::float32,
+                  {1, infinity, 2},
+                  {1, 0, -1},
+                  {1, infinity, nan, -infinity, -2}},
+        FloatCase{"EvenKernel", Type::float64, {1, 2, 3, 4, 5}, {10, 1}, {10, 21, 32, 43, 54}, Mode::same},
+        FloatCase{"SameWithALongerKernel", Type::float64, {1, 2}, {1, 2, 3, 4}, {4, 7}, Mode::same},
+        FloatCase{"ValidWithALongerKernel", Type::float64, {1, 2}, {1, 2, 3, 4}, {4, 7, 10}, Mode::valid}),
+    testing::PrintToStringParamName());
+
+TEST(Cases, BinomialProbabilities) {
+  Values probabilities{0x1p-1000L};
+  for (int k = 0; k < 1000; ++k) probabilities.push_back(probabilities.back() * (1000 - k) / (k + 1));
+  const Array binomial = Array::of(Type::float64, probabilities);
+  EXPECT_TRUE(convolves(binomial, binomial, {.modes = {Mode::full}}));
+}
+
+TEST(Cases, ALongDirectSumDoesNotDrift) {
+  for (const Extents& shape : {Extents{127, 127}, Extents{100000}}) {
+    const std::int64_t size = Layout(Type::float32, shape).size();
+    const Mode mode = shape.size() == 2 && scaled(1, 0) == 1 ? Mode::same : Mode::valid;
+    EXPECT_TRUE(convolves(Array(Type::float32, shape, Values(size, 0.1)),
+                          Array(Type::float32, shape, Values(size, 1.0L / size)),
+                          {.modes = {mode}, .methods = {ConvolutionMethod::direct}}));
+  }
+}
+
+TEST(Cases, IntegersDoNotGoThroughFloats) {
+  const Array millions = Array::of(Type::int64, Values(4000, 1e6));
+  Values expected;
+  for (int k = 1; k < 8000; ++k) expected.push_back(1e12L * std::min(k, 8000 - k));
+  EXPECT_TRUE(gives(millions, millions, expected));
+}
+
+TEST(Cases, NarrowIntegersDoNotWrap) {
+  const Array x = Array::of(Type::int16, {200, 200});
+  EXPECT_TRUE(gives(x, x, {40000, 80000, 40000}));
+}
+
+TEST(Cases, BooleansAreCounted) {
+  const Array x = Array::of(Type::boolean, {1, 1, 0, 1});
+  EXPECT_TRUE(gives(x, x, {1, 2, 1, 2, 2, 0, 1}));
+}
+
+TEST(Cases, Int64DoesNotWrap) {
+  const Array a = Array::of(Type::int64, {2});
+  const Array b = Array::of(Type::int64, {0x1p62L});
+  for (const ConvolutionMethod method : forced_methods) {
+    EXPECT_TRUE(fails(ErrorCode::overflow, {"int64"}, [&] { run_convolution(a, b, {.method = method}); }));
+  }
+  EXPECT_TRUE(gives(a, b, {0x1p63L}, Mode::full, Type::uint64));
+}
+
+TEST(Cases, NonSquareShapes) {
+  Random random(1);
+  const Array kernel = random.array(Type::float64, {3, 3});
+  EXPECT_TRUE(convolves(random.array(Type::float64, {4, 20}), kernel));
+  EXPECT_TRUE(convolves(random.array(Type::float64, {20, 4}), kernel));
+}
+
+using ShapesAtTileEdges = testing::TestWithParam<int>;
+
+TEST_P(ShapesAtTileEdges, ComeThroughAnIdentityKernel) {
+  const Extents shape = std::array{Extents{256, 54}, Extents{512, 127}, Extents{449}}.at(GetParam() / 2);
+  const Array a = Random(2).array(float_types.at(GetParam() % 2), shape);
+  for (const std::int64_t side : {1, 3, 9}) {
+    Array identity(a.type(), shape.size() == 2 ? Extents{side, side} : Extents{side});
+    identity.set(identity.size() / 2, 1);
+    for (const ConvolutionMethod method : forced_methods) {
+      EXPECT_TRUE(within(run_convolution(a, identity, {.mode = Mode::same, .method = method}),
+                         {.shape = shape, .cells = a.values()}, error_bound(a, identity, a.type())));
+    }
+  }
+}
+INSTANTIATE_TEST_SUITE_P(, ShapesAtTileEdges, testing::Range(0, 6));
+
+TEST(Cases, ALengthOneAxisCostsNoMemory) {
+  const auto bytes = [](const Extents& a, const Extents& b) {
+    return ConvolutionPlan(device(), Layout(Type::float32, a), Layout(Type::float32, b)).workspace_bytes();
+  };
+  const std::size_t line = bytes({150000}, {4096});
+  EXPECT_EQ(bytes({1, 150000}, {1, 4096}), line);
+  EXPECT_EQ(bytes({150000, 1}, {4096, 1}), line);
+}
+
+TEST(Cases, ViewsGiveWhatTheirCopiesGive) {
+  Random random(3);
+  const Array a = random.array(Type::float32, {150, 170});
+  const Array b = random.array(Type::float32, {9, 12});
+  const Reference expected = full_convolution(a, b);
+  for (const ConvolutionMethod method : forced_methods) {
+    for (const Extents& strides : {Extents{-170, -1}, Extents{171, 1}, Extents{1, 150}, Extents{-1023, 3}}) {
+      Guarded view(device(), a, Layout(Type::float32, a.shape(), strides), 1);
+      Guarded kernel(device(), b, Layout(Type::float32, b.shape(), {-1, -9}), 3);
+      const ConvolutionPlan plan(device(), view.layout(), kernel.layout(), {.method = method});
+      Guarded out(device(), plan.result_layout(), 1);
+      plan.run(view.view(), kernel.view(), out.view());
+      EXPECT_TRUE(within(out.read(), expected, error_bound(a, b, Type::float32))) << to_string(strides);
+      EXPECT_TRUE(identical(view.read(), a));
+    }
+  }
+}
+
+TEST(Cases, ARowOfNanStaysInItsRow) {
+  Random random(4);
+  Array a = random.array(Type::float32, {9, 700});
+  for (int column = 0; column < 700; ++column) a.set((4 * 700) + column, nan);
+  EXPECT_TRUE(convolves(a, random.array(Type::float32, {1, 40})));
+}
+
+TEST(Cases, RootConventions) {
+  const Array ramp = Array::of(Type::uint64, {0, 1, 2, 3, 4, 5, 6, 7});
+  EXPECT_EQ(run_ntt(ramp, {.field = goldilocks}).words()[1], 18445622567621360637U);
+  EXPECT_EQ(run_ntt(ramp, {.field = goldilocks_plonky2}).words()[1], 18445613771394122749U);
+}
+
+using PastTwoGibibytes = testing::TestWithParam<int>;
+
+TEST_P(PastTwoGibibytes, AnImpulseGivesTheKernel) {
+  PAPILIO_NEED_SLOW();
+  const bool image = GetParam() / 2 == 0;
+  Array cells(Type::float32, image ? Extents{23300, 23300} : Extents{std::int64_t{23300} * 23300});
+  const Array kernel(Type::float32, image ? Extents{3, 3} : Extents{9}, {1, 2, 3, 4, 5, 6, 7, 8, 9});
+  const std::int64_t impulse = cells.size() - 50000;
+  cells.set(impulse, 1);
+  Buffer<float> a(device(), cells.shape());
+  copy(cells.view(), a);
+  copy(convolve<float>(a, kernel.view(), {.mode = Mode::same, .method = forced_methods.at(GetParam() % 2)}),
+       cells.view());
+
+  for (int tap = 0; tap < 9; ++tap) {
+    const std::int64_t index = impulse + (image ? ((tap / 3 - 1) * 23300) + (tap % 3) - 1 : tap - 4);
+    cells.set(index, cells.at(index) - kernel.at(tap));
+  }
+  const Real bound = 2 * std::log2(cells.size()) * 0x1p-23 * std::sqrt(285.0);
+  std::int64_t right = 0;
+  for (std::int64_t index = 0; index < cells.size(); ++index)
+    right += std::abs(cells.at(index)) <= bound ? 1 : 0;
+  EXPECT_EQ(right, cells.size());
+}
+
+// One line of 2^29 in each order, and a batch of short lines along each axis.
+TEST_P(PastTwoGibibytes, AnImpulseGivesThePowersOfARoot) {
+  PAPILIO_NEED_SLOW();
+  constexpr std::int64_t lines = (1 << 16) + 99;
+  const Extents shape =
+      std::array{Extents{1 << 29}, Extents{1 << 29}, Extents{lines, 4096}, Extents{4096, lines}}.at(
+          GetParam());
+  const int axis = GetParam() == 2 ? 1 : 0;
+  const Order order = GetParam() % 2 == 0 ? Order::natural : Order::bitrev;
+  Array cells(Type::uint64, shape);
+  cells.words().back() = 1;
+  Buffer<std::uint64_t> x(device(), shape);
+  copy(cells.view(), x);
+  NttPlan(device(), x.layout(), {.axis = axis, .out_order = order, .directions = Directions::forward})
+      .forward(x, x);
+  copy(x, cells.view());
+
+  const std::int64_t length = shape[axis];
+  const std::uint64_t ratio = goldilocks.power(goldilocks.root_of_order(length), length - 1);
+  std::uint64_t expected = 1;
+  for (std::int64_t k = 0; k < length; ++k, expected = goldilocks.multiply(expected, ratio)) {
+    const std::int64_t position = order == Order::natural ? k : bit_reversed(k, length);
+    cells.words()[cells.size() - 1 - ((length - 1 - position) * x.layout().strides()[axis])] ^= expected;
+  }
+  EXPECT_EQ(std::ranges::count(cells.words(), 0), cells.size());
+}
+INSTANTIATE_TEST_SUITE_P(, PastTwoGibibytes, testing::Range(0, 4));
+
+}  // namespace
+}  // namespace papilio::test

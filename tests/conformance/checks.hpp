@@ -1,0 +1,101 @@
+// The device under test, and guarded runs on it that are checked against the oracles.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "papilio/papilio.hpp"
+#include "support/array.hpp"
+#include "support/compare.hpp"
+#include "support/convolution_oracle.hpp"
+#include "support/guarded.hpp"
+#include "support/ntt_oracle.hpp"
+#include "support/random.hpp"
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define PAPILIO_TEST_SANITIZED 1
+#elif defined(__has_feature)
+#define PAPILIO_TEST_SANITIZED (__has_feature(address_sanitizer) || __has_feature(thread_sanitizer))
+#else
+#define PAPILIO_TEST_SANITIZED 0
+#endif
+
+namespace papilio::test {
+
+/// Whether a sanitizer has taken the place of the C library's allocator.
+inline constexpr bool sanitized = PAPILIO_TEST_SANITIZED;
+
+inline constexpr Real nan = std::numeric_limits<Real>::quiet_NaN();
+inline constexpr Real infinity = std::numeric_limits<Real>::infinity();
+
+inline constexpr std::array float_types{Type::float32, Type::float64};
+inline constexpr std::array integer_types{Type::int8,  Type::int16,  Type::int32,  Type::int64,
+                                          Type::uint8, Type::uint16, Type::uint32, Type::uint64};
+inline constexpr std::array every_mode{Mode::full, Mode::same, Mode::valid};
+inline constexpr std::array forced_methods{ConvolutionMethod::direct, ConvolutionMethod::transform};
+
+/// PAPILIO_TEST_DEVICE, or "cpu".
+std::string device_name();
+const Device& device();
+
+/// Whether PAPILIO_TEST_SLOW=1 asks for the cases that take minutes or gigabytes.
+bool slow_tests_wanted();
+
+/// `reduced` on SYCL, whose CPU device takes long over barriers, unless slow tests are wanted.
+std::int64_t scaled(std::int64_t usual, std::int64_t reduced);
+
+/// Where a run's arrays lie. With no seed they are dense and aligned, and the run is given a workspace. A
+/// seed draws strides, alignments, whether the plan knows them, and whether there is a workspace.
+struct Placement {
+  Device device = test::device();
+  std::optional<std::uint64_t> seed{};
+};
+
+/// Plans and runs. Throws if an input or a guard zone is written.
+Array run_convolution(const Array& a, const Array& b, const ConvolutionOptions& options = {},
+                      const Placement& placement = {});
+
+struct ConvolutionSweep {
+  /// Valid is left out unless one input covers the other.
+  std::vector<Mode> modes{every_mode.begin(), every_mode.end()};
+  /// By default all three, less direct sums that would take too long.
+  std::vector<ConvolutionMethod> methods{};
+  std::optional<Type> dtype{};
+  Placement placement{};
+};
+
+/// In each mode and by each method: floats are within the promised bound, and integers are exact, rounded
+/// once, or refused for overflow.
+testing::AssertionResult convolves(const Array& a, const Array& b, const ConvolutionSweep& sweep = {});
+
+struct NttCall {
+  PrimeField field = goldilocks;
+  int axis = -1;
+  /// Those of the forward transform, as in NttOptions.
+  Order in_order = Order::natural;
+  Order out_order = Order::natural;
+  bool inverse = false;
+  bool in_place = false;
+  Placement placement{};
+};
+
+/// Plans one direction and runs it. Throws if a separate input or a guard zone is written.
+Array run_ntt(const Array& x, const NttCall& call = {});
+
+/// The call turns `x` into `expected`, or into what the textbook transform gives.
+testing::AssertionResult transforms(const Array& x, const Array& expected, const NttCall& call);
+testing::AssertionResult transforms(const Array& x, const NttCall& call = {});
+
+}  // namespace papilio::test
+
+#define PAPILIO_NEED_CPU() \
+  if (!::papilio::test::device().is_cpu()) GTEST_SKIP() << "promised of the CPU alone"
+
+#define PAPILIO_NEED_SLOW() \
+  if (!::papilio::test::slow_tests_wanted()) GTEST_SKIP() << "slow: set PAPILIO_TEST_SLOW=1"

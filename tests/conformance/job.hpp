@@ -1,0 +1,69 @@
+// One problem for each way through the library, so that a promise about all runs is tested on them all.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <optional>
+#include <variant>
+
+#include "conformance/checks.hpp"
+
+namespace papilio::test {
+
+class Job {
+ public:
+  /// Jobs that are just large enough for threads.
+  explicit Job(int index);
+  static constexpr int count = 11;
+  static constexpr int tiled_image = 1;
+  static constexpr int long_ntt = 8;
+
+  /// Jobs that are long enough to owe a report of progress.
+  static Job lengthy(int index);
+  static constexpr int lengthy_count = 5;
+
+  /// Plans and runs.
+  [[nodiscard]] Array run(const Device& device) const;
+  [[nodiscard]] testing::AssertionResult is_right(const Array& result) const;
+  /// Integer convolution, which alone may allocate as it runs.
+  [[nodiscard]] bool may_allocate() const { return kernel_ && !is_float(input_.type()); }
+
+ private:
+  friend class ReadyJob;
+
+  Job(Type type, const Extents& a, const Extents& b, ConvolutionMethod method);
+  Job(const Extents& shape, int axis, Order out_order);
+  static Job numbered(int index);
+
+  Array input_;
+  std::optional<Array> kernel_;
+  ConvolutionOptions convolution_;
+  NttOptions ntt_;
+};
+
+/// A job's plan and its arrays on a device. The job must outlive it.
+class ReadyJob {
+ public:
+  ReadyJob(const Job& job, const Device& device);
+  /// Shares the plan.
+  [[nodiscard]] ReadyJob with_fresh_arrays() const { return {*job_, device_, plan_}; }
+
+  [[nodiscard]] std::size_t workspace_bytes() const;
+  /// Allocates nothing itself.
+  void run(const RunOptions& options = {});
+  [[nodiscard]] Array result() const { return out_.read(); }
+
+ private:
+  using Plan = std::variant<ConvolutionPlan, NttPlan>;
+
+  ReadyJob(const Job& job, const Device& device, Plan plan);
+
+  const Job* job_;
+  Device device_;
+  Plan plan_;
+  Guarded input_;
+  std::optional<Guarded> kernel_;
+  Guarded out_;
+};
+
+}  // namespace papilio::test

@@ -1,0 +1,18 @@
+# Oracles, comparisons and guarded memory for the C++ tests. Nothing here sees src/.
+find_package(Threads REQUIRED)
+find_path(GMP_INCLUDE_DIR gmpxx.h REQUIRED)
+find_library(GMP_LIBRARY gmp REQUIRED)
+
+# Whoever links this also links the library, shared or static.
+add_library(papilio_test_support STATIC
+  array.cpp compare.cpp convolution_oracle.cpp devices.cpp guarded.cpp ntt_oracle.cpp random.cpp)
+target_include_directories(papilio_test_support PUBLIC .. ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(papilio_test_support SYSTEM PRIVATE ${GMP_INCLUDE_DIR})
+target_link_libraries(papilio_test_support PUBLIC GTest::gtest Threads::Threads PRIVATE ${GMP_LIBRARY})
+# The oracles would be too slow in a debug build.
+target_compile_options(papilio_test_support PRIVATE -O2)
+
+add_executable(support_test support_test.cpp)
+target_link_libraries(support_test PRIVATE papilio_test_support papilio GTest::gtest_main)
+target_compile_options(support_test PRIVATE -O0)
+add_test(NAME support COMMAND support_test --gtest_brief=1)

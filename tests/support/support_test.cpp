@@ -1,0 +1,115 @@
+// The oracles agree with each other, and the checks catch what they are there to catch.
+#include <gtest/gtest-spi.h>
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <limits>
+#include <stdexcept>
+
+#include "support/compare.hpp"
+#include "support/convolution_oracle.hpp"
+#include "support/devices.hpp"
+#include "support/guarded.hpp"
+#include "support/ntt_oracle.hpp"
+#include "support/random.hpp"
+
+namespace papilio::test {
+namespace {
+
+constexpr Real nan = std::numeric_limits<Real>::quiet_NaN();
+constexpr Real infinity = std::numeric_limits<Real>::infinity();
+
+bool passes(Real actual, Real expected, Real bound) {
+  return within(Array::of(Type::float64, {actual}), {.shape = {1}, .cells = {expected}}, bound);
+}
+
+TEST(Comparator, RejectsNanAndInfinityWhateverTheBound) {
+  for (const Real bound : {Real{0}, Real{1}, infinity, nan}) {
+    EXPECT_FALSE(passes(nan, 1, bound));
+    EXPECT_FALSE(passes(1, nan, bound));
+    EXPECT_FALSE(passes(infinity, 1, bound));
+    EXPECT_FALSE(passes(1, infinity, bound));
+    EXPECT_FALSE(passes(nan, infinity, bound));
+    EXPECT_FALSE(passes(-infinity, infinity, bound));
+    EXPECT_TRUE(passes(nan, nan, bound));
+    EXPECT_TRUE(passes(infinity, infinity, bound));
+  }
+}
+
+TEST(Comparator, KeepsToTheBound) {
+  EXPECT_TRUE(passes(1.5, 1, 0.5));
+  EXPECT_FALSE(passes(1.5, 1, 0.25));
+  EXPECT_FALSE(passes(0.5, 1, 0.25));
+  EXPECT_FALSE(identical(Array::of(Type::float32, {0.0}), Array::of(Type::float32, {-0.0})));
+}
+
+TEST(Guards, AnUnwrittenOutputFails) {
+  const Guarded output(Device(), Layout(Type::float32, {2}));
+  EXPECT_FALSE(within(output.read(), {.shape = {2}, .cells = {0, 0}}, infinity));
+}
+
+TEST(Guards, ShowAWriteBeforeBetweenOrAfterTheCells) {
+  for (const int offset : {-1, 1, 5}) {
+    Guarded array(Device(), Layout(Type::float32, {3}, {2}));
+    static_cast<float*>(array.view().data())[offset] = 0;
+    EXPECT_THROW(static_cast<void>(array.read()), std::runtime_error) << offset;
+  }
+  for (const int offset : {-1, 100}) {
+    GuardedWorkspace workspace(Device(), 100);
+    *(workspace.bytes().data() + offset) = std::byte{0};
+    EXPECT_THROW(workspace.check(), std::runtime_error) << offset;
+  }
+}
+
+TEST(Guards, PlaceCellsByTheirStrides) {
+  const Array values(Type::int32, {2, 2}, {1, 2, 3, 4});
+  Guarded array(Device(), values, Layout(Type::int32, {2, 2}, {-1, 3}));
+  const auto* cells = static_cast<const std::int32_t*>(array.view().data());
+  EXPECT_EQ((std::vector{cells[0], cells[3], cells[-1], cells[2]}), (std::vector{1, 2, 3, 4}));
+  EXPECT_TRUE(identical(array.read(), values));
+}
+
+TEST(ConvolutionOracles, AgreeOnSumsThatLongDoubleHolds) {
+  Random random(1);
+  for (int trial = 0; trial < 50; ++trial) {
+    Array a = random.array(Type::float32, {random.length(12), random.length(12)});
+    const Array b = random.array(Type::int16, {random.length(12), random.length(12)});
+    if (trial % 5 == 0) a.set(random.between(0, a.size() - 1), infinity);
+    const Reference direct = direct_convolution(a, b);
+    EXPECT_TRUE(within(Array(Type::float64, direct.shape, direct.cells), exact_convolution(a, b), 0));
+  }
+}
+
+TEST(ConvolutionOracles, TheExactOneRoundsOnce) {
+  const Array a = Array::of(Type::float64, {-1, -0x1p-53L, -0x1p-200L});
+  const Reference full = exact_convolution(a, Array::of(Type::int8, {1, 1, 1}));
+  EXPECT_EQ(static_cast<double>(full.cells[2]), -1 - 0x1p-52);
+  EXPECT_EQ(full.cells[4], -0x1p-200L);
+}
+
+TEST(NttOracles, TheTextbookTransformAgreesWithHornersRule) {
+  const Array x = Random(2).array(Type::uint64, {64});
+  for (const PrimeField& field : {goldilocks, goldilocks_plonky2}) {
+    EXPECT_EQ(field.root_of_order(2), field.modulus - 1);
+    const Array spectrum = textbook_ntt(field, x);
+    for (int k = 0; k < 64; ++k) {
+      EXPECT_EQ(spectrum.words()[k], evaluate(field, x.words(), field.power(field.root_of_order(64), k)));
+    }
+    EXPECT_TRUE(identical(textbook_intt(field, spectrum), residues(field, x)));
+  }
+  EXPECT_TRUE(identical(reordered(Array::of(Type::uint64, {0, 1, 2, 3, 4, 5, 6, 7}), Order::bitrev),
+                        Array::of(Type::uint64, {0, 4, 2, 6, 1, 5, 3, 7})));
+}
+
+TEST(MissingDevices, FailOnlyWhenRequired) {
+  const std::string before = environment("PAPILIO_TEST_REQUIRE");
+  setenv("PAPILIO_TEST_REQUIRE", "avx512,cuda", 1);
+  EXPECT_FALSE(is_required("sycl"));
+  EXPECT_FALSE(is_required("avx"));
+  EXPECT_FATAL_FAILURE(PAPILIO_NEED_DEVICE("cuda:999"), "required");
+  setenv("PAPILIO_TEST_REQUIRE", before.c_str(), 1);
+  EXPECT_EQ(why_missing("cpu"), std::nullopt);
+}
+
+}  // namespace
+}  // namespace papilio::test
