@@ -1,0 +1,140 @@
+// The CPU's speed bars: one thread, best of several runs, by turns with the peer.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <optional>
+
+#include "fftw_peer.hpp"
+#include "problems.hpp"
+#include "table.hpp"
+
+namespace papilio::bench {
+namespace {
+
+using enum Type;
+
+struct NttBar {
+  NttProblem problem;
+  /// Plonky3's time on the reference machine, an AMD Zen 5 with AVX-512.
+  double plonky3_seconds;
+  double least_ratio;
+};
+
+const std::vector<NttBar> ntt_bars{
+    {{.log_length = 16}, 0.69e-3, 2},
+    {{.log_length = 20}, 15.2e-3, 2.5},
+    {{.log_length = 24}, 470e-3, 2.5},
+    {{.log_length = 20, .lines = 16, .columns = true}, 150e-3, 1.4},
+};
+
+/// The yardstick's time on the reference machine, and the most that a slower one may add to a peer's figure.
+constexpr double reference_yardstick_seconds = 1.17e-6;
+constexpr double greatest_scale = 1.2;
+
+struct ConvolutionBar {
+  ConvolutionProblem problem;
+  double least_ratio;
+};
+
+const std::vector<ConvolutionBar> convolution_bars{
+    {squares(float64, 2048, 127), 1.5},   {squares(float32, 2048, 127), 1.5},
+    {squares(float64, 2048, 15), 1.5},    {squares(float32, 2048, 15), 1.5},
+    {lines(float64, 1 << 22, 1024), 1.5}, {lines(float32, 1 << 22, 1024), 1.5},
+    {squares(float64, 2048, 2048), 1.5},  {squares(float32, 2048, 2048), 1.5},
+};
+
+constexpr double least_ratio_in_a_sweep = 0.8;
+
+double wall_clock(const Work& work, int calls) {
+  const auto start = std::chrono::steady_clock::now();
+  for (int call = 0; call < calls; ++call) work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+struct Result {
+  double ours;
+  double peer;
+  std::string note;
+};
+
+/// `make(device)` gives our side, checked and ready to run. `peer` may be empty.
+template <class Make>
+Result race(const Options& options, Make make, const Work& peer, int most_rounds) {
+  auto alone = make(Device::cpu({.threads = 1}));
+  if (options.describe) fmt::print("{}\n", alone.plan().describe());
+  std::vector<Work> contenders{[&] { alone.run(); }};
+  if (peer) contenders.push_back(peer);
+  std::optional<decltype(alone)> together;
+  if (options.threads > 1) {
+    together = make(Device::cpu({.threads = options.threads}));
+    contenders.emplace_back([&] { together->run(); });
+  }
+  const std::vector<Timing> times = by_turns(contenders, wall_clock, options.sweep ? 0.1 : 1, most_rounds);
+  return {.ours = times[0].best,
+          .peer = peer ? times[1].best : 0,
+          .note = together ? fmt::format("{:.2f}x on {} threads", times[0].best / times.back().best,
+                                         options.threads)
+                           : ""};
+}
+
+Result race_ntt(const Options& options, const NttProblem& problem, const Work& yardstick) {
+  return race(options, [&](const Device& device) { return ReadyNtt(problem, device); }, yardstick, 20);
+}
+
+void add_ntt(const Options& options, Table& table, const NttBar& bar) {
+  if (!options.wants(bar.problem.name())) return;
+  const Work yardstick = fftw_yardstick();
+  const Result result = race_ntt(options, bar.problem, yardstick);
+  // A long transform has fewer than 20 turns.
+  const double best = std::min(result.peer, by_turns({yardstick}, wall_clock, 1, 20)[0].best);
+  const double scale = std::min(best / reference_yardstick_seconds, greatest_scale);
+  table.add({.name = bar.problem.name(),
+             .seconds = result.ours,
+             .peer = fmt::format("Plonky3, scaled by {:.2f}", scale),
+             .peer_seconds = scale * bar.plonky3_seconds,
+             .least_ratio = bar.least_ratio,
+             .note = result.note});
+}
+
+void add_convolution(const Options& options, Table& table, const ConvolutionBar& bar) {
+  if (!options.wants(bar.problem.name())) return;
+  ConvolutionData data(bar.problem, Device());
+  const Peer peer = fastest(fftw_convolutions(data), wall_clock);
+  data.check(peer.name, peer.run);
+  const Result result =
+      race(options, [&](const Device& device) { return ReadyConvolution(data, device); }, peer.run, 20);
+  table.add({.name = bar.problem.name(),
+             .seconds = result.ours,
+             .peer = peer.name,
+             .peer_seconds = result.peer,
+             .least_ratio = bar.least_ratio,
+             .note = result.note});
+}
+
+void sweep(const Options& options, Table& table) {
+  for (const NttProblem& problem : ntt_sweep(8, 24, 1)) {
+    if (!options.wants(problem.name())) continue;
+    table.add_step(problem.kind(), problem.name(), race_ntt(options, problem, {}).ours, problem.work());
+  }
+  for (const Type type : {float64, float32}) {
+    std::vector<ConvolutionProblem> problems = convolution_sweep(type, 2048);
+    for (const int side : {500, 512, 513, 1021, 1024, 1025}) problems.push_back(squares(type, side, side));
+    for (const ConvolutionProblem& problem : problems)
+      add_convolution(options, table, {problem, least_ratio_in_a_sweep});
+  }
+}
+
+void run(const Options& options, Table& table) {
+  for (const DeviceStatus& status : devices()) {
+    if (status.name == "cpu") fmt::print("cpu: {}\n", status.description);
+  }
+  if (options.sweep) return sweep(options, table);
+  for (const NttBar& bar : ntt_bars) add_ntt(options, table, bar);
+  for (const ConvolutionBar& bar : convolution_bars) add_convolution(options, table, bar);
+}
+
+}  // namespace
+}  // namespace papilio::bench
+
+int main(int argc, char** argv) { return papilio::bench::run_program(argc, argv, papilio::bench::run); }

@@ -1,0 +1,288 @@
+// The H100's speed bars: data on the device, plans made ahead, medians of back-to-back runs between events.
+#include <fmt/core.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <cstdlib>
+#include <filesystem>
+#include <future>
+#include <optional>
+#include <thread>
+
+#include "cufft_peer.hpp"
+#include "peer.hpp"
+#include "problems.hpp"
+#include "table.hpp"
+
+namespace papilio::bench {
+namespace {
+
+using enum Type;
+
+/// A bar, and the best figure of a peer that is not built here. All are microseconds on an H100 80GB.
+template <class Problem>
+struct Bar {
+  Problem problem;
+  double most = 0;
+  /// Null if the peer is the tiled cuFFT pipeline, timed in this run.
+  const char* peer = nullptr;
+  double peer_figure = 0;
+};
+
+const std::vector<Bar<NttProblem>> ntt_bars{
+    {{.log_length = 24}, 320, "boojum", 535},
+    {{.log_length = 24, .out_order = Order::natural}, 380, "sppark", 750},
+    {{.log_length = 27}, 3300, "sppark", 5650},
+    {{.log_length = 12, .lines = 4096}, 130, "sppark", 294},
+    {{.log_length = 20, .lines = 64}, 950, "boojum", 1715},
+};
+
+const std::vector<Bar<ConvolutionProblem>> convolution_bars{
+    {squares(float32, 4096, 5), 90},      {squares(float32, 4096, 31), 170},
+    {squares(float32, 4096, 255), 450},   {squares(float32, 4096, 4096), 1500, "VkFFT", 2135},
+    {lines(float32, 1 << 24, 4096), 160}, {squares(float64, 4096, 4096), 3200, "VkFFT", 4435},
+};
+
+constexpr double microsecond = 1e-6;
+constexpr double least_ratio_in_a_sweep = 0.8;
+constexpr double most_seconds_from_a_cold_cache = 2;
+constexpr double most_seconds_from_the_disk_cache = 0.02;
+
+using Planner = std::function<void(const Device&)>;
+
+/// The time of the first plan of a new process, or nothing if that fails. CUDA must not be in use yet.
+std::optional<double> first_plan_seconds(const Planner& plan, const std::string& cache) {
+  std::array<int, 2> ends{};
+  if (pipe(ends.data()) != 0) return std::nullopt;
+  double seconds = 0;
+  const pid_t child = fork();
+  if (child == 0) {
+    setenv("PAPILIO_CACHE_DIR", cache.c_str(), 1);
+    setenv("CUDA_CACHE_DISABLE", "1", 1);  // NVRTC keeps a cache of its own.
+    try {
+      const Device gpu = Device::open("cuda");
+      const Buffer<float> starts_the_context(gpu, {1});
+      const auto start = std::chrono::steady_clock::now();
+      plan(gpu);
+      seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    } catch (const std::exception&) {
+      _exit(1);
+    }
+    _exit(write(ends[1], &seconds, sizeof seconds) == sizeof seconds ? 0 : 1);
+  }
+  close(ends[1]);
+  const bool answered = read(ends[0], &seconds, sizeof seconds) == sizeof seconds;
+  close(ends[0]);
+  if (child > 0) waitpid(child, nullptr, 0);
+  return answered ? std::optional(seconds) : std::nullopt;
+}
+
+/// A row with no time stands for a process that failed.
+std::vector<Row> first_plan_rows(const Options& options) {
+  const std::vector<std::pair<std::string, Planner>> planners{
+      {"first plan, 2^24 NTT", [](const Device& gpu) { const NttPlan plan(gpu, Layout(uint64, {1 << 24})); }},
+      {"first plan, f32 image",
+       [](const Device& gpu) { static_cast<void>(squares(float32, 4096, 31).plan(gpu)); }},
+  };
+  std::vector<Row> rows;
+  for (const auto& [name, plan] : planners) {
+    if (options.sweep || !options.wants(name)) continue;
+    std::string cache = std::filesystem::temp_directory_path() / "papilio-bench-XXXXXX";
+    if (mkdtemp(cache.data()) == nullptr) throw std::runtime_error("cannot make " + cache);
+    rows.push_back({.name = name + ", cold cache",
+                    .seconds = first_plan_seconds(plan, cache).value_or(0),
+                    .most_seconds = most_seconds_from_a_cold_cache});
+    rows.push_back({.name = name + ", disk cache",
+                    .seconds = first_plan_seconds(plan, cache).value_or(0),
+                    .most_seconds = most_seconds_from_the_disk_cache});
+    std::filesystem::remove_all(cache);
+  }
+  return rows;
+}
+
+class Bench {
+ public:
+  Bench(const Options& options, Table& table, Device gpu)
+      : options_(&options), table_(&table), gpu_(std::move(gpu)) {
+    check(cudaStreamCreate(&stream_));
+    check(cudaEventCreate(&start_));
+    check(cudaEventCreate(&stop_));
+  }
+  Bench(const Bench&) = delete;
+  Bench& operator=(const Bench&) = delete;
+  ~Bench() {
+    cudaEventDestroy(stop_);
+    cudaEventDestroy(start_);
+    cudaStreamDestroy(stream_);
+  }
+
+  void run(std::vector<Bar<NttProblem>> ntts, std::vector<Bar<ConvolutionProblem>> convolutions) {
+    const auto unwanted = [&](const auto& bar) { return !options_->wants(bar.problem.name()); };
+    std::erase_if(ntts, unwanted);
+    std::erase_if(convolutions, unwanted);
+    compile_on_all_cores(ntts, convolutions);
+    add_copy();
+    for (const auto& bar : ntts) add(bar);
+    for (const auto& bar : convolutions) add(bar);
+  }
+
+ private:
+  /// Fills the kernel cache, so that the rows do not wait for the compiler one after another.
+  void compile_on_all_cores(const std::vector<Bar<NttProblem>>& ntts,
+                            const std::vector<Bar<ConvolutionProblem>>& convolutions) const {
+    std::atomic<std::size_t> next = 0;
+    const auto plan_some = [&] {
+      for (std::size_t index = next++; index < ntts.size() + convolutions.size(); index = next++) {
+        if (index < ntts.size()) {
+          static_cast<void>(ntts[index].problem.plan(gpu_));
+        } else {
+          static_cast<void>(convolutions[index - ntts.size()].problem.plan(gpu_));
+        }
+      }
+    };
+    // A plan that fails here fails again in its row, which reports it.
+    std::vector<std::future<void>> workers(std::thread::hardware_concurrency());
+    for (std::future<void>& worker : workers) worker = std::async(std::launch::async, plan_some);
+  }
+
+  [[nodiscard]] Clock clock() const {
+    return [this](const Work& work, int calls) {
+      // One call ahead of the first event keeps the device busy while the host enqueues the rest.
+      work();
+      check(cudaEventRecord(start_, stream_));
+      for (int call = 0; call < calls; ++call) work();
+      check(cudaEventRecord(stop_, stream_));
+      check(cudaEventSynchronize(stop_));
+      float milliseconds = 0;
+      check(cudaEventElapsedTime(&milliseconds, start_, stop_));
+      return milliseconds * 1e-3;
+    };
+  }
+
+  [[nodiscard]] std::vector<Timing> race(const std::vector<Work>& contenders) const {
+    return by_turns(contenders, clock(), 0.2, 21);
+  }
+
+  template <class Problem>
+  static Row row_of(const Bar<Problem>& bar, double seconds) {
+    return {.name = bar.problem.name(),
+            .seconds = seconds,
+            .peer = bar.peer == nullptr ? "" : fmt::format("{}, recorded", bar.peer),
+            .peer_seconds = bar.peer_figure * microsecond,
+            .most_seconds = bar.most * microsecond};
+  }
+
+  void add_copy() {
+    const std::string name = "copy 128 MiB (cudaMemcpy)";
+    if (!options_->wants(name)) return;
+    constexpr std::int64_t bytes = 128 << 20;
+    Buffer<std::uint8_t> memory(gpu_, {2 * bytes});
+    const Work work = [&] {
+      check(cudaMemcpyAsync(memory.data(), memory.data() + bytes, bytes, cudaMemcpyDeviceToDevice, stream_));
+    };
+    const double seconds = race({work})[0].median;
+    table_->add(
+        {.name = name, .seconds = seconds, .note = fmt::format("{:.2f} TB/s", 2 * bytes / seconds * 1e-12)});
+  }
+
+  void add(const Bar<NttProblem>& bar) {
+    ReadyNtt ours(bar.problem, gpu_, stream_);
+    if (options_->describe) fmt::print("{}\n", ours.plan().describe());
+    const double seconds = race({[&] { ours.run(); }})[0].median;
+    if (options_->sweep) {
+      table_->add_step(bar.problem.kind(), bar.problem.name(), seconds, bar.problem.work());
+    } else {
+      table_->add(row_of(bar, seconds));
+    }
+  }
+
+  void add(const Bar<ConvolutionProblem>& bar) {
+    ConvolutionData data(bar.problem, gpu_);
+    ReadyConvolution ours(data, gpu_, stream_);
+    if (options_->describe) fmt::print("{}\n", ours.plan().describe());
+    const Work work = [&] { ours.run(); };
+    if (bar.peer != nullptr) {
+      table_->add(row_of(bar, race({work})[0].median));
+      return;
+    }
+    const Peer peer = fastest(cufft_tunings(data), clock());
+    data.check(peer.name, peer.run, stream_);
+    const std::vector<Timing> times = race({work, peer.run});
+    Row row = row_of(bar, times[0].median);
+    row.peer = peer.name;
+    row.peer_seconds = times[1].median;
+    if (options_->sweep) row.least_ratio = least_ratio_in_a_sweep;
+    table_->add(row);
+  }
+
+  std::vector<Tuning> cufft_tunings(ConvolutionData& data) const {
+    const auto size_of = [](ConvolutionProblem::Shape shape) {
+      return CufftConvolution::Size{static_cast<int>(shape.rows), static_cast<int>(shape.columns)};
+    };
+    const bool line = data.problem.full().rows == 1;
+    const std::int64_t kernel = std::max(data.problem.b.rows, data.problem.b.columns);
+    const std::int64_t largest =
+        line ? std::max<std::int64_t>(16 * kernel, 4096) : std::clamp<std::int64_t>(32 * kernel, 256, 2048);
+    std::vector<Tuning> tunings;
+    for (int side = line ? 1024 : 32; side <= largest; side *= 2) {
+      if (side < 2 * (kernel - 1)) continue;
+      for (const int parts : {1, 4, 8}) {
+        const CufftConvolution convolution{.a = static_cast<const float*>(data.a.data()),
+                                           .b = static_cast<const float*>(data.b.data()),
+                                           .out = static_cast<float*>(data.out.data()),
+                                           .a_size = size_of(data.problem.a),
+                                           .b_size = size_of(data.problem.b),
+                                           .tile = {line ? 1 : side, side},
+                                           .parts = parts};
+        const std::string name = fmt::format("cuFFT {}{} in {} parts", side, line ? "" : "^2", parts);
+        tunings.emplace_back(
+            [name, convolution, this] { return Peer{name, plan_cufft(convolution, stream_)}; });
+      }
+    }
+    return tunings;
+  }
+
+  const Options* options_;
+  Table* table_;
+  Device gpu_;
+  cudaStream_t stream_ = nullptr;
+  cudaEvent_t start_ = nullptr;
+  cudaEvent_t stop_ = nullptr;
+};
+
+template <class Problem>
+std::vector<Bar<Problem>> without_bars(const std::vector<Problem>& problems) {
+  std::vector<Bar<Problem>> bars;
+  bars.reserve(problems.size());
+  for (const Problem& problem : problems) bars.push_back({problem});
+  return bars;
+}
+
+void run(const Options& options, Table& table) {
+  const std::vector<Row> first_plans = first_plan_rows(options);
+  const std::vector<DeviceStatus> all = devices();
+  const DeviceStatus status =
+      *std::ranges::find_if(all, [](const auto& entry) { return entry.name.starts_with("cuda"); });
+  fmt::print("{}: {}\n", status.name, status.description);
+  if (!status.usable) return;
+
+  Bench bench(options, table, Device::open("cuda"));
+  if (options.sweep) {
+    bench.run(without_bars(ntt_sweep(8, 26, 1 << 24)), without_bars(convolution_sweep(float32, 4096)));
+  } else {
+    bench.run(ntt_bars, convolution_bars);
+  }
+  for (const Row& row : first_plans) {
+    if (row.seconds == 0) throw std::runtime_error("the process failed that was to time the " + row.name);
+    table.add(row);
+  }
+}
+
+}  // namespace
+}  // namespace papilio::bench
+
+int main(int argc, char** argv) { return papilio::bench::run_program(argc, argv, papilio::bench::run); }

@@ -1,0 +1,18 @@
+// FFTW as a peer: convolution pipelines, and the yardstick for figures taken on another machine.
+#pragma once
+
+#include <vector>
+
+#include "peer.hpp"
+#include "problems.hpp"
+
+namespace papilio::bench {
+
+/// Overlap-save over tile sizes, and for a large kernel one whole transform over lengths and block widths.
+/// Each run includes the kernel's transform. Plans are measured once, and then come from a wisdom file.
+std::vector<Tuning> fftw_convolutions(ConvolutionData& data);
+
+/// One complex transform of 1024 doubles.
+Work fftw_yardstick();
+
+}  // namespace papilio::bench

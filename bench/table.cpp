@@ -1,0 +1,141 @@
+// The command line, timing by turns, and the printed table.
+#include "table.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdio>
+#include <exception>
+#include <optional>
+#include <string_view>
+
+namespace papilio::bench {
+namespace {
+
+constexpr const char* usage =
+    "usage: {} [--sweep] [--describe] [--threads N] [WORD...]\n"
+    "  WORD         run only the rows whose names hold every word\n"
+    "  --sweep      run neighbouring sizes in place of the main table\n"
+    "  --describe   print each of our plans\n"
+    "  --threads N  on the CPU, also time us on N threads\n";
+
+/// Long enough to dwarf the clock's own cost.
+constexpr double sample_seconds = 1e-3;
+constexpr double greatest_step = 1.5;
+
+std::optional<Options> parse(const std::vector<std::string_view>& words) {
+  Options options;
+  for (std::size_t index = 0; index < words.size(); ++index) {
+    if (words[index] == "--sweep") {
+      options.sweep = true;
+    } else if (words[index] == "--describe") {
+      options.describe = true;
+    } else if (words[index] == "--threads" && index + 1 < words.size()) {
+      const std::string_view count = words[++index];
+      const auto [end, error] = std::from_chars(count.begin(), count.end(), options.threads);
+      if (error != std::errc() || end != count.end() || options.threads < 1) return std::nullopt;
+    } else if (words[index].starts_with("-")) {
+      return std::nullopt;
+    } else {
+      options.filters.emplace_back(words[index]);
+    }
+  }
+  return options;
+}
+
+std::string duration(double seconds) {
+  return seconds < 1e-2 ? fmt::format("{:.1f} us", seconds * 1e6) : fmt::format("{:.1f} ms", seconds * 1e3);
+}
+
+}  // namespace
+
+bool Options::wants(const std::string& name) const {
+  return std::ranges::all_of(filters,
+                             [&](const std::string& word) { return name.find(word) != std::string::npos; });
+}
+
+std::vector<Timing> by_turns(const std::vector<Work>& contenders, const Clock& clock, double seconds,
+                             int most_rounds) {
+  std::vector<int> calls;
+  for (const Work& work : contenders) {
+    double once = clock(work, 1);
+    if (once < sample_seconds) once = clock(work, 2) / 2;
+    calls.push_back(1 + static_cast<int>(sample_seconds / std::max(once, 1e-7)));
+  }
+  std::vector<std::vector<double>> samples(contenders.size());
+  double spent = 0;
+  for (int round = 0; round < 3 || (round < most_rounds && spent < seconds); ++round) {
+    for (std::size_t index = 0; index < contenders.size(); ++index) {
+      const double sample = clock(contenders[index], calls[index]);
+      samples[index].push_back(sample / calls[index]);
+      spent += sample;
+    }
+  }
+  std::vector<Timing> timings;
+  for (std::vector<double>& times : samples) {
+    std::ranges::sort(times);
+    timings.push_back({.best = times.front(), .median = times[times.size() / 2]});
+  }
+  return timings;
+}
+
+void Table::add(const Row& row) {
+  const double ratio = row.peer_seconds / row.seconds;
+  const std::string shown = row.peer.empty() ? "" : fmt::format("{:.2f}x", ratio);
+  if (row.least_ratio > 0) {
+    print(row, shown, fmt::format("{:g}x", row.least_ratio), ratio >= row.least_ratio);
+  } else {
+    print(row, shown, row.most_seconds > 0 ? duration(row.most_seconds) : "",
+          row.seconds <= row.most_seconds);
+  }
+}
+
+void Table::add_step(const std::string& series, const std::string& name, double seconds, double work) {
+  const double cost = seconds / work;
+  const Row row{.name = name, .seconds = seconds, .note = fmt::format("{:.2f} ps per n log2 n", cost * 1e12)};
+  if (series == series_) {
+    const double step = cost / cost_;
+    print(row, fmt::format("{:.2f}x", step), fmt::format("step {:g}x", greatest_step),
+          std::max(step, 1 / step) <= greatest_step);
+  } else {
+    add(row);
+  }
+  series_ = series;
+  cost_ = cost;
+}
+
+void Table::print(const Row& row, const std::string& ratio, const std::string& bar, bool met) {
+  constexpr const char* columns = "{:<42} {:>10}  {:<26} {:>10} {:>7} {:>10}  {:<7} {}\n";
+  if (rows_++ == 0) fmt::print(columns, "work", "Papilio", "peer", "", "ratio", "bar", "verdict", "");
+  const char* verdict = "";
+  if (!bar.empty()) {
+    verdict = met ? "met" : "MISSED";
+    ++bars_;
+    met_ += met ? 1 : 0;
+  }
+  fmt::print(columns, row.name, duration(row.seconds), row.peer,
+             row.peer.empty() ? "" : duration(row.peer_seconds), ratio, bar, verdict, row.note);
+  std::fflush(stdout);
+}
+
+void Table::finish() const { fmt::print("{} rows; {} of {} bars met\n", rows_, met_, bars_); }
+
+int run_program(int argc, char** argv, const std::function<void(const Options&, Table&)>& body) {
+  const std::optional<Options> options = parse({argv + 1, argv + argc});
+  if (!options) {
+    fmt::print(stderr, usage, argv[0]);
+    return 2;
+  }
+  try {
+    Table table;
+    body(*options, table);
+    table.finish();
+    return 0;
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "{}: {}\n", argv[0], error.what());
+    return 1;
+  }
+}
+
+}  // namespace papilio::bench

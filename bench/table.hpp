@@ -1,0 +1,69 @@
+// What the benchmark programs share: the command line, timing by turns, and the printed table.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace papilio::bench {
+
+struct Options {
+  bool sweep = false;
+  bool describe = false;
+  /// Above 1, our time on this many threads is shown beside that on one.
+  int threads = 1;
+  std::vector<std::string> filters;
+
+  /// Whether `name` holds every filter.
+  [[nodiscard]] bool wants(const std::string& name) const;
+};
+
+using Work = std::function<void()>;
+/// The seconds that so many back-to-back calls take.
+using Clock = std::function<double(const Work& work, int calls)>;
+
+/// Seconds for each call, of the best sample and of the median one.
+struct Timing {
+  double best;
+  double median;
+};
+
+/// Samples each contender in turn, at least three times and then until `seconds` or `most_rounds` is reached.
+std::vector<Timing> by_turns(const std::vector<Work>& contenders, const Clock& clock, double seconds,
+                             int most_rounds);
+
+struct Row {
+  std::string name;
+  double seconds = 0;
+  /// Empty if there is none.
+  std::string peer{};
+  double peer_seconds = 0;
+  /// The bar is one of these two, or there is none.
+  double least_ratio = 0;
+  double most_seconds = 0;
+  std::string note{};
+};
+
+/// Prints rows as they come.
+class Table {
+ public:
+  void add(const Row& row);
+  /// A row of a sweep with no peer. Its bar is a step of at most 1.5 in seconds per unit of `work` from the
+  /// row before, if that is of the same `series`.
+  void add_step(const std::string& series, const std::string& name, double seconds, double work);
+  void finish() const;
+
+ private:
+  void print(const Row& row, const std::string& ratio, const std::string& bar, bool met);
+
+  int rows_ = 0;
+  int bars_ = 0;
+  int met_ = 0;
+  std::string series_;
+  double cost_ = 0;
+};
+
+/// The whole of `main`. The status is 0 even if a bar is missed, 1 for a wrong result, 2 for wrong usage.
+int run_program(int argc, char** argv, const std::function<void(const Options&, Table&)>& body);
+
+}  // namespace papilio::bench
