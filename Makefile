@@ -54,8 +54,9 @@ lint: sycl-compiler ## Check format, includes, clang-tidy, ruff, mypy and shellc
 	$(venv)/python scripts/lint_cpp.py --build build/lint --jobs $(JOBS) $(FILES)
 
 bench: sycl-compiler ## Build and run the benchmarks
-	@scripts/install-packages build bench
-	$(call configure,bench)
+	@scripts/install-packages build python bench
+	@$(PYTHON) scripts/make_venv.py build/venv test
+	$(call configure,bench) $(with_python)
 	cmake --build --preset bench
 	cmake --build --preset bench --target bench
 

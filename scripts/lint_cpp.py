@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -12,17 +13,54 @@ from sources import HEADER_SUFFIXES, ROOT, cpp_sources
 
 
 def recorded_flags(build: Path) -> dict[Path, list[str]]:
-    """The flags of each file that CMake compiles. Of several instruction sets, the widest has the most."""
+    """The flags of each C or C++ file that CMake compiles. Of several instruction sets, the widest has the most."""
     flags: dict[Path, list[str]] = {}
     for entry in json.loads((build / "compile_commands.json").read_text(encoding="utf-8")):
         words = shlex.split(entry["command"])
         path = Path(entry["file"]).resolve()
-        flags[path] = max(flags.get(path, []), words[1 : words.index("-o")], key=len)
+        if path.suffix != ".cu":
+            flags[path] = max(flags.get(path, []), words[1 : words.index("-o")], key=len)
     return flags
 
 
+def cached(build: Path, name: str) -> str:
+    """A path in CMake's cache, or nothing."""
+    match = re.search(rf"^{name}:\w+=(/.*)", (build / "CMakeCache.txt").read_text(encoding="utf-8"), re.M)
+    return match[1] if match else ""
+
+
+def cuda_flags(build: Path) -> list[str] | None:
+    nvcc = cached(build, "CUDAToolkit_NVCC_EXECUTABLE")
+    if not nvcc:
+        return None
+    # Clang 19 includes this header, which CUDA 13 no longer has.
+    stand_ins = build.resolve() / "cuda-stand-ins"
+    stand_ins.mkdir(exist_ok=True)
+    (stand_ins / "texture_fetch_functions.h").touch()
+    toolkit = Path(nvcc).resolve().parents[1]
+    return [
+        *("-xcuda", "--cuda-host-only", "-nocudalib", f"--cuda-path={toolkit}", "-Wno-unknown-cuda-version"),
+        *(f"-idirafter{stand_ins}", f"-isystem{toolkit}/include/cccl"),
+    ]
+
+
+def sycl_flags(build: Path) -> list[str] | None:
+    # Debian's Clang parses DPC++'s headers only as their host side, without -fsycl. They call functions
+    # that they themselves deprecate.
+    root = cached(build, "PAPILIO_SYCL_ROOT")
+    flags = ["-DSYCL_LANGUAGE_VERSION=202012", f"-isystem{root}/include", "-Wno-deprecated-declarations"]
+    return flags if root else None
+
+
+def unrecorded_flags(build: Path, path: str) -> list[str] | None:
+    """For a file that nvcc, icpx or another project compiles. None if its compiler is not installed."""
+    target = cuda_flags(build) if path.endswith(".cu") else sycl_flags(build) if "sycl" in path else []
+    folders = [ROOT / "include", *(ROOT / folder for folder in Path(path).parents)]
+    return None if target is None else [*target, "-std=c++20", *(f"-I{folder}" for folder in folders)]
+
+
 def tidy(path: str, flags: list[str]) -> bool:
-    command = ["clang-tidy-19", "--quiet", path, "--", *flags]
+    command = ["clang-tidy-19", "--quiet", path, "--", *flags, "-Wno-unknown-warning-option"]
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     if result.returncode != 0:
         print(f"clang-tidy fails on {path}:\n{result.stdout or result.stderr}", flush=True)
@@ -42,10 +80,16 @@ def main() -> int:
     formatted = subprocess.call(["clang-format-19", "--dry-run", "--Werror", *files], cwd=ROOT) == 0
 
     recorded = recorded_flags(arguments.build)
-    default = ["-std=c++20", f"-I{ROOT}/include"]
-    units = [path for path in files if not path.endswith(HEADER_SUFFIXES)]
+    units: dict[str, list[str]] = {}
+    for path in files:
+        if path.endswith(HEADER_SUFFIXES):
+            continue
+        if flags := recorded.get(ROOT / path) or unrecorded_flags(arguments.build, path):
+            units[path] = flags
+        else:
+            print(f"clang-tidy skips {path}: it needs {'nvcc' if path.endswith('.cu') else 'WITH=sycl'}")
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        results = list(pool.map(lambda path: tidy(path, recorded.get(ROOT / path, default)), units))
+        results = list(pool.map(tidy, units, units.values()))
     print(f"clang-tidy: {sum(results)} of {len(units)} translation units are clean")
     return 0 if formatted and all(results) else 1
 
