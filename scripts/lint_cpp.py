@@ -13,7 +13,7 @@ from sources import HEADER_SUFFIXES, ROOT, cpp_sources
 
 
 def recorded_flags(build: Path) -> dict[Path, list[str]]:
-    """The flags of each C or C++ file that CMake compiles. Of several instruction sets, the widest has the most."""
+    """The flags of each C or C++ file that CMake compiles; for the widest instruction set, if several."""
     flags: dict[Path, list[str]] = {}
     for entry in json.loads((build / "compile_commands.json").read_text(encoding="utf-8")):
         words = shlex.split(entry["command"])
