@@ -41,6 +41,8 @@ class PAPILIO_API ConvolutionPlan {
   /// The type and shape that `out` must have.
   [[nodiscard]] const Layout& result_layout() const noexcept;
   [[nodiscard]] std::size_t workspace_bytes() const noexcept;
+  /// The memory that the plan itself keeps, on the host or its device.
+  [[nodiscard]] std::size_t table_bytes() const noexcept;
   /// The recipe, for people to read.
   [[nodiscard]] std::string describe() const;
 

@@ -54,6 +54,8 @@ class PAPILIO_API NttPlan {
   /// The type and shape that `out` must have. Outputs are canonical.
   [[nodiscard]] const Layout& result_layout() const noexcept;
   [[nodiscard]] std::size_t workspace_bytes() const noexcept;
+  /// The memory that the plan itself keeps, on the host or its device.
+  [[nodiscard]] std::size_t table_bytes() const noexcept;
   /// The recipe, for people to read.
   [[nodiscard]] std::string describe() const;
 

@@ -15,8 +15,9 @@ struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Packet {
   template <class Lane>
   PAPILIO_KERNEL static Packet generate(Lane lane) {
     Packet result;
-    PAPILIO_UNROLL
-    for (int i = 0; i < N; ++i) result.lanes[i] = lane(i);
+    // Not a loop: GCC unrolls loops late, and until then a large kernel's lanes stay in memory, which makes
+    // it take minutes to compile. The same holds for masks and stores.
+    detail::static_for<N>([&](int i) PAPILIO_INLINE { result.lanes[i] = lane(i); });
     return result;
   }
   PAPILIO_KERNEL static Packet broadcast(T value) {
@@ -24,53 +25,52 @@ struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Packet {
   }
   PAPILIO_KERNEL static Packet load(const T* from) { return load_unaligned(from); }
   PAPILIO_KERNEL static Packet load_unaligned(const T* from) {
-    return generate([&](int i) { return from[i]; });
+    return generate([&](int i) PAPILIO_INLINE { return from[i]; });
   }
   PAPILIO_KERNEL void store(T* to) const { store_unaligned(to); }
   PAPILIO_KERNEL void store_unaligned(T* to) const {
-    PAPILIO_UNROLL
-    for (int i = 0; i < N; ++i) to[i] = lanes[i];
+    detail::static_for<N>([&](int i) PAPILIO_INLINE { to[i] = lanes[i]; });
   }
 
   PAPILIO_KERNEL friend Packet operator+(Packet a, Packet b) {
-    return generate([&](int i) { return a.lanes[i] + b.lanes[i]; });
+    return generate([&](int i) PAPILIO_INLINE { return a.lanes[i] + b.lanes[i]; });
   }
   PAPILIO_KERNEL friend Packet operator-(Packet a, Packet b) {
-    return generate([&](int i) { return a.lanes[i] - b.lanes[i]; });
+    return generate([&](int i) PAPILIO_INLINE { return a.lanes[i] - b.lanes[i]; });
   }
   PAPILIO_KERNEL friend Packet operator*(Packet a, Packet b) {
-    return generate([&](int i) { return a.lanes[i] * b.lanes[i]; });
+    return generate([&](int i) PAPILIO_INLINE { return a.lanes[i] * b.lanes[i]; });
   }
   PAPILIO_KERNEL friend Packet operator&(Packet a, Packet b) {
-    return generate([&](int i) { return a.lanes[i] & b.lanes[i]; });
+    return generate([&](int i) PAPILIO_INLINE { return a.lanes[i] & b.lanes[i]; });
   }
   PAPILIO_KERNEL friend Packet operator<(Packet a, Packet b) {
-    return generate([&](int i) { return T(a.lanes[i] < b.lanes[i]); });
+    return generate([&](int i) PAPILIO_INLINE { return T(a.lanes[i] < b.lanes[i]); });
   }
   PAPILIO_KERNEL static Packet blend(Packet mask, Packet yes, Packet no) {
-    return generate([&](int i) { return mask.lanes[i] != T{} ? yes.lanes[i] : no.lanes[i]; });
+    return generate([&](int i) PAPILIO_INLINE { return mask.lanes[i] != T{} ? yes.lanes[i] : no.lanes[i]; });
   }
   PAPILIO_KERNEL static Packet min(Packet a, Packet b) { return blend(b < a, b, a); }
   PAPILIO_KERNEL static Packet mul_add(Packet a, Packet b, Packet c) {
-    return generate([&](int i) { return kernel::mul_add(a.lanes[i], b.lanes[i], c.lanes[i]); });
+    return generate([&](int i) PAPILIO_INLINE { return kernel::mul_add(a.lanes[i], b.lanes[i], c.lanes[i]); });
   }
   PAPILIO_KERNEL static Packet neg_mul_add(Packet a, Packet b, Packet c) {
-    return generate([&](int i) { return kernel::neg_mul_add(a.lanes[i], b.lanes[i], c.lanes[i]); });
+    return generate([&](int i) PAPILIO_INLINE { return kernel::neg_mul_add(a.lanes[i], b.lanes[i], c.lanes[i]); });
   }
   template <int Bits>
   PAPILIO_KERNEL Packet shift_left() const {
-    return generate([&](int i) { return lanes[i] << Bits; });
+    return generate([&](int i) PAPILIO_INLINE { return lanes[i] << Bits; });
   }
   template <int Bits>
   PAPILIO_KERNEL Packet shift_right() const {
-    return generate([&](int i) { return lanes[i] >> Bits; });
+    return generate([&](int i) PAPILIO_INLINE { return lanes[i] >> Bits; });
   }
   template <int Bits>
   PAPILIO_KERNEL Packet shift_right_signed() const {
-    return generate([&](int i) { return T(i64(lanes[i]) >> Bits); });
+    return generate([&](int i) PAPILIO_INLINE { return T(i64(lanes[i]) >> Bits); });
   }
   PAPILIO_KERNEL static Packet multiply_low_halves(Packet a, Packet b) {
-    return generate([&](int i) { return u64{u32(a.lanes[i])} * u32(b.lanes[i]); });
+    return generate([&](int i) PAPILIO_INLINE { return u64{u32(a.lanes[i])} * u32(b.lanes[i]); });
   }
   PAPILIO_KERNEL static void transpose(Packet* rows) {
     PAPILIO_UNROLL

@@ -1,0 +1,133 @@
+// The butterflies of every transform, over any ring.
+//
+// A block of a transform is a polynomial modulo X^m - c. A split of radix R takes it to its R residues
+// modulo X^(m/R) - w r^k, where w^R = c and r has order R: it multiplies input i by w^i, and takes a
+// transform of length R. A merge is the transpose of a split.
+//
+// A ring has Value, Twiddle and Lazy types, and these members:
+//   lift(value), multiply(value, twiddle)   give lazy values;
+//   add, subtract, butterfly<N, K>          work on them;
+//   lead(lazy)                              prepares input 0, which reaches every output with factor 1;
+//   reduce(lazy)                            takes an output of a transform to a value;
+//   product(value, twiddle)                 multiplies and gives a value.
+// For odd radices it also has zero, add_cosine<N, K> and add_sine<N, K>.
+#pragma once
+
+#include "math/lane.hpp"
+
+namespace papilio::math {
+
+/// Which inputs of a split are multiplied by their twiddles. The first twiddle is 1 unless it scales.
+enum class Twiddled : int { none, rest, all };
+
+inline namespace PAPILIO_TARGET {
+
+/// Where in its block a split leaves output `slot`. Powers of two leave residue k at the bit reversal of k,
+/// so the order of the result does not depend on the radices. The ring's fixed root is the `turn`-th
+/// power of the transform's, so slot s holds residue s * turn: one butterfly serves every root.
+PAPILIO_KERNEL constexpr int place(int radix, int slot, int turn) {
+  const int k = slot * turn % radix;
+  if (radix % 2 != 0) return k;
+  return ((k & 1) << 3 | (k & 2) << 1 | (k & 4) >> 1 | (k & 8) >> 3) * radix / 16;
+}
+
+/// Transforms inputs First, First + Stride, ... into `out`. Each is asked for as late as can be.
+template <int N, int First, int Stride, class Ring, class Input>
+PAPILIO_KERNEL void decimate(const Ring& ring, Input& input, typename Ring::Lazy* out) {
+  if constexpr (N == 1 && First == 0) {
+    out[0] = ring.lead(input(Constant<0>{}));
+  } else if constexpr (N == 1) {
+    out[0] = input(Constant<First>{});
+  } else {
+    decimate<N / 2, First, 2 * Stride>(ring, input, out);
+    decimate<N / 2, First + Stride, 2 * Stride>(ring, input, out + N / 2);
+    static_for<N / 2>([&](auto k) PAPILIO_INLINE { ring.template butterfly<N, k>(out[k], out[k + N / 2]); });
+  }
+}
+
+/// Outputs k and R - k share their sums of cosines and sines.
+template <int R, class Ring, class Input, class Output>
+PAPILIO_KERNEL void odd_transform(const Ring& ring, Input& input, Output& output) {
+  using Lazy = typename Ring::Lazy;
+  const Lazy first = ring.lead(input(Constant<0>{}));
+  Lazy total = first;
+  Lazy sums[R / 2];
+  Lazy differences[R / 2];
+  static_for<R / 2>([&](auto j) PAPILIO_INLINE {
+    sums[j] = input(Constant<j + 1>{});
+    differences[j] = input(Constant<R - 1 - j>{});
+    ring.template butterfly<2, 0>(sums[j], differences[j]);
+    total = ring.add(total, sums[j]);
+  });
+  output(Constant<0>{}, total);
+  static_for<R / 2 + 1, 1>([&](auto k) PAPILIO_INLINE {
+    Lazy even = first;
+    Lazy odd = ring.zero();
+    static_for<R / 2>([&](auto j) PAPILIO_INLINE {
+      constexpr int power = (j + 1) * decltype(k)::value % R;
+      even = ring.template add_cosine<R, power>(even, sums[j]);
+      odd = ring.template add_sine<R, power>(odd, differences[j]);
+    });
+    ring.template butterfly<4, 1>(even, odd);
+    output(k, even);
+    output(Constant<R - decltype(k)::value>{}, odd);
+  });
+}
+
+/// Calls `output(k, sum of input(i) r^(i k))`, for the ring's fixed root r of order R. R is odd, or a power
+/// of two up to 16. All inputs are read before the first output, so the two may share their memory.
+template <int R, class Ring, class Input, class Output>
+PAPILIO_KERNEL void transform(const Ring& ring, Input input, Output output) {
+  if constexpr (R % 2 != 0) {
+    odd_transform<R>(ring, input, output);
+  } else {
+    typename Ring::Lazy x[R];
+    decimate<R / 2, 0, 2>(ring, input, x);
+    decimate<R / 2, 1, 2>(ring, input, x + R / 2);
+    static_for<R / 2>([&](auto k) PAPILIO_INLINE {
+      ring.template butterfly<R, k>(x[k], x[k + R / 2]);
+      output(k, x[k]);
+      output(Constant<k + R / 2>{}, x[k + R / 2]);
+    });
+  }
+}
+
+PAPILIO_KERNEL constexpr bool is_twiddled(Twiddled twiddled, int i) {
+  return i == 0 ? twiddled == Twiddled::all : twiddled != Twiddled::none;
+}
+
+/// Reads `load(i)` and `twiddle(i)`, and calls `store(slot, value)`.
+template <int R, class Ring, class Twiddles, class Load, class Store>
+PAPILIO_KERNEL void split(const Ring& ring, Twiddled twiddled, Twiddles twiddle, Load load, Store store) {
+  transform<R>(
+      ring,
+      [&](auto i) PAPILIO_INLINE {
+        return is_twiddled(twiddled, i) ? ring.multiply(load(i), twiddle(i)) : ring.lift(load(i));
+      },
+      [&](auto slot, const typename Ring::Lazy& x) PAPILIO_INLINE { store(slot, ring.reduce(x)); });
+}
+
+/// Reads `load(slot)` and `twiddle(i)`, and calls `store(i, value)`.
+template <int R, class Ring, class Twiddles, class Load, class Store>
+PAPILIO_KERNEL void merge(const Ring& ring, Twiddled twiddled, Twiddles twiddle, Load load, Store store) {
+  transform<R>(
+      ring, [&](auto slot) PAPILIO_INLINE { return ring.lift(load(slot)); },
+      [&](auto i, const typename Ring::Lazy& x) PAPILIO_INLINE {
+        store(i, is_twiddled(twiddled, i) ? ring.product(ring.reduce(x), twiddle(i)) : ring.reduce(x));
+      });
+}
+
+/// The middle of a convolution, in registers: a split, the product with `spectrum(slot)`, and a merge of
+/// the mirrored product. The merges that follow then give the mirrored inverse transform.
+template <int R, class Ring, class Twiddles, class Spectrum, class Load, class Store>
+PAPILIO_KERNEL void filter(const Ring& ring, Twiddled twiddled, Twiddles twiddle, Spectrum spectrum,
+                           Load load, Store store) {
+  typename Ring::Value x[R];
+  split<R>(ring, twiddled, twiddle, load, [&](auto slot, typename Ring::Value value) PAPILIO_INLINE {
+    x[slot] = ring.mirror(ring.product(value, spectrum(slot)));
+  });
+  merge<R>(ring, twiddled, twiddle, [&](auto slot) PAPILIO_INLINE { return x[slot]; }, store);
+}
+
+}  // namespace PAPILIO_TARGET
+}  // namespace papilio::math
