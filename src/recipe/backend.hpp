@@ -1,0 +1,100 @@
+// What a back end offers: memory, and programs that run recipes.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "base/fail.hpp"
+#include "base/walk.hpp"
+#include "math/direct.hpp"
+#include "papilio/device.hpp"
+#include "recipe/machine.hpp"
+#include "recipe/recipe.hpp"
+
+namespace papilio::recipe {
+
+/// Workspaces start at a multiple of this.
+inline constexpr i64 workspace_alignment = 256;
+
+/// Reports the progress of one part of a run, as a fraction of the whole.
+struct Progress {
+  const std::function<bool(double)>* callback = nullptr;
+  double begin = 0;
+  double share = 1;
+
+  [[nodiscard]] bool wanted() const { return callback != nullptr && *callback; }
+  [[nodiscard]] Progress part(i64 index, i64 count, i64 parts = 1) const {
+    const double each = share / static_cast<double>(count);
+    return {callback, begin + each * static_cast<double>(index), each * static_cast<double>(parts)};
+  }
+  /// Throws if the caller cancels.
+  void report(i64 done, i64 count) const {
+    if (wanted() && !(*callback)(part(done, count).begin))
+      fail(ErrorCode::cancelled, "the run was cancelled");
+  }
+};
+
+struct Run {
+  Stream stream = nullptr;
+  std::byte* workspace = nullptr;
+  Progress progress{};
+};
+
+/// Transforms along `points`, one for each index of `items`: at most the recipe's batch.
+struct Lines {
+  const void* in;
+  void* out;
+  WalkAxis points;
+  WalkAxis items;
+};
+
+template <class Job>
+class Program {
+ public:
+  virtual ~Program() = default;
+  [[nodiscard]] virtual i64 workspace_bytes() const = 0;
+  [[nodiscard]] virtual i64 table_bytes() const = 0;
+  virtual void run(const Job& job, const Run& run) const = 0;
+};
+
+using NttProgram = Program<Lines>;
+using ConvolutionProgram = Program<math::Convolution>;
+
+[[noreturn]] inline void fail_overflow(Type type) {
+  fail(ErrorCode::overflow, "a cell of the result does not fit ", type, "; choose a wider or a float dtype");
+}
+
+}  // namespace papilio::recipe
+
+namespace papilio::detail {
+
+/// A back end must outlive its programs.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  [[nodiscard]] virtual std::string name() const = 0;
+  [[nodiscard]] virtual std::string description() const = 0;
+  [[nodiscard]] virtual recipe::Machine machine() const = 0;
+  [[nodiscard]] virtual bool is_host() const { return false; }
+
+  [[nodiscard]] virtual void* allocate(i64 bytes) const = 0;
+  virtual void release(void* data) const noexcept = 0;
+  /// Memory for the work on one stream. It may be given back as soon as that work is enqueued.
+  [[nodiscard]] virtual void* borrow(i64 bytes, Stream /*stream*/) const { return allocate(bytes); }
+  virtual void give_back(void* data, Stream /*stream*/) const noexcept { release(data); }
+
+  /// Copies from or to the host, after the work on `stream`, and waits.
+  virtual void transfer(const void* from, void* to, i64 bytes, Stream stream) const = 0;
+  /// Enqueues a copy within the device.
+  virtual void copy(const void* from, void* to, i64 element_bytes, const Walk& walk, Stream stream) const = 0;
+  virtual void synchronize(Stream stream) const = 0;
+
+  [[nodiscard]] virtual std::unique_ptr<recipe::NttProgram> prepare(const recipe::Ntt& ntt) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<recipe::ConvolutionProgram> prepare(
+      const recipe::Convolution& convolution) const = 0;
+};
+
+}  // namespace papilio::detail

@@ -1,0 +1,37 @@
+// All that a planner knows of a back end.
+#pragma once
+
+#include <algorithm>
+
+#include "base/numbers.hpp"
+
+namespace papilio::recipe {
+
+struct Machine {
+  enum class Kind {
+    vectors,  ///< A few cores with vector registers and caches.
+    blocks,   ///< Many blocks of threads, each with shared memory.
+  };
+  Kind kind = Kind::vectors;
+
+  int vector_bytes = 16;
+  /// The first-level cache of one core, or the shared memory of one block.
+  i64 near_bytes = i64{32} << 10;
+  /// The second-level cache: of one core, or of a whole GPU.
+  i64 cache_bytes = i64{512} << 10;
+
+  int block_threads = 0;
+  /// How many multiprocessors run blocks. The number of cores is left out, so that it changes no bit.
+  int processors = 1;
+
+  /// A thread of a block holds 2^4 points.
+  static constexpr int thread_bits = 4;
+
+  /// log2 of the most points of this size that one block can hold. Padding adds a fifteenth.
+  [[nodiscard]] int block_bits(i64 point_bytes) const {
+    const i64 threads = point_bytes > 8 ? block_threads / 2 : block_threads;  // For their registers.
+    return log2_down(std::min(near_bytes * 15 / 16 / point_bytes, threads << thread_bits));
+  }
+};
+
+}  // namespace papilio::recipe

@@ -1,0 +1,55 @@
+// Building and printing networks.
+#include "recipe/network.hpp"
+
+#include <algorithm>
+
+#include "math/goldilocks.hpp"
+
+namespace papilio::recipe {
+
+void Network::add_axis(std::span<const int> radices, bool folded) {
+  i64 blocks = 1;
+  for (const int radix : radices) {
+    for (Step& earlier : steps) earlier.stride *= radix;
+    const bool trivial = blocks == 1 && !folded;
+    steps.push_back({radix, 1, blocks, folded, trivial ? math::Twiddled::none : math::Twiddled::rest});
+    blocks *= radix;
+  }
+  points *= blocks;
+}
+
+i64 Network::length_of(const Pass& pass) const {
+  i64 length = 1;
+  for (const Step& step : steps_of(pass)) length *= step.radix;
+  return length;
+}
+
+i64 Network::stride_of(const Pass& pass) const { return pass.count == 0 ? 1 : steps_of(pass).back().stride; }
+
+int Network::turn() const {
+  if (ring != Ring::goldilocks || points < 4) return 1;
+  const i64 order = std::min<i64>(points, 16);
+  const u64 fixed = power_mod(2, 192 / order, math::goldilocks_prime);
+  int turn = 1;
+  while (power_mod(root, points / order * turn, math::goldilocks_prime) != fixed) turn += 2;
+  return turn;
+}
+
+std::vector<int> binary_radices(int bits, int most_bits) {
+  std::vector<int> radices(divide_up(bits, most_bits), 1 << most_bits);
+  if (bits % most_bits != 0) radices.front() = 1 << bits % most_bits;
+  return radices;
+}
+
+std::ostream& operator<<(std::ostream& stream, const Network& network) {
+  for (const Pass& pass : network.passes) {
+    stream << "  pass of " << network.length_of(pass) << " points";
+    if (pass.width > 1) stream << ", " << pass.width << " side by side";
+    if (pass.count > 0) stream << ", radices";
+    for (const Step& step : network.steps_of(pass)) stream << ' ' << step.radix;
+    stream << '\n';
+  }
+  return stream;
+}
+
+}  // namespace papilio::recipe

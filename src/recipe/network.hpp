@@ -1,0 +1,67 @@
+// A butterfly network as plain data: its steps, and the passes through memory that hold them.
+#pragma once
+
+#include <cstddef>
+#include <ostream>
+#include <span>
+#include <vector>
+
+#include "base/numbers.hpp"
+#include "math/butterfly.hpp"
+
+namespace papilio::recipe {
+
+enum class Ring { complex64, complex128, goldilocks };
+
+constexpr i64 point_bytes(Ring ring) { return ring == Ring::complex128 ? 16 : 8; }
+
+/// One split of every block of an axis. Run backwards, the steps are merges.
+struct Step {
+  int radix = 2;
+  /// Points between the inputs of a butterfly, in the row-major array of all axes.
+  i64 stride = 1;
+  /// How many blocks the axis has been split into before this step. Each has its own twiddles.
+  i64 blocks = 1;
+  /// The axis is taken modulo X^n - i, where it holds 2 n real points, and not modulo X^n - 1.
+  bool folded = false;
+  math::Twiddled twiddled = math::Twiddled::none;
+};
+
+/// Consecutive steps that are done on one tile while it is in cache or shared memory.
+struct Pass {
+  std::size_t first = 0;
+  std::size_t count = 0;
+  /// How many independent transforms a tile holds side by side.
+  i64 width = 1;
+};
+
+struct Network {
+  Ring ring = Ring::complex64;
+  i64 points = 1;
+  std::vector<Step> steps{};
+  std::vector<Pass> passes{};
+
+  /// For a field: the root of order `points`, and the factor of the step whose twiddles are `all`.
+  u64 root = 1;
+  u64 scale = 1;
+
+  /// Appends an axis, inside those before it.
+  void add_axis(std::span<const int> radices, bool folded);
+
+  [[nodiscard]] std::span<const Step> steps_of(const Pass& pass) const {
+    return std::span(steps).subspan(pass.first, pass.count);
+  }
+  /// The length of the transforms that a pass does.
+  [[nodiscard]] i64 length_of(const Pass& pass) const;
+  /// Points between the elements of one of them.
+  [[nodiscard]] i64 stride_of(const Pass& pass) const;
+  /// The power of the network's roots that gives the ring's fixed ones.
+  [[nodiscard]] int turn() const;
+};
+
+/// Radices of at most 2^`most_bits` that multiply to 2^`bits`: as few as can be, the smallest first.
+std::vector<int> binary_radices(int bits, int most_bits);
+
+std::ostream& operator<<(std::ostream& stream, const Network& network);
+
+}  // namespace papilio::recipe

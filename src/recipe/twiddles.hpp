@@ -1,0 +1,35 @@
+// The twiddle tables of a network's steps.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "recipe/network.hpp"
+
+namespace papilio::recipe {
+
+/// Twiddle i of block j is entry (j, i) of the low table. Where a step has more blocks than that holds, it
+/// is low (j % low_blocks, i) times high (j / low_blocks, i), so that tables grow as the root of the length.
+///
+/// The high table is row-major. The low one interleaves `lanes` blocks, for lanes that each work on their
+/// own: entry (j, i) is at (j / lanes * radix + i) * lanes + j % lanes.
+struct TwiddleTable {
+  /// Offsets in bytes.
+  std::size_t low = 0;
+  std::size_t high = 0;
+  i64 low_blocks = 1;
+};
+
+struct TwiddleFormat {
+  int lanes = 1;
+  /// A row of complex lanes holds its real parts and then its imaginary parts.
+  bool planar = false;
+  /// The most blocks for which a table is whole.
+  i64 whole_blocks = 4096;
+};
+
+/// Appends the tables of step `index` to `bytes`, each at a multiple of 128 bytes.
+TwiddleTable add_twiddles(const Network& network, std::size_t index, const TwiddleFormat& format,
+                          std::vector<std::byte>& bytes);
+
+}  // namespace papilio::recipe
