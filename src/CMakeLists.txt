@@ -1,1 +1,68 @@
-# The library.
+# The library: `papilio` is shared and exports the public names; `papilio_internal` has them all, for tests.
+find_package(Threads REQUIRED)
+
+add_library(papilio_headers INTERFACE)
+target_include_directories(papilio_headers INTERFACE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(papilio_headers SYSTEM INTERFACE $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)
+
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+file(GLOB kernel_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+  ../include/papilio/type.hpp ../include/papilio/kernel/*.hpp ../include/papilio/kernel/cuda/*.hpp
+  math/*.hpp backend/gpu/*.hpp)
+list(TRANSFORM kernel_headers PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE kernel_header_paths)
+add_custom_command(OUTPUT ${generated}/kernel_sources.cpp ${generated}/kernel_digest.hpp
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DFOLDER=${generated} "-DHEADERS=${kernel_headers}"
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/embed_kernels.cmake
+  DEPENDS embed_kernels.cmake ${kernel_header_paths} VERBATIM)
+add_custom_target(papilio_kernel_sources DEPENDS ${generated}/kernel_sources.cpp)
+
+file(GLOB c_interface CONFIGURE_DEPENDS api/c_*.cpp)
+add_library(papilio_objects OBJECT
+  ${c_interface}
+  api/array.cpp api/convolve.cpp api/device.cpp api/ntt.cpp api/operands.cpp
+  backend/cpu/backend.cpp backend/cpu/ntt_program.cpp backend/cpu/sum_program.cpp backend/cpu/sweep.cpp
+  backend/cpu/team.cpp backend/cpu/tile_program.cpp
+  backend/cpu/instruction_sets_$<IF:$<IN_LIST:avx2,${PAPILIO_ISAS}>,x86,other>.cpp
+  backend/cuda/backend.cpp backend/cuda/compiler.cpp backend/cuda/disk_cache.cpp ${generated}/kernel_sources.cpp
+  backend/launch/convolution_program.cpp backend/launch/driver.cpp backend/launch/ntt_program.cpp
+  backend/launch/passes.cpp
+  backend/sycl/backend.cpp
+  base/layout.cpp base/overlap.cpp
+  convolve/block_tiles.cpp convolve/planner.cpp convolve/vector_tiles.cpp
+  ntt/field.cpp ntt/planner.cpp
+  recipe/network.cpp recipe/recipe.cpp recipe/twiddles.cpp)
+target_link_libraries(papilio_objects PRIVATE papilio_headers OpenMP::OpenMP_CXX)
+target_include_directories(papilio_objects PRIVATE ${generated})
+add_dependencies(papilio_objects papilio_kernel_sources)
+set(objects $<TARGET_OBJECTS:papilio_objects>)
+
+set(vector_bytes_baseline 16)
+set(vector_bytes_avx2 32)
+set(vector_bytes_avx512 64)
+foreach(isa IN LISTS PAPILIO_ISAS)
+  add_library(papilio_${isa} OBJECT
+    backend/cpu/isa/complex.cpp backend/cpu/isa/goldilocks.cpp backend/cpu/isa/routines.cpp backend/cpu/isa/sums.cpp)
+  target_compile_options(papilio_${isa} PRIVATE ${PAPILIO_FLAGS_${isa}})
+  target_compile_definitions(papilio_${isa} PRIVATE PAPILIO_ISA_NAME="${isa}" PAPILIO_VECTOR_BYTES=${vector_bytes_${isa}})
+  target_link_libraries(papilio_${isa} PRIVATE papilio_headers)
+  list(APPEND objects $<TARGET_OBJECTS:papilio_${isa}>)
+endforeach()
+
+set(system_libraries OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
+
+add_library(papilio SHARED ${objects})
+add_library(papilio::papilio ALIAS papilio)
+target_compile_features(papilio PUBLIC cxx_std_20)
+target_include_directories(papilio PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(papilio PRIVATE ${system_libraries})
+
+add_library(papilio_internal STATIC EXCLUDE_FROM_ALL ${objects})
+target_link_libraries(papilio_internal PUBLIC papilio_headers ${system_libraries})
+
+if(PAPILIO_SYCL_ROOT)
+  add_subdirectory(backend/sycl/plugin)
+  # The SYCL runtime sees no device unless a program finds DPC++'s own libstdc++ first.
+  target_link_options(papilio INTERFACE $<BUILD_INTERFACE:LINKER:-rpath,${PAPILIO_SYCL_ROOT}/lib>)
+  target_link_options(papilio_internal INTERFACE LINKER:-rpath,${PAPILIO_SYCL_ROOT}/lib)
+endif()

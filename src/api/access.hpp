@@ -1,0 +1,26 @@
+// The library's way into its public handles.
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include "papilio/ntt.hpp"
+#include "recipe/backend.hpp"
+
+namespace papilio::detail {
+
+struct Access {
+  static Backend& backend(const Device& device);
+  static Device device(std::shared_ptr<Backend> backend) {
+    Device device;
+    device.backend_ = std::move(backend);
+    return device;
+  }
+  /// Whether arrays of one can be used in place on the other.
+  static bool same_memory(const Device& a, const Device& b) {
+    return a.is_cpu() ? b.is_cpu() : a.backend_ == b.backend_;
+  }
+  static const FieldData& data(const Field& field) { return *field.data_; }
+};
+
+}  // namespace papilio::detail

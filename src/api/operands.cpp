@@ -1,0 +1,81 @@
+// What every run does with its arguments.
+#include "api/operands.hpp"
+
+#include <algorithm>
+
+#include "api/access.hpp"
+#include "base/overlap.hpp"
+
+namespace papilio {
+
+void check_operand(std::string_view name, const View<const void>& view, const Layout& expected) {
+  const Layout& layout = view.layout();
+  if (layout.type() != expected.type()) {
+    fail(ErrorCode::invalid_type, name, " is ", layout.type(), ", but must be ", expected.type());
+  }
+  if (layout.shape() != expected.shape()) {
+    fail(ErrorCode::invalid_value, name, " has shape ", layout.shape(), ", but must have shape ",
+         expected.shape());
+  }
+  if (layout.size() == 0) return;
+  if (view.data() == nullptr)
+    fail(ErrorCode::invalid_value, name, " has shape ", layout.shape(), " and a null pointer");
+  const std::size_t alignment = size_of(layout.type()) / (layout.type() >= Type::complex64 ? 2 : 1);
+  if (reinterpret_cast<std::uintptr_t>(view.data()) % alignment != 0) {
+    fail(ErrorCode::invalid_value, name, " is not aligned: ", layout.type(), " needs a multiple of ",
+         alignment, " bytes");
+  }
+}
+
+void check_output(std::string_view name, const View<void>& out,
+                  std::initializer_list<std::pair<std::string_view, const View<const void>*>> inputs) {
+  if (may_overlap_itself(out.layout())) {
+    fail(ErrorCode::invalid_value, name, " overlaps itself, with shape ", out.shape(), " and strides ",
+         out.layout().strides(), "; each cell needs its own memory");
+  }
+  for (const auto& [input_name, input] : inputs) {
+    if (detail::Access::same_memory(input->device(), out.device()) &&
+        may_overlap(input->data(), input->layout(), out.data(), out.layout())) {
+      fail(ErrorCode::invalid_value, name, " overlaps ", input_name, "; give it memory of its own");
+    }
+  }
+}
+
+Resident::Resident(std::string_view name, const View<const void>& view, const Device& device) : view_(view) {
+  if (detail::Access::same_memory(view.device(), device)) return;
+  if (!view.device().is_cpu()) {
+    fail(ErrorCode::invalid_value, name, " is on device ", view.device().name(), ", but the plan is for ",
+         device.name(), "; copy it there, or to the host");
+  }
+  copy_.emplace(device, view.layout().type(), view.shape());
+}
+
+void Resident::fetch(Stream stream) {
+  if (copy_) copy(view_, *copy_, stream);
+}
+
+void Resident::deliver(const View<void>& to, Stream stream) const {
+  if (copy_) copy(*copy_, to, stream);
+}
+
+Workspace::Workspace(const detail::Backend& backend, i64 bytes, const RunOptions& options)
+    : backend_(backend), run_{options.stream, nullptr, {&options.progress}} {
+  if (bytes == 0) return;
+  if (options.workspace.empty()) {
+    run_.workspace = static_cast<std::byte*>(backend.borrow(bytes, options.stream));
+    borrowed_ = true;
+    return;
+  }
+  if (options.workspace.size() < public_size(bytes)) {
+    fail(ErrorCode::invalid_value, "workspace has ", options.workspace.size(), " bytes, but this run needs ",
+         public_size(bytes));
+  }
+  const auto address = reinterpret_cast<std::intptr_t>(options.workspace.data());
+  run_.workspace = options.workspace.data() + (round_up(address, recipe::workspace_alignment) - address);
+}
+
+Workspace::~Workspace() {
+  if (borrowed_) backend_.give_back(run_.workspace, run_.stream);
+}
+
+}  // namespace papilio

@@ -1,0 +1,57 @@
+// What every run does with its arguments: checks them, brings them to its device, and finds a workspace.
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include "papilio/array.hpp"
+#include "recipe/backend.hpp"
+
+namespace papilio {
+
+/// The type and shape must be the expected ones, and the pointer must be fit for them.
+void check_operand(std::string_view name, const View<const void>& view, const Layout& expected);
+
+/// An output must overlap neither itself nor any of these inputs.
+void check_output(std::string_view name, const View<void>& out,
+                  std::initializer_list<std::pair<std::string_view, const View<const void>*>> inputs);
+
+/// An array as a device sees it: the caller's own, or a dense copy of one that is on the host.
+class Resident {
+ public:
+  Resident(std::string_view name, const View<const void>& view, const Device& device);
+
+  /// Each does nothing where the array is on the device already.
+  void fetch(Stream stream);
+  void deliver(const View<void>& to, Stream stream) const;
+
+  [[nodiscard]] void* data() const { return const_cast<void*>(copy_ ? copy_->data() : view_.data()); }
+  [[nodiscard]] const Layout& layout() const { return copy_ ? copy_->layout() : view_.layout(); }
+
+ private:
+  const View<const void>& view_;
+  std::optional<Buffer<void>> copy_;
+};
+
+/// The caller's workspace, or one that is borrowed for a run.
+class Workspace {
+ public:
+  /// What a caller must give, at any alignment, for a program that needs `bytes`.
+  static std::size_t public_size(i64 bytes) { return bytes == 0 ? 0 : bytes + recipe::workspace_alignment; }
+
+  Workspace(const detail::Backend& backend, i64 bytes, const RunOptions& options);
+  ~Workspace();
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+
+  [[nodiscard]] const recipe::Run& run() const { return run_; }
+
+ private:
+  const detail::Backend& backend_;
+  recipe::Run run_;
+  bool borrowed_ = false;
+};
+
+}  // namespace papilio

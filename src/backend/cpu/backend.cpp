@@ -1,0 +1,109 @@
+// The CPU back end: its memory, and its choice of instruction set and program.
+#include "backend/cpu/backend.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <cstring>
+
+#include "backend/cpu/instruction_sets.hpp"
+#include "backend/cpu/programs.hpp"
+
+namespace papilio::cpu {
+namespace {
+
+constexpr i64 huge_page_bytes = 2 << 20;
+
+Routines best_routines() {
+  const std::vector<Routines> usable = usable_routines();
+  const char* const cap = std::getenv("PAPILIO_ISA");
+  if (cap == nullptr || *cap == '\0') return usable.back();
+  constexpr std::array<std::string_view, 4> names{"baseline", "avx2", "avx512", "avx512-ifma"};
+  const auto level = static_cast<std::size_t>(std::ranges::find(names, cap) - names.begin());
+  if (level == names.size()) {
+    fail(ErrorCode::invalid_value, "PAPILIO_ISA is '", cap, "'; use baseline, avx2, avx512 or avx512-ifma");
+  }
+  return usable[std::min(level, usable.size() - 1)];
+}
+
+recipe::Machine machine_of(const Routines& routines) {
+  // Asking costs microseconds under a hypervisor. A system that does not know answers 0.
+  static const i64 near_bytes = sysconf(_SC_LEVEL1_DCACHE_SIZE);
+  static const i64 cache_bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
+  recipe::Machine machine{.vector_bytes = routines.vector_bytes};
+  if (near_bytes > 0) machine.near_bytes = near_bytes;
+  if (cache_bytes > 0) machine.cache_bytes = std::min(cache_bytes, huge_page_bytes);
+  return machine;
+}
+
+class Backend final : public detail::Backend {
+ public:
+  Backend(const Routines& routines, const CpuOptions& options)
+      : processor_{routines, machine_of(routines), Team(options)} {}
+
+  [[nodiscard]] std::string name() const override { return "cpu"; }
+  [[nodiscard]] std::string description() const override {
+    const int threads = processor_.team.threads();
+    return concat(processor_.routines.name, ", ", threads, threads == 1 ? " thread" : " threads");
+  }
+  [[nodiscard]] recipe::Machine machine() const override { return processor_.machine; }
+  [[nodiscard]] bool is_host() const override { return true; }
+
+  [[nodiscard]] void* allocate(i64 bytes) const override { return cpu::allocate(bytes); }
+  void release(void* data) const noexcept override { cpu::release(data); }
+  void transfer(const void* from, void* to, i64 bytes, Stream /*stream*/) const override {
+    std::memcpy(to, from, bytes);
+  }
+  void copy(const void* from, void* to, i64 element_bytes, const Walk& walk,
+            Stream /*stream*/) const override {
+    cpu::copy(from, to, element_bytes, walk);
+  }
+  void synchronize(Stream /*stream*/) const override {}
+
+  [[nodiscard]] std::unique_ptr<recipe::NttProgram> prepare(const recipe::Ntt& ntt) const override {
+    return ntt_program(processor_, ntt);
+  }
+  [[nodiscard]] std::unique_ptr<recipe::ConvolutionProgram> prepare(
+      const recipe::Convolution& convolution) const override {
+    return convolution.method == recipe::Convolution::Method::tiles ? tile_program(processor_, convolution)
+                                                                    : sum_program(processor_, convolution);
+  }
+
+ private:
+  Processor processor_;
+};
+
+}  // namespace
+
+std::shared_ptr<detail::Backend> open(const CpuOptions& options) {
+  return std::make_shared<Backend>(best_routines(), options);
+}
+
+void* allocate(i64 bytes) {
+  const bool huge = bytes >= huge_page_bytes;
+  void* data = nullptr;
+  if (posix_memalign(&data, huge ? huge_page_bytes : recipe::workspace_alignment, bytes) != 0) {
+    fail(ErrorCode::out_of_memory, "cannot allocate ", bytes, " bytes of host memory");
+  }
+  if (huge) madvise(data, bytes, MADV_HUGEPAGE);  // Strided steps would miss the TLB on every row.
+  return data;
+}
+
+void release(void* data) noexcept { std::free(data); }
+
+void copy(const void* from, void* to, i64 element_bytes, Walk walk) {
+  const WalkAxis row = walk.take(walk.rank - 1);
+  const bool dense = row.from_stride == 1 && row.to_stride == 1;
+  walk.for_each([&](i64 from_offset, i64 to_offset) {
+    for (i64 i = 0; i < (dense ? 1 : row.extent); ++i) {
+      std::memcpy(static_cast<std::byte*>(to) + (to_offset + i * row.to_stride) * element_bytes,
+                  static_cast<const std::byte*>(from) + (from_offset + i * row.from_stride) * element_bytes,
+                  element_bytes * (dense ? row.extent : 1));
+    }
+  });
+}
+
+}  // namespace papilio::cpu

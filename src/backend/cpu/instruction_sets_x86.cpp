@@ -1,0 +1,22 @@
+// The instruction sets of an x86-64 processor. The checks follow the flags in cmake/CompilerOptions.cmake.
+#include "backend/cpu/instruction_sets.hpp"
+
+namespace papilio::cpu {
+
+std::vector<Routines> usable_routines() {
+  std::vector<Routines> usable{baseline_target::routines()};
+  // F16C came before AVX2 in every family. AES and PCLMUL only satisfy Highway; no routine uses them.
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !__builtin_cpu_supports("bmi") ||
+      !__builtin_cpu_supports("bmi2")) {
+    return usable;
+  }
+  usable.push_back(avx2_target::routines());
+  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
+      __builtin_cpu_supports("avx512cd")) {
+    usable.push_back(avx512_target::routines());
+  }
+  return usable;
+}
+
+}  // namespace papilio::cpu

@@ -1,0 +1,145 @@
+// Routines for convolution tiles: complex steps, and the stages that fill and drain a tile.
+#include "math/complex.hpp"
+
+#include "backend/cpu/isa/steps.hpp"
+
+namespace papilio::cpu::PAPILIO_TARGET {
+namespace {
+
+template <class Real>
+struct Format {
+  using Lane = Native<Real>;
+  using Ring = math::ComplexRing<Lane>;
+  using ScalarRing = math::ComplexRing<Real>;
+  using Scalar = math::Complex<Real>;
+  using Value = math::Complex<Lane>;
+  static constexpr int lanes = Lane::size;
+  static constexpr int leaf = lanes > 8 ? lanes : 8;
+
+  PAPILIO_KERNEL static Value load(const Scalar* at) {
+    const auto* words = reinterpret_cast<const Real*>(at);
+    return {kernel::load<Lane>(words), kernel::load<Lane>(words + lanes)};
+  }
+  PAPILIO_KERNEL static void store(Scalar* at, const Value& value) {
+    auto* words = reinterpret_cast<Real*>(at);
+    kernel::store(words, value.re);
+    kernel::store(words + lanes, value.im);
+  }
+  PAPILIO_KERNEL static Value splat(const Scalar& x) {
+    return {math::splat<Lane>(x.re), math::splat<Lane>(x.im)};
+  }
+  PAPILIO_KERNEL static void transpose(Value* rows) {
+    static_for<2>([&](auto part) PAPILIO_INLINE {
+      Lane square[lanes];
+      static_for<lanes>([&](auto i) PAPILIO_INLINE { square[i] = part == 0 ? rows[i].re : rows[i].im; });
+      kernel::transpose(square);
+      static_for<lanes>([&](auto i) PAPILIO_INLINE { (part == 0 ? rows[i].re : rows[i].im) = square[i]; });
+    });
+  }
+};
+
+template <class F>
+void spectrum(const StepTable& table, const Blocks& blocks) {
+  for_each_leaf<F, F::leaf>(table, blocks, [&](auto& x, auto twiddle, i64 offset) PAPILIO_INLINE {
+    auto* const to = static_cast<typename F::Scalar*>(blocks.data) + offset;
+    math::split<F::leaf>(
+        typename F::Ring{}, Twiddled::rest, twiddle, [&](auto i) PAPILIO_INLINE { return x[i]; },
+        [&](auto slot, const auto& value) PAPILIO_INLINE { F::store(to + slot * F::lanes, value); });
+    return false;
+  });
+}
+
+template <class F>
+void filter(const StepTable& table, const Blocks& blocks) {
+  for_each_leaf<F, F::leaf>(table, blocks, [&](auto& x, auto twiddle, i64 offset) PAPILIO_INLINE {
+    const auto* const from = static_cast<const typename F::Scalar*>(blocks.spectrum) + offset;
+    math::filter<F::leaf>(
+        typename F::Ring{}, Twiddled::rest, twiddle,
+        [&](auto slot) PAPILIO_INLINE { return F::load(from + slot * F::lanes); },
+        [&](auto i) PAPILIO_INLINE { return x[i]; },
+        [&](auto i, const auto& value) PAPILIO_INLINE { x[i] = value; });
+    return true;
+  });
+}
+
+template <class Real, Type From>
+constexpr bool is_same_type = From == (sizeof(Real) == 4 ? Type::float32 : Type::float64);
+
+template <class Real, Type From>
+void fill(const Row& row_in, void* part, i64 count) {
+  using Lane = Native<Real>;
+  constexpr int lanes = Lane::size;
+  const Row row = row_in;
+  auto* to = static_cast<Real*>(part);
+  for (i64 x = 0; x < count; x += lanes, to += 2 * lanes) {
+    if (x >= row.begin && x + lanes <= row.end && row.stride == 1) {
+      if constexpr (is_same_type<Real, From>) {
+        kernel::store(to,
+                      kernel::load_unaligned<Lane>(static_cast<const Real*>(row.data) + (row.offset + x)));
+      } else {
+        alignas(Lane) Real converted[lanes];
+        for (int i = 0; i < lanes; ++i)
+          converted[i] = math::read_as<Real>(row.data, From, row.offset + x + i);
+        kernel::store(to, kernel::load<Lane>(converted));
+      }
+      continue;
+    }
+    kernel::store(to, math::splat<Lane>(0));
+    for (i64 i = math::most(x, row.begin); i < math::least(x + lanes, row.end); ++i) {
+      to[i - x] = math::read_as<Real>(row.data, From, row.offset + i * row.stride);
+    }
+  }
+}
+
+template <class Real, Type To>
+bool drain(const Row& row_in, const void* part, i64 count, double scale) {
+  using Lane = Native<Real>;
+  constexpr int lanes = Lane::size;
+  const Row row = row_in;
+  const Lane factor = math::splat<Lane>(scale);
+  const Lane zero = math::splat<Lane>(0);
+  Lane poison = zero;  // Times zero, a finite value leaves it zero, and any other makes it NaN.
+  alignas(Lane) Real cells[lanes];
+  for (i64 x = math::most<i64>(row.begin, 0) / lanes * lanes; x < math::least(count, row.end); x += lanes) {
+    const Lane value = kernel::load<Lane>(static_cast<const Real*>(part) + 2 * x) * factor;
+    poison = poison + value * zero;
+    if (is_same_type<Real, To> && x >= row.begin && x + lanes <= row.end && row.stride == 1) {
+      kernel::store_unaligned(static_cast<Real*>(row.data) + (row.offset + x), value);
+      continue;
+    }
+    kernel::store(cells, value);
+    for (i64 i = math::most(x, row.begin); i < math::least(x + lanes, row.end); ++i) {
+      math::write_real(row.data, To, row.offset + i * row.stride, cells[i - x]);
+    }
+  }
+  kernel::store(cells, poison);
+  int spoilt = 0;
+  for (const Real cell : cells) spoilt |= int{cell != 0};
+  return spoilt == 0;
+}
+
+template <class Real>
+ComplexRoutines complex_routines() {
+  using F = Format<Real>;
+  return {
+      .step = find_step<F, 2, 3, 4, 5, 8>,
+      .spectrum = spectrum<F>,
+      .filter = filter<F>,
+      .fill =
+          [](Type type) {
+            return for_type(type,
+                            [](auto from) -> ComplexRoutines::Fill { return fill<Real, Type(from.value)>; });
+          },
+      .drain =
+          [](Type type) {
+            return type == Type::float32 ? drain<Real, Type::float32> : drain<Real, Type::float64>;
+          },
+  };
+}
+
+}  // namespace
+
+ComplexRoutines complex64_routines() { return complex_routines<float>(); }
+ComplexRoutines complex128_routines() { return complex_routines<double>(); }
+
+}  // namespace papilio::cpu::PAPILIO_TARGET

@@ -1,0 +1,27 @@
+// The CPU's programs.
+#pragma once
+
+#include <memory>
+
+#include "backend/cpu/routines.hpp"
+#include "backend/cpu/team.hpp"
+
+namespace papilio::cpu {
+
+/// It must outlive the programs that are made from it.
+struct Processor {
+  Routines routines;
+  recipe::Machine machine;
+  Team team;
+};
+
+std::unique_ptr<recipe::NttProgram> ntt_program(const Processor& processor, const recipe::Ntt& ntt);
+std::unique_ptr<recipe::ConvolutionProgram> tile_program(const Processor& processor,
+                                                         const recipe::Convolution& convolution);
+std::unique_ptr<recipe::ConvolutionProgram> sum_program(const Processor& processor,
+                                                        const recipe::Convolution& convolution);
+
+/// Redoes each non-finite cell of a float result as a careful direct sum.
+void mend(const Team& team, const math::Convolution& job, const recipe::Progress& progress);
+
+}  // namespace papilio::cpu

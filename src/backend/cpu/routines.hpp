@@ -1,0 +1,118 @@
+// The vector routines that isa/ compiles once for each instruction set. Only plain data crosses this border.
+#pragma once
+
+#include "math/butterfly.hpp"
+#include "math/direct.hpp"
+
+namespace papilio::cpu {
+
+using math::i64;
+using math::u64;
+
+/// What stays the same for all blocks of a step. The tables are those of recipe/twiddles.hpp.
+struct StepTable {
+  math::Twiddled twiddled;
+  const void* low;
+  const void* high;
+  i64 low_blocks;
+  i64 blocks;
+  int places[16];
+};
+
+/// `count` adjacent blocks of radix x `stride` points, from block number `first`. Of each row of a block,
+/// `width` points are worked on. A packet of complex points holds its real parts, then its imaginary parts.
+struct Blocks {
+  void* data;
+  const void* spectrum;
+  i64 stride;
+  i64 width;
+  i64 first;
+  i64 count;
+};
+
+using StepRoutine = void (*)(const StepTable&, const Blocks&);
+
+struct StepRoutines {
+  StepRoutine split;
+  StepRoutine merge;
+};
+
+/// Cell i of a row is element offset + i * stride of `data`, where i is in [begin, end), and else absent.
+struct Row {
+  void* data;
+  i64 offset;
+  i64 stride;
+  i64 begin;
+  i64 end;
+};
+
+struct ComplexRoutines {
+  StepRoutines (*step)(int radix, math::Twiddled twiddled);
+  /// The last step, of stride 1, leaves the spectrum in an order that only `filter` reads.
+  StepRoutine spectrum;
+  StepRoutine filter;
+
+  /// Sets one part of `count` points: `part` is the first packet of real or of imaginary parts.
+  using Fill = void (*)(const Row& row, void* part, i64 count);
+  /// Writes one part, times `scale`. Returns whether all that it wrote was finite.
+  using Drain = bool (*)(const Row& row, const void* part, i64 count, double scale);
+  Fill (*fill)(Type type);
+  Drain (*drain)(Type type);
+};
+
+/// A matrix of elements in the caller's array.
+struct Patch {
+  void* data;
+  i64 offset;
+  i64 rows;
+  i64 row_stride;
+  i64 columns;
+  i64 column_stride;
+};
+
+struct FieldRoutines {
+  StepRoutines (*step)(int radix, math::Twiddled twiddled);
+  /// The last step, of radix 16 and stride 1.
+  StepRoutines leaf;
+
+  /// Between a patch and a tile whose rows have `width` points.
+  using Gather = void (*)(const Patch& patch, u64* tile, i64 width);
+  Gather (*gather)(Type type);
+  void (*scatter)(const Patch& patch, const u64* tile, i64 width, bool canonical);
+  /// Does part `part` of `parts` of the bit reversal of a patch's rows.
+  void (*reverse)(const Patch& patch, i64 part, i64 parts);
+};
+
+/// Cells [begin, end) of row y of a result.
+struct Cells {
+  i64 y;
+  i64 begin;
+  i64 end;
+};
+
+struct SumRoutines {
+  static constexpr i64 most_cells = 512;
+  /// Direct sums in doubles, for at most `most_cells`. Cells that come out non-finite may be wrong.
+  void (*sum)(const math::Convolution& job, const Cells& cells, double* sums);
+};
+
+struct Routines {
+  const char* name;
+  int vector_bytes;
+  ComplexRoutines complex64;
+  ComplexRoutines complex128;
+  FieldRoutines goldilocks;
+  SumRoutines sums;
+};
+
+namespace baseline_target {
+Routines routines();
+}
+namespace avx2_target {
+Routines routines();
+}
+namespace avx512_target {
+Routines routines();
+}
+
+}  // namespace papilio::cpu

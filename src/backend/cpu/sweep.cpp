@@ -1,0 +1,72 @@
+// Runs the steps of a pass over one tile.
+#include "backend/cpu/sweep.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "recipe/twiddles.hpp"
+
+namespace papilio::cpu {
+
+Tables::Tables(const recipe::Network& network, int leaf_lanes, const recipe::Machine& machine) {
+  std::vector<std::byte> bytes;
+  std::vector<recipe::TwiddleTable> tables;
+  for (std::size_t index = 0; index < network.steps.size(); ++index) {
+    // Reading a whole table beats multiplying two short ones while it takes a modest part of L2.
+    const i64 row_bytes = network.steps[index].radix * recipe::point_bytes(network.ring);
+    const int lanes = index + 1 == network.steps.size() ? leaf_lanes : 1;
+    tables.push_back(
+        recipe::add_twiddles(network, index, {lanes, true, machine.cache_bytes / 2 / row_bytes}, bytes));
+  }
+  lines_.resize(divide_up(std::ssize(bytes), sizeof(Line)));
+  auto* const base = reinterpret_cast<std::byte*>(lines_.data());
+  std::ranges::copy(bytes, base);
+
+  const int turn = network.turn();
+  for (std::size_t index = 0; index < tables.size(); ++index) {
+    const recipe::Step& step = network.steps[index];
+    const recipe::TwiddleTable& table = tables[index];
+    const bool whole = table.low_blocks == step.blocks;
+    steps_.push_back({step.twiddled,
+                      base + table.low,
+                      whole ? nullptr : base + table.high,
+                      table.low_blocks,
+                      step.blocks,
+                      {}});
+    for (int slot = 0; slot < step.radix; ++slot)
+      steps_.back().places[slot] = math::place(step.radix, slot, turn);
+  }
+}
+
+void Sweep::run(std::size_t level, i64 block, std::byte* data, const std::byte* spectrum) const {
+  if (level == levels.size()) return;
+  const auto apply = [&](const Level& step, StepRoutine routine, i64 count) {
+    if (routine != nullptr)
+      routine(*step.table, {data, spectrum, step.stride, step.stride, block * count, count});
+  };
+  const Level& outer = levels[level];
+  if (outer.radix * outer.stride > resident_points) {
+    apply(outer, outer.down, 1);
+    for (int child = 0; child < outer.radix; ++child) {
+      const i64 offset = child * outer.stride * point_bytes;
+      run(level + 1, block * outer.radix + child, data + offset,
+          spectrum == nullptr ? nullptr : spectrum + offset);
+    }
+    apply(outer, outer.up, 1);
+    return;
+  }
+  i64 count = 1;
+  for (std::size_t index = level; index < levels.size(); count *= levels[index++].radix) {
+    apply(levels[index], levels[index].down, count);
+  }
+  for (std::size_t index = levels.size(); index-- > level;) {
+    count /= levels[index].radix;
+    apply(levels[index], levels[index].up, count);
+  }
+}
+
+i64 resident_points(const recipe::Machine& machine, i64 point_bytes, i64 leaf_points) {
+  return std::max(machine.near_bytes / 2 / point_bytes, 8 * leaf_points);
+}
+
+}  // namespace papilio::cpu

@@ -1,0 +1,53 @@
+// Runs the steps of a pass over one tile, depth first, so that each block is finished while it is in cache.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "backend/cpu/routines.hpp"
+#include "recipe/machine.hpp"
+#include "recipe/network.hpp"
+
+namespace papilio::cpu {
+
+/// The twiddles of all steps of a network, laid out for the routines.
+class Tables {
+ public:
+  /// The last step's table interleaves `leaf_lanes` blocks.
+  Tables(const recipe::Network& network, int leaf_lanes, const recipe::Machine& machine);
+
+  const StepTable& operator[](std::size_t step) const { return steps_[step]; }
+  [[nodiscard]] i64 bytes() const { return std::ssize(lines_) * i64{sizeof(Line)}; }
+
+ private:
+  struct alignas(64) Line {
+    std::byte bytes[64];
+  };
+  std::vector<Line> lines_;
+  std::vector<StepTable> steps_;
+};
+
+/// A step within a tile. `down` runs before the levels inside it, and `up` after them; either may be null.
+struct Level {
+  const StepTable* table;
+  StepRoutine down;
+  StepRoutine up;
+  int radix;
+  i64 stride;
+};
+
+struct Sweep {
+  std::vector<Level> levels;
+  i64 point_bytes;
+  /// Blocks of at most this many points go through their levels one level at a time.
+  i64 resident_points;
+
+  /// Runs the levels from `level` in, on its block number `block`. The spectrum, if any, lies as `data` does.
+  void run(std::size_t level, i64 block, std::byte* data, const std::byte* spectrum = nullptr) const;
+};
+
+/// For tiles of points of this size, whose last step needs `leaf_points` at once.
+i64 resident_points(const recipe::Machine& machine, i64 point_bytes, i64 leaf_points);
+
+}  // namespace papilio::cpu

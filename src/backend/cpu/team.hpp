@@ -1,0 +1,41 @@
+// The one parallel loop, over OpenMP or the caller's executor.
+#pragma once
+
+#include <functional>
+
+#include "recipe/backend.hpp"
+
+namespace papilio::cpu {
+
+struct Work {
+  i64 tasks;
+  /// A rough time for one task. It decides how many threads pay, and how often progress is reported.
+  double nanoseconds_each;
+};
+
+class Team {
+ public:
+  /// The calling thread alone.
+  Team() = default;
+  explicit Team(const CpuOptions& options);
+
+  /// The most workers that this work gets.
+  [[nodiscard]] int workers_for(const Work& work) const;
+  [[nodiscard]] int threads() const { return threads_; }
+
+  /// Calls `body(task, worker)` for each task; it must not throw. Other threads take on the default
+  /// floating-point state, which the calling one must have already.
+  template <class Body>
+  void for_each(const Work& work, const recipe::Progress& progress, const Body& body) const {
+    run(work, progress, std::cref(body));  // A std::function holds a reference without allocating.
+  }
+
+ private:
+  void run(const Work& work, const recipe::Progress& progress,
+           const std::function<void(i64, int)>& body) const;
+
+  int threads_ = 1;
+  Executor executor_;
+};
+
+}  // namespace papilio::cpu

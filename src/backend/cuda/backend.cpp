@@ -1,0 +1,200 @@
+// The CUDA back end: memory, loading and launching, in the device's primary context.
+#include "backend/cuda/backend.hpp"
+
+#include <future>
+#include <map>
+#include <mutex>
+
+#include "backend/cuda/disk_cache.hpp"
+#include "backend/cuda/driver_api.hpp"
+
+namespace papilio::cuda {
+namespace {
+
+/// Bytes of borrowed workspace that are kept for later runs. Mapping them anew takes milliseconds.
+constexpr u64 kept_pool_bytes = u64{512} << 20;
+
+const DriverApi& api() {
+  static const DriverApi opened = [] {
+    const SharedLibrary library("libcuda.so.1");
+    if (!library) fail(ErrorCode::device, "the NVIDIA driver is not installed (", library.failure(), ")");
+    DriverApi made{library};
+    made.check(made.init(0), "start");
+    return made;
+  }();
+  return opened;
+}
+
+/// Makes a context current, and leaves the thread's own as it was.
+class Current {
+ public:
+  explicit Current(Handle context) : status_(api().push_context(context)) {}
+  ~Current() {
+    Handle popped = nullptr;
+    if (status_ == 0) api().pop_context(&popped);
+  }
+  Current(const Current&) = delete;
+  Current& operator=(const Current&) = delete;
+
+  void check(Status status, const char* doing) const { api().check(status_ != 0 ? status_ : status, doing); }
+
+ private:
+  Status status_;
+};
+
+Binary find_or_compile(const std::string& entry, int architecture) {
+  const DiskCache cache(DiskCache::default_folder());
+  const std::string key = cache_key(entry, architecture);
+  if (std::optional<Binary> found = cache.read(key)) return *std::move(found);
+  Binary binary = compile(entry, architecture);
+  cache.write(key, binary);
+  return binary;
+}
+
+class Backend final : public launch::Driver {
+ public:
+  explicit Backend(int index) : index_(index), compiler_(compiler_version()) {
+    api().check(api().device(&device_, index), "find the device");
+    architecture_ = 10 * attribute(Attribute::major) + attribute(Attribute::minor);
+    machine_ = {.kind = recipe::Machine::Kind::blocks,
+                .near_bytes = attribute(Attribute::shared_bytes),
+                .cache_bytes = attribute(Attribute::cache_bytes),
+                .block_threads = attribute(Attribute::block_threads),
+                .processors = attribute(Attribute::processors)};
+  }
+
+  [[nodiscard]] std::string name() const override { return concat("cuda:", index_); }
+  [[nodiscard]] std::string description() const override {
+    char name[256] = {};
+    std::size_t bytes = 0;
+    api().check(api().device_name(name, sizeof(name) - 1, device_), "name the device");
+    api().check(api().device_memory(&bytes, device_), "measure the device's memory");
+    return concat(name, ", sm_", architecture_, ", ", bytes >> 20, " MiB, ", compiler_);
+  }
+  [[nodiscard]] recipe::Machine machine() const override { return machine_; }
+
+  [[nodiscard]] void* allocate(i64 bytes) const override {
+    void* data = nullptr;
+    const Current current(context());
+    check_allocation(current, api().allocate(&data, bytes), bytes);
+    return data;
+  }
+  void release(void* data) const noexcept override {
+    const Current current(context_);
+    api().release(data);  // It waits for the work that is under way.
+  }
+  [[nodiscard]] void* borrow(i64 bytes, Stream stream) const override {
+    const Current current(context());
+    if (pool_ == nullptr) return allocate(bytes);
+    void* data = nullptr;
+    check_allocation(current, api().allocate_from_pool(&data, bytes, pool_, stream), bytes);
+    return data;
+  }
+  void give_back(void* data, Stream stream) const noexcept override {
+    if (pool_ == nullptr) return release(data);
+    const Current current(context_);
+    api().release_to_pool(data, stream);
+  }
+
+  void transfer(const void* from, void* to, i64 bytes, Stream stream) const override {
+    const Current current(context());
+    current.check(api().copy(to, from, bytes, stream), "copy");
+    synchronize(stream);
+  }
+  void synchronize(Stream stream) const override {
+    const Current current(context());
+    current.check(api().synchronize(stream), "finish the work on a stream");
+  }
+
+  void load(std::span<launch::Kernel* const> kernels) const override {
+    std::map<std::string, std::future<Binary>> missing;
+    for (const launch::Kernel* kernel : kernels) {
+      const std::string entry = entry_name(*kernel);
+      const std::scoped_lock lock(mutex_);
+      if (functions_.contains(entry) || missing.contains(entry)) continue;
+      missing[entry] =
+          std::async(std::launch::async | std::launch::deferred, find_or_compile, entry, architecture_);
+    }
+    for (const auto& [entry, binary] : missing) binary.wait();
+
+    const Current current(context());
+    const std::scoped_lock lock(mutex_);
+    for (launch::Kernel* kernel : kernels) {
+      const std::string entry = entry_name(*kernel);
+      if (!functions_.contains(entry)) {
+        const Binary binary = missing.at(entry).get();
+        Handle module = nullptr;
+        Handle function = nullptr;
+        current.check(api().load_module(&module, binary.cubin.data()), "load a kernel");
+        current.check(api().function(&function, module, binary.symbol.c_str()), "find a kernel");
+        current.check(
+            api().set_function_attribute(function, function_dynamic_shared_bytes, kernel->shared_bytes),
+            "reserve shared memory");
+        functions_[entry] = function;
+      }
+      kernel->handle = functions_[entry];
+    }
+  }
+
+  void launch(const launch::Kernel& kernel, i64 blocks, const void* functor, Stream stream) const override {
+    const Current current(context());
+    current.check(api().launch(kernel.handle, blocks, 1, 1, kernel.threads, 1, 1, kernel.shared_bytes, stream,
+                               &functor, nullptr),
+                  "launch a kernel");
+  }
+
+ private:
+  [[nodiscard]] int attribute(Attribute which) const {
+    int value = 0;
+    api().check(api().attribute(&value, which, device_), "describe the device");
+    return value;
+  }
+
+  static void check_allocation(const Current& current, Status status, i64 bytes) {
+    if (status != 0) current.check(status, concat("allocate ", bytes, " bytes").c_str());
+  }
+
+  /// A context takes hundreds of megabytes, so listing the devices makes none.
+  Handle context() const {
+    if (started_.load(std::memory_order_acquire)) return context_;
+    const std::scoped_lock lock(start_mutex_);
+    if (context_ == nullptr) api().check(api().retain_context(&context_, device_), "make a context");
+    if (pool_ == nullptr && attribute(Attribute::has_memory_pools) != 0) {
+      const Current current(context_);
+      const PoolProperties properties{.device = device_};
+      u64 kept = kept_pool_bytes;
+      current.check(api().create_pool(&pool_, &properties), "make a memory pool");
+      current.check(api().set_pool_attribute(pool_, pool_release_threshold, &kept), "set up a memory pool");
+    }
+    started_.store(true, std::memory_order_release);
+    return context_;
+  }
+
+  int index_;
+  std::string compiler_;
+  int device_ = 0;
+  int architecture_ = 0;
+  recipe::Machine machine_;
+
+  mutable std::mutex start_mutex_;
+  mutable std::atomic<bool> started_ = false;
+  mutable Handle context_ = nullptr;
+  mutable Handle pool_ = nullptr;
+
+  mutable std::mutex mutex_;
+  /// Kernels stay loaded. They are specialised on so little that their number is bounded.
+  mutable std::map<std::string, Handle> functions_;
+};
+
+}  // namespace
+
+int device_count() {
+  int count = 0;
+  api().check(api().device_count(&count), "count the devices");
+  if (count == 0) fail(ErrorCode::device, "the NVIDIA driver sees no GPU");
+  return count;
+}
+
+std::shared_ptr<detail::Backend> open(int index) { return std::make_shared<Backend>(index); }
+
+}  // namespace papilio::cuda

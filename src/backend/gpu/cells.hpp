@@ -1,0 +1,91 @@
+// Kernels in which a thread does whole cells: direct sums, and copies.
+#pragma once
+
+#include "backend/gpu/shape.hpp"
+#include "math/integer_sum.hpp"
+
+namespace papilio::gpu {
+
+inline constexpr int cell_threads = 256;
+
+/// Cells [begin, end) of a convolution's result, in row-major order.
+struct CellRange {
+  math::Convolution job;
+  i64 begin;
+  i64 end;
+
+  template <class Group, class Body>
+  PAPILIO_KERNEL void for_each(const Group& group, Body body) const {
+    for (i64 cell = begin + group.global_index(); cell < end; cell += group.count() * cell_threads) {
+      body(cell / job.result.extent[1], cell % job.result.extent[1]);
+    }
+  }
+};
+
+struct FloatSums {
+  CellRange cells;
+  /// If not null, only non-finite cells are redone, and only if this is set.
+  const u32* spoilt;
+
+  template <class Group>
+  PAPILIO_KERNEL void operator()(Group group) const {
+    if (spoilt != nullptr && *spoilt == 0) return;
+    cells.for_each(group, [&](i64 y, i64 x) PAPILIO_INLINE {
+      if (spoilt == nullptr || !math::is_finite_cell(cells.job.result, y, x))
+        math::write_float_cell(cells.job, y, x);
+    });
+  }
+};
+
+struct IntegerSums {
+  CellRange cells;
+  /// Set where a cell does not fit.
+  u32* overflowed;
+
+  template <class Group>
+  PAPILIO_KERNEL void operator()(Group group) const {
+    cells.for_each(group, [&](i64 y, i64 x) PAPILIO_INLINE {
+      if (!math::write_integer_cell(cells.job, y, x)) *overflowed = 1;
+    });
+  }
+};
+
+/// Strides count words of `word_bytes`: 1, 2, 4 or 8.
+struct Copy {
+  static constexpr int most_axes = 34;
+  const void* from;
+  void* to;
+  int word_bytes;
+  int rank;
+  i64 words;
+  i64 extents[most_axes];
+  i64 from_strides[most_axes];
+  i64 to_strides[most_axes];
+
+  template <class Group>
+  PAPILIO_KERNEL void operator()(Group group) const {
+    for (i64 word = group.global_index(); word < words; word += group.count() * cell_threads) {
+      i64 source = 0;
+      i64 target = 0;
+      i64 rest = word;
+      for (int axis = rank - 1; axis >= 0; rest /= extents[axis--]) {
+        source += rest % extents[axis] * from_strides[axis];
+        target += rest % extents[axis] * to_strides[axis];
+      }
+      switch (word_bytes) {
+        case 1: move<unsigned char>(source, target); break;
+        case 2: move<unsigned short>(source, target); break;
+        case 4: move<u32>(source, target); break;
+        default: move<u64>(source, target);
+      }
+    }
+  }
+
+ private:
+  template <class Word>
+  PAPILIO_KERNEL void move(i64 source, i64 target) const {
+    static_cast<Word*>(to)[target] = static_cast<const Word*>(from)[source];
+  }
+};
+
+}  // namespace papilio::gpu

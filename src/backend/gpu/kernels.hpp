@@ -1,0 +1,37 @@
+// Every kernel, and the number by which a host asks for it.
+#pragma once
+
+#include "backend/gpu/cells.hpp"
+#include "backend/gpu/pass.hpp"
+
+namespace papilio::gpu {
+
+/// The passes come first, in the order of their rings in a recipe.
+enum class Kind : int { complex64_pass, complex128_pass, goldilocks_pass, float_sums, integer_sums, copy };
+inline constexpr int kind_count = int(Kind::copy) + 1;
+
+template <Kind K, class Specialisation>
+consteval auto* kernel_of_kind() {
+  if constexpr (K == Kind::complex64_pass) {
+    return static_cast<Pass<math::ComplexRing<float>, Specialisation>*>(nullptr);
+  } else if constexpr (K == Kind::complex128_pass) {
+    return static_cast<Pass<math::ComplexRing<double>, Specialisation>*>(nullptr);
+  } else if constexpr (K == Kind::goldilocks_pass) {
+    return static_cast<Pass<math::GoldilocksWords, Specialisation>*>(nullptr);
+  } else if constexpr (K == Kind::float_sums) {
+    return static_cast<FloatSums*>(nullptr);
+  } else if constexpr (K == Kind::integer_sums) {
+    return static_cast<IntegerSums*>(nullptr);
+  } else {
+    return static_cast<Copy*>(nullptr);
+  }
+}
+
+template <class T>
+T pointee(T*);
+
+/// A Fixed kernel reads the bytes of a Variable one, whose shape comes last.
+template <int K, class Specialisation = Variable>
+using Kernel = decltype(pointee(kernel_of_kind<Kind(K), Specialisation>()));
+
+}  // namespace papilio::gpu

@@ -1,0 +1,146 @@
+// What a pass kernel is specialised on, and what it takes as arguments.
+//
+// A launch works on a flat array: all transforms of a batch, or all tiles of a convolution, one after
+// another. A block holds a tile of 2^tile_bits of its points, 16 to a thread. The low bits of an index in
+// the tile are the low bits of the flat index; its other bits lie together higher up; and the block's
+// number fills the bits that remain. So every map from tile to memory is a sum over the bits of the index,
+// and a thread reaches its points from one base by offsets that all threads share.
+#pragma once
+
+#include "math/element.hpp"
+
+namespace papilio::gpu {
+
+using math::i64;
+using math::u32;
+using math::u64;
+
+inline constexpr int thread_bits = 4;
+inline constexpr int warp_bits = 5;
+inline constexpr int most_tile_bits = 14;
+/// Five steps each way, the middle one once, and a move at each end.
+inline constexpr int most_phases = 11;
+
+// Shapes hold ints alone, so that one can be spelt as a list of template arguments.
+
+struct Action {
+  enum : int {
+    /// No arithmetic: it keeps global accesses contiguous where a step's own would not be.
+    move,
+    split,
+    merge,
+    /// Split, multiply by the spectrum, and merge.
+    filter,
+    /// Split, and write the spectrum.
+    spectrum,
+  };
+};
+
+struct Table {
+  enum : int {
+    whole,
+    /// Each thread multiplies out its own twiddles from two short tables.
+    product,
+    /// The 16 threads of one block of the step multiply out one twiddle each.
+    shared_product,
+  };
+};
+
+/// Each thread reads its points, works on them and writes them. The first phase reads from the source, the
+/// last writes to the sink, and the rest is shared memory.
+struct Phase {
+  int action;
+  /// The butterflies run over bits [position, position + bits) of the index in the tile.
+  int position;
+  int bits;
+  /// A math::Twiddled.
+  int twiddled;
+  int table;
+  /// How many blocks the low table interleaves.
+  int table_lanes;
+  /// A move may take the points in the order of this many low bits reversed.
+  int reversed_bits;
+  /// Whether points come from other warps, so that the whole block must wait before this phase.
+  int crosses_warps;
+};
+
+/// One end of a pass.
+struct End {
+  /// Real cells of an image, cut into tiles; or else points on lines.
+  int is_image;
+  /// A Type, for images and for integers.
+  int type;
+};
+
+struct PassShape {
+  int tile_bits;
+  int low_bits;
+  /// How many low bits of the index in the tile run along a row of an image.
+  int row_bits;
+  int turn;
+  /// The flat array may end inside a block's tile.
+  int partial;
+  /// Field elements leave in canonical form.
+  int canonical;
+  End source;
+  End sink;
+  int phase_count;
+  Phase phases[most_phases];
+};
+
+struct Lines {
+  void* data;
+  i64 item_stride;
+  i64 point_stride;
+  bool reversed;
+  /// The offset that each bit of the index in the tile adds.
+  i64 bit_offsets[most_tile_bits];
+};
+
+/// Cell 0 of tile t lies at origin + t * step on each axis. A tile's cells before `first` are absent.
+struct Image {
+  math::Grid grid;
+  i64 origin[2];
+  int first[2];
+};
+
+struct Tiles {
+  i64 first;
+  u32 across;
+  int column_bits;
+  /// In real cells. The second half of the rows is the imaginary part.
+  int extent[2];
+  i64 step[2];
+};
+
+struct Twiddles {
+  const void* low;
+  const void* high;
+  /// The step's block is (flat index >> shift) & mask.
+  int shift;
+  u32 mask;
+  int low_bits;
+};
+
+struct PassArguments {
+  /// log2 of the points in one transform.
+  int point_bits;
+  /// Where in the flat index the tile's bits above `low_bits` lie.
+  int high_position;
+  i64 total_points;
+  Twiddles twiddles[most_phases];
+  Lines in;
+  Lines out;
+  Image signal;
+  Image result;
+  Tiles tiles;
+  void* spectrum;
+  double scale;
+  /// The pass that writes a spectrum clears this, and one that writes a non-finite cell sets it.
+  u32* spoilt;
+};
+
+/// Where a point lies in shared memory. The gaps keep any 4 bits of the index from meeting in one bank.
+PAPILIO_KERNEL constexpr int padded(int index) { return index + (index >> 4) + (index >> 8) + (index >> 12); }
+
+}  // namespace papilio::gpu

@@ -1,0 +1,62 @@
+// Runs number-theoretic transforms on a GPU: one launch for each pass.
+#include "backend/launch/passes.hpp"
+
+namespace papilio::launch {
+namespace {
+
+class NttProgram final : public recipe::NttProgram {
+ public:
+  NttProgram(const Driver& driver, const recipe::Ntt& ntt)
+      : driver_(driver), ntt_(ntt), tables_(driver, ntt.network) {
+    const std::vector<recipe::Pass>& passes = ntt.network.passes;
+    for (std::size_t index = 0; index < passes.size(); ++index) {
+      const bool last = index + 1 == passes.size();
+      launches_.emplace_back(ntt.network, passes[ntt.merges ? passes.size() - 1 - index : index], tables_,
+                             Role{.action = ntt.merges ? gpu::Action::merge : gpu::Action::split,
+                                  .source = {0, static_cast<int>(index == 0 ? ntt.input_type : Type::uint64)},
+                                  .canonical = last,
+                                  .reverses = last && ntt.reverses});
+    }
+    std::vector<Kernel*> kernels;
+    for (PassLaunch& launch : launches_) kernels.push_back(&launch.kernel);
+    driver.load(kernels);
+  }
+
+  /// A last pass that reverses writes to the tiles of other blocks, so it cannot work in place.
+  [[nodiscard]] i64 workspace_bytes() const override {
+    return ntt_.reverses && launches_.size() > 1 ? ntt_.batch * ntt_.network.points * i64{sizeof(u64)} : 0;
+  }
+  [[nodiscard]] i64 table_bytes() const override {
+    return tables_.bytes() + std::ssize(launches_) * i64{sizeof(PassLaunch)};
+  }
+
+  void run(const recipe::Lines& lines, const recipe::Run& run) const override {
+    for (const PassLaunch& launch : launches_) {
+      const bool last = &launch == &launches_.back();
+      const gpu::Lines out =
+          launch.lines(lines.out, lines.items.to_stride, lines.points.to_stride, last && ntt_.reverses);
+      const gpu::Lines between =
+          workspace_bytes() > 0 ? launch.lines(run.workspace, ntt_.network.points, 1) : out;
+      gpu::PassArguments arguments = launch.arguments(lines.items.extent);
+      arguments.in = &launch == &launches_.front()
+                         ? launch.lines(lines.in, lines.items.from_stride, lines.points.from_stride)
+                         : between;
+      arguments.out = last ? out : between;
+      launch.run(driver_, arguments, run.stream);
+    }
+  }
+
+ private:
+  const Driver& driver_;
+  recipe::Ntt ntt_;
+  Tables tables_;
+  std::vector<PassLaunch> launches_;
+};
+
+}  // namespace
+
+std::unique_ptr<recipe::NttProgram> Driver::prepare(const recipe::Ntt& ntt) const {
+  return std::make_unique<NttProgram>(*this, ntt);
+}
+
+}  // namespace papilio::launch

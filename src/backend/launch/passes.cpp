@@ -1,0 +1,173 @@
+// Turns the passes of a network into launches of the pass kernel.
+#include "backend/launch/passes.hpp"
+
+#include <algorithm>
+
+#include "recipe/twiddles.hpp"
+
+namespace papilio::launch {
+namespace {
+
+using gpu::Action;
+
+/// Threads that lie side by side in a step of at least this stride share their block of it.
+constexpr i64 half_warp = 16;
+/// A global access is contiguous enough where neighbouring threads cover this many bytes.
+constexpr i64 line_bytes = 128;
+/// Bytes of points that a multiprocessor's registers hold, with as much again to work in.
+constexpr i64 resident_bytes = 128 << 10;
+
+int table_lanes(const recipe::Step& step) { return step.stride < half_warp ? half_warp : 1; }
+
+gpu::Phase move_phase(int reversed_bits = 0) {
+  return {Action::move, gpu::warp_bits, gpu::thread_bits, 0, 0, 0, reversed_bits, 0};
+}
+
+/// Whether each warp works on its own 512 neighbouring points.
+bool stays_in_warp(const gpu::Phase& phase) {
+  return std::max(phase.position + phase.bits, phase.reversed_bits) <= gpu::warp_bits + gpu::thread_bits;
+}
+
+}  // namespace
+
+Tables::Tables(const Driver& driver, const recipe::Network& network) : driver_(driver) {
+  std::vector<std::byte> bytes;
+  std::vector<recipe::TwiddleTable> tables;
+  for (std::size_t index = 0; index < network.steps.size(); ++index) {
+    tables.push_back(
+        recipe::add_twiddles(network, index, {.lanes = table_lanes(network.steps[index])}, bytes));
+  }
+  if (bytes.empty()) return;
+  steps_.reserve(tables.size());
+  bytes_ = std::ssize(bytes);
+  memory_ = driver.allocate(bytes_);
+  try {
+    driver.transfer(bytes.data(), memory_, bytes_, nullptr);
+  } catch (...) {
+    driver.release(memory_);
+    throw;
+  }
+  const auto* const base = static_cast<const std::byte*>(memory_);
+  for (std::size_t index = 0; index < tables.size(); ++index) {
+    const recipe::Step& step = network.steps[index];
+    const recipe::TwiddleTable& table = tables[index];
+    steps_.push_back({base + table.low, table.low_blocks == step.blocks ? nullptr : base + table.high,
+                      log2_down(step.stride * step.radix), static_cast<gpu::u32>(step.blocks - 1),
+                      log2_down(table.low_blocks)});
+  }
+}
+
+Tables::~Tables() {
+  if (memory_ != nullptr) driver_.release(memory_);
+}
+
+PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass, const Tables& tables,
+                       const Role& role)
+    : kernel{static_cast<gpu::Kind>(network.ring)} {
+  gpu::PassShape& shape = kernel.shape;
+  const int length_bits = log2_down(network.length_of(pass));
+  const int width_bits = log2_down(pass.width);
+  const int stride_bits = log2_down(network.stride_of(pass));
+  const int point_bits = log2_down(network.points);
+  shape.tile_bits = length_bits + width_bits;
+  arguments_.point_bits = point_bits;
+  if (stride_bits > 0) {  // The transforms are neighbouring columns.
+    shape.low_bits = width_bits;
+    arguments_.high_position = stride_bits;
+  } else if (role.reverses && point_bits > shape.tile_bits) {  // Rows whose reversals are neighbours.
+    shape.low_bits = length_bits;
+    arguments_.high_position = point_bits - width_bits;
+  } else {
+    shape.low_bits = arguments_.high_position = shape.tile_bits;
+  }
+  while ((role.source.is_image || role.sink.is_image) && shape.row_bits < shape.tile_bits &&
+         gpu::spread(shape, arguments_, 1 << shape.row_bits) < power_of_two(role.column_bits)) {
+    ++shape.row_bits;
+  }
+  shape.turn = network.turn();
+  shape.partial = point_bits < shape.tile_bits ? 1 : 0;
+  shape.canonical = role.canonical ? 1 : 0;
+  shape.source = role.source;
+  shape.sink = role.sink;
+
+  struct Entry {
+    int action;
+    std::size_t step;
+  };
+  std::vector<Entry> entries;
+  const std::size_t end = pass.first + pass.count;
+  if (role.action != Action::merge) {
+    for (std::size_t step = pass.first; step < end; ++step)
+      entries.push_back({step + 1 == end ? role.action : Action::split, step});
+  }
+  if (role.action == Action::merge || role.action == Action::filter) {
+    for (std::size_t step = role.action == Action::merge ? end : end - 1; step-- > pass.first;)
+      entries.push_back({Action::merge, step});
+  }
+
+  const i64 point_bytes = recipe::point_bytes(network.ring);
+  const auto position_of = [&](const Entry& entry) {
+    return log2_down(network.steps[entry.step].stride) - stride_bits + (stride_bits > 0 ? width_bits : 0);
+  };
+  const auto is_scattered = [&](const Entry& entry) {
+    return (point_bytes << position_of(entry)) < line_bytes;
+  };
+  if (entries.empty() || is_scattered(entries.front())) add_phase(move_phase());
+  for (const Entry& entry : entries) {
+    const recipe::Step& step = network.steps[entry.step];
+    const int lanes = table_lanes(step);
+    const bool shares = power_of_two(position_of(entry)) >= half_warp;
+    const int table = tables[entry.step].high == nullptr ? gpu::Table::whole
+                      : shares                           ? gpu::Table::shared_product
+                                                         : gpu::Table::product;
+    add_phase({entry.action, position_of(entry), log2_down(step.radix), static_cast<int>(step.twiddled),
+               table, lanes, 0, 0},
+              tables[entry.step]);
+  }
+  if (role.reverses) {
+    add_phase(move_phase(std::min(point_bits, shape.tile_bits)));
+  } else if (!entries.empty() && role.action != Action::spectrum && is_scattered(entries.back())) {
+    add_phase(move_phase());
+  }
+
+  kernel.threads = 1 << (shape.tile_bits - gpu::thread_bits);
+  kernel.resident =
+      static_cast<int>(std::clamp<i64>(resident_bytes / (point_bytes << shape.tile_bits), 1, 16));
+  kernel.shared_bytes =
+      shape.phase_count > 1 ? static_cast<int>(gpu::padded(1 << shape.tile_bits) * point_bytes) : 0;
+}
+
+void PassLaunch::add_phase(gpu::Phase phase, const gpu::Twiddles& twiddles) {
+  gpu::PassShape& shape = kernel.shape;
+  const int index = shape.phase_count++;
+  phase.crosses_warps =
+      index > 0 && !(stays_in_warp(phase) && stays_in_warp(shape.phases[index - 1])) ? 1 : 0;
+  shape.phases[index] = phase;
+  arguments_.twiddles[index] = twiddles;
+}
+
+gpu::PassArguments PassLaunch::arguments(i64 transforms) const {
+  gpu::PassArguments arguments = arguments_;
+  arguments.total_points = transforms << arguments.point_bits;
+  return arguments;
+}
+
+gpu::Lines PassLaunch::lines(const void* data, i64 item_stride, i64 point_stride, bool reversed) const {
+  gpu::Lines lines{const_cast<void*>(data), item_stride, point_stride, reversed, {}};
+  for (int bit = 0; bit < kernel.shape.tile_bits; ++bit) {
+    lines.bit_offsets[bit] =
+        gpu::offset_of(lines, arguments_.point_bits, gpu::spread(kernel.shape, arguments_, 1 << bit));
+  }
+  return lines;
+}
+
+void PassLaunch::run(const Driver& driver, const gpu::PassArguments& arguments, Stream stream) const {
+  math::static_for<int(gpu::Kind::float_sums)>([&](auto kind) {
+    if (int(kernel.kind) != kind) return;
+    const gpu::Kernel<kind> functor{arguments, {}, {kernel.shape}};
+    driver.launch(kernel, divide_up(arguments.total_points, power_of_two(kernel.shape.tile_bits)), &functor,
+                  stream);
+  });
+}
+
+}  // namespace papilio::launch
