@@ -1,0 +1,243 @@
+// The C interface (C99). Each name means what its namesake in papilio.hpp does.
+//
+// - A call that can fail returns a status, and papilio_error_message() then says why.
+// - A call that makes a handle leaves NULL there when it fails. Destroying NULL does nothing, and
+//   handles may be destroyed in any order.
+// - A pointer that a handle gives out lasts as long as the handle. No pointer passed in is kept,
+//   except an executor's context.
+// - An options struct begins with its own sizeof. Zero in any other field, or NULL for the whole
+//   struct, means the default.
+#ifndef PAPILIO_PAPILIO_H
+#define PAPILIO_PAPILIO_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define PAPILIO_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Errors
+
+typedef int32_t papilio_status;
+enum {
+  PAPILIO_OK,
+  PAPILIO_ERROR_INVALID_VALUE,  ///< A shape, length, name or option is wrong.
+  PAPILIO_ERROR_INVALID_TYPE,   ///< The operation does not take or give this element type.
+  PAPILIO_ERROR_OVERFLOW,       ///< An integer cell does not fit the result type.
+  PAPILIO_ERROR_OUT_OF_MEMORY,
+  PAPILIO_ERROR_DEVICE,          ///< The device is missing, or failed.
+  PAPILIO_ERROR_CANCELLED,       ///< The progress callback returned zero.
+  PAPILIO_ERROR_UNEXPECTED = -1  ///< Any other failure, such as a callback that threw.
+};
+
+/// Why the calling thread's latest failed call failed. It lasts until that thread's next failure.
+PAPILIO_API const char* papilio_error_message(void);
+
+// Devices. Wherever one is asked for, NULL means the CPU with default options.
+
+typedef struct papilio_device papilio_device;
+
+typedef void (*papilio_task)(void* task_context, int index);
+
+typedef struct papilio_cpu_options {
+  size_t size;
+  /// Takes the place of OpenMP: calls `task(task_context, i)` once for each i below `count`, on any
+  /// threads or on one, and returns when all have ended.
+  void (*executor)(void* context, int count, papilio_task task, void* task_context);
+  /// Must outlive the device and every plan made on it.
+  void* executor_context;
+  /// By default, the cores allowed to the process, or OMP_NUM_THREADS.
+  int32_t threads;
+} papilio_cpu_options;
+
+/// `name` is "cpu", "cuda", "cuda:1", "sycl" or "sycl:0".
+PAPILIO_API papilio_status papilio_device_open(const char* name, papilio_device** device);
+PAPILIO_API papilio_status papilio_device_open_cpu(const papilio_cpu_options* options,
+                                                   papilio_device** device);
+PAPILIO_API void papilio_device_destroy(papilio_device* device);
+PAPILIO_API const char* papilio_device_name(const papilio_device* device);
+/// Waits for the work that was enqueued on `stream`.
+PAPILIO_API papilio_status papilio_device_synchronize(const papilio_device* device, void* stream);
+
+typedef struct papilio_device_list papilio_device_list;
+
+typedef struct papilio_device_status {
+  const char* name;
+  /// What the device is, or why it is missing.
+  const char* description;
+  int32_t usable;
+} papilio_device_status;
+
+/// Every usable device, and one entry for each kind of which there is none.
+PAPILIO_API papilio_status papilio_device_list_create(papilio_device_list** list);
+PAPILIO_API void papilio_device_list_destroy(papilio_device_list* list);
+/// NULL past the last entry.
+PAPILIO_API const papilio_device_status* papilio_device_list_at(const papilio_device_list* list,
+                                                                size_t index);
+
+// Arrays
+
+typedef int32_t papilio_type;
+enum {
+  PAPILIO_BOOL = 1,
+  PAPILIO_INT8,
+  PAPILIO_INT16,
+  PAPILIO_INT32,
+  PAPILIO_INT64,
+  PAPILIO_UINT8,
+  PAPILIO_UINT16,
+  PAPILIO_UINT32,
+  PAPILIO_UINT64,
+  PAPILIO_FLOAT16,
+  PAPILIO_FLOAT32,
+  PAPILIO_FLOAT64,
+  PAPILIO_COMPLEX64,
+  PAPILIO_COMPLEX128
+};
+
+typedef struct papilio_layout {
+  papilio_type type;
+  int32_t rank;
+  const int64_t* shape;
+  /// In elements, and maybe negative or zero. NULL means dense and row-major.
+  const int64_t* strides;
+} papilio_layout;
+
+/// Borrows memory. An input is never written through its view.
+typedef struct papilio_view {
+  /// The element whose indices are all zero.
+  void* data;
+  papilio_layout layout;
+  const papilio_device* device;
+} papilio_view;
+
+/// Owns memory on a device: dense, row-major and uninitialised.
+typedef struct papilio_buffer papilio_buffer;
+
+/// Takes the type and shape of `layout`, and ignores its strides.
+PAPILIO_API papilio_status papilio_buffer_create(const papilio_device* device, const papilio_layout* layout,
+                                                 papilio_buffer** buffer);
+PAPILIO_API void papilio_buffer_destroy(papilio_buffer* buffer);
+PAPILIO_API const papilio_view* papilio_buffer_view(const papilio_buffer* buffer);
+
+/// Copies between arrays of one type and shape, with any strides and on any devices. It is ordered
+/// after the work on `stream`, and has ended when it returns.
+PAPILIO_API papilio_status papilio_copy(const papilio_view* from, const papilio_view* to, void* stream);
+
+// Plans are immutable, and safe to run from many threads at once.
+
+typedef struct papilio_run_options {
+  size_t size;
+  /// A CUstream or cudaStream_t on CUDA. Other devices ignore it.
+  void* stream;
+  /// At least the plan's workspace bytes of the device's memory, for this run alone. By default the run
+  /// takes its own.
+  void* workspace;
+  size_t workspace_bytes;
+  /// Called now and then during long work, on the calling thread. Returning zero cancels the run.
+  int (*progress)(void* context, double fraction_done);
+  void* progress_context;
+} papilio_run_options;
+
+// Convolution
+
+typedef int32_t papilio_mode;
+enum { PAPILIO_MODE_FULL, PAPILIO_MODE_SAME, PAPILIO_MODE_VALID };
+
+typedef int32_t papilio_convolution_method;
+enum { PAPILIO_CONVOLUTION_AUTOMATIC, PAPILIO_CONVOLUTION_DIRECT, PAPILIO_CONVOLUTION_TRANSFORM };
+
+typedef struct papilio_convolution_options {
+  size_t size;
+  papilio_mode mode;
+  /// The result type. By default floats promote as in NumPy, and two integer inputs give int64.
+  papilio_type dtype;
+  papilio_convolution_method method;
+} papilio_convolution_options;
+
+/// The caller sets `size`, and a run fills in the rest.
+typedef struct papilio_report {
+  size_t size;
+  size_t workspace_bytes;
+  papilio_convolution_method method;
+} papilio_report;
+
+typedef struct papilio_convolution_plan papilio_convolution_plan;
+
+PAPILIO_API papilio_status papilio_convolution_plan_create(const papilio_device* device,
+                                                           const papilio_layout* a, const papilio_layout* b,
+                                                           const papilio_convolution_options* options,
+                                                           papilio_convolution_plan** plan);
+PAPILIO_API void papilio_convolution_plan_destroy(papilio_convolution_plan* plan);
+PAPILIO_API const papilio_layout* papilio_convolution_plan_result_layout(
+    const papilio_convolution_plan* plan);
+PAPILIO_API size_t papilio_convolution_plan_workspace_bytes(const papilio_convolution_plan* plan);
+PAPILIO_API size_t papilio_convolution_plan_table_bytes(const papilio_convolution_plan* plan);
+PAPILIO_API const char* papilio_convolution_plan_describe(const papilio_convolution_plan* plan);
+/// `out` must not overlap an input. `report` may be NULL.
+PAPILIO_API papilio_status papilio_convolution_plan_run(const papilio_convolution_plan* plan,
+                                                        const papilio_view* a, const papilio_view* b,
+                                                        const papilio_view* out,
+                                                        const papilio_run_options* options,
+                                                        papilio_report* report);
+
+/// Plans and runs once, on the device of the inputs, and gives the result there.
+PAPILIO_API papilio_status papilio_convolve(const papilio_view* a, const papilio_view* b,
+                                            const papilio_convolution_options* options,
+                                            papilio_buffer** result);
+
+// Number-theoretic transforms
+
+typedef int32_t papilio_order;
+enum { PAPILIO_ORDER_NATURAL, PAPILIO_ORDER_BITREV };
+
+typedef int32_t papilio_directions;
+enum { PAPILIO_DIRECTIONS_BOTH, PAPILIO_DIRECTIONS_FORWARD, PAPILIO_DIRECTIONS_INVERSE };
+
+typedef struct papilio_ntt_options {
+  size_t size;
+  /// "goldilocks" (the default) or "goldilocks-plonky2".
+  const char* field;
+  /// The transformed axis: 0 is the last, 1 the one before it. The others are a batch.
+  int32_t axis_from_end;
+  /// The orders of the forward transform's input and output.
+  papilio_order in_order;
+  papilio_order out_order;
+  /// Which of a plan's transforms to prepare.
+  papilio_directions directions;
+} papilio_ntt_options;
+
+typedef struct papilio_ntt_plan papilio_ntt_plan;
+
+PAPILIO_API papilio_status papilio_ntt_plan_create(const papilio_device* device, const papilio_layout* layout,
+                                                   const papilio_ntt_options* options,
+                                                   papilio_ntt_plan** plan);
+PAPILIO_API void papilio_ntt_plan_destroy(papilio_ntt_plan* plan);
+PAPILIO_API const papilio_layout* papilio_ntt_plan_result_layout(const papilio_ntt_plan* plan);
+PAPILIO_API size_t papilio_ntt_plan_workspace_bytes(const papilio_ntt_plan* plan);
+PAPILIO_API size_t papilio_ntt_plan_table_bytes(const papilio_ntt_plan* plan);
+PAPILIO_API const char* papilio_ntt_plan_describe(const papilio_ntt_plan* plan);
+/// The same view twice is in place; any other overlap is refused.
+PAPILIO_API papilio_status papilio_ntt_plan_forward(const papilio_ntt_plan* plan, const papilio_view* in,
+                                                    const papilio_view* out,
+                                                    const papilio_run_options* options);
+/// Undoes the forward transform: it reads in `out_order` and writes in `in_order`.
+PAPILIO_API papilio_status papilio_ntt_plan_inverse(const papilio_ntt_plan* plan, const papilio_view* in,
+                                                    const papilio_view* out,
+                                                    const papilio_run_options* options);
+
+/// Plan and run once, on the device of `x`. In both, the orders are those of the call's own input and
+/// output.
+PAPILIO_API papilio_status papilio_ntt(const papilio_view* x, const papilio_ntt_options* options,
+                                       papilio_buffer** result);
+PAPILIO_API papilio_status papilio_intt(const papilio_view* x, const papilio_ntt_options* options,
+                                        papilio_buffer** result);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif  // PAPILIO_PAPILIO_H

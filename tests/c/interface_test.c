@@ -1,0 +1,318 @@
+// The C interface, as a C program uses it.
+#include <math.h>
+#include <papilio/papilio.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int passed = 0;
+static int failed = 0;
+
+static void record(int holds, const char* claim, int line) {
+  if (holds) {
+    ++passed;
+  } else {
+    ++failed;
+    printf("line %d: %s\n  the latest message: %s\n", line, claim, papilio_error_message());
+  }
+}
+
+static int fails_with(papilio_status status, papilio_status expected, const char* words) {
+  return status == expected && strstr(papilio_error_message(), words) != NULL;
+}
+
+#define EXPECT(claim) record(claim, #claim, __LINE__)
+#define EXPECT_OK(call) EXPECT((call) == PAPILIO_OK)
+#define EXPECT_ERROR(call, status, words) EXPECT(fails_with(call, status, words))
+#define EXPECT_INVALID(call, words) EXPECT_ERROR(call, PAPILIO_ERROR_INVALID_VALUE, words)
+#define VECTOR(values, type, length) \
+  ((papilio_view){values, {type, 1, (const int64_t[]){length}, NULL}, NULL})
+
+// The transform of 1, 2, 3, 4, from the definition: the root of order 4 is 2^48.
+static const uint64_t spectrum[4] = {10, 18446181119461163007U, 18446744069414584319U, 562949953421310};
+
+/// Destroys the buffer.
+static int holds(papilio_buffer* buffer, papilio_type type, const void* expected, size_t bytes) {
+  const papilio_view* view = papilio_buffer_view(buffer);
+  const int same = view != NULL && view->layout.type == type && memcmp(view->data, expected, bytes) == 0;
+  papilio_buffer_destroy(buffer);
+  return same;
+}
+
+static void test_convolution_options(void) {
+  int32_t a_values[4] = {1, 2, 3, 4};
+  uint8_t b_values[3] = {1, 10, 100};
+  const papilio_view a = VECTOR(a_values, PAPILIO_INT32, 4);
+  const papilio_view b = VECTOR(b_values, PAPILIO_UINT8, 3);
+  const int64_t full[6] = {1, 12, 123, 234, 340, 400};
+  papilio_buffer* result = NULL;
+
+  EXPECT_OK(papilio_convolve(&a, &b, NULL, &result));
+  EXPECT(holds(result, PAPILIO_INT64, full, sizeof full));
+
+  papilio_convolution_options options = {.size = sizeof options, .mode = PAPILIO_MODE_SAME};
+  EXPECT_OK(papilio_convolve(&a, &b, &options, &result));
+  EXPECT(holds(result, PAPILIO_INT64, full + 1, 4 * sizeof *full));
+
+  options.mode = PAPILIO_MODE_VALID;
+  options.dtype = PAPILIO_UINT8;
+  EXPECT_OK(papilio_convolve(&a, &b, &options, &result));
+  EXPECT(holds(result, PAPILIO_UINT8, (uint8_t[]){123, 234}, 2));
+
+  options.dtype = PAPILIO_INT8;
+  EXPECT_ERROR(papilio_convolve(&a, &b, &options, &result), PAPILIO_ERROR_OVERFLOW, "int8");
+  EXPECT(result == NULL);
+}
+
+static void test_convolution_plan(papilio_convolution_method method) {
+  // Seen through its strides, this is {{1, 2, 3}, {4, 5, 6}}.
+  double a_values[6] = {4, 1, 5, 2, 6, 3};
+  float b_values[2] = {1, 10};
+  const double expected[8] = {1, 12, 23, 30, 4, 45, 56, 60};
+  double out_values[8] = {0};
+  const papilio_view a = {a_values + 1, {PAPILIO_FLOAT64, 2, (int64_t[]){2, 3}, (int64_t[]){-1, 2}}, NULL};
+  const papilio_view b = {b_values, {PAPILIO_FLOAT32, 2, (int64_t[]){1, 2}, NULL}, NULL};
+
+  const papilio_convolution_options options = {.size = sizeof options, .method = method};
+  papilio_convolution_plan* plan = NULL;
+  EXPECT_OK(papilio_convolution_plan_create(NULL, &a.layout, &b.layout, &options, &plan));
+  if (plan == NULL) return;
+  const papilio_view out = {out_values, *papilio_convolution_plan_result_layout(plan), NULL};
+  EXPECT(out.layout.type == PAPILIO_FLOAT64 && out.layout.rank == 2);
+  EXPECT(out.layout.shape[0] == 2 && out.layout.shape[1] == 4 && out.layout.strides[0] == 4);
+  EXPECT(strlen(papilio_convolution_plan_describe(plan)) > 0);
+  EXPECT(papilio_convolution_plan_table_bytes(plan) < 1 << 20);
+
+  const size_t bytes = papilio_convolution_plan_workspace_bytes(plan);
+  const papilio_run_options run = {.size = sizeof run, .workspace = malloc(bytes), .workspace_bytes = bytes};
+  papilio_report report = {.size = sizeof report};
+  EXPECT_OK(papilio_convolution_plan_run(plan, &a, &b, &out, &run, &report));
+  EXPECT(report.size == sizeof report && report.method == method && report.workspace_bytes == bytes);
+  for (int i = 0; i < 8; ++i) EXPECT(fabs(out_values[i] - expected[i]) < 1e-12);
+
+  report = (papilio_report){.size = offsetof(papilio_report, method), .method = 77};
+  EXPECT_OK(papilio_convolution_plan_run(plan, &a, &b, &out, NULL, &report));
+  EXPECT(report.method == 77);
+  report.size = 0;
+  EXPECT_INVALID(papilio_convolution_plan_run(plan, &a, &b, &out, NULL, &report), "report.size is 0");
+
+  free(run.workspace);
+  papilio_convolution_plan_destroy(plan);
+}
+
+static void test_ntt_calls(void) {
+  int8_t values[4] = {1, 2, 3, 4};
+  const papilio_view x = VECTOR(values, PAPILIO_INT8, 4);
+  papilio_buffer* result = NULL;
+  EXPECT_OK(papilio_ntt(&x, NULL, &result));
+  EXPECT(holds(result, PAPILIO_UINT64, spectrum, sizeof spectrum));
+
+  uint64_t reversed[4] = {spectrum[0], spectrum[2], spectrum[1], spectrum[3]};
+  papilio_ntt_options options = {.size = sizeof options, .out_order = PAPILIO_ORDER_BITREV};
+  EXPECT_OK(papilio_ntt(&x, &options, &result));
+  EXPECT(holds(result, PAPILIO_UINT64, reversed, sizeof reversed));
+
+  options = (papilio_ntt_options){.size = sizeof options, .in_order = PAPILIO_ORDER_BITREV};
+  EXPECT_OK(papilio_intt(&VECTOR(reversed, PAPILIO_UINT64, 4), &options, &result));
+  EXPECT(holds(result, PAPILIO_UINT64, (uint64_t[]){1, 2, 3, 4}, 4 * sizeof(uint64_t)));
+
+  // The transform of the second unit vector begins with 1 and the root, in which the fields differ.
+  uint8_t unit[8] = {0, 1};
+  options = (papilio_ntt_options){.size = sizeof options, .field = "goldilocks-plonky2"};
+  EXPECT_OK(papilio_ntt(&VECTOR(unit, PAPILIO_UINT8, 8), &options, &result));
+  EXPECT(holds(result, PAPILIO_UINT64, (uint64_t[]){1, 16777216}, 2 * sizeof(uint64_t)));
+  options.field = "silver";
+  EXPECT_INVALID(papilio_ntt(&x, &options, &result), "silver");
+}
+
+static void test_ntt_plan_in_place_on_columns(void) {
+  uint64_t values[4][2] = {{1, 1}, {2, 0}, {3, 0}, {4, 0}};
+  const papilio_view x = {values, {PAPILIO_UINT64, 2, (int64_t[]){4, 2}, NULL}, NULL};
+  papilio_ntt_options options = {.size = sizeof options, .axis_from_end = 1};
+  papilio_ntt_plan* plan = NULL;
+  EXPECT_OK(papilio_ntt_plan_create(NULL, &x.layout, &options, &plan));
+  if (plan == NULL) return;
+  EXPECT(papilio_ntt_plan_result_layout(plan)->shape[0] == 4);
+  EXPECT(strlen(papilio_ntt_plan_describe(plan)) > 0);
+
+  const size_t bytes = papilio_ntt_plan_workspace_bytes(plan);
+  const papilio_run_options run = {.size = sizeof run, .workspace = malloc(bytes), .workspace_bytes = bytes};
+  EXPECT_OK(papilio_ntt_plan_forward(plan, &x, &x, &run));
+  for (int i = 0; i < 4; ++i) EXPECT(values[i][0] == spectrum[i] && values[i][1] == 1);
+  EXPECT_OK(papilio_ntt_plan_inverse(plan, &x, &x, NULL));
+  for (unsigned i = 0; i < 4; ++i) EXPECT(values[i][0] == i + 1 && values[i][1] == (i == 0));
+  free(run.workspace);
+  papilio_ntt_plan_destroy(plan);
+
+  options.directions = PAPILIO_DIRECTIONS_FORWARD;
+  EXPECT_OK(papilio_ntt_plan_create(NULL, &x.layout, &options, &plan));
+  EXPECT_INVALID(papilio_ntt_plan_inverse(plan, &x, &x, NULL), "direction");
+  papilio_ntt_plan_destroy(plan);
+}
+
+static void test_devices_and_buffers(void) {
+  papilio_device_list* list = NULL;
+  EXPECT_OK(papilio_device_list_create(&list));
+  size_t count = 0;
+  for (; papilio_device_list_at(list, count) != NULL; ++count) {
+    const papilio_device_status* entry = papilio_device_list_at(list, count);
+    papilio_device* device = NULL;
+    EXPECT(papilio_device_open(entry->name, &device) == (entry->usable ? PAPILIO_OK : PAPILIO_ERROR_DEVICE));
+    EXPECT(strlen(entry->description) > 0);
+    if (device == NULL) continue;
+    EXPECT(strcmp(papilio_device_name(device), entry->name) == 0);
+
+    int16_t values[3] = {1, 2, 3};
+    int16_t back[3] = {0};
+    const papilio_view backwards = {back + 2, {PAPILIO_INT16, 1, (int64_t[]){3}, (int64_t[]){-1}}, NULL};
+    papilio_buffer* buffer = NULL;
+    EXPECT_OK(papilio_buffer_create(device, &backwards.layout, &buffer));
+    EXPECT_OK(papilio_device_synchronize(device, NULL));
+    papilio_device_destroy(device);
+    EXPECT_OK(papilio_copy(&VECTOR(values, PAPILIO_INT16, 3), papilio_buffer_view(buffer), NULL));
+    EXPECT_OK(papilio_copy(papilio_buffer_view(buffer), &backwards, NULL));
+    EXPECT(back[0] == 3 && back[1] == 2 && back[2] == 1);
+    papilio_buffer_destroy(buffer);
+  }
+  EXPECT(count >= 3);
+  papilio_device_list_destroy(list);
+
+  papilio_buffer* buffer = NULL;
+  const papilio_layout too_large = {PAPILIO_UINT8, 1, (int64_t[]){INT64_C(1) << 59}, NULL};
+  EXPECT_ERROR(papilio_buffer_create(NULL, &too_large, &buffer), PAPILIO_ERROR_OUT_OF_MEMORY, "");
+}
+
+static void run_backwards(void* calls, int count, papilio_task task, void* task_context) {
+  ++*(int*)calls;
+  while (count > 0) task(task_context, --count);
+}
+
+static int cancel(void* calls, double fraction_done) {
+  EXPECT(fraction_done >= 0 && fraction_done <= 1);
+  ++*(int*)calls;
+  return 0;
+}
+
+static void test_callbacks(void) {
+  enum { rows = 64, length = 1 << 16 };
+  uint64_t* values = calloc((size_t)rows * length, sizeof *values);
+  for (size_t row = 0; row < rows; ++row) values[row * length] = row;
+  const papilio_view x = {values, {PAPILIO_UINT64, 2, (int64_t[]){rows, length}, NULL}, NULL};
+
+  int executor_calls = 0;
+  const papilio_cpu_options cpu = {
+      .size = sizeof cpu, .executor = run_backwards, .executor_context = &executor_calls, .threads = 4};
+  papilio_device* device = NULL;
+  papilio_ntt_plan* plan = NULL;
+  EXPECT_OK(papilio_device_open_cpu(&cpu, &device));
+  EXPECT_OK(papilio_ntt_plan_create(device, &x.layout, NULL, &plan));
+  papilio_device_destroy(device);
+  EXPECT_OK(papilio_ntt_plan_forward(plan, &x, &x, NULL));
+  EXPECT(executor_calls > 0);
+  EXPECT(papilio_ntt_plan_table_bytes(plan) > 0);
+  size_t wrong = 0;
+  for (size_t i = 0; i < (size_t)rows * length; ++i) wrong += values[i] != i / length;
+  EXPECT(wrong == 0);
+
+  int progress_calls = 0;
+  const papilio_run_options run = {
+      .size = sizeof run, .progress = cancel, .progress_context = &progress_calls};
+  EXPECT_ERROR(papilio_ntt_plan_forward(plan, &x, &x, &run), PAPILIO_ERROR_CANCELLED, "cancel");
+  EXPECT(progress_calls == 1);
+  papilio_ntt_plan_destroy(plan);
+  free(values);
+}
+
+static void test_sizes_of_options(void) {
+  int64_t values[2] = {1, 1};
+  const papilio_view a = VECTOR(values, PAPILIO_INT64, 2);
+  papilio_buffer* result = NULL;
+
+  const papilio_convolution_options older = {.size = offsetof(papilio_convolution_options, method),
+                                             .method = 77};
+  EXPECT_OK(papilio_convolve(&a, &a, &older, &result));
+  EXPECT(holds(result, PAPILIO_INT64, (int64_t[]){1, 2, 1}, 3 * sizeof(int64_t)));
+
+  struct {
+    papilio_convolution_options known;
+    int64_t added;
+  } newer = {{.size = sizeof newer, .mode = PAPILIO_MODE_VALID}, 0};
+  EXPECT_OK(papilio_convolve(&a, &a, &newer.known, &result));
+  EXPECT(holds(result, PAPILIO_INT64, (int64_t[]){2}, sizeof(int64_t)));
+  newer.added = 1;
+  EXPECT_INVALID(papilio_convolve(&a, &a, &newer.known, &result), "newer library");
+
+  const papilio_convolution_options unsized = {.mode = PAPILIO_MODE_VALID};
+  EXPECT_INVALID(papilio_convolve(&a, &a, &unsized, &result), "options.size is 0");
+}
+
+static void test_bad_arguments(void) {
+  uint64_t values[4] = {0};
+  const papilio_view good = VECTOR(values, PAPILIO_UINT64, 4);
+  papilio_buffer* result = NULL;
+  papilio_device* device = NULL;
+
+  EXPECT_INVALID(papilio_convolve(&good, NULL, NULL, &result), "b is NULL");
+  EXPECT_INVALID(papilio_ntt(&good, NULL, NULL), "result is NULL");
+  EXPECT_INVALID(papilio_ntt_plan_forward(NULL, &good, &good, NULL), "plan is NULL");
+  EXPECT_INVALID(papilio_device_open(NULL, &device), "name is NULL");
+  EXPECT_INVALID(papilio_device_open("abacus", &device), "abacus");
+  EXPECT_INVALID(papilio_ntt(&VECTOR(NULL, PAPILIO_UINT64, 4), NULL, &result), "data of x is NULL");
+  EXPECT_INVALID(papilio_ntt(&VECTOR(values, PAPILIO_UINT64, 3), NULL, &result), "3");
+  EXPECT_INVALID(papilio_ntt(&VECTOR(values, PAPILIO_UINT64, -4), NULL, &result), "-4");
+  EXPECT_ERROR(papilio_ntt(&VECTOR(values, 0, 4), NULL, &result), PAPILIO_ERROR_INVALID_TYPE,
+               "type of x is 0");
+  EXPECT_ERROR(papilio_ntt(&VECTOR(values, PAPILIO_FLOAT64, 4), NULL, &result), PAPILIO_ERROR_INVALID_TYPE,
+               "float64");
+
+  papilio_view bad = good;
+  bad.layout.rank = 33;
+  EXPECT_INVALID(papilio_ntt(&bad, NULL, &result), "rank of x is 33");
+  bad.layout.rank = -1;
+  EXPECT_INVALID(papilio_ntt(&bad, NULL, &result), "rank of x is -1");
+  bad.layout = (papilio_layout){.type = PAPILIO_UINT64, .rank = 1};
+  EXPECT_INVALID(papilio_ntt(&bad, NULL, &result), "shape of x is NULL");
+
+  const papilio_convolution_options mode = {.size = sizeof mode, .mode = 3};
+  EXPECT_INVALID(papilio_convolve(&good, &good, &mode, &result), "options.mode is 3; use PAPILIO_MODE_FULL");
+  const papilio_ntt_options axis = {.size = sizeof axis, .axis_from_end = -1};
+  EXPECT_INVALID(papilio_ntt(&good, &axis, &result), "options.axis_from_end is -1");
+  const papilio_ntt_options order = {.size = sizeof order, .out_order = 2};
+  EXPECT_INVALID(papilio_ntt(&good, &order, &result), "options.out_order is 2");
+  EXPECT(result == NULL && device == NULL);
+
+  papilio_buffer_destroy(result);
+  papilio_device_destroy(device);
+}
+
+static void* fail_on_this_thread(void* unused) {
+  papilio_device* device = NULL;
+  EXPECT(strlen(papilio_error_message()) == 0);
+  EXPECT_INVALID(papilio_device_open("second", &device), "second");
+  return unused;
+}
+
+static void test_each_thread_has_its_own_message(void) {
+  papilio_device* device = NULL;
+  EXPECT_INVALID(papilio_device_open("first", &device), "first");
+  pthread_t thread;
+  EXPECT(pthread_create(&thread, NULL, fail_on_this_thread, NULL) == 0 && pthread_join(thread, NULL) == 0);
+  EXPECT_OK(papilio_device_synchronize(NULL, NULL));
+  EXPECT(strstr(papilio_error_message(), "first") != NULL);
+}
+
+int main(void) {
+  test_convolution_options();
+  test_convolution_plan(PAPILIO_CONVOLUTION_DIRECT);
+  test_convolution_plan(PAPILIO_CONVOLUTION_TRANSFORM);
+  test_ntt_calls();
+  test_ntt_plan_in_place_on_columns();
+  test_devices_and_buffers();
+  test_callbacks();
+  test_sizes_of_options();
+  test_bad_arguments();
+  test_each_thread_has_its_own_message();
+  printf("%d passed, %d failed\n", passed, failed);
+  return failed == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
