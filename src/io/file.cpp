@@ -1,0 +1,158 @@
+// The system calls behind input and output files.
+#include "io/file.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <random>
+#include <system_error>
+
+namespace papilio::io {
+namespace {
+
+std::atomic<const char*> unfinished_path{nullptr};
+
+[[noreturn]] void fail_to(std::string_view action, std::string_view name, int error = errno) {
+  fail(name, "cannot {}: {}", action, std::generic_category().message(error));
+}
+
+std::shared_ptr<void> map_file(const Descriptor& file, std::size_t size, int protection,
+                               std::string_view name) {
+  const int sharing = (protection & PROT_WRITE) != 0 ? MAP_SHARED : MAP_PRIVATE;
+  void* address = ::mmap(nullptr, size, protection, sharing, file.get(), 0);
+  if (address == MAP_FAILED) fail_to("map into memory", name);
+  return {address, [size](void* start) { ::munmap(start, size); }};
+}
+
+std::string read_to_end(const Descriptor& file, std::string_view name) {
+  std::string bytes;
+  std::array<char, std::size_t{1} << 16> block{};
+  while (true) {
+    const ssize_t count = ::read(file.get(), block.data(), block.size());
+    if (count == 0) return bytes;
+    if (count > 0) {
+      bytes.append(block.data(), static_cast<std::size_t>(count));
+    } else if (errno != EINTR) {
+      fail_to("read", name);
+    }
+  }
+}
+
+/// The file that a write to `path` reaches, which need not exist yet.
+std::filesystem::path follow_links(std::filesystem::path path) {
+  while (std::filesystem::is_symlink(path)) path = path.parent_path() / std::filesystem::read_symlink(path);
+  return path;
+}
+
+}  // namespace
+
+bool Descriptor::reset(int number) noexcept {
+  const int old = std::exchange(number_, number);
+  return old < 0 || ::close(old) == 0;
+}
+
+InputFile open_input(const std::string& path) {
+  const bool is_standard = path == "-";
+  InputFile input{.name = is_standard ? "standard input" : path, .bytes = {}, .owner = {}};
+  const Descriptor file(is_standard ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat status{};
+  if (file.get() < 0 || ::fstat(file.get(), &status) != 0) fail_to("read", input.name);
+
+  // Standard input is read from where it stands, even when it is a regular file.
+  if (!is_standard && S_ISREG(status.st_mode) && status.st_size > 0) {
+    const auto size = static_cast<std::size_t>(status.st_size);
+    input.owner = map_file(file, size, PROT_READ, input.name);
+    input.bytes = {static_cast<const char*>(input.owner.get()), size};
+  } else {
+    const auto bytes = std::make_shared<const std::string>(read_to_end(file, input.name));
+    input.bytes = *bytes;
+    input.owner = bytes;
+  }
+  if (input.bytes.empty()) fail(input.name, "the file is empty");
+  return input;
+}
+
+OutputFile::OutputFile(const std::string& path) : name_(path == "-" ? "standard output" : path) {
+  if (path == "-") {
+    descriptor_.reset(::dup(STDOUT_FILENO));
+    if (descriptor_.get() < 0) fail_to("write", name_);
+    return;
+  }
+
+  struct stat old{};
+  const bool exists = ::stat(path.c_str(), &old) == 0;
+  if (!exists && (errno != ENOENT || path.empty())) fail_to("write", name_);
+  // These two may lead to a regular file that the shell holds open, which must not be replaced.
+  const bool is_inherited = path == "/dev/stdout" || path.starts_with("/dev/fd/");
+  if (is_inherited || (exists && !S_ISREG(old.st_mode))) {
+    descriptor_.reset(::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+    if (descriptor_.get() < 0) fail_to("write", name_);
+    return;
+  }
+
+  // A rename would replace a write-protected file too.
+  if (exists && ::access(path.c_str(), W_OK) != 0) fail_to("write", name_);
+  target_ = follow_links(path);
+  create_temporary();
+  // This fails only where the file system keeps no permissions.
+  if (exists) ::fchmod(descriptor_.get(), old.st_mode & ACCESSPERMS);
+}
+
+void OutputFile::create_temporary() {
+  std::random_device random;
+  temporary_ = std::filesystem::path(target_).replace_filename(
+      fmt::format(".papilio-{:08x}{:08x}.tmp", random(), random()));
+  // Announced first, so that no signal falls between the file's creation and its being known.
+  unfinished_path = temporary_.c_str();
+  descriptor_.reset(::open(temporary_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE));
+  if (descriptor_.get() < 0) {
+    unfinished_path = nullptr;
+    fail_to("write", name_);
+  }
+}
+
+OutputFile::~OutputFile() {
+  // After a commit, nothing has this name.
+  if (!is_stream()) ::unlink(temporary_.c_str());
+  const char* own = temporary_.c_str();
+  unfinished_path.compare_exchange_strong(own, nullptr);
+}
+
+void OutputFile::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor_.get(), bytes.data(), bytes.size());
+    if (count >= 0) {
+      bytes.remove_prefix(static_cast<std::size_t>(count));
+    } else if (errno != EINTR) {
+      fail_to("write", name_);
+    }
+  }
+}
+
+char* OutputFile::map(std::size_t size) {
+  // With its blocks reserved, a full disk is an error here and not a SIGBUS later.
+  if (const int error = ::posix_fallocate(descriptor_.get(), 0, static_cast<off_t>(size)); error != 0) {
+    fail_to(fmt::format("write {} bytes", size), name_, error);
+  }
+  mapping_ = map_file(descriptor_, size, PROT_READ | PROT_WRITE, name_);
+  return static_cast<char*>(mapping_.get());
+}
+
+void OutputFile::commit() {
+  mapping_.reset();
+  if (!descriptor_.reset()) fail_to("write", name_);
+  if (!is_stream() && std::rename(temporary_.c_str(), target_.c_str()) != 0) fail_to("write", name_);
+}
+
+void remove_unfinished_output() noexcept {
+  if (const char* path = unfinished_path) ::unlink(path);
+}
+
+}  // namespace papilio::io

@@ -1,0 +1,73 @@
+// The bytes of files: mapped input, and output that appears whole or not at all.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "io/messages.hpp"
+
+namespace papilio::io {
+
+/// Closes a file descriptor.
+class Descriptor {
+ public:
+  Descriptor() = default;
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() { reset(); }
+
+  [[nodiscard]] int get() const noexcept { return number_; }
+  /// False if closing the old one failed, which is how some file systems report a failed write.
+  bool reset(int number = -1) noexcept;
+
+ private:
+  int number_ = -1;
+};
+
+struct InputFile {
+  /// For messages.
+  std::string name;
+  std::string_view bytes;
+  std::shared_ptr<const void> owner;
+};
+
+/// Maps a regular file, and reads anything else to its end. "-" is standard input. An empty file is an
+/// error.
+InputFile open_input(const std::string& path);
+
+/// Writes to a temporary file beside the path, and renames that in `commit`. "-", pipes and devices are
+/// streams, which are written directly.
+class OutputFile {
+ public:
+  explicit OutputFile(const std::string& path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  /// For messages.
+  [[nodiscard]] const std::string& name() const noexcept { return name_; }
+  [[nodiscard]] bool is_stream() const noexcept { return target_.empty(); }
+  [[nodiscard]] int descriptor() const noexcept { return descriptor_.get(); }
+
+  void write(std::string_view bytes);
+  /// Gives the file this size, and maps it until `commit`. Not for streams.
+  char* map(std::size_t size);
+  void commit();
+
+ private:
+  void create_temporary();
+
+  std::string name_;
+  std::string target_;
+  std::string temporary_;
+  Descriptor descriptor_;
+  std::shared_ptr<void> mapping_;
+};
+
+/// Removes the temporary file of the newest OutputFile, if it is unfinished. Safe in a signal handler.
+void remove_unfinished_output() noexcept;
+
+}  // namespace papilio::io

@@ -1,0 +1,47 @@
+// What each format provides. Arrays that are written are dense.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "io/file.hpp"
+#include "io/io.hpp"
+
+namespace papilio::io {
+
+Array read_npy(const std::string& path, const ReadOptions& options);
+/// The bytes before the elements: a multiple of 64.
+std::string npy_header(const Layout& layout);
+
+Array read_text(const std::string& path, const ReadOptions& options);
+void write_text(OutputFile& file, const View<const void>& array, char separator);
+
+/// An array as the image formats see it.
+struct ImageShape {
+  std::int64_t pages = 1;
+  std::int64_t height = 1;
+  std::int64_t width = 1;
+  std::int64_t channels = 1;
+};
+
+/// No deflate stream grows by more: 258 bytes for two bits.
+inline constexpr double deflate_ratio = 1032;
+
+Array read_png(const std::string& path);
+void write_png(OutputFile& file, const View<const void>& array, const ImageShape& shape);
+
+Array read_tiff(const std::string& path, const ReadOptions& options);
+void write_tiff(OutputFile& file, const View<const void>& array, const ImageShape& shape);
+
+inline Array to_array(Buffer<void> buffer, bool has_channels = false) {
+  const auto owner = std::make_shared<const Buffer<void>>(std::move(buffer));
+  return {.view = *owner, .owner = owner, .has_channels = has_channels};
+}
+
+inline std::size_t bytes_of(const Layout& layout) {
+  return static_cast<std::size_t>(layout.size()) * size_of(layout.type());
+}
+
+}  // namespace papilio::io

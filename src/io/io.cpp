@@ -1,0 +1,128 @@
+// Picks the format for a path, and checks that it can hold an array.
+#include "io/io.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <cstring>
+#include <filesystem>
+#include <limits>
+
+#include "io/formats.hpp"
+#include "io/narrow.hpp"
+
+namespace papilio::io {
+namespace {
+
+std::string extension_of(const std::string& path) {
+  std::string extension = std::filesystem::path(path).extension();
+  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return extension;
+}
+
+char separator_of(const std::string& path) {
+  const std::string extension = extension_of(path);
+  if (extension == ".csv") return ',';
+  return extension == ".tsv" ? '\t' : ' ';
+}
+
+/// Takes the channels, width and height from the last axes; what is left is pages.
+ImageShape image_shape(const Extents& shape, bool has_channels) {
+  std::size_t axes = shape.size();
+  const auto take = [&] { return axes > 0 ? shape[--axes] : 1; };
+  ImageShape image;
+  if (has_channels) image.channels = take();
+  image.width = take();
+  image.height = take();
+  image.pages = take();
+  return image;
+}
+
+void check_holds(Format format, const std::string& name, const Layout& layout, bool has_channels) {
+  if (format == Format::npy) return;
+  const auto refuse = [&](std::string_view rule) {
+    fail(name, "{}, and the result has shape {}; write it to a .npy file", rule, shape_text(layout.shape()));
+  };
+  if (format == Format::text) {
+    if (layout.rank() > 2) refuse("text holds only rows and columns");
+    return;
+  }
+  const ImageShape image = image_shape(layout.shape(), has_channels);
+  const std::size_t axes = layout.rank() - (has_channels ? 1 : 0);
+  if (layout.size() == 0) refuse("an image cannot be empty");
+  if (std::max(image.height, image.width) > std::numeric_limits<std::int32_t>::max()) {
+    refuse("an image's sides are under 2^31");
+  }
+  if (format == Format::tiff) {
+    if (axes > 3) refuse("TIFF holds only pages, rows and columns");
+    return;
+  }
+  if (axes > 2 || image.channels > 4) refuse("PNG holds one image of up to 4 channels");
+  if (layout.type() != Type::uint8 && layout.type() != Type::uint16) {
+    fail(name, "PNG holds uint8 or uint16, not {}", name_of(layout.type()));
+  }
+}
+
+}  // namespace
+
+Format format_of(const std::string& path) {
+  const std::string extension = extension_of(path);
+  if (extension == ".npy") return Format::npy;
+  if (extension == ".png") return Format::png;
+  if (extension == ".tif" || extension == ".tiff") return Format::tiff;
+  if (extension.empty() || extension == ".txt" || extension == ".csv" || extension == ".tsv") {
+    return Format::text;
+  }
+  fail(path, "unknown extension {}; use .npy, .txt, .csv, .tsv, .png, .tif or .tiff, or - for text in a pipe",
+       excerpt(extension));
+}
+
+Array read(const std::string& path, const ReadOptions& options) {
+  switch (format_of(path)) {
+    case Format::npy: return read_npy(path, options);
+    case Format::png: return read_png(path);
+    case Format::tiff: return read_tiff(path, options);
+    case Format::text: break;
+  }
+  return read_text(path, options);
+}
+
+Output::Output(const std::string& path) : format_(format_of(path)), file_(path) {}
+
+View<void> Output::prepare(Type type, const Extents& shape, const WriteOptions& options) {
+  options_ = options;
+  const Layout layout(options.type.value_or(type), shape);
+  check_holds(format_, file_.name(), layout, options.has_channels);
+  if (layout.type() != type) computed_.emplace(Device(), type, shape);
+
+  if (format_ == Format::npy && !file_.is_stream()) {
+    const std::string header = npy_header(layout);
+    char* bytes = file_.map(header.size() + bytes_of(layout));
+    std::ranges::copy(header, bytes);
+    stored_.emplace(bytes + header.size(), layout);
+  } else {
+    stored_.emplace(memory_.emplace(Device(), layout.type(), shape));
+  }
+  return computed_ ? View<void>(*computed_) : *stored_;
+}
+
+void Output::commit() {
+  if (!stored_) throw std::logic_error("an output is prepared before it is committed");
+  const View<void>& array = *stored_;
+  if (computed_) narrow(*computed_, array, file_.name(), options_);
+
+  const ImageShape image = image_shape(array.shape(), options_.has_channels);
+  switch (format_) {
+    case Format::npy:
+      if (memory_) {
+        file_.write(npy_header(array.layout()));
+        file_.write({static_cast<const char*>(array.data()), bytes_of(array.layout())});
+      }
+      break;
+    case Format::text: write_text(file_, array, separator_of(file_.name())); break;
+    case Format::png: write_png(file_, array, image); break;
+    case Format::tiff: write_tiff(file_, array, image); break;
+  }
+  file_.commit();
+}
+
+}  // namespace papilio::io

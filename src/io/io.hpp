@@ -1,0 +1,77 @@
+// Reads and writes arrays, in the format that a file's extension names. Failures are papilio::Error.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "io/file.hpp"
+#include "papilio/array.hpp"
+
+namespace papilio::io {
+
+enum class Format : std::uint8_t { npy, text, png, tiff };
+
+/// A name with no extension is text, which covers "-" and pipes such as /dev/fd/63.
+Format format_of(const std::string& path);
+
+/// Tells the user of something that is not an error.
+using Notify = std::function<void(const std::string&)>;
+
+struct Array {
+  View<const void> view;
+  /// Keeps the memory or the mapping under `view`.
+  std::shared_ptr<const void> owner;
+  /// Whether the last axis holds an image's channels.
+  bool has_channels = false;
+};
+
+struct ReadOptions {
+  /// Lines to drop from the top of a text file.
+  std::int64_t skip_rows = 0;
+  /// Refuses other numbers in text, where the line can still be named.
+  bool integers_only = false;
+  Notify notify = [](const std::string&) {};
+};
+
+/// Text always comes as rows and columns.
+Array read(const std::string& path, const ReadOptions& options = {});
+
+/// The two matrices of a text file that holds "ah aw bh bw", then the values of a, then those of b.
+std::pair<Array, Array> read_job(const std::string& path, const ReadOptions& options = {});
+
+struct WriteOptions {
+  /// An integer type to store in place of the array's own.
+  std::optional<Type> type{};
+  /// Rounds and saturates the values that `type` cannot hold, which are otherwise an error.
+  bool clip = false;
+  bool has_channels = false;
+  Notify notify = [](const std::string&) {};
+};
+
+/// An array on its way to a file. Whatever can be refused is refused before the array is computed, and
+/// the path is untouched until `commit`.
+class Output {
+ public:
+  explicit Output(const std::string& path);
+
+  [[nodiscard]] Format format() const noexcept { return format_; }
+  /// Dense memory for the caller to fill. For .npy it is the file itself.
+  View<void> prepare(Type type, const Extents& shape, const WriteOptions& options = {});
+  void commit();
+
+ private:
+  Format format_;
+  OutputFile file_;
+  WriteOptions options_;
+  /// The values as the caller gives them, where they are not of the stored type.
+  std::optional<Buffer<void>> computed_;
+  /// The memory under `stored_`, unless that is mapped.
+  std::optional<Buffer<void>> memory_;
+  std::optional<View<void>> stored_;
+};
+
+}  // namespace papilio::io

@@ -1,0 +1,194 @@
+// The spellings of numbers in text.
+#include "io/numbers.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <complex>
+#include <limits>
+#include <optional>
+
+#include "io/cells.hpp"
+#include "io/formats.hpp"
+
+namespace papilio::io {
+namespace {
+
+using Values = std::span<const std::string_view>;
+
+constexpr auto npos = std::string_view::npos;
+
+bool has(std::string_view text, char letter) { return text.find(letter) != npos; }
+bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+/// Removes a sign, and tells whether it was a minus.
+bool take_sign(std::string_view& word) {
+  constexpr std::string_view typeset_minus = "\xE2\x88\x92";
+  if (word.starts_with(typeset_minus)) {
+    word.remove_prefix(typeset_minus.size());
+    return true;
+  }
+  const bool is_negative = word.starts_with('-');
+  if (is_negative || word.starts_with('+')) word.remove_prefix(1);
+  return is_negative;
+}
+
+bool is_whole(std::string_view word) {
+  take_sign(word);
+  return !word.empty() && std::ranges::all_of(word, is_digit);
+}
+
+/// Gives nothing unless all of the word is used and its value is in range.
+template <class T>
+std::optional<T> parse_all(std::string_view word) {
+  T value{};
+  const auto [end, error] = std::from_chars(word.begin(), word.end(), value);
+  return error == std::errc() && end == word.end() ? std::optional(value) : std::nullopt;
+}
+
+std::optional<double> parse_real(std::string_view word, bool decimal_comma) {
+  const double sign = take_sign(word) ? -1 : 1;
+  if (word.starts_with('-')) return std::nullopt;
+  if (const auto value = parse_all<double>(word)) return sign * *value;
+
+  std::string respelled(word);
+  for (char& letter : respelled) {
+    if (letter == ',' && decimal_comma) letter = '.';
+    if (letter == 'D' || letter == 'd') letter = 'e';  // Fortran's exponent.
+  }
+  if (const auto value = parse_all<double>(respelled)) return sign * *value;
+  // What is too small for a double rounds to zero.
+  if (const auto value = parse_all<long double>(respelled); value && *value < 1) return sign * 0;
+  return std::nullopt;
+}
+
+/// 1.5, 2j or 1+2j, and (1+2j) as NumPy writes it.
+std::optional<std::complex<double>> parse_complex(std::string_view word, bool decimal_comma) {
+  if (word.starts_with('(') && word.ends_with("j)")) word = word.substr(1, word.size() - 2);
+  if (!word.ends_with('j')) return parse_real(word, decimal_comma);
+  word.remove_suffix(1);
+  std::size_t sign = word.find_last_of("+-");
+  if (sign != npos && sign > 0 && has("eE", word[sign - 1])) sign = word.find_last_of("+-", sign - 1);
+  if (sign == npos) sign = 0;
+  const auto real = sign == 0 ? std::optional(0.0) : parse_real(word.substr(0, sign), decimal_comma);
+  const auto imaginary = parse_real(word.substr(sign), decimal_comma);
+  if (!real || !imaginary) return std::nullopt;
+  return std::complex(*real, *imaginary);
+}
+
+/// Why a cell is not a number, where a likely reason shows.
+std::string_view diagnosis(std::string_view cell, bool has_semicolons) {
+  if (cell.empty() || cell.starts_with('#')) return "; write a number there, or nan";
+  if (parse_all<long double>(cell)) return " that float64 can hold";
+  if (cell.find_first_not_of("0123456789+-.,' \t\xC2\xA0\xE2\x80\xAF") != npos) return "";
+  if (!has_semicolons && has(cell, ',')) {
+    return "; decimal commas need semicolons between the values, and thousands must not be grouped";
+  }
+  return cell.ends_with('-') || cell.size() < 5 ? "" : "; thousands must not be grouped";
+}
+
+[[noreturn]] void refuse(const Cells& cells, std::string_view cell) {
+  fail(cells.place_of(cell), "{} is not a number{}{}", excerpt(cell), diagnosis(cell, cells.has_semicolons()),
+       cells.header_advice(cell));
+}
+
+Array parse_integers(const Cells& cells, Values values, const Extents& shape) {
+  constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
+  Buffer<void> buffer(Device(), Type::uint64, shape);
+  auto* const words = static_cast<std::uint64_t*>(buffer.data());
+  std::string_view negative;
+  std::string_view large;
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    const std::string_view cell = values[index];
+    std::string_view digits = cell;
+    const bool has_minus = take_sign(digits);
+    const auto magnitude = parse_all<std::uint64_t>(digits);
+    if (!magnitude || (has_minus && *magnitude > sign_bit)) {
+      fail(cells.place_of(cell), "{} does not fit a 64-bit integer; to mean a float, write it with a point",
+           excerpt(cell));
+    }
+    if (has_minus && *magnitude > 0) negative = cell;
+    if (!has_minus && *magnitude >= sign_bit) large = cell;
+    words[index] = has_minus ? 0 - *magnitude : *magnitude;
+  }
+  if (!negative.empty() && !large.empty()) {
+    fail(cells.place_of(large), "{} needs uint64, but {} on line {} needs int64; no integer type holds both",
+         large, negative, cells.line_of(negative));
+  }
+  const Layout layout(large.empty() ? Type::int64 : Type::uint64, shape);
+  return {.view = {words, layout}, .owner = to_array(std::move(buffer)).owner};
+}
+
+template <class T, class Parse>
+Array parse_each(const Cells& cells, Values values, const Extents& shape, const Parse& parse) {
+  Buffer<void> buffer(Device(), type_of<T>, shape);
+  auto* next = static_cast<T*>(buffer.data());
+  for (const std::string_view cell : values) {
+    const std::optional<T> value = parse(cell, cells.has_semicolons());
+    if (!value) refuse(cells, cell);
+    *next++ = *value;
+  }
+  return to_array(std::move(buffer));
+}
+
+/// Whether the cell is like 1.234 or 123.456.
+bool may_group_thousands(std::string_view cell) {
+  take_sign(cell);
+  const std::size_t point = cell.find('.');
+  return point >= 1 && point <= 3 && cell.size() == point + 4 && cell.front() != '0' &&
+         is_whole(cell.substr(point + 1));
+}
+
+/// Where semicolons separate, a point may group thousands: beside 1,5, and in 20;3.000;45.100.
+void check_decimal_marks(const Cells& cells, Values values) {
+  const auto with = [&](char mark) {
+    return std::ranges::find_if(values, [&](std::string_view cell) { return has(cell, mark); });
+  };
+  const auto comma = with(',');
+  const auto point = with('.');
+  if (point == values.end()) return;
+  if (comma != values.end()) {
+    fail(cells.place_of(*point),
+         "{} has a point, but {} on line {} has a comma, so one of them may group thousands; use one decimal "
+         "mark",
+         excerpt(*point), excerpt(*comma), cells.line_of(*comma));
+  }
+  const auto is_small = [](std::string_view cell) {
+    return is_whole(cell) && cell.size() <= (is_digit(cell.front()) ? 3U : 4U);
+  };
+  const auto fits_grouping = [&](std::string_view cell) {
+    return is_small(cell) || may_group_thousands(cell);
+  };
+  if (std::ranges::any_of(values, is_small) && std::ranges::all_of(values, fits_grouping)) {
+    fail(cells.place_of(*point),
+         "the point in {0} may group thousands; leave it out, or write {0}0 for a fraction", *point);
+  }
+}
+
+}  // namespace
+
+bool is_number(std::string_view word) { return parse_complex(word, false).has_value(); }
+
+void check_numbers(const Cells& cells, Values values) {
+  for (const std::string_view cell : values) {
+    if (!parse_complex(cell, cells.has_semicolons())) refuse(cells, cell);
+  }
+}
+
+Array parse_numbers(const Cells& cells, Values values, const Extents& shape, const ReadOptions& options) {
+  const auto other = std::ranges::find_if_not(values, is_whole);
+  if (other == values.end()) return parse_integers(cells, values, shape);
+  if (options.integers_only) {
+    check_numbers(cells, {other, 1});
+    fail(cells.place_of(*other), "{} is not written as an integer; use digits alone, as the format %d gives",
+         excerpt(*other));
+  }
+
+  const bool is_complex = std::ranges::any_of(
+      values, [](std::string_view cell) { return cell.ends_with('j') || cell.ends_with("j)"); });
+  Array array = is_complex ? parse_each<std::complex<double>>(cells, values, shape, parse_complex)
+                           : parse_each<double>(cells, values, shape, parse_real);
+  if (cells.has_semicolons()) check_decimal_marks(cells, values);
+  return array;
+}
+
+}  // namespace papilio::io

@@ -1,0 +1,24 @@
+// Turns cells of text into an array of the type that keeps their values.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "io/io.hpp"
+
+namespace papilio::io {
+
+class Cells;
+
+/// Whether this is a whole, real or complex number, nan or inf.
+bool is_number(std::string_view word);
+
+/// Refuses the first of `values` that is not a number.
+void check_numbers(const Cells& cells, std::span<const std::string_view> values);
+
+/// Whole numbers give int64, or uint64 where one needs it. Any other number among them makes the array
+/// float64 or complex128. `values` is a part of `cells.all()` that fills `shape`.
+Array parse_numbers(const Cells& cells, std::span<const std::string_view> values, const Extents& shape,
+                    const ReadOptions& options);
+
+}  // namespace papilio::io

@@ -1,0 +1,178 @@
+// Text: tables of numbers, and job files.
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <complex>
+#include <iterator>
+
+#include "io/cells.hpp"
+#include "io/formats.hpp"
+#include "io/numbers.hpp"
+#include "io/types.hpp"
+
+namespace papilio::io {
+namespace {
+
+using Values = std::span<const std::string_view>;
+
+bool is_digits(std::string_view text) {
+  return !text.empty() &&
+         std::ranges::all_of(text, [](char letter) { return letter >= '0' && letter <= '9'; });
+}
+
+/// Refuses 1,000 and 0,05 and -0,5, which nobody means as two integers. 007,042 is two.
+void check_commas(const Cells& cells, Values row) {
+  for (std::size_t column = 1; column < row.size(); ++column) {
+    const std::string_view left = row[column - 1];
+    const std::string_view right = row[column];
+    if (left.end() + 1 != right.begin() || !is_digits(right)) continue;
+    const std::string_view left_digits = left.substr(left.starts_with('-') ? 1 : 0);
+    const bool is_padded = right.size() > 1 && right.front() == '0' && left_digits.size() < right.size();
+    if ((is_padded && is_digits(left_digits)) || (left == "-0" && row.size() == 2)) {
+      fail(cells.place_of(left),
+           "{} may be one number or two; for decimal commas end each value with a semicolon, for two numbers "
+           "put a space after the comma, and do not group thousands",
+           excerpt({left.begin(), right.end()}));
+    }
+  }
+}
+
+void check_rectangular(const Cells& cells) {
+  const Row& first = cells.rows().front();
+  const std::string_view corner = cells.all().front();
+  // Empty columns on the left are a margin only where several rows agree on them.
+  if (first.indent > 0 && first.separator != '\t' && cells.rows().size() == 1) {
+    fail(cells.place_of(corner), "cell 1 is empty; write a number there, or nan");
+  }
+  Values rest = cells.all();
+  for (const Row& row : cells.rows()) {
+    const Values values = rest.first(row.size);
+    rest = rest.subspan(row.size);
+    if (row.separator == ',') check_commas(cells, values);
+    if (row.size == first.size && row.indent == first.indent) continue;
+
+    // A word is a better cause to name than the count that it upsets.
+    check_numbers(cells, cells.all().first(first.size));
+    check_numbers(cells, values);
+    if (row.indent != first.indent) {
+      const std::string_view cell = row.indent > first.indent ? values.front() : corner;
+      fail(cells.place_of(cell), "cell {} is empty; write a number there, or nan{}",
+           std::min(row.indent, first.indent) + 1, cells.header_advice(cell));
+    }
+    const bool has_commas = row.separator == ',' || first.separator == ',';
+    const bool is_second = &row == &first + 1;
+    fail(cells.place_of(values.front()), "ragged rows: this one has {}, but line {} has {}{}{}",
+         counted(row.size, "value"), cells.line_of(corner), first.size,
+         has_commas && std::min(row.size, first.size) == 1
+             ? "; decimal commas need a semicolon after each value"
+             : "",
+         is_second ? cells.header_advice(corner) : "");
+  }
+}
+
+/// The four sizes that open a job file.
+std::array<std::int64_t, 4> job_sizes(const Cells& cells) {
+  constexpr std::array<std::string_view, 4> names = {"ah", "aw", "bh", "bw"};
+  constexpr std::string_view form = "a job file starts with the four sizes ah aw bh bw";
+  std::array<std::int64_t, 4> sizes{};
+  for (std::size_t index = 0; index < sizes.size(); ++index) {
+    if (index == cells.all().size()) {
+      fail(cells.place_of(cells.all().back()), "the file ends after {}; {}", counted(index, "number"), form);
+    }
+    const std::string_view cell = cells.all()[index];
+    const auto [end, error] = std::from_chars(cell.begin(), cell.end(), sizes[index]);
+    if (error != std::errc() || end != cell.end() || sizes[index] < 1) {
+      fail(cells.place_of(cell), "{} is {}, not a whole number from 1 to 2^63 - 1; {}", names[index],
+           excerpt(cell), form);
+    }
+  }
+  return sizes;
+}
+
+/// The shortest digits that read back the same.
+template <class Real>
+void append_real(fmt::memory_buffer& text, Real value) {
+  fmt::format_to(fmt::appender(text), "{}", std::isnan(value) ? std::abs(value) : value);
+}
+
+template <class T>
+void append(fmt::memory_buffer& text, T value) {
+  if constexpr (std::is_integral_v<T>) {
+    const fmt::format_int digits(value);
+    text.append(digits.data(), digits.data() + digits.size());
+  } else if constexpr (std::is_floating_point_v<T>) {
+    const std::size_t start = text.size();
+    append_real(text, value);
+    // Without a point it would read back as an integer, and -0 would lose its sign.
+    const std::string_view written(text.data() + start, text.size() - start);
+    if (written.find_first_of(".en") == std::string_view::npos) text.append(std::string_view(".0"));
+  } else {
+    append_real(text, value.real());
+    if (std::isnan(value.imag()) || !std::signbit(value.imag())) text.push_back('+');
+    append_real(text, value.imag());
+    text.push_back('j');
+  }
+}
+
+}  // namespace
+
+Array read_text(const std::string& path, const ReadOptions& options) {
+  const Cells cells(path, options);
+  check_rectangular(cells);
+  const Extents shape = {std::ssize(cells.rows()), static_cast<std::int64_t>(cells.rows().front().size)};
+  return parse_numbers(cells, cells.all(), shape, options);
+}
+
+std::pair<Array, Array> read_job(const std::string& path, const ReadOptions& options) {
+  const Cells cells(path, options);
+  const auto [a_height, a_width, b_height, b_width] = job_sizes(cells);
+  const Values values = cells.all().subspan(4);
+
+  std::size_t a_count = 0;
+  std::size_t b_count = 0;
+  std::size_t count = 0;
+  const std::string sizes = fmt::format("{} x {} and {} x {}", a_height, a_width, b_height, b_width);
+  if (__builtin_mul_overflow(a_height, a_width, &a_count) ||
+      __builtin_mul_overflow(b_height, b_width, &b_count) ||
+      __builtin_add_overflow(a_count, b_count, &count)) {
+    fail(cells.place_of(cells.all().front()), "the sizes {} promise more values than any file could hold",
+         sizes);
+  }
+  if (count != values.size()) {
+    check_numbers(cells, values);
+    const bool is_short = values.size() < count;
+    fail(cells.place_of(is_short ? cells.all().back() : values[count]),
+         "the file is too {}: the sizes {} need {} values, and it holds {}", is_short ? "short" : "long",
+         sizes, count, values.size());
+  }
+  return {parse_numbers(cells, values.first(a_count), {a_height, a_width}, options),
+          parse_numbers(cells, values.last(b_count), {b_height, b_width}, options)};
+}
+
+void write_text(OutputFile& file, const View<const void>& array, char separator) {
+  constexpr std::size_t block_bytes = std::size_t{1} << 16;
+  const Layout& layout = array.layout();
+  const std::int64_t columns = layout.rank() == 2 ? layout.shape()[1] : 1;
+  fmt::memory_buffer text;
+  const auto write_all = [&]<class T>(T) {
+    const auto* values = static_cast<const T*>(array.data());
+    for (std::int64_t index = 0; index < layout.size(); ++index) {
+      append(text, values[index]);
+      text.push_back((index + 1) % columns == 0 ? '\n' : separator);
+      if (text.size() >= block_bytes || index + 1 == layout.size()) {
+        file.write({text.data(), text.size()});
+        text.clear();
+      }
+    }
+  };
+  if (layout.type() == Type::complex64) {
+    write_all(std::complex<float>());
+  } else if (layout.type() == Type::complex128) {
+    write_all(std::complex<double>());
+  } else {
+    visit_real(layout.type(), write_all);
+  }
+}
+
+}  // namespace papilio::io

@@ -1,0 +1,57 @@
+// Goes from an element type known at run time to its kind and its C++ type.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "papilio/layout.hpp"
+
+namespace papilio::io {
+
+/// NumPy's letter: b, i, u, f or c.
+constexpr char kind_of(Type type) {
+  if (type == Type::boolean) return 'b';
+  if (type <= Type::int64) return 'i';
+  if (type <= Type::uint64) return 'u';
+  return type <= Type::float64 ? 'f' : 'c';
+}
+
+constexpr bool is_integer(Type type) { return kind_of(type) == 'i' || kind_of(type) == 'u'; }
+
+inline std::optional<Type> find_type(char kind, std::size_t bytes) {
+  for (int code = static_cast<int>(Type::boolean); code <= static_cast<int>(Type::complex128); ++code) {
+    const auto type = static_cast<Type>(code);
+    if (kind_of(type) == kind && size_of(type) == bytes) return type;
+  }
+  return std::nullopt;
+}
+
+/// Calls `function` with a zero of the type.
+template <class Function>
+void visit_integer(Type type, const Function& function) {
+  switch (type) {
+    case Type::int8: return function(std::int8_t{});
+    case Type::int16: return function(std::int16_t{});
+    case Type::int32: return function(std::int32_t{});
+    case Type::int64: return function(std::int64_t{});
+    case Type::uint8: return function(std::uint8_t{});
+    case Type::uint16: return function(std::uint16_t{});
+    case Type::uint32: return function(std::uint32_t{});
+    case Type::uint64: return function(std::uint64_t{});
+    default:
+      throw Error(ErrorCode::invalid_type,
+                  "a result of type " + std::string(name_of(type)) + " needs a .npy or .tif file");
+  }
+}
+
+/// The same for float32 and float64 too. A Boolean is a byte.
+template <class Function>
+void visit_real(Type type, const Function& function) {
+  if (type == Type::float32) return function(float{});
+  if (type == Type::float64) return function(double{});
+  visit_integer(type == Type::boolean ? Type::uint8 : type, function);
+}
+
+}  // namespace papilio::io
