@@ -1,0 +1,212 @@
+// The command line's grammar and help. Only this file includes CLI11, which is slow to compile.
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <charconv>
+#include <limits>
+#include <utility>
+
+#include "commands.hpp"
+
+namespace papilio::cli {
+namespace {
+
+constexpr const char* main_footer = R"(Examples:
+  papilio convolve image.npy kernel.npy -o result.npy --mode same
+  papilio ntt coefficients.txt -o values.txt
+  papilio convolve --help
+
+Exit status: 0 for success, 1 for a failure, 2 for wrong usage.)";
+
+constexpr const char* files_footer = R"(
+
+Files go by extension: .npy, .png, .tif, .tiff, and text (.txt, .csv, .tsv, or - for a pipe).)";
+
+constexpr const char* convolve_footer = R"(Examples:
+  papilio convolve a.npy b.npy -o c.npy --device cuda
+  papilio convolve photo.png blur.txt -o blurred.png --mode same --clip
+  echo "1 3 1 2  1 2 3  1 1" | papilio convolve - -o -
+
+A job file holds the sizes "ah aw bh bw", then the values of a, then those of b, row by row.
+Two integer inputs give exact integers. A colour image is convolved channel by channel.)";
+
+constexpr const char* ntt_footer = R"(Examples:
+  papilio ntt coefficients.npy -o values.npy --out-order bitrev
+  papilio ntt values.npy -o coefficients.npy --inverse --in-order bitrev
+  papilio ntt columns.csv -o - --axis 0 --field goldilocks-plonky2
+
+The length must be a power of two. Any integer stands for its residue.)";
+
+template <class T>
+using Choices = std::vector<std::pair<std::string, T>>;
+
+/// An option that takes one of some names, and lists them when it gets another.
+template <class T, class Target>
+CLI::Option* add_choice(CLI::App& app, const std::string& flag, Target& target, const Choices<T>& choices,
+                        const std::string& help) {
+  std::string names;
+  for (const auto& choice : choices) names += (names.empty() ? "" : ", ") + choice.first;
+  const auto choose = [=, &target](const std::string& name) {
+    const auto found = std::ranges::find(choices, name, &std::pair<std::string, T>::first);
+    if (found == choices.end()) {
+      throw CLI::ValidationError(flag, fmt::format("{} is not one of {}", io::excerpt(name), names));
+    }
+    target = found->second;
+  };
+  return app.add_option_function<std::string>(flag, choose, help + ": " + names)->type_name("NAME");
+}
+
+/// In decimal: CLI11 would take 010 for eight.
+int parse_integer(const std::string& flag, std::string_view text, int least) {
+  int value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || end != text.end() || value < least) {
+    throw CLI::ValidationError(flag, fmt::format("{} is not a whole number from {} to {}", io::excerpt(text),
+                                                 least, std::numeric_limits<int>::max()));
+  }
+  return value;
+}
+
+void add_integer(CLI::App& app, const std::string& flag, int& target, int least, const std::string& help) {
+  const auto parse = [=, &target](const std::string& text) { target = parse_integer(flag, text, least); };
+  app.add_option_function<std::string>(flag, parse, help)->type_name("N");
+}
+
+void add_output(CLI::App& app, Common& common) {
+  app.add_option("-o,--output", common.output, "The file to write")->required()->type_name("FILE");
+}
+
+void add_common(CLI::App& app, Common& common) {
+  app.add_option("--device", common.device, "cpu (default), cuda, cuda:1, sycl, ...; see papilio devices")
+      ->type_name("NAME");
+  add_integer(app, "--threads", common.threads, 1, "CPU threads (default: the cores allowed to the process)");
+  const auto skip_rows = [&common](const std::string& text) {
+    common.skip_rows.clear();
+    for (const std::string& count : CLI::detail::split(text, ',')) {
+      common.skip_rows.push_back(parse_integer("--skip-rows", count, 0));
+    }
+  };
+  app.add_option_function<std::string>("--skip-rows", skip_rows,
+                                       "Drop the first N lines of text inputs; N,M gives each its own count")
+      ->type_name("N");
+  app.add_flag("--clip", common.clip, "Round and saturate values that the output cannot hold");
+  app.add_flag("--stats", common.stats, "Print the plan, the time and the peak memory on standard error");
+}
+
+void check_inputs(const Common& common) {
+  if (common.skip_rows.size() > common.inputs.size()) {
+    throw CLI::ValidationError("--skip-rows", fmt::format("{} counts for {}", common.skip_rows.size(),
+                                                          io::counted(common.inputs.size(), "input")));
+  }
+  if (std::ranges::count(common.inputs, "-") > 1) {
+    throw CLI::ValidationError("only one input can be -; a job file carries both arrays in one pipe");
+  }
+}
+
+CLI::Option* add_input(CLI::App& app, const std::string& name, Common& common, const std::string& help) {
+  const auto add = [&common](const std::string& path) { common.inputs.push_back(path); };
+  return app.add_option_function<std::string>(name, add, help)->type_name("FILE");
+}
+
+void add_convolve(CLI::App& main, ConvolveCommand& command, Command& chosen) {
+  CLI::App& app = *main.add_subcommand("convolve", "Convolve two arrays of up to two axes");
+  app.footer(std::string(convolve_footer) + files_footer);
+  add_input(app, "A", command.common, "The first array, or a job file that holds both")->required();
+  add_input(app, "B", command.common, "The second array");
+  add_output(app, command.common);
+
+  add_choice<Mode>(app, "--mode", command.options.mode,
+                   {{"full", Mode::full}, {"same", Mode::same}, {"valid", Mode::valid}},
+                   "The part of the result to keep (default full)");
+  Choices<Type> types;
+  for (const Type type : {Type::float32, Type::float64, Type::int8, Type::int16, Type::int32, Type::int64,
+                          Type::uint8, Type::uint16, Type::uint32, Type::uint64}) {
+    types.emplace_back(name_of(type), type);
+  }
+  add_choice(app, "--dtype", command.options.dtype, types, "The result's type");
+  add_choice<ConvolutionMethod>(app, "--method", command.options.method,
+                                {{"auto", ConvolutionMethod::automatic},
+                                 {"direct", ConvolutionMethod::direct},
+                                 {"transform", ConvolutionMethod::transform}},
+                                "How to compute it (default auto)");
+  add_common(app, command.common);
+
+  app.callback([&] {
+    const Common& common = command.common;
+    check_inputs(common);
+    if (common.inputs.size() == 1 && io::format_of(common.inputs.front()) != io::Format::text) {
+      throw CLI::ValidationError("B is required, since only text can be a job file that holds both arrays");
+    }
+    chosen = command;
+  });
+}
+
+void add_ntt(CLI::App& main, NttCommand& command, Command& chosen) {
+  CLI::App& app = *main.add_subcommand("ntt", "Take a number-theoretic transform, or its inverse");
+  app.footer(std::string(ntt_footer) + files_footer);
+  add_input(app, "IN", command.common, "An array of integers")->required();
+  add_output(app, command.common);
+
+  const auto choose_field = [&command](const std::string& name) {
+    try {
+      command.options.field = Field::named(name);
+    } catch (const Error& error) {
+      throw CLI::ValidationError("--field", error.what());
+    }
+  };
+  app.add_option_function<std::string>("--field", choose_field, "goldilocks (default) or goldilocks-plonky2")
+      ->type_name("NAME");
+  app.add_flag("--inverse", command.inverse, "Undo the transform");
+  add_integer(app, "--axis", command.options.axis, -static_cast<int>(max_rank),
+              "The axis to transform (default -1, the last); the others are a batch");
+  const Choices<Order> orders = {{"natural", Order::natural}, {"bitrev", Order::bitrev}};
+  add_choice(app, "--in-order", command.options.in_order, orders, "The input's order (default natural)");
+  add_choice(app, "--out-order", command.options.out_order, orders, "The output's order (default natural)");
+  add_common(app, command.common);
+
+  app.callback([&] {
+    check_inputs(command.common);
+    chosen = command;
+  });
+}
+
+std::string usage_message(const CLI::App* main, const CLI::Error& error) {
+  const std::vector<CLI::App*> chosen = main->get_subcommands();
+  if (!chosen.empty()) {
+    return fmt::format("papilio: {}\nSee papilio {} --help.\n", error.what(), chosen.front()->get_name());
+  }
+  std::vector<std::string> names;
+  for (const CLI::App* command : main->get_subcommands({})) names.push_back(command->get_name());
+  const std::vector<std::string> unknown = main->remaining();
+  return fmt::format(
+      "papilio: {}; the commands are {}\nSee papilio --help.\n",
+      unknown.empty() ? "no command was given" : io::excerpt(unknown.front()) + " is not a command",
+      fmt::join(names, ", "));
+}
+
+}  // namespace
+
+Command parse_arguments(int count, const char* const* arguments) {
+  CLI::App app("Fast transforms and convolution.", "papilio");
+  app.set_version_flag("--version", "papilio " PAPILIO_VERSION, "Print the version and exit");
+  app.require_subcommand(1);
+  app.failure_message(usage_message);
+
+  Command chosen;
+  ConvolveCommand convolve;
+  NttCommand ntt;
+  add_convolve(app, convolve, chosen);
+  add_ntt(app, ntt, chosen);
+  app.add_subcommand("devices", "List the devices, and say why any kind is missing")->callback([&] {
+    chosen = DevicesCommand();
+  });
+  app.footer(main_footer);  // Last, or the commands would inherit it.
+
+  try {
+    app.parse(count, arguments);
+  } catch (const CLI::ParseError& error) {
+    return Exit{app.exit(error) == 0 ? 0 : usage_status};
+  }
+  return chosen;
+}
+
+}  // namespace papilio::cli

@@ -1,0 +1,55 @@
+// The commands, each as the arguments that it was given and a function that carries it out.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "io/io.hpp"
+#include "papilio/papilio.hpp"
+
+namespace papilio::cli {
+
+/// What every command that computes an array takes.
+struct Common {
+  std::vector<std::string> inputs;
+  std::string output;
+  std::string device = "cpu";
+  int threads = 0;
+  /// One count for every text input, or one for each input.
+  std::vector<std::int64_t> skip_rows = {0};
+  bool clip = false;
+  bool stats = false;
+};
+
+struct ConvolveCommand {
+  Common common;
+  ConvolutionOptions options;
+};
+
+struct NttCommand {
+  Common common;
+  /// The orders are those of the command's own input and output.
+  NttOptions options;
+  bool inverse = false;
+};
+
+struct DevicesCommand {};
+
+/// The arguments left nothing to run: they asked for help or the version, or were wrong.
+struct Exit {
+  int status = 0;
+};
+
+using Command = std::variant<Exit, ConvolveCommand, NttCommand, DevicesCommand>;
+
+inline constexpr int failure_status = 1;
+inline constexpr int usage_status = 2;
+
+Command parse_arguments(int count, const char* const* arguments);
+
+void run(const ConvolveCommand& command);
+void run(const NttCommand& command);
+
+}  // namespace papilio::cli

@@ -1,0 +1,39 @@
+// From a command's arguments to its device and its options for files.
+#include "steps.hpp"
+
+#include "terminal.hpp"
+
+namespace papilio::cli {
+
+Device open_device(const Common& common) {
+  const Device device = Device::open(common.device);
+  return device.is_cpu() ? Device::cpu({.threads = common.threads}) : device;
+}
+
+io::ReadOptions read_options(const Common& common, std::size_t input) {
+  return {.skip_rows = common.skip_rows.at(common.skip_rows.size() > 1 ? input : 0), .notify = notify};
+}
+
+io::WriteOptions write_options(const Common& common, std::optional<Type> type, bool has_deep_input) {
+  if (io::format_of(common.output) == io::Format::png && type != Type::uint8) {
+    type = type == Type::uint16 || has_deep_input ? Type::uint16 : Type::uint8;
+  }
+  return {.type = type, .clip = common.clip, .notify = notify};
+}
+
+bool is_text_line(const std::string& path, const io::Array& array) {
+  const Extents& shape = array.view.shape();
+  return io::format_of(path) == io::Format::text && (shape[0] == 1 || shape[1] == 1);
+}
+
+void flatten(io::Array& array) {
+  const Layout& layout = array.view.layout();
+  array.view = {array.view.data(), Layout(layout.type(), {layout.size()})};
+}
+
+std::string describe(const std::string& path, const io::Array& array) {
+  return fmt::format("{} ({}, shape {})", path == "-" ? "standard input" : path,
+                     name_of(array.view.layout().type()), io::shape_text(array.view.shape()));
+}
+
+}  // namespace papilio::cli

@@ -1,0 +1,41 @@
+// The steps that the commands share, from their arguments to a device and to files.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "commands.hpp"
+#include "io/io.hpp"
+
+namespace papilio::cli {
+
+Device open_device(const Common& common);
+
+/// How to read the input with this index.
+io::ReadOptions read_options(const Common& common, std::size_t input);
+
+/// Stores the result in `type` if there is one. A PNG is stored in 8 bits unless that is uint16, or there
+/// is none and `has_deep_input` says that an input has 16.
+io::WriteOptions write_options(const Common& common, std::optional<Type> type, bool has_deep_input);
+
+/// Whether this input is text with one row or one column.
+bool is_text_line(const std::string& path, const io::Array& array);
+
+/// Makes such an input 1-D.
+void flatten(io::Array& array);
+
+/// Such as "a.npy (float32, shape (2, 3))".
+std::string describe(const std::string& path, const io::Array& array);
+
+/// Calls `make`, and puts `subject` before any error, since the library knows its arrays by no file's name.
+template <class Make>
+auto about(const std::string& subject, const Make& make) {
+  try {
+    return make();
+  } catch (const Error& error) {
+    throw Error(error.code(), subject + ": " + error.what());
+  }
+}
+
+}  // namespace papilio::cli
