@@ -15,6 +15,10 @@ include(CompilerOptions)
 include(Dependencies)
 
 add_subdirectory(src)
+if(PAPILIO_CLI)
+  add_subdirectory(src/io)
+  add_subdirectory(cli)
+endif()
 include(Install)
 
 if(PAPILIO_TESTS)
