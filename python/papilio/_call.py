@@ -1,0 +1,118 @@
+"""Takes one call from the caller's arrays to the extension and back."""
+
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._libraries import ForeignArray, as_foreign
+from ._numpy import Array, is_ready, to_input, to_output
+
+
+@dataclass(frozen=True, slots=True)
+class Operation:
+    # Takes the inputs, then out, device, threads and stream, then the options.
+    run: Callable[..., Any]
+    input_names: tuple[str, ...]
+    # Takes the options, and gives the number modulo which the inputs count.
+    modulus: Callable[..., int] | None = None
+
+
+def call(
+    operation: Operation,
+    inputs: tuple[object, ...],
+    out: Any,
+    device: str | None,
+    threads: int | None,
+    options: tuple[object, ...],
+) -> Any:
+    """Runs `operation`, and gives `out` or a new array of the inputs' kind."""
+    for value in inputs:
+        if not is_ready(value):
+            break
+    else:
+        if out is None:
+            return operation.run(*inputs, np.empty, device, threads, 0, *options)
+        if is_ready(out) and out.flags.writeable:
+            return operation.run(*inputs, out, device, threads, 0, *options)
+    return _convert_and_call(operation, inputs, out, device, threads, options)
+
+
+def _convert_and_call(
+    operation: Operation,
+    inputs: tuple[object, ...],
+    out: Any,
+    device: str | None,
+    threads: int | None,
+    options: tuple[object, ...],
+) -> Any:
+    modulus = operation.modulus and partial(operation.modulus, *options)
+    arrays = [
+        as_foreign(name, value) or to_input(name, value, modulus)
+        for name, value in zip(operation.input_names, inputs, strict=True)
+    ]
+    target = None if out is None else _to_target(out)
+    foreign = [array for array in (*arrays, target) if isinstance(array, ForeignArray)]
+    if foreign:
+        result = _call_foreign(operation, arrays, target, foreign, device, threads, options)
+    else:
+        result = operation.run(*arrays, np.empty if target is None else target, device, threads, 0, *options)
+    if out is None:
+        return result
+    if isinstance(target, np.ndarray) and not np.may_share_memory(target, out):
+        np.copyto(out, target)
+    return out
+
+
+def _to_target(out: object) -> Array | ForeignArray:
+    if isinstance(out, np.ndarray):
+        return to_output(out)
+    if (foreign := as_foreign("out", out)) is None:
+        raise TypeError(f"out is of type {type(out).__name__}, but must be a NumPy, CuPy or PyTorch array")
+    return foreign
+
+
+def _call_foreign(
+    operation: Operation,
+    arrays: list[Array | ForeignArray],
+    target: Array | ForeignArray | None,
+    foreign: list[ForeignArray],
+    device: str | None,
+    threads: int | None,
+    options: tuple[object, ...],
+) -> Any:
+    """The first array on a GPU, or else the first foreign one, sets the stream and the result's kind."""
+    on_gpu = [array for array in foreign if array.gpu is not None]
+    leader = (on_gpu or foreign)[0]
+    for array in on_gpu:
+        if array.gpu != leader.gpu:
+            raise ValueError(
+                f"{leader.name} is on cuda:{leader.gpu} and {array.name} is on cuda:{array.gpu}, "
+                "but they must be on one device"
+            )
+    if on_gpu and device in (None, "cuda"):
+        device = f"cuda:{leader.gpu}"
+    result = None
+
+    def export(array: Array | ForeignArray) -> object:
+        return array.capsule(stream) if isinstance(array, ForeignArray) else array
+
+    def allocate(shape: Sequence[int], dtype: str) -> object:
+        nonlocal result
+        result = leader.empty(shape, dtype)
+        return result.__dlpack__(stream=stream if on_gpu else None)
+
+    with leader.current_stream() if on_gpu else nullcontext(0) as stream:
+        try:
+            written = allocate if target is None else export(target)
+            operation.run(*map(export, arrays), written, device, threads, stream, *options)
+        finally:
+            # Only the stream's own library knows that the arrays are in use until the stream gets there.
+            in_order = all(type(array) is type(leader) and array.has_streams for array in on_gpu)
+            if leader.gpu is not None and not in_order:
+                _core.synchronize(leader.gpu, stream)
+    return leader.adopt(result) if target is None else None

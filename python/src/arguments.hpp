@@ -1,0 +1,65 @@
+// Python arguments as C++ values, with errors that name the argument.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <array>
+#include <climits>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "papilio/error.hpp"
+
+namespace papilio::python {
+
+namespace nb = nanobind;
+
+[[noreturn]] inline void refuse(ErrorCode code, std::string_view name, nb::handle value,
+                                std::string_view expected) {
+  throw Error(
+      code, std::string(name) + " is " + nb::repr(value).c_str() + ", but must be " + std::string(expected));
+}
+
+/// The view lasts as long as `value`.
+inline std::string_view to_text(std::string_view name, nb::handle value) {
+  if (!nb::isinstance<nb::str>(value)) refuse(ErrorCode::invalid_type, name, value, "a string");
+  Py_ssize_t size = 0;
+  const char* text = PyUnicode_AsUTF8AndSize(value.ptr(), &size);
+  if (text == nullptr) throw nb::python_error();
+  return {text, static_cast<std::size_t>(size)};
+}
+
+/// Takes NumPy's integers too, but no Boolean.
+inline int to_int(std::string_view name, nb::handle value) {
+  if (PyIndex_Check(value.ptr()) == 0 || nb::isinstance<nb::bool_>(value)) {
+    refuse(ErrorCode::invalid_type, name, value, "an integer");
+  }
+  const Py_ssize_t number = PyNumber_AsSsize_t(value.ptr(), nullptr);
+  if (number == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
+  if (number < INT_MIN || number > INT_MAX) refuse(ErrorCode::invalid_value, name, value, "nearer to zero");
+  return static_cast<int>(number);
+}
+
+template <class Value>
+struct Choice {
+  std::string_view name;
+  Value value;
+};
+
+template <class Value, std::size_t Count>
+Value choose(std::string_view name, nb::handle value, const std::array<Choice<Value>, Count>& choices) {
+  const bool is_text = nb::isinstance<nb::str>(value);
+  const std::string_view text = is_text ? to_text(name, value) : "";
+  for (const auto& choice : choices) {
+    if (choice.name == text) return choice.value;
+  }
+  std::string expected;
+  for (std::size_t i = 0; i < Count; ++i) {
+    if (i > 0) expected += i + 1 < Count ? ", " : " or ";
+    expected.append("'").append(choices[i].name).append("'");
+  }
+  refuse(is_text ? ErrorCode::invalid_value : ErrorCode::invalid_type, name, value, expected);
+}
+
+}  // namespace papilio::python

@@ -1,0 +1,146 @@
+// DLPack arrays as views, and buffers as DLPack arrays.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "arguments.hpp"
+#include "gil.hpp"
+#include "papilio/array.hpp"
+
+namespace papilio::python {
+
+using Code = nb::dlpack::dtype_code;
+
+struct ElementType {
+  Type type;
+  Code code;
+  int bits;
+
+  [[nodiscard]] nb::dlpack::dtype dlpack() const {
+    return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(bits), 1};
+  }
+};
+
+inline constexpr std::array<ElementType, 14> element_types{{
+    {Type::float64, Code::Float, 64},
+    {Type::float32, Code::Float, 32},
+    {Type::float16, Code::Float, 16},
+    {Type::uint64, Code::UInt, 64},
+    {Type::uint32, Code::UInt, 32},
+    {Type::uint16, Code::UInt, 16},
+    {Type::uint8, Code::UInt, 8},
+    {Type::int64, Code::Int, 64},
+    {Type::int32, Code::Int, 32},
+    {Type::int16, Code::Int, 16},
+    {Type::int8, Code::Int, 8},
+    {Type::boolean, Code::Bool, 8},
+    {Type::complex128, Code::Complex, 128},
+    {Type::complex64, Code::Complex, 64},
+}};
+
+/// `name` is NumPy's name for the type.
+inline const ElementType& element_type(nb::handle name) {
+  const std::string_view text = to_text("dtype", name);
+  for (const ElementType& element : element_types) {
+    if (name_of(element.type) == text) return element;
+  }
+  refuse(ErrorCode::invalid_type, "dtype", name, "an integer type, float32 or float64");
+}
+
+inline Device open_gpu(int index) { return Device::open("cuda:" + std::to_string(index)); }
+
+/// Holds an array, or a DLPack capsule, for the length of a call. T is `void` if it is written, and
+/// `const void` if not.
+template <class T>
+class Borrowed {
+ public:
+  Borrowed(std::string_view name, nb::handle object)
+      : name_(name),
+        array_(nb::cast<Array>(object, /*convert=*/false)),
+        view_(array_.data(), layout(), device()) {}
+
+  [[nodiscard]] const View<T>& view() const noexcept { return view_; }
+
+ private:
+  using Array = std::conditional_t<std::is_const_v<T>, nb::ndarray<nb::ro>, nb::ndarray<>>;
+
+  [[noreturn]] void fail(ErrorCode code, const std::string& fault) const {
+    throw Error(code, std::string(name_) + " " + fault);
+  }
+
+  [[nodiscard]] Type type() const {
+    const nb::dlpack::dtype dtype = array_.dtype();
+    for (const ElementType& element : element_types) {
+      if (element.dlpack() == dtype) return element.type;
+    }
+    const std::string bits = std::to_string(dtype.bits);
+    fail(ErrorCode::invalid_type,
+         "holds " + (Code{dtype.code} == Code::Bfloat ? "bfloat" + bits : "a special " + bits + "-bit type") +
+             "; convert it to an integer type, float32 or float64");
+  }
+
+  [[nodiscard]] Layout layout() const {
+    const std::size_t rank = array_.ndim();
+    if (rank > max_rank) {
+      fail(ErrorCode::invalid_value,
+           "has " + std::to_string(rank) + " axes, but at most " + std::to_string(max_rank) + " are taken");
+    }
+    const Type element = type();
+    const std::size_t size = size_of(element);
+    Extents strides(std::span(array_.stride_ptr(), rank));
+    for (std::size_t axis = 0; axis < rank; ++axis) {
+      // CuPy 14 divides a negative stride by the element's size as an unsigned number. The stride in bytes is
+      // still right modulo 2^64.
+      const auto bytes = static_cast<std::int64_t>(static_cast<std::uint64_t>(strides[axis]) * size);
+      strides[axis] = bytes / static_cast<std::int64_t>(size);
+    }
+    return {element, Extents(std::span(array_.shape_ptr(), rank)), strides};
+  }
+
+  [[nodiscard]] Device device() const {
+    const int kind = array_.device_type();
+    const bool on_gpu = kind == nb::device::cuda::value || kind == nb::device::cuda_managed::value;
+    return on_gpu ? open_gpu(array_.device_id()) : Device();
+  }
+
+  std::string_view name_;
+  Array array_;
+  View<T> view_;
+};
+
+/// Calls `allocate(shape, dtype)`, which has the signature of numpy.empty.
+inline nb::object allocate_like(nb::handle allocate, const Layout& layout) {
+  nb::list shape;
+  for (const std::int64_t length : layout.shape()) shape.append(length);
+  const std::string_view type = name_of(layout.type());
+  return allocate(shape, nb::str(type.data(), type.size()));
+}
+
+/// A new array in the library's own memory, on a GPU or, with a negative index, on the host.
+inline nb::ndarray<nb::array_api> empty(const std::vector<std::int64_t>& shape, nb::handle dtype, int gpu) {
+  const ElementType& element = element_type(dtype);
+  std::unique_ptr<Buffer<void>> buffer;
+  without_gil([&] {
+    buffer = std::make_unique<Buffer<void>>(gpu < 0 ? Device() : open_gpu(gpu), element.type, Extents(shape));
+  });
+  const nb::capsule owner(buffer.get(), [](void* pointer) noexcept {
+    // Freeing waits for the GPU, whose queue may hold a callback that needs the GIL.
+    without_gil([&] { delete static_cast<Buffer<void>*>(pointer); });
+  });
+  void* data = buffer.release()->data();
+  const std::vector<std::size_t> lengths(shape.begin(), shape.end());
+  const int kind = gpu < 0 ? nb::device::cpu::value : nb::device::cuda::value;
+  return {data, lengths.size(), lengths.data(), owner, nullptr, element.dlpack(), kind, gpu < 0 ? 0 : gpu};
+}
+
+}  // namespace papilio::python

@@ -1,0 +1,114 @@
+// The plans of recent calls, within a bound in bytes.
+#pragma once
+
+#include <cstddef>
+#include <iterator>
+#include <list>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <unordered_map>
+#include <utility>
+#include <variant>
+
+#include "gil.hpp"
+#include "papilio/convolve.hpp"
+#include "papilio/ntt.hpp"
+
+namespace papilio::python {
+
+/// All that a plan depends on, as bytes. Parts of varying size begin with that size, so that different
+/// lists of parts give different keys.
+class PlanKey {
+ public:
+  template <class... Parts>
+  explicit PlanKey(const Parts&... parts) {
+    bytes_.reserve(192);
+    (append(parts), ...);
+  }
+
+  [[nodiscard]] std::string_view bytes() const noexcept { return bytes_; }
+
+ private:
+  template <class Scalar>
+    requires(std::is_integral_v<Scalar> || std::is_enum_v<Scalar>)
+  void append(Scalar value) {
+    bytes_.append(reinterpret_cast<const char*>(&value), sizeof value);
+  }
+
+  void append(std::string_view text) {
+    append(text.size());
+    bytes_.append(text);
+  }
+
+  void append(const Layout& layout) {
+    append(layout.type());
+    append(layout.rank());
+    for (const auto length : layout.shape()) append(length);
+    for (const auto stride : layout.strides()) append(stride);
+  }
+
+  std::string bytes_;
+};
+
+/// Drops the plans that were used longest ago. The GIL is its lock: the cache changes only while the GIL is
+/// held, as it is during os.fork, so a child finds the cache whole and no lock taken.
+class PlanCache {
+ public:
+  /// Host and device memory together. More keeps more plans for the longest transforms.
+  static constexpr std::size_t capacity = std::size_t{256} << 20;
+  /// Charged for each plan besides its tables: more than its recipe and key take, and it caps their number.
+  static constexpr std::size_t entry_bytes = std::size_t{128} << 10;
+
+  /// `make` runs without the GIL, so two threads may make the same plan; one of them is kept.
+  template <class Plan, class Make>
+  Plan get(const PlanKey& key, const Make& make) {
+    if (const auto found = index_.find(key.bytes()); found != index_.end()) {
+      entries_.splice(entries_.begin(), entries_, found->second);
+      return std::get<Plan>(found->second->plan);
+    }
+    Entries made;
+    without_gil([&] {
+      const Plan plan = make();
+      made.push_back({std::string(key.bytes()), plan, entry_bytes + plan.table_bytes()});
+    });
+    Plan plan = std::get<Plan>(made.front().plan);
+    Entries dropped = keep(std::move(made));
+    // Freeing a plan's tables may wait for the GPU.
+    if (!dropped.empty()) without_gil([&] { dropped.clear(); });
+    return plan;
+  }
+
+  [[nodiscard]] std::size_t size() const noexcept { return entries_.size(); }
+  [[nodiscard]] std::size_t bytes() const noexcept { return bytes_; }
+
+ private:
+  struct Entry {
+    std::string key;
+    std::variant<ConvolutionPlan, NttPlan> plan;
+    std::size_t bytes;
+  };
+  using Entries = std::list<Entry>;
+
+  /// Takes a list of one entry, and gives the entries for which there is no place.
+  Entries keep(Entries entry) {
+    if (entry.front().bytes > capacity || !index_.emplace(entry.front().key, entry.begin()).second)
+      return entry;
+    bytes_ += entry.front().bytes;
+    entries_.splice(entries_.begin(), entry);
+    Entries dropped;
+    while (bytes_ > capacity) {
+      bytes_ -= entries_.back().bytes;
+      index_.erase(entries_.back().key);
+      dropped.splice(dropped.end(), entries_, std::prev(entries_.end()));
+    }
+    return dropped;
+  }
+
+  /// The most recently used comes first.
+  Entries entries_;
+  std::unordered_map<std::string_view, Entries::iterator> index_;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace papilio::python

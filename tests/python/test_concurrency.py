@@ -1,0 +1,125 @@
+"""The plan cache, threads, fork, Ctrl-C and exit."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from python_oracles import assert_same, transform
+
+import papilio
+from papilio import _core
+
+
+def check_box_filter(length):
+    assert papilio.convolve(np.ones(length, int), [1, 1]).tolist() == [1] + [2] * (length - 1) + [1]
+
+
+def test_a_repeated_call_makes_no_new_plan(run_python):
+    script = """
+        import papilio
+        for shape in (4, 4, 8, 4, 8):
+            papilio.ntt(range(shape))
+            print(papilio._core.cached_plans()[0], end=" ")
+    """
+    assert run_python(script) == "1 1 2 2 2"
+
+
+def test_the_cache_stays_bounded_while_threads_fill_it():
+    with ThreadPoolExecutor(16) as pool:
+        list(pool.map(check_box_filter, [length for length in range(1, 3001) for _ in range(2)]))
+    plans, size = _core.cached_plans()
+    assert 1000 < plans <= 2048
+    assert size <= 256 * 2**20
+    check_box_filter(1)
+
+
+def test_threads_share_one_plan():
+    inputs = np.random.default_rng(4).integers(0, 2**63, (32, 32, 32))
+    with ThreadPoolExecutor(16) as pool:
+        assert_same(np.array(list(pool.map(papilio.ntt, inputs))), transform(inputs), "uint64")
+
+
+def test_a_forked_child_works_while_the_parents_threads_do(run_python):
+    script = """
+        import itertools, os, signal, threading, warnings
+        import numpy as np, papilio
+
+        warnings.simplefilter("ignore", DeprecationWarning)
+        x = np.arange(2**18)
+        expected = papilio.ntt(x, threads=2)
+        stop = threading.Event()
+
+        def make_plans():
+            for length in itertools.takewhile(lambda _: not stop.is_set(), itertools.count(1000)):
+                papilio.convolve(np.ones(length), np.ones(100), method="transform")
+
+        thread = threading.Thread(target=make_plans)
+        thread.start()
+        for length in range(20):
+            if os.fork() == 0:
+                signal.alarm(60)
+                box = papilio.convolve(np.ones(500 + length), np.ones(100), "valid", method="transform")
+                right = np.allclose(box, 100) and np.array_equal(papilio.ntt(x, threads=2), expected)
+                os._exit(0 if right else 1)
+            print(os.wait()[1], end="")
+        stop.set()
+    """
+    assert run_python(script) == "0" * 20
+
+
+# Direct sums of either pair would take far longer than `run_python` allows.
+ENDLESS = ["np.ones(2**24), np.ones(2**23)", "np.ones((4000, 4000), int), np.ones((2000, 2000), int)"]
+
+
+@pytest.mark.parametrize("inputs", ENDLESS)
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ctrl_c_ends_long_work(run_python, inputs, threads):
+    # The timer's thread can send the signal only if the call has released the GIL.
+    script = f"""
+        import os, signal, threading
+        import numpy as np, papilio
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+        try:
+            papilio.convolve({inputs}, method="direct", threads={threads})
+        except KeyboardInterrupt:
+            print(papilio.convolve([1, 2], [3]))
+    """
+    assert run_python(script) == "[3 6]"
+
+
+def test_a_signal_handler_that_returns_lets_the_work_go_on(run_python):
+    script = """
+        import signal
+        import numpy as np, papilio
+
+        random = np.random.default_rng(5)
+        a, b = random.normal(size=2**19), random.normal(size=2**14)
+        expected = papilio.convolve(a, b, method="direct")
+        signal.signal(signal.SIGALRM, lambda *_: papilio.convolve(b[::-1], b[:999], method="direct"))
+        signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
+        result = papilio.convolve(a, b, method="direct")
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        print(np.array_equal(result, expected))
+    """
+    assert run_python(script) == "True"
+
+
+def test_python_exits_quietly_while_a_daemon_thread_works(run_python):
+    script = """
+        import threading
+        import numpy as np, papilio
+
+        started = threading.Event()
+
+        def work(x=np.arange(2**12)):
+            while True:
+                papilio.ntt(x)
+                started.set()
+
+        for _ in range(4):
+            threading.Thread(target=work, daemon=True).start()
+        print(started.wait())
+    """
+    assert run_python(script) == "True"

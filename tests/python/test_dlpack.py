@@ -1,0 +1,191 @@
+"""CuPy, PyTorch and JAX arrays, on the host and on a GPU."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from python_oracles import assert_same, assert_within_bound, convolution, transform
+
+import papilio
+
+VALUES = np.arange(1, 33).reshape(4, 8) ** 2
+KERNEL = np.array([[1, -2, 3], [4, 5, 7]])
+
+
+def on_gpu(library):
+    return pytest.param((library, "cuda"), marks=pytest.mark.cuda, id=f"{library}-cuda")
+
+
+MUTABLE = [pytest.param(("torch", "cpu"), id="torch-cpu"), on_gpu("torch"), on_gpu("cupy")]
+JAX = [pytest.param(("jax", "cpu"), id="jax-cpu"), on_gpu("jax")]
+every_kind = pytest.mark.parametrize("kind", MUTABLE + JAX, indirect=True)
+mutable_kinds = pytest.mark.parametrize("kind", MUTABLE, indirect=True)
+jax_kinds = pytest.mark.parametrize("kind", JAX, indirect=True)
+
+
+@pytest.fixture
+def torch():
+    return pytest.importorskip("torch")
+
+
+@pytest.fixture
+def kind(request):
+    """A library and a place: `put` makes such an array of a NumPy array, and `get` does the reverse."""
+    name, place = request.param
+    if place == "cuda":
+        request.getfixturevalue("cuda")
+    library = pytest.importorskip(name)
+    if name == "torch":
+        yield SimpleNamespace(put=lambda x: library.tensor(x, device=place), get=lambda x: x.cpu().numpy())
+    elif name == "cupy":
+        yield SimpleNamespace(put=library.array, get=library.asnumpy)
+    else:
+        with library.enable_x64(True):
+            target = library.devices(place)[0]
+            yield SimpleNamespace(put=lambda x: library.device_put(x, target), get=np.asarray, jax=library)
+
+
+def fetch(kind, result):
+    """Checks that the result is of this kind and in this place."""
+    example = kind.put(VALUES)
+    assert (type(result), result.device) == (type(example), example.device)
+    return kind.get(result)
+
+
+@every_kind
+def test_the_result_is_of_the_callers_kind(kind):
+    x = kind.put(VALUES)
+    assert_same(fetch(kind, papilio.ntt(x, axis=0)), transform(VALUES, axis=0), "uint64")
+    assert_same(fetch(kind, papilio.intt(papilio.ntt(x))), VALUES, "uint64")
+    assert_same(fetch(kind, papilio.convolve(x, kind.put(KERNEL))), convolution(VALUES, KERNEL), "int64")
+    assert_same(kind.get(x), VALUES, "int64")
+
+
+@every_kind
+@pytest.mark.parametrize("method", ["direct", "transform"])
+def test_floats_mix_with_lists_and_numpy_arrays(kind, method):
+    a = kind.put(VALUES.astype("float32"))
+    result = fetch(kind, papilio.convolve(a, KERNEL.tolist(), "same", dtype=a.dtype, method=method))
+    assert result.dtype == "float32"
+    assert_within_bound(result, VALUES, KERNEL, "same")
+    assert_within_bound(fetch(kind, papilio.convolve(KERNEL, a, method=method)), KERNEL, VALUES)
+
+
+@every_kind
+def test_views_scalars_and_empty_batches(kind):
+    assert_same(fetch(kind, papilio.ntt(kind.put(VALUES).T[1::2])), transform(VALUES.T[1::2]), "uint64")
+    assert_same(fetch(kind, papilio.convolve(kind.put(np.array(3)), 4)), 12, "int64")
+    assert_same(fetch(kind, papilio.ntt(kind.put(VALUES[:0]))), VALUES[:0], "uint64")
+    assert_same(fetch(kind, papilio.convolve(kind.put(np.array([True, True])), [1, 1])), [1, 2, 1], "int64")
+
+
+@pytest.mark.parametrize("kind", [on_gpu("cupy")], indirect=True)
+@pytest.mark.parametrize("dtype", ["int8", "int32", "uint64"])
+def test_negative_strides(kind, dtype):
+    values = (VALUES % 100).astype(dtype)
+    out = kind.put(np.zeros(values.shape, "uint64"))
+    papilio.ntt(kind.put(values)[::-1, ::-2].repeat(2, 1)[:, ::-1], out=out[::-1])
+    assert_same(kind.get(out)[::-1], transform(values[::-1, ::-2].repeat(2, 1)[:, ::-1]), "uint64")
+
+
+@every_kind
+def test_a_numpy_out_receives_the_result(kind):
+    out = np.zeros(VALUES.shape, ">u8")
+    assert papilio.ntt(kind.put(VALUES), out=out) is out
+    assert out.tolist() == transform(VALUES).tolist()
+
+
+@every_kind
+def test_errors_are_the_same(kind):
+    with pytest.raises(OverflowError):
+        papilio.convolve(kind.put(np.array([2**62])), kind.put(np.array([2])))
+    with pytest.raises(TypeError, match="float16"):
+        papilio.convolve(kind.put(np.ones(2, "float16")), [1])
+
+
+@mutable_kinds
+def test_out_is_written_where_it_lies(kind):
+    x = kind.put(VALUES.astype("uint64"))
+    assert papilio.ntt(x, out=x) is x
+    assert_same(kind.get(x), transform(VALUES), "uint64")
+    memory = kind.put(np.zeros((10, 5), "int32"))
+    papilio.convolve(VALUES, KERNEL, out=memory.T)
+    assert_same(kind.get(memory).T, convolution(VALUES, KERNEL), "int32")
+
+
+@mutable_kinds
+def test_arrays_are_not_copied(kind):
+    # Only in the caller's own memory can the library see this overlap.
+    x = kind.put(np.arange(12, dtype="uint64"))
+    with pytest.raises(ValueError, match="overlap"):
+        papilio.ntt(x[:8], out=x[4:])
+
+
+@every_kind
+def test_the_result_lies_where_the_input_does(kind, cuda):
+    assert_same(fetch(kind, papilio.ntt(kind.put(VALUES), device=cuda)), transform(VALUES), "uint64")
+
+
+@pytest.mark.parametrize("kind", [on_gpu("cupy"), on_gpu("torch"), on_gpu("jax")], indirect=True)
+def test_gpu_arrays_are_not_moved_to_another_device(kind):
+    with pytest.raises(ValueError, match="a is on device cuda:0"):
+        papilio.convolve(kind.put(VALUES), KERNEL, device="cpu")
+
+
+@jax_kinds
+def test_jax_never_narrows_a_result(kind):
+    with kind.jax.enable_x64(False):
+        x = kind.put(np.array([2**30, 1], "int32"))
+        with pytest.raises(TypeError, match=r"uint64.*jax_enable_x64"):
+            papilio.ntt(x)
+        assert_same(kind.get(papilio.convolve(x, x, dtype="float32")), [2**60, 2**31, 1], "float32")
+
+
+@jax_kinds
+def test_jax_arrays_are_never_written(kind):
+    x = kind.put(VALUES.astype("uint64"))
+    with pytest.raises(TypeError, match="out is a JAX array"):
+        papilio.ntt(x, out=x)
+
+
+@jax_kinds
+def test_jax_tracing_goes_through_a_callback(kind):
+    jax, x = kind.jax, kind.put(VALUES.astype("float32"))
+    with pytest.raises(TypeError, match="pure_callback"):
+        jax.jit(lambda a: papilio.convolve(a, a, "same"))(x)
+    result = jax.jit(lambda a: jax.pure_callback(lambda v: papilio.convolve(v, v, "same"), a, a))(x)
+    assert_within_bound(kind.get(result), VALUES, VALUES, "same")
+
+
+def test_torch_gradients_are_not_dropped_in_silence(torch):
+    weights = torch.nn.Parameter(torch.tensor([1.0, 2.0]))
+    with pytest.raises(TypeError, match=r"b.detach\(\)"):
+        papilio.convolve([2.0], weights)
+    with torch.no_grad():
+        assert papilio.convolve([2.0], weights, method="direct").tolist() == [2, 4]
+
+
+def test_torch_notices_that_a_saved_tensor_was_overwritten(torch):
+    saved = torch.ones(2)
+    loss = (torch.ones(2, requires_grad=True) * saved).sum()
+    papilio.convolve([1.0, 2.0], [3.0], out=saved)
+    with pytest.raises(RuntimeError, match="inplace"):
+        loss.backward()
+
+
+def test_torch_negated_views_keep_their_sign(torch):
+    view = torch.tensor([1 + 2j, 3 + 4j]).conj().imag
+    assert papilio.convolve(view, [1.0], method="direct").tolist() == [-2, -4]
+    with pytest.raises(ValueError, match="negated"):
+        papilio.convolve([1.0, 2.0], [1.0], out=view)
+
+
+def test_torch_tensors_that_cannot_be_read(torch):
+    with pytest.raises(TypeError, match="a holds bfloat16"):
+        papilio.convolve(torch.ones(2, dtype=torch.bfloat16), [1])
+    with pytest.raises(TypeError, match="a cannot be passed"):
+        papilio.convolve(torch.ones(2).to_sparse(), [1])
+    with pytest.raises(ValueError, match="meta"):
+        papilio.convolve(torch.ones(2, device="meta"), [1])
+    with pytest.raises(ValueError, match="multiple of 8"):
+        papilio.ntt(torch.frombuffer(bytearray(17), dtype=torch.int64, offset=1))

@@ -1,0 +1,85 @@
+"""What the package offers, its examples, and how it starts."""
+
+import ast
+import doctest
+import inspect
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+import papilio
+
+FUNCTIONS = [papilio.convolve, papilio.ntt, papilio.intt]
+
+
+def test_public_names():
+    assert [name for name in dir(papilio) if not name.startswith("_")] == [
+        "convolve",
+        "devices",
+        "intt",
+        "ntt",
+    ]
+    assert re.fullmatch(r"\d+\.\d+\.\d+", papilio.__version__)
+
+
+def test_every_listed_device_runs():
+    names = papilio.devices()
+    assert names[0] == "cpu"
+    for name in names:
+        assert papilio.ntt([3, 1], device=name).tolist() == [4, 2]
+
+
+@pytest.mark.parametrize("documented", [papilio, *FUNCTIONS])
+def test_docstring_examples(documented):
+    test = doctest.DocTestParser().get_doctest(documented.__doc__, {"papilio": papilio}, "example", None, 0)
+    failed, attempted = doctest.DocTestRunner().run(test)
+    assert (failed, attempted > 0) == (0, True)
+
+
+def test_manual_examples():
+    manual = Path(__file__).parents[2] / "docs" / "python.md"
+    text = "\n".join(re.findall(r"```pycon\n(.*?)```", manual.read_text(encoding="utf-8"), re.DOTALL))
+    failed, attempted = doctest.DocTestRunner().run(
+        doctest.DocTestParser().get_doctest(text, {}, "manual", None, 0)
+    )
+    assert (failed, attempted > 0) == (0, True)
+
+
+def test_the_stub_names_every_argument():
+    folder = Path(papilio.__file__).parent
+    assert (folder / "py.typed").exists()
+    nodes = list(ast.walk(ast.parse((folder / "__init__.pyi").read_text(encoding="utf-8"))))
+    in_stub = {node.arg for node in nodes if isinstance(node, ast.arg)}
+    in_stub |= {node.target.id for node in nodes if isinstance(node, ast.AnnAssign)}
+    for function in FUNCTIONS:
+        assert set(inspect.signature(function).parameters) <= in_stub
+
+
+def test_importing_loads_no_other_array_library(run_python):
+    script = """
+        import sys, papilio
+        papilio.ntt([1])
+        print(sys.modules.keys() & {"cupy", "jax", "torch", "scipy"})
+    """
+    assert run_python(script) == "set()"
+
+
+def test_the_command_starts_without_numpy(run_python):
+    assert run_python("import sys, _papilio_start; print('numpy' in sys.modules)") == "False"
+
+
+@pytest.mark.parametrize("chosen", ["", "/chosen/libnvrtc.so"])
+def test_nvrtc_is_found_in_nvidias_wheel_unless_one_is_chosen(run_python, tmp_path, chosen):
+    library = tmp_path / "nvidia" / "cu13" / "lib" / "libnvrtc.so.13"
+    library.parent.mkdir(parents=True)
+    library.touch()
+    (tmp_path / "nvidia" / "__init__.py").touch()
+    script = f"""
+        import os, sys
+        sys.path.insert(0, {str(tmp_path)!r})
+        import papilio
+        print(os.environ["PAPILIO_NVRTC"])
+    """
+    assert run_python(script, env={**os.environ, "PAPILIO_NVRTC": chosen}) == (chosen or str(library))

@@ -1,0 +1,160 @@
+"""GPU calls take their place in the order of the caller's stream."""
+
+import numpy as np
+import pytest
+from python_oracles import assert_same, assert_within_bound, convolution, transform
+
+import papilio
+
+pytestmark = [pytest.mark.cuda, pytest.mark.usefixtures("cuda")]
+
+VALUES = np.arange(64 * 64).reshape(64, 64) % 251
+KERNEL = np.array([[1, -2, 3], [4, 5, 7]])
+
+# Waits for the host, so that work behind it is pending for as long as a test likes. It gives up after about
+# 5 seconds: a call that wrongly waits for the stream then fails its test and does not hang.
+GATE = """
+extern "C" __global__ void gate(volatile int* open, long long limit) {
+  for (long long start = clock64(); !*open && clock64() - start < limit;) {}
+}
+"""
+SECOND = 2 * 10**9
+
+
+class Gate:
+    """Holds up one stream."""
+
+    def __init__(self, cupy):
+        self.cupy = cupy
+        self.kernel = cupy.RawKernel(GATE, "gate")
+        self.flag = np.frombuffer(cupy.cuda.alloc_pinned_memory(4), np.int32, 1)
+
+    def close(self, stream, cycles=5 * SECOND):
+        self.flag[0] = 0
+        with self.cupy.cuda.ExternalStream(stream):
+            self.kernel((1,), (1,), (np.uint64(self.flag.ctypes.data), np.int64(cycles)))
+
+    def open(self):
+        self.flag[0] = 1
+
+
+@pytest.fixture
+def cupy():
+    return pytest.importorskip("cupy")
+
+
+@pytest.fixture
+def gate(cupy):
+    gate = Gate(cupy)
+    yield gate
+    gate.open()
+    cupy.cuda.Device().synchronize()
+
+
+class CupyStream:
+    """A stream that does not wait for the default one, and the array operations that the tests need."""
+
+    def __init__(self):
+        self.cupy = pytest.importorskip("cupy")
+        self.stream = self.cupy.cuda.Stream(non_blocking=True)
+        self.pointer = self.stream.ptr
+        self.put, self.get = self.cupy.array, self.cupy.asnumpy
+
+    def current(self):
+        return self.stream
+
+    def is_idle(self):
+        return self.stream.done
+
+
+class TorchStream:
+    def __init__(self):
+        self.torch = pytest.importorskip("torch")
+        self.stream = self.torch.cuda.Stream()
+        self.pointer = self.stream.cuda_stream
+        self.put, self.get = lambda x: self.torch.tensor(x, device="cuda"), lambda x: x.cpu().numpy()
+
+    def current(self):
+        return self.torch.cuda.stream(self.stream)
+
+    def is_idle(self):
+        return self.stream.query()
+
+
+@pytest.mark.parametrize("library", [CupyStream, TorchStream])
+@pytest.mark.parametrize("operation", ["ntt", "direct", "transform"])
+def test_a_call_only_enqueues_between_the_work_before_and_after_it(gate, library, operation):
+    side = library()
+    with side.current():
+        source = side.put(VALUES if operation == "ntt" else VALUES.astype("float64"))
+        kernel, x = side.put(KERNEL.astype("float64")), source * 0
+
+        def enqueue():
+            x[...] = source
+            result = papilio.ntt(x) if operation == "ntt" else papilio.convolve(x, kernel, method=operation)
+            x[...] = 0
+            return result
+
+        # The first round compiles and allocates, which may wait. Its result leaves other values behind.
+        enqueue()[...] = 0
+        side.stream.synchronize()
+        gate.close(side.pointer)
+        result = enqueue()
+        assert not side.is_idle()
+        gate.open()
+        if operation == "ntt":
+            assert_same(side.get(result), transform(VALUES), "uint64")
+        else:
+            assert_within_bound(side.get(result), VALUES, KERNEL)
+
+
+@pytest.mark.parametrize("library", [CupyStream, TorchStream])
+@pytest.mark.parametrize("options", [{}, {"out": np.zeros((65, 66), int)}], ids=str)
+def test_a_call_that_waits_sees_pending_work(gate, library, options):
+    side = library()
+    with side.current():
+        source = side.put(VALUES)
+        x = source * 0
+        for cycles, values in ((0, source * 2), (SECOND // 5, source)):
+            gate.close(side.pointer, cycles)
+            x[...] = values
+            result = papilio.convolve(x, KERNEL, **options)
+        assert_same(
+            options["out"] if "out" in options else side.get(result), convolution(VALUES, KERNEL), "int64"
+        )
+
+
+@pytest.mark.parametrize(("first", "second"), [(CupyStream, TorchStream), (TorchStream, CupyStream)])
+def test_two_libraries_on_two_streams(gate, first, second):
+    leader, other = first(), second()
+    with leader.current(), other.current():
+        a, source = leader.put(VALUES.astype("float64")), other.put(KERNEL.astype("float64"))
+        b = source * 0
+        for cycles in (0, SECOND // 5):
+            gate.close(other.pointer, cycles)
+            gate.close(leader.pointer, 2 * cycles)
+            b[...] = source
+            result = papilio.convolve(a, b)
+            b[...] = 0
+        assert type(result) is type(a)
+        assert_within_bound(leader.get(result), VALUES, KERNEL)
+
+
+def test_jax_work_that_is_still_pending():
+    jax = pytest.importorskip("jax")
+
+    @jax.jit
+    def slowly(x, steps):
+        return jax.lax.fori_loop(0, 20000, lambda step, total: total + (step < steps), x)
+
+    x, kernel = jax.numpy.asarray(VALUES, "float32"), jax.numpy.asarray(KERNEL, "float32")
+    for steps in (1, 2):
+        result = papilio.convolve(slowly(x, steps), kernel) * 2
+        assert_within_bound(np.asarray(result), VALUES + steps, KERNEL * 2)
+
+
+def test_managed_and_pinned_memory(cupy):
+    torch = pytest.importorskip("torch")
+    with cupy.cuda.using_allocator(cupy.cuda.malloc_managed):
+        assert_same(papilio.ntt(cupy.array(VALUES)).get(), transform(VALUES), "uint64")
+    assert_same(papilio.ntt(torch.tensor(VALUES).pin_memory()).numpy(), transform(VALUES), "uint64")
