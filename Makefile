@@ -44,14 +44,9 @@ test-all: test ## The same, and then every kind of package
 lint: sycl-compiler ## Check format, includes, clang-tidy, ruff, mypy and shellcheck
 	@scripts/install-packages build python test bench lint
 	@$(PYTHON) scripts/make_venv.py build/venv test lint
-	$(venv)/ruff format --check
-	$(venv)/ruff check
-	$(venv)/mypy
-	$(venv)/mypy scripts
-	shellcheck --external-sources $$(grep -rlI '^#!/usr/bin/env bash' .ci scripts tests)
-	$(venv)/python scripts/check_includes.py
 	$(call configure,lint) $(with_python)
-	$(venv)/python scripts/lint_cpp.py --build build/lint --jobs $(JOBS) $(FILES)
+	cmake --build --preset lint
+	@scripts/lint build/lint $(venv) $(FILES)
 
 bench: sycl-compiler ## Build and run the benchmarks
 	@scripts/install-packages build python bench

@@ -44,10 +44,13 @@ papilio_require(hwy FIND 1.0.3 DOWNLOAD
   https://github.com/google/highway/archive/refs/tags/1.3.0.tar.gz
   07b3c1ba2c1096878a85a31a5b9b3757427af963b1141ca904db2f9f4afe0bc2
   -DHWY_ENABLE_CONTRIB=OFF -DHWY_ENABLE_EXAMPLES=OFF -DHWY_ENABLE_TESTS=OFF)
-papilio_require(fmt FIND 9 DOWNLOAD
-  https://github.com/fmtlib/fmt/archive/12.2.0.tar.gz
-  8b852bb5aa6e7d8564f9e81394055395dd1d1936d38dfd3a17792a02bebd7af0
-  -DFMT_DOC=OFF -DFMT_TEST=OFF -DFMT_MODULE=OFF)
+
+if(PAPILIO_CLI OR PAPILIO_TESTS OR PAPILIO_BENCH)
+  papilio_require(fmt FIND 9 DOWNLOAD
+    https://github.com/fmtlib/fmt/archive/12.2.0.tar.gz
+    8b852bb5aa6e7d8564f9e81394055395dd1d1936d38dfd3a17792a02bebd7af0
+    -DFMT_DOC=OFF -DFMT_TEST=OFF -DFMT_MODULE=OFF)
+endif()
 
 if(PAPILIO_CLI)
   papilio_require(CLI11 FIND 2.1 DOWNLOAD
@@ -74,6 +77,6 @@ endif()
 
 if(PAPILIO_TESTS)
   papilio_require(GTest FIND 1.12 CONFIG DOWNLOAD
-    https://github.com/google/googletest/archive/refs/tags/release-1.12.1.tar.gz
+    https://github.com/google/googletest/archive/release-1.12.1.tar.gz
     81964fe578e9bd7c94dfdb09c8e4d6e6759e19967e397dbea48d1c10e45d0df2)
 endif()

@@ -46,25 +46,41 @@ def cuda_flags(build: Path) -> list[str] | None:
 
 def sycl_flags(build: Path) -> list[str] | None:
     # Debian's Clang parses DPC++'s headers only as their host side, without -fsycl. They call functions
-    # that they themselves deprecate.
+    # that they themselves deprecate, and only DPC++ knows the attributes of a kernel.
     root = cached(build, "PAPILIO_SYCL_ROOT")
-    flags = ["-DSYCL_LANGUAGE_VERSION=202012", f"-isystem{root}/include", "-Wno-deprecated-declarations"]
-    return flags if root else None
+    quiet = ["-Wno-deprecated-declarations", "-Wno-unknown-attributes"]
+    return ["-DSYCL_LANGUAGE_VERSION=202012", f"-isystem{root}/include", *quiet] if root else None
 
 
 def unrecorded_flags(build: Path, path: str) -> list[str] | None:
     """For a file that nvcc, icpx or another project compiles. None if its compiler is not installed."""
     target = cuda_flags(build) if path.endswith(".cu") else sycl_flags(build) if "sycl" in path else []
-    folders = [ROOT / "include", *(ROOT / folder for folder in Path(path).parents)]
-    return None if target is None else [*target, "-std=c++20", *(f"-I{folder}" for folder in folders)]
+    folders = [build.resolve() / "src/generated", *(ROOT / up for up in Path(path).parents)]
+    common = ["-std=c++20", f"-I{ROOT}/include", *(f"-iquote{folder}" for folder in folders)]
+    return None if target is None else [*target, *common]
 
 
-def tidy(path: str, flags: list[str]) -> bool:
+def tidy(path: str, flags: list[str]) -> list[str]:
+    """The findings, each with its notes."""
     command = ["clang-tidy-19", "--quiet", path, "--", *flags, "-Wno-unknown-warning-option"]
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-    if result.returncode != 0:
-        print(f"clang-tidy fails on {path}:\n{result.stdout or result.stderr}", flush=True)
-    return result.returncode == 0
+    if result.returncode == 0:
+        return []
+    findings = re.split(r"^(?=\S+ error: )", result.stdout, flags=re.MULTILINE)
+    return [finding for finding in findings if finding] or [f"clang-tidy fails on {path}:\n{result.stderr}"]
+
+
+def tidy_all(units: dict[str, list[str]], jobs: int) -> bool:
+    """Prints a header's findings once, however many units include it."""
+    shown: set[str] = set()
+    with ThreadPoolExecutor(jobs) as pool:
+        for findings in pool.map(tidy, units, units.values()):
+            for finding in findings:
+                if (headline := finding.partition("\n")[0]) not in shown:
+                    shown.add(headline)
+                    print(finding, end="", flush=True)
+    print(f"clang-tidy: {len(shown)} findings in {len(units)} translation units")
+    return not shown
 
 
 def main() -> int:
@@ -88,10 +104,7 @@ def main() -> int:
             units[path] = flags
         else:
             print(f"clang-tidy skips {path}: it needs {'nvcc' if path.endswith('.cu') else 'WITH=sycl'}")
-    with ThreadPoolExecutor(arguments.jobs) as pool:
-        results = list(pool.map(tidy, units, units.values()))
-    print(f"clang-tidy: {sum(results)} of {len(units)} translation units are clean")
-    return 0 if formatted and all(results) else 1
+    return 0 if tidy_all(units, arguments.jobs) and formatted else 1
 
 
 if __name__ == "__main__":

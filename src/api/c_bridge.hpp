@@ -83,7 +83,7 @@ template <class Handle, class Make>
 papilio_status create(Handle** handle, std::string_view name, Make make) noexcept {
   return guard([&] {
     required(handle, name) = nullptr;
-    *handle = new Handle(make());
+    *handle = std::make_unique<Handle>(make()).release();
   });
 }
 
