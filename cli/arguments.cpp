@@ -109,7 +109,6 @@ CLI::Option* add_input(CLI::App& app, const std::string& name, Common& common, c
 
 void add_convolve(CLI::App& main, ConvolveCommand& command, Command& chosen) {
   CLI::App& app = *main.add_subcommand("convolve", "Convolve two arrays of up to two axes");
-  app.footer(std::string(convolve_footer) + files_footer);
   add_input(app, "A", command.common, "The first array, or a job file that holds both")->required();
   add_input(app, "B", command.common, "The second array");
   add_output(app, command.common);
@@ -142,7 +141,6 @@ void add_convolve(CLI::App& main, ConvolveCommand& command, Command& chosen) {
 
 void add_ntt(CLI::App& main, NttCommand& command, Command& chosen) {
   CLI::App& app = *main.add_subcommand("ntt", "Take a number-theoretic transform, or its inverse");
-  app.footer(std::string(ntt_footer) + files_footer);
   add_input(app, "IN", command.common, "An array of integers")->required();
   add_output(app, command.common);
 
@@ -167,6 +165,13 @@ void add_ntt(CLI::App& main, NttCommand& command, Command& chosen) {
     check_inputs(command.common);
     chosen = command;
   });
+}
+
+/// Printed by us, since newer versions of CLI11 refill a footer's lines, which breaks the examples.
+std::string footer_of(const CLI::App& main) {
+  if (main.got_subcommand("convolve")) return std::string(convolve_footer) + files_footer;
+  if (main.got_subcommand("ntt")) return std::string(ntt_footer) + files_footer;
+  return main_footer;
 }
 
 std::string usage_message(const CLI::App* main, const CLI::Error& error) {
@@ -199,10 +204,13 @@ Command parse_arguments(int count, const char* const* arguments) {
   app.add_subcommand("devices", "List the devices, and say why any kind is missing")->callback([&] {
     chosen = DevicesCommand();
   });
-  app.footer(main_footer);  // Last, or the commands would inherit it.
 
   try {
     app.parse(count, arguments);
+  } catch (const CLI::CallForHelp&) {
+    const std::string help = app.help();
+    fmt::print("{}\n\n{}\n", help.substr(0, help.find_last_not_of('\n') + 1), footer_of(app));
+    return Exit{0};
   } catch (const CLI::ParseError& error) {
     return Exit{app.exit(error) == 0 ? 0 : usage_status};
   }
