@@ -7,10 +7,6 @@ function(papilio_bench_step name)
   add_dependencies(bench run_${name})
 endfunction()
 
-if(NOT TARGET papilio)
-  return()
-endif()
-
 find_package(Threads REQUIRED)
 add_library(papilio_bench_support STATIC problems.cpp table.cpp)
 target_link_libraries(papilio_bench_support PUBLIC papilio fmt::fmt Threads::Threads)
