@@ -108,7 +108,7 @@ testing::AssertionResult outcome_of(Check check) {
   try {
     return check();
   } catch (const std::exception& error) {
-    return testing::AssertionFailure() << error.what() << "\n";
+    return testing::AssertionFailure() << error.what();
   }
 }
 
@@ -175,7 +175,7 @@ testing::AssertionResult convolves(const Array& a, const Array& b, const Convolu
       testing::AssertionResult result =
           outcome_of([&] { return gives(stage, a, b, options, expected, bound); });
       if (!result)
-        return result << "in mode " << label(mode) << ", method " << label(method) << stage.notes();
+        return result << "\nin mode " << label(mode) << ", method " << label(method) << stage.notes();
     }
   }
   return testing::AssertionSuccess();
@@ -191,7 +191,7 @@ testing::AssertionResult transforms(const Array& x, const Array& expected, const
   testing::AssertionResult result =
       outcome_of([&] { return identical(transform_on(stage, x, call), expected); });
   if (result) return result;
-  return result << "in " << (call.inverse ? "the inverse of " : "") << call.field.name << ", "
+  return result << "\nin " << (call.inverse ? "the inverse of " : "") << call.field.name << ", "
                 << label(call.in_order) << " to " << label(call.out_order) << ", axis " << call.axis
                 << (call.in_place ? ", in place" : "") << stage.notes();
 }

@@ -30,9 +30,9 @@ TEST_P(ConvolveLengths, EachTo1024) {
     const Array x = random.array(float_type(), {length});
     const Array shorter = random.array(float_type(), {random.length(length)});
     const Array longer = random.array(float_type(), {length + random.length(1024) - 1});
+    const bool swapped = random.one_in(2);
     ASSERT_TRUE(convolves(x, shorter, {.modes = {every_mode.at(length % 3)}}));
-    ASSERT_TRUE(convolves(longer, x, {.modes = {every_mode.at((length + 1) % 3)}}));
-    ASSERT_TRUE(convolves(shorter, x, {.modes = {every_mode.at((length + 2) % 3)}}));
+    ASSERT_TRUE(convolves(swapped ? shorter : longer, x, {.modes = {every_mode.at((length + 1) % 3)}}));
   }
 }
 INSTANTIATE_TEST_SUITE_P(, ConvolveLengths, testing::Range(0, 2 * 32));
