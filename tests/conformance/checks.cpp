@@ -125,8 +125,9 @@ testing::AssertionResult gives(Stage& stage, const Array& a, const Array& b,
 }
 
 std::vector<ConvolutionMethod> affordable_methods(const Array& a, const Array& b) {
-  std::vector methods{ConvolutionMethod::transform, ConvolutionMethod::automatic};
   const bool floats = is_float(a.type()) || is_float(b.type());
+  std::vector methods{ConvolutionMethod::automatic};
+  if (floats) methods.push_back(ConvolutionMethod::transform);
   const std::int64_t most_terms = scaled(200'000'000, 20'000'000) / (floats ? 1 : 10);
   if (a.size() * b.size() <= most_terms) methods.push_back(ConvolutionMethod::direct);
   return methods;

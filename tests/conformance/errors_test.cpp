@@ -52,6 +52,12 @@ TEST(ConvolutionPlanErrors, Types) {
   EXPECT_TRUE(refused(invalid_type, {"dtype", "bool"}, floats, floats, {.dtype = boolean}));
 }
 
+TEST(ConvolutionPlanErrors, IntegersHaveNoTransform) {
+  const Layout integers(int32, {7});
+  EXPECT_TRUE(refused(invalid_value, {"method", "direct"}, integers, integers,
+                      {.method = ConvolutionMethod::transform}));
+}
+
 TEST(ConvolutionPlanErrors, OptionsOutOfRange) {
   const Layout floats(float32, {7});
   EXPECT_TRUE(refused(invalid_value, {"mode", "77"}, floats, floats, {.mode = static_cast<Mode>(77)}));

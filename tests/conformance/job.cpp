@@ -26,7 +26,7 @@ Job Job::numbered(int index) {
     case 2: return {Type::float64, {side * side}, {70}, transform};
     case 3: return {Type::float64, {side / 2, 140}, {(side / 2) + 5, 141}, transform};
     case 4: return {Type::float32, {side * 100}, {side * 101}, transform};
-    case 5: return {Type::int32, {side / 2, side / 2}, {9, 12}, transform};
+    case 5: return {Type::int32, {side / 2, side / 2}, {9, 12}, automatic};
     case 6: return {Type::float32, {100}, {100}, transform};
     case 7: {
       Job careful(Type::float32, {side, side + 1}, {9, 12}, transform);
