@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+
 import papilio
 
 assert Path(papilio.__file__).is_relative_to(sys.prefix)
