@@ -67,22 +67,28 @@ def test_a_forked_child_works_while_the_parents_threads_do(run_python):
     assert run_python(script) == "0" * 20
 
 
-# Direct sums of either pair would take far longer than `run_python` allows.
+# On a CPU, direct sums of either pair would take far longer than `run_python` allows.
 ENDLESS = ["np.ones(2**24), np.ones(2**23)", "np.ones((4000, 4000), int), np.ones((2000, 2000), int)"]
 
 
 @pytest.mark.parametrize("inputs", ENDLESS)
-@pytest.mark.parametrize("threads", [1, 2])
-def test_ctrl_c_ends_long_work(run_python, inputs, threads):
+@pytest.mark.parametrize(
+    ("place", "threads"), [("cpu", 1), ("cpu", 2), pytest.param("cuda", None, marks=pytest.mark.cuda)]
+)
+def test_ctrl_c_ends_long_work(request, run_python, inputs, place, threads):
+    if place == "cuda":
+        request.getfixturevalue("cuda")
     # The timer's thread can send the signal only if the call has released the GIL.
     script = f"""
         import os, signal, threading
         import numpy as np, papilio
 
+        a, b = {inputs}
+        papilio.convolve(a[:2], b[:1], method="direct", device={place!r})
         signal.signal(signal.SIGINT, signal.default_int_handler)
         threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
         try:
-            papilio.convolve({inputs}, method="direct", threads={threads})
+            papilio.convolve(a, b, method="direct", device={place!r}, threads={threads})
         except KeyboardInterrupt:
             print(papilio.convolve([1, 2], [3]))
     """

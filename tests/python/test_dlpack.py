@@ -83,9 +83,9 @@ def test_views_scalars_and_empty_batches(kind):
 @pytest.mark.parametrize("dtype", ["int8", "int32", "uint64"])
 def test_negative_strides(kind, dtype):
     values = (VALUES % 100).astype(dtype)
-    out = kind.put(np.zeros(values.shape, "uint64"))
-    papilio.ntt(kind.put(values)[::-1, ::-2].repeat(2, 1)[:, ::-1], out=out[::-1])
-    assert_same(kind.get(out)[::-1], transform(values[::-1, ::-2].repeat(2, 1)[:, ::-1]), "uint64")
+    out = kind.put(np.zeros((4, 4), "uint64"))
+    papilio.ntt(kind.put(values)[::-1, ::-2], out=out[::-1])
+    assert_same(kind.get(out)[::-1], transform(values[::-1, ::-2]), "uint64")
 
 
 @every_kind

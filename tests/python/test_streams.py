@@ -6,7 +6,11 @@ from python_oracles import assert_same, assert_within_bound, convolution, transf
 
 import papilio
 
-pytestmark = [pytest.mark.cuda, pytest.mark.usefixtures("cuda")]
+pytestmark = [
+    pytest.mark.cuda,
+    pytest.mark.usefixtures("cuda"),
+    pytest.mark.filterwarnings("ignore:ExternalStream is deprecated"),
+]
 
 VALUES = np.arange(64 * 64).reshape(64, 64) % 251
 KERNEL = np.array([[1, -2, 3], [4, 5, 7]])
@@ -16,6 +20,7 @@ KERNEL = np.array([[1, -2, 3], [4, 5, 7]])
 GATE = """
 extern "C" __global__ void gate(volatile int* open, long long limit) {
   for (long long start = clock64(); !*open && clock64() - start < limit;) {}
+  *open = 1;
 }
 """
 SECOND = 2 * 10**9
@@ -33,6 +38,9 @@ class Gate:
         self.flag[0] = 0
         with self.cupy.cuda.ExternalStream(stream):
             self.kernel((1,), (1,), (np.uint64(self.flag.ctypes.data), np.int64(cycles)))
+
+    def is_closed(self):
+        return self.flag[0] == 0
 
     def open(self):
         self.flag[0] = 1
@@ -63,9 +71,6 @@ class CupyStream:
     def current(self):
         return self.stream
 
-    def is_idle(self):
-        return self.stream.done
-
 
 class TorchStream:
     def __init__(self):
@@ -76,9 +81,6 @@ class TorchStream:
 
     def current(self):
         return self.torch.cuda.stream(self.stream)
-
-    def is_idle(self):
-        return self.stream.query()
 
 
 @pytest.mark.parametrize("library", [CupyStream, TorchStream])
@@ -100,7 +102,7 @@ def test_a_call_only_enqueues_between_the_work_before_and_after_it(gate, library
         side.stream.synchronize()
         gate.close(side.pointer)
         result = enqueue()
-        assert not side.is_idle()
+        assert gate.is_closed()
         gate.open()
         if operation == "ntt":
             assert_same(side.get(result), transform(VALUES), "uint64")
@@ -109,19 +111,18 @@ def test_a_call_only_enqueues_between_the_work_before_and_after_it(gate, library
 
 
 @pytest.mark.parametrize("library", [CupyStream, TorchStream])
-@pytest.mark.parametrize("options", [{}, {"out": np.zeros((65, 66), int)}], ids=str)
-def test_a_call_that_waits_sees_pending_work(gate, library, options):
+@pytest.mark.parametrize("to_host", [False, True])
+def test_a_call_that_waits_sees_pending_work(gate, library, to_host):
     side = library()
+    out = np.zeros((65, 66), int) if to_host else None
     with side.current():
         source = side.put(VALUES)
         x = source * 0
         for cycles, values in ((0, source * 2), (SECOND // 5, source)):
             gate.close(side.pointer, cycles)
             x[...] = values
-            result = papilio.convolve(x, KERNEL, **options)
-        assert_same(
-            options["out"] if "out" in options else side.get(result), convolution(VALUES, KERNEL), "int64"
-        )
+            result = papilio.convolve(x, KERNEL, out=out)
+        assert_same(out if to_host else side.get(result), convolution(VALUES, KERNEL), "int64")
 
 
 @pytest.mark.parametrize(("first", "second"), [(CupyStream, TorchStream), (TorchStream, CupyStream)])
@@ -130,14 +131,14 @@ def test_two_libraries_on_two_streams(gate, first, second):
     with leader.current(), other.current():
         a, source = leader.put(VALUES.astype("float64")), other.put(KERNEL.astype("float64"))
         b = source * 0
-        for cycles in (0, SECOND // 5):
-            gate.close(other.pointer, cycles)
-            gate.close(leader.pointer, 2 * cycles)
+        # After a round to warm up, the write before the call is late, and then the call itself.
+        for late, cycles in ((other, 0), (other, SECOND // 5), (leader, SECOND // 5)):
+            gate.close(late.pointer, cycles)
             b[...] = source
             result = papilio.convolve(a, b)
             b[...] = 0
-        assert type(result) is type(a)
-        assert_within_bound(leader.get(result), VALUES, KERNEL)
+            assert type(result) is type(a)
+            assert_within_bound(leader.get(result), VALUES, KERNEL)
 
 
 def test_jax_work_that_is_still_pending():
