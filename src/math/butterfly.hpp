@@ -117,17 +117,5 @@ PAPILIO_KERNEL void merge(const Ring& ring, Twiddled twiddled, Twiddles twiddle,
       });
 }
 
-/// The middle of a convolution, in registers: a split, the product with `spectrum(slot)`, and a merge of
-/// the mirrored product. The merges that follow then give the mirrored inverse transform.
-template <int R, class Ring, class Twiddles, class Spectrum, class Load, class Store>
-PAPILIO_KERNEL void filter(const Ring& ring, Twiddled twiddled, Twiddles twiddle, Spectrum spectrum,
-                           Load load, Store store) {
-  typename Ring::Value x[R];
-  split<R>(ring, twiddled, twiddle, load, [&](auto slot, typename Ring::Value value) PAPILIO_INLINE {
-    x[slot] = ring.mirror(ring.product(value, spectrum(slot)));
-  });
-  merge<R>(ring, twiddled, twiddle, [&](auto slot) PAPILIO_INLINE { return x[slot]; }, store);
-}
-
 }  // namespace PAPILIO_TARGET
 }  // namespace papilio::math

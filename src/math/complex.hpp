@@ -31,7 +31,8 @@ struct ComplexRing {
     return {kernel::neg_mul_add(x.im, w.im, x.re * w.re), kernel::mul_add(x.im, w.re, x.re * w.im)};
   }
 
-  /// i times the conjugate. Between two of these, a network runs with the inverse roots.
+  /// i times the conjugate. Between two of these, a network runs with the inverse roots, so merges of a
+  /// mirrored spectrum give the mirrored inverse transform.
   PAPILIO_KERNEL Value mirror(Value x) const { return {x.im, x.re}; }
 
   /// (a, b) becomes (a + w b, a - w b), where w is the K-th power of the root of order N, and 2 K < N.

@@ -24,8 +24,12 @@ PAPILIO_KERNEL Triple widen(u64 low, i32 high = 0) { return {u32(low), u32(low >
 #if defined(PAPILIO_TARGET_CUDA)
 
 PAPILIO_KERNEL Wide multiply_wide(u64 a, u64 b) {
-  const unsigned __int128 product = static_cast<unsigned __int128>(a) * b;
-  return {u64(product), u64(product >> 64)};
+  // Side by side, and with their operands in one order, the two share their partial products.
+  Wide product;
+  asm("mul.lo.u64 %0, %2, %3; mul.hi.u64 %1, %2, %3;"
+      : "=&l"(product.low), "=l"(product.high)
+      : "l"(a), "l"(b));
+  return product;
 }
 
 PAPILIO_KERNEL Triple operator+(Triple a, Triple b) {

@@ -88,29 +88,36 @@ struct PassShape {
   Phase phases[most_phases];
 };
 
+// Strides and offsets count bytes.
+
 struct Lines {
-  void* data;
+  char* data;
   i64 item_stride;
   i64 point_stride;
-  bool reversed;
+
   /// The offset that each bit of the index in the tile adds.
   i64 bit_offsets[most_tile_bits];
 };
 
 /// Cell 0 of tile t lies at origin + t * step on each axis. A tile's cells before `first` are absent.
 struct Image {
-  math::Grid grid;
+  char* data;
+  i64 extent[2];
+  i64 stride[2];
   i64 origin[2];
   int first[2];
+  /// What each bit of the index in the tile adds, and what the second half of the rows does.
+  i64 bit_offsets[most_tile_bits];
+  i64 half_offset;
 };
 
 struct Tiles {
-  i64 first;
+  u32 first;
   u32 across;
   int column_bits;
   /// In real cells. The second half of the rows is the imaginary part.
   int extent[2];
-  i64 step[2];
+  u32 step[2];
 };
 
 struct Twiddles {
@@ -128,6 +135,8 @@ struct PassArguments {
   /// Where in the flat index the tile's bits above `low_bits` lie.
   int high_position;
   i64 total_points;
+  /// Blocks take their tiles from the end, where the launch before this one left them in cache.
+  bool backwards;
   Twiddles twiddles[most_phases];
   Lines in;
   Lines out;

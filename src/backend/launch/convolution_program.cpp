@@ -106,31 +106,32 @@ class TileProgram final : public recipe::ConvolutionProgram {
     const recipe::Axis& columns = recipe_.axes[1];
     auto* const spoilt = reinterpret_cast<gpu::u32*>(run.workspace);
     std::byte* const spectrum = run.workspace + flag_bytes;
-    const auto run_all = [&](const std::vector<PassLaunch>& launches, const gpu::Image& source,
-                             std::byte* between, i64 first, i64 count) {
+    const auto run_all = [&](const std::vector<PassLaunch>& launches, const math::Grid& source,
+                             std::array<i64, 2> origin, std::byte* between, i64 first, i64 count) {
+      const gpu::Tiles tiles{static_cast<gpu::u32>(first),
+                             static_cast<gpu::u32>(columns.tiles),
+                             log2_down(columns.tile),
+                             {static_cast<int>(rows.tile), static_cast<int>(columns.tile)},
+                             {static_cast<gpu::u32>(rows.step), static_cast<gpu::u32>(columns.step)}};
       for (const PassLaunch& launch : launches) {
         gpu::PassArguments arguments = launch.arguments(count);
-        arguments.in = arguments.out = launch.lines(between, recipe_.network.points, 1);
-        arguments.signal = source;
-        arguments.result = {job.result,
-                            {-rows.skip, -columns.skip},
-                            {static_cast<int>(rows.skip), static_cast<int>(columns.skip)}};
-        arguments.tiles = {first,
-                           static_cast<gpu::u32>(columns.tiles),
-                           log2_down(columns.tile),
-                           {static_cast<int>(rows.tile), static_cast<int>(columns.tile)},
-                           {rows.step, columns.step}};
+        arguments.in = arguments.out =
+            launch.lines(between, recipe::point_bytes(recipe_.network.ring), recipe_.network.points, 1);
+        arguments.signal = launch.image(source, tiles, origin, {0, 0});
+        arguments.result =
+            launch.image(job.result, tiles, {-rows.skip, -columns.skip}, {rows.skip, columns.skip});
+        arguments.tiles = tiles;
         arguments.spectrum = spectrum;
         arguments.scale = 1 / static_cast<double>(recipe_.network.points);
         arguments.spoilt = spoilt;
         launch.run(driver_, arguments, run.stream);
       }
     };
-    run_all(filter_launches_, {job.filter, {0, 0}, {0, 0}}, spectrum, 0, 1);
+    run_all(filter_launches_, job.filter, {0, 0}, spectrum, 0, 1);
     const i64 at_once = is_fused() ? recipe_.tiles() : recipe_.tiles_at_once;
     for (i64 first = 0; first < recipe_.tiles(); first += at_once) {
-      run_all(signal_launches_, {job.signal, {rows.origin, columns.origin}, {0, 0}}, spectrum + tile_bytes_,
-              first, std::min(at_once, recipe_.tiles() - first));
+      run_all(signal_launches_, job.signal, {rows.origin, columns.origin}, spectrum + tile_bytes_, first,
+              std::min(at_once, recipe_.tiles() - first));
     }
     const gpu::FloatSums mend{{job, 0, cells_of(job)}, spoilt};
     driver_.launch(mend_, driver_.blocks_for(cells_of(job)), &mend, run.stream);

@@ -4,6 +4,8 @@
 namespace papilio::launch {
 namespace {
 
+constexpr i64 point_bytes = sizeof(u64);
+
 class NttProgram final : public recipe::NttProgram {
  public:
   NttProgram(const Driver& driver, const recipe::Ntt& ntt)
@@ -24,7 +26,7 @@ class NttProgram final : public recipe::NttProgram {
 
   /// A last pass that reverses writes to the tiles of other blocks, so it cannot work in place.
   [[nodiscard]] i64 workspace_bytes() const override {
-    return ntt_.reverses && launches_.size() > 1 ? ntt_.batch * ntt_.network.points * i64{sizeof(u64)} : 0;
+    return ntt_.reverses && launches_.size() > 1 ? ntt_.batch * ntt_.network.points * point_bytes : 0;
   }
   [[nodiscard]] i64 table_bytes() const override {
     return tables_.bytes() + std::ssize(launches_) * i64{sizeof(PassLaunch)};
@@ -33,14 +35,16 @@ class NttProgram final : public recipe::NttProgram {
   void run(const recipe::Lines& lines, const recipe::Run& run) const override {
     for (const PassLaunch& launch : launches_) {
       const bool last = &launch == &launches_.back();
-      const gpu::Lines out =
-          launch.lines(lines.out, lines.items.to_stride, lines.points.to_stride, last && ntt_.reverses);
+      const gpu::Lines out = launch.lines(lines.out, point_bytes, lines.items.to_stride,
+                                          lines.points.to_stride, last && ntt_.reverses);
       const gpu::Lines between =
-          workspace_bytes() > 0 ? launch.lines(run.workspace, ntt_.network.points, 1) : out;
+          workspace_bytes() > 0 ? launch.lines(run.workspace, point_bytes, ntt_.network.points, 1) : out;
       gpu::PassArguments arguments = launch.arguments(lines.items.extent);
       arguments.in = &launch == &launches_.front()
-                         ? launch.lines(lines.in, lines.items.from_stride, lines.points.from_stride)
+                         ? launch.lines(lines.in, static_cast<i64>(size_of(ntt_.input_type)),
+                                        lines.items.from_stride, lines.points.from_stride)
                          : between;
+      arguments.backwards = (&launch - launches_.data()) % 2 != 0;
       arguments.out = last ? out : between;
       launch.run(driver_, arguments, run.stream);
     }

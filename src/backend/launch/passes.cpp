@@ -152,13 +152,36 @@ gpu::PassArguments PassLaunch::arguments(i64 transforms) const {
   return arguments;
 }
 
-gpu::Lines PassLaunch::lines(const void* data, i64 item_stride, i64 point_stride, bool reversed) const {
-  gpu::Lines lines{const_cast<void*>(data), item_stride, point_stride, reversed, {}};
+gpu::Lines PassLaunch::lines(const void* data, i64 element_bytes, i64 item_stride, i64 point_stride,
+                             bool reversed) const {
+  gpu::Lines lines{static_cast<char*>(const_cast<void*>(data)),
+                   item_stride * element_bytes,
+                   point_stride * element_bytes,
+                   {}};
   for (int bit = 0; bit < kernel.shape.tile_bits; ++bit) {
-    lines.bit_offsets[bit] =
-        gpu::offset_of(lines, arguments_.point_bits, gpu::spread(kernel.shape, arguments_, 1 << bit));
+    lines.bit_offsets[bit] = gpu::offset_of(lines, arguments_.point_bits,
+                                            gpu::spread(kernel.shape, arguments_, 1 << bit), reversed);
   }
   return lines;
+}
+
+gpu::Image PassLaunch::image(const math::Grid& grid, const gpu::Tiles& tiles, std::array<i64, 2> origin,
+                             std::array<i64, 2> first) const {
+  gpu::Image image{};
+  image.data = static_cast<char*>(grid.data);
+  for (const int axis : {0, 1}) {
+    image.extent[axis] = grid.extent[axis];
+    image.stride[axis] = grid.stride[axis] * static_cast<i64>(size_of(grid.type));
+    image.origin[axis] = origin[axis];
+    image.first[axis] = static_cast<int>(first[axis]);
+  }
+  for (int bit = 0; bit < kernel.shape.tile_bits; ++bit) {
+    const i64 point = gpu::spread(kernel.shape, arguments_, 1 << bit);
+    image.bit_offsets[bit] =
+        (point >> tiles.column_bits) * image.stride[0] + (point & (tiles.extent[1] - 1)) * image.stride[1];
+  }
+  image.half_offset = tiles.extent[0] / 2 * image.stride[0];
+  return image;
 }
 
 void PassLaunch::run(const Driver& driver, const gpu::PassArguments& arguments, Stream stream) const {

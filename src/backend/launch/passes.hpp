@@ -1,6 +1,7 @@
 // Turns the passes of a network into launches of the pass kernel.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "backend/launch/driver.hpp"
@@ -48,8 +49,12 @@ class PassLaunch {
 
   /// Arguments for a flat array of this many transforms, with all but their ends filled in.
   [[nodiscard]] gpu::PassArguments arguments(i64 transforms) const;
-  [[nodiscard]] gpu::Lines lines(const void* data, i64 item_stride, i64 point_stride,
+  /// Strides count elements of `element_bytes`.
+  [[nodiscard]] gpu::Lines lines(const void* data, i64 element_bytes, i64 item_stride, i64 point_stride,
                                  bool reversed = false) const;
+  /// Cell 0 of tile 0 is the grid's cell `origin`, and a tile's cells before `first` are absent.
+  [[nodiscard]] gpu::Image image(const math::Grid& grid, const gpu::Tiles& tiles, std::array<i64, 2> origin,
+                                 std::array<i64, 2> first) const;
   void run(const Driver& driver, const gpu::PassArguments& arguments, Stream stream) const;
 
  private:

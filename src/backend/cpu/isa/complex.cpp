@@ -53,11 +53,14 @@ template <class F>
 void filter(const StepTable& table, const Blocks& blocks) {
   for_each_leaf<F, F::leaf>(table, blocks, [&](auto& x, auto twiddle, i64 offset) PAPILIO_INLINE {
     const auto* const from = static_cast<const typename F::Scalar*>(blocks.spectrum) + offset;
-    math::filter<F::leaf>(
-        typename F::Ring{}, Twiddled::rest, twiddle,
-        [&](auto slot) PAPILIO_INLINE { return F::load(from + slot * F::lanes); },
-        [&](auto i) PAPILIO_INLINE { return x[i]; },
-        [&](auto i, const auto& value) PAPILIO_INLINE { x[i] = value; });
+    const typename F::Ring ring;
+    const auto load = [&](auto i) PAPILIO_INLINE { return x[i]; };
+    math::split<F::leaf>(ring, Twiddled::rest, twiddle, load,
+                         [&](auto slot, const auto& value) PAPILIO_INLINE {
+                           x[slot] = ring.mirror(ring.product(value, F::load(from + slot * F::lanes)));
+                         });
+    math::merge<F::leaf>(ring, Twiddled::rest, twiddle, load,
+                         [&](auto i, const auto& value) PAPILIO_INLINE { x[i] = value; });
     return true;
   });
 }
