@@ -10,14 +10,14 @@ namespace papilio::gpu {
 enum class Kind : int { complex64_pass, complex128_pass, goldilocks_pass, float_sums, integer_sums, copy };
 inline constexpr int kind_count = int(Kind::copy) + 1;
 
-template <Kind K, class Specialisation>
+template <Kind K, class Form>
 consteval auto* kernel_of_kind() {
   if constexpr (K == Kind::complex64_pass) {
-    return static_cast<Pass<math::ComplexRing<float>, Specialisation>*>(nullptr);
+    return static_cast<Pass<math::ComplexRing<float>, Form>*>(nullptr);
   } else if constexpr (K == Kind::complex128_pass) {
-    return static_cast<Pass<math::ComplexRing<double>, Specialisation>*>(nullptr);
+    return static_cast<Pass<math::ComplexRing<double>, Form>*>(nullptr);
   } else if constexpr (K == Kind::goldilocks_pass) {
-    return static_cast<Pass<math::GoldilocksWords, Specialisation>*>(nullptr);
+    return static_cast<Pass<math::GoldilocksWords, Form>*>(nullptr);
   } else if constexpr (K == Kind::float_sums) {
     return static_cast<FloatSums*>(nullptr);
   } else if constexpr (K == Kind::integer_sums) {
@@ -31,7 +31,7 @@ template <class T>
 T pointee(T*);
 
 /// A Fixed kernel reads the bytes of a Variable one, whose shape comes last.
-template <int K, class Specialisation = Variable>
-using Kernel = decltype(pointee(kernel_of_kind<Kind(K), Specialisation>()));
+template <int K, class Form = Variable>
+using Kernel = decltype(pointee(kernel_of_kind<Kind(K), Form>()));
 
 }  // namespace papilio::gpu

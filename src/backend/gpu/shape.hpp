@@ -16,6 +16,7 @@ using math::u32;
 using math::u64;
 
 inline constexpr int thread_bits = 4;
+inline constexpr int thread_points = 1 << thread_bits;
 inline constexpr int warp_bits = 5;
 inline constexpr int most_tile_bits = 14;
 /// Five steps each way, the middle one once, and a move at each end.
@@ -95,8 +96,8 @@ struct Lines {
   i64 item_stride;
   i64 point_stride;
 
-  /// The offset that each bit of the index in the tile adds.
-  i64 bit_offsets[most_tile_bits];
+  /// What each bit of the number of a thread's point adds.
+  i64 offsets[thread_bits];
 };
 
 /// Cell 0 of tile t lies at origin + t * step on each axis. A tile's cells before `first` are absent.
@@ -106,8 +107,8 @@ struct Image {
   i64 stride[2];
   i64 origin[2];
   int first[2];
-  /// What each bit of the index in the tile adds, and what the second half of the rows does.
-  i64 bit_offsets[most_tile_bits];
+  /// What each bit of the number of a thread's point adds, and what the second half of the rows does.
+  i64 offsets[thread_bits];
   i64 half_offset;
 };
 
@@ -148,8 +149,5 @@ struct PassArguments {
   /// The pass that writes a spectrum clears this, and one that writes a non-finite cell sets it.
   u32* spoilt;
 };
-
-/// Where a point lies in shared memory. The gaps keep any 4 bits of the index from meeting in one bank.
-PAPILIO_KERNEL constexpr int padded(int index) { return index + (index >> 4) + (index >> 8) + (index >> 12); }
 
 }  // namespace papilio::gpu

@@ -1,4 +1,5 @@
-// The two ways in which a kernel gets its shape: as constants under NVRTC, and as data on SYCL.
+// The two ways in which a kernel gets its shape: as constants under NVRTC, and as data on SYCL. Kernels
+// name `shape` and `phase` through these types, so that NVRTC drops unused code before it inlines any.
 #pragma once
 
 #include "backend/gpu/shape.hpp"
@@ -10,15 +11,23 @@ using math::static_for;
 
 template <int... Members>
 struct Fixed {
-  PAPILIO_KERNEL static constexpr PassShape shape() { return {Members...}; }
+  static constexpr PassShape shape{Members...};
 
-  /// Calls `body(index, action, bits)` for each phase. The last two are Constants.
-  template <bool Filters, class Body>
-  PAPILIO_KERNEL void for_each_phase(Body body) const {
-    static_for<shape().phase_count>([&](auto index) PAPILIO_INLINE {
-      constexpr Phase phase = shape().phases[index];
-      body(index, Constant<phase.action>{}, Constant<phase.bits>{});
-    });
+  template <int Index>
+  struct Now {
+    static constexpr int index = Index;
+    static constexpr Phase phase = shape.phases[Index];
+
+    /// Calls `body(Constant<phase.bits>)`.
+    template <class Body>
+    PAPILIO_KERNEL static void with_bits(Body body) {
+      body(Constant<phase.bits>{});
+    }
+  };
+
+  template <class Body>
+  PAPILIO_KERNEL static void for_each_phase(Body body) {
+    static_for<shape.phase_count>([&](auto index) PAPILIO_INLINE { body(Now<index>{}); });
   }
 
   /// A loop that indexes registers.
@@ -30,27 +39,30 @@ struct Fixed {
 };
 
 struct Variable {
-  PassShape members;
+  PassShape shape;
 
-  [[nodiscard]] PAPILIO_KERNEL const PassShape& shape() const { return members; }
+  struct Now {
+    int index;
+    const Phase& phase;
 
-  template <bool Filters, class Body>
-  PAPILIO_KERNEL void for_each_phase(Body body) const {
-    for (int index = 0; index < members.phase_count; ++index) {
-      const Phase& phase = members.phases[index];
-      if (phase.action == Action::move) body(index, Constant<Action::move>{}, Constant<thread_bits>{});
-      static_for<(Filters ? Action::spectrum : Action::merge) + 1, Action::split>(
-          [&](auto action) PAPILIO_INLINE {
-            static_for<thread_bits + 1, 1>([&](auto bits) PAPILIO_INLINE {
-              if (phase.action == action && phase.bits == bits) body(index, action, bits);
-            });
-          });
+    template <class Body>
+    PAPILIO_KERNEL void with_bits(Body body) const {
+      static_for<thread_bits + 1, 1>([&](auto bits) PAPILIO_INLINE {
+        if (phase.bits == bits) body(bits);
+      });
     }
+  };
+
+  template <class Body>
+  PAPILIO_KERNEL void for_each_phase(Body body) const {
+    for (int index = 0; index < shape.phase_count; ++index) body(Now{index, shape.phases[index]});
   }
 
+  /// Hiding the count keeps the loop rolled, and the kernel small enough to compile in seconds.
   template <int Count, class Body>
   PAPILIO_KERNEL static void repeat(Body body) {
-    for (int i = 0; i < Count; ++i) body(i);
+    const volatile int count = Count;
+    for (int i = 0, end = count; i < end; ++i) body(i);
   }
 };
 

@@ -113,14 +113,11 @@ class TileProgram final : public recipe::ConvolutionProgram {
                              log2_down(columns.tile),
                              {static_cast<int>(rows.tile), static_cast<int>(columns.tile)},
                              {static_cast<gpu::u32>(rows.step), static_cast<gpu::u32>(columns.step)}};
+      const Strided lines{between, recipe::point_bytes(recipe_.network.ring), recipe_.network.points, 1};
       for (const PassLaunch& launch : launches) {
-        gpu::PassArguments arguments = launch.arguments(count);
-        arguments.in = arguments.out =
-            launch.lines(between, recipe::point_bytes(recipe_.network.ring), recipe_.network.points, 1);
-        arguments.signal = launch.image(source, tiles, origin, {0, 0});
-        arguments.result =
-            launch.image(job.result, tiles, {-rows.skip, -columns.skip}, {rows.skip, columns.skip});
-        arguments.tiles = tiles;
+        gpu::PassArguments arguments = launch.arguments(count, lines, lines);
+        launch.add_images(arguments, tiles, {source, origin, {0, 0}},
+                          {job.result, {-rows.skip, -columns.skip}, {rows.skip, columns.skip}});
         arguments.spectrum = spectrum;
         arguments.scale = 1 / static_cast<double>(recipe_.network.points);
         arguments.spoilt = spoilt;

@@ -33,20 +33,16 @@ class NttProgram final : public recipe::NttProgram {
   }
 
   void run(const recipe::Lines& lines, const recipe::Run& run) const override {
-    for (const PassLaunch& launch : launches_) {
-      const bool last = &launch == &launches_.back();
-      const gpu::Lines out = launch.lines(lines.out, point_bytes, lines.items.to_stride,
-                                          lines.points.to_stride, last && ntt_.reverses);
-      const gpu::Lines between =
-          workspace_bytes() > 0 ? launch.lines(run.workspace, point_bytes, ntt_.network.points, 1) : out;
-      gpu::PassArguments arguments = launch.arguments(lines.items.extent);
-      arguments.in = &launch == &launches_.front()
-                         ? launch.lines(lines.in, static_cast<i64>(size_of(ntt_.input_type)),
-                                        lines.items.from_stride, lines.points.from_stride)
-                         : between;
-      arguments.backwards = (&launch - launches_.data()) % 2 != 0;
-      arguments.out = last ? out : between;
-      launch.run(driver_, arguments, run.stream);
+    const Strided in{lines.in, static_cast<i64>(size_of(ntt_.input_type)), lines.items.from_stride,
+                     lines.points.from_stride};
+    const Strided out{lines.out, point_bytes, lines.items.to_stride, lines.points.to_stride};
+    const Strided between =
+        workspace_bytes() > 0 ? Strided{run.workspace, point_bytes, ntt_.network.points, 1} : out;
+    for (std::size_t index = 0; index < launches_.size(); ++index) {
+      gpu::PassArguments arguments = launches_[index].arguments(
+          lines.items.extent, index == 0 ? in : between, index + 1 == launches_.size() ? out : between);
+      arguments.backwards = index % 2 != 0;
+      launches_[index].run(driver_, arguments, run.stream);
     }
   }
 

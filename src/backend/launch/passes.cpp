@@ -81,7 +81,7 @@ PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass,
     shape.low_bits = arguments_.high_position = shape.tile_bits;
   }
   while ((role.source.is_image || role.sink.is_image) && shape.row_bits < shape.tile_bits &&
-         gpu::spread(shape, arguments_, 1 << shape.row_bits) < power_of_two(role.column_bits)) {
+         gpu::spread(kernel, arguments_, 1 << shape.row_bits) < power_of_two(role.column_bits)) {
     ++shape.row_bits;
   }
   shape.turn = network.turn();
@@ -146,42 +146,51 @@ void PassLaunch::add_phase(gpu::Phase phase, const gpu::Twiddles& twiddles) {
   arguments_.twiddles[index] = twiddles;
 }
 
-gpu::PassArguments PassLaunch::arguments(i64 transforms) const {
+i64 PassLaunch::flat_offset(const gpu::Phase& phase, int bit) const {
+  return gpu::spread(kernel, arguments_, gpu::offset_in_tile(phase, 1 << bit));
+}
+
+gpu::PassArguments PassLaunch::arguments(i64 transforms, const Strided& in, const Strided& out) const {
+  const auto lines = [&](const Strided& from, const gpu::Phase& phase) {
+    gpu::Lines lines{static_cast<char*>(const_cast<void*>(from.data)),
+                     from.item_stride * from.element_bytes,
+                     from.point_stride * from.element_bytes,
+                     {}};
+    for (int bit = 0; bit < gpu::thread_bits; ++bit) {
+      lines.offsets[bit] =
+          gpu::offset_of(lines, arguments_.point_bits, flat_offset(phase, bit), phase.reversed_bits > 0);
+    }
+    return lines;
+  };
   gpu::PassArguments arguments = arguments_;
   arguments.total_points = transforms << arguments.point_bits;
+  arguments.in = lines(in, end_phase(false));
+  arguments.out = lines(out, end_phase(true));
   return arguments;
 }
 
-gpu::Lines PassLaunch::lines(const void* data, i64 element_bytes, i64 item_stride, i64 point_stride,
-                             bool reversed) const {
-  gpu::Lines lines{static_cast<char*>(const_cast<void*>(data)),
-                   item_stride * element_bytes,
-                   point_stride * element_bytes,
-                   {}};
-  for (int bit = 0; bit < kernel.shape.tile_bits; ++bit) {
-    lines.bit_offsets[bit] = gpu::offset_of(lines, arguments_.point_bits,
-                                            gpu::spread(kernel.shape, arguments_, 1 << bit), reversed);
-  }
-  return lines;
-}
-
-gpu::Image PassLaunch::image(const math::Grid& grid, const gpu::Tiles& tiles, std::array<i64, 2> origin,
-                             std::array<i64, 2> first) const {
-  gpu::Image image{};
-  image.data = static_cast<char*>(grid.data);
-  for (const int axis : {0, 1}) {
-    image.extent[axis] = grid.extent[axis];
-    image.stride[axis] = grid.stride[axis] * static_cast<i64>(size_of(grid.type));
-    image.origin[axis] = origin[axis];
-    image.first[axis] = static_cast<int>(first[axis]);
-  }
-  for (int bit = 0; bit < kernel.shape.tile_bits; ++bit) {
-    const i64 point = gpu::spread(kernel.shape, arguments_, 1 << bit);
-    image.bit_offsets[bit] =
-        (point >> tiles.column_bits) * image.stride[0] + (point & (tiles.extent[1] - 1)) * image.stride[1];
-  }
-  image.half_offset = tiles.extent[0] / 2 * image.stride[0];
-  return image;
+void PassLaunch::add_images(gpu::PassArguments& arguments, const gpu::Tiles& tiles, const Tiled& signal,
+                            const Tiled& result) const {
+  const auto image = [&](const Tiled& from, const gpu::Phase& phase) {
+    gpu::Image image{};
+    image.data = static_cast<char*>(from.grid.data);
+    for (const int axis : {0, 1}) {
+      image.extent[axis] = from.grid.extent[axis];
+      image.stride[axis] = from.grid.stride[axis] * static_cast<i64>(size_of(from.grid.type));
+      image.origin[axis] = from.origin[axis];
+      image.first[axis] = static_cast<int>(from.first[axis]);
+    }
+    for (int bit = 0; bit < gpu::thread_bits; ++bit) {
+      const i64 point = flat_offset(phase, bit);
+      image.offsets[bit] =
+          (point >> tiles.column_bits) * image.stride[0] + (point & (tiles.extent[1] - 1)) * image.stride[1];
+    }
+    image.half_offset = tiles.extent[0] / 2 * image.stride[0];
+    return image;
+  };
+  arguments.tiles = tiles;
+  arguments.signal = image(signal, end_phase(false));
+  arguments.result = image(result, end_phase(true));
 }
 
 void PassLaunch::run(const Driver& driver, const gpu::PassArguments& arguments, Stream stream) const {

@@ -39,6 +39,21 @@ struct Role {
   int column_bits = 0;
 };
 
+/// Transforms in global memory. Strides count elements of `element_bytes`.
+struct Strided {
+  const void* data;
+  i64 element_bytes;
+  i64 item_stride;
+  i64 point_stride;
+};
+
+/// Cell 0 of tile 0 is the grid's cell `origin`, and a tile's cells before `first` are absent.
+struct Tiled {
+  math::Grid grid;
+  std::array<i64, 2> origin;
+  std::array<i64, 2> first;
+};
+
 class PassLaunch {
  public:
   PassLaunch(const recipe::Network& network, const recipe::Pass& pass, const Tables& tables,
@@ -47,18 +62,19 @@ class PassLaunch {
   /// To be loaded before the first run.
   Kernel kernel;
 
-  /// Arguments for a flat array of this many transforms, with all but their ends filled in.
-  [[nodiscard]] gpu::PassArguments arguments(i64 transforms) const;
-  /// Strides count elements of `element_bytes`.
-  [[nodiscard]] gpu::Lines lines(const void* data, i64 element_bytes, i64 item_stride, i64 point_stride,
-                                 bool reversed = false) const;
-  /// Cell 0 of tile 0 is the grid's cell `origin`, and a tile's cells before `first` are absent.
-  [[nodiscard]] gpu::Image image(const math::Grid& grid, const gpu::Tiles& tiles, std::array<i64, 2> origin,
-                                 std::array<i64, 2> first) const;
+  /// Arguments for a flat array of this many transforms.
+  [[nodiscard]] gpu::PassArguments arguments(i64 transforms, const Strided& in, const Strided& out) const;
+  void add_images(gpu::PassArguments& arguments, const gpu::Tiles& tiles, const Tiled& signal,
+                  const Tiled& result) const;
   void run(const Driver& driver, const gpu::PassArguments& arguments, Stream stream) const;
 
  private:
   void add_phase(gpu::Phase phase, const gpu::Twiddles& twiddles = {});
+  [[nodiscard]] const gpu::Phase& end_phase(bool last) const {
+    return kernel.shape.phases[last ? kernel.shape.phase_count - 1 : 0];
+  }
+  /// What this bit of the number of a thread's point adds to the flat index.
+  [[nodiscard]] i64 flat_offset(const gpu::Phase& phase, int bit) const;
 
   gpu::PassArguments arguments_{};
 };

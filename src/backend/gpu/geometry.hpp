@@ -1,0 +1,60 @@
+// The maps from a thread to its points in the tile, from the tile to the flat array, and from there to
+// memory.
+#pragma once
+
+#include "backend/gpu/shape.hpp"
+#include "papilio/kernel/words.hpp"
+
+namespace papilio::gpu {
+
+/// The index in the tile of input i of butterfly `number`.
+PAPILIO_KERNEL int locate(Phase phase, int number, int i) {
+  const int at = number >> phase.position << (phase.position + phase.bits) | i << phase.position |
+                 (number & ((1 << phase.position) - 1));
+  if (phase.reversed_bits == 0) return at;
+  return at >> phase.reversed_bits << phase.reversed_bits |
+         int(kernel::detail::reverse_bits(at, phase.reversed_bits));
+}
+
+// With a radix under 16, a thread does several butterflies, 32 apart, so that a warp does neighbouring ones.
+
+/// The index in the tile of a thread's first point.
+PAPILIO_KERNEL int base_in_tile(Phase phase, int thread) {
+  return locate(
+      phase,
+      thread >> warp_bits << (warp_bits + thread_bits - phase.bits) | (thread & ((1 << warp_bits) - 1)), 0);
+}
+
+/// What a thread's point i adds to that.
+PAPILIO_KERNEL int offset_in_tile(Phase phase, int i) {
+  return locate(phase, i >> phase.bits << warp_bits, i & ((1 << phase.bits) - 1));
+}
+
+/// Where a point lies in shared memory. The gaps keep any 4 neighbouring bits of the index out of one bank.
+PAPILIO_KERNEL int padded(int index) { return index + (index >> 4) + (index >> 8) + (index >> 12); }
+
+/// The flat index of point `index` of block 0.
+template <class Form>
+PAPILIO_KERNEL i64 spread(const Form& form, const PassArguments& arguments, int index) {
+  const int low_bits = form.shape.low_bits;
+  if (low_bits == form.shape.tile_bits) return index;
+  return (index & ((1 << low_bits) - 1)) | i64{index >> low_bits} << arguments.high_position;
+}
+
+/// The flat index of point 0 of a block.
+template <class Form>
+PAPILIO_KERNEL i64 corner(const Form& form, const PassArguments& arguments, u32 block) {
+  const int low_bits = form.shape.low_bits;
+  if (low_bits == form.shape.tile_bits) return i64{block} << low_bits;
+  const u32 middle = block & u32((u64{1} << (arguments.high_position - low_bits)) - 1);
+  return i64{middle} << low_bits | i64{block - middle} << form.shape.tile_bits;
+}
+
+PAPILIO_KERNEL i64 offset_of(const Lines& lines, int point_bits, i64 flat, bool reversed) {
+  const i64 item = flat >> point_bits;
+  const i64 point =
+      reversed ? kernel::detail::reverse_bits(u32(flat), point_bits) : flat - (item << point_bits);
+  return item * lines.item_stride + point * lines.point_stride;
+}
+
+}  // namespace papilio::gpu
