@@ -109,7 +109,7 @@ struct GoldilocksLimbs {
   }
 
   PAPILIO_KERNEL Lazy multiply(Value x, Twiddle w) const {
-    using kernel::multiply_low_halves;
+    using kernel::detail::multiply_low_halves;
     const Lane x_top = top(x);
     const Lane w_top = top(w);
     const Lane first = multiply_low_halves(x, w);
@@ -123,7 +123,7 @@ struct GoldilocksLimbs {
 
   /// Needs limbs in [0, 2^62). Then `rest` is below 2^63, so the sum wraps at most once.
   PAPILIO_KERNEL Value reduce(Lazy x) const {
-    const Lane rest = kernel::multiply_low_halves(top(x.high), wrap()) + x.low;
+    const Lane rest = kernel::detail::multiply_low_halves(top(x.high), wrap()) + x.low;
     const Lane sum = kernel::shift_left<32>(x.high) + rest;
     return kernel::blend(sum < rest, sum + wrap(), sum);
   }
@@ -138,10 +138,10 @@ struct GoldilocksLimbs {
     Lazy x = b;
     if constexpr (needs_carry(N, K)) {
       // Each limb times 2^rest is cut at bit 32, and the part above moves up one power of f.
-      const Lane above = kernel::shift_right_signed<32 - rest>(b.high);
+      const Lane above = kernel::detail::shift_right_signed<32 - rest>(b.high);
       x.low = bottom(kernel::shift_left<rest>(b.low)) - above;
-      x.high =
-          bottom(kernel::shift_left<rest>(b.high)) + kernel::shift_right_signed<32 - rest>(b.low) + above;
+      x.high = bottom(kernel::shift_left<rest>(b.high)) +
+               kernel::detail::shift_right_signed<32 - rest>(b.low) + above;
     } else if constexpr (rest > 0) {
       x = {kernel::shift_left<rest>(b.low), kernel::shift_left<rest>(b.high)};
     }

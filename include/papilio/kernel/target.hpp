@@ -35,6 +35,18 @@
 #endif
 #endif
 
+// For the layer's own use: a function that host code may call too, and a constant that kernels may refer to.
+#if defined(PAPILIO_TARGET_CUDA)
+#define PAPILIO_DETAIL_ANYWHERE __host__ __device__ __forceinline__
+#else
+#define PAPILIO_DETAIL_ANYWHERE PAPILIO_KERNEL
+#endif
+#if defined(__CUDA_ARCH__)
+#define PAPILIO_DETAIL_CONSTANT __device__ constexpr
+#else
+#define PAPILIO_DETAIL_CONSTANT inline constexpr
+#endif
+
 namespace papilio::kernel {
 
 // The same types as <cstdint>'s on 64-bit Linux. NVRTC has no standard headers.

@@ -3,12 +3,28 @@
 
 #include <hwy/highway.h>
 
-#include "papilio/kernel/scalar.hpp"
+#include "papilio/kernel/lanes.hpp"
 
 namespace papilio::kernel::detail {
 inline namespace PAPILIO_TARGET {
+
 namespace hn = hwy::HWY_NAMESPACE;
 inline constexpr int vector_bytes = HWY_MAX_BYTES;
+
+#if defined(__AVX512F__)
+static_assert(vector_bytes == 64,
+              "Highway uses AVX-512 only with -mavx512vl -mavx512dq -mavx512bw -mavx512cd and the flags of "
+              "AVX2, or -march=native");
+#elif defined(__AVX2__)
+static_assert(
+    vector_bytes >= 32,
+    "Highway uses AVX2 only with -mavx2 -mfma -mbmi -mbmi2 -mf16c -maes -mpclmul, or -march=native");
+#endif
+
+template <class T, int N>
+concept FillsRegister = sizeof(T) * N == vector_bytes &&
+                        (Real<T> || same<T, i32> || same<T, u32> || same<T, i64> || same<T, u64>);
+
 }  // namespace PAPILIO_TARGET
 }  // namespace papilio::kernel::detail
 
@@ -16,35 +32,120 @@ namespace papilio::kernel {
 inline namespace PAPILIO_TARGET {
 
 template <class T, int N>
-  requires(sizeof(T) * N == detail::vector_bytes)
+  requires detail::FillsRegister<T, N>
+struct Mask<T, N> {
+  using Tag = detail::hn::ScalableTag<T>;
+  detail::hn::Mask<Tag> lanes;
+
+  PAPILIO_KERNEL bool any() const { return !detail::hn::AllFalse(Tag{}, lanes); }
+  PAPILIO_KERNEL friend Mask operator!(Mask a) { return {detail::hn::Not(a.lanes)}; }
+  PAPILIO_KERNEL friend Mask operator&(Mask a, Mask b) { return {detail::hn::And(a.lanes, b.lanes)}; }
+  PAPILIO_KERNEL friend Mask operator|(Mask a, Mask b) { return {detail::hn::Or(a.lanes, b.lanes)}; }
+};
+
+template <class T, int N>
+  requires detail::FillsRegister<T, N>
 struct Packet<T, N> {
   using Element = T;
-  static constexpr int size = N;
+  using Mask = kernel::Mask<T, N>;
   using Tag = detail::hn::ScalableTag<T>;
-  using Mask = detail::hn::Mask<Tag>;
+  static constexpr int size = N;
+  static constexpr bool in_one_register = true;
   detail::hn::Vec<Tag> lanes;
 
+  template <class Lane>
+  PAPILIO_KERNEL static Packet generate(Lane lane) {
+    alignas(Packet) T values[N];
+    PAPILIO_UNROLL
+    for (int i = 0; i < N; ++i) values[i] = T(lane(i));
+    return load(values);
+  }
+  PAPILIO_KERNEL T lane(int i) const {
+    alignas(Packet) T values[N];
+    store(values);
+    return values[i];
+  }
   PAPILIO_KERNEL static Packet broadcast(T value) { return {detail::hn::Set(Tag{}, value)}; }
+
   PAPILIO_KERNEL static Packet load(const T* from) { return {detail::hn::Load(Tag{}, from)}; }
+  PAPILIO_KERNEL static Packet load_read_only(const T* from) { return load(from); }
   PAPILIO_KERNEL static Packet load_unaligned(const T* from) { return {detail::hn::LoadU(Tag{}, from)}; }
   PAPILIO_KERNEL void store(T* to) const { detail::hn::Store(lanes, Tag{}, to); }
   PAPILIO_KERNEL void store_unaligned(T* to) const { detail::hn::StoreU(lanes, Tag{}, to); }
 
+  // Before AVX-512, a masked access may fault on a lane that is masked off.
+  PAPILIO_KERNEL static Packet load_partial(const T* from, i64 count, T fill) {
+    if (count >= N) return load_unaligned(from);
+    if constexpr (HWY_MEM_OPS_MIGHT_FAULT) {
+      return generate([&](int i) PAPILIO_INLINE { return i < count ? from[i] : fill; });
+    } else {
+      const Mask first{detail::hn::FirstN(Tag{}, count < 0 ? 0 : count)};
+      return blend(first, {detail::hn::MaskedLoad(first.lanes, Tag{}, from)}, broadcast(fill));
+    }
+  }
+  PAPILIO_KERNEL void store_partial(T* to, i64 count) const {
+    if (count >= N) return store_unaligned(to);
+    if constexpr (HWY_MEM_OPS_MIGHT_FAULT) {
+      for (int i = 0; i < count; ++i) to[i] = lane(i);
+    } else {
+      detail::hn::BlendedStore(lanes, detail::hn::FirstN(Tag{}, count < 0 ? 0 : count), Tag{}, to);
+    }
+  }
+
+  PAPILIO_KERNEL friend Packet operator-(Packet a) {
+    if constexpr (detail::Real<T>) {
+      return {detail::hn::Neg(a.lanes)};
+    } else {
+      return broadcast(0) - a;
+    }
+  }
   PAPILIO_KERNEL friend Packet operator+(Packet a, Packet b) { return {a.lanes + b.lanes}; }
   PAPILIO_KERNEL friend Packet operator-(Packet a, Packet b) { return {a.lanes - b.lanes}; }
-  PAPILIO_KERNEL friend Packet operator*(Packet a, Packet b) { return {a.lanes * b.lanes}; }
+  PAPILIO_KERNEL friend Packet operator*(Packet a, Packet b) { return {detail::hn::Mul(a.lanes, b.lanes)}; }
+  PAPILIO_KERNEL friend Packet operator/(Packet a, Packet b) { return {a.lanes / b.lanes}; }
   PAPILIO_KERNEL friend Packet operator&(Packet a, Packet b) { return {a.lanes & b.lanes}; }
-  PAPILIO_KERNEL friend Mask operator<(Packet a, Packet b) { return a.lanes < b.lanes; }
-  PAPILIO_KERNEL static Packet blend(Mask mask, Packet yes, Packet no) {
-    return {detail::hn::IfThenElse(mask, yes.lanes, no.lanes)};
+  PAPILIO_KERNEL friend Packet operator|(Packet a, Packet b) { return {a.lanes | b.lanes}; }
+  PAPILIO_KERNEL friend Packet operator^(Packet a, Packet b) { return {a.lanes ^ b.lanes}; }
+  PAPILIO_KERNEL friend Mask operator==(Packet a, Packet b) { return {a.lanes == b.lanes}; }
+  PAPILIO_KERNEL friend Mask operator!=(Packet a, Packet b) { return !(a == b); }
+  PAPILIO_KERNEL friend Mask operator<(Packet a, Packet b) { return {a.lanes < b.lanes}; }
+  PAPILIO_KERNEL friend Mask operator<=(Packet a, Packet b) {
+    if constexpr (detail::Real<T>) {
+      return {a.lanes <= b.lanes};
+    } else {
+      return !(b < a);
+    }
   }
-  PAPILIO_KERNEL static Packet min(Packet a, Packet b) { return {detail::hn::Min(a.lanes, b.lanes)}; }
+
+  PAPILIO_KERNEL static Packet blend(Mask mask, Packet yes, Packet no) {
+    return {detail::hn::IfThenElse(mask.lanes, yes.lanes, no.lanes)};
+  }
+  // x86 gives its second operand for a tie or a NaN. Arm's instructions treat both otherwise.
+  PAPILIO_KERNEL static Packet min(Packet a, Packet b) {
+    if constexpr (detail::Real<T> && !HWY_ARCH_X86) return blend(b < a, b, a);
+    return {detail::hn::Min(b.lanes, a.lanes)};
+  }
+  PAPILIO_KERNEL static Packet max(Packet a, Packet b) {
+    if constexpr (detail::Real<T> && !HWY_ARCH_X86) return blend(a < b, b, a);
+    return {detail::hn::Max(b.lanes, a.lanes)};
+  }
+  PAPILIO_KERNEL Packet abs() const {
+    if constexpr (detail::Real<T> || detail::Signed<T>) {
+      return {detail::hn::Abs(lanes)};
+    } else {
+      return *this;
+    }
+  }
+  PAPILIO_KERNEL Packet sqrt() const { return {detail::hn::Sqrt(lanes)}; }
+  // Every target that comes here has the fused instruction.
+  PAPILIO_KERNEL static Packet fma(Packet a, Packet b, Packet c) { return mul_add(a, b, c); }
   PAPILIO_KERNEL static Packet mul_add(Packet a, Packet b, Packet c) {
     return {detail::hn::MulAdd(a.lanes, b.lanes, c.lanes)};
   }
   PAPILIO_KERNEL static Packet neg_mul_add(Packet a, Packet b, Packet c) {
     return {detail::hn::NegMulAdd(a.lanes, b.lanes, c.lanes)};
   }
+
   template <int Bits>
   PAPILIO_KERNEL Packet shift_left() const {
     return {detail::hn::ShiftLeft<Bits>(lanes)};
@@ -62,6 +163,14 @@ struct Packet<T, N> {
     const detail::hn::Repartition<u32, Tag> halves;
     return {detail::hn::MulEven(detail::hn::BitCast(halves, a.lanes), detail::hn::BitCast(halves, b.lanes))};
   }
+
+  /// The even lanes of `low`, then those of `high`; and likewise the odd ones.
+  PAPILIO_KERNEL static Packet evens(Packet low, Packet high) {
+    return {detail::hn::ConcatEven(Tag{}, high.lanes, low.lanes)};
+  }
+  PAPILIO_KERNEL static Packet odds(Packet low, Packet high) {
+    return {detail::hn::ConcatOdd(Tag{}, high.lanes, low.lanes)};
+  }
   // Each round of unzipping rotates the bits of (row, lane) by one; log2 N rounds swap the two.
   PAPILIO_KERNEL static void transpose(Packet* rows) {
     PAPILIO_UNROLL
@@ -69,8 +178,8 @@ struct Packet<T, N> {
       Packet next[N];
       PAPILIO_UNROLL
       for (int i = 0; i < N / 2; ++i) {
-        next[i] = {detail::hn::ConcatEven(Tag{}, rows[2 * i + 1].lanes, rows[2 * i].lanes)};
-        next[i + N / 2] = {detail::hn::ConcatOdd(Tag{}, rows[2 * i + 1].lanes, rows[2 * i].lanes)};
+        next[i] = evens(rows[2 * i], rows[2 * i + 1]);
+        next[i + N / 2] = odds(rows[2 * i], rows[2 * i + 1]);
       }
       PAPILIO_UNROLL
       for (int i = 0; i < N; ++i) rows[i] = next[i];
