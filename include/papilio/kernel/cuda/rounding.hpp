@@ -37,7 +37,7 @@ inline namespace PAPILIO_TARGET {
     return x;                                                                                     \
   }                                                                                               \
   template <Rounding Mode, Integer From>                                                          \
-  PAPILIO_KERNEL void convert_into(T& result, From x) {                                           \
+  PAPILIO_KERNEL void convert_into(Exactly<T>& result, From x) {                                  \
     if constexpr (same<From, i32>) {                                                              \
       PAPILIO_DETAIL_ROUNDED("cvt", type ".s32 %0, %1;", : out(result) : "r"(x))                  \
     } else if constexpr (same<From, u32>) {                                                       \

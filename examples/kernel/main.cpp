@@ -1,0 +1,83 @@
+// Runs the interval dot product on the target that this file is compiled for, and checks it against integers.
+#include <cstdio>
+#include <exception>
+#include <papilio/kernel/launch.hpp>
+#include <random>
+#include <stdexcept>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "interval_dot.hpp"
+
+namespace {
+
+constexpr int length = 100'003;
+
+struct Problem {
+  alignas(64) float x[length];
+  alignas(64) float y[length];
+  Interval result;
+};
+
+#if defined(PAPILIO_TARGET_CUDA)
+
+void check(cudaError_t status, const char* failure) {
+  if (status != cudaSuccess)
+    throw std::runtime_error(std::string(failure) + ": " + cudaGetErrorString(status));
+}
+
+void solve(Problem& problem) {
+  Problem* copy = nullptr;
+  check(cudaSetDevice(0), "there is no CUDA device");
+  check(cudaMalloc(&copy, sizeof problem), "cudaMalloc");
+  check(cudaMemcpy(copy, &problem, sizeof problem, cudaMemcpyDefault), "cudaMemcpy");
+  k::launch(cudaStreamLegacy, 16, IntervalDot{copy->x, copy->y, length, &copy->result});
+  check(cudaMemcpy(&problem.result, &copy->result, sizeof(Interval), cudaMemcpyDefault), "cudaMemcpy");
+  check(cudaFree(copy), "cudaFree");
+}
+
+#elif defined(PAPILIO_TARGET_SYCL)
+
+void solve(Problem& problem) {
+  sycl::queue queue{sycl::property::queue::in_order{}};
+  auto* copy = sycl::malloc_device<Problem>(1, queue);
+  queue.copy(&problem, copy, 1);
+  k::launch(queue, 16, IntervalDot{copy->x, copy->y, length, &copy->result});
+  queue.copy(&copy->result, &problem.result, 1).wait_and_throw();
+  sycl::free(copy, queue);
+}
+
+#else
+
+void solve(Problem& problem) {
+  const IntervalDot dot{problem.x, problem.y, length, &problem.result};
+  constexpr int workers = 4;
+  std::vector<std::jthread> threads(workers);
+  for (int i = 0; i < workers; ++i)
+    threads[i] = std::jthread([&, i] { dot.add_to_result(dot.part(i, workers)); });
+}
+
+#endif
+
+}  // namespace
+
+int main() try {
+  // Whole numbers, so that the true result is easy to have. Their products are too long for a float.
+  static Problem problem;
+  std::mt19937 random;
+  long exact = 0;
+  for (int i = 0; i < length; ++i) {
+    problem.x[i] = float(random() % 100'000);
+    problem.y[i] = float(random() % 100'000);
+    exact += long(problem.x[i]) * long(problem.y[i]);
+  }
+
+  solve(problem);
+  const auto [low, high] = problem.result;
+  std::printf("%.0f <= %ld <= %.0f\n", low, exact, high);
+  return long(low) < exact && exact < long(high) && high - low < high / 1000 ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}

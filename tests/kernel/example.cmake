@@ -1,0 +1,8 @@
+# Builds the example in SOURCE for TARGET, against the installation in PREFIX, and runs it.
+file(REMOVE_RECURSE ${WORK})
+execute_process(COMMAND ${CMAKE_COMMAND} -S ${SOURCE} -B ${WORK} -G ${GENERATOR}
+                        -DCMAKE_BUILD_TYPE=Release -DCMAKE_PREFIX_PATH=${PREFIX} -DKERNEL_TARGET=${TARGET}
+                        ${OPTIONS}
+                COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND ${CMAKE_COMMAND} --build ${WORK} COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND ${WORK}/interval_dot COMMAND_ERROR_IS_FATAL ANY)
