@@ -90,13 +90,25 @@ struct Constant {
   PAPILIO_KERNEL constexpr operator int() const { return N; }
 };
 
+template <int... Each>
+struct Indices {};
+
+template <int Begin, int End, int... Each>
+struct Counting : Counting<Begin, End - 1, End - 1, Each...> {};
+template <int Begin, int End, int... Each>
+  requires(End <= Begin)
+struct Counting<Begin, End, Each...> : Indices<Each...> {};
+
+// One fold and no recursion: an optimiser goes over the bodies again at each level that it inlines.
+template <int... Each, class Body>
+PAPILIO_KERNEL void call_each(Indices<Each...> /*indices*/, [[maybe_unused]] Body& body) {
+  (body(Constant<Each>{}), ...);
+}
+
 /// Calls `body(Constant<i>)` for each i from Begin up to End.
 template <int End, int Begin = 0, class Body>
 PAPILIO_KERNEL void static_for(Body&& body) {
-  if constexpr (Begin < End) {
-    body(Constant<Begin>{});
-    static_for<End, Begin + 1>(body);
-  }
+  call_each(Counting<Begin, End>{}, body);
 }
 
 }  // namespace papilio::kernel::detail

@@ -39,9 +39,10 @@ struct Pass {
     Value* const shared = group.template shared<Value>() + padded(base);
 
     Value x[thread_points] = {};
-    if (now.index == 0) {
-      load_stage(form, now, arguments, place, x);
-    } else {
+    if constexpr (Now::may.load) {
+      if (now.does.load) load_stage(form, now, arguments, place, x);
+    }
+    if (now.index > 0) {
       if (now.phase.crosses_warps) {
         kernel::barrier(group);
       } else {
@@ -51,8 +52,9 @@ struct Pass {
                                 PAPILIO_INLINE { x[i] = shared[padded(offset_in_tile(now.phase, i))]; });
     }
 
-    if (now.phase.action != Action::move && now.phase.action != Action::merge)
-      step<false>(group, now, place, x);
+    if constexpr (Now::may.split) {
+      if (now.does.split) step<false>(group, now, place, x);
+    }
     if constexpr (!Ring::exact) {
       // A spectrum lies in the order in which warps read it.
       Value* const spectrum =
@@ -68,14 +70,16 @@ struct Pass {
             [&](int i) PAPILIO_INLINE { x[i] = ring.mirror(ring.product(x[i], spectrum[i << warp_bits])); });
       }
     }
-    if (now.phase.action == Action::merge || now.phase.action == Action::filter)
-      step<true>(group, now, place, x);
+    if constexpr (Now::may.merge) {
+      if (now.does.merge) step<true>(group, now, place, x);
+    }
 
     if (now.index + 1 < form.shape.phase_count) {
       repeat<thread_points>([&](int i)
                                 PAPILIO_INLINE { shared[padded(offset_in_tile(now.phase, i))] = x[i]; });
-    } else if (now.phase.action != Action::spectrum) {
-      store_stage(form, now, arguments, place, x);
+    }
+    if constexpr (Now::may.store) {
+      if (now.does.store) store_stage(form, now, arguments, place, x);
     }
   }
 

@@ -145,7 +145,9 @@ struct PassArguments {
   Image result;
   Tiles tiles;
   void* spectrum;
-  double scale;
+  /// The factor of an image's cells, in both precisions: a GPU would convert it again for each cell.
+  float scale32;
+  double scale64;
   /// The pass that writes a spectrum clears this, and one that writes a non-finite cell sets it.
   u32* spoilt;
 };

@@ -9,6 +9,22 @@ namespace papilio::gpu {
 using math::Constant;
 using math::static_for;
 
+/// The large parts of a phase. A kernel holds the code of those that it `may` do, and runs those it `does`.
+struct Duties {
+  bool load;
+  bool split;
+  bool merge;
+  bool store;
+};
+
+PAPILIO_KERNEL constexpr Duties duties_of(const PassShape& shape, int index) {
+  const int action = shape.phases[index].action;
+  return {.load = index == 0,
+          .split = action != Action::move && action != Action::merge,
+          .merge = action == Action::merge || action == Action::filter,
+          .store = index + 1 == shape.phase_count && action != Action::spectrum};
+}
+
 template <int... Members>
 struct Fixed {
   static constexpr PassShape shape{Members...};
@@ -17,6 +33,8 @@ struct Fixed {
   struct Now {
     static constexpr int index = Index;
     static constexpr Phase phase = shape.phases[Index];
+    static constexpr Duties does = duties_of(shape, Index);
+    static constexpr Duties may = does;
 
     /// Calls `body(Constant<phase.bits>)`.
     template <class Body>
@@ -44,6 +62,8 @@ struct Variable {
   struct Now {
     int index;
     const Phase& phase;
+    Duties does;
+    static constexpr Duties may{true, true, true, true};
 
     template <class Body>
     PAPILIO_KERNEL void with_bits(Body body) const {
@@ -55,7 +75,9 @@ struct Variable {
 
   template <class Body>
   PAPILIO_KERNEL void for_each_phase(Body body) const {
-    for (int index = 0; index < shape.phase_count; ++index) body(Now{index, shape.phases[index]});
+    for (int index = 0; index < shape.phase_count; ++index) {
+      body(Now{index, shape.phases[index], duties_of(shape, index)});
+    }
   }
 
   /// Hiding the count keeps the loop rolled, and the kernel small enough to compile in seconds.

@@ -120,7 +120,7 @@ PAPILIO_KERNEL void store_stage(const Form& form, const Now& now, const PassArgu
                                 const math::Complex<Real> (&x)[thread_points]) {
   if (form.shape.sink.is_image) {
     // The points are mirrored, so the first half is the imaginary part.
-    const Real scale = Real(arguments.scale);
+    const Real scale = sizeof(Real) == 4 ? Real(arguments.scale32) : Real(arguments.scale64);
     visit_image(
         form, now, arguments, arguments.result, place, [&](int i, int half, char* address) PAPILIO_INLINE {
           math::write_real(address, Type(form.shape.sink.type), 0, (half == 0 ? x[i].im : x[i].re) * scale);

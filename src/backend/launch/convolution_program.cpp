@@ -119,7 +119,8 @@ class TileProgram final : public recipe::ConvolutionProgram {
         launch.add_images(arguments, tiles, {source, origin, {0, 0}},
                           {job.result, {-rows.skip, -columns.skip}, {rows.skip, columns.skip}});
         arguments.spectrum = spectrum;
-        arguments.scale = 1 / static_cast<double>(recipe_.network.points);
+        arguments.scale64 = 1 / static_cast<double>(recipe_.network.points);
+        arguments.scale32 = static_cast<float>(arguments.scale64);
         arguments.spoilt = spoilt;
         launch.run(driver_, arguments, run.stream);
       }
