@@ -1,6 +1,7 @@
 # The tests, a folder for each layer.
 add_subdirectory(support)
 add_subdirectory(conformance)
+add_subdirectory(internal)
 add_subdirectory(c)
 add_subdirectory(package)
 if(PAPILIO_CLI)

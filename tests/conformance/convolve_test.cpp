@@ -157,10 +157,24 @@ TEST_P(ConvolveValues, CellsThatFitAreFiniteThoughASpectrumWouldOverflow) {
   EXPECT_TRUE(right(times(a, 0x1p-20L), times(b, top)));
 }
 
-TEST_P(ConvolveValues, SubnormalInputsKeepTheirPrecision) {
+TEST_P(ConvolveValues, SubnormalInputsKeepTheirPrecisionInDirectSums) {
   const Real tiny = float_type() == Type::float32 ? 0x1p-135L : 0x1p-1040L;
-  EXPECT_TRUE(right(times(a, tiny), times(b, 0x1p100L)));
-  EXPECT_TRUE(right(times(a, 0x1p100L), times(b, tiny)));
+  const ConvolutionSweep direct{.modes = {Mode::valid}, .methods = {ConvolutionMethod::direct}};
+  EXPECT_TRUE(convolves(times(a, tiny), times(b, 0x1p100L), direct));
+  EXPECT_TRUE(convolves(times(a, 0x1p100L), times(b, tiny), direct));
+}
+
+TEST_P(ConvolveValues, SubnormalInputsOfATransformCountAsTheLeastNormalNumber) {
+  const Real least_normal = float_type() == Type::float32 ? 0x1p-126L : 0x1p-1022L;
+  const Array tiny = times(a, least_normal / 512);
+  const Array large = times(b, 0x1p100L);
+  Array raised(a.type(), a.shape());
+  raised.set(0, least_normal);
+  const Real bound = std::max(error_bound(raised, large, a.type()), error_bound(tiny, large, a.type()));
+  const ConvolutionOptions transform{.method = ConvolutionMethod::transform};
+  const Reference expected = full_convolution(tiny, large);
+  EXPECT_TRUE(within(run_convolution(tiny, large, transform), expected, bound));
+  EXPECT_TRUE(within(run_convolution(large, tiny, transform), expected, bound));
 }
 
 TEST_P(ConvolveValues, SmallNormalInputsKeepTheirPrecision) {

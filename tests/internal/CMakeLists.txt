@@ -1,0 +1,33 @@
+# Tests that reach behind the public interface.
+add_executable(internal_test disk_cache_test.cpp kernels_test.cpp machines_test.cpp ring_test.cpp)
+target_link_libraries(internal_test PRIVATE papilio_test_checks papilio_internal GTest::gtest_main)
+
+function(papilio_internal_test name filter)
+  add_test(NAME internal.${name} COMMAND internal_test --gtest_brief=1 --gtest_filter=${filter})
+  set_tests_properties(internal.${name} PROPERTIES ENVIRONMENT "${ARGN}")
+endfunction()
+
+papilio_internal_test(cpu -Nvrtc*)
+papilio_internal_test(nvrtc Nvrtc*)
+papilio_internal_test(cuda *SmallMachines* PAPILIO_TEST_DEVICE=cuda)
+set_tests_properties(internal.cuda PROPERTIES LABELS cuda)
+
+if(PAPILIO_SYCL_ROOT)
+  set(sycl PAPILIO_TEST_DEVICE=sycl SYCL_CACHE_PERSISTENT=1)
+  set(plugin PAPILIO_SYCL_PLUGIN=$<TARGET_FILE_DIR:papilio>/libpapilio_sycl)
+  papilio_internal_test(sycl *SmallMachines* ${sycl} ${plugin}.so)
+  set_tests_properties(internal.sycl PROPERTIES LABELS sycl)
+endif()
+if(PAPILIO_SYCL_SANITIZE)
+  foreach(sanitizer address thread)
+    papilio_internal_test(sycl-${sanitizer} EachKindOfKernel* ${sycl} ${plugin}_${sanitizer}.so)
+    # The thread sanitizer reports a race, and exits with 0.
+    set_tests_properties(internal.sycl-${sanitizer} PROPERTIES
+      LABELS sycl-sanitize FAIL_REGULAR_EXPRESSION "DeviceSanitizer;SKIPPED")
+  endforeach()
+endif()
+
+foreach(isa IN LISTS PAPILIO_ISAS)
+  add_test(NAME internal.symbols-${isa} COMMAND_EXPAND_LISTS
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-symbols ${isa}_target $<TARGET_OBJECTS:papilio_${isa}>)
+endforeach()

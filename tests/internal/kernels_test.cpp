@@ -1,0 +1,129 @@
+// Which kernels a GPU plan asks for, and that NVRTC compiles them. None of this needs a GPU.
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "api/access.hpp"
+#include "convolve/planner.hpp"
+#include "internal/recording_driver.hpp"
+#include "ntt/planner.hpp"
+#include "support/devices.hpp"
+
+namespace papilio::test {
+namespace {
+
+using enum Type;
+
+void plan_ntt(const RecordingDriver& driver, const Layout& layout, Order in, Order out, bool inverse = false) {
+  const Field field = Field::named("goldilocks");
+  static_cast<void>(driver.prepare(ntt_planner::plan(
+      {&detail::Access::data(field), layout, layout.rank() - 1, inverse, in, out}, driver.machine())));
+}
+
+void plan_convolution(const RecordingDriver& driver, Type type, const Extents& a, const Extents& b,
+                      const ConvolutionOptions& options = {}) {
+  static_cast<void>(driver.prepare(convolve_planner::plan({type, a}, {type, b}, options, driver.machine())));
+}
+
+TEST(Kernels, ANewImageSizeCompilesNothing) {
+  for (const Type type : {float32, float64}) {
+    for (const i64 side : {15, 31, 63}) {
+      const RecordingDriver driver(hopper);
+      plan_convolution(driver, type, {4096, 4096}, {side, side});
+      const std::size_t compiled = driver.kernels.size();
+      for (const Extents& shape : {Extents{4097, 4000}, {1080, 1920}, {2160, 3840}, {9001, 777}, {512, 512}}) {
+        for (const Mode mode : {Mode::full, Mode::same, Mode::valid}) {
+          plan_convolution(driver, type, shape, {side, side}, {.mode = mode});
+          EXPECT_EQ(driver.kernels.size(), compiled) << shape << " and a kernel of side " << side;
+        }
+      }
+    }
+  }
+}
+
+TEST(Kernels, ANewBatchOrStrideCompilesNothing) {
+  const RecordingDriver driver(hopper);
+  plan_ntt(driver, {uint64, {1 << 16}}, Order::natural, Order::bitrev);
+  const std::size_t compiled = driver.kernels.size();
+  plan_ntt(driver, {uint64, {77, 1 << 16}}, Order::natural, Order::bitrev);
+  plan_ntt(driver, {uint64, {5, 1 << 16}, {1 << 20, 3}}, Order::natural, Order::bitrev);
+  EXPECT_EQ(driver.kernels.size(), compiled);
+}
+
+TEST(Kernels, FitTheSharedMemoryOfEachCard) {
+  for (const i64 kibibytes : {48, 64, 99, 163, 227}) {
+    const RecordingDriver driver(gpu_machine(kibibytes << 10));
+    for (int bits = 0; bits <= 32; ++bits) {
+      for (const Order out : {Order::natural, Order::bitrev}) {
+        plan_ntt(driver, {uint64, {power_of_two(bits)}}, Order::natural, out);
+      }
+    }
+    for (const Type type : {float32, float64}) {
+      for (i64 side = 3; side < 6000; side *= 3) {
+        plan_convolution(driver, type, {6000, 7000}, {side, side});
+        plan_convolution(driver, type, {1 << 24}, {side * 100});
+      }
+    }
+    for (const auto& [entry, kernel] : driver.kernels) {
+      EXPECT_LE(kernel.shared_bytes, kibibytes << 10) << entry;
+      EXPECT_LE(kernel.threads, 1024) << entry;
+      EXPECT_LE(kernel.shape.phase_count, gpu::most_phases) << entry;
+    }
+  }
+}
+
+class Nvrtc : public testing::Test {
+ protected:
+  void SetUp() override {
+    try {
+      cuda::compiler_version();
+    } catch (const Error& error) {
+      if (is_required("nvrtc")) FAIL() << "required: " << error.what();
+      GTEST_SKIP() << error.what();
+    }
+  }
+
+  static void compile_all(const RecordingDriver& driver, int architecture) {
+    for (const auto& [entry, kernel] : driver.kernels) {
+      const cuda::Binary binary = cuda::compile(entry, architecture);
+      EXPECT_TRUE(binary.cubin.starts_with("\177ELF")) << entry;
+      EXPECT_NE(binary.cubin.find(binary.symbol), std::string::npos) << entry;
+    }
+  }
+};
+
+TEST_F(Nvrtc, CompilesEveryKindOfKernelAndPhase) {
+  const RecordingDriver driver(hopper);
+  plan_ntt(driver, {uint64, {1 << 24}}, Order::natural, Order::natural);
+  plan_ntt(driver, {int16, {3, 32}}, Order::bitrev, Order::natural, true);
+  plan_convolution(driver, float32, {4096, 4096}, {31, 31});
+  plan_convolution(driver, float64, {40000}, {40000});
+  plan_convolution(driver, int32, {100}, {10});
+  const Layout line(uint64, {8});
+  driver.copy(nullptr, nullptr, 8, Walk(line, line), nullptr);
+
+  std::set<gpu::Kind> kinds;
+  std::set<int> actions;
+  std::set<int> tables;
+  for (const auto& [entry, kernel] : driver.kernels) {
+    kinds.insert(kernel.kind);
+    for (const gpu::Phase& phase : std::span(kernel.shape.phases).first(kernel.shape.phase_count)) {
+      actions.insert(phase.action);
+      tables.insert(phase.table);
+    }
+  }
+  EXPECT_EQ(kinds.size(), gpu::kind_count);
+  EXPECT_EQ(actions.size(), gpu::Action::spectrum + 1);
+  EXPECT_EQ(tables.size(), gpu::Table::shared_product + 1);
+  compile_all(driver, 90);
+}
+
+TEST_F(Nvrtc, CompilesForTheOldestCards) {
+  const RecordingDriver driver(gpu_machine(64 << 10));
+  plan_ntt(driver, {uint64, {1 << 12}}, Order::natural, Order::bitrev);
+  plan_convolution(driver, float32, {1000, 1000}, {9, 9}, {.method = ConvolutionMethod::transform});
+  compile_all(driver, 75);
+}
+
+}  // namespace
+}  // namespace papilio::test

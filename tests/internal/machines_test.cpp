@@ -1,0 +1,115 @@
+// Runs recipes that were planned for a smaller machine, so that short arrays take the ways of long ones.
+#include <gtest/gtest.h>
+
+#include "api/access.hpp"
+#include "conformance/checks.hpp"
+#include "support/devices.hpp"
+
+namespace papilio::test {
+namespace {
+
+/// The device under test, with less cache and shared memory.
+class Shrunk final : public detail::Backend {
+ public:
+  Shrunk(i64 near_bytes, i64 cache_bytes) : machine_(real_.machine()) {
+    machine_.near_bytes = near_bytes;
+    machine_.cache_bytes = cache_bytes;
+  }
+
+  [[nodiscard]] std::string name() const override { return real_.name(); }
+  [[nodiscard]] std::string description() const override { return real_.description(); }
+  [[nodiscard]] recipe::Machine machine() const override { return machine_; }
+  [[nodiscard]] bool is_host() const override { return real_.is_host(); }
+  [[nodiscard]] void* allocate(i64 bytes) const override { return real_.allocate(bytes); }
+  void release(void* data) const noexcept override { real_.release(data); }
+  void transfer(const void* from, void* to, i64 bytes, Stream stream) const override {
+    real_.transfer(from, to, bytes, stream);
+  }
+  void copy(const void* from, void* to, i64 element_bytes, const Walk& walk, Stream stream) const override {
+    real_.copy(from, to, element_bytes, walk, stream);
+  }
+  void synchronize(Stream stream) const override { real_.synchronize(stream); }
+  [[nodiscard]] std::unique_ptr<recipe::NttProgram> prepare(const recipe::Ntt& ntt) const override {
+    return real_.prepare(ntt);
+  }
+  [[nodiscard]] std::unique_ptr<recipe::ConvolutionProgram> prepare(
+      const recipe::Convolution& convolution) const override {
+    return real_.prepare(convolution);
+  }
+
+ private:
+  const detail::Backend& real_ = detail::Access::backend(device());
+  recipe::Machine machine_;
+};
+
+Placement on_shrunk(i64 near_bytes, i64 cache_bytes) {
+  return {.device = detail::Access::device(std::make_shared<Shrunk>(near_bytes, cache_bytes))};
+}
+
+class OnTheDevice : public testing::Test {
+ protected:
+  void SetUp() override { PAPILIO_NEED_DEVICE(device_name()); }
+
+  testing::AssertionResult convolves_by_tiles(Type type, const Extents& a, const Extents& b,
+                                              const Placement& placement) {
+    return convolves(random.array(type, a), random.array(type, b),
+                     {.modes = {Mode::full}, .methods = {ConvolutionMethod::transform}, .placement = placement});
+  }
+
+  Random random{1};
+};
+
+/// The parameter is the kibibytes of shared memory, or of L1.
+class SmallMachines : public OnTheDevice, public testing::WithParamInterface<int> {
+ protected:
+  static Placement small() { return on_shrunk(i64{GetParam()} << 10, i64{GetParam()} << 11); }
+};
+
+TEST_P(SmallMachines, TransformInSeveralPasses) {
+  for (const auto& [shape, axis] : {std::pair<Extents, int>{{1 << 13}, 0}, {{3, 1 << 17}, 1}, {{1 << 13, 9}, 0}}) {
+    const Array x = random.array(Type::uint64, shape);
+    for (const Order in : {Order::natural, Order::bitrev}) {
+      for (const Order out : {Order::natural, Order::bitrev}) {
+        EXPECT_TRUE(transforms(
+            x, {.axis = axis, .in_order = in, .out_order = out, .inverse = in == out, .placement = small()}));
+      }
+    }
+  }
+}
+
+TEST_P(SmallMachines, ConvolveInSeveralPassesAndRounds) {
+  for (const Type type : float_types) {
+    EXPECT_TRUE(convolves_by_tiles(type, {300, 310}, {9, 12}, small()));
+    EXPECT_TRUE(convolves_by_tiles(type, {300, 310}, {60, 70}, small()));
+    EXPECT_TRUE(convolves_by_tiles(type, {70000}, {9000}, small()));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Kibibytes, SmallMachines, testing::Values(20, 48));
+
+/// Few and short enough for the device sanitizers.
+using EachKindOfKernel = OnTheDevice;
+
+TEST_F(EachKindOfKernel, Transforms) {
+  const Placement gpu = on_shrunk(48 << 10, 1 << 20);
+  EXPECT_TRUE(transforms(random.array(Type::uint64, {1 << 13}), {.placement = gpu}));
+  EXPECT_TRUE(transforms(random.array(Type::int32, {3, 64}), {.in_order = Order::bitrev, .placement = gpu}));
+}
+
+TEST_F(EachKindOfKernel, Convolves) {
+  Placement gpu = on_shrunk(48 << 10, 1 << 20);
+  EXPECT_TRUE(convolves_by_tiles(Type::float32, {70, 80}, {9, 12}, gpu));
+  EXPECT_TRUE(convolves_by_tiles(Type::float64, {3000}, {2500}, gpu));
+
+  Array spoilt = random.array(Type::float32, {2000});
+  spoilt.set(700, nan);
+  gpu.seed = 1;
+  EXPECT_TRUE(convolves(spoilt, random.array(Type::float32, {9}), {.modes = {Mode::same}, .placement = gpu}));
+  for (const int bits : {8, 64}) {  // The second overflows.
+    EXPECT_TRUE(convolves(random.array(Type::int64, {20, 30}, bits), random.array(Type::int64, {3, 4}, bits),
+                          {.modes = {Mode::full}, .placement = gpu}));
+  }
+}
+
+}  // namespace
+}  // namespace papilio::test
