@@ -91,7 +91,13 @@ struct GoldilocksWords {
 template <class Lane>
 struct GoldilocksLimbs {
   using Value = Lane;
-  using Twiddle = Lane;
+  /// A multiplier reads the low half of each word.
+  struct Twiddle {
+    Twiddle() = default;
+    PAPILIO_KERNEL Twiddle(Lane w) : low(w), high(top(w)) {}
+    Lane low;
+    Lane high;
+  };
   struct Lazy {
     Lane low;
     Lane high;
@@ -111,11 +117,10 @@ struct GoldilocksLimbs {
   PAPILIO_KERNEL Lazy multiply(Value x, Twiddle w) const {
     using kernel::detail::multiply_low_halves;
     const Lane x_top = top(x);
-    const Lane w_top = top(w);
-    const Lane first = multiply_low_halves(x, w);
-    const Lane second = multiply_low_halves(x_top, w) + top(first);
-    const Lane third = multiply_low_halves(x, w_top) + bottom(second);
-    const Lane high = multiply_low_halves(x_top, w_top) + top(second) + top(third);
+    const Lane first = multiply_low_halves(x, w.low);
+    const Lane second = multiply_low_halves(x_top, w.low) + top(first);
+    const Lane third = multiply_low_halves(x, w.high) + bottom(second);
+    const Lane high = multiply_low_halves(x_top, w.high) + top(second) + top(third);
     return {bottom(first) - bottom(high) - top(high), bottom(third) + bottom(high)};
   }
 

@@ -21,6 +21,8 @@ constexpr std::size_t strided_steps = 2;
 constexpr int block_bits = 12;
 /// A tile that the CPU gathers takes one part in this many of L2. Longer rows stream better.
 constexpr i64 gathered_share_of_cache = 8;
+/// What two chained passes hand over at a time takes at most one part in this many of a GPU's L2.
+constexpr i64 chained_share_of_cache = 6;
 
 void check(const Problem& problem) {
   const Type type = problem.layout.type();
@@ -39,14 +41,15 @@ void check(const Problem& problem) {
   }
 }
 
-/// The last pass takes `last_steps`, and the others `strided_steps` each, from the end.
-std::vector<Pass> cut_passes(std::size_t steps, std::size_t last_steps) {
+/// The last pass takes `last_steps`, and the others `outer_steps` each, from the end.
+std::vector<Pass> cut_passes(std::size_t steps, std::size_t last_steps,
+                             std::size_t outer_steps = strided_steps) {
   std::vector<Pass> passes;
   std::size_t count = std::min(steps, last_steps);
   do {
     steps -= count;
     passes.insert(passes.begin(), {steps, count});
-    count = std::min(steps, strided_steps);
+    count = std::min(steps, outer_steps);
   } while (steps > 0);
   return passes;
 }
@@ -73,7 +76,10 @@ void arrange_for_vectors(recipe::Ntt& ntt, const Problem& problem, const Machine
   const i64 resident = machine.cache_bytes / 2 / point_bytes / (ntt.across ? 2 * lanes : 1);
   const std::size_t last_steps =
       network.points <= resident ? network.steps.size() : std::max(2, log2_down(resident) / radix_bits);
-  network.passes = cut_passes(network.steps.size(), last_steps);
+  // A single step runs on the array itself, if that is dense. Otherwise two share the cost of gathering.
+  const bool dense =
+      !ntt.across && ntt.input_type == Type::uint64 && problem.layout.strides()[problem.axis] == 1;
+  network.passes = cut_passes(network.steps.size(), last_steps, dense ? 1 : strided_steps);
   for (Pass& pass : network.passes) {
     const i64 side_by_side = ntt.across ? round_up(ntt.batch, lanes) : network.stride_of(pass);
     const i64 fit = power_of_two(log2_down(machine.cache_bytes / gathered_share_of_cache)) / point_bytes;
@@ -95,6 +101,15 @@ void arrange_for_blocks(recipe::Ntt& ntt, const Machine& machine) {
   }
   network.passes = cut_passes(steps, last_steps);
   for (Pass& pass : network.passes) pass.width = power_of_two(bits) / network.length_of(pass);
+
+  // The innermost two passes work on the same runs of points, unless a reversal spreads the last one's.
+  const std::size_t passes = network.passes.size();
+  if (!machine.blocks_progress || passes < 2 || (ntt.reverses && !ntt.merges && passes > 2)) return;
+  Pass& outer = network.passes[passes - 2];
+  const i64 point_bytes = recipe::point_bytes(network.ring);
+  const i64 run_bytes = network.length_of(outer) * network.stride_of(outer) * point_bytes;
+  outer.chained = run_bytes <= machine.cache_bytes / chained_share_of_cache &&
+                  ntt.batch * network.points * point_bytes > machine.cache_bytes;
 }
 
 }  // namespace

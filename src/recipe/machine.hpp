@@ -23,6 +23,8 @@ struct Machine {
   int block_threads = 0;
   /// How many multiprocessors run blocks. The number of cores is left out, so that it changes no bit.
   int processors = 1;
+  /// Whether a block that has started keeps running while others wait for it.
+  bool blocks_progress = false;
 
   /// A thread of a block holds 2^4 points.
   static constexpr int thread_bits = 4;

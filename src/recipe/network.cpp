@@ -47,7 +47,7 @@ std::ostream& operator<<(std::ostream& stream, const Network& network) {
     if (pass.width > 1) stream << ", " << pass.width << " side by side";
     if (pass.count > 0) stream << ", radices";
     for (const Step& step : network.steps_of(pass)) stream << ' ' << step.radix;
-    stream << '\n';
+    stream << (pass.chained ? ", chained to the next\n" : "\n");
   }
   return stream;
 }

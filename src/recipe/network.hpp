@@ -33,6 +33,8 @@ struct Pass {
   std::size_t count = 0;
   /// How many independent transforms a tile holds side by side.
   i64 width = 1;
+  /// This pass and the next share a launch, and meet in cache.
+  bool chained = false;
 };
 
 struct Network {

@@ -128,10 +128,11 @@ TwiddleTable add_tables(const Arithmetic& arithmetic, const Network& network, st
   const bool whole = step.blocks <= format.whole_blocks;
   TwiddleTable table;
   std::size_t low_digits = 0;
-  while (low_digits < digits.size() &&
-         (whole || table.low_blocks < format.lanes || table.low_blocks < step.blocks / table.low_blocks)) {
-    table.low_blocks *= digits[low_digits++];
-  }
+  const auto is_short = [&](i64 blocks) {
+    if (format.low_blocks > 0) return blocks < format.low_blocks;
+    return whole || blocks < format.lanes || blocks < step.blocks / blocks;
+  };
+  while (low_digits < digits.size() && is_short(table.low_blocks)) table.low_blocks *= digits[low_digits++];
   const i64 high_blocks = step.blocks / table.low_blocks;
   table.low =
       append(reversed_numbers(std::span(digits).first(low_digits), unit * high_blocks), format.lanes, true);

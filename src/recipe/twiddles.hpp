@@ -26,6 +26,8 @@ struct TwiddleFormat {
   bool planar = false;
   /// The most blocks for which a table is whole.
   i64 whole_blocks = 4096;
+  /// If not 0, the low table has this many blocks, however many the step has.
+  i64 low_blocks = 0;
 };
 
 /// Appends the tables of step `index` to `bytes`, each at a multiple of 128 bytes.

@@ -1,6 +1,7 @@
 // Which kernels a GPU plan asks for, and that NVRTC compiles them. None of this needs a GPU.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <set>
 
 #include "api/access.hpp"
@@ -14,7 +15,8 @@ namespace {
 
 using enum Type;
 
-void plan_ntt(const RecordingDriver& driver, const Layout& layout, Order in, Order out, bool inverse = false) {
+void plan_ntt(const RecordingDriver& driver, const Layout& layout, Order in, Order out,
+              bool inverse = false) {
   const Field field = Field::named("goldilocks");
   static_cast<void>(driver.prepare(ntt_planner::plan(
       {&detail::Access::data(field), layout, layout.rank() - 1, inverse, in, out}, driver.machine())));
@@ -31,7 +33,8 @@ TEST(Kernels, ANewImageSizeCompilesNothing) {
       const RecordingDriver driver(hopper);
       plan_convolution(driver, type, {4096, 4096}, {side, side});
       const std::size_t compiled = driver.kernels.size();
-      for (const Extents& shape : {Extents{4097, 4000}, {1080, 1920}, {2160, 3840}, {9001, 777}, {512, 512}}) {
+      for (const Extents& shape :
+           {Extents{4097, 4000}, {1080, 1920}, {2160, 3840}, {9001, 777}, {512, 512}}) {
         for (const Mode mode : {Mode::full, Mode::same, Mode::valid}) {
           plan_convolution(driver, type, shape, {side, side}, {.mode = mode});
           EXPECT_EQ(driver.kernels.size(), compiled) << shape << " and a kernel of side " << side;
@@ -95,6 +98,7 @@ class Nvrtc : public testing::Test {
 TEST_F(Nvrtc, CompilesEveryKindOfKernelAndPhase) {
   const RecordingDriver driver(hopper);
   plan_ntt(driver, {uint64, {1 << 24}}, Order::natural, Order::natural);
+  plan_ntt(driver, {uint64, {1 << 24}}, Order::natural, Order::bitrev);
   plan_ntt(driver, {int16, {3, 32}}, Order::bitrev, Order::natural, true);
   plan_convolution(driver, float32, {4096, 4096}, {31, 31});
   plan_convolution(driver, float64, {40000}, {40000});
@@ -112,6 +116,8 @@ TEST_F(Nvrtc, CompilesEveryKindOfKernelAndPhase) {
       tables.insert(phase.table);
     }
   }
+  EXPECT_TRUE(std::ranges::any_of(driver.kernels,
+                                  [](const auto& entry) { return entry.second.chained.has_value(); }));
   EXPECT_EQ(kinds.size(), gpu::kind_count);
   EXPECT_EQ(actions.size(), gpu::Action::spectrum + 1);
   EXPECT_EQ(tables.size(), gpu::Table::shared_product + 1);

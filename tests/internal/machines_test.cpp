@@ -52,8 +52,9 @@ class OnTheDevice : public testing::Test {
 
   testing::AssertionResult convolves_by_tiles(Type type, const Extents& a, const Extents& b,
                                               const Placement& placement) {
-    return convolves(random.array(type, a), random.array(type, b),
-                     {.modes = {Mode::full}, .methods = {ConvolutionMethod::transform}, .placement = placement});
+    return convolves(
+        random.array(type, a), random.array(type, b),
+        {.modes = {Mode::full}, .methods = {ConvolutionMethod::transform}, .placement = placement});
   }
 
   Random random{1};
@@ -66,7 +67,8 @@ class SmallMachines : public OnTheDevice, public testing::WithParamInterface<int
 };
 
 TEST_P(SmallMachines, TransformInSeveralPasses) {
-  for (const auto& [shape, axis] : {std::pair<Extents, int>{{1 << 13}, 0}, {{3, 1 << 17}, 1}, {{1 << 13, 9}, 0}}) {
+  for (const auto& [shape, axis] :
+       {std::pair<Extents, int>{{1 << 13}, 0}, {{3, 1 << 17}, 1}, {{1 << 13, 9}, 0}}) {
     const Array x = random.array(Type::uint64, shape);
     for (const Order in : {Order::natural, Order::bitrev}) {
       for (const Order out : {Order::natural, Order::bitrev}) {
@@ -82,6 +84,24 @@ TEST_P(SmallMachines, ConvolveInSeveralPassesAndRounds) {
     EXPECT_TRUE(convolves_by_tiles(type, {300, 310}, {9, 12}, small()));
     EXPECT_TRUE(convolves_by_tiles(type, {300, 310}, {60, 70}, small()));
     EXPECT_TRUE(convolves_by_tiles(type, {70000}, {9000}, small()));
+  }
+}
+
+/// Where blocks may wait for each other, these arrays are long enough to chain two passes.
+TEST_P(SmallMachines, TransformArraysThatOutgrowTheCache) {
+  if (device_name().starts_with("sycl")) GTEST_SKIP() << "SYCL chains no passes, and takes long over these";
+  const Placement placement = on_shrunk(i64{GetParam()} << 10, 4 << 20);
+  for (const Extents& shape : {Extents{9, 1 << 16}, {67, 1 << 13}, {1 << 21}}) {
+    const Array x = random.array(Type::uint64, shape);
+    for (const Order in : {Order::natural, Order::bitrev}) {
+      for (const Order out : {Order::natural, Order::bitrev}) {
+        EXPECT_TRUE(transforms(x, {.in_order = in,
+                                   .out_order = out,
+                                   .inverse = in == out,
+                                   .in_place = in != out,
+                                   .placement = placement}));
+      }
+    }
   }
 }
 

@@ -10,8 +10,12 @@
 namespace papilio::test {
 
 constexpr recipe::Machine gpu_machine(i64 shared_bytes, i64 cache_bytes = 50 << 20, int processors = 132) {
-  return {.kind = recipe::Machine::Kind::blocks, .near_bytes = shared_bytes, .cache_bytes = cache_bytes,
-          .block_threads = 1024, .processors = processors};
+  return {.kind = recipe::Machine::Kind::blocks,
+          .near_bytes = shared_bytes,
+          .cache_bytes = cache_bytes,
+          .block_threads = 1024,
+          .processors = processors,
+          .blocks_progress = true};
 }
 
 inline constexpr recipe::Machine hopper = gpu_machine(227 << 10);
@@ -30,7 +34,9 @@ class RecordingDriver final : public launch::Driver {
   void release(void* data) const noexcept override { std::free(data); }
   void transfer(const void* /*from*/, void* /*to*/, i64 /*bytes*/, Stream /*stream*/) const override {}
   void synchronize(Stream /*stream*/) const override {}
-  void launch(const launch::Kernel& /*kernel*/, i64 /*blocks*/, const void* /*functor*/, Stream /*stream*/) const override {}
+  void launch(const launch::Kernel& /*kernel*/, i64 /*blocks*/, const void* /*functor*/,
+              Stream /*stream*/) const override {}
+  void clear(gpu::u32* /*words*/, i64 /*count*/, Stream /*stream*/) const override {}
   void load(std::span<launch::Kernel* const> wanted) const override {
     for (const launch::Kernel* kernel : wanted) kernels.emplace(cuda::entry_name(*kernel), *kernel);
   }

@@ -19,8 +19,8 @@ using math::u64;
 
 constexpr u64 p = goldilocks.modulus;
 constexpr u64 f = u64{1} << 32;
-constexpr std::array<u64, 14> edges{0,     1,     2, f - 1, f,       f + 1, (f / 2) * f,
-                                    p - f, p - 2, p - 1, p, p + 1, ~u64{0} - 1, ~u64{0}};
+constexpr std::array<u64, 14> edges{0,     1,     2,     f - 1, f,     f + 1,       (f / 2) * f,
+                                    p - f, p - 2, p - 1, p,     p + 1, ~u64{0} - 1, ~u64{0}};
 
 // A field under test gives its Ring, and `pack` and `unpack` between its values and one word for each lane.
 
@@ -140,7 +140,8 @@ TEST(GoldilocksLimbs, ReducesTheEndsOfItsLazyRange) {
   const Limbs::Ring ring;
   for (const u64 a : limbs) {
     for (const u64 b : limbs) {
-      const auto words = Limbs::unpack(ring.canonical(ring.reduce({Limbs::pack({a, b}), Limbs::pack({b, a})})));
+      const auto words =
+          Limbs::unpack(ring.canonical(ring.reduce({Limbs::pack({a, b}), Limbs::pack({b, a})})));
       EXPECT_EQ(words[0], goldilocks.add(a, goldilocks.multiply(b, f)));
       EXPECT_EQ(words[1], goldilocks.add(b, goldilocks.multiply(a, f)));
     }
@@ -152,7 +153,9 @@ void check_complex_split() {
   using Value = math::Complex<Float>;
   Random random(R);
   const Array parts = random.array(type_of<Float>, {4, R});
-  const auto at = [&](int row, int i) { return std::complex(parts.at(row * R + i), parts.at((row + 1) * R + i)); };
+  const auto at = [&](int row, int i) {
+    return std::complex(parts.at(row * R + i), parts.at((row + 1) * R + i));
+  };
   const auto narrow = [](std::complex<Real> z) { return Value{Float(z.real()), Float(z.imag())}; };
   int outputs = 0;
   math::split<R>(
@@ -163,7 +166,8 @@ void check_complex_split() {
         for (int i = 0; i < R; ++i) {
           sum += at(0, i) * at(2, i) * std::polar<Real>(1, -2 * std::numbers::pi_v<Real> * (i * k % R) / R);
         }
-        EXPECT_LE(std::abs(sum - std::complex<Real>(value.re, value.im)), R * std::numeric_limits<Float>::epsilon())
+        EXPECT_LE(std::abs(sum - std::complex<Real>(value.re, value.im)),
+                  R * std::numeric_limits<Float>::epsilon())
             << "radix " << R << ", output " << k;
         outputs |= 1 << k;
       });

@@ -1,4 +1,4 @@
-// Runs number-theoretic transforms: each pass gathers a tile, sweeps it in cache, and scatters it.
+// Runs number-theoretic transforms: each pass sweeps its tiles, where they lie or in a gathered copy.
 #include <algorithm>
 
 #include "backend/cpu/programs.hpp"
@@ -13,16 +13,21 @@ constexpr double step_time = 1.2;
 /// Points in one task of a reversal.
 constexpr i64 reversal_points = 1 << 15;
 
+/// Whether the third step from the end has twiddles of its own, and runs of whole leaves as its rows.
+bool carries(const recipe::Ntt& ntt) {
+  return !ntt.across && ntt.network.steps.size() > 3 && ntt.network.passes.back().count >= 3;
+}
+
 class NttProgram final : public recipe::NttProgram {
  public:
   NttProgram(const Processor& processor, const recipe::Ntt& ntt)
       : team_(processor.team),
         routines_(processor.routines.goldilocks),
         ntt_(ntt),
-        tables_(ntt.network, ntt.across ? 1 : processor.machine.vector_bytes / point_bytes,
-                processor.machine) {
+        tables_(ntt.network, ntt.across ? 1 : processor.machine.vector_bytes / point_bytes, processor.machine,
+                carries(ntt)) {
     const recipe::Network& network = ntt.network;
-    const i64 leaf_points = 16 * processor.machine.vector_bytes / point_bytes;
+    const i64 leaf_points = field_leaf * processor.machine.vector_bytes / point_bytes;
     for (const recipe::Pass& pass : network.passes) {
       Pass made{{{}, point_bytes, resident_points(processor.machine, point_bytes, 2 * leaf_points)},
                 network.length_of(pass),
@@ -102,7 +107,16 @@ class NttProgram final : public recipe::NttProgram {
     const Patch out = patch(lines.out, lines.points.to_stride, lines.items.to_stride);
     const Patch in = index == 0 ? patch(lines.in, lines.points.from_stride, lines.items.from_stride) : out;
     const Type type = index == 0 ? ntt_.input_type : Type::uint64;
-    const bool last = index + 1 == std::ssize(passes_);
+
+    // One step is too little work to pay for two copies, and hides its own loads.
+    const bool dense = type == Type::uint64 && in.column_stride == 1 && out.column_stride == 1;
+    if (pass.sweep.levels.size() == 1 && !ntt_.across && pass.width > 1 && dense) {
+      const Level& level = pass.sweep.levels[0];
+      (ntt_.merges ? level.up : level.down)(
+          *level.table, {static_cast<u64*>(out.data) + out.offset, nullptr, pass.stride, pass.width, block, 1,
+                         static_cast<const u64*>(in.data) + in.offset});
+      return;
+    }
 
     // A contiguous run of the output is its own tile.
     const bool in_place = pass.width == 1 && out.column_stride == 1;
@@ -110,7 +124,7 @@ class NttProgram final : public recipe::NttProgram {
     const i64 width = pass.width > 1 ? pass.width : pass.length;
     if (!in_place || in.data != out.data || type != Type::uint64) routines_.gather(type)(in, tile, width);
     pass.sweep.run(0, block, reinterpret_cast<std::byte*>(tile));
-    if (!in_place || last) routines_.scatter(out, tile, width, last);
+    if (!in_place) routines_.scatter(out, tile, width);
     if (ntt_.reverses && passes_.size() == 1) routines_.reverse(whole(lines, item, columns), 0, 1);
   }
 

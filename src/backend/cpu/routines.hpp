@@ -9,6 +9,9 @@ namespace papilio::cpu {
 using math::i64;
 using math::u64;
 
+/// The radix of the last step in a field.
+inline constexpr int field_leaf = 16;
+
 /// What stays the same for all blocks of a step. The tables are those of recipe/twiddles.hpp.
 struct StepTable {
   math::Twiddled twiddled;
@@ -17,6 +20,8 @@ struct StepTable {
   i64 low_blocks;
   i64 blocks;
   int places[16];
+  /// For a field, or null: a row of `field_leaf` factors for each block, which repeats along its columns.
+  const void* carried;
 };
 
 /// `count` adjacent blocks of radix x `stride` points, from block number `first`. Of each row of a block,
@@ -28,6 +33,8 @@ struct Blocks {
   i64 width;
   i64 first;
   i64 count;
+  /// For a field's strided steps, or null: the input, which lies as `data` does.
+  const void* from = nullptr;
 };
 
 using StepRoutine = void (*)(const StepTable&, const Blocks&);
@@ -72,13 +79,13 @@ struct Patch {
 
 struct FieldRoutines {
   StepRoutines (*step)(int radix, math::Twiddled twiddled);
-  /// The last step, of radix 16 and stride 1.
+  /// The last step, of stride 1.
   StepRoutines leaf;
 
-  /// Between a patch and a tile whose rows have `width` points.
+  /// Between a patch and a tile whose rows have `width` points. Scattered words are canonical.
   using Gather = void (*)(const Patch& patch, u64* tile, i64 width);
   Gather (*gather)(Type type);
-  void (*scatter)(const Patch& patch, const u64* tile, i64 width, bool canonical);
+  void (*scatter)(const Patch& patch, const u64* tile, i64 width);
   /// Does part `part` of `parts` of the bit reversal of a patch's rows.
   void (*reverse)(const Patch& patch, i64 part, i64 parts);
 };

@@ -2,21 +2,25 @@
 #include "backend/cpu/sweep.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <utility>
 
 #include "recipe/twiddles.hpp"
 
 namespace papilio::cpu {
 
-Tables::Tables(const recipe::Network& network, int leaf_lanes, const recipe::Machine& machine) {
+Tables::Tables(const recipe::Network& network, int leaf_lanes, const recipe::Machine& machine, bool carries) {
+  const std::size_t count = network.steps.size();
   std::vector<std::byte> bytes;
   std::vector<recipe::TwiddleTable> tables;
-  for (std::size_t index = 0; index < network.steps.size(); ++index) {
+  for (std::size_t index = 0; index < count; ++index) {
     // Reading a whole table beats multiplying two short ones while it takes a modest part of L2.
     const i64 row_bytes = network.steps[index].radix * recipe::point_bytes(network.ring);
-    const int lanes = index + 1 == network.steps.size() ? leaf_lanes : 1;
-    tables.push_back(
-        recipe::add_twiddles(network, index, {lanes, true, machine.cache_bytes / 2 / row_bytes}, bytes));
+    recipe::TwiddleFormat format{.planar = true, .whole_blocks = machine.cache_bytes / 2 / row_bytes};
+    if (index + 1 == count) {
+      format.lanes = leaf_lanes;
+      if (carries) format.low_blocks = network.steps[index].blocks / network.steps[index - 2].blocks;
+    }
+    tables.push_back(recipe::add_twiddles(network, index, format, bytes));
   }
   lines_.resize(divide_up(std::ssize(bytes), sizeof(Line)));
   auto* const base = reinterpret_cast<std::byte*>(lines_.data());
@@ -32,10 +36,12 @@ Tables::Tables(const recipe::Network& network, int leaf_lanes, const recipe::Mac
                       whole ? nullptr : base + table.high,
                       table.low_blocks,
                       step.blocks,
-                      {}});
+                      {},
+                      nullptr});
     for (int slot = 0; slot < step.radix; ++slot)
       steps_.back().places[slot] = math::place(step.radix, slot, turn);
   }
+  if (carries) steps_[count - 3].carried = std::exchange(steps_.back().high, nullptr);
 }
 
 void Sweep::run(std::size_t level, i64 block, std::byte* data, const std::byte* spectrum) const {

@@ -60,7 +60,8 @@ class Backend final : public launch::Driver {
                 .near_bytes = attribute(Attribute::shared_bytes),
                 .cache_bytes = attribute(Attribute::cache_bytes),
                 .block_threads = attribute(Attribute::block_threads),
-                .processors = attribute(Attribute::processors)};
+                .processors = attribute(Attribute::processors),
+                .blocks_progress = true};
   }
 
   [[nodiscard]] std::string name() const override { return concat("cuda:", index_); }
@@ -141,6 +142,11 @@ class Backend final : public launch::Driver {
     current.check(api().launch(kernel.handle, blocks, 1, 1, kernel.threads, 1, 1, kernel.shared_bytes, stream,
                                &functor, nullptr),
                   "launch a kernel");
+  }
+
+  void clear(gpu::u32* words, i64 count, Stream stream) const override {
+    const Current current(context());
+    current.check(api().fill(words, 0, count, stream), "clear memory");
   }
 
  private:

@@ -61,16 +61,23 @@ std::array<std::string, 4> options_for(int architecture) {
   return {concat("--gpu-architecture=sm_", architecture), "--std=c++20", "-default-device", "--fmad=false"};
 }
 
-}  // namespace
-
-std::string entry_name(const launch::Kernel& kernel) {
-  auto members = std::bit_cast<std::array<int, sizeof(gpu::PassShape) / sizeof(int)>>(kernel.shape);
+std::string functor_name(gpu::Kind kind, const gpu::PassShape& shape) {
+  auto members = std::bit_cast<std::array<int, sizeof(gpu::PassShape) / sizeof(int)>>(shape);
   std::size_t count = members.size();
   while (count > 0 && members[count - 1] == 0) --count;
   std::string list;
   for (const int member : std::span(members).first(count)) list += concat(list.empty() ? "" : ",", member);
-  return concat("papilio::kernel::detail::entry<papilio::gpu::Kernel<", static_cast<int>(kernel.kind),
-                ",papilio::gpu::Fixed<", list, ">>,", kernel.threads, ',', kernel.resident, '>');
+  return concat("papilio::gpu::Kernel<", static_cast<int>(kind), ",papilio::gpu::Fixed<", list, ">>");
+}
+
+}  // namespace
+
+std::string entry_name(const launch::Kernel& kernel) {
+  std::string functor = functor_name(kernel.kind, kernel.shape);
+  if (kernel.chained) {
+    functor = concat("papilio::gpu::Chain<", functor, ',', functor_name(kernel.kind, *kernel.chained), '>');
+  }
+  return concat("papilio::kernel::detail::entry<", functor, ',', kernel.threads, ',', kernel.resident, '>');
 }
 
 std::string compiler_version() {

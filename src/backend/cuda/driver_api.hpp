@@ -55,6 +55,7 @@ struct DriverApi {
                                Handle stream) = library["cuMemAllocFromPoolAsync"];
   Status (*release_to_pool)(void*, Handle stream) = library["cuMemFreeAsync"];
   Status (*copy)(void* to, const void* from, std::size_t, Handle stream) = library["cuMemcpyAsync"];
+  Status (*fill)(void*, unsigned word, std::size_t count, Handle stream) = library["cuMemsetD32Async"];
   Status (*synchronize)(Handle stream) = library["cuStreamSynchronize"];
   Status (*load_module)(Handle*, const void* image) = library["cuModuleLoadData"];
   Status (*function)(Handle*, Handle module, const char* name) = library["cuModuleGetFunction"];

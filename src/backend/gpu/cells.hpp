@@ -3,6 +3,7 @@
 
 #include "backend/gpu/shape.hpp"
 #include "math/integer_sum.hpp"
+#include "papilio/kernel/atomic.hpp"
 
 namespace papilio::gpu {
 
@@ -45,7 +46,8 @@ struct IntegerSums {
   template <class Group>
   PAPILIO_KERNEL void operator()(Group group) const {
     cells.for_each(group, [&](i64 y, i64 x) PAPILIO_INLINE {
-      if (!math::write_integer_cell(cells.job, y, x)) *overflowed = 1;
+      if (!math::write_integer_cell(cells.job, y, x))
+        kernel::atomic_store<kernel::MemoryOrder::relaxed>(overflowed, 1);
     });
   }
 };

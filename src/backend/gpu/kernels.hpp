@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/gpu/cells.hpp"
+#include "backend/gpu/chain.hpp"
 #include "backend/gpu/pass.hpp"
 
 namespace papilio::gpu {

@@ -20,7 +20,14 @@ struct Pass {
 
   template <class Group>
   PAPILIO_KERNEL void operator()(Group group) const {
-    form.for_each_phase([&](auto now) PAPILIO_INLINE { run_phase(group, now); });
+    run_tile(group, u32(group.index()));
+  }
+
+  template <class Group>
+  PAPILIO_KERNEL void run_tile(const Group& group, u32 number) const {
+    const i64 first =
+        corner(form, arguments, arguments.last_tile > 0 ? arguments.last_tile - number : number);
+    form.for_each_phase([&](auto now) PAPILIO_INLINE { run_phase(group, now, first); });
   }
 
  private:
@@ -30,12 +37,11 @@ struct Pass {
   }
 
   template <class Group, class Now>
-  PAPILIO_KERNEL void run_phase(const Group& group, Now now) const {
+  PAPILIO_KERNEL void run_phase(const Group& group, Now now, i64 first) const {
     // The mask tells the compiler the range.
     const int thread = group.local_index() & ((1 << (form.shape.tile_bits - thread_bits)) - 1);
     const int base = base_in_tile(now.phase, thread);
-    const i64 block = arguments.backwards ? group.count() - 1 - group.index() : group.index();
-    const Place place{corner(form, arguments, u32(block)), spread(form, arguments, base)};
+    const Place place{first, spread(form, arguments, base)};
     Value* const shared = group.template shared<Value>() + padded(base);
 
     Value x[thread_points] = {};

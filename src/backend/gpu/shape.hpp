@@ -136,8 +136,8 @@ struct PassArguments {
   /// Where in the flat index the tile's bits above `low_bits` lie.
   int high_position;
   i64 total_points;
-  /// Blocks take their tiles from the end, where the launch before this one left them in cache.
-  bool backwards;
+  /// If not 0, blocks count down from this tile, since the launch before this one left the end in cache.
+  u32 last_tile;
   Twiddles twiddles[most_phases];
   Lines in;
   Lines out;

@@ -4,6 +4,7 @@
 #include "backend/gpu/geometry.hpp"
 #include "math/complex.hpp"
 #include "math/goldilocks.hpp"
+#include "papilio/kernel/atomic.hpp"
 
 namespace papilio::gpu {
 
@@ -127,7 +128,7 @@ PAPILIO_KERNEL void store_stage(const Form& form, const Now& now, const PassArgu
         });
     Real sum = 0;  // It is non-finite if any term is. A false alarm costs only time.
     Form::template repeat<thread_points>([&](int i) PAPILIO_INLINE { sum += x[i].re + x[i].im; });
-    if (!math::is_finite(sum)) *arguments.spoilt = 1;
+    if (!math::is_finite(sum)) kernel::atomic_store<kernel::MemoryOrder::relaxed>(arguments.spoilt, 1);
   } else {
     visit_lines(form, now, arguments, arguments.out, false, place, [&](int i, char* address) PAPILIO_INLINE {
       *reinterpret_cast<math::Complex<Real>*>(address) = x[i];

@@ -37,7 +37,7 @@ class SumProgram final : public recipe::ConvolutionProgram {
   void run(const math::Convolution& job, const recipe::Run& run) const override {
     gpu::u32 overflowed = 0;
     auto* const flag = reinterpret_cast<gpu::u32*>(run.workspace);
-    if (integers_) driver_.transfer(&overflowed, flag, sizeof(overflowed), run.stream);
+    if (integers_) driver_.clear(flag, 1, run.stream);
     for (i64 begin = 0; begin < cells_of(job); begin += cells_at_once_) {
       if (begin > 0 && run.progress.wanted()) {
         driver_.synchronize(run.stream);

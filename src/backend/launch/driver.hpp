@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -17,6 +18,8 @@ struct Kernel {
   int resident = 1;
   int shared_bytes = 0;
   gpu::PassShape shape{};
+  /// The second pass of a gpu::Chain.
+  std::optional<gpu::PassShape> chained{};
   /// Set by Driver::load.
   void* handle = nullptr;
 };
@@ -25,8 +28,10 @@ class Driver : public detail::Backend {
  public:
   /// Makes these kernels ready to launch, all at once.
   virtual void load(std::span<Kernel* const> kernels) const = 0;
-  /// `functor` is a gpu::Kernel of the kernel's kind.
+  /// `functor` is a gpu::Kernel of the kernel's kind, or a gpu::Chain of two fixed ones.
   virtual void launch(const Kernel& kernel, i64 blocks, const void* functor, Stream stream) const = 0;
+  /// Enqueues the zeroing of these words.
+  virtual void clear(gpu::u32* words, i64 count, Stream stream) const = 0;
 
   /// Blocks for a kernel whose threads loop over `cells`: enough to fill the device.
   [[nodiscard]] i64 blocks_for(i64 cells) const;

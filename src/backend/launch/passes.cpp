@@ -16,6 +16,8 @@ constexpr i64 half_warp = 16;
 constexpr i64 line_bytes = 128;
 /// Bytes of points that a multiprocessor's registers hold, with as much again to work in.
 constexpr i64 resident_bytes = 128 << 10;
+/// How many tiles the second pass of a chain stays behind what it needs. More wait less, and take more L2.
+constexpr i64 slack_tiles = 64;
 
 int table_lanes(const recipe::Step& step) { return step.stride < half_warp ? half_warp : 1; }
 
@@ -199,6 +201,33 @@ void PassLaunch::run(const Driver& driver, const gpu::PassArguments& arguments, 
     const gpu::Kernel<kind> functor{arguments, {}, {kernel.shape}};
     driver.launch(kernel, divide_up(arguments.total_points, power_of_two(kernel.shape.tile_bits)), &functor,
                   stream);
+  });
+}
+
+ChainLaunch::ChainLaunch(const PassLaunch& first, const PassLaunch& second)
+    : kernel(first.kernel),
+      first_(&first),
+      group_tiles_(std::max(first.group_tiles(), second.group_tiles())) {
+  kernel.chained = second.kernel.shape;
+  kernel.shared_bytes = std::max(kernel.shared_bytes, second.kernel.shared_bytes);
+}
+
+i64 ChainLaunch::counter_bytes(i64 transforms) const {
+  return (1 + first_->tiles(transforms) / group_tiles_) * i64{sizeof(gpu::u32)};
+}
+
+void ChainLaunch::run(const Driver& driver, const std::array<gpu::PassArguments, 2>& arguments,
+                      std::byte* counters, Stream stream) const {
+  const i64 tiles = first_->tiles(arguments[0].total_points >> arguments[0].point_bits);
+  const i64 lag = group_tiles_ + slack_tiles;
+  const gpu::Relay relay{reinterpret_cast<gpu::u32*>(counters), static_cast<gpu::u32>(tiles),
+                         static_cast<gpu::u32>(group_tiles_), static_cast<gpu::u32>(lag)};
+  driver.clear(relay.counters, 1 + tiles / group_tiles_, stream);
+  math::static_for<int(gpu::Kind::float_sums)>([&](auto kind) {
+    if (int(kernel.kind) != kind) return;
+    using Link = gpu::Kernel<decltype(kind)::value, gpu::Fixed<>>;
+    const gpu::Chain<Link, Link> functor{relay, {arguments[0], {}, {}}, {arguments[1], {}, {}}};
+    driver.launch(kernel, tiles + lag, &functor, stream);
   });
 }
 

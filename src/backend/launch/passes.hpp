@@ -68,6 +68,14 @@ class PassLaunch {
                   const Tiled& result) const;
   void run(const Driver& driver, const gpu::PassArguments& arguments, Stream stream) const;
 
+  [[nodiscard]] i64 tiles(i64 transforms) const {
+    return divide_up(transforms << arguments_.point_bits, power_of_two(kernel.shape.tile_bits));
+  }
+  /// Each run of this many tiles covers a run of the flat array.
+  [[nodiscard]] i64 group_tiles() const {
+    return power_of_two(arguments_.high_position - kernel.shape.low_bits);
+  }
+
  private:
   void add_phase(gpu::Phase phase, const gpu::Twiddles& twiddles = {});
   [[nodiscard]] const gpu::Phase& end_phase(bool last) const {
@@ -77,6 +85,22 @@ class PassLaunch {
   [[nodiscard]] i64 flat_offset(const gpu::Phase& phase, int bit) const;
 
   gpu::PassArguments arguments_{};
+};
+
+/// Two passes with tiles of one size, in one launch. They must outlive it.
+class ChainLaunch {
+ public:
+  ChainLaunch(const PassLaunch& first, const PassLaunch& second);
+
+  Kernel kernel;
+
+  [[nodiscard]] i64 counter_bytes(i64 transforms) const;
+  void run(const Driver& driver, const std::array<gpu::PassArguments, 2>& arguments, std::byte* counters,
+           Stream stream) const;
+
+ private:
+  const PassLaunch* first_;
+  i64 group_tiles_;
 };
 
 }  // namespace papilio::launch

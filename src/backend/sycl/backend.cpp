@@ -83,6 +83,10 @@ class Backend final : public launch::Driver {
     check(plugin().launch(index_, static_cast<int>(kernel.kind), functor, blocks, kernel.threads,
                           kernel.shared_bytes));
   }
+  void clear(gpu::u32* words, i64 count, Stream stream) const override {
+    const std::vector<gpu::u32> zeros(count);
+    transfer(zeros.data(), words, count * i64{sizeof(gpu::u32)}, stream);
+  }
 
  private:
   int index_;

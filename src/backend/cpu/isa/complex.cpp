@@ -10,7 +10,6 @@ template <class Real>
 struct Format {
   using Lane = Native<Real>;
   using Ring = math::ComplexRing<Lane>;
-  using ScalarRing = math::ComplexRing<Real>;
   using Scalar = math::Complex<Real>;
   using Value = math::Complex<Lane>;
   static constexpr int lanes = Lane::size;
@@ -35,6 +34,48 @@ struct Format {
       kernel::transpose(square);
       static_for<lanes>([&](auto i) PAPILIO_INLINE { (part == 0 ? rows[i].re : rows[i].im) = square[i]; });
     });
+  }
+};
+
+/// All lanes share their twiddles.
+template <class F, int R, bool Merges, bool Twiddles>
+struct ComplexStep {
+  static void run(const StepTable& table, const Blocks& blocks) {
+    using Scalar = typename F::Scalar;
+    constexpr Twiddled twiddled = Twiddles ? Twiddled::rest : Twiddled::none;
+    const typename F::Ring ring;
+    const i64 stride = blocks.stride;
+    const i64 width = blocks.width;
+
+    auto* data = static_cast<Scalar*>(blocks.data);
+    BlockCounter block(table, Twiddles ? blocks.first : 0);
+    for (i64 left = blocks.count; left > 0; --left, data += R * stride) {
+      const Scalar* row = nullptr;
+      Scalar products[R];
+      if constexpr (Twiddles) {
+        row = static_cast<const Scalar*>(table.low) + block.low * R;
+        if (table.high != nullptr) {
+          const Scalar* high = static_cast<const Scalar*>(table.high) + block.high * R;
+          for (int i = 0; i < R; ++i)
+            products[i] = math::ComplexRing<typename F::Lane::Element>{}.product(row[i], high[i]);
+          row = products;
+        }
+        block.advance(table, 1);
+      }
+      const auto twiddle = [&](auto i) PAPILIO_INLINE { return F::splat(row[i]); };
+      for (Scalar* at = data; at != data + width; at += F::lanes) {
+        const auto spectral = [&](int slot) PAPILIO_INLINE { return at + math::place(R, slot, 1) * stride; };
+        if constexpr (Merges) {
+          math::merge<R>(
+              ring, twiddled, twiddle, [&](auto slot) PAPILIO_INLINE { return F::load(spectral(slot)); },
+              [&](auto i, const auto& value) PAPILIO_INLINE { F::store(at + i * stride, value); });
+        } else {
+          math::split<R>(
+              ring, twiddled, twiddle, [&](auto i) PAPILIO_INLINE { return F::load(at + i * stride); },
+              [&](auto slot, const auto& value) PAPILIO_INLINE { F::store(spectral(slot), value); });
+        }
+      }
+    }
   }
 };
 
@@ -125,7 +166,7 @@ template <class Real>
 ComplexRoutines complex_routines() {
   using F = Format<Real>;
   return {
-      .step = find_step<F, 2, 3, 4, 5, 8>,
+      .step = find_step<ComplexStep, F, 2, 3, 4, 5, 8>,
       .spectrum = spectrum<F>,
       .filter = filter<F>,
       .fill =

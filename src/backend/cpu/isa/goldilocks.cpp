@@ -1,7 +1,7 @@
 // Routines for Goldilocks transforms: steps, and the stages that gather, scatter and reorder.
 #include "math/goldilocks.hpp"
 
-#include "backend/cpu/isa/steps.hpp"
+#include "backend/cpu/isa/field_steps.hpp"
 
 namespace papilio::cpu::PAPILIO_TARGET {
 namespace {
@@ -10,7 +10,6 @@ using Lane = Native<u64>;
 
 struct Format {
   using Ring = math::GoldilocksLimbs<Lane>;
-  using ScalarRing = math::GoldilocksWords;
   using Scalar = u64;
   static constexpr int lanes = Lane::size;
 
@@ -20,23 +19,6 @@ struct Format {
   PAPILIO_KERNEL static void transpose(Lane* rows) { kernel::transpose(rows); }
 };
 constexpr int lanes = Format::lanes;
-
-template <bool Merges>
-void leaf(const StepTable& table, const Blocks& blocks) {
-  const Twiddled twiddled = table.twiddled == Twiddled::all ? Twiddled::all : Twiddled::rest;
-  for_each_leaf<Format, 16>(table, blocks, [&](auto& x, auto twiddle, i64 /*offset*/) PAPILIO_INLINE {
-    if constexpr (Merges) {
-      math::merge<16>(
-          Format::Ring{}, twiddled, twiddle, [&](auto slot) PAPILIO_INLINE { return x[table.places[slot]]; },
-          [&](auto i, Lane value) PAPILIO_INLINE { x[i] = value; });
-    } else {
-      math::split<16>(
-          Format::Ring{}, twiddled, twiddle, [&](auto i) PAPILIO_INLINE { return x[i]; },
-          [&](auto slot, Lane value) PAPILIO_INLINE { x[table.places[slot]] = value; });
-    }
-    return true;
-  });
-}
 
 template <Type From>
 void gather(const Patch& patch_in, u64* tile, i64 width) {
@@ -55,16 +37,15 @@ void gather(const Patch& patch_in, u64* tile, i64 width) {
   }
 }
 
-void scatter(const Patch& patch_in, const u64* tile, i64 width, bool canonical) {
+void scatter(const Patch& patch_in, const u64* tile, i64 width) {
   const Patch patch = patch_in;
   for (i64 row = 0; row < patch.rows; ++row, tile += width) {
     u64* const to = static_cast<u64*>(patch.data) + patch.offset + row * patch.row_stride;
     i64 i = 0;
     for (; patch.column_stride == 1 && i + lanes <= patch.columns; i += lanes) {
-      const Lane value = Format::load(tile + i);
-      Format::store(to + i, canonical ? Format::Ring{}.canonical(value) : value);
+      Format::store(to + i, Format::Ring{}.canonical(Format::load(tile + i)));
     }
-    for (; i < patch.columns; ++i) to[i * patch.column_stride] = Format::ScalarRing{}.canonical(tile[i]);
+    for (; i < patch.columns; ++i) to[i * patch.column_stride] = math::GoldilocksWords{}.canonical(tile[i]);
   }
 }
 
@@ -117,8 +98,8 @@ void reverse(const Patch& patch_in, i64 part, i64 parts) {
 
 FieldRoutines goldilocks_routines() {
   return {
-      .step = find_step<Format, 2, 4, 8, 16>,
-      .leaf = {leaf<false>, leaf<true>},
+      .step = find_step<FieldStep, Format, 2, 4, 8, 16>,
+      .leaf = {leaf<Format, false>, leaf<Format, true>},
       .gather =
           [](Type type) {
             return for_type<Type::uint64>(

@@ -1,6 +1,6 @@
-// Steps of a network on packets, for any ring.
+// What the steps of all rings share: finding a block's twiddles, and the last step's transposes.
 //
-// A Format says how a ring's packets lie in memory. It has: Ring and ScalarRing; Scalar, the type of one
+// A Format says how a ring's packets lie in memory. It has: Ring; Scalar, the type of one
 // point; `lanes`; load, store, splat and transpose.
 #pragma once
 
@@ -29,61 +29,15 @@ struct BlockCounter {
   }
 };
 
-template <class Format, int R>
-PAPILIO_KERNEL int place_of(const StepTable& table, int slot) {
-  return Format::Ring::exact ? table.places[slot] : math::place(R, slot, 1);
-}
-
-/// A step whose stride is a whole number of packets, so that all lanes share their twiddles.
-template <class Format, int R, bool Merges, bool Twiddles>
-void step(const StepTable& table, const Blocks& blocks) {
-  using Scalar = typename Format::Scalar;
-  const typename Format::Ring ring;
-  const i64 stride = blocks.stride;
-  const i64 width = blocks.width;
-  const bool scales = Format::Ring::exact && table.twiddled == Twiddled::all;
-  const Twiddled twiddled = !Twiddles ? Twiddled::none : scales ? Twiddled::all : Twiddled::rest;
-  i64 spectral[R];
-  static_for<R>([&](auto slot)
-                    PAPILIO_INLINE { spectral[slot] = place_of<Format, R>(table, slot) * stride; });
-
-  auto* data = static_cast<Scalar*>(blocks.data);
-  BlockCounter block(table, Twiddles ? blocks.first : 0);
-  for (i64 left = blocks.count; left > 0; --left, data += R * stride) {
-    const Scalar* row = nullptr;
-    Scalar products[R];
-    if constexpr (Twiddles) {
-      row = static_cast<const Scalar*>(table.low) + block.low * R;
-      if (table.high != nullptr) {
-        const Scalar* high = static_cast<const Scalar*>(table.high) + block.high * R;
-        for (int i = 0; i < R; ++i) products[i] = typename Format::ScalarRing{}.product(row[i], high[i]);
-        row = products;
-      }
-      block.advance(table, 1);
-    }
-    const auto twiddle = [&](auto i) PAPILIO_INLINE { return Format::splat(row[i]); };
-    for (Scalar* at = data; at != data + width; at += Format::lanes) {
-      if constexpr (Merges) {
-        math::merge<R>(
-            ring, twiddled, twiddle,
-            [&](auto slot) PAPILIO_INLINE { return Format::load(at + spectral[slot]); },
-            [&](auto i, const auto& value) PAPILIO_INLINE { Format::store(at + i * stride, value); });
-      } else {
-        math::split<R>(
-            ring, twiddled, twiddle, [&](auto i) PAPILIO_INLINE { return Format::load(at + i * stride); },
-            [&](auto slot, const auto& value) PAPILIO_INLINE { Format::store(at + spectral[slot], value); });
-      }
-    }
-  }
-}
-
-template <class Format, int R, int... Others>
+/// Step has a static `run`, for a stride that is a whole number of packets.
+template <template <class, int, bool Merges, bool Twiddles> class Step, class Format, int R, int... Others>
 StepRoutines find_step(int radix, Twiddled twiddled) {
   if constexpr (sizeof...(Others) > 0) {
-    if (radix != R) return find_step<Format, Others...>(radix, twiddled);
+    if (radix != R) return find_step<Step, Format, Others...>(radix, twiddled);
   }
-  if (twiddled == Twiddled::none) return {step<Format, R, false, false>, step<Format, R, true, false>};
-  return {step<Format, R, false, true>, step<Format, R, true, true>};
+  if (twiddled == Twiddled::none)
+    return {Step<Format, R, false, false>::run, Step<Format, R, true, false>::run};
+  return {Step<Format, R, false, true>::run, Step<Format, R, true, true>::run};
 }
 
 /// A step of stride 1 gives each lane a block of its own. This calls `body(x, twiddle, offset)` for each
