@@ -43,7 +43,11 @@ def check(name: str, a: Array, b: Array, result: Array) -> None:
     expected = scipy.signal.fftconvolve(wide_a, wide_b)
     epsilon = np.finfo(a.dtype).eps + np.finfo(np.float64).eps
     bound = 2 * math.log2(expected.size + 2) * epsilon * np.linalg.norm(wide_a) * np.linalg.norm(wide_b)
-    if result.dtype != a.dtype or result.shape != expected.shape or not np.all(abs(result - expected) <= bound):
+    if (
+        result.dtype != a.dtype
+        or result.shape != expected.shape
+        or not np.all(abs(result - expected) <= bound)
+    ):
         raise SystemExit(f"Papilio is wrong on {name}")
 
 
@@ -86,7 +90,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="run only the rows whose names hold every word")
     words = parser.parse_args().words
-    print(f"{'work':<32} {'Papilio':>10}  {'SciPy ' + scipy.__version__:<23} {'ratio':>7} {'bar':>5}  verdict")
+    print(
+        f"{'work':<32} {'Papilio':>10}  {'SciPy ' + scipy.__version__:<23} {'ratio':>7} {'bar':>5}  verdict"
+    )
     for bar in BARS:
         for label, dtype in TYPES.items():
             name = f"convolve {label} {bar.name}"
