@@ -118,6 +118,7 @@ Binary compile(const std::string& entry, int architecture) {
   check(api.add_name(program, entry.c_str()));
   const auto options = options_for(architecture);
   std::vector<const char*> arguments;
+  arguments.reserve(options.size());
   for (const std::string& option : options) arguments.push_back(option.c_str());
   check(api.compile(program, static_cast<int>(arguments.size()), arguments.data()));
 

@@ -35,6 +35,7 @@ bool stays_in_warp(const gpu::Phase& phase) {
 Tables::Tables(const Driver& driver, const recipe::Network& network) : driver_(driver) {
   std::vector<std::byte> bytes;
   std::vector<recipe::TwiddleTable> tables;
+  tables.reserve(network.steps.size());
   for (std::size_t index = 0; index < network.steps.size(); ++index) {
     tables.push_back(
         recipe::add_twiddles(network, index, {.lanes = table_lanes(network.steps[index])}, bytes));
