@@ -23,7 +23,7 @@ if(PAPILIO_SYCL_SANITIZE)
     papilio_internal_test(sycl-${sanitizer} EachKindOfKernel* ${sycl} ${plugin}_${sanitizer}.so)
     # The thread sanitizer reports a race, and exits with 0.
     set_tests_properties(internal.sycl-${sanitizer} PROPERTIES
-      LABELS sycl-sanitize FAIL_REGULAR_EXPRESSION "DeviceSanitizer;SKIPPED")
+      LABELS sycl-sanitize FAIL_REGULAR_EXPRESSION "(ERROR|WARNING): DeviceSanitizer;SKIPPED")
   endforeach()
 endif()
 

@@ -88,8 +88,14 @@ const char* launch(int device, int kind, const void* functor, std::int64_t block
   return guarded([&] {
     gpu::static_for<gpu::kind_count>([&](auto each) {
       if (kind != each) return;
-      papilio::kernel::detail::submit(queues()[device], blocks, threads, shared_bytes,
-                                      *static_cast<const gpu::Kernel<each>*>(functor));
+      auto kernel = *static_cast<const gpu::Kernel<each>*>(functor);
+#ifdef PAPILIO_WHOLE_BARRIERS
+      // The thread sanitizer does not see a sub-group's barrier, and would report what that orders.
+      if constexpr (requires { kernel.form.shape.phases; }) {
+        for (gpu::Phase& phase : kernel.form.shape.phases) phase.crosses_warps = 1;
+      }
+#endif
+      papilio::kernel::detail::submit(queues()[device], blocks, threads, shared_bytes, kernel);
     });
   });
 }
