@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
 #include <optional>
 
 #include "fftw_peer.hpp"
@@ -43,14 +42,6 @@ const std::vector<ConvolutionBar> convolution_bars{
     {lines(float64, 1 << 22, 1024), 1.5}, {lines(float32, 1 << 22, 1024), 1.5},
     {squares(float64, 2048, 2048), 1.5},  {squares(float32, 2048, 2048), 1.5},
 };
-
-constexpr double least_ratio_in_a_sweep = 0.8;
-
-double wall_clock(const Work& work, int calls) {
-  const auto start = std::chrono::steady_clock::now();
-  for (int call = 0; call < calls; ++call) work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
 
 struct Result {
   double ours;

@@ -5,15 +5,13 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <chrono>
 #include <cstdlib>
 #include <filesystem>
-#include <future>
 #include <optional>
-#include <thread>
 
 #include "cufft_peer.hpp"
+#include "gpu_clock.hpp"
 #include "peer.hpp"
 #include "problems.hpp"
 #include "table.hpp"
@@ -48,7 +46,6 @@ const std::vector<Bar<ConvolutionProblem>> convolution_bars{
 };
 
 constexpr double microsecond = 1e-6;
-constexpr double least_ratio_in_a_sweep = 0.8;
 constexpr double most_seconds_from_a_cold_cache = 2;
 constexpr double most_seconds_from_the_disk_cache = 0.02;
 
@@ -107,64 +104,27 @@ std::vector<Row> first_plan_rows(const Options& options) {
 class Bench {
  public:
   Bench(const Options& options, Table& table, Device gpu)
-      : options_(&options), table_(&table), gpu_(std::move(gpu)) {
-    check(cudaStreamCreate(&stream_));
-    check(cudaEventCreate(&start_));
-    check(cudaEventCreate(&stop_));
-  }
-  Bench(const Bench&) = delete;
-  Bench& operator=(const Bench&) = delete;
-  ~Bench() {
-    cudaEventDestroy(stop_);
-    cudaEventDestroy(start_);
-    cudaStreamDestroy(stream_);
-  }
+      : options_(&options), table_(&table), gpu_(std::move(gpu)) {}
 
   void run(std::vector<Bar<NttProblem>> ntts, std::vector<Bar<ConvolutionProblem>> convolutions) {
     const auto unwanted = [&](const auto& bar) { return !options_->wants(bar.problem.name()); };
     std::erase_if(ntts, unwanted);
     std::erase_if(convolutions, unwanted);
-    compile_on_all_cores(ntts, convolutions);
+    on_all_cores(ntts.size() + convolutions.size(), [&](std::size_t index) {
+      if (index < ntts.size()) {
+        static_cast<void>(ntts[index].problem.plan(gpu_));
+      } else {
+        static_cast<void>(convolutions[index - ntts.size()].problem.plan(gpu_));
+      }
+    });
     add_copy();
     for (const auto& bar : ntts) add(bar);
     for (const auto& bar : convolutions) add(bar);
   }
 
  private:
-  /// Fills the kernel cache, so that the rows do not wait for the compiler one after another.
-  void compile_on_all_cores(const std::vector<Bar<NttProblem>>& ntts,
-                            const std::vector<Bar<ConvolutionProblem>>& convolutions) const {
-    std::atomic<std::size_t> next = 0;
-    const auto plan_some = [&] {
-      for (std::size_t index = next++; index < ntts.size() + convolutions.size(); index = next++) {
-        if (index < ntts.size()) {
-          static_cast<void>(ntts[index].problem.plan(gpu_));
-        } else {
-          static_cast<void>(convolutions[index - ntts.size()].problem.plan(gpu_));
-        }
-      }
-    };
-    // A plan that fails here fails again in its row, which reports it.
-    std::vector<std::future<void>> workers(std::thread::hardware_concurrency());
-    for (std::future<void>& worker : workers) worker = std::async(std::launch::async, plan_some);
-  }
-
-  [[nodiscard]] Clock clock() const {
-    return [this](const Work& work, int calls) {
-      // One call ahead of the first event keeps the device busy while the host enqueues the rest.
-      work();
-      check(cudaEventRecord(start_, stream_));
-      for (int call = 0; call < calls; ++call) work();
-      check(cudaEventRecord(stop_, stream_));
-      check(cudaEventSynchronize(stop_));
-      float milliseconds = 0;
-      check(cudaEventElapsedTime(&milliseconds, start_, stop_));
-      return milliseconds * 1e-3;
-    };
-  }
-
   [[nodiscard]] std::vector<Timing> race(const std::vector<Work>& contenders) const {
-    return by_turns(contenders, clock(), 0.2, 21);
+    return by_turns(contenders, std::cref(clock_), 0.2, 21);
   }
 
   template <class Problem>
@@ -209,7 +169,7 @@ class Bench {
       table_->add(row_of(bar, race({work})[0].median));
       return;
     }
-    const Peer peer = fastest(cufft_tunings(data), clock());
+    const Peer peer = fastest(cufft_tunings(data), std::cref(clock_));
     data.check(peer.name, peer.run, stream_);
     const std::vector<Timing> times = race({work, peer.run});
     Row row = row_of(bar, times[0].median);
@@ -249,9 +209,8 @@ class Bench {
   const Options* options_;
   Table* table_;
   Device gpu_;
-  cudaStream_t stream_ = nullptr;
-  cudaEvent_t start_ = nullptr;
-  cudaEvent_t stop_ = nullptr;
+  GpuClock clock_;
+  cudaStream_t stream_ = clock_.stream();
 };
 
 template <class Problem>
@@ -264,13 +223,10 @@ std::vector<Bar<Problem>> without_bars(const std::vector<Problem>& problems) {
 
 void run(const Options& options, Table& table) {
   const std::vector<Row> first_plans = first_plan_rows(options);
-  const std::vector<DeviceStatus> all = devices();
-  const DeviceStatus status =
-      *std::ranges::find_if(all, [](const auto& entry) { return entry.name.starts_with("cuda"); });
-  fmt::print("{}: {}\n", status.name, status.description);
-  if (!status.usable) return;
+  const std::optional<Device> gpu = open_gpu();
+  if (!gpu) return;
 
-  Bench bench(options, table, Device::open("cuda"));
+  Bench bench(options, table, *gpu);
   if (options.sweep) {
     bench.run(without_bars(ntt_sweep(8, 26, 1 << 24)), without_bars(convolution_sweep(float32, 4096)));
   } else {

@@ -1,13 +1,14 @@
 // Convolution pipelines on FFTW's real transforms.
 #include "fftw_peer.hpp"
 
-#include <fftw3.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <bit>
 #include <complex>
 #include <memory>
+
+#include "fftw.hpp"
 
 #ifdef __x86_64__
 #define PAPILIO_WIDEST_VECTORS __attribute__((target_clones("avx512f", "avx2", "default")))
@@ -19,52 +20,6 @@ namespace papilio::bench {
 namespace {
 
 using Shape = ConvolutionProblem::Shape;
-
-constexpr unsigned flags = FFTW_MEASURE | FFTW_DESTROY_INPUT;
-
-template <class T>
-struct Fftw;
-
-template <>
-struct Fftw<double> {
-  using Cell = fftw_complex;
-  static constexpr const char* wisdom = PAPILIO_WISDOM_DIR "/fftw-f64.wisdom";
-  static constexpr auto load = fftw_import_wisdom_from_filename;
-  static constexpr auto save = fftw_export_wisdom_to_filename;
-  static constexpr auto plan_real = fftw_plan_dft_r2c_2d;
-  static constexpr auto plan_real_inverse = fftw_plan_dft_c2r_2d;
-  static constexpr auto plan_many = fftw_plan_many_dft;
-  static constexpr auto execute = fftw_execute;
-  static constexpr auto execute_real = fftw_execute_dft_r2c;
-  static constexpr auto execute_real_inverse = fftw_execute_dft_c2r;
-  static constexpr auto destroy = fftw_destroy_plan;
-  using Plan = std::shared_ptr<fftw_plan_s>;
-};
-
-template <>
-struct Fftw<float> {
-  using Cell = fftwf_complex;
-  static constexpr const char* wisdom = PAPILIO_WISDOM_DIR "/fftw-f32.wisdom";
-  static constexpr auto load = fftwf_import_wisdom_from_filename;
-  static constexpr auto save = fftwf_export_wisdom_to_filename;
-  static constexpr auto plan_real = fftwf_plan_dft_r2c_2d;
-  static constexpr auto plan_real_inverse = fftwf_plan_dft_c2r_2d;
-  static constexpr auto plan_many = fftwf_plan_many_dft;
-  static constexpr auto execute = fftwf_execute;
-  static constexpr auto execute_real = fftwf_execute_dft_r2c;
-  static constexpr auto execute_real_inverse = fftwf_execute_dft_c2r;
-  static constexpr auto destroy = fftwf_destroy_plan;
-  using Plan = std::shared_ptr<fftwf_plan_s>;
-};
-
-/// Calls one of FFTW's planners, with the wisdom of earlier runs.
-template <class T, class Planner, class... Arguments>
-typename Fftw<T>::Plan measured(Planner planner, Arguments... arguments) {
-  Fftw<T>::load(Fftw<T>::wisdom);
-  typename Fftw<T>::Plan plan(planner(arguments..., flags), Fftw<T>::destroy);
-  Fftw<T>::save(Fftw<T>::wisdom);
-  return plan;
-}
 
 /// Complex cells, in memory of the same alignment and page size as ours.
 template <class T>

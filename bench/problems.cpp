@@ -27,16 +27,6 @@ std::uint64_t random_word(std::uint64_t position) {
   return mixed ^ (mixed >> 31);
 }
 
-std::string count_name(std::int64_t count) {
-  const auto bits = static_cast<std::uint64_t>(count);
-  return count > 8192 && std::has_single_bit(bits) ? fmt::format("2^{}", std::countr_zero(bits))
-                                                   : std::to_string(count);
-}
-
-std::span<std::byte> bytes_of(Buffer<std::uint8_t>& buffer) {
-  return std::as_writable_bytes(std::span(buffer.data(), buffer.layout().size()));
-}
-
 std::uint64_t multiply_add(std::uint64_t a, std::uint64_t b, std::uint64_t c = 0) {
   return static_cast<std::uint64_t>(((static_cast<__uint128_t>(a) * b) + c) % prime);
 }
@@ -122,6 +112,16 @@ long double direct_sum(const ConvolutionProblem& problem, const std::vector<floa
 }
 
 }  // namespace
+
+std::string count_name(std::int64_t count) {
+  const auto bits = static_cast<std::uint64_t>(count);
+  return count > 8192 && std::has_single_bit(bits) ? fmt::format("2^{}", std::countr_zero(bits))
+                                                   : std::to_string(count);
+}
+
+std::span<std::byte> bytes_of(Buffer<std::uint8_t>& buffer) {
+  return std::as_writable_bytes(std::span(buffer.data(), buffer.layout().size()));
+}
 
 std::string NttProblem::kind() const {
   return fmt::format("{}{}{}", out_order == Order::bitrev ? "NR" : "NN", columns ? " row-major" : "",

@@ -10,6 +10,10 @@
 
 namespace papilio::bench {
 
+/// "4096", or "2^20".
+std::string count_name(std::int64_t count);
+std::span<std::byte> bytes_of(Buffer<std::uint8_t>& buffer);
+
 /// Goldilocks, from natural order: in place to bit-reversed order (NR), or out of place to natural (NN).
 struct NttProblem {
   int log_length;

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <charconv>
+#include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <exception>
 #include <optional>
@@ -45,6 +47,8 @@ std::optional<Options> parse(const std::vector<std::string_view>& words) {
 }
 
 std::string duration(double seconds) {
+  if (seconds <= 0) return "";
+  if (seconds < 1e-5) return fmt::format("{:.0f} ns", seconds * 1e9);
   return seconds < 1e-2 ? fmt::format("{:.1f} us", seconds * 1e6) : fmt::format("{:.1f} ms", seconds * 1e3);
 }
 
@@ -55,13 +59,19 @@ bool Options::wants(const std::string& name) const {
                              [&](const std::string& word) { return name.find(word) != std::string::npos; });
 }
 
+double wall_clock(const Work& work, int calls) {
+  const auto start = std::chrono::steady_clock::now();
+  for (int call = 0; call < calls; ++call) work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
 std::vector<Timing> by_turns(const std::vector<Work>& contenders, const Clock& clock, double seconds,
                              int most_rounds) {
   std::vector<int> calls;
   for (const Work& work : contenders) {
     double once = clock(work, 1);
     if (once < sample_seconds) once = clock(work, 2) / 2;
-    calls.push_back(1 + static_cast<int>(sample_seconds / std::max(once, 1e-7)));
+    calls.push_back(1 + static_cast<int>(sample_seconds / std::max(once, 1e-8)));
   }
   std::vector<std::vector<double>> samples(contenders.size());
   double spent = 0;
@@ -89,6 +99,15 @@ void Table::add(const Row& row) {
     print(row, shown, row.most_seconds > 0 ? duration(row.most_seconds) : "",
           row.seconds <= row.most_seconds);
   }
+}
+
+void Table::add_mean(const std::string& name, const std::vector<double>& ratios, double least) {
+  if (ratios.empty()) return;
+  double sum = 0;
+  for (const double ratio : ratios) sum += std::log(ratio);
+  const double mean = std::exp(sum / static_cast<double>(ratios.size()));
+  print({.name = name, .note = fmt::format("geometric mean of {}", ratios.size())},
+        fmt::format("{:.2f}x", mean), fmt::format("{:g}x", least), mean >= least);
 }
 
 void Table::add_step(const std::string& series, const std::string& name, double seconds, double work) {

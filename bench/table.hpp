@@ -22,6 +22,11 @@ using Work = std::function<void()>;
 /// The seconds that so many back-to-back calls take.
 using Clock = std::function<double(const Work& work, int calls)>;
 
+double wall_clock(const Work& work, int calls);
+
+/// Of a peer's time to ours.
+inline constexpr double least_ratio_in_a_sweep = 0.8;
+
 /// Seconds for each call, of the best sample and of the median one.
 struct Timing {
   double best;
@@ -51,6 +56,8 @@ class Table {
   /// A row of a sweep with no peer. Its bar is a step of at most 1.5 in seconds per unit of `work` from the
   /// row before, if that is of the same `series`.
   void add_step(const std::string& series, const std::string& name, double seconds, double work);
+  /// A row for the geometric mean of these ratios, if there are any.
+  void add_mean(const std::string& name, const std::vector<double>& ratios, double least);
   void finish() const;
 
  private:

@@ -63,6 +63,9 @@ struct DeviceStatus {
 /// Every usable device, and one entry for each kind of which there is none.
 PAPILIO_API std::vector<DeviceStatus> devices();
 
+/// Which of a plan's transforms to prepare. One alone halves the planning time and the tables.
+enum class Directions : int { both, forward, inverse };
+
 struct RunOptions {
   Stream stream = nullptr;
   /// At least the plan's `workspace_bytes()` of the device's memory, for this run alone. With it, a run

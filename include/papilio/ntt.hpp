@@ -31,9 +31,6 @@ class PAPILIO_API Field {
 
 enum class Order : int { natural, bitrev };
 
-/// Which of a plan's transforms to prepare. One alone halves the planning time and the tables.
-enum class Directions : int { both, forward, inverse };
-
 struct NttOptions {
   Field field = Field::named("goldilocks");
   /// The transformed axis; negative counts from the end. The others are a batch.

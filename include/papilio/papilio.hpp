@@ -5,5 +5,6 @@
 #include "papilio/convolve.hpp"
 #include "papilio/device.hpp"
 #include "papilio/error.hpp"
+#include "papilio/fft.hpp"
 #include "papilio/layout.hpp"
 #include "papilio/ntt.hpp"

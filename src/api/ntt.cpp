@@ -60,10 +60,7 @@ struct NttPlan::State {
 
   void run(bool inverse, const View<const void>& in, const View<void>& out, const RunOptions& options) const {
     const recipe::NttProgram* const program = directions[inverse ? 1 : 0].program.get();
-    if (program == nullptr) {
-      fail(ErrorCode::invalid_value, "the plan's directions leave out the ", inverse ? "inverse" : "forward",
-           " transform");
-    }
+    if (program == nullptr) fail_direction(inverse);
     check_operand("in", in, input);
     const View<const void> written = out;
     check_operand("out", written, result);
@@ -110,10 +107,7 @@ NttPlan::NttPlan(const Device& device, const Layout& layout, const NttOptions& o
       fail(ErrorCode::invalid_value, name, static_cast<int>(order), " is unknown; use natural or bitrev");
     }
   }
-  if (options.directions < Directions::both || options.directions > Directions::inverse) {
-    fail(ErrorCode::invalid_value, "directions ", static_cast<int>(options.directions),
-         " is unknown; use both, forward or inverse");
-  }
+  check_directions(options.directions);
   const DefaultFloatState float_state;
   const detail::Backend& backend = detail::Access::backend(device);
   State state{device, options.field, layout, Layout(Type::uint64, layout.shape()),

@@ -41,6 +41,18 @@ void check_output(std::string_view name, const View<void>& out,
   }
 }
 
+void check_directions(Directions directions) {
+  if (directions < Directions::both || directions > Directions::inverse) {
+    fail(ErrorCode::invalid_value, "directions ", static_cast<int>(directions),
+         " is unknown; use both, forward or inverse");
+  }
+}
+
+void fail_direction(bool inverse) {
+  fail(ErrorCode::invalid_value, "the plan's directions leave out the ", inverse ? "inverse" : "forward",
+       " transform");
+}
+
 Resident::Resident(std::string_view name, const View<const void>& view, const Device& device) : view_(view) {
   if (detail::Access::same_memory(view.device(), device)) return;
   if (!view.device().is_cpu()) {
@@ -58,24 +70,21 @@ void Resident::deliver(const View<void>& to, Stream stream) const {
   if (copy_) copy(*copy_, to, stream);
 }
 
-Workspace::Workspace(const detail::Backend& backend, i64 bytes, const RunOptions& options)
+Workspace::Workspace(const detail::Backend& backend, i64 bytes, const RunOptions& options, i64 promised)
     : backend_(backend), run_{options.stream, nullptr, {&options.progress}} {
   if (bytes == 0) return;
-  if (options.workspace.empty()) {
-    run_.workspace = static_cast<std::byte*>(backend.borrow(bytes, options.stream));
-    borrowed_ = true;
+  if (options.workspace.empty() || bytes > promised) {
+    borrowed_ = bytes > std::ssize(local_) || !backend.is_host();
+    run_.workspace =
+        borrowed_ ? static_cast<std::byte*>(backend.borrow(bytes, options.stream)) : local_.data();
     return;
   }
-  if (options.workspace.size() < public_size(bytes)) {
+  if (options.workspace.size() < public_size(promised)) {
     fail(ErrorCode::invalid_value, "workspace has ", options.workspace.size(), " bytes, but this run needs ",
-         public_size(bytes));
+         public_size(promised));
   }
   const auto address = reinterpret_cast<std::intptr_t>(options.workspace.data());
   run_.workspace = options.workspace.data() + (round_up(address, recipe::workspace_alignment) - address);
-}
-
-Workspace::~Workspace() {
-  if (borrowed_) backend_.give_back(run_.workspace, run_.stream);
 }
 
 }  // namespace papilio

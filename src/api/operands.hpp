@@ -1,6 +1,7 @@
 // What every run does with its arguments: checks them, brings them to its device, and finds a workspace.
 #pragma once
 
+#include <array>
 #include <initializer_list>
 #include <optional>
 #include <string_view>
@@ -17,6 +18,10 @@ void check_operand(std::string_view name, const View<const void>& view, const La
 /// An output must overlap neither itself nor any of these inputs.
 void check_output(std::string_view name, const View<void>& out,
                   std::initializer_list<std::pair<std::string_view, const View<const void>*>> inputs);
+
+void check_directions(Directions directions);
+/// For a direction that the plan has not prepared.
+[[noreturn]] void fail_direction(bool inverse);
 
 /// An array as a device sees it: the caller's own, or a dense copy of one that is on the host.
 class Resident {
@@ -41,8 +46,13 @@ class Workspace {
   /// What a caller must give, at any alignment, for a program that needs `bytes`.
   static std::size_t public_size(i64 bytes) { return bytes == 0 ? 0 : bytes + recipe::workspace_alignment; }
 
-  Workspace(const detail::Backend& backend, i64 bytes, const RunOptions& options);
-  ~Workspace();
+  Workspace(const detail::Backend& backend, i64 bytes, const RunOptions& options)
+      : Workspace(backend, bytes, options, bytes) {}
+  /// A run that needs more than the plan has `promised` borrows it all.
+  Workspace(const detail::Backend& backend, i64 bytes, const RunOptions& options, i64 promised);
+  ~Workspace() {
+    if (borrowed_) backend_.give_back(run_.workspace, run_.stream);
+  }
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
 
@@ -52,6 +62,8 @@ class Workspace {
   const detail::Backend& backend_;
   recipe::Run run_;
   bool borrowed_ = false;
+  /// A short transform takes less time than an allocation does.
+  alignas(recipe::workspace_alignment) std::array<std::byte, 20 << 10> local_;
 };
 
 }  // namespace papilio

@@ -20,4 +20,28 @@ class DefaultFloatState {
   std::fenv_t saved_{};
 };
 
+#ifdef __x86_64__
+/// The same for work that uses no long double, in a few cycles. A flag that the work raises may stay raised.
+class DefaultVectorState {
+ public:
+  DefaultVectorState() {
+    if (differs()) __builtin_ia32_ldmxcsr(default_controls);
+  }
+  ~DefaultVectorState() {
+    if (differs()) __builtin_ia32_ldmxcsr(saved_);
+  }
+  DefaultVectorState(const DefaultVectorState&) = delete;
+  DefaultVectorState& operator=(const DefaultVectorState&) = delete;
+
+ private:
+  static constexpr unsigned default_controls = 0x1f80;
+  static constexpr unsigned flags = 0x3f;
+  [[nodiscard]] bool differs() const { return (saved_ & ~flags) != default_controls; }
+
+  unsigned saved_ = __builtin_ia32_stmxcsr();
+};
+#else
+using DefaultVectorState = DefaultFloatState;
+#endif
+
 }  // namespace papilio

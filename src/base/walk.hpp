@@ -1,8 +1,11 @@
 // Walking the elements of two arrays of one shape together.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdlib>
+#include <utility>
 
 #include "base/numbers.hpp"
 #include "papilio/layout.hpp"
@@ -14,6 +17,10 @@ struct WalkAxis {
   i64 extent = 1;
   i64 from_stride = 0;
   i64 to_stride = 0;
+
+  [[nodiscard]] bool continues(const WalkAxis& inner) const {
+    return from_stride == inner.extent * inner.from_stride && to_stride == inner.extent * inner.to_stride;
+  }
 };
 
 /// The axes of two arrays, outermost first, with those of extent 1 dropped and contiguous ones joined.
@@ -21,18 +28,39 @@ struct Walk {
   std::array<WalkAxis, max_rank> axes;
   std::size_t rank = 0;
 
+  Walk() = default;
   /// Leaves out axis `except`.
-  Walk(const Layout& from, const Layout& to, std::size_t except = max_rank) {
-    for (std::size_t axis = 0; axis < from.rank(); ++axis) {
-      const WalkAxis next{from.shape()[axis], from.strides()[axis], to.strides()[axis]};
+  Walk(const Extents& shape, const Extents& from, const Extents& to, std::size_t except = max_rank) {
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      const WalkAxis next{shape[axis], from[axis], to[axis]};
       if (axis == except || next.extent == 1) continue;
-      if (rank > 0 && axes[rank - 1].from_stride == next.extent * next.from_stride &&
-          axes[rank - 1].to_stride == next.extent * next.to_stride) {
+      if (rank > 0 && axes[rank - 1].continues(next)) {
         axes[rank - 1] = {axes[rank - 1].extent * next.extent, next.from_stride, next.to_stride};
       } else {
         axes[rank++] = next;
       }
     }
+  }
+  Walk(const Layout& from, const Layout& to, std::size_t except = max_rank)
+      : Walk(from.shape(), from.strides(), to.strides(), except) {}
+
+  /// Of the axes that have `least` indices, the one with the smallest stride; or else the longest.
+  [[nodiscard]] std::size_t densest(i64 least) const {
+    const auto merit = [&](const WalkAxis& axis) {
+      const i64 stride = std::min(std::abs(axis.from_stride), std::abs(axis.to_stride));
+      return std::pair(std::min(axis.extent, least), -stride);
+    };
+    return std::ranges::max_element(axes.begin(), axes.begin() + rank, {}, merit) - axes.begin();
+  }
+
+  /// The offsets in both arrays of the index with this row-major number.
+  [[nodiscard]] std::pair<i64, i64> offsets(i64 number) const {
+    std::pair<i64, i64> found{};
+    for (std::size_t axis = rank; axis-- > 0; number /= axes[axis].extent) {
+      found.first += number % axes[axis].extent * axes[axis].from_stride;
+      found.second += number % axes[axis].extent * axes[axis].to_stride;
+    }
+    return found;
   }
 
   /// Removes an axis, for the caller's own inner loop. Where none is left, gives one of extent 1.

@@ -31,6 +31,12 @@ PAPILIO_KERNEL constexpr int place(int radix, int slot, int turn) {
   return ((k & 1) << 3 | (k & 2) << 1 | (k & 4) >> 1 | (k & 8) >> 3) * radix / 16;
 }
 
+/// The least number that is k modulo a and l modulo b.
+PAPILIO_KERNEL constexpr int with_residues(int k, int a, int l, int b) {
+  while (k % b != l) k += a;
+  return k;
+}
+
 /// Transforms inputs First, First + Stride, ... into `out`. Each is asked for as late as can be.
 template <int N, int First, int Stride, class Ring, class Input>
 PAPILIO_KERNEL void decimate(const Ring& ring, Input& input, typename Ring::Lazy* out) {
@@ -74,11 +80,38 @@ PAPILIO_KERNEL void odd_transform(const Ring& ring, Input& input, Output& output
   });
 }
 
-/// Calls `output(k, sum of input(i) r^(i k))`, for the ring's fixed root r of order R. R is odd, or a power
-/// of two up to 16. All inputs are read before the first output, so the two may share their memory.
+/// Calls `output(k, sum of input(i) r^(i k))`, for the ring's fixed root r of order R, which is up to 16 or
+/// odd. All inputs are read before the first output, so the two may share their memory.
+template <int R, class Ring, class Input, class Output>
+PAPILIO_KERNEL void transform(const Ring& ring, Input input, Output output);
+
+/// Coprime factors need no twiddles: input B a + A b goes to the output that is k modulo A and l modulo B.
+template <int A, int B, class Ring, class Input, class Output>
+PAPILIO_KERNEL void coprime_transform(const Ring& ring, Input& input, Output& output) {
+  using Lazy = typename Ring::Lazy;
+  Lazy x[A][B];
+  static_for<B>([&](auto b) PAPILIO_INLINE {
+    transform<A>(
+        ring,
+        [&](auto a) PAPILIO_INLINE { return input(Constant<(B * a + A * decltype(b)::value) % (A * B)>{}); },
+        [&](int k, const Lazy& value) PAPILIO_INLINE { x[k][b] = value; });
+  });
+  static_for<A>([&](auto k) PAPILIO_INLINE {
+    transform<B>(
+        ring, [&](int b) PAPILIO_INLINE { return x[k][b]; },
+        [&](auto l, const Lazy& value)
+            PAPILIO_INLINE { output(Constant<with_residues(decltype(k)::value, A, l, B)>{}, value); });
+  });
+}
+
 template <int R, class Ring, class Input, class Output>
 PAPILIO_KERNEL void transform(const Ring& ring, Input input, Output output) {
-  if constexpr (R % 2 != 0) {
+  constexpr int factor = R == 15 ? 3 : R & -R;
+  if constexpr (R == 1) {
+    output(Constant<0>{}, ring.lead(input(Constant<0>{})));
+  } else if constexpr (factor > 1 && factor < R) {
+    coprime_transform<factor, R / factor>(ring, input, output);
+  } else if constexpr (R % 2 != 0) {
     odd_transform<R>(ring, input, output);
   } else {
     typename Ring::Lazy x[R];

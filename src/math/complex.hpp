@@ -80,7 +80,6 @@ struct ComplexRing {
 
   PAPILIO_KERNEL Lazy zero() const { return {splat<Lane>(0), splat<Lane>(0)}; }
 
- private:
   PAPILIO_KERNEL static Lazy add_scaled(Lazy sum, Lazy x, Lane factor) {
     return {kernel::mul_add(factor, x.re, sum.re), kernel::mul_add(factor, x.im, sum.im)};
   }

@@ -10,6 +10,7 @@
 #include "base/walk.hpp"
 #include "math/direct.hpp"
 #include "papilio/device.hpp"
+#include "recipe/fft.hpp"
 #include "recipe/machine.hpp"
 #include "recipe/recipe.hpp"
 
@@ -62,6 +63,33 @@ class Program {
 using NttProgram = Program<Lines>;
 using ConvolutionProgram = Program<math::Convolution>;
 
+struct FftJob {
+  const void* in;
+  void* out;
+  const Extents* in_strides;
+  const Extents* out_strides;
+  /// The strides are known to be the recipe's.
+  bool as_planned = false;
+
+  /// The work array comes first in the workspace.
+  [[nodiscard]] std::byte* data(FftArray array, std::byte* workspace) const {
+    if (array == FftArray::work) return workspace;
+    return static_cast<std::byte*>(array == FftArray::input ? const_cast<void*>(in) : out);
+  }
+  [[nodiscard]] const Extents& strides(FftArray array, const Extents& work) const {
+    return array == FftArray::work ? work : array == FftArray::input ? *in_strides : *out_strides;
+  }
+};
+
+class FftProgram {
+ public:
+  virtual ~FftProgram() = default;
+  /// It depends on the strides, and on whether the job is in place.
+  [[nodiscard]] virtual i64 workspace_bytes(const FftJob& job) const = 0;
+  [[nodiscard]] virtual i64 table_bytes() const = 0;
+  virtual void run(const FftJob& job, const Run& run) const = 0;
+};
+
 [[noreturn]] inline void fail_overflow(Type type) {
   fail(ErrorCode::overflow, "a cell of the result does not fit ", type, "; choose a wider or a float dtype");
 }
@@ -95,6 +123,7 @@ class Backend {
   [[nodiscard]] virtual std::unique_ptr<recipe::NttProgram> prepare(const recipe::Ntt& ntt) const = 0;
   [[nodiscard]] virtual std::unique_ptr<recipe::ConvolutionProgram> prepare(
       const recipe::Convolution& convolution) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<recipe::FftProgram> prepare(const recipe::Fft& fft) const = 0;
 };
 
 }  // namespace papilio::detail

@@ -15,6 +15,8 @@ struct Machine {
   Kind kind = Kind::vectors;
 
   int vector_bytes = 16;
+  /// Fourier transforms can also use narrower vectors, down to these, and single numbers.
+  int least_vector_bytes = 16;
   /// The first-level cache of one core, or the shared memory of one block.
   i64 near_bytes = i64{32} << 10;
   /// The second-level cache: of one core, or of a whole GPU.
@@ -25,6 +27,8 @@ struct Machine {
   int processors = 1;
   /// Whether a block that has started keeps running while others wait for it.
   bool blocks_progress = false;
+  /// Of a block's butterflies. Kernels that are compiled ahead hold every radix at once, and so have fewer.
+  int largest_prime_radix = 13;
 
   /// A thread of a block holds 2^4 points.
   static constexpr int thread_bits = 4;

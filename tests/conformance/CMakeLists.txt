@@ -5,8 +5,8 @@ target_link_libraries(papilio_test_checks PUBLIC papilio_test_support)
 target_compile_options(papilio_test_checks PUBLIC -O0)
 
 add_executable(conformance
-  arrays_test.cpp cases_test.cpp convolve_test.cpp errors_test.cpp graph_test.cpp main.cpp
-  memory_test.cpp ntt_test.cpp runtime_test.cpp)
+  arrays_test.cpp cases_test.cpp convolve_test.cpp errors_test.cpp fft_test.cpp graph_test.cpp
+  main.cpp memory_test.cpp ntt_test.cpp runtime_test.cpp)
 target_link_libraries(conformance PRIVATE papilio_test_checks papilio)
 set_source_files_properties(ntt_test.cpp PROPERTIES
   COMPILE_DEFINITIONS PAPILIO_TEST_VECTORS="${PROJECT_SOURCE_DIR}/../shared/vectors")

@@ -81,14 +81,25 @@ Array convolve_on(Stage& stage, const Array& a, const Array& b, const Convolutio
   return out.read();
 }
 
-Array transform_on(Stage& stage, const Array& x, const NttCall& call) {
+NttPlan plan_of(const Device& device, const Layout& layout, const NttCall& call) {
+  return {device,
+          layout,
+          {.field = Field::named(call.field.name),
+           .axis = call.axis,
+           .in_order = call.in_order,
+           .out_order = call.out_order,
+           .directions = call.inverse ? Directions::inverse : Directions::forward}};
+}
+
+FftPlan plan_of(const Device& device, const Layout& layout, FftCall call) {
+  call.options.directions = call.inverse ? Directions::inverse : Directions::forward;
+  return {device, layout, call.options};
+}
+
+template <class Call>
+Array transform_on(Stage& stage, const Array& x, const Call& call) {
   Guarded in = stage.input(x);
-  const NttPlan plan(stage.device(), stage.planned(in),
-                     {.field = Field::named(call.field.name),
-                      .axis = call.axis,
-                      .in_order = call.in_order,
-                      .out_order = call.out_order,
-                      .directions = call.inverse ? Directions::inverse : Directions::forward});
+  const auto plan = plan_of(stage.device(), stage.planned(in), call);
   const auto transform_into = [&](Guarded& out) {
     stage.run(plan, [&](const RunOptions& run) {
       call.inverse ? plan.inverse(in.view(), out.view(), run) : plan.forward(in.view(), out.view(), run);
@@ -203,6 +214,24 @@ testing::AssertionResult transforms(const Array& x, const NttCall& call) {
   const Array natural = reordered(residues(call.field, x), from, call.axis);
   const Array expected = (call.inverse ? textbook_intt : textbook_ntt)(call.field, natural, call.axis);
   return transforms(x, reordered(expected, to, call.axis), call);
+}
+
+Array run_fft(const Array& x, const FftCall& call) {
+  Stage stage(call.placement);
+  return transform_on(stage, x, call);
+}
+
+testing::AssertionResult fft_holds(const Array& x, const FftReference& expected, const FftCall& call) {
+  Stage stage(call.placement);
+  testing::AssertionResult result = outcome_of([&] { return near(transform_on(stage, x, call), expected); });
+  if (result) return result;
+  return result << "\nin the " << (call.inverse ? "inverse" : "forward") << " transform of kind "
+                << static_cast<int>(call.options.kind) << (call.in_place ? ", in place" : "")
+                << stage.notes();
+}
+
+testing::AssertionResult fft_holds(const Array& x, const FftCall& call) {
+  return fft_holds(x, fft_reference(x, call.options, call.inverse), call);
 }
 
 }  // namespace papilio::test

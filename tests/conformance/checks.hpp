@@ -14,6 +14,7 @@
 #include "support/array.hpp"
 #include "support/compare.hpp"
 #include "support/convolution_oracle.hpp"
+#include "support/fft_oracle.hpp"
 #include "support/guarded.hpp"
 #include "support/ntt_oracle.hpp"
 #include "support/random.hpp"
@@ -91,6 +92,20 @@ Array run_ntt(const Array& x, const NttCall& call = {});
 /// The call turns `x` into `expected`, or into what the textbook transform gives.
 testing::AssertionResult transforms(const Array& x, const Array& expected, const NttCall& call);
 testing::AssertionResult transforms(const Array& x, const NttCall& call = {});
+
+struct FftCall {
+  FftOptions options{};
+  bool inverse = false;
+  bool in_place = false;
+  Placement placement{};
+};
+
+/// As `run_ntt`.
+Array run_fft(const Array& x, const FftCall& call = {});
+
+/// The call turns `x` into `expected`, or into what the oracle gives, within the bound.
+testing::AssertionResult fft_holds(const Array& x, const FftReference& expected, const FftCall& call);
+testing::AssertionResult fft_holds(const Array& x, const FftCall& call = {});
 
 }  // namespace papilio::test
 

@@ -16,6 +16,9 @@ Job::Job(const Extents& shape, int axis, Order out_order)
     : input_(Random(3).array(Type::uint64, shape)),
       ntt_{.axis = axis, .out_order = out_order, .directions = Directions::forward} {}
 
+Job::Job(Type type, const Extents& shape, const FftOptions& options)
+    : input_(Random(4).array(type, shape)), fft_(options) {}
+
 Job::Job(int index) : Job(numbered(index)) {}
 
 Job Job::numbered(int index) {
@@ -36,7 +39,12 @@ Job Job::numbered(int index) {
     }
     case long_ntt: return {{scaled(1 << 19, 1 << 16)}, 0, Order::natural};
     case 9: return {{scaled(67, 5), 4096}, 1, Order::bitrev};
-    default: return {{4096, scaled(67, 16)}, 0, Order::natural};
+    case 10: return {{4096, scaled(67, 16)}, 0, Order::natural};
+    case 11: return {Type::complex64, {1024}, {}};
+    case 12: return {Type::complex128, {scaled(3 << 16, 1 << 15)}, {.norm = Norm::ortho}};
+    case 13: return {Type::float32, {scaled(2 * 65537, 2 * 4099)}, {.kind = FftKind::real_input}};
+    case 14: return {Type::complex64, {side / 2, side / 2 + 1}, {.kind = FftKind::real_output}};
+    default: return {Type::complex128, {side / 6, 1009}, {}};
   }
 }
 
@@ -46,7 +54,9 @@ Job Job::lengthy(int index) {
     case 1: return {Type::float32, {2048, 2048}, {63, 63}, transform};
     case 2: return {Type::float32, {1024, 1024}, {1024, 1024}, transform};
     case 3: return {{1 << 22}, 0, Order::bitrev};
-    default: return {{1024, 4096}, 1, Order::natural};
+    case 4: return {{1024, 4096}, 1, Order::natural};
+    case 5: return {Type::complex64, {1 << 23}, {}};
+    default: return {Type::complex64, {2048, 4096}, {}};
   }
 }
 
@@ -57,6 +67,7 @@ Array Job::run(const Device& device) const {
 }
 
 testing::AssertionResult Job::is_right(const Array& result) const {
+  if (fft_) return near(result, fft_reference(input_, *fft_, false));
   if (!kernel_) {
     return identical(result,
                      reordered(textbook_ntt(goldilocks, input_, ntt_.axis), ntt_.out_order, ntt_.axis));
@@ -65,11 +76,14 @@ testing::AssertionResult Job::is_right(const Array& result) const {
   return within(result, full_convolution(input_, *kernel_), bound);
 }
 
-ReadyJob::ReadyJob(const Job& job, const Device& device)
-    : ReadyJob(job, device,
-               job.kernel_ ? Plan(ConvolutionPlan(device, job.input_.layout(), job.kernel_->layout(),
-                                                  job.convolution_))
-                           : Plan(NttPlan(device, job.input_.layout(), job.ntt_))) {}
+ReadyJob::Plan ReadyJob::plan_of(const Job& job, const Device& device) {
+  if (job.kernel_)
+    return ConvolutionPlan(device, job.input_.layout(), job.kernel_->layout(), job.convolution_);
+  if (job.fft_) return FftPlan(device, job.input_.layout(), *job.fft_);
+  return NttPlan(device, job.input_.layout(), job.ntt_);
+}
+
+ReadyJob::ReadyJob(const Job& job, const Device& device) : ReadyJob(job, device, plan_of(job, device)) {}
 
 ReadyJob::ReadyJob(const Job& job, const Device& device, Plan plan)
     : job_(&job),
@@ -87,6 +101,8 @@ std::size_t ReadyJob::workspace_bytes() const {
 void ReadyJob::run(const RunOptions& options) {
   if (kernel_) {
     std::get<ConvolutionPlan>(plan_).run(input_.view(), kernel_->view(), out_.view(), options);
+  } else if (job_->fft_) {
+    std::get<FftPlan>(plan_).forward(input_.view(), out_.view(), options);
   } else {
     std::get<NttPlan>(plan_).forward(input_.view(), out_.view(), options);
   }

@@ -14,13 +14,13 @@ class Job {
  public:
   /// Jobs that are just large enough for threads.
   explicit Job(int index);
-  static constexpr int count = 11;
+  static constexpr int count = 16;
   static constexpr int tiled_image = 1;
   static constexpr int long_ntt = 8;
 
   /// Jobs that are long enough to owe a report of progress.
   static Job lengthy(int index);
-  static constexpr int lengthy_count = 5;
+  static constexpr int lengthy_count = 7;
 
   /// Plans and runs.
   [[nodiscard]] Array run(const Device& device) const;
@@ -33,12 +33,14 @@ class Job {
 
   Job(Type type, const Extents& a, const Extents& b, ConvolutionMethod method);
   Job(const Extents& shape, int axis, Order out_order);
+  Job(Type type, const Extents& shape, const FftOptions& options);
   static Job numbered(int index);
 
   Array input_;
   std::optional<Array> kernel_;
   ConvolutionOptions convolution_;
   NttOptions ntt_;
+  std::optional<FftOptions> fft_;
 };
 
 /// A job's plan and its arrays on a device. The job must outlive it.
@@ -54,9 +56,10 @@ class ReadyJob {
   [[nodiscard]] Array result() const { return out_.read(); }
 
  private:
-  using Plan = std::variant<ConvolutionPlan, NttPlan>;
+  using Plan = std::variant<ConvolutionPlan, NttPlan, FftPlan>;
 
   ReadyJob(const Job& job, const Device& device, Plan plan);
+  static Plan plan_of(const Job& job, const Device& device);
 
   const Job* job_;
   Device device_;

@@ -6,6 +6,7 @@
 
 #include "api/access.hpp"
 #include "convolve/planner.hpp"
+#include "fft/planner.hpp"
 #include "internal/recording_driver.hpp"
 #include "ntt/planner.hpp"
 #include "support/devices.hpp"
@@ -25,6 +26,25 @@ void plan_ntt(const RecordingDriver& driver, const Layout& layout, Order in, Ord
 void plan_convolution(const RecordingDriver& driver, Type type, const Extents& a, const Extents& b,
                       const ConvolutionOptions& options = {}) {
   static_cast<void>(driver.prepare(convolve_planner::plan({type, a}, {type, b}, options, driver.machine())));
+}
+
+void plan_fft(const RecordingDriver& driver, const Layout& layout, FftKind kind = FftKind::complex) {
+  recipe::Fft fft = fft_planner::plan(layout, {.axes = Extents{-1}, .kind = kind}, driver.machine());
+  fft.stages[0].chirp_spectrum = std::make_shared<std::vector<std::complex<double>>>();
+  static_cast<void>(driver.prepare(fft));
+}
+
+/// Empty for the other kinds of kernel.
+gpu::PassShape pass_shape(const launch::Kernel& kernel) {
+  std::array<int, sizeof(gpu::PassShape) / sizeof(int)> members{};
+  if (!gpu::is_fourier(kernel.kind)) std::ranges::copy(kernel.constants, members.begin());
+  return std::bit_cast<gpu::PassShape>(members);
+}
+
+TEST(Kernels, ANewBatchOfFourierTransformsCompilesNothing) {
+  const RecordingDriver driver(hopper);
+  for (const i64 lines : {1, 7, 1000, 1 << 20}) plan_fft(driver, {complex64, {lines, 1000}});
+  EXPECT_EQ(driver.kernels.size(), 1);
 }
 
 TEST(Kernels, ANewImageSizeCompilesNothing) {
@@ -65,12 +85,13 @@ TEST(Kernels, FitTheSharedMemoryOfEachCard) {
       for (i64 side = 3; side < 6000; side *= 3) {
         plan_convolution(driver, type, {6000, 7000}, {side, side});
         plan_convolution(driver, type, {1 << 24}, {side * 100});
+        for (const i64 n : {side * 8, side * 31, side * side, side * 50 + 1}) plan_fft(driver, {type, {n}});
       }
     }
     for (const auto& [entry, kernel] : driver.kernels) {
       EXPECT_LE(kernel.shared_bytes, kibibytes << 10) << entry;
       EXPECT_LE(kernel.threads, 1024) << entry;
-      EXPECT_LE(kernel.shape.phase_count, gpu::most_phases) << entry;
+      EXPECT_LE(pass_shape(kernel).phase_count, gpu::most_phases) << entry;
     }
   }
 }
@@ -103,6 +124,9 @@ TEST_F(Nvrtc, CompilesEveryKindOfKernelAndPhase) {
   plan_convolution(driver, float32, {4096, 4096}, {31, 31});
   plan_convolution(driver, float64, {40000}, {40000});
   plan_convolution(driver, int32, {100}, {10});
+  plan_fft(driver, {complex64, {512, 1 << 16}});
+  plan_fft(driver, {complex128, {2 * 1009}}, FftKind::real_output);
+  plan_fft(driver, {int16, {2 * 17 * 15}}, FftKind::real_input);
   const Layout line(uint64, {8});
   driver.copy(nullptr, nullptr, 8, Walk(line, line), nullptr);
 
@@ -111,7 +135,8 @@ TEST_F(Nvrtc, CompilesEveryKindOfKernelAndPhase) {
   std::set<int> tables;
   for (const auto& [entry, kernel] : driver.kernels) {
     kinds.insert(kernel.kind);
-    for (const gpu::Phase& phase : std::span(kernel.shape.phases).first(kernel.shape.phase_count)) {
+    const gpu::PassShape shape = pass_shape(kernel);
+    for (const gpu::Phase& phase : std::span(shape.phases).first(shape.phase_count)) {
       actions.insert(phase.action);
       tables.insert(phase.table);
     }

@@ -36,6 +36,9 @@ class Shrunk final : public detail::Backend {
       const recipe::Convolution& convolution) const override {
     return real_.prepare(convolution);
   }
+  [[nodiscard]] std::unique_ptr<recipe::FftProgram> prepare(const recipe::Fft& fft) const override {
+    return real_.prepare(fft);
+  }
 
  private:
   const detail::Backend& real_ = detail::Access::backend(device());
@@ -105,6 +108,55 @@ TEST_P(SmallMachines, TransformArraysThatOutgrowTheCache) {
   }
 }
 
+TEST_P(SmallMachines, TakeFourierTransformsInSeveralPasses) {
+  using enum FftKind;
+  struct Case {
+    Type type;
+    Extents shape;
+    FftKind kind = complex;
+  };
+  for (const auto& [type, shape, kind] : {Case{Type::complex128, {1 << 12, 1}},
+                                          {Type::complex64, {1 << 13, 3}},
+                                          {Type::complex64, {3 * 5 * 7 * 64, 1}},
+                                          {Type::complex128, {scaled(1 << 18, 1 << 15), 1}},
+                                          {Type::complex128, {scaled(59049, 6561), 1}},
+                                          {Type::complex64, {2003, 9}},
+                                          {Type::float32, {12000, 2}, real_input},
+                                          {Type::complex128, {3001, 1}, real_output}}) {
+    const Array x = random.array(type, shape);
+    FftCall call{
+        .options = {.axes = Extents{0}, .kind = kind}, .inverse = random.one_in(2), .placement = small()};
+    const FftReference expected = fft_reference(x, call.options, call.inverse);
+    EXPECT_TRUE(fft_holds(x, expected, call));
+    call.in_place = kind == complex;
+    EXPECT_TRUE(fft_holds(x, expected, call));
+    call.placement.seed = random.word();
+    EXPECT_TRUE(fft_holds(x, expected, call));
+  }
+}
+
+TEST_P(SmallMachines, ChainFourierPassesOverLinesAndPlanes) {
+  if (!device_name().starts_with("cuda")) GTEST_SKIP() << "only CUDA chains passes";
+  const Placement placement = on_shrunk(i64{GetParam()} << 10, 2 << 20);
+  for (const auto& [shape, axes] : {std::pair<Extents, Extents>{{40, 1 << 13}, {1}},
+                                    {{3, 11, 15000}, {2}},
+                                    {{33, 100, 120}, {1, 2}},
+                                    {{80, 64, 64}, {0, 1, 2}}}) {
+    const Array x = random.array(Type::complex64, shape);
+    FftCall call{.options = {.axes = axes}, .placement = placement};
+    EXPECT_NE(FftPlan(placement.device, x.layout(), call.options).describe().find("chained"),
+              std::string::npos);
+    const FftReference expected = fft_reference(x, call.options, false);
+    EXPECT_TRUE(fft_holds(x, expected, call));
+    call.in_place = true;
+    call.placement.seed = random.word();
+    EXPECT_TRUE(fft_holds(x, expected, call));
+  }
+  EXPECT_TRUE(
+      fft_holds(random.array(Type::float64, {70, 64, 100}),
+                {.options = {.axes = Extents{1, 2}, .kind = FftKind::real_input}, .placement = placement}));
+}
+
 INSTANTIATE_TEST_SUITE_P(Kibibytes, SmallMachines, testing::Values(20, 48));
 
 /// Few and short enough for the device sanitizers.
@@ -114,6 +166,13 @@ TEST_F(EachKindOfKernel, Transforms) {
   const Placement gpu = on_shrunk(48 << 10, 1 << 20);
   EXPECT_TRUE(transforms(random.array(Type::uint64, {1 << 13}), {.placement = gpu}));
   EXPECT_TRUE(transforms(random.array(Type::int32, {3, 64}), {.in_order = Order::bitrev, .placement = gpu}));
+}
+
+TEST_F(EachKindOfKernel, TakesFourierTransforms) {
+  const Placement gpu = on_shrunk(20 << 10, 1 << 20);
+  EXPECT_TRUE(fft_holds(random.array(Type::complex64, {2400}), {.placement = gpu}));
+  EXPECT_TRUE(fft_holds(random.array(Type::float32, {37, 60}),
+                        {.options = {.kind = FftKind::real_input}, .placement = gpu}));
 }
 
 TEST_F(EachKindOfKernel, Convolves) {

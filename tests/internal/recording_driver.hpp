@@ -15,7 +15,8 @@ constexpr recipe::Machine gpu_machine(i64 shared_bytes, i64 cache_bytes = 50 << 
           .cache_bytes = cache_bytes,
           .block_threads = 1024,
           .processors = processors,
-          .blocks_progress = true};
+          .blocks_progress = true,
+          .largest_prime_radix = 31};
 }
 
 inline constexpr recipe::Machine hopper = gpu_machine(227 << 10);

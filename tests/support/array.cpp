@@ -1,4 +1,4 @@
-// Dense host arrays of any real type.
+// Dense host arrays of any type.
 #include "support/array.hpp"
 
 #include <cstring>
@@ -51,6 +51,22 @@ void Array::set(std::int64_t index, Real value) {
     cell = static_cast<decltype(cell)>(value);
     std::memcpy(&bytes_[index * sizeof cell], &cell, sizeof cell);
   });
+}
+
+Complex Array::complex_at(std::int64_t index) const {
+  if (type() == Type::complex64) return reinterpret_cast<const std::complex<float>*>(bytes_.data())[index];
+  if (type() == Type::complex128) return reinterpret_cast<const std::complex<double>*>(bytes_.data())[index];
+  return at(index);
+}
+
+void Array::set_complex(std::int64_t index, Complex value) {
+  if (type() == Type::complex64) {
+    reinterpret_cast<std::complex<float>*>(bytes_.data())[index] = value;
+  } else if (type() == Type::complex128) {
+    reinterpret_cast<std::complex<double>*>(bytes_.data())[index] = value;
+  } else {
+    set(index, value.real());
+  }
 }
 
 std::vector<Real> Array::values() const {

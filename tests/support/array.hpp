@@ -1,6 +1,7 @@
-// Dense host arrays of any real type: the inputs and results that tests reason about.
+// Dense host arrays of any type: the inputs and results that tests reason about.
 #pragma once
 
+#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -13,6 +14,7 @@ namespace papilio::test {
 
 /// Holds every value of every real element type exactly.
 using Real = long double;
+using Complex = std::complex<Real>;
 
 class Array {
  public:
@@ -30,6 +32,9 @@ class Array {
   /// Indices are row-major.
   [[nodiscard]] Real at(std::int64_t index) const;
   void set(std::int64_t index, Real value);
+  /// These two take complex types as well.
+  [[nodiscard]] Complex complex_at(std::int64_t index) const;
+  void set_complex(std::int64_t index, Complex value);
   [[nodiscard]] std::vector<Real> values() const;
 
   [[nodiscard]] std::span<std::byte> bytes() { return bytes_; }

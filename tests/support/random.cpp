@@ -29,6 +29,11 @@ std::int64_t Random::length(std::int64_t high) {
 
 Array Random::array(Type type, const Extents& shape, int bits) {
   Array result(type, shape);
+  if (type >= Type::complex64) {
+    const Array parts = array(type == Type::complex64 ? Type::float32 : Type::float64, {2 * result.size()});
+    std::ranges::copy(parts.bytes(), result.bytes().begin());
+    return result;
+  }
   if (type == Type::uint64) {
     for (std::uint64_t& cell : result.words()) cell = word() >> (64 - bits);
     return result;

@@ -9,6 +9,7 @@
 #include "support/compare.hpp"
 #include "support/convolution_oracle.hpp"
 #include "support/devices.hpp"
+#include "support/fft_oracle.hpp"
 #include "support/guarded.hpp"
 #include "support/ntt_oracle.hpp"
 #include "support/random.hpp"
@@ -109,6 +110,28 @@ TEST(MissingDevices, FailOnlyWhenRequired) {
   EXPECT_FATAL_FAILURE(PAPILIO_NEED_DEVICE("cuda:999"), "required");
   setenv("PAPILIO_TEST_REQUIRE", before.c_str(), 1);
   EXPECT_EQ(why_missing("cpu"), std::nullopt);
+}
+
+TEST(FftOracle, AgreesWithTheDefinition) {
+  for (const int n : {1, 2, 12, 31, 37, 64, 74, 105}) {
+    const Array x = Random(n).array(Type::complex128, {n});
+    std::vector<Complex> line(n);
+    for (int j = 0; j < n; ++j) line[j] = x.complex_at(j);
+    const std::vector<Complex> fast = textbook_dft(line, n % 2 == 0);
+    const std::vector<Complex> direct = direct_dft(line, n % 2 == 0);
+    for (int k = 0; k < n; ++k) EXPECT_LT(std::abs(fast[k] - direct[k]), 4e-17L) << n;
+  }
+}
+
+TEST(FftOracle, RejectsNanAndSmallErrors) {
+  const FftReference expected = fft_reference(Array::of(Type::float64, {1, 0, 0, 0}), {}, false);
+  Array ones(Type::complex128, {4});
+  for (int k = 0; k < 4; ++k) ones.set_complex(k, 1);
+  EXPECT_TRUE(near(ones, expected));
+  for (const Real wrong : {1e-15L, std::numeric_limits<Real>::quiet_NaN()}) {
+    ones.set_complex(2, {1, wrong});
+    EXPECT_FALSE(near(ones, expected));
+  }
 }
 
 }  // namespace

@@ -17,23 +17,26 @@ namespace {
 
 constexpr i64 huge_page_bytes = 2 << 20;
 
-Routines best_routines() {
-  const std::vector<Routines> usable = usable_routines();
+std::vector<Routines> allowed_routines() {
+  std::vector<Routines> usable = usable_routines();
   const char* const cap = std::getenv("PAPILIO_ISA");
-  if (cap == nullptr || *cap == '\0') return usable.back();
+  if (cap == nullptr || *cap == '\0') return usable;
   constexpr std::array<std::string_view, 4> names{"baseline", "avx2", "avx512", "avx512-ifma"};
   const auto level = static_cast<std::size_t>(std::ranges::find(names, cap) - names.begin());
   if (level == names.size()) {
     fail(ErrorCode::invalid_value, "PAPILIO_ISA is '", cap, "'; use baseline, avx2, avx512 or avx512-ifma");
   }
-  return usable[std::min(level, usable.size() - 1)];
+  usable.resize(std::min(level + 1, usable.size()));
+  return usable;
 }
 
-recipe::Machine machine_of(const Routines& routines) {
+recipe::Machine machine_of(const std::vector<Routines>& sets) {
   // Asking costs microseconds under a hypervisor. A system that does not know answers 0.
   static const i64 near_bytes = sysconf(_SC_LEVEL1_DCACHE_SIZE);
   static const i64 cache_bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
-  recipe::Machine machine{.vector_bytes = routines.vector_bytes};
+  recipe::Machine machine{
+      .vector_bytes = sets.back().vector_bytes,
+      .least_vector_bytes = sets.front().vector_bytes * (sets.front().fft64.vectors.lanes > 0 ? 1 : 2)};
   if (near_bytes > 0) machine.near_bytes = near_bytes;
   if (cache_bytes > 0) machine.cache_bytes = std::min(cache_bytes, huge_page_bytes);
   return machine;
@@ -41,8 +44,8 @@ recipe::Machine machine_of(const Routines& routines) {
 
 class Backend final : public detail::Backend {
  public:
-  Backend(const Routines& routines, const CpuOptions& options)
-      : processor_{routines, machine_of(routines), Team(options)} {}
+  Backend(const std::vector<Routines>& sets, const CpuOptions& options)
+      : processor_{sets.back(), machine_of(sets), Team(options), sets} {}
 
   [[nodiscard]] std::string name() const override { return "cpu"; }
   [[nodiscard]] std::string description() const override {
@@ -71,6 +74,9 @@ class Backend final : public detail::Backend {
     return convolution.method == recipe::Convolution::Method::tiles ? tile_program(processor_, convolution)
                                                                     : sum_program(processor_, convolution);
   }
+  [[nodiscard]] std::unique_ptr<recipe::FftProgram> prepare(const recipe::Fft& fft) const override {
+    return fft_program(processor_, fft);
+  }
 
  private:
   Processor processor_;
@@ -78,8 +84,16 @@ class Backend final : public detail::Backend {
 
 }  // namespace
 
+const FftRoutines& Processor::fft_routines(recipe::Ring ring, int lanes) const {
+  const auto choices = ring == recipe::Ring::complex64 ? &Routines::fft64 : &Routines::fft128;
+  for (const Routines& set : narrower) {
+    if ((set.*choices).vectors.lanes == lanes) return (set.*choices).vectors;
+  }
+  return (narrower.front().*choices).scalars;
+}
+
 std::shared_ptr<detail::Backend> open(const CpuOptions& options) {
-  return std::make_shared<Backend>(best_routines(), options);
+  return std::make_shared<Backend>(allowed_routines(), options);
 }
 
 void* allocate(i64 bytes) {

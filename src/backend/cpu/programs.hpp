@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "backend/cpu/routines.hpp"
 #include "backend/cpu/team.hpp"
@@ -13,9 +14,14 @@ struct Processor {
   Routines routines;
   recipe::Machine machine;
   Team team;
+  /// The instruction sets from the baseline up to that of `routines`.
+  std::vector<Routines> narrower;
+
+  [[nodiscard]] const FftRoutines& fft_routines(recipe::Ring ring, int lanes) const;
 };
 
 std::unique_ptr<recipe::NttProgram> ntt_program(const Processor& processor, const recipe::Ntt& ntt);
+std::unique_ptr<recipe::FftProgram> fft_program(const Processor& processor, const recipe::Fft& fft);
 std::unique_ptr<recipe::ConvolutionProgram> tile_program(const Processor& processor,
                                                          const recipe::Convolution& convolution);
 std::unique_ptr<recipe::ConvolutionProgram> sum_program(const Processor& processor,

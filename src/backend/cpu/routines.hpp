@@ -1,6 +1,7 @@
 // The vector routines that isa/ compiles once for each instruction set. Only plain data crosses this border.
 #pragma once
 
+#include "backend/cpu/fft/routines.hpp"
 #include "math/butterfly.hpp"
 #include "math/direct.hpp"
 
@@ -103,6 +104,12 @@ struct SumRoutines {
   void (*sum)(const math::Convolution& job, const Cells& cells, double* sums);
 };
 
+/// Either may have no routines.
+struct FftChoices {
+  FftRoutines vectors;
+  FftRoutines scalars;
+};
+
 struct Routines {
   const char* name;
   int vector_bytes;
@@ -110,6 +117,8 @@ struct Routines {
   ComplexRoutines complex128;
   FieldRoutines goldilocks;
   SumRoutines sums;
+  FftChoices fft64;
+  FftChoices fft128;
 };
 
 namespace baseline_target {

@@ -61,7 +61,8 @@ class Backend final : public launch::Driver {
                 .cache_bytes = attribute(Attribute::cache_bytes),
                 .block_threads = attribute(Attribute::block_threads),
                 .processors = attribute(Attribute::processors),
-                .blocks_progress = true};
+                .blocks_progress = true,
+                .largest_prime_radix = 31};
   }
 
   [[nodiscard]] std::string name() const override { return concat("cuda:", index_); }

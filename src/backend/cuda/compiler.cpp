@@ -2,7 +2,6 @@
 #include "backend/cuda/compiler.hpp"
 
 #include <array>
-#include <bit>
 #include <cstdlib>
 #include <memory>
 #include <vector>
@@ -61,19 +60,17 @@ std::array<std::string, 4> options_for(int architecture) {
   return {concat("--gpu-architecture=sm_", architecture), "--std=c++20", "-default-device", "--fmad=false"};
 }
 
-std::string functor_name(gpu::Kind kind, const gpu::PassShape& shape) {
-  auto members = std::bit_cast<std::array<int, sizeof(gpu::PassShape) / sizeof(int)>>(shape);
-  std::size_t count = members.size();
-  while (count > 0 && members[count - 1] == 0) --count;
+std::string functor_name(gpu::Kind kind, const std::vector<int>& constants) {
   std::string list;
-  for (const int member : std::span(members).first(count)) list += concat(list.empty() ? "" : ",", member);
-  return concat("papilio::gpu::Kernel<", static_cast<int>(kind), ",papilio::gpu::Fixed<", list, ">>");
+  for (const int constant : constants) list += concat(list.empty() ? "" : ",", constant);
+  return concat("papilio::gpu::Kernel<", static_cast<int>(kind),
+                ",papilio::gpu::", gpu::is_fourier(kind) ? "FixedFourier<" : "Fixed<", list, ">>");
 }
 
 }  // namespace
 
 std::string entry_name(const launch::Kernel& kernel) {
-  std::string functor = functor_name(kernel.kind, kernel.shape);
+  std::string functor = functor_name(kernel.kind, kernel.constants);
   if (kernel.chained) {
     functor = concat("papilio::gpu::Chain<", functor, ',', functor_name(kernel.kind, *kernel.chained), '>');
   }

@@ -14,9 +14,13 @@ namespace papilio::gpu {
 struct Relay {
   /// The next ticket, and then the finished tiles of each group. All start at zero.
   u32* counters;
-  u32 tiles;
-  u32 group_tiles;
+  u32 groups;
+  /// In each pass, and the larger of the two: a group has that many tickets.
+  u32 group_tiles[2];
+  u32 group_tickets;
   u32 lag;
+
+  [[nodiscard]] PAPILIO_KERNEL u32 blocks() const { return groups * group_tickets + lag; }
 };
 
 template <class First, class Second>
@@ -31,21 +35,22 @@ struct Chain {
     u32* const finished = relay.counters + 1;
     const u32 drawn = group.is_leader() ? kernel::atomic_add<MemoryOrder::relaxed>(relay.counters, 1) : 0;
     const u32 ticket = kernel::broadcast(group, drawn);
-    if (ticket < relay.tiles) {
-      first.run_tile(group, ticket);
+    u32 number = ticket / relay.group_tickets;
+    u32 tile = ticket % relay.group_tickets;
+    if (number < relay.groups && tile < relay.group_tiles[0]) {
+      first.run_tile(group, number * relay.group_tiles[0] + tile);
       kernel::barrier(group);
-      if (group.is_leader())
-        kernel::atomic_add<MemoryOrder::release>(finished + ticket / relay.group_tiles, 1);
+      if (group.is_leader()) kernel::atomic_add<MemoryOrder::release>(finished + number, 1);
     }
-    if (ticket < relay.lag) return;
-    const u32 tile = ticket - relay.lag;
+    number = (ticket - relay.lag) / relay.group_tickets;
+    tile = (ticket - relay.lag) % relay.group_tickets;
+    if (ticket < relay.lag || tile >= relay.group_tiles[1]) return;
     if (group.is_leader()) {
-      while (kernel::atomic_load<MemoryOrder::acquire>(finished + tile / relay.group_tiles) <
-             relay.group_tiles) {
+      while (kernel::atomic_load<MemoryOrder::acquire>(finished + number) < relay.group_tiles[0]) {
       }
     }
     kernel::barrier(group);
-    second.run_tile(group, tile);
+    second.run_tile(group, number * relay.group_tiles[1] + tile);
   }
 };
 

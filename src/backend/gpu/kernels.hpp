@@ -3,13 +3,25 @@
 
 #include "backend/gpu/cells.hpp"
 #include "backend/gpu/chain.hpp"
+#include "backend/gpu/fourier.hpp"
 #include "backend/gpu/pass.hpp"
 
 namespace papilio::gpu {
 
 /// The passes come first, in the order of their rings in a recipe.
-enum class Kind : int { complex64_pass, complex128_pass, goldilocks_pass, float_sums, integer_sums, copy };
-inline constexpr int kind_count = int(Kind::copy) + 1;
+enum class Kind : int {
+  complex64_pass,
+  complex128_pass,
+  goldilocks_pass,
+  float_sums,
+  integer_sums,
+  copy,
+  complex64_fourier,
+  complex128_fourier
+};
+inline constexpr int kind_count = int(Kind::complex128_fourier) + 1;
+
+PAPILIO_KERNEL constexpr bool is_fourier(Kind kind) { return kind >= Kind::complex64_fourier; }
 
 template <Kind K, class Form>
 consteval auto* kernel_of_kind() {
@@ -23,6 +35,10 @@ consteval auto* kernel_of_kind() {
     return static_cast<FloatSums*>(nullptr);
   } else if constexpr (K == Kind::integer_sums) {
     return static_cast<IntegerSums*>(nullptr);
+  } else if constexpr (K == Kind::complex64_fourier) {
+    return static_cast<Fourier<float, Form>*>(nullptr);
+  } else if constexpr (K == Kind::complex128_fourier) {
+    return static_cast<Fourier<double, Form>*>(nullptr);
   } else {
     return static_cast<Copy*>(nullptr);
   }
@@ -32,7 +48,7 @@ template <class T>
 T pointee(T*);
 
 /// A Fixed kernel reads the bytes of a Variable one, whose shape comes last.
-template <int K, class Form = Variable>
+template <int K, class Form = kernel::detail::Conditional<is_fourier(Kind(K)), VariableFourier, Variable>>
 using Kernel = decltype(pointee(kernel_of_kind<Kind(K), Form>()));
 
 }  // namespace papilio::gpu

@@ -1,10 +1,32 @@
-// Copies within a device.
+// What all of a GPU's programs share: copies, tables and chains.
 #include "backend/launch/driver.hpp"
 
 #include <algorithm>
 #include <array>
 
 namespace papilio::launch {
+namespace {
+
+/// How many tiles the second pass of a chain stays behind what it needs. More wait less, and take more L2.
+#define slack_tiles gpu::u32(getenv("PX_SLACK") ? atoi(getenv("PX_SLACK")) : 64)  // XTEMP
+
+}  // namespace
+
+Uploaded::Uploaded(const Driver& driver, std::span<const std::byte> bytes) : bytes_(std::ssize(bytes)) {
+  if (bytes.empty()) return;
+  data_ = {static_cast<std::byte*>(driver.allocate(bytes_)),
+           [&driver](std::byte* data) { driver.release(data); }};
+  driver.transfer(bytes.data(), data_.get(), bytes_, nullptr);
+}
+
+gpu::Relay start_relay(const Driver& driver, std::byte* counters, i64 groups,
+                       std::array<gpu::u32, 2> group_tiles, Stream stream) {
+  const gpu::u32 tickets = std::ranges::max(group_tiles);
+  auto* const words = reinterpret_cast<gpu::u32*>(counters);
+  driver.clear(words, 1 + groups, stream);
+  return {
+      words, static_cast<gpu::u32>(groups), {group_tiles[0], group_tiles[1]}, tickets, tickets + slack_tiles};
+}
 
 i64 Driver::blocks_for(i64 cells) const {
   return std::min<i64>(divide_up(cells, gpu::cell_threads), 4 * machine().processors);

@@ -1,6 +1,8 @@
 // A back end that launches the kernels of gpu/. CUDA and SYCL supply memory, loading and launching.
 #pragma once
 
+#include <array>
+#include <bit>
 #include <memory>
 #include <optional>
 #include <span>
@@ -17,12 +19,21 @@ struct Kernel {
   /// Blocks that should fit one multiprocessor together. It caps the registers.
   int resident = 1;
   int shared_bytes = 0;
-  gpu::PassShape shape{};
-  /// The second pass of a gpu::Chain.
-  std::optional<gpu::PassShape> chained{};
+  /// The members of its shape, and those of the second pass of a gpu::Chain.
+  std::vector<int> constants{};
+  std::optional<std::vector<int>> chained{};
   /// Set by Driver::load.
   void* handle = nullptr;
 };
+
+/// Shapes hold ints alone. Zeros at the end are left out.
+template <class Shape>
+std::vector<int> constants_of(const Shape& shape) {
+  const auto members = std::bit_cast<std::array<int, sizeof(Shape) / sizeof(int)>>(shape);
+  std::vector<int> constants(members.begin(), members.end());
+  while (!constants.empty() && constants.back() == 0) constants.pop_back();
+  return constants;
+}
 
 class Driver : public detail::Backend {
  public:
@@ -40,6 +51,25 @@ class Driver : public detail::Backend {
   [[nodiscard]] std::unique_ptr<recipe::NttProgram> prepare(const recipe::Ntt& ntt) const override;
   [[nodiscard]] std::unique_ptr<recipe::ConvolutionProgram> prepare(
       const recipe::Convolution& convolution) const override;
+  [[nodiscard]] std::unique_ptr<recipe::FftProgram> prepare(const recipe::Fft& fft) const override;
 };
+
+/// A copy of some bytes on a device.
+class Uploaded {
+ public:
+  Uploaded() = default;
+  Uploaded(const Driver& driver, std::span<const std::byte> bytes);
+
+  [[nodiscard]] const std::byte* data() const { return data_.get(); }
+  [[nodiscard]] i64 bytes() const { return bytes_; }
+
+ private:
+  std::shared_ptr<std::byte> data_;
+  i64 bytes_ = 0;
+};
+
+/// Enqueues the clearing of a chain's counters: one word, and one for each group.
+gpu::Relay start_relay(const Driver& driver, std::byte* counters, i64 groups,
+                       std::array<gpu::u32, 2> group_tiles, Stream stream);
 
 }  // namespace papilio::launch

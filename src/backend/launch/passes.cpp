@@ -16,8 +16,6 @@ constexpr i64 half_warp = 16;
 constexpr i64 line_bytes = 128;
 /// Bytes of points that a multiprocessor's registers hold, with as much again to work in.
 constexpr i64 resident_bytes = 128 << 10;
-/// How many tiles the second pass of a chain stays behind what it needs. More wait less, and take more L2.
-constexpr i64 slack_tiles = 64;
 
 int table_lanes(const recipe::Step& step) { return step.stride < half_warp ? half_warp : 1; }
 
@@ -32,7 +30,7 @@ bool stays_in_warp(const gpu::Phase& phase) {
 
 }  // namespace
 
-Tables::Tables(const Driver& driver, const recipe::Network& network) : driver_(driver) {
+Tables::Tables(const Driver& driver, const recipe::Network& network) {
   std::vector<std::byte> bytes;
   std::vector<recipe::TwiddleTable> tables;
   tables.reserve(network.steps.size());
@@ -42,15 +40,8 @@ Tables::Tables(const Driver& driver, const recipe::Network& network) : driver_(d
   }
   if (bytes.empty()) return;
   steps_.reserve(tables.size());
-  bytes_ = std::ssize(bytes);
-  memory_ = driver.allocate(bytes_);
-  try {
-    driver.transfer(bytes.data(), memory_, bytes_, nullptr);
-  } catch (...) {
-    driver.release(memory_);
-    throw;
-  }
-  const auto* const base = static_cast<const std::byte*>(memory_);
+  memory_ = Uploaded(driver, bytes);
+  const std::byte* const base = memory_.data();
   for (std::size_t index = 0; index < tables.size(); ++index) {
     const recipe::Step& step = network.steps[index];
     const recipe::TwiddleTable& table = tables[index];
@@ -60,14 +51,10 @@ Tables::Tables(const Driver& driver, const recipe::Network& network) : driver_(d
   }
 }
 
-Tables::~Tables() {
-  if (memory_ != nullptr) driver_.release(memory_);
-}
-
 PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass, const Tables& tables,
                        const Role& role)
     : kernel{static_cast<gpu::Kind>(network.ring)} {
-  gpu::PassShape& shape = kernel.shape;
+  gpu::PassShape& shape = form_.shape;
   const int length_bits = log2_down(network.length_of(pass));
   const int width_bits = log2_down(pass.width);
   const int stride_bits = log2_down(network.stride_of(pass));
@@ -84,7 +71,7 @@ PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass,
     shape.low_bits = arguments_.high_position = shape.tile_bits;
   }
   while ((role.source.is_image || role.sink.is_image) && shape.row_bits < shape.tile_bits &&
-         gpu::spread(kernel, arguments_, 1 << shape.row_bits) < power_of_two(role.column_bits)) {
+         gpu::spread(form_, arguments_, 1 << shape.row_bits) < power_of_two(role.column_bits)) {
     ++shape.row_bits;
   }
   shape.turn = network.turn();
@@ -138,10 +125,11 @@ PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass,
       static_cast<int>(std::clamp<i64>(resident_bytes / (point_bytes << shape.tile_bits), 1, 16));
   kernel.shared_bytes =
       shape.phase_count > 1 ? static_cast<int>(gpu::padded(1 << shape.tile_bits) * point_bytes) : 0;
+  kernel.constants = constants_of(shape);
 }
 
 void PassLaunch::add_phase(gpu::Phase phase, const gpu::Twiddles& twiddles) {
-  gpu::PassShape& shape = kernel.shape;
+  gpu::PassShape& shape = form_.shape;
   const int index = shape.phase_count++;
   phase.crosses_warps =
       index > 0 && !(stays_in_warp(phase) && stays_in_warp(shape.phases[index - 1])) ? 1 : 0;
@@ -150,7 +138,7 @@ void PassLaunch::add_phase(gpu::Phase phase, const gpu::Twiddles& twiddles) {
 }
 
 i64 PassLaunch::flat_offset(const gpu::Phase& phase, int bit) const {
-  return gpu::spread(kernel, arguments_, gpu::offset_in_tile(phase, 1 << bit));
+  return gpu::spread(form_, arguments_, gpu::offset_in_tile(phase, 1 << bit));
 }
 
 gpu::PassArguments PassLaunch::arguments(i64 transforms, const Strided& in, const Strided& out) const {
@@ -199,8 +187,8 @@ void PassLaunch::add_images(gpu::PassArguments& arguments, const gpu::Tiles& til
 void PassLaunch::run(const Driver& driver, const gpu::PassArguments& arguments, Stream stream) const {
   math::static_for<int(gpu::Kind::float_sums)>([&](auto kind) {
     if (int(kernel.kind) != kind) return;
-    const gpu::Kernel<kind> functor{arguments, {}, {kernel.shape}};
-    driver.launch(kernel, divide_up(arguments.total_points, power_of_two(kernel.shape.tile_bits)), &functor,
+    const gpu::Kernel<decltype(kind)::value> functor{arguments, {}, form_};
+    driver.launch(kernel, divide_up(arguments.total_points, power_of_two(form_.shape.tile_bits)), &functor,
                   stream);
   });
 }
@@ -209,7 +197,7 @@ ChainLaunch::ChainLaunch(const PassLaunch& first, const PassLaunch& second)
     : kernel(first.kernel),
       first_(&first),
       group_tiles_(std::max(first.group_tiles(), second.group_tiles())) {
-  kernel.chained = second.kernel.shape;
+  kernel.chained = second.kernel.constants;
   kernel.shared_bytes = std::max(kernel.shared_bytes, second.kernel.shared_bytes);
 }
 
@@ -220,15 +208,13 @@ i64 ChainLaunch::counter_bytes(i64 transforms) const {
 void ChainLaunch::run(const Driver& driver, const std::array<gpu::PassArguments, 2>& arguments,
                       std::byte* counters, Stream stream) const {
   const i64 tiles = first_->tiles(arguments[0].total_points >> arguments[0].point_bits);
-  const i64 lag = group_tiles_ + slack_tiles;
-  const gpu::Relay relay{reinterpret_cast<gpu::u32*>(counters), static_cast<gpu::u32>(tiles),
-                         static_cast<gpu::u32>(group_tiles_), static_cast<gpu::u32>(lag)};
-  driver.clear(relay.counters, 1 + tiles / group_tiles_, stream);
+  const auto each = static_cast<gpu::u32>(group_tiles_);
+  const gpu::Relay relay = start_relay(driver, counters, tiles / group_tiles_, {each, each}, stream);
   math::static_for<int(gpu::Kind::float_sums)>([&](auto kind) {
     if (int(kernel.kind) != kind) return;
     using Link = gpu::Kernel<decltype(kind)::value, gpu::Fixed<>>;
     const gpu::Chain<Link, Link> functor{relay, {arguments[0], {}, {}}, {arguments[1], {}, {}}};
-    driver.launch(kernel, tiles + lag, &functor, stream);
+    driver.launch(kernel, relay.blocks(), &functor, stream);
   });
 }
 

@@ -12,17 +12,12 @@ namespace papilio::launch {
 class Tables {
  public:
   Tables(const Driver& driver, const recipe::Network& network);
-  ~Tables();
-  Tables(const Tables&) = delete;
-  Tables& operator=(const Tables&) = delete;
 
   const gpu::Twiddles& operator[](std::size_t step) const { return steps_[step]; }
-  [[nodiscard]] i64 bytes() const { return bytes_; }
+  [[nodiscard]] i64 bytes() const { return memory_.bytes(); }
 
  private:
-  const Driver& driver_;
-  void* memory_ = nullptr;
-  i64 bytes_ = 0;
+  Uploaded memory_;
   std::vector<gpu::Twiddles> steps_;
 };
 
@@ -69,21 +64,22 @@ class PassLaunch {
   void run(const Driver& driver, const gpu::PassArguments& arguments, Stream stream) const;
 
   [[nodiscard]] i64 tiles(i64 transforms) const {
-    return divide_up(transforms << arguments_.point_bits, power_of_two(kernel.shape.tile_bits));
+    return divide_up(transforms << arguments_.point_bits, power_of_two(form_.shape.tile_bits));
   }
   /// Each run of this many tiles covers a run of the flat array.
   [[nodiscard]] i64 group_tiles() const {
-    return power_of_two(arguments_.high_position - kernel.shape.low_bits);
+    return power_of_two(arguments_.high_position - form_.shape.low_bits);
   }
 
  private:
   void add_phase(gpu::Phase phase, const gpu::Twiddles& twiddles = {});
   [[nodiscard]] const gpu::Phase& end_phase(bool last) const {
-    return kernel.shape.phases[last ? kernel.shape.phase_count - 1 : 0];
+    return form_.shape.phases[last ? form_.shape.phase_count - 1 : 0];
   }
   /// What this bit of the number of a thread's point adds to the flat index.
   [[nodiscard]] i64 flat_offset(const gpu::Phase& phase, int bit) const;
 
+  gpu::Variable form_{};
   gpu::PassArguments arguments_{};
 };
 

@@ -171,18 +171,66 @@ struct Packet<T, N> {
   PAPILIO_KERNEL static Packet odds(Packet low, Packet high) {
     return {detail::hn::ConcatOdd(Tag{}, high.lanes, low.lanes)};
   }
-  // Each round of unzipping rotates the bits of (row, lane) by one; log2 N rounds swap the two.
-  PAPILIO_KERNEL static void transpose(Packet* rows) {
-    PAPILIO_UNROLL
-    for (int round = 0; round < __builtin_ctz(N); ++round) {
-      Packet next[N];
-      PAPILIO_UNROLL
-      for (int i = 0; i < N / 2; ++i) {
-        next[i] = evens(rows[2 * i], rows[2 * i + 1]);
-        next[i + N / 2] = odds(rows[2 * i], rows[2 * i + 1]);
-      }
-      PAPILIO_UNROLL
-      for (int i = 0; i < N; ++i) rows[i] = next[i];
+
+  /// Lane i of the result is lane `index(i)` of `low` followed by `high`.
+  template <class Index>
+  PAPILIO_KERNEL static Packet pick(Packet low, Packet high, Index /*index*/) {
+    return pick_each<Index>(low, high, detail::Counting<0, N>{});
+  }
+  PAPILIO_KERNEL Packet reversed() const {
+    return pick(*this, *this, [](int i) { return N - 1 - i; });
+  }
+
+  // Shuffles within 16-byte blocks, and of whole blocks, are the cheap ones.
+  static constexpr int block = 16 / sizeof(T);
+
+  /// In each block: the even or odd runs of `Run` lanes of `low`, then those of `high`.
+  template <int Run, int Odd, int Block = block>
+  PAPILIO_KERNEL static Packet unzip_blocks(Packet low, Packet high) {
+    return pick(low, high, [](int i) {
+      const int within = i % (Block / 2);
+      return i % Block / (Block / 2) * N + i / Block * Block + (within / Run * 2 + Odd) * Run + within % Run;
+    });
+  }
+  /// In each block: the lanes of the first or second half of `even` and `odd`, by turns.
+  template <int Half>
+  PAPILIO_KERNEL static Packet zip_blocks(Packet even, Packet odd) {
+    return pick(even, odd,
+                [](int i) { return i % 2 * N + i / block * block + (Half * block + i % block) / 2; });
+  }
+
+  /// Transposes N / Run rows, whose elements are runs of `Run` lanes. Each round of unzipping rotates the
+  /// bits of (row, element) by one: first those within a block, and then those that number the blocks.
+  template <int Run>
+  PAPILIO_KERNEL static void transpose_runs(Packet* rows) {
+    constexpr int side = block / Run;
+    detail::static_for<N / block>(
+        [&](int group) PAPILIO_INLINE { unzip_rounds<side, Run, block>(rows + group * side, 1); });
+    detail::static_for<side>([&](int first)
+                                 PAPILIO_INLINE { unzip_rounds<N / block, block, N>(rows + first, side); });
+  }
+  PAPILIO_KERNEL static void transpose(Packet* rows) { transpose_runs<1>(rows); }
+
+ private:
+  template <class Index, int... Each>
+  PAPILIO_KERNEL static Packet pick_each(Packet low, Packet high, detail::Indices<Each...> /*lanes*/) {
+    using Word = detail::Conditional<sizeof(T) == 4, float, double>;
+    typedef Word Words __attribute__((vector_size(detail::vector_bytes)));  // NOLINT(modernize-use-using)
+    return detail::bit_cast<Packet>(Words(__builtin_shufflevector(
+        detail::bit_cast<Words>(low), detail::bit_cast<Words>(high), Index{}(Each)...)));
+  }
+
+  template <int Rows, int Run, int Block>
+  PAPILIO_KERNEL static void unzip_rounds([[maybe_unused]] Packet* rows, [[maybe_unused]] int apart) {
+    if constexpr (Rows > 1) {
+      detail::static_for<__builtin_ctz(Rows)>([&](int /*round*/) PAPILIO_INLINE {
+        Packet next[Rows];
+        detail::static_for<Rows / 2>([&](int i) PAPILIO_INLINE {
+          next[i] = unzip_blocks<Run, 0, Block>(rows[2 * i * apart], rows[(2 * i + 1) * apart]);
+          next[i + Rows / 2] = unzip_blocks<Run, 1, Block>(rows[2 * i * apart], rows[(2 * i + 1) * apart]);
+        });
+        detail::static_for<Rows>([&](int i) PAPILIO_INLINE { rows[i * apart] = next[i]; });
+      });
     }
   }
 };

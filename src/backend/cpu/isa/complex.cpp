@@ -1,40 +1,13 @@
 // Routines for convolution tiles: complex steps, and the stages that fill and drain a tile.
-#include "math/complex.hpp"
-
+#include "backend/cpu/isa/complex_format.hpp"
 #include "backend/cpu/isa/steps.hpp"
 
 namespace papilio::cpu::PAPILIO_TARGET {
 namespace {
 
 template <class Real>
-struct Format {
-  using Lane = Native<Real>;
-  using Ring = math::ComplexRing<Lane>;
-  using Scalar = math::Complex<Real>;
-  using Value = math::Complex<Lane>;
-  static constexpr int lanes = Lane::size;
-  static constexpr int leaf = lanes > 8 ? lanes : 8;
-
-  PAPILIO_KERNEL static Value load(const Scalar* at) {
-    const auto* words = reinterpret_cast<const Real*>(at);
-    return {kernel::load<Lane>(words), kernel::load<Lane>(words + lanes)};
-  }
-  PAPILIO_KERNEL static void store(Scalar* at, const Value& value) {
-    auto* words = reinterpret_cast<Real*>(at);
-    kernel::store(words, value.re);
-    kernel::store(words + lanes, value.im);
-  }
-  PAPILIO_KERNEL static Value splat(const Scalar& x) {
-    return {math::splat<Lane>(x.re), math::splat<Lane>(x.im)};
-  }
-  PAPILIO_KERNEL static void transpose(Value* rows) {
-    static_for<2>([&](auto part) PAPILIO_INLINE {
-      Lane square[lanes];
-      static_for<lanes>([&](auto i) PAPILIO_INLINE { square[i] = part == 0 ? rows[i].re : rows[i].im; });
-      kernel::transpose(square);
-      static_for<lanes>([&](auto i) PAPILIO_INLINE { (part == 0 ? rows[i].re : rows[i].im) = square[i]; });
-    });
-  }
+struct Format : ComplexFormat<Native<Real>> {
+  static constexpr int leaf = math::most(Native<Real>::size, 8);
 };
 
 /// All lanes share their twiddles.

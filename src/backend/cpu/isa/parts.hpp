@@ -22,5 +22,7 @@ ComplexRoutines complex64_routines();
 ComplexRoutines complex128_routines();
 FieldRoutines goldilocks_routines();
 SumRoutines sum_routines();
+template <class Real>
+FftChoices fft_routines();
 
 }  // namespace papilio::cpu::PAPILIO_TARGET

@@ -1,0 +1,143 @@
+// The CPU's bars for Fourier transforms: one thread, best of several runs, by turns with FFTW and MKL.
+#include <fftw3.h>
+#include <fmt/core.h>
+
+#include <cmath>
+#include <complex>
+#include <random>
+
+#include "fft/cpu_peers.hpp"
+
+namespace papilio::bench {
+namespace {
+
+struct Group {
+  const char* name;
+  std::vector<FftProblem> problems;
+  /// Of FFTW's time to ours: for each row, and as a geometric mean.
+  double least_each;
+  double least_mean;
+};
+
+const std::vector<Group> groups{
+    {"short",
+     {{false, {64}},
+      {false, {256}},
+      {false, {1000}},
+      {false, {1024}},
+      {false, {4096}},
+      {false, {4096}, true}},
+     1,
+     1.35},
+    {"prime", {{false, {1009}}}, 1.5, 0},
+    {"long",
+     {{false, {1 << 16}},
+      {false, {1 << 20}},
+      {false, {1 << 24}},
+      {false, {1024, 1024}},
+      {false, {128, 128, 128}},
+      {false, {1024, 1024}, true}},
+     1.2,
+     1.8},
+};
+
+constexpr double least_mean_against_mkl = 1;
+
+/// Adds a row, and the ratios of FFTW and MKL to their lists.
+void race(const Options& options, Table& table, const FftProblem& problem, double least,
+          std::vector<double>& fftw_ratios, std::vector<double>& mkl_ratios) {
+  if (!options.wants(problem.name())) return;
+  FftData data(problem, Device());
+  const FftPlan plan = problem.plan(Device::cpu({.threads = 1}));
+  if (options.describe) fmt::print("{}", plan.describe());
+  std::vector<Peer> peers{fftw_fft(data)};
+  if (const std::optional<Peer> mkl = mkl_fft(data)) peers.push_back(*mkl);
+  std::vector<Work> contenders{data.ours(plan)};
+  for (const Peer& peer : peers) {
+    data.check(contenders[0], peer);
+    contenders.push_back(peer.run);
+  }
+  if (options.threads > 1)
+    contenders.push_back(data.ours(problem.plan(Device::cpu({.threads = options.threads}))));
+
+  const std::vector<Timing> times = by_turns(contenders, wall_clock, options.sweep ? 0.1 : 0.5, 40);
+  std::string note;
+  fftw_ratios.push_back(times[1].best / times[0].best);
+  if (peers.size() > 1)
+    note = fmt::format("MKL {:.2f}x  ", mkl_ratios.emplace_back(times[2].best / times[0].best));
+  if (options.threads > 1)
+    note += fmt::format("{:.2f}x on {} threads", times[0].best / times.back().best, options.threads);
+  table.add({.name = problem.name(),
+             .seconds = times[0].best,
+             .peer = peers[0].name,
+             .peer_seconds = times[1].best,
+             .least_ratio = least,
+             .note = note});
+}
+
+/// Our relative L2 error and FFTW's, in units of epsilon, against FFTW in long double.
+template <class T>
+void print_errors(int n) {
+  const FftProblem problem{sizeof(T) == 4, {n}};
+  FftData data(problem, Device());
+  const std::array works{data.ours(problem.plan(Device())), fftw_fft(data).run};
+  std::mt19937 engine(1);
+  std::uniform_real_distribution<T> uniform(-1, 1);
+  std::vector<std::complex<long double>> input(n);
+  for (auto& value : input) value = {uniform(engine), uniform(engine)};
+  std::vector<std::complex<long double>> exact = input;
+  auto* const cells = reinterpret_cast<fftwl_complex*>(exact.data());
+  auto* const plan = fftwl_plan_dft_1d(n, cells, cells, FFTW_FORWARD, FFTW_ESTIMATE);
+  fftwl_execute(plan);
+  fftwl_destroy_plan(plan);
+
+  fmt::print("error of {:<18}", problem.name());
+  for (const Work& work : works) {
+    std::ranges::copy(input, static_cast<std::complex<T>*>(data.in.data()));
+    work();
+    long double error = 0;
+    long double norm = 0;
+    for (int k = 0; k < n; ++k) {
+      error +=
+          std::norm(std::complex<long double>(static_cast<std::complex<T>*>(data.out.data())[k]) - exact[k]);
+      norm += std::norm(exact[k]);
+    }
+    fmt::print("  {} {:.2f}", &work == works.data() ? "Papilio" : "FFTW",
+               static_cast<double>(std::sqrt(error / norm) / std::numeric_limits<T>::epsilon()));
+  }
+  fmt::print("\n");
+}
+
+void run(const Options& options, Table& table) {
+  fmt::print("cpu: {}\n", devices()[0].description);
+  for (const bool single : {false, true}) {
+    const char* const type = single ? "f32" : "f64";
+    std::vector<double> mkl;
+    if (options.sweep) {
+      std::vector<double> fftw;
+      for (const FftProblem& problem : fft_sweep(single, {64, 256, 1024, 4096, 1 << 14, 1 << 16}))
+        race(options, table, problem, least_ratio_in_a_sweep, fftw, mkl);
+      continue;
+    }
+    for (const Group& group : groups) {
+      std::vector<double> fftw;
+      for (FftProblem problem : group.problems) {
+        problem.single = single;
+        race(options, table, problem, group.least_each, fftw, mkl);
+      }
+      if (group.least_mean > 0)
+        table.add_mean(fmt::format("{} {} rows, FFTW", type, group.name), fftw, group.least_mean);
+    }
+    table.add_mean(fmt::format("{} rows, MKL", type), mkl, least_mean_against_mkl);
+  }
+  if (options.sweep || !options.wants("error")) return;
+  for (const int n : {64, 1000, 1009, 1024, 1 << 16, 1 << 20}) {
+    print_errors<double>(n);
+    print_errors<float>(n);
+  }
+}
+
+}  // namespace
+}  // namespace papilio::bench
+
+int main(int argc, char** argv) { return papilio::bench::run_program(argc, argv, papilio::bench::run); }

@@ -1,0 +1,76 @@
+// What the benchmarks on a GPU share: finding it, filling its kernel cache, and timing by events.
+#pragma once
+
+#include <cuda_runtime_api.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <optional>
+#include <thread>
+
+#include "cufft_peer.hpp"
+#include "papilio/papilio.hpp"
+#include "table.hpp"
+
+namespace papilio::bench {
+
+/// Prints what the first GPU is, or why there is none.
+inline std::optional<Device> open_gpu() {
+  const std::vector<DeviceStatus> all = devices();
+  const DeviceStatus status =
+      *std::ranges::find_if(all, [](const auto& entry) { return entry.name.starts_with("cuda"); });
+  fmt::print("{}: {}\n", status.name, status.description);
+  return status.usable ? std::optional(Device::open("cuda")) : std::nullopt;
+}
+
+/// For making plans ahead, so that rows do not wait for the compiler one after another. Errors are dropped: a
+/// plan that fails here fails again in its row.
+inline void on_all_cores(std::size_t count, const std::function<void(std::size_t)>& task) {
+  std::atomic<std::size_t> next = 0;
+  std::vector<std::future<void>> workers(std::thread::hardware_concurrency());
+  for (std::future<void>& worker : workers) {
+    worker = std::async(std::launch::async, [&] {
+      for (std::size_t index = next++; index < count; index = next++) task(index);
+    });
+  }
+}
+
+/// A Clock for work on its stream.
+class GpuClock {
+ public:
+  GpuClock() {
+    check(cudaStreamCreate(&stream_));
+    check(cudaEventCreate(&start_));
+    check(cudaEventCreate(&stop_));
+  }
+  GpuClock(const GpuClock&) = delete;
+  GpuClock& operator=(const GpuClock&) = delete;
+  ~GpuClock() {
+    cudaEventDestroy(stop_);
+    cudaEventDestroy(start_);
+    cudaStreamDestroy(stream_);
+  }
+
+  [[nodiscard]] cudaStream_t stream() const { return stream_; }
+
+  double operator()(const Work& work, int calls) const {
+    // One call ahead of the first event keeps the device busy while the host enqueues the rest.
+    work();
+    check(cudaEventRecord(start_, stream_));
+    for (int call = 0; call < calls; ++call) work();
+    check(cudaEventRecord(stop_, stream_));
+    check(cudaEventSynchronize(stop_));
+    float milliseconds = 0;
+    check(cudaEventElapsedTime(&milliseconds, start_, stop_));
+    return milliseconds * 1e-3;
+  }
+
+ private:
+  cudaStream_t stream_ = nullptr;
+  cudaEvent_t start_ = nullptr;
+  cudaEvent_t stop_ = nullptr;
+};
+
+}  // namespace papilio::bench

@@ -1,0 +1,33 @@
+// The tables of one stage of a Fourier transform, on a device. All are for the forward direction.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "backend/launch/driver.hpp"
+
+namespace papilio::launch {
+
+class FourierTables {
+ public:
+  FourierTables(const Driver& driver, recipe::Ring ring, const recipe::FftStage& stage);
+
+  /// Arguments with the tables that all of a pass's phases share.
+  [[nodiscard]] gpu::FourierArguments arguments(std::size_t pass) const;
+  /// Conjugated.
+  [[nodiscard]] const void* chirp() const { return memory_.data() + chirp_; }
+  [[nodiscard]] i64 bytes() const { return memory_.bytes(); }
+
+ private:
+  // Offsets in bytes.
+  std::vector<std::array<i64, gpu::most_fourier_steps>> twiddles_;
+  i64 twist_ = 0;
+  i64 untangling_ = 0;
+  i64 chirp_ = 0;
+  i64 spectrum_ = 0;
+  int twist_bits_;
+  int untangling_bits_;
+  Uploaded memory_;
+};
+
+}  // namespace papilio::launch

@@ -1,0 +1,195 @@
+// Chooses how a GPU runs each stage of a Fourier transform, by a model of its cost in trips through memory.
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <limits>
+
+#include "fft/factors.hpp"
+#include "fft/planner.hpp"
+
+#define XT(name, value) (getenv(name) ? atof(getenv(name)) : (value))  // XTEMP
+
+namespace papilio::fft_planner {
+namespace {
+
+using recipe::FftPass;
+using recipe::FftStage;
+using recipe::Machine;
+
+/// Several blocks of this size share a multiprocessor, and hide each other's loads.
+#define tile_bytes i64(XT("PX_TILE", 32 << 10))
+#define tile_threads i64(XT("PX_THREADS", 256))
+/// A strided tile's rows fill a cache line where they can, and a sector at least.
+constexpr i64 line_bytes = 128;
+constexpr i64 sector_bytes = 32;
+/// What a trip costs more with rows of half a line, with rows of a sector, and with one block on a
+/// multiprocessor.
+constexpr double half_line_cost = 0.1;
+#define sector_cost XT("PX_SECTOR", 0.25)
+#define lone_block_cost XT("PX_LONE", 0.2)
+/// Of a step, and of each of its operations on a point.
+constexpr double step_cost = 0.04;
+constexpr double operation_cost = 0.002;
+/// What two chained passes hand over at a time takes at most one part in this many of L2.
+#define chained_share_of_cache i64(XT("PX_SHARE", 6))
+/// A launch has this many axes, for the other passes and the batch.
+constexpr std::size_t most_axes = 4;
+
+struct Way {
+  double cost = std::numeric_limits<double>::infinity();
+  std::vector<FftPass> passes{};
+};
+
+class Chooser {
+ public:
+  Chooser(const recipe::Fft& fft, const Machine& machine)
+      : fft_(fft), machine_(machine), point_bytes_(recipe::point_bytes(fft.ring)) {}
+
+  void arrange(FftStage& stage) {
+    const Extents& strides = fft_.layout(stage.source).strides();
+    const std::vector<int> batch = recipe::batch_axes(fft_, stage);
+    stage.across =
+        !batch.empty() && stage.axis >= 0 && std::abs(strides[batch[0]]) < std::abs(strides[stage.axis]);
+
+    stage.halved = stage.kind != FftKind::complex && stage.length % 2 == 0;
+    choose(stage);
+    // Only a block that holds a whole spectrum can untangle it.
+    if (stage.halved && stage.kind == FftKind::real_input && (stage.padded > 0 || stage.passes.size() > 1)) {
+      stage.halved = false;
+      choose(stage);
+    }
+
+    // A tile takes its columns from one axis, or from those that lie as one.
+    i64 columns = 1;
+    for (const int axis : batch) {
+      if (strides[axis] != strides[batch[0]] * columns) break;
+      columns *= stage.shape[axis];
+    }
+    for (FftPass& pass : stage.passes) {
+      if (columns < stage.lines() && (stage.across || stage.passes.size() == 1))
+        pass.width = std::min(pass.width, power_of_two(log2_up(columns)));
+    }
+  }
+
+ private:
+  void choose(FftStage& stage) {
+    const i64 n = stage.points();
+    Way best = smooth(n, stage.across);
+    stage.padded = 0;
+    if (best.passes.empty()) {
+      for (const i64 padded : smooth_lengths(2 * n - 2, std::array{2, 3, 5})) {
+        if (padded / (padded & -padded) > 45) continue;
+        Way way = smooth(padded, stage.across);
+        way.cost *= static_cast<double>(padded);
+        if (way.cost >= best.cost) continue;
+        best = way;
+        stage.padded = padded;
+      }
+    }
+    stage.passes = best.passes;
+  }
+
+  Way smooth(i64 n, bool across) {
+    const std::vector<i64> divisors = smooth_divisors(n, machine_.largest_prime_radix);
+    if (divisors.empty()) return {};
+    const Way whole = pass(n, across);
+    const Way split = strided(n, divisors);
+    return whole.cost <= split.cost ? whole : split;
+  }
+
+  /// One or more passes with strided tiles.
+  Way strided(i64 n, const std::vector<i64>& divisors) {
+    if (const auto known = strided_.find(n); known != strided_.end()) return known->second;
+    Way best = pass(n, true);
+    for (const i64 first : divisors) {
+      if (first * first > n || (best.cost < 1.5 && first > 1)) break;
+      if (first == 1 || n % first != 0) continue;
+      const Way head = pass(first, true);
+      if (head.passes.empty()) break;
+      Way way = strided(n / first, divisors);
+      if (way.passes.size() == most_axes) continue;
+      way.cost += head.cost;
+      way.passes.insert(way.passes.begin(), head.passes[0]);
+      if (way.cost < best.cost) best = std::move(way);
+    }
+    return strided_[n] = best;
+  }
+
+  /// None if the tile does not fit shared memory.
+  Way pass(i64 length, bool across) {
+    const i64 room = machine_.near_bytes * 7 / 8;  // The rest is for gaps.
+    const i64 least_width = across ? sector_bytes / point_bytes_ : 1;
+    if (length > room / point_bytes_ / least_width) return {};
+    const i64 column_bytes = length * point_bytes_;
+    // Along a line, a step's butterflies must be enough to fill a sector.
+    const i64 most = across ? 16 : std::clamp<i64>(column_bytes / sector_bytes, 2, 16);
+    const RadixSearch::Found& found = searches_
+                                          .try_emplace(most,
+                                                       [most](int radix) {
+                                                         return step_cost +
+                                                                operation_cost * operations_of(radix) +
+                                                                (radix > most ? step_cost * radix / 2 : 0);
+                                                       })
+                                          .first->second(length);
+    FftPass pass{length, length == 1 ? std::vector{1} : found.radices};
+    // The ends take the largest radices, and so have the most accesses under way.
+    if (pass.radices.size() > 2)
+      std::rotate(pass.radices.begin() + 1, pass.radices.begin() + 2, pass.radices.end());
+
+    pass.width =
+        std::max<i64>(1, std::min(tile_bytes / column_bytes, tile_threads * pass.radices[0] / length));
+    double cost = 1 + found.cost;
+    if (across) {
+      pass.width = std::max(power_of_two(log2_down(pass.width)), line_bytes / point_bytes_);
+      while (pass.width > least_width &&
+             pass.width * column_bytes > (pass.width > i64(XT("PX_KEEP", 2)) * least_width ? room / 2 : room))
+        pass.width /= 2;
+      const i64 row_bytes = pass.width * point_bytes_;
+      cost += row_bytes >= line_bytes ? 0 : row_bytes > sector_bytes ? half_line_cost : sector_cost;
+    }
+    if (pass.width * column_bytes > room / 2) cost += lone_block_cost;
+    // Of equal ways, this prefers passes of equal length.
+    return {cost + 1e-6 * static_cast<double>(length), {pass}};
+  }
+
+  const recipe::Fft& fft_;
+  const Machine& machine_;
+  i64 point_bytes_;
+  std::map<i64, RadixSearch> searches_;
+  std::map<i64, Way> strided_;
+};
+
+/// Two passes can be chained where both work on one line at a time, or on one plane.
+void chain(recipe::Fft& fft, const Machine& machine) {
+  const i64 point_bytes = recipe::point_bytes(fft.ring);
+  const auto pays = [&](i64 points, i64 groups) {
+    return points * point_bytes <= machine.cache_bytes / chained_share_of_cache &&
+           points * point_bytes * groups > machine.cache_bytes;
+  };
+  for (std::size_t index = 0; index < fft.stages.size(); ++index) {
+    FftStage& stage = fft.stages[index];
+    const std::vector<int> batch = recipe::batch_axes(fft, stage);
+    if (stage.across || batch.empty() || batch.size() >= most_axes) continue;
+    if (stage.passes.size() == 2) {
+      stage.passes[0].chained = pays(stage.passes[0].length * stage.passes[1].length, stage.lines());
+    } else if (stage.passes.size() == 1 && index + 1 < fft.stages.size()) {
+      const FftStage& next = fft.stages[index + 1];
+      std::vector<int> same = batch;
+      same[0] = stage.axis;
+      stage.passes[0].chained =
+          next.axis == batch[0] && next.passes.size() == 1 && recipe::batch_axes(fft, next) == same &&
+          pays(stage.sink_points() * next.length, stage.lines() / stage.shape[next.axis]);
+      if (stage.passes[0].chained) ++index;
+    }
+  }
+}
+
+}  // namespace
+
+void arrange_for_blocks(recipe::Fft& fft, const Machine& machine) {
+  Chooser chooser(fft, machine);
+  for (FftStage& stage : fft.stages) chooser.arrange(stage);
+  if (machine.blocks_progress) chain(fft, machine);
+}
+
+}  // namespace papilio::fft_planner

@@ -1,0 +1,242 @@
+// Chooses how a CPU runs each stage of a Fourier transform, by a model of its cost in cycles for each point.
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <limits>
+
+#include "base/walk.hpp"
+#include "fft/factors.hpp"
+#include "fft/planner.hpp"
+
+namespace papilio::fft_planner {
+namespace {
+
+using recipe::FftPass;
+using recipe::FftStage;
+using recipe::Machine;
+
+/// Above this, a prime's butterfly costs more than a chirp.
+constexpr int largest_prime = 127;
+/// The radices up to 16 that have no routine of their own.
+constexpr std::array absent_radices{14, 15};
+
+// Cycles for a packet of points.
+constexpr double access_cost = 1.6;
+constexpr double shuffle_cost = 0.6;
+/// What running out of registers adds to a step, for each point that they cannot hold.
+constexpr double spill_cost = 0.06;
+constexpr double looped_radix_factor = 1.3;
+// Cycles for a point: copied on its own; and for each of its bytes, on a trip beyond L1 and beyond L2.
+constexpr double gather_cost = 2.5;
+constexpr double beyond_near_cost = 0.03;
+constexpr double beyond_cache_cost = 0.2;
+/// Cycles for a call of a routine.
+constexpr double call_cost = 25;
+
+/// A strided tile's rows are this long, or longer if it fits L1. Shorter ones waste the memory's bandwidth.
+constexpr i64 row_bytes = 256;
+/// Past this, a power of two in place needs equal first and last passes, so that it needs no copy.
+constexpr i64 copied_bytes = 4 << 20;
+
+struct Way {
+  double cost = std::numeric_limits<double>::infinity();
+  int lanes = 1;
+  i64 padded = 0;
+  std::vector<FftPass> passes{};
+
+  void consider(Way other) {
+    if (other.cost < cost) *this = std::move(other);
+  }
+};
+
+/// The ways on vectors of one width.
+class Vectors {
+ public:
+  Vectors(const Machine& machine, i64 point_bytes, int lanes)
+      : machine_(machine),
+        point_bytes_(point_bytes),
+        lanes_(lanes),
+        search_([registers = lanes * point_bytes > 64 ? 32 : 16](int radix) {
+          return step_cost(radix, registers);
+        }) {}
+
+  [[nodiscard]] int lanes() const { return lanes_; }
+
+  /// One pass over `columns` neighbouring transforms.
+  Way across(i64 length, i64 columns) {
+    const RadixSearch::Found& found = search_(length);
+    FftPass pass{length, length == 1 ? std::vector{1} : found.radices};
+    const i64 fit = machine_.near_bytes / 2 / point_bytes_ / length;
+    pass.width = std::min(round_up(columns, lanes_),
+                          std::max<i64>({fit / lanes_ * lanes_, lanes_, row_bytes / point_bytes_}));
+    const i64 tile = length * pass.width;
+    double cost = found.cost - twiddle_cost(pass.radices[0]) + 4 * shuffle_cost;
+    if (pass.radices.size() == 1) cost += access_cost;
+    cost *= static_cast<double>(round_up(columns, lanes_)) / static_cast<double>(columns * lanes_);
+    cost += call_cost * static_cast<double>(1 + pass.radices.size()) / static_cast<double>(tile);
+    return {cost + 2 * trip_cost(tile), lanes_, 0, {pass}};
+  }
+
+  /// One line, whose length has these divisors.
+  Way along(const std::vector<i64>& divisors) {
+    const i64 n = divisors.back();
+    Way best;
+    if (lanes_ == 1 && fits_cache(n)) best.consider(across(n, 1));
+    for (int leaf = lanes_; lanes_ > 1 && leaf <= 16 && fits_cache(n); leaf += lanes_) {
+      if (n % leaf == 0 && n / leaf >= lanes_) best.consider(whole(n, leaf));
+    }
+    const bool symmetric = is_power_of_two(n) && n * point_bytes_ > copied_bytes;
+    for (const i64 first : divisors) {
+      const i64 rest = n / first;
+      if (first < std::max(lanes_, 2) || rest < std::max(lanes_, 2)) continue;
+      if (first <= 8 * rest && rest <= 128 * first && (!symmetric || first == rest))
+        best.consider(split({first, rest}));
+      if (fits_cache(n) || first > rest / first * 8 || first * first * first * 4096 < n) continue;
+      for (const i64 last : divisors) {
+        if (last < lanes_ || rest % last != 0 || last == rest) continue;
+        if (symmetric ? last == first : last <= 2 * first && first <= 2 * last)
+          best.consider(split({first, rest / last, last}));
+      }
+    }
+    // Only a length with few, large factors finds none of these.
+    if (best.passes.empty() && lanes_ == 1) best = across(n, 1);
+    return best;
+  }
+
+ private:
+  static double twiddle_cost(int radix) { return 2.0 * (radix - 1) / radix; }
+
+  static double step_cost(int radix, int registers) {
+    if (std::ranges::count(absent_radices, radix) > 0) return 1e9;
+    const double arithmetic = operations_of(radix) / 2 + twiddle_cost(radix);
+    if (radix > 16) return access_cost + arithmetic * looped_radix_factor;
+    return access_cost + arithmetic * (1 + spill_cost * std::max(0, radix - (registers - 4) / 2));
+  }
+
+  [[nodiscard]] bool fits_cache(i64 points) const {
+    return points * point_bytes_ <= machine_.cache_bytes / 2;
+  }
+
+  [[nodiscard]] double trip_cost(i64 points) const {
+    const double each = (points * point_bytes_ > machine_.near_bytes ? beyond_near_cost : 0) +
+                        (fits_cache(points) ? 0 : beyond_cache_cost);
+    return each * static_cast<double>(point_bytes_);
+  }
+
+  /// The first step transposes, and the others have a twiddle for each lane.
+  Way whole(i64 n, int leaf) {
+    const RadixSearch::Found& rest = search_(n / leaf);
+    FftPass pass{n, rest.radices};
+    pass.radices.insert(pass.radices.begin(), leaf);
+    const double waste = static_cast<double>(round_up(n / leaf, lanes_)) / static_cast<double>(n / leaf);
+    const double first = step_cost(leaf, lanes_ * point_bytes_ > 64 ? 32 : 16) - twiddle_cost(leaf) +
+                         (2 + 2 * log2_down(lanes_)) * shuffle_cost;
+    return {(first * waste + rest.cost + 2 * shuffle_cost) / lanes_ + 3 * trip_cost(n) +
+                call_cost * static_cast<double>(pass.radices.size()) / static_cast<double>(n),
+            lanes_,
+            0,
+            {pass}};
+  }
+
+  Way split(std::initializer_list<i64> lengths) {
+    i64 n = 1;
+    for (const i64 length : lengths) n *= length;
+    const double twist = access_cost + 3 + 2 * log2_down(lanes_) * shuffle_cost;
+    Way way{twist / lanes_ + 4 * call_cost / static_cast<double>(n), lanes_};
+    for (const i64 length : lengths) {
+      // The first pass takes columns along the last one's points, and the others along the first one's.
+      const Way part = across(length, way.passes.empty() ? *std::rbegin(lengths) : *lengths.begin());
+      way.cost += part.cost + trip_cost(n);
+      way.passes.push_back(part.passes[0]);
+    }
+    return way;
+  }
+
+  const Machine& machine_;
+  i64 point_bytes_;
+  int lanes_;
+  RadixSearch search_;
+};
+
+class Chooser {
+ public:
+  Chooser(const recipe::Fft& fft, const Machine& machine) : fft_(fft) {
+    const i64 point_bytes = recipe::point_bytes(fft.ring);
+    for (i64 bytes = machine.vector_bytes; bytes >= machine.least_vector_bytes; bytes /= 2) {
+      widths_.emplace_back(machine, point_bytes, static_cast<int>(2 * bytes / point_bytes));
+    }
+    widths_.emplace_back(machine, point_bytes, 1);
+  }
+
+  void arrange(FftStage& stage) {
+    const Extents& from = fft_.layout(stage.source).strides();
+    const Extents& to = fft_.layout(stage.sink).strides();
+    const bool real = stage.kind != FftKind::complex;
+    const auto n = static_cast<double>(stage.length);
+
+    stage.halved = real && stage.length % 2 == 0;
+    Way best = line(stage.points());
+    if (stage.halved) best.cost = (best.cost + 8.0 / best.lanes) / 2;
+    best.cost += 2 * call_cost / n;
+    if (stage.axis >= 0)
+      best.cost += copy_cost(from[stage.axis] == 1, to[stage.axis] == 1, real && !stage.halved);
+
+    const bool smooth = !smooth_divisors(stage.length, largest_prime).empty();
+    for (Vectors& vectors : widths_) {
+      Walk batch(stage.shape, from, to, stage.axis);
+      const WalkAxis items = batch.take(batch.densest(vectors.lanes()));
+      if (!smooth || items.extent == 1) continue;
+      Way way = vectors.across(stage.length, items.extent);
+      const bool full = items.extent >= vectors.lanes();
+      // Dense lines are transposed in vectors.
+      const double saving = stage.axis >= 0 && !real && full && from[stage.axis] == 1 ? 0.4 : 1;
+      way.cost += saving * copy_cost(items.from_stride == 1, items.to_stride == 1, real || !full);
+      if (way.cost >= best.cost) continue;
+      best = way;
+      stage.across = true;
+      stage.halved = false;
+    }
+    stage.lanes = best.lanes;
+    stage.padded = best.padded;
+    stage.passes = best.passes;
+  }
+
+ private:
+  static double copy_cost(bool dense_source, bool dense_sink, bool converts) {
+    return gather_cost * (converts ? 2 : int{!dense_source} + int{!dense_sink});
+  }
+
+  Way smooth_line(i64 n) {
+    Way best;
+    if (const std::vector<i64> divisors = smooth_divisors(n, largest_prime); !divisors.empty()) {
+      for (Vectors& vectors : widths_) best.consider(vectors.along(divisors));
+    }
+    return best;
+  }
+
+  Way line(i64 n) {
+    Way best = smooth_line(n);
+    if (!smooth_divisors(n, 13).empty()) return best;
+    // The chirp is even, so its two ends may share a point.
+    for (const i64 padded : smooth_lengths(2 * n - 2, std::array{2, 3, 5})) {
+      if (padded / (padded & -padded) > 135) continue;
+      Way way = smooth_line(padded);
+      way.cost = (2 * way.cost + 12.0 / way.lanes) * static_cast<double>(padded) / static_cast<double>(n);
+      way.padded = padded;
+      best.consider(way);
+    }
+    return best;
+  }
+
+  const recipe::Fft& fft_;
+  std::vector<Vectors> widths_;
+};
+
+}  // namespace
+
+void arrange_for_vectors(recipe::Fft& fft, const Machine& machine) {
+  Chooser chooser(fft, machine);
+  for (FftStage& stage : fft.stages) chooser.arrange(stage);
+}
+
+}  // namespace papilio::fft_planner
