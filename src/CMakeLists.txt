@@ -23,7 +23,7 @@ add_library(papilio_objects OBJECT
   backend/cpu/backend.cpp backend/cpu/ntt_program.cpp backend/cpu/sum_program.cpp backend/cpu/sweep.cpp
   backend/cpu/team.cpp backend/cpu/tile_program.cpp
   backend/cpu/fft/line.cpp backend/cpu/fft/program.cpp backend/cpu/fft/split_line.cpp backend/cpu/fft/staging.cpp
-  backend/cpu/fft/steps.cpp
+  backend/cpu/fft/stage.cpp backend/cpu/fft/steps.cpp
   backend/cpu/instruction_sets_$<IF:$<IN_LIST:avx2,${PAPILIO_ISAS}>,x86,other>.cpp
   backend/cuda/backend.cpp backend/cuda/compiler.cpp backend/cuda/disk_cache.cpp ${generated}/kernel_sources.cpp
   backend/launch/convolution_program.cpp backend/launch/driver.cpp backend/launch/ntt_program.cpp

@@ -16,6 +16,8 @@ struct Access {
     device.backend_ = std::move(backend);
     return device;
   }
+  /// Device::is_cpu, to be inlined.
+  static bool is_host(const Device& device) { return !device.backend_ || device.backend_->is_host(); }
   /// Whether arrays of one can be used in place on the other.
   static bool same_memory(const Device& a, const Device& b) {
     return a.is_cpu() ? b.is_cpu() : a.backend_ == b.backend_;

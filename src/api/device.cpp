@@ -67,7 +67,7 @@ Device Device::open(std::string_view name) {
 
 std::string Device::name() const { return backend_ ? backend_->name() : "cpu"; }
 
-bool Device::is_cpu() const noexcept { return !backend_ || backend_->is_host(); }
+bool Device::is_cpu() const noexcept { return Access::is_host(*this); }
 
 void Device::synchronize(Stream stream) const {
   if (backend_) backend_->synchronize(stream);

@@ -69,8 +69,8 @@ struct FftPlan::State {
     const auto to = reinterpret_cast<std::intptr_t>(out.data());
     return is_plain && from != 0 && to != 0 && (from | to) % sizeof(double) == 0 &&
            (from + input_bytes <= to || to + result_bytes <= from || (from == to && input == result)) &&
-           is_like(in.layout(), input) && is_like(out.layout(), result) && in.device().is_cpu() &&
-           out.device().is_cpu();
+           is_like(in.layout(), input) && is_like(out.layout(), result) &&
+           detail::Access::is_host(in.device()) && detail::Access::is_host(out.device());
   }
 
   [[gnu::noinline]] void run_checked(const recipe::FftProgram& program, const View<const void>& in,
@@ -94,8 +94,8 @@ struct FftPlan::State {
     to.deliver(out, options.stream);
   }
 
-  void execute(const recipe::FftProgram& program, const recipe::FftJob& job,
-               const RunOptions& options) const {
+  [[gnu::always_inline]] void execute(const recipe::FftProgram& program, const recipe::FftJob& job,
+                                      const RunOptions& options) const {
     const DefaultVectorState float_state;
     const i64 bytes =
         job.as_planned ? workspace_bytes[job.in == job.out ? 1 : 0] : program.workspace_bytes(job);

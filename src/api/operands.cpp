@@ -70,21 +70,9 @@ void Resident::deliver(const View<void>& to, Stream stream) const {
   if (copy_) copy(*copy_, to, stream);
 }
 
-Workspace::Workspace(const detail::Backend& backend, i64 bytes, const RunOptions& options, i64 promised)
-    : backend_(backend), run_{options.stream, nullptr, {&options.progress}} {
-  if (bytes == 0) return;
-  if (options.workspace.empty() || bytes > promised) {
-    borrowed_ = bytes > std::ssize(local_) || !backend.is_host();
-    run_.workspace =
-        borrowed_ ? static_cast<std::byte*>(backend.borrow(bytes, options.stream)) : local_.data();
-    return;
-  }
-  if (options.workspace.size() < public_size(promised)) {
-    fail(ErrorCode::invalid_value, "workspace has ", options.workspace.size(), " bytes, but this run needs ",
-         public_size(promised));
-  }
-  const auto address = reinterpret_cast<std::intptr_t>(options.workspace.data());
-  run_.workspace = options.workspace.data() + (round_up(address, recipe::workspace_alignment) - address);
+void Workspace::fail_short(std::size_t given, i64 promised) {
+  fail(ErrorCode::invalid_value, "workspace has ", given, " bytes, but this run needs ",
+       public_size(promised));
 }
 
 }  // namespace papilio

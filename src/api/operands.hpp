@@ -49,7 +49,19 @@ class Workspace {
   Workspace(const detail::Backend& backend, i64 bytes, const RunOptions& options)
       : Workspace(backend, bytes, options, bytes) {}
   /// A run that needs more than the plan has `promised` borrows it all.
-  Workspace(const detail::Backend& backend, i64 bytes, const RunOptions& options, i64 promised);
+  Workspace(const detail::Backend& backend, i64 bytes, const RunOptions& options, i64 promised)
+      : backend_(backend), run_{options.stream, nullptr, {&options.progress}} {
+    if (bytes == 0) return;
+    if (options.workspace.empty() || bytes > promised) {
+      borrowed_ = bytes > std::ssize(local_) || !backend.is_host();
+      run_.workspace =
+          borrowed_ ? static_cast<std::byte*>(backend.borrow(bytes, options.stream)) : local_.data();
+      return;
+    }
+    if (options.workspace.size() < public_size(promised)) fail_short(options.workspace.size(), promised);
+    const auto address = reinterpret_cast<std::uintptr_t>(options.workspace.data());
+    run_.workspace = options.workspace.data() + (0 - address) % recipe::workspace_alignment;
+  }
   ~Workspace() {
     if (borrowed_) backend_.give_back(run_.workspace, run_.stream);
   }
@@ -59,6 +71,8 @@ class Workspace {
   [[nodiscard]] const recipe::Run& run() const { return run_; }
 
  private:
+  [[noreturn]] static void fail_short(std::size_t given, i64 promised);
+
   const detail::Backend& backend_;
   recipe::Run run_;
   bool borrowed_ = false;

@@ -21,22 +21,26 @@ constexpr int largest_prime = 127;
 constexpr std::array absent_radices{14, 15};
 
 // Cycles for a packet of points.
-constexpr double access_cost = 1.6;
+#define access_cost XT("PX_ACCESS", 1.6)
 constexpr double shuffle_cost = 0.6;
 /// What running out of registers adds to a step, for each point that they cannot hold.
-constexpr double spill_cost = 0.06;
+#define spill_cost XT("PX_SPILL", 0.06)
 constexpr double looped_radix_factor = 1.3;
 // Cycles for a point: copied on its own; and for each of its bytes, on a trip beyond L1 and beyond L2.
 constexpr double gather_cost = 2.5;
 constexpr double beyond_near_cost = 0.03;
-constexpr double beyond_cache_cost = 0.2;
+#define beyond_cache_cost XT("PX_BEYOND", 0.2)
 /// Cycles for a call of a routine.
 constexpr double call_cost = 25;
 
-/// A strided tile's rows are this long, or longer if it fits L1. Shorter ones waste the memory's bandwidth.
-constexpr i64 row_bytes = 256;
+/// A strided tile's rows are this long at least, and up to four times that where they fit L2 and the array
+/// does not.
+#define XT(name, value) (getenv(name) ? atof(getenv(name)) : (value))  // XTEMP
+#define row_bytes i64(XT("PX_ROW", 256))
 /// Past this, a power of two in place needs equal first and last passes, so that it needs no copy.
 constexpr i64 copied_bytes = 4 << 20;
+
+constexpr i64 least_slabs = 32;
 
 struct Way {
   double cost = std::numeric_limits<double>::infinity();
@@ -52,9 +56,10 @@ struct Way {
 /// The ways on vectors of one width.
 class Vectors {
  public:
-  Vectors(const Machine& machine, i64 point_bytes, int lanes)
+  Vectors(const Machine& machine, i64 point_bytes, i64 points, int lanes)
       : machine_(machine),
         point_bytes_(point_bytes),
+        points_(points),
         lanes_(lanes),
         search_([registers = lanes * point_bytes > 64 ? 32 : 16](int radix) {
           return step_cost(radix, registers);
@@ -66,7 +71,11 @@ class Vectors {
   Way across(i64 length, i64 columns) {
     const RadixSearch::Found& found = search_(length);
     FftPass pass{length, length == 1 ? std::vector{1} : found.radices};
-    const i64 fit = machine_.near_bytes / 2 / point_bytes_ / length;
+    i64 fit = machine_.near_bytes / 2 / point_bytes_ / length;
+    if (!fits_cache(points_))
+      fit = std::max<i64>(fit, std::min<i64>(XT("PX_WIDE", 4) * row_bytes,
+                                             machine_.cache_bytes * XT("PX_TILE", 0.5) / length) /
+                                   point_bytes_);
     pass.width = std::min(round_up(columns, lanes_),
                           std::max<i64>({fit / lanes_ * lanes_, lanes_, row_bytes / point_bytes_}));
     const i64 tile = length * pass.width;
@@ -74,7 +83,8 @@ class Vectors {
     if (pass.radices.size() == 1) cost += access_cost;
     cost *= static_cast<double>(round_up(columns, lanes_)) / static_cast<double>(columns * lanes_);
     cost += call_cost * static_cast<double>(1 + pass.radices.size()) / static_cast<double>(tile);
-    return {cost + 2 * trip_cost(tile), lanes_, 0, {pass}};
+    // Of equal ways, this prefers passes of equal length.
+    return {cost + 2 * trip_cost(tile) + 1e-5 * static_cast<double>(length), lanes_, 0, {pass}};
   }
 
   /// One line, whose length has these divisors.
@@ -114,7 +124,7 @@ class Vectors {
   }
 
   [[nodiscard]] bool fits_cache(i64 points) const {
-    return points * point_bytes_ <= machine_.cache_bytes / 2;
+    return points * point_bytes_ <= machine_.cache_bytes * XT("PX_FIT", 0.5);
   }
 
   [[nodiscard]] double trip_cost(i64 points) const {
@@ -154,6 +164,8 @@ class Vectors {
 
   const Machine& machine_;
   i64 point_bytes_;
+  /// In the whole array.
+  i64 points_;
   int lanes_;
   RadixSearch search_;
 };
@@ -163,9 +175,10 @@ class Chooser {
   Chooser(const recipe::Fft& fft, const Machine& machine) : fft_(fft) {
     const i64 point_bytes = recipe::point_bytes(fft.ring);
     for (i64 bytes = machine.vector_bytes; bytes >= machine.least_vector_bytes; bytes /= 2) {
-      widths_.emplace_back(machine, point_bytes, static_cast<int>(2 * bytes / point_bytes));
+      widths_.emplace_back(machine, point_bytes, fft.output.size(),
+                           static_cast<int>(2 * bytes / point_bytes));
     }
-    widths_.emplace_back(machine, point_bytes, 1);
+    widths_.emplace_back(machine, point_bytes, fft.output.size(), 1);
   }
 
   void arrange(FftStage& stage) {
@@ -237,6 +250,19 @@ class Chooser {
 void arrange_for_vectors(recipe::Fft& fft, const Machine& machine) {
   Chooser chooser(fft, machine);
   for (FftStage& stage : fft.stages) chooser.arrange(stage);
+  if (fft.stages.size() < 2) return;
+
+  // The first two stages meet in cache, if they work on the innermost two axes and there are slabs for all
+  // threads.
+  const FftStage& second = fft.stages[1];
+  FftStage& first = fft.stages[0];
+  const std::vector<int> batch = recipe::batch_axes(fft, first);
+  const i64 slab_bytes = first.sink_points() * second.length * recipe::point_bytes(fft.ring);
+  const i64 slabs = first.lines() / first.shape[second.axis];
+  first.passes.back().chained = second.source == second.sink && !first.across && !batch.empty() &&
+                                batch[0] == second.axis && slabs >= least_slabs &&
+                                slab_bytes <= machine.cache_bytes * XT("PX_SLAB", 2) &&
+                                slab_bytes >= machine.near_bytes / 4;
 }
 
 }  // namespace papilio::fft_planner

@@ -36,7 +36,7 @@ class WholeLine final : public Line {
     const bool aligned = (reinterpret_cast<std::uintptr_t>(out) & (vector_bytes_ - 1)) == 0;
     const Tile tile{in != out && aligned ? out : run.scratch, lanes_, 0};
     steps_.begin(in, 1, tile);
-    steps_.finish(tile, {out, 1});
+    steps_.finish(tile, {out, 1, run.next_in, run.next_out});
   }
 
  private:
@@ -60,7 +60,8 @@ class ChirpLine final : public Line {
         points_(stage.points()),
         padded_(stage.padded),
         buffer_bytes_(round_up(padded_ * point_bytes_, recipe::workspace_alignment)),
-        inner_(smooth_line({context.routines, context.machine, context.ring, false}, stage.passes, 1)),
+        inner_(smooth_line({context.routines, context.machine, context.ring, false, context.fetches_ahead},
+                           stage.passes, 1)),
         chirp_(context.ring, points_),
         spectrum_(context.ring, padded_) {
     recipe::for_each_chirp(points_, context.inverse,

@@ -12,6 +12,9 @@ struct LineRun {
   std::byte* scratch;
   const Team& team;
   const recipe::Progress& progress;
+  /// The lines that come next, if they are worth fetching into cache meanwhile.
+  const std::byte* next_in = nullptr;
+  const std::byte* next_out = nullptr;
 };
 
 class Line {

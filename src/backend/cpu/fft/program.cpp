@@ -1,245 +1,133 @@
-// Runs a Fourier transform stage by stage: on tiles of neighbouring lines, or on one line at a time.
+// Runs a Fourier transform stage by stage, or two chained stages slab by slab.
 #include <algorithm>
-#include <cstring>
-#include <optional>
 
-#include "backend/cpu/fft/line.hpp"
-#include "backend/cpu/fft/staging.hpp"
-#include "backend/cpu/programs.hpp"
+#include "backend/cpu/fft/stage.hpp"
 
 namespace papilio::cpu {
 namespace {
 
-using recipe::FftArray;
+/// How one stage, or two that are chained, go through arrays with given strides.
+struct Leg {
+  Route first;
+  /// For a chain. The second stage works in place, on each slab as the first leaves it.
+  std::optional<Route> second{};
+  Walk slabs{};
 
-/// Rough nanoseconds for one point of a line.
-constexpr double point_time = 2;
-/// Bytes of short lines in one task.
-constexpr i64 task_bytes = 16 << 10;
-/// Strided lines are copied together, so that this many bytes at a time are neighbours.
-constexpr i64 run_bytes = 256;
-/// Keeps the lines of a buffer out of each other's sets of the cache.
-constexpr i64 gap_bytes = 64;
-
-/// How a stage goes through arrays with given strides.
-struct Route {
-  WalkAxis points;
-  /// A task takes neighbouring items. The other axes of the batch are loops around them.
-  WalkAxis items;
-  Walk others;
-  /// Whether the routines can work on the array itself.
-  bool reads_directly = false;
-  bool writes_directly = false;
-  i64 items_in_task = 1;
-  i64 tasks_in_row = 1;
-  Work work{};
-  i64 buffer_bytes = 0;
-};
-
-class Stage {
- public:
-  Stage(const Processor& processor, const recipe::Fft& fft, const recipe::FftStage& stage)
-      : team_(processor.team),
-        stage_(stage),
-        routines_(processor.fft_routines(fft.ring, stage.lanes)),
-        cache_bytes_(processor.machine.cache_bytes),
-        point_bytes_(recipe::point_bytes(fft.ring)),
-        complex_(fft.work.type()),
-        real_(complex_ == Type::complex64 ? Type::float32 : Type::float64),
-        sink_type_(fft.layout(stage.sink).type()),
-        source_bytes_(static_cast<i64>(size_of(stage.source_type))),
-        sink_bytes_(static_cast<i64>(size_of(sink_type_))),
-        line_bytes_(round_up((stage.points() + 1) * point_bytes_, gap_bytes) | gap_bytes),
-        shares_lines_(stage.passes.size() > 1 && line_bytes_ > cache_bytes_) {
-    const FftContext context{routines_, processor.machine, fft.ring, fft.inverse};
-    if (stage.across) {
-      columns_.emplace(context, stage.passes[0], Steps::Use::columns, stage.scale);
-    } else {
-      line_ = line_of(context, stage);
-    }
-    stage_.chirp_spectrum.reset();
-  }
-
-  [[nodiscard]] const recipe::FftStage& recipe() const { return stage_; }
-  [[nodiscard]] i64 table_bytes() const { return line_ ? line_->table_bytes() : columns_->table_bytes(); }
-
-  [[nodiscard]] Route route(const Extents& from, const Extents& to) const {
-    Walk batch(stage_.shape, from, to, stage_.axis);
-    const WalkAxis items = batch.take(batch.densest(stage_.lanes));
-    Route route{
-        stage_.axis < 0 ? WalkAxis{1, 1, 1} : WalkAxis{stage_.length, from[stage_.axis], to[stage_.axis]},
-        items, batch};
-    const WalkAxis& dense = stage_.across ? items : route.points;
-    const bool fits = stage_.halved || stage_.kind == FftKind::complex;
-    const bool full = !stage_.across || items.extent >= stage_.lanes;
-    route.reads_directly = fits && full && dense.from_stride == 1 &&
-                           stage_.source_type == staged_type(true) &&
-                           stage_.source_points() == stage_.used_points();
-    route.writes_directly = fits && full && dense.to_stride == 1;
-    const bool staged = !route.reads_directly || !route.writes_directly;
-    if (stage_.across) {
-      route.tasks_in_row = columns_->tiles(items.extent);
-      route.work.nanoseconds_each = columns_->nanoseconds();
-      route.buffer_bytes = staged ? columns_->tile_bytes(items.extent) : 0;
-    } else {
-      const i64 together = staged ? std::min(run_bytes / point_bytes_, 2 * cache_bytes_ / line_bytes_) : 1;
-      route.items_in_task = std::clamp<i64>(std::max(together, task_bytes / line_bytes_), 1, items.extent);
-      route.tasks_in_row = divide_up(items.extent, route.items_in_task);
-      route.work.nanoseconds_each = point_time * static_cast<double>(route.items_in_task * stage_.points());
-      route.buffer_bytes =
-          staged ? round_up(route.items_in_task * line_bytes_, recipe::workspace_alignment) : 0;
-    }
-    route.work.tasks = batch.size() * route.tasks_in_row;
-    return route;
-  }
-
-  [[nodiscard]] i64 workspace_bytes(const Route& route, bool in_place) const {
-    return (shares_lines_ ? 1 : team_.workers_for(route.work)) * worker_bytes(route, in_place);
-  }
-
-  void run(const Route& route, const std::byte* from, std::byte* to, std::byte* workspace,
-           const recipe::Progress& progress) const {
-    if (route.work.tasks == 1) return run_task(route, from, to, 0, workspace, progress);
-    const i64 each = worker_bytes(route, from == to);
-    const auto serve = [&](i64 task, int worker, const recipe::Progress& part) {
-      const auto [source, sink] = route.others.offsets(task / route.tasks_in_row);
-      run_task(route, from + source * source_bytes_, to + sink * sink_bytes_, task % route.tasks_in_row,
-               workspace + worker * each, part);
+  [[nodiscard]] Work work() const {
+    const auto time = [](const Route& route) {
+      return route.work.nanoseconds_each * static_cast<double>(route.work.tasks);
     };
-    if (!shares_lines_)
-      return team_.for_each(route.work, progress, [&](i64 task, int worker) { serve(task, worker, {}); });
-    for (i64 task = 0; task < route.work.tasks; ++task) {
-      if (task > 0) progress.report(task, route.work.tasks);
-      serve(task, 0, progress.part(task, route.work.tasks));
-    }
+    return {slabs.size(), time(first) + time(*second)};
   }
-
- private:
-  /// The type of a buffer's elements, before the transform or after it.
-  [[nodiscard]] Type staged_type(bool before) const {
-    return stage_.halved && before == (stage_.kind == FftKind::real_input) ? real_ : complex_;
-  }
-  [[nodiscard]] const Team& line_team() const { return shares_lines_ ? team_ : alone_; }
-
-  [[nodiscard]] i64 worker_bytes(const Route& route, bool in_place) const {
-    if (stage_.across) return route.buffer_bytes + columns_->tile_bytes(route.items.extent);
-    const bool same = route.reads_directly == route.writes_directly && (in_place || !route.reads_directly);
-    return route.buffer_bytes + line_->scratch_bytes(same, line_team());
-  }
-
-  void run_task(const Route& route, const std::byte* from, std::byte* to, i64 index, std::byte* buffer,
-                const recipe::Progress& progress) const {
-    const i64 first = stage_.across ? columns_->first_column(index) : index * route.items_in_task;
-    const LineSet source{const_cast<std::byte*>(from) + first * route.items.from_stride * source_bytes_,
-                         stage_.source_type, route.points.from_stride, route.items.from_stride};
-    const LineSet sink{to + first * route.items.to_stride * sink_bytes_, sink_type_, route.points.to_stride,
-                       route.items.to_stride};
-    std::byte* const scratch = buffer + route.buffer_bytes;
-    if (stage_.across)
-      return run_tile(route, source, sink, columns_->tile(scratch, index, route.items.extent), buffer);
-
-    const i64 lines = std::min(route.items_in_task, route.items.extent - first);
-    const auto staged = [&](bool before) {
-      const Type type = staged_type(before);
-      return LineSet{buffer, type, 1, line_bytes_ / (type == real_ ? point_bytes_ / 2 : point_bytes_)};
-    };
-    if (!route.reads_directly) stage_in(routines_, stage_, source, staged(true), lines);
-    for (i64 line = 0; line < lines; ++line) {
-      std::byte* const kept = buffer + line * line_bytes_;
-      line_->run(route.reads_directly ? source.data + line * source.line_stride * source_bytes_ : kept,
-                 route.writes_directly ? sink.data + line * sink.line_stride * sink_bytes_ : kept,
-                 {scratch, line_team(), shares_lines_ ? progress.part(line, lines) : recipe::Progress{}});
-    }
-    if (!route.writes_directly) copy_lines(routines_, staged(false), sink, stage_.sink_points(), lines);
-  }
-
-  void run_tile(const Route& route, const LineSet& source, const LineSet& sink, Tile tile,
-                std::byte* buffer) const {
-    const i64 lines = tile.width;
-    tile.width = std::max<i64>(lines, stage_.lanes);
-    const LineSet staged{buffer, complex_, tile.width, 1};
-    if (lines < tile.width) std::memset(buffer, 0, stage_.length * tile.width * point_bytes_);
-    if (!route.reads_directly) stage_in(routines_, stage_, source, staged, lines);
-    const LineSet& from = route.reads_directly ? source : staged;
-    const LineSet& to = route.writes_directly ? sink : staged;
-    columns_->begin(from.data, from.point_stride, tile);
-    columns_->finish(tile, {to.data, to.point_stride});
-    if (!route.writes_directly) copy_lines(routines_, staged, sink, stage_.sink_points(), lines);
-  }
-
-  const Team& team_;
-  Team alone_;
-  recipe::FftStage stage_;
-  const FftRoutines& routines_;
-  i64 cache_bytes_;
-  i64 point_bytes_;
-  Type complex_;
-  Type real_;
-  Type sink_type_;
-  i64 source_bytes_;
-  i64 sink_bytes_;
-  /// Of one line in a buffer.
-  i64 line_bytes_;
-  /// Threads take whole lines, unless these are long: then they share each one.
-  bool shares_lines_;
-  std::optional<Steps> columns_;
-  std::unique_ptr<Line> line_;
 };
 
 class FftProgram final : public recipe::FftProgram {
  public:
   FftProgram(const Processor& processor, const recipe::Fft& fft)
-      : work_strides_(fft.work.strides()),
-        work_bytes_(round_up(fft.work.size() * recipe::point_bytes(fft.ring), recipe::workspace_alignment)) {
+      : team_(processor.team),
+        point_bytes_(recipe::point_bytes(fft.ring)),
+        work_strides_(fft.work.strides()),
+        work_bytes_(round_up(fft.work.size() * point_bytes_, recipe::workspace_alignment)) {
     stages_.reserve(fft.stages.size());
-    for (const recipe::FftStage& stage : fft.stages) {
-      planned_.push_back(stages_.emplace_back(processor, fft, stage)
-                             .route(fft.layout(stage.source).strides(), fft.layout(stage.sink).strides()));
+    for (const recipe::FftStage& stage : fft.stages) stages_.emplace_back(processor, fft, stage);
+    for (std::size_t index = 0; index < stages_.size(); index += planned_.back().second ? 2 : 1) {
+      planned_.push_back(leg(index, {nullptr, nullptr, &fft.input.strides(), &fft.output.strides()}));
     }
+    if (stages_.size() == 1) only_line_ = stages_[0].only_line(planned_[0].first);
   }
 
   [[nodiscard]] i64 workspace_bytes(const recipe::FftJob& job) const override {
     i64 bytes = 0;
-    for (const Stage& stage : stages_) {
+    for_each_leg(job, [&](std::size_t index, const Leg& leg) {
+      const Stage& stage = stages_[index];
       const bool in_place = stage.recipe().source == stage.recipe().sink || job.in == job.out;
-      bytes = std::max(bytes, stage.workspace_bytes(route(stage, job), in_place));
-    }
+      bytes = std::max(bytes, leg.second ? team_.workers_for(leg.work()) * slab_bytes(index, leg, in_place)
+                                         : stage.workspace_bytes(leg.first, in_place, team_));
+    });
     return work_bytes_ + bytes;
   }
   [[nodiscard]] i64 table_bytes() const override {
     i64 bytes = 0;
-    for (const Stage& stage : stages_) bytes += i64{sizeof(Stage) + sizeof(Route)} + stage.table_bytes();
+    for (const Stage& stage : stages_) bytes += i64{sizeof(Stage) + sizeof(Leg)} + stage.table_bytes();
     return bytes;
   }
 
   void run(const recipe::FftJob& job, const recipe::Run& run) const override {
-    const std::size_t count = stages_.size();
-    for (std::size_t index = 0; index < count; ++index) {
-      const Stage& stage = stages_[index];
-      const auto go = [&](const Route& route) {
-        stage.run(
-            route, job.data(stage.recipe().source, run.workspace),
-            job.data(stage.recipe().sink, run.workspace), run.workspace + work_bytes_,
-            count == 1 ? run.progress : run.progress.part(static_cast<i64>(index), static_cast<i64>(count)));
-      };
-      if (job.as_planned) {
-        go(planned_[index]);
-      } else {
-        go(route(stage, job));
-      }
-    }
+    if (only_line_ == nullptr || !job.as_planned) return run_legs(job, run);
+    only_line_->run(static_cast<const std::byte*>(job.in), static_cast<std::byte*>(job.out),
+                    {run.workspace, alone_, run.progress});
   }
 
  private:
-  [[nodiscard]] Route route(const Stage& stage, const recipe::FftJob& job) const {
-    return stage.route(job.strides(stage.recipe().source, work_strides_),
-                       job.strides(stage.recipe().sink, work_strides_));
+  [[nodiscard]] Leg leg(std::size_t index, const recipe::FftJob& job) const {
+    const recipe::FftStage& stage = stages_[index].recipe();
+    const Extents& from = job.strides(stage.source, work_strides_);
+    const Extents& to = job.strides(stage.sink, work_strides_);
+    if (!stage.passes.back().chained) return {stages_[index].route(stage.shape, from, to)};
+
+    const recipe::FftStage& next = stages_[index + 1].recipe();
+    Extents slabs = stage.shape;
+    Extents first = stage.shape;
+    Extents second = next.shape;
+    for (int axis = 0; axis < std::ssize(slabs); ++axis) {
+      if (axis == stage.axis || axis == next.axis) {
+        slabs[axis] = 1;
+      } else {
+        first[axis] = second[axis] = 1;
+      }
+    }
+    return {stages_[index].route(first, from, to), stages_[index + 1].route(second, to, to),
+            Walk(slabs, from, to)};
   }
 
+  /// Calls `visit(index of its first stage, leg)`.
+  template <class Visit>
+  void for_each_leg(const recipe::FftJob& job, Visit visit) const {
+    std::size_t index = 0;
+    for (const Leg& planned : planned_) {
+      if (job.as_planned) {
+        visit(index, planned);
+      } else {
+        visit(index, leg(index, job));
+      }
+      index += planned.second ? 2 : 1;
+    }
+  }
+
+  [[nodiscard]] i64 slab_bytes(std::size_t index, const Leg& leg, bool in_place) const {
+    return std::max(stages_[index].workspace_bytes(leg.first, in_place, alone_),
+                    stages_[index + 1].workspace_bytes(*leg.second, true, alone_));
+  }
+
+  [[gnu::noinline]] void run_legs(const recipe::FftJob& job, const recipe::Run& run) const {
+    std::byte* const scratch = run.workspace + work_bytes_;
+    for_each_leg(job, [&](std::size_t index, const Leg& leg) {
+      const Stage& stage = stages_[index];
+      const std::byte* const from = job.data(stage.recipe().source, run.workspace);
+      std::byte* const to = job.data(stage.recipe().sink, run.workspace);
+      const recipe::Progress progress =
+          run.progress.part(static_cast<i64>(index), std::ssize(stages_), leg.second ? 2 : 1);
+      if (!leg.second) return stage.run(leg.first, from, to, {scratch, team_, progress});
+
+      const i64 each = slab_bytes(index, leg, from == to);
+      team_.for_each(leg.work(), progress, [&](i64 number, int worker) {
+        const auto [source, sink] = leg.slabs.offsets(number);
+        std::byte* const slab = to + sink * point_bytes_;
+        stage.run(leg.first, from + source * stage.source_bytes(), slab,
+                  {scratch + worker * each, alone_, {}});
+        stages_[index + 1].run(*leg.second, slab, slab, {scratch + worker * each, alone_, {}});
+      });
+    });
+  }
+
+  const Line* only_line_ = nullptr;
+  const Team& team_;
+  Team alone_;
+  i64 point_bytes_;
   Extents work_strides_;
   i64 work_bytes_;
   std::vector<Stage> stages_;
-  std::vector<Route> planned_;
+  std::vector<Leg> planned_;
 };
 
 }  // namespace

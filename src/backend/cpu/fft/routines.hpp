@@ -30,8 +30,8 @@ struct Radix {
 struct Leaves {
   Radix radix;
   i64 count;
-  /// For columns: the butterfly that fills each block of the tile. For a line: the block of each butterfly.
-  const math::i32* order;
+  /// The block of the tile that each butterfly fills.
+  const math::i32* blocks;
   i64 stride;
   i64 first;
   i64 step;
@@ -53,6 +53,7 @@ struct Tile {
   void* data;
   i64 width;
   i64 pitch;
+  int ahead = 0;
 };
 
 /// The twiddles between passes: w^(k q) for row k, where q is `exponent` in the first column.
@@ -69,6 +70,8 @@ struct Twist {
 struct Matrix {
   void* data;
   i64 stride;
+  const void* next_in = nullptr;
+  const void* next_out = nullptr;
 };
 
 struct FftRoutines {

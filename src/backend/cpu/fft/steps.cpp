@@ -23,6 +23,7 @@ Steps::Steps(const FftContext& context, const recipe::FftPass& pass, Use use, do
       width_(pass.width),
       lanes_(context.routines.lanes),
       inverse_(context.inverse),
+      ahead_(context.fetches_ahead ? (getenv("PX_AHEAD") ? atoi(getenv("PX_AHEAD")) : 1) : 0),  // XTEMP
       packet_bytes_(lanes_ * context.point_bytes()),
       pitch_(use == Use::line ? length_ / lanes_
                               : length_ + (length_ * packet_bytes_ % conflict_bytes == 0 ? 1 : 0)),
@@ -55,7 +56,7 @@ Steps::Steps(const FftContext& context, const recipe::FftPass& pass, Use use, do
   if (use != Use::kept_columns) finish_ = routines_of(last_.radix.size).finish;
 
   order_ = inputs;
-  for (std::size_t block = 0; line && block < inputs.size(); ++block)
+  for (std::size_t block = 0; block < inputs.size(); ++block)
     order_[inputs[block]] = static_cast<math::i32>(block);
 }
 

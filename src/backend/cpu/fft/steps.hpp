@@ -16,6 +16,8 @@ struct FftContext {
   const recipe::Machine& machine;
   recipe::Ring ring;
   bool inverse;
+  /// The arrays are far out of cache.
+  bool fetches_ahead = false;
 
   [[nodiscard]] i64 point_bytes() const { return recipe::point_bytes(ring); }
   /// Sets one lane of a table of packets.
@@ -49,7 +51,7 @@ class Steps {
   [[nodiscard]] i64 first_column(i64 tile) const { return tile * width_; }
   [[nodiscard]] Tile tile(std::byte* data, i64 index, i64 columns) const {
     const i64 left = columns - index * width_;
-    return {data, left < width_ + lanes_ ? left : width_, pitch_};
+    return {data, left < width_ + lanes_ ? left : width_, pitch_, ahead_};
   }
   /// Enough for any tile of so many columns, as packets or as mixed points.
   [[nodiscard]] i64 tile_bytes(i64 columns) const;
@@ -77,6 +79,7 @@ class Steps {
   i64 width_;
   int lanes_;
   bool inverse_;
+  int ahead_;
   i64 packet_bytes_;
   i64 pitch_;
   /// Blocks of at most this size go through their levels one level at a time.

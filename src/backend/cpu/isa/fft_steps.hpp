@@ -68,12 +68,17 @@ struct FftSteps {
   static void begin_columns(const Leaves& leaves, const void* from, const Tile& tile_in) {
     const Leaves step = leaves;
     const Tile tile = tile_in;
-    for (i64 block = 0; block < step.count; ++block) {
-      const Real* const row = static_cast<const Real*>(from) + 2 * step.order[block] * step.stride;
-      Real* to = static_cast<Real*>(tile.data) + block * size(step.radix) * packet;
+    const auto* row = static_cast<const Real*>(from);
+    for (i64 j = 0; j < step.count; ++j, row += 2 * step.stride) {
+      Real* to = static_cast<Real*>(tile.data) + i64{step.blocks[j]} * size(step.radix) * packet;
       for (i64 column = 0; column < tile.width; column += lanes, to += tile.pitch * packet) {
-        leaf(step, row + 2 * math::least(column, tile.width - lanes),
-             [&](int k, const Value& value) PAPILIO_INLINE { F::store(to + k * packet, value); });
+        const Real* const at = row + 2 * math::least(column, tile.width - lanes);
+        if (tile.ahead != 0) {
+          const Real* const later =
+              j + 1 < step.count ? at + 2 * step.stride : at - 2 * j * step.stride + 2 * tile.width;
+          for (int i = 0; i < size(step.radix); ++i) prefetch(later + 2 * i * step.count * step.stride, 1);
+        }
+        leaf(step, at, [&](int k, const Value& value) PAPILIO_INLINE { F::store(to + k * packet, value); });
       }
     }
   }
@@ -83,6 +88,8 @@ struct FftSteps {
     auto* const data = static_cast<Real*>(tile.data);
     for (i64 column = 0; column < step.count; column += lanes) {
       const i64 first = math::least(column, step.count - lanes);
+      math::i32 blocks[lanes];
+      static_for<lanes>([&](auto i) PAPILIO_INLINE { blocks[i] = step.blocks[first + point(i)]; });
       Value y[R];
       leaf(step, static_cast<const Real*>(from) + 2 * first,
            [&](int k, const Value& value) PAPILIO_INLINE { y[k] = value; });
@@ -94,7 +101,7 @@ struct FftSteps {
         });
         kernel::transpose(square);
         static_for<lanes>([&](auto i) PAPILIO_INLINE {
-          F::store_lane(data + i64{step.order[first + point(i)]} * 2 * R + half * lanes, square[i]);
+          F::store_lane(data + i64{blocks[i]} * 2 * R + half * lanes, square[i]);
         });
       });
     }
@@ -120,7 +127,7 @@ struct FftSteps {
   template <bool Line>
   static void finish(const Combination& combination, const Tile& tile_in, const Matrix& to) {
     const Combination step = combination;
-    const Tile tile = Line ? Tile{tile_in.data, lanes, 0} : tile_in;
+    const Tile tile = Line ? Tile{tile_in.data, lanes, 0, tile_in.ahead} : tile_in;
     const i64 stride = step.span * packet;
     const i64 row_stride = Line ? packet : 2 * to.stride;
     const auto scale = math::splat<typename F::Lane>(step.scale);
@@ -131,6 +138,14 @@ struct FftSteps {
       const Real* at = static_cast<const Real*>(tile.data) + place * packet;
       for (i64 column = 0; column < tile.width; column += lanes, at += tile.pitch * packet) {
         Real* const first = row + 2 * math::least(column, tile.width - lanes);
+        if constexpr (Line) {
+          for (const void* const next : {to.next_in, to.next_out}) {
+            if (next != nullptr)
+              prefetch(static_cast<const Real*>(next) + place * size(step.radix) * packet, size(step.radix));
+          }
+        } else if (tile.ahead > 1) {
+          for (int k = 0; k < size(step.radix); ++k) prefetch(first + (k * step.span + 1) * row_stride, 1);
+        }
         transform<F, R>(
             step.radix,
             [&](int i) PAPILIO_INLINE {
@@ -147,6 +162,10 @@ struct FftSteps {
  private:
   PAPILIO_KERNEL static int size(const Radix& radix) { return R == 0 ? radix.size : R; }
   PAPILIO_KERNEL static constexpr int point(int lane) { return point_of_lane(lane, lanes, sizeof(Real)); }
+
+  PAPILIO_KERNEL static void prefetch(const Real* at, int packets) {
+    for (int i = 0; i < packets * packet; i += 64 / sizeof(Real)) __builtin_prefetch(at + i, 0, 2);
+  }
 
   template <bool Line>
   PAPILIO_KERNEL static int row_of_twiddles(const Combination& step) {
