@@ -22,6 +22,7 @@ def main() -> None:
     calls = {
         "papilio.convolve(a, b)": lambda: papilio.convolve(a, b),
         "papilio.convolve(a, b, out=c)": lambda: papilio.convolve(a, b, out=c),
+        "papilio.fft.fft(a)": lambda: papilio.fft.fft(a),
         "papilio.ntt(x)": lambda: papilio.ntt(x),
         "papilio.ntt(x, out=x)": lambda: papilio.ntt(x, out=x),
         "numpy.convolve(a, b)": lambda: np.convolve(a, b),

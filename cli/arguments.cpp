@@ -12,6 +12,7 @@ namespace {
 
 constexpr const char* main_footer = R"(Examples:
   papilio convolve image.npy kernel.npy -o result.npy --mode same
+  papilio fft signal.csv -o spectrum.csv --real
   papilio ntt coefficients.txt -o values.txt
   papilio convolve --help
 
@@ -28,6 +29,14 @@ constexpr const char* convolve_footer = R"(Examples:
 
 A job file holds the sizes "ah aw bh bw", then the values of a, then those of b, row by row.
 Two integer inputs give exact integers. A colour image is convolved channel by channel.)";
+
+constexpr const char* fft_footer = R"(Examples:
+  papilio fft signal.csv -o spectrum.csv --axes 0 --norm ortho
+  papilio fft image.png -o spectrum.npy --real --axes 0,1
+  papilio fft spectrum.npy -o image.png --real --inverse --axes 0,1 --shape 640,481 --clip
+
+With --real, the spectrum has n / 2 + 1 terms along the last of the axes. Its inverse has an even length there,
+unless --shape gives another.)";
 
 constexpr const char* ntt_footer = R"(Examples:
   papilio ntt coefficients.npy -o values.npy --out-order bitrev
@@ -69,6 +78,16 @@ int parse_integer(const std::string& flag, std::string_view text, int least) {
 void add_integer(CLI::App& app, const std::string& flag, int& target, int least, const std::string& help) {
   const auto parse = [=, &target](const std::string& text) { target = parse_integer(flag, text, least); };
   app.add_option_function<std::string>(flag, parse, help)->type_name("N");
+}
+
+void add_list(CLI::App& app, const std::string& flag, std::optional<Extents>& target, int least,
+              const std::string& help) {
+  const auto parse = [=, &target](const std::string& text) {
+    target.emplace();
+    for (const std::string& word : CLI::detail::split(text, ','))
+      target->push_back(parse_integer(flag, word, least));
+  };
+  app.add_option_function<std::string>(flag, parse, help)->type_name("N,M,...");
 }
 
 void add_output(CLI::App& app, Common& common) {
@@ -139,6 +158,28 @@ void add_convolve(CLI::App& main, ConvolveCommand& command, Command& chosen) {
   });
 }
 
+void add_fft(CLI::App& main, FftCommand& command, Command& chosen) {
+  CLI::App& app = *main.add_subcommand("fft", "Take a Fourier transform, or its inverse");
+  add_input(app, "IN", command.common, "An array of real or complex numbers")->required();
+  add_output(app, command.common);
+
+  app.add_flag("--inverse", command.inverse, "Take the inverse transform");
+  app.add_flag("--real", command.real, "From a real signal to half of its spectrum; with --inverse, back");
+  add_list(app, "--axes", command.options.axes, -static_cast<int>(max_rank),
+           "The axes to transform (default all, or the last ones that --shape gives)");
+  add_list(app, "--shape", command.options.shape, -1,
+           "The transform's lengths; the input is cut or padded with zeros");
+  add_choice<Norm>(app, "--norm", command.options.norm,
+                   {{"backward", Norm::backward}, {"ortho", Norm::ortho}, {"forward", Norm::forward}},
+                   "The direction that is scaled (default backward)");
+  add_common(app, command.common);
+
+  app.callback([&] {
+    check_inputs(command.common);
+    chosen = command;
+  });
+}
+
 void add_ntt(CLI::App& main, NttCommand& command, Command& chosen) {
   CLI::App& app = *main.add_subcommand("ntt", "Take a number-theoretic transform, or its inverse");
   add_input(app, "IN", command.common, "An array of integers")->required();
@@ -170,6 +211,7 @@ void add_ntt(CLI::App& main, NttCommand& command, Command& chosen) {
 /// Printed by us, since newer versions of CLI11 refill a footer's lines, which breaks the examples.
 std::string footer_of(const CLI::App& main) {
   if (main.got_subcommand("convolve")) return std::string(convolve_footer) + files_footer;
+  if (main.got_subcommand("fft")) return std::string(fft_footer) + files_footer;
   if (main.got_subcommand("ntt")) return std::string(ntt_footer) + files_footer;
   return main_footer;
 }
@@ -198,8 +240,10 @@ Command parse_arguments(int count, const char* const* arguments) {
 
   Command chosen;
   ConvolveCommand convolve;
+  FftCommand fft;
   NttCommand ntt;
   add_convolve(app, convolve, chosen);
+  add_fft(app, fft, chosen);
   add_ntt(app, ntt, chosen);
   app.add_subcommand("devices", "List the devices, and say why any kind is missing")->callback([&] {
     chosen = DevicesCommand();

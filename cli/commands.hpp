@@ -28,6 +28,13 @@ struct ConvolveCommand {
   ConvolutionOptions options;
 };
 
+struct FftCommand {
+  Common common;
+  FftOptions options;
+  bool inverse = false;
+  bool real = false;
+};
+
 struct NttCommand {
   Common common;
   /// The orders are those of the command's own input and output.
@@ -42,7 +49,7 @@ struct Exit {
   int status = 0;
 };
 
-using Command = std::variant<Exit, ConvolveCommand, NttCommand, DevicesCommand>;
+using Command = std::variant<Exit, ConvolveCommand, FftCommand, NttCommand, DevicesCommand>;
 
 inline constexpr int failure_status = 1;
 inline constexpr int usage_status = 2;
@@ -50,6 +57,7 @@ inline constexpr int usage_status = 2;
 Command parse_arguments(int count, const char* const* arguments);
 
 void run(const ConvolveCommand& command);
+void run(const FftCommand& command);
 void run(const NttCommand& command);
 
 }  // namespace papilio::cli

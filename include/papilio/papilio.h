@@ -189,13 +189,70 @@ PAPILIO_API papilio_status papilio_convolve(const papilio_view* a, const papilio
                                             const papilio_convolution_options* options,
                                             papilio_buffer** result);
 
+// Fourier transforms
+
+/// Which of a plan's transforms to prepare.
+typedef int32_t papilio_directions;
+enum { PAPILIO_DIRECTIONS_BOTH, PAPILIO_DIRECTIONS_FORWARD, PAPILIO_DIRECTIONS_INVERSE };
+
+/// The real kinds concern the last of the transformed axes. A real input gives half of a spectrum, in either
+/// direction, and a real output comes from one.
+typedef int32_t papilio_fft_kind;
+enum { PAPILIO_FFT_COMPLEX, PAPILIO_FFT_REAL_INPUT, PAPILIO_FFT_REAL_OUTPUT };
+
+/// The direction that is divided by the number of points.
+typedef int32_t papilio_norm;
+enum { PAPILIO_NORM_BACKWARD, PAPILIO_NORM_ORTHO, PAPILIO_NORM_FORWARD };
+
+typedef struct papilio_fft_options {
+  size_t size;
+  /// The transformed axes. By default they are the last `count` if there is a shape, or else all.
+  const int64_t* axes;
+  /// The transform's length on each of them. By default it is the input's, or 2 (m - 1) for a real output.
+  const int64_t* shape;
+  /// The length of those two lists.
+  int32_t count;
+  papilio_fft_kind kind;
+  papilio_norm norm;
+  papilio_directions directions;
+} papilio_fft_options;
+
+typedef struct papilio_fft_plan papilio_fft_plan;
+
+PAPILIO_API papilio_status papilio_fft_plan_create(const papilio_device* device, const papilio_layout* layout,
+                                                   const papilio_fft_options* options,
+                                                   papilio_fft_plan** plan);
+PAPILIO_API void papilio_fft_plan_destroy(papilio_fft_plan* plan);
+PAPILIO_API const papilio_layout* papilio_fft_plan_result_layout(const papilio_fft_plan* plan);
+PAPILIO_API size_t papilio_fft_plan_workspace_bytes(const papilio_fft_plan* plan);
+PAPILIO_API size_t papilio_fft_plan_table_bytes(const papilio_fft_plan* plan);
+PAPILIO_API const char* papilio_fft_plan_describe(const papilio_fft_plan* plan);
+/// The same view twice is in place; any other overlap is refused.
+PAPILIO_API papilio_status papilio_fft_plan_forward(const papilio_fft_plan* plan, const papilio_view* in,
+                                                    const papilio_view* out,
+                                                    const papilio_run_options* options);
+/// It takes the same types and shapes, with the opposite sign in the exponent.
+PAPILIO_API papilio_status papilio_fft_plan_inverse(const papilio_fft_plan* plan, const papilio_view* in,
+                                                    const papilio_view* out,
+                                                    const papilio_run_options* options);
+
+/// Plan and run once, on the device of `x`. The last two set the kind.
+PAPILIO_API papilio_status papilio_fft(const papilio_view* x, const papilio_fft_options* options,
+                                       papilio_buffer** result);
+PAPILIO_API papilio_status papilio_ifft(const papilio_view* x, const papilio_fft_options* options,
+                                        papilio_buffer** result);
+PAPILIO_API papilio_status papilio_rfft(const papilio_view* x, const papilio_fft_options* options,
+                                        papilio_buffer** result);
+PAPILIO_API papilio_status papilio_irfft(const papilio_view* x, const papilio_fft_options* options,
+                                         papilio_buffer** result);
+
+/// The least length from `least` on whose prime factors are at most 11, or at most 5 for real data.
+PAPILIO_API papilio_status papilio_next_fast_len(int64_t least, int real, int64_t* length);
+
 // Number-theoretic transforms
 
 typedef int32_t papilio_order;
 enum { PAPILIO_ORDER_NATURAL, PAPILIO_ORDER_BITREV };
-
-typedef int32_t papilio_directions;
-enum { PAPILIO_DIRECTIONS_BOTH, PAPILIO_DIRECTIONS_FORWARD, PAPILIO_DIRECTIONS_INVERSE };
 
 typedef struct papilio_ntt_options {
   size_t size;
@@ -206,7 +263,6 @@ typedef struct papilio_ntt_options {
   /// The orders of the forward transform's input and output.
   papilio_order in_order;
   papilio_order out_order;
-  /// Which of a plan's transforms to prepare.
   papilio_directions directions;
 } papilio_ntt_options;
 

@@ -9,11 +9,12 @@ array([1, 2, 3, 4], dtype=uint64)
 
 import _papilio_start
 
+from . import fft
 from ._convolve import convolve
 from ._core import version as __version__
 from ._devices import devices
 from ._ntt import intt, ntt
 
-__all__ = ["__version__", "convolve", "devices", "intt", "ntt"]
+__all__ = ["__version__", "convolve", "devices", "fft", "intt", "ntt"]
 
 _papilio_start.announce_nvrtc()

@@ -5,11 +5,12 @@ from typing import Any, Protocol, TypeAlias, TypedDict, TypeVar, Unpack, overloa
 import numpy as np
 from numpy.typing import NDArray
 
+from . import fft
 from ._convolve import Method, Mode
 from ._devices import devices
 from ._ntt import Order
 
-__all__ = ["__version__", "convolve", "devices", "intt", "ntt"]
+__all__ = ["__version__", "convolve", "devices", "fft", "intt", "ntt"]
 __version__: str
 
 class _DLPack(Protocol):

@@ -17,6 +17,20 @@ def convolve(
     method: str,
     /,
 ) -> Any: ...
+def fft(
+    x: object,
+    out: object,
+    device: str | None,
+    threads: int | None,
+    stream: int,
+    kind: str,
+    inverse: bool,
+    shape: tuple[int, ...] | None,
+    axes: tuple[int, ...] | None,
+    norm: str | None,
+    /,
+) -> Any: ...
+def next_fast_len(target: int, real: bool, /) -> int: ...
 def ntt(
     x: object,
     out: object,

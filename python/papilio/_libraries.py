@@ -1,9 +1,11 @@
 """What differs between CuPy, PyTorch and JAX. None of them is imported until one of its arrays is seen."""
 
+import importlib
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from types import ModuleType
 from typing import Any, ClassVar
 
 from . import _core
@@ -20,6 +22,7 @@ class ForeignArray(ABC):
 
     # Whether the library orders the use and the reuse of its arrays' memory by a stream that we can join.
     has_streams: ClassVar[bool] = True
+    fourier_name: ClassVar[str]
 
     def __init__(self, name: str, array: Any) -> None:
         self.name = name
@@ -48,12 +51,18 @@ class ForeignArray(ABC):
     def empty(self, shape: Sequence[int], dtype: str) -> Any:
         """Makes a DLPack array in the place where this one is."""
 
+    def fourier_module(self) -> ModuleType:
+        """The library's own namesake of numpy.fft."""
+        return importlib.import_module(self.fourier_name)
+
     def adopt(self, result: Any) -> Any:
         """Gives an array from `empty`, now filled, as one of the library's."""
         return result
 
 
 class _CupyArray(ForeignArray):
+    fourier_name = "cupy.fft"
+
     @contextmanager
     def current_stream(self) -> Iterator[int]:
         import cupy
@@ -68,6 +77,8 @@ class _CupyArray(ForeignArray):
 
 
 class _TorchTensor(ForeignArray):
+    fourier_name = "torch.fft"
+
     def __init__(self, name: str, array: Any) -> None:
         import torch
 
@@ -75,11 +86,11 @@ class _TorchTensor(ForeignArray):
             if torch.is_grad_enabled():
                 raise TypeError(f"{name} requires a gradient, which would be lost; pass {name}.detach()")
             array = array.detach()
-        # DLPack knows nothing of this flag, and would give the values with the wrong sign.
-        if array.is_neg():
+        # DLPack knows nothing of these flags, and would give the values with the wrong sign.
+        if array.is_neg() or array.is_conj():
             if name == "out":
-                raise ValueError("out is a negated view, but must be a plain tensor")
-            array = array.resolve_neg()
+                raise ValueError("out is a negated or conjugated view, but must be a plain tensor")
+            array = array.resolve_neg().resolve_conj()
         super().__init__(name, array)
         if name == "out" and not array.is_inference():
             # Lets autograd notice if it has saved the values that are about to be overwritten.
@@ -103,6 +114,7 @@ class _TorchTensor(ForeignArray):
 
 class _JaxArray(ForeignArray):
     has_streams = False
+    fourier_name = "jax.numpy.fft"
 
     def __init__(self, name: str, array: Any) -> None:
         import jax

@@ -29,8 +29,13 @@ def type_name(dtype: Any) -> str:
 
 def is_ready(value: object) -> bool:
     """Whether the extension can read `value` as it is."""
+    if type(value) is not np.ndarray or not value.flags.aligned:
+        return False
     # The strides of an aligned real array are whole elements; those of a complex one need not be.
-    return type(value) is np.ndarray and value.dtype in _REAL_TYPES and value.flags.aligned
+    return value.dtype in _REAL_TYPES or (
+        value.dtype in _TYPE_NAMES
+        and (value.flags.forc or not any(stride % value.itemsize for stride in value.strides))
+    )
 
 
 def to_input(name: str, value: object, modulus: Callable[[], int] | None) -> Array:

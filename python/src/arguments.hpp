@@ -4,12 +4,13 @@
 #include <nanobind/nanobind.h>
 
 #include <array>
-#include <climits>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
-#include "papilio/error.hpp"
+#include "papilio/layout.hpp"
 
 namespace papilio::python {
 
@@ -31,14 +32,25 @@ inline std::string_view to_text(std::string_view name, nb::handle value) {
 }
 
 /// Takes NumPy's integers too, but no Boolean.
-inline int to_int(std::string_view name, nb::handle value) {
+template <class Integer = int>
+Integer to_int(std::string_view name, nb::handle value) {
   if (PyIndex_Check(value.ptr()) == 0 || nb::isinstance<nb::bool_>(value)) {
     refuse(ErrorCode::invalid_type, name, value, "an integer");
   }
   const Py_ssize_t number = PyNumber_AsSsize_t(value.ptr(), nullptr);
   if (number == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
-  if (number < INT_MIN || number > INT_MAX) refuse(ErrorCode::invalid_value, name, value, "nearer to zero");
-  return static_cast<int>(number);
+  if (!std::in_range<Integer>(number)) refuse(ErrorCode::invalid_value, name, value, "nearer to zero");
+  return static_cast<Integer>(number);
+}
+
+/// Takes None or a tuple.
+inline std::optional<Extents> to_list(std::string_view name, nb::handle values) {
+  std::optional<Extents> list;
+  if (values.is_none()) return list;
+  list.emplace();
+  for (const nb::handle value : nb::borrow<nb::tuple>(values))
+    list->push_back(to_int<std::int64_t>(name, value));
+  return list;
 }
 
 template <class Value>

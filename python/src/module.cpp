@@ -32,6 +32,16 @@ constexpr std::array<Choice<ConvolutionMethod>, 3> methods{{
     {"direct", ConvolutionMethod::direct},
     {"transform", ConvolutionMethod::transform},
 }};
+constexpr std::array<Choice<FftKind>, 3> kinds{{
+    {"complex", FftKind::complex},
+    {"real_input", FftKind::real_input},
+    {"real_output", FftKind::real_output},
+}};
+constexpr std::array<Choice<Norm>, 3> norms{{
+    {"backward", Norm::backward},
+    {"ortho", Norm::ortho},
+    {"forward", Norm::forward},
+}};
 constexpr std::array<Choice<Order>, 2> orders{{
     {"natural", Order::natural},
     {"bitrev", Order::bitrev},
@@ -130,6 +140,26 @@ nb::object run_convolution(nb::handle first, nb::handle second, nb::handle out, 
       [&](const View<void>& result, const RunOptions& run) { plan.run(a.view(), b.view(), result, run); });
 }
 
+nb::object run_fft(nb::handle input, nb::handle out, nb::handle device, nb::handle threads,
+                   std::uintptr_t stream, nb::handle kind, bool inverse, nb::handle shape, nb::handle axes,
+                   nb::handle norm) {
+  const Borrowed<const void> x("x", input);
+  const Layout& layout = x.view().layout();
+  Call call(out, device, threads, stream);
+  const FftOptions options{.axes = to_list("axis", axes),
+                           .shape = to_list("n", shape),
+                           .kind = choose("kind", kind, kinds),
+                           .norm = norm.is_none() ? Norm::backward : choose("norm", norm, norms),
+                           .directions = inverse ? Directions::inverse : Directions::forward};
+  const auto plan =
+      call.plan<FftPlan>([&](const Device& where) { return FftPlan(where, layout, options); }, "fft", layout,
+                         options.axes, options.shape, options.kind, options.norm, inverse);
+  return call.run(plan.result_layout(), plan.result_layout().size(),
+                  [&](const View<void>& result, const RunOptions& run) {
+                    inverse ? plan.inverse(x.view(), result, run) : plan.forward(x.view(), result, run);
+                  });
+}
+
 template <Directions Direction>
 nb::object run_ntt(nb::handle input, nb::handle out, nb::handle device, nb::handle threads,
                    std::uintptr_t stream, nb::handle field, nb::handle axis, nb::handle in_order,
@@ -207,6 +237,10 @@ NB_MODULE(_core, module) {
   nanobind::set_leak_warnings(false);
   module.attr("version") = PAPILIO_PYTHON_VERSION;
   python::define(module, "convolve", python::run_convolution);
+  python::define(module, "fft", python::run_fft);
+  module.def("next_fast_len", [](nanobind::handle target, bool real) {
+    return papilio::next_fast_len(python::to_int<std::int64_t>("target", target), real);
+  });
   python::define(module, "ntt", python::run_ntt<papilio::Directions::forward>);
   python::define(module, "intt", python::run_ntt<papilio::Directions::inverse>);
   module.def("devices", python::usable_devices);

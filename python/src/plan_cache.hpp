@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <iterator>
 #include <list>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -13,6 +14,7 @@
 
 #include "gil.hpp"
 #include "papilio/convolve.hpp"
+#include "papilio/fft.hpp"
 #include "papilio/ntt.hpp"
 
 namespace papilio::python {
@@ -46,6 +48,12 @@ class PlanKey {
     append(layout.rank());
     for (const auto length : layout.shape()) append(length);
     for (const auto stride : layout.strides()) append(stride);
+  }
+
+  void append(const std::optional<Extents>& list) {
+    append(list ? list->size() : max_rank + 1);
+    if (list)
+      bytes_.append(reinterpret_cast<const char*>(list->begin()), list->size() * sizeof(*list->begin()));
   }
 
   std::string bytes_;
@@ -85,7 +93,7 @@ class PlanCache {
  private:
   struct Entry {
     std::string key;
-    std::variant<ConvolutionPlan, NttPlan> plan;
+    std::variant<ConvolutionPlan, FftPlan, NttPlan> plan;
     std::size_t bytes;
   };
   using Entries = std::list<Entry>;

@@ -109,6 +109,12 @@ Enum to_enum(std::int32_t value, Enum last, std::string_view name, std::string_v
   return static_cast<Enum>(value);
 }
 
+inline Directions to_directions(papilio_directions directions) {
+  static_assert(PAPILIO_DIRECTIONS_INVERSE == static_cast<int>(Directions::inverse));
+  return to_enum(directions, Directions::inverse, "options.directions",
+                 "PAPILIO_DIRECTIONS_BOTH, _FORWARD or _INVERSE");
+}
+
 Type to_type(papilio_type type, std::string_view name, std::string_view member);
 Device to_device(const papilio_device* device);
 Layout to_layout(const papilio_layout* layout, std::string_view name);

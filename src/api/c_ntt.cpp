@@ -13,7 +13,6 @@ struct papilio_ntt_plan : c::PlanHandle<papilio::NttPlan> {
 namespace {
 
 static_assert(PAPILIO_ORDER_BITREV == static_cast<int>(papilio::Order::bitrev));
-static_assert(PAPILIO_DIRECTIONS_INVERSE == static_cast<int>(papilio::Directions::inverse));
 
 papilio::Order to_order(papilio_order order, std::string_view name) {
   return c::to_enum(order, papilio::Order::bitrev, name, "PAPILIO_ORDER_NATURAL or _BITREV");
@@ -26,12 +25,10 @@ papilio::NttOptions to_options(const papilio_ntt_options* given, const papilio::
     c::refuse("options.axis_from_end is " + std::to_string(options.axis_from_end) + "; for rank " +
               std::to_string(layout.rank()) + " it must be from 0 to " + std::to_string(last));
   }
-  papilio::NttOptions result{
-      .axis = -1 - options.axis_from_end,
-      .in_order = to_order(options.in_order, "options.in_order"),
-      .out_order = to_order(options.out_order, "options.out_order"),
-      .directions = c::to_enum(options.directions, papilio::Directions::inverse, "options.directions",
-                               "PAPILIO_DIRECTIONS_BOTH, _FORWARD or _INVERSE")};
+  papilio::NttOptions result{.axis = -1 - options.axis_from_end,
+                             .in_order = to_order(options.in_order, "options.in_order"),
+                             .out_order = to_order(options.out_order, "options.out_order"),
+                             .directions = c::to_directions(options.directions)};
   if (options.field != nullptr) result.field = papilio::Field::named(options.field);
   return result;
 }

@@ -88,8 +88,11 @@ std::vector<FftStage> stages_of(const Layout& layout, const FftOptions& options)
 
 }  // namespace
 
-recipe::Fft plan(const Layout& layout, const FftOptions& options, const recipe::Machine& machine) {
-  check(layout, options);
+recipe::Fft plan(const Layout& given, const FftOptions& options, const recipe::Machine& machine) {
+  check(given, options);
+  // A CPU does the same arithmetic whatever the strides, so that a view gives the bits of its copy.
+  const Layout layout =
+      machine.kind == recipe::Machine::Kind::vectors ? Layout(given.type(), given.shape()) : given;
   std::vector<FftStage> stages = stages_of(layout, options);
   const bool single = layout.type() == Type::float32 || layout.type() == Type::complex64;
   const Type complex = single ? Type::complex64 : Type::complex128;
@@ -140,6 +143,7 @@ recipe::Fft plan(const Layout& layout, const FftOptions& options, const recipe::
   } else {
     arrange_for_blocks(fft, machine);
   }
+  fft.input = given;
   return fft;
 }
 

@@ -61,15 +61,13 @@ class Vectors {
         point_bytes_(point_bytes),
         points_(points),
         lanes_(lanes),
-        search_([registers = lanes * point_bytes > 64 ? 32 : 16](int radix) {
-          return step_cost(radix, registers);
-        }) {}
+        registers_(lanes * point_bytes > 64 ? 32 : 16) {}
 
   [[nodiscard]] int lanes() const { return lanes_; }
 
   /// One pass over `columns` neighbouring transforms.
   Way across(i64 length, i64 columns) {
-    const RadixSearch::Found& found = search_(length);
+    const RadixSearch::Found found = radices(length, length * lanes_);
     FftPass pass{length, length == 1 ? std::vector{1} : found.radices};
     i64 fit = machine_.near_bytes / 2 / point_bytes_ / length;
     if (!fits_cache(points_))
@@ -114,6 +112,18 @@ class Vectors {
   }
 
  private:
+  /// Past this, the inputs of a radix of 16 all lie in one set of L1, which cannot hold them.
+  [[nodiscard]] static i64 conflict_bytes() { return XT("PX_CONFLICT", 32 << 10); }
+
+  /// For a transform whose packets hold so many points.
+  RadixSearch::Found radices(i64 length, i64 points) {
+    if (points * point_bytes_ <= conflict_bytes() || length % 16 != 0) return search_(length);
+    RadixSearch::Found found = narrow_search_(length / 16);
+    found.cost += step_cost(16, registers_);
+    found.radices.insert(found.radices.begin(), 16);
+    return found.cost < narrow_search_(length).cost ? found : narrow_search_(length);
+  }
+
   static double twiddle_cost(int radix) { return 2.0 * (radix - 1) / radix; }
 
   static double step_cost(int radix, int registers) {
@@ -135,12 +145,13 @@ class Vectors {
 
   /// The first step transposes, and the others have a twiddle for each lane.
   Way whole(i64 n, int leaf) {
-    const RadixSearch::Found& rest = search_(n / leaf);
+    const RadixSearch::Found& rest =
+        (n * point_bytes_ > conflict_bytes() ? narrow_search_ : search_)(n / leaf);
     FftPass pass{n, rest.radices};
     pass.radices.insert(pass.radices.begin(), leaf);
     const double waste = static_cast<double>(round_up(n / leaf, lanes_)) / static_cast<double>(n / leaf);
-    const double first = step_cost(leaf, lanes_ * point_bytes_ > 64 ? 32 : 16) - twiddle_cost(leaf) +
-                         (2 + 2 * log2_down(lanes_)) * shuffle_cost;
+    const double first =
+        step_cost(leaf, registers_) - twiddle_cost(leaf) + (2 + 2 * log2_down(lanes_)) * shuffle_cost;
     return {(first * waste + rest.cost + 2 * shuffle_cost) / lanes_ + 3 * trip_cost(n) +
                 call_cost * static_cast<double>(pass.radices.size()) / static_cast<double>(n),
             lanes_,
@@ -167,7 +178,10 @@ class Vectors {
   /// In the whole array.
   i64 points_;
   int lanes_;
-  RadixSearch search_;
+  int registers_;
+  RadixSearch search_{[registers = registers_](int radix) { return step_cost(radix, registers); }};
+  RadixSearch narrow_search_{
+      [registers = registers_](int radix) { return radix == 16 ? 1e9 : step_cost(radix, registers); }};
 };
 
 class Chooser {

@@ -286,6 +286,36 @@ static void test_bad_arguments(void) {
   papilio_device_destroy(device);
 }
 
+static void test_fourier_transforms(void) {
+  double signal[4] = {1, 2, 3, 4};
+  double half[6] = {10, 0, -2, 2, -2, 0};
+  papilio_buffer* result = NULL;
+  EXPECT_OK(papilio_rfft(&VECTOR(signal, PAPILIO_FLOAT64, 4), NULL, &result));
+  EXPECT(holds(result, PAPILIO_COMPLEX128, half, sizeof half));
+  EXPECT_OK(papilio_irfft(&VECTOR(half, PAPILIO_COMPLEX128, 3), NULL, &result));
+  EXPECT(holds(result, PAPILIO_FLOAT64, signal, sizeof signal));
+
+  // The columns of (1 + 2i, 3 + 4i) over (5 + 6i, 7 + 8i), in place and back.
+  float cells[8] = {1, 2, 3, 4, 5, 6, 7, 8};
+  const papilio_view matrix = {cells, {PAPILIO_COMPLEX64, 2, (const int64_t[]){2, 2}, NULL}, NULL};
+  papilio_fft_options options = {
+      .size = sizeof options, .axes = (const int64_t[]){0}, .count = 1, .norm = PAPILIO_NORM_FORWARD};
+  papilio_fft_plan* plan = NULL;
+  EXPECT_OK(papilio_fft_plan_create(NULL, &matrix.layout, &options, &plan));
+  EXPECT_OK(papilio_fft_plan_forward(plan, &matrix, &matrix, NULL));
+  EXPECT(cells[0] == 3 && cells[3] == 6 && cells[4] == -2);
+  EXPECT_OK(papilio_fft_plan_inverse(plan, &matrix, &matrix, NULL));
+  EXPECT(cells[0] == 1 && cells[7] == 8);
+  EXPECT(strstr(papilio_fft_plan_describe(plan), "axis 0") != NULL);
+  papilio_fft_plan_destroy(plan);
+
+  options.count = 0;
+  EXPECT_INVALID(papilio_fft(&matrix, &options, &result), "options.count is 0");
+  int64_t length = 0;
+  EXPECT_OK(papilio_next_fast_len(13, 1, &length));
+  EXPECT(length == 15);
+}
+
 static void* fail_on_this_thread(void* unused) {
   papilio_device* device = NULL;
   EXPECT(strlen(papilio_error_message()) == 0);
@@ -306,6 +336,7 @@ int main(void) {
   test_convolution_options();
   test_convolution_plan(PAPILIO_CONVOLUTION_DIRECT);
   test_convolution_plan(PAPILIO_CONVOLUTION_TRANSFORM);
+  test_fourier_transforms();
   test_ntt_calls();
   test_ntt_plan_in_place_on_columns();
   test_devices_and_buffers();

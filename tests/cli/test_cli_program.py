@@ -24,13 +24,14 @@ def test_devices_names_every_kind(papilio):
     assert any(line.startswith(papilio.device) and "missing: " not in line for line in lines)
 
 
-@pytest.mark.parametrize("command", ["", "convolve", "ntt"])
+@pytest.mark.parametrize("command", ["", "convolve", "fft", "ntt"])
 def test_the_examples_in_the_help_run(papilio, command):
     for name in ["a", "b", "image", "kernel", "coefficients"]:
         np.save(name, np.ones((4, 4), np.int64))
-    for name in ["blur.txt", "coefficients.txt", "columns.csv"]:
+    for name in ["blur.txt", "coefficients.txt", "columns.csv", "signal.csv"]:
         Path(name).write_text("1\n2\n")
     Image.new("RGB", (4, 4)).save("photo.png")
+    Image.new("L", (4, 4)).save("image.png")
     examples = re.findall(r'^  (?:echo "(.*)" \| )?papilio (.*)$', papilio(f"{command} --help").stdout, re.M)
     assert len(examples) >= 3
     for stdin, arguments in examples:
@@ -40,7 +41,7 @@ def test_the_examples_in_the_help_run(papilio, command):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("", "convolve, ntt, devices"),
+        ("", "convolve, fft, ntt, devices"),
         ("convolv a b", '"convolv" is not a command'),
         ("convolve a.txt b.txt", "--output"),
         ("convolve -o c.txt", "A is required"),

@@ -124,6 +124,18 @@ TEST(Fft, TakesManyAxesOfABatchThatDoNotJoin) {
   EXPECT_TRUE(fft_holds(x, {.options = {.axes = Extents{3}}, .placement = {.seed = 2}}));
 }
 
+TEST(Fft, OfAViewHasTheBitsOfItsCopys) {
+  PAPILIO_NEED_CPU();
+  for (const FftKind kind : every_kind) {
+    for (const Extents& shape : {Extents{8, 7, 13}, {40, 64, 34}, {3, 5000}}) {
+      const Array x = Random(1).array(input_type(kind, true), shape);
+      const Array dense = run_fft(x, {.options = {.kind = kind}});
+      for (std::uint64_t seed = 0; seed < 8; ++seed)
+        EXPECT_TRUE(identical(run_fft(x, {.options = {.kind = kind}, .placement = {.seed = seed}}), dense));
+    }
+  }
+}
+
 TEST(Fft, OfImagesAndVolumes) {
   for (const FftKind kind : every_kind) {
     const FftCall call{.options = {.kind = kind}, .inverse = kind == real_output};

@@ -12,15 +12,20 @@ import pytest
 import papilio
 
 FUNCTIONS = [papilio.convolve, papilio.ntt, papilio.intt]
+HELPERS = [
+    getattr(papilio.fft, name) for name in papilio.fft.__all__ if name.endswith(("freq", "shift", "len"))
+]
 
 
 def test_public_names():
     assert [name for name in dir(papilio) if not name.startswith("_")] == [
         "convolve",
         "devices",
+        "fft",
         "intt",
         "ntt",
     ]
+    assert [name for name in dir(papilio.fft) if not name.startswith("_")] == papilio.fft.__all__
     assert re.fullmatch(r"\d+\.\d+\.\d+", papilio.__version__)
 
 
@@ -31,7 +36,7 @@ def test_every_listed_device_runs():
         assert papilio.ntt([3, 1], device=name).tolist() == [4, 2]
 
 
-@pytest.mark.parametrize("documented", [papilio, *FUNCTIONS])
+@pytest.mark.parametrize("documented", [papilio, papilio.fft, *FUNCTIONS, *HELPERS])
 def test_docstring_examples(documented):
     test = doctest.DocTestParser().get_doctest(documented.__doc__, {"papilio": papilio}, "example", None, 0)
     failed, attempted = doctest.DocTestRunner().run(test)

@@ -1,0 +1,178 @@
+"""Makes the three forms of each Fourier transform: along one axis, two axes, and any."""
+
+import operator
+import os
+from collections.abc import Iterable
+from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias
+
+import numpy as np
+
+from . import _core
+from ._call import Operation, call
+
+Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
+Integers: TypeAlias = Iterable[SupportsIndex] | SupportsIndex | None
+
+_FFT = Operation(_core.fft, ("x",))
+
+_ONE_AXIS = """n : int, optional
+        The length of the transform, to which the input is cut, or padded with zeros. By default it is the
+        input's, or ``2 * (m - 1)`` for a real result from ``m`` terms.
+    axis : int
+        The transformed axis. The others are a batch."""
+
+_SEVERAL_AXES = """s : sequence of int, optional
+        The length of the transform on each axis, to which the input is cut, or padded with zeros; -1 is the
+        input's. By default they are the input's, but ``2 * (m - 1)`` for a real result from ``m`` terms.
+    axes : sequence of int, optional
+        The transformed axes; half of a spectrum is half along the last of them. The others are a batch. None
+        means the last ``len(s)`` axes, or all."""
+
+_DOCSTRING = """{summary}, along {where}.
+
+    Parameters
+    ----------
+    x : array_like
+        A NumPy, CuPy, PyTorch or JAX array, or a list. It is left unchanged, unless it is also `out`.
+    {lengths}
+    norm : {{"backward", "ortho", "forward"}}, optional
+        The direction that is divided by the number of points: by default the inverse. With "ortho", both are
+        divided by its square root.
+    overwrite_x : bool
+        Ignored. Pass ``out=x`` for a complex transform in place.
+    workers : int, optional
+        The most CPU threads to use; -1 is all cores, -2 all but one. By default, the cores allowed to the
+        process or OMP_NUM_THREADS.
+    plan : None
+        Plans are made and kept unasked.
+    out : array, optional
+        Receives the result, whose shape and type it has. It is `x` itself, or does not overlap it.
+    device : str, optional
+        "cpu", "cuda", "cuda:1", "sycl", ... By default, where the arrays are. Host arrays are copied there
+        and back.
+
+    Returns
+    -------
+    array
+        `out`, or a new array of the input's kind, where it is. It has single precision if `x` has that or
+        less, and double precision otherwise, also for integers.
+
+    Raises
+    ------
+    TypeError
+        `x` or `out` has the wrong type.
+    ValueError
+        A length, an axis, the shape of `out` or an option is wrong.
+    RuntimeError
+        The device is missing or has failed.
+    """
+
+
+class AlongOneAxis(Protocol):
+    def __call__(
+        self,
+        x: object,
+        n: SupportsIndex | None = None,
+        axis: SupportsIndex = -1,
+        norm: Norm = None,
+        overwrite_x: bool = False,
+        workers: int | None = None,
+        *,
+        plan: None = None,
+        out: object = None,
+        device: str | None = None,
+    ) -> Any: ...
+
+
+class AlongAxes(Protocol):
+    def __call__(
+        self,
+        x: object,
+        s: Integers = None,
+        axes: Integers = ...,
+        norm: Norm = None,
+        overwrite_x: bool = False,
+        workers: int | None = None,
+        *,
+        plan: None = None,
+        out: object = None,
+        device: str | None = None,
+    ) -> Any: ...
+
+
+def _integers(name: str, given: Any) -> tuple[int, ...] | None:
+    if given is None:
+        return None
+    try:
+        return tuple(map(operator.index, given if np.iterable(given) else (given,)))
+    except TypeError:
+        raise ValueError(f"{name} must be a scalar or iterable of integers, but is {given!r}") from None
+
+
+def _threads(workers: int) -> int:
+    cores = os.cpu_count() or 1
+    if workers == 0:
+        raise ValueError("workers must not be zero; give a count, or -1 for all cores")
+    if workers < -cores:
+        raise ValueError(f"workers value out of range: it is {workers}, but must be at least {-cores}")
+    return workers if workers > 0 else cores + 1 + workers
+
+
+def _transform(
+    x: object, workers: int | None, plan: None, out: object, device: str | None, options: tuple[object, ...]
+) -> Any:
+    if plan is not None:
+        raise NotImplementedError("Passing a precomputed plan is not supported: plans are kept unasked")
+    if isinstance(x, np.ndarray | np.generic) and x.dtype.char == "e":
+        x = x.astype(np.float32)
+    return call(_FFT, (x,), out, device, None if workers is None else _threads(workers), options)
+
+
+def family(name: str, kind: str, inverse: bool, summary: str) -> tuple[AlongOneAxis, AlongAxes, AlongAxes]:
+    """`kind` names a papilio::FftKind."""
+
+    def along_one_axis(
+        x: object,
+        n: SupportsIndex | None = None,
+        axis: SupportsIndex = -1,
+        norm: Norm = None,
+        overwrite_x: bool = False,
+        workers: int | None = None,
+        *,
+        plan: None = None,
+        out: object = None,
+        device: str | None = None,
+    ) -> Any:
+        if n is not None and operator.index(n) < 1:
+            raise ValueError(f"invalid number of data points ({n}); n must be at least 1")
+        shape = None if n is None else (n,)
+        return _transform(x, workers, plan, out, device, (kind, inverse, shape, (axis,), norm))
+
+    def make_along_axes(default: Integers) -> AlongAxes:
+        def along_axes(
+            x: object,
+            s: Integers = None,
+            axes: Integers = default,
+            norm: Norm = None,
+            overwrite_x: bool = False,
+            workers: int | None = None,
+            *,
+            plan: None = None,
+            out: object = None,
+            device: str | None = None,
+        ) -> Any:
+            options = (kind, inverse, _integers("shape", s), _integers("axes", axes), norm)
+            return _transform(x, workers, plan, out, device, options)
+
+        return along_axes
+
+    forms = (along_one_axis, make_along_axes((-2, -1)), make_along_axes(None))
+    function: Any
+    for function, suffix, where in zip(
+        forms, ("", "2", "n"), ("one axis", "two axes", "any axes"), strict=True
+    ):
+        function.__module__ = "papilio.fft"
+        function.__name__ = function.__qualname__ = name + suffix
+        lengths = _SEVERAL_AXES if suffix else _ONE_AXIS
+        function.__doc__ = _DOCSTRING.format(summary=summary, where=where, lengths=lengths)
+    return forms

@@ -1,0 +1,69 @@
+"""Fourier transforms of any length, with the signatures and results of `scipy.fft`, plus `out` and `device`.
+
+>>> papilio.fft.fft([1, 2, 3, 4])
+array([10.+0.j, -2.+2.j, -2.+0.j, -2.-2.j])
+>>> papilio.fft.irfft(papilio.fft.rfft([1, 2, 3, 4]))
+array([1., 2., 3., 4.])
+
+The module is also a back end for SciPy: ``with scipy.fft.set_backend(papilio.fft): ...``.
+"""
+
+import sys as _sys
+import typing as _typing
+
+import numpy as _np
+
+from . import _fourier
+from ._frequencies import fftfreq, fftshift, ifftshift, next_fast_len, rfftfreq
+
+__all__ = [
+    "fft",
+    "fft2",
+    "fftfreq",
+    "fftn",
+    "fftshift",
+    "hfft",
+    "hfft2",
+    "hfftn",
+    "ifft",
+    "ifft2",
+    "ifftn",
+    "ifftshift",
+    "ihfft",
+    "ihfft2",
+    "ihfftn",
+    "irfft",
+    "irfft2",
+    "irfftn",
+    "next_fast_len",
+    "rfft",
+    "rfft2",
+    "rfftfreq",
+    "rfftn",
+]
+
+fft, fft2, fftn = _fourier.family("fft", "complex", False, "The discrete Fourier transform")
+ifft, ifft2, ifftn = _fourier.family("ifft", "complex", True, "The inverse discrete Fourier transform")
+rfft, rfft2, rfftn = _fourier.family("rfft", "real_input", False, "Half of the spectrum of a real signal")
+irfft, irfft2, irfftn = _fourier.family("irfft", "real_output", True, "The real signal of half of a spectrum")
+hfft, hfft2, hfftn = _fourier.family(
+    "hfft", "real_output", False, "The real spectrum of half of a Hermitian signal"
+)
+ihfft, ihfft2, ihfftn = _fourier.family(
+    "ihfft", "real_input", True, "Half of the Hermitian signal of a real spectrum"
+)
+
+__ua_domain__ = "numpy.scipy.fft"
+
+
+def __ua_function__(
+    method: _typing.Any, args: tuple[_typing.Any, ...], kwargs: dict[str, _typing.Any]
+) -> _typing.Any:
+    """Declines the other transforms, and long double."""
+    dtype = getattr(args[0] if args else kwargs.get("x"), "dtype", None)
+    is_long = isinstance(dtype, _np.dtype) and dtype.char in "gG"
+    if method.__name__ not in __all__ or is_long:
+        return NotImplemented
+    if len(args) < 6 and kwargs.get("workers") is None:
+        kwargs = {**kwargs, "workers": _sys.modules["scipy.fft"].get_workers()}
+    return globals()[method.__name__](*args, **kwargs)
