@@ -123,7 +123,7 @@ def _transform(
 ) -> Any:
     if plan is not None:
         raise NotImplementedError("Passing a precomputed plan is not supported: plans are kept unasked")
-    if isinstance(x, np.ndarray | np.generic) and x.dtype.char == "e":
+    if isinstance(x, np.ndarray) and x.dtype.char == "e":
         x = x.astype(np.float32)
     return call(_FFT, (x,), out, device, None if workers is None else _threads(workers), options)
 

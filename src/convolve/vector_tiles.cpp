@@ -1,4 +1,5 @@
 // Chooses tiles for a CPU, among lengths with factors 2, 3 and 5.
+#include <cstring>
 #include <limits>
 #include <utility>
 #include <vector>
@@ -102,6 +103,7 @@ double tile_for_vectors(recipe::Convolution& convolution, const Machine& machine
       for (const Candidate& columns : all_columns) {
         const double time = penalty * time_of(rows, columns, static_cast<double>(lanes),
                                               static_cast<double>(point_bytes), machine);
+        if (getenv("PX_T") && (rows.axis.tile != atoi(getenv("PX_T")) || columns.axis.tile != atoi(strchr(getenv("PX_T"), 'x') + 1))) continue;  // XTEMP
         if (time < best_time) {
           best_time = time;
           best = {rows, columns};

@@ -7,8 +7,6 @@
 #include "fft/factors.hpp"
 #include "fft/planner.hpp"
 
-#define XT(name, value) (getenv(name) ? atof(getenv(name)) : (value))  // XTEMP
-
 namespace papilio::fft_planner {
 namespace {
 
@@ -17,21 +15,21 @@ using recipe::FftStage;
 using recipe::Machine;
 
 /// Several blocks of this size share a multiprocessor, and hide each other's loads.
-#define tile_bytes i64(XT("PX_TILE", 32 << 10))
-#define tile_threads i64(XT("PX_THREADS", 256))
+constexpr i64 tile_bytes = 32 << 10;
+constexpr i64 tile_threads = 128;
 /// A strided tile's rows fill a cache line where they can, and a sector at least.
 constexpr i64 line_bytes = 128;
 constexpr i64 sector_bytes = 32;
 /// What a trip costs more with rows of half a line, with rows of a sector, and with one block on a
 /// multiprocessor.
 constexpr double half_line_cost = 0.1;
-#define sector_cost XT("PX_SECTOR", 0.25)
-#define lone_block_cost XT("PX_LONE", 0.2)
+constexpr double sector_cost = 0.25;
+constexpr double lone_block_cost = 0.2;
 /// Of a step, and of each of its operations on a point.
 constexpr double step_cost = 0.04;
 constexpr double operation_cost = 0.002;
 /// What two chained passes hand over at a time takes at most one part in this many of L2.
-#define chained_share_of_cache i64(XT("PX_SHARE", 6))
+constexpr i64 chained_share_of_cache = 6;
 /// A launch has this many axes, for the other passes and the batch.
 constexpr std::size_t most_axes = 4;
 
@@ -142,7 +140,7 @@ class Chooser {
     if (across) {
       pass.width = std::max(power_of_two(log2_down(pass.width)), line_bytes / point_bytes_);
       while (pass.width > least_width &&
-             pass.width * column_bytes > (pass.width > i64(XT("PX_KEEP", 2)) * least_width ? room / 2 : room))
+             pass.width * column_bytes > (pass.width > 2 * least_width ? room / 2 : room))
         pass.width /= 2;
       const i64 row_bytes = pass.width * point_bytes_;
       cost += row_bytes >= line_bytes ? 0 : row_bytes > sector_bytes ? half_line_cost : sector_cost;

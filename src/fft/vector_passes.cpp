@@ -21,25 +21,30 @@ constexpr int largest_prime = 127;
 constexpr std::array absent_radices{14, 15};
 
 // Cycles for a packet of points.
-#define access_cost XT("PX_ACCESS", 1.6)
+constexpr double access_cost = 1.6;
 constexpr double shuffle_cost = 0.6;
 /// What running out of registers adds to a step, for each point that they cannot hold.
-#define spill_cost XT("PX_SPILL", 0.06)
+constexpr double spill_cost = 0.06;
 constexpr double looped_radix_factor = 1.3;
 // Cycles for a point: copied on its own; and for each of its bytes, on a trip beyond L1 and beyond L2.
 constexpr double gather_cost = 2.5;
 constexpr double beyond_near_cost = 0.03;
-#define beyond_cache_cost XT("PX_BEYOND", 0.2)
+constexpr double beyond_cache_cost = 0.2;
 /// Cycles for a call of a routine.
 constexpr double call_cost = 25;
 
-/// A strided tile's rows are this long at least, and up to four times that where they fit L2 and the array
-/// does not.
-#define XT(name, value) (getenv(name) ? atof(getenv(name)) : (value))  // XTEMP
-#define row_bytes i64(XT("PX_ROW", 256))
+/// A strided tile's rows. Short ones waste the memory's bandwidth, so they grow while the tile stays small.
+constexpr i64 least_row_bytes = 256;
+constexpr i64 most_row_bytes = 1024;
+constexpr i64 small_tile_bytes = 256 << 10;
+/// Within a long line, rows have this many points where they fit L2.
+constexpr i64 line_row_points = 32;
+/// Past this, the inputs of a radix of 16 crowd the same sets of L1, unless it is the first.
+constexpr i64 conflict_bytes = 16 << 10;
 /// Past this, a power of two in place needs equal first and last passes, so that it needs no copy.
 constexpr i64 copied_bytes = 4 << 20;
 
+/// Threads take a slab each, so fewer slabs are not chained.
 constexpr i64 least_slabs = 32;
 
 struct Way {
@@ -69,13 +74,9 @@ class Vectors {
   Way across(i64 length, i64 columns) {
     const RadixSearch::Found found = radices(length, length * lanes_);
     FftPass pass{length, length == 1 ? std::vector{1} : found.radices};
-    i64 fit = machine_.near_bytes / 2 / point_bytes_ / length;
-    if (!fits_cache(points_))
-      fit = std::max<i64>(fit, std::min<i64>(XT("PX_WIDE", 4) * row_bytes,
-                                             machine_.cache_bytes * XT("PX_TILE", 0.5) / length) /
-                                   point_bytes_);
-    pass.width = std::min(round_up(columns, lanes_),
-                          std::max<i64>({fit / lanes_ * lanes_, lanes_, row_bytes / point_bytes_}));
+    const i64 row_bytes = fits_cache(points_) ? 0 : std::min(most_row_bytes, small_tile_bytes / length);
+    const i64 fit = std::max({least_row_bytes, row_bytes, machine_.near_bytes / 2 / length}) / point_bytes_;
+    pass.width = std::min(round_up(columns, lanes_), std::max<i64>(fit / lanes_ * lanes_, lanes_));
     const i64 tile = length * pass.width;
     double cost = found.cost - twiddle_cost(pass.radices[0]) + 4 * shuffle_cost;
     if (pass.radices.size() == 1) cost += access_cost;
@@ -112,12 +113,9 @@ class Vectors {
   }
 
  private:
-  /// Past this, the inputs of a radix of 16 all lie in one set of L1, which cannot hold them.
-  [[nodiscard]] static i64 conflict_bytes() { return XT("PX_CONFLICT", 32 << 10); }
-
   /// For a transform whose packets hold so many points.
   RadixSearch::Found radices(i64 length, i64 points) {
-    if (points * point_bytes_ <= conflict_bytes() || length % 16 != 0) return search_(length);
+    if (points * point_bytes_ <= conflict_bytes || length % 16 != 0) return search_(length);
     RadixSearch::Found found = narrow_search_(length / 16);
     found.cost += step_cost(16, registers_);
     found.radices.insert(found.radices.begin(), 16);
@@ -134,7 +132,7 @@ class Vectors {
   }
 
   [[nodiscard]] bool fits_cache(i64 points) const {
-    return points * point_bytes_ <= machine_.cache_bytes * XT("PX_FIT", 0.5);
+    return points * point_bytes_ <= machine_.cache_bytes / 2;
   }
 
   [[nodiscard]] double trip_cost(i64 points) const {
@@ -146,7 +144,7 @@ class Vectors {
   /// The first step transposes, and the others have a twiddle for each lane.
   Way whole(i64 n, int leaf) {
     const RadixSearch::Found& rest =
-        (n * point_bytes_ > conflict_bytes() ? narrow_search_ : search_)(n / leaf);
+        (n * point_bytes_ > conflict_bytes ? narrow_search_ : search_)(n / leaf);
     FftPass pass{n, rest.radices};
     pass.radices.insert(pass.radices.begin(), leaf);
     const double waste = static_cast<double>(round_up(n / leaf, lanes_)) / static_cast<double>(n / leaf);
@@ -168,7 +166,8 @@ class Vectors {
       // The first pass takes columns along the last one's points, and the others along the first one's.
       const Way part = across(length, way.passes.empty() ? *std::rbegin(lengths) : *lengths.begin());
       way.cost += part.cost + trip_cost(n);
-      way.passes.push_back(part.passes[0]);
+      FftPass& pass = way.passes.emplace_back(part.passes[0]);
+      if (!fits_cache(n) && fits_cache(length * line_row_points)) pass.width = std::max(pass.width, line_row_points);
     }
     return way;
   }
@@ -188,9 +187,9 @@ class Chooser {
  public:
   Chooser(const recipe::Fft& fft, const Machine& machine) : fft_(fft) {
     const i64 point_bytes = recipe::point_bytes(fft.ring);
-    for (i64 bytes = machine.vector_bytes; bytes >= machine.least_vector_bytes; bytes /= 2) {
-      widths_.emplace_back(machine, point_bytes, fft.output.size(),
-                           static_cast<int>(2 * bytes / point_bytes));
+    const auto widest = static_cast<int>(2 * machine.vector_bytes / point_bytes);
+    for (int lanes = widest; machine.has_fft_vectors && lanes >= std::min(widest, 4); lanes /= 2) {
+      widths_.emplace_back(machine, point_bytes, fft.output.size(), lanes);
     }
     widths_.emplace_back(machine, point_bytes, fft.output.size(), 1);
   }
@@ -266,8 +265,7 @@ void arrange_for_vectors(recipe::Fft& fft, const Machine& machine) {
   for (FftStage& stage : fft.stages) chooser.arrange(stage);
   if (fft.stages.size() < 2) return;
 
-  // The first two stages meet in cache, if they work on the innermost two axes and there are slabs for all
-  // threads.
+  // The first two stages meet in cache, if they work on the innermost two axes.
   const FftStage& second = fft.stages[1];
   FftStage& first = fft.stages[0];
   const std::vector<int> batch = recipe::batch_axes(fft, first);
@@ -275,7 +273,7 @@ void arrange_for_vectors(recipe::Fft& fft, const Machine& machine) {
   const i64 slabs = first.lines() / first.shape[second.axis];
   first.passes.back().chained = second.source == second.sink && !first.across && !batch.empty() &&
                                 batch[0] == second.axis && slabs >= least_slabs &&
-                                slab_bytes <= machine.cache_bytes * XT("PX_SLAB", 2) &&
+                                slab_bytes <= machine.cache_bytes * 2 &&
                                 slab_bytes >= machine.near_bytes / 4;
 }
 

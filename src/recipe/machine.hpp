@@ -15,8 +15,8 @@ struct Machine {
   Kind kind = Kind::vectors;
 
   int vector_bytes = 16;
-  /// Fourier transforms can also use narrower vectors, down to these, and single numbers.
-  int least_vector_bytes = 16;
+  /// Whether Fourier transforms have these vectors and narrower ones down to 4 lanes, beside single numbers.
+  bool has_fft_vectors = false;
   /// The first-level cache of one core, or the shared memory of one block.
   i64 near_bytes = i64{32} << 10;
   /// The second-level cache: of one core, or of a whole GPU.

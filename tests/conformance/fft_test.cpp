@@ -140,7 +140,7 @@ TEST(Fft, OfImagesAndVolumes) {
   for (const FftKind kind : every_kind) {
     const FftCall call{.options = {.kind = kind}, .inverse = kind == real_output};
     EXPECT_TRUE(fft_holds(Random(1).array(input_type(kind, true), {scaled(480, 60), 129}), call));
-    EXPECT_TRUE(fft_holds(Random(2).array(input_type(kind, false), {20, 32, 33}), call));
+    EXPECT_TRUE(fft_holds(Random(2).array(input_type(kind, false), {scaled(40, 4), 32, 33}), call));
   }
 }
 

@@ -20,7 +20,9 @@ if(PAPILIO_SYCL_ROOT)
 endif()
 if(PAPILIO_SYCL_SANITIZE)
   foreach(sanitizer address thread)
-    papilio_internal_test(sycl-${sanitizer} EachKindOfKernel* ${sycl} ${plugin}_${sanitizer}.so)
+    # Optimising the instrumented kernels would take minutes.
+    papilio_internal_test(sycl-${sanitizer} EachKindOfKernel* PAPILIO_TEST_DEVICE=sycl
+                          SYCL_PROGRAM_COMPILE_OPTIONS=-cl-opt-disable ${plugin}_${sanitizer}.so)
     # The thread sanitizer reports a race, and exits with 0.
     set_tests_properties(internal.sycl-${sanitizer} PROPERTIES
       LABELS sycl-sanitize FAIL_REGULAR_EXPRESSION "(ERROR|WARNING): DeviceSanitizer;SKIPPED")

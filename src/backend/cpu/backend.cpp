@@ -34,9 +34,8 @@ recipe::Machine machine_of(const std::vector<Routines>& sets) {
   // Asking costs microseconds under a hypervisor. A system that does not know answers 0.
   static const i64 near_bytes = sysconf(_SC_LEVEL1_DCACHE_SIZE);
   static const i64 cache_bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
-  recipe::Machine machine{
-      .vector_bytes = sets.back().vector_bytes,
-      .least_vector_bytes = sets.front().vector_bytes * (sets.front().fft64.vectors.lanes > 0 ? 1 : 2)};
+  recipe::Machine machine{.vector_bytes = sets.back().vector_bytes,
+                          .has_fft_vectors = sets.back().fft64.native.lanes > 0};
   if (near_bytes > 0) machine.near_bytes = near_bytes;
   if (cache_bytes > 0) machine.cache_bytes = std::min(cache_bytes, huge_page_bytes);
   return machine;
@@ -87,9 +86,10 @@ class Backend final : public detail::Backend {
 const FftRoutines& Processor::fft_routines(recipe::Ring ring, int lanes) const {
   const auto choices = ring == recipe::Ring::complex64 ? &Routines::fft64 : &Routines::fft128;
   for (const Routines& set : narrower) {
-    if ((set.*choices).vectors.lanes == lanes) return (set.*choices).vectors;
+    if ((set.*choices).native.lanes == lanes) return (set.*choices).native;
+    if ((set.*choices).narrow.lanes == lanes) return (set.*choices).narrow;
   }
-  return (narrower.front().*choices).scalars;
+  fail(ErrorCode::device, "the CPU has no routines on ", lanes, " lanes");
 }
 
 std::shared_ptr<detail::Backend> open(const CpuOptions& options) {

@@ -52,6 +52,8 @@ struct Row {
   i64 stride;
   i64 begin;
   i64 end;
+  /// Bytes to the cells that come next, which are asked for meanwhile; or 0.
+  i64 ahead;
 };
 
 struct ComplexRoutines {
@@ -104,10 +106,10 @@ struct SumRoutines {
   void (*sum)(const math::Convolution& job, const Cells& cells, double* sums);
 };
 
-/// Either may have no routines.
+/// Either may have no routines. Each width is in one instruction set alone.
 struct FftChoices {
-  FftRoutines vectors;
-  FftRoutines scalars;
+  FftRoutines native;
+  FftRoutines narrow;
 };
 
 struct Routines {

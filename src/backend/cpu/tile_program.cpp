@@ -179,7 +179,8 @@ class TileProgram final : public recipe::ConvolutionProgram {
         const i64 x = window.corner[1] + local[1];
         const bool present = local[0] >= window.first[0] && y >= 0 && y < grid.extent[0];
         visit(Row{grid.data, y * grid.stride[0] + x * grid.stride[1], grid.stride[1],
-                  std::max(window.first[1] - local[1], -x), present ? grid.extent[1] - x : 0},
+                  std::max(window.first[1] - local[1], -x), present ? grid.extent[1] - x : 0,
+ ahead_ * (recipe_.axes[0].tile > 1 ? grid.stride[0] : strip_bytes / point_bytes_) * point_bytes_ / 2},
               data + point * point_bytes_, piece, half);
       }
       point += piece;
@@ -219,6 +220,7 @@ class TileProgram final : public recipe::ConvolutionProgram {
   Sweep forward_;
   Sweep both_ways_;
   bool shares_tiles_;
+  i64 ahead_ = getenv("PX_AHEAD") ? atoi(getenv("PX_AHEAD")) : 1;  // XTEMP
 };
 
 }  // namespace

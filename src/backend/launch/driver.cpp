@@ -8,7 +8,7 @@ namespace papilio::launch {
 namespace {
 
 /// How many tiles the second pass of a chain stays behind what it needs. More wait less, and take more L2.
-#define slack_tiles gpu::u32(getenv("PX_SLACK") ? atoi(getenv("PX_SLACK")) : 64)  // XTEMP
+constexpr gpu::u32 slack_tiles = 48;
 
 }  // namespace
 

@@ -12,7 +12,7 @@ namespace {
 using gpu::Packing;
 
 /// A pass of more bytes than this multiplies out most of its twiddles.
-#define whole_twiddles_bytes (getenv("PX_SPARSE") ? atoi(getenv("PX_SPARSE")) : 16 << 10)  // XTEMP
+constexpr i64 whole_twiddles_bytes = 8 << 10;
 
 void set_scale(gpu::FourierArray& array, double scale, bool conjugates) {
   for (const int part : {0, 1}) {

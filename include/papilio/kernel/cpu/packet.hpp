@@ -1,4 +1,4 @@
-// Packets that fill one vector register, on Highway's static target.
+// Packets that fill one vector register, and those of four floats, on Highway's static target.
 #pragma once
 
 #include <hwy/highway.h>
@@ -22,8 +22,9 @@ static_assert(
 #endif
 
 template <class T, int N>
-concept FillsRegister = sizeof(T) * N == vector_bytes &&
-                        (Real<T> || same<T, i32> || same<T, u32> || same<T, i64> || same<T, u64>);
+concept FillsRegister =
+    (same<T, float> && N == 4) || (sizeof(T) * N == vector_bytes &&
+                                   (Real<T> || same<T, i32> || same<T, u32> || same<T, i64> || same<T, u64>));
 
 }  // namespace PAPILIO_TARGET
 }  // namespace papilio::kernel::detail
@@ -34,7 +35,7 @@ inline namespace PAPILIO_TARGET {
 template <class T, int N>
   requires detail::FillsRegister<T, N>
 struct Mask<T, N> {
-  using Tag = detail::hn::ScalableTag<T>;
+  using Tag = detail::hn::FixedTag<T, N>;
   detail::hn::Mask<Tag> lanes;
 
   PAPILIO_KERNEL bool any() const { return !detail::hn::AllFalse(Tag{}, lanes); }
@@ -48,7 +49,7 @@ template <class T, int N>
 struct Packet<T, N> {
   using Element = T;
   using Mask = kernel::Mask<T, N>;
-  using Tag = detail::hn::ScalableTag<T>;
+  using Tag = detail::hn::FixedTag<T, N>;
   static constexpr int size = N;
   static constexpr bool in_one_register = true;
   detail::hn::Vec<Tag> lanes;
@@ -215,7 +216,7 @@ struct Packet<T, N> {
   template <class Index, int... Each>
   PAPILIO_KERNEL static Packet pick_each(Packet low, Packet high, detail::Indices<Each...> /*lanes*/) {
     using Word = detail::Conditional<sizeof(T) == 4, float, double>;
-    typedef Word Words __attribute__((vector_size(detail::vector_bytes)));  // NOLINT(modernize-use-using)
+    typedef Word Words __attribute__((vector_size(sizeof(T) * N)));  // NOLINT(modernize-use-using)
     return detail::bit_cast<Packet>(Words(__builtin_shufflevector(
         detail::bit_cast<Words>(low), detail::bit_cast<Words>(high), Index{}(Each)...)));
   }

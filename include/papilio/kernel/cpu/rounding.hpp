@@ -29,7 +29,8 @@ PAPILIO_KERNEL Value rounded_by_instruction(Value a, Value b, Value c) {
   constexpr int mode = _MM_FROUND_NO_EXC | (Mode == Rounding::up     ? _MM_FROUND_TO_POS_INF
                                             : Mode == Rounding::down ? _MM_FROUND_TO_NEG_INF
                                                                      : _MM_FROUND_TO_ZERO);
-  if constexpr (Mode == Rounding::nearest) {
+  // Narrower vectors have no such instructions.
+  if constexpr (Mode == Rounding::nearest || (IsPacket<Value> && sizeof(Value) < 64)) {
     return rounded_by_residual<Code, Mode>(a, b, c);
   } else if constexpr (IsPacket<Value>) {
     return {{embedded<Code, mode>(a.lanes.raw, b.lanes.raw, c.lanes.raw)}};

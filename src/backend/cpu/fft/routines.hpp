@@ -53,7 +53,8 @@ struct Tile {
   void* data;
   i64 width;
   i64 pitch;
-  int ahead = 0;
+  /// The first step asks for the next rows, which lie far out of cache.
+  bool fetches_ahead = false;
 };
 
 /// The twiddles between passes: w^(k q) for row k, where q is `exponent` in the first column.
@@ -70,6 +71,7 @@ struct Twist {
 struct Matrix {
   void* data;
   i64 stride;
+  /// For a line, or null: the next line's input and output, which its last step asks for.
   const void* next_in = nullptr;
   const void* next_out = nullptr;
 };

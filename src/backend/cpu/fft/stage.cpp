@@ -31,9 +31,9 @@ Stage::Stage(const Processor& processor, const recipe::Fft& fft, const recipe::F
       source_bytes_(static_cast<i64>(size_of(stage.source_type))),
       sink_bytes_(static_cast<i64>(size_of(sink_type_))),
       line_bytes_(round_up((stage.points() + 1) * point_bytes_, gap_bytes) | gap_bytes),
-      shares_lines_(stage.passes.size() > 1 && line_bytes_ > cache_bytes_) {
-  const FftContext context{routines_, processor.machine, fft.ring, fft.inverse,
-                           stage.lines() * line_bytes_ > cache_bytes_ * cache_multiple};
+      shares_lines_(stage.passes.size() > 1 && line_bytes_ > cache_bytes_),
+ fetches_ahead_(stage.lines() * line_bytes_ > cache_bytes_ * cache_multiple) {
+  const FftContext context{routines_, processor.machine, fft.ring, fft.inverse, fetches_ahead_};
   if (stage.across) {
     columns_.emplace(context, stage.passes[0], Steps::Use::columns, stage.scale);
   } else {
@@ -67,8 +67,6 @@ Route Stage::route(const Extents& shape, const Extents& from, const Extents& to)
     route.buffer_bytes =
         staged ? round_up(route.items_in_task * line_bytes_, recipe::workspace_alignment) : 0;
   }
-  route.fetches_ahead =
-      stage_.lines() * line_bytes_ > cache_bytes_ * cache_multiple && !getenv("PX_NONEXT");  // XTEMP
   route.work.tasks = batch.size() * route.tasks_in_row;
   return route;
 }
@@ -134,7 +132,7 @@ void Stage::run_task(const Route& route, const std::byte* from, std::byte* to, i
   const std::byte* in = route.reads_directly ? source.data : buffer;
   std::byte* out = route.writes_directly ? sink.data : buffer;
   for (i64 line = 0; line < lines; ++line, in += in_step, out += out_step) {
-    const bool fetches = route.fetches_ahead && first + line + 1 < route.items.extent;
+    const bool fetches = fetches_ahead_ && first + line + 1 < route.items.extent;
     line_->run(in, out,
                {scratch, run.team, shares_lines_ ? run.progress.part(line, lines) : run.progress,
                 fetches && route.reads_directly ? in + in_step : nullptr,

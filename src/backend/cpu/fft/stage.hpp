@@ -22,8 +22,6 @@ struct Route {
   i64 tasks_in_row = 1;
   Work work{};
   i64 buffer_bytes = 0;
-  /// Whether to fetch the next line while one is worked on.
-  bool fetches_ahead = false;
 };
 
 class Stage {
@@ -64,6 +62,7 @@ class Stage {
   i64 line_bytes_;
   /// Threads take whole lines, unless these are long: then they share each one.
   bool shares_lines_;
+  bool fetches_ahead_;
   std::optional<Steps> columns_;
   std::unique_ptr<Line> line_;
 };

@@ -23,7 +23,7 @@ Steps::Steps(const FftContext& context, const recipe::FftPass& pass, Use use, do
       width_(pass.width),
       lanes_(context.routines.lanes),
       inverse_(context.inverse),
-      ahead_(context.fetches_ahead ? (getenv("PX_AHEAD") ? atoi(getenv("PX_AHEAD")) : 1) : 0),  // XTEMP
+      fetches_ahead_(context.fetches_ahead),
       packet_bytes_(lanes_ * context.point_bytes()),
       pitch_(use == Use::line ? length_ / lanes_
                               : length_ + (length_ * packet_bytes_ % conflict_bytes == 0 ? 1 : 0)),

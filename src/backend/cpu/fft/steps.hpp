@@ -46,12 +46,12 @@ class Steps {
 
   /// A tile holds `width` columns. The last one also takes any that would not fill a packet.
   [[nodiscard]] i64 tiles(i64 columns) const {
-    return std::max<i64>(1, divide_up(columns - lanes_ + 1, width_));
+    return columns < width_ + lanes_ ? 1 : divide_up(columns - lanes_ + 1, width_);
   }
   [[nodiscard]] i64 first_column(i64 tile) const { return tile * width_; }
   [[nodiscard]] Tile tile(std::byte* data, i64 index, i64 columns) const {
     const i64 left = columns - index * width_;
-    return {data, left < width_ + lanes_ ? left : width_, pitch_, ahead_};
+    return {data, left < width_ + lanes_ ? left : width_, pitch_, fetches_ahead_};
   }
   /// Enough for any tile of so many columns, as packets or as mixed points.
   [[nodiscard]] i64 tile_bytes(i64 columns) const;
@@ -79,7 +79,7 @@ class Steps {
   i64 width_;
   int lanes_;
   bool inverse_;
-  int ahead_;
+  bool fetches_ahead_;
   i64 packet_bytes_;
   i64 pitch_;
   /// Blocks of at most this size go through their levels one level at a time.

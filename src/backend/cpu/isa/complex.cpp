@@ -91,8 +91,9 @@ void fill(const Row& row_in, void* part, i64 count) {
   for (i64 x = 0; x < count; x += lanes, to += 2 * lanes) {
     if (x >= row.begin && x + lanes <= row.end && row.stride == 1) {
       if constexpr (is_same_type<Real, From>) {
-        kernel::store(to,
-                      kernel::load_unaligned<Lane>(static_cast<const Real*>(row.data) + (row.offset + x)));
+        const Real* const from = static_cast<const Real*>(row.data) + (row.offset + x);
+        __builtin_prefetch(reinterpret_cast<const char*>(from) + row.ahead, 0, 2);
+        kernel::store(to, kernel::load_unaligned<Lane>(from));
       } else {
         alignas(Lane) Real converted[lanes];
         for (int i = 0; i < lanes; ++i)
@@ -121,7 +122,9 @@ bool drain(const Row& row_in, const void* part, i64 count, double scale) {
     const Lane value = kernel::load<Lane>(static_cast<const Real*>(part) + 2 * x) * factor;
     poison = poison + value * zero;
     if (is_same_type<Real, To> && x >= row.begin && x + lanes <= row.end && row.stride == 1) {
-      kernel::store_unaligned(static_cast<Real*>(row.data) + (row.offset + x), value);
+      Real* const to = static_cast<Real*>(row.data) + (row.offset + x);
+      __builtin_prefetch(reinterpret_cast<const char*>(to) + row.ahead, 0, 2);
+      kernel::store_unaligned(to, value);
       continue;
     }
     kernel::store(cells, value);

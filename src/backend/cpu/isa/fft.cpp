@@ -22,9 +22,11 @@ template <class Real>
 FftChoices fft_routines() {
   FftChoices routines{};
   // Packets that are plain arrays would gain little here, and take minutes to compile.
-  if constexpr (Native<Real>::in_one_register) routines.vectors = routines_on<Native<Real>>();
-  // The baseline has the only ones on single numbers.
-  if constexpr (kernel::native_lanes<float> == 4) routines.scalars = routines_on<Real>();
+  if constexpr (Native<Real>::in_one_register) routines.native = routines_on<Native<Real>>();
+  // The baseline has the routines on single numbers, and AVX2 those on four floats.
+  if constexpr (kernel::native_lanes<float> == 4) routines.narrow = routines_on<Real>();
+  if constexpr (kernel::native_lanes<float> == 8 && sizeof(Real) == 4)
+    routines.narrow = routines_on<kernel::Packet<float, 4>>();
   return routines;
 }
 

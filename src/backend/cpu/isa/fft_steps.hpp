@@ -73,7 +73,7 @@ struct FftSteps {
       Real* to = static_cast<Real*>(tile.data) + i64{step.blocks[j]} * size(step.radix) * packet;
       for (i64 column = 0; column < tile.width; column += lanes, to += tile.pitch * packet) {
         const Real* const at = row + 2 * math::least(column, tile.width - lanes);
-        if (tile.ahead != 0) {
+        if (tile.fetches_ahead) {
           const Real* const later =
               j + 1 < step.count ? at + 2 * step.stride : at - 2 * j * step.stride + 2 * tile.width;
           for (int i = 0; i < size(step.radix); ++i) prefetch(later + 2 * i * step.count * step.stride, 1);
@@ -127,7 +127,7 @@ struct FftSteps {
   template <bool Line>
   static void finish(const Combination& combination, const Tile& tile_in, const Matrix& to) {
     const Combination step = combination;
-    const Tile tile = Line ? Tile{tile_in.data, lanes, 0, tile_in.ahead} : tile_in;
+    const Tile tile = Line ? Tile{tile_in.data, lanes, 0} : tile_in;
     const i64 stride = step.span * packet;
     const i64 row_stride = Line ? packet : 2 * to.stride;
     const auto scale = math::splat<typename F::Lane>(step.scale);
@@ -143,8 +143,6 @@ struct FftSteps {
             if (next != nullptr)
               prefetch(static_cast<const Real*>(next) + place * size(step.radix) * packet, size(step.radix));
           }
-        } else if (tile.ahead > 1) {
-          for (int k = 0; k < size(step.radix); ++k) prefetch(first + (k * step.span + 1) * row_stride, 1);
         }
         transform<F, R>(
             step.radix,

@@ -18,6 +18,6 @@ endfunction()
 
 papilio_sycl_plugin(papilio_sycl)
 if(PAPILIO_SYCL_SANITIZE)
-  papilio_sycl_plugin(papilio_sycl_address -Xarch_device -fsanitize=address)
+  papilio_sycl_plugin(papilio_sycl_address -Xarch_device -fsanitize=address -DPAPILIO_WHOLE_BARRIERS)
   papilio_sycl_plugin(papilio_sycl_thread -Xarch_device -fsanitize=thread -DPAPILIO_WHOLE_BARRIERS)
 endif()

@@ -90,7 +90,7 @@ const char* launch(int device, int kind, const void* functor, std::int64_t block
       if (kind != each) return;
       auto kernel = *static_cast<const gpu::Kernel<each>*>(functor);
 #ifdef PAPILIO_WHOLE_BARRIERS
-      // The thread sanitizer does not see a sub-group's barrier, and would report what that orders.
+      // The sanitizers run unoptimised kernels, which have no sub-groups.
       if constexpr (requires { kernel.form.shape.phases; }) {
         for (gpu::Phase& phase : kernel.form.shape.phases) phase.crosses_warps = 1;
       }
