@@ -80,12 +80,11 @@ void add_integer(CLI::App& app, const std::string& flag, int& target, int least,
   app.add_option_function<std::string>(flag, parse, help)->type_name("N");
 }
 
-void add_list(CLI::App& app, const std::string& flag, std::optional<Extents>& target, int least,
-              const std::string& help) {
+void add_list(CLI::App& app, const std::string& flag, Extents& target, int least, const std::string& help) {
   const auto parse = [=, &target](const std::string& text) {
-    target.emplace();
+    target = {};
     for (const std::string& word : CLI::detail::split(text, ','))
-      target->push_back(parse_integer(flag, word, least));
+      target.push_back(parse_integer(flag, word, least));
   };
   app.add_option_function<std::string>(flag, parse, help)->type_name("N,M,...");
 }

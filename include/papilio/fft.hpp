@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "papilio/array.hpp"
@@ -23,12 +22,12 @@ enum class FftKind : int {
 enum class Norm : int { backward, ortho, forward };
 
 struct FftOptions {
-  /// The transformed axes; negative ones count from the end. The others are a batch. By default they are the
-  /// last axes, as many as `shape` has, or else all.
-  std::optional<Extents> axes{};
+  /// The transformed axes; negative ones count from the end. The others are a batch. With none given, they
+  /// are the last axes, as many as `shape` has, or else all.
+  Extents axes{};
   /// The transform's length on each of `axes`, to which the input is cut, or padded with zeros. By default it
   /// is the input's, or 2 (m - 1) for a real output from m terms. -1 means the input's own.
-  std::optional<Extents> shape{};
+  Extents shape{};
   FftKind kind = FftKind::complex;
   Norm norm = Norm::backward;
   Directions directions = Directions::both;

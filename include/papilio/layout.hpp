@@ -59,6 +59,7 @@ class PAPILIO_API Extents {
   void push_back(std::int64_t value);
 
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
   [[nodiscard]] const std::int64_t* begin() const noexcept { return values_.data(); }
   [[nodiscard]] const std::int64_t* end() const noexcept { return values_.data() + size_; }
   std::int64_t operator[](std::size_t axis) const noexcept { return values_[axis]; }

@@ -128,6 +128,19 @@ def _transform(
     return call(_FFT, (x,), out, device, None if workers is None else _threads(workers), options)
 
 
+def _along_no_axis(x: Any, kind: str, lists: tuple[tuple[int, ...] | None, ...], out: Any) -> Any:
+    if any(lists):
+        raise ValueError(f"shape {lists[0]} and axes {lists[1]} must have the same length")
+    if kind != "complex":
+        raise ValueError("there is no axis to transform; a real transform needs at least 1")
+    if out is None:
+        return x if hasattr(x, "shape") else np.asarray(x)
+    if tuple(out.shape) != tuple(np.shape(x)):
+        raise ValueError(f"out has shape {tuple(out.shape)}, but must have the shape of x")
+    out[...] = x
+    return out
+
+
 def family(name: str, kind: str, inverse: bool, summary: str) -> tuple[AlongOneAxis, AlongAxes, AlongAxes]:
     """`kind` names a papilio::FftKind."""
 
@@ -161,8 +174,10 @@ def family(name: str, kind: str, inverse: bool, summary: str) -> tuple[AlongOneA
             out: object = None,
             device: str | None = None,
         ) -> Any:
-            options = (kind, inverse, _integers("shape", s), _integers("axes", axes), norm)
-            return _transform(x, workers, plan, out, device, options)
+            lists = (_integers("shape", s), _integers("axes", axes))
+            if () in lists:
+                return _along_no_axis(x, kind, lists, out)
+            return _transform(x, workers, plan, out, device, (kind, inverse, *lists, norm))
 
         return along_axes
 

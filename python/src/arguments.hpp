@@ -5,7 +5,6 @@
 
 #include <array>
 #include <cstddef>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -44,12 +43,11 @@ Integer to_int(std::string_view name, nb::handle value) {
 }
 
 /// Takes None or a tuple.
-inline std::optional<Extents> to_list(std::string_view name, nb::handle values) {
-  std::optional<Extents> list;
+inline Extents to_list(std::string_view name, nb::handle values) {
+  Extents list;
   if (values.is_none()) return list;
-  list.emplace();
   for (const nb::handle value : nb::borrow<nb::tuple>(values))
-    list->push_back(to_int<std::int64_t>(name, value));
+    list.push_back(to_int<std::int64_t>(name, value));
   return list;
 }
 

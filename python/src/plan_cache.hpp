@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <iterator>
 #include <list>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -45,15 +44,13 @@ class PlanKey {
 
   void append(const Layout& layout) {
     append(layout.type());
-    append(layout.rank());
-    for (const auto length : layout.shape()) append(length);
-    for (const auto stride : layout.strides()) append(stride);
+    append(layout.shape());
+    append(layout.strides());
   }
 
-  void append(const std::optional<Extents>& list) {
-    append(list ? list->size() : max_rank + 1);
-    if (list)
-      bytes_.append(reinterpret_cast<const char*>(list->begin()), list->size() * sizeof(*list->begin()));
+  void append(const Extents& list) {
+    append(list.size());
+    for (const auto value : list) append(value);
   }
 
   std::string bytes_;

@@ -23,8 +23,7 @@ papilio::FftOptions to_options(const papilio_fft_options* given) {
         "; it must be the length of options.axes and options.shape, from 1 to 32, or 0 if both are NULL");
   }
   const auto list = [&](const std::int64_t* values) {
-    return values == nullptr ? std::nullopt
-                             : std::optional(papilio::Extents(std::span(values, options.count)));
+    return values == nullptr ? papilio::Extents() : papilio::Extents(std::span(values, options.count));
   };
   return {.axes = list(options.axes),
           .shape = list(options.shape),

@@ -1,6 +1,7 @@
 // The public fields and number-theoretic transform plans.
 #include <algorithm>
 #include <cstdlib>
+#include <future>
 
 #include "api/access.hpp"
 #include "api/operands.hpp"
@@ -112,6 +113,7 @@ NttPlan::NttPlan(const Device& device, const Layout& layout, const NttOptions& o
   const detail::Backend& backend = detail::Access::backend(device);
   State state{device, options.field, layout, Layout(Type::uint64, layout.shape()),
               static_cast<std::size_t>((options.axis + rank) % rank)};
+  std::array<std::future<std::unique_ptr<recipe::NttProgram>>, 2> programs;
   for (const bool inverse : {false, true}) {
     if (options.directions == (inverse ? Directions::forward : Directions::inverse)) continue;
     State::Direction& direction = state.directions[inverse ? 1 : 0];
@@ -119,7 +121,13 @@ NttPlan::NttPlan(const Device& device, const Layout& layout, const NttOptions& o
         {&detail::Access::data(options.field), layout, state.axis, inverse,
          inverse ? options.out_order : options.in_order, inverse ? options.in_order : options.out_order},
         backend.machine());
-    direction.program = backend.prepare(direction.recipe);
+    // A GPU compiles the kernels of both directions at once.
+    programs[inverse ? 1 : 0] =
+        std::async(backend.is_host() ? std::launch::deferred : std::launch::async | std::launch::deferred,
+                   [&backend, &direction] { return backend.prepare(direction.recipe); });
+  }
+  for (const int index : {0, 1}) {
+    if (programs[index].valid()) state.directions[index].program = programs[index].get();
   }
   state_ = std::make_shared<const State>(std::move(state));
 }

@@ -1,5 +1,4 @@
 // Chooses tiles for a CPU, among lengths with factors 2, 3 and 5.
-#include <cstring>
 #include <limits>
 #include <utility>
 #include <vector>
@@ -19,7 +18,7 @@ constexpr double fixed_cost = 22;  // The last step, the product, and reading an
 constexpr double beyond_near_cost = 1.0;
 constexpr double beyond_cache_cost = 3.5;
 constexpr double beyond_shared_cache_cost = 8;
-constexpr double shared_cache_over_cache = 8;
+constexpr double shared_cache_bytes = 4 << 20;
 constexpr double row_cost = 40;
 constexpr double tile_cost = 150;
 /// How much slower tiles are whose rows run along the axis of the larger stride.
@@ -69,7 +68,7 @@ double time_of(const Candidate& rows, const Candidate& columns, double packet_po
     const auto cache = static_cast<double>(machine.cache_bytes);
     if (bytes > static_cast<double>(machine.near_bytes)) traffic += beyond_near_cost;
     if (bytes > cache / 2) traffic += beyond_cache_cost;
-    if (bytes > cache * shared_cache_over_cache) traffic += beyond_shared_cache_cost;
+    if (bytes > shared_cache_bytes) traffic += beyond_shared_cache_cost;
   };
   add_trip(2 * block_bytes);  // The spectrum.
   for (const Candidate* along : {&rows, &columns}) {
@@ -103,7 +102,6 @@ double tile_for_vectors(recipe::Convolution& convolution, const Machine& machine
       for (const Candidate& columns : all_columns) {
         const double time = penalty * time_of(rows, columns, static_cast<double>(lanes),
                                               static_cast<double>(point_bytes), machine);
-        if (getenv("PX_T") && (rows.axis.tile != atoi(getenv("PX_T")) || columns.axis.tile != atoi(strchr(getenv("PX_T"), 'x') + 1))) continue;  // XTEMP
         if (time < best_time) {
           best_time = time;
           best = {rows, columns};

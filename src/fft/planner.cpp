@@ -36,18 +36,16 @@ void check(const Layout& layout, const FftOptions& options) {
 
 std::vector<int> axes_of(const Layout& layout, const FftOptions& options) {
   const auto rank = static_cast<i64>(layout.rank());
-  if (options.shape && options.axes && options.shape->size() != options.axes->size()) {
-    fail(ErrorCode::invalid_value, "shape ", *options.shape, " and axes ", *options.axes,
-         " must have the same length");
-  }
-  if (options.shape && !options.axes && options.shape->size() > layout.rank()) {
-    fail(ErrorCode::invalid_value, "shape ", *options.shape,
-         " requires more axes than are present in the input, of shape ", layout.shape());
-  }
-  Extents given = options.axes.value_or(Extents{});
-  if (!options.axes) {
-    for (i64 axis = options.shape ? rank - std::ssize(*options.shape) : 0; axis < rank; ++axis)
-      given.push_back(axis);
+  const Extents& shape = options.shape;
+  Extents given = options.axes;
+  if (given.empty()) {
+    if (shape.size() > layout.rank()) {
+      fail(ErrorCode::invalid_value, "shape ", shape,
+           " requires more axes than are present in the input, of shape ", layout.shape());
+    }
+    for (i64 axis = shape.empty() ? 0 : rank - std::ssize(shape); axis < rank; ++axis) given.push_back(axis);
+  } else if (!shape.empty() && shape.size() != given.size()) {
+    fail(ErrorCode::invalid_value, "shape ", shape, " and axes ", given, " must have the same length");
   }
   std::vector<int> axes;
   for (const i64 axis : given) {
@@ -75,7 +73,7 @@ std::vector<FftStage> stages_of(const Layout& layout, const FftOptions& options)
     FftStage stage{.axis = axes[index], .kind = index + 1 == axes.size() ? options.kind : FftKind::complex};
     const i64 present = layout.shape()[stage.axis];
     stage.length = stage.kind == FftKind::real_output ? 2 * (present - 1) : present;
-    if (options.shape) stage.length = (*options.shape)[index] == -1 ? present : (*options.shape)[index];
+    if (!options.shape.empty()) stage.length = options.shape[index] == -1 ? present : options.shape[index];
     if (stage.length < 1 || stage.length > power_of_two(most_length_bits)) {
       fail(ErrorCode::invalid_value, "invalid number of data points (", stage.length, ") on axis ",
            stage.axis, " of shape ", layout.shape(), "; a transform's length is from 1 to 2^",

@@ -95,10 +95,7 @@ TEST_P(RandomFfts, OfAnyRankAxesShapeAndStrides) {
     for (std::int64_t room = scaled(20000, 3000); std::ssize(shape) < rank; room /= shape[shape.size() - 1])
       shape.push_back(random.length(std::min<std::int64_t>(room, 3000 / rank / rank)));
 
-    FftCall call{.options = {.axes = Extents{},
-                             .shape = Extents{},
-                             .kind = random.pick(every_kind),
-                             .norm = random.pick(every_norm)},
+    FftCall call{.options = {.kind = random.pick(every_kind), .norm = random.pick(every_norm)},
                  .inverse = random.one_in(2),
                  .placement = {.seed = seed}};
     bool same_shape = true;
@@ -108,8 +105,8 @@ TEST_P(RandomFfts, OfAnyRankAxesShapeAndStrides) {
       const std::int64_t axis = (start + index) % rank;
       const std::int64_t n = random.one_in(4) ? random.between(1, 2 * shape[axis]) : shape[axis];
       same_shape = same_shape && n == shape[axis];
-      call.options.axes->push_back(random.one_in(2) ? axis : axis - rank);
-      call.options.shape->push_back(n);
+      call.options.axes.push_back(random.one_in(2) ? axis : axis - rank);
+      call.options.shape.push_back(n);
     }
     Type type = input_type(call.options.kind, random.one_in(2));
     if (random.one_in(6)) type = random.pick(std::array{boolean, int8, uint16, int64, float32, float64});
@@ -121,7 +118,7 @@ INSTANTIATE_TEST_SUITE_P(, RandomFfts, testing::Range(0, 24));
 
 TEST(Fft, TakesManyAxesOfABatchThatDoNotJoin) {
   const Array x = Random(1).array(complex64, {2, 3, 2, 8, 2, 3, 2});
-  EXPECT_TRUE(fft_holds(x, {.options = {.axes = Extents{3}}, .placement = {.seed = 2}}));
+  EXPECT_TRUE(fft_holds(x, {.options = {.axes = {3}}, .placement = {.seed = 2}}));
 }
 
 TEST(Fft, OfAViewHasTheBitsOfItsCopys) {
@@ -155,8 +152,7 @@ TEST(Fft, ToARealOutputIgnoresTheImaginaryPartsOfItsRealTerms) {
   for (const std::int64_t n : {1, 2, 15, 16, 101, 202, 1 << 15}) {
     for (const Extents& shape : {Extents{n / 2 + 1, 1}, {n / 2 + 1, n > 1000 ? 2 : 20}}) {
       Array x = Random(n).array(complex128, shape);
-      const FftCall call{.options = {.axes = Extents{0}, .shape = Extents{n}, .kind = real_output},
-                         .inverse = true};
+      const FftCall call{.options = {.axes = {0}, .shape = {n}, .kind = real_output}, .inverse = true};
       const FftReference expected = fft_reference(x, call.options, true);
       for (std::int64_t line = 0; line < shape[1]; ++line) {
         for (const std::int64_t k : {std::int64_t{0}, n % 2 == 0 ? n / 2 : 0})
@@ -171,7 +167,7 @@ TEST(Fft, KeepsTheLinesOfABatchApart) {
   for (const FftKind kind : every_kind) {
     for (const int axis : {0, 1}) {
       Array x = Random(1).array(input_type(kind, true), {22, 22});
-      const FftCall call{.options = {.axes = Extents{axis}, .kind = kind}};
+      const FftCall call{.options = {.axes = {axis}, .kind = kind}};
       const Array clean = run_fft(x, call);
       x.set_complex(5 * 22 + 5, nan);
       const Array spoilt = run_fft(x, call);
@@ -184,17 +180,16 @@ TEST(Fft, KeepsTheLinesOfABatchApart) {
   }
 }
 
-TEST(Fft, WithNoAxesIsACopy) {
+TEST(Fft, OfOnePointIsACopy) {
   EXPECT_TRUE(fft_holds(Random(1).array(float32, {})));
   EXPECT_TRUE(
-      fft_holds(Random(2).array(complex128, {3, 50}), {.options = {.axes = Extents{}}, .inverse = true}));
+      fft_holds(Random(2).array(complex128, {3, 1, 50}), {.options = {.axes = {1}}, .inverse = true}));
 }
 
 TEST(Fft, TakesAnEmptyBatchAndPadsAnEmptyAxis) {
-  EXPECT_EQ(run_fft(Array(float32, {0, 8}), {.options = {.axes = Extents{1}}}).layout(),
-            Layout(complex64, {0, 8}));
+  EXPECT_EQ(run_fft(Array(float32, {0, 8}), {.options = {.axes = {1}}}).layout(), Layout(complex64, {0, 8}));
   for (const Extents& shape : {Extents{0, 8}, {8, 0}}) {
-    const Array padded = run_fft(Array(float32, shape), {.options = {.shape = Extents{4, 4}}});
+    const Array padded = run_fft(Array(float32, shape), {.options = {.shape = {4, 4}}});
     ASSERT_EQ(padded.size(), 16);
     for (int index = 0; index < 16; ++index) EXPECT_EQ(padded.complex_at(index), Complex{});
   }
@@ -241,14 +236,13 @@ TEST(Fft, RefusesWhatItCannotDo) {
   };
   constexpr ErrorCode value = ErrorCode::invalid_value;
   EXPECT_TRUE(fails(value, {"(0)", "axis 1", "(3, 0)"}, plan(float32, {3, 0}, {})));
-  EXPECT_TRUE(fails(value, {"(0)", "axis 0"}, plan(float32, {3}, {.shape = Extents{0}})));
-  EXPECT_TRUE(fails(value, {"(-2)"}, plan(float32, {3}, {.shape = Extents{-2}})));
+  EXPECT_TRUE(fails(value, {"(0)", "axis 0"}, plan(float32, {3}, {.shape = {0}})));
+  EXPECT_TRUE(fails(value, {"(-2)"}, plan(float32, {3}, {.shape = {-2}})));
   EXPECT_TRUE(fails(value, {"(0)"}, plan(complex64, {1}, {.kind = real_output})));
-  EXPECT_TRUE(fails(value, {"axis 1 twice"}, plan(float32, {3, 4}, {.axes = Extents{1, -1}})));
-  EXPECT_TRUE(fails(value, {"axis 2", "-2 to 1"}, plan(float32, {3, 4}, {.axes = Extents{2}})));
-  EXPECT_TRUE(
-      fails(value, {"same length"}, plan(float32, {3, 4}, {.axes = Extents{0}, .shape = Extents{2, 2}})));
-  EXPECT_TRUE(fails(value, {"more axes"}, plan(float32, {3}, {.shape = Extents{2, 2}})));
+  EXPECT_TRUE(fails(value, {"axis 1 twice"}, plan(float32, {3, 4}, {.axes = {1, -1}})));
+  EXPECT_TRUE(fails(value, {"axis 2", "-2 to 1"}, plan(float32, {3, 4}, {.axes = {2}})));
+  EXPECT_TRUE(fails(value, {"same length"}, plan(float32, {3, 4}, {.axes = {0}, .shape = {2, 2}})));
+  EXPECT_TRUE(fails(value, {"more axes"}, plan(float32, {3}, {.shape = {2, 2}})));
   EXPECT_TRUE(fails(value, {"no axis"}, plan(float32, {}, {.kind = real_input})));
   EXPECT_TRUE(
       fails(ErrorCode::invalid_type, {"complex64", "real"}, plan(complex64, {4}, {.kind = real_input})));

@@ -29,7 +29,7 @@ void plan_convolution(const RecordingDriver& driver, Type type, const Extents& a
 }
 
 void plan_fft(const RecordingDriver& driver, const Layout& layout, FftKind kind = FftKind::complex) {
-  recipe::Fft fft = fft_planner::plan(layout, {.axes = Extents{-1}, .kind = kind}, driver.machine());
+  recipe::Fft fft = fft_planner::plan(layout, {.axes = {-1}, .kind = kind}, driver.machine());
   fft.stages[0].chirp_spectrum = std::make_shared<std::vector<std::complex<double>>>();
   static_cast<void>(driver.prepare(fft));
 }

@@ -124,8 +124,7 @@ TEST_P(SmallMachines, TakeFourierTransformsInSeveralPasses) {
                                           {Type::float32, {12000, 2}, real_input},
                                           {Type::complex128, {3001, 1}, real_output}}) {
     const Array x = random.array(type, shape);
-    FftCall call{
-        .options = {.axes = Extents{0}, .kind = kind}, .inverse = random.one_in(2), .placement = small()};
+    FftCall call{.options = {.axes = {0}, .kind = kind}, .inverse = random.one_in(2), .placement = small()};
     const FftReference expected = fft_reference(x, call.options, call.inverse);
     EXPECT_TRUE(fft_holds(x, expected, call));
     call.in_place = kind == complex;
@@ -152,9 +151,8 @@ TEST_P(SmallMachines, ChainFourierPassesOverLinesAndPlanes) {
     call.placement.seed = random.word();
     EXPECT_TRUE(fft_holds(x, expected, call));
   }
-  EXPECT_TRUE(
-      fft_holds(random.array(Type::float64, {70, 64, 100}),
-                {.options = {.axes = Extents{1, 2}, .kind = FftKind::real_input}, .placement = placement}));
+  EXPECT_TRUE(fft_holds(random.array(Type::float64, {70, 64, 100}),
+                        {.options = {.axes = {1, 2}, .kind = FftKind::real_input}, .placement = placement}));
 }
 
 INSTANTIATE_TEST_SUITE_P(Kibibytes, SmallMachines, testing::Values(20, 48));

@@ -91,6 +91,14 @@ def test_errors(call, error, words):
         call()
 
 
+def test_no_axis_leaves_the_values_as_they_are():
+    x = sample("fft", (2, 3))
+    assert papilio.fft.fftn(x, axes=()) is x
+    assert np.array_equal(papilio.fft.fftn(x, s=[], out=np.empty_like(x)), x)
+    with pytest.raises(ValueError, match="no axis"):
+        papilio.fft.rfftn(x.real, axes=())
+
+
 def test_as_a_back_end_it_declines_what_it_lacks():
     x = sample("rfft", (9,))
     with scipy.fft.set_backend(papilio.fft, only=True):

@@ -131,17 +131,17 @@ FftReference fft_reference(const Array& x, const FftOptions& options, bool inver
   Line values(x.size());
   for (int64_t index = 0; index < x.size(); ++index) values[index] = x.complex_at(index);
 
-  const int64_t count = options.axes    ? std::ssize(*options.axes)
-                        : options.shape ? std::ssize(*options.shape)
-                                        : rank;
+  const int64_t count = !options.axes.empty()    ? std::ssize(options.axes)
+                        : !options.shape.empty() ? std::ssize(options.shape)
+                                                 : rank;
   Real points = 1;
   bool has_large_prime = false;
   // A real axis may as well go last, as long as a real input's other axes keep all their terms.
   for (int64_t index = 0; index < count; ++index) {
-    const int64_t axis = options.axes ? ((*options.axes)[index] + rank) % rank : rank - count + index;
+    const int64_t axis = !options.axes.empty() ? (options.axes[index] + rank) % rank : rank - count + index;
     const FftKind kind = index + 1 == count ? options.kind : FftKind::complex;
     int64_t n = kind == FftKind::real_output ? 2 * (shape[axis] - 1) : shape[axis];
-    if (options.shape) n = (*options.shape)[index] == -1 ? shape[axis] : (*options.shape)[index];
+    if (!options.shape.empty()) n = options.shape[index] == -1 ? shape[axis] : options.shape[index];
     change_lines(shape, values, axis, kind == FftKind::real_input ? n / 2 + 1 : n, [&](Line line) {
       if (kind == FftKind::real_output) line = whole_spectrum(line, n);
       line.resize(n);

@@ -170,6 +170,7 @@ class TileProgram final : public recipe::ConvolutionProgram {
     const math::Grid& grid = *window.grid;
     const int folded = recipe_.folded_axis();
     const i64 width = recipe_.axes[1].tile / (folded == 1 ? 2 : 1);
+    const i64 next = recipe_.axes[0].tile > 1 ? grid.stride[0] : strip_bytes / point_bytes_;
     for (const i64 end = point + count; point < end;) {
       const i64 piece = std::min(end - point, width - point % width);
       for (const int half : {0, 1}) {
@@ -180,7 +181,7 @@ class TileProgram final : public recipe::ConvolutionProgram {
         const bool present = local[0] >= window.first[0] && y >= 0 && y < grid.extent[0];
         visit(Row{grid.data, y * grid.stride[0] + x * grid.stride[1], grid.stride[1],
                   std::max(window.first[1] - local[1], -x), present ? grid.extent[1] - x : 0,
- ahead_ * (recipe_.axes[0].tile > 1 ? grid.stride[0] : strip_bytes / point_bytes_) * point_bytes_ / 2},
+                  next * point_bytes_ / 2},
               data + point * point_bytes_, piece, half);
       }
       point += piece;
@@ -220,7 +221,6 @@ class TileProgram final : public recipe::ConvolutionProgram {
   Sweep forward_;
   Sweep both_ways_;
   bool shares_tiles_;
-  i64 ahead_ = getenv("PX_AHEAD") ? atoi(getenv("PX_AHEAD")) : 1;  // XTEMP
 };
 
 }  // namespace
