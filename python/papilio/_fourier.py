@@ -182,9 +182,9 @@ def family(name: str, kind: str, inverse: bool, summary: str) -> tuple[AlongOneA
         return along_axes
 
     forms = (along_one_axis, make_along_axes((-2, -1)), make_along_axes(None))
-    function: Any
+    functions: tuple[Any, ...] = forms
     for function, suffix, where in zip(
-        forms, ("", "2", "n"), ("one axis", "two axes", "any axes"), strict=True
+        functions, ("", "2", "n"), ("one axis", "two axes", "any axes"), strict=True
     ):
         function.__module__ = "papilio.fft"
         function.__name__ = function.__qualname__ = name + suffix

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <tuple>
 
 #include "base/fail.hpp"
 
@@ -112,9 +113,9 @@ recipe::Fft plan(const Layout& given, const FftOptions& options, const recipe::M
   });
   if (stages.empty()) stages.emplace_back();
   // A real axis goes next to the real array. The others go in the order in which the input lies.
-  std::ranges::stable_sort(stages, {}, [&](const FftStage& stage) {
+  std::ranges::sort(stages, {}, [&](const FftStage& stage) {
     const int place = stage.kind == FftKind::complex ? 0 : real_output ? 1 : -1;
-    return std::pair(place, stage.axis < 0 ? 0 : std::abs(layout.strides()[stage.axis]));
+    return std::tuple(place, stage.axis < 0 ? 0 : std::abs(layout.strides()[stage.axis]), -stage.axis);
   });
 
   const FftArray between = real_output ? FftArray::work : FftArray::output;

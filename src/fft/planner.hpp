@@ -7,7 +7,7 @@
 namespace papilio::fft_planner {
 
 /// Checks the options, and gives a forward recipe whose stages lack only their chirps' spectra.
-recipe::Fft plan(const Layout& layout, const FftOptions& options, const recipe::Machine& machine);
+recipe::Fft plan(const Layout& given, const FftOptions& options, const recipe::Machine& machine);
 
 /// Turns a recipe to a direction, and sets its scale.
 recipe::Fft directed(recipe::Fft fft, bool inverse, Norm norm);

@@ -143,11 +143,11 @@ class Vectors {
 
   /// The first step transposes, and the others have a twiddle for each lane.
   Way whole(i64 n, int leaf) {
-    const RadixSearch::Found& rest =
-        (n * point_bytes_ > conflict_bytes ? narrow_search_ : search_)(n / leaf);
+    const RadixSearch::Found& rest = (n * point_bytes_ > conflict_bytes ? narrow_search_ : search_)(n / leaf);
     FftPass pass{n, rest.radices};
     pass.radices.insert(pass.radices.begin(), leaf);
-    const double waste = static_cast<double>(round_up(n / leaf, lanes_)) / static_cast<double>(n / leaf);
+    const i64 leaves = n / leaf;
+    const double waste = static_cast<double>(round_up(leaves, lanes_)) / static_cast<double>(leaves);
     const double first =
         step_cost(leaf, registers_) - twiddle_cost(leaf) + (2 + 2 * log2_down(lanes_)) * shuffle_cost;
     return {(first * waste + rest.cost + 2 * shuffle_cost) / lanes_ + 3 * trip_cost(n) +
@@ -167,7 +167,8 @@ class Vectors {
       const Way part = across(length, way.passes.empty() ? *std::rbegin(lengths) : *lengths.begin());
       way.cost += part.cost + trip_cost(n);
       FftPass& pass = way.passes.emplace_back(part.passes[0]);
-      if (!fits_cache(n) && fits_cache(length * line_row_points)) pass.width = std::max(pass.width, line_row_points);
+      if (!fits_cache(n) && fits_cache(length * line_row_points))
+        pass.width = std::max(pass.width, line_row_points);
     }
     return way;
   }
@@ -273,8 +274,7 @@ void arrange_for_vectors(recipe::Fft& fft, const Machine& machine) {
   const i64 slabs = first.lines() / first.shape[second.axis];
   first.passes.back().chained = second.source == second.sink && !first.across && !batch.empty() &&
                                 batch[0] == second.axis && slabs >= least_slabs &&
-                                slab_bytes <= machine.cache_bytes * 2 &&
-                                slab_bytes >= machine.near_bytes / 4;
+                                slab_bytes <= machine.cache_bytes * 2 && slab_bytes >= machine.near_bytes / 4;
 }
 
 }  // namespace papilio::fft_planner

@@ -18,8 +18,9 @@ std::vector<int> batch_axes(const Fft& fft, const FftStage& stage) {
   for (int axis = static_cast<int>(stage.shape.size()); axis-- > 0;) {
     if (axis != stage.axis && stage.shape[axis] > 1) axes.push_back(axis);
   }
-  std::ranges::stable_sort(axes, {},
-                           [&](int axis) { return std::abs(fft.layout(stage.source).strides()[axis]); });
+  std::ranges::sort(axes, {}, [&](int axis) {
+    return std::pair(std::abs(fft.layout(stage.source).strides()[axis]), -axis);
+  });
   return axes;
 }
 

@@ -37,9 +37,7 @@ def test_all_pass_that_we_offer(tmp_path):
     )
     assert report_file.exists(), done.stdout + done.stderr
     report = json.loads(report_file.read_text())
-    print(
-        f"{report['passed']} passed, {len(report['failed'])} not offered; {report['calls']} calls reached Papilio"
-    )
+    print(report["passed"], "passed,", len(report["failed"]), "failed,", report["calls"], "calls")
     assert [name for name in report["failed"] if not re.search("|".join(NOT_OFFERED.values()), name)] == []
     assert report["passed"] > 200
     assert report["calls"] > 2000

@@ -32,7 +32,7 @@ Stage::Stage(const Processor& processor, const recipe::Fft& fft, const recipe::F
       sink_bytes_(static_cast<i64>(size_of(sink_type_))),
       line_bytes_(round_up((stage.points() + 1) * point_bytes_, gap_bytes) | gap_bytes),
       shares_lines_(stage.passes.size() > 1 && line_bytes_ > cache_bytes_),
- fetches_ahead_(stage.lines() * line_bytes_ > cache_bytes_ * cache_multiple) {
+      fetches_ahead_(stage.lines() * line_bytes_ > cache_bytes_ * cache_multiple) {
   const FftContext context{routines_, processor.machine, fft.ring, fft.inverse, fetches_ahead_};
   if (stage.across) {
     columns_.emplace(context, stage.passes[0], Steps::Use::columns, stage.scale);

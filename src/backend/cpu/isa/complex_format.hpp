@@ -13,7 +13,7 @@ struct ComplexFormat {
   using Ring = math::ComplexRing<Lane>;
   using Scalar = math::Complex<Real>;
   using Value = math::Complex<Lane>;
-  static constexpr int lanes = sizeof(Lane) / sizeof(Real);
+  static constexpr int lanes = int{sizeof(Lane)} / int{sizeof(Real)};
 
   PAPILIO_KERNEL static Lane load_lane(const Real* at) {
     if constexpr (lanes == 1) {
