@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <optional>
 
 #include "fftw_peer.hpp"
 #include "problems.hpp"
@@ -56,17 +55,13 @@ Result race(const Options& options, Make make, const Work& peer, int most_rounds
   if (options.describe) fmt::print("{}\n", alone.plan().describe());
   std::vector<Work> contenders{[&] { alone.run(); }};
   if (peer) contenders.push_back(peer);
-  std::optional<decltype(alone)> together;
-  if (options.threads > 1) {
-    together = make(Device::cpu({.threads = options.threads}));
-    contenders.emplace_back([&] { together->run(); });
-  }
   const std::vector<Timing> times = by_turns(contenders, wall_clock, options.sweep ? 0.1 : 1, most_rounds);
-  return {.ours = times[0].best,
-          .peer = peer ? times[1].best : 0,
-          .note = together ? fmt::format("{:.2f}x on {} threads", times[0].best / times.back().best,
-                                         options.threads)
-                           : ""};
+  Result result{.ours = times[0].best, .peer = peer ? times[1].best : 0, .note = ""};
+  if (options.threads > 1) {
+    auto together = make(Device::cpu({.threads = options.threads}));
+    result.note = speed_up([&] { together.run(); }, options.threads, result.ours);
+  }
+  return result;
 }
 
 Result race_ntt(const Options& options, const NttProblem& problem, const Work& yardstick) {

@@ -90,6 +90,11 @@ std::vector<Timing> by_turns(const std::vector<Work>& contenders, const Clock& c
   return timings;
 }
 
+std::string speed_up(const Work& work, int threads, double seconds_alone) {
+  const double seconds = by_turns({work}, wall_clock, 0.2, 20)[0].best;
+  return fmt::format("{:.2f}x on {} threads", seconds_alone / seconds, threads);
+}
+
 void Table::add(const Row& row) {
   const double ratio = row.peer_seconds / row.seconds;
   const std::string shown = row.peer.empty() ? "" : fmt::format("{:.2f}x", ratio);

@@ -37,6 +37,10 @@ struct Timing {
 std::vector<Timing> by_turns(const std::vector<Work>& contenders, const Clock& clock, double seconds,
                              int most_rounds);
 
+/// Says how much faster `work` is than `seconds_alone`. It takes no turns with the peers: it would leave
+/// their data in the caches of other cores, and slow them.
+std::string speed_up(const Work& work, int threads, double seconds_alone);
+
 struct Row {
   std::string name;
   double seconds = 0;

@@ -57,16 +57,16 @@ void race(const Options& options, Table& table, const FftProblem& problem, doubl
     data.check(contenders[0], peer);
     contenders.push_back(peer.run);
   }
-  if (options.threads > 1)
-    contenders.push_back(data.ours(problem.plan(Device::cpu({.threads = options.threads}))));
 
   const std::vector<Timing> times = by_turns(contenders, wall_clock, options.sweep ? 0.1 : 0.5, 40);
   std::string note;
   fftw_ratios.push_back(times[1].best / times[0].best);
   if (peers.size() > 1)
     note = fmt::format("MKL {:.2f}x  ", mkl_ratios.emplace_back(times[2].best / times[0].best));
-  if (options.threads > 1)
-    note += fmt::format("{:.2f}x on {} threads", times[0].best / times.back().best, options.threads);
+  if (options.threads > 1) {
+    const Work together = data.ours(problem.plan(Device::cpu({.threads = options.threads})));
+    note += speed_up(together, options.threads, times[0].best);
+  }
   table.add({.name = problem.name(),
              .seconds = times[0].best,
              .peer = peers[0].name,

@@ -18,7 +18,7 @@ using Limbs = std::vector<std::uint64_t>;
 /// Fewer than two axes count as one row.
 struct Plane {
   explicit Plane(const Extents& shape)
-      : rows(shape.size() == 2 ? shape[0] : 1), columns(shape.size() == 0 ? 1 : shape[shape.size() - 1]) {}
+      : rows(shape.size() == 2 ? shape[0] : 1), columns(shape.empty() ? 1 : shape[shape.size() - 1]) {}
 
   std::int64_t rows;
   std::int64_t columns;
@@ -189,7 +189,7 @@ bool one_covers_the_other(const Extents& a, const Extents& b) {
 }
 
 Reference crop(const Reference& full, const Extents& a, const Extents& b, Mode mode) {
-  if (mode == Mode::full || a.size() == 0) return full;
+  if (mode == Mode::full || a.empty()) return full;
   Reference part{.shape = a, .cells = {}};
   Extents start = a;
   for (std::size_t axis = 0; axis < a.size(); ++axis) {
