@@ -70,6 +70,11 @@ class Vectors {
 
   [[nodiscard]] int lanes() const { return lanes_; }
 
+  /// Of taking the whole array through the cache.
+  [[nodiscard]] double far_trip_cost() const {
+    return fits_cache(points_) ? 0 : beyond_cache_cost * static_cast<double>(point_bytes_);
+  }
+
   /// One pass over `columns` neighbouring transforms.
   Way across(i64 length, i64 columns) {
     const RadixSearch::Found found = radices(length, length * lanes_);
@@ -216,8 +221,11 @@ class Chooser {
       Way way = vectors.across(stage.length, items.extent);
       const bool full = items.extent >= vectors.lanes();
       // Dense lines are transposed in vectors.
-      const double saving = stage.axis >= 0 && !real && full && from[stage.axis] == 1 ? 0.4 : 1;
-      way.cost += saving * copy_cost(items.from_stride == 1, items.to_stride == 1, real || !full);
+      const bool transposed = stage.axis >= 0 && !real && full && from[stage.axis] == 1;
+      way.cost +=
+          (transposed ? 0.4 : 1) * copy_cost(items.from_stride == 1, items.to_stride == 1, real || !full);
+      // Such a stage is not chained to the next, so the data makes one more trip.
+      if (transposed && fft_.stages.size() > 1) way.cost += vectors.far_trip_cost();
       if (way.cost >= best.cost) continue;
       best = way;
       stage.across = true;

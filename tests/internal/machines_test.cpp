@@ -3,6 +3,7 @@
 
 #include "api/access.hpp"
 #include "conformance/checks.hpp"
+#include "fft/planner.hpp"
 #include "support/devices.hpp"
 
 namespace papilio::test {
@@ -156,6 +157,19 @@ TEST_P(SmallMachines, ChainFourierPassesOverLinesAndPlanes) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Kibibytes, SmallMachines, testing::Values(20, 48));
+
+TEST(VectorPlans, ChainThePlanesOfACubeAtEveryWidth) {
+  for (const int vector_bytes : {16, 32, 64}) {
+    const recipe::Machine machine{.vector_bytes = vector_bytes,
+                                  .has_fft_vectors = true,
+                                  .near_bytes = 48 << 10,
+                                  .cache_bytes = 2 << 20};
+    for (const Type type : {Type::complex64, Type::complex128}) {
+      const recipe::Fft fft = fft_planner::plan(Layout(type, {128, 128, 128}), {}, machine);
+      EXPECT_TRUE(fft.stages[0].passes.back().chained) << vector_bytes;
+    }
+  }
+}
 
 /// Few and short enough for the device sanitizers.
 using EachKindOfKernel = OnTheDevice;

@@ -54,7 +54,7 @@ def test_types(dtype):
 def test_complex_fields_of_a_record_have_strides_that_are_no_whole_elements():
     records = np.zeros(8, [("weight", "f8"), ("value", "c16")])
     records["value"] = sample("fft", (8,))
-    expected = scipy.fft.fft(records["value"])
+    expected = scipy.fft.fft(records["value"].copy())
     papilio.fft.fft(records["value"], out=records["value"])
     assert_near(records["value"], expected)
 
