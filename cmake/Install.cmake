@@ -16,9 +16,8 @@ target_include_directories(papilio_kernel INTERFACE $<BUILD_INTERFACE:${PROJECT_
 target_link_libraries(papilio_kernel INTERFACE $<TARGET_NAME_IF_EXISTS:hwy::hwy>)
 
 if(PAPILIO_SYCL_ROOT)
-  # The SYCL runtime needs the libstdc++ that came with it, which only a program's own rpath can choose.
-  set(pc_sycl_rpath -Wl,-rpath,${PAPILIO_SYCL_ROOT}/lib)
-  target_link_options(papilio INTERFACE $<INSTALL_INTERFACE:LINKER:-rpath,${PAPILIO_SYCL_ROOT}/lib>)
+  get_target_property(options papilio INTERFACE_LINK_OPTIONS)
+  string(REPLACE "LINKER:" "-Wl," pc_sycl_options "${options}")
   install(PROGRAMS $<TARGET_FILE_DIR:papilio>/libpapilio_sycl.so DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endif()
 

@@ -67,7 +67,9 @@ target_link_libraries(papilio_internal PUBLIC papilio_headers ${system_libraries
 
 if(PAPILIO_SYCL_ROOT)
   add_subdirectory(backend/sycl/plugin)
-  # The SYCL runtime sees no device unless a program finds DPC++'s own libstdc++ first.
-  target_link_options(papilio INTERFACE $<BUILD_INTERFACE:LINKER:-rpath,${PAPILIO_SYCL_ROOT}/lib>)
+  # The SYCL runtime sees no device unless a program finds DPC++'s own libstdc++ first. An rpath serves only the
+  # libraries that the program itself names, so one in C must name it too.
+  target_link_options(papilio INTERFACE
+    LINKER:-rpath,${PAPILIO_SYCL_ROOT}/lib,--push-state,--no-as-needed,-l:libstdc++.so.6,--pop-state)
   target_link_options(papilio_internal INTERFACE LINKER:-rpath,${PAPILIO_SYCL_ROOT}/lib)
 endif()
