@@ -70,9 +70,9 @@ class Vectors {
 
   [[nodiscard]] int lanes() const { return lanes_; }
 
-  /// Of taking the whole array through the cache.
-  [[nodiscard]] double far_trip_cost() const {
-    return fits_cache(points_) ? 0 : beyond_cache_cost * static_cast<double>(point_bytes_);
+  /// The part of a trip over so many points that lies beyond L2.
+  [[nodiscard]] double far_trip_cost(i64 points) const {
+    return fits_cache(points) ? 0 : beyond_cache_cost * static_cast<double>(point_bytes_);
   }
 
   /// One pass over `columns` neighbouring transforms.
@@ -141,9 +141,8 @@ class Vectors {
   }
 
   [[nodiscard]] double trip_cost(i64 points) const {
-    const double each = (points * point_bytes_ > machine_.near_bytes ? beyond_near_cost : 0) +
-                        (fits_cache(points) ? 0 : beyond_cache_cost);
-    return each * static_cast<double>(point_bytes_);
+    const double each = points * point_bytes_ > machine_.near_bytes ? beyond_near_cost : 0;
+    return each * static_cast<double>(point_bytes_) + far_trip_cost(points);
   }
 
   /// The first step transposes, and the others have a twiddle for each lane.
@@ -225,7 +224,7 @@ class Chooser {
       way.cost +=
           (transposed ? 0.4 : 1) * copy_cost(items.from_stride == 1, items.to_stride == 1, real || !full);
       // Such a stage is not chained to the next, so the data makes one more trip.
-      if (transposed && fft_.stages.size() > 1) way.cost += vectors.far_trip_cost();
+      if (transposed && fft_.stages.size() > 1) way.cost += vectors.far_trip_cost(fft_.output.size());
       if (way.cost >= best.cost) continue;
       best = way;
       stage.across = true;
