@@ -1,43 +1,45 @@
-// Number-theoretic transforms: X[k] is the sum of x[j] * root^(j k), modulo a prime.
+// Number-theoretic transforms, where X[k] is the sum of x[j] (shift root^k)^j, and low-degree extension.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
-#include <string_view>
+#include <utility>
+#include <vector>
 
-#include "papilio/array.hpp"
+#include "papilio/field.hpp"
 
 namespace papilio {
 
-namespace detail {
-struct FieldData;
-}
-
-/// A prime with a convention for its roots of unity.
-class PAPILIO_API Field {
- public:
-  /// "goldilocks" or "goldilocks-plonky2".
-  static Field named(std::string_view name);
-
-  [[nodiscard]] std::string name() const;
-
- private:
-  friend struct detail::Access;
-  Field() = default;
-  std::shared_ptr<const detail::FieldData> data_;
-};
-
 enum class Order : int { natural, bitrev };
 
+enum class NttMethod : int {
+  automatic,
+  direct,  ///< The matrix of n^2 powers, for lengths up to 2^14.
+  cooley_tukey,
+  six_step,  ///< The split into two factors near the square root of the length.
+};
+
+/// `root` and `shift` stand for their residues. Each is empty for the default, or has one number, or one for
+/// each prime of a list.
 struct NttOptions {
   Field field = Field::named("goldilocks");
   /// The transformed axis; negative counts from the end. The others are a batch.
   int axis = -1;
+  /// Its order is the length n, or 2 n in a negacyclic transform.
+  std::vector<Uint256> root{};
+  /// By default, 1.
+  std::vector<Uint256> shift{};
+  /// Evaluates at shift root^(2 k + 1).
+  bool negacyclic = false;
   /// The orders of the forward transform's input and output.
   Order in_order = Order::natural;
   Order out_order = Order::natural;
+  NttMethod method = NttMethod::automatic;
+  /// The result type: see Field.
+  std::optional<Type> dtype{};
   Directions directions = Directions::both;
 };
 
@@ -67,9 +69,87 @@ class PAPILIO_API NttPlan {
   std::shared_ptr<const State> state_;
 };
 
-/// Plan and run once, on the device of `x`. In both, the orders are those of the call's own input and
-/// output.
-PAPILIO_API Buffer<std::uint64_t> ntt(const View<const void>& x, NttOptions options = {});
-PAPILIO_API Buffer<std::uint64_t> intt(const View<const void>& x, NttOptions options = {});
+/// `root` and `shift` are as in NttOptions.
+struct LdeOptions {
+  Field field = Field::named("goldilocks");
+  int axis = -1;
+  /// Its order is the result's length.
+  std::vector<Uint256> root{};
+  /// By default, the field's.
+  std::vector<Uint256> shift{};
+  Order in_order = Order::natural;
+  /// A bit reversal spans the whole result.
+  Order out_order = Order::natural;
+  std::optional<Type> dtype{};
+};
+
+/// Takes a polynomial's n values at the powers of root^blowup, and gives its n blowup values at shift root^k.
+/// Its members are as NttPlan's.
+class PAPILIO_API LdePlan {
+ public:
+  /// `blowup` is a power of two.
+  LdePlan(const Device& device, const Layout& layout, std::int64_t blowup, const LdeOptions& options = {});
+
+  [[nodiscard]] const Layout& result_layout() const noexcept;
+  [[nodiscard]] std::size_t workspace_bytes() const noexcept;
+  [[nodiscard]] std::size_t table_bytes() const noexcept;
+  [[nodiscard]] std::string describe() const;
+
+  /// `out` must not overlap `in`.
+  void run(const View<const void>& in, const View<void>& out, const RunOptions& options = {}) const;
+
+ private:
+  struct State;
+  std::shared_ptr<const State> state_;
+};
+
+/// Writes `in`, of any type, to `out` with `axis` in bit-reversed order. Here `axis` counts every axis, the
+/// words of wide elements too. It runs on `device`, and has ended when it returns. `out` may be `in` itself.
+PAPILIO_API void bit_reverse(const Device& device, const View<const void>& in, const View<void>& out,
+                             int axis = -1, const RunOptions& options = {});
+
+namespace detail {
+
+template <class T, class Options>
+Options with_type(Options options) {
+  if constexpr (!std::is_void_v<T>) options.dtype = options.dtype.value_or(papilio::type_of<T>);
+  return options;
+}
+
+template <class T, class Plan>
+Buffer<T> result_of(const Plan& plan, const Device& device) {
+  return {device, plan.result_layout().type(), plan.result_layout().shape()};
+}
+
+}  // namespace detail
+
+/// These plan and run once, on the device of `x`, and give a result of type T there: with `void`, the field's
+/// own. The orders are those of the call's own input and output.
+template <class T = void>
+Buffer<T> ntt(const View<const void>& x, NttOptions options = {}) {
+  options.directions = Directions::forward;
+  const NttPlan plan(x.device(), x.layout(), detail::with_type<T>(std::move(options)));
+  Buffer<T> result = detail::result_of<T>(plan, x.device());
+  plan.forward(x, result);
+  return result;
+}
+
+template <class T = void>
+Buffer<T> intt(const View<const void>& x, NttOptions options = {}) {
+  options.directions = Directions::inverse;
+  std::swap(options.in_order, options.out_order);
+  const NttPlan plan(x.device(), x.layout(), detail::with_type<T>(std::move(options)));
+  Buffer<T> result = detail::result_of<T>(plan, x.device());
+  plan.inverse(x, result);
+  return result;
+}
+
+template <class T = void>
+Buffer<T> lde(const View<const void>& x, std::int64_t blowup, LdeOptions options = {}) {
+  const LdePlan plan(x.device(), x.layout(), blowup, detail::with_type<T>(std::move(options)));
+  Buffer<T> result = detail::result_of<T>(plan, x.device());
+  plan.run(x, result);
+  return result;
+}
 
 }  // namespace papilio

@@ -6,5 +6,7 @@
 #include "papilio/device.hpp"
 #include "papilio/error.hpp"
 #include "papilio/fft.hpp"
+#include "papilio/field.hpp"
 #include "papilio/layout.hpp"
 #include "papilio/ntt.hpp"
+#include "papilio/polymul.hpp"

@@ -1,0 +1,96 @@
+// Prime fields, their roots of unity, and arithmetic on arrays of their elements.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "papilio/array.hpp"
+
+namespace papilio {
+
+namespace detail {
+struct FieldData;
+}
+
+/// A modulus, a root, a shift or an exponent.
+struct PAPILIO_API Uint256 {
+  /// Least significant first.
+  std::array<std::uint64_t, 4> words{};
+
+  constexpr Uint256(std::uint64_t value = 0) : words{value} {}
+  constexpr explicit Uint256(const std::array<std::uint64_t, 4>& all) : words(all) {}
+
+  /// Decimal digits, or hexadecimal ones after "0x".
+  static Uint256 parse(std::string_view text);
+  /// In decimal.
+  [[nodiscard]] std::string to_string() const;
+
+  friend bool operator==(const Uint256&, const Uint256&) = default;
+};
+
+/// A prime with a convention for its roots of unity, or a list of primes: one for each index of an array's
+/// first axis. It is immutable and cheap to copy.
+///
+/// An input of any integer type stands for its residue, and results are canonical. They are uint32 for primes
+/// under 2^31, and else uint64. A plan's `dtype`, or the type of `out` in the arithmetic below, may name any
+/// other 32- or 64-bit integer type that holds every residue. In a wide field each element, of inputs too, is
+/// a last axis of four little-endian uint64, which `axis` options do not count.
+class PAPILIO_API Field {
+ public:
+  /// "goldilocks", "goldilocks-plonky2", "babybear", "babybear-risc0", "koalabear", "bn254" or "bls12-381";
+  /// a prime, as Uint256::parse reads it; or a list, in which commas part the primes and may follow the last.
+  static Field named(std::string_view name);
+  /// Any prime under 2^255. From 2^62 on the field is wide, except that Goldilocks' prime means "goldilocks".
+  static Field of(const Uint256& prime);
+  /// Primes under 2^62.
+  static Field of_list(std::span<const std::uint64_t> primes);
+
+  /// `named` takes it back.
+  [[nodiscard]] std::string name() const;
+  [[nodiscard]] bool is_wide() const noexcept;
+  /// The number of primes in a list, or else 0.
+  [[nodiscard]] std::size_t list_size() const noexcept;
+
+  /// `index` picks a prime of a list.
+  [[nodiscard]] Uint256 modulus(std::size_t index = 0) const;
+  /// The default shift of a low-degree extension.
+  [[nodiscard]] Uint256 shift(std::size_t index = 0) const;
+  /// The default root of a cyclic transform of length `order`.
+  [[nodiscard]] Uint256 root_of_unity(std::int64_t order, std::size_t index = 0) const;
+
+  /// The default type and the shape of `out`, for the arithmetic below: on one input; on two, which
+  /// broadcast as in NumPy; and for `pow` with an array of exponents.
+  [[nodiscard]] Layout result_layout(const Layout& a) const;
+  [[nodiscard]] Layout result_layout(const Layout& a, const Layout& b) const;
+  [[nodiscard]] Layout power_layout(const Layout& a, const Layout& exponents) const;
+
+  /// Each runs on `device`, and has ended when it returns. `out` may be an input itself; any other overlap
+  /// is refused.
+  void add(const Device& device, const View<const void>& a, const View<const void>& b, const View<void>& out,
+           const RunOptions& options = {}) const;
+  void sub(const Device& device, const View<const void>& a, const View<const void>& b, const View<void>& out,
+           const RunOptions& options = {}) const;
+  void mul(const Device& device, const View<const void>& a, const View<const void>& b, const View<void>& out,
+           const RunOptions& options = {}) const;
+  /// Exponents are plain integers, in wide fields too. A negative one inverts, and 0^0 is 1.
+  void pow(const Device& device, const View<const void>& a, const View<const void>& exponents,
+           const View<void>& out, const RunOptions& options = {}) const;
+  void pow(const Device& device, const View<const void>& a, const Uint256& exponent, const View<void>& out,
+           const RunOptions& options = {}) const;
+  /// Inverting a zero is an error, here and in `pow`. `out` then holds 0 there, and the other results.
+  void inv(const Device& device, const View<const void>& a, const View<void>& out,
+           const RunOptions& options = {}) const;
+
+ private:
+  friend struct detail::Access;
+  Field() = default;
+  std::shared_ptr<const detail::FieldData> data_;
+};
+
+}  // namespace papilio

@@ -1,0 +1,57 @@
+// Products of polynomials modulo a number. Their coefficients lie along the last axis, lowest first.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "papilio/ntt.hpp"
+
+namespace papilio {
+
+/// The last two take inputs of one length n, and work modulo X^n - 1 and X^n + 1.
+enum class Wrap : int { none, cyclic, negacyclic };
+
+struct PolymulOptions {
+  Wrap wrap = Wrap::none;
+  /// The result type: see Field.
+  std::optional<Type> dtype{};
+};
+
+/// The other axes broadcast as in NumPy. Its members are as NttPlan's.
+class PAPILIO_API PolymulPlan {
+ public:
+  PolymulPlan(const Device& device, const Layout& a, const Layout& b, const Field& field,
+              const PolymulOptions& options = {});
+  /// Any number from 2 to 2^64 has elements of one word, uint32 under 2^31. A larger one means Field::of.
+  PolymulPlan(const Device& device, const Layout& a, const Layout& b, const Uint256& modulus,
+              const PolymulOptions& options = {});
+
+  [[nodiscard]] const Layout& result_layout() const noexcept;
+  [[nodiscard]] std::size_t workspace_bytes() const noexcept;
+  [[nodiscard]] std::size_t table_bytes() const noexcept;
+  [[nodiscard]] std::string describe() const;
+
+  /// `out` may overlap the inputs.
+  void run(const View<const void>& a, const View<const void>& b, const View<void>& out,
+           const RunOptions& options = {}) const;
+
+ private:
+  struct State;
+  std::shared_ptr<const State> state_;
+};
+
+/// Plans and runs once, on the device of the inputs, and gives a result of type T there: with `void`, the
+/// modulus's own. `modulus` is a Field or a number.
+template <class T = void, class Modulus>
+Buffer<T> polymul(const View<const void>& a, const View<const void>& b, const Modulus& modulus,
+                  const PolymulOptions& options = {}) {
+  const Device& device = a.device().is_cpu() && !b.device().is_cpu() ? b.device() : a.device();
+  const PolymulPlan plan(device, a.layout(), b.layout(), modulus, detail::with_type<T>(options));
+  Buffer<T> result = detail::result_of<T>(plan, device);
+  plan.run(a, b, result);
+  return result;
+}
+
+}  // namespace papilio
