@@ -23,6 +23,12 @@ struct Access {
     return a.is_cpu() ? b.is_cpu() : a.backend_ == b.backend_;
   }
   static const FieldData& data(const Field& field) { return *field.data_; }
+  static const std::shared_ptr<const FieldData>& pointer(const Field& field) { return field.data_; }
+  static Field field(std::shared_ptr<const FieldData> data) {
+    Field field;
+    field.data_ = std::move(data);
+    return field;
+  }
 };
 
 }  // namespace papilio::detail

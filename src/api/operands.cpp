@@ -53,9 +53,10 @@ void fail_direction(bool inverse) {
        " transform");
 }
 
-Resident::Resident(std::string_view name, const View<const void>& view, const Device& device) : view_(view) {
-  if (detail::Access::same_memory(view.device(), device)) return;
-  if (!view.device().is_cpu()) {
+Resident::Resident(std::string_view name, const View<const void>& view, const Device& device, bool copies) : view_(view) {
+  const bool is_there = detail::Access::same_memory(view.device(), device);
+  if (is_there && !copies) return;
+  if (!is_there && !view.device().is_cpu()) {
     fail(ErrorCode::invalid_value, name, " is on device ", view.device().name(), ", but the plan is for ",
          device.name(), "; copy it there, or to the host");
   }

@@ -26,7 +26,8 @@ void check_directions(Directions directions);
 /// An array as a device sees it: the caller's own, or a dense copy of one that is on the host.
 class Resident {
  public:
-  Resident(std::string_view name, const View<const void>& view, const Device& device);
+  /// With `copies`, it is a copy wherever the array is.
+  Resident(std::string_view name, const View<const void>& view, const Device& device, bool copies = false);
 
   /// Each does nothing where the array is on the device already.
   void fetch(Stream stream);

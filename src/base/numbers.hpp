@@ -16,18 +16,4 @@ constexpr bool is_power_of_two(i64 n) { return std::has_single_bit(static_cast<u
 constexpr int log2_down(i64 n) { return 63 - std::countl_zero(static_cast<u64>(n)); }
 constexpr int log2_up(i64 n) { return n <= 1 ? 0 : log2_down(n - 1) + 1; }
 
-constexpr u64 multiply_mod(u64 a, u64 b, u64 modulus) {
-  return static_cast<u64>(__extension__ static_cast<unsigned __int128>(a) * b % modulus);
-}
-
-constexpr u64 power_mod(u64 base, u64 exponent, u64 modulus) {
-  u64 result = 1;
-  for (; exponent != 0; exponent /= 2, base = multiply_mod(base, base, modulus)) {
-    if (exponent % 2 != 0) result = multiply_mod(result, base, modulus);
-  }
-  return result;
-}
-
-constexpr u64 inverse_mod(u64 a, u64 prime) { return power_mod(a, prime - 2, prime); }
-
 }  // namespace papilio

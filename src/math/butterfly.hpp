@@ -6,11 +6,20 @@
 //
 // A ring has Value, Twiddle and Lazy types, and these members:
 //   lift(value), multiply(value, twiddle)   give lazy values;
-//   add, subtract, butterfly<N, K>          work on them;
+//   butterfly<N, K>(a, b)                   takes two of them to a + r^K b and a - r^K b, for r of order N;
 //   lead(lazy)                              prepares input 0, which reaches every output with factor 1;
 //   reduce(lazy)                            takes an output of a transform to a value;
 //   product(value, twiddle)                 multiplies and gives a value.
-// For odd radices it also has zero, add_cosine<N, K> and add_sine<N, K>.
+// For odd radices it also has add, zero, add_cosine<N, K> and add_sine<N, K>.
+//
+// A transform's outputs may range wider than its inputs may. A product narrows a value again, and in such a ring
+// narrow(value) does so for the one that is not multiplied.
+//
+// A field is made from its Constants, and also has:
+//   admit(values)                           takes any words to narrow values of the same residues;
+//   canonical(value)                        takes a value to the word of its residue;
+//   combine(twiddle, twiddle)               multiplies two entries of twiddle tables, and gives such an entry;
+//   twiddle_of(value)                       makes such an entry of an admitted value.
 #pragma once
 
 #include "math/lane.hpp"
@@ -129,13 +138,23 @@ PAPILIO_KERNEL constexpr bool is_twiddled(Twiddled twiddled, int i) {
   return i == 0 ? twiddled == Twiddled::all : twiddled != Twiddled::none;
 }
 
+/// A step with no twiddles is the first split, whose inputs are narrow, or the last merge.
+template <class Ring>
+PAPILIO_KERNEL typename Ring::Value unmultiplied(const Ring& ring, Twiddled twiddled,
+                                                 const typename Ring::Value& x) {
+  if constexpr (requires { ring.narrow(x); }) {
+    if (twiddled != Twiddled::none) return ring.narrow(x);
+  }
+  return x;
+}
+
 /// Reads `load(i)` and `twiddle(i)`, and calls `store(slot, value)`.
 template <int R, class Ring, class Twiddles, class Load, class Store>
 PAPILIO_KERNEL void split(const Ring& ring, Twiddled twiddled, Twiddles twiddle, Load load, Store store) {
   transform<R>(
       ring,
       [&](auto i) PAPILIO_INLINE {
-        return is_twiddled(twiddled, i) ? ring.multiply(load(i), twiddle(i)) : ring.lift(load(i));
+        return is_twiddled(twiddled, i) ? ring.multiply(load(i), twiddle(i)) : ring.lift(unmultiplied(ring, twiddled, load(i)));
       },
       [&](auto slot, const typename Ring::Lazy& x) PAPILIO_INLINE { store(slot, ring.reduce(x)); });
 }
@@ -146,7 +165,7 @@ PAPILIO_KERNEL void merge(const Ring& ring, Twiddled twiddled, Twiddles twiddle,
   transform<R>(
       ring, [&](auto slot) PAPILIO_INLINE { return ring.lift(load(slot)); },
       [&](auto i, const typename Ring::Lazy& x) PAPILIO_INLINE {
-        store(i, is_twiddled(twiddled, i) ? ring.product(ring.reduce(x), twiddle(i)) : ring.reduce(x));
+        store(i, is_twiddled(twiddled, i) ? ring.product(ring.reduce(x), twiddle(i)) : unmultiplied(ring, twiddled, ring.reduce(x)));
       });
 }
 

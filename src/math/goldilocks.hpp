@@ -3,12 +3,18 @@
 // A Value is any 64-bit word, and stands for its residue.
 #pragma once
 
-#include "math/element.hpp"
-#include "papilio/kernel/words.hpp"
+#include "math/modulus.hpp"
 
 namespace papilio::math {
 
 inline constexpr u64 goldilocks_prime = 0xffffffff00000001;
+
+struct GoldilocksConstants {
+  WordModulus modulus;
+  /// 2^64 mod p. It reaches a GPU kernel at run time, so it goes through the multiplier, which is otherwise
+  /// idle. The compiler would turn a constant into shifts and subtractions.
+  u32 wrap = 0xffffffff;
+};
 
 inline namespace PAPILIO_TARGET {
 
@@ -19,15 +25,19 @@ struct GoldilocksWords {
   using Twiddle = u64;
   using Lazy = kernel::detail::Triple;
   static constexpr bool exact = true;
+  using Constants = GoldilocksConstants;
 
-  /// 2^64 mod p. As a member it reaches a GPU kernel at run time, so it goes through the multiplier, which
-  /// is otherwise idle. The compiler would turn a constant into shifts and subtractions.
-  u32 wrap = 0xffffffff;
+  u32 wrap;
+
+  PAPILIO_KERNEL explicit GoldilocksWords(const Constants& constants) : wrap(constants.wrap) {}
+
+  template <int R>
+  PAPILIO_KERNEL void admit(Value (& /*x*/)[R]) const {}
+  PAPILIO_KERNEL Value combine(Value a, Value b) const { return product(a, b); }
+  PAPILIO_KERNEL Value twiddle_of(Value x) const { return x; }
 
   PAPILIO_KERNEL Lazy lift(Value x) const { return kernel::detail::widen(x); }
   PAPILIO_KERNEL Lazy lead(Lazy x) const { return x + Lazy{64, 0U - 64, 63}; }
-  PAPILIO_KERNEL Lazy add(Lazy a, Lazy b) const { return a + b; }
-  PAPILIO_KERNEL Lazy subtract(Lazy a, Lazy b) const { return a - b; }
 
   /// In (-f, 2 f^2 - 2 f].
   PAPILIO_KERNEL Lazy multiply(Value x, Twiddle w) const {
@@ -103,6 +113,14 @@ struct GoldilocksLimbs {
     Lane high;
   };
   static constexpr bool exact = true;
+  using Constants = GoldilocksConstants;
+
+  PAPILIO_KERNEL explicit GoldilocksLimbs(const Constants& /*constants*/) {}
+
+  template <int R>
+  PAPILIO_KERNEL void admit(Value (& /*x*/)[R]) const {}
+  PAPILIO_KERNEL Value combine(Value a, Value b) const { return product(a, b); }
+  PAPILIO_KERNEL Value twiddle_of(Value x) const { return x; }
 
   PAPILIO_KERNEL Lazy lift(Value x) const { return {bottom(x), top(x)}; }
   PAPILIO_KERNEL Lazy add(Lazy a, Lazy b) const { return {a.low + b.low, a.high + b.high}; }
@@ -184,12 +202,6 @@ struct GoldilocksLimbs {
   PAPILIO_KERNEL static Lane bottom(Lane x) { return x & wrap(); }
   PAPILIO_KERNEL static Lane top(Lane x) { return kernel::shift_right<32>(x); }
 };
-
-/// The word that stands for an integer element's residue.
-PAPILIO_KERNEL u64 read_goldilocks(const void* data, Type type, i64 index) {
-  const u64 word = read_as<u64>(data, type, index);
-  return is_signed(type) && i64(word) < 0 ? word + goldilocks_prime : word;
-}
 
 }  // namespace PAPILIO_TARGET
 }  // namespace papilio::math

@@ -26,6 +26,16 @@ PAPILIO_KERNEL Lane splat(T value) {
   }
 }
 
+/// Whether every lane is.
+template <class Lane>
+PAPILIO_KERNEL bool is_zero(const Lane& x) {
+  if constexpr (Packed<Lane>) {
+    return !kernel::any(x != splat<Lane>(0));
+  } else {
+    return x == Lane{};
+  }
+}
+
 template <class T>
 PAPILIO_KERNEL constexpr T least(T a, T b) {
   return b < a ? b : a;

@@ -1,20 +1,63 @@
-// The named fields.
+// Fields and their conventions.
 #pragma once
 
+#include <memory>
+#include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
-#include "base/numbers.hpp"
+#include "recipe/modular.hpp"
+#include "recipe/network.hpp"
 
 namespace papilio::detail {
 
-struct FieldData {
-  std::string_view name;
-  u64 prime;
-  /// A root of order 2^`root_bits`.
-  u64 root;
+struct PrimeData {
+  recipe::Modular modular;
+  Uint256 shift;
+  /// A root of order 2^`root_bits`, the largest power of two that has one.
+  Uint256 root;
   int root_bits;
+  /// Whether a negacyclic transform takes the least root of its order, as the libraries for FHE do.
+  bool takes_least_root;
+
+  [[nodiscard]] bool has_root(i64 order) const { return log2_up(order) <= root_bits; }
+  /// The order is a power of two that has one.
+  [[nodiscard]] Uint256 root_of(i64 order) const;
 };
 
-const FieldData& field_named(std::string_view name);
+struct FieldData {
+  std::string name;
+  std::vector<PrimeData> primes;
+  bool is_list = false;
+  bool is_wide = false;
+
+  [[nodiscard]] Uint256 largest() const;
+  /// The name, or the size of a list.
+  [[nodiscard]] std::string short_name() const;
+  /// For messages: the field's name, or that of one prime of a list.
+  [[nodiscard]] std::string title(std::size_t index) const;
+  /// Throws unless `order` is a power of two that has a root. `what` says whose order it is.
+  void check_order(std::size_t index, i64 order, std::string_view what) const;
+};
+
+using FieldPointer = std::shared_ptr<const FieldData>;
+
+FieldPointer field_named(std::string_view name);
+FieldPointer field_of(const Uint256& prime);
+FieldPointer field_of_list(std::span<const u64> primes);
+
+/// What a caller may choose of a transform.
+struct Roots {
+  const std::vector<Uint256>& root;
+  const std::vector<Uint256>& shift;
+  bool negacyclic = false;
+  /// The default shift is the field's, and not 1.
+  bool shifts = false;
+};
+
+/// Checks the caller's numbers, and gives those of the forward transform of this length for each prime.
+std::vector<recipe::Prime> transform_primes(const FieldData& field, i64 length, const Roots& roots,
+                                            std::string_view what);
 
 }  // namespace papilio::detail

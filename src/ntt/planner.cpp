@@ -1,142 +1,94 @@
-// Plans number-theoretic transforms.
-#include "ntt/planner.hpp"
-
+// Plans number-theoretic transforms: picks the ring, the direction of the network and its steps.
 #include <algorithm>
 #include <cstdlib>
 
-#include "base/fail.hpp"
+#include "base/walk.hpp"
 #include "math/element.hpp"
+#include "math/goldilocks.hpp"
+#include "ntt/passes.hpp"
+#include "recipe/modular.hpp"
 
 namespace papilio::ntt_planner {
 namespace {
 
 using recipe::Machine;
-using recipe::Pass;
+using recipe::Ring;
 
-/// The widest radix that needs only shifts inside.
-constexpr int radix_bits = 4;
-/// Steps in a pass over strided points. More would leave too few columns for whole cache lines.
-constexpr std::size_t strided_steps = 2;
-/// log2 of the points in a GPU block. Four such blocks share a multiprocessor, and hide each other's loads.
-constexpr int block_bits = 12;
-/// A tile that the CPU gathers takes one part in this many of L2. Longer rows stream better.
-constexpr i64 gathered_share_of_cache = 8;
-/// What two chained passes hand over at a time takes at most one part in this many of a GPU's L2.
-constexpr i64 chained_share_of_cache = 6;
-
-void check(const Problem& problem) {
-  const Type type = problem.layout.type();
-  if (!math::is_integer(type)) {
-    fail(ErrorCode::invalid_type, "the input is ", type, "; a number-theoretic transform takes integers");
-  }
-  const i64 n = problem.layout.shape()[problem.axis];
-  const int most = problem.field->root_bits;
-  if (!is_power_of_two(n) || n > power_of_two(most)) {
-    std::string near;
-    if (n > 0 && n < power_of_two(most)) {
-      near = concat(", such as ", power_of_two(log2_down(n)), " or ", power_of_two(log2_up(n)));
-    }
-    fail(ErrorCode::invalid_value, "axis ", problem.axis, " has length ", n, "; ", problem.field->name,
-         " needs a power of two from 1 to 2^", most, near);
-  }
-}
-
-/// The last pass takes `last_steps`, and the others `outer_steps` each, from the end.
-std::vector<Pass> cut_passes(std::size_t steps, std::size_t last_steps,
-                             std::size_t outer_steps = strided_steps) {
-  std::vector<Pass> passes;
-  std::size_t count = std::min(steps, last_steps);
-  do {
-    steps -= count;
-    passes.insert(passes.begin(), {steps, count});
-    count = std::min(steps, outer_steps);
-  } while (steps > 0);
-  return passes;
-}
-
-/// Whether neighbouring transforms lie closer together than the points of one, and fill a vector.
-bool batch_is_inner(const Problem& problem, i64 lanes) {
+/// Sets the recipe's batch, and says how it lies in memory.
+Batch survey(recipe::Ntt& ntt, const Problem& problem) {
   const Layout& layout = problem.layout;
-  for (std::size_t axis = 0; axis < layout.rank(); ++axis) {
-    if (layout.shape()[axis] >= lanes &&
-        std::abs(layout.strides()[axis]) < std::abs(layout.strides()[problem.axis])) {
-      return true;
-    }
-  }
-  return false;
-}
-
-void arrange_for_vectors(recipe::Ntt& ntt, const Problem& problem, const Machine& machine) {
-  recipe::Network& network = ntt.network;
-  const i64 point_bytes = recipe::point_bytes(network.ring);
-  const i64 lanes = machine.vector_bytes / point_bytes;
-  // Within one transform, the last step transposes a block of radix x lanes points.
-  ntt.across = network.points < (lanes << radix_bits) || batch_is_inner(problem, lanes);
-
-  const i64 resident = machine.cache_bytes / 2 / point_bytes / (ntt.across ? 2 * lanes : 1);
-  const std::size_t last_steps =
-      network.points <= resident ? network.steps.size() : std::max(2, log2_down(resident) / radix_bits);
-  // A single step runs on the array itself, if that is dense. Otherwise two share the cost of gathering.
-  const bool dense =
-      !ntt.across && ntt.input_type == Type::uint64 && problem.layout.strides()[problem.axis] == 1;
-  network.passes = cut_passes(network.steps.size(), last_steps, dense ? 1 : strided_steps);
-  for (Pass& pass : network.passes) {
-    const i64 side_by_side = ntt.across ? round_up(ntt.batch, lanes) : network.stride_of(pass);
-    const i64 fit = power_of_two(log2_down(machine.cache_bytes / gathered_share_of_cache)) / point_bytes;
-    pass.width = std::min(side_by_side, std::max(2 * lanes, fit / network.length_of(pass)));
-  }
-}
-
-void arrange_for_blocks(recipe::Ntt& ntt, const Machine& machine) {
-  recipe::Network& network = ntt.network;
-  const int bits = std::min(block_bits, machine.block_bits(recipe::point_bytes(network.ring)));
-  const std::size_t steps = network.steps.size();
-  // Passes of equal work overlap their arithmetic with their memory traffic best, so the last takes a third
-  // step only to save a pass. One that reverses needs its other rows, to write whole cache lines.
-  std::size_t last_steps = strided_steps;
-  if (network.points <= power_of_two(bits)) {
-    last_steps = steps;
-  } else if (steps % 2 != 0 && bits >= 3 * radix_bits && (ntt.merges || !ntt.reverses)) {
-    last_steps = 3;
-  }
-  network.passes = cut_passes(steps, last_steps);
-  for (Pass& pass : network.passes) pass.width = power_of_two(bits) / network.length_of(pass);
-
-  // The innermost two passes work on the same runs of points, unless a reversal spreads the last one's.
-  const std::size_t passes = network.passes.size();
-  if (!machine.blocks_progress || passes < 2 || (ntt.reverses && !ntt.merges && passes > 2)) return;
-  Pass& outer = network.passes[passes - 2];
-  const i64 point_bytes = recipe::point_bytes(network.ring);
-  const i64 run_bytes = network.length_of(outer) * network.stride_of(outer) * point_bytes;
-  outer.chained = run_bytes <= machine.cache_bytes / chained_share_of_cache &&
-                  ntt.batch * network.points * point_bytes > machine.cache_bytes;
+  Extents shape = layout.shape();
+  ntt.batch = std::max<i64>(1, layout.size() / shape[problem.axis]);
+  if (problem.is_list) shape[0] = 1;
+  const Walk lines(shape, layout.strides(), Layout(layout.type(), layout.shape()).strides(), problem.axis);
+  const i64 stride = layout.strides()[problem.axis];
+  const WalkAxis inner = lines.rank > 0 ? lines.axes[lines.densest(2)] : WalkAxis{};
+  const i64 columns = inner.extent > 1 && std::abs(inner.from_stride) < std::abs(stride) ? inner.extent : 1;
+  ntt.grouped = problem.is_list || lines.rank > 1;
+  const bool native = ntt.input_bytes() == problem.result_bytes && !math::is_signed(layout.type());
+  return {columns, native && stride == columns, 0};
 }
 
 }  // namespace
 
+void cut_passes(recipe::Network& network, std::size_t begin, std::size_t end, std::size_t last_steps,
+                std::size_t outer_steps) {
+  const auto before = std::ssize(network.passes);
+  for (std::size_t count = last_steps; end > begin; count = outer_steps) {
+    count = std::min(count, end - begin);
+    end -= count;
+    network.passes.insert(network.passes.begin() + before, {end, count});
+  }
+}
+
+Ring ring_for(std::span<const recipe::Prime> primes, i64 element_bytes, const Machine& machine) {
+  if (element_bytes == 4) return Ring::word31;
+  if (element_bytes > 8) return machine.kind == Machine::Kind::vectors ? Ring::wide_limbs : Ring::wide_words;
+  const Uint256 largest = std::ranges::max(primes, {}, &recipe::Prime::modulus).modulus;
+  if (largest == math::goldilocks_prime) return Ring::goldilocks;
+  if (bit_width(largest) <= 50 && machine.has_fma) return Ring::float50;
+  return bit_width(largest) <= 60 ? Ring::word60 : Ring::word62;
+}
+
+std::vector<recipe::Prime> directed_primes(const Problem& problem) {
+  std::vector<recipe::Prime> primes = problem.primes;
+  if (!problem.inverse) return primes;
+  for (recipe::Prime& prime : primes) {
+    const recipe::Modular field(prime.modulus);
+    const Uint256 length = field.reduce(problem.layout.shape()[problem.axis]);
+    prime = {prime.modulus, field.inverse(prime.root), field.inverse(prime.shift),
+             field.multiply(prime.scale, field.inverse(length))};
+  }
+  return primes;
+}
+
 recipe::Ntt plan(const Problem& problem, const Machine& machine) {
-  check(problem);
-  const detail::FieldData& field = *problem.field;
   const i64 n = problem.layout.shape()[problem.axis];
-  recipe::Ntt ntt{.network = {.ring = recipe::Ring::goldilocks},
+  recipe::Ntt ntt{.network = {.ring = ring_for(problem.primes, problem.result_bytes, machine), .primes = directed_primes(problem)},
                   .input_type = problem.layout.type(),
-                  .batch = std::max<i64>(1, problem.layout.size() / n),
-                  .merges = problem.in_order == Order::bitrev,
-                  .reverses = problem.in_order == problem.out_order && n > 2};
+                  .copies = problem.copies};
   recipe::Network& network = ntt.network;
-  network.add_axis(recipe::binary_radices(log2_down(n), radix_bits), false);
-  network.root = power_mod(field.root, power_of_two(field.root_bits) / n, field.prime);
-  if (problem.inverse && n > 1) {
-    network.root = inverse_mod(network.root, field.prime);
-    network.scale = inverse_mod(n, field.prime);
-    // The second step multiplies all inputs but one already, and its table is short.
-    network.steps[network.steps.size() > 1 ? 1 : 0].twiddled = math::Twiddled::all;
-  }
-  if (machine.kind == Machine::Kind::vectors) {
-    arrange_for_vectors(ntt, problem, machine);
-  } else {
-    arrange_for_blocks(ntt, machine);
-  }
+
+  // A shift belongs to the coefficients, which are a split's input and a merge's output. With none, either
+  // serves, and the input's order picks. Only an extension is sure that its first pass can reverse.
+  const bool shifts = std::ranges::any_of(network.primes, [](const auto& prime) { return prime.shift != 1; });
+  ntt.merges = shifts || problem.extends || problem.copies > 1 ? problem.inverse : problem.in_order == Order::bitrev;
+  ntt.reverses_input = n > 2 && (problem.in_order == Order::bitrev) != ntt.merges;
+  ntt.reverses_output = n * problem.copies > 2 && (problem.out_order == Order::bitrev) == ntt.merges;
+
+  Batch batch = survey(ntt, problem);
+  const bool on_vectors = machine.kind == Machine::Kind::vectors;
+  const int radix_bits = on_vectors ? 4 : Machine::thread_bits_for(problem.result_bytes);
+  const int outer_bits = problem.method == NttMethod::six_step ? log2_down(n) / 2 : 0;
+  std::vector<int> radices = recipe::binary_radices(outer_bits, radix_bits);
+  batch.middle = radices.size();
+  for (const int radix : recipe::binary_radices(log2_down(n) - outer_bits, radix_bits)) radices.push_back(radix);
+  network.add_axis(radices, false, problem.copies);
+  if (shifts) network.steps.front().twiddled = math::Twiddled::rest;
+  // The second step multiplies all inputs but one already, and its table is short.
+  if (problem.inverse) network.steps[network.steps.size() > 1 ? 1 : 0].twiddled = math::Twiddled::all;
+
+  (on_vectors ? arrange_for_vectors : arrange_for_blocks)(ntt, problem, batch, machine);
   return ntt;
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/fail.hpp"
 #include "base/walk.hpp"
+#include "math/cellwise.hpp"
 #include "math/direct.hpp"
 #include "papilio/device.hpp"
 #include "recipe/fft.hpp"
@@ -43,12 +44,14 @@ struct Run {
   Progress progress{};
 };
 
-/// Transforms along `points`, one for each index of `items`: at most the recipe's batch.
+/// Transforms along `points`, one for each index of `items` and of `groups`: at most the recipe's batch. With a
+/// list of primes, each group has its own. Strides count elements, wide ones too.
 struct Lines {
   const void* in;
   void* out;
   WalkAxis points;
   WalkAxis items;
+  WalkAxis groups;
 };
 
 template <class Job>
@@ -62,6 +65,14 @@ class Program {
 
 using NttProgram = Program<Lines>;
 using ConvolutionProgram = Program<math::Convolution>;
+
+class CellProgram {
+ public:
+  virtual ~CellProgram() = default;
+  /// Fills in the job's constants. Returns false if it was to invert a zero; only a job that may do so waits for
+  /// a GPU, and takes memory there.
+  [[nodiscard]] virtual bool run(math::CellJob job, const Run& run) const = 0;
+};
 
 struct FftJob {
   const void* in;
@@ -121,6 +132,7 @@ class Backend {
   virtual void synchronize(Stream stream) const = 0;
 
   [[nodiscard]] virtual std::unique_ptr<recipe::NttProgram> prepare(const recipe::Ntt& ntt) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<recipe::CellProgram> prepare(const recipe::Cellwise& cells) const = 0;
   [[nodiscard]] virtual std::unique_ptr<recipe::ConvolutionProgram> prepare(
       const recipe::Convolution& convolution) const = 0;
   [[nodiscard]] virtual std::unique_ptr<recipe::FftProgram> prepare(const recipe::Fft& fft) const = 0;

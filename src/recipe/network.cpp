@@ -3,12 +3,11 @@
 
 #include <algorithm>
 
-#include "math/goldilocks.hpp"
+#include "recipe/modular.hpp"
 
 namespace papilio::recipe {
 
-void Network::add_axis(std::span<const int> radices, bool folded) {
-  i64 blocks = 1;
+void Network::add_axis(std::span<const int> radices, bool folded, i64 blocks) {
   for (const int radix : radices) {
     for (Step& earlier : steps) earlier.stride *= radix;
     const bool trivial = blocks == 1 && !folded;
@@ -29,9 +28,10 @@ i64 Network::stride_of(const Pass& pass) const { return pass.count == 0 ? 1 : st
 int Network::turn() const {
   if (ring != Ring::goldilocks || points < 4) return 1;
   const i64 order = std::min<i64>(points, 16);
-  const u64 fixed = power_mod(2, 192 / order, math::goldilocks_prime);
+  const Modular field(primes.front().modulus);
+  const Uint256 fixed = field.power(2, 192 / order);
   int turn = 1;
-  while (power_mod(root, points / order * turn, math::goldilocks_prime) != fixed) turn += 2;
+  while (field.power(primes.front().root, points / order * turn) != fixed) turn += 2;
   return turn;
 }
 

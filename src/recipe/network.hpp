@@ -6,14 +6,30 @@
 #include <span>
 #include <vector>
 
-#include "base/numbers.hpp"
+#include "base/uint256.hpp"
 #include "math/butterfly.hpp"
 
 namespace papilio::recipe {
 
-enum class Ring { complex64, complex128, goldilocks };
+/// The number in a name is the most bits of a prime. GPUs have the rings up to `wide_words`.
+enum class Ring { complex64, complex128, goldilocks, word31, word60, word62, wide_words, wide_limbs, float50 };
 
-constexpr i64 point_bytes(Ring ring) { return ring == Ring::complex128 ? 16 : 8; }
+constexpr bool is_wide(Ring ring) { return ring == Ring::wide_words || ring == Ring::wide_limbs; }
+
+constexpr i64 point_bytes(Ring ring) {
+  return is_wide(ring) ? 32 : ring == Ring::complex128 ? 16 : ring == Ring::word31 ? 4 : 8;
+}
+
+/// A field, and the numbers of a transform in it.
+struct Prime {
+  Uint256 modulus;
+  /// Its order is the number of points.
+  Uint256 root = 1;
+  /// Splits multiply input j by shift^j, and merges so multiply output j.
+  Uint256 shift = 1;
+  /// The factor of the step whose twiddles are `all`.
+  Uint256 scale = 1;
+};
 
 /// One split of every block of an axis. Run backwards, the steps are merges.
 struct Step {
@@ -35,6 +51,8 @@ struct Pass {
   i64 width = 1;
   /// This pass and the next share a launch, and meet in cache.
   bool chained = false;
+  /// On a CPU, a task does this many tiles, whose points differ in their highest bits.
+  i64 together = 1;
 };
 
 struct Network {
@@ -43,12 +61,11 @@ struct Network {
   std::vector<Step> steps{};
   std::vector<Pass> passes{};
 
-  /// For a field: the root of order `points`, and the factor of the step whose twiddles are `all`.
-  u64 root = 1;
-  u64 scale = 1;
+  /// For a field: one, or those of a list.
+  std::vector<Prime> primes{};
 
-  /// Appends an axis, inside those before it.
-  void add_axis(std::span<const int> radices, bool folded);
+  /// Appends an axis, inside those before it. It may start as several blocks.
+  void add_axis(std::span<const int> radices, bool folded, i64 blocks = 1);
 
   [[nodiscard]] std::span<const Step> steps_of(const Pass& pass) const {
     return std::span(steps).subspan(pass.first, pass.count);

@@ -7,8 +7,11 @@ namespace papilio::recipe {
 
 std::ostream& operator<<(std::ostream& stream, const Ntt& ntt) {
   stream << ntt.batch << " x " << ntt.network.points << " points, by " << (ntt.merges ? "merges" : "splits");
-  if (ntt.across) stream << ", with lanes across the batch";
-  if (ntt.reverses) stream << ", then bit-reversed";
+  if (ntt.copies > 1) stream << " of " << ntt.copies << " cosets";
+  if (ntt.columns > 1) stream << ", " << ntt.columns << " columns at a time";
+  if (ntt.reverses_input) stream << ", reversing the input";
+  if (ntt.reverses_output) stream << ", reversing the result";
+  if (ntt.uses_copy) stream << ", through a copy";
   return stream << '\n' << ntt.network;
 }
 

@@ -28,9 +28,15 @@ struct TwiddleFormat {
   i64 whole_blocks = 4096;
   /// If not 0, the low table has this many blocks, however many the step has.
   i64 low_blocks = 0;
+
+  /// Whether a low table of this many of a step's blocks should be longer.
+  [[nodiscard]] bool is_short(i64 blocks, i64 step_blocks) const {
+    if (low_blocks > 0) return blocks < low_blocks;
+    return step_blocks <= whole_blocks || blocks < lanes || blocks < step_blocks / blocks;
+  }
 };
 
-/// Appends the tables of step `index` to `bytes`, each at a multiple of 128 bytes.
+/// Appends the tables of step `index` of a complex network to `bytes`, each at a multiple of 128 bytes.
 TwiddleTable add_twiddles(const Network& network, std::size_t index, const TwiddleFormat& format,
                           std::vector<std::byte>& bytes);
 

@@ -33,6 +33,9 @@ class Shrunk final : public detail::Backend {
   [[nodiscard]] std::unique_ptr<recipe::NttProgram> prepare(const recipe::Ntt& ntt) const override {
     return real_.prepare(ntt);
   }
+  [[nodiscard]] std::unique_ptr<recipe::CellProgram> prepare(const recipe::Cellwise& cells) const override {
+    return real_.prepare(cells);
+  }
   [[nodiscard]] std::unique_ptr<recipe::ConvolutionProgram> prepare(
       const recipe::Convolution& convolution) const override {
     return real_.prepare(convolution);

@@ -168,6 +168,16 @@ struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Packet {
   PAPILIO_KERNEL static Packet multiply_low_halves(Packet a, Packet b) {
     return generate([&](int i) PAPILIO_INLINE { return u64{u32(a.lanes[i])} * u32(b.lanes[i]); });
   }
+  template <int Half>
+  PAPILIO_KERNEL static Packet zip(Packet even, Packet odd) {
+    return generate([&](int i) PAPILIO_INLINE { return (i % 2 == 0 ? even : odd).lanes[(Half * N + i) / 2]; });
+  }
+  PAPILIO_KERNEL static Packet evens(Packet low, Packet high) {
+    return generate([&](int i) PAPILIO_INLINE { return (2 * i < N ? low : high).lanes[2 * i % N]; });
+  }
+  PAPILIO_KERNEL static Packet odds(Packet low, Packet high) {
+    return generate([&](int i) PAPILIO_INLINE { return (2 * i < N ? low : high).lanes[(2 * i + 1) % N]; });
+  }
   PAPILIO_KERNEL static void transpose(Packet* rows) {
     PAPILIO_UNROLL
     for (int i = 0; i < N; ++i) {

@@ -41,6 +41,12 @@
 #else
 #define PAPILIO_DETAIL_ANYWHERE PAPILIO_KERNEL
 #endif
+// A function that is too long to repeat. Only CUDA inlines it, since there a call passes rows through memory.
+#if defined(PAPILIO_TARGET_CUDA)
+#define PAPILIO_DETAIL_LONG PAPILIO_KERNEL
+#else
+#define PAPILIO_DETAIL_LONG inline __attribute__((noinline))
+#endif
 #if defined(__CUDA_ARCH__)
 #define PAPILIO_DETAIL_CONSTANT __device__ constexpr
 #else

@@ -35,7 +35,8 @@ recipe::Machine machine_of(const std::vector<Routines>& sets) {
   static const i64 near_bytes = sysconf(_SC_LEVEL1_DCACHE_SIZE);
   static const i64 cache_bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
   recipe::Machine machine{.vector_bytes = sets.back().vector_bytes,
-                          .has_fft_vectors = sets.back().fft64.native.lanes > 0};
+                          .has_fft_vectors = sets.back().fft64.native.lanes > 0,
+ .has_fma = sets.back().float50.lanes > 0};
   if (near_bytes > 0) machine.near_bytes = near_bytes;
   if (cache_bytes > 0) machine.cache_bytes = std::min(cache_bytes, huge_page_bytes);
   return machine;
@@ -68,6 +69,9 @@ class Backend final : public detail::Backend {
   [[nodiscard]] std::unique_ptr<recipe::NttProgram> prepare(const recipe::Ntt& ntt) const override {
     return ntt_program(processor_, ntt);
   }
+  [[nodiscard]] std::unique_ptr<recipe::CellProgram> prepare(const recipe::Cellwise& cells) const override {
+    return cell_program(processor_, cells);
+  }
   [[nodiscard]] std::unique_ptr<recipe::ConvolutionProgram> prepare(
       const recipe::Convolution& convolution) const override {
     return convolution.method == recipe::Convolution::Method::tiles ? tile_program(processor_, convolution)
@@ -90,6 +94,17 @@ const FftRoutines& Processor::fft_routines(recipe::Ring ring, int lanes) const {
     if ((set.*choices).narrow.lanes == lanes) return (set.*choices).narrow;
   }
   fail(ErrorCode::device, "the CPU has no routines on ", lanes, " lanes");
+}
+
+const FieldRoutines& Processor::field_routines(recipe::Ring ring) const {
+  switch (ring) {
+    case recipe::Ring::goldilocks: return routines.goldilocks;
+    case recipe::Ring::word31: return routines.word31;
+    case recipe::Ring::word60: return routines.word60;
+    case recipe::Ring::word62: return routines.word62;
+    case recipe::Ring::float50: return routines.float50;
+    default: return routines.wide;
+  }
 }
 
 std::shared_ptr<detail::Backend> open(const CpuOptions& options) {

@@ -18,9 +18,11 @@ struct Processor {
   std::vector<Routines> narrower;
 
   [[nodiscard]] const FftRoutines& fft_routines(recipe::Ring ring, int lanes) const;
+  [[nodiscard]] const FieldRoutines& field_routines(recipe::Ring ring) const;
 };
 
 std::unique_ptr<recipe::NttProgram> ntt_program(const Processor& processor, const recipe::Ntt& ntt);
+std::unique_ptr<recipe::CellProgram> cell_program(const Processor& processor, const recipe::Cellwise& cells);
 std::unique_ptr<recipe::FftProgram> fft_program(const Processor& processor, const recipe::Fft& fft);
 std::unique_ptr<recipe::ConvolutionProgram> tile_program(const Processor& processor,
                                                          const recipe::Convolution& convolution);

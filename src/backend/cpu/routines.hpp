@@ -3,6 +3,7 @@
 
 #include "backend/cpu/fft/routines.hpp"
 #include "math/butterfly.hpp"
+#include "math/cellwise.hpp"
 #include "math/direct.hpp"
 
 namespace papilio::cpu {
@@ -23,6 +24,10 @@ struct StepTable {
   int places[16];
   /// For a field, or null: a row of `field_leaf` factors for each block, which repeats along its columns.
   const void* carried;
+  /// For a field: the ring's; and whether the step reads the caller's words, and writes canonical ones.
+  const void* constants;
+  bool admits;
+  bool finishes;
 };
 
 /// `count` adjacent blocks of radix x `stride` points, from block number `first`. Of each row of a block,
@@ -70,27 +75,53 @@ struct ComplexRoutines {
   Drain (*drain)(Type type);
 };
 
-/// A matrix of elements in the caller's array.
+/// Elements of the caller's array: rows of points, each of which has some items.
 struct Patch {
+  struct Axis {
+    i64 extent;
+    i64 stride;
+  };
   void* data;
   i64 offset;
-  i64 rows;
+  Axis rows;
+  Axis points;
+  Axis items;
+  /// The numbers of rows and of points are bit-reversed.
+  bool reversed;
+};
+
+/// A dense copy of a patch. Its points may have more items, which are zero.
+struct PatchCopy {
+  void* data;
   i64 row_stride;
-  i64 columns;
-  i64 column_stride;
+  i64 items;
+};
+
+/// For field elements of one size.
+struct StageRoutines {
+  /// Converts to words that have the same residues.
+  void (*gather)(const Patch& patch, Type type, const math::WordModulus& modulus, const PatchCopy& tile);
+  void (*scatter)(const Patch& patch, const PatchCopy& tile);
+  /// Does part `part` of `parts` of the bit reversal of the points of a patch of one row.
+  void (*reverse)(const Patch& patch, i64 part, i64 parts);
+};
+
+/// Dense runs of elements, for an operation up to `multiply`. The step of b is 1, or 0 if it is one element.
+struct Operands {
+  const void* a;
+  const void* b;
+  i64 b_step;
+  void* out;
+  i64 count;
 };
 
 struct FieldRoutines {
+  int lanes;
   StepRoutines (*step)(int radix, math::Twiddled twiddled);
-  /// The last step, of stride 1.
+  /// The last step, where its stride is not a whole number of packets.
   StepRoutines leaf;
-
-  /// Between a patch and a tile whose rows have `width` points. Scattered words are canonical.
-  using Gather = void (*)(const Patch& patch, u64* tile, i64 width);
-  Gather (*gather)(Type type);
-  void (*scatter)(const Patch& patch, const u64* tile, i64 width);
-  /// Does part `part` of `parts` of the bit reversal of a patch's rows.
-  void (*reverse)(const Patch& patch, i64 part, i64 parts);
+  /// The count is a whole number of packets.
+  void (*map)(math::CellOperation operation, const void* constants, const Operands& operands);
 };
 
 /// Cells [begin, end) of row y of a result.
@@ -118,6 +149,14 @@ struct Routines {
   ComplexRoutines complex64;
   ComplexRoutines complex128;
   FieldRoutines goldilocks;
+  FieldRoutines word31;
+  FieldRoutines word60;
+  FieldRoutines word62;
+  FieldRoutines wide;
+  /// It has no lanes where there is no fused multiply-add.
+  FieldRoutines float50;
+  /// For elements of 4, 8 and 32 bytes.
+  StageRoutines stages[3];
   SumRoutines sums;
   FftChoices fft64;
   FftChoices fft128;

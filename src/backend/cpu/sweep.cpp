@@ -4,25 +4,28 @@
 #include <algorithm>
 #include <utility>
 
-#include "recipe/twiddles.hpp"
+#include "recipe/field_tables.hpp"
 
 namespace papilio::cpu {
 
-Tables::Tables(const recipe::Network& network, int leaf_lanes, const recipe::Machine& machine, bool carries) {
+Tables::Tables(const recipe::Network& network, int leaf_lanes, const recipe::Machine& machine, const recipe::Prime* prime, bool carries) {
   const std::size_t count = network.steps.size();
   std::vector<std::byte> bytes;
+  if (prime != nullptr) bytes = recipe::field_constants(network, *prime);
   std::vector<recipe::TwiddleTable> tables;
   for (std::size_t index = 0; index < count; ++index) {
     // Reading a whole table beats multiplying two short ones while it takes a modest part of L2.
     const i64 row_bytes = network.steps[index].radix * recipe::point_bytes(network.ring);
-    recipe::TwiddleFormat format{.planar = true, .whole_blocks = machine.cache_bytes / 2 / row_bytes};
+    recipe::TwiddleFormat format{.planar = true, .whole_blocks = std::max<i64>(field_leaf, machine.cache_bytes / 2 / row_bytes)};
     if (index + 1 == count) {
       format.lanes = leaf_lanes;
       if (carries) format.low_blocks = network.steps[index].blocks / network.steps[index - 2].blocks;
     }
-    tables.push_back(recipe::add_twiddles(network, index, format, bytes));
+    tables.push_back(prime != nullptr ? recipe::add_field_twiddles(network, *prime, index, format, bytes)
+                                      : recipe::add_twiddles(network, index, format, bytes));
   }
-  lines_.resize(divide_up(std::ssize(bytes), sizeof(Line)));
+  // A row that is shorter than a packet is read as a whole one.
+  lines_.resize(divide_up(std::ssize(bytes), sizeof(Line)) + recipe::point_bytes(network.ring) / 4);
   auto* const base = reinterpret_cast<std::byte*>(lines_.data());
   std::ranges::copy(bytes, base);
 
@@ -37,7 +40,7 @@ Tables::Tables(const recipe::Network& network, int leaf_lanes, const recipe::Mac
                       table.low_blocks,
                       step.blocks,
                       {},
-                      nullptr});
+                      nullptr, base, false, false});
     for (int slot = 0; slot < step.radix; ++slot)
       steps_.back().places[slot] = math::place(step.radix, slot, turn);
   }

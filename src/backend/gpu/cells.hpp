@@ -1,7 +1,8 @@
-// Kernels in which a thread does whole cells: direct sums, and copies.
+// Kernels in which a thread does whole cells: direct sums, residues, and copies.
 #pragma once
 
 #include "backend/gpu/shape.hpp"
+#include "math/cellwise.hpp"
 #include "math/integer_sum.hpp"
 #include "papilio/kernel/atomic.hpp"
 
@@ -49,6 +50,24 @@ struct IntegerSums {
       if (!math::write_integer_cell(cells.job, y, x))
         kernel::atomic_store<kernel::MemoryOrder::relaxed>(overflowed, 1);
     });
+  }
+};
+
+/// Each row is dealt out to `hands` threads, like cards, so that neighbours touch neighbouring cells.
+template <class M>
+struct FieldCells {
+  math::CellJob job;
+  i64 rows;
+  i64 hands;
+  /// Set where a zero was to be inverted.
+  u32* impossible;
+
+  template <class Group>
+  PAPILIO_KERNEL void operator()(Group group) const {
+    for (i64 hand = group.global_index(); hand < rows * hands; hand += group.count() * cell_threads) {
+      if (!math::run_cells<M>(job, {hand / hands, hand % hands, job.extents[job.rank - 1], hands}))
+        kernel::atomic_store<kernel::MemoryOrder::relaxed>(impossible, 1);
+    }
   }
 };
 

@@ -5,6 +5,9 @@
 #include "backend/gpu/chain.hpp"
 #include "backend/gpu/fourier.hpp"
 #include "backend/gpu/pass.hpp"
+#include "math/goldilocks.hpp"
+#include "math/wide_field.hpp"
+#include "math/word_field.hpp"
 
 namespace papilio::gpu {
 
@@ -13,9 +16,15 @@ enum class Kind : int {
   complex64_pass,
   complex128_pass,
   goldilocks_pass,
+  word31_pass,
+  word60_pass,
+  word62_pass,
+  wide_pass,
   float_sums,
   integer_sums,
   copy,
+  word_cells,
+  wide_cells,
   complex64_fourier,
   complex128_fourier
 };
@@ -31,6 +40,18 @@ consteval auto* kernel_of_kind() {
     return static_cast<Pass<math::ComplexRing<double>, Form>*>(nullptr);
   } else if constexpr (K == Kind::goldilocks_pass) {
     return static_cast<Pass<math::GoldilocksWords, Form>*>(nullptr);
+  } else if constexpr (K == Kind::word31_pass) {
+    return static_cast<Pass<math::WordField<u32, 2>, Form>*>(nullptr);
+  } else if constexpr (K == Kind::word60_pass) {
+    return static_cast<Pass<math::WordField<u64, 16>, Form>*>(nullptr);
+  } else if constexpr (K == Kind::word62_pass) {
+    return static_cast<Pass<math::WordField<u64, 4>, Form>*>(nullptr);
+  } else if constexpr (K == Kind::wide_pass) {
+    return static_cast<Pass<math::WideWords, Form>*>(nullptr);
+  } else if constexpr (K == Kind::word_cells) {
+    return static_cast<FieldCells<math::WordModulus>*>(nullptr);
+  } else if constexpr (K == Kind::wide_cells) {
+    return static_cast<FieldCells<math::WideModulus>*>(nullptr);
   } else if constexpr (K == Kind::float_sums) {
     return static_cast<FloatSums*>(nullptr);
   } else if constexpr (K == Kind::integer_sums) {

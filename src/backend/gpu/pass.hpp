@@ -4,18 +4,34 @@
 
 #include "backend/gpu/specialisation.hpp"
 #include "backend/gpu/stages.hpp"
+#include "backend/gpu/twiddles.hpp"
 #include "math/butterfly.hpp"
 #include "papilio/kernel/group.hpp"
 
 namespace papilio::gpu {
 
+template <class Ring>
+struct ConstantsOf {
+  struct Type {};
+};
+template <class Ring>
+  requires Ring::exact
+struct ConstantsOf<Ring> {
+  using Type = typename Ring::Constants;
+};
+
 /// Form is Fixed or Variable.
 template <class Ring, class Form>
 struct Pass {
   using Value = typename Ring::Value;
+  using Constants = typename ConstantsOf<Ring>::Type;
+  static constexpr bool is_wide = sizeof(Value) > 16;
+  static constexpr int thread_bits = is_wide ? 3 : most_thread_bits;
+  static constexpr int thread_points = 1 << thread_bits;
 
   PassArguments arguments;
-  Ring ring;
+  /// Those of a field's one prime. Here they take no registers.
+  Constants constants;
   Form form;
 
   template <class Group>
@@ -25,9 +41,10 @@ struct Pass {
 
   template <class Group>
   PAPILIO_KERNEL void run_tile(const Group& group, u32 number) const {
-    const i64 first =
-        corner(form, arguments, arguments.last_tile > 0 ? arguments.last_tile - number : number);
-    form.for_each_phase([&](auto now) PAPILIO_INLINE { run_phase(group, now, first); });
+    if (arguments.last_tile > 0) number = arguments.last_tile - number;
+    const u32 group_number = form.shape.grouped ? number / arguments.group_tiles : 0;
+    const i64 first = corner(form, arguments, number - group_number * arguments.group_tiles, group.local_index());
+    form.for_each_phase([&](auto now) PAPILIO_INLINE { run_phase(group, now, first, group_number); });
   }
 
  private:
@@ -36,16 +53,38 @@ struct Pass {
     Form::template repeat<Count>(body);
   }
 
+  PAPILIO_KERNEL static int padded(int index) { return gpu::padded(index, sizeof(Value)); }
+
+  /// From the tables of the first prime to those of this thread's.
+  PAPILIO_KERNEL i64 table_offset(Place place) const {
+    return form.shape.many_primes ? place.group * arguments.table_stride : 0;
+  }
+  PAPILIO_KERNEL const Constants& constants_at(Place place) const {
+    if (!form.shape.many_primes) return constants;
+    return *reinterpret_cast<const Constants*>(arguments.tables + table_offset(place));
+  }
+  PAPILIO_KERNEL Ring ring_at(Place place) const {
+    if constexpr (Ring::exact) {
+      return Ring(constants_at(place));
+    } else {
+      return {};
+    }
+  }
+
   template <class Group, class Now>
-  PAPILIO_KERNEL void run_phase(const Group& group, Now now, i64 first) const {
+  PAPILIO_KERNEL void run_phase(const Group& group, Now now, i64 first, u32 group_number) const {
     // The mask tells the compiler the range.
     const int thread = group.local_index() & ((1 << (form.shape.tile_bits - thread_bits)) - 1);
     const int base = base_in_tile(now.phase, thread);
-    const Place place{first, spread(form, arguments, base)};
+    const Place place{first, spread(form, arguments, base), group_number};
+    const Ring ring = ring_at(place);
     Value* const shared = group.template shared<Value>() + padded(base);
 
     Value x[thread_points] = {};
-    if constexpr (Now::may.load) {
+    if constexpr (Now::may.load && Ring::exact) {
+      if (now.does.load) load_words(form, now, arguments, constants_at(place), place, x);
+      if (now.does.load && form.shape.admits) ring.admit(x);
+    } else if constexpr (Now::may.load) {
       if (now.does.load) load_stage(form, now, arguments, place, x);
     }
     if (now.index > 0) {
@@ -59,7 +98,7 @@ struct Pass {
     }
 
     if constexpr (Now::may.split) {
-      if (now.does.split) step<false>(group, now, place, x);
+      if (now.does.split) step<false>(group, now, ring, place, x);
     }
     if constexpr (!Ring::exact) {
       // A spectrum lies in the order in which warps read it.
@@ -77,36 +116,53 @@ struct Pass {
       }
     }
     if constexpr (Now::may.merge) {
-      if (now.does.merge) step<true>(group, now, place, x);
+      if (now.does.merge) step<true>(group, now, ring, place, x);
     }
 
     if (now.index + 1 < form.shape.phase_count) {
       repeat<thread_points>([&](int i)
                                 PAPILIO_INLINE { shared[padded(offset_in_tile(now.phase, i))] = x[i]; });
     }
-    if constexpr (Now::may.store) {
+    if constexpr (Now::may.store && Ring::exact) {
+      if (now.does.store) store_words(form, now, arguments, ring, place, x);
+    } else if constexpr (Now::may.store) {
       if (now.does.store) store_stage(form, now, arguments, place, x);
     }
   }
 
   template <bool Merges, class Group, class Now>
-  PAPILIO_KERNEL void step(const Group& group, Now now, Place place, Value (&points)[thread_points]) const {
-    now.with_bits([&](auto bits) PAPILIO_INLINE {
+  PAPILIO_KERNEL void step(const Group& group, Now now, const Ring& ring, Place place,
+                           Value (&points)[thread_points]) const {
+    const auto twiddled = math::Twiddled(now.phase.twiddled);
+    now.template with_bits<thread_bits>([&](auto bits) PAPILIO_INLINE {
       constexpr int radix = 1 << bits;
       repeat<thread_points / radix>([&](int butterfly) PAPILIO_INLINE {
         const int above = offset_in_tile(now.phase, butterfly * radix) >> now.phase.position
                                                                               << now.phase.position;
-        Value w[radix] = {};
-        if (math::Twiddled(now.phase.twiddled) != math::Twiddled::none) {
-          read_twiddles(group, now, place.flat() | spread(form, arguments, above), w);
+        Value* const x = points + butterfly * radix;
+        const auto for_each_twiddle = [&](auto use) PAPILIO_INLINE {
+          if (twiddled == math::Twiddled::none) return;
+          read_twiddles<Form, radix>(group, now.phase, ring, arguments.twiddles[now.index], table_offset(place),
+                                     place.flat() | spread(form, arguments, above), use);
+        };
+        if constexpr (is_wide) {
+          // There are no registers for a row of twiddles, and a wide product leaves nothing to be merged with.
+          if constexpr (Merges) transform<true, radix>(ring, math::Twiddled::none, x, x);
+          for_each_twiddle([&](int i, const Value& w) PAPILIO_INLINE {
+            if (math::is_twiddled(twiddled, i)) x[i] = ring.product(x[i], w);
+          });
+          if constexpr (!Merges) transform<false, radix>(ring, math::Twiddled::none, x, x);
+        } else {
+          Value w[radix] = {};
+          for_each_twiddle([&](int i, const Value& twiddle) PAPILIO_INLINE { w[i] = twiddle; });
+          transform<Merges, radix>(ring, twiddled, w, x);
         }
-        transform<Merges>(math::Twiddled(now.phase.twiddled), w, points + butterfly * radix);
       });
     });
   }
 
   template <bool Merges, int R>
-  PAPILIO_KERNEL void transform(math::Twiddled twiddled, const Value (&w)[R], Value* x) const {
+  PAPILIO_KERNEL void transform(const Ring& ring, math::Twiddled twiddled, const Value* w, Value* x) const {
     const auto twiddle = [&](int i) PAPILIO_INLINE { return w[i]; };
     if constexpr (Merges) {
       math::merge<R>(
@@ -117,42 +173,6 @@ struct Pass {
       math::split<R>(
           ring, twiddled, twiddle, [&](int i) PAPILIO_INLINE { return x[i]; },
           [&](int slot, Value value) PAPILIO_INLINE { x[math::place(R, slot, form.shape.turn)] = value; });
-    }
-  }
-
-  template <int R, class Group, class Now>
-  PAPILIO_KERNEL void read_twiddles(const Group& group, Now now, i64 flat, Value (&w)[R]) const {
-    const Twiddles& tables = arguments.twiddles[now.index];
-    const u32 block = u32(flat >> tables.shift) & tables.mask;
-    const u32 low_block = now.phase.table == Table::whole ? block : block & ((1U << tables.low_bits) - 1);
-    const u32 lanes = now.phase.table_lanes;
-    const Value* const low =
-        static_cast<const Value*>(tables.low) + (low_block / lanes * lanes * R + low_block % lanes);
-    if (now.phase.table == Table::whole && now.phase.table_lanes == 1) {
-      struct alignas(16) Pair {
-        Value values[2];
-      };
-      return repeat<R / 2>([&](int i) PAPILIO_INLINE {
-        const Pair pair = reinterpret_cast<const Pair*>(low)[i];
-        w[2 * i] = pair.values[0];
-        w[2 * i + 1] = pair.values[1];
-      });
-    }
-    if (now.phase.table == Table::whole)
-      return repeat<R>([&](int i) PAPILIO_INLINE { w[i] = low[i * lanes]; });
-
-    const Value* const high = static_cast<const Value*>(tables.high) + (block >> tables.low_bits) * R;
-    const auto product = [&](int i) PAPILIO_INLINE { return ring.product(low[i * lanes], high[i]); };
-    if (now.phase.table == Table::shared_product) {
-      const int lane = group.local_index() % (1 << warp_bits);
-      const Value mine = product(lane % R);
-      repeat<R>([&](int i)
-                    PAPILIO_INLINE { w[i] = kernel::shuffle(group.sub_group(), mine, (lane & 16) | i); });
-    } else {
-      // Exact powers need no more loads. In floating point their errors would add up.
-      repeat<R - 1>([&](int i) PAPILIO_INLINE {
-        w[i + 1] = Ring::exact && i > 0 ? ring.product(w[i], w[1]) : product(i + 1);
-      });
     }
   }
 };

@@ -1,10 +1,13 @@
 // What a pass kernel is specialised on, and what it takes as arguments.
 //
 // A launch works on a flat array: all transforms of a batch, or all tiles of a convolution, one after
-// another. A block holds a tile of 2^tile_bits of its points, 16 to a thread. The low bits of an index in
+// another. A block holds a tile of 2^tile_bits of its points, 16 to a thread, or 8 wide ones. The low bits of an index in
 // the tile are the low bits of the flat index; its other bits lie together higher up; and the block's
 // number fills the bits that remain. So every map from tile to memory is a sum over the bits of the index,
 // and a thread reaches its points from one base by offsets that all threads share.
+//
+// Where the lines are the columns of a matrix, the tile's low bits are not the flat index's. They count on from
+// the block's number, through the lines first, so a matrix may have any width. A thread keeps to one of them.
 #pragma once
 
 #include "math/element.hpp"
@@ -15,8 +18,7 @@ using math::i64;
 using math::u32;
 using math::u64;
 
-inline constexpr int thread_bits = 4;
-inline constexpr int thread_points = 1 << thread_bits;
+inline constexpr int most_thread_bits = 4;
 inline constexpr int warp_bits = 5;
 inline constexpr int most_tile_bits = 14;
 /// Five steps each way, the middle one once, and a move at each end.
@@ -42,7 +44,7 @@ struct Table {
     whole,
     /// Each thread multiplies out its own twiddles from two short tables.
     product,
-    /// The 16 threads of one block of the step multiply out one twiddle each.
+    /// Neighbouring threads, in one block of the step, multiply out one twiddle each.
     shared_product,
   };
 };
@@ -50,6 +52,8 @@ struct Table {
 /// Each thread reads its points, works on them and writes them. The first phase reads from the source, the
 /// last writes to the sink, and the rest is shared memory.
 struct Phase {
+  /// log2 of a thread's points.
+  int thread_bits;
   int action;
   /// The butterflies run over bits [position, position + bits) of the index in the tile.
   int position;
@@ -71,6 +75,8 @@ struct End {
   int is_image;
   /// A Type, for images and for integers.
   int type;
+  /// The points of a line are in bit-reversed order.
+  int reversed;
 };
 
 struct PassShape {
@@ -81,8 +87,14 @@ struct PassShape {
   int turn;
   /// The flat array may end inside a block's tile.
   int partial;
-  /// Field elements leave in canonical form.
+  /// Field elements come as the caller's words, and leave in canonical form.
+  int admits;
   int canonical;
+  /// The lines are the columns of a matrix.
+  int in_columns;
+  /// A launch has several flat arrays, and each has a prime of its own.
+  int grouped;
+  int many_primes;
   End source;
   End sink;
   int phase_count;
@@ -95,9 +107,12 @@ struct Lines {
   char* data;
   i64 item_stride;
   i64 point_stride;
+  i64 group_stride;
+  /// Of a point's number. Several points may read one element.
+  i64 mask;
 
   /// What each bit of the number of a thread's point adds.
-  i64 offsets[thread_bits];
+  i64 offsets[most_thread_bits];
 };
 
 /// Cell 0 of tile t lies at origin + t * step on each axis. A tile's cells before `first` are absent.
@@ -108,7 +123,7 @@ struct Image {
   i64 origin[2];
   int first[2];
   /// What each bit of the number of a thread's point adds, and what the second half of the rows does.
-  i64 offsets[thread_bits];
+  i64 offsets[most_thread_bits];
   i64 half_offset;
 };
 
@@ -138,6 +153,14 @@ struct PassArguments {
   i64 total_points;
   /// If not 0, blocks count down from this tile, since the launch before this one left the end in cache.
   u32 last_tile;
+  /// For a matrix: its columns, and the transforms that the pass does in each.
+  u32 columns;
+  u32 rests;
+  /// The tiles of each group.
+  u32 group_tiles;
+  /// The tables of the first prime, which start with its ring's constants, and the bytes to those of the next.
+  const char* tables;
+  i64 table_stride;
   Twiddles twiddles[most_phases];
   Lines in;
   Lines out;

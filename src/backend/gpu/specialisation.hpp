@@ -37,7 +37,7 @@ struct Fixed {
     static constexpr Duties may = does;
 
     /// Calls `body(Constant<phase.bits>)`.
-    template <class Body>
+    template <int Most, class Body>
     PAPILIO_KERNEL static void with_bits(Body body) {
       body(Constant<phase.bits>{});
     }
@@ -65,9 +65,9 @@ struct Variable {
     Duties does;
     static constexpr Duties may{true, true, true, true};
 
-    template <class Body>
+    template <int Most, class Body>
     PAPILIO_KERNEL void with_bits(Body body) const {
-      static_for<thread_bits + 1, 1>([&](auto bits) PAPILIO_INLINE {
+      static_for<Most + 1, 1>([&](auto bits) PAPILIO_INLINE {
         if (phase.bits == bits) body(bits);
       });
     }

@@ -3,7 +3,7 @@
 
 #include "backend/gpu/geometry.hpp"
 #include "math/complex.hpp"
-#include "math/goldilocks.hpp"
+#include "math/wide_modulus.hpp"
 #include "papilio/kernel/atomic.hpp"
 
 namespace papilio::gpu {
@@ -12,15 +12,18 @@ namespace papilio::gpu {
 struct Place {
   i64 corner;
   i64 within;
+  u32 group;
 
   [[nodiscard]] PAPILIO_KERNEL i64 flat() const { return corner | within; }
 };
 
-template <class Form>
-PAPILIO_KERNEL void find_addresses(char* first, const i64 (&offsets)[thread_bits],
-                                   char* (&addresses)[thread_points]) {
+/// Of complex numbers, which alone come from images.
+inline constexpr int thread_points = 1 << most_thread_bits;
+
+template <class Form, int Points>
+PAPILIO_KERNEL void find_addresses(char* first, const i64 (&offsets)[most_thread_bits], char* (&addresses)[Points]) {
   addresses[0] = first;
-  Form::template repeat<thread_points - 1>([&](int before) PAPILIO_INLINE {
+  Form::template repeat<Points - 1>([&](int before) PAPILIO_INLINE {
     const int i = before + 1;
     addresses[i] = addresses[i & before] + offsets[(i & 1) != 0   ? 0
                                                    : (i & 2) != 0 ? 1
@@ -30,14 +33,16 @@ PAPILIO_KERNEL void find_addresses(char* first, const i64 (&offsets)[thread_bits
 }
 
 /// Calls `visit(i, address)` for each of a thread's points that the flat array holds.
-template <class Form, class Now, class Visit>
+template <int Points, class Form, class Now, class Visit>
 PAPILIO_KERNEL void visit_lines(const Form& form, const Now& now, const PassArguments& arguments,
                                 const Lines& lines, bool reversed, Place place, Visit visit) {
-  char* addresses[thread_points];
-  find_addresses<Form>(lines.data + offset_of(lines, arguments.point_bits, place.flat(), reversed),
+  char* addresses[Points];
+  find_addresses<Form>(lines.data + place.group * lines.group_stride +
+                           offset_of(lines, arguments.point_bits, place.flat(), reversed),
                        lines.offsets, addresses);
+  if (form.shape.in_columns && place.corner >= arguments.total_points) return;
   const int left = int(math::least<i64>(arguments.total_points - place.flat(), 1 << most_tile_bits));
-  Form::template repeat<thread_points>([&](int i) PAPILIO_INLINE {
+  Form::template repeat<Points>([&](int i) PAPILIO_INLINE {
     if (!form.shape.partial || offset_in_tile(now.phase, i) < left) visit(i, addresses[i]);
   });
 }
@@ -82,12 +87,17 @@ PAPILIO_KERNEL void visit_image(const Form& form, const Now& now, const PassArgu
 
 // A load stage leaves the points that are absent as they are: zero.
 
-template <class Form, class Now>
-PAPILIO_KERNEL void load_stage(const Form& form, const Now& now, const PassArguments& arguments, Place place,
-                               u64 (&x)[thread_points]) {
-  visit_lines(form, now, arguments, arguments.in, false, place,
-              [&](int i, const char* address)
-                  PAPILIO_INLINE { x[i] = math::read_goldilocks(address, Type(form.shape.source.type), 0); });
+template <class Form, class Now, class Constants, class Word, int Points>
+PAPILIO_KERNEL void load_words(const Form& form, const Now& now, const PassArguments& arguments,
+                               const Constants& constants, Place place, Word (&x)[Points]) {
+  visit_lines<Points>(form, now, arguments, arguments.in, form.shape.source.reversed, place,
+                      [&](int i, const char* address) PAPILIO_INLINE {
+                        if constexpr (sizeof(Word) > 8) {
+                          x[i] = *reinterpret_cast<const Word*>(address);
+                        } else {
+                          x[i] = math::read_word<Word>(constants.modulus, address, Type(form.shape.source.type), 0);
+                        }
+                      });
 }
 
 template <class Form, class Now, class Real>
@@ -100,20 +110,19 @@ PAPILIO_KERNEL void load_stage(const Form& form, const Now& now, const PassArgum
                       math::read_as<Real>(address, Type(form.shape.source.type), 0);
                 });
   } else {
-    visit_lines(form, now, arguments, arguments.in, false, place,
+    visit_lines<thread_points>(form, now, arguments, arguments.in, false, place,
                 [&](int i, const char* address)
                     PAPILIO_INLINE { x[i] = *reinterpret_cast<const math::Complex<Real>*>(address); });
   }
 }
 
-template <class Form, class Now>
-PAPILIO_KERNEL void store_stage(const Form& form, const Now& now, const PassArguments& arguments, Place place,
-                                const u64 (&x)[thread_points]) {
-  visit_lines(form, now, arguments, arguments.out, now.phase.reversed_bits > 0, place,
-              [&](int i, char* address) PAPILIO_INLINE {
-                *reinterpret_cast<u64*>(address) =
-                    form.shape.canonical ? math::GoldilocksWords{}.canonical(x[i]) : x[i];
-              });
+template <class Form, class Now, class Ring, class Word, int Points>
+PAPILIO_KERNEL void store_words(const Form& form, const Now& now, const PassArguments& arguments, const Ring& ring,
+                                Place place, const Word (&x)[Points]) {
+  visit_lines<Points>(form, now, arguments, arguments.out, form.shape.sink.reversed, place,
+                      [&](int i, char* address) PAPILIO_INLINE {
+                        *reinterpret_cast<Word*>(address) = form.shape.canonical ? ring.canonical(x[i]) : x[i];
+                      });
 }
 
 template <class Form, class Now, class Real>
@@ -130,7 +139,7 @@ PAPILIO_KERNEL void store_stage(const Form& form, const Now& now, const PassArgu
     Form::template repeat<thread_points>([&](int i) PAPILIO_INLINE { sum += x[i].re + x[i].im; });
     if (!math::is_finite(sum)) kernel::atomic_store<kernel::MemoryOrder::relaxed>(arguments.spoilt, 1);
   } else {
-    visit_lines(form, now, arguments, arguments.out, false, place, [&](int i, char* address) PAPILIO_INLINE {
+    visit_lines<thread_points>(form, now, arguments, arguments.out, false, place, [&](int i, char* address) PAPILIO_INLINE {
       *reinterpret_cast<math::Complex<Real>*>(address) = x[i];
     });
   }

@@ -70,7 +70,7 @@ class TileProgram final : public recipe::ConvolutionProgram {
     const std::vector<recipe::Pass>& passes = convolution.network.passes;
     const auto add = [&](std::vector<PassLaunch>& launches, std::size_t index, int action, Type source_type) {
       const auto end = [&](bool used, Type type) {
-        return index == 0 && used ? gpu::End{1, static_cast<int>(type)} : gpu::End{};
+        return index == 0 && used ? gpu::End{1, static_cast<int>(type), 0} : gpu::End{};
       };
       launches.emplace_back(
           convolution.network, passes[index], tables_,

@@ -49,6 +49,7 @@ class Driver : public detail::Backend {
 
   void copy(const void* from, void* to, i64 element_bytes, const Walk& walk, Stream stream) const override;
   [[nodiscard]] std::unique_ptr<recipe::NttProgram> prepare(const recipe::Ntt& ntt) const override;
+  [[nodiscard]] std::unique_ptr<recipe::CellProgram> prepare(const recipe::Cellwise& cells) const override;
   [[nodiscard]] std::unique_ptr<recipe::ConvolutionProgram> prepare(
       const recipe::Convolution& convolution) const override;
   [[nodiscard]] std::unique_ptr<recipe::FftProgram> prepare(const recipe::Fft& fft) const override;

@@ -4,25 +4,33 @@
 namespace papilio::launch {
 namespace {
 
-constexpr i64 point_bytes = sizeof(u64);
-
 class NttProgram final : public recipe::NttProgram {
  public:
   NttProgram(const Driver& driver, const recipe::Ntt& ntt)
-      : driver_(driver), ntt_(ntt), tables_(driver, ntt.network) {
+      : driver_(driver),
+        ntt_(ntt),
+        point_bytes_(recipe::point_bytes(ntt.network.ring)),
+        tables_(driver, ntt.network, ntt.columns > 1) {
     const std::vector<recipe::Pass>& passes = ntt.network.passes;
+    const Type native = point_bytes_ == 4 ? Type::uint32 : Type::uint64;
     for (std::size_t index = 0; index < passes.size(); ++index) {
+      const bool first = index == 0;
       const bool last = index + 1 == passes.size();
-      launches_.emplace_back(ntt.network, passes[ntt.merges ? passes.size() - 1 - index : index], tables_,
-                             Role{.action = ntt.merges ? gpu::Action::merge : gpu::Action::split,
-                                  .source = {0, static_cast<int>(index == 0 ? ntt.input_type : Type::uint64)},
-                                  .canonical = last,
-                                  .reverses = last && ntt.reverses});
+      launches_.emplace_back(
+          ntt.network, passes[ntt.merges ? passes.size() - 1 - index : index], tables_,
+          Role{.action = ntt.merges ? gpu::Action::merge : gpu::Action::split,
+               .source = {0, static_cast<int>(first ? ntt.input_type : native), first && ntt.reverses_input ? 1 : 0},
+               .sink = {0, 0, last && ntt.reverses_output ? 1 : 0},
+               .admits = first,
+               .canonical = last,
+               .grouped = ntt.grouped,
+               .columns = ntt.columns});
     }
     // Only the innermost two passes are chained.
     if (passes.size() > 1 && passes[passes.size() - 2].chained) {
       chain_start_ = ntt.merges ? 0 : passes.size() - 2;
-      chain_.emplace(launches_[chain_start_], launches_[chain_start_ + 1]);
+      chain_.emplace(launches_[chain_start_], launches_[chain_start_ + 1],
+                     ntt.network.steps[passes[passes.size() - 2].first].blocks);
     }
     std::vector<Kernel*> kernels;
     for (std::size_t index = 0; index < launches_.size(); index += starts_chain(index) ? 2 : 1) {
@@ -39,38 +47,40 @@ class NttProgram final : public recipe::NttProgram {
   }
 
   void run(const recipe::Lines& lines, const recipe::Run& run) const override {
-    const Strided in{lines.in, static_cast<i64>(size_of(ntt_.input_type)), lines.items.from_stride,
-                     lines.points.from_stride};
-    const Strided out{lines.out, point_bytes, lines.items.to_stride, lines.points.to_stride};
-    const Strided between =
-        copy_bytes() > 0 ? Strided{run.workspace, point_bytes, ntt_.network.points, 1} : out;
+    const i64 items = lines.items.extent;
+    const i64 groups = lines.groups.extent;
+    const i64 points = ntt_.network.points;
+    const Strided in{lines.in, ntt_.input_bytes(), lines.items.from_stride, lines.points.from_stride,
+                     lines.groups.from_stride, points / ntt_.copies};
+    const Strided out{lines.out, point_bytes_, lines.items.to_stride, lines.points.to_stride, lines.groups.to_stride};
+    const bool by_rows = ntt_.columns > 1;
+    const Strided copy{run.workspace, point_bytes_, by_rows ? 1 : points, by_rows ? items : 1, items * points};
+    const Strided& between = ntt_.uses_copy ? copy : out;
     bool backwards = false;
     const auto arguments = [&](std::size_t index) {
-      gpu::PassArguments made = launches_[index].arguments(lines.items.extent, index == 0 ? in : between,
-                                                           index + 1 == launches_.size() ? out : between);
-      if (backwards) made.last_tile = static_cast<gpu::u32>(launches_[index].tiles(lines.items.extent) - 1);
+      gpu::PassArguments made =
+          launches_[index].arguments(items, index == 0 ? in : between, index + 1 == launches_.size() ? out : between);
+      if (backwards) made.last_tile = static_cast<gpu::u32>(groups * made.group_tiles - 1);
       return made;
     };
     for (std::size_t index = 0; index < launches_.size(); ++index, backwards = !backwards) {
       if (starts_chain(index)) {
-        chain_->run(driver_, {arguments(index), arguments(index + 1)}, run.workspace + copy_bytes(),
+        chain_->run(driver_, {arguments(index), arguments(index + 1)}, groups, run.workspace + copy_bytes(),
                     run.stream);
         ++index;
       } else {
-        launches_[index].run(driver_, arguments(index), run.stream);
+        launches_[index].run(driver_, arguments(index), run.stream, groups);
       }
     }
   }
 
  private:
-  /// A last pass that reverses writes to the tiles of other blocks, so it cannot work in place.
-  [[nodiscard]] i64 copy_bytes() const {
-    return ntt_.reverses && launches_.size() > 1 ? ntt_.batch * ntt_.network.points * point_bytes : 0;
-  }
+  [[nodiscard]] i64 copy_bytes() const { return ntt_.uses_copy ? ntt_.batch * ntt_.network.points * point_bytes_ : 0; }
   [[nodiscard]] bool starts_chain(std::size_t index) const { return chain_ && index == chain_start_; }
 
   const Driver& driver_;
   recipe::Ntt ntt_;
+  i64 point_bytes_;
   Tables tables_;
   std::vector<PassLaunch> launches_;
   std::optional<ChainLaunch> chain_;

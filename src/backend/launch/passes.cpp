@@ -3,57 +3,47 @@
 
 #include <algorithm>
 
-#include "recipe/twiddles.hpp"
-
 namespace papilio::launch {
 namespace {
 
 using gpu::Action;
 
-/// Threads that lie side by side in a step of at least this stride share their block of it.
-constexpr i64 half_warp = 16;
-/// A global access is contiguous enough where neighbouring threads cover this many bytes.
+/// A global access is contiguous enough where neighbouring threads cover this many bytes, or points.
 constexpr i64 line_bytes = 128;
+constexpr i64 line_points = 16;
 /// Bytes of points that a multiprocessor's registers hold, with as much again to work in.
 constexpr i64 resident_bytes = 128 << 10;
 
-int table_lanes(const recipe::Step& step) { return step.stride < half_warp ? half_warp : 1; }
+int tune(const char* name, int value) { const char* text = std::getenv(name); return text ? std::atoi(text) : value; }
 
-gpu::Phase move_phase(int reversed_bits = 0) {
-  return {Action::move, gpu::warp_bits, gpu::thread_bits, 0, 0, 0, reversed_bits, 0};
+gpu::Phase move_phase(int thread_bits, int reversed_bits = 0) {
+  return {thread_bits, Action::move, gpu::warp_bits, thread_bits, 0, 0, 0, reversed_bits, 0};
 }
 
-/// Whether each warp works on its own 512 neighbouring points.
+template <class Functor>
+Functor functor_of(const PassLaunch& launch, const gpu::PassArguments& arguments) {
+  Functor functor{};
+  functor.arguments = arguments;
+  const std::span<const std::byte> constants = launch.tables().constants();
+  std::ranges::copy(constants, reinterpret_cast<std::byte*>(&functor.constants));
+  return functor;
+}
+
+/// Whether each warp works on neighbouring points of its own.
 bool stays_in_warp(const gpu::Phase& phase) {
-  return std::max(phase.position + phase.bits, phase.reversed_bits) <= gpu::warp_bits + gpu::thread_bits;
+  return std::max(phase.position + phase.bits, phase.reversed_bits) <= gpu::warp_bits + phase.thread_bits;
 }
 
 }  // namespace
 
-Tables::Tables(const Driver& driver, const recipe::Network& network) {
-  std::vector<std::byte> bytes;
-  std::vector<recipe::TwiddleTable> tables;
-  tables.reserve(network.steps.size());
-  for (std::size_t index = 0; index < network.steps.size(); ++index) {
-    tables.push_back(
-        recipe::add_twiddles(network, index, {.lanes = table_lanes(network.steps[index])}, bytes));
-  }
-  if (bytes.empty()) return;
-  steps_.reserve(tables.size());
-  memory_ = Uploaded(driver, bytes);
-  const std::byte* const base = memory_.data();
-  for (std::size_t index = 0; index < tables.size(); ++index) {
-    const recipe::Step& step = network.steps[index];
-    const recipe::TwiddleTable& table = tables[index];
-    steps_.push_back({base + table.low, table.low_blocks == step.blocks ? nullptr : base + table.high,
-                      log2_down(step.stride * step.radix), static_cast<gpu::u32>(step.blocks - 1),
-                      log2_down(table.low_blocks)});
-  }
-}
-
 PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass, const Tables& tables,
                        const Role& role)
-    : kernel{static_cast<gpu::Kind>(network.ring)} {
+    : kernel{static_cast<gpu::Kind>(network.ring)}, tables_(&tables) {
+  const i64 point_bytes = recipe::point_bytes(network.ring);
+  const int thread_bits = recipe::Machine::thread_bits_for(point_bytes);
+  column_unit_ = std::min(role.columns & -role.columns, power_of_two(thread_bits));
+  const bool in_columns = role.columns > 1;
+  const bool reverses = role.source.reversed != 0 || role.sink.reversed != 0;
   gpu::PassShape& shape = form_.shape;
   const int length_bits = log2_down(network.length_of(pass));
   const int width_bits = log2_down(pass.width);
@@ -61,10 +51,13 @@ PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass,
   const int point_bits = log2_down(network.points);
   shape.tile_bits = length_bits + width_bits;
   arguments_.point_bits = point_bits;
-  if (stride_bits > 0) {  // The transforms are neighbouring columns.
+  arguments_.rests = static_cast<gpu::u32>(network.points >> length_bits);
+  arguments_.tables = tables.data();
+  arguments_.table_stride = tables.stride();
+  if (stride_bits > 0 || in_columns) {  // The transforms are neighbouring columns.
     shape.low_bits = width_bits;
     arguments_.high_position = stride_bits;
-  } else if (role.reverses && point_bits > shape.tile_bits) {  // Rows whose reversals are neighbours.
+  } else if (reverses && point_bits > shape.tile_bits) {  // Rows whose reversals are neighbours.
     shape.low_bits = length_bits;
     arguments_.high_position = point_bits - width_bits;
   } else {
@@ -75,7 +68,11 @@ PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass,
     ++shape.row_bits;
   }
   shape.turn = network.turn();
-  shape.partial = point_bits < shape.tile_bits ? 1 : 0;
+  shape.partial = point_bits < shape.tile_bits && !in_columns ? 1 : 0;
+  shape.in_columns = in_columns ? 1 : 0;
+  shape.grouped = role.grouped ? 1 : 0;
+  shape.many_primes = network.primes.size() > 1 ? 1 : 0;
+  shape.admits = role.admits ? 1 : 0;
   shape.canonical = role.canonical ? 1 : 0;
   shape.source = role.source;
   shape.sink = role.sink;
@@ -95,36 +92,38 @@ PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass,
       entries.push_back({Action::merge, step});
   }
 
-  const i64 point_bytes = recipe::point_bytes(network.ring);
   const auto position_of = [&](const Entry& entry) {
-    return log2_down(network.steps[entry.step].stride) - stride_bits + (stride_bits > 0 ? width_bits : 0);
+    return log2_down(network.steps[entry.step].stride) - stride_bits + (stride_bits > 0 || in_columns ? width_bits : 0);
   };
-  const auto is_scattered = [&](const Entry& entry) {
-    return (point_bytes << position_of(entry)) < line_bytes;
+  // In a matrix, neighbouring threads have neighbouring columns, whatever the order of the rows.
+  const auto add_move = [&](const gpu::End& end, const Entry& entry) {
+    if (in_columns) return;
+    if (end.reversed != 0) {
+      add_phase(move_phase(thread_bits, std::min(point_bits, shape.tile_bits)));
+    } else if (power_of_two(position_of(entry)) < std::min(line_points, line_bytes / point_bytes)) {
+      add_phase(move_phase(thread_bits));
+    }
   };
-  if (entries.empty() || is_scattered(entries.front())) add_phase(move_phase());
+  add_move(role.source, entries.front());
   for (const Entry& entry : entries) {
     const recipe::Step& step = network.steps[entry.step];
-    const int lanes = table_lanes(step);
-    const bool shares = power_of_two(position_of(entry)) >= half_warp;
+    const i64 neighbours = in_columns ? step.stride * column_unit_ : step.stride;
+    const bool shares = position_of(entry) >= thread_bits && neighbours >= power_of_two(thread_bits) &&
+                        (!in_columns || network.stride_of(pass) * column_unit_ >= std::min(pass.width, power_of_two(thread_bits)));
     const int table = tables[entry.step].high == nullptr ? gpu::Table::whole
                       : shares                           ? gpu::Table::shared_product
                                                          : gpu::Table::product;
-    add_phase({entry.action, position_of(entry), log2_down(step.radix), static_cast<int>(step.twiddled),
-               table, lanes, 0, 0},
+    add_phase({thread_bits, entry.action, position_of(entry), log2_down(step.radix), static_cast<int>(step.twiddled),
+               table, tables.lanes(entry.step), 0, 0},
               tables[entry.step]);
   }
-  if (role.reverses) {
-    add_phase(move_phase(std::min(point_bits, shape.tile_bits)));
-  } else if (!entries.empty() && role.action != Action::spectrum && is_scattered(entries.back())) {
-    add_phase(move_phase());
-  }
+  if (role.action != Action::spectrum) add_move(role.sink, entries.back());
 
-  kernel.threads = 1 << (shape.tile_bits - gpu::thread_bits);
-  kernel.resident =
-      static_cast<int>(std::clamp<i64>(resident_bytes / (point_bytes << shape.tile_bits), 1, 16));
-  kernel.shared_bytes =
-      shape.phase_count > 1 ? static_cast<int>(gpu::padded(1 << shape.tile_bits) * point_bytes) : 0;
+  kernel.threads = 1 << (shape.tile_bits - thread_bits);
+  const i64 resident = network.ring == recipe::Ring::word31 ? tune("T_RES31", 96) << 10 : network.ring > recipe::Ring::word31 ? tune("T_RES", 128) << 10 : resident_bytes;
+  kernel.resident = static_cast<int>(std::clamp<i64>(resident / (point_bytes << shape.tile_bits), 1, 16));
+  const int bytes = static_cast<int>(point_bytes);
+  kernel.shared_bytes = shape.phase_count > 1 ? gpu::padded(1 << shape.tile_bits, bytes) * bytes : 0;
   kernel.constants = constants_of(shape);
 }
 
@@ -142,21 +141,26 @@ i64 PassLaunch::flat_offset(const gpu::Phase& phase, int bit) const {
 }
 
 gpu::PassArguments PassLaunch::arguments(i64 transforms, const Strided& in, const Strided& out) const {
-  const auto lines = [&](const Strided& from, const gpu::Phase& phase) {
+  const gpu::PassShape& shape = form_.shape;
+  const i64 points = power_of_two(arguments_.point_bits);
+  const auto lines = [&](const Strided& from, const gpu::End& end, const gpu::Phase& phase) {
     gpu::Lines lines{static_cast<char*>(const_cast<void*>(from.data)),
                      from.item_stride * from.element_bytes,
                      from.point_stride * from.element_bytes,
+                     from.group_stride * from.element_bytes,
+                     (from.period > 0 ? from.period : points) - 1,
                      {}};
-    for (int bit = 0; bit < gpu::thread_bits; ++bit) {
-      lines.offsets[bit] =
-          gpu::offset_of(lines, arguments_.point_bits, flat_offset(phase, bit), phase.reversed_bits > 0);
-    }
+    for (int bit = 0; bit < phase.thread_bits; ++bit)
+      lines.offsets[bit] = gpu::offset_of(lines, arguments_.point_bits, flat_offset(phase, bit), end.reversed != 0);
     return lines;
   };
   gpu::PassArguments arguments = arguments_;
-  arguments.total_points = transforms << arguments.point_bits;
-  arguments.in = lines(in, end_phase(false));
-  arguments.out = lines(out, end_phase(true));
+  arguments.total_points = transforms * points;
+  const i64 columns = round_up(transforms, column_unit_);
+  arguments.columns = static_cast<gpu::u32>(columns);
+  arguments.group_tiles = static_cast<gpu::u32>(divide_up(columns * points, power_of_two(shape.tile_bits)));
+  arguments.in = lines(in, shape.source, end_phase(false));
+  arguments.out = lines(out, shape.sink, end_phase(true));
   return arguments;
 }
 
@@ -171,7 +175,7 @@ void PassLaunch::add_images(gpu::PassArguments& arguments, const gpu::Tiles& til
       image.origin[axis] = from.origin[axis];
       image.first[axis] = static_cast<int>(from.first[axis]);
     }
-    for (int bit = 0; bit < gpu::thread_bits; ++bit) {
+    for (int bit = 0; bit < phase.thread_bits; ++bit) {
       const i64 point = flat_offset(phase, bit);
       image.offsets[bit] =
           (point >> tiles.column_bits) * image.stride[0] + (point & (tiles.extent[1] - 1)) * image.stride[1];
@@ -184,36 +188,33 @@ void PassLaunch::add_images(gpu::PassArguments& arguments, const gpu::Tiles& til
   arguments.result = image(result, end_phase(true));
 }
 
-void PassLaunch::run(const Driver& driver, const gpu::PassArguments& arguments, Stream stream) const {
+void PassLaunch::run(const Driver& driver, const gpu::PassArguments& arguments, Stream stream, i64 groups) const {
   math::static_for<int(gpu::Kind::float_sums)>([&](auto kind) {
     if (int(kernel.kind) != kind) return;
-    const gpu::Kernel<decltype(kind)::value> functor{arguments, {}, form_};
-    driver.launch(kernel, divide_up(arguments.total_points, power_of_two(form_.shape.tile_bits)), &functor,
-                  stream);
+    auto functor = functor_of<gpu::Kernel<decltype(kind)::value>>(*this, arguments);
+    functor.form = form_;
+    driver.launch(kernel, groups * arguments.group_tiles, &functor, stream);
   });
 }
 
-ChainLaunch::ChainLaunch(const PassLaunch& first, const PassLaunch& second)
-    : kernel(first.kernel),
-      first_(&first),
-      group_tiles_(std::max(first.group_tiles(), second.group_tiles())) {
+ChainLaunch::ChainLaunch(const PassLaunch& first, const PassLaunch& second, i64 runs)
+    : kernel(first.kernel), launches_{&first, &second}, runs_(runs) {
   kernel.chained = second.kernel.constants;
   kernel.shared_bytes = std::max(kernel.shared_bytes, second.kernel.shared_bytes);
 }
 
-i64 ChainLaunch::counter_bytes(i64 transforms) const {
-  return (1 + first_->tiles(transforms) / group_tiles_) * i64{sizeof(gpu::u32)};
-}
-
-void ChainLaunch::run(const Driver& driver, const std::array<gpu::PassArguments, 2>& arguments,
+void ChainLaunch::run(const Driver& driver, const std::array<gpu::PassArguments, 2>& arguments, i64 groups,
                       std::byte* counters, Stream stream) const {
-  const i64 tiles = first_->tiles(arguments[0].total_points >> arguments[0].point_bits);
-  const auto each = static_cast<gpu::u32>(group_tiles_);
-  const gpu::Relay relay = start_relay(driver, counters, tiles / group_tiles_, {each, each}, stream);
+  // The columns of a matrix go through a run together.
+  const gpu::PassArguments& first = arguments[0];
+  const i64 runs = runs_ * (launches_[0]->in_columns() ? 1 : first.total_points >> first.point_bits);
+  const auto each = static_cast<gpu::u32>(first.group_tiles / runs);
+  const gpu::Relay relay = start_relay(driver, counters, groups * runs, {each, each}, stream);
   math::static_for<int(gpu::Kind::float_sums)>([&](auto kind) {
     if (int(kernel.kind) != kind) return;
     using Link = gpu::Kernel<decltype(kind)::value, gpu::Fixed<>>;
-    const gpu::Chain<Link, Link> functor{relay, {arguments[0], {}, {}}, {arguments[1], {}, {}}};
+    const gpu::Chain<Link, Link> functor{relay, functor_of<Link>(*launches_[0], arguments[0]),
+                                         functor_of<Link>(*launches_[1], arguments[1])};
     driver.launch(kernel, relay.blocks(), &functor, stream);
   });
 }

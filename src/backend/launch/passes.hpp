@@ -4,22 +4,9 @@
 #include <array>
 #include <vector>
 
-#include "backend/launch/driver.hpp"
+#include "backend/launch/tables.hpp"
 
 namespace papilio::launch {
-
-/// A network's twiddles, on a device.
-class Tables {
- public:
-  Tables(const Driver& driver, const recipe::Network& network);
-
-  const gpu::Twiddles& operator[](std::size_t step) const { return steps_[step]; }
-  [[nodiscard]] i64 bytes() const { return memory_.bytes(); }
-
- private:
-  Uploaded memory_;
-  std::vector<gpu::Twiddles> steps_;
-};
 
 /// What a launch does with the steps of a pass.
 struct Role {
@@ -27,9 +14,13 @@ struct Role {
   int action;
   gpu::End source{};
   gpu::End sink{};
-  /// For a field: the sink gets the finished result; and it gets it bit-reversed.
+  /// For a field: see gpu::PassShape.
+  bool admits = false;
   bool canonical = false;
-  bool reverses = false;
+  bool grouped = false;
+  /// Above 1, the lines are the columns of a matrix. A run has a multiple of any power of two that divides this,
+  /// or is padded to one.
+  i64 columns = 1;
   /// For an image: log2 of the points in a row of a tile.
   int column_bits = 0;
 };
@@ -40,6 +31,9 @@ struct Strided {
   i64 element_bytes;
   i64 item_stride;
   i64 point_stride;
+  i64 group_stride = 0;
+  /// If not 0, a line has only this many elements, which repeat.
+  i64 period = 0;
 };
 
 /// Cell 0 of tile 0 is the grid's cell `origin`, and a tile's cells before `first` are absent.
@@ -57,19 +51,14 @@ class PassLaunch {
   /// To be loaded before the first run.
   Kernel kernel;
 
-  /// Arguments for a flat array of this many transforms.
+  /// Arguments for flat arrays of this many transforms each.
   [[nodiscard]] gpu::PassArguments arguments(i64 transforms, const Strided& in, const Strided& out) const;
   void add_images(gpu::PassArguments& arguments, const gpu::Tiles& tiles, const Tiled& signal,
                   const Tiled& result) const;
-  void run(const Driver& driver, const gpu::PassArguments& arguments, Stream stream) const;
+  void run(const Driver& driver, const gpu::PassArguments& arguments, Stream stream, i64 groups = 1) const;
 
-  [[nodiscard]] i64 tiles(i64 transforms) const {
-    return divide_up(transforms << arguments_.point_bits, power_of_two(form_.shape.tile_bits));
-  }
-  /// Each run of this many tiles covers a run of the flat array.
-  [[nodiscard]] i64 group_tiles() const {
-    return power_of_two(arguments_.high_position - form_.shape.low_bits);
-  }
+  [[nodiscard]] bool in_columns() const { return form_.shape.in_columns != 0; }
+  [[nodiscard]] const Tables& tables() const { return *tables_; }
 
  private:
   void add_phase(gpu::Phase phase, const gpu::Twiddles& twiddles = {});
@@ -79,6 +68,9 @@ class PassLaunch {
   /// What this bit of the number of a thread's point adds to the flat index.
   [[nodiscard]] i64 flat_offset(const gpu::Phase& phase, int bit) const;
 
+  const Tables* tables_;
+  /// The columns of a run are padded to a multiple of this.
+  i64 column_unit_;
   gpu::Variable form_{};
   gpu::PassArguments arguments_{};
 };
@@ -86,17 +78,19 @@ class PassLaunch {
 /// Two passes with tiles of one size, in one launch. They must outlive it.
 class ChainLaunch {
  public:
-  ChainLaunch(const PassLaunch& first, const PassLaunch& second);
+  /// They hand over runs of points, of which a transform has `runs`.
+  ChainLaunch(const PassLaunch& first, const PassLaunch& second, i64 runs);
 
   Kernel kernel;
 
-  [[nodiscard]] i64 counter_bytes(i64 transforms) const;
-  void run(const Driver& driver, const std::array<gpu::PassArguments, 2>& arguments, std::byte* counters,
+  [[nodiscard]] i64 counter_bytes(i64 transforms) const { return (1 + transforms * runs_) * i64{sizeof(gpu::u32)}; }
+  void run(const Driver& driver, const std::array<gpu::PassArguments, 2>& arguments, i64 groups, std::byte* counters,
            Stream stream) const;
 
  private:
-  const PassLaunch* first_;
-  i64 group_tiles_;
+  std::array<const PassLaunch*, 2> launches_;
+  /// In one transform.
+  i64 runs_;
 };
 
 }  // namespace papilio::launch

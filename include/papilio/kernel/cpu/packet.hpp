@@ -165,6 +165,33 @@ struct Packet<T, N> {
     return {detail::hn::MulEven(detail::hn::BitCast(halves, a.lanes), detail::hn::BitCast(halves, b.lanes))};
   }
 
+  /// Each odd lane, in its own place and in the even one before it.
+  PAPILIO_KERNEL Packet odd_twice() const { return {detail::hn::DupOdd(lanes)}; }
+  /// The odd lanes of `even` and of `odd`, by turns.
+  PAPILIO_KERNEL static Packet zip_odds(Packet even, Packet odd) {
+    if constexpr (detail::vector_bytes == 64) {
+      return pick(even, odd, [](int i) { return i % 2 * N + (i | 1); });
+    } else {
+      return {detail::hn::OddEven(odd.lanes, detail::hn::DupOdd(even.lanes))};
+    }
+  }
+  /// x - m where that is not negative, and else x. The difference must fit a signed word.
+  PAPILIO_KERNEL static Packet subtract_unless_less(Packet x, Packet m) {
+    const Packet less = x - m;
+    if constexpr (sizeof(T) == 4 || detail::vector_bytes == 64) {
+      return min(x, less);
+    } else {
+      const detail::hn::RebindToFloat<Tag> signs;
+      const auto cast = [&](Packet a) PAPILIO_INLINE { return detail::hn::BitCast(signs, a.lanes); };
+      return {detail::hn::BitCast(Tag{}, detail::hn::IfNegativeThenElse(cast(less), cast(x), cast(less)))};
+    }
+  }
+
+  /// The lanes of the first or second half of `even` and `odd`, by turns.
+  template <int Half>
+  PAPILIO_KERNEL static Packet zip(Packet even, Packet odd) {
+    return pick(even, odd, [](int i) { return i % 2 * N + (Half * N + i) / 2; });
+  }
   /// The even lanes of `low`, then those of `high`; and likewise the odd ones.
   PAPILIO_KERNEL static Packet evens(Packet low, Packet high) {
     return {detail::hn::ConcatEven(Tag{}, high.lanes, low.lanes)};

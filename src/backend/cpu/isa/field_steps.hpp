@@ -1,7 +1,6 @@
-// Steps of a network on packets of field elements.
+// The routines of a field: steps of a network on packets of its elements, and arithmetic on arrays.
 //
 // A product is dear in a field, so twiddles are made ready once for each block, and not for each packet.
-// A step that can end a transform leaves canonical words: a split of stride 1, or a merge with no twiddles.
 #pragma once
 
 #include "backend/cpu/isa/steps.hpp"
@@ -11,16 +10,66 @@ namespace papilio::cpu::PAPILIO_TARGET {
 /// How far ahead in each row a step asks for memory. Its arithmetic hides the wait.
 inline constexpr int prefetch_bytes = 256;
 
+/// For a ring whose value is one packet.
+template <class FieldRing>
+struct PacketFormat {
+  using Ring = FieldRing;
+  using Value = typename Ring::Value;
+  using Scalar = typename Value::Element;
+  static constexpr int lanes = Value::size;
+
+  PAPILIO_KERNEL static Value load(const Scalar* at) { return kernel::load_unaligned<Value>(at); }
+  PAPILIO_KERNEL static void store(Scalar* at, Value value) { kernel::store_unaligned(at, value); }
+  PAPILIO_KERNEL static Value splat(Scalar x) { return kernel::broadcast<Value>(x); }
+  PAPILIO_KERNEL static void transpose(Value* rows) { kernel::transpose(rows); }
+};
+
+/// A twiddle that serves many packets takes the ring's faster form, if it has one.
+template <class Ring>
+PAPILIO_KERNEL auto ready(const Ring& ring, const typename Ring::Value& entry) {
+  if constexpr (requires { ring.factor_of(entry); }) {
+    return ring.factor_of(entry);
+  } else {
+    return typename Ring::Twiddle(entry);
+  }
+}
+
+/// One butterfly. Row i lies at `rows(i)`, and the output of slot s at `rows(table.places[s])`, as `spectral(s)`.
+template <class Format, int R, bool Merges, class Twiddle, class Row, class Spectral>
+PAPILIO_KERNEL void run_butterfly(const typename Format::Ring& ring, const StepTable& table, Twiddled twiddled,
+                                  Twiddle twiddle, const typename Format::Scalar* from,
+                                  typename Format::Scalar* to, Row rows, Spectral spectral) {
+  using Value = typename Format::Ring::Value;
+  Value x[R];
+  static_for<R>([&](int i) PAPILIO_INLINE { x[i] = Format::load(from + (Merges ? spectral(i) : rows(i))); });
+  if (table.admits) ring.admit(x);
+  const auto load = [&](int i) PAPILIO_INLINE { return x[i]; };
+  const auto store = [&](int i, const Value& value) PAPILIO_INLINE {
+    Format::store(to + (Merges ? rows(i) : spectral(i)), value);
+  };
+  if constexpr (Merges) {
+    math::merge<R>(ring, twiddled, twiddle, load, store);
+  } else {
+    math::split<R>(ring, twiddled, twiddle, load, store);
+  }
+  if (!table.finishes) return;
+  static_for<R>([&](int i) PAPILIO_INLINE { Format::store(to + rows(i), ring.canonical(Format::load(to + rows(i)))); });
+}
+
 template <class Format, int R, bool Merges, bool Twiddles>
 struct FieldStep {
   using Ring = typename Format::Ring;
   using Scalar = typename Format::Scalar;
   using Value = typename Ring::Value;
+  using Ready = decltype(ready(*static_cast<const Ring*>(nullptr), Value{}));
   static constexpr int lanes = Format::lanes;
 
   /// The stride is a whole number of packets.
-  static void run(const StepTable& table, const Blocks& blocks) {
-    const Ring ring;
+  static void run(const StepTable& given, const Blocks& blocks) {
+    // Copies, so that no store can change them.
+    const StepTable table = given;
+    const auto constants = *static_cast<const typename Ring::Constants*>(table.constants);
+    const Ring ring(constants);
     const i64 stride = blocks.stride;
     const i64 width = blocks.width;
     const i64 period = Twiddles && table.carried != nullptr ? field_leaf : lanes;
@@ -35,26 +84,16 @@ struct FieldStep {
     BlockCounter block(table, Twiddles ? blocks.first : 0);
     for (i64 left = blocks.count; left > 0; --left, from += R * stride, to += R * stride) {
       for (i64 phase = 0; phase < period; phase += lanes) {
-        typename Ring::Twiddle twiddles[R];
-        if constexpr (Twiddles) make_ready(table, block, phase, twiddles);
-        const auto twiddle = [&](auto i) PAPILIO_INLINE { return twiddles[i]; };
+        Ready twiddles[R];
+        if constexpr (Twiddles) make_ready(ring, table, block, phase, twiddles);
         for (i64 column = phase; column < width; column += period) {
-          const auto load = [&](i64 row) PAPILIO_INLINE {
-            __builtin_prefetch(reinterpret_cast<const char*>(from + row + column) + prefetch_bytes, 0, 2);
-            return Format::load(from + row + column);
-          };
-          if constexpr (Merges) {
-            math::merge<R>(
-                ring, twiddled, twiddle, [&](auto slot) PAPILIO_INLINE { return load(spectral[slot]); },
-                [&](auto i, Value value) PAPILIO_INLINE {
-                  Format::store(to + i * stride + column, Twiddles ? value : ring.canonical(value));
-                });
-          } else {
-            math::split<R>(
-                ring, twiddled, twiddle, [&](auto i) PAPILIO_INLINE { return load(i * stride); },
-                [&](auto slot, Value value)
-                    PAPILIO_INLINE { Format::store(to + spectral[slot] + column, value); });
-          }
+          static_for<R>([&](int i) PAPILIO_INLINE {
+            __builtin_prefetch(reinterpret_cast<const char*>(from + i * stride + column) + prefetch_bytes, 0, 2);
+          });
+          run_butterfly<Format, R, Merges>(
+              ring, table, twiddled, [&](int i) PAPILIO_INLINE -> const Ready& { return twiddles[i]; }, from + column,
+              to + column, [&](int i) PAPILIO_INLINE { return i * stride; },
+              [&](int slot) PAPILIO_INLINE { return spectral[slot]; });
         }
       }
       block.advance(table, 1);
@@ -62,48 +101,127 @@ struct FieldStep {
   }
 
  private:
+  static constexpr int row_size = R > lanes ? R : lanes;
+
   /// The twiddles of a block, for the packets that start at column `phase` of a leaf.
-  PAPILIO_KERNEL static void make_ready(const StepTable& table, const BlockCounter& block, i64 phase,
-                                        typename Ring::Twiddle (&twiddles)[R]) {
+  PAPILIO_KERNEL static void make_ready(const Ring& ring, const StepTable& table, const BlockCounter& block,
+                                        i64 phase, Ready (&twiddles)[R]) {
     const Scalar* row = static_cast<const Scalar*>(table.low) + block.low * R;
-    Scalar products[R];
+    Scalar products[row_size];
     if (table.high != nullptr) {
       const Scalar* high = static_cast<const Scalar*>(table.high) + block.high * R;
-      for (int i = 0; i < R; i += lanes) {
-        const Value product = Ring{}.product(kernel::load_partial<Value>(row + i, R - i),
-                                             kernel::load_partial<Value>(high + i, R - i));
-        kernel::store_partial(products + i, product, R - i);
-      }
+      for (int i = 0; i < R; i += lanes)
+        Format::store(products + i, ring.combine(Format::load(row + i), Format::load(high + i)));
       row = products;
     }
-    if (table.carried == nullptr) {
-      static_for<R>([&](auto i) PAPILIO_INLINE { twiddles[i] = Format::splat(row[i]); });
-      return;
+    if (table.carried != nullptr) {
+      const i64 number = block.high * table.low_blocks + block.low;
+      const Value factors = Format::load(static_cast<const Scalar*>(table.carried) + number * field_leaf + phase);
+      for (int i = 0; i < R; ++i) twiddles[i] = ready(ring, ring.combine(Format::splat(row[i]), factors));
+    } else if constexpr (requires { twiddles[0].quotient; }) {
+      Scalar values[row_size];
+      Scalar quotients[row_size];
+      for (int i = 0; i < R; i += lanes) {
+        const Ready factors = ring.factor_of(Format::load(row + i));
+        Format::store(values + i, factors.value);
+        Format::store(quotients + i, factors.quotient);
+      }
+      static_for<R>([&](int i) PAPILIO_INLINE { twiddles[i] = {Format::splat(values[i]), Format::splat(quotients[i])}; });
+    } else {
+      static_for<R>([&](int i) PAPILIO_INLINE { twiddles[i] = Format::splat(row[i]); });
     }
-    const i64 number = block.high * table.low_blocks + block.low;
-    const Value factors =
-        Format::load(static_cast<const Scalar*>(table.carried) + number * field_leaf + phase);
-    for (int i = 0; i < R; ++i) twiddles[i] = Ring{}.product(Format::splat(row[i]), factors);
   }
 };
 
+/// The last step gives each lane a block of its own. `lanes` blocks are the rows of a matrix, whose squares are
+/// transposed where they lie, so any number of items may share a point.
 template <class Format, bool Merges>
-void leaf(const StepTable& table, const Blocks& blocks) {
-  using Value = typename Format::Ring::Value;
-  const typename Format::Ring ring;
+void leaf(const StepTable& given, const Blocks& blocks) {
+  using Ring = typename Format::Ring;
+  using Scalar = typename Format::Scalar;
+  using Value = typename Ring::Value;
+  constexpr int lanes = Format::lanes;
+  const StepTable table = given;
+  const auto constants = *static_cast<const typename Ring::Constants*>(table.constants);
+  const Ring ring(constants);
   const Twiddled twiddled = table.twiddled == Twiddled::all ? Twiddled::all : Twiddled::rest;
-  for_each_leaf<Format, field_leaf>(table, blocks, [&](auto& x, auto twiddle, i64 /*offset*/) PAPILIO_INLINE {
-    if constexpr (Merges) {
-      math::merge<field_leaf>(
-          ring, twiddled, twiddle, [&](auto slot) PAPILIO_INLINE { return x[table.places[slot]]; },
-          [&](auto i, Value value) PAPILIO_INLINE { x[i] = value; });
-    } else {
-      math::split<field_leaf>(
-          ring, twiddled, twiddle, [&](auto i) PAPILIO_INLINE { return x[i]; },
-          [&](auto slot, Value value) PAPILIO_INLINE { x[table.places[slot]] = ring.canonical(value); });
+  const i64 items = blocks.stride;
+  const i64 pitch = field_leaf * items;
+
+  const auto transpose_all = [&](Scalar* data) PAPILIO_INLINE {
+    for (Scalar* square = data; square < data + pitch; square += lanes) {
+      Value x[lanes];
+      static_for<lanes>([&](int i) PAPILIO_INLINE { x[i] = Format::load(square + i * pitch); });
+      Format::transpose(x);
+      static_for<lanes>([&](int i) PAPILIO_INLINE { Format::store(square + i * pitch, x[i]); });
     }
-    return true;
-  });
+  };
+  i64 rows[field_leaf];
+  i64 spectral[field_leaf];
+  const auto find_rows = [&](i64 item) {
+    for (int i = 0; i < field_leaf; ++i) {
+      const i64 cell = i * items + item;
+      rows[i] = (cell & (lanes - 1)) * pitch + (cell & -lanes);
+    }
+    for (int slot = 0; slot < field_leaf; ++slot) spectral[slot] = rows[table.places[slot]];
+  };
+  find_rows(0);
+
+  BlockCounter block(table, blocks.first);
+  auto* data = static_cast<Scalar*>(blocks.data);
+  for (i64 left = blocks.count; left > 0; left -= lanes, data += lanes * pitch) {
+    const Scalar* row = static_cast<const Scalar*>(table.low) + block.low * field_leaf;
+    Scalar products[field_leaf * lanes];
+    if (table.high != nullptr) {
+      const Scalar* high = static_cast<const Scalar*>(table.high) + block.high * field_leaf;
+      for (int i = 1; i < field_leaf; ++i)
+        Format::store(products + i * lanes, ring.combine(Format::load(row + i * lanes), Format::splat(high[i])));
+      row = products;
+    }
+    block.advance(table, lanes);
+
+    transpose_all(data);
+    for (i64 item = 0; item < items; ++item) {
+      if (items > 1) find_rows(item);
+      run_butterfly<Format, field_leaf, Merges>(
+          ring, table, twiddled, [&](int i) PAPILIO_INLINE { return Format::load(row + i * lanes); }, data, data,
+          [&](int i) PAPILIO_INLINE { return rows[i]; }, [&](int slot) PAPILIO_INLINE { return spectral[slot]; });
+    }
+    transpose_all(data);
+  }
+}
+
+template <class Format>
+void map(math::CellOperation operation, const void* given, const Operands& operands) {
+  using Ring = typename Format::Ring;
+  using Scalar = typename Format::Scalar;
+  using Value = typename Ring::Value;
+  const auto constants = *static_cast<const typename Ring::Constants*>(given);
+  const Ring ring(constants);
+  const auto* const a = static_cast<const Scalar*>(operands.a);
+  const auto* const b = static_cast<const Scalar*>(operands.b);
+  const Scalar zero{};
+  const bool steps = b != nullptr && operands.b_step != 0;
+  const Value fixed = Format::splat(b != nullptr ? *b : zero);
+  for (i64 i = 0, count = operands.count; i < count; i += Format::lanes) {
+    Value x[2] = {Format::load(a + i), steps ? Format::load(b + i) : fixed};
+    ring.admit(x);
+    if (operation == math::CellOperation::multiply) {
+      x[0] = ring.product(x[0], ring.twiddle_of(x[1]));
+    } else {
+      auto sum = ring.lead(ring.lift(x[0]));
+      auto difference = ring.lift(x[1]);
+      ring.template butterfly<2, 0>(sum, difference);
+      x[0] = ring.reduce(operation == math::CellOperation::subtract ? difference : sum);
+    }
+    Format::store(static_cast<Scalar*>(operands.out) + i, ring.canonical(x[0]));
+  }
+}
+
+template <class Format>
+FieldRoutines field_routines() {
+  return {Format::lanes, find_step<FieldStep, Format, 2, 4, 8, 16>, {leaf<Format, false>, leaf<Format, true>},
+          map<Format>};
 }
 
 }  // namespace papilio::cpu::PAPILIO_TARGET

@@ -21,6 +21,12 @@ PAPILIO_KERNEL auto for_type(Type type, Choose choose) {
 ComplexRoutines complex64_routines();
 ComplexRoutines complex128_routines();
 FieldRoutines goldilocks_routines();
+template <class Word, int Room>
+FieldRoutines word_routines();
+FieldRoutines wide_routines();
+FieldRoutines float_routines();
+template <class Word>
+StageRoutines stage_routines();
 SumRoutines sum_routines();
 template <class Real>
 FftChoices fft_routines();

@@ -7,8 +7,20 @@ namespace papilio::cpu::PAPILIO_TARGET {
 static_assert(kernel::native_lanes<float> * 4 == PAPILIO_VECTOR_BYTES);
 
 Routines routines() {
-  return {PAPILIO_ISA_NAME,      PAPILIO_VECTOR_BYTES, complex64_routines(),  complex128_routines(),
-          goldilocks_routines(), sum_routines(),       fft_routines<float>(), fft_routines<double>()};
+  return {.name = PAPILIO_ISA_NAME,
+          .vector_bytes = PAPILIO_VECTOR_BYTES,
+          .complex64 = complex64_routines(),
+          .complex128 = complex128_routines(),
+          .goldilocks = goldilocks_routines(),
+          .word31 = word_routines<math::u32, 2>(),
+          .word60 = word_routines<u64, 16>(),
+          .word62 = word_routines<u64, 4>(),
+          .wide = wide_routines(),
+          .float50 = float_routines(),
+          .stages = {stage_routines<math::u32>(), stage_routines<u64>(), stage_routines<math::WideWord>()},
+          .sums = sum_routines(),
+          .fft64 = fft_routines<float>(),
+          .fft128 = fft_routines<double>()};
 }
 
 }  // namespace papilio::cpu::PAPILIO_TARGET

@@ -1,0 +1,48 @@
+// One direction of a number-theoretic transform, on arrays that are on its device. Plans are made of these.
+#pragma once
+
+#include <future>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "api/cells.hpp"
+#include "ntt/planner.hpp"
+
+namespace papilio {
+
+class Transform {
+ public:
+  Transform(const detail::Backend& backend, const ntt_planner::Problem& problem);
+
+  [[nodiscard]] i64 workspace_bytes() const;
+  [[nodiscard]] i64 table_bytes() const { return program_ ? program_->table_bytes() : cells_->table_bytes(); }
+  [[nodiscard]] std::string describe() const;
+  /// Whether a padded input may be the first points of the output.
+  [[nodiscard]] bool may_read_output() const { return program_ && recipe_.may_read_output; }
+
+  void run(const Elements& in, const Elements& out, const recipe::Run& run) const;
+
+ private:
+  void run_network(const Elements& in, const Elements& out, const recipe::Run& run) const;
+  void run_direct(const Elements& in, const Elements& out, const recipe::Run& run) const;
+  [[nodiscard]] i64 length() const { return problem_.layout.shape()[problem_.axis]; }
+
+  ntt_planner::Problem problem_;
+  recipe::Ntt recipe_;
+  /// A length of 1 and the direct method have cells, and all else a program.
+  std::unique_ptr<recipe::NttProgram> program_;
+  std::optional<Cells> cells_;
+};
+
+/// Starts making a part of a plan. A GPU compiles the kernels of all parts at once.
+template <class Part, class... Arguments>
+std::future<Part> start(const detail::Backend& backend, Arguments... arguments) {
+  return std::async(backend.is_host() ? std::launch::deferred : std::launch::async | std::launch::deferred,
+                    [&backend, arguments...] { return Part(backend, arguments...); });
+}
+
+/// Part `index` of a run that has `count` of about equal length. It reports the progress before it.
+recipe::Run part_of(recipe::Run run, i64 index, i64 count, i64 parts = 1);
+
+}  // namespace papilio

@@ -1,0 +1,103 @@
+// Runs work on cells: dense runs of a field's own words in packets, and the rest one cell at a time.
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+
+#include "backend/cpu/programs.hpp"
+#include "recipe/field_tables.hpp"
+
+namespace papilio::cpu {
+namespace {
+
+using math::CellJob;
+using math::CellOperation;
+using math::CellRun;
+
+/// Rough nanoseconds: of a task, and of one product of words and of wide words.
+constexpr double task_time = 20e3;
+constexpr double word_time = 2;
+constexpr double wide_time = 50;
+
+double products_in_a_cell(const CellJob& job) {
+  switch (job.operation) {
+    case CellOperation::power: return 100;
+    case CellOperation::invert: return 8;
+    case CellOperation::evaluate: return 2 * static_cast<double>(job.present);
+    default: return 1 + job.planes;
+  }
+}
+
+class CellProgram final : public recipe::CellProgram {
+ public:
+  CellProgram(const Processor& processor, const recipe::Cellwise& cells)
+      : team_(processor.team), cells_(cells), routines_(processor.field_routines(cells.field.ring)) {
+    for (const recipe::Prime& prime : cells.field.primes) rings_.push_back(recipe::field_constants(cells.field, prime));
+  }
+
+  [[nodiscard]] bool run(CellJob job, const recipe::Run& run) const override {
+    job.constants = cells_.constants.data();
+    const i64 columns = job.extents[job.rank - 1];
+    i64 rows = 1;
+    for (int axis = 0; axis + 1 < job.rank; ++axis) rows *= job.extents[axis];
+    const double cell_time = products_in_a_cell(job) * (cells_.wide ? wide_time : word_time);
+    const i64 length = std::min(columns, power_of_two(log2_up(static_cast<i64>(task_time / cell_time) + 1)));
+    const i64 runs = divide_up(columns, length);
+    const bool in_packets = fits_packets(job);
+    std::atomic<bool> possible = true;
+    team_.for_each({rows * runs, cell_time * static_cast<double>(length)}, run.progress, [&](i64 task, int /*worker*/) {
+      CellRun cells{task / runs, task % runs * length, std::min(columns, (task % runs + 1) * length), 1};
+      if (in_packets) run_packets(job, cells);
+      if (cells.first == cells.end) return;
+      if (!(cells_.wide ? math::run_cells<math::WideModulus>(job, cells) : math::run_cells<math::WordModulus>(job, cells)))
+        possible = false;
+    });
+    return possible;
+  }
+
+ private:
+  [[nodiscard]] bool fits_packets(const CellJob& job) const {
+    if (rings_.empty() || job.operation > CellOperation::multiply || job.planes > 0 || job.fold > 0) return false;
+    const int last = job.rank - 1;
+    const Type native = recipe::point_bytes(cells_.field.ring) == 4 ? Type::uint32 : Type::uint64;
+    const auto fits = [&](const CellJob::Array& array, i64 least_stride) {
+      return array.type == native && array.wide == cells_.wide && array.strides[last] >= least_stride &&
+             array.strides[last] <= 1;
+    };
+    return fits(job.a, 1) && job.out.strides[last] == 1 && size_of(job.out.type) == size_of(native) && (job.operation == CellOperation::reduce || fits(job.b, 0));
+  }
+
+  /// Leaves in `cells` what it has not done.
+  void run_packets(const CellJob& job, CellRun& cells) const {
+    const math::CellRow row = math::locate_row(job, cells.row);
+    const i64 bytes = recipe::point_bytes(cells_.field.ring);
+    const auto at = [&](const CellJob::Array& array, i64 offset, i64 column) {
+      return static_cast<std::byte*>(array.data) + (offset + column * array.strides[job.rank - 1]) * bytes;
+    };
+    const bool reduces = job.operation == CellOperation::reduce;
+    if (reduces && job.present < cells.end) {
+      const i64 zeros = std::max(cells.first, job.present);
+      std::memset(at(job.out, row.out, zeros), 0, (cells.end - zeros) * bytes);
+      cells.end = zeros;
+    }
+    const i64 count = (cells.end - cells.first) / routines_.lanes * routines_.lanes;
+    if (count == 0) return;
+    routines_.map(job.operation, rings_[row.modulus].data(),
+                  {at(job.a, row.a, cells.first), reduces ? nullptr : at(job.b, row.b, cells.first),
+                   job.b.strides[job.rank - 1], at(job.out, row.out, cells.first), count});
+    cells.first += count;
+  }
+
+  const Team& team_;
+  recipe::Cellwise cells_;
+  const FieldRoutines& routines_;
+  /// The ring's constants for each prime.
+  std::vector<std::vector<std::byte>> rings_;
+};
+
+}  // namespace
+
+std::unique_ptr<recipe::CellProgram> cell_program(const Processor& processor, const recipe::Cellwise& cells) {
+  return std::make_unique<CellProgram>(processor, cells);
+}
+
+}  // namespace papilio::cpu

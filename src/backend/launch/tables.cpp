@@ -1,0 +1,55 @@
+// Lays out and uploads a network's twiddles.
+#include "backend/launch/tables.hpp"
+
+#include <algorithm>
+
+#include "recipe/field_tables.hpp"
+
+namespace papilio::launch {
+namespace {
+
+int tune(const char* name, int value) { const char* text = std::getenv(name); return text ? std::atoi(text) : value; }
+
+/// Threads that lie side by side in a step of at least this stride share their block of it.
+constexpr int half_warp = 16;
+/// The most blocks of a whole table. A list of primes shares them out, down to the second number.
+constexpr i64 whole_blocks = 4096;
+constexpr i64 least_whole_blocks = 256;
+
+}  // namespace
+
+Tables::Tables(const Driver& driver, const recipe::Network& network, bool in_columns) {
+  for (const recipe::Step& step : network.steps)
+    lanes_.push_back(step.stride < half_warp && !in_columns && !recipe::is_wide(network.ring) ? half_warp : 1);
+
+  std::vector<std::byte> bytes;
+  std::vector<recipe::TwiddleTable> tables(network.steps.size());
+  if (network.primes.empty()) {
+    for (std::size_t index = 0; index < tables.size(); ++index)
+      tables[index] = recipe::add_twiddles(network, index, {.lanes = lanes_[index], .whole_blocks = whole_blocks}, bytes);
+  }
+  for (const recipe::Prime& prime : network.primes) {
+    std::vector<std::byte> own = recipe::field_constants(network, prime);
+    if (constants_.empty()) constants_ = own;
+    const i64 most = std::max<i64>(tune("T_LEAST", least_whole_blocks), tune("T_WHOLE", whole_blocks) / std::ssize(network.primes));
+    for (std::size_t index = 0; index < tables.size(); ++index) {
+      tables[index] = recipe::add_field_twiddles(
+          network, prime, index, {.lanes = lanes_[index], .whole_blocks = most}, own);
+    }
+    stride_ = round_up(std::ssize(own), recipe::workspace_alignment);
+    own.resize(stride_);
+    bytes.insert(bytes.end(), own.begin(), own.end());
+  }
+
+  memory_ = Uploaded(driver, bytes);
+  const std::byte* const base = memory_.data();
+  for (std::size_t index = 0; index < tables.size(); ++index) {
+    const recipe::Step& step = network.steps[index];
+    const recipe::TwiddleTable& table = tables[index];
+    steps_.push_back({base + table.low, table.low_blocks == step.blocks ? nullptr : base + table.high,
+                      log2_down(step.stride * step.radix), static_cast<gpu::u32>(step.blocks - 1),
+                      log2_down(table.low_blocks)});
+  }
+}
+
+}  // namespace papilio::launch
