@@ -1,12 +1,13 @@
 # The conformance suite: one program, run on each instruction set and each kind of device.
-add_library(papilio_test_checks STATIC checks.cpp job.cpp)
+add_library(papilio_test_checks STATIC checks.cpp field_checks.cpp job.cpp)
 target_link_libraries(papilio_test_checks PUBLIC papilio_test_support)
 # Its time goes into the oracles and the library, so optimising these files would only slow the build.
 target_compile_options(papilio_test_checks PUBLIC -O0)
 
 add_executable(conformance
-  arrays_test.cpp cases_test.cpp convolve_test.cpp errors_test.cpp fft_test.cpp graph_test.cpp
-  main.cpp memory_test.cpp ntt_test.cpp runtime_test.cpp)
+  arrays_test.cpp bit_reverse_test.cpp cases_test.cpp convolve_test.cpp errors_test.cpp fft_test.cpp
+  field_errors_test.cpp field_test.cpp graph_test.cpp lde_test.cpp main.cpp memory_test.cpp
+  ntt_fields_test.cpp ntt_huge_test.cpp ntt_layouts_test.cpp ntt_test.cpp polymul_test.cpp runtime_test.cpp)
 target_link_libraries(conformance PRIVATE papilio_test_checks papilio)
 set_source_files_properties(ntt_test.cpp PROPERTIES
   COMPILE_DEFINITIONS PAPILIO_TEST_VECTORS="${PROJECT_SOURCE_DIR}/../shared/vectors")

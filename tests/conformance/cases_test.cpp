@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "conformance/checks.hpp"
+#include "conformance/field_checks.hpp"
 
 namespace papilio::test {
 namespace {
@@ -191,6 +192,9 @@ TEST(Cases, RootConventions) {
   const Array ramp = Array::of(Type::uint64, {0, 1, 2, 3, 4, 5, 6, 7});
   EXPECT_EQ(run_ntt(ramp, {.field = goldilocks}).words()[1], 18445622567621360637U);
   EXPECT_EQ(run_ntt(ramp, {.field = goldilocks_plonky2}).words()[1], 18445613771394122749U);
+  EXPECT_EQ(run_ntt(ramp, {.field = "babybear"}).at(1), 1976151680);
+  EXPECT_EQ(run_ntt(ramp, {.field = "babybear-risc0"}).at(1), 37114233);
+  EXPECT_EQ(run_ntt(ramp, {.field = "koalabear"}).at(1), 32976276);
 }
 
 using PastTwoGibibytes = testing::TestWithParam<int>;

@@ -51,6 +51,12 @@ bool slow_tests_wanted();
 /// `reduced` on SYCL, whose CPU device takes long over barriers, unless slow tests are wanted.
 std::int64_t scaled(std::int64_t usual, std::int64_t reduced);
 
+/// The numbers below `count`, as a suite's parameters. A device that compiles kernels for each case takes so
+/// many of them, drawn once and for all, unless slow tests are wanted.
+std::vector<int> some_of(int count, int on_cuda, int on_sycl);
+/// How many variants one case tries: one, on a device that compiles kernels for each.
+int trials(int on_cpu);
+
 /// Where a run's arrays lie. With no seed they are dense and aligned, and the run is given a workspace. A
 /// seed draws strides, alignments, whether the plan knows them, and whether there is a workspace.
 struct Placement {
@@ -75,32 +81,16 @@ struct ConvolutionSweep {
 /// once, or refused for overflow.
 testing::AssertionResult convolves(const Array& a, const Array& b, const ConvolutionSweep& sweep = {});
 
-struct NttCall {
-  PrimeField field = goldilocks;
-  int axis = -1;
-  /// Those of the forward transform, as in NttOptions.
-  Order in_order = Order::natural;
-  Order out_order = Order::natural;
-  bool inverse = false;
-  bool in_place = false;
-  Placement placement{};
-};
-
-/// Plans one direction and runs it. Throws if a separate input or a guard zone is written.
-Array run_ntt(const Array& x, const NttCall& call = {});
-
-/// The call turns `x` into `expected`, or into what the textbook transform gives.
-testing::AssertionResult transforms(const Array& x, const Array& expected, const NttCall& call);
-testing::AssertionResult transforms(const Array& x, const NttCall& call = {});
-
 struct FftCall {
   FftOptions options{};
   bool inverse = false;
   bool in_place = false;
   Placement placement{};
+
+  [[nodiscard]] FftPlan plan(const Device& device, const Layout& layout) const;
 };
 
-/// As `run_ntt`.
+/// Plans one direction and runs it. Throws if a separate input or a guard zone is written.
 Array run_fft(const Array& x, const FftCall& call = {});
 
 /// The call turns `x` into `expected`, or into what the oracle gives, within the bound.

@@ -4,20 +4,38 @@
 #include <utility>
 
 namespace papilio::test {
+namespace {
+
+Array words(const KnownField& field, const Extents& shape, std::uint64_t seed) {
+  Random random(seed);
+  return random_words(field, shape, random);
+}
+
+template <class... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+template <class... Cases>
+Overloaded(Cases...) -> Overloaded<Cases...>;
+
+}  // namespace
 
 using enum ConvolutionMethod;
 
 Job::Job(Type type, const Extents& a, const Extents& b, ConvolutionMethod method)
     : input_(Random(1).array(type, a, 24)),
       kernel_(Random(2).array(type, b, 24)),
-      convolution_{.method = method} {}
-
-Job::Job(const Extents& shape, int axis, Order out_order)
-    : input_(Random(3).array(Type::uint64, shape)),
-      ntt_{.axis = axis, .out_order = out_order, .directions = Directions::forward} {}
+      call_(ConvolutionOptions{.method = method}) {}
 
 Job::Job(Type type, const Extents& shape, const FftOptions& options)
-    : input_(Random(4).array(type, shape)), fft_(options) {}
+    : input_(Random(4).array(type, shape)), call_(options) {}
+
+Job::Job(const Extents& shape, const NttCall& call) : input_(words(call.field, shape, 3)), call_(call) {}
+
+Job::Job(const Extents& shape, const LdeCall& call) : input_(words(call.field, shape, 5)), call_(call) {}
+
+Job::Job(const Extents& a, const Extents& b, const PolymulCall& call)
+    : input_(words(call.modulus, a, 6)), kernel_(words(call.modulus, b, 7)), call_(call) {}
 
 Job::Job(int index) : Job(numbered(index)) {}
 
@@ -37,14 +55,35 @@ Job Job::numbered(int index) {
       careful.input_.set(side * 140, infinity);
       return careful;
     }
-    case long_ntt: return {{scaled(1 << 19, 1 << 16)}, 0, Order::natural};
-    case 9: return {{scaled(67, 5), 4096}, 1, Order::bitrev};
-    case 10: return {{4096, scaled(67, 16)}, 0, Order::natural};
+    case long_ntt: return {{scaled(1 << 19, 1 << 16)}, NttCall{.axis = 0, .out_order = Order::natural}};
+    case 9: return {{scaled(67, 5), 4096}, NttCall{.axis = 1, .out_order = Order::bitrev}};
+    case 10: return {{4096, scaled(67, 16)}, NttCall{.axis = 0, .out_order = Order::natural}};
     case 11: return {Type::complex64, {1024}, {}};
     case 12: return {Type::complex128, {scaled(3 << 16, 1 << 15)}, {.norm = Norm::ortho}};
     case 13: return {Type::float32, {scaled(2 * 65537, 2 * 4099)}, {.kind = FftKind::real_input}};
     case 14: return {Type::complex64, {side / 2, side / 2 + 1}, {.kind = FftKind::real_output}};
-    default: return {Type::complex128, {side / 6, 1009}, {}};
+    case 15: return {Type::complex128, {side / 6, 1009}, {}};
+    case 16: return {{scaled(1 << 14, 1 << 10), 19}, NttCall{.field = "babybear", .axis = 0, .shift = {31}}};
+    case 17:
+      return {{3, 2, scaled(1 << 15, 1 << 11)},
+              NttCall{.field = mixed_list(), .negacyclic = true, .out_order = Order::bitrev}};
+    case 18: return {{scaled(1 << 14, 1 << 9)}, NttCall{.field = "bn254", .inverse = true}};
+    case 19:
+      return {{scaled(1 << 18, 1 << 12)},
+              NttCall{.field = KnownField::of(prime_below(50, 22)), .method = NttMethod::six_step}};
+    case 20: return {{scaled(12, 2), 256}, NttCall{.method = NttMethod::direct}};
+    case 21: return {{3, scaled(1 << 15, 1 << 11)}, LdeCall{.out_order = Order::bitrev}};
+    case 22: return {{scaled(1 << 12, 1 << 8), 16}, LdeCall{.field = "babybear", .blowup = 4, .axis = 0}};
+    case 23: return {{scaled(70000, 3000)}, {scaled(50000, 1000)}, PolymulCall{.modulus = "babybear"}};
+    case 24:
+      return {{scaled(30, 2), 1000},
+              {1000},
+              PolymulCall{.modulus = KnownField::modulo(two_to(64)), .options = {.wrap = Wrap::negacyclic}}};
+    case 25: return {{scaled(5000, 100)}, {scaled(3000, 90)}, PolymulCall{.modulus = curve25519_field()}};
+    default:
+      return {{3, scaled(1 << 14, 1 << 10)},
+              {3, scaled(1 << 14, 1 << 10)},
+              PolymulCall{.modulus = mixed_list(), .options = {.wrap = Wrap::negacyclic}}};
   }
 }
 
@@ -53,10 +92,12 @@ Job Job::lengthy(int index) {
     case 0: return {Type::float32, {400, 400}, {63, 63}, direct};
     case 1: return {Type::float32, {2048, 2048}, {63, 63}, transform};
     case 2: return {Type::float32, {1024, 1024}, {1024, 1024}, transform};
-    case 3: return {{1 << 22}, 0, Order::bitrev};
-    case 4: return {{1024, 4096}, 1, Order::natural};
+    case 3: return {{1 << 22}, NttCall{.axis = 0, .out_order = Order::bitrev}};
+    case 4: return {{1024, 4096}, NttCall{.axis = 1, .out_order = Order::natural}};
     case 5: return {Type::complex64, {1 << 23}, {}};
-    default: return {Type::complex64, {2048, 4096}, {}};
+    case 6: return {Type::complex64, {2048, 4096}, {}};
+    case 7: return {{1 << 17, 16}, LdeCall{.axis = 0, .out_order = Order::bitrev}};
+    default: return {{1 << 19}, {1 << 19}, PolymulCall{.modulus = KnownField::modulo(two_to(60))}};
   }
 }
 
@@ -67,20 +108,29 @@ Array Job::run(const Device& device) const {
 }
 
 testing::AssertionResult Job::is_right(const Array& result) const {
-  if (fft_) return near(result, fft_reference(input_, *fft_, false));
-  if (!kernel_) {
-    return identical(result,
-                     reordered(textbook_ntt(goldilocks, input_, ntt_.axis), ntt_.out_order, ntt_.axis));
-  }
-  const Real bound = is_float(input_.type()) ? error_bound(input_, *kernel_, input_.type()) : 0;
-  return within(result, full_convolution(input_, *kernel_), bound);
+  return std::visit(
+      Overloaded{
+          [&](const ConvolutionOptions&) {
+            const Real bound = is_float(input_.type()) ? error_bound(input_, *kernel_, input_.type()) : 0;
+            return within(result, full_convolution(input_, *kernel_), bound);
+          },
+          [&](const FftOptions& options) { return near(result, fft_reference(input_, options, false)); },
+          [&](const PolymulCall& call) { return identical(result, call.expected(input_, *kernel_)); },
+          [&](const auto& call) { return identical(result, call.expected(input_)); }},
+      call_);
 }
 
 ReadyJob::Plan ReadyJob::plan_of(const Job& job, const Device& device) {
-  if (job.kernel_)
-    return ConvolutionPlan(device, job.input_.layout(), job.kernel_->layout(), job.convolution_);
-  if (job.fft_) return FftPlan(device, job.input_.layout(), *job.fft_);
-  return NttPlan(device, job.input_.layout(), job.ntt_);
+  const Layout& layout = job.input_.layout();
+  return std::visit(
+      Overloaded{
+          [&](const ConvolutionOptions& options) -> Plan {
+            return ConvolutionPlan(device, layout, job.kernel_->layout(), options);
+          },
+          [&](const FftOptions& options) -> Plan { return FftPlan(device, layout, options); },
+          [&](const PolymulCall& call) -> Plan { return call.plan(device, layout, job.kernel_->layout()); },
+          [&](const auto& call) -> Plan { return call.plan(device, layout); }},
+      job.call_);
 }
 
 ReadyJob::ReadyJob(const Job& job, const Device& device) : ReadyJob(job, device, plan_of(job, device)) {}
@@ -99,13 +149,16 @@ std::size_t ReadyJob::workspace_bytes() const {
 }
 
 void ReadyJob::run(const RunOptions& options) {
-  if (kernel_) {
-    std::get<ConvolutionPlan>(plan_).run(input_.view(), kernel_->view(), out_.view(), options);
-  } else if (job_->fft_) {
-    std::get<FftPlan>(plan_).forward(input_.view(), out_.view(), options);
-  } else {
-    std::get<NttPlan>(plan_).forward(input_.view(), out_.view(), options);
-  }
+  const View<void> in = input_.view();
+  const View<void> out = out_.view();
+  std::visit(Overloaded{[&](const FftPlan& plan) { plan.forward(in, out, options); },
+                        [&](const NttPlan& plan) {
+                          std::get<NttCall>(job_->call_).inverse ? plan.inverse(in, out, options)
+                                                                 : plan.forward(in, out, options);
+                        },
+                        [&](const LdePlan& plan) { plan.run(in, out, options); },
+                        [&](const auto& plan) { plan.run(in, kernel_->view(), out, options); }},
+             plan_);
 }
 
 }  // namespace papilio::test

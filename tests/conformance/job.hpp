@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "conformance/checks.hpp"
+#include "conformance/field_checks.hpp"
 
 namespace papilio::test {
 
@@ -14,33 +15,35 @@ class Job {
  public:
   /// Jobs that are just large enough for threads.
   explicit Job(int index);
-  static constexpr int count = 16;
+  static constexpr int count = 27;
   static constexpr int tiled_image = 1;
   static constexpr int long_ntt = 8;
 
   /// Jobs that are long enough to owe a report of progress.
   static Job lengthy(int index);
-  static constexpr int lengthy_count = 7;
+  static constexpr int lengthy_count = 9;
 
   /// Plans and runs.
   [[nodiscard]] Array run(const Device& device) const;
   [[nodiscard]] testing::AssertionResult is_right(const Array& result) const;
   /// Integer convolution, which alone may allocate as it runs.
-  [[nodiscard]] bool may_allocate() const { return kernel_ && !is_float(input_.type()); }
+  [[nodiscard]] bool may_allocate() const {
+    return std::holds_alternative<ConvolutionOptions>(call_) && !is_float(input_.type());
+  }
 
  private:
   friend class ReadyJob;
 
   Job(Type type, const Extents& a, const Extents& b, ConvolutionMethod method);
-  Job(const Extents& shape, int axis, Order out_order);
   Job(Type type, const Extents& shape, const FftOptions& options);
+  Job(const Extents& shape, const NttCall& call);
+  Job(const Extents& shape, const LdeCall& call);
+  Job(const Extents& a, const Extents& b, const PolymulCall& call);
   static Job numbered(int index);
 
   Array input_;
   std::optional<Array> kernel_;
-  ConvolutionOptions convolution_;
-  NttOptions ntt_;
-  std::optional<FftOptions> fft_;
+  std::variant<ConvolutionOptions, FftOptions, NttCall, LdeCall, PolymulCall> call_;
 };
 
 /// A job's plan and its arrays on a device. The job must outlive it.
@@ -56,7 +59,7 @@ class ReadyJob {
   [[nodiscard]] Array result() const { return out_.read(); }
 
  private:
-  using Plan = std::variant<ConvolutionPlan, NttPlan, FftPlan>;
+  using Plan = std::variant<ConvolutionPlan, FftPlan, NttPlan, LdePlan, PolymulPlan>;
 
   ReadyJob(const Job& job, const Device& device, Plan plan);
   static Plan plan_of(const Job& job, const Device& device);

@@ -4,6 +4,7 @@
 //   PAPILIO_ISA            the instruction set under test
 //   PAPILIO_TEST_REQUIRE   devices and instruction sets whose absence is a failure, such as "sycl,avx2"
 //   PAPILIO_TEST_SLOW=1    adds the cases that take minutes or gigabytes
+//   PAPILIO_TEST_HUGE=1    adds a transform of 32 GiB
 //
 // Cases are many and small, so that GTEST_TOTAL_SHARDS spreads a GPU's kernel compilation over the cores.
 #include <gtest/gtest.h>

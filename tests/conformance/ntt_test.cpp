@@ -1,4 +1,4 @@
-// Number-theoretic transforms over lengths, orders, batches, strides, types and edge values.
+// Goldilocks transforms over lengths, orders, batches, strides, types and edge values.
 #include <gtest/gtest.h>
 
 #include <bit>
@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "conformance/checks.hpp"
+#include "conformance/field_checks.hpp"
 
 namespace papilio::test {
 namespace {
@@ -43,8 +44,9 @@ TEST_P(NttLengths, MatchTheTextbookInBothDirections) {
   if (row() > scaled(22, 18)) GTEST_SKIP() << "slow on this device: set PAPILIO_TEST_SLOW=1";
   const int turns = row() <= scaled(16, 10) ? 4 : 1;
   for (int turn = 0; turn < turns; ++turn) {
-    call.field = (row() + (turn / 2)) % 2 == 0 ? goldilocks : goldilocks_plonky2;
-    const auto& [x, spectrum] = known_pair(call.field, std::int64_t{1} << row());
+    const PrimeField& field = (row() + (turn / 2)) % 2 == 0 ? goldilocks : goldilocks_plonky2;
+    call.field = field;
+    const auto& [x, spectrum] = known_pair(field, std::int64_t{1} << row());
     const Array in = reordered(x, call.in_order);
     const Array out = reordered(spectrum, call.out_order);
     call.inverse = false;
@@ -111,18 +113,11 @@ INSTANTIATE_TEST_SUITE_P(, NttBatches, testing::Range<int>(0, 4 * batches.size()
 using NttViews = Ordered;
 
 TEST_P(NttViews, OfRandomRanksAxesAndStrides) {
-  for (int trial = 0; trial < (device().is_cpu() ? 12 : 1); ++trial) {
+  for (int trial = 0; trial < trials(12); ++trial) {
     const std::int64_t length = std::int64_t{1} << random.between(0, scaled(17, 14));
-    const auto rank = static_cast<int>(random.between(1, 4));
-    const auto axis = static_cast<int>(random.between(0, rank - 1));
-    Extents shape;
-    std::int64_t room = std::max<std::int64_t>(2, scaled(60000, 20000) / length);
-    for (int index = 0; index < rank; ++index) {
-      shape.push_back(index == axis ? length : random.length(std::min<std::int64_t>(room, 40)));
-      if (index != axis) room /= shape[index];
-    }
+    const auto [shape, axis] = draw_shape(goldilocks, length, scaled(60000, 20000), random);
     call.field = random.one_in(2) ? goldilocks : goldilocks_plonky2;
-    call.axis = random.one_in(2) ? axis : axis - rank;
+    call.axis = axis;
     call.inverse = random.one_in(2);
     call.in_place = random.one_in(2);
     call.placement.seed = random.word();
@@ -147,48 +142,26 @@ TEST_P(NttTypes, StandForTheirResidues) {
 }
 INSTANTIATE_TEST_SUITE_P(, NttTypes, testing::Range<int>(0, integer_types.size()));
 
-constexpr std::array<std::uint64_t, 12> edges{
-    0,          1,           prime - 1,   prime,       prime + 1,          ~std::uint64_t{0},
-    0xffffffff, 0x100000000, 0x100000001, 1ULL << 63U, 0xfffffffe00000001, 0xfffffffeffffffff};
 constexpr std::array<std::int64_t, 6> edge_lengths{1, 2, 16, 256, 4096, 65536};
 
 class NttEdges : public Ordered {
  protected:
-  /// A mask that picks one of two values by parity is a Walsh function, which drives some sum or difference
-  /// of each layer of butterflies to the end of its range. The last lines are edge values at random.
-  Array edge_lines(std::int64_t count, std::int64_t length) {
-    Array x(Type::uint64, {count, length});
-    for (std::int64_t line = 0; line < count; ++line) {
-      const std::uint64_t high = line < 2 ? edges.at(2 + (3 * line)) : random.pick(edges);
-      const std::uint64_t low = random.one_in(2) ? 0 : random.pick(edges);
-      const std::uint64_t mask = line < 2 || random.one_in(4) ? 0 : random.length(length);
-      const bool at_random = line >= count - (count / 4);
-      for (std::int64_t j = 0; j < length; ++j) {
-        const std::uint64_t by_parity = std::popcount(j & mask) % 2 == 0 ? high : low;
-        x.words()[(line * length) + j] = at_random ? random.pick(edges) : by_parity;
-      }
-    }
-    return x;
-  }
-
-  Array edge_lines() {
+  Array edges() {
     const std::int64_t length = edge_lengths.at(row());
-    return edge_lines(std::clamp<std::int64_t>(scaled(200000, 30000) / length, 4, 500), length);
+    return edge_lines(goldilocks, {std::clamp<std::int64_t>(scaled(200000, 30000) / length, 4, 500), length},
+                      random);
   }
 };
 
 TEST_P(NttEdges, AsInputs) {
   call.inverse = (row() + GetParam()) % 2 == 0;
-  EXPECT_TRUE(transforms(edge_lines(), call));
+  EXPECT_TRUE(transforms(edges(), call));
 }
 
 // Random inputs all but never give a result within 2^32 of 0 or p, where a last reduction goes wrong.
 TEST_P(NttEdges, AsOutputs) {
   call.inverse = (row() + GetParam()) % 2 == 0;
-  const Array wanted = residues(goldilocks, edge_lines());
-  const Array x = (call.inverse ? textbook_ntt : textbook_intt)(goldilocks, wanted, -1);
-  EXPECT_TRUE(transforms(reordered(x, call.inverse ? call.out_order : call.in_order),
-                         reordered(wanted, call.inverse ? call.in_order : call.out_order), call));
+  EXPECT_TRUE(transforms_into(edges(), call));
 }
 INSTANTIATE_TEST_SUITE_P(, NttEdges, testing::Range<int>(0, 4 * edge_lengths.size()));
 
@@ -235,18 +208,12 @@ TEST(Ntt, OneCallTakesTheOrdersOfItsOwnInputAndOutput) {
   const Array x = residues(goldilocks, Random(3).array(Type::uint64, {256}));
   Guarded in(device(), x);
   Array host(Type::uint64, x.shape());
-  const Buffer<std::uint64_t> spectrum = ntt(in.view(), {.out_order = Order::bitrev});
+  const Buffer<std::uint64_t> spectrum = ntt<std::uint64_t>(in.view(), {.out_order = Order::bitrev});
   EXPECT_EQ(spectrum.device().name(), device().name());
   copy(spectrum, host.view());
   EXPECT_TRUE(identical(host, reordered(textbook_ntt(goldilocks, x), Order::bitrev)));
   copy(intt(spectrum, {.in_order = Order::bitrev}), host.view());
   EXPECT_TRUE(identical(host, x));
-}
-
-TEST(Ntt, FieldsKnowTheirNames) {
-  for (const PrimeField& field : {goldilocks, goldilocks_plonky2}) {
-    EXPECT_EQ(Field::named(field.name).name(), field.name);
-  }
 }
 
 /// The quoted numbers of the "roots" list that follows the Goldilocks prime.

@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "conformance/checks.hpp"
+#include "conformance/field_checks.hpp"
 #include "conformance/job.hpp"
 
 namespace papilio::test {

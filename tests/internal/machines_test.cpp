@@ -3,6 +3,7 @@
 
 #include "api/access.hpp"
 #include "conformance/checks.hpp"
+#include "conformance/field_checks.hpp"
 #include "fft/planner.hpp"
 #include "support/devices.hpp"
 
@@ -80,6 +81,30 @@ TEST_P(SmallMachines, TransformInSeveralPasses) {
             x, {.axis = axis, .in_order = in, .out_order = out, .inverse = in == out, .placement = small()}));
       }
     }
+  }
+}
+
+TEST_P(SmallMachines, TransformCosetsOfEachKindOfFieldInSeveralPasses) {
+  for (const int index : some_of(8 * kind_count, 6, 3)) {
+    NttCall call{.field = field_of_kind(index), .axis = 0, .placement = small()};
+    const bool matrix = index / kind_count % 2 == 1;
+    const std::int64_t length =
+        affordable(call.field, matrix ? 1 << 13 : 1 << 16, matrix ? 1 << 11 : 1 << 14);
+    const Array x = random_words(call.field, matrix ? Extents{length, 9} : Extents{length}, random);
+    set_orders(call, index / kind_count / 2);
+    draw_variant(call, length, random);
+    EXPECT_TRUE(transforms_at_samples(x, call));
+  }
+}
+
+TEST_P(SmallMachines, ExtendAndMultiplyInSeveralPasses) {
+  for (const int index : some_of(4 * kind_count, 2, 1)) {
+    LdeCall call{.field = field_of_kind(index), .blowup = 2 << (index % 2), .axis = 0, .placement = small()};
+    set_orders(call, index / kind_count);
+    const std::int64_t length = affordable(call.field, 1 << 13, 1 << 12);
+    EXPECT_TRUE(extends(random_words(call.field, {length, random.between(1, 3)}, random), call));
+    const Array a = random_words(call.field, {length - 1}, random);
+    EXPECT_TRUE(multiplies(a, a, {.modulus = call.field, .placement = small()}));
   }
 }
 
@@ -178,6 +203,14 @@ TEST_F(EachKindOfKernel, Transforms) {
   const Placement gpu = on_shrunk(48 << 10, 1 << 20);
   EXPECT_TRUE(transforms(random.array(Type::uint64, {1 << 13}), {.placement = gpu}));
   EXPECT_TRUE(transforms(random.array(Type::int32, {3, 64}), {.in_order = Order::bitrev, .placement = gpu}));
+}
+
+TEST_F(EachKindOfKernel, ExtendsAndMultiplies) {
+  const Placement gpu = on_shrunk(48 << 10, 1 << 20);
+  EXPECT_TRUE(
+      extends(random.array(Type::uint32, {64, 3}), {.field = "babybear", .axis = 0, .placement = gpu}));
+  const Array a = random.array(Type::int64, {50});
+  EXPECT_TRUE(multiplies(a, a, {.modulus = KnownField::modulo(two_to(64)), .placement = gpu}));
 }
 
 TEST_F(EachKindOfKernel, TakesFourierTransforms) {

@@ -2,79 +2,142 @@
 #include "support/ntt_oracle.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <cstring>
 #include <utility>
+#include <vector>
+
+#include "support/random.hpp"
 
 namespace papilio::test {
 namespace {
 
-using Line = std::vector<std::uint64_t>;
+using Line = std::vector<Uint256>;
 
-/// Calls `change` on a copy of each line along `axis`, and stores the copy back.
-template <class Change>
-Array change_lines(Array x, int axis, Change change) {
-  const std::size_t along = axis < 0 ? x.shape().size() + axis : axis;
-  const std::int64_t length = x.shape()[along];
-  const std::int64_t stride = x.layout().strides()[along];
-  const std::span<std::uint64_t> words = x.words();
-  Line line(length);
-  for (std::int64_t index = 0; index < x.size() / length; ++index) {
-    const std::int64_t first = (index / stride * stride * length) + (index % stride);
-    for (std::int64_t j = 0; j < length; ++j) line[j] = words[first + (j * stride)];
-    change(line);
-    for (std::int64_t j = 0; j < length; ++j) words[first + (j * stride)] = line[j];
+/// The lines along one axis of a dense array.
+struct Lines {
+  Lines(const Extents& elements, int along)
+      : shape(elements),
+        axis(along < 0 ? shape.size() + along : along),
+        length(shape[axis]),
+        stride(cells_in(Extents(std::span(shape.begin() + axis + 1, shape.end())))),
+        count(cells_in(shape) / length) {}
+
+  [[nodiscard]] std::int64_t first(std::int64_t line) const {
+    return (line / stride * stride * length) + (line % stride);
   }
-  return x;
+  /// From the start of its line to cell `j` of the natural order.
+  [[nodiscard]] std::int64_t offset(std::int64_t j, Order order) const {
+    return stride * (order == Order::natural ? j : bit_reversed(j, length));
+  }
+
+  Extents shape;
+  std::size_t axis;
+  std::int64_t length;
+  std::int64_t stride;
+  std::int64_t count;
+};
+
+/// The points shift root^k.
+struct Coset {
+  Uint256 root;
+  Uint256 shift;
+};
+
+Uint256 given(const KnownField& field, const std::vector<Uint256>& numbers, std::size_t prime) {
+  return field.modulus(prime).reduce(numbers.at(numbers.size() == 1 ? 0 : prime));
 }
 
-void bit_reverse(Line& line) {
-  for (std::int64_t index = 0; index < std::ssize(line); ++index) {
-    const std::int64_t partner = bit_reversed(index, std::ssize(line));
+/// One for each prime.
+std::vector<Coset> cosets_of(const KnownField& field, const NttOptions& options, std::int64_t length) {
+  std::vector<Coset> cosets;
+  for (std::int64_t prime = 0; prime < field.count(); ++prime) {
+    const Modulus& m = field.modulus(prime);
+    const Uint256 shift = options.shift.empty() ? 1 : given(field, options.shift, prime);
+    const Uint256 root = !options.root.empty() ? given(field, options.root, prime)
+                         : options.negacyclic  ? field.negacyclic_root(2 * length, prime)
+                                               : field.root(length, prime);
+    cosets.push_back(options.negacyclic ? Coset{m.multiply(root, root), m.multiply(shift, root)}
+                                        : Coset{root, shift});
+  }
+  return cosets;
+}
+
+/// Multiplies cell j by factor ratio^j.
+void scale(const Modulus& m, Line& line, Uint256 factor, const Uint256& ratio) {
+  if (factor == 1 && ratio == 1) return;
+  for (Uint256& cell : line) {
+    cell = m.multiply(cell, factor);
+    factor = m.multiply(factor, ratio);
+  }
+}
+
+void transform(const Modulus& m, Line& line, const Uint256& root) {
+  const std::int64_t length = std::ssize(line);
+  for (std::int64_t index = 0; index < length; ++index) {
+    const std::int64_t partner = bit_reversed(index, length);
     if (index < partner) std::swap(line[index], line[partner]);
   }
-}
-
-void transform(const PrimeField& field, Line& line) {
-  bit_reverse(line);
   Line powers{1};
-  for (std::int64_t half = 1; half < std::ssize(line); half *= 2) {
-    const std::uint64_t root = field.root_of_order(2 * half);
+  for (std::int64_t half = 1; half < length; half *= 2) {
+    Uint256 step = root;
+    for (std::int64_t order = length; order > 2 * half; order /= 2) step = m.multiply(step, step);
     powers.resize(half);
-    for (std::int64_t j = 1; j < half; ++j) powers[j] = field.multiply(powers[j - 1], root);
-    for (std::int64_t first = 0; first < std::ssize(line); first += 2 * half) {
+    for (std::int64_t j = 1; j < half; ++j) powers[j] = m.multiply(powers[j - 1], step);
+    for (std::int64_t first = 0; first < length; first += 2 * half) {
       for (std::int64_t j = 0; j < half; ++j) {
-        const std::uint64_t even = line[first + j];
-        const std::uint64_t odd = field.multiply(line[first + half + j], powers[j]);
-        line[first + j] = field.add(even, odd);
-        line[first + half + j] = field.add(even, field.modulus - odd);
+        const Uint256 odd = m.multiply(line[first + half + j], powers[j]);
+        line[first + half + j] = m.subtract(line[first + j], odd);
+        line[first + j] = m.add(line[first + j], odd);
       }
     }
   }
 }
 
-}  // namespace
-
-// For a < p and b <= p. A mask, because a branch here is mispredicted half the time.
-std::uint64_t PrimeField::add(std::uint64_t a, std::uint64_t b) const {
-  const std::uint64_t gap = modulus - b;
-  return a - gap + (modulus & -static_cast<std::uint64_t>(a < gap));
+void evaluate(const Modulus& m, Line& line, const Coset& coset) {
+  scale(m, line, 1, coset.shift);
+  transform(m, line, coset.root);
 }
 
-std::uint64_t PrimeField::multiply(std::uint64_t a, std::uint64_t b) const {
-  return static_cast<std::uint64_t>(static_cast<__uint128_t>(a) * b % modulus);
+// The forward transform read backwards from cell 0, over n.
+void interpolate(const Modulus& m, Line& line, const Coset& coset) {
+  transform(m, line, coset.root);
+  std::reverse(line.begin() + 1, line.end());
+  scale(m, line, m.inverse(m.reduce(line.size())), m.inverse(coset.shift));
 }
 
-std::uint64_t PrimeField::power(std::uint64_t base, std::uint64_t exponent) const {
-  std::uint64_t result = 1;
-  for (; exponent != 0; exponent /= 2, base = multiply(base, base)) {
-    if (exponent % 2 != 0) result = multiply(result, base);
+Line read_line(const KnownField& field, const Array& x, const Lines& lines, std::int64_t index, Order order) {
+  const std::size_t prime = field.prime_of(index, lines.count);
+  const std::int64_t first = lines.first(index);
+  Line line(lines.length);
+  for (std::int64_t j = 0; j < lines.length; ++j)
+    line[j] = field.read(x, first + lines.offset(j, order), prime);
+  return line;
+}
+
+/// Calls `change(line, prime)` on each line in natural order. It makes the line `growth` times as long.
+template <class Change>
+Array change_lines(const KnownField& field, const Array& x, const NttOptions& options, std::int64_t growth,
+                   Change change) {
+  const Lines from(field.element_shape(x.shape()), options.axis);
+  Extents shape = from.shape;
+  shape[from.axis] *= growth;
+  const Lines to(shape, options.axis);
+  Array result = field.zeros(shape, options.dtype);
+  for (std::int64_t index = 0; index < from.count; ++index) {
+    Line line = read_line(field, x, from, index, options.in_order);
+    change(line, field.prime_of(index, from.count));
+    const std::int64_t first = to.first(index);
+    for (std::int64_t k = 0; k < to.length; ++k)
+      field.write(result, first + to.offset(k, options.out_order), line[k]);
   }
   return result;
 }
 
-std::uint64_t PrimeField::root_of_order(std::int64_t length) const {
-  return power(root, (std::uint64_t{1} << two_adicity) / length);
+std::int64_t length_of(const KnownField& field, const Array& x, int axis) {
+  return Lines(field.element_shape(x.shape()), axis).length;
 }
+
+}  // namespace
 
 std::int64_t bit_reversed(std::int64_t index, std::int64_t length) {
   // Swap bits within each byte, then the bytes; the result lies in the top log2(length) bits.
@@ -85,47 +148,91 @@ std::int64_t bit_reversed(std::int64_t index, std::int64_t length) {
   return static_cast<std::int64_t>((static_cast<__uint128_t>(__builtin_bswap64(bits)) * length) >> 64);
 }
 
-std::uint64_t evaluate(const PrimeField& field, std::span<const std::uint64_t> coefficients,
-                       std::uint64_t point) {
-  std::uint64_t value = 0;
-  for (std::size_t index = coefficients.size(); index-- > 0;) {
-    value = static_cast<std::uint64_t>(((static_cast<__uint128_t>(value) * point) + coefficients[index]) %
-                                       field.modulus);
-  }
-  return value;
-}
-
-Array residues(const PrimeField& field, const Array& x) {
-  Array result(Type::uint64, x.shape());
-  const std::span<std::uint64_t> words = result.words();
-  for (std::int64_t index = 0; index < x.size(); ++index) {
-    if (x.type() == Type::uint64) {
-      words[index] = x.words()[index] % field.modulus;
-    } else {
-      const Real value = x.at(index);
-      const std::uint64_t magnitude = static_cast<std::uint64_t>(std::abs(value)) % field.modulus;
-      words[index] = value < 0 ? field.add(0, field.modulus - magnitude) : magnitude;
+Array reordered(const Array& x, Order order, int axis) {
+  if (order == Order::natural || x.size() == 0) return x;
+  const Lines lines(x.shape(), axis);
+  const std::size_t bytes = lines.stride * size_of(x.type());
+  Array result(x.type(), x.shape());
+  for (std::int64_t first = 0; first < x.size() / lines.stride; first += lines.length) {
+    for (std::int64_t j = 0; j < lines.length; ++j) {
+      std::memcpy(&result.bytes()[(first + j) * bytes],
+                  &x.bytes()[(first + bit_reversed(j, lines.length)) * bytes], bytes);
     }
   }
   return result;
 }
 
-Array reordered(const Array& x, Order order, int axis) {
-  return order == Order::natural ? x : change_lines(x, axis, bit_reverse);
-}
-
-Array textbook_ntt(const PrimeField& field, const Array& x, int axis) {
-  return change_lines(residues(field, x), axis, [&](Line& line) { transform(field, line); });
-}
-
-// The forward transform read backwards from cell 0, over n.
-Array textbook_intt(const PrimeField& field, const Array& x, int axis) {
-  return change_lines(residues(field, x), axis, [&](Line& line) {
-    transform(field, line);
-    std::reverse(line.begin() + 1, line.end());
-    const std::uint64_t scale = field.power(line.size(), field.modulus - 2);
-    for (std::uint64_t& cell : line) cell = field.multiply(cell, scale);
+Array textbook_ntt(const KnownField& field, const Array& x, const NttOptions& options) {
+  const std::vector<Coset> cosets = cosets_of(field, options, length_of(field, x, options.axis));
+  return change_lines(field, x, options, 1, [&](Line& line, std::size_t prime) {
+    evaluate(field.modulus(prime), line, cosets[prime]);
   });
+}
+
+Array textbook_intt(const KnownField& field, const Array& x, const NttOptions& options) {
+  const std::vector<Coset> cosets = cosets_of(field, options, length_of(field, x, options.axis));
+  NttOptions backwards = options;
+  std::swap(backwards.in_order, backwards.out_order);
+  return change_lines(field, x, backwards, 1, [&](Line& line, std::size_t prime) {
+    interpolate(field.modulus(prime), line, cosets[prime]);
+  });
+}
+
+Array textbook_lde(const KnownField& field, const Array& x, std::int64_t blowup, const LdeOptions& options) {
+  NttOptions longer{.axis = options.axis,
+                    .root = options.root,
+                    .shift = options.shift,
+                    .in_order = options.in_order,
+                    .out_order = options.out_order,
+                    .dtype = options.dtype};
+  for (std::int64_t prime = 0; options.shift.empty() && prime < field.count(); ++prime) {
+    longer.shift.push_back(field.shift(prime));
+  }
+  const std::vector<Coset> cosets = cosets_of(field, longer, blowup * length_of(field, x, options.axis));
+  return change_lines(field, x, longer, blowup, [&](Line& line, std::size_t prime) {
+    const Modulus& m = field.modulus(prime);
+    interpolate(m, line, {.root = m.power(cosets[prime].root, blowup), .shift = 1});
+    line.resize(line.size() * blowup);
+    evaluate(m, line, cosets[prime]);
+  });
+}
+
+testing::AssertionResult obeys_horners_rule(const KnownField& field, const Array& coefficients,
+                                            const Array& values, const NttOptions& options, int points) {
+  const Lines lines(field.element_shape(values.shape()), options.axis);
+  const std::vector<Coset> cosets = cosets_of(field, options, lines.length);
+  Random random(values.size());
+  for (std::int64_t index = 0; index < lines.count; ++index) {
+    const std::size_t prime = field.prime_of(index, lines.count);
+    const Modulus& m = field.modulus(prime);
+    const std::int64_t first = lines.first(index);
+    std::vector<std::int64_t> cells(points);
+    Line at(points);
+    for (int sample = 0; sample < points; ++sample) {
+      cells[sample] = random.between(0, lines.length - 1) | (sample == 0 && lines.length > 1 ? 1 : 0);
+      at[sample] = m.multiply(cosets[prime].shift, m.power(cosets[prime].root, cells[sample]));
+    }
+    Line expected(points);
+    Uint256 sum;
+    for (std::int64_t j = lines.length; j-- > 0;) {
+      const Uint256 coefficient = field.read(coefficients, first + lines.offset(j, options.in_order), prime);
+      for (int sample = 0; sample < points; ++sample) {
+        expected[sample] = m.add(m.multiply(expected[sample], at[sample]), coefficient);
+      }
+      sum = m.add(sum, field.read(values, first + lines.offset(j, Order::natural), prime));
+    }
+    for (int sample = 0; sample < points; ++sample) {
+      const Uint256 value = field.read(values, first + lines.offset(cells[sample], options.out_order), prime);
+      if (value == expected[sample]) continue;
+      return testing::AssertionFailure()
+             << "value " << cells[sample] << " of line " << index << " is " << decimal(value)
+             << ", and Horner's rule gives " << decimal(expected[sample]);
+    }
+    if (sum != m.multiply(m.reduce(lines.length), field.read(coefficients, first, prime))) {
+      return testing::AssertionFailure() << "the values of line " << index << " have the wrong sum";
+    }
+  }
+  return testing::AssertionSuccess();
 }
 
 }  // namespace papilio::test

@@ -1,51 +1,35 @@
 // The right results of number-theoretic transforms, by ways that share nothing with the library.
+//
+// Inputs are of any integer type. Of the options, `field`, `method` and `directions` are not read.
 #pragma once
 
+#include <gtest/gtest.h>
+
 #include <cstdint>
-#include <span>
-#include <string_view>
-#include <vector>
 
 #include "papilio/ntt.hpp"
 #include "support/array.hpp"
+#include "support/known_field.hpp"
 
 namespace papilio::test {
-
-/// A one-word prime, with a root of unity of order 2^two_adicity.
-struct PrimeField {
-  std::string_view name;
-  std::uint64_t modulus;
-  std::uint64_t root;
-  int two_adicity;
-
-  [[nodiscard]] std::uint64_t add(std::uint64_t a, std::uint64_t b) const;
-  [[nodiscard]] std::uint64_t multiply(std::uint64_t a, std::uint64_t b) const;
-  [[nodiscard]] std::uint64_t power(std::uint64_t base, std::uint64_t exponent) const;
-  [[nodiscard]] std::uint64_t root_of_order(std::int64_t length) const;
-};
-
-inline constexpr PrimeField goldilocks{
-    .name = "goldilocks", .modulus = 0xffffffff00000001, .root = 1753635133440165772, .two_adicity = 32};
-inline constexpr PrimeField goldilocks_plonky2{.name = "goldilocks-plonky2",
-                                               .modulus = 0xffffffff00000001,
-                                               .root = 7277203076849721926,
-                                               .two_adicity = 32};
 
 /// `index` with its log2(length) bits reversed.
 std::int64_t bit_reversed(std::int64_t index, std::int64_t length);
 
-/// The value at `point` of the polynomial with these coefficients, by Horner's rule.
-std::uint64_t evaluate(const PrimeField& field, std::span<const std::uint64_t> coefficients,
-                       std::uint64_t point);
-
-/// The canonical residues of an array of any integer type.
-Array residues(const PrimeField& field, const Array& x);
-
-/// A uint64 array in natural order put into `order` along `axis`, or back again.
+/// An array of any type in natural order put into `order` along `axis`, or back again. `axis` counts the
+/// words of wide elements too.
 Array reordered(const Array& x, Order order, int axis = -1);
 
-/// Textbook radix-2 transforms along `axis`, in natural order, of an array of any integer type.
-Array textbook_ntt(const PrimeField& field, const Array& x, int axis = -1);
-Array textbook_intt(const PrimeField& field, const Array& x, int axis = -1);
+/// By radix 2. The inverse reads in `out_order` and writes in `in_order`, as a plan does.
+Array textbook_ntt(const KnownField& field, const Array& x, const NttOptions& options = {});
+Array textbook_intt(const KnownField& field, const Array& x, const NttOptions& options = {});
+Array textbook_lde(const KnownField& field, const Array& x, std::int64_t blowup,
+                   const LdeOptions& options = {});
+
+/// Whether `values` is the forward transform of `coefficients`, in linear time: Horner's rule holds at so
+/// many points of each line, and its values sum to n times its first coefficient, which leaves no cell
+/// unread.
+testing::AssertionResult obeys_horners_rule(const KnownField& field, const Array& coefficients,
+                                            const Array& values, const NttOptions& options, int points);
 
 }  // namespace papilio::test

@@ -38,6 +38,11 @@ Array Random::array(Type type, const Extents& shape, int bits) {
     for (std::uint64_t& cell : result.words()) cell = word() >> (64 - bits);
     return result;
   }
+  if (type == Type::uint32) {
+    auto* cells = reinterpret_cast<std::uint32_t*>(result.bytes().data());
+    std::generate_n(cells, result.size(), [&] { return word() >> (64 - std::min(bits, 32)); });
+    return result;
+  }
   const bool floats = is_float(type);
   const bool is_signed = lowest(type) < 0;
   const int type_bits = type == Type::boolean ? 1 : 8 * static_cast<int>(size_of(type));

@@ -6,10 +6,12 @@
 #include <limits>
 #include <stdexcept>
 
+#include "support/arithmetic_oracle.hpp"
 #include "support/compare.hpp"
 #include "support/convolution_oracle.hpp"
 #include "support/devices.hpp"
 #include "support/fft_oracle.hpp"
+#include "support/field_data.hpp"
 #include "support/guarded.hpp"
 #include "support/ntt_oracle.hpp"
 #include "support/random.hpp"
@@ -100,6 +102,47 @@ TEST(NttOracles, TheTextbookTransformAgreesWithHornersRule) {
   }
   EXPECT_TRUE(identical(reordered(Array::of(Type::uint64, {0, 1, 2, 3, 4, 5, 6, 7}), Order::bitrev),
                         Array::of(Type::uint64, {0, 4, 2, 6, 1, 5, 3, 7})));
+}
+
+TEST(NttOracles, AgreeInEveryKindOfFieldAndCatchOneWrongCell) {
+  Random random(3);
+  for (const KnownField& field :
+       {KnownField("babybear"), KnownField("bn254"), KnownField::of_list({257, 7681})}) {
+    const Array x = random_residues(field, {2, 64, 3}, random);
+    const NttOptions options{.axis = 1, .shift = {5}, .negacyclic = true, .in_order = Order::bitrev};
+    Array spectrum = textbook_ntt(field, x, options);
+    EXPECT_TRUE(obeys_horners_rule(field, x, spectrum, options, 8));
+    EXPECT_TRUE(identical(textbook_intt(field, spectrum, options), x));
+    field.write(spectrum, 100, plus(field.read(spectrum, 100, 0), 1));
+    EXPECT_FALSE(obeys_horners_rule(field, x, spectrum, options, 1));
+  }
+}
+
+TEST(NttOracles, KnowPublishedRoots) {
+  EXPECT_EQ(KnownField::of(8380417).negacyclic_root(512), 1753);  // ML-DSA
+  EXPECT_EQ(least_generator(998244353), 3);
+  EXPECT_EQ(least_generator(goldilocks.modulus), 7);
+  for (const KnownField field : field_names) {
+    const Modulus& m = field.modulus();
+    EXPECT_EQ(field.root(2), m.subtract(0, 1)) << field.name();
+  }
+}
+
+TEST(NttOracles, ExtendTheIdentityToThePointsThemselves) {
+  // Modulo 17 the least generator is 3, and the root of order 4 is 13.
+  EXPECT_TRUE(identical(textbook_lde(KnownField::of(17), Array::of(Type::int8, {1, -1}), 2),
+                        Array::of(Type::uint32, {3, 5, 14, 12})));
+}
+
+TEST(ArithmeticOracles, MultiplyAndWrapSmallPolynomials) {
+  const KnownField ring = KnownField::modulo(100);
+  const Array a(Type::int8, {2, 2}, {1, 2, -1, 0});
+  const Array b = Array::of(Type::int8, {30, 60});
+  EXPECT_EQ(exact_polymul(ring, a, b).values(), (std::vector<Real>{30, 20, 20, 70, 40, 0}));
+  EXPECT_EQ(exact_polymul(ring, a, b, {.wrap = Wrap::cyclic}).values(), (std::vector<Real>{50, 20, 70, 40}));
+  EXPECT_EQ(exact_polymul(ring, a, b, {.wrap = Wrap::negacyclic}).values(),
+            (std::vector<Real>{10, 20, 70, 40}));
+  EXPECT_EQ(exact_arithmetic(ring, Operation::sub, a, b).values(), (std::vector<Real>{71, 42, 69, 40}));
 }
 
 TEST(MissingDevices, FailOnlyWhenRequired) {
