@@ -3,8 +3,11 @@
 
 #include <algorithm>
 
+#include "convolution_problem.hpp"
 #include "fftw_peer.hpp"
-#include "problems.hpp"
+#include "ntl_peer.hpp"
+#include "ntt_problem.hpp"
+#include "product_problem.hpp"
 #include "table.hpp"
 
 namespace papilio::bench {
@@ -14,17 +17,30 @@ using enum Type;
 
 struct NttBar {
   NttProblem problem;
-  /// Plonky3's time on the reference machine, an AMD Zen 5 with AVX-512.
-  double plonky3_seconds;
-  double least_ratio;
+  /// Null for a row with no bar.
+  const char* peer = nullptr;
+  /// On the reference machine, an AMD Zen 5 with AVX-512.
+  double peer_seconds = 0;
+  double least_ratio = 0;
 };
 
 const std::vector<NttBar> ntt_bars{
-    {{.log_length = 16}, 0.69e-3, 2},
-    {{.log_length = 20}, 15.2e-3, 2.5},
-    {{.log_length = 24}, 470e-3, 2.5},
-    {{.log_length = 20, .lines = 16, .columns = true}, 150e-3, 1.4},
+    {{.log_length = 16}, "Plonky3", 0.69e-3, 2},
+    {{.log_length = 20}, "Plonky3", 15.2e-3, 2.5},
+    {{.log_length = 24}, "Plonky3", 470e-3, 2.5},
+    {{.log_length = 20, .lines = 16, .columns = true}, "Plonky3", 150e-3, 1.4},
+    {{.log_length = 20, .lines = 16, .columns = true, .lde = true}, "Plonky3", 354e-3, 1.4},
+    {{.field = "babybear", .log_length = 20}, "Plonky3", 5.1e-3, 2},
+    {{.field = "babybear", .log_length = 20, .lines = 16, .columns = true}, "Plonky3", 87e-3, 2},
+    {{.field = "50-bit", .log_length = 16, .negacyclic = true}, "HEXL", 82e-6, 0.9},
+    {{.field = "60-bit", .log_length = 16, .negacyclic = true}, "HEXL", 134e-6, 0.9},
+    {{.field = "50-bit", .log_length = 16, .negacyclic = true, .inverse = true}},
+    {{.field = "60-bit", .log_length = 16, .negacyclic = true, .inverse = true}},
+    {{.field = "bn254", .log_length = 20}},
 };
+
+const std::vector<ProductProblem> products{{"babybear", 20}, {"60-bit modulus", 20}};
+constexpr double least_ratio_to_ntl = 4;
 
 /// The yardstick's time on the reference machine, and the most that a slower one may add to a peer's figure.
 constexpr double reference_yardstick_seconds = 1.17e-6;
@@ -52,7 +68,7 @@ struct Result {
 template <class Make>
 Result race(const Options& options, Make make, const Work& peer, int most_rounds) {
   auto alone = make(Device::cpu({.threads = 1}));
-  if (options.describe) fmt::print("{}\n", alone.plan().describe());
+  if (options.describe) fmt::print("{}\n", alone.describe());
   std::vector<Work> contenders{[&] { alone.run(); }};
   if (peer) contenders.push_back(peer);
   const std::vector<Timing> times = by_turns(contenders, wall_clock, options.sweep ? 0.1 : 1, most_rounds);
@@ -70,6 +86,10 @@ Result race_ntt(const Options& options, const NttProblem& problem, const Work& y
 
 void add_ntt(const Options& options, Table& table, const NttBar& bar) {
   if (!options.wants(bar.problem.name())) return;
+  if (bar.peer == nullptr) {
+    const Result result = race_ntt(options, bar.problem, {});
+    return table.add({.name = bar.problem.name(), .seconds = result.ours, .note = result.note});
+  }
   const Work yardstick = fftw_yardstick();
   const Result result = race_ntt(options, bar.problem, yardstick);
   // A long transform has fewer than 20 turns.
@@ -77,10 +97,24 @@ void add_ntt(const Options& options, Table& table, const NttBar& bar) {
   const double scale = std::min(best / reference_yardstick_seconds, greatest_scale);
   table.add({.name = bar.problem.name(),
              .seconds = result.ours,
-             .peer = fmt::format("Plonky3, scaled by {:.2f}", scale),
-             .peer_seconds = scale * bar.plonky3_seconds,
+             .peer = fmt::format("{}, scaled by {:.2f}", bar.peer, scale),
+             .peer_seconds = scale * bar.peer_seconds,
              .least_ratio = bar.least_ratio,
              .note = result.note});
+}
+
+void add_product(const Options& options, Table& table, const ProductProblem& problem) {
+  if (!options.wants(problem.name())) return;
+  const ProductData data(problem);
+  const Peer peer = ntl_product(data);
+  const Result result =
+      race(options, [&](const Device& device) { return ReadyProduct(data, device); }, peer.run, 20);
+  table.add({.name = problem.name(),
+             .seconds = result.ours,
+             .peer = peer.name,
+             .peer_seconds = result.peer,
+             .least_ratio = peer.run ? least_ratio_to_ntl : 0,
+             .note = peer.run ? result.note : "no bar without NTL " + result.note});
 }
 
 void add_convolution(const Options& options, Table& table, const ConvolutionBar& bar) {
@@ -99,9 +133,9 @@ void add_convolution(const Options& options, Table& table, const ConvolutionBar&
 }
 
 void sweep(const Options& options, Table& table) {
-  for (const NttProblem& problem : ntt_sweep(8, 24, 1)) {
+  for (const NttProblem& problem : ntt_sweep(24, 1)) {
     if (!options.wants(problem.name())) continue;
-    table.add_step(problem.kind(), problem.name(), race_ntt(options, problem, {}).ours, problem.work());
+    table.add_step(problem.series(), problem.name(), race_ntt(options, problem, {}).ours, problem.work());
   }
   for (const Type type : {float64, float32}) {
     std::vector<ConvolutionProblem> problems = convolution_sweep(type, 2048);
@@ -117,6 +151,8 @@ void run(const Options& options, Table& table) {
   }
   if (options.sweep) return sweep(options, table);
   for (const NttBar& bar : ntt_bars) add_ntt(options, table, bar);
+  for (const NttProblem& problem : ntt_widths(22)) add_ntt(options, table, {problem});
+  for (const ProductProblem& problem : products) add_product(options, table, problem);
   for (const ConvolutionBar& bar : convolution_bars) add_convolution(options, table, bar);
 }
 

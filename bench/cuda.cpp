@@ -10,10 +10,12 @@
 #include <filesystem>
 #include <optional>
 
+#include "convolution_problem.hpp"
 #include "cufft_peer.hpp"
 #include "gpu_clock.hpp"
+#include "ntt_problem.hpp"
 #include "peer.hpp"
-#include "problems.hpp"
+#include "product_problem.hpp"
 #include "table.hpp"
 
 namespace papilio::bench {
@@ -26,7 +28,7 @@ template <class Problem>
 struct Bar {
   Problem problem;
   double most = 0;
-  /// Null if the peer is the tiled cuFFT pipeline, timed in this run.
+  /// Null if there is none, or for a convolution if it is the tiled cuFFT pipeline, timed in this run.
   const char* peer = nullptr;
   double peer_figure = 0;
 };
@@ -37,7 +39,19 @@ const std::vector<Bar<NttProblem>> ntt_bars{
     {{.log_length = 27}, 3300, "sppark", 5650},
     {{.log_length = 12, .lines = 4096}, 130, "sppark", 294},
     {{.log_length = 20, .lines = 64}, 950, "boojum", 1715},
+    {{.log_length = 22, .lines = 16, .lde = true}, 3900, "boojum", 6900},
+    {{.log_length = 22, .lines = 16, .columns = true, .lde = true}, 4400},
+    {{.field = "babybear", .log_length = 24}, 155, "sppark", 221},
+    {{.field = "babybear", .log_length = 20, .lines = 64}, 430, "sppark", 722},
+    {{.field = "babybear", .log_length = 22, .lines = 16, .lde = true}, 1900, "sppark", 2990},
+    {{.field = "60-bit", .log_length = 16, .lines = 256, .negacyclic = true}, 290, "Phantom", 341},
+    {{.field = "60-bit list", .log_length = 16, .lines = 256, .negacyclic = true}, 340, "Phantom", 378},
+    {{.field = "bn254", .log_length = 24}, 4200, "sppark", 4390},
+    {{.field = "60-bit", .log_length = 16, .lines = 256, .negacyclic = true, .inverse = true}},
+    {{.field = "60-bit list", .log_length = 16, .lines = 256, .negacyclic = true, .inverse = true}},
 };
+
+const std::vector<ProductProblem> products{{"babybear", 20}, {"60-bit modulus", 20}};
 
 const std::vector<Bar<ConvolutionProblem>> convolution_bars{
     {squares(float32, 4096, 5), 90},      {squares(float32, 4096, 31), 170},
@@ -106,20 +120,18 @@ class Bench {
   Bench(const Options& options, Table& table, Device gpu)
       : options_(&options), table_(&table), gpu_(std::move(gpu)) {}
 
-  void run(std::vector<Bar<NttProblem>> ntts, std::vector<Bar<ConvolutionProblem>> convolutions) {
-    const auto unwanted = [&](const auto& bar) { return !options_->wants(bar.problem.name()); };
-    std::erase_if(ntts, unwanted);
-    std::erase_if(convolutions, unwanted);
-    on_all_cores(ntts.size() + convolutions.size(), [&](std::size_t index) {
-      if (index < ntts.size()) {
-        static_cast<void>(ntts[index].problem.plan(gpu_));
-      } else {
-        static_cast<void>(convolutions[index - ntts.size()].problem.plan(gpu_));
-      }
-    });
+  /// Makes the plans first, all at once.
+  template <class... Problems>
+  void run(std::vector<Bar<Problems>>... tables) {
+    (std::erase_if(tables, [&](const auto& bar) { return !options_->wants(bar.problem.name()); }), ...);
+    std::vector<Work> planners;
+    const auto add_planner = [&](const auto& bar) {
+      planners.emplace_back([&bar, this] { static_cast<void>(bar.problem.plan(gpu_)); });
+    };
+    (std::ranges::for_each(tables, add_planner), ...);
+    on_all_cores(planners.size(), [&](std::size_t index) { planners[index](); });
     add_copy();
-    for (const auto& bar : ntts) add(bar);
-    for (const auto& bar : convolutions) add(bar);
+    (std::ranges::for_each(tables, [this](const auto& bar) { this->add(bar); }), ...);
   }
 
  private:
@@ -151,19 +163,25 @@ class Bench {
 
   void add(const Bar<NttProblem>& bar) {
     ReadyNtt ours(bar.problem, gpu_, stream_);
-    if (options_->describe) fmt::print("{}\n", ours.plan().describe());
+    if (options_->describe) fmt::print("{}\n", ours.describe());
     const double seconds = race({[&] { ours.run(); }})[0].median;
     if (options_->sweep) {
-      table_->add_step(bar.problem.kind(), bar.problem.name(), seconds, bar.problem.work());
+      table_->add_step(bar.problem.series(), bar.problem.name(), seconds, bar.problem.work());
     } else {
       table_->add(row_of(bar, seconds));
     }
   }
 
+  void add(const Bar<ProductProblem>& bar) {
+    ReadyProduct ours(ProductData(bar.problem), gpu_, stream_);
+    if (options_->describe) fmt::print("{}\n", ours.describe());
+    table_->add(row_of(bar, race({[&] { ours.run(); }})[0].median));
+  }
+
   void add(const Bar<ConvolutionProblem>& bar) {
     ConvolutionData data(bar.problem, gpu_);
     ReadyConvolution ours(data, gpu_, stream_);
-    if (options_->describe) fmt::print("{}\n", ours.plan().describe());
+    if (options_->describe) fmt::print("{}\n", ours.describe());
     const Work work = [&] { ours.run(); };
     if (bar.peer != nullptr) {
       table_->add(row_of(bar, race({work})[0].median));
@@ -228,9 +246,9 @@ void run(const Options& options, Table& table) {
 
   Bench bench(options, table, *gpu);
   if (options.sweep) {
-    bench.run(without_bars(ntt_sweep(8, 26, 1 << 24)), without_bars(convolution_sweep(float32, 4096)));
+    bench.run(without_bars(ntt_sweep(26, 1 << 24)), without_bars(convolution_sweep(float32, 4096)));
   } else {
-    bench.run(ntt_bars, convolution_bars);
+    bench.run(ntt_bars, without_bars(ntt_widths(24)), without_bars(products), convolution_bars);
   }
   for (const Row& row : first_plans) {
     if (row.seconds == 0) throw std::runtime_error("the process failed that was to time the " + row.name);

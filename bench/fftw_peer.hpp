@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "convolution_problem.hpp"
 #include "peer.hpp"
-#include "problems.hpp"
 
 namespace papilio::bench {
 

@@ -5,11 +5,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
-#include <future>
 #include <optional>
-#include <thread>
 
+#include "common.hpp"
 #include "cufft_peer.hpp"
 #include "papilio/papilio.hpp"
 #include "table.hpp"
@@ -23,18 +21,6 @@ inline std::optional<Device> open_gpu() {
       *std::ranges::find_if(all, [](const auto& entry) { return entry.name.starts_with("cuda"); });
   fmt::print("{}: {}\n", status.name, status.description);
   return status.usable ? std::optional(Device::open("cuda")) : std::nullopt;
-}
-
-/// For making plans ahead, so that rows do not wait for the compiler one after another. Errors are dropped: a
-/// plan that fails here fails again in its row.
-inline void on_all_cores(std::size_t count, const std::function<void(std::size_t)>& task) {
-  std::atomic<std::size_t> next = 0;
-  std::vector<std::future<void>> workers(std::thread::hardware_concurrency());
-  for (std::future<void>& worker : workers) {
-    worker = std::async(std::launch::async, [&] {
-      for (std::size_t index = next++; index < count; index = next++) task(index);
-    });
-  }
 }
 
 /// A Clock for work on its stream.

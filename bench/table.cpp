@@ -130,7 +130,7 @@ void Table::add_step(const std::string& series, const std::string& name, double 
 }
 
 void Table::print(const Row& row, const std::string& ratio, const std::string& bar, bool met) {
-  constexpr const char* columns = "{:<42} {:>10}  {:<26} {:>10} {:>7} {:>10}  {:<7} {}\n";
+  constexpr const char* columns = "{:<45} {:>10}  {:<26} {:>10} {:>7} {:>10}  {:<7} {}\n";
   if (rows_++ == 0) fmt::print(columns, "work", "Papilio", "peer", "", "ratio", "bar", "verdict", "");
   const char* verdict = "";
   if (!bar.empty()) {

@@ -9,7 +9,7 @@
 #include <memory>
 #include <random>
 
-#include "problems.hpp"
+#include "common.hpp"
 
 namespace papilio::bench {
 namespace {

@@ -144,10 +144,16 @@ Uint256 plus(const Uint256& x, std::int64_t offset) { return low_words(big(x) + 
 Uint256 two_to(int exponent) { return low_words(mpz_class(1) << exponent); }
 Uint256 shifted_right(const Uint256& x, int bits) { return low_words(big(x) >> bits); }
 
-Uint256 prime_below(int bits, int two_adicity) {
+std::vector<Uint256> primes_below(int bits, int two_adicity, std::size_t count) {
   const mpz_class step = big(two_to(two_adicity));
-  return first_prime(big(two_to(bits)) + 1 - step, -step);
+  std::vector<Uint256> primes;
+  for (mpz_class bound = big(two_to(bits)) + 1; primes.size() < count; bound = big(primes.back())) {
+    primes.push_back(first_prime(bound - step, -step));
+  }
+  return primes;
 }
+
+Uint256 prime_below(int bits, int two_adicity) { return primes_below(bits, two_adicity, 1)[0]; }
 
 Uint256 prime_above(int bits, int two_adicity) {
   return first_prime(big(two_to(bits)) + 1, big(two_to(two_adicity)));

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "papilio/field.hpp"
 
@@ -88,6 +89,7 @@ Uint256 shifted_right(const Uint256& x, int bits);
 /// The primes nearest to 2^bits that have roots of unity of order 2^two_adicity.
 Uint256 prime_below(int bits, int two_adicity);
 Uint256 prime_above(int bits, int two_adicity);
+std::vector<Uint256> primes_below(int bits, int two_adicity, std::size_t count);
 
 std::uint64_t least_generator(std::uint64_t prime);
 Uint256 least_non_residue(const Uint256& prime);

@@ -1,4 +1,4 @@
-// The problems that are timed, with their random data on a device and a check of their results.
+// The convolutions that are timed, with their random data on a device and a check of their results.
 #pragma once
 
 #include <cstdint>
@@ -9,32 +9,6 @@
 #include "papilio/papilio.hpp"
 
 namespace papilio::bench {
-
-/// "4096", or "2^20".
-std::string count_name(std::int64_t count);
-std::span<std::byte> bytes_of(Buffer<std::uint8_t>& buffer);
-
-/// Goldilocks, from natural order: in place to bit-reversed order (NR), or out of place to natural (NN).
-struct NttProblem {
-  int log_length;
-  std::int64_t lines = 1;
-  Order out_order = Order::bitrev;
-  /// Whether the lines are the columns of a row-major matrix.
-  bool columns = false;
-  bool inverse = false;
-
-  [[nodiscard]] std::string name() const;
-  /// The name less the size.
-  [[nodiscard]] std::string kind() const;
-  /// n log2 n, over all lines.
-  [[nodiscard]] double work() const;
-  [[nodiscard]] Layout layout() const;
-  [[nodiscard]] NttPlan plan(const Device& device) const;
-};
-
-/// Every order and direction, each with the log-lengths from `first` to `last`. Short lines come in batches
-/// of `least_cells` in all.
-std::vector<NttProblem> ntt_sweep(int first, int last, std::int64_t least_cells);
 
 /// A real convolution in mode full. One row means one axis.
 struct ConvolutionProblem {
@@ -61,23 +35,6 @@ ConvolutionProblem lines(Type type, std::int64_t a, std::int64_t b);
 /// Smooth and prime sizes, and both sides of powers of two: kernels for an image of this side and for a line
 /// of as many cells, then images for one kernel.
 std::vector<ConvolutionProblem> convolution_sweep(Type type, std::int64_t side);
-
-/// Our transform with its data and workspace. Making one runs it, and throws if the result is wrong.
-class ReadyNtt {
- public:
-  ReadyNtt(const NttProblem& problem, const Device& device, Stream stream = nullptr);
-
-  void run();
-  [[nodiscard]] const NttPlan& plan() const { return plan_; }
-
- private:
-  NttProblem problem_;
-  NttPlan plan_;
-  Buffer<std::uint64_t> in_;
-  Buffer<std::uint64_t> separate_out_;
-  Buffer<std::uint8_t> workspace_;
-  RunOptions options_;
-};
 
 /// The arrays of a convolution, which we and the peers share.
 class ConvolutionData {
@@ -108,7 +65,7 @@ class ReadyConvolution {
   ReadyConvolution(ConvolutionData& data, const Device& device, Stream stream = nullptr);
 
   void run() { plan_.run(data_->a, data_->b, data_->out, options_); }
-  [[nodiscard]] const ConvolutionPlan& plan() const { return plan_; }
+  [[nodiscard]] std::string describe() const { return plan_.describe(); }
 
  private:
   ConvolutionData* data_;
