@@ -117,8 +117,9 @@ class FieldArithmetic : public Seeded {
   void check_each_operation(const Array& a, const Array& b, std::optional<Type> dtype = {}) {
     for (const Operation operation : {Operation::add, Operation::sub, Operation::mul}) {
       const auto method = std::array{&Field::add, &Field::sub, &Field::mul}.at(static_cast<int>(operation));
-      EXPECT_TRUE(gives(a, b, exact_arithmetic(known, operation, a, b, dtype),
-                        [&](auto x, auto y, auto out) { (field.*method)(device(), x, y, out, {}); }))
+      EXPECT_TRUE(gives(
+          a, b, exact_arithmetic(known, operation, a, b, dtype),
+          [&](const auto& x, const auto& y, const auto& out) { (field.*method)(device(), x, y, out, {}); }))
           << "operation " << static_cast<int>(operation);
     }
   }
@@ -183,7 +184,7 @@ TEST_P(FieldArithmetic, InPlaceOnTheHostAndOnNothing) {
 }
 
 TEST_P(FieldArithmetic, RaisesToAnArrayOfPowers) {
-  const auto pow = [&](auto x, auto y, auto out) { field.pow(device(), x, y, out); };
+  const auto pow = [&](const auto& x, const auto& y, const auto& out) { field.pow(device(), x, y, out); };
   const Array positive = Array::of(Type::uint64, {0, 1, 2, 3, 0x1p63L, highest(Type::uint64)});
   EXPECT_TRUE(gives(edges(true), positive, exact_power(known, edges(true), positive), pow));
   const Array bases = units(edges(true));
@@ -199,9 +200,10 @@ TEST_P(FieldArithmetic, RaisesToOnePower) {
   const Uint256 p = known.modulus().value();
   for (const Uint256& exponent :
        {Uint256(0), Uint256(1), Uint256(7), plus(p, -1), p, two_to(64), plus(0, -1)}) {
-    EXPECT_TRUE(gives(x, x, exact_power(known, x, exponent), [&](auto a, auto, auto out) {
-      field.pow(device(), a, exponent, out);
-    })) << decimal(exponent);
+    EXPECT_TRUE(
+        gives(x, x, exact_power(known, x, exponent),
+              [&](const auto& a, const auto&, const auto& out) { field.pow(device(), a, exponent, out); }))
+        << decimal(exponent);
   }
 }
 
@@ -209,7 +211,7 @@ TEST_P(FieldArithmetic, Inverts) {
   for (const Array& x : {units(edges(false)),
                          units(random_words(known, {known.count(), affordable(known, 5003, 500)}, random))}) {
     EXPECT_TRUE(gives(x, x, exact_power(known, x, minus_one),
-                      [&](auto a, auto, auto out) { field.inv(device(), a, out); }));
+                      [&](const auto& a, const auto&, const auto& out) { field.inv(device(), a, out); }));
     Guarded cells(device(), x, random.strided(x.layout()));
     field.inv(device(), cells.view(), cells.view());
     EXPECT_TRUE(identical(cells.read(), exact_power(known, x, minus_one)));
@@ -219,10 +221,10 @@ TEST_P(FieldArithmetic, Inverts) {
 TEST_P(FieldArithmetic, RefusesToInvertZeroAndGivesTheRest) {
   const Array x = edges(false);
   const Array expected = exact_power(known, x, minus_one);
-  EXPECT_TRUE(gives(x, minus_one, expected, [&](auto a, auto, auto out) {
+  EXPECT_TRUE(gives(x, minus_one, expected, [&](const auto& a, const auto&, const auto& out) {
     EXPECT_TRUE(fails(ErrorCode::invalid_value, {"zero"}, [&] { field.inv(device(), a, out); }));
   }));
-  EXPECT_TRUE(gives(x, minus_one, expected, [&](auto a, auto exponent, auto out) {
+  EXPECT_TRUE(gives(x, minus_one, expected, [&](const auto& a, const auto& exponent, const auto& out) {
     EXPECT_TRUE(fails(ErrorCode::invalid_value, {"zero"}, [&] { field.pow(device(), a, exponent, out); }));
   }));
 }
