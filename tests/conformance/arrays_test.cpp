@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "conformance/checks.hpp"
+#include "conformance/field_checks.hpp"
 #include "support/devices.hpp"
 
 namespace papilio::test {
