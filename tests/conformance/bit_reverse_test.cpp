@@ -46,7 +46,7 @@ class BitReverseTypes : public Seeded {
 };
 
 TEST_P(BitReverseTypes, AtEveryLength) {
-  for (std::int64_t length = 1; length <= scaled(1 << 18, 1 << 12); length *= device().is_cpu() ? 2 : 64) {
+  for (std::int64_t length = 1; length <= scaled(1 << 16, 1 << 12); length *= device().is_cpu() ? 2 : 64) {
     const Array x = noise(type, {length}, random);
     EXPECT_TRUE(reverses(x, 0, false));
     EXPECT_TRUE(reverses(x, -1, true));

@@ -114,7 +114,7 @@ testing::AssertionResult transforms_at_samples(const Array& x, const NttCall& ca
     testing::AssertionResult canonical = identical(result, residues(call.field, result, call.dtype));
     if (!canonical) return canonical << "so the result is not canonical";
     return obeys_horners_rule(call.field, call.inverse ? result : x, call.inverse ? x : result,
-                              call.options(), 3);
+                              call.options());
   });
 }
 

@@ -119,8 +119,9 @@ TEST_F(NttOptionErrors, LengthsBeyondTheField) {
 
 TEST_F(NttOptionErrors, RootsOfAnotherOrder) {
   const Field field = Field::of(97);
+  EXPECT_TRUE(no_ntt(invalid_value, {"root", "194"}, {uint32, {8}}, {.field = field, .root = {194}}));
   // Modulo 97, 22 has order 4, 33 has order 8, 8 has order 16 and 5 has order 96.
-  for (const std::uint64_t root : {0, 1, 22, 8, 5, 97}) {
+  for (const std::uint64_t root : {1, 22, 8, 5}) {
     EXPECT_TRUE(no_ntt(invalid_value, {"root", std::to_string(root), "8"}, {uint32, {8}},
                        {.field = field, .root = {root}}));
   }

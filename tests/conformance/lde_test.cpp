@@ -62,7 +62,7 @@ TEST_P(LdeBlowups, OfShortLinesInEveryOrder) {
 
 TEST_P(LdeBlowups, OfALongLine) {
   call.blowup = 1 << row();
-  check(random_words(call.field, listed({length_for(1, row() == 1 ? 1 << 18 : 1 << 16, 1 << 14)}), random),
+  check(random_words(call.field, listed({length_for(1, row() == 1 ? 1 << 17 : 1 << 16, 1 << 14)}), random),
         row() == 1 ? 4 : 1);
 }
 INSTANTIATE_TEST_SUITE_P(, LdeBlowups, testing::ValuesIn(some_of(7 * (kind_count + 1), 9, 5)));

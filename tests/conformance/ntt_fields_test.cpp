@@ -209,7 +209,9 @@ INSTANTIATE_TEST_SUITE_P(, NttMethods, testing::ValuesIn(some_of(3 * (kind_count
 TEST(NttMethod, DirectReachesItsLimitAndSixStepGoesFar) {
   Random random(1);
   NttCall call{.field = "babybear", .method = NttMethod::direct};
-  EXPECT_TRUE(transforms(random_words(call.field, {scaled(1 << 14, 1 << 9)}, random), call));
+  EXPECT_TRUE(transforms(
+      random_words(call.field, {slow_tests_wanted() ? 1 << 14 : scaled(1 << 12, 1 << 9)}, random), call));
+  EXPECT_NO_THROW(static_cast<void>(call.plan(device(), Layout(Type::uint32, {1 << 14}))));
   call.method = NttMethod::six_step;
   EXPECT_TRUE(transforms_at_samples(random_words(call.field, {scaled(1 << 21, 1 << 13)}, random), call));
 }

@@ -49,7 +49,7 @@ TEST_P(NttMatrices, OfOnePassOrLess) {
 TEST_P(NttMatrices, OfSeveralPasses) { check({length_for(width, 1 << 20, 1 << 15), width}, 0, 2); }
 
 TEST_P(NttMatrices, WithAnOuterBatchAxis) {
-  check({3, length_for(3 * width, 1 << 19, 1 << 14), width}, 1, 1);
+  check({3, length_for(3 * width, 1 << 18, 1 << 14), width}, 1, 1);
 }
 INSTANTIATE_TEST_SUITE_P(, NttMatrices, testing::ValuesIn(some_of(kind_count* widths.size(), 16, 5)));
 

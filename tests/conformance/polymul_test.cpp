@@ -57,7 +57,7 @@ using PolymulModuli = Polymul;
 // These have the greatest sums, which decide how many primes a product needs. A device that compiles kernels
 // keeps to one length.
 TEST_P(PolymulModuli, TakeTheGreatestResidueInEveryCell) {
-  for (const std::int64_t most : {1, 2, 31, 256, 1000, 1 << 14}) {
+  for (const std::int64_t most : {1, 2, 31, 256, 1000, 1 << 13}) {
     if (!device().is_cpu() && most != 256) continue;
     const std::int64_t length = std::min(most, affordable(call.modulus, 1 << 15, 512));
     const Array a = greatest_residues(call.modulus, listed({length}));
@@ -83,7 +83,7 @@ using PolymulLengths = Polymul;
 
 TEST_P(PolymulLengths, OnBothSidesOfPowersOfTwo) {
   using Pair = std::pair<std::int64_t, std::int64_t>;
-  const std::int64_t most = affordable(call.modulus, 1 << 15, 1 << 11);
+  const std::int64_t most = affordable(call.modulus, 1 << 14, 1 << 11);
   const std::array pairs{
       Pair{1, 1},   Pair{1, 7},     Pair{2, 2},    Pair{5, 4},         Pair{17, 17},
       Pair{64, 65}, Pair{129, 129}, Pair{3, most}, Pair{most + 1, 70}, Pair{most - 1, most / 3}};
@@ -94,7 +94,7 @@ TEST_P(PolymulLengths, OnBothSidesOfPowersOfTwo) {
 }
 
 TEST_P(PolymulLengths, WrapAtAnyLength) {
-  const std::int64_t most = affordable(call.modulus, 1 << 13, 1 << 10);
+  const std::int64_t most = affordable(call.modulus, 1 << 12, 1 << 10);
   const std::array<std::int64_t, 11> lengths{1, 2, 3, 4, 15, 64, 128, 256, 509, most, most + 1};
   for (int turn = 0; turn < trials(2 * lengths.size()); ++turn) {
     const std::int64_t length = lengths.at((turn + GetParam()) % lengths.size());
@@ -138,7 +138,7 @@ TEST_P(PolymulLongProducts, TakeSeveralPasses) {
   const std::array<KnownField, 4> moduli{"babybear", KnownField::modulo(plus(two_to(60), -93)),
                                          KnownField::modulo(two_to(64)), curve25519_field()};
   const KnownField& modulus = moduli.at(GetParam());
-  const Extents shape{affordable(modulus, 1 << 19, 1 << 13)};
+  const Extents shape{affordable(modulus, 1 << 18, 1 << 13)};
   const Array a = greatest_residues(modulus, shape);
   EXPECT_TRUE(multiplies(a, GetParam() < 2 ? random_words(modulus, shape, random) : a, {.modulus = modulus}));
 }

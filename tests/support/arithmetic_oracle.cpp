@@ -4,6 +4,7 @@
 #include <gmp.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <vector>
 
@@ -58,7 +59,8 @@ struct Factor {
                                                   std::size_t prime, std::int64_t slot) const {
     std::vector<std::uint64_t> words(length * slot);
     for (std::int64_t j = 0; j < length; ++j) {
-      std::ranges::copy(field.read(*cells, (line * length) + j, prime).words, &words[j * slot]);
+      const Uint256 residue = field.read(*cells, (line * length) + j, prime);
+      std::copy_n(residue.words.begin(), field.modulus(prime).words(), &words[j * slot]);
     }
     return words;
   }
@@ -110,11 +112,10 @@ Array exact_polymul(const KnownField& field, const Array& a, const Array& b, con
   shape.push_back(length);
   Array result = field.zeros(shape, options.dtype);
 
-  // A sum of under 2^64 products takes one word more than a product.
-  const std::int64_t slot = field.is_wide() ? 9 : 4;
   for (std::int64_t line = 0, lines = cells_in(batch); line < lines; ++line) {
     const std::size_t prime = field.prime_of(line, lines);
     const Modulus& m = field.modulus(prime);
+    const std::int64_t slot = ((2 * m.bits()) + std::bit_width<std::uint64_t>(shorter.length) + 63) / 64;
     const auto x = longer.packed(field, source_of(line, batch, longer.batch), prime, slot);
     const auto y = shorter.packed(field, source_of(line, batch, shorter.batch), prime, slot);
     std::vector<std::uint64_t> product(x.size() + y.size());

@@ -119,21 +119,16 @@ Array KnownField::zeros(const Extents& elements, std::optional<Type> dtype) cons
   return {dtype.value_or(type()), array_shape(elements)};
 }
 
-Uint256 KnownField::read(const Array& x, std::int64_t index, std::size_t prime) const {
-  const std::byte* bytes = x.bytes().data();
-  Uint256 value;
+Uint256 KnownField::read_any(const Array& x, std::int64_t index, std::size_t prime) const {
+  const Modulus& m = modulus(prime);
   if (wide_) {
-    std::memcpy(value.words.data(), bytes + (32 * index), 32);
-  } else if (x.type() == Type::uint64) {
-    value = reinterpret_cast<const std::uint64_t*>(bytes)[index];
-  } else if (x.type() == Type::uint32) {
-    value = reinterpret_cast<const std::uint32_t*>(bytes)[index];
-  } else {
-    const Real cell = x.at(index);
-    value = static_cast<std::uint64_t>(std::abs(cell));
-    if (cell < 0) return modulus(prime).subtract(0, modulus(prime).reduce(value));
+    Uint256 value;
+    std::memcpy(value.words.data(), &x.bytes()[32 * index], 32);
+    return m.reduce(value);
   }
-  return modulus(prime).reduce(value);
+  const Real cell = x.at(index);
+  const Uint256 magnitude = m.reduce(static_cast<std::uint64_t>(std::abs(cell)));
+  return cell < 0 ? m.subtract(0, magnitude) : magnitude;
 }
 
 void KnownField::write(Array& x, std::int64_t index, const Uint256& value) const {

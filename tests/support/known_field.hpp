@@ -58,7 +58,13 @@ class KnownField {
     return is_list() ? index / (size / count()) : 0;
   }
   /// The residue of element `index`, which may be of any integer type.
-  [[nodiscard]] Uint256 read(const Array& x, std::int64_t index, std::size_t prime) const;
+  [[nodiscard]] Uint256 read(const Array& x, std::int64_t index, std::size_t prime) const {
+    if (wide_ || (x.type() != Type::uint64 && x.type() != Type::uint32)) return read_any(x, index, prime);
+    const void* cells = x.bytes().data();
+    const std::uint64_t word = x.type() == Type::uint64 ? static_cast<const std::uint64_t*>(cells)[index]
+                                                        : static_cast<const std::uint32_t*>(cells)[index];
+    return modulus(prime).words() == 1 ? word % modulus(prime).value().words[0] : word;
+  }
   /// Stores as many low bits as an element of `x` has.
   void write(Array& x, std::int64_t index, const Uint256& value) const;
 
@@ -75,6 +81,8 @@ class KnownField {
   };
 
   KnownField(Kind kind, std::string name, bool wide) : kind_(kind), name_(std::move(name)), wide_(wide) {}
+
+  [[nodiscard]] Uint256 read_any(const Array& x, std::int64_t index, std::size_t prime) const;
 
   Kind kind_;
   std::string name_;

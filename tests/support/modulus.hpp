@@ -1,6 +1,7 @@
 // Arithmetic modulo a number, by plain division: in 128 bits for one word, and else by GMP.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -43,13 +44,14 @@ class Modulus {
   [[nodiscard]] const Uint256& value() const { return value_; }
   /// Words in the modulus.
   [[nodiscard]] int words() const { return words_; }
+  [[nodiscard]] int bits() const { return (64 * words_) - std::countl_zero(value_.words.at(words_ - 1)); }
 
   [[nodiscard]] Uint256 reduce(const Uint256& x) const {
     const bool one_word = words_ == 1 && (x.words[1] | x.words[2] | x.words[3]) == 0;
     if (!one_word) return reduce(std::span(x.words));
     return x.words[0] < word() ? x.words[0] : x.words[0] % word();
   }
-  /// Of 4 to 9 words, least significant first.
+  /// Of up to 9 words and no fewer than the modulus has, least significant first.
   [[nodiscard]] Uint256 reduce(std::span<const std::uint64_t> number) const;
 
   [[nodiscard]] Uint256 add(const Uint256& a, const Uint256& b) const {

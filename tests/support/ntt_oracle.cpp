@@ -133,6 +133,24 @@ Array change_lines(const KnownField& field, const Array& x, const NttOptions& op
   return result;
 }
 
+/// The value of each line, as coefficients, at its own point. It follows the order of memory.
+Line evaluate_lines(const KnownField& field, const Array& x, const Lines& lines, const Line& points) {
+  Line values(lines.count);
+  for (std::int64_t group = 0; group < lines.count; group += lines.stride) {
+    const std::size_t prime = field.prime_of(group, lines.count);
+    const Modulus& m = field.modulus(prime);
+    const std::int64_t start = lines.first(group);
+    for (std::int64_t j = lines.length; j-- > 0;) {
+      const std::int64_t row = start + (j * lines.stride);
+      for (std::int64_t line = group; line < group + lines.stride; ++line) {
+        values[line] =
+            m.add(m.multiply(values[line], points[line]), field.read(x, row + line - group, prime));
+      }
+    }
+  }
+  return values;
+}
+
 std::int64_t length_of(const KnownField& field, const Array& x, int axis) {
   return Lines(field.element_shape(x.shape()), axis).length;
 }
@@ -198,38 +216,32 @@ Array textbook_lde(const KnownField& field, const Array& x, std::int64_t blowup,
 }
 
 testing::AssertionResult obeys_horners_rule(const KnownField& field, const Array& coefficients,
-                                            const Array& values, const NttOptions& options, int points) {
+                                            const Array& values, const NttOptions& options) {
   const Lines lines(field.element_shape(values.shape()), options.axis);
   const std::vector<Coset> cosets = cosets_of(field, options, lines.length);
-  Random random(values.size());
-  for (std::int64_t index = 0; index < lines.count; ++index) {
-    const std::size_t prime = field.prime_of(index, lines.count);
-    const Modulus& m = field.modulus(prime);
-    const std::int64_t first = lines.first(index);
-    std::vector<std::int64_t> cells(points);
-    Line at(points);
-    for (int sample = 0; sample < points; ++sample) {
-      cells[sample] = random.between(0, lines.length - 1) | (sample == 0 && lines.length > 1 ? 1 : 0);
-      at[sample] = m.multiply(cosets[prime].shift, m.power(cosets[prime].root, cells[sample]));
+  const Array x = reordered(coefficients, options.in_order, static_cast<int>(lines.axis));
+  const Array y = reordered(values, options.out_order, static_cast<int>(lines.axis));
+  Random random(values.words().empty() ? 0 : values.words().back());
+  for (const bool backwards : {false, false, true}) {
+    const std::int64_t cell = (random.between(0, lines.length - 1) | (backwards ? 1 : 0)) % lines.length;
+    Line points(lines.count);
+    Line expected(lines.count);
+    for (std::int64_t line = 0; line < lines.count; ++line) {
+      const std::size_t prime = field.prime_of(line, lines.count);
+      const Modulus& m = field.modulus(prime);
+      const auto& [root, shift] = cosets[prime];
+      points[line] = backwards ? m.power(root, lines.length - cell) : m.multiply(shift, m.power(root, cell));
+      expected[line] = field.read(backwards ? x : y, lines.first(line) + (cell * lines.stride), prime);
+      // The sum of y[k] root^(-j k) is n x[j] shift^j.
+      if (backwards)
+        expected[line] = m.multiply(m.multiply(expected[line], m.reduce(lines.length)), m.power(shift, cell));
     }
-    Line expected(points);
-    Uint256 sum;
-    for (std::int64_t j = lines.length; j-- > 0;) {
-      const Uint256 coefficient = field.read(coefficients, first + lines.offset(j, options.in_order), prime);
-      for (int sample = 0; sample < points; ++sample) {
-        expected[sample] = m.add(m.multiply(expected[sample], at[sample]), coefficient);
-      }
-      sum = m.add(sum, field.read(values, first + lines.offset(j, Order::natural), prime));
-    }
-    for (int sample = 0; sample < points; ++sample) {
-      const Uint256 value = field.read(values, first + lines.offset(cells[sample], options.out_order), prime);
-      if (value == expected[sample]) continue;
+    const Line sums = evaluate_lines(field, backwards ? y : x, lines, points);
+    const auto wrong = std::ranges::mismatch(sums, expected).in1;
+    if (wrong != sums.end()) {
       return testing::AssertionFailure()
-             << "value " << cells[sample] << " of line " << index << " is " << decimal(value)
-             << ", and Horner's rule gives " << decimal(expected[sample]);
-    }
-    if (sum != m.multiply(m.reduce(lines.length), field.read(coefficients, first, prime))) {
-      return testing::AssertionFailure() << "the values of line " << index << " have the wrong sum";
+             << "Horner's rule does not give " << (backwards ? "coefficient " : "value ") << cell
+             << " of line " << wrong - sums.begin();
     }
   }
   return testing::AssertionSuccess();

@@ -26,10 +26,10 @@ Array textbook_intt(const KnownField& field, const Array& x, const NttOptions& o
 Array textbook_lde(const KnownField& field, const Array& x, std::int64_t blowup,
                    const LdeOptions& options = {});
 
-/// Whether `values` is the forward transform of `coefficients`, in linear time: Horner's rule holds at so
-/// many points of each line, and its values sum to n times its first coefficient, which leaves no cell
-/// unread.
+/// Whether `values` is the forward transform of `coefficients`, in linear time. In each line, Horner's rule
+/// gives two sampled values from the coefficients, and one sampled coefficient from the values. The latter
+/// gives each value a weight of its own, so that a single one that is wrong or misplaced shows.
 testing::AssertionResult obeys_horners_rule(const KnownField& field, const Array& coefficients,
-                                            const Array& values, const NttOptions& options, int points);
+                                            const Array& values, const NttOptions& options);
 
 }  // namespace papilio::test

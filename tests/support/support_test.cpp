@@ -111,10 +111,10 @@ TEST(NttOracles, AgreeInEveryKindOfFieldAndCatchOneWrongCell) {
     const Array x = random_residues(field, {2, 64, 3}, random);
     const NttOptions options{.axis = 1, .shift = {5}, .negacyclic = true, .in_order = Order::bitrev};
     Array spectrum = textbook_ntt(field, x, options);
-    EXPECT_TRUE(obeys_horners_rule(field, x, spectrum, options, 8));
+    EXPECT_TRUE(obeys_horners_rule(field, x, spectrum, options));
     EXPECT_TRUE(identical(textbook_intt(field, spectrum, options), x));
     field.write(spectrum, 100, plus(field.read(spectrum, 100, 0), 1));
-    EXPECT_FALSE(obeys_horners_rule(field, x, spectrum, options, 1));
+    EXPECT_FALSE(obeys_horners_rule(field, x, spectrum, options));
   }
 }
 
