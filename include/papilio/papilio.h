@@ -249,20 +249,90 @@ PAPILIO_API papilio_status papilio_irfft(const papilio_view* x, const papilio_ff
 /// The least length from `least` on whose prime factors are at most 11, or at most 5 for real data.
 PAPILIO_API papilio_status papilio_next_fast_len(int64_t least, int real, int64_t* length);
 
+// Fields. An input of any integer type stands for its residue, and results are canonical.
+
+typedef struct papilio_uint256 {
+  /// Least significant first.
+  uint64_t words[4];
+} papilio_uint256;
+
+/// Decimal digits, or hexadecimal ones after "0x".
+PAPILIO_API papilio_status papilio_uint256_parse(const char* text, papilio_uint256* number);
+
+typedef struct papilio_field papilio_field;
+
+/// `name` is "goldilocks", "goldilocks-plonky2", "babybear", "babybear-risc0", "koalabear", "bn254" or
+/// "bls12-381"; a prime such as "12289"; or a list such as "12289,40961" or "12289,", which has one prime for
+/// each index of an array's first axis.
+PAPILIO_API papilio_status papilio_field_create(const char* name, papilio_field** field);
+PAPILIO_API void papilio_field_destroy(papilio_field* field);
+PAPILIO_API const char* papilio_field_name(const papilio_field* field);
+/// Whether each element is a last axis of four uint64, laid out as a papilio_uint256.
+PAPILIO_API int papilio_field_is_wide(const papilio_field* field);
+/// The number of primes in a list, or else 0.
+PAPILIO_API size_t papilio_field_list_size(const papilio_field* field);
+
+/// `index` picks a prime of a list, and is otherwise 0.
+PAPILIO_API papilio_status papilio_field_modulus(const papilio_field* field, size_t index,
+                                                 papilio_uint256* modulus);
+PAPILIO_API papilio_status papilio_field_shift(const papilio_field* field, size_t index,
+                                               papilio_uint256* shift);
+PAPILIO_API papilio_status papilio_field_root_of_unity(const papilio_field* field, int64_t order,
+                                                       size_t index, papilio_uint256* root);
+
+/// Each runs on `device`, and has ended when it returns. The inputs broadcast as in NumPy. `out` has a 32- or
+/// 64-bit integer type that holds every residue. It may be an input itself; any other overlap is refused.
+PAPILIO_API papilio_status papilio_field_add(const papilio_field* field, const papilio_device* device,
+                                             const papilio_view* a, const papilio_view* b,
+                                             const papilio_view* out, const papilio_run_options* options);
+PAPILIO_API papilio_status papilio_field_sub(const papilio_field* field, const papilio_device* device,
+                                             const papilio_view* a, const papilio_view* b,
+                                             const papilio_view* out, const papilio_run_options* options);
+PAPILIO_API papilio_status papilio_field_mul(const papilio_field* field, const papilio_device* device,
+                                             const papilio_view* a, const papilio_view* b,
+                                             const papilio_view* out, const papilio_run_options* options);
+/// Exponents are plain integers, in wide fields too. A negative one inverts, and 0^0 is 1.
+PAPILIO_API papilio_status papilio_field_pow(const papilio_field* field, const papilio_device* device,
+                                             const papilio_view* a, const papilio_view* exponents,
+                                             const papilio_view* out, const papilio_run_options* options);
+PAPILIO_API papilio_status papilio_field_pow_uint256(const papilio_field* field, const papilio_device* device,
+                                                     const papilio_view* a, const papilio_uint256* exponent,
+                                                     const papilio_view* out,
+                                                     const papilio_run_options* options);
+/// Inverting a zero is an error, here and in a power. `out` then holds 0 there, and the other results.
+PAPILIO_API papilio_status papilio_field_inv(const papilio_field* field, const papilio_device* device,
+                                             const papilio_view* a, const papilio_view* out,
+                                             const papilio_run_options* options);
+
 // Number-theoretic transforms
 
 typedef int32_t papilio_order;
 enum { PAPILIO_ORDER_NATURAL, PAPILIO_ORDER_BITREV };
 
+typedef int32_t papilio_ntt_method;
+enum { PAPILIO_NTT_AUTOMATIC, PAPILIO_NTT_DIRECT, PAPILIO_NTT_COOLEY_TUKEY, PAPILIO_NTT_SIX_STEP };
+
 typedef struct papilio_ntt_options {
   size_t size;
-  /// "goldilocks" (the default) or "goldilocks-plonky2".
-  const char* field;
-  /// The transformed axis: 0 is the last, 1 the one before it. The others are a batch.
+  /// By default, "goldilocks".
+  const papilio_field* field;
+  /// Its order is the length n, or 2 n in a negacyclic transform. By default, the field's.
+  const papilio_uint256* root;
+  /// By default, 1.
+  const papilio_uint256* shift;
+  /// The numbers at those two pointers: by default one, or else one for each prime of a list.
+  int32_t root_count;
+  int32_t shift_count;
+  /// The transformed axis: 0 is the last, 1 the one before it. The words of a wide field do not count.
   int32_t axis_from_end;
   /// The orders of the forward transform's input and output.
   papilio_order in_order;
   papilio_order out_order;
+  /// The result type. By default, uint32 for primes under 2^31, and else uint64.
+  papilio_type dtype;
+  /// If it is not zero, evaluates at shift root^(2 k + 1).
+  int32_t negacyclic;
+  papilio_ntt_method method;
   papilio_directions directions;
 } papilio_ntt_options;
 
@@ -291,6 +361,82 @@ PAPILIO_API papilio_status papilio_ntt(const papilio_view* x, const papilio_ntt_
                                        papilio_buffer** result);
 PAPILIO_API papilio_status papilio_intt(const papilio_view* x, const papilio_ntt_options* options,
                                         papilio_buffer** result);
+
+/// Writes `in`, of any type, to `out` with `axis` in bit-reversed order. A negative axis counts from the end,
+/// and here the words of a wide field count too. It has ended when it returns. `out` may be `in` itself.
+PAPILIO_API papilio_status papilio_bit_reverse(const papilio_device* device, const papilio_view* in,
+                                               const papilio_view* out, int32_t axis,
+                                               const papilio_run_options* options);
+
+// Low-degree extension
+
+/// As in papilio_ntt_options, except that the root's order is the result's length, and that the default shift
+/// is the field's.
+typedef struct papilio_lde_options {
+  size_t size;
+  const papilio_field* field;
+  const papilio_uint256* root;
+  const papilio_uint256* shift;
+  int32_t root_count;
+  int32_t shift_count;
+  int32_t axis_from_end;
+  papilio_order in_order;
+  papilio_order out_order;
+  papilio_type dtype;
+} papilio_lde_options;
+
+typedef struct papilio_lde_plan papilio_lde_plan;
+
+PAPILIO_API papilio_status papilio_lde_plan_create(const papilio_device* device, const papilio_layout* layout,
+                                                   int64_t blowup, const papilio_lde_options* options,
+                                                   papilio_lde_plan** plan);
+PAPILIO_API void papilio_lde_plan_destroy(papilio_lde_plan* plan);
+PAPILIO_API const papilio_layout* papilio_lde_plan_result_layout(const papilio_lde_plan* plan);
+PAPILIO_API size_t papilio_lde_plan_workspace_bytes(const papilio_lde_plan* plan);
+PAPILIO_API size_t papilio_lde_plan_table_bytes(const papilio_lde_plan* plan);
+PAPILIO_API const char* papilio_lde_plan_describe(const papilio_lde_plan* plan);
+/// `out` must not overlap `in`.
+PAPILIO_API papilio_status papilio_lde_plan_run(const papilio_lde_plan* plan, const papilio_view* in,
+                                                const papilio_view* out, const papilio_run_options* options);
+
+/// Plans and runs once, on the device of `x`.
+PAPILIO_API papilio_status papilio_lde(const papilio_view* x, int64_t blowup,
+                                       const papilio_lde_options* options, papilio_buffer** result);
+
+// Products of polynomials. Their coefficients lie along the last axis, lowest first.
+
+/// The last two take inputs of one length n, and work modulo X^n - 1 and X^n + 1.
+typedef int32_t papilio_wrap;
+enum { PAPILIO_WRAP_NONE, PAPILIO_WRAP_CYCLIC, PAPILIO_WRAP_NEGACYCLIC };
+
+typedef struct papilio_polymul_options {
+  size_t size;
+  /// There is no default modulus: set one of these two. A number is from 2 to 2^64, or a larger prime.
+  const papilio_field* field;
+  papilio_uint256 modulus;
+  papilio_wrap wrap;
+  papilio_type dtype;
+} papilio_polymul_options;
+
+typedef struct papilio_polymul_plan papilio_polymul_plan;
+
+PAPILIO_API papilio_status papilio_polymul_plan_create(const papilio_device* device, const papilio_layout* a,
+                                                       const papilio_layout* b,
+                                                       const papilio_polymul_options* options,
+                                                       papilio_polymul_plan** plan);
+PAPILIO_API void papilio_polymul_plan_destroy(papilio_polymul_plan* plan);
+PAPILIO_API const papilio_layout* papilio_polymul_plan_result_layout(const papilio_polymul_plan* plan);
+PAPILIO_API size_t papilio_polymul_plan_workspace_bytes(const papilio_polymul_plan* plan);
+PAPILIO_API size_t papilio_polymul_plan_table_bytes(const papilio_polymul_plan* plan);
+PAPILIO_API const char* papilio_polymul_plan_describe(const papilio_polymul_plan* plan);
+/// `out` may overlap the inputs.
+PAPILIO_API papilio_status papilio_polymul_plan_run(const papilio_polymul_plan* plan, const papilio_view* a,
+                                                    const papilio_view* b, const papilio_view* out,
+                                                    const papilio_run_options* options);
+
+/// Plans and runs once, on the device of the inputs, and gives the result there.
+PAPILIO_API papilio_status papilio_polymul(const papilio_view* a, const papilio_view* b,
+                                           const papilio_polymul_options* options, papilio_buffer** result);
 
 #ifdef __cplusplus
 }

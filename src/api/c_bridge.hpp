@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -116,6 +117,12 @@ inline Directions to_directions(papilio_directions directions) {
 }
 
 Type to_type(papilio_type type, std::string_view name, std::string_view member);
+
+/// The `dtype` of an options struct, where zero means the default.
+inline std::optional<Type> to_dtype(papilio_type dtype) {
+  return dtype != 0 ? std::optional(to_type(dtype, "options", "dtype")) : std::nullopt;
+}
+
 Device to_device(const papilio_device* device);
 Layout to_layout(const papilio_layout* layout, std::string_view name);
 View<void> to_view(const papilio_view* view, std::string_view name);

@@ -18,13 +18,11 @@ static_assert(PAPILIO_CONVOLUTION_TRANSFORM == static_cast<int>(papilio::Convolu
 
 papilio::ConvolutionOptions to_options(const papilio_convolution_options* given) {
   const papilio_convolution_options options = c::read_options(given);
-  papilio::ConvolutionOptions result{
-      .mode = c::to_enum(options.mode, papilio::Mode::valid, "options.mode",
-                         "PAPILIO_MODE_FULL, _SAME or _VALID"),
-      .method = c::to_enum(options.method, papilio::ConvolutionMethod::transform, "options.method",
-                           "PAPILIO_CONVOLUTION_AUTOMATIC, _DIRECT or _TRANSFORM")};
-  if (options.dtype != 0) result.dtype = c::to_type(options.dtype, "options", "dtype");
-  return result;
+  return {.mode = c::to_enum(options.mode, papilio::Mode::valid, "options.mode",
+                             "PAPILIO_MODE_FULL, _SAME or _VALID"),
+          .dtype = c::to_dtype(options.dtype),
+          .method = c::to_enum(options.method, papilio::ConvolutionMethod::transform, "options.method",
+                               "PAPILIO_CONVOLUTION_AUTOMATIC, _DIRECT or _TRANSFORM")};
 }
 
 }  // namespace

@@ -2,43 +2,13 @@
 #include <math.h>
 #include <papilio/papilio.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static int passed = 0;
-static int failed = 0;
-
-static void record(int holds, const char* claim, int line) {
-  if (holds) {
-    ++passed;
-  } else {
-    ++failed;
-    printf("line %d: %s\n  the latest message: %s\n", line, claim, papilio_error_message());
-  }
-}
-
-static int fails_with(papilio_status status, papilio_status expected, const char* words) {
-  return status == expected && strstr(papilio_error_message(), words) != NULL;
-}
-
-#define EXPECT(claim) record(claim, #claim, __LINE__)
-#define EXPECT_OK(call) EXPECT((call) == PAPILIO_OK)
-#define EXPECT_ERROR(call, status, words) EXPECT(fails_with(call, status, words))
-#define EXPECT_INVALID(call, words) EXPECT_ERROR(call, PAPILIO_ERROR_INVALID_VALUE, words)
-#define VECTOR(values, type, length) \
-  ((papilio_view){values, {type, 1, (const int64_t[]){length}, NULL}, NULL})
+#include "expect.h"
 
 // The transform of 1, 2, 3, 4, from the definition: the root of order 4 is 2^48.
 static const uint64_t spectrum[4] = {10, 18446181119461163007U, 18446744069414584319U, 562949953421310};
-
-/// Destroys the buffer.
-static int holds(papilio_buffer* buffer, papilio_type type, const void* expected, size_t bytes) {
-  const papilio_view* view = papilio_buffer_view(buffer);
-  const int same = view != NULL && view->layout.type == type && memcmp(view->data, expected, bytes) == 0;
-  papilio_buffer_destroy(buffer);
-  return same;
-}
 
 static void test_convolution_options(void) {
   int32_t a_values[4] = {1, 2, 3, 4};
@@ -116,14 +86,6 @@ static void test_ntt_calls(void) {
   options = (papilio_ntt_options){.size = sizeof options, .in_order = PAPILIO_ORDER_BITREV};
   EXPECT_OK(papilio_intt(&VECTOR(reversed, PAPILIO_UINT64, 4), &options, &result));
   EXPECT(holds(result, PAPILIO_UINT64, (uint64_t[]){1, 2, 3, 4}, 4 * sizeof(uint64_t)));
-
-  // The transform of the second unit vector begins with 1 and the root, in which the fields differ.
-  uint8_t unit[8] = {0, 1};
-  options = (papilio_ntt_options){.size = sizeof options, .field = "goldilocks-plonky2"};
-  EXPECT_OK(papilio_ntt(&VECTOR(unit, PAPILIO_UINT8, 8), &options, &result));
-  EXPECT(holds(result, PAPILIO_UINT64, (uint64_t[]){1, 16777216}, 2 * sizeof(uint64_t)));
-  options.field = "silver";
-  EXPECT_INVALID(papilio_ntt(&x, &options, &result), "silver");
 }
 
 static void test_ntt_plan_in_place_on_columns(void) {
@@ -344,6 +306,5 @@ int main(void) {
   test_sizes_of_options();
   test_bad_arguments();
   test_each_thread_has_its_own_message();
-  printf("%d passed, %d failed\n", passed, failed);
-  return failed == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+  return summary();
 }
