@@ -1,11 +1,13 @@
 // The command line's grammar and help. Only this file includes CLI11, which is slow to compile.
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <limits>
 #include <utility>
 
 #include "commands.hpp"
+#include "io/residues.hpp"
 
 namespace papilio::cli {
 namespace {
@@ -14,6 +16,7 @@ constexpr const char* main_footer = R"(Examples:
   papilio convolve image.npy kernel.npy -o result.npy --mode same
   papilio fft signal.csv -o spectrum.csv --real
   papilio ntt coefficients.txt -o values.txt
+  papilio lde values.txt -o extended.txt --blowup 2
   papilio convolve --help
 
 Exit status: 0 for success, 1 for a failure, 2 for wrong usage.)";
@@ -41,9 +44,22 @@ unless --shape gives another.)";
 constexpr const char* ntt_footer = R"(Examples:
   papilio ntt coefficients.npy -o values.npy --out-order bitrev
   papilio ntt values.npy -o coefficients.npy --inverse --in-order bitrev
-  papilio ntt columns.csv -o - --axis 0 --field goldilocks-plonky2
+  papilio ntt columns.csv -o - --axis 0 --field bn254 --shift 5
+  papilio ntt coefficients.txt -o - --field 8380417 --negacyclic
+  papilio ntt residues.txt -o - --field 12289,40961 --negacyclic --out-order bitrev)";
 
-The length must be a power of two. Any integer stands for its residue.)";
+constexpr const char* lde_footer = R"(Examples:
+  papilio lde columns.csv -o extended.csv --blowup 2 --axis 0 --field babybear
+  papilio lde trace.npy -o extended.npy --blowup 8 --axis 0 --out-order bitrev
+  papilio lde values.txt -o - --blowup 2 --field bls12-381 --shift 1
+
+IN holds a polynomial's values at the n powers of root^blowup. OUT holds its values at shift root^k.)";
+
+constexpr const char* fields_footer = R"(
+
+The length must be a power of two. An integer of any size stands for its residue. Text has one number for each
+element. In a .npy file, an element of bn254, bls12-381 or another prime from 2^62 on is a last axis of four uint64,
+which --axis does not count. A list of primes has one for each row.)";
 
 template <class T>
 using Choices = std::vector<std::pair<std::string, T>>;
@@ -75,9 +91,10 @@ int parse_integer(const std::string& flag, std::string_view text, int least) {
   return value;
 }
 
-void add_integer(CLI::App& app, const std::string& flag, int& target, int least, const std::string& help) {
+CLI::Option* add_integer(CLI::App& app, const std::string& flag, int& target, int least,
+                         const std::string& help) {
   const auto parse = [=, &target](const std::string& text) { target = parse_integer(flag, text, least); };
-  app.add_option_function<std::string>(flag, parse, help)->type_name("N");
+  return app.add_option_function<std::string>(flag, parse, help)->type_name("N");
 }
 
 void add_list(CLI::App& app, const std::string& flag, Extents& target, int least, const std::string& help) {
@@ -179,26 +196,79 @@ void add_fft(CLI::App& main, FftCommand& command, Command& chosen) {
   });
 }
 
+/// One integer, or one for each prime of a list. Each may be negative, or of any size.
+std::vector<Uint256> parse_residues(const std::string& flag, const std::string& text, const Field& field) {
+  std::vector<std::string> words = CLI::detail::split(text, ',');
+  if (words.size() > 1 && words.back().empty()) words.pop_back();
+  const std::size_t primes = std::max<std::size_t>(field.list_size(), 1);
+  if (words.size() != 1 && words.size() != primes) {
+    throw CLI::ValidationError(
+        flag, fmt::format("{} numbers for {}; give one, or one for each prime of --field", words.size(),
+                          io::counted(primes, "prime")));
+  }
+  std::vector<Uint256> residues;
+  for (std::size_t index = 0; index < primes; ++index) {
+    const std::string word = CLI::detail::trim_copy(words[words.size() > 1 ? index : 0]);
+    const std::optional<Uint256> residue = io::parse_residue(word, field.modulus(index));
+    if (!residue) {
+      throw CLI::ValidationError(
+          flag, io::excerpt(word) + " is not an integer; use decimal digits, or hexadecimal ones after 0x");
+    }
+    residues.push_back(*residue);
+  }
+  return residues;
+}
+
+/// The flags that NttOptions and LdeOptions share.
+template <class Options>
+void add_field_options(CLI::App& app, Options& options, const std::string& root_help,
+                       const std::string& shift_help) {
+  const auto choose_field = [&options](const std::string& name) {
+    try {
+      options.field = Field::named(name);
+    } catch (const Error& error) {
+      throw CLI::ValidationError("--field", error.what());
+    }
+  };
+  app.add_option_function<std::string>("--field", choose_field,
+                                       "goldilocks (default), goldilocks-plonky2, babybear, babybear-risc0, "
+                                       "koalabear, bn254, bls12-381, a prime, or a list P,Q,...")
+      ->type_name("FIELD");
+
+  // CLI11 takes options in the order of their definitions, so the field is known by now.
+  const auto add_residues = [&](const std::string& flag, std::vector<Uint256>& target,
+                                const std::string& help) {
+    const auto parse = [flag, &target, &options](const std::string& text) {
+      target = parse_residues(flag, text, options.field);
+    };
+    app.add_option_function<std::string>(flag, parse, help)->type_name("N,...");
+  };
+  add_residues("--root", options.root, root_help);
+  add_residues("--shift", options.shift, shift_help);
+
+  add_integer(app, "--axis", options.axis, -static_cast<int>(max_rank),
+              "The axis to transform (default -1, the last); the others are a batch");
+  const Choices<Order> orders = {{"natural", Order::natural}, {"bitrev", Order::bitrev}};
+  add_choice(app, "--in-order", options.in_order, orders, "The input's order (default natural)");
+  add_choice(app, "--out-order", options.out_order, orders, "The output's order (default natural)");
+}
+
 void add_ntt(CLI::App& main, NttCommand& command, Command& chosen) {
   CLI::App& app = *main.add_subcommand("ntt", "Take a number-theoretic transform, or its inverse");
   add_input(app, "IN", command.common, "An array of integers")->required();
   add_output(app, command.common);
 
-  const auto choose_field = [&command](const std::string& name) {
-    try {
-      command.options.field = Field::named(name);
-    } catch (const Error& error) {
-      throw CLI::ValidationError("--field", error.what());
-    }
-  };
-  app.add_option_function<std::string>("--field", choose_field, "goldilocks (default) or goldilocks-plonky2")
-      ->type_name("NAME");
-  app.add_flag("--inverse", command.inverse, "Undo the transform");
-  add_integer(app, "--axis", command.options.axis, -static_cast<int>(max_rank),
-              "The axis to transform (default -1, the last); the others are a batch");
-  const Choices<Order> orders = {{"natural", Order::natural}, {"bitrev", Order::bitrev}};
-  add_choice(app, "--in-order", command.options.in_order, orders, "The input's order (default natural)");
-  add_choice(app, "--out-order", command.options.out_order, orders, "The output's order (default natural)");
+  app.add_flag("--inverse", command.inverse, "Undo the transform that has the same root and shift");
+  app.add_flag("--negacyclic", command.options.negacyclic,
+               "Evaluate at the odd powers of a root of order 2 n");
+  add_field_options(app, command.options, "A root of order n, the length, or 2 n (default: the field's)",
+                    "Evaluate at this multiple of each power of the root (default 1)");
+  add_choice<NttMethod>(app, "--method", command.options.method,
+                        {{"auto", NttMethod::automatic},
+                         {"direct", NttMethod::direct},
+                         {"cooley-tukey", NttMethod::cooley_tukey},
+                         {"six-step", NttMethod::six_step}},
+                        "How to compute it (default auto)");
   add_common(app, command.common);
 
   app.callback([&] {
@@ -207,11 +277,32 @@ void add_ntt(CLI::App& main, NttCommand& command, Command& chosen) {
   });
 }
 
+void add_lde(CLI::App& main, LdeCommand& command, Command& chosen) {
+  CLI::App& app = *main.add_subcommand("lde", "Extend a polynomial's values to a larger coset");
+  add_input(app, "IN", command.common, "An array of integers")->required();
+  add_output(app, command.common);
+
+  add_integer(app, "--blowup", command.blowup, 1, "The output's length over the input's: a power of two")
+      ->required();
+  add_field_options(app, command.options, "A root whose order is the output's length (default: the field's)",
+                    "Evaluate at this multiple of each power of the root (default: the field's)");
+  add_common(app, command.common);
+
+  app.callback([&] {
+    check_inputs(command.common);
+    if (!std::has_single_bit(static_cast<unsigned>(command.blowup))) {
+      throw CLI::ValidationError("--blowup", fmt::format("{} is not a power of two", command.blowup));
+    }
+    chosen = command;
+  });
+}
+
 /// Printed by us, since newer versions of CLI11 refill a footer's lines, which breaks the examples.
 std::string footer_of(const CLI::App& main) {
   if (main.got_subcommand("convolve")) return std::string(convolve_footer) + files_footer;
   if (main.got_subcommand("fft")) return std::string(fft_footer) + files_footer;
-  if (main.got_subcommand("ntt")) return std::string(ntt_footer) + files_footer;
+  if (main.got_subcommand("ntt")) return std::string(ntt_footer) + fields_footer + files_footer;
+  if (main.got_subcommand("lde")) return std::string(lde_footer) + fields_footer + files_footer;
   return main_footer;
 }
 
@@ -241,9 +332,11 @@ Command parse_arguments(int count, const char* const* arguments) {
   ConvolveCommand convolve;
   FftCommand fft;
   NttCommand ntt;
+  LdeCommand lde;
   add_convolve(app, convolve, chosen);
   add_fft(app, fft, chosen);
   add_ntt(app, ntt, chosen);
+  add_lde(app, lde, chosen);
   app.add_subcommand("devices", "List the devices, and say why any kind is missing")->callback([&] {
     chosen = DevicesCommand();
   });

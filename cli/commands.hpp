@@ -42,6 +42,12 @@ struct NttCommand {
   bool inverse = false;
 };
 
+struct LdeCommand {
+  Common common;
+  LdeOptions options;
+  int blowup = 1;
+};
+
 struct DevicesCommand {};
 
 /// The arguments left nothing to run: they asked for help or the version, or were wrong.
@@ -49,7 +55,7 @@ struct Exit {
   int status = 0;
 };
 
-using Command = std::variant<Exit, ConvolveCommand, FftCommand, NttCommand, DevicesCommand>;
+using Command = std::variant<Exit, ConvolveCommand, FftCommand, NttCommand, LdeCommand, DevicesCommand>;
 
 inline constexpr int failure_status = 1;
 inline constexpr int usage_status = 2;
@@ -59,5 +65,6 @@ Command parse_arguments(int count, const char* const* arguments);
 void run(const ConvolveCommand& command);
 void run(const FftCommand& command);
 void run(const NttCommand& command);
+void run(const LdeCommand& command);
 
 }  // namespace papilio::cli

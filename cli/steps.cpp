@@ -28,7 +28,9 @@ bool is_text_line(const std::string& path, const io::Array& array) {
 
 void flatten(io::Array& array) {
   const Layout& layout = array.view.layout();
-  array.view = {array.view.data(), Layout(layout.type(), {layout.size()})};
+  Extents shape = {layout.shape()[0] * layout.shape()[1]};
+  if (layout.rank() > 2) shape.push_back(layout.shape()[2]);
+  array.view = {array.view.data(), Layout(layout.type(), shape)};
 }
 
 std::string describe(const std::string& path, const io::Array& array) {

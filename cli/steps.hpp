@@ -22,7 +22,7 @@ io::WriteOptions write_options(const Common& common, std::optional<Type> type, b
 /// Whether this input is text with one row or one column.
 bool is_text_line(const std::string& path, const io::Array& array);
 
-/// Makes such an input 1-D.
+/// Makes such an input 1-D, apart from the words of a wide field.
 void flatten(io::Array& array);
 
 /// Such as "a.npy (float32, shape (2, 3))".

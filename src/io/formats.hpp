@@ -15,8 +15,11 @@ Array read_npy(const std::string& path, const ReadOptions& options);
 /// The bytes before the elements: a multiple of 64.
 std::string npy_header(const Layout& layout);
 
+/// The uint64 in an element of a wide field.
+inline constexpr int wide_words = 4;
+
 Array read_text(const std::string& path, const ReadOptions& options);
-void write_text(OutputFile& file, const View<const void>& array, char separator);
+void write_text(OutputFile& file, const View<const void>& array, char separator, bool is_wide);
 
 /// An array as the image formats see it.
 struct ImageShape {

@@ -37,17 +37,18 @@ ImageShape image_shape(const Extents& shape, bool has_channels) {
   return image;
 }
 
-void check_holds(Format format, const std::string& name, const Layout& layout, bool has_channels) {
+void check_holds(Format format, const std::string& name, const Layout& layout, const WriteOptions& options) {
   if (format == Format::npy) return;
   const auto refuse = [&](std::string_view rule) {
     fail(name, "{}, and the result has shape {}; write it to a .npy file", rule, shape_text(layout.shape()));
   };
   if (format == Format::text) {
-    if (layout.rank() > 2) refuse("text holds only rows and columns");
+    if (layout.rank() > (options.is_wide ? 3 : 2)) refuse("text holds only rows and columns");
     return;
   }
-  const ImageShape image = image_shape(layout.shape(), has_channels);
-  const std::size_t axes = layout.rank() - (has_channels ? 1 : 0);
+  if (options.is_wide) fail(name, "an image cannot hold 256-bit numbers; write them to text or a .npy file");
+  const ImageShape image = image_shape(layout.shape(), options.has_channels);
+  const std::size_t axes = layout.rank() - (options.has_channels ? 1 : 0);
   if (layout.size() == 0) refuse("an image cannot be empty");
   if (std::max(image.height, image.width) > std::numeric_limits<std::int32_t>::max()) {
     refuse("an image's sides are under 2^31");
@@ -91,7 +92,7 @@ Output::Output(const std::string& path) : format_(format_of(path)), file_(path) 
 View<void> Output::prepare(Type type, const Extents& shape, const WriteOptions& options) {
   options_ = options;
   const Layout layout(options.type.value_or(type), shape);
-  check_holds(format_, file_.name(), layout, options.has_channels);
+  check_holds(format_, file_.name(), layout, options);
   if (layout.type() != type) computed_.emplace(Device(), type, shape);
 
   if (format_ == Format::npy && !file_.is_stream()) {
@@ -118,7 +119,7 @@ void Output::commit() {
         file_.write({static_cast<const char*>(array.data()), bytes_of(array.layout())});
       }
       break;
-    case Format::text: write_text(file_, array, separator_of(file_.name())); break;
+    case Format::text: write_text(file_, array, separator_of(file_.name()), options_.is_wide); break;
     case Format::png: write_png(file_, array, image); break;
     case Format::tiff: write_tiff(file_, array, image); break;
   }

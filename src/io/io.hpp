@@ -10,6 +10,7 @@
 
 #include "io/file.hpp"
 #include "papilio/array.hpp"
+#include "papilio/field.hpp"
 
 namespace papilio::io {
 
@@ -32,12 +33,12 @@ struct Array {
 struct ReadOptions {
   /// Lines to drop from the top of a text file.
   std::int64_t skip_rows = 0;
-  /// Refuses other numbers in text, where the line can still be named.
-  bool integers_only = false;
+  /// Makes text hold integers of any size, which come as their residues.
+  std::optional<Field> field{};
   Notify notify = [](const std::string&) {};
 };
 
-/// Text always comes as rows and columns.
+/// Text always comes as rows and columns, and then the words of a wide field.
 Array read(const std::string& path, const ReadOptions& options = {});
 
 /// The two matrices of a text file that holds "ah aw bh bw", then the values of a, then those of b.
@@ -49,6 +50,8 @@ struct WriteOptions {
   /// Rounds and saturates the values that `type` cannot hold, which are otherwise an error.
   bool clip = false;
   bool has_channels = false;
+  /// Whether the last axis holds the words of a wide field, which text shows as one number.
+  bool is_wide = false;
   Notify notify = [](const std::string&) {};
 };
 

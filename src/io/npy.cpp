@@ -94,8 +94,11 @@ class HeaderParser {
       if (std::from_chars(code.data() + 1, end, bytes).ptr == end) type = find_type(code.front(), bytes);
     }
     if (!type) {
-      fail(name_, "cannot read elements of type {}{}; save Booleans, or integers or floats of up to 64 bits",
-           excerpt(description), code.starts_with('O') ? " (Python objects)" : "");
+      const bool is_object = code.starts_with('O');
+      fail(name_,
+           "cannot read elements of type {}{}; save Booleans, or integers or floats of up to 64 bits{}",
+           excerpt(description), is_object ? " (Python objects)" : "",
+           is_object ? ", or for ntt and lde write larger integers as text" : "");
     }
     header.type = *type;
     header.is_swapped = description.front() == foreign_order && size_of(*type) > 1;

@@ -20,18 +20,6 @@ constexpr auto npos = std::string_view::npos;
 bool has(std::string_view text, char letter) { return text.find(letter) != npos; }
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
-/// Removes a sign, and tells whether it was a minus.
-bool take_sign(std::string_view& word) {
-  constexpr std::string_view typeset_minus = "\xE2\x88\x92";
-  if (word.starts_with(typeset_minus)) {
-    word.remove_prefix(typeset_minus.size());
-    return true;
-  }
-  const bool is_negative = word.starts_with('-');
-  if (is_negative || word.starts_with('+')) word.remove_prefix(1);
-  return is_negative;
-}
-
 bool is_whole(std::string_view word) {
   take_sign(word);
   return !word.empty() && std::ranges::all_of(word, is_digit);
@@ -166,6 +154,17 @@ void check_decimal_marks(const Cells& cells, Values values) {
 
 }  // namespace
 
+bool take_sign(std::string_view& word) {
+  constexpr std::string_view typeset_minus = "\xE2\x88\x92";
+  if (word.starts_with(typeset_minus)) {
+    word.remove_prefix(typeset_minus.size());
+    return true;
+  }
+  const bool is_negative = word.starts_with('-');
+  if (is_negative || word.starts_with('+')) word.remove_prefix(1);
+  return is_negative;
+}
+
 bool is_number(std::string_view word) { return parse_complex(word, false).has_value(); }
 
 void check_numbers(const Cells& cells, Values values) {
@@ -174,14 +173,8 @@ void check_numbers(const Cells& cells, Values values) {
   }
 }
 
-Array parse_numbers(const Cells& cells, Values values, const Extents& shape, const ReadOptions& options) {
-  const auto other = std::ranges::find_if_not(values, is_whole);
-  if (other == values.end()) return parse_integers(cells, values, shape);
-  if (options.integers_only) {
-    check_numbers(cells, {other, 1});
-    fail(cells.place_of(*other), "{} is not written as an integer; use digits alone, as the format %d gives",
-         excerpt(*other));
-  }
+Array parse_numbers(const Cells& cells, Values values, const Extents& shape) {
+  if (std::ranges::all_of(values, is_whole)) return parse_integers(cells, values, shape);
 
   const bool is_complex = std::ranges::any_of(
       values, [](std::string_view cell) { return cell.ends_with('j') || cell.ends_with("j)"); });

@@ -10,6 +10,9 @@ namespace papilio::io {
 
 class Cells;
 
+/// Removes a sign, and tells whether it was a minus.
+bool take_sign(std::string_view& word);
+
 /// Whether this is a whole, real or complex number, nan or inf.
 bool is_number(std::string_view word);
 
@@ -18,7 +21,6 @@ void check_numbers(const Cells& cells, std::span<const std::string_view> values)
 
 /// Whole numbers give int64, or uint64 where one needs it. Any other number among them makes the array
 /// float64 or complex128. `values` is a part of `cells.all()` that fills `shape`.
-Array parse_numbers(const Cells& cells, std::span<const std::string_view> values, const Extents& shape,
-                    const ReadOptions& options);
+Array parse_numbers(const Cells& cells, std::span<const std::string_view> values, const Extents& shape);
 
 }  // namespace papilio::io

@@ -9,6 +9,7 @@
 #include "io/cells.hpp"
 #include "io/formats.hpp"
 #include "io/numbers.hpp"
+#include "io/residues.hpp"
 #include "io/types.hpp"
 
 namespace papilio::io {
@@ -38,7 +39,7 @@ void check_commas(const Cells& cells, Values row) {
   }
 }
 
-void check_rectangular(const Cells& cells) {
+void check_rectangular(const Cells& cells, void (&check_values)(const Cells&, Values)) {
   const Row& first = cells.rows().front();
   const std::string_view corner = cells.all().front();
   // Empty columns on the left are a margin only where several rows agree on them.
@@ -53,8 +54,8 @@ void check_rectangular(const Cells& cells) {
     if (row.size == first.size && row.indent == first.indent) continue;
 
     // A word is a better cause to name than the count that it upsets.
-    check_numbers(cells, cells.all().first(first.size));
-    check_numbers(cells, values);
+    check_values(cells, cells.all().first(first.size));
+    check_values(cells, values);
     if (row.indent != first.indent) {
       const std::string_view cell = row.indent > first.indent ? values.front() : corner;
       fail(cells.place_of(cell), "cell {} is empty; write a number there, or nan{}",
@@ -115,13 +116,16 @@ void append(fmt::memory_buffer& text, T value) {
   }
 }
 
+void append(fmt::memory_buffer& text, const Uint256& value) { text.append(value.to_string()); }
+
 }  // namespace
 
 Array read_text(const std::string& path, const ReadOptions& options) {
   const Cells cells(path, options);
-  check_rectangular(cells);
+  check_rectangular(cells, options.field ? check_integers : check_numbers);
   const Extents shape = {std::ssize(cells.rows()), static_cast<std::int64_t>(cells.rows().front().size)};
-  return parse_numbers(cells, cells.all(), shape, options);
+  return options.field ? parse_residues(cells, shape, *options.field)
+                       : parse_numbers(cells, cells.all(), shape);
 }
 
 std::pair<Array, Array> read_job(const std::string& path, const ReadOptions& options) {
@@ -146,27 +150,30 @@ std::pair<Array, Array> read_job(const std::string& path, const ReadOptions& opt
          "the file is too {}: the sizes {} need {} values, and it holds {}", is_short ? "short" : "long",
          sizes, count, values.size());
   }
-  return {parse_numbers(cells, values.first(a_count), {a_height, a_width}, options),
-          parse_numbers(cells, values.last(b_count), {b_height, b_width}, options)};
+  return {parse_numbers(cells, values.first(a_count), {a_height, a_width}),
+          parse_numbers(cells, values.last(b_count), {b_height, b_width})};
 }
 
-void write_text(OutputFile& file, const View<const void>& array, char separator) {
+void write_text(OutputFile& file, const View<const void>& array, char separator, bool is_wide) {
   constexpr std::size_t block_bytes = std::size_t{1} << 16;
   const Layout& layout = array.layout();
-  const std::int64_t columns = layout.rank() == 2 ? layout.shape()[1] : 1;
+  const std::int64_t columns = layout.rank() == (is_wide ? 3 : 2) ? layout.shape()[1] : 1;
+  const std::int64_t count = layout.size() / (is_wide ? wide_words : 1);
   fmt::memory_buffer text;
   const auto write_all = [&]<class T>(T) {
     const auto* values = static_cast<const T*>(array.data());
-    for (std::int64_t index = 0; index < layout.size(); ++index) {
+    for (std::int64_t index = 0; index < count; ++index) {
       append(text, values[index]);
       text.push_back((index + 1) % columns == 0 ? '\n' : separator);
-      if (text.size() >= block_bytes || index + 1 == layout.size()) {
+      if (text.size() >= block_bytes || index + 1 == count) {
         file.write({text.data(), text.size()});
         text.clear();
       }
     }
   };
-  if (layout.type() == Type::complex64) {
+  if (is_wide) {
+    write_all(Uint256());
+  } else if (layout.type() == Type::complex64) {
     write_all(std::complex<float>());
   } else if (layout.type() == Type::complex128) {
     write_all(std::complex<double>());

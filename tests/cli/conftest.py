@@ -18,7 +18,7 @@ class Papilio:
 
     def command(self, arguments):
         words = arguments.split()
-        if words[:1] in (["convolve"], ["fft"], ["ntt"]) and "--device" not in words:
+        if words[:1] in (["convolve"], ["fft"], ["ntt"], ["lde"]) and "--device" not in words:
             words[1:1] = ["--device", self.device]
         return [self.program, *words]
 

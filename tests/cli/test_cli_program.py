@@ -24,12 +24,13 @@ def test_devices_names_every_kind(papilio):
     assert any(line.startswith(papilio.device) and "missing: " not in line for line in lines)
 
 
-@pytest.mark.parametrize("command", ["", "convolve", "fft", "ntt"])
+@pytest.mark.parametrize("command", ["", "convolve", "fft", "ntt", "lde"])
 def test_the_examples_in_the_help_run(papilio, command):
-    for name in ["a", "b", "image", "kernel", "coefficients"]:
+    for name in ["a", "b", "image", "kernel", "coefficients", "trace"]:
         np.save(name, np.ones((4, 4), np.int64))
-    for name in ["blur.txt", "coefficients.txt", "columns.csv", "signal.csv"]:
+    for name in ["blur.txt", "coefficients.txt", "columns.csv", "signal.csv", "values.txt"]:
         Path(name).write_text("1\n2\n")
+    Path("residues.txt").write_text("1 2\n3 4\n")
     Image.new("RGB", (4, 4)).save("photo.png")
     Image.new("L", (4, 4)).save("image.png")
     examples = re.findall(r'^  (?:echo "(.*)" \| )?papilio (.*)$', papilio(f"{command} --help").stdout, re.M)
@@ -41,7 +42,7 @@ def test_the_examples_in_the_help_run(papilio, command):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("", "convolve, fft, ntt, devices"),
+        ("", "convolve, fft, ntt, lde, devices"),
         ("convolv a b", '"convolv" is not a command'),
         ("convolve a.txt b.txt", "--output"),
         ("convolve -o c.txt", "A is required"),
@@ -58,6 +59,14 @@ def test_the_examples_in_the_help_run(papilio, command):
         ("ntt a -o c --field gold", "goldilocks-plonky2"),
         ("ntt a -o c --out-order reversed", "natural, bitrev"),
         ("ntt a -o c --axis last", '"last"'),
+        ("ntt a -o c --field 15", "15"),
+        ("ntt a -o c --method fft", "auto, direct, cooley-tukey, six-step"),
+        ("ntt a -o c --root 1.5", '--root: "1.5" is not an integer'),
+        ("ntt a -o c --shift 2,3", "--shift: 2 numbers for 1 prime"),
+        ("ntt a -o c --shift 2,,3 --field 17,97,193", '--shift: "" is not an integer'),
+        ("lde a -o c", "--blowup is required"),
+        ("lde a -o c --blowup 0", "from 1"),
+        ("lde a -o c --blowup 6", "6 is not a power of two"),
     ],
 )
 def test_wrong_usage(papilio, arguments, cause):
@@ -110,7 +119,7 @@ def test_a_named_pipe_is_written_and_kept(papilio):
     os.close(reader)
 
 
-@pytest.mark.parametrize("command", ["convolve", "ntt"])
+@pytest.mark.parametrize("command", ["convolve", "ntt", "lde --blowup 2"])
 def test_stats_leave_the_output_alone(papilio, command):
     numbers = "1 2 1 2 5 6 7 8"
     done = papilio(f"{command} - -o - --stats", numbers)

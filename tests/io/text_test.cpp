@@ -118,8 +118,23 @@ TEST_F(Text, WholeNumbersKeepEveryDigit) {
   EXPECT_EQ(values_of<std::uint64_t>(read(put("a.txt", "18446744073709551615 -0"))),
             std::vector<std::uint64_t>({~std::uint64_t{0}, 0}));
   EXPECT_EQ(values_of<std::int64_t>(read(put("a.csv", "001,002,-003"))), Integers({1, 2, -3}));
-  EXPECT_TRUE(fails_with([&] { read(put("a.txt", "1\n2.0\n"), {.integers_only = true}); },
-                         "line 2: \"2.0\" is not written as an integer"));
+}
+
+TEST_F(Text, AFieldMakesIntegersIntoCanonicalResidues) {
+  using Words = std::vector<std::uint64_t>;
+  const std::string file = put("a.txt", "-1 -0 0x61\n+98 -97 18446744073709551616\n");
+  EXPECT_EQ(values_of<std::uint64_t>(read(file, {.field = Field::named("17,97")})),
+            Words({16, 0, 12, 1, 0, 61}));
+
+  const Array wide = read(put("b.txt", "18446744073709551618"), {.field = Field::named("bn254")});
+  EXPECT_EQ(wide.view.shape(), Extents({1, 1, 4}));
+  EXPECT_EQ(values_of<std::uint64_t>(wide), Words({2, 1, 0, 0}));
+
+  for (const std::string word : {"2.0", "1e3", "nan", "1f", "0x", "0xg", "-", "--1", "+-1", "0x-1", "1_000",
+                                 "123456789012345678-1", "#N/A"}) {
+    EXPECT_TRUE(fails_with([&] { read(put("c.txt", "1\n" + word), {.field = Field::of(17)}); },
+                           "line 2: \"" + word + "\" is not written as an integer"));
+  }
 }
 
 TEST_F(Text, NanInfinityAndComplexValuesAreNumbers) {
