@@ -58,8 +58,8 @@ IN holds a polynomial's values at the n powers of root^blowup. OUT holds its val
 constexpr const char* fields_footer = R"(
 
 The length must be a power of two. An integer of any size stands for its residue. Text has one number for each
-element. In a .npy file, an element of bn254, bls12-381 or another prime from 2^62 on is a last axis of four uint64,
-which --axis does not count. A list of primes has one for each row.)";
+element. In a .npy file, an element of a 256-bit field such as bn254 is a last axis of four uint64, which --axis
+does not count. A list of primes has one for each row.)";
 
 template <class T>
 using Choices = std::vector<std::pair<std::string, T>>;

@@ -33,9 +33,13 @@ void flatten(io::Array& array) {
   array.view = {array.view.data(), Layout(layout.type(), shape)};
 }
 
-std::string describe(const std::string& path, const io::Array& array) {
+std::string describe(const std::string& path, const io::Array& array, const std::optional<Field>& field) {
+  const bool is_residues = field && io::format_of(path) == io::Format::text;
+  const Extents& shape = array.view.shape();
+  const std::size_t axes = shape.size() - (is_residues && field->is_wide() ? 1 : 0);
   return fmt::format("{} ({}, shape {})", path == "-" ? "standard input" : path,
-                     name_of(array.view.layout().type()), io::shape_text(array.view.shape()));
+                     is_residues ? "integers" : name_of(array.view.layout().type()),
+                     io::shape_text(Extents(std::span(shape.begin(), axes))));
 }
 
 }  // namespace papilio::cli

@@ -25,8 +25,9 @@ bool is_text_line(const std::string& path, const io::Array& array);
 /// Makes such an input 1-D, apart from the words of a wide field.
 void flatten(io::Array& array);
 
-/// Such as "a.npy (float32, shape (2, 3))".
-std::string describe(const std::string& path, const io::Array& array);
+/// Such as "a.npy (float32, shape (2, 3))". Text that was read in a field is described as the file shows it,
+/// not as its residues are stored.
+std::string describe(const std::string& path, const io::Array& array, const std::optional<Field>& field = {});
 
 /// Calls `make`, and puts `subject` before any error, since the library knows its arrays by no file's name.
 template <class Make>

@@ -26,7 +26,7 @@ void transform(const Common& common, const std::optional<Field>& field, const Ma
   if (is_text_line(path, input) && !(field && field->list_size() > 0)) flatten(input);
   stats.finish("read");
 
-  const auto plan = about("cannot transform " + describe(path, input),
+  const auto plan = about("cannot transform " + describe(path, input, field),
                           [&] { return make_plan(device, input.view.layout()); });
   stats.finish("plan");
 

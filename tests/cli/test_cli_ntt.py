@@ -180,12 +180,12 @@ def test_lde_flags(papilio):
         ("ntt x.txt -o old.txt --field 17,97", "x.txt: the file has 1 row, but the field lists 2 primes"),
         ("ntt x.txt -o old.txt --field 17 --root 2", "order"),
         ("ntt x.txt -o old.txt --field 17 --shift -17 --inverse", "shift"),
-        ("ntt x.txt -o old.txt --field bn254 --axis 1", "axis"),
+        ("ntt x.txt -o old.txt --field bn254 --axis 1", "x.txt (integers, shape (4,)): axis 1"),
         ("ntt x.txt -o y.png --field bn254 --clip", "y.png: an image cannot hold 256-bit numbers"),
         ("ntt plain.npy -o old.txt --field bn254", "uint64"),
         ("ntt objects.npy -o old.txt --field bn254", "write larger integers as text"),
         ("ntt cube.npy -o old.txt --field bn254", "text holds only rows and columns"),
-        ("lde x.txt -o old.txt --field 17 --blowup 8", "16"),
+        ("lde x.txt -o old.txt --field 17 --blowup 8", "blowup 8 makes 32"),
     ],
 )
 def test_what_a_field_cannot_take(papilio, arguments, cause):
