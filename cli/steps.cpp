@@ -28,12 +28,18 @@ bool is_text_line(const std::string& path, const io::Array& array) {
 
 void flatten(io::Array& array) {
   const Layout& layout = array.view.layout();
-  array.view = {array.view.data(), Layout(layout.type(), {layout.size()})};
+  Extents shape = {layout.shape()[0] * layout.shape()[1]};
+  if (layout.rank() > 2) shape.push_back(layout.shape()[2]);
+  array.view = {array.view.data(), Layout(layout.type(), shape)};
 }
 
-std::string describe(const std::string& path, const io::Array& array) {
+std::string describe(const std::string& path, const io::Array& array, const std::optional<Field>& field) {
+  const bool is_residues = field && io::format_of(path) == io::Format::text;
+  const Extents& shape = array.view.shape();
+  const std::size_t axes = shape.size() - (is_residues && field->is_wide() ? 1 : 0);
   return fmt::format("{} ({}, shape {})", path == "-" ? "standard input" : path,
-                     name_of(array.view.layout().type()), io::shape_text(array.view.shape()));
+                     is_residues ? "integers" : name_of(array.view.layout().type()),
+                     io::shape_text(Extents(std::span(shape.begin(), axes))));
 }
 
 }  // namespace papilio::cli
