@@ -10,11 +10,25 @@ array([1, 2, 3, 4], dtype=uint64)
 import _papilio_start
 
 from . import fft
+from ._bit_reverse import bit_reverse
 from ._convolve import convolve
 from ._core import version as __version__
 from ._devices import devices
-from ._ntt import intt, ntt
+from ._field import Field
+from ._ntt import intt, lde, ntt
+from ._polymul import polymul
 
-__all__ = ["__version__", "convolve", "devices", "fft", "intt", "ntt"]
+__all__ = [
+    "Field",
+    "__version__",
+    "bit_reverse",
+    "convolve",
+    "devices",
+    "fft",
+    "intt",
+    "lde",
+    "ntt",
+    "polymul",
+]
 
 _papilio_start.announce_nvrtc()

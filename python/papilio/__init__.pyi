@@ -8,9 +8,22 @@ from numpy.typing import NDArray
 from . import fft
 from ._convolve import Method, Mode
 from ._devices import devices
-from ._ntt import Order
+from ._field import Field, FieldLike, Numbers
+from ._ntt import NttMethod, Order
+from ._polymul import Wrap
 
-__all__ = ["__version__", "convolve", "devices", "fft", "intt", "ntt"]
+__all__ = [
+    "Field",
+    "__version__",
+    "bit_reverse",
+    "convolve",
+    "devices",
+    "fft",
+    "intt",
+    "lde",
+    "ntt",
+    "polymul",
+]
 __version__: str
 
 class _DLPack(Protocol):
@@ -27,10 +40,19 @@ class _ConvolveOptions(_Options, total=False):
     dtype: object
     method: Method
 
-class _NttOptions(_Options, total=False):
+class _LdeOptions(_Options, total=False):
     axis: int
+    root: Numbers | None
+    shift: Numbers | None
     in_order: Order
     out_order: Order
+
+class _NttOptions(_LdeOptions, total=False):
+    negacyclic: bool
+    method: NttMethod
+
+class _PolymulOptions(_Options, total=False):
+    wrap: Wrap | None
 
 @overload
 def convolve(
@@ -56,20 +78,78 @@ def convolve(
 class _Transform(Protocol):
     @overload
     def __call__(
-        self, x: object, field: str = "goldilocks", *, out: _Array, **options: Unpack[_NttOptions]
+        self, x: object, field: FieldLike = "goldilocks", *, out: _Array, **options: Unpack[_NttOptions]
     ) -> _Array: ...
     @overload
     def __call__(
-        self, x: _Host, field: str = "goldilocks", *, out: None = None, **options: Unpack[_NttOptions]
+        self, x: _Host, field: FieldLike = "goldilocks", *, out: None = None, **options: Unpack[_NttOptions]
     ) -> NDArray[Any]: ...
     @overload
     def __call__(
-        self, x: _Array, field: str = "goldilocks", *, out: None = None, **options: Unpack[_NttOptions]
+        self, x: _Array, field: FieldLike = "goldilocks", *, out: None = None, **options: Unpack[_NttOptions]
     ) -> _Array: ...
     @overload
     def __call__(
-        self, x: object, field: str = "goldilocks", *, out: None = None, **options: Unpack[_NttOptions]
+        self, x: object, field: FieldLike = "goldilocks", *, out: None = None, **options: Unpack[_NttOptions]
     ) -> Any: ...
 
 ntt: _Transform
 intt: _Transform
+
+@overload
+def lde(
+    x: object, blowup: int, field: FieldLike = "goldilocks", *, out: _Array, **options: Unpack[_LdeOptions]
+) -> _Array: ...
+@overload
+def lde(
+    x: _Host,
+    blowup: int,
+    field: FieldLike = "goldilocks",
+    *,
+    out: None = None,
+    **options: Unpack[_LdeOptions],
+) -> NDArray[Any]: ...
+@overload
+def lde(
+    x: _Array,
+    blowup: int,
+    field: FieldLike = "goldilocks",
+    *,
+    out: None = None,
+    **options: Unpack[_LdeOptions],
+) -> _Array: ...
+@overload
+def lde(
+    x: object,
+    blowup: int,
+    field: FieldLike = "goldilocks",
+    *,
+    out: None = None,
+    **options: Unpack[_LdeOptions],
+) -> Any: ...
+@overload
+def polymul(
+    a: object, b: object, modulus: FieldLike, *, out: _Array, **options: Unpack[_PolymulOptions]
+) -> _Array: ...
+@overload
+def polymul(
+    a: _Host, b: _Host, modulus: FieldLike, *, out: None = None, **options: Unpack[_PolymulOptions]
+) -> NDArray[Any]: ...
+@overload
+def polymul(
+    a: _Host, b: _Array, modulus: FieldLike, *, out: None = None, **options: Unpack[_PolymulOptions]
+) -> _Array: ...
+@overload
+def polymul(
+    a: _Array, b: object, modulus: FieldLike, *, out: None = None, **options: Unpack[_PolymulOptions]
+) -> _Array: ...
+@overload
+def polymul(
+    a: object, b: object, modulus: FieldLike, *, out: None = None, **options: Unpack[_PolymulOptions]
+) -> Any: ...
+@overload
+def bit_reverse(x: _Host, axis: int = -1) -> NDArray[Any]: ...
+@overload
+def bit_reverse(x: _Array, axis: int = -1) -> _Array: ...
+@overload
+def bit_reverse(x: object, axis: int = -1) -> Any: ...

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,8 +17,8 @@ class Operation:
     # Takes the inputs, then out, device, threads and stream, then the options.
     run: Callable[..., Any]
     input_names: tuple[str, ...]
-    # Takes the options, and gives the number modulo which the inputs count.
-    modulus: Callable[..., int] | None = None
+    # Takes the place of `convert_and_call`.
+    convert: Callable[..., Any] | None = None
 
 
 def call(
@@ -39,10 +38,10 @@ def call(
             return operation.run(*inputs, np.empty, device, threads, 0, *options)
         if is_ready(out) and out.flags.writeable:
             return operation.run(*inputs, out, device, threads, 0, *options)
-    return _convert_and_call(operation, inputs, out, device, threads, options)
+    return (operation.convert or convert_and_call)(operation, inputs, out, device, threads, options)
 
 
-def _convert_and_call(
+def convert_and_call(
     operation: Operation,
     inputs: tuple[object, ...],
     out: Any,
@@ -50,9 +49,9 @@ def _convert_and_call(
     threads: int | None,
     options: tuple[object, ...],
 ) -> Any:
-    modulus = operation.modulus and partial(operation.modulus, *options)
+    """Does the work of `call` where the extension cannot take some array as it is."""
     arrays = [
-        as_foreign(name, value) or to_input(name, value, modulus)
+        as_foreign(name, value) or to_input(name, value)
         for name, value in zip(operation.input_names, inputs, strict=True)
     ]
     target = None if out is None else _to_target(out)

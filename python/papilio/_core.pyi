@@ -1,9 +1,28 @@
 # The extension module. An array here is an aligned NumPy array of a native type, or a DLPack capsule; `out`
-# may also be a function that makes one, as numpy.empty does.
+# may also be a function that makes one, as numpy.empty does. A modulus, a root, a shift or an exponent is
+# from 0 to 2**256 - 1.
 from collections.abc import Sequence
 from typing import Any
 
 version: str
+
+class Field:
+    @staticmethod
+    def named(name: str, /) -> Field: ...
+    @staticmethod
+    def of(prime: int, /) -> Field: ...
+    @staticmethod
+    def of_list(primes: Sequence[int], /) -> Field: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def is_wide(self) -> bool: ...
+    @property
+    def is_list(self) -> bool: ...
+    @property
+    def moduli(self) -> tuple[int, ...]: ...
+    def shifts(self) -> tuple[int, ...]: ...
+    def roots_of_unity(self, n: int, /) -> tuple[int, ...]: ...
 
 def convolve(
     a: object,
@@ -37,23 +56,68 @@ def ntt(
     device: str | None,
     threads: int | None,
     stream: int,
-    field: str,
+    field: Field,
     axis: int,
+    root: tuple[int, ...],
+    shift: tuple[int, ...],
     in_order: str,
     out_order: str,
+    negacyclic: bool,
+    method: str,
     /,
 ) -> Any: ...
-def intt(
+
+intt = ntt
+
+def lde(
     x: object,
     out: object,
     device: str | None,
     threads: int | None,
     stream: int,
-    field: str,
+    field: Field,
     axis: int,
+    root: tuple[int, ...],
+    shift: tuple[int, ...],
     in_order: str,
     out_order: str,
+    blowup: int,
     /,
+) -> Any: ...
+def polymul(
+    a: object,
+    b: object,
+    out: object,
+    device: str | None,
+    threads: int | None,
+    stream: int,
+    modulus: Field | int,
+    wrap: str | None,
+    /,
+) -> Any: ...
+def bit_reverse(
+    x: object, out: object, device: str | None, threads: int | None, stream: int, axis: int, /
+) -> Any: ...
+def add(
+    a: object, b: object, out: object, device: str | None, threads: int | None, stream: int, field: Field, /
+) -> Any: ...
+
+sub = add
+mul = add
+pow = add
+
+def pow_by_number(
+    a: object,
+    out: object,
+    device: str | None,
+    threads: int | None,
+    stream: int,
+    field: Field,
+    exponent: int,
+    /,
+) -> Any: ...
+def inv(
+    a: object, out: object, device: str | None, threads: int | None, stream: int, field: Field, /
 ) -> Any: ...
 def devices() -> list[str]: ...
 def empty(shape: Sequence[int], dtype: str, gpu: int, /) -> Any: ...

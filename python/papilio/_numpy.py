@@ -3,7 +3,7 @@
 import operator
 import reprlib
 import sys
-from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,6 +13,8 @@ Array: TypeAlias = NDArray[Any]
 
 _REAL_TYPES = frozenset(np.dtype(code) for code in "?bhiqBHIQefd")
 _TYPE_NAMES = {dtype: dtype.name for dtype in (*_REAL_TYPES, np.dtype("F"), np.dtype("D"))}
+# These may hold one integer that operator.index does not see.
+_NO_INDEX = frozenset((np.bool_, np.ndarray))
 _OFFERED = "an integer type, float32 or float64"
 
 
@@ -38,36 +40,60 @@ def is_ready(value: object) -> bool:
     )
 
 
-def to_input(name: str, value: object, modulus: Callable[[], int] | None) -> Array:
-    """Gives `value` as a ready array, copied only if it has to be.
-
-    Integers that no 64-bit type holds are reduced by `modulus()`, or refused if there is no such function.
-    """
-    _refuse_masked(name, value)
-    try:
-        array = np.asarray(value)
-    except ValueError as error:
-        raise ValueError(f"{name} is not a rectangular array of numbers: {error}") from None
+def to_array(name: str, value: object) -> Array:
+    """Reads `value` as NumPy does, but keeps integers whole: as objects, if no 64-bit type holds them all."""
+    array = _read(name, value)
     # NumPy reads a list as float64 where its integers are of both signed and unsigned 64-bit types.
-    if array.dtype == object or (array.dtype == np.float64 and not hasattr(value, "__array__")):
-        array = _from_objects(name, value, array, modulus)
+    if array.dtype == object or (
+        array.dtype == np.float64 and not hasattr(value, "__array__") and (array == np.trunc(array)).all()
+    ):
+        with suppress(TypeError):
+            return _from_integers(name, value)
+    return array
+
+
+def to_input(name: str, value: object) -> Array:
+    """Gives `value` as a ready array, copied only if it has to be."""
+    array = to_array(name, value)
+    if array.dtype == object:
+        array = _from_numbers(name, array.ravel().tolist()).reshape(array.shape)
     if is_ready(array):
         return array
     return array.astype(_native_type(name, array), order="C")
 
 
-def to_output(out: Array) -> Array:
-    """Gives a ready view of `out`, or else a new array from which to fill it."""
+def to_integers(name: str, value: object) -> Array:
+    """As `to_array`, but refuses all except integers."""
+    array = _read(name, value)
+    if array.dtype.kind in "biu":
+        return array
+    if array.dtype != object and hasattr(value, "__array__"):
+        raise TypeError(f"{name} holds {array.dtype}, but must hold integers")
+    return _from_integers(name, value)
+
+
+def check_writable(out: Array) -> None:
     _refuse_masked("out", out)
     if not out.flags.writeable:
         raise ValueError("out is read-only, but must be writable")
-    array = np.asarray(out)
-    if is_ready(array):
-        return array
-    dtype = _native_type("out", array)
-    if _may_overlap_itself(array):
+    # The extension makes an exact test of the arrays that it writes itself.
+    if not is_ready(np.asarray(out)) and _may_overlap_itself(out):
         raise ValueError(f"out has shape {out.shape} and strides {out.strides}, but must not overlap itself")
-    return np.empty(array.shape, dtype)
+
+
+def to_output(out: Array) -> Array:
+    """Gives a ready view of `out`, or else a new array from which to fill it."""
+    check_writable(out)
+    array = np.asarray(out)
+    return array if is_ready(array) else np.empty(array.shape, _native_type("out", array))
+
+
+def _read(name: str, value: object) -> Array:
+    _refuse_masked(name, value)
+    try:
+        return np.asarray(value)
+    except ValueError as error:
+        raise ValueError(f"{name} is not a rectangular array of numbers: {error}") from None
 
 
 def _native_type(name: str, array: Array) -> np.dtype[Any]:
@@ -93,36 +119,28 @@ def _may_overlap_itself(array: Array) -> bool:
     return False
 
 
-def _from_objects(name: str, value: object, guess: Array, modulus: Callable[[], int] | None) -> Array:
-    """Finds a type for Python numbers. `guess` is NumPy's reading of them, as objects or as float64."""
-    if guess.dtype != object and not np.array_equal(guess, np.trunc(guess)):
-        return guess
-    items = np.asarray(value, dtype=object).ravel().tolist()
-    try:
-        integers = [int(item) if type(item) is np.bool_ else operator.index(item) for item in items]
-    except TypeError:
-        return guess if guess.dtype != object else _from_numbers(name, items).reshape(guess.shape)
-    return _from_integers(name, integers, modulus).reshape(guess.shape)
+def _from_integers(name: str, value: object) -> Array:
+    items = np.asarray(value, dtype=object)
+    integers = []
+    for item in items.ravel().tolist():
+        try:
+            integers.append(operator.index(item.tolist() if type(item) in _NO_INDEX else item))
+        except TypeError:
+            raise TypeError(f"{name} holds {reprlib.repr(item)}, but must hold integers") from None
+    least, greatest = min(integers, default=0), max(integers, default=0)
+    if least >= -(2**63) and greatest < 2**63:
+        return np.array(integers, np.int64).reshape(items.shape)
+    return np.array(integers, np.uint64 if least >= 0 and greatest < 2**64 else object).reshape(items.shape)
 
 
 def _from_numbers(name: str, items: list[Any]) -> Array:
-    for item in items:
-        if not isinstance(item, int | float | np.bool_ | np.integer | np.float32 | np.float16):
-            raise TypeError(f"{name} holds {reprlib.repr(item)}, but must hold integers or real floats")
-    return np.array(items, np.float64)
-
-
-def _from_integers(name: str, integers: list[int], modulus: Callable[[], int] | None) -> Array:
-    least, greatest = min(integers, default=0), max(integers, default=0)
-    if least >= -(2**63) and greatest < 2**63:
-        return np.array(integers, np.int64)
-    if least >= 0 and greatest < 2**64:
-        return np.array(integers, np.uint64)
-    if modulus is None:
-        bits = max(greatest, ~least).bit_length() + (least < 0)
+    if all(type(item) is int for item in items):
+        bits = max(max(items), ~min(items)).bit_length() + (min(items) < 0)
         raise OverflowError(
             f"{name} holds integers that need {bits} bits, but they must all fit int64 or all fit uint64; "
             "convert them to floats if rounding is acceptable"
         )
-    prime = modulus()
-    return np.array([integer % prime for integer in integers], np.uint64)
+    for item in items:
+        if not isinstance(item, int | float | np.bool_ | np.integer | np.float32 | np.float16):
+            raise TypeError(f"{name} holds {reprlib.repr(item)}, but must hold integers or real floats")
+    return np.array(items, np.float64)

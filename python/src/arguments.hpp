@@ -5,10 +5,13 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
+#include "papilio/field.hpp"
 #include "papilio/layout.hpp"
 
 namespace papilio::python {
@@ -49,6 +52,25 @@ inline Extents to_list(std::string_view name, nb::handle values) {
   for (const nb::handle value : nb::borrow<nb::tuple>(values))
     list.push_back(to_int<std::int64_t>(name, value));
   return list;
+}
+
+/// Takes a Python integer from 0 to 2^256 - 1.
+inline Uint256 to_number(nb::handle value) {
+  if (std::uint64_t word = 0; nb::try_cast(value, word)) return word;
+  Uint256 number;
+  nb::object rest = nb::borrow(value);
+  for (std::uint64_t& word : number.words) {
+    word = PyLong_AsUnsignedLongLongMask(rest.ptr());
+    rest = rest >> nb::int_(64);
+  }
+  return number;
+}
+
+/// Takes a tuple of such integers.
+inline std::vector<Uint256> to_numbers(nb::handle values) {
+  std::vector<Uint256> numbers;
+  for (const nb::handle value : nb::borrow<nb::tuple>(values)) numbers.push_back(to_number(value));
+  return numbers;
 }
 
 template <class Value>

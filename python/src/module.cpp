@@ -15,9 +15,11 @@
 
 #include "arguments.hpp"
 #include "arrays.hpp"
+#include "call.hpp"
+#include "fields.hpp"
 #include "gil.hpp"
+#include "modular.hpp"
 #include "papilio/papilio.hpp"
-#include "plan_cache.hpp"
 
 namespace papilio::python {
 namespace {
@@ -42,74 +44,6 @@ constexpr std::array<Choice<Norm>, 3> norms{{
     {"ortho", Norm::ortho},
     {"forward", Norm::forward},
 }};
-constexpr std::array<Choice<Order>, 2> orders{{
-    {"natural", Order::natural},
-    {"bitrev", Order::bitrev},
-}};
-
-/// CPU calls on fewer input elements keep the GIL. They take microseconds, and winning the GIL back from a
-/// busy thread takes 5 ms.
-constexpr std::int64_t least_elements_to_release_gil = 512;
-
-PlanCache& plans() {
-  // Never destroyed: at exit the GPU driver may be gone, and a daemon thread may still be running a plan.
-  static auto* const cache = new PlanCache;
-  return *cache;
-}
-
-/// The arguments that every operation has: where it runs and where it writes.
-class Call {
- public:
-  /// `out` is an array, or a function that makes one as numpy.empty does.
-  Call(nb::handle out, nb::handle device, nb::handle threads, std::uintptr_t stream)
-      : out_(nb::borrow(out)),
-        device_(device.is_none() ? "cpu" : to_text("device", device)),
-        threads_(threads.is_none() ? 0 : to_int("threads", threads)),
-        stream_(reinterpret_cast<Stream>(stream)) {
-    if (!threads.is_none() && threads_ < 1) {
-      refuse(ErrorCode::invalid_value, "threads", threads, "at least 1, or None for all cores");
-    }
-    if (PyCallable_Check(out.ptr()) == 0) result_.emplace("out", out);
-  }
-
-  /// Empty if the caller gave no array.
-  [[nodiscard]] std::optional<Type> out_type() const {
-    return result_ ? std::optional(result_->view().layout().type()) : std::nullopt;
-  }
-
-  /// `parts` are all that `make(device)` depends on besides the device.
-  template <class Plan, class Make, class... Parts>
-  [[nodiscard]] Plan plan(const Make& make, const Parts&... parts) const {
-    return plans().get<Plan>(PlanKey(parts..., device_, threads_), [&] {
-      return make(is_cpu() ? Device::cpu({.threads = threads_}) : Device::open(device_));
-    });
-  }
-
-  /// Calls `work(out, options)`, and gives the array that it wrote.
-  template <class Work>
-  nb::object run(const Layout& result_layout, std::int64_t input_elements, const Work& work) {
-    if (!result_) {
-      out_ = allocate_like(out_, result_layout);
-      result_.emplace("out", out_);
-    }
-    const View<void>& out = result_->view();
-    if (is_cpu() && out.device().is_cpu() && input_elements < least_elements_to_release_gil) {
-      work(out, {.stream = stream_});
-    } else {
-      interruptibly({.stream = stream_}, [&](const RunOptions& options) { work(out, options); });
-    }
-    return out_;
-  }
-
- private:
-  [[nodiscard]] bool is_cpu() const noexcept { return device_ == "cpu"; }
-
-  nb::object out_;
-  std::optional<Borrowed<void>> result_;
-  std::string_view device_;
-  int threads_;
-  Stream stream_;
-};
 
 std::optional<Type> result_type(nb::handle dtype, std::optional<Type> out_type) {
   if (dtype.is_none()) return out_type;
@@ -158,33 +92,6 @@ nb::object run_fft(nb::handle input, nb::handle out, nb::handle device, nb::hand
                   [&](const View<void>& result, const RunOptions& run) {
                     inverse ? plan.inverse(x.view(), result, run) : plan.forward(x.view(), result, run);
                   });
-}
-
-template <Directions Direction>
-nb::object run_ntt(nb::handle input, nb::handle out, nb::handle device, nb::handle threads,
-                   std::uintptr_t stream, nb::handle field, nb::handle axis, nb::handle in_order,
-                   nb::handle out_order) {
-  constexpr bool forward = Direction == Directions::forward;
-  const Borrowed<const void> x("x", input);
-  const Layout& layout = x.view().layout();
-  Call call(out, device, threads, stream);
-  const std::string_view field_name = to_text("field", field);
-  const int axis_index = to_int("axis", axis);
-  const Order reads = choose("in_order", in_order, orders);
-  const Order writes = choose("out_order", out_order, orders);
-  const auto make = [&](const Device& where) {
-    // A plan's orders are those of its forward transform.
-    return NttPlan(where, layout,
-                   {.field = Field::named(field_name),
-                    .axis = axis_index,
-                    .in_order = forward ? reads : writes,
-                    .out_order = forward ? writes : reads,
-                    .directions = Direction});
-  };
-  const auto plan = call.plan<NttPlan>(make, "ntt", layout, field_name, axis_index, reads, writes, Direction);
-  return call.run(plan.result_layout(), layout.size(), [&](const View<void>& result, const RunOptions& run) {
-    forward ? plan.forward(x.view(), result, run) : plan.inverse(x.view(), result, run);
-  });
 }
 
 std::vector<std::string> usable_devices() {
@@ -243,6 +150,16 @@ NB_MODULE(_core, module) {
   });
   python::define(module, "ntt", python::run_ntt<papilio::Directions::forward>);
   python::define(module, "intt", python::run_ntt<papilio::Directions::inverse>);
+  python::define(module, "lde", python::run_lde);
+  python::define(module, "polymul", python::run_polymul);
+  python::define(module, "bit_reverse", python::run_bit_reverse);
+  python::define_field(module);
+  python::define(module, "add", python::run_binary<&papilio::Field::add>);
+  python::define(module, "sub", python::run_binary<&papilio::Field::sub>);
+  python::define(module, "mul", python::run_binary<&papilio::Field::mul>);
+  python::define(module, "pow", python::run_pow);
+  python::define(module, "pow_by_number", python::run_pow_by_number);
+  python::define(module, "inv", python::run_inv);
   module.def("devices", python::usable_devices);
   module.def("empty", python::empty);
   module.def("synchronize", python::synchronize);

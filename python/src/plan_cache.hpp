@@ -10,11 +10,13 @@
 #include <unordered_map>
 #include <utility>
 #include <variant>
+#include <vector>
 
 #include "gil.hpp"
 #include "papilio/convolve.hpp"
 #include "papilio/fft.hpp"
 #include "papilio/ntt.hpp"
+#include "papilio/polymul.hpp"
 
 namespace papilio::python {
 
@@ -24,7 +26,7 @@ class PlanKey {
  public:
   template <class... Parts>
   explicit PlanKey(const Parts&... parts) {
-    bytes_.reserve(192);
+    bytes_.reserve(256);
     (append(parts), ...);
   }
 
@@ -48,9 +50,15 @@ class PlanKey {
     append(layout.strides());
   }
 
-  void append(const Extents& list) {
+  void append(const Uint256& number) {
+    bytes_.append(reinterpret_cast<const char*>(number.words.data()), sizeof number.words);
+  }
+
+  template <class List>
+    requires(std::is_same_v<List, Extents> || std::is_same_v<List, std::vector<Uint256>>)
+  void append(const List& list) {
     append(list.size());
-    for (const auto value : list) append(value);
+    for (const auto& value : list) append(value);
   }
 
   std::string bytes_;
@@ -90,7 +98,7 @@ class PlanCache {
  private:
   struct Entry {
     std::string key;
-    std::variant<ConvolutionPlan, FftPlan, NttPlan> plan;
+    std::variant<ConvolutionPlan, FftPlan, NttPlan, LdePlan, PolymulPlan> plan;
     std::size_t bytes;
   };
   using Entries = std::list<Entry>;

@@ -1,14 +1,18 @@
 """Fixtures of the Python tests."""
 
+import json
 import os
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 import papilio
+
+VECTORS = Path(__file__).resolve().parents[2].parent / "shared" / "vectors"
 
 settings.register_profile(
     "papilio", deadline=None, derandomize=True, database=None, suppress_health_check=[HealthCheck.too_slow]
@@ -54,3 +58,22 @@ def run_python():
         return done.stdout.strip()
 
     return run
+
+
+@pytest.fixture(scope="session")
+def published():
+    """Gives the cases of a file of other projects' known answers, with their numbers as integers."""
+
+    def to_integers(value):
+        if isinstance(value, list):
+            return list(map(int, value))
+        return int(value) if isinstance(value, str) and value.isdigit() else value
+
+    def read(name):
+        if not VECTORS.is_dir():
+            pytest.skip(f"the published known answers are not in {VECTORS}")
+        cases = json.loads((VECTORS / f"{name}.json").read_text(encoding="utf-8"))["cases"]
+        assert cases
+        return [{key: to_integers(value) for key, value in case.items()} for case in cases]
+
+    return read

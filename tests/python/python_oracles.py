@@ -1,10 +1,6 @@
-"""The definitions of convolution and of the NTT, in Python integers and long doubles."""
+"""The definition of convolution, in Python integers and long doubles."""
 
 import numpy as np
-
-PRIME = 2**64 - 2**32 + 1
-# Each has order 2**32.
-ROOTS = {"goldilocks": 1753635133440165772, "goldilocks-plonky2": 7277203076849721926}
 
 
 def convolution(a, b, mode="full"):
@@ -32,26 +28,6 @@ def assert_within_bound(result, a, b, mode="full"):
     bound = 2 * np.log2(cells + 2) * np.finfo(result.dtype).eps * np.sqrt(np.sum(a * a) * np.sum(b * b))
     assert result.shape == expected.shape
     assert np.all(np.abs(result - expected.astype(np.longdouble)) <= bound)
-
-
-def bit_reversal(length):
-    bits = length.bit_length() - 1
-    return [int(f"{index:0{bits}b}"[::-1], 2) for index in range(length)]
-
-
-def transform(x, field="goldilocks", *, inverse=False, axis=-1, in_order="natural", out_order="natural"):
-    x = np.moveaxis(np.asarray(x, object), axis, -1)
-    length = x.shape[-1]
-    root = pow(ROOTS[field], (-1 if inverse else 1) * 2**32 // length, PRIME)
-    scale = pow(length, -1, PRIME) if inverse else 1
-    powers = np.array([pow(root, exponent, PRIME) for exponent in range(length)], object)
-    matrix = powers[np.outer(np.arange(length), np.arange(length)) % length]
-    if in_order == "bitrev":
-        x = x[..., bit_reversal(length)]
-    result = np.dot(x, matrix) * scale % PRIME
-    if out_order == "bitrev":
-        result = result[..., bit_reversal(length)]
-    return np.moveaxis(result, -1, axis).astype(np.uint64)
 
 
 def assert_same(result, expected, dtype):

@@ -4,7 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from python_oracles import assert_same, transform
+from field_oracles import transform
+from python_oracles import assert_same
 
 import papilio
 from papilio import _core
@@ -22,6 +23,11 @@ def test_a_repeated_call_makes_no_new_plan(run_python):
             print(papilio._core.cached_plans()[0], end=" ")
     """
     assert run_python(script) == "1 1 2 2 2"
+
+
+def test_a_field_is_made_once():
+    for field in ("bn254", 2**61 - 1, [17, 97]):
+        assert papilio.Field(field)._bound is papilio.Field(field)._bound
 
 
 def test_the_cache_stays_bounded_while_threads_fill_it():

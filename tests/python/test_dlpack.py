@@ -4,7 +4,8 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from python_oracles import assert_same, assert_within_bound, convolution, transform
+from field_oracles import extension, moduli_of, product, to_words, transform
+from python_oracles import assert_same, assert_within_bound, convolution
 
 import papilio
 
@@ -59,6 +60,27 @@ def test_the_result_is_of_the_callers_kind(kind):
     assert_same(fetch(kind, papilio.intt(papilio.ntt(x))), VALUES, "uint64")
     assert_same(fetch(kind, papilio.convolve(x, kind.put(KERNEL))), convolution(VALUES, KERNEL), "int64")
     assert_same(kind.get(x), VALUES, "int64")
+
+
+@every_kind
+def test_modular_results_are_of_the_callers_kind(kind):
+    x, field, prime = kind.put(VALUES), papilio.Field("babybear"), moduli_of("babybear")
+    assert_same(fetch(kind, papilio.lde(x, 2, field)), extension(VALUES, 2, "babybear"), "uint32")
+    assert_same(
+        fetch(kind, papilio.polymul([1, -(2**70)], x, 99)), product([1, -(2**70)], VALUES, 99), "uint32"
+    )
+    assert_same(fetch(kind, papilio.bit_reverse(x, 0)), VALUES[[0, 2, 1, 3]], "int64")
+    assert_same(fetch(kind, field.mul(x, -3)), VALUES * -3 % prime, "uint32")
+    assert_same(fetch(kind, field.pow(3, x)), 3 ** VALUES.astype(object) % prime, "uint32")
+    assert_same(fetch(kind, field.inv(field.pow(x, -1 - 2**70 * (prime - 1)))), VALUES, "uint32")
+
+
+@every_kind
+def test_wide_elements_stay_words(kind):
+    x, field = kind.put(to_words(VALUES)), papilio.Field("bn254")
+    assert_same(fetch(kind, papilio.ntt(x, field)), to_words(transform(VALUES, "bn254")), "uint64")
+    assert_same(fetch(kind, field.add(x, -1)), to_words(VALUES - 1), "uint64")
+    assert_same(fetch(kind, field.pow(2, kind.put(np.array([3, 200])))), to_words([8, 2**200]), "uint64")
 
 
 @every_kind

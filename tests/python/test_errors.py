@@ -51,11 +51,34 @@ NTT_CASES = [
     ({"x": [1, 2, 3]}, ValueError, "3.*power of two"),
     ({"x": []}, ValueError, "0|empty"),
     ({"x": 5}, ValueError, "axis"),
-    ({"x": [1.0, 2.0]}, TypeError, "float64"),
-    ({"x": [2**70, 1.0]}, TypeError, "float64"),
+    ({"x": [1.0, 2.0]}, TypeError, "x holds 1.0, but must hold integers"),
+    ({"x": [10**400, 1.0]}, TypeError, "x holds 1.0"),
+    ({"x": ["1", "2"]}, TypeError, "x holds '1'"),
+    ({"x": np.ones(2)}, TypeError, "float64"),
+    ({"x": np.ones(2, ">f4")}, TypeError, "x holds >f4"),
+    ({"x": [[1], [2**70, 3]]}, ValueError, "x is not a rectangular array"),
+    ({"x": [0.5, 2], "field": "bn254"}, TypeError, "x holds 0.5"),
+    ({"x": np.ones((2, 4)), "field": "bn254"}, TypeError, "float64"),
+    ({"x": np.ones((2, 4), np.int32), "field": "bn254"}, TypeError, "uint64"),
+    ({"x": np.ones((2, 8), np.uint64), "field": "bn254"}, ValueError, "four|4"),
+    ({"x": 5, "field": "bn254"}, ValueError, "axis"),
+    ({"x": [[1, 2]] * 3, "field": [17, 97]}, ValueError, "first axis"),
+    ({"x": [[1, 2**70]] * 3, "field": [17, 97]}, ValueError, r"2 primes.*first axis.*\(3, 2\)"),
+    ({"x": [[1, 2**70]], "field": [17, 97]}, ValueError, r"2 primes.*first axis.*\(1, 2\)"),
+    ({"field": [17, 97]}, ValueError, "axis"),
+    ({"x": range(32), "field": 17}, ValueError, "32"),
+    ({"x": range(16), "field": 17, "negacyclic": True}, ValueError, "16|32"),
     ({"field": "goldylocks"}, ValueError, "goldylocks.*goldilocks"),
     ({"x": [2**70], "field": "goldylocks"}, ValueError, "goldylocks.*goldilocks"),
-    ({"field": 17}, TypeError, "field is 17"),
+    ({"root": 5}, ValueError, "root.*5"),
+    ({"root": -1, "negacyclic": True}, ValueError, "root"),
+    ({"root": -1.0}, TypeError, "root is -1.0, but must be an integer"),
+    ({"shift": "7"}, TypeError, "shift is '7'"),
+    ({"shift": True}, TypeError, "shift is True"),
+    ({"shift": [7]}, TypeError, "shift is a list, but must be one integer"),
+    ({"x": [[1], [2]], "field": [17, 97], "shift": [3]}, ValueError, "shift is a list of 1.*list of 2"),
+    ({"method": "fft"}, ValueError, "method is 'fft'.*'cooley-tukey' or 'six-step'"),
+    ({"x": np.ones(2**15, int), "method": "direct"}, ValueError, "direct"),
     ({"axis": 1}, ValueError, "axis.*1"),
     ({"axis": 2**32}, ValueError, "axis is 4294967296"),
     ({"axis": None}, TypeError, "axis is None"),
@@ -63,6 +86,56 @@ NTT_CASES = [
     ({"out_order": ""}, ValueError, "out_order is ''"),
     ({"out": np.empty(2, np.int64)}, TypeError, "out.*uint64"),
     ({"out": np.empty(4, np.uint64)}, ValueError, "out"),
+    ({"out": np.empty(2, np.int16), "field": 17}, TypeError, "int16"),
+    ({"out": np.empty(2), "field": 17}, TypeError, "float64"),
+    ({"out": np.empty(4, object)}, ValueError, "out"),
+    ({"out": np.broadcast_to(np.array(0, object), 2)}, ValueError, "out is read-only"),
+]
+
+FIELD_CASES = [
+    ("", ValueError, "goldilocks"),
+    (15, ValueError, "15.*prime"),
+    (1, ValueError, "field is 1, but must be a prime"),
+    (-17, ValueError, "field is -17"),
+    (2**200 + 1, ValueError, f"{2**200 + 1}.*prime"),
+    (2**256 - 189, ValueError, r"under 2\^255"),
+    pytest.param(10**5000, ValueError, "field is a number of 16610 bits", id="too long to print"),
+    (17.0, TypeError, "field is 17.0, but must be a name, a prime"),
+    (True, TypeError, "field is True"),
+    (None, TypeError, "field is None"),
+    ([], ValueError, "list|prime"),
+    ([17, 15], ValueError, "15.*prime"),
+    ([17, 2**64 - 2**32 + 1], ValueError, r"field holds 18446744069414584321.*under 2\^62"),
+    ([17.0], TypeError, r"field is \[17.0\]"),
+    ([[17]], TypeError, r"field is \[\[17\]\]"),
+]
+
+LDE_CASES = [
+    ({"blowup": 3}, ValueError, "blowup.*3.*power of two"),
+    ({"blowup": 0}, ValueError, "blowup.*0"),
+    ({"blowup": -2}, ValueError, "blowup.*-2"),
+    ({"blowup": 2.0}, TypeError, "blowup is 2.0"),
+    ({"blowup": 2**62}, ValueError, "blowup|length"),
+    ({"blowup": 16, "field": 17}, ValueError, "32|16"),
+    ({"root": -1}, ValueError, "root"),
+    ({"x": [1, 2, 3]}, ValueError, "3.*power of two"),
+    ({"out": np.empty(2, np.uint64)}, ValueError, "out"),
+]
+
+POLYMUL_CASES = [
+    ({"modulus": 1}, ValueError, r"modulus is 1, but must be from 2 to 2\^64"),
+    ({"modulus": -7}, ValueError, "modulus is -7"),
+    ({"modulus": 2**64 + 1}, ValueError, f"modulus is {2**64 + 1}.*prime"),
+    ({"modulus": 2.0**32}, TypeError, "modulus is 4294967296.0"),
+    ({"modulus": [17, 2**62]}, ValueError, "modulus holds"),
+    ({"wrap": "zero"}, ValueError, "wrap is 'zero'.*'cyclic' or 'negacyclic'"),
+    ({"wrap": True}, TypeError, "wrap is True"),
+    ({"wrap": "cyclic"}, ValueError, "2.*3"),
+    ({"a": []}, ValueError, "0|empty"),
+    ({"a": 3}, ValueError, "axis"),
+    ({"b": [0.5]}, TypeError, "b holds 0.5"),
+    ({"a": [[1]] * 2, "b": [[1]] * 3}, ValueError, "broadcast"),
+    ({"modulus": 2**33, "out": np.empty(4, np.uint32)}, TypeError, "uint32"),
 ]
 
 
@@ -77,6 +150,26 @@ def test_convolve(arguments, error, message):
 def test_ntt(function, arguments, error, message):
     with pytest.raises(error, match=message):
         function(**{"x": [1, 2], **arguments})
+
+
+@pytest.mark.parametrize(("field", "error", "message"), FIELD_CASES)
+def test_fields(field, error, message):
+    with pytest.raises(error, match=message):
+        papilio.Field(field)
+    with pytest.raises(error, match=message):
+        papilio.ntt([1, 2], field)
+
+
+@pytest.mark.parametrize(("arguments", "error", "message"), LDE_CASES)
+def test_lde(arguments, error, message):
+    with pytest.raises(error, match=message):
+        papilio.lde(**{"x": [1, 2], "blowup": 2, **arguments})
+
+
+@pytest.mark.parametrize(("arguments", "error", "message"), POLYMUL_CASES)
+def test_polymul(arguments, error, message):
+    with pytest.raises(error, match=message):
+        papilio.polymul(**{"a": [1, 2], "b": [3, 4, 5], "modulus": 100, **arguments})
 
 
 def test_a_result_too_large_for_any_memory():

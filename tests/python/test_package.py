@@ -11,7 +11,8 @@ import pytest
 
 import papilio
 
-FUNCTIONS = [papilio.convolve, papilio.ntt, papilio.intt]
+FUNCTIONS = [papilio.convolve, papilio.ntt, papilio.intt, papilio.lde, papilio.polymul, papilio.bit_reverse]
+FIELD_MEMBERS = [member for name, member in vars(papilio.Field).items() if not name.startswith("_")]
 HELPERS = [
     getattr(papilio.fft, name) for name in papilio.fft.__all__ if name.endswith(("freq", "shift", "len"))
 ]
@@ -19,11 +20,15 @@ HELPERS = [
 
 def test_public_names():
     assert [name for name in dir(papilio) if not name.startswith("_")] == [
+        "Field",
+        "bit_reverse",
         "convolve",
         "devices",
         "fft",
         "intt",
+        "lde",
         "ntt",
+        "polymul",
     ]
     assert [name for name in dir(papilio.fft) if not name.startswith("_")] == papilio.fft.__all__
     assert re.fullmatch(r"\d+\.\d+\.\d+", papilio.__version__)
@@ -36,7 +41,9 @@ def test_every_listed_device_runs():
         assert papilio.ntt([3, 1], device=name).tolist() == [4, 2]
 
 
-@pytest.mark.parametrize("documented", [papilio, papilio.fft, *FUNCTIONS, *HELPERS])
+@pytest.mark.parametrize(
+    "documented", [papilio, papilio.fft, papilio.Field, *FIELD_MEMBERS, *FUNCTIONS, *HELPERS]
+)
 def test_docstring_examples(documented):
     test = doctest.DocTestParser().get_doctest(documented.__doc__, {"papilio": papilio}, "example", None, 0)
     failed, attempted = doctest.DocTestRunner().run(test)

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from python_oracles import assert_same, assert_within_bound, convolution, transform
+from field_oracles import transform
+from python_oracles import assert_same, assert_within_bound, convolution
 
 import papilio
 

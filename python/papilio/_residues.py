@@ -1,0 +1,97 @@
+"""Takes Python integers of any size into the words of a modular operation, and wide results back."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from . import _core
+from ._call import Operation, convert_and_call
+from ._libraries import as_foreign
+from ._numpy import Array, check_writable, to_integers
+
+# A field, or a number up to 2**64.
+Modulus: TypeAlias = _core.Field | int
+
+_WIDE_BYTES = 32
+
+
+def to_words(integers: Array) -> Array:
+    """Gives integers from 0 to 2**256 - 1 a last axis of four words."""
+    data = b"".join([item.to_bytes(_WIDE_BYTES, "little") for item in integers.ravel().tolist()])
+    return np.frombuffer(data, "<u8").reshape(*integers.shape, 4)
+
+
+def from_words(words: Array) -> Array:
+    """Undoes `to_words`, into an object array."""
+    data = words.astype("<u8", copy=False).tobytes()
+    integers = [int.from_bytes(data[i : i + _WIDE_BYTES], "little") for i in range(0, len(data), _WIDE_BYTES)]
+    return np.array(integers, object).reshape(words.shape[:-1])
+
+
+def spread_moduli(modulus: Modulus, shapes: Sequence[tuple[int, ...]]) -> Array:
+    """An object array that gives each element its modulus, when broadcast with arrays of these shapes."""
+    if isinstance(modulus, int):
+        return np.array(modulus, object)
+    if not modulus.is_list:
+        return np.array(modulus.moduli[0], object)
+    count, rank = len(modulus.moduli), max(map(len, shapes))
+    lengths = {shape[0] for shape in shapes if len(shape) == rank > 0}
+    if count not in lengths or not lengths <= {1, count}:
+        raise ValueError(
+            f"the field is a list of {count} primes, so the first axis must have that length, "
+            f"but the input has shape {' and '.join(map(str, map(tuple, shapes)))}"
+        )
+    return np.array(modulus.moduli, object).reshape(count, *[1] * (rank - 1))
+
+
+def read_integers(name: str, value: object) -> Any:
+    """Another library's array as it is, and anything else as a NumPy array of integers."""
+    return value if as_foreign(name, value) else to_integers(name, value)
+
+
+def call_on_residues(
+    operation: Operation,
+    inputs: tuple[object, ...],
+    out: Any,
+    device: str | None,
+    threads: int | None,
+    options: tuple[Any, ...],
+) -> Any:
+    """The `convert` of an operation whose first option is its modulus.
+
+    An input named "exponent" is a plain integer that fits a word; the others stand for their residues.
+    """
+    modulus: Modulus = options[0]
+    is_wide = not isinstance(modulus, int) and modulus.is_wide
+    arrays = list(map(read_integers, operation.input_names, inputs))
+    shapes = [array.shape for array in arrays]
+    as_objects = is_wide
+    for index, (name, array) in enumerate(zip(operation.input_names, arrays, strict=True)):
+        if name == "exponent":
+            continue
+        if is_wide and _is_typed_array(inputs[index]):
+            as_objects = False
+        elif is_wide or _holds_objects(array):
+            residues = np.asarray(array.astype(object) % spread_moduli(modulus, shapes), object)
+            arrays[index] = to_words(residues) if is_wide else residues.astype(np.uint64)
+
+    if not _holds_objects(out):
+        result = convert_and_call(operation, tuple(arrays), out, device, threads, options)
+        return from_words(result) if as_objects and out is None and type(result) is np.ndarray else result
+    check_writable(out)
+    words = np.empty((*out.shape, 4) if is_wide else out.shape, np.uint64)
+    convert_and_call(operation, tuple(arrays), words, device, threads, options)
+    np.copyto(out, from_words(words) if is_wide else words)
+    return out
+
+
+def _holds_objects(value: object) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype == object
+
+
+def _is_typed_array(value: object) -> bool:
+    """Whether `value` is an array of machine words, or a list of such arrays, rather than of integers."""
+    while isinstance(value, list | tuple) and value:
+        value = value[0]
+    return hasattr(value, "shape") and not isinstance(value, np.generic) and not _holds_objects(value)

@@ -1,0 +1,84 @@
+// What every call from Python shares: its device, its cached plan and its result.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "arguments.hpp"
+#include "arrays.hpp"
+#include "gil.hpp"
+#include "plan_cache.hpp"
+
+namespace papilio::python {
+
+/// CPU calls on fewer elements keep the GIL. They take microseconds, and winning the GIL back from a
+/// busy thread takes 5 ms.
+inline constexpr std::int64_t least_elements_to_release_gil = 512;
+
+inline PlanCache& plans() {
+  // Never destroyed: at exit the GPU driver may be gone, and a daemon thread may still be running a plan.
+  static auto* const cache = new PlanCache;
+  return *cache;
+}
+
+/// The arguments that every operation has: where it runs and where it writes.
+class Call {
+ public:
+  /// `out` is an array, or a function that makes one as numpy.empty does.
+  Call(nb::handle out, nb::handle device, nb::handle threads, std::uintptr_t stream)
+      : out_(nb::borrow(out)),
+        device_(device.is_none() ? "cpu" : to_text("device", device)),
+        threads_(threads.is_none() ? 0 : to_int("threads", threads)),
+        stream_(reinterpret_cast<Stream>(stream)) {
+    if (!threads.is_none() && threads_ < 1) {
+      refuse(ErrorCode::invalid_value, "threads", threads, "at least 1, or None for all cores");
+    }
+    if (PyCallable_Check(out.ptr()) == 0) result_.emplace("out", out);
+  }
+
+  /// Empty if the caller gave no array.
+  [[nodiscard]] std::optional<Type> out_type() const {
+    return result_ ? std::optional(result_->view().layout().type()) : std::nullopt;
+  }
+
+  /// Opening a GPU may be slow, so call this without the GIL.
+  [[nodiscard]] Device device() const {
+    return is_cpu() ? Device::cpu({.threads = threads_}) : Device::open(device_);
+  }
+
+  /// `parts` are all that `make(device)` depends on besides the device.
+  template <class Plan, class Make, class... Parts>
+  [[nodiscard]] Plan plan(const Make& make, const Parts&... parts) const {
+    return plans().get<Plan>(PlanKey(parts..., device_, threads_), [&] { return make(device()); });
+  }
+
+  /// Calls `work(out, options)`, and gives the array that it wrote.
+  template <class Work>
+  nb::object run(const Layout& result_layout, std::int64_t elements, const Work& work) {
+    if (!result_) {
+      out_ = allocate_like(out_, result_layout);
+      result_.emplace("out", out_);
+    }
+    const View<void>& out = result_->view();
+    if (is_cpu() && out.device().is_cpu() && elements < least_elements_to_release_gil) {
+      work(out, {.stream = stream_});
+    } else {
+      interruptibly({.stream = stream_}, [&](const RunOptions& options) { work(out, options); });
+    }
+    return out_;
+  }
+
+ private:
+  [[nodiscard]] bool is_cpu() const noexcept { return device_ == "cpu"; }
+
+  nb::object out_;
+  std::optional<Borrowed<void>> result_;
+  std::string_view device_;
+  int threads_;
+  Stream stream_;
+};
+
+}  // namespace papilio::python

@@ -1,0 +1,133 @@
+// papilio._core.Field, and the arithmetic on arrays of its elements.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "arguments.hpp"
+#include "call.hpp"
+#include "papilio/field.hpp"
+
+namespace papilio::python {
+
+/// Gives `number(index)` for each prime of the field, as Python integers.
+template <class Number>
+nb::tuple for_each_prime(const Field& field, const Number& number) {
+  nb::list numbers;
+  for (std::size_t index = 0; index < std::max<std::size_t>(field.list_size(), 1); ++index) {
+    numbers.append(nb::int_(nb::cast(number(index).to_string())));
+  }
+  return nb::tuple(numbers);
+}
+
+/// A field, with what calls ask of it worked out once.
+struct BoundField {
+  Field field;
+  /// Stands for the field in the keys of plans.
+  std::string name;
+  nb::tuple moduli;
+
+  /// `make` runs without the GIL, as it may have to factor p - 1.
+  template <class Make>
+  static BoundField from(const Make& make) {
+    std::optional<Field> made;
+    without_gil([&] { made = make(); });
+    return {*made, made->name(), for_each_prime(*made, [&](std::size_t i) { return made->modulus(i); })};
+  }
+};
+
+inline void define_field(nb::module_& module) {
+  nb::class_<BoundField>(module, "Field")
+      .def_static("named",
+                  [](nb::handle name) {
+                    const std::string_view text = to_text("field", name);
+                    return BoundField::from([&] { return Field::named(text); });
+                  })
+      .def_static("of",
+                  [](nb::handle prime) {
+                    const Uint256 number = to_number(prime);
+                    return BoundField::from([&] { return Field::of(number); });
+                  })
+      .def_static("of_list",
+                  [](const std::vector<std::uint64_t>& primes) {
+                    return BoundField::from([&] { return Field::of_list(primes); });
+                  })
+      .def_ro("name", &BoundField::name)
+      .def_ro("moduli", &BoundField::moduli)
+      .def_prop_ro("is_wide", [](const BoundField& self) { return self.field.is_wide(); })
+      .def_prop_ro("is_list", [](const BoundField& self) { return self.field.list_size() > 0; })
+      .def("shifts",
+           [](const BoundField& self) {
+             return for_each_prime(self.field, [&](std::size_t i) { return self.field.shift(i); });
+           })
+      .def(
+          "roots_of_unity",
+          [](const BoundField& self, nb::handle n) {
+            const auto order = to_int<std::int64_t>("n", n);
+            return for_each_prime(self.field,
+                                  [&](std::size_t i) { return self.field.root_of_unity(order, i); });
+          },
+          nb::arg().none());
+}
+
+inline const BoundField& to_field(nb::handle field) { return nb::cast<const BoundField&>(field); }
+
+/// `Operation` is Field::add, sub or mul.
+template <auto Operation>
+nb::object run_binary(nb::handle first, nb::handle second, nb::handle out, nb::handle device,
+                      nb::handle threads, std::uintptr_t stream, nb::handle bound) {
+  const Borrowed<const void> a("a", first);
+  const Borrowed<const void> b("b", second);
+  const Field& field = to_field(bound).field;
+  Call call(out, device, threads, stream);
+  const Layout layout = field.result_layout(a.view().layout(), b.view().layout());
+  return call.run(layout, layout.size(), [&](const View<void>& result, const RunOptions& run) {
+    (field.*Operation)(call.device(), a.view(), b.view(), result, run);
+  });
+}
+
+inline nb::object run_pow(nb::handle base, nb::handle exponent, nb::handle out, nb::handle device,
+                          nb::handle threads, std::uintptr_t stream, nb::handle bound) {
+  const Borrowed<const void> a("a", base);
+  const Borrowed<const void> exponents("exponent", exponent);
+  const Field& field = to_field(bound).field;
+  Call call(out, device, threads, stream);
+  const Layout layout = field.power_layout(a.view().layout(), exponents.view().layout());
+  return call.run(layout, layout.size(), [&](const View<void>& result, const RunOptions& run) {
+    field.pow(call.device(), a.view(), exponents.view(), result, run);
+  });
+}
+
+inline nb::object run_pow_by_number(nb::handle base, nb::handle out, nb::handle device, nb::handle threads,
+                                    std::uintptr_t stream, nb::handle bound, nb::handle exponent) {
+  const Borrowed<const void> a("a", base);
+  const Uint256 number = to_number(exponent);
+  const Field& field = to_field(bound).field;
+  Call call(out, device, threads, stream);
+  const Layout layout = field.result_layout(a.view().layout());
+  return call.run(layout, layout.size(), [&](const View<void>& result, const RunOptions& run) {
+    field.pow(call.device(), a.view(), number, result, run);
+  });
+}
+
+inline nb::object run_inv(nb::handle input, nb::handle out, nb::handle device, nb::handle threads,
+                          std::uintptr_t stream, nb::handle bound) {
+  const Borrowed<const void> a("a", input);
+  const Field& field = to_field(bound).field;
+  Call call(out, device, threads, stream);
+  const Layout layout = field.result_layout(a.view().layout());
+  return call.run(layout, layout.size(), [&](const View<void>& result, const RunOptions& run) {
+    field.inv(call.device(), a.view(), result, run);
+  });
+}
+
+}  // namespace papilio::python
