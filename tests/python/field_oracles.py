@@ -19,7 +19,7 @@ NAMED = {
     "bls12-381": (BLS12_381, pow(7, BLS12_381 >> 32, BLS12_381), 7),
 }
 
-# Primes at the edges of words, all 1 modulo 2**13, with the least generator; from 2**62, the least non-residue.
+# Primes 1 modulo 2**13 at the edges of words, with the least generator; from 2**62, the least non-residue.
 GENERATORS = {
     2**30 - 49151: 3,
     2**30 + 8193: 5,
