@@ -43,7 +43,7 @@ def call(
 
 def convert_and_call(
     operation: Operation,
-    inputs: tuple[object, ...],
+    inputs: tuple[Any, ...],
     out: Any,
     device: str | None,
     threads: int | None,
@@ -51,7 +51,7 @@ def convert_and_call(
 ) -> Any:
     """Does the work of `call` where the extension cannot take some array as it is."""
     arrays = [
-        as_foreign(name, value) or to_input(name, value)
+        value if is_ready(value) else as_foreign(name, value) or to_input(name, value)
         for name, value in zip(operation.input_names, inputs, strict=True)
     ]
     target = None if out is None else _to_target(out)

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from types import ModuleType
 from typing import Any, ClassVar
 
+import numpy as np
+
 from . import _core
 
 # Device types of DLPack.
@@ -151,10 +153,13 @@ _ARRAY_TYPES: tuple[tuple[str, str, type[ForeignArray]], ...] = (
     ("torch", "Tensor", _TorchTensor),
     ("jax", "Array", _JaxArray),
 )
+_COMMON_TYPES = frozenset((np.ndarray, list, int))
 
 
 def as_foreign(name: str, value: object) -> ForeignArray | None:
     """Gives None unless `value` is a CuPy, PyTorch or JAX array."""
+    if type(value) in _COMMON_TYPES:
+        return None
     for module, type_name, wrapper in _ARRAY_TYPES:
         if isinstance(value, getattr(sys.modules.get(module), type_name, ())):
             return wrapper(name, value)

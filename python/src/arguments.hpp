@@ -39,9 +39,12 @@ Integer to_int(std::string_view name, nb::handle value) {
   if (PyIndex_Check(value.ptr()) == 0 || nb::isinstance<nb::bool_>(value)) {
     refuse(ErrorCode::invalid_type, name, value, "an integer");
   }
-  const Py_ssize_t number = PyNumber_AsSsize_t(value.ptr(), nullptr);
+  int overflow = 0;
+  const long long number = PyLong_AsLongLongAndOverflow(value.ptr(), &overflow);
   if (number == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
-  if (!std::in_range<Integer>(number)) refuse(ErrorCode::invalid_value, name, value, "nearer to zero");
+  if (overflow != 0 || !std::in_range<Integer>(number)) {
+    refuse(ErrorCode::invalid_value, name, value, "nearer to zero");
+  }
   return static_cast<Integer>(number);
 }
 

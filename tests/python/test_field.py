@@ -36,7 +36,9 @@ each_kind = pytest.mark.parametrize("field", KINDS, ids=str)
 def operands(draw):
     """A field, and two object arrays that broadcast to a shape that it takes."""
     field = draw(fields)
-    first, second = draw(arrays.mutually_broadcastable_shapes(2, max_dims=2, max_side=3)).input_shapes
+    first, second = draw(
+        arrays.mutually_broadcastable_shapes(num_shapes=2, max_dims=2, max_side=3)
+    ).input_shapes
     if isinstance(field, list):
         first = (len(field), *[1] * (2 - len(first)), *first)
     pair = [draw(arrays.arrays(object, shape, elements=integers, fill=integers)) for shape in (first, second)]
@@ -84,7 +86,7 @@ def test_powers_of_python_integers(case):
     try:
         expected = np.asarray(python_pow(a, exponents, moduli), object)
     except ValueError:
-        with pytest.raises(ValueError, match=r"zero|0"):
+        with pytest.raises(ValueError, match="zero, which has no inverse"):
             f.pow(a, exponents.tolist())
     else:
         assert_same(f.pow(a, exponents.tolist()), expected, type_of(field))
@@ -124,9 +126,9 @@ def test_powers_of_zero(device, field):
     assert not f.pow(zeros, multiple, device=device).any()
     assert (f.pow(zeros, [0, multiple], device=device) == [1, 0]).all()
     for exponent in (-1, -multiple, [1, -multiple]):
-        with pytest.raises(ValueError, match=r"zero|0"):
+        with pytest.raises(ValueError, match="zero, which has no inverse"):
             f.pow(zeros, exponent, device=device)
-    with pytest.raises(ValueError, match=r"zero|0"):
+    with pytest.raises(ValueError, match="zero, which has no inverse"):
         f.inv(zeros + moduli_of(field, 2), device=device)
 
 
@@ -159,8 +161,9 @@ def test_an_empty_batch():
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
-        (lambda f: f.root_of_unity(0), ValueError, "0"),
+        (lambda f: f.root_of_unity(0), ValueError, "is 0.*power of two"),
         (lambda f: f.root_of_unity(32), ValueError, "32"),
+        (lambda f: f.root_of_unity(2**70), ValueError, f"n is {2**70}"),
         (lambda f: f.root_of_unity(4.0), TypeError, "n is 4.0"),
         (lambda f: f.add([1, 2], [1, 2, 3]), ValueError, "broadcast"),
         (lambda f: f.mul([1, 2], 2.0), TypeError, "b holds 2.0"),

@@ -22,7 +22,9 @@ def result_type(modulus):
 
 @given(fields | st.sampled_from(EDGES) | st.integers(2, 2**64), st.sampled_from(WRAPS), st.data())
 def test_python_integers_broadcast(modulus, wrap, data):
-    first, second = data.draw(arrays.mutually_broadcastable_shapes(2, max_dims=2, max_side=3)).input_shapes
+    first, second = data.draw(
+        arrays.mutually_broadcastable_shapes(num_shapes=2, max_dims=2, max_side=3)
+    ).input_shapes
     if isinstance(modulus, list):
         first = (len(modulus), *[1] * (2 - len(first)), *first)
     m = data.draw(st.integers(1, 40))
