@@ -9,7 +9,7 @@ from typing import Any, SupportsIndex, TypeAlias
 from . import _core
 from ._call import Operation, call
 from ._power import MUL, power
-from ._residues import call_on_residues
+from ._residues import NUMBER_LIMIT, call_on_residues
 
 # One integer, or one for each prime of a list.
 Numbers: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
@@ -202,7 +202,7 @@ def to_residues(name: str, value: object, field: _core.Field) -> tuple[int, ...]
     """Reads a root or a shift, as no number for the default, as one, or as one for each prime."""
     if value is None:
         return ()
-    if type(value) is int and 0 <= value < 2**256:
+    if type(value) is int and 0 <= value < NUMBER_LIMIT:
         return (value,)
     numbers = to_numbers(name, value, "an integer, or a list of them for a list of primes")
     primes = field.moduli

@@ -7,7 +7,7 @@ import numpy as np
 from . import _core
 from ._call import Operation, call
 from ._numpy import Array
-from ._residues import call_on_residues, read_integers, spread_moduli, to_words
+from ._residues import NUMBER_LIMIT, call_on_residues, read_integers, spread_moduli, to_words
 
 MUL = Operation(_core.mul, ("a", "b"), call_on_residues)
 _POW = Operation(_core.pow, ("a", "exponent"), call_on_residues)
@@ -17,7 +17,7 @@ _POW_BY_NUMBER = Operation(_core.pow_by_number, ("a",), call_on_residues)
 def power(
     field: _core.Field, a: object, exponent: object, out: object, device: str | None, threads: int | None
 ) -> Any:
-    if type(exponent) is int and 0 <= exponent < 2**256:
+    if type(exponent) is int and 0 <= exponent < NUMBER_LIMIT:
         return call(_POW_BY_NUMBER, (a,), out, device, threads, (field, exponent))
     exponents = read_integers("exponent", exponent)
     if isinstance(exponents, np.ndarray) and exponents.dtype == object:

@@ -13,6 +13,9 @@ from ._numpy import Array, check_writable, to_integers
 # A field, or a number up to 2**64.
 Modulus: TypeAlias = _core.Field | int
 
+# The extension takes a root, a shift or a lone exponent below this.
+NUMBER_LIMIT = 2**256
+
 _WIDE_BYTES = 32
 
 

@@ -170,3 +170,10 @@ def test_wide_elements_in_each_form():
     assert papilio.ntt(values, "bn254", out=values) is values
     assert {type(value) for value in values.ravel()} == {int}
     assert_same(values, expected, object)
+
+
+@pytest.mark.parametrize("field", KINDS, ids=str)
+def test_an_empty_batch(device, field):
+    x = np.zeros((*rows_of(field), 0, 8), object)
+    assert_same(papilio.ntt(x, field, device=device), x, type_of(field))
+    assert_same(papilio.lde(x, 2, field, device=device), x.repeat(2, -1), type_of(field))

@@ -70,3 +70,9 @@ def test_out_sets_the_type_and_may_overlap_the_inputs(device):
     out = memory[10:89]
     assert papilio.polymul(memory[:40], memory[30:70], np.uint64(2**63), out=out, device=device) is out
     assert_same(out, expected, "int64")
+
+
+@pytest.mark.parametrize("modulus", [*KINDS, 2**64], ids=str)
+def test_an_empty_batch(device, modulus):
+    a = np.zeros((*rows_of(modulus), 0, 256), object)
+    assert_same(papilio.polymul(a, a, modulus, wrap="cyclic", device=device), a, result_type(modulus))
