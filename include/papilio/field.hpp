@@ -38,9 +38,9 @@ struct PAPILIO_API Uint256 {
 /// first axis. It is immutable and cheap to copy.
 ///
 /// An input of any integer type stands for its residue, and results are canonical. They are uint32 for primes
-/// under 2^31, and else uint64. A plan's `dtype`, or the type of `out` in the arithmetic below, may name any
-/// other 32- or 64-bit integer type that holds every residue. In a wide field each element, of inputs too, is
-/// a last axis of four little-endian uint64, which `axis` options do not count.
+/// under 2^31, and else uint64. A plan's `dtype`, or the type of `out` in the arithmetic below, may also be
+/// uint64 in place of uint32, or a signed type of either size that holds every residue. In a wide field each
+/// element, of inputs too, is a last axis of four little-endian uint64, which `axis` options do not count.
 class PAPILIO_API Field {
  public:
   /// "goldilocks", "goldilocks-plonky2", "babybear", "babybear-risc0", "koalabear", "bn254" or "bls12-381";

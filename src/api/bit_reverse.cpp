@@ -63,7 +63,7 @@ math::CellJob job_of(const void* from, const Layout& in, void* to, const Layout&
 void bit_reverse(const Device& device, const View<const void>& in, const View<void>& out, int axis,
                  const RunOptions& options) {
   const Layout& layout = in.layout();
-  const std::size_t index = checked_axis(axis, layout, 0);
+  const std::size_t index = checked_axis(axis, layout, 0, false);
   if (const i64 length = layout.shape()[index]; !is_power_of_two(length))
     fail(ErrorCode::invalid_value, "axis ", index, " has length ", length, "; a bit reversal needs a power of two");
   const View<const void> written = out;

@@ -41,16 +41,16 @@ Layout result_layout_of(Extents shape, const Uint256& modulus, bool wide, std::o
   const bool fits_signed = !wide && bit_width(modulus - 1) <= 63;
   if (type != Type::uint64 && !(type == Type::int64 && fits_signed) &&
       !(is_small && (type == Type::uint32 || type == Type::int32))) {
-    fail(ErrorCode::invalid_type, "the result is to be ", type, ", but modulo ", modulus, " it must be ",
+    fail(ErrorCode::invalid_type, "out or dtype is ", type, ", but modulo ", modulus, " it must be ",
          is_small ? "uint32, int32, uint64 or int64" : fits_signed ? "uint64 or int64" : "uint64");
   }
   if (wide) shape.push_back(wide_words);
   return {type, shape};
 }
 
-std::size_t checked_axis(int axis, const Layout& elements, std::size_t list_size) {
+std::size_t checked_axis(int axis, const Layout& elements, std::size_t list_size, bool wide) {
   const auto rank = static_cast<int>(elements.rank());
-  if (rank == 0) fail(ErrorCode::invalid_value, "the input has no axis to transform; give it at least one");
+  if (rank == 0) fail(ErrorCode::invalid_value, "the input has no axis to transform", wide ? " beside that of an element's four words" : "", "; give it at least one");
   if (axis < -rank || axis >= rank) {
     fail(ErrorCode::invalid_value, "axis ", axis, " is out of range for shape ", elements.shape(), "; use ", -rank,
          " to ", rank - 1);
@@ -64,15 +64,15 @@ std::size_t checked_axis(int axis, const Layout& elements, std::size_t list_size
   return index;
 }
 
-Extents broadcast(const Extents& a, const Extents& b) {
+Extents broadcast(const Extents& a, const Extents& b, std::string_view what) {
   const Extents& shorter = a.size() < b.size() ? a : b;
   Extents shape = a.size() < b.size() ? b : a;
   for (std::size_t axis = 0; axis < shorter.size(); ++axis) {
     i64& extent = shape[shape.size() - shorter.size() + axis];
     if (extent == 1) extent = shorter[axis];
     if (shorter[axis] != extent && shorter[axis] != 1) {
-      fail(ErrorCode::invalid_value, "the shapes ", a, " of a and ", b,
-           " of b do not broadcast; counted from the end, two lengths must be equal, or one must be 1");
+      fail(ErrorCode::invalid_value, "a has ", what, ' ', a, " and b has ", b,
+           ", which do not broadcast; counted from the end, two lengths must be equal, or one must be 1");
     }
   }
   return shape;
@@ -86,10 +86,10 @@ Extents broadcast_strides(const Layout& layout, std::size_t rank) {
   return strides;
 }
 
-void check_list(std::size_t list_size, const Extents& shape) {
+void check_list(std::size_t list_size, const Extents& shape, std::string_view what) {
   if (list_size == 0 || (!shape.empty() && shape[0] == static_cast<i64>(list_size))) return;
   fail(ErrorCode::invalid_value, "the list has ", list_size, list_size == 1 ? " prime" : " primes",
-       ", but the batch has shape ", shape, "; its first axis needs one index for each prime");
+       ", but the first axis of ", what, ' ', shape, " must have one index for each");
 }
 
 void check_orders(Order in_order, Order out_order) {

@@ -30,14 +30,14 @@ Layout element_layout(std::string_view name, const Layout& layout, bool wide);
 Layout result_layout_of(Extents shape, const Uint256& modulus, bool wide, std::optional<Type> dtype);
 
 /// An `axis` option, counted from 0. With a list of primes, it must leave them the first axis.
-std::size_t checked_axis(int axis, const Layout& elements, std::size_t list_size);
+std::size_t checked_axis(int axis, const Layout& elements, std::size_t list_size, bool wide);
 
-/// NumPy's broadcast of two shapes. The messages name them as `a` and `b`.
-Extents broadcast(const Extents& a, const Extents& b);
+/// NumPy's broadcast of two shapes. The message names them as the `what` of a and of b.
+Extents broadcast(const Extents& a, const Extents& b, std::string_view what = "shape");
 /// The strides with which an array of this layout repeats through a larger shape.
 Extents broadcast_strides(const Layout& layout, std::size_t rank);
 /// Throws unless a list of this size, if there is one, has a prime for each index of the first axis.
-void check_list(std::size_t list_size, const Extents& shape);
+void check_list(std::size_t list_size, const Extents& shape, std::string_view what = "shape");
 
 void check_orders(Order in_order, Order out_order);
 

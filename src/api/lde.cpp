@@ -34,7 +34,7 @@ LdePlan::LdePlan(const Device& device, const Layout& layout, std::int64_t blowup
   const DefaultFloatState float_state;
   const detail::FieldData& field = detail::Access::data(options.field);
   const Layout elements = element_layout("the input", layout, field.is_wide);
-  const std::size_t axis = checked_axis(options.axis, elements, options.field.list_size());
+  const std::size_t axis = checked_axis(options.axis, elements, options.field.list_size(), field.is_wide);
   check_orders(options.in_order, options.out_order);
   if (blowup < 1 || !is_power_of_two(blowup))
     fail(ErrorCode::invalid_value, "blowup is ", blowup, ", but must be a power of two: 1, 2, 4, ...");

@@ -60,7 +60,7 @@ NttPlan::NttPlan(const Device& device, const Layout& layout, const NttOptions& o
   const DefaultFloatState float_state;
   const detail::FieldData& field = detail::Access::data(options.field);
   const Layout elements = element_layout("the input", layout, field.is_wide);
-  const std::size_t axis = checked_axis(options.axis, elements, options.field.list_size());
+  const std::size_t axis = checked_axis(options.axis, elements, options.field.list_size(), field.is_wide);
   check_orders(options.in_order, options.out_order);
   check_directions(options.directions);
   const i64 length = elements.shape()[axis];

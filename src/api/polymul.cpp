@@ -63,7 +63,7 @@ void check_wrap(Wrap wrap, i64 a_length, i64 b_length) {
 
 }  // namespace
 
-struct PolymulPlan::State {
+struct __attribute__((visibility("hidden"))) PolymulPlan::State {
   /// Polynomials in the workspace: for each prime, a dense batch of them.
   struct Area {
     Extents batch;
@@ -132,8 +132,8 @@ PolymulPlan::State::State(Device where, const Layout& a, const Layout& b, Modulu
   const std::array batches{batch_of("a", elements[0]), batch_of("b", elements[1])};
   const std::array lengths{elements[0].shape()[batches[0].size()], elements[1].shape()[batches[1].size()]};
   check_wrap(wrap, lengths[0], lengths[1]);
-  const Extents batch = broadcast(batches[0], batches[1]);
-  check_list(modulus.list_size(), batch);
+  const Extents batch = broadcast(batches[0], batches[1], "the batch shape");
+  check_list(modulus.list_size(), batch, "the batch shape");
   product = ntt_planner::plan_product(modulus.field.get(), wide ? 256 : bit_width(modulus.number - 1), lengths[0],
                                       lengths[1], wrap, backend.machine());
   result = result_layout_of(joined(batch, wrap == Wrap::none ? lengths[0] + lengths[1] - 1 : lengths[0]),

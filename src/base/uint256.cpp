@@ -91,12 +91,10 @@ Uint256 Uint256::parse(std::string_view text) {
 }
 
 std::string Uint256::to_string() const {
-  std::string text;
+  constexpr std::size_t chunk_digits = 19;
   Uint256 rest = *this;
-  do {
-    text += static_cast<char>('0' + divide(rest, 10));
-  } while (rest != 0);
-  return {text.rbegin(), text.rend()};
+  const std::string low = std::to_string(divide(rest, 10'000'000'000'000'000'000U));
+  return rest == 0 ? low : rest.to_string() + std::string(chunk_digits - low.size(), '0') + low;
 }
 
 }  // namespace papilio

@@ -107,7 +107,8 @@ PAPILIO_KERNEL WideWord montgomery_rounds_32(const WideModulus& m, const WideWor
   u32 high[8] = {};
   u32 left_over = 0;
   PAPILIO_UNROLL
-  for (const u32 part : x.parts) {
+  for (int round = 0; round < 8; ++round) {
+    const u32 part = x.parts[round];
     multiply_add_row(low[0], left_over, high, w.parts + 1, part);
     multiply_add_row(low, w.parts, part, high[7]);
     const u32 count = low[0] * u32(m.inverse);
@@ -127,7 +128,11 @@ PAPILIO_KERNEL WideWord montgomery_rounds_32(const WideModulus& m, const WideWor
 }
 
 /// x w / 2^256, for any x and for w below m.
+#ifdef T_CALL
+__device__ __noinline__ WideWord montgomery_product(const WideModulus& m, WideWord x, WideWord w) {
+#else
 PAPILIO_DETAIL_LONG WideWord montgomery_product(const WideModulus& m, const WideWord& x, const WideWord& w) {
+#endif
   if constexpr (kernel::detail::has_wide_multiplier) {
     return subtract_unless_less(montgomery_rounds_64(m, x, w), m.value);
   } else {

@@ -109,7 +109,7 @@ PAPILIO_KERNEL Lane montgomery_product(Lane x, Lane w, Lane p, Lane inverse) {
     return high_halves(cleared(even_products(x, w)), cleared(even_products(x.odd_twice(), w.odd_twice())));
   } else {
     const u64 product = u64{x} * w;
-    return u32((product + u64{u32(product) * inverse} * p) >> 32);
+    return kernel::detail::multiply_add_high(u32(product) * inverse, p, product);
   }
 }
 

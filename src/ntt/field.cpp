@@ -76,28 +76,23 @@ FieldPointer field_of_numbers(std::string_view text) {
   return field_of_list(primes);
 }
 
-/// The caller's number for a prime, as a residue.
+/// The caller's number for a prime.
 Uint256 chosen(const FieldData& field, std::size_t index, std::string_view name,
                const std::vector<Uint256>& numbers) {
   if (numbers.size() != 1 && numbers.size() != field.primes.size()) {
     fail(ErrorCode::invalid_value, name, " has ", numbers.size(), " numbers, but must have 1",
          field.primes.size() > 1 ? concat(", or ", field.primes.size(), ": one for each prime") : "");
   }
-  const Uint256& number = numbers[numbers.size() == 1 ? 0 : index];
-  const Modular& modular = field.primes[index].modular;
-  if (modular.reduce(number) == 0) {
-    fail(ErrorCode::invalid_value, name, " is ", number, ", but must not be zero modulo ", modular.modulus());
-  }
-  return modular.reduce(number);
+  return numbers[numbers.size() == 1 ? 0 : index];
 }
 
 void check_root(const PrimeData& prime, const Uint256& root, i64 order, bool negacyclic) {
   int bits = 0;
-  Uint256 power = root;
+  Uint256 power = prime.modular.reduce(root);
   for (; power != 1 && bits < prime.root_bits; ++bits) power = prime.modular.multiply(power, power);
   if (power == 1 && bits == log2_down(order)) return;
   fail(ErrorCode::invalid_value, "root ", root, " has ",
-       power == 1 ? concat("order ", Uint256(1) << bits) : "an order that is not a power of two", " modulo ",
+       power == 1 ? concat("order ", Uint256(1) << bits) : power == 0 ? "no order" : "an order that is not a power of two", " modulo ",
        prime.modular.modulus(), ", but must have order ", order, negacyclic ? ", twice the length" : "", "; ",
        prime.root_of(order), " would do");
 }
@@ -183,12 +178,17 @@ std::vector<recipe::Prime> transform_primes(const FieldData& field, i64 length, 
     }
     recipe::Prime made{prime.modular.modulus(), prime.root_of(order), roots.shifts ? prime.shift : 1};
     if (!roots.root.empty()) {
-      made.root = chosen(field, index, "root", roots.root);
-      check_root(prime, made.root, order, roots.negacyclic);
+      const Uint256 root = chosen(field, index, "root", roots.root);
+      check_root(prime, root, order, roots.negacyclic);
+      made.root = prime.modular.reduce(root);
     } else if (roots.negacyclic && prime.takes_least_root) {
       made.root = ntt_planner::least_root_like(prime.modular, made.root.words[0], order);
     }
-    if (!roots.shift.empty()) made.shift = chosen(field, index, "shift", roots.shift);
+    if (!roots.shift.empty()) {
+      const Uint256 shift = chosen(field, index, "shift", roots.shift);
+      made.shift = prime.modular.reduce(shift);
+      if (made.shift == 0) fail(ErrorCode::invalid_value, "shift is ", shift, ", but must not be zero modulo ", made.modulus);
+    }
     if (roots.negacyclic) {  // shift root^(2 k + 1) is (shift root) (root^2)^k.
       made.shift = prime.modular.multiply(made.shift, made.root);
       made.root = prime.modular.multiply(made.root, made.root);

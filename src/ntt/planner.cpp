@@ -18,7 +18,7 @@ using recipe::Ring;
 Batch survey(recipe::Ntt& ntt, const Problem& problem) {
   const Layout& layout = problem.layout;
   Extents shape = layout.shape();
-  ntt.batch = std::max<i64>(1, layout.size() / shape[problem.axis]);
+  ntt.batch = std::max(std::ssize(problem.primes), layout.size() / shape[problem.axis]);
   if (problem.is_list) shape[0] = 1;
   const Walk lines(shape, layout.strides(), Layout(layout.type(), layout.shape()).strides(), problem.axis);
   const i64 stride = layout.strides()[problem.axis];

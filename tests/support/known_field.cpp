@@ -97,9 +97,9 @@ Type KnownField::type() const {
 
 std::vector<Type> KnownField::result_types() const {
   std::vector types{Type::uint64};
-  for (const auto& [type, bits] : {std::pair{Type::int64, 63}, {Type::uint32, 32}, {Type::int32, 31}}) {
+  for (const auto& [type, bits] : {std::pair{Type::int64, 63}, {Type::uint32, 31}, {Type::int32, 31}}) {
     const auto fits = [bits = bits](const Prime& prime) {
-      return is_under(plus(prime.modulus.value(), -1), bits);
+      return is_under(plus(prime.modulus.value(), bits > 32 ? -1 : 0), bits);
     };
     if (!wide_ && std::ranges::all_of(primes_, fits)) types.push_back(type);
   }

@@ -66,6 +66,13 @@ PAPILIO_KERNEL Triple multiply_add_carry(u32 a, u32 b, u64 c) {
 
 PAPILIO_KERNEL u32 multiply_high(u32 a, u32 b) { return __umulhi(a, b); }
 
+/// The high word of a b + c. Left to itself, NVRTC takes a time that is exponential in the length of a chain of these.
+PAPILIO_KERNEL u32 multiply_add_high(u32 a, u32 b, u64 c) {
+  u32 high;
+  asm("mad.lo.cc.u32 %0, %1, %2, %3; madc.hi.u32 %0, %1, %2, %4;" : "=&r"(high) : "r"(a), "r"(b), "r"(u32(c)), "r"(u32(c >> 32)));
+  return high;
+}
+
 // A row is a number of eight words, least significant first. Each of these returns its carry or borrow.
 
 #define PAPILIO_DETAIL_ROW(mode, x) \
@@ -146,6 +153,7 @@ PAPILIO_KERNEL Triple operator-(Triple a, Triple b) {
 PAPILIO_KERNEL Triple multiply_add_carry(u32 a, u32 b, u64 c) { return widen(u64{a} * b) + widen(c); }
 
 PAPILIO_KERNEL u32 multiply_high(u32 a, u32 b) { return u32(u64{a} * b >> 32); }
+PAPILIO_KERNEL u32 multiply_add_high(u32 a, u32 b, u64 c) { return u32((u64{a} * b + c) >> 32); }
 
 PAPILIO_KERNEL u32 add_row(u32 (&sum)[8], const u32 (&x)[8]) {
   u64 total = 0;
