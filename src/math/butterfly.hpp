@@ -60,6 +60,26 @@ PAPILIO_KERNEL void decimate(const Ring& ring, Input& input, typename Ring::Lazy
   }
 }
 
+/// A modular product is a long chain of instructions. Level by level, a processor finds others to run beside it.
+template <int R, class Ring, class Input, class Output>
+PAPILIO_KERNEL void transform_by_levels(const Ring& ring, Input& input, Output& output) {
+  typename Ring::Lazy x[R];
+  static_for<R>([&](auto i) PAPILIO_INLINE { x[i] = input(Constant<place(R, i, 1)>{}); });
+  x[0] = ring.lead(x[0]);
+  static_for<R == 16 ? 4 : R == 8 ? 3 : R / 2>([&](auto level) PAPILIO_INLINE {
+    constexpr int half = 1 << level;
+    static_for<R / 2>([&](auto number) PAPILIO_INLINE {
+      constexpr int k = number % half;
+      constexpr int first = 2 * number - k;
+      ring.template butterfly<2 * half, k>(x[first], x[first + half]);
+      if constexpr (2 * half == R) {
+        output(Constant<k>{}, x[k]);
+        output(Constant<k + half>{}, x[k + half]);
+      }
+    });
+  });
+}
+
 /// Outputs k and R - k share their sums of cosines and sines.
 template <int R, class Ring, class Input, class Output>
 PAPILIO_KERNEL void odd_transform(const Ring& ring, Input& input, Output& output) {
@@ -122,6 +142,8 @@ PAPILIO_KERNEL void transform(const Ring& ring, Input input, Output output) {
     coprime_transform<factor, R / factor>(ring, input, output);
   } else if constexpr (R % 2 != 0) {
     odd_transform<R>(ring, input, output);
+  } else if constexpr (Packed<typename Ring::Lazy>) {
+    transform_by_levels<R>(ring, input, output);
   } else {
     typename Ring::Lazy x[R];
     decimate<R / 2, 0, 2>(ring, input, x);

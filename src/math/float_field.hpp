@@ -1,5 +1,5 @@
-// The field of an odd prime under 2^50, on doubles that hold integers of either sign. It needs a fused
-// multiply-add. Ranges below count multiples of p, so sums are exact up to 8.
+// The field of an odd prime under 2^50, on doubles that hold integers of either sign. It is fast only with a
+// fused multiply-add. Ranges below count multiples of p, so sums are exact up to 8.
 #pragma once
 
 #include "math/modulus.hpp"
@@ -53,7 +53,7 @@ class FloatField {
   }
 
   /// Within (p + 1) / 2 of zero, for x within 8. The error of the reciprocal moves the quotient by under 1 / p.
-  PAPILIO_KERNEL Value narrow(Value x) const { return kernel::neg_mul_add(quotient(x), prime(), x); }
+  PAPILIO_KERNEL Value narrow(Value x) const { return less_product(quotient(x), prime(), x); }
 
   PAPILIO_KERNEL Lazy lift(Value x) const { return x; }
   PAPILIO_KERNEL Lazy lead(Lazy x) const { return x; }
@@ -63,7 +63,7 @@ class FloatField {
   /// under 2^-52 of that, so the result is within 1 / 2 + X / 8.
   PAPILIO_KERNEL Lazy multiply(Value x, Twiddle w) const {
     const Lane high = x * w;
-    return kernel::neg_mul_add(quotient(high), prime(), high) - kernel::neg_mul_add(x, w, high);
+    return less_product(quotient(high), prime(), high) - less_product(x, w, high);
   }
   PAPILIO_KERNEL Value product(Value x, Twiddle w) const { return multiply(x, w); }
   PAPILIO_KERNEL Twiddle combine(Twiddle a, Twiddle b) const { return narrow(multiply(a, b)); }
@@ -98,6 +98,10 @@ class FloatField {
     return terms;
   }
 
+  /// c - a b, rounded once. A vector register has one instruction for it.
+  PAPILIO_KERNEL static Lane less_product(Lane a, Lane b, Lane c) {
+    return Lane::in_one_register ? kernel::neg_mul_add(a, b, c) : kernel::fma(-a, b, c);
+  }
   PAPILIO_KERNEL static Words bits(Lane x) { return kernel::detail::bit_cast<Words>(x); }
   /// x - less, for x below 2^52.
   PAPILIO_KERNEL static Lane number(Words x, double less = 0) {
@@ -107,7 +111,7 @@ class FloatField {
   /// The integer nearest to x / p, which must be within 2^51 of zero.
   PAPILIO_KERNEL Lane quotient(Lane x) const {
     const Lane rounder = splat<Lane>(0x1.8p52);
-    return kernel::mul_add(x, splat<Lane>(constants_.reciprocal), rounder) - rounder;
+    return kernel::fma(x, splat<Lane>(constants_.reciprocal), rounder) - rounder;
   }
 
   const Constants& constants_;

@@ -64,12 +64,16 @@ class WideWords {
 
   template <int N, int K>
   PAPILIO_KERNEL void butterfly(Lazy& a, Lazy& b) const {
-    const Lazy turned = K == 0 ? b : product(b, constants_.roots[16 / N * K]);
+    turn_and_mix(a, b, 16 / N * K);
+  }
+
+ private:
+  PAPILIO_DETAIL_LONG void turn_and_mix(Lazy& a, Lazy& b, int power) const {
+    const Lazy turned = power == 0 ? b : product(b, constants_.roots[power]);
     b = subtract(constants_.modulus, a, turned);
     a = add(constants_.modulus, a, turned);
   }
 
- private:
   const Constants& constants_;
 };
 

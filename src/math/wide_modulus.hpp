@@ -51,7 +51,7 @@ PAPILIO_KERNEL WideWord subtract(const WideModulus& m, WideWord a, const WideWor
 
 /// Takes any words to their residues, by long division. That is slow, and small, and seldom needed.
 template <int Count>
-PAPILIO_KERNEL void reduce_all(const WideModulus& m, WideWord (&x)[Count]) {
+PAPILIO_DETAIL_LONG void reduce_all(const WideModulus& m, WideWord (&x)[Count]) {
   bool canonical = true;
   static_for<Count>([&](int i) PAPILIO_INLINE {
     WideWord difference = x[i];
@@ -128,11 +128,7 @@ PAPILIO_KERNEL WideWord montgomery_rounds_32(const WideModulus& m, const WideWor
 }
 
 /// x w / 2^256, for any x and for w below m.
-#ifdef T_CALL
-__device__ __noinline__ WideWord montgomery_product(const WideModulus& m, WideWord x, WideWord w) {
-#else
 PAPILIO_DETAIL_LONG WideWord montgomery_product(const WideModulus& m, const WideWord& x, const WideWord& w) {
-#endif
   if constexpr (kernel::detail::has_wide_multiplier) {
     return subtract_unless_less(montgomery_rounds_64(m, x, w), m.value);
   } else {

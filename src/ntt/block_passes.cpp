@@ -1,6 +1,5 @@
 // The passes of a transform on a GPU.
 #include <algorithm>
-#include <cstdlib>
 
 #include "ntt/passes.hpp"
 
@@ -9,14 +8,16 @@ namespace {
 
 using recipe::Pass;
 
-int tune(const char* name, int value) { const char* text = std::getenv(name); return text ? std::atoi(text) : value; }
-
 /// log2 of the threads in a block. Several such blocks share a multiprocessor, and hide each other's loads.
 constexpr int block_thread_bits = 8;
+constexpr int wide_thread_bits = 7;
+/// Steps in a pass over strided points. More would leave too few columns for whole cache lines.
+constexpr std::size_t strided_steps = 2;
 /// A tile's rows should cover this many bytes.
 constexpr i64 line_bytes = 128;
 /// A thread keeps to one column of a matrix only while a tile has no more of them than a warp has threads.
 constexpr i64 most_columns = 32;
+constexpr i64 least_columns = 4;
 /// What two chained passes hand over at a time takes at most one part in this many of L2.
 constexpr i64 chained_share_of_cache = 6;
 
@@ -26,8 +27,6 @@ struct Blocks {
   /// log2 of the points in a block, and of the most that it can hold.
   int bits;
   int most_bits;
-  /// Steps in a pass over strided points. More would leave too few columns for whole cache lines.
-  std::size_t strided_steps;
 };
 
 void cut_lines(recipe::Ntt& ntt, const Batch& batch, const Blocks& blocks) {
@@ -35,33 +34,38 @@ void cut_lines(recipe::Ntt& ntt, const Batch& batch, const Blocks& blocks) {
   const std::size_t steps = network.steps.size();
   const i64 tile = power_of_two(blocks.bits);
   const std::size_t middle = network.points / ntt.copies > tile ? batch.middle : 0;
-  cut_passes(network, 0, middle, blocks.strided_steps, blocks.strided_steps);
+  cut_passes(network, 0, middle, strided_steps, strided_steps);
 
   // Passes of equal work overlap their arithmetic with their memory traffic best, so the last takes one more
   // step only to save a pass. One that reverses needs its other rows, to write whole cache lines.
   const bool flips = ntt.merges ? ntt.reverses_input : ntt.reverses_output;
-  std::size_t last_steps = blocks.strided_steps;
+  std::size_t last_steps = strided_steps;
   if (network.length_of({middle, steps - middle}) <= tile) {
     last_steps = steps;
-  } else if ((steps - middle) % last_steps == 1 && !flips &&
+  } else if ((steps - middle) % last_steps == 1 && !flips && blocks.point_bytes <= 8 &&
              blocks.bits >= static_cast<int>(last_steps + 1) * blocks.radix_bits) {
     ++last_steps;
   }
-  cut_passes(network, middle, steps, last_steps, blocks.strided_steps);
+  cut_passes(network, middle, steps, last_steps, strided_steps);
   for (Pass& pass : network.passes) pass.width = tile / network.length_of(pass);
 }
 
 /// Each pass needs a point for each of a thread's registers.
 bool cut_matrix(recipe::Ntt& ntt, const Batch& batch, const Blocks& blocks) {
   recipe::Network& network = ntt.network;
-  cut_passes(network, 0, batch.middle, blocks.strided_steps, blocks.strided_steps);
-  cut_passes(network, batch.middle, network.steps.size(), blocks.strided_steps, blocks.strided_steps);
+  cut_passes(network, 0, batch.middle, strided_steps, strided_steps);
+  cut_passes(network, batch.middle, network.steps.size(), strided_steps, strided_steps);
   std::vector<Pass>& passes = network.passes;
   const auto is_short = [&](const Pass& pass) { return network.length_of(pass) < power_of_two(blocks.radix_bits); };
   for (std::size_t index = 0; index + 1 < passes.size(); ++index) {
-    if (!is_short(passes[index]) || passes[index + 1].count == 1) continue;
-    ++passes[index].count;
-    passes[index + 1] = {passes[index + 1].first + 1, passes[index + 1].count - 1};
+    Pass& next = passes[index + 1];
+    if (!is_short(passes[index]) || next.count == 1) continue;
+    // It takes all of the next pass if that leaves enough columns, and else one step.
+    const i64 width = power_of_two(blocks.bits) / network.length_of(next) / network.length_of(passes[index]);
+    const std::size_t taken = width >= least_columns && next.first != batch.middle ? next.count : 1;
+    passes[index].count += taken;
+    next = {next.first + taken, next.count - taken};
+    if (next.count == 0) passes.erase(passes.begin() + static_cast<i64>(index) + 1);
   }
   for (Pass& pass : passes) pass.width = std::min(most_columns, power_of_two(blocks.bits) / network.length_of(pass));
   if (std::ranges::none_of(passes, is_short)) return true;
@@ -82,7 +86,7 @@ void chain(recipe::Ntt& ntt, const Blocks& blocks, const recipe::Machine& machin
   const i64 run = network.length_of(outer) * network.stride_of(outer);
   outer.chained = tile == network.length_of(inner) * inner.width && run >= tile &&
                   run * ntt.columns * blocks.point_bytes <= machine.cache_bytes / chained_share_of_cache &&
-                  ntt.batch * network.points * blocks.point_bytes > machine.cache_bytes && tune("T_CHAIN", 1);
+                  ntt.batch * network.points * blocks.point_bytes > machine.cache_bytes;
 }
 
 }  // namespace
@@ -94,10 +98,7 @@ void arrange_for_blocks(recipe::Ntt& ntt, const Problem& problem, const Batch& b
   blocks.point_bytes = recipe::point_bytes(network.ring);
   blocks.radix_bits = recipe::Machine::thread_bits_for(blocks.point_bytes);
   blocks.most_bits = machine.block_bits(blocks.point_bytes);
-  blocks.bits = std::min(tune("T_THREADS", block_thread_bits) + blocks.radix_bits, blocks.most_bits);
-  blocks.strided_steps =
-      std::max(2, log2_down(power_of_two(blocks.bits) * blocks.point_bytes / line_bytes) / blocks.radix_bits);
-  blocks.strided_steps = tune("T_STEPS", blocks.strided_steps);
+  blocks.bits = std::min((recipe::is_wide(network.ring) ? wide_thread_bits : block_thread_bits) + blocks.radix_bits, blocks.most_bits);
 
   if (batch.columns > 1 && cut_matrix(ntt, batch, blocks)) {
     ntt.columns = batch.columns;
@@ -105,11 +106,11 @@ void arrange_for_blocks(recipe::Ntt& ntt, const Problem& problem, const Batch& b
     cut_lines(ntt, batch, blocks);
   }
   chain(ntt, blocks, machine);
-  // Narrow points need a larger block to fill a line. A chain's two passes must keep to one size.
+  // A larger block fills more of a line. A chain's two passes must keep to one size.
   for (Pass& pass : network.passes) {
     const i64 points = 2 * pass.width * network.length_of(pass);
     if (!pass.chained && pass.width * blocks.point_bytes < line_bytes && 2 * pass.width <= network.stride_of(pass) &&
-        points <= power_of_two(blocks.most_bits) && blocks.point_bytes == 4 && tune("T_WIDEN", 1)) {
+        points <= power_of_two(blocks.most_bits) && (ntt.columns == 1 || 2 * pass.width <= most_columns)) {
       pass.width *= 2;
     }
   }

@@ -1,5 +1,6 @@
 # Tests that reach behind the public interface.
-add_executable(internal_test disk_cache_test.cpp kernels_test.cpp machines_test.cpp ring_test.cpp)
+add_executable(internal_test disk_cache_test.cpp field_laws_test.cpp kernels_test.cpp machines_test.cpp
+  primes_test.cpp ring_test.cpp)
 target_link_libraries(internal_test PRIVATE papilio_test_checks papilio_internal GTest::gtest_main)
 
 function(papilio_internal_test name filter)

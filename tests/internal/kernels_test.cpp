@@ -8,7 +8,6 @@
 #include "convolve/planner.hpp"
 #include "fft/planner.hpp"
 #include "internal/recording_driver.hpp"
-#include "ntt/planner.hpp"
 #include "support/devices.hpp"
 
 namespace papilio::test {
@@ -16,11 +15,14 @@ namespace {
 
 using enum Type;
 
-void plan_ntt(const RecordingDriver& driver, const Layout& layout, Order in, Order out,
-              bool inverse = false) {
-  const Field field = Field::named("goldilocks");
-  static_cast<void>(driver.prepare(ntt_planner::plan(
-      {&detail::Access::data(field), layout, layout.rank() - 1, inverse, in, out}, driver.machine())));
+/// It does not own the driver.
+Device device_of(RecordingDriver& driver) { return detail::Access::device({std::shared_ptr<void>(), &driver}); }
+
+void plan_ntt(RecordingDriver& driver, const Layout& layout, Order in, Order out, NttOptions options = {}) {
+  options.in_order = in;
+  options.out_order = out;
+  if (options.directions == Directions::both) options.directions = Directions::forward;
+  const NttPlan plan(device_of(driver), layout, options);
 }
 
 void plan_convolution(const RecordingDriver& driver, Type type, const Extents& a, const Extents& b,
@@ -42,7 +44,7 @@ gpu::PassShape pass_shape(const launch::Kernel& kernel) {
 }
 
 TEST(Kernels, ANewBatchOfFourierTransformsCompilesNothing) {
-  const RecordingDriver driver(hopper);
+  RecordingDriver driver(hopper);
   for (const i64 lines : {1, 7, 1000, 1 << 20}) plan_fft(driver, {complex64, {lines, 1000}});
   EXPECT_EQ(driver.kernels.size(), 1);
 }
@@ -50,7 +52,7 @@ TEST(Kernels, ANewBatchOfFourierTransformsCompilesNothing) {
 TEST(Kernels, ANewImageSizeCompilesNothing) {
   for (const Type type : {float32, float64}) {
     for (const i64 side : {15, 31, 63}) {
-      const RecordingDriver driver(hopper);
+      RecordingDriver driver(hopper);
       plan_convolution(driver, type, {4096, 4096}, {side, side});
       const std::size_t compiled = driver.kernels.size();
       for (const Extents& shape :
@@ -65,7 +67,7 @@ TEST(Kernels, ANewImageSizeCompilesNothing) {
 }
 
 TEST(Kernels, ANewBatchOrStrideCompilesNothing) {
-  const RecordingDriver driver(hopper);
+  RecordingDriver driver(hopper);
   plan_ntt(driver, {uint64, {1 << 16}}, Order::natural, Order::bitrev);
   const std::size_t compiled = driver.kernels.size();
   plan_ntt(driver, {uint64, {77, 1 << 16}}, Order::natural, Order::bitrev);
@@ -73,12 +75,33 @@ TEST(Kernels, ANewBatchOrStrideCompilesNothing) {
   EXPECT_EQ(driver.kernels.size(), compiled);
 }
 
+TEST(Kernels, ANewPrimeRootOrShiftCompilesNothing) {
+  RecordingDriver driver(hopper);
+  const Layout layout(uint64, {1 << 13});
+  plan_ntt(driver, layout, Order::natural, Order::bitrev, {.field = Field::of(1152921504606584833), .shift = {5}});
+  const std::size_t compiled = driver.kernels.size();
+  plan_ntt(driver, layout, Order::natural, Order::bitrev, {.field = Field::of(1152921504606830593), .shift = {3}});
+  plan_ntt(driver, {uint64, {1 << 13}}, Order::natural, Order::bitrev,
+           {.field = Field::of(1152921504606584833), .negacyclic = true});
+  EXPECT_EQ(driver.kernels.size(), compiled);
+}
+
 TEST(Kernels, FitTheSharedMemoryOfEachCard) {
   for (const i64 kibibytes : {48, 64, 99, 163, 227}) {
-    const RecordingDriver driver(gpu_machine(kibibytes << 10));
+    RecordingDriver driver(gpu_machine(kibibytes << 10));
     for (int bits = 0; bits <= 32; ++bits) {
       for (const Order out : {Order::natural, Order::bitrev}) {
         plan_ntt(driver, {uint64, {power_of_two(bits)}}, Order::natural, out);
+      }
+    }
+    for (const char* const name : {"babybear", "bn254"}) {
+      const Field field = Field::named(name);
+      for (int bits = 1; bits <= 22; bits += kibibytes < 100 ? 1 : 3) {
+        for (const i64 columns : {1, 3}) {
+          Extents shape{power_of_two(bits), columns};
+          if (field.is_wide()) shape.push_back(4);
+          plan_ntt(driver, {uint64, shape}, Order::natural, Order::natural, {.field = field, .axis = 0});
+        }
       }
     }
     for (const Type type : {float32, float64}) {
@@ -117,10 +140,18 @@ class Nvrtc : public testing::Test {
 };
 
 TEST_F(Nvrtc, CompilesEveryKindOfKernelAndPhase) {
-  const RecordingDriver driver(hopper);
+  RecordingDriver driver(hopper);
   plan_ntt(driver, {uint64, {1 << 24}}, Order::natural, Order::natural);
   plan_ntt(driver, {uint64, {1 << 24}}, Order::natural, Order::bitrev);
-  plan_ntt(driver, {int16, {3, 32}}, Order::bitrev, Order::natural, true);
+  plan_ntt(driver, {int16, {3, 32}}, Order::natural, Order::bitrev, {.directions = Directions::inverse});
+  plan_ntt(driver, {int64, {3, 1 << 17, 5}}, Order::bitrev, Order::natural,
+           {.field = Field::named("babybear"), .axis = 1, .shift = {7}});
+  plan_ntt(driver, {uint64, {2, 256}}, Order::natural, Order::bitrev,
+           {.field = Field::named("1152921504606584833,65537"), .negacyclic = true});
+  plan_ntt(driver, {uint64, {64}}, Order::bitrev, Order::natural, {.field = Field::of(4179340454199820289)});
+  plan_ntt(driver, {uint64, {64, 4}}, Order::natural, Order::bitrev, {.field = Field::named("bn254")});
+  plan_ntt(driver, {uint64, {1}}, Order::natural, Order::natural);
+  plan_ntt(driver, {uint64, {1, 4}}, Order::natural, Order::natural, {.field = Field::named("bn254")});
   plan_convolution(driver, float32, {4096, 4096}, {31, 31});
   plan_convolution(driver, float64, {40000}, {40000});
   plan_convolution(driver, int32, {100}, {10});
@@ -150,7 +181,7 @@ TEST_F(Nvrtc, CompilesEveryKindOfKernelAndPhase) {
 }
 
 TEST_F(Nvrtc, CompilesForTheOldestCards) {
-  const RecordingDriver driver(gpu_machine(64 << 10));
+  RecordingDriver driver(gpu_machine(64 << 10));
   plan_ntt(driver, {uint64, {1 << 12}}, Order::natural, Order::bitrev);
   plan_convolution(driver, float32, {1000, 1000}, {9, 9}, {.method = ConvolutionMethod::transform});
   compile_all(driver, 75);

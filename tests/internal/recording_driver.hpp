@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 #include <map>
+#include <mutex>
 #include <string>
 
 #include "backend/cuda/compiler.hpp"
@@ -39,11 +40,13 @@ class RecordingDriver final : public launch::Driver {
               Stream /*stream*/) const override {}
   void clear(gpu::u32* /*words*/, i64 /*count*/, Stream /*stream*/) const override {}
   void load(std::span<launch::Kernel* const> wanted) const override {
+    const std::scoped_lock lock(mutex_);
     for (const launch::Kernel* kernel : wanted) kernels.emplace(cuda::entry_name(*kernel), *kernel);
   }
 
  private:
   recipe::Machine machine_;
+  mutable std::mutex mutex_;
 };
 
 }  // namespace papilio::test

@@ -19,7 +19,7 @@ constexpr i64 reversal_points = 1 << 15;
 /// Whether the third step from the end has twiddles of its own, and runs of whole leaves as its rows.
 bool carries(const recipe::Ntt& ntt) {
   const std::vector<recipe::Step>& steps = ntt.network.steps;
-  return ntt.columns == 1 && ntt.network.passes.back().count >= 3 && steps[steps.size() - 3].blocks > 1;
+  return ntt.columns == 1 && ntt.network.passes.back().count >= 3 && steps[steps.size() - 3].blocks > 1 && steps[steps.size() - 3].radix == field_leaf;
 }
 
 /// The lines of a run in one array. Strides count elements.
@@ -55,7 +55,7 @@ class NttProgram final : public recipe::NttProgram {
     const bool has_leaves = ntt.columns % routines.lanes != 0;
     for (const recipe::Prime& prime : network.primes) {
       Tables& tables =
-          tables_.emplace_back(network, has_leaves ? routines.lanes : 1, processor.machine, &prime, carries(ntt));
+          tables_.emplace_back(network, has_leaves ? routines.lanes : 1, processor.machine, &prime, has_leaves && carries(ntt));
       tables[ntt.merges ? network.steps.size() - 1 : 0].admits = true;
       tables[ntt.merges ? 0 : network.steps.size() - 1].finishes = true;
       moduli_.push_back(recipe::Modular(prime.modulus).word());
@@ -70,7 +70,7 @@ class NttProgram final : public recipe::NttProgram {
           const recipe::Step& step = network.steps[index];
           const i64 stride = step.stride / made.stride * pass.width * ntt.columns;
           const StepRoutines both =
-              stride % routines.lanes != 0 ? routines.leaf : routines.step(step.radix, step.twiddled);
+              stride % routines.lanes != 0 ? routines.leaf : tables[index].carried != nullptr ? routines.carrying : routines.step(step.radix, step.twiddled);
           sweep.levels.push_back({&tables[index], ntt.merges ? nullptr : both.split,
                                   ntt.merges ? both.merge : nullptr, step.radix, stride});
         }

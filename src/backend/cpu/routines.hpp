@@ -118,6 +118,8 @@ struct Operands {
 struct FieldRoutines {
   int lanes;
   StepRoutines (*step)(int radix, math::Twiddled twiddled);
+  /// For a step that has a `carried` table.
+  StepRoutines carrying;
   /// The last step, where its stride is not a whole number of packets.
   StepRoutines leaf;
   /// The count is a whole number of packets.

@@ -56,8 +56,8 @@ const Nvrtc& nvrtc() {
   return api;
 }
 
-std::array<std::string, 5> options_for(int architecture) {
-  return {concat("--gpu-architecture=sm_", architecture), "--std=c++20", "-default-device", "--fmad=false", concat("-D", std::getenv("T_DEFINE") ? std::getenv("T_DEFINE") : "T_NONE")};
+std::array<std::string, 4> options_for(int architecture) {
+  return {concat("--gpu-architecture=sm_", architecture), "--std=c++20", "-default-device", "--fmad=false"};
 }
 
 std::string functor_name(gpu::Kind kind, const std::vector<int>& constants) {

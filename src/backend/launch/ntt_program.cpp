@@ -10,7 +10,7 @@ class NttProgram final : public recipe::NttProgram {
       : driver_(driver),
         ntt_(ntt),
         point_bytes_(recipe::point_bytes(ntt.network.ring)),
-        tables_(driver, ntt.network, ntt.columns > 1) {
+        tables_(driver, ntt.network, ntt.columns) {
     const std::vector<recipe::Pass>& passes = ntt.network.passes;
     const Type native = point_bytes_ == 4 ? Type::uint32 : Type::uint64;
     for (std::size_t index = 0; index < passes.size(); ++index) {

@@ -14,8 +14,6 @@ constexpr i64 line_points = 16;
 /// Bytes of points that a multiprocessor's registers hold, with as much again to work in.
 constexpr i64 resident_bytes = 128 << 10;
 
-int tune(const char* name, int value) { const char* text = std::getenv(name); return text ? std::atoi(text) : value; }
-
 gpu::Phase move_phase(int thread_bits, int reversed_bits = 0) {
   return {thread_bits, Action::move, gpu::warp_bits, thread_bits, 0, 0, 0, reversed_bits, 0};
 }
@@ -120,8 +118,7 @@ PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass,
   if (role.action != Action::spectrum) add_move(role.sink, entries.back());
 
   kernel.threads = 1 << (shape.tile_bits - thread_bits);
-  const i64 resident = network.ring == recipe::Ring::word31 ? tune("T_RES31", 96) << 10 : network.ring > recipe::Ring::word31 ? tune("T_RES", 128) << 10 : resident_bytes;
-  kernel.resident = static_cast<int>(std::clamp<i64>(resident / (point_bytes << shape.tile_bits), 1, 16));
+  kernel.resident = static_cast<int>(std::clamp<i64>(resident_bytes / (point_bytes << shape.tile_bits), 1, 16));
   const int bytes = static_cast<int>(point_bytes);
   kernel.shared_bytes = shape.phase_count > 1 ? gpu::padded(1 << shape.tile_bits, bytes) * bytes : 0;
   kernel.constants = constants_of(shape);

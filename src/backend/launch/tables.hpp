@@ -12,7 +12,7 @@ namespace papilio::launch {
 class Tables {
  public:
   /// In a matrix, neighbouring threads have one block of a step.
-  Tables(const Driver& driver, const recipe::Network& network, bool in_columns = false);
+  Tables(const Driver& driver, const recipe::Network& network, i64 columns = 1);
 
   /// Those of the first prime.
   const gpu::Twiddles& operator[](std::size_t step) const { return steps_[step]; }

@@ -8,13 +8,16 @@
 namespace papilio::cpu::PAPILIO_TARGET {
 
 /// How far ahead in each row a step asks for memory. Its arithmetic hides the wait.
-inline constexpr int prefetch_bytes = 256;
+inline constexpr int prefetch_bytes = 128;
+/// Shorter rows are in L1 already.
+inline constexpr i64 least_prefetched_bytes = 2048;
 
 /// For a ring whose value is one packet.
 template <class FieldRing>
 struct PacketFormat {
   using Ring = FieldRing;
   using Value = typename Ring::Value;
+  using Lane = Value;
   using Scalar = typename Value::Element;
   static constexpr int lanes = Value::size;
 
@@ -56,82 +59,116 @@ PAPILIO_KERNEL void run_butterfly(const typename Format::Ring& ring, const StepT
   static_for<R>([&](int i) PAPILIO_INLINE { Format::store(to + rows(i), ring.canonical(Format::load(to + rows(i)))); });
 }
 
-template <class Format, int R, bool Merges, bool Twiddles>
-struct FieldStep {
+/// The twiddles of one block. They wait in memory, from where a load spreads one over a packet at no cost.
+template <class Format, int R>
+class BlockTwiddles {
+ public:
   using Ring = typename Format::Ring;
-  using Scalar = typename Format::Scalar;
-  using Value = typename Ring::Value;
-  using Ready = decltype(ready(*static_cast<const Ring*>(nullptr), Value{}));
-  static constexpr int lanes = Format::lanes;
+  using Ready = decltype(ready(*static_cast<const Ring*>(nullptr), typename Ring::Value{}));
 
-  /// The stride is a whole number of packets.
-  static void run(const StepTable& given, const Blocks& blocks) {
-    // Copies, so that no store can change them.
-    const StepTable table = given;
-    const auto constants = *static_cast<const typename Ring::Constants*>(table.constants);
-    const Ring ring(constants);
-    const i64 stride = blocks.stride;
-    const i64 width = blocks.width;
-    const i64 period = Twiddles && table.carried != nullptr ? field_leaf : lanes;
-    const Twiddled twiddled = !Twiddles                                                     ? Twiddled::none
-                              : table.twiddled == Twiddled::all || table.carried != nullptr ? Twiddled::all
-                                                                                            : Twiddled::rest;
-    i64 spectral[R];
-    static_for<R>([&](auto slot) PAPILIO_INLINE { spectral[slot] = table.places[slot] * stride; });
-
-    const auto* from = static_cast<const Scalar*>(blocks.from != nullptr ? blocks.from : blocks.data);
-    auto* to = static_cast<Scalar*>(blocks.data);
-    BlockCounter block(table, Twiddles ? blocks.first : 0);
-    for (i64 left = blocks.count; left > 0; --left, from += R * stride, to += R * stride) {
-      for (i64 phase = 0; phase < period; phase += lanes) {
-        Ready twiddles[R];
-        if constexpr (Twiddles) make_ready(ring, table, block, phase, twiddles);
-        for (i64 column = phase; column < width; column += period) {
-          static_for<R>([&](int i) PAPILIO_INLINE {
-            __builtin_prefetch(reinterpret_cast<const char*>(from + i * stride + column) + prefetch_bytes, 0, 2);
-          });
-          run_butterfly<Format, R, Merges>(
-              ring, table, twiddled, [&](int i) PAPILIO_INLINE -> const Ready& { return twiddles[i]; }, from + column,
-              to + column, [&](int i) PAPILIO_INLINE { return i * stride; },
-              [&](int slot) PAPILIO_INLINE { return spectral[slot]; });
-        }
-      }
-      block.advance(table, 1);
+  PAPILIO_KERNEL void set(const Ring& ring, const StepTable& table, const BlockCounter& block) {
+    for (int i = 0; i < R; i += lanes) {
+      const auto parts = kernel::detail::bit_cast<Parts>(ready(ring, entries(ring, table, block, i)));
+      static_for<part_count>([&](int part) PAPILIO_INLINE { kernel::store(words_[part] + i, parts.of[part]); });
     }
+    asm("" : "+m"(words_));  // Or the compiler would pick them out of registers.
+  }
+
+  PAPILIO_KERNEL Ready operator()(int i) const {
+    Parts parts;
+    static_for<part_count>([&](int part) PAPILIO_INLINE { parts.of[part] = kernel::broadcast<Lane>(words_[part][i]); });
+    return kernel::detail::bit_cast<Ready>(parts);
+  }
+
+  /// A packet of a block's table entries, from number i on.
+  PAPILIO_KERNEL static typename Ring::Value entries(const Ring& ring, const StepTable& table,
+                                                     const BlockCounter& block, int i) {
+    using Scalar = typename Format::Scalar;
+    const auto low = Format::load(static_cast<const Scalar*>(table.low) + block.low * R + i);
+    if (table.high == nullptr) return low;
+    return ring.combine(low, Format::load(static_cast<const Scalar*>(table.high) + block.high * R + i));
   }
 
  private:
-  static constexpr int row_size = R > lanes ? R : lanes;
+  using Lane = typename Format::Lane;
+  static constexpr int lanes = Format::lanes;
+  static constexpr int part_count = sizeof(Ready) / sizeof(Lane);
+  struct Parts {
+    Lane of[part_count];
+  };
 
-  /// The twiddles of a block, for the packets that start at column `phase` of a leaf.
-  PAPILIO_KERNEL static void make_ready(const Ring& ring, const StepTable& table, const BlockCounter& block,
-                                        i64 phase, Ready (&twiddles)[R]) {
-    const Scalar* row = static_cast<const Scalar*>(table.low) + block.low * R;
-    Scalar products[row_size];
-    if (table.high != nullptr) {
-      const Scalar* high = static_cast<const Scalar*>(table.high) + block.high * R;
-      for (int i = 0; i < R; i += lanes)
-        Format::store(products + i, ring.combine(Format::load(row + i), Format::load(high + i)));
-      row = products;
+  alignas(Lane) typename Lane::Element words_[part_count][R > lanes ? R : lanes];
+};
+
+/// The butterflies of one block whose columns are first, first + step, ...
+template <class Format, int R, bool Merges, class Twiddle>
+PAPILIO_KERNEL void run_columns(const typename Format::Ring& ring, const StepTable& table, Twiddled twiddled,
+                                Twiddle twiddle, const Blocks& blocks, const i64 (&spectral)[R], i64 block,
+                                i64 first, i64 step) {
+  using Scalar = typename Format::Scalar;
+  const i64 stride = blocks.stride;
+  const Scalar* const from = static_cast<const Scalar*>(blocks.from != nullptr ? blocks.from : blocks.data) + block * R * stride;
+  Scalar* const to = static_cast<Scalar*>(blocks.data) + block * R * stride;
+  for (i64 column = first; column < blocks.width; column += step) {
+    if (stride * i64{sizeof(Scalar)} >= least_prefetched_bytes) {
+      static_for<R>([&](int slot) PAPILIO_INLINE {
+        __builtin_prefetch(reinterpret_cast<const char*>(from + spectral[slot] + column) + prefetch_bytes);
+      });
     }
-    if (table.carried != nullptr) {
-      const i64 number = block.high * table.low_blocks + block.low;
-      const Value factors = Format::load(static_cast<const Scalar*>(table.carried) + number * field_leaf + phase);
-      for (int i = 0; i < R; ++i) twiddles[i] = ready(ring, ring.combine(Format::splat(row[i]), factors));
-    } else if constexpr (requires { twiddles[0].quotient; }) {
-      Scalar values[row_size];
-      Scalar quotients[row_size];
-      for (int i = 0; i < R; i += lanes) {
-        const Ready factors = ring.factor_of(Format::load(row + i));
-        Format::store(values + i, factors.value);
-        Format::store(quotients + i, factors.quotient);
-      }
-      static_for<R>([&](int i) PAPILIO_INLINE { twiddles[i] = {Format::splat(values[i]), Format::splat(quotients[i])}; });
-    } else {
-      static_for<R>([&](int i) PAPILIO_INLINE { twiddles[i] = Format::splat(row[i]); });
+    run_butterfly<Format, R, Merges>(
+        ring, table, twiddled, twiddle, from + column, to + column, [&](int i) PAPILIO_INLINE { return i * stride; },
+        [&](int slot) PAPILIO_INLINE { return spectral[slot]; });
+  }
+}
+
+template <class Format, int R, bool Merges, bool Twiddles>
+struct FieldStep {
+  /// The stride is a whole number of packets.
+  static void run(const StepTable& given_table, const Blocks& given_blocks) {
+    // Copies, so that no store can change them.
+    const StepTable table = given_table;
+    const Blocks blocks = given_blocks;
+    const auto constants = *static_cast<const typename Format::Ring::Constants*>(table.constants);
+    const typename Format::Ring ring(constants);
+    const Twiddled twiddled = !Twiddles ? Twiddled::none : table.twiddled == Twiddled::all ? Twiddled::all : Twiddled::rest;
+    i64 spectral[R];
+    static_for<R>([&](int slot) PAPILIO_INLINE { spectral[slot] = table.places[slot] * blocks.stride; });
+    BlockCounter block(table, Twiddles ? blocks.first : 0);
+    BlockTwiddles<Format, R> twiddles;
+    for (i64 index = 0; index < blocks.count; ++index, block.advance(table, 1)) {
+      if constexpr (Twiddles) twiddles.set(ring, table, block);
+      run_columns<Format, R, Merges>(
+          ring, table, twiddled, [&](int i) PAPILIO_INLINE { return twiddles(i); }, blocks, spectral, index, 0, Format::lanes);
     }
   }
 };
+
+/// A step of the leaf's radix that also applies `table.carried`, so that each lane has twiddles of its own.
+template <class Format, bool Merges>
+void carrying_step(const StepTable& given_table, const Blocks& given_blocks) {
+  using Scalar = typename Format::Scalar;
+  using Twiddles = BlockTwiddles<Format, field_leaf>;
+  const StepTable table = given_table;
+  const Blocks blocks = given_blocks;
+  const auto constants = *static_cast<const typename Format::Ring::Constants*>(table.constants);
+  const typename Format::Ring ring(constants);
+  i64 spectral[field_leaf];
+  for (int slot = 0; slot < field_leaf; ++slot) spectral[slot] = table.places[slot] * blocks.stride;
+  BlockCounter block(table, blocks.first);
+  for (i64 index = 0; index < blocks.count; ++index, block.advance(table, 1)) {
+    Scalar row[field_leaf];
+    for (int i = 0; i < field_leaf; i += Format::lanes) Format::store(row + i, Twiddles::entries(ring, table, block, i));
+    const Scalar* const carried =
+        static_cast<const Scalar*>(table.carried) + (block.high * table.low_blocks + block.low) * field_leaf;
+    for (i64 phase = 0; phase < field_leaf; phase += Format::lanes) {
+      typename Twiddles::Ready twiddles[field_leaf];
+      for (int i = 0; i < field_leaf; ++i)
+        twiddles[i] = ready(ring, ring.combine(Format::splat(row[i]), Format::load(carried + phase)));
+      run_columns<Format, field_leaf, Merges>(
+          ring, table, Twiddled::all, [&](int i) PAPILIO_INLINE { return twiddles[i]; }, blocks, spectral, index, phase, field_leaf);
+    }
+  }
+}
 
 /// The last step gives each lane a block of its own. `lanes` blocks are the rows of a matrix, whose squares are
 /// transposed where they lie, so any number of items may share a point.
@@ -220,8 +257,12 @@ void map(math::CellOperation operation, const void* given, const Operands& opera
 
 template <class Format>
 FieldRoutines field_routines() {
-  return {Format::lanes, find_step<FieldStep, Format, 2, 4, 8, 16>, {leaf<Format, false>, leaf<Format, true>},
-          map<Format>};
+  FieldRoutines routines{Format::lanes, find_step<FieldStep, Format, 2, 4, 8, 16>, {}, {}, map<Format>};
+  if constexpr (Format::lanes > 1) {
+    routines.carrying = {carrying_step<Format, false>, carrying_step<Format, true>};
+    routines.leaf = {leaf<Format, false>, leaf<Format, true>};
+  }
+  return routines;
 }
 
 }  // namespace papilio::cpu::PAPILIO_TARGET

@@ -6,9 +6,8 @@
 namespace papilio::cpu::PAPILIO_TARGET {
 namespace {
 
-using Lane = Native<u64>;
-
 struct Format {
+  using Lane = Native<u64>;
   using Ring = math::WideLimbs<Lane>;
   using Value = Ring::Value;
   struct Scalar {

@@ -7,7 +7,10 @@ namespace papilio::cpu::PAPILIO_TARGET {
 
 template <class Word, int Room>
 FieldRoutines word_routines() {
-  return field_routines<PacketFormat<math::WordField<Native<Word>, Room>>>();
+  // Without vector registers, more lanes and more room would gain little, and take long to compile.
+  constexpr bool in_vectors = Native<Word>::in_one_register;
+  using Lane = kernel::Packet<Word, in_vectors ? kernel::native_lanes<Word> : 1>;
+  return field_routines<PacketFormat<math::WordField<Lane, in_vectors ? Room : math::least(Room, 4)>>>();
 }
 
 template FieldRoutines word_routines<math::u32, 2>();

@@ -1,0 +1,283 @@
+// The laws of every field's ring, at the ends of its ranges. A new ring needs one more trait here.
+#include <gmpxx.h>
+#include <gtest/gtest.h>
+
+#include <array>
+#include <cstring>
+#include <vector>
+
+#include "math/float_field.hpp"
+#include "math/goldilocks.hpp"
+#include "math/wide_field.hpp"
+#include "math/word_field.hpp"
+#include "ntt/field.hpp"
+#include "recipe/field_tables.hpp"
+#include "support/random.hpp"
+
+namespace papilio::test {
+namespace {
+
+using kernel::Packet;
+using math::Twiddled;
+using math::u32;
+using Number = mpz_class;
+
+Number two_to(int bits) { return Number(1) << bits; }
+Number number_of(const Uint256& x) { return Number(x.to_string()); }
+Uint256 words_of(const Number& x) { return Uint256::parse(x.get_str()); }
+
+/// [least, end)
+struct Range {
+  Number least;
+  Number end;
+};
+
+// A trait names a ring and its primes; says what its values and its narrow values range over; and converts one
+// lane of a value to a number, or to the word that `admit` takes and `canonical` gives.
+
+template <class Lane>
+struct Integers {
+  static constexpr int lanes = sizeof(Lane) / sizeof(math::WordOf<Lane>);
+  static constexpr int word_bits = 8 * sizeof(math::WordOf<Lane>);
+  static Lane pack(const std::array<Number, lanes>& numbers) {
+    std::array<math::WordOf<Lane>, lanes> words{};
+    for (int lane = 0; lane < lanes; ++lane) words[lane] = numbers[lane].get_ui();
+    return std::bit_cast<Lane>(words);
+  }
+  static Number number(Lane x, int lane) { return std::bit_cast<std::array<math::WordOf<Lane>, lanes>>(x)[lane]; }
+  static Lane pack_words(const std::array<Number, lanes>& numbers) { return pack(numbers); }
+  static Number word(Lane x, int lane) { return number(x, lane); }
+};
+
+template <class FieldRing>
+struct Goldilocks : Integers<typename FieldRing::Value> {
+  using Ring = FieldRing;
+  static constexpr auto kind = recipe::Ring::goldilocks;
+  static constexpr std::array primes{"goldilocks"};
+  static Range values(const Number& /*p*/) { return {0, two_to(64)}; }
+  static Range narrow(const Number& p) { return values(p); }
+};
+
+template <class Lane, int Room>
+struct Words : Integers<Lane> {
+  using Ring = math::WordField<Lane, Room>;
+  static constexpr auto kind = Room == 2 ? recipe::Ring::word31 : Room == 4 ? recipe::Ring::word62 : recipe::Ring::word60;
+  /// The first is the largest that has a root of order 16.
+  static constexpr std::array primes{Room == 2 ? "2147483489" : Room == 4 ? "4611686018427387761" : "1152921504606846577",
+                                     "17", "1073741857", "babybear"};
+  static Range values(const Number& p) { return {0, Room * p}; }
+  static Range narrow(const Number& p) { return {0, Ring::product_bound * p}; }
+};
+
+struct Floats {
+  using Lane = Packet<double, 2>;
+  using Ring = math::FloatField<Lane>;
+  static constexpr auto kind = recipe::Ring::float50;
+  static constexpr std::array primes{"1125899906842273", "562949953421729", "17", "babybear"};
+  static constexpr int lanes = 2;
+  static constexpr int word_bits = 64;
+  static Range values(const Number& p) { return {-4 * p, 4 * p + 1}; }
+  static Range narrow(const Number& p) { return {-p, p + 1}; }
+  static Lane pack(const std::array<Number, lanes>& numbers) {
+    return Lane::generate([&](int lane) { return numbers[lane].get_d(); });
+  }
+  static Number number(Lane x, int lane) { return x.lane(lane); }
+  static Lane pack_words(const std::array<Number, lanes>& numbers) {
+    return std::bit_cast<Lane>(Integers<Packet<u64, 2>>::pack(numbers));
+  }
+  static Number word(Lane x, int lane) { return std::bit_cast<u64>(x.lane(lane)); }
+};
+
+constexpr std::array wide_primes{
+    "bn254", "bls12-381", "4611686018427388081", "340282366920938463463374607431768211537",
+    "57896044618658097711785492504343953926634992332820282019728792003956564819937"};
+
+struct WideWords {
+  using Ring = math::WideWords;
+  static constexpr auto kind = recipe::Ring::wide_words;
+  static constexpr std::array primes = wide_primes;
+  static constexpr int lanes = 1;
+  static constexpr int word_bits = 256;
+  static Range values(const Number& p) { return {0, p}; }
+  static Range narrow(const Number& p) { return values(p); }
+  static math::WideWord pack(const std::array<Number, 1>& numbers) { return recipe::to_wide(words_of(numbers[0])); }
+  static Number number(const math::WideWord& x, int /*lane*/) {
+    return number_of(Uint256(std::bit_cast<std::array<u64, 4>>(x)));
+  }
+  static constexpr auto pack_words = pack;
+  static constexpr auto word = number;
+};
+
+struct WideLimbs {
+  using Lane = Packet<u64, 2>;
+  using Ring = math::WideLimbs<Lane>;
+  static constexpr auto kind = recipe::Ring::wide_limbs;
+  static constexpr std::array primes = wide_primes;
+  static constexpr int lanes = 2;
+  static constexpr int word_bits = 256;
+  static Range values(const Number& /*p*/) { return {0, two_to(256)}; }
+  static Range narrow(const Number& p) { return values(p); }
+  static Ring::Value pack(const std::array<Number, lanes>& numbers) {
+    Lane words[4];
+    for (int i = 0; i < 4; ++i) words[i] = Lane::generate([&](int lane) { return words_of(numbers[lane]).words[i]; });
+    return Ring::unpack(words);
+  }
+  static Number number(const Ring::Value& x, int lane) {
+    Number sum = 0;
+    for (int i = 0; i < math::limb_count; ++i) sum += Number(x.limbs[i].lane(lane)) << (math::limb_bits * i);
+    return sum;
+  }
+  static constexpr auto pack_words = pack;
+  static constexpr auto word = number;
+};
+
+template <class Trait>
+class FieldLaws : public testing::Test {
+ protected:
+  using Ring = typename Trait::Ring;
+  using Value = typename Ring::Value;
+  using Row = std::array<Number, Trait::lanes>;
+
+  template <class Body>
+  void for_each_prime(Body body) {
+    for (const char* const name : Trait::primes) {
+      SCOPED_TRACE(name);
+      const detail::FieldPointer field = detail::field_named(name);
+      const detail::PrimeData& prime = field->primes[0];
+      p = number_of(prime.modular.modulus());
+      root = Trait::kind == recipe::Ring::goldilocks ? two_to(12) : number_of(prime.root_of(16));
+      typename Ring::Constants constants;
+      const auto bytes =
+          recipe::field_constants({.ring = Trait::kind, .points = 16}, {prime.modular.modulus(), words_of(root)});
+      ASSERT_EQ(bytes.size(), sizeof(constants));
+      std::memcpy(static_cast<void*>(&constants), bytes.data(), bytes.size());
+      body(Ring(constants));
+    }
+  }
+
+  /// Mostly the ends of the range, and the neighbours of 0 and of multiples of p and of p / 2.
+  Row draw(const Range& range) {
+    Row row;
+    for (Number& x : row) {
+      const Number near = random.between(-1, 1);
+      switch (random.between(0, 5)) {
+        case 0: x = range.least; break;
+        case 1: x = range.end - 1; break;
+        case 2: x = near; break;
+        case 3: x = p * random.between(1, 8) / 2 + near; break;
+        case 4: x = two_to(32 * static_cast<int>(random.between(1, Trait::word_bits / 32))) + near; break;
+        default:
+          for (int word = 0; word < 5; ++word) x = (x << 64) + random.word();
+      }
+      x = range.least + residue(x - range.least, range.end - range.least);
+    }
+    return row;
+  }
+
+  static Number residue(const Number& x, const Number& modulus) { return (x % modulus + modulus) % modulus; }
+
+  static Value admitted(const Ring& ring, const Row& words) {
+    Value x[1] = {Trait::pack_words(words)};
+    ring.admit(x);
+    return x[0];
+  }
+
+  [[nodiscard]] bool is_within(const Value& x, int lane, const Range& range) const {
+    return Trait::number(x, lane) >= range.least && Trait::number(x, lane) < range.end;
+  }
+
+  template <int R>
+  void check_butterflies(const Ring& ring, bool merges, Twiddled twiddled, bool alike) {
+    const bool takes_narrow = merges || twiddled == Twiddled::none;
+    std::array<Row, R> x;
+    std::array<Row, R> w;
+    std::array<Value, R> out;
+    // Inputs that are equal or opposite, by the parity of some bits, drive one sum of each level to its end.
+    const u64 mask = random.between(0, R - 1);
+    const Range range = takes_narrow ? Trait::narrow(p) : Trait::values(p);
+    const std::array two{draw(range), draw(range)};
+    for (int i = 0; i < R; ++i) {
+      x[i] = alike ? two[std::popcount(i & mask) % 2] : draw(range);
+      w[i] = alike && i > 0 ? w[0] : draw({0, p});
+    }
+    const auto twiddle = [&](int i) { return ring.twiddle_of(admitted(ring, w[i])); };
+    const auto load = [&](int i) { return Trait::pack(x[i]); };
+    const auto store = [&](int i, const Value& value) { out[i] = value; };
+    merges ? math::merge<R>(ring, twiddled, twiddle, load, store) : math::split<R>(ring, twiddled, twiddle, load, store);
+
+    for (int lane = 0; lane < Trait::lanes; ++lane) {
+      const auto factor = [&](bool used, int i) { return used && math::is_twiddled(twiddled, i) ? w[i][lane] : Number(1); };
+      for (int k = 0; k < R; ++k) {
+        Number point;
+        mpz_powm_ui(point.get_mpz_t(), root.get_mpz_t(), 16 / R * k, p.get_mpz_t());
+        Number sum = 0;
+        for (int i = R - 1; i >= 0; --i) sum = (sum * point + x[i][lane] * factor(!merges, i)) % p;
+        ASSERT_TRUE(Trait::word(ring.canonical(out[k]), lane) == residue(sum * factor(merges, k), p)) << "radix " << R;
+        ASSERT_TRUE(is_within(out[k], lane, merges && twiddled != Twiddled::none ? Trait::narrow(p) : Trait::values(p)));
+      }
+    }
+  }
+
+  Number p;
+  Number root;
+  Random random{1};
+};
+
+using Traits = testing::Types<Goldilocks<math::GoldilocksWords>, Goldilocks<math::GoldilocksLimbs<Packet<u64, 2>>>,
+                              Words<u32, 2>, Words<u64, 4>, Words<u64, 16>, Words<Packet<u32, 4>, 2>,
+                              Words<Packet<u64, 2>, 16>, Floats, WideWords, WideLimbs>;
+TYPED_TEST_SUITE(FieldLaws, Traits);
+
+TYPED_TEST(FieldLaws, WordsAndProductsKeepTheirResidues) {
+  this->for_each_prime([&](const auto& ring) {
+    const Number& p = this->p;
+    for (int round = 0; round < 1500; ++round) {
+      const auto a = this->draw({0, round % 2 == 0 ? two_to(TypeParam::word_bits) : p});
+      const auto b = this->draw({0, two_to(TypeParam::word_bits)});
+      const auto c = this->draw(TypeParam::values(p));
+      const auto x = this->admitted(ring, a);
+      const auto w = ring.twiddle_of(this->admitted(ring, b));
+      const auto product = ring.product(TypeParam::pack(c), ring.combine(w, ring.twiddle_of(x)));
+      for (int lane = 0; lane < TypeParam::lanes; ++lane) {
+        ASSERT_TRUE(this->residue(TypeParam::number(x, lane) - a[lane], p) == 0);
+        ASSERT_TRUE(this->is_within(x, lane, TypeParam::narrow(p)));
+        ASSERT_TRUE(TypeParam::word(ring.canonical(product), lane) == this->residue(a[lane] * b[lane] * c[lane], p));
+        ASSERT_TRUE(this->is_within(product, lane, TypeParam::narrow(p)));
+        if constexpr (requires { ring.factor_of(w); }) {
+          const auto fast = ring.product(TypeParam::pack(c), ring.factor_of(w));
+          ASSERT_TRUE(b[lane] % p == 0 || TypeParam::word(ring.canonical(fast), lane) == b[lane] * c[lane] % p);
+          ASSERT_TRUE(b[lane] % p == 0 || this->is_within(fast, lane, TypeParam::narrow(p)));
+        }
+      }
+    }
+  });
+}
+
+TYPED_TEST(FieldLaws, ButterfliesAreTransformsOfTheirRadix) {
+  this->for_each_prime([&](const auto& ring) {
+    for (int round = 0; round < 240 && !this->HasFatalFailure(); ++round) {
+      math::static_for<5, 1>([&](auto bits) {
+        this->template check_butterflies<1 << bits>(ring, round % 2 != 0, static_cast<Twiddled>(round % 3), round % 4 < 2);
+      });
+    }
+  });
+}
+
+using WideProducts = FieldLaws<WideWords>;
+
+TEST_F(WideProducts, AreTheSameByWordsOf32And64Bits) {
+  for_each_prime([&](const math::WideWords& /*ring*/) {
+    const math::WideModulus m = recipe::Modular(words_of(p)).wide();
+    for (int round = 0; round < 3000; ++round) {
+      const Row x = draw({0, two_to(256)});
+      const Row w = draw({0, p});
+      for (const auto rounds : {math::montgomery_rounds_32, math::montgomery_rounds_64}) {
+        const Number product = WideWords::number(rounds(m, WideWords::pack(x), WideWords::pack(w)), 0);
+        ASSERT_TRUE(product < 2 * p && (product * two_to(256) - x[0] * w[0]) % p == 0);
+      }
+    }
+  });
+}
+
+}  // namespace
+}  // namespace papilio::test
