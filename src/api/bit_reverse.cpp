@@ -16,8 +16,8 @@ struct Axis {
   int reversed_bits = 0;
 };
 
-/// Index (high, middle, low) comes from (reverse low, reverse middle, reverse high). With the middle outermost, a
-/// square of high and low stays in cache.
+/// Index (high, middle, low) comes from (reverse low, reverse middle, reverse high). With the middle
+/// outermost, a square of high and low stays in cache.
 std::vector<Axis> cut_axis(const WalkAxis& axis) {
   const int bits = log2_down(axis.extent);
   const int side = std::min(side_bits, bits / 2);
@@ -39,9 +39,11 @@ math::CellJob job_of(const void* from, const Layout& in, void* to, const Layout&
   for (const WalkAxis& other : std::span(batch.axes).first(batch.rank)) {
     // A short inner axis would make short rows.
     const bool is_inner = std::abs(other.to_stride) < std::abs(along.to_stride);
-    axes.insert(!is_inner ? axes.begin() : axes.end() - (other.extent < power_of_two(side_bits) ? 1 : 0), {other});
+    axes.insert(!is_inner ? axes.begin() : axes.end() - (other.extent < power_of_two(side_bits) ? 1 : 0),
+                {other});
   }
-  for (Axis& each : axes) each.walk = {each.walk.extent, each.walk.from_stride * words, each.walk.to_stride * words};
+  for (Axis& each : axes)
+    each.walk = {each.walk.extent, each.walk.from_stride * words, each.walk.to_stride * words};
   axes.insert(axes.end() - 1, {{words, 1, 1}});
 
   math::CellJob job{};
@@ -65,7 +67,8 @@ void bit_reverse(const Device& device, const View<const void>& in, const View<vo
   const Layout& layout = in.layout();
   const std::size_t index = checked_axis(axis, layout, 0, false);
   if (const i64 length = layout.shape()[index]; !is_power_of_two(length))
-    fail(ErrorCode::invalid_value, "axis ", index, " has length ", length, "; a bit reversal needs a power of two");
+    fail(ErrorCode::invalid_value, "axis ", index, " has length ", length,
+         "; a bit reversal needs a power of two");
   const View<const void> written = out;
   check_operand("in", in, layout);
   check_operand("out", written, layout);
@@ -79,7 +82,8 @@ void bit_reverse(const Device& device, const View<const void>& in, const View<vo
   const Resident to("out", written, device);
   from.fetch(options.stream);
   const Cells cells(backend, {}, 8, false);
-  cells.run(job_of(from.data(), from.layout(), to.data(), to.layout(), index), {options.stream, nullptr, {&options.progress}});
+  cells.run(job_of(from.data(), from.layout(), to.data(), to.layout(), index),
+            {options.stream, nullptr, {&options.progress}});
   backend.synchronize(options.stream);
   to.deliver(out, options.stream);
 }

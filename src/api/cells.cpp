@@ -15,7 +15,8 @@ namespace {
 constexpr i64 least_columns = 16;
 
 template <class M>
-void append_constants(const CellModulus& given, std::span<const Uint256> planes, std::vector<std::byte>& bytes) {
+void append_constants(const CellModulus& given, std::span<const Uint256> planes,
+                      std::vector<std::byte>& bytes) {
   constexpr bool wide = std::is_same_v<M, math::WideModulus>;
   const auto number = [](const Uint256& x) {
     if constexpr (wide) {
@@ -25,8 +26,14 @@ void append_constants(const CellModulus& given, std::span<const Uint256> planes,
     }
   };
   const recipe::Modular ring(given.modulus);
-  math::CellConstants<M> made{{}, recipe::to_wide(given.modulus - 2), number(given.root), number(given.inner),
-                              number(given.outer), number(given.scale), {}, {}};
+  math::CellConstants<M> made{{},
+                              recipe::to_wide(given.modulus - 2),
+                              number(given.root),
+                              number(given.inner),
+                              number(given.outer),
+                              number(given.scale),
+                              {},
+                              {}};
   if constexpr (wide) {
     made.modulus = ring.wide();
   } else {
@@ -51,12 +58,13 @@ struct Axis {
   bool has_moduli;
 
   [[nodiscard]] bool continues(const Axis& inner) const {
-    return !has_moduli && std::ranges::equal(strides, inner.strides, {}, {}, [&](i64 step) { return step * inner.extent; });
+    return !has_moduli &&
+           std::ranges::equal(strides, inner.strides, {}, {}, [&](i64 step) { return step * inner.extent; });
   }
 };
 
-/// Puts the output's densest axis last, unless it is short, and joins those that continue one another. Gives the
-/// axes that remain. There is room for one more.
+/// Puts the output's densest axis last, unless it is short, and joins those that continue one another. Gives
+/// the axes that remain. There is room for one more.
 std::span<Axis> arrange(std::span<Axis> axes, bool has_columns) {
   const std::size_t free = axes.size() - (has_columns ? 1 : 0);
   std::ranges::sort(axes.first(free), std::greater{},
@@ -78,11 +86,12 @@ std::span<Axis> arrange(std::span<Axis> axes, bool has_columns) {
 
 }  // namespace
 
-Cells::Cells(const detail::Backend& backend, std::span<const CellModulus> moduli, i64 element_bytes, bool are_primes,
-             std::span<const Uint256> planes) {
+Cells::Cells(const detail::Backend& backend, std::span<const CellModulus> moduli, i64 element_bytes,
+             bool are_primes, std::span<const Uint256> planes) {
   recipe::Cellwise cells{.wide = element_bytes > 8};
   for (const CellModulus& modulus : moduli) {
-    (cells.wide ? append_constants<math::WideModulus> : append_constants<math::WordModulus>)(modulus, planes, cells.constants);
+    (cells.wide ? append_constants<math::WideModulus> : append_constants<math::WordModulus>)(modulus, planes,
+                                                                                             cells.constants);
   }
   if (are_primes && std::ranges::count(moduli, Uint256(2), &CellModulus::modulus) == 0) {
     for (const CellModulus& modulus : moduli) cells.field.primes.push_back({modulus.modulus});
@@ -98,13 +107,14 @@ std::vector<CellModulus> moduli_of(std::span<const recipe::Prime> primes) {
   return moduli;
 }
 
-math::CellJob cell_job(math::CellOperation operation, const Elements& a, const Elements* b, const Elements& out,
-                       bool has_list, std::optional<std::size_t> columns) {
+math::CellJob cell_job(math::CellOperation operation, const Elements& a, const Elements* b,
+                       const Elements& out, bool has_list, std::optional<std::size_t> columns) {
   const std::size_t rank = out.layout.rank();
   const Extents a_strides = broadcast_strides(a.layout, rank);
   const Extents b_strides = broadcast_strides(b != nullptr ? b->layout : Layout(Type::uint64, {}), rank);
   const auto axis_at = [&](std::size_t index) {
-    return Axis{out.layout.shape()[index], {a_strides[index], b_strides[index], out.layout.strides()[index]},
+    return Axis{out.layout.shape()[index],
+                {a_strides[index], b_strides[index], out.layout.strides()[index]},
                 has_list && index == 0};
   };
   std::array<Axis, max_rank + 1> all;
@@ -122,7 +132,8 @@ math::CellJob cell_job(math::CellOperation operation, const Elements& a, const E
   if (b != nullptr) job.b = {b->data, b->layout.type(), b->wide, {}};
   job.out = {out.data, out.layout.type(), out.wide, {}};
   job.modulus_axis = axes.front().has_moduli ? 0 : -1;
-  job.present = columns ? a.layout.shape()[*columns + a.layout.rank() - rank] : std::numeric_limits<i64>::max();
+  job.present =
+      columns ? a.layout.shape()[*columns + a.layout.rank() - rank] : std::numeric_limits<i64>::max();
   for (int index = 0; index < job.rank; ++index) {
     job.extents[index] = axes[index].extent;
     job.a.strides[index] = axes[index].strides[0];
@@ -133,7 +144,9 @@ math::CellJob cell_job(math::CellOperation operation, const Elements& a, const E
 }
 
 void add_planes(math::CellJob& job, i64 count, i64 a_stride, i64 b_stride, i64 out_stride) {
-  for (const auto& [list, first] : {std::pair{+job.extents, count}, {job.a.strides, a_stride}, {job.b.strides, b_stride},
+  for (const auto& [list, first] : {std::pair{+job.extents, count},
+                                    {job.a.strides, a_stride},
+                                    {job.b.strides, b_stride},
                                     {job.out.strides, out_stride}}) {
     std::shift_right(list, list + job.rank + 1, 1);
     list[0] = first;

@@ -20,10 +20,10 @@ struct CellModulus {
 
 class Cells {
  public:
-  /// `element_bytes` are those of the results. Where the moduli are primes, the CPU uses their rings. `planes`
-  /// are the primes modulo which a job with planes has its input.
-  Cells(const detail::Backend& backend, std::span<const CellModulus> moduli, i64 element_bytes, bool are_primes,
-        std::span<const Uint256> planes = {});
+  /// `element_bytes` are those of the results. Where the moduli are primes, the CPU uses their rings.
+  /// `planes` are the primes modulo which a job with planes has its input.
+  Cells(const detail::Backend& backend, std::span<const CellModulus> moduli, i64 element_bytes,
+        bool are_primes, std::span<const Uint256> planes = {});
 
   /// Returns false if it was to invert a zero.
   bool run(const math::CellJob& job, const recipe::Run& run) const { return program_->run(job, run); }
@@ -40,8 +40,8 @@ std::vector<CellModulus> moduli_of(std::span<const recipe::Prime> primes);
 ///
 /// If `columns` names an axis, that one stays whole as the job's last, and `a` may have any length on it.
 /// Otherwise the axes are joined and ordered for speed.
-math::CellJob cell_job(math::CellOperation operation, const Elements& a, const Elements* b, const Elements& out,
-                       bool has_list, std::optional<std::size_t> columns = {});
+math::CellJob cell_job(math::CellOperation operation, const Elements& a, const Elements* b,
+                       const Elements& out, bool has_list, std::optional<std::size_t> columns = {});
 
 /// Gives a job with one modulus a first axis of several, with these strides.
 void add_planes(math::CellJob& job, i64 count, i64 a_stride, i64 b_stride, i64 out_stride);

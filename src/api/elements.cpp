@@ -22,7 +22,8 @@ bool has_whole_elements(const Layout& layout) {
 
 Layout element_layout(std::string_view name, const Layout& layout, bool wide) {
   if (!math::is_integer(layout.type()))
-    fail(ErrorCode::invalid_type, name, " is ", layout.type(), ", but arithmetic modulo a number takes integers");
+    fail(ErrorCode::invalid_type, name, " is ", layout.type(),
+         ", but arithmetic modulo a number takes integers");
   if (!wide) return layout;
   constexpr std::string_view form = "; an element of a 256-bit field is a last axis of four uint64";
   if (layout.type() != Type::uint64) fail(ErrorCode::invalid_type, name, " is ", layout.type(), form);
@@ -31,7 +32,8 @@ Layout element_layout(std::string_view name, const Layout& layout, bool wide) {
   const Extents shape(std::span(layout.shape().begin(), layout.rank() - 1));
   if (!has_whole_elements(layout)) return {Type::uint64, shape};
   Extents strides;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) strides.push_back(layout.strides()[axis] / wide_words);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    strides.push_back(layout.strides()[axis] / wide_words);
   return {Type::uint64, shape, strides};
 }
 
@@ -42,7 +44,9 @@ Layout result_layout_of(Extents shape, const Uint256& modulus, bool wide, std::o
   if (type != Type::uint64 && !(type == Type::int64 && fits_signed) &&
       !(is_small && (type == Type::uint32 || type == Type::int32))) {
     fail(ErrorCode::invalid_type, "out or dtype is ", type, ", but modulo ", modulus, " it must be ",
-         is_small ? "uint32, int32, uint64 or int64" : fits_signed ? "uint64 or int64" : "uint64");
+         is_small      ? "uint32, int32, uint64 or int64"
+         : fits_signed ? "uint64 or int64"
+                       : "uint64");
   }
   if (wide) shape.push_back(wide_words);
   return {type, shape};
@@ -50,10 +54,12 @@ Layout result_layout_of(Extents shape, const Uint256& modulus, bool wide, std::o
 
 std::size_t checked_axis(int axis, const Layout& elements, std::size_t list_size, bool wide) {
   const auto rank = static_cast<int>(elements.rank());
-  if (rank == 0) fail(ErrorCode::invalid_value, "the input has no axis to transform", wide ? " beside that of an element's four words" : "", "; give it at least one");
+  if (rank == 0)
+    fail(ErrorCode::invalid_value, "the input has no axis to transform",
+         wide ? " beside that of an element's four words" : "", "; give it at least one");
   if (axis < -rank || axis >= rank) {
-    fail(ErrorCode::invalid_value, "axis ", axis, " is out of range for shape ", elements.shape(), "; use ", -rank,
-         " to ", rank - 1);
+    fail(ErrorCode::invalid_value, "axis ", axis, " is out of range for shape ", elements.shape(), "; use ",
+         -rank, " to ", rank - 1);
   }
   const auto index = static_cast<std::size_t>((axis + rank) % rank);
   if (list_size > 0 && index == 0) {

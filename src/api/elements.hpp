@@ -14,7 +14,8 @@ inline i64 element_bytes(Type type, bool wide) { return wide ? 32 : static_cast<
 /// The unsigned type of the words of such elements.
 constexpr Type word_of(i64 element_bytes) { return element_bytes == 4 ? Type::uint32 : Type::uint64; }
 
-/// An array on a plan's device. Its layout leaves out the axis of a wide element's words, and counts elements.
+/// An array on a plan's device. Its layout leaves out the axis of a wide element's words, and counts
+/// elements.
 struct Elements {
   void* data;
   Layout layout;
@@ -41,8 +42,8 @@ void check_list(std::size_t list_size, const Extents& shape, std::string_view wh
 
 void check_orders(Order in_order, Order out_order);
 
-/// The caller's array as elements on a device. Wide ones whose words lie apart, or off a multiple of 16 bytes,
-/// go through a dense copy, as arrays of the host do.
+/// The caller's array as elements on a device. Wide ones whose words lie apart, or off a multiple of 16
+/// bytes, go through a dense copy, as arrays of the host do.
 class ResidentElements : public Resident {
  public:
   ResidentElements(std::string_view name, const View<const void>& view, const Device& device, bool wide);

@@ -25,7 +25,9 @@ struct Arithmetic {
   Uint256 exponent = 0;
 };
 
-std::string_view second_name(CellOperation operation) { return operation == CellOperation::power ? "exponents" : "b"; }
+std::string_view second_name(CellOperation operation) {
+  return operation == CellOperation::power ? "exponents" : "b";
+}
 
 Layout layout_of(const detail::FieldData& field, CellOperation operation, const Layout& a, const Layout* b,
                  std::optional<Type> dtype = {}) {
@@ -43,13 +45,14 @@ void run(const detail::FieldData& field, const Device& device, const Arithmetic&
   const View<const void> written = out;
   const std::string_view b_name = second_name(work.operation);
   check_operand("out", written,
-                layout_of(field, work.operation, work.a.layout(), work.b != nullptr ? &work.b->layout() : nullptr,
-                          out.layout().type()));
+                layout_of(field, work.operation, work.a.layout(),
+                          work.b != nullptr ? &work.b->layout() : nullptr, out.layout().type()));
   check_output("out", out, {});
   for (const auto& [name, input] : {std::pair{std::string_view("a"), &work.a}, {b_name, work.b}}) {
     if (input == nullptr) continue;
     check_operand(name, *input, input->layout());
-    if (!same_elements(input->data(), input->layout(), out.data(), out.layout())) check_output("out", out, {{name, input}});
+    if (!same_elements(input->data(), input->layout(), out.data(), out.layout()))
+      check_output("out", out, {{name, input}});
   }
   if (out.layout().size() == 0) return;
 
@@ -70,7 +73,8 @@ void run(const detail::FieldData& field, const Device& device, const Arithmetic&
   for (const detail::PrimeData& prime : field.primes) moduli.push_back({prime.modular.modulus()});
   const Cells cells(backend, moduli, to.elements().element_bytes(), true);
 
-  math::CellJob job = cell_job(work.operation, a.elements(), second ? &*second : nullptr, to.elements(), field.is_list);
+  math::CellJob job =
+      cell_job(work.operation, a.elements(), second ? &*second : nullptr, to.elements(), field.is_list);
   job.exponent = recipe::to_wide(work.exponent);
   const bool possible = cells.run(job, {options.stream, nullptr, {&options.progress}});
   backend.synchronize(options.stream);
@@ -101,24 +105,28 @@ Uint256 Field::root_of_unity(std::int64_t order, std::size_t index) const {
   return prime.root_of(order);
 }
 
-Layout Field::result_layout(const Layout& a) const { return layout_of(*data_, CellOperation::invert, a, nullptr); }
-Layout Field::result_layout(const Layout& a, const Layout& b) const { return layout_of(*data_, CellOperation::add, a, &b); }
+Layout Field::result_layout(const Layout& a) const {
+  return layout_of(*data_, CellOperation::invert, a, nullptr);
+}
+Layout Field::result_layout(const Layout& a, const Layout& b) const {
+  return layout_of(*data_, CellOperation::add, a, &b);
+}
 Layout Field::power_layout(const Layout& a, const Layout& exponents) const {
   return layout_of(*data_, CellOperation::power, a, &exponents);
 }
 
-void Field::add(const Device& device, const View<const void>& a, const View<const void>& b, const View<void>& out,
-                const RunOptions& options) const {
+void Field::add(const Device& device, const View<const void>& a, const View<const void>& b,
+                const View<void>& out, const RunOptions& options) const {
   run(*data_, device, {CellOperation::add, a, &b}, out, options);
 }
 
-void Field::sub(const Device& device, const View<const void>& a, const View<const void>& b, const View<void>& out,
-                const RunOptions& options) const {
+void Field::sub(const Device& device, const View<const void>& a, const View<const void>& b,
+                const View<void>& out, const RunOptions& options) const {
   run(*data_, device, {CellOperation::subtract, a, &b}, out, options);
 }
 
-void Field::mul(const Device& device, const View<const void>& a, const View<const void>& b, const View<void>& out,
-                const RunOptions& options) const {
+void Field::mul(const Device& device, const View<const void>& a, const View<const void>& b,
+                const View<void>& out, const RunOptions& options) const {
   run(*data_, device, {CellOperation::multiply, a, &b}, out, options);
 }
 
@@ -127,8 +135,8 @@ void Field::pow(const Device& device, const View<const void>& a, const View<cons
   run(*data_, device, {CellOperation::power, a, &exponents}, out, options);
 }
 
-void Field::pow(const Device& device, const View<const void>& a, const Uint256& exponent, const View<void>& out,
-                const RunOptions& options) const {
+void Field::pow(const Device& device, const View<const void>& a, const Uint256& exponent,
+                const View<void>& out, const RunOptions& options) const {
   run(*data_, device, {CellOperation::power, a, nullptr, exponent}, out, options);
 }
 

@@ -1,5 +1,5 @@
-// The public plans of low-degree extensions: an inverse transform to coefficients in natural order, and a forward
-// one whose cosets all read them.
+// The public plans of low-degree extensions: an inverse transform to coefficients in natural order, and a
+// forward one whose cosets all read them.
 #include <algorithm>
 
 #include "api/access.hpp"
@@ -45,20 +45,32 @@ LdePlan::LdePlan(const Device& device, const Layout& layout, std::int64_t blowup
   const int bits = log2_down(length) + log2_down(blowup);
   if (bits > 62) fail(ErrorCode::invalid_value, what, ", and blowup ", blowup, " makes it longer than 2^62");
   shape[axis] = power_of_two(bits);
-  const std::vector<recipe::Prime> primes =
-      detail::transform_primes(field, shape[axis], {.root = options.root, .shift = options.shift, .shifts = true},
-                               concat(what, ", which blowup ", blowup, " makes ", shape[axis]));
+  const std::vector<recipe::Prime> primes = detail::transform_primes(
+      field, shape[axis], {.root = options.root, .shift = options.shift, .shifts = true},
+      concat(what, ", which blowup ", blowup, " makes ", shape[axis]));
   const Layout result = result_layout_of(shape, field.largest(), field.is_wide, options.dtype);
   const i64 bytes = element_bytes(result.type(), field.is_wide);
   const Layout coefficients(word_of(bytes), elements.shape());
 
-  ntt_planner::Problem down{.primes = primes, .is_list = field.is_list, .result_bytes = bytes, .layout = elements,
-                            .axis = axis, .inverse = true, .in_order = options.in_order, .extends = true};
+  ntt_planner::Problem down{.primes = primes,
+                            .is_list = field.is_list,
+                            .result_bytes = bytes,
+                            .layout = elements,
+                            .axis = axis,
+                            .inverse = true,
+                            .in_order = options.in_order,
+                            .extends = true};
   for (std::size_t index = 0; index < primes.size(); ++index)
-    down.primes[index] = {primes[index].modulus, field.primes[index].modular.power(primes[index].root, blowup)};
-  const ntt_planner::Problem up{.primes = primes, .is_list = field.is_list, .result_bytes = bytes,
-                                .layout = coefficients, .axis = axis, .out_order = options.out_order,
-                                .copies = blowup, .extends = true};
+    down.primes[index] = {primes[index].modulus,
+                          field.primes[index].modular.power(primes[index].root, blowup)};
+  const ntt_planner::Problem up{.primes = primes,
+                                .is_list = field.is_list,
+                                .result_bytes = bytes,
+                                .layout = coefficients,
+                                .axis = axis,
+                                .out_order = options.out_order,
+                                .copies = blowup,
+                                .extends = true};
   const detail::Backend& backend = detail::Access::backend(device);
   std::future<Transform> inverse = start<Transform>(backend, down);
   std::future<Transform> forward = start<Transform>(backend, up);
@@ -68,7 +80,9 @@ LdePlan::LdePlan(const Device& device, const Layout& layout, std::int64_t blowup
 
 const Layout& LdePlan::result_layout() const noexcept { return state_->result; }
 
-std::size_t LdePlan::workspace_bytes() const noexcept { return Workspace::public_size(state_->workspace_bytes()); }
+std::size_t LdePlan::workspace_bytes() const noexcept {
+  return Workspace::public_size(state_->workspace_bytes());
+}
 
 std::size_t LdePlan::table_bytes() const noexcept {
   return sizeof(State) + state_->inverse.table_bytes() + state_->forward.table_bytes();
@@ -76,7 +90,8 @@ std::size_t LdePlan::table_bytes() const noexcept {
 
 std::string LdePlan::describe() const {
   return concat(detail::Access::data(state_->field).short_name(), " LDE by ", state_->blowup, " on ",
-                state_->device.name(), "\ninverse: ", state_->inverse.describe(), "forward: ", state_->forward.describe());
+                state_->device.name(), "\ninverse: ", state_->inverse.describe(),
+                "forward: ", state_->forward.describe());
 }
 
 void LdePlan::run(const View<const void>& in, const View<void>& out, const RunOptions& options) const {
@@ -98,7 +113,8 @@ void LdePlan::run(const View<const void>& in, const View<void>& out, const RunOp
   const Elements values = to.elements();
   Elements coefficients{run.workspace, state.coefficients, wide};
   if (state.forward.may_read_output())
-    coefficients = {values.data, {state.coefficients.type(), state.coefficients.shape(), values.layout.strides()}, wide};
+    coefficients = {
+        values.data, {state.coefficients.type(), state.coefficients.shape(), values.layout.strides()}, wide};
   run.workspace += state.coefficient_bytes();
   state.inverse.run(from.elements(), coefficients, part_of(run, 0, 1 + state.blowup));
   state.forward.run(coefficients, values, part_of(run, 1, 1 + state.blowup, state.blowup));

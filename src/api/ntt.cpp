@@ -94,7 +94,8 @@ const Layout& NttPlan::result_layout() const noexcept { return state_->result; }
 
 std::size_t NttPlan::workspace_bytes() const noexcept {
   i64 bytes = 0;
-  for (const auto& transform : state_->directions) bytes = std::max(bytes, transform ? transform->workspace_bytes() : 0);
+  for (const auto& transform : state_->directions)
+    bytes = std::max(bytes, transform ? transform->workspace_bytes() : 0);
   return Workspace::public_size(bytes);
 }
 
@@ -108,8 +109,8 @@ std::string NttPlan::describe() const {
   std::string text;
   for (const int index : {0, 1}) {
     if (!state_->directions[index]) continue;
-    text += concat(index == 0 ? "forward " : "inverse ", detail::Access::data(state_->field).short_name(), " NTT on ",
-                   state_->device.name(), ": ", state_->directions[index]->describe());
+    text += concat(index == 0 ? "forward " : "inverse ", detail::Access::data(state_->field).short_name(),
+                   " NTT on ", state_->device.name(), ": ", state_->directions[index]->describe());
   }
   return text;
 }

@@ -53,7 +53,8 @@ void fail_direction(bool inverse) {
        " transform");
 }
 
-Resident::Resident(std::string_view name, const View<const void>& view, const Device& device, bool copies) : view_(view) {
+Resident::Resident(std::string_view name, const View<const void>& view, const Device& device, bool copies)
+    : view_(view) {
   const bool is_there = detail::Access::same_memory(view.device(), device);
   if (is_there && !copies) return;
   if (!is_there && !view.device().is_cpu()) {

@@ -1,5 +1,5 @@
-// The public plans of polynomial products. Each input is reduced and transformed in the workspace, the spectra are
-// multiplied in bit-reversed order, and the inverse is folded and cropped into the result.
+// The public plans of polynomial products. Each input is reduced and transformed in the workspace, the
+// spectra are multiplied in bit-reversed order, and the inverse is folded and cropped into the result.
 #include "papilio/polymul.hpp"
 
 #include <algorithm>
@@ -15,7 +15,8 @@ namespace {
 
 using math::CellOperation;
 
-/// An input is padded to at least this length, where the transforms are longer. Shorter lines fill no vectors.
+/// An input is padded to at least this length, where the transforms are longer. Shorter lines fill no
+/// vectors.
 constexpr i64 least_padded = 256;
 
 struct Modulus {
@@ -30,7 +31,8 @@ struct Modulus {
 Modulus modulus_of(const detail::FieldPointer& field) { return {field, field->largest()}; }
 
 Modulus modulus_of(const Uint256& number) {
-  if (number < 2) fail(ErrorCode::invalid_value, "modulus is ", number, ", but must be from 2 to 2^64, or a field");
+  if (number < 2)
+    fail(ErrorCode::invalid_value, "modulus is ", number, ", but must be from 2 to 2^64, or a field");
   if (number > Uint256(1) << 64) return modulus_of(detail::field_of(number));
   const detail::FieldPointer field = ntt_planner::is_prime(number) ? detail::field_of(number) : nullptr;
   return {field && !field->is_wide ? field : nullptr, number};
@@ -54,7 +56,8 @@ i64 count_of(const Extents& shape) { return Layout(Type::uint8, shape).size(); }
 
 void check_wrap(Wrap wrap, i64 a_length, i64 b_length) {
   if (wrap < Wrap::none || wrap > Wrap::negacyclic)
-    fail(ErrorCode::invalid_value, "wrap ", static_cast<int>(wrap), " is unknown; use none, cyclic or negacyclic");
+    fail(ErrorCode::invalid_value, "wrap ", static_cast<int>(wrap),
+         " is unknown; use none, cyclic or negacyclic");
   if (wrap != Wrap::none && a_length != b_length) {
     fail(ErrorCode::invalid_value, "a has ", a_length, " coefficients and b has ", b_length,
          ", but a product that wraps needs equal lengths");
@@ -118,12 +121,14 @@ struct __attribute__((visibility("hidden"))) PolymulPlan::State {
     return {workspace + area.offset, layout, bytes > 8};
   }
 
-  void transform(const Input& input, const Elements& given, const recipe::Run& run, std::byte* workspace) const;
+  void transform(const Input& input, const Elements& given, const recipe::Run& run,
+                 std::byte* workspace) const;
   void multiply(const recipe::Run& run, std::byte* workspace) const;
   void finish(const Elements& out, const recipe::Run& run, std::byte* workspace) const;
 };
 
-PolymulPlan::State::State(Device where, const Layout& a, const Layout& b, Modulus given, const PolymulOptions& options)
+PolymulPlan::State::State(Device where, const Layout& a, const Layout& b, Modulus given,
+                          const PolymulOptions& options)
     : device(std::move(where)), modulus(std::move(given)), wrap(options.wrap) {
   const DefaultFloatState float_state;
   const detail::Backend& backend = detail::Access::backend(device);
@@ -134,20 +139,27 @@ PolymulPlan::State::State(Device where, const Layout& a, const Layout& b, Modulu
   check_wrap(wrap, lengths[0], lengths[1]);
   const Extents batch = broadcast(batches[0], batches[1], "the batch shape");
   check_list(modulus.list_size(), batch, "the batch shape");
-  product = ntt_planner::plan_product(modulus.field.get(), wide ? 256 : bit_width(modulus.number - 1), lengths[0],
-                                      lengths[1], wrap, backend.machine());
+  product = ntt_planner::plan_product(modulus.field.get(), wide ? 256 : bit_width(modulus.number - 1),
+                                      lengths[0], lengths[1], wrap, backend.machine());
   result = result_layout_of(joined(batch, wrap == Wrap::none ? lengths[0] + lengths[1] - 1 : lengths[0]),
                             modulus.number, wide, options.dtype);
-  bytes = product.in_planes ? 8 : element_bytes(bit_width(modulus.number) <= 31 ? Type::uint32 : Type::uint64, wide);
+  bytes = product.in_planes
+              ? 8
+              : element_bytes(bit_width(modulus.number) <= 31 ? Type::uint32 : Type::uint64, wide);
 
   const auto reserve = [&](const Extents& shape, i64 length, i64 count) {
     const Area area{shape, length, area_bytes};
-    const Layout all(Type::uint8, {count * bytes, count_of(shape), length});  // It refuses sizes that overflow.
+    const Layout all(Type::uint8,
+                     {count * bytes, count_of(shape), length});  // It refuses sizes that overflow.
     area_bytes += round_up(all.size(), recipe::workspace_alignment);
     return area;
   };
-  ntt_planner::Problem problem{.primes = product.primes, .is_list = product.primes.size() > 1, .result_bytes = bytes, .layout = result,
-                               .axis = 2, .out_order = Order::bitrev};
+  ntt_planner::Problem problem{.primes = product.primes,
+                               .is_list = product.primes.size() > 1,
+                               .result_bytes = bytes,
+                               .layout = result,
+                               .axis = 2,
+                               .out_order = Order::bitrev};
   std::vector<std::future<Transform>> forwards;
   std::array<Extents, 2> shapes;
   std::array<i64, 2> padded{};
@@ -162,7 +174,8 @@ PolymulPlan::State::State(Device where, const Layout& a, const Layout& b, Modulu
   const int larger = count_of(shapes[0]) * padded[0] < count_of(shapes[1]) * padded[1] ? 1 : 0;
   reserve(shapes[larger], padded[larger], pads_planes() ? planes() : 1);
   for (const int index : {0, 1}) {
-    const Input& input = inputs.emplace_back(Input{index == 0 ? a : b, {shapes[index], padded[index], 0},
+    const Input& input = inputs.emplace_back(Input{index == 0 ? a : b,
+                                                   {shapes[index], padded[index], 0},
                                                    reserve(shapes[index], product.length, planes())});
     problem.layout = lines_of(input.padded, product.in_planes && !pads_planes());
     problem.copies = product.length / padded[index];
@@ -203,14 +216,16 @@ void PolymulPlan::State::transform(const Input& input, const Elements& given, co
   } else {
     outer->run(job, quiet);
   }
-  input.forward->run(lines(workspace, input.padded, product.in_planes && !pads_planes()), lines(workspace, input.spectrum), run);
+  input.forward->run(lines(workspace, input.padded, product.in_planes && !pads_planes()),
+                     lines(workspace, input.spectrum), run);
 }
 
 void PolymulPlan::State::multiply(const recipe::Run& run, std::byte* workspace) const {
   const Elements a = plane(workspace, inputs[0].spectrum);
   const Elements b = plane(workspace, inputs[1].spectrum);
   const Elements out = plane(workspace, spectrum);
-  math::CellJob job = cell_job(CellOperation::multiply, a, &b, out, !product.in_planes && modulus.list_size() > 0);
+  math::CellJob job =
+      cell_job(CellOperation::multiply, a, &b, out, !product.in_planes && modulus.list_size() > 0);
   if (product.in_planes) add_planes(job, planes(), a.layout.size(), b.layout.size(), out.layout.size());
   inner->run(job, {run.stream});
   inverse->run(lines(workspace, spectrum), lines(workspace, spectrum), run);
@@ -227,14 +242,16 @@ void PolymulPlan::State::finish(const Elements& out, const recipe::Run& run, std
   if (product.in_planes) {
     job.planes = static_cast<int>(planes());
     job.plane_stride = full.layout.size();
-    for (int i = 0; i < job.planes; ++i) job.reciprocals[i] = 1 / static_cast<double>(product.primes[i].modulus.words[0]);
+    for (int i = 0; i < job.planes; ++i)
+      job.reciprocals[i] = 1 / static_cast<double>(product.primes[i].modulus.words[0]);
   }
   outer->run(job, {run.stream});
 }
 
 PolymulPlan::PolymulPlan(const Device& device, const Layout& a, const Layout& b, const Field& field,
                          const PolymulOptions& options)
-    : state_(std::make_shared<const State>(device, a, b, modulus_of(detail::Access::pointer(field)), options)) {}
+    : state_(
+          std::make_shared<const State>(device, a, b, modulus_of(detail::Access::pointer(field)), options)) {}
 
 PolymulPlan::PolymulPlan(const Device& device, const Layout& a, const Layout& b, const Uint256& modulus,
                          const PolymulOptions& options)
@@ -242,7 +259,9 @@ PolymulPlan::PolymulPlan(const Device& device, const Layout& a, const Layout& b,
 
 const Layout& PolymulPlan::result_layout() const noexcept { return state_->result; }
 
-std::size_t PolymulPlan::workspace_bytes() const noexcept { return Workspace::public_size(state_->workspace_bytes()); }
+std::size_t PolymulPlan::workspace_bytes() const noexcept {
+  return Workspace::public_size(state_->workspace_bytes());
+}
 
 std::size_t PolymulPlan::table_bytes() const noexcept {
   const State& state = *state_;
@@ -253,9 +272,11 @@ std::size_t PolymulPlan::table_bytes() const noexcept {
 std::string PolymulPlan::describe() const {
   const State& state = *state_;
   const Modulus& modulus = state.modulus;
-  return concat("product modulo ", modulus.field ? modulus.field->short_name() : modulus.number.to_string(), " on ",
-                state.device.name(),
-                state.product.in_planes ? concat(", through ", state.planes(), " other prime", state.planes() > 1 ? "s" : "") : "",
+  return concat("product modulo ", modulus.field ? modulus.field->short_name() : modulus.number.to_string(),
+                " on ", state.device.name(),
+                state.product.in_planes
+                    ? concat(", through ", state.planes(), " other prime", state.planes() > 1 ? "s" : "")
+                    : "",
                 "\na: ", state.inputs[0].forward->describe(), "b: ", state.inputs[1].forward->describe(),
                 "inverse: ", state.inverse->describe());
 }

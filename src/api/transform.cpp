@@ -8,7 +8,9 @@ namespace papilio {
 namespace {
 
 /// The batch axis that a program takes as its items: the densest for a matrix, and else the longest.
-std::size_t item_axis(const Walk& batch, bool in_columns) { return batch.densest(in_columns ? 2 : i64{1} << 62); }
+std::size_t item_axis(const Walk& batch, bool in_columns) {
+  return batch.densest(in_columns ? 2 : i64{1} << 62);
+}
 
 }  // namespace
 
@@ -18,7 +20,8 @@ recipe::Run part_of(recipe::Run run, i64 index, i64 count, i64 parts) {
   return run;
 }
 
-Transform::Transform(const detail::Backend& backend, const ntt_planner::Problem& problem) : problem_(problem) {
+Transform::Transform(const detail::Backend& backend, const ntt_planner::Problem& problem)
+    : problem_(problem) {
   if (length() > 1 && problem.method != NttMethod::direct) {
     recipe_ = ntt_planner::plan(problem, backend.machine());
     program_ = backend.prepare(recipe_);
@@ -26,8 +29,8 @@ Transform::Transform(const detail::Backend& backend, const ntt_planner::Problem&
   }
   std::vector<CellModulus> moduli;
   for (const recipe::Prime& prime : ntt_planner::directed_primes(problem)) {
-    moduli.push_back({prime.modulus, prime.root, problem.inverse ? 1 : prime.shift, problem.inverse ? prime.shift : 1,
-                      prime.scale});
+    moduli.push_back({prime.modulus, prime.root, problem.inverse ? 1 : prime.shift,
+                      problem.inverse ? prime.shift : 1, prime.scale});
   }
   cells_.emplace(backend, moduli, problem.result_bytes, true);
 }
@@ -63,7 +66,9 @@ void Transform::run_network(const Elements& in, const Elements& out, const recip
   batch.for_each([&](i64 from_offset, i64 to_offset) {
     program_->run({static_cast<const std::byte*>(in.data) + from_offset * in.element_bytes(),
                    static_cast<std::byte*>(out.data) + to_offset * out.element_bytes(),
-                   {shape[axis], from[axis], to[axis]}, items, groups},
+                   {shape[axis], from[axis], to[axis]},
+                   items,
+                   groups},
                   part_of(run, done++, batch.size()));
   });
 }
@@ -71,7 +76,8 @@ void Transform::run_network(const Elements& in, const Elements& out, const recip
 void Transform::run_direct(const Elements& in, const Elements& out, const recipe::Run& run) const {
   const Elements copy{run.workspace, Layout(word_of(problem_.result_bytes), in.layout.shape()), in.wide};
   cells_->run(cell_job(math::CellOperation::reduce, in, nullptr, copy, problem_.is_list), {run.stream});
-  math::CellJob job = cell_job(math::CellOperation::evaluate, copy, nullptr, out, problem_.is_list, problem_.axis);
+  math::CellJob job =
+      cell_job(math::CellOperation::evaluate, copy, nullptr, out, problem_.is_list, problem_.axis);
   job.reversed_in[job.rank - 1] = problem_.in_order == Order::bitrev ? log2_down(length()) : 0;
   job.reversed_out = problem_.out_order == Order::bitrev ? log2_down(length()) : 0;
   cells_->run(job, run);

@@ -21,7 +21,8 @@ std::strong_ordering operator<=>(const Uint256& a, const Uint256& b) {
 Uint256 operator+(const Uint256& a, const Uint256& b) {
   Uint256 sum;
   Double carry = 0;
-  for (int i = 0; i < 4; ++i, carry >>= 64) sum.words[i] = static_cast<u64>(carry += Double{a.words[i]} + b.words[i]);
+  for (int i = 0; i < 4; ++i, carry >>= 64)
+    sum.words[i] = static_cast<u64>(carry += Double{a.words[i]} + b.words[i]);
   return sum;
 }
 

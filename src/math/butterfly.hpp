@@ -12,14 +12,14 @@
 //   product(value, twiddle)                 multiplies and gives a value.
 // For odd radices it also has add, zero, add_cosine<N, K> and add_sine<N, K>.
 //
-// A transform's outputs may range wider than its inputs may. A product narrows a value again, and in such a ring
-// narrow(value) does so for the one that is not multiplied.
+// A transform's outputs may range wider than its inputs may. A product narrows a value again, and in such a
+// ring narrow(value) does so for the one that is not multiplied.
 //
 // A field is made from its Constants, and also has:
 //   admit(values)                           takes any words to narrow values of the same residues;
 //   canonical(value)                        takes a value to the word of its residue;
-//   combine(twiddle, twiddle)               multiplies two entries of twiddle tables, and gives such an entry;
-//   twiddle_of(value)                       makes such an entry of an admitted value.
+//   combine(twiddle, twiddle)               multiplies two entries of twiddle tables, and gives such an
+//   entry; twiddle_of(value)                       makes such an entry of an admitted value.
 #pragma once
 
 #include "math/lane.hpp"
@@ -60,13 +60,16 @@ PAPILIO_KERNEL void decimate(const Ring& ring, Input& input, typename Ring::Lazy
   }
 }
 
-/// A modular product is a long chain of instructions. Level by level, a processor finds others to run beside it.
+/// A modular product is a long chain of instructions. Level by level, a processor finds others to run beside
+/// it.
 template <int R, class Ring, class Input, class Output>
 PAPILIO_KERNEL void transform_by_levels(const Ring& ring, Input& input, Output& output) {
   typename Ring::Lazy x[R];
   static_for<R>([&](auto i) PAPILIO_INLINE { x[i] = input(Constant<place(R, i, 1)>{}); });
   x[0] = ring.lead(x[0]);
-  static_for<R == 16 ? 4 : R == 8 ? 3 : R / 2>([&](auto level) PAPILIO_INLINE {
+  static_for<R == 16  ? 4
+             : R == 8 ? 3
+                      : R / 2>([&](auto level) PAPILIO_INLINE {
     constexpr int half = 1 << level;
     static_for<R / 2>([&](auto number) PAPILIO_INLINE {
       constexpr int k = number % half;
@@ -176,7 +179,8 @@ PAPILIO_KERNEL void split(const Ring& ring, Twiddled twiddled, Twiddles twiddle,
   transform<R>(
       ring,
       [&](auto i) PAPILIO_INLINE {
-        return is_twiddled(twiddled, i) ? ring.multiply(load(i), twiddle(i)) : ring.lift(unmultiplied(ring, twiddled, load(i)));
+        return is_twiddled(twiddled, i) ? ring.multiply(load(i), twiddle(i))
+                                        : ring.lift(unmultiplied(ring, twiddled, load(i)));
       },
       [&](auto slot, const typename Ring::Lazy& x) PAPILIO_INLINE { store(slot, ring.reduce(x)); });
 }
@@ -187,7 +191,8 @@ PAPILIO_KERNEL void merge(const Ring& ring, Twiddled twiddled, Twiddles twiddle,
   transform<R>(
       ring, [&](auto slot) PAPILIO_INLINE { return ring.lift(load(slot)); },
       [&](auto i, const typename Ring::Lazy& x) PAPILIO_INLINE {
-        store(i, is_twiddled(twiddled, i) ? ring.product(ring.reduce(x), twiddle(i)) : unmultiplied(ring, twiddled, ring.reduce(x)));
+        store(i, is_twiddled(twiddled, i) ? ring.product(ring.reduce(x), twiddle(i))
+                                          : unmultiplied(ring, twiddled, ring.reduce(x)));
       });
 }
 

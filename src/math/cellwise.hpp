@@ -1,5 +1,5 @@
-// Work in which each cell of the output is found on its own: arithmetic on residues, the two ends of a product
-// of polynomials, the direct transform, and bit reversal. M is WordModulus or WideModulus.
+// Work in which each cell of the output is found on its own: arithmetic on residues, the two ends of a
+// product of polynomials, the direct transform, and bit reversal. M is WordModulus or WideModulus.
 #pragma once
 
 #include "math/wide_modulus.hpp"
@@ -71,7 +71,8 @@ struct CellJob {
   i64 present;
   i64 fold;
   bool negates;
-  /// If there are planes, a cell of a is an integer x with |x| < Q / 4, given as x / (Q / q_i) modulo each q_i.
+  /// If there are planes, a cell of a is an integer x with |x| < Q / 4, given as x / (Q / q_i) modulo each
+  /// q_i.
   int planes;
   i64 plane_stride;
   double reciprocals[most_planes];
@@ -136,22 +137,20 @@ PAPILIO_KERNEL void write_residue(const CellJob::Array& array, i64 index, const 
 
 PAPILIO_KERNEL WideWord widened(u64 x) { return {{u32(x), u32(x >> 32)}}; }
 
-/// The sum of digit(i) weight(i), where the digits sum to under 2^64.
-template <class Digit, class Weight>
-PAPILIO_KERNEL u64 weighted_sum(const WordModulus& m, int count, Digit digit, Weight weight) {
-  u64 low = 0;
-  u64 high = 0;
-  for (int i = 0; i < count; ++i) {
-    const auto term = kernel::detail::multiply_wide(digit(i), weight(i));
-    low += term.low;
-    high += term.high + u64{low < term.low};
-  }
-  return remainder(m, high, low);
+/// Sums of digits times residues. The digits sum to under 2^64.
+PAPILIO_KERNEL void add_term(const WordModulus& /*m*/, kernel::detail::Wide& sum, u64 digit, u64 weight) {
+  const auto term = kernel::detail::multiply_wide(digit, weight);
+  sum.low += term.low;
+  sum.high += term.high + u64{sum.low < term.low};
 }
-template <class Digit, class Weight>
-PAPILIO_KERNEL WideWord weighted_sum(const WideModulus& m, int count, Digit digit, Weight weight) {
-  WideWord sum{};
-  for (int i = 0; i < count; ++i) sum = add(m, sum, montgomery_product(m, widened(digit(i)), weight(i)));
+PAPILIO_KERNEL u64 total(const WordModulus& m, const kernel::detail::Wide& sum) {
+  return remainder(m, sum.high, sum.low);
+}
+
+PAPILIO_KERNEL void add_term(const WideModulus& m, WideWord& sum, u64 digit, const WideWord& weight) {
+  sum = add(m, sum, montgomery_product(m, widened(digit), weight));
+}
+PAPILIO_KERNEL WideWord total(const WideModulus& m, const WideWord& sum) {
   return montgomery_product(m, sum, m.square);
 }
 
@@ -187,13 +186,18 @@ class RowOfCells {
     switch (job_.operation) {
       case CellOperation::reduce: each([&](i64 c) PAPILIO_INLINE { return folded(c); }); break;
       case CellOperation::add: each([&](i64 c) PAPILIO_INLINE { return add(m_, a(c), b(c)); }); break;
-      case CellOperation::subtract: each([&](i64 c) PAPILIO_INLINE { return subtract(m_, a(c), b(c)); }); break;
-      case CellOperation::multiply: each([&](i64 c) PAPILIO_INLINE { return multiply(m_, a(c), b(c)); }); break;
+      case CellOperation::subtract:
+        each([&](i64 c) PAPILIO_INLINE { return subtract(m_, a(c), b(c)); });
+        break;
+      case CellOperation::multiply:
+        each([&](i64 c) PAPILIO_INLINE { return multiply(m_, a(c), b(c)); });
+        break;
       case CellOperation::power: each([&](i64 c) PAPILIO_INLINE { return raised(c, possible); }); break;
       case CellOperation::evaluate: each([&](i64 c) PAPILIO_INLINE { return evaluated(c); }); break;
       default:
         for (i64 first = run.first; first < run.end; first += inverted_together * run.step)
-          possible &= invert({run.row, first, least(run.end, first + inverted_together * run.step), run.step});
+          possible &=
+              invert({run.row, first, least(run.end, first + inverted_together * run.step), run.step});
     }
     return possible;
   }
@@ -218,15 +222,14 @@ class RowOfCells {
     if (job_.planes == 0) return a(column);
     const u64* const digits = static_cast<const u64*>(job_.a.data) + a_index(column);
     double wraps = 0.5;
-    return weighted_sum(
-        m_, job_.planes + 1,
-        [&](int i) PAPILIO_INLINE {
-          if (i == job_.planes) return u64(i64(wraps));
-          const u64 digit = digits[i * job_.plane_stride];
-          wraps += double(i64(digit)) * job_.reciprocals[i];
-          return digit;
-        },
-        [&](int i) PAPILIO_INLINE { return i == job_.planes ? constants_.wrap : constants_.weights[i]; });
+    kernel::detail::Conditional<sizeof(Number) == 8, kernel::detail::Wide, WideWord> sum{};
+    for (int i = 0; i < job_.planes; ++i) {
+      const u64 digit = digits[i * job_.plane_stride];
+      wraps += double(i64(digit)) * job_.reciprocals[i];
+      add_term(m_, sum, digit, constants_.weights[i]);
+    }
+    add_term(m_, sum, u64(i64(wraps)), constants_.wrap);
+    return total(m_, sum);
   }
 
   PAPILIO_KERNEL Number folded(i64 column) const {

@@ -39,7 +39,8 @@ class FloatField {
       static_for<R>([&](int i) PAPILIO_INLINE { x[i] = number(bits(x[i]), constants_.prime); });
     } else {
       static_for<R>([&](int i) PAPILIO_INLINE {
-        const Lane high = multiply(number(kernel::shift_right<32>(bits(x[i]))), splat<Lane>(constants_.carry));
+        const Lane high =
+            multiply(number(kernel::shift_right<32>(bits(x[i]))), splat<Lane>(constants_.carry));
         x[i] = narrow(high + number(bits(x[i]) & splat<Words>(0xffffffff)));
       });
     }
@@ -48,19 +49,21 @@ class FloatField {
   PAPILIO_KERNEL Value canonical(Value x) const {
     // Above 2^52, a double's low bits count in ones.
     const Lane near = narrow(x);
-    const Lane offset = kernel::blend(near < splat<Lane>(0), splat<Lane>(0x1p52 + constants_.prime), splat<Lane>(0x1p52));
+    const Lane offset =
+        kernel::blend(near < splat<Lane>(0), splat<Lane>(0x1p52 + constants_.prime), splat<Lane>(0x1p52));
     return kernel::detail::bit_cast<Lane>(bits(near + offset) ^ bits(splat<Lane>(0x1p52)));
   }
 
-  /// Within (p + 1) / 2 of zero, for x within 8. The error of the reciprocal moves the quotient by under 1 / p.
+  /// Within (p + 1) / 2 of zero, for x within 8. The error of the reciprocal moves the quotient by under 1 /
+  /// p.
   PAPILIO_KERNEL Value narrow(Value x) const { return less_product(quotient(x), prime(), x); }
 
   PAPILIO_KERNEL Lazy lift(Value x) const { return x; }
   PAPILIO_KERNEL Lazy lead(Lazy x) const { return x; }
   PAPILIO_KERNEL Value reduce(Lazy x) const { return x; }
 
-  /// For x within X <= 4, the quotient is under X p / 2 < 2^51. Rounding `high` and the reciprocal moves it by
-  /// under 2^-52 of that, so the result is within 1 / 2 + X / 8.
+  /// For x within X <= 4, the quotient is under X p / 2 < 2^51. Rounding `high` and the reciprocal moves it
+  /// by under 2^-52 of that, so the result is within 1 / 2 + X / 8.
   PAPILIO_KERNEL Lazy multiply(Value x, Twiddle w) const {
     const Lane high = x * w;
     return less_product(quotient(high), prime(), high) - less_product(x, w, high);

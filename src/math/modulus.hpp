@@ -31,7 +31,9 @@ PAPILIO_KERNEL u64 remainder(const WordModulus& m, u64 high, u64 low) {
 
 PAPILIO_KERNEL u64 residue(const WordModulus& m, u64 x) { return x < m.value ? x : remainder(m, 0, x); }
 
-PAPILIO_KERNEL u64 subtract(const WordModulus& m, u64 a, u64 b) { return a - b + (m.value & (0 - u64{a < b})); }
+PAPILIO_KERNEL u64 subtract(const WordModulus& m, u64 a, u64 b) {
+  return a - b + (m.value & (0 - u64{a < b}));
+}
 PAPILIO_KERNEL u64 add(const WordModulus& m, u64 a, u64 b) {
   const u64 sum = a + b;
   return sum - (m.value & (0 - (u64{sum < a} | u64{sum >= m.value})));

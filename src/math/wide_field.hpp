@@ -35,7 +35,8 @@ struct WideLimbConstants {
 
 inline namespace PAPILIO_TARGET {
 
-/// For machines with carry chains, where a product costs so much more than a sum that every value is canonical.
+/// For machines with carry chains, where a product costs so much more than a sum that every value is
+/// canonical.
 class WideWords {
  public:
   using Constants = WideWordConstants;
@@ -77,9 +78,9 @@ class WideWords {
   const Constants& constants_;
 };
 
-/// For vectors, which have no carries: nine limbs of 29 bits, each in a 64-bit lane. Ranges count multiples of
-/// 2^256. A value is any number below 1, and a twiddle is below 2 p. Their limbs are carried; those of a lazy
-/// value are not, and are signed.
+/// For vectors, which have no carries: nine limbs of 29 bits, each in a 64-bit lane. Ranges count multiples
+/// of 2^256. A value is any number below 1, and a twiddle is below 2 p. Their limbs are carried; those of a
+/// lazy value are not, and are signed.
 template <class Lane>
 class WideLimbs {
  public:
@@ -100,7 +101,8 @@ class WideLimbs {
       constexpr int word = limb_bits * i / 64;
       constexpr int bit = limb_bits * i % 64;
       Lane limb = kernel::shift_right<bit>(words[word]);
-      if constexpr (bit + limb_bits > 64 && word < 3) limb = limb | kernel::shift_left<64 - bit>(words[word + 1]);
+      if constexpr (bit + limb_bits > 64 && word < 3)
+        limb = limb | kernel::shift_left<64 - bit>(words[word + 1]);
       x.limbs[i] = low(limb);
     });
     return x;
@@ -111,7 +113,8 @@ class WideLimbs {
       constexpr int word = limb_bits * i / 64;
       constexpr int bit = limb_bits * i % 64;
       words[word] = words[word] | kernel::shift_left<bit>(x.limbs[i]);
-      if constexpr (bit + limb_bits > 64 && word < 3) words[word + 1] = kernel::shift_right<64 - bit>(x.limbs[i]);
+      if constexpr (bit + limb_bits > 64 && word < 3)
+        words[word + 1] = kernel::shift_right<64 - bit>(x.limbs[i]);
     });
   }
 
@@ -136,7 +139,8 @@ class WideLimbs {
 
   /// The top limb of x gives a quotient by P that falls short by under 2.
   PAPILIO_DETAIL_LONG Value reduce(const Lazy& x) const {
-    const Lane count = kernel::shift_right<44>(times(x.limbs[limb_count - 1], splat<Lane>(constants_.reciprocal)));
+    const Lane count =
+        kernel::shift_right<44>(times(x.limbs[limb_count - 1], splat<Lane>(constants_.reciprocal)));
     Value rest;
     static_for<limb_count>([&](int i) PAPILIO_INLINE {
       rest.limbs[i] = x.limbs[i] + times(count, splat<Lane>(constants_.negated_multiple[i]));

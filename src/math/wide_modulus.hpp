@@ -61,7 +61,8 @@ PAPILIO_DETAIL_LONG void reduce_all(const WideModulus& m, WideWord (&x)[Count]) 
   for (int left = canonical ? -1 : m.shift; left >= 0; --left) {
     static_for<Count>([&](int i) PAPILIO_INLINE { x[i] = subtract_unless_less(x[i], multiple); });
     static_for<8>([&](int i) PAPILIO_INLINE {
-      multiple.parts[i] = kernel::detail::funnel_left(multiple.parts[i], i < 7 ? multiple.parts[(i + 1) % 8] : 0, 31);
+      multiple.parts[i] =
+          kernel::detail::funnel_left(multiple.parts[i], i < 7 ? multiple.parts[(i + 1) % 8] : 0, 31);
     });
   }
 }
@@ -72,8 +73,8 @@ PAPILIO_KERNEL WideWord residue(const WideModulus& m, const WideWord& x) {
   return one[0];
 }
 
-// Each round of Montgomery's product adds a word of x times w, and then the multiple of m that clears the lowest
-// word. The sum stays below 2 m between rounds, so within one it takes one more word.
+// Each round of Montgomery's product adds a word of x times w, and then the multiple of m that clears the
+// lowest word. The sum stays below 2 m between rounds, so within one it takes one more word.
 
 PAPILIO_KERNEL WideWord montgomery_rounds_64(const WideModulus& m, const WideWord& x, const WideWord& w) {
   struct Words {

@@ -36,7 +36,8 @@ PAPILIO_KERNEL kernel::Packet<u64, N / 2> even_products(kernel::Packet<u32, N> a
 }
 
 template <int N>
-PAPILIO_KERNEL kernel::Packet<u32, 2 * N> high_halves(kernel::Packet<u64, N> even, kernel::Packet<u64, N> odd) {
+PAPILIO_KERNEL kernel::Packet<u32, 2 * N> high_halves(kernel::Packet<u64, N> even,
+                                                      kernel::Packet<u64, N> odd) {
   using Words = kernel::Packet<u32, 2 * N>;
   return Words::zip_odds(kernel::detail::bit_cast<Words>(even), kernel::detail::bit_cast<Words>(odd));
 }

@@ -1,5 +1,6 @@
 // The passes of a transform on a GPU.
 #include <algorithm>
+#include <utility>
 
 #include "ntt/passes.hpp"
 
@@ -56,7 +57,9 @@ bool cut_matrix(recipe::Ntt& ntt, const Batch& batch, const Blocks& blocks) {
   cut_passes(network, 0, batch.middle, strided_steps, strided_steps);
   cut_passes(network, batch.middle, network.steps.size(), strided_steps, strided_steps);
   std::vector<Pass>& passes = network.passes;
-  const auto is_short = [&](const Pass& pass) { return network.length_of(pass) < power_of_two(blocks.radix_bits); };
+  const auto is_short = [&](const Pass& pass) {
+    return network.length_of(pass) < power_of_two(blocks.radix_bits);
+  };
   for (std::size_t index = 0; index + 1 < passes.size(); ++index) {
     Pass& next = passes[index + 1];
     if (!is_short(passes[index]) || next.count == 1) continue;
@@ -67,7 +70,8 @@ bool cut_matrix(recipe::Ntt& ntt, const Batch& batch, const Blocks& blocks) {
     next = {next.first + taken, next.count - taken};
     if (next.count == 0) passes.erase(passes.begin() + static_cast<i64>(index) + 1);
   }
-  for (Pass& pass : passes) pass.width = std::min(most_columns, power_of_two(blocks.bits) / network.length_of(pass));
+  for (Pass& pass : passes)
+    pass.width = std::min(most_columns, power_of_two(blocks.bits) / network.length_of(pass));
   if (std::ranges::none_of(passes, is_short)) return true;
   passes.clear();
   return false;
@@ -98,7 +102,9 @@ void arrange_for_blocks(recipe::Ntt& ntt, const Problem& problem, const Batch& b
   blocks.point_bytes = recipe::point_bytes(network.ring);
   blocks.radix_bits = recipe::Machine::thread_bits_for(blocks.point_bytes);
   blocks.most_bits = machine.block_bits(blocks.point_bytes);
-  blocks.bits = std::min((recipe::is_wide(network.ring) ? wide_thread_bits : block_thread_bits) + blocks.radix_bits, blocks.most_bits);
+  blocks.bits =
+      std::min((recipe::is_wide(network.ring) ? wide_thread_bits : block_thread_bits) + blocks.radix_bits,
+               blocks.most_bits);
 
   if (batch.columns > 1 && cut_matrix(ntt, batch, blocks)) {
     ntt.columns = batch.columns;
@@ -107,15 +113,17 @@ void arrange_for_blocks(recipe::Ntt& ntt, const Problem& problem, const Batch& b
   }
   chain(ntt, blocks, machine);
   // A larger block fills more of a line. A chain's two passes must keep to one size.
+  bool follows_chain = false;
   for (Pass& pass : network.passes) {
-    const i64 points = 2 * pass.width * network.length_of(pass);
-    if (!pass.chained && pass.width * blocks.point_bytes < line_bytes && 2 * pass.width <= network.stride_of(pass) &&
-        points <= power_of_two(blocks.most_bits) && (ntt.columns == 1 || 2 * pass.width <= most_columns)) {
+    const i64 widest =
+        std::min({ntt.columns > 1 ? most_columns : network.stride_of(pass), line_bytes / blocks.point_bytes,
+                  power_of_two(blocks.most_bits) / network.length_of(pass)});
+    if (!std::exchange(follows_chain, pass.chained) && !pass.chained && 2 * pass.width <= widest)
       pass.width *= 2;
-    }
   }
   // A pass that reverses reads or writes the tiles of other blocks, so it cannot work in place.
-  ntt.uses_copy = network.passes.size() > 1 && (ntt.reverses_output || (ntt.reverses_input && !problem.extends));
+  ntt.uses_copy =
+      network.passes.size() > 1 && (ntt.reverses_output || (ntt.reverses_input && !problem.extends));
 }
 
 }  // namespace papilio::ntt_planner

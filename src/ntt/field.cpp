@@ -42,7 +42,8 @@ PrimeData prime_data(const Modular& modular, u64 shift, u64 root, bool takes_lea
 
 PrimeData checked_prime(const Uint256& prime) {
   if (bit_width(prime) > most_wide_bits) {
-    fail(ErrorCode::invalid_value, "the modulus ", prime, " has 256 bits, but a field's prime must be under 2^255");
+    fail(ErrorCode::invalid_value, "the modulus ", prime,
+         " has 256 bits, but a field's prime must be under 2^255");
   }
   if (!ntt_planner::is_prime(prime)) {
     fail(ErrorCode::invalid_value, "the modulus ", prime,
@@ -92,9 +93,11 @@ void check_root(const PrimeData& prime, const Uint256& root, i64 order, bool neg
   for (; power != 1 && bits < prime.root_bits; ++bits) power = prime.modular.multiply(power, power);
   if (power == 1 && bits == log2_down(order)) return;
   fail(ErrorCode::invalid_value, "root ", root, " has ",
-       power == 1 ? concat("order ", Uint256(1) << bits) : power == 0 ? "no order" : "an order that is not a power of two", " modulo ",
-       prime.modular.modulus(), ", but must have order ", order, negacyclic ? ", twice the length" : "", "; ",
-       prime.root_of(order), " would do");
+       power == 1   ? concat("order ", Uint256(1) << bits)
+       : power == 0 ? "no order"
+                    : "an order that is not a power of two",
+       " modulo ", prime.modular.modulus(), ", but must have order ", order,
+       negacyclic ? ", twice the length" : "", "; ", prime.root_of(order), " would do");
 }
 
 }  // namespace
@@ -120,8 +123,10 @@ void FieldData::check_order(std::size_t index, i64 order, std::string_view what)
   const PrimeData& prime = primes[index];
   if (order > 0 && is_power_of_two(order) && prime.has_root(order)) return;
   const bool is_near = order > 0 && log2_up(order) < 62 && prime.has_root(order);
-  fail(ErrorCode::invalid_value, what, "; ", title(index), " needs a power of two from 1 to 2^", prime.root_bits,
-       is_near ? concat(", such as ", power_of_two(log2_down(order)), " or ", power_of_two(log2_up(order))) : "");
+  fail(ErrorCode::invalid_value, what, "; ", title(index), " needs a power of two from 1 to 2^",
+       prime.root_bits,
+       is_near ? concat(", such as ", power_of_two(log2_down(order)), " or ", power_of_two(log2_up(order)))
+               : "");
 }
 
 FieldPointer field_named(std::string_view name) {
@@ -187,7 +192,8 @@ std::vector<recipe::Prime> transform_primes(const FieldData& field, i64 length, 
     if (!roots.shift.empty()) {
       const Uint256 shift = chosen(field, index, "shift", roots.shift);
       made.shift = prime.modular.reduce(shift);
-      if (made.shift == 0) fail(ErrorCode::invalid_value, "shift is ", shift, ", but must not be zero modulo ", made.modulus);
+      if (made.shift == 0)
+        fail(ErrorCode::invalid_value, "shift is ", shift, ", but must not be zero modulo ", made.modulus);
     }
     if (roots.negacyclic) {  // shift root^(2 k + 1) is (shift root) (root^2)^k.
       made.shift = prime.modular.multiply(made.shift, made.root);

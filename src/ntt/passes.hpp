@@ -19,8 +19,8 @@ void arrange_for_vectors(recipe::Ntt& ntt, const Problem& problem, const Batch& 
 void arrange_for_blocks(recipe::Ntt& ntt, const Problem& problem, const Batch& batch,
                         const recipe::Machine& machine);
 
-/// Appends passes for steps [begin, end). The last takes `last_steps`, and the others `outer_steps` each, from
-/// the end.
+/// Appends passes for steps [begin, end). The last takes `last_steps`, and the others `outer_steps` each,
+/// from the end.
 void cut_passes(recipe::Network& network, std::size_t begin, std::size_t end, std::size_t last_steps,
                 std::size_t outer_steps);
 

@@ -64,7 +64,8 @@ std::vector<recipe::Prime> directed_primes(const Problem& problem) {
 
 recipe::Ntt plan(const Problem& problem, const Machine& machine) {
   const i64 n = problem.layout.shape()[problem.axis];
-  recipe::Ntt ntt{.network = {.ring = ring_for(problem.primes, problem.result_bytes, machine), .primes = directed_primes(problem)},
+  recipe::Ntt ntt{.network = {.ring = ring_for(problem.primes, problem.result_bytes, machine),
+                              .primes = directed_primes(problem)},
                   .input_type = problem.layout.type(),
                   .copies = problem.copies};
   recipe::Network& network = ntt.network;
@@ -72,7 +73,8 @@ recipe::Ntt plan(const Problem& problem, const Machine& machine) {
   // A shift belongs to the coefficients, which are a split's input and a merge's output. With none, either
   // serves, and the input's order picks. Only an extension is sure that its first pass can reverse.
   const bool shifts = std::ranges::any_of(network.primes, [](const auto& prime) { return prime.shift != 1; });
-  ntt.merges = shifts || problem.extends || problem.copies > 1 ? problem.inverse : problem.in_order == Order::bitrev;
+  ntt.merges =
+      shifts || problem.extends || problem.copies > 1 ? problem.inverse : problem.in_order == Order::bitrev;
   ntt.reverses_input = n > 2 && (problem.in_order == Order::bitrev) != ntt.merges;
   ntt.reverses_output = n * problem.copies > 2 && (problem.out_order == Order::bitrev) == ntt.merges;
 
@@ -82,7 +84,8 @@ recipe::Ntt plan(const Problem& problem, const Machine& machine) {
   const int outer_bits = problem.method == NttMethod::six_step ? log2_down(n) / 2 : 0;
   std::vector<int> radices = recipe::binary_radices(outer_bits, radix_bits);
   batch.middle = radices.size();
-  for (const int radix : recipe::binary_radices(log2_down(n) - outer_bits, radix_bits)) radices.push_back(radix);
+  for (const int radix : recipe::binary_radices(log2_down(n) - outer_bits, radix_bits))
+    radices.push_back(radix);
   network.add_axis(radices, false, problem.copies);
   if (shifts) network.steps.front().twiddled = math::Twiddled::rest;
   // The second step multiplies all inputs but one already, and its table is short.

@@ -11,8 +11,8 @@ namespace papilio::ntt_planner {
 
 /// One direction, already checked. Orders are those of its own input and output.
 struct Problem {
-  /// Those of the forward transform, whose length is `copies` times the input's. The inverse is also multiplied
-  /// by their scales.
+  /// Those of the forward transform, whose length is `copies` times the input's. The inverse is also
+  /// multiplied by their scales.
   std::vector<recipe::Prime> primes;
   /// Whether they are one for each index of axis 0.
   bool is_list = false;
@@ -31,7 +31,8 @@ struct Problem {
   bool extends = false;
 };
 
-recipe::Ring ring_for(std::span<const recipe::Prime> primes, i64 element_bytes, const recipe::Machine& machine);
+recipe::Ring ring_for(std::span<const recipe::Prime> primes, i64 element_bytes,
+                      const recipe::Machine& machine);
 
 /// The numbers with which a direction evaluates, and scales.
 std::vector<recipe::Prime> directed_primes(const Problem& problem);

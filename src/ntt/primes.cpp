@@ -136,7 +136,8 @@ u64 least_generator(u64 prime) {
   add_prime_factors(prime - 1, factors);
   const Modular field(prime);
   u64 candidate = 1;
-  while (std::ranges::any_of(factors, [&](u64 factor) { return field.power(candidate, (prime - 1) / factor) == 1; }))
+  while (std::ranges::any_of(factors,
+                             [&](u64 factor) { return field.power(candidate, (prime - 1) / factor) == 1; }))
     ++candidate;
   return candidate;
 }

@@ -16,7 +16,8 @@ constexpr int plane_root_bits = 36;
 /// The largest such primes under 2^bits. Their product falls short of 2^(bits count) by under a bit.
 detail::FieldPointer plane_primes(int bits) {
   std::vector<u64> primes;
-  for (u64 multiple = power_of_two(bits - plane_root_bits) - 1; primes.size() < math::most_planes; --multiple) {
+  for (u64 multiple = power_of_two(bits - plane_root_bits) - 1; primes.size() < math::most_planes;
+       --multiple) {
     if (is_prime((multiple << plane_root_bits) + 1)) primes.push_back((multiple << plane_root_bits) + 1);
   }
   return detail::field_of_list(primes);
@@ -37,18 +38,20 @@ recipe::Prime prime_for(const detail::PrimeData& prime, i64 length, bool negacyc
 Product plan_product(const detail::FieldData* field, int input_bits, i64 a_length, i64 b_length, Wrap wrap,
                      const recipe::Machine& machine) {
   if (log2_up(std::max(a_length, b_length)) >= plane_root_bits) {
-    fail(ErrorCode::invalid_value, "the lengths are ", a_length, " and ", b_length, ", but must be at most 2^",
-         plane_root_bits - 1);
+    fail(ErrorCode::invalid_value, "the lengths are ", a_length, " and ", b_length,
+         ", but must be at most 2^", plane_root_bits - 1);
   }
   Product product{};
   product.wraps = wrap != Wrap::none && a_length > 1 && is_power_of_two(a_length);
   product.length = product.wraps ? a_length : power_of_two(std::max(1, log2_up(a_length + b_length - 1)));
   const bool negacyclic = product.wraps && wrap == Wrap::negacyclic;
-  product.in_planes = field == nullptr || std::ranges::any_of(field->primes, [&](const detail::PrimeData& prime) {
-                        return !prime.has_root(product.length * (negacyclic ? 2 : 1));
-                      });
+  product.in_planes =
+      field == nullptr || std::ranges::any_of(field->primes, [&](const detail::PrimeData& prime) {
+        return !prime.has_root(product.length * (negacyclic ? 2 : 1));
+      });
   if (!product.in_planes) {
-    for (const detail::PrimeData& prime : field->primes) product.primes.push_back(prime_for(prime, product.length, negacyclic));
+    for (const detail::PrimeData& prime : field->primes)
+      product.primes.push_back(prime_for(prime, product.length, negacyclic));
     return product;
   }
 
@@ -59,7 +62,8 @@ Product plan_product(const detail::FieldData* field, int input_bits, i64 a_lengt
   for (const detail::PrimeData& prime : primes) {
     recipe::Prime& made = product.primes.emplace_back(prime_for(prime, product.length, negacyclic));
     for (const detail::PrimeData& other : primes) {
-      if (&other != &prime) made.scale = prime.modular.multiply(made.scale, prime.modular.reduce(other.modular.modulus()));
+      if (&other != &prime)
+        made.scale = prime.modular.multiply(made.scale, prime.modular.reduce(other.modular.modulus()));
     }
     made.scale = prime.modular.inverse(made.scale);
   }

@@ -33,9 +33,11 @@ void arrange_for_vectors(recipe::Ntt& ntt, const Problem& problem, const Batch& 
   const bool has_leaves = inner_length >= leaf_points * lanes;
   const i64 lines = batch.columns > 1 ? batch.columns : ntt.batch / std::ssize(network.primes);
   ntt.columns = batch.columns;
-  const bool in_strips = batch.columns * point_bytes > most_row_bytes || (!has_leaves && ntt.columns % lanes != 0);
+  const bool in_strips =
+      batch.columns * point_bytes > most_row_bytes || (!has_leaves && ntt.columns % lanes != 0);
   if (in_strips)
-    ntt.columns = std::min(round_up(lines, lanes), std::max({least_strip_bytes / point_bytes, lanes, gathered / n}));
+    ntt.columns =
+        std::min(round_up(lines, lanes), std::max({least_strip_bytes / point_bytes, lanes, gathered / n}));
 
   // An end that reverses takes enough tiles to fill cache lines.
   const bool flips = ntt.merges ? ntt.reverses_input : ntt.reverses_output && problem.extends;
@@ -54,7 +56,8 @@ void arrange_for_vectors(recipe::Ntt& ntt, const Problem& problem, const Batch& 
 
   const i64 least_width = ntt.columns % lanes == 0 ? 1 : 2 * lanes;
   for (recipe::Pass& pass : network.passes) {
-    const i64 fit = power_of_two(log2_down(std::max<i64>(1, gathered / network.length_of(pass) / ntt.columns)));
+    const i64 fit =
+        power_of_two(log2_down(std::max<i64>(1, gathered / network.length_of(pass) / ntt.columns)));
     pass.width = std::min(network.stride_of(pass), std::max(least_width, fit));
   }
   recipe::Pass& inner = network.passes.back();

@@ -44,8 +44,8 @@ struct Run {
   Progress progress{};
 };
 
-/// Transforms along `points`, one for each index of `items` and of `groups`: at most the recipe's batch. With a
-/// list of primes, each group has its own. Strides count elements, wide ones too.
+/// Transforms along `points`, one for each index of `items` and of `groups`: at most the recipe's batch. With
+/// a list of primes, each group has its own. Strides count elements, wide ones too.
 struct Lines {
   const void* in;
   void* out;
@@ -69,8 +69,8 @@ using ConvolutionProgram = Program<math::Convolution>;
 class CellProgram {
  public:
   virtual ~CellProgram() = default;
-  /// Fills in the job's constants. Returns false if it was to invert a zero; only a job that may do so waits for
-  /// a GPU, and takes memory there.
+  /// Fills in the job's constants. Returns false if it was to invert a zero; only a job that may do so waits
+  /// for a GPU, and takes memory there.
   [[nodiscard]] virtual bool run(math::CellJob job, const Run& run) const = 0;
 };
 

@@ -60,8 +60,8 @@ math::WordConstants<Word> word_constants(const Modular& field, std::span<const U
 
 math::FloatConstants float_constants(const Modular& field, std::span<const Uint256, 8> roots) {
   const auto prime = static_cast<double>(field.modulus().words[0]);
-  math::FloatConstants made{field.word(), prime, 1 / prime, excess_bits(field),
-                            nearest_to_zero(field, field.power_of_two(32)), {}};
+  math::FloatConstants made{
+      field.word(), prime, 1 / prime, excess_bits(field), nearest_to_zero(field, field.power_of_two(32)), {}};
   for (int k = 0; k < 8; ++k) made.roots[k] = nearest_to_zero(field, roots[k]);
   return made;
 }
@@ -142,14 +142,16 @@ TwiddleTable add_field_twiddles(const Network& network, const Prime& prime, std:
       Uint256 value = scale;
       for (int i = 0; i < step.radix; ++i, at += lanes * entry_bytes, value = field.multiply(value, first)) {
         const double number = network.ring == Ring::float50 ? nearest_to_zero(field, value) : 0;
-        std::memcpy(at, network.ring == Ring::float50 ? static_cast<const void*>(&number) : &value, entry_bytes);
+        std::memcpy(at, network.ring == Ring::float50 ? static_cast<const void*>(&number) : &value,
+                    entry_bytes);
       }
     }
     return static_cast<std::size_t>(offset);
   };
 
   TwiddleTable table;
-  while (table.low_blocks < step.blocks && format.is_short(table.low_blocks, step.blocks)) table.low_blocks *= 2;
+  while (table.low_blocks < step.blocks && format.is_short(table.low_blocks, step.blocks))
+    table.low_blocks *= 2;
   const i64 high_blocks = step.blocks / table.low_blocks;
   const Uint256 root = field.power(prime.root, step.stride);
   const Uint256 scale = step.twiddled == math::Twiddled::all ? field.multiply(prime.scale, one) : one;

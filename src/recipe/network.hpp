@@ -12,7 +12,17 @@
 namespace papilio::recipe {
 
 /// The number in a name is the most bits of a prime. GPUs have the rings up to `wide_words`.
-enum class Ring { complex64, complex128, goldilocks, word31, word60, word62, wide_words, wide_limbs, float50 };
+enum class Ring {
+  complex64,
+  complex128,
+  goldilocks,
+  word31,
+  word60,
+  word62,
+  wide_words,
+  wide_limbs,
+  float50
+};
 
 constexpr bool is_wide(Ring ring) { return ring == Ring::wide_words || ring == Ring::wide_limbs; }
 

@@ -21,8 +21,8 @@ struct Ntt {
   /// The input is bit-reversed first, and the result afterwards.
   bool reverses_input = false;
   bool reverses_output = false;
-  /// An input that is shorter than the result stands for one padded with zeros. Splitting that would only copy
-  /// it, so the network starts with this many blocks, which all read the input.
+  /// An input that is shorter than the result stands for one padded with zeros. Splitting that would only
+  /// copy it, so the network starts with this many blocks, which all read the input.
   i64 copies = 1;
   /// The passes before the last work on a dense copy in the workspace.
   bool uses_copy = false;

@@ -66,8 +66,8 @@ std::vector<i64> reversed_numbers(std::span<const int> digits, i64 unit) {
 // With L blocks and radix R, block j has w = r^reverse(j), for r of order L R. On a folded axis it has
 // w = r^(4 reverse(j) - 1), for r of order 4 L R.
 template <class Real>
-TwiddleTable add_tables(const Network& network, std::size_t index,
-                        const TwiddleFormat& format, std::vector<std::byte>& bytes) {
+TwiddleTable add_tables(const Network& network, std::size_t index, const TwiddleFormat& format,
+                        std::vector<std::byte>& bytes) {
   const Step& step = network.steps[index];
   const i64 unit = step.folded ? 4 : 1;
   const i64 order = unit * step.blocks * step.radix;
@@ -76,8 +76,7 @@ TwiddleTable add_tables(const Network& network, std::size_t index,
   const auto append = [&](const std::vector<i64>& exponents, i64 lanes, bool is_low) {
     const i64 offset = round_up(std::ssize(bytes), 128);
     constexpr i64 word_bytes = sizeof(Real);
-    bytes.resize(offset +
-                 round_up(std::ssize(exponents), lanes) * step.radix * 2 * word_bytes);
+    bytes.resize(offset + round_up(std::ssize(exponents), lanes) * step.radix * 2 * word_bytes);
     for (i64 j = 0; j < std::ssize(exponents); ++j) {
       const i64 first = is_low && step.folded ? (exponents[j] + order - 1) % order : exponents[j];
       const i64 lane = j % lanes;
@@ -99,7 +98,8 @@ TwiddleTable add_tables(const Network& network, std::size_t index,
   const std::vector<int> digits = digits_of(network, index);
   TwiddleTable table;
   std::size_t low_digits = 0;
-  while (low_digits < digits.size() && format.is_short(table.low_blocks, step.blocks)) table.low_blocks *= digits[low_digits++];
+  while (low_digits < digits.size() && format.is_short(table.low_blocks, step.blocks))
+    table.low_blocks *= digits[low_digits++];
   const i64 high_blocks = step.blocks / table.low_blocks;
   table.low =
       append(reversed_numbers(std::span(digits).first(low_digits), unit * high_blocks), format.lanes, true);
@@ -112,7 +112,8 @@ TwiddleTable add_tables(const Network& network, std::size_t index,
 
 TwiddleTable add_twiddles(const Network& network, std::size_t index, const TwiddleFormat& format,
                           std::vector<std::byte>& bytes) {
-  return (network.ring == Ring::complex64 ? add_tables<float> : add_tables<double>)(network, index, format, bytes);
+  return (network.ring == Ring::complex64 ? add_tables<float> : add_tables<double>)(network, index, format,
+                                                                                    bytes);
 }
 
 }  // namespace papilio::recipe

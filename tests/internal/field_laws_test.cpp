@@ -32,8 +32,8 @@ struct Range {
   Number end;
 };
 
-// A trait names a ring and its primes; says what its values and its narrow values range over; and converts one
-// lane of a value to a number, or to the word that `admit` takes and `canonical` gives.
+// A trait names a ring and its primes; says what its values and its narrow values range over; and converts
+// one lane of a value to a number, or to the word that `admit` takes and `canonical` gives.
 
 template <class Lane>
 struct Integers {
@@ -44,7 +44,9 @@ struct Integers {
     for (int lane = 0; lane < lanes; ++lane) words[lane] = numbers[lane].get_ui();
     return std::bit_cast<Lane>(words);
   }
-  static Number number(Lane x, int lane) { return std::bit_cast<std::array<math::WordOf<Lane>, lanes>>(x)[lane]; }
+  static Number number(Lane x, int lane) {
+    return std::bit_cast<std::array<math::WordOf<Lane>, lanes>>(x)[lane];
+  }
   static Lane pack_words(const std::array<Number, lanes>& numbers) { return pack(numbers); }
   static Number word(Lane x, int lane) { return number(x, lane); }
 };
@@ -61,9 +63,13 @@ struct Goldilocks : Integers<typename FieldRing::Value> {
 template <class Lane, int Room>
 struct Words : Integers<Lane> {
   using Ring = math::WordField<Lane, Room>;
-  static constexpr auto kind = Room == 2 ? recipe::Ring::word31 : Room == 4 ? recipe::Ring::word62 : recipe::Ring::word60;
+  static constexpr auto kind = Room == 2   ? recipe::Ring::word31
+                               : Room == 4 ? recipe::Ring::word62
+                                           : recipe::Ring::word60;
   /// The first is the largest that has a root of order 16.
-  static constexpr std::array primes{Room == 2 ? "2147483489" : Room == 4 ? "4611686018427387761" : "1152921504606846577",
+  static constexpr std::array primes{Room == 2   ? "2147483489"
+                                     : Room == 4 ? "4611686018427387761"
+                                                 : "1152921504606846577",
                                      "17", "1073741857", "babybear"};
   static Range values(const Number& p) { return {0, Room * p}; }
   static Range narrow(const Number& p) { return {0, Ring::product_bound * p}; }
@@ -100,7 +106,9 @@ struct WideWords {
   static constexpr int word_bits = 256;
   static Range values(const Number& p) { return {0, p}; }
   static Range narrow(const Number& p) { return values(p); }
-  static math::WideWord pack(const std::array<Number, 1>& numbers) { return recipe::to_wide(words_of(numbers[0])); }
+  static math::WideWord pack(const std::array<Number, 1>& numbers) {
+    return recipe::to_wide(words_of(numbers[0]));
+  }
   static Number number(const math::WideWord& x, int /*lane*/) {
     return number_of(Uint256(std::bit_cast<std::array<u64, 4>>(x)));
   }
@@ -119,7 +127,8 @@ struct WideLimbs {
   static Range narrow(const Number& p) { return values(p); }
   static Ring::Value pack(const std::array<Number, lanes>& numbers) {
     Lane words[4];
-    for (int i = 0; i < 4; ++i) words[i] = Lane::generate([&](int lane) { return words_of(numbers[lane]).words[i]; });
+    for (int i = 0; i < 4; ++i)
+      words[i] = Lane::generate([&](int lane) { return words_of(numbers[lane]).words[i]; });
     return Ring::unpack(words);
   }
   static Number number(const Ring::Value& x, int lane) {
@@ -147,8 +156,8 @@ class FieldLaws : public testing::Test {
       p = number_of(prime.modular.modulus());
       root = Trait::kind == recipe::Ring::goldilocks ? two_to(12) : number_of(prime.root_of(16));
       typename Ring::Constants constants;
-      const auto bytes =
-          recipe::field_constants({.ring = Trait::kind, .points = 16}, {prime.modular.modulus(), words_of(root)});
+      const auto bytes = recipe::field_constants({.ring = Trait::kind, .points = 16},
+                                                 {prime.modular.modulus(), words_of(root)});
       ASSERT_EQ(bytes.size(), sizeof(constants));
       std::memcpy(static_cast<void*>(&constants), bytes.data(), bytes.size());
       body(Ring(constants));
@@ -203,17 +212,22 @@ class FieldLaws : public testing::Test {
     const auto twiddle = [&](int i) { return ring.twiddle_of(admitted(ring, w[i])); };
     const auto load = [&](int i) { return Trait::pack(x[i]); };
     const auto store = [&](int i, const Value& value) { out[i] = value; };
-    merges ? math::merge<R>(ring, twiddled, twiddle, load, store) : math::split<R>(ring, twiddled, twiddle, load, store);
+    merges ? math::merge<R>(ring, twiddled, twiddle, load, store)
+           : math::split<R>(ring, twiddled, twiddle, load, store);
 
     for (int lane = 0; lane < Trait::lanes; ++lane) {
-      const auto factor = [&](bool used, int i) { return used && math::is_twiddled(twiddled, i) ? w[i][lane] : Number(1); };
+      const auto factor = [&](bool used, int i) {
+        return used && math::is_twiddled(twiddled, i) ? w[i][lane] : Number(1);
+      };
       for (int k = 0; k < R; ++k) {
         Number point;
         mpz_powm_ui(point.get_mpz_t(), root.get_mpz_t(), 16 / R * k, p.get_mpz_t());
         Number sum = 0;
         for (int i = R - 1; i >= 0; --i) sum = (sum * point + x[i][lane] * factor(!merges, i)) % p;
-        ASSERT_TRUE(Trait::word(ring.canonical(out[k]), lane) == residue(sum * factor(merges, k), p)) << "radix " << R;
-        ASSERT_TRUE(is_within(out[k], lane, merges && twiddled != Twiddled::none ? Trait::narrow(p) : Trait::values(p)));
+        ASSERT_TRUE(Trait::word(ring.canonical(out[k]), lane) == residue(sum * factor(merges, k), p))
+            << "radix " << R;
+        ASSERT_TRUE(is_within(out[k], lane,
+                              merges && twiddled != Twiddled::none ? Trait::narrow(p) : Trait::values(p)));
       }
     }
   }
@@ -223,9 +237,10 @@ class FieldLaws : public testing::Test {
   Random random{1};
 };
 
-using Traits = testing::Types<Goldilocks<math::GoldilocksWords>, Goldilocks<math::GoldilocksLimbs<Packet<u64, 2>>>,
-                              Words<u32, 2>, Words<u64, 4>, Words<u64, 16>, Words<Packet<u32, 4>, 2>,
-                              Words<Packet<u64, 2>, 16>, Floats, WideWords, WideLimbs>;
+using Traits =
+    testing::Types<Goldilocks<math::GoldilocksWords>, Goldilocks<math::GoldilocksLimbs<Packet<u64, 2>>>,
+                   Words<u32, 2>, Words<u64, 4>, Words<u64, 16>, Words<Packet<u32, 4>, 2>,
+                   Words<Packet<u64, 2>, 16>, Floats, WideWords, WideLimbs>;
 TYPED_TEST_SUITE(FieldLaws, Traits);
 
 TYPED_TEST(FieldLaws, WordsAndProductsKeepTheirResidues) {
@@ -241,11 +256,13 @@ TYPED_TEST(FieldLaws, WordsAndProductsKeepTheirResidues) {
       for (int lane = 0; lane < TypeParam::lanes; ++lane) {
         ASSERT_TRUE(this->residue(TypeParam::number(x, lane) - a[lane], p) == 0);
         ASSERT_TRUE(this->is_within(x, lane, TypeParam::narrow(p)));
-        ASSERT_TRUE(TypeParam::word(ring.canonical(product), lane) == this->residue(a[lane] * b[lane] * c[lane], p));
+        ASSERT_TRUE(TypeParam::word(ring.canonical(product), lane) ==
+                    this->residue(a[lane] * b[lane] * c[lane], p));
         ASSERT_TRUE(this->is_within(product, lane, TypeParam::narrow(p)));
         if constexpr (requires { ring.factor_of(w); }) {
           const auto fast = ring.product(TypeParam::pack(c), ring.factor_of(w));
-          ASSERT_TRUE(b[lane] % p == 0 || TypeParam::word(ring.canonical(fast), lane) == b[lane] * c[lane] % p);
+          ASSERT_TRUE(b[lane] % p == 0 ||
+                      TypeParam::word(ring.canonical(fast), lane) == b[lane] * c[lane] % p);
           ASSERT_TRUE(b[lane] % p == 0 || this->is_within(fast, lane, TypeParam::narrow(p)));
         }
       }
@@ -257,7 +274,8 @@ TYPED_TEST(FieldLaws, ButterfliesAreTransformsOfTheirRadix) {
   this->for_each_prime([&](const auto& ring) {
     for (int round = 0; round < 240 && !this->HasFatalFailure(); ++round) {
       math::static_for<5, 1>([&](auto bits) {
-        this->template check_butterflies<1 << bits>(ring, round % 2 != 0, static_cast<Twiddled>(round % 3), round % 4 < 2);
+        this->template check_butterflies<1 << bits>(ring, round % 2 != 0, static_cast<Twiddled>(round % 3),
+                                                    round % 4 < 2);
       });
     }
   });

@@ -16,7 +16,9 @@ namespace {
 using enum Type;
 
 /// It does not own the driver.
-Device device_of(RecordingDriver& driver) { return detail::Access::device({std::shared_ptr<void>(), &driver}); }
+Device device_of(RecordingDriver& driver) {
+  return detail::Access::device({std::shared_ptr<void>(), &driver});
+}
 
 void plan_ntt(RecordingDriver& driver, const Layout& layout, Order in, Order out, NttOptions options = {}) {
   options.in_order = in;
@@ -78,9 +80,11 @@ TEST(Kernels, ANewBatchOrStrideCompilesNothing) {
 TEST(Kernels, ANewPrimeRootOrShiftCompilesNothing) {
   RecordingDriver driver(hopper);
   const Layout layout(uint64, {1 << 13});
-  plan_ntt(driver, layout, Order::natural, Order::bitrev, {.field = Field::of(1152921504606584833), .shift = {5}});
+  plan_ntt(driver, layout, Order::natural, Order::bitrev,
+           {.field = Field::of(1152921504606584833), .shift = {5}});
   const std::size_t compiled = driver.kernels.size();
-  plan_ntt(driver, layout, Order::natural, Order::bitrev, {.field = Field::of(1152921504606830593), .shift = {3}});
+  plan_ntt(driver, layout, Order::natural, Order::bitrev,
+           {.field = Field::of(1152921504606830593), .shift = {3}});
   plan_ntt(driver, {uint64, {1 << 13}}, Order::natural, Order::bitrev,
            {.field = Field::of(1152921504606584833), .negacyclic = true});
   EXPECT_EQ(driver.kernels.size(), compiled);

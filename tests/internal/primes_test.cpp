@@ -25,8 +25,9 @@ TEST(Primes, AreThoseOfGmp) {
 
 // Each passes Miller and Rabin's test to the base 2, and has no small factor. The first two are squares.
 TEST(Primes, LeaveOutStrongPseudoprimes) {
-  for (const char* const text : {"1194649", "12327121", "1373653", "25326001", "2152302898747", "341550071728321",
-                                 "3825123056546413051", "318665857834031151167461", "3317044064679887385961981"}) {
+  for (const char* const text :
+       {"1194649", "12327121", "1373653", "25326001", "2152302898747", "341550071728321",
+        "3825123056546413051", "318665857834031151167461", "3317044064679887385961981"}) {
     EXPECT_FALSE(is_prime(Uint256::parse(text))) << text;
   }
 }
@@ -55,7 +56,9 @@ TEST(Primes, HaveGeneratorsWhereTheOrderHasLargeOrRepeatedFactors) {
         if (first * second > (u64{1} << 62) / small || !is_prime(second) || !is_prime(p)) continue;
         const recipe::Modular field(p);
         u64 least = 1;
-        const auto generates = [&](u64 factor) { return (p - 1) % factor != 0 || field.power(least, (p - 1) / factor) != 1; };
+        const auto generates = [&](u64 factor) {
+          return (p - 1) % factor != 0 || field.power(least, (p - 1) / factor) != 1;
+        };
         while (!generates(2) || !generates(3) || !generates(first) || !generates(second)) ++least;
         ASSERT_EQ(ntt_planner::least_generator(p), least) << p;
         ++found;

@@ -170,7 +170,8 @@ struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Packet {
   }
   template <int Half>
   PAPILIO_KERNEL static Packet zip(Packet even, Packet odd) {
-    return generate([&](int i) PAPILIO_INLINE { return (i % 2 == 0 ? even : odd).lanes[(Half * N + i) / 2]; });
+    return generate([&](int i)
+                        PAPILIO_INLINE { return (i % 2 == 0 ? even : odd).lanes[(Half * N + i) / 2]; });
   }
   PAPILIO_KERNEL static Packet evens(Packet low, Packet high) {
     return generate([&](int i) PAPILIO_INLINE { return (2 * i < N ? low : high).lanes[2 * i % N]; });

@@ -66,10 +66,13 @@ PAPILIO_KERNEL Triple multiply_add_carry(u32 a, u32 b, u64 c) {
 
 PAPILIO_KERNEL u32 multiply_high(u32 a, u32 b) { return __umulhi(a, b); }
 
-/// The high word of a b + c. Left to itself, NVRTC takes a time that is exponential in the length of a chain of these.
+/// The high word of a b + c. Left to itself, NVRTC takes a time that is exponential in the length of a chain
+/// of these.
 PAPILIO_KERNEL u32 multiply_add_high(u32 a, u32 b, u64 c) {
   u32 high;
-  asm("mad.lo.cc.u32 %0, %1, %2, %3; madc.hi.u32 %0, %1, %2, %4;" : "=&r"(high) : "r"(a), "r"(b), "r"(u32(c)), "r"(u32(c >> 32)));
+  asm("mad.lo.cc.u32 %0, %1, %2, %3; madc.hi.u32 %0, %1, %2, %4;"
+      : "=&r"(high)
+      : "r"(a), "r"(b), "r"(u32(c)), "r"(u32(c >> 32)));
   return high;
 }
 
@@ -78,7 +81,7 @@ PAPILIO_KERNEL u32 multiply_add_high(u32 a, u32 b, u64 c) {
 #define PAPILIO_DETAIL_ROW(mode, x) \
   mode(x[0]), mode(x[1]), mode(x[2]), mode(x[3]), mode(x[4]), mode(x[5]), mode(x[6]), mode(x[7])
 // Ends a chain that its first instruction began. The assembler makes one wide multiply-add of each pair.
-#define PAPILIO_DETAIL_PRODUCTS                                            \
+#define PAPILIO_DETAIL_PRODUCTS                                       \
   "madc.hi.cc.u32 %1, %10, %14, %1; madc.lo.cc.u32 %2, %11, %14, %2;" \
   "madc.hi.cc.u32 %3, %11, %14, %3; madc.lo.cc.u32 %4, %12, %14, %4;" \
   "madc.hi.cc.u32 %5, %12, %14, %5; madc.lo.cc.u32 %6, %13, %14, %6;" \

@@ -36,7 +36,7 @@ recipe::Machine machine_of(const std::vector<Routines>& sets) {
   static const i64 cache_bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
   recipe::Machine machine{.vector_bytes = sets.back().vector_bytes,
                           .has_fft_vectors = sets.back().fft64.native.lanes > 0,
- .has_fma = sets.back().float50.lanes > 0};
+                          .has_fma = sets.back().float50.lanes > 0};
   if (near_bytes > 0) machine.near_bytes = near_bytes;
   if (cache_bytes > 0) machine.cache_bytes = std::min(cache_bytes, huge_page_bytes);
   return machine;

@@ -31,7 +31,8 @@ class CellProgram final : public recipe::CellProgram {
  public:
   CellProgram(const Processor& processor, const recipe::Cellwise& cells)
       : team_(processor.team), cells_(cells), routines_(processor.field_routines(cells.field.ring)) {
-    for (const recipe::Prime& prime : cells.field.primes) rings_.push_back(recipe::field_constants(cells.field, prime));
+    for (const recipe::Prime& prime : cells.field.primes)
+      rings_.push_back(recipe::field_constants(cells.field, prime));
   }
 
   [[nodiscard]] bool run(CellJob job, const recipe::Run& run) const override {
@@ -44,26 +45,30 @@ class CellProgram final : public recipe::CellProgram {
     const i64 runs = divide_up(columns, length);
     const bool in_packets = fits_packets(job);
     std::atomic<bool> possible = true;
-    team_.for_each({rows * runs, cell_time * static_cast<double>(length)}, run.progress, [&](i64 task, int /*worker*/) {
-      CellRun cells{task / runs, task % runs * length, std::min(columns, (task % runs + 1) * length), 1};
-      if (in_packets) run_packets(job, cells);
-      if (cells.first == cells.end) return;
-      if (!(cells_.wide ? math::run_cells<math::WideModulus>(job, cells) : math::run_cells<math::WordModulus>(job, cells)))
-        possible = false;
-    });
+    team_.for_each(
+        {rows * runs, cell_time * static_cast<double>(length)}, run.progress, [&](i64 task, int /*worker*/) {
+          CellRun cells{task / runs, task % runs * length, std::min(columns, (task % runs + 1) * length), 1};
+          if (in_packets) run_packets(job, cells);
+          if (cells.first == cells.end) return;
+          if (!(cells_.wide ? math::run_cells<math::WideModulus>(job, cells)
+                            : math::run_cells<math::WordModulus>(job, cells)))
+            possible = false;
+        });
     return possible;
   }
 
  private:
   [[nodiscard]] bool fits_packets(const CellJob& job) const {
-    if (rings_.empty() || job.operation > CellOperation::multiply || job.planes > 0 || job.fold > 0) return false;
+    if (rings_.empty() || job.operation > CellOperation::multiply || job.planes > 0 || job.fold > 0)
+      return false;
     const int last = job.rank - 1;
     const Type native = recipe::point_bytes(cells_.field.ring) == 4 ? Type::uint32 : Type::uint64;
     const auto fits = [&](const CellJob::Array& array, i64 least_stride) {
       return array.type == native && array.wide == cells_.wide && array.strides[last] >= least_stride &&
              array.strides[last] <= 1;
     };
-    return fits(job.a, 1) && job.out.strides[last] == 1 && size_of(job.out.type) == size_of(native) && (job.operation == CellOperation::reduce || fits(job.b, 0));
+    return fits(job.a, 1) && job.out.strides[last] == 1 && size_of(job.out.type) == size_of(native) &&
+           (job.operation == CellOperation::reduce || fits(job.b, 0));
   }
 
   /// Leaves in `cells` what it has not done.

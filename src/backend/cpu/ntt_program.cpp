@@ -19,7 +19,8 @@ constexpr i64 reversal_points = 1 << 15;
 /// Whether the third step from the end has twiddles of its own, and runs of whole leaves as its rows.
 bool carries(const recipe::Ntt& ntt) {
   const std::vector<recipe::Step>& steps = ntt.network.steps;
-  return ntt.columns == 1 && ntt.network.passes.back().count >= 3 && steps[steps.size() - 3].blocks > 1 && steps[steps.size() - 3].radix == field_leaf;
+  return ntt.columns == 1 && ntt.network.passes.back().count >= 3 && steps[steps.size() - 3].blocks > 1 &&
+         steps[steps.size() - 3].radix == field_leaf;
 }
 
 /// The lines of a run in one array. Strides count elements.
@@ -54,8 +55,8 @@ class NttProgram final : public recipe::NttProgram {
     const FieldRoutines& routines = processor.field_routines(network.ring);
     const bool has_leaves = ntt.columns % routines.lanes != 0;
     for (const recipe::Prime& prime : network.primes) {
-      Tables& tables =
-          tables_.emplace_back(network, has_leaves ? routines.lanes : 1, processor.machine, &prime, has_leaves && carries(ntt));
+      Tables& tables = tables_.emplace_back(network, has_leaves ? routines.lanes : 1, processor.machine,
+                                            &prime, has_leaves && carries(ntt));
       tables[ntt.merges ? network.steps.size() - 1 : 0].admits = true;
       tables[ntt.merges ? 0 : network.steps.size() - 1].finishes = true;
       moduli_.push_back(recipe::Modular(prime.modulus).word());
@@ -69,16 +70,21 @@ class NttProgram final : public recipe::NttProgram {
         for (std::size_t index = pass.first; index < pass.first + pass.count; ++index) {
           const recipe::Step& step = network.steps[index];
           const i64 stride = step.stride / made.stride * pass.width * ntt.columns;
-          const StepRoutines both =
-              stride % routines.lanes != 0 ? routines.leaf : tables[index].carried != nullptr ? routines.carrying : routines.step(step.radix, step.twiddled);
+          const StepRoutines both = stride % routines.lanes != 0 ? routines.leaf
+                                    : tables[index].carried != nullptr
+                                        ? routines.carrying
+                                        : routines.step(step.radix, step.twiddled);
           sweep.levels.push_back({&tables[index], ntt.merges ? nullptr : both.split,
                                   ntt.merges ? both.merge : nullptr, step.radix, stride});
         }
       }
-      const bool keeps_all = pass.together > 1 && (ntt.copies == 1 || &pass != &network.passes.front() || !ntt.may_read_output);
-      scratch_bytes_ = std::max(scratch_bytes_, tile_points(made) * (keeps_all ? pass.together : 1) * point_bytes_);
+      const bool keeps_all =
+          pass.together > 1 && (ntt.copies == 1 || &pass != &network.passes.front() || !ntt.may_read_output);
+      scratch_bytes_ =
+          std::max(scratch_bytes_, tile_points(made) * (keeps_all ? pass.together : 1) * point_bytes_);
       // However the batch is cut into groups, they have no more strips than lines.
-      workers_ = std::max(workers_, team_.workers_for(work_of(made, ntt.grouped ? ntt.batch : divide_up(ntt.batch, ntt.columns))));
+      workers_ = std::max(workers_, team_.workers_for(work_of(
+                                        made, ntt.grouped ? ntt.batch : divide_up(ntt.batch, ntt.columns))));
       passes_.insert(ntt.merges ? passes_.begin() : passes_.end(), std::move(made));
     }
     scratch_bytes_ = round_up(scratch_bytes_, recipe::workspace_alignment);
@@ -92,12 +98,13 @@ class NttProgram final : public recipe::NttProgram {
   void run(const recipe::Lines& lines, const recipe::Run& run) const override {
     const i64 items = lines.items.extent;
     const i64 points = ntt_.network.points;
-    const Array in{const_cast<void*>(lines.in), ntt_.input_type, lines.points.from_stride, lines.items.from_stride,
-                   lines.groups.from_stride};
-    const Array out{lines.out, native_, lines.points.to_stride, lines.items.to_stride, lines.groups.to_stride};
+    const Array in{const_cast<void*>(lines.in), ntt_.input_type, lines.points.from_stride,
+                   lines.items.from_stride, lines.groups.from_stride};
+    const Array out{lines.out, native_, lines.points.to_stride, lines.items.to_stride,
+                    lines.groups.to_stride};
     const bool by_rows = ntt_.columns > 1;
-    const Array copy{run.workspace + workers_ * scratch_bytes_, native_, by_rows ? items : 1, by_rows ? 1 : points,
-                     items * points};
+    const Array copy{run.workspace + workers_ * scratch_bytes_, native_, by_rows ? items : 1,
+                     by_rows ? 1 : points, items * points};
     const Array& between = ntt_.uses_copy ? copy : out;
 
     // A pass that reverses sends each tile to all the others, so in place a reversal takes a pass of its own.
@@ -115,11 +122,16 @@ class NttProgram final : public recipe::NttProgram {
     if (reverses_first) reverse(out, lines, next_part());
     for (i64 index = 0; index < passes; ++index) {
       const bool last = index + 1 == passes;
-      const Trip trip{index == 0 ? in : between, last ? out : between, items, index == 0,
-                      index == 0 && ntt_.reverses_input && !reverses_first, last && flips_out};
+      const Trip trip{index == 0 ? in : between,
+                      last ? out : between,
+                      items,
+                      index == 0,
+                      index == 0 && ntt_.reverses_input && !reverses_first,
+                      last && flips_out};
       const Pass& pass = passes_[index];
-      team_.for_each(work_of(pass, lines.groups.extent * divide_up(items, ntt_.columns)), next_part(),
-                     [&](i64 task, int worker) { run_task(pass, trip, task, run.workspace + worker * scratch_bytes_); });
+      team_.for_each(
+          work_of(pass, lines.groups.extent * divide_up(items, ntt_.columns)), next_part(),
+          [&](i64 task, int worker) { run_task(pass, trip, task, run.workspace + worker * scratch_bytes_); });
     }
     if (reverses_last) reverse(out, lines, next_part());
   }
@@ -200,25 +212,33 @@ class NttProgram final : public recipe::NttProgram {
     // A contiguous run of the output is its own tile.
     const bool in_place = inner && dense_out;
     const bool flips = trip.flips_in || trip.flips_out;
-    const PatchCopy first{in_place ? address_of(patch_of(pass, trip.to, corner, corner.point, false)) : scratch,
-                     !inner ? pass.width * columns : in_place ? apart * columns : flips ? tile_points(pass) : 0, columns};
+    const PatchCopy first{
+        in_place ? address_of(patch_of(pass, trip.to, corner, corner.point, false)) : scratch,
+        !inner     ? pass.width * columns
+        : in_place ? apart * columns
+        : flips    ? tile_points(pass)
+                   : 0,
+        columns};
 
     if (trip.flips_in)
-      stages_.gather(patch_of(pass, trip.from, corner, corner.point, true), trip.from.type, moduli_[prime], first);
+      stages_.gather(patch_of(pass, trip.from, corner, corner.point, true), trip.from.type, moduli_[prime],
+                     first);
     for (i64 row = pass.together - 1; row >= 0; --row) {
       const i64 point = corner.point + row * apart;
       const i64 block = point / (pass.length * pass.stride);
-      const Patch from =
-          patch_of(pass, trip.from, corner, trip.opens ? point % (ntt_.network.points / ntt_.copies) : point, false);
+      const Patch from = patch_of(pass, trip.from, corner,
+                                  trip.opens ? point % (ntt_.network.points / ntt_.copies) : point, false);
       const Patch to = patch_of(pass, trip.to, corner, point, false);
       // One step is too little work to pay for two copies, and hides its own loads.
       if (!inner && sweep.levels.size() == 1 && dense_in && dense_out) {
         const Level& level = sweep.levels.front();
         (ntt_.merges ? level.up : level.down)(
-            *level.table, {address_of(to), nullptr, pass.stride * columns, pass.width * columns, block, 1, address_of(from)});
+            *level.table, {address_of(to), nullptr, pass.stride * columns, pass.width * columns, block, 1,
+                           address_of(from)});
         continue;
       }
-      std::byte* const data = static_cast<std::byte*>(first.data) + (inner ? row * first.row_stride * point_bytes_ : 0);
+      std::byte* const data =
+          static_cast<std::byte*>(first.data) + (inner ? row * first.row_stride * point_bytes_ : 0);
       const PatchCopy tile{data, first.row_stride, columns};
       if (!trip.flips_in && !(dense_in && address_of(from) == data))
         stages_.gather(from, trip.from.type, moduli_[prime], tile);
@@ -234,12 +254,17 @@ class NttProgram final : public recipe::NttProgram {
     const bool by_rows = std::abs(array.item_stride) < std::abs(array.point_stride);
     const i64 together = by_rows ? items : std::clamp<i64>(reversal_points / points, 1, items);
     const i64 strips = divide_up(items, together);
-    const i64 parts = power_of_two(log2_down(std::clamp<i64>(points * together / reversal_points, 1, points)));
+    const i64 parts =
+        power_of_two(log2_down(std::clamp<i64>(points * together / reversal_points, 1, points)));
     const double time = step_time * static_cast<double>(points * together) / static_cast<double>(parts);
     team_.for_each({lines.groups.extent * strips * parts, time}, progress, [&](i64 task, int /*worker*/) {
       const i64 item = task / parts % strips * together;
-      stages_.reverse({array.data, task / parts / strips * array.group_stride + item * array.item_stride, {1, 0},
-                       {points, array.point_stride}, {std::min(together, items - item), array.item_stride}, false},
+      stages_.reverse({array.data,
+                       task / parts / strips * array.group_stride + item * array.item_stride,
+                       {1, 0},
+                       {points, array.point_stride},
+                       {std::min(together, items - item), array.item_stride},
+                       false},
                       task % parts, parts);
     });
   }

@@ -8,7 +8,8 @@
 
 namespace papilio::cpu {
 
-Tables::Tables(const recipe::Network& network, int leaf_lanes, const recipe::Machine& machine, const recipe::Prime* prime, bool carries) {
+Tables::Tables(const recipe::Network& network, int leaf_lanes, const recipe::Machine& machine,
+               const recipe::Prime* prime, bool carries) {
   const std::size_t count = network.steps.size();
   std::vector<std::byte> bytes;
   if (prime != nullptr) bytes = recipe::field_constants(network, *prime);
@@ -16,7 +17,8 @@ Tables::Tables(const recipe::Network& network, int leaf_lanes, const recipe::Mac
   for (std::size_t index = 0; index < count; ++index) {
     // Reading a whole table beats multiplying two short ones while it takes a modest part of L2.
     const i64 row_bytes = network.steps[index].radix * recipe::point_bytes(network.ring);
-    recipe::TwiddleFormat format{.planar = true, .whole_blocks = std::max<i64>(field_leaf, machine.cache_bytes / 2 / row_bytes)};
+    recipe::TwiddleFormat format{
+        .planar = true, .whole_blocks = std::max<i64>(field_leaf, machine.cache_bytes / 2 / row_bytes)};
     if (index + 1 == count) {
       format.lanes = leaf_lanes;
       if (carries) format.low_blocks = network.steps[index].blocks / network.steps[index - 2].blocks;
@@ -40,7 +42,10 @@ Tables::Tables(const recipe::Network& network, int leaf_lanes, const recipe::Mac
                       table.low_blocks,
                       step.blocks,
                       {},
-                      nullptr, base, false, false});
+                      nullptr,
+                      base,
+                      false,
+                      false});
     for (int slot = 0; slot < step.radix; ++slot)
       steps_.back().places[slot] = math::place(step.radix, slot, turn);
   }

@@ -11,6 +11,10 @@ namespace papilio::gpu {
 PAPILIO_KERNEL int locate(Phase phase, int number, int i) {
   const int at = number >> phase.position << (phase.position + phase.bits) | i << phase.position |
                  (number & ((1 << phase.position) - 1));
+  if (phase.column_bits > 0) {  // Bits 2 to 4 move above the other columns.
+    const int columns = (1 << phase.column_bits) - 1;
+    return (at & (~(8 * columns + 7) | 3)) | (at >> 3 & columns & ~3) | (at >> 2 & 7) << phase.column_bits;
+  }
   if (phase.reversed_bits == 0) return at;
   return at >> phase.reversed_bits << phase.reversed_bits |
          int(kernel::detail::reverse_bits(at, phase.reversed_bits));
@@ -22,7 +26,8 @@ PAPILIO_KERNEL int locate(Phase phase, int number, int i) {
 PAPILIO_KERNEL int base_in_tile(Phase phase, int thread) {
   return locate(
       phase,
-      thread >> warp_bits << (warp_bits + phase.thread_bits - phase.bits) | (thread & ((1 << warp_bits) - 1)), 0);
+      thread >> warp_bits << (warp_bits + phase.thread_bits - phase.bits) | (thread & ((1 << warp_bits) - 1)),
+      0);
 }
 
 /// What a thread's point i adds to that.
@@ -31,7 +36,8 @@ PAPILIO_KERNEL int offset_in_tile(Phase phase, int i) {
 }
 
 /// Where a point lies in shared memory. The gaps keep any 4 neighbouring bits of the index out of one bank. A
-/// whole warp reads points of 4 bytes at once, so there they keep bits 0 to 3 apart from bit 4 and from bit 8.
+/// whole warp reads points of 4 bytes at once, so there they keep bits 0 to 3 apart from bit 4 and from
+/// bit 8.
 PAPILIO_KERNEL int padded(int index, int point_bytes) {
   if (point_bytes == 4) return index + (index >> 5 & 7) + (index >> 8 << 4) + (index >> 9);
   return index + (index >> 4) + (index >> 8) + (index >> 12);
@@ -46,12 +52,12 @@ PAPILIO_KERNEL i64 spread(const Form& form, const PassArguments& arguments, int 
   return (index & ((1 << low_bits) - 1)) | i64{index >> low_bits} << arguments.high_position;
 }
 
-/// The flat index of point 0 of a block. In a matrix it is that of a thread's column, or past the end.
+/// The flat index of point 0 of a block. In a matrix it is that of point `index`'s column, or past the end.
 template <class Form>
-PAPILIO_KERNEL i64 corner(const Form& form, const PassArguments& arguments, u32 block, int thread) {
+PAPILIO_KERNEL i64 corner(const Form& form, const PassArguments& arguments, u32 block, int index) {
   const int low_bits = form.shape.low_bits;
   if (form.shape.in_columns) {
-    const u32 column = block << low_bits | (thread & ((1 << low_bits) - 1));
+    const u32 column = block << low_bits | (index & ((1 << low_bits) - 1));
     const u32 rest = column / arguments.columns;
     if (rest >= arguments.rests) return arguments.total_points;
     const u32 below = rest & u32((u64{1} << arguments.high_position) - 1);

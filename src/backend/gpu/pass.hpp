@@ -43,8 +43,8 @@ struct Pass {
   PAPILIO_KERNEL void run_tile(const Group& group, u32 number) const {
     if (arguments.last_tile > 0) number = arguments.last_tile - number;
     const u32 group_number = form.shape.grouped ? number / arguments.group_tiles : 0;
-    const i64 first = corner(form, arguments, number - group_number * arguments.group_tiles, group.local_index());
-    form.for_each_phase([&](auto now) PAPILIO_INLINE { run_phase(group, now, first, group_number); });
+    const u32 tile = number - group_number * arguments.group_tiles;
+    form.for_each_phase([&](auto now) PAPILIO_INLINE { run_phase(group, now, tile, group_number); });
   }
 
  private:
@@ -72,11 +72,11 @@ struct Pass {
   }
 
   template <class Group, class Now>
-  PAPILIO_KERNEL void run_phase(const Group& group, Now now, i64 first, u32 group_number) const {
+  PAPILIO_KERNEL void run_phase(const Group& group, Now now, u32 tile, u32 group_number) const {
     // The mask tells the compiler the range.
     const int thread = group.local_index() & ((1 << (form.shape.tile_bits - thread_bits)) - 1);
     const int base = base_in_tile(now.phase, thread);
-    const Place place{first, spread(form, arguments, base), group_number};
+    const Place place{corner(form, arguments, tile, base), spread(form, arguments, base), group_number};
     const Ring ring = ring_at(place);
     Value* const shared = group.template shared<Value>() + padded(base);
 
@@ -142,11 +142,12 @@ struct Pass {
         Value* const x = points + butterfly * radix;
         const auto for_each_twiddle = [&](auto use) PAPILIO_INLINE {
           if (twiddled == math::Twiddled::none) return;
-          read_twiddles<Form, radix>(group, now.phase, ring, arguments.twiddles[now.index], table_offset(place),
-                                     place.flat() | spread(form, arguments, above), use);
+          read_twiddles<Form, radix>(group, now.phase, ring, arguments.twiddles[now.index],
+                                     table_offset(place), place.flat() | spread(form, arguments, above), use);
         };
         if constexpr (is_wide) {
-          // There are no registers for a row of twiddles, and a wide product leaves nothing to be merged with.
+          // There are no registers for a row of twiddles, and a wide product leaves nothing to be merged
+          // with.
           if constexpr (Merges) transform<true, radix>(ring, math::Twiddled::none, x, x);
           for_each_twiddle([&](int i, const Value& w) PAPILIO_INLINE {
             if (math::is_twiddled(twiddled, i)) x[i] = ring.product(x[i], w);

@@ -1,13 +1,14 @@
 // What a pass kernel is specialised on, and what it takes as arguments.
 //
 // A launch works on a flat array: all transforms of a batch, or all tiles of a convolution, one after
-// another. A block holds a tile of 2^tile_bits of its points, 16 to a thread, or 8 wide ones. The low bits of an index in
-// the tile are the low bits of the flat index; its other bits lie together higher up; and the block's
-// number fills the bits that remain. So every map from tile to memory is a sum over the bits of the index,
-// and a thread reaches its points from one base by offsets that all threads share.
+// another. A block holds a tile of 2^tile_bits of its points, 16 to a thread, or 8 wide ones. The low bits of
+// an index in the tile are the low bits of the flat index; its other bits lie together higher up; and the
+// block's number fills the bits that remain. So every map from tile to memory is a sum over the bits of the
+// index, and a thread reaches its points from one base by offsets that all threads share.
 //
-// Where the lines are the columns of a matrix, the tile's low bits are not the flat index's. They count on from
-// the block's number, through the lines first, so a matrix may have any width. A thread keeps to one of them.
+// Where the lines are the columns of a matrix, the tile's low bits are not the flat index's. They count on
+// from the block's number, through the lines first, so a matrix may have any width. In each phase a thread
+// keeps to one of them.
 #pragma once
 
 #include "math/element.hpp"
@@ -65,6 +66,8 @@ struct Phase {
   int table_lanes;
   /// A move may take the points in the order of this many low bits reversed.
   int reversed_bits;
+  /// Or, in a matrix whose tile has this many low bits, a warp may take 8 rows of 4 columns.
+  int column_bits;
   /// Whether points come from other warps, so that the whole block must wait before this phase.
   int crosses_warps;
 };
@@ -158,7 +161,8 @@ struct PassArguments {
   u32 rests;
   /// The tiles of each group.
   u32 group_tiles;
-  /// The tables of the first prime, which start with its ring's constants, and the bytes to those of the next.
+  /// The tables of the first prime, which start with its ring's constants, and the bytes to those of the
+  /// next.
   const char* tables;
   i64 table_stride;
   Twiddles twiddles[most_phases];

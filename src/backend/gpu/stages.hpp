@@ -21,7 +21,8 @@ struct Place {
 inline constexpr int thread_points = 1 << most_thread_bits;
 
 template <class Form, int Points>
-PAPILIO_KERNEL void find_addresses(char* first, const i64 (&offsets)[most_thread_bits], char* (&addresses)[Points]) {
+PAPILIO_KERNEL void find_addresses(char* first, const i64 (&offsets)[most_thread_bits],
+                                   char* (&addresses)[Points]) {
   addresses[0] = first;
   Form::template repeat<Points - 1>([&](int before) PAPILIO_INLINE {
     const int i = before + 1;
@@ -95,7 +96,8 @@ PAPILIO_KERNEL void load_words(const Form& form, const Now& now, const PassArgum
                         if constexpr (sizeof(Word) > 8) {
                           x[i] = *reinterpret_cast<const Word*>(address);
                         } else {
-                          x[i] = math::read_word<Word>(constants.modulus, address, Type(form.shape.source.type), 0);
+                          x[i] = math::read_word<Word>(constants.modulus, address,
+                                                       Type(form.shape.source.type), 0);
                         }
                       });
 }
@@ -111,17 +113,19 @@ PAPILIO_KERNEL void load_stage(const Form& form, const Now& now, const PassArgum
                 });
   } else {
     visit_lines<thread_points>(form, now, arguments, arguments.in, false, place,
-                [&](int i, const char* address)
-                    PAPILIO_INLINE { x[i] = *reinterpret_cast<const math::Complex<Real>*>(address); });
+                               [&](int i, const char* address) PAPILIO_INLINE {
+                                 x[i] = *reinterpret_cast<const math::Complex<Real>*>(address);
+                               });
   }
 }
 
 template <class Form, class Now, class Ring, class Word, int Points>
-PAPILIO_KERNEL void store_words(const Form& form, const Now& now, const PassArguments& arguments, const Ring& ring,
-                                Place place, const Word (&x)[Points]) {
+PAPILIO_KERNEL void store_words(const Form& form, const Now& now, const PassArguments& arguments,
+                                const Ring& ring, Place place, const Word (&x)[Points]) {
   visit_lines<Points>(form, now, arguments, arguments.out, form.shape.sink.reversed, place,
                       [&](int i, char* address) PAPILIO_INLINE {
-                        *reinterpret_cast<Word*>(address) = form.shape.canonical ? ring.canonical(x[i]) : x[i];
+                        *reinterpret_cast<Word*>(address) =
+                            form.shape.canonical ? ring.canonical(x[i]) : x[i];
                       });
 }
 
@@ -139,9 +143,10 @@ PAPILIO_KERNEL void store_stage(const Form& form, const Now& now, const PassArgu
     Form::template repeat<thread_points>([&](int i) PAPILIO_INLINE { sum += x[i].re + x[i].im; });
     if (!math::is_finite(sum)) kernel::atomic_store<kernel::MemoryOrder::relaxed>(arguments.spoilt, 1);
   } else {
-    visit_lines<thread_points>(form, now, arguments, arguments.out, false, place, [&](int i, char* address) PAPILIO_INLINE {
-      *reinterpret_cast<math::Complex<Real>*>(address) = x[i];
-    });
+    visit_lines<thread_points>(form, now, arguments, arguments.out, false, place,
+                               [&](int i, char* address) PAPILIO_INLINE {
+                                 *reinterpret_cast<math::Complex<Real>*>(address) = x[i];
+                               });
   }
 }
 

@@ -6,11 +6,11 @@
 
 namespace papilio::gpu {
 
-/// Calls `use(i, twiddle)` for the block of point `flat`. Twiddle 0 may be left out where it is 1. The tables lie
-/// `offset` bytes further on than `tables` says.
+/// Calls `use(i, twiddle)` for the block of point `flat`. Twiddle 0 may be left out where it is 1. The tables
+/// lie `offset` bytes further on than `tables` says.
 template <class Form, int R, class Group, class Ring, class Use>
-PAPILIO_KERNEL void read_twiddles(const Group& group, const Phase phase, const Ring& ring, const Twiddles& tables,
-                                  i64 offset, i64 flat, Use use) {
+PAPILIO_KERNEL void read_twiddles(const Group& group, const Phase phase, const Ring& ring,
+                                  const Twiddles& tables, i64 offset, i64 flat, Use use) {
   using Value = typename Ring::Value;
   const auto entries = [&](const void* table) PAPILIO_INLINE {
     return reinterpret_cast<const Value*>(static_cast<const char*>(table) + offset);

@@ -25,7 +25,9 @@ class CellProgram final : public recipe::CellProgram {
     job.constants = constants_.data();
     const bool inverts = job.operation == CellOperation::invert;
     const bool is_dear = job.operation == CellOperation::power || job.operation == CellOperation::evaluate;
-    const i64 each = inverts ? math::RowOfCells<math::WordModulus>::inverted_together : is_dear ? 1 : cheap_cells;
+    const i64 each = inverts   ? math::RowOfCells<math::WordModulus>::inverted_together
+                     : is_dear ? 1
+                               : cheap_cells;
     const i64 columns = job.extents[job.rank - 1];
     // The kernels of both kinds have one layout.
     gpu::FieldCells<math::WordModulus> functor{
@@ -36,8 +38,8 @@ class CellProgram final : public recipe::CellProgram {
     const bool may_fail = inverts || (job.operation == CellOperation::power && job.b.data != nullptr);
     const Uploaded flag(driver_, std::as_bytes(std::span(&impossible, may_fail ? 1 : 0)));
     functor.impossible = reinterpret_cast<gpu::u32*>(const_cast<std::byte*>(flag.data()));
-    driver_.launch(kernel_, std::min(most_blocks, divide_up(functor.rows * functor.hands, gpu::cell_threads)), &functor,
-                   run.stream);
+    driver_.launch(kernel_, std::min(most_blocks, divide_up(functor.rows * functor.hands, gpu::cell_threads)),
+                   &functor, run.stream);
     if (may_fail) driver_.transfer(flag.data(), &impossible, sizeof(impossible), run.stream);
     return impossible == 0;
   }

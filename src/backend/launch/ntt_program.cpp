@@ -16,15 +16,15 @@ class NttProgram final : public recipe::NttProgram {
     for (std::size_t index = 0; index < passes.size(); ++index) {
       const bool first = index == 0;
       const bool last = index + 1 == passes.size();
-      launches_.emplace_back(
-          ntt.network, passes[ntt.merges ? passes.size() - 1 - index : index], tables_,
-          Role{.action = ntt.merges ? gpu::Action::merge : gpu::Action::split,
-               .source = {0, static_cast<int>(first ? ntt.input_type : native), first && ntt.reverses_input ? 1 : 0},
-               .sink = {0, 0, last && ntt.reverses_output ? 1 : 0},
-               .admits = first,
-               .canonical = last,
-               .grouped = ntt.grouped,
-               .columns = ntt.columns});
+      launches_.emplace_back(ntt.network, passes[ntt.merges ? passes.size() - 1 - index : index], tables_,
+                             Role{.action = ntt.merges ? gpu::Action::merge : gpu::Action::split,
+                                  .source = {0, static_cast<int>(first ? ntt.input_type : native),
+                                             first && ntt.reverses_input ? 1 : 0},
+                                  .sink = {0, 0, last && ntt.reverses_output ? 1 : 0},
+                                  .admits = first,
+                                  .canonical = last,
+                                  .grouped = ntt.grouped,
+                                  .columns = ntt.columns});
     }
     // Only the innermost two passes are chained.
     if (passes.size() > 1 && passes[passes.size() - 2].chained) {
@@ -50,16 +50,22 @@ class NttProgram final : public recipe::NttProgram {
     const i64 items = lines.items.extent;
     const i64 groups = lines.groups.extent;
     const i64 points = ntt_.network.points;
-    const Strided in{lines.in, ntt_.input_bytes(), lines.items.from_stride, lines.points.from_stride,
-                     lines.groups.from_stride, points / ntt_.copies};
-    const Strided out{lines.out, point_bytes_, lines.items.to_stride, lines.points.to_stride, lines.groups.to_stride};
+    const Strided in{lines.in,
+                     ntt_.input_bytes(),
+                     lines.items.from_stride,
+                     lines.points.from_stride,
+                     lines.groups.from_stride,
+                     points / ntt_.copies};
+    const Strided out{lines.out, point_bytes_, lines.items.to_stride, lines.points.to_stride,
+                      lines.groups.to_stride};
     const bool by_rows = ntt_.columns > 1;
-    const Strided copy{run.workspace, point_bytes_, by_rows ? 1 : points, by_rows ? items : 1, items * points};
+    const Strided copy{run.workspace, point_bytes_, by_rows ? 1 : points, by_rows ? items : 1,
+                       items * points};
     const Strided& between = ntt_.uses_copy ? copy : out;
     bool backwards = false;
     const auto arguments = [&](std::size_t index) {
-      gpu::PassArguments made =
-          launches_[index].arguments(items, index == 0 ? in : between, index + 1 == launches_.size() ? out : between);
+      gpu::PassArguments made = launches_[index].arguments(items, index == 0 ? in : between,
+                                                           index + 1 == launches_.size() ? out : between);
       if (backwards) made.last_tile = static_cast<gpu::u32>(groups * made.group_tiles - 1);
       return made;
     };
@@ -75,7 +81,9 @@ class NttProgram final : public recipe::NttProgram {
   }
 
  private:
-  [[nodiscard]] i64 copy_bytes() const { return ntt_.uses_copy ? ntt_.batch * ntt_.network.points * point_bytes_ : 0; }
+  [[nodiscard]] i64 copy_bytes() const {
+    return ntt_.uses_copy ? ntt_.batch * ntt_.network.points * point_bytes_ : 0;
+  }
   [[nodiscard]] bool starts_chain(std::size_t index) const { return chain_ && index == chain_start_; }
 
   const Driver& driver_;

@@ -15,7 +15,7 @@ constexpr i64 line_points = 16;
 constexpr i64 resident_bytes = 128 << 10;
 
 gpu::Phase move_phase(int thread_bits, int reversed_bits = 0) {
-  return {thread_bits, Action::move, gpu::warp_bits, thread_bits, 0, 0, 0, reversed_bits, 0};
+  return {thread_bits, Action::move, gpu::warp_bits, thread_bits, 0, 0, 0, reversed_bits, 0, 0};
 }
 
 template <class Functor>
@@ -29,7 +29,8 @@ Functor functor_of(const PassLaunch& launch, const gpu::PassArguments& arguments
 
 /// Whether each warp works on neighbouring points of its own.
 bool stays_in_warp(const gpu::Phase& phase) {
-  return std::max(phase.position + phase.bits, phase.reversed_bits) <= gpu::warp_bits + phase.thread_bits;
+  return phase.column_bits == 0 &&
+         std::max(phase.position + phase.bits, phase.reversed_bits) <= gpu::warp_bits + phase.thread_bits;
 }
 
 }  // namespace
@@ -91,7 +92,8 @@ PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass,
   }
 
   const auto position_of = [&](const Entry& entry) {
-    return log2_down(network.steps[entry.step].stride) - stride_bits + (stride_bits > 0 || in_columns ? width_bits : 0);
+    return log2_down(network.steps[entry.step].stride) - stride_bits +
+           (stride_bits > 0 || in_columns ? width_bits : 0);
   };
   // In a matrix, neighbouring threads have neighbouring columns, whatever the order of the rows.
   const auto add_move = [&](const gpu::End& end, const Entry& entry) {
@@ -107,18 +109,29 @@ PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass,
     const recipe::Step& step = network.steps[entry.step];
     const i64 neighbours = in_columns ? step.stride * column_unit_ : step.stride;
     const bool shares = position_of(entry) >= thread_bits && neighbours >= power_of_two(thread_bits) &&
-                        (!in_columns || network.stride_of(pass) * column_unit_ >= std::min(pass.width, power_of_two(thread_bits)));
+                        (!in_columns || network.stride_of(pass) * column_unit_ >=
+                                            std::min(pass.width, power_of_two(thread_bits)));
     const int table = tables[entry.step].high == nullptr ? gpu::Table::whole
                       : shares                           ? gpu::Table::shared_product
                                                          : gpu::Table::product;
-    add_phase({thread_bits, entry.action, position_of(entry), log2_down(step.radix), static_cast<int>(step.twiddled),
-               table, tables.lanes(entry.step), 0, 0},
+    add_phase({thread_bits, entry.action, position_of(entry), log2_down(step.radix),
+               static_cast<int>(step.twiddled), table, tables.lanes(entry.step), 0, 0, 0},
               tables[entry.step]);
   }
   if (role.action != Action::spectrum) add_move(role.sink, entries.back());
+  // Short rows would each be written alone, in parts of sectors.
+  if (in_columns && stride_bits == 0 && role.sink.reversed == 0 &&
+      role.columns * point_bytes < line_bytes / 2 && length_bits >= 3 + thread_bits && width_bits > 2 &&
+      !std::getenv("T_NOMOVE")) {
+    gpu::Phase phase = move_phase(thread_bits);
+    phase.position = shape.tile_bits - thread_bits;
+    phase.column_bits = width_bits;
+    add_phase(phase);
+  }
 
   kernel.threads = 1 << (shape.tile_bits - thread_bits);
-  kernel.resident = static_cast<int>(std::clamp<i64>(resident_bytes / (point_bytes << shape.tile_bits), 1, 16));
+  kernel.resident =
+      static_cast<int>(std::clamp<i64>(resident_bytes / (point_bytes << shape.tile_bits), 1, 16));
   const int bytes = static_cast<int>(point_bytes);
   kernel.shared_bytes = shape.phase_count > 1 ? gpu::padded(1 << shape.tile_bits, bytes) * bytes : 0;
   kernel.constants = constants_of(shape);
@@ -141,14 +154,12 @@ gpu::PassArguments PassLaunch::arguments(i64 transforms, const Strided& in, cons
   const gpu::PassShape& shape = form_.shape;
   const i64 points = power_of_two(arguments_.point_bits);
   const auto lines = [&](const Strided& from, const gpu::End& end, const gpu::Phase& phase) {
-    gpu::Lines lines{static_cast<char*>(const_cast<void*>(from.data)),
-                     from.item_stride * from.element_bytes,
-                     from.point_stride * from.element_bytes,
-                     from.group_stride * from.element_bytes,
-                     (from.period > 0 ? from.period : points) - 1,
-                     {}};
+    gpu::Lines lines{static_cast<char*>(const_cast<void*>(from.data)), from.item_stride * from.element_bytes,
+                     from.point_stride * from.element_bytes,           from.group_stride * from.element_bytes,
+                     (from.period > 0 ? from.period : points) - 1,     {}};
     for (int bit = 0; bit < phase.thread_bits; ++bit)
-      lines.offsets[bit] = gpu::offset_of(lines, arguments_.point_bits, flat_offset(phase, bit), end.reversed != 0);
+      lines.offsets[bit] =
+          gpu::offset_of(lines, arguments_.point_bits, flat_offset(phase, bit), end.reversed != 0);
     return lines;
   };
   gpu::PassArguments arguments = arguments_;
@@ -185,7 +196,8 @@ void PassLaunch::add_images(gpu::PassArguments& arguments, const gpu::Tiles& til
   arguments.result = image(result, end_phase(true));
 }
 
-void PassLaunch::run(const Driver& driver, const gpu::PassArguments& arguments, Stream stream, i64 groups) const {
+void PassLaunch::run(const Driver& driver, const gpu::PassArguments& arguments, Stream stream,
+                     i64 groups) const {
   math::static_for<int(gpu::Kind::float_sums)>([&](auto kind) {
     if (int(kernel.kind) != kind) return;
     auto functor = functor_of<gpu::Kernel<decltype(kind)::value>>(*this, arguments);

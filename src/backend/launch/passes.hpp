@@ -18,8 +18,8 @@ struct Role {
   bool admits = false;
   bool canonical = false;
   bool grouped = false;
-  /// Above 1, the lines are the columns of a matrix. A run has a multiple of any power of two that divides this,
-  /// or is padded to one.
+  /// Above 1, the lines are the columns of a matrix. A run has a multiple of any power of two that divides
+  /// this, or is padded to one.
   i64 columns = 1;
   /// For an image: log2 of the points in a row of a tile.
   int column_bits = 0;
@@ -83,9 +83,11 @@ class ChainLaunch {
 
   Kernel kernel;
 
-  [[nodiscard]] i64 counter_bytes(i64 transforms) const { return (1 + transforms * runs_) * i64{sizeof(gpu::u32)}; }
-  void run(const Driver& driver, const std::array<gpu::PassArguments, 2>& arguments, i64 groups, std::byte* counters,
-           Stream stream) const;
+  [[nodiscard]] i64 counter_bytes(i64 transforms) const {
+    return (1 + transforms * runs_) * i64{sizeof(gpu::u32)};
+  }
+  void run(const Driver& driver, const std::array<gpu::PassArguments, 2>& arguments, i64 groups,
+           std::byte* counters, Stream stream) const;
 
  private:
   std::array<const PassLaunch*, 2> launches_;

@@ -20,21 +20,24 @@ constexpr i64 most_sharing = 4;
 
 Tables::Tables(const Driver& driver, const recipe::Network& network, i64 columns) {
   for (const recipe::Step& step : network.steps)
-    lanes_.push_back(step.stride < half_warp && columns == 1 && !recipe::is_wide(network.ring) ? half_warp : 1);
+    lanes_.push_back(step.stride < half_warp && columns == 1 && !recipe::is_wide(network.ring) ? half_warp
+                                                                                               : 1);
 
   std::vector<std::byte> bytes;
   std::vector<recipe::TwiddleTable> tables(network.steps.size());
   if (network.primes.empty()) {
     for (std::size_t index = 0; index < tables.size(); ++index)
-      tables[index] = recipe::add_twiddles(network, index, {.lanes = lanes_[index], .whole_blocks = whole_blocks}, bytes);
+      tables[index] =
+          recipe::add_twiddles(network, index, {.lanes = lanes_[index], .whole_blocks = whole_blocks}, bytes);
   }
   for (const recipe::Prime& prime : network.primes) {
     std::vector<std::byte> own = recipe::field_constants(network, prime);
     if (constants_.empty()) constants_ = own;
-    const i64 most = std::max<i64>(least_whole_blocks, whole_blocks * std::min(columns, most_sharing) / std::ssize(network.primes));
+    const i64 most = std::max<i64>(
+        least_whole_blocks, whole_blocks * std::min(columns, most_sharing) / std::ssize(network.primes));
     for (std::size_t index = 0; index < tables.size(); ++index) {
-      tables[index] = recipe::add_field_twiddles(
-          network, prime, index, {.lanes = lanes_[index], .whole_blocks = most}, own);
+      tables[index] = recipe::add_field_twiddles(network, prime, index,
+                                                 {.lanes = lanes_[index], .whole_blocks = most}, own);
     }
     stride_ = round_up(std::ssize(own), recipe::workspace_alignment);
     own.resize(stride_);

@@ -27,7 +27,8 @@ PAPILIO_KERNEL void copy_run(const Word* from, i64 from_step, Word* to, i64 to_s
   for (; i < count; ++i) __builtin_memcpy(to + i * to_step, from + i * from_step, sizeof(Word));
 }
 
-/// Calls `visit(offset in the array, step there, offset in the tile, count, spare items)` for runs of the tile.
+/// Calls `visit(offset in the array, step there, offset in the tile, count, spare items)` for runs of the
+/// tile.
 template <class Visit>
 PAPILIO_KERNEL void for_each_run(const Patch& patch, const PatchCopy& tile, i64 element_bytes, Visit visit) {
   const Patch::Axis rows = patch.rows;
@@ -38,13 +39,16 @@ PAPILIO_KERNEL void for_each_run(const Patch& patch, const PatchCopy& tile, i64 
     const auto start = [&](i64 point) PAPILIO_INLINE {
       return patch.offset + reverse_index(point, bits_of(points.extent)) * points.stride;
     };
-    const i64 run_bytes = items.stride == 1 || items.extent == 1 ? rows.extent * items.extent * element_bytes : 1;
+    const i64 run_bytes =
+        items.stride == 1 || items.extent == 1 ? rows.extent * items.extent * element_bytes : 1;
     for (i64 point = 0; point < points.extent; ++point) {
-      const char* const ahead = static_cast<const char*>(patch.data) + start(point + points_ahead) * element_bytes;
+      const char* const ahead =
+          static_cast<const char*>(patch.data) + start(point + points_ahead) * element_bytes;
       for (i64 byte = 0; byte < run_bytes; byte += line_bytes) __builtin_prefetch(ahead + byte);
       for (i64 row = 0, first = start(point); row < rows.extent; ++row) {
         visit(first + row * rows.stride, items.stride,
-              reverse_index(row, bits_of(rows.extent)) * tile.row_stride + point * tile.items, items.extent, spare);
+              reverse_index(row, bits_of(rows.extent)) * tile.row_stride + point * tile.items, items.extent,
+              spare);
       }
     }
     return;
@@ -54,8 +58,9 @@ PAPILIO_KERNEL void for_each_run(const Patch& patch, const PatchCopy& tile, i64 
   const i64 step = joined && items.extent == 1 ? points.stride : items.stride;
   for (i64 row = 0; row < rows.extent; ++row) {
     for (i64 run = 0; run < runs; ++run) {
-      visit(patch.offset + row * rows.stride + run * points.stride, step, row * tile.row_stride + run * tile.items,
-            joined ? points.extent * items.extent : items.extent, spare);
+      visit(patch.offset + row * rows.stride + run * points.stride, step,
+            row * tile.row_stride + run * tile.items, joined ? points.extent * items.extent : items.extent,
+            spare);
     }
   }
 }
@@ -69,7 +74,8 @@ bool move_squares(const Patch& patch, const PatchCopy& tile) {
     constexpr int lanes = Lane::size;
     const i64 rows = patch.rows.extent;
     const i64 points = patch.points.extent;
-    if (!patch.reversed || tile.items > 1 || patch.rows.stride != 1 || rows < lanes || points < lanes) return false;
+    if (!patch.reversed || tile.items > 1 || patch.rows.stride != 1 || rows < lanes || points < lanes)
+      return false;
     Word* const data = static_cast<Word*>(patch.data) + patch.offset;
     const i64 apart = points / lanes * patch.points.stride;
     const i64 down = rows / lanes * tile.row_stride;
@@ -81,9 +87,11 @@ bool move_squares(const Patch& patch, const PatchCopy& tile) {
       const Word* const ahead = start(point + 2 * points_ahead);
       static_for<lanes>([&](int i) PAPILIO_INLINE { __builtin_prefetch(ahead + i * apart, 0, 2); });
       for (i64 row = 0; row < rows; row += lanes) {
-        Word* const inner = static_cast<Word*>(tile.data) + reverse_index(row, bits_of(rows)) * tile.row_stride + point;
+        Word* const inner =
+            static_cast<Word*>(tile.data) + reverse_index(row, bits_of(rows)) * tile.row_stride + point;
         const auto at = [&](bool in_array, int i) PAPILIO_INLINE {
-          return in_array ? outer + row + math::place(lanes, i, 1) * apart : inner + math::place(lanes, i, 1) * down;
+          return in_array ? outer + row + math::place(lanes, i, 1) * apart
+                          : inner + math::place(lanes, i, 1) * down;
         };
         Lane x[lanes];
         static_for<lanes>([&](int i) PAPILIO_INLINE { x[i] = kernel::load_unaligned<Lane>(at(Gathers, i)); });
@@ -99,17 +107,21 @@ bool move_squares(const Patch& patch, const PatchCopy& tile) {
 template <class Word, Type From>
 void gather_type(const Patch patch, const math::WordModulus modulus, const PatchCopy tile) {
   constexpr bool is_native = is_wide<Word> || From == (sizeof(Word) == 4 ? Type::uint32 : Type::uint64);
-  constexpr i64 element_bytes = is_native ? sizeof(Word) : From == Type::boolean ? 1 : 1 << (int(From) - int(Type::int8)) % 4;
+  constexpr i64 element_bytes = is_native               ? sizeof(Word)
+                                : From == Type::boolean ? 1
+                                                        : 1 << (int(From) - int(Type::int8)) % 4;
   if (is_native && move_squares<Word, true>(patch, tile)) return;
-  for_each_run(patch, tile, element_bytes, [&](i64 from, i64 step, i64 offset, i64 count, i64 spare) PAPILIO_INLINE {
-    Word* const to = static_cast<Word*>(tile.data) + offset;
-    if constexpr (is_native) {
-      copy_run(static_cast<const Word*>(patch.data) + from, step, to, 1, count);
-    } else {
-      for (i64 i = 0; i < count; ++i) to[i] = math::read_word<Word>(modulus, patch.data, From, from + i * step);
-    }
-    for (i64 i = 0; i < spare; ++i) to[count + i] = {};
-  });
+  for_each_run(patch, tile, element_bytes,
+               [&](i64 from, i64 step, i64 offset, i64 count, i64 spare) PAPILIO_INLINE {
+                 Word* const to = static_cast<Word*>(tile.data) + offset;
+                 if constexpr (is_native) {
+                   copy_run(static_cast<const Word*>(patch.data) + from, step, to, 1, count);
+                 } else {
+                   for (i64 i = 0; i < count; ++i)
+                     to[i] = math::read_word<Word>(modulus, patch.data, From, from + i * step);
+                 }
+                 for (i64 i = 0; i < spare; ++i) to[count + i] = {};
+               });
 }
 
 template <class Word>
@@ -117,7 +129,8 @@ void gather(const Patch& patch, Type type, const math::WordModulus& modulus, con
   if constexpr (is_wide<Word>) {
     gather_type<Word, Type::uint64>(patch, modulus, tile);
   } else {
-    for_type<Type::uint64>(type, [&](auto from) { gather_type<Word, Type(from.value)>(patch, modulus, tile); });
+    for_type<Type::uint64>(type,
+                           [&](auto from) { gather_type<Word, Type(from.value)>(patch, modulus, tile); });
   }
 }
 
@@ -126,9 +139,11 @@ void scatter(const Patch& patch_in, const PatchCopy& tile_in) {
   const Patch patch = patch_in;
   const PatchCopy tile = tile_in;
   if (move_squares<Word, false>(patch, tile)) return;
-  for_each_run(patch, tile, sizeof(Word), [&](i64 to, i64 step, i64 offset, i64 count, i64 /*spare*/) PAPILIO_INLINE {
-    copy_run(static_cast<const Word*>(tile.data) + offset, 1, static_cast<Word*>(patch.data) + to, step, count);
-  });
+  for_each_run(patch, tile, sizeof(Word),
+               [&](i64 to, i64 step, i64 offset, i64 count, i64 /*spare*/) PAPILIO_INLINE {
+                 copy_run(static_cast<const Word*>(tile.data) + offset, 1,
+                          static_cast<Word*>(patch.data) + to, step, count);
+               });
 }
 
 /// Index (high, middle, low) goes to (reverse low, reverse middle, reverse high). Where high and low count

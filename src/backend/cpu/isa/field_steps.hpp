@@ -37,26 +37,27 @@ PAPILIO_KERNEL auto ready(const Ring& ring, const typename Ring::Value& entry) {
   }
 }
 
-/// One butterfly. Row i lies at `rows(i)`, and the output of slot s at `rows(table.places[s])`, as `spectral(s)`.
+/// One butterfly. Row i lies at `rows(i)`, and the output of slot s at `rows(table.places[s])`, as
+/// `spectral(s)`.
 template <class Format, int R, bool Merges, class Twiddle, class Row, class Spectral>
-PAPILIO_KERNEL void run_butterfly(const typename Format::Ring& ring, const StepTable& table, Twiddled twiddled,
-                                  Twiddle twiddle, const typename Format::Scalar* from,
+PAPILIO_KERNEL void run_butterfly(const typename Format::Ring& ring, const StepTable& table,
+                                  Twiddled twiddled, Twiddle twiddle, const typename Format::Scalar* from,
                                   typename Format::Scalar* to, Row rows, Spectral spectral) {
   using Value = typename Format::Ring::Value;
   Value x[R];
   static_for<R>([&](int i) PAPILIO_INLINE { x[i] = Format::load(from + (Merges ? spectral(i) : rows(i))); });
   if (table.admits) ring.admit(x);
   const auto load = [&](int i) PAPILIO_INLINE { return x[i]; };
-  const auto store = [&](int i, const Value& value) PAPILIO_INLINE {
-    Format::store(to + (Merges ? rows(i) : spectral(i)), value);
-  };
+  const auto store = [&](int i, const Value& value)
+                         PAPILIO_INLINE { Format::store(to + (Merges ? rows(i) : spectral(i)), value); };
   if constexpr (Merges) {
     math::merge<R>(ring, twiddled, twiddle, load, store);
   } else {
     math::split<R>(ring, twiddled, twiddle, load, store);
   }
   if (!table.finishes) return;
-  static_for<R>([&](int i) PAPILIO_INLINE { Format::store(to + rows(i), ring.canonical(Format::load(to + rows(i)))); });
+  static_for<R>(
+      [&](int i) PAPILIO_INLINE { Format::store(to + rows(i), ring.canonical(Format::load(to + rows(i)))); });
 }
 
 /// The twiddles of one block. They wait in memory, from where a load spreads one over a packet at no cost.
@@ -69,14 +70,16 @@ class BlockTwiddles {
   PAPILIO_KERNEL void set(const Ring& ring, const StepTable& table, const BlockCounter& block) {
     for (int i = 0; i < R; i += lanes) {
       const auto parts = kernel::detail::bit_cast<Parts>(ready(ring, entries(ring, table, block, i)));
-      static_for<part_count>([&](int part) PAPILIO_INLINE { kernel::store(words_[part] + i, parts.of[part]); });
+      static_for<part_count>([&](int part)
+                                 PAPILIO_INLINE { kernel::store(words_[part] + i, parts.of[part]); });
     }
     asm("" : "+m"(words_));  // Or the compiler would pick them out of registers.
   }
 
   PAPILIO_KERNEL Ready operator()(int i) const {
     Parts parts;
-    static_for<part_count>([&](int part) PAPILIO_INLINE { parts.of[part] = kernel::broadcast<Lane>(words_[part][i]); });
+    static_for<part_count>([&](int part)
+                               PAPILIO_INLINE { parts.of[part] = kernel::broadcast<Lane>(words_[part][i]); });
     return kernel::detail::bit_cast<Ready>(parts);
   }
 
@@ -107,7 +110,8 @@ PAPILIO_KERNEL void run_columns(const typename Format::Ring& ring, const StepTab
                                 i64 first, i64 step) {
   using Scalar = typename Format::Scalar;
   const i64 stride = blocks.stride;
-  const Scalar* const from = static_cast<const Scalar*>(blocks.from != nullptr ? blocks.from : blocks.data) + block * R * stride;
+  const Scalar* const from =
+      static_cast<const Scalar*>(blocks.from != nullptr ? blocks.from : blocks.data) + block * R * stride;
   Scalar* const to = static_cast<Scalar*>(blocks.data) + block * R * stride;
   for (i64 column = first; column < blocks.width; column += step) {
     if (stride * i64{sizeof(Scalar)} >= least_prefetched_bytes) {
@@ -116,7 +120,8 @@ PAPILIO_KERNEL void run_columns(const typename Format::Ring& ring, const StepTab
       });
     }
     run_butterfly<Format, R, Merges>(
-        ring, table, twiddled, twiddle, from + column, to + column, [&](int i) PAPILIO_INLINE { return i * stride; },
+        ring, table, twiddled, twiddle, from + column, to + column,
+        [&](int i) PAPILIO_INLINE { return i * stride; },
         [&](int slot) PAPILIO_INLINE { return spectral[slot]; });
   }
 }
@@ -130,7 +135,9 @@ struct FieldStep {
     const Blocks blocks = given_blocks;
     const auto constants = *static_cast<const typename Format::Ring::Constants*>(table.constants);
     const typename Format::Ring ring(constants);
-    const Twiddled twiddled = !Twiddles ? Twiddled::none : table.twiddled == Twiddled::all ? Twiddled::all : Twiddled::rest;
+    const Twiddled twiddled = !Twiddles                         ? Twiddled::none
+                              : table.twiddled == Twiddled::all ? Twiddled::all
+                                                                : Twiddled::rest;
     i64 spectral[R];
     static_for<R>([&](int slot) PAPILIO_INLINE { spectral[slot] = table.places[slot] * blocks.stride; });
     BlockCounter block(table, Twiddles ? blocks.first : 0);
@@ -138,7 +145,8 @@ struct FieldStep {
     for (i64 index = 0; index < blocks.count; ++index, block.advance(table, 1)) {
       if constexpr (Twiddles) twiddles.set(ring, table, block);
       run_columns<Format, R, Merges>(
-          ring, table, twiddled, [&](int i) PAPILIO_INLINE { return twiddles(i); }, blocks, spectral, index, 0, Format::lanes);
+          ring, table, twiddled, [&](int i) PAPILIO_INLINE { return twiddles(i); }, blocks, spectral, index,
+          0, Format::lanes);
     }
   }
 };
@@ -157,7 +165,8 @@ void carrying_step(const StepTable& given_table, const Blocks& given_blocks) {
   BlockCounter block(table, blocks.first);
   for (i64 index = 0; index < blocks.count; ++index, block.advance(table, 1)) {
     Scalar row[field_leaf];
-    for (int i = 0; i < field_leaf; i += Format::lanes) Format::store(row + i, Twiddles::entries(ring, table, block, i));
+    for (int i = 0; i < field_leaf; i += Format::lanes)
+      Format::store(row + i, Twiddles::entries(ring, table, block, i));
     const Scalar* const carried =
         static_cast<const Scalar*>(table.carried) + (block.high * table.low_blocks + block.low) * field_leaf;
     for (i64 phase = 0; phase < field_leaf; phase += Format::lanes) {
@@ -165,13 +174,14 @@ void carrying_step(const StepTable& given_table, const Blocks& given_blocks) {
       for (int i = 0; i < field_leaf; ++i)
         twiddles[i] = ready(ring, ring.combine(Format::splat(row[i]), Format::load(carried + phase)));
       run_columns<Format, field_leaf, Merges>(
-          ring, table, Twiddled::all, [&](int i) PAPILIO_INLINE { return twiddles[i]; }, blocks, spectral, index, phase, field_leaf);
+          ring, table, Twiddled::all, [&](int i) PAPILIO_INLINE { return twiddles[i]; }, blocks, spectral,
+          index, phase, field_leaf);
     }
   }
 }
 
-/// The last step gives each lane a block of its own. `lanes` blocks are the rows of a matrix, whose squares are
-/// transposed where they lie, so any number of items may share a point.
+/// The last step gives each lane a block of its own. `lanes` blocks are the rows of a matrix, whose squares
+/// are transposed where they lie, so any number of items may share a point.
 template <class Format, bool Merges>
 void leaf(const StepTable& given, const Blocks& blocks) {
   using Ring = typename Format::Ring;
@@ -212,7 +222,8 @@ void leaf(const StepTable& given, const Blocks& blocks) {
     if (table.high != nullptr) {
       const Scalar* high = static_cast<const Scalar*>(table.high) + block.high * field_leaf;
       for (int i = 1; i < field_leaf; ++i)
-        Format::store(products + i * lanes, ring.combine(Format::load(row + i * lanes), Format::splat(high[i])));
+        Format::store(products + i * lanes,
+                      ring.combine(Format::load(row + i * lanes), Format::splat(high[i])));
       row = products;
     }
     block.advance(table, lanes);
@@ -221,8 +232,9 @@ void leaf(const StepTable& given, const Blocks& blocks) {
     for (i64 item = 0; item < items; ++item) {
       if (items > 1) find_rows(item);
       run_butterfly<Format, field_leaf, Merges>(
-          ring, table, twiddled, [&](int i) PAPILIO_INLINE { return Format::load(row + i * lanes); }, data, data,
-          [&](int i) PAPILIO_INLINE { return rows[i]; }, [&](int slot) PAPILIO_INLINE { return spectral[slot]; });
+          ring, table, twiddled, [&](int i) PAPILIO_INLINE { return Format::load(row + i * lanes); }, data,
+          data, [&](int i) PAPILIO_INLINE { return rows[i]; },
+          [&](int slot) PAPILIO_INLINE { return spectral[slot]; });
     }
     transpose_all(data);
   }

@@ -5,6 +5,8 @@
 
 namespace papilio::cpu::PAPILIO_TARGET {
 
-FieldRoutines goldilocks_routines() { return field_routines<PacketFormat<math::GoldilocksLimbs<Native<u64>>>>(); }
+FieldRoutines goldilocks_routines() {
+  return field_routines<PacketFormat<math::GoldilocksLimbs<Native<u64>>>>();
+}
 
 }  // namespace papilio::cpu::PAPILIO_TARGET
