@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <utility>
 
 #include "backend/cpu/programs.hpp"
 #include "recipe/field_tables.hpp"
@@ -27,6 +28,29 @@ double products_in_a_cell(const CellJob& job) {
   }
 }
 
+/// As math::RowOfCells does with planes, for a row of dense digits, in a loop that keeps its numbers in
+/// registers.
+template <int Planes>
+void combine_planes(const CellJob& job, CellRun& cells) {
+  const math::CellRow row = math::locate_row(job, cells.row);
+  const auto constants =
+      static_cast<const math::CellConstants<math::WordModulus>*>(job.constants)[row.modulus];
+  const u64* const digits = static_cast<const u64*>(job.a.data) + row.a;
+  u64* const out = static_cast<u64*>(job.out.data) + row.out;
+  const i64 apart = job.plane_stride;
+  for (i64 column = std::exchange(cells.first, cells.end), end = cells.end; column < end; ++column) {
+    double wraps = 0.5;
+    kernel::detail::Wide sum{};
+    math::static_for<Planes>([&](int i) {
+      const u64 digit = digits[i * apart + column];
+      wraps += static_cast<double>(static_cast<i64>(digit)) * job.reciprocals[i];
+      math::add_term(constants.modulus, sum, digit, constants.weights[i]);
+    });
+    math::add_term(constants.modulus, sum, static_cast<i64>(wraps), constants.wrap);
+    out[column] = math::total(constants.modulus, sum);
+  }
+}
+
 class CellProgram final : public recipe::CellProgram {
  public:
   CellProgram(const Processor& processor, const recipe::Cellwise& cells)
@@ -44,11 +68,15 @@ class CellProgram final : public recipe::CellProgram {
     const i64 length = std::min(columns, power_of_two(log2_up(static_cast<i64>(task_time / cell_time) + 1)));
     const i64 runs = divide_up(columns, length);
     const bool in_packets = fits_packets(job);
+    const bool combines = job.planes > 0 && job.fold == 0 && !cells_.wide && size_of(job.out.type) == 8 &&
+                          job.out.strides[job.rank - 1] == 1;
     std::atomic<bool> possible = true;
     team_.for_each(
         {rows * runs, cell_time * static_cast<double>(length)}, run.progress, [&](i64 task, int /*worker*/) {
           CellRun cells{task / runs, task % runs * length, std::min(columns, (task % runs + 1) * length), 1};
           if (in_packets) run_packets(job, cells);
+          if (combines && job.planes == 2) combine_planes<2>(job, cells);
+          if (combines && job.planes == 3) combine_planes<3>(job, cells);
           if (cells.first == cells.end) return;
           if (!(cells_.wide ? math::run_cells<math::WideModulus>(job, cells)
                             : math::run_cells<math::WordModulus>(job, cells)))

@@ -13,6 +13,8 @@ constexpr i64 line_bytes = 128;
 constexpr i64 line_points = 16;
 /// Bytes of points that a multiprocessor's registers hold, with as much again to work in.
 constexpr i64 resident_bytes = 128 << 10;
+/// With more points than this, too few registers are left for their addresses.
+constexpr i64 resident_points = 24 << 10;
 
 gpu::Phase move_phase(int thread_bits, int reversed_bits = 0) {
   return {thread_bits, Action::move, gpu::warp_bits, thread_bits, 0, 0, 0, reversed_bits, 0, 0};
@@ -121,8 +123,7 @@ PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass,
   if (role.action != Action::spectrum) add_move(role.sink, entries.back());
   // Short rows would each be written alone, in parts of sectors.
   if (in_columns && stride_bits == 0 && role.sink.reversed == 0 &&
-      role.columns * point_bytes < line_bytes / 2 && length_bits >= 3 + thread_bits && width_bits > 2 &&
-      !std::getenv("T_NOMOVE")) {
+      role.columns * point_bytes < line_bytes / 2 && length_bits >= 3 + thread_bits && width_bits > 2) {
     gpu::Phase phase = move_phase(thread_bits);
     phase.position = shape.tile_bits - thread_bits;
     phase.column_bits = width_bits;
@@ -130,8 +131,8 @@ PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass,
   }
 
   kernel.threads = 1 << (shape.tile_bits - thread_bits);
-  kernel.resident =
-      static_cast<int>(std::clamp<i64>(resident_bytes / (point_bytes << shape.tile_bits), 1, 16));
+  const i64 resident = std::min(resident_points, resident_bytes / point_bytes) >> shape.tile_bits;
+  kernel.resident = static_cast<int>(std::clamp<i64>(resident, 1, 16));
   const int bytes = static_cast<int>(point_bytes);
   kernel.shared_bytes = shape.phase_count > 1 ? gpu::padded(1 << shape.tile_bits, bytes) * bytes : 0;
   kernel.constants = constants_of(shape);

@@ -44,7 +44,7 @@ PAPILIO_KERNEL void for_each_run(const Patch& patch, const PatchCopy& tile, i64 
     for (i64 point = 0; point < points.extent; ++point) {
       const char* const ahead =
           static_cast<const char*>(patch.data) + start(point + points_ahead) * element_bytes;
-      for (i64 byte = 0; byte < run_bytes; byte += line_bytes) __builtin_prefetch(ahead + byte);
+      for (i64 byte = 0; byte < run_bytes; byte += line_bytes) __builtin_prefetch(ahead + byte, 0, 2);
       for (i64 row = 0, first = start(point); row < rows.extent; ++row) {
         visit(first + row * rows.stride, items.stride,
               reverse_index(row, bits_of(rows.extent)) * tile.row_stride + point * tile.items, items.extent,
