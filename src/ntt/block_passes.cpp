@@ -30,6 +30,24 @@ struct Blocks {
   int most_bits;
 };
 
+bool is_short(const recipe::Network& network, const Pass& pass, const Blocks& blocks) {
+  return network.length_of(pass) < power_of_two(blocks.radix_bits);
+}
+
+/// A pass of one small step takes all of the next if that leaves enough columns, and else one step of it.
+void lengthen_passes(recipe::Network& network, std::size_t middle, const Blocks& blocks) {
+  std::vector<Pass>& passes = network.passes;
+  for (std::size_t index = 0; index + 1 < passes.size(); ++index) {
+    Pass& next = passes[index + 1];
+    if (!is_short(network, passes[index], blocks) || next.count == 1 || next.first == middle) continue;
+    const i64 width = power_of_two(blocks.bits) / network.length_of(next) / network.length_of(passes[index]);
+    const std::size_t taken = width >= least_columns ? next.count : 1;
+    passes[index].count += taken;
+    next = {next.first + taken, next.count - taken};
+    if (next.count == 0) passes.erase(passes.begin() + static_cast<i64>(index) + 1);
+  }
+}
+
 void cut_lines(recipe::Ntt& ntt, const Batch& batch, const Blocks& blocks) {
   recipe::Network& network = ntt.network;
   const std::size_t steps = network.steps.size();
@@ -48,6 +66,7 @@ void cut_lines(recipe::Ntt& ntt, const Batch& batch, const Blocks& blocks) {
     ++last_steps;
   }
   cut_passes(network, middle, steps, last_steps, strided_steps);
+  if (middle == 0 && network.passes.size() > 2) lengthen_passes(network, middle, blocks);
   for (Pass& pass : network.passes) pass.width = tile / network.length_of(pass);
 }
 
@@ -57,22 +76,11 @@ bool cut_matrix(recipe::Ntt& ntt, const Batch& batch, const Blocks& blocks) {
   cut_passes(network, 0, batch.middle, strided_steps, strided_steps);
   cut_passes(network, batch.middle, network.steps.size(), strided_steps, strided_steps);
   std::vector<Pass>& passes = network.passes;
-  const auto is_short = [&](const Pass& pass) {
-    return network.length_of(pass) < power_of_two(blocks.radix_bits);
-  };
-  for (std::size_t index = 0; index + 1 < passes.size(); ++index) {
-    Pass& next = passes[index + 1];
-    if (!is_short(passes[index]) || next.count == 1) continue;
-    // It takes all of the next pass if that leaves enough columns, and else one step.
-    const i64 width = power_of_two(blocks.bits) / network.length_of(next) / network.length_of(passes[index]);
-    const std::size_t taken = width >= least_columns && next.first != batch.middle ? next.count : 1;
-    passes[index].count += taken;
-    next = {next.first + taken, next.count - taken};
-    if (next.count == 0) passes.erase(passes.begin() + static_cast<i64>(index) + 1);
-  }
+  lengthen_passes(network, batch.middle, blocks);
   for (Pass& pass : passes)
     pass.width = std::min(most_columns, power_of_two(blocks.bits) / network.length_of(pass));
-  if (std::ranges::none_of(passes, is_short)) return true;
+  if (std::ranges::none_of(passes, [&](const Pass& pass) { return is_short(network, pass, blocks); }))
+    return true;
   passes.clear();
   return false;
 }

@@ -114,14 +114,11 @@ PAPILIO_KERNEL void run_columns(const typename Format::Ring& ring, const StepTab
       static_cast<const Scalar*>(blocks.from != nullptr ? blocks.from : blocks.data) + block * R * stride;
   Scalar* const to = static_cast<Scalar*>(blocks.data) + block * R * stride;
   for (i64 column = first; column < blocks.width; column += step) {
-    const auto prefetch = [&](const Scalar* rows) PAPILIO_INLINE {
-      static_for<R>([&](int slot) PAPILIO_INLINE {
-        __builtin_prefetch(reinterpret_cast<const char*>(rows + spectral[slot] + column) + prefetch_bytes);
-      });
-    };
+    // Asking for the output's rows too would put more lines into one set of L2 than it holds.
     if (stride * i64{sizeof(Scalar)} >= least_prefetched_bytes) {
-      prefetch(from);
-      if (to != from) prefetch(to);
+      static_for<R>([&](int slot) PAPILIO_INLINE {
+        __builtin_prefetch(reinterpret_cast<const char*>(from + spectral[slot] + column) + prefetch_bytes);
+      });
     }
     run_butterfly<Format, R, Merges>(
         ring, table, twiddled, twiddle, from + column, to + column,
