@@ -44,7 +44,7 @@ math::CellJob job_of(const void* from, const Layout& in, void* to, const Layout&
   }
   for (Axis& each : axes)
     each.walk = {each.walk.extent, each.walk.from_stride * words, each.walk.to_stride * words};
-  axes.insert(axes.end() - 1, {{words, 1, 1}});
+  axes.insert(axes.end() - 1, Axis{{words, 1, 1}});
 
   math::CellJob job{};
   job.operation = math::CellOperation::copy;

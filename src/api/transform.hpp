@@ -37,7 +37,7 @@ class Transform {
 
 /// Starts making a part of a plan. A GPU compiles the kernels of all parts at once.
 template <class Part, class... Arguments>
-std::future<Part> start(const detail::Backend& backend, Arguments... arguments) {
+std::future<Part> start(const detail::Backend& backend, const Arguments&... arguments) {
   return std::async(backend.is_host() ? std::launch::deferred : std::launch::async | std::launch::deferred,
                     [&backend, arguments...] { return Part(backend, arguments...); });
 }

@@ -133,7 +133,7 @@ class WideLimbs {
     return result;
   }
 
-  PAPILIO_KERNEL const Lazy& lift(const Value& x) const { return x; }
+  PAPILIO_KERNEL Lazy lift(const Value& x) const { return x; }
   /// The outputs of a radix of 16 lie in (-8, 16). This puts them in (1, 26), with every limb positive.
   PAPILIO_KERNEL Lazy lead(const Lazy& x) const { return plus(x, constants_.offset); }
 

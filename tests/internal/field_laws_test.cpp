@@ -37,7 +37,7 @@ struct Range {
 
 template <class Lane>
 struct Integers {
-  static constexpr int lanes = sizeof(Lane) / sizeof(math::WordOf<Lane>);
+  static constexpr int lanes = int{sizeof(Lane)} / int{sizeof(math::WordOf<Lane>)};
   static constexpr int word_bits = 8 * sizeof(math::WordOf<Lane>);
   static Lane pack(const std::array<Number, lanes>& numbers) {
     std::array<math::WordOf<Lane>, lanes> words{};

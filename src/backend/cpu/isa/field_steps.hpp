@@ -95,7 +95,7 @@ class BlockTwiddles {
  private:
   using Lane = typename Format::Lane;
   static constexpr int lanes = Format::lanes;
-  static constexpr int part_count = sizeof(Ready) / sizeof(Lane);
+  static constexpr int part_count = int{sizeof(Ready)} / int{sizeof(Lane)};
   struct Parts {
     Lane of[part_count];
   };
