@@ -102,10 +102,18 @@ TEST_P(ConvolveChosenShapes, AreWithinTheBound) {
 INSTANTIATE_TEST_SUITE_P(, ConvolveChosenShapes, testing::Range<int>(0, 2 * chosen_shapes.size()));
 
 // One of each way through the library: few terms, tiles, and a whole transform, on one axis and on two.
-const std::array typical_shapes{
-    Shapes{{7}, {3}},       Shapes{{9000}, {70}},        Shapes{{9000}, {9500}},
-    Shapes{{9, 7}, {4, 3}}, Shapes{{150, 170}, {9, 12}}, Shapes{{130, 140}, {135, 141}},
-};
+constexpr int typical_count = 6;
+
+Shapes typical_shapes(int row) {
+  // Non-finite cells of a whole transform are redone as long direct sums.
+  const std::int64_t length = scaled(9000, 4200);
+  const std::int64_t side = scaled(130, 62);
+  const std::array<Shapes, typical_count> shapes{
+      Shapes{{7}, {3}},       Shapes{{9000}, {70}},        Shapes{{length}, {length + 500}},
+      Shapes{{9, 7}, {4, 3}}, Shapes{{150, 170}, {9, 12}}, Shapes{{side, side + 10}, {side + 5, side + 11}},
+  };
+  return shapes.at(row);
+}
 
 class ConvolveValues : public Numbered {
  protected:
@@ -123,8 +131,8 @@ class ConvolveValues : public Numbered {
     return convolves(first, second, {.modes = {mode}});
   }
 
-  Array a = random.array(float_type(), typical_shapes.at(row()).first);
-  Array b = random.array(float_type(), typical_shapes.at(row()).second);
+  Array a = random.array(float_type(), typical_shapes(row()).first);
+  Array b = random.array(float_type(), typical_shapes(row()).second);
 };
 
 TEST_P(ConvolveValues, NanAndInfinityInTheFirstReachOnlyTheirOwnCells) {
@@ -186,7 +194,7 @@ TEST_P(ConvolveValues, SmallNormalInputsKeepTheirPrecision) {
 TEST_P(ConvolveValues, TheResultTypeSetsTheBound) {
   EXPECT_TRUE(convolves(a, b, {.modes = {Mode::same}, .dtype = float_types.at(1 - (GetParam() % 2))}));
 }
-INSTANTIATE_TEST_SUITE_P(, ConvolveValues, testing::Range<int>(0, 2 * typical_shapes.size()));
+INSTANTIATE_TEST_SUITE_P(, ConvolveValues, testing::Range<int>(0, 2 * typical_count));
 
 TEST(Convolve, DoublesOutsideTheRangeOfAFloatResultAreNotRoundedFirst) {
   EXPECT_TRUE(convolves(Array::of(Type::float64, {1e60, -3e60, 2e60}),
@@ -239,8 +247,8 @@ INSTANTIATE_TEST_SUITE_P(, ConvolveTypes, testing::Range<int>(0, 2 * static_cast
 
 class ConvolveIntegers : public Numbered {
  protected:
-  Array first(int bits) { return random.array(Type::int64, typical_shapes.at(GetParam()).first, bits); }
-  Array second(int bits) { return random.array(Type::int64, typical_shapes.at(GetParam()).second, bits); }
+  Array first(int bits) { return random.array(Type::int64, typical_shapes(GetParam()).first, bits); }
+  Array second(int bits) { return random.array(Type::int64, typical_shapes(GetParam()).second, bits); }
 };
 
 // The widths straddle what one double, and then what int64, holds.
@@ -263,7 +271,7 @@ TEST_P(ConvolveIntegers, AreRoundedOnceToAFloatResult) {
 }
 
 TEST_P(ConvolveIntegers, WithEveryInputAtItsLimit) {
-  const auto& [a_shape, b_shape] = typical_shapes.at(GetParam());
+  const auto& [a_shape, b_shape] = typical_shapes(GetParam());
   const auto filled = [](Type type, const Extents& shape, Real value) {
     return Array(type, shape, std::vector<Real>(Layout(type, shape).size(), value));
   };
@@ -273,7 +281,7 @@ TEST_P(ConvolveIntegers, WithEveryInputAtItsLimit) {
                         filled(Type::int64, b_shape, lowest(Type::int64)),
                         {.modes = {Mode::full}, .dtype = Type::float64}));
 }
-INSTANTIATE_TEST_SUITE_P(, ConvolveIntegers, testing::Range<int>(0, typical_shapes.size()));
+INSTANTIATE_TEST_SUITE_P(, ConvolveIntegers, testing::Range<int>(0, typical_count));
 
 using ConvolveIntoIntegers = Numbered;
 
