@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <limits>
 
+#include "ntt/field.hpp"
 #include "ntt/planner.hpp"
 #include "recipe/modular.hpp"
 
@@ -104,6 +105,13 @@ Cells::Cells(const detail::Backend& backend, std::span<const CellModulus> moduli
 std::vector<CellModulus> moduli_of(std::span<const recipe::Prime> primes) {
   std::vector<CellModulus> moduli;
   for (const recipe::Prime& prime : primes) moduli.push_back({prime.modulus});
+  return moduli;
+}
+
+std::vector<CellModulus> moduli_of(const detail::FieldData& field) {
+  std::vector<CellModulus> moduli;
+  moduli.reserve(field.primes.size());
+  for (const detail::PrimeData& prime : field.primes) moduli.push_back({prime.modular.modulus()});
   return moduli;
 }
 

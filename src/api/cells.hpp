@@ -35,6 +35,7 @@ class Cells {
 };
 
 std::vector<CellModulus> moduli_of(std::span<const recipe::Prime> primes);
+std::vector<CellModulus> moduli_of(const detail::FieldData& field);
 
 /// Inputs broadcast to the shape of `out`. With `has_list`, each index of its first axis has its own modulus.
 ///

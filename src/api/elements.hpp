@@ -11,8 +11,6 @@
 namespace papilio {
 
 inline i64 element_bytes(Type type, bool wide) { return wide ? 32 : static_cast<i64>(size_of(type)); }
-/// The unsigned type of the words of such elements.
-constexpr Type word_of(i64 element_bytes) { return element_bytes == 4 ? Type::uint32 : Type::uint64; }
 
 /// An array on a plan's device. Its layout leaves out the axis of a wide element's words, and counts
 /// elements.

@@ -68,10 +68,7 @@ void run(const detail::FieldData& field, const Device& device, const Arithmetic&
     second = b->elements();
   }
   const ResidentElements to("out", written, device, field.is_wide);
-  std::vector<CellModulus> moduli;
-  moduli.reserve(field.primes.size());
-  for (const detail::PrimeData& prime : field.primes) moduli.push_back({prime.modular.modulus()});
-  const Cells cells(backend, moduli, to.elements().element_bytes(), true);
+  const Cells cells(backend, moduli_of(field), to.elements().element_bytes(), true);
 
   math::CellJob job =
       cell_job(work.operation, a.elements(), second ? &*second : nullptr, to.elements(), field.is_list);

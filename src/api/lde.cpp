@@ -50,7 +50,7 @@ LdePlan::LdePlan(const Device& device, const Layout& layout, std::int64_t blowup
       concat(what, ", which blowup ", blowup, " makes ", shape[axis]));
   const Layout result = result_layout_of(shape, field.largest(), field.is_wide, options.dtype);
   const i64 bytes = element_bytes(result.type(), field.is_wide);
-  const Layout coefficients(word_of(bytes), elements.shape());
+  const Layout coefficients(recipe::word_of(bytes), elements.shape());
 
   ntt_planner::Problem down{.primes = primes,
                             .is_list = field.is_list,
@@ -72,8 +72,8 @@ LdePlan::LdePlan(const Device& device, const Layout& layout, std::int64_t blowup
                                 .copies = blowup,
                                 .extends = true};
   const detail::Backend& backend = detail::Access::backend(device);
-  std::future<Transform> inverse = start<Transform>(backend, down);
-  std::future<Transform> forward = start<Transform>(backend, up);
+  std::future<Transform> inverse = start_transform(backend, down);
+  std::future<Transform> forward = start_transform(backend, up);
   state_ = std::make_shared<const State>(
       State{device, options.field, layout, result, coefficients, blowup, inverse.get(), forward.get()});
 }

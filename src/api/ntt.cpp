@@ -80,10 +80,10 @@ NttPlan::NttPlan(const Device& device, const Layout& layout, const NttOptions& o
 
   const detail::Backend& backend = detail::Access::backend(device);
   std::array<std::future<Transform>, 2> transforms;
-  if (options.directions != Directions::inverse) transforms[0] = start<Transform>(backend, problem);
+  if (options.directions != Directions::inverse) transforms[0] = start_transform(backend, problem);
   problem.inverse = true;
   std::swap(problem.in_order, problem.out_order);
-  if (options.directions != Directions::forward) transforms[1] = start<Transform>(backend, problem);
+  if (options.directions != Directions::forward) transforms[1] = start_transform(backend, problem);
   for (const int index : {0, 1}) {
     if (transforms[index].valid()) state.directions[index] = transforms[index].get();
   }

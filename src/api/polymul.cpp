@@ -110,14 +110,16 @@ struct __attribute__((visibility("hidden"))) PolymulPlan::State {
   [[nodiscard]] Layout lines_of(const Area& area, bool shared = false) const {
     const i64 primes = std::ssize(product.primes);
     const i64 lines = count_of(area.batch) * planes() / primes;
-    return {word_of(bytes), {primes, lines, area.length}, {shared ? 0 : lines * area.length, area.length, 1}};
+    return {recipe::word_of(bytes),
+            {primes, lines, area.length},
+            {shared ? 0 : lines * area.length, area.length, 1}};
   }
   [[nodiscard]] Elements lines(std::byte* workspace, const Area& area, bool shared = false) const {
     return {workspace + area.offset, lines_of(area, shared), bytes > 8};
   }
   /// The first plane of an area, in its own shape.
   [[nodiscard]] Elements plane(std::byte* workspace, const Area& area) const {
-    const Layout layout(word_of(bytes), joined(area.batch, area.length));
+    const Layout layout(recipe::word_of(bytes), joined(area.batch, area.length));
     return {workspace + area.offset, layout, bytes > 8};
   }
 
@@ -179,7 +181,7 @@ PolymulPlan::State::State(Device where, const Layout& a, const Layout& b, Modulu
                                                    reserve(shapes[index], product.length, planes())});
     problem.layout = lines_of(input.padded, product.in_planes && !pads_planes());
     problem.copies = product.length / padded[index];
-    forwards.push_back(start<Transform>(backend, problem));
+    forwards.push_back(start_transform(backend, problem));
   }
   spectrum = shapes[0] == batch   ? inputs[0].spectrum
              : shapes[1] == batch ? inputs[1].spectrum
@@ -188,13 +190,9 @@ PolymulPlan::State::State(Device where, const Layout& a, const Layout& b, Modulu
   problem.copies = 1;
   problem.inverse = true;
   std::swap(problem.in_order, problem.out_order);
-  std::future<Transform> backward = start<Transform>(backend, problem);
+  std::future<Transform> backward = start_transform(backend, problem);
 
-  std::vector<CellModulus> moduli{{modulus.number}};
-  if (modulus.field) {
-    moduli.clear();
-    for (const detail::PrimeData& prime : modulus.field->primes) moduli.push_back({prime.modular.modulus()});
-  }
+  const auto moduli = modulus.field ? moduli_of(*modulus.field) : std::vector{CellModulus{modulus.number}};
   std::vector<Uint256> plane_primes;
   for (const recipe::Prime& prime : std::span(product.primes).first(product.in_planes ? planes() : 0))
     plane_primes.push_back(prime.modulus);

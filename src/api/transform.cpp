@@ -14,6 +14,11 @@ std::size_t item_axis(const Walk& batch, bool in_columns) {
 
 }  // namespace
 
+std::future<Transform> start_transform(const detail::Backend& backend, const ntt_planner::Problem& problem) {
+  return std::async(backend.is_host() ? std::launch::deferred : std::launch::async | std::launch::deferred,
+                    [&backend, problem] { return Transform(backend, problem); });
+}
+
 recipe::Run part_of(recipe::Run run, i64 index, i64 count, i64 parts) {
   if (index > 0) run.progress.report(index, count);
   run.progress = run.progress.part(index, count, parts);
@@ -74,7 +79,8 @@ void Transform::run_network(const Elements& in, const Elements& out, const recip
 }
 
 void Transform::run_direct(const Elements& in, const Elements& out, const recipe::Run& run) const {
-  const Elements copy{run.workspace, Layout(word_of(problem_.result_bytes), in.layout.shape()), in.wide};
+  const Elements copy{run.workspace, Layout(recipe::word_of(problem_.result_bytes), in.layout.shape()),
+                      in.wide};
   cells_->run(cell_job(math::CellOperation::reduce, in, nullptr, copy, problem_.is_list), {run.stream});
   math::CellJob job =
       cell_job(math::CellOperation::evaluate, copy, nullptr, out, problem_.is_list, problem_.axis);

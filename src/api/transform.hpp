@@ -35,12 +35,8 @@ class Transform {
   std::optional<Cells> cells_;
 };
 
-/// Starts making a part of a plan. A GPU compiles the kernels of all parts at once.
-template <class Part, class... Arguments>
-std::future<Part> start(const detail::Backend& backend, const Arguments&... arguments) {
-  return std::async(backend.is_host() ? std::launch::deferred : std::launch::async | std::launch::deferred,
-                    [&backend, arguments...] { return Part(backend, arguments...); });
-}
+/// A GPU compiles the kernels of all the transforms that a plan has started at once.
+std::future<Transform> start_transform(const detail::Backend& backend, const ntt_planner::Problem& problem);
 
 /// Part `index` of a run that has `count` of about equal length. It reports the progress before it.
 recipe::Run part_of(recipe::Run run, i64 index, i64 count, i64 parts = 1);

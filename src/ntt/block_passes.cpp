@@ -57,7 +57,7 @@ void cut_lines(recipe::Ntt& ntt, const Batch& batch, const Blocks& blocks) {
 
   // Passes of equal work overlap their arithmetic with their memory traffic best, so the last takes one more
   // step only to save a pass. One that reverses needs its other rows, to write whole cache lines.
-  const bool flips = ntt.merges ? ntt.reverses_input : ntt.reverses_output;
+  const bool flips = ntt.reverses_inner_end();
   std::size_t last_steps = strided_steps;
   if (network.length_of({middle, steps - middle}) <= tile) {
     last_steps = steps;
@@ -90,7 +90,7 @@ void chain(recipe::Ntt& ntt, const Blocks& blocks, const recipe::Machine& machin
   recipe::Network& network = ntt.network;
   const std::size_t passes = network.passes.size();
   if (!machine.blocks_progress || passes < 2 || recipe::is_wide(network.ring)) return;
-  const bool flips = ntt.merges ? ntt.reverses_input : ntt.reverses_output;
+  const bool flips = ntt.reverses_inner_end();
   if (flips && ntt.columns == 1 && (passes > 2 || ntt.copies > 1)) return;
   Pass& outer = network.passes[passes - 2];
   const Pass& inner = network.passes.back();

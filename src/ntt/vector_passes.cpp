@@ -40,7 +40,7 @@ void arrange_for_vectors(recipe::Ntt& ntt, const Problem& problem, const Batch& 
         std::min(round_up(lines, lanes), std::max({least_strip_bytes / point_bytes, lanes, gathered / n}));
 
   // An end that reverses takes enough tiles to fill cache lines.
-  const bool flips = ntt.merges ? ntt.reverses_input : ntt.reverses_output && problem.extends;
+  const bool flips = ntt.reverses_inner_end() && (ntt.merges || problem.extends);
   const i64 together = flips ? power_of_two(log2_up(divide_up(line_bytes, ntt.columns * point_bytes))) : 1;
   const i64 resident = machine.cache_bytes / 2 / (point_bytes * ntt.columns);
   if (batch.middle > 0) {

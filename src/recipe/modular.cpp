@@ -2,10 +2,21 @@
 #include "recipe/modular.hpp"
 
 namespace papilio::recipe {
+namespace {
+
+math::WideModulus wide_modulus(const Uint256& modulus) {
+  const int shift = 256 - bit_width(modulus);
+  math::WideModulus made{to_wide(modulus), to_wide(modulus << shift), to_wide(1),
+                         negated_inverse(modulus.words[0]), shift};
+  for (int bit = 0; bit < 512; ++bit) made.square = math::add(made, made.square, made.square);
+  return made;
+}
+
+}  // namespace
 
 Modular::Modular(const Uint256& modulus) : modulus_(modulus), is_wide_(modulus > Uint256(1) << 64) {
   if (is_wide_) {
-    wide_ = wide();
+    wide_ = wide_modulus(modulus);
   } else if (const u64 value = modulus.words[0]; value != 0) {
     const int shift = std::countl_zero(value);
     Uint256 quotient = (Uint256(1) << 128) - 1;
@@ -14,13 +25,7 @@ Modular::Modular(const Uint256& modulus) : modulus_(modulus), is_wide_(modulus >
   }
 }
 
-math::WideModulus Modular::wide() const {
-  const int shift = 256 - bit_width(modulus_);
-  math::WideModulus made{to_wide(modulus_), to_wide(modulus_ << shift), to_wide(1),
-                         negated_inverse(modulus_.words[0]), shift};
-  for (int bit = 0; bit < 512; ++bit) made.square = math::add(made, made.square, made.square);
-  return made;
-}
+math::WideModulus Modular::wide() const { return is_wide_ ? wide_ : wide_modulus(modulus_); }
 
 Uint256 Modular::reduce(Uint256 x) const {
   for (int shift = bit_width(x) - bit_width(modulus_); shift >= 0; --shift) {

@@ -9,6 +9,9 @@
 
 namespace papilio::recipe {
 
+/// The unsigned type of the words of a field's elements.
+constexpr Type word_of(i64 element_bytes) { return element_bytes == 4 ? Type::uint32 : Type::uint64; }
+
 /// One direction of a batch of number-theoretic transforms.
 struct Ntt {
   Network network;
@@ -33,6 +36,11 @@ struct Ntt {
   /// Whether a run may have several groups of lines.
   bool grouped = false;
 
+  /// Whether the end that the innermost pass has is reversed.
+  [[nodiscard]] bool reverses_inner_end() const { return merges ? reverses_input : reverses_output; }
+  [[nodiscard]] i64 copy_bytes() const {
+    return uses_copy ? batch * network.points * point_bytes(network.ring) : 0;
+  }
   [[nodiscard]] i64 input_bytes() const {
     return is_wide(network.ring) ? point_bytes(network.ring) : static_cast<i64>(size_of(input_type));
   }

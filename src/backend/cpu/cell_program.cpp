@@ -90,7 +90,7 @@ class CellProgram final : public recipe::CellProgram {
     if (rings_.empty() || job.operation > CellOperation::multiply || job.planes > 0 || job.fold > 0)
       return false;
     const int last = job.rank - 1;
-    const Type native = recipe::point_bytes(cells_.field.ring) == 4 ? Type::uint32 : Type::uint64;
+    const Type native = recipe::word_of(recipe::point_bytes(cells_.field.ring));
     const auto fits = [&](const CellJob::Array& array, i64 least_stride) {
       return array.type == native && array.wide == cells_.wide && array.strides[last] >= least_stride &&
              array.strides[last] <= 1;

@@ -4,7 +4,6 @@
 
 #include "backend/cpu/programs.hpp"
 #include "backend/cpu/sweep.hpp"
-#include "math/element.hpp"
 #include "recipe/modular.hpp"
 
 namespace papilio::cpu {
@@ -50,7 +49,7 @@ class NttProgram final : public recipe::NttProgram {
         ntt_(ntt),
         point_bytes_(recipe::point_bytes(ntt.network.ring)),
         stages_(processor.routines.stages[point_bytes_ > 8 ? 2 : point_bytes_ / 8]),
-        native_(point_bytes_ == 4 ? Type::uint32 : Type::uint64) {
+        native_(recipe::word_of(point_bytes_)) {
     const recipe::Network& network = ntt.network;
     const FieldRoutines& routines = processor.field_routines(network.ring);
     const bool has_leaves = ntt.columns % routines.lanes != 0;
@@ -90,9 +89,7 @@ class NttProgram final : public recipe::NttProgram {
     scratch_bytes_ = round_up(scratch_bytes_, recipe::workspace_alignment);
   }
 
-  [[nodiscard]] i64 workspace_bytes() const override {
-    return workers_ * scratch_bytes_ + (ntt_.uses_copy ? ntt_.batch * ntt_.network.points * point_bytes_ : 0);
-  }
+  [[nodiscard]] i64 workspace_bytes() const override { return workers_ * scratch_bytes_ + ntt_.copy_bytes(); }
   [[nodiscard]] i64 table_bytes() const override { return std::ssize(tables_) * tables_.front().bytes(); }
 
   void run(const recipe::Lines& lines, const recipe::Run& run) const override {

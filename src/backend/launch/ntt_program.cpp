@@ -12,7 +12,7 @@ class NttProgram final : public recipe::NttProgram {
         point_bytes_(recipe::point_bytes(ntt.network.ring)),
         tables_(driver, ntt.network, ntt.columns) {
     const std::vector<recipe::Pass>& passes = ntt.network.passes;
-    const Type native = point_bytes_ == 4 ? Type::uint32 : Type::uint64;
+    const Type native = recipe::word_of(point_bytes_);
     for (std::size_t index = 0; index < passes.size(); ++index) {
       const bool first = index == 0;
       const bool last = index + 1 == passes.size();
@@ -40,7 +40,7 @@ class NttProgram final : public recipe::NttProgram {
   }
 
   [[nodiscard]] i64 workspace_bytes() const override {
-    return copy_bytes() + (chain_ ? chain_->counter_bytes(ntt_.batch) : 0);
+    return ntt_.copy_bytes() + (chain_ ? chain_->counter_bytes(ntt_.batch) : 0);
   }
   [[nodiscard]] i64 table_bytes() const override {
     return tables_.bytes() + std::ssize(launches_) * i64{sizeof(PassLaunch)};
@@ -71,8 +71,8 @@ class NttProgram final : public recipe::NttProgram {
     };
     for (std::size_t index = 0; index < launches_.size(); ++index, backwards = !backwards) {
       if (starts_chain(index)) {
-        chain_->run(driver_, {arguments(index), arguments(index + 1)}, groups, run.workspace + copy_bytes(),
-                    run.stream);
+        chain_->run(driver_, {arguments(index), arguments(index + 1)}, groups,
+                    run.workspace + ntt_.copy_bytes(), run.stream);
         ++index;
       } else {
         launches_[index].run(driver_, arguments(index), run.stream, groups);
@@ -81,9 +81,6 @@ class NttProgram final : public recipe::NttProgram {
   }
 
  private:
-  [[nodiscard]] i64 copy_bytes() const {
-    return ntt_.uses_copy ? ntt_.batch * ntt_.network.points * point_bytes_ : 0;
-  }
   [[nodiscard]] bool starts_chain(std::size_t index) const { return chain_ && index == chain_start_; }
 
   const Driver& driver_;
