@@ -1,10 +1,15 @@
-// Convolution: on each axis, full[k] is the sum of a[k - j] * b[j].
+// Convolution: on each convolved axis, full[k] is the sum of a[k - j] * b[j].
 #pragma once
 
+#include <complex>
 #include <cstddef>
+#include <cstdint>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
+#include <variant>
+#include <vector>
 
 #include "papilio/array.hpp"
 
@@ -13,23 +18,75 @@ namespace papilio {
 enum class Mode : int {
   full,   ///< len(a) + len(b) - 1 cells.
   same,   ///< len(a) cells, from (len(b) - 1) / 2.
-  valid,  ///< The cells where one input covers the other.
+  valid,  ///< The cells where one input covers the other, whatever the boundary.
+};
+
+/// What `a` holds outside its range. Each example extends 1 2 3 by two cells.
+enum class Boundary : int {
+  zero,      ///< Nothing: those terms are left out.
+  wrap,      ///< 1 2 3 1 2
+  reflect,   ///< 1 2 3 3 2
+  mirror,    ///< 1 2 3 2 1
+  nearest,   ///< 1 2 3 3 3
+  constant,  ///< The options' `fill`.
+};
+
+enum class NanPolicy : int {
+  /// A NaN or an infinity reaches just the cells whose sums hold it.
+  propagate,
+  /// A NaN in `a` is a missing value. A cell is the sum of its other terms, times the sum of b over the part
+  /// of that sum which met no NaN; or NaN, where that part is zero. The sum of b must be finite and not zero.
+  interpolate,
+};
+
+enum class Subnormals : int {
+  keep,
+  /// Subnormal inputs count as zero, and a subnormal result becomes a zero of its sign.
+  flush,
 };
 
 enum class ConvolutionMethod : int { automatic, direct, transform };
 
+/// Cells [begin, end). As in Python, a negative index counts from the end, and both are clipped to the axis.
+struct Slice {
+  std::int64_t begin = 0;
+  std::int64_t end = std::numeric_limits<std::int64_t>::max();
+};
+
+using Number = std::variant<std::int64_t, std::uint64_t, double, std::complex<double>>;
+
 struct ConvolutionOptions {
   Mode mode = Mode::full;
+  /// The convolved axes, or all if none are given; negative ones count from the end. The others broadcast.
+  Extents axes{};
+  Boundary boundary = Boundary::zero;
+  /// For Boundary::constant. It does not change the result type, so it must be real for a real result, and
+  /// whole for two integer inputs.
+  Number fill{};
+  /// With Mode::full: the part of the result that is wanted on each of `axes`, in their order.
+  std::vector<Slice> window{};
+  NanPolicy nan = NanPolicy::propagate;
+  Subnormals subnormals = Subnormals::keep;
   /// The result type. By default floats promote as in NumPy, and two integer inputs give int64.
   std::optional<Type> dtype{};
   ConvolutionMethod method = ConvolutionMethod::automatic;
+  /// Bytes of working memory beyond the inputs and the output, or 0 for no limit. The work is tiled to fit,
+  /// or refused with the least that would do.
+  std::size_t max_memory = 0;
+  /// b is conjugated, and reversed on the convolved axes.
+  bool correlate = false;
 };
 
 struct Report {
   /// Direct or transform.
   ConvolutionMethod method = ConvolutionMethod::automatic;
+  /// The working memory of this run, with any copies of host arrays on a GPU.
   std::size_t workspace_bytes = 0;
 };
+
+namespace detail {
+class Convolution;
+}  // namespace detail
 
 /// Immutable, cheap to copy, and safe to run from many threads at once.
 class PAPILIO_API ConvolutionPlan {
@@ -46,14 +103,34 @@ class PAPILIO_API ConvolutionPlan {
   /// The recipe, for people to read.
   [[nodiscard]] std::string describe() const;
 
-  /// On a GPU this only enqueues work, unless the inputs are integers or an array is on the host, which
-  /// is copied there or back. `out` must not overlap an input.
+  /// On a GPU this only enqueues work, unless the inputs are integers, NaNs are interpolated, or an array is
+  /// on the host. Those are copied there and back, piece by piece if they are large. `out` must not overlap
+  /// an input.
   Report run(const View<const void>& a, const View<const void>& b, const View<void>& out,
              const RunOptions& options = {}) const;
 
  private:
-  struct State;
-  std::shared_ptr<const State> state_;
+  std::shared_ptr<const detail::Convolution> state_;
+};
+
+/// A plan that keeps a copy of `b` and its spectrum, for many `a`s.
+class PAPILIO_API Convolver {
+ public:
+  /// `b` is on the host or on the device. It is read after the work on `stream`, and before this returns.
+  Convolver(const Device& device, const Layout& a, const View<const void>& b,
+            const ConvolutionOptions& options = {}, Stream stream = nullptr);
+
+  [[nodiscard]] const Layout& result_layout() const noexcept;
+  [[nodiscard]] std::size_t workspace_bytes() const noexcept;
+  /// With the copy of `b` and its spectrum.
+  [[nodiscard]] std::size_t table_bytes() const noexcept;
+  [[nodiscard]] std::string describe() const;
+
+  /// As ConvolutionPlan::run, but interpolation does not wait for a GPU.
+  Report run(const View<const void>& a, const View<void>& out, const RunOptions& options = {}) const;
+
+ private:
+  std::shared_ptr<const detail::Convolution> state_;
 };
 
 /// Plans and runs once, on the device of the inputs, and gives a result of type T there.
@@ -65,6 +142,12 @@ Buffer<T> convolve(const View<const void>& a, const View<const void>& b, Convolu
   Buffer<T> result(device, plan.result_layout().type(), plan.result_layout().shape());
   plan.run(a, b, result);
   return result;
+}
+
+template <class T>
+Buffer<T> correlate(const View<const void>& a, const View<const void>& b, ConvolutionOptions options = {}) {
+  options.correlate = true;
+  return convolve<T>(a, b, std::move(options));
 }
 
 }  // namespace papilio
