@@ -1,103 +1,92 @@
 """The CPU's convolution bars against SciPy: one thread, best of several runs, by turns.
 
-Both sides plan and allocate their result in every call, as a user's script does.
+Both sides plan and allocate their result in every call, as a user's script does. A row of memory gives the
+peak of one call in a new process, result included, in units of the result's size.
 """
 
-import argparse
-import math
-import time
+import multiprocessing
+import re
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any
 
-import numpy as np
 import scipy.signal
-from numpy.typing import NDArray
+from races import TYPES, Problem, by_turns, check, chosen_rows, verdict, wall_seconds
 
 import papilio
 
-Array = NDArray[Any]
-
-
-class Bar(NamedTuple):
-    """The shapes of a convolution, and the least ratio of SciPy's time to ours."""
-
-    name: str
-    a: tuple[int, ...]
-    b: tuple[int, ...]
-    least_ratio: float
-
-
-BARS = [
-    Bar("2048^2 * 127^2", (2048, 2048), (127, 127), 5),
-    Bar("2048^2 * 15^2", (2048, 2048), (15, 15), 5),
-    Bar("2^22 * 1024", (2**22,), (1024,), 5),
-    Bar("2048^2 * 2048^2", (2048, 2048), (2048, 2048), 3.5),
-]
-TYPES = {"f64": np.float64, "f32": np.float32}
+TWO_LARGE = ("2048^2 * 2048^2", (2048, 2048), (2048, 2048))
+# The least ratio of SciPy's time to ours.
+BARS = {
+    ("2048^2 * 127^2", (2048, 2048), (127, 127)): 5,
+    ("2048^2 * 15^2", (2048, 2048), (15, 15)): 5,
+    ("2^22 * 1024", (2**22,), (1024,)): 5,
+    ("128^3 * 15^3", (128, 128, 128), (15, 15, 15)): 5,
+    TWO_LARGE: 3.5,
+}
+MOST_MEMORY = 2.5
 ROUNDS = 3
 
-
-def check(name: str, a: Array, b: Array, result: Array) -> None:
-    """Exit unless every cell is near SciPy's in float64, which has an error of its own."""
-    wide_a, wide_b = a.astype(np.float64), b.astype(np.float64)
-    expected = scipy.signal.fftconvolve(wide_a, wide_b)
-    epsilon = np.finfo(a.dtype).eps + np.finfo(np.float64).eps
-    bound = 2 * math.log2(expected.size + 2) * epsilon * np.linalg.norm(wide_a) * np.linalg.norm(wide_b)
-    if (
-        result.dtype != a.dtype
-        or result.shape != expected.shape
-        or not np.all(abs(result - expected) <= bound)
-    ):
-        raise SystemExit(f"Papilio is wrong on {name}")
+CONTENDERS: dict[str, Callable[[Any, Any], Any]] = {
+    "papilio": partial(papilio.convolve, threads=1),
+    "fftconvolve": scipy.signal.fftconvolve,
+    "oaconvolve": scipy.signal.oaconvolve,
+}
 
 
-def by_turns(contenders: dict[str, Callable[[], object]]) -> dict[str, float]:
-    """Give the best time of each, in seconds."""
-    best = dict.fromkeys(contenders, math.inf)
-    for _ in range(ROUNDS):
-        for name, work in contenders.items():
-            start = time.perf_counter()
-            work()
-            best[name] = min(best[name], time.perf_counter() - start)
-    return best
-
-
-def race(name: str, bar: Bar, dtype: type) -> None:
+def race(name: str, problem: Problem, least_ratio: float) -> None:
     """Check, time and print one row."""
-    random = np.random.default_rng(1)
-    a: Array = random.uniform(-1, 1, bar.a).astype(dtype)
-    b: Array = random.uniform(-1, 1, bar.b).astype(dtype)
-    check(name, a, b, papilio.convolve(a, b, threads=1))
-    times = by_turns(
-        {
-            "papilio": lambda: papilio.convolve(a, b, threads=1),
-            "fftconvolve": lambda: scipy.signal.fftconvolve(a, b),
-            "oaconvolve": lambda: scipy.signal.oaconvolve(a, b),
-        }
-    )
-    ours = times.pop("papilio")
-    peer = min(times, key=times.__getitem__)
-    ratio = times[peer] / ours
+    a, b = problem.inputs()
+    check(name, a, b, CONTENDERS["papilio"](a, b), scipy.signal.fftconvolve)
+    work = {contender: partial(function, a, b) for contender, function in CONTENDERS.items()}
+    ours, peer, theirs = by_turns(work, ROUNDS, wall_seconds, min)
     print(
-        f"{name:<32} {ours * 1e3:7.1f} ms  {peer:<12} {times[peer] * 1e3:7.1f} ms {ratio:6.2f}x "
-        f"{bar.least_ratio:4g}x  {'met' if ratio >= bar.least_ratio else 'MISSED'}",
+        f"{name:<32} {ours * 1e3:7.1f} ms  {peer:<12} {theirs * 1e3:7.1f} ms {theirs / ours:6.2f}x "
+        f"{least_ratio:4g}x  {verdict(theirs / ours >= least_ratio)}",
+        flush=True,
+    )
+
+
+def resident_bytes(field: str) -> int:
+    return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+
+
+def peak_over_result(contender: str, problem: Problem) -> float:
+    """Needs a new process, whose heap has no freed memory to reuse."""
+    a, b = problem.inputs()
+    before = resident_bytes("VmRSS")
+    result = CONTENDERS[contender](a, b)
+    return float((resident_bytes("VmHWM") - before) / result.nbytes)
+
+
+def weigh(name: str, problem: Problem) -> None:
+    """Print one row of memory."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
+        ours, theirs = (
+            pool.submit(peak_over_result, who, problem).result() for who in ("papilio", "fftconvolve")
+        )
+    print(
+        f"{name:<32} {ours:9.2f}x  {'fftconvolve':<12} {theirs:9.2f}x {theirs / ours:6.2f}x "
+        f"<{MOST_MEMORY}x  {verdict(ours < MOST_MEMORY)}",
         flush=True,
     )
 
 
 def main() -> None:
     """Run the rows that the command line asks for."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("words", nargs="*", help="run only the rows whose names hold every word")
-    words = parser.parse_args().words
+    is_chosen = chosen_rows(__doc__)
     print(
         f"{'work':<32} {'Papilio':>10}  {'SciPy ' + scipy.__version__:<23} {'ratio':>7} {'bar':>5}  verdict"
     )
-    for bar in BARS:
-        for label, dtype in TYPES.items():
-            name = f"convolve {label} {bar.name}"
-            if all(word in name for word in words):
-                race(name, bar, dtype)
+    for shapes, least_ratio in BARS.items():
+        for problem in (Problem(label, *shapes) for label in TYPES):
+            if is_chosen(name := f"convolve {problem.name}"):
+                race(name, problem, least_ratio)
+    for problem in (Problem(label, *TWO_LARGE) for label in TYPES):
+        if is_chosen(name := f"memory {problem.name}"):
+            weigh(name, problem)
 
 
 if __name__ == "__main__":

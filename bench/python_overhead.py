@@ -19,9 +19,12 @@ def microseconds(call: Callable[[], object]) -> float:
 def main() -> None:
     a, b, c = np.ones(8), np.ones(3), np.empty(10)
     x = np.arange(8, dtype=np.uint64)
+    convolver = papilio.Convolver(b, a.shape, a.dtype)
     calls = {
         "papilio.convolve(a, b)": lambda: papilio.convolve(a, b),
         "papilio.convolve(a, b, out=c)": lambda: papilio.convolve(a, b, out=c),
+        "convolver(a)": lambda: convolver(a),
+        "papilio.signal.convolve(a, b)": lambda: papilio.signal.convolve(a, b),
         "papilio.fft.fft(a)": lambda: papilio.fft.fft(a),
         "papilio.ntt(x)": lambda: papilio.ntt(x),
         "papilio.ntt(x, out=x)": lambda: papilio.ntt(x, out=x),

@@ -9,9 +9,9 @@ array([1, 2, 3, 4], dtype=uint64)
 
 import _papilio_start
 
-from . import fft
+from . import fft, signal
 from ._bit_reverse import bit_reverse
-from ._convolve import convolve
+from ._convolve import Convolver, convolve, correlate
 from ._core import version as __version__
 from ._devices import devices
 from ._field import Field
@@ -19,16 +19,19 @@ from ._ntt import intt, lde, ntt
 from ._polymul import polymul
 
 __all__ = [
+    "Convolver",
     "Field",
     "__version__",
     "bit_reverse",
     "convolve",
+    "correlate",
     "devices",
     "fft",
     "intt",
     "lde",
     "ntt",
     "polymul",
+    "signal",
 ]
 
 _papilio_start.announce_nvrtc()

@@ -5,24 +5,28 @@ from typing import Any, Protocol, TypeAlias, TypedDict, TypeVar, Unpack, overloa
 import numpy as np
 from numpy.typing import NDArray
 
-from . import fft
-from ._convolve import Method, Mode
+from . import fft, signal
+from ._convolve import Boundary, Convolver, Method, Mode, NanPolicy, Subnormals, Window
 from ._devices import devices
 from ._field import Field, FieldLike, Numbers
 from ._ntt import NttMethod, Order
+from ._numpy import Integers
 from ._polymul import Wrap
 
 __all__ = [
+    "Convolver",
     "Field",
     "__version__",
     "bit_reverse",
     "convolve",
+    "correlate",
     "devices",
     "fft",
     "intt",
     "lde",
     "ntt",
     "polymul",
+    "signal",
 ]
 __version__: str
 
@@ -37,8 +41,14 @@ class _Options(TypedDict, total=False):
     threads: int | None
 
 class _ConvolveOptions(_Options, total=False):
+    axes: Integers
+    boundary: Boundary
+    window: Window
+    nan: NanPolicy
+    subnormals: Subnormals
     dtype: object
     method: Method
+    max_memory: int | None
 
 class _LdeOptions(_Options, total=False):
     axis: int
@@ -54,26 +64,54 @@ class _NttOptions(_LdeOptions, total=False):
 class _PolymulOptions(_Options, total=False):
     wrap: Wrap | None
 
-@overload
-def convolve(
-    a: object, b: object, mode: Mode = "full", *, out: _Array, **options: Unpack[_ConvolveOptions]
-) -> _Array: ...
-@overload
-def convolve(
-    a: _Host, b: _Host, mode: Mode = "full", *, out: None = None, **options: Unpack[_ConvolveOptions]
-) -> NDArray[Any]: ...
-@overload
-def convolve(
-    a: _Host, b: _Array, mode: Mode = "full", *, out: None = None, **options: Unpack[_ConvolveOptions]
-) -> _Array: ...
-@overload
-def convolve(
-    a: _Array, b: object, mode: Mode = "full", *, out: None = None, **options: Unpack[_ConvolveOptions]
-) -> _Array: ...
-@overload
-def convolve(
-    a: object, b: object, mode: Mode = "full", *, out: None = None, **options: Unpack[_ConvolveOptions]
-) -> Any: ...
+class _Convolution(Protocol):
+    @overload
+    def __call__(
+        self, a: object, b: object, mode: Mode = "full", *, out: _Array, **options: Unpack[_ConvolveOptions]
+    ) -> _Array: ...
+    @overload
+    def __call__(
+        self,
+        a: _Host,
+        b: _Host,
+        mode: Mode = "full",
+        *,
+        out: None = None,
+        **options: Unpack[_ConvolveOptions],
+    ) -> NDArray[Any]: ...
+    @overload
+    def __call__(
+        self,
+        a: _Host,
+        b: _Array,
+        mode: Mode = "full",
+        *,
+        out: None = None,
+        **options: Unpack[_ConvolveOptions],
+    ) -> _Array: ...
+    @overload
+    def __call__(
+        self,
+        a: _Array,
+        b: object,
+        mode: Mode = "full",
+        *,
+        out: None = None,
+        **options: Unpack[_ConvolveOptions],
+    ) -> _Array: ...
+    @overload
+    def __call__(
+        self,
+        a: object,
+        b: object,
+        mode: Mode = "full",
+        *,
+        out: None = None,
+        **options: Unpack[_ConvolveOptions],
+    ) -> Any: ...
+
+convolve: _Convolution
+correlate: _Convolution
 
 class _Transform(Protocol):
     @overload

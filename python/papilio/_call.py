@@ -3,13 +3,15 @@
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from . import _core
 from ._libraries import ForeignArray, as_foreign
 from ._numpy import Array, is_ready, to_input, to_output
+
+_Made = TypeVar("_Made")
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +69,20 @@ def convert_and_call(
     return out
 
 
+def prepare(
+    make: Callable[[object, str | None, int], _Made], name: str, value: object, device: str | None
+) -> _Made:
+    """Gives `make(array, device, stream)`, which must have read the array by the time that it returns."""
+    if (foreign := as_foreign(name, value)) is None:
+        return make(to_input(name, value), device, 0)
+    with nullcontext(0) if foreign.gpu is None else foreign.current_stream() as stream:
+        return make(foreign.capsule(stream), _device_for(foreign, device), stream)
+
+
+def _device_for(array: ForeignArray, device: str | None) -> str | None:
+    return f"cuda:{array.gpu}" if array.gpu is not None and device in (None, "cuda") else device
+
+
 def _to_target(out: object) -> Array | ForeignArray:
     if isinstance(out, np.ndarray):
         return to_output(out)
@@ -93,8 +109,7 @@ def _call_foreign(
                 f"{leader.name} is on cuda:{leader.gpu} and {array.name} is on cuda:{array.gpu}, "
                 "but they must be on one device"
             )
-    if on_gpu and device in (None, "cuda"):
-        device = f"cuda:{leader.gpu}"
+    device = _device_for(leader, device)
     result = None
 
     def export(array: Array | ForeignArray) -> object:

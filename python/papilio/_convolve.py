@@ -1,15 +1,23 @@
-"""Convolution."""
+"""Convolution and correlation."""
 
-from typing import Any, Literal, TypeAlias
+from collections.abc import Iterable
+from typing import Any, Literal, SupportsComplex, SupportsFloat, TypeAlias
 
 from . import _core
-from ._call import Operation, call
-from ._numpy import type_name
+from ._call import Operation, call, prepare
+from ._numpy import Integers, type_name
 
 Mode: TypeAlias = Literal["full", "same", "valid"]
+Boundary: TypeAlias = (
+    Literal["zero", "wrap", "reflect", "mirror", "nearest"] | SupportsFloat | SupportsComplex
+)
+Window: TypeAlias = slice | Iterable[slice] | None
+NanPolicy: TypeAlias = Literal["propagate", "interpolate"]
+Subnormals: TypeAlias = Literal["keep", "flush"]
 Method: TypeAlias = Literal["auto", "direct", "transform"]
 
 _CONVOLVE = Operation(_core.convolve, ("a", "b"))
+_CORRELATE = Operation(_core.correlate, ("a", "b"))
 
 
 def convolve(
@@ -17,13 +25,19 @@ def convolve(
     b: object,
     mode: Mode = "full",
     *,
+    axes: Integers = None,
+    boundary: Boundary = "zero",
+    window: Window = None,
+    nan: NanPolicy = "propagate",
+    subnormals: Subnormals = "keep",
     dtype: object = None,
     method: Method = "auto",
+    max_memory: int | None = None,
     out: object = None,
     device: str | None = None,
     threads: int | None = None,
 ) -> Any:
-    """Convolve two arrays: on each axis, ``full[k]`` is the sum of ``a[k - j] * b[j]``.
+    """Convolve two arrays: on each convolved axis, ``full[k]`` is the sum of ``a[k - j] * b[j]``.
 
     Two integer or Boolean inputs give exact integers. A NaN or an infinity reaches only the cells whose
     sums hold it.
@@ -31,20 +45,36 @@ def convolve(
     Parameters
     ----------
     a, b : array_like
-        NumPy, CuPy, PyTorch or JAX arrays, lists or scalars, of the same rank (0 to 2). They hold
-        Booleans, integers, float32 or float64.
+        NumPy, CuPy, PyTorch or JAX arrays, lists or scalars, of the same rank. They hold Booleans,
+        integers, floats of 16 to 64 bits, complex64 or complex128.
     mode : {"full", "same", "valid"}
-        "full" gives ``len(a) + len(b) - 1`` cells on each axis; "same" gives ``len(a)`` of them, from
-        ``(len(b) - 1) // 2``; "valid" gives those where one input covers the other.
+        "full" gives ``len(a) + len(b) - 1`` cells on each convolved axis; "same" gives ``len(a)`` of them,
+        from ``(len(b) - 1) // 2``; "valid" gives those where one input covers the other.
+    axes : int or sequence of int, optional
+        The convolved axes, all by default. The others broadcast, and `mode` does not crop them.
+    boundary : {"zero", "wrap", "reflect", "mirror", "nearest"} or number
+        What `a` holds outside its range. After 1 2 3 come no terms at all, 1 2, 3 2, 2 1 and 3 3. A number
+        does not change the result type: it is real for a real result, and whole for two integer inputs.
+    window : slice or sequence of slice, optional
+        With mode "full", the part of the result to compute: one slice, of step 1, for each of `axes`.
+    nan : {"propagate", "interpolate"}
+        With "interpolate", a NaN in `a` is a missing value. A cell is the sum of its other terms, times the
+        sum of `b` over the part of that sum which met no NaN; or NaN, where that part is zero.
+    subnormals : {"keep", "flush"}
+        With "flush", subnormal inputs count as zero, and a subnormal result becomes a zero of its sign.
     dtype : data-type, optional
         The result type. By default floats promote as in NumPy, and two integer inputs give int64.
     method : {"auto", "direct", "transform"}
-        Direct sums or Fourier transforms. "auto" takes the one expected to be faster.
+        Direct sums or Fourier transforms. "auto" takes the one expected to be faster. Two integer inputs
+        are always summed directly.
+    max_memory : int, optional
+        The most bytes of working memory, beyond the inputs and the result. The work is tiled to fit, or
+        refused with the least that would do.
     out : array, optional
         Receives the result and sets its type. It must not overlap itself or an input.
     device : str, optional
         "cpu", "cuda", "cuda:1", "sycl", ... By default, where the arrays are. Host arrays are copied there
-        and back.
+        and back, piece by piece if they are large.
     threads : int, optional
         The most CPU threads to use. By default, the cores allowed to the process or OMP_NUM_THREADS.
 
@@ -58,9 +88,9 @@ def convolve(
     OverflowError
         An integer cell does not fit the result type.
     TypeError
-        A type is not offered, or float inputs are to give integers.
+        A type is not offered, floats are to give integers, or complex numbers are to give real ones.
     ValueError
-        A shape or an option is wrong.
+        A shape or an option is wrong, or `max_memory` is too small.
     RuntimeError
         The device is missing or has failed.
 
@@ -70,7 +100,106 @@ def convolve(
     array([ 1, 12, 23, 30])
     >>> papilio.convolve([1.0, 2.0, 3.0], [0.5, 0.5], "valid", dtype="float32")
     array([1.5, 2.5], dtype=float32)
+    >>> papilio.convolve([[1, 2, 3], [4, 5, 6]], [[1, 10]], "same", axes=1, boundary="wrap")
+    array([[31, 12, 23],
+           [64, 45, 56]])
     """
     if dtype is not None:
         dtype = type_name(dtype)
-    return call(_CONVOLVE, (a, b), out, device, threads, (mode, dtype, method))
+    options = (mode, axes, boundary, window, nan, subnormals, dtype, method, max_memory)
+    return call(_CONVOLVE, (a, b), out, device, threads, (options,))
+
+
+def correlate(
+    a: object,
+    b: object,
+    mode: Mode = "full",
+    *,
+    axes: Integers = None,
+    boundary: Boundary = "zero",
+    window: Window = None,
+    nan: NanPolicy = "propagate",
+    subnormals: Subnormals = "keep",
+    dtype: object = None,
+    method: Method = "auto",
+    max_memory: int | None = None,
+    out: object = None,
+    device: str | None = None,
+    threads: int | None = None,
+) -> Any:
+    """Correlate two arrays: `convolve` with `b` conjugated, and reversed on the convolved axes.
+
+    The arguments, the result and the errors are those of `convolve`.
+
+    Examples
+    --------
+    >>> papilio.correlate([1, 2, 3, 4, 5], [1, 10], "same")
+    array([10, 21, 32, 43, 54])
+    """
+    if dtype is not None:
+        dtype = type_name(dtype)
+    options = (mode, axes, boundary, window, nan, subnormals, dtype, method, max_memory)
+    return call(_CORRELATE, (a, b), out, device, threads, (options,))
+
+
+class Convolver:
+    """Convolves many arrays of one shape and type with `b`, of which it keeps a copy and the spectrum.
+
+    It never changes, and may be called from many threads at once.
+
+    Parameters
+    ----------
+    b : array_like
+        As in `convolve`. Changing it later does not change the convolver.
+    a_shape : int or sequence of int
+        The shape of every `a`.
+    a_dtype : data-type
+        The type of every `a`.
+    mode, axes, boundary, window, nan, subnormals, dtype, method, max_memory, threads
+        As in `convolve`.
+    device : str, optional
+        Where every call runs. By default, where `b` is: so give "cuda" if `b` is on the host and the `a`s
+        are on a GPU.
+
+    Examples
+    --------
+    >>> smooth = papilio.Convolver([0.25, 0.5, 0.25], 4, float, "same", boundary="nearest")
+    >>> smooth([0.0, 4.0, 8.0, 8.0])
+    array([1., 4., 7., 8.])
+    """
+
+    __slots__ = ("__weakref__", "_device", "_operation")
+
+    def __init__(
+        self,
+        b: object,
+        a_shape: Integers,
+        a_dtype: object,
+        mode: Mode = "full",
+        *,
+        axes: Integers = None,
+        boundary: Boundary = "zero",
+        window: Window = None,
+        nan: NanPolicy = "propagate",
+        subnormals: Subnormals = "keep",
+        dtype: object = None,
+        method: Method = "auto",
+        max_memory: int | None = None,
+        device: str | None = None,
+        threads: int | None = None,
+    ) -> None:
+        a_type = type_name(a_dtype, "a_dtype")
+        if dtype is not None:
+            dtype = type_name(dtype)
+        options = (mode, axes, boundary, window, nan, subnormals, dtype, method, max_memory)
+
+        def make(array: object, device: str | None, stream: int) -> _core.Convolver:
+            return _core.Convolver(array, device, threads, stream, a_shape, a_type, options)
+
+        bound = prepare(make, "b", b, device)
+        self._device = bound.device
+        self._operation = Operation(bound.run, ("a",))
+
+    def __call__(self, a: object, out: object = None) -> Any:
+        """Gives `out`, which must be of the result's shape and type, or a new array of the kind of `a`."""
+        return call(self._operation, (a,), out, self._device, None, ())

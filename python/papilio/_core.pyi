@@ -24,6 +24,23 @@ class Field:
     def shifts(self) -> tuple[int, ...]: ...
     def roots_of_unity(self, n: int, /) -> tuple[int, ...]: ...
 
+# `options` holds the arguments from mode to max_memory, in the order of papilio.convolve.
+class Convolver:
+    def __init__(
+        self,
+        b: object,
+        device: str | None,
+        threads: int | None,
+        stream: int,
+        a_shape: object,
+        a_dtype: str,
+        options: tuple[object, ...],
+        /,
+    ) -> None: ...
+    @property
+    def device(self) -> str: ...
+    def run(self, a: object, out: object, device: str, threads: None, stream: int, /) -> Any: ...
+
 def convolve(
     a: object,
     b: object,
@@ -31,11 +48,12 @@ def convolve(
     device: str | None,
     threads: int | None,
     stream: int,
-    mode: str,
-    dtype: str | None,
-    method: str,
+    options: tuple[object, ...],
     /,
 ) -> Any: ...
+
+correlate = convolve
+
 def fft(
     x: object,
     out: object,

@@ -2,16 +2,15 @@
 
 import operator
 import os
-from collections.abc import Iterable
 from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias
 
 import numpy as np
 
 from . import _core
 from ._call import Operation, call
+from ._numpy import Integers, to_indices
 
 Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
-Integers: TypeAlias = Iterable[SupportsIndex] | SupportsIndex | None
 
 _FFT = Operation(_core.fft, ("x",))
 
@@ -100,15 +99,6 @@ class AlongAxes(Protocol):
     ) -> Any: ...
 
 
-def _integers(name: str, given: Any) -> tuple[int, ...] | None:
-    if given is None:
-        return None
-    try:
-        return tuple(map(operator.index, given if np.iterable(given) else (given,)))
-    except TypeError:
-        raise ValueError(f"{name} must be a scalar or iterable of integers, but is {given!r}") from None
-
-
 def _threads(workers: int) -> int:
     cores = os.cpu_count() or 1
     if workers == 0:
@@ -174,7 +164,7 @@ def family(name: str, kind: str, inverse: bool, summary: str) -> tuple[AlongOneA
             out: object = None,
             device: str | None = None,
         ) -> Any:
-            lists = (_integers("shape", s), _integers("axes", axes))
+            lists = (to_indices("shape", s), to_indices("axes", axes))
             if () in lists:
                 return _along_no_axis(x, kind, lists, out)
             return _transform(x, workers, plan, out, device, (kind, inverse, *lists, norm))

@@ -53,6 +53,10 @@ class ForeignArray(ABC):
     def empty(self, shape: Sequence[int], dtype: str) -> Any:
         """Makes a DLPack array in the place where this one is."""
 
+    def astype(self, dtype: str) -> Any:
+        """The library's own conversion."""
+        return self.array.astype(dtype)
+
     def fourier_module(self) -> ModuleType:
         """The library's own namesake of numpy.fft."""
         return importlib.import_module(self.fourier_name)
@@ -112,6 +116,11 @@ class _TorchTensor(ForeignArray):
             return torch.empty(shape, dtype=getattr(torch, dtype), device=self.array.device)
         except torch.cuda.OutOfMemoryError as error:
             raise MemoryError(str(error)) from None
+
+    def astype(self, dtype: str) -> Any:
+        import torch
+
+        return self.array.to(getattr(torch, dtype))
 
 
 class _JaxArray(ForeignArray):

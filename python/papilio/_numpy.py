@@ -3,30 +3,50 @@
 import operator
 import reprlib
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any, TypeAlias
+from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
+Integers: TypeAlias = Iterable[SupportsIndex] | SupportsIndex | None
+_Complex: TypeAlias = complex | np.complex64
 
 _REAL_TYPES = frozenset(np.dtype(code) for code in "?bhiqBHIQefd")
 _TYPE_NAMES = {dtype: dtype.name for dtype in (*_REAL_TYPES, np.dtype("F"), np.dtype("D"))}
 # These may hold one integer that operator.index does not see.
 _NO_INDEX = frozenset((np.bool_, np.ndarray))
-_OFFERED = "an integer type, float32 or float64"
+_OFFERED = "an integer type, float16, float32, float64, complex64 or complex128"
 
 
-def type_name(dtype: Any) -> str:
+def type_name(dtype: Any, name: str = "dtype") -> str:
     """NumPy's name for a `dtype` argument, which may also be one of PyTorch's."""
     if type(dtype).__module__ == "torch":
         return str(dtype).removeprefix("torch.")
     try:
         parsed = np.dtype(dtype)
     except (TypeError, ValueError):
-        raise TypeError(f"dtype is {dtype!r}, but must be {_OFFERED}") from None
+        raise TypeError(f"{name} is {dtype!r}, but must be {_OFFERED}") from None
     return _TYPE_NAMES.get(parsed) or parsed.name
+
+
+def element_type(name: str, array: Any) -> np.dtype[Any]:
+    """NumPy's type for the elements of any library's array."""
+    if (held := type_name(array.dtype)) not in _TYPE_NAMES.values():
+        raise TypeError(f"{name} holds {held}, but must hold {_OFFERED}")
+    return np.dtype(held)
+
+
+def to_indices(name: str, given: Any) -> tuple[int, ...] | None:
+    """Reads axes or lengths as SciPy does."""
+    if given is None:
+        return None
+    try:
+        return tuple(map(operator.index, given if np.iterable(given) else (given,)))
+    except TypeError:
+        raise ValueError(f"{name} must be a scalar or iterable of integers, but is {given!r}") from None
 
 
 def is_ready(value: object) -> bool:
@@ -141,6 +161,8 @@ def _from_numbers(name: str, items: list[Any]) -> Array:
             "convert them to floats if rounding is acceptable"
         )
     for item in items:
-        if not isinstance(item, int | float | np.bool_ | np.integer | np.float32 | np.float16):
-            raise TypeError(f"{name} holds {reprlib.repr(item)}, but must hold integers or real floats")
-    return np.array(items, np.float64)
+        if not isinstance(item, int | float | np.bool_ | np.integer | np.float32 | np.float16 | _Complex):
+            raise TypeError(
+                f"{name} holds {reprlib.repr(item)}, but must hold integers, floats or complex numbers"
+            )
+    return np.array(items, complex if any(isinstance(item, _Complex) for item in items) else float)

@@ -48,6 +48,15 @@ Integer to_int(std::string_view name, nb::handle value) {
   return static_cast<Integer>(number);
 }
 
+/// The items of an iterable other than a string, or else the value alone.
+inline nb::tuple to_items(nb::handle value) {
+  if (!nb::isinstance<nb::str>(value)) {
+    if (const nb::object items = nb::steal(PyObject_GetIter(value.ptr()))) return nb::tuple(items);
+    PyErr_Clear();
+  }
+  return nb::make_tuple(value);
+}
+
 /// Takes None or a tuple.
 inline Extents to_list(std::string_view name, nb::handle values) {
   Extents list;
@@ -82,8 +91,10 @@ struct Choice {
   Value value;
 };
 
+/// `other` is what else the argument may be, for the message.
 template <class Value, std::size_t Count>
-Value choose(std::string_view name, nb::handle value, const std::array<Choice<Value>, Count>& choices) {
+Value choose(std::string_view name, nb::handle value, const std::array<Choice<Value>, Count>& choices,
+             std::string_view other = {}) {
   const bool is_text = nb::isinstance<nb::str>(value);
   const std::string_view text = is_text ? to_text(name, value) : "";
   for (const auto& choice : choices) {
@@ -94,6 +105,7 @@ Value choose(std::string_view name, nb::handle value, const std::array<Choice<Va
     if (i > 0) expected += i + 1 < Count ? ", " : " or ";
     expected.append("'").append(choices[i].name).append("'");
   }
+  if (!other.empty()) expected.append(", or ").append(other);
   refuse(is_text ? ErrorCode::invalid_value : ErrorCode::invalid_type, name, value, expected);
 }
 

@@ -48,13 +48,16 @@ inline constexpr std::array<ElementType, 14> element_types{{
     {Type::complex64, Code::Complex, 64},
 }};
 
-/// `name` is NumPy's name for the type.
-inline const ElementType& element_type(nb::handle name) {
-  const std::string_view text = to_text("dtype", name);
+inline constexpr std::string_view offered_types =
+    "an integer type, float16, float32, float64, complex64 or complex128";
+
+/// `value` is NumPy's name for the type.
+inline const ElementType& element_type(std::string_view name, nb::handle value) {
+  const std::string_view text = to_text(name, value);
   for (const ElementType& element : element_types) {
     if (name_of(element.type) == text) return element;
   }
-  refuse(ErrorCode::invalid_type, "dtype", name, "an integer type, float32 or float64");
+  refuse(ErrorCode::invalid_type, name, value, offered_types);
 }
 
 inline Device open_gpu(int index) { return Device::open("cuda:" + std::to_string(index)); }
@@ -86,7 +89,7 @@ class Borrowed {
     const std::string bits = std::to_string(dtype.bits);
     fail(ErrorCode::invalid_type,
          "holds " + (Code{dtype.code} == Code::Bfloat ? "bfloat" + bits : "a special " + bits + "-bit type") +
-             "; convert it to an integer type, float32 or float64");
+             "; convert it to " + std::string(offered_types));
   }
 
   [[nodiscard]] Layout layout() const {
@@ -128,7 +131,7 @@ inline nb::object allocate_like(nb::handle allocate, const Layout& layout) {
 
 /// A new array in the library's own memory, on a GPU or, with a negative index, on the host.
 inline nb::ndarray<nb::array_api> empty(const std::vector<std::int64_t>& shape, nb::handle dtype, int gpu) {
-  const ElementType& element = element_type(dtype);
+  const ElementType& element = element_type("dtype", dtype);
   std::unique_ptr<Buffer<void>> buffer;
   without_gil([&] {
     buffer = std::make_unique<Buffer<void>>(gpu < 0 ? Device() : open_gpu(gpu), element.type, Extents(shape));

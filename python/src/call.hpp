@@ -24,25 +24,18 @@ inline PlanCache& plans() {
   return *cache;
 }
 
-/// The arguments that every operation has: where it runs and where it writes.
-class Call {
+/// Where work runs. It lasts as long as `device`.
+class Place {
  public:
-  /// `out` is an array, or a function that makes one as numpy.empty does.
-  Call(nb::handle out, nb::handle device, nb::handle threads, std::uintptr_t stream)
-      : out_(nb::borrow(out)),
-        device_(device.is_none() ? "cpu" : to_text("device", device)),
-        threads_(threads.is_none() ? 0 : to_int("threads", threads)),
-        stream_(reinterpret_cast<Stream>(stream)) {
+  Place(nb::handle device, nb::handle threads)
+      : device_(device.is_none() ? "cpu" : to_text("device", device)),
+        threads_(threads.is_none() ? 0 : to_int("threads", threads)) {
     if (!threads.is_none() && threads_ < 1) {
       refuse(ErrorCode::invalid_value, "threads", threads, "at least 1, or None for all cores");
     }
-    if (PyCallable_Check(out.ptr()) == 0) result_.emplace("out", out);
   }
 
-  /// Empty if the caller gave no array.
-  [[nodiscard]] std::optional<Type> out_type() const {
-    return result_ ? std::optional(result_->view().layout().type()) : std::nullopt;
-  }
+  [[nodiscard]] bool is_cpu() const noexcept { return device_ == "cpu"; }
 
   /// Opening a GPU may be slow, so call this without the GIL.
   [[nodiscard]] Device device() const {
@@ -53,6 +46,25 @@ class Call {
   template <class Plan, class Make, class... Parts>
   [[nodiscard]] Plan plan(const Make& make, const Parts&... parts) const {
     return plans().get<Plan>(PlanKey(parts..., device_, threads_), [&] { return make(device()); });
+  }
+
+ private:
+  std::string_view device_;
+  int threads_;
+};
+
+/// The arguments that every operation has: where it runs and where it writes.
+class Call : public Place {
+ public:
+  /// `out` is an array, or a function that makes one as numpy.empty does.
+  Call(nb::handle out, nb::handle device, nb::handle threads, std::uintptr_t stream)
+      : Place(device, threads), out_(nb::borrow(out)), stream_(reinterpret_cast<Stream>(stream)) {
+    if (PyCallable_Check(out.ptr()) == 0) result_.emplace("out", out);
+  }
+
+  /// Empty if the caller gave no array.
+  [[nodiscard]] std::optional<Type> out_type() const {
+    return result_ ? std::optional(result_->view().layout().type()) : std::nullopt;
   }
 
   /// Calls `work(out, options)`, and gives the array that it wrote.
@@ -72,12 +84,8 @@ class Call {
   }
 
  private:
-  [[nodiscard]] bool is_cpu() const noexcept { return device_ == "cpu"; }
-
   nb::object out_;
   std::optional<Borrowed<void>> result_;
-  std::string_view device_;
-  int threads_;
   Stream stream_;
 };
 

@@ -7,7 +7,6 @@
 #include <array>
 #include <cstdint>
 #include <exception>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -16,6 +15,7 @@
 #include "arguments.hpp"
 #include "arrays.hpp"
 #include "call.hpp"
+#include "convolution.hpp"
 #include "fields.hpp"
 #include "gil.hpp"
 #include "modular.hpp"
@@ -24,16 +24,6 @@
 namespace papilio::python {
 namespace {
 
-constexpr std::array<Choice<Mode>, 3> modes{{
-    {"full", Mode::full},
-    {"same", Mode::same},
-    {"valid", Mode::valid},
-}};
-constexpr std::array<Choice<ConvolutionMethod>, 3> methods{{
-    {"auto", ConvolutionMethod::automatic},
-    {"direct", ConvolutionMethod::direct},
-    {"transform", ConvolutionMethod::transform},
-}};
 constexpr std::array<Choice<FftKind>, 3> kinds{{
     {"complex", FftKind::complex},
     {"real_input", FftKind::real_input},
@@ -44,35 +34,6 @@ constexpr std::array<Choice<Norm>, 3> norms{{
     {"ortho", Norm::ortho},
     {"forward", Norm::forward},
 }};
-
-std::optional<Type> result_type(nb::handle dtype, std::optional<Type> out_type) {
-  if (dtype.is_none()) return out_type;
-  const Type type = element_type(dtype).type;
-  if (out_type && *out_type != type) {
-    refuse(ErrorCode::invalid_type, "dtype", dtype,
-           "None or " + std::string(name_of(*out_type)) + ", the type of out");
-  }
-  return type;
-}
-
-nb::object run_convolution(nb::handle first, nb::handle second, nb::handle out, nb::handle device,
-                           nb::handle threads, std::uintptr_t stream, nb::handle mode, nb::handle dtype,
-                           nb::handle method) {
-  const Borrowed<const void> a("a", first);
-  const Borrowed<const void> b("b", second);
-  const Layout& a_layout = a.view().layout();
-  const Layout& b_layout = b.view().layout();
-  Call call(out, device, threads, stream);
-  const ConvolutionOptions options{.mode = choose("mode", mode, modes),
-                                   .dtype = result_type(dtype, call.out_type()),
-                                   .method = choose("method", method, methods)};
-  const auto plan = call.plan<ConvolutionPlan>(
-      [&](const Device& where) { return ConvolutionPlan(where, a_layout, b_layout, options); }, "convolve",
-      a_layout, b_layout, options.mode, options.dtype.value_or(Type{}), options.method);
-  return call.run(
-      plan.result_layout(), a_layout.size() + b_layout.size(),
-      [&](const View<void>& result, const RunOptions& run) { plan.run(a.view(), b.view(), result, run); });
-}
 
 nb::object run_fft(nb::handle input, nb::handle out, nb::handle device, nb::handle threads,
                    std::uintptr_t stream, nb::handle kind, bool inverse, nb::handle shape, nb::handle axes,
@@ -143,7 +104,9 @@ NB_MODULE(_core, module) {
   // A daemon thread that is inside a call at exit holds its function, which is no leak to report.
   nanobind::set_leak_warnings(false);
   module.attr("version") = PAPILIO_PYTHON_VERSION;
-  python::define(module, "convolve", python::run_convolution);
+  python::define(module, "convolve", python::run_convolution<false>);
+  python::define(module, "correlate", python::run_convolution<true>);
+  python::define_convolver(module);
   python::define(module, "fft", python::run_fft);
   module.def("next_fast_len", [](nanobind::handle target, bool real) {
     return papilio::next_fast_len(python::to_int<std::int64_t>("target", target), real);

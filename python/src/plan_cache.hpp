@@ -27,12 +27,17 @@ class PlanKey {
   template <class... Parts>
   explicit PlanKey(const Parts&... parts) {
     bytes_.reserve(256);
-    (append(parts), ...);
+    append_all(parts...);
   }
 
   [[nodiscard]] std::string_view bytes() const noexcept { return bytes_; }
 
  private:
+  template <class... Parts>
+  void append_all(const Parts&... parts) {
+    (append(parts), ...);
+  }
+
   template <class Scalar>
     requires(std::is_integral_v<Scalar> || std::is_enum_v<Scalar>)
   void append(Scalar value) {
@@ -54,8 +59,29 @@ class PlanKey {
     bytes_.append(reinterpret_cast<const char*>(number.words.data()), sizeof number.words);
   }
 
+  void append(const Slice& slice) {
+    append(slice.begin);
+    append(slice.end);
+  }
+
+  /// By its bits, so that a NaN finds its plan and the two zeros differ.
+  void append(const Number& number) {
+    append(number.index());
+    std::visit([&](const auto& value) { bytes_.append(reinterpret_cast<const char*>(&value), sizeof value); },
+               number);
+  }
+
+  void append(const ConvolutionOptions& options) {
+    // A new option stops this line from compiling until it is named here.
+    const auto& [mode, axes, boundary, fill, window, nan, subnormals, dtype, method, max_memory, correlate] =
+        options;
+    append_all(mode, axes, boundary, fill, window, nan, subnormals, dtype.value_or(Type{}), method,
+               max_memory, correlate);
+  }
+
   template <class List>
-    requires(std::is_same_v<List, Extents> || std::is_same_v<List, std::vector<Uint256>>)
+    requires(std::is_same_v<List, Extents> || std::is_same_v<List, std::vector<Uint256>> ||
+             std::is_same_v<List, std::vector<Slice>>)
   void append(const List& list) {
     append(list.size());
     for (const auto& value : list) append(value);

@@ -60,6 +60,29 @@ def run_python():
     return run
 
 
+@pytest.fixture
+def run_scipy_tests(tmp_path):
+    """Runs SciPy's installed tests under a plug-in of ours, and gives the report of scipy_report_plugin."""
+
+    def run(plugin, package, *options):
+        report_file = tmp_path / "report.json"
+        path = os.pathsep.join([str(Path(__file__).parent), *map(os.path.abspath, sys.path)])
+        plugins = ["-p", "scipy_report_plugin", "-p", plugin, "-p", "no:cacheprovider"]
+        done = subprocess.run(
+            [sys.executable, "-m", "pytest", "-q", "--tb=line", *plugins, *options, "--pyargs", package],
+            cwd=tmp_path,
+            env={**os.environ, "PYTHONPATH": path, "PAPILIO_TEST_REPORT": str(report_file)},
+            capture_output=True,
+            text=True,
+        )
+        assert report_file.exists(), done.stdout + done.stderr
+        report = json.loads(report_file.read_text())
+        print(report["passed"], "passed,", len(report["failed"]), "failed,", report["calls"], "calls")
+        return report
+
+    return run
+
+
 @pytest.fixture(scope="session")
 def published():
     """Gives the cases of a file of other projects' known answers, with their numbers as integers."""

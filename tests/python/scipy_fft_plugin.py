@@ -1,16 +1,12 @@
-"""A pytest plug-in that makes Papilio the only back end of scipy.fft, and writes a report on the run."""
+"""A pytest plug-in that makes Papilio the only back end of scipy.fft."""
 
-import json
 import multiprocessing
-import os
-from pathlib import Path
 
 import pytest
 import scipy.fft
+from scipy_report_plugin import calls
 
 import papilio
-
-report = {"calls": 0, "passed": 0, "failed": []}
 
 
 class Counting:
@@ -19,7 +15,7 @@ class Counting:
     @staticmethod
     def __ua_function__(method, args, kwargs):
         result = papilio.fft.__ua_function__(method, args, kwargs)
-        report["calls"] += result is not NotImplemented
+        calls["fft"] += result is not NotImplemented
         return result
 
 
@@ -28,13 +24,3 @@ def only_papilio():
     scipy.fft.set_global_backend(Counting, only=True)
     # Otherwise a test's worker processes would start with SciPy's own back end.
     multiprocessing.set_start_method("fork", force=True)
-
-
-def pytest_runtest_logreport(report, totals=report):
-    totals["passed"] += report.passed and report.when == "call"
-    if report.failed:
-        totals["failed"].append(report.nodeid)
-
-
-def pytest_sessionfinish():
-    Path(os.environ["PAPILIO_TEST_REPORT"]).write_text(json.dumps(report))

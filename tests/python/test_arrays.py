@@ -64,6 +64,15 @@ def test_in_place_in_any_layout(arrange):
     assert x.tolist() == transform(VALUES).tolist()
 
 
+@layouts
+@pytest.mark.parametrize("dtype", ["float16", "complex64"])
+def test_half_and_complex_floats_of_any_layout(arrange, dtype):
+    a = (VALUES % 7 * (1j if dtype == "complex64" else 1)).astype(dtype)
+    out = arrange(np.zeros((5, 10), dtype))
+    papilio.Convolver(arrange(KERNEL.astype(dtype)), a.shape, dtype, method="direct")(arrange(a), out)
+    assert out.tolist() == convolution(a, KERNEL).tolist()
+
+
 def test_out_is_written_only_in_its_own_cells():
     memory = np.full(9, 99.0)
     papilio.convolve([1.0, 2.0], [1.0, 10.0], method="direct", out=memory[6:0:-2])
@@ -98,6 +107,8 @@ def test_memory_mapped_files(tmp_path):
         ([1.0, 2], "float64"),
         ([2**70, 0.5], "float64"),
         (np.array([1, 0.5], object), "float64"),
+        ([1, 2j], "complex128"),
+        ([2**70, np.complex64(2j)], "complex128"),
     ],
 )
 def test_sequences_keep_their_values(values, dtype):

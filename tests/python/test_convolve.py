@@ -1,11 +1,11 @@
-"""papilio.convolve against direct sums and SciPy."""
+"""papilio.convolve and papilio.correlate against direct sums and SciPy."""
 
 import itertools
 
 import numpy as np
 import pytest
 import scipy.signal
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from python_oracles import assert_same, assert_within_bound, convolution
@@ -15,37 +15,71 @@ import papilio
 MODES = ["full", "same", "valid"]
 METHODS = ["auto", "direct", "transform"]
 INTEGERS = ["bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
-FLOATS = ["float32", "float64"]
+FLOATS = ["float16", "float32", "float64", "complex64", "complex128"]
+BOUNDARIES = ["zero", "wrap", "reflect", "mirror", "nearest", 3]
 
 
 @st.composite
-def problems(draw, dtypes, elements=None):
-    rank = draw(st.integers(0, 2))
-    shapes = st.tuples(*[st.integers(1, 12)] * rank)
-    a, b = (draw(arrays.arrays(st.sampled_from(dtypes), shapes, elements=elements)) for _ in range(2))
-    differences = np.subtract(a.shape, b.shape)
-    one_covers = np.all(differences >= 0) or np.all(differences <= 0)
-    return a, b, draw(st.sampled_from(MODES if one_covers else MODES[:2]))
+def geometries(draw):
+    """Two shapes, and the options that say which cells are summed."""
+    rank = draw(st.integers(0, 4))
+    axes = draw(st.none() | st.lists(st.integers(0, rank - 1), min_size=1, unique=True)) if rank else None
+    convolved = range(rank) if axes is None else axes
+    lengths = st.integers(1, 12 if len(convolved) < 3 else 4)
+    batches = st.sampled_from([(1, 1), (3, 3), (3, 1), (1, 2), (0, 1)])
+    pairs = [draw(st.tuples(lengths, lengths) if axis in convolved else batches) for axis in range(rank)]
+    differences = [pairs[axis][0] - pairs[axis][1] for axis in convolved]
+    one_covers = min(differences, default=0) >= 0 or max(differences) <= 0
+    options = {
+        "mode": draw(st.sampled_from(MODES if one_covers else MODES[:2])),
+        "axes": axes and [axis - rank * draw(st.booleans()) for axis in axes],
+        "boundary": draw(st.sampled_from(BOUNDARIES)),
+    }
+    if options["mode"] == "full" and draw(st.booleans()):
+        ends = st.none() | st.integers(-25, 25)
+        options["window"] = [slice(draw(ends), draw(ends)) for _ in convolved]
+    return [m for m, _ in pairs], [n for _, n in pairs], options
 
 
-@given(problems(FLOATS, st.integers(-(2**20), 2**20).map(lambda n: n / 1024)), st.sampled_from(METHODS))
-def test_floats_are_within_the_bound(problem, method):
-    a, b, mode = problem
-    result = papilio.convolve(a, b, mode, method=method)
-    assert result.dtype == np.promote_types(a.dtype, b.dtype)
-    assert_within_bound(result, a, b, mode)
+def random_array(random, shape, dtype):
+    real, imaginary = random.uniform(-2, 2, (2, *shape))
+    kind = np.dtype(dtype).kind
+    return np.asarray(
+        real + 1j * imaginary if kind == "c" else real if kind == "f" else abs(real) * 2
+    ).astype(dtype)
 
 
-@given(problems(INTEGERS), st.sampled_from([None, *INTEGERS[1:]]))
-def test_integers_are_exact_or_overflow(problem, dtype):
-    a, b, mode = problem
-    expected = convolution(a, b, mode)
+@settings(max_examples=300)
+@given(
+    geometries(),
+    st.tuples(st.sampled_from(FLOATS + INTEGERS[:3]), st.sampled_from(FLOATS)).flatmap(st.permutations),
+    st.sampled_from(METHODS),
+    st.sampled_from(["convolve", "correlate", "Convolver"]),
+)
+def test_floats_are_within_the_bound(geometry, types, method, front):
+    *shapes, options = geometry
+    random = np.random.default_rng(0)
+    a, b = (random_array(random, shape, dtype) for shape, dtype in zip(shapes, types, strict=True))
+    if front == "Convolver":
+        result = papilio.Convolver(b, a.shape, a.dtype, method=method, **options)(a)
+    else:
+        result = getattr(papilio, front)(a, b, method=method, **options)
+    assert result.dtype == np.promote_types(*types)
+    kernel = np.flip(b, options["axes"]).conj() if front == "correlate" else b
+    assert_within_bound(result, a, kernel, **options)
+
+
+@given(geometries(), st.sampled_from([None, *INTEGERS[1:]]), st.data())
+def test_integers_are_exact_or_overflow(geometry, dtype, data):
+    *shapes, options = geometry
+    a, b = (data.draw(arrays.arrays(st.sampled_from(INTEGERS), tuple(shape))) for shape in shapes)
+    expected = convolution(a, b, **options)
     limits = np.iinfo(dtype or "int64")
-    if limits.min <= expected.min() and expected.max() <= limits.max:
-        assert_same(papilio.convolve(a, b, mode, dtype=dtype), expected, limits.dtype)
+    if all(limits.min <= cell <= limits.max for cell in expected.flat):
+        assert_same(papilio.convolve(a, b, dtype=dtype, **options), expected, limits.dtype)
     else:
         with pytest.raises(OverflowError, match=limits.dtype.name):
-            papilio.convolve(a, b, mode, dtype=dtype)
+            papilio.convolve(a, b, dtype=dtype, **options)
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -56,6 +90,8 @@ def test_host_arrays_agree_with_scipy_on_every_device(device, mode, method):
     result = papilio.convolve(a, b, mode, method=method, device=device)
     assert type(result) is np.ndarray
     np.testing.assert_allclose(result, scipy.signal.convolve(a, b, mode, "direct"), rtol=0, atol=1e-11)
+    result = papilio.correlate(a, b * 1j, mode, method=method, device=device)
+    np.testing.assert_allclose(result, scipy.signal.correlate(a, b * 1j, mode, "direct"), rtol=0, atol=1e-11)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -87,6 +123,14 @@ def test_dtype_has_many_spellings(dtype):
 
 def test_same_keeps_the_length_of_the_first_input():
     assert_same(papilio.convolve([1, 2], [1, 2, 3, 4], "same"), [4, 7], "int64")
+
+
+def test_an_even_kernel_has_one_centre_at_every_rank():
+    for rank in (1, 2, 3):
+        result = papilio.correlate(
+            np.array([1, 2, 3, 4, 5], ndmin=rank), np.array([1, 10], ndmin=rank), "same"
+        )
+        assert result.ravel().tolist() == [10, 21, 32, 43, 54]
 
 
 def test_thread_count_changes_no_bit():

@@ -94,6 +94,49 @@ def test_floats_mix_with_lists_and_numpy_arrays(kind, method):
 
 
 @every_kind
+@pytest.mark.parametrize("dtype", ["float16", "complex64"])
+def test_half_and_complex_floats_with_options(kind, dtype):
+    values = (VALUES % 7 * (1 + 2j if dtype == "complex64" else 1)).astype(dtype)
+    a, b = kind.put(values), kind.put(values[:1, 2:5])
+    options = {"axes": 1, "window": [slice(1, -2)]}
+    result = fetch(kind, papilio.correlate(a, b, boundary=a[0, 1], **options))
+    assert result.dtype == dtype
+    assert_within_bound(result, values, values[:1, 4:1:-1].conj(), boundary=values[0, 1], **options)
+
+
+@every_kind
+@pytest.mark.parametrize("method", ["direct", "transform"])
+def test_a_convolver_runs_where_b_is_and_gives_the_kind_of_a(kind, method):
+    a = kind.put(VALUES.astype("float32"))
+    convolver = papilio.Convolver(kind.put(KERNEL.astype("float32")), a.shape, a.dtype, method=method)
+    assert_within_bound(fetch(kind, convolver(a)), VALUES, KERNEL)
+    on_host = convolver(VALUES.astype("float32"))
+    assert type(on_host) is np.ndarray
+    assert_within_bound(on_host, VALUES, KERNEL)
+
+
+@pytest.mark.parametrize("kind", [on_gpu("cupy"), on_gpu("torch"), on_gpu("jax")], indirect=True)
+def test_a_convolver_of_a_host_array_takes_gpu_arrays_if_it_is_told_to(kind):
+    a = kind.put(VALUES)
+    result = papilio.Convolver(KERNEL, a.shape, a.dtype, device="cuda")(a)
+    assert_same(fetch(kind, result), convolution(VALUES, KERNEL), "int64")
+    with pytest.raises(ValueError, match="a is on device cuda:0"):
+        papilio.Convolver(KERNEL, a.shape, a.dtype)(a)
+
+
+@every_kind
+@pytest.mark.parametrize("name", papilio.signal.__all__)
+def test_signal_gives_the_callers_kind(kind, name):
+    function = getattr(papilio.signal, name)
+    cases = [(VALUES, KERNEL, "same"), (KERNEL * 1j, VALUES, "valid"), (VALUES[:1] > 9, KERNEL > 1, "same")]
+    for a, b, mode in cases:
+        result = fetch(kind, function(kind.put(a), kind.put(b), mode))
+        expected = function(a, b, mode)
+        assert (result.dtype, result.shape) == (expected.dtype, expected.shape)
+        np.testing.assert_allclose(result, expected, rtol=0, atol=1e-9)
+
+
+@every_kind
 def test_views_scalars_and_empty_batches(kind):
     assert_same(fetch(kind, papilio.ntt(kind.put(VALUES).T[1::2])), transform(VALUES.T[1::2]), "uint64")
     assert_same(fetch(kind, papilio.convolve(kind.put(np.array(3)), 4)), 12, "int64")
@@ -121,8 +164,8 @@ def test_a_numpy_out_receives_the_result(kind):
 def test_errors_are_the_same(kind):
     with pytest.raises(OverflowError):
         papilio.convolve(kind.put(np.array([2**62])), kind.put(np.array([2])))
-    with pytest.raises(TypeError, match="float16"):
-        papilio.convolve(kind.put(np.ones(2, "float16")), [1])
+    with pytest.raises(TypeError, match="float32"):
+        papilio.convolve(kind.put(np.ones(2, "complex64")), [1], dtype="float32")
 
 
 @mutable_kinds
@@ -205,6 +248,8 @@ def test_torch_negated_views_keep_their_sign(torch):
 def test_torch_tensors_that_cannot_be_read(torch):
     with pytest.raises(TypeError, match="a holds bfloat16"):
         papilio.convolve(torch.ones(2, dtype=torch.bfloat16), [1])
+    with pytest.raises(TypeError, match="in2 holds bfloat16"):
+        papilio.signal.convolve([1], torch.ones(2, dtype=torch.bfloat16))
     with pytest.raises(TypeError, match="a cannot be passed"):
         papilio.convolve(torch.ones(2).to_sparse(), [1])
     with pytest.raises(ValueError, match="meta"):

@@ -33,7 +33,6 @@ CONVOLVE_CASES = [
     ({"out": READ_ONLY}, ValueError, "out is read-only"),
     ({"a": []}, ValueError, "empty"),
     ({"a": [[1.0]]}, ValueError, "rank|axes"),
-    ({"a": np.ones((2, 2, 2)), "b": np.ones((2, 2, 2))}, ValueError, "3"),
     ({"a": np.ones((2, 3)), "b": np.ones((3, 2)), "mode": "valid"}, ValueError, "valid"),
     ({"a": [[1], [2, 3]]}, ValueError, "a is not a rectangular array"),
     ({"a": None}, TypeError, "a holds None"),
@@ -42,9 +41,40 @@ CONVOLVE_CASES = [
     ({"b": [Decimal(1)]}, TypeError, "b holds Decimal"),
     ({"b": np.ones(2, np.longdouble)}, TypeError, "b holds float128"),
     ({"b": np.ones(2, "timedelta64[s]")}, TypeError, "b holds timedelta64"),
-    ({"b": np.ones(2, np.float16)}, TypeError, "float16"),
-    ({"b": [1j]}, TypeError, "complex128"),
+    ({"b": np.ones(2, np.clongdouble)}, TypeError, "b holds complex256"),
+    ({"b": [1j], "dtype": float}, TypeError, "float64"),
     ({"b": np.ma.masked_array([1, 2], [0, 1])}, TypeError, "b has masked values"),
+    ({"axes": []}, ValueError, r"axes is \[\], but must be one or more"),
+    ({"axes": range(33)}, ValueError, r"axes is range\(0, 33\)"),
+    ({"axes": 1}, ValueError, "ax[ei]s.*1"),
+    ({"axes": (0, -1)}, ValueError, "ax[ei]s"),
+    ({"axes": 0.0}, TypeError, "an axis in axes is 0.0, but must be an integer"),
+    ({"axes": "0,1"}, TypeError, "an axis in axes is '0,1'"),
+    ({"a": np.ones((2, 2)), "b": np.ones((3, 2)), "axes": 1}, ValueError, "2.*3"),
+    ({"boundary": "edge"}, ValueError, "boundary is 'edge'.*'mirror' or 'nearest', or a number"),
+    ({"boundary": None}, TypeError, "boundary is None"),
+    ({"boundary": [1.0]}, TypeError, r"boundary is \[1.0\]"),
+    ({"boundary": np.ones(2)}, TypeError, "boundary is array"),
+    ({"boundary": Decimal(1)}, TypeError, "boundary is Decimal"),
+    ({"boundary": 2**64}, OverflowError, f"boundary is {2**64}, but must be within int64 or uint64"),
+    ({"boundary": 1j}, TypeError, "boundary|fill"),
+    ({"a": [1], "b": [2, 3], "boundary": 0.5}, TypeError, "0.5"),
+    ({"window": slice(0, 3, 2)}, ValueError, "the step of a slice in window is 2, but must be 1"),
+    ({"window": [slice(None, None, -1)]}, ValueError, "step.*is -1"),
+    ({"window": slice(0, 3, 0)}, ValueError, "step.*is 0"),
+    ({"window": slice(0.5, 3)}, TypeError, r"window is slice\(0.5, 3, None\).*of integers"),
+    ({"window": (0, 2)}, TypeError, r"window is \(0, 2\), but must be one slice"),
+    ({"window": "0:2"}, TypeError, "window is '0:2'"),
+    ({"window": ()}, ValueError, r"window is \(\)"),
+    ({"window": np.s_[:1, :1]}, ValueError, "window"),
+    ({"window": slice(2), "mode": "same"}, ValueError, "window.*full"),
+    ({"nan": "omit"}, ValueError, "nan is 'omit', but must be 'propagate' or 'interpolate'"),
+    ({"nan": "interpolate", "b": [1.0, -1.0]}, ValueError, "sum"),
+    ({"subnormals": True}, TypeError, "subnormals is True, but must be 'keep' or 'flush'"),
+    ({"max_memory": 0}, ValueError, "max_memory is 0, but must be at least 1 byte, or None"),
+    ({"max_memory": -1}, ValueError, "max_memory is -1"),
+    ({"max_memory": "256M"}, TypeError, "max_memory is '256M', but must be an integer"),
+    ({"a": [1], "b": [2], "method": "transform"}, ValueError, "transform"),
 ]
 
 NTT_CASES = [
@@ -140,10 +170,11 @@ POLYMUL_CASES = [
 ]
 
 
+@pytest.mark.parametrize("function", [papilio.convolve, papilio.correlate])
 @pytest.mark.parametrize(("arguments", "error", "message"), CONVOLVE_CASES)
-def test_convolve(arguments, error, message):
+def test_convolve(function, arguments, error, message):
     with pytest.raises(error, match=message):
-        papilio.convolve(**{"a": [1.0, 2.0], "b": [3.0, 4.0], **arguments})
+        function(**{"a": [1.0, 2.0], "b": [3.0, 4.0], **arguments})
 
 
 @pytest.mark.parametrize("function", [papilio.ntt, papilio.intt])

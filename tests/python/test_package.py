@@ -11,8 +11,17 @@ import pytest
 
 import papilio
 
-FUNCTIONS = [papilio.convolve, papilio.ntt, papilio.intt, papilio.lde, papilio.polymul, papilio.bit_reverse]
+FUNCTIONS = [
+    papilio.convolve,
+    papilio.correlate,
+    papilio.ntt,
+    papilio.intt,
+    papilio.lde,
+    papilio.polymul,
+    papilio.bit_reverse,
+]
 FIELD_MEMBERS = [member for name, member in vars(papilio.Field).items() if not name.startswith("_")]
+SIGNAL = [getattr(papilio.signal, name) for name in papilio.signal.__all__]
 HELPERS = [
     getattr(papilio.fft, name) for name in papilio.fft.__all__ if name.endswith(("freq", "shift", "len"))
 ]
@@ -20,17 +29,21 @@ HELPERS = [
 
 def test_public_names():
     assert [name for name in dir(papilio) if not name.startswith("_")] == [
+        "Convolver",
         "Field",
         "bit_reverse",
         "convolve",
+        "correlate",
         "devices",
         "fft",
         "intt",
         "lde",
         "ntt",
         "polymul",
+        "signal",
     ]
-    assert [name for name in dir(papilio.fft) if not name.startswith("_")] == papilio.fft.__all__
+    for module in (papilio.fft, papilio.signal):
+        assert [name for name in dir(module) if not name.startswith("_")] == module.__all__
     assert re.fullmatch(r"\d+\.\d+\.\d+", papilio.__version__)
 
 
@@ -42,7 +55,18 @@ def test_every_listed_device_runs():
 
 
 @pytest.mark.parametrize(
-    "documented", [papilio, papilio.fft, papilio.Field, *FIELD_MEMBERS, *FUNCTIONS, *HELPERS]
+    "documented",
+    [
+        papilio,
+        papilio.fft,
+        papilio.signal,
+        papilio.Convolver,
+        papilio.Field,
+        *FIELD_MEMBERS,
+        *FUNCTIONS,
+        *HELPERS,
+        *SIGNAL,
+    ],
 )
 def test_docstring_examples(documented):
     test = doctest.DocTestParser().get_doctest(documented.__doc__, {"papilio": papilio}, "example", None, 0)
@@ -73,6 +97,7 @@ def test_importing_loads_no_other_array_library(run_python):
     script = """
         import sys, papilio
         papilio.ntt([1])
+        papilio.signal.fftconvolve([1, 2], [3, 4])
         print(sys.modules.keys() & {"cupy", "jax", "torch", "scipy"})
     """
     assert run_python(script) == "set()"

@@ -1,5 +1,7 @@
 """GPU calls take their place in the order of the caller's stream."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from field_oracles import transform
@@ -85,16 +87,20 @@ class TorchStream:
 
 
 @pytest.mark.parametrize("library", [CupyStream, TorchStream])
-@pytest.mark.parametrize("operation", ["ntt", "direct", "transform"])
+@pytest.mark.parametrize("operation", ["ntt", "direct", "transform", "prepared"])
 def test_a_call_only_enqueues_between_the_work_before_and_after_it(gate, library, operation):
     side = library()
     with side.current():
         source = side.put(VALUES if operation == "ntt" else VALUES.astype("float64"))
         kernel, x = side.put(KERNEL.astype("float64")), source * 0
+        if operation == "prepared":
+            run = papilio.Convolver(kernel, x.shape, x.dtype, method="transform")
+        else:
+            run = papilio.ntt if operation == "ntt" else partial(papilio.convolve, b=kernel, method=operation)
 
         def enqueue():
             x[...] = source
-            result = papilio.ntt(x) if operation == "ntt" else papilio.convolve(x, kernel, method=operation)
+            result = run(x)
             x[...] = 0
             return result
 
@@ -124,6 +130,25 @@ def test_a_call_that_waits_sees_pending_work(gate, library, to_host):
             x[...] = values
             result = papilio.convolve(x, KERNEL, out=out)
         assert_same(out if to_host else side.get(result), convolution(VALUES, KERNEL), "int64")
+
+
+@pytest.mark.parametrize("library", [CupyStream, TorchStream])
+def test_a_convolver_reads_b_after_pending_work_and_serves_other_streams(gate, library):
+    side, other = library(), library()
+    with other.current():
+        a = other.put(VALUES.astype("float64"))
+    with side.current():
+        source = side.put(KERNEL.astype("float64"))
+        b = source * 0
+        for cycles in (0, SECOND // 5):
+            gate.close(side.pointer, cycles)
+            b[...] = source
+            convolver = papilio.Convolver(b, a.shape, a.dtype, method="transform")
+            b[...] = 0
+    with other.current():
+        result = convolver(a)
+        del convolver
+        assert_within_bound(other.get(result), VALUES, KERNEL)
 
 
 @pytest.mark.parametrize(("first", "second"), [(CupyStream, TorchStream), (TorchStream, CupyStream)])

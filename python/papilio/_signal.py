@@ -1,0 +1,183 @@
+"""Puts the arguments and the ways of scipy.signal in terms of papilio.convolve and papilio.correlate."""
+
+from collections.abc import Callable
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from . import _convolve
+from ._convolve import Boundary, Method, Mode
+from ._libraries import as_foreign
+from ._numpy import Integers, element_type, to_indices, to_input
+
+ScipyMethod: TypeAlias = Literal["auto", "direct", "fft"]
+ScipyBoundary: TypeAlias = Literal["fill", "wrap", "symm", "pad", "circular", "symmetric"]
+
+_METHODS: dict[str, Method] = {"auto": "auto", "direct": "direct", "fft": "transform"}
+_EXTENSIONS: dict[str, Boundary] = {
+    "wrap": "wrap",
+    "circular": "wrap",
+    "symm": "reflect",
+    "symmetric": "reflect",
+}
+
+
+def convolve(in1: object, in2: object, mode: Mode = "full", method: ScipyMethod = "auto") -> Any:
+    """As `scipy.signal.convolve`. Integers are exact under every `method`.
+
+    >>> papilio.signal.convolve([1, 2, 3], [1, 10], "same")
+    array([ 1, 12, 23])
+    """
+    return _run(_convolve.convolve, *_read(in1, in2), mode, method)
+
+
+def correlate(in1: object, in2: object, mode: Mode = "full", method: ScipyMethod = "auto") -> Any:
+    """As `scipy.signal.correlate`. Integers are exact under every `method`.
+
+    >>> papilio.signal.correlate([1, 2, 3], [1, 10], "same")
+    array([10, 21, 32])
+    """
+    return _run(_convolve.correlate, *_read(in1, in2), mode, method)
+
+
+def fftconvolve(in1: object, in2: object, mode: Mode = "full", axes: Integers = None) -> Any:
+    """As `scipy.signal.fftconvolve`, by whichever method is expected to be the fastest.
+
+    >>> papilio.signal.fftconvolve([[1, 2], [3, 4]], [[1, 10]], axes=1)
+    array([[ 1., 12., 20.],
+           [ 3., 34., 40.]])
+    """
+    a, b = _read(in1, in2)
+    if a.ndim == 0:
+        return _run(_convolve.convolve, a, b, mode)
+    if 0 in (*a.shape, *b.shape):
+        return _astype((a if 0 in a.shape else b).reshape(0), "float64")
+    asked = _to_axes(axes, a.ndim)
+    # SciPy only broadcasts along an axis of length 1, and its "same" crops broadcast axes too.
+    convolved = [axis for axis in asked if a.shape[axis] > 1 and b.shape[axis] > 1]
+    if mode == "same":
+        lengths = zip(a.shape, b.shape, strict=True)
+        b = b[tuple(slice((n - 1) // 2, (n + 1) // 2) if m == 1 else slice(None) for m, n in lengths)]
+    if not convolved:
+        return _run(_convolve.convolve, a, b, mode, axes=asked[0])
+    # Each input counts as its spectrum does.
+    types = (np.float64 if t.kind in "biu" else np.promote_types(t, np.float32) for t in _types(a, b))
+    return _run(_convolve.convolve, a, b, mode, dtype=np.result_type(*types), axes=convolved)
+
+
+def oaconvolve(in1: object, in2: object, mode: Mode = "full", axes: Integers = None) -> Any:
+    """As `scipy.signal.oaconvolve`. It is the same as `fftconvolve`, which also works in tiles.
+
+    >>> papilio.signal.oaconvolve([1, 2, 3], [1, 10], "valid")
+    array([12., 23.])
+    """
+    return fftconvolve(in1, in2, mode, axes)
+
+
+def convolve2d(
+    in1: object, in2: object, mode: Mode = "full", boundary: ScipyBoundary = "fill", fillvalue: object = 0
+) -> Any:
+    """As `scipy.signal.convolve2d`.
+
+    >>> papilio.signal.convolve2d([[1, 2, 3]], [[1, 10]], "same", "wrap")
+    array([[31, 12, 23]])
+    """
+    a, b = _read_planes(in1, in2)
+    return _run(_convolve.convolve, a, b, mode, boundary=_to_boundary(boundary, fillvalue, a, b))
+
+
+def correlate2d(
+    in1: object, in2: object, mode: Mode = "full", boundary: ScipyBoundary = "fill", fillvalue: object = 0
+) -> Any:
+    """As `scipy.signal.correlate2d`, which centres an even kernel one cell later than `correlate` does.
+
+    >>> papilio.signal.correlate2d([[1, 2, 3]], [[1, 10]], "same")
+    array([[21, 32,  3]])
+    """
+    a, b = _read_planes(in1, in2)
+    lengths = list(zip(a.shape, b.shape, strict=True))
+    window = None
+    if mode == "same":
+        mode, window = "full", [slice(n // 2, n // 2 + m) for m, n in lengths]
+    if mode == "valid" and any(m < n for m, n in lengths) and _common_type(a, b).kind == "c":
+        # SciPy swaps the inputs here, and so conjugates in1 in place of in2.
+        a, b = a.conj(), b.conj()
+    outside = _to_boundary(boundary, fillvalue, a, b)
+    return _run(_convolve.correlate, a, b, mode, boundary=outside, window=window)
+
+
+def _run(
+    function: Callable[..., Any],
+    a: Any,
+    b: Any,
+    mode: Mode,
+    method: ScipyMethod = "auto",
+    dtype: np.dtype[Any] | None = None,
+    **options: object,
+) -> Any:
+    if method not in tuple(_METHODS):
+        raise ValueError(f"method is {method!r}, but must be 'auto', 'direct' or 'fft'")
+    if dtype is None:
+        dtype = _common_type(a, b)
+    if dtype.kind in "biu":
+        # Sums of Booleans are counts, which neither overflow float32 nor round to zero in it.
+        result = function(a, b, mode, dtype="float32" if dtype.kind == "b" else dtype, **options)
+        result = result != 0 if dtype.kind == "b" else result
+    else:
+        if all(t.kind in "biu" for t in _types(a, b)):
+            b = _astype(b, dtype.name)
+        result = function(a, b, mode, dtype=dtype, method=_METHODS[method], **options)
+    return result[()] if result.ndim == 0 else result
+
+
+def _read(in1: object, in2: object) -> tuple[Any, Any]:
+    a: Any = in1 if as_foreign("in1", in1) else to_input("in1", in1)
+    b: Any = in2 if as_foreign("in2", in2) else to_input("in2", in2)
+    if a.ndim != b.ndim:
+        raise ValueError(f"in1 has rank {a.ndim} and in2 has rank {b.ndim}, but they must be equal")
+    return a, b
+
+
+def _read_planes(in1: object, in2: object) -> tuple[Any, Any]:
+    a, b = _read(in1, in2)
+    if a.ndim != 2:
+        raise ValueError(f"in1 and in2 have rank {a.ndim}, but must have rank 2")
+    return a, b
+
+
+def _types(a: Any, b: Any) -> tuple[np.dtype[Any], np.dtype[Any]]:
+    return element_type("in1", a), element_type("in2", b)
+
+
+def _common_type(a: Any, b: Any) -> np.dtype[Any]:
+    return np.promote_types(*_types(a, b))
+
+
+def _astype(array: Any, dtype: str) -> Any:
+    return (as_foreign("in2", array) or array).astype(dtype)
+
+
+def _to_axes(axes: Integers, rank: int) -> list[int]:
+    given = to_indices("axes", range(rank) if axes is None else axes) or ()
+    different = {axis % rank for axis in given if -rank <= axis < rank}
+    if not given or len(different) < len(given):
+        raise ValueError(
+            f"axes is {axes!r}, but must be one or more different axes from {-rank} to {rank - 1}"
+        )
+    return sorted(different)
+
+
+def _to_boundary(boundary: ScipyBoundary, fillvalue: object, a: Any, b: Any) -> Boundary:
+    if boundary in tuple(_EXTENSIONS):
+        return _EXTENSIONS[boundary]
+    if boundary not in ("fill", "pad"):
+        raise ValueError(f"boundary is {boundary!r}, but must be 'fill', 'wrap' or 'symm'")
+    dtype = _common_type(a, b)
+    # SciPy casts the value to the result type, and so drops a fraction where that is an integer type.
+    cast: Callable[[Any], complex] = {"f": float, "c": complex}.get(dtype.kind, int)
+    try:
+        return cast((fillvalue if hasattr(fillvalue, "item") else np.asarray(fillvalue)).item())
+    except (TypeError, ValueError, OverflowError):
+        raise ValueError(
+            f"fillvalue is {fillvalue!r}, but must be one number that {dtype} can hold"
+        ) from None

@@ -1,0 +1,221 @@
+// The calls of convolution: planned through the cache, or prepared for one `b`.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/string.h>
+
+#include <algorithm>
+#include <array>
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "arguments.hpp"
+#include "arrays.hpp"
+#include "call.hpp"
+#include "gil.hpp"
+#include "papilio/convolve.hpp"
+
+namespace papilio::python {
+
+inline constexpr std::array<Choice<Mode>, 3> modes{{
+    {"full", Mode::full},
+    {"same", Mode::same},
+    {"valid", Mode::valid},
+}};
+inline constexpr std::array<Choice<Boundary>, 5> boundaries{{
+    {"zero", Boundary::zero},
+    {"wrap", Boundary::wrap},
+    {"reflect", Boundary::reflect},
+    {"mirror", Boundary::mirror},
+    {"nearest", Boundary::nearest},
+}};
+inline constexpr std::array<Choice<NanPolicy>, 2> nan_policies{{
+    {"propagate", NanPolicy::propagate},
+    {"interpolate", NanPolicy::interpolate},
+}};
+inline constexpr std::array<Choice<Subnormals>, 2> subnormal_policies{{
+    {"keep", Subnormals::keep},
+    {"flush", Subnormals::flush},
+}};
+inline constexpr std::array<Choice<ConvolutionMethod>, 3> convolution_methods{{
+    {"auto", ConvolutionMethod::automatic},
+    {"direct", ConvolutionMethod::direct},
+    {"transform", ConvolutionMethod::transform},
+}};
+
+inline Extents to_axes(nb::handle axes) {
+  if (axes.is_none()) return {};
+  const nb::tuple items = to_items(axes);
+  if (items.empty() || items.size() > max_rank) {
+    refuse(ErrorCode::invalid_value, "axes", axes, "one or more different axes, or None for all");
+  }
+  return to_list("an axis in axes", items);
+}
+
+inline std::vector<Slice> to_window(nb::handle window, std::size_t rank) {
+  std::vector<Slice> slices;
+  if (window.is_none()) return slices;
+  constexpr const char* expected = "one slice of integers for each convolved axis";
+  for (const nb::handle item : to_items(window)) {
+    if (PySlice_Check(item.ptr()) == 0) refuse(ErrorCode::invalid_type, "window", window, expected);
+    if (const nb::object step = item.attr("step"); !step.is_none() && step.not_equal(nb::int_(1))) {
+      refuse(ErrorCode::invalid_value, "the step of a slice in window", step,
+             "1 or None; take the step from the result");
+    }
+    std::array<Py_ssize_t, 3> parts{};
+    if (PySlice_Unpack(item.ptr(), &parts.at(0), &parts.at(1), &parts.at(2)) != 0) {
+      PyErr_Clear();
+      refuse(ErrorCode::invalid_type, "window", window, expected);
+    }
+    slices.push_back({parts[0], parts[1]});
+  }
+  // The library would take an empty list for no window.
+  if (slices.empty() && rank > 0) refuse(ErrorCode::invalid_value, "window", window, expected);
+  return slices;
+}
+
+/// Takes Python's numbers, and any library's scalars and arrays without axes. Gives nothing for the rest.
+inline std::optional<Number> to_fill(nb::handle boundary) {
+  if (nb::isinstance<nb::str>(boundary)) return std::nullopt;
+  const bool is_scalar = nb::getattr(boundary, "ndim", nb::none()).equal(nb::int_(0));
+  const nb::object value = is_scalar ? boundary.attr("item")() : nb::borrow(boundary);
+  if (nb::isinstance<nb::float_>(value)) return PyFloat_AsDouble(value.ptr());
+  if (PyComplex_Check(value.ptr()) != 0) {
+    return std::complex(PyComplex_RealAsDouble(value.ptr()), PyComplex_ImagAsDouble(value.ptr()));
+  }
+  if (!nb::isinstance<nb::int_>(value)) return std::nullopt;
+  if (std::int64_t whole = 0; nb::try_cast(value, whole)) return whole;
+  if (std::uint64_t whole = 0; nb::try_cast(value, whole)) return whole;
+  refuse(ErrorCode::overflow, "boundary", boundary,
+         "within int64 or uint64; give a float if rounding is acceptable");
+}
+
+inline std::optional<Type> result_type(nb::handle dtype, std::optional<Type> out_type) {
+  if (dtype.is_none()) return out_type;
+  const Type type = element_type("dtype", dtype).type;
+  if (out_type && *out_type != type) {
+    refuse(ErrorCode::invalid_type, "dtype", dtype,
+           "None or " + std::string(name_of(*out_type)) + ", the type of out");
+  }
+  return type;
+}
+
+inline std::size_t to_memory_limit(nb::handle max_memory) {
+  if (max_memory.is_none()) return 0;
+  const auto bytes = to_int<std::int64_t>("max_memory", max_memory);
+  if (bytes < 1) {
+    refuse(ErrorCode::invalid_value, "max_memory", max_memory, "at least 1 byte, or None for no limit");
+  }
+  return static_cast<std::size_t>(bytes);
+}
+
+/// `given` holds the arguments from mode to max_memory, in the order of papilio.convolve.
+inline ConvolutionOptions to_convolution_options(const nb::tuple& given, std::size_t rank,
+                                                 std::optional<Type> out_type, bool correlate) {
+  const std::optional<Number> fill = to_fill(given[2]);
+  return {.mode = choose("mode", given[0], modes),
+          .axes = to_axes(given[1]),
+          .boundary = fill ? Boundary::constant : choose("boundary", given[2], boundaries, "a number"),
+          .fill = fill.value_or(Number{}),
+          .window = to_window(given[3], rank),
+          .nan = choose("nan", given[4], nan_policies),
+          .subnormals = choose("subnormals", given[5], subnormal_policies),
+          .dtype = result_type(given[6], out_type),
+          .method = choose("method", given[7], convolution_methods),
+          .max_memory = to_memory_limit(given[8]),
+          .correlate = correlate};
+}
+
+template <bool Correlate>
+nb::object run_convolution(nb::handle first, nb::handle second, nb::handle out, nb::handle device,
+                           nb::handle threads, std::uintptr_t stream, const nb::tuple& given) {
+  const Borrowed<const void> a("a", first);
+  const Borrowed<const void> b("b", second);
+  const Layout& a_layout = a.view().layout();
+  const Layout& b_layout = b.view().layout();
+  Call call(out, device, threads, stream);
+  const auto options = to_convolution_options(given, a_layout.rank(), call.out_type(), Correlate);
+  const auto plan = call.plan<ConvolutionPlan>(
+      [&](const Device& where) { return ConvolutionPlan(where, a_layout, b_layout, options); }, "convolve",
+      a_layout, b_layout, options);
+  return call.run(
+      plan.result_layout(), std::max({a_layout.size(), b_layout.size(), plan.result_layout().size()}),
+      [&](const View<void>& result, const RunOptions& run) { plan.run(a.view(), b.view(), result, run); });
+}
+
+class BoundConvolver {
+ public:
+  BoundConvolver(nb::handle second, nb::handle device, nb::handle threads, std::uintptr_t stream,
+                 nb::handle a_shape, nb::handle a_dtype, const nb::tuple& given) {
+    const Borrowed<const void> b("b", second);
+    const Layout a_layout(element_type("a_dtype", a_dtype).type, to_shape(a_shape));
+    const Place place(device, threads);
+    const auto options = to_convolution_options(given, a_layout.rank(), std::nullopt, /*correlate=*/false);
+    without_gil([&] {
+      const Device where = place.device();
+      convolver_.emplace(where, a_layout, b.view(), options, reinterpret_cast<Stream>(stream));
+      device_ = where.name();
+    });
+    elements_ = std::max({a_layout.size(), b.view().layout().size(), convolver_->result_layout().size()});
+  }
+
+  BoundConvolver(const BoundConvolver&) = delete;
+  BoundConvolver& operator=(const BoundConvolver&) = delete;
+
+  ~BoundConvolver() {
+    // Freeing the spectrum waits for a GPU, whose queue may hold a callback that needs the GIL.
+    if (device_ != "cpu") without_gil([&] { convolver_.reset(); });
+  }
+
+  [[nodiscard]] const std::string& device() const noexcept { return device_; }
+
+  /// `device` is this convolver's own.
+  nb::object run(nb::handle first, nb::handle out, nb::handle device, nb::handle threads,
+                 std::uintptr_t stream) const {
+    const Borrowed<const void> a("a", first);
+    Call call(out, device, threads, stream);
+    const Convolver& convolver = *convolver_;
+    const Type type = convolver.result_layout().type();
+    if (const Type out_type = call.out_type().value_or(type); out_type != type) {
+      const std::string held(name_of(out_type));
+      throw Error(ErrorCode::invalid_type, "out holds " + held + ", but this Convolver gives " +
+                                               std::string(name_of(type)) + "; make one with dtype=" + held);
+    }
+    return call.run(
+        convolver.result_layout(), elements_,
+        [&](const View<void>& result, const RunOptions& run) { convolver.run(a.view(), result, run); });
+  }
+
+ private:
+  static Extents to_shape(nb::handle a_shape) {
+    const nb::tuple items = to_items(a_shape);
+    if (items.size() > max_rank) {
+      refuse(ErrorCode::invalid_value, "a_shape", a_shape,
+             "at most " + std::to_string(max_rank) + " lengths");
+    }
+    const Extents shape = to_list("a length in a_shape", items);
+    if (std::ranges::any_of(shape, [](std::int64_t length) { return length < 0; })) {
+      refuse(ErrorCode::invalid_value, "a_shape", a_shape, "free of negative lengths");
+    }
+    return shape;
+  }
+
+  std::optional<Convolver> convolver_;
+  std::string device_;
+  std::int64_t elements_ = 0;
+};
+
+inline void define_convolver(nb::module_& module) {
+  const auto any = nb::arg().none();
+  nb::class_<BoundConvolver>(module, "Convolver")
+      .def(nb::init<nb::handle, nb::handle, nb::handle, std::uintptr_t, nb::handle, nb::handle, nb::tuple>(),
+           any, any, any, any, any, any, any)
+      .def_prop_ro("device", &BoundConvolver::device)
+      .def("run", &BoundConvolver::run, any, any, any, any, any);
+}
+
+}  // namespace papilio::python
