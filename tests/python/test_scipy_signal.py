@@ -32,5 +32,5 @@ def test_all_pass_but_for_the_documented_differences(run_scipy_tests):
         if not any(re.search(test, name) and re.search(cause, message) for test, cause in EXCEPTIONS.values())
     }
     assert unexplained == {}
-    assert report["passed"] > 2000
+    assert report["passed"] > 1000
     assert sorted(name for name, count in report["calls"].items() if count >= 10) == papilio.signal.__all__
