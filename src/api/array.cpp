@@ -9,8 +9,6 @@ namespace {
 
 using detail::Access;
 
-i64 bytes_of(const Layout& layout) { return layout.size() * static_cast<i64>(size_of(layout.type())); }
-
 Buffer<void> dense_like(const View<const void>& view, const Device& device) {
   return {device, view.layout().type(), view.shape()};
 }

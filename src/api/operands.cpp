@@ -53,14 +53,18 @@ void fail_direction(bool inverse) {
        " transform");
 }
 
-Resident::Resident(std::string_view name, const View<const void>& view, const Device& device, bool copies)
-    : view_(view) {
-  const bool is_there = detail::Access::same_memory(view.device(), device);
-  if (is_there && !copies) return;
-  if (!is_there && !view.device().is_cpu()) {
+bool is_fetched(std::string_view name, const View<const void>& view, const Device& device) {
+  if (detail::Access::same_memory(view.device(), device)) return false;
+  if (!view.device().is_cpu()) {
     fail(ErrorCode::invalid_value, name, " is on device ", view.device().name(), ", but the plan is for ",
          device.name(), "; copy it there, or to the host");
   }
+  return true;
+}
+
+Resident::Resident(std::string_view name, const View<const void>& view, const Device& device, bool copies)
+    : view_(view) {
+  if (!is_fetched(name, view, device) && !copies) return;
   copy_.emplace(device, view.layout().type(), view.shape());
 }
 

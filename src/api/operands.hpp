@@ -12,6 +12,8 @@
 
 namespace papilio {
 
+inline i64 bytes_of(const Layout& layout) { return layout.size() * static_cast<i64>(size_of(layout.type())); }
+
 /// The type and shape must be the expected ones, and the pointer must be fit for them.
 void check_operand(std::string_view name, const View<const void>& view, const Layout& expected);
 
@@ -22,6 +24,9 @@ void check_output(std::string_view name, const View<void>& out,
 void check_directions(Directions directions);
 /// For a direction that the plan has not prepared.
 [[noreturn]] void fail_direction(bool inverse);
+
+/// Whether an array must come from the host to this device. One on a third device is an error.
+bool is_fetched(std::string_view name, const View<const void>& view, const Device& device);
 
 /// An array as a device sees it: the caller's own, or a dense copy of one that is on the host.
 class Resident {

@@ -1,26 +1,30 @@
 // Chooses tiles for a GPU, among powers of two: fused in one block where the filter is small, and else
 // in passes through a workspace.
 #include <cmath>
-#include <limits>
+#include <numeric>
 
-#include "base/fail.hpp"
 #include "convolve/tiling.hpp"
 
 namespace papilio::convolve_planner {
 namespace {
 
-using recipe::Axis;
+using math::Cut;
 using recipe::Machine;
 
 constexpr int radix_bits = Machine::thread_bits;
 /// One warp.
 constexpr int least_bits = 9;
+/// A kernel has room for this many steps there and back.
+constexpr int most_steps = 5;
 /// Bytes in a block of a pass. Several such blocks share a multiprocessor, and hide each other's loads.
 constexpr i64 pass_bytes = 32 << 10;
 /// Contiguous bytes in each row of a strided pass: one cache line.
 constexpr i64 line_bytes = 128;
 /// Kernels index a tile's axes with 32 bits.
 constexpr int most_axis_bits = 30;
+constexpr int most_tile_bits = 48;
+/// log2 of the most items of a batch that lie side by side.
+constexpr int most_item_bits = 6;
 
 // Nanoseconds on one multiprocessor for 8 bytes of a tile.
 constexpr double step_cost = 0.10;  // There and back.
@@ -28,116 +32,249 @@ constexpr double trip_cost = 0.50;  // A read and a write of global memory.
 /// A block that fills its multiprocessor waits for its own loads.
 constexpr double lone_block_cost = 0.25;
 constexpr double launch_cost = 3000;
+/// How much slower tiles are whose rows take one cell from each sector.
+constexpr double strided_penalty = 6;
 /// A tile that suits the filter alone is kept unless another is this much faster, so that images of any
 /// size share their compiled kernels.
 constexpr double reuse_preference = 1.6;
 
-struct Choice {
-  std::array<Axis, 2> axes{};
-  double time = std::numeric_limits<double>::infinity();
+/// The bits of a point's number in a tile. Each pass takes a run of them, and each axis's part of a run has
+/// its own radices.
+class Bits {
+ public:
+  Bits(const math::Convolution& job, std::span<const Cut* const> cuts, bool folded) {
+    for (int axis = job.rank - 1; axis >= 0; --axis) {
+      const int bits = log2_down(cuts[axis]->tile);
+      if (job.axes[axis].filter > 1) {
+        borders_[axes_++] = total_;
+      } else {
+        items_ += bits;
+      }
+      total_ += bits;
+    }
+    total_ -= folded ? 1 : 0;
+    borders_[axes_] = total_;
+  }
+
+  [[nodiscard]] int total() const { return total_; }
+  /// The low bits that no step has.
+  [[nodiscard]] int items() const { return items_; }
+  [[nodiscard]] int axes() const { return axes_; }
+  /// Axes count from the innermost.
+  [[nodiscard]] int within(int axis, int bottom, int top) const {
+    return std::max(0, std::min(top, borders_[axis + 1]) - std::max(bottom, borders_[axis]));
+  }
+  [[nodiscard]] int steps(int bottom, int top) const {
+    int steps = 0;
+    for (int axis = 0; axis < axes_; ++axis)
+      steps += static_cast<int>(divide_up(within(axis, bottom, top), radix_bits));
+    return steps;
+  }
+
+ private:
+  std::array<int, math::most_axes + 1> borders_{};
+  int axes_ = 0;
+  int items_ = 0;
+  int total_ = 0;
 };
 
-recipe::Network network_of(recipe::Ring ring, i64 rows, i64 columns, const Machine& machine) {
-  const i64 point_bytes = recipe::point_bytes(ring);
-  const int column_bits = log2_down(columns);
-  const int bits = log2_down(rows / 2) + column_bits;
-  const int most = machine.block_bits(point_bytes);
-  const int block = bits <= most ? bits : std::min(most, log2_down(pass_bytes / point_bytes));
-  const int strided = block - log2_down(line_bytes / point_bytes);
+struct Pass {
+  int bottom;
+  int top;
+  /// Of a block's tile.
+  int bits;
+};
 
-  // Each pass takes a run of the index's bits, and each axis's part of a run has its own radices.
-  std::array<std::vector<int>, 2> radices;
-  recipe::Network network{.ring = ring};
-  const int strided_passes = static_cast<int>(divide_up(bits - block, strided));
-  const int last = std::max(strided, bits - strided_passes * strided);
-  for (int top = bits, left = strided_passes; left >= 0; --left) {
-    const int bottom = left == 0 ? 0 : top - static_cast<int>(divide_up(top - last, left));
-    const int border = std::clamp(column_bits, bottom, top);
-    const std::size_t first = radices[0].size() + radices[1].size();
-    for (const int axis : {0, 1}) {
-      const std::vector<int> part =
-          recipe::binary_radices(axis == 0 ? top - border : border - bottom, radix_bits);
-      radices[axis].insert(radices[axis].end(), part.begin(), part.end());
+class Model {
+ public:
+  Model(const math::Convolution& job, const recipe::Convolution& convolution, const Machine& machine)
+      : job_(job),
+        convolution_(convolution),
+        machine_(machine),
+        point_bytes_(recipe::point_bytes(convolution.tiling.network.ring)),
+        most_(machine.block_bits(point_bytes_)) {}
+
+  struct Choice {
+    std::vector<Pass> passes{};
+    double time = never;
+  };
+
+  [[nodiscard]] Choice choose(std::span<const Cut* const> cuts) const {
+    const Bits bits(job_, cuts, convolution_.tiling.folded);
+    if (bits.total() < least_bits || bits.total() > most_tile_bits) return {};
+    const int block = std::min({most_, bits.total(), log2_down(pass_bytes / point_bytes_)});
+    const int strided = block - log2_down(line_bytes / point_bytes_);
+    const int usual = std::max(
+        strided, bits.total() - strided * static_cast<int>(divide_up(bits.total() - block, strided)));
+    Choice best;
+    // A last pass of whole rows lets all before it leave out the columns that hold only zeros.
+    for (int last : {bits.total() <= most_ ? bits.total() : usual, log2_down(cuts.back()->tile)}) {
+      if (last > std::min(most_, bits.total())) continue;
+      last = std::max(last, bits.items() > 0 ? least_bits : 1);
+      while (bits.steps(0, last) > most_steps) --last;
+      if (last <= bits.items() || (bits.items() > 0 && last < least_bits)) continue;
+      std::vector<Pass> passes;
+      for (int top = bits.total(); top > last; top = passes.back().bottom) {
+        const auto left = divide_up(top - last, strided);
+        passes.push_back({top - static_cast<int>(divide_up(top - last, left)), top, std::min(block, top)});
+      }
+      passes.push_back({bits.items(), last, bits.items() > 0 ? last : std::max(last, block)});
+      if (std::ranges::any_of(passes, [](const Pass& pass) { return pass.bits < least_bits; })) continue;
+      if (const double time = time_of(cuts, bits, passes); time < best.time) best = {passes, time};
     }
-    network.passes.push_back(
-        {first, radices[0].size() + radices[1].size() - first, power_of_two(block - (top - bottom))});
-    top = bottom;
+    return best;
   }
-  network.add_axis(radices[0], true);
-  network.add_axis(radices[1], false);
-  return network;
-}
 
-i64 tiles_at_once(const recipe::Network& network, const Machine& machine) {
-  return std::max<i64>(1, machine.cache_bytes / 2 / (network.points * recipe::point_bytes(network.ring)));
-}
+  double operator()(std::span<const Cut* const> cuts) const { return choose(cuts).time; }
 
-double time_of(const std::array<Axis, 2>& axes, recipe::Ring ring, const Machine& machine) {
-  const recipe::Network network = network_of(ring, axes[0].tile, axes[1].tile, machine);
-  const auto trips = static_cast<double>(2 * network.passes.size() - 1);
-  const double bytes = static_cast<double>(network.points) * static_cast<double>(recipe::point_bytes(ring));
-  const double tiles = static_cast<double>(axes[0].tiles) * static_cast<double>(axes[1].tiles);
-  // Rows shorter than a cache line waste a part of each one that they touch.
-  const double row_bytes = static_cast<double>(axes[1].step * recipe::point_bytes(ring)) / 2;
-  const double waste = axes[1].tiles == 1 ? 0 : line_bytes / 4.0 / row_bytes;
-  double cost = step_cost * static_cast<double>(network.steps.size()) + trip_cost * (trips + waste);
-  if (trips > 1) {
+ private:
+  [[nodiscard]] double time_of(std::span<const Cut* const> cuts, const Bits& bits,
+                               const std::vector<Pass>& passes) const {
+    double filters = 1;
+    double tiles = 1;
+    for (int axis = 0; axis < job_.rank; ++axis)
+      (job_.axes[axis].varies ? filters : tiles) *= tiles_of(job_.axes[axis], *cuts[axis]);
+    const double bytes = std::ldexp(static_cast<double>(point_bytes_), bits.total());
+    const double memory = bytes * ((convolution_.keeps_spectra ? filters : 1) + (passes.size() > 1 ? 1 : 0));
+    if (memory + recipe::flag_bytes > static_cast<double>(convolution_.memory_limit))
+      return oversize_cost(memory);
+
+    const math::Axis& row = job_.axes[job_.rank - 1];
+    const Cut& across = *cuts.back();
+    const bool one_across = tiles_of(row, across) == 1;
+    const auto share = [&](i64 cells) {
+      return std::min(1.0, static_cast<double>(cells) / static_cast<double>(across.tile));
+    };
+    // Rows shorter than a cache line waste a part of each one that they touch.
+    const double row_bytes = static_cast<double>(std::min(across.step, row.length) * point_bytes_) / 2;
+    double signal = one_across && row_bytes >= line_bytes ? 0 : trip_cost * line_bytes / 4 / row_bytes;
+    double filter = 0;
+    for (const Pass& pass : passes) {
+      const double one_way = step_cost / 2 * bits.steps(pass.bottom, pass.top);
+      const double trip = trip_cost + (pass.bits == most_ ? lone_block_cost : 0);
+      const bool prunes = row.filter > 1 && power_of_two(pass.bottom) >= across.tile;
+      filter += (one_way + trip) * (prunes ? share(row.filter) : 1);
+      const double live =
+          prunes && one_across && job_.boundary == math::Boundary::zero ? share(row.signal) : 1;
+      signal += &pass == &passes.back() ? 2 * one_way + trip : (one_way + trip) * (1 + live);
+    }
+    const double each = bytes / 8;
+    if (convolution_.keeps_spectra) filter = 0;
+    if (passes.size() == 1) {
+      const auto waves = [&](double blocks) { return std::max(1.0, blocks / machine_.processors); };
+      return each * (signal * std::ceil(waves(filters * tiles)) + filter * waves(filters) / 2) +
+             2 * launch_cost;
+    }
+    const double at_once = std::max(1.0, std::floor(static_cast<double>(machine_.cache_bytes) / 2 / bytes));
     const double launches =
-        trips * (std::ceil(tiles / static_cast<double>(tiles_at_once(network, machine))) + 0.5);
-    return (tiles + 0.5) * bytes / 8 * cost / machine.processors + launches * launch_cost;
+        static_cast<double>(2 * passes.size() - 1) * (std::ceil(filters * tiles / at_once) + 0.5);
+    return filters * each * (tiles * signal + filter) / machine_.processors + launches * launch_cost;
   }
-  if (log2_down(network.points) == machine.block_bits(recipe::point_bytes(ring))) cost += lone_block_cost;
-  return (std::ceil(tiles / machine.processors) + 0.5) * bytes / 8 * cost + 2 * launch_cost;
+
+  const math::Convolution& job_;
+  const recipe::Convolution& convolution_;
+  const Machine& machine_;
+  i64 point_bytes_;
+  int most_;
+};
+
+std::vector<Cut> search(const math::Convolution& job, const Model& model) {
+  std::vector<std::vector<Cut>> choices;
+  for (const math::Axis& axis : recipe::axes_of(job)) {
+    const bool last = std::ssize(choices) + 1 == job.rank;
+    const int most = axis.filter > 1 ? std::max(log2_up(whole_tile(axis, job.boundary)), least_bits + 1)
+                     : last          ? std::min(log2_up(axis.length), most_item_bits)
+                                     : 0;
+    std::vector<Cut>& found = choices.emplace_back();
+    for (int bits = log2_up(axis.filter); bits <= std::min(most, most_axis_bits); ++bits)
+      found.push_back(cut(axis, job.boundary, power_of_two(bits)));
+    if (found.empty()) return {};
+  }
+  std::vector<Cut> cuts;
+  for (const Cut* const best : cheapest(choices, model)) cuts.push_back(*best);
+  return cuts;
 }
 
-Choice search(const Axis& rows, const Axis& columns, recipe::Ring ring, const Machine& machine) {
-  Choice best;
-  const int most_row_bits = std::min(most_axis_bits, std::max(log2_up(whole_tile(rows)), least_bits + 1));
-  const int most_column_bits = std::min(most_axis_bits, log2_up(whole_tile(columns)));
-  for (int row_bits = std::max(1, log2_up(shortest_tile(rows))); row_bits <= most_row_bits; ++row_bits) {
-    for (int column_bits = log2_up(shortest_tile(columns)); column_bits <= most_column_bits; ++column_bits) {
-      if (row_bits - 1 + column_bits < least_bits || row_bits + column_bits > 48) continue;
-      const std::array axes{cut(rows, power_of_two(row_bits)), cut(columns, power_of_two(column_bits))};
-      const double time = time_of(axes, ring, machine);
-      if (time < best.time) best = {axes, time};
+std::vector<const Cut*> pointers_to(const std::vector<Cut>& cuts) {
+  std::vector<const Cut*> pointers;
+  pointers.reserve(cuts.size());
+  for (const Cut& cut : cuts) pointers.push_back(&cut);
+  return pointers;
+}
+
+/// The same filter on a signal so long that its ends do not matter.
+math::Convolution endless(math::Convolution job) {
+  const auto convolved =
+      std::ranges::count_if(recipe::axes_of(job), [](const math::Axis& axis) { return axis.filter > 1; });
+  for (math::Axis& axis : recipe::axes_of(job)) {
+    if (axis.filter == 1) continue;
+    axis.signal = std::max(power_of_two(static_cast<int>(28 / convolved)), 8 * axis.filter);
+    axis.length = axis.signal;
+    axis.start = axis.filter - 1;
+  }
+  return job;
+}
+
+void set_network(recipe::Tiling& tiling, const Bits& bits, const std::vector<Pass>& passes) {
+  recipe::Network& network = tiling.network;
+  for (int axis = bits.axes() - 1; axis >= 0; --axis) {
+    std::vector<int> radices;
+    for (const Pass& pass : passes) {
+      const std::vector<int> part =
+          recipe::binary_radices(bits.within(axis, pass.bottom, pass.top), radix_bits);
+      radices.insert(radices.end(), part.begin(), part.end());
     }
+    network.add_axis(radices, tiling.folded && axis == bits.axes() - 1);
   }
-  return best;
-}
-
-/// The same axis of a signal so long that its ends do not matter.
-Axis endless(Axis axis, int bits) {
-  if (axis.source < 0) return axis;
-  const i64 length = std::max(power_of_two(bits), 8 * axis.filter);
-  return {.source = axis.source, .signal = length, .filter = axis.filter, .length = length + axis.filter - 1};
+  network.add_batch(power_of_two(bits.items()));
+  std::size_t first = 0;
+  for (const Pass& pass : passes) {
+    const auto count = static_cast<std::size_t>(bits.steps(pass.bottom, pass.top));
+    network.passes.push_back({first, count, power_of_two(pass.bits - (pass.top - pass.bottom))});
+    first += count;
+  }
 }
 
 }  // namespace
 
 double tile_for_blocks(recipe::Convolution& convolution, const Machine& machine) {
-  const recipe::Ring ring = convolution.network.ring;
-  auto [rows, columns] = convolution.axes;
-  if (rows.source < 0) std::swap(rows, columns);  // The rows are folded, so a lone axis goes there.
+  const math::Convolution& job = convolution.job;
+  if (job.rank > math::most_block_axes) return never;
+  const Model model(job, convolution, machine);
+  std::vector<Cut> cuts = search(job, model);
+  if (cuts.empty()) return never;
+  Model::Choice choice = model.choose(pointers_to(cuts));
 
-  Choice choice = search(rows, columns, ring, machine);
-  const int bits = columns.source < 0 ? 28 : 14;
-  const Choice usual = search(endless(rows, bits), endless(columns, bits), ring, machine);
-  if (std::isfinite(usual.time)) {
-    const std::array axes{cut(rows, usual.axes[0].tile), cut(columns, usual.axes[1].tile)};
-    const double time = time_of(axes, ring, machine);
-    const bool fused =
-        log2_down(axes[0].tile * axes[1].tile / 2) <= machine.block_bits(recipe::point_bytes(ring));
-    if (time < reuse_preference * choice.time + (fused ? 8 * launch_cost : 0)) choice = {axes, time};
+  const math::Convolution longer = endless(job);
+  std::vector<Cut> usual = search(longer, Model(longer, convolution, machine));
+  for (std::size_t axis = 0; axis < usual.size(); ++axis)
+    usual[axis] = cut(job.axes[axis], job.boundary, usual[axis].tile);
+  if (!usual.empty()) {
+    const Model::Choice other = model.choose(pointers_to(usual));
+    if (other.passes.size() == 1 && other.time < reuse_preference * choice.time + 8 * launch_cost) {
+      cuts = usual;
+      choice = other;
+    }
   }
-  if (!std::isfinite(choice.time)) {
-    fail(ErrorCode::invalid_value, "on this device the smaller input may have at most 2^", most_axis_bits,
-         " cells on an axis");
+  if (choice.time >= oversize_cost(1)) {
+    convolution.workspace_bytes = std::numeric_limits<i64>::max();
+    return choice.time;
   }
 
-  convolution.axes = choice.axes;
-  convolution.network = network_of(ring, choice.axes[0].tile, choice.axes[1].tile, machine);
-  convolution.tiles_at_once = std::min(convolution.tiles(), tiles_at_once(convolution.network, machine));
-  return choice.time;
+  recipe::Tiling& tiling = convolution.tiling;
+  tiling.cuts = cuts;
+  set_network(tiling, Bits(job, pointers_to(cuts), tiling.folded), choice.passes);
+  const recipe::Tiling::Count count = tiling.count(job);
+  const bool fused = choice.passes.size() == 1;
+  const i64 room =
+      std::min(machine.cache_bytes, convolution.memory_limit - recipe::flag_bytes - convolution.kept_bytes());
+  const i64 at_once = std::max<i64>(1, room / 2 / tiling.bytes());
+  convolution.filters_at_once = std::min(count.filters, at_once);
+  convolution.tiles_at_once = std::min(count.all(), at_once);
+  const i64 tiles =
+      (convolution.keeps_spectra ? 0 : convolution.filters_at_once) + (fused ? 0 : convolution.tiles_at_once);
+  convolution.workspace_bytes = recipe::flag_bytes + tiles * tiling.bytes();
+  return choice.time * stride_penalty(job, 32, strided_penalty);
 }
 
 }  // namespace papilio::convolve_planner

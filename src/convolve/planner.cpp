@@ -1,12 +1,10 @@
-// Checks a convolution, finds its result's type and shape, and chooses its method.
+// Chooses a convolution's method and the order of its axes, within a limit on memory.
 #include "convolve/planner.hpp"
 
-#include <cstdlib>
-#include <utility>
+#include <set>
 
 #include "base/fail.hpp"
 #include "convolve/tiling.hpp"
-#include "math/element.hpp"
 
 namespace papilio::convolve_planner {
 namespace {
@@ -14,159 +12,197 @@ namespace {
 using recipe::Machine;
 using Method = recipe::Convolution::Method;
 
-/// Nanoseconds for direct sums: on one core with 64-byte vectors, and on one multiprocessor.
-struct DirectCost {
-  double start;
-  double cell;
-  double term;
+constexpr i64 no_limit = i64{1} << 60;
+/// A limit is refused, and not met by direct sums, if those take this many times as long as a transform.
+constexpr double slowest_sums = 30;
+/// How much slower a transform is taken to be under interpolation, where tiles are done again.
+constexpr double interpolation_cost = 4;
+
+constexpr int most_lanes = 4;
+/// Enough to hide the latency of a transfer, and little enough to be pinned quickly.
+constexpr i64 usual_chunk_bytes = 16 << 20;
+/// Rows of a chunk are cut as if their filter were this much longer, since short rows copy slowly.
+constexpr i64 row_margin = 512;
+
+struct Choice {
+  recipe::Convolution recipe{};
+  double time = never;
 };
-constexpr DirectCost vector_direct{0, 1.0, 0.06};
-constexpr DirectCost block_direct{3000, 0.7, 0.35};
-/// An input stays under this, which leaves the arithmetic on tiles room in 63 bits.
-constexpr int most_cell_bits = 48;
 
-void check_input(std::string_view name, const Layout& layout) {
-  const Type type = layout.type();
-  if (!math::is_integer(type) && type != Type::float32 && type != Type::float64) {
-    fail(ErrorCode::invalid_type, name, " is ", type,
-         "; convolve takes Booleans, integers, float32 and float64");
+bool fits_float32(Type type) { return math::part_of(type) == Type::float32 || size_of(type) <= 2; }
+
+/// Its time is `never` if it does not fit the limit, which counts the slack of a caller's workspace.
+Choice choose(const math::Convolution& job, bool transforms, bool keeps_spectra, i64 limit,
+              const Machine& machine) {
+  Choice choice{{.job = job, .memory_limit = limit - recipe::workspace_alignment}};
+  recipe::Convolution& recipe = choice.recipe;
+  const bool single = fits_float32(job.signal.type) && fits_float32(job.filter.type) &&
+                      fits_float32(job.result.type) && !recipe::is_integer(job);
+  recipe.tiling.network.ring = single ? recipe::Ring::complex64 : recipe::Ring::complex128;
+  const bool vectors = machine.kind == Machine::Kind::vectors;
+  if (transforms) {
+    recipe.method = Method::transform;
+    recipe.keeps_spectra = keeps_spectra;
+    recipe.tiling.folded = !math::is_complex(job.result.type);
+    choice.time = (vectors ? tile_for_vectors : tile_for_blocks)(recipe, machine) *
+                  (job.interpolates ? interpolation_cost : 1);
+    if (choice.time >= oversize_cost(1)) return {};
+    add_mending(recipe, machine);
+  } else {
+    choice.time = (vectors ? sum_in_vectors : sum_in_blocks)(recipe, machine);
   }
-  if (layout.rank() > 2) {
-    fail(ErrorCode::invalid_value, name, " has ", layout.rank(), " axes, with shape ", layout.shape(),
-         "; convolve takes at most 2");
-  }
-  if (layout.size() == 0) {
-    fail(ErrorCode::invalid_value, name, " is empty, with shape ", layout.shape(),
-         "; each axis needs a cell");
-  }
-  if (layout.size() > power_of_two(most_cell_bits)) {
-    fail(ErrorCode::invalid_value, name, " has shape ", layout.shape(), "; the most is 2^", most_cell_bits,
-         " cells");
-  }
+  return recipe.workspace_bytes + recipe.kept_bytes() <= recipe.memory_limit ? choice : Choice{};
 }
 
-bool fits_float32(Type type) { return type == Type::float32 || size_of(type) <= 2; }
-
-Type result_type(Type a, Type b, std::optional<Type> wanted) {
-  const bool integers = math::is_integer(a) && math::is_integer(b);
-  if (!wanted) {
-    if (integers) return Type::int64;
-    return fits_float32(a) && fits_float32(b) ? Type::float32 : Type::float64;
-  }
-  if (*wanted == Type::float32 || *wanted == Type::float64) return *wanted;
-  if (integers && *wanted > Type::boolean && math::is_integer(*wanted)) return *wanted;
-  fail(ErrorCode::invalid_type, "dtype ", *wanted, " cannot hold the convolution of ", a, " and ", b,
-       "; use ", integers ? "an integer type, " : "", "float32 or float64");
+/// The axes that may serve as the last: the densest, the densest convolved one, and the longest.
+std::set<int> last_axes(const math::Convolution& job) {
+  int convolved = job.rank - 1;
+  while (convolved > 0 && job.axes[convolved].filter == 1) --convolved;
+  const auto axes = recipe::axes_of(job);
+  const auto length = [](const math::Axis& axis) { return axis.varies ? 0 : axis.length; };
+  return {job.rank - 1, convolved,
+          static_cast<int>(std::ranges::max_element(axes, {}, length) - axes.begin())};
 }
 
-void set_window(recipe::Axis& axis, i64 a, i64 b, Mode mode) {
-  switch (mode) {
-    case Mode::full: axis.length = a + b - 1; return;
-    case Mode::same:
-      axis.start = (b - 1) / 2;
-      axis.length = a;
-      return;
-    case Mode::valid:
-      axis.start = std::min(a, b) - 1;
-      axis.length = std::abs(a - b) + 1;
-      return;
-  }
-  fail(ErrorCode::invalid_value, "mode ", static_cast<int>(mode), " is unknown; use full, same or valid");
+double taps_of(const math::Convolution& job) {
+  double taps = 1;
+  for (const math::Axis& axis : recipe::axes_of(job)) taps *= static_cast<double>(axis.filter);
+  return taps;
 }
 
-/// Axes where both inputs have one cell are dropped. The axis of the smaller stride becomes the columns.
-std::array<recipe::Axis, 2> arrange_axes(const Layout& a, const Layout& b, Mode mode, bool swapped) {
-  const Layout& signal = swapped ? b : a;
-  const Layout& filter = swapped ? a : b;
-  std::array<recipe::Axis, 2> axes;
-  set_window(axes[1], 1, 1, mode);
-  for (std::size_t index = 0; index < a.rank(); ++index) {
-    if (a.shape()[index] == 1 && b.shape()[index] == 1) continue;
-    axes[0] = axes[1];
-    axes[1] = {
-        .source = static_cast<int>(index), .signal = signal.shape()[index], .filter = filter.shape()[index]};
-    set_window(axes[1], a.shape()[index], b.shape()[index], mode);
+struct Candidate {
+  std::optional<Plan> plan{};
+  double time = never;
+};
+
+Candidate best_of(const Request& request, bool transforms, bool keeps_spectra, i64 limit,
+                  const Machine& machine) {
+  Arrangement arrangement(request, false);
+  if (request.may_swap() && !(transforms && keeps_spectra) && request.b.size() > 1) {
+    const Arrangement swapped(request, true);
+    double signal = 1;
+    for (const math::Axis& axis : recipe::axes_of(arrangement.job()))
+      signal *= static_cast<double>(axis.filter > 1 ? axis.signal : 1);
+    const double taps = taps_of(arrangement.job());
+    if (taps > signal || (taps == 1 && request.b.size() > request.a.size())) arrangement = swapped;
   }
-  if (axes[0].signal > 1 && std::abs(signal.strides()[0]) < std::abs(signal.strides()[1])) {
-    std::swap(axes[0], axes[1]);
+  Candidate best;
+  for (const int last : last_axes(arrangement.job())) {
+    const Arrangement ordered = arrangement.ending_in(last);
+    // Where no sum has two terms, a transform is the plain product.
+    const Choice choice =
+        choose(ordered.job(), transforms && taps_of(ordered.job()) > 1, keeps_spectra, limit, machine);
+    if (choice.time < best.time) best = {Plan{ordered, choice.recipe}, choice.time};
   }
-  return axes;
+  return best;
 }
 
-double direct_time(const recipe::Convolution& convolution, const Machine& machine) {
-  double cells = 1;
-  double terms = 1;
-  for (const recipe::Axis& axis : convolution.axes) {
-    cells *= static_cast<double>(axis.length);
-    terms *= static_cast<double>(std::min(axis.signal, axis.filter));
+std::optional<Plan> plan_within(const Request& request, bool keeps_spectra, i64 limit,
+                                const Machine& machine) {
+  const auto best = [&](bool transforms, i64 bytes) {
+    return best_of(request, transforms, keeps_spectra, bytes, machine);
+  };
+  const ConvolutionMethod method = request.options.method;
+  const bool integers = math::is_integer(request.a.type()) && math::is_integer(request.b.type());
+  if (method != ConvolutionMethod::automatic || integers)
+    return best(method == ConvolutionMethod::transform, limit).plan;
+  const Candidate sums = best(false, limit);
+  const Candidate tiles = best(true, limit);
+  if (tiles.plan) return sums.time <= tiles.time ? sums.plan : tiles.plan;
+  return sums.time <= slowest_sums * best(true, no_limit).time ? sums.plan : std::nullopt;
+}
+
+/// Gives `attempt(limit)`, or throws with the least limit at which that has a value.
+template <class Attempt>
+auto within(i64 limit, std::string_view work, const Attempt& attempt) {
+  if (auto found = attempt(limit)) return *std::move(found);
+  if (!attempt(no_limit)) {
+    fail(ErrorCode::invalid_value, "on this device a transform takes at most ", math::most_block_axes,
+         " axes, and a kernel of at most 2^30 cells on each; use method auto or direct");
   }
-  if (machine.kind == Machine::Kind::vectors) {
-    // Short rows leave lanes idle.
-    const auto columns = static_cast<double>(convolution.axes[1].length);
-    const double term = vector_direct.term * 64 / machine.vector_bytes;
-    return cells * (columns + 32) / columns * (vector_direct.cell + terms * term);
+  i64 enough = 2 * limit;
+  while (!attempt(enough)) enough *= 2;
+  for (i64 short_of = enough / 2; enough - short_of > 1;) {
+    const i64 middle = short_of + (enough - short_of) / 2;
+    (attempt(middle) ? enough : short_of) = middle;
   }
-  // A thread does a whole cell, so few cells leave most of the machine idle.
-  const double share = std::max(cells / machine.processors, 256.0);
-  return block_direct.start + share * (block_direct.cell + terms * block_direct.term);
+  fail(ErrorCode::invalid_value, "max_memory is ", limit, " bytes, but ", work, " needs at least ", enough);
+}
+
+/// Gives a job the strides of dense arrays, and measures them.
+Streaming dense_chunk(math::Convolution job) {
+  Streaming chunk{.signal_bytes = static_cast<i64>(size_of(job.signal.type)),
+                  .filter_bytes = static_cast<i64>(size_of(job.filter.type)),
+                  .result_bytes = static_cast<i64>(size_of(job.result.type))};
+  for (int index = job.rank - 1; index >= 0; --index) {
+    math::Axis& axis = job.axes[index];
+    axis.start = axis.filter - 1;
+    axis.signal = axis.start + axis.length;
+    axis.signal_stride = std::exchange(chunk.signal_bytes, chunk.signal_bytes * axis.signal);
+    axis.filter_stride = axis.varies || axis.filter > 1 ? chunk.filter_bytes : 0;
+    chunk.filter_bytes *= axis.varies ? axis.length : axis.filter;
+    axis.result_stride = std::exchange(chunk.result_bytes, chunk.result_bytes * axis.length);
+  }
+  for (i64* const bytes : {&chunk.signal_bytes, &chunk.filter_bytes, &chunk.result_bytes})
+    *bytes = round_up(*bytes, recipe::workspace_alignment);
+  if (job.boundary != math::Boundary::constant) job.boundary = math::Boundary::zero;
+  chunk.recipe.job = job;
+  return chunk;
+}
+
+/// Halves the chunk where its margin weighs least, and while that axis is `margins` times as long as it.
+bool halve(Streaming& chunk, i64 margins) {
+  math::Convolution job = chunk.recipe.job;
+  const auto axes = recipe::axes_of(job);
+  const auto room = [&](const math::Axis& axis) {
+    if (axis.length < std::max<i64>(2, margins * (axis.filter - 1))) return 0.0;
+    return static_cast<double>(axis.length) /
+           static_cast<double>(axis.filter + (&axis == &axes.back() ? row_margin : 0));
+  };
+  math::Axis& longest = *std::ranges::max_element(axes, {}, room);
+  if (room(longest) == 0) return false;
+  longest.length = divide_up(longest.length, 2);
+  chunk = dense_chunk(job);
+  return true;
+}
+
+std::optional<Streaming> stream_within(const recipe::Convolution& whole, i64 limit, const Machine& machine) {
+  for (int lanes = most_lanes; lanes > 0; lanes /= 2) {
+    Streaming chunk = dense_chunk(whole.job);
+    while (chunk.chunk_bytes() > usual_chunk_bytes && halve(chunk, 16)) {
+    }
+    do {
+      const i64 left = limit / lanes - 2 * chunk.chunk_bytes();
+      const Choice choice = choose(chunk.recipe.job, whole.method == Method::transform, false, left, machine);
+      if (choice.time < never && (lanes == 1 || left >= chunk.chunk_bytes())) {
+        for (int axis = 0; axis < whole.job.rank; ++axis)
+          chunk.chunks *= divide_up(whole.job.axes[axis].length, chunk.recipe.job.axes[axis].length);
+        chunk.lanes = static_cast<int>(std::min<i64>(lanes, chunk.chunks));
+        chunk.recipe = choice.recipe;
+        return chunk;
+      }
+    } while (halve(chunk, lanes > 1 ? 4 : 1));
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
-recipe::Convolution plan(const Layout& a, const Layout& b, const ConvolutionOptions& options,
-                         const Machine& machine) {
-  check_input("a", a);
-  check_input("b", b);
-  if (a.rank() != b.rank()) {
-    fail(ErrorCode::invalid_value, "a has shape ", a.shape(), " and b has shape ", b.shape(),
-         "; they must have the same rank");
+Plan plan(const Request& request, bool keeps_spectra, const Machine& machine) {
+  const auto attempt = [&](i64 limit) { return plan_within(request, keeps_spectra, limit, machine); };
+  const auto limit = static_cast<i64>(std::min<std::size_t>(request.options.max_memory, no_limit));
+  if (limit > 0) return within(limit, "this convolution", attempt);
+  // The rest of a GPU's memory is left to the arrays.
+  if (machine.memory_bytes > 0) {
+    if (std::optional<Plan> found = attempt(machine.memory_bytes / 2)) return *std::move(found);
   }
-  if (options.mode == Mode::valid && !std::ranges::equal(a.shape(), b.shape(), std::greater_equal{}) &&
-      !std::ranges::equal(a.shape(), b.shape(), std::less_equal{})) {
-    fail(ErrorCode::invalid_value,
-         "mode valid needs one input to cover the other on every axis, but a has shape ", a.shape(),
-         " and b has shape ", b.shape());
-  }
-  if (options.method < ConvolutionMethod::automatic || options.method > ConvolutionMethod::transform) {
-    fail(ErrorCode::invalid_value, "method ", static_cast<int>(options.method),
-         " is unknown; use auto, direct or transform");
-  }
-
-  const bool swapped = b.size() > a.size();
-  recipe::Convolution direct{.swapped = swapped,
-                             .signal_type = (swapped ? b : a).type(),
-                             .filter_type = (swapped ? a : b).type(),
-                             .result_type = result_type(a.type(), b.type(), options.dtype),
-                             .axes = arrange_axes(a, b, options.mode, swapped)};
-  result_layout(direct, a.rank());  // Refuses a result too large to count.
-  if (math::is_integer(a.type()) && math::is_integer(b.type())) {
-    if (options.method == ConvolutionMethod::transform) {
-      fail(ErrorCode::invalid_value,
-           "method transform is not exact for two integer inputs; use auto or direct, ",
-           "or convert an input to a float type");
-    }
-    direct.method = Method::integer_sums;
-    return direct;
-  }
-  if (options.method == ConvolutionMethod::direct) return direct;
-
-  recipe::Convolution tiled = direct;
-  tiled.method = Method::tiles;
-  const bool single = fits_float32(a.type()) && fits_float32(b.type()) && direct.result_type == Type::float32;
-  tiled.network.ring = single ? recipe::Ring::complex64 : recipe::Ring::complex128;
-  const double time = machine.kind == Machine::Kind::vectors ? tile_for_vectors(tiled, machine)
-                                                             : tile_for_blocks(tiled, machine);
-  return options.method == ConvolutionMethod::transform || time < direct_time(direct, machine) ? tiled
-                                                                                               : direct;
+  return within(no_limit, "this convolution", attempt);
 }
 
-Layout result_layout(const recipe::Convolution& convolution, std::size_t rank) {
-  Extents shape;
-  while (shape.size() < rank) shape.push_back(1);
-  for (const recipe::Axis& axis : convolution.axes) {
-    if (axis.source >= 0) shape[axis.source] = axis.length;
-  }
-  return {convolution.result_type, shape};
+Streaming plan_streaming(const recipe::Convolution& whole, const Machine& machine) {
+  return within(whole.memory_limit + recipe::workspace_alignment,
+                "taking these host arrays through the device",
+                [&](i64 limit) { return stream_within(whole, limit - whole.kept_bytes(), machine); });
 }
 
 }  // namespace papilio::convolve_planner

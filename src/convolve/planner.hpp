@@ -1,17 +1,37 @@
 // Plans convolutions.
 #pragma once
 
-#include "papilio/convolve.hpp"
+#include <optional>
+
+#include "convolve/problem.hpp"
 #include "recipe/machine.hpp"
-#include "recipe/recipe.hpp"
 
 namespace papilio::convolve_planner {
 
-/// Checks the problem, and throws what is wrong with it.
-recipe::Convolution plan(const Layout& a, const Layout& b, const ConvolutionOptions& options,
-                         const recipe::Machine& machine);
+struct Plan {
+  Arrangement arrangement;
+  recipe::Convolution recipe;
+};
 
-/// The layout of the result, for arrays of this rank.
-Layout result_layout(const recipe::Convolution& convolution, std::size_t rank);
+/// For a result that has a cell. Throws if its memory limit is too small.
+Plan plan(const Request& request, bool keeps_spectra, const recipe::Machine& machine);
+
+/// How host arrays go through a GPU: each lane copies a chunk there, runs it, and copies its result back.
+struct Streaming {
+  int lanes = 1;
+  i64 chunks = 1;
+  /// Its job has the longest chunk, dense, with the whole margin of its signal.
+  recipe::Convolution recipe{};
+  i64 signal_bytes = 0;
+  i64 filter_bytes = 0;
+  i64 result_bytes = 0;
+
+  [[nodiscard]] i64 chunk_bytes() const { return signal_bytes + filter_bytes + result_bytes; }
+  /// A chunk is held on the host too.
+  [[nodiscard]] i64 bytes() const { return lanes * (2 * chunk_bytes() + recipe.workspace_bytes); }
+};
+
+/// Throws if the recipe's memory limit is too small.
+Streaming plan_streaming(const recipe::Convolution& whole, const recipe::Machine& machine);
 
 }  // namespace papilio::convolve_planner

@@ -2,35 +2,98 @@
 #pragma once
 
 #include <algorithm>
+#include <limits>
+#include <span>
+#include <vector>
 
+#include "recipe/convolution.hpp"
 #include "recipe/machine.hpp"
-#include "recipe/recipe.hpp"
 
 namespace papilio::convolve_planner {
 
+inline constexpr double never = std::numeric_limits<double>::infinity();
+
 /// The shortest tile that does a whole axis. It needs no room for a margin that holds only zeros, since
 /// those may wrap round.
-inline i64 whole_tile(const recipe::Axis& axis) {
-  const i64 skip = std::min(axis.start, axis.filter - 1);
-  return std::max(skip + axis.length, skip == axis.filter - 1 ? 0 : axis.signal + axis.filter - 1 - skip);
+inline i64 whole_tile(const math::Axis& axis, math::Boundary boundary) {
+  if (boundary != math::Boundary::zero || axis.start >= axis.filter - 1) return axis.filter - 1 + axis.length;
+  return std::max({axis.start + axis.length, axis.signal + axis.filter - 1 - axis.start, axis.filter});
 }
 
-inline i64 shortest_tile(const recipe::Axis& axis) { return std::min(axis.filter, whole_tile(axis)); }
-
-/// Needs at least the shortest tile.
-inline recipe::Axis cut(recipe::Axis axis, i64 tile) {
-  const bool whole = tile >= whole_tile(axis);
-  axis.tile = tile;
-  axis.skip = whole ? std::min(axis.start, axis.filter - 1) : axis.filter - 1;
-  axis.origin = axis.start - axis.skip;
-  axis.step = tile - axis.skip;
-  axis.tiles = divide_up(axis.length, axis.step);
-  return axis;
+/// For a tile at least as long as the filter.
+inline math::Cut cut(const math::Axis& axis, math::Boundary boundary, i64 tile) {
+  const bool wraps = boundary == math::Boundary::zero && tile >= whole_tile(axis, boundary);
+  const i64 skip = wraps ? std::min(axis.start, axis.filter - 1) : axis.filter - 1;
+  return {tile, tile - skip, skip, axis.filter};
 }
 
-// Each of these sets the tiles and the network of a convolution whose ring is set, and returns the time
-// that it expects, in nanoseconds. On entry the columns are the axis of the smaller stride.
+inline double tiles_of(const math::Axis& axis, const math::Cut& cut) {
+  return static_cast<double>(divide_up(axis.length, cut.step));
+}
+
+/// The cost of what does not fit in memory: more than that of all that does, and less as it gets smaller.
+inline double oversize_cost(double bytes) { return 1e100 * bytes; }
+
+/// One of the choices for each axis, which start with the smallest. It tries all choices of two axes at a
+/// time, until nothing gains. `cost` takes a span of pointers to choices.
+template <class Choice, class Cost>
+std::vector<const Choice*> cheapest(const std::vector<std::vector<Choice>>& choices, const Cost& cost) {
+  std::vector<const Choice*> best;
+  std::vector<std::size_t> free;
+  for (const std::vector<Choice>& each : choices) {
+    if (each.size() > 1) free.push_back(best.size());
+    best.push_back(each.data());
+  }
+  double least = cost(std::span<const Choice* const>(best));
+  const auto try_pair = [&](std::size_t first, std::size_t second) {
+    std::vector<const Choice*> tried = best;
+    for (const Choice& one : choices[first]) {
+      for (const Choice& other : first == second ? std::span(&one, 1) : std::span(choices[second])) {
+        tried[first] = &one;
+        tried[second] = &other;
+        if (const double found = cost(std::span<const Choice* const>(tried)); found < least) {
+          least = found;
+          best = tried;
+        }
+      }
+    }
+  };
+  if (free.size() == 1) try_pair(free[0], free[0]);
+  for (bool gains = true; gains;) {
+    const double before = least;
+    for (std::size_t first = free.size(); first-- > 0;) {
+      for (std::size_t second = first; second-- > 0;) try_pair(free[first], free[second]);
+    }
+    gains = least < before && free.size() > 2;
+  }
+  return best;
+}
+
+// Each of these completes a recipe that has its job, ring and limit, and returns the time that it expects, in
+// nanoseconds; or `never`. Its workspace exceeds the limit if nothing fits.
 double tile_for_vectors(recipe::Convolution& convolution, const recipe::Machine& machine);
 double tile_for_blocks(recipe::Convolution& convolution, const recipe::Machine& machine);
+double sum_in_vectors(recipe::Convolution& convolution, const recipe::Machine& machine);
+double sum_in_blocks(recipe::Convolution& convolution, const recipe::Machine& machine);
+
+/// Gives a tiling that has its cuts and ring a network for a CPU.
+void set_vector_network(recipe::Tiling& tiling, const math::Convolution& job, const recipe::Machine& machine);
+
+/// Adds to a transform's recipe how its non-finite cells are redone.
+void add_mending(recipe::Convolution& convolution, const recipe::Machine& machine);
+
+/// Whether neighbours along the last axis lie apart in the signal, when those along another lie closer.
+inline bool is_strided(const math::Convolution& job) {
+  const i64 last = std::abs(job.axes[job.rank - 1].signal_stride);
+  return std::ranges::any_of(recipe::axes_of(job), [&](const math::Axis& axis) {
+    return axis.signal > 1 && axis.signal_stride != 0 && std::abs(axis.signal_stride) < last;
+  });
+}
+
+/// How many times as long it takes to read and write such a signal.
+inline double stride_penalty(const math::Convolution& job, double line_bytes, double most) {
+  const auto stride = static_cast<double>(std::abs(job.axes[job.rank - 1].signal_stride));
+  return is_strided(job) ? 1 + (most - 1) * std::min(1.0, stride / line_bytes) : 1;
+}
 
 }  // namespace papilio::convolve_planner

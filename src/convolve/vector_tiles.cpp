@@ -1,6 +1,4 @@
 // Chooses tiles for a CPU, among lengths with factors 2, 3 and 5.
-#include <limits>
-#include <utility>
 #include <vector>
 
 #include "convolve/tiling.hpp"
@@ -8,27 +6,42 @@
 namespace papilio::convolve_planner {
 namespace {
 
-using recipe::Axis;
 using recipe::Machine;
 
 // Nanoseconds for one packet of complex points, there and back.
 constexpr double step_cost[] = {0, 0, 3.4, 4.6, 4.4, 6.0, 0, 0, 6.2};  // By radix.
-constexpr double fixed_cost = 22;  // The last step, the product, and reading and writing.
+constexpr double leaf_cost = 10;                                       // The last step, with its transposes.
+constexpr double fixed_cost = 12;                                      // The product, reading and writing.
 // The same, for 128 bytes of a step whose block has outgrown L1, L2 and a core's share of L3.
 constexpr double beyond_near_cost = 1.0;
 constexpr double beyond_cache_cost = 3.5;
 constexpr double beyond_shared_cache_cost = 8;
 constexpr double shared_cache_bytes = 4 << 20;
-constexpr double row_cost = 40;
-constexpr double tile_cost = 150;
-/// How much slower tiles are whose rows run along the axis of the larger stride.
-constexpr double strided_penalty = 2.5;
+/// For each row of cells.
+constexpr double row_cost = 30;
+constexpr double tile_cost = 400;
+/// How much slower tiles are whose rows take one cell from each line of the cache.
+constexpr double strided_penalty = 4;
 /// Tiles stay under this where the filter is small, so that a thread's memory does not grow with the image.
 constexpr double roomy_tile_bytes = 12 << 20;
+/// A tile of more than this many times L2 goes in two passes.
+constexpr i64 caches_for_two_passes = 4;
+/// The first of two passes should leave this many blocks, for threads to share.
+constexpr i64 least_blocks = 64;
+/// Bytes in a row of a strip.
+constexpr i64 least_strip_row = 256;
+constexpr i64 most_strip_row = 2048;
+/// Packets of a batch's items that may lie side by side.
+constexpr i64 most_item_packets = 16;
 
-struct Candidate {
-  Axis axis;
-  std::vector<int> radices;
+struct Vectors {
+  Vectors(recipe::Ring ring, const Machine& machine)
+      : point_bytes(recipe::point_bytes(ring)), lanes(2 * i64{machine.vector_bytes} / point_bytes) {}
+
+  i64 point_bytes;
+  i64 lanes;
+  /// The last step transposes blocks of leaf x lanes points.
+  i64 leaf = std::max<i64>(lanes, 8);
 };
 
 /// Odd radices go first, so that the blocks of the last step come in multiples of the lanes.
@@ -45,88 +58,171 @@ std::vector<int> radices_of(i64 length) {
   return radices;
 }
 
-/// Tiles that are `multiple` times a smooth number, where `absent` of that factor gets no step of its own.
-std::vector<Candidate> candidates(const Axis& axis, i64 multiple, i64 absent) {
-  const i64 shortest = shortest_tile(axis);
-  const i64 longest = multiple * power_of_two(log2_up(divide_up(whole_tile(axis), multiple)));
+struct Candidate {
+  math::Cut cut{};
+  /// Without the last step's.
+  std::vector<int> radices{};
+};
+
+/// Tiles that are `multiple` times a smooth number, up to `longest` or the whole axis.
+std::vector<Candidate> candidates(const math::Axis& axis, math::Boundary boundary, i64 multiple,
+                                  i64 longest) {
+  longest = std::max(longest, power_of_two(log2_up(whole_tile(axis, boundary))));
   std::vector<Candidate> found;
   for (const i64 odd : {1, 3, 5, 9, 15, 25, 27, 45, 75}) {
     for (i64 tile = multiple * odd; tile <= longest; tile *= 2) {
-      if (tile >= shortest) found.push_back({cut(axis, tile), radices_of(tile / absent)});
+      if (tile >= axis.filter) found.push_back({cut(axis, boundary, tile), radices_of(tile / multiple)});
     }
   }
+  std::ranges::sort(found, {}, [](const Candidate& candidate) { return candidate.cut.tile; });
   return found;
 }
 
-double time_of(const Candidate& rows, const Candidate& columns, double packet_points, double point_bytes,
-               const Machine& machine) {
-  const double points = static_cast<double>(rows.axis.tile) * static_cast<double>(columns.axis.tile) / 2;
-  double compute = fixed_cost;
-  double traffic = 0;
-  double block_bytes = points * point_bytes;
-  const auto add_trip = [&](double bytes) {
-    const auto cache = static_cast<double>(machine.cache_bytes);
-    if (bytes > static_cast<double>(machine.near_bytes)) traffic += beyond_near_cost;
-    if (bytes > cache / 2) traffic += beyond_cache_cost;
-    if (bytes > shared_cache_bytes) traffic += beyond_shared_cache_cost;
-  };
-  add_trip(2 * block_bytes);  // The spectrum.
-  for (const Candidate* along : {&rows, &columns}) {
-    for (const int radix : along->radices) {
-      compute += step_cost[radix];
-      add_trip(block_bytes);
-      block_bytes /= radix;
+bool takes_two_passes(double bytes, const Machine& machine) {
+  return bytes > static_cast<double>(caches_for_two_passes * machine.cache_bytes);
+}
+
+class Model {
+ public:
+  Model(const recipe::Convolution& convolution, const Machine& machine)
+      : convolution_(convolution), machine_(machine), vectors_(convolution.tiling.network.ring, machine) {}
+
+  double operator()(std::span<const Candidate* const> chosen) const {
+    const math::Convolution& job = convolution_.job;
+    const bool has_leaf = job.axes[job.rank - 1].filter > 1;
+    double cells = 1;
+    double filters = 1;
+    double tiles = 1;
+    double taps = 1;
+    int bits = convolution_.tiling.folded ? -1 : 0;
+    for (int axis = 0; axis < job.rank; ++axis) {
+      const math::Cut& cut = chosen[axis]->cut;
+      cells *= static_cast<double>(cut.tile);
+      (job.axes[axis].varies ? filters : tiles) *= tiles_of(job.axes[axis], cut);
+      taps *= static_cast<double>(cut.piece);
+      bits += std::countr_zero(static_cast<u64>(cut.tile));
     }
+    if (has_leaf && bits < log2_down(vectors_.leaf * vectors_.lanes)) return never;
+    const auto point_bytes = static_cast<double>(vectors_.point_bytes);
+    const double points = convolution_.tiling.folded ? cells / 2 : cells;
+    const double bytes = points * point_bytes;
+    const bool staged = takes_two_passes(bytes, machine_);
+    const double memory = bytes * (1 + (convolution_.keeps_spectra ? filters : 1) + (staged ? 0.3 : 0));
+    if (memory > static_cast<double>(convolution_.memory_limit)) return oversize_cost(memory);
+
+    double compute = fixed_cost + (has_leaf ? leaf_cost : 0);
+    double traffic = trip(2 * bytes);  // The spectrum.
+    if (staged) traffic += 2 * trip(bytes);
+    double block_bytes = bytes;
+    for (const Candidate* along : chosen) {
+      for (const int radix : along->radices) {
+        compute += step_cost[radix];
+        traffic +=
+            trip(staged ? std::min(block_bytes, static_cast<double>(machine_.cache_bytes) / 2) : block_bytes);
+        block_bytes /= radix;
+      }
+    }
+    const double rows = cells / static_cast<double>(chosen.back()->cut.tile) * math::parts_of(job);
+    const double each =
+        points * (compute / static_cast<double>(vectors_.lanes) + traffic * point_bytes / 128) +
+        row_cost * rows + tile_cost;
+    // A filter's transform is half a tile, or less if it is paired with the only one.
+    const double time = each * filters *
+                        (tiles + (convolution_.keeps_spectra ? 0
+                                  : staged && tiles == 1     ? 0.2
+                                                             : 0.5));
+    return bytes > std::max(roomy_tile_bytes, 16 * taps * point_bytes) ? 4 * time : time;
   }
-  const double each = points * (compute / packet_points + traffic * point_bytes / 128) +
-                      row_cost * static_cast<double>(rows.axis.tile) + tile_cost;
-  // The filter's transform is half a tile.
-  const double time =
-      each * (static_cast<double>(rows.axis.tiles) * static_cast<double>(columns.axis.tiles) + 0.5);
-  const double filter = static_cast<double>(rows.axis.filter) * static_cast<double>(columns.axis.filter);
-  return points * point_bytes > std::max(roomy_tile_bytes, 16 * filter * point_bytes) ? 4 * time : time;
+
+ private:
+  [[nodiscard]] double trip(double bytes) const {
+    return (bytes > static_cast<double>(machine_.near_bytes) ? beyond_near_cost : 0) +
+           (2 * bytes > static_cast<double>(machine_.cache_bytes) ? beyond_cache_cost : 0) +
+           (bytes > shared_cache_bytes ? beyond_shared_cache_cost : 0);
+  }
+
+  const recipe::Convolution& convolution_;
+  const Machine& machine_;
+  Vectors vectors_;
+};
+
+/// The first pass takes steps until two blocks fit L2, while a strip does too.
+void split_passes(recipe::Network& network, i64 unit, const Vectors& vectors, const Machine& machine) {
+  const i64 room = machine.cache_bytes / 2 / vectors.point_bytes;
+  std::size_t outer = 0;
+  i64 block = network.points;
+  for (; outer + 1 < network.steps.size() && network.steps[outer].stride % unit == 0; ++outer) {
+    const bool enough = 2 * block <= room && network.points / block >= least_blocks;
+    const i64 blocks = network.points / network.steps[outer].stride;
+    if (outer > 0 && (enough || blocks * least_strip_row > room * vectors.point_bytes)) break;
+    block = network.steps[outer].stride;
+  }
+  if (outer == 0) return;
+  i64 width = std::min(most_strip_row / vectors.point_bytes, room / (network.points / block));
+  width = std::max(width / vectors.lanes, i64{1}) * vectors.lanes;
+  while (block % width != 0) width -= vectors.lanes;
+  network.passes = {{0, outer, width}, {outer, network.steps.size() - outer}};
 }
 
 }  // namespace
 
-double tile_for_vectors(recipe::Convolution& convolution, const Machine& machine) {
-  const i64 point_bytes = recipe::point_bytes(convolution.network.ring);
-  const i64 lanes = 2 * i64{machine.vector_bytes} / point_bytes;
-  // The last step transposes blocks of leaf x lanes points of one row.
-  const i64 leaf = std::max<i64>(lanes, 8);
-  double best_time = std::numeric_limits<double>::infinity();
-  std::pair<Candidate, Candidate> best;
-  const auto consider = [&](const std::vector<Candidate>& all_rows, const std::vector<Candidate>& all_columns,
-                            double penalty) {
-    for (const Candidate& rows : all_rows) {
-      for (const Candidate& columns : all_columns) {
-        const double time = penalty * time_of(rows, columns, static_cast<double>(lanes),
-                                              static_cast<double>(point_bytes), machine);
-        if (time < best_time) {
-          best_time = time;
-          best = {rows, columns};
-        }
-      }
+void set_vector_network(recipe::Tiling& tiling, const math::Convolution& job, const Machine& machine) {
+  recipe::Network& network = tiling.network;
+  const Vectors vectors(network.ring, machine);
+  int last = job.rank - 1;
+  while (tiling.cuts[last].tile == 1) --last;
+  for (int axis = tiling.first_axis(); axis <= last; ++axis) {
+    const bool folded = tiling.folded && axis == tiling.first_axis();
+    const i64 points = tiling.cuts[axis].tile / (folded ? 2 : 1);
+    if (job.axes[axis].filter == 1) {
+      network.add_batch(points);
+      continue;
     }
-  };
-  for (const bool transposed : {false, true}) {
-    const Axis& rows = convolution.axes[transposed ? 1 : 0];
-    const Axis& columns = convolution.axes[transposed ? 0 : 1];
-    if (transposed && columns.source < 0) break;
-    const double penalty = transposed ? strided_penalty : 1;
-    if (rows.filter == 1)
-      consider({{cut(rows, 1), {}}}, candidates(columns, 2 * leaf * lanes, 2 * leaf), penalty);
-    if (rows.source >= 0) consider(candidates(rows, 2, 2), candidates(columns, leaf * lanes, leaf), penalty);
+    std::vector<int> radices = radices_of(axis == last ? points / vectors.leaf : points);
+    if (axis == last) radices.push_back(static_cast<int>(vectors.leaf));
+    network.add_axis(radices, folded);
   }
-
-  auto& [rows, columns] = best;
-  convolution.axes = {rows.axis, columns.axis};
-  columns.radices.push_back(static_cast<int>(leaf));
-  recipe::Network& network = convolution.network;
-  network.add_axis(rows.radices, convolution.folded_axis() == 0);
-  network.add_axis(columns.radices, convolution.folded_axis() == 1);
   network.passes = {{0, network.steps.size()}};
-  return best_time;
+  if (takes_two_passes(static_cast<double>(tiling.bytes()), machine))
+    split_passes(network, vectors.lanes * (job.axes[last].filter > 1 ? vectors.leaf : 1), vectors, machine);
+}
+
+double tile_for_vectors(recipe::Convolution& convolution, const Machine& machine) {
+  const math::Convolution& job = convolution.job;
+  recipe::Tiling& tiling = convolution.tiling;
+  const Vectors vectors(tiling.network.ring, machine);
+  std::vector<std::vector<Candidate>> choices;
+  i64 fold = tiling.folded ? 2 : 1;
+  for (const math::Axis& axis : recipe::axes_of(job)) {
+    const bool last = std::ssize(choices) + 1 == job.rank;
+    std::vector<Candidate>& found = choices.emplace_back();
+    if (axis.filter > 1) {
+      // A folded axis has a step, so that the network is never empty.
+      found = candidates(axis, job.boundary, fold * (last ? vectors.leaf : 1),
+                         last ? 2 * vectors.leaf * vectors.lanes : 4);
+      if (!last && fold == 2 && found.front().cut.tile == 2) found.erase(found.begin());
+      fold = 1;
+    } else if (last) {
+      for (i64 packets = 1; packets <= most_item_packets; packets *= 2)
+        found.push_back({cut(axis, job.boundary, packets * vectors.lanes)});
+    } else {
+      found.emplace_back();
+    }
+  }
+  const Model model(convolution, machine);
+  const std::vector<const Candidate*> best = cheapest(choices, model);
+  const double time = model(best);
+  if (time >= oversize_cost(1)) {
+    convolution.workspace_bytes = std::numeric_limits<i64>::max();
+    return time;
+  }
+  for (const Candidate* candidate : best) tiling.cuts.push_back(candidate->cut);
+  set_vector_network(tiling, job, machine);
+  convolution.pairs =
+      tiling.network.passes.size() > 1 && tiling.count(job).tiles == 1 && !convolution.keeps_spectra;
+  convolution.workspace_bytes = recipe::label_bytes + recipe::filter_memory(convolution) +
+                                recipe::tile_memory(tiling) + recipe::block_memory(tiling);
+  return time * stride_penalty(job, 64, strided_penalty);
 }
 
 }  // namespace papilio::convolve_planner

@@ -1,78 +1,137 @@
 // One cell of a convolution, as the sum of its terms.
 #pragma once
 
-#include "math/element.hpp"
+#include "math/convolution.hpp"
 
 namespace papilio::math {
-
-/// Cell (y, x) of `result` is cell (y + start[0], x + start[1]) of the full convolution.
-struct Convolution {
-  Grid signal;
-  Grid filter;
-  Grid result;
-  i64 start[2];
-};
-
 inline namespace PAPILIO_TARGET {
 
-/// Calls `term(index in signal, index in filter)` for each term of a cell, while it returns true.
+/// Calls `term(signal's cell or null for the fill, filter's cell)` for each term, while it returns true.
+/// Interpolation counts the zeros of a zero boundary as present.
 template <class Term>
-PAPILIO_KERNEL void for_each_term(const Convolution& job, i64 y, i64 x, Term term) {
-  const Grid& signal = job.signal;
-  const Grid& filter = job.filter;
-  y += job.start[0];
-  x += job.start[1];
-  for (i64 i = most<i64>(0, y + 1 - signal.extent[0]); i < least(filter.extent[0], y + 1); ++i) {
-    for (i64 j = most<i64>(0, x + 1 - signal.extent[1]); j < least(filter.extent[1], x + 1); ++j) {
-      const i64 in_signal = (y - i) * signal.stride[0] + (x - j) * signal.stride[1];
-      if (!term(in_signal, i * filter.stride[0] + j * filter.stride[1])) return;
+PAPILIO_KERNEL void for_each_term(const Convolution& job, const Index& at, Term term) {
+  const bool inside = job.boundary == Boundary::zero && !job.interpolates;
+  const auto full = [&](int axis) PAPILIO_INLINE { return job.axes[axis].start + at.on[axis]; };
+  const auto first = [&](int axis) PAPILIO_INLINE {
+    return inside ? most<i64>(0, full(axis) + 1 - job.axes[axis].signal) : 0;
+  };
+  const auto end = [&](int axis) PAPILIO_INLINE {
+    return inside ? least(job.axes[axis].filter, full(axis) + 1) : job.axes[axis].filter;
+  };
+  const int last = job.rank - 1;
+  const char* filters = job.filter.data;
+  Index tap;
+  for (int axis = 0; axis <= last; ++axis) {
+    tap.on[axis] = first(axis);
+    if (job.axes[axis].varies) filters += at.on[axis] * job.axes[axis].filter_stride;
+  }
+  for (int carry = 0; carry >= 0;) {
+    const char* signal = job.signal.data;
+    const char* filter = filters;
+    for (int axis = 0; axis < last; ++axis) {
+      const Axis& along = job.axes[axis];
+      const i64 x = extend(job.boundary, full(axis) - tap.on[axis], along.signal);
+      signal = x < 0 || signal == nullptr ? nullptr : signal + x * along.signal_stride;
+      filter += tap.on[axis] * along.filter_stride;
     }
+    const Axis& row = job.axes[last];
+    for (i64 j = tap.on[last], stop = end(last), k = full(last); j < stop; ++j) {
+      const i64 x = extend(job.boundary, k - j, row.signal);
+      if (!term(x < 0 || signal == nullptr ? nullptr : signal + x * row.signal_stride,
+                filter + j * row.filter_stride))
+        return;
+    }
+    for (carry = last - 1; carry >= 0 && ++tap.on[carry] == end(carry); --carry) tap.on[carry] = first(carry);
   }
 }
 
 /// A sum that keeps the rounding error of each addition, so that its error does not grow with its length.
-template <class Lane>
 struct CompensatedSum {
-  Lane sum = splat<Lane>(0);
-  Lane error = splat<Lane>(0);
+  double sum = 0;
+  double error = 0;
 
-  PAPILIO_KERNEL void add(Lane term) {
-    const Lane next = sum + term;
-    const Lane part = next - sum;
-    error = error + ((sum - (next - part)) + (term - part));
+  PAPILIO_KERNEL void add(double term) {
+    const double next = sum + term;
+    const double part = next - sum;
+    error += (sum - (next - part)) + (term - part);
     sum = next;
   }
-  PAPILIO_KERNEL Lane total() const { return sum + error; }
+  [[nodiscard]] PAPILIO_KERNEL double total() const { return sum + error; }
 };
 
-/// Writes one cell of a float result. Non-finite terms follow IEEE rules, and a cell whose terms and sum fit
-/// is finite, even where a partial sum does not fit.
-PAPILIO_KERNEL void write_float_cell(const Convolution& job, i64 y, i64 x) {
-  constexpr double large = 0x1p900;
-  constexpr double shrink = 0x1p-100;
-  CompensatedSum<double> small_terms;
-  CompensatedSum<double> large_terms;
+/// Non-finite terms follow IEEE rules, and a sum whose terms and total fit is finite, even where a partial
+/// sum does not fit.
+struct CarefulSum {
+  CompensatedSum small_terms;
+  CompensatedSum large_terms;
   double non_finite = 0;
-  for_each_term(job, y, x, [&](i64 in_signal, i64 in_filter) PAPILIO_INLINE {
-    const double term = read_as<double>(job.signal.data, job.signal.type, in_signal) *
-                        read_as<double>(job.filter.data, job.filter.type, in_filter);
-    if (term < large && term > -large) {
+  static constexpr double large = 0x1p900;
+  static constexpr double shrink = 0x1p-100;
+
+  PAPILIO_KERNEL void add(double term) {
+    if (kernel::abs(term) < large) {
       small_terms.add(term);
-      return true;
-    }
-    if (is_finite(term)) {
+    } else if (is_finite(term)) {
       large_terms.add(term * shrink);
     } else {
       non_finite += term;
     }
-    return !is_nan(non_finite);  // Nothing changes a NaN.
-  });
-  write_real(job.result.data, job.result.type, y * job.result.stride[0] + x * job.result.stride[1],
-             is_finite(non_finite) ? large_terms.total() / shrink + small_terms.total() : non_finite);
+  }
+  [[nodiscard]] PAPILIO_KERNEL double total() const {
+    return is_finite(non_finite) ? large_terms.total() / shrink + small_terms.total() : non_finite;
+  }
+};
+
+PAPILIO_KERNEL double size_of(Complex<double> x) { return kernel::abs(x.re) + kernel::abs(x.im); }
+
+/// sum * whole / part, where `part` is not zero.
+PAPILIO_KERNEL Complex<double> reweighted(Complex<double> sum, Complex<double> whole, Complex<double> part,
+                                          bool complex) {
+  if (!complex) return {sum.re * (whole.re / part.re), 0};
+  const ComplexRing<double> ring;
+  const double size = size_of(part);
+  const Complex<double> turn{part.re / size, -part.im / size};
+  const double norm = turn.re * turn.re + turn.im * turn.im;
+  return ring.product(sum, ring.product({whole.re / size / norm, whole.im / size / norm}, turn));
 }
 
-PAPILIO_KERNEL bool is_finite_cell(const Grid& grid, i64 y, i64 x) {
-  return is_finite(read_as<double>(grid.data, grid.type, y * grid.stride[0] + x * grid.stride[1]));
+/// Writes one cell of a float result.
+PAPILIO_KERNEL void write_float_cell(const Convolution& job, const Index& at) {
+  const bool complex = is_complex(job.result.type);
+  CarefulSum re;
+  CarefulSum im;
+  // The parts of the filter's sum that met a number, and a NaN.
+  CompensatedSum present[2];
+  CompensatedSum missing[2];
+  bool misses = false;
+  for_each_term(job, at, [&](const char* signal, const char* filter) PAPILIO_INLINE {
+    const Complex<double> a = read_input(job, job.signal, signal);
+    const Complex<double> b = read_input(job, job.filter, filter);
+    if (job.interpolates) {
+      if (is_nan(a.re) || is_nan(a.im)) {
+        missing[0].add(b.re);
+        missing[1].add(b.im);
+        misses = misses || size_of(b) > 0;
+        return true;
+      }
+      present[0].add(b.re);
+      present[1].add(b.im);
+    }
+    re.add(a.re * b.re);
+    if (!complex) return !is_nan(re.non_finite);  // Nothing changes a NaN.
+    re.add(-a.im * b.im);
+    im.add(a.re * b.im);
+    im.add(a.im * b.re);
+    return !is_nan(re.non_finite) || !is_nan(im.non_finite);
+  });
+  Complex<double> sum{re.total(), im.total()};
+  if (misses) {
+    const Complex<double> part{present[0].total(), present[1].total()};
+    const Complex<double> whole{part.re + missing[0].total(), part.im + missing[1].total()};
+    sum = size_of(part) > 0 ? reweighted(sum, whole, part, complex)
+                            : Complex<double>{not_a_number(), not_a_number()};
+  }
+  write_cell(result_cell(job, at), job.result.type, sum, job.flushes);
 }
 
 }  // namespace PAPILIO_TARGET

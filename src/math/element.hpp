@@ -6,18 +6,20 @@
 
 namespace papilio::math {
 
-/// A two-axis array, as kernels see it. Strides count elements.
-struct Grid {
-  void* data;
-  Type type;
-  i64 extent[2];
-  i64 stride[2];
-};
-
 inline namespace PAPILIO_TARGET {
 
 PAPILIO_KERNEL constexpr bool is_signed(Type type) { return type >= Type::int8 && type <= Type::int64; }
 PAPILIO_KERNEL constexpr bool is_integer(Type type) { return type <= Type::uint64; }
+PAPILIO_KERNEL constexpr bool is_complex(Type type) { return type >= Type::complex64; }
+
+/// Gives `choose(Constant<type>)`, so that the choice of a type is made outside a loop.
+template <Type Last = Type::float64, class Choose>
+PAPILIO_KERNEL auto for_type(Type type, Choose choose) {
+  if constexpr (Last > Type::boolean) {
+    if (type != Last) return for_type<static_cast<Type>(int(Last) - 1)>(type, choose);
+  }
+  return choose(Constant<int(Last)>{});
+}
 
 /// Reads a Boolean, integer, float32 or float64 element. Any non-zero byte is a true Boolean.
 template <class T>
@@ -34,16 +36,6 @@ PAPILIO_KERNEL T read_as(const void* data, Type type, i64 index) {
     case Type::uint64: return T(static_cast<const u64*>(data)[index]);
     case Type::float32: return T(static_cast<const float*>(data)[index]);
     default: return T(static_cast<const double*>(data)[index]);
-  }
-}
-
-/// Writes a float32 or float64 element.
-template <class T>
-PAPILIO_KERNEL void write_real(void* data, Type type, i64 index, T value) {
-  if (type == Type::float32) {
-    static_cast<float*>(data)[index] = float(value);
-  } else {
-    static_cast<double*>(data)[index] = double(value);
   }
 }
 

@@ -48,45 +48,51 @@ struct IntegerSum {
     return T(word[0]) * scale;
   }
 
-  /// Writes the sum as `type`, an integer or float type. Returns false where an integer does not fit.
-  PAPILIO_KERNEL bool write(void* data, Type type, i64 index) const {
+  /// Returns false where an integer type does not hold the sum.
+  PAPILIO_KERNEL bool write(char* cell, Type type) const {
     switch (type) {
-      case Type::int8: return write_integer<signed char>(data, index);
-      case Type::int16: return write_integer<short>(data, index);
-      case Type::int32: return write_integer<i32>(data, index);
-      case Type::int64: return write_integer<i64>(data, index);
-      case Type::uint8: return write_integer<unsigned char>(data, index);
-      case Type::uint16: return write_integer<unsigned short>(data, index);
-      case Type::uint32: return write_integer<u32>(data, index);
-      case Type::uint64: return write_integer<u64>(data, index);
-      case Type::float32: static_cast<float*>(data)[index] = rounded<float>(); return true;
-      default: static_cast<double*>(data)[index] = rounded<double>(); return true;
+      case Type::int8: return write_integer<signed char>(cell);
+      case Type::int16: return write_integer<short>(cell);
+      case Type::int32: return write_integer<i32>(cell);
+      case Type::int64: return write_integer<i64>(cell);
+      case Type::uint8: return write_integer<unsigned char>(cell);
+      case Type::uint16: return write_integer<unsigned short>(cell);
+      case Type::uint32: return write_integer<u32>(cell);
+      case Type::uint64: return write_integer<u64>(cell);
+      default:
+        // A sum that a double must round is beyond the range of float16.
+        write_cell(cell, type, {part_of(type) == Type::float32 ? rounded<float>() : rounded<double>(), 0},
+                   false);
+        return true;
     }
   }
 
  private:
   template <class T>
-  PAPILIO_KERNEL bool write_integer(void* data, i64 index) const {
+  PAPILIO_KERNEL bool write_integer(char* cell) const {
     const T value = T(words[0]);
-    static_cast<T*>(data)[index] = value;
+    *reinterpret_cast<T*>(cell) = value;
     const u64 sign = T(-1) < T(1) && i64(words[0]) < 0 ? ~u64{0} : 0;
     return u64(value) == words[0] && words[1] == sign && words[2] == sign;
   }
 };
 
+PAPILIO_KERNEL Whole read_whole(const char* cell, Type type) {
+  const u64 word = read_as<u64>(cell, type, 0);
+  const bool negative = is_signed(type) && i64(word) < 0;
+  return {negative ? 0 - word : word, negative};
+}
+
 /// Writes one cell of the convolution of two integer arrays. Returns false if it does not fit.
-PAPILIO_KERNEL bool write_integer_cell(const Convolution& job, i64 y, i64 x) {
+PAPILIO_KERNEL bool write_integer_cell(const Convolution& job, const Index& at) {
   IntegerSum sum;
-  for_each_term(job, y, x, [&](i64 in_signal, i64 in_filter) PAPILIO_INLINE {
-    const u64 a = read_as<u64>(job.signal.data, job.signal.type, in_signal);
-    const u64 b = read_as<u64>(job.filter.data, job.filter.type, in_filter);
-    const bool a_negative = is_signed(job.signal.type) && i64(a) < 0;
-    const bool b_negative = is_signed(job.filter.type) && i64(b) < 0;
-    sum.add(kernel::detail::multiply_wide(a_negative ? 0 - a : a, b_negative ? 0 - b : b),
-            a_negative != b_negative);
+  for_each_term(job, at, [&](const char* signal, const char* filter) PAPILIO_INLINE {
+    const Whole a = signal == nullptr ? job.whole_fill : read_whole(signal, job.signal.type);
+    const Whole b = read_whole(filter, job.filter.type);
+    sum.add(kernel::detail::multiply_wide(a.magnitude, b.magnitude), a.negative != b.negative);
     return true;
   });
-  return sum.write(job.result.data, job.result.type, y * job.result.stride[0] + x * job.result.stride[1]);
+  return sum.write(result_cell(job, at), job.result.type);
 }
 
 }  // namespace PAPILIO_TARGET

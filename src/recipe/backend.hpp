@@ -9,16 +9,13 @@
 #include "base/fail.hpp"
 #include "base/walk.hpp"
 #include "math/cellwise.hpp"
-#include "math/direct.hpp"
 #include "papilio/device.hpp"
+#include "recipe/convolution.hpp"
 #include "recipe/fft.hpp"
 #include "recipe/machine.hpp"
 #include "recipe/recipe.hpp"
 
 namespace papilio::recipe {
-
-/// Workspaces start at a multiple of this.
-inline constexpr i64 workspace_alignment = 256;
 
 /// Reports the progress of one part of a run, as a fraction of the whole.
 struct Progress {
@@ -64,7 +61,14 @@ class Program {
 };
 
 using NttProgram = Program<Lines>;
-using ConvolutionProgram = Program<math::Convolution>;
+
+/// A job may be shorter than its recipe's, on any axis but in its filter, and may start elsewhere if the
+/// recipe's starts after the filter's margin.
+class ConvolutionProgram : public Program<math::Convolution> {
+ public:
+  /// Where the recipe keeps spectra, this makes them from the job's filter, before the first run.
+  virtual void keep_spectra(const math::Convolution& /*job*/, const Run& /*run*/) {}
+};
 
 class CellProgram {
  public:
@@ -125,6 +129,13 @@ class Backend {
   [[nodiscard]] virtual void* borrow(i64 bytes, Stream /*stream*/) const { return allocate(bytes); }
   virtual void give_back(void* data, Stream /*stream*/) const noexcept { release(data); }
 
+  /// Host memory that transfers reach at full speed.
+  [[nodiscard]] virtual std::shared_ptr<std::byte[]> host_memory(i64 bytes) const {
+    return std::make_shared_for_overwrite<std::byte[]>(bytes);
+  }
+  /// A stream whose work may overlap that of all others.
+  [[nodiscard]] virtual std::shared_ptr<void> new_stream() const { return nullptr; }
+
   /// Copies from or to the host, after the work on `stream`, and waits.
   virtual void transfer(const void* from, void* to, i64 bytes, Stream stream) const = 0;
   /// Enqueues a copy within the device.
@@ -137,5 +148,11 @@ class Backend {
       const recipe::Convolution& convolution) const = 0;
   [[nodiscard]] virtual std::unique_ptr<recipe::FftProgram> prepare(const recipe::Fft& fft) const = 0;
 };
+
+/// Memory that goes back to its back end with its last owner.
+inline std::shared_ptr<std::byte> allocate_shared(const Backend& backend, i64 bytes) {
+  return {static_cast<std::byte*>(backend.allocate(bytes)),
+          [&backend](std::byte* data) { backend.release(data); }};
+}
 
 }  // namespace papilio::detail

@@ -7,6 +7,9 @@
 
 namespace papilio::recipe {
 
+/// Workspaces start at a multiple of this.
+inline constexpr i64 workspace_alignment = 256;
+
 struct Machine {
   enum class Kind {
     vectors,  ///< A few cores with vector registers and caches.
@@ -23,6 +26,8 @@ struct Machine {
   i64 near_bytes = i64{32} << 10;
   /// The second-level cache: of one core, or of a whole GPU.
   i64 cache_bytes = i64{512} << 10;
+  /// All the memory of a GPU, or 0.
+  i64 memory_bytes = 0;
 
   int block_threads = 0;
   /// How many multiprocessors run blocks. The number of cores is left out, so that it changes no bit.

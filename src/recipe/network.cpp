@@ -17,6 +17,11 @@ void Network::add_axis(std::span<const int> radices, bool folded, i64 blocks) {
   points *= blocks;
 }
 
+void Network::add_batch(i64 extent) {
+  for (Step& step : steps) step.stride *= extent;
+  points *= extent;
+}
+
 i64 Network::length_of(const Pass& pass) const {
   i64 length = 1;
   for (const Step& step : steps_of(pass)) length *= step.radix;

@@ -76,6 +76,8 @@ struct Network {
 
   /// Appends an axis, inside those before it. It may start as several blocks.
   void add_axis(std::span<const int> radices, bool folded, i64 blocks = 1);
+  /// Appends one that is not transformed.
+  void add_batch(i64 extent);
 
   [[nodiscard]] std::span<const Step> steps_of(const Pass& pass) const {
     return std::span(steps).subspan(pass.first, pass.count);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 #include <numbers>
+#include <numeric>
 
 #include "math/complex.hpp"
 
@@ -76,9 +77,11 @@ TwiddleTable add_tables(const Network& network, std::size_t index, const Twiddle
   const auto append = [&](const std::vector<i64>& exponents, i64 lanes, bool is_low) {
     const i64 offset = round_up(std::ssize(bytes), 128);
     constexpr i64 word_bytes = sizeof(Real);
-    bytes.resize(offset + round_up(std::ssize(exponents), lanes) * step.radix * 2 * word_bytes);
-    for (i64 j = 0; j < std::ssize(exponents); ++j) {
-      const i64 first = is_low && step.folded ? (exponents[j] + order - 1) % order : exponents[j];
+    const i64 rows = std::lcm(std::ssize(exponents), lanes);
+    bytes.resize(offset + rows * step.radix * 2 * word_bytes);
+    for (i64 j = 0; j < rows; ++j) {
+      const i64 own = exponents[j % std::ssize(exponents)];
+      const i64 first = is_low && step.folded ? (own + order - 1) % order : own;
       const i64 lane = j % lanes;
       i64 exponent = 0;
       for (int i = 0; i < step.radix; ++i) {

@@ -12,7 +12,8 @@ namespace papilio::recipe {
 /// is low (j % low_blocks, i) times high (j / low_blocks, i), so that tables grow as the root of the length.
 ///
 /// The high table is row-major. The low one interleaves `lanes` blocks, for lanes that each work on their
-/// own: entry (j, i) is at (j / lanes * radix + i) * lanes + j % lanes.
+/// own: entry (j, i) is at (j / lanes * radix + i) * lanes + j % lanes. A whole complex table repeats until
+/// it has a multiple of `lanes` blocks.
 struct TwiddleTable {
   /// Offsets in bytes.
   std::size_t low = 0;
@@ -32,7 +33,7 @@ struct TwiddleFormat {
   /// Whether a low table of this many of a step's blocks should be longer.
   [[nodiscard]] bool is_short(i64 blocks, i64 step_blocks) const {
     if (low_blocks > 0) return blocks < low_blocks;
-    return step_blocks <= whole_blocks || blocks < lanes || blocks < step_blocks / blocks;
+    return step_blocks <= whole_blocks || blocks % lanes != 0 || blocks < step_blocks / blocks;
   }
 };
 

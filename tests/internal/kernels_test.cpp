@@ -5,9 +5,9 @@
 #include <set>
 
 #include "api/access.hpp"
-#include "convolve/planner.hpp"
 #include "fft/planner.hpp"
 #include "internal/recording_driver.hpp"
+#include "papilio/convolve.hpp"
 #include "support/devices.hpp"
 
 namespace papilio::test {
@@ -27,9 +27,9 @@ void plan_ntt(RecordingDriver& driver, const Layout& layout, Order in, Order out
   const NttPlan plan(device_of(driver), layout, options);
 }
 
-void plan_convolution(const RecordingDriver& driver, Type type, const Extents& a, const Extents& b,
+void plan_convolution(RecordingDriver& driver, Type type, const Extents& a, const Extents& b,
                       const ConvolutionOptions& options = {}) {
-  static_cast<void>(driver.prepare(convolve_planner::plan({type, a}, {type, b}, options, driver.machine())));
+  const ConvolutionPlan plan(device_of(driver), {type, a}, {type, b}, options);
 }
 
 void plan_fft(const RecordingDriver& driver, const Layout& layout, FftKind kind = FftKind::complex) {
@@ -159,6 +159,12 @@ TEST_F(Nvrtc, CompilesEveryKindOfKernelAndPhase) {
   plan_convolution(driver, float32, {4096, 4096}, {31, 31});
   plan_convolution(driver, float64, {40000}, {40000});
   plan_convolution(driver, int32, {100}, {10});
+  plan_convolution(driver, complex64, {100}, {10}, {.method = ConvolutionMethod::direct});
+  for (const Type type : {float32, float64}) plan_convolution(driver, type, {4096, 4096}, {3, 3});
+  plan_convolution(driver, complex64, {40, 50, 60}, {5, 6, 7},
+                   {.boundary = Boundary::reflect,
+                    .subnormals = Subnormals::flush,
+                    .method = ConvolutionMethod::transform});
   plan_fft(driver, {complex64, {512, 1 << 16}});
   plan_fft(driver, {complex128, {2 * 1009}}, FftKind::real_output);
   plan_fft(driver, {int16, {2 * 17 * 15}}, FftKind::real_input);

@@ -74,8 +74,9 @@ class Backend final : public detail::Backend {
   }
   [[nodiscard]] std::unique_ptr<recipe::ConvolutionProgram> prepare(
       const recipe::Convolution& convolution) const override {
-    return convolution.method == recipe::Convolution::Method::tiles ? tile_program(processor_, convolution)
-                                                                    : sum_program(processor_, convolution);
+    return convolution.method == recipe::Convolution::Method::transform
+               ? tile_program(processor_, convolution)
+               : sum_program(processor_, convolution);
   }
   [[nodiscard]] std::unique_ptr<recipe::FftProgram> prepare(const recipe::Fft& fft) const override {
     return fft_program(processor_, fft);

@@ -18,6 +18,9 @@ struct Processor {
   std::vector<Routines> narrower;
 
   [[nodiscard]] const FftRoutines& fft_routines(recipe::Ring ring, int lanes) const;
+  [[nodiscard]] const ComplexRoutines& complex_routines(recipe::Ring ring) const {
+    return ring == recipe::Ring::complex64 ? routines.complex64 : routines.complex128;
+  }
   [[nodiscard]] const FieldRoutines& field_routines(recipe::Ring ring) const;
 };
 
@@ -28,8 +31,5 @@ std::unique_ptr<recipe::ConvolutionProgram> tile_program(const Processor& proces
                                                          const recipe::Convolution& convolution);
 std::unique_ptr<recipe::ConvolutionProgram> sum_program(const Processor& processor,
                                                         const recipe::Convolution& convolution);
-
-/// Redoes each non-finite cell of a float result as a careful direct sum.
-void mend(const Team& team, const math::Convolution& job, const recipe::Progress& progress);
 
 }  // namespace papilio::cpu

@@ -1,10 +1,10 @@
 // The vector routines that isa/ compiles once for each instruction set. Only plain data crosses this border.
 #pragma once
 
+#include "backend/cpu/convolution/routines.hpp"
 #include "backend/cpu/fft/routines.hpp"
 #include "math/butterfly.hpp"
 #include "math/cellwise.hpp"
-#include "math/direct.hpp"
 
 namespace papilio::cpu {
 
@@ -50,29 +50,15 @@ struct StepRoutines {
   StepRoutine merge;
 };
 
-/// Cell i of a row is element offset + i * stride of `data`, where i is in [begin, end), and else absent.
-struct Row {
-  void* data;
-  i64 offset;
-  i64 stride;
-  i64 begin;
-  i64 end;
-  /// Bytes to the cells that come next, which are asked for meanwhile; or 0.
-  i64 ahead;
-};
-
 struct ComplexRoutines {
   StepRoutines (*step)(int radix, math::Twiddled twiddled);
   /// The last step, of stride 1, leaves the spectrum in an order that only `filter` reads.
   StepRoutine spectrum;
   StepRoutine filter;
-
-  /// Sets one part of `count` points: `part` is the first packet of real or of imaginary parts.
-  using Fill = void (*)(const Row& row, void* part, i64 count);
-  /// Writes one part, times `scale`. Returns whether all that it wrote was finite.
-  using Drain = bool (*)(const Row& row, const void* part, i64 count, double scale);
-  Fill (*fill)(Type type);
-  Drain (*drain)(Type type);
+  /// Multiplies by a spectrum that lies as the points do, and mirrors them.
+  StepRoutine product;
+  RowRoutines rows;
+  SumRoutine sum;
 };
 
 /// Elements of the caller's array: rows of points, each of which has some items.
@@ -126,19 +112,6 @@ struct FieldRoutines {
   void (*map)(math::CellOperation operation, const void* constants, const Operands& operands);
 };
 
-/// Cells [begin, end) of row y of a result.
-struct Cells {
-  i64 y;
-  i64 begin;
-  i64 end;
-};
-
-struct SumRoutines {
-  static constexpr i64 most_cells = 512;
-  /// Direct sums in doubles, for at most `most_cells`. Cells that come out non-finite may be wrong.
-  void (*sum)(const math::Convolution& job, const Cells& cells, double* sums);
-};
-
 /// Either may have no routines. Each width is in one instruction set alone.
 struct FftChoices {
   FftRoutines native;
@@ -159,7 +132,7 @@ struct Routines {
   FieldRoutines float50;
   /// For elements of 4, 8 and 32 bytes.
   StageRoutines stages[3];
-  SumRoutines sums;
+  MendRoutines mend;
   FftChoices fft64;
   FftChoices fft128;
 };

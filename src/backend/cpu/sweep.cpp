@@ -2,6 +2,7 @@
 #include "backend/cpu/sweep.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "recipe/field_tables.hpp"
@@ -36,11 +37,13 @@ Tables::Tables(const recipe::Network& network, int leaf_lanes, const recipe::Mac
     const recipe::Step& step = network.steps[index];
     const recipe::TwiddleTable& table = tables[index];
     const bool whole = table.low_blocks == step.blocks;
+    const i64 blocks =
+        prime == nullptr && index + 1 == count ? std::lcm<i64>(step.blocks, leaf_lanes) : step.blocks;
     steps_.push_back({step.twiddled,
                       base + table.low,
                       whole ? nullptr : base + table.high,
-                      table.low_blocks,
-                      step.blocks,
+                      whole ? blocks : table.low_blocks,
+                      blocks,
                       {},
                       nullptr,
                       base,

@@ -45,9 +45,9 @@ struct Level {
 
 struct Sweep {
   std::vector<Level> levels;
-  i64 point_bytes;
+  i64 point_bytes = 0;
   /// Blocks of at most this many points go through their levels one level at a time.
-  i64 resident_points;
+  i64 resident_points = 0;
 
   /// Runs the levels from `level` in, on its block number `block`. The spectrum, if any, lies as `data` does.
   void run(std::size_t level, i64 block, std::byte* data, const std::byte* spectrum = nullptr) const;

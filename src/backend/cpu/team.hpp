@@ -1,6 +1,7 @@
 // The one parallel loop, over OpenMP or the caller's executor.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 
 #include "recipe/backend.hpp"
@@ -22,6 +23,12 @@ class Team {
   /// The most workers that this work gets.
   [[nodiscard]] int workers_for(const Work& work) const;
   [[nodiscard]] int threads() const { return threads_; }
+  /// The same with no more threads than this, and at least one.
+  [[nodiscard]] Team at_most(i64 threads) const {
+    Team team = *this;
+    team.threads_ = static_cast<int>(std::clamp<i64>(threads, 1, threads_));
+    return team;
+  }
 
   /// Calls `body(task, worker)` for each task; it must not throw. Other threads take on the default
   /// floating-point state, which the calling one must have already.

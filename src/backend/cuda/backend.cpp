@@ -56,9 +56,12 @@ class Backend final : public launch::Driver {
   explicit Backend(int index) : index_(index), compiler_(compiler_version()) {
     api().check(api().device(&device_, index), "find the device");
     architecture_ = 10 * attribute(Attribute::major) + attribute(Attribute::minor);
+    std::size_t bytes = 0;
+    api().check(api().device_memory(&bytes, device_), "measure the device's memory");
     machine_ = {.kind = recipe::Machine::Kind::blocks,
                 .near_bytes = attribute(Attribute::shared_bytes),
                 .cache_bytes = attribute(Attribute::cache_bytes),
+                .memory_bytes = static_cast<i64>(bytes),
                 .block_threads = attribute(Attribute::block_threads),
                 .processors = attribute(Attribute::processors),
                 .blocks_progress = true,
@@ -68,10 +71,8 @@ class Backend final : public launch::Driver {
   [[nodiscard]] std::string name() const override { return concat("cuda:", index_); }
   [[nodiscard]] std::string description() const override {
     char name[256] = {};
-    std::size_t bytes = 0;
     api().check(api().device_name(name, sizeof(name) - 1, device_), "name the device");
-    api().check(api().device_memory(&bytes, device_), "measure the device's memory");
-    return concat(name, ", sm_", architecture_, ", ", bytes >> 20, " MiB, ", compiler_);
+    return concat(name, ", sm_", architecture_, ", ", machine_.memory_bytes >> 20, " MiB, ", compiler_);
   }
   [[nodiscard]] recipe::Machine machine() const override { return machine_; }
 
@@ -96,6 +97,19 @@ class Backend final : public launch::Driver {
     if (pool_ == nullptr) return release(data);
     const Current current(context_);
     api().release_to_pool(data, stream);
+  }
+
+  [[nodiscard]] std::shared_ptr<std::byte[]> host_memory(i64 bytes) const override {
+    void* data = nullptr;
+    const Current current(context());
+    check_allocation(current, api().allocate_host(&data, bytes), bytes);
+    return {static_cast<std::byte*>(data), releaser(api().release_host)};
+  }
+  [[nodiscard]] std::shared_ptr<void> new_stream() const override {
+    Handle stream = nullptr;
+    const Current current(context());
+    current.check(api().create_stream(&stream, stream_non_blocking), "make a stream");
+    return {stream, releaser(api().destroy_stream)};
   }
 
   void transfer(const void* from, void* to, i64 bytes, Stream stream) const override {
@@ -140,8 +154,11 @@ class Backend final : public launch::Driver {
 
   void launch(const launch::Kernel& kernel, i64 blocks, const void* functor, Stream stream) const override {
     const Current current(context());
-    current.check(api().launch(kernel.handle, blocks, 1, 1, kernel.threads, 1, 1, kernel.shared_bytes, stream,
-                               &functor, nullptr),
+    const auto start = [&](auto call, auto... extra) {
+      return call(kernel.handle, blocks, 1, 1, kernel.threads, 1, 1, kernel.shared_bytes, stream, &functor,
+                  extra...);
+    };
+    current.check(kernel.cooperative ? start(api().launch_together) : start(api().launch, nullptr),
                   "launch a kernel");
   }
 
@@ -155,6 +172,13 @@ class Backend final : public launch::Driver {
     int value = 0;
     api().check(api().attribute(&value, which, device_), "describe the device");
     return value;
+  }
+
+  [[nodiscard]] std::function<void(void*)> releaser(Status (*release)(void*)) const {
+    return [context = context_, release](void* handle) {
+      const Current current(context);
+      release(handle);
+    };
   }
 
   static void check_allocation(const Current& current, Status status, i64 bytes) {

@@ -32,6 +32,7 @@ struct PoolProperties {
 };
 
 inline constexpr int pool_release_threshold = 4;
+inline constexpr unsigned stream_non_blocking = 1;
 inline constexpr int function_dynamic_shared_bytes = 8;
 
 struct DriverApi {
@@ -49,6 +50,10 @@ struct DriverApi {
   Status (*pop_context)(Handle*) = library["cuCtxPopCurrent_v2"];
   Status (*allocate)(void**, std::size_t) = library["cuMemAlloc_v2"];
   Status (*release)(void*) = library["cuMemFree_v2"];
+  Status (*allocate_host)(void**, std::size_t) = library["cuMemAllocHost_v2"];
+  Status (*release_host)(void*) = library["cuMemFreeHost"];
+  Status (*create_stream)(Handle*, unsigned flags) = library["cuStreamCreate"];
+  Status (*destroy_stream)(Handle) = library["cuStreamDestroy_v2"];
   Status (*create_pool)(Handle*, const PoolProperties*) = library["cuMemPoolCreate"];
   Status (*set_pool_attribute)(Handle, int, void* value) = library["cuMemPoolSetAttribute"];
   Status (*allocate_from_pool)(void**, std::size_t, Handle pool,
@@ -62,6 +67,9 @@ struct DriverApi {
   Status (*set_function_attribute)(Handle, int, int value) = library["cuFuncSetAttribute"];
   Status (*launch)(Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned shared_bytes,
                    Handle stream, const void** parameters, void** extra) = library["cuLaunchKernel"];
+  Status (*launch_together)(Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                            unsigned shared_bytes, Handle stream,
+                            const void** parameters) = library["cuLaunchCooperativeKernel"];
 
   /// Throws unless the status is success.
   void check(Status status, const char* doing) const {

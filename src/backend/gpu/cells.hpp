@@ -11,45 +11,25 @@ namespace papilio::gpu {
 inline constexpr int cell_threads = 256;
 
 /// Cells [begin, end) of a convolution's result, in row-major order.
-struct CellRange {
+template <bool Integers>
+struct CellSums {
   math::Convolution job;
   i64 begin;
   i64 end;
-
-  template <class Group, class Body>
-  PAPILIO_KERNEL void for_each(const Group& group, Body body) const {
-    for (i64 cell = begin + group.global_index(); cell < end; cell += group.count() * cell_threads) {
-      body(cell / job.result.extent[1], cell % job.result.extent[1]);
-    }
-  }
-};
-
-struct FloatSums {
-  CellRange cells;
-  /// If not null, only non-finite cells are redone, and only if this is set.
-  const u32* spoilt;
-
-  template <class Group>
-  PAPILIO_KERNEL void operator()(Group group) const {
-    if (spoilt != nullptr && *spoilt == 0) return;
-    cells.for_each(group, [&](i64 y, i64 x) PAPILIO_INLINE {
-      if (spoilt == nullptr || !math::is_finite_cell(cells.job.result, y, x))
-        math::write_float_cell(cells.job, y, x);
-    });
-  }
-};
-
-struct IntegerSums {
-  CellRange cells;
-  /// Set where a cell does not fit.
+  /// Set where an integer does not fit.
   u32* overflowed;
 
   template <class Group>
   PAPILIO_KERNEL void operator()(Group group) const {
-    cells.for_each(group, [&](i64 y, i64 x) PAPILIO_INLINE {
-      if (!math::write_integer_cell(cells.job, y, x))
+    for (i64 cell = begin + group.global_index(); cell < end; cell += group.count() * cell_threads) {
+      math::Index at;
+      math::find_index(job, cell, at);
+      if constexpr (!Integers) {
+        math::write_float_cell(job, at);
+      } else if (!math::write_integer_cell(job, at)) {
         kernel::atomic_store<kernel::MemoryOrder::relaxed>(overflowed, 1);
-    });
+      }
+    }
   }
 };
 

@@ -4,7 +4,9 @@
 #include "backend/gpu/cells.hpp"
 #include "backend/gpu/chain.hpp"
 #include "backend/gpu/fourier.hpp"
+#include "backend/gpu/mender.hpp"
 #include "backend/gpu/pass.hpp"
+#include "backend/gpu/stencil.hpp"
 #include "math/goldilocks.hpp"
 #include "math/wide_field.hpp"
 #include "math/word_field.hpp"
@@ -22,6 +24,9 @@ enum class Kind : int {
   wide_pass,
   float_sums,
   integer_sums,
+  float32_stencil,
+  float64_stencil,
+  mender,
   copy,
   word_cells,
   wide_cells,
@@ -53,9 +58,15 @@ consteval auto* kernel_of_kind() {
   } else if constexpr (K == Kind::wide_cells) {
     return static_cast<FieldCells<math::WideModulus>*>(nullptr);
   } else if constexpr (K == Kind::float_sums) {
-    return static_cast<FloatSums*>(nullptr);
+    return static_cast<CellSums<false>*>(nullptr);
   } else if constexpr (K == Kind::integer_sums) {
-    return static_cast<IntegerSums*>(nullptr);
+    return static_cast<CellSums<true>*>(nullptr);
+  } else if constexpr (K == Kind::float32_stencil) {
+    return static_cast<StencilSums<float>*>(nullptr);
+  } else if constexpr (K == Kind::float64_stencil) {
+    return static_cast<StencilSums<double>*>(nullptr);
+  } else if constexpr (K == Kind::mender) {
+    return static_cast<Mender*>(nullptr);
   } else if constexpr (K == Kind::complex64_fourier) {
     return static_cast<Fourier<float, Form>*>(nullptr);
   } else if constexpr (K == Kind::complex128_fourier) {

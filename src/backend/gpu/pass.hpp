@@ -2,8 +2,8 @@
 // memory.
 #pragma once
 
+#include "backend/gpu/image_stages.hpp"
 #include "backend/gpu/specialisation.hpp"
-#include "backend/gpu/stages.hpp"
 #include "backend/gpu/twiddles.hpp"
 #include "math/butterfly.hpp"
 #include "papilio/kernel/group.hpp"
@@ -12,7 +12,7 @@ namespace papilio::gpu {
 
 template <class Ring>
 struct ConstantsOf {
-  struct Type {};
+  using Type = Images;
 };
 template <class Ring>
   requires Ring::exact
@@ -30,7 +30,7 @@ struct Pass {
   static constexpr int thread_points = 1 << thread_bits;
 
   PassArguments arguments;
-  /// Those of a field's one prime. Here they take no registers.
+  /// Those of a field's one prime, or a convolution's arrays. Here they take no registers.
   Constants constants;
   Form form;
 
@@ -44,6 +44,9 @@ struct Pass {
     if (arguments.last_tile > 0) number = arguments.last_tile - number;
     const u32 group_number = form.shape.grouped ? number / arguments.group_tiles : 0;
     const u32 tile = number - group_number * arguments.group_tiles;
+    if constexpr (!Ring::exact) {
+      if ((u32(corner(form, arguments, tile, 0)) & constants.idle_mask) >= constants.live_columns) return;
+    }
     form.for_each_phase([&](auto now) PAPILIO_INLINE { run_phase(group, now, tile, group_number); });
   }
 
@@ -85,7 +88,7 @@ struct Pass {
       if (now.does.load) load_words(form, now, arguments, constants_at(place), place, x);
       if (now.does.load && form.shape.admits) ring.admit(x);
     } else if constexpr (Now::may.load) {
-      if (now.does.load) load_stage(form, now, arguments, place, x);
+      if (now.does.load) load_stage(form, now, arguments, constants, place, x);
     }
     if (now.index > 0) {
       if (now.phase.crosses_warps) {
@@ -102,13 +105,21 @@ struct Pass {
     }
     if constexpr (!Ring::exact) {
       // A spectrum lies in the order in which warps read it.
-      Value* const spectrum =
-          static_cast<Value*>(arguments.spectrum) + (place.corner & ((i64{1} << arguments.point_bits) - 1)) +
-          (thread >> warp_bits << (warp_bits + thread_bits) | (thread & ((1 << warp_bits) - 1)));
+      const auto find_spectrum = [&]() PAPILIO_INLINE {
+        const i64 filter =
+            filter_of(constants, tile_of(arguments, constants, place)) - constants.first_filter;
+        return static_cast<Value*>(constants.spectra) + (filter << arguments.point_bits) +
+               (place.corner & ((i64{1} << arguments.point_bits) - 1)) +
+               (thread >> warp_bits << (warp_bits + thread_bits) | (thread & ((1 << warp_bits) - 1)));
+      };
       if (now.phase.action == Action::spectrum) {
+        if (now.index == 0) kernel::barrier(group);  // It may take the place of other warps' points.
+        Value* const spectrum = find_spectrum();
         repeat<thread_points>([&](int i) PAPILIO_INLINE { spectrum[i << warp_bits] = x[i]; });
-        if (place.flat() == 0) *arguments.spoilt = 0;
+        if (constants.flags != nullptr && place.corner == 0 && thread < flag_words)
+          constants.flags[thread] = 0;
       } else if (now.phase.action == Action::filter) {
+        const Value* const spectrum = find_spectrum();
         // This keeps the compiler from holding the twiddles for the merge, which has no registers for them.
         kernel::barrier(group.sub_group());
         repeat<thread_points>(
@@ -126,7 +137,7 @@ struct Pass {
     if constexpr (Now::may.store && Ring::exact) {
       if (now.does.store) store_words(form, now, arguments, ring, place, x);
     } else if constexpr (Now::may.store) {
-      if (now.does.store) store_stage(form, now, arguments, place, x);
+      if (now.does.store) store_stage(form, now, arguments, constants, place, x);
     }
   }
 

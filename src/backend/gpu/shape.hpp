@@ -74,7 +74,7 @@ struct Phase {
 
 /// One end of a pass.
 struct End {
-  /// Real cells of an image, cut into tiles; or else points on lines.
+  /// Cells of an image, cut into tiles; or else points on lines.
   int is_image;
   /// A Type, for images and for integers.
   int type;
@@ -82,11 +82,23 @@ struct End {
   int reversed;
 };
 
+struct ImageShape {
+  /// The axes that a tile spans.
+  int rank;
+  /// The two halves of a point are those of the first axis, or else the parts of a complex cell.
+  int folded;
+  /// The source has a boundary other than zero.
+  int extends;
+  int flushes;
+  /// The pass before this one may have left out the columns that hold only zeros.
+  int pruned;
+  /// The axis along which each bit of the number of a thread's point runs, in the source and in the sink.
+  int bit_axes[2][most_thread_bits];
+};
+
 struct PassShape {
   int tile_bits;
   int low_bits;
-  /// How many low bits of the index in the tile run along a row of an image.
-  int row_bits;
   int turn;
   /// The flat array may end inside a block's tile.
   int partial;
@@ -100,6 +112,7 @@ struct PassShape {
   int many_primes;
   End source;
   End sink;
+  ImageShape image;
   int phase_count;
   Phase phases[most_phases];
 };
@@ -116,27 +129,6 @@ struct Lines {
 
   /// What each bit of the number of a thread's point adds.
   i64 offsets[most_thread_bits];
-};
-
-/// Cell 0 of tile t lies at origin + t * step on each axis. A tile's cells before `first` are absent.
-struct Image {
-  char* data;
-  i64 extent[2];
-  i64 stride[2];
-  i64 origin[2];
-  int first[2];
-  /// What each bit of the number of a thread's point adds, and what the second half of the rows does.
-  i64 offsets[most_thread_bits];
-  i64 half_offset;
-};
-
-struct Tiles {
-  u32 first;
-  u32 across;
-  int column_bits;
-  /// In real cells. The second half of the rows is the imaginary part.
-  int extent[2];
-  u32 step[2];
 };
 
 struct Twiddles {
@@ -168,15 +160,6 @@ struct PassArguments {
   Twiddles twiddles[most_phases];
   Lines in;
   Lines out;
-  Image signal;
-  Image result;
-  Tiles tiles;
-  void* spectrum;
-  /// The factor of an image's cells, in both precisions: a GPU would convert it again for each cell.
-  float scale32;
-  double scale64;
-  /// The pass that writes a spectrum clears this, and one that writes a non-finite cell sets it.
-  u32* spoilt;
 };
 
 }  // namespace papilio::gpu

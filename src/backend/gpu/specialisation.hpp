@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backend/gpu/shape.hpp"
+#include "math/convolution.hpp"
 
 namespace papilio::gpu {
 
@@ -28,6 +29,7 @@ PAPILIO_KERNEL constexpr Duties duties_of(const PassShape& shape, int index) {
 template <int... Members>
 struct Fixed {
   static constexpr PassShape shape{Members...};
+  static constexpr int most_rank = shape.image.rank > 0 ? shape.image.rank : 1;
 
   template <int Index>
   struct Now {
@@ -48,6 +50,15 @@ struct Fixed {
     static_for<shape.phase_count>([&](auto index) PAPILIO_INLINE { body(Now<index>{}); });
   }
 
+  template <class Body>
+  PAPILIO_KERNEL static void for_each_axis(Body body) {
+    repeat<most_rank>(body);
+  }
+  template <int Sink, int Bit>
+  PAPILIO_KERNEL static int bit_axis() {
+    return Constant<shape.image.bit_axes[Sink][Bit]>::value;
+  }
+
   /// A loop that indexes registers.
   template <int Count, class Body>
   PAPILIO_KERNEL static void repeat(Body body) {
@@ -58,6 +69,7 @@ struct Fixed {
 
 struct Variable {
   PassShape shape;
+  static constexpr int most_rank = math::most_block_axes;
 
   struct Now {
     int index;
@@ -78,6 +90,15 @@ struct Variable {
     for (int index = 0; index < shape.phase_count; ++index) {
       body(Now{index, shape.phases[index], duties_of(shape, index)});
     }
+  }
+
+  template <class Body>
+  PAPILIO_KERNEL void for_each_axis(Body body) const {
+    for (int axis = 0; axis < shape.image.rank; ++axis) body(axis);
+  }
+  template <int Sink, int Bit>
+  [[nodiscard]] PAPILIO_KERNEL int bit_axis() const {
+    return shape.image.bit_axes[Sink][Bit];
   }
 
   /// Hiding the count keeps the loop rolled, and the kernel small enough to compile in seconds.

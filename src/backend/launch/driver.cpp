@@ -14,8 +14,7 @@ constexpr gpu::u32 slack_tiles = 48;
 
 Uploaded::Uploaded(const Driver& driver, std::span<const std::byte> bytes) : bytes_(std::ssize(bytes)) {
   if (bytes.empty()) return;
-  data_ = {static_cast<std::byte*>(driver.allocate(bytes_)),
-           [&driver](std::byte* data) { driver.release(data); }};
+  data_ = detail::allocate_shared(driver, bytes_);
   driver.transfer(bytes.data(), data_.get(), bytes_, nullptr);
 }
 
@@ -30,6 +29,11 @@ gpu::Relay start_relay(const Driver& driver, std::byte* counters, i64 groups,
 
 i64 Driver::blocks_for(i64 cells) const {
   return std::min<i64>(divide_up(cells, gpu::cell_threads), 4 * machine().processors);
+}
+
+std::unique_ptr<recipe::ConvolutionProgram> Driver::prepare(const recipe::Convolution& convolution) const {
+  return (convolution.method == recipe::Convolution::Method::transform ? tile_program : sum_program)(
+      *this, convolution);
 }
 
 void Driver::copy(const void* from, void* to, i64 element_bytes, const Walk& walk, Stream stream) const {

@@ -22,6 +22,8 @@ struct Kernel {
   /// The members of its shape, and those of the second pass of a gpu::Chain.
   std::vector<int> constants{};
   std::optional<std::vector<int>> chained{};
+  /// Its blocks wait for each other, so all must run at once.
+  bool cooperative = false;
   /// Set by Driver::load.
   void* handle = nullptr;
 };
@@ -68,6 +70,11 @@ class Uploaded {
   std::shared_ptr<std::byte> data_;
   i64 bytes_ = 0;
 };
+
+std::unique_ptr<recipe::ConvolutionProgram> sum_program(const Driver& driver,
+                                                        const recipe::Convolution& convolution);
+std::unique_ptr<recipe::ConvolutionProgram> tile_program(const Driver& driver,
+                                                         const recipe::Convolution& convolution);
 
 /// Enqueues the clearing of a chain's counters: one word, and one for each group.
 gpu::Relay start_relay(const Driver& driver, std::byte* counters, i64 groups,

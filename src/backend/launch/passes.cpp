@@ -21,10 +21,9 @@ gpu::Phase move_phase(int thread_bits, int reversed_bits = 0) {
 }
 
 template <class Functor>
-Functor functor_of(const PassLaunch& launch, const gpu::PassArguments& arguments) {
+Functor functor_of(const gpu::PassArguments& arguments, std::span<const std::byte> constants) {
   Functor functor{};
   functor.arguments = arguments;
-  const std::span<const std::byte> constants = launch.tables().constants();
   std::ranges::copy(constants, reinterpret_cast<std::byte*>(&functor.constants));
   return functor;
 }
@@ -63,10 +62,6 @@ PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass,
     arguments_.high_position = point_bits - width_bits;
   } else {
     shape.low_bits = arguments_.high_position = shape.tile_bits;
-  }
-  while ((role.source.is_image || role.sink.is_image) && shape.row_bits < shape.tile_bits &&
-         gpu::spread(form_, arguments_, 1 << shape.row_bits) < power_of_two(role.column_bits)) {
-    ++shape.row_bits;
   }
   shape.turn = network.turn();
   shape.partial = point_bits < shape.tile_bits && !in_columns ? 1 : 0;
@@ -130,6 +125,15 @@ PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass,
     add_phase(phase);
   }
 
+  shape.image = role.image;
+  for (const bool sink : {false, true}) {
+    for (int bit = 0; bit < thread_bits && (sink ? role.sink : role.source).is_image != 0; ++bit) {
+      const int position = log2_down(flat_offset(end_phase(sink), bit));
+      shape.image.bit_axes[sink ? 1 : 0][bit] = static_cast<int>(
+          std::ranges::count_if(role.axis_shifts, [&](int shift) { return shift > position; }));
+    }
+  }
+
   kernel.threads = 1 << (shape.tile_bits - thread_bits);
   const i64 resident = std::min(resident_points, resident_bytes / point_bytes) >> shape.tile_bits;
   kernel.resident = static_cast<int>(std::clamp<i64>(resident, 1, 16));
@@ -173,35 +177,29 @@ gpu::PassArguments PassLaunch::arguments(i64 transforms, const Strided& in, cons
   return arguments;
 }
 
-void PassLaunch::add_images(gpu::PassArguments& arguments, const gpu::Tiles& tiles, const Tiled& signal,
-                            const Tiled& result) const {
-  const auto image = [&](const Tiled& from, const gpu::Phase& phase) {
-    gpu::Image image{};
-    image.data = static_cast<char*>(from.grid.data);
-    for (const int axis : {0, 1}) {
-      image.extent[axis] = from.grid.extent[axis];
-      image.stride[axis] = from.grid.stride[axis] * static_cast<i64>(size_of(from.grid.type));
-      image.origin[axis] = from.origin[axis];
-      image.first[axis] = static_cast<int>(from.first[axis]);
-    }
-    for (int bit = 0; bit < phase.thread_bits; ++bit) {
-      const i64 point = flat_offset(phase, bit);
-      image.offsets[bit] =
-          (point >> tiles.column_bits) * image.stride[0] + (point & (tiles.extent[1] - 1)) * image.stride[1];
-    }
-    image.half_offset = tiles.extent[0] / 2 * image.stride[0];
-    return image;
-  };
-  arguments.tiles = tiles;
-  arguments.signal = image(signal, end_phase(false));
-  arguments.result = image(result, end_phase(true));
-}
-
 void PassLaunch::run(const Driver& driver, const gpu::PassArguments& arguments, Stream stream,
                      i64 groups) const {
+  launch(driver, arguments, tables_->constants(), groups, stream);
+}
+
+void PassLaunch::run(const Driver& driver, const gpu::PassArguments& arguments, gpu::Images images,
+                     Stream stream) const {
+  for (const bool sink : {false, true}) {
+    gpu::Image& image = sink ? images.result : images.source;
+    for (int bit = 0; bit < gpu::most_thread_bits; ++bit) {
+      const int axis = form_.shape.image.bit_axes[sink ? 1 : 0][bit];
+      image.steps[bit] = static_cast<int>(flat_offset(end_phase(sink), bit) >> images.axes[axis].shift);
+      image.offsets[bit] = image.steps[bit] * image.axes[axis].stride;
+    }
+  }
+  launch(driver, arguments, std::as_bytes(std::span(&images, 1)), 1, stream);
+}
+
+void PassLaunch::launch(const Driver& driver, const gpu::PassArguments& arguments,
+                        std::span<const std::byte> constants, i64 groups, Stream stream) const {
   math::static_for<int(gpu::Kind::float_sums)>([&](auto kind) {
     if (int(kernel.kind) != kind) return;
-    auto functor = functor_of<gpu::Kernel<decltype(kind)::value>>(*this, arguments);
+    auto functor = functor_of<gpu::Kernel<decltype(kind)::value>>(arguments, constants);
     functor.form = form_;
     driver.launch(kernel, groups * arguments.group_tiles, &functor, stream);
   });
@@ -223,8 +221,9 @@ void ChainLaunch::run(const Driver& driver, const std::array<gpu::PassArguments,
   math::static_for<int(gpu::Kind::float_sums)>([&](auto kind) {
     if (int(kernel.kind) != kind) return;
     using Link = gpu::Kernel<decltype(kind)::value, gpu::Fixed<>>;
-    const gpu::Chain<Link, Link> functor{relay, functor_of<Link>(*launches_[0], arguments[0]),
-                                         functor_of<Link>(*launches_[1], arguments[1])};
+    const gpu::Chain<Link, Link> functor{relay,
+                                         functor_of<Link>(arguments[0], launches_[0]->tables().constants()),
+                                         functor_of<Link>(arguments[1], launches_[1]->tables().constants())};
     driver.launch(kernel, relay.blocks(), &functor, stream);
   });
 }

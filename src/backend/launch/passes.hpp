@@ -21,8 +21,9 @@ struct Role {
   /// Above 1, the lines are the columns of a matrix. A run has a multiple of any power of two that divides
   /// this, or is padded to one.
   i64 columns = 1;
-  /// For an image: log2 of the points in a row of a tile.
-  int column_bits = 0;
+  /// For a convolution: its shape but for `bit_axes`, and where each of its axes starts in the flat index.
+  gpu::ImageShape image{};
+  std::span<const int> axis_shifts{};
 };
 
 /// Transforms in global memory. Strides count elements of `element_bytes`.
@@ -36,13 +37,6 @@ struct Strided {
   i64 period = 0;
 };
 
-/// Cell 0 of tile 0 is the grid's cell `origin`, and a tile's cells before `first` are absent.
-struct Tiled {
-  math::Grid grid;
-  std::array<i64, 2> origin;
-  std::array<i64, 2> first;
-};
-
 class PassLaunch {
  public:
   PassLaunch(const recipe::Network& network, const recipe::Pass& pass, const Tables& tables,
@@ -53,14 +47,17 @@ class PassLaunch {
 
   /// Arguments for flat arrays of this many transforms each.
   [[nodiscard]] gpu::PassArguments arguments(i64 transforms, const Strided& in, const Strided& out) const;
-  void add_images(gpu::PassArguments& arguments, const gpu::Tiles& tiles, const Tiled& signal,
-                  const Tiled& result) const;
   void run(const Driver& driver, const gpu::PassArguments& arguments, Stream stream, i64 groups = 1) const;
+  /// For a convolution. It fills in what each bit of a thread's points adds in the images.
+  void run(const Driver& driver, const gpu::PassArguments& arguments, gpu::Images images,
+           Stream stream) const;
 
   [[nodiscard]] bool in_columns() const { return form_.shape.in_columns != 0; }
   [[nodiscard]] const Tables& tables() const { return *tables_; }
 
  private:
+  void launch(const Driver& driver, const gpu::PassArguments& arguments, std::span<const std::byte> constants,
+              i64 groups, Stream stream) const;
   void add_phase(gpu::Phase phase, const gpu::Twiddles& twiddles = {});
   [[nodiscard]] const gpu::Phase& end_phase(bool last) const {
     return form_.shape.phases[last ? form_.shape.phase_count - 1 : 0];

@@ -60,6 +60,7 @@ class Backend final : public launch::Driver {
     return {.kind = recipe::Machine::Kind::blocks,
             .near_bytes = device_.shared_bytes,
             .cache_bytes = device_.cache_bytes,
+            .memory_bytes = device_.memory_bytes,
             .block_threads = device_.block_threads,
             .processors = device_.processors};
   }

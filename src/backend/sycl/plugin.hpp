@@ -10,6 +10,7 @@ struct papilio_sycl_device {
   char name[256];
   std::int64_t shared_bytes;
   std::int64_t cache_bytes;
+  std::int64_t memory_bytes;
   int block_threads;
   int processors;
 };

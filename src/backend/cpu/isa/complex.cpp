@@ -1,4 +1,4 @@
-// Routines for convolution tiles: complex steps, and the stages that fill and drain a tile.
+// Routines for convolution tiles: complex steps, and the product with a spectrum.
 #include "backend/cpu/isa/complex_format.hpp"
 #include "backend/cpu/isa/steps.hpp"
 
@@ -79,63 +79,13 @@ void filter(const StepTable& table, const Blocks& blocks) {
   });
 }
 
-template <class Real, Type From>
-constexpr bool is_same_type = From == (sizeof(Real) == 4 ? Type::float32 : Type::float64);
-
-template <class Real, Type From>
-void fill(const Row& row_in, void* part, i64 count) {
-  using Lane = Native<Real>;
-  constexpr int lanes = Lane::size;
-  const Row row = row_in;
-  auto* to = static_cast<Real*>(part);
-  for (i64 x = 0; x < count; x += lanes, to += 2 * lanes) {
-    if (x >= row.begin && x + lanes <= row.end && row.stride == 1) {
-      if constexpr (is_same_type<Real, From>) {
-        const Real* const from = static_cast<const Real*>(row.data) + (row.offset + x);
-        __builtin_prefetch(reinterpret_cast<const char*>(from) + row.ahead, 0, 2);
-        kernel::store(to, kernel::load_unaligned<Lane>(from));
-      } else {
-        alignas(Lane) Real converted[lanes];
-        for (int i = 0; i < lanes; ++i)
-          converted[i] = math::read_as<Real>(row.data, From, row.offset + x + i);
-        kernel::store(to, kernel::load<Lane>(converted));
-      }
-      continue;
-    }
-    kernel::store(to, math::splat<Lane>(0));
-    for (i64 i = math::most(x, row.begin); i < math::least(x + lanes, row.end); ++i) {
-      to[i - x] = math::read_as<Real>(row.data, From, row.offset + i * row.stride);
-    }
-  }
-}
-
-template <class Real, Type To>
-bool drain(const Row& row_in, const void* part, i64 count, double scale) {
-  using Lane = Native<Real>;
-  constexpr int lanes = Lane::size;
-  const Row row = row_in;
-  const Lane factor = math::splat<Lane>(scale);
-  const Lane zero = math::splat<Lane>(0);
-  Lane poison = zero;  // Times zero, a finite value leaves it zero, and any other makes it NaN.
-  alignas(Lane) Real cells[lanes];
-  for (i64 x = math::most<i64>(row.begin, 0) / lanes * lanes; x < math::least(count, row.end); x += lanes) {
-    const Lane value = kernel::load<Lane>(static_cast<const Real*>(part) + 2 * x) * factor;
-    poison = poison + value * zero;
-    if (is_same_type<Real, To> && x >= row.begin && x + lanes <= row.end && row.stride == 1) {
-      Real* const to = static_cast<Real*>(row.data) + (row.offset + x);
-      __builtin_prefetch(reinterpret_cast<const char*>(to) + row.ahead, 0, 2);
-      kernel::store_unaligned(to, value);
-      continue;
-    }
-    kernel::store(cells, value);
-    for (i64 i = math::most(x, row.begin); i < math::least(x + lanes, row.end); ++i) {
-      math::write_real(row.data, To, row.offset + i * row.stride, cells[i - x]);
-    }
-  }
-  kernel::store(cells, poison);
-  int spoilt = 0;
-  for (const Real cell : cells) spoilt |= int{cell != 0};
-  return spoilt == 0;
+template <class F>
+void product(const StepTable& /*table*/, const Blocks& blocks) {
+  auto* const data = static_cast<typename F::Scalar*>(blocks.data);
+  const auto* const spectrum = static_cast<const typename F::Scalar*>(blocks.spectrum);
+  const typename F::Ring ring;
+  for (i64 at = 0, end = blocks.count * blocks.stride; at < end; at += F::lanes)
+    F::store(data + at, ring.mirror(ring.product(F::load(data + at), F::load(spectrum + at))));
 }
 
 template <class Real>
@@ -145,15 +95,9 @@ ComplexRoutines complex_routines() {
       .step = find_step<ComplexStep, F, 2, 3, 4, 5, 8>,
       .spectrum = spectrum<F>,
       .filter = filter<F>,
-      .fill =
-          [](Type type) {
-            return for_type(type,
-                            [](auto from) -> ComplexRoutines::Fill { return fill<Real, Type(from.value)>; });
-          },
-      .drain =
-          [](Type type) {
-            return type == Type::float32 ? drain<Real, Type::float32> : drain<Real, Type::float64>;
-          },
+      .product = product<F>,
+      .rows = row_routines<Real>(),
+      .sum = sum_routine<Real>(),
   };
 }
 

@@ -18,7 +18,7 @@ Routines routines() {
           .wide = wide_routines(),
           .float50 = float_routines(),
           .stages = {stage_routines<math::u32>(), stage_routines<u64>(), stage_routines<math::WideWord>()},
-          .sums = sum_routines(),
+          .mend = mend_routines(),
           .fft64 = fft_routines<float>(),
           .fft128 = fft_routines<double>()};
 }

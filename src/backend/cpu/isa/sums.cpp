@@ -1,78 +1,65 @@
-// Direct sums for a run of neighbouring cells, in vectors of doubles.
+// Direct sums for a run of neighbouring cells.
+//
+// Terms are added in chains of 16, and at most 16 of those in a second chain. With n terms that is off by at
+// most (16 + n / 16) epsilon / 2 times the norms, which is within 2 log2(n + 2) epsilon. Pieces of the filter
+// are joined by Kahan's sum.
 #include "backend/cpu/isa/parts.hpp"
 
 namespace papilio::cpu::PAPILIO_TARGET {
 namespace {
 
-using math::least;
-using math::most;
 using math::static_for;
-using Lane = Native<double>;
 
+constexpr i64 chain_terms = 16;
 /// Packets of cells in flight, to cover the latency of a multiply-add.
-constexpr int packets = 8;
-constexpr i64 group = packets * Lane::size;
-/// Terms that are added plainly. Their error, 8 epsilon at most, is within 2 log2(N + 2) epsilon.
-constexpr i64 plain_terms = 16;
-/// Columns of the filter that are converted at a time.
-constexpr i64 most_taps = 256;
+constexpr int most_packets = 8;
 
-/// Sets to[i] to cell (y, first + i), or to zero where there is none.
-void read_row(const math::Grid& grid, i64 y, i64 first, i64 count, double* to) {
-  const i64 begin = least(most<i64>(0, -first), count);
-  const i64 end = most(least(count, grid.extent[1] - first), begin);
-  const i64 stride = grid.stride[1];
-  const i64 offset = y * grid.stride[0] + first * stride;
-  const void* const data = grid.data;
-  for (i64 i = 0; i < begin; ++i) to[i] = 0;
-  for_type(grid.type, [&](auto type) PAPILIO_INLINE {
-    for (i64 i = begin; i < end; ++i)
-      to[i] = math::read_as<double>(data, Type(type.value), offset + i * stride);
-  });
-  for (i64 i = end; i < count; ++i) to[i] = 0;
-}
-
-/// Adds weights[j] * window[x + taps - 1 - j] to each cell x of a group.
-PAPILIO_KERNEL void add_taps(const double* window, const double* weights, i64 taps,
-                             math::CompensatedSum<Lane>* cells) {
-  for (i64 first = 0; first < taps; first += plain_terms) {
-    Lane partial[packets];
-    static_for<packets>([&](auto p) PAPILIO_INLINE { partial[p] = math::splat<Lane>(0); });
-    for (i64 j = first; j < least(taps, first + plain_terms); ++j) {
-      const Lane weight = math::splat<Lane>(weights[j]);
-      static_for<packets>([&](auto p) PAPILIO_INLINE {
-        const Lane cell = kernel::load_unaligned<Lane>(window + (taps - 1 - j) + p * Lane::size);
-        partial[p] = kernel::mul_add(weight, cell, partial[p]);
-      });
+template <class Real, int Packets>
+PAPILIO_KERNEL void sum_from(const Sums& sums, i64 x) {
+  using Lane = Native<Real>;
+  const auto* const weights = static_cast<const Real*>(sums.weights);
+  for (; x + Packets * Lane::size <= sums.cells; x += Packets * Lane::size) {
+    const Real* const signal = static_cast<const Real*>(sums.signal) + x;
+    Lane totals[Packets];
+    static_for<Packets>([&](auto p) PAPILIO_INLINE { totals[p] = math::splat<Lane>(0); });
+    for (i64 first = 0; first < sums.taps; first += chain_terms) {
+      Lane chains[Packets];
+      static_for<Packets>([&](auto p) PAPILIO_INLINE { chains[p] = math::splat<Lane>(0); });
+      for (i64 j = first, end = math::least(sums.taps, first + chain_terms); j < end; ++j) {
+        const Lane weight = math::splat<Lane>(weights[j]);
+        const Real* const cells = signal + sums.offsets[j];
+        static_for<Packets>([&](auto p) PAPILIO_INLINE {
+          chains[p] =
+              kernel::mul_add(weight, kernel::load_unaligned<Lane>(cells + p * Lane::size), chains[p]);
+        });
+      }
+      static_for<Packets>([&](auto p) PAPILIO_INLINE { totals[p] = totals[p] + chains[p]; });
     }
-    static_for<packets>([&](auto p) PAPILIO_INLINE { cells[p].add(partial[p]); });
+    static_for<Packets>([&](auto p) PAPILIO_INLINE {
+      const i64 at = x + p * Lane::size;
+      Lane total = totals[p];
+      Lane error = math::splat<Lane>(0);
+      if (!sums.first) {
+        const Lane before = kernel::load<Lane>(static_cast<const Real*>(sums.sums) + at);
+        const Lane term = total - kernel::load<Lane>(static_cast<const Real*>(sums.errors) + at);
+        total = before + term;
+        error = (total - before) - term;
+      }
+      kernel::store(static_cast<Real*>(sums.sums) + at, total);
+      if (sums.errors != nullptr) kernel::store(static_cast<Real*>(sums.errors) + at, error);
+    });
   }
-}
-
-void sum(const math::Convolution& job, const Cells& cells, double* sums) {
-  const i64 y = cells.y + job.start[0];
-  const i64 x = cells.begin + job.start[1];
-  const i64 count = cells.end - cells.begin;
-  const i64 width = (count + group - 1) / group * group;
-  math::CompensatedSum<Lane> totals[SumRoutines::most_cells / Lane::size];
-  double window[SumRoutines::most_cells + most_taps];
-  double weights[most_taps];
-  const i64 end = least(job.filter.extent[1], x + count);
-  for (i64 i = most<i64>(0, y + 1 - job.signal.extent[0]); i < least(job.filter.extent[0], y + 1); ++i) {
-    for (i64 j = most<i64>(0, x + 1 - job.signal.extent[1]); j < end; j += most_taps) {
-      const i64 taps = least(most_taps, end - j);
-      read_row(job.filter, i, j, taps, weights);
-      read_row(job.signal, y - i, x - j - (taps - 1), width + taps - 1, window);
-      for (i64 at = 0; at < width; at += group)
-        add_taps(window + at, weights, taps, totals + at / Lane::size);
-    }
-  }
-  for (i64 at = 0; at < width; at += Lane::size)
-    kernel::store_unaligned(sums + at, totals[at / Lane::size].total());
+  if constexpr (Packets > 1) sum_from<Real, Packets / 2>(sums, x);
 }
 
 }  // namespace
 
-SumRoutines sum_routines() { return {sum}; }
+template <class Real>
+SumRoutine sum_routine() {
+  return [](const Sums& sums) { sum_from<Real, most_packets>(Sums(sums), 0); };
+}
+
+template SumRoutine sum_routine<float>();
+template SumRoutine sum_routine<double>();
 
 }  // namespace papilio::cpu::PAPILIO_TARGET

@@ -59,6 +59,7 @@ const char* describe(int index, papilio_sycl_device* description) {
     std::snprintf(description->name, sizeof(description->name), "%s", device.get_info<info::name>().c_str());
     description->shared_bytes = device.get_info<info::local_mem_size>();
     description->cache_bytes = device.get_info<info::global_mem_cache_size>();
+    description->memory_bytes = device.get_info<info::global_mem_size>();
     description->block_threads = std::min<std::size_t>(device.get_info<info::max_work_group_size>(), 1024);
     description->processors = device.get_info<info::max_compute_units>();
   });

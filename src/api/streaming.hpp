@@ -1,0 +1,33 @@
+// Takes host arrays through a GPU, chunk by chunk.
+#pragma once
+
+#include "convolve/planner.hpp"
+#include "recipe/backend.hpp"
+
+namespace papilio {
+
+/// Each lane is a thread with a stream of its own, so that one's copies overlap the others' work.
+class Streamer {
+ public:
+  Streamer(const detail::Backend& backend, convolve_planner::Streaming plan);
+
+  [[nodiscard]] const convolve_planner::Streaming& plan() const { return plan_; }
+
+  /// Which of a job's arrays are on the host.
+  struct Places {
+    bool signal;
+    bool filter;
+    bool result;
+  };
+  /// It starts after the work on the run's stream, and has ended when it returns.
+  void run(const math::Convolution& job, const Places& on_host, const recipe::Run& run) const;
+
+ private:
+  class Lane;
+
+  const detail::Backend& backend_;
+  convolve_planner::Streaming plan_;
+  std::unique_ptr<recipe::ConvolutionProgram> program_;
+};
+
+}  // namespace papilio

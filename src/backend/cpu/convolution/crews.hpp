@@ -1,0 +1,70 @@
+// How threads divide the tiles of a convolution, and the workspace.
+#pragma once
+
+#include <algorithm>
+
+#include "backend/cpu/convolution/transform.hpp"
+
+namespace papilio::cpu {
+
+/// Threads take a tile each, unless tiles are few and large: then they share each one. There are only as many
+/// as have room.
+class Crews {
+ public:
+  /// Each crew has `own_bytes` beside its tile.
+  Crews(const Team& team, const Transform& transform, const recipe::Tiling& tiling, i64 tiles, i64 own_bytes,
+        i64 room, bool may_spread = true)
+      : tile_bytes_(recipe::tile_memory(tiling)),
+        own_bytes_(own_bytes),
+        block_bytes_(recipe::block_memory(tiling)),
+        time_(transform.time()) {
+    const i64 fit = room / (tile_bytes_ + own_bytes_ + block_bytes_);
+    shares_ = transform.has_two_passes() &&
+              (!may_spread || tiles < tasks_for_balance * team.threads() || fit < team.threads());
+    team_ = team.at_most(shares_ ? (room - tile_bytes_ - own_bytes_) / block_bytes_
+                                 : std::min<i64>(fit, team.workers_for({tiles, time_})));
+  }
+
+  [[nodiscard]] int count() const { return shares_ ? 1 : team_.threads(); }
+  [[nodiscard]] i64 bytes() const {
+    return count() * (tile_bytes_ + own_bytes_) + team_.threads() * block_bytes_;
+  }
+  [[nodiscard]] std::byte* own(std::byte* memory, int crew) const { return tile(memory, crew) + tile_bytes_; }
+  /// All the threads, on the first crew's tile.
+  [[nodiscard]] Transform::Crew together(std::byte* memory, const recipe::Progress& progress) const {
+    return {team_, memory, tile(memory, count()), progress};
+  }
+
+  /// Calls `body(number, crew, the crew's own memory)` for each tile.
+  template <class Body>
+  void for_each(i64 tiles, std::byte* memory, const recipe::Progress& progress, const Body& body) const {
+    for (i64 number = 0; shares_ && number < tiles; ++number) {
+      progress.report(number, tiles);
+      body(number, together(memory, progress.part(number, tiles)), own(memory, 0));
+    }
+    if (shares_) return;
+    const Team alone;
+    team_.for_each({tiles, time_}, progress, [&](i64 number, int worker) {
+      body(number,
+           Transform::Crew{alone, tile(memory, worker), tile(memory, count()) + worker * block_bytes_},
+           own(memory, worker));
+    });
+  }
+
+ private:
+  /// Tiles for each thread, so that all end at about the same time.
+  static constexpr i64 tasks_for_balance = 4;
+
+  [[nodiscard]] std::byte* tile(std::byte* memory, int crew) const {
+    return memory + crew * (tile_bytes_ + own_bytes_);
+  }
+
+  i64 tile_bytes_;
+  i64 own_bytes_;
+  i64 block_bytes_;
+  double time_;
+  bool shares_;
+  Team team_;
+};
+
+}  // namespace papilio::cpu

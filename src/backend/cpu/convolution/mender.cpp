@@ -1,0 +1,190 @@
+// A CPU's crew for math/mend.hpp.
+#include "backend/cpu/convolution/mender.hpp"
+
+#include <cstring>
+
+namespace papilio::cpu {
+namespace {
+
+using math::Role;
+
+/// Points that are looked at together, on the stack.
+constexpr i64 run_points = 256;
+constexpr i64 point_bytes = 2 * sizeof(double);
+/// Rough nanoseconds to finish a point.
+constexpr double finish_time = 10;
+
+/// What a spectrum that a crew keeps is of.
+struct Label {
+  i64 filter;
+  math::Reading reading;
+};
+struct Labels {
+  std::array<Label, recipe::Convolution::Mending::most_spectra> each;
+  i64 made;
+};
+static_assert(sizeof(Labels) <= recipe::label_bytes);
+
+bool operator==(const Label& a, const Label& b) {
+  const auto members = [](const Label& label) {
+    return std::tie(label.filter, label.reading.kind, label.reading.low, label.reading.high,
+                    label.reading.scale, label.reading.part);
+  };
+  return members(a) == members(b);
+}
+
+}  // namespace
+
+class Mender::Crew {
+ public:
+  /// Its own memory holds the labels, the planes of sums and the spectra.
+  Crew(const Mender& mender, const Transform::Crew& crew, std::byte* own, i64 filter)
+      : mender_(mender),
+        crew_(crew),
+        own_(own),
+        filter_(filter),
+        points_(mender.recipe_.tiling.network.points) {}
+
+  [[nodiscard]] bool is_spoilt(const math::Tile& tile) const {
+    const Window result(mender_.format_, tile, Role::result);
+    bool spoilt = false;
+    for (i64 point = 0; point < points_ && !spoilt; point += run_points) {
+      result.for_each_cell(point, std::min(run_points, points_ - point),
+                           [&](const char* cell, i64 /*point*/, int /*half*/) {
+                             spoilt = spoilt || !math::is_finite_cell(cell, tile.job.result.type);
+                           });
+    }
+    return spoilt;
+  }
+
+  [[nodiscard]] math::Survey<double> survey(const math::Tile& tile, Role role, int part) const {
+    const Input input(mender_, tile, role, {.part = part});
+    math::Survey<double> all{};
+    alignas(64) std::array<double, 2 * run_points> numbers;
+    for (i64 point = 0; point < points_; point += run_points) {
+      const i64 count = std::min(run_points, points_ - point);
+      input.fill(numbers.data(), point, count, count);
+      all = math::join(all, mender_.routines_.survey(numbers.data(), 2 * count));
+    }
+    return all;
+  }
+
+  void clear(const math::Tile& tile) const {
+    std::memset(plane(0), 0, math::planes_of(tile.job) * points_ * point_bytes);
+  }
+
+  void add(const math::Tile& tile, const math::Round& round) const {
+    const auto with_source = [&](Role role, const math::Reading& reading, const auto& use) {
+      const Input input(mender_, tile, role,
+                        {reading.part, math::factor_for(reading), math::absent_for(reading)});
+      const auto fill = [&](std::byte* data, i64 point, i64 count, i64 next) {
+        input.fill(reinterpret_cast<double*>(data), point, count, next);
+        mender_.routines_.take(reading, reinterpret_cast<double*>(data), 2 * count);
+      };
+      use(Transform::Source{std::cref(fill), input.window.ends()});
+    };
+
+    Labels& labels = *reinterpret_cast<Labels*>(own_);
+    const i64 spectra = mender_.recipe_.spectra;
+    const Label label{filter_, round.filter};
+    const auto made = std::span(labels.each).first(is_one_piece(tile) ? std::min(labels.made, spectra) : 0);
+    i64 slot = std::find_if(made.begin(), made.end(), [&](const Label& other) { return other == label; }) -
+               made.begin();
+    const auto spectrum = [&] {
+      return reinterpret_cast<std::byte*>(plane(math::planes_of(tile.job) + slot));
+    };
+    if (slot == std::ssize(made)) {
+      slot = labels.made++ % spectra;
+      labels.each[slot] = label;
+      with_source(Role::filter, round.filter,
+                  [&](const auto& filter) { mender_.transform_.find_spectrum(crew_, filter, spectrum()); });
+    }
+
+    const double factor = 1 / mender_.recipe_.tiling.gain();
+    const auto drain = [&](std::byte* data, i64 point, i64 count, i64 /*next*/) {
+      mender_.routines_.add(round, plane(round.plane) + 2 * point, reinterpret_cast<double*>(data), 2 * count,
+                            factor);
+    };
+    with_source(Role::signal, round.signal, [&](const auto& signal) {
+      mender_.transform_.convolve(crew_, signal, spectrum(), std::cref(drain));
+    });
+  }
+
+  void finish(const math::Tile& tile, const math::Findings& found) const {
+    const Window result(mender_.format_, tile, Role::result);
+    const i64 lanes = mender_.format_.lanes;
+    crew_.team.for_each(
+        {divide_up(points_, run_points), finish_time * run_points}, crew_.progress,
+        [&](i64 run, int /*worker*/) {
+          const i64 first = run * run_points;
+          result.for_each_cell(
+              first, std::min(run_points, points_ - first), [&](char* cell, i64 point, int half) {
+                if (math::is_finite_cell(cell, tile.job.result.type)) return;
+                const i64 place = point + (point & -lanes) + (1 - half) * lanes;
+                if (!math::finish_cell(tile.job, found, cell, [&](int index) { return plane(index)[place]; }))
+                  math::write_float_cell(tile.job, result.index_of(point, half));
+              });
+        });
+  }
+
+ private:
+  /// One part of an input, with NaN where a cell is missing.
+  struct Input {
+    Input(const Mender& mender, const math::Tile& tile, Role role, const WindowOptions& options)
+        : routines(mender.routines_), window(mender.format_, tile, role, options) {
+      if (role == Role::signal && tile.job.interpolates && math::parts_of(tile.job) == 2)
+        other.emplace(mender.format_, tile, role, WindowOptions{.part = 1 - options.part});
+    }
+
+    void fill(double* numbers, i64 point, i64 count, i64 next) const {
+      window.fill(reinterpret_cast<std::byte*>(numbers), point, count, next);
+      for (i64 done = 0; other && done < count; done += run_points) {
+        alignas(64) std::array<double, 2 * run_points> parts;
+        const i64 some = std::min(run_points, count - done);
+        other->fill(reinterpret_cast<std::byte*>(parts.data()), point + done, some, some);
+        routines.mark_missing(numbers + 2 * done, parts.data(), 2 * some);
+      }
+    }
+
+    const MendRoutines& routines;
+    Window window;
+    std::optional<Window> other;
+  };
+
+  static bool is_one_piece(const math::Tile& tile) {
+    return std::ranges::equal(recipe::axes_of(tile.job), std::span(tile.cuts, tile.job.rank), {},
+                              &math::Axis::filter, &math::Cut::piece);
+  }
+  [[nodiscard]] double* plane(i64 index) const {
+    return reinterpret_cast<double*>(own_ + recipe::label_bytes) + 2 * index * points_;
+  }
+
+  const Mender& mender_;
+  Transform::Crew crew_;
+  std::byte* own_;
+  i64 filter_;
+  i64 points_;
+};
+
+Mender::Mender(const Processor& processor, const recipe::Convolution& convolution)
+    : routines_(processor.routines.mend),
+      recipe_(convolution.mending),
+      format_(processor, recipe::Ring::complex128, TileFormat::Kind::folded),
+      transform_(processor, recipe_.tiling),
+      crews_(processor.team, transform_, recipe_.tiling, recipe_.tiling.count(convolution.job).all(),
+             recipe_.crew_bytes - recipe::tile_memory(recipe_.tiling),
+             convolution.memory_limit - convolution.kept_bytes(), !convolution.pairs) {}
+
+void Mender::run(const math::Convolution& job, const recipe::Run& run) const {
+  for (int crew = 0; crew < crews_.count(); ++crew) new (crews_.own(run.workspace, crew)) Labels{};
+  const recipe::Tiling::Count count = recipe_.tiling.count(job);
+  crews_.for_each(count.all(), run.workspace, run.progress,
+                  [&](i64 number, const Transform::Crew& threads, std::byte* own) {
+                    math::Tile tile(job, recipe_.tiling.cuts.data(), number / count.tiles,
+                                    number % count.tiles);
+                    const Crew crew(*this, threads, own, number / count.tiles);
+                    math::mend(crew, tile);
+                  });
+}
+
+}  // namespace papilio::cpu

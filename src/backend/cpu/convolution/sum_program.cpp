@@ -1,0 +1,208 @@
+// Runs convolution by direct sums.
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+
+#include "backend/cpu/convolution/window.hpp"
+#include "math/integer_sum.hpp"
+
+namespace papilio::cpu {
+namespace {
+
+using math::Role;
+
+// Rough nanoseconds for one term: in a vector, and alone.
+constexpr double vector_term_time = 0.05;
+constexpr double scalar_term_time = 4;
+/// Cells in a task of scalar sums. Few, so that progress is reported often even where the filter is large.
+constexpr i64 scalar_cells = 16;
+
+double largest_magnitude(const math::Convolution& job, Role role, const char* data, int index = 0) {
+  const math::Axis& axis = job.axes[index];
+  const i64 stride = role == Role::signal ? axis.signal_stride : axis.filter_stride;
+  const i64 extent = stride == 0 ? 1 : role == Role::signal || axis.varies ? axis.signal : axis.filter;
+  const Type type = math::operand_of(job, role).type;
+  double largest = 0;
+  for (i64 x = 0; x < extent; ++x, data += stride) {
+    largest = std::max(largest, index + 1 < job.rank ? largest_magnitude(job, role, data, index + 1)
+                                                     : std::abs(math::read_as<double>(data, type, 0)));
+  }
+  return largest;
+}
+
+/// Whether every partial sum of two integer inputs is an integer that a double holds.
+bool fits_doubles(const math::Convolution& job) {
+  const double signal =
+      std::max(largest_magnitude(job, Role::signal, job.signal.data), std::abs(job.fill.re));
+  return signal * largest_magnitude(job, Role::filter, job.filter.data) * recipe::terms_of(job) < 0x1p52;
+}
+
+/// The terms of one piece of the filter: where each lies in a tile of the signal, and its weight.
+template <class Real>
+struct Taps {
+  std::array<int, recipe::most_piece_taps> offsets;
+  /// The real parts, the imaginary parts, and their negatives.
+  std::array<std::array<Real, recipe::most_piece_taps>, 3> weights;
+  i64 count = 0;
+
+  explicit Taps(const math::Tile& tile) { add(tile, 0, tile.job.filter.data, 0); }
+
+  void add(const math::Tile& tile, int axis, const char* cell, i64 offset) {
+    const math::Side side = tile.side(Role::filter, axis);
+    const math::Cut& cut = tile.cuts[axis];
+    for (i64 j = 0; j < std::min(side.end, cut.piece); ++j) {
+      const char* const tap = cell + (side.corner + j) * side.stride;
+      const i64 place = offset * cut.tile + cut.skip - j;
+      if (axis + 1 < tile.job.rank) {
+        add(tile, axis + 1, tap, place);
+        continue;
+      }
+      const math::Complex<double> weight = math::read_input(tile.job, tile.job.filter, tap);
+      weights[0][count] = static_cast<Real>(weight.re);
+      weights[1][count] = static_cast<Real>(weight.im);
+      weights[2][count] = -weights[1][count];
+      offsets[count++] = static_cast<int>(place);
+    }
+  }
+};
+
+template <class Real>
+class SumProgram final : public recipe::ConvolutionProgram {
+ public:
+  SumProgram(const Processor& processor, const recipe::Convolution& convolution)
+      : tiling_(convolution.tiling),
+        format_(processor, tiling_.network.ring, TileFormat::Kind::real),
+        sum_(processor.complex_routines(tiling_.network.ring).sum),
+        signal_cells_(tiling_.cells()),
+        worker_bytes_(recipe::sum_memory(convolution)),
+        one_piece_(std::ranges::equal(recipe::axes_of(convolution.job), tiling_.cuts, {}, &math::Axis::filter,
+                                      &math::Cut::piece)) {
+    for (const math::Cut& cut : tiling_.cuts) {
+      result_cuts_.push_back({cut.step, cut.step});
+      result_cells_ *= cut.step;
+    }
+    team_ = processor.team.at_most(std::min<i64>(convolution.memory_limit / worker_bytes_,
+                                                 processor.team.workers_for(all_tiles(convolution.job))));
+  }
+
+  [[nodiscard]] i64 workspace_bytes() const override { return team_.threads() * worker_bytes_; }
+  [[nodiscard]] i64 table_bytes() const override { return 0; }
+
+  void run(const math::Convolution& job, const recipe::Run& run) const override {
+    std::atomic<bool> fits = true;
+    if (recipe::is_integer(job) && !fits_doubles(job)) {
+      const i64 cells = recipe::cells_of(job);
+      const Work work{divide_up(cells, scalar_cells),
+                      scalar_cells * recipe::terms_of(job) * scalar_term_time};
+      team_.for_each(work, run.progress, [&](i64 task, int /*worker*/) {
+        math::Index at{};
+        for (i64 cell = task * scalar_cells; cell < std::min(cells, (task + 1) * scalar_cells) && fits;
+             ++cell) {
+          math::find_index(job, cell, at);
+          if (!math::write_integer_cell(job, at)) fits = false;
+        }
+      });
+    } else {
+      const i64 tiles = tiling_.count(job).tiles;
+      team_.for_each(all_tiles(job), run.progress, [&](i64 number, int worker) {
+        auto* const memory = reinterpret_cast<Real*>(run.workspace + worker * worker_bytes_);
+        math::Tile tile(job, tiling_.cuts.data(), number / tiles, number % tiles);
+        add_pieces(tile, memory);
+        tile.cuts = result_cuts_.data();
+        if (!write(tile, memory)) fits = false;
+      });
+    }
+    if (!fits) recipe::fail_overflow(job.result.type);
+  }
+
+ private:
+  [[nodiscard]] Work all_tiles(const math::Convolution& job) const {
+    return {tiling_.count(job).all(),
+            static_cast<double>(result_cells_) * (1 + vector_term_time * recipe::terms_of(job))};
+  }
+
+  /// The memory has the sums of each part, their errors, and the signal's parts.
+  void add_pieces(math::Tile& tile, Real* memory) const {
+    const int parts = math::parts_of(tile.job);
+    Real* const signal = memory + 2 * parts * result_cells_;
+    bool first = true;
+    do {
+      if (!tile.meets_signal()) continue;
+      for (int part = 0; part < parts; ++part) {
+        const Window window(format_, tile, Role::signal, {.part = part});
+        window.fill(reinterpret_cast<std::byte*>(signal + part * signal_cells_), 0, signal_cells_,
+                    tiling_.cuts.back().tile);
+      }
+      const Taps<Real> taps(tile);
+      for_each_row(tile, 0, 0, 0, [&](i64 from, i64 to, i64 cells) {
+        for (int pair = 0; pair < parts * parts; ++pair) {
+          const int p = pair / 2;
+          const int part = pair % 2;
+          const int q = p ^ part;
+          Real* const sums = memory + part * result_cells_ + to;
+          sum_({signal + p * signal_cells_ + from, taps.offsets.data(), taps.weights[q + p * q].data(),
+                taps.count, cells, sums, one_piece_ && parts == 1 ? nullptr : sums + parts * result_cells_,
+                first && p == 0});
+        }
+      });
+      first = false;
+    } while (tile.next_piece());
+  }
+
+  /// Calls `visit(place in the signal, place in the sums, cells)` for each row of a tile's results.
+  template <class Visit>
+  void for_each_row(const math::Tile& tile, int axis, i64 from, i64 to, const Visit& visit) const {
+    const math::Cut& cut = tile.cuts[axis];
+    const i64 count = std::min(cut.step, tile.job.axes[axis].length - tile.at.on[axis]);
+    if (axis + 1 == tile.job.rank)
+      return visit(from * cut.tile, to * cut.step, round_up(count, format_.lanes));
+    for (i64 x = 0; x < count; ++x)
+      for_each_row(tile, axis + 1, from * cut.tile + x, to * cut.step + x, visit);
+  }
+
+  /// Returns whether all integers fit.
+  bool write(const math::Tile& tile, const Real* sums) const {
+    const math::Convolution& job = tile.job;
+    const Window result(format_, tile, Role::result);
+    bool fine = true;
+    if (recipe::is_integer(job)) {
+      result.for_each_cell(0, result_cells_, [&](char* cell, i64 point, int /*half*/) {
+        fine = math::IntegerSum::of(static_cast<i64>(sums[point])).write(cell, job.result.type) && fine;
+      });
+      return fine;
+    }
+    for (int part = 0; part < math::parts_of(job); ++part) {
+      const auto* const data = reinterpret_cast<const std::byte*>(sums + part * result_cells_);
+      fine = Window(format_, tile, Role::result, {.part = part})
+                 .drain(data, 0, result_cells_, tiling_.cuts.back().step) &&
+             fine;
+    }
+    // The zeros that stand for absent cells may have met an infinity, or a partial sum may have overflowed.
+    result.for_each_cell(0, fine ? 0 : result_cells_, [&](char* cell, i64 point, int /*half*/) {
+      if (!math::is_finite_cell(cell, job.result.type))
+        math::write_float_cell(job, result.index_of(point, 0));
+    });
+    return true;
+  }
+
+  recipe::Tiling tiling_;
+  TileFormat format_;
+  SumRoutine sum_;
+  i64 signal_cells_;
+  i64 worker_bytes_;
+  bool one_piece_;
+  std::vector<math::Cut> result_cuts_;
+  i64 result_cells_ = 1;
+  Team team_;
+};
+
+}  // namespace
+
+std::unique_ptr<recipe::ConvolutionProgram> sum_program(const Processor& processor,
+                                                        const recipe::Convolution& convolution) {
+  if (convolution.tiling.real_type() == Type::float32)
+    return std::make_unique<SumProgram<float>>(processor, convolution);
+  return std::make_unique<SumProgram<double>>(processor, convolution);
+}
+
+}  // namespace papilio::cpu

@@ -1,0 +1,210 @@
+// Takes one tile there and back.
+#include "backend/cpu/convolution/transform.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace papilio::cpu {
+namespace {
+
+/// Rough nanoseconds for one byte of one step.
+constexpr double step_time = 0.03;
+/// With one pass: the bytes of each row of the first step that are done at a time.
+constexpr i64 run_bytes = 4096;
+constexpr i64 line_bytes = 64;
+/// How many rows of a strip, or strips of a block, ahead their cells are asked for.
+constexpr i64 lead = 2;
+
+int leaf_lanes(const Processor& processor, const recipe::Network& network) {
+  return network.steps.back().stride > 1
+             ? 1
+             : static_cast<int>(2 * i64{processor.machine.vector_bytes} / recipe::point_bytes(network.ring));
+}
+
+template <class Byte>
+auto& note_of(Byte* strips, i64 place, i64 strip_bytes) {
+  using Note = std::conditional_t<std::is_const_v<Byte>, const i64, i64>;
+  return *reinterpret_cast<Note*>(strips + (place + 1) * strip_bytes - sizeof(i64));
+}
+
+}  // namespace
+
+Transform::Transform(const Processor& processor, const recipe::Tiling& tiling)
+    : tiling_(tiling),
+      point_bytes_(recipe::point_bytes(tiling.network.ring)),
+      tables_(tiling.network, leaf_lanes(processor, tiling.network), processor.machine) {
+  const recipe::Network& network = tiling.network;
+  const ComplexRoutines& routines = processor.complex_routines(network.ring);
+  const i64 items = network.steps.back().stride;
+  const i64 group = items > 1 ? items : i64{network.steps.back().radix} * leaf_lanes(processor, network);
+  unit_ = network.points;
+  for (std::size_t index = 0; index < network.steps.size(); ++index) {
+    const recipe::Step& step = network.steps[index];
+    const bool leaf = step.stride == 1;
+    const StepRoutines both =
+        leaf ? StepRoutines{routines.filter, nullptr} : routines.step(step.radix, step.twiddled);
+    both_ways_.levels.push_back({&tables_[index], both.split, both.merge, step.radix, step.stride});
+    forward_.levels.push_back(
+        {&tables_[index], leaf ? routines.spectrum : both.split, nullptr, step.radix, step.stride});
+    if (step.stride % group == 0) unit_ = step.stride;
+  }
+  if (items > 1) both_ways_.levels.push_back({&tables_[0], routines.product, nullptr, 1, items});
+  for (Sweep* const sweep : {&forward_, &both_ways_, &splits_, &merges_}) {
+    sweep->point_bytes = point_bytes_;
+    sweep->resident_points =
+        std::max(unit_, resident_points(processor.machine, point_bytes_, items > 1 ? 0 : group));
+  }
+  if (!has_two_passes()) return;
+
+  width_ = network.passes[0].width;
+  strips_ = tiling.block_points() / width_;
+  blocks_ = network.points / tiling.block_points();
+  strip_bytes_ = tiling.strip_bytes();
+  for (const Level& level : std::span(both_ways_.levels).first(network.passes[0].count)) {
+    splits_.levels.push_back({level.table, level.down, nullptr, level.radix, level.stride / strips_});
+    merges_.levels.push_back({level.table, nullptr, level.up, level.radix, level.stride / strips_});
+  }
+}
+
+double Transform::time_of(i64 points, std::size_t steps) const {
+  return step_time * static_cast<double>(points * point_bytes_) * static_cast<double>(steps);
+}
+
+Work Transform::all_blocks() const {
+  return {blocks_, time_of(strips_ * width_, 2 * tiling_.network.passes[1].count)};
+}
+
+void Transform::in_one_pass(const Sweep& sweep, const Move& fill, std::byte* data, const std::byte* spectrum,
+                            const Move* drain) const {
+  const Level& level = sweep.levels[0];
+  const i64 points = tiling_.network.points;
+  const i64 run = run_bytes / point_bytes_;
+  const i64 next = std::min(run, tiling_.cuts.back().tile);
+  if (level.stride < unit_ || points <= sweep.resident_points) {
+    fill(data, 0, points, next);
+    sweep.run(0, 0, data, spectrum);
+    if (drain != nullptr) (*drain)(data, 0, points, next);
+    return;
+  }
+  const auto first_step = [&](const Move& move, bool up) {
+    for (i64 column = 0; column < level.stride; column += run) {
+      const Blocks blocks{data + column * point_bytes_,         nullptr, level.stride,
+                          std::min(run, level.stride - column), 0,       1};
+      if (up) level.up(*level.table, blocks);
+      for (i64 point = column; point < points; point += level.stride)
+        move(data + point * point_bytes_, point, blocks.width, next);
+      if (!up) level.down(*level.table, blocks);
+    }
+  };
+  first_step(fill, false);
+  for (int block = 0; block < level.radix; ++block) {
+    const i64 offset = block * level.stride * point_bytes_;
+    sweep.run(1, block, data + offset, spectrum == nullptr ? nullptr : spectrum + offset);
+  }
+  if (drain != nullptr) first_step(*drain, true);
+}
+
+i64 Transform::split_strips(const Crew& crew, const Source& source, std::byte* strips, bool packed) const {
+  i64 places = 0;
+  for (i64 strip = 0; strip < strips_; ++strip) {
+    const bool is_zero = tiling_.is_beyond(source.ends, strip * width_);
+    if (!is_zero || !packed) note_of(strips, places++, strip_bytes_) = is_zero ? -1 : strip;
+  }
+  const i64 block_points = strips_ * width_;
+  crew.team.for_each({places, time_of(blocks_ * width_, 2 + splits_.levels.size())}, crew.progress,
+                     [&](i64 place, int /*worker*/) {
+                       const i64 strip = note_of(strips, place, strip_bytes_);
+                       if (strip < 0) return;
+                       std::byte* const data = strips + place * strip_bytes_;
+                       for (i64 block = 0; block < blocks_; ++block)
+                         source.fill(data + block * width_ * point_bytes_,
+                                     block * block_points + strip * width_, width_, lead * block_points);
+                       splits_.run(0, 0, data);
+                     });
+  return places;
+}
+
+void Transform::merge_strips(const Crew& crew, const Move& drain) const {
+  const i64 block_points = strips_ * width_;
+  crew.team.for_each({strips_, time_of(blocks_ * width_, 2 + merges_.levels.size())}, crew.progress,
+                     [&](i64 strip, int /*worker*/) {
+                       std::byte* const data = crew.tile + strip * strip_bytes_;
+                       merges_.run(0, 0, data);
+                       for (i64 block = 0; block < blocks_; ++block)
+                         drain(data + block * width_ * point_bytes_, block * block_points + strip * width_,
+                               width_, lead * block_points);
+                     });
+}
+
+void Transform::gather(const std::byte* strips, i64 count, i64 block, std::byte* to) const {
+  const i64 bytes = width_ * point_bytes_;
+  i64 filled = 0;
+  for (i64 place = 0; place < count; ++place) {
+    const i64 strip = note_of(strips, place, strip_bytes_);
+    if (strip < 0) continue;
+    const std::byte* const from = strips + place * strip_bytes_ + block * bytes;
+    for (i64 line = 0; line < bytes && place + lead < count; line += line_bytes)
+      __builtin_prefetch(from + lead * strip_bytes_ + line, 0, 2);
+    std::memset(to + filled * bytes, 0, (strip - filled) * bytes);
+    std::memcpy(to + strip * bytes, from, bytes);
+    filled = strip + 1;
+  }
+  std::memset(to + filled * bytes, 0, (strips_ - filled) * bytes);
+}
+
+/// `spectrum_of(block, room)` gives the spectrum of a block, for which it may use the room.
+template <class Spectrum>
+void Transform::convolve_blocks(const Crew& crew, const Spectrum& spectrum_of) const {
+  const i64 bytes = width_ * point_bytes_;
+  crew.team.for_each(all_blocks(), crew.progress, [&](i64 block, int worker) {
+    std::byte* const data = crew.blocks + worker * recipe::block_memory(tiling_);
+    const std::byte* const spectrum = spectrum_of(block, data + strips_ * bytes);
+    gather(crew.tile, strips_, block, data);
+    both_ways_.run(splits_.levels.size(), block, data, spectrum);
+    for (i64 strip = 0; strip < strips_; ++strip)
+      std::memcpy(crew.tile + strip * strip_bytes_ + block * bytes, data + strip * bytes, bytes);
+  });
+}
+
+namespace {
+
+/// The crew, for some fifths of its work.
+Transform::Crew fifths(const Transform::Crew& crew, i64 first, i64 count) {
+  return {crew.team, crew.tile, crew.blocks, crew.progress.part(first, 5, count)};
+}
+
+}  // namespace
+
+void Transform::find_spectrum(const Crew& crew, const Source& filter, std::byte* spectrum) const {
+  if (!has_two_passes()) return in_one_pass(forward_, filter.fill, spectrum, nullptr, nullptr);
+  split_strips(fifths(crew, 0, 2), filter, crew.tile, false);
+  crew.team.for_each(all_blocks(), crew.progress.part(2, 5, 3), [&](i64 block, int /*worker*/) {
+    std::byte* const data = spectrum + block * strips_ * width_ * point_bytes_;
+    gather(crew.tile, strips_, block, data);
+    forward_.run(splits_.levels.size(), block, data);
+  });
+}
+
+void Transform::convolve(const Crew& crew, const Source& signal, const std::byte* spectrum,
+                         const Move& drain) const {
+  if (!has_two_passes()) return in_one_pass(both_ways_, signal.fill, crew.tile, spectrum, &drain);
+  split_strips(fifths(crew, 0, 1), signal, crew.tile, false);
+  convolve_blocks(fifths(crew, 1, 3), [&](i64 block, std::byte* /*room*/) {
+    return spectrum + block * strips_ * width_ * point_bytes_;
+  });
+  merge_strips(fifths(crew, 4, 1), drain);
+}
+
+void Transform::convolve(const Crew& crew, const Source& signal, const Source& filter, std::byte* strips,
+                         const Move& drain) const {
+  const i64 places = split_strips(fifths(crew, 0, 1), filter, strips, true);
+  split_strips(fifths(crew, 1, 1), signal, crew.tile, false);
+  convolve_blocks(fifths(crew, 2, 2), [&](i64 block, std::byte* room) {
+    gather(strips, places, block, room);
+    forward_.run(splits_.levels.size(), block, room);
+    return room;
+  });
+  merge_strips(fifths(crew, 4, 1), drain);
+}
+
+}  // namespace papilio::cpu

@@ -1,0 +1,77 @@
+// Takes one tile there and back. It is filled during its first step, and drained during its last.
+//
+// A tile that outgrows the cache is a matrix, and takes two passes. The first does the outer steps on strips
+// of its columns, each of which lies together. The second gathers a block, which is a row, does all the inner
+// steps there and back, and returns it. Strips that hold only zeros are left out.
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "backend/cpu/programs.hpp"
+#include "backend/cpu/sweep.hpp"
+
+namespace papilio::cpu {
+
+class Transform {
+ public:
+  /// As Window::fill and Window::drain.
+  using Move = std::function<void(std::byte* data, i64 point, i64 count, i64 next)>;
+  struct Source {
+    Move fill;
+    std::span<const i64> ends;
+  };
+  /// The threads that share a tile, and their recipe::tile_memory. Each has its recipe::block_memory.
+  struct Crew {
+    const Team& team;
+    std::byte* tile;
+    std::byte* blocks;
+    recipe::Progress progress{};
+  };
+
+  /// The tiling must outlive it.
+  Transform(const Processor& processor, const recipe::Tiling& tiling);
+
+  void find_spectrum(const Crew& crew, const Source& filter, std::byte* spectrum) const;
+  /// The results come mirrored, and times the tiling's gain.
+  void convolve(const Crew& crew, const Source& signal, const std::byte* spectrum, const Move& drain) const;
+  /// With two passes: the same, from the filter itself. Its strips take recipe::filter_memory.
+  void convolve(const Crew& crew, const Source& signal, const Source& filter, std::byte* strips,
+                const Move& drain) const;
+
+  [[nodiscard]] bool has_two_passes() const { return tiling_.network.passes.size() > 1; }
+  /// Rough nanoseconds for one tile.
+  [[nodiscard]] double time() const { return time_of(tiling_.network.points, 2 * both_ways_.levels.size()); }
+  [[nodiscard]] i64 table_bytes() const { return tables_.bytes(); }
+
+ private:
+  [[nodiscard]] double time_of(i64 points, std::size_t steps) const;
+  void in_one_pass(const Sweep& sweep, const Move& fill, std::byte* data, const std::byte* spectrum,
+                   const Move* drain) const;
+
+  /// Each strip that is not left out notes the number of its columns in its gap. They are `packed`, or else
+  /// keep their places. Returns how many places that takes.
+  i64 split_strips(const Crew& crew, const Source& source, std::byte* strips, bool packed) const;
+  void merge_strips(const Crew& crew, const Move& drain) const;
+  void gather(const std::byte* strips, i64 count, i64 block, std::byte* to) const;
+  template <class Spectrum>
+  void convolve_blocks(const Crew& crew, const Spectrum& spectrum_of) const;
+  [[nodiscard]] Work all_blocks() const;
+
+  const recipe::Tiling& tiling_;
+  i64 point_bytes_;
+  Tables tables_;
+  Sweep forward_;
+  Sweep both_ways_;
+  /// The fewest points that the innermost level takes.
+  i64 unit_;
+  /// With two passes: the first's levels within a strip, and the shape of the matrix.
+  Sweep splits_;
+  Sweep merges_;
+  i64 width_ = 0;
+  i64 strips_ = 0;
+  i64 blocks_ = 0;
+  i64 strip_bytes_ = 0;
+};
+
+}  // namespace papilio::cpu

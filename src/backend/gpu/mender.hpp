@@ -1,0 +1,241 @@
+// The crews of math/mend.hpp on a GPU, all in one launch that ends at once unless a flag is set.
+//
+// A crew is one block, or several that wait for each other. Its tile lies in global memory, and it takes the
+// steps of a network one at a time, with their lengths as data: this is the rare path, and one kernel serves
+// all shapes.
+#pragma once
+
+#include "backend/gpu/images.hpp"
+#include "math/butterfly.hpp"
+#include "math/mend.hpp"
+#include "papilio/kernel/atomic.hpp"
+#include "papilio/kernel/reduce.hpp"
+
+namespace papilio::gpu {
+
+struct Mender {
+  static constexpr int block_threads = 512;
+
+  struct Step {
+    Twiddles twiddles;
+    int bits;
+  };
+
+  math::Convolution job;
+  const math::Cut* cuts;
+  const Step* steps;
+  int step_count;
+  int point_bits;
+  i64 filters;
+  i64 filter_tiles;
+  int crew_blocks;
+  i64 crew_bytes;
+  u32* flags;
+  /// One for each block.
+  math::Survey<double>* surveys;
+  /// For each crew: a plane for the signal, one for the filter, and those of the sums.
+  char* planes;
+
+  template <class Group>
+  class Crew;
+
+  template <class Group>
+  PAPILIO_KERNEL void operator()(Group group) const {
+    if (flags[0] == 0) return;
+    Crew<Group> crew(*this, group);
+    for (i64 number = group.index() / crew_blocks; number < filters * filter_tiles;
+         number += group.count() / crew_blocks) {
+      math::Tile tile(job, cuts, number / filter_tiles, number % filter_tiles);
+      math::mend(crew, tile);
+    }
+  }
+};
+
+template <class Group>
+class Mender::Crew {
+ public:
+  using Point = math::Complex<double>;
+
+  PAPILIO_KERNEL Crew(const Mender& mender, const Group& group)
+      : mender_(mender),
+        job_(mender.job),
+        group_(group),
+        number_(int(group.index()) / mender.crew_blocks),
+        member_(int(group.index()) % mender.crew_blocks * block_threads + group.local_index()),
+        planes_(reinterpret_cast<double*>(mender.planes + number_ * mender.crew_bytes)) {}
+
+  PAPILIO_KERNEL bool is_spoilt(const math::Tile& tile) {
+    return survey(tile, math::Role::result, 0).nans > 0;
+  }
+
+  /// Of the result, it counts the cells that are not finite as NaNs.
+  PAPILIO_KERNEL math::Survey<double> survey(const math::Tile& tile, math::Role role, int part) {
+    math::Survey<double> found{};
+    for_each(cells(), [&](i64 cell) PAPILIO_INLINE {
+      char* address = nullptr;
+      if (!find(tile, role, cell, address)) return;
+      const Point x = read(role, address);
+      found = math::join(found, math::survey_of(role == math::Role::result ? x.re * 0 + x.im * 0
+                                                : part == 0                ? x.re
+                                                                           : x.im));
+    });
+    using Survey = math::Survey<double>;
+    found = kernel::reduce(group_, found,
+                           [](const Survey& a, const Survey& b) PAPILIO_INLINE { return math::join(a, b); });
+    if (mender_.crew_blocks == 1) return found;
+    if (group_.is_leader()) mender_.surveys[group_.index()] = found;
+    barrier();
+    found = {};
+    for (int block = 0; block < mender_.crew_blocks; ++block)
+      found = math::join(found, mender_.surveys[number_ * mender_.crew_blocks + block]);
+    barrier();
+    return found;
+  }
+
+  // A cell of the sums always belongs to the same thread.
+
+  PAPILIO_KERNEL void clear(const math::Tile& /*tile*/) const {
+    for_each(cells(), [&](i64 cell) PAPILIO_INLINE {
+      for (int plane = 0; plane < math::planes_of(job_); ++plane) sums(plane)[cell] = 0;
+    });
+  }
+
+  PAPILIO_KERNEL void add(const math::Tile& tile, const math::Round& round) {
+    for (int input = 0; input < 2; ++input) {
+      const math::Role role = input == 0 ? math::Role::signal : math::Role::filter;
+      const math::Reading reading = input == 0 ? round.signal : round.filter;
+      for_each(cells(), [&](i64 cell) PAPILIO_INLINE {
+        char* address = nullptr;
+        double value = math::absent_for(reading);
+        if (find(tile, role, cell, address)) {
+          const Point x = read(role, address);
+          value = (reading.part == 0 ? x.re : x.im) * math::factor_for(reading);
+        }
+        planes_[input * cells() + place(cell)] = math::take(reading, value);
+      });
+    }
+    auto* const points = reinterpret_cast<Point*>(planes_);
+    const i64 count = cells() / 2;
+    const math::ComplexRing<double> ring;
+    for (int index = 0; index < mender_.step_count; ++index)
+      step<false>(mender_.steps[index], points, 2 * count);
+    barrier();
+    for_each(count, [&](i64 i) PAPILIO_INLINE {
+      points[i] = ring.mirror(ring.product(points[i], points[count + i]));
+    });
+    for (int index = mender_.step_count - 1; index >= 0; --index)
+      step<true>(mender_.steps[index], points, count);
+    barrier();
+    for_each(cells(), [&](i64 cell) PAPILIO_INLINE {
+      double& sum = sums(round.plane)[cell];
+      sum = math::add_round(round, sum, planes_[place(cell) ^ 1] * math::power_of_two(-mender_.point_bits));
+    });
+    barrier();
+  }
+
+  PAPILIO_KERNEL void finish(const math::Tile& tile, const math::Findings& found) const {
+    for_each(cells(), [&](i64 cell) PAPILIO_INLINE {
+      char* address = nullptr;
+      if (!find(tile, math::Role::result, cell, address) || math::is_finite_cell(address, job_.result.type))
+        return;
+      if (math::finish_cell(job_, found, address,
+                            [&](int plane) PAPILIO_INLINE { return sums(plane)[cell]; }))
+        return;
+      math::Index at;
+      for (int axis = job_.rank - 1; axis >= 0; cell /= tile.cuts[axis--].tile)
+        at.on[axis] = tile.at.on[axis] - tile.cuts[axis].skip + cell % tile.cuts[axis].tile;
+      math::write_float_cell(job_, at);
+    });
+  }
+
+ private:
+  [[nodiscard]] PAPILIO_KERNEL i64 cells() const { return i64{2} << mender_.point_bits; }
+  [[nodiscard]] PAPILIO_KERNEL double* sums(int plane) const { return planes_ + (2 + plane) * cells(); }
+  /// In a plane of points, where the second half of the cells is the imaginary parts.
+  [[nodiscard]] PAPILIO_KERNEL i64 place(i64 cell) const {
+    return (2 * cell & (cells() - 1)) | cell >> mender_.point_bits;
+  }
+
+  template <class Body>
+  PAPILIO_KERNEL void for_each(i64 count, Body body) const {
+    for (i64 i = member_; i < count; i += mender_.crew_blocks * block_threads) body(i);
+  }
+
+  PAPILIO_KERNEL void barrier() {
+    kernel::barrier(group_);
+    if (mender_.crew_blocks == 1) return;
+    arrivals_ += mender_.crew_blocks;
+    if (group_.is_leader()) {
+      u32* const counter = mender_.flags + 1 + number_;
+      kernel::atomic_add<kernel::MemoryOrder::release>(counter, 1);
+      while (int(kernel::atomic_load<kernel::MemoryOrder::acquire>(counter) - arrivals_) < 0) {
+      }
+    }
+    kernel::barrier(group_);
+  }
+
+  /// Returns whether a cell of the tile is present. Its address is null for the fill.
+  PAPILIO_KERNEL bool find(const math::Tile& tile, math::Role role, i64 cell, char*& address) const {
+    address = math::operand_of(job_, role).data;
+    for (int axis = job_.rank - 1; axis >= 0; --axis) {
+      const math::Side side = tile.side(role, axis);
+      const i64 length = tile.cuts[axis].tile;
+      const i64 x = cell & (length - 1);
+      if (x < side.begin || x >= side.end) return false;
+      cell >>= (kernel::detail::bit_cast<u64>(double(length)) >> 52) - 1023;
+      const i64 found = math::extend(job_.boundary, side.corner + x, side.extent);
+      address = found < 0 || address == nullptr ? nullptr : address + found * side.stride;
+    }
+    return true;
+  }
+
+  [[nodiscard]] PAPILIO_KERNEL Point read(math::Role role, const char* address) const {
+    const Point x = math::read_input(job_, math::operand_of(job_, role), address);
+    if (!job_.interpolates || role != math::Role::signal) return x;
+    return {math::unless_missing(x.re, x.im), math::unless_missing(x.im, x.re)};
+  }
+
+  template <bool Merges>
+  PAPILIO_KERNEL void step(const Step step, Point* points, i64 count) {
+    barrier();
+    math::static_for<4, 1>([&](auto bits) PAPILIO_INLINE {
+      if (step.bits != bits) return;
+      constexpr int radix = 1 << bits;
+      const Twiddles& tables = step.twiddles;
+      const int position = tables.shift - bits;
+      const math::ComplexRing<double> ring;
+      for_each(count >> bits, [&](i64 butterfly) PAPILIO_INLINE {
+        Point* const x =
+            points + (butterfly >> position << tables.shift | (butterfly & ((i64{1} << position) - 1)));
+        const u32 block = u32(butterfly >> position) & tables.mask;
+        const auto twiddle = [&](int i) PAPILIO_INLINE {
+          const Point low =
+              static_cast<const Point*>(tables.low)[(block & ((1U << tables.low_bits) - 1)) * radix + i];
+          if (tables.high == nullptr) return low;
+          return ring.product(low,
+                              static_cast<const Point*>(tables.high)[(block >> tables.low_bits) * radix + i]);
+        };
+        const auto at = [&](int i, bool spectral) PAPILIO_INLINE {
+          return i64{spectral ? math::place(radix, i, 1) : i} << position;
+        };
+        const auto load = [&](int i) PAPILIO_INLINE { return x[at(i, Merges)]; };
+        const auto store = [&](int i, Point value) PAPILIO_INLINE { x[at(i, !Merges)] = value; };
+        if constexpr (Merges) {
+          math::merge<radix>(ring, math::Twiddled::rest, twiddle, load, store);
+        } else {
+          math::split<radix>(ring, math::Twiddled::rest, twiddle, load, store);
+        }
+      });
+    });
+  }
+
+  const Mender& mender_;
+  const math::Convolution& job_;
+  const Group& group_;
+  int number_;
+  int member_;
+  double* planes_;
+  u32 arrivals_ = 0;
+};
+
+}  // namespace papilio::gpu

@@ -1,0 +1,56 @@
+// The launch that redoes the cells that a transform has left non-finite.
+#include "backend/launch/mender.hpp"
+
+#include <algorithm>
+
+namespace papilio::launch {
+namespace {
+
+static_assert(gpu::flag_words * sizeof(gpu::u32) <= recipe::flag_bytes);
+
+constexpr i64 most_blocks = recipe::survey_bytes / sizeof(math::Survey<double>);
+/// A block that has fewer points than this would mostly wait for the others.
+constexpr i64 least_block_points = 4096;
+
+}  // namespace
+
+// Tables for several columns do not interleave their blocks.
+MendLaunch::MendLaunch(const Driver& driver, const recipe::Convolution::Mending& mending)
+    : kernel{.kind = gpu::Kind::mender, .threads = gpu::Mender::block_threads},
+      recipe_(mending),
+      tables_(driver, mending.tiling.network, 2),
+      cuts_(driver, std::as_bytes(std::span(mending.tiling.cuts))) {
+  std::vector<gpu::Mender::Step> steps;
+  for (const recipe::Step& step : mending.tiling.network.steps)
+    steps.push_back({tables_[steps.size()], log2_down(step.radix)});
+  steps_ = Uploaded(driver, std::as_bytes(std::span(steps)));
+
+  const recipe::Machine machine = driver.machine();
+  if (machine.blocks_progress && mending.crews < gpu::flag_words) {
+    const i64 blocks = std::min<i64>(machine.processors, most_blocks) / mending.crews;
+    crew_blocks_ = static_cast<int>(
+        std::max<i64>(1, std::min(blocks, mending.tiling.network.points / least_block_points)));
+  }
+  kernel.cooperative = crew_blocks_ > 1;
+}
+
+void MendLaunch::run(const Driver& driver, const math::Convolution& job, const recipe::Run& run) const {
+  const recipe::Network& network = recipe_.tiling.network;
+  const recipe::Tiling::Count count = recipe_.tiling.count(job);
+  std::byte* const surveys = run.workspace + recipe::flag_bytes;
+  const gpu::Mender mender{.job = job,
+                           .cuts = reinterpret_cast<const math::Cut*>(cuts_.data()),
+                           .steps = reinterpret_cast<const gpu::Mender::Step*>(steps_.data()),
+                           .step_count = static_cast<int>(network.steps.size()),
+                           .point_bits = log2_down(network.points),
+                           .filters = count.filters,
+                           .filter_tiles = count.tiles,
+                           .crew_blocks = crew_blocks_,
+                           .crew_bytes = recipe_.crew_bytes,
+                           .flags = reinterpret_cast<gpu::u32*>(run.workspace),
+                           .surveys = reinterpret_cast<math::Survey<double>*>(surveys),
+                           .planes = reinterpret_cast<char*>(surveys + recipe::survey_bytes)};
+  driver.launch(kernel, recipe_.crews * crew_blocks_, &mender, run.stream);
+}
+
+}  // namespace papilio::launch

@@ -1,0 +1,119 @@
+// Runs convolution on a GPU by direct sums.
+#include <algorithm>
+#include <array>
+
+#include "backend/launch/driver.hpp"
+
+namespace papilio::launch {
+namespace {
+
+/// Terms for each multiprocessor in one launch: some tens of milliseconds.
+constexpr double cell_terms_for_a_report = 1e8;
+constexpr double stencil_terms_for_a_report = 2e9;
+
+class SumProgram : public recipe::ConvolutionProgram {
+ public:
+  [[nodiscard]] i64 table_bytes() const override { return 0; }
+
+ protected:
+  SumProgram(const Driver& driver, Kernel kernel) : driver_(driver), kernel_(std::move(kernel)) {
+    driver.load(std::array{&kernel_});
+  }
+
+  /// Calls `launch(first, count)` for some of the tasks at a time.
+  template <class Launch>
+  void in_turns(i64 tasks, double each_processor, const recipe::Run& run, const Launch& launch) const {
+    const auto at_once = static_cast<i64>(std::min(each_processor * driver_.machine().processors, 0x1p30));
+    for (i64 first = 0; first < tasks; first += at_once) {
+      if (first > 0 && run.progress.wanted()) {
+        driver_.synchronize(run.stream);
+        run.progress.report(first, tasks);
+      }
+      launch(first, std::min(at_once, tasks - first));
+    }
+  }
+
+  const Driver& driver_;
+  Kernel kernel_;
+};
+
+template <bool Integers>
+class CellProgram final : public SumProgram {
+ public:
+  explicit CellProgram(const Driver& driver)
+      : SumProgram(driver,
+                   {.kind = Integers ? gpu::Kind::integer_sums : gpu::Kind::float_sums, .resident = 2}) {}
+
+  [[nodiscard]] i64 workspace_bytes() const override { return Integers ? recipe::flag_bytes : 0; }
+
+  void run(const math::Convolution& job, const recipe::Run& run) const override {
+    auto* const flag = reinterpret_cast<gpu::u32*>(run.workspace);
+    if (Integers) driver_.clear(flag, 1, run.stream);
+    const double cells = std::max<double>(cell_terms_for_a_report / recipe::terms_of(job), gpu::cell_threads);
+    in_turns(recipe::cells_of(job), cells, run, [&](i64 first, i64 count) {
+      const gpu::CellSums<Integers> sums{job, first, first + count, flag};
+      driver_.launch(kernel_, driver_.blocks_for(count), &sums, run.stream);
+    });
+    gpu::u32 overflowed = 0;
+    if (Integers) driver_.transfer(flag, &overflowed, sizeof(overflowed), run.stream);
+    if (overflowed != 0) recipe::fail_overflow(job.result.type);
+  }
+};
+
+template <class Real>
+class StencilProgram final : public SumProgram {
+ public:
+  StencilProgram(const Driver& driver, const recipe::Tiling& tiling)
+      : SumProgram(driver,
+                   {.kind = sizeof(Real) == 4 ? gpu::Kind::float32_stencil : gpu::Kind::float64_stencil,
+                    .threads = math::Stencil::threads,
+                    .resident = sizeof(Real) == 4 ? 4 : 2,
+                    .shared_bytes = gpu::StencilSums<Real>::shared_cells * int{sizeof(Real)}}),
+        tiling_(tiling) {}
+
+  [[nodiscard]] i64 workspace_bytes() const override { return 0; }
+
+  void run(const math::Convolution& job, const recipe::Run& run) const override {
+    gpu::StencilSums<Real> sums{};
+    sums.job = job;
+    sums.outer_axes = tiling_.first_axis();
+    sums.has_rows = sums.outer_axes + 1 < job.rank;
+    sums.step = static_cast<int>(tiling_.cuts.back().step);
+    sums.outer_taps = sums.tiles[0] = sums.pieces[0] = 1;
+    double taps = 1;
+    for (int axis = 0; axis < job.rank; ++axis) {
+      const math::Axis& along = job.axes[axis];
+      taps *= static_cast<double>(along.filter);
+      if (axis < sums.outer_axes) {
+        sums.outer_taps *= static_cast<gpu::u32>(along.filter);
+        continue;
+      }
+      const int side = axis + 2 - job.rank;
+      sums.axes[side] = along;
+      sums.pieces[side] = static_cast<int>(tiling_.cuts[axis].piece);
+      sums.tiles[side] = static_cast<gpu::u32>(divide_up(along.length, tiling_.cuts[axis].step));
+    }
+    const double blocks = stencil_terms_for_a_report / (taps * math::Stencil::rows * math::Stencil::columns);
+    in_turns(tiling_.count(job).all(), std::max(blocks, 8.0), run, [&](i64 first, i64 count) {
+      sums.first_block = first;
+      driver_.launch(kernel_, count, &sums, run.stream);
+    });
+  }
+
+ private:
+  recipe::Tiling tiling_;
+};
+
+}  // namespace
+
+std::unique_ptr<recipe::ConvolutionProgram> sum_program(const Driver& driver,
+                                                        const recipe::Convolution& convolution) {
+  if (recipe::is_integer(convolution.job)) return std::make_unique<CellProgram<true>>(driver);
+  if (convolution.method == recipe::Convolution::Method::cell_sums)
+    return std::make_unique<CellProgram<false>>(driver);
+  if (convolution.tiling.real_type() == Type::float32)
+    return std::make_unique<StencilProgram<float>>(driver, convolution.tiling);
+  return std::make_unique<StencilProgram<double>>(driver, convolution.tiling);
+}
+
+}  // namespace papilio::launch

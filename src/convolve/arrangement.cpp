@@ -1,0 +1,121 @@
+// Arranges a request as a job: trims it, orders its axes, and binds it to arrays.
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <limits>
+#include <numeric>
+
+#include "convolve/problem.hpp"
+
+namespace papilio::convolve_planner {
+namespace {
+
+static_assert(static_cast<int>(Boundary::constant) == static_cast<int>(math::Boundary::constant));
+
+void set_fill(math::Convolution& job, const Number& fill) {
+  std::visit(
+      [&]<class T>(const T& value) {
+        if constexpr (std::is_integral_v<T>) {
+          job.fill = {static_cast<double>(value), 0};
+          job.whole_fill = {job.fill.re < 0 ? 0 - static_cast<u64>(value) : static_cast<u64>(value),
+                            job.fill.re < 0};
+        } else {
+          job.fill = {std::real(value), std::imag(value)};
+          if (recipe::is_integer(job))
+            job.whole_fill = {static_cast<u64>(std::abs(job.fill.re)), job.fill.re < 0};
+        }
+      },
+      fill);
+}
+
+}  // namespace
+
+Arrangement::Arrangement(const Request& request, bool swapped) : swapped_(swapped) {
+  const ConvolutionOptions& options = request.options;
+  const Layout& signal = swapped ? request.b : request.a;
+  const Layout& filter = swapped ? request.a : request.b;
+  job_.signal = {nullptr, signal.type(), options.correlate && swapped};
+  job_.filter = {nullptr, filter.type(), options.correlate && !swapped};
+  job_.result = {nullptr, request.result.type(), false};
+  job_.boundary = static_cast<math::Boundary>(options.boundary);
+  if (options.boundary == Boundary::constant) set_fill(job_, options.fill);
+  job_.flushes = options.subnormals == Subnormals::flush;
+  job_.interpolates = options.nan == NanPolicy::interpolate && !recipe::is_integer(job_);
+
+  std::vector<math::Axis> axes;
+  for (std::size_t index = 0; index < signal.rank(); ++index) {
+    const Request::Axis& wanted = request.axes[index];
+    math::Axis& axis =
+        axes.emplace_back(signal.shape()[index], filter.shape()[index], wanted.start, wanted.length);
+    Source& source = sources_.emplace_back();
+    if (wanted.convolved && options.correlate)
+      (swapped ? source.signal : source.filter) = {request.b.shape()[index] - 1, -1};
+    const auto trim = [&](i64& extent, i64 other, Run& run) {
+      const i64 first = std::max<i64>(0, axis.start + 1 - other);
+      extent = std::min(extent, axis.start + axis.length) - first;
+      run.first += first * run.step;
+      axis.start -= first;
+    };
+    // Interpolation needs the sum of the whole filter.
+    if (wanted.convolved && (options.boundary == Boundary::zero || axis.filter == 1))
+      trim(axis.signal, axis.filter, source.signal);
+    if (wanted.convolved && request.may_swap()) trim(axis.filter, axis.signal, source.filter);
+    if (!wanted.convolved || axis.filter == 1 || (axis.signal == 1 && request.may_swap())) {
+      if (axis.signal == 1) source.signal.step = 0;
+      if (axis.filter == 1) source.filter.step = 0;
+      axis = {.signal = axis.length, .length = axis.length, .varies = axis.filter > 1};
+    }
+    if (axis.length > 1 || axis.filter > 1) order_.push_back(static_cast<int>(index));
+  }
+
+  std::ranges::stable_sort(order_, std::greater{}, [&](int index) {
+    return sources_[index].signal.step == 0 ? std::numeric_limits<i64>::max()
+                                            : std::abs(signal.strides()[index]);
+  });
+  // Sums in vectors need an axis along which the filter stays the same.
+  if (std::ranges::all_of(order_, [&](int index) { return axes[index].varies; }))
+    order_.insert(order_.begin(), -1);
+  for (const int index : order_) job_.axes[job_.rank++] = index < 0 ? math::Axis{} : axes[index];
+  job_ = bind(nullptr, request.a, nullptr, request.b, nullptr, request.result);
+}
+
+Arrangement Arrangement::ending_in(int last) const {
+  std::vector<int> places(order_.size());
+  std::iota(places.begin(), places.end(), 0);
+  std::ranges::stable_sort(places, {}, [&](int axis) {
+    return axis == last ? 2 : job_.axes[axis].filter > 1 ? 1 : 0;
+  });
+  Arrangement moved = *this;
+  for (std::size_t axis = 0; axis < places.size(); ++axis) {
+    moved.order_[axis] = order_[places[axis]];
+    moved.job_.axes[axis] = job_.axes[places[axis]];
+  }
+  return moved;
+}
+
+math::Convolution Arrangement::bind(const void* a, const Layout& a_layout, const void* b,
+                                    const Layout& b_layout, void* out, const Layout& out_layout) const {
+  math::Convolution job = job_;
+  const auto place = [&](const void* data, const Layout& layout, Run Source::* run,
+                         i64 math::Axis::* stride) {
+    const auto bytes = static_cast<i64>(size_of(layout.type()));
+    for (int axis = 0; axis < job.rank; ++axis) {
+      const int index = order_[axis];
+      if (index >= 0)
+        job.axes[axis].*stride =
+            (run == nullptr ? 1 : (sources_[index].*run).step) * layout.strides()[index] * bytes;
+    }
+    auto* first = static_cast<char*>(const_cast<void*>(data));
+    for (std::size_t index = 0; index < sources_.size() && run != nullptr && data != nullptr; ++index)
+      first += (sources_[index].*run).first * layout.strides()[index] * bytes;
+    return first;
+  };
+  job.signal.data =
+      place(swapped_ ? b : a, swapped_ ? b_layout : a_layout, &Source::signal, &math::Axis::signal_stride);
+  job.filter.data =
+      place(swapped_ ? a : b, swapped_ ? a_layout : b_layout, &Source::filter, &math::Axis::filter_stride);
+  job.result.data = place(out, out_layout, nullptr, &math::Axis::result_stride);
+  return job;
+}
+
+}  // namespace papilio::convolve_planner

@@ -1,0 +1,98 @@
+// Chooses the tiles in which non-finite cells are redone. They hold doubles, in several planes, so a large
+// filter is cut into pieces to keep within the memory that the transform has anyway.
+#include <cmath>
+
+#include "convolve/tiling.hpp"
+#include "math/mend.hpp"
+
+namespace papilio::convolve_planner {
+namespace {
+
+using math::Cut;
+using recipe::Machine;
+
+/// What mending may take beyond that memory: for one thread, and on a GPU.
+constexpr i64 vector_bytes = 24 << 20;
+constexpr i64 block_bytes = 64 << 20;
+/// Enough for the last step on any vectors, and on a row of any tile.
+constexpr i64 least_cells = 128;
+constexpr i64 least_row = 16;
+/// In units of one level of one cell.
+constexpr double fixed_levels = 12;
+constexpr double tile_cost = 20000;
+/// A plane that is larger than this leaves the cache.
+constexpr double near_plane_bytes = 128 << 10;
+
+std::vector<Cut> candidates(const math::Axis& axis, math::Boundary boundary, bool last) {
+  if (axis.filter == 1) return {{}};
+  std::vector<Cut> found;
+  const i64 longest = std::max(power_of_two(log2_up(whole_tile(axis, boundary))), last ? least_cells : 0);
+  for (i64 tile = last ? least_row : 2; tile <= longest; tile *= 2) {
+    const i64 piece = divide_up(axis.filter, divide_up(axis.filter, tile / 2));
+    if (piece < axis.filter) found.push_back({tile, tile - piece + 1, piece - 1, piece});
+    if (tile >= axis.filter) found.push_back(cut(axis, boundary, tile));
+  }
+  return found;
+}
+
+}  // namespace
+
+void add_mending(recipe::Convolution& convolution, const Machine& machine) {
+  const math::Convolution& job = convolution.job;
+  const bool vectors = machine.kind == Machine::Kind::vectors;
+  const i64 header = vectors ? 0 : recipe::flag_bytes + recipe::survey_bytes;
+  const i64 wanted = std::max({convolution.workspace_bytes, vectors ? vector_bytes : block_bytes,
+                               convolution.tiling.bytes() / 8 * 17});
+  const i64 budget = std::min(wanted, convolution.memory_limit - convolution.kept_bytes()) - header;
+  const i64 planes = 2 + math::planes_of(job);
+
+  int last = job.rank - 1;
+  while (job.axes[last].filter == 1) --last;
+  std::vector<std::vector<Cut>> choices;
+  choices.reserve(job.rank);
+  for (int axis = 0; axis < job.rank; ++axis)
+    choices.push_back(candidates(job.axes[axis], job.boundary, axis == last));
+  const auto cost = [&](std::span<const Cut* const> cuts) {
+    double cells = 1;
+    double transforms = 1;
+    for (int axis = 0; axis < job.rank; ++axis) {
+      cells *= static_cast<double>(cuts[axis]->tile);
+      transforms *= tiles_of(job.axes[axis], *cuts[axis]) *
+                    static_cast<double>(divide_up(job.axes[axis].filter, cuts[axis]->piece));
+    }
+    if (cells < least_cells) return never;
+    const double bytes = cells * sizeof(double);
+    const double memory = bytes * (static_cast<double>(planes) + (vectors ? 0.15 : 0)) + recipe::label_bytes;
+    if (memory > static_cast<double>(budget)) return oversize_cost(memory);
+    const double far = std::max(0.0, std::log2(bytes / near_plane_bytes));
+    return transforms * (cells * (std::log2(cells) + fixed_levels + 4 * std::min(far, 6.0)) + tile_cost);
+  };
+
+  recipe::Convolution::Mending& mending = convolution.mending;
+  recipe::Tiling& tiling = mending.tiling;
+  tiling.folded = true;
+  tiling.network.ring = recipe::Ring::complex128;
+  for (const Cut* const best : cheapest(choices, cost)) tiling.cuts.push_back(*best);
+  if (vectors) {
+    set_vector_network(tiling, job, machine);
+    mending.crew_bytes = recipe::label_bytes + recipe::tile_memory(tiling) + (planes - 1) * tiling.bytes();
+    const i64 spare = budget - mending.crew_bytes - recipe::block_memory(tiling);
+    mending.spectra =
+        std::clamp<i64>(1 + spare / tiling.bytes(), 1, recipe::Convolution::Mending::most_spectra);
+    mending.crew_bytes += (mending.spectra - 1) * tiling.bytes();
+  } else {
+    for (int axis = tiling.first_axis(); axis < job.rank; ++axis) {
+      const bool folded = axis == tiling.first_axis();
+      tiling.network.add_axis(recipe::binary_radices(log2_down(tiling.cuts[axis].tile) - (folded ? 1 : 0), 3),
+                              folded);
+    }
+    mending.crew_bytes = planes * tiling.bytes();
+    mending.crews = std::clamp<i64>(budget / mending.crew_bytes, 1,
+                                    std::min<i64>(tiling.count(job).all(), machine.processors));
+  }
+  const i64 bytes =
+      header + mending.crews * mending.crew_bytes + (vectors ? recipe::block_memory(tiling) : 0);
+  convolution.workspace_bytes = std::max(convolution.workspace_bytes, bytes);
+}
+
+}  // namespace papilio::convolve_planner

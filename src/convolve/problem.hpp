@@ -1,0 +1,66 @@
+// From a caller's arrays and options to the job that kernels see.
+#pragma once
+
+#include <vector>
+
+#include "papilio/convolve.hpp"
+#include "recipe/convolution.hpp"
+
+namespace papilio::convolve_planner {
+
+/// A convolution that has been checked, with the caller's axes.
+struct Request {
+  /// Throws what is wrong with it.
+  Request(const Layout& a, const Layout& b, const ConvolutionOptions& options);
+
+  struct Axis {
+    bool convolved = false;
+    /// The cells of the full result that are wanted.
+    i64 start = 0;
+    i64 length = 1;
+  };
+  Layout a;
+  Layout b;
+  ConvolutionOptions options;
+  std::vector<Axis> axes;
+  Layout result;
+
+  /// Whether b may be the signal, which is the input that is cut into tiles.
+  [[nodiscard]] bool may_swap() const;
+};
+
+/// A job without the cells that no wanted sum holds, and without idle axes.
+class Arrangement {
+ public:
+  /// Its axes start in the order of the signal's strides, the densest last. The result must have a cell.
+  Arrangement(const Request& request, bool swapped);
+
+  /// It has the request's strides, and no data.
+  [[nodiscard]] const math::Convolution& job() const { return job_; }
+  /// Whether b is the signal.
+  [[nodiscard]] bool swapped() const { return swapped_; }
+  /// The same with the batch first, and then the convolved axes, but for the one that is to be `last`.
+  [[nodiscard]] Arrangement ending_in(int last) const;
+  [[nodiscard]] math::Convolution bind(const void* a, const Layout& a_layout, const void* b,
+                                       const Layout& b_layout, void* out, const Layout& out_layout) const;
+
+ private:
+  /// The job's cell x is the input's `first + x * step`.
+  struct Run {
+    i64 first = 0;
+    i64 step = 1;
+  };
+  struct Source {
+    Run signal;
+    Run filter;
+  };
+
+  bool swapped_;
+  /// For each of the caller's axes.
+  std::vector<Source> sources_;
+  /// The caller's number of each of the job's axes, or -1.
+  std::vector<int> order_;
+  math::Convolution job_{};
+};
+
+}  // namespace papilio::convolve_planner

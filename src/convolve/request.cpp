@@ -1,0 +1,165 @@
+// Checks a convolution, and finds its result's type and shape.
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include "base/fail.hpp"
+#include "convolve/problem.hpp"
+
+namespace papilio::convolve_planner {
+namespace {
+
+/// An array stays under this, which leaves the arithmetic on tiles room in 63 bits.
+constexpr int most_cell_bits = 48;
+
+void check_size(std::string_view name, const Layout& layout) {
+  if (layout.size() > power_of_two(most_cell_bits)) {
+    fail(ErrorCode::invalid_value, name, " has shape ", layout.shape(), "; the most is 2^", most_cell_bits,
+         " cells");
+  }
+}
+
+template <class Enum>
+void check_choice(std::string_view name, Enum value, Enum last, std::string_view choices) {
+  if (value < Enum{} || value > last)
+    fail(ErrorCode::invalid_value, name, ' ', static_cast<int>(value), " is unknown; use ", choices);
+}
+
+/// The narrowest float type that NumPy takes to hold this one.
+Type float_for(Type type) {
+  if (!math::is_integer(type)) return math::part_of(type);
+  return size_of(type) == 1 ? Type::float16 : size_of(type) == 2 ? Type::float32 : Type::float64;
+}
+
+Type result_type(Type a, Type b, std::optional<Type> wanted) {
+  const bool integers = math::is_integer(a) && math::is_integer(b);
+  const bool complex = math::is_complex(a) || math::is_complex(b);
+  if (!wanted) {
+    const Type real = std::max(float_for(a), float_for(b));
+    if (complex) return real == Type::float64 ? Type::complex128 : Type::complex64;
+    return integers ? Type::int64 : real;
+  }
+  if (*wanted >= (complex ? Type::complex64 : integers ? Type::int8 : Type::float16)) return *wanted;
+  fail(ErrorCode::invalid_type, "dtype ", *wanted, " cannot hold the convolution of ", a, " and ", b,
+       "; use ", integers ? "an integer, " : "", complex ? "a complex type" : "a float or a complex type");
+}
+
+void check_fill(const Number& fill, bool integers, Type result) {
+  const auto* const complex = std::get_if<std::complex<double>>(&fill);
+  if (complex != nullptr && complex->imag() != 0 && (integers || !math::is_complex(result))) {
+    fail(ErrorCode::invalid_type, "the boundary's value ", *complex, " is complex, but ",
+         integers ? "both inputs are integers" : concat("the result is ", result),
+         "; give a real one, or a complex input");
+  }
+  const auto* const real = std::get_if<double>(&fill);
+  const double value = real != nullptr ? *real : complex != nullptr ? complex->real() : 0;
+  if (integers && !(value == std::trunc(value) && std::abs(value) < 0x1p64)) {
+    fail(ErrorCode::invalid_type, "the boundary's value ", value,
+         " is not a 64-bit integer, but both inputs are integers; give a whole one, or a float input");
+  }
+}
+
+std::vector<std::size_t> convolved_axes(const Extents& given, const Layout& a) {
+  const auto rank = static_cast<i64>(a.rank());
+  std::vector<std::size_t> axes;
+  for (i64 axis = 0; given.empty() && axis < rank; ++axis) axes.push_back(axis);
+  for (const i64 axis : given) {
+    if (axis < -rank || axis >= rank)
+      fail(ErrorCode::invalid_value, "axes ", given, " name axis ", axis, ", but the inputs have ", rank,
+           " axes");
+    const auto index = static_cast<std::size_t>((axis + rank) % rank);
+    if (std::ranges::count(axes, index) > 0)
+      fail(ErrorCode::invalid_value, "axes ", given, " name axis ", index, " twice; all axes must be unique");
+    axes.push_back(index);
+  }
+  return axes;
+}
+
+Request::Axis wanted_cells(i64 a, i64 b, Mode mode, const Slice& window) {
+  if (mode == Mode::same) return {true, (b - 1) / 2, a};
+  if (mode == Mode::valid) return {true, std::min(a, b) - 1, std::abs(a - b) + 1};
+  const i64 full = a + b - 1;
+  const auto clip = [&](i64 index) { return std::clamp<i64>(index < 0 ? index + full : index, 0, full); };
+  return {true, clip(window.begin), std::max<i64>(clip(window.end) - clip(window.begin), 0)};
+}
+
+std::vector<Request::Axis> axes_of(const Layout& a, const Layout& b, const ConvolutionOptions& options) {
+  const auto refuse = [&](const auto&... why) {
+    fail(ErrorCode::invalid_value, "a has shape ", a.shape(), " and b has shape ", b.shape(), "; ", why...);
+  };
+  check_size("a", a);
+  check_size("b", b);
+  if (a.rank() != b.rank()) refuse("they must have the same rank");
+  check_choice("mode", options.mode, Mode::valid, "full, same or valid");
+  const std::vector<std::size_t> convolved = convolved_axes(options.axes, a);
+  if (!options.window.empty() && options.mode != Mode::full)
+    fail(ErrorCode::invalid_value, "a window is a part of the full result, so it needs mode full");
+  if (!options.window.empty() && options.window.size() != convolved.size()) {
+    fail(ErrorCode::invalid_value, "window has ", options.window.size(),
+         " slices, but needs one for each of the ", convolved.size(), " convolved axes");
+  }
+
+  std::vector<Request::Axis> axes(a.rank());
+  bool a_covers = true;
+  bool b_covers = true;
+  for (std::size_t index = 0; index < convolved.size(); ++index) {
+    const i64 n = a.shape()[convolved[index]];
+    const i64 m = b.shape()[convolved[index]];
+    if (n == 0 || m == 0) {
+      fail(ErrorCode::invalid_value, n == 0 ? "a" : "b", " is empty, with shape ", (n == 0 ? a : b).shape(),
+           "; each convolved axis needs a cell");
+    }
+    axes[convolved[index]] =
+        wanted_cells(n, m, options.mode, options.window.empty() ? Slice{} : options.window[index]);
+    a_covers = a_covers && n >= m;
+    b_covers = b_covers && m >= n;
+  }
+  if (options.mode == Mode::valid && !a_covers && !b_covers)
+    refuse("mode valid needs one input to cover the other on every convolved axis");
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    const i64 n = a.shape()[axis];
+    const i64 m = b.shape()[axis];
+    if (axes[axis].convolved) continue;
+    if (n != m && n != 1 && m != 1)
+      refuse("axis ", axis,
+             " is not convolved, so its extents must be equal, or one must be 1, to broadcast");
+    axes[axis].length = n == 1 ? m : n;
+  }
+  return axes;
+}
+
+Extents shape_of(const std::vector<Request::Axis>& axes) {
+  Extents shape;
+  for (const Request::Axis& axis : axes) shape.push_back(axis.length);
+  return shape;
+}
+
+}  // namespace
+
+Request::Request(const Layout& a, const Layout& b, const ConvolutionOptions& options)
+    : a(a),
+      b(b),
+      options(options),
+      axes(axes_of(a, b, options)),
+      result(result_type(a.type(), b.type(), options.dtype), shape_of(axes)) {
+  check_size("the result", result);
+  check_choice("boundary", options.boundary, Boundary::constant,
+               "zero, wrap, reflect, mirror, nearest or constant");
+  check_choice("nan", options.nan, NanPolicy::interpolate, "propagate or interpolate");
+  check_choice("subnormals", options.subnormals, Subnormals::flush, "keep or flush");
+  check_choice("method", options.method, ConvolutionMethod::transform, "auto, direct or transform");
+  const bool integers = math::is_integer(a.type()) && math::is_integer(b.type());
+  if (options.boundary == Boundary::constant) check_fill(options.fill, integers, result.type());
+  if (integers && options.method == ConvolutionMethod::transform) {
+    fail(ErrorCode::invalid_value,
+         "method transform is not exact for two integer inputs; use auto or direct, ",
+         "or convert an input to a float type");
+  }
+  if (options.mode == Mode::valid) this->options.boundary = Boundary::zero;
+}
+
+bool Request::may_swap() const {
+  return options.boundary == Boundary::zero && options.nan == NanPolicy::propagate;
+}
+
+}  // namespace papilio::convolve_planner
