@@ -12,16 +12,18 @@ namespace {
 
 using Values = std::vector<Real>;
 
-/// Each method gives `expected`: exactly for integers, and within the bound for floats.
-testing::AssertionResult gives(const Array& a, const Array& b, const Values& expected, Mode mode = Mode::full,
-                               std::optional<Type> dtype = {}) {
+/// Each method gives `values`: exactly for integers, and within the bound for floats.
+testing::AssertionResult gives(const Array& a, const Array& b, const Values& values,
+                               ConvolutionOptions options = {}) {
+  Expected expected = expected_convolution(a, b, options);
+  if (expected.cells.size() != values.size())
+    return testing::AssertionFailure() << "the length is not the oracle's";
+  for (Expected::Cell& cell : expected.cells) cell.value = values[cell.index];
   for (const ConvolutionMethod method : forced_methods) {
-    if (method == ConvolutionMethod::transform && !is_float(a.type())) continue;
-    const Array result = run_convolution(a, b, {.mode = mode, .dtype = dtype, .method = method});
-    const Real bound = is_float(result.type()) ? error_bound(a, b, result.type()) : 0;
-    testing::AssertionResult right =
-        within(result, {.shape = {std::ssize(expected)}, .cells = expected}, bound);
-    if (!right) return right << (method == ConvolutionMethod::direct ? "by direct sums" : "by transform");
+    if (method == ConvolutionMethod::transform && is_integer(a.type())) continue;
+    options.method = method;
+    testing::AssertionResult right = within(run_convolution(a, b, options), expected);
+    if (!right) return right << "in " << to_string(options);
   }
   return testing::AssertionSuccess();
 }
@@ -39,7 +41,7 @@ struct FloatCase {
   Values a;
   Values b;
   Values expected;
-  Mode mode = Mode::full;
+  ConvolutionOptions options{};
 };
 
 std::ostream& operator<<(std::ostream& stream, const FloatCase& row) { return stream << row.name; }
@@ -50,15 +52,20 @@ class FloatCases : public testing::TestWithParam<FloatCase> {
   Array b = Array::of(GetParam().type, GetParam().b);
 };
 
-TEST_P(FloatCases, AsTheyAre) { EXPECT_TRUE(gives(a, b, GetParam().expected, GetParam().mode)); }
+TEST_P(FloatCases, AsTheyAre) { EXPECT_TRUE(gives(a, b, GetParam().expected, GetParam().options)); }
 
 TEST_P(FloatCases, PaddedIntoLongLines) {
-  EXPECT_TRUE(convolves(padded(a, {9000}, 4094), padded(b, {70}, 33), {.modes = {GetParam().mode}}));
+  EXPECT_TRUE(convolves(padded(a, {9000}, 4094), padded(b, {70}, 33), {.options = GetParam().options}));
 }
 
 TEST_P(FloatCases, PaddedIntoImages) {
   EXPECT_TRUE(convolves(padded(a, {150, 170}, (63 * 170) + 126), padded(b, {9, 12}, (4 * 12) + 5),
-                        {.modes = {GetParam().mode}}));
+                        {.options = GetParam().options}));
+}
+
+FloatCase bounded(const char* name, Boundary boundary, const Values& expected) {
+  return {name,         Type::float32, {1, 2, 3, 4},
+          {1, 10, 100}, expected,      {.mode = Mode::same, .boundary = boundary}};
 }
 
 INSTANTIATE_TEST_SUITE_P(
@@ -76,8 +83,8 @@ INSTANTIATE_TEST_SUITE_P(
                   {1, 0x1p-24, 0x1p-60},
                   {1, 1, 1},
                   {1, 1 + 0x1p-24, 1 + 0x1p-23, 0x1p-24, 0x1p-60}},
-        FloatCase{"OverflowInOneCell", Type::float64, {1e200, 1}, {1e200, 1}, {infinity, 2e200, 1}},
-        FloatCase{"OverflowInOneFloatCell", Type::float32, {1e25, 1}, {1e25, 1}, {infinity, 2e25, 1}},
+        FloatCase{"OverflowInOneCell", Type::float64, {1e200, 1}, {1e200, 1}, {1e400L, 2e200, 1}},
+        FloatCase{"OverflowInOneFloatCell", Type::float32, {1e25, 1}, {1e25, 1}, {1e50, 2e25, 1}},
         FloatCase{"OneNan", Type::float64, {1, 2, nan, 4, 5, 6}, {1, 1}, {1, 3, nan, nan, 9, 11, 6}},
         FloatCase{"OneFloatNan", Type::float32, {1, 2, nan, 4, 5, 6}, {1, 1}, {1, 3, nan, nan, 9, 11, 6}},
         FloatCase{"ZeroTimesInfinity",
@@ -85,10 +92,35 @@ INSTANTIATE_TEST_SUITE_P(
                   {1, infinity, 2},
                   {1, 0, -1},
                   {1, infinity, nan, -infinity, -2}},
-        FloatCase{"EvenKernel", Type::float64, {1, 2, 3, 4, 5}, {10, 1}, {10, 21, 32, 43, 54}, Mode::same},
-        FloatCase{"SameWithALongerKernel", Type::float64, {1, 2}, {1, 2, 3, 4}, {4, 7}, Mode::same},
-        FloatCase{"ValidWithALongerKernel", Type::float64, {1, 2}, {1, 2, 3, 4}, {4, 7, 10}, Mode::valid}),
+        FloatCase{"EvenKernel",
+                  Type::float64,
+                  {1, 2, 3, 4, 5},
+                  {10, 1},
+                  {10, 21, 32, 43, 54},
+                  {.mode = Mode::same}},
+        bounded("Wrap", Boundary::wrap, {412, 123, 234, 341}),
+        bounded("Reflect", Boundary::reflect, {112, 123, 234, 344}),
+        bounded("Mirror", Boundary::mirror, {212, 123, 234, 343}),
+        FloatCase{"SameWithALongerKernel", Type::float64, {1, 2}, {1, 2, 3, 4}, {4, 7}, {.mode = Mode::same}},
+        FloatCase{"ValidWithALongerKernel",
+                  Type::float64,
+                  {1, 2},
+                  {1, 2, 3, 4},
+                  {4, 7, 10},
+                  {.mode = Mode::valid}}),
     testing::PrintToStringParamName());
+
+TEST(Cases, TheCentreOfAnEvenKernelIsTheSameAtEveryRank) {
+  for (std::size_t rank = 1; rank <= 4; ++rank) {
+    Extents a{};
+    while (a.size() < rank) a.push_back(1);
+    Extents b = a;
+    a[rank / 2] = 5;
+    b[rank / 2] = 2;
+    EXPECT_TRUE(gives(Array(Type::float64, a, {1, 2, 3, 4, 5}), Array(Type::float64, b, {1, 10}),
+                      {10, 21, 32, 43, 54}, {.mode = Mode::same, .correlate = true}));
+  }
+}
 
 TEST(Cases, BinomialProbabilities) {
   Values probabilities{0x1p-1000L};
@@ -128,14 +160,14 @@ TEST(Cases, Int64DoesNotWrap) {
   const Array a = Array::of(Type::int64, {2});
   const Array b = Array::of(Type::int64, {0x1p62L});
   EXPECT_TRUE(fails(ErrorCode::overflow, {"int64"}, [&] { run_convolution(a, b); }));
-  EXPECT_TRUE(gives(a, b, {0x1p63L}, Mode::full, Type::uint64));
+  EXPECT_TRUE(gives(a, b, {0x1p63L}, {.dtype = Type::uint64}));
 }
 
 TEST(Cases, NonSquareShapes) {
   Random random(1);
   const Array kernel = random.array(Type::float64, {3, 3});
-  EXPECT_TRUE(convolves(random.array(Type::float64, {4, 20}), kernel));
-  EXPECT_TRUE(convolves(random.array(Type::float64, {20, 4}), kernel));
+  EXPECT_TRUE(convolves(random.array(Type::float64, {4, 20}), kernel, {.modes = every_mode}));
+  EXPECT_TRUE(convolves(random.array(Type::float64, {20, 4}), kernel, {.modes = every_mode}));
 }
 
 using ShapesAtTileEdges = testing::TestWithParam<int>;
@@ -146,10 +178,7 @@ TEST_P(ShapesAtTileEdges, ComeThroughAnIdentityKernel) {
   for (const std::int64_t side : {1, 3, 9}) {
     Array identity(a.type(), shape.size() == 2 ? Extents{side, side} : Extents{side});
     identity.set(identity.size() / 2, 1);
-    for (const ConvolutionMethod method : forced_methods) {
-      EXPECT_TRUE(within(run_convolution(a, identity, {.mode = Mode::same, .method = method}),
-                         {.shape = shape, .cells = a.values()}, error_bound(a, identity, a.type())));
-    }
+    EXPECT_TRUE(gives(a, identity, a.values(), {.mode = Mode::same}));
   }
 }
 INSTANTIATE_TEST_SUITE_P(, ShapesAtTileEdges, testing::Range(0, 6));
@@ -161,13 +190,15 @@ TEST(Cases, ALengthOneAxisCostsNoMemory) {
   const std::size_t line = bytes({150000}, {4096});
   EXPECT_EQ(bytes({1, 150000}, {1, 4096}), line);
   EXPECT_EQ(bytes({150000, 1}, {4096, 1}), line);
+  EXPECT_EQ(bytes({1, 768, 768}, {1, 768, 768}), bytes({768, 768}, {768, 768}));
+  EXPECT_EQ(bytes({768, 1, 768, 1}, {31, 1, 31, 1}), bytes({768, 768}, {31, 31}));
 }
 
 TEST(Cases, ViewsGiveWhatTheirCopiesGive) {
   Random random(3);
   const Array a = random.array(Type::float32, {150, 170});
   const Array b = random.array(Type::float32, {9, 12});
-  const Reference expected = full_convolution(a, b);
+  const Expected expected = expected_convolution(a, b);
   for (const ConvolutionMethod method : forced_methods) {
     for (const Extents& strides : {Extents{-170, -1}, Extents{171, 1}, Extents{1, 150}, Extents{-1023, 3}}) {
       Guarded view(device(), a, Layout(Type::float32, a.shape(), strides), 1);
@@ -175,17 +206,10 @@ TEST(Cases, ViewsGiveWhatTheirCopiesGive) {
       const ConvolutionPlan plan(device(), view.layout(), kernel.layout(), {.method = method});
       Guarded out(device(), plan.result_layout(), 1);
       plan.run(view.view(), kernel.view(), out.view());
-      EXPECT_TRUE(within(out.read(), expected, error_bound(a, b, Type::float32))) << to_string(strides);
+      EXPECT_TRUE(within(out.read(), expected)) << to_string(strides);
       EXPECT_TRUE(identical(view.read(), a));
     }
   }
-}
-
-TEST(Cases, ARowOfNanStaysInItsRow) {
-  Random random(4);
-  Array a = random.array(Type::float32, {9, 700});
-  for (int column = 0; column < 700; ++column) a.set((4 * 700) + column, nan);
-  EXPECT_TRUE(convolves(a, random.array(Type::float32, {1, 40})));
 }
 
 TEST(Cases, RootConventions) {

@@ -11,41 +11,47 @@
 namespace papilio::test {
 namespace {
 
-Array convolve_on(Stage& stage, const Array& a, const Array& b, const ConvolutionOptions& options) {
-  Guarded first = stage.input(a);
-  Guarded second = stage.input(b);
-  const ConvolutionPlan plan(stage.device(), stage.planned(first), stage.planned(second), options);
+template <class Plan, class... Inputs>
+Array result_of(Stage& stage, const Plan& plan, std::size_t max_memory, Inputs&... inputs) {
   Guarded out = stage.output(plan.result_layout());
-  stage.run(plan, [&](const RunOptions& run) { plan.run(first.view(), second.view(), out.view(), run); });
-  check_unchanged(first, a);
-  check_unchanged(second, b);
+  Report report;
+  stage.run(plan, [&](const RunOptions& run) { report = plan.run(inputs.view()..., out.view(), run); });
+  const std::size_t bytes = std::max(report.workspace_bytes, plan.workspace_bytes());
+  if (max_memory != 0 && bytes > max_memory)
+    throw std::runtime_error("the run took " + std::to_string(bytes) + " bytes");
   return out.read();
 }
 
-testing::AssertionResult gives(Stage& stage, const Array& a, const Array& b,
-                               const ConvolutionOptions& options, const Reference& expected, Real bound) {
-  const Type type = options.dtype.value_or(result_type(a.type(), b.type()));
-  const auto overflows = [low = lowest(type), high = highest(type)](Real x) { return x < low || x > high; };
-  if (!is_float(type) && std::ranges::any_of(expected.cells, overflows)) {
-    return fails(ErrorCode::overflow, {name_of(type)}, [&] { convolve_on(stage, a, b, options); });
+Array convolve_on(Stage& stage, const Array& a, const Array& b, const ConvolutionOptions& options,
+                  bool prepared) {
+  Guarded first = stage.input(a);
+  Guarded second = stage.input(b);
+  std::optional<Array> result;
+  if (prepared) {
+    const Convolver convolver(stage.device(), stage.planned(first), second.view(), options);
+    check_unchanged(second, b);
+    // It must have its own copy by now.
+    copy(Array(b.type(), b.shape()).view(), second.view());
+    result = result_of(stage, convolver, options.max_memory, first);
+  } else {
+    const ConvolutionPlan plan(stage.device(), stage.planned(first), stage.planned(second), options);
+    result = result_of(stage, plan, options.max_memory, first, second);
+    check_unchanged(second, b);
   }
-  const Array result = convolve_on(stage, a, b, options);
-  if (result.type() != type) return testing::AssertionFailure() << "the result is " << name_of(result.type());
-  return within(result, expected, bound);
+  check_unchanged(first, a);
+  return std::move(*result);
 }
 
-std::vector<ConvolutionMethod> affordable_methods(const Array& a, const Array& b) {
-  const bool floats = is_float(a.type()) || is_float(b.type());
-  std::vector methods{ConvolutionMethod::automatic};
-  if (floats) methods.push_back(ConvolutionMethod::transform);
-  const std::int64_t most_terms = scaled(200'000'000, 20'000'000) / (floats ? 1 : 10);
-  if (a.size() * b.size() <= most_terms) methods.push_back(ConvolutionMethod::direct);
-  return methods;
-}
-
-const char* label(Mode mode) { return std::array{"full", "same", "valid"}.at(static_cast<int>(mode)); }
-const char* label(ConvolutionMethod method) {
-  return std::array{"automatic", "direct", "transform"}.at(static_cast<int>(method));
+std::vector<ConvolutionMethod> affordable_methods(const Array& a, const Array& b,
+                                                  const ConvolutionOptions& options, std::int64_t cells) {
+  if (is_integer(a.type()) && is_integer(b.type())) return {ConvolutionMethod::automatic};
+  std::int64_t terms = cells * (is_complex(result_type(a.type(), b.type())) ? 4 : 1);
+  for (const std::size_t axis : convolved_axes(options.axes, a.shape().size())) {
+    terms *=
+        options.boundary == Boundary::zero ? std::min(a.shape()[axis], b.shape()[axis]) : b.shape()[axis];
+  }
+  if (terms > scaled(200'000'000, 20'000'000)) return {ConvolutionMethod::transform};
+  return {forced_methods.begin(), forced_methods.end()};
 }
 
 }  // namespace
@@ -83,26 +89,48 @@ std::int64_t scaled(std::int64_t usual, std::int64_t reduced) {
 Array run_convolution(const Array& a, const Array& b, const ConvolutionOptions& options,
                       const Placement& placement) {
   Stage stage(placement);
-  return convolve_on(stage, a, b, options);
+  return convolve_on(stage, a, b, options, false);
 }
 
 testing::AssertionResult convolves(const Array& a, const Array& b, const ConvolutionSweep& sweep) {
-  const Reference full = full_convolution(a, b);
-  const Type natural = result_type(a.type(), b.type());
-  const Real bound = is_float(natural) ? error_bound(a, b, sweep.dtype.value_or(natural)) : 0;
-  for (const Mode mode : sweep.modes) {
-    if (mode == Mode::valid && !one_covers_the_other(a.shape(), b.shape())) continue;
-    const Reference expected = crop(full, a.shape(), b.shape(), mode);
-    for (const ConvolutionMethod method : sweep.methods.empty() ? affordable_methods(a, b) : sweep.methods) {
+  ConvolutionOptions options = sweep.options;
+  int runs = 0;
+  for (const Mode mode : sweep.modes.empty() ? std::vector{options.mode} : sweep.modes) {
+    if (mode == Mode::valid && !one_covers_the_other(a.shape(), b.shape(), options.axes)) continue;
+    options.mode = mode;
+    const Expected expected = sweep.samples == 0 ? expected_convolution(a, b, options)
+                                                 : sampled_convolution(a, b, options, sweep.samples);
+    for (const ConvolutionMethod method :
+         sweep.methods.empty() ? affordable_methods(a, b, options, expected.layout.size()) : sweep.methods) {
+      options.method = method;
       Stage stage(sweep.placement);
-      const ConvolutionOptions options{.mode = mode, .dtype = sweep.dtype, .method = method};
-      testing::AssertionResult result =
-          outcome_of([&] { return gives(stage, a, b, options, expected, bound); });
+      const auto run = [&] { return convolve_on(stage, a, b, options, sweep.prepared); };
+      testing::AssertionResult result = outcome_of([&] {
+        return expected.overflows() ? fails(ErrorCode::overflow, {name_of(expected.layout.type())}, run)
+                                    : within(run(), expected);
+      });
       if (!result)
-        return result << "\nin mode " << label(mode) << ", method " << label(method) << stage.notes();
+        return result << "\nin " << to_string(options) << (sweep.prepared ? ", prepared" : "")
+                      << stage.notes();
+      ++runs;
     }
   }
-  return testing::AssertionSuccess();
+  return runs > 0 ? testing::AssertionSuccess() : testing::AssertionFailure() << "no mode suits these shapes";
+}
+
+std::size_t least_memory(const std::function<void(std::size_t)>& attempt) {
+  try {
+    attempt(1);
+  } catch (const Error& error) {
+    const std::string message = error.what();
+    const std::string words = "needs at least ";
+    const std::size_t place = message.find(words);
+    if (error.code() != ErrorCode::invalid_value || !message.starts_with("max_memory is 1 byte") ||
+        place == std::string::npos)
+      throw;
+    return std::stoull(message.substr(place + words.size()));
+  }
+  return 1;
 }
 
 FftPlan FftCall::plan(const Device& device, const Layout& layout) const {

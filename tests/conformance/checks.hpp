@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <optional>
 #include <string>
@@ -32,13 +33,14 @@ namespace papilio::test {
 /// Whether a sanitizer has taken the place of the C library's allocator.
 inline constexpr bool sanitized = PAPILIO_TEST_SANITIZED;
 
-inline constexpr Real nan = std::numeric_limits<Real>::quiet_NaN();
-inline constexpr Real infinity = std::numeric_limits<Real>::infinity();
-
 inline constexpr std::array float_types{Type::float32, Type::float64};
+inline constexpr std::array inexact_types{Type::float16, Type::float32, Type::float64, Type::complex64,
+                                          Type::complex128};
 inline constexpr std::array integer_types{Type::int8,  Type::int16,  Type::int32,  Type::int64,
                                           Type::uint8, Type::uint16, Type::uint32, Type::uint64};
-inline constexpr std::array every_mode{Mode::full, Mode::same, Mode::valid};
+inline const std::vector every_mode{Mode::full, Mode::same, Mode::valid};
+inline constexpr std::array every_boundary{Boundary::zero,   Boundary::wrap,    Boundary::reflect,
+                                           Boundary::mirror, Boundary::nearest, Boundary::constant};
 inline constexpr std::array forced_methods{ConvolutionMethod::direct, ConvolutionMethod::transform};
 
 /// PAPILIO_TEST_DEVICE, or "cpu".
@@ -62,24 +64,33 @@ int trials(int on_cpu);
 struct Placement {
   Device device = test::device();
   std::optional<std::uint64_t> seed{};
+  /// The arrays are on the host, wherever the plan is.
+  bool on_host = false;
 };
 
-/// Plans and runs. Throws if an input or a guard zone is written.
+/// Plans and runs. Throws if an input or a guard zone is written, or max_memory is exceeded.
 Array run_convolution(const Array& a, const Array& b, const ConvolutionOptions& options = {},
                       const Placement& placement = {});
 
 struct ConvolutionSweep {
-  /// Valid is left out unless one input covers the other.
-  std::vector<Mode> modes{every_mode.begin(), every_mode.end()};
-  /// By default all three, less direct sums that would take too long.
+  /// By default that of the options. Valid is left out unless one input covers the other.
+  std::vector<Mode> modes{};
+  /// By default a transform, unless both inputs are integers, and direct sums, unless they take too long.
   std::vector<ConvolutionMethod> methods{};
-  std::optional<Type> dtype{};
+  ConvolutionOptions options{};
+  /// By a Convolver, and not a plan.
+  bool prepared = false;
+  /// If not zero, so many cells of each batch item are checked, and not all.
+  std::int64_t samples = 0;
   Placement placement{};
 };
 
 /// In each mode and by each method: floats are within the promised bound, and integers are exact, rounded
 /// once, or refused for overflow.
 testing::AssertionResult convolves(const Array& a, const Array& b, const ConvolutionSweep& sweep = {});
+
+/// The max_memory that `attempt` asks for when it is given one byte, or 1 if that will do.
+std::size_t least_memory(const std::function<void(std::size_t max_memory)>& attempt);
 
 struct FftCall {
   FftOptions options{};
@@ -101,6 +112,9 @@ testing::AssertionResult fft_holds(const Array& x, const FftCall& call = {});
 
 #define PAPILIO_NEED_CPU() \
   if (!::papilio::test::device().is_cpu()) GTEST_SKIP() << "promised of the CPU alone"
+
+#define PAPILIO_NEED_GPU() \
+  if (::papilio::test::device().is_cpu()) GTEST_SKIP() << "needs a device with memory of its own"
 
 #define PAPILIO_NEED_SLOW() \
   if (!::papilio::test::slow_tests_wanted()) GTEST_SKIP() << "slow: set PAPILIO_TEST_SLOW=1"

@@ -1,8 +1,6 @@
-// Convolution over lengths, shapes, strides, types and the range of floats.
+// Convolution over lengths, shapes and types, and through each kind of call.
 #include <gtest/gtest.h>
 
-#include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "conformance/checks.hpp"
@@ -27,34 +25,13 @@ using ConvolveLengths = Numbered;
 TEST_P(ConvolveLengths, EachTo1024) {
   const std::int64_t step = scaled(1, row() == 0 ? 1 : 13);
   for (std::int64_t length = (32 * row()) + 1; length <= 32 * (row() + std::int64_t{1}); length += step) {
-    const Array x = random.array(float_type(), {length});
-    const Array shorter = random.array(float_type(), {random.length(length)});
-    const Array longer = random.array(float_type(), {length + random.length(1024) - 1});
-    const bool swapped = random.one_in(2);
-    ASSERT_TRUE(convolves(x, shorter, {.modes = {every_mode.at(length % 3)}}));
-    ASSERT_TRUE(convolves(swapped ? shorter : longer, x, {.modes = {every_mode.at((length + 1) % 3)}}));
+    Array a = random.array(float_type(), {length});
+    Array b = random.array(float_type(), {random.length(2 * length)});
+    if (length % 2 == GetParam() % 2) std::swap(a, b);
+    ASSERT_TRUE(convolves(a, b, {.modes = {every_mode.at(length % 3)}}));
   }
 }
-INSTANTIATE_TEST_SUITE_P(, ConvolveLengths, testing::Range(0, 2 * 32));
-
-using ConvolveRandomShapes = Numbered;
-
-TEST_P(ConvolveRandomShapes, WithRandomStrides) {
-  const std::int64_t longest = scaled(300, 100);
-  for (int trial = 0; trial < scaled(4, 1); ++trial) {
-    Array a = random.array(float_type(), {random.length(longest), random.length(longest)});
-    Array b = random.array(float_type(), {random.length(longest / 4), random.length(longest / 4)});
-    if (random.one_in(3)) std::swap(a, b);
-    ASSERT_TRUE(convolves(a, b, {.placement = trial == 1 ? Placement() : scattered()}));
-  }
-}
-
-TEST_P(ConvolveRandomShapes, OfOneAxisWithRandomStrides) {
-  const Array a = random.array(float_type(), {random.length(scaled(60000, 10000))});
-  const Array b = random.array(float_type(), {random.length(scaled(20000, 3000))});
-  EXPECT_TRUE(convolves(a, b, {.modes = {random.pick(every_mode)}, .placement = scattered()}));
-}
-INSTANTIATE_TEST_SUITE_P(, ConvolveRandomShapes, testing::Range(0, 2 * 24));
+INSTANTIATE_TEST_SUITE_P(, ConvolveLengths, testing::ValuesIn(some_of(2 * 32, 2 * 32, 16)));
 
 // Kernels from one cell to more than any tile that fits on a chip, and shapes that are thin or crossed.
 const std::array chosen_shapes{
@@ -77,14 +54,15 @@ const std::array chosen_shapes{
     Shapes{{300, 333}, {127, 127}},
     Shapes{{129, 140}, {260, 290}},
     Shapes{{256, 256}, {257, 257}},
-    Shapes{{520, 400}, {300, 391}},
     Shapes{{4096}, {4097}},
     Shapes{{4097}, {4097}},
     Shapes{{200003}, {3}},
     Shapes{{150001}, {1024}},
     Shapes{{150000}, {4096}},
     Shapes{{20000}, {150001}},
-    Shapes{{270001}, {260000}},
+    Shapes{{40, 50, 60}, {7, 8, 9}},
+    Shapes{{70, 20, 33}, {15, 15, 15}},
+    Shapes{{9, 14, 11, 30}, {3, 5, 4, 6}},
 };
 
 using ConvolveChosenShapes = Numbered;
@@ -93,119 +71,111 @@ TEST_P(ConvolveChosenShapes, AreWithinTheBound) {
   const auto& [a_shape, b_shape] = chosen_shapes.at(row());
   const Array a = random.array(float_type(), a_shape);
   const Array b = random.array(float_type(), b_shape);
-  ConvolutionSweep sweep;
-  if (a.size() + b.size() > scaled(100000, 0))
-    sweep.modes = {every_mode.at(GetParam() % 2 * (1 + row() % 2))};
-  if (!one_covers_the_other(a_shape, b_shape) && sweep.modes[0] == Mode::valid) sweep.modes = {Mode::same};
-  EXPECT_TRUE(convolves(a, b, sweep));
+  Mode mode = every_mode.at(GetParam() % 2 * (1 + row() % 2));
+  if (mode == Mode::valid && !one_covers_the_other(a_shape, b_shape)) mode = Mode::same;
+  EXPECT_TRUE(convolves(a, b, {.modes = {mode}, .placement = row() % 3 == 0 ? scattered() : Placement()}));
 }
 INSTANTIATE_TEST_SUITE_P(, ConvolveChosenShapes, testing::Range<int>(0, 2 * chosen_shapes.size()));
 
-// One of each way through the library: few terms, tiles, and a whole transform, on one axis and on two.
-constexpr int typical_count = 6;
-
-Shapes typical_shapes(int row) {
-  // Non-finite cells of a whole transform are redone as long direct sums.
-  const std::int64_t length = scaled(9000, 4200);
-  const std::int64_t side = scaled(130, 62);
-  const std::array<Shapes, typical_count> shapes{
-      Shapes{{7}, {3}},       Shapes{{9000}, {70}},        Shapes{{length}, {length + 500}},
-      Shapes{{9, 7}, {4, 3}}, Shapes{{150, 170}, {9, 12}}, Shapes{{side, side + 10}, {side + 5, side + 11}},
-  };
-  return shapes.at(row);
-}
-
-class ConvolveValues : public Numbered {
- protected:
-  static Array times(Array array, Real factor) {
-    for (std::int64_t index = 0; index < array.size(); ++index) array.set(index, array.at(index) * factor);
-    return array;
-  }
-
-  void sprinkle(Array& array, std::initializer_list<Real> values) {
-    for (const Real value : values) array.set(random.between(0, array.size() - 1), value);
-  }
-
-  testing::AssertionResult right(const Array& first, const Array& second) {
-    const Mode mode = random.pick(every_mode);
-    return convolves(first, second, {.modes = {mode}});
-  }
-
-  Array a = random.array(float_type(), typical_shapes(row()).first);
-  Array b = random.array(float_type(), typical_shapes(row()).second);
+struct LargeCase {
+  Type type;
+  Shapes shapes;
+  /// On SYCL.
+  Shapes reduced;
+  ConvolutionOptions options{};
 };
 
-TEST_P(ConvolveValues, NanAndInfinityInTheFirstReachOnlyTheirOwnCells) {
-  sprinkle(a, {nan, infinity, infinity, -infinity});
-  sprinkle(b, {0});
-  EXPECT_TRUE(right(a, b));
-}
+// Whole transforms that outgrow the caches.
+const std::array large_cases{
+    LargeCase{Type::float32, {{700001}, {600000}}, {{70001}, {60000}}},
+    LargeCase{
+        Type::float64, {{270001}, {260000}}, {{27001}, {26000}}, {.mode = Mode::same, .correlate = true}},
+    LargeCase{Type::complex64, {{300000}, {310007}}, {{30000}, {31007}}, {.correlate = true}},
+    LargeCase{Type::float32,
+              {{1 << 19}, {1 << 19}},
+              {{1 << 15}, {1 << 15}},
+              {.mode = Mode::same, .boundary = Boundary::wrap}},
+    LargeCase{Type::float32, {{768, 700}, {701, 768}}, {{192, 170}, {171, 192}}, {.correlate = true}},
+    LargeCase{Type::float64, {{520, 400}, {300, 391}}, {{130, 200}, {75, 191}}},
+    LargeCase{Type::complex128,
+              {{300, 310}, {290, 333}},
+              {{100, 110}, {90, 133}},
+              {.mode = Mode::same, .correlate = true}},
+    LargeCase{Type::float64,
+              {{512, 600}, {512, 600}},
+              {{128, 150}, {128, 150}},
+              {.mode = Mode::same, .boundary = Boundary::wrap}},
+    LargeCase{Type::float32,
+              {{2, 400, 500}, {2, 380, 410}},
+              {{2, 100, 150}, {2, 90, 110}},
+              {.axes = {1, 2}, .window = {{50, -30}, {7, 230}}}},
+    LargeCase{Type::float32, {{64, 70, 80}, {60, 71, 50}}, {{24, 30, 40}, {20, 31, 25}}},
+    LargeCase{Type::complex64,
+              {{40, 50, 45}, {41, 30, 45}},
+              {{20, 25, 22}, {21, 15, 22}},
+              {.mode = Mode::same, .boundary = Boundary::mirror, .correlate = true}},
+};
 
-TEST_P(ConvolveValues, InfinityInTheSecondMeetsNoPadding) {
-  sprinkle(a, {0, 0});
-  sprinkle(b, {-infinity});
-  EXPECT_TRUE(convolves(a, b, {.modes = {Mode::full}}));
-  a.set(0, infinity);
-  b.set(b.size() - 1, nan);
-  EXPECT_TRUE(convolves(a, b, {.modes = {Mode::full}, .placement = scattered()}));
-}
+using ConvolveTwoLargeInputs = Numbered;
 
-TEST_P(ConvolveValues, OfOneSignAreWithinTheBound) {
-  for (Array* array : {&a, &b}) {
-    for (std::int64_t index = 0; index < array->size(); ++index) array->set(index, 1000 + array->at(index));
+TEST_P(ConvolveTwoLargeInputs, AreWithinTheBoundAtSamples) {
+  const LargeCase& large = large_cases.at(GetParam());
+  const auto& [a_shape, b_shape] = scaled(1, 0) == 1 ? large.shapes : large.reduced;
+  const Array a = random.array(large.type, a_shape);
+  const Array b = random.array(large.type, b_shape);
+  EXPECT_TRUE(convolves(a, b,
+                        {.methods = {ConvolutionMethod::automatic},
+                         .options = large.options,
+                         .prepared = GetParam() % 3 == 2,
+                         .samples = 60}));
+}
+INSTANTIATE_TEST_SUITE_P(, ConvolveTwoLargeInputs,
+                         testing::ValuesIn(some_of(large_cases.size(), large_cases.size(), 5)));
+
+using ConvolveBoundaries = Numbered;
+
+// Tiles at the edges, in the corners and inside; and a boundary that b crosses many times.
+TEST_P(ConvolveBoundaries, ReachAsFarAsBNeeds) {
+  const ConvolutionOptions options{.mode = every_mode.at((row() + GetParam()) % 2),
+                                   .boundary = every_boundary.at(1 + row()),
+                                   .fill = -0.1};
+  const std::array tiled{Shapes{{150, scaled(330, 100)}, {9, 12}}, Shapes{{20000}, {70}}};
+  const std::array crossed{Shapes{{2, 5}, {31, 40}}, Shapes{{3}, {700}}};
+  for (const auto& [a, b] : {tiled.at(GetParam() % 2), crossed.at(GetParam() % 2)}) {
+    EXPECT_TRUE(
+        convolves(random.array(float_type(), a), random.array(float_type(), b), {.options = options}));
   }
-  EXPECT_TRUE(right(a, b));
+}
+INSTANTIATE_TEST_SUITE_P(, ConvolveBoundaries, testing::ValuesIn(some_of(10, 10, 5)));
+
+TEST(Convolve, AFillNeedNotFitTheInput) {
+  const Array pixels = Random(1).array(Type::uint8, {50});
+  const auto filled = [&](Type kernel, Number fill) {
+    return convolves(pixels, Array::of(kernel, {1, 0, 0}),
+                     {.options = {.boundary = Boundary::constant, .fill = fill}});
+  };
+  EXPECT_TRUE(filled(Type::float64, -0.1));
+  EXPECT_TRUE(filled(Type::complex64, std::complex(300.0, -2.0)));
+  EXPECT_TRUE(filled(Type::int8, -(std::int64_t{1} << 60) - 1));
+  EXPECT_TRUE(filled(Type::int8, 1e15));
+  EXPECT_TRUE(filled(Type::int8, std::uint64_t{1} << 63));  // This overflows.
 }
 
-TEST_P(ConvolveValues, ZerosGiveZeros) { EXPECT_TRUE(right(a, times(b, 0))); }
-
-TEST_P(ConvolveValues, CellsThatFitAreFiniteThoughASpectrumWouldOverflow) {
-  const Real top = std::exp2(std::floor(std::log2(highest(float_type()))));
-  EXPECT_TRUE(right(times(a, top), times(b, 0x1p-20L)));
-  EXPECT_TRUE(right(times(a, 0x1p-20L), times(b, top)));
-}
-
-TEST_P(ConvolveValues, SubnormalInputsKeepTheirPrecisionInDirectSums) {
-  const Real tiny = float_type() == Type::float32 ? 0x1p-135L : 0x1p-1040L;
-  const ConvolutionSweep direct{.modes = {Mode::valid}, .methods = {ConvolutionMethod::direct}};
-  EXPECT_TRUE(convolves(times(a, tiny), times(b, 0x1p100L), direct));
-  EXPECT_TRUE(convolves(times(a, 0x1p100L), times(b, tiny), direct));
-}
-
-TEST_P(ConvolveValues, SubnormalInputsOfATransformCountAsTheLeastNormalNumber) {
-  const Real least_normal = float_type() == Type::float32 ? 0x1p-126L : 0x1p-1022L;
-  const Array tiny = times(a, least_normal / 512);
-  const Array large = times(b, 0x1p100L);
-  Array raised(a.type(), a.shape());
-  raised.set(0, least_normal);
-  const Real bound = std::max(error_bound(raised, large, a.type()), error_bound(tiny, large, a.type()));
-  const ConvolutionOptions transform{.method = ConvolutionMethod::transform};
-  const Reference expected = full_convolution(tiny, large);
-  EXPECT_TRUE(within(run_convolution(tiny, large, transform), expected, bound));
-  EXPECT_TRUE(within(run_convolution(large, tiny, transform), expected, bound));
-}
-
-TEST_P(ConvolveValues, SmallNormalInputsKeepTheirPrecision) {
-  const Real small = float_type() == Type::float32 ? 0x1p-120L : 0x1p-1015L;
-  EXPECT_TRUE(right(times(a, small), times(b, 0x1p30L)));
-  EXPECT_TRUE(right(times(a, 0x1p30L), times(b, small)));
-}
-
-TEST_P(ConvolveValues, TheResultTypeSetsTheBound) {
-  EXPECT_TRUE(convolves(a, b, {.modes = {Mode::same}, .dtype = float_types.at(1 - (GetParam() % 2))}));
-}
-INSTANTIATE_TEST_SUITE_P(, ConvolveValues, testing::Range<int>(0, 2 * typical_count));
-
-TEST(Convolve, DoublesOutsideTheRangeOfAFloatResultAreNotRoundedFirst) {
-  EXPECT_TRUE(convolves(Array::of(Type::float64, {1e60, -3e60, 2e60}),
-                        Array::of(Type::float64, {1e-60, 5e-60}), {.dtype = Type::float32}));
-}
-
-TEST(Convolve, ARunOfInfinitiesKeepsItsSign) {
-  Random random(1);
-  Array a = random.array(Type::float32, {3000});
-  for (int index = 1000; index < 1400; ++index) a.set(index, index < 1200 ? infinity : -infinity);
-  EXPECT_TRUE(convolves(a, Array::of(Type::float32, std::vector<Real>(70, 0.5))));
+TEST(Convolve, AWindowCostsWhatItsCellsCost) {
+  // One cell, repeated 2^40 times.
+  Guarded cell(device(), Array::of(Type::float32, {2}));
+  const View<const void> a(cell.view().data(), Layout(Type::float32, {1 << 20, 1 << 20}, {0, 0}), device());
+  const Array b = Random(1).array(Type::float32, {9, 12});
+  Guarded kernel(device(), b);
+  const Expected expected = expected_convolution(
+      Array(Type::float32, {100, 100}, std::vector<Real>(10000, 2)), b, {.window = {{-50}, {0, 60}}});
+  for (const ConvolutionMethod method : forced_methods) {
+    const ConvolutionPlan plan(device(), a.layout(), kernel.layout(),
+                               {.window = {{-50}, {0, 60}}, .method = method});
+    Guarded out(device(), plan.result_layout());
+    plan.run(a, kernel.view(), out.view());
+    EXPECT_TRUE(within(out.read(), expected));
+  }
 }
 
 TEST(Convolve, AnInputMayRepeatItsCells) {
@@ -218,13 +188,14 @@ TEST(Convolve, AnInputMayRepeatItsCells) {
     const ConvolutionPlan plan(device(), repeated.layout(), repeated.layout(), {.method = method});
     Guarded out(device(), plan.result_layout());
     plan.run(repeated.view(), repeated.view(), out.view());
-    EXPECT_TRUE(within(out.read(), full_convolution(a, a), error_bound(a, a, Type::float64)));
+    EXPECT_TRUE(within(out.read(), expected_convolution(a, a)));
   }
 }
 
-std::vector<Type> real_types() {
-  std::vector<Type> types{Type::boolean, Type::float32, Type::float64};
+std::vector<Type> every_type() {
+  std::vector<Type> types{Type::boolean};
   types.insert(types.end(), integer_types.begin(), integer_types.end());
+  types.insert(types.end(), inexact_types.begin(), inexact_types.end());
   return types;
 }
 
@@ -232,23 +203,27 @@ using ConvolveTypes = Numbered;
 
 // Each pair may cost a GPU its own kernels, so there each type meets one float and one integer.
 TEST_P(ConvolveTypes, PromoteAsInNumPy) {
-  const Type type = real_types().at(row());
-  const bool with_floats = GetParam() % 2 == 0;
-  std::vector<Type> partners = real_types();
-  std::erase_if(partners, [&](Type partner) { return is_float(partner) != with_floats; });
+  const Type type = every_type().at(row());
+  std::vector<Type> partners = every_type();
+  std::erase_if(partners, [&](Type partner) { return is_integer(partner) == (GetParam() % 2 == 0); });
   if (!device().is_cpu()) partners = {partners.at(row() % partners.size())};
   for (const Type partner : partners) {
     const Array a = random.array(type, {37, 50}, 26);
     const Array b = random.array(partner, {6, 5}, 26);
-    EXPECT_TRUE(convolves(a, b, {.modes = {Mode::full}, .placement = scattered()}));
+    EXPECT_TRUE(convolves(a, b, {.placement = scattered()}));
   }
 }
-INSTANTIATE_TEST_SUITE_P(, ConvolveTypes, testing::Range<int>(0, 2 * static_cast<int>(real_types().size())));
+INSTANTIATE_TEST_SUITE_P(, ConvolveTypes, testing::ValuesIn(some_of(2 * 14, 2 * 14, 12)));
+
+const std::array integer_shapes{
+    Shapes{{7}, {3}},       Shapes{{9000}, {70}},        Shapes{{2000}, {2500}},
+    Shapes{{9, 7}, {4, 3}}, Shapes{{100, 110}, {9, 12}}, Shapes{{12, 14, 16}, {13, 5, 17}},
+};
 
 class ConvolveIntegers : public Numbered {
  protected:
-  Array first(int bits) { return random.array(Type::int64, typical_shapes(GetParam()).first, bits); }
-  Array second(int bits) { return random.array(Type::int64, typical_shapes(GetParam()).second, bits); }
+  Array first(int bits) { return random.array(Type::int64, integer_shapes.at(GetParam()).first, bits); }
+  Array second(int bits) { return random.array(Type::int64, integer_shapes.at(GetParam()).second, bits); }
 };
 
 // The widths straddle what one double, and then what int64, holds.
@@ -257,31 +232,32 @@ TEST_P(ConvolveIntegers, AreExactOrRefusedAtEveryWidth) {
        {std::pair{2, 2}, {16, 16}, {24, 24}, {52, 3}, {5, 50}, {32, 32}, {64, 64}}) {
     const Array a = first(a_bits);
     const Array b = second(b_bits);
-    const Mode mode = random.pick(every_mode);
+    const Mode mode = every_mode.at(random.between(0, one_covers_the_other(a.shape(), b.shape()) ? 2 : 1));
     EXPECT_TRUE(convolves(a, b, {.modes = {mode}, .placement = scattered()})) << a_bits << " and " << b_bits;
   }
 }
 
 TEST_P(ConvolveIntegers, AreRoundedOnceToAFloatResult) {
-  for (const int bits : {20, 64}) {
+  for (const int bits : {6, 20, 64}) {
     const Array a = first(bits);
     const Array b = second(bits == 64 ? 50 : bits);
-    for (const Type type : float_types) EXPECT_TRUE(convolves(a, b, {.modes = {Mode::same}, .dtype = type}));
+    const Type type = bits == 6 ? Type::float16 : inexact_types.at(1 + ((GetParam() + (bits / 64)) % 4));
+    EXPECT_TRUE(convolves(a, b, {.options = {.mode = Mode::same, .dtype = type}}));
   }
 }
 
 TEST_P(ConvolveIntegers, WithEveryInputAtItsLimit) {
-  const auto& [a_shape, b_shape] = typical_shapes(GetParam());
+  const auto& [a_shape, b_shape] = integer_shapes.at(GetParam());
   const auto filled = [](Type type, const Extents& shape, Real value) {
     return Array(type, shape, std::vector<Real>(Layout(type, shape).size(), value));
   };
   EXPECT_TRUE(convolves(filled(Type::int32, a_shape, lowest(Type::int32)),
-                        filled(Type::uint16, b_shape, highest(Type::uint16)), {.modes = {Mode::full}}));
+                        filled(Type::uint16, b_shape, highest(Type::uint16))));
   EXPECT_TRUE(convolves(filled(Type::uint64, a_shape, highest(Type::uint64)),
                         filled(Type::int64, b_shape, lowest(Type::int64)),
-                        {.modes = {Mode::full}, .dtype = Type::float64}));
+                        {.options = {.dtype = Type::float64}}));
 }
-INSTANTIATE_TEST_SUITE_P(, ConvolveIntegers, testing::Range<int>(0, typical_count));
+INSTANTIATE_TEST_SUITE_P(, ConvolveIntegers, testing::Range<int>(0, integer_shapes.size()));
 
 using ConvolveIntoIntegers = Numbered;
 
@@ -291,7 +267,7 @@ TEST_P(ConvolveIntoIntegers, FitsTheEndsOfTheTypeAndRefusesOneMore) {
   const Real low = lowest(type);
   const Real high = highest(type);
   const Type wide = low < 0 ? Type::int64 : Type::uint64;
-  const ConvolutionSweep sweep{.modes = {Mode::full}, .dtype = type};
+  const ConvolutionSweep sweep{.options = {.dtype = type}};
   EXPECT_TRUE(convolves(Array::of(wide, {high - 1, 1, 0, low}), ones, sweep));
   EXPECT_TRUE(convolves(Array::of(wide, {high, 1}), ones, sweep));
   EXPECT_TRUE(convolves(Array::of(Type::int64, {low, -1}), ones, sweep));
@@ -302,7 +278,8 @@ TEST(Convolve, OnlyTheIntegerCellsThatAreKeptMustFit) {
   // Terms of 2^122 cancel in the middle, and overflow at both ends.
   const Array a = Array::of(Type::int64, {0x1p61L, 0x1p61L, 0x1p61L + 1, 0x1p61L});
   const Array b = Array::of(Type::int64, {0x1p61L, -0x1p61L});
-  EXPECT_TRUE(convolves(a, b));
+  EXPECT_TRUE(convolves(a, b, {.modes = every_mode}));
+  EXPECT_TRUE(convolves(a, b, {.options = {.window = {{1, -1}}}}));
   EXPECT_TRUE(identical(run_convolution(a, b, {.mode = Mode::valid}),
                         Array::of(Type::int64, {0, 0x1p61L, -0x1p61L})));
 }
@@ -331,11 +308,41 @@ TEST(Convolve, TheReportNamesTheMethodAndTheBytes) {
 TEST(Convolve, OneCallRunsWhereItsInputsAre) {
   const Array a = Array::of(Type::float32, {1, 2, 3});
   Guarded b(device(), Array::of(Type::float32, {1, 10}));
-  const Buffer<double> result = convolve<double>(a.view(), b.view());
-  EXPECT_EQ(result.device().name(), device().name());
-  Array host(Type::float64, result.shape());
-  copy(result, host.view());
-  EXPECT_TRUE(within(host, {.shape = {4}, .cells = {1, 12, 23, 30}}, 1e-13));
+  for (const bool reversed : {false, true}) {
+    const Buffer<double> result =
+        reversed ? correlate<double>(a.view(), b.view()) : convolve<double>(a.view(), b.view());
+    EXPECT_EQ(result.device().name(), device().name());
+    Array host(Type::float64, result.shape());
+    copy(result, host.view());
+    EXPECT_TRUE(
+        within(host, expected_convolution(a, b.read(), {.dtype = Type::float64, .correlate = reversed})));
+  }
+}
+
+TEST(Convolve, AConvolverServesManyInputsAndKeepsNothingOfThem) {
+  Random random(6);
+  const Array b = random.array(Type::float32, {9, 12});
+  const Array clean = random.array(Type::float32, {150, 170});
+  Array spoilt = clean.times(0x1p120L);
+  spoilt.set(5000, nan);
+  for (const ConvolutionMethod method : forced_methods) {
+    // The kernel is on the host, and a copy outlives the original.
+    const auto made = [&] {
+      const Convolver original(device(), clean.layout(), Array(b).view(), {.method = method});
+      return Convolver(original);
+    };
+    const Convolver convolver = made();
+    EXPECT_GE(convolver.table_bytes(), b.bytes().size());
+    GuardedWorkspace workspace(device(), convolver.workspace_bytes());
+    std::vector<Array> results;
+    for (const Array& a : {clean, spoilt, clean}) {
+      Guarded in(device(), a);
+      Guarded out(device(), convolver.result_layout());
+      EXPECT_EQ(convolver.run(in.view(), out.view(), {.workspace = workspace.bytes()}).method, method);
+      EXPECT_TRUE(within(results.emplace_back(out.read()), expected_convolution(a, b)));
+    }
+    EXPECT_TRUE(identical(results[2], results[0]));
+  }
 }
 
 TEST(Convolve, HostArraysAreCopiedThereAndBack) {
@@ -343,13 +350,14 @@ TEST(Convolve, HostArraysAreCopiedThereAndBack) {
   const Array a = random.array(Type::float32, {150, 170});
   const Array b = random.array(Type::float32, {9, 12});
   const ConvolutionPlan plan(device(), a.layout(), b.layout());
+  const Expected expected = expected_convolution(a, b);
   for (int on_host = 1; on_host < 8; ++on_host) {
     const auto where = [&](int bit) { return (on_host & bit) != 0 ? Device() : device(); };
     Guarded first(where(1), a, random.strided(a.layout()));
     Guarded second(where(2), b, random.strided(b.layout()));
     Guarded out(where(4), random.strided(plan.result_layout()));
     plan.run(first.view(), second.view(), out.view());
-    EXPECT_TRUE(within(out.read(), full_convolution(a, b), error_bound(a, b, Type::float32))) << on_host;
+    EXPECT_TRUE(within(out.read(), expected)) << on_host;
   }
 }
 

@@ -27,12 +27,45 @@ View<void> seen_as(Guarded& array, const Layout& layout, std::int64_t offset = 0
 }
 
 TEST(ConvolutionPlanErrors, Shapes) {
-  EXPECT_TRUE(refused(invalid_value, {"3", "2"}, {float32, {5, 6, 7}}, {float32, {5, 6, 7}}));
-  EXPECT_TRUE(refused(invalid_value, {}, {float32, {50, 60}}, Layout(float32, {17})));
+  EXPECT_TRUE(refused(invalid_value, {"3", "2"}, {float32, {5, 6, 7}}, {float32, {8, 9}}));
+  EXPECT_TRUE(refused(invalid_value, {}, {float32, {50, 60}}, Layout(float32, {})));
   EXPECT_TRUE(refused(invalid_value, {"0"}, {float32, {0}}, Layout(float32, {7})));
   EXPECT_TRUE(refused(invalid_value, {"0"}, {float32, {5, 6}}, {float32, {7, 0}}));
   EXPECT_TRUE(refused(invalid_value, {"valid", "17", "19"}, {float32, {17, 5}}, {float32, {4, 19}},
                       {.mode = Mode::valid}));
+}
+
+TEST(ConvolutionPlanErrors, Axes) {
+  const Layout a(float32, {17, 50});
+  const Layout b(float32, {19, 6});
+  for (const std::int64_t axis :
+       {std::int64_t{2}, std::int64_t{-3}, std::numeric_limits<std::int64_t>::min()}) {
+    EXPECT_TRUE(refused(invalid_value, {"ax", std::to_string(axis)}, a, b, {.axes = {0, axis}}));
+  }
+  EXPECT_TRUE(refused(invalid_value, {"ax"}, a, a, {.axes = {1, -1}}));
+  EXPECT_TRUE(refused(invalid_value, {"17", "19"}, a, b, {.axes = {1}}));
+  EXPECT_TRUE(refused(invalid_value, {"0"}, {float32, {0, 0}}, {float32, {1, 3}}, {.axes = {1}}));
+}
+
+TEST(ConvolutionPlanErrors, Windows) {
+  const Layout x(float32, {17, 50});
+  EXPECT_TRUE(refused(invalid_value, {"window", "1", "2"}, x, x, {.window = {{0, 5}}}));
+  EXPECT_TRUE(refused(invalid_value, {"window", "1", "2"}, x, x, {.axes = {0}, .window = {{0, 5}, {0, 5}}}));
+  for (const Mode mode : {Mode::same, Mode::valid}) {
+    EXPECT_TRUE(refused(invalid_value, {"window", "full"}, x, x, {.mode = mode, .window = {{0, 5}, {0, 5}}}));
+  }
+}
+
+TEST(ConvolutionPlanErrors, Fills) {
+  const Layout floats(float32, {7});
+  const Layout integers(int32, {7});
+  EXPECT_TRUE(refused(invalid_type, {"complex"}, floats, floats,
+                      {.boundary = Boundary::constant, .fill = std::complex(1.0, 2.0)}));
+  for (const double fill : {0.5, static_cast<double>(nan), static_cast<double>(infinity)}) {
+    EXPECT_TRUE(refused(invalid_type, {"integer"}, integers, integers,
+                        {.boundary = Boundary::constant, .fill = fill}))
+        << fill;
+  }
 }
 
 TEST(ConvolutionPlanErrors, AResultTooLargeToIndex) {
@@ -42,11 +75,10 @@ TEST(ConvolutionPlanErrors, AResultTooLargeToIndex) {
 TEST(ConvolutionPlanErrors, Types) {
   const Layout floats(float32, {7});
   const Layout integers(int32, {7});
-  for (const Type type : {float16, complex64, complex128}) {
-    EXPECT_TRUE(refused(invalid_type, {name_of(type)}, {type, {7}}, floats));
-    EXPECT_TRUE(refused(invalid_type, {name_of(type)}, floats, Layout(type, {7})));
-    EXPECT_TRUE(refused(invalid_type, {name_of(type)}, floats, floats, {.dtype = type}));
-    EXPECT_TRUE(refused(invalid_type, {name_of(type)}, integers, integers, {.dtype = type}));
+  for (const Type type : {float16, float64, int64}) {
+    EXPECT_TRUE(refused(invalid_type, {"dtype", name_of(type)}, {complex64, {7}}, floats, {.dtype = type}));
+    EXPECT_TRUE(
+        refused(invalid_type, {"dtype", name_of(type)}, integers, Layout(complex128, {7}), {.dtype = type}));
   }
   EXPECT_TRUE(refused(invalid_type, {"dtype", "int64"}, floats, integers, {.dtype = int64}));
   EXPECT_TRUE(refused(invalid_type, {"dtype", "bool"}, floats, floats, {.dtype = boolean}));
@@ -63,7 +95,33 @@ TEST(ConvolutionPlanErrors, OptionsOutOfRange) {
   EXPECT_TRUE(refused(invalid_value, {"mode", "77"}, floats, floats, {.mode = static_cast<Mode>(77)}));
   EXPECT_TRUE(refused(invalid_value, {"method", "77"}, floats, floats,
                       {.method = static_cast<ConvolutionMethod>(77)}));
+  EXPECT_TRUE(
+      refused(invalid_value, {"boundary", "77"}, floats, floats, {.boundary = static_cast<Boundary>(77)}));
+  EXPECT_TRUE(refused(invalid_value, {"nan", "77"}, floats, floats, {.nan = static_cast<NanPolicy>(77)}));
+  EXPECT_TRUE(refused(invalid_value, {"subnormals", "77"}, floats, floats,
+                      {.subnormals = static_cast<Subnormals>(77)}));
   EXPECT_TRUE(refused(invalid_type, {"77"}, floats, floats, {.dtype = static_cast<Type>(77)}));
+}
+
+TEST(InterpolationErrors, AKernelWhoseSumIsZeroOrNotFinite) {
+  const Array values = Random(1).array(float32, {2, 50});
+  Guarded a(device(), values);
+  // The first row of each is sound. The last sum is zero only if no term is lost.
+  for (const std::vector<Real>& row :
+       {std::vector<Real>{1, -2, 1, 0}, {1, nan, 1, 0}, {1, infinity, 1, 0}, {0x1p30, 1, -0x1p30, -1}}) {
+    Guarded b(device(), Array(float32, {2, 4}, {1, 2, 3, 4, row[0], row[1], row[2], row[3]}));
+    for (const ConvolutionMethod method : forced_methods) {
+      const ConvolutionOptions options{
+          .mode = Mode::same, .axes = {1}, .nan = NanPolicy::interpolate, .method = method};
+      const ConvolutionPlan plan(device(), a.layout(), b.layout(), options);
+      Guarded out(device(), values);
+      EXPECT_TRUE(
+          fails(invalid_value, {"interpolate", "sum"}, [&] { plan.run(a.view(), b.view(), out.view()); }));
+      EXPECT_TRUE(identical(out.read(), values));
+      EXPECT_TRUE(fails(invalid_value, {"interpolate", "sum"},
+                        [&] { const Convolver made(device(), a.layout(), b.view(), options); }));
+    }
+  }
 }
 
 class ConvolutionRunErrors : public testing::Test {
@@ -119,6 +177,28 @@ TEST_F(ConvolutionRunErrors, AWorkspaceThatIsTooSmall) {
   GuardedWorkspace workspace(device(), plan.workspace_bytes() - 1);
   EXPECT_TRUE(run_fails(invalid_value, {"workspace", std::to_string(plan.workspace_bytes())}, a.view(),
                         b.view(), out.view(), {.workspace = workspace.bytes()}));
+}
+
+TEST_F(ConvolutionRunErrors, OfAConvolver) {
+  const auto making_fails = [&](Words words, const View<void>& kernel) {
+    return fails(invalid_value, words, [&] { const Convolver made(device(), a.layout(), kernel); });
+  };
+  EXPECT_TRUE(making_fails({"null"}, {nullptr, b.layout(), device()}));
+  EXPECT_TRUE(making_fails({"1", "2"}, seen_as(b, {float32, {9}})));
+
+  const Convolver convolver(device(), a.layout(), b.view(),
+                            {.mode = Mode::same, .method = ConvolutionMethod::transform});
+  const Array before = out.read();
+  const Layout smaller(float32, {129, 140});
+  GuardedWorkspace workspace(device(), 1);
+  EXPECT_TRUE(fails(invalid_value, {"129", "130"}, [&] { convolver.run(seen_as(a, smaller), out.view()); }));
+  EXPECT_TRUE(fails(invalid_value, {"out", "129"}, [&] { convolver.run(a.view(), seen_as(out, smaller)); }));
+  EXPECT_TRUE(fails(invalid_type, {"int32"},
+                    [&] { convolver.run(seen_as(a, {int32, values.shape()}), out.view()); }));
+  EXPECT_TRUE(fails(invalid_value, {"overlap"}, [&] { convolver.run(out.view(), out.view()); }));
+  EXPECT_TRUE(fails(invalid_value, {"workspace"},
+                    [&] { convolver.run(a.view(), out.view(), {.workspace = workspace.bytes()}); }));
+  EXPECT_TRUE(identical(out.read(), before));
 }
 
 TEST(NttPlanErrors, Shapes) {

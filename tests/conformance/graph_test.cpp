@@ -24,7 +24,7 @@ class CudaGraphs : public testing::TestWithParam<int> {};
 TEST_P(CudaGraphs, CaptureARunAndReplayIt) {
   if (device().name() != "cuda:0") GTEST_SKIP() << "needs cuda:0";
   const Job job(GetParam());
-  if (job.may_allocate()) GTEST_SKIP() << "integer convolution waits for its overflow flag";
+  if (job.waits()) GTEST_SKIP() << "this run waits for the device";
   ReadyJob ready(job, device());
   Buffer<std::uint8_t> workspace(device(), {static_cast<std::int64_t>(ready.workspace_bytes())});
 

@@ -23,9 +23,10 @@ Overloaded(Cases...) -> Overloaded<Cases...>;
 using enum ConvolutionMethod;
 
 Job::Job(Type type, const Extents& a, const Extents& b, ConvolutionMethod method)
-    : input_(Random(1).array(type, a, 24)),
-      kernel_(Random(2).array(type, b, 24)),
-      call_(ConvolutionOptions{.method = method}) {}
+    : Job(type, a, b, ConvolutionOptions{.method = method}) {}
+
+Job::Job(Type type, const Extents& a, const Extents& b, const ConvolutionOptions& options)
+    : input_(Random(1).array(type, a, 24)), kernel_(Random(2).array(type, b, 24)), call_(options) {}
 
 Job::Job(Type type, const Extents& shape, const FftOptions& options)
     : input_(Random(4).array(type, shape)), call_(options) {}
@@ -39,6 +40,11 @@ Job::Job(const Extents& a, const Extents& b, const PolymulCall& call)
 
 Job::Job(int index) : Job(numbered(index)) {}
 
+Job Job::spoilt(Real value, std::int64_t first, std::int64_t count) && {
+  for (std::int64_t index = first; index < first + count; ++index) input_.set_complex(index, value);
+  return std::move(*this);
+}
+
 Job Job::numbered(int index) {
   const std::int64_t side = scaled(600, 150);
   switch (index) {
@@ -49,12 +55,10 @@ Job Job::numbered(int index) {
     case 4: return {Type::float32, {side * 100}, {side * 101}, transform};
     case 5: return {Type::int32, {side / 2, side / 2}, {9, 12}, automatic};
     case 6: return {Type::float32, {100}, {100}, transform};
-    case 7: {
-      Job careful(Type::float32, {side, side + 1}, {9, 12}, transform);
-      careful.input_.set(side * 70, nan);
-      careful.input_.set(side * 140, infinity);
-      return careful;
-    }
+    case 7:
+      return Job(Type::float32, {side, side + 1}, {9, 12}, transform)
+          .spoilt(nan, side * 70, 1)
+          .spoilt(infinity, side * 140, 1);
     case long_ntt: return {{scaled(1 << 19, 1 << 16)}, NttCall{.axis = 0, .out_order = Order::natural}};
     case 9: return {{scaled(67, 5), 4096}, NttCall{.axis = 1, .out_order = Order::bitrev}};
     case 10: return {{4096, scaled(67, 16)}, NttCall{.axis = 0, .out_order = Order::natural}};
@@ -80,6 +84,36 @@ Job Job::numbered(int index) {
               {1000},
               PolymulCall{.modulus = KnownField::modulo(two_to(64)), .options = {.wrap = Wrap::negacyclic}}};
     case 25: return {{scaled(5000, 100)}, {scaled(3000, 90)}, PolymulCall{.modulus = curve25519_field()}};
+    case 26:
+      return Job(Type::complex64, {3, side / 4, side / 3}, {3, 7, 8},
+                 {.axes = {1, 2}, .boundary = Boundary::reflect, .method = transform, .correlate = true})
+          .spoilt(infinity, side * 10, 3);
+    case 27:
+      return {
+          Type::float32,
+          {side / 12, side / 10, side / 8},
+          {3, 4, 5},
+          ConvolutionOptions{
+              .mode = Mode::same, .boundary = Boundary::wrap, .method = transform, .max_memory = 4 << 20}};
+    case 28: {
+      Job holed =
+          Job(Type::float32, {side / 2, side}, {9, 12}, {.nan = NanPolicy::interpolate, .method = transform})
+              .spoilt(nan, side * 20, side * 15);
+      holed.prepared_ = true;
+      return holed;
+    }
+    case 29: {
+      Job whole = Job(Type::float64, {side / 4, 140}, {side / 4, 141}, transform).spoilt(nan, 5, 20);
+      whole.kernel_->set(whole.kernel_->size() - 7, -infinity);
+      return whole;
+    }
+    case 30:
+      return Job(Type::float16, {side / 2, side / 2}, {3, 4},
+                 {.boundary = Boundary::nearest,
+                  .nan = NanPolicy::interpolate,
+                  .subnormals = Subnormals::flush,
+                  .method = direct})
+          .spoilt(nan, side * 20, side * 2);
     default:
       return {{3, scaled(1 << 14, 1 << 10)},
               {3, scaled(1 << 14, 1 << 10)},
@@ -101,6 +135,11 @@ Job Job::lengthy(int index) {
   }
 }
 
+bool Job::waits() const {
+  const auto* options = std::get_if<ConvolutionOptions>(&call_);
+  return may_allocate() || (options != nullptr && options->nan == NanPolicy::interpolate && !prepared_);
+}
+
 Array Job::run(const Device& device) const {
   ReadyJob ready(*this, device);
   ready.run();
@@ -110,9 +149,8 @@ Array Job::run(const Device& device) const {
 testing::AssertionResult Job::is_right(const Array& result) const {
   return std::visit(
       Overloaded{
-          [&](const ConvolutionOptions&) {
-            const Real bound = is_float(input_.type()) ? error_bound(input_, *kernel_, input_.type()) : 0;
-            return within(result, full_convolution(input_, *kernel_), bound);
+          [&](const ConvolutionOptions& options) {
+            return within(result, expected_convolution(input_, *kernel_, options));
           },
           [&](const FftOptions& options) { return near(result, fft_reference(input_, options, false)); },
           [&](const PolymulCall& call) { return identical(result, call.expected(input_, *kernel_)); },
@@ -125,6 +163,7 @@ ReadyJob::Plan ReadyJob::plan_of(const Job& job, const Device& device) {
   return std::visit(
       Overloaded{
           [&](const ConvolutionOptions& options) -> Plan {
+            if (job.prepared_) return Convolver(device, layout, job.kernel_->view(), options);
             return ConvolutionPlan(device, layout, job.kernel_->layout(), options);
           },
           [&](const FftOptions& options) -> Plan { return FftPlan(device, layout, options); },
@@ -157,6 +196,7 @@ void ReadyJob::run(const RunOptions& options) {
                                                                  : plan.forward(in, out, options);
                         },
                         [&](const LdePlan& plan) { plan.run(in, out, options); },
+                        [&](const Convolver& plan) { plan.run(in, out, options); },
                         [&](const auto& plan) { plan.run(in, kernel_->view(), out, options); }},
              plan_);
 }

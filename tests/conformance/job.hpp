@@ -15,7 +15,7 @@ class Job {
  public:
   /// Jobs that are just large enough for threads.
   explicit Job(int index);
-  static constexpr int count = 27;
+  static constexpr int count = 32;
   static constexpr int tiled_image = 1;
   static constexpr int long_ntt = 8;
 
@@ -28,22 +28,29 @@ class Job {
   [[nodiscard]] testing::AssertionResult is_right(const Array& result) const;
   /// Integer convolution, which alone may allocate as it runs.
   [[nodiscard]] bool may_allocate() const {
-    return std::holds_alternative<ConvolutionOptions>(call_) && !is_float(input_.type());
+    return std::holds_alternative<ConvolutionOptions>(call_) && is_integer(input_.type());
   }
+  /// Whether a run waits for a GPU: to learn of an overflow, or whether the sum of a new kernel is zero.
+  [[nodiscard]] bool waits() const;
 
  private:
   friend class ReadyJob;
 
   Job(Type type, const Extents& a, const Extents& b, ConvolutionMethod method);
+  Job(Type type, const Extents& a, const Extents& b, const ConvolutionOptions& options);
   Job(Type type, const Extents& shape, const FftOptions& options);
   Job(const Extents& shape, const NttCall& call);
   Job(const Extents& shape, const LdeCall& call);
   Job(const Extents& a, const Extents& b, const PolymulCall& call);
   static Job numbered(int index);
+  /// Puts `value` in a run of cells of the input.
+  Job spoilt(Real value, std::int64_t first, std::int64_t count) &&;
 
   Array input_;
   std::optional<Array> kernel_;
   std::variant<ConvolutionOptions, FftOptions, NttCall, LdeCall, PolymulCall> call_;
+  /// A convolution goes by a Convolver.
+  bool prepared_ = false;
 };
 
 /// A job's plan and its arrays on a device. The job must outlive it.
@@ -59,7 +66,7 @@ class ReadyJob {
   [[nodiscard]] Array result() const { return out_.read(); }
 
  private:
-  using Plan = std::variant<ConvolutionPlan, FftPlan, NttPlan, LdePlan, PolymulPlan>;
+  using Plan = std::variant<ConvolutionPlan, Convolver, FftPlan, NttPlan, LdePlan, PolymulPlan>;
 
   ReadyJob(const Job& job, const Device& device, Plan plan);
   static Plan plan_of(const Job& job, const Device& device);

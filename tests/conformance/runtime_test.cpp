@@ -132,15 +132,12 @@ INSTANTIATE_TEST_SUITE_P(, Jobs, testing::Range(0, Job::count));
 
 TEST(FloatingPointState, DoesNotFlushSubnormalInputsOrResults) {
   const Array a = Array::of(Type::float32, {0x1p-140L, 0x1p-139L, 0});
-  const Array least_normal = Array::of(Type::float32, {0x1p-126L, 0, 0});
   for (const Real scale : {1.0L, 0x1p100L}) {
     const Array b = Array::of(Type::float32, {scale, scale});
     for (const ConvolutionMethod method : forced_methods) {
       std::optional<Array> result;
       FloatState{FE_TONEAREST, true}.around([&] { result = run_convolution(a, b, {.method = method}); });
-      // A transform's bound takes the norm of `a` as the least normal number. A flushed input exceeds it.
-      const Array& counted = method == ConvolutionMethod::direct ? a : least_normal;
-      EXPECT_TRUE(within(*result, full_convolution(a, b), error_bound(counted, b, Type::float32)));
+      EXPECT_TRUE(within(*result, expected_convolution(a, b)));
     }
   }
 }

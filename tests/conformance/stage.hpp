@@ -14,18 +14,19 @@ class Stage {
  public:
   explicit Stage(const Placement& placement)
       : device_(placement.device),
+        home_(placement.on_host ? Device() : placement.device),
         scatter_(placement.seed.has_value()),
         random_(placement.seed.value_or(0)),
         plan_knows_strides_(!random_.one_in(4)) {}
 
   Guarded input(const Array& values) {
     const Layout layout = place(values.layout());
-    return {device_, values, layout, misalignment()};
+    return {home_, values, layout, misalignment()};
   }
 
   Guarded output(const Layout& dense) {
     const Layout layout = place(dense);
-    return {device_, layout, misalignment()};
+    return {home_, layout, misalignment()};
   }
 
   [[nodiscard]] Layout planned(const Guarded& array) const {
@@ -57,6 +58,8 @@ class Stage {
   std::int64_t misalignment() { return scatter_ ? random_.between(0, 7) : 0; }
 
   Device device_;
+  /// Of the arrays.
+  Device home_;
   bool scatter_;
   Random random_;
   bool plan_knows_strides_;

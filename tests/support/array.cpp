@@ -1,6 +1,7 @@
 // Dense host arrays of any type.
 #include "support/array.hpp"
 
+#include <cmath>
 #include <cstring>
 #include <limits>
 #include <stdexcept>
@@ -9,6 +10,34 @@ namespace papilio::test {
 namespace {
 
 static_assert(std::numeric_limits<Real>::digits >= 64);
+
+/// IEEE binary16, from its definition.
+class Half {
+ public:
+  Half() = default;
+
+  explicit Half(Real value) {
+    const Real magnitude = std::abs(value);
+    if (magnitude < 65520) {
+      const int exponent = magnitude < 0x1p-14L ? -14 : std::ilogb(magnitude);
+      bits_ = ((exponent + 14) << 10) + std::lrint(std::ldexp(magnitude, 10 - exponent));
+    } else {
+      bits_ = std::isnan(value) ? 0x7e00 : 0x7c00;
+    }
+    if (std::signbit(value)) bits_ |= 0x8000;
+  }
+
+  explicit operator Real() const {
+    const int exponent = (bits_ >> 10) & 31;
+    const int fraction = bits_ & 1023;
+    Real magnitude = exponent == 0 ? fraction * 0x1p-24 : (1024 + fraction) * 0x1p-25 * (1U << exponent);
+    if (exponent == 31) magnitude = fraction == 0 ? infinity : nan;
+    return (bits_ & 0x8000) != 0 ? -magnitude : magnitude;
+  }
+
+ private:
+  std::uint16_t bits_;
+};
 
 /// Calls `function` with a zero of the C++ type that `type` names.
 template <class Function>
@@ -23,6 +52,7 @@ auto with_type(Type type, Function function) {
     case Type::uint16: return function(std::uint16_t{});
     case Type::uint32: return function(std::uint32_t{});
     case Type::uint64: return function(std::uint64_t{});
+    case Type::float16: return function(Half{});
     case Type::float32: return function(float{});
     case Type::float64: return function(double{});
     default: throw std::invalid_argument("test arrays have no values of type " + std::string(name_of(type)));
@@ -34,7 +64,7 @@ auto with_type(Type type, Function function) {
 Array::Array(Type type, const Extents& shape) : layout_(type, shape), bytes_(size() * size_of(type)) {}
 
 Array::Array(Type type, const Extents& shape, const std::vector<Real>& values) : Array(type, shape) {
-  for (std::int64_t index = 0; index < size(); ++index) set(index, values.at(index));
+  for (std::int64_t index = 0; index < size(); ++index) set_complex(index, values.at(index));
 }
 
 Array Array::of(Type type, const std::vector<Real>& values) { return {type, {std::ssize(values)}, values}; }
@@ -83,14 +113,48 @@ std::span<const std::uint64_t> Array::words() const {
   return {reinterpret_cast<const std::uint64_t*>(bytes_.data()), bytes_.size() / sizeof(std::uint64_t)};
 }
 
-bool is_float(Type type) { return type == Type::float32 || type == Type::float64; }
+Array Array::times(Real factor) const {
+  Array result(type(), shape());
+  for (std::int64_t index = 0; index < size(); ++index) result.set_complex(index, complex_at(index) * factor);
+  return result;
+}
 
-Real lowest(Type type) {
-  return with_type(type, []<class T>(T) { return static_cast<Real>(std::numeric_limits<T>::lowest()); });
+Type part_of(Type type) {
+  if (!is_complex(type)) return type;
+  return type == Type::complex64 ? Type::float32 : Type::float64;
 }
 
 Real highest(Type type) {
-  return with_type(type, []<class T>(T) { return static_cast<Real>(std::numeric_limits<T>::max()); });
+  if (type == Type::float16) return 65504;
+  return with_type(part_of(type),
+                   []<class T>(T) { return static_cast<Real>(std::numeric_limits<T>::max()); });
+}
+
+Real lowest(Type type) {
+  if (!is_integer(type)) return -highest(type);
+  return with_type(type, []<class T>(T) { return static_cast<Real>(std::numeric_limits<T>::lowest()); });
+}
+
+Real epsilon(Type type) {
+  if (type == Type::float16) return 0x1p-10L;
+  return part_of(type) == Type::float32 ? 0x1p-23L : 0x1p-52L;
+}
+
+Real least_normal(Type type) {
+  if (type == Type::float16) return 0x1p-14L;
+  return part_of(type) == Type::float32 ? 0x1p-126L : 0x1p-1022L;
+}
+
+Real rounded(Real value, Type type) {
+  if (is_integer(type)) return value;
+  return with_type(part_of(type), [&]<class T>(T) { return static_cast<Real>(static_cast<T>(value)); });
+}
+
+Extents position_of(std::int64_t index, const Extents& shape) {
+  Extents position = shape;
+  for (std::size_t axis = shape.size(); axis-- > 0; index /= shape[axis])
+    position[axis] = index % shape[axis];
+  return position;
 }
 
 std::string to_string(const Extents& extents) {

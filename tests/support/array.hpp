@@ -4,6 +4,7 @@
 #include <complex>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <string>
 #include <vector>
@@ -15,6 +16,9 @@ namespace papilio::test {
 /// Holds every value of every real element type exactly.
 using Real = long double;
 using Complex = std::complex<Real>;
+
+inline constexpr Real nan = std::numeric_limits<Real>::quiet_NaN();
+inline constexpr Real infinity = std::numeric_limits<Real>::infinity();
 
 class Array {
  public:
@@ -36,6 +40,7 @@ class Array {
   [[nodiscard]] Complex complex_at(std::int64_t index) const;
   void set_complex(std::int64_t index, Complex value);
   [[nodiscard]] std::vector<Real> values() const;
+  [[nodiscard]] Array times(Real factor) const;
 
   [[nodiscard]] std::span<std::byte> bytes() { return bytes_; }
   [[nodiscard]] std::span<const std::byte> bytes() const { return bytes_; }
@@ -51,10 +56,21 @@ class Array {
   std::vector<std::byte> bytes_;
 };
 
-bool is_float(Type type);
+/// Booleans count.
+inline bool is_integer(Type type) { return type < Type::float16; }
+inline bool is_complex(Type type) { return type >= Type::complex64; }
+/// A real type is its own part. The functions below tell of a complex type's parts.
+Type part_of(Type type);
 /// The least and greatest finite values.
 Real lowest(Type type);
 Real highest(Type type);
+Real epsilon(Type type);
+Real least_normal(Type type);
+/// An integer type changes nothing.
+Real rounded(Real value, Type type);
+
+/// Of a row-major index.
+Extents position_of(std::int64_t index, const Extents& shape);
 
 /// "(3, 4)".
 std::string to_string(const Extents& extents);

@@ -16,9 +16,8 @@ namespace papilio::test {
 /// The same type, shape and bits.
 testing::AssertionResult identical(const Array& actual, const Array& expected);
 
-/// Each cell is within `bound` of the reference, or is the reference rounded to the type of `actual`. NaN
-/// and infinity pass only where the reference has them, and nothing else passes there.
-testing::AssertionResult within(const Array& actual, const Reference& expected, Real bound);
+/// Expected::faults_of finds nothing.
+testing::AssertionResult within(const Array& actual, const Expected& expected);
 
 /// `call` throws an Error with this code, and its message holds each of `words`.
 testing::AssertionResult fails(ErrorCode code, std::initializer_list<std::string_view> words,

@@ -1,224 +1,437 @@
-// The right results of convolutions.
+// The right results of convolutions, from the definition of each option.
 #include "support/convolution_oracle.hpp"
 
-#include <gmpxx.h>
-
 #include <algorithm>
-#include <bit>
-#include <climits>
+#include <array>
 #include <cmath>
-#include <cstdint>
-#include <limits>
+#include <variant>
+
+#include "support/exact_sums.hpp"
+#include "support/random.hpp"
 
 namespace papilio::test {
 namespace {
 
-using Limbs = std::vector<std::uint64_t>;
+using std::int64_t;
 
-/// Fewer than two axes count as one row.
-struct Plane {
-  explicit Plane(const Extents& shape)
-      : rows(shape.size() == 2 ? shape[0] : 1), columns(shape.empty() ? 1 : shape[shape.size() - 1]) {}
+/// In place of an offset into `a`: the fill, or nothing at all with the zero boundary.
+constexpr int64_t outside = -1;
 
-  std::int64_t rows;
-  std::int64_t columns;
-};
+bool is_finite(Complex value) { return std::isfinite(value.real()) && std::isfinite(value.imag()); }
+bool has_nan(Complex value) { return std::isnan(value.real()) || std::isnan(value.imag()); }
 
-Reference zeros_of_full_shape(const Array& a, const Array& b) {
-  Extents shape = a.shape();
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) shape[axis] += b.shape()[axis] - 1;
-  const Plane plane(shape);
-  return {.shape = shape, .cells = std::vector<Real>(plane.rows * plane.columns)};
-}
-
-/// Adds the terms that hold a NaN or an infinity of `special`.
-void add_non_finite_terms(const Array& special, const Array& other, Reference& full) {
-  const std::int64_t special_columns = Plane(special.shape()).columns;
-  const std::int64_t other_columns = Plane(other.shape()).columns;
-  const std::int64_t columns = Plane(full.shape).columns;
-  for (std::int64_t i = 0; i < special.size(); ++i) {
-    const Real value = special.at(i);
-    if (std::isfinite(value)) continue;
-    Real* corner = &full.cells[(i / special_columns * columns) + (i % special_columns)];
-    for (std::int64_t j = 0; j < other.size(); ++j) {
-      corner[(j / other_columns * columns) + (j % other_columns)] += value * other.at(j);
-    }
-  }
-}
-
-/// The finite cells of an array as whole multiples of 2^low, each less than 2^high in magnitude.
-class ScaledIntegers {
+/// An array's cells, as a convolution counts them.
+class Reader {
  public:
-  explicit ScaledIntegers(const Array& array) : columns_(Plane(array.shape()).columns), cells_(array.size()) {
-    for (std::int64_t index = 0; index < array.size(); ++index) {
-      const Real value = array.at(index);
-      if (!std::isfinite(value) || value == 0) continue;
-      int exponent = 0;
-      const auto mantissa = static_cast<std::uint64_t>(std::frexp(std::abs(value), &exponent) * 0x1p64L);
-      const int zeros = std::countr_zero(mantissa);
-      cells_[index] = {.odd = mantissa >> zeros, .exponent = exponent - 64 + zeros, .negative = value < 0};
-      low_ = std::min(low_, cells_[index].exponent);
-      high_ = std::max(high_, exponent);
-    }
-    if (low_ > high_) low_ = high_ = 0;
-  }
+  Reader(const Array& array, Subnormals subnormals)
+      : array_(&array),
+        data_(array.bytes().data()),
+        type_(array.type()),
+        flushes_(subnormals == Subnormals::flush && !is_integer(type_)) {}
 
-  [[nodiscard]] int low() const { return low_; }
-  [[nodiscard]] int bits() const { return high_ - low_; }
-
-  /// The sum of cell[row][column] * 2^(64 * slot * (row * pitch + column)).
-  [[nodiscard]] mpz_class packed(std::int64_t slot, std::int64_t pitch) const {
-    const std::int64_t rows = std::ssize(cells_) / columns_;
-    Limbs positive((rows * pitch * slot) + 1);
-    Limbs negative(positive.size());
-    for (std::int64_t index = 0; index < std::ssize(cells_); ++index) {
-      const Cell& cell = cells_[index];
-      if (cell.odd == 0) continue;
-      const int shift = cell.exponent - low_;
-      const std::int64_t limb = (((index / columns_ * pitch) + (index % columns_)) * slot) + (shift / 64);
-      Limbs& limbs = cell.negative ? negative : positive;
-      limbs[limb] |= cell.odd << (shift % 64);
-      if (shift % 64 != 0) limbs[limb + 1] |= cell.odd >> (64 - (shift % 64));
+  [[gnu::always_inline]] Complex operator[](int64_t index) const {
+    if (flushes_) return flushed(array_->complex_at(index));
+    switch (type_) {
+      case Type::float32: return reinterpret_cast<const float*>(data_)[index];
+      case Type::float64: return reinterpret_cast<const double*>(data_)[index];
+      case Type::complex64: return reinterpret_cast<const std::complex<float>*>(data_)[index];
+      case Type::complex128: return reinterpret_cast<const std::complex<double>*>(data_)[index];
+      default: return array_->at(index);
     }
-    return from_limbs(positive) - from_limbs(negative);
   }
 
  private:
-  struct Cell {
-    std::uint64_t odd = 0;
-    int exponent = 0;
-    bool negative = false;
-  };
-
-  static mpz_class from_limbs(const Limbs& limbs) {
-    mpz_class number;
-    mpz_import(number.get_mpz_t(), limbs.size(), -1, sizeof(limbs[0]), 0, 0, limbs.data());
-    return number;
+  [[nodiscard]] Complex flushed(Complex value) const {
+    const auto part = [least = least_normal(type_)](Real x) { return std::abs(x) < least ? 0 : x; };
+    return {part(value.real()), part(value.imag())};
   }
 
-  std::int64_t columns_;
-  std::vector<Cell> cells_;
-  int low_ = INT_MAX;
-  int high_ = INT_MIN;
+  const Array* array_;
+  const std::byte* data_;
+  Type type_;
+  bool flushes_;
 };
 
-/// `number * 2^exponent`, cut to 64 bits, the last of which is set if anything was cut. Spoils `number`.
-Real round_to_odd(mpz_class& number, int exponent) {
-  const int sign = sgn(number);
-  const int cut = std::max(0, static_cast<int>(mpz_sizeinbase(number.get_mpz_t(), 2)) - 64);
-  const bool inexact = mpz_divisible_2exp_p(number.get_mpz_t(), cut) == 0;
-  mpz_tdiv_q_2exp(number.get_mpz_t(), number.get_mpz_t(), cut);
-  const std::uint64_t magnitude = number.get_ui() | (inexact ? 1U : 0U);
-  return sign * std::ldexp(static_cast<Real>(magnitude), exponent + cut);
-}
+struct Axis {
+  int64_t a = 1;
+  int64_t b = 1;
+  /// The part of the full result that is kept.
+  int64_t first = 0;
+  int64_t count = 1;
+  int64_t a_stride = 0;
+  int64_t b_stride = 0;
+  int64_t out_stride = 0;
 
-Real finite_norm(const Array& array) {
-  Real sum = 0;
-  for (std::int64_t index = 0; index < array.size(); ++index) {
-    const Real value = array.at(index);
-    if (std::isfinite(value)) sum += value * value;
+  void keep(Mode mode) {
+    count = a + b - 1;
+    if (mode == Mode::full) return;
+    first = mode == Mode::same ? (b - 1) / 2 : std::min(a, b) - 1;
+    count = mode == Mode::same ? a : std::abs(a - b) + 1;
   }
-  return std::sqrt(sum);
-}
+
+  void keep(Slice slice) {
+    const auto clipped = [full = a + b - 1](int64_t k) {
+      return std::clamp<int64_t>(k < 0 ? k + full : k, 0, full);
+    };
+    first = clipped(slice.begin);
+    count = std::max<int64_t>(0, clipped(slice.end) - first);
+  }
+
+  /// The offset of a[i], for any i, from that of a[0].
+  [[nodiscard]] int64_t a_offset(int64_t start, int64_t i, Boundary boundary) const {
+    if (start == outside) return outside;
+    if (i >= 0 && i < a) return start + (i * a_stride);
+    const auto modulo = [&](int64_t period) { return period == 0 ? 0 : ((i % period) + period) % period; };
+    switch (boundary) {
+      case Boundary::wrap: i = modulo(a); break;
+      case Boundary::reflect: i = std::min(modulo(2 * a), (2 * a) - 1 - modulo(2 * a)); break;
+      case Boundary::mirror: i = std::min(modulo((2 * a) - 2), (2 * a) - 2 - modulo((2 * a) - 2)); break;
+      case Boundary::nearest: i = i < 0 ? 0 : a - 1; break;
+      default: return outside;
+    }
+    return start + (i * a_stride);
+  }
+};
+
+/// Cells [begin, end) of an axis.
+struct Range {
+  int64_t begin;
+  int64_t end;
+};
+
+/// What the bound needs to know of one input of one batch item.
+struct Measures {
+  Real squares = 0;
+  Real greatest = 0;
+  bool finite = true;
+
+  void add(Real part) {
+    if (!std::isfinite(part)) {
+      finite = false;
+    } else if (part != 0) {
+      squares += part * part;
+      greatest = std::max(greatest, std::abs(part));
+    }
+  }
+};
+
+/// One cell's sums.
+struct Sums {
+  Complex terms{};
+  /// Of the cells of b that met no missing value.
+  Complex present{};
+  bool term_overflows = false;
+};
+
+class Oracle {
+ public:
+  Oracle(const Array& a, const Array& b, const ConvolutionOptions& options)
+      : a_(a, options.subnormals),
+        b_(b, options.subnormals),
+        type_(options.dtype.value_or(result_type(a.type(), b.type()))),
+        highest_(highest(type_)),
+        integers_(is_integer(a.type()) && is_integer(b.type())),
+        interpolates_(options.nan == NanPolicy::interpolate && !integers_),
+        correlates_(options.correlate),
+        flushes_(options.subnormals == Subnormals::flush && !is_integer(type_)),
+        boundary_(options.mode == Mode::valid ? Boundary::zero : options.boundary),
+        shape_(a.shape()) {
+    if (boundary_ == Boundary::constant)
+      fill_ = std::visit([](auto fill) { return Complex(fill); }, options.fill);
+    lay_out(a.layout(), b.layout(), options);
+  }
+
+  /// With no samples, every cell by the quicker way.
+  Expected run(int64_t samples) {
+    Expected expected{.layout = {type_, shape_}, .finite = !is_integer(type_), .flushed = flushes_};
+    if (expected.layout.size() == 0) return expected;
+    if (samples == 0) expected.cells.reserve(expected.layout.size());
+    for (int64_t item = 0; item < expected.layout.size() / item_cells_; ++item) {
+      select(item);
+      const Real greatest_term = a_measures_.greatest * b_measures_.greatest;
+      checks_terms_ = !integers_ && (is_complex(type_) ? 2 : 1) * greatest_term > highest_;
+      expected.finite = expected.finite && a_measures_.finite && b_measures_.finite &&
+                        2 * greatest_term * terms_ < highest_;
+      const bool needs_exact = integers_ && greatest_term * terms_ >= 0x1p64L;
+      // A cell of an exact product costs about as much as so many terms.
+      constexpr Real terms_per_cell = 100;
+      const bool long_sums = terms_ * item_cells_ > terms_per_cell * item_full_cells_;
+      if (samples == 0 && (needs_exact || (long_sums && !checks_terms_))) {
+        add_exact_cells(expected.cells);
+      } else {
+        add_summed_cells(samples == 0 ? item_cells_ : samples, expected.cells);
+      }
+    }
+    return expected;
+  }
+
+ private:
+  void lay_out(const Layout& a, const Layout& b, const ConvolutionOptions& options) {
+    const std::vector<std::size_t> convolved = convolved_axes(options.axes, a.rank());
+    std::vector<Axis> all;
+    Real full_cells = 1;
+    for (std::size_t index = 0; index < a.rank(); ++index) {
+      Axis axis{.a = a.shape()[index], .b = b.shape()[index]};
+      axis.a_stride = axis.a == 1 ? 0 : a.strides()[index];
+      axis.b_stride = axis.b == 1 ? 0 : b.strides()[index];
+      const auto found = std::ranges::find(convolved, index);
+      if (found == convolved.end()) {
+        axis.count = axis.a == 1 ? axis.b : axis.a;
+      } else {
+        options.window.empty() ? axis.keep(options.mode)
+                               : axis.keep(options.window.at(found - convolved.begin()));
+      }
+      full_cells *= found == convolved.end() ? axis.count : axis.a + axis.b - 1;
+      shape_[index] = axis.count;
+      all.push_back(axis);
+    }
+    const Layout out(type_, shape_);
+    for (std::size_t index = 0; index < a.rank(); ++index) {
+      all[index].out_stride = out.strides()[index];
+      (std::ranges::count(convolved, index) == 0 ? batch_ : axes_).push_back(all[index]);
+    }
+    if (axes_.empty()) axes_.emplace_back();
+    for (const Axis& axis : axes_) {
+      item_cells_ *= axis.count;
+      item_full_cells_ *= (skips_outside() ? axis.a : axis.count + axis.b - 1) + axis.b - 1;
+      terms_ *= skips_outside() ? std::min(axis.a, axis.b) : axis.b;
+    }
+    relative_bound_ = integers_ ? 0 : 2 * std::log2(full_cells + 2) * epsilon(type_);
+    if (!integers_) least_bound_ = least_normal(type_) * (flushes_ ? 1 : epsilon(type_) / 2);
+  }
+
+  /// Interpolation counts a zero boundary as present. Its b is finite, so terms with those zeros add nothing.
+  [[nodiscard]] bool skips_outside() const { return boundary_ == Boundary::zero && !interpolates_; }
+
+  [[nodiscard]] Complex a_at(int64_t offset) const { return offset == outside ? fill_ : a_[offset]; }
+  [[nodiscard]] Complex b_at(int64_t offset) const {
+    return correlates_ ? std::conj(b_[offset]) : b_[offset];
+  }
+  [[nodiscard]] int64_t b_offset(const Axis& axis, int64_t start, int64_t j) const {
+    return start + ((correlates_ ? axis.b - 1 - j : j) * axis.b_stride);
+  }
+
+  /// Visits a box in row-major order. `step(axis, start, i)` gives the offset of cell i of an axis.
+  template <class RangeOf, class Step, class Visit>
+  void walk(RangeOf range_of, Step step, Visit visit, int64_t start, std::size_t depth = 0) const {
+    const Axis& axis = axes_[depth];
+    const auto [begin, end] = range_of(axis);
+    const bool last = depth + 1 == axes_.size();
+    for (int64_t i = begin; i < end; ++i) {
+      last ? visit(step(axis, start, i)) : walk(range_of, step, visit, step(axis, start, i), depth + 1);
+    }
+  }
+
+  template <class RangeOf, class Visit>
+  void walk_a(RangeOf range_of, Visit visit) const {
+    walk(
+        range_of,
+        [&](const Axis& axis, int64_t start, int64_t i) { return axis.a_offset(start, i, boundary_); },
+        [&](int64_t offset) { visit(a_at(offset)); }, a_start_);
+  }
+
+  template <class Visit>
+  void walk_b(Visit visit) const {
+    walk([](const Axis& axis) { return Range{0, axis.b}; },
+         [&](const Axis& axis, int64_t start, int64_t j) { return b_offset(axis, start, j); },
+         [&](int64_t offset) { visit(b_at(offset)); }, b_start_);
+  }
+
+  void select(int64_t item) {
+    a_start_ = b_start_ = out_start_ = 0;
+    for (auto axis = batch_.rbegin(); axis != batch_.rend(); item /= axis->count, ++axis) {
+      a_start_ += item % axis->count * axis->a_stride;
+      b_start_ += item % axis->count * axis->b_stride;
+      out_start_ += item % axis->count * axis->out_stride;
+    }
+    a_measures_ = b_measures_ = {};
+    b_sum_ = b_magnitudes_ = 0;
+    const bool pads = boundary_ != Boundary::zero;
+    walk_a([&](const Axis& axis) { return pads ? Range{1 - axis.b, axis.a + axis.b - 1} : Range{0, axis.a}; },
+           [&](Complex value) {
+             a_measures_.add(value.real());
+             a_measures_.add(value.imag());
+           });
+    walk_b([&](Complex value) {
+      b_measures_.add(value.real());
+      b_measures_.add(value.imag());
+      if (!interpolates_) return;
+      b_sum_ += value;
+      b_magnitudes_ += std::abs(value);
+    });
+    bound_ = relative_bound_ * std::sqrt(a_measures_.squares) * std::sqrt(b_measures_.squares);
+  }
+
+  [[nodiscard]] Expected::Cell cell_of(int64_t index, const Sums& sums) const {
+    Expected::Cell cell{
+        .index = index, .may_be_non_finite = sums.term_overflows, .value = sums.terms, .bound = bound_};
+    if (interpolates_ && sums.present == Complex()) return {.index = index, .value = {nan, nan}};
+    if (interpolates_) {
+      const Real present = std::abs(sums.present);
+      const Real doubt = relative_bound_ * b_magnitudes_ / present;
+      const Complex scale = b_sum_ / sums.present;
+      if (is_finite(sums.terms)) {
+        cell.value *= scale;
+        cell.bound = (bound_ * std::max<Real>(1, std::abs(scale))) + (std::abs(cell.value) * doubt);
+      } else if (is_complex(type_) || doubt >= 1) {
+        return {.index = index, .may_be_non_finite = true, .value = {nan, nan}};
+      } else {
+        cell.value *= scale.real();
+      }
+    }
+    cell.bound += least_bound_;
+    return cell;
+  }
+
+  template <bool Complexes>
+  void add_terms(const int64_t* k, std::size_t depth, int64_t a_start, int64_t b_start, Sums& sums) const {
+    const Axis& axis = axes_[depth];
+    const int64_t begin = skips_outside() ? std::max<int64_t>(0, *k - axis.a + 1) : 0;
+    const int64_t end = skips_outside() ? std::min(axis.b, *k + 1) : axis.b;
+    if (depth + 1 < axes_.size()) {
+      for (int64_t j = begin; j < end; ++j) {
+        add_terms<Complexes>(k + 1, depth + 1, axis.a_offset(a_start, *k - j, boundary_),
+                             b_offset(axis, b_start, j), sums);
+      }
+      return;
+    }
+    Real real = 0;
+    Real imaginary = 0;
+    for (int64_t j = begin; j < end; ++j) {
+      const Complex x = a_at(axis.a_offset(a_start, *k - j, boundary_));
+      const Complex y = b_at(b_offset(axis, b_start, j));
+      if (interpolates_) {
+        if (has_nan(x)) continue;
+        sums.present += y;
+      }
+      real += x.real() * y.real();
+      if constexpr (Complexes) {
+        real -= x.imag() * y.imag();
+        imaginary += (x.real() * y.imag()) + (x.imag() * y.real());
+      }
+      if (checks_terms_ && is_finite(x) && is_finite(y) && std::abs(x) * std::abs(y) > highest_)
+        sums.term_overflows = true;
+    }
+    sums.terms += Complex(real, imaginary);
+  }
+
+  void add_summed_cells(int64_t count, std::vector<Expected::Cell>& cells) const {
+    Random random(out_start_);
+    std::array<int64_t, max_rank> k{};
+    for (int64_t sample = 0; sample < std::min(count, item_cells_); ++sample) {
+      int64_t rest = sample;
+      if (count < item_cells_)
+        rest = sample < 2 ? sample * (item_cells_ - 1) : random.between(0, item_cells_ - 1);
+      int64_t index = out_start_;
+      for (std::size_t depth = axes_.size(); depth-- > 0; rest /= axes_[depth].count) {
+        k[depth] = axes_[depth].first + (rest % axes_[depth].count);
+        index += rest % axes_[depth].count * axes_[depth].out_stride;
+      }
+      Sums sums;
+      is_complex(type_) ? add_terms<true>(k.data(), 0, a_start_, b_start_, sums)
+                        : add_terms<false>(k.data(), 0, a_start_, b_start_, sums);
+      cells.push_back(cell_of(index, sums));
+    }
+  }
+
+  /// Lays the cells of `a` that the kept part needs, and `b`, on one line with room for their full result.
+  void add_exact_cells(std::vector<Expected::Cell>& cells) const {
+    const auto needed = [&](const Axis& axis) {
+      const Range range{axis.first - axis.b + 1, axis.first + axis.count};
+      return skips_outside() ? Range{std::max<int64_t>(range.begin, 0), std::min(range.end, axis.a)} : range;
+    };
+    const auto places_of = [&](auto range_of) {
+      Places places;
+      walk(
+          range_of,
+          [&](const Axis& axis, int64_t start, int64_t i) {
+            return (start * (needed(axis).end - needed(axis).begin + axis.b - 1)) + i;
+          },
+          [&](int64_t place) { places.push_back(place); }, 0);
+      return places;
+    };
+    const Places a_places =
+        places_of([&](const Axis& axis) { return Range{0, needed(axis).end - needed(axis).begin}; });
+    const Places b_places = places_of([](const Axis& axis) { return Range{0, axis.b}; });
+    const Places kept = places_of([&](const Axis& axis) {
+      return Range{axis.first - needed(axis).begin, axis.first - needed(axis).begin + axis.count};
+    });
+
+    std::array<Sequence, 2> x;
+    std::array<Sequence, 2> y;
+    Sequence presence;
+    const auto append = [&](std::array<Sequence, 2>& parts, Complex value) {
+      parts[0].push_back(value.real());
+      if (is_complex(type_)) parts[1].push_back(value.imag());
+    };
+    walk_a(needed, [&](Complex value) {
+      append(x, interpolates_ && has_nan(value) ? 0 : value);
+      if (interpolates_) presence.push_back(has_nan(value) ? 0 : 1);
+    });
+    walk_b([&](Complex value) { append(y, value); });
+
+    std::vector<Sums> sums(kept.size());
+    const auto add = [&](const Sequence& first, const Sequence& second, Complex Sums::* member,
+                         bool imaginary, Real sign) {
+      if (first.empty() || second.empty()) return;
+      const Sequence part = exact_sums(first, a_places, second, b_places, kept);
+      for (std::size_t i = 0; i < sums.size(); ++i)
+        sums[i].*member += imaginary ? Complex(0, part[i]) : sign * part[i];
+    };
+    add(x[0], y[0], &Sums::terms, false, 1);
+    add(x[1], y[1], &Sums::terms, false, -1);
+    add(x[0], y[1], &Sums::terms, true, 1);
+    add(x[1], y[0], &Sums::terms, true, 1);
+    add(presence, y[0], &Sums::present, false, 1);
+    add(presence, y[1], &Sums::present, true, 1);
+
+    auto next = sums.begin();
+    walk([](const Axis& axis) { return Range{0, axis.count}; },
+         [](const Axis& axis, int64_t start, int64_t i) { return start + (i * axis.out_stride); },
+         [&](int64_t index) { cells.push_back(cell_of(index, *next++)); }, out_start_);
+  }
+
+  Reader a_;
+  Reader b_;
+  Type type_;
+  Real highest_;
+  bool integers_;
+  bool interpolates_;
+  bool correlates_;
+  bool flushes_;
+  Boundary boundary_;
+  Complex fill_{};
+  Extents shape_;
+  std::vector<Axis> axes_;
+  std::vector<Axis> batch_;
+  int64_t item_cells_ = 1;
+  Real item_full_cells_ = 1;
+  /// The most in one cell's sum.
+  Real terms_ = 1;
+  Real relative_bound_ = 0;
+  Real least_bound_ = 0;
+
+  // Of the selected batch item.
+  int64_t a_start_ = 0;
+  int64_t b_start_ = 0;
+  int64_t out_start_ = 0;
+  Measures a_measures_;
+  Measures b_measures_;
+  Complex b_sum_{};
+  Real b_magnitudes_ = 0;
+  Real bound_ = 0;
+  bool checks_terms_ = false;
+};
 
 }  // namespace
 
-Reference direct_convolution(const Array& a, const Array& b) {
-  Reference full = zeros_of_full_shape(a, b);
-  const std::vector<Real> x = a.values();
-  const std::vector<Real> y = b.values();
-  const Plane p(a.shape());
-  const Plane q(b.shape());
-  const Plane out(full.shape);
-  for (std::int64_t row = 0; row < out.rows; ++row) {
-    for (std::int64_t column = 0; column < out.columns; ++column) {
-      const std::int64_t first = std::max<std::int64_t>(0, column - p.columns + 1);
-      const std::int64_t last = std::min(column, q.columns - 1);
-      Real sum = 0;
-      for (std::int64_t i = std::max<std::int64_t>(0, row - p.rows + 1); i <= std::min(row, q.rows - 1);
-           ++i) {
-        for (std::int64_t j = first; j <= last; ++j) {
-          sum += x[((row - i) * p.columns) + column - j] * y[(i * q.columns) + j];
-        }
-      }
-      full.cells[(row * out.columns) + column] = sum;
-    }
-  }
-  return full;
+Expected expected_convolution(const Array& a, const Array& b, const ConvolutionOptions& options) {
+  return Oracle(a, b, options).run(0);
 }
 
-// Kronecker substitution: each cell of the result has a slot of limbs in the product, wide enough for its
-// sum and a sign.
-Reference exact_convolution(const Array& a, const Array& b) {
-  Reference full = zeros_of_full_shape(a, b);
-  const ScaledIntegers x(a);
-  const ScaledIntegers y(b);
-  const auto terms = static_cast<std::uint64_t>(std::min(a.size(), b.size()));
-  const std::int64_t slot = ((x.bits() + y.bits() + static_cast<int>(std::bit_width(terms))) / 64) + 1;
-  const std::int64_t pitch = Plane(full.shape).columns;
-  const mpz_class product = x.packed(slot, pitch) * y.packed(slot, pitch);
-
-  Limbs limbs(full.cells.size() * slot);
-  mpz_export(limbs.data(), nullptr, -1, sizeof(limbs[0]), 0, 0, product.get_mpz_t());
-  const mpz_class base = mpz_class(1) << (64 * slot);
-  const mpz_class half = base / 2;
-  mpz_class digit;
-  bool carry = false;
-  for (std::int64_t index = 0; index < std::ssize(full.cells); ++index) {
-    mpz_import(digit.get_mpz_t(), slot, -1, sizeof(limbs[0]), 0, 0, &limbs[index * slot]);
-    if (carry) ++digit;
-    carry = digit >= half;
-    if (carry) digit -= base;
-    if (product < 0) digit = -digit;
-    full.cells[index] = round_to_odd(digit, x.low() + y.low());
-  }
-  add_non_finite_terms(a, b, full);
-  add_non_finite_terms(b, a, full);
-  return full;
-}
-
-Reference full_convolution(const Array& a, const Array& b) {
-  const bool few_terms = std::min(a.size(), b.size()) <= 256;
-  const bool floats = is_float(a.type()) || is_float(b.type());
-  return floats && few_terms ? direct_convolution(a, b) : exact_convolution(a, b);
-}
-
-bool one_covers_the_other(const Extents& a, const Extents& b) {
-  return std::ranges::equal(a, b, std::ranges::greater_equal()) ||
-         std::ranges::equal(a, b, std::ranges::less_equal());
-}
-
-Reference crop(const Reference& full, const Extents& a, const Extents& b, Mode mode) {
-  if (mode == Mode::full || a.empty()) return full;
-  Reference part{.shape = a, .cells = {}};
-  Extents start = a;
-  for (std::size_t axis = 0; axis < a.size(); ++axis) {
-    start[axis] = mode == Mode::same ? (b[axis] - 1) / 2 : std::min(a[axis], b[axis]) - 1;
-    if (mode == Mode::valid) part.shape[axis] = std::abs(a[axis] - b[axis]) + 1;
-  }
-  const Plane plane(part.shape);
-  const std::int64_t top = a.size() == 2 ? start[0] : 0;
-  for (std::int64_t row = 0; row < plane.rows; ++row) {
-    const auto first = full.cells.begin() + ((top + row) * Plane(full.shape).columns) + start[a.size() - 1];
-    part.cells.insert(part.cells.end(), first, first + plane.columns);
-  }
-  return part;
-}
-
-Type result_type(Type a, Type b) {
-  if (!is_float(a) && !is_float(b)) return Type::int64;
-  const auto fits_float32 = [](Type type) { return type == Type::float32 || size_of(type) <= 2; };
-  return fits_float32(a) && fits_float32(b) ? Type::float32 : Type::float64;
-}
-
-Real error_bound(const Array& a, const Array& b, Type result) {
-  Real cells = 1;
-  for (std::size_t axis = 0; axis < a.shape().size(); ++axis) cells *= a.shape()[axis] + b.shape()[axis] - 1;
-  const bool single = result == Type::float32;
-  const Real epsilon = single ? 0x1p-23L : 0x1p-52L;
-  const Real least =
-      single ? std::numeric_limits<float>::denorm_min() : std::numeric_limits<double>::denorm_min();
-  return std::max(2 * std::log2(cells + 2) * epsilon * finite_norm(a) * finite_norm(b), least);
+Expected sampled_convolution(const Array& a, const Array& b, const ConvolutionOptions& options,
+                             int64_t samples) {
+  return Oracle(a, b, options).run(samples);
 }
 
 }  // namespace papilio::test

@@ -29,8 +29,8 @@ std::int64_t Random::length(std::int64_t high) {
 
 Array Random::array(Type type, const Extents& shape, int bits) {
   Array result(type, shape);
-  if (type >= Type::complex64) {
-    const Array parts = array(type == Type::complex64 ? Type::float32 : Type::float64, {2 * result.size()});
+  if (is_complex(type)) {
+    const Array parts = array(part_of(type), {2 * result.size()});
     std::ranges::copy(parts.bytes(), result.bytes().begin());
     return result;
   }
@@ -43,7 +43,7 @@ Array Random::array(Type type, const Extents& shape, int bits) {
     std::generate_n(cells, result.size(), [&] { return word() >> (64 - std::min(bits, 32)); });
     return result;
   }
-  const bool floats = is_float(type);
+  const bool floats = !is_integer(type);
   const bool is_signed = lowest(type) < 0;
   const int type_bits = type == Type::boolean ? 1 : 8 * static_cast<int>(size_of(type));
   const int shift = 64 - std::min(bits, type_bits);
@@ -52,7 +52,7 @@ Array Random::array(Type type, const Extents& shape, int bits) {
     const auto with_sign = static_cast<std::int64_t>(drawn);
     if (floats) {
       // Fixed point, with a full mantissa near 1, keeps the integers of the exact oracle short.
-      result.set(index, type == Type::float32 ? (with_sign >> 39) * 0x1p-24L : (with_sign >> 10) * 0x1p-53L);
+      result.set(index, type == Type::float64 ? (with_sign >> 10) * 0x1p-53L : (with_sign >> 39) * 0x1p-24L);
     } else {
       result.set(index,
                  is_signed ? static_cast<Real>(with_sign >> shift) : static_cast<Real>(drawn >> shift));

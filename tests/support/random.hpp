@@ -24,7 +24,7 @@ class Random {
     return std::data(choices)[word() % std::size(choices)];
   }
 
-  /// Floats lie in [-1, 1). Integers span their type, or its values of at most `bits` bits.
+  /// Floats lie in [-1, 1]. Integers span their type, or its values of at most `bits` bits.
   Array array(Type type, const Extents& shape, int bits = 64);
 
   /// Strides with the axes in any order, some reversed, some stepped and some padded. No cells coincide.

@@ -2,14 +2,16 @@
 #include <gtest/gtest-spi.h>
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <cstdlib>
-#include <limits>
+#include <sstream>
 #include <stdexcept>
 
 #include "support/arithmetic_oracle.hpp"
 #include "support/compare.hpp"
 #include "support/convolution_oracle.hpp"
 #include "support/devices.hpp"
+#include "support/exact_sums.hpp"
 #include "support/fft_oracle.hpp"
 #include "support/field_data.hpp"
 #include "support/guarded.hpp"
@@ -19,11 +21,20 @@
 namespace papilio::test {
 namespace {
 
-constexpr Real nan = std::numeric_limits<Real>::quiet_NaN();
-constexpr Real infinity = std::numeric_limits<Real>::infinity();
-
 bool passes(Real actual, Real expected, Real bound) {
-  return within(Array::of(Type::float64, {actual}), {.shape = {1}, .cells = {expected}}, bound);
+  return within(Array::of(Type::float64, {actual}),
+                {.layout = {Type::float64, {1}}, .cells = {{.value = expected, .bound = bound}}});
+}
+
+/// The real parts of what the oracle gives, as text, in which a NaN equals a NaN.
+std::string oracle_gives(const std::vector<Real>& a, const std::vector<Real>& b,
+                         const ConvolutionOptions& options) {
+  std::ostringstream text;
+  for (const auto& cell :
+       expected_convolution(Array::of(Type::float32, a), Array::of(Type::float32, b), options).cells) {
+    text << (std::isnan(cell.value.real()) ? nan : cell.value.real()) << " ";
+  }
+  return text.str();
 }
 
 TEST(Comparator, RejectsNanAndInfinityWhateverTheBound) {
@@ -48,7 +59,8 @@ TEST(Comparator, KeepsToTheBound) {
 
 TEST(Guards, AnUnwrittenOutputFails) {
   const Guarded output(Device(), Layout(Type::float32, {2}));
-  EXPECT_FALSE(within(output.read(), {.shape = {2}, .cells = {0, 0}}, infinity));
+  EXPECT_FALSE(within(output.read(), {.layout = output.layout(), .cells = {{.bound = infinity}}}));
+  EXPECT_FALSE(within(output.read(), {.layout = output.layout(), .finite = true}));
 }
 
 TEST(Guards, ShowAWriteBeforeBetweenOrAfterTheCells) {
@@ -72,22 +84,52 @@ TEST(Guards, PlaceCellsByTheirStrides) {
   EXPECT_TRUE(identical(array.read(), values));
 }
 
-TEST(ConvolutionOracles, AgreeOnSumsThatLongDoubleHolds) {
+TEST(Arrays, RoundToFloat16) {
+  const Array halves =
+      Array::of(Type::float16, {1, -2049, 2051, 65519, 65520, 0x1p-24L, 0x1p-25L, 0x1.ffep-15L});
+  EXPECT_EQ(halves.values(), (std::vector<Real>{1, -2048, 2052, 65504, infinity, 0x1p-24L, 0, 0x1p-14L}));
+  EXPECT_EQ(halves.bytes()[1], std::byte{0x3c});
+}
+
+TEST(ConvolutionOracles, KnowEachOption) {
+  using enum Boundary;
+  const std::vector<Real> sixth{0, 0, 0, 0, 0, 1};
+  EXPECT_EQ(oracle_gives({1, 2, 3}, sixth, {.boundary = wrap}), "2 3 1 2 3 1 2 3 ");
+  EXPECT_EQ(oracle_gives({1, 2, 3}, sixth, {.boundary = reflect}), "2 3 3 2 1 1 2 3 ");
+  EXPECT_EQ(oracle_gives({1, 2, 3}, sixth, {.boundary = mirror}), "2 1 2 3 2 1 2 3 ");
+  EXPECT_EQ(oracle_gives({1, 2, 3}, sixth, {.boundary = nearest, .window = {{-4, 99}}}), "1 1 2 3 ");
+  EXPECT_EQ(oracle_gives({1, 2}, {1, 10}, {.boundary = constant, .fill = 5.0, .correlate = true}),
+            "15 21 52 ");
+  EXPECT_EQ(oracle_gives({1, 2}, {1, infinity}, {}), "1 inf inf ");
+  EXPECT_EQ(oracle_gives({4, nan, nan, 8}, {1, 3}, {.nan = NanPolicy::interpolate}), "4 16 nan 32 24 ");
+  EXPECT_EQ(oracle_gives({0x1p-127L, 1}, {infinity}, {.subnormals = Subnormals::flush}), "nan inf ");
+}
+
+// These sums are long enough to be taken exactly, and are then taken again term by term.
+TEST(ConvolutionOracles, AgreeWithEachOther) {
   Random random(1);
-  for (int trial = 0; trial < 50; ++trial) {
-    Array a = random.array(Type::float32, {random.length(12), random.length(12)});
-    const Array b = random.array(Type::int16, {random.length(12), random.length(12)});
-    if (trial % 5 == 0) a.set(random.between(0, a.size() - 1), infinity);
-    const Reference direct = direct_convolution(a, b);
-    EXPECT_TRUE(within(Array(Type::float64, direct.shape, direct.cells), exact_convolution(a, b), 0));
+  for (int trial = 0; trial < 24; ++trial) {
+    const Type type = trial % 4 == 0 ? Type::complex128 : Type::float64;
+    Array a = random.array(type, {24, 2, random.between(24, 28)});
+    const Array b = random.array(type, {random.between(26, 30), 1, 25});
+    if (trial % 5 < 2) a.set_complex(random.between(0, a.size() - 1), trial % 5 == 0 ? infinity : nan);
+    const ConvolutionOptions options{.axes = {-1, 0},
+                                     .boundary = static_cast<Boundary>(trial % 6),
+                                     .fill = 0.5,
+                                     .window = {{1, -2}, {3, 50}},
+                                     .nan = trial < 12 ? NanPolicy::propagate : NanPolicy::interpolate,
+                                     .correlate = random.one_in(2)};
+    const Expected exact = expected_convolution(a, b, options);
+    Array result(type, exact.layout.shape());
+    for (const Expected::Cell& cell : exact.cells) result.set_complex(cell.index, cell.value);
+    EXPECT_TRUE(within(result, sampled_convolution(a, b, options, 200))) << to_string(options);
   }
 }
 
-TEST(ConvolutionOracles, TheExactOneRoundsOnce) {
-  const Array a = Array::of(Type::float64, {-1, -0x1p-53L, -0x1p-200L});
-  const Reference full = exact_convolution(a, Array::of(Type::int8, {1, 1, 1}));
-  EXPECT_EQ(static_cast<double>(full.cells[2]), -1 - 0x1p-52);
-  EXPECT_EQ(full.cells[4], -0x1p-200L);
+TEST(ConvolutionOracles, ExactSumsRoundOnce) {
+  const Sequence sums = exact_sums({-1, -0x1p-53L, -0x1p-200L}, {0, 1, 2}, {1, 1, 1}, {0, 1, 2}, {2, 4});
+  EXPECT_EQ(static_cast<double>(sums[0]), -1 - 0x1p-52);
+  EXPECT_EQ(sums[1], -0x1p-200L);
 }
 
 TEST(NttOracles, TheTextbookTransformAgreesWithHornersRule) {
@@ -171,7 +213,7 @@ TEST(FftOracle, RejectsNanAndSmallErrors) {
   Array ones(Type::complex128, {4});
   for (int k = 0; k < 4; ++k) ones.set_complex(k, 1);
   EXPECT_TRUE(near(ones, expected));
-  for (const Real wrong : {1e-15L, std::numeric_limits<Real>::quiet_NaN()}) {
+  for (const Real wrong : {1e-15L, nan}) {
     ones.set_complex(2, {1, wrong});
     EXPECT_FALSE(near(ones, expected));
   }

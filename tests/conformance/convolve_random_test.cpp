@@ -1,0 +1,226 @@
+// Seeded random combinations of every option of convolution.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "conformance/checks.hpp"
+#include "conformance/stage.hpp"
+
+namespace papilio::test {
+namespace {
+
+class RandomCase {
+ public:
+  explicit RandomCase(std::uint64_t seed) : random_(seed) {
+    draw_shapes();
+    draw_part();
+    draw_types();
+    draw_edges();
+  }
+
+  testing::AssertionResult holds() {
+    const Array a = draw_a();
+    const Array b = draw_b();
+    ConvolutionSweep sweep{.methods = {options_.method},
+                           .options = options_,
+                           .prepared = random_.one_in(3),
+                           .placement = {.seed = random_.word()}};
+    if (random_.one_in(3)) sweep.placement.seed.reset();
+    sweep.placement.on_host = random_.one_in(6);
+    if (!sweep.placement.on_host && random_.one_in(4)) limit_memory(a.layout(), b, sweep);
+    return convolves(a, b, sweep);
+  }
+
+  [[nodiscard]] std::string text() const {
+    return to_string(Layout(a_type_, a_shape_)) + " * " + to_string(Layout(b_type_, b_shape_)) + ", " +
+           to_string(options_) + notes_;
+  }
+
+ private:
+  [[nodiscard]] bool is_convolved(std::size_t axis) const { return std::ranges::count(convolved_, axis) > 0; }
+  [[nodiscard]] bool interpolates() const { return options_.nan == NanPolicy::interpolate; }
+  [[nodiscard]] bool has_integers() const { return is_integer(a_type_) && is_integer(b_type_); }
+  [[nodiscard]] Type type() const { return options_.dtype.value_or(result_type(a_type_, b_type_)); }
+
+  /// Whether the full result has at most so many cells, and few enough terms for the oracle.
+  [[nodiscard]] bool is_small(const Extents& a, const Extents& b, std::int64_t most_cells) const {
+    std::int64_t cells = 1;
+    std::int64_t terms = 1;
+    for (std::size_t axis = 0; axis < a.size(); ++axis) {
+      cells *= is_convolved(axis) ? a[axis] + b[axis] - 1 : std::max(a[axis], b[axis]);
+      terms *= is_convolved(axis) ? b[axis] : 1;
+    }
+    return cells <= most_cells && cells * terms <= 60 * most_cells + 5000;
+  }
+
+  /// Axes grow from one cell, in random steps, for as long as the case stays small.
+  void draw_shapes() {
+    const std::int64_t rank = random_.one_in(12)
+                                  ? random_.between(7, max_rank)
+                                  : random_.pick(std::array{0, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6});
+    std::vector<std::int64_t> order;
+    for (std::int64_t axis = 0; axis < rank; ++axis) {
+      a_shape_.push_back(1);
+      order.insert(order.begin() + random_.between(0, axis), random_.one_in(3) ? axis - rank : axis);
+    }
+    b_shape_ = a_shape_;
+    if (rank == 0) return;
+    if (random_.one_in(2)) options_.axes = Extents(std::span(order).first(random_.between(1, rank)));
+    convolved_ = convolved_axes(options_.axes, rank);
+
+    most_cells_ = random_.pick(std::array<std::int64_t, 5>{60, 500, 2000, 8000, scaled(30000, 4000)});
+    const std::int64_t b_share = random_.between(2, 7);
+    for (std::int64_t step = 0; step < 30 + rank; ++step) {
+      Extents a = a_shape_;
+      Extents b = b_shape_;
+      const std::int64_t axis = random_.between(0, rank - 1);
+      const bool grows_b = random_.between(1, 10) <= b_share;
+      std::int64_t& length = (grows_b ? b : a)[axis];
+      std::int64_t& other = (grows_b ? a : b)[axis];
+      length += random_.between(1, length * (rank > 6 ? 1 : 3));
+      if (!is_convolved(axis) && other > 1) other = length;
+      if (!is_small(a, b, most_cells_)) continue;
+      a_shape_ = a;
+      b_shape_ = b;
+    }
+    const std::int64_t axis = random_.between(0, rank - 1);
+    if (is_convolved(axis) || !random_.one_in(20)) return;
+    a_shape_[axis] = 0;
+    b_shape_[axis] = random_.between(0, 1);
+  }
+
+  void draw_part() {
+    options_.correlate = random_.one_in(3);
+    options_.mode = random_.pick(every_mode);
+    if (options_.mode == Mode::valid && !one_covers_the_other(a_shape_, b_shape_, options_.axes))
+      options_.mode = Mode::full;
+    if (options_.mode != Mode::full || random_.one_in(2)) return;
+    for (const std::size_t axis : convolved_) {
+      const std::int64_t full = a_shape_[axis] + b_shape_[axis] - 1;
+      Slice slice{.begin = random_.length(full) - 1};
+      if (!random_.one_in(4)) slice.end = random_.between(slice.begin + 1, full + 2);
+      if (random_.one_in(3)) slice.begin -= full + random_.between(0, 1);
+      if (random_.one_in(3) && slice.end < full) slice.end -= full;
+      options_.window.push_back(slice);
+    }
+    if (!options_.window.empty() && random_.one_in(20)) options_.window.back() = {3, 2};
+  }
+
+  Type draw_type() {
+    if (!random_.one_in(4)) return random_.pick(inexact_types);
+    return random_.one_in(9) ? Type::boolean : random_.pick(integer_types);
+  }
+
+  void draw_types() {
+    a_type_ = random_.one_in(3) ? random_.pick(float_types) : draw_type();
+    b_type_ = random_.one_in(2) ? a_type_ : draw_type();
+    if (random_.one_in(4)) {
+      const Type asked =
+          has_integers() && random_.one_in(2) ? random_.pick(integer_types) : random_.pick(inexact_types);
+      if (is_complex(asked) || !is_complex(type())) options_.dtype = asked;
+    }
+    bits_ = random_.pick(std::array{3, 7, type() == Type::float16 ? 3 : 24, has_integers() ? 64 : 5});
+    options_.method = static_cast<ConvolutionMethod>(has_integers() ? random_.between(0, 1)
+                                                                    : random_.pick(std::array{0, 1, 2, 2}));
+    if (random_.one_in(4)) options_.subnormals = Subnormals::flush;
+    if (random_.one_in(4)) options_.nan = NanPolicy::interpolate;
+  }
+
+  void draw_edges() {
+    if (random_.one_in(4)) return;
+    options_.boundary = random_.pick(every_boundary);
+    options_.fill = random_.between(-9, 9);
+    if (has_integers() || random_.one_in(4)) return;
+    const auto value =
+        static_cast<double>(random_.pick(std::array<Real, 6>{0, 0.375, -2.5, nan, nan, -infinity}));
+    options_.fill = value;
+    if (is_complex(type()) && random_.one_in(2)) options_.fill = std::complex(0.25, value);
+  }
+
+  /// Puts one of `values` in a few cells or in many, which are scattered or in one run.
+  void sprinkle(const char* name, Array& array, std::initializer_list<Real> values) {
+    if (array.size() == 0 || is_integer(array.type())) return;
+    const std::int64_t count = random_.one_in(2) ? 1 : random_.length(array.size());
+    const bool together = random_.one_in(2);
+    const std::int64_t first = random_.between(0, array.size() - count);
+    for (std::int64_t done = 0; done < count; ++done) {
+      const std::int64_t index = together ? first + done : random_.between(0, array.size() - 1);
+      Complex cell = array.complex_at(index);
+      is_complex(array.type()) && random_.one_in(2) ? cell.imag(random_.pick(values))
+                                                    : cell.real(random_.pick(values));
+      array.set_complex(index, cell);
+    }
+    notes_ += "\n" + std::to_string(count) + " cells of " + name + " are of " +
+              testing::PrintToString(std::vector<double>(values.begin(), values.end()));
+  }
+
+  Array draw_a() {
+    Array a = random_.array(a_type_, a_shape_, bits_);
+    if (!is_integer(a_type_) && random_.one_in(options_.subnormals == Subnormals::flush ? 2 : 10)) {
+      a = a.times(2 * least_normal(a_type_));
+      notes_ += "\nhalf of a is subnormal";
+    }
+    if (random_.one_in(4)) sprinkle("a", a, {0});
+    if (random_.one_in(5)) sprinkle("a", a, {infinity, -infinity});
+    if (interpolates() || random_.one_in(5)) sprinkle("a", a, {nan});
+    return a;
+  }
+
+  Array draw_b() {
+    Array b = random_.array(b_type_, b_shape_, interpolates() ? 6 : bits_);
+    if (interpolates()) {
+      // The sum must not be zero, as that of short numbers of both signs may well be.
+      if (!is_integer(b_type_) && b_type_ != Type::float16 && random_.one_in(3)) return b;
+      for (std::int64_t index = 0; index < b.size(); ++index) {
+        const Complex cell = b.complex_at(index);
+        b.set_complex(index, {std::abs(cell.real()) + (is_integer(b_type_) ? 1 : 0x1p-7L), cell.imag()});
+      }
+      return b;
+    }
+    if (random_.one_in(4)) sprinkle("b", b, {0, least_normal(b_type_) / 2});
+    if (random_.one_in(8)) sprinkle("b", b, {infinity, -infinity, infinity, nan});
+    return b;
+  }
+
+  /// The very least that will do makes tiny tiles, so only small cases get it.
+  void limit_memory(const Layout& a, const Array& b, ConvolutionSweep& sweep) {
+    // The least may depend on the strides.
+    sweep.placement.seed.reset();
+    const auto bytes_under = [&](std::size_t limit) {
+      sweep.options.max_memory = limit;
+      return sweep.prepared ? Convolver(device(), a, b.view(), sweep.options).workspace_bytes()
+                            : ConvolutionPlan(device(), a, b.layout(), sweep.options).workspace_bytes();
+    };
+    const std::size_t share = most_cells_ <= 500 ? 0 : bytes_under(0) / random_.between(2, 5);
+    options_.max_memory = std::max(least_memory(bytes_under), share);
+    sweep.options.max_memory = options_.max_memory;
+  }
+
+  Random random_;
+  ConvolutionOptions options_;
+  Extents a_shape_;
+  Extents b_shape_;
+  std::vector<std::size_t> convolved_;
+  std::int64_t most_cells_ = 1;
+  Type a_type_{};
+  Type b_type_{};
+  int bits_ = 0;
+  std::string notes_;
+};
+
+using ConvolveAtRandom = testing::TestWithParam<int>;
+
+TEST_P(ConvolveAtRandom, WithEveryOption) {
+  const int count = trials(slow_tests_wanted() ? 100 : 5);
+  for (int trial = 0; trial < count; ++trial) {
+    const int seed = (1000 * GetParam()) + trial;
+    RandomCase drawn(seed);
+    ASSERT_TRUE(outcome_of([&] { return drawn.holds(); })) << "seed " << seed << ": " << drawn.text();
+  }
+}
+INSTANTIATE_TEST_SUITE_P(, ConvolveAtRandom, testing::ValuesIn(some_of(200, 200, 24)));
+
+}  // namespace
+}  // namespace papilio::test

@@ -1,0 +1,70 @@
+// The judgement of a result.
+#include "support/expected.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <iomanip>
+#include <sstream>
+
+namespace papilio::test {
+namespace {
+
+bool part_is_right(Real got, Real wanted, const Expected::Cell& cell, Type type) {
+  if (!std::isfinite(got) && cell.may_be_non_finite) return true;
+  if (std::isnan(wanted)) return std::isnan(got);
+  if (std::isfinite(got) && std::isfinite(wanted) && std::abs(got - wanted) <= cell.bound) return true;
+  const Real nearest = rounded(wanted, type);
+  // Where the bound itself is out of range, a sum that overflows has no sure sign.
+  if (std::isfinite(wanted) && std::isinf(nearest) && cell.bound > highest(type)) return std::isinf(got);
+  return got == nearest;
+}
+
+}  // namespace
+
+bool Expected::overflows() const {
+  const auto is_outside = [low = lowest(layout.type()), high = highest(layout.type())](const Cell& cell) {
+    return cell.value.real() < low || cell.value.real() > high;
+  };
+  return is_integer(layout.type()) && std::ranges::any_of(cells, is_outside);
+}
+
+std::string Expected::faults_of(const Array& actual) const {
+  if (actual.layout() != layout) return to_string(actual.layout()) + " is not " + to_string(layout);
+  constexpr int most_shown = 4;
+  const Type type = layout.type();
+  std::ostringstream shown;
+  shown << std::setprecision(20);
+  std::int64_t wrong = 0;
+  const auto show = [&](const char* words, Complex value) {
+    is_complex(type) ? shown << words << value : shown << words << value.real();
+  };
+  const auto note = [&](std::int64_t index) {
+    if (++wrong > most_shown) return false;
+    shown << "\n  " << to_string(position_of(index, layout.shape()));
+    show(" is ", actual.complex_at(index));
+    return true;
+  };
+
+  for (const Cell& cell : cells) {
+    const Complex got = actual.complex_at(cell.index);
+    const bool right = part_is_right(got.real(), cell.value.real(), cell, type) &&
+                       (!is_complex(type) || part_is_right(got.imag(), cell.value.imag(), cell, type));
+    if (right || !note(cell.index)) continue;
+    show(", not ", cell.value);
+    shown << " within " << static_cast<double>(cell.bound);
+  }
+  const Real least = flushed ? least_normal(type) : 0;
+  const auto is_barred = [&](Real part) {
+    return (finite && !std::isfinite(part)) || (part != 0 && std::abs(part) < least);
+  };
+  if (wrong == 0 && (flushed || (finite && std::ssize(cells) < layout.size()))) {
+    for (std::int64_t index = 0; index < layout.size(); ++index) {
+      const Complex got = actual.complex_at(index);
+      if (is_barred(got.real()) || is_barred(got.imag())) note(index);
+    }
+  }
+  if (wrong == 0) return "";
+  return std::to_string(wrong) + " cells of " + to_string(layout) + " are wrong:" + shown.str() + "\n";
+}
+
+}  // namespace papilio::test

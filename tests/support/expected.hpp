@@ -1,0 +1,38 @@
+// What is promised of the cells of a result, and the judgement of a result by it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "support/array.hpp"
+
+namespace papilio::test {
+
+struct Expected {
+  struct Cell {
+    /// Row-major.
+    std::int64_t index = 0;
+    /// Any NaN or infinity passes too, as where a finite term overflows.
+    bool may_be_non_finite = false;
+    Complex value{};
+    /// On the error of each part.
+    Real bound = 0;
+  };
+
+  Layout layout;
+  /// All of them, or samples.
+  std::vector<Cell> cells{};
+  /// These two are promised of every cell, sampled or not.
+  bool finite = false;
+  bool flushed = false;
+
+  /// Whether a cell does not fit an integer type.
+  [[nodiscard]] bool overflows() const;
+
+  /// Empty if each part is within its bound, or is the right value rounded. NaN and infinity pass only where
+  /// they are right, and nothing else passes there.
+  [[nodiscard]] std::string faults_of(const Array& actual) const;
+};
+
+}  // namespace papilio::test
