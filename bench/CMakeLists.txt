@@ -10,11 +10,13 @@ endfunction()
 find_package(Threads REQUIRED)
 find_path(GMP_INCLUDE_DIR gmpxx.h REQUIRED)
 find_library(GMP_LIBRARY gmp REQUIRED)
-# Results in a field are checked with the arithmetic of the tests' oracles.
+# Results are checked by the tests' oracles.
 set(oracles ${PROJECT_SOURCE_DIR}/tests/support)
 add_library(papilio_bench_support STATIC
-  convolution_problem.cpp elements.cpp fft/problem.cpp ntt_problem.cpp product_problem.cpp table.cpp
-  ${oracles}/array.cpp ${oracles}/known_field.cpp ${oracles}/modulus.cpp)
+  convolution_problem.cpp elements.cpp fft/problem.cpp methods.cpp ntt_problem.cpp product_problem.cpp table.cpp
+  ${oracles}/array.cpp ${oracles}/convolution_oracle.cpp ${oracles}/convolution_rules.cpp
+  ${oracles}/exact_sums.cpp ${oracles}/expected.cpp ${oracles}/known_field.cpp ${oracles}/modulus.cpp
+  ${oracles}/random.cpp)
 target_include_directories(papilio_bench_support PUBLIC . ${PROJECT_SOURCE_DIR}/tests)
 target_include_directories(papilio_bench_support SYSTEM PRIVATE ${GMP_INCLUDE_DIR})
 target_link_libraries(papilio_bench_support PUBLIC papilio fmt::fmt Threads::Threads PRIVATE ${GMP_LIBRARY})

@@ -23,6 +23,16 @@ inline std::string count_name(std::int64_t count) {
                                                    : std::to_string(count);
 }
 
+/// The least 2^k times 1, 3, 5, 9 or 15 that is at least `length`.
+inline std::int64_t fast_length(std::int64_t length) {
+  std::int64_t best = 2 * length;
+  for (const std::int64_t odd : {1, 3, 5, 9, 15}) {
+    best = std::min<std::int64_t>(best,
+                                  odd * std::bit_ceil(static_cast<std::uint64_t>((length + odd - 1) / odd)));
+  }
+  return best;
+}
+
 inline std::span<std::byte> bytes_of(Buffer<std::uint8_t>& buffer) {
   return std::as_writable_bytes(std::span(buffer.data(), buffer.layout().size()));
 }

@@ -5,78 +5,65 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <stdexcept>
 
 #include "common.hpp"
+#include "support/convolution_oracle.hpp"
+#include "support/random.hpp"
 
 namespace papilio::bench {
 namespace {
 
-using Shape = ConvolutionProblem::Shape;
-
-/// In [-1, 1), and exact in either float type.
-std::vector<float> random_floats(std::int64_t count, std::uint64_t seed) {
-  std::vector<float> values(count);
-  for (std::int64_t index = 0; index < count; ++index) {
-    values[index] =
-        static_cast<float>(static_cast<std::int64_t>(random_word((seed << 40) + index)) >> 40) * 0x1p-23F;
+/// Fills `a` and `b`, and says what their convolution must be.
+test::Expected draw(const ConvolutionProblem& problem, Buffer<void>& a, Buffer<void>& b) {
+  test::Random random(1);
+  test::Array x = random.array(problem.type, a.shape());
+  test::Array y = random.array(problem.type, b.shape());
+  for (std::int64_t count = 0; count < problem.nans; ++count)
+    x.set_complex(random.between(0, x.size() - 1), test::nan);
+  if (problem.options.nan == NanPolicy::interpolate) {
+    for (std::int64_t index = 0; index < y.size(); ++index)
+      y.set_complex(index, std::abs(y.complex_at(index)));
   }
-  return values;
+  copy(x.view(), a);
+  copy(y.view(), b);
+  return test::sampled_convolution(x, y, problem.options,
+                                   std::clamp<std::int64_t>(20'000'000 / y.size(), 16, 2000));
 }
 
-void upload(const std::vector<float>& values, Buffer<void>& buffer) {
-  if (buffer.layout().type() == Type::float32) {
-    copy(View<const float>(values.data(), buffer.shape()), buffer);
-  } else {
-    const std::vector<double> wide(values.begin(), values.end());
-    copy(View<const double>(wide.data(), buffer.shape()), buffer);
-  }
-}
-
-double norm(const std::vector<float>& values) {
-  double sum = 0;
-  for (const double value : values) sum += value * value;
-  return std::sqrt(sum);
-}
-
-long double direct_sum(const ConvolutionProblem& problem, const std::vector<float>& a,
-                       const std::vector<float>& b, std::int64_t index) {
-  const std::int64_t row = index / problem.full().columns;
-  const std::int64_t column = index % problem.full().columns;
-  const std::int64_t first = std::max<std::int64_t>(0, column - problem.a.columns + 1);
-  const std::int64_t last = std::min(column, problem.b.columns - 1);
-  long double sum = 0;
-  for (std::int64_t i = std::max<std::int64_t>(0, row - problem.a.rows + 1);
-       i <= std::min(row, problem.b.rows - 1); ++i) {
-    for (std::int64_t j = first; j <= last; ++j) {
-      sum += static_cast<double>(a[((row - i) * problem.a.columns) + column - j]) *
-             b[(i * problem.b.columns) + j];
-    }
-  }
-  return sum;
+std::variant<ConvolutionPlan, Convolver> plan_of(const ConvolutionData& data, const Device& device,
+                                                 ConvolutionMethod method) {
+  ConvolutionProblem problem = data.problem;
+  problem.options.method = method;
+  if (problem.prepared) return Convolver(device, data.a.layout(), data.b, problem.options);
+  return problem.plan(device);
 }
 
 }  // namespace
 
 std::string ConvolutionProblem::name() const {
-  const auto shape_name = [](Shape shape) {
-    if (shape.rows == 1) return count_name(shape.columns);
-    return shape.rows == shape.columns ? fmt::format("{}^2", shape.rows)
-                                       : fmt::format("{}x{}", shape.rows, shape.columns);
+  const auto shape_name = [&](Shape shape) {
+    return rank() == 1 ? count_name(shape.columns) : fmt::format("{}^{}", shape.columns, rank());
   };
-  return fmt::format("convolve {} {} * {}", type == Type::float32 ? "f32" : "f64", shape_name(a),
-                     shape_name(b));
+  return fmt::format("{} {}{} {} * {}{}{}", options.correlate ? "correlate" : "convolve", name_of(type)[0],
+                     8 * size_of(type), shape_name(a), shape_name(b), variant.empty() ? "" : ", ", variant);
+}
+
+int ConvolutionProblem::rank() const {
+  if (full().planes > 1) return 3;
+  return full().rows > 1 ? 2 : 1;
 }
 
 Layout ConvolutionProblem::layout(Shape shape) const {
-  return {type, full().rows == 1 ? Extents{shape.columns} : Extents{shape.rows, shape.columns}};
+  const Extents all{shape.planes, shape.rows, shape.columns};
+  return {type, Extents(std::span(all.end() - rank(), all.end()))};
 }
 
-ConvolutionProblem squares(Type type, std::int64_t a, std::int64_t b) { return {type, {a, a}, {b, b}}; }
-ConvolutionProblem lines(Type type, std::int64_t a, std::int64_t b) { return {type, {1, a}, {1, b}}; }
+ConvolutionProblem lines(Type type, std::int64_t a, std::int64_t b) { return {type, {1, 1, a}, {1, 1, b}}; }
+ConvolutionProblem squares(Type type, std::int64_t a, std::int64_t b) { return {type, {1, a, a}, {1, b, b}}; }
+ConvolutionProblem cubes(Type type, std::int64_t a, std::int64_t b) { return {type, {a, a, a}, {b, b, b}}; }
 
-std::vector<ConvolutionProblem> convolution_sweep(Type type, std::int64_t side) {
+std::vector<ConvolutionProblem> convolution_sweep(Type type, std::int64_t side, std::int64_t cube_side) {
   std::vector<ConvolutionProblem> problems;
   for (const int kernel : {3, 7, 9, 11, 13, 17, 24, 32, 33, 47, 64, 65, 97, 128, 129, 191, 257}) {
     problems.push_back(squares(type, side, kernel));
@@ -86,6 +73,28 @@ std::vector<ConvolutionProblem> convolution_sweep(Type type, std::int64_t side) 
   }
   for (const int image : {509, 1000, 1024, 1025, 2039, 2049, 3000})
     problems.push_back(squares(type, image, 31));
+  for (const int kernel : {3, 7, 17, 33}) problems.push_back(cubes(type, cube_side, kernel));
+  for (const int volume : {61, 100, 200}) problems.push_back(cubes(type, volume, 15));
+  return problems;
+}
+
+std::vector<ConvolutionProblem> convolution_variants(std::int64_t side) {
+  std::vector<ConvolutionProblem> problems;
+  const auto add = [&](const std::string& variant) -> ConvolutionProblem& {
+    problems.push_back(squares(Type::float32, side, 31));
+    problems.back().variant = variant;
+    return problems.back();
+  };
+  add("plain");
+  add("reflect").options.boundary = Boundary::reflect;
+  add("complex").type = Type::complex64;
+  add("prepared").prepared = true;
+  add("one NaN").nans = 1;
+  add("1% NaN").nans = side * side / 100;
+  add("1% interpolated").nans = side * side / 100;
+  problems.back().options.nan = NanPolicy::interpolate;
+  problems.push_back(squares(Type::float32, side, side));
+  problems.back().options.correlate = true;
   return problems;
 }
 
@@ -93,46 +102,39 @@ ConvolutionData::ConvolutionData(const ConvolutionProblem& problem, const Device
     : problem(problem),
       a(device, problem.type, problem.layout(problem.a).shape()),
       b(device, problem.type, problem.layout(problem.b).shape()),
-      out(device, problem.type, problem.layout(problem.full()).shape()) {
-  const std::vector<float> x = random_floats(problem.a.size(), 1);
-  const std::vector<float> y = random_floats(problem.b.size(), 2);
-  upload(x, a);
-  upload(y, b);
-
-  const std::int64_t cells = problem.full().size();
-  const double epsilon = problem.type == Type::float32 ? 0x1p-23 : 0x1p-52;
-  bound_ = 2 * std::log2(static_cast<double>(cells + 2)) * epsilon * norm(x) * norm(y);
-  const std::int64_t count = std::clamp<std::int64_t>(20'000'000 / problem.b.size(), 16, 2000);
-  for (std::int64_t sample = 0; sample < count; ++sample) {
-    const auto index =
-        sample < 2 ? sample * (cells - 1) : static_cast<std::int64_t>(random_word(sample) % cells);
-    samples_.push_back({.index = index, .value = direct_sum(problem, x, y, index)});
-  }
-}
+      out(device, problem.type, problem.layout(problem.full()).shape()),
+      expected_(draw(problem, a, b)) {}
 
 void ConvolutionData::check(const std::string& who, const std::function<void()>& work, Stream stream) {
-  const auto is_right = [&]<class T>(T nan) {
-    std::vector<T> cells(out.layout().size(), nan);
-    const View<T> host(cells.data(), out.shape());
-    copy(host, out, stream);
-    work();
-    copy(out, host, stream);
-    return std::ranges::all_of(cells, [](T cell) { return std::isfinite(cell); }) &&
-           std::ranges::all_of(samples_, [&](const Sample& sample) {
-             return std::abs(cells[sample.index] - sample.value) <= bound_;
-           });
-  };
-  const bool right = problem.type == Type::float32 ? is_right(std::numeric_limits<float>::quiet_NaN())
-                                                   : is_right(std::numeric_limits<double>::quiet_NaN());
-  if (!right) throw std::runtime_error(fmt::format("wrong result on {} from {}", problem.name(), who));
+  test::Array cells(problem.type, out.shape());
+  // An unwritten cell is NaN, or huge where NaN may be right.
+  std::ranges::fill(cells.bytes(), expected_.finite ? std::byte{0xff} : std::byte{0x7e});
+  copy(cells.view(), out, stream);
+  work();
+  copy(out, cells.view(), stream);
+  const std::string faults = expected_.faults_of(cells);
+  if (!faults.empty())
+    throw std::runtime_error(fmt::format("wrong result on {} from {}\n{}", problem.name(), who, faults));
 }
 
-ReadyConvolution::ReadyConvolution(ConvolutionData& data, const Device& device, Stream stream)
+ReadyConvolution::ReadyConvolution(ConvolutionData& data, const Device& device, Stream stream,
+                                   ConvolutionMethod method)
     : data_(&data),
-      plan_(data.problem.plan(device)),
-      workspace_(device, {static_cast<std::int64_t>(plan_.workspace_bytes())}),
+      plan_(plan_of(data, device, method)),
+      workspace_(device, {std::visit([](const auto& plan) -> std::int64_t { return plan.workspace_bytes(); },
+                                     plan_)}),
       options_{.stream = stream, .workspace = bytes_of(workspace_)} {
-  data.check("Papilio:\n" + plan_.describe(), [this] { run(); }, stream);
+  data.check("Papilio:\n" + describe(), [this] { run(); }, stream);
+}
+
+Report ReadyConvolution::run() {
+  if (const auto* convolver = std::get_if<Convolver>(&plan_))
+    return convolver->run(data_->a, data_->out, options_);
+  return std::get<ConvolutionPlan>(plan_).run(data_->a, data_->b, data_->out, options_);
+}
+
+std::string ReadyConvolution::describe() const {
+  return std::visit([](const auto& plan) { return plan.describe(); }, plan_);
 }
 
 }  // namespace papilio::bench

@@ -4,37 +4,57 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "papilio/papilio.hpp"
+#include "support/expected.hpp"
 
 namespace papilio::bench {
 
-/// A real convolution in mode full. One row means one axis.
+/// A convolution in mode full. The peers take real types, and none of the options.
 struct ConvolutionProblem {
+  /// One plane means two axes, and one row besides means one axis.
   struct Shape {
+    std::int64_t planes;
     std::int64_t rows;
     std::int64_t columns;
 
-    [[nodiscard]] std::int64_t size() const { return rows * columns; }
+    [[nodiscard]] std::int64_t size() const { return planes * rows * columns; }
   };
 
   Type type;
   Shape a;
   Shape b;
+  ConvolutionOptions options{};
+  /// By a Convolver, so without the kernel's transform.
+  bool prepared = false;
+  /// So many cells of `a` are NaN.
+  std::int64_t nans = 0;
+  /// Ends the name.
+  std::string variant{};
 
   [[nodiscard]] std::string name() const;
-  [[nodiscard]] Shape full() const { return {a.rows + b.rows - 1, a.columns + b.columns - 1}; }
+  [[nodiscard]] Shape full() const {
+    return {a.planes + b.planes - 1, a.rows + b.rows - 1, a.columns + b.columns - 1};
+  }
+  [[nodiscard]] int rank() const;
   [[nodiscard]] Layout layout(Shape shape) const;
-  [[nodiscard]] ConvolutionPlan plan(const Device& device) const { return {device, layout(a), layout(b)}; }
+  [[nodiscard]] ConvolutionPlan plan(const Device& device) const {
+    return {device, layout(a), layout(b), options};
+  }
 };
 
-ConvolutionProblem squares(Type type, std::int64_t a, std::int64_t b);
 ConvolutionProblem lines(Type type, std::int64_t a, std::int64_t b);
+ConvolutionProblem squares(Type type, std::int64_t a, std::int64_t b);
+ConvolutionProblem cubes(Type type, std::int64_t a, std::int64_t b);
 
 /// Smooth and prime sizes, and both sides of powers of two: kernels for an image of this side and for a line
-/// of as many cells, then images for one kernel.
-std::vector<ConvolutionProblem> convolution_sweep(Type type, std::int64_t side);
+/// of as many cells, then images for one kernel, then kernels and sides of volumes around `cube_side`.
+std::vector<ConvolutionProblem> convolution_sweep(Type type, std::int64_t side, std::int64_t cube_side);
+
+/// What each option costs on a float32 image of this side, and then the correlation of two such images.
+std::vector<ConvolutionProblem> convolution_variants(std::int64_t side);
 
 /// The arrays of a convolution, which we and the peers share.
 class ConvolutionData {
@@ -50,26 +70,21 @@ class ConvolutionData {
   Buffer<void> out;
 
  private:
-  struct Sample {
-    std::int64_t index;
-    long double value;
-  };
-
-  std::vector<Sample> samples_;
-  double bound_;
+  test::Expected expected_;
 };
 
 /// Our convolution with its workspace. Making one runs it, and throws if the result is wrong.
 class ReadyConvolution {
  public:
-  ReadyConvolution(ConvolutionData& data, const Device& device, Stream stream = nullptr);
+  ReadyConvolution(ConvolutionData& data, const Device& device, Stream stream = nullptr,
+                   ConvolutionMethod method = ConvolutionMethod::automatic);
 
-  void run() { plan_.run(data_->a, data_->b, data_->out, options_); }
-  [[nodiscard]] std::string describe() const { return plan_.describe(); }
+  Report run();
+  [[nodiscard]] std::string describe() const;
 
  private:
   ConvolutionData* data_;
-  ConvolutionPlan plan_;
+  std::variant<ConvolutionPlan, Convolver> plan_;
   Buffer<std::uint8_t> workspace_;
   RunOptions options_;
 };

@@ -5,6 +5,7 @@
 
 #include "convolution_problem.hpp"
 #include "fftw_peer.hpp"
+#include "methods.hpp"
 #include "ntl_peer.hpp"
 #include "ntt_problem.hpp"
 #include "product_problem.hpp"
@@ -48,13 +49,15 @@ constexpr double greatest_scale = 1.2;
 
 struct ConvolutionBar {
   ConvolutionProblem problem;
-  double least_ratio;
+  /// Zero for a row with no peer.
+  double least_ratio = 0;
 };
 
 const std::vector<ConvolutionBar> convolution_bars{
     {squares(float64, 2048, 127), 1.5},   {squares(float32, 2048, 127), 1.5},
     {squares(float64, 2048, 15), 1.5},    {squares(float32, 2048, 15), 1.5},
     {lines(float64, 1 << 22, 1024), 1.5}, {lines(float32, 1 << 22, 1024), 1.5},
+    {cubes(float64, 128, 15), 1.5},       {cubes(float32, 128, 15), 1.5},
     {squares(float64, 2048, 2048), 1.5},  {squares(float32, 2048, 2048), 1.5},
 };
 
@@ -120,8 +123,8 @@ void add_product(const Options& options, Table& table, const ProductProblem& pro
 void add_convolution(const Options& options, Table& table, const ConvolutionBar& bar) {
   if (!options.wants(bar.problem.name())) return;
   ConvolutionData data(bar.problem, Device());
-  const Peer peer = fastest(fftw_convolutions(data), wall_clock);
-  data.check(peer.name, peer.run);
+  const Peer peer = bar.least_ratio > 0 ? fastest(fftw_convolutions(data), wall_clock) : Peer();
+  if (peer.run) data.check(peer.name, peer.run);
   const Result result =
       race(options, [&](const Device& device) { return ReadyConvolution(data, device); }, peer.run, 20);
   table.add({.name = bar.problem.name(),
@@ -138,7 +141,7 @@ void sweep(const Options& options, Table& table) {
     table.add_step(problem.series(), problem.name(), race_ntt(options, problem, {}).ours, problem.work());
   }
   for (const Type type : {float64, float32}) {
-    std::vector<ConvolutionProblem> problems = convolution_sweep(type, 2048);
+    std::vector<ConvolutionProblem> problems = convolution_sweep(type, 2048, 128);
     for (const int side : {500, 512, 513, 1021, 1024, 1025}) problems.push_back(squares(type, side, side));
     for (const ConvolutionProblem& problem : problems)
       add_convolution(options, table, {problem, least_ratio_in_a_sweep});
@@ -150,10 +153,21 @@ void run(const Options& options, Table& table) {
     if (status.name == "cpu") fmt::print("cpu: {}\n", status.description);
   }
   if (options.sweep) return sweep(options, table);
+  if (options.methods) {
+    return sweep_methods(options, table,
+                         {.device = Device::cpu({.threads = options.threads}),
+                          .clock = wall_clock,
+                          .figure = &Timing::best,
+                          .side = 2048,
+                          .cube_side = 128,
+                          .most_terms = 2e9});
+  }
   for (const NttBar& bar : ntt_bars) add_ntt(options, table, bar);
   for (const NttProblem& problem : ntt_widths(22)) add_ntt(options, table, {problem});
   for (const ProductProblem& problem : products) add_product(options, table, problem);
   for (const ConvolutionBar& bar : convolution_bars) add_convolution(options, table, bar);
+  for (const ConvolutionProblem& problem : convolution_variants(2048))
+    add_convolution(options, table, {problem});
 }
 
 }  // namespace

@@ -13,6 +13,7 @@
 #include "convolution_problem.hpp"
 #include "cufft_peer.hpp"
 #include "gpu_clock.hpp"
+#include "methods.hpp"
 #include "ntt_problem.hpp"
 #include "peer.hpp"
 #include "product_problem.hpp"
@@ -28,7 +29,7 @@ template <class Problem>
 struct Bar {
   Problem problem;
   double most = 0;
-  /// Null if there is none, or for a convolution if it is the tiled cuFFT pipeline, timed in this run.
+  /// Null if there is none, or for a convolution if it is a cuFFT pipeline, timed in this run.
   const char* peer = nullptr;
   double peer_figure = 0;
 };
@@ -54,9 +55,13 @@ const std::vector<Bar<NttProblem>> ntt_bars{
 const std::vector<ProductProblem> products{{"babybear", 20}, {"60-bit modulus", 20}};
 
 const std::vector<Bar<ConvolutionProblem>> convolution_bars{
-    {squares(float32, 4096, 5), 90},      {squares(float32, 4096, 31), 170},
-    {squares(float32, 4096, 255), 450},   {squares(float32, 4096, 4096), 1500, "VkFFT", 2135},
-    {lines(float32, 1 << 24, 4096), 160}, {squares(float64, 4096, 4096), 3200, "VkFFT", 4435},
+    {squares(float32, 4096, 5), 90},
+    {squares(float32, 4096, 31), 170},
+    {squares(float32, 4096, 255), 450},
+    {squares(float32, 4096, 4096), 1500, "VkFFT", 2135},
+    {lines(float32, 1 << 24, 4096), 160},
+    {cubes(float32, 256, 31), 750},
+    {squares(float64, 4096, 4096), 3200, "VkFFT", 4435},
 };
 
 constexpr double microsecond = 1e-6;
@@ -101,7 +106,7 @@ std::vector<Row> first_plan_rows(const Options& options) {
   };
   std::vector<Row> rows;
   for (const auto& [name, plan] : planners) {
-    if (options.sweep || !options.wants(name)) continue;
+    if (options.sweep || options.methods || !options.wants(name)) continue;
     std::string cache = std::filesystem::temp_directory_path() / "papilio-bench-XXXXXX";
     if (mkdtemp(cache.data()) == nullptr) throw std::runtime_error("cannot make " + cache);
     rows.push_back({.name = name + ", cold cache",
@@ -183,7 +188,7 @@ class Bench {
     ReadyConvolution ours(data, gpu_, stream_);
     if (options_->describe) fmt::print("{}\n", ours.describe());
     const Work work = [&] { ours.run(); };
-    if (bar.peer != nullptr) {
+    if (bar.peer != nullptr || (bar.most == 0 && !options_->sweep)) {
       table_->add(row_of(bar, race({work})[0].median));
       return;
     }
@@ -199,27 +204,38 @@ class Bench {
 
   std::vector<Tuning> cufft_tunings(ConvolutionData& data) const {
     const auto size_of = [](ConvolutionProblem::Shape shape) {
-      return CufftConvolution::Size{static_cast<int>(shape.rows), static_cast<int>(shape.columns)};
+      return CufftConvolution::Size{static_cast<int>(shape.planes), static_cast<int>(shape.rows),
+                                    static_cast<int>(shape.columns)};
     };
-    const bool line = data.problem.full().rows == 1;
-    const std::int64_t kernel = std::max(data.problem.b.rows, data.problem.b.columns);
+    const CufftConvolution convolution{.a = static_cast<const float*>(data.a.data()),
+                                       .b = static_cast<const float*>(data.b.data()),
+                                       .out = static_cast<float*>(data.out.data()),
+                                       .a_size = size_of(data.problem.a),
+                                       .b_size = size_of(data.problem.b)};
+    const int rank = data.problem.rank();
+    const std::int64_t kernel = data.problem.b.columns;
+    const int least = std::array{1024, 32, 16}.at(rank - 1);
     const std::int64_t largest =
-        line ? std::max<std::int64_t>(16 * kernel, 4096) : std::clamp<std::int64_t>(32 * kernel, 256, 2048);
+        std::array<std::int64_t, 3>{std::max<std::int64_t>(16 * kernel, 4096),
+                                    std::clamp<std::int64_t>(32 * kernel, 256, 2048), 128}
+            .at(rank - 1);
     std::vector<Tuning> tunings;
-    for (int side = line ? 1024 : 32; side <= largest; side *= 2) {
+    for (int side = least; side <= largest; side *= 2) {
       if (side < 2 * (kernel - 1)) continue;
+      const CufftConvolution::Size tile{rank > 2 ? side : 1, rank > 1 ? side : 1, side};
       for (const int parts : {1, 4, 8}) {
-        const CufftConvolution convolution{.a = static_cast<const float*>(data.a.data()),
-                                           .b = static_cast<const float*>(data.b.data()),
-                                           .out = static_cast<float*>(data.out.data()),
-                                           .a_size = size_of(data.problem.a),
-                                           .b_size = size_of(data.problem.b),
-                                           .tile = {line ? 1 : side, side},
-                                           .parts = parts};
-        const std::string name = fmt::format("cuFFT {}{} in {} parts", side, line ? "" : "^2", parts);
+        const std::string name =
+            fmt::format("cuFFT {}{} in {} parts", side, rank == 1 ? "" : fmt::format("^{}", rank), parts);
         tunings.emplace_back(
-            [name, convolution, this] { return Peer{name, plan_cufft(convolution, stream_)}; });
+            [=, this] { return Peer{name, plan_cufft_tiles(convolution, tile, parts, stream_)}; });
       }
+    }
+    if (rank == 3 || (rank == 2 && kernel > 100)) {
+      const ConvolutionProblem::Shape full = data.problem.full();
+      const CufftConvolution::Size padded =
+          size_of({fast_length(full.planes), fast_length(full.rows), fast_length(full.columns)});
+      tunings.emplace_back(
+          [=, this] { return Peer{"cuFFT whole", plan_cufft_whole(convolution, padded, stream_)}; });
     }
     return tunings;
   }
@@ -244,11 +260,23 @@ void run(const Options& options, Table& table) {
   const std::optional<Device> gpu = open_gpu();
   if (!gpu) return;
 
+  if (options.methods) {
+    const GpuClock clock;
+    return sweep_methods(options, table,
+                         {.device = *gpu,
+                          .stream = clock.stream(),
+                          .clock = std::cref(clock),
+                          .figure = &Timing::median,
+                          .side = 4096,
+                          .cube_side = 256,
+                          .most_terms = 3e10});
+  }
   Bench bench(options, table, *gpu);
   if (options.sweep) {
-    bench.run(without_bars(ntt_sweep(26, 1 << 24)), without_bars(convolution_sweep(float32, 4096)));
+    bench.run(without_bars(ntt_sweep(26, 1 << 24)), without_bars(convolution_sweep(float32, 4096, 256)));
   } else {
-    bench.run(ntt_bars, without_bars(ntt_widths(24)), without_bars(products), convolution_bars);
+    bench.run(ntt_bars, without_bars(ntt_widths(24)), without_bars(products), convolution_bars,
+              without_bars(convolution_variants(4096)));
   }
   for (const Row& row : first_plans) {
     if (row.seconds == 0) throw std::runtime_error("the process failed that was to time the " + row.name);

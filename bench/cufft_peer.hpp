@@ -1,4 +1,4 @@
-// cuFFT as a peer: overlap-save convolution of float32 arrays on batched transforms.
+// cuFFT as a peer: convolution of float32 arrays, by batches of tiles or by one whole transform.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -15,6 +15,7 @@ inline void check(cudaError_t status) {
 
 struct CufftConvolution {
   struct Size {
+    int planes;
     int rows;
     int columns;
   };
@@ -24,13 +25,17 @@ struct CufftConvolution {
   float* out;
   Size a_size;
   Size b_size;
-  /// Powers of two, with at least 1024 cells in all.
-  Size tile;
-  /// The tiles go through in this many parts. Smaller parts stay in L2, but take more launches.
-  int parts;
 };
 
-/// Plans. Each call of the result launches one CUDA graph, the kernel's transform included.
-std::function<void()> plan_cufft(const CufftConvolution& convolution, cudaStream_t stream);
+// These plan. Each call of the result launches one CUDA graph, the kernel's transform included.
+
+/// The tile's sides are powers of two, with at least 1024 cells in all. The tiles go through in so many
+/// parts: smaller parts stay in L2, but take more launches.
+std::function<void()> plan_cufft_tiles(const CufftConvolution& convolution, CufftConvolution::Size tile,
+                                       int parts, cudaStream_t stream);
+
+/// `padded` holds the full result.
+std::function<void()> plan_cufft_whole(const CufftConvolution& convolution, CufftConvolution::Size padded,
+                                       cudaStream_t stream);
 
 }  // namespace papilio::bench

@@ -16,8 +16,6 @@ struct Fftw<double> {
   static constexpr const char* wisdom = PAPILIO_WISDOM_DIR "/fftw-f64.wisdom";
   static constexpr auto load = fftw_import_wisdom_from_filename;
   static constexpr auto save = fftw_export_wisdom_to_filename;
-  static constexpr auto plan_real = fftw_plan_dft_r2c_2d;
-  static constexpr auto plan_real_inverse = fftw_plan_dft_c2r_2d;
   static constexpr auto plan_many = fftw_plan_many_dft;
   static constexpr auto execute = fftw_execute;
   static constexpr auto execute_real = fftw_execute_dft_r2c;
@@ -35,8 +33,6 @@ struct Fftw<float> {
   static constexpr const char* wisdom = PAPILIO_WISDOM_DIR "/fftw-f32.wisdom";
   static constexpr auto load = fftwf_import_wisdom_from_filename;
   static constexpr auto save = fftwf_export_wisdom_to_filename;
-  static constexpr auto plan_real = fftwf_plan_dft_r2c_2d;
-  static constexpr auto plan_real_inverse = fftwf_plan_dft_c2r_2d;
   static constexpr auto plan_many = fftwf_plan_many_dft;
   static constexpr auto execute = fftwf_execute;
   static constexpr auto execute_real = fftwf_execute_dft_r2c;

@@ -8,7 +8,7 @@
 
 namespace papilio::bench {
 
-/// Overlap-save over tile sizes, and for a large kernel one whole transform over lengths and block widths.
+/// Overlap-save over tile sizes, and for a volume or a large kernel one whole transform over block widths.
 /// Each run includes the kernel's transform. Plans are measured once, and then come from a wisdom file.
 std::vector<Tuning> fftw_convolutions(ConvolutionData& data);
 

@@ -16,9 +16,10 @@ namespace papilio::bench {
 namespace {
 
 constexpr const char* usage =
-    "usage: {} [--sweep] [--describe] [--threads N] [WORD...]\n"
+    "usage: {} [--sweep | --methods] [--describe] [--threads N] [WORD...]\n"
     "  WORD         run only the rows whose names hold every word\n"
     "  --sweep      run neighbouring sizes in place of the main table\n"
+    "  --methods    in bench_cpu and bench_cuda, time each method of convolution in place of the main table\n"
     "  --describe   print each of our plans\n"
     "  --threads N  on the CPU, also time us on N threads\n";
 
@@ -31,6 +32,8 @@ std::optional<Options> parse(const std::vector<std::string_view>& words) {
   for (std::size_t index = 0; index < words.size(); ++index) {
     if (words[index] == "--sweep") {
       options.sweep = true;
+    } else if (words[index] == "--methods") {
+      options.methods = true;
     } else if (words[index] == "--describe") {
       options.describe = true;
     } else if (words[index] == "--threads" && index + 1 < words.size()) {
@@ -43,16 +46,17 @@ std::optional<Options> parse(const std::vector<std::string_view>& words) {
       options.filters.emplace_back(words[index]);
     }
   }
+  if (options.sweep && options.methods) return std::nullopt;
   return options;
 }
+
+}  // namespace
 
 std::string duration(double seconds) {
   if (seconds <= 0) return "";
   if (seconds < 1e-5) return fmt::format("{:.0f} ns", seconds * 1e9);
   return seconds < 1e-2 ? fmt::format("{:.1f} us", seconds * 1e6) : fmt::format("{:.1f} ms", seconds * 1e3);
 }
-
-}  // namespace
 
 bool Options::wants(const std::string& name) const {
   return std::ranges::all_of(filters,

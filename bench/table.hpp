@@ -9,6 +9,7 @@ namespace papilio::bench {
 
 struct Options {
   bool sweep = false;
+  bool methods = false;
   bool describe = false;
   /// Above 1, our time on this many threads is shown beside that on one.
   int threads = 1;
@@ -23,6 +24,9 @@ using Work = std::function<void()>;
 using Clock = std::function<double(const Work& work, int calls)>;
 
 double wall_clock(const Work& work, int calls);
+
+/// "12.5 us", or nothing for zero.
+std::string duration(double seconds);
 
 /// Of a peer's time to ours.
 inline constexpr double least_ratio_in_a_sweep = 0.8;

@@ -19,6 +19,19 @@ bool part_is_right(Real got, Real wanted, const Expected::Cell& cell, Type type)
   return got == nearest;
 }
 
+template <class T>
+bool parts_are_finite(const Array& array) {
+  const std::span parts(reinterpret_cast<const T*>(array.bytes().data()), array.bytes().size() / sizeof(T));
+  return std::ranges::all_of(parts, [](T part) { return std::isfinite(part); });
+}
+
+/// A quick way for large arrays. It does not know float16.
+bool is_surely_finite(const Array& array) {
+  const Type part = part_of(array.type());
+  return part == Type::float32 ? parts_are_finite<float>(array)
+                               : part == Type::float64 && parts_are_finite<double>(array);
+}
+
 }  // namespace
 
 bool Expected::overflows() const {
@@ -57,7 +70,7 @@ std::string Expected::faults_of(const Array& actual) const {
   const auto is_barred = [&](Real part) {
     return (finite && !std::isfinite(part)) || (part != 0 && std::abs(part) < least);
   };
-  if (wrong == 0 && (flushed || (finite && std::ssize(cells) < layout.size()))) {
+  if (wrong == 0 && (flushed || (finite && !is_surely_finite(actual)))) {
     for (std::int64_t index = 0; index < layout.size(); ++index) {
       const Complex got = actual.complex_at(index);
       if (is_barred(got.real()) || is_barred(got.imag())) note(index);
