@@ -75,6 +75,7 @@ def test_axes_and_broadcasting(name, rank, mode, data):
     assert_as_scipy(name, *inputs(data.draw, rank, TYPES), mode, axes)
 
 
+@pytest.mark.filterwarnings("ignore:Casting complex values:RuntimeWarning:scipy")
 @pytest.mark.parametrize("name", ["convolve2d", "correlate2d"])
 @settings(max_examples=200)
 @given(
