@@ -107,7 +107,7 @@ class Model {
     const double points = convolution_.tiling.folded ? cells / 2 : cells;
     const double bytes = points * point_bytes;
     const bool staged = takes_two_passes(bytes, machine_);
-    const double memory = bytes * (1 + (convolution_.keeps_spectra ? filters : 1) + (staged ? 0.3 : 0));
+    const double memory = bytes * (1 + (convolution_.keeps_spectra ? filters : 1) + (staged ? 0.3 : 0)) + recipe::label_bytes;
     if (memory > static_cast<double>(convolution_.memory_limit)) return oversize_cost(memory);
 
     double compute = fixed_cost + (has_leaf ? leaf_cost : 0);
