@@ -147,6 +147,31 @@ typedef struct papilio_run_options {
 typedef int32_t papilio_mode;
 enum { PAPILIO_MODE_FULL, PAPILIO_MODE_SAME, PAPILIO_MODE_VALID };
 
+/// What `a` holds outside its range. Each example extends 1 2 3 by two cells.
+typedef int32_t papilio_boundary;
+enum {
+  PAPILIO_BOUNDARY_ZERO,     ///< Nothing: those terms are left out.
+  PAPILIO_BOUNDARY_WRAP,     ///< 1 2 3 1 2
+  PAPILIO_BOUNDARY_REFLECT,  ///< 1 2 3 3 2
+  PAPILIO_BOUNDARY_MIRROR,   ///< 1 2 3 2 1
+  PAPILIO_BOUNDARY_NEAREST,  ///< 1 2 3 3 3
+  PAPILIO_BOUNDARY_CONSTANT  ///< The options' `fill`.
+};
+
+/// A NaN in `a` reaches the cells whose sums hold it, or is a missing value.
+typedef int32_t papilio_nan_policy;
+enum { PAPILIO_NAN_PROPAGATE, PAPILIO_NAN_INTERPOLATE };
+
+typedef int32_t papilio_subnormals;
+enum { PAPILIO_SUBNORMALS_KEEP, PAPILIO_SUBNORMALS_FLUSH };
+
+/// Cells [begin, end). A negative index counts from the end, and both are clipped to the axis, so an `end` of
+/// INT64_MAX is open.
+typedef struct papilio_slice {
+  int64_t begin;
+  int64_t end;
+} papilio_slice;
+
 typedef int32_t papilio_convolution_method;
 enum { PAPILIO_CONVOLUTION_AUTOMATIC, PAPILIO_CONVOLUTION_DIRECT, PAPILIO_CONVOLUTION_TRANSFORM };
 
@@ -156,6 +181,23 @@ typedef struct papilio_convolution_options {
   /// The result type. By default floats promote as in NumPy, and two integer inputs give int64.
   papilio_type dtype;
   papilio_convolution_method method;
+  /// Bytes of working memory beyond the inputs and the output. By default there is no limit.
+  size_t max_memory;
+  /// The convolved axes, by default all; negative ones count from the end. The others broadcast.
+  const int64_t* axes;
+  /// With PAPILIO_MODE_FULL: the part of the result that is wanted on each of them.
+  const papilio_slice* window;
+  /// The length of those two lists.
+  int32_t count;
+  papilio_boundary boundary;
+  /// For PAPILIO_BOUNDARY_CONSTANT: one number of `fill_type`, in host memory. By default, 0.
+  const void* fill;
+  /// PAPILIO_INT64, _UINT64, _FLOAT64 or _COMPLEX128, whatever the types of the arrays.
+  papilio_type fill_type;
+  papilio_nan_policy nan;
+  papilio_subnormals subnormals;
+  /// If it is not zero, b is conjugated, and reversed on the convolved axes.
+  int32_t correlate;
 } papilio_convolution_options;
 
 /// The caller sets `size`, and a run fills in the rest.
@@ -184,10 +226,31 @@ PAPILIO_API papilio_status papilio_convolution_plan_run(const papilio_convolutio
                                                         const papilio_run_options* options,
                                                         papilio_report* report);
 
-/// Plans and runs once, on the device of the inputs, and gives the result there.
+/// A plan that keeps a copy of `b` and its spectrum, for many `a`s.
+typedef struct papilio_convolver papilio_convolver;
+
+/// `b` is on the host or on the device. It is read after the work on `stream`, and before this returns.
+PAPILIO_API papilio_status papilio_convolver_create(const papilio_device* device, const papilio_layout* a,
+                                                    const papilio_view* b,
+                                                    const papilio_convolution_options* options, void* stream,
+                                                    papilio_convolver** convolver);
+PAPILIO_API void papilio_convolver_destroy(papilio_convolver* convolver);
+PAPILIO_API const papilio_layout* papilio_convolver_result_layout(const papilio_convolver* convolver);
+PAPILIO_API size_t papilio_convolver_workspace_bytes(const papilio_convolver* convolver);
+PAPILIO_API size_t papilio_convolver_table_bytes(const papilio_convolver* convolver);
+PAPILIO_API const char* papilio_convolver_describe(const papilio_convolver* convolver);
+/// `out` must not overlap `a`. `report` may be NULL.
+PAPILIO_API papilio_status papilio_convolver_run(const papilio_convolver* convolver, const papilio_view* a,
+                                                 const papilio_view* out, const papilio_run_options* options,
+                                                 papilio_report* report);
+
+/// Plan and run once, on the device of the inputs, and give the result there. The second sets `correlate`.
 PAPILIO_API papilio_status papilio_convolve(const papilio_view* a, const papilio_view* b,
                                             const papilio_convolution_options* options,
                                             papilio_buffer** result);
+PAPILIO_API papilio_status papilio_correlate(const papilio_view* a, const papilio_view* b,
+                                             const papilio_convolution_options* options,
+                                             papilio_buffer** result);
 
 // Fourier transforms
 

@@ -75,6 +75,14 @@ Type to_type(papilio_type type, std::string_view name, std::string_view member) 
   return static_cast<Type>(type);
 }
 
+std::size_t checked_count(std::int32_t count, bool has_list, std::string_view names) {
+  if (count < 0 || std::cmp_greater(count, max_rank) || has_list != (count > 0)) {
+    refuse("options.count is " + std::to_string(count) + "; it must be the length of " + std::string(names) +
+           ", from 1 to " + std::to_string(max_rank) + ", or 0 if both are NULL");
+  }
+  return static_cast<std::size_t>(count);
+}
+
 Device to_device(const papilio_device* device) { return device != nullptr ? device->device : Device(); }
 
 Layout to_layout(const papilio_layout* layout, std::string_view name) {

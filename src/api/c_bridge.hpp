@@ -123,6 +123,9 @@ inline std::optional<Type> to_dtype(papilio_type dtype) {
   return dtype != 0 ? std::optional(to_type(dtype, "options", "dtype")) : std::nullopt;
 }
 
+/// The length of the lists that `names` tells of, each with one entry for an axis.
+std::size_t checked_count(std::int32_t count, bool has_list, std::string_view names);
+
 Device to_device(const papilio_device* device);
 Layout to_layout(const papilio_layout* layout, std::string_view name);
 View<void> to_view(const papilio_view* view, std::string_view name);

@@ -11,18 +11,77 @@ struct papilio_convolution_plan : c::PlanHandle<papilio::ConvolutionPlan> {
   using PlanHandle::PlanHandle;
 };
 
+struct papilio_convolver : c::PlanHandle<papilio::Convolver> {
+  using PlanHandle::PlanHandle;
+};
+
 namespace {
 
 static_assert(PAPILIO_MODE_VALID == static_cast<int>(papilio::Mode::valid));
+static_assert(PAPILIO_BOUNDARY_CONSTANT == static_cast<int>(papilio::Boundary::constant));
+static_assert(PAPILIO_NAN_INTERPOLATE == static_cast<int>(papilio::NanPolicy::interpolate));
+static_assert(PAPILIO_SUBNORMALS_FLUSH == static_cast<int>(papilio::Subnormals::flush));
 static_assert(PAPILIO_CONVOLUTION_TRANSFORM == static_cast<int>(papilio::ConvolutionMethod::transform));
+
+papilio::Number to_fill(const papilio_convolution_options& options) {
+  if (options.fill == nullptr) return {};
+  if (options.boundary != PAPILIO_BOUNDARY_CONSTANT) {
+    c::refuse("options.fill is set, but options.boundary is " + std::to_string(options.boundary) +
+              "; use PAPILIO_BOUNDARY_CONSTANT, or leave the fill NULL");
+  }
+  const auto* parts = static_cast<const double*>(options.fill);
+  switch (options.fill_type) {
+    case PAPILIO_INT64: return *static_cast<const std::int64_t*>(options.fill);
+    case PAPILIO_UINT64: return *static_cast<const std::uint64_t*>(options.fill);
+    case PAPILIO_FLOAT64: return parts[0];
+    case PAPILIO_COMPLEX128: return std::complex(parts[0], parts[1]);
+    default:
+      c::refuse("options.fill_type is " + std::to_string(options.fill_type) +
+                    "; use PAPILIO_INT64, _UINT64, _FLOAT64 or _COMPLEX128",
+                papilio::ErrorCode::invalid_type);
+  }
+}
 
 papilio::ConvolutionOptions to_options(const papilio_convolution_options* given) {
   const papilio_convolution_options options = c::read_options(given);
-  return {.mode = c::to_enum(options.mode, papilio::Mode::valid, "options.mode",
-                             "PAPILIO_MODE_FULL, _SAME or _VALID"),
-          .dtype = c::to_dtype(options.dtype),
-          .method = c::to_enum(options.method, papilio::ConvolutionMethod::transform, "options.method",
-                               "PAPILIO_CONVOLUTION_AUTOMATIC, _DIRECT or _TRANSFORM")};
+  papilio::ConvolutionOptions result{
+      .mode = c::to_enum(options.mode, papilio::Mode::valid, "options.mode",
+                         "PAPILIO_MODE_FULL, _SAME or _VALID"),
+      .boundary = c::to_enum(options.boundary, papilio::Boundary::constant, "options.boundary",
+                             "PAPILIO_BOUNDARY_ZERO, _WRAP, _REFLECT, _MIRROR, _NEAREST or _CONSTANT"),
+      .fill = to_fill(options),
+      .nan = c::to_enum(options.nan, papilio::NanPolicy::interpolate, "options.nan",
+                        "PAPILIO_NAN_PROPAGATE or _INTERPOLATE"),
+      .subnormals = c::to_enum(options.subnormals, papilio::Subnormals::flush, "options.subnormals",
+                               "PAPILIO_SUBNORMALS_KEEP or _FLUSH"),
+      .dtype = c::to_dtype(options.dtype),
+      .method = c::to_enum(options.method, papilio::ConvolutionMethod::transform, "options.method",
+                           "PAPILIO_CONVOLUTION_AUTOMATIC, _DIRECT or _TRANSFORM"),
+      .max_memory = options.max_memory,
+      .correlate = options.correlate != 0};
+  const std::size_t count = c::checked_count(
+      options.count, options.axes != nullptr || options.window != nullptr, "options.axes and options.window");
+  if (options.axes != nullptr) result.axes = papilio::Extents(std::span(options.axes, count));
+  if (options.window != nullptr) {
+    for (const papilio_slice& slice : std::span(options.window, count)) {
+      result.window.push_back({slice.begin, slice.end});
+    }
+  }
+  return result;
+}
+
+/// Calls `run`, and fills in as much of its report as the caller's struct has room for.
+template <class Run>
+papilio_status run_and_report(papilio_report* report, const Run& run) {
+  return c::guard([&] {
+    const size_t size = report != nullptr ? c::checked_size(report, "report") : 0;
+    const papilio::Report outcome = run();
+    if (report == nullptr) return;
+    const papilio_report whole{.size = size,
+                               .workspace_bytes = outcome.workspace_bytes,
+                               .method = static_cast<papilio_convolution_method>(outcome.method)};
+    std::memcpy(report, &whole, std::min(size, sizeof whole));
+  });
 }
 
 }  // namespace
@@ -58,16 +117,46 @@ const char* papilio_convolution_plan_describe(const papilio_convolution_plan* pl
 papilio_status papilio_convolution_plan_run(const papilio_convolution_plan* plan, const papilio_view* a,
                                             const papilio_view* b, const papilio_view* out,
                                             const papilio_run_options* options, papilio_report* report) {
-  return c::guard([&] {
-    const size_t report_size = report != nullptr ? c::checked_size(report, "report") : 0;
-    const papilio::Report outcome = c::required(plan, "plan")
-                                        .plan.run(c::to_view(a, "a"), c::to_view(b, "b"),
-                                                  c::to_view(out, "out"), c::to_run_options(options));
-    if (report == nullptr) return;
-    const papilio_report whole{.size = report_size,
-                               .workspace_bytes = outcome.workspace_bytes,
-                               .method = static_cast<papilio_convolution_method>(outcome.method)};
-    std::memcpy(report, &whole, std::min(report_size, sizeof whole));
+  return run_and_report(report, [&] {
+    const papilio::ConvolutionPlan& checked = c::required(plan, "plan").plan;
+    return checked.run(c::to_view(a, "a"), c::to_view(b, "b"), c::to_view(out, "out"),
+                       c::to_run_options(options));
+  });
+}
+
+papilio_status papilio_convolver_create(const papilio_device* device, const papilio_layout* a,
+                                        const papilio_view* b, const papilio_convolution_options* options,
+                                        void* stream, papilio_convolver** convolver) {
+  return c::create(convolver, "convolver", [&] {
+    return papilio::Convolver{c::to_device(device), c::to_layout(a, "a"), c::to_view(b, "b"),
+                              to_options(options), stream};
+  });
+}
+
+void papilio_convolver_destroy(papilio_convolver* convolver) { delete convolver; }
+
+const papilio_layout* papilio_convolver_result_layout(const papilio_convolver* convolver) {
+  return convolver != nullptr ? &convolver->result_layout : nullptr;
+}
+
+size_t papilio_convolver_workspace_bytes(const papilio_convolver* convolver) {
+  return convolver != nullptr ? convolver->plan.workspace_bytes() : 0;
+}
+
+size_t papilio_convolver_table_bytes(const papilio_convolver* convolver) {
+  return convolver != nullptr ? convolver->plan.table_bytes() : 0;
+}
+
+const char* papilio_convolver_describe(const papilio_convolver* convolver) {
+  return convolver != nullptr ? convolver->description.c_str() : "";
+}
+
+papilio_status papilio_convolver_run(const papilio_convolver* convolver, const papilio_view* a,
+                                     const papilio_view* out, const papilio_run_options* options,
+                                     papilio_report* report) {
+  return run_and_report(report, [&] {
+    const papilio::Convolver& checked = c::required(convolver, "convolver").plan;
+    return checked.run(c::to_view(a, "a"), c::to_view(out, "out"), c::to_run_options(options));
   });
 }
 
@@ -75,5 +164,12 @@ papilio_status papilio_convolve(const papilio_view* a, const papilio_view* b,
                                 const papilio_convolution_options* options, papilio_buffer** result) {
   return c::create(result, "result", [&] {
     return papilio::convolve<void>(c::to_view(a, "a"), c::to_view(b, "b"), to_options(options));
+  });
+}
+
+papilio_status papilio_correlate(const papilio_view* a, const papilio_view* b,
+                                 const papilio_convolution_options* options, papilio_buffer** result) {
+  return c::create(result, "result", [&] {
+    return papilio::correlate<void>(c::to_view(a, "a"), c::to_view(b, "b"), to_options(options));
   });
 }

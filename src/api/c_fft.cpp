@@ -15,15 +15,10 @@ static_assert(PAPILIO_NORM_FORWARD == static_cast<int>(papilio::Norm::forward));
 
 papilio::FftOptions to_options(const papilio_fft_options* given) {
   const papilio_fft_options options = c::read_options(given);
-  const bool has_list = options.axes != nullptr || options.shape != nullptr;
-  if (options.count < 0 || options.count > static_cast<int>(papilio::max_rank) ||
-      has_list != (options.count > 0)) {
-    c::refuse(
-        "options.count is " + std::to_string(options.count) +
-        "; it must be the length of options.axes and options.shape, from 1 to 32, or 0 if both are NULL");
-  }
+  const std::size_t count = c::checked_count(
+      options.count, options.axes != nullptr || options.shape != nullptr, "options.axes and options.shape");
   const auto list = [&](const std::int64_t* values) {
-    return values == nullptr ? papilio::Extents() : papilio::Extents(std::span(values, options.count));
+    return values == nullptr ? papilio::Extents() : papilio::Extents(std::span(values, count));
   };
   return {.axes = list(options.axes),
           .shape = list(options.shape),

@@ -1,6 +1,6 @@
 # The C interface.
 find_package(Threads REQUIRED)
-foreach(name interface field)
+foreach(name interface convolve field)
   add_executable(c_${name}_test ${name}_test.c)
   target_compile_options(c_${name}_test PRIVATE -pedantic)
   target_link_libraries(c_${name}_test PRIVATE papilio Threads::Threads m)

@@ -1,5 +1,4 @@
 // The C interface, as a C program uses it.
-#include <math.h>
 #include <papilio/papilio.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -9,67 +8,6 @@
 
 // The transform of 1, 2, 3, 4, from the definition: the root of order 4 is 2^48.
 static const uint64_t spectrum[4] = {10, 18446181119461163007U, 18446744069414584319U, 562949953421310};
-
-static void test_convolution_options(void) {
-  int32_t a_values[4] = {1, 2, 3, 4};
-  uint8_t b_values[3] = {1, 10, 100};
-  const papilio_view a = VECTOR(a_values, PAPILIO_INT32, 4);
-  const papilio_view b = VECTOR(b_values, PAPILIO_UINT8, 3);
-  const int64_t full[6] = {1, 12, 123, 234, 340, 400};
-  papilio_buffer* result = NULL;
-
-  EXPECT_OK(papilio_convolve(&a, &b, NULL, &result));
-  EXPECT(holds(result, PAPILIO_INT64, full, sizeof full));
-
-  papilio_convolution_options options = {.size = sizeof options, .mode = PAPILIO_MODE_SAME};
-  EXPECT_OK(papilio_convolve(&a, &b, &options, &result));
-  EXPECT(holds(result, PAPILIO_INT64, full + 1, 4 * sizeof *full));
-
-  options.mode = PAPILIO_MODE_VALID;
-  options.dtype = PAPILIO_UINT8;
-  EXPECT_OK(papilio_convolve(&a, &b, &options, &result));
-  EXPECT(holds(result, PAPILIO_UINT8, (uint8_t[]){123, 234}, 2));
-
-  options.dtype = PAPILIO_INT8;
-  EXPECT_ERROR(papilio_convolve(&a, &b, &options, &result), PAPILIO_ERROR_OVERFLOW, "int8");
-  EXPECT(result == NULL);
-}
-
-static void test_convolution_plan(papilio_convolution_method method) {
-  // Seen through its strides, this is {{1, 2, 3}, {4, 5, 6}}.
-  double a_values[6] = {4, 1, 5, 2, 6, 3};
-  float b_values[2] = {1, 10};
-  const double expected[8] = {1, 12, 23, 30, 4, 45, 56, 60};
-  double out_values[8] = {0};
-  const papilio_view a = {a_values + 1, {PAPILIO_FLOAT64, 2, (int64_t[]){2, 3}, (int64_t[]){-1, 2}}, NULL};
-  const papilio_view b = {b_values, {PAPILIO_FLOAT32, 2, (int64_t[]){1, 2}, NULL}, NULL};
-
-  const papilio_convolution_options options = {.size = sizeof options, .method = method};
-  papilio_convolution_plan* plan = NULL;
-  EXPECT_OK(papilio_convolution_plan_create(NULL, &a.layout, &b.layout, &options, &plan));
-  if (plan == NULL) return;
-  const papilio_view out = {out_values, *papilio_convolution_plan_result_layout(plan), NULL};
-  EXPECT(out.layout.type == PAPILIO_FLOAT64 && out.layout.rank == 2);
-  EXPECT(out.layout.shape[0] == 2 && out.layout.shape[1] == 4 && out.layout.strides[0] == 4);
-  EXPECT(strlen(papilio_convolution_plan_describe(plan)) > 0);
-  EXPECT(papilio_convolution_plan_table_bytes(plan) < 1 << 20);
-
-  const size_t bytes = papilio_convolution_plan_workspace_bytes(plan);
-  const papilio_run_options run = {.size = sizeof run, .workspace = malloc(bytes), .workspace_bytes = bytes};
-  papilio_report report = {.size = sizeof report};
-  EXPECT_OK(papilio_convolution_plan_run(plan, &a, &b, &out, &run, &report));
-  EXPECT(report.size == sizeof report && report.method == method && report.workspace_bytes == bytes);
-  for (int i = 0; i < 8; ++i) EXPECT(fabs(out_values[i] - expected[i]) < 1e-12);
-
-  report = (papilio_report){.size = offsetof(papilio_report, method), .method = 77};
-  EXPECT_OK(papilio_convolution_plan_run(plan, &a, &b, &out, NULL, &report));
-  EXPECT(report.method == 77);
-  report.size = 0;
-  EXPECT_INVALID(papilio_convolution_plan_run(plan, &a, &b, &out, NULL, &report), "report.size is 0");
-
-  free(run.workspace);
-  papilio_convolution_plan_destroy(plan);
-}
 
 static void test_ntt_calls(void) {
   int8_t values[4] = {1, 2, 3, 4};
@@ -295,9 +233,6 @@ static void test_each_thread_has_its_own_message(void) {
 }
 
 int main(void) {
-  test_convolution_options();
-  test_convolution_plan(PAPILIO_CONVOLUTION_DIRECT);
-  test_convolution_plan(PAPILIO_CONVOLUTION_TRANSFORM);
   test_fourier_transforms();
   test_ntt_calls();
   test_ntt_plan_in_place_on_columns();
