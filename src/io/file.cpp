@@ -10,9 +10,12 @@
 #include <atomic>
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <filesystem>
 #include <random>
 #include <system_error>
+
+#include "papilio/array.hpp"
 
 namespace papilio::io {
 namespace {
@@ -29,6 +32,14 @@ std::shared_ptr<void> map_file(const Descriptor& file, std::size_t size, int pro
   void* address = ::mmap(nullptr, size, protection, sharing, file.get(), 0);
   if (address == MAP_FAILED) fail_to("map into memory", name);
   return {address, [size](void* start) { ::munmap(start, size); }};
+}
+
+/// With its blocks reserved, a full disk is an error here and not a SIGBUS later.
+std::shared_ptr<void> reserve_and_map(const Descriptor& file, std::size_t size, std::string_view name) {
+  if (const int error = ::posix_fallocate(file.get(), 0, static_cast<off_t>(size)); error != 0) {
+    fail_to(fmt::format("write {} bytes", size), name, error);
+  }
+  return map_file(file, size, PROT_READ | PROT_WRITE, name);
 }
 
 std::string read_to_end(const Descriptor& file, std::string_view name) {
@@ -79,6 +90,20 @@ InputFile open_input(const std::string& path) {
   return input;
 }
 
+std::shared_ptr<void> allocate(std::size_t size, const std::string& scratch_folder) {
+  constexpr std::size_t most_in_memory = std::size_t{1} << 20;
+  if (scratch_folder.empty() || size <= most_in_memory) {
+    const auto buffer = std::make_shared<Buffer<char>>(Device(), Extents{static_cast<std::int64_t>(size)});
+    return {buffer, buffer->data()};
+  }
+  const std::string name = "a scratch file in " + scratch_folder;
+  std::string path = std::filesystem::path(scratch_folder) / ".papilio-XXXXXX";
+  const Descriptor file(::mkostemp(path.data(), O_CLOEXEC));
+  if (file.get() < 0) fail_to("write", name);
+  ::unlink(path.c_str());
+  return reserve_and_map(file, size, name);
+}
+
 OutputFile::OutputFile(const std::string& path) : name_(path == "-" ? "standard output" : path) {
   if (path == "-") {
     descriptor_.reset(::dup(STDOUT_FILENO));
@@ -125,6 +150,11 @@ OutputFile::~OutputFile() {
   unfinished_path.compare_exchange_strong(own, nullptr);
 }
 
+std::string OutputFile::folder() const {
+  return is_stream() ? std::filesystem::temp_directory_path()
+                     : std::filesystem::absolute(target_).parent_path();
+}
+
 void OutputFile::write(std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = ::write(descriptor_.get(), bytes.data(), bytes.size());
@@ -137,11 +167,7 @@ void OutputFile::write(std::string_view bytes) {
 }
 
 char* OutputFile::map(std::size_t size) {
-  // With its blocks reserved, a full disk is an error here and not a SIGBUS later.
-  if (const int error = ::posix_fallocate(descriptor_.get(), 0, static_cast<off_t>(size)); error != 0) {
-    fail_to(fmt::format("write {} bytes", size), name_, error);
-  }
-  mapping_ = map_file(descriptor_, size, PROT_READ | PROT_WRITE, name_);
+  mapping_ = reserve_and_map(descriptor_, size, name_);
   return static_cast<char*>(mapping_.get());
 }
 

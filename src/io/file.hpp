@@ -1,4 +1,4 @@
-// The bytes of files: mapped input, and output that appears whole or not at all.
+// The bytes of files: mapped input, scratch space, and output that appears whole or not at all.
 #pragma once
 
 #include <cstddef>
@@ -38,6 +38,10 @@ struct InputFile {
 /// error.
 InputFile open_input(const std::string& path);
 
+/// Uninitialised bytes. If there is a folder and they are many, they are the pages of a nameless file there,
+/// which the system can move out of memory.
+std::shared_ptr<void> allocate(std::size_t size, const std::string& scratch_folder);
+
 /// Writes to a temporary file beside the path, and renames that in `commit`. "-", pipes and devices are
 /// streams, which are written directly.
 class OutputFile {
@@ -51,6 +55,8 @@ class OutputFile {
   [[nodiscard]] const std::string& name() const noexcept { return name_; }
   [[nodiscard]] bool is_stream() const noexcept { return target_.empty(); }
   [[nodiscard]] int descriptor() const noexcept { return descriptor_.get(); }
+  /// Where the file is, or for a stream the system's folder for temporary files.
+  [[nodiscard]] std::string folder() const;
 
   void write(std::string_view bytes);
   /// Gives the file this size, and maps it until `commit`. Not for streams.

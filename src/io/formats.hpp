@@ -32,15 +32,15 @@ struct ImageShape {
 /// No deflate stream grows by more: 258 bytes for two bits.
 inline constexpr double deflate_ratio = 1032;
 
-Array read_png(const std::string& path);
+Array read_png(const std::string& path, const ReadOptions& options);
 void write_png(OutputFile& file, const View<const void>& array, const ImageShape& shape);
 
 Array read_tiff(const std::string& path, const ReadOptions& options);
 void write_tiff(OutputFile& file, const View<const void>& array, const ImageShape& shape);
 
-inline Array to_array(Buffer<void> buffer, bool has_channels = false) {
+inline Array to_array(Buffer<void> buffer) {
   const auto owner = std::make_shared<const Buffer<void>>(std::move(buffer));
-  return {.view = *owner, .owner = owner, .has_channels = has_channels};
+  return {.view = *owner, .owner = owner};
 }
 
 inline std::size_t bytes_of(const Layout& layout) {

@@ -9,6 +9,7 @@
 
 #include "io/formats.hpp"
 #include "io/narrow.hpp"
+#include "io/types.hpp"
 
 namespace papilio::io {
 namespace {
@@ -80,7 +81,7 @@ Format format_of(const std::string& path) {
 Array read(const std::string& path, const ReadOptions& options) {
   switch (format_of(path)) {
     case Format::npy: return read_npy(path, options);
-    case Format::png: return read_png(path);
+    case Format::png: return read_png(path, options);
     case Format::tiff: return read_tiff(path, options);
     case Format::text: break;
   }
@@ -93,7 +94,11 @@ View<void> Output::prepare(Type type, const Extents& shape, const WriteOptions& 
   options_ = options;
   const Layout layout(options.type.value_or(type), shape);
   check_holds(format_, file_.name(), layout, options);
-  if (layout.type() != type) computed_.emplace(Device(), type, shape);
+  if (layout.type() != type && kind_of(type) == 'c') {
+    fail(file_.name(),
+         "the result is {}, which {} cannot hold; keep that type, in text or a .npy or .tif file",
+         name_of(type), name_of(layout.type()));
+  }
 
   if (format_ == Format::npy && !file_.is_stream()) {
     const std::string header = npy_header(layout);
@@ -101,20 +106,27 @@ View<void> Output::prepare(Type type, const Extents& shape, const WriteOptions& 
     std::ranges::copy(header, bytes);
     stored_.emplace(bytes + header.size(), layout);
   } else {
-    stored_.emplace(memory_.emplace(Device(), layout.type(), shape));
+    stored_memory_ = allocate(bytes_of(layout), options.scratch_folder);
+    stored_.emplace(stored_memory_.get(), layout);
   }
-  return computed_ ? View<void>(*computed_) : *stored_;
+  if (layout.type() == type) return *stored_;
+
+  const Layout computed(type, shape);
+  computed_memory_ = allocate(bytes_of(computed), options.scratch_folder);
+  return computed_.emplace(computed_memory_.get(), computed);
 }
 
 void Output::commit() {
   if (!stored_) throw std::logic_error("an output is prepared before it is committed");
   const View<void>& array = *stored_;
   if (computed_) narrow(*computed_, array, file_.name(), options_);
+  computed_.reset();
+  computed_memory_.reset();
 
   const ImageShape image = image_shape(array.shape(), options_.has_channels);
   switch (format_) {
     case Format::npy:
-      if (memory_) {
+      if (stored_memory_) {
         file_.write(npy_header(array.layout()));
         file_.write({static_cast<const char*>(array.data()), bytes_of(array.layout())});
       }

@@ -35,6 +35,8 @@ struct ReadOptions {
   std::int64_t skip_rows = 0;
   /// Makes text hold integers of any size, which come as their residues.
   std::optional<Field> field{};
+  /// Where to keep a large image, or a large .npy array that cannot be mapped. By default, in memory.
+  std::string scratch_folder{};
   Notify notify = [](const std::string&) {};
 };
 
@@ -52,6 +54,8 @@ struct WriteOptions {
   bool has_channels = false;
   /// Whether the last axis holds the words of a wide field, which text shows as one number.
   bool is_wide = false;
+  /// Where to keep a large array until it is narrowed or encoded. By default, in memory.
+  std::string scratch_folder{};
   Notify notify = [](const std::string&) {};
 };
 
@@ -62,6 +66,7 @@ class Output {
   explicit Output(const std::string& path);
 
   [[nodiscard]] Format format() const noexcept { return format_; }
+  [[nodiscard]] std::string folder() const { return file_.folder(); }
   /// Dense memory for the caller to fill. For .npy it is the file itself.
   View<void> prepare(Type type, const Extents& shape, const WriteOptions& options = {});
   void commit();
@@ -70,11 +75,12 @@ class Output {
   Format format_;
   OutputFile file_;
   WriteOptions options_;
-  /// The values as the caller gives them, where they are not of the stored type.
-  std::optional<Buffer<void>> computed_;
-  /// The memory under `stored_`, unless that is mapped.
-  std::optional<Buffer<void>> memory_;
   std::optional<View<void>> stored_;
+  /// The memory under `stored_`, unless that is the file itself.
+  std::shared_ptr<void> stored_memory_;
+  /// The values as the caller gives them, where they are not of the stored type.
+  std::shared_ptr<void> computed_memory_;
+  std::optional<View<void>> computed_;
 };
 
 }  // namespace papilio::io

@@ -13,6 +13,12 @@ namespace {
 
 enum class Fit : std::uint8_t { exact, rounded, saturated, none };
 
+/// The value in a type that the standard library knows.
+template <class T>
+auto widen(T value) {
+  return static_cast<std::conditional_t<std::is_same_v<T, kernel::Half>, float, T>>(value);
+}
+
 template <class To, class From>
 Fit store(From value, To& cell) {
   using Limits = std::numeric_limits<To>;
@@ -45,7 +51,7 @@ template <class To, class From>
 Outcome store_all(const From* from, To* to, std::int64_t count, bool clip) {
   Outcome outcome;
   for (; outcome.stored < count; ++outcome.stored) {
-    const Fit fit = store(from[outcome.stored], to[outcome.stored]);
+    const Fit fit = store(widen(from[outcome.stored]), to[outcome.stored]);
     if (fit == Fit::none || (fit != Fit::exact && !clip)) break;
     outcome.saturated += fit == Fit::saturated ? 1 : 0;
   }
@@ -66,7 +72,7 @@ std::string range_text(Type type) {
   std::string value;
   double magnitude = 0;
   visit_real(from.layout().type(), [&]<class T>(T) {
-    const T cell = static_cast<const T*>(from.data())[index];
+    const auto cell = widen(static_cast<const T*>(from.data())[index]);
     value = fmt::to_string(cell);
     magnitude = static_cast<double>(cell);
   });

@@ -192,8 +192,8 @@ Array read_npy(const std::string& path, const ReadOptions& options) {
   const bool is_aligned = std::bit_cast<std::uintptr_t>(elements.data()) % size == 0;
   if (is_aligned && !header.is_swapped) return {.view = {elements.data(), layout}, .owner = file.owner};
 
-  Buffer<void> buffer(Device(), header.type, header.shape);
-  auto* copy = static_cast<char*>(buffer.data());
+  const std::shared_ptr<void> memory = allocate(elements.size(), options.scratch_folder);
+  auto* copy = static_cast<char*>(memory.get());
   const std::size_t word = kind_of(header.type) == 'c' ? size / 2 : size;
   switch (header.is_swapped ? word : 1) {
     case 2: copy_swapped<2>(elements, copy); break;
@@ -201,7 +201,7 @@ Array read_npy(const std::string& path, const ReadOptions& options) {
     case 8: copy_swapped<8>(elements, copy); break;
     default: std::ranges::copy(elements, copy);
   }
-  return {.view = {copy, layout}, .owner = to_array(std::move(buffer)).owner};
+  return {.view = {copy, layout}, .owner = memory};
 }
 
 std::string npy_header(const Layout& layout) {

@@ -63,6 +63,24 @@ std::optional<std::complex<double>> parse_complex(std::string_view word, bool de
   return std::complex(*real, *imaginary);
 }
 
+bool is_complex(std::string_view word) { return word.ends_with('j') || word.ends_with("j)"); }
+
+struct Integer {
+  /// In two's complement.
+  std::uint64_t bits = 0;
+  bool is_negative = false;
+};
+
+constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
+
+/// From -2^63 to 2^64 - 1.
+std::optional<Integer> parse_integer(std::string_view word) {
+  const bool has_minus = take_sign(word);
+  const auto magnitude = parse_all<std::uint64_t>(word);
+  if (!magnitude || (has_minus && *magnitude > sign_bit)) return std::nullopt;
+  return Integer{has_minus ? 0 - *magnitude : *magnitude, has_minus && *magnitude > 0};
+}
+
 /// Why a cell is not a number, where a likely reason shows.
 std::string_view diagnosis(std::string_view cell, bool has_semicolons) {
   if (cell.empty() || cell.starts_with('#')) return "; write a number there, or nan";
@@ -80,23 +98,19 @@ std::string_view diagnosis(std::string_view cell, bool has_semicolons) {
 }
 
 Array parse_integers(const Cells& cells, Values values, const Extents& shape) {
-  constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
   Buffer<void> buffer(Device(), Type::uint64, shape);
   auto* const words = static_cast<std::uint64_t*>(buffer.data());
   std::string_view negative;
   std::string_view large;
   for (std::size_t index = 0; index < values.size(); ++index) {
     const std::string_view cell = values[index];
-    std::string_view digits = cell;
-    const bool has_minus = take_sign(digits);
-    const auto magnitude = parse_all<std::uint64_t>(digits);
-    if (!magnitude || (has_minus && *magnitude > sign_bit)) {
+    const std::optional<Integer> integer = parse_integer(cell);
+    if (!integer) {
       fail(cells.place_of(cell), "{} does not fit a 64-bit integer; to mean a float, write it with a point",
            excerpt(cell));
     }
-    if (has_minus && *magnitude > 0) negative = cell;
-    if (!has_minus && *magnitude >= sign_bit) large = cell;
-    words[index] = has_minus ? 0 - *magnitude : *magnitude;
+    if (integer->bits >= sign_bit) (integer->is_negative ? negative : large) = cell;
+    words[index] = integer->bits;
   }
   if (!negative.empty() && !large.empty()) {
     fail(cells.place_of(large), "{} needs uint64, but {} on line {} needs int64; no integer type holds both",
@@ -167,6 +181,15 @@ bool take_sign(std::string_view& word) {
 
 bool is_number(std::string_view word) { return parse_complex(word, false).has_value(); }
 
+std::optional<Number> parse_number(std::string_view word) {
+  if (is_complex(word)) return parse_complex(word, false);
+  if (!is_whole(word)) return parse_real(word, false);
+  const std::optional<Integer> integer = parse_integer(word);
+  if (!integer) return std::nullopt;
+  if (integer->bits >= sign_bit && !integer->is_negative) return integer->bits;
+  return static_cast<std::int64_t>(integer->bits);
+}
+
 void check_numbers(const Cells& cells, Values values) {
   for (const std::string_view cell : values) {
     if (!parse_complex(cell, cells.has_semicolons())) refuse(cells, cell);
@@ -176,10 +199,9 @@ void check_numbers(const Cells& cells, Values values) {
 Array parse_numbers(const Cells& cells, Values values, const Extents& shape) {
   if (std::ranges::all_of(values, is_whole)) return parse_integers(cells, values, shape);
 
-  const bool is_complex = std::ranges::any_of(
-      values, [](std::string_view cell) { return cell.ends_with('j') || cell.ends_with("j)"); });
-  Array array = is_complex ? parse_each<std::complex<double>>(cells, values, shape, parse_complex)
-                           : parse_each<double>(cells, values, shape, parse_real);
+  Array array = std::ranges::any_of(values, is_complex)
+                    ? parse_each<std::complex<double>>(cells, values, shape, parse_complex)
+                    : parse_each<double>(cells, values, shape, parse_real);
   if (cells.has_semicolons()) check_decimal_marks(cells, values);
   return array;
 }

@@ -1,10 +1,12 @@
 // Turns cells of text into an array of the type that keeps their values.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string_view>
 
 #include "io/io.hpp"
+#include "papilio/convolve.hpp"
 
 namespace papilio::io {
 
@@ -15,6 +17,9 @@ bool take_sign(std::string_view& word);
 
 /// Whether this is a whole, real or complex number, nan or inf.
 bool is_number(std::string_view word);
+
+/// One number, in the type that keeps its value. A whole one that does not fit 64 bits gives nothing.
+std::optional<Number> parse_number(std::string_view word);
 
 /// Refuses the first of `values` that is not a number.
 void check_numbers(const Cells& cells, std::span<const std::string_view> values);

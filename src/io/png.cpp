@@ -84,7 +84,7 @@ Type choose_samples(const Png& png) {
 
 }  // namespace
 
-Array read_png(const std::string& path) {
+Array read_png(const std::string& path, const ReadOptions& options) {
   const InputFile file = open_input(path);
   std::string_view rest = file.bytes;
   if (!rest.starts_with("\x89PNG"))
@@ -111,14 +111,15 @@ Array read_png(const std::string& path) {
   Extents shape = {height, width};
   if (channels > 1) shape.push_back(channels);
 
-  Buffer<void> pixels(Device(), type, shape);
+  const Layout layout(type, shape);
+  const std::shared_ptr<void> pixels = allocate(bytes_of(layout), options.scratch_folder);
   const std::size_t row_bytes = png_get_rowbytes(png.state(), png.info());
   for (int pass = 0; pass < passes; ++pass) {
-    auto* row = static_cast<png_bytep>(pixels.data());
+    auto* row = static_cast<png_bytep>(pixels.get());
     for (std::int64_t y = 0; y < height; ++y, row += row_bytes) png_read_row(png.state(), row, nullptr);
   }
   png_read_end(png.state(), nullptr);
-  return to_array(std::move(pixels), channels > 1);
+  return {.view = {pixels.get(), layout}, .owner = pixels, .has_channels = channels > 1};
 }
 
 void write_png(OutputFile& file, const View<const void>& array, const ImageShape& shape) {

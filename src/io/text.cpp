@@ -116,6 +116,26 @@ void append(fmt::memory_buffer& text, T value) {
   }
 }
 
+/// The number with the fewest decimal digits that rounds to `half`.
+double shortest_decimal(kernel::Half half) {
+  const double value = static_cast<float>(half);
+  if (!std::isfinite(value)) return value;
+  for (int decimals = 0;; ++decimals) {
+    // The numbers that round to a power of two reach twice as far above it, so their middle is tried too.
+    for (const double target : {value, value * (1 + 0x1p-13)}) {
+      std::array<char, 32> digits{};
+      char* const begin = digits.data();
+      const char* end =
+          std::to_chars(begin, begin + digits.size(), target, std::chars_format::scientific, decimals).ptr;
+      double rounded = 0;
+      std::from_chars(begin, end, rounded);
+      if (kernel::Half(rounded) == half) return rounded;
+    }
+  }
+}
+
+void append(fmt::memory_buffer& text, kernel::Half value) { append(text, shortest_decimal(value)); }
+
 void append(fmt::memory_buffer& text, const Uint256& value) { text.append(value.to_string()); }
 
 }  // namespace

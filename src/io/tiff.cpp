@@ -144,10 +144,12 @@ void place_row(const Page& page, const Blocks& blocks, const unsigned char* from
   }
 }
 
-void read_samples(const Tiff& tiff, const Page& page, char* pixels) {
+void read_samples(const Tiff& tiff, const Page& page, const ReadOptions& options, char* pixels) {
   const Blocks blocks = blocks_of(tiff, page);
   const std::size_t size = size_of(page.type);
-  Buffer<unsigned char> block(Device(), {static_cast<std::int64_t>(blocks.height * blocks.row_bytes)});
+  // One strip may hold a whole page.
+  const std::shared_ptr<void> memory = allocate(blocks.height * blocks.row_bytes, options.scratch_folder);
+  auto* const block = static_cast<unsigned char*>(memory.get());
   const auto decode = blocks.are_tiles ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
   std::uint32_t index = 0;
   for (std::size_t plane = 0; plane < page.samples / blocks.samples; ++plane) {
@@ -162,11 +164,11 @@ void read_samples(const Tiff& tiff, const Page& page, char* pixels) {
           fail(tiff.name(), "the header promises {} x {} pixels, more than its data holds", page.width,
                page.height);
         }
-        tiff.check(decode(tiff.get(), index++, block.data(), wanted) == wanted);
+        tiff.check(decode(tiff.get(), index++, block, wanted) == wanted);
         for (std::size_t row = 0; row < rows; ++row) {
           const std::size_t first = (((top + row) * page.width + left) * page.samples) + plane;
-          place_row(page, blocks, block.data() + (row * blocks.row_bytes),
-                    std::min(blocks.width, page.width - left), pixels + (first * size));
+          place_row(page, blocks, block + (row * blocks.row_bytes), std::min(blocks.width, page.width - left),
+                    pixels + (first * size));
         }
       }
     }
@@ -297,15 +299,16 @@ Array read_tiff(const std::string& path, const ReadOptions& options) {
   shape.push_back(page.width);
   if (channels > 1) shape.push_back(channels);
 
-  Buffer<void> pixels(Device(), has_palette ? Type::uint8 : page.type, shape);
-  const std::size_t page_bytes = bytes_of(pixels.layout()) / static_cast<std::size_t>(pages);
-  auto* next = static_cast<char*>(pixels.data());
+  const Layout layout(has_palette ? Type::uint8 : page.type, shape);
+  const std::shared_ptr<void> pixels = allocate(bytes_of(layout), options.scratch_folder);
+  const std::size_t page_bytes = bytes_of(layout) / static_cast<std::size_t>(pages);
+  auto* next = static_cast<char*>(pixels.get());
   for_each_page(tiff, [&] {
-    read_samples(tiff, open_page(tiff), next);
+    read_samples(tiff, open_page(tiff), options, next);
     if (has_palette) apply_palette(tiff, page_bytes / 3, reinterpret_cast<unsigned char*>(next));
     next += page_bytes;
   });
-  return to_array(std::move(pixels), channels > 1);
+  return {.view = {pixels.get(), layout}, .owner = pixels, .has_channels = channels > 1};
 }
 
 void write_tiff(OutputFile& file, const View<const void>& array, const ImageShape& shape) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "papilio/kernel/half.hpp"
 #include "papilio/layout.hpp"
 
 namespace papilio::io {
@@ -40,15 +41,14 @@ void visit_integer(Type type, const Function& function) {
     case Type::uint16: return function(std::uint16_t{});
     case Type::uint32: return function(std::uint32_t{});
     case Type::uint64: return function(std::uint64_t{});
-    default:
-      throw Error(ErrorCode::invalid_type,
-                  "a result of type " + std::string(name_of(type)) + " needs a .npy or .tif file");
+    default: throw Error(ErrorCode::invalid_type, std::string(name_of(type)) + " is not an integer type");
   }
 }
 
-/// The same for float32 and float64 too. A Boolean is a byte.
+/// The same for real floats too. A Boolean is a byte.
 template <class Function>
 void visit_real(Type type, const Function& function) {
+  if (type == Type::float16) return function(kernel::Half{});
   if (type == Type::float32) return function(float{});
   if (type == Type::float64) return function(double{});
   visit_integer(type == Type::boolean ? Type::uint8 : type, function);

@@ -69,6 +69,18 @@ TEST_F(Binary, ImagesReadBackWithTheirChannels) {
   }
 }
 
+TEST_F(Binary, LargeImagesPassThroughScratchFilesThatLeaveNoTrace) {
+  const std::vector<std::uint16_t> values = ramp(600'000);
+  const std::vector<float> floats(values.begin(), values.end());
+  for (const std::string name : {"a.png", "a.tif"}) {
+    write(name, floats, {600, 1000}, {.type = Type::uint16, .scratch_folder = path("")});
+    EXPECT_EQ(values_of<std::uint16_t>(read(path(name), {.scratch_folder = path("")})), values);
+    EXPECT_TRUE(fails_with([&] { read(path(name), {.scratch_folder = path("absent")}); },
+                           "a scratch file in " + path("absent") + ": cannot write"));
+  }
+  EXPECT_EQ(file_count(), 2);
+}
+
 TEST_F(Binary, AFileCutAnywhereIsRefused) {
   for (const std::string name : {"a.npy", "a.png", "a.tif"}) {
     write(name, ramp(24), name == "a.tif" ? Extents{2, 3, 4} : Extents{6, 4});

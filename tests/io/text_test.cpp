@@ -6,6 +6,7 @@
 #include <random>
 
 #include "folder.hpp"
+#include "io/numbers.hpp"
 
 namespace papilio::io {
 namespace {
@@ -147,6 +148,18 @@ TEST_F(Text, NanInfinityAndComplexValuesAreNumbers) {
   const std::vector<Complex> expected = {{1, 2}, {0, -3}, {4, 0}, {1e-3, -2e+5}, {0, 1e-2}};
   EXPECT_EQ(values_of<Complex>(read(put("a.txt", "1+2j -3j 4 (1e-3-2e+5j) 1e-2j"))), expected);
   EXPECT_EQ(values_of<Complex>(read(write("b.txt", expected, {5}))), expected);
+}
+
+TEST_F(Text, OneNumberComesInTheTypeThatKeepsIt) {
+  EXPECT_EQ(parse_number("-9223372036854775808"), Number(INT64_MIN));
+  EXPECT_EQ(parse_number("+9223372036854775807"), Number(INT64_MAX));
+  EXPECT_EQ(parse_number("18446744073709551615"), Number(UINT64_MAX));
+  EXPECT_EQ(parse_number("2.0"), Number(2.0));
+  EXPECT_EQ(parse_number("-inf"), Number(-infinity));
+  EXPECT_EQ(parse_number("(1-2j)"), Number(std::complex(1.0, -2.0)));
+  for (const char* word : {"", "-", "j", "1,5", "1e999", "18446744073709551616", "-9223372036854775809"}) {
+    EXPECT_FALSE(parse_number(word).has_value()) << word;
+  }
 }
 
 TEST_F(Text, FloatsAreWrittenShortAndStayFloats) {
