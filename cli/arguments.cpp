@@ -2,18 +2,19 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <bit>
-#include <charconv>
-#include <limits>
+#include <stdexcept>
+#include <tuple>
 #include <utility>
 
 #include "commands.hpp"
-#include "io/residues.hpp"
+#include "values.hpp"
 
 namespace papilio::cli {
 namespace {
 
 constexpr const char* main_footer = R"(Examples:
   papilio convolve image.npy kernel.npy -o result.npy --mode same
+  papilio correlate image.npy kernel.npy -o scores.npy --mode valid
   papilio fft signal.csv -o spectrum.csv --real
   papilio ntt coefficients.txt -o values.txt
   papilio lde values.txt -o extended.txt --blowup 2
@@ -27,11 +28,22 @@ Files go by extension: .npy, .png, .tif, .tiff, and text (.txt, .csv, .tsv, or -
 
 constexpr const char* convolve_footer = R"(Examples:
   papilio convolve a.npy b.npy -o c.npy --device cuda
-  papilio convolve photo.png blur.txt -o blurred.png --mode same --clip
-  echo "1 3 1 2  1 2 3  1 1" | papilio convolve - -o -
+  papilio convolve photo.png blur.txt -o blurred.png --mode same --boundary reflect --clip
+  papilio convolve image.npy kernel.npy -o filled.npy --mode same --nan interpolate --boundary nan
+  papilio convolve a.npy b.npy -o c.npy --max-memory 256M
+  echo "1 3 1 2  1 2 3  1 1" | papilio convolve - -o -)";
+
+constexpr const char* correlate_footer = R"(Examples:
+  papilio correlate image.npy kernel.npy -o scores.npy --mode valid
+  papilio correlate a.npy b.npy -o lags.npy --axes -1 --window 2:-2
+  echo "1 3 1 2  1 2 3  1 10" | papilio correlate - -o -
+
+This is convolve, with B conjugated, and reversed on the convolved axes.)";
+
+constexpr const char* sums_footer = R"(
 
 A job file holds the sizes "ah aw bh bw", then the values of a, then those of b, row by row.
-Two integer inputs give exact integers. A colour image is convolved channel by channel.)";
+Two integer inputs give exact integers. A colour image is taken channel by channel.)";
 
 constexpr const char* fft_footer = R"(Examples:
   papilio fft signal.csv -o spectrum.csv --axes 0 --norm ortho
@@ -61,49 +73,36 @@ The length must be a power of two. An integer of any size stands for its residue
 element. In a .npy file, an element of a 256-bit field such as bn254 is a last axis of four uint64, which --axis
 does not count. A list of primes has one for each row.)";
 
-template <class T>
-using Choices = std::vector<std::pair<std::string, T>>;
+/// An option whose text goes to `take`, which may throw std::invalid_argument.
+template <class Take>
+CLI::Option* add_value(CLI::App& app, const std::string& flag, const Take& take, const std::string& help) {
+  const auto take_or_refuse = [=](const std::string& text) {
+    try {
+      take(text);
+    } catch (const std::invalid_argument& error) {
+      throw CLI::ValidationError(flag, error.what());
+    }
+  };
+  return app.add_option_function<std::string>(flag, take_or_refuse, help);
+}
 
 /// An option that takes one of some names, and lists them when it gets another.
 template <class T, class Target>
 CLI::Option* add_choice(CLI::App& app, const std::string& flag, Target& target, const Choices<T>& choices,
                         const std::string& help) {
-  std::string names;
-  for (const auto& choice : choices) names += (names.empty() ? "" : ", ") + choice.first;
-  const auto choose = [=, &target](const std::string& name) {
-    const auto found = std::ranges::find(choices, name, &std::pair<std::string, T>::first);
-    if (found == choices.end()) {
-      throw CLI::ValidationError(flag, fmt::format("{} is not one of {}", io::excerpt(name), names));
-    }
-    target = found->second;
-  };
-  return app.add_option_function<std::string>(flag, choose, help + ": " + names)->type_name("NAME");
-}
-
-/// In decimal: CLI11 would take 010 for eight.
-int parse_integer(const std::string& flag, std::string_view text, int least) {
-  int value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc() || end != text.end() || value < least) {
-    throw CLI::ValidationError(flag, fmt::format("{} is not a whole number from {} to {}", io::excerpt(text),
-                                                 least, std::numeric_limits<int>::max()));
-  }
-  return value;
+  const auto take = [=, &target](const std::string& name) { target = parse_choice(name, choices); };
+  return add_value(app, flag, take, help + ": " + names_of(choices))->type_name("NAME");
 }
 
 CLI::Option* add_integer(CLI::App& app, const std::string& flag, int& target, int least,
                          const std::string& help) {
-  const auto parse = [=, &target](const std::string& text) { target = parse_integer(flag, text, least); };
-  return app.add_option_function<std::string>(flag, parse, help)->type_name("N");
+  const auto take = [=, &target](const std::string& text) { target = parse_integer(text, least); };
+  return add_value(app, flag, take, help)->type_name("N");
 }
 
 void add_list(CLI::App& app, const std::string& flag, Extents& target, int least, const std::string& help) {
-  const auto parse = [=, &target](const std::string& text) {
-    target = {};
-    for (const std::string& word : CLI::detail::split(text, ','))
-      target.push_back(parse_integer(flag, word, least));
-  };
-  app.add_option_function<std::string>(flag, parse, help)->type_name("N,M,...");
+  const auto take = [=, &target](const std::string& text) { target = Extents(parse_list(text, least)); };
+  add_value(app, flag, take, help)->type_name("N,M,...");
 }
 
 void add_output(CLI::App& app, Common& common) {
@@ -114,14 +113,9 @@ void add_common(CLI::App& app, Common& common) {
   app.add_option("--device", common.device, "cpu (default), cuda, cuda:1, sycl, ...; see papilio devices")
       ->type_name("NAME");
   add_integer(app, "--threads", common.threads, 1, "CPU threads (default: the cores allowed to the process)");
-  const auto skip_rows = [&common](const std::string& text) {
-    common.skip_rows.clear();
-    for (const std::string& count : CLI::detail::split(text, ',')) {
-      common.skip_rows.push_back(parse_integer("--skip-rows", count, 0));
-    }
-  };
-  app.add_option_function<std::string>("--skip-rows", skip_rows,
-                                       "Drop the first N lines of text inputs; N,M gives each its own count")
+  const auto skip_rows = [&common](const std::string& text) { common.skip_rows = parse_list(text, 0); };
+  add_value(app, "--skip-rows", skip_rows,
+            "Drop the first N lines of text inputs; N,M gives each its own count")
       ->type_name("N");
   app.add_flag("--clip", common.clip, "Round and saturate values that the output cannot hold");
   app.add_flag("--stats", common.stats, "Print the plan, the time and the peak memory on standard error");
@@ -142,26 +136,53 @@ CLI::Option* add_input(CLI::App& app, const std::string& name, Common& common, c
   return app.add_option_function<std::string>(name, add, help)->type_name("FILE");
 }
 
-void add_convolve(CLI::App& main, ConvolveCommand& command, Command& chosen) {
-  CLI::App& app = *main.add_subcommand("convolve", "Convolve two arrays of up to two axes");
-  add_input(app, "A", command.common, "The first array, or a job file that holds both")->required();
-  add_input(app, "B", command.common, "The second array");
-  add_output(app, command.common);
-
-  add_choice<Mode>(app, "--mode", command.options.mode,
+void add_convolution_options(CLI::App& app, ConvolutionOptions& options) {
+  add_choice<Mode>(app, "--mode", options.mode,
                    {{"full", Mode::full}, {"same", Mode::same}, {"valid", Mode::valid}},
                    "The part of the result to keep (default full)");
+  add_list(app, "--axes", options.axes, -static_cast<int>(max_rank),
+           "The axes to sum along (default all but an image's channels); the others broadcast");
+  const auto boundary = [&options](const std::string& text) {
+    std::tie(options.boundary, options.fill) = parse_boundary(text);
+  };
+  add_value(
+      app, "--boundary", boundary,
+      "What A holds outside its range (default zero): zero, wrap, reflect, mirror, nearest, or a number")
+      ->type_name("NAME|N");
+  const auto window = [&options](const std::string& text) { options.window = parse_window(text); };
+  add_value(app, "--window", window, "Compute only these slices of the full result, one for each of the axes")
+      ->type_name("I:J,...");
+  add_choice<NanPolicy>(app, "--nan", options.nan,
+                        {{"propagate", NanPolicy::propagate}, {"interpolate", NanPolicy::interpolate}},
+                        "What to do with a NaN in A (default propagate)");
+  add_choice<Subnormals>(app, "--subnormals", options.subnormals,
+                         {{"keep", Subnormals::keep}, {"flush", Subnormals::flush}},
+                         "What to do with subnormal inputs and results (default keep)");
   Choices<Type> types;
-  for (const Type type : {Type::float32, Type::float64, Type::int8, Type::int16, Type::int32, Type::int64,
-                          Type::uint8, Type::uint16, Type::uint32, Type::uint64}) {
+  for (const Type type :
+       {Type::float16, Type::float32, Type::float64, Type::int8, Type::int16, Type::int32, Type::int64,
+        Type::uint8, Type::uint16, Type::uint32, Type::uint64, Type::complex64, Type::complex128}) {
     types.emplace_back(name_of(type), type);
   }
-  add_choice(app, "--dtype", command.options.dtype, types, "The result's type");
-  add_choice<ConvolutionMethod>(app, "--method", command.options.method,
+  add_choice(app, "--dtype", options.dtype, types, "The result's type");
+  add_choice<ConvolutionMethod>(app, "--method", options.method,
                                 {{"auto", ConvolutionMethod::automatic},
                                  {"direct", ConvolutionMethod::direct},
                                  {"transform", ConvolutionMethod::transform}},
                                 "How to compute it (default auto)");
+  const auto max_memory = [&options](const std::string& text) { options.max_memory = parse_size(text); };
+  add_value(app, "--max-memory", max_memory,
+            "A limit on the working memory, such as 256M; the files may be larger")
+      ->type_name("SIZE");
+}
+
+void add_convolve(CLI::App& main, ConvolveCommand& command, Command& chosen) {
+  CLI::App& app = command.options.correlate ? *main.add_subcommand("correlate", "Correlate two arrays")
+                                            : *main.add_subcommand("convolve", "Convolve two arrays");
+  add_input(app, "A", command.common, "The first array, or a job file that holds both")->required();
+  add_input(app, "B", command.common, "The second array");
+  add_output(app, command.common);
+  add_convolution_options(app, command.options);
   add_common(app, command.common);
 
   app.callback([&] {
@@ -169,6 +190,9 @@ void add_convolve(CLI::App& main, ConvolveCommand& command, Command& chosen) {
     check_inputs(common);
     if (common.inputs.size() == 1 && io::format_of(common.inputs.front()) != io::Format::text) {
       throw CLI::ValidationError("B is required, since only text can be a job file that holds both arrays");
+    }
+    if (!command.options.window.empty() && command.options.mode != Mode::full) {
+      throw CLI::ValidationError("--window", "it takes slices of the full result, so it needs --mode full");
     }
     chosen = command;
   });
@@ -196,29 +220,6 @@ void add_fft(CLI::App& main, FftCommand& command, Command& chosen) {
   });
 }
 
-/// One integer, or one for each prime of a list. Each may be negative, or of any size.
-std::vector<Uint256> parse_residues(const std::string& flag, const std::string& text, const Field& field) {
-  std::vector<std::string> words = CLI::detail::split(text, ',');
-  if (words.size() > 1 && words.back().empty()) words.pop_back();
-  const std::size_t primes = std::max<std::size_t>(field.list_size(), 1);
-  if (words.size() != 1 && words.size() != primes) {
-    throw CLI::ValidationError(
-        flag, fmt::format("{} numbers for {}; give one, or one for each prime of --field", words.size(),
-                          io::counted(primes, "prime")));
-  }
-  std::vector<Uint256> residues;
-  for (std::size_t index = 0; index < primes; ++index) {
-    const std::string word = CLI::detail::trim_copy(words[words.size() > 1 ? index : 0]);
-    const std::optional<Uint256> residue = io::parse_residue(word, field.modulus(index));
-    if (!residue) {
-      throw CLI::ValidationError(
-          flag, io::excerpt(word) + " is not an integer; use decimal digits, or hexadecimal ones after 0x");
-    }
-    residues.push_back(*residue);
-  }
-  return residues;
-}
-
 /// The flags that NttOptions and LdeOptions share.
 template <class Options>
 void add_field_options(CLI::App& app, Options& options, const std::string& root_help,
@@ -238,10 +239,10 @@ void add_field_options(CLI::App& app, Options& options, const std::string& root_
   // CLI11 takes options in the order of their definitions, so the field is known by now.
   const auto add_residues = [&](const std::string& flag, std::vector<Uint256>& target,
                                 const std::string& help) {
-    const auto parse = [flag, &target, &options](const std::string& text) {
-      target = parse_residues(flag, text, options.field);
+    const auto parse = [&target, &options](const std::string& text) {
+      target = parse_residues(text, options.field);
     };
-    app.add_option_function<std::string>(flag, parse, help)->type_name("N,...");
+    add_value(app, flag, parse, help)->type_name("N,...");
   };
   add_residues("--root", options.root, root_help);
   add_residues("--shift", options.shift, shift_help);
@@ -299,7 +300,8 @@ void add_lde(CLI::App& main, LdeCommand& command, Command& chosen) {
 
 /// Printed by us, since newer versions of CLI11 refill a footer's lines, which breaks the examples.
 std::string footer_of(const CLI::App& main) {
-  if (main.got_subcommand("convolve")) return std::string(convolve_footer) + files_footer;
+  if (main.got_subcommand("convolve")) return std::string(convolve_footer) + sums_footer + files_footer;
+  if (main.got_subcommand("correlate")) return std::string(correlate_footer) + sums_footer + files_footer;
   if (main.got_subcommand("fft")) return std::string(fft_footer) + files_footer;
   if (main.got_subcommand("ntt")) return std::string(ntt_footer) + fields_footer + files_footer;
   if (main.got_subcommand("lde")) return std::string(lde_footer) + fields_footer + files_footer;
@@ -330,10 +332,12 @@ Command parse_arguments(int count, const char* const* arguments) {
 
   Command chosen;
   ConvolveCommand convolve;
+  ConvolveCommand correlate{.common = {}, .options = {.correlate = true}};
   FftCommand fft;
   NttCommand ntt;
   LdeCommand lde;
   add_convolve(app, convolve, chosen);
+  add_convolve(app, correlate, chosen);
   add_fft(app, fft, chosen);
   add_ntt(app, ntt, chosen);
   add_lde(app, lde, chosen);

@@ -23,6 +23,7 @@ struct Common {
   bool stats = false;
 };
 
+/// Also the command correlate.
 struct ConvolveCommand {
   Common common;
   ConvolutionOptions options;

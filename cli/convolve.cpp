@@ -1,6 +1,5 @@
-// papilio convolve.
+// papilio convolve and correlate.
 #include <algorithm>
-#include <type_traits>
 
 #include "commands.hpp"
 #include "io/types.hpp"
@@ -18,7 +17,7 @@ void settle_ranks(const Common& common, io::Array& a, io::Array& b) {
   if (b_is_line && a.view.layout().rank() < 2) flatten(b);
 }
 
-std::pair<io::Array, io::Array> read_inputs(const Common& common) {
+std::pair<io::Array, io::Array> read_inputs(const Common& common, const std::string& scratch_folder) {
   if (common.inputs.size() == 1) return io::read_job(common.inputs[0], read_options(common, 0));
 
   const auto is_text = [](const std::string& path) { return io::format_of(path) == io::Format::text; };
@@ -27,89 +26,142 @@ std::pair<io::Array, io::Array> read_inputs(const Common& common) {
     notify(fmt::format("--skip-rows {0} applies to both inputs; --skip-rows {0},0 is for the first alone",
                        common.skip_rows[0]));
   }
-  io::Array a = io::read(common.inputs[0], read_options(common, 0));
-  io::Array b = io::read(common.inputs[1], read_options(common, 1));
+  const auto read = [&](std::size_t input) {
+    io::ReadOptions reading = read_options(common, input);
+    reading.scratch_folder = scratch_folder;
+    return io::read(common.inputs[input], reading);
+  };
+  io::Array a = read(0);
+  io::Array b = read(1);
   settle_ranks(common, a, b);
   return {a, b};
 }
 
-bool is_colour_image(const io::Array& array) { return array.has_channels && array.view.layout().rank() == 3; }
-
-/// One channel of an image, or the whole of an array that has none.
-template <class Void>
-View<Void> channel_of(const View<Void>& view, bool has_channels, std::int64_t channel) {
-  if (!has_channels) return view;
-  using Byte = std::conditional_t<std::is_const_v<Void>, const char, char>;
-  const Layout& layout = view.layout();
-  const Extents& shape = layout.shape();
-  const Extents& strides = layout.strides();
-  const std::int64_t offset = channel * strides[2] * static_cast<std::int64_t>(size_of(layout.type()));
-  return {static_cast<Byte*>(view.data()) + offset,
-          Layout(layout.type(), {shape[0], shape[1]}, {strides[0], strides[1]})};
+/// The library would refuse these ranks too, but knows nothing of pages.
+void check_stack(const std::string& subject, const std::string& path, const io::Array& array,
+                 const io::Array& other) {
+  const auto rank = [](const io::Array& image) {
+    return image.view.layout().rank() - (image.has_channels ? 1 : 0);
+  };
+  if (io::format_of(path) == io::Format::tiff && rank(array) == 3 && rank(other) == 2) {
+    io::fail(subject,
+             "the ranks differ, since a TIFF's pages are its first axis; to take each page alone, save the "
+             "other input as a .npy file of shape (1, {}, {}), and pass --axes 1,2",
+             other.view.shape()[0], other.view.shape()[1]);
+  }
 }
 
-bool is_float(const io::Array& array) { return io::kind_of(array.view.layout().type()) == 'f'; }
+/// Makes the channels of an image a batch, and gives the axes to convolve. `axes` counts those that both
+/// inputs have, so that it means the same for a grey image and a colour one.
+Extents settle_channels(const std::string& subject, io::Array& a, io::Array& b, Extents axes) {
+  io::Array& other = a.has_channels ? b : a;
+  const io::Array& image = a.has_channels ? a : b;
+  const Layout& layout = other.view.layout();
+  const auto rank = std::ssize(image.view.shape()) - 1;
+  const bool lacks_channels = image.has_channels && !other.has_channels && std::ssize(layout.shape()) == rank;
+  if (lacks_channels) {
+    for (std::size_t index = 0; index < axes.size(); ++index) {
+      if (axes[index] < -rank || axes[index] >= rank) {
+        io::fail(subject,
+                 "axis {} is out of range; --axes takes {} to {} here, and does not count the channels",
+                 axes[index], -rank, rank - 1);
+      }
+      if (axes[index] < 0) axes[index] += rank;
+    }
+    Extents shape = layout.shape();
+    Extents strides = layout.strides();
+    shape.push_back(1);
+    strides.push_back(1);
+    other.view = {other.view.data(), Layout(layout.type(), shape, strides)};
+  }
+  if (axes.empty() && (lacks_channels || other.has_channels)) {
+    for (std::int64_t axis = 0; axis < rank; ++axis) axes.push_back(axis);
+  }
+  return axes;
+}
 
-}  // namespace
+/// The library's `dtype`, for a file that is to hold `stored`. The library never rounds to an integer type,
+/// so that is done to the finished result.
+std::optional<Type> computed_type(const std::string& subject, const ConvolveCommand& command, Type a, Type b,
+                                  std::optional<Type> stored) {
+  const std::optional<Type> asked = command.options.dtype;
+  if (asked && !io::is_integer(*asked)) return asked;
+  if (asked && !command.common.clip) {
+    if (io::kind_of(a) == 'f' || io::kind_of(b) == 'f') {
+      io::fail(subject, "--dtype {} cannot hold a sum of floats; add --clip to round and saturate",
+               name_of(*asked));
+    }
+    return asked;
+  }
+  // On the way to integers, float16 would lose their last digits.
+  const bool is_half = (a == Type::float16 || b == Type::float16) && std::max(size_of(a), size_of(b)) == 2;
+  return stored && is_half ? std::optional(Type::float32) : std::nullopt;
+}
 
-void run(const ConvolveCommand& command) {
+Report run_plan(const std::string& subject, const ConvolutionPlan& plan, const io::Array& a,
+                const io::Array& b, const View<void>& result) {
+  try {
+    Progress progress;
+    return plan.run(a.view, b.view, result, progress.options());
+  } catch (const Error& error) {
+    const bool can_clip =
+        error.code() == ErrorCode::overflow && size_of(result.layout().type()) < sizeof(std::int64_t);
+    throw Error(error.code(),
+                fmt::format("{}: {}{}", subject, error.what(), can_clip ? "; --clip saturates instead" : ""));
+  }
+}
+
+void convolve_files(const ConvolveCommand& command) {
   const Common& common = command.common;
+  ConvolutionOptions options = command.options;
   Stats stats;
   io::Output output(common.output);
   const Device device = open_device(common);
+  // The library may use all of the limit, so what the files need goes to the disk.
+  const std::string scratch_folder = options.max_memory > 0 ? output.folder() : "";
   stats.finish("open");
 
-  const std::pair<io::Array, io::Array> inputs = read_inputs(common);
-  const io::Array& a = inputs.first;
-  const io::Array& b = inputs.second;
-  const std::string subject = fmt::format("cannot convolve {} with {}", describe(common.inputs.front(), a),
-                                          describe(common.inputs.back(), b));
+  std::pair<io::Array, io::Array> inputs = read_inputs(common, scratch_folder);
+  io::Array& a = inputs.first;
+  io::Array& b = inputs.second;
+  const std::string subject =
+      fmt::format("cannot {} {} with {}", options.correlate ? "correlate" : "convolve",
+                  describe(common.inputs.front(), a), describe(common.inputs.back(), b));
+  check_stack(subject, common.inputs.front(), a, b);
+  check_stack(subject, common.inputs.back(), b, a);
   stats.finish("read");
 
-  // With --clip, an integer --dtype is applied to the finished result, since the library never rounds to one.
-  ConvolutionOptions options = command.options;
-  const std::optional<Type> integer_type =
-      options.dtype && io::is_integer(*options.dtype) ? options.dtype : std::nullopt;
-  if (integer_type && common.clip) {
-    options.dtype.reset();
-  } else if (integer_type && (is_float(a) || is_float(b))) {
-    io::fail(subject, "--dtype {} cannot hold a sum of floats; add --clip to round and saturate",
-             name_of(*integer_type));
-  }
-
-  const bool a_has_channels = is_colour_image(a) && !is_colour_image(b);
-  const bool b_has_channels = is_colour_image(b) && !is_colour_image(a);
-  const auto a_channel = [&](std::int64_t channel) { return channel_of(a.view, a_has_channels, channel); };
-  const auto b_channel = [&](std::int64_t channel) { return channel_of(b.view, b_has_channels, channel); };
-  const ConvolutionPlan plan = about(subject, [&] {
-    return ConvolutionPlan(device, a_channel(0).layout(), b_channel(0).layout(), options);
-  });
+  const Type a_type = a.view.layout().type();
+  const Type b_type = b.view.layout().type();
+  io::WriteOptions writing =
+      write_options(common, options.dtype && io::is_integer(*options.dtype) ? options.dtype : std::nullopt,
+                    a_type == Type::uint16 || b_type == Type::uint16);
+  writing.has_channels = a.has_channels || b.has_channels;
+  writing.scratch_folder = scratch_folder;
+  options.dtype = computed_type(subject, command, a_type, b_type, writing.type);
+  options.axes = settle_channels(subject, a, b, options.axes);
+  const ConvolutionPlan plan =
+      about(subject, [&] { return ConvolutionPlan(device, a.view.layout(), b.view.layout(), options); });
   stats.finish("plan");
 
-  io::WriteOptions writing = write_options(
-      common, integer_type, a.view.layout().type() == Type::uint16 || b.view.layout().type() == Type::uint16);
-  writing.has_channels = a_has_channels || b_has_channels;
-  const std::int64_t channels = writing.has_channels ? (a_has_channels ? a : b).view.shape()[2] : 1;
-  Extents shape = plan.result_layout().shape();
-  if (writing.has_channels) shape.push_back(channels);
-  const View<void> result = output.prepare(plan.result_layout().type(), shape, writing);
-
-  try {
-    Progress progress;
-    for (std::int64_t channel = 0; channel < channels; ++channel) {
-      plan.run(a_channel(channel), b_channel(channel), channel_of(result, writing.has_channels, channel),
-               progress.options(channel, channels));
-    }
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::overflow) throw;
-    const bool can_clip = size_of(plan.result_layout().type()) < sizeof(std::int64_t);
-    io::fail(subject, "{}{}", error.what(), can_clip ? "; --clip saturates instead" : "");
-  }
+  const Layout& layout = plan.result_layout();
+  const Report report = run_plan(subject, plan, a, b, output.prepare(layout.type(), layout.shape(), writing));
   stats.finish("run");
 
   output.commit();
   stats.finish("write");
-  if (common.stats) stats.print(device, plan.describe(), plan.workspace_bytes());
+  if (common.stats) stats.print(device, plan.describe(), report.workspace_bytes, report.method);
+}
+
+}  // namespace
+
+void run(const ConvolveCommand& command) {
+  try {
+    convolve_files(command);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::out_of_memory || command.options.max_memory > 0) throw;
+    throw Error(error.code(), std::string(error.what()) + "; --max-memory makes the work fit a limit");
+  }
 }
 
 }  // namespace papilio::cli

@@ -3,10 +3,11 @@
 
 #include <chrono>
 #include <cstddef>
-#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "papilio/convolve.hpp"
 #include "papilio/device.hpp"
 
 namespace papilio::cli {
@@ -16,7 +17,7 @@ using Clock = std::chrono::steady_clock;
 /// Prints a line under the program's name.
 void notify(const std::string& message);
 
-/// Shows how far long work has come, if standard error is a terminal, and erases that at the end.
+/// Shows a bar during long work, if standard error is a terminal, and erases it at the end.
 class Progress {
  public:
   Progress() = default;
@@ -24,8 +25,7 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
-  /// The options for the run with this index, of `parts` equal ones.
-  RunOptions options(std::int64_t part = 0, std::int64_t parts = 1);
+  RunOptions options();
 
  private:
   void show(double fraction);
@@ -39,7 +39,8 @@ class Stats {
  public:
   /// Ends a stage.
   void finish(std::string_view stage);
-  void print(const Device& device, std::string_view plan, std::size_t workspace_bytes) const;
+  void print(const Device& device, std::string_view plan, std::size_t workspace_bytes,
+             std::optional<ConvolutionMethod> method = {}) const;
 
  private:
   Clock::time_point start_ = Clock::now();

@@ -18,7 +18,7 @@ class Papilio:
 
     def command(self, arguments):
         words = arguments.split()
-        if words[:1] in (["convolve"], ["fft"], ["ntt"], ["lde"]) and "--device" not in words:
+        if words[:1] in (["convolve"], ["correlate"], ["fft"], ["ntt"], ["lde"]) and "--device" not in words:
             words[1:1] = ["--device", self.device]
         return [self.program, *words]
 
@@ -69,13 +69,15 @@ def papilio(tmp_path, monkeypatch):
 
 @pytest.fixture
 def sample():
-    """Makes seeded arrays: integers over their type's range as far as int64 holds it, or normal floats."""
+    """Makes seeded arrays: integers over their type's range as far as int64 holds it, or normal numbers."""
     generator = np.random.default_rng(1)
 
     def make(shape, dtype=np.float64):
         dtype = np.dtype(dtype)
         if dtype.kind == "b":
             return generator.random(shape) < 0.5
+        if dtype.kind == "c":
+            return (make(shape) + 1j * make(shape)).astype(dtype)
         if dtype.kind == "f":
             return generator.standard_normal(shape).astype(dtype)
         limits = np.iinfo(dtype)

@@ -10,7 +10,9 @@ from scipy import signal
 
 @pytest.mark.parametrize("method", ["auto", "direct", "transform"])
 @pytest.mark.parametrize("mode", ["full", "same", "valid"])
-@pytest.mark.parametrize("shapes", [((100,), (8,)), ((20, 37), (4, 5)), ((3, 4), (9, 30))])
+@pytest.mark.parametrize(
+    "shapes", [((100,), (8,)), ((20, 37), (4, 5)), ((3, 4), (9, 30)), ((4, 5, 6, 7), (2, 1, 3, 4))]
+)
 def test_modes_and_methods(papilio, sample, shapes, mode, method):
     a, b = map(sample, shapes)
     np.save("a.npy", a)
@@ -25,6 +27,11 @@ def test_modes_and_methods(papilio, sample, shapes, mode, method):
         ("float32", "float32", "", "float32"),
         ("float32", "float64", "", "float64"),
         ("uint8", "float32", "", "float32"),
+        ("float16", "float16", "--dtype float32", "float32"),
+        ("complex64", "float32", "", "complex64"),
+        ("complex64", "float64", "", "complex128"),
+        ("float32", "float32", "--dtype complex128", "complex128"),
+        ("float16", "float16", "--dtype int32 --clip", "int32"),
         ("int16", "int16", "", "int64"),
         ("int16", "int16", "--dtype int32", "int32"),
         ("int16", "int16", "--dtype float64", "float64"),
@@ -131,18 +138,30 @@ def test_bad_job_file(papilio, text, cause):
     papilio.fails("convolve job.txt -o c.txt", "job.txt", cause)
 
 
+@pytest.mark.parametrize("command", ["convolve", "correlate"])
 @pytest.mark.parametrize(
-    ("a", "flags"),
+    ("a", "flags", "cause"),
     [
-        (np.ones(3), ""),
-        (np.ones((0, 3)), ""),
-        (np.ones((2, 2, 2)), ""),
-        (np.ones((2, 2), np.float16), ""),
-        (np.ones((2, 2), np.complex128), ""),
-        (np.ones((1, 5)), "--mode valid"),
+        (np.ones(3), "", "rank"),
+        (np.ones((2, 2, 2)), "", "rank"),
+        (np.ones((0, 3)), "", "empty"),
+        (np.ones((1, 5)), "--mode valid", "valid"),
+        (np.ones((3, 3)), "--axes 2", "axis 2"),
+        (np.ones((3, 3)), "--axes 0", "broadcast"),
+        (np.ones((3, 3)), "--window 1:3", "window"),
+        (np.ones((3, 3)), "--nan interpolate", "sum of b"),
+        (np.ones((3, 3)), "--boundary 1j", "complex"),
+        (np.ones((3, 3), np.int8), "--boundary 0.5", "0.5"),
+        (np.ones((3, 3), np.complex128), "--dtype float64", "float64"),
     ],
 )
-def test_arrays_that_cannot_be_convolved_are_described(papilio, a, flags):
+def test_arrays_that_cannot_be_convolved_are_described(papilio, command, a, flags, cause):
     np.save("a.npy", a)
-    np.save("b.npy", np.ones((2, 2)))
-    papilio.fails(f"convolve a.npy b.npy -o c.npy {flags}", f"a.npy ({a.dtype}, shape {a.shape})")
+    np.save("b.npy", [[1, -1], [2, -2]])
+    subject = f"cannot {command} a.npy ({a.dtype}, shape {a.shape})"
+    papilio.fails(f"{command} a.npy b.npy -o c.npy {flags}", subject, cause)
+
+
+@pytest.mark.parametrize("output", ["c.png", "c.png --clip", "c.npy --dtype int8 --clip"])
+def test_complex_numbers_are_not_clipped(papilio, output):
+    papilio.fails(f"convolve - -o {output}", "the result is complex128", stdin="1 1 1 1  1j 2")

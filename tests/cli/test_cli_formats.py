@@ -12,6 +12,7 @@ from PIL import Image
 from scipy import signal
 
 INTEGERS = ["i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"]
+FLOATS = ["f2", "f4", "f8", "c8", "c16"]
 KERNEL = np.array([[1, 2, 0], [0, -1, 3]])
 
 
@@ -34,7 +35,7 @@ def overwrite_tags(name, **values):
 
 
 @pytest.mark.parametrize("byte_order", "<>")
-@pytest.mark.parametrize("dtype", ["b1", *INTEGERS, "f4", "f8"])
+@pytest.mark.parametrize("dtype", ["b1", *INTEGERS, *FLOATS])
 def test_npy_types(papilio, sample, dtype, byte_order):
     a = sample((5, 7), byte_order + dtype)
     np.save("a.npy", a)
@@ -50,7 +51,7 @@ def test_npy_versions_and_orders(papilio, sample, version, order):
     assert_array_equal(papilio.read("a.npy"), a)
 
 
-@pytest.mark.parametrize("shape", [(), (3,), (2, 3)])
+@pytest.mark.parametrize("shape", [(), (3,), (2, 3), (2, 1, 3, 4), (1,) * 30 + (2, 3)])
 def test_npy_output_is_what_numpy_writes(papilio, sample, shape):
     np.save("a.npy", sample(shape))
     papilio.read("a.npy", rank=len(shape))
@@ -87,6 +88,15 @@ def test_text_keeps_every_bit(papilio, sample, name, delimiter):
     Path("one.txt").write_text("1")
     papilio(f"convolve {name} one.txt -o {name} --method direct")
     assert Path(name).read_text() == "".join(delimiter.join(map(repr, row)) + "\n" for row in a.tolist())
+
+
+def test_text_gives_every_float16_its_fewest_digits(papilio):
+    a = np.arange(2**16, dtype=np.uint16).view(np.float16)
+    a = a[~np.isnan(a)]
+    np.save("a.npy", a)
+    np.save("one.npy", [True])
+    words = papilio("convolve a.npy one.npy -o - --method direct").stdout.split()
+    assert list(map(float, words)) == [float(np.format_float_scientific(value)) for value in a]
 
 
 @pytest.mark.parametrize("extension", ["png", "tif"])
@@ -129,21 +139,6 @@ def test_interlaced_png_with_16_bit_colour(papilio, sample):
     assert_array_equal(papilio.read("a.png"), a)
 
 
-@pytest.mark.parametrize("mode", ["full", "same", "valid"])
-def test_colour_is_convolved_channel_by_channel(papilio, sample, mode):
-    a = sample((9, 13, 3), "u1")
-    Image.fromarray(a).save("a.png")
-    np.savetxt("k.txt", KERNEL, "%d")
-    np.savetxt("half.txt", KERNEL / 2)
-    channels = np.moveaxis(a, 2, 0).astype(np.int64)
-    expected = np.dstack([signal.convolve(channel, KERNEL, mode) for channel in channels])
-    assert_array_equal(papilio.array(f"convolve a.png k.txt --mode {mode}"), expected, strict=True)
-    halved = papilio.array(f"convolve a.png half.txt --mode {mode} --method transform")
-    np.testing.assert_allclose(halved, expected / 2, rtol=0, atol=1e-10)
-    swapped = np.dstack([signal.convolve(KERNEL, channel, mode) for channel in channels])
-    assert_array_equal(papilio.array(f"convolve k.txt a.png --mode {mode}"), swapped)
-
-
 @pytest.mark.parametrize(
     ("dtype", "flags", "largest"),
     [("u1", "", 255), ("u2", "", 65535), ("u2", "--dtype uint8", 255), ("u1", "--dtype uint16", 65535)],
@@ -158,7 +153,7 @@ def test_png_needs_clip_for_what_it_cannot_hold(papilio, sample, dtype, flags, l
     assert_array_equal(np.asarray(Image.open("b.png")), expected)
 
 
-@pytest.mark.parametrize("dtype", [*INTEGERS, "f4", "f8"])
+@pytest.mark.parametrize("dtype", [*INTEGERS, *FLOATS])
 def test_tiff_types(papilio, sample, dtype):
     a = sample((9, 13), dtype)
     tifffile.imwrite("a.tif", a, byteorder=">")

@@ -24,7 +24,7 @@ def test_devices_names_every_kind(papilio):
     assert any(line.startswith(papilio.device) and "missing: " not in line for line in lines)
 
 
-@pytest.mark.parametrize("command", ["", "convolve", "fft", "ntt", "lde"])
+@pytest.mark.parametrize("command", ["", "convolve", "correlate", "fft", "ntt", "lde"])
 def test_the_examples_in_the_help_run(papilio, command):
     for name in ["a", "b", "image", "kernel", "coefficients", "trace"]:
         np.save(name, np.ones((4, 4), np.int64))
@@ -42,7 +42,7 @@ def test_the_examples_in_the_help_run(papilio, command):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("", "convolve, fft, ntt, lde, devices"),
+        ("", "convolve, correlate, fft, ntt, lde, devices"),
         ("convolv a b", '"convolv" is not a command'),
         ("convolve a.txt b.txt", "--output"),
         ("convolve -o c.txt", "A is required"),
@@ -53,6 +53,22 @@ def test_the_examples_in_the_help_run(papilio, command):
         ("convolve a b -o c --mode sam", "full, same, valid"),
         ("convolve a b -o c --method fft", "auto, direct, transform"),
         ("convolve a b -o c --dtype double", "float32, float64, int8"),
+        ("convolve a b -o c --axes 0,,1", '--axes: "" is not a whole number'),
+        ("convolve a b -o c --axes " + "0," * 33, "more than 32"),
+        ("convolve a b -o c --boundary edge", "zero, wrap, reflect, mirror, nearest, nor a number"),
+        ("convolve a b -o c --boundary 1,5", '"1,5"'),
+        ("convolve a b -o c --boundary 18446744073709551616", "does not fit a 64-bit integer"),
+        ("convolve a b -o c --window 0:4,1:9:2", '--window: "1:9:2" has a step'),
+        ("correlate a b -o c --window ::-1", '"::-1" has a step'),
+        ("convolve a b -o c --window 3", '"3" is not a slice'),
+        ("convolve a b -o c --window 1:2.5", '"2.5" is not a whole number'),
+        ("convolve a b -o c --window 1:3 --mode same", "needs --mode full"),
+        ("convolve a b -o c --nan omit", "propagate, interpolate"),
+        ("convolve a b -o c --subnormals zero", "keep, flush"),
+        *[
+            (f"convolve a b -o c --max-memory {size}", f'--max-memory: "{size}" is not a size')
+            for size in ["0", "0.5", "-1M", "M", "256X", "256MM", "1,5G", "nan", "inf", "1e30"]
+        ],
         ("convolve a b -o c --threads 0", "from 1"),
         ("convolve a b -o c --skip-rows 1,x", '"x"'),
         ("ntt a -o c --skip-rows 1,1", "2 counts for 1 input"),
@@ -140,7 +156,7 @@ def test_long_work_shows_progress_and_a_signal_leaves_nothing(papilio, number):
     ) as process:
         try:
             assert select.select([screen], [], [], 120)[0]
-            assert re.search(rb"papilio: \d+%", os.read(screen, 1000))
+            assert re.search(rb"papilio: \d+% \[[#.]{25}\]", os.read(screen, 1000))
             assert len(os.listdir()) == 3
         finally:
             process.send_signal(number)
