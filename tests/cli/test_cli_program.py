@@ -26,8 +26,9 @@ def test_devices_names_every_kind(papilio):
 
 @pytest.mark.parametrize("command", ["", "convolve", "correlate", "fft", "ntt", "lde"])
 def test_the_examples_in_the_help_run(papilio, command):
-    for name in ["a", "b", "image", "kernel", "coefficients", "trace"]:
+    for name in ["a", "b", "kernel", "coefficients", "trace"]:
         np.save(name, np.ones((4, 4), np.int64))
+    np.save("image", np.ones((4, 4)))
     for name in ["blur.txt", "coefficients.txt", "columns.csv", "signal.csv", "values.txt"]:
         Path(name).write_text("1\n2\n")
     Path("residues.txt").write_text("1 2\n3 4\n")
