@@ -25,7 +25,7 @@ const std::array typical_problems{
     Problem{float32, {100, 170}, {9, 12}},
     Problem{complex128, {70, 90}, {9, 7}},
     Problem{float32, {4200}, {4700}},
-    Problem{float64, {62, 72}, {67, 73}},
+    Problem{float64, {42, 52}, {47, 53}},
     Problem{float32, {20, 30, 25}, {5, 4, 3}},
     Problem{complex64, {1500}, {1400}},
 };
@@ -161,7 +161,7 @@ class ConvolveManyNonFinite : public testing::TestWithParam<int> {
         Problem{float32, {scaled(1200000, 60000)}, {scaled(300000, 15000)}},
         Problem{float64, {scaled(1000, 200), scaled(1100, 220)}, {scaled(400, 80), scaled(410, 81)}},
         Problem{float32,
-                {scaled(110, 30), scaled(100, 32), scaled(120, 34)},
+                {scaled(90, 30), scaled(80, 32), scaled(100, 34)},
                 {scaled(50, 15), scaled(51, 14), scaled(52, 13)}},
     };
     return problems.at(GetParam());

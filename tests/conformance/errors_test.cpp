@@ -27,7 +27,8 @@ View<void> seen_as(Guarded& array, const Layout& layout, std::int64_t offset = 0
 }
 
 TEST(ConvolutionPlanErrors, Shapes) {
-  EXPECT_TRUE(refused(invalid_value, {"3", "2"}, {float32, {5, 6, 7}}, {float32, {8, 9}}));
+  EXPECT_TRUE(
+      refused(invalid_value, {"rank", "(5, 6, 7)", "(8, 9)"}, {float32, {5, 6, 7}}, {float32, {8, 9}}));
   EXPECT_TRUE(refused(invalid_value, {}, {float32, {50, 60}}, Layout(float32, {})));
   EXPECT_TRUE(refused(invalid_value, {"0"}, {float32, {0}}, Layout(float32, {7})));
   EXPECT_TRUE(refused(invalid_value, {"0"}, {float32, {5, 6}}, {float32, {7, 0}}));
@@ -184,7 +185,7 @@ TEST_F(ConvolutionRunErrors, OfAConvolver) {
     return fails(invalid_value, words, [&] { const Convolver made(device(), a.layout(), kernel); });
   };
   EXPECT_TRUE(making_fails({"null"}, {nullptr, b.layout(), device()}));
-  EXPECT_TRUE(making_fails({"1", "2"}, seen_as(b, {float32, {9}})));
+  EXPECT_TRUE(making_fails({"rank"}, seen_as(b, {float32, {9}})));
 
   const Convolver convolver(device(), a.layout(), b.view(),
                             {.mode = Mode::same, .method = ConvolutionMethod::transform});

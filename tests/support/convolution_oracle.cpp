@@ -6,6 +6,7 @@
 #include <cmath>
 #include <variant>
 
+#include "support/convolution_axis.hpp"
 #include "support/exact_sums.hpp"
 #include "support/random.hpp"
 
@@ -14,8 +15,8 @@ namespace {
 
 using std::int64_t;
 
-/// In place of an offset into `a`: the fill, or nothing at all with the zero boundary.
-constexpr int64_t outside = -1;
+using Axis = ConvolutionAxis;
+constexpr int64_t outside = Axis::outside;
 
 bool is_finite(Complex value) { return std::isfinite(value.real()) && std::isfinite(value.imag()); }
 bool has_nan(Complex value) { return std::isnan(value.real()) || std::isnan(value.imag()); }
@@ -26,6 +27,7 @@ class Reader {
   Reader(const Array& array, Subnormals subnormals)
       : array_(&array),
         data_(array.bytes().data()),
+        width_(size_of(array.type())),
         type_(array.type()),
         flushes_(subnormals == Subnormals::flush && !is_integer(type_)) {}
 
@@ -40,6 +42,8 @@ class Reader {
     }
   }
 
+  [[nodiscard]] const void* address(int64_t index) const { return data_ + (index * width_); }
+
  private:
   [[nodiscard]] Complex flushed(Complex value) const {
     const auto part = [least = least_normal(type_)](Real x) { return std::abs(x) < least ? 0 : x; };
@@ -48,50 +52,44 @@ class Reader {
 
   const Array* array_;
   const std::byte* data_;
+  int64_t width_;
   Type type_;
   bool flushes_;
 };
 
-struct Axis {
-  int64_t a = 1;
-  int64_t b = 1;
-  /// The part of the full result that is kept.
-  int64_t first = 0;
-  int64_t count = 1;
-  int64_t a_stride = 0;
-  int64_t b_stride = 0;
-  int64_t out_stride = 0;
-
-  void keep(Mode mode) {
-    count = a + b - 1;
-    if (mode == Mode::full) return;
-    first = mode == Mode::same ? (b - 1) / 2 : std::min(a, b) - 1;
-    count = mode == Mode::same ? a : std::abs(a - b) + 1;
-  }
-
-  void keep(Slice slice) {
-    const auto clipped = [full = a + b - 1](int64_t k) {
-      return std::clamp<int64_t>(k < 0 ? k + full : k, 0, full);
-    };
-    first = clipped(slice.begin);
-    count = std::max<int64_t>(0, clipped(slice.end) - first);
-  }
-
-  /// The offset of a[i], for any i, from that of a[0].
-  [[nodiscard]] int64_t a_offset(int64_t start, int64_t i, Boundary boundary) const {
-    if (start == outside) return outside;
-    if (i >= 0 && i < a) return start + (i * a_stride);
-    const auto modulo = [&](int64_t period) { return period == 0 ? 0 : ((i % period) + period) % period; };
-    switch (boundary) {
-      case Boundary::wrap: i = modulo(a); break;
-      case Boundary::reflect: i = std::min(modulo(2 * a), (2 * a) - 1 - modulo(2 * a)); break;
-      case Boundary::mirror: i = std::min(modulo((2 * a) - 2), (2 * a) - 2 - modulo((2 * a) - 2)); break;
-      case Boundary::nearest: i = i < 0 ? 0 : a - 1; break;
-      default: return outside;
+/// The sum of x[i * x_step] * y[i * y_step], or with the conjugate of y.
+template <class T>
+Complex dot(const void* xs, int64_t x_step, const void* ys, int64_t y_step, int64_t count, bool conjugates) {
+  Real real = 0;
+  Real imaginary = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    const T x = static_cast<const T*>(xs)[i * x_step];
+    const T y = static_cast<const T*>(ys)[i * y_step];
+    if constexpr (std::is_floating_point_v<T>) {
+      real += static_cast<Real>(x) * y;
+    } else {
+      const Real y_imaginary = conjugates ? -y.imag() : y.imag();
+      real += (static_cast<Real>(x.real()) * y.real()) - (x.imag() * y_imaginary);
+      imaginary += (x.real() * y_imaginary) + (static_cast<Real>(x.imag()) * y.real());
     }
-    return start + (i * a_stride);
   }
-};
+  return {real, imaginary};
+}
+
+using Dot = decltype(&dot<float>);
+
+/// A quick loop for the usual case: inputs of the result's type, taken as they are. Null for any other.
+Dot dot_for(Type a, Type b, Type result, const ConvolutionOptions& options) {
+  if (a != b || a != result || options.nan != NanPolicy::propagate || options.subnormals != Subnormals::keep)
+    return nullptr;
+  switch (a) {
+    case Type::float32: return dot<float>;
+    case Type::float64: return dot<double>;
+    case Type::complex64: return dot<std::complex<float>>;
+    case Type::complex128: return dot<std::complex<double>>;
+    default: return nullptr;
+  }
+}
 
 /// Cells [begin, end) of an axis.
 struct Range {
@@ -130,6 +128,7 @@ class Oracle {
         b_(b, options.subnormals),
         type_(options.dtype.value_or(result_type(a.type(), b.type()))),
         highest_(highest(type_)),
+        dot_(dot_for(a.type(), b.type(), type_, options)),
         integers_(is_integer(a.type()) && is_integer(b.type())),
         interpolates_(options.nan == NanPolicy::interpolate && !integers_),
         correlates_(options.correlate),
@@ -154,7 +153,7 @@ class Oracle {
                         2 * greatest_term * terms_ < highest_;
       const bool needs_exact = integers_ && greatest_term * terms_ >= 0x1p64L;
       // A cell of an exact product costs about as much as so many terms.
-      constexpr Real terms_per_cell = 100;
+      const Real terms_per_cell = dot_ == nullptr ? 100 : 250;
       const bool long_sums = terms_ * item_cells_ > terms_per_cell * item_full_cells_;
       if (samples == 0 && (needs_exact || (long_sums && !checks_terms_))) {
         add_exact_cells(expected.cells);
@@ -203,8 +202,10 @@ class Oracle {
   /// Interpolation counts a zero boundary as present. Its b is finite, so terms with those zeros add nothing.
   [[nodiscard]] bool skips_outside() const { return boundary_ == Boundary::zero && !interpolates_; }
 
-  [[nodiscard]] Complex a_at(int64_t offset) const { return offset == outside ? fill_ : a_[offset]; }
-  [[nodiscard]] Complex b_at(int64_t offset) const {
+  [[nodiscard, gnu::always_inline]] Complex a_at(int64_t offset) const {
+    return offset == outside ? fill_ : a_[offset];
+  }
+  [[nodiscard, gnu::always_inline]] Complex b_at(int64_t offset) const {
     return correlates_ ? std::conj(b_[offset]) : b_[offset];
   }
   [[nodiscard]] int64_t b_offset(const Axis& axis, int64_t start, int64_t j) const {
@@ -298,6 +299,15 @@ class Oracle {
     Real real = 0;
     Real imaginary = 0;
     for (int64_t j = begin; j < end; ++j) {
+      if (const int64_t i = *k - j;
+          dot_ != nullptr && !checks_terms_ && a_start != outside && i >= 0 && i < axis.a) {
+        const int64_t count = std::min(end - j, i + 1);
+        sums.terms += dot_(a_.address(a_start + (i * axis.a_stride)), -axis.a_stride,
+                           b_.address(b_offset(axis, b_start, j)),
+                           correlates_ ? -axis.b_stride : axis.b_stride, count, correlates_);
+        j += count - 1;
+        continue;
+      }
       const Complex x = a_at(axis.a_offset(a_start, *k - j, boundary_));
       const Complex y = b_at(b_offset(axis, b_start, j));
       if (interpolates_) {
@@ -395,6 +405,7 @@ class Oracle {
   Reader b_;
   Type type_;
   Real highest_;
+  Dot dot_;
   bool integers_;
   bool interpolates_;
   bool correlates_;

@@ -108,16 +108,16 @@ TEST(ConvolutionOracles, KnowEachOption) {
 // These sums are long enough to be taken exactly, and are then taken again term by term.
 TEST(ConvolutionOracles, AgreeWithEachOther) {
   Random random(1);
-  for (int trial = 0; trial < 24; ++trial) {
+  for (int trial = 0; trial < 12; ++trial) {
     const Type type = trial % 4 == 0 ? Type::complex128 : Type::float64;
-    Array a = random.array(type, {24, 2, random.between(24, 28)});
-    const Array b = random.array(type, {random.between(26, 30), 1, 25});
+    Array a = random.array(type, {40, 2, random.between(36, 40)});
+    const Array b = random.array(type, {random.between(38, 42), 1, 37});
     if (trial % 5 < 2) a.set_complex(random.between(0, a.size() - 1), trial % 5 == 0 ? infinity : nan);
     const ConvolutionOptions options{.axes = {-1, 0},
                                      .boundary = static_cast<Boundary>(trial % 6),
                                      .fill = 0.5,
-                                     .window = {{1, -2}, {3, 50}},
-                                     .nan = trial < 12 ? NanPolicy::propagate : NanPolicy::interpolate,
+                                     .window = {{1, -2}, {3, 70}},
+                                     .nan = trial < 6 ? NanPolicy::propagate : NanPolicy::interpolate,
                                      .correlate = random.one_in(2)};
     const Expected exact = expected_convolution(a, b, options);
     Array result(type, exact.layout.shape());
