@@ -55,7 +55,7 @@ ALLOWED = {
     "cuda": SPINE | {"gpu", "launch"},
     "sycl": SPINE | {"gpu", "launch", "launcher"},
     "api": SPINE | {"planner", "cpu", "launch", "cuda", "sycl"},
-    "io": INTERFACE | {"base"},
+    "io": INTERFACE | {"base", "kernel"},
     "cli": INTERFACE | {"base", "io"},
     "python": INTERFACE | {"base"},
     "example": INTERFACE | {"kernel", "launcher"},
