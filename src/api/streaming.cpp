@@ -97,7 +97,8 @@ class Streamer::Lane {
     const Range& range = what.part[index];
     const std::size_t rank = walk.rank;
     for (i64 x = 0; x < range.count;) {
-      const math::Stretch run = math::stretch_from(job_.boundary, range.first + x, range.extent, range.count - x);
+      const math::Stretch run =
+          math::stretch_from(job_.boundary, range.first + x, range.extent, range.count - x);
       WalkAxis axis{run.count, run.step * range.stride / bytes, range.chunk_stride / bytes};
       if (!what.to_chunk) std::swap(axis.from_stride, axis.to_stride);
       walk.rank = rank;
@@ -128,24 +129,23 @@ void Streamer::run(const math::Convolution& job, const Places& on_host, const re
   lanes.reserve(plan_.lanes);
   for (int lane = 0; lane < plan_.lanes; ++lane) lanes.emplace_back(*this, job, on_host);
 
-  std::atomic<i64> next = 0;
-  const auto serve = [&](Lane& lane, const recipe::Progress& progress) {
+  std::atomic<bool> failed = false;
+  const auto serve = [&](int lane, const recipe::Progress& progress) {
     const DefaultFloatState float_state;
     try {
-      for (i64 number = next++; number < plan_.chunks; number = next++) {
+      for (i64 number = lane; number < plan_.chunks && !failed; number += plan_.lanes) {
         progress.report(number, plan_.chunks);
-        lane.run_chunk(number);
+        lanes[lane].run_chunk(number);
       }
     } catch (...) {
-      next = plan_.chunks;
+      failed = true;
       throw;
     }
   };
   std::vector<std::future<void>> others;
-  for (Lane& lane : std::span(lanes).subspan(1))
-    others.push_back(
-        std::async(std::launch::async | std::launch::deferred, serve, std::ref(lane), recipe::Progress{}));
-  serve(lanes.front(), run.progress);
+  for (int lane = 1; lane < plan_.lanes; ++lane)
+    others.push_back(std::async(std::launch::async | std::launch::deferred, serve, lane, recipe::Progress{}));
+  serve(0, run.progress);
   for (std::future<void>& other : others) other.get();
 }
 

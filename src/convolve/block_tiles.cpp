@@ -27,7 +27,7 @@ constexpr int most_tile_bits = 48;
 constexpr int most_item_bits = 6;
 
 // Nanoseconds on one multiprocessor for 8 bytes of a tile.
-constexpr double step_cost = 0.10;  // There and back.
+constexpr double step_cost = 0.12;  // There and back.
 constexpr double trip_cost = 0.50;  // A read and a write of global memory.
 /// A block that fills its multiprocessor waits for its own loads.
 constexpr double lone_block_cost = 0.25;
@@ -37,6 +37,9 @@ constexpr double strided_penalty = 6;
 /// A tile that suits the filter alone is kept unless another is this much faster, so that images of any
 /// size share their compiled kernels.
 constexpr double reuse_preference = 1.6;
+
+/// Bytes of tiles in one launch of a pass. Fewer would stay in L2, but the ends of their launches cost more.
+i64 launch_bytes(const Machine& machine) { return 3 * machine.cache_bytes; }
 
 /// The bits of a point's number in a tile. Each pass takes a run of them, and each axis's part of a run has
 /// its own radices.
@@ -151,7 +154,8 @@ class Model {
     double filter = 0;
     for (const Pass& pass : passes) {
       const double one_way = step_cost / 2 * bits.steps(pass.bottom, pass.top);
-      const double trip = trip_cost + (pass.bits == most_ ? lone_block_cost : 0);
+      const double trip =
+          trip_cost + (pass.bits == most_ ? lone_block_cost / static_cast<double>(passes.size()) : 0);
       const bool prunes = row.filter > 1 && power_of_two(pass.bottom) >= across.tile;
       filter += (one_way + trip) * (prunes ? share(row.filter) : 1);
       const double live =
@@ -163,9 +167,9 @@ class Model {
     if (passes.size() == 1) {
       const auto waves = [&](double blocks) { return std::max(1.0, blocks / machine_.processors); };
       return each * (signal * std::ceil(waves(filters * tiles)) + filter * waves(filters) / 2) +
-             2 * launch_cost;
+             3 * launch_cost;
     }
-    const double at_once = std::max(1.0, std::floor(static_cast<double>(machine_.cache_bytes) / 2 / bytes));
+    const double at_once = std::max(1.0, std::floor(static_cast<double>(launch_bytes(machine_)) / bytes));
     const double launches =
         static_cast<double>(2 * passes.size() - 1) * (std::ceil(filters * tiles / at_once) + 0.5);
     return filters * each * (tiles * signal + filter) / machine_.processors + launches * launch_cost;
@@ -266,8 +270,8 @@ double tile_for_blocks(recipe::Convolution& convolution, const Machine& machine)
   set_network(tiling, Bits(job, pointers_to(cuts), tiling.folded), choice.passes);
   const recipe::Tiling::Count count = tiling.count(job);
   const bool fused = choice.passes.size() == 1;
-  const i64 room =
-      std::min(machine.cache_bytes, convolution.memory_limit - recipe::flag_bytes - convolution.kept_bytes());
+  const i64 room = std::min(2 * launch_bytes(machine),
+                            convolution.memory_limit - recipe::flag_bytes - convolution.kept_bytes());
   const i64 at_once = std::max<i64>(1, room / 2 / tiling.bytes());
   convolution.filters_at_once = std::min(count.filters, at_once);
   convolution.tiles_at_once = std::min(count.all(), at_once);

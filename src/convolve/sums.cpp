@@ -11,9 +11,9 @@ using recipe::Machine;
 using Method = recipe::Convolution::Method;
 
 // Nanoseconds on one core.
-constexpr double vector_term_cost = 0.3;   // For a packet of up to 32 bytes.
-constexpr double wide_term_cost = 0.55;    // For one of 64, whose loads cross lines of the cache.
-constexpr double vector_byte_cost = 0.08;  // Of a cell, copied in or out.
+constexpr double vector_term_cost = 0.3;  // For a packet of up to 32 bytes.
+constexpr double wide_term_cost = 0.62;   // For one of 64, whose loads cross lines of the cache.
+constexpr double vector_byte_cost = 0.1;  // Of a cell, copied in or out.
 constexpr double vector_row_cost = 15;
 constexpr double vector_tap_cost = 4;
 constexpr double vector_piece_cost = 250;
@@ -28,8 +28,8 @@ constexpr double launch_cost = 3000;
 constexpr double thread_cell_cost = 1.0;
 constexpr double thread_term_cost = 0.5;
 constexpr double block_byte_cost = 0.095;   // Of a cell, read and written.
-constexpr double block_term_cost = 0.0014;  // For each byte of a cell.
-constexpr double block_load_cost = 0.0046;  // From shared memory, likewise.
+constexpr double block_term_cost = 0.0011;  // For each byte of a cell.
+constexpr double block_load_cost = 0.003;   // From shared memory, likewise.
 constexpr double block_strided_penalty = 8;
 
 /// Under interpolation, this share of the cells is taken to meet a NaN, and so to be redone one by one.
@@ -167,14 +167,14 @@ double sum_in_blocks(recipe::Convolution& convolution, const Machine& machine) {
   const auto bytes = static_cast<double>(size_of(tiling.real_type()));
   const auto rows = static_cast<double>(has_rows ? tiling.cuts[last - 1].piece : 1);
   const double loads = visits.taps / rows * (1 + 2 * rows / Stencil::thread_rows);
-  const double compute =
-      Stencil::rows * Stencil::columns * bytes * (visits.taps * block_term_cost + loads * block_load_cost);
-  const double traffic = (visits.signal + visits.results) / 2 * bytes * block_byte_cost *
+  const double pieces = visits.count / static_cast<double>(tiling.count(job).all());
+  const double compute = pieces * Stencil::rows * Stencil::columns * bytes *
+                         (visits.taps * block_term_cost + loads * block_load_cost);
+  const double traffic = (pieces * visits.signal + visits.results) / 2 * bytes * block_byte_cost *
                          stride_penalty(job, 32, block_strided_penalty);
   const double blocks = std::max(1.0, static_cast<double>(tiling.count(job).all()) / machine.processors);
-  const double pieces = visits.count / static_cast<double>(tiling.count(job).all());
-  const double by_tiles = launch_cost + blocks * pieces * std::hypot(compute, traffic) +
-                          (job.interpolates ? redone_share * by_cells : 0);
+  const double by_tiles =
+      launch_cost + blocks * std::hypot(compute, traffic) + (job.interpolates ? redone_share * by_cells : 0);
   if (by_cells < by_tiles) return by_cells;
   convolution.method = Method::tile_sums;
   convolution.tiling = tiling;

@@ -1,4 +1,5 @@
 // Chooses tiles for a CPU, among lengths with factors 2, 3 and 5.
+#include <cmath>
 #include <vector>
 
 #include "convolve/tiling.hpp"
@@ -9,13 +10,16 @@ namespace {
 using recipe::Machine;
 
 // Nanoseconds for one packet of complex points, there and back.
-constexpr double step_cost[] = {0, 0, 3.4, 4.6, 4.4, 6.0, 0, 0, 6.2};  // By radix.
+constexpr double step_cost[] = {0, 0, 4.2, 6.0, 5.0, 7.5, 0, 0, 7.0};  // By radix.
 constexpr double leaf_cost = 10;                                       // The last step, with its transposes.
 constexpr double fixed_cost = 12;                                      // The product, reading and writing.
 // The same, for 128 bytes of a step whose block has outgrown L1, L2 and a core's share of L3.
 constexpr double beyond_near_cost = 1.0;
 constexpr double beyond_cache_cost = 3.5;
 constexpr double beyond_shared_cache_cost = 8;
+/// A tile shares L2 with the spectrum and the arrays. This is reached as it grows from a quarter of L2 to all
+/// of it.
+constexpr double crowded_cache_cost = 20;
 constexpr double shared_cache_bytes = 4 << 20;
 /// For each row of cells.
 constexpr double row_cost = 30;
@@ -25,7 +29,7 @@ constexpr double strided_penalty = 4;
 /// Tiles stay under this where the filter is small, so that a thread's memory does not grow with the image.
 constexpr double roomy_tile_bytes = 12 << 20;
 /// A tile of more than this many times L2 goes in two passes.
-constexpr i64 caches_for_two_passes = 4;
+constexpr i64 caches_for_two_passes = 2;
 /// The first of two passes should leave this many blocks, for threads to share.
 constexpr i64 least_blocks = 64;
 /// Bytes in a row of a strip.
@@ -107,11 +111,14 @@ class Model {
     const double points = convolution_.tiling.folded ? cells / 2 : cells;
     const double bytes = points * point_bytes;
     const bool staged = takes_two_passes(bytes, machine_);
-    const double memory = bytes * (1 + (convolution_.keeps_spectra ? filters : 1) + (staged ? 0.3 : 0)) + recipe::label_bytes;
+    const double memory =
+        bytes * (1 + (convolution_.keeps_spectra ? filters : 1) + (staged ? 0.3 : 0)) + recipe::label_bytes;
     if (memory > static_cast<double>(convolution_.memory_limit)) return oversize_cost(memory);
 
     double compute = fixed_cost + (has_leaf ? leaf_cost : 0);
     double traffic = trip(2 * bytes);  // The spectrum.
+    traffic += crowded_cache_cost *
+               std::clamp(std::log2(4 * bytes / static_cast<double>(machine_.cache_bytes)) / 2, 0.0, 1.0);
     if (staged) traffic += 2 * trip(bytes);
     double block_bytes = bytes;
     for (const Candidate* along : chosen) {

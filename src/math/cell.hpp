@@ -68,9 +68,18 @@ PAPILIO_KERNEL void write_real(char* cell, Type type, Real value) {
   }
 }
 
+/// For a float or complex type.
+PAPILIO_KERNEL Complex<double> read_float_cell(const char* cell, Type type) {
+  const auto* const floats = reinterpret_cast<const float*>(cell);
+  const auto* const doubles = reinterpret_cast<const double*>(cell);
+  if (part_of(type) == Type::float32) return {floats[0], is_complex(type) ? floats[1] : 0};
+  if (part_of(type) == Type::float64) return {doubles[0], is_complex(type) ? doubles[1] : 0};
+  return {read_real<double>(cell, Type::float16), 0};
+}
+
 PAPILIO_KERNEL Complex<double> read_cell(const char* cell, Type type, bool flushes) {
-  const Complex<double> x{read_real<double>(cell, part_of(type)),
-                          is_complex(type) ? read_real<double>(cell + part_bytes(type), part_of(type)) : 0};
+  if (is_integer(type)) return {read_as<double>(cell, type, 0), 0};
+  const Complex<double> x = read_float_cell(cell, type);
   if (!flushes) return x;
   const double floor = range_of(type).least_normal;
   return {flushed(x.re, floor), flushed(x.im, floor)};
@@ -83,7 +92,7 @@ PAPILIO_KERNEL void write_cell(char* cell, Type type, Complex<double> x, bool fl
 }
 
 PAPILIO_KERNEL bool is_finite_cell(const char* cell, Type type) {
-  const Complex<double> x = read_cell(cell, type, false);
+  const Complex<double> x = read_float_cell(cell, type);
   return is_finite(x.re) && is_finite(x.im);
 }
 

@@ -145,6 +145,7 @@ struct Tile {
   /// Tiles are numbered within a filter, and the filters of a batch apart from them.
   PAPILIO_KERNEL Tile(const Convolution& job, const Cut* cuts, i64 filter, i64 number)
       : job(job), cuts(cuts) {
+    PAPILIO_DETAIL_ROLLED
     for (int axis = job.rank - 1; axis >= 0; --axis) {
       const i64 step = cuts[axis].step;
       const i64 tiles = (job.axes[axis].length + step - 1) / step;
@@ -162,6 +163,7 @@ struct Tile {
   }
 
   [[nodiscard]] PAPILIO_KERNEL bool meets_signal() const {
+    PAPILIO_DETAIL_ROLLED
     for (int axis = 0; axis < job.rank; ++axis) {
       const Side along = side(Role::signal, axis);
       if (along.begin == along.end) return false;
@@ -171,6 +173,7 @@ struct Tile {
 
   /// After the last piece, it goes back to the first and returns false.
   PAPILIO_KERNEL bool next_piece() {
+    PAPILIO_DETAIL_ROLLED
     for (int axis = job.rank - 1; axis >= 0; --axis) {
       tap.on[axis] += cuts[axis].piece;
       if (tap.on[axis] < job.axes[axis].filter) return true;
@@ -189,6 +192,7 @@ PAPILIO_KERNEL Complex<double> read_input(const Convolution& job, const Operand&
 
 /// The index of the result's cell with this row-major number.
 PAPILIO_KERNEL void find_index(const Convolution& job, i64 number, Index& at) {
+  PAPILIO_DETAIL_ROLLED
   for (int axis = job.rank - 1; axis > 0; number /= job.axes[axis--].length)
     at.on[axis] = number % job.axes[axis].length;
   at.on[0] = number;
@@ -196,6 +200,7 @@ PAPILIO_KERNEL void find_index(const Convolution& job, i64 number, Index& at) {
 
 PAPILIO_KERNEL char* result_cell(const Convolution& job, const Index& at) {
   char* cell = job.result.data;
+  PAPILIO_DETAIL_ROLLED
   for (int axis = 0; axis < job.rank; ++axis) cell += at.on[axis] * job.axes[axis].result_stride;
   return cell;
 }

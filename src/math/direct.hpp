@@ -21,6 +21,7 @@ PAPILIO_KERNEL void for_each_term(const Convolution& job, const Index& at, Term 
   const int last = job.rank - 1;
   const char* filters = job.filter.data;
   Index tap;
+  PAPILIO_DETAIL_ROLLED
   for (int axis = 0; axis <= last; ++axis) {
     tap.on[axis] = first(axis);
     if (job.axes[axis].varies) filters += at.on[axis] * job.axes[axis].filter_stride;
@@ -28,6 +29,7 @@ PAPILIO_KERNEL void for_each_term(const Convolution& job, const Index& at, Term 
   for (int carry = 0; carry >= 0;) {
     const char* signal = job.signal.data;
     const char* filter = filters;
+    PAPILIO_DETAIL_ROLLED
     for (int axis = 0; axis < last; ++axis) {
       const Axis& along = job.axes[axis];
       const i64 x = extend(job.boundary, full(axis) - tap.on[axis], along.signal);
@@ -35,12 +37,14 @@ PAPILIO_KERNEL void for_each_term(const Convolution& job, const Index& at, Term 
       filter += tap.on[axis] * along.filter_stride;
     }
     const Axis& row = job.axes[last];
+    PAPILIO_DETAIL_ROLLED
     for (i64 j = tap.on[last], stop = end(last), k = full(last); j < stop; ++j) {
       const i64 x = extend(job.boundary, k - j, row.signal);
       if (!term(x < 0 || signal == nullptr ? nullptr : signal + x * row.signal_stride,
                 filter + j * row.filter_stride))
         return;
     }
+    PAPILIO_DETAIL_ROLLED
     for (carry = last - 1; carry >= 0 && ++tap.on[carry] == end(carry); --carry) tap.on[carry] = first(carry);
   }
 }

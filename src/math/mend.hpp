@@ -223,6 +223,7 @@ PAPILIO_KERNEL void mend(Crew& crew, Tile& tile) {
   const int parts = parts_of(job);
   Findings found{};
   do {
+    PAPILIO_DETAIL_ROLLED
     for (int index = 0; index < 2 * parts; ++index) {
       const Role role = index < parts ? Role::signal : Role::filter;
       Survey<double>& all = index < parts ? found.signal[index] : found.filter[index - parts];
@@ -237,6 +238,7 @@ PAPILIO_KERNEL void mend(Crew& crew, Tile& tile) {
 
   crew.clear(tile);
   do {
+    PAPILIO_DETAIL_ROLLED
     for (int index = 0; index < parts * parts * round_kinds && tile.meets_signal(); ++index) {
       const int pair = index / round_kinds;
       Round round{};

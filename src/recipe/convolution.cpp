@@ -42,6 +42,10 @@ Tiling::Count Tiling::count(const math::Convolution& job) const {
   return count;
 }
 
+bool Tiling::has_one_piece(const math::Convolution& job) const {
+  return std::ranges::equal(axes_of(job), cuts, {}, &math::Axis::filter, &math::Cut::piece);
+}
+
 int Tiling::first_axis() const {
   const auto spans = [](const math::Cut& cut) { return cut.tile > 1; };
   return static_cast<int>(std::find_if(cuts.begin(), cuts.end() - 1, spans) - cuts.begin());

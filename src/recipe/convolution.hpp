@@ -39,6 +39,7 @@ struct Tiling {
     [[nodiscard]] i64 all() const { return filters * tiles; }
   };
   [[nodiscard]] Count count(const math::Convolution& job) const;
+  [[nodiscard]] bool has_one_piece(const math::Convolution& job) const;
   /// The first axis that a tile spans.
   [[nodiscard]] int first_axis() const;
   [[nodiscard]] i64 cells() const;

@@ -177,8 +177,10 @@ TEST_F(Streamed, ALimitTooSmallForOnePieceIsRefused) {
     sweep.options.max_memory = limit;
     run_convolution(a, kernel, sweep.options, sweep.placement);
   };
-  const std::size_t least = least_memory(attempt);
-  EXPECT_GT(least, 1);
+  // The plan asks for what arrays on the device need, and the run for what these do.
+  const std::size_t for_the_plan = least_memory(attempt);
+  const std::size_t least = least_memory([&](std::size_t /*limit*/) { attempt(for_the_plan); });
+  EXPECT_GT(least, for_the_plan);
   sweep.options.max_memory = least;
   EXPECT_TRUE(convolves(a, kernel, sweep));
 }

@@ -47,6 +47,12 @@
 #else
 #define PAPILIO_DETAIL_LONG inline __attribute__((noinline))
 #endif
+// Goes before a loop of a rare path, which CUDA's compilers would else spend long unrolling.
+#if defined(PAPILIO_TARGET_CUDA)
+#define PAPILIO_DETAIL_ROLLED _Pragma("unroll 1")
+#else
+#define PAPILIO_DETAIL_ROLLED
+#endif
 #if defined(__CUDA_ARCH__)
 #define PAPILIO_DETAIL_CONSTANT __device__ constexpr
 #else

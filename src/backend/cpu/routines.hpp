@@ -30,6 +30,20 @@ struct StepTable {
   bool finishes;
 };
 
+/// Runs of memory that later work needs. Steps ask for a little with each butterfly, so that fetching it
+/// overlaps their arithmetic.
+struct Ahead {
+  const char* at = nullptr;
+  /// Bytes of this run, and in each.
+  i64 left = 0;
+  i64 run_bytes = 0;
+  i64 stride = 0;
+  /// After this one.
+  i64 runs = 0;
+  /// It follows when they have ended.
+  const Ahead* then = nullptr;
+};
+
 /// `count` adjacent blocks of radix x `stride` points, from block number `first`. Of each row of a block,
 /// `width` points are worked on. A packet of complex points holds its real parts, then its imaginary parts.
 struct Blocks {
@@ -41,6 +55,8 @@ struct Blocks {
   i64 count;
   /// For a field's strided steps, or null: the input, which lies as `data` does.
   const void* from = nullptr;
+  /// For complex steps, or null.
+  Ahead* ahead = nullptr;
 };
 
 using StepRoutine = void (*)(const StepTable&, const Blocks&);

@@ -55,11 +55,12 @@ Tables::Tables(const recipe::Network& network, int leaf_lanes, const recipe::Mac
   if (carries) steps_[count - 3].carried = std::exchange(steps_.back().high, nullptr);
 }
 
-void Sweep::run(std::size_t level, i64 block, std::byte* data, const std::byte* spectrum) const {
+void Sweep::run(std::size_t level, i64 block, std::byte* data, const std::byte* spectrum,
+                Ahead* ahead) const {
   if (level == levels.size()) return;
   const auto apply = [&](const Level& step, StepRoutine routine, i64 count) {
     if (routine != nullptr)
-      routine(*step.table, {data, spectrum, step.stride, step.stride, block * count, count});
+      routine(*step.table, {data, spectrum, step.stride, step.stride, block * count, count, nullptr, ahead});
   };
   const Level& outer = levels[level];
   if (outer.radix * outer.stride > resident_points) {
@@ -67,7 +68,7 @@ void Sweep::run(std::size_t level, i64 block, std::byte* data, const std::byte* 
     for (int child = 0; child < outer.radix; ++child) {
       const i64 offset = child * outer.stride * point_bytes;
       run(level + 1, block * outer.radix + child, data + offset,
-          spectrum == nullptr ? nullptr : spectrum + offset);
+          spectrum == nullptr ? nullptr : spectrum + offset, ahead);
     }
     apply(outer, outer.up, 1);
     return;

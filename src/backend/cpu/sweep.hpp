@@ -50,7 +50,8 @@ struct Sweep {
   i64 resident_points = 0;
 
   /// Runs the levels from `level` in, on its block number `block`. The spectrum, if any, lies as `data` does.
-  void run(std::size_t level, i64 block, std::byte* data, const std::byte* spectrum = nullptr) const;
+  void run(std::size_t level, i64 block, std::byte* data, const std::byte* spectrum = nullptr,
+           Ahead* ahead = nullptr) const;
 };
 
 /// For tiles of points of this size, whose last step needs `leaf_points` at once.

@@ -10,6 +10,11 @@ namespace papilio::gpu {
 
 inline constexpr int cell_threads = 256;
 
+/// For kernels that seldom need it. As a call, it takes none of their registers.
+__attribute__((noinline)) inline void redo_cell(const math::Convolution& job, const math::Index& at) {
+  math::write_float_cell(job, at);
+}
+
 /// Cells [begin, end) of a convolution's result, in row-major order.
 template <bool Integers>
 struct CellSums {

@@ -133,8 +133,8 @@ PAPILIO_KERNEL void load_image(const Form& form, const PassArguments& arguments,
     // The loop that finds the addresses stays rolled, and the loads do not wait for each other.
     const char* const absent = static_cast<const char*>(images.spectra);
     const char* addresses[2 * image_points];
-    const volatile int count = 2 * image_points;
-    for (int i = 0, end = count; i < end; ++i) addresses[i] = points.find(i >> 1, i & 1, absent);
+    PAPILIO_DETAIL_ROLLED
+    for (int i = 0; i < 2 * image_points; ++i) addresses[i] = points.find(i >> 1, i & 1, absent);
     Form::template repeat<2 * image_points>([&](int i) PAPILIO_INLINE {
       if (addresses[i] == nullptr) {
         cell(i >> 1, i & 1) = Real((i & 1) == 0 || form.shape.image.folded ? images.fill.re : images.fill.im);

@@ -62,9 +62,9 @@ consteval auto* kernel_of_kind() {
   } else if constexpr (K == Kind::integer_sums) {
     return static_cast<CellSums<true>*>(nullptr);
   } else if constexpr (K == Kind::float32_stencil) {
-    return static_cast<StencilSums<float>*>(nullptr);
+    return static_cast<StencilSums<float, Form>*>(nullptr);
   } else if constexpr (K == Kind::float64_stencil) {
-    return static_cast<StencilSums<double>*>(nullptr);
+    return static_cast<StencilSums<double, Form>*>(nullptr);
   } else if constexpr (K == Kind::mender) {
     return static_cast<Mender*>(nullptr);
   } else if constexpr (K == Kind::complex64_fourier) {

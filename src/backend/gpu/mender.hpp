@@ -5,16 +5,24 @@
 // all shapes.
 #pragma once
 
+#include "backend/gpu/cells.hpp"
 #include "backend/gpu/images.hpp"
 #include "math/butterfly.hpp"
 #include "math/mend.hpp"
 #include "papilio/kernel/atomic.hpp"
-#include "papilio/kernel/reduce.hpp"
+#include "papilio/kernel/group.hpp"
 
 namespace papilio::gpu {
 
 struct Mender {
-  static constexpr int block_threads = 512;
+  /// A tile on one axis of an array. A block keeps those of the array at hand in shared memory.
+  struct Span : math::Side {
+    int bits;
+  };
+
+  /// After them comes a survey for each warp.
+  static constexpr int shared_bytes =
+      math::most_block_axes * sizeof(Span) + 32 * sizeof(math::Survey<double>);
 
   struct Step {
     Twiddles twiddles;
@@ -61,35 +69,33 @@ class Mender::Crew {
         job_(mender.job),
         group_(group),
         number_(int(group.index()) / mender.crew_blocks),
-        member_(int(group.index()) % mender.crew_blocks * block_threads + group.local_index()),
+        member_(int(group.index()) % mender.crew_blocks * group.size() + group.local_index()),
         planes_(reinterpret_cast<double*>(mender.planes + number_ * mender.crew_bytes)) {}
 
   PAPILIO_KERNEL bool is_spoilt(const math::Tile& tile) {
-    return survey(tile, math::Role::result, 0).nans > 0;
+    bool spoilt = false;
+    for_each_cell(tile, math::Role::result,
+                  [&](i64 /*cell*/, bool present, const char* address)
+                      PAPILIO_INLINE { spoilt = spoilt || (present && !is_finite(address)); });
+    math::Survey<double> found{};
+    found.nans = kernel::any(group_, spoilt) ? 1 : 0;
+    return of_all_blocks(found).nans > 0;
   }
 
-  /// Of the result, it counts the cells that are not finite as NaNs.
   PAPILIO_KERNEL math::Survey<double> survey(const math::Tile& tile, math::Role role, int part) {
-    math::Survey<double> found{};
-    for_each(cells(), [&](i64 cell) PAPILIO_INLINE {
-      char* address = nullptr;
-      if (!find(tile, role, cell, address)) return;
-      const Point x = read(role, address);
-      found = math::join(found, math::survey_of(role == math::Role::result ? x.re * 0 + x.im * 0
-                                                : part == 0                ? x.re
-                                                                           : x.im));
-    });
     using Survey = math::Survey<double>;
-    found = kernel::reduce(group_, found,
-                           [](const Survey& a, const Survey& b) PAPILIO_INLINE { return math::join(a, b); });
-    if (mender_.crew_blocks == 1) return found;
-    if (group_.is_leader()) mender_.surveys[group_.index()] = found;
-    barrier();
-    found = {};
-    for (int block = 0; block < mender_.crew_blocks; ++block)
-      found = math::join(found, mender_.surveys[number_ * mender_.crew_blocks + block]);
-    barrier();
-    return found;
+    Survey found{};
+    for_each_cell(tile, role, [&](i64 /*cell*/, bool present, const char* address) PAPILIO_INLINE {
+      if (present) found = math::join(found, math::survey_of(read(job_, role, address, part)));
+    });
+    const auto lanes = group_.sub_group();
+    Survey* const warps = reinterpret_cast<Survey*>(spans() + math::most_block_axes);
+    PAPILIO_DETAIL_ROLLED
+    for (int mask = 1 << (warp_bits - 1); mask > 0; mask /= 2)
+      found = math::join(found, kernel::shuffle_xor(lanes, found, mask));
+    if (lanes.is_leader()) warps[group_.local_index() >> warp_bits] = found;
+    kernel::barrier(group_);
+    return of_all_blocks(join_all(warps, group_.size() >> warp_bits));
   }
 
   // A cell of the sums always belongs to the same thread.
@@ -101,16 +107,13 @@ class Mender::Crew {
   }
 
   PAPILIO_KERNEL void add(const math::Tile& tile, const math::Round& round) {
+    PAPILIO_DETAIL_ROLLED
     for (int input = 0; input < 2; ++input) {
       const math::Role role = input == 0 ? math::Role::signal : math::Role::filter;
       const math::Reading reading = input == 0 ? round.signal : round.filter;
-      for_each(cells(), [&](i64 cell) PAPILIO_INLINE {
-        char* address = nullptr;
-        double value = math::absent_for(reading);
-        if (find(tile, role, cell, address)) {
-          const Point x = read(role, address);
-          value = (reading.part == 0 ? x.re : x.im) * math::factor_for(reading);
-        }
+      for_each_cell(tile, role, [&](i64 cell, bool present, const char* address) PAPILIO_INLINE {
+        const double value = present ? read(job_, role, address, reading.part) * math::factor_for(reading)
+                                     : math::absent_for(reading);
         planes_[input * cells() + place(cell)] = math::take(reading, value);
       });
     }
@@ -134,17 +137,15 @@ class Mender::Crew {
   }
 
   PAPILIO_KERNEL void finish(const math::Tile& tile, const math::Findings& found) const {
-    for_each(cells(), [&](i64 cell) PAPILIO_INLINE {
-      char* address = nullptr;
-      if (!find(tile, math::Role::result, cell, address) || math::is_finite_cell(address, job_.result.type))
-        return;
+    for_each_cell(tile, math::Role::result, [&](i64 cell, bool present, char* address) PAPILIO_INLINE {
+      if (!present || is_finite(address)) return;
       if (math::finish_cell(job_, found, address,
                             [&](int plane) PAPILIO_INLINE { return sums(plane)[cell]; }))
         return;
       math::Index at;
-      for (int axis = job_.rank - 1; axis >= 0; cell /= tile.cuts[axis--].tile)
-        at.on[axis] = tile.at.on[axis] - tile.cuts[axis].skip + cell % tile.cuts[axis].tile;
-      math::write_float_cell(job_, at);
+      for (int axis = job_.rank - 1; axis >= 0; cell >>= spans()[axis--].bits)
+        at.on[axis] = spans()[axis].corner + (cell & ((i64{1} << spans()[axis].bits) - 1));
+      redo_cell(job_, at);
     });
   }
 
@@ -158,7 +159,8 @@ class Mender::Crew {
 
   template <class Body>
   PAPILIO_KERNEL void for_each(i64 count, Body body) const {
-    for (i64 i = member_; i < count; i += mender_.crew_blocks * block_threads) body(i);
+    PAPILIO_DETAIL_ROLLED
+    for (i64 i = member_; i < count; i += mender_.crew_blocks * group_.size()) body(i);
   }
 
   PAPILIO_KERNEL void barrier() {
@@ -174,25 +176,62 @@ class Mender::Crew {
     kernel::barrier(group_);
   }
 
-  /// Returns whether a cell of the tile is present. Its address is null for the fill.
-  PAPILIO_KERNEL bool find(const math::Tile& tile, math::Role role, i64 cell, char*& address) const {
-    address = math::operand_of(job_, role).data;
-    for (int axis = job_.rank - 1; axis >= 0; --axis) {
-      const math::Side side = tile.side(role, axis);
-      const i64 length = tile.cuts[axis].tile;
-      const i64 x = cell & (length - 1);
-      if (x < side.begin || x >= side.end) return false;
-      cell >>= (kernel::detail::bit_cast<u64>(double(length)) >> 52) - 1023;
-      const i64 found = math::extend(job_.boundary, side.corner + x, side.extent);
-      address = found < 0 || address == nullptr ? nullptr : address + found * side.stride;
+  [[nodiscard]] PAPILIO_KERNEL Span* spans() const { return group_.template shared<Span>(); }
+
+  /// Calls `visit(cell, whether it is present, its address or null for the fill)` for each cell of the tile.
+  template <class Visit>
+  PAPILIO_KERNEL void for_each_cell(const math::Tile& tile, math::Role role, Visit visit) const {
+    kernel::barrier(group_);
+    if (const int axis = group_.local_index(); axis < job_.rank) {
+      const int bits = int(kernel::detail::bit_cast<u64>(double(tile.cuts[axis].tile)) >> 52) - 1023;
+      spans()[axis] = {tile.side(role, axis), bits};
     }
-    return true;
+    kernel::barrier(group_);
+    for_each(cells(), [&](i64 cell) PAPILIO_INLINE {
+      char* address = math::operand_of(job_, role).data;
+      bool present = true;
+      i64 rest = cell;
+      PAPILIO_DETAIL_ROLLED
+      for (int axis = job_.rank - 1; axis >= 0 && present; --axis) {
+        const Span span = spans()[axis];
+        const i64 x = rest & ((i64{1} << span.bits) - 1);
+        rest >>= span.bits;
+        present = x >= span.begin && x < span.end;
+        const i64 found = role == math::Role::signal
+                              ? math::extend(job_.boundary, span.corner + x, span.extent)
+                              : span.corner + x;
+        address = found < 0 || address == nullptr ? nullptr : address + found * span.stride;
+      }
+      visit(cell, present, address);
+    });
   }
 
-  [[nodiscard]] PAPILIO_KERNEL Point read(math::Role role, const char* address) const {
-    const Point x = math::read_input(job_, math::operand_of(job_, role), address);
-    if (!job_.interpolates || role != math::Role::signal) return x;
-    return {math::unless_missing(x.re, x.im), math::unless_missing(x.im, x.re)};
+  __attribute__((noinline)) static double read(const math::Convolution& job, math::Role role,
+                                               const char* address, int part) {
+    const Point x = math::read_input(job, math::operand_of(job, role), address);
+    const double own = part == 0 ? x.re : x.im;
+    return job.interpolates && role == math::Role::signal ? math::unless_missing(own, part == 0 ? x.im : x.re)
+                                                          : own;
+  }
+  [[nodiscard]] PAPILIO_KERNEL bool is_finite(const char* cell) const {
+    return math::is_finite_cell(cell, job_.result.type);
+  }
+
+  __attribute__((noinline)) static math::Survey<double> join_all(const math::Survey<double>* surveys,
+                                                                 int count) {
+    math::Survey<double> all{};
+    PAPILIO_DETAIL_ROLLED
+    for (int i = 0; i < count; ++i) all = math::join(all, surveys[i]);
+    return all;
+  }
+
+  PAPILIO_KERNEL math::Survey<double> of_all_blocks(math::Survey<double> found) {
+    if (mender_.crew_blocks == 1) return found;
+    if (group_.is_leader()) mender_.surveys[group_.index()] = found;
+    barrier();
+    found = join_all(mender_.surveys + number_ * mender_.crew_blocks, mender_.crew_blocks);
+    barrier();
+    return found;
   }
 
   template <bool Merges>

@@ -47,7 +47,8 @@ struct Pass {
     if constexpr (!Ring::exact) {
       if ((u32(corner(form, arguments, tile, 0)) & constants.idle_mask) >= constants.live_columns) return;
     }
-    form.for_each_phase([&](auto now) PAPILIO_INLINE { run_phase(group, now, tile, group_number); });
+    form.for_each_phase(typename Form::Phases{},
+                        [&](auto now) PAPILIO_INLINE { run_phase(group, now, tile, group_number); });
   }
 
  private:
@@ -153,8 +154,8 @@ struct Pass {
         Value* const x = points + butterfly * radix;
         const auto for_each_twiddle = [&](auto use) PAPILIO_INLINE {
           if (twiddled == math::Twiddled::none) return;
-          read_twiddles<Form, radix>(group, now.phase, ring, arguments.twiddles[now.index],
-                                     table_offset(place), place.flat() | spread(form, arguments, above), use);
+          read_twiddles<Form, radix>(group, now, ring, arguments.twiddles[now.index], table_offset(place),
+                                     place.flat() | spread(form, arguments, above), use);
         };
         if constexpr (is_wide) {
           // There are no registers for a row of twiddles, and a wide product leaves nothing to be merged

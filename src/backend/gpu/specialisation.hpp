@@ -45,9 +45,11 @@ struct Fixed {
     }
   };
 
-  template <class Body>
-  PAPILIO_KERNEL static void for_each_phase(Body body) {
-    static_for<shape.phase_count>([&](auto index) PAPILIO_INLINE { body(Now<index>{}); });
+  /// NVRTC optimises the whole kernel again in each function that it passes through, so this is the only one.
+  using Phases = kernel::detail::Counting<0, shape.phase_count>;
+  template <int... Each, class Body>
+  PAPILIO_KERNEL static void for_each_phase(kernel::detail::Indices<Each...> /*phases*/, Body body) {
+    (body(Now<Each>{}), ...);
   }
 
   template <class Body>
@@ -85,8 +87,9 @@ struct Variable {
     }
   };
 
+  struct Phases {};
   template <class Body>
-  PAPILIO_KERNEL void for_each_phase(Body body) const {
+  PAPILIO_KERNEL void for_each_phase(Phases /*phases*/, Body body) const {
     for (int index = 0; index < shape.phase_count; ++index) {
       body(Now{index, shape.phases[index], duties_of(shape, index)});
     }

@@ -8,6 +8,7 @@ namespace {
 
 static_assert(gpu::flag_words * sizeof(gpu::u32) <= recipe::flag_bytes);
 
+constexpr int block_threads = 1024;
 constexpr i64 most_blocks = recipe::survey_bytes / sizeof(math::Survey<double>);
 /// A block that has fewer points than this would mostly wait for the others.
 constexpr i64 least_block_points = 4096;
@@ -16,7 +17,9 @@ constexpr i64 least_block_points = 4096;
 
 // Tables for several columns do not interleave their blocks.
 MendLaunch::MendLaunch(const Driver& driver, const recipe::Convolution::Mending& mending)
-    : kernel{.kind = gpu::Kind::mender, .threads = gpu::Mender::block_threads},
+    : kernel{.kind = gpu::Kind::mender,
+             .threads = std::min(block_threads, driver.machine().block_threads),
+             .shared_bytes = gpu::Mender::shared_bytes},
       recipe_(mending),
       tables_(driver, mending.tiling.network, 2),
       cuts_(driver, std::as_bytes(std::span(mending.tiling.cuts))) {

@@ -60,24 +60,41 @@ class CellProgram final : public SumProgram {
   }
 };
 
+gpu::PassShape stencil_shape(const recipe::Convolution& convolution) {
+  const math::Convolution& job = convolution.job;
+  gpu::PassShape shape{};
+  shape.source.type = static_cast<int>(job.signal.type);
+  shape.sink.type = static_cast<int>(job.result.type);
+  shape.image.rank = job.rank - convolution.tiling.first_axis();
+  shape.image.extends = job.boundary != math::Boundary::zero ? 1 : 0;
+  shape.image.flushes = job.flushes ? 1 : 0;
+  shape.grouped = convolution.tiling.first_axis() > 0 ? 1 : 0;
+  shape.partial = convolution.tiling.has_one_piece(job) ? 0 : 1;
+  return shape;
+}
+
 template <class Real>
 class StencilProgram final : public SumProgram {
  public:
-  StencilProgram(const Driver& driver, const recipe::Tiling& tiling)
+  using Sums = gpu::StencilSums<Real, gpu::Variable>;
+
+  StencilProgram(const Driver& driver, const recipe::Convolution& convolution)
       : SumProgram(driver,
                    {.kind = sizeof(Real) == 4 ? gpu::Kind::float32_stencil : gpu::Kind::float64_stencil,
                     .threads = math::Stencil::threads,
                     .resident = sizeof(Real) == 4 ? 4 : 2,
-                    .shared_bytes = gpu::StencilSums<Real>::shared_cells * int{sizeof(Real)}}),
-        tiling_(tiling) {}
+                    .shared_bytes = Sums::shared_cells * int{sizeof(Real)},
+                    .constants = constants_of(stencil_shape(convolution))}),
+        tiling_(convolution.tiling),
+        shape_(stencil_shape(convolution)) {}
 
   [[nodiscard]] i64 workspace_bytes() const override { return 0; }
 
   void run(const math::Convolution& job, const recipe::Run& run) const override {
-    gpu::StencilSums<Real> sums{};
+    Sums sums{};
+    sums.form.shape = shape_;
     sums.job = job;
     sums.outer_axes = tiling_.first_axis();
-    sums.has_rows = sums.outer_axes + 1 < job.rank;
     sums.step = static_cast<int>(tiling_.cuts.back().step);
     sums.outer_taps = sums.tiles[0] = sums.pieces[0] = 1;
     double taps = 1;
@@ -102,6 +119,7 @@ class StencilProgram final : public SumProgram {
 
  private:
   recipe::Tiling tiling_;
+  gpu::PassShape shape_;
 };
 
 }  // namespace
@@ -112,8 +130,8 @@ std::unique_ptr<recipe::ConvolutionProgram> sum_program(const Driver& driver,
   if (convolution.method == recipe::Convolution::Method::cell_sums)
     return std::make_unique<CellProgram<false>>(driver);
   if (convolution.tiling.real_type() == Type::float32)
-    return std::make_unique<StencilProgram<float>>(driver, convolution.tiling);
-  return std::make_unique<StencilProgram<double>>(driver, convolution.tiling);
+    return std::make_unique<StencilProgram<float>>(driver, convolution);
+  return std::make_unique<StencilProgram<double>>(driver, convolution);
 }
 
 }  // namespace papilio::launch

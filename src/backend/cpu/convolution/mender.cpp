@@ -87,7 +87,9 @@ class Mender::Crew {
     Labels& labels = *reinterpret_cast<Labels*>(own_);
     const i64 spectra = mender_.recipe_.spectra;
     const Label label{filter_, round.filter};
-    const auto made = std::span(labels.each).first(is_one_piece(tile) ? std::min(labels.made, spectra) : 0);
+    const auto made =
+        std::span(labels.each)
+            .first(mender_.recipe_.tiling.has_one_piece(tile.job) ? std::min(labels.made, spectra) : 0);
     i64 slot = std::find_if(made.begin(), made.end(), [&](const Label& other) { return other == label; }) -
                made.begin();
     const auto spectrum = [&] {
@@ -151,10 +153,6 @@ class Mender::Crew {
     std::optional<Window> other;
   };
 
-  static bool is_one_piece(const math::Tile& tile) {
-    return std::ranges::equal(recipe::axes_of(tile.job), std::span(tile.cuts, tile.job.rank), {},
-                              &math::Axis::filter, &math::Cut::piece);
-  }
   [[nodiscard]] double* plane(i64 index) const {
     return reinterpret_cast<double*>(own_ + recipe::label_bytes) + 2 * index * points_;
   }

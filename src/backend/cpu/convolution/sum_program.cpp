@@ -75,8 +75,7 @@ class SumProgram final : public recipe::ConvolutionProgram {
         sum_(processor.complex_routines(tiling_.network.ring).sum),
         signal_cells_(tiling_.cells()),
         worker_bytes_(recipe::sum_memory(convolution)),
-        one_piece_(std::ranges::equal(recipe::axes_of(convolution.job), tiling_.cuts, {}, &math::Axis::filter,
-                                      &math::Cut::piece)) {
+        one_piece_(tiling_.has_one_piece(convolution.job)) {
     for (const math::Cut& cut : tiling_.cuts) {
       result_cuts_.push_back({cut.step, cut.step});
       result_cells_ *= cut.step;

@@ -27,6 +27,11 @@ auto& note_of(Byte* strips, i64 place, i64 strip_bytes) {
   return *reinterpret_cast<Note*>(strips + (place + 1) * strip_bytes - sizeof(i64));
 }
 
+/// The crew, for some fifths of its work.
+Transform::Crew fifths(const Transform::Crew& crew, i64 first, i64 count) {
+  return {crew.team, crew.tile, crew.blocks, crew.progress.part(first, 5, count)};
+}
+
 }  // namespace
 
 Transform::Transform(const Processor& processor, const recipe::Tiling& tiling)
@@ -152,28 +157,32 @@ void Transform::gather(const std::byte* strips, i64 count, i64 block, std::byte*
   std::memset(to + filled * bytes, 0, (strips_ - filled) * bytes);
 }
 
-/// `spectrum_of(block, room)` gives the spectrum of a block, for which it may use the room.
-template <class Spectrum>
-void Transform::convolve_blocks(const Crew& crew, const Spectrum& spectrum_of) const {
+Ahead Transform::block_of(const std::byte* strips, i64 count, i64 block) const {
+  if (count == 0 || block == blocks_) return {};
+  const i64 bytes = width_ * point_bytes_;
+  return {reinterpret_cast<const char*>(strips) + block * bytes, bytes, bytes, strip_bytes_, count - 1};
+}
+
+void Transform::convolve_blocks(const Crew& crew, const std::byte* spectrum, const std::byte* filter,
+                                i64 places) const {
   const i64 bytes = width_ * point_bytes_;
   crew.team.for_each(all_blocks(), crew.progress, [&](i64 block, int worker) {
     std::byte* const data = crew.blocks + worker * recipe::block_memory(tiling_);
-    const std::byte* const spectrum = spectrum_of(block, data + strips_ * bytes);
+    std::byte* const room = data + strips_ * bytes;
+    const Ahead next_filter = block_of(filter, places, block + 1);
+    Ahead ahead = block_of(crew.tile, strips_, block + 1);
+    ahead.then = &next_filter;
     gather(crew.tile, strips_, block, data);
-    both_ways_.run(splits_.levels.size(), block, data, spectrum);
+    if (spectrum == nullptr) {
+      gather(filter, places, block, room);
+      forward_.run(splits_.levels.size(), block, room, nullptr, &ahead);
+    }
+    both_ways_.run(splits_.levels.size(), block, data,
+                   spectrum == nullptr ? room : spectrum + block * strips_ * bytes, &ahead);
     for (i64 strip = 0; strip < strips_; ++strip)
       std::memcpy(crew.tile + strip * strip_bytes_ + block * bytes, data + strip * bytes, bytes);
   });
 }
-
-namespace {
-
-/// The crew, for some fifths of its work.
-Transform::Crew fifths(const Transform::Crew& crew, i64 first, i64 count) {
-  return {crew.team, crew.tile, crew.blocks, crew.progress.part(first, 5, count)};
-}
-
-}  // namespace
 
 void Transform::find_spectrum(const Crew& crew, const Source& filter, std::byte* spectrum) const {
   if (!has_two_passes()) return in_one_pass(forward_, filter.fill, spectrum, nullptr, nullptr);
@@ -189,9 +198,7 @@ void Transform::convolve(const Crew& crew, const Source& signal, const std::byte
                          const Move& drain) const {
   if (!has_two_passes()) return in_one_pass(both_ways_, signal.fill, crew.tile, spectrum, &drain);
   split_strips(fifths(crew, 0, 1), signal, crew.tile, false);
-  convolve_blocks(fifths(crew, 1, 3), [&](i64 block, std::byte* /*room*/) {
-    return spectrum + block * strips_ * width_ * point_bytes_;
-  });
+  convolve_blocks(fifths(crew, 1, 3), spectrum, nullptr, 0);
   merge_strips(fifths(crew, 4, 1), drain);
 }
 
@@ -199,11 +206,7 @@ void Transform::convolve(const Crew& crew, const Source& signal, const Source& f
                          const Move& drain) const {
   const i64 places = split_strips(fifths(crew, 0, 1), filter, strips, true);
   split_strips(fifths(crew, 1, 1), signal, crew.tile, false);
-  convolve_blocks(fifths(crew, 2, 2), [&](i64 block, std::byte* room) {
-    gather(strips, places, block, room);
-    forward_.run(splits_.levels.size(), block, room);
-    return room;
-  });
+  convolve_blocks(fifths(crew, 2, 2), nullptr, strips, places);
   merge_strips(fifths(crew, 4, 1), drain);
 }
 

@@ -54,8 +54,10 @@ class Transform {
   i64 split_strips(const Crew& crew, const Source& source, std::byte* strips, bool packed) const;
   void merge_strips(const Crew& crew, const Move& drain) const;
   void gather(const std::byte* strips, i64 count, i64 block, std::byte* to) const;
-  template <class Spectrum>
-  void convolve_blocks(const Crew& crew, const Spectrum& spectrum_of) const;
+  [[nodiscard]] Ahead block_of(const std::byte* strips, i64 count, i64 block) const;
+  /// Without a spectrum, each block's is made from this many strips of the filter.
+  void convolve_blocks(const Crew& crew, const std::byte* spectrum, const std::byte* filter,
+                       i64 places) const;
   [[nodiscard]] Work all_blocks() const;
 
   const recipe::Tiling& tiling_;

@@ -10,6 +10,27 @@ struct Format : ComplexFormat<Native<Real>> {
   static constexpr int leaf = math::most(Native<Real>::size, 8);
 };
 
+/// Asks for some of the memory that lies ahead, in proportion to the bytes of a butterfly.
+template <int ButterflyBytes>
+PAPILIO_KERNEL void fetch_ahead(Ahead* ahead) {
+  constexpr i64 lines = math::most(1, ButterflyBytes / 512);
+  if (ahead == nullptr) return;
+  if (ahead->left <= 0) {
+    if (ahead->runs > 0) {
+      --ahead->runs;
+      ahead->at += ahead->stride - (ahead->run_bytes - ahead->left);
+      ahead->left = ahead->run_bytes;
+    } else if (ahead->then != nullptr) {
+      *ahead = *ahead->then;
+    } else {
+      return;
+    }
+  }
+  for (i64 line = 0; line < lines; ++line) __builtin_prefetch(ahead->at + 64 * line, 0, 2);
+  ahead->at += 64 * lines;
+  ahead->left -= 64 * lines;
+}
+
 /// All lanes share their twiddles.
 template <class F, int R, bool Merges, bool Twiddles>
 struct ComplexStep {
@@ -19,6 +40,7 @@ struct ComplexStep {
     const typename F::Ring ring;
     const i64 stride = blocks.stride;
     const i64 width = blocks.width;
+    Ahead* const ahead = blocks.ahead;
 
     auto* data = static_cast<Scalar*>(blocks.data);
     BlockCounter block(table, Twiddles ? blocks.first : 0);
@@ -37,6 +59,7 @@ struct ComplexStep {
       }
       const auto twiddle = [&](auto i) PAPILIO_INLINE { return F::splat(row[i]); };
       for (Scalar* at = data; at != data + width; at += F::lanes) {
+        fetch_ahead<R * F::lanes * sizeof(Scalar)>(ahead);
         const auto spectral = [&](int slot) PAPILIO_INLINE { return at + math::place(R, slot, 1) * stride; };
         if constexpr (Merges) {
           math::merge<R>(
@@ -55,6 +78,7 @@ struct ComplexStep {
 template <class F>
 void spectrum(const StepTable& table, const Blocks& blocks) {
   for_each_leaf<F, F::leaf>(table, blocks, [&](auto& x, auto twiddle, i64 offset) PAPILIO_INLINE {
+    fetch_ahead<sizeof(x)>(blocks.ahead);
     auto* const to = static_cast<typename F::Scalar*>(blocks.data) + offset;
     math::split<F::leaf>(
         typename F::Ring{}, Twiddled::rest, twiddle, [&](auto i) PAPILIO_INLINE { return x[i]; },
@@ -66,6 +90,7 @@ void spectrum(const StepTable& table, const Blocks& blocks) {
 template <class F>
 void filter(const StepTable& table, const Blocks& blocks) {
   for_each_leaf<F, F::leaf>(table, blocks, [&](auto& x, auto twiddle, i64 offset) PAPILIO_INLINE {
+    fetch_ahead<2 * sizeof(x)>(blocks.ahead);
     const auto* const from = static_cast<const typename F::Scalar*>(blocks.spectrum) + offset;
     const typename F::Ring ring;
     const auto load = [&](auto i) PAPILIO_INLINE { return x[i]; };
