@@ -13,7 +13,11 @@ using recipe::Machine;
 constexpr double step_cost[] = {0, 0, 4.2, 6.0, 5.0, 7.5, 0, 0, 7.0};  // By radix.
 constexpr double leaf_cost = 10;                                       // The last step, with its transposes.
 constexpr double fixed_cost = 12;                                      // The product, reading and writing.
-// The same, for 128 bytes of a step whose block has outgrown L1, L2 and a core's share of L3.
+/// Those are for 64 bytes. Processors issue more operations on narrower packets in a cycle.
+constexpr double narrow_share = 0.55;
+/// For a byte of the result, and one of the signal.
+constexpr double array_cost = 0.08;
+// Nanoseconds for 128 bytes of a step whose block has outgrown L1, L2 and a core's share of L3.
 constexpr double beyond_near_cost = 1.0;
 constexpr double beyond_cache_cost = 3.5;
 constexpr double beyond_shared_cache_cost = 8;
@@ -129,6 +133,7 @@ class Model {
         block_bytes /= radix;
       }
     }
+    if (machine_.vector_bytes < 64) compute *= narrow_share;
     const double rows = cells / static_cast<double>(chosen.back()->cut.tile) * math::parts_of(job);
     const double each =
         points * (compute / static_cast<double>(vectors_.lanes) + traffic * point_bytes / 128) +
@@ -229,7 +234,9 @@ double tile_for_vectors(recipe::Convolution& convolution, const Machine& machine
       tiling.network.passes.size() > 1 && tiling.count(job).tiles == 1 && !convolution.keeps_spectra;
   convolution.workspace_bytes = recipe::label_bytes + recipe::filter_memory(convolution) +
                                 recipe::tile_memory(tiling) + recipe::block_memory(tiling);
-  return time * stride_penalty(job, 64, strided_penalty);
+  const double bytes =
+      static_cast<double>(recipe::cells_of(job)) * static_cast<double>(size_of(job.result.type));
+  return (time + array_cost * bytes) * stride_penalty(job, 64, strided_penalty);
 }
 
 }  // namespace papilio::convolve_planner

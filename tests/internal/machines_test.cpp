@@ -119,6 +119,28 @@ TEST_P(SmallMachines, ConvolveInSeveralPassesAndRounds) {
   }
 }
 
+/// The transform and the mending both take two passes, and leave out strips of zeros.
+TEST_P(SmallMachines, ConvolveLargeTilesOfEachKind) {
+  ConvolutionSweep sweep{.methods = {ConvolutionMethod::transform}, .samples = 300, .placement = small()};
+  for (const Type type : {Type::float32, Type::complex128}) {
+    Array a = random.array(type, {20, 30, 41});
+    const Array b = random.array(type, {21, 18, 19});
+    for (const bool prepared : {false, true}) {
+      sweep.prepared = prepared;
+      sweep.options.boundary = prepared ? Boundary::mirror : Boundary::zero;
+      EXPECT_TRUE(convolves(a, b, sweep));
+    }
+    a.set(5000, nan);
+    sweep.options.boundary = Boundary::zero;
+    EXPECT_TRUE(convolves(a, b, sweep));
+  }
+  sweep.options.axes = {0};
+  sweep.prepared = false;
+  for (const i64 kernels : {1, 37})
+    EXPECT_TRUE(convolves(random.array(Type::float64, {900, 37}), random.array(Type::float64, {800, kernels}),
+                          sweep));
+}
+
 /// Where blocks may wait for each other, these arrays are long enough to chain two passes.
 TEST_P(SmallMachines, TransformArraysThatOutgrowTheCache) {
   if (device_name().starts_with("sycl")) GTEST_SKIP() << "SYCL chains no passes, and takes long over these";
@@ -232,6 +254,9 @@ TEST_F(EachKindOfKernel, Convolves) {
   spoilt.set(700, nan);
   gpu.seed = 1;
   EXPECT_TRUE(convolves(spoilt, random.array(Type::float32, {9}), {.modes = {Mode::same}, .placement = gpu}));
+  EXPECT_TRUE(convolves(
+      random.array(Type::float32, {3, 40, 130}), random.array(Type::float32, {2, 3, 3}),
+      {.methods = {ConvolutionMethod::direct}, .options = {.boundary = Boundary::wrap}, .placement = gpu}));
   for (const int bits : {8, 64}) {  // The second overflows.
     EXPECT_TRUE(convolves(random.array(Type::int64, {20, 30}, bits), random.array(Type::int64, {3, 4}, bits),
                           {.modes = {Mode::full}, .placement = gpu}));
