@@ -1,5 +1,6 @@
 """Puts the arguments and the ways of scipy.signal in terms of papilio.convolve and papilio.correlate."""
 
+import math
 from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
@@ -14,6 +15,8 @@ ScipyMethod: TypeAlias = Literal["auto", "direct", "fft"]
 ScipyBoundary: TypeAlias = Literal["fill", "wrap", "symm", "pad", "circular", "symmetric"]
 
 _METHODS: dict[str, Method] = {"auto": "auto", "direct": "direct", "fft": "transform"}
+# SciPy sums small inputs directly, and its users count on exact results for whole numbers there.
+_SMALL_TERMS = 1 << 16
 _EXTENSIONS: dict[str, Boundary] = {
     "wrap": "wrap",
     "circular": "wrap",
@@ -77,13 +80,13 @@ def oaconvolve(in1: object, in2: object, mode: Mode = "full", axes: Integers = N
 def convolve2d(
     in1: object, in2: object, mode: Mode = "full", boundary: ScipyBoundary = "fill", fillvalue: object = 0
 ) -> Any:
-    """As `scipy.signal.convolve2d`.
+    """As `scipy.signal.convolve2d`, and like it by direct sums.
 
     >>> papilio.signal.convolve2d([[1, 2, 3]], [[1, 10]], "same", "wrap")
     array([[31, 12, 23]])
     """
     a, b = _read_planes(in1, in2)
-    return _run(_convolve.convolve, a, b, mode, boundary=_to_boundary(boundary, fillvalue, a, b))
+    return _run(_convolve.convolve, a, b, mode, "direct", boundary=_to_boundary(boundary, fillvalue, a, b))
 
 
 def correlate2d(
@@ -103,7 +106,7 @@ def correlate2d(
         # SciPy swaps the inputs here, and so conjugates in1 in place of in2.
         a, b = a.conj(), b.conj()
     outside = _to_boundary(boundary, fillvalue, a, b)
-    return _run(_convolve.correlate, a, b, mode, boundary=outside, window=window)
+    return _run(_convolve.correlate, a, b, mode, "direct", boundary=outside, window=window)
 
 
 def _run(
@@ -117,6 +120,8 @@ def _run(
 ) -> Any:
     if method not in tuple(_METHODS):
         raise ValueError(f"method is {method!r}, but must be 'auto', 'direct' or 'fft'")
+    if method == "auto" and math.prod((*a.shape, *b.shape)) <= _SMALL_TERMS:
+        method = "direct"
     if dtype is None:
         dtype = _common_type(a, b)
     if dtype.kind in "biu":

@@ -112,21 +112,16 @@ std::optional<Plan> plan_within(const Request& request, bool keeps_spectra, i64 
   return sums.time <= slowest_sums * best(true, no_limit).time ? sums.plan : std::nullopt;
 }
 
-/// Gives `attempt(limit)`, or throws with the least limit at which that has a value.
+/// The least limit, above one that falls short, at which `attempt` succeeds. It must do so with no limit.
 template <class Attempt>
-auto within(i64 limit, std::string_view work, const Attempt& attempt) {
-  if (auto found = attempt(limit)) return *std::move(found);
-  if (!attempt(no_limit)) {
-    fail(ErrorCode::invalid_value, "on this device a transform takes at most ", math::most_block_axes,
-         " axes, and a kernel of at most 2^30 cells on each; use method auto or direct");
-  }
-  i64 enough = 2 * limit;
-  while (!attempt(enough)) enough *= 2;
-  for (i64 short_of = enough / 2; enough - short_of > 1;) {
+i64 least_limit(i64 short_of, const Attempt& attempt) {
+  i64 enough = 2 * short_of;
+  for (; !attempt(enough); enough *= 2) short_of = enough;
+  while (enough - short_of > 1) {
     const i64 middle = short_of + (enough - short_of) / 2;
     (attempt(middle) ? enough : short_of) = middle;
   }
-  fail(ErrorCode::invalid_value, "max_memory is ", limit, " bytes, but ", work, " needs at least ", enough);
+  return enough;
 }
 
 /// Gives a job the strides of dense arrays, and measures them.
@@ -191,18 +186,37 @@ std::optional<Streaming> stream_within(const recipe::Convolution& whole, i64 lim
 Plan plan(const Request& request, bool keeps_spectra, const Machine& machine) {
   const auto attempt = [&](i64 limit) { return plan_within(request, keeps_spectra, limit, machine); };
   const auto limit = static_cast<i64>(std::min<std::size_t>(request.options.max_memory, no_limit));
-  if (limit > 0) return within(limit, "this convolution", attempt);
-  // The rest of a GPU's memory is left to the arrays.
-  if (machine.memory_bytes > 0) {
-    if (std::optional<Plan> found = attempt(machine.memory_bytes / 2)) return *std::move(found);
+  // By default, half of a GPU's memory is left to the arrays.
+  if (const i64 first = limit > 0 ? limit : machine.memory_bytes / 2; first > 0) {
+    if (std::optional<Plan> found = attempt(first)) return *std::move(found);
   }
-  return within(no_limit, "this convolution", attempt);
+  std::optional<Plan> unlimited = attempt(no_limit);
+  if (!unlimited) {
+    fail(ErrorCode::invalid_value, "on this device a transform takes at most ", math::most_block_axes,
+         " axes, and a kernel of at most 2^30 cells on each; use method auto or direct");
+  }
+  if (limit == 0) return *std::move(unlimited);
+
+  std::string needs = concat(least_limit(limit, attempt));
+  if (machine.kind == Machine::Kind::blocks) {
+    const auto streams = [&](i64 bytes) {
+      const std::optional<Plan> found = attempt(bytes);
+      return found && stream_within(found->recipe, bytes - found->recipe.kept_bytes(), machine);
+    };
+    needs = concat(least_limit(limit, streams), " with arrays on the host, and ", needs,
+                   " with all on the device");
+  }
+  fail(ErrorCode::invalid_value, "max_memory is ", limit, " bytes, but this convolution needs at least ",
+       needs);
 }
 
 Streaming plan_streaming(const recipe::Convolution& whole, const Machine& machine) {
-  return within(whole.memory_limit + recipe::workspace_alignment,
-                "taking these host arrays through the device",
-                [&](i64 limit) { return stream_within(whole, limit - whole.kept_bytes(), machine); });
+  const auto attempt = [&](i64 limit) { return stream_within(whole, limit - whole.kept_bytes(), machine); };
+  const i64 limit = whole.memory_limit + recipe::workspace_alignment;
+  if (std::optional<Streaming> found = attempt(limit)) return *std::move(found);
+  fail(ErrorCode::invalid_value, "max_memory is ", limit,
+       " bytes, but taking these host arrays through the device needs at least ",
+       least_limit(limit, attempt));
 }
 
 }  // namespace papilio::convolve_planner

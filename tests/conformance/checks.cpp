@@ -125,7 +125,7 @@ std::size_t least_memory(const std::function<void(std::size_t)>& attempt) {
     const std::string message = error.what();
     const std::string words = "needs at least ";
     const std::size_t place = message.find(words);
-    if (error.code() != ErrorCode::invalid_value || !message.starts_with("max_memory is ") ||
+    if (error.code() != ErrorCode::invalid_value || !message.starts_with("max_memory is 1 byte") ||
         place == std::string::npos)
       throw;
     return std::stoull(message.substr(place + words.size()));

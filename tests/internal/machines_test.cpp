@@ -130,7 +130,7 @@ TEST_P(SmallMachines, ConvolveLargeTilesOfEachKind) {
       sweep.options.boundary = prepared ? Boundary::mirror : Boundary::zero;
       EXPECT_TRUE(convolves(a, b, sweep));
     }
-    a.set(5000, nan);
+    a.set_complex(5000, nan);
     sweep.options.boundary = Boundary::zero;
     EXPECT_TRUE(convolves(a, b, sweep));
   }
