@@ -145,9 +145,11 @@ Buffer<T> convolve(const View<const void>& a, const View<const void>& b, Convolu
 }
 
 template <class T>
-Buffer<T> correlate(const View<const void>& a, const View<const void>& b, ConvolutionOptions options = {}) {
-  options.correlate = true;
-  return convolve<T>(a, b, std::move(options));
+Buffer<T> correlate(const View<const void>& a, const View<const void>& b,
+                    const ConvolutionOptions& options = {}) {
+  ConvolutionOptions reversed = options;
+  reversed.correlate = true;
+  return convolve<T>(a, b, std::move(reversed));
 }
 
 }  // namespace papilio

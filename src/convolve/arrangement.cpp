@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
-#include <limits>
 #include <numeric>
+#include <tuple>
 
 #include "convolve/problem.hpp"
 
@@ -68,9 +68,9 @@ Arrangement::Arrangement(const Request& request, bool swapped) : swapped_(swappe
     if (axis.length > 1 || axis.filter > 1) order_.push_back(static_cast<int>(index));
   }
 
-  std::ranges::stable_sort(order_, std::greater{}, [&](int index) {
-    return sources_[index].signal.step == 0 ? std::numeric_limits<i64>::max()
-                                            : std::abs(signal.strides()[index]);
+  std::ranges::sort(order_, {}, [&](int index) {
+    const bool broadcast = sources_[index].signal.step == 0;
+    return std::tuple(!broadcast, broadcast ? 0 : -std::abs(signal.strides()[index]), index);
   });
   // Sums in vectors need an axis along which the filter stays the same.
   if (std::ranges::all_of(order_, [&](int index) { return axes[index].varies; }))
@@ -82,9 +82,8 @@ Arrangement::Arrangement(const Request& request, bool swapped) : swapped_(swappe
 Arrangement Arrangement::ending_in(int last) const {
   std::vector<int> places(order_.size());
   std::iota(places.begin(), places.end(), 0);
-  std::ranges::stable_sort(places, {}, [&](int axis) {
-    return axis == last ? 2 : job_.axes[axis].filter > 1 ? 1 : 0;
-  });
+  std::ranges::sort(places, {},
+                    [&](int axis) { return std::tuple(axis == last, job_.axes[axis].filter > 1, axis); });
   Arrangement moved = *this;
   for (std::size_t axis = 0; axis < places.size(); ++axis) {
     moved.order_[axis] = order_[places[axis]];

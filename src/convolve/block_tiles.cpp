@@ -31,10 +31,12 @@ constexpr double step_cost = 0.12;  // There and back.
 constexpr double trip_cost = 0.50;  // A read and a write of global memory.
 /// A block that fills its multiprocessor waits for its own loads.
 constexpr double lone_block_cost = 0.25;
+/// A pass with few steps has little arithmetic to hide its trip behind.
+constexpr double passes_penalty = 1.2;
 constexpr double launch_cost = 3000;
 /// How much slower tiles are whose rows take one cell from each sector.
 constexpr double strided_penalty = 6;
-/// A tile that suits the filter alone is kept unless another is this much faster, so that images of any
+/// A fused tile that suits the filter alone is kept unless another is this much faster, so that images of any
 /// size share their compiled kernels.
 constexpr double reuse_preference = 1.6;
 
@@ -124,6 +126,7 @@ class Model {
       passes.push_back({bits.items(), last, bits.items() > 0 ? last : std::max(last, block)});
       if (std::ranges::any_of(passes, [](const Pass& pass) { return pass.bits < least_bits; })) continue;
       if (const double time = time_of(cuts, bits, passes); time < best.time) best = {passes, time};
+      if (passes.size() == 1) break;
     }
     return best;
   }
@@ -172,7 +175,8 @@ class Model {
     const double at_once = std::max(1.0, std::floor(static_cast<double>(launch_bytes(machine_)) / bytes));
     const double launches =
         static_cast<double>(2 * passes.size() - 1) * (std::ceil(filters * tiles / at_once) + 0.5);
-    return filters * each * (tiles * signal + filter) / machine_.processors + launches * launch_cost;
+    return passes_penalty * filters * each * (tiles * signal + filter) / machine_.processors +
+           launches * launch_cost;
   }
 
   const math::Convolution& job_;
@@ -182,7 +186,8 @@ class Model {
   int most_;
 };
 
-std::vector<Cut> search(const math::Convolution& job, const Model& model) {
+template <class Cost>
+std::vector<Cut> search(const math::Convolution& job, const Cost& cost) {
   std::vector<std::vector<Cut>> choices;
   for (const math::Axis& axis : recipe::axes_of(job)) {
     const bool last = std::ssize(choices) + 1 == job.rank;
@@ -195,7 +200,7 @@ std::vector<Cut> search(const math::Convolution& job, const Model& model) {
     if (found.empty()) return {};
   }
   std::vector<Cut> cuts;
-  for (const Cut* const best : cheapest(choices, model)) cuts.push_back(*best);
+  for (const Cut* const best : cheapest(choices, cost)) cuts.push_back(*best);
   return cuts;
 }
 
@@ -250,7 +255,11 @@ double tile_for_blocks(recipe::Convolution& convolution, const Machine& machine)
   Model::Choice choice = model.choose(pointers_to(cuts));
 
   const math::Convolution longer = endless(job);
-  std::vector<Cut> usual = search(longer, Model(longer, convolution, machine));
+  const Model usual_model(longer, convolution, machine);
+  std::vector<Cut> usual = search(longer, [&](std::span<const Cut* const> tried) {
+    const Model::Choice found = usual_model.choose(tried);
+    return found.passes.size() == 1 ? found.time : never;
+  });
   for (std::size_t axis = 0; axis < usual.size(); ++axis)
     usual[axis] = cut(job.axes[axis], job.boundary, usual[axis].tile);
   if (!usual.empty()) {

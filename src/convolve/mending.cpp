@@ -44,7 +44,8 @@ void add_mending(recipe::Convolution& convolution, const Machine& machine) {
   // Two large inputs should stay under 2.5 times their result.
   const i64 result_bytes = recipe::cells_of(job) * static_cast<i64>(size_of(job.result.type));
   const i64 large_bytes = std::min(convolution.tiling.bytes(), result_bytes) / 8 * 18;
-  const i64 wanted = std::max({convolution.workspace_bytes, vectors ? vector_bytes : block_bytes, large_bytes});
+  const i64 wanted =
+      std::max({convolution.workspace_bytes, vectors ? vector_bytes : block_bytes, large_bytes});
   const i64 budget = std::min(wanted, convolution.memory_limit - convolution.kept_bytes()) - header;
   const i64 planes = 2 + math::planes_of(job);
 

@@ -89,7 +89,8 @@ std::vector<Request::Axis> axes_of(const Layout& a, const Layout& b, const Convo
   };
   check_size("a", a);
   check_size("b", b);
-  if (a.rank() != b.rank()) refuse("they have ", a.rank(), " and ", b.rank(), " axes, but must have the same rank");
+  if (a.rank() != b.rank())
+    refuse("they have ", a.rank(), " and ", b.rank(), " axes, but must have the same rank");
   check_choice("mode", options.mode, Mode::valid, "full, same or valid");
   const std::vector<std::size_t> convolved = convolved_axes(options.axes, a);
   if (!options.window.empty() && options.mode != Mode::full)

@@ -31,6 +31,9 @@ constexpr double block_byte_cost = 0.095;   // Of a cell, read and written.
 constexpr double block_term_cost = 0.0011;  // For each byte of a cell.
 constexpr double block_load_cost = 0.003;   // From shared memory, likewise.
 constexpr double block_strided_penalty = 8;
+/// With fewer than these, a multiprocessor waits for its loads, and takes no less time.
+constexpr double busy_threads = 900;
+constexpr double busy_blocks = 2;
 
 /// Under interpolation, this share of the cells is taken to meet a NaN, and so to be redone one by one.
 constexpr double redone_share = 0.05;
@@ -141,7 +144,7 @@ double sum_in_blocks(recipe::Convolution& convolution, const Machine& machine) {
   const math::Convolution& job = convolution.job;
   const double terms = recipe::terms_of(job) * math::parts_of(job);
   // A thread does a whole cell, so few cells leave most of the machine idle.
-  const double by_cells = launch_cost + std::max(cells_of(job) / machine.processors, 256.0) *
+  const double by_cells = launch_cost + std::max(cells_of(job) / machine.processors, busy_threads) *
                                             (thread_cell_cost + terms * thread_term_cost);
   convolution.workspace_bytes = recipe::flag_bytes;
   const int last = job.rank - 1;
@@ -172,7 +175,8 @@ double sum_in_blocks(recipe::Convolution& convolution, const Machine& machine) {
                          (visits.taps * block_term_cost + loads * block_load_cost);
   const double traffic = (pieces * visits.signal + visits.results) / 2 * bytes * block_byte_cost *
                          stride_penalty(job, 32, block_strided_penalty);
-  const double blocks = std::max(1.0, static_cast<double>(tiling.count(job).all()) / machine.processors);
+  const double blocks =
+      std::max(busy_blocks, static_cast<double>(tiling.count(job).all()) / machine.processors);
   const double by_tiles =
       launch_cost + blocks * std::hypot(compute, traffic) + (job.interpolates ? redone_share * by_cells : 0);
   if (by_cells < by_tiles) return by_cells;

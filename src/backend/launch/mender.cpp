@@ -24,6 +24,7 @@ MendLaunch::MendLaunch(const Driver& driver, const recipe::Convolution::Mending&
       tables_(driver, mending.tiling.network, 2),
       cuts_(driver, std::as_bytes(std::span(mending.tiling.cuts))) {
   std::vector<gpu::Mender::Step> steps;
+  steps.reserve(mending.tiling.network.steps.size());
   for (const recipe::Step& step : mending.tiling.network.steps)
     steps.push_back({tables_[steps.size()], log2_down(step.radix)});
   steps_ = Uploaded(driver, std::as_bytes(std::span(steps)));

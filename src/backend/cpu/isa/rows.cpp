@@ -147,12 +147,11 @@ RowRoutines row_routines() {
                 return for_type(
                     type, [](auto from) -> RowRoutines::Fill { return R::template fill<Type(from.value)>; });
               },
-          .drain =
-              [](Type type) {
-                return type == Type::float16   ? R::template drain<Type::float16>
-                       : type == Type::float32 ? R::template drain<Type::float32>
-                                               : R::template drain<Type::float64>;
-              },
+          .drain = [](Type type) -> RowRoutines::Drain {
+            if (type == Type::float16) return R::template drain<Type::float16>;
+            if (type == Type::float32) return R::template drain<Type::float32>;
+            return R::template drain<Type::float64>;
+          },
           .set = R::set};
 }
 
