@@ -86,6 +86,15 @@ struct Report {
 
 namespace detail {
 class Convolution;
+
+template <class T>
+constexpr std::optional<Type> type_if_any() {
+  if constexpr (std::is_void_v<T>) {
+    return std::nullopt;
+  } else {
+    return papilio::type_of<T>;
+  }
+}
 }  // namespace detail
 
 /// Immutable, cheap to copy, and safe to run from many threads at once.
@@ -135,10 +144,12 @@ class PAPILIO_API Convolver {
 
 /// Plans and runs once, on the device of the inputs, and gives a result of type T there.
 template <class T>
-Buffer<T> convolve(const View<const void>& a, const View<const void>& b, ConvolutionOptions options = {}) {
-  if constexpr (!std::is_void_v<T>) options.dtype = options.dtype.value_or(type_of<T>);
+Buffer<T> convolve(const View<const void>& a, const View<const void>& b,
+                   const ConvolutionOptions& options = {}) {
+  ConvolutionOptions typed = options;
+  typed.dtype = options.dtype ? options.dtype : detail::type_if_any<T>();
   const Device& device = a.device().is_cpu() && !b.device().is_cpu() ? b.device() : a.device();
-  const ConvolutionPlan plan(device, a.layout(), b.layout(), options);
+  const ConvolutionPlan plan(device, a.layout(), b.layout(), typed);
   Buffer<T> result(device, plan.result_layout().type(), plan.result_layout().shape());
   plan.run(a, b, result);
   return result;
@@ -149,7 +160,7 @@ Buffer<T> correlate(const View<const void>& a, const View<const void>& b,
                     const ConvolutionOptions& options = {}) {
   ConvolutionOptions reversed = options;
   reversed.correlate = true;
-  return convolve<T>(a, b, std::move(reversed));
+  return convolve<T>(a, b, reversed);
 }
 
 }  // namespace papilio

@@ -20,9 +20,10 @@ struct Mender {
     int bits;
   };
 
-  /// After them comes a survey for each warp.
+  /// After them come a square of surveys, and one for each of its rows.
+  static constexpr int row_slots = 16;
   static constexpr int shared_bytes =
-      math::most_block_axes * sizeof(Span) + 32 * sizeof(math::Survey<double>);
+      math::most_block_axes * sizeof(Span) + (row_slots + 1) * row_slots * sizeof(math::Survey<double>);
 
   struct Step {
     Twiddles twiddles;
@@ -88,14 +89,19 @@ class Mender::Crew {
     for_each_cell(tile, role, [&](i64 /*cell*/, bool present, const char* address) PAPILIO_INLINE {
       if (present) found = math::join(found, math::survey_of(read(job_, role, address, part)));
     });
-    const auto lanes = group_.sub_group();
-    Survey* const warps = reinterpret_cast<Survey*>(spans() + math::most_block_axes);
+    // Threads join the slots in turns, and then a few join a row of slots each.
+    auto* const slots = reinterpret_cast<Survey*>(spans() + math::most_block_axes);
+    const int thread = group_.local_index();
+    const int count = math::least(group_.size(), row_slots * row_slots);
     PAPILIO_DETAIL_ROLLED
-    for (int mask = 1 << (warp_bits - 1); mask > 0; mask /= 2)
-      found = math::join(found, kernel::shuffle_xor(lanes, found, mask));
-    if (lanes.is_leader()) warps[group_.local_index() >> warp_bits] = found;
+    for (int turn = 0; turn * count < group_.size(); ++turn) {
+      if (thread / count == turn)
+        slots[thread % count] = turn == 0 ? found : math::join(slots[thread % count], found);
+      kernel::barrier(group_);
+    }
+    if (thread < count / row_slots) slots[count + thread] = join_all(slots + thread * row_slots, row_slots);
     kernel::barrier(group_);
-    return of_all_blocks(join_all(warps, group_.size() >> warp_bits));
+    return of_all_blocks(join_all(slots + count, count / row_slots));
   }
 
   // A cell of the sums always belongs to the same thread.
