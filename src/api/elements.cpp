@@ -99,10 +99,8 @@ void check_list(std::size_t list_size, const Extents& shape, std::string_view wh
 }
 
 void check_orders(Order in_order, Order out_order) {
-  for (const auto& [name, order] : {std::pair{"in_order ", in_order}, {"out_order ", out_order}}) {
-    if (order != Order::natural && order != Order::bitrev)
-      fail(ErrorCode::invalid_value, name, static_cast<int>(order), " is unknown; use natural or bitrev");
-  }
+  check_choice("in_order", in_order, Order::bitrev, "natural or bitrev");
+  check_choice("out_order", out_order, Order::bitrev, "natural or bitrev");
 }
 
 ResidentElements::ResidentElements(std::string_view name, const View<const void>& view, const Device& device,

@@ -13,10 +13,7 @@ namespace {
 constexpr int most_direct_bits = 14;
 
 void check_method(NttMethod method, i64 length) {
-  if (method < NttMethod::automatic || method > NttMethod::six_step) {
-    fail(ErrorCode::invalid_value, "method ", static_cast<int>(method),
-         " is unknown; use automatic, direct, cooley_tukey or six_step");
-  }
+  check_choice("method", method, NttMethod::six_step, "automatic, direct, cooley_tukey or six_step");
   if (method == NttMethod::direct && length > power_of_two(most_direct_bits)) {
     fail(ErrorCode::invalid_value, "the length is ", length, ", but the direct method takes at most ",
          power_of_two(most_direct_bits), "; use another method");

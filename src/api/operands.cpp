@@ -42,10 +42,7 @@ void check_output(std::string_view name, const View<void>& out,
 }
 
 void check_directions(Directions directions) {
-  if (directions < Directions::both || directions > Directions::inverse) {
-    fail(ErrorCode::invalid_value, "directions ", static_cast<int>(directions),
-         " is unknown; use both, forward or inverse");
-  }
+  check_choice("directions", directions, Directions::inverse, "both, forward or inverse");
 }
 
 void fail_direction(bool inverse) {

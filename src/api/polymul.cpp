@@ -55,9 +55,7 @@ Extents joined(Extents batch, i64 length) {
 i64 count_of(const Extents& shape) { return Layout(Type::uint8, shape).size(); }
 
 void check_wrap(Wrap wrap, i64 a_length, i64 b_length) {
-  if (wrap < Wrap::none || wrap > Wrap::negacyclic)
-    fail(ErrorCode::invalid_value, "wrap ", static_cast<int>(wrap),
-         " is unknown; use none, cyclic or negacyclic");
+  check_choice("wrap", wrap, Wrap::negacyclic, "none, cyclic or negacyclic");
   if (wrap != Wrap::none && a_length != b_length) {
     fail(ErrorCode::invalid_value, "a has ", a_length, " coefficients and b has ", b_length,
          ", but a product that wraps needs equal lengths");

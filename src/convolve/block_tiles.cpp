@@ -1,7 +1,6 @@
 // Chooses tiles for a GPU, among powers of two: fused in one block where the filter is small, and else
 // in passes through a workspace.
 #include <cmath>
-#include <numeric>
 
 #include "convolve/tiling.hpp"
 
@@ -33,7 +32,6 @@ constexpr double trip_cost = 0.50;  // A read and a write of global memory.
 constexpr double lone_block_cost = 0.25;
 /// A pass with few steps has little arithmetic to hide its trip behind.
 constexpr double passes_penalty = 1.2;
-constexpr double launch_cost = 3000;
 /// How much slower tiles are whose rows take one cell from each sector.
 constexpr double strided_penalty = 6;
 /// A fused tile that suits the filter alone is kept unless another is this much faster, so that images of any
@@ -269,10 +267,7 @@ double tile_for_blocks(recipe::Convolution& convolution, const Machine& machine)
       choice = other;
     }
   }
-  if (choice.time >= oversize_cost(1)) {
-    convolution.workspace_bytes = std::numeric_limits<i64>::max();
-    return choice.time;
-  }
+  if (choice.time >= oversize_cost(1)) return choice.time;
 
   recipe::Tiling& tiling = convolution.tiling;
   tiling.cuts = cuts;

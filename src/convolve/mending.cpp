@@ -28,8 +28,8 @@ std::vector<Cut> candidates(const math::Axis& axis, math::Boundary boundary, boo
   std::vector<Cut> found;
   const i64 longest = std::max(power_of_two(log2_up(whole_tile(axis, boundary))), last ? least_cells : 0);
   for (i64 tile = last ? least_row : 2; tile <= longest; tile *= 2) {
-    const i64 piece = divide_up(axis.filter, divide_up(axis.filter, tile / 2));
-    if (piece < axis.filter) found.push_back({tile, tile - piece + 1, piece - 1, piece});
+    const i64 piece = piece_of(axis.filter, tile / 2);
+    if (piece < axis.filter) found.push_back(cut_of(tile - piece + 1, piece));
     if (tile >= axis.filter) found.push_back(cut(axis, boundary, tile));
   }
   return found;

@@ -64,12 +64,6 @@ std::set<int> last_axes(const math::Convolution& job) {
           static_cast<int>(std::ranges::max_element(axes, {}, length) - axes.begin())};
 }
 
-double taps_of(const math::Convolution& job) {
-  double taps = 1;
-  for (const math::Axis& axis : recipe::axes_of(job)) taps *= static_cast<double>(axis.filter);
-  return taps;
-}
-
 struct Candidate {
   std::optional<Plan> plan{};
   double time = never;
@@ -79,19 +73,18 @@ Candidate best_of(const Request& request, bool transforms, bool keeps_spectra, i
                   const Machine& machine) {
   Arrangement arrangement(request, false);
   if (request.may_swap() && !(transforms && keeps_spectra) && request.b.size() > 1) {
-    const Arrangement swapped(request, true);
     double signal = 1;
     for (const math::Axis& axis : recipe::axes_of(arrangement.job()))
       signal *= static_cast<double>(axis.filter > 1 ? axis.signal : 1);
-    const double taps = taps_of(arrangement.job());
-    if (taps > signal || (taps == 1 && request.b.size() > request.a.size())) arrangement = swapped;
+    const double taps = recipe::taps_of(arrangement.job());
+    if (taps > signal || (taps == 1 && request.b.size() > request.a.size())) arrangement = {request, true};
   }
   Candidate best;
   for (const int last : last_axes(arrangement.job())) {
     const Arrangement ordered = arrangement.ending_in(last);
     // Where no sum has two terms, a transform is the plain product.
-    const Choice choice =
-        choose(ordered.job(), transforms && taps_of(ordered.job()) > 1, keeps_spectra, limit, machine);
+    const Choice choice = choose(ordered.job(), transforms && recipe::taps_of(ordered.job()) > 1,
+                                 keeps_spectra, limit, machine);
     if (choice.time < best.time) best = {Plan{ordered, choice.recipe}, choice.time};
   }
   return best;
@@ -103,8 +96,7 @@ std::optional<Plan> plan_within(const Request& request, bool keeps_spectra, i64 
     return best_of(request, transforms, keeps_spectra, bytes, machine);
   };
   const ConvolutionMethod method = request.options.method;
-  const bool integers = math::is_integer(request.a.type()) && math::is_integer(request.b.type());
-  if (method != ConvolutionMethod::automatic || integers)
+  if (method != ConvolutionMethod::automatic || request.is_integer())
     return best(method == ConvolutionMethod::transform, limit).plan;
   const Candidate sums = best(false, limit);
   const Candidate tiles = best(true, limit);

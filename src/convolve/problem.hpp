@@ -25,6 +25,7 @@ struct Request {
   std::vector<Axis> axes;
   Layout result;
 
+  [[nodiscard]] bool is_integer() const { return math::is_integer(a.type()) && math::is_integer(b.type()); }
   /// Whether b may be the signal, which is the input that is cut into tiles.
   [[nodiscard]] bool may_swap() const;
 };

@@ -19,12 +19,6 @@ void check_size(std::string_view name, const Layout& layout) {
   }
 }
 
-template <class Enum>
-void check_choice(std::string_view name, Enum value, Enum last, std::string_view choices) {
-  if (value < Enum{} || value > last)
-    fail(ErrorCode::invalid_value, name, ' ', static_cast<int>(value), " is unknown; use ", choices);
-}
-
 /// The narrowest float type that NumPy takes to hold this one.
 Type float_for(Type type) {
   if (!math::is_integer(type)) return math::part_of(type);
@@ -149,9 +143,8 @@ Request::Request(const Layout& a, const Layout& b, const ConvolutionOptions& opt
   check_choice("nan", options.nan, NanPolicy::interpolate, "propagate or interpolate");
   check_choice("subnormals", options.subnormals, Subnormals::flush, "keep or flush");
   check_choice("method", options.method, ConvolutionMethod::transform, "auto, direct or transform");
-  const bool integers = math::is_integer(a.type()) && math::is_integer(b.type());
-  if (options.boundary == Boundary::constant) check_fill(options.fill, integers, result.type());
-  if (integers && options.method == ConvolutionMethod::transform) {
+  if (options.boundary == Boundary::constant) check_fill(options.fill, is_integer(), result.type());
+  if (is_integer() && options.method == ConvolutionMethod::transform) {
     fail(ErrorCode::invalid_value,
          "method transform is not exact for two integer inputs; use auto or direct, ",
          "or convert an input to a float type");

@@ -24,7 +24,6 @@ constexpr i64 row_bytes = 4096;
 constexpr i64 row_packets = 8;
 
 // Nanoseconds on one multiprocessor.
-constexpr double launch_cost = 3000;
 constexpr double thread_cell_cost = 1.0;
 constexpr double thread_term_cost = 0.5;
 constexpr double block_byte_cost = 0.095;   // Of a cell, read and written.
@@ -39,11 +38,6 @@ constexpr double busy_blocks = 2;
 constexpr double redone_share = 0.05;
 
 double cells_of(const math::Convolution& job) { return static_cast<double>(recipe::cells_of(job)); }
-
-/// The even length of pieces of at most `most`.
-i64 piece_of(i64 filter, i64 most) { return divide_up(filter, divide_up(filter, std::max<i64>(most, 1))); }
-
-math::Cut cut_of(i64 step, i64 piece) { return {step + piece - 1, step, piece - 1, piece}; }
 
 /// How many times a tile meets a piece of the filter, and how many cells all those tiles have.
 struct Visits {

@@ -12,6 +12,8 @@
 namespace papilio::convolve_planner {
 
 inline constexpr double never = std::numeric_limits<double>::infinity();
+/// Nanoseconds, on a GPU.
+inline constexpr double launch_cost = 3000;
 
 /// The shortest tile that does a whole axis. It needs no room for a margin that holds only zeros, since
 /// those may wrap round.
@@ -26,6 +28,14 @@ inline math::Cut cut(const math::Axis& axis, math::Boundary boundary, i64 tile) 
   const i64 skip = wraps ? std::min(axis.start, axis.filter - 1) : axis.filter - 1;
   return {tile, tile - skip, skip, axis.filter};
 }
+
+/// The even length of pieces of at most `most`.
+inline i64 piece_of(i64 filter, i64 most) {
+  return divide_up(filter, divide_up(filter, std::max<i64>(most, 1)));
+}
+
+/// For a filter that is taken in pieces.
+inline math::Cut cut_of(i64 step, i64 piece) { return {step + piece - 1, step, piece - 1, piece}; }
 
 inline double tiles_of(const math::Axis& axis, const math::Cut& cut) {
   return static_cast<double>(divide_up(axis.length, cut.step));
@@ -70,7 +80,7 @@ std::vector<const Choice*> cheapest(const std::vector<std::vector<Choice>>& choi
 }
 
 // Each of these completes a recipe that has its job, ring and limit, and returns the time that it expects, in
-// nanoseconds; or `never`. Its workspace exceeds the limit if nothing fits.
+// nanoseconds; or `never`; or, if no tile fits, an oversize_cost.
 double tile_for_vectors(recipe::Convolution& convolution, const recipe::Machine& machine);
 double tile_for_blocks(recipe::Convolution& convolution, const recipe::Machine& machine);
 double sum_in_vectors(recipe::Convolution& convolution, const recipe::Machine& machine);

@@ -224,10 +224,7 @@ double tile_for_vectors(recipe::Convolution& convolution, const Machine& machine
   const Model model(convolution, machine);
   const std::vector<const Candidate*> best = cheapest(choices, model);
   const double time = model(best);
-  if (time >= oversize_cost(1)) {
-    convolution.workspace_bytes = std::numeric_limits<i64>::max();
-    return time;
-  }
+  if (time >= oversize_cost(1)) return time;
   for (const Candidate* candidate : best) tiling.cuts.push_back(candidate->cut);
   set_vector_network(tiling, job, machine);
   convolution.pairs =

@@ -18,14 +18,8 @@ using recipe::FftStage;
 constexpr int most_length_bits = 40;
 
 void check(const Layout& layout, const FftOptions& options) {
-  if (options.kind < FftKind::complex || options.kind > FftKind::real_output) {
-    fail(ErrorCode::invalid_value, "kind ", static_cast<int>(options.kind),
-         " is unknown; use complex, real_input or real_output");
-  }
-  if (options.norm < Norm::backward || options.norm > Norm::forward) {
-    fail(ErrorCode::invalid_value, "norm ", static_cast<int>(options.norm),
-         " is unknown; use backward, ortho or forward");
-  }
+  check_choice("kind", options.kind, FftKind::real_output, "complex, real_input or real_output");
+  check_choice("norm", options.norm, Norm::forward, "backward, ortho or forward");
   if (layout.type() == Type::float16) {
     fail(ErrorCode::invalid_type, "the input is float16; convert it to float32 for a Fourier transform");
   }

@@ -26,6 +26,12 @@ i64 cells_of(const math::Convolution& job) {
   return cells;
 }
 
+double taps_of(const math::Convolution& job) {
+  double taps = 1;
+  for (const math::Axis& axis : axes_of(job)) taps *= static_cast<double>(axis.filter);
+  return taps;
+}
+
 double terms_of(const math::Convolution& job) {
   const bool inside = job.boundary == math::Boundary::zero;
   double terms = 1;

@@ -15,6 +15,8 @@ inline std::span<const math::Axis> axes_of(const math::Convolution& job) {
   return std::span(job.axes).first(job.rank);
 }
 i64 cells_of(const math::Convolution& job);
+/// The cells of one filter.
+double taps_of(const math::Convolution& job);
 /// The most terms that a cell has.
 double terms_of(const math::Convolution& job);
 inline bool is_integer(const math::Convolution& job) {

@@ -97,10 +97,8 @@ class StencilProgram final : public SumProgram {
     sums.outer_axes = tiling_.first_axis();
     sums.step = static_cast<int>(tiling_.cuts.back().step);
     sums.outer_taps = sums.tiles[0] = sums.pieces[0] = 1;
-    double taps = 1;
     for (int axis = 0; axis < job.rank; ++axis) {
       const math::Axis& along = job.axes[axis];
-      taps *= static_cast<double>(along.filter);
       if (axis < sums.outer_axes) {
         sums.outer_taps *= static_cast<gpu::u32>(along.filter);
         continue;
@@ -110,7 +108,8 @@ class StencilProgram final : public SumProgram {
       sums.pieces[side] = static_cast<int>(tiling_.cuts[axis].piece);
       sums.tiles[side] = static_cast<gpu::u32>(divide_up(along.length, tiling_.cuts[axis].step));
     }
-    const double blocks = stencil_terms_for_a_report / (taps * math::Stencil::rows * math::Stencil::columns);
+    const double blocks =
+        stencil_terms_for_a_report / (recipe::taps_of(job) * math::Stencil::rows * math::Stencil::columns);
     in_turns(tiling_.count(job).all(), std::max(blocks, 8.0), run, [&](i64 first, i64 count) {
       sums.first_block = first;
       driver_.launch(kernel_, count, &sums, run.stream);

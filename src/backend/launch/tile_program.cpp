@@ -144,8 +144,8 @@ class TileProgram final : public recipe::ConvolutionProgram {
     images.filter_tiles = count.filters == 1 ? 0 : static_cast<u32>(is_filter ? 1 : count.tiles);
     images.boundary = job.boundary;
     images.fill = job.fill;
-    images.column_mask = images.live_columns = static_cast<u32>(columns() - 1);
-    ++images.live_columns;
+    images.live_columns = static_cast<u32>(columns());
+    images.column_mask = images.live_columns - 1;
     for (int index = 0; index < job.rank; ++index) {
       const math::Axis& axis = job.axes[order_[index]];
       const math::Cut& cut = tiling_.cuts[order_[index]];
