@@ -70,7 +70,8 @@ template <class Real>
 class SumProgram final : public recipe::ConvolutionProgram {
  public:
   SumProgram(const Processor& processor, const recipe::Convolution& convolution)
-      : tiling_(convolution.tiling),
+      : whole_team_(processor.team),
+        tiling_(convolution.tiling),
         format_(processor, tiling_.network.ring, TileFormat::Kind::real),
         sum_(processor.complex_routines(tiling_.network.ring).sum),
         signal_cells_(tiling_.cells()),
@@ -93,7 +94,7 @@ class SumProgram final : public recipe::ConvolutionProgram {
       const i64 cells = recipe::cells_of(job);
       const Work work{divide_up(cells, scalar_cells),
                       scalar_cells * recipe::terms_of(job) * scalar_term_time};
-      team_.for_each(work, run.progress, [&](i64 task, int /*worker*/) {
+      whole_team_.for_each(work, run.progress, [&](i64 task, int /*worker*/) {
         math::Index at{};
         for (i64 cell = task * scalar_cells; cell < std::min(cells, (task + 1) * scalar_cells) && fits;
              ++cell) {
@@ -184,6 +185,8 @@ class SumProgram final : public recipe::ConvolutionProgram {
     return true;
   }
 
+  /// For sums of single cells, which need neither tiles nor memory.
+  const Team& whole_team_;
   recipe::Tiling tiling_;
   TileFormat format_;
   SumRoutine sum_;
