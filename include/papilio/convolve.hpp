@@ -39,6 +39,14 @@ enum class NanPolicy : int {
   interpolate,
 };
 
+/// Of an exact result. Down and up give the tightest enclosure of the true one.
+enum class Rounding : int {
+  nearest,  ///< Ties go to the even neighbour.
+  up,
+  down,
+  zero,
+};
+
 enum class Subnormals : int {
   keep,
   /// Subnormal inputs count as zero, and a subnormal result becomes a zero of its sign.
@@ -66,9 +74,17 @@ struct ConvolutionOptions {
   /// With Mode::full: the part of the result that is wanted on each of `axes`, in their order.
   std::vector<Slice> window{};
   NanPolicy nan = NanPolicy::propagate;
+  /// Each float cell is the true sum, rounded once, with the same bits everywhere. Two integer inputs always
+  /// give an exact result. Not with NanPolicy::interpolate.
+  bool exact = false;
+  /// All but nearest need an exact result. Up and down do not go with Subnormals::flush.
+  Rounding rounding = Rounding::nearest;
   Subnormals subnormals = Subnormals::keep;
   /// The result type. By default floats promote as in NumPy, and two integer inputs give int64.
   std::optional<Type> dtype{};
+  /// For two integer inputs, 1 to 3 make the result uint64, with one more last axis of this many limbs: each
+  /// cell in two's complement, the lowest limb first. 3 hold any result.
+  int limbs = 0;
   ConvolutionMethod method = ConvolutionMethod::automatic;
   /// Bytes of working memory beyond the inputs and the output, or 0 for no limit. The work is tiled to fit,
   /// or refused with the least that would do.
@@ -78,10 +94,13 @@ struct ConvolutionOptions {
 };
 
 struct Report {
-  /// Direct or transform.
+  /// Direct or transform. An exact run chooses for each tile, and this is transform if any tile took one.
   ConvolutionMethod method = ConvolutionMethod::automatic;
   /// The working memory of this run, with any copies of host arrays on a GPU.
   std::size_t workspace_bytes = 0;
+  /// The most primes that a tile of an exact run took. It is 0 where sums, or a transform in floating point
+  /// with a bound on its error, settled every cell.
+  int primes = 0;
 };
 
 namespace detail {
@@ -106,15 +125,16 @@ class PAPILIO_API ConvolutionPlan {
 
   /// The type and shape that `out` must have.
   [[nodiscard]] const Layout& result_layout() const noexcept;
+  /// It is 0 for an exact result, whose memory depends on the values: a run allocates it, within max_memory.
   [[nodiscard]] std::size_t workspace_bytes() const noexcept;
   /// The memory that the plan itself keeps, on the host or its device.
   [[nodiscard]] std::size_t table_bytes() const noexcept;
   /// The recipe, for people to read.
   [[nodiscard]] std::string describe() const;
 
-  /// On a GPU this only enqueues work, unless the inputs are integers, NaNs are interpolated, or an array is
-  /// on the host. Those are copied there and back, piece by piece if they are large. `out` must not overlap
-  /// an input.
+  /// On a GPU this only enqueues work, unless the result is exact, NaNs are interpolated, or an array is on
+  /// the host. Those are copied there and back, piece by piece if they are large. `out` must not overlap an
+  /// input.
   Report run(const View<const void>& a, const View<const void>& b, const View<void>& out,
              const RunOptions& options = {}) const;
 
