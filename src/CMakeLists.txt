@@ -8,7 +8,7 @@ target_include_directories(papilio_headers SYSTEM INTERFACE $<TARGET_PROPERTY:hw
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 file(GLOB kernel_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
   ../include/papilio/type.hpp ../include/papilio/kernel/*.hpp ../include/papilio/kernel/cuda/*.hpp
-  math/*.hpp backend/gpu/*.hpp)
+  math/*.hpp math/exact/*.hpp backend/gpu/*.hpp backend/gpu/exact/*.hpp)
 list(TRANSFORM kernel_headers PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE kernel_header_paths)
 add_custom_command(OUTPUT ${generated}/kernel_sources.cpp ${generated}/kernel_digest.hpp
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DFOLDER=${generated} "-DHEADERS=${kernel_headers}"
@@ -19,18 +19,20 @@ add_custom_target(papilio_kernel_sources DEPENDS ${generated}/kernel_sources.cpp
 file(GLOB c_interface CONFIGURE_DEPENDS api/c_*.cpp)
 add_library(papilio_objects OBJECT
   ${c_interface}
-  api/array.cpp api/bit_reverse.cpp api/cells.cpp api/convolve.cpp api/device.cpp api/elements.cpp api/fft.cpp
-  api/field.cpp api/lde.cpp api/ntt.cpp api/operands.cpp api/polymul.cpp api/streaming.cpp api/transform.cpp
+  api/array.cpp api/bit_reverse.cpp api/cells.cpp api/convolve.cpp api/device.cpp api/elements.cpp api/exact.cpp
+  api/fft.cpp api/field.cpp api/lde.cpp api/ntt.cpp api/operands.cpp api/polymul.cpp api/streaming.cpp api/transform.cpp
   backend/cpu/backend.cpp backend/cpu/cell_program.cpp backend/cpu/ntt_program.cpp
   backend/cpu/sweep.cpp backend/cpu/team.cpp
   backend/cpu/convolution/mender.cpp backend/cpu/convolution/sum_program.cpp
   backend/cpu/convolution/tile_program.cpp backend/cpu/convolution/transform.cpp backend/cpu/convolution/window.cpp
+  backend/cpu/exact/crew.cpp backend/cpu/exact/input.cpp backend/cpu/exact/programs.cpp
   backend/cpu/fft/line.cpp backend/cpu/fft/program.cpp backend/cpu/fft/split_line.cpp backend/cpu/fft/staging.cpp
   backend/cpu/fft/stage.cpp backend/cpu/fft/steps.cpp
   backend/cpu/instruction_sets_$<IF:$<IN_LIST:avx2,${PAPILIO_ISAS}>,x86,other>.cpp
   backend/cuda/backend.cpp backend/cuda/compiler.cpp backend/cuda/disk_cache.cpp ${generated}/kernel_sources.cpp
   backend/launch/cell_program.cpp backend/launch/driver.cpp
-  backend/launch/mender.cpp backend/launch/sum_program.cpp backend/launch/tile_program.cpp
+  backend/launch/mender.cpp backend/launch/sum_program.cpp backend/launch/tile_launches.cpp
+  backend/launch/tile_program.cpp backend/launch/exact/modular.cpp backend/launch/exact/program.cpp
   backend/launch/ntt_program.cpp backend/launch/tables.cpp
   backend/launch/passes.cpp backend/launch/fft_program.cpp backend/launch/fourier_pass.cpp
   backend/launch/fourier_tables.cpp backend/launch/fourier_tile.cpp
@@ -38,10 +40,11 @@ add_library(papilio_objects OBJECT
   base/layout.cpp base/overlap.cpp base/uint256.cpp
   convolve/arrangement.cpp convolve/block_tiles.cpp convolve/mending.cpp convolve/planner.cpp
   convolve/request.cpp convolve/sums.cpp convolve/vector_tiles.cpp
+  convolve/exact/primes.cpp convolve/exact/tiles.cpp
   fft/block_passes.cpp fft/factors.cpp fft/planner.cpp fft/vector_passes.cpp
   ntt/block_passes.cpp ntt/field.cpp ntt/planner.cpp ntt/primes.cpp ntt/product.cpp ntt/vector_passes.cpp
   recipe/convolution.cpp recipe/fft.cpp recipe/field_tables.cpp recipe/modular.cpp recipe/network.cpp recipe/recipe.cpp
-  recipe/roots.cpp recipe/twiddles.cpp)
+  recipe/exact_memory.cpp recipe/exact_primes.cpp recipe/roots.cpp recipe/twiddles.cpp)
 target_link_libraries(papilio_objects PRIVATE papilio_headers OpenMP::OpenMP_CXX)
 target_include_directories(papilio_objects PRIVATE ${generated})
 add_dependencies(papilio_objects papilio_kernel_sources)
@@ -55,7 +58,7 @@ foreach(isa IN LISTS PAPILIO_ISAS)
     backend/cpu/isa/fft.cpp backend/cpu/isa/complex.cpp backend/cpu/isa/goldilocks.cpp
     backend/cpu/isa/field_stages.cpp backend/cpu/isa/float_field.cpp backend/cpu/isa/wide_field.cpp
     backend/cpu/isa/word_field.cpp backend/cpu/isa/routines.cpp
-    backend/cpu/isa/mend.cpp backend/cpu/isa/rows.cpp backend/cpu/isa/sums.cpp)
+    backend/cpu/isa/exact.cpp backend/cpu/isa/modular.cpp backend/cpu/isa/mend.cpp backend/cpu/isa/rows.cpp backend/cpu/isa/sums.cpp)
   target_compile_options(papilio_${isa} PRIVATE ${PAPILIO_FLAGS_${isa}})
   target_compile_definitions(papilio_${isa} PRIVATE PAPILIO_ISA_NAME="${isa}" PAPILIO_VECTOR_BYTES=${vector_bytes_${isa}})
   target_link_libraries(papilio_${isa} PRIVATE papilio_headers)

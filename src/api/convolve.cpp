@@ -2,6 +2,7 @@
 #include <mutex>
 
 #include "api/access.hpp"
+#include "api/exact.hpp"
 #include "api/operands.hpp"
 #include "api/streaming.hpp"
 #include "base/float_state.hpp"
@@ -52,7 +53,7 @@ class detail::Convolution {
     if (request_.result.size() == 0) return;
     const DefaultFloatState float_state;
     plan_ = convolve_planner::plan(request_, keeps_b, backend_.machine());
-    program_ = backend_.prepare(plan_->recipe);
+    program_ = prepare_convolution(backend_, plan_->recipe);
   }
 
   /// The plan must be for a dense b.
@@ -61,12 +62,14 @@ class detail::Convolution {
     const DefaultFloatState float_state;
     check_weights(request_, b, stream);
     copy(b, kept_.emplace(device_, b.layout().type(), b.shape()), stream);
-    if (!plan_ || !plan_->recipe.keeps_spectra) return;
-    const RunOptions options{.stream = stream};
-    const Workspace workspace(backend_, backend_.is_host() ? program_->workspace_bytes() : 0, options);
-    program_->keep_spectra(plan_->arrangement.bind(nullptr, request_.a, kept_->data(), kept_->layout(),
-                                                   nullptr, request_.result),
-                           workspace.run());
+    if (!plan_) return;
+    if (plan_->recipe.keeps_spectra) {
+      const RunOptions options{.stream = stream};
+      const Workspace workspace(backend_, backend_.is_host() ? program_->workspace_bytes() : 0, options);
+      program_->keep_spectra(plan_->arrangement.bind(nullptr, request_.a, kept_->data(), kept_->layout(),
+                                                     nullptr, request_.result),
+                             workspace.run());
+    }
     backend_.synchronize(stream);
   }
 
@@ -91,10 +94,15 @@ class detail::Convolution {
     check_output("out", out, {{"a", &a}, {"b", &b}});
     const DefaultFloatState float_state;
     if (!kept_) check_weights(request_, b, options.stream);
-    const bool transforms = request_.options.method == ConvolutionMethod::transform ||
-                            (plan_ && plan_->recipe.method == recipe::Convolution::Method::transform);
-    Report report{transforms ? ConvolutionMethod::transform : ConvolutionMethod::direct, workspace_bytes()};
-    if (!plan_) return report;
+    recipe::Outcome outcome;
+    const auto report = [&](i64 bytes) {
+      const bool transforms =
+          request_.options.method == ConvolutionMethod::transform || outcome.transformed ||
+          (plan_ && !request_.is_exact() && plan_->recipe.method == recipe::Convolution::Method::transform);
+      return Report{transforms ? ConvolutionMethod::transform : ConvolutionMethod::direct,
+                    static_cast<std::size_t>(bytes + outcome.bytes), outcome.primes};
+    };
+    if (!plan_) return report(0);
 
     i64 copied = 0;
     for (const auto& [name, view] : {std::pair{"a", &a}, {"b", &b}, {"out", &result}})
@@ -104,9 +112,8 @@ class detail::Convolution {
       streamer->run(
           plan_->arrangement.bind(a.data(), a.layout(), b.data(), b.layout(), out.data(), out.layout()),
           {(swapped ? b : a).device().is_cpu(), (swapped ? a : b).device().is_cpu(), out.device().is_cpu()},
-          {options.stream, nullptr, {&options.progress}});
-      report.workspace_bytes = streamer->plan().bytes();
-      return report;
+          {options.stream, nullptr, {&options.progress}, &outcome});
+      return report(streamer->bytes());
     }
 
     Resident first("a", a, device_);
@@ -117,17 +124,16 @@ class detail::Convolution {
     second.fetch(options.stream);
     program_->run(plan_->arrangement.bind(first.data(), first.layout(), second.data(), second.layout(),
                                           third.data(), third.layout()),
-                  workspace.run());
+                  {options.stream, workspace.run().workspace, {&options.progress}, &outcome, copied});
     third.deliver(out, options.stream);
-    report.workspace_bytes += copied;
-    return report;
+    return report(static_cast<i64>(workspace_bytes()) + copied);
   }
 
  private:
   /// Null where these bytes of host arrays are better copied whole.
   [[nodiscard]] const Streamer* streamer_for(i64 copied) const {
     const recipe::Convolution& whole = plan_.value().recipe;
-    const bool fits = copied + program_->workspace_bytes() + whole.kept_bytes() <= whole.memory_limit;
+    const bool fits = copied + whole.workspace_bytes + whole.kept_bytes() <= whole.memory_limit;
     if (copied == 0 || (fits && copied <= streamed_bytes)) return nullptr;
     const std::scoped_lock lock(mutex_);
     if (!streamer_) {

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <future>
 
+#include "api/exact.hpp"
 #include "backend/cpu/backend.hpp"
 #include "base/float_state.hpp"
 
@@ -20,6 +21,8 @@ class Streamer::Lane {
         stream_(backend_.new_stream()),
         host_(backend_.host_memory(std::max({plan_.signal_bytes, plan_.filter_bytes, plan_.result_bytes}))),
         device_(detail::allocate_shared(backend_, plan_.chunk_bytes() + program_.workspace_bytes())) {}
+
+  recipe::Outcome outcome;
 
   void run_chunk(i64 number) {
     math::Convolution chunk = plan_.recipe.job;
@@ -54,10 +57,12 @@ class Streamer::Lane {
     const bool varies = std::ranges::any_of(recipe::axes_of(job_), &math::Axis::varies);
     if (!std::exchange(has_filter_, !varies))
       fetch(job_.filter, filter, on_host_.filter, chunk.filter.data, plan_.filter_bytes);
-    program_.run(chunk, {stream_.get(), device_.get() + plan_.chunk_bytes()});
+    program_.run(chunk, {stream_.get(), device_.get() + plan_.chunk_bytes(), {}, &outcome});
     if (on_host_.result) backend_.transfer(chunk.result.data, host_.get(), plan_.result_bytes, stream_.get());
-    copy({job_.result.type, result, on_host_.result, false}, job_.result.data,
-         on_host_.result ? host() : chunk.result.data, {});
+    for (int limb = 0; limb < std::max(job_.limbs, 1); ++limb) {
+      copy({job_.result.type, result, on_host_.result, false}, job_.result.data + limb * job_.limb_stride,
+           (on_host_.result ? host() : chunk.result.data) + limb * chunk.limb_stride, {});
+    }
     backend_.synchronize(stream_.get());
   }
 
@@ -120,7 +125,7 @@ class Streamer::Lane {
 };
 
 Streamer::Streamer(const detail::Backend& backend, convolve_planner::Streaming plan)
-    : backend_(backend), plan_(std::move(plan)), program_(backend.prepare(plan_.recipe)) {}
+    : backend_(backend), plan_(std::move(plan)), program_(prepare_convolution(backend, plan_.recipe)) {}
 
 void Streamer::run(const math::Convolution& job, const Places& on_host, const recipe::Run& run) const {
   backend_.synchronize(run.stream);
@@ -147,6 +152,8 @@ void Streamer::run(const math::Convolution& job, const Places& on_host, const re
     others.push_back(std::async(std::launch::async | std::launch::deferred, serve, lane, recipe::Progress{}));
   serve(0, run.progress);
   for (std::future<void>& other : others) other.get();
+  for (const Lane& lane : lanes) run.outcome->join(lane.outcome);
+  run.outcome->bytes *= plan_.lanes;
 }
 
 }  // namespace papilio

@@ -11,7 +11,10 @@ class Streamer {
  public:
   Streamer(const detail::Backend& backend, convolve_planner::Streaming plan);
 
-  [[nodiscard]] const convolve_planner::Streaming& plan() const { return plan_; }
+  /// Of all lanes, apart from what exact programs allocate. A chunk is held on the host too.
+  [[nodiscard]] i64 bytes() const {
+    return plan_.lanes * (2 * plan_.chunk_bytes() + program_->workspace_bytes());
+  }
 
   /// Which of a job's arrays are on the host.
   struct Places {

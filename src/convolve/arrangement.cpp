@@ -1,6 +1,5 @@
 // Arranges a request as a job: trims it, orders its axes, and binds it to arrays.
 #include <algorithm>
-#include <cmath>
 #include <cstdlib>
 #include <numeric>
 #include <tuple>
@@ -11,18 +10,17 @@ namespace papilio::convolve_planner {
 namespace {
 
 static_assert(static_cast<int>(Boundary::constant) == static_cast<int>(math::Boundary::constant));
+static_assert(static_cast<int>(Rounding::down) == static_cast<int>(kernel::Rounding::down));
 
 void set_fill(math::Convolution& job, const Number& fill) {
   std::visit(
       [&]<class T>(const T& value) {
         if constexpr (std::is_integral_v<T>) {
           job.fill = {static_cast<double>(value), 0};
-          job.whole_fill = {job.fill.re < 0 ? 0 - static_cast<u64>(value) : static_cast<u64>(value),
-                            job.fill.re < 0};
+          job.fill_rest = math::exact::rest_of(term_of(value));
+          job.fill_magnitude = term_of(value).magnitude;
         } else {
           job.fill = {std::real(value), std::imag(value)};
-          if (recipe::is_integer(job))
-            job.whole_fill = {static_cast<u64>(std::abs(job.fill.re)), job.fill.re < 0};
         }
       },
       fill);
@@ -40,7 +38,10 @@ Arrangement::Arrangement(const Request& request, bool swapped) : swapped_(swappe
   job_.boundary = static_cast<math::Boundary>(options.boundary);
   if (options.boundary == Boundary::constant) set_fill(job_, options.fill);
   job_.flushes = options.subnormals == Subnormals::flush;
-  job_.interpolates = options.nan == NanPolicy::interpolate && !recipe::is_integer(job_);
+  job_.interpolates = options.nan == NanPolicy::interpolate && !request.is_integer();
+  job_.exact = request.is_exact();
+  job_.rounding = static_cast<kernel::Rounding>(options.rounding);
+  job_.limbs = options.limbs;
 
   std::vector<math::Axis> axes;
   for (std::size_t index = 0; index < signal.rank(); ++index) {
@@ -114,6 +115,7 @@ math::Convolution Arrangement::bind(const void* a, const Layout& a_layout, const
   job.filter.data =
       place(swapped_ ? a : b, swapped_ ? a_layout : b_layout, &Source::filter, &math::Axis::filter_stride);
   job.result.data = place(out, out_layout, nullptr, &math::Axis::result_stride);
+  if (job.limbs > 0) job.limb_stride = out_layout.strides()[out_layout.rank() - 1] * i64{sizeof(u64)};
   return job;
 }
 

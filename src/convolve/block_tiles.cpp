@@ -55,11 +55,13 @@ class Bits {
       }
       total_ += bits;
     }
+    cell_bits_ = total_;
     total_ -= folded ? 1 : 0;
     borders_[axes_] = total_;
   }
 
   [[nodiscard]] int total() const { return total_; }
+  [[nodiscard]] int cell_bits() const { return cell_bits_; }
   /// The low bits that no step has.
   [[nodiscard]] int items() const { return items_; }
   [[nodiscard]] int axes() const { return axes_; }
@@ -79,6 +81,7 @@ class Bits {
   int axes_ = 0;
   int items_ = 0;
   int total_ = 0;
+  int cell_bits_ = 0;
 };
 
 struct Pass {
@@ -105,6 +108,8 @@ class Model {
   [[nodiscard]] Choice choose(std::span<const Cut* const> cuts) const {
     const Bits bits(job_, cuts, convolution_.tiling.folded);
     if (bits.total() < least_bits || bits.total() > most_tile_bits) return {};
+    // An exact tile also has a network in doubles, of half as many points.
+    if (job_.exact && (bits.cell_bits() <= least_bits || bits.cell_bits() > most_exact_bits)) return {};
     const int block = std::min({most_, bits.total(), log2_down(pass_bytes / point_bytes_)});
     const int strided = block - log2_down(line_bytes / point_bytes_);
     const int usual = std::max(
@@ -193,7 +198,8 @@ std::vector<Cut> search(const math::Convolution& job, const Cost& cost) {
                      : last          ? std::min(log2_up(axis.length), most_item_bits)
                                      : 0;
     std::vector<Cut>& found = choices.emplace_back();
-    for (int bits = log2_up(axis.filter); bits <= std::min(most, most_axis_bits); ++bits)
+    const int least = std::max(log2_up(axis.filter), job.exact && last ? radix_bits : 0);
+    for (int bits = least; bits <= std::min(most, most_axis_bits); ++bits)
       found.push_back(cut(axis, job.boundary, power_of_two(bits)));
     if (found.empty()) return {};
   }
@@ -243,6 +249,12 @@ void set_network(recipe::Tiling& tiling, const Bits& bits, const std::vector<Pas
 }
 
 }  // namespace
+
+void set_block_network(recipe::Tiling& tiling, const math::Convolution& job, const Machine& machine) {
+  const recipe::Convolution convolution{.job = job, .tiling = tiling, .memory_limit = no_limit};
+  const std::vector<const Cut*> cuts = pointers_to(tiling.cuts);
+  set_network(tiling, Bits(job, cuts, tiling.folded), Model(job, convolution, machine).choose(cuts).passes);
+}
 
 double tile_for_blocks(recipe::Convolution& convolution, const Machine& machine) {
   const math::Convolution& job = convolution.job;

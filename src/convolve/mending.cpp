@@ -2,6 +2,7 @@
 // filter is cut into pieces to keep within the memory that the transform has anyway.
 #include <cmath>
 
+#include "convolve/planner.hpp"
 #include "convolve/tiling.hpp"
 #include "math/mend.hpp"
 
@@ -96,6 +97,12 @@ void add_mending(recipe::Convolution& convolution, const Machine& machine) {
   const i64 bytes =
       header + mending.crews * mending.crew_bytes + (vectors ? recipe::block_memory(tiling) : 0);
   convolution.workspace_bytes = std::max(convolution.workspace_bytes, bytes);
+}
+
+recipe::Convolution plan_marks(const math::Convolution& job, i64 limit, const Machine& machine) {
+  recipe::Convolution marks{.job = job, .method = recipe::Convolution::Method::marks, .memory_limit = limit};
+  add_mending(marks, machine);
+  return marks;
 }
 
 }  // namespace papilio::convolve_planner

@@ -12,7 +12,6 @@ namespace {
 using recipe::Machine;
 using Method = recipe::Convolution::Method;
 
-constexpr i64 no_limit = i64{1} << 60;
 /// A limit is refused, and not met by direct sums, if those take this many times as long as a transform.
 constexpr double slowest_sums = 30;
 /// How much slower a transform is taken to be under interpolation, where tiles are done again.
@@ -31,18 +30,30 @@ struct Choice {
 
 bool fits_float32(Type type) { return math::part_of(type) == Type::float32 || size_of(type) <= 2; }
 
+/// What a plan is to do, beside its job.
+struct Wish {
+  bool transforms;
+  bool keeps_spectra;
+  /// For an exact job: see recipe::Convolution::Exact.
+  ConvolutionMethod asked;
+  int primes = 0;
+};
+
 /// Its time is `never` if it does not fit the limit, which counts the slack of a caller's workspace.
-Choice choose(const math::Convolution& job, bool transforms, bool keeps_spectra, i64 limit,
-              const Machine& machine) {
-  Choice choice{{.job = job, .memory_limit = limit - recipe::workspace_alignment}};
+Choice choose(const math::Convolution& job, const Wish& wish, i64 limit, const Machine& machine) {
+  Choice choice{{.job = job,
+                 .memory_limit = limit - recipe::workspace_alignment,
+                 .exact = {.asked = wish.asked, .primes = wish.primes}}};
   recipe::Convolution& recipe = choice.recipe;
-  const bool single = fits_float32(job.signal.type) && fits_float32(job.filter.type) &&
-                      fits_float32(job.result.type) && !recipe::is_integer(job);
+  const bool single =
+      fits_float32(job.signal.type) && fits_float32(job.filter.type) && fits_float32(job.result.type);
   recipe.tiling.network.ring = single ? recipe::Ring::complex64 : recipe::Ring::complex128;
   const bool vectors = machine.kind == Machine::Kind::vectors;
-  if (transforms) {
-    recipe.method = Method::transform;
-    recipe.keeps_spectra = keeps_spectra;
+  recipe.method = wish.transforms ? Method::transform : Method::cell_sums;
+  recipe.keeps_spectra = wish.transforms && wish.keeps_spectra;
+  if (job.exact) {
+    choice.time = (wish.transforms ? tile_exactly : sum_exactly)(recipe, machine);
+  } else if (wish.transforms) {
     recipe.tiling.folded = !math::is_complex(job.result.type);
     choice.time = (vectors ? tile_for_vectors : tile_for_blocks)(recipe, machine) *
                   (job.interpolates ? interpolation_cost : 1);
@@ -64,6 +75,13 @@ std::set<int> last_axes(const math::Convolution& job) {
           static_cast<int>(std::ranges::max_element(axes, {}, length) - axes.begin())};
 }
 
+/// Where no sum has two terms, a transform is the plain product. An exact tile has no room for both the rest
+/// of a wide integer and the imaginary part of a fill.
+bool has_transform(const math::Convolution& job) {
+  return recipe::taps_of(job) > 1 &&
+         !(job.exact && job.fill.im != 0 && math::exact::may_be_wide(job, math::Role::signal));
+}
+
 struct Candidate {
   std::optional<Plan> plan{};
   double time = never;
@@ -82,9 +100,8 @@ Candidate best_of(const Request& request, bool transforms, bool keeps_spectra, i
   Candidate best;
   for (const int last : last_axes(arrangement.job())) {
     const Arrangement ordered = arrangement.ending_in(last);
-    // Where no sum has two terms, a transform is the plain product.
-    const Choice choice = choose(ordered.job(), transforms && recipe::taps_of(ordered.job()) > 1,
-                                 keeps_spectra, limit, machine);
+    const Wish wish{transforms && has_transform(ordered.job()), keeps_spectra, request.options.method};
+    const Choice choice = choose(ordered.job(), wish, limit, machine);
     if (choice.time < best.time) best = {Plan{ordered, choice.recipe}, choice.time};
   }
   return best;
@@ -96,12 +113,15 @@ std::optional<Plan> plan_within(const Request& request, bool keeps_spectra, i64 
     return best_of(request, transforms, keeps_spectra, bytes, machine);
   };
   const ConvolutionMethod method = request.options.method;
-  if (method != ConvolutionMethod::automatic || request.is_integer())
+  // Exact direct sums go in tiles too, where those pay.
+  if (method == ConvolutionMethod::transform || (method == ConvolutionMethod::direct && !request.is_exact()))
     return best(method == ConvolutionMethod::transform, limit).plan;
   const Candidate sums = best(false, limit);
   const Candidate tiles = best(true, limit);
   if (tiles.plan) return sums.time <= tiles.time ? sums.plan : tiles.plan;
-  return sums.time <= slowest_sums * best(true, no_limit).time ? sums.plan : std::nullopt;
+  return method == ConvolutionMethod::direct || sums.time <= slowest_sums * best(true, no_limit).time
+             ? sums.plan
+             : std::nullopt;
 }
 
 /// The least limit, above one that falls short, at which `attempt` succeeds. It must do so with no limit.
@@ -120,7 +140,8 @@ i64 least_limit(i64 short_of, const Attempt& attempt) {
 Streaming dense_chunk(math::Convolution job) {
   Streaming chunk{.signal_bytes = static_cast<i64>(size_of(job.signal.type)),
                   .filter_bytes = static_cast<i64>(size_of(job.filter.type)),
-                  .result_bytes = static_cast<i64>(size_of(job.result.type))};
+                  .result_bytes = static_cast<i64>(size_of(job.result.type)) * std::max(job.limbs, 1)};
+  job.limb_stride = sizeof(u64);
   for (int index = job.rank - 1; index >= 0; --index) {
     math::Axis& axis = job.axes[index];
     axis.start = axis.filter - 1;
@@ -160,7 +181,9 @@ std::optional<Streaming> stream_within(const recipe::Convolution& whole, i64 lim
     }
     do {
       const i64 left = limit / lanes - 2 * chunk.chunk_bytes();
-      const Choice choice = choose(chunk.recipe.job, whole.method == Method::transform, false, left, machine);
+      // A lane cannot know the values of the chunks to come.
+      const Wish wish{whole.method == Method::transform, false, whole.exact.asked, whole.exact.most_primes};
+      const Choice choice = choose(chunk.recipe.job, wish, left, machine);
       if (choice.time < never && (lanes == 1 || left >= chunk.chunk_bytes())) {
         for (int axis = 0; axis < whole.job.rank; ++axis)
           chunk.chunks *= divide_up(whole.job.axes[axis].length, chunk.recipe.job.axes[axis].length);
@@ -200,6 +223,23 @@ Plan plan(const Request& request, bool keeps_spectra, const Machine& machine) {
   }
   fail(ErrorCode::invalid_value, "max_memory is ", limit, " bytes, but this convolution needs at least ",
        needs);
+}
+
+recipe::Convolution plan_again(const recipe::Convolution& like, const math::Convolution& job, int primes,
+                               i64 taken_bytes, const Machine& machine) {
+  const auto attempt = [&](i64 limit) {
+    const Choice choice =
+        choose(job, {true, like.keeps_spectra, like.exact.asked, primes}, limit - taken_bytes, machine);
+    return choice.time < never ? std::optional(choice.recipe) : std::nullopt;
+  };
+  const i64 limit = like.memory_limit + recipe::workspace_alignment;
+  std::optional<recipe::Convolution> found = attempt(limit);
+  if (!found) {
+    fail(ErrorCode::invalid_value, "max_memory is ", limit, " bytes, but with the ", primes,
+         " primes that its values take, this convolution needs at least ", least_limit(limit, attempt));
+  }
+  found->memory_limit = like.memory_limit;
+  return *std::move(found);
 }
 
 Streaming plan_streaming(const recipe::Convolution& whole, const Machine& machine) {

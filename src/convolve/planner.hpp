@@ -16,6 +16,14 @@ struct Plan {
 /// For a result that has a cell. Throws if its memory limit is too small.
 Plan plan(const Request& request, bool keeps_spectra, const recipe::Machine& machine);
 
+/// Exact tiles for a part of a job, or for values that take more primes. Some of the limit is taken already.
+/// Throws if the rest is too small.
+recipe::Convolution plan_again(const recipe::Convolution& like, const math::Convolution& job, int primes,
+                               i64 taken_bytes, const recipe::Machine& machine);
+
+/// The marks that follow exact tiles.
+recipe::Convolution plan_marks(const math::Convolution& job, i64 limit, const recipe::Machine& machine);
+
 /// How host arrays go through a GPU: each lane copies a chunk there, runs it, and copies its result back.
 struct Streaming {
   int lanes = 1;
@@ -27,8 +35,6 @@ struct Streaming {
   i64 result_bytes = 0;
 
   [[nodiscard]] i64 chunk_bytes() const { return signal_bytes + filter_bytes + result_bytes; }
-  /// A chunk is held on the host too.
-  [[nodiscard]] i64 bytes() const { return lanes * (2 * chunk_bytes() + recipe.workspace_bytes); }
 };
 
 /// Throws if the recipe's memory limit is too small.

@@ -1,12 +1,19 @@
 // From a caller's arrays and options to the job that kernels see.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "papilio/convolve.hpp"
 #include "recipe/convolution.hpp"
 
 namespace papilio::convolve_planner {
+
+template <class Integer>
+math::exact::Term term_of(Integer value) {
+  const bool negative = std::cmp_less(value, 0);
+  return {negative ? 0 - static_cast<u64>(value) : static_cast<u64>(value), 0, negative};
+}
 
 /// A convolution that has been checked, with the caller's axes.
 struct Request {
@@ -26,6 +33,7 @@ struct Request {
   Layout result;
 
   [[nodiscard]] bool is_integer() const { return math::is_integer(a.type()) && math::is_integer(b.type()); }
+  [[nodiscard]] bool is_exact() const { return options.exact || is_integer(); }
   /// Whether b may be the signal, which is the input that is cut into tiles.
   [[nodiscard]] bool may_swap() const;
 };

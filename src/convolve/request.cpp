@@ -1,5 +1,6 @@
 // Checks a convolution, and finds its result's type and shape.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdlib>
 
@@ -123,20 +124,55 @@ std::vector<Request::Axis> axes_of(const Layout& a, const Layout& b, const Convo
   return axes;
 }
 
-Extents shape_of(const std::vector<Request::Axis>& axes) {
+Layout result_layout(const Layout& a, const Layout& b, const std::vector<Request::Axis>& axes,
+                     const ConvolutionOptions& options) {
   Extents shape;
   for (const Request::Axis& axis : axes) shape.push_back(axis.length);
-  return shape;
+  if (options.limbs == 0) return {result_type(a.type(), b.type(), options.dtype), shape};
+  if (options.limbs < 0 || options.limbs > math::exact::most_limbs)
+    fail(ErrorCode::invalid_value, "limbs is ", options.limbs, "; give 1 to 3, or 0 for none");
+  if (!math::is_integer(a.type()) || !math::is_integer(b.type())) {
+    fail(ErrorCode::invalid_type, "limbs need two integer inputs, but a is ", a.type(), " and b is ",
+         b.type());
+  }
+  if (options.dtype.value_or(Type::uint64) != Type::uint64)
+    fail(ErrorCode::invalid_value, "limbs are uint64, but dtype is ", *options.dtype, "; leave it out");
+  if (shape.size() == max_rank)
+    fail(ErrorCode::invalid_value, "limbs add an axis, so the inputs may have at most ", max_rank - 1);
+  shape.push_back(options.limbs);
+  return {Type::uint64, shape};
+}
+
+void check_exactness(const Request& request) {
+  const ConvolutionOptions& options = request.options;
+  check_choice("rounding", options.rounding, Rounding::zero, "nearest, up, down or zero");
+  if (options.exact && options.nan == NanPolicy::interpolate)
+    fail(ErrorCode::invalid_value, "nan interpolate divides, so it cannot be exact; use propagate");
+  const char* const rounding =
+      std::array{"nearest", "up", "down", "zero"}[static_cast<int>(options.rounding)];
+  if (options.rounding != Rounding::nearest && !request.is_exact())
+    fail(ErrorCode::invalid_value, "rounding ", rounding, " needs exact, or two integer inputs");
+  if ((options.rounding == Rounding::up || options.rounding == Rounding::down) &&
+      options.subnormals == Subnormals::flush) {
+    fail(ErrorCode::invalid_value, "subnormals flush would break the enclosure that rounding ", rounding,
+         " gives; use keep");
+  }
+  if (!options.exact || options.boundary != Boundary::constant || math::is_integer(request.a.type())) return;
+  std::visit(
+      [&]<class T>(const T& value) {
+        if constexpr (std::is_integral_v<T>) {
+          if (math::exact::rest_of(term_of(value)) == 0) return;
+          fail(ErrorCode::invalid_value, "the boundary's value ", value, " is not a float64, but a is ",
+               request.a.type(), " and the result is exact; round it first");
+        }
+      },
+      options.fill);
 }
 
 }  // namespace
 
 Request::Request(const Layout& a, const Layout& b, const ConvolutionOptions& options)
-    : a(a),
-      b(b),
-      options(options),
-      axes(axes_of(a, b, options)),
-      result(result_type(a.type(), b.type(), options.dtype), shape_of(axes)) {
+    : a(a), b(b), options(options), axes(axes_of(a, b, options)), result(result_layout(a, b, axes, options)) {
   check_size("the result", result);
   check_choice("boundary", options.boundary, Boundary::constant,
                "zero, wrap, reflect, mirror, nearest or constant");
@@ -144,11 +180,7 @@ Request::Request(const Layout& a, const Layout& b, const ConvolutionOptions& opt
   check_choice("subnormals", options.subnormals, Subnormals::flush, "keep or flush");
   check_choice("method", options.method, ConvolutionMethod::transform, "auto, direct or transform");
   if (options.boundary == Boundary::constant) check_fill(options.fill, is_integer(), result.type());
-  if (is_integer() && options.method == ConvolutionMethod::transform) {
-    fail(ErrorCode::invalid_value,
-         "method transform is not exact for two integer inputs; use auto or direct, ",
-         "or convert an input to a float type");
-  }
+  check_exactness(*this);
   if (options.mode == Mode::valid) this->options.boundary = Boundary::zero;
 }
 

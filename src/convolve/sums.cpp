@@ -142,7 +142,7 @@ double sum_in_blocks(recipe::Convolution& convolution, const Machine& machine) {
                                             (thread_cell_cost + terms * thread_term_cost);
   convolution.workspace_bytes = recipe::flag_bytes;
   const int last = job.rank - 1;
-  if (recipe::is_integer(job) || math::is_complex(job.result.type) || job.axes[last].varies) return by_cells;
+  if (math::is_complex(job.result.type) || job.axes[last].varies) return by_cells;
 
   recipe::Tiling tiling{std::vector<math::Cut>(job.rank), convolution.tiling.network};
   if (!may_add_plainly(job, tiling.real_type())) tiling.network.ring = recipe::Ring::complex128;

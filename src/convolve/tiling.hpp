@@ -15,6 +15,10 @@ inline constexpr double never = std::numeric_limits<double>::infinity();
 /// Nanoseconds, on a GPU.
 inline constexpr double launch_cost = 3000;
 
+inline constexpr i64 no_limit = i64{1} << 60;
+/// log2 of the most cells of an exact tile. Its primes have roots of this order.
+inline constexpr int most_exact_bits = 32;
+
 /// The shortest tile that does a whole axis. It needs no room for a margin that holds only zeros, since
 /// those may wrap round.
 inline i64 whole_tile(const math::Axis& axis, math::Boundary boundary) {
@@ -85,8 +89,12 @@ double tile_for_vectors(recipe::Convolution& convolution, const recipe::Machine&
 double tile_for_blocks(recipe::Convolution& convolution, const recipe::Machine& machine);
 double sum_in_vectors(recipe::Convolution& convolution, const recipe::Machine& machine);
 double sum_in_blocks(recipe::Convolution& convolution, const recipe::Machine& machine);
+/// For an exact job. The recipe also has the method that was asked for, and the primes or 0 for the usual.
+double tile_exactly(recipe::Convolution& convolution, const recipe::Machine& machine);
+double sum_exactly(recipe::Convolution& convolution, const recipe::Machine& machine);
 
-/// Gives a tiling that has its cuts and ring a network for a CPU.
+/// Each gives a tiling that has its cuts and ring a network: for a GPU, and for a CPU.
+void set_block_network(recipe::Tiling& tiling, const math::Convolution& job, const recipe::Machine& machine);
 void set_vector_network(recipe::Tiling& tiling, const math::Convolution& job, const recipe::Machine& machine);
 
 /// Adds to a transform's recipe how its non-finite cells are redone.

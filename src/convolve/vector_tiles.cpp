@@ -28,6 +28,10 @@ constexpr double shared_cache_bytes = 4 << 20;
 /// For each row of cells.
 constexpr double row_cost = 30;
 constexpr double tile_cost = 400;
+constexpr double exact_tile_cost = 3000;
+/// An exact tile has rows of at least this length, so that the last step in a field has a block for each
+/// lane.
+constexpr i64 least_exact_row = 64;
 /// How much slower tiles are whose rows take one cell from each line of the cache.
 constexpr double strided_penalty = 4;
 /// Tiles stay under this where the filter is small, so that a thread's memory does not grow with the image.
@@ -44,7 +48,8 @@ constexpr i64 most_item_packets = 16;
 
 struct Vectors {
   Vectors(recipe::Ring ring, const Machine& machine)
-      : point_bytes(recipe::point_bytes(ring)), lanes(2 * i64{machine.vector_bytes} / point_bytes) {}
+      : point_bytes(recipe::point_bytes(ring)),
+        lanes((ring <= recipe::Ring::complex128 ? 2 : 1) * i64{machine.vector_bytes} / point_bytes) {}
 
   i64 point_bytes;
   i64 lanes;
@@ -72,15 +77,20 @@ struct Candidate {
   std::vector<int> radices{};
 };
 
-/// Tiles that are `multiple` times a smooth number, up to `longest` or the whole axis.
-std::vector<Candidate> candidates(const math::Axis& axis, math::Boundary boundary, i64 multiple,
+/// Tiles that are `multiple` times a smooth number, or an exact job's power of two, up to `longest` or the
+/// whole axis.
+std::vector<Candidate> candidates(const math::Axis& axis, const math::Convolution& job, i64 multiple,
                                   i64 longest) {
+  const math::Boundary boundary = job.boundary;
+  const i64 least = job.exact && &axis == &job.axes[job.rank - 1] ? least_exact_row : 1;
   longest = std::max(longest, power_of_two(log2_up(whole_tile(axis, boundary))));
   std::vector<Candidate> found;
   for (const i64 odd : {1, 3, 5, 9, 15, 25, 27, 45, 75}) {
     for (i64 tile = multiple * odd; tile <= longest; tile *= 2) {
-      if (tile >= axis.filter) found.push_back({cut(axis, boundary, tile), radices_of(tile / multiple)});
+      if (tile >= std::max(axis.filter, least))
+        found.push_back({cut(axis, boundary, tile), radices_of(tile / multiple)});
     }
+    if (job.exact) break;
   }
   std::ranges::sort(found, {}, [](const Candidate& candidate) { return candidate.cut.tile; });
   return found;
@@ -111,6 +121,7 @@ class Model {
       bits += std::countr_zero(static_cast<u64>(cut.tile));
     }
     if (has_leaf && bits < log2_down(vectors_.leaf * vectors_.lanes)) return never;
+    if (job.exact && std::log2(cells) > most_exact_bits) return never;
     const auto point_bytes = static_cast<double>(vectors_.point_bytes);
     const double points = convolution_.tiling.folded ? cells / 2 : cells;
     const double bytes = points * point_bytes;
@@ -137,7 +148,7 @@ class Model {
     const double rows = cells / static_cast<double>(chosen.back()->cut.tile) * math::parts_of(job);
     const double each =
         points * (compute / static_cast<double>(vectors_.lanes) + traffic * point_bytes / 128) +
-        row_cost * rows + tile_cost;
+        row_cost * rows + (job.exact ? exact_tile_cost : tile_cost);
     // A filter's transform is half a tile, or less if it is paired with the only one.
     const double time = each * filters *
                         (tiles + (convolution_.keeps_spectra ? 0
@@ -210,8 +221,9 @@ double tile_for_vectors(recipe::Convolution& convolution, const Machine& machine
     std::vector<Candidate>& found = choices.emplace_back();
     if (axis.filter > 1) {
       // A folded axis has a step, so that the network is never empty.
-      found = candidates(axis, job.boundary, fold * (last ? vectors.leaf : 1),
-                         last ? 2 * vectors.leaf * vectors.lanes : 4);
+      found =
+          candidates(axis, job, fold * (last ? vectors.leaf : 1),
+                     last ? 2 * std::max(vectors.leaf * vectors.lanes, job.exact ? least_exact_row : 0) : 4);
       if (!last && fold == 2 && found.front().cut.tile == 2) found.erase(found.begin());
       fold = 1;
     } else if (last) {

@@ -32,11 +32,6 @@ struct Operand {
   bool conjugated;
 };
 
-struct Whole {
-  u64 magnitude;
-  bool negative;
-};
-
 /// If the result is complex, both inputs count as complex.
 struct Convolution {
   Operand signal;
@@ -45,9 +40,17 @@ struct Convolution {
   Boundary boundary;
   /// What the signal holds outside its range, or 0 if the boundary is not constant.
   Complex<double> fill;
-  Whole whole_fill;
+  /// For an integer that no double holds: what it has beyond `fill`, and its magnitude.
+  double fill_rest;
+  u64 fill_magnitude;
   bool flushes;
   bool interpolates;
+  /// Each cell is its true sum, rounded once.
+  bool exact;
+  kernel::Rounding rounding;
+  /// If not 0, a cell of the result is this many words, which lie `limb_stride` bytes apart.
+  int limbs;
+  i64 limb_stride;
   /// At least 1.
   int rank;
   Axis axes[most_axes];
@@ -89,6 +92,10 @@ enum class Role : int { signal, filter, result };
 inline namespace PAPILIO_TARGET {
 
 PAPILIO_KERNEL int parts_of(const Convolution& job) { return is_complex(job.result.type) ? 2 : 1; }
+
+PAPILIO_KERNEL bool is_integer(const Convolution& job) {
+  return is_integer(job.signal.type) && is_integer(job.filter.type);
+}
 
 PAPILIO_KERNEL const Operand& operand_of(const Convolution& job, Role role) {
   return role == Role::signal ? job.signal : role == Role::filter ? job.filter : job.result;
@@ -160,6 +167,35 @@ struct Tile {
 
   [[nodiscard]] PAPILIO_KERNEL Side side(Role role, int axis) const {
     return side_of(role, job.axes[axis], cuts[axis], job.boundary, at.on[axis], tap.on[axis]);
+  }
+
+  /// How many cells of the result it has.
+  [[nodiscard]] PAPILIO_KERNEL i64 cells() const {
+    i64 cells = 1;
+    PAPILIO_DETAIL_ROLLED
+    for (int axis = 0; axis < job.rank; ++axis)
+      cells *= least(cuts[axis].step, job.axes[axis].length - at.on[axis]);
+    return cells;
+  }
+
+  /// The point, in row-major order, of one of those.
+  [[nodiscard]] PAPILIO_KERNEL i64 point_of(i64 cell) const {
+    i64 point = 0;
+    i64 unit = 1;
+    PAPILIO_DETAIL_ROLLED
+    for (int axis = job.rank - 1; axis >= 0; unit *= cuts[axis--].tile) {
+      const i64 count = least(cuts[axis].step, job.axes[axis].length - at.on[axis]);
+      point += (cuts[axis].skip + cell % count) * unit;
+      cell /= count;
+    }
+    return point;
+  }
+
+  /// The index in the result of such a point.
+  PAPILIO_KERNEL void find_index(i64 point, Index& index) const {
+    PAPILIO_DETAIL_ROLLED
+    for (int axis = job.rank - 1; axis >= 0; point /= cuts[axis--].tile)
+      index.on[axis] = at.on[axis] - cuts[axis].skip + point % cuts[axis].tile;
   }
 
   [[nodiscard]] PAPILIO_KERNEL bool meets_signal() const {

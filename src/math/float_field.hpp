@@ -33,15 +33,14 @@ class FloatField {
 
   template <int R>
   PAPILIO_KERNEL void admit(Value (&x)[R]) const {
-    Words all = bits(x[0]);
-    static_for<R, 1>([&](int i) PAPILIO_INLINE { all = all | bits(x[i]); });
+    Words all = bits_of(x[0]);
+    static_for<R, 1>([&](int i) PAPILIO_INLINE { all = all | bits_of(x[i]); });
     if (is_zero(all & splat<Words>(constants_.excess))) {  // They are below 2 p.
-      static_for<R>([&](int i) PAPILIO_INLINE { x[i] = number(bits(x[i]), constants_.prime); });
+      static_for<R>([&](int i) PAPILIO_INLINE { x[i] = number(bits_of(x[i]), constants_.prime); });
     } else {
       static_for<R>([&](int i) PAPILIO_INLINE {
-        const Lane high =
-            multiply(number(kernel::shift_right<32>(bits(x[i]))), splat<Lane>(constants_.carry));
-        x[i] = narrow(high + number(bits(x[i]) & splat<Words>(0xffffffff)));
+        const Lane high = multiply(number(shifted<-32>(bits_of(x[i]))), splat<Lane>(constants_.carry));
+        x[i] = narrow(high + number(bits_of(x[i]) & splat<Words>(0xffffffff)));
       });
     }
   }
@@ -51,7 +50,7 @@ class FloatField {
     const Lane near = narrow(x);
     const Lane offset =
         kernel::blend(near < splat<Lane>(0), splat<Lane>(0x1p52 + constants_.prime), splat<Lane>(0x1p52));
-    return kernel::detail::bit_cast<Lane>(bits(near + offset) ^ bits(splat<Lane>(0x1p52)));
+    return from_bits<Lane>(bits_of(near + offset) ^ bits_of(splat<Lane>(0x1p52)));
   }
 
   /// Within (p + 1) / 2 of zero, for x within 8. The error of the reciprocal moves the quotient by under 1 /
@@ -84,7 +83,7 @@ class FloatField {
   }
 
  private:
-  using Words = kernel::Packet<u64, Lane::size>;
+  using Words = BitsOf<Lane>;
 
   /// Bounds on the two terms of a butterfly. Their sum bounds both of its outputs.
   struct Terms {
@@ -101,14 +100,9 @@ class FloatField {
     return terms;
   }
 
-  /// c - a b, rounded once. A vector register has one instruction for it.
-  PAPILIO_KERNEL static Lane less_product(Lane a, Lane b, Lane c) {
-    return Lane::in_one_register ? kernel::neg_mul_add(a, b, c) : kernel::fma(-a, b, c);
-  }
-  PAPILIO_KERNEL static Words bits(Lane x) { return kernel::detail::bit_cast<Words>(x); }
   /// x - less, for x below 2^52.
   PAPILIO_KERNEL static Lane number(Words x, double less = 0) {
-    return kernel::detail::bit_cast<Lane>(x | bits(splat<Lane>(0x1p52))) - splat<Lane>(0x1p52 + less);
+    return from_bits<Lane>(x | bits_of(splat<Lane>(0x1p52))) - splat<Lane>(0x1p52 + less);
   }
   PAPILIO_KERNEL Lane prime() const { return splat<Lane>(constants_.prime); }
   /// The integer nearest to x / p, which must be within 2^51 of zero.

@@ -26,6 +26,59 @@ PAPILIO_KERNEL Lane splat(T value) {
   }
 }
 
+template <class Lane>
+struct BitsFor {
+  using Type = u64;
+};
+template <int N>
+struct BitsFor<kernel::Packet<double, N>> {
+  using Type = kernel::Packet<u64, N>;
+};
+/// The words of a lane of doubles.
+template <class Lane>
+using BitsOf = typename BitsFor<Lane>::Type;
+
+template <class Lane>
+PAPILIO_KERNEL BitsOf<Lane> bits_of(Lane x) {
+  return kernel::detail::bit_cast<BitsOf<Lane>>(x);
+}
+template <class Lane>
+PAPILIO_KERNEL Lane from_bits(BitsOf<Lane> bits) {
+  return kernel::detail::bit_cast<Lane>(bits);
+}
+
+/// To the left, or to the right for a negative count.
+template <int Bits, class Words>
+PAPILIO_KERNEL Words shifted(Words x) {
+  if constexpr (!Packed<Words>) {
+    return Bits < 0 ? x >> (-Bits & 63) : x << (Bits & 63);
+  } else if constexpr (Bits < 0) {
+    return kernel::shift_right<-Bits>(x);
+  } else {
+    return kernel::shift_left<Bits>(x);
+  }
+}
+
+/// c - a b, rounded once. A vector register has one instruction for it.
+template <class Lane>
+PAPILIO_KERNEL Lane less_product(Lane a, Lane b, Lane c) {
+  if constexpr (requires { requires Lane::in_one_register; }) {
+    return kernel::neg_mul_add(a, b, c);
+  } else {
+    return kernel::fma(-a, b, c);
+  }
+}
+
+/// Of masks, or of Booleans.
+template <class Mask>
+PAPILIO_KERNEL Mask both(Mask a, Mask b) {
+  return a & b;
+}
+template <class Mask>
+PAPILIO_KERNEL Mask either(Mask a, Mask b) {
+  return a | b;
+}
+
 /// Whether every lane is.
 template <class Lane>
 PAPILIO_KERNEL bool is_zero(const Lane& x) {

@@ -4,10 +4,11 @@
 // about 1. Each of the others has zeros and ones, and so counts the terms of one kind, such as +infinity
 // times a negative weight; it marks the cells whose count is not 0. Interpolation adds the missing weights,
 // and their count. Complex data takes these rounds for each pair of parts. A round that has no terms is left
-// out.
+// out. An exact convolution has set its non-finite numbers aside, and takes only the rounds that mark.
 #pragma once
 
 #include "math/direct.hpp"
+#include "math/exact/rounding.hpp"
 
 namespace papilio::math {
 
@@ -147,6 +148,7 @@ PAPILIO_KERNEL bool find_round(const Convolution& job, const Findings& found, in
   const Reading all{Reading::all, 0, 0, 0, 0};
   const double sign = p + q == 2 ? -1 : 1;
   if (kind == 0) {
+    if (job.exact) return false;
     round = {values(found.signal_exponent), values(found.filter_exponent), p ^ q, sign, false};
   } else if (kind < 4 && !job.interpolates) {
     if (kind == 3) return false;
@@ -188,6 +190,12 @@ PAPILIO_KERNEL bool finish_cell(const Convolution& job, const Findings& found, c
   const bool complex = is_complex(job.result.type);
   const int parts = parts_of(job);
   Complex<double> sum{sums(0), complex ? sums(1) : 0};
+  if (job.exact) {
+    const Type type = part_of(job.result.type);
+    if (!is_finite(sum.re)) exact::write_number(cell, type, sum.re);
+    if (!is_finite(sum.im)) exact::write_number(cell + part_bytes(job.result.type), type, sum.im);
+    return true;
+  }
   double noise = found.noise;
   if (const double missing = job.interpolates ? sums(2 * parts) : 0; missing > 0.5) {
     if (missing > found.filter[0].nonzeros + found.filter[1].nonzeros - 0.5) {
@@ -215,11 +223,11 @@ PAPILIO_KERNEL bool finish_cell(const Convolution& job, const Findings& found, c
 ///   survey(tile, role, part)     of a piece;
 ///   clear(tile)                  sets the planes to zero;
 ///   add(tile, round)             convolves a piece;
-///   finish(tile, findings)       writes each cell that is non-finite.
+///   finish(tile, findings)       finishes each cell that is non-finite, or all of an exact result.
 template <class Crew>
 PAPILIO_KERNEL void mend(Crew& crew, Tile& tile) {
-  if (!crew.is_spoilt(tile)) return;
   const Convolution& job = tile.job;
+  if (!job.exact && !crew.is_spoilt(tile)) return;
   const int parts = parts_of(job);
   Findings found{};
   do {
@@ -230,6 +238,9 @@ PAPILIO_KERNEL void mend(Crew& crew, Tile& tile) {
       all = join(all, crew.survey(tile, role, index % parts));
     }
   } while (tile.next_piece());
+  const Survey<double> all =
+      join(join(found.signal[0], found.signal[1]), join(found.filter[0], found.filter[1]));
+  if (job.exact && all.nans == 0 && is_finite(all.low) && is_finite(all.high)) return;
   found.signal_exponent = exponent_of(found.signal);
   found.filter_exponent = exponent_of(found.filter);
   // Scaled values are under 4, so this is 4 epsilon times the norms or more.

@@ -9,6 +9,7 @@
 #include "base/fail.hpp"
 #include "base/walk.hpp"
 #include "math/cellwise.hpp"
+#include "math/exact/box.hpp"
 #include "papilio/device.hpp"
 #include "recipe/convolution.hpp"
 #include "recipe/fft.hpp"
@@ -35,10 +36,32 @@ struct Progress {
   }
 };
 
+/// What an exact convolution found, and did.
+struct Outcome {
+  bool transformed = false;
+  int primes = 0;
+  /// The most memory that it had allocated at once.
+  i64 bytes = 0;
+  /// It has set non-finite numbers aside.
+  bool non_finite = false;
+  /// If not 0, it left out tiles, which need up to this many primes and more memory than it has.
+  int wanted_primes = 0;
+
+  /// With that of work that came before it, or after.
+  void join(const Outcome& other) {
+    *this = {transformed || other.transformed, std::max(primes, other.primes), std::max(bytes, other.bytes),
+             non_finite || other.non_finite, std::max(wanted_primes, other.wanted_primes)};
+  }
+};
+
 struct Run {
   Stream stream = nullptr;
   std::byte* workspace = nullptr;
   Progress progress{};
+  /// An exact convolution fills it in.
+  Outcome* outcome = nullptr;
+  /// Of the recipe's limit on memory, this much is taken already.
+  i64 taken_bytes = 0;
 };
 
 /// Transforms along `points`, one for each index of `items` and of `groups`: at most the recipe's batch. With
@@ -68,6 +91,11 @@ class ConvolutionProgram : public Program<math::Convolution> {
  public:
   /// Where the recipe keeps spectra, this makes them from the job's filter, before the first run.
   virtual void keep_spectra(const math::Convolution& /*job*/, const Run& /*run*/) {}
+  /// Only exact tiles have it.
+  [[nodiscard]] virtual math::exact::Box find_box(const math::Convolution& /*job*/, math::Role /*input*/,
+                                                  Stream /*stream*/) const {
+    return {};
+  }
 };
 
 class CellProgram {
@@ -105,8 +133,11 @@ class FftProgram {
   virtual void run(const FftJob& job, const Run& run) const = 0;
 };
 
-[[noreturn]] inline void fail_overflow(Type type) {
-  fail(ErrorCode::overflow, "a cell of the result does not fit ", type, "; choose a wider or a float dtype");
+[[noreturn]] inline void fail_overflow(const math::Convolution& job) {
+  if (job.limbs > 0)
+    fail(ErrorCode::overflow, "a cell of the result does not fit ", job.limbs, " limbs; 3 hold any");
+  fail(ErrorCode::overflow, "a cell of the result does not fit ", job.result.type,
+       "; choose a wider or a float dtype");
 }
 
 }  // namespace papilio::recipe
@@ -147,6 +178,23 @@ class Backend {
   [[nodiscard]] virtual std::unique_ptr<recipe::ConvolutionProgram> prepare(
       const recipe::Convolution& convolution) const = 0;
   [[nodiscard]] virtual std::unique_ptr<recipe::FftProgram> prepare(const recipe::Fft& fft) const = 0;
+};
+
+/// Memory for the work on one stream.
+class Borrowed {
+ public:
+  Borrowed(const Backend& backend, i64 bytes, Stream stream)
+      : backend_(backend), stream_(stream), data_(static_cast<std::byte*>(backend.borrow(bytes, stream))) {}
+  ~Borrowed() { backend_.give_back(data_, stream_); }
+  Borrowed(const Borrowed&) = delete;
+  Borrowed& operator=(const Borrowed&) = delete;
+
+  [[nodiscard]] std::byte* data() const { return data_; }
+
+ private:
+  const Backend& backend_;
+  Stream stream_;
+  std::byte* data_;
 };
 
 /// Memory that goes back to its back end with its last owner.

@@ -120,12 +120,22 @@ i64 filter_memory(const Convolution& convolution) {
 std::ostream& operator<<(std::ostream& stream, const Convolution& convolution) {
   const Tiling& tiling = convolution.tiling;
   if (convolution.method != Convolution::Method::transform) {
-    if (is_integer(convolution.job)) return stream << "exact direct sums\n";
+    if (convolution.job.exact) return stream << "exact direct sums\n";
     if (convolution.method == Convolution::Method::cell_sums) return stream << "direct sums in float64\n";
     return stream << "direct sums in " << tiling.real_type() << ", tiles of "
                   << shape_of(tiling, &math::Cut::step) << '\n';
   }
   const i64 tiles = tiling.count(convolution.job).all();
+  if (convolution.job.exact) {
+    stream << "exact, " << tiles << (tiles == 1 ? " tile of " : " tiles of ")
+           << shape_of(tiling, &math::Cut::tile);
+    if (convolution.exact.asked == ConvolutionMethod::direct) return stream << ", by direct sums\n";
+    return stream << (convolution.exact.asked == ConvolutionMethod::transform
+                          ? ""
+                          : ", by the way that suits each")
+                  << ", with primes under 2^" << (tiling.network.ring == Ring::float50 ? 50 : 31) << '\n'
+                  << tiling.network;
+  }
   stream << (tiles == 1 ? "one transform" : concat("overlap-save, ", tiles, " tiles")) << " of "
          << shape_of(tiling, &math::Cut::tile) << " in ";
   if (!tiling.folded) stream << "complex ";

@@ -5,8 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "math/convolution.hpp"
-#include "recipe/network.hpp"
+#include "math/exact/choice.hpp"
+#include "papilio/convolve.hpp"
+#include "recipe/exact_primes.hpp"
 
 namespace papilio::recipe {
 
@@ -19,9 +20,6 @@ i64 cells_of(const math::Convolution& job);
 double taps_of(const math::Convolution& job);
 /// The most terms that a cell has.
 double terms_of(const math::Convolution& job);
-inline bool is_integer(const math::Convolution& job) {
-  return math::is_integer(job.signal.type) && math::is_integer(job.filter.type);
-}
 
 /// Tiles, and what is done in one. The axes that a tile spans come last. In a transform, the last of all may
 /// be a batch, whose items lie side by side and do not mix.
@@ -66,7 +64,10 @@ struct Convolution {
     cell_sums,
     /// Neighbouring cells together, from a copy of their part of the signal.
     tile_sums,
-    transform
+    /// For an exact job: tiles, each of which takes the way that suits its values.
+    transform,
+    /// After those: marks the cells that non-finite numbers reach.
+    marks
   };
   /// It has the planned strides, and no data.
   math::Convolution job{};
@@ -96,8 +97,23 @@ struct Convolution {
     i64 crews = 1;
   } mending{};
 
+  /// For exact tiles, whose `tiling` is that of the transforms modulo primes.
+  struct Exact {
+    ConvolutionMethod asked = ConvolutionMethod::automatic;
+    /// The memory is planned for this many primes, and no values of these types need more than the second.
+    int primes = 0;
+    int most_primes = 0;
+    ExactPrimes* list = nullptr;
+    /// The same cuts, in doubles.
+    Tiling fourier{};
+    math::exact::Policy policy{};
+    /// The way that ordinary values of these types take.
+    math::exact::Way usual = math::exact::Way::none;
+  } exact{};
+
+  /// An exact program keeps spectra only where it has no limit, and makes them as it needs them.
   [[nodiscard]] i64 kept_bytes() const {
-    return keeps_spectra ? tiling.count(job).filters * tiling.bytes() : 0;
+    return keeps_spectra && !job.exact ? tiling.count(job).filters * tiling.bytes() : 0;
   }
 };
 

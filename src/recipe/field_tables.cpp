@@ -33,7 +33,7 @@ double nearest_to_zero(const Modular& field, const Uint256& x) {
 /// The powers of the root of order 16. Those that a shorter transform lacks are never used.
 std::array<Uint256, 8> fixed_roots(const Modular& field, const Network& network, const Prime& prime) {
   std::array<Uint256, 8> roots;
-  for (int k = 0; k < 8; ++k) roots[k] = field.power(prime.root, k * network.points / 16);
+  for (int k = 0; k < 8; ++k) roots[k] = field.power(prime.root, k * network.longest_axis() / 16);
   return roots;
 }
 
@@ -153,7 +153,7 @@ TwiddleTable add_field_twiddles(const Network& network, const Prime& prime, std:
   while (table.low_blocks < step.blocks && format.is_short(table.low_blocks, step.blocks))
     table.low_blocks *= 2;
   const i64 high_blocks = step.blocks / table.low_blocks;
-  const Uint256 root = field.power(prime.root, step.stride);
+  const Uint256 root = field.power(prime.root, network.longest_axis() / (step.blocks * step.radix));
   const Uint256 scale = step.twiddled == math::Twiddled::all ? field.multiply(prime.scale, one) : one;
   table.low = append(table.low_blocks, format.lanes, scale, field.power(prime.shift, step.stride),
                      field.power(root, high_blocks));

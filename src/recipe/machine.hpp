@@ -22,6 +22,8 @@ struct Machine {
   bool has_fft_vectors = false;
   /// Whether the vectors have a fused multiply-add.
   bool has_fma = false;
+  /// Whether doubles have that, and are not much slower than floats.
+  bool has_fast_doubles = false;
   /// The first-level cache of one core, or the shared memory of one block.
   i64 near_bytes = i64{32} << 10;
   /// The second-level cache: of one core, or of a whole GPU.

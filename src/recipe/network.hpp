@@ -11,7 +11,7 @@
 
 namespace papilio::recipe {
 
-/// The number in a name is the most bits of a prime. GPUs have the rings up to `wide_words`.
+/// The number in a name is the most bits of a prime. GPUs have all rings but `wide_limbs`.
 enum class Ring {
   complex64,
   complex128,
@@ -33,7 +33,7 @@ constexpr i64 point_bytes(Ring ring) {
 /// A field, and the numbers of a transform in it.
 struct Prime {
   Uint256 modulus;
-  /// Its order is the number of points.
+  /// Its order is the length of the longest axis.
   Uint256 root = 1;
   /// Splits multiply input j by shift^j, and merges so multiply output j.
   Uint256 shift = 1;
@@ -86,6 +86,7 @@ struct Network {
   [[nodiscard]] i64 length_of(const Pass& pass) const;
   /// Points between the elements of one of them.
   [[nodiscard]] i64 stride_of(const Pass& pass) const;
+  [[nodiscard]] i64 longest_axis() const;
   /// The power of the network's roots that gives the ring's fixed ones.
   [[nodiscard]] int turn() const;
 };

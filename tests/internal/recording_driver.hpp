@@ -12,6 +12,7 @@ namespace papilio::test {
 
 constexpr recipe::Machine gpu_machine(i64 shared_bytes, i64 cache_bytes = 50 << 20, int processors = 132) {
   return {.kind = recipe::Machine::Kind::blocks,
+          .has_fast_doubles = true,
           .near_bytes = shared_bytes,
           .cache_bytes = cache_bytes,
           .block_threads = 1024,

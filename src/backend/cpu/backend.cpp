@@ -37,6 +37,7 @@ recipe::Machine machine_of(const std::vector<Routines>& sets) {
   recipe::Machine machine{.vector_bytes = sets.back().vector_bytes,
                           .has_fft_vectors = sets.back().fft64.native.lanes > 0,
                           .has_fma = sets.back().float50.lanes > 0};
+  machine.has_fast_doubles = machine.has_fma;
   if (near_bytes > 0) machine.near_bytes = near_bytes;
   if (cache_bytes > 0) machine.cache_bytes = std::min(cache_bytes, huge_page_bytes);
   return machine;
@@ -74,9 +75,11 @@ class Backend final : public detail::Backend {
   }
   [[nodiscard]] std::unique_ptr<recipe::ConvolutionProgram> prepare(
       const recipe::Convolution& convolution) const override {
-    return convolution.method == recipe::Convolution::Method::transform
-               ? tile_program(processor_, convolution)
-               : sum_program(processor_, convolution);
+    using Method = recipe::Convolution::Method;
+    if (convolution.method == Method::marks) return mark_program(processor_, convolution);
+    if (convolution.method == Method::transform)
+      return (convolution.job.exact ? exact_tile_program : tile_program)(processor_, convolution);
+    return convolution.job.exact ? long_sum_program(processor_) : sum_program(processor_, convolution);
   }
   [[nodiscard]] std::unique_ptr<recipe::FftProgram> prepare(const recipe::Fft& fft) const override {
     return fft_program(processor_, fft);

@@ -21,6 +21,12 @@ struct Processor {
   [[nodiscard]] const ComplexRoutines& complex_routines(recipe::Ring ring) const {
     return ring == recipe::Ring::complex64 ? routines.complex64 : routines.complex128;
   }
+  [[nodiscard]] const ModularRoutines& modular_routines(recipe::Ring ring) const {
+    return ring == recipe::Ring::word31 ? routines.exact_words : routines.exact_floats;
+  }
+  [[nodiscard]] const TileRoutines& tile_routines(recipe::Ring ring) const {
+    return ring <= recipe::Ring::complex128 ? complex_routines(ring).tile : modular_routines(ring).tile;
+  }
   [[nodiscard]] const FieldRoutines& field_routines(recipe::Ring ring) const;
 };
 
@@ -31,5 +37,10 @@ std::unique_ptr<recipe::ConvolutionProgram> tile_program(const Processor& proces
                                                          const recipe::Convolution& convolution);
 std::unique_ptr<recipe::ConvolutionProgram> sum_program(const Processor& processor,
                                                         const recipe::Convolution& convolution);
+std::unique_ptr<recipe::ConvolutionProgram> exact_tile_program(const Processor& processor,
+                                                               const recipe::Convolution& convolution);
+std::unique_ptr<recipe::ConvolutionProgram> long_sum_program(const Processor& processor);
+std::unique_ptr<recipe::ConvolutionProgram> mark_program(const Processor& processor,
+                                                         const recipe::Convolution& convolution);
 
 }  // namespace papilio::cpu

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/cpu/convolution/routines.hpp"
+#include "backend/cpu/exact/routines.hpp"
 #include "backend/cpu/fft/routines.hpp"
 #include "math/butterfly.hpp"
 #include "math/cellwise.hpp"
@@ -28,6 +29,10 @@ struct StepTable {
   const void* constants;
   bool admits;
   bool finishes;
+  /// For a convolution in a field, or null: the table of the step's merges.
+  const StepTable* inverse = nullptr;
+
+  [[nodiscard]] const StepTable& merging() const { return inverse != nullptr ? *inverse : *this; }
 };
 
 /// Runs of memory that later work needs. Steps ask for a little with each butterfly, so that fetching it
@@ -66,15 +71,26 @@ struct StepRoutines {
   StepRoutine merge;
 };
 
-struct ComplexRoutines {
+/// The steps of a convolution's tile.
+struct TileRoutines {
+  int lanes;
   StepRoutines (*step)(int radix, math::Twiddled twiddled);
   /// The last step, of stride 1, leaves the spectrum in an order that only `filter` reads.
   StepRoutine spectrum;
   StepRoutine filter;
   /// Multiplies by a spectrum that lies as the points do, and mirrors them.
   StepRoutine product;
+};
+
+struct ComplexRoutines {
+  TileRoutines tile;
   RowRoutines rows;
   SumRoutine sum;
+};
+
+struct ModularRoutines {
+  TileRoutines tile;
+  ResidueRoutines residues;
 };
 
 /// Elements of the caller's array: rows of points, each of which has some items.
@@ -149,6 +165,10 @@ struct Routines {
   /// For elements of 4, 8 and 32 bytes.
   StageRoutines stages[3];
   MendRoutines mend;
+  ExactRoutines exact;
+  /// For exact tiles. The second has no lanes where doubles are fast.
+  ModularRoutines exact_floats;
+  ModularRoutines exact_words;
   FftChoices fft64;
   FftChoices fft128;
 };

@@ -58,28 +58,29 @@ Tables::Tables(const recipe::Network& network, int leaf_lanes, const recipe::Mac
 void Sweep::run(std::size_t level, i64 block, std::byte* data, const std::byte* spectrum,
                 Ahead* ahead) const {
   if (level == levels.size()) return;
-  const auto apply = [&](const Level& step, StepRoutine routine, i64 count) {
-    if (routine != nullptr)
-      routine(*step.table, {data, spectrum, step.stride, step.stride, block * count, count, nullptr, ahead});
+  const auto apply = [&](const Level& step, bool up, i64 count) {
+    if (const StepRoutine routine = up ? step.up : step.down)
+      routine(up ? step.table->merging() : *step.table,
+              {data, spectrum, step.stride, step.stride, block * count, count, nullptr, ahead});
   };
   const Level& outer = levels[level];
   if (outer.radix * outer.stride > resident_points) {
-    apply(outer, outer.down, 1);
+    apply(outer, false, 1);
     for (int child = 0; child < outer.radix; ++child) {
       const i64 offset = child * outer.stride * point_bytes;
       run(level + 1, block * outer.radix + child, data + offset,
           spectrum == nullptr ? nullptr : spectrum + offset, ahead);
     }
-    apply(outer, outer.up, 1);
+    apply(outer, true, 1);
     return;
   }
   i64 count = 1;
   for (std::size_t index = level; index < levels.size(); count *= levels[index++].radix) {
-    apply(levels[index], levels[index].down, count);
+    apply(levels[index], false, count);
   }
   for (std::size_t index = levels.size(); index-- > level;) {
     count /= levels[index].radix;
-    apply(levels[index], levels[index].up, count);
+    apply(levels[index], true, count);
   }
 }
 

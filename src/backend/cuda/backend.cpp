@@ -59,6 +59,7 @@ class Backend final : public launch::Driver {
     std::size_t bytes = 0;
     api().check(api().device_memory(&bytes, device_), "measure the device's memory");
     machine_ = {.kind = recipe::Machine::Kind::blocks,
+                .has_fast_doubles = attribute(Attribute::double_slowdown) <= 4,
                 .near_bytes = attribute(Attribute::shared_bytes),
                 .cache_bytes = attribute(Attribute::cache_bytes),
                 .memory_bytes = static_cast<i64>(bytes),

@@ -17,6 +17,7 @@ enum class Attribute : int {
   cache_bytes = 38,
   major = 75,
   minor = 76,
+  double_slowdown = 87,
   shared_bytes = 97,
   has_memory_pools = 115,
 };

@@ -3,7 +3,7 @@
 
 #include "backend/gpu/shape.hpp"
 #include "math/cellwise.hpp"
-#include "math/integer_sum.hpp"
+#include "math/exact/long_sum.hpp"
 #include "papilio/kernel/atomic.hpp"
 
 namespace papilio::gpu {
@@ -16,7 +16,7 @@ __attribute__((noinline)) inline void redo_cell(const math::Convolution& job, co
 }
 
 /// Cells [begin, end) of a convolution's result, in row-major order.
-template <bool Integers>
+template <bool Exact>
 struct CellSums {
   math::Convolution job;
   i64 begin;
@@ -29,9 +29,9 @@ struct CellSums {
     for (i64 cell = begin + group.global_index(); cell < end; cell += group.count() * cell_threads) {
       math::Index at;
       math::find_index(job, cell, at);
-      if constexpr (!Integers) {
+      if constexpr (!Exact) {
         math::write_float_cell(job, at);
-      } else if (!math::write_integer_cell(job, at)) {
+      } else if (!math::exact::write_cell(job, at)) {
         kernel::atomic_store<kernel::MemoryOrder::relaxed>(overflowed, 1);
       }
     }

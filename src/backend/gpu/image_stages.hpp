@@ -148,6 +148,8 @@ PAPILIO_KERNEL void load_image(const Form& form, const PassArguments& arguments,
   Form::template repeat<2 * image_points>([&](int i) PAPILIO_INLINE {
     Real& value = cell(i >> 1, i & 1);
     if (form.shape.image.flushes) value = math::flushed(value, Real(math::range_of(type).least_normal));
+    if (form.shape.image.exact && (!math::is_integer(type) || form.shape.image.extends))
+      value = Real(math::exact::finite_or_zero<double>(value));
     value *= factor_of<Real>(images.source, i & 1);
   });
 }
@@ -165,6 +167,41 @@ PAPILIO_KERNEL void load_stage(const Form& form, const Now& now, const PassArgum
       });
 }
 
+/// Writes the cells of an exact tile that its bound decides, and lists the others.
+template <class Form, class Now>
+PAPILIO_KERNEL void settle_image(const Form& form, const Now& now, const PassArguments& arguments,
+                                 const Images& images, Place place,
+                                 const math::Complex<double> (&x)[image_points]) {
+  const Type type = math::part_of(Type(form.shape.sink.type));
+  const math::exact::Target target = math::exact::target_of(type, kernel::Rounding(form.shape.image.rounding),
+                                                            form.shape.image.flushes != 0);
+  const Ledger& ledger = images.ledger;
+  const i64 tile = tile_of(arguments, images, place) - ledger.first_tile;
+  const double bound = ledger.states[tile].attempt.bound;
+  const double snap = ledger.states[tile].attempt.snap;
+  u32 failed = 0;
+  ImagePoints<Form, 1>(form, arguments, images, place)
+      .visit([&](int i, int half, char* address) PAPILIO_INLINE {
+        const double sum = (half == 0 ? x[i].im : x[i].re) * images.result.factors64[0];
+        const double value = math::exact::settled(sum, bound, snap, target);
+        if (math::is_integer(type)) {
+          failed |= u32{!math::exact::WholeSum::of(i64(value)).write(type, address)};
+        } else {
+          math::write_real(address, type, value);
+          failed |= u32{math::is_nan(value)} << (2 * i + half);
+        }
+      });
+  if (failed != 0 && math::is_integer(type)) return Ledger::raise(ledger.flags->overflowed);
+  const i64 points = i64{1} << arguments.point_bits;
+  PAPILIO_DETAIL_ROLLED
+  for (int bit = 0; failed != 0; ++bit, failed >>= 1) {
+    if ((failed & 1) == 0) continue;
+    const i64 point =
+        (place.flat() | spread(form, arguments, offset_in_tile(now.phase, bit >> 1))) & (points - 1);
+    ledger.add_undecided(tile, point + (form.shape.image.folded ? (bit & 1) * points : 0));
+  }
+}
+
 template <class Form, class Now, class Real>
 PAPILIO_KERNEL void store_stage(const Form& form, const Now& now, const PassArguments& arguments,
                                 const Images& images, Place place,
@@ -174,6 +211,9 @@ PAPILIO_KERNEL void store_stage(const Form& form, const Now& now, const PassArgu
                                      [&](int i, char* address) PAPILIO_INLINE {
                                        *reinterpret_cast<math::Complex<Real>*>(address) = x[i];
                                      });
+  }
+  if constexpr (sizeof(Real) == 8) {
+    if (form.shape.image.exact) return settle_image(form, now, arguments, images, place, x);
   }
   const Type type = math::part_of(Type(form.shape.sink.type));
   const bool narrows = type != math::real_type<Real>;

@@ -1,6 +1,7 @@
 // What the passes of a convolution know of its arrays. Strides and offsets count bytes.
 #pragma once
 
+#include "backend/gpu/exact/state.hpp"
 #include "backend/gpu/shape.hpp"
 #include "math/convolution.hpp"
 
@@ -51,6 +52,8 @@ struct Images {
   void* spectra;
   /// The pass that writes a spectrum clears them, unless this is null.
   u32* flags;
+  /// For the signal of exact tiles.
+  Ledger ledger;
 
   /// Columns from `live_columns` on hold only zeros. A pass that leaves those out has the `column_mask` as
   /// its `idle_mask`, and else 0.

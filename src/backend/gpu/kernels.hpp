@@ -3,10 +3,13 @@
 
 #include "backend/gpu/cells.hpp"
 #include "backend/gpu/chain.hpp"
+#include "backend/gpu/exact/finish.hpp"
+#include "backend/gpu/exact/planes.hpp"
 #include "backend/gpu/fourier.hpp"
 #include "backend/gpu/mender.hpp"
 #include "backend/gpu/pass.hpp"
 #include "backend/gpu/stencil.hpp"
+#include "math/float_field.hpp"
 #include "math/goldilocks.hpp"
 #include "math/wide_field.hpp"
 #include "math/word_field.hpp"
@@ -22,14 +25,25 @@ enum class Kind : int {
   word60_pass,
   word62_pass,
   wide_pass,
+  float50_pass,
   float_sums,
-  integer_sums,
+  exact_sums,
   float32_stencil,
   float64_stencil,
   mender,
   copy,
   word_cells,
   wide_cells,
+  box_search,
+  surveys,
+  choices,
+  float_residues,
+  word_residues,
+  float_combination,
+  word_combination,
+  listing,
+  listed_sums,
+  finish,
   complex64_fourier,
   complex128_fourier
 };
@@ -59,7 +73,7 @@ consteval auto* kernel_of_kind() {
     return static_cast<FieldCells<math::WideModulus>*>(nullptr);
   } else if constexpr (K == Kind::float_sums) {
     return static_cast<CellSums<false>*>(nullptr);
-  } else if constexpr (K == Kind::integer_sums) {
+  } else if constexpr (K == Kind::exact_sums) {
     return static_cast<CellSums<true>*>(nullptr);
   } else if constexpr (K == Kind::float32_stencil) {
     return static_cast<StencilSums<float, Form>*>(nullptr);
@@ -67,6 +81,28 @@ consteval auto* kernel_of_kind() {
     return static_cast<StencilSums<double, Form>*>(nullptr);
   } else if constexpr (K == Kind::mender) {
     return static_cast<Mender*>(nullptr);
+  } else if constexpr (K == Kind::float50_pass) {
+    return static_cast<Pass<math::FloatField<double>, Form>*>(nullptr);
+  } else if constexpr (K == Kind::box_search) {
+    return static_cast<BoxSearch*>(nullptr);
+  } else if constexpr (K == Kind::surveys) {
+    return static_cast<Surveys*>(nullptr);
+  } else if constexpr (K == Kind::choices) {
+    return static_cast<Choices*>(nullptr);
+  } else if constexpr (K == Kind::float_residues) {
+    return static_cast<Residues<math::exact::FloatModulo<double>>*>(nullptr);
+  } else if constexpr (K == Kind::word_residues) {
+    return static_cast<Residues<math::exact::WordModulo>*>(nullptr);
+  } else if constexpr (K == Kind::float_combination) {
+    return static_cast<Combination<math::exact::FloatModulo<double>>*>(nullptr);
+  } else if constexpr (K == Kind::word_combination) {
+    return static_cast<Combination<math::exact::WordModulo>*>(nullptr);
+  } else if constexpr (K == Kind::listing) {
+    return static_cast<Listing*>(nullptr);
+  } else if constexpr (K == Kind::listed_sums) {
+    return static_cast<ListedSums*>(nullptr);
+  } else if constexpr (K == Kind::finish) {
+    return static_cast<Finish*>(nullptr);
   } else if constexpr (K == Kind::complex64_fourier) {
     return static_cast<Fourier<float, Form>*>(nullptr);
   } else if constexpr (K == Kind::complex128_fourier) {

@@ -50,7 +50,7 @@ struct Mender {
 
   template <class Group>
   PAPILIO_KERNEL void operator()(Group group) const {
-    if (flags[0] == 0) return;
+    if (flags[0] == 0 && !job.exact) return;
     Crew<Group> crew(*this, group);
     for (i64 number = group.index() / crew_blocks; number < filters * filter_tiles;
          number += group.count() / crew_blocks) {
@@ -144,7 +144,7 @@ class Mender::Crew {
 
   PAPILIO_KERNEL void finish(const math::Tile& tile, const math::Findings& found) const {
     for_each_cell(tile, math::Role::result, [&](i64 cell, bool present, char* address) PAPILIO_INLINE {
-      if (!present || is_finite(address)) return;
+      if (!present || (!job_.exact && is_finite(address))) return;
       if (math::finish_cell(job_, found, address,
                             [&](int plane) PAPILIO_INLINE { return sums(plane)[cell]; }))
         return;

@@ -26,6 +26,8 @@ struct Pass {
   using Value = typename Ring::Value;
   using Constants = typename ConstantsOf<Ring>::Type;
   static constexpr bool is_wide = sizeof(Value) > 16;
+  /// Fields convolve only for exact results.
+  static constexpr bool convolves = !Ring::exact || sizeof(Value) == 4 || kernel::detail::same<Value, double>;
   static constexpr int thread_bits = is_wide ? 3 : most_thread_bits;
   static constexpr int thread_points = 1 << thread_bits;
 
@@ -46,6 +48,11 @@ struct Pass {
     const u32 tile = number - group_number * arguments.group_tiles;
     if constexpr (!Ring::exact) {
       if ((u32(corner(form, arguments, tile, 0)) & constants.idle_mask) >= constants.live_columns) return;
+      if (form.shape.image.exact && constants.ledger.states != nullptr) {
+        const i64 index = tile_of(arguments, constants, {corner(form, arguments, tile, 0), 0, 0}) -
+                          constants.ledger.first_tile;
+        if (constants.ledger.states[index].attempt.way != math::exact::Way::fourier) return;
+      }
     }
     form.for_each_phase(typename Form::Phases{},
                         [&](auto now) PAPILIO_INLINE { run_phase(group, now, tile, group_number); });
@@ -60,18 +67,33 @@ struct Pass {
   PAPILIO_KERNEL static int padded(int index) { return gpu::padded(index, sizeof(Value)); }
 
   /// From the tables of the first prime to those of this thread's.
-  PAPILIO_KERNEL i64 table_offset(Place place) const {
+  PAPILIO_KERNEL i64 table_offset(Place place, bool merges) const {
+    if (form.shape.has_inverses) return (2 * place.group + (merges ? 1 : 0)) * arguments.table_stride;
     return form.shape.many_primes ? place.group * arguments.table_stride : 0;
   }
-  PAPILIO_KERNEL const Constants& constants_at(Place place) const {
+  PAPILIO_KERNEL const Constants& constants_at(Place place, bool merges = false) const {
     if (!form.shape.many_primes) return constants;
-    return *reinterpret_cast<const Constants*>(arguments.tables + table_offset(place));
+    return *reinterpret_cast<const Constants*>(arguments.tables + table_offset(place, merges));
   }
-  PAPILIO_KERNEL Ring ring_at(Place place) const {
+  PAPILIO_KERNEL Ring ring_at(Place place, bool merges = false) const {
     if constexpr (Ring::exact) {
-      return Ring(constants_at(place));
+      return Ring(constants_at(place, merges));
     } else {
       return {};
+    }
+  }
+
+  /// A spectrum lies in the order in which warps read it.
+  PAPILIO_KERNEL Value* spectrum_at(Place place, int thread) const {
+    const i64 own = (place.corner & ((i64{1} << arguments.point_bits) - 1)) +
+                    (thread >> warp_bits << (warp_bits + thread_bits) | (thread & ((1 << warp_bits) - 1)));
+    if constexpr (Ring::exact) {
+      const i64 number = i64{place.group} * arguments.spectrum_count +
+                         u32(place.corner >> arguments.point_bits) % arguments.spectrum_count;
+      return static_cast<Value*>(arguments.spectra) + (number << arguments.point_bits) + own;
+    } else {
+      const i64 filter = filter_of(constants, tile_of(arguments, constants, place)) - constants.first_filter;
+      return static_cast<Value*>(constants.spectra) + (filter << arguments.point_bits) + own;
     }
   }
 
@@ -104,31 +126,30 @@ struct Pass {
     if constexpr (Now::may.split) {
       if (now.does.split) step<false>(group, now, ring, place, x);
     }
-    if constexpr (!Ring::exact) {
-      // A spectrum lies in the order in which warps read it.
-      const auto find_spectrum = [&]() PAPILIO_INLINE {
-        const i64 filter =
-            filter_of(constants, tile_of(arguments, constants, place)) - constants.first_filter;
-        return static_cast<Value*>(constants.spectra) + (filter << arguments.point_bits) +
-               (place.corner & ((i64{1} << arguments.point_bits) - 1)) +
-               (thread >> warp_bits << (warp_bits + thread_bits) | (thread & ((1 << warp_bits) - 1)));
-      };
+    if constexpr (convolves) {
       if (now.phase.action == Action::spectrum) {
         if (now.index == 0) kernel::barrier(group);  // It may take the place of other warps' points.
-        Value* const spectrum = find_spectrum();
-        repeat<thread_points>([&](int i) PAPILIO_INLINE { spectrum[i << warp_bits] = x[i]; });
-        if (constants.flags != nullptr && place.corner == 0 && thread < flag_words)
-          constants.flags[thread] = 0;
+        Value* const spectrum = spectrum_at(place, thread);
+        if constexpr (Ring::exact) {
+          repeat<thread_points>([&](int i)
+                                    PAPILIO_INLINE { spectrum[i << warp_bits] = ring.twiddle_of(x[i]); });
+        } else {
+          repeat<thread_points>([&](int i) PAPILIO_INLINE { spectrum[i << warp_bits] = x[i]; });
+          if (constants.flags != nullptr && place.corner == 0 && thread < flag_words)
+            constants.flags[thread] = 0;
+        }
       } else if (now.phase.action == Action::filter) {
-        const Value* const spectrum = find_spectrum();
+        const Value* const spectrum = spectrum_at(place, thread);
         // This keeps the compiler from holding the twiddles for the merge, which has no registers for them.
         kernel::barrier(group.sub_group());
-        repeat<thread_points>(
-            [&](int i) PAPILIO_INLINE { x[i] = ring.mirror(ring.product(x[i], spectrum[i << warp_bits])); });
+        repeat<thread_points>([&](int i) PAPILIO_INLINE {
+          x[i] = ring.product(x[i], spectrum[i << warp_bits]);
+          if constexpr (!Ring::exact) x[i] = ring.mirror(x[i]);
+        });
       }
     }
     if constexpr (Now::may.merge) {
-      if (now.does.merge) step<true>(group, now, ring, place, x);
+      if (now.does.merge) step<true>(group, now, ring_at(place, true), place, x);
     }
 
     if (now.index + 1 < form.shape.phase_count) {
@@ -154,7 +175,8 @@ struct Pass {
         Value* const x = points + butterfly * radix;
         const auto for_each_twiddle = [&](auto use) PAPILIO_INLINE {
           if (twiddled == math::Twiddled::none) return;
-          read_twiddles<Form, radix>(group, now, ring, arguments.twiddles[now.index], table_offset(place),
+          read_twiddles<Form, radix>(group, now, ring, arguments.twiddles[now.index],
+                                     table_offset(place, Merges),
                                      place.flat() | spread(form, arguments, above), use);
         };
         if constexpr (is_wide) {

@@ -92,6 +92,9 @@ struct ImageShape {
   int flushes;
   /// The pass before this one may have left out the columns that hold only zeros.
   int pruned;
+  /// The transform is an attempt on exact tiles, whose results take this kernel::Rounding.
+  int exact;
+  int rounding;
   /// The axis along which each bit of the number of a thread's point runs, in the source and in the sink.
   int bit_axes[2][most_thread_bits];
 };
@@ -110,6 +113,8 @@ struct PassShape {
   /// A launch has several flat arrays, and each has a prime of its own.
   int grouped;
   int many_primes;
+  /// Each prime's tables are followed by those for its merges.
+  int has_inverses;
   End source;
   End sink;
   ImageShape image;
@@ -157,6 +162,9 @@ struct PassArguments {
   /// next.
   const char* tables;
   i64 table_stride;
+  /// For a convolution in a field: each group has this many spectra, which its transforms take by turns.
+  void* spectra;
+  u32 spectrum_count;
   Twiddles twiddles[most_phases];
   Lines in;
   Lines out;

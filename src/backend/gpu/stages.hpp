@@ -50,7 +50,7 @@ PAPILIO_KERNEL void load_words(const Form& form, const Now& now, const PassArgum
                                const Constants& constants, Place place, Word (&x)[Points]) {
   visit_lines<Points>(form, now, arguments, arguments.in, form.shape.source.reversed, place,
                       [&](int i, const char* address) PAPILIO_INLINE {
-                        if constexpr (sizeof(Word) > 8) {
+                        if constexpr (!kernel::detail::Integer<Word>) {
                           x[i] = *reinterpret_cast<const Word*>(address);
                         } else {
                           x[i] = math::read_word<Word>(constants.modulus, address,

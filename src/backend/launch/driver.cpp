@@ -32,8 +32,10 @@ i64 Driver::blocks_for(i64 cells) const {
 }
 
 std::unique_ptr<recipe::ConvolutionProgram> Driver::prepare(const recipe::Convolution& convolution) const {
-  return (convolution.method == recipe::Convolution::Method::transform ? tile_program : sum_program)(
-      *this, convolution);
+  using Method = recipe::Convolution::Method;
+  if (convolution.method == Method::marks) return mark_program(*this, convolution);
+  if (convolution.method != Method::transform) return sum_program(*this, convolution);
+  return (convolution.job.exact ? exact_tile_program : tile_program)(*this, convolution);
 }
 
 void Driver::copy(const void* from, void* to, i64 element_bytes, const Walk& walk, Stream stream) const {

@@ -75,6 +75,10 @@ std::unique_ptr<recipe::ConvolutionProgram> sum_program(const Driver& driver,
                                                         const recipe::Convolution& convolution);
 std::unique_ptr<recipe::ConvolutionProgram> tile_program(const Driver& driver,
                                                          const recipe::Convolution& convolution);
+std::unique_ptr<recipe::ConvolutionProgram> exact_tile_program(const Driver& driver,
+                                                               const recipe::Convolution& convolution);
+std::unique_ptr<recipe::ConvolutionProgram> mark_program(const Driver& driver,
+                                                         const recipe::Convolution& convolution);
 
 /// Enqueues the clearing of a chain's counters: one word, and one for each group.
 gpu::Relay start_relay(const Driver& driver, std::byte* counters, i64 groups,

@@ -57,4 +57,28 @@ void MendLaunch::run(const Driver& driver, const math::Convolution& job, const r
   driver.launch(kernel, recipe_.crews * crew_blocks_, &mender, run.stream);
 }
 
+std::unique_ptr<recipe::ConvolutionProgram> mark_program(const Driver& driver,
+                                                         const recipe::Convolution& convolution) {
+  class Program final : public recipe::ConvolutionProgram {
+   public:
+    Program(const Driver& driver, recipe::Convolution convolution)
+        : driver_(driver), recipe_(std::move(convolution)), mender_(driver, recipe_.mending) {
+      driver.load(std::array{&mender_.kernel});
+    }
+    [[nodiscard]] i64 workspace_bytes() const override { return recipe_.workspace_bytes; }
+    [[nodiscard]] i64 table_bytes() const override { return mender_.table_bytes(); }
+    void run(const math::Convolution& job, const recipe::Run& run) const override {
+      driver_.clear(reinterpret_cast<gpu::u32*>(run.workspace), gpu::flag_words, run.stream);
+      mender_.run(driver_, job, run);
+      driver_.synchronize(run.stream);  // Its tables may be given back next.
+    }
+
+   private:
+    const Driver& driver_;
+    recipe::Convolution recipe_;
+    MendLaunch mender_;
+  };
+  return std::make_unique<Program>(driver, convolution);
+}
+
 }  // namespace papilio::launch

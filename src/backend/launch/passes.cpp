@@ -38,7 +38,9 @@ bool stays_in_warp(const gpu::Phase& phase) {
 
 PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass, const Tables& tables,
                        const Role& role)
-    : kernel{static_cast<gpu::Kind>(network.ring)}, tables_(&tables) {
+    : kernel{network.ring == recipe::Ring::float50 ? gpu::Kind::float50_pass
+                                                   : static_cast<gpu::Kind>(network.ring)},
+      tables_(&tables) {
   const i64 point_bytes = recipe::point_bytes(network.ring);
   const int thread_bits = recipe::Machine::thread_bits_for(point_bytes);
   column_unit_ = std::min(role.columns & -role.columns, power_of_two(thread_bits));
@@ -68,6 +70,7 @@ PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass,
   shape.in_columns = in_columns ? 1 : 0;
   shape.grouped = role.grouped ? 1 : 0;
   shape.many_primes = network.primes.size() > 1 ? 1 : 0;
+  shape.has_inverses = role.has_inverses ? 1 : 0;
   shape.admits = role.admits ? 1 : 0;
   shape.canonical = role.canonical ? 1 : 0;
   shape.source = role.source;

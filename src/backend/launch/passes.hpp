@@ -18,6 +18,7 @@ struct Role {
   bool admits = false;
   bool canonical = false;
   bool grouped = false;
+  bool has_inverses = false;
   /// Above 1, the lines are the columns of a matrix. A run has a multiple of any power of two that divides
   /// this, or is padded to one.
   i64 columns = 1;

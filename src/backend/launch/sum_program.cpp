@@ -37,26 +37,27 @@ class SumProgram : public recipe::ConvolutionProgram {
   Kernel kernel_;
 };
 
-template <bool Integers>
+template <bool Exact>
 class CellProgram final : public SumProgram {
  public:
   explicit CellProgram(const Driver& driver)
-      : SumProgram(driver,
-                   {.kind = Integers ? gpu::Kind::integer_sums : gpu::Kind::float_sums, .resident = 2}) {}
+      : SumProgram(driver, {.kind = Exact ? gpu::Kind::exact_sums : gpu::Kind::float_sums, .resident = 2}) {}
 
-  [[nodiscard]] i64 workspace_bytes() const override { return Integers ? recipe::flag_bytes : 0; }
+  [[nodiscard]] i64 workspace_bytes() const override { return 0; }
 
   void run(const math::Convolution& job, const recipe::Run& run) const override {
-    auto* const flag = reinterpret_cast<gpu::u32*>(run.workspace);
-    if (Integers) driver_.clear(flag, 1, run.stream);
+    std::optional<detail::Borrowed> memory;
+    auto* const flag = reinterpret_cast<gpu::u32*>(
+        Exact ? memory.emplace(driver_, sizeof(gpu::u32), run.stream).data() : nullptr);
+    if (Exact) driver_.clear(flag, 1, run.stream);
     const double cells = std::max<double>(cell_terms_for_a_report / recipe::terms_of(job), gpu::cell_threads);
     in_turns(recipe::cells_of(job), cells, run, [&](i64 first, i64 count) {
-      const gpu::CellSums<Integers> sums{job, first, first + count, flag};
+      const gpu::CellSums<Exact> sums{job, first, first + count, flag};
       driver_.launch(kernel_, driver_.blocks_for(count), &sums, run.stream);
     });
     gpu::u32 overflowed = 0;
-    if (Integers) driver_.transfer(flag, &overflowed, sizeof(overflowed), run.stream);
-    if (overflowed != 0) recipe::fail_overflow(job.result.type);
+    if (Exact) driver_.transfer(flag, &overflowed, sizeof(overflowed), run.stream);
+    if (overflowed != 0) recipe::fail_overflow(job);
   }
 };
 
@@ -125,7 +126,7 @@ class StencilProgram final : public SumProgram {
 
 std::unique_ptr<recipe::ConvolutionProgram> sum_program(const Driver& driver,
                                                         const recipe::Convolution& convolution) {
-  if (recipe::is_integer(convolution.job)) return std::make_unique<CellProgram<true>>(driver);
+  if (convolution.job.exact) return std::make_unique<CellProgram<true>>(driver);
   if (convolution.method == recipe::Convolution::Method::cell_sums)
     return std::make_unique<CellProgram<false>>(driver);
   if (convolution.tiling.real_type() == Type::float32)

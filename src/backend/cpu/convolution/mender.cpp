@@ -121,7 +121,7 @@ class Mender::Crew {
           const i64 first = run * run_points;
           result.for_each_cell(
               first, std::min(run_points, points_ - first), [&](char* cell, i64 point, int half) {
-                if (math::is_finite_cell(cell, tile.job.result.type)) return;
+                if (!tile.job.exact && math::is_finite_cell(cell, tile.job.result.type)) return;
                 const i64 place = point + (point & -lanes) + (1 - half) * lanes;
                 if (!math::finish_cell(tile.job, found, cell, [&](int index) { return plane(index)[place]; }))
                   math::write_float_cell(tile.job, result.index_of(point, half));
@@ -183,6 +183,23 @@ void Mender::run(const math::Convolution& job, const recipe::Run& run) const {
                     const Crew crew(*this, threads, own, number / count.tiles);
                     math::mend(crew, tile);
                   });
+}
+
+std::unique_ptr<recipe::ConvolutionProgram> mark_program(const Processor& processor,
+                                                         const recipe::Convolution& convolution) {
+  class Program final : public recipe::ConvolutionProgram {
+   public:
+    Program(const Processor& processor, recipe::Convolution convolution)
+        : recipe_(std::move(convolution)), mender_(processor, recipe_) {}
+    [[nodiscard]] i64 workspace_bytes() const override { return mender_.workspace_bytes(); }
+    [[nodiscard]] i64 table_bytes() const override { return mender_.table_bytes(); }
+    void run(const math::Convolution& job, const recipe::Run& run) const override { mender_.run(job, run); }
+
+   private:
+    recipe::Convolution recipe_;
+    Mender mender_;
+  };
+  return std::make_unique<Program>(processor, convolution);
 }
 
 }  // namespace papilio::cpu

@@ -1,41 +1,16 @@
 // Runs convolution by direct sums.
 #include <algorithm>
-#include <atomic>
-#include <cmath>
 
 #include "backend/cpu/convolution/window.hpp"
-#include "math/integer_sum.hpp"
+#include "math/direct.hpp"
 
 namespace papilio::cpu {
 namespace {
 
 using math::Role;
 
-// Rough nanoseconds for one term: in a vector, and alone.
+/// Rough nanoseconds for one term.
 constexpr double vector_term_time = 0.05;
-constexpr double scalar_term_time = 4;
-/// Cells in a task of scalar sums. Few, so that progress is reported often even where the filter is large.
-constexpr i64 scalar_cells = 16;
-
-double largest_magnitude(const math::Convolution& job, Role role, const char* data, int index = 0) {
-  const math::Axis& axis = job.axes[index];
-  const i64 stride = role == Role::signal ? axis.signal_stride : axis.filter_stride;
-  const i64 extent = stride == 0 ? 1 : role == Role::signal || axis.varies ? axis.signal : axis.filter;
-  const Type type = math::operand_of(job, role).type;
-  double largest = 0;
-  for (i64 x = 0; x < extent; ++x, data += stride) {
-    largest = std::max(largest, index + 1 < job.rank ? largest_magnitude(job, role, data, index + 1)
-                                                     : std::abs(math::read_as<double>(data, type, 0)));
-  }
-  return largest;
-}
-
-/// Whether every partial sum of two integer inputs is an integer that a double holds.
-bool fits_doubles(const math::Convolution& job) {
-  const double signal =
-      std::max(largest_magnitude(job, Role::signal, job.signal.data), std::abs(job.fill.re));
-  return signal * largest_magnitude(job, Role::filter, job.filter.data) * recipe::terms_of(job) < 0x1p52;
-}
 
 /// The terms of one piece of the filter: where each lies in a tile of the signal, and its weight.
 template <class Real>
@@ -70,8 +45,7 @@ template <class Real>
 class SumProgram final : public recipe::ConvolutionProgram {
  public:
   SumProgram(const Processor& processor, const recipe::Convolution& convolution)
-      : whole_team_(processor.team),
-        tiling_(convolution.tiling),
+      : tiling_(convolution.tiling),
         format_(processor, tiling_.network.ring, TileFormat::Kind::real),
         sum_(processor.complex_routines(tiling_.network.ring).sum),
         signal_cells_(tiling_.cells()),
@@ -89,30 +63,14 @@ class SumProgram final : public recipe::ConvolutionProgram {
   [[nodiscard]] i64 table_bytes() const override { return 0; }
 
   void run(const math::Convolution& job, const recipe::Run& run) const override {
-    std::atomic<bool> fits = true;
-    if (recipe::is_integer(job) && !fits_doubles(job)) {
-      const i64 cells = recipe::cells_of(job);
-      const Work work{divide_up(cells, scalar_cells),
-                      scalar_cells * recipe::terms_of(job) * scalar_term_time};
-      whole_team_.for_each(work, run.progress, [&](i64 task, int /*worker*/) {
-        math::Index at{};
-        for (i64 cell = task * scalar_cells; cell < std::min(cells, (task + 1) * scalar_cells) && fits;
-             ++cell) {
-          math::find_index(job, cell, at);
-          if (!math::write_integer_cell(job, at)) fits = false;
-        }
-      });
-    } else {
-      const i64 tiles = tiling_.count(job).tiles;
-      team_.for_each(all_tiles(job), run.progress, [&](i64 number, int worker) {
-        auto* const memory = reinterpret_cast<Real*>(run.workspace + worker * worker_bytes_);
-        math::Tile tile(job, tiling_.cuts.data(), number / tiles, number % tiles);
-        add_pieces(tile, memory);
-        tile.cuts = result_cuts_.data();
-        if (!write(tile, memory)) fits = false;
-      });
-    }
-    if (!fits) recipe::fail_overflow(job.result.type);
+    const i64 tiles = tiling_.count(job).tiles;
+    team_.for_each(all_tiles(job), run.progress, [&](i64 number, int worker) {
+      auto* const memory = reinterpret_cast<Real*>(run.workspace + worker * worker_bytes_);
+      math::Tile tile(job, tiling_.cuts.data(), number / tiles, number % tiles);
+      add_pieces(tile, memory);
+      tile.cuts = result_cuts_.data();
+      write(tile, memory);
+    });
   }
 
  private:
@@ -160,17 +118,10 @@ class SumProgram final : public recipe::ConvolutionProgram {
       for_each_row(tile, axis + 1, from * cut.tile + x, to * cut.step + x, visit);
   }
 
-  /// Returns whether all integers fit.
-  bool write(const math::Tile& tile, const Real* sums) const {
+  void write(const math::Tile& tile, const Real* sums) const {
     const math::Convolution& job = tile.job;
     const Window result(format_, tile, Role::result);
     bool fine = true;
-    if (recipe::is_integer(job)) {
-      result.for_each_cell(0, result_cells_, [&](char* cell, i64 point, int /*half*/) {
-        fine = math::IntegerSum::of(static_cast<i64>(sums[point])).write(cell, job.result.type) && fine;
-      });
-      return fine;
-    }
     for (int part = 0; part < math::parts_of(job); ++part) {
       const auto* const data = reinterpret_cast<const std::byte*>(sums + part * result_cells_);
       fine = Window(format_, tile, Role::result, {.part = part})
@@ -182,11 +133,8 @@ class SumProgram final : public recipe::ConvolutionProgram {
       if (!math::is_finite_cell(cell, job.result.type))
         math::write_float_cell(job, result.index_of(point, 0));
     });
-    return true;
   }
 
-  /// For sums of single cells, which need neither tiles nor memory.
-  const Team& whole_team_;
   recipe::Tiling tiling_;
   TileFormat format_;
   SumRoutine sum_;

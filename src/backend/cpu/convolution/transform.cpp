@@ -15,10 +15,18 @@ constexpr i64 line_bytes = 64;
 /// How many rows of a strip, or strips of a block, ahead their cells are asked for.
 constexpr i64 lead = 2;
 
+/// The tables of many primes share the cache, so each is made as if that were this small.
+constexpr i64 prime_cache_bytes = 64 << 10;
+
 int leaf_lanes(const Processor& processor, const recipe::Network& network) {
-  return network.steps.back().stride > 1
-             ? 1
-             : static_cast<int>(2 * i64{processor.machine.vector_bytes} / recipe::point_bytes(network.ring));
+  return network.steps.back().stride > 1 ? 1 : processor.tile_routines(network.ring).lanes;
+}
+
+Tables tables_of(const Processor& processor, const recipe::Network& network, const recipe::ExactPrimes* list,
+                 int index, bool inverse) {
+  if (list == nullptr) return {network, leaf_lanes(processor, network), processor.machine};
+  const recipe::Prime prime = list->for_network(index, network.longest_axis(), inverse);
+  return {network, leaf_lanes(processor, network), {.cache_bytes = prime_cache_bytes}, &prime};
 }
 
 template <class Byte>
@@ -34,18 +42,21 @@ Transform::Crew fifths(const Transform::Crew& crew, i64 first, i64 count) {
 
 }  // namespace
 
-Transform::Transform(const Processor& processor, const recipe::Tiling& tiling)
+Transform::Transform(const Processor& processor, const recipe::Tiling& tiling,
+                     const recipe::ExactPrimes* list, int prime)
     : tiling_(tiling),
       point_bytes_(recipe::point_bytes(tiling.network.ring)),
-      tables_(tiling.network, leaf_lanes(processor, tiling.network), processor.machine) {
+      tables_(tables_of(processor, tiling.network, list, prime, false)) {
   const recipe::Network& network = tiling.network;
-  const ComplexRoutines& routines = processor.complex_routines(network.ring);
+  const TileRoutines& routines = processor.tile_routines(network.ring);
+  if (list != nullptr) inverse_tables_ = tables_of(processor, network, list, prime, true);
   const i64 items = network.steps.back().stride;
   const i64 group = items > 1 ? items : i64{network.steps.back().radix} * leaf_lanes(processor, network);
   unit_ = network.points;
   for (std::size_t index = 0; index < network.steps.size(); ++index) {
     const recipe::Step& step = network.steps[index];
     const bool leaf = step.stride == 1;
+    if (inverse_tables_) tables_[index].inverse = &(*inverse_tables_)[index];
     const StepRoutines both =
         leaf ? StepRoutines{routines.filter, nullptr} : routines.step(step.radix, step.twiddled);
     both_ways_.levels.push_back({&tables_[index], both.split, both.merge, step.radix, step.stride});
@@ -88,15 +99,15 @@ void Transform::in_one_pass(const Sweep& sweep, const Move& fill, std::byte* dat
   if (level.stride < unit_ || points <= sweep.resident_points) {
     fill(data, 0, points, next);
     sweep.run(0, 0, data, spectrum);
-    if (drain != nullptr) (*drain)(data, 0, points, next);
+    if (drain != nullptr && *drain) (*drain)(data, 0, points, next);
     return;
   }
   const auto first_step = [&](const Move& move, bool up) {
     for (i64 column = 0; column < level.stride; column += run) {
       const Blocks blocks{data + column * point_bytes_,         nullptr, level.stride,
                           std::min(run, level.stride - column), 0,       1};
-      if (up) level.up(*level.table, blocks);
-      for (i64 point = column; point < points; point += level.stride)
+      if (up) level.up(level.table->merging(), blocks);
+      for (i64 point = column; point < points && move; point += level.stride)
         move(data + point * point_bytes_, point, blocks.width, next);
       if (!up) level.down(*level.table, blocks);
     }
@@ -135,7 +146,7 @@ void Transform::merge_strips(const Crew& crew, const Move& drain) const {
                      [&](i64 strip, int /*worker*/) {
                        std::byte* const data = crew.tile + strip * strip_bytes_;
                        merges_.run(0, 0, data);
-                       for (i64 block = 0; block < blocks_; ++block)
+                       for (i64 block = 0; block < blocks_ && drain; ++block)
                          drain(data + block * width_ * point_bytes_, block * block_points + strip * width_,
                                width_, lead * block_points);
                      });
@@ -182,6 +193,21 @@ void Transform::convolve_blocks(const Crew& crew, const std::byte* spectrum, con
     for (i64 strip = 0; strip < strips_; ++strip)
       std::memcpy(crew.tile + strip * strip_bytes_ + block * bytes, data + strip * bytes, bytes);
   });
+}
+
+void Transform::for_each_run(const recipe::Tiling& tiling, const Crew& crew, double point_time,
+                             const std::function<void(i64, i64, i64, int)>& visit) {
+  const recipe::Network& network = tiling.network;
+  const i64 point_bytes = recipe::point_bytes(network.ring);
+  const bool in_strips = network.passes.size() > 1;
+  const i64 width = in_strips ? network.passes[0].width : std::min(network.points, run_bytes / point_bytes);
+  const i64 strips = in_strips ? tiling.block_points() / width : 1;
+  const i64 strip_bytes = in_strips ? tiling.strip_bytes() : 0;
+  crew.team.for_each({network.points / width, point_time * static_cast<double>(width)}, crew.progress,
+                     [&](i64 run, int worker) {
+                       visit(run % strips * strip_bytes + run / strips * width * point_bytes, run * width,
+                             width, worker);
+                     });
 }
 
 void Transform::find_spectrum(const Crew& crew, const Source& filter, std::byte* spectrum) const {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 
 #include "backend/cpu/programs.hpp"
@@ -29,20 +30,28 @@ class Transform {
     recipe::Progress progress{};
   };
 
-  /// The tiling must outlive it.
-  Transform(const Processor& processor, const recipe::Tiling& tiling);
+  /// The tiling must outlive it. In a field, it is for one prime of a list.
+  Transform(const Processor& processor, const recipe::Tiling& tiling,
+            const recipe::ExactPrimes* list = nullptr, int prime = 0);
+  Transform(const Transform&) = delete;
+  Transform& operator=(const Transform&) = delete;
 
   void find_spectrum(const Crew& crew, const Source& filter, std::byte* spectrum) const;
-  /// The results come mirrored, and times the tiling's gain.
+  /// The results come times the tiling's gain, and mirrored if they are complex. Without a drain, they stay
+  /// in the crew's tile.
   void convolve(const Crew& crew, const Source& signal, const std::byte* spectrum, const Move& drain) const;
   /// With two passes: the same, from the filter itself. Its strips take recipe::filter_memory.
   void convolve(const Crew& crew, const Source& signal, const Source& filter, std::byte* strips,
                 const Move& drain) const;
 
+  /// Calls `visit(bytes from the tile's start, point, count, worker)` for runs of such results.
+  static void for_each_run(const recipe::Tiling& tiling, const Crew& crew, double point_time,
+                           const std::function<void(i64, i64, i64, int)>& visit);
+
   [[nodiscard]] bool has_two_passes() const { return tiling_.network.passes.size() > 1; }
   /// Rough nanoseconds for one tile.
   [[nodiscard]] double time() const { return time_of(tiling_.network.points, 2 * both_ways_.levels.size()); }
-  [[nodiscard]] i64 table_bytes() const { return tables_.bytes(); }
+  [[nodiscard]] i64 table_bytes() const { return tables_.bytes() * (inverse_tables_ ? 2 : 1); }
 
  private:
   [[nodiscard]] double time_of(i64 points, std::size_t steps) const;
@@ -63,6 +72,7 @@ class Transform {
   const recipe::Tiling& tiling_;
   i64 point_bytes_;
   Tables tables_;
+  std::optional<Tables> inverse_tables_;
   Sweep forward_;
   Sweep both_ways_;
   /// The fewest points that the innermost level takes.

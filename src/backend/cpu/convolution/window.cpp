@@ -75,7 +75,14 @@ void Window::fill_line(const Line& line, i64 ahead, std::byte* to) const {
         line.data == nullptr ? math::Stretch{-1, 0, line.end - x}
                              : math::stretch_from(job.boundary, line.corner + x, row().extent, line.end - x);
     end = x + count;
-    if (cell < 0) {
+    if (options_.rests) {
+      for (i64 i = 0; i < count; ++i) {
+        reinterpret_cast<double*>(to)[x + i] =
+            cell < 0 ? job.fill_rest
+                     : math::exact::rest_of(math::exact::read_whole(
+                           line.data + (cell + i * step) * row().stride, operand_.type));
+      }
+    } else if (cell < 0) {
       set(x, end, (part == 0 ? job.fill.re : job.fill.im) * staging.factor);
     } else if (part == 1 && !math::is_complex(operand_.type)) {
       set(x, end, 0 * staging.factor);

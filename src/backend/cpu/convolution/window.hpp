@@ -34,6 +34,8 @@ struct WindowOptions {
   int part = 0;
   double factor = 1;
   double absent = 0;
+  /// For a real tile of doubles: what integers have beyond the doubles that are nearest to them.
+  bool rests = false;
 };
 
 class Window {
@@ -52,6 +54,15 @@ class Window {
     for_each_line(point, count, [&](const Line& line) {
       for (i64 x = line.begin; x < line.end; ++x)
         visit(line.data + (line.corner + x) * row().stride, point + line.offset + x, line.half);
+    });
+  }
+  /// The same for a real tile, as `visit(first cell, stride, point, count)` for each run of them.
+  template <class Visit>
+  void for_each_run(i64 point, i64 count, const Visit& visit) const {
+    for_each_line(point, count, [&](const Line& line) {
+      if (line.begin == line.end) return;
+      visit(line.data + (line.corner + line.begin) * row().stride, row().stride,
+            point + line.offset + line.begin, line.end - line.begin);
     });
   }
   [[nodiscard]] math::Index index_of(i64 point, int half) const;

@@ -10,27 +10,6 @@ struct Format : ComplexFormat<Native<Real>> {
   static constexpr int leaf = math::most(Native<Real>::size, 8);
 };
 
-/// Asks for some of the memory that lies ahead, in proportion to the bytes of a butterfly.
-template <int ButterflyBytes>
-PAPILIO_KERNEL void fetch_ahead(Ahead* ahead) {
-  constexpr i64 lines = math::most(1, ButterflyBytes / 512);
-  if (ahead == nullptr) return;
-  if (ahead->left <= 0) {
-    if (ahead->runs > 0) {
-      --ahead->runs;
-      ahead->at += ahead->stride - (ahead->run_bytes - ahead->left);
-      ahead->left = ahead->run_bytes;
-    } else if (ahead->then != nullptr) {
-      *ahead = *ahead->then;
-    } else {
-      return;
-    }
-  }
-  for (i64 line = 0; line < lines; ++line) __builtin_prefetch(ahead->at + 64 * line, 0, 2);
-  ahead->at += 64 * lines;
-  ahead->left -= 64 * lines;
-}
-
 /// All lanes share their twiddles.
 template <class F, int R, bool Merges, bool Twiddles>
 struct ComplexStep {
@@ -60,16 +39,7 @@ struct ComplexStep {
       const auto twiddle = [&](auto i) PAPILIO_INLINE { return F::splat(row[i]); };
       for (Scalar* at = data; at != data + width; at += F::lanes) {
         fetch_ahead<R * F::lanes * sizeof(Scalar)>(ahead);
-        const auto spectral = [&](int slot) PAPILIO_INLINE { return at + math::place(R, slot, 1) * stride; };
-        if constexpr (Merges) {
-          math::merge<R>(
-              ring, twiddled, twiddle, [&](auto slot) PAPILIO_INLINE { return F::load(spectral(slot)); },
-              [&](auto i, const auto& value) PAPILIO_INLINE { F::store(at + i * stride, value); });
-        } else {
-          math::split<R>(
-              ring, twiddled, twiddle, [&](auto i) PAPILIO_INLINE { return F::load(at + i * stride); },
-              [&](auto slot, const auto& value) PAPILIO_INLINE { F::store(spectral(slot), value); });
-        }
+        run_in_place<F, R, Merges>(ring, twiddled, twiddle, at, stride);
       }
     }
   }
@@ -77,8 +47,10 @@ struct ComplexStep {
 
 template <class F>
 void spectrum(const StepTable& table, const Blocks& blocks) {
-  for_each_leaf<F, F::leaf>(table, blocks, [&](auto& x, auto twiddle, i64 offset) PAPILIO_INLINE {
+  LeafTwiddles<F, F::leaf> twiddles(table, blocks);
+  for_each_leaf<F, F::leaf>(blocks, [&](auto& x, i64 offset) PAPILIO_INLINE {
     fetch_ahead<sizeof(x)>(blocks.ahead);
+    const auto twiddle = twiddles.next(typename F::Ring{});
     auto* const to = static_cast<typename F::Scalar*>(blocks.data) + offset;
     math::split<F::leaf>(
         typename F::Ring{}, Twiddled::rest, twiddle, [&](auto i) PAPILIO_INLINE { return x[i]; },
@@ -89,8 +61,10 @@ void spectrum(const StepTable& table, const Blocks& blocks) {
 
 template <class F>
 void filter(const StepTable& table, const Blocks& blocks) {
-  for_each_leaf<F, F::leaf>(table, blocks, [&](auto& x, auto twiddle, i64 offset) PAPILIO_INLINE {
+  LeafTwiddles<F, F::leaf> twiddles(table, blocks);
+  for_each_leaf<F, F::leaf>(blocks, [&](auto& x, i64 offset) PAPILIO_INLINE {
     fetch_ahead<2 * sizeof(x)>(blocks.ahead);
+    const auto twiddle = twiddles.next(typename F::Ring{});
     const auto* const from = static_cast<const typename F::Scalar*>(blocks.spectrum) + offset;
     const typename F::Ring ring;
     const auto load = [&](auto i) PAPILIO_INLINE { return x[i]; };
@@ -117,10 +91,7 @@ template <class Real>
 ComplexRoutines complex_routines() {
   using F = Format<Real>;
   return {
-      .step = find_step<ComplexStep, F, 2, 3, 4, 5, 8>,
-      .spectrum = spectrum<F>,
-      .filter = filter<F>,
-      .product = product<F>,
+      .tile = {F::lanes, find_step<ComplexStep, F, 2, 3, 4, 5, 8>, spectrum<F>, filter<F>, product<F>},
       .rows = row_routines<Real>(),
       .sum = sum_routine<Real>(),
   };

@@ -24,6 +24,9 @@ RowRoutines row_routines();
 template <class Real>
 SumRoutine sum_routine();
 MendRoutines mend_routines();
+ExactRoutines exact_routines();
+ModularRoutines exact_float_routines();
+ModularRoutines exact_word_routines();
 template <class Real>
 FftChoices fft_routines();
 

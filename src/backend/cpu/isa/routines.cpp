@@ -19,6 +19,9 @@ Routines routines() {
           .float50 = float_routines(),
           .stages = {stage_routines<math::u32>(), stage_routines<u64>(), stage_routines<math::WideWord>()},
           .mend = mend_routines(),
+          .exact = exact_routines(),
+          .exact_floats = exact_float_routines(),
+          .exact_words = exact_word_routines(),
           .fft64 = fft_routines<float>(),
           .fft128 = fft_routines<double>()};
 }

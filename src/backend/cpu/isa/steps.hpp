@@ -40,27 +40,86 @@ StepRoutines find_step(int radix, Twiddled twiddled) {
   return {Step<Format, R, false, true>::run, Step<Format, R, true, true>::run};
 }
 
-/// A step of stride 1 gives each lane a block of its own. This calls `body(x, twiddle, offset)` for each
-/// group of `lanes` blocks, with point i of every block in x[i]. If `body` returns true, x is put back.
+/// Asks for some of the memory that lies ahead, in proportion to the bytes of a butterfly.
+template <int ButterflyBytes>
+PAPILIO_KERNEL void fetch_ahead(Ahead* ahead) {
+  constexpr i64 lines = math::most(1, ButterflyBytes / 512);
+  if (ahead == nullptr) return;
+  if (ahead->left <= 0) {
+    if (ahead->runs > 0) {
+      --ahead->runs;
+      ahead->at += ahead->stride - (ahead->run_bytes - ahead->left);
+      ahead->left = ahead->run_bytes;
+    } else if (ahead->then != nullptr) {
+      *ahead = *ahead->then;
+    } else {
+      return;
+    }
+  }
+  for (i64 line = 0; line < lines; ++line) __builtin_prefetch(ahead->at + 64 * line, 0, 2);
+  ahead->at += 64 * lines;
+  ahead->left -= 64 * lines;
+}
+
+/// One butterfly, on the packets that lie `stride` points apart, for a ring whose fixed root is the
+/// network's.
+template <class Format, int R, bool Merges, class Twiddle>
+PAPILIO_KERNEL void run_in_place(const typename Format::Ring& ring, Twiddled twiddled, Twiddle twiddle,
+                                 typename Format::Scalar* at, i64 stride) {
+  const auto spectral = [&](int slot) PAPILIO_INLINE { return at + math::place(R, slot, 1) * stride; };
+  if constexpr (Merges) {
+    math::merge<R>(
+        ring, twiddled, twiddle, [&](auto slot) PAPILIO_INLINE { return Format::load(spectral(slot)); },
+        [&](auto i, const auto& value) PAPILIO_INLINE { Format::store(at + i * stride, value); });
+  } else {
+    math::split<R>(
+        ring, twiddled, twiddle, [&](auto i) PAPILIO_INLINE { return Format::load(at + i * stride); },
+        [&](auto slot, const auto& value) PAPILIO_INLINE { Format::store(spectral(slot), value); });
+  }
+}
+
+/// The twiddles of a step of stride 1, which gives each lane a block of its own.
+template <class Format, int R>
+class LeafTwiddles {
+ public:
+  PAPILIO_KERNEL LeafTwiddles(const StepTable& table, const Blocks& blocks)
+      : table_(table), block_(table, blocks.first) {}
+
+  /// Those of the next `lanes` blocks, as a function of their number.
+  PAPILIO_KERNEL auto next(const typename Format::Ring& ring) {
+    using Scalar = typename Format::Scalar;
+    constexpr int lanes = Format::lanes;
+    const Scalar* row = static_cast<const Scalar*>(table_.low) + block_.low * R;
+    if (table_.high != nullptr) {
+      const Scalar* high = static_cast<const Scalar*>(table_.high) + block_.high * R;
+      static_for<R, 1>([&](auto i) PAPILIO_INLINE {
+        if constexpr (Format::Ring::exact) {
+          products_[i] = ring.combine(Format::load(row + i * lanes), Format::splat(high[i]));
+        } else {
+          products_[i] = ring.product(Format::load(row + i * lanes), Format::splat(high[i]));
+        }
+      });
+      row = reinterpret_cast<const Scalar*>(products_);
+    }
+    block_.advance(table_, lanes);
+    return [row](auto i) PAPILIO_INLINE { return Format::load(row + i * lanes); };
+  }
+
+ private:
+  const StepTable& table_;
+  BlockCounter block_;
+  typename Format::Ring::Value products_[R];
+};
+
+/// For such a step, this calls `body(x, offset)` for each group of `lanes` blocks, with point i of every
+/// block in x[i]. If `body` returns true, x is put back.
 template <class Format, int R, class Body>
-PAPILIO_KERNEL void for_each_leaf(const StepTable& table, const Blocks& blocks, Body body) {
+PAPILIO_KERNEL void for_each_leaf(const Blocks& blocks, Body body) {
   using Scalar = typename Format::Scalar;
   using Value = typename Format::Ring::Value;
   constexpr int lanes = Format::lanes;
-  BlockCounter block(table, blocks.first);
   for (i64 offset = 0; offset < blocks.count * R; offset += R * lanes) {
     Scalar* const data = static_cast<Scalar*>(blocks.data) + offset;
-    const Scalar* row = static_cast<const Scalar*>(table.low) + block.low * R;
-    Value products[R];
-    if (table.high != nullptr) {
-      const Scalar* high = static_cast<const Scalar*>(table.high) + block.high * R;
-      static_for<R, 1>([&](auto i) PAPILIO_INLINE {
-        products[i] = typename Format::Ring{}.product(Format::load(row + i * lanes), Format::splat(high[i]));
-      });
-      row = reinterpret_cast<const Scalar*>(products);
-    }
-    block.advance(table, lanes);
-
     Value x[R];
     static_for<R / lanes>([&](auto part) PAPILIO_INLINE {
       static_for<lanes>([&](auto lane) PAPILIO_INLINE {
@@ -68,7 +127,7 @@ PAPILIO_KERNEL void for_each_leaf(const StepTable& table, const Blocks& blocks, 
       });
       Format::transpose(x + part * lanes);
     });
-    if (!body(x, [&](auto i) PAPILIO_INLINE { return Format::load(row + i * lanes); }, offset)) continue;
+    if (!body(x, offset)) continue;
     static_for<R / lanes>([&](auto part) PAPILIO_INLINE {
       Format::transpose(x + part * lanes);
       static_for<lanes>([&](auto lane) PAPILIO_INLINE {

@@ -1,0 +1,248 @@
+// The ways of math/exact/choice.hpp, on a CPU.
+#include "backend/cpu/exact/crew.hpp"
+
+#include "math/exact/long_sum.hpp"
+
+namespace papilio::cpu {
+namespace {
+
+namespace exact = math::exact;
+using exact::Way;
+
+static_assert(Results::cells == recipe::ExactMemory::run_cells);
+
+}  // namespace
+
+/// One attempt on a tile.
+class ExactCrew::Work {
+ public:
+  Work(ExactCrew& crew, const math::Tile& tile, Filter& filter, const exact::Attempt& attempt,
+       const recipe::Progress& progress)
+      : crew_(crew),
+        plan_(crew.plan_),
+        policy_(plan_.policy),
+        tile_(tile),
+        job_(tile.job),
+        signal_(crew.signal_),
+        filter_(filter),
+        attempt_(attempt),
+        progress_(progress),
+        result_(plan_.format, tile, math::Role::result),
+        slots_(crew.undecided_.at_least<i64>(plan_.memory.slots, crew.tally_)) {}
+
+  /// Returns the way that has failed, or `done`.
+  Way run() {
+    if (attempt_.way == Way::fourier) in_doubles();
+    if (attempt_.way == Way::sums) by_sums();
+    if (attempt_.way == Way::truncated || attempt_.way == Way::primes) in_primes();
+    const bool takes_all = attempt_.way == Way::cells;
+    const i64 count = takes_all ? tile_.cells() : undecided_.load();
+    const double time = count == 0 ? 0 : policy_.cell_times[attempt_.next_precision];
+    if (!takes_all && (count > plan_.memory.slots || static_cast<double>(count) * time > attempt_.budget))
+      return attempt_.way;
+    spent_ = takes_all ? 0 : static_cast<double>(count) * time;
+    crew_.team_.for_each({count, time}, takes_all ? progress_ : progress_.part(1, 1, 0),
+                         [&](i64 cell, int /*worker*/) {
+                           if (spent_ <= attempt_.budget && fits_)
+                             finish(takes_all ? tile_.point_of(cell) : slots_[cell]);
+                         });
+    if (!fits_) recipe::fail_overflow(job_);
+    return spent_ <= attempt_.budget ? Way::done : attempt_.way < Way::sums ? attempt_.way : Way::cells;
+  }
+
+ private:
+  [[nodiscard]] Transform::Crew threads(i64 tile_bytes) const {
+    return {crew_.team_, crew_.points_.at_least(tile_bytes, crew_.tally_),
+            crew_.blocks_.at_least(crew_.team_.threads() * plan_.memory.thread_bytes(), crew_.tally_),
+            progress_};
+  }
+
+  /// Writes one part of the cells that lie on these points. `find(point, count, results)` gives them in whole
+  /// packets, and returns their rows.
+  template <class Find>
+  void write(i64 point, i64 count, int part, const Find& find) {
+    const i64 lanes = plan_.format.lanes;
+    const Type type = math::part_of(job_.result.type);
+    Results results;
+    result_.for_each_run(point, count, [&](char* cell, i64 stride, i64 begin, i64 cells) {
+      cell += part * math::part_bytes(job_.result.type);
+      for (i64 first = begin & -lanes, end = begin + cells; first < end; first += Results::cells) {
+        const i64 from = std::max<i64>(0, begin - first);
+        const i64 to = std::min(Results::cells, end - first);
+        const int rows = find(first, round_up(to, lanes), results);
+        char* const cell_zero = cell + (first - begin) * stride;
+        if (rows > 1 || job_.limbs > 0) {
+          for (i64 x = from; x < to; ++x)
+            write_whole(cell_zero + x * stride, rows, [&](int k) { return results.rows[k][x]; });
+        } else if (!plan_.routines.write(results.rows[0] + from, to - from, type, cell_zero + from * stride,
+                                         stride)) {
+          if (policy_.result_is_whole) fits_ = false;
+          for (i64 x = from; x < to; ++x) {
+            if (!math::is_nan(results.rows[0][x])) continue;
+            if (const i64 slot = undecided_++; slot < plan_.memory.slots) slots_[slot] = first + x;
+          }
+        }
+      }
+    });
+  }
+
+  template <class Addend>
+  void write_whole(char* cell, int count, const Addend& addend) {
+    exact::WholeSum sum;
+    for (int k = 0; k < count; ++k) sum.add(addend(k));
+    if (!sum.write(job_, cell)) fits_ = false;
+  }
+
+  void in_doubles() {
+    const recipe::Tiling& tiling = plan_.recipe.exact.fourier;
+    const Transform::Crew crew = threads(recipe::tile_memory(tiling));
+    const std::byte* const spectrum = filter_.fourier_spectrum({crew.team, crew.tile, crew.blocks});
+    const double factor = 1 / tiling.gain();
+    const auto drain = [&](std::byte* data, i64 point, i64 count, i64 /*next*/) {
+      for (const int half : {0, 1}) {
+        const i64 start = point + (tiling.folded ? half * tiling.network.points : 0);
+        const double* const numbers = reinterpret_cast<double*>(data) + (1 - half) * plan_.format.lanes;
+        write(start, count, tiling.folded ? 0 : half, [&](i64 first, i64 cells, Results& results) {
+          plan_.routines.settle(attempt_, policy_.target, numbers + 2 * (first - start), factor, cells,
+                                results);
+          return 1;
+        });
+      }
+    };
+    signal_.with_doubles([&](const Transform::Source& source) {
+      plan_.fourier().convolve(crew, source, spectrum, std::cref(drain));
+    });
+  }
+
+  void in_primes() {
+    const recipe::Tiling& tiling = plan_.recipe.tiling;
+    const int channels = attempt_.primes * policy_.parts;
+    const i64 stride = recipe::tile_memory(tiling);
+    const Transform::Crew all = threads(channels * stride);
+    const std::byte* const primes = plan_.recipe.exact.list->tables(attempt_.primes);
+    const auto convolve = [&](const Team& team, int channel, const recipe::Progress& progress) {
+      const int prime = channel / policy_.parts;
+      const Transform::Crew crew{team, all.tile + channel * stride, all.blocks, progress};
+      const std::byte* const spectrum =
+          filter_.spectrum({team, crew.tile, crew.blocks}, primes, attempt_.filter, channel);
+      signal_.with_residues(
+          primes + prime * recipe::ExactPrimes::table_bytes, attempt_.signal, channel % policy_.parts,
+          [&](const Transform::Source& source) { plan_.modulo(prime).convolve(crew, source, spectrum, {}); });
+    };
+    if (tiling.network.passes.size() > 1 && all.team.threads() > 1) {
+      for (int channel = 0; channel < channels; ++channel)
+        convolve(all.team, channel, progress_.part(channel, channels + 1));
+    } else {
+      // Tiles start at different channels, so that their crews make different spectra at the same time.
+      const Team alone;
+      const i64 turn = tile_.at.on[job_.rank - 1] / tile_.cuts[job_.rank - 1].step;
+      Failure failure;
+      all.team.for_each(
+          {channels, policy_.prime_time}, progress_.part(0, channels + 1, channels),
+          [&](i64 channel, int /*worker*/) {
+            failure.guard([&] { convolve(alone, static_cast<int>((channel + turn) % channels), {}); });
+          });
+      failure.rethrow();
+    }
+    const i64 point_bytes = recipe::point_bytes(tiling.network.ring);
+    const double time = policy_.rounding_time + attempt_.primes * attempt_.primes * policy_.pair_time;
+    const auto leave = [&](i64 offset, i64 point, i64 count, int /*worker*/) {
+      for (int part = 0; part < policy_.parts; ++part) {
+        write(point, count, part, [&](i64 first, i64 cells, Results& results) {
+          return plan_.residues.leave(attempt_, policy_,
+                                      {primes, all.tile + offset + (first - point) * point_bytes, stride},
+                                      part, cells, results);
+        });
+      }
+    };
+    Transform::for_each_run(tiling, {all.team, all.tile, all.blocks, progress_.part(channels, channels + 1)},
+                            time, std::cref(leave));
+  }
+
+  void by_sums() {
+    attempt_.lists_signal ? crew_.signal_.list() : filter_.list();
+    const Input& listed = attempt_.lists_signal ? signal_ : filter_;
+    const Input& other = attempt_.lists_signal ? filter_ : signal_;
+    const i64 run = std::min(plan_.memory.cells, Results::cells);
+    const i64 runs = plan_.memory.cells / run;
+    crew_.team_.for_each({runs, attempt_.time / static_cast<double>(runs)}, progress_,
+                         [&](i64 number, int /*worker*/) {
+                           for (int part = 0; part < policy_.parts; ++part) {
+                             write(number * run, run, part, [&](i64 first, i64 cells, Results& results) {
+                               std::array<Terms, 2> terms{};
+                               for (int own = 0; own < policy_.parts; ++own)
+                                 terms[own] = listed.terms(own, other, own ^ part, first, cells);
+                               return plan_.routines.sum(attempt_, policy_, terms.data(), cells, results);
+                             });
+                           }
+                         });
+  }
+
+  /// Returns whether the cell is decided.
+  bool by_dots(i64 point, char* cell, bool in_pairs) {
+    const std::span<const i64> rows = filter_.rows();
+    for (int part = 0; part < policy_.parts; ++part) {
+      exact::Sum<double> sum;
+      for (int own = 0; own < policy_.parts; ++own) {
+        plan_.routines.dot(
+            {signal_.plane(own) + point, filter_.plane(own ^ part), rows.data(), std::ssize(rows),
+             job_.axes[job_.rank - 1].filter, -point, signal_.extent - point, own > part ? -1.0 : 1.0},
+            attempt_.summing.lift, in_pairs, sum);
+      }
+      if (policy_.result_is_whole) {
+        write_whole(cell, 2, [&](int k) { return k == 0 ? sum.head : sum.tail; });
+        return true;
+      }
+      const double value = sum.result(attempt_.summing, in_pairs, policy_.target);
+      if (math::is_nan(value)) return false;
+      math::write_real(cell + part * math::part_bytes(job_.result.type), math::part_of(job_.result.type),
+                       value);
+    }
+    return true;
+  }
+
+  void finish(i64 point) {
+    math::Index at;
+    tile_.find_index(point, at);
+    int precision = attempt_.next_precision;
+    for (; precision < 2; spent_ += policy_.cell_times[++precision]) {
+      if (by_dots(point, math::result_cell(job_, at), precision == 1)) return;
+    }
+    if (!exact::write_cell(job_, at)) fits_ = false;
+  }
+
+  ExactCrew& crew_;
+  const ExactPlan& plan_;
+  const exact::Policy& policy_;
+  const math::Tile& tile_;
+  const math::Convolution& job_;
+  const Input& signal_;
+  Filter& filter_;
+  const exact::Attempt& attempt_;
+  const recipe::Progress& progress_;
+  Window result_;
+  i64* slots_;
+  std::atomic<i64> undecided_ = 0;
+  std::atomic<double> spent_ = 0;
+  std::atomic<bool> fits_ = true;
+};
+
+void ExactCrew::run(const math::Tile& tile, Filter& filter, const recipe::Progress& progress) {
+  const bool non_finite = signal_.load(team_, tile, math::Role::signal);
+  outcome.non_finite = outcome.non_finite || non_finite || !filter.is_finite();
+  const exact::Chooser chooser(plan_.policy, signal_.span, filter.span, static_cast<double>(tile.cells()));
+  for (Way failed = Way::none; failed != Way::done;) {
+    const exact::Attempt attempt = chooser.after(failed);
+    if (attempt.primes > most_primes_) {
+      outcome.wanted_primes = std::max(outcome.wanted_primes, attempt.primes);
+      return;
+    }
+    outcome.transformed = outcome.transformed || attempt.way == Way::fourier || attempt.primes > 0;
+    outcome.primes = std::max(outcome.primes, attempt.primes);
+    // Progress never goes back.
+    failed =
+        Work(*this, tile, filter, attempt, failed == Way::none ? progress : progress.part(1, 1, 0)).run();
+  }
+}
+
+}  // namespace papilio::cpu

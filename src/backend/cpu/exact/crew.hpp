@@ -1,0 +1,53 @@
+// The threads that take one exact tile through its ways, and their memory.
+#pragma once
+
+#include "backend/cpu/exact/input.hpp"
+
+namespace papilio::cpu {
+
+/// Keeps the first exception of tasks that may not throw.
+class Failure {
+ public:
+  template <class Task>
+  void guard(const Task& task) noexcept {
+    try {
+      if (!failed_) task();
+    } catch (...) {
+      if (!failed_.exchange(true)) error_ = std::current_exception();
+    }
+  }
+  void rethrow() const {
+    if (failed_) std::rethrow_exception(error_);
+  }
+
+ private:
+  std::atomic<bool> failed_ = false;
+  std::exception_ptr error_;
+};
+
+class ExactCrew {
+ public:
+  /// It leaves out a tile that needs more than `most_primes`.
+  ExactCrew(const ExactPlan& plan, Team team, int most_primes, std::atomic<i64>& tally)
+      : plan_(plan), team_(std::move(team)), most_primes_(most_primes), tally_(tally), signal_(plan, tally) {}
+
+  /// Throws if an integer does not fit.
+  void run(const math::Tile& tile, Filter& filter, const recipe::Progress& progress);
+
+  /// Of all its tiles, but for the bytes.
+  recipe::Outcome outcome;
+
+ private:
+  class Work;
+
+  const ExactPlan& plan_;
+  Team team_;
+  int most_primes_;
+  std::atomic<i64>& tally_;
+  Input signal_;
+  Room points_;
+  Room blocks_;
+  Room undecided_;
+};
+
+}  // namespace papilio::cpu

@@ -1,0 +1,180 @@
+// Loads the inputs of exact tiles, and makes their lists and spectra.
+#include "backend/cpu/exact/input.hpp"
+
+#include <cstring>
+
+#include "backend/cpu/backend.hpp"
+
+namespace papilio::cpu {
+namespace {
+
+namespace exact = math::exact;
+
+/// Points that are read and then surveyed, while they are in L1; and rough nanoseconds for one.
+constexpr i64 run_points = 2048;
+constexpr double point_time = 1;
+
+}  // namespace
+
+void Room::grow(i64 bytes, std::atomic<i64>& tally) {
+  if (bytes <= bytes_) return;
+  tally -= std::exchange(bytes_, 0);
+  data_ = nullptr;
+  data_ = {allocate(bytes), release};
+  tally += bytes_ = bytes;
+}
+
+ExactPlan::ExactPlan(const Processor& processor, recipe::Convolution convolution)
+    : processor(processor),
+      recipe(std::move(convolution)),
+      policy(recipe.exact.policy),
+      memory(recipe),
+      format(processor, recipe::Ring::complex128, TileFormat::Kind::real),
+      routines(processor.routines.exact),
+      residues(processor.modular_routines(recipe.tiling.network.ring).residues),
+      transforms_(1 + recipe.exact.most_primes) {}
+
+const Transform& ExactPlan::transform(int index) const {
+  Slot& slot = transforms_[index];
+  std::call_once(slot.once, [&] {
+    slot.transform =
+        index == 0 ? std::make_unique<Transform>(processor, recipe.exact.fourier)
+                   : std::make_unique<Transform>(processor, recipe.tiling, recipe.exact.list, index - 1);
+    table_bytes_ += slot.transform->table_bytes();
+  });
+  return *slot.transform;
+}
+
+bool Input::load(const Team& team, const math::Tile& tile, math::Role role) {
+  const i64 cells = plan_.memory.cells;
+  planes_.at_least<double>(plan_.memory.planes * (cells + 2 * margin), tally_);
+  const i64 run = std::min(cells, run_points);
+  std::mutex mutex;
+  exact::Survey<double> survey = exact::empty_survey<double>();
+  bool non_finite = false;
+  const auto read = [&](int index, const WindowOptions& options) {
+    const Window window(plan_.format, tile, role, options);
+    std::ranges::copy(window.ends(), ends_.begin());
+    extent = 0;
+    for (int axis = 0; axis < tile.job.rank; ++axis)
+      extent = extent * tile.cuts[axis].tile + std::clamp<i64>(ends_[axis], 1, tile.cuts[axis].tile) - 1;
+    ++extent;
+    std::fill_n(plane(index) - margin, margin, 0);
+    std::fill_n(plane(index) + cells, margin, 0);
+    team.for_each({cells / run, point_time * static_cast<double>(run)}, {}, [&](i64 number, int /*worker*/) {
+      double* const numbers = plane(index) + number * run;
+      if (number * run >= extent) return static_cast<void>(std::fill_n(numbers, run, 0));
+      window.fill(reinterpret_cast<std::byte*>(numbers), number * run, run,
+                  std::min(run, 2 * tile.cuts[tile.job.rank - 1].tile));
+      if (options.rests) return;
+      const bool fine = !math::is_integer(tile.job);
+      exact::Survey<double> found = plan_.routines.survey(numbers, run, fine);
+      const bool cleaned = !math::is_finite(found.sum) && plan_.routines.clean(numbers, run);
+      if (cleaned) found = plan_.routines.survey(numbers, run, fine);
+      const std::scoped_lock lock(mutex);
+      survey = exact::join(survey, found);
+      non_finite = non_finite || cleaned;
+    });
+  };
+  read(0, {});
+  const bool is_wide = exact::span_of(survey, tile.job, role).is_wide;
+  if (is_wide || plan_.memory.parts == 2) read(1, {.part = is_wide ? 0 : 1, .rests = is_wide});
+  span = exact::span_of(survey, tile.job, role);
+  return non_finite;
+}
+
+void Input::list() {
+  const i64 room = plan_.memory.listed;
+  auto* const lists = lists_.at_least<i64>(2 * plan_.memory.parts * room, tally_);
+  for (int part = 0; part < plan_.memory.parts; ++part) {
+    i64* const offsets = lists + 2 * part * room;
+    auto* const weights = reinterpret_cast<double*>(offsets + room);
+    const double* const numbers = plane(part);
+    i64 count = 0;
+    for (i64 point = 0; point < extent && span.nonzeros > 0; ++point) {
+      if (numbers[point] == 0) continue;
+      offsets[count] = point;
+      weights[count++] = numbers[point];
+    }
+    counts_[part] = count;
+  }
+}
+
+// A tile's sums are those of a cyclic convolution of its flat planes. A term that wraps round, on any axis,
+// meets a zero; so it may as well be left out.
+Terms Input::terms(int part, const Input& other, int other_part, i64 point, i64 count) const {
+  const i64 room = plan_.memory.listed;
+  const i64* const offsets = lists_.get<i64>() + 2 * part * room;
+  const i64* const first = std::upper_bound(offsets, offsets + counts_[part], point - other.extent);
+  const i64* const end = std::lower_bound(first, offsets + counts_[part], point + count);
+  return {other.plane(other_part) + point, first, reinterpret_cast<const double*>(first + room), end - first,
+          part + other_part == 2 ? -1.0 : 1.0};
+}
+
+void Input::fill_residues(const std::byte* prime, const exact::Reading& reading, int channel, std::byte* data,
+                          i64 point, i64 count) const {
+  if (point >= extent) {
+    std::memset(data, 0, count * recipe::point_bytes(plan_.recipe.tiling.network.ring));
+  } else {
+    plan_.residues.enter(prime, reading, channel, plane(0) + point,
+                         span.is_wide || plan_.memory.parts == 2 ? plane(1) + point : nullptr, count, data);
+  }
+}
+
+Filter::Filter(const ExactPlan& plan, std::atomic<i64>& tally)
+    : Input(plan, tally),
+      spectra_(1 + plan.memory.parts * (plan.recipe.exact.most_primes + plan.policy.cut_primes)) {}
+
+void Filter::take(const Team& team, const math::Tile& tile, i64 number) {
+  const std::scoped_lock lock(mutex_);
+  if (number_ == number) return;
+  number_ = -1;
+  is_finite_ = !load(team, tile, math::Role::filter);
+  is_listed_ = false;
+  const math::Convolution& job = tile.job;
+  i64* const rows =
+      rows_.at_least<i64>(static_cast<i64>(recipe::taps_of(job)) / job.axes[job.rank - 1].filter, tally_);
+  rows[0] = 0;
+  row_count_ = 1;
+  i64 unit = tile.cuts[job.rank - 1].tile;
+  for (int axis = job.rank - 2; axis >= 0; unit *= tile.cuts[axis--].tile) {
+    const std::size_t inner = row_count_;
+    for (row_count_ = inner; row_count_ < inner * job.axes[axis].filter; ++row_count_)
+      rows[row_count_] = rows[row_count_ - inner] + unit;
+  }
+  number_ = number;
+}
+
+void Filter::list() {
+  const std::scoped_lock lock(mutex_);
+  if (!is_listed_) Input::list();
+  is_listed_ = true;
+}
+
+const std::byte* Filter::fourier_spectrum(const Transform::Crew& crew) {
+  Spectrum& spectrum = spectra_[0];
+  const std::scoped_lock lock(spectrum.mutex);
+  std::byte* const data = spectrum.room.at_least(plan_.recipe.exact.fourier.bytes(), tally_);
+  if (spectrum.filter != number_)
+    with_doubles([&](const Transform::Source& source) { plan_.fourier().find_spectrum(crew, source, data); });
+  spectrum.filter = number_;
+  return data;
+}
+
+const std::byte* Filter::spectrum(const Transform::Crew& crew, const std::byte* primes,
+                                  const exact::Reading& reading, int channel) {
+  const int parts = plan_.memory.parts;
+  const int index = channel + (reading.is_cut ? parts * plan_.recipe.exact.most_primes : 0);
+  Spectrum& spectrum = spectra_[1 + (plan_.memory.retains ? index : 0)];
+  const std::scoped_lock lock(spectrum.mutex);
+  std::byte* const data = spectrum.room.at_least(plan_.recipe.tiling.bytes(), tally_);
+  if (spectrum.filter == number_ && plan_.memory.retains) return data;
+  with_residues(primes + channel / parts * recipe::ExactPrimes::table_bytes, reading, channel % parts,
+                [&](const Transform::Source& source) {
+                  plan_.modulo(channel / parts).find_spectrum(crew, source, data);
+                });
+  spectrum.filter = number_;
+  return data;
+}
+
+}  // namespace papilio::cpu

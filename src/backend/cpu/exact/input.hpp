@@ -1,0 +1,153 @@
+// An input of an exact tile as planes of doubles, and what the ways need to have made of it.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "backend/cpu/convolution/transform.hpp"
+#include "backend/cpu/convolution/window.hpp"
+#include "recipe/exact_memory.hpp"
+
+namespace papilio::cpu {
+
+/// Memory that only grows, and loses its contents when it does.
+class Room {
+ public:
+  /// `tally` counts its bytes.
+  template <class T = std::byte>
+  T* at_least(i64 count, std::atomic<i64>& tally) {
+    grow(count * i64{sizeof(T)}, tally);
+    return get<T>();
+  }
+  template <class T = std::byte>
+  [[nodiscard]] T* get() const {
+    return static_cast<T*>(data_.get());
+  }
+
+ private:
+  void grow(i64 bytes, std::atomic<i64>& tally);
+
+  std::shared_ptr<void> data_;
+  i64 bytes_ = 0;
+};
+
+/// What all threads share. Tables are made as they are first needed.
+class ExactPlan {
+ public:
+  ExactPlan(const Processor& processor, recipe::Convolution convolution);
+
+  const Processor& processor;
+  const recipe::Convolution recipe;
+  const math::exact::Policy& policy;
+  const recipe::ExactMemory memory;
+  const TileFormat format;
+  const ExactRoutines& routines;
+  const ResidueRoutines& residues;
+
+  [[nodiscard]] const Transform& fourier() const { return transform(0); }
+  [[nodiscard]] const Transform& modulo(int prime) const { return transform(1 + prime); }
+  [[nodiscard]] i64 table_bytes() const { return table_bytes_; }
+
+ private:
+  [[nodiscard]] const Transform& transform(int index) const;
+
+  struct Slot {
+    std::once_flag once;
+    std::unique_ptr<Transform> transform;
+  };
+  mutable std::vector<Slot> transforms_;
+  mutable std::atomic<i64> table_bytes_ = 0;
+};
+
+class Input {
+ public:
+  Input(const ExactPlan& plan, std::atomic<i64>& tally) : plan_(plan), tally_(tally) {}
+
+  /// Returns whether it has set non-finite numbers aside.
+  bool load(const Team& team, const math::Tile& tile, math::Role role);
+  /// Lists the numbers of each part that are not zero.
+  void list();
+
+  math::exact::Span span{};
+  /// From this point on, all are zero.
+  i64 extent = 0;
+
+  /// The second holds the imaginary parts, or the rests of wide integers.
+  [[nodiscard]] double* plane(int index) const {
+    return planes_.get<double>() + index * (plan_.memory.cells + 2 * margin) + margin;
+  }
+  /// Its listed numbers of one part, times a plane of `other`, as far as they reach these cells.
+  [[nodiscard]] Terms terms(int part, const Input& other, int other_part, i64 point, i64 count) const;
+
+  /// They give what `use(source)` does.
+  template <class Use>
+  void with_doubles(const Use& use) const {
+    const bool folded = plan_.memory.parts == 1;
+    const double* const second = folded ? plane(0) + plan_.memory.cells / 2 : plane(1);
+    const auto fill = [&](std::byte* data, i64 point, i64 count, i64 /*next*/) {
+      plan_.routines.interleave(plane(0) + point, second + point, count, reinterpret_cast<double*>(data));
+    };
+    use(Transform::Source{std::cref(fill), ends()});
+  }
+  template <class Use>
+  void with_residues(const std::byte* prime, const math::exact::Reading& reading, int channel,
+                     const Use& use) const {
+    const auto fill = [&](std::byte* data, i64 point, i64 count, i64 /*next*/) {
+      fill_residues(prime, reading, channel, data, point, count);
+    };
+    use(Transform::Source{std::cref(fill), ends()});
+  }
+
+ protected:
+  const ExactPlan& plan_;
+  std::atomic<i64>& tally_;
+
+ private:
+  static constexpr i64 margin = recipe::ExactMemory::margin;
+
+  [[nodiscard]] std::span<const i64> ends() const { return std::span(ends_).first(plan_.recipe.job.rank); }
+  void fill_residues(const std::byte* prime, const math::exact::Reading& reading, int channel,
+                     std::byte* data, i64 point, i64 count) const;
+
+  Room planes_;
+  std::array<i64, math::most_axes> ends_{};
+  /// For each part, the offsets; and then the weights.
+  Room lists_;
+  std::array<i64, 2> counts_{};
+};
+
+/// Several threads may ask for its list and its spectra at once.
+class Filter : public Input {
+ public:
+  Filter(const ExactPlan& plan, std::atomic<i64>& tally);
+
+  /// Does nothing if it holds this filter of the batch already. No other thread may be using another.
+  void take(const Team& team, const math::Tile& tile, i64 number);
+  [[nodiscard]] bool is_finite() const { return is_finite_; }
+  void list();
+  /// Where each of its rows starts.
+  [[nodiscard]] std::span<const i64> rows() const { return {rows_.get<i64>(), row_count_}; }
+
+  /// These work in the crew's tile.
+  const std::byte* fourier_spectrum(const Transform::Crew& crew);
+  const std::byte* spectrum(const Transform::Crew& crew, const std::byte* primes,
+                            const math::exact::Reading& reading, int channel);
+
+ private:
+  struct Spectrum {
+    std::mutex mutex;
+    i64 filter = -1;
+    Room room;
+  };
+
+  std::mutex mutex_;
+  i64 number_ = -1;
+  bool is_finite_ = true;
+  bool is_listed_ = false;
+  Room rows_;
+  std::size_t row_count_ = 0;
+  /// In doubles; for each channel; and for each channel again, with its low bits cut.
+  std::vector<Spectrum> spectra_;
+};
+
+}  // namespace papilio::cpu

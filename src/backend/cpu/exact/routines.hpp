@@ -1,0 +1,75 @@
+// The vector routines of exact convolution. They work on planes: tiles of doubles in row-major order. A count
+// is a whole number of packets.
+#pragma once
+
+#include "math/exact/choice.hpp"
+
+namespace papilio::cpu {
+
+using math::i64;
+
+/// The results of a run of cells. An integer is the sum of its entries in the first few rows, and a float is
+/// in the first.
+struct Results {
+  static constexpr i64 cells = 256;
+  static constexpr int most_rows = 6;
+  alignas(64) double rows[most_rows][cells];
+};
+
+/// Cell x gets the sum of sign * weights[j] * plane[x - offsets[j]].
+struct Terms {
+  const double* plane;
+  const i64* offsets;
+  const double* weights;
+  i64 count;
+  double sign;
+};
+
+/// The sum of sign * filter[row + j] * signal[-row - j], for each of the rows and j below the length. Cells
+/// of the signal outside [begin, end) are zeros, or lie beyond the plane.
+struct Dot {
+  const double* signal;
+  const double* filter;
+  const i64* rows;
+  i64 row_count;
+  i64 length;
+  i64 begin;
+  i64 end;
+  double sign;
+};
+
+struct ExactRoutines {
+  /// Without `fine`, it leaves out the lowest bits.
+  math::exact::Survey<double> (*survey)(const double* numbers, i64 count, bool fine);
+  /// Sets the numbers that are not finite to zero. Returns whether there were any.
+  bool (*clean)(double* numbers, i64 count);
+  /// Makes packets of complex points.
+  void (*interleave)(const double* re, const double* im, i64 count, double* to);
+  /// From one half of such packets.
+  void (*settle)(const math::exact::Attempt& attempt, const math::exact::Target& target, const double* from,
+                 double factor, i64 count, Results& results);
+  /// Returns the rows that it has set.
+  int (*sum)(const math::exact::Attempt& attempt, const math::exact::Policy& policy, const Terms* terms,
+             i64 count, Results& results);
+  void (*dot)(const Dot& dot, int lift, bool in_pairs, math::exact::Sum<double>& sum);
+  /// For any count, to a real type. Returns false if it met a NaN, or an integer that does not fit.
+  bool (*write)(const double* numbers, i64 count, Type type, char* to, i64 stride);
+};
+
+/// The points of all channels of a tile, which lie `stride` bytes apart: those of each prime together.
+struct Channels {
+  const void* primes;
+  const void* points;
+  i64 stride;
+};
+
+struct ResidueRoutines {
+  /// `second` may be null.
+  void (*enter)(const void* prime, const math::exact::Reading& reading, int channel, const double* first,
+                const double* second, i64 count, void* to);
+  /// Returns the rows that it has set.
+  int (*leave)(const math::exact::Attempt& attempt, const math::exact::Policy& policy,
+               const Channels& channels, int part, i64 count, Results& results);
+};
+
+}  // namespace papilio::cpu

@@ -1,0 +1,211 @@
+// The routines of exact convolution that work on doubles.
+#include "backend/cpu/isa/parts.hpp"
+#include "papilio/kernel/operations.hpp"
+
+namespace papilio::cpu::PAPILIO_TARGET {
+namespace {
+
+namespace exact = math::exact;
+using exact::Attempt;
+using math::splat;
+using math::static_for;
+using Lane = Native<double>;
+constexpr int lanes = Lane::size;
+
+template <bool Fine>
+exact::Survey<double> survey_all(const double* numbers, i64 count) {
+  exact::Survey<Lane> found = exact::empty_survey<Lane>();
+  for (i64 x = 0; x < count; x += lanes) exact::take<Fine>(found, kernel::load<Lane>(numbers + x));
+  const auto sum = [](Lane each) PAPILIO_INLINE { return kernel::reduce(each, kernel::add); };
+  return {kernel::reduce(found.largest, kernel::maximum),
+          kernel::reduce(found.finest, kernel::minimum),
+          sum(found.sum),
+          sum(found.squares),
+          sum(found.exponents),
+          sum(found.nonzeros)};
+}
+
+exact::Survey<double> survey(const double* numbers, i64 count, bool fine) {
+  return fine ? survey_all<true>(numbers, count) : survey_all<false>(numbers, count);
+}
+
+bool clean(double* numbers, i64 count) {
+  bool found = false;
+  for (i64 x = 0; x < count; x += lanes) {
+    const Lane given = kernel::load<Lane>(numbers + x);
+    const Lane finite = exact::finite_or_zero(given);
+    found = found || kernel::any(given != finite);
+    kernel::store(numbers + x, finite);
+  }
+  return found;
+}
+
+void interleave(const double* re, const double* im, i64 count, double* to) {
+  for (i64 x = 0; x < count; x += lanes) {
+    kernel::store(to + 2 * x, kernel::load<Lane>(re + x));
+    kernel::store(to + 2 * x + lanes, kernel::load<Lane>(im + x));
+  }
+}
+
+void settle(const Attempt& attempt, const exact::Target& given, const double* from, double factor, i64 count,
+            Results& results) {
+  const exact::Target target = given;
+  const double bound = attempt.bound;
+  const double snap = attempt.snap;
+  for (i64 x = 0; x < count; x += lanes) {
+    kernel::store(results.rows[0] + x, exact::settled(kernel::load<Lane>(from + 2 * x) * splat<Lane>(factor),
+                                                      bound, snap, target));
+  }
+}
+
+enum class Kind { exact_chains, chains, pairs };
+
+/// Adds to the sums of some packets of cells, from cell x on.
+template <Kind K, int Packets>
+PAPILIO_KERNEL void add_terms(const Terms& terms, double lift, i64 x, exact::Sum<Lane>* sums) {
+  const i64 chain = K == Kind::chains ? exact::chain_terms : terms.count;
+  for (i64 first = 0; first < terms.count; first += chain) {
+    exact::Sum<Lane> own[Packets];
+    for (i64 j = first, end = math::least(terms.count, first + chain); j < end; ++j) {
+      const Lane weight = splat<Lane>(terms.weights[j] * (terms.sign * lift));
+      const double* const cells = terms.plane + x - terms.offsets[j];
+      static_for<Packets>([&](int p) PAPILIO_INLINE {
+        const Lane cell = kernel::load_unaligned<Lane>(cells + p * lanes);
+        if constexpr (K == Kind::pairs) {
+          own[p].add_product(weight, cell);
+        } else {
+          own[p].head = kernel::mul_add(weight, cell, own[p].head);
+          if constexpr (K == Kind::chains)
+            own[p].size = kernel::mul_add(kernel::abs(weight), kernel::abs(cell), own[p].size);
+        }
+      });
+    }
+    static_for<Packets>([&](int p) PAPILIO_INLINE { sums[p].join(own[p]); });
+  }
+}
+
+template <Kind K, int Packets>
+PAPILIO_KERNEL void sum_from(const Terms& terms, double lift, i64 x, i64 count, exact::Sum<Lane>* sums) {
+  for (; x + Packets * lanes <= count; x += Packets * lanes)
+    add_terms<K, Packets>(terms, lift, x, sums + x / lanes);
+  if constexpr (Packets > 1) sum_from<K, Packets / 2>(terms, lift, x, count, sums);
+}
+
+int sum(const Attempt& attempt, const exact::Policy& policy, const Terms* terms, i64 count,
+        Results& results) {
+  const exact::Summing summing = attempt.summing;
+  const exact::Target target = policy.target;
+  const auto lift = kernel::detail::power_of_two<double>(summing.lift);
+  const bool in_pairs = attempt.precision == 1;
+  // The constructor would clear them all.
+  alignas(exact::Sum<Lane>) char room[Results::cells / lanes * sizeof(exact::Sum<Lane>)];
+  auto* const sums = reinterpret_cast<exact::Sum<Lane>*>(room);
+  for (i64 packet = 0; packet < count / lanes; ++packet) sums[packet] = {};
+  for (int part = 0; part < policy.parts; ++part) {
+    const Terms own = terms[part];
+    // As many packets as the registers hold, to cover the latency of a sum.
+    if (in_pairs) {
+      sum_from<Kind::pairs, lanes == 8 ? 4 : 2>(own, lift, 0, count, sums);
+    } else if (summing.chains_are_exact) {
+      sum_from<Kind::exact_chains, 8>(own, lift, 0, count, sums);
+    } else {
+      sum_from<Kind::chains, 4>(own, lift, 0, count, sums);
+    }
+  }
+  const bool is_whole = policy.result_is_whole;
+  for (i64 x = 0; x < count; x += lanes) {
+    const exact::Sum<Lane>& total = sums[x / lanes];
+    kernel::store(results.rows[0] + x, is_whole ? total.head : total.result(summing, in_pairs, target));
+    if (is_whole && in_pairs) kernel::store(results.rows[1] + x, total.tail);
+  }
+  return is_whole && in_pairs ? 2 : 1;
+}
+
+template <class P>
+PAPILIO_KERNEL P load_reversed(const double* from) {
+  if constexpr (P::in_one_register) {
+    return kernel::load_unaligned<P>(from).reversed();
+  } else {
+    return kernel::gather<P>(from + lanes - 1, -1);
+  }
+}
+
+void dot(const Dot& given, int lift, bool in_pairs, exact::Sum<double>& sum) {
+  const Dot dot = given;
+  const Lane factor = splat<Lane>(dot.sign * kernel::detail::power_of_two<double>(lift));
+  exact::Sum<Lane> total;
+  for (i64 index = 0; index < dot.row_count; ++index) {
+    const i64 row = dot.rows[index];
+    const double* const weights = dot.filter + row;
+    const double* const cells = dot.signal - row - (lanes - 1);
+    const i64 end = math::least(dot.length, 1 - dot.begin - row);
+    for (i64 j = math::most<i64>(0, 1 - dot.end - row) & -lanes; j < end;) {
+      exact::Sum<Lane> own;
+      const auto for_each_term = [&](auto add) PAPILIO_INLINE {
+        for (const i64 stop = math::least(end, j + exact::chain_terms * lanes); j < stop; j += lanes) {
+          add(kernel::load<Lane>(weights + j) * factor, load_reversed<Lane>(cells - j));
+        }
+      };
+      if (in_pairs) {
+        for_each_term([&](Lane a, Lane b) PAPILIO_INLINE { own.add_product(a, b); });
+      } else {
+        for_each_term([&](Lane a, Lane b) PAPILIO_INLINE {
+          const Lane product = a * b;
+          own.head = own.head + product;
+          own.size = own.size + kernel::abs(product);
+        });
+      }
+      total.join(own);
+    }
+  }
+  for (int i = 0; i < lanes; ++i) sum.join({total.head.lane(i), total.tail.lane(i), total.size.lane(i)});
+}
+
+/// The compiler makes vectors of the loop whose stride it knows.
+template <class T>
+bool write_as(const double* numbers, i64 count, char* to, i64 stride) {
+  i64 wrong = 0;
+  const auto write = [&](i64 bytes) PAPILIO_INLINE {
+    for (i64 x = 0; x < count; ++x) {
+      T& cell = *reinterpret_cast<T*>(to + x * bytes);
+      if constexpr (kernel::detail::Real<T>) {
+        cell = T(numbers[x]);
+        wrong |= math::is_nan(numbers[x]) ? 1 : 0;
+      } else {
+        const auto whole = i64(numbers[x]);
+        cell = T(whole);
+        wrong |= (i64(T(whole)) ^ whole) | (T(-1) > 0 ? whole >> 63 : 0);
+      }
+    }
+  };
+  stride == sizeof(T) ? write(sizeof(T)) : write(stride);
+  return wrong == 0;
+}
+
+bool write(const double* numbers, i64 count, Type type, char* to, i64 stride) {
+  switch (type) {
+    case Type::int8: return write_as<signed char>(numbers, count, to, stride);
+    case Type::int16: return write_as<short>(numbers, count, to, stride);
+    case Type::int32: return write_as<math::i32>(numbers, count, to, stride);
+    case Type::int64: return write_as<i64>(numbers, count, to, stride);
+    case Type::uint8: return write_as<unsigned char>(numbers, count, to, stride);
+    case Type::uint16: return write_as<unsigned short>(numbers, count, to, stride);
+    case Type::uint32: return write_as<math::u32>(numbers, count, to, stride);
+    case Type::uint64: return write_as<u64>(numbers, count, to, stride);
+    case Type::float32: return write_as<float>(numbers, count, to, stride);
+    case Type::float64: return write_as<double>(numbers, count, to, stride);
+    default: break;
+  }
+  bool fine = true;
+  for (i64 x = 0; x < count; ++x) {
+    math::write_real(to + x * stride, Type::float16, numbers[x]);
+    fine = fine && !math::is_nan(numbers[x]);
+  }
+  return fine;
+}
+
+}  // namespace
+
+ExactRoutines exact_routines() { return {survey, clean, interleave, settle, sum, dot, write}; }
+
+}  // namespace papilio::cpu::PAPILIO_TARGET

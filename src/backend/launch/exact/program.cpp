@@ -1,0 +1,337 @@
+// Runs exact tiles on a GPU, in rounds. The device chooses each tile's way; the host learns the choices, and
+// launches the tiles of each way together, until all are done.
+#include <map>
+#include <mutex>
+#include <set>
+
+#include "backend/launch/exact/modular.hpp"
+#include "backend/launch/tile_launches.hpp"
+#include "recipe/exact_memory.hpp"
+
+namespace papilio::launch {
+namespace {
+
+using gpu::Kind;
+using gpu::u32;
+using math::exact::Way;
+using Memory = recipe::ExactMemory;
+
+/// The planes of a batch take no more than this, unless one tile does.
+constexpr i64 batch_bytes = 512 << 20;
+/// Blocks that finish cells, for each multiprocessor: a few times as many as it holds.
+constexpr i64 finishing_blocks = 96;
+/// A filter's row is shared by up to this many threads, where each gets at least half as many terms.
+constexpr i64 most_width = 32;
+
+static_assert(sizeof(gpu::TileState) + sizeof(gpu::Note) + sizeof(u32) <= Memory::state_bytes);
+static_assert(gpu::exact_threads == gpu::cell_threads);
+
+class TileProgram final : public recipe::ConvolutionProgram {
+ public:
+  TileProgram(const Driver& driver, const recipe::Convolution& convolution)
+      : driver_(driver),
+        recipe_(convolution),
+        memory_(recipe_),
+        cuts_(driver, std::as_bytes(std::span(recipe_.tiling.cuts))) {
+    if (math::is_finite(recipe_.exact.policy.fourier_time))
+      fourier_.emplace(driver, recipe_.job, recipe_.exact.fourier);
+    // The kernels of the usual way compile together now, and the others when they are first needed.
+    std::vector<Kernel*> kernels{&surveys_, &choices_, &finish_};
+    const Way usual = recipe_.exact.usual;
+    if (usual == Way::truncated || usual == Way::primes)
+      modular_ = std::make_shared<ModularLaunches>(driver, recipe_, recipe_.exact.primes);
+    for (Kernel* const kernel : usual == Way::fourier ? fourier_->kernels()
+                                : usual == Way::sums  ? std::vector{&listing_, &sums_}
+                                : modular_            ? modular_->kernels()
+                                                      : std::vector<Kernel*>{})
+      kernels.push_back(kernel);
+    driver.load(kernels);
+  }
+
+  [[nodiscard]] i64 workspace_bytes() const override { return 0; }
+  [[nodiscard]] i64 table_bytes() const override {
+    const std::scoped_lock lock(mutex_);
+    return (fourier_ ? fourier_->table_bytes() : 0) + (modular_ ? modular_->table_bytes() : 0);
+  }
+
+  [[nodiscard]] math::exact::Box find_box(const math::Convolution& job, math::Role input,
+                                          Stream stream) const override {
+    need({&box_});
+    math::exact::Box box{};
+    const detail::Borrowed memory(driver_, sizeof(box), stream);
+    driver_.clear(reinterpret_cast<u32*>(memory.data()), sizeof(box) / sizeof(u32), stream);
+    const gpu::BoxSearch search{job, input, reinterpret_cast<math::exact::Box*>(memory.data())};
+    driver_.launch(box_, driver_.blocks_for(math::exact::box_runs(job, input)), &search, stream);
+    driver_.transfer(memory.data(), &box, sizeof(box), stream);
+    return box;
+  }
+
+  void run(const math::Convolution& job, const recipe::Run& run) const override;
+
+ private:
+  class Round;
+
+  void need(const std::vector<Kernel*>& kernels) const {
+    const std::scoped_lock lock(mutex_);
+    if (loaded_.contains(kernels.back())) return;
+    driver_.load(kernels);
+    loaded_.insert(kernels.back());
+  }
+
+  [[nodiscard]] std::shared_ptr<const ModularLaunches> modular(int primes) const {
+    const std::scoped_lock lock(mutex_);
+    if (!modular_ || modular_->primes() < primes) {
+      auto made = std::make_shared<ModularLaunches>(driver_, recipe_, primes);
+      driver_.load(made->kernels());
+      modular_ = std::move(made);
+    }
+    return modular_;
+  }
+
+  const Driver& driver_;
+  recipe::Convolution recipe_;
+  Memory memory_;
+  Uploaded cuts_;
+  Kernel surveys_{.kind = Kind::surveys, .resident = 4, .shared_bytes = gpu::Surveys::shared_bytes};
+  Kernel choices_{.kind = Kind::choices, .threads = gpu::Choices::threads};
+  Kernel finish_{.kind = Kind::finish,
+                 .threads = gpu::Finish::threads,
+                 .resident = 12,
+                 .shared_bytes = gpu::Finish::shared_bytes};
+  mutable std::mutex mutex_;
+  mutable std::set<const Kernel*> loaded_;
+  mutable Kernel box_{Kind::box_search};
+  mutable Kernel listing_{.kind = Kind::listing, .resident = 4, .shared_bytes = gpu::TileCells::shared_bytes};
+  mutable Kernel sums_{
+      .kind = Kind::listed_sums, .resident = 3, .shared_bytes = gpu::TileCells::shared_bytes};
+  mutable std::optional<TileLaunches> fourier_;
+  mutable std::shared_ptr<ModularLaunches> modular_;
+};
+
+class TileProgram::Round {
+ public:
+  Round(const TileProgram& program, const math::Convolution& job, const recipe::Run& run, i64 first,
+        i64 tiles)
+      : program_(program),
+        driver_(program.driver_),
+        recipe_(program.recipe_),
+        memory_(program.memory_),
+        run_(run),
+        bytes_(Memory::state_bytes + tiles * memory_.round_bytes()),
+        ledger_(driver_, bytes_, run.stream),
+        round_{job,
+               recipe_.exact.policy,
+               reinterpret_cast<const math::Cut*>(program.cuts_.data()),
+               tiles,
+               recipe_.tiling.count(job).tiles,
+               log2_down(memory_.cells),
+               {}} {
+    filters_ = round_.filter_tiles >= tiles ? 1 : tiles / round_.filter_tiles;
+    std::byte* next = ledger_.data();
+    const auto take = [&]<class T>(T*& array, i64 count) {
+      array = reinterpret_cast<T*>(std::exchange(next, next + round_up(count * i64{sizeof(T)}, 16)));
+    };
+    gpu::Ledger& ledger = round_.ledger = {nullptr, nullptr, memory_.slots, nullptr, first};
+    take(ledger.flags, 1);
+    take(notes_, tiles);
+    take(list_, tiles);
+    take(ledger.states, tiles);
+    take(partial_, (tiles + filters_) * memory_.surveys);
+    take(ledger.slots, tiles * memory_.slots);
+    run.outcome->join({.bytes = bytes_});
+  }
+
+  void run() {
+    driver_.clear(&round_.ledger.flags->overflowed, sizeof(gpu::Flags) / sizeof(u32), run_.stream);
+    const gpu::Surveys surveys{round_, static_cast<int>(memory_.surveys), partial_};
+    driver_.launch(program_.surveys_, (round_.tiles + filters_) * memory_.surveys, &surveys, run_.stream);
+    choose(Way::none);
+    // The usual way does not wait for the host.
+    if (recipe_.exact.usual == Way::fourier) {
+      in_doubles();
+      finish(Way::fourier);
+    }
+    for (Groups groups = fetch_choices(); !groups.empty(); groups = fetch_choices()) {
+      if (!run_groups(groups)) return;
+      finish(Way::primes);
+    }
+  }
+
+ private:
+  /// Tiles by their way, whether their filter is cut, and their primes.
+  using Groups = std::map<std::tuple<Way, bool, int>, std::vector<u32>>;
+
+  [[nodiscard]] i64 room() const { return recipe_.memory_limit - run_.taken_bytes - bytes_; }
+  [[nodiscard]] bool shares_filter() const { return filters_ == 1; }
+  [[nodiscard]] detail::Borrowed borrow(i64 bytes) const {
+    run_.outcome->join({.bytes = bytes_ + bytes});
+    return {driver_, bytes, run_.stream};
+  }
+  /// How many tiles go together, if each takes these bytes and so does each filter.
+  [[nodiscard]] i64 batch_size(i64 bytes, i64 tiles) const {
+    const i64 fit = std::min(room(), batch_bytes) / bytes;
+    return std::clamp<i64>(shares_filter() ? fit - 1 : fit / 2, 1, tiles);
+  }
+
+  void choose(Way made) const {
+    const gpu::Choices choices{round_, static_cast<int>(memory_.surveys), partial_, made, notes_};
+    driver_.launch(program_.choices_, divide_up(round_.tiles, gpu::Choices::threads), &choices, run_.stream);
+  }
+
+  /// After the attempts up to this way.
+  void finish(Way made) const {
+    const i64 row = round_.job.axes[round_.job.rank - 1].filter;
+    const i64 width = std::min(power_of_two(log2_up(divide_up(2 * row, most_width))), most_width);
+    const i64 row_tasks = divide_up(row, width * math::exact::chain_terms) * width;
+    const i64 shares =
+        std::clamp<i64>(finishing_blocks * driver_.machine().processors / round_.tiles, 1, memory_.slots);
+    const gpu::Finish finish{round_,    static_cast<int>(shares),
+                             made,      static_cast<int>(width),
+                             row_tasks, static_cast<i64>(recipe::taps_of(round_.job)) / row * row_tasks};
+    if (may_be_undecided_) driver_.launch(program_.finish_, round_.tiles * shares, &finish, run_.stream);
+    choose(made);
+  }
+
+  [[nodiscard]] Groups fetch_choices() const {
+    std::vector<std::byte> bytes(reinterpret_cast<std::byte*>(notes_ + round_.tiles) - ledger_.data());
+    driver_.transfer(ledger_.data(), bytes.data(), std::ssize(bytes), run_.stream);
+    const auto& flags = *reinterpret_cast<const gpu::Flags*>(bytes.data());
+    if (flags.overflowed != 0) recipe::fail_overflow(round_.job);
+    run_.outcome->join({.transformed = flags.transformed != 0, .non_finite = flags.non_finite != 0});
+    const auto* const notes = reinterpret_cast<const gpu::Note*>(bytes.data() + bytes.size()) - round_.tiles;
+    Groups groups;
+    for (u32 tile = 0; tile < round_.tiles; ++tile) {
+      const gpu::Note& note = notes[tile];
+      if (Way{note.way} != Way::done) groups[{Way{note.way}, note.cuts_filter, note.primes}].push_back(tile);
+    }
+    return groups;
+  }
+
+  /// Returns false if some need more primes than there is room for.
+  bool run_groups(const Groups& groups) {
+    std::vector<u32> list;
+    int most = 0;
+    may_be_undecided_ = false;
+    for (const auto& [key, tiles] : groups) {
+      list.insert(list.end(), tiles.begin(), tiles.end());
+      most = std::max(most, std::get<int>(key));
+      may_be_undecided_ = may_be_undecided_ || std::get<Way>(key) != Way::primes;
+    }
+    const bool fits = 2 * memory_.primes_bytes(most) <= room();
+    run_.outcome->join({.transformed = most > 0, .primes = most, .wanted_primes = fits ? 0 : most});
+    if (!fits) return false;
+    driver_.transfer(list.data(), list_, std::ssize(list) * i64{sizeof(u32)}, run_.stream);
+    if (most > 0) modular_ = program_.modular(most);
+    const u32* first = list_;
+    for (const auto& [key, tiles] : groups) {
+      const auto [way, cuts_filter, primes] = key;
+      if (way == Way::fourier) in_doubles();
+      if (way == Way::sums) by_sums(first, std::ssize(tiles));
+      if (primes > 0) in_primes(first, std::ssize(tiles), primes);
+      first += tiles.size();
+    }
+    return true;
+  }
+
+  /// The passes go over all tiles, and leave out those that take another way.
+  void in_doubles() const {
+    TileLaunches& launches = *program_.fourier_;
+    program_.need(launches.kernels());
+    const i64 bytes = recipe_.exact.fourier.bytes();
+    const i64 at_once = std::clamp<i64>(std::min(room(), batch_bytes) / bytes - filters_, 1, round_.tiles);
+    const detail::Borrowed memory = borrow((filters_ + (launches.is_fused() ? 0 : at_once)) * bytes);
+    gpu::Images filters = launches.images_of(round_.job, math::Role::filter);
+    gpu::Images signals = launches.images_of(round_.job, math::Role::signal);
+    const i64 first = round_.ledger.first_tile;
+    filters.spectra = signals.spectra = memory.data();
+    filters.first_filter = signals.first_filter = static_cast<u32>(first / round_.filter_tiles);
+    signals.ledger = round_.ledger;
+    launches.run(math::Role::filter, filters, memory.data(), filters.first_filter, filters_, run_.stream);
+    const i64 step = launches.is_fused() ? round_.tiles : at_once;
+    for (i64 tile = 0; tile < round_.tiles; tile += step) {
+      launches.run(math::Role::signal, signals, memory.data() + filters_ * bytes, first + tile,
+                   std::min(step, round_.tiles - tile), run_.stream);
+    }
+  }
+
+  void in_primes(const u32* list, i64 tiles, int primes) const {
+    const i64 bytes = memory_.primes_bytes(primes);
+    const i64 at_once = batch_size(bytes, tiles);
+    const detail::Borrowed memory = borrow((at_once + (shares_filter() ? 1 : at_once)) * bytes);
+    std::byte* const spectra = memory.data() + at_once * bytes;
+    for (i64 done = 0; done < tiles; done += at_once) {
+      const gpu::Batch batch{round_, list + done, std::min(at_once, tiles - done)};
+      const i64 filters = shares_filter() ? 1 : batch.count;
+      if (done == 0 || !shares_filter())
+        modular_->find_spectra({round_, batch.list, filters}, primes, spectra, run_.stream);
+      modular_->convolve(batch, primes, spectra, filters, memory.data(), run_.stream);
+    }
+  }
+
+  void by_sums(const u32* list, i64 tiles) const {
+    program_.need({&program_.listing_, &program_.sums_});
+    const i64 bytes = memory_.sums_bytes();
+    const i64 at_once = batch_size(bytes, tiles);
+    const detail::Borrowed memory = borrow((at_once + (shares_filter() ? 1 : at_once)) * bytes);
+    const auto lay_out = [&](math::Role input, const gpu::Batch& batch, std::byte* data) {
+      const i64 planes = batch.count * memory_.parts;
+      auto* const numbers = reinterpret_cast<double*>(data);
+      auto* const points = reinterpret_cast<i64*>(numbers + planes * memory_.cells);
+      const gpu::Listing listing{batch,
+                                 input,
+                                 {numbers, points, reinterpret_cast<u32*>(points + planes * memory_.listed),
+                                  memory_.listed, batch.count}};
+      driver_.clear(listing.lists.counts, planes, run_.stream);
+      driver_.launch(program_.listing_, batch.blocks(gpu::plane_thread_points), &listing, run_.stream);
+      return listing.lists;
+    };
+    gpu::Lists filters{};
+    for (i64 done = 0; done < tiles; done += at_once) {
+      const gpu::Batch batch{round_, list + done, std::min(at_once, tiles - done)};
+      if (done == 0 || !shares_filter())
+        filters = lay_out(math::Role::filter, {round_, batch.list, shares_filter() ? 1 : batch.count},
+                          memory.data() + at_once * bytes);
+      const gpu::ListedSums sums{batch, lay_out(math::Role::signal, batch, memory.data()), filters};
+      driver_.launch(program_.sums_, batch.blocks(gpu::plane_thread_points), &sums, run_.stream);
+    }
+  }
+
+  const TileProgram& program_;
+  const Driver& driver_;
+  const recipe::Convolution& recipe_;
+  const Memory& memory_;
+  const recipe::Run& run_;
+  i64 bytes_;
+  detail::Borrowed ledger_;
+  gpu::Round round_;
+  i64 filters_ = 1;
+  gpu::Note* notes_ = nullptr;
+  u32* list_ = nullptr;
+  gpu::Surveys::Survey* partial_ = nullptr;
+  bool may_be_undecided_ = !round_.policy.result_is_whole;
+  std::shared_ptr<const ModularLaunches> modular_;
+};
+
+void TileProgram::run(const math::Convolution& job, const recipe::Run& run) const {
+  const recipe::Tiling::Count count = recipe_.tiling.count(job);
+  // A round has some tiles of one filter, or all of several.
+  const i64 filters_at_once =
+      std::clamp<i64>(recipe_.tiles_at_once / count.tiles, 1, recipe_.filters_at_once);
+  for (i64 filter = 0; filter < count.filters; filter += filters_at_once) {
+    const i64 end = std::min(filter + filters_at_once, count.filters) * count.tiles;
+    for (i64 tile = filter * count.tiles; tile < end && run.outcome->wanted_primes == 0;
+         tile += recipe_.tiles_at_once) {
+      if (tile > 0) run.progress.report(tile, count.all());
+      Round(*this, job, run, tile, std::min(recipe_.tiles_at_once, end - tile)).run();
+    }
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<recipe::ConvolutionProgram> exact_tile_program(const Driver& driver,
+                                                               const recipe::Convolution& convolution) {
+  return std::make_unique<TileProgram>(driver, convolution);
+}
+
+}  // namespace papilio::launch
