@@ -3,24 +3,25 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "conformance/checks.hpp"
 #include "conformance/field_checks.hpp"
+#include "support/data_kinds.hpp"
 
 namespace papilio::test {
 namespace {
 
 using Values = std::vector<Real>;
 
-/// Each method gives `values`: exactly for integers, and within the bound for floats.
+/// Each method gives `values`: rounded to the type if the result is exact, and otherwise within the bound.
 testing::AssertionResult gives(const Array& a, const Array& b, const Values& values,
                                ConvolutionOptions options = {}) {
   Expected expected = expected_convolution(a, b, options);
   if (expected.cells.size() != values.size())
     return testing::AssertionFailure() << "the length is not the oracle's";
   for (Expected::Cell& cell : expected.cells) cell.value = values[cell.index];
-  for (const ConvolutionMethod method : forced_methods) {
-    if (method == ConvolutionMethod::transform && is_integer(a.type())) continue;
+  for (const ConvolutionMethod method : every_method) {
     options.method = method;
     testing::AssertionResult right = within(run_convolution(a, b, options), expected);
     if (!right) return right << "in " << to_string(options);
@@ -68,47 +69,43 @@ FloatCase bounded(const char* name, Boundary boundary, const Values& expected) {
           {1, 10, 100}, expected,      {.mode = Mode::same, .boundary = boundary}};
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    , FloatCases,
-    testing::Values(
-        FloatCase{"SmallCells", Type::float64, {1, 1e-20}, {1, 1e-20}, {1, 2e-20, 1e-40}},
-        FloatCase{"Zeros", Type::float64, {.5, 0, 0, .5}, {.5, 0, 0, .5}, {.25, 0, 0, .5, 0, 0, .25}},
-        FloatCase{"Cancellation",
-                  Type::float64,
-                  {1e16, 1, -1e16},
-                  {1, 1, 1},
-                  {1e16, 1e16L + 1, 1, 1 - 1e16L, -1e16}},
-        FloatCase{"DoubleRounding",
-                  Type::float32,
-                  {1, 0x1p-24, 0x1p-60},
-                  {1, 1, 1},
-                  {1, 1 + 0x1p-24, 1 + 0x1p-23, 0x1p-24, 0x1p-60}},
-        FloatCase{"OverflowInOneCell", Type::float64, {1e200, 1}, {1e200, 1}, {1e400L, 2e200, 1}},
-        FloatCase{"OverflowInOneFloatCell", Type::float32, {1e25, 1}, {1e25, 1}, {1e50, 2e25, 1}},
-        FloatCase{"OneNan", Type::float64, {1, 2, nan, 4, 5, 6}, {1, 1}, {1, 3, nan, nan, 9, 11, 6}},
-        FloatCase{"OneFloatNan", Type::float32, {1, 2, nan, 4, 5, 6}, {1, 1}, {1, 3, nan, nan, 9, 11, 6}},
-        FloatCase{"ZeroTimesInfinity",
-                  Type::float32,
-                  {1, infinity, 2},
-                  {1, 0, -1},
-                  {1, infinity, nan, -infinity, -2}},
-        FloatCase{"EvenKernel",
-                  Type::float64,
-                  {1, 2, 3, 4, 5},
-                  {10, 1},
-                  {10, 21, 32, 43, 54},
-                  {.mode = Mode::same}},
-        bounded("Wrap", Boundary::wrap, {412, 123, 234, 341}),
-        bounded("Reflect", Boundary::reflect, {112, 123, 234, 344}),
-        bounded("Mirror", Boundary::mirror, {212, 123, 234, 343}),
-        FloatCase{"SameWithALongerKernel", Type::float64, {1, 2}, {1, 2, 3, 4}, {4, 7}, {.mode = Mode::same}},
-        FloatCase{"ValidWithALongerKernel",
-                  Type::float64,
-                  {1, 2},
-                  {1, 2, 3, 4},
-                  {4, 7, 10},
-                  {.mode = Mode::valid}}),
-    testing::PrintToStringParamName());
+const std::array float_cases{
+    FloatCase{"SmallCells", Type::float64, {1, 1e-20}, {1, 1e-20}, {1, 2e-20, 1e-20 * 1e-20}},
+    FloatCase{"Zeros", Type::float64, {.5, 0, 0, .5}, {.5, 0, 0, .5}, {.25, 0, 0, .5, 0, 0, .25}},
+    FloatCase{
+        "Cancellation", Type::float64, {1e16, 1, -1e16}, {1, 1, 1}, {1e16, 1e16L + 1, 1, 1 - 1e16L, -1e16}},
+    FloatCase{"DoubleRounding",
+              Type::float32,
+              {1, 0x1p-24, 0x1p-60},
+              {1, 1, 1},
+              {1, 1 + 0x1p-24, 1 + 0x1p-23, 0x1p-24, 0x1p-60}},
+    FloatCase{"OverflowInOneCell", Type::float64, {1e200, 1}, {1e200, 1}, {1e400L, 2e200, 1}},
+    FloatCase{"OverflowInOneFloatCell", Type::float32, {1e25, 1}, {1e25, 1}, {1e50, 2e25, 1}},
+    FloatCase{"OneNan", Type::float64, {1, 2, nan, 4, 5, 6}, {1, 1}, {1, 3, nan, nan, 9, 11, 6}},
+    FloatCase{"OneFloatNan", Type::float32, {1, 2, nan, 4, 5, 6}, {1, 1}, {1, 3, nan, nan, 9, 11, 6}},
+    FloatCase{
+        "ZeroTimesInfinity", Type::float32, {1, infinity, 2}, {1, 0, -1}, {1, infinity, nan, -infinity, -2}},
+    FloatCase{
+        "EvenKernel", Type::float64, {1, 2, 3, 4, 5}, {10, 1}, {10, 21, 32, 43, 54}, {.mode = Mode::same}},
+    bounded("Wrap", Boundary::wrap, {412, 123, 234, 341}),
+    bounded("Reflect", Boundary::reflect, {112, 123, 234, 344}),
+    bounded("Mirror", Boundary::mirror, {212, 123, 234, 343}),
+    FloatCase{"SameWithALongerKernel", Type::float64, {1, 2}, {1, 2, 3, 4}, {4, 7}, {.mode = Mode::same}},
+    FloatCase{
+        "ValidWithALongerKernel", Type::float64, {1, 2}, {1, 2, 3, 4}, {4, 7, 10}, {.mode = Mode::valid}},
+};
+
+INSTANTIATE_TEST_SUITE_P(, FloatCases, testing::ValuesIn(float_cases), testing::PrintToStringParamName());
+
+std::vector<FloatCase> exact_cases() {
+  std::vector<FloatCase> rows;
+  for (const int index : some_of(float_cases.size(), float_cases.size(), 6))
+    rows.emplace_back(float_cases.at(index)).options.exact = true;
+  return rows;
+}
+
+INSTANTIATE_TEST_SUITE_P(Exact, FloatCases, testing::ValuesIn(exact_cases()),
+                         testing::PrintToStringParamName());
 
 TEST(Cases, TheCentreOfAnEvenKernelIsTheSameAtEveryRank) {
   for (std::size_t rank = 1; rank <= 4; ++rank) {
@@ -123,10 +120,17 @@ TEST(Cases, TheCentreOfAnEvenKernelIsTheSameAtEveryRank) {
 }
 
 TEST(Cases, BinomialProbabilities) {
-  Values probabilities{0x1p-1000L};
-  for (int k = 0; k < 1000; ++k) probabilities.push_back(probabilities.back() * (1000 - k) / (k + 1));
-  const Array binomial = Array::of(Type::float64, probabilities);
-  EXPECT_TRUE(convolves(binomial, binomial, {.modes = {Mode::full}}));
+  const Array heads = binomial({1001});
+  EXPECT_TRUE(convolves(heads, heads, {.modes = {Mode::full}}));
+}
+
+TEST(ExactCases, BinomialProbabilitiesKeepTheirFarTail) {
+  const Array heads = binomial({1001});
+  EXPECT_TRUE(
+      convolves(heads, heads, {.roundings = {Rounding::nearest, Rounding::up}, .options = {.exact = true}}));
+  const Values total = run_convolution(heads, heads, {.exact = true}).values();
+  EXPECT_TRUE(std::ranges::none_of(total, [](Real cell) { return std::signbit(cell); }));
+  EXPECT_NEAR(std::reduce(total.begin() + 1300, total.end()), 8.1467e-42, 1e-46);
 }
 
 TEST(Cases, ALongDirectSumDoesNotDrift) {
@@ -139,28 +143,29 @@ TEST(Cases, ALongDirectSumDoesNotDrift) {
   }
 }
 
-TEST(Cases, IntegersDoNotGoThroughFloats) {
+TEST(ExactCases, IntegersDoNotGoThroughFloats) {
   const Array millions = Array::of(Type::int64, Values(4000, 1e6));
   Values expected;
   for (int k = 1; k < 8000; ++k) expected.push_back(1e12L * std::min(k, 8000 - k));
   EXPECT_TRUE(gives(millions, millions, expected));
 }
 
-TEST(Cases, NarrowIntegersDoNotWrap) {
+TEST(ExactCases, NarrowIntegersDoNotWrap) {
   const Array x = Array::of(Type::int16, {200, 200});
   EXPECT_TRUE(gives(x, x, {40000, 80000, 40000}));
 }
 
-TEST(Cases, BooleansAreCounted) {
+TEST(ExactCases, BooleansAreCounted) {
   const Array x = Array::of(Type::boolean, {1, 1, 0, 1});
   EXPECT_TRUE(gives(x, x, {1, 2, 1, 2, 2, 0, 1}));
 }
 
-TEST(Cases, Int64DoesNotWrap) {
+TEST(ExactCases, Int64DoesNotWrap) {
   const Array a = Array::of(Type::int64, {2});
   const Array b = Array::of(Type::int64, {0x1p62L});
   EXPECT_TRUE(fails(ErrorCode::overflow, {"int64"}, [&] { run_convolution(a, b); }));
   EXPECT_TRUE(gives(a, b, {0x1p63L}, {.dtype = Type::uint64}));
+  EXPECT_TRUE(gives(a, b, {0x1p63L, 0}, {.limbs = 2}));
 }
 
 TEST(Cases, NonSquareShapes) {

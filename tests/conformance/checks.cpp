@@ -11,50 +11,108 @@
 namespace papilio::test {
 namespace {
 
+struct Outcome {
+  Array result;
+  Report report;
+};
+
 template <class Plan, class... Inputs>
-Array result_of(Stage& stage, const Plan& plan, std::size_t max_memory, Inputs&... inputs) {
+Outcome outcome_on(Stage& stage, const Plan& plan, std::size_t max_memory, Inputs&... inputs) {
   Guarded out = stage.output(plan.result_layout());
   Report report;
   stage.run(plan, [&](const RunOptions& run) { report = plan.run(inputs.view()..., out.view(), run); });
   const std::size_t bytes = std::max(report.workspace_bytes, plan.workspace_bytes());
   if (max_memory != 0 && bytes > max_memory)
     throw std::runtime_error("the run took " + std::to_string(bytes) + " bytes");
-  return out.read();
+  return {out.read(), report};
 }
 
-Array convolve_on(Stage& stage, const Array& a, const Array& b, const ConvolutionOptions& options,
-                  bool prepared) {
+Outcome convolve_on(Stage& stage, const Array& a, const Array& b, const ConvolutionOptions& options,
+                    bool prepared) {
   Guarded first = stage.input(a);
   Guarded second = stage.input(b);
-  std::optional<Array> result;
+  std::optional<Outcome> outcome;
   if (prepared) {
     const Convolver convolver(stage.device(), stage.planned(first), second.view(), options);
     check_unchanged(second, b);
     // It must have its own copy by now.
     copy(Array(b.type(), b.shape()).view(), second.view());
-    result = result_of(stage, convolver, options.max_memory, first);
+    outcome = outcome_on(stage, convolver, options.max_memory, first);
   } else {
     const ConvolutionPlan plan(stage.device(), stage.planned(first), stage.planned(second), options);
-    result = result_of(stage, plan, options.max_memory, first, second);
+    outcome = outcome_on(stage, plan, options.max_memory, first, second);
     check_unchanged(second, b);
   }
   check_unchanged(first, a);
-  return std::move(*result);
+  return std::move(*outcome);
 }
 
 std::vector<ConvolutionMethod> affordable_methods(const Array& a, const Array& b,
                                                   const ConvolutionOptions& options, std::int64_t cells) {
-  if (is_integer(a.type()) && is_integer(b.type())) return {ConvolutionMethod::automatic};
   std::int64_t terms = cells * (is_complex(result_type(a.type(), b.type())) ? 4 : 1);
   for (const std::size_t axis : convolved_axes(options.axes, a.shape().size())) {
     terms *=
         options.boundary == Boundary::zero ? std::min(a.shape()[axis], b.shape()[axis]) : b.shape()[axis];
   }
-  if (terms > scaled(200'000'000, 20'000'000)) return {ConvolutionMethod::transform};
-  return {forced_methods.begin(), forced_methods.end()};
+  std::vector methods = every_method;
+  if (!is_exact(a.type(), b.type(), options)) std::erase(methods, ConvolutionMethod::automatic);
+  if (terms > scaled(200'000'000, 20'000'000)) std::erase(methods, ConvolutionMethod::direct);
+  return methods;
+}
+
+/// The sweep's methods, with these options.
+testing::AssertionResult convolves_by_each_method(const Array& a, const Array& b, ConvolutionOptions options,
+                                                  const ConvolutionSweep& sweep) {
+  const Expected expected = sampled_convolution(a, b, options, sweep.samples);
+  const bool compares_all = expected.exact && sweep.samples != 0;
+  std::optional<Array> reference;
+  const auto holds = [&](Stage& stage) {
+    const auto run = [&] { return convolve_on(stage, a, b, options, sweep.prepared); };
+    if (expected.overflows())
+      return fails(ErrorCode::overflow, {options.limbs > 0 ? "limb" : name_of(expected.layout.type())}, run);
+    const auto [result, report] = run();
+    if (sweep.reports != nullptr) (*sweep.reports)[options.method] = report;
+    testing::AssertionResult right = within(result, expected);
+    if (right && compares_all) {
+      if (!reference) {
+        ConvolutionOptions plain = options;
+        plain.max_memory = 0;
+        reference = stage.device().is_cpu() ? result : run_convolution(a, b, plain, {.device = Device()});
+      }
+      right = identical(result, *reference) << "beside the first method on the CPU";
+    }
+    return right << "primes: " << report.primes;
+  };
+  for (const ConvolutionMethod method :
+       sweep.methods.empty() ? affordable_methods(a, b, options, expected.layout.size()) : sweep.methods) {
+    options.method = method;
+    Stage stage(sweep.placement);
+    testing::AssertionResult result = outcome_of([&] { return holds(stage); });
+    if (!result)
+      return result << "\nin " << to_string(options) << (sweep.prepared ? ", prepared" : "") << stage.notes();
+  }
+  return testing::AssertionSuccess();
+}
+
+/// What a refusal of this max_memory asks for. Any other error is thrown on.
+std::size_t memory_asked_for(const Error& error, std::size_t limit) {
+  const std::string message = error.what();
+  const std::string words = "needs at least ";
+  const std::size_t place = message.find(words);
+  if (error.code() != ErrorCode::invalid_value ||
+      !message.starts_with("max_memory is " + std::to_string(limit) + " byte") || place == std::string::npos)
+    throw error;
+  return std::stoull(message.substr(place + words.size()));
 }
 
 }  // namespace
+
+std::vector<Type> every_type() {
+  std::vector<Type> types{Type::boolean};
+  types.insert(types.end(), integer_types.begin(), integer_types.end());
+  types.insert(types.end(), inexact_types.begin(), inexact_types.end());
+  return types;
+}
 
 std::string device_name() {
   const std::string name = environment("PAPILIO_TEST_DEVICE");
@@ -89,7 +147,7 @@ std::int64_t scaled(std::int64_t usual, std::int64_t reduced) {
 Array run_convolution(const Array& a, const Array& b, const ConvolutionOptions& options,
                       const Placement& placement) {
   Stage stage(placement);
-  return convolve_on(stage, a, b, options, false);
+  return convolve_on(stage, a, b, options, false).result;
 }
 
 testing::AssertionResult convolves(const Array& a, const Array& b, const ConvolutionSweep& sweep) {
@@ -98,20 +156,11 @@ testing::AssertionResult convolves(const Array& a, const Array& b, const Convolu
   for (const Mode mode : sweep.modes.empty() ? std::vector{options.mode} : sweep.modes) {
     if (mode == Mode::valid && !one_covers_the_other(a.shape(), b.shape(), options.axes)) continue;
     options.mode = mode;
-    const Expected expected = sweep.samples == 0 ? expected_convolution(a, b, options)
-                                                 : sampled_convolution(a, b, options, sweep.samples);
-    for (const ConvolutionMethod method :
-         sweep.methods.empty() ? affordable_methods(a, b, options, expected.layout.size()) : sweep.methods) {
-      options.method = method;
-      Stage stage(sweep.placement);
-      const auto run = [&] { return convolve_on(stage, a, b, options, sweep.prepared); };
-      testing::AssertionResult result = outcome_of([&] {
-        return expected.overflows() ? fails(ErrorCode::overflow, {name_of(expected.layout.type())}, run)
-                                    : within(run(), expected);
-      });
-      if (!result)
-        return result << "\nin " << to_string(options) << (sweep.prepared ? ", prepared" : "")
-                      << stage.notes();
+    for (const Rounding rounding :
+         sweep.roundings.empty() ? std::vector{options.rounding} : sweep.roundings) {
+      options.rounding = rounding;
+      const testing::AssertionResult result = convolves_by_each_method(a, b, options, sweep);
+      if (!result) return result;
       ++runs;
     }
   }
@@ -122,15 +171,25 @@ std::size_t least_memory(const std::function<void(std::size_t)>& attempt) {
   try {
     attempt(1);
   } catch (const Error& error) {
-    const std::string message = error.what();
-    const std::string words = "needs at least ";
-    const std::size_t place = message.find(words);
-    if (error.code() != ErrorCode::invalid_value || !message.starts_with("max_memory is 1 byte") ||
-        place == std::string::npos)
-      throw;
-    return std::stoull(message.substr(place + words.size()));
+    return memory_asked_for(error, 1);
   }
   return 1;
+}
+
+std::size_t enough_memory(const Array& a, const Array& b, ConvolutionSweep sweep, std::size_t limit) {
+  for (int refusals = 0; refusals <= 2; ++refusals) {
+    try {
+      Stage stage(sweep.placement);
+      sweep.options.max_memory = limit;
+      convolve_on(stage, a, b, sweep.options, sweep.prepared);
+      return limit;
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::overflow) return limit;
+      limit = memory_asked_for(error, limit);
+    }
+  }
+  throw std::runtime_error("what a run asked for was refused in turn, for " + std::to_string(limit) +
+                           " bytes");
 }
 
 FftPlan FftCall::plan(const Device& device, const Layout& layout) const {

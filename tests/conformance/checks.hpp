@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -41,7 +42,13 @@ inline constexpr std::array integer_types{Type::int8,  Type::int16,  Type::int32
 inline const std::vector every_mode{Mode::full, Mode::same, Mode::valid};
 inline constexpr std::array every_boundary{Boundary::zero,   Boundary::wrap,    Boundary::reflect,
                                            Boundary::mirror, Boundary::nearest, Boundary::constant};
+inline const std::vector every_rounding{Rounding::nearest, Rounding::up, Rounding::down, Rounding::zero};
+inline const std::vector every_method{ConvolutionMethod::automatic, ConvolutionMethod::direct,
+                                      ConvolutionMethod::transform};
 inline constexpr std::array forced_methods{ConvolutionMethod::direct, ConvolutionMethod::transform};
+
+/// Booleans, integers and then floats.
+std::vector<Type> every_type();
 
 /// PAPILIO_TEST_DEVICE, or "cpu".
 std::string device_name();
@@ -75,22 +82,31 @@ Array run_convolution(const Array& a, const Array& b, const ConvolutionOptions& 
 struct ConvolutionSweep {
   /// By default that of the options. Valid is left out unless one input covers the other.
   std::vector<Mode> modes{};
-  /// By default a transform, unless both inputs are integers, and direct sums, unless they take too long.
+  /// By default that of the options.
+  std::vector<Rounding> roundings{};
+  /// By default a transform; direct sums, unless they take too long; and for an exact result, automatic.
   std::vector<ConvolutionMethod> methods{};
   ConvolutionOptions options{};
   /// By a Convolver, and not a plan.
   bool prepared = false;
-  /// If not zero, so many cells of each batch item are checked, and not all.
+  /// If not zero, so many cells of each batch item are checked, and not all. The whole of an exact result
+  /// must then be the same by each method, and on the CPU.
   std::int64_t samples = 0;
   Placement placement{};
+  /// If not null, it gets the report of each method's last run.
+  std::map<ConvolutionMethod, Report>* reports = nullptr;
 };
 
-/// In each mode and by each method: floats are within the promised bound, and integers are exact, rounded
-/// once, or refused for overflow.
+/// In each mode and rounding, and by each method: an exact result has the oracle's bits or is refused for
+/// overflow, and any other is within the promised bound.
 testing::AssertionResult convolves(const Array& a, const Array& b, const ConvolutionSweep& sweep = {});
 
 /// The max_memory that `attempt` asks for when it is given one byte, or 1 if that will do.
 std::size_t least_memory(const std::function<void(std::size_t max_memory)>& attempt);
+
+/// The max_memory, from `limit` on, with which an exact convolution runs. Its plan may ask for more, and then
+/// its run, which knows the values.
+std::size_t enough_memory(const Array& a, const Array& b, ConvolutionSweep sweep, std::size_t limit = 1);
 
 struct FftCall {
   FftOptions options{};

@@ -1,4 +1,4 @@
-// Seeded random combinations of every option of convolution.
+// Seeded random combinations of every option of convolution, inexact and exact.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -7,13 +7,14 @@
 
 #include "conformance/checks.hpp"
 #include "conformance/stage.hpp"
+#include "support/data_kinds.hpp"
 
 namespace papilio::test {
 namespace {
 
 class RandomCase {
  public:
-  explicit RandomCase(std::uint64_t seed) : random_(seed) {
+  RandomCase(std::uint64_t seed, bool exact) : random_(seed), options_{.exact = exact} {
     draw_shapes();
     draw_part();
     draw_types();
@@ -29,7 +30,13 @@ class RandomCase {
                            .placement = {.seed = random_.word()}};
     if (random_.one_in(3)) sweep.placement.seed.reset();
     sweep.placement.on_host = random_.one_in(6);
-    if (!sweep.placement.on_host && random_.one_in(4)) limit_memory(a.layout(), b, sweep);
+    if (is_exact(a_type_, b_type_, options_)) {
+      if (device().is_cpu())
+        sweep.placement.device = Device::cpu({.threads = random_.pick(std::array{1, 1, 2, 3})});
+      if (random_.one_in(4)) limit_exact_memory(a, b, sweep);
+    } else if (!sweep.placement.on_host && random_.one_in(4)) {
+      limit_memory(a.layout(), b, sweep);
+    }
     return convolves(a, b, sweep);
   }
 
@@ -109,7 +116,7 @@ class RandomCase {
   }
 
   Type draw_type() {
-    if (!random_.one_in(4)) return random_.pick(inexact_types);
+    if (!random_.one_in(options_.exact ? 2 : 4)) return random_.pick(inexact_types);
     return random_.one_in(9) ? Type::boolean : random_.pick(integer_types);
   }
 
@@ -122,10 +129,48 @@ class RandomCase {
       if (is_complex(asked) || !is_complex(type())) options_.dtype = asked;
     }
     bits_ = random_.pick(std::array{3, 7, type() == Type::float16 ? 3 : 24, has_integers() ? 64 : 5});
-    options_.method = static_cast<ConvolutionMethod>(has_integers() ? random_.between(0, 1)
-                                                                    : random_.pick(std::array{0, 1, 2, 2}));
+    options_.method = static_cast<ConvolutionMethod>(random_.pick(std::array{0, 1, 2, 2}));
     if (random_.one_in(4)) options_.subnormals = Subnormals::flush;
+    if (options_.exact) return draw_exact_options();
     if (random_.one_in(4)) options_.nan = NanPolicy::interpolate;
+  }
+
+  void draw_exact_options() {
+    if (random_.one_in(3)) bits_ = 64;
+    options_.rounding = random_.pick(every_rounding);
+    if (options_.subnormals == Subnormals::flush && options_.rounding != Rounding::zero)
+      options_.rounding = Rounding::nearest;
+    if (has_integers() && !options_.dtype && a_shape_.size() < max_rank)
+      options_.limbs = static_cast<int>(random_.between(0, 3));
+  }
+
+  /// For an exact result, floats may have any range of exponents, and any array margins of zeros.
+  Array draw_values(const char* name, Type type, const Extents& shape, int bits) {
+    Array array = random_.array(type, shape, bits);
+    if (!options_.exact) return array;
+    if (!is_integer(type) && random_.one_in(2)) {
+      const int span = static_cast<int>(random_.length(most_cells_ <= 500 ? 2100 : 200));
+      const int middle =
+          random_.one_in(2)
+              ? 0
+              : static_cast<int>(random_.between(least_exponent(type), greatest_exponent(type)));
+      const int low = std::max(middle - span, least_exponent(type));
+      const int high = std::min(middle + span, greatest_exponent(type));
+      array = spread(random_, type, shape, low, high);
+      notes_ +=
+          "\n" + std::string(name) + " has exponents " + std::to_string(low) + " to " + std::to_string(high);
+    }
+    if (array.size() == 0 || !random_.one_in(3)) return array;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      const std::int64_t begin = random_.between(0, shape[axis] / 2);
+      const std::int64_t end = random_.between(begin + 1, shape[axis]);
+      for (std::int64_t index = 0; index < array.size(); ++index) {
+        const std::int64_t place = index / array.layout().strides()[axis] % shape[axis];
+        if (place < begin || place >= end) array.set_complex(index, 0);
+      }
+    }
+    notes_ += "\n" + std::string(name) + " has margins of zeros";
+    return array;
   }
 
   void draw_edges() {
@@ -157,10 +202,10 @@ class RandomCase {
   }
 
   Array draw_a() {
-    Array a = random_.array(a_type_, a_shape_, bits_);
+    Array a = draw_values("a", a_type_, a_shape_, bits_);
     if (!is_integer(a_type_) && random_.one_in(options_.subnormals == Subnormals::flush ? 2 : 10)) {
       a = a.times(2 * least_normal(a_type_));
-      notes_ += "\nhalf of a is subnormal";
+      notes_ += "\na is scaled to the subnormals";
     }
     if (random_.one_in(4)) sprinkle("a", a, {0});
     if (random_.one_in(5)) sprinkle("a", a, {infinity, -infinity});
@@ -169,7 +214,7 @@ class RandomCase {
   }
 
   Array draw_b() {
-    Array b = random_.array(b_type_, b_shape_, interpolates() ? 6 : bits_);
+    Array b = draw_values("b", b_type_, b_shape_, interpolates() ? 6 : bits_);
     if (interpolates()) {
       // The sum must not be zero, as that of short numbers of both signs may well be.
       if (!is_integer(b_type_) && b_type_ != Type::float16 && random_.one_in(3)) return b;
@@ -198,6 +243,12 @@ class RandomCase {
     sweep.options.max_memory = options_.max_memory;
   }
 
+  void limit_exact_memory(const Array& a, const Array& b, ConvolutionSweep& sweep) {
+    options_.max_memory =
+        enough_memory(a, b, sweep, most_cells_ <= 500 ? 1 : random_.between(5, 40) * most_cells_);
+    sweep.options.max_memory = options_.max_memory;
+  }
+
   Random random_;
   ConvolutionOptions options_;
   Extents a_shape_;
@@ -210,17 +261,24 @@ class RandomCase {
   std::string notes_;
 };
 
-using ConvolveAtRandom = testing::TestWithParam<int>;
-
-TEST_P(ConvolveAtRandom, WithEveryOption) {
+void check_random_cases(int group, bool exact) {
   const int count = trials(slow_tests_wanted() ? 100 : 5);
   for (int trial = 0; trial < count; ++trial) {
-    const int seed = (1000 * GetParam()) + trial;
-    RandomCase drawn(seed);
+    const int seed = (1000 * group) + trial;
+    RandomCase drawn(seed, exact);
     ASSERT_TRUE(outcome_of([&] { return drawn.holds(); })) << "seed " << seed << ": " << drawn.text();
   }
 }
+
+using ConvolveAtRandom = testing::TestWithParam<int>;
+
+TEST_P(ConvolveAtRandom, WithEveryOption) { check_random_cases(GetParam(), false); }
 INSTANTIATE_TEST_SUITE_P(, ConvolveAtRandom, testing::ValuesIn(some_of(200, 200, 24)));
+
+using ExactAtRandom = testing::TestWithParam<int>;
+
+TEST_P(ExactAtRandom, WithEveryOption) { check_random_cases(1000 + GetParam(), true); }
+INSTANTIATE_TEST_SUITE_P(, ExactAtRandom, testing::ValuesIn(some_of(200, 120, 24)));
 
 }  // namespace
 }  // namespace papilio::test

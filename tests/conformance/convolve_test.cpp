@@ -192,13 +192,6 @@ TEST(Convolve, AnInputMayRepeatItsCells) {
   }
 }
 
-std::vector<Type> every_type() {
-  std::vector<Type> types{Type::boolean};
-  types.insert(types.end(), integer_types.begin(), integer_types.end());
-  types.insert(types.end(), inexact_types.begin(), inexact_types.end());
-  return types;
-}
-
 using ConvolveTypes = Numbered;
 
 // Each pair may cost a GPU its own kernels, so there each type meets one float and one integer.
@@ -214,80 +207,6 @@ TEST_P(ConvolveTypes, PromoteAsInNumPy) {
   }
 }
 INSTANTIATE_TEST_SUITE_P(, ConvolveTypes, testing::ValuesIn(some_of(2 * 14, 2 * 14, 12)));
-
-const std::array integer_shapes{
-    Shapes{{7}, {3}},       Shapes{{9000}, {70}},        Shapes{{2000}, {2500}},
-    Shapes{{9, 7}, {4, 3}}, Shapes{{100, 110}, {9, 12}}, Shapes{{12, 14, 16}, {13, 5, 17}},
-};
-
-class ConvolveIntegers : public Numbered {
- protected:
-  Array first(int bits) { return random.array(Type::int64, integer_shapes.at(GetParam()).first, bits); }
-  Array second(int bits) { return random.array(Type::int64, integer_shapes.at(GetParam()).second, bits); }
-};
-
-// The widths straddle what one double, and then what int64, holds.
-TEST_P(ConvolveIntegers, AreExactOrRefusedAtEveryWidth) {
-  for (const auto& [a_bits, b_bits] :
-       {std::pair{2, 2}, {16, 16}, {24, 24}, {52, 3}, {5, 50}, {32, 32}, {64, 64}}) {
-    const Array a = first(a_bits);
-    const Array b = second(b_bits);
-    const Mode mode = every_mode.at(random.between(0, one_covers_the_other(a.shape(), b.shape()) ? 2 : 1));
-    EXPECT_TRUE(convolves(a, b, {.modes = {mode}, .placement = scattered()})) << a_bits << " and " << b_bits;
-  }
-}
-
-TEST_P(ConvolveIntegers, AreRoundedOnceToAFloatResult) {
-  for (const int bits : {6, 20, 64}) {
-    const Array a = first(bits);
-    const Array b = second(bits == 64 ? 50 : bits);
-    const Type type = bits == 6 ? Type::float16 : inexact_types.at(1 + ((GetParam() + (bits / 64)) % 4));
-    EXPECT_TRUE(convolves(a, b, {.options = {.mode = Mode::same, .dtype = type}}));
-  }
-}
-
-TEST_P(ConvolveIntegers, WithEveryInputAtItsLimit) {
-  const auto& [a_shape, b_shape] = integer_shapes.at(GetParam());
-  const auto filled = [](Type type, const Extents& shape, Real value) {
-    return Array(type, shape, std::vector<Real>(Layout(type, shape).size(), value));
-  };
-  EXPECT_TRUE(convolves(filled(Type::int32, a_shape, lowest(Type::int32)),
-                        filled(Type::uint16, b_shape, highest(Type::uint16))));
-  EXPECT_TRUE(convolves(filled(Type::uint64, a_shape, highest(Type::uint64)),
-                        filled(Type::int64, b_shape, lowest(Type::int64)),
-                        {.options = {.dtype = Type::float64}}));
-}
-INSTANTIATE_TEST_SUITE_P(, ConvolveIntegers, testing::Range<int>(0, integer_shapes.size()));
-
-using ConvolveIntoIntegers = Numbered;
-
-TEST_P(ConvolveIntoIntegers, FitsTheEndsOfTheTypeAndRefusesOneMore) {
-  const Type type = integer_types.at(GetParam());
-  const Array ones = Array::of(Type::int8, {1, 1});
-  const Real low = lowest(type);
-  const Real high = highest(type);
-  const Type wide = low < 0 ? Type::int64 : Type::uint64;
-  const ConvolutionSweep sweep{.options = {.dtype = type}};
-  EXPECT_TRUE(convolves(Array::of(wide, {high - 1, 1, 0, low}), ones, sweep));
-  EXPECT_TRUE(convolves(Array::of(wide, {high, 1}), ones, sweep));
-  EXPECT_TRUE(convolves(Array::of(Type::int64, {low, -1}), ones, sweep));
-}
-INSTANTIATE_TEST_SUITE_P(, ConvolveIntoIntegers, testing::Range<int>(0, integer_types.size()));
-
-TEST(Convolve, OnlyTheIntegerCellsThatAreKeptMustFit) {
-  // Terms of 2^122 cancel in the middle, and overflow at both ends.
-  const Array a = Array::of(Type::int64, {0x1p61L, 0x1p61L, 0x1p61L + 1, 0x1p61L});
-  const Array b = Array::of(Type::int64, {0x1p61L, -0x1p61L});
-  EXPECT_TRUE(convolves(a, b, {.modes = every_mode}));
-  EXPECT_TRUE(convolves(a, b, {.options = {.window = {{1, -1}}}}));
-  EXPECT_TRUE(identical(run_convolution(a, b, {.mode = Mode::valid}),
-                        Array::of(Type::int64, {0, 0x1p61L, -0x1p61L})));
-}
-
-TEST(Convolve, IntegersThatAreMultiplesOfTheWordAreNotTakenForZero) {
-  EXPECT_TRUE(convolves(Array::of(Type::int64, {0x1p32L}), Array::of(Type::int64, {0x1p32L})));
-  EXPECT_TRUE(convolves(Array::of(Type::uint64, {goldilocks.modulus, 1}), Array::of(Type::int8, {1})));
-}
 
 TEST(Convolve, TheReportNamesTheMethodAndTheBytes) {
   Guarded a(device(), Random(3).array(Type::float32, {150, 170}));

@@ -85,12 +85,6 @@ TEST(ConvolutionPlanErrors, Types) {
   EXPECT_TRUE(refused(invalid_type, {"dtype", "bool"}, floats, floats, {.dtype = boolean}));
 }
 
-TEST(ConvolutionPlanErrors, IntegersHaveNoTransform) {
-  const Layout integers(int32, {7});
-  EXPECT_TRUE(refused(invalid_value, {"method", "direct"}, integers, integers,
-                      {.method = ConvolutionMethod::transform}));
-}
-
 TEST(ConvolutionPlanErrors, OptionsOutOfRange) {
   const Layout floats(float32, {7});
   EXPECT_TRUE(refused(invalid_value, {"mode", "77"}, floats, floats, {.mode = static_cast<Mode>(77)}));
@@ -102,6 +96,48 @@ TEST(ConvolutionPlanErrors, OptionsOutOfRange) {
   EXPECT_TRUE(refused(invalid_value, {"subnormals", "77"}, floats, floats,
                       {.subnormals = static_cast<Subnormals>(77)}));
   EXPECT_TRUE(refused(invalid_type, {"77"}, floats, floats, {.dtype = static_cast<Type>(77)}));
+}
+
+TEST(ExactErrors, OptionsThatDoNotGoTogether) {
+  const Layout floats(float32, {7});
+  const Layout integers(int32, {7});
+  EXPECT_TRUE(refused(invalid_value, {"exact", "interpolate"}, floats, floats,
+                      {.nan = NanPolicy::interpolate, .exact = true}));
+  for (const Rounding rounding : {Rounding::up, Rounding::down, Rounding::zero}) {
+    EXPECT_TRUE(refused(invalid_value, {"rounding", "exact"}, floats, floats, {.rounding = rounding}));
+    EXPECT_TRUE(refused(invalid_value, {"rounding", "exact"}, integers, floats, {.rounding = rounding}));
+  }
+  for (const Rounding rounding : {Rounding::up, Rounding::down}) {
+    EXPECT_TRUE(refused(invalid_value, {"rounding", "flush"}, floats, floats,
+                        {.exact = true, .rounding = rounding, .subnormals = Subnormals::flush}));
+  }
+  EXPECT_TRUE(refused(invalid_value, {"rounding", "77"}, floats, floats,
+                      {.exact = true, .rounding = static_cast<Rounding>(77)}));
+  EXPECT_TRUE(refused(invalid_type, {"dtype", "int64"}, floats, integers, {.exact = true, .dtype = int64}));
+}
+
+TEST(ExactErrors, Limbs) {
+  const Layout integers(int32, {7});
+  for (const int limbs : {-1, 4})
+    EXPECT_TRUE(
+        refused(invalid_value, {"limbs", std::to_string(limbs)}, integers, integers, {.limbs = limbs}));
+  for (const Type type : {int64, float64})
+    EXPECT_TRUE(
+        refused(invalid_value, {"limbs", name_of(type)}, integers, integers, {.dtype = type, .limbs = 2}));
+  EXPECT_TRUE(refused(invalid_type, {"limbs", "integer"}, integers, Layout(float32, {7}),
+                      {.exact = true, .limbs = 2}));
+  const std::vector<std::int64_t> ones(max_rank, 1);
+  const Layout deepest(int32, Extents(std::span(ones)));
+  EXPECT_TRUE(refused(invalid_value, {"limbs", "32"}, deepest, deepest, {.limbs = 1}));
+}
+
+TEST(ExactErrors, AnIntegerFillThatNoFloatHolds) {
+  for (const Type type : {float64, complex64}) {
+    const Layout floats(type, {7});
+    EXPECT_TRUE(
+        refused(invalid_value, {"9007199254740993"}, floats, floats,
+                {.boundary = Boundary::constant, .fill = (std::int64_t{1} << 53) + 1, .exact = true}));
+  }
 }
 
 TEST(InterpolationErrors, AKernelWhoseSumIsZeroOrNotFinite) {

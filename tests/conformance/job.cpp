@@ -114,6 +114,20 @@ Job Job::numbered(int index) {
                   .subnormals = Subnormals::flush,
                   .method = direct})
           .spoilt(nan, side * 20, side * 2);
+    case 31:
+      return Job(Type::float32, {side / 2, side / 2}, {21, 21}, {.exact = true, .rounding = Rounding::down})
+          .spoilt(0x1p-140L, side * 20, 3)
+          .spoilt(nan, side * 30, 1);
+    case 32: {
+      Job wide = Job(Type::float64, {side * 100}, {70}, {.exact = true, .method = transform})
+                     .spoilt(0x1p-200L, side * 50, 1);
+      wide.prepared_ = true;
+      return wide;
+    }
+    case 33:
+      return Job(Type::float64, {side / 3, side / 3}, {5, 4},
+                 {.exact = true, .rounding = Rounding::zero, .method = direct})
+          .spoilt(0x1p-1060L, side, side * 3);
     default:
       return {{3, scaled(1 << 14, 1 << 10)},
               {3, scaled(1 << 14, 1 << 10)},
@@ -131,6 +145,8 @@ Job Job::lengthy(int index) {
     case 5: return {Type::complex64, {1 << 23}, {}};
     case 6: return {Type::complex64, {2048, 4096}, {}};
     case 7: return {{1 << 17, 16}, LdeCall{.axis = 0, .out_order = Order::bitrev}};
+    case 8: return {Type::float64, {1024, 1024}, {31, 31}, {.exact = true, .method = transform}};
+    case 9: return {Type::float32, {300, 300}, {41, 41}, {.exact = true, .method = direct}};
     default: return {{1 << 19}, {1 << 19}, PolymulCall{.modulus = KnownField::modulo(two_to(60))}};
   }
 }

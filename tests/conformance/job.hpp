@@ -15,22 +15,24 @@ class Job {
  public:
   /// Jobs that are just large enough for threads.
   explicit Job(int index);
-  static constexpr int count = 32;
+  static constexpr int count = 35;
   static constexpr int tiled_image = 1;
   static constexpr int long_ntt = 8;
 
   /// Jobs that are long enough to owe a report of progress.
   static Job lengthy(int index);
-  static constexpr int lengthy_count = 9;
+  static constexpr int lengthy_count = 11;
 
   /// Plans and runs.
   [[nodiscard]] Array run(const Device& device) const;
   [[nodiscard]] testing::AssertionResult is_right(const Array& result) const;
-  /// Integer convolution, which alone may allocate as it runs.
+  /// Exact convolution, which alone may allocate as it runs.
   [[nodiscard]] bool may_allocate() const {
-    return std::holds_alternative<ConvolutionOptions>(call_) && is_integer(input_.type());
+    const auto* options = std::get_if<ConvolutionOptions>(&call_);
+    return options != nullptr && is_exact(input_.type(), kernel_->type(), *options);
   }
-  /// Whether a run waits for a GPU: to learn of an overflow, or whether the sum of a new kernel is zero.
+  /// Whether a run waits for a GPU: to learn of an exact convolution's values, or whether the sum of a new
+  /// kernel is zero.
   [[nodiscard]] bool waits() const;
 
  private:

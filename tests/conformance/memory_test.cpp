@@ -64,7 +64,7 @@ using MemoryOfJobs = testing::TestWithParam<int>;
 TEST_P(MemoryOfJobs, IsTheCallersWorkspaceAlone) {
   PAPILIO_NEED_CPU();
   const Job job(GetParam());
-  if (job.may_allocate()) GTEST_SKIP() << "integer convolution may allocate";
+  if (job.may_allocate()) GTEST_SKIP() << "exact convolution may allocate";
   const Executor in_order = [](int count, const std::function<void(int)>& task) {
     for (int index = 0; index < count; ++index) task(index);
   };

@@ -2,15 +2,17 @@
 find_package(Threads REQUIRED)
 find_path(GMP_INCLUDE_DIR gmpxx.h REQUIRED)
 find_library(GMP_LIBRARY gmp REQUIRED)
+find_library(MPFR_LIBRARY mpfr REQUIRED)
 
 # Whoever links this also links the library, shared or static.
 add_library(papilio_test_support STATIC
-  arithmetic_oracle.cpp array.cpp compare.cpp convolution_oracle.cpp convolution_rules.cpp devices.cpp
-  exact_sums.cpp expected.cpp fft_oracle.cpp field_data.cpp guarded.cpp known_field.cpp modulus.cpp
-  ntt_oracle.cpp random.cpp)
+  arithmetic_oracle.cpp array.cpp compare.cpp convolution_items.cpp convolution_oracle.cpp
+  convolution_rules.cpp data_kinds.cpp devices.cpp exact_oracle.cpp exact_sums.cpp expected.cpp fft_oracle.cpp
+  field_data.cpp guarded.cpp known_field.cpp modulus.cpp ntt_oracle.cpp random.cpp)
 target_include_directories(papilio_test_support PUBLIC .. ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(papilio_test_support SYSTEM PRIVATE ${GMP_INCLUDE_DIR})
-target_link_libraries(papilio_test_support PUBLIC GTest::gtest Threads::Threads PRIVATE ${GMP_LIBRARY})
+target_link_libraries(papilio_test_support PUBLIC GTest::gtest Threads::Threads
+                      PRIVATE ${MPFR_LIBRARY} ${GMP_LIBRARY})
 # The oracles would be too slow in a debug build.
 target_compile_options(papilio_test_support PRIVATE -O2)
 

@@ -10,11 +10,11 @@
 
 namespace papilio::test {
 
-/// Every cell: term by term in long double if the sums are short, and exactly if not.
+/// Every cell. An exact result is given to the bit. For any other, short sums are taken in long double.
 Expected expected_convolution(const Array& a, const Array& b, const ConvolutionOptions& options = {});
 
-/// Term by term: so many cells of each batch item, with its first and last, or all if it has no more. Sums of
-/// integers must fit 64 bits.
+/// Term by term: so many cells of each batch item, with its first and last, or all if it has no more. With 0,
+/// as above.
 Expected sampled_convolution(const Array& a, const Array& b, const ConvolutionOptions& options,
                              std::int64_t samples);
 

@@ -34,10 +34,15 @@ Type result_type(Type a, Type b) {
   return bytes == 4 ? Type::float32 : Type::float64;
 }
 
+bool is_exact(Type a, Type b, const ConvolutionOptions& options) {
+  return options.exact || (is_integer(a) && is_integer(b));
+}
+
 std::string to_string(const ConvolutionOptions& options) {
   constexpr std::array modes{"full", "same", "valid"};
   constexpr std::array methods{"automatic", "direct", "transform"};
   constexpr std::array boundaries{"zero", "wrap", "reflect", "mirror", "nearest", "constant"};
+  constexpr std::array roundings{"nearest", "up", "down", "zero"};
   std::ostringstream text;
   text << (options.correlate ? "correlate, " : "convolve, ") << modes.at(static_cast<int>(options.mode))
        << ", " << methods.at(static_cast<int>(options.method));
@@ -49,6 +54,10 @@ std::string to_string(const ConvolutionOptions& options) {
   if (!options.window.empty()) text << ", window";
   for (const Slice& slice : options.window) text << " " << slice.begin << ":" << slice.end;
   if (options.nan == NanPolicy::interpolate) text << ", interpolate";
+  if (options.exact) text << ", exact";
+  if (options.rounding != Rounding::nearest)
+    text << ", rounding " << roundings.at(static_cast<int>(options.rounding));
+  if (options.limbs != 0) text << ", limbs " << options.limbs;
   if (options.subnormals == Subnormals::flush) text << ", flush";
   if (options.dtype) text << ", dtype " << name_of(*options.dtype);
   if (options.max_memory != 0) text << ", max_memory " << options.max_memory;

@@ -18,6 +18,9 @@ bool one_covers_the_other(const Extents& a, const Extents& b, const Extents& axe
 /// NumPy's promotion, except that two integers give int64.
 Type result_type(Type a, Type b);
 
+/// Whether the result is promised to the bit.
+bool is_exact(Type a, Type b, const ConvolutionOptions& options);
+
 /// The options that are not the default, for a failure's message.
 std::string to_string(const ConvolutionOptions& options);
 

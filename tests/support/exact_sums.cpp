@@ -2,8 +2,6 @@
 // sum and a sign.
 #include "support/exact_sums.hpp"
 
-#include <gmpxx.h>
-
 #include <algorithm>
 #include <bit>
 #include <climits>
@@ -14,6 +12,20 @@ namespace {
 
 using Limbs = std::vector<std::uint64_t>;
 
+/// A finite number that is not zero, as odd * 2^exponent with a sign.
+struct Dyadic {
+  std::uint64_t odd = 0;
+  int exponent = 0;
+  bool negative = false;
+
+  static Dyadic of(Real value) {
+    int exponent = 0;
+    const auto mantissa = static_cast<std::uint64_t>(std::frexp(std::abs(value), &exponent) * 0x1p64L);
+    const int zeros = std::countr_zero(mantissa);
+    return {.odd = mantissa >> zeros, .exponent = exponent - 64 + zeros, .negative = value < 0};
+  }
+};
+
 /// The finite values as whole multiples of 2^low, each less than 2^high in magnitude.
 class ScaledIntegers {
  public:
@@ -21,12 +33,9 @@ class ScaledIntegers {
     for (std::size_t index = 0; index < values.size(); ++index) {
       const Real value = values[index];
       if (!std::isfinite(value) || value == 0) continue;
-      int exponent = 0;
-      const auto mantissa = static_cast<std::uint64_t>(std::frexp(std::abs(value), &exponent) * 0x1p64L);
-      const int zeros = std::countr_zero(mantissa);
-      cells_[index] = {.odd = mantissa >> zeros, .exponent = exponent - 64 + zeros, .negative = value < 0};
-      low_ = std::min(low_, cells_[index].exponent);
-      high_ = std::max(high_, exponent);
+      const Dyadic& cell = cells_[index] = Dyadic::of(value);
+      low_ = std::min(low_, cell.exponent);
+      high_ = std::max(high_, cell.exponent + 64 - std::countl_zero(cell.odd));
     }
     if (low_ > high_) low_ = high_ = 0;
   }
@@ -39,7 +48,7 @@ class ScaledIntegers {
     Limbs positive(((places.back() + 1) * slot) + 1);
     Limbs negative(positive.size());
     for (std::size_t index = 0; index < cells_.size(); ++index) {
-      const Cell& cell = cells_[index];
+      const Dyadic& cell = cells_[index];
       if (cell.odd == 0) continue;
       const int shift = cell.exponent - low_;
       const std::int64_t limb = (places[index] * slot) + (shift / 64);
@@ -51,32 +60,16 @@ class ScaledIntegers {
   }
 
  private:
-  struct Cell {
-    std::uint64_t odd = 0;
-    int exponent = 0;
-    bool negative = false;
-  };
-
   static mpz_class from_limbs(const Limbs& limbs) {
     mpz_class number;
     mpz_import(number.get_mpz_t(), limbs.size(), -1, sizeof(limbs[0]), 0, 0, limbs.data());
     return number;
   }
 
-  std::vector<Cell> cells_;
+  std::vector<Dyadic> cells_;
   int low_ = INT_MAX;
   int high_ = INT_MIN;
 };
-
-/// `number * 2^exponent`, cut to 64 bits, the last of which is set if anything was cut. Spoils `number`.
-Real round_to_odd(mpz_class& number, int exponent) {
-  const int sign = sgn(number);
-  const int cut = std::max(0, static_cast<int>(mpz_sizeinbase(number.get_mpz_t(), 2)) - 64);
-  const bool inexact = mpz_divisible_2exp_p(number.get_mpz_t(), cut) == 0;
-  mpz_tdiv_q_2exp(number.get_mpz_t(), number.get_mpz_t(), cut);
-  const std::uint64_t magnitude = number.get_ui() | (inexact ? 1U : 0U);
-  return sign * std::ldexp(static_cast<Real>(magnitude), exponent + cut);
-}
 
 /// Adds the terms that hold a NaN or an infinity of `special`. Of a finite factor only the sign matters.
 void add_non_finite_terms(const Sequence& special, const Places& special_places, const Sequence& other,
@@ -95,8 +88,51 @@ void add_non_finite_terms(const Sequence& special, const Places& special_places,
 
 }  // namespace
 
-Sequence exact_sums(const Sequence& a, const Places& a_places, const Sequence& b, const Places& b_places,
-                    const Places& wanted) {
+ExactSum& ExactSum::operator+=(const ExactSum& other) {
+  non_finite += other.non_finite;
+  if (other.exponent < exponent) {
+    digits <<= exponent - other.exponent;
+    exponent = other.exponent;
+  }
+  thread_local mpz_class aligned;
+  aligned = other.digits << (other.exponent - exponent);
+  digits += aligned;
+  return *this;
+}
+
+void ExactSum::add_product(Real x, Real y) {
+  if (!std::isfinite(x) || !std::isfinite(y)) {
+    non_finite += static_cast<float>(x * y);
+  } else if (x != 0 && y != 0) {
+    const Dyadic first = Dyadic::of(x);
+    const Dyadic second = Dyadic::of(y);
+    thread_local ExactSum term;
+    term.digits = first.odd;
+    term.digits *= second.odd;
+    if (first.negative != second.negative) term.digits = -term.digits;
+    term.exponent = first.exponent + second.exponent;
+    *this += term;
+  }
+}
+
+Real ExactSum::rounded_to_odd() const {
+  if (non_finite != 0) return non_finite;
+  const int cut = std::max(0, static_cast<int>(mpz_sizeinbase(digits.get_mpz_t(), 2)) - 64);
+  const bool inexact = mpz_divisible_2exp_p(digits.get_mpz_t(), cut) == 0;
+  thread_local mpz_class top;
+  mpz_tdiv_q_2exp(top.get_mpz_t(), digits.get_mpz_t(), cut);
+  return sgn(digits) * std::ldexp(static_cast<Real>(top.get_ui() | (inexact ? 1U : 0U)), exponent + cut);
+}
+
+Sequence parts_of(const std::vector<Complex>& values, bool imaginary) {
+  Sequence parts;
+  parts.reserve(values.size());
+  for (const Complex& value : values) parts.push_back(imaginary ? value.imag() : value.real());
+  return parts;
+}
+
+std::vector<ExactSum> exact_sums(const Sequence& a, const Places& a_places, const Sequence& b,
+                                 const Places& b_places, const Places& wanted) {
   const ScaledIntegers x(a);
   const ScaledIntegers y(b);
   const auto term_bits = static_cast<int>(std::bit_width(std::min(a.size(), b.size())));
@@ -115,14 +151,14 @@ Sequence exact_sums(const Sequence& a, const Places& a_places, const Sequence& b
   const auto borrows = [&](std::int64_t place) {
     return place >= 0 && limbs[((place + 1) * slot) - 1] >> 63 != 0;
   };
-  Sequence sums;
+  std::vector<ExactSum> sums;
   sums.reserve(wanted.size());
   for (const std::int64_t place : wanted) {
     mpz_import(digit.get_mpz_t(), slot, -1, sizeof(limbs[0]), 0, 0, &limbs[place * slot]);
     if (borrows(place - 1)) ++digit;
     if (borrows(place)) digit -= base;
     if (product < 0) digit = -digit;
-    sums.push_back(non_finite[place] == 0 ? round_to_odd(digit, x.low() + y.low()) : non_finite[place]);
+    sums.push_back({.digits = digit, .exponent = x.low() + y.low(), .non_finite = non_finite[place]});
   }
   return sums;
 }

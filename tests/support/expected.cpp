@@ -49,7 +49,13 @@ std::string Expected::faults_of(const Array& actual) const {
   shown << std::setprecision(20);
   std::int64_t wrong = 0;
   const auto show = [&](const char* words, Complex value) {
-    is_complex(type) ? shown << words << value : shown << words << value.real();
+    shown << words;
+    if (is_integer(type) || !exact) {
+      is_complex(type) ? shown << value : shown << value.real();
+    } else {
+      const std::complex<double> bits(value);
+      is_complex(type) ? shown << std::hexfloat << bits : shown << std::hexfloat << bits.real();
+    }
   };
   const auto note = [&](std::int64_t index) {
     if (++wrong > most_shown) return false;
@@ -58,13 +64,22 @@ std::string Expected::faults_of(const Array& actual) const {
     return true;
   };
 
-  for (const Cell& cell : cells) {
+  Array one(type, {1});
+  const auto is_right = [&](const Cell& cell) {
+    if (exact) {
+      one.set_complex(0, cell.value);
+      return std::ranges::equal(one.bytes(),
+                                actual.bytes().subspan(cell.index * size_of(type), size_of(type)));
+    }
     const Complex got = actual.complex_at(cell.index);
-    const bool right = part_is_right(got.real(), cell.value.real(), cell, type) &&
-                       (!is_complex(type) || part_is_right(got.imag(), cell.value.imag(), cell, type));
-    if (right || !note(cell.index)) continue;
+    return part_is_right(got.real(), cell.value.real(), cell, type) &&
+           (!is_complex(type) || part_is_right(got.imag(), cell.value.imag(), cell, type));
+  };
+
+  for (const Cell& cell : cells) {
+    if (is_right(cell) || !note(cell.index)) continue;
     show(", not ", cell.value);
-    shown << " within " << static_cast<double>(cell.bound);
+    if (!exact) shown << " within " << static_cast<double>(cell.bound);
   }
   const Real least = flushed ? least_normal(type) : 0;
   const auto is_barred = [&](Real part) {

@@ -26,12 +26,14 @@ struct Expected {
   /// These two are promised of every cell, sampled or not.
   bool finite = false;
   bool flushed = false;
+  /// Each value is one of the type, and the cell has its very bits: so too for a zero or a NaN.
+  bool exact = false;
 
   /// Whether a cell does not fit an integer type.
   [[nodiscard]] bool overflows() const;
 
-  /// Empty if each part is within its bound, or is the right value rounded. NaN and infinity pass only where
-  /// they are right, and nothing else passes there.
+  /// Empty if all is right. Unless exact, each part is within its bound, or is the right value rounded; NaN
+  /// and infinity pass only where they are right, and nothing else passes there.
   [[nodiscard]] std::string faults_of(const Array& actual) const;
 };
 

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
+#include <numbers>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -25,6 +27,12 @@ std::int64_t Random::length(std::int64_t high) {
   const auto octaves = static_cast<std::int64_t>(std::bit_width(static_cast<std::uint64_t>(high)));
   const std::int64_t low = std::int64_t{1} << between(0, octaves - 1);
   return between(low, std::min((2 * low) - 1, high));
+}
+
+// Box and Muller's.
+double Random::normal() {
+  const double radius = std::sqrt(-2 * std::log(static_cast<double>((word() >> 11) + 1) * 0x1p-53));
+  return radius * std::cos(static_cast<double>(word() >> 11) * 0x1p-52 * std::numbers::pi);
 }
 
 Array Random::array(Type type, const Extents& shape, int bits) {

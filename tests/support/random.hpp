@@ -17,6 +17,8 @@ class Random {
   std::int64_t between(std::int64_t low, std::int64_t high);
   /// From 1 to `high`, with each octave as likely as another.
   std::int64_t length(std::int64_t high);
+  /// Of mean 0 and variance 1, with a full mantissa, whose last bits depend on the C library.
+  double normal();
   bool one_in(int count) { return word() % count == 0; }
 
   template <class Range>

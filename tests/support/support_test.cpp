@@ -10,8 +10,8 @@
 #include "support/arithmetic_oracle.hpp"
 #include "support/compare.hpp"
 #include "support/convolution_oracle.hpp"
+#include "support/data_kinds.hpp"
 #include "support/devices.hpp"
-#include "support/exact_sums.hpp"
 #include "support/fft_oracle.hpp"
 #include "support/field_data.hpp"
 #include "support/guarded.hpp"
@@ -126,10 +126,66 @@ TEST(ConvolutionOracles, AgreeWithEachOther) {
   }
 }
 
-TEST(ConvolutionOracles, ExactSumsRoundOnce) {
-  const Sequence sums = exact_sums({-1, -0x1p-53L, -0x1p-200L}, {0, 1, 2}, {1, 1, 1}, {0, 1, 2}, {2, 4});
-  EXPECT_EQ(static_cast<double>(sums[0]), -1 - 0x1p-52);
-  EXPECT_EQ(sums[1], -0x1p-200L);
+/// The one cell in which all of `a` meets ones, by both ways of the exact oracle.
+Real exact_total(Type type, const std::vector<Real>& a, ConvolutionOptions options) {
+  options.mode = Mode::valid;
+  options.exact = true;
+  const Array terms = Array::of(type, a);
+  const Array ones = filled(type, terms.shape(), 1);
+  const Real total = expected_convolution(terms, ones, options).cells.at(0).value.real();
+  EXPECT_TRUE(
+      within(Array::of(options.dtype.value_or(type), {total}), sampled_convolution(terms, ones, options, 1)));
+  return total;
+}
+
+TEST(ExactOracle, RoundsOnceInEachMode) {
+  using enum Rounding;
+  constexpr Type wide = Type::float64;
+  const auto totals = [](const std::vector<Real>& a, Type type) {
+    Array results(type, {4});
+    for (const Rounding mode : {nearest, up, down, zero})
+      results.set(static_cast<int>(mode), exact_total(wide, a, {.rounding = mode, .dtype = type}));
+    return results;
+  };
+  const auto gives = [&](const std::vector<Real>& a, Type type, const std::vector<Real>& values) {
+    return identical(totals(a, type), Array::of(type, values));
+  };
+  EXPECT_TRUE(gives({-1, -0x1p-53L, -0x1p-200L}, wide, {-1 - 0x1p-52, -1, -1 - 0x1p-52, -1}));
+  EXPECT_TRUE(gives({1, 0x1p-53L}, wide, {1, 1 + 0x1p-52, 1, 1}));
+  EXPECT_TRUE(gives({-1, 1}, wide, {0, 0, 0, 0}));
+  EXPECT_TRUE(gives({65504, 16}, Type::float16, {infinity, infinity, 65504, 65504}));
+  EXPECT_TRUE(gives({-0x1p-150L}, Type::float32, {-0.0L, -0.0L, -0x1p-149L, -0.0L}));
+  EXPECT_TRUE(gives({0x1p-150L, 0x1p-900L}, Type::float32, {0x1p-149L, 0x1p-149L, 0, 0}));
+  EXPECT_TRUE(gives({0x3p-150L, -0x1p-900L}, Type::float32, {0x1p-149L, 0x1p-148L, 0x1p-149L, 0x1p-149L}));
+  EXPECT_TRUE(gives({infinity, -infinity}, wide, {nan, nan, nan, nan}));
+}
+
+TEST(ExactOracle, KnowsLimbsAndTheBitsOfZeroAndNan) {
+  const Array a = Array::of(Type::int64, {-0x1p63L});
+  const Array b = Array::of(Type::int8, {2, -1});
+  EXPECT_TRUE(within(Array(Type::uint64, {2, 2}, {0, 0x1p64L - 1, 0x1p63L, 0}),
+                     expected_convolution(a, b, {.limbs = 2})));
+  EXPECT_TRUE(expected_convolution(a, b, {.window = {{1}}, .limbs = 1}).overflows());
+  const Expected expected = expected_convolution(Array::of(Type::float32, {-0.0L, -nan}),
+                                                 Array::of(Type::float32, {1}), {.exact = true});
+  EXPECT_TRUE(within(Array::of(Type::float32, {0, nan}), expected));
+  EXPECT_FALSE(within(Array::of(Type::float32, {-0.0L, nan}), expected));
+  EXPECT_FALSE(within(Array::of(Type::float32, {0, -nan}), expected));
+}
+
+TEST(ExactOracle, AgreesWithItselfTermByTermOnEveryKindOfData) {
+  int trial = 0;
+  for (const DataKind& kind : data_kinds()) {
+    auto [a, b, options] = draw_data(kind.name, {14, 21}, {3, 5});
+    options.boundary = static_cast<Boundary>(++trial % 6);
+    options.fill = 3.0;
+    options.rounding = static_cast<Rounding>(trial % 4);
+    options.correlate = trial % 3 == 0;
+    const Expected all = expected_convolution(a, b, options);
+    Array result(all.layout.type(), all.layout.shape());
+    for (const Expected::Cell& cell : all.cells) result.set_complex(cell.index, cell.value);
+    EXPECT_TRUE(within(result, sampled_convolution(a, b, options, result.size()))) << kind.name;
+  }
 }
 
 TEST(NttOracles, TheTextbookTransformAgreesWithHornersRule) {
