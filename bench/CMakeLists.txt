@@ -10,16 +10,19 @@ endfunction()
 find_package(Threads REQUIRED)
 find_path(GMP_INCLUDE_DIR gmpxx.h REQUIRED)
 find_library(GMP_LIBRARY gmp REQUIRED)
+find_library(MPFR_LIBRARY mpfr REQUIRED)
 # Results are checked by the tests' oracles.
 set(oracles ${PROJECT_SOURCE_DIR}/tests/support)
 add_library(papilio_bench_support STATIC
-  convolution_problem.cpp elements.cpp fft/problem.cpp methods.cpp ntt_problem.cpp product_problem.cpp table.cpp
-  ${oracles}/array.cpp ${oracles}/convolution_oracle.cpp ${oracles}/convolution_rules.cpp
+  convolution_problem.cpp elements.cpp exact.cpp fft/problem.cpp methods.cpp ntt_problem.cpp product_problem.cpp
+  table.cpp ${oracles}/array.cpp ${oracles}/convolution_items.cpp ${oracles}/convolution_oracle.cpp
+  ${oracles}/convolution_rules.cpp ${oracles}/data_kinds.cpp ${oracles}/exact_oracle.cpp
   ${oracles}/exact_sums.cpp ${oracles}/expected.cpp ${oracles}/known_field.cpp ${oracles}/modulus.cpp
   ${oracles}/random.cpp)
 target_include_directories(papilio_bench_support PUBLIC . ${PROJECT_SOURCE_DIR}/tests)
 target_include_directories(papilio_bench_support SYSTEM PRIVATE ${GMP_INCLUDE_DIR})
-target_link_libraries(papilio_bench_support PUBLIC papilio fmt::fmt Threads::Threads PRIVATE ${GMP_LIBRARY})
+target_link_libraries(papilio_bench_support PUBLIC papilio fmt::fmt Threads::Threads
+                      PRIVATE ${MPFR_LIBRARY} ${GMP_LIBRARY})
 
 find_path(FFTW_INCLUDE_DIR fftw3.h)
 find_library(FFTW_DOUBLE_LIBRARY fftw3)

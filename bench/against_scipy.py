@@ -1,19 +1,22 @@
 """The CPU's convolution bars against SciPy: one thread, best of several runs, by turns.
 
 Both sides plan and allocate their result in every call, as a user's script does. A row of memory gives the
-peak of one call in a new process, result included, in units of the result's size.
+peak of one call in a new process, result included, in units of the result's size. The word `exact` picks
+the rows of exact convolution, whose peers are inexact.
 """
 
 import multiprocessing
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import scipy.signal
-from races import TYPES, Problem, by_turns, check, chosen_rows, verdict, wall_seconds
+from exact_rows import EXACT_ROWS, ExactRow, check_exact
+from races import TYPES, Problem, Work, by_turns, check, chosen_rows, verdict, wall_seconds
 
 import papilio
 
@@ -41,9 +44,25 @@ def race(name: str, problem: Problem, least_ratio: float) -> None:
     a, b = problem.inputs()
     check(name, a, b, CONTENDERS["papilio"](a, b), scipy.signal.fftconvolve)
     work = {contender: partial(function, a, b) for contender, function in CONTENDERS.items()}
+    time_row(name, work, least_ratio)
+
+
+def race_exact(name: str, row: ExactRow) -> None:
+    """Check, time and print one row of exact convolution."""
+    a, b = row.inputs(np.random.default_rng(1))
+    ours = partial(papilio.convolve, a, b, row.mode, exact=True, threads=1)
+    check_exact(name, a, b, row.mode, ours())
+    if a.ndim == 1:
+        peer = {"np.convolve": partial(np.convolve, np.trim_zeros(a), np.trim_zeros(b))}
+    else:
+        peer = {"fftconvolve": partial(scipy.signal.fftconvolve, a, b, row.mode)}
+    time_row(name, {"papilio": ours, **peer}, row.least_ratio)
+
+
+def time_row(name: str, work: Mapping[str, Work], least_ratio: float) -> None:
     ours, peer, theirs = by_turns(work, ROUNDS, wall_seconds, min)
     print(
-        f"{name:<32} {ours * 1e3:7.1f} ms  {peer:<12} {theirs * 1e3:7.1f} ms {theirs / ours:6.2f}x "
+        f"{name:<44} {ours * 1e3:7.1f} ms  {peer:<12} {theirs * 1e3:7.1f} ms {theirs / ours:6.2f}x "
         f"{least_ratio:4g}x  {verdict(theirs / ours >= least_ratio)}",
         flush=True,
     )
@@ -68,7 +87,7 @@ def weigh(name: str, problem: Problem) -> None:
             pool.submit(peak_over_result, who, problem).result() for who in ("papilio", "fftconvolve")
         )
     print(
-        f"{name:<32} {ours:9.2f}x  {'fftconvolve':<12} {theirs:9.2f}x {theirs / ours:6.2f}x "
+        f"{name:<44} {ours:9.2f}x  {'fftconvolve':<12} {theirs:9.2f}x {theirs / ours:6.2f}x "
         f"<{MOST_MEMORY}x  {verdict(ours < MOST_MEMORY)}",
         flush=True,
     )
@@ -78,12 +97,15 @@ def main() -> None:
     """Run the rows that the command line asks for."""
     is_chosen = chosen_rows(__doc__)
     print(
-        f"{'work':<32} {'Papilio':>10}  {'SciPy ' + scipy.__version__:<23} {'ratio':>7} {'bar':>5}  verdict"
+        f"{'work':<44} {'Papilio':>10}  {'SciPy ' + scipy.__version__:<23} {'ratio':>7} {'bar':>5}  verdict"
     )
     for shapes, least_ratio in BARS.items():
         for problem in (Problem(label, *shapes) for label in TYPES):
             if is_chosen(name := f"convolve {problem.name}"):
                 race(name, problem, least_ratio)
+    for row in EXACT_ROWS:
+        if is_chosen(name := f"exact {row.name}"):
+            race_exact(name, row)
     for problem in (Problem(label, *TWO_LARGE) for label in TYPES):
         if is_chosen(name := f"memory {problem.name}"):
             weigh(name, problem)

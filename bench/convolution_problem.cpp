@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
+#include <utility>
 
 #include "common.hpp"
 #include "support/convolution_oracle.hpp"
@@ -14,29 +15,19 @@
 namespace papilio::bench {
 namespace {
 
-/// Fills `a` and `b`, and says what their convolution must be.
-test::Expected draw(const ConvolutionProblem& problem, Buffer<void>& a, Buffer<void>& b) {
-  test::Random random(1);
-  test::Array x = random.array(problem.type, a.shape());
-  test::Array y = random.array(problem.type, b.shape());
-  for (std::int64_t count = 0; count < problem.nans; ++count)
-    x.set_complex(random.between(0, x.size() - 1), test::nan);
-  if (problem.options.nan == NanPolicy::interpolate) {
-    for (std::int64_t index = 0; index < y.size(); ++index)
-      y.set_complex(index, std::abs(y.complex_at(index)));
-  }
-  copy(x.view(), a);
-  copy(y.view(), b);
-  return test::sampled_convolution(x, y, problem.options,
-                                   std::clamp<std::int64_t>(20'000'000 / y.size(), 16, 2000));
+test::Expected expected_of(const test::DrawnData& drawn) {
+  const std::int64_t terms =
+      test::is_exact(drawn.a.type(), drawn.b.type(), drawn.options) ? 1'000'000 : 20'000'000;
+  return test::sampled_convolution(drawn.a, drawn.b, drawn.options,
+                                   std::clamp<std::int64_t>(terms / drawn.b.size(), 16, 2000));
 }
 
 std::variant<ConvolutionPlan, Convolver> plan_of(const ConvolutionData& data, const Device& device,
                                                  ConvolutionMethod method) {
-  ConvolutionProblem problem = data.problem;
-  problem.options.method = method;
-  if (problem.prepared) return Convolver(device, data.a.layout(), data.b, problem.options);
-  return problem.plan(device);
+  ConvolutionOptions options = data.problem.options;
+  options.method = method;
+  if (data.problem.prepared) return Convolver(device, data.a.layout(), data.b, options);
+  return ConvolutionPlan(device, data.a.layout(), data.b.layout(), options);
 }
 
 }  // namespace
@@ -45,6 +36,7 @@ std::string ConvolutionProblem::name() const {
   const auto shape_name = [&](Shape shape) {
     return rank() == 1 ? count_name(shape.columns) : fmt::format("{}^{}", shape.columns, rank());
   };
+  if (options.exact) return fmt::format("exact {}, {} * {}", variant, shape_name(a), shape_name(b));
   return fmt::format("{} {}{} {} * {}{}{}", options.correlate ? "correlate" : "convolve", name_of(type)[0],
                      8 * size_of(type), shape_name(a), shape_name(b), variant.empty() ? "" : ", ", variant);
 }
@@ -59,9 +51,30 @@ Layout ConvolutionProblem::layout(Shape shape) const {
   return {type, Extents(std::span(all.end() - rank(), all.end()))};
 }
 
+test::DrawnData ConvolutionProblem::draw() const {
+  if (options.exact) return test::draw_data(variant, layout(a).shape(), layout(b).shape());
+  test::Random random(1);
+  test::DrawnData drawn{random.array(type, layout(a).shape()), random.array(type, layout(b).shape()),
+                        options};
+  for (std::int64_t count = 0; count < nans; ++count)
+    drawn.a.set_complex(random.between(0, drawn.a.size() - 1), test::nan);
+  if (options.nan == NanPolicy::interpolate) {
+    for (std::int64_t index = 0; index < drawn.b.size(); ++index)
+      drawn.b.set_complex(index, std::abs(drawn.b.complex_at(index)));
+  }
+  return drawn;
+}
+
 ConvolutionProblem lines(Type type, std::int64_t a, std::int64_t b) { return {type, {1, 1, a}, {1, 1, b}}; }
 ConvolutionProblem squares(Type type, std::int64_t a, std::int64_t b) { return {type, {1, a, a}, {1, b, b}}; }
 ConvolutionProblem cubes(Type type, std::int64_t a, std::int64_t b) { return {type, {a, a, a}, {b, b, b}}; }
+
+ConvolutionProblem exact_squares(std::string_view kind, std::int64_t a, std::int64_t b) {
+  ConvolutionProblem problem = squares(Type::float32, a, b);
+  problem.options.exact = true;
+  problem.variant = kind;
+  return problem;
+}
 
 std::vector<ConvolutionProblem> convolution_sweep(Type type, std::int64_t side, std::int64_t cube_side) {
   std::vector<ConvolutionProblem> problems;
@@ -98,21 +111,25 @@ std::vector<ConvolutionProblem> convolution_variants(std::int64_t side) {
   return problems;
 }
 
-ConvolutionData::ConvolutionData(const ConvolutionProblem& problem, const Device& device)
-    : problem(problem),
-      a(device, problem.type, problem.layout(problem.a).shape()),
-      b(device, problem.type, problem.layout(problem.b).shape()),
-      out(device, problem.type, problem.layout(problem.full()).shape()),
-      expected_(draw(problem, a, b)) {}
+ConvolutionData::ConvolutionData(ConvolutionProblem given, const test::DrawnData& drawn, const Device& device)
+    : problem(std::move(given)),
+      a(device, drawn.a.type(), drawn.a.shape()),
+      b(device, drawn.b.type(), drawn.b.shape()),
+      expected(expected_of(drawn)),
+      out(device, expected.layout.type(), expected.layout.shape()) {
+  problem.options = drawn.options;
+  copy(drawn.a.view(), a);
+  copy(drawn.b.view(), b);
+}
 
 void ConvolutionData::check(const std::string& who, const std::function<void()>& work, Stream stream) {
-  test::Array cells(problem.type, out.shape());
+  test::Array cells(out.layout().type(), out.shape());
   // An unwritten cell is NaN, or huge where NaN may be right.
-  std::ranges::fill(cells.bytes(), expected_.finite ? std::byte{0xff} : std::byte{0x7e});
+  std::ranges::fill(cells.bytes(), expected.finite ? std::byte{0xff} : std::byte{0x7e});
   copy(cells.view(), out, stream);
   work();
   copy(out, cells.view(), stream);
-  const std::string faults = expected_.faults_of(cells);
+  const std::string faults = expected.faults_of(cells);
   if (!faults.empty())
     throw std::runtime_error(fmt::format("wrong result on {} from {}\n{}", problem.name(), who, faults));
 }

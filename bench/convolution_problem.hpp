@@ -4,10 +4,12 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
 #include "papilio/papilio.hpp"
+#include "support/data_kinds.hpp"
 #include "support/expected.hpp"
 
 namespace papilio::bench {
@@ -31,7 +33,7 @@ struct ConvolutionProblem {
   bool prepared = false;
   /// So many cells of `a` are NaN.
   std::int64_t nans = 0;
-  /// Ends the name.
+  /// Part of the name. If the options are exact, it is the kind of data, which sets the types.
   std::string variant{};
 
   [[nodiscard]] std::string name() const;
@@ -40,6 +42,8 @@ struct ConvolutionProblem {
   }
   [[nodiscard]] int rank() const;
   [[nodiscard]] Layout layout(Shape shape) const;
+  /// The inputs, and the options that go with them.
+  [[nodiscard]] test::DrawnData draw() const;
   [[nodiscard]] ConvolutionPlan plan(const Device& device) const {
     return {device, layout(a), layout(b), options};
   }
@@ -48,6 +52,8 @@ struct ConvolutionProblem {
 ConvolutionProblem lines(Type type, std::int64_t a, std::int64_t b);
 ConvolutionProblem squares(Type type, std::int64_t a, std::int64_t b);
 ConvolutionProblem cubes(Type type, std::int64_t a, std::int64_t b);
+/// The exact convolution of one of the tests' kinds of data.
+ConvolutionProblem exact_squares(std::string_view kind, std::int64_t a, std::int64_t b);
 
 /// Smooth and prime sizes, and both sides of powers of two: kernels for an image of this side and for a line
 /// of as many cells, then images for one kernel, then kernels and sides of volumes around `cube_side`.
@@ -59,18 +65,20 @@ std::vector<ConvolutionProblem> convolution_variants(std::int64_t side);
 /// The arrays of a convolution, which we and the peers share.
 class ConvolutionData {
  public:
-  ConvolutionData(const ConvolutionProblem& problem, const Device& device);
+  ConvolutionData(const ConvolutionProblem& problem, const Device& device)
+      : ConvolutionData(problem, problem.draw(), device) {}
+  /// With these inputs and options in place of the problem's.
+  ConvolutionData(ConvolutionProblem given, const test::DrawnData& drawn, const Device& device);
 
-  /// Runs `work`, and throws unless it fills `out` and sampled cells are within the promised bound.
+  /// Runs `work`, and throws unless it fills `out` and sampled cells are as promised: within the bound, or
+  /// exact.
   void check(const std::string& who, const std::function<void()>& work, Stream stream = nullptr);
 
   ConvolutionProblem problem;
   Buffer<void> a;
   Buffer<void> b;
+  test::Expected expected;
   Buffer<void> out;
-
- private:
-  test::Expected expected_;
 };
 
 /// Our convolution with its workspace. Making one runs it, and throws if the result is wrong.

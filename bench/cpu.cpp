@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "convolution_problem.hpp"
+#include "exact.hpp"
 #include "fftw_peer.hpp"
 #include "methods.hpp"
 #include "ntl_peer.hpp"
@@ -153,6 +154,13 @@ void run(const Options& options, Table& table) {
     if (status.name == "cpu") fmt::print("cpu: {}\n", status.description);
   }
   if (options.sweep) return sweep(options, table);
+  if (options.exact) {
+    return sweep_kinds(options, table,
+                       {.device = Device::cpu({.threads = options.threads}),
+                        .clock = wall_clock,
+                        .figure = &Timing::best,
+                        .side = 1024});
+  }
   if (options.methods) {
     return sweep_methods(options, table,
                          {.device = Device::cpu({.threads = options.threads}),

@@ -12,6 +12,7 @@
 
 #include "convolution_problem.hpp"
 #include "cufft_peer.hpp"
+#include "exact.hpp"
 #include "gpu_clock.hpp"
 #include "methods.hpp"
 #include "ntt_problem.hpp"
@@ -62,6 +63,9 @@ const std::vector<Bar<ConvolutionProblem>> convolution_bars{
     {lines(float32, 1 << 24, 4096), 160},
     {cubes(float32, 256, 31), 750},
     {squares(float64, 4096, 4096), 3200, "VkFFT", 4435},
+    {exact_squares("16-bit integers", 4096, 31), 440},
+    {exact_squares("f32 Gaussian sigma 4", 4096, 31), 850},
+    {exact_squares("f32 Gaussian sigma 2", 4096, 31), 1250},
 };
 
 constexpr double microsecond = 1e-6;
@@ -106,7 +110,7 @@ std::vector<Row> first_plan_rows(const Options& options) {
   };
   std::vector<Row> rows;
   for (const auto& [name, plan] : planners) {
-    if (options.sweep || options.methods || !options.wants(name)) continue;
+    if (options.sweep || options.methods || options.exact || !options.wants(name)) continue;
     std::string cache = std::filesystem::temp_directory_path() / "papilio-bench-XXXXXX";
     if (mkdtemp(cache.data()) == nullptr) throw std::runtime_error("cannot make " + cache);
     rows.push_back({.name = name + ", cold cache",
@@ -192,12 +196,18 @@ class Bench {
       table_->add(row_of(bar, race({work})[0].median));
       return;
     }
-    const Peer peer = fastest(cufft_tunings(data), std::cref(clock_));
-    data.check(peer.name, peer.run, stream_);
+    // cuFFT has no exact result to give, so it takes float32 arrays of the same shapes.
+    std::optional<ConvolutionData> floats;
+    if (bar.problem.options.exact)
+      floats.emplace(ConvolutionProblem{float32, bar.problem.a, bar.problem.b}, gpu_);
+    ConvolutionData& peer_data = floats ? *floats : data;
+    const Peer peer = fastest(cufft_tunings(peer_data), std::cref(clock_));
+    peer_data.check(peer.name, peer.run, stream_);
     const std::vector<Timing> times = race({work, peer.run});
     Row row = row_of(bar, times[0].median);
     row.peer = peer.name;
     row.peer_seconds = times[1].median;
+    if (floats) row.note = "the peer is inexact; ours by " + way_of(ours.run());
     if (options_->sweep) row.least_ratio = least_ratio_in_a_sweep;
     table_->add(row);
   }
@@ -260,6 +270,15 @@ void run(const Options& options, Table& table) {
   const std::optional<Device> gpu = open_gpu();
   if (!gpu) return;
 
+  if (options.exact) {
+    const GpuClock clock;
+    return sweep_kinds(options, table,
+                       {.device = *gpu,
+                        .stream = clock.stream(),
+                        .clock = std::cref(clock),
+                        .figure = &Timing::median,
+                        .side = 4096});
+  }
   if (options.methods) {
     const GpuClock clock;
     return sweep_methods(options, table,

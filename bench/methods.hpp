@@ -16,9 +16,9 @@ struct MethodSweep {
   double Timing::* figure;
   /// Of the large image, whose cells the large line has too, and of the large volume.
   std::int64_t side;
-  std::int64_t cube_side;
+  std::int64_t cube_side = 0;
   /// Direct sums of more real terms are not forced.
-  double most_terms;
+  double most_terms = 0;
 };
 
 /// A row for each size, whose peer is the better forced method.

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <chrono>
 #include <cmath>
@@ -16,10 +17,11 @@ namespace papilio::bench {
 namespace {
 
 constexpr const char* usage =
-    "usage: {} [--sweep | --methods] [--describe] [--threads N] [WORD...]\n"
+    "usage: {} [--sweep | --methods | --exact] [--describe] [--threads N] [WORD...]\n"
     "  WORD         run only the rows whose names hold every word\n"
     "  --sweep      run neighbouring sizes in place of the main table\n"
     "  --methods    in bench_cpu and bench_cuda, time each method of convolution in place of the main table\n"
+    "  --exact      in the same two, time exact convolution on each kind of data in place of the main table\n"
     "  --describe   print each of our plans\n"
     "  --threads N  on the CPU, also time us on N threads\n";
 
@@ -34,6 +36,8 @@ std::optional<Options> parse(const std::vector<std::string_view>& words) {
       options.sweep = true;
     } else if (words[index] == "--methods") {
       options.methods = true;
+    } else if (words[index] == "--exact") {
+      options.exact = true;
     } else if (words[index] == "--describe") {
       options.describe = true;
     } else if (words[index] == "--threads" && index + 1 < words.size()) {
@@ -46,7 +50,8 @@ std::optional<Options> parse(const std::vector<std::string_view>& words) {
       options.filters.emplace_back(words[index]);
     }
   }
-  if (options.sweep && options.methods) return std::nullopt;
+  if (std::ranges::count(std::array{options.sweep, options.methods, options.exact}, true) > 1)
+    return std::nullopt;
   return options;
 }
 
@@ -134,7 +139,7 @@ void Table::add_step(const std::string& series, const std::string& name, double 
 }
 
 void Table::print(const Row& row, const std::string& ratio, const std::string& bar, bool met) {
-  constexpr const char* columns = "{:<45} {:>10}  {:<26} {:>10} {:>7} {:>10}  {:<7} {}\n";
+  constexpr const char* columns = "{:<46} {:>10}  {:<26} {:>10} {:>7} {:>10}  {:<7} {}\n";
   if (rows_++ == 0) fmt::print(columns, "work", "Papilio", "peer", "", "ratio", "bar", "verdict", "");
   const char* verdict = "";
   if (!bar.empty()) {

@@ -10,6 +10,7 @@ namespace papilio::bench {
 struct Options {
   bool sweep = false;
   bool methods = false;
+  bool exact = false;
   bool describe = false;
   /// Above 1, our time on this many threads is shown beside that on one.
   int threads = 1;
