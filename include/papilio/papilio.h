@@ -162,6 +162,10 @@ enum {
 typedef int32_t papilio_nan_policy;
 enum { PAPILIO_NAN_PROPAGATE, PAPILIO_NAN_INTERPOLATE };
 
+/// Of an exact result. Down and up give the tightest enclosure of the true one.
+typedef int32_t papilio_rounding;
+enum { PAPILIO_ROUNDING_NEAREST, PAPILIO_ROUNDING_UP, PAPILIO_ROUNDING_DOWN, PAPILIO_ROUNDING_ZERO };
+
 typedef int32_t papilio_subnormals;
 enum { PAPILIO_SUBNORMALS_KEEP, PAPILIO_SUBNORMALS_FLUSH };
 
@@ -198,6 +202,12 @@ typedef struct papilio_convolution_options {
   papilio_subnormals subnormals;
   /// If it is not zero, b is conjugated, and reversed on the convolved axes.
   int32_t correlate;
+  /// If it is not zero, each float cell is the true sum, rounded once. Two integer inputs always give that.
+  int32_t exact;
+  papilio_rounding rounding;
+  /// For two integer inputs, 1 to 3 make the result uint64, with one more last axis of this many limbs: each
+  /// cell in two's complement, the lowest limb first. 3 hold any result.
+  int32_t limbs;
 } papilio_convolution_options;
 
 /// The caller sets `size`, and a run fills in the rest.
@@ -205,6 +215,8 @@ typedef struct papilio_report {
   size_t size;
   size_t workspace_bytes;
   papilio_convolution_method method;
+  /// The most primes that a tile of an exact run took, or 0 if none took any.
+  size_t primes;
 } papilio_report;
 
 typedef struct papilio_convolution_plan papilio_convolution_plan;

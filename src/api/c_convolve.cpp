@@ -20,6 +20,7 @@ namespace {
 static_assert(PAPILIO_MODE_VALID == static_cast<int>(papilio::Mode::valid));
 static_assert(PAPILIO_BOUNDARY_CONSTANT == static_cast<int>(papilio::Boundary::constant));
 static_assert(PAPILIO_NAN_INTERPOLATE == static_cast<int>(papilio::NanPolicy::interpolate));
+static_assert(PAPILIO_ROUNDING_ZERO == static_cast<int>(papilio::Rounding::zero));
 static_assert(PAPILIO_SUBNORMALS_FLUSH == static_cast<int>(papilio::Subnormals::flush));
 static_assert(PAPILIO_CONVOLUTION_TRANSFORM == static_cast<int>(papilio::ConvolutionMethod::transform));
 
@@ -52,9 +53,13 @@ papilio::ConvolutionOptions to_options(const papilio_convolution_options* given)
       .fill = to_fill(options),
       .nan = c::to_enum(options.nan, papilio::NanPolicy::interpolate, "options.nan",
                         "PAPILIO_NAN_PROPAGATE or _INTERPOLATE"),
+      .exact = options.exact != 0,
+      .rounding = c::to_enum(options.rounding, papilio::Rounding::zero, "options.rounding",
+                             "PAPILIO_ROUNDING_NEAREST, _UP, _DOWN or _ZERO"),
       .subnormals = c::to_enum(options.subnormals, papilio::Subnormals::flush, "options.subnormals",
                                "PAPILIO_SUBNORMALS_KEEP or _FLUSH"),
       .dtype = c::to_dtype(options.dtype),
+      .limbs = options.limbs,
       .method = c::to_enum(options.method, papilio::ConvolutionMethod::transform, "options.method",
                            "PAPILIO_CONVOLUTION_AUTOMATIC, _DIRECT or _TRANSFORM"),
       .max_memory = options.max_memory,
@@ -79,7 +84,8 @@ papilio_status run_and_report(papilio_report* report, const Run& run) {
     if (report == nullptr) return;
     const papilio_report whole{.size = size,
                                .workspace_bytes = outcome.workspace_bytes,
-                               .method = static_cast<papilio_convolution_method>(outcome.method)};
+                               .method = static_cast<papilio_convolution_method>(outcome.method),
+                               .primes = static_cast<size_t>(outcome.primes)};
     std::memcpy(report, &whole, std::min(size, sizeof whole));
   });
 }

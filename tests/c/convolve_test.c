@@ -209,6 +209,66 @@ static void test_convolver(papilio_convolution_method method) {
   EXPECT_INVALID(papilio_convolver_run(convolver, &a, &a, NULL, NULL), "convolver is NULL");
 }
 
+static void test_exact(papilio_convolution_method method) {
+  // The sums are 1 + 2^-24 + 2^-60, and its negative. Through a double, the first would round to 1.
+  const float cells[6] = {1, 0x1p-24F, 0x1p-60F, -1, -0x1p-24F, -0x1p-60F};
+  const papilio_view a = {(void*)cells, {PAPILIO_FLOAT32, 2, (int64_t[]){2, 3}, NULL}, NULL};
+  const papilio_view b = {(float[]){1, 1, 1}, {PAPILIO_FLOAT32, 2, (int64_t[]){1, 3}, NULL}, NULL};
+  const float next = 1 + FLT_EPSILON;
+  const float expected[4][2] = {[PAPILIO_ROUNDING_NEAREST] = {next, -next},
+                                [PAPILIO_ROUNDING_UP] = {next, -1},
+                                [PAPILIO_ROUNDING_DOWN] = {1, -next},
+                                [PAPILIO_ROUNDING_ZERO] = {1, -1}};
+  for (papilio_rounding rounding = 0; rounding < 4; ++rounding) {
+    const papilio_convolution_options options = {.size = sizeof options,
+                                                 .mode = PAPILIO_MODE_VALID,
+                                                 .method = method,
+                                                 .exact = 1,
+                                                 .rounding = rounding};
+    papilio_buffer* result = NULL;
+    EXPECT_OK(papilio_convolve(&a, &b, &options, &result));
+    EXPECT(holds(result, PAPILIO_FLOAT32, expected[rounding], sizeof expected[rounding]));
+  }
+}
+
+static void test_limbs_and_primes(papilio_convolution_method method) {
+  const papilio_view a = VECTOR(((int64_t[]){INT64_MIN, 3}), PAPILIO_INT64, 2);
+  const papilio_view b = VECTOR(((uint64_t[]){UINT64_MAX, 5}), PAPILIO_UINT64, 2);
+  // -2^127 + 2^63, 2^63 - 3 and 15.
+  const uint64_t top = UINT64_C(1) << 63;
+  const uint64_t expected[3][3] = {{top, top, UINT64_MAX}, {top - 3, 0, 0}, {15, 0, 0}};
+  uint64_t limbs[3][3];
+
+  papilio_convolution_options options = {.size = sizeof options, .method = method, .limbs = 3};
+  papilio_convolution_plan* plan = NULL;
+  EXPECT_OK(papilio_convolution_plan_create(NULL, &a.layout, &b.layout, &options, &plan));
+  if (plan == NULL) return;
+  const papilio_view out = {limbs, *papilio_convolution_plan_result_layout(plan), NULL};
+  EXPECT(out.layout.type == PAPILIO_UINT64 && out.layout.rank == 2 && out.layout.shape[1] == 3);
+  EXPECT(papilio_convolution_plan_workspace_bytes(plan) == 0);
+  papilio_report report = {.size = sizeof report, .primes = 77};
+  EXPECT_OK(papilio_convolution_plan_run(plan, &a, &b, &out, NULL, &report));
+  EXPECT(memcmp(limbs, expected, sizeof limbs) == 0);
+  // 129 bits take 3 primes of 50 bits, or 5 of 31.
+  EXPECT(report.method == method);
+  EXPECT(method == PAPILIO_CONVOLUTION_DIRECT ? report.primes == 0
+                                              : report.primes >= 3 && report.primes <= 5);
+
+  report = (papilio_report){.size = offsetof(papilio_report, primes), .primes = 77};
+  EXPECT_OK(papilio_convolution_plan_run(plan, &a, &b, &out, NULL, &report));
+  EXPECT(report.method == method && report.primes == 77);
+  papilio_convolution_plan_destroy(plan);
+
+  papilio_buffer* result = NULL;
+  options.limbs = 2;
+  EXPECT_OK(papilio_convolve(&a, &b, &options, &result));
+  EXPECT(holds(result, PAPILIO_UINT64, (uint64_t[]){top, top, top - 3, 0, 15, 0}, 6 * sizeof(uint64_t)));
+  options.limbs = 1;
+  EXPECT_ERROR(papilio_convolve(&a, &b, &options, &result), PAPILIO_ERROR_OVERFLOW, "limb");
+  options.limbs = 4;
+  EXPECT_INVALID(papilio_convolve(&a, &b, &options, &result), "limbs");
+}
+
 static void test_bad_options(void) {
   const papilio_view a = VECTOR((double[]){1}, PAPILIO_FLOAT64, 1);
   const double fill[2] = {1, 2};
@@ -219,6 +279,10 @@ static void test_bad_options(void) {
   } cases[] = {
       {{.boundary = 6}, PAPILIO_ERROR_INVALID_VALUE, "options.boundary is 6; use PAPILIO_BOUNDARY_ZERO"},
       {{.nan = 2}, PAPILIO_ERROR_INVALID_VALUE, "options.nan is 2"},
+      {{.rounding = 4}, PAPILIO_ERROR_INVALID_VALUE, "options.rounding is 4; use PAPILIO_ROUNDING_NEAREST"},
+      {{.rounding = PAPILIO_ROUNDING_UP}, PAPILIO_ERROR_INVALID_VALUE, "exact"},
+      {{.exact = 1, .nan = PAPILIO_NAN_INTERPOLATE}, PAPILIO_ERROR_INVALID_VALUE, "interpolate"},
+      {{.limbs = 3}, PAPILIO_ERROR_INVALID_TYPE, "limbs"},
       {{.subnormals = -1}, PAPILIO_ERROR_INVALID_VALUE, "options.subnormals is -1"},
       {{.fill = fill, .fill_type = PAPILIO_FLOAT64},
        PAPILIO_ERROR_INVALID_VALUE,
@@ -252,6 +316,10 @@ int main(void) {
   test_plan(PAPILIO_CONVOLUTION_TRANSFORM);
   test_convolver(PAPILIO_CONVOLUTION_DIRECT);
   test_convolver(PAPILIO_CONVOLUTION_TRANSFORM);
+  test_exact(PAPILIO_CONVOLUTION_DIRECT);
+  test_exact(PAPILIO_CONVOLUTION_TRANSFORM);
+  test_limbs_and_primes(PAPILIO_CONVOLUTION_DIRECT);
+  test_limbs_and_primes(PAPILIO_CONVOLUTION_TRANSFORM);
   test_bad_options();
   return summary();
 }
