@@ -31,6 +31,8 @@ constexpr const char* convolve_footer = R"(Examples:
   papilio convolve photo.png blur.txt -o blurred.png --mode same --boundary reflect --clip
   papilio convolve image.npy kernel.npy -o filled.npy --mode same --nan interpolate --boundary nan
   papilio convolve a.npy b.npy -o c.npy --max-memory 256M
+  papilio convolve image.npy kernel.npy -o upper.npy --exact --rounding up
+  papilio convolve a.npy b.npy -o c.txt --dtype object
   echo "1 3 1 2  1 2 3  1 1" | papilio convolve - -o -)";
 
 constexpr const char* correlate_footer = R"(Examples:
@@ -43,7 +45,8 @@ This is convolve, with B conjugated, and reversed on the convolved axes.)";
 constexpr const char* sums_footer = R"(
 
 A job file holds the sizes "ah aw bh bw", then the values of a, then those of b, row by row.
-Two integer inputs give exact integers. A colour image is taken channel by channel.)";
+Two integer inputs give exact integers, and --dtype object writes them to text at any size.
+A colour image is taken channel by channel.)";
 
 constexpr const char* fft_footer = R"(Examples:
   papilio fft signal.csv -o spectrum.csv --axes 0 --norm ortho
@@ -155,16 +158,29 @@ void add_convolution_options(CLI::App& app, ConvolutionOptions& options) {
   add_choice<NanPolicy>(app, "--nan", options.nan,
                         {{"propagate", NanPolicy::propagate}, {"interpolate", NanPolicy::interpolate}},
                         "What to do with a NaN in A (default propagate)");
+  app.add_flag("--exact", options.exact, "Make each float cell the true sum, rounded once");
+  add_choice<Rounding>(app, "--rounding", options.rounding,
+                       {{"nearest", Rounding::nearest},
+                        {"up", Rounding::up},
+                        {"down", Rounding::down},
+                        {"zero", Rounding::zero}},
+                       "How to round an exact sum (default nearest)");
   add_choice<Subnormals>(app, "--subnormals", options.subnormals,
                          {{"keep", Subnormals::keep}, {"flush", Subnormals::flush}},
                          "What to do with subnormal inputs and results (default keep)");
-  Choices<Type> types;
+  Choices<std::optional<Type>> types;
   for (const Type type :
        {Type::float16, Type::float32, Type::float64, Type::int8, Type::int16, Type::int32, Type::int64,
         Type::uint8, Type::uint16, Type::uint32, Type::uint64, Type::complex64, Type::complex128}) {
     types.emplace_back(name_of(type), type);
   }
-  add_choice(app, "--dtype", options.dtype, types, "The result's type");
+  types.emplace_back("object", std::nullopt);
+  const auto dtype = [&options, types](const std::string& name) {
+    constexpr int limbs_of_any_sum = 3;
+    options.dtype = parse_choice(name, types);
+    options.limbs = options.dtype ? 0 : limbs_of_any_sum;
+  };
+  add_value(app, "--dtype", dtype, "The result's type: " + names_of(types))->type_name("NAME");
   add_choice<ConvolutionMethod>(app, "--method", options.method,
                                 {{"auto", ConvolutionMethod::automatic},
                                  {"direct", ConvolutionMethod::direct},
@@ -193,6 +209,13 @@ void add_convolve(CLI::App& main, ConvolveCommand& command, Command& chosen) {
     }
     if (!command.options.window.empty() && command.options.mode != Mode::full) {
       throw CLI::ValidationError("--window", "it takes slices of the full result, so it needs --mode full");
+    }
+    if (command.options.limbs > 0 && io::format_of(common.output) != io::Format::text) {
+      throw CLI::ValidationError(
+          "--dtype",
+          fmt::format("object gives whole numbers of any size, which {} cannot hold; write them to "
+                      "text (.txt, .csv, .tsv or -), or round them with --dtype float64",
+                      common.output));
     }
     chosen = command;
   });

@@ -17,8 +17,16 @@ void settle_ranks(const Common& common, io::Array& a, io::Array& b) {
   if (b_is_line && a.view.layout().rank() < 2) flatten(b);
 }
 
-std::pair<io::Array, io::Array> read_inputs(const Common& common, const std::string& scratch_folder) {
-  if (common.inputs.size() == 1) return io::read_job(common.inputs[0], read_options(common, 0));
+std::pair<io::Array, io::Array> read_inputs(const ConvolveCommand& command,
+                                            const std::string& scratch_folder) {
+  const Common& common = command.common;
+  const auto reading = [&](std::size_t input) {
+    io::ReadOptions options = read_options(common, input);
+    options.exact = command.options.exact;
+    options.scratch_folder = scratch_folder;
+    return options;
+  };
+  if (common.inputs.size() == 1) return io::read_job(common.inputs[0], reading(0));
 
   const auto is_text = [](const std::string& path) { return io::format_of(path) == io::Format::text; };
   if (common.skip_rows.size() == 1 && common.skip_rows[0] > 0 &&
@@ -26,13 +34,8 @@ std::pair<io::Array, io::Array> read_inputs(const Common& common, const std::str
     notify(fmt::format("--skip-rows {0} applies to both inputs; --skip-rows {0},0 is for the first alone",
                        common.skip_rows[0]));
   }
-  const auto read = [&](std::size_t input) {
-    io::ReadOptions reading = read_options(common, input);
-    reading.scratch_folder = scratch_folder;
-    return io::read(common.inputs[input], reading);
-  };
-  io::Array a = read(0);
-  io::Array b = read(1);
+  io::Array a = io::read(common.inputs[0], reading(0));
+  io::Array b = io::read(common.inputs[1], reading(1));
   settle_ranks(common, a, b);
   return {a, b};
 }
@@ -80,11 +83,16 @@ Extents settle_channels(const std::string& subject, io::Array& a, io::Array& b, 
   return axes;
 }
 
+bool are_whole(Type a, Type b) { return std::max(a, b) < Type::float16; }
+
 /// The library's `dtype`, for a file that is to hold `stored`. The library never rounds to an integer type,
 /// so that is done to the finished result.
 std::optional<Type> computed_type(const std::string& subject, const ConvolveCommand& command, Type a, Type b,
                                   std::optional<Type> stored) {
   const std::optional<Type> asked = command.options.dtype;
+  if (command.options.limbs > 0 && !are_whole(a, b)) {
+    io::fail(subject, "--dtype object is for two integer inputs; --exact rounds a sum of floats once");
+  }
   if (asked && !io::is_integer(*asked)) return asked;
   if (asked && !command.common.clip) {
     if (io::kind_of(a) == 'f' || io::kind_of(b) == 'f') {
@@ -93,7 +101,9 @@ std::optional<Type> computed_type(const std::string& subject, const ConvolveComm
     }
     return asked;
   }
-  // On the way to integers, float16 would lose their last digits.
+  // On the way to integers, a narrow float would lose their last digits.
+  const bool are_real_floats = !are_whole(a, b) && std::max(a, b) <= Type::float64;
+  if (stored && command.options.exact && are_real_floats) return Type::float64;
   const bool is_half = (a == Type::float16 || b == Type::float16) && std::max(size_of(a), size_of(b)) == 2;
   return stored && is_half ? std::optional(Type::float32) : std::nullopt;
 }
@@ -104,10 +114,11 @@ Report run_plan(const std::string& subject, const ConvolutionPlan& plan, const i
     Progress progress;
     return plan.run(a.view, b.view, result, progress.options());
   } catch (const Error& error) {
-    const bool can_clip =
-        error.code() == ErrorCode::overflow && size_of(result.layout().type()) < sizeof(std::int64_t);
-    throw Error(error.code(),
-                fmt::format("{}: {}{}", subject, error.what(), can_clip ? "; --clip saturates instead" : ""));
+    const char* const remedy = size_of(result.layout().type()) < sizeof(std::int64_t)
+                                   ? "; --clip saturates instead"
+                                   : "; --dtype object writes whole numbers of any size to text";
+    throw Error(error.code(), fmt::format("{}: {}{}", subject, error.what(),
+                                          error.code() == ErrorCode::overflow ? remedy : ""));
   }
 }
 
@@ -121,7 +132,7 @@ void convolve_files(const ConvolveCommand& command) {
   const std::string scratch_folder = options.max_memory > 0 ? output.folder() : "";
   stats.finish("open");
 
-  std::pair<io::Array, io::Array> inputs = read_inputs(common, scratch_folder);
+  std::pair<io::Array, io::Array> inputs = read_inputs(command, scratch_folder);
   io::Array& a = inputs.first;
   io::Array& b = inputs.second;
   const std::string subject =
@@ -137,6 +148,8 @@ void convolve_files(const ConvolveCommand& command) {
       write_options(common, options.dtype && io::is_integer(*options.dtype) ? options.dtype : std::nullopt,
                     a_type == Type::uint16 || b_type == Type::uint16);
   writing.has_channels = a.has_channels || b.has_channels;
+  writing.rounding = options.rounding;
+  writing.has_limbs = options.limbs > 0;
   writing.scratch_folder = scratch_folder;
   options.dtype = computed_type(subject, command, a_type, b_type, writing.type);
   options.axes = settle_channels(subject, a, b, options.axes);
@@ -150,7 +163,10 @@ void convolve_files(const ConvolveCommand& command) {
 
   output.commit();
   stats.finish("write");
-  if (common.stats) stats.print(device, plan.describe(), report.workspace_bytes, report.method);
+  if (!common.stats) return;
+  const bool is_exact = options.exact || are_whole(a_type, b_type);
+  stats.print(device, plan.describe(), report.workspace_bytes, report.method,
+              is_exact ? std::optional(report.primes) : std::nullopt);
 }
 
 }  // namespace

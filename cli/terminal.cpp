@@ -56,13 +56,14 @@ void Stats::finish(std::string_view stage) {
 }
 
 void Stats::print(const Device& device, std::string_view plan, std::size_t workspace_bytes,
-                  std::optional<ConvolutionMethod> method) const {
+                  std::optional<ConvolutionMethod> method, std::optional<int> primes) const {
   constexpr double kibi = 1024;
   rusage usage{};
   ::getrusage(RUSAGE_SELF, &usage);
   while (plan.ends_with('\n')) plan.remove_suffix(1);
   say(fmt::format("device: {}\nplan: {}\n", device.name(), plan));
   if (method) say(fmt::format("method: {}\n", method == ConvolutionMethod::direct ? "direct" : "transform"));
+  if (primes) say(fmt::format("primes: {}\n", *primes));
   say(fmt::format("time: {:.3f} ms ({})\nworkspace: {:.1f} MiB\npeak memory: {:.1f} MiB, with mapped files\n",
                   1000 * seconds(last_ - start_), stages_, static_cast<double>(workspace_bytes) / kibi / kibi,
                   static_cast<double>(usage.ru_maxrss) / kibi));

@@ -40,7 +40,7 @@ class Stats {
   /// Ends a stage.
   void finish(std::string_view stage);
   void print(const Device& device, std::string_view plan, std::size_t workspace_bytes,
-             std::optional<ConvolutionMethod> method = {}) const;
+             std::optional<ConvolutionMethod> method = {}, std::optional<int> primes = {}) const;
 
  private:
   Clock::time_point start_ = Clock::now();

@@ -19,7 +19,7 @@ std::string npy_header(const Layout& layout);
 inline constexpr int wide_words = 4;
 
 Array read_text(const std::string& path, const ReadOptions& options);
-void write_text(OutputFile& file, const View<const void>& array, char separator, bool is_wide);
+void write_text(OutputFile& file, const View<const void>& array, char separator, const WriteOptions& options);
 
 /// An array as the image formats see it.
 struct ImageShape {

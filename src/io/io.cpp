@@ -39,6 +39,14 @@ ImageShape image_shape(const Extents& shape, bool has_channels) {
 }
 
 void check_holds(Format format, const std::string& name, const Layout& layout, const WriteOptions& options) {
+  if (options.has_limbs) {
+    const Extents cells(std::span(layout.shape().begin(), layout.rank() - 1));
+    if (format == Format::text && cells.size() <= 2) return;
+    fail(name,
+         "only text holds whole numbers of any size, in rows and columns, and the result has shape {}; use a "
+         "--dtype of fixed size",
+         shape_text(cells));
+  }
   if (format == Format::npy) return;
   const auto refuse = [&](std::string_view rule) {
     fail(name, "{}, and the result has shape {}; write it to a .npy file", rule, shape_text(layout.shape()));
@@ -131,7 +139,7 @@ void Output::commit() {
         file_.write({static_cast<const char*>(array.data()), bytes_of(array.layout())});
       }
       break;
-    case Format::text: write_text(file_, array, separator_of(file_.name()), options_.is_wide); break;
+    case Format::text: write_text(file_, array, separator_of(file_.name()), options_); break;
     case Format::png: write_png(file_, array, image); break;
     case Format::tiff: write_tiff(file_, array, image); break;
   }

@@ -10,6 +10,7 @@
 
 #include "io/file.hpp"
 #include "papilio/array.hpp"
+#include "papilio/convolve.hpp"
 #include "papilio/field.hpp"
 
 namespace papilio::io {
@@ -35,6 +36,8 @@ struct ReadOptions {
   std::int64_t skip_rows = 0;
   /// Makes text hold integers of any size, which come as their residues.
   std::optional<Field> field{};
+  /// Refuses a whole number in text that the floats beside it would round.
+  bool exact = false;
   /// Where to keep a large image, or a large .npy array that cannot be mapped. By default, in memory.
   std::string scratch_folder{};
   Notify notify = [](const std::string&) {};
@@ -51,9 +54,13 @@ struct WriteOptions {
   std::optional<Type> type{};
   /// Rounds and saturates the values that `type` cannot hold, which are otherwise an error.
   bool clip = false;
+  /// The direction in which `clip` rounds.
+  Rounding rounding = Rounding::nearest;
   bool has_channels = false;
   /// Whether the last axis holds the words of a wide field, which text shows as one number.
   bool is_wide = false;
+  /// Whether it holds the limbs of a convolution's cell, at most 4, which text shows as one signed number.
+  bool has_limbs = false;
   /// Where to keep a large array until it is narrowed or encoded. By default, in memory.
   std::string scratch_folder{};
   Notify notify = [](const std::string&) {};

@@ -19,14 +19,21 @@ auto widen(T value) {
   return static_cast<std::conditional_t<std::is_same_v<T, kernel::Half>, float, T>>(value);
 }
 
+template <class Real>
+Real to_whole(Real value, Rounding rounding) {
+  if (rounding == Rounding::nearest) return std::rint(value);
+  if (rounding == Rounding::zero) return std::trunc(value);
+  return rounding == Rounding::up ? std::ceil(value) : std::floor(value);
+}
+
 template <class To, class From>
-Fit store(From value, To& cell) {
+Fit store(From value, Rounding rounding, To& cell) {
   using Limits = std::numeric_limits<To>;
   From whole = value;
   bool in_range = false;
   if constexpr (std::is_floating_point_v<From>) {
     if (std::isnan(value)) return Fit::none;
-    whole = std::rint(value);
+    whole = to_whole(value, rounding);
     // The largest integer may not be a float, but the power of two above it is.
     constexpr From end = 2 * static_cast<From>(To{1} << (Limits::digits - 1));
     in_range = whole >= static_cast<From>(Limits::min()) && whole < end;
@@ -48,11 +55,11 @@ struct Outcome {
 };
 
 template <class To, class From>
-Outcome store_all(const From* from, To* to, std::int64_t count, bool clip) {
+Outcome store_all(const From* from, To* to, std::int64_t count, const WriteOptions& options) {
   Outcome outcome;
   for (; outcome.stored < count; ++outcome.stored) {
-    const Fit fit = store(widen(from[outcome.stored]), to[outcome.stored]);
-    if (fit == Fit::none || (fit != Fit::exact && !clip)) break;
+    const Fit fit = store(widen(from[outcome.stored]), options.rounding, to[outcome.stored]);
+    if (fit == Fit::none || (fit != Fit::exact && !options.clip)) break;
     outcome.saturated += fit == Fit::saturated ? 1 : 0;
   }
   return outcome;
@@ -102,8 +109,7 @@ void narrow(const View<const void>& from, const View<void>& to, const std::strin
   Outcome outcome;
   visit_real(from.layout().type(), [&]<class From>(From) {
     visit_integer(type, [&]<class To>(To) {
-      outcome =
-          store_all(static_cast<const From*>(from.data()), static_cast<To*>(to.data()), count, options.clip);
+      outcome = store_all(static_cast<const From*>(from.data()), static_cast<To*>(to.data()), count, options);
     });
   });
   if (outcome.stored < count) refuse(from, outcome.stored, type, name);

@@ -166,6 +166,20 @@ void check_decimal_marks(const Cells& cells, Values values) {
   }
 }
 
+void check_not_rounded(const Cells& cells, Values values) {
+  for (const std::string_view cell : values) {
+    if (cell.size() <= std::numeric_limits<double>::digits10 || !is_whole(cell)) continue;
+    std::string_view digits = cell;
+    take_sign(digits);
+    while (digits.size() > 1 && digits.front() == '0') digits.remove_prefix(1);
+    if (fmt::format("{:.0f}", parse_real(digits, false).value_or(0)) != digits) {
+      fail(cells.place_of(cell),
+           "{} stands among floats, and float64 would round it; to mean a float, write it with a point",
+           excerpt(cell));
+    }
+  }
+}
+
 }  // namespace
 
 bool take_sign(std::string_view& word) {
@@ -196,13 +210,14 @@ void check_numbers(const Cells& cells, Values values) {
   }
 }
 
-Array parse_numbers(const Cells& cells, Values values, const Extents& shape) {
+Array parse_numbers(const Cells& cells, Values values, const Extents& shape, bool exact) {
   if (std::ranges::all_of(values, is_whole)) return parse_integers(cells, values, shape);
 
   Array array = std::ranges::any_of(values, is_complex)
                     ? parse_each<std::complex<double>>(cells, values, shape, parse_complex)
                     : parse_each<double>(cells, values, shape, parse_real);
   if (cells.has_semicolons()) check_decimal_marks(cells, values);
+  if (exact) check_not_rounded(cells, values);
   return array;
 }
 

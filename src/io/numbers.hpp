@@ -25,7 +25,9 @@ std::optional<Number> parse_number(std::string_view word);
 void check_numbers(const Cells& cells, std::span<const std::string_view> values);
 
 /// Whole numbers give int64, or uint64 where one needs it. Any other number among them makes the array
-/// float64 or complex128. `values` is a part of `cells.all()` that fills `shape`.
-Array parse_numbers(const Cells& cells, std::span<const std::string_view> values, const Extents& shape);
+/// float64 or complex128. `values` is a part of `cells.all()` that fills `shape`. With `exact`, a whole
+/// number that such an array would round is refused.
+Array parse_numbers(const Cells& cells, std::span<const std::string_view> values, const Extents& shape,
+                    bool exact);
 
 }  // namespace papilio::io

@@ -138,6 +138,19 @@ void append(fmt::memory_buffer& text, kernel::Half value) { append(text, shortes
 
 void append(fmt::memory_buffer& text, const Uint256& value) { text.append(value.to_string()); }
 
+/// An integer in two's complement, the lowest limb first.
+void append(fmt::memory_buffer& text, std::span<const std::uint64_t> limbs) {
+  const bool is_negative = limbs.back() >> 63 != 0;
+  Uint256 magnitude;
+  bool carry = true;
+  for (std::size_t index = 0; index < limbs.size(); ++index) {
+    magnitude.words.at(index) = is_negative ? ~limbs[index] + (carry ? 1 : 0) : limbs[index];
+    carry = carry && limbs[index] == 0;
+  }
+  if (is_negative) text.push_back('-');
+  append(text, magnitude);
+}
+
 }  // namespace
 
 Array read_text(const std::string& path, const ReadOptions& options) {
@@ -145,7 +158,7 @@ Array read_text(const std::string& path, const ReadOptions& options) {
   check_rectangular(cells, options.field ? check_integers : check_numbers);
   const Extents shape = {std::ssize(cells.rows()), static_cast<std::int64_t>(cells.rows().front().size)};
   return options.field ? parse_residues(cells, shape, *options.field)
-                       : parse_numbers(cells, cells.all(), shape);
+                       : parse_numbers(cells, cells.all(), shape, options.exact);
 }
 
 std::pair<Array, Array> read_job(const std::string& path, const ReadOptions& options) {
@@ -170,20 +183,22 @@ std::pair<Array, Array> read_job(const std::string& path, const ReadOptions& opt
          "the file is too {}: the sizes {} need {} values, and it holds {}", is_short ? "short" : "long",
          sizes, count, values.size());
   }
-  return {parse_numbers(cells, values.first(a_count), {a_height, a_width}),
-          parse_numbers(cells, values.last(b_count), {b_height, b_width})};
+  return {parse_numbers(cells, values.first(a_count), {a_height, a_width}, options.exact),
+          parse_numbers(cells, values.last(b_count), {b_height, b_width}, options.exact)};
 }
 
-void write_text(OutputFile& file, const View<const void>& array, char separator, bool is_wide) {
+void write_text(OutputFile& file, const View<const void>& array, char separator,
+                const WriteOptions& options) {
   constexpr std::size_t block_bytes = std::size_t{1} << 16;
   const Layout& layout = array.layout();
-  const std::int64_t columns = layout.rank() == (is_wide ? 3 : 2) ? layout.shape()[1] : 1;
-  const std::int64_t count = layout.size() / (is_wide ? wide_words : 1);
+  const bool has_words = options.is_wide || options.has_limbs;
+  const std::int64_t words = has_words ? layout.shape()[layout.rank() - 1] : 1;
+  const std::int64_t columns = layout.rank() == (has_words ? 3 : 2) ? layout.shape()[1] : 1;
+  const std::int64_t count = layout.size() / words;
   fmt::memory_buffer text;
-  const auto write_all = [&]<class T>(T) {
-    const auto* values = static_cast<const T*>(array.data());
+  const auto write_each = [&](const auto& cell_at) {
     for (std::int64_t index = 0; index < count; ++index) {
-      append(text, values[index]);
+      append(text, cell_at(index));
       text.push_back((index + 1) % columns == 0 ? '\n' : separator);
       if (text.size() >= block_bytes || index + 1 == count) {
         file.write({text.data(), text.size()});
@@ -191,7 +206,13 @@ void write_text(OutputFile& file, const View<const void>& array, char separator,
       }
     }
   };
-  if (is_wide) {
+  const auto write_all = [&]<class T>(T) {
+    write_each([&](std::int64_t index) { return static_cast<const T*>(array.data())[index]; });
+  };
+  if (options.has_limbs) {
+    const auto* const limbs = static_cast<const std::uint64_t*>(array.data());
+    write_each([&](std::int64_t index) { return std::span(limbs + index * words, words); });
+  } else if (options.is_wide) {
     write_all(Uint256());
   } else if (layout.type() == Type::complex64) {
     write_all(std::complex<float>());

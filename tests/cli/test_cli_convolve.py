@@ -89,7 +89,7 @@ def test_text_takes_the_rank_of_a_binary_input(papilio):
 def test_integers_are_exact_or_refused(papilio):
     Path("a.txt").write_text(f"{2**62 + 1}")
     Path("b.txt").write_text("2")
-    papilio.fails("convolve a.txt b.txt -o c.txt", "a.txt", "int64")
+    papilio.fails("convolve a.txt b.txt -o c.txt", "a.txt", "int64", "--dtype object")
     assert papilio("convolve a.txt b.txt -o - --dtype uint64").stdout == f"{2**63 + 2}\n"
 
 

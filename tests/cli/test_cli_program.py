@@ -65,6 +65,11 @@ def test_the_examples_in_the_help_run(papilio, command):
         ("convolve a b -o c --window 1:2.5", '"2.5" is not a whole number'),
         ("convolve a b -o c --window 1:3 --mode same", "needs --mode full"),
         ("convolve a b -o c --nan omit", "propagate, interpolate"),
+        ("convolve a b -o c --exact --rounding floor", "nearest, up, down, zero"),
+        *[
+            (f"convolve a b -o c.{kind} --dtype object", "write them to text")
+            for kind in ["npy", "png", "tif"]
+        ],
         ("convolve a b -o c --subnormals zero", "keep, flush"),
         *[
             (f"convolve a b -o c --max-memory {size}", f'--max-memory: "{size}" is not a size')

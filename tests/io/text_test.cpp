@@ -171,6 +171,28 @@ TEST_F(Text, FloatsAreWrittenShortAndStayFloats) {
   EXPECT_EQ(get("a.txt"), "65\n-1\n");
 }
 
+TEST_F(Text, LimbsAreWrittenAsOneSignedNumber) {
+  constexpr std::uint64_t ones = UINT64_MAX;
+  constexpr std::uint64_t top = std::uint64_t{1} << 63;
+  const std::vector<std::uint64_t> limbs = {0, 0, 0, ones, ones, ones, 0, ones, ones, 0, 0, top};
+  write("a.csv", limbs, {2, 2, 3}, {.has_limbs = true});
+  EXPECT_EQ(get("a.csv"),
+            "0,-1\n-18446744073709551616,-3138550867693340381917894711603833208051177722232017256448\n");
+  write("a.txt", std::vector{ones, top - 1}, {2}, {.has_limbs = true});
+  EXPECT_EQ(get("a.txt"), "170141183460469231731687303715884105727\n");
+  EXPECT_TRUE(fails_with([&] { write("a.npy", limbs, {4, 3}, {.has_limbs = true}); }, "only text"));
+}
+
+TEST_F(Text, AnExactReadingRoundsNoWholeNumber) {
+  const std::string held =
+      put("a.txt", "0.5 -009007199254740994 1267650600228229401496703205376 0000000000000000");
+  EXPECT_EQ(values_of<double>(read(held, {.exact = true})), Reals({0.5, -0x1p53 - 2, 0x1p100, 0}));
+  const std::string rounded = put("b.txt", "0.5\n9007199254740993");
+  EXPECT_EQ(values_of<double>(read(rounded)), Reals({0.5, 0x1p53}));
+  EXPECT_TRUE(
+      fails_with([&] { read(rounded, {.exact = true}); }, "line 2: \"9007199254740993\" stands among"));
+}
+
 TEST_F(Text, RandomDoublesReadBackTheSame) {
   std::mt19937_64 random(1);
   Reals values;
