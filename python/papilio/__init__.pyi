@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import fft, signal
-from ._convolve import Boundary, Convolver, Method, Mode, NanPolicy, Subnormals, Window
+from ._convolve import Convolver
 from ._devices import devices
 from ._field import Field, FieldLike, Numbers
 from ._ntt import NttMethod, Order
 from ._numpy import Integers
+from ._options import Boundary, Method, Mode, NanPolicy, Rounding, Subnormals, Window
 from ._polymul import Wrap
 
 __all__ = [
@@ -45,6 +46,8 @@ class _ConvolveOptions(_Options, total=False):
     boundary: Boundary
     window: Window
     nan: NanPolicy
+    exact: bool
+    rounding: Rounding
     subnormals: Subnormals
     dtype: object
     method: Method

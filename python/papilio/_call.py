@@ -21,6 +21,8 @@ class Operation:
     input_names: tuple[str, ...]
     # Takes the place of `convert_and_call`.
     convert: Callable[..., Any] | None = None
+    # Makes the result in `convert_and_call` as numpy.empty does, whatever the kind of the inputs.
+    allocate: Callable[..., Array] | None = None
 
 
 def call(
@@ -56,7 +58,7 @@ def convert_and_call(
         value if is_ready(value) else as_foreign(name, value) or to_input(name, value)
         for name, value in zip(operation.input_names, inputs, strict=True)
     ]
-    target = None if out is None else _to_target(out)
+    target = operation.allocate if out is None else _to_target(out)
     foreign = [array for array in (*arrays, target) if isinstance(array, ForeignArray)]
     if foreign:
         result = _call_foreign(operation, arrays, target, foreign, device, threads, options)
@@ -94,7 +96,7 @@ def _to_target(out: object) -> Array | ForeignArray:
 def _call_foreign(
     operation: Operation,
     arrays: list[Array | ForeignArray],
-    target: Array | ForeignArray | None,
+    target: object,
     foreign: list[ForeignArray],
     device: str | None,
     threads: int | None,
@@ -112,7 +114,7 @@ def _call_foreign(
     device = _device_for(leader, device)
     result = None
 
-    def export(array: Array | ForeignArray) -> object:
+    def export(array: object) -> object:
         return array.capsule(stream) if isinstance(array, ForeignArray) else array
 
     def allocate(shape: Sequence[int], dtype: str) -> object:
@@ -123,10 +125,10 @@ def _call_foreign(
     with leader.current_stream() if on_gpu else nullcontext(0) as stream:
         try:
             written = allocate if target is None else export(target)
-            operation.run(*map(export, arrays), written, device, threads, stream, *options)
+            filled = operation.run(*map(export, arrays), written, device, threads, stream, *options)
         finally:
             # Only the stream's own library knows that the arrays are in use until the stream gets there.
             in_order = all(type(array) is type(leader) and array.has_streams for array in on_gpu)
             if leader.gpu is not None and not in_order:
                 _core.synchronize(leader.gpu, stream)
-    return leader.adopt(result) if target is None else None
+    return leader.adopt(result) if target is None else filled

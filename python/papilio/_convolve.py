@@ -1,23 +1,11 @@
 """Convolution and correlation."""
 
-from collections.abc import Iterable
-from typing import Any, Literal, SupportsComplex, SupportsFloat, TypeAlias
+from typing import Any
 
-from . import _core
-from ._call import Operation, call, prepare
+from ._call import call
 from ._numpy import Integers, type_name
-
-Mode: TypeAlias = Literal["full", "same", "valid"]
-Boundary: TypeAlias = (
-    Literal["zero", "wrap", "reflect", "mirror", "nearest"] | SupportsFloat | SupportsComplex
-)
-Window: TypeAlias = slice | Iterable[slice] | None
-NanPolicy: TypeAlias = Literal["propagate", "interpolate"]
-Subnormals: TypeAlias = Literal["keep", "flush"]
-Method: TypeAlias = Literal["auto", "direct", "transform"]
-
-_CONVOLVE = Operation(_core.convolve, ("a", "b"))
-_CORRELATE = Operation(_core.correlate, ("a", "b"))
+from ._objects import CONVOLVE, CORRELATE, call_with_objects, prepare_convolver
+from ._options import Boundary, Method, Mode, NanPolicy, Options, Rounding, Subnormals, Window
 
 
 def convolve(
@@ -29,6 +17,8 @@ def convolve(
     boundary: Boundary = "zero",
     window: Window = None,
     nan: NanPolicy = "propagate",
+    exact: bool = False,
+    rounding: Rounding = "nearest",
     subnormals: Subnormals = "keep",
     dtype: object = None,
     method: Method = "auto",
@@ -39,14 +29,15 @@ def convolve(
 ) -> Any:
     """Convolve two arrays: on each convolved axis, ``full[k]`` is the sum of ``a[k - j] * b[j]``.
 
-    Two integer or Boolean inputs give exact integers. A NaN or an infinity reaches only the cells whose
-    sums hold it.
+    Two integer or Boolean inputs give exact integers, and with `exact` floats are correctly rounded. A NaN
+    or an infinity reaches only the cells whose sums hold it.
 
     Parameters
     ----------
     a, b : array_like
         NumPy, CuPy, PyTorch or JAX arrays, lists or scalars, of the same rank. They hold Booleans,
-        integers, floats of 16 to 64 bits, complex64 or complex128.
+        integers, floats of 16 to 64 bits, complex64 or complex128. The integers of a list or an object
+        array may be of any size.
     mode : {"full", "same", "valid"}
         "full" gives ``len(a) + len(b) - 1`` cells on each convolved axis; "same" gives ``len(a)`` of them,
         from ``(len(b) - 1) // 2``; "valid" gives those where one input covers the other.
@@ -60,13 +51,21 @@ def convolve(
     nan : {"propagate", "interpolate"}
         With "interpolate", a NaN in `a` is a missing value. A cell is the sum of its other terms, times the
         sum of `b` over the part of that sum which met no NaN; or NaN, where that part is zero.
+    exact : bool
+        Makes each float cell the true sum, rounded once, with the same bits on every device. Without it, a
+        cell far smaller than the others may have no correct digit. Not with ``nan="interpolate"``.
+    rounding : {"nearest", "up", "down", "zero"}
+        How an exact sum is rounded to a float type. The last three need `exact` or two integer inputs.
+        "down" and "up" give the tightest enclosure of the true result.
     subnormals : {"keep", "flush"}
         With "flush", subnormal inputs count as zero, and a subnormal result becomes a zero of its sign.
+        Not with rounding "up" or "down".
     dtype : data-type, optional
-        The result type. By default floats promote as in NumPy, and two integer inputs give int64.
+        The result type. By default floats promote as in NumPy, and two integer inputs give int64. For
+        those, `object` gives a NumPy array of Python integers, which never overflow.
     method : {"auto", "direct", "transform"}
-        Direct sums or Fourier transforms. "auto" takes the one expected to be faster. Two integer inputs
-        are always summed directly.
+        Direct sums or transforms. "auto" takes the one expected to be faster. An exact result is the same
+        by each.
     max_memory : int, optional
         The most bytes of working memory, beyond the inputs and the result. The work is tiled to fit, or
         refused with the least that would do.
@@ -103,11 +102,16 @@ def convolve(
     >>> papilio.convolve([[1, 2, 3], [4, 5, 6]], [[1, 10]], "same", axes=1, boundary="wrap")
     array([[31, 12, 23],
            [64, 45, 56]])
+    >>> papilio.convolve([1e16, 1, -1e16], [1, 1, 1], "valid", exact=True)
+    array([1.])
+    >>> papilio.convolve([2**64, 1], [3, 1], dtype=object)
+    array([55340232221128654848, 18446744073709551619, 1], dtype=object)
     """
     if dtype is not None:
         dtype = type_name(dtype)
-    options = (mode, axes, boundary, window, nan, subnormals, dtype, method, max_memory)
-    return call(_CONVOLVE, (a, b), out, device, threads, (options,))
+    options = (mode, axes, boundary, window, nan, exact, rounding, subnormals, dtype, method, max_memory)
+    start = call_with_objects if dtype == "object" else call
+    return start(CONVOLVE, (a, b), out, device, threads, (options,))
 
 
 def correlate(
@@ -119,6 +123,8 @@ def correlate(
     boundary: Boundary = "zero",
     window: Window = None,
     nan: NanPolicy = "propagate",
+    exact: bool = False,
+    rounding: Rounding = "nearest",
     subnormals: Subnormals = "keep",
     dtype: object = None,
     method: Method = "auto",
@@ -138,8 +144,9 @@ def correlate(
     """
     if dtype is not None:
         dtype = type_name(dtype)
-    options = (mode, axes, boundary, window, nan, subnormals, dtype, method, max_memory)
-    return call(_CORRELATE, (a, b), out, device, threads, (options,))
+    options = (mode, axes, boundary, window, nan, exact, rounding, subnormals, dtype, method, max_memory)
+    start = call_with_objects if dtype == "object" else call
+    return start(CORRELATE, (a, b), out, device, threads, (options,))
 
 
 class Convolver:
@@ -154,8 +161,9 @@ class Convolver:
     a_shape : int or sequence of int
         The shape of every `a`.
     a_dtype : data-type
-        The type of every `a`.
-    mode, axes, boundary, window, nan, subnormals, dtype, method, max_memory, threads
+        The type of every `a`, or `object` for integers of any size. With that, or with such integers in
+        `b`, no spectrum is kept.
+    mode, axes, boundary, window, nan, exact, rounding, subnormals, dtype, method, max_memory, threads
         As in `convolve`.
     device : str, optional
         Where every call runs. By default, where `b` is: so give "cuda" if `b` is on the host and the `a`s
@@ -168,7 +176,7 @@ class Convolver:
     array([1., 4., 7., 8.])
     """
 
-    __slots__ = ("__weakref__", "_device", "_operation")
+    __slots__ = ("__weakref__", "_run")
 
     def __init__(
         self,
@@ -181,6 +189,8 @@ class Convolver:
         boundary: Boundary = "zero",
         window: Window = None,
         nan: NanPolicy = "propagate",
+        exact: bool = False,
+        rounding: Rounding = "nearest",
         subnormals: Subnormals = "keep",
         dtype: object = None,
         method: Method = "auto",
@@ -189,17 +199,12 @@ class Convolver:
         threads: int | None = None,
     ) -> None:
         a_type = type_name(a_dtype, "a_dtype")
-        if dtype is not None:
-            dtype = type_name(dtype)
-        options = (mode, axes, boundary, window, nan, subnormals, dtype, method, max_memory)
-
-        def make(array: object, device: str | None, stream: int) -> _core.Convolver:
-            return _core.Convolver(array, device, threads, stream, a_shape, a_type, options)
-
-        bound = prepare(make, "b", b, device)
-        self._device = bound.device
-        self._operation = Operation(bound.run, ("a",))
+        dtype = None if dtype is None else type_name(dtype)
+        options = Options(
+            mode, axes, boundary, window, nan, exact, rounding, subnormals, dtype, method, max_memory
+        )
+        self._run = prepare_convolver(b, a_shape, a_type, options, device, threads)
 
     def __call__(self, a: object, out: object = None) -> Any:
         """Gives `out`, which must be of the result's shape and type, or a new array of the kind of `a`."""
-        return call(self._operation, (a,), out, self._device, None, ())
+        return self._run(a, out)

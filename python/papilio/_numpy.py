@@ -3,7 +3,7 @@
 import operator
 import reprlib
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, SupportsIndex, TypeAlias
 
@@ -12,12 +12,16 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 Integers: TypeAlias = Iterable[SupportsIndex] | SupportsIndex | None
-_Complex: TypeAlias = complex | np.complex64
 
 _REAL_TYPES = frozenset(np.dtype(code) for code in "?bhiqBHIQefd")
 _TYPE_NAMES = {dtype: dtype.name for dtype in (*_REAL_TYPES, np.dtype("F"), np.dtype("D"))}
 # These may hold one integer that operator.index does not see.
 _NO_INDEX = frozenset((np.bool_, np.ndarray))
+_NUMBER_TYPES: tuple[tuple[Callable[[Any], complex], tuple[type, ...]], ...] = (
+    (int, (int, np.bool_, np.integer)),
+    (float, (float, np.float32, np.float16)),
+    (complex, (complex, np.complex64)),
+)
 _OFFERED = "an integer type, float16, float32, float64, complex64 or complex128"
 
 
@@ -74,12 +78,43 @@ def to_array(name: str, value: object) -> Array:
 
 def to_input(name: str, value: object) -> Array:
     """Gives `value` as a ready array, copied only if it has to be."""
-    array = to_array(name, value)
+    array = to_numbers(name, value, exact=False)
     if array.dtype == object:
-        array = _from_numbers(name, array.ravel().tolist()).reshape(array.shape)
-    if is_ready(array):
+        least, greatest = min(array.flat), max(array.flat)
+        bits = max(greatest, ~least).bit_length() + (least < 0)
+        raise OverflowError(
+            f"{name} holds integers that need {bits} bits, but they must all fit int64 or all fit uint64; "
+            "convert them to floats if rounding is acceptable"
+        )
+    return array
+
+
+def to_numbers(name: str, value: object, exact: bool) -> Array:
+    """As `to_input`, but integers that no type holds stay Python's own, in an object array.
+
+    Those among floats are rounded to float64, unless the result is to be `exact`.
+    """
+    array = to_array(name, value)
+    if array.dtype == object or (exact and _may_be_rounded(array, value)):
+        objects = array if array.dtype == object else np.asarray(value, object)
+        items = [_to_number(name, item) for item in objects.flat]
+        dtype = number_type(items)
+        if dtype == "int64" or (exact and not all(map(_is_float64, items))):
+            dtype = "object"
+        array = np.array(items, dtype).reshape(array.shape)
+    if is_ready(array) or array.dtype == object:
         return array
     return array.astype(_native_type(name, array), order="C")
+
+
+def number_type(items: Iterable[complex]) -> str:
+    """The type that Python's numbers promote to, whatever their sizes."""
+    types = set(map(type, items))
+    return "complex128" if complex in types else "float64" if float in types else "int64"
+
+
+def holds_objects(value: object) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype == object
 
 
 def to_integers(name: str, value: object) -> Array:
@@ -153,16 +188,20 @@ def _from_integers(name: str, value: object) -> Array:
     return np.array(integers, np.uint64 if least >= 0 and greatest < 2**64 else object).reshape(items.shape)
 
 
-def _from_numbers(name: str, items: list[Any]) -> Array:
-    if all(type(item) is int for item in items):
-        bits = max(max(items), ~min(items)).bit_length() + (min(items) < 0)
-        raise OverflowError(
-            f"{name} holds integers that need {bits} bits, but they must all fit int64 or all fit uint64; "
-            "convert them to floats if rounding is acceptable"
-        )
-    for item in items:
-        if not isinstance(item, int | float | np.bool_ | np.integer | np.float32 | np.float16 | _Complex):
-            raise TypeError(
-                f"{name} holds {reprlib.repr(item)}, but must hold integers, floats or complex numbers"
-            )
-    return np.array(items, complex if any(isinstance(item, _Complex) for item in items) else float)
+def _may_be_rounded(array: Array, value: object) -> bool:
+    """Whether NumPy may have rounded an integer when it read `value` as `array`."""
+    is_sequence = not hasattr(value, "__array__")
+    return is_sequence and array.dtype.char in "dD" and bool((abs(array.real) >= 2**53).any())
+
+
+def _to_number(name: str, item: Any) -> complex:
+    """Gives an int, a float or a complex, and none of their subclasses."""
+    number = item[()] if isinstance(item, np.ndarray) else item
+    for plain, types in _NUMBER_TYPES:
+        if isinstance(number, types):
+            return plain(number)
+    raise TypeError(f"{name} holds {reprlib.repr(item)}, but must hold integers, floats or complex numbers")
+
+
+def _is_float64(number: complex) -> bool:
+    return not isinstance(number, int) or (abs(number) <= sys.float_info.max and float(number) == number)

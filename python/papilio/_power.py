@@ -7,7 +7,8 @@ import numpy as np
 from . import _core
 from ._call import Operation, call
 from ._numpy import Array
-from ._residues import NUMBER_LIMIT, call_on_residues, read_integers, spread_moduli, to_words
+from ._residues import NUMBER_LIMIT, WIDE_WORDS, call_on_residues, read_integers, spread_moduli
+from ._words import to_words
 
 MUL = Operation(_core.mul, ("a", "b"), call_on_residues)
 _POW = Operation(_core.pow, ("a", "exponent"), call_on_residues)
@@ -46,7 +47,7 @@ def _power_beyond_a_word(
         return step(a, reduced.astype(np.uint64), out)
 
     # Horner's rule on the exponents' words.
-    words = to_words(reduced)
+    words = to_words(reduced, WIDE_WORDS)
     result = step(a, words[..., 3])
     for index in (2, 1, 0):
         factors = step(result, 2**64), step(a, words[..., index])

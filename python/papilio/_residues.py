@@ -8,7 +8,8 @@ import numpy as np
 from . import _core
 from ._call import Operation, convert_and_call
 from ._libraries import as_foreign
-from ._numpy import Array, check_writable, to_integers
+from ._numpy import Array, check_writable, holds_objects, to_integers
+from ._words import from_words, to_words
 
 # A field, or a number up to 2**64.
 Modulus: TypeAlias = _core.Field | int
@@ -16,20 +17,7 @@ Modulus: TypeAlias = _core.Field | int
 # The extension takes a root, a shift or a lone exponent below this.
 NUMBER_LIMIT = 2**256
 
-_WIDE_BYTES = 32
-
-
-def to_words(integers: Array) -> Array:
-    """Gives integers from 0 to 2**256 - 1 a last axis of four words."""
-    data = b"".join([item.to_bytes(_WIDE_BYTES, "little") for item in integers.ravel().tolist()])
-    return np.frombuffer(data, "<u8").reshape(*integers.shape, 4)
-
-
-def from_words(words: Array) -> Array:
-    """Undoes `to_words`, into an object array."""
-    data = words.astype("<u8", copy=False).tobytes()
-    integers = [int.from_bytes(data[i : i + _WIDE_BYTES], "little") for i in range(0, len(data), _WIDE_BYTES)]
-    return np.array(integers, object).reshape(words.shape[:-1])
+WIDE_WORDS = 4
 
 
 def spread_moduli(modulus: Modulus, shapes: Sequence[tuple[int, ...]]) -> Array:
@@ -75,26 +63,22 @@ def call_on_residues(
             continue
         if is_wide and _is_typed_array(inputs[index]):
             as_objects = False
-        elif is_wide or _holds_objects(array):
+        elif is_wide or holds_objects(array):
             residues = np.asarray(array.astype(object) % spread_moduli(modulus, shapes), object)
-            arrays[index] = to_words(residues) if is_wide else residues.astype(np.uint64)
+            arrays[index] = to_words(residues, WIDE_WORDS) if is_wide else residues.astype(np.uint64)
 
-    if not _holds_objects(out):
+    if not holds_objects(out):
         result = convert_and_call(operation, tuple(arrays), out, device, threads, options)
         return from_words(result) if as_objects and out is None and type(result) is np.ndarray else result
     check_writable(out)
-    words = np.empty((*out.shape, 4) if is_wide else out.shape, np.uint64)
+    words = np.empty((*out.shape, WIDE_WORDS) if is_wide else out.shape, np.uint64)
     convert_and_call(operation, tuple(arrays), words, device, threads, options)
     np.copyto(out, from_words(words) if is_wide else words)
     return out
-
-
-def _holds_objects(value: object) -> bool:
-    return isinstance(value, np.ndarray) and value.dtype == object
 
 
 def _is_typed_array(value: object) -> bool:
     """Whether `value` is an array of machine words, or a list of such arrays, rather than of integers."""
     while isinstance(value, list | tuple) and value:
         value = value[0]
-    return hasattr(value, "shape") and not isinstance(value, np.generic) and not _holds_objects(value)
+    return hasattr(value, "shape") and not isinstance(value, np.generic) and not holds_objects(value)

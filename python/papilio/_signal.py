@@ -7,9 +7,9 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from . import _convolve
-from ._convolve import Boundary, Method, Mode
 from ._libraries import as_foreign
-from ._numpy import Integers, element_type, to_indices, to_input
+from ._numpy import Integers, element_type, holds_objects, to_indices, to_numbers
+from ._options import Boundary, Method, Mode
 
 ScipyMethod: TypeAlias = Literal["auto", "direct", "fft"]
 ScipyBoundary: TypeAlias = Literal["fill", "wrap", "symm", "pad", "circular", "symmetric"]
@@ -80,13 +80,13 @@ def oaconvolve(in1: object, in2: object, mode: Mode = "full", axes: Integers = N
 def convolve2d(
     in1: object, in2: object, mode: Mode = "full", boundary: ScipyBoundary = "fill", fillvalue: object = 0
 ) -> Any:
-    """As `scipy.signal.convolve2d`, and like it by direct sums.
+    """As `scipy.signal.convolve2d`, and like it by direct sums, unless both inputs are integers.
 
     >>> papilio.signal.convolve2d([[1, 2, 3]], [[1, 10]], "same", "wrap")
     array([[31, 12, 23]])
     """
     a, b = _read_planes(in1, in2)
-    return _run(_convolve.convolve, a, b, mode, "direct", boundary=_to_boundary(boundary, fillvalue, a, b))
+    return _run_planes(_convolve.convolve, a, b, mode, _to_boundary(boundary, fillvalue, a, b))
 
 
 def correlate2d(
@@ -105,8 +105,18 @@ def correlate2d(
     if mode == "valid" and any(m < n for m, n in lengths) and _common_type(a, b).kind == "c":
         # SciPy swaps the inputs here, and so conjugates in1 in place of in2.
         a, b = a.conj(), b.conj()
-    outside = _to_boundary(boundary, fillvalue, a, b)
-    return _run(_convolve.correlate, a, b, mode, "direct", boundary=outside, window=window)
+    return _run_planes(_convolve.correlate, a, b, mode, _to_boundary(boundary, fillvalue, a, b), window)
+
+
+def _run_planes(
+    function: Callable[..., Any], a: Any, b: Any, mode: Mode, boundary: Boundary, window: object = None
+) -> Any:
+    if _are_whole(a, b) and isinstance(boundary, float) and not boundary.is_integer():
+        # A signed type and uint64 promote to float64, and so keep the fraction of a fill.
+        b = _astype(b, "float64")
+    return _run(
+        function, a, b, mode, "auto" if _are_whole(a, b) else "direct", boundary=boundary, window=window
+    )
 
 
 def _run(
@@ -120,24 +130,29 @@ def _run(
 ) -> Any:
     if method not in tuple(_METHODS):
         raise ValueError(f"method is {method!r}, but must be 'auto', 'direct' or 'fft'")
-    if method == "auto" and math.prod((*a.shape, *b.shape)) <= _SMALL_TERMS:
+    if method == "auto" and not _are_whole(a, b) and math.prod((*a.shape, *b.shape)) <= _SMALL_TERMS:
         method = "direct"
     if dtype is None:
         dtype = _common_type(a, b)
-    if dtype.kind in "biu":
-        # Sums of Booleans are counts, which neither overflow float32 nor round to zero in it.
-        result = function(a, b, mode, dtype="float32" if dtype.kind == "b" else dtype, **options)
-        result = result != 0 if dtype.kind == "b" else result
-    else:
-        if all(t.kind in "biu" for t in _types(a, b)):
-            b = _astype(b, dtype.name)
-        result = function(a, b, mode, dtype=dtype, method=_METHODS[method], **options)
+    # Sums of Booleans are counts, which neither overflow float32 nor round to zero in it.
+    is_boolean = dtype.kind == "b"
+    result = function(
+        a, b, mode, dtype="float32" if is_boolean else dtype, method=_METHODS[method], **options
+    )
+    result = result != 0 if is_boolean else result
     return result[()] if result.ndim == 0 else result
 
 
+def _read_one(name: str, value: object) -> Any:
+    if as_foreign(name, value):
+        return value
+    array = to_numbers(name, value, exact=False)
+    # As in SciPy, an object array of integers gives one, however small they are.
+    return array.astype(object) if holds_objects(value) and array.dtype.kind in "iu" else array
+
+
 def _read(in1: object, in2: object) -> tuple[Any, Any]:
-    a: Any = in1 if as_foreign("in1", in1) else to_input("in1", in1)
-    b: Any = in2 if as_foreign("in2", in2) else to_input("in2", in2)
+    a, b = _read_one("in1", in1), _read_one("in2", in2)
     if a.ndim != b.ndim:
         raise ValueError(f"in1 has rank {a.ndim} and in2 has rank {b.ndim}, but they must be equal")
     return a, b
@@ -151,10 +166,21 @@ def _read_planes(in1: object, in2: object) -> tuple[Any, Any]:
 
 
 def _types(a: Any, b: Any) -> tuple[np.dtype[Any], np.dtype[Any]]:
-    return element_type("in1", a), element_type("in2", b)
+    """Python's integers count as int64."""
+    first, second = (
+        np.dtype(np.int64) if holds_objects(array) else element_type(name, array)
+        for name, array in (("in1", a), ("in2", b))
+    )
+    return first, second
+
+
+def _are_whole(a: Any, b: Any) -> bool:
+    return all(t.kind in "biu" for t in _types(a, b))
 
 
 def _common_type(a: Any, b: Any) -> np.dtype[Any]:
+    if (holds_objects(a) or holds_objects(b)) and _are_whole(a, b):
+        return np.dtype(object)
     return np.promote_types(*_types(a, b))
 
 

@@ -48,6 +48,15 @@ Integer to_int(std::string_view name, nb::handle value) {
   return static_cast<Integer>(number);
 }
 
+/// Takes NumPy's Booleans too, but nothing that merely has a truth value, such as "no".
+inline bool to_bool(std::string_view name, nb::handle value) {
+  if (value.is(Py_True) || value.is(Py_False)) return value.is(Py_True);
+  if (!value.type().is(nb::module_::import_("numpy").attr("bool_"))) {
+    refuse(ErrorCode::invalid_type, name, value, "True or False");
+  }
+  return static_cast<bool>(nb::bool_(value));
+}
+
 /// The items of an iterable other than a string, or else the value alone.
 inline nb::tuple to_items(nb::handle value) {
   if (!nb::isinstance<nb::str>(value)) {

@@ -37,6 +37,12 @@ inline constexpr std::array<Choice<NanPolicy>, 2> nan_policies{{
     {"propagate", NanPolicy::propagate},
     {"interpolate", NanPolicy::interpolate},
 }};
+inline constexpr std::array<Choice<Rounding>, 4> roundings{{
+    {"nearest", Rounding::nearest},
+    {"up", Rounding::up},
+    {"down", Rounding::down},
+    {"zero", Rounding::zero},
+}};
 inline constexpr std::array<Choice<Subnormals>, 2> subnormal_policies{{
     {"keep", Subnormals::keep},
     {"flush", Subnormals::flush},
@@ -113,20 +119,26 @@ inline std::size_t to_memory_limit(nb::handle max_memory) {
   return static_cast<std::size_t>(bytes);
 }
 
-/// `given` holds the arguments from mode to max_memory, in the order of papilio.convolve.
+/// `given` holds the arguments from mode to max_memory, in the order of papilio.convolve. A dtype of
+/// "object" gives limbs.
 inline ConvolutionOptions to_convolution_options(const nb::tuple& given, std::size_t rank,
                                                  std::optional<Type> out_type, bool correlate) {
   const std::optional<Number> fill = to_fill(given[2]);
+  constexpr int limbs_of_any_sum = 3;
+  const bool wants_limbs = !given[8].is_none() && to_text("dtype", given[8]) == "object";
   return {.mode = choose("mode", given[0], modes),
           .axes = to_axes(given[1]),
           .boundary = fill ? Boundary::constant : choose("boundary", given[2], boundaries, "a number"),
           .fill = fill.value_or(Number{}),
           .window = to_window(given[3], rank),
           .nan = choose("nan", given[4], nan_policies),
-          .subnormals = choose("subnormals", given[5], subnormal_policies),
-          .dtype = result_type(given[6], out_type),
-          .method = choose("method", given[7], convolution_methods),
-          .max_memory = to_memory_limit(given[8]),
+          .exact = to_bool("exact", given[5]),
+          .rounding = choose("rounding", given[6], roundings),
+          .subnormals = choose("subnormals", given[7], subnormal_policies),
+          .dtype = wants_limbs ? std::nullopt : result_type(given[8], out_type),
+          .limbs = wants_limbs ? limbs_of_any_sum : 0,
+          .method = choose("method", given[9], convolution_methods),
+          .max_memory = to_memory_limit(given[10]),
           .correlate = correlate};
 }
 
@@ -173,6 +185,11 @@ class BoundConvolver {
 
   [[nodiscard]] const std::string& device() const noexcept { return device_; }
 
+  /// Calls `allocate(shape, dtype)` for the result.
+  [[nodiscard]] nb::object result_like(nb::handle allocate) const {
+    return allocate_like(allocate, convolver_->result_layout());
+  }
+
   /// `device` is this convolver's own.
   nb::object run(nb::handle first, nb::handle out, nb::handle device, nb::handle threads,
                  std::uintptr_t stream) const {
@@ -215,6 +232,7 @@ inline void define_convolver(nb::module_& module) {
       .def(nb::init<nb::handle, nb::handle, nb::handle, std::uintptr_t, nb::handle, nb::handle, nb::tuple>(),
            any, any, any, any, any, any, any)
       .def_prop_ro("device", &BoundConvolver::device)
+      .def("result_like", &BoundConvolver::result_like)
       .def("run", &BoundConvolver::run, any, any, any, any, any);
 }
 

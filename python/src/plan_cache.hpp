@@ -73,10 +73,10 @@ class PlanKey {
 
   void append(const ConvolutionOptions& options) {
     // A new option stops this line from compiling until it is named here.
-    const auto& [mode, axes, boundary, fill, window, nan, subnormals, dtype, method, max_memory, correlate] =
-        options;
-    append_all(mode, axes, boundary, fill, window, nan, subnormals, dtype.value_or(Type{}), method,
-               max_memory, correlate);
+    const auto& [mode, axes, boundary, fill, window, nan, exact, rounding, subnormals, dtype, limbs, method,
+                 max_memory, correlate] = options;
+    append_all(mode, axes, boundary, fill, window, nan, exact, rounding, subnormals, dtype.value_or(Type{}),
+               limbs, method, max_memory, correlate);
   }
 
   template <class List>

@@ -22,6 +22,7 @@ def extended(a, b, axes, boundary):
 
 
 def convolution(a, b, mode="full", *, axes=None, boundary="zero", window=None):
+    """Object arrays, of integers or fractions, are summed exactly."""
     a, b = np.asarray(a), np.asarray(b)
     kinds = a.dtype.kind + b.dtype.kind
     wide = np.clongdouble if "c" in kinds else np.longdouble if "f" in kinds else object

@@ -123,8 +123,9 @@ def test_a_list_that_needs_uint64_is_not_rounded():
 
 @pytest.mark.parametrize("values", [[-1, 2**63], [2**64]])
 def test_a_list_that_fits_no_type_is_not_rounded(values):
-    with pytest.raises(OverflowError, match="b holds integers that need 65 bits"):
-        papilio.convolve([1.0], values)
+    assert papilio.convolve([1], values, dtype=object).tolist() == values
+    with pytest.raises(OverflowError, match="x holds integers that need 65 bits"):
+        papilio.fft.fft(values)
 
 
 def test_scalars_give_an_array_without_axes():

@@ -5,40 +5,13 @@ import itertools
 import numpy as np
 import pytest
 import scipy.signal
+from convolution_strategies import FLOATS, INTEGERS, METHODS, MODES, geometries
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from python_oracles import assert_same, assert_within_bound, convolution
 
 import papilio
-
-MODES = ["full", "same", "valid"]
-METHODS = ["auto", "direct", "transform"]
-INTEGERS = ["bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
-FLOATS = ["float16", "float32", "float64", "complex64", "complex128"]
-BOUNDARIES = ["zero", "wrap", "reflect", "mirror", "nearest", 3]
-
-
-@st.composite
-def geometries(draw):
-    """Two shapes, and the options that say which cells are summed."""
-    rank = draw(st.integers(0, 4))
-    axes = draw(st.none() | st.lists(st.integers(0, rank - 1), min_size=1, unique=True)) if rank else None
-    convolved = range(rank) if axes is None else axes
-    lengths = st.integers(1, 12 if len(convolved) < 3 else 4)
-    batches = st.sampled_from([(1, 1), (3, 3), (3, 1), (1, 2), (0, 1)])
-    pairs = [draw(st.tuples(lengths, lengths) if axis in convolved else batches) for axis in range(rank)]
-    differences = [pairs[axis][0] - pairs[axis][1] for axis in convolved]
-    one_covers = min(differences, default=0) >= 0 or max(differences) <= 0
-    options = {
-        "mode": draw(st.sampled_from(MODES if one_covers else MODES[:2])),
-        "axes": axes and [axis - rank * draw(st.booleans()) for axis in axes],
-        "boundary": draw(st.sampled_from(BOUNDARIES)),
-    }
-    if options["mode"] == "full" and draw(st.booleans()):
-        ends = st.none() | st.integers(-25, 25)
-        options["window"] = [slice(draw(ends), draw(ends)) for _ in convolved]
-    return [m for m, _ in pairs], [n for _, n in pairs], options
 
 
 def random_array(random, shape, dtype):
@@ -69,17 +42,18 @@ def test_floats_are_within_the_bound(geometry, types, method, front):
     assert_within_bound(result, a, kernel, **options)
 
 
-@given(geometries(), st.sampled_from([None, *INTEGERS[1:]]), st.data())
-def test_integers_are_exact_or_overflow(geometry, dtype, data):
+@given(geometries(), st.sampled_from([None, *INTEGERS[1:]]), st.sampled_from(METHODS), st.data())
+def test_integers_are_exact_or_overflow(geometry, dtype, method, data):
     *shapes, options = geometry
     a, b = (data.draw(arrays.arrays(st.sampled_from(INTEGERS), tuple(shape))) for shape in shapes)
     expected = convolution(a, b, **options)
+    assert_same(papilio.convolve(a, b, dtype=object, method=method, **options), expected, object)
     limits = np.iinfo(dtype or "int64")
     if all(limits.min <= cell <= limits.max for cell in expected.flat):
-        assert_same(papilio.convolve(a, b, dtype=dtype, **options), expected, limits.dtype)
+        assert_same(papilio.convolve(a, b, dtype=dtype, method=method, **options), expected, limits.dtype)
     else:
         with pytest.raises(OverflowError, match=limits.dtype.name):
-            papilio.convolve(a, b, dtype=dtype, **options)
+            papilio.convolve(a, b, dtype=dtype, method=method, **options)
 
 
 @pytest.mark.parametrize("mode", MODES)

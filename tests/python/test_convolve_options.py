@@ -140,6 +140,7 @@ def test_each_option_has_its_own_plan(run_python):
             "boundary": ["wrap", 0, 0.0, -0.0, 1, 2**63, -(2**63), np.nan, 1j, 2j],
             "window": [np.s_[1:, :], np.s_[:1, :], np.s_[:, :1]],
             "nan": ["interpolate"],
+            "exact": [True],
             "subnormals": ["flush"],
             "dtype": ["complex64"],
             "method": ["direct"],

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from exact_oracle import assert_same_bits, exact_convolution
 from field_oracles import extension, moduli_of, product, to_words, transform
 from python_oracles import assert_same, assert_within_bound, convolution
 
@@ -122,6 +123,32 @@ def test_a_convolver_of_a_host_array_takes_gpu_arrays_if_it_is_told_to(kind):
     assert_same(fetch(kind, result), convolution(VALUES, KERNEL), "int64")
     with pytest.raises(ValueError, match="a is on device cuda:0"):
         papilio.Convolver(KERNEL, a.shape, a.dtype)(a)
+
+
+@every_kind
+@pytest.mark.parametrize("method", ["direct", "transform"])
+@pytest.mark.parametrize("dtype", ["float16", "float32", "complex128"])
+def test_exact_floats_are_of_the_callers_kind(kind, method, dtype):
+    values = (1 / VALUES + (1j / 3 if dtype == "complex128" else 0)).astype(dtype)
+    a, b, options = (
+        kind.put(values),
+        kind.put(values[:2, :3]),
+        {"exact": True, "rounding": "up", "method": method},
+    )
+    expected = exact_convolution(values, values[:2, :3], dtype, "up")
+    assert_same_bits(fetch(kind, papilio.convolve(a, b, **options)), expected)
+    assert_same_bits(fetch(kind, papilio.Convolver(b, a.shape, a.dtype, **options)(a)), expected)
+
+
+@every_kind
+@pytest.mark.parametrize("method", ["direct", "transform"])
+def test_python_integers_come_in_a_numpy_array(kind, method):
+    a, b = kind.put(VALUES << 50), kind.put(KERNEL << 60)
+    expected = convolution(VALUES, KERNEL) << 110
+    assert_same(papilio.convolve(a, b, dtype=object, method=method), expected, object)
+    assert_same(papilio.Convolver(b, a.shape, a.dtype, dtype=object, method=method)(a), expected, object)
+    with pytest.raises(TypeError, match=r"a is of type .* must be a NumPy array"):
+        papilio.convolve(a, [[2**70]], dtype=object)
 
 
 @every_kind

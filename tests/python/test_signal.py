@@ -9,7 +9,7 @@ import pytest
 import scipy.signal
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from python_oracles import assert_same
+from python_oracles import assert_same, convolution
 
 import papilio
 
@@ -109,6 +109,36 @@ def test_integers_neither_wrap_nor_round(name):
         function(narrow, narrow)
     method = {} if name.endswith("2d") else {"method": "fft"}
     assert_same(function([[2**31 + 1]], [[2**31 + 1]], **method), [[(2**31 + 1) ** 2]], "int64")
+
+
+@pytest.mark.parametrize("name", ["convolve", "correlate", "convolve2d", "correlate2d"])
+def test_python_integers_of_any_size(name):
+    for a, b in (([[2**70, -1], [3, 5]], [[3, 2**65]]), (np.array([[1, 2]], object), [[3, 4]])):
+        kernel = np.flip(np.array(b, object)) if name.startswith("correlate") else b
+        assert_same(getattr(papilio.signal, name)(a, b), convolution(a, kernel), object)
+
+
+@pytest.mark.parametrize("name", ["fftconvolve", "oaconvolve"])
+def test_integers_that_give_floats_are_rounded_once(name):
+    a, b = np.random.default_rng(8).integers(-(2**62), 2**62, (2, 300))
+    assert_same(getattr(papilio.signal, name)(a, b), convolution(a, b), "float64")
+    assert_same(getattr(papilio.signal, name)([2**70, 1 - 2**70], [1, 1]), [2**70, 1, -(2**70)], "float64")
+
+
+@every_function
+@pytest.mark.parametrize("dtype", ["bool", "int32"])
+def test_integers_may_take_the_transform(name, dtype, monkeypatch):
+    methods = []
+    for front in ("convolve", "correlate"):
+        function = getattr(papilio, front)
+
+        def record(*args, function=function, **options):
+            methods.append(options["method"])
+            return function(*args, **options)
+
+        monkeypatch.setattr(papilio._convolve, front, record)
+    getattr(papilio.signal, name)(np.ones((3, 3), dtype), np.ones((2, 2), dtype))
+    assert methods == ["auto"]
 
 
 @every_function
