@@ -30,8 +30,8 @@ def test_any_values_give_the_true_sum_rounded_once(geometry, types, rounding, me
     *shapes, options = geometry
     a, b = (data.draw(arrays.arrays(dtype, tuple(shape))) for shape, dtype in zip(shapes, types, strict=True))
     dtype = data.draw(st.sampled_from(FLOATS[3:] if "c" in a.dtype.kind + b.dtype.kind else FLOATS))
-    kernel = np.flip(b, options["axes"]) if front == "correlate" else b
-    kernel = kernel.conj() if front == "correlate" and b.dtype.kind == "c" else kernel
+    kernel = np.asarray(np.flip(b, options["axes"])) if front == "correlate" else b
+    kernel = np.asarray(kernel.conj()) if front == "correlate" and b.dtype.kind == "c" else kernel
     expected = exact_convolution(a, kernel, dtype, rounding, **options)
     options |= {"exact": True, "rounding": rounding, "dtype": dtype, "method": method}
     if front == "Convolver":

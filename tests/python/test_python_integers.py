@@ -60,14 +60,13 @@ def test_with_any_floats_the_sum_is_rounded_once(geometry, dtype, rounding, fron
 @pytest.mark.parametrize("rounding", ROUNDINGS)
 def test_rounding_at_the_ends_of_a_type(dtype, rounding):
     limits = np.finfo(dtype)
-    ends = [0, 1, 2, 2**limits.nmant, 2 ** (limits.nmant + 1)]
-    # In units of a quarter of the least subnormal, and of the last place of the greatest number.
-    quarters = [sign * (4 * end + step) for end in ends for step in range(-4, 8) for sign in (-1, 1)]
+    # Each row adds up to a count of last places. The huge one keeps the others from being read as floats.
+    counts = [0, 2, 2**limits.nmant, 2 ** (limits.nmant + 1), 2**70 + 1]
+    a = [[sign * count, sign * step / 4] for count in counts for step in range(-5, 6) for sign in (-1, 1)]
     for place in (limits.minexp - limits.nmant, limits.maxexp - limits.nmant - 1):
-        a = [0.25 * count if abs(count) < 99 else count for count in quarters]
-        for b in ([2.0**place], [2.0**place / 4 or 2.0**place]):
-            result = papilio.convolve([*a, 2**70 + 1], b, exact=True, rounding=rounding, dtype=dtype)
-            assert_same_bits(result, exact_convolution([*a, 2**70 + 1], b, dtype, rounding))
+        b = [[2.0**place] * 2]
+        result = papilio.convolve(a, b, "valid", exact=True, rounding=rounding, dtype=dtype)
+        assert_same_bits(result, exact_convolution(a, b, dtype, rounding, mode="valid"))
 
 
 @pytest.mark.parametrize("method", METHODS)
