@@ -27,7 +27,7 @@ build: sycl-compiler ## Build the library and the papilio command in build/relea
 	$(call configure,release)
 	cmake --build --preset release
 
-demo: build ## Run a convolution and an NTT on samples
+demo: build ## Run fast and exact convolutions and an NTT on samples
 	@scripts/demo build/release/bin/papilio build/demo
 
 test: sycl-compiler ## Run the C++, C, command-line and Python tests
