@@ -142,6 +142,17 @@ inline ConvolutionOptions to_convolution_options(const nb::tuple& given, std::si
           .correlate = correlate};
 }
 
+/// Runs a plan or a convolver. An overflow gets the remedy that only Python has.
+template <class Plan, class... Arguments>
+void run_with_advice(const Plan& plan, const Arguments&... arguments) {
+  try {
+    plan.run(arguments...);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::overflow) throw;
+    throw Error(error.code(), std::string(error.what()) + "; dtype=object holds any integer");
+  }
+}
+
 template <bool Correlate>
 nb::object run_convolution(nb::handle first, nb::handle second, nb::handle out, nb::handle device,
                            nb::handle threads, std::uintptr_t stream, const nb::tuple& given) {
@@ -154,9 +165,11 @@ nb::object run_convolution(nb::handle first, nb::handle second, nb::handle out, 
   const auto plan = call.plan<ConvolutionPlan>(
       [&](const Device& where) { return ConvolutionPlan(where, a_layout, b_layout, options); }, "convolve",
       a_layout, b_layout, options);
-  return call.run(
-      plan.result_layout(), std::max({a_layout.size(), b_layout.size(), plan.result_layout().size()}),
-      [&](const View<void>& result, const RunOptions& run) { plan.run(a.view(), b.view(), result, run); });
+  return call.run(plan.result_layout(),
+                  std::max({a_layout.size(), b_layout.size(), plan.result_layout().size()}),
+                  [&](const View<void>& result, const RunOptions& run) {
+                    run_with_advice(plan, a.view(), b.view(), result, run);
+                  });
 }
 
 class BoundConvolver {
@@ -202,9 +215,10 @@ class BoundConvolver {
       throw Error(ErrorCode::invalid_type, "out holds " + held + ", but this Convolver gives " +
                                                std::string(name_of(type)) + "; make one with dtype=" + held);
     }
-    return call.run(
-        convolver.result_layout(), elements_,
-        [&](const View<void>& result, const RunOptions& run) { convolver.run(a.view(), result, run); });
+    return call.run(convolver.result_layout(), elements_,
+                    [&](const View<void>& result, const RunOptions& run) {
+                      run_with_advice(convolver, a.view(), result, run);
+                    });
   }
 
  private:
