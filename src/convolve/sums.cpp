@@ -32,7 +32,8 @@ constexpr double block_load_cost = 0.003;   // From shared memory, likewise.
 constexpr double block_strided_penalty = 8;
 /// With fewer than these, a multiprocessor waits for its loads, and takes no less time.
 constexpr double busy_threads = 900;
-constexpr double busy_blocks = 2;
+/// A block that has a multiprocessor to itself takes this many times as long over its loads.
+constexpr double lone_block_penalty = 3;
 
 /// Under interpolation, this share of the cells is taken to meet a NaN, and so to be redone one by one.
 constexpr double redone_share = 0.05;
@@ -169,10 +170,10 @@ double sum_in_blocks(recipe::Convolution& convolution, const Machine& machine) {
                          (visits.taps * block_term_cost + loads * block_load_cost);
   const double traffic = (pieces * visits.signal + visits.results) / 2 * bytes * block_byte_cost *
                          stride_penalty(job, 32, block_strided_penalty);
-  const double blocks =
-      std::max(busy_blocks, static_cast<double>(tiling.count(job).all()) / machine.processors);
+  const double blocks = static_cast<double>(tiling.count(job).all()) / machine.processors;
   const double by_tiles =
-      launch_cost + blocks * std::hypot(compute, traffic) + (job.interpolates ? redone_share * by_cells : 0);
+      launch_cost + (job.interpolates ? redone_share * by_cells : 0) +
+      std::max(blocks * std::hypot(compute, traffic), std::hypot(compute, lone_block_penalty * traffic));
   if (by_cells < by_tiles) return by_cells;
   convolution.method = Method::tile_sums;
   convolution.tiling = tiling;

@@ -106,15 +106,17 @@ i64 block_memory(const Tiling& tiling) {
 i64 filter_memory(const Convolution& convolution) {
   const Tiling& tiling = convolution.tiling;
   if (!convolution.pairs) return convolution.keeps_spectra ? 0 : tiling.bytes();
-  std::vector<i64> extents;
-  for (int axis = 0; axis < convolution.job.rank; ++axis) {
-    const math::Axis& along = convolution.job.axes[axis];
-    extents.push_back(along.filter > 1 ? along.filter : tiling.cuts[axis].tile);
-  }
-  i64 strips = 0;
-  for (i64 point = 0; point < tiling.block_points(); point += tiling.network.passes[0].width)
-    strips += tiling.is_beyond(extents, point) ? 0 : 1;
-  return strips * tiling.strip_bytes();
+  const math::Tile tile(convolution.job, tiling.cuts.data(), 0, 0);
+  const auto strips_of = [&](math::Role input) {
+    std::vector<i64> extents(convolution.job.rank);
+    for (int axis = 0; axis < convolution.job.rank; ++axis) extents[axis] = tile.side(input, axis).end;
+    i64 strips = 0;
+    for (i64 point = 0; point < tiling.block_points(); point += tiling.network.passes[0].width)
+      strips += tiling.is_beyond(extents, point) ? 0 : 1;
+    return strips * tiling.strip_bytes();
+  };
+  const i64 own = strips_of(math::Role::filter);
+  return own + strips_of(math::Role::signal) <= tile_memory(tiling) ? 0 : own;
 }
 
 std::ostream& operator<<(std::ostream& stream, const Convolution& convolution) {

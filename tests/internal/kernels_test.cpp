@@ -158,7 +158,18 @@ TEST_F(Nvrtc, CompilesEveryKindOfKernelAndPhase) {
   plan_ntt(driver, {uint64, {1, 4}}, Order::natural, Order::natural, {.field = Field::named("bn254")});
   plan_convolution(driver, float32, {4096, 4096}, {31, 31});
   plan_convolution(driver, float64, {40000}, {40000});
-  plan_convolution(driver, int32, {100}, {10});
+  plan_convolution(driver, int32, {100}, {2});
+  plan_convolution(driver, float32, {4096, 4096}, {31, 31}, {.exact = true});
+  plan_convolution(driver, int32, {4096, 4096}, {3, 3}, {.method = ConvolutionMethod::direct});
+  for (const bool has_fast_doubles : {false, true}) {
+    recipe::Machine machine = hopper;
+    machine.has_fast_doubles = has_fast_doubles;
+    RecordingDriver other(machine);
+    plan_convolution(other, int32, {1000}, {10}, {.method = ConvolutionMethod::transform});
+    driver.kernels.merge(other.kernels);
+  }
+  launch::Kernel box_search{gpu::Kind::box_search};  // Only a run asks for it.
+  driver.load(std::array{&box_search});
   plan_convolution(driver, complex64, {100}, {10}, {.method = ConvolutionMethod::direct});
   for (const Type type : {float32, float64}) plan_convolution(driver, type, {4096, 4096}, {3, 3});
   plan_convolution(driver, complex64, {40, 50, 60}, {5, 6, 7},

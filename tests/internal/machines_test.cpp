@@ -5,6 +5,7 @@
 #include "conformance/checks.hpp"
 #include "conformance/field_checks.hpp"
 #include "fft/planner.hpp"
+#include "support/data_kinds.hpp"
 #include "support/devices.hpp"
 
 namespace papilio::test {
@@ -13,7 +14,9 @@ namespace {
 /// The device under test, with less cache and shared memory.
 class Shrunk final : public detail::Backend {
  public:
-  Shrunk(i64 near_bytes, i64 cache_bytes) : machine_(real_.machine()) {
+  Shrunk(i64 near_bytes, i64 cache_bytes, bool other_primes) : machine_(real_.machine()) {
+    // A CPU with fast doubles has no routines for the small primes.
+    if (other_primes && !machine_.has_fma) machine_.has_fast_doubles = !machine_.has_fast_doubles;
     machine_.near_bytes = near_bytes;
     machine_.cache_bytes = cache_bytes;
   }
@@ -50,8 +53,8 @@ class Shrunk final : public detail::Backend {
   recipe::Machine machine_;
 };
 
-Placement on_shrunk(i64 near_bytes, i64 cache_bytes) {
-  return {.device = detail::Access::device(std::make_shared<Shrunk>(near_bytes, cache_bytes))};
+Placement on_shrunk(i64 near_bytes, i64 cache_bytes, bool other_primes = false) {
+  return {.device = detail::Access::device(std::make_shared<Shrunk>(near_bytes, cache_bytes, other_primes))};
 }
 
 class OnTheDevice : public testing::Test {
@@ -139,6 +142,22 @@ TEST_P(SmallMachines, ConvolveLargeTilesOfEachKind) {
   for (const i64 kernels : {1, 37})
     EXPECT_TRUE(convolves(random.array(Type::float64, {900, 37}), random.array(Type::float64, {800, kernels}),
                           sweep));
+}
+
+/// The smaller machine has the primes that the device does not take by itself.
+TEST_P(SmallMachines, ConvolveExactlyInSeveralPasses) {
+  const Placement placement = on_shrunk(i64{GetParam()} << 10, i64{GetParam()} << 11, GetParam() < 32);
+  for (const Type type : {Type::int32, Type::float32, Type::float64, Type::complex128}) {
+    const auto draw = [&](const Extents& shape) {
+      return type == Type::int32 ? random.array(type, shape, 22) : spread(random, type, shape, -100, 20);
+    };
+    const ConvolutionSweep sweep{.modes = {Mode::full},
+                                 .methods = {ConvolutionMethod::automatic, ConvolutionMethod::transform},
+                                 .options = {.exact = true},
+                                 .samples = 100,
+                                 .placement = placement};
+    EXPECT_TRUE(convolves(draw({100, 110}), draw({60, 70}), sweep));
+  }
 }
 
 /// Where blocks may wait for each other, these arrays are long enough to chain two passes.
@@ -257,6 +276,15 @@ TEST_F(EachKindOfKernel, Convolves) {
   EXPECT_TRUE(convolves(
       random.array(Type::float32, {3, 40, 130}), random.array(Type::float32, {2, 3, 3}),
       {.methods = {ConvolutionMethod::direct}, .options = {.boundary = Boundary::wrap}, .placement = gpu}));
+}
+
+TEST_F(EachKindOfKernel, ConvolvesExactly) {
+  const Placement gpu = on_shrunk(48 << 10, 1 << 20);
+  Array spoilt = spread(random, Type::float32, {1500}, -60, 0);
+  spoilt.set(700, nan);
+  EXPECT_TRUE(
+      convolves(spoilt, spread(random, Type::float32, {90}, -60, 0),
+                {.modes = {Mode::same}, .options = {.exact = true}, .samples = 100, .placement = gpu}));
   for (const int bits : {8, 64}) {  // The second overflows.
     EXPECT_TRUE(convolves(random.array(Type::int64, {20, 30}, bits), random.array(Type::int64, {3, 4}, bits),
                           {.modes = {Mode::full}, .placement = gpu}));

@@ -67,8 +67,8 @@ class TileProgram final : public recipe::ConvolutionProgram {
           const Input signal(*this, tile, Role::signal);
           std::byte* const room = own + recipe::label_bytes;
           if (recipe_.pairs)
-            return transform_.convolve(crew, signal, Input(*this, tile, Role::filter), room,
-                                       std::cref(drain));
+            return transform_.convolve(crew, signal, Input(*this, tile, Role::filter),
+                                       filter_bytes_ > 0 ? room : crew.tile, std::cref(drain));
           const std::byte* spectrum = kept_ ? kept_.get() + filter * tiling_.bytes() : run.workspace;
           if (!kept_ && !shares_filter_) {
             if (std::exchange(*reinterpret_cast<i64*>(own), filter) != filter)

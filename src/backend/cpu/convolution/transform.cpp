@@ -7,6 +7,8 @@
 namespace papilio::cpu {
 namespace {
 
+using math::Role;
+
 /// Rough nanoseconds for one byte of one step.
 constexpr double step_time = 0.03;
 /// With one pass: the bytes of each row of the first step that are done at a time.
@@ -29,10 +31,11 @@ Tables tables_of(const Processor& processor, const recipe::Network& network, con
   return {network, leaf_lanes(processor, network), {.cache_bytes = prime_cache_bytes}, &prime};
 }
 
+/// A strip's gap ends with a note for each input.
 template <class Byte>
-auto& note_of(Byte* strips, i64 place, i64 strip_bytes) {
+auto& note_of(Byte* strips, i64 place, i64 strip_bytes, math::Role input) {
   using Note = std::conditional_t<std::is_const_v<Byte>, const i64, i64>;
-  return *reinterpret_cast<Note*>(strips + (place + 1) * strip_bytes - sizeof(i64));
+  return reinterpret_cast<Note*>(strips + (place + 1) * strip_bytes)[input == Role::signal ? -1 : -2];
 }
 
 /// The crew, for some fifths of its work.
@@ -120,16 +123,19 @@ void Transform::in_one_pass(const Sweep& sweep, const Move& fill, std::byte* dat
   if (drain != nullptr) first_step(*drain, true);
 }
 
-i64 Transform::split_strips(const Crew& crew, const Source& source, std::byte* strips, bool packed) const {
+i64 Transform::split_strips(const Crew& crew, const Source& source, std::byte* strips, Role input) const {
+  const auto note = [&](i64 place, Role of) -> i64& { return note_of(strips, place, strip_bytes_, of); };
+  const bool is_guest = input == Role::filter && strips == crew.tile;
   i64 places = 0;
   for (i64 strip = 0; strip < strips_; ++strip) {
     const bool is_zero = tiling_.is_beyond(source.ends, strip * width_);
-    if (!is_zero || !packed) note_of(strips, places++, strip_bytes_) = is_zero ? -1 : strip;
+    while (is_guest && !is_zero && note(places, Role::signal) >= 0) note(places++, input) = -1;
+    if (!is_zero || input == Role::signal) note(places++, input) = is_zero ? -1 : strip;
   }
   const i64 block_points = strips_ * width_;
   crew.team.for_each({places, time_of(blocks_ * width_, 2 + splits_.levels.size())}, crew.progress,
                      [&](i64 place, int /*worker*/) {
-                       const i64 strip = note_of(strips, place, strip_bytes_);
+                       const i64 strip = note(place, input);
                        if (strip < 0) return;
                        std::byte* const data = strips + place * strip_bytes_;
                        for (i64 block = 0; block < blocks_; ++block)
@@ -152,11 +158,11 @@ void Transform::merge_strips(const Crew& crew, const Move& drain) const {
                      });
 }
 
-void Transform::gather(const std::byte* strips, i64 count, i64 block, std::byte* to) const {
+void Transform::gather(const std::byte* strips, i64 count, Role input, i64 block, std::byte* to) const {
   const i64 bytes = width_ * point_bytes_;
   i64 filled = 0;
   for (i64 place = 0; place < count; ++place) {
-    const i64 strip = note_of(strips, place, strip_bytes_);
+    const i64 strip = note_of(strips, place, strip_bytes_, input);
     if (strip < 0) continue;
     const std::byte* const from = strips + place * strip_bytes_ + block * bytes;
     for (i64 line = 0; line < bytes && place + lead < count; line += line_bytes)
@@ -180,12 +186,12 @@ void Transform::convolve_blocks(const Crew& crew, const std::byte* spectrum, con
   crew.team.for_each(all_blocks(), crew.progress, [&](i64 block, int worker) {
     std::byte* const data = crew.blocks + worker * recipe::block_memory(tiling_);
     std::byte* const room = data + strips_ * bytes;
-    const Ahead next_filter = block_of(filter, places, block + 1);
+    const Ahead next_filter = block_of(filter, filter == crew.tile ? 0 : places, block + 1);
     Ahead ahead = block_of(crew.tile, strips_, block + 1);
     ahead.then = &next_filter;
-    gather(crew.tile, strips_, block, data);
+    gather(crew.tile, strips_, Role::signal, block, data);
     if (spectrum == nullptr) {
-      gather(filter, places, block, room);
+      gather(filter, places, Role::filter, block, room);
       forward_.run(splits_.levels.size(), block, room, nullptr, &ahead);
     }
     both_ways_.run(splits_.levels.size(), block, data,
@@ -212,10 +218,10 @@ void Transform::for_each_run(const recipe::Tiling& tiling, const Crew& crew, dou
 
 void Transform::find_spectrum(const Crew& crew, const Source& filter, std::byte* spectrum) const {
   if (!has_two_passes()) return in_one_pass(forward_, filter.fill, spectrum, nullptr, nullptr);
-  split_strips(fifths(crew, 0, 2), filter, crew.tile, false);
+  split_strips(fifths(crew, 0, 2), filter, crew.tile, Role::signal);
   crew.team.for_each(all_blocks(), crew.progress.part(2, 5, 3), [&](i64 block, int /*worker*/) {
     std::byte* const data = spectrum + block * strips_ * width_ * point_bytes_;
-    gather(crew.tile, strips_, block, data);
+    gather(crew.tile, strips_, Role::signal, block, data);
     forward_.run(splits_.levels.size(), block, data);
   });
 }
@@ -223,15 +229,15 @@ void Transform::find_spectrum(const Crew& crew, const Source& filter, std::byte*
 void Transform::convolve(const Crew& crew, const Source& signal, const std::byte* spectrum,
                          const Move& drain) const {
   if (!has_two_passes()) return in_one_pass(both_ways_, signal.fill, crew.tile, spectrum, &drain);
-  split_strips(fifths(crew, 0, 1), signal, crew.tile, false);
+  split_strips(fifths(crew, 0, 1), signal, crew.tile, Role::signal);
   convolve_blocks(fifths(crew, 1, 3), spectrum, nullptr, 0);
   merge_strips(fifths(crew, 4, 1), drain);
 }
 
 void Transform::convolve(const Crew& crew, const Source& signal, const Source& filter, std::byte* strips,
                          const Move& drain) const {
-  const i64 places = split_strips(fifths(crew, 0, 1), filter, strips, true);
-  split_strips(fifths(crew, 1, 1), signal, crew.tile, false);
+  split_strips(fifths(crew, 0, 1), signal, crew.tile, Role::signal);
+  const i64 places = split_strips(fifths(crew, 1, 1), filter, strips, Role::filter);
   convolve_blocks(fifths(crew, 2, 2), nullptr, strips, places);
   merge_strips(fifths(crew, 4, 1), drain);
 }

@@ -40,7 +40,8 @@ class Transform {
   /// The results come times the tiling's gain, and mirrored if they are complex. Without a drain, they stay
   /// in the crew's tile.
   void convolve(const Crew& crew, const Source& signal, const std::byte* spectrum, const Move& drain) const;
-  /// With two passes: the same, from the filter itself. Its strips take recipe::filter_memory.
+  /// With two passes: the same, from the filter itself. Its strips take recipe::filter_memory; if that is 0,
+  /// they lie in the crew's tile, where the signal's are left out.
   void convolve(const Crew& crew, const Source& signal, const Source& filter, std::byte* strips,
                 const Move& drain) const;
 
@@ -58,11 +59,11 @@ class Transform {
   void in_one_pass(const Sweep& sweep, const Move& fill, std::byte* data, const std::byte* spectrum,
                    const Move* drain) const;
 
-  /// Each strip that is not left out notes the number of its columns in its gap. They are `packed`, or else
-  /// keep their places. Returns how many places that takes.
-  i64 split_strips(const Crew& crew, const Source& source, std::byte* strips, bool packed) const;
+  /// Each strip that is not left out notes the number of its columns in its gap. A signal's keep their
+  /// places, and a filter's take the first that are free. Returns how many places that takes.
+  i64 split_strips(const Crew& crew, const Source& source, std::byte* strips, math::Role input) const;
   void merge_strips(const Crew& crew, const Move& drain) const;
-  void gather(const std::byte* strips, i64 count, i64 block, std::byte* to) const;
+  void gather(const std::byte* strips, i64 count, math::Role input, i64 block, std::byte* to) const;
   [[nodiscard]] Ahead block_of(const std::byte* strips, i64 count, i64 block) const;
   /// Without a spectrum, each block's is made from this many strips of the filter.
   void convolve_blocks(const Crew& crew, const std::byte* spectrum, const std::byte* filter,

@@ -37,9 +37,11 @@ ModularLaunches::ModularLaunches(const Driver& driver, const recipe::Convolution
                    .resident = 4,
                    .shared_bytes = gpu::TileCells::shared_bytes} {
   const auto launch_of = [&](std::size_t pass, int action) {
-    return PassLaunch(
-        network_, network_.passes[pass], tables_,
-        {.action = action, .source = {.type = int(Type::uint32)}, .grouped = true, .has_inverses = true});
+    return PassLaunch(network_, network_.passes[pass], tables_,
+                      {.action = action,
+                       .source = {0, static_cast<int>(Type::uint32), 0},
+                       .grouped = true,
+                       .has_inverses = true});
   };
   const std::size_t passes = network_.passes.size();
   for (std::size_t pass = 0; pass < passes; ++pass) {
