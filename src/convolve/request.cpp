@@ -138,7 +138,8 @@ Layout result_layout(const Layout& a, const Layout& b, const std::vector<Request
   if (options.dtype.value_or(Type::uint64) != Type::uint64)
     fail(ErrorCode::invalid_value, "limbs are uint64, but dtype is ", *options.dtype, "; leave it out");
   if (shape.size() == max_rank)
-    fail(ErrorCode::invalid_value, "limbs add an axis, so the inputs may have at most ", max_rank - 1);
+    fail(ErrorCode::invalid_value, "the inputs have ", max_rank, " axes, but limbs add one; the most is ",
+         max_rank - 1);
   shape.push_back(options.limbs);
   return {Type::uint64, shape};
 }
