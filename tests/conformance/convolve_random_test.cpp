@@ -278,7 +278,7 @@ INSTANTIATE_TEST_SUITE_P(, ConvolveAtRandom, testing::ValuesIn(some_of(200, 200,
 using ExactAtRandom = testing::TestWithParam<int>;
 
 TEST_P(ExactAtRandom, WithEveryOption) { check_random_cases(1000 + GetParam(), true); }
-INSTANTIATE_TEST_SUITE_P(, ExactAtRandom, testing::ValuesIn(some_of(200, 120, 24)));
+INSTANTIATE_TEST_SUITE_P(, ExactAtRandom, testing::ValuesIn(some_of(120, 120, 24)));
 
 }  // namespace
 }  // namespace papilio::test

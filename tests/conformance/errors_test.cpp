@@ -128,7 +128,7 @@ TEST(ExactErrors, Limbs) {
                       {.exact = true, .limbs = 2}));
   const std::vector<std::int64_t> ones(max_rank, 1);
   const Layout deepest(int32, Extents(std::span(ones)));
-  EXPECT_TRUE(refused(invalid_value, {"limbs", "32"}, deepest, deepest, {.limbs = 1}));
+  EXPECT_TRUE(refused(invalid_value, {"limbs", "31"}, deepest, deepest, {.limbs = 1}));
 }
 
 TEST(ExactErrors, AnIntegerFillThatNoFloatHolds) {

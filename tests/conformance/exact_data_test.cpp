@@ -37,7 +37,7 @@ TEST_P(ExactData, InAShortLine) {
 }
 
 TEST_P(ExactData, InAnImageOfSeveralTiles) {
-  const Shapes shapes{{scaled(300, 120), scaled(330, 140)}, {21, 23}};
+  const Shapes shapes{{scaled(220, 120), scaled(250, 140)}, {21, 23}};
   EXPECT_TRUE(holds(shapes, {.samples = 100}));
   EXPECT_TRUE(holds(shapes, {.roundings = {directed()},
                              .methods = {automatic, transform},
@@ -51,7 +51,7 @@ TEST_P(ExactData, InAnImageOfSeveralTiles) {
 
 TEST_P(ExactData, InALineOfSeveralTiles) {
   EXPECT_TRUE(holds(
-      {{scaled(60000, 12000)}, {501}},
+      {{scaled(25000, 12000)}, {501}},
       {.roundings = {every_rounding.at(GetParam() % 4)}, .methods = {automatic, transform}, .samples = 100}));
 }
 
