@@ -83,8 +83,8 @@ class Contest {
         .peer_seconds = std::min(by_sums, times[1]),
         .least_ratio = 1 / greatest_loss,
         .note = fmt::format("auto by {:<11}; direct {:>10}{}; transform {:>9} by {:<9}; inexact {:>9}",
-                            chosen_way, (sums ? "" : "~") + duration(by_sums), sums ? "" : " (extrapolated)",
-                            duration(times[1]), full_way, duration(times[2]))};
+                            chosen_way, fmt::format("{}{}", sums ? "" : "~", duration(by_sums)),
+                            sums ? "" : " (extrapolated)", duration(times[1]), full_way, duration(times[2]))};
   }
 
  private:

@@ -109,6 +109,8 @@ struct Convolution {
     math::exact::Policy policy{};
     /// The way that ordinary values of these types take.
     math::exact::Way usual = math::exact::Way::none;
+    /// That is a transform in doubles, which gives whole sums whatever the values.
+    bool is_settled = false;
   } exact{};
 
   /// An exact program keeps spectra only where it has no limit, and makes them as it needs them.

@@ -13,7 +13,7 @@ ExactMemory::ExactMemory(const Convolution& convolution)
                      math::exact::may_be_wide(convolution.job, math::Role::filter)
                  ? 2
                  : parts),
-      slots(cells / 16),
+      slots(cells / 8),
       // The signal is listed only where it has no more numbers than the filter, in all its parts.
       listed(convolution.exact.asked == ConvolutionMethod::transform
                  ? 0

@@ -69,12 +69,16 @@ INSTANTIATE_TEST_SUITE_P(, ExactData,
                          testing::ValuesIn(some_of(data_kinds().size(), data_kinds().size(), 6)));
 
 /// The reports of the automatic choice and of the full transform, under a kernel too large for direct sums.
+/// The rim of a full result has only the kernel's tails, which no estimate decides.
 std::pair<Report, Report> reports_on(std::string_view kind) {
   const DrawnData data = draw_data(kind, {scaled(400, 200), scaled(400, 200)}, {65, 65});
   std::map<ConvolutionMethod, Report> reports;
-  EXPECT_TRUE(convolves(
-      data.a, data.b,
-      {.methods = {automatic, transform}, .options = data.options, .samples = 40, .reports = &reports}));
+  EXPECT_TRUE(convolves(data.a, data.b,
+                        {.modes = {Mode::same},
+                         .methods = {automatic, transform},
+                         .options = data.options,
+                         .samples = 40,
+                         .reports = &reports}));
   EXPECT_EQ(reports[automatic].method, transform);
   EXPECT_GE(reports[transform].primes, 1);
   return {reports[automatic], reports[transform]};

@@ -69,6 +69,8 @@ INSTANTIATE_TEST_SUITE_P(, ExactMaxMemory,
                          testing::ValuesIn(some_of(limited_cases.size(), limited_cases.size(), 2)));
 
 TEST(ExactMemory, ALimitThatSuitsNarrowValuesIsRefusedForWideOnes) {
+  if (!device().is_cpu())
+    GTEST_SKIP() << "on a GPU, host arrays are planned for the whole range of their types";
   const Extents a_shape{40, 40};
   const Extents b_shape{30, 30};
   ConvolutionSweep sweep{.options = {.exact = true, .method = transform}};

@@ -177,8 +177,8 @@ PAPILIO_KERNEL void settle_image(const Form& form, const Now& now, const PassArg
                                                             form.shape.image.flushes != 0);
   const Ledger& ledger = images.ledger;
   const i64 tile = tile_of(arguments, images, place) - ledger.first_tile;
-  const double bound = ledger.states[tile].attempt.bound;
-  const double snap = ledger.states[tile].attempt.snap;
+  const double bound = ledger.states != nullptr ? ledger.states[tile].attempt.bound : 0;
+  const double snap = ledger.states != nullptr ? ledger.states[tile].attempt.snap : 0x1.8p52;
   u32 failed = 0;
   ImagePoints<Form, 1>(form, arguments, images, place)
       .visit([&](int i, int half, char* address) PAPILIO_INLINE {

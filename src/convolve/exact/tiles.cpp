@@ -40,7 +40,7 @@ constexpr Rates wide_vectors{
     1.2, 0.19, 0.32, 1.2, 1.0, 1.8, 0.22, 0, {0.07, 0.10, 0.32}, 120, 6, {0.22, 0.45, 11}, 2000, 8000};
 constexpr Rates narrow_vectors{3, 0.45,           1.9,  6,   0.5, 14, 1.5, 0, {0.22, 0.45, 2.4}, 150,
                                6, {0.6, 2.6, 11}, 2000, 8000};
-constexpr Rates fast_doubles{0.4, 0.035, 0.085,         0.9, 0.6,  1.0, 0.1, 0.6, {0.07, 0.07, 0.13},
+constexpr Rates fast_doubles{0.4, 0.035, 0.085,         0.9, 0.6,  1.0, 0.1, 0.6, {0.125, 0.125, 0.16},
                              300, 2,     {0.4, 0.5, 2}, 0,   60000};
 constexpr Rates slow_doubles{3,   0.6, 0.05,        0.9, 0.6,  20, 0.2, 0.6, {0.4, 1.0, 3.6},
                              600, 2,   {1.2, 4, 3}, 0,   60000};
@@ -122,6 +122,9 @@ void set_policy(recipe::Convolution& convolution, const Machine& machine) {
   policy.reach = vectors ? static_cast<double>(job.axes[first].filter) /
                                static_cast<double>(convolution.tiling.cuts[first].tile)
                          : 1;
+  // On a GPU, threads go over nearly all points of a tile, and a tile by itself is slow. So one at the end of
+  // the result must not look cheap for its few cells.
+  policy.least_summed_cells = vectors ? 0 : policy.points;
   const double rows = policy.terms / static_cast<double>(job.axes[job.rank - 1].filter);
   for (int index = 0; index < 3; ++index) {
     policy.term_times[index] = rates.terms[index];
@@ -134,11 +137,17 @@ void set_policy(recipe::Convolution& convolution, const Machine& machine) {
 /// Of ordinary values of a type, of which there are this many.
 math::exact::Span usual_span(Type type, double count) {
   const Type part = math::part_of(type);
-  const int bits = math::is_integer(type)  ? std::min(8 * static_cast<int>(size_of(type)), 20)
+  const int bits = math::is_integer(type)  ? std::min(8 * static_cast<int>(size_of(type)) - 1, 20)
                    : part == Type::float16 ? 24
                    : part == Type::float32 ? 42
                                            : 70;
   return {0, std::log2(count) - 1, std::log2(count) / 2 - 1, -1, count, -bits, false};
+}
+
+/// Of integers that are all at their largest.
+math::exact::Span largest_span(Type type, double count) {
+  const double top = 8 * static_cast<double>(size_of(type)) - (math::is_signed(type) ? 1 : 0) + 0.01;
+  return {top, top + std::log2(count), top + std::log2(count) / 2, top, count, 0, false};
 }
 
 /// Sets the workspace for the recipe's primes. Returns whether that fits.
@@ -191,6 +200,12 @@ double complete(recipe::Convolution& convolution, const Machine& machine) {
                                      static_cast<double>(recipe::cells_of(job)) / tiles);
   const math::exact::Attempt usual = chooser.after(math::exact::Way::none);
   exact.usual = usual.way;
+  if (math::is_integer(job) && job.fill.re == 0 && usual.way == math::exact::Way::fourier) {
+    const math::exact::Span most_signal = largest_span(job.signal.type, policy.points);
+    const math::exact::Span most_filter = largest_span(job.filter.type, policy.terms);
+    exact.is_settled =
+        math::exact::Chooser(policy, most_signal, most_filter, policy.points).after({}).snap != 0;
+  }
   exact.primes = std::clamp(exact.primes > 0 ? exact.primes : chooser.after(math::exact::Way::cells).primes,
                             1, exact.most_primes);
   if (!set_memory(convolution, machine)) return never;

@@ -48,6 +48,8 @@ struct Policy {
   /// For a tile of direct sums; and for a term, in an exact chain, in any chain, and in pairs.
   double sums_time;
   double term_times[3];
+  /// Direct sums take as long as for this many cells, or longer.
+  double least_summed_cells;
   /// The share of a signal's numbers that the sums of a cell go over.
   double reach;
   /// For a cell by itself: in chains, in pairs, and in a long sum.
@@ -159,7 +161,8 @@ class Chooser {
     attempt.lists_signal = signal_.nonzeros <= filter_.nonzeros;
     const double terms = attempt.lists_signal ? signal_.nonzeros * policy_.reach : filter_.nonzeros;
     const double term_time = policy_.term_times[attempt.summing.chains_are_exact ? 0 : 1 + attempt.precision];
-    attempt.time = policy_.sums_time + policy_.parts * cells_ * (policy_.rounding_time + terms * term_time);
+    attempt.time = policy_.sums_time + policy_.parts * most(cells_, policy_.least_summed_cells) *
+                                           (policy_.rounding_time + terms * term_time);
     if (attempt.time <= best.time) best = attempt;
   }
 

@@ -179,39 +179,54 @@ PAPILIO_KERNEL typename Modulo::Word point_of(const Modulo& modulo, const Readin
   return modulo.word_of(point);
 }
 
-/// Sets the limbs of one part of a sum, from `point(prime, channel)`. The sum must be within 0.49 of the
-/// primes' product. A Count that is not 0 stands for `count`.
-template <class Modulo, int Count, class Point>
+/// Sets the limbs of one part of some sums, from `point(sum, prime, channel)`. A sum must be within 0.49 of
+/// the primes' product. A Count that is not 0 stands for `count`. Each step waits for the one before, so a
+/// processor needs several sums to keep busy.
+template <class Modulo, int Count, int Sums, int Room, class Point>
 PAPILIO_KERNEL void find_limbs(const Prime<typename Modulo::Number>* primes, int count, int parts, int part,
-                               Point point, typename Modulo::Lane* limbs) {
+                               Point point, typename Modulo::Lane (&sums)[Sums][Room]) {
   using Lane = typename Modulo::Lane;
   if constexpr (Count > 0) count = Count;
+  const auto for_each_sum = [&](auto step) PAPILIO_INLINE {
+    static_for<Sums>([&](int sum) PAPILIO_INLINE { step(sums[sum], sum); });
+  };
   for (int i = 0; i < count; ++i) {
     const Modulo modulo{primes[i]};
-    limbs[i] = modulo.from_word(point(i, 0));
-    if (parts == 1) continue;
-    const Lane other = modulo.from_word(point(i, 1));
-    limbs[i] = modulo.narrow(part == 0 ? limbs[i] + other
-                                       : modulo.multiply(other - limbs[i], splat<Lane>(primes[i].imaginary)));
+    for_each_sum([&](Lane* limbs, int sum) PAPILIO_INLINE {
+      limbs[i] = modulo.from_word(point(sum, i, 0));
+      if (parts == 1) return;
+      const Lane other = modulo.from_word(point(sum, i, 1));
+      limbs[i] = modulo.narrow(
+          part == 0 ? limbs[i] + other : modulo.multiply(other - limbs[i], splat<Lane>(primes[i].imaginary)));
+    });
   }
   // Garner's digits: the sum is d0 + p0 (d1 + p1 (d2 + ...)). Each stays within the limbs' base. The top one
   // is brought within half of its prime, which picks the sum out of all numbers that have its residues.
   for (int j = 0; j + 1 < count; ++j) {
-    for (int i = j + 1; i < count; ++i)
-      limbs[i] = Modulo{primes[i]}.multiply(limbs[i] - limbs[j], splat<Lane>(primes[i].inverses[j]));
+    for (int i = j + 1; i < count; ++i) {
+      for_each_sum([&](Lane* limbs, int /*sum*/) PAPILIO_INLINE {
+        limbs[i] = Modulo{primes[i]}.multiply(limbs[i] - limbs[j], splat<Lane>(primes[i].inverses[j]));
+      });
+    }
   }
-  if (count > 1) limbs[count - 1] = Modulo{primes[count - 1]}.narrow(limbs[count - 1]);
+  for_each_sum([&](Lane* limbs, int /*sum*/) PAPILIO_INLINE {
+    if (count > 1) limbs[count - 1] = Modulo{primes[count - 1]}.narrow(limbs[count - 1]);
+  });
   // Horner's rule. A step adds half of the base to a limb, so every second one carries.
   for (int i = count - 2; i >= 0; --i) {
     for (int k = i + 1; k < count; ++k) {
-      const Pair<Lane> product = Modulo{primes[i]}.times_prime(limbs[k]);
-      limbs[k - 1] = limbs[k - 1] + product.tail;
-      limbs[k] = product.head;
+      for_each_sum([&](Lane* limbs, int /*sum*/) PAPILIO_INLINE {
+        const Pair<Lane> product = Modulo{primes[i]}.times_prime(limbs[k]);
+        limbs[k - 1] = limbs[k - 1] + product.tail;
+        limbs[k] = product.head;
+      });
     }
     for (int k = i; k + 1 < count && i % 2 == 0; ++k) {
-      const Pair<Lane> split = Modulo::carried(limbs[k]);
-      limbs[k] = split.tail;
-      limbs[k + 1] = limbs[k + 1] + split.head;
+      for_each_sum([&](Lane* limbs, int /*sum*/) PAPILIO_INLINE {
+        const Pair<Lane> split = Modulo::carried(limbs[k]);
+        limbs[k] = split.tail;
+        limbs[k + 1] = limbs[k + 1] + split.head;
+      });
     }
   }
 }

@@ -9,6 +9,9 @@ namespace {
 namespace exact = math::exact;
 using exact::Way;
 
+/// The start of a row of a dot product costs as much as this many terms.
+constexpr i64 row_taps = 24;
+
 static_assert(Results::cells == recipe::ExactMemory::run_cells);
 
 }  // namespace
@@ -37,10 +40,16 @@ class ExactCrew::Work {
     if (attempt_.way == Way::truncated || attempt_.way == Way::primes) in_primes();
     const bool takes_all = attempt_.way == Way::cells;
     const i64 count = takes_all ? tile_.cells() : undecided_.load();
+    if (!takes_all && count > plan_.memory.slots) return attempt_.way;
     const double time = count == 0 ? 0 : policy_.cell_times[attempt_.next_precision];
-    if (!takes_all && (count > plan_.memory.slots || static_cast<double>(count) * time > attempt_.budget))
-      return attempt_.way;
-    spent_ = takes_all ? 0 : static_cast<double>(count) * time;
+    double expected = 0;
+    for (i64 cell = 0; cell < count && !takes_all; ++cell) {
+      math::Index at;
+      tile_.find_index(slots_[cell], at);
+      expected += time * taps_of(at).share;
+      if (expected > attempt_.budget) return attempt_.way;
+    }
+    spent_ = expected;
     crew_.team_.for_each({count, time}, takes_all ? progress_ : progress_.part(1, 1, 0),
                          [&](i64 cell, int /*worker*/) {
                            if (spent_ <= attempt_.budget && fits_)
@@ -178,16 +187,45 @@ class ExactCrew::Work {
                          });
   }
 
+  /// The part of the filter that meets the signal, as far as its first axis and its last tell.
+  struct Taps {
+    std::span<const i64> rows;
+    i64 begin = 0;
+    i64 end = 0;
+    /// Of the time of a whole filter.
+    double share = 1;
+  };
+
+  /// Undecided cells are commonest on the rim of a full result, where few terms are left.
+  [[nodiscard]] Taps taps_of(const math::Index& at) const {
+    const auto reach = [&](int index) {
+      const math::Axis& axis = job_.axes[index];
+      const i64 full = axis.start + at.on[index];
+      if (job_.boundary != math::Boundary::zero) return std::pair(i64{0}, axis.filter);
+      return std::pair(std::max<i64>(0, full + 1 - axis.signal), std::min(axis.filter, full + 1));
+    };
+    const int last = job_.rank - 1;
+    Taps taps{filter_.rows()};
+    std::tie(taps.begin, taps.end) = reach(last);
+    taps.share = static_cast<double>(taps.end - taps.begin + row_taps) /
+                 static_cast<double>(job_.axes[last].filter + row_taps);
+    if (const int first = plan_.recipe.tiling.first_axis(); first < last) {
+      const auto [begin, end] = reach(first);
+      const i64 inner = std::ssize(taps.rows) / job_.axes[first].filter;
+      taps.rows = taps.rows.subspan(begin * inner, (end - begin) * inner);
+      taps.share *= static_cast<double>(end - begin) / static_cast<double>(job_.axes[first].filter);
+    }
+    return taps;
+  }
+
   /// Returns whether the cell is decided.
-  bool by_dots(i64 point, char* cell, bool in_pairs) {
-    const std::span<const i64> rows = filter_.rows();
+  bool by_dots(i64 point, const Taps& taps, char* cell, bool in_pairs) {
     for (int part = 0; part < policy_.parts; ++part) {
       exact::Sum<double> sum;
       for (int own = 0; own < policy_.parts; ++own) {
-        plan_.routines.dot(
-            {signal_.plane(own) + point, filter_.plane(own ^ part), rows.data(), std::ssize(rows),
-             job_.axes[job_.rank - 1].filter, -point, signal_.extent - point, own > part ? -1.0 : 1.0},
-            attempt_.summing.lift, in_pairs, sum);
+        plan_.routines.dot({signal_.plane(own) + point, filter_.plane(own ^ part), taps.rows.data(),
+                            std::ssize(taps.rows), taps.begin, taps.end, point, own > part ? -1.0 : 1.0},
+                           attempt_.summing.lift, in_pairs, sum);
       }
       if (policy_.result_is_whole) {
         write_whole(cell, 2, [&](int k) { return k == 0 ? sum.head : sum.tail; });
@@ -204,9 +242,10 @@ class ExactCrew::Work {
   void finish(i64 point) {
     math::Index at;
     tile_.find_index(point, at);
+    const Taps taps = taps_of(at);
     int precision = attempt_.next_precision;
-    for (; precision < 2; spent_ += policy_.cell_times[++precision]) {
-      if (by_dots(point, math::result_cell(job_, at), precision == 1)) return;
+    for (; precision < 2; spent_ += taps.share * policy_.cell_times[++precision]) {
+      if (by_dots(point, taps, math::result_cell(job_, at), precision == 1)) return;
     }
     if (!exact::write_cell(job_, at)) fits_ = false;
   }

@@ -25,16 +25,16 @@ struct Terms {
   double sign;
 };
 
-/// The sum of sign * filter[row + j] * signal[-row - j], for each of the rows and j below the length. Cells
-/// of the signal outside [begin, end) are zeros, or lie beyond the plane.
+/// The sum of sign * filter[row + j] * signal[-row - j], for each of the rows and j in [begin, end). The
+/// signal's plane starts `before` cells earlier.
 struct Dot {
   const double* signal;
   const double* filter;
   const i64* rows;
   i64 row_count;
-  i64 length;
   i64 begin;
   i64 end;
+  i64 before;
   double sign;
 };
 

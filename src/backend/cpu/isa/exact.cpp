@@ -138,8 +138,8 @@ void dot(const Dot& given, int lift, bool in_pairs, exact::Sum<double>& sum) {
     const i64 row = dot.rows[index];
     const double* const weights = dot.filter + row;
     const double* const cells = dot.signal - row - (lanes - 1);
-    const i64 end = math::least(dot.length, 1 - dot.begin - row);
-    for (i64 j = math::most<i64>(0, 1 - dot.end - row) & -lanes; j < end;) {
+    const i64 end = math::least(dot.end, 1 + dot.before - row);
+    for (i64 j = dot.begin & -lanes; j < end;) {
       exact::Sum<Lane> own;
       const auto for_each_term = [&](auto add) PAPILIO_INLINE {
         for (const i64 stop = math::least(end, j + exact::chain_terms * lanes); j < stop; j += lanes) {

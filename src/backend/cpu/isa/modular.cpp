@@ -122,23 +122,30 @@ struct Residues {
     const int exponent = attempt.signal.scale + attempt.filter.scale;
     const double bound = attempt.bound;
     const auto* const primes = static_cast<const Prime*>(channels.primes);
-    for (i64 x = 0; x < cells; x += lanes) {
-      typename Modulo::Lane limbs[Count > 0 ? Count : exact::most_primes];
-      const auto point = [&](int prime, int channel) PAPILIO_INLINE {
+    constexpr int packets = lanes > 1 ? 4 : 1;
+    for (i64 first = 0; first < cells; first += packets * lanes) {
+      // At the end, the last packet stands for those that are missing.
+      const auto place = [&](int packet)
+                             PAPILIO_INLINE { return math::least(first + packet * lanes, cells - lanes); };
+      const auto point = [&](int packet, int prime, int channel) PAPILIO_INLINE {
         const char* const plane =
             static_cast<const char*>(channels.points) + (prime * parts + channel) * channels.stride;
-        return load_any<Word>(reinterpret_cast<const Point*>(plane) + x);
+        const Point* const at = reinterpret_cast<const Point*>(plane) + place(packet);
+        __builtin_prefetch(at + 8 * packets * lanes, 0, 3);
+        return load_any<Word>(at);
       };
+      typename Modulo::Lane limbs[packets][Count > 0 ? Count : exact::most_primes];
       exact::find_limbs<Modulo, Count>(primes, count, parts, part, point, limbs);
-      const auto limb = [&](int k) PAPILIO_INLINE { return Modulo::real_of(limbs[k]); };
-      if (!is_whole) {
+      for (int packet = 0; packet < packets; ++packet) {
+        const i64 x = place(packet);
+        const auto limb = [&](int k) PAPILIO_INLINE { return Modulo::real_of(limbs[packet][k]); };
+        for (int k = 0; k < count && is_whole; ++k) {
+          store_any(results.rows[k] + x,
+                    limb(k) * math::splat<Real>(kernel::detail::power_of_two<double>(k * Modulo::limb_bits)));
+        }
+        if (is_whole) continue;
         store_any(results.rows[0] + x,
                   exact::rounded_limbs<Modulo::limb_bits, Count>(count, limb, exponent, bound, target));
-        continue;
-      }
-      for (int k = 0; k < count; ++k) {
-        store_any(results.rows[k] + x,
-                  limb(k) * math::splat<Real>(kernel::detail::power_of_two<double>(k * Modulo::limb_bits)));
       }
     }
   }

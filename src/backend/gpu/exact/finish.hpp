@@ -13,10 +13,10 @@ struct Finish {
   static constexpr int shared_bytes = threads * sizeof(Sum) + 2 * sizeof(LongSum);
 
   Round round;
-  /// The blocks of each tile.
+  /// If not null, all cells of these tiles are finished, by this many blocks each; and else those in the
+  /// queue.
+  const u32* list;
   int shares;
-  /// The attempts up to this way have been made.
-  math::exact::Way made;
   /// A task has up to a chain of terms in one row of the filter: every `width`th, so that neighbouring
   /// threads read neighbouring cells. These are the tasks of a row, and of all rows.
   int width;
@@ -25,23 +25,24 @@ struct Finish {
 
   template <class Group>
   PAPILIO_KERNEL void operator()(Group group) const {
-    using math::exact::Way;
-    const i64 index = group.index() / shares;
-    TileState& state = round.ledger.states[index];
-    const bool takes_all = state.attempt.way == Way::cells;
-    if (state.attempt.way > made || (!takes_all && i64(state.undecided) <= group.index() % shares)) return;
-    const math::Tile tile = round.tile(index);
-    const i64 count = takes_all ? tile.cells() : i64(state.undecided);
+    const bool takes_all = list != nullptr;
+    const i64 own = takes_all ? list[group.index() / shares] : 0;
+    const i64 count = takes_all ? round.tile(own).cells() : round.ledger.flags->queued;
     int* const goes_on = group.template shared<int>();
-    for (i64 cell = group.index() % shares; cell < count; cell += shares) {
-      if (group.is_leader()) *goes_on = verdict(round, state) == Way::done ? 1 : 0;
+    for (i64 number = takes_all ? group.index() % shares : group.index(); number < count;
+         number += takes_all ? shares : group.count()) {
+      const i64 index = takes_all ? own : round.ledger.queue[number].tile;
+      TileState& state = round.ledger.states[index];
+      if (state.undecided > state.most_undecided) continue;
+      if (group.is_leader()) *goes_on = verdict(round, state) == math::exact::Way::done ? 1 : 0;
       kernel::barrier(group);
       const bool stops = *goes_on == 0;
       kernel::barrier(group);
-      if (stops) return;
+      if (stops && takes_all) return;
+      if (stops) continue;
+      const math::Tile tile = round.tile(index);
       math::Index at;
-      tile.find_index(
-          takes_all ? tile.point_of(cell) : round.ledger.slots[index * round.ledger.slot_count + cell], at);
+      tile.find_index(takes_all ? tile.point_of(number) : round.ledger.queue[number].point, at);
       int precision = state.attempt.next_precision;
       PAPILIO_DETAIL_ROLLED
       while (precision < 2 && !by_dots(group, at, state.attempt.summing, precision == 1)) {
@@ -54,9 +55,10 @@ struct Finish {
   }
 
  private:
-  /// Calls `term(signal's cell or null for the fill, filter's cell)` for each term of a task.
-  template <class Term>
-  PAPILIO_KERNEL void for_each_term(const math::Index& at, i64 task, Term term) const {
+  /// Calls `terms(the signal's cells, the filter's)` for Count terms of a task at a time. The first is null
+  /// for the fill, and both are where there is no term.
+  template <int Count, class Terms>
+  PAPILIO_KERNEL void for_each_term(const math::Index& at, i64 task, Terms terms) const {
     const math::Convolution& job = round.job;
     const int last = job.rank - 1;
     const char* signal = job.signal.data;
@@ -67,7 +69,7 @@ struct Finish {
     for (int axis = last - 1; axis >= 0; row /= u32(job.axes[axis--].filter)) {
       const math::Axis& along = job.axes[axis];
       const i64 tap = row % u32(along.filter);
-      const i64 x = math::extend(job.boundary, along.start + at.on[axis] - tap, along.signal);
+      const i64 x = extend_rarely(job.boundary, along.start + at.on[axis] - tap, along.signal);
       signal = x < 0 || signal == nullptr ? nullptr : signal + x * along.signal_stride;
       filter += (along.varies ? at.on[axis] : tap) * along.filter_stride;
     }
@@ -78,11 +80,16 @@ struct Finish {
     const i64 end = math::least(along.filter, first + width * math::exact::chain_terms);
     const i64 full = along.start + at.on[last];
     PAPILIO_DETAIL_ROLLED
-    for (i64 j = first; j < end; j += width) {
-      const i64 x = math::extend(job.boundary, full - j, along.signal);
-      if (x >= 0 || has_fill)
-        term(x < 0 || signal == nullptr ? nullptr : signal + x * along.signal_stride,
-             filter + j * along.filter_stride);
+    for (i64 j = first; j < end; j += Count * width) {
+      const char* signals[Count];
+      const char* filters[Count];
+      math::static_for<Count>([&](int i) PAPILIO_INLINE {
+        const i64 tap = j + i * width;
+        const i64 x = tap < end ? extend_rarely(job.boundary, full - tap, along.signal) : -1;
+        signals[i] = x < 0 || signal == nullptr ? nullptr : signal + x * along.signal_stride;
+        filters[i] = tap < end && (x >= 0 || has_fill) ? filter + tap * along.filter_stride : nullptr;
+      });
+      terms(signals, filters);
     }
   }
 
@@ -101,15 +108,20 @@ struct Finish {
         const int own = task < tasks ? 0 : 1;
         const double factor = kernel::detail::power_of_two<double>(summing.lift) * (own > part ? -1 : 1);
         double chain = 0;
-        for_each_term(at, task - own * tasks, [&](const char* signal, const char* filter) PAPILIO_INLINE {
-          const math::Complex<double> a = math::read_input(job, job.signal, signal);
-          const math::Complex<double> b = math::read_input(job, job.filter, filter);
-          const double x = math::exact::finite_or_zero(own == 0 ? a.re : a.im);
-          const double y = math::exact::finite_or_zero(own == part ? b.re : b.im) * factor;
-          if (in_pairs) return sum.add_product(x, y);
-          chain = kernel::fma(x, y, chain);
-          sum.size += kernel::abs(x * y);
-        });
+        for_each_term<4>(
+            at, task - own * tasks, [&](const auto& signals, const auto& filters) PAPILIO_INLINE {
+              math::Complex<double> a[4] = {job.fill, job.fill, job.fill, job.fill};
+              math::Complex<double> b[4] = {};
+              read_cells(job, job.signal, signals, a);
+              read_cells(job, job.filter, filters, b);
+              math::static_for<4>([&](int i) PAPILIO_INLINE {
+                const double x = math::exact::finite_or_zero(own == 0 ? a[i].re : a[i].im);
+                const double y = math::exact::finite_or_zero(own == part ? b[i].re : b[i].im) * factor;
+                if (in_pairs) return sum.add_product(x, y);
+                chain = kernel::fma(x, y, chain);
+                sum.size += kernel::abs(x * y);
+              });
+            });
         sum.add(chain);
       }
       sum = join_block(group, group.template shared<Sum>(), sum, [](Sum a, const Sum& b) PAPILIO_INLINE {
@@ -147,9 +159,10 @@ struct Finish {
       kernel::barrier(group);
       PAPILIO_DETAIL_ROLLED
       for (i64 task = first + thread; task < math::least(tasks, first + patience); task += threads) {
-        for_each_term(at, task, [&](const char* signal, const char* filter) PAPILIO_INLINE {
+        for_each_term<1>(at, task, [&](const auto& signals, const auto& filters) PAPILIO_INLINE {
+          if (filters[0] == nullptr) return;
           math::exact::add_term(
-              job, signal, filter,
+              job, signals[0], filters[0],
               [&](int part, int k, i64 amount) PAPILIO_INLINE {
                 if (amount != 0) kernel::atomic_add<MemoryOrder::relaxed>(&sums[part].limbs[k], amount);
               },

@@ -103,13 +103,13 @@ struct Combination {
         const i64 point = place.point + index % plane_thread_points * exact_threads + group.local_index();
         char* const cell = cells.cell_at(point);
         if (cell == nullptr) continue;
-        typename Modulo::Lane limbs[count > 0 ? count : math::exact::most_primes];
-        const auto read = [&](int prime, int channel) PAPILIO_INLINE {
+        typename Modulo::Lane limbs[1][count > 0 ? count : math::exact::most_primes];
+        const auto read = [&](int /*sum*/, int prime, int channel) PAPILIO_INLINE {
           return planes[((prime * batch.count + place.entry) * policy.parts + channel) * batch.points() +
                         point];
         };
         math::exact::find_limbs<Modulo, count>(primes, prime_count, policy.parts, part, read, limbs);
-        const auto limb = [&](int k) PAPILIO_INLINE { return Modulo::real_of(limbs[k]); };
+        const auto limb = [&](int k) PAPILIO_INLINE { return Modulo::real_of(limbs[0][k]); };
         if (policy.result_is_whole) {
           math::exact::WholeSum sum;
           for (int k = 0; k < (count > 0 ? count : prime_count); ++k)
@@ -179,6 +179,10 @@ struct ListedSums {
     const Lists listed = attempt.lists_signal ? signals : filters;
     const Lists other = attempt.lists_signal ? filters : signals;
     const i64 first = place.point + group.local_index();
+    bool has_cells = false;
+    for (int i = 0; i < plane_thread_points; ++i)
+      has_cells = has_cells || cells.cell_at(first + i * exact_threads) != nullptr;
+    if (!has_cells) return;
     PAPILIO_DETAIL_ROLLED
     for (int part = 0; part < policy.parts; ++part) {
       math::exact::Sum<double> sums[plane_thread_points];
@@ -190,8 +194,11 @@ struct ListedSums {
         const double factor =
             kernel::detail::power_of_two<double>(attempt.summing.lift) * (own > part ? -1 : 1);
         double chains[plane_thread_points] = {};
-        for (u32 j = 0, count = listed.counts[plane]; j < count; ++j) {
-          const i64 offset = listed.points[plane * listed.room + j];
+        const u32 count = listed.counts[plane];
+        i64 next = count > 0 ? listed.points[plane * listed.room] : 0;
+        for (u32 j = 0; j < count; ++j) {
+          const i64 offset = next;
+          next = listed.points[plane * listed.room + math::least(j + 1, count - 1)];
           const double weight = listed.planes[plane * batch.points() + offset] * factor;
           const bool ends_chain = (j + 1) % math::exact::chain_terms == 0 || j + 1 == count;
           math::static_for<plane_thread_points>([&](int i) PAPILIO_INLINE {

@@ -11,6 +11,8 @@ struct TileState {
   math::exact::Span signal;
   math::exact::Span filter;
   math::u64 undecided;
+  /// With more, the attempt has failed.
+  math::u64 most_undecided;
   /// On undecided cells, beyond their first precision.
   double spent;
 };
@@ -19,6 +21,7 @@ struct Flags {
   math::u32 overflowed;
   math::u32 non_finite;
   math::u32 transformed;
+  math::u32 queued;
 };
 
 /// What the host needs to know of a tile's attempt.
@@ -29,17 +32,25 @@ struct Note {
 };
 
 struct Ledger {
+  struct Cell {
+    math::u32 tile;
+    math::u32 point;
+  };
+
+  /// Null where the types alone show that a transform in doubles gives whole sums.
   TileState* states;
-  /// For each tile, the points of its first undecided cells.
-  math::i64* slots;
+  /// The undecided cells of all tiles. It has room for this many of each.
+  Cell* queue;
   math::i64 slot_count;
   Flags* flags;
   /// Tiles are numbered from this one.
   math::i64 first_tile;
 
   PAPILIO_KERNEL void add_undecided(math::i64 tile, math::i64 point) const {
-    const auto slot = math::i64(kernel::atomic_add<kernel::MemoryOrder::relaxed>(&states[tile].undecided, 1));
-    if (slot < slot_count) slots[tile * slot_count + slot] = point;
+    using kernel::MemoryOrder;
+    if (kernel::atomic_add<MemoryOrder::relaxed>(&states[tile].undecided, 1) < states[tile].most_undecided)
+      queue[kernel::atomic_add<MemoryOrder::relaxed>(&flags->queued, 1)] = {math::u32(tile),
+                                                                            math::u32(point)};
   }
   PAPILIO_KERNEL static void raise(math::u32& flag) {
     kernel::atomic_store<kernel::MemoryOrder::relaxed>(&flag, 1);

@@ -68,9 +68,9 @@ struct Surveys {
 PAPILIO_KERNEL math::exact::Way verdict(const Round& round, const TileState& state) {
   using math::exact::Way;
   const math::exact::Attempt& attempt = state.attempt;
+  if (state.undecided > state.most_undecided) return attempt.way;
   const double time =
       state.undecided == 0 ? 0 : double(state.undecided) * round.policy.cell_times[attempt.next_precision];
-  if (i64(state.undecided) > round.ledger.slot_count || time > attempt.budget) return attempt.way;
   if (time + kernel::atomic_load<kernel::MemoryOrder::relaxed>(&state.spent) <= attempt.budget)
     return Way::done;
   return attempt.way < Way::sums ? attempt.way : Way::cells;
@@ -92,6 +92,7 @@ struct Choices {
     using math::exact::Way;
     const i64 index = group.global_index();
     if (index >= round.tiles) return;
+    if (index == 0) round.ledger.flags->queued = 0;
     TileState& state = round.ledger.states[index];
     Way failed = Way::none;
     if (made == Way::none) {
@@ -110,6 +111,9 @@ struct Choices {
     }
     state.attempt = attempt;
     state.undecided = 0;
+    const double affordable = attempt.budget / round.policy.cell_times[attempt.next_precision];
+    state.most_undecided =
+        affordable < double(round.ledger.slot_count) ? u64(affordable) : round.ledger.slot_count;
     state.spent = 0;
     notes[index] = {static_cast<unsigned char>(attempt.way), static_cast<unsigned char>(attempt.primes),
                     attempt.filter.is_cut};

@@ -30,6 +30,41 @@ struct Round {
   }
 };
 
+__attribute__((noinline)) inline i64 extend_by_a_call(math::Boundary boundary, i64 x, i64 extent) {
+  return math::extend(boundary, x, extent);
+}
+
+/// As math::extend, with little code where it is inlined.
+PAPILIO_KERNEL i64 extend_rarely(math::Boundary boundary, i64 x, i64 extent) {
+  if (u64(x) < u64(extent)) return x;
+  return boundary == math::Boundary::zero ? -1 : extend_by_a_call(boundary, x, extent);
+}
+
+/// Reads the cells that are not null, with one choice of type, so that their loads overlap. The second number
+/// of a cell is its imaginary part, or its rest.
+template <int Count>
+PAPILIO_KERNEL void read_cells(const math::Convolution& job, const math::Operand& input,
+                               const char* const (&cells)[Count], math::Complex<double> (&x)[Count]) {
+  math::for_type<Type::complex128>(input.type, [&](auto constant) PAPILIO_INLINE {
+    constexpr auto type = Type(decltype(constant)::value);
+    math::static_for<Count>([&](int i) PAPILIO_INLINE {
+      const char* const cell = cells[i] != nullptr ? cells[i] : input.data;
+      math::Complex<double> found = math::read_cell(cell, type, false);
+      if constexpr (type == Type::int64 || type == Type::uint64) {
+        found.im = math::exact::rest_of(math::exact::read_whole(cell, type));
+      } else if constexpr (math::is_complex(type)) {
+        found.im = input.conjugated ? -found.im : found.im;
+      }
+      if constexpr (!math::is_integer(type)) {
+        const double floor = job.flushes ? math::range_of(type).least_normal : 0;
+        found.re = kernel::abs(found.re) < floor ? 0 : found.re;
+        if constexpr (math::is_complex(type)) found.im = kernel::abs(found.im) < floor ? 0 : found.im;
+      }
+      x[i] = cells[i] != nullptr ? found : x[i];
+    });
+  });
+}
+
 /// A tile on one array. A block keeps its sides at the start of its shared memory.
 class TileCells {
  public:
@@ -63,7 +98,7 @@ class TileCells {
     return cell;
   }
 
-  /// Reads a run of an input. The second number of a cell is its imaginary part, or its rest.
+  /// Reads a run of an input, as read_cells does.
   PAPILIO_KERNEL void read(i64 point, math::Complex<double> (&x)[run]) const {
     const math::Operand& input = math::operand_of(job_, role_);
     const Side row = sides_[job_.rank - 1];
@@ -75,6 +110,7 @@ class TileCells {
       present = move(data, sides_[axis], rest & ((i64{1} << sides_[axis].bits) - 1)) && present;
     const i64 first = point & ((i64{1} << row.bits) - 1);
     const char* cells[run];
+    math::static_for<run>([&](int i) PAPILIO_INLINE { x[i] = {}; });
     const bool is_inside = present && data != nullptr && first >= row.begin && first + run <= row.end &&
                            row.corner + first >= 0 && row.corner + first + run <= row.extent;
     if (is_inside) {
@@ -89,34 +125,16 @@ class TileCells {
         if (!is_there) cells[i] = nullptr;
       });
     }
-    math::for_type<Type::complex128>(input.type, [&](auto constant) PAPILIO_INLINE {
-      constexpr auto type = Type(decltype(constant)::value);
-      math::static_for<run>([&](int i) PAPILIO_INLINE {
-        if (cells[i] == nullptr) return;
-        x[i] = math::read_cell(cells[i], type, job_.flushes);
-        if constexpr (type == Type::int64 || type == Type::uint64) {
-          x[i].im = math::exact::rest_of(math::exact::read_whole(cells[i], type));
-        } else if constexpr (math::is_complex(type)) {
-          if (input.conjugated) x[i].im = -x[i].im;
-        }
-      });
-    });
+    read_cells(job_, input, cells, x);
   }
 
  private:
   /// Moves to cell x of a side, or to null for the fill. Returns whether that is present.
   PAPILIO_KERNEL bool move(const char*& data, const Side& side, i64 x) const {
     if (x < side.begin || x >= side.end) return false;
-    const i64 cell =
-        u64(side.corner + x) < u64(side.extent) ? side.corner + x : outside(side.corner + x, side.extent);
+    const i64 cell = extend_rarely(job_.boundary, side.corner + x, side.extent);
     data = cell < 0 || data == nullptr ? nullptr : data + cell * side.stride;
     return true;
-  }
-  [[nodiscard]] PAPILIO_KERNEL i64 outside(i64 x, i64 extent) const {
-    return extended(job_.boundary, x, extent);
-  }
-  __attribute__((noinline)) static i64 extended(math::Boundary boundary, i64 x, i64 extent) {
-    return math::extend(boundary, x, extent);
   }
 
   const math::Convolution& job_;

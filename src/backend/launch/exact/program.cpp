@@ -18,10 +18,13 @@ using Memory = recipe::ExactMemory;
 
 /// The planes of a batch take no more than this, unless one tile does.
 constexpr i64 batch_bytes = 512 << 20;
-/// Blocks that finish cells, for each multiprocessor: a few times as many as it holds.
-constexpr i64 finishing_blocks = 96;
+/// Blocks that finish cells, for each multiprocessor: as many as it holds.
+constexpr int finishing_blocks = 16;
 /// A filter's row is shared by up to this many threads, where each gets at least half as many terms.
 constexpr i64 most_width = 32;
+
+/// The launches of a batch cost as much as one prime for this many cells on each multiprocessor.
+constexpr i64 launch_cells = 32 << 10;
 
 static_assert(sizeof(gpu::TileState) + sizeof(gpu::Note) + sizeof(u32) <= Memory::state_bytes);
 static_assert(gpu::exact_threads == gpu::cell_threads);
@@ -36,7 +39,8 @@ class TileProgram final : public recipe::ConvolutionProgram {
     if (math::is_finite(recipe_.exact.policy.fourier_time))
       fourier_.emplace(driver, recipe_.job, recipe_.exact.fourier);
     // The kernels of the usual way compile together now, and the others when they are first needed.
-    std::vector<Kernel*> kernels{&surveys_, &choices_, &finish_};
+    std::vector<Kernel*> kernels;
+    if (!recipe_.exact.is_settled) kernels = {&surveys_, &choices_, &finish_};
     const Way usual = recipe_.exact.usual;
     if (usual == Way::truncated || usual == Way::primes)
       modular_ = std::make_shared<ModularLaunches>(driver, recipe_, recipe_.exact.primes);
@@ -96,7 +100,7 @@ class TileProgram final : public recipe::ConvolutionProgram {
   Kernel choices_{.kind = Kind::choices, .threads = gpu::Choices::threads};
   Kernel finish_{.kind = Kind::finish,
                  .threads = gpu::Finish::threads,
-                 .resident = 12,
+                 .resident = finishing_blocks,
                  .shared_bytes = gpu::Finish::shared_bytes};
   mutable std::mutex mutex_;
   mutable std::set<const Kernel*> loaded_;
@@ -137,23 +141,31 @@ class TileProgram::Round {
     take(list_, tiles);
     take(ledger.states, tiles);
     take(partial_, (tiles + filters_) * memory_.surveys);
-    take(ledger.slots, tiles * memory_.slots);
+    take(ledger.queue, tiles * memory_.slots);
     run.outcome->join({.bytes = bytes_});
   }
 
   void run() {
     driver_.clear(&round_.ledger.flags->overflowed, sizeof(gpu::Flags) / sizeof(u32), run_.stream);
+    if (recipe_.exact.is_settled) {
+      round_.ledger.states = nullptr;
+      in_doubles();
+      run_.outcome->join({.transformed = true});
+      static_cast<void>(fetch_choices(0));
+      return;
+    }
     const gpu::Surveys surveys{round_, static_cast<int>(memory_.surveys), partial_};
     driver_.launch(program_.surveys_, (round_.tiles + filters_) * memory_.surveys, &surveys, run_.stream);
     choose(Way::none);
     // The usual way does not wait for the host.
     if (recipe_.exact.usual == Way::fourier) {
       in_doubles();
-      finish(Way::fourier);
+      if (!round_.policy.result_is_whole) finish(nullptr, 0);
+      choose(Way::fourier);
     }
-    for (Groups groups = fetch_choices(); !groups.empty(); groups = fetch_choices()) {
+    for (Groups groups = fetch_choices(round_.tiles); !groups.empty(); groups = fetch_choices(round_.tiles)) {
       if (!run_groups(groups)) return;
-      finish(Way::primes);
+      choose(Way::primes);
     }
   }
 
@@ -178,29 +190,31 @@ class TileProgram::Round {
     driver_.launch(program_.choices_, divide_up(round_.tiles, gpu::Choices::threads), &choices, run_.stream);
   }
 
-  /// After the attempts up to this way.
-  void finish(Way made) const {
+  /// All cells of some tiles, or else those in the queue.
+  void finish(const u32* list, i64 tiles) const {
     const i64 row = round_.job.axes[round_.job.rank - 1].filter;
     const i64 width = std::min(power_of_two(log2_up(divide_up(2 * row, most_width))), most_width);
     const i64 row_tasks = divide_up(row, width * math::exact::chain_terms) * width;
-    const i64 shares =
-        std::clamp<i64>(finishing_blocks * driver_.machine().processors / round_.tiles, 1, memory_.slots);
-    const gpu::Finish finish{round_,    static_cast<int>(shares),
-                             made,      static_cast<int>(width),
-                             row_tasks, static_cast<i64>(recipe::taps_of(round_.job)) / row * row_tasks};
-    if (may_be_undecided_) driver_.launch(program_.finish_, round_.tiles * shares, &finish, run_.stream);
-    choose(made);
+    const i64 blocks = finishing_blocks * driver_.machine().processors;
+    const i64 shares = list == nullptr ? 1 : divide_up(blocks, tiles);
+    const gpu::Finish finish{round_,
+                             list,
+                             static_cast<int>(shares),
+                             static_cast<int>(width),
+                             row_tasks,
+                             static_cast<i64>(recipe::taps_of(round_.job)) / row * row_tasks};
+    driver_.launch(program_.finish_, list == nullptr ? blocks : tiles * shares, &finish, run_.stream);
   }
 
-  [[nodiscard]] Groups fetch_choices() const {
-    std::vector<std::byte> bytes(reinterpret_cast<std::byte*>(notes_ + round_.tiles) - ledger_.data());
+  [[nodiscard]] Groups fetch_choices(i64 tiles) const {
+    std::vector<std::byte> bytes(reinterpret_cast<std::byte*>(notes_ + tiles) - ledger_.data());
     driver_.transfer(ledger_.data(), bytes.data(), std::ssize(bytes), run_.stream);
     const auto& flags = *reinterpret_cast<const gpu::Flags*>(bytes.data());
     if (flags.overflowed != 0) recipe::fail_overflow(round_.job);
     run_.outcome->join({.transformed = flags.transformed != 0, .non_finite = flags.non_finite != 0});
-    const auto* const notes = reinterpret_cast<const gpu::Note*>(bytes.data() + bytes.size()) - round_.tiles;
+    const auto* const notes = reinterpret_cast<const gpu::Note*>(bytes.data() + bytes.size()) - tiles;
     Groups groups;
-    for (u32 tile = 0; tile < round_.tiles; ++tile) {
+    for (u32 tile = 0; tile < tiles; ++tile) {
       const gpu::Note& note = notes[tile];
       if (Way{note.way} != Way::done) groups[{Way{note.way}, note.cuts_filter, note.primes}].push_back(tile);
     }
@@ -211,11 +225,11 @@ class TileProgram::Round {
   bool run_groups(const Groups& groups) {
     std::vector<u32> list;
     int most = 0;
-    may_be_undecided_ = false;
+    bool may_be_undecided = false;
     for (const auto& [key, tiles] : groups) {
       list.insert(list.end(), tiles.begin(), tiles.end());
       most = std::max(most, std::get<int>(key));
-      may_be_undecided_ = may_be_undecided_ || std::get<Way>(key) != Way::primes;
+      may_be_undecided = may_be_undecided || std::get<Way>(key) < Way::cells;
     }
     const bool fits = 2 * memory_.primes_bytes(most) <= room();
     run_.outcome->join({.transformed = most > 0, .primes = most, .wanted_primes = fits ? 0 : most});
@@ -223,13 +237,25 @@ class TileProgram::Round {
     driver_.transfer(list.data(), list_, std::ssize(list) * i64{sizeof(u32)}, run_.stream);
     if (most > 0) modular_ = program_.modular(most);
     const u32* first = list_;
-    for (const auto& [key, tiles] : groups) {
-      const auto [way, cuts_filter, primes] = key;
+    i64 count = 0;
+    for (auto group = groups.begin(); group != groups.end();) {
+      const auto [way, cuts_filter, primes] = group->first;
+      count += std::ssize(group++->second);
+      // More primes give the same bits, and cost a few tiles less than launches of their own.
+      if (primes > 0 && group != groups.end()) {
+        const auto [next_way, next_cuts, next_primes] = group->first;
+        const i64 more_cells = count * (next_primes - primes) * memory_.cells;
+        if (next_way == way && next_cuts == cuts_filter &&
+            more_cells < launch_cells * driver_.machine().processors)
+          continue;
+      }
       if (way == Way::fourier) in_doubles();
-      if (way == Way::sums) by_sums(first, std::ssize(tiles));
-      if (primes > 0) in_primes(first, std::ssize(tiles), primes);
-      first += tiles.size();
+      if (way == Way::sums) by_sums(first, count);
+      if (way == Way::cells) finish(first, count);
+      if (primes > 0) in_primes(first, count, primes);
+      first += std::exchange(count, 0);
     }
+    if (may_be_undecided) finish(nullptr, 0);
     return true;
   }
 
@@ -308,7 +334,6 @@ class TileProgram::Round {
   gpu::Note* notes_ = nullptr;
   u32* list_ = nullptr;
   gpu::Surveys::Survey* partial_ = nullptr;
-  bool may_be_undecided_ = !round_.policy.result_is_whole;
   std::shared_ptr<const ModularLaunches> modular_;
 };
 
