@@ -84,9 +84,14 @@ std::pair<Report, Report> reports_on(std::string_view kind) {
   return {reports[automatic], reports[transform]};
 }
 
-TEST(ExactChoice, SmallIntegersNeedNoPrime) { EXPECT_EQ(reports_on("8-bit integers").first.primes, 0); }
-
-TEST(ExactChoice, OrdinarySinglesNeedNoPrime) { EXPECT_EQ(reports_on("f32 normal").first.primes, 0); }
+TEST(ExactChoice, SmallIntegersAndOrdinarySinglesNeedNoPrime) {
+  const Layout line(float64, {5000});
+  const ConvolutionPlan plan(device(), line, line, {.exact = true});
+  if (!device().is_cpu() && plan.describe().find("under 2^31") != std::string::npos)
+    GTEST_SKIP() << "where doubles are slow, the primes cost less";
+  for (const char* const kind : {"8-bit integers", "f32 normal"})
+    EXPECT_EQ(reports_on(kind).first.primes, 0) << kind;
+}
 
 TEST(ExactChoice, TheTailsOfAGaussianAreTruncated) {
   const auto [chosen, full] = reports_on("f64 sky with stars");

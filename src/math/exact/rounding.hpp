@@ -113,7 +113,8 @@ PAPILIO_KERNEL Lane rounded(Pair<Lane> x, const Scale<Lane>& scale, const Target
   Lane beyond = splat<Lane>(infinity());
   if (target.rounding != Rounding::nearest) {
     if constexpr (HasTail) off = blend(off == zero, tail, off);
-    const double direction = target.rounding == Rounding::up ? 1 : target.rounding == Rounding::down ? -1 : 0;
+    // 1 for up and -1 for down. SYCL's compiler loses the sign of a choice between -1 and 0.
+    const double direction = target.rounding == Rounding::zero ? 0 : 3 - 2 * double(int(target.rounding));
     const auto outward = zero < times_sign(splat<Lane>(direction), head);
     near = near + blend(outward, blend(zero < off, spacing, zero), blend(off < zero, -spacing, zero));
     beyond = blend(outward, beyond, splat<Lane>(target.greatest));

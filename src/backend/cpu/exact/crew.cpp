@@ -243,9 +243,9 @@ class ExactCrew::Work {
     math::Index at;
     tile_.find_index(point, at);
     const Taps taps = taps_of(at);
-    int precision = attempt_.next_precision;
-    for (; precision < 2; spent_ += taps.share * policy_.cell_times[++precision]) {
+    for (int precision = attempt_.next_precision; precision < 2; ++precision) {
       if (by_dots(point, taps, math::result_cell(job_, at), precision == 1)) return;
+      spent_ += taps.share * policy_.cell_times[precision + 1];
     }
     if (!exact::write_cell(job_, at)) fits_ = false;
   }

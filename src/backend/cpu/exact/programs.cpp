@@ -83,7 +83,10 @@ class TileProgram final : public recipe::ConvolutionProgram {
 
  private:
   [[nodiscard]] Work all_tiles(const math::Convolution& job) const {
-    return {plan_.recipe.tiling.count(job).all(), cell_time * plan_.policy.points};
+    const math::exact::Policy& policy = plan_.policy;
+    const double sums_time = policy.points * policy.terms * policy.term_times[1];
+    return {plan_.recipe.tiling.count(job).all(),
+            cell_time * policy.points + std::min(sums_time, policy.prime_time)};
   }
 
   [[nodiscard]] i64 bytes(int threads, int primes) const {

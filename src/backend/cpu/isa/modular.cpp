@@ -79,11 +79,12 @@ void filter(const StepTable& table, const Blocks& blocks) {
 
 template <class T, class From>
 PAPILIO_KERNEL T load_any(const From* from) {
-  return kernel::detail::bit_cast<T>(kernel::load<kernel::Packet<From, sizeof(T) / sizeof(From)>>(from));
+  return kernel::detail::bit_cast<T>(
+      kernel::load<kernel::Packet<From, int{sizeof(T)} / int{sizeof(From)}>>(from));
 }
 template <class To, class T>
 PAPILIO_KERNEL void store_any(To* to, T value) {
-  kernel::store(to, kernel::detail::bit_cast<kernel::Packet<To, sizeof(T) / sizeof(To)>>(value));
+  kernel::store(to, kernel::detail::bit_cast<kernel::Packet<To, int{sizeof(T)} / int{sizeof(To)}>>(value));
 }
 
 template <class Modulo>
@@ -92,7 +93,7 @@ struct Residues {
   using Word = typename Modulo::Word;
   using Point = kernel::detail::Lane<Word>;
   using Prime = exact::Prime<typename Modulo::Number>;
-  static constexpr int lanes = sizeof(Real) / sizeof(double);
+  static constexpr int lanes = int{sizeof(Real)} / int{sizeof(double)};
 
   static void enter(const void* prime, const exact::Reading& given, int channel, const double* first,
                     const double* second, i64 count, void* to) {
