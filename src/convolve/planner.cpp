@@ -12,8 +12,6 @@ namespace {
 using recipe::Machine;
 using Method = recipe::Convolution::Method;
 
-/// A limit is refused, and not met by direct sums, if those take this many times as long as a transform.
-constexpr double slowest_sums = 30;
 /// How much slower a transform is taken to be under interpolation, where tiles are done again.
 constexpr double interpolation_cost = 4;
 
@@ -119,7 +117,7 @@ std::optional<Plan> plan_within(const Request& request, bool keeps_spectra, i64 
   const Candidate sums = best(false, limit);
   const Candidate tiles = best(true, limit);
   if (tiles.plan) return sums.time <= tiles.time ? sums.plan : tiles.plan;
-  return method == ConvolutionMethod::direct || sums.time <= slowest_sums * best(true, no_limit).time
+  return method == ConvolutionMethod::direct || sums.time <= slowest_fit * best(true, no_limit).time
              ? sums.plan
              : std::nullopt;
 }

@@ -16,6 +16,8 @@ inline constexpr double never = std::numeric_limits<double>::infinity();
 inline constexpr double launch_cost = 3000;
 
 inline constexpr i64 no_limit = i64{1} << 60;
+/// A limit is refused if the work that fits it takes this many times as long as a transform with no limit.
+inline constexpr double slowest_fit = 30;
 /// log2 of the most cells of an exact tile. Its primes have roots of this order.
 inline constexpr int most_exact_bits = 32;
 

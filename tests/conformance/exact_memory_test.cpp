@@ -81,6 +81,14 @@ TEST(ExactMemory, ALimitThatSuitsNarrowValuesIsRefusedForWideOnes) {
                     [&] { run_convolution(wide.a, wide.b, sweep.options); }));
 }
 
+/// This limit holds a tile that is no taller than the kernel, and so gives one row of the result.
+TEST(ExactMemory, ALimitThatLeavesTilesNoRoomBeyondTheKernelIsRefused) {
+  const Layout image(int64, {2048, 2048});
+  EXPECT_TRUE(fails(ErrorCode::invalid_value, {"max_memory is", "needs at least"}, [&] {
+    const ConvolutionPlan plan(Device(), image, image, {.max_memory = std::size_t{608} << 20});
+  }));
+}
+
 using ExactHostArrays = testing::TestWithParam<int>;
 
 TEST_P(ExactHostArrays, StreamThroughAGpuUnderALimit) {

@@ -40,8 +40,8 @@ constexpr Rates wide_vectors{
     1.2, 0.19, 0.32, 1.2, 1.0, 1.8, 0.22, 0, {0.07, 0.10, 0.32}, 120, 6, {0.22, 0.45, 11}, 2000, 8000};
 constexpr Rates narrow_vectors{3, 0.45,           1.9,  6,   0.5, 14, 1.5, 0, {0.22, 0.45, 2.4}, 150,
                                6, {0.6, 2.6, 11}, 2000, 8000};
-constexpr Rates fast_doubles{0.4, 0.035, 0.085,         0.9, 0.6,  1.0, 0.1, 0.6, {0.125, 0.125, 0.16},
-                             300, 2,     {0.4, 0.5, 2}, 0,   60000};
+constexpr Rates fast_doubles{0.4,  0.035, 0.085,         0.9, 0.6,  1.0, 0.1, 0.6, {0.125, 0.125, 0.16},
+                             1500, 2,     {1.2, 1.4, 4}, 0,   60000};
 constexpr Rates slow_doubles{3,   0.6, 0.05,        0.9, 0.6,  20, 0.2, 0.6, {0.4, 1.0, 3.6},
                              600, 2,   {1.2, 4, 3}, 0,   60000};
 /// A thread of a GPU has a long sum in its own memory, and few cells leave most threads idle.
@@ -214,6 +214,18 @@ double complete(recipe::Convolution& convolution, const Machine& machine) {
   return rates.run + tiles * (usual.time + reading + rates.tile) / machine.processors;
 }
 
+/// Whether a limit leaves tiles so little larger than the filter that it is better refused.
+bool is_starved(const recipe::Convolution& planned, recipe::Convolution start, double time,
+                const Machine& machine) {
+  const double points =
+      planned.exact.policy.points * static_cast<double>(planned.tiling.count(planned.job).all());
+  if (start.memory_limit == no_limit ||
+      points < slowest_fit * static_cast<double>(recipe::cells_of(planned.job)))
+    return false;
+  start.memory_limit = no_limit;
+  return time > slowest_fit * tile_exactly(start, machine);
+}
+
 }  // namespace
 
 double tile_exactly(recipe::Convolution& convolution, const Machine& machine) {
@@ -229,7 +241,8 @@ double tile_exactly(recipe::Convolution& convolution, const Machine& machine) {
     if (time >= oversize_cost(1)) return never;
     convolution = start;
     convolution.tiling.cuts = model.tiling.cuts;
-    if (const double found = complete(convolution, machine); found < never) return found;
+    if (const double found = complete(convolution, machine); found < never)
+      return is_starved(convolution, start, found, machine) ? never : found;
     limit = std::min(limit / 2, 2 * model.tiling.bytes());
   }
 }

@@ -19,7 +19,7 @@ using Memory = recipe::ExactMemory;
 /// The planes of a batch take no more than this, unless one tile does.
 constexpr i64 batch_bytes = 512 << 20;
 /// Blocks that finish cells, for each multiprocessor: as many as it holds.
-constexpr int finishing_blocks = 16;
+constexpr int finishing_blocks = 8;
 /// A filter's row is shared by up to this many threads, where each gets at least half as many terms.
 constexpr i64 most_width = 32;
 
@@ -96,7 +96,7 @@ class TileProgram final : public recipe::ConvolutionProgram {
   recipe::Convolution recipe_;
   Memory memory_;
   Uploaded cuts_;
-  Kernel surveys_{.kind = Kind::surveys, .resident = 4, .shared_bytes = gpu::Surveys::shared_bytes};
+  Kernel surveys_{.kind = Kind::surveys, .resident = 3, .shared_bytes = gpu::Surveys::shared_bytes};
   Kernel choices_{.kind = Kind::choices, .threads = gpu::Choices::threads};
   Kernel finish_{.kind = Kind::finish,
                  .threads = gpu::Finish::threads,
