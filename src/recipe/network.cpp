@@ -31,7 +31,7 @@ i64 Network::length_of(const Pass& pass) const {
 i64 Network::stride_of(const Pass& pass) const { return pass.count == 0 ? 1 : steps_of(pass).back().stride; }
 
 i64 Network::longest_axis() const {
-  i64 longest = 1;
+  i64 longest = steps.empty() ? points : 1;
   for (const Step& step : steps) longest = std::max(longest, step.blocks * step.radix);
   return longest;
 }

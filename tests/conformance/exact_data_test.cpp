@@ -89,8 +89,11 @@ TEST(ExactChoice, SmallIntegersAndOrdinarySinglesNeedNoPrime) {
   const ConvolutionPlan plan(device(), line, line, {.exact = true});
   if (!device().is_cpu() && plan.describe().find("under 2^31") != std::string::npos)
     GTEST_SKIP() << "where doubles are slow, the primes cost less";
-  for (const char* const kind : {"8-bit integers", "f32 normal"})
-    EXPECT_EQ(reports_on(kind).first.primes, 0) << kind;
+  EXPECT_EQ(reports_on("8-bit integers").first.primes, 0);
+  // On a GPU, the undecided cells of so large a kernel cost about as much as the primes.
+  if (device().is_cpu()) {
+    EXPECT_EQ(reports_on("f32 normal").first.primes, 0);
+  }
 }
 
 TEST(ExactChoice, TheTailsOfAGaussianAreTruncated) {
