@@ -64,14 +64,15 @@ class ExactProgram final : public recipe::ConvolutionProgram {
     math::Convolution part = trimmed(job, run);
     const bool is_trimmed = !is_alike(part, job);
     const bool has_cells = !is_trimmed || part.boundary != math::Boundary::zero || clear_outside(part, run);
-    for (int primes = 0; has_cells; primes = std::exchange(outcome.wanted_primes, 0)) {
-      tiles_for(part, is_trimmed, primes, run.taken_bytes)->program->run(part, run);
-      if (outcome.wanted_primes == 0) break;
+    if (has_cells) {
+      do {
+        const int primes = std::exchange(outcome.wanted_primes, 0);
+        tiles_for(part, is_trimmed, primes, run.taken_bytes)->program->run(part, run);
+      } while (outcome.wanted_primes > 0);
     }
     // A zero that was trimmed may meet an infinity that no tile has read.
-    if (math::is_integer(job) || !(outcome.non_finite || (is_trimmed && !(has_cells && reads_all(part)))))
-      return;
-    mark(job, run);
+    const bool has_read_all = !is_trimmed || (has_cells && reads_all(part));
+    if (!math::is_integer(job) && (outcome.non_finite || !has_read_all)) mark(job, run);
   }
 
  private:
@@ -90,11 +91,9 @@ class ExactProgram final : public recipe::ConvolutionProgram {
     double signal = 1;
     for (const math::Axis& axis : recipe::axes_of(job))
       signal *= axis.filter > 1 ? static_cast<double>(axis.signal) : 1;
-    for (const Role role : {Role::filter, Role::signal}) {
-      if (role == Role::filter ||
-          (job.boundary == math::Boundary::zero && signal <= most_trimmed_ratio * taps))
-        crop(job, role, whole_->program->find_box(job, role, run.stream));
-    }
+    crop(job, Role::filter, whole_->program->find_box(job, Role::filter, run.stream));
+    if (job.boundary == math::Boundary::zero && signal <= most_trimmed_ratio * taps)
+      crop(job, Role::signal, whole_->program->find_box(job, Role::signal, run.stream));
     return job;
   }
 

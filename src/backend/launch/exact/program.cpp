@@ -340,10 +340,8 @@ class TileProgram::Round {
 void TileProgram::run(const math::Convolution& job, const recipe::Run& run) const {
   const recipe::Tiling::Count count = recipe_.tiling.count(job);
   // A round has some tiles of one filter, or all of several.
-  const i64 filters_at_once =
-      std::clamp<i64>(recipe_.tiles_at_once / count.tiles, 1, recipe_.filters_at_once);
-  for (i64 filter = 0; filter < count.filters; filter += filters_at_once) {
-    const i64 end = std::min(filter + filters_at_once, count.filters) * count.tiles;
+  for (i64 filter = 0; filter < count.filters; filter += recipe_.filters_at_once) {
+    const i64 end = std::min(filter + recipe_.filters_at_once, count.filters) * count.tiles;
     for (i64 tile = filter * count.tiles; tile < end && run.outcome->wanted_primes == 0;
          tile += recipe_.tiles_at_once) {
       if (tile > 0) run.progress.report(tile, count.all());
