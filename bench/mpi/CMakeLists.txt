@@ -1,0 +1,17 @@
+# Ranks against FFTW-MPI, and strong scaling.
+find_path(FFTW_MPI_INCLUDE_DIR fftw3-mpi.h)
+find_library(FFTW_MPI_LIBRARY fftw3_mpi)
+find_library(FFTW_DOUBLE_LIBRARY fftw3)
+find_library(FFTW_FLOAT_LIBRARY fftw3f)
+if(NOT (FFTW_MPI_INCLUDE_DIR AND FFTW_MPI_LIBRARY AND FFTW_DOUBLE_LIBRARY AND FFTW_FLOAT_LIBRARY))
+  message(STATUS "FFTW-MPI is not installed: there will be no bench_mpi")
+  return()
+endif()
+add_executable(bench_mpi ranks.cpp ../fftw_peer.cpp)
+set_source_files_properties(../fftw_peer.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
+target_include_directories(bench_mpi SYSTEM PRIVATE ${FFTW_MPI_INCLUDE_DIR})
+target_compile_definitions(bench_mpi PRIVATE PAPILIO_WISDOM_DIR="${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(bench_mpi PRIVATE papilio_bench_support papilio_mpi
+                      ${FFTW_MPI_LIBRARY} ${FFTW_DOUBLE_LIBRARY} ${FFTW_FLOAT_LIBRARY})
+papilio_bench_step(bench_mpi ${PROJECT_SOURCE_DIR}/scripts/mpirun-here -n 2 $<TARGET_FILE:bench_mpi>)
+add_dependencies(run_bench_mpi bench_mpi)

@@ -1,0 +1,73 @@
+// The distributed cyclic convolution, in floats or modulo a prime.
+//
+// Both inputs go through all stages but the last. One pass then does that stage for both, their product and
+// its inverse, so the spectra are never reordered nor sent. Rows of padding are left out until their axis is
+// transformed, and rows that are not wanted from the moment it is back.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "mpi/stages.hpp"
+
+namespace papilio::mpi {
+
+class Cyclic {
+ public:
+  /// An input, or the result. Its array lies within the lengths.
+  struct Operand {
+    Array array;
+    /// To the working type, or from it.
+    Convert convert{};
+    Cell fill{};
+    /// For cells of the working type, on the array's side of the transform. It sees long axes as two.
+    Hook hook{};
+  };
+
+  /// `lengths` has the extents of the batch too. The working type is a float or complex one, or uint64. The
+  /// stages go from the last axis to the first.
+  Cyclic(Runner& runner, Type type, const Extents& lengths, std::span<const Stage> stages);
+
+  static Type spectrum_type_of(Type type);
+  /// The least length from `least` on that is fast in this working type.
+  static i64 fast_length(Type type, i64 least);
+  /// n2 of an axis that is split, or else 0.
+  [[nodiscard]] i64 inner(std::size_t axis) const { return inner_[axis]; }
+  [[nodiscard]] i64 passes() const { return 3 * std::ssize(steps_) - 2; }
+  [[nodiscard]] double points() const { return static_cast<double>(cells_of(points_)); }
+  /// An estimate from above, for one rank. It holds three arrays at once, or two if only one axis is split.
+  [[nodiscard]] double bytes(int arrays) const;
+
+  /// uint64 needs a field, with roots for the lengths.
+  void run(const Operand& a, const Operand& b, const Operand& result,
+           const std::optional<Field>& field = {}) const;
+
+ private:
+  struct Step {
+    Axes axes;
+    std::size_t first;
+    /// Of the twiddles that come before it, or 0.
+    i64 twiddles = 0;
+  };
+  using Work = std::function<void(const Box& chunk, const View<void>& in, const View<void>& out)>;
+
+  [[nodiscard]] Array with_splits(Array array) const;
+  /// The step on one chunk, with its twiddles. Forward, it may change its input.
+  [[nodiscard]] Work work_of(std::size_t step, const Box& chunk, bool inverse,
+                             const std::optional<Field>& field) const;
+  [[nodiscard]] Source source_of(std::size_t step, const Array& array, const Operand& operand) const;
+  [[nodiscard]] i64 item_bytes(std::size_t step) const;
+  [[nodiscard]] Type type_before(std::size_t step) const { return step == 0 ? type_ : spectrum_type_; }
+  [[nodiscard]] Array spectrum_of(const Operand& input, const std::optional<Field>& field) const;
+
+  Runner& runner_;
+  Type type_;
+  Type spectrum_type_;
+  Extents inner_;
+  /// With long axes as two: all points, and all terms of a spectrum.
+  Box points_;
+  Box terms_;
+  std::vector<Step> steps_;
+};
+
+}  // namespace papilio::mpi

@@ -1,0 +1,264 @@
+// Distributed Fourier transforms: a pass for each stage, and two or a convolution for a long axis.
+#include <algorithm>
+#include <tuple>
+
+#include "base/fail.hpp"
+#include "fft/planner.hpp"
+#include "mpi/cyclic.hpp"
+#include "mpi/problem.hpp"
+#include "recipe/roots.hpp"
+
+namespace papilio::mpi {
+namespace {
+
+using Factor = std::complex<double>;
+
+/// A split whose factors differ by more than this gives way to a chirp, unless its rows are short anyway.
+constexpr i64 most_aspect = 16;
+/// The work of a chirp grows with the number of parts that it is cut into.
+constexpr int most_chirp_parts = 8;
+
+/// One direction of one transform.
+struct Fourier {
+  Runner& runner;
+  /// Their axes count from 0, and they have all lengths.
+  const FftOptions& options;
+  Type complex;
+  bool inverse;
+
+  [[nodiscard]] std::size_t real_axis() const { return options.axes[options.axes.size() - 1]; }
+  [[nodiscard]] FftKind kind_on(Axes axes) const {
+    return axes[real_axis()] ? options.kind : FftKind::complex;
+  }
+  [[nodiscard]] i64 length_of(std::size_t axis) const {
+    return options.shape[std::ranges::find(options.axes, axis) - options.axes.begin()];
+  }
+
+  /// A pass of local transforms, to the cells of `bounds`.
+  [[nodiscard]] Pass pass_of(const Source& source, const FftOptions& local, Type type, const Box& bounds,
+                             const Array* target, const Hook& before = {}) const {
+    Axes axes;
+    for (const i64 axis : local.axes) axes.set(axis);
+    const auto prepare = [this, local, before, need = source.need,
+                          from = source.chunk_type()](const Box& chunk) {
+      const Box box = need(chunk);
+      return [box, before, transform = local_fft(runner, {from, box.shape}, local, inverse)](
+                 auto in, const View<void>& out) {
+        if (before) before(box, in[0]);
+        transform(in[0], out);
+      };
+    };
+    Pass pass{concat("FFT on axes ", local.axes),
+              {source},
+              type,
+              runner.chunks_of(bounds, axes, cells_of(bounds.shape, axes) * bytes_of(type),
+                               {&source.array, target}),
+              prepare};
+    pass.sources[0].is_changed = static_cast<bool>(before);
+    return pass;
+  }
+
+  /// A real output is twice the real part of the transform of half a spectrum, if the terms that are their
+  /// own mirror images are halved first.
+  [[nodiscard]] double weight_of(std::size_t axis, i64 term) const {
+    return kind_on(only(axis)) == FftKind::real_output && (term == 0 || 2 * term == length_of(axis)) ? 0.5
+                                                                                                     : 1;
+  }
+  [[nodiscard]] Convert to_complex(const Array& x) const {
+    return x.type == complex ? Convert() : scaled(x.type, complex);
+  }
+  [[nodiscard]] Convert from_complex(const Array& y) const {
+    return y.type == complex ? Convert() : scaled(complex, y.type, {.factor = 2});
+  }
+
+  void six_steps(const Array& x, std::size_t axis, const Array& y) const {
+    const i64 length = length_of(axis);
+    const i64 outer = outer_factor(length);
+    const i64 inner = length / outer;
+    const Array columns = split(x, axis, inner);
+    Box bounds = columns.bounds;
+    bounds.shape[axis] = outer;
+    const auto along = [&](std::size_t half) {
+      return FftOptions{.axes = {static_cast<i64>(half)}, .norm = options.norm};
+    };
+
+    Source source{columns, lines_of(only(axis), bounds)};
+    Hook weigh;
+    if (y.type != complex) {
+      source.type = complex;
+      source.convert = to_complex(x);
+      weigh = multiplied(runner, axis, [&](i64 i, i64 j, std::span<Factor> factors) {
+        for (Factor& factor : factors) factor = weight_of(axis, i * inner + j++);
+      });
+    }
+    const Pass first = pass_of(source, along(axis), complex, bounds, nullptr, weigh);
+    const Array between = runner.hold(complex, bounds, first.chunks);
+    runner.run(first, between);
+
+    const Array rows = swapped(split(y, axis, outer), axis);
+    Pass second = pass_of({between, lines_of(only(axis + 1), bounds)}, along(axis + 1), complex, bounds,
+                          &rows, complex_twiddles(runner, axis, length, inverse));
+    second.deliver = from_complex(y);
+    runner.run(second, rows);
+  }
+
+  /// The transform of `points` points to `terms` terms on one axis of `box`.
+  [[nodiscard]] Cyclic cyclic_for(const Box& box, std::size_t axis, i64 points, i64 terms) const {
+    Extents lengths = box.shape;
+    lengths[axis] = Cyclic::fast_length(complex, points + terms - 1);
+    return {runner, complex, lengths, std::array{Stage{only(axis), axis, true}}};
+  }
+
+  /// With h(j) = w^(j^2 / 2), w^(j k) is h(j) h(k) / h(k - j): Bluestein's convolution. This takes the points
+  /// from `first_point` on, which are x, to the terms from `first_term` on, which are y.
+  void add_chirp(const Array& x, i64 first_point, std::size_t axis, const Array& y, i64 first_term) const {
+    const i64 length = length_of(axis);
+    const i64 points = x.bounds.shape[axis];
+    const i64 terms = y.bounds.shape[axis];
+    const Cyclic cyclic = cyclic_for(x.bounds, axis, points, terms);
+    Extents lengths = x.bounds.shape;
+    const i64 padded = lengths[axis] = Cyclic::fast_length(complex, points + terms - 1);
+    const auto roots = runner.kept(concat("roots ", 2 * length, ' ', inverse),
+                                   [&] { return recipe::Roots(2 * length, inverse); });
+    const auto h = [&](i64 j) {
+      const recipe::Precise root =
+          (*roots)(static_cast<i64>(static_cast<__int128>(j) * j % static_cast<__int128>(2 * length)));
+      return Factor(static_cast<double>(root.re), static_cast<double>(root.im));
+    };
+    const auto times = [&](auto factor_of) {
+      return multiplied(runner, axis, [&cyclic, axis, factor_of](i64 i, i64 j, std::span<Factor> factors) {
+        for (Factor& factor : factors) factor = factor_of(i * cyclic.inner(axis) + j++);
+      });
+    };
+    const auto n = static_cast<double>(length);
+    const double scale = options.norm == Norm::ortho                   ? 1 / std::sqrt(n)
+                         : (options.norm == Norm::backward) == inverse ? 1 / n
+                                                                       : 1;
+    const auto weight = [&](i64 j) { return weight_of(axis, j) * h(j); };
+    const Cyclic::Operand signal{
+        x, to_complex(x), {}, times([&](i64 j) { return j < points ? weight(first_point + j) : 0; })};
+    // The second input is all holes, which hold 1.
+    const Cyclic::Operand kernel{{complex, whole(lengths), std::vector<std::vector<Piece>>(x.pieces.size())},
+                                 {},
+                                 complex == Type::complex64 ? Cell::of(1.0F) : Cell::of(1.0),
+                                 times([&](i64 j) {
+                                   const i64 distance = j < terms ? j : j - padded;
+                                   return distance > -points ? conj(h(first_term - first_point + distance))
+                                                             : 0;
+                                 })};
+    cyclic.run(signal, kernel,
+               {y,
+                first_point == 0 ? from_complex(y) : added(complex, y.type, y.type == complex ? 1 : 2),
+                {},
+                times([&](i64 k) { return k < terms ? scale * h(first_term + k) : 0; })});
+  }
+
+  /// A real or narrow array is small beside its chirp, which then goes part by part. An array that could be
+  /// its own result always has room.
+  void chirp(const Array& x, std::size_t axis, const Array& y) const {
+    const i64 points = x.bounds.shape[axis];
+    const i64 terms = y.bounds.shape[axis];
+    double room = runner.allowed_bytes();
+    for (const Array* const array : {&x, &y}) {
+      if (array->memory)
+        room -= static_cast<double>(cells_of(array->bounds) * bytes_of(complex)) / runner.group().size();
+    }
+    const bool may_be_in_place = !x.memory && !y.memory && x.type == y.type && points == terms;
+    i64 step = std::max(points, terms);
+    for (int parts = 2; !may_be_in_place && parts <= most_chirp_parts; ++parts) {
+      if (cyclic_for(x.bounds, axis, std::min(step, points), std::min(step, terms)).bytes(2) <= room) break;
+      step = divide_up(std::max(points, terms), parts);
+    }
+    for (i64 term = 0; term < terms; term += step) {
+      for (i64 point = 0; point < std::max<i64>(points, 1); point += step) {
+        add_chirp(shifted(x, axis, point, std::clamp<i64>(points - point, 1, step)), point, axis,
+                  shifted(y, axis, term, std::min(step, terms - term)), term);
+      }
+    }
+  }
+
+  /// First what the input has whole, and last what the output has. A real axis goes next to the real array.
+  [[nodiscard]] std::vector<std::size_t> order_of(const Array& in, const Array& out) const {
+    const auto is_cut = [](const Array& array, std::size_t axis) {
+      return std::ranges::any_of(array.pieces, [&](const std::vector<Piece>& own) {
+        return !own.empty() && own[0].box.shape[axis] < array.bounds.shape[axis];
+      });
+    };
+    std::vector<std::size_t> order(options.axes.begin(), options.axes.end());
+    std::ranges::sort(order, {}, [&](std::size_t axis) {
+      const FftKind kind = kind_on(only(axis));
+      return std::tuple(kind != FftKind::real_input, kind == FftKind::real_output, is_cut(in, axis),
+                        !is_cut(out, axis), max_rank - axis);
+    });
+    return order;
+  }
+
+  void run(Array x, const Array& out) const {
+    const std::vector<std::size_t> order = order_of(x, out);
+    Extents lengths = out.bounds.shape;
+    Axes all;
+    for (const std::size_t axis : order) {
+      all.set(axis);
+      lengths[axis] = length_of(axis);
+      const i64 used = kind_on(only(axis)) == FftKind::real_output ? lengths[axis] / 2 + 1 : lengths[axis];
+      x.bounds.shape[axis] = std::min(x.bounds.shape[axis], used);
+    }
+    const auto has_room = [&](std::size_t axis) {
+      const bool is_halved = kind_on(only(axis)) != FftKind::complex && lengths[axis] % 2 == 0;
+      return local_bytes(lengths[axis] / (is_halved ? 2 : 1), bytes_of(complex)) <=
+             runner.allowed_bytes() / 2;
+    };
+    const std::vector<Stage> stages = spreads(runner, lengths, all) && std::ranges::all_of(order, has_room)
+                                          ? std::vector{Stage{all}}
+                                          : stages_of(runner, lengths, bytes_of(complex), order);
+    for (const Stage& stage : stages) {
+      const bool is_last = &stage == &stages.back();
+      const Box bounds = spliced(x.bounds, stage.axes, out.bounds);
+      if (stage.is_long) {
+        const Array y = is_last ? out : runner.hold(complex, bounds, runner.chunks_of(bounds, {}, 1, {}));
+        const i64 outer = outer_factor(lengths[stage.first]);
+        const i64 inner = lengths[stage.first] / outer;
+        const bool splits = inner <= most_aspect * outer ||
+                            !is_long(runner, inner, bytes_of(complex), cells_of(whole(lengths)) / inner);
+        splits ? six_steps(x, stage.first, y) : chirp(x, stage.first, y);
+        x = y;
+        continue;
+      }
+      FftOptions local{.kind = kind_on(stage.axes), .norm = options.norm};
+      for (const i64 axis : options.axes) {
+        if (!stage.axes[axis]) continue;
+        local.axes.push_back(axis);
+        local.shape.push_back(lengths[axis]);
+      }
+      const Pass pass = pass_of({x, lines_of(stage.axes, x.bounds)}, local, is_last ? out.type : complex,
+                                bounds, is_last ? &out : nullptr);
+      x = is_last ? out : runner.hold(complex, bounds, pass.chunks);
+      runner.run(pass, x);
+    }
+  }
+};
+
+}  // namespace
+
+Problem fft_problem(const Layout& in, const FftOptions& options) {
+  const recipe::Fft recipe = fft_planner::plan(in, options, {});
+  const Layout& result = recipe.output;
+  const auto rank = static_cast<i64>(in.rank());
+  FftOptions settled{.kind = options.kind, .norm = options.norm};
+  for (const i64 axis : options.axes) settled.axes.push_back((axis + rank) % rank);
+  for (i64 axis = options.shape.empty() ? 0 : rank - std::ssize(options.shape); axis < rank; ++axis) {
+    if (options.axes.empty()) settled.axes.push_back(axis);
+  }
+  for (const i64 axis : settled.axes) {
+    const auto stage = std::ranges::find(recipe.stages, axis, &recipe::FftStage::axis);
+    settled.shape.push_back(stage == recipe.stages.end() ? 1 : stage->length);
+  }
+  const bool is_single = result.type() == Type::float32 || result.type() == Type::complex64;
+  return {.result = result,
+          .algorithm = [=](Runner& runner, std::span<const Array> inputs, const Array& out, bool inverse) {
+            Fourier{runner, settled, is_single ? Type::complex64 : Type::complex128, inverse}.run(inputs[0],
+                                                                                                  out);
+          }};
+}
+
+}  // namespace papilio::mpi

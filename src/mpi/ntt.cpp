@@ -1,0 +1,186 @@
+// Distributed number-theoretic transforms and extensions: one pass over a batch, or the split of a long axis.
+#include <utility>
+
+#include "api/access.hpp"
+#include "api/elements.hpp"
+#include "mpi/problem.hpp"
+#include "mpi/stages.hpp"
+#include "ntt/field.hpp"
+
+namespace papilio::mpi {
+namespace {
+
+using papilio::detail::Access;
+
+/// The transform of `length` points, as plain cyclic options with a root and a shift for each prime.
+NttOptions settled(const NttOptions& given, std::size_t axis, std::span<const recipe::Prime> primes,
+                   Type type) {
+  NttOptions options{.field = given.field,
+                     .axis = static_cast<int>(axis),
+                     .in_order = given.in_order,
+                     .out_order = given.out_order,
+                     .method = given.method,
+                     .dtype = type};
+  for (const recipe::Prime& prime : primes) {
+    options.root.push_back(prime.root);
+    options.shift.push_back(prime.shift);
+  }
+  return options;
+}
+
+NttOptions raised(NttOptions options, i64 root_power, i64 shift_power) {
+  for (std::size_t index = 0; index < options.root.size(); ++index) {
+    const recipe::Modular& modular = Access::data(options.field).primes[index].modular;
+    options.root[index] = modular.power(options.root[index], root_power);
+    options.shift[index] = modular.power(options.shift[index], shift_power);
+  }
+  return options;
+}
+
+/// With a list, a chunk has the primes of its own rows.
+NttOptions for_chunk(Runner& runner, NttOptions options, const Box& chunk) {
+  if (options.field.list_size() == 0) return options;
+  const auto rows = [&](const auto& all) {
+    return std::vector(all.begin() + chunk.begin[0], all.begin() + chunk.begin[0] + chunk.shape[0]);
+  };
+  options.field = *runner.kept(concat("primes ", chunk.begin[0], ' ', chunk.shape[0]), [&] {
+    papilio::detail::FieldData part = Access::data(options.field);
+    part.primes = rows(part.primes);
+    part.name = concat(part.short_name(), " from row ", chunk.begin[0]);
+    return Access::field(std::make_shared<const papilio::detail::FieldData>(std::move(part)));
+  });
+  options.root = rows(options.root);
+  options.shift = rows(options.shift);
+  return options;
+}
+
+Axes line_axes(const NttOptions& options, const Box& box) {
+  return only(options.axis) | (options.field.is_wide() ? only(box.shape.size() - 1) : Axes());
+}
+
+bool is_one_pass(const Runner& runner, const NttOptions& options, const Array& out) {
+  const Axes axes = line_axes(options, out.bounds);
+  const Extents& shape = out.bounds.shape;
+  return spreads(runner, shape, axes) ||
+         !is_long(runner, cells_of(shape, axes), bytes_of(out.type), cells_of(shape, ~axes));
+}
+
+/// A pass along the options' axis, from the cells that `from` has there to those of `bounds`.
+Pass pass_of(Runner& runner, const char* name, const NttOptions& options, const Array& in, const Box& from,
+             const Box& bounds, const Array* target) {
+  const Axes axes = line_axes(options, bounds);
+  const Type type = options.dtype.value();
+  return {concat(name, " on axis ", options.axis),
+          {{in, lines_of(axes, from)}},
+          type,
+          runner.chunks_of(bounds, axes, cells_of(bounds.shape, axes) * bytes_of(type), {&in, target}),
+          {}};
+}
+
+/// `in` may be shorter than `out`, and zeros then follow it.
+void transform(Runner& runner, const NttOptions& options, const Array& in, const Array& out, bool inverse) {
+  const auto pass_along = [&](const NttOptions& local, const Array& x, const Box& bounds, const Array* target,
+                              i64 outer) {
+    Pass pass = pass_of(runner, "NTT", local, x, bounds, bounds, target);
+    pass.sources[0].is_changed = outer > 0 && !inverse;
+    pass.prepare = [&runner, &options, local, outer, inverse, type = x.type](const Box& chunk) -> Task {
+      const Transform transform =
+          local_ntt(runner, {type, chunk.shape}, for_chunk(runner, local, chunk), inverse);
+      const Hook twiddle =
+          outer > 0 ? modular_twiddles(runner, for_chunk(runner, options, chunk), outer, inverse) : Hook();
+      return [=](auto from, const View<void>& to) {
+        if (twiddle && !inverse) twiddle(chunk, from[0]);
+        transform(from[0], to);
+        if (twiddle && inverse) twiddle(chunk, to);
+      };
+    };
+    return pass;
+  };
+  if (is_one_pass(runner, options, out)) return runner.run(pass_along(options, in, out.bounds, &out, 0), out);
+
+  // Reversing the bits of j1 n2 + j2 reverses those of each half, and exchanges the halves. So the matrix of
+  // coefficients is stored transposed in reversed order, and that of values in natural order.
+  const auto axis = static_cast<std::size_t>(options.axis);
+  const i64 outer = outer_factor(out.bounds.shape[axis]);
+  const i64 inner = out.bounds.shape[axis] / outer;
+  const auto matrix_of = [&](const Array& array, bool has_values) {
+    const bool is_transposed =
+        has_values ? options.out_order == Order::natural : options.in_order == Order::bitrev;
+    return is_transposed ? swapped(split(array, axis, outer), axis) : split(array, axis, inner);
+  };
+  const NttOptions columns = raised(options, inner, inner);
+  NttOptions rows = raised(options, outer, 1);
+  ++rows.axis;
+  const Array x = matrix_of(in, inverse);
+  const Array y = matrix_of(out, !inverse);
+  const Pass first = pass_along(inverse ? rows : columns, x, y.bounds, nullptr, inverse ? outer : 0);
+  const Array between = runner.hold(out.type, y.bounds, first.chunks);
+  runner.run(first, between);
+  runner.run(pass_along(inverse ? columns : rows, between, y.bounds, &y, inverse ? 0 : outer), y);
+}
+
+void extend(Runner& runner, const NttOptions& options, i64 blowup, const Array& in, const Array& out) {
+  if (is_one_pass(runner, options, out)) {
+    Pass pass = pass_of(runner, "LDE", options, in, in.bounds, out.bounds, &out);
+    pass.prepare = [&](const Box& chunk) -> Task {
+      const NttOptions own = for_chunk(runner, options, chunk);
+      const Layout layout(in.type, pass.sources[0].need(chunk).shape);
+      const auto plan = runner.kept(concat(layout.shape(), words_of(own)), [&] {
+        return papilio::LdePlan(
+            runner.device(), layout, blowup,
+            {own.field, own.axis, own.root, own.shift, own.in_order, own.out_order, own.dtype});
+      });
+      const RunOptions run = runner.local_options(plan->workspace_bytes());
+      return [=](auto from, const View<void>& to) { plan->run(from[0], to, run); };
+    };
+    return runner.run(pass, out);
+  }
+  NttOptions down = raised(options, blowup, 0);
+  down.out_order = std::exchange(down.in_order, Order::natural);
+  NttOptions up = options;
+  up.in_order = Order::natural;
+  const Array coefficients = runner.hold(out.type, in.bounds, runner.chunks_of(in.bounds, {}, 1, {&in}));
+  transform(runner, down, in, coefficients, true);
+  transform(runner, up, coefficients, out, false);
+}
+
+/// Checks the options. The result is `blowup` times as long as the input, and the roots are for that length.
+std::pair<Layout, NttOptions> checked(const Layout& in, i64 blowup, const NttOptions& options, bool shifts) {
+  const papilio::detail::FieldData& field = Access::data(options.field);
+  const Layout elements = element_layout("the input", in, field.is_wide);
+  const std::size_t axis = checked_axis(options.axis, elements, options.field.list_size(), field.is_wide);
+  check_orders(options.in_order, options.out_order);
+  check_choice("method", options.method, NttMethod::six_step, "automatic, direct, cooley_tukey or six_step");
+  Extents shape = elements.shape();
+  std::string what = concat("axis ", axis, " has length ", shape[axis]);
+  if (blowup < 1 || !is_power_of_two(blowup))
+    fail(ErrorCode::invalid_value, "blowup is ", blowup, ", but must be a power of two: 1, 2, 4, ...");
+  if (log2_up(shape[axis]) + log2_up(blowup) > 62)
+    fail(ErrorCode::invalid_value, what, ", and blowup ", blowup, " makes it longer than 2^62");
+  shape[axis] *= blowup;
+  if (blowup > 1) what += concat(", which blowup ", blowup, " makes ", shape[axis]);
+  const std::vector<recipe::Prime> primes = papilio::detail::transform_primes(
+      field, shape[axis], {options.root, options.shift, options.negacyclic, shifts}, what);
+  const Layout result = result_layout_of(shape, field.largest(), field.is_wide, options.dtype);
+  return {result, settled(options, axis, primes, result.type())};
+}
+
+}  // namespace
+
+Problem ntt_problem(const Layout& in, const NttOptions& options) {
+  const auto plan = checked(in, 1, options, false);
+  return {plan.first, options.field.is_wide(),
+          [plan](Runner& runner, std::span<const Array> inputs, const Array& out, bool inverse) {
+            transform(runner, plan.second, inputs[0], out, inverse);
+          }};
+}
+
+Problem lde_problem(const Layout& in, i64 blowup, const NttOptions& options) {
+  const auto plan = checked(in, blowup, options, true);
+  return {plan.first, options.field.is_wide(),
+          [plan, blowup](Runner& runner, std::span<const Array> inputs, const Array& out, bool /*inverse*/) {
+            extend(runner, plan.second, blowup, inputs[0], out);
+          }};
+}
+
+}  // namespace papilio::mpi

@@ -1,0 +1,294 @@
+// The public plans: they compare the ranks' arguments, learn each other's boxes, and run an algorithm.
+#include <algorithm>
+#include <iomanip>
+#include <mutex>
+
+#include "api/operands.hpp"
+#include "base/fail.hpp"
+#include "base/float_state.hpp"
+#include "base/overlap.hpp"
+#include "mpi/problem.hpp"
+#include "mpi/stages.hpp"
+
+namespace papilio::mpi {
+namespace {
+
+/// Chunks of a CPU stay in its cache, and those of a GPU must pay for their launches and copies.
+constexpr i64 thread_chunk_bytes = 1 << 20;
+constexpr i64 gpu_chunk_bytes = 16 << 20;
+/// A chunk of columns has rows so short that copying them costs more than missing the cache, so that of a
+/// large array grows to this. Among many ranks it grows on, so that each still gets a long message.
+constexpr i64 wide_chunk_bytes = 4 << 20;
+constexpr i64 wanted_message_bytes = 64 << 10;
+/// A rank holds several chunks, so one that is larger than this is at most a 32nd of a share. A caller
+/// may ask for twice that.
+constexpr i64 ample_chunk_bytes = 2 << 20;
+constexpr i64 least_chunks = 32;
+
+std::string words_of(const ConvolutionOptions& options) {
+  std::string window;
+  for (const Slice& slice : options.window) window += concat(slice.begin, ':', slice.end, ' ');
+  const auto exactly = [](auto value) { return concat(std::setprecision(17), value); };
+  return concat("mode ", static_cast<int>(options.mode), ";axes ", options.axes, ";boundary ",
+                static_cast<int>(options.boundary), ";fill ", std::visit(exactly, options.fill), ";window ",
+                window, ";nan ", static_cast<int>(options.nan), ";exact ", options.exact, ";rounding ",
+                static_cast<int>(options.rounding), ";subnormals ", static_cast<int>(options.subnormals),
+                ";dtype ", options.dtype ? name_of(*options.dtype) : "unset", ";limbs ", options.limbs,
+                ";method ", static_cast<int>(options.method), ";max_memory ", options.max_memory,
+                ";correlate ", options.correlate);
+}
+
+/// A caller's array, with this rank's box of it.
+struct Operand {
+  const char* name;
+  Array array;
+  Box box;
+
+  [[nodiscard]] bool is_empty() const { return cells_of(box) == 0; }
+};
+
+}  // namespace
+
+class detail::Job {
+ public:
+  /// What a constructor was given.
+  struct Request {
+    const Context& context;
+    std::initializer_list<const Input*> inputs;
+    const std::optional<Box>& out;
+    /// The options, with semicolons between them.
+    std::function<std::string()> words;
+    std::function<Problem(std::span<const Layout> inputs)> problem;
+    Directions directions = Directions::forward;
+    bool may_run_in_place = false;
+    std::size_t max_memory = 0;
+  };
+
+  static std::shared_ptr<Job> make(const Request& request) {
+    std::shared_ptr<Job> job;
+    together(request.context.communicator, [&] { job = std::make_shared<Job>(); });
+    job->communicator_ = Group(request.context.communicator).duplicate();
+    job->group_.emplace(job->communicator_).guard([&] { job->plan(request); });
+    return job;
+  }
+
+  Job() = default;
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+  ~Job() {
+    int has_ended = 0;
+    MPI_Finalized(&has_ended);
+    if (has_ended == 0 && communicator_ != MPI_COMM_NULL) MPI_Comm_free(&communicator_);
+  }
+
+  [[nodiscard]] const Layout& result_layout() const { return problem_->result; }
+  [[nodiscard]] const Box& result_box() const { return operands_.back().box; }
+  [[nodiscard]] const Runner& runner() const { return *runner_; }
+
+  Report run(std::initializer_list<const View<const void>*> inputs, const View<void>& out, bool inverse,
+             const RunOptions& options) {
+    const std::scoped_lock lock(mutex_);
+    const DefaultFloatState float_state;
+    group_->guard([&] {
+      if (directions_ == Directions::both) group_->check_same(inverse ? "inverse" : "forward");
+      if (directions_ == (inverse ? Directions::forward : Directions::inverse)) fail_direction(inverse);
+      check(inputs, out);
+      runner_->begin(&options);
+      if (result_layout().size() > 0) run_on_host(inputs, out, inverse, options.stream);
+    });
+    Report report = runner_->report();
+    report.workspace_bytes += runner_->held_bytes();
+    return report;
+  }
+
+ private:
+  void add_operand(const char* name, const Layout& layout, const Box& given, bool is_input) {
+    const Box box = checked_box(name, given, layout.shape());
+    operands_.push_back(
+        {name, array_of(name, layout.type(), layout.shape(), group_->gather(box), is_input), box});
+  }
+
+  [[nodiscard]] i64 chunk_bytes_for(const Request& request) const {
+    const Device& device = request.context.device;
+    const i64 own =
+        device.is_cpu() ? team_of(host_for(device)).threads() * thread_chunk_bytes : gpu_chunk_bytes;
+    const i64 share = papilio::bytes_of(result_layout()) / group_->size();
+    const i64 grown = std::max(wide_chunk_bytes, group_->size() * wanted_message_bytes);
+    const i64 wanted = std::max(std::ranges::max(group_->gather(own)), std::min(grown, share / least_chunks));
+    const i64 most = std::max(ample_chunk_bytes, share / least_chunks);
+    const u64 given = request.context.chunk_bytes;
+    const i64 bytes = given > 0 ? static_cast<i64>(std::min<u64>(given, 2 * most)) : std::min(wanted, most);
+    if (request.max_memory == 0) return bytes;
+    return static_cast<i64>(std::clamp<u64>(request.max_memory / (2 * least_chunks), 1, bytes));
+  }
+
+  void plan(const Request& request) {
+    const DefaultFloatState float_state;
+    const std::array<const char*, 2> names{request.inputs.size() == 1 ? "in" : "a", "b"};
+    std::vector<Layout> layouts;
+    std::string words = concat(request.words(), ";chunk_bytes ", request.context.chunk_bytes);
+    for (const Input* const input : request.inputs) {
+      words += concat(';', names[layouts.size()], " of ", input->type, " with shape ", input->shape);
+      layouts.emplace_back(input->type, input->shape);
+    }
+    group_->check_same(words);
+    check_directions(request.directions);
+    directions_ = request.directions;
+    may_run_in_place_ = request.may_run_in_place;
+    for (std::size_t index = 0; index < layouts.size(); ++index)
+      add_operand(names[index], layouts[index], request.inputs.begin()[index]->box, true);
+
+    problem_ = request.problem(layouts);
+    const Box all = whole(result_layout().shape());
+    const Axes words_axis = problem_->has_words ? only(all.shape.size() - 1) : Axes();
+    add_operand("out", result_layout(),
+                request.out.value_or(share_of(all, words_axis, group_->rank(), group_->size())), false);
+    double bytes = 0;
+    for (const Operand& operand : operands_)
+      bytes += static_cast<double>(cells_of(operand.array.bounds) * bytes_of(operand.array.type));
+    runner_.emplace(*group_, request.context.device, chunk_bytes_for(request), bytes / group_->size());
+    std::vector<Array> inputs(layouts.size());
+    for (std::size_t index = 0; index < layouts.size(); ++index) inputs[index] = operands_[index].array;
+    for (const bool inverse : {false, true}) {
+      if (directions_ == (inverse ? Directions::forward : Directions::inverse)) continue;
+      runner_->begin(nullptr);
+      runner_->note(concat(inverse ? "inverse " : "", words.substr(0, words.find(';')), " on ",
+                           group_->size(), group_->size() == 1 ? " rank" : " ranks", ", to ",
+                           result_layout().type(), ' ', all.shape, ':'));
+      if (result_layout().size() > 0) problem_->algorithm(*runner_, inputs, operands_.back().array, inverse);
+    }
+  }
+
+  void check(std::initializer_list<const View<const void>*> inputs, const View<void>& out) const {
+    const Operand& result = operands_.back();
+    if (!result.is_empty()) check_operand("out", out, {result.array.type, result.box.shape});
+    for (const Operand* operand = operands_.data(); const View<const void>* const in : inputs) {
+      const Operand& input = *operand++;
+      if (!input.is_empty()) check_operand(input.name, *in, {input.array.type, input.box.shape});
+      const bool is_in_place = may_run_in_place_ && input.box == result.box &&
+                               in->layout().type() == result.array.type &&
+                               same_elements(in->data(), in->layout(), out.data(), out.layout());
+      if (!result.is_empty()) check_output("out", out, {});
+      if (!result.is_empty() && !input.is_empty() && !is_in_place)
+        check_output("out", out, {{input.name, in}});
+    }
+  }
+
+  /// Arrays on a GPU go through copies on the host.
+  void run_on_host(std::initializer_list<const View<const void>*> inputs, const View<void>& out, bool inverse,
+                   Stream stream) {
+    std::vector<Buffer<void>> copies;
+    std::vector<Array> arrays;
+    for (const Operand& operand : operands_) {
+      const bool is_input = arrays.size() < inputs.size();
+      View<const void> view = is_input ? *inputs.begin()[arrays.size()] : out;
+      arrays.push_back(operand.array);
+      if (operand.is_empty()) continue;
+      if (!view.device().is_cpu()) {
+        Buffer<void>& staged = copies.emplace_back(Device(), operand.array.type, operand.box.shape);
+        if (is_input) copy(view, staged, stream);
+        view = staged;
+      }
+      arrays.back().pieces[group_->rank()] = {piece_of(view, operand.box)};
+    }
+    problem_->algorithm(*runner_, std::span(arrays).first(inputs.size()), arrays.back(), inverse);
+    if (!operands_.back().is_empty() && !out.device().is_cpu()) copy(copies.back(), out, stream);
+  }
+
+  MPI_Comm communicator_ = MPI_COMM_NULL;
+  std::optional<Group> group_;
+  std::optional<Problem> problem_;
+  /// The inputs, and then the result.
+  std::vector<Operand> operands_;
+  Directions directions_ = Directions::forward;
+  bool may_run_in_place_ = false;
+  std::optional<Runner> runner_;
+  std::mutex mutex_;
+};
+
+MPI_Comm detail::communicator_of(const Plan& plan) { return plan.job_->runner().group().communicator(); }
+
+const Layout& Plan::result_layout() const noexcept { return job_->result_layout(); }
+const Box& Plan::result_box() const noexcept { return job_->result_box(); }
+std::size_t Plan::workspace_bytes() const noexcept { return job_->runner().held_bytes(); }
+std::string Plan::describe() const { return job_->runner().description(); }
+
+FftPlan::FftPlan(const Context& context, const Input& in, const FftOptions& options,
+                 const std::optional<Box>& out)
+    : Plan(detail::Job::make({context,
+                              {&in},
+                              out,
+                              [&] { return "FFT;" + words_of(options); },
+                              [&](auto layouts) { return fft_problem(layouts[0], options); },
+                              options.directions,
+                              true})) {}
+
+Report FftPlan::forward(const View<const void>& in, const View<void>& out, const RunOptions& options) const {
+  return job_->run({&in}, out, false, options);
+}
+
+Report FftPlan::inverse(const View<const void>& in, const View<void>& out, const RunOptions& options) const {
+  return job_->run({&in}, out, true, options);
+}
+
+NttPlan::NttPlan(const Context& context, const Input& in, const NttOptions& options,
+                 const std::optional<Box>& out)
+    : Plan(detail::Job::make({context,
+                              {&in},
+                              out,
+                              [&] { return "NTT;" + words_of(options); },
+                              [&](auto layouts) { return ntt_problem(layouts[0], options); },
+                              options.directions,
+                              true})) {}
+
+Report NttPlan::forward(const View<const void>& in, const View<void>& out, const RunOptions& options) const {
+  return job_->run({&in}, out, false, options);
+}
+
+Report NttPlan::inverse(const View<const void>& in, const View<void>& out, const RunOptions& options) const {
+  return job_->run({&in}, out, true, options);
+}
+
+namespace {
+
+NttOptions as_transform(const LdeOptions& options) {
+  return {.field = options.field,
+          .axis = options.axis,
+          .root = options.root,
+          .shift = options.shift,
+          .in_order = options.in_order,
+          .out_order = options.out_order,
+          .dtype = options.dtype};
+}
+
+}  // namespace
+
+LdePlan::LdePlan(const Context& context, const Input& in, std::int64_t blowup, const LdeOptions& options,
+                 const std::optional<Box>& out)
+    : Plan(detail::Job::make(
+          {context,
+           {&in},
+           out,
+           [&] { return concat("LDE;blowup ", blowup, ';', words_of(as_transform(options))); },
+           [&](auto layouts) { return lde_problem(layouts[0], blowup, as_transform(options)); }})) {}
+
+Report LdePlan::run(const View<const void>& in, const View<void>& out, const RunOptions& options) const {
+  return job_->run({&in}, out, false, options);
+}
+
+ConvolutionPlan::ConvolutionPlan(const Context& context, const Input& a, const Input& b,
+                                 const ConvolutionOptions& options, const std::optional<Box>& out)
+    : Plan(detail::Job::make(
+          {.context = context,
+           .inputs = {&a, &b},
+           .out = out,
+           .words = [&] { return "convolution;" + words_of(options); },
+           .problem = [&](auto layouts) { return convolution_problem(layouts[0], layouts[1], options); },
+           .max_memory = options.max_memory})) {}
+
+Report ConvolutionPlan::run(const View<const void>& a, const View<const void>& b, const View<void>& out,
+                            const RunOptions& options) const {
+  return job_->run({&a, &b}, out, false, options);
+}
+
+}  // namespace papilio::mpi

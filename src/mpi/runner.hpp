@@ -1,0 +1,161 @@
+// The one step that every plan is made of: a pass, in which each rank gathers a chunk, works on it and
+// scatters the result, while the messages of the next chunk and of the last one are under way.
+#pragma once
+
+#include <array>
+#include <complex>
+#include <cstring>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "mpi/transport.hpp"
+
+namespace papilio::mpi {
+
+/// One cell of any type.
+struct Cell {
+  alignas(double) std::array<std::byte, sizeof(std::complex<double>)> bytes{};
+
+  template <class Word>
+  static Cell of(Word word) {
+    Cell cell;
+    std::memcpy(cell.bytes.data(), &word, sizeof word);
+    return cell;
+  }
+};
+
+struct Source {
+  Array array;
+  Need need{};
+  /// Of the chunks, where `convert` makes it another than the array's.
+  std::optional<Type> type{};
+  Convert convert{};
+  /// What a hole holds, in that type.
+  Cell fill{};
+  /// The task writes to its chunks.
+  bool is_changed = false;
+
+  [[nodiscard]] Type chunk_type() const { return type.value_or(array.type); }
+};
+
+/// The work on one chunk, with a view for each source.
+using Task = std::function<void(std::span<const View<void>> in, const View<void>& out)>;
+
+struct Pass {
+  std::string name;
+  std::vector<Source> sources;
+  /// Of the result: its type, and each rank's chunks.
+  Type type;
+  std::vector<Blocks> chunks;
+  /// Makes the local plans for a chunk.
+  std::function<Task(const Box& chunk)> prepare;
+  /// From that type to the target.
+  Convert deliver{};
+  /// Arrays are used where they lie even if their rows are not dense.
+  bool takes_any_strides = false;
+};
+
+/// Of a CPU that is not the default Device.
+const cpu::Team& team_of(const Device& host);
+/// Where a rank that has this device does the light work between two local plans.
+Device host_for(const Device& device);
+
+/// Runs passes, and keeps their memory and local plans from one run to the next.
+///
+/// An algorithm is a function that calls `run` for each of its passes. A plan is made by rehearsing that
+/// function: the passes then prepare themselves and write their descriptions, but move and compute nothing.
+class Runner {
+ public:
+  /// `share_bytes` is the mean share of the inputs and the result.
+  Runner(const Group& group, const Device& device, i64 chunk_bytes, double share_bytes);
+
+  [[nodiscard]] const Group& group() const { return group_; }
+  [[nodiscard]] const Device& device() const { return device_; }
+  [[nodiscard]] const Device& host() const { return host_; }
+  [[nodiscard]] const cpu::Team& team() const { return team_of(host_); }
+  [[nodiscard]] i64 chunk_bytes() const { return chunk_bytes_; }
+  /// The memory that a rank may work in.
+  [[nodiscard]] double allowed_bytes() const { return allowed_bytes_; }
+  [[nodiscard]] i64 message_bytes() const;
+  /// The buffers of messages.
+  [[nodiscard]] i64 mail_bytes() const {
+    return group_.size() > 1 ? 4 * Exchange::slots * message_bytes() : 0;
+  }
+  [[nodiscard]] i64 held_bytes() const;
+  [[nodiscard]] const std::string& description() const { return description_; }
+  [[nodiscard]] bool is_rehearsal() const { return options_ == nullptr; }
+  [[nodiscard]] Report& report() { return report_; }
+
+  /// Starts a run, or with null a rehearsal.
+  void begin(const RunOptions* options);
+  /// For progress: the passes that the run has in all, where that is not the number rehearsed.
+  void expect(double passes) { passes_ = passes; }
+  /// Adds a line to the description.
+  void note(const std::string& line);
+
+  /// Chunks of `box` for each rank, whole on `axes`. See `divide`. An item is what lies on those axes.
+  [[nodiscard]] std::vector<Blocks> chunks_of(const Box& box, Axes axes, i64 item_bytes,
+                                              std::initializer_list<const Array*> arrays) const;
+  /// New memory for the cells of `bounds`, of which each rank has those in its chunks. A cell is followed by
+  /// room for `planes - 1` more.
+  Array hold(Type type, const Box& bounds, std::span<const Blocks> chunks, i64 planes = 1);
+  void run(const Pass& pass, const Array& target);
+
+  /// For a task, until the next one is prepared.
+  View<void> scratch(int index, Type type, const Extents& shape);
+  RunOptions local_options(std::size_t workspace_bytes);
+  /// What `make` gave when this key was first seen.
+  template <class Make>
+  auto kept(const std::string& key, const Make& make) {
+    using Made = const decltype(make());
+    std::shared_ptr<const void>& entry = kept_[key];
+    if (!entry) entry = std::make_shared<Made>(make());
+    return std::static_pointer_cast<Made>(entry);
+  }
+  /// Frees the arrays and buffers, unless they were made for passes of the sizes that `key` stands for.
+  void size_for(const std::string& key);
+
+ private:
+  struct Memory {
+    std::shared_ptr<void> data;
+    i64 bytes = 0;
+  };
+  /// The buffers: of two sources and the result, and then these.
+  enum Role : int { result = 2, workspace, mail, first_scratch, roles = first_scratch + 2 };
+
+  std::byte* grow(Memory& memory, i64 bytes) const;
+  /// Where this rank has a source's chunk, or with `Role::result` the result's. Sets no address in a buffer.
+  [[nodiscard]] Transfer transfer_of(const Pass& pass, const Array& target, int role, i64 round) const;
+  void work(const Pass& pass, std::span<const Transfer> in, const Transfer& out, double done) const;
+
+  const Group& group_;
+  Device device_;
+  Device host_;
+  i64 chunk_bytes_;
+  double allowed_bytes_;
+  std::array<Memory, roles> buffers_{};
+  std::vector<Memory> arrays_;
+  std::map<std::string, std::shared_ptr<const void>> kept_;
+  std::string sizes_;
+  std::string description_;
+  const RunOptions* options_ = nullptr;
+  Report report_;
+  double rehearsed_ = 0;
+  double passes_ = 0;
+  double passes_done_ = 0;
+};
+
+/// For a pass that is whole on `axes`: a chunk needs there what `box` has.
+inline Need lines_of(Axes axes, const Box& box) {
+  return [=](const Box& chunk) { return spliced(chunk, axes, box); };
+}
+
+View<void> view_of(const Piece& piece, Type type);
+Piece piece_of(const View<const void>& view, const Box& box);
+
+}  // namespace papilio::mpi

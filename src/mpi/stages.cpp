@@ -1,0 +1,211 @@
+// Stages, local transforms and twiddles.
+#include "mpi/stages.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <utility>
+
+#include "api/access.hpp"
+#include "ntt/field.hpp"
+#include "recipe/roots.hpp"
+
+namespace papilio::mpi {
+namespace {
+
+using Factor = std::complex<double>;
+
+/// With this many items for each rank, none has a quarter more than the mean.
+constexpr i64 items_for_a_rank = 4;
+/// What a local transform may need beside its arrays, in lines. A large prime factor takes a chirp of twice
+/// the length, whose spectrum is found in doubles.
+constexpr double smooth_lines = 2;
+constexpr double rough_lines = 16;
+/// The arrays between the stages leave it this part of a rank's memory, and always these bytes.
+constexpr double local_share = 1.0 / 16;
+constexpr double ample_local_bytes = 16 << 20;
+/// Twiddles are products of two tables. The fine one has at least this many, so that rows fill vectors.
+constexpr i64 least_fine_twiddles = 256;
+
+template <class Plan, class Options>
+Transform local_transform(Runner& runner, const Layout& layout, Options options, bool inverse) {
+  options.directions = inverse ? Directions::inverse : Directions::forward;
+  const auto plan = runner.kept(concat(layout.type(), layout.shape(), words_of(options)), [&] {
+    return Plan(runner.device(), Layout(layout.type(), layout.shape()), options);
+  });
+  runner.local_options(plan->workspace_bytes());
+  return [&runner, plan, inverse](const View<void>& in, const View<void>& out) {
+    const RunOptions run = runner.local_options(plan->workspace_bytes());
+    inverse ? plan->inverse(in, out, run) : plan->forward(in, out, run);
+  };
+}
+
+i64 in_order(i64 index, i64 length, Order order) {
+  if (order == Order::natural) return index;
+  i64 mirrored = 0;
+  for (; length > 1; length /= 2, index /= 2) mirrored = 2 * mirrored + index % 2;
+  return mirrored;
+}
+
+}  // namespace
+
+double local_bytes(i64 length, i64 cell_bytes) {
+  const double lines = next_fast_len(length) == length ? smooth_lines : rough_lines;
+  return lines * static_cast<double>(length * cell_bytes);
+}
+
+bool is_long(const Runner& runner, i64 length, i64 cell_bytes, i64 lines) {
+  if (length * cell_bytes <= runner.chunk_bytes() / 4) return false;
+  return lines < 2 * items_for_a_rank * runner.group().size() ||
+         local_bytes(length, cell_bytes) > std::max(ample_local_bytes, local_share * runner.allowed_bytes());
+}
+
+bool spreads(const Runner& runner, const Extents& shape, Axes axes) {
+  const i64 items = cells_of(shape, ~axes);
+  return items >= items_for_a_rank * runner.group().size() || items % runner.group().size() == 0;
+}
+
+std::vector<Stage> stages_of(const Runner& runner, const Extents& shape, i64 cell_bytes,
+                             std::span<const std::size_t> order) {
+  // A pass holds several items at once, so a large one must be a small part of a share.
+  const i64 share_bytes = cells_of(whole(shape)) / runner.group().size() * cell_bytes;
+  const i64 most_bytes = std::max(runner.chunk_bytes(), share_bytes / 16);
+  std::vector<Stage> stages;
+  for (const std::size_t axis : order) {
+    const Axes joined = only(axis) | (stages.empty() ? Axes() : stages.back().axes);
+    if (!stages.empty() && !stages.back().is_long && spreads(runner, shape, joined) &&
+        cells_of(shape, joined) * cell_bytes <= most_bytes) {
+      stages.back().axes = joined;
+    } else {
+      stages.push_back(
+          {only(axis), axis, is_long(runner, shape[axis], cell_bytes, cells_of(shape, ~only(axis)))});
+    }
+  }
+  return stages;
+}
+
+i64 outer_factor(i64 length) {
+  auto factor = static_cast<i64>(std::sqrt(static_cast<double>(length)));
+  while (length % factor != 0) --factor;
+  return factor;
+}
+
+Extents list_of(Axes axes) {
+  Extents list;
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    if (axes[axis]) list.push_back(static_cast<i64>(axis));
+  }
+  return list;
+}
+
+Transform local_fft(Runner& runner, const Layout& in, FftOptions options, bool inverse) {
+  return local_transform<papilio::FftPlan>(runner, in, options, inverse);
+}
+
+Transform local_ntt(Runner& runner, const Layout& in, NttOptions options, bool inverse) {
+  return local_transform<papilio::NttPlan>(runner, in, std::move(options), inverse);
+}
+
+std::string words_of(const FftOptions& options) {
+  return concat("axes ", options.axes, ";lengths ", options.shape, ";kind ", static_cast<int>(options.kind),
+                ";norm ", static_cast<int>(options.norm), ";directions ",
+                static_cast<int>(options.directions));
+}
+
+std::string words_of(const NttOptions& options) {
+  return concat("field ", options.field.name(), ";axis ", options.axis, ";root ", words_of(options.root),
+                ";shift ", words_of(options.shift), ";negacyclic ", options.negacyclic, ";in_order ",
+                static_cast<int>(options.in_order), ";out_order ", static_cast<int>(options.out_order),
+                ";method ", static_cast<int>(options.method), ";dtype ",
+                options.dtype ? name_of(*options.dtype) : "unset", ";directions ",
+                static_cast<int>(options.directions));
+}
+
+std::string words_of(const std::vector<Uint256>& numbers) {
+  std::string words;
+  for (const Uint256& number : numbers) words += concat(words.empty() ? "" : ",", number);
+  return words.empty() ? "unset" : words;
+}
+
+Hook multiplied(const Runner& runner, std::size_t axis, const Factors& factors) {
+  return [&runner, axis, factors](const Box& chunk, const View<void>& cells) {
+    const Piece all = piece_of(cells, chunk);
+    const Convert multiply = multiplying(Type::complex128, cells.layout().type());
+    const auto multiply_lines = [&](Box line) {
+      std::vector<Factor> row(line.shape[axis + 1]);
+      Piece weights = Piece::dense(line, row.data(), 0);
+      weights.strides[axis + 1] = sizeof(Factor);
+      for (i64 left = std::exchange(line.shape[axis], 1); left > 0; --left, ++line.begin[axis]) {
+        factors(line.begin[axis], line.begin[axis + 1], row);
+        for_each_row(weights, all.part(line), multiply);
+      }
+    };
+    on_threads(runner.team(), chunk, Effort::converting, multiply_lines, ~only(axis));
+  };
+}
+
+Hook complex_twiddles(Runner& runner, std::size_t axis, i64 length, bool inverse) {
+  const auto roots =
+      runner.kept(concat("roots ", length, ' ', inverse), [&] { return recipe::Roots(length, inverse); });
+  return multiplied(runner, axis, [roots](i64 k, i64 /*first*/, std::span<Factor> row) {
+    const auto power = [&](i64 j) {
+      const recipe::Precise root = (*roots)(k * j);
+      return Factor(static_cast<double>(root.re), static_cast<double>(root.im));
+    };
+    const i64 count = std::ssize(row);
+    const i64 fine = power_of_two(log2_up(count) / 2);
+    for (i64 j = 0; j < fine; ++j) row[j] = power(j);
+    for (i64 first = fine; first < count; first += fine) {
+      const Factor coarse = power(first);
+      for (i64 j = 0; j < std::min(fine, count - first); ++j) row[first + j] = times(row[j], coarse);
+    }
+  });
+}
+
+Hook modular_twiddles(Runner& runner, const NttOptions& options, i64 outer, bool inverse) {
+  return [&runner, options, outer, inverse](const Box& chunk, const View<void>& cells) {
+    const papilio::detail::FieldData& field = papilio::detail::Access::data(options.field);
+    const auto axis = static_cast<std::size_t>(options.axis);
+    const Type type = cells.layout().type();
+    const i64 word_bytes = field.is_wide ? sizeof(Uint256) : bytes_of(type);
+    const i64 rows = chunk.shape[axis];
+    const i64 inner = chunk.shape[axis + 1];
+    const i64 fine = std::min(inner, std::max(least_fine_twiddles, outer_factor(inner)));
+    const View<void> halves =
+        view_of(split({type, whole(chunk.shape), {{piece_of(cells, whole(chunk.shape))}}}, axis + 1, fine)
+                    .pieces[0][0],
+                type);
+
+    // The position (high, low) stands for j2 = high fine + low, or in reversed order for low' coarse + high'.
+    for (const std::size_t along : {axis + 1, axis + 2}) {
+      const i64 count = halves.shape()[along];
+      if (count == 1) continue;
+      const bool is_major = (along == axis + 1) == (options.in_order == Order::natural);
+      Extents shape = filled(halves.shape().size(), 1);
+      if (field.is_list) shape[0] = chunk.shape[0];
+      if (field.is_wide) shape[shape.size() - 1] = halves.shape()[shape.size() - 1];
+      shape[axis] = rows;
+      shape[along] = count;
+      Buffer<void> table(runner.host(), type, shape);
+      auto* next = static_cast<std::byte*>(table.data());
+      std::vector<i64> places(count);
+      for (i64 j = 0; j < count; ++j) places[j] = in_order(j, count, options.in_order) * word_bytes;
+      for (std::size_t prime = 0; prime < field.primes.size(); ++prime) {
+        const recipe::Modular& modular = field.primes[prime].modular;
+        const Uint256 root = inverse ? modular.inverse(options.root[prime]) : options.root[prime];
+        for (i64 row = 0; row < rows; ++row, next += count * word_bytes) {
+          const i64 k = in_order(chunk.begin[axis] + row, outer, options.out_order);
+          const Uint256 step = modular.power(root, k * (is_major ? inner / count : 1));
+          Uint256 power = 1;
+          for (const i64 place : places) {
+            std::memcpy(next + place, power.words.data(), word_bytes);
+            power = modular.multiply(power, step);
+          }
+        }
+      }
+      options.field.mul(runner.host(), halves, table, halves);
+    }
+  };
+}
+
+}  // namespace papilio::mpi

@@ -1,0 +1,251 @@
+// Convolves two large inputs: cuts the work to fit the memory, and runs a scheme's rounds on each part.
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <utility>
+
+#include "base/fail.hpp"
+#include "mpi/convolution.hpp"
+#include "mpi/cyclic.hpp"
+
+namespace papilio::mpi {
+namespace {
+
+/// A caller's limit is refused where only more than this many times the work would fit it.
+constexpr double most_slowdown = 256;
+/// A boundary's repeats are written out until this many are left on an axis, in this part of the memory.
+constexpr i64 most_repeats = 8;
+constexpr double repeats_share = 0.125;
+/// A round holds about this many copies of the list of a's pieces.
+constexpr double lists_of_pieces = 16;
+
+/// How often the boundary repeats the whole axis within these points.
+i64 repeats_of(const Request& request, const Array& a, std::size_t axis, i64 points) {
+  const i64 extent = a.bounds.shape[axis];
+  const bool is_periodic = repeats(request) && request.options.boundary != Boundary::nearest;
+  return is_periodic && request.axes[axis].convolved && extent > 1 ? std::max<i64>(points / extent, 1) : 1;
+}
+
+/// Each repeat of a short axis would be a piece, and a message, of its own. So this writes them out, four at
+/// a time: the boundary makes the same of the longer array. It takes what that needs from the budget.
+Array lengthened(Runner& runner, const Request& request, Array a, Budget& budget) {
+  const Boundary boundary = request.options.boundary;
+  const double most_bytes = repeats_share * budget.bytes;
+  for (double bytes = 0;;) {
+    const auto count = [&](std::size_t axis) {
+      return repeats_of(request, a, axis, request.axes[axis].length + request.b.shape()[axis]);
+    };
+    std::size_t axis = 0;
+    for (std::size_t other = 1; other < request.axes.size(); ++other)
+      axis = count(other) > count(axis) ? other : axis;
+    const double longer =
+        4 * static_cast<double>(cells_of(a.bounds) * bytes_of(a.type)) / runner.group().size();
+    if (count(axis) <= most_repeats || longer > most_bytes) {
+      budget.bytes -= bytes;
+      return a;
+    }
+    bytes = longer;
+    const Array from =
+        shifted(a, axis, 0, 4 * a.bounds.shape[axis] - (boundary == Boundary::mirror ? 3 : 0), 0, boundary);
+    const auto prepare = [](const Box& /*chunk*/) -> Task {
+      return [](auto in, const View<void>& out) { copy(in[0], out); };
+    };
+    const Pass pass{concat("repeats on axis ", axis),
+                    {{from, lines_of({}, from.bounds)}},
+                    a.type,
+                    runner.chunks_of(from.bounds, {}, bytes_of(a.type), {}),
+                    prepare};
+    runner.size_for(concat("repeats ", from.bounds.shape));
+    a = runner.hold(a.type, from.bounds, pass.chunks);
+    runner.run(pass, a);
+  }
+}
+
+/// The extents of a tile of the result, and of a piece of b.
+using Cuts = std::array<Extents, 2>;
+
+/// For one item of the batch.
+struct Tiles {
+  Runner& runner;
+  const Request& request;
+  const Scheme& scheme;
+  const Array& a;
+  const Array& b;
+  const Array& out;
+
+  [[nodiscard]] std::size_t rank() const { return request.axes.size(); }
+  [[nodiscard]] Box result_box() const { return spliced(whole(a.bounds.shape), Axes().set(), out.bounds); }
+  [[nodiscard]] bool is_direct(const Cuts& cuts) const { return scheme.direct && cuts[1] == b.bounds.shape; }
+
+  [[nodiscard]] Cyclic cyclic_of(Type type, Extents lengths) const {
+    std::vector<std::size_t> order;
+    for (std::size_t axis = 0; axis < rank(); ++axis) {
+      const bool is_only = order.empty() && axis + 1 == rank();
+      lengths[axis] = Cyclic::fast_length(type, std::max<i64>(lengths[axis], is_only ? 2 : 1));
+      if (lengths[axis] > 1) order.insert(order.begin(), axis);
+    }
+    return {runner, type, lengths,
+            stages_of(runner, lengths, bytes_of(Cyclic::spectrum_type_of(type)), order)};
+  }
+
+  /// What the pieces take that describe a's repeats within these points.
+  [[nodiscard]] double repeat_bytes(const Extents& points) const {
+    double copies = 1;
+    for (std::size_t axis = 0; axis < rank(); ++axis)
+      copies *= static_cast<double>(repeats_of(request, a, axis, points[axis]));
+    return (copies - 1) * runner.group().size() * lists_of_pieces * sizeof(Piece);
+  }
+
+  struct Cost {
+    double bytes = 0;
+    double work = 0;
+    double passes = 0;
+  };
+  [[nodiscard]] Cost cost_of(const Cuts& cuts) const {
+    Extents points = cuts[0];
+    double penalty = 1;
+    for (std::size_t axis = 0; axis < rank(); ++axis) {
+      if (request.axes[axis].convolved)
+        points[axis] = most_points(request, axis, cuts[0][axis], cuts[1][axis]);
+      // An axis that is too long counts as far too much memory.
+      if (points[axis] > scheme.most_length) penalty *= 0x1p40 * static_cast<double>(points[axis]);
+    }
+    const auto parts = static_cast<double>(Blocks{result_box(), cuts[0]}.count()) *
+                       static_cast<double>(Blocks{b.bounds, cuts[1]}.count());
+    Cost cost;
+    std::optional<Type> type;
+    for (const Scheme::Round& round : scheme.rounds) {
+      if (std::exchange(type, round.type) == round.type) continue;
+      const Cyclic cyclic = cyclic_of(round.type, points);
+      cost.bytes = std::max(cost.bytes, penalty * cyclic.bytes(3));
+      cost.work = std::max(cost.work, parts * cyclic.points());
+      cost.passes = parts * static_cast<double>(cyclic.passes() * std::ssize(scheme.rounds));
+    }
+    cost.bytes += repeat_bytes(points);
+    if (!is_direct(cuts))
+      cost.bytes +=
+          1.15 * static_cast<double>(cells_of(whole(cuts[0])) * scheme.planes * 8) / runner.group().size();
+    cost.work = std::max(cost.work, parts);
+    return cost;
+  }
+
+  /// Halves whatever saves the most memory for the least work, until it fits.
+  [[nodiscard]] Cuts cuts_for(const Budget& budget) const {
+    Cuts cuts{result_box().shape, b.bounds.shape};
+    const double most_work = budget.limit > 0 ? most_slowdown * cost_of(cuts).work : HUGE_VAL;
+    while (cost_of(cuts).bytes > budget.bytes) {
+      Cuts best = cuts;
+      double least = HUGE_VAL;
+      for (std::size_t choice = 0; choice < 2 * rank(); ++choice) {
+        Cuts halved = cuts;
+        i64& extent = halved[choice % 2][choice / 2];
+        extent = divide_up(extent, 2);
+        const Cost cost = cost_of(halved);
+        if (halved == cuts || cost.work > most_work || cost.bytes * cost.bytes * cost.work >= least) continue;
+        least = cost.bytes * cost.bytes * cost.work;
+        best = halved;
+      }
+      if (best == cuts) break;
+      cuts = best;
+    }
+    budget.check(cost_of(cuts).bytes);
+    return cuts;
+  }
+
+  /// Adds what a piece of b gives to `target`, which is a tile of the result or of its planes.
+  void add_piece(const Box& tile, const Box& piece, Array target, bool goes_direct) const {
+    const Boundary boundary = request.options.boundary;
+    Array signal = a;
+    Array filter = b;
+    Extents points = tile.shape;
+    for (std::size_t axis = 0; axis < rank(); ++axis) {
+      if (!request.axes[axis].convolved) continue;
+      const Reach reach = reach_of(request, axis, tile.begin[axis], tile.shape[axis], piece.begin[axis],
+                                   piece.shape[axis], boundary == Boundary::zero);
+      if (reach.taps <= 0 || reach.cells <= 0) return;
+      const i64 full = reach.cells + reach.taps - 1;
+      const i64 begin = std::max<i64>(reach.start, 0);
+      const i64 end = std::min(reach.start + tile.shape[axis], full);
+      // What wraps round must land before the first cell that is wanted.
+      points[axis] = std::max(end, full - begin);
+      signal = shifted(signal, axis, reach.first_cell, reach.cells, 0, boundary);
+      filter = shifted(filter, axis, reach.first_tap, reach.taps);
+      target = shifted(target, axis, tile.begin[axis] + begin - reach.start, end - begin, begin);
+    }
+    for (const Scheme::Round& round : scheme.rounds) {
+      cyclic_of(round.type, points)
+          .run({signal, round.read_a, round.fill}, {filter, round.read_b},
+               {target, goes_direct ? scheme.direct : round.add}, round.field);
+      if (runner.is_rehearsal()) return;
+    }
+  }
+
+  void run_tile(const Box& tile, const Blocks& pieces) const {
+    const std::vector<Blocks> chunks = runner.chunks_of(tile, {}, scheme.planes * 8, {});
+    const Array planes = runner.hold(Type::uint64, tile, chunks, scheme.planes);
+    const std::vector<Piece>& own = planes.pieces[runner.group().rank()];
+    if (!own.empty() && !runner.is_rehearsal())
+      std::memset(own[0].data(), 0, cells_of(own[0].box) * scheme.planes * 8);
+    for (i64 piece = 0; piece < (runner.is_rehearsal() ? 1 : pieces.count()); ++piece)
+      add_piece(tile, pieces[piece], planes, false);
+
+    const auto prepare = [&](const Box& chunk) -> Task {
+      return [&, cells = spliced(tile, Axes().set(), chunk)](auto /*in*/, const View<void>& result) {
+        on_threads(runner.team(), cells, Effort::rounding, [&](const Box& box) {
+          for_each_row(own[0].part(box), piece_of(result, cells).part(box), scheme.finish);
+        });
+      };
+    };
+    Pass pass{"rounding", {}, out.type, chunks, prepare};
+    if (request.options.limbs > 0) {
+      for (Blocks& blocks : pass.chunks) {
+        blocks.box.begin.push_back(0);
+        blocks.box.shape.push_back(request.options.limbs);
+        blocks.block.push_back(request.options.limbs);
+      }
+    }
+    runner.run(pass, out);
+  }
+
+  void run(const Budget& budget, i64 items) const {
+    const Cuts cuts = cuts_for(budget);
+    const Blocks tiles{result_box(), cuts[0]};
+    const Blocks pieces{b.bounds, cuts[1]};
+    runner.size_for(concat(cuts[0], cuts[1], is_direct(cuts) ? 0 : scheme.planes));
+    runner.expect(static_cast<double>(items) * (cost_of(cuts).passes + static_cast<double>(tiles.count())));
+    runner.note(concat("  distributed transform: ", tiles.count(), " tiles of ", cuts[0], " by ",
+                       pieces.count(), " pieces of ", cuts[1], " for each of ", items,
+                       " items, or more as the values need"));
+    for (i64 tile = 0; tile < (runner.is_rehearsal() ? 1 : tiles.count()); ++tile)
+      is_direct(cuts) ? add_piece(tiles[tile], pieces[0], out, true) : run_tile(tiles[tile], pieces);
+  }
+};
+
+}  // namespace
+
+void convolve_by_transform(Runner& runner, const Request& request, Budget budget, Array a, Array b,
+                           const Array& out) {
+  a = lengthened(runner, request, a, budget);
+  Extents batch;
+  for (std::size_t axis = 0; axis < request.axes.size(); ++axis) {
+    const Request::Axis& along = request.axes[axis];
+    batch.push_back(along.convolved ? 1 : along.length);
+    if (along.convolved && request.options.correlate) b = reversed(b, axis);
+  }
+  const Blocks items{whole(batch), filled(batch.size(), 1)};
+  for (i64 item = 0; item < (runner.is_rehearsal() ? 1 : items.count()); ++item) {
+    std::array<Array, 3> arrays{a, b, out};
+    for (Array& array : arrays) {
+      for (std::size_t axis = 0; axis < batch.size(); ++axis) {
+        if (!request.axes[axis].convolved && array.bounds.shape[axis] > 1)
+          array = shifted(array, axis, items[item].begin[axis], 1);
+      }
+    }
+    const Scheme scheme = scheme_of(runner, request, arrays[0], arrays[1]);
+    runner.report().primes = std::max(runner.report().primes, scheme.primes);
+    Tiles{runner, request, scheme, arrays[0], arrays[1], arrays[2]}.run(budget, items.count());
+  }
+  runner.report().method = ConvolutionMethod::transform;
+}
+
+}  // namespace papilio::mpi

@@ -1,0 +1,143 @@
+"""papilio-mpi, which lies beside papilio, against papilio itself. Each launch is slow, so each tries much."""
+
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+MIB = 2**20
+MPIRUN = [str(Path(__file__).parents[2] / "scripts" / "mpirun-here"), "--mca", "mpi_yield_when_idle", "1"]
+
+
+@pytest.fixture
+def ranks(papilio):
+    """Runs groups of ranks, each given as its count and its arguments."""
+    program = Path(papilio.program + "-mpi")
+    if not program.exists():
+        pytest.skip("papilio-mpi was not built")
+
+    def run(*groups, stdin="", before=()):
+        words = []
+        for count, arguments in groups:
+            words += [":", "-n", str(count), *before, str(program), *papilio.command(arguments)[1:]]
+        return subprocess.run([*MPIRUN, *words[1:]], input=stdin, capture_output=True, text=True, timeout=120)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("count", "arguments"),
+    [
+        (4, "convolve a.npy b.npy --mode same --boundary reflect --exact"),
+        (3, "correlate fortran.npy swapped.npy --exact --method transform --rounding up"),
+        (7, "convolve words.npy words.npy --axes 1 --dtype int8 --clip"),
+        (6, "ntt words.npy --field babybear --inverse --in-order bitrev"),
+        (2, "lde words.npy --blowup 4 --axis 0"),
+    ],
+)
+def test_files_have_the_bytes_of_one_process(papilio, ranks, sample, count, arguments):
+    np.save("a.npy", sample((41, 30)))
+    np.save("b.npy", sample((5, 4), np.float32))
+    np.save("fortran.npy", np.asfortranarray(sample((9, 11, 10), np.float32)))
+    np.save("swapped.npy", sample((3, 4, 2)).astype(">f8"))
+    np.save("words.npy", sample((4, 64), np.int16))
+    papilio(f"{arguments} -o one.npy")
+    done = ranks((count, f"{arguments} -o many.npy"))
+    assert done.returncode == 0, done.stderr
+    assert Path("many.npy").read_bytes() == Path("one.npy").read_bytes()
+    assert len(list(Path().iterdir())) == 7
+
+
+def test_ranks_find_the_sycl_device_that_one_process_finds(papilio, ranks, sample):
+    if "sycl:0" not in papilio("devices").stdout:
+        pytest.skip("there is no SYCL device")
+    np.save("words.npy", sample((4, 64), np.int16))
+    papilio("ntt words.npy -o one.npy")
+    done = ranks((2, "ntt words.npy -o many.npy --device sycl"))
+    assert done.returncode == 0, done.stderr
+    assert Path("many.npy").read_bytes() == Path("one.npy").read_bytes()
+
+
+def test_stats_count_the_bytes_of_a_transform(ranks, sample):
+    x = sample((64, 64), np.complex128)
+    np.save("x.npy", x)
+    done = ranks((2, "fft x.npy -o y.npy --stats --threads 1"), (2, "fft x.npy -o y.npy --stats --threads=2"))
+    np.testing.assert_allclose(np.load("y.npy"), np.fft.fft2(x), atol=1e-12)
+    assert f"sent: {2 * x.nbytes * 3 // 4} bytes in 24 messages" in done.stderr
+    assert done.stderr.count("time: ") == 1
+
+
+def test_a_job_file_goes_through_pipes(ranks):
+    done = ranks((3, "convolve - -o -"), stdin="1 3 1 2  1 2 3  1 1")
+    assert (done.returncode, done.stdout) == (0, "1 3 5 3\n")
+
+
+def test_paths_may_be_long_and_odd(ranks):
+    folder = Path(*["d" * 200] * 2)
+    folder.mkdir(parents=True)
+    np.save(folder / "12:30é.npy", [1, 2, 3])
+    done = ranks((2, f"convolve {folder}/12:30é.npy {folder}/12:30é.npy -o {folder}/c.npy"))
+    assert done.returncode == 0, done.stderr
+    assert np.load(folder / "c.npy").tolist() == [1, 4, 10, 12, 9]
+    assert len(list(folder.iterdir())) == 2
+
+
+def with_data_limit(size, ranks="*"):
+    """Limits the memory of these ranks, but for the pages of files. Each thread's stack counts."""
+    limit = f"ulimit -s 2048; ulimit -d {size // 1024}"
+    return ["sh", "-c", f'case $OMPI_COMM_WORLD_RANK in {ranks}) {limit};; esac; "$@"; echo $?', "sh"]
+
+
+def test_a_large_job_file_keeps_the_memory_bound(ranks):
+    row = " ".join(map(str, range(2048))) + "\n"
+    Path("job.txt").write_text("2048 2048 1 1\n" + row * 2048 + "-1\n")
+    share = 2 * 8 * 2048**2 // 8
+    done = ranks((8, "convolve job.txt -o c.txt --threads 1"), before=with_data_limit(4 * share + 64 * MIB))
+    assert done.stdout.split() == ["0"] * 8, done.stderr
+    assert Path("c.txt").read_text().splitlines() == ["0" + row[1:-1].replace(" ", " -")] * 2048
+
+
+def test_one_rank_without_memory_stops_all(ranks):
+    np.lib.format.open_memmap("x.npy", "w+", np.complex128, (3072, 2048))
+    done = ranks((3, "fft x.npy -o y.npy --threads 1"), before=with_data_limit(100 * MIB, ranks=2))
+    assert done.stdout.split() == ["1"] * 3
+    assert done.stderr.count("papilio: ") == 1
+    assert "rank 2: cannot allocate" in done.stderr
+    assert list(Path().iterdir()) == [Path("x.npy")]
+
+
+@pytest.mark.parametrize(
+    ("job", "cause"),
+    [
+        (None, "cannot read"),
+        ("", "the file is empty"),
+        ("2 2 1 1  1 2 3", "too short"),
+        ("1 2 1 1  1 x 3", "is not a number"),
+        ("1 -2 1 1  1 2 3", "not a whole number"),
+        ("4000000000000 4000000000000 1 1  1", "more values than any file"),
+        ("1 4 1 1  1 1 1 4611686018427387904  2", "does not fit int64"),
+    ],
+)
+def test_every_rank_fails_with_one_message_and_no_output(ranks, job, cause):
+    if job is not None:
+        Path("job.txt").write_text(job)
+    Path("c.npy").write_text("old")
+    before = sorted(Path().iterdir())
+    done = ranks((3, "convolve job.txt -o c.npy"), before=["sh", "-c", '"$@"; echo $?', "sh"])
+    assert done.stdout.split() == ["1"] * 3
+    assert done.stderr.count("papilio: ") == 1
+    assert cause in done.stderr
+    assert sorted(Path().iterdir()) == before
+    assert Path("c.npy").read_text() == "old"
+
+
+def test_arguments_must_be_the_same_and_right(ranks):
+    done = ranks((1, "fft x.npy -o y.npy"), (2, "fft x.npy -o y.npy --real"))
+    assert (done.returncode, done.stderr.count("papilio: ")) == (1, 1)
+    assert 'rank 1: the arguments are "fft x.npy -o y.npy --real"' in done.stderr
+    done = ranks((3, "fft x.npy"))
+    assert (done.returncode, done.stderr.count("papilio: ")) == (2, 1)
+    done = ranks((1, "fft x.npy -o y.npy --threads 1"), (2, "fft x.npy -o y.npy --threads x"))
+    assert (done.returncode, done.stderr.count("papilio: ")) == (2, 1)
+    assert '--threads: "x"' in done.stderr

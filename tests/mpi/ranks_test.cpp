@@ -1,0 +1,427 @@
+// The distributed plans against oracles and the one-process plans, on teams of every size.
+#include <cmath>
+
+#include "support/compare.hpp"
+#include "support/fft_oracle.hpp"
+#include "teams.hpp"
+
+namespace papilio::test {
+namespace {
+
+using i64 = std::int64_t;
+
+void check_fft(Team& team, Array x, FftOptions options, bool inverse) {
+  options.directions = inverse ? Directions::inverse : Directions::forward;
+  const mpi::Input in = team.input_of(x);
+  const Extents shape = FftPlan(Device(), x.layout(), options).result_layout().shape();
+  const mpi::FftPlan plan(team.context, in, options, team.box_of(shape));
+  const Array y = team.result_of(plan, [&](const View<void>& out) {
+    const View<void> own = team.hold(x, in.box);
+    inverse ? plan.inverse(own, out) : plan.forward(own, out);
+  });
+  if (team.rank == 0) {
+    EXPECT_TRUE(near(y, fft_reference(x, options, inverse))) << to_string(x.shape()) << plan.describe();
+  }
+}
+
+TEST(Fft, RandomShapesKindsAndBoxes) {
+  on_teams(24, [](Team& team) {
+    Random& random = team.random;
+    const Extents shape = random.pick(std::array<Extents, 10>{
+        {{360}, {211}, {422}, {256}, {2, 150}, {97, 3}, {20, 21}, {6, 5, 8}, {12, 12, 12}, {3, 2, 4, 5}}});
+    FftOptions options{.kind = static_cast<FftKind>(random.between(0, 2)),
+                       .norm = static_cast<Norm>(random.between(0, 2))};
+    const i64 first = random.between(0, std::ssize(shape) - 1);
+    const bool resizes = random.one_in(3);
+    for (i64 step = 0; step < std::ssize(shape) && (step == 0 || !random.one_in(4)); ++step) {
+      const i64 axis = (first + step) % std::ssize(shape);
+      options.axes.push_back(axis);
+      if (resizes) options.shape.push_back(random.between(shape[axis] / 2 + 2, 2 * shape[axis] + 2));
+    }
+    const Type type = options.kind == FftKind::real_input || random.one_in(4)
+                          ? random.pick(std::array{Type::float32, Type::float64, Type::int16})
+                          : random.pick(std::array{Type::complex64, Type::complex128});
+    check_fft(team, random.array(type, shape), options, random.one_in(2));
+  });
+}
+
+TEST(Fft, MoreRanksThanCells) {
+  on_teams(2, [](Team& team) { check_fft(team, team.random.array(Type::complex128, {2, 2, 2}), {}, false); });
+}
+
+/// The model of docs/scale.md.
+TEST(Fft, SendsWhatTheModelSays) {
+  on_teams(1, [](Team& team) {
+    const i64 ranks = team.size;
+    const i64 side = 8 * ranks;
+    const i64 share = side * side * 16 / ranks;
+    team.context.chunk_bytes = share / 2;
+    const mpi::Input in{Type::complex128, {side, side}, mpi::share_of({side, side}, team.rank, team.size)};
+    const mpi::Box columns{{0, in.box.begin[0]}, {side, 8}};
+    Array x = team.random.array(in.type, in.shape);
+    const FftReference expected = fft_reference(x, {}, false);
+    for (const i64 exchanges : {1, 2}) {
+      const mpi::FftPlan plan(team.context, in, {}, exchanges == 1 ? columns : in.box);
+      mpi::Report report;
+      const Array y = team.result_of(plan, [&](const View<void>& out) {
+        // In natural order it runs in place.
+        if (exchanges == 2) copy(part_of(x, in.box), out);
+        report = plan.forward(exchanges == 2 ? out : part_of(x, in.box), out);
+      });
+      EXPECT_TRUE(team.rank > 0 || near(y, expected));
+      EXPECT_EQ(report.bytes_sent, exchanges * share / ranks * (ranks - 1));
+      // Two rounds. A message is a quarter of a chunk at most, so among few ranks it is cut.
+      EXPECT_EQ(report.messages_sent, exchanges * 2 * (ranks - 1) * ((4 + ranks - 1) / ranks));
+    }
+  });
+}
+
+TEST(Ntt, HasTheBitsOfOneProcess) {
+  on_teams(20, [](Team& team) {
+    Random& random = team.random;
+    const Field field = Field::named(
+        random.pick(std::array{"goldilocks", "babybear", "bn254", "12289,1152921504606584833,40961"}));
+    const i64 length = i64{1} << random.between(0, 9);
+    Extents shape = field.list_size() > 0
+                        ? Extents{3}
+                        : random.pick(std::array<Extents, 3>{{{}, {}, {random.length(40)}}});
+    NttOptions options{.field = field, .axis = static_cast<int>(shape.size())};
+    shape.push_back(length);
+    if (random.one_in(3)) shape.push_back(3);
+    if (field.is_wide()) shape.push_back(4);
+    if (random.one_in(2)) options.shift = {5};
+    options.in_order = static_cast<Order>(random.between(0, 1));
+    options.out_order = static_cast<Order>(random.between(0, 1));
+    Array x = random.array(
+        field.is_wide() ? Type::uint64 : random.pick(std::array{Type::uint64, Type::int32}), shape);
+    const mpi::Input in = team.input_of(x);
+    const View<void> own = team.hold(x, in.box);
+
+    if (random.one_in(3)) {
+      const LdeOptions extension{field, options.axis, {}, options.shift, options.in_order, options.out_order};
+      const i64 blowup = i64{1} << random.between(0, 2);
+      const Array expected = fetched(lde(x.view(), blowup, extension));
+      const mpi::LdePlan plan(team.context, in, blowup, extension, team.box_of(expected.shape()));
+      const Array y = team.result_of(plan, [&](const View<void>& out) { plan.run(own, out); });
+      EXPECT_TRUE(team.rank > 0 || identical(y, expected)) << plan.describe();
+      return;
+    }
+    options.negacyclic = random.one_in(3);
+    const bool inverse = random.one_in(2);
+    options.directions = inverse ? Directions::inverse : Directions::forward;
+    const NttPlan local(Device(), x.layout(), options);
+    Array expected(local.result_layout().type(), shape);
+    inverse ? local.inverse(x.view(), expected.view()) : local.forward(x.view(), expected.view());
+    const mpi::NttPlan plan(team.context, in, options, team.box_of(shape));
+    const Array y = team.result_of(
+        plan, [&](const View<void>& out) { inverse ? plan.inverse(own, out) : plan.forward(own, out); });
+    EXPECT_TRUE(team.rank > 0 || identical(y, expected)) << plan.describe();
+  });
+}
+
+mpi::Report check_convolution(Team& team, Array a, Array b, const ConvolutionOptions& options) {
+  ConvolutionOptions unlimited = options;
+  unlimited.max_memory = 0;
+  const ConvolutionPlan local(Device::cpu({.threads = 1}), a.layout(), b.layout(), unlimited);
+  const mpi::Input first = team.input_of(a);
+  const mpi::Input second = team.input_of(b);
+  const mpi::ConvolutionPlan plan(team.context, first, second, options,
+                                  team.box_of(local.result_layout().shape()));
+  mpi::Report report;
+  const Array c = team.result_of(plan, [&](const View<void>& out) {
+    report = plan.run(team.hold(a, first.box), part_of(b, second.box), out);
+  });
+  if (team.rank > 0) return report;
+  SCOPED_TRACE(to_string(a.layout()) + to_string(b.layout()) + plan.describe());
+  if (options.exact || (is_integer(a.type()) && is_integer(b.type()))) {
+    Array expected(c.type(), c.shape());
+    local.run(a.view(), b.view(), expected.view());
+    EXPECT_TRUE(identical(c, expected));
+  } else {
+    EXPECT_TRUE(within(c, expected_convolution(a, b, options)));
+  }
+  return report;
+}
+
+void random_convolution(Team& team, ConvolutionMethod method, bool exact) {
+  Random& random = team.random;
+  const i64 rank = random.between(1, 3);
+  ConvolutionOptions options{.mode = static_cast<Mode>(random.between(0, 2)),
+                             .boundary = static_cast<Boundary>(std::max<i64>(random.between(-3, 5), 0)),
+                             .fill = i64{3},
+                             .exact = exact,
+                             .method = method,
+                             .correlate = random.one_in(2)};
+  std::array<Extents, 2> shapes;
+  for (i64 axis = 0; axis < rank; ++axis) {
+    const i64 most = std::array{150, 16, 7}[rank - 1];
+    std::array extents{random.between(1, most), random.length(most)};
+    if (options.mode == Mode::valid) std::ranges::sort(extents, std::greater());
+    if (axis > 0 && random.one_in(5)) {
+      extents = {random.between(1, 2), random.between(1, 2)};
+    } else {
+      options.axes.push_back(axis);
+      options.window.push_back(
+          {random.between(0, (extents[0] - 1) / 2), extents[0] + random.between(0, extents[1])});
+    }
+    for (const int input : {0, 1}) shapes[input].push_back(extents[input]);
+  }
+  if (options.mode != Mode::full || random.one_in(2)) options.window.clear();
+  constexpr std::array types{Type::float64,   Type::float64, Type::float32, Type::float32, Type::complex128,
+                             Type::complex64, Type::float16, Type::int64,   Type::uint8};
+  const bool whole = exact && random.one_in(3);
+  const auto draw = [&](const Extents& shape) {
+    Array x = random.array(whole ? Type::int64 : random.pick(types), shape, whole ? 64 : 6);
+    const bool is_float = !is_integer(x.type());
+    if (is_float && random.one_in(6))
+      x.set_complex(random.between(0, x.size() - 1), random.pick(std::array{nan, infinity}));
+    if (is_float && exact && random.one_in(4)) x.set_complex(0, least_normal(x.type()) / 2);
+    return x;
+  };
+  if (whole && random.one_in(2)) options.limbs = 3;
+  if (whole && options.limbs == 0) options.dtype = Type::float32;
+  if (exact) options.rounding = static_cast<Rounding>(random.between(0, 3));
+  if (options.rounding == Rounding::nearest && random.one_in(4)) options.subnormals = Subnormals::flush;
+  const Array a = draw(shapes[0]);
+  check_convolution(team, a, draw(shapes[1]), options);
+}
+
+TEST(Convolution, WithHalos) {
+  on_teams(24, [](Team& team) {
+    random_convolution(team, team.random.one_in(2) ? ConvolutionMethod::direct : ConvolutionMethod::automatic,
+                       team.random.one_in(2));
+  });
+}
+
+TEST(Convolution, ByTheDistributedTransform) {
+  on_teams(20, [](Team& team) { random_convolution(team, ConvolutionMethod::transform, false); });
+}
+
+TEST(Convolution, ExactByTheDistributedTransform) {
+  on_teams(8, [](Team& team) { random_convolution(team, ConvolutionMethod::transform, true); });
+}
+
+TEST(Convolution, NarrowShapesAndMissingValues) {
+  on_teams(1, [](Team& team) {
+    for (const Extents& shape : {Extents{4, 20}, {20, 4}}) {
+      Array a = team.random.array(Type::float64, shape);
+      const Array b(Type::float64, {3, 3}, {1, 2, 3, 4, 5, 6, 7, 8, 9});
+      check_convolution(team, a, b, {});
+      a.set(37, nan);
+      check_convolution(team, a, b, {.nan = NanPolicy::interpolate});
+    }
+  });
+}
+
+TEST(Convolution, KeepsTheEndsOfTheRange) {
+  on_teams(1, [](Team& team) {
+    const Array wide = Array::of(Type::float64, {1e200, 1, 0x1p-1074L});
+    team.context.chunk_bytes = 0;
+    // Every team would spend a long time on so many primes.
+    if (team.size <= 3)
+      check_convolution(team, wide, wide, {.exact = true, .method = ConvolutionMethod::transform});
+    for (const Real size : {0x1p510L, 0x1p-520L}) {
+      const Array x = team.random.array(Type::float64, {9}).times(size);
+      check_convolution(team, x, x, {.method = ConvolutionMethod::transform});
+    }
+  });
+}
+
+TEST(Convolution, IsCutToFitALimit) {
+  on_teams(1, [](Team& team) {
+    if (team.size == 1 || team.size > 4) return;
+    team.context.chunk_bytes = 0;
+    const Array a = team.random.array(Type::float64, {60, 50});
+    const ConvolutionOptions limited{.mode = team.size % 2 == 0 ? Mode::same : Mode::full,
+                                     .exact = team.size % 3 == 0,
+                                     .method = ConvolutionMethod::transform,
+                                     .max_memory = std::size_t{300000} / team.size};
+    EXPECT_LE(check_convolution(team, a, a, limited).workspace_bytes, limited.max_memory);
+    const Array tall = team.random.array(Type::float32, {500 * team.size, 50});
+    const ConvolutionOptions halos{.boundary = Boundary::mirror, .max_memory = 250000};
+    EXPECT_LE(check_convolution(team, tall, team.random.array(Type::float32, {2, 2}), halos).workspace_bytes,
+              halos.max_memory);
+    EXPECT_TRUE(fails(ErrorCode::invalid_value, {"max_memory is 100 bytes", "needs at least"},
+                      [&] { check_convolution(team, a, a, {.max_memory = 100}); }));
+  });
+}
+
+/// The limit leaves no rank room for all of b.
+TEST(Convolution, TakesExactSumsWhereDirectOnesDoNotFit) {
+  on_teams(3, [](Team& team) {
+    if (team.size < 2 || team.size > 4) return;
+    team.context.chunk_bytes = 0;
+    Random& random = team.random;
+    const Type type = random.pick(std::array{Type::float64, Type::complex64});
+    Array a = random.array(type, {5000});
+    Array b(type, {4900});
+    // The cells past the end of the gap meet only the far tail of b.
+    for (i64 tap = 0; tap < b.size(); ++tap) b.set_complex(tap, tap < 20 ? 0x1p-40L * tap : 1 + tap % 3);
+    ConvolutionOptions options{.boundary = random.pick(std::array{Boundary::zero, Boundary::reflect}),
+                               .window = {{4940, 5000}},
+                               .method = ConvolutionMethod::direct,
+                               .max_memory = 100000,
+                               .correlate = random.one_in(3)};
+    EXPECT_GT(check_convolution(team, a, b, options).primes, 0);
+    options.nan = NanPolicy::interpolate;
+    options.window = {{4940, 5010}};
+    for (i64 cell = 0; cell < 4960; ++cell) a.set_complex(cell, nan);
+    const mpi::Report report = check_convolution(team, a, b, options);
+    EXPECT_GT(report.primes, 0);
+    EXPECT_LE(report.workspace_bytes, options.max_memory);
+    EXPECT_TRUE(fails(ErrorCode::invalid_value, {"the sum of b is zero"},
+                      [&] { check_convolution(team, a, Array(type, b.shape()), options); }));
+  });
+}
+
+/// The limit leaves room for the halo of a few cells, each of which would be a long direct sum.
+TEST(Convolution, InterpolatesByTheTransformWhereBlocksWouldBeThin) {
+  on_teams(1, [](Team& team) {
+    if (team.size != 2) return;
+    team.context = {team.context.communicator, Device::cpu({.threads = 1})};
+    const auto plan_within = [&](std::size_t limit) {
+      const mpi::Input a{Type::float32, {100000}, mpi::share_of({100000}, team.rank, team.size)};
+      const mpi::Input b{Type::float64, {12000}, {{0}, {12000}}};
+      return mpi::ConvolutionPlan(team.context, a, b, {.nan = NanPolicy::interpolate, .max_memory = limit})
+          .describe();
+    };
+    EXPECT_NE(plan_within(1 << 20).find("halos"), std::string::npos);
+    for (std::size_t limit = 590000; limit < 620000; limit += 1500) {
+      const std::string plan = plan_within(limit);
+      int block = 0;
+      const std::size_t halos = plan.find("halos");
+      if (halos != std::string::npos) block = std::stoi(plan.substr(plan.find('(', halos) + 1));
+      EXPECT_TRUE(halos == std::string::npos || block > 40) << plan;
+    }
+  });
+}
+
+TEST(Convolution, RepeatsATinyArray) {
+  on_teams(2, [](Team& team) {
+    Random& random = team.random;
+    const Boundary boundary = random.pick(std::array{Boundary::wrap, Boundary::reflect, Boundary::mirror});
+    const Array a = random.array(Type::int16, {random.between(1, 3), random.between(2, 4)});
+    check_convolution(team, a, random.array(Type::int16, {random.between(1, 40), 150}),
+                      {.boundary = boundary, .method = ConvolutionMethod::transform});
+  });
+}
+
+TEST(Convolution, KeepsALimitWithManyPrimes) {
+  on_teams(1, [](Team& team) {
+    if (team.size > 2) return;
+    team.context.chunk_bytes = 0;
+    Array a = team.random.array(Type::float64, {100, 100});
+    for (i64 cell = 0; cell < a.size(); ++cell)
+      a.set(cell, std::ldexp(a.at(cell), -static_cast<int>(cell % 50)));
+    const ConvolutionOptions options{.exact = true, .max_memory = 2 << 20};
+    const mpi::Report report = check_convolution(team, a, a, options);
+    EXPECT_GE(report.primes, 4);
+    EXPECT_LE(report.workspace_bytes, options.max_memory);
+  });
+}
+
+/// Planning takes all buffers, but touches none.
+TEST(Buffers, StayWithinThreeMoreShares) {
+  on_teams(1, [](Team& team) {
+    if (team.size < 7) return;
+    team.context = {team.context.communicator, Device::cpu({.threads = 1})};
+    const auto input = [&](Type type, const Extents& shape) {
+      return mpi::Input{type, shape, mpi::share_of(shape, team.rank, team.size)};
+    };
+    const auto check = [&](const mpi::Plan& plan, i64 input_bytes) {
+      const i64 bytes =
+          input_bytes + plan.result_layout().size() * static_cast<i64>(size_of(plan.result_layout().type()));
+      EXPECT_LE(plan.workspace_bytes(), 3 * bytes / team.size + (32 << 20)) << plan.describe();
+    };
+    for (const Extents& shape : {Extents{1 << 26}, {67108859}, {2, 1 << 25}, {400, 400, 400}}) {
+      const mpi::Input x = input(Type::float32, shape);
+      const i64 bytes = 4 * Layout(x.type, shape).size();
+      check(mpi::FftPlan(team.context, x, {.kind = FftKind::real_input, .directions = Directions::forward}),
+            bytes);
+      check(mpi::ConvolutionPlan(team.context, x, x, {.mode = Mode::same}), 2 * bytes);
+    }
+    const mpi::Input line = input(Type::uint8, {1 << 27});
+    check(mpi::LdePlan(team.context, line, 2), 1 << 27);
+    check(mpi::ConvolutionPlan(team.context, line, line, {.mode = Mode::valid}), 1 << 28);
+  });
+}
+
+TEST(Errors, ReachEveryRank) {
+  on_teams(1, [](Team& team) {
+    if (team.size == 1) return;
+    const bool is_odd_one = team.rank == team.size - 1;
+    const std::string who = "rank " + std::to_string(team.size - 1) + ": ";
+    Array x(Type::complex128, {24, 24});
+    Array y = x;
+    const mpi::Input in{x.type(), x.shape(), mpi::share_of(x.shape(), team.rank, team.size)};
+    const auto refuses = [&](std::string_view words, const std::function<void()>& call,
+                             ErrorCode code = ErrorCode::invalid_value) {
+      EXPECT_TRUE(fails(code, {who, words}, call));
+    };
+    refuses("norm 1, but rank 0 has norm 0",
+            [&] { mpi::FftPlan(team.context, in, {.norm = is_odd_one ? Norm::ortho : Norm::backward}); });
+    refuses("NTT, but rank 0 has FFT", [&] {
+      is_odd_one ? void(mpi::NttPlan(team.context, in)) : void(mpi::FftPlan(team.context, in));
+    });
+    refuses("must lie within",
+            [&] { mpi::FftPlan(team.context, in, {}, mpi::Box{{0, 0}, {24, is_odd_one ? 25 : 24}}); });
+    EXPECT_TRUE(fails(ErrorCode::invalid_value, {"must cover all 576"}, [&] {
+      mpi::FftPlan(team.context, {in.type, in.shape, is_odd_one ? mpi::Box() : in.box});
+    }));
+
+    const mpi::FftPlan plan(team.context, in);
+    const View<void> from = part_of(x, in.box);
+    const View<void> to = part_of(y, in.box);
+    refuses("out has shape", [&] { plan.forward(from, is_odd_one ? y.view() : to); });
+    refuses("inverse, but rank 0 has forward",
+            [&] { is_odd_one ? plan.inverse(from, to) : plan.forward(from, to); });
+    const auto progress = [&](double done) { return !is_odd_one || done < 0.5; };
+    refuses("cancelled", [&] { plan.forward(from, to, {.progress = progress}); }, ErrorCode::cancelled);
+    x.set_complex(0, 1);
+    plan.forward(from, to);
+    EXPECT_EQ(y.complex_at(in.box.begin[0] * 24 + in.box.begin[1]), Complex(1));
+
+    const Array large = Array::of(Type::int64, {1, 1, 1, 0x1p62L});
+    for (const ConvolutionMethod method : {ConvolutionMethod::direct, ConvolutionMethod::transform}) {
+      EXPECT_TRUE(fails(ErrorCode::overflow, {"does not fit int64"}, [&] {
+        check_convolution(team, large, Array::of(Type::int64, {1, 2}), {.method = method});
+      }));
+    }
+  });
+}
+
+/// Only rank 0 prints a summary.
+class Failures : public testing::EmptyTestEventListener {
+  void OnTestPartResult(const testing::TestPartResult& result) override {
+    if (result.failed())
+      std::printf("%s:%d: %s\n", result.file_name(), result.line_number(), result.message());
+  }
+};
+
+int run_on_device() {
+  constexpr int skipped = 77;  // SKIP_RETURN_CODE in CMakeLists.txt
+  const std::string name = environment("PAPILIO_TEST_DEVICE");
+  const std::optional<std::string> reason = name.empty() ? std::nullopt : why_missing(name);
+  if (!reason) return RUN_ALL_TESTS();
+  std::printf("%s on %s: %s\n", is_required(name) ? "Failed" : "Skipped", name.c_str(), reason->c_str());
+  return is_required(name) ? 1 : skipped;
+}
+
+}  // namespace
+}  // namespace papilio::test
+
+int main(int count, char** arguments) {
+  int threading = 0;
+  MPI_Init_thread(&count, &arguments, MPI_THREAD_FUNNELED, &threading);
+  testing::InitGoogleTest(&count, arguments);
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  if (rank > 0) {
+    testing::TestEventListeners& listeners = testing::UnitTest::GetInstance()->listeners();
+    delete listeners.Release(listeners.default_result_printer());
+    listeners.Append(new papilio::test::Failures);
+  }
+  const int status = papilio::test::run_on_device();
+  MPI_Finalize();
+  return status;
+}
