@@ -24,7 +24,7 @@ constexpr i64 row_bytes = 4096;
 constexpr i64 row_packets = 8;
 
 // Nanoseconds on one multiprocessor.
-constexpr double thread_cell_cost = 1.0;
+constexpr double thread_row_cost = 1.1;
 constexpr double thread_term_cost = 0.5;
 constexpr double block_byte_cost = 0.095;   // Of a cell, read and written.
 constexpr double block_term_cost = 0.0011;  // For each byte of a cell.
@@ -32,8 +32,6 @@ constexpr double block_load_cost = 0.003;   // From shared memory, likewise.
 constexpr double block_strided_penalty = 8;
 /// With fewer than these, a multiprocessor waits for its loads, and takes no less time.
 constexpr double busy_threads = 900;
-/// A block that has a multiprocessor to itself takes this many times as long over its loads.
-constexpr double lone_block_penalty = 3;
 
 /// Under interpolation, this share of the cells is taken to meet a NaN, and so to be redone one by one.
 constexpr double redone_share = 0.05;
@@ -138,11 +136,12 @@ double sum_in_vectors(recipe::Convolution& convolution, const Machine& machine) 
 double sum_in_blocks(recipe::Convolution& convolution, const Machine& machine) {
   const math::Convolution& job = convolution.job;
   const double terms = recipe::terms_of(job) * math::parts_of(job);
+  const int last = job.rank - 1;
+  const double term_rows = std::max(1.0, recipe::terms_of(job) / static_cast<double>(job.axes[last].filter));
   // A thread does a whole cell, so few cells leave most of the machine idle.
   const double by_cells = launch_cost + std::max(cells_of(job) / machine.processors, busy_threads) *
-                                            (thread_cell_cost + terms * thread_term_cost);
+                                            (term_rows * thread_row_cost + terms * thread_term_cost);
   convolution.workspace_bytes = recipe::flag_bytes;
-  const int last = job.rank - 1;
   if (math::is_complex(job.result.type) || job.axes[last].varies) return by_cells;
 
   recipe::Tiling tiling{std::vector<math::Cut>(job.rank), convolution.tiling.network};
@@ -171,9 +170,8 @@ double sum_in_blocks(recipe::Convolution& convolution, const Machine& machine) {
   const double traffic = (pieces * visits.signal + visits.results) / 2 * bytes * block_byte_cost *
                          stride_penalty(job, 32, block_strided_penalty);
   const double blocks = static_cast<double>(tiling.count(job).all()) / machine.processors;
-  const double by_tiles =
-      launch_cost + (job.interpolates ? redone_share * by_cells : 0) +
-      std::max(blocks * std::hypot(compute, traffic), std::hypot(compute, lone_block_penalty * traffic));
+  const double by_tiles = launch_cost + (job.interpolates ? redone_share * by_cells : 0) +
+                          std::max(blocks, 1.0) * std::hypot(compute, traffic);
   if (by_cells < by_tiles) return by_cells;
   convolution.method = Method::tile_sums;
   convolution.tiling = tiling;

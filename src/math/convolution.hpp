@@ -142,6 +142,30 @@ PAPILIO_KERNEL Side side_of(Role role, const Axis& axis, const Cut& cut, Boundar
   return side;
 }
 
+/// The first result on one axis of a tile. Tiles are numbered within a filter, and the filters of a batch
+/// apart from them.
+PAPILIO_KERNEL i64 corner_of(const Convolution& job, const Cut* cuts, i64 filter, i64 number, int axis) {
+  const auto tiles = [&](int along)
+                         PAPILIO_INLINE { return (job.axes[along].length - 1) / cuts[along].step + 1; };
+  const bool varies = job.axes[axis].varies;
+  i64 rest = varies ? filter : number;
+  PAPILIO_DETAIL_ROLLED
+  for (int inner = job.rank - 1; inner > axis; --inner) {
+    if (job.axes[inner].varies == varies) rest /= tiles(inner);
+  }
+  return rest % tiles(axis) * cuts[axis].step;
+}
+
+/// The taps of an axis that count for cell `at` of the result, if those that meet a zero boundary do not.
+PAPILIO_KERNEL Side taps_at(const Axis& axis, Boundary boundary, i64 at) {
+  Side taps{0, 0, axis.filter, axis.filter, axis.filter_stride};
+  if (boundary == Boundary::zero) {
+    taps.begin = most<i64>(0, axis.start + at + 1 - axis.signal);
+    taps.end = least(axis.filter, axis.start + at + 1);
+  }
+  return taps;
+}
+
 /// A tile and a piece of the filter.
 struct Tile {
   const Convolution& job;
@@ -149,19 +173,12 @@ struct Tile {
   Index at;
   Index tap;
 
-  /// Tiles are numbered within a filter, and the filters of a batch apart from them.
   PAPILIO_KERNEL Tile(const Convolution& job, const Cut* cuts, i64 filter, i64 number)
       : job(job), cuts(cuts) {
     PAPILIO_DETAIL_ROLLED
-    for (int axis = job.rank - 1; axis >= 0; --axis) {
-      const i64 step = cuts[axis].step;
-      const i64 tiles = (job.axes[axis].length + step - 1) / step;
-      const bool varies = job.axes[axis].varies;
-      const i64 above = (varies ? filter : number) / tiles;
-      at.on[axis] = ((varies ? filter : number) - above * tiles) * step;
+    for (int axis = 0; axis < job.rank; ++axis) {
+      at.on[axis] = corner_of(job, cuts, filter, number, axis);
       tap.on[axis] = 0;
-      filter = varies ? above : filter;
-      number = varies ? number : above;
     }
   }
 

@@ -10,14 +10,12 @@ inline namespace PAPILIO_TARGET {
 /// Interpolation counts the zeros of a zero boundary as present.
 template <class Term>
 PAPILIO_KERNEL void for_each_term(const Convolution& job, const Index& at, Term term) {
-  const bool inside = job.boundary == Boundary::zero && !job.interpolates;
+  const Boundary boundary = job.interpolates ? Boundary::constant : job.boundary;
   const auto full = [&](int axis) PAPILIO_INLINE { return job.axes[axis].start + at.on[axis]; };
-  const auto first = [&](int axis) PAPILIO_INLINE {
-    return inside ? most<i64>(0, full(axis) + 1 - job.axes[axis].signal) : 0;
-  };
-  const auto end = [&](int axis) PAPILIO_INLINE {
-    return inside ? least(job.axes[axis].filter, full(axis) + 1) : job.axes[axis].filter;
-  };
+  const auto first = [&](int axis)
+                         PAPILIO_INLINE { return taps_at(job.axes[axis], boundary, at.on[axis]).begin; };
+  const auto end = [&](int axis)
+                       PAPILIO_INLINE { return taps_at(job.axes[axis], boundary, at.on[axis]).end; };
   const int last = job.rank - 1;
   const char* filters = job.filter.data;
   Index tap;

@@ -129,6 +129,10 @@ void arrange_for_blocks(recipe::Ntt& ntt, const Problem& problem, const Batch& b
     if (!std::exchange(follows_chain, pass.chained) && !pass.chained && 2 * pass.width <= widest)
       pass.width *= 2;
   }
+  // The cosets of an extension read the same input, and all but one then find it in L2.
+  Pass& first = network.passes.front();
+  if (!first.chained && network.passes.size() > 1 && network.stride_of(first) >= first.width)
+    first.together = ntt.copies;
   // A pass that reverses reads or writes the tiles of other blocks, so it cannot work in place.
   ntt.uses_copy =
       network.passes.size() > 1 && (ntt.reverses_output || (ntt.reverses_input && !problem.extends));

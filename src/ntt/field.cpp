@@ -132,15 +132,15 @@ void FieldData::check_order(std::size_t index, i64 order, std::string_view what)
 FieldPointer field_named(std::string_view name) {
   // Never destroyed, so that the fields need no owner, and threads that copy them share no counter.
   static const auto& named = *[] {
-    auto* const fields = new std::vector<FieldData>;
+    std::vector<FieldData> fields;
     for (const Convention& convention : conventions) {
       const Uint256 prime = Uint256::parse(convention.prime);
-      fields->push_back({std::string(convention.name),
-                         {prime_data(Modular(prime), convention.shift, convention.root, false)},
-                         false,
-                         bit_width(prime) > 64});
+      fields.push_back({std::string(convention.name),
+                        {prime_data(Modular(prime), convention.shift, convention.root, false)},
+                        false,
+                        bit_width(prime) > 64});
     }
-    return fields;
+    return new std::vector(std::move(fields));
   }();
   for (const FieldData& field : named) {
     if (field.name == name) return {FieldPointer(), &field};

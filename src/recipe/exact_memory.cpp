@@ -26,12 +26,16 @@ i64 ExactMemory::input_bytes() const {
   return (planes * (cells + 2 * margin) + 2 * parts * listed) * i64{sizeof(double)};
 }
 
+i64 ExactMemory::filter_rows() const {
+  return static_cast<i64>(taps_of(convolution.job)) / axes_of(convolution.job).back().filter;
+}
+
 i64 ExactMemory::filter_bytes(int primes) const {
   const Convolution::Exact& exact = convolution.exact;
   const i64 fourier = may_estimate() ? exact.fourier.bytes() : 0;
   const i64 modular = may_transform() ? convolution.tiling.bytes() : 0;
-  const i64 rows = static_cast<i64>(taps_of(convolution.job)) / axes_of(convolution.job).back().filter;
-  return input_bytes() + rows * i64{sizeof(i64)} + fourier +
+  const i64 row_bytes = (1 + (listed > 0 ? parts * filter_pitch() : 0)) * i64{sizeof(double)};
+  return input_bytes() + filter_rows() * row_bytes + fourier +
          modular * (retains ? parts * (primes + std::min(primes, exact.policy.cut_primes)) : 1);
 }
 

@@ -32,6 +32,9 @@ struct ExactMemory {
   [[nodiscard]] bool may_transform() const { return convolution.exact.asked != ConvolutionMethod::direct; }
   [[nodiscard]] bool may_estimate() const { return convolution.exact.asked == ConvolutionMethod::automatic; }
 
+  /// On a CPU: the rows of a filter, and the length of each in whole packets.
+  [[nodiscard]] i64 filter_rows() const;
+  [[nodiscard]] i64 filter_pitch() const { return round_up(axes_of(convolution.job).back().filter, 8); }
   /// On a CPU: for a filter, for a tile, and for each thread.
   [[nodiscard]] i64 filter_bytes(int primes) const;
   [[nodiscard]] i64 tile_bytes(int primes) const;

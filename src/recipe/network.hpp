@@ -61,7 +61,8 @@ struct Pass {
   i64 width = 1;
   /// This pass and the next share a launch, and meet in cache.
   bool chained = false;
-  /// On a CPU, a task does this many tiles, whose points differ in their highest bits.
+  /// This many tiles, whose points differ in their highest bits, are done together: by one task on a CPU, and
+  /// by neighbouring blocks on a GPU.
   i64 together = 1;
 };
 

@@ -21,6 +21,9 @@ struct TwiddleTable {
   i64 low_blocks = 1;
 };
 
+/// Every back end keeps the table of a step with this many blocks whole. Bounds on errors count on it.
+inline constexpr i64 least_whole_blocks = 256;
+
 struct TwiddleFormat {
   int lanes = 1;
   /// A row of complex lanes holds its real parts and then its imaginary parts.

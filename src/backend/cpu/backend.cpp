@@ -43,7 +43,7 @@ recipe::Machine machine_of(const std::vector<Routines>& sets) {
   return machine;
 }
 
-class Backend final : public detail::Backend {
+class Backend final : public HostBackend {
  public:
   Backend(const std::vector<Routines>& sets, const CpuOptions& options)
       : processor_{sets.back(), machine_of(sets), Team(options), sets} {}
@@ -55,6 +55,7 @@ class Backend final : public detail::Backend {
   }
   [[nodiscard]] recipe::Machine machine() const override { return processor_.machine; }
   [[nodiscard]] bool is_host() const override { return true; }
+  [[nodiscard]] const Team& team() const override { return processor_.team; }
 
   [[nodiscard]] void* allocate(i64 bytes) const override { return cpu::allocate(bytes); }
   void release(void* data) const noexcept override { cpu::release(data); }

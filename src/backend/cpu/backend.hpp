@@ -7,6 +7,14 @@
 
 namespace papilio::cpu {
 
+class Team;
+
+/// What `open` gives. The library for MPI packs its messages on the same threads.
+class HostBackend : public detail::Backend {
+ public:
+  [[nodiscard]] virtual const Team& team() const = 0;
+};
+
 /// On the best instruction set that the processor has and PAPILIO_ISA allows.
 std::shared_ptr<detail::Backend> open(const CpuOptions& options);
 

@@ -18,6 +18,8 @@ using math::CellRun;
 constexpr double task_time = 20e3;
 constexpr double word_time = 2;
 constexpr double wide_time = 50;
+/// How far ahead planes are asked for.
+constexpr i64 words_ahead = 128;
 
 double products_in_a_cell(const CellJob& job) {
   switch (job.operation) {
@@ -39,6 +41,10 @@ void combine_planes(const CellJob& job, CellRun& cells) {
   u64* const out = static_cast<u64*>(job.out.data) + row.out;
   const i64 apart = job.plane_stride;
   for (i64 column = std::exchange(cells.first, cells.end), end = cells.end; column < end; ++column) {
+    if (column % 8 == 0) {
+      math::static_for<Planes>([&](int i) { __builtin_prefetch(digits + i * apart + column + words_ahead); });
+      __builtin_prefetch(out + column + words_ahead);
+    }
     double wraps = 0.5;
     kernel::detail::Wide sum{};
     math::static_for<Planes>([&](int i) {
@@ -49,6 +55,18 @@ void combine_planes(const CellJob& job, CellRun& cells) {
     math::add_term(constants.modulus, sum, static_cast<i64>(wraps), constants.wrap);
     out[column] = math::total(constants.modulus, sum);
   }
+}
+
+/// As math::RowOfCells reduces a row of dense words, for any modulus.
+void reduce_words(const CellJob& job, CellRun& cells) {
+  const math::CellRow row = math::locate_row(job, cells.row);
+  const math::WordModulus modulus =
+      static_cast<const math::CellConstants<math::WordModulus>*>(job.constants)[row.modulus].modulus;
+  const u64* const words = static_cast<const u64*>(job.a.data) + row.a;
+  u64* const out = static_cast<u64*>(job.out.data) + row.out;
+  const i64 present = job.present;
+  for (i64 column = std::exchange(cells.first, cells.end), end = cells.end; column < end; ++column)
+    out[column] = column < present ? math::residue(modulus, words[column]) : 0;
 }
 
 class CellProgram final : public recipe::CellProgram {
@@ -68,15 +86,17 @@ class CellProgram final : public recipe::CellProgram {
     const i64 length = std::min(columns, power_of_two(log2_up(static_cast<i64>(task_time / cell_time) + 1)));
     const i64 runs = divide_up(columns, length);
     const bool in_packets = fits_packets(job);
-    const bool combines = job.planes > 0 && job.fold == 0 && !cells_.wide && size_of(job.out.type) == 8 &&
-                          job.out.strides[job.rank - 1] == 1;
+    const bool to_words = job.operation == CellOperation::reduce && job.fold == 0 && !cells_.wide &&
+                          size_of(job.out.type) == 8 && job.out.strides[job.rank - 1] == 1;
+    const bool from_words = job.a.type == Type::uint64 && !job.a.wide && job.a.strides[job.rank - 1] == 1;
     std::atomic<bool> possible = true;
     team_.for_each(
         {rows * runs, cell_time * static_cast<double>(length)}, run.progress, [&](i64 task, int /*worker*/) {
           CellRun cells{task / runs, task % runs * length, std::min(columns, (task % runs + 1) * length), 1};
           if (in_packets) run_packets(job, cells);
-          if (combines && job.planes == 2) combine_planes<2>(job, cells);
-          if (combines && job.planes == 3) combine_planes<3>(job, cells);
+          if (to_words && job.planes == 0 && from_words) reduce_words(job, cells);
+          if (to_words && job.planes == 2) combine_planes<2>(job, cells);
+          if (to_words && job.planes == 3) combine_planes<3>(job, cells);
           if (cells.first == cells.end) return;
           if (!(cells_.wide ? math::run_cells<math::WideModulus>(job, cells)
                             : math::run_cells<math::WordModulus>(job, cells)))

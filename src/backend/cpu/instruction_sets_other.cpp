@@ -1,4 +1,4 @@
-// Processors other than x86-64 have the baseline alone, which on Arm is NEON.
+// A build with the baseline alone, as for every processor but x86-64. On Arm that is NEON.
 #include "backend/cpu/instruction_sets.hpp"
 
 namespace papilio::cpu {

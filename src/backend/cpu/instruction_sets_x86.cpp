@@ -11,10 +11,12 @@ std::vector<Routines> usable_routines() {
     return usable;
   }
   usable.push_back(avx2_target::routines());
-  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
-      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
-      __builtin_cpu_supports("avx512cd")) {
-    usable.push_back(avx512_target::routines());
+  if constexpr (PAPILIO_ISA_COUNT > 2) {
+    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512cd")) {
+      usable.push_back(avx512_target::routines());
+    }
   }
   return usable;
 }

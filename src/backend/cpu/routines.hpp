@@ -12,6 +12,8 @@ namespace papilio::cpu {
 using math::i64;
 using math::u64;
 
+/// Of the caches.
+inline constexpr i64 line_bytes = 64;
 /// The radix of the last step in a field.
 inline constexpr int field_leaf = 16;
 

@@ -19,7 +19,8 @@ Tables::Tables(const recipe::Network& network, int leaf_lanes, const recipe::Mac
     // Reading a whole table beats multiplying two short ones while it takes a modest part of L2.
     const i64 row_bytes = network.steps[index].radix * recipe::point_bytes(network.ring);
     recipe::TwiddleFormat format{
-        .planar = true, .whole_blocks = std::max<i64>(field_leaf, machine.cache_bytes / 2 / row_bytes)};
+        .planar = true,
+        .whole_blocks = std::max(recipe::least_whole_blocks, machine.cache_bytes / 2 / row_bytes)};
     if (index + 1 == count) {
       format.lanes = leaf_lanes;
       if (carries) format.low_blocks = network.steps[index].blocks / network.steps[index - 2].blocks;

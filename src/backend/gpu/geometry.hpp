@@ -69,6 +69,14 @@ PAPILIO_KERNEL i64 corner(const Form& form, const PassArguments& arguments, u32 
   return i64{middle} << low_bits | i64{block - middle} << form.shape.tile_bits;
 }
 
+/// The tile of a block, where neighbouring blocks take the same tile of each part of a transform.
+PAPILIO_KERNEL u32 tile_in_parts(const PassArguments& arguments, u32 block) {
+  const u32 turn = block >> arguments.part_bits;
+  const u32 part = block - (turn << arguments.part_bits);
+  const u32 transform = turn / arguments.part_tiles;
+  return ((transform << arguments.part_bits) + part - transform) * arguments.part_tiles + turn;
+}
+
 PAPILIO_KERNEL i64 offset_of(const Lines& lines, int point_bits, i64 flat, bool reversed) {
   const i64 item = flat >> point_bits;
   const i64 point = reversed ? kernel::detail::reverse_index(flat, point_bits) : flat & lines.mask;

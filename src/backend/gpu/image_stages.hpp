@@ -179,10 +179,14 @@ PAPILIO_KERNEL void settle_image(const Form& form, const Now& now, const PassArg
   const i64 tile = tile_of(arguments, images, place) - ledger.first_tile;
   const double bound = ledger.states != nullptr ? ledger.states[tile].attempt.bound : 0;
   const double snap = ledger.states != nullptr ? ledger.states[tile].attempt.snap : 0x1.8p52;
+  const double slack =
+      ledger.states != nullptr && snap != 0 ? ledger.states[tile].attempt.slack : math::infinity();
   u32 failed = 0;
+  bool is_sure = true;
   ImagePoints<Form, 1>(form, arguments, images, place)
       .visit([&](int i, int half, char* address) PAPILIO_INLINE {
         const double sum = (half == 0 ? x[i].im : x[i].re) * images.result.factors64[0];
+        is_sure = is_sure && kernel::abs(sum - math::exact::snapped(sum, snap)) < slack;
         const double value = math::exact::settled(sum, bound, snap, target);
         if (math::is_integer(type)) {
           failed |= u32{!math::exact::WholeSum::of(i64(value)).write(type, address)};
@@ -191,6 +195,7 @@ PAPILIO_KERNEL void settle_image(const Form& form, const Now& now, const PassArg
           failed |= u32{math::is_nan(value)} << (2 * i + half);
         }
       });
+  if (!is_sure) return ledger.add_undecided(tile, 0);  // An attempt that snaps has no budget for it.
   if (failed != 0 && math::is_integer(type)) return Ledger::raise(ledger.flags->overflowed);
   const i64 points = i64{1} << arguments.point_bits;
   PAPILIO_DETAIL_ROLLED

@@ -45,8 +45,10 @@ struct Pass {
   PAPILIO_KERNEL void run_tile(const Group& group, u32 number) const {
     if (arguments.last_tile > 0) number = arguments.last_tile - number;
     const u32 group_number = form.shape.grouped ? number / arguments.group_tiles : 0;
-    const u32 tile = number - group_number * arguments.group_tiles;
-    if constexpr (!Ring::exact) {
+    u32 tile = number - group_number * arguments.group_tiles;
+    if constexpr (Ring::exact) {
+      if (form.shape.in_parts) tile = tile_in_parts(arguments, tile);
+    } else {
       if ((u32(corner(form, arguments, tile, 0)) & constants.idle_mask) >= constants.live_columns) return;
       if (form.shape.image.exact && constants.ledger.states != nullptr) {
         const i64 index = tile_of(arguments, constants, {corner(form, arguments, tile, 0), 0, 0}) -

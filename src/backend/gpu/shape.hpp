@@ -113,6 +113,8 @@ struct PassShape {
   /// A launch has several flat arrays, and each has a prime of its own.
   int grouped;
   int many_primes;
+  /// Neighbouring blocks take the parts of a transform by turns.
+  int in_parts;
   /// Each prime's tables are followed by those for its merges.
   int has_inverses;
   End source;
@@ -158,6 +160,9 @@ struct PassArguments {
   u32 rests;
   /// The tiles of each group.
   u32 group_tiles;
+  /// With `in_parts`: log2 of the parts of a transform, and the tiles of each.
+  int part_bits;
+  u32 part_tiles;
   /// The tables of the first prime, which start with its ring's constants, and the bytes to those of the
   /// next.
   const char* tables;

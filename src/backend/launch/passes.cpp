@@ -70,6 +70,8 @@ PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass,
   shape.in_columns = in_columns ? 1 : 0;
   shape.grouped = role.grouped ? 1 : 0;
   shape.many_primes = network.primes.size() > 1 ? 1 : 0;
+  shape.in_parts = pass.together > 1 ? 1 : 0;
+  arguments_.part_bits = log2_down(pass.together);
   shape.has_inverses = role.has_inverses ? 1 : 0;
   shape.admits = role.admits ? 1 : 0;
   shape.canonical = role.canonical ? 1 : 0;
@@ -175,6 +177,9 @@ gpu::PassArguments PassLaunch::arguments(i64 transforms, const Strided& in, cons
   const i64 columns = round_up(transforms, column_unit_);
   arguments.columns = static_cast<gpu::u32>(columns);
   arguments.group_tiles = static_cast<gpu::u32>(divide_up(columns * points, power_of_two(shape.tile_bits)));
+  arguments.part_tiles =
+      (in_columns() ? arguments.group_tiles : static_cast<gpu::u32>(points >> shape.tile_bits)) >>
+      arguments.part_bits;
   arguments.in = lines(in, shape.source, end_phase(false));
   arguments.out = lines(out, shape.sink, end_phase(true));
   return arguments;

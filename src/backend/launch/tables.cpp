@@ -10,9 +10,8 @@ namespace {
 
 /// Threads that lie side by side in a step of at least this stride share their block of it.
 constexpr int half_warp = 16;
-/// The most blocks of a whole table. A list of primes shares them out, down to the second number.
+/// The most blocks of a whole table. A list of primes shares them out.
 constexpr i64 whole_blocks = 4096;
-constexpr i64 least_whole_blocks = 256;
 /// The columns of a matrix share their loads from a table, so it may be larger, up to this many times.
 constexpr i64 most_sharing = 4;
 
@@ -33,8 +32,9 @@ Tables::Tables(const Driver& driver, const recipe::Network& network, i64 columns
   for (const recipe::Prime& prime : network.primes) {
     std::vector<std::byte> own = recipe::field_constants(network, prime);
     if (constants_.empty()) constants_ = own;
-    const i64 most = std::max<i64>(
-        least_whole_blocks, whole_blocks * std::min(columns, most_sharing) / std::ssize(network.primes));
+    const i64 most =
+        std::max<i64>(recipe::least_whole_blocks,
+                      whole_blocks * std::min(columns, most_sharing) / std::ssize(network.primes));
     for (std::size_t index = 0; index < tables.size(); ++index) {
       tables[index] = recipe::add_field_twiddles(network, prime, index,
                                                  {.lanes = lanes_[index], .whole_blocks = most}, own);

@@ -5,6 +5,7 @@
 #include "convolve/planner.hpp"
 #include "convolve/tiling.hpp"
 #include "recipe/exact_memory.hpp"
+#include "recipe/twiddles.hpp"
 
 namespace papilio::convolve_planner {
 namespace {
@@ -40,10 +41,10 @@ constexpr Rates wide_vectors{
     1.2, 0.19, 0.32, 1.2, 1.0, 1.8, 0.22, 0, {0.07, 0.10, 0.32}, 120, 6, {0.22, 0.45, 11}, 2000, 8000};
 constexpr Rates narrow_vectors{3, 0.45,           1.9,  6,   0.5, 14, 1.5, 0, {0.22, 0.45, 2.4}, 150,
                                6, {0.6, 2.6, 11}, 2000, 8000};
-constexpr Rates fast_doubles{0.4,  0.035, 0.085,         0.9, 0.6,  1.0, 0.1, 0.6, {0.125, 0.125, 0.16},
-                             1500, 2,     {1.2, 1.4, 4}, 0,   60000};
+constexpr Rates fast_doubles{0.3, 0.035, 0.085,           1.4, 0.6,  1.4, 0.1, 0.6, {0.125, 0.125, 0.16},
+                             250, 0,     {0.25, 0.35, 4}, 0,   60000};
 constexpr Rates slow_doubles{3,   0.6, 0.05,        0.9, 0.6,  20, 0.2, 0.6, {0.4, 1.0, 3.6},
-                             600, 2,   {1.2, 4, 3}, 0,   60000};
+                             600, 0,   {1.2, 4, 3}, 0,   60000};
 /// A thread of a GPU has a long sum in its own memory, and few cells leave most threads idle.
 constexpr double thread_term_cost = 2;
 constexpr double busy_threads = 512;
@@ -64,19 +65,26 @@ const Rates& rates_of(const Machine& machine) {
 ///
 /// Each level of butterflies and each multiplication by twiddles is unitary up to a factor, and is computed
 /// with a relative error in each complex number. If those add up to d over a transform, both spectra are off
-/// by d in their 2-norms, and so their product is off by 2 d + 2.24 in its 1-norm, which is at most the
-/// product of the norms times the gain. A cell is a sum over that product with one path to each term, which
-/// adds d more. A sum costs 1 and a product of complex numbers 2.24. A twiddle is off by 1.02, or by 4.28 if
-/// it is the product of two entries. A fixed root of order 8 or 16 costs under 5.
-double fourier_error(const recipe::Network& network) {
+/// by d in their 2-norms, and so their product is off by 2 d and its own rounding in its 1-norm, which is at
+/// most the product of the norms times the gain. A cell is a sum over that product with one path to each
+/// term, which adds d more.
+double fourier_error(const recipe::Network& network, const Machine& machine) {
+  const bool fuses = machine.kind != Machine::Kind::vectors || machine.has_fma;
+  // Of complex numbers. A sum costs 1.
+  const double product = fuses ? 2 : 2.24;
+  // A fixed root of order 8 or 16 takes one rounding, or three if unfused, and its constants are off by 0.67.
+  const double root = fuses ? 1.7 : 3.7;
+  // Each part of an entry of a table is off by at most 0.51.
+  constexpr double entry = 0.73;
   double each = 0;
   for (const recipe::Step& step : network.steps) {
     const int levels = log2_down(step.radix);
-    each += levels + 5 * std::max(0, levels - 2);
-    if (step.twiddled != math::Twiddled::none) each += 2.24 + (step.blocks <= 16 ? 1.02 : 4.28);
+    each += levels + root * std::max(0, levels - 2);
+    if (step.twiddled != math::Twiddled::none)
+      each += product + (step.blocks <= recipe::least_whole_blocks ? entry : 2 * entry + product);
   }
   // The last two cover the rounding of the ends of a cell's interval, and the factor all higher orders.
-  return (3 * each + 2.24 + 2) * 1.001;
+  return (3 * each + product + 2) * 1.001;
 }
 
 void set_policy(recipe::Convolution& convolution, const Machine& machine) {
@@ -95,7 +103,7 @@ void set_policy(recipe::Convolution& convolution, const Machine& machine) {
   if (memory.may_estimate() && !policy.result_is_whole)
     policy.cut_primes =
         static_cast<int>(std::ceil((2 * precision + spare_truncated_bits) / policy.prime_bits));
-  policy.fourier_error = std::log2(fourier_error(convolution.exact.fourier.network)) - 53;
+  policy.fourier_error = std::log2(fourier_error(convolution.exact.fourier.network, machine)) - 53;
 
   // A filter's transforms are shared by its tiles.
   const double share = 1 + 0.5 / static_cast<double>(convolution.tiling.count(job).tiles);
@@ -141,13 +149,15 @@ math::exact::Span usual_span(Type type, double count) {
                    : part == Type::float16 ? 24
                    : part == Type::float32 ? 42
                                            : 70;
-  return {0, std::log2(count) - 1, std::log2(count) / 2 - 1, -1, count, -bits, false};
+  return {
+      0,    std::log2(count) - 1, std::log2(count) / 2 - 1, -1, count, static_cast<double>(bits + 3), -bits,
+      false};
 }
 
 /// Of integers that are all at their largest.
 math::exact::Span largest_span(Type type, double count) {
   const double top = 8 * static_cast<double>(size_of(type)) - (math::is_signed(type) ? 1 : 0) + 0.01;
-  return {top, top + std::log2(count), top + std::log2(count) / 2, top, count, 0, false};
+  return {top, top + std::log2(count), top + std::log2(count) / 2, top, count, std::log2(count), 0, false};
 }
 
 /// Sets the workspace for the recipe's primes. Returns whether that fits.
@@ -203,8 +213,9 @@ double complete(recipe::Convolution& convolution, const Machine& machine) {
   if (math::is_integer(job) && job.fill.re == 0 && usual.way == math::exact::Way::fourier) {
     const math::exact::Span most_signal = largest_span(job.signal.type, policy.points);
     const math::exact::Span most_filter = largest_span(job.filter.type, policy.terms);
-    exact.is_settled =
-        math::exact::Chooser(policy, most_signal, most_filter, policy.points).after({}).snap != 0;
+    const math::exact::Attempt worst =
+        math::exact::Chooser(policy, most_signal, most_filter, policy.points).after({});
+    exact.is_settled = worst.snap != 0 && worst.bound < worst.slack;
   }
   exact.primes = std::clamp(exact.primes > 0 ? exact.primes : chooser.after(math::exact::Way::cells).primes,
                             1, exact.most_primes);

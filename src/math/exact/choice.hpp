@@ -63,8 +63,9 @@ struct Attempt {
   Reading filter;
   /// On the error of a transform in doubles; or of a truncated one, in its own units.
   double bound;
-  /// If not 0, adding this and taking it off again leaves the true sum.
+  /// If not 0, adding this and taking it off again leaves the true sum, unless it moves a cell by `slack`.
   double snap;
+  double slack;
   Summing summing;
   /// Direct sums go over the signal's numbers, and not the filter's.
   bool lists_signal;
@@ -76,11 +77,18 @@ struct Attempt {
   double budget;
 };
 
-/// An attempt that may fail takes at most this share of the time of the way that would follow it, and so do
-/// its undecided cells. No tile then takes more than twice that way's time.
+/// An attempt that may fail, with its undecided cells, takes no longer than the way that would follow it; so
+/// no tile takes more than twice that way's time. Those that fail more often get only this share of it.
 inline constexpr double risked_share = 0.5;
 /// The sign, and room for sums that lie near half of the primes' product.
 inline constexpr double spare_bits = 1.05;
+
+/// Of a cut signal's largest number, and of a cut filter's mean.
+inline constexpr int least_kept_bits = 30;
+/// log2 of twice the numbers of a filter that may lose bits to save one prime.
+inline constexpr int shaved_bits = 4;
+/// Of the unit that all sums are multiples of. True errors are far below their bound, and fit the rest.
+inline constexpr double most_snapped_error = 0.9;
 
 inline namespace PAPILIO_TARGET {
 
@@ -94,6 +102,7 @@ class Chooser {
   [[nodiscard]] PAPILIO_KERNEL Attempt after(Way failed) const {
     Attempt best = in_primes(signal_.low, filter_.low);
     const double budget = risked_share * best.time;
+    const int primes = best.primes;
     if (failed < Way::cells || !is_finite(best.time)) {
       Attempt direct = one_by_one();
       if (failed < Way::sums) consider_sums(direct);
@@ -102,7 +111,7 @@ class Chooser {
     }
     if (failed != Way::none || is_wide()) return best;
     const double sure = best.time;
-    if (policy_.cut_primes > 0) consider_truncated(best, sure);
+    if (policy_.cut_primes > 0) consider_cuts(best, primes, sure);
     consider_fourier(best, sure);
     return best;
   }
@@ -173,27 +182,53 @@ class Chooser {
     const double empty = most(0.0, 1 - signal_.nonzeros / policy_.points * filter_.nonzeros);
     const double share = above(error - typical - policy_.target.spacing_exponent + 2) + empty;
     const double finishing = share * cells_ * policy_.cell_times[attempt.next_precision];
-    attempt.budget = risked_share * sure;
-    if (attempt.time > attempt.budget || finishing > attempt.budget) return;
+    attempt.budget = sure - attempt.time;
+    if (finishing > risked_share * attempt.budget) return;
     attempt.time += finishing;
     if (attempt.time < best.time) best = attempt;
   }
 
+  /// Cuts the signal as far as these primes need.
+  [[nodiscard]] PAPILIO_KERNEL Attempt truncated(int primes, int filter_scale) const {
+    const double room = primes * policy_.prime_bits - spare_bits - 0.01;
+    return in_primes(most(signal_.low, whole_above(signal_.top + filter_.total - filter_scale - room)),
+                     filter_scale);
+  }
+
   /// With A and B the inputs in their units, and A' and B' those rounded, A' B' - A B = (A' - A) B + A' (B' -
-  /// B). The first sums to at most half of the filter's total, and the second to half of the signal's largest
-  /// for each number of the filter.
-  PAPILIO_KERNEL void consider_truncated(Attempt& best, double sure) const {
-    const int filter_scale = most(filter_.low, whole_above(filter_.total) - policy_.cut_bits);
-    const double filter_bits = filter_.total - filter_scale;
-    const double room = policy_.cut_primes * policy_.prime_bits - spare_bits - 0.01;
-    const int signal_scale = most(signal_.low, whole_above(signal_.top + filter_bits - room));
-    Attempt attempt = in_primes(signal_scale, filter_scale);
+  /// B). The first sums to at most half of the filter's total, and to half of its largest for each number of
+  /// the signal that loses bits. The second sums to half of the signal's largest for each such number of the
+  /// filter.
+  PAPILIO_KERNEL void consider_truncated(Attempt& best, Attempt attempt, double sure) const {
+    const int signal_scale = attempt.signal.scale;
+    const int filter_scale = attempt.filter.scale;
     if (attempt.way != Way::truncated) return;
-    if (attempt.signal.is_cut) attempt.bound = above(filter_bits) / 2;
-    if (attempt.filter.is_cut)
-      attempt.bound += (above(signal_.top - signal_scale) + 0.5) * filter_.nonzeros / 2;
+    if (attempt.signal.is_cut) {
+      if (signal_scale > signal_.top - least_kept_bits) return;
+      const double losers = signal_.fineness + (signal_scale - 1);
+      attempt.bound = above(least(filter_.total, losers + filter_.top) - filter_scale) / 2;
+    }
+    if (attempt.filter.is_cut) {
+      const double losers = least(filter_.nonzeros, above(filter_.fineness + (filter_scale - 1)));
+      attempt.bound += (above(signal_.top - signal_scale) + 0.5) * losers / 2;
+    }
     attempt.bound *= 1 + 0x1p-40;
     consider_estimate(best, attempt, log2_above(attempt.bound) + signal_scale + filter_scale, sure);
+  }
+
+  /// All tiles cut a filter alike or not at all, so that they share its spectra.
+  PAPILIO_KERNEL void consider_cuts(Attempt& best, int primes, double sure) const {
+    const int tail_scale = whole_above(filter_.total) - policy_.cut_bits;
+    const Attempt cut = truncated(policy_.cut_primes, most(filter_.low, tail_scale));
+    if (cut.time <= risked_share * sure) consider_truncated(best, cut, sure);
+    if (primes == 1 || primes > policy_.cut_primes + 1) return;
+    // Often just a few of the smallest numbers ask for the last prime.
+    const int shaved_scale = least(whole_below(shaved_bits - filter_.fineness),
+                                   whole_below(filter_.total - log2_above(policy_.terms)) - least_kept_bits);
+    const int scale = tail_scale > filter_.low ? tail_scale : most(filter_.low, shaved_scale);
+    PAPILIO_DETAIL_ROLLED
+    for (int cuts = 0; cuts < 2; ++cuts)
+      consider_truncated(best, truncated(primes - 1, cuts == 0 ? filter_.low : scale), sure);
   }
 
   /// In this range nothing overflows, and what underflows is far below the bound.
@@ -202,15 +237,17 @@ class Chooser {
     Attempt attempt = start(Way::fourier);
     attempt.time = policy_.fourier_time;
     const double error = policy_.fourier_error + signal_.norm + filter_.norm;
-    const int low = signal_.low + filter_.low;
+    const int whole = whole_below(error);
+    attempt.bound = above(whole) * (1 + (error - whole));  // 2^f is at most 1 + f.
+    const double unit = above(signal_.low + filter_.low);
     const bool is_zero = signal_.nonzeros == 0 || filter_.nonzeros == 0;
-    if (is_zero || error < low - 1) {
-      // The sums are multiples of 2^low, and under 2^51 of those, as the bound is over 2^-51 of any sum.
-      attempt.snap = 0x1.8p52 * (is_zero ? 1 : above(low));
+    if (is_zero || attempt.bound < most_snapped_error * unit) {
+      // The sums are multiples of the unit, and under 2^51 of those, as the bound is over 2^-50 of any sum. A
+      // cell within the slack of one multiple is too far from all others.
+      attempt.snap = 0x1.8p52 * (is_zero ? 1 : unit);
+      attempt.slack = is_zero ? 1 : unit - attempt.bound;
       if (attempt.time < best.time) best = attempt;
-    } else if (is_narrow() && !policy_.result_is_whole) {
-      const int whole = whole_below(error);
-      attempt.bound = above(whole) * (1 + (error - whole));  // 2^f is at most 1 + f.
+    } else if (is_narrow() && !policy_.result_is_whole && attempt.time <= risked_share * sure) {
       consider_estimate(best, attempt, error, sure);
     }
   }
@@ -221,18 +258,22 @@ class Chooser {
   double cells_;
 };
 
-/// A cell from a transform in doubles, or NaN where it is undecided.
+/// The multiple of an attempt's unit that is nearest to a cell from a transform in doubles.
+template <class Lane>
+PAPILIO_KERNEL Lane snapped(Lane x, double snap) {
+  return (x + splat<Lane>(snap)) - splat<Lane>(snap);
+}
+
+/// What such a cell rounds to, or NaN where it is undecided.
 template <class Lane>
 PAPILIO_KERNEL Lane settled(Lane x, double bound, double snap, const Target& target) {
   const Lane zero = splat<Lane>(0);
   const Scale<Lane> scale = scale_of(zero, target);
-  const bool narrows = target.spacing_exponent > -52;
-  if (narrows && snap == 0) {
-    return rounded_between<false>(Pair<Lane>{x - splat<Lane>(bound), zero},
-                                  Pair<Lane>{x + splat<Lane>(bound), zero}, scale, target);
-  }
-  x = (x + splat<Lane>(snap)) - splat<Lane>(snap);
-  return narrows ? rounded<false>(Pair<Lane>{x, zero}, scale, target) : x;
+  if (target.spacing_exponent == -52) return snapped(x, snap);
+  if (snap != 0) return rounded<false>(Pair<Lane>{snapped(x, snap), zero}, scale, target);
+  if (target.rounding == Rounding::nearest) return nearest_within(x, splat<Lane>(bound), target);
+  return rounded_between<false>(Pair<Lane>{x - splat<Lane>(bound), zero},
+                                Pair<Lane>{x + splat<Lane>(bound), zero}, scale, target);
 }
 
 }  // namespace PAPILIO_TARGET

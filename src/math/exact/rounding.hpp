@@ -140,6 +140,27 @@ PAPILIO_KERNEL Lane rounded_between(Pair<Lane> low, Pair<Lane> high, const Scale
                        splat<Lane>(not_a_number()));
 }
 
+/// The same for the numbers within `bound` of x, where that is under 2^900 and rounds to nearest in a
+/// narrower type. Both ends take the spacing of the inner one. Should the outer one's be wider, they still
+/// round alike only to the power of two between them.
+template <class Lane>
+PAPILIO_KERNEL Lane nearest_within(Lane x, Lane bound, const Target& target) {
+  using kernel::blend;
+  using kernel::detail::power_of_two;
+  const Lane zero = splat<Lane>(0);
+  const Lane inner = kernel::abs(x) - bound;
+  const Lane outer = kernel::abs(x) + bound;
+  const Lane rounder =
+      kernel::max(binade_of(inner) * splat<Lane>(power_of_two<double>(52 + target.spacing_exponent)),
+                  splat<Lane>(power_of_two<double>(52 + target.least_exponent)));
+  const Lane lifted = inner + rounder;
+  Lane near = lifted - rounder;
+  near = blend(splat<Lane>(target.greatest) < near, splat<Lane>(infinity()), near);
+  if (target.floor > 0) near = blend(near < splat<Lane>(target.floor), zero, near);
+  return blend(both(zero < inner, lifted == outer + rounder), times_sign(near, x),
+               splat<Lane>(not_a_number()));
+}
+
 /// For a number within `bound` of head + tail. The bound must also cover the rounding of tail + bound.
 template <class Lane>
 PAPILIO_KERNEL Lane rounded_within(Lane head, Lane tail, Lane bound, const Scale<Lane>& scale,

@@ -12,10 +12,11 @@ struct Survey {
   Lane largest;
   /// The lowest bit that is set in any, or infinity.
   Lane finest;
-  /// Of the magnitudes, of the squares, and of the biased exponents.
+  /// Of the magnitudes, of the squares, of the biased exponents, and of the lowest set bits' reciprocals.
   Lane sum;
   Lane squares;
   Lane exponents;
+  Lane fineness;
   Lane nonzeros;
 };
 
@@ -29,6 +30,8 @@ struct Span {
   /// A rough log2 of a typical number that is not zero.
   double typical;
   double nonzeros;
+  /// At most 2^(fineness + k) numbers have a set bit of 2^k or below.
+  double fineness;
   /// All numbers are multiples of 2 to this power.
   int low;
   /// They are integers that doubles may not hold, so each is a double and a rest.
@@ -45,7 +48,7 @@ PAPILIO_KERNEL Lane finite_or_zero(Lane x) {
 template <class Lane>
 PAPILIO_KERNEL Survey<Lane> empty_survey() {
   const Lane zero = splat<Lane>(0);
-  return {zero, splat<Lane>(infinity()), zero, zero, zero, zero};
+  return {zero, splat<Lane>(infinity()), zero, zero, zero, zero, zero};
 }
 
 /// A number that is not finite makes the sum so, and spoils the rest. Where `Fine` is not set, the lowest
@@ -66,6 +69,8 @@ PAPILIO_KERNEL void take(Survey<Lane>& survey, Lane x) {
     const Lane bit =
         kernel::blend(binade_of(size) == size, size, size - from_bits<Lane>(bits & (bits - splat<Words>(1))));
     survey.finest = kernel::blend(is_zero, survey.finest, kernel::min(survey.finest, bit));
+    const Lane reciprocal = from_bits<Lane>(splat<Words>(u64{2046} << 52) - bits_of(bit));
+    survey.fineness = kernel::blend(is_zero, survey.fineness, survey.fineness + reciprocal);
     const Lane offset = splat<Lane>(0x1p52);
     survey.exponents = survey.exponents + (from_bits<Lane>(shifted<-52>(bits) | bits_of(offset)) - offset);
   }
@@ -78,6 +83,7 @@ PAPILIO_KERNEL Survey<Lane> join(const Survey<Lane>& a, const Survey<Lane>& b) {
           a.sum + b.sum,
           a.squares + b.squares,
           a.exponents + b.exponents,
+          a.fineness + b.fineness,
           a.nonzeros + b.nonzeros};
 }
 
@@ -110,11 +116,14 @@ PAPILIO_KERNEL Span span_of(const Survey<double>& survey, const Convolution& job
   const double total = is_finite(survey.sum) ? log2_above(survey.sum) : top + count;
   const bool is_wide = may_be_wide(job, role) && survey.largest >= 0x1p53;
   const int low = is_whole ? 0 : whole_below(log2_above(survey.finest));
+  // The reciprocals of bits near the ends of the range are wrong.
+  const bool knows_fineness = !is_whole && kernel::abs(top) < 900 && low > -900;
   return {top,
           total,
           kernel::abs(top) < 400 ? log2_above(survey.squares) / 2 : top,
           is_whole ? total - count : survey.exponents / survey.nonzeros - 1022.5,
           survey.nonzeros,
+          knows_fineness ? log2_above(survey.fineness) : count - low,
           is_wide ? least(low, 0) : low,
           is_wide};
 }

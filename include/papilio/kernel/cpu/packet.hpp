@@ -1,6 +1,7 @@
 // Packets that fill one vector register, and those of four floats, on Highway's static target.
 #pragma once
 
+#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 #include "papilio/kernel/lanes.hpp"
@@ -73,6 +74,9 @@ struct Packet<T, N> {
   PAPILIO_KERNEL static Packet load_unaligned(const T* from) { return {detail::hn::LoadU(Tag{}, from)}; }
   PAPILIO_KERNEL void store(T* to) const { detail::hn::Store(lanes, Tag{}, to); }
   PAPILIO_KERNEL void store_unaligned(T* to) const { detail::hn::StoreU(lanes, Tag{}, to); }
+  /// An aligned store past the caches. Other threads see it only after `end_streams`.
+  PAPILIO_KERNEL void stream(T* to) const { detail::hn::Stream(lanes, Tag{}, to); }
+  PAPILIO_KERNEL static void end_streams() { hwy::FlushStream(); }
 
   // Before AVX-512, a masked access may fault on a lane that is masked off.
   PAPILIO_KERNEL static Packet load_partial(const T* from, i64 count, T fill) {

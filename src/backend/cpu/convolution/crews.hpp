@@ -7,6 +7,9 @@
 
 namespace papilio::cpu {
 
+/// Tiles for each thread, so that all end at about the same time.
+inline constexpr i64 tasks_for_balance = 4;
+
 /// Threads take a tile each, unless tiles are few and large: then they share each one. There are only as many
 /// as have room.
 class Crews {
@@ -52,9 +55,6 @@ class Crews {
   }
 
  private:
-  /// Tiles for each thread, so that all end at about the same time.
-  static constexpr i64 tasks_for_balance = 4;
-
   [[nodiscard]] std::byte* tile(std::byte* memory, int crew) const {
     return memory + crew * (tile_bytes_ + own_bytes_);
   }

@@ -9,6 +9,9 @@ namespace {
 
 using math::Role;
 
+/// A tile, its spectrum, its result and the next signal.
+constexpr i64 tiles_in_cache = 4;
+
 class TileProgram final : public recipe::ConvolutionProgram {
  public:
   TileProgram(const Processor& processor, const recipe::Convolution& convolution)
@@ -18,6 +21,8 @@ class TileProgram final : public recipe::ConvolutionProgram {
                 tiling_.folded ? TileFormat::Kind::folded : TileFormat::Kind::complex),
         transform_(processor, tiling_),
         shares_filter_(!recipe_.pairs && tiling_.count(recipe_.job).filters == 1),
+        fetches_ahead_(tiles_in_cache * tiling_.bytes() <= processor.machine.cache_bytes &&
+                       recipe::cells_of(recipe_.job) * format_.real_bytes > processor.machine.cache_bytes),
         filter_bytes_(recipe::filter_memory(recipe_)),
         shared_bytes_(shares_filter_ ? filter_bytes_ : 0),
         crews_(processor.team, transform_, tiling_, tiling_.count(recipe_.job).all(),
@@ -75,7 +80,14 @@ class TileProgram final : public recipe::ConvolutionProgram {
               find_spectrum({crew.team, crew.tile, crew.blocks}, tile, room);
             spectrum = room;
           }
-          transform_.convolve(crew, signal, spectrum, std::cref(drain));
+          // The steps of a small tile ask for its result, and for the signal of this crew's likely next one.
+          const i64 next = number % count.tiles + crews_.count();
+          Ahead then;
+          if (fetches_ahead_ && next < count.tiles)
+            then = Window(format_, {job, tiling_.cuts.data(), filter, next}, Role::signal).footprint();
+          Ahead ahead = result.footprint();
+          ahead.then = &then;
+          transform_.convolve(crew, signal, spectrum, std::cref(drain), fetches_ahead_ ? &ahead : nullptr);
         });
     if (!finite) mender_.run(job, {run.stream, run.workspace, run.progress.part(1, 1, 0)});
   }
@@ -111,6 +123,7 @@ class TileProgram final : public recipe::ConvolutionProgram {
   Transform transform_;
   /// All tiles use one spectrum, which comes first in the workspace unless it is kept.
   bool shares_filter_;
+  bool fetches_ahead_;
   i64 filter_bytes_;
   i64 shared_bytes_;
   Crews crews_;

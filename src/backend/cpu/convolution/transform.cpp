@@ -13,7 +13,6 @@ using math::Role;
 constexpr double step_time = 0.03;
 /// With one pass: the bytes of each row of the first step that are done at a time.
 constexpr i64 run_bytes = 4096;
-constexpr i64 line_bytes = 64;
 /// How many rows of a strip, or strips of a block, ahead their cells are asked for.
 constexpr i64 lead = 2;
 
@@ -94,14 +93,14 @@ Work Transform::all_blocks() const {
 }
 
 void Transform::in_one_pass(const Sweep& sweep, const Move& fill, std::byte* data, const std::byte* spectrum,
-                            const Move* drain) const {
+                            const Move* drain, Ahead* ahead) const {
   const Level& level = sweep.levels[0];
   const i64 points = tiling_.network.points;
   const i64 run = run_bytes / point_bytes_;
   const i64 next = std::min(run, tiling_.cuts.back().tile);
   if (level.stride < unit_ || points <= sweep.resident_points) {
     fill(data, 0, points, next);
-    sweep.run(0, 0, data, spectrum);
+    sweep.run(0, 0, data, spectrum, ahead);
     if (drain != nullptr && *drain) (*drain)(data, 0, points, next);
     return;
   }
@@ -118,7 +117,7 @@ void Transform::in_one_pass(const Sweep& sweep, const Move& fill, std::byte* dat
   first_step(fill, false);
   for (int block = 0; block < level.radix; ++block) {
     const i64 offset = block * level.stride * point_bytes_;
-    sweep.run(1, block, data + offset, spectrum == nullptr ? nullptr : spectrum + offset);
+    sweep.run(1, block, data + offset, spectrum == nullptr ? nullptr : spectrum + offset, ahead);
   }
   if (drain != nullptr) first_step(*drain, true);
 }
@@ -226,9 +225,9 @@ void Transform::find_spectrum(const Crew& crew, const Source& filter, std::byte*
   });
 }
 
-void Transform::convolve(const Crew& crew, const Source& signal, const std::byte* spectrum,
-                         const Move& drain) const {
-  if (!has_two_passes()) return in_one_pass(both_ways_, signal.fill, crew.tile, spectrum, &drain);
+void Transform::convolve(const Crew& crew, const Source& signal, const std::byte* spectrum, const Move& drain,
+                         Ahead* ahead) const {
+  if (!has_two_passes()) return in_one_pass(both_ways_, signal.fill, crew.tile, spectrum, &drain, ahead);
   split_strips(fifths(crew, 0, 1), signal, crew.tile, Role::signal);
   convolve_blocks(fifths(crew, 1, 3), spectrum, nullptr, 0);
   merge_strips(fifths(crew, 4, 1), drain);

@@ -38,8 +38,9 @@ class Transform {
 
   void find_spectrum(const Crew& crew, const Source& filter, std::byte* spectrum) const;
   /// The results come times the tiling's gain, and mirrored if they are complex. Without a drain, they stay
-  /// in the crew's tile.
-  void convolve(const Crew& crew, const Source& signal, const std::byte* spectrum, const Move& drain) const;
+  /// in the crew's tile. One pass asks for `ahead` meanwhile.
+  void convolve(const Crew& crew, const Source& signal, const std::byte* spectrum, const Move& drain,
+                Ahead* ahead = nullptr) const;
   /// With two passes: the same, from the filter itself. Its strips take recipe::filter_memory; if that is 0,
   /// they lie in the crew's tile, where the signal's are left out.
   void convolve(const Crew& crew, const Source& signal, const Source& filter, std::byte* strips,
@@ -57,7 +58,7 @@ class Transform {
  private:
   [[nodiscard]] double time_of(i64 points, std::size_t steps) const;
   void in_one_pass(const Sweep& sweep, const Move& fill, std::byte* data, const std::byte* spectrum,
-                   const Move* drain) const;
+                   const Move* drain, Ahead* ahead = nullptr) const;
 
   /// Each strip that is not left out notes the number of its columns in its gap. A signal's keep their
   /// places, and a filter's take the first that are free. Returns how many places that takes.

@@ -51,6 +51,22 @@ i64 Window::bytes_to(i64 next) const {
   return next * spans_[axis].stride;
 }
 
+Ahead Window::footprint() const {
+  const bool is_dense = row().stride == static_cast<i64>(size_of(operand_.type));
+  if (rank_ > 2 || !is_dense || !is_there_ || data_ == nullptr) return {};
+  const char* first = data_;
+  std::array<i64, 2> counts{1, 1};
+  for (int axis = 0; axis < rank_; ++axis) {
+    const Span& span = spans_[axis];
+    const i64 begin = std::max<i64>(span.corner + span.begin, 0);
+    const i64 count = std::min(span.corner + span.end, span.extent) - begin;
+    if (count <= 0) return {};
+    first += begin * span.stride;
+    counts[rank_ - 1 - axis] = count;
+  }
+  return {first, counts[0] * row().stride, counts[0] * row().stride, spans_[0].stride, counts[1] - 1};
+}
+
 void Window::fill(std::byte* data, i64 point, i64 count, i64 next) const {
   const i64 ahead = bytes_to(next);
   for_each_line(point, count, [&](const Line& line) {

@@ -66,6 +66,11 @@ class Window {
     });
   }
   [[nodiscard]] math::Index index_of(i64 point, int half) const;
+  /// From a cell of the array to the one that lies this many points further on in the tile.
+  [[nodiscard]] i64 bytes_to(i64 next) const;
+
+  /// The array's memory under the tile, if that is one dense row or a matrix of them.
+  [[nodiscard]] Ahead footprint() const;
 
   /// On each axis, the tile's cells from this one on are absent.
   [[nodiscard]] std::span<const i64> ends() const { return std::span(ends_).first(tile_.job.rank); }
@@ -90,7 +95,6 @@ class Window {
   };
 
   [[nodiscard]] const Span& row() const { return spans_[rank_ - 1]; }
-  [[nodiscard]] i64 bytes_to(i64 next) const;
   void fill_line(const Line& line, i64 ahead, std::byte* to) const;
 
   /// Moves to cell x of a side. Returns whether that is present.

@@ -35,7 +35,8 @@ class ExactCrew::Work {
 
   /// Returns the way that has failed, or `done`.
   Way run() {
-    if (attempt_.way == Way::fourier) in_doubles();
+    if (attempt_.way != Way::fourier || !signal_.is_finite()) lay_out();
+    if (attempt_.way == Way::fourier && !in_doubles()) return attempt_.way;
     if (attempt_.way == Way::sums) by_sums();
     if (attempt_.way == Way::truncated || attempt_.way == Way::primes) in_primes();
     const bool takes_all = attempt_.way == Way::cells;
@@ -50,6 +51,12 @@ class ExactCrew::Work {
       if (expected > attempt_.budget) return attempt_.way;
     }
     spent_ = expected;
+    if (count > 0 && attempt_.next_precision < 2) {
+      lay_out();
+      for (int part = 0; part < policy_.parts; ++part) weights_[part] = filter_.weights(part);
+    }
+    // Neighbours find the signal in the cache.
+    if (!takes_all) std::sort(slots_, slots_ + count);
     crew_.team_.for_each({count, time}, takes_all ? progress_ : progress_.part(1, 1, 0),
                          [&](i64 cell, int /*worker*/) {
                            if (spent_ <= attempt_.budget && fits_)
@@ -60,6 +67,8 @@ class ExactCrew::Work {
   }
 
  private:
+  void lay_out() { crew_.signal_.lay_out(crew_.team_, tile_, math::Role::signal); }
+
   [[nodiscard]] Transform::Crew threads(i64 tile_bytes) const {
     return {crew_.team_, crew_.points_.at_least(tile_bytes, crew_.tally_),
             crew_.blocks_.at_least(crew_.team_.threads() * plan_.memory.thread_bytes(), crew_.tally_),
@@ -67,9 +76,10 @@ class ExactCrew::Work {
   }
 
   /// Writes one part of the cells that lie on these points. `find(point, count, results)` gives them in whole
-  /// packets, and returns their rows.
+  /// packets, and returns their rows. Those `next` points further on come next.
   template <class Find>
-  void write(i64 point, i64 count, int part, const Find& find) {
+  void write(i64 point, i64 count, i64 next, int part, const Find& find) {
+    const i64 ahead = result_.bytes_to(next);
     const i64 lanes = plan_.format.lanes;
     const Type type = math::part_of(job_.result.type);
     Results results;
@@ -84,10 +94,9 @@ class ExactCrew::Work {
           for (i64 x = from; x < to; ++x)
             write_whole(cell_zero + x * stride, rows, [&](int k) { return results.rows[k][x]; });
         } else if (!plan_.routines.write(results.rows[0] + from, to - from, type, cell_zero + from * stride,
-                                         stride)) {
+                                         stride, ahead)) {
           if (policy_.result_is_whole) fits_ = false;
-          for (i64 x = from; x < to; ++x) {
-            if (!math::is_nan(results.rows[0][x])) continue;
+          for (i64 x = from; (x = plan_.routines.find_nan(results.rows[0], x, to)) < to; ++x) {
             if (const i64 slot = undecided_++; slot < plan_.memory.slots) slots_[slot] = first + x;
           }
         }
@@ -102,25 +111,35 @@ class ExactCrew::Work {
     if (!sum.write(job_, cell)) fits_ = false;
   }
 
-  void in_doubles() {
+  /// Returns false if a cell that is snapped may be wrong.
+  bool in_doubles() {
     const recipe::Tiling& tiling = plan_.recipe.exact.fourier;
     const Transform::Crew crew = threads(recipe::tile_memory(tiling));
     const std::byte* const spectrum = filter_.fourier_spectrum({crew.team, crew.tile, crew.blocks});
     const double factor = 1 / tiling.gain();
-    const auto drain = [&](std::byte* data, i64 point, i64 count, i64 /*next*/) {
+    std::atomic<bool> is_sure = true;
+    const auto drain = [&](std::byte* data, i64 point, i64 count, i64 next) {
       for (const int half : {0, 1}) {
         const i64 start = point + (tiling.folded ? half * tiling.network.points : 0);
         const double* const numbers = reinterpret_cast<double*>(data) + (1 - half) * plan_.format.lanes;
-        write(start, count, tiling.folded ? 0 : half, [&](i64 first, i64 cells, Results& results) {
-          plan_.routines.settle(attempt_, policy_.target, numbers + 2 * (first - start), factor, cells,
-                                results);
+        write(start, count, next, tiling.folded ? 0 : half, [&](i64 first, i64 cells, Results& results) {
+          if (!plan_.routines.settle(attempt_, policy_.target, numbers + 2 * (first - start), factor, cells,
+                                     results))
+            is_sure = false;
           return 1;
         });
       }
     };
-    signal_.with_doubles([&](const Transform::Source& source) {
+    const auto convolve = [&](const Transform::Source& source) {
       plan_.fourier().convolve(crew, source, spectrum, std::cref(drain));
-    });
+    };
+    if (signal_.is_laid_out()) {
+      signal_.with_doubles(convolve);
+    } else {
+      const Window window(plan_.fourier_format, tile_, math::Role::signal);
+      convolve({std::bind_front(&Window::fill, &window), window.ends()});
+    }
+    return is_sure;
   }
 
   void in_primes() {
@@ -157,7 +176,7 @@ class ExactCrew::Work {
     const double time = policy_.rounding_time + attempt_.primes * attempt_.primes * policy_.pair_time;
     const auto leave = [&](i64 offset, i64 point, i64 count, int /*worker*/) {
       for (int part = 0; part < policy_.parts; ++part) {
-        write(point, count, part, [&](i64 first, i64 cells, Results& results) {
+        write(point, count, 2 * count, part, [&](i64 first, i64 cells, Results& results) {
           return plan_.residues.leave(attempt_, policy_,
                                       {primes, all.tile + offset + (first - point) * point_bytes, stride},
                                       part, cells, results);
@@ -177,7 +196,7 @@ class ExactCrew::Work {
     crew_.team_.for_each({runs, attempt_.time / static_cast<double>(runs)}, progress_,
                          [&](i64 number, int /*worker*/) {
                            for (int part = 0; part < policy_.parts; ++part) {
-                             write(number * run, run, part, [&](i64 first, i64 cells, Results& results) {
+                             write(number * run, run, run, part, [&](i64 first, i64 cells, Results& results) {
                                std::array<Terms, 2> terms{};
                                for (int own = 0; own < policy_.parts; ++own)
                                  terms[own] = listed.terms(own, other, own ^ part, first, cells);
@@ -199,10 +218,8 @@ class ExactCrew::Work {
   /// Undecided cells are commonest on the rim of a full result, where few terms are left.
   [[nodiscard]] Taps taps_of(const math::Index& at) const {
     const auto reach = [&](int index) {
-      const math::Axis& axis = job_.axes[index];
-      const i64 full = axis.start + at.on[index];
-      if (job_.boundary != math::Boundary::zero) return std::pair(i64{0}, axis.filter);
-      return std::pair(std::max<i64>(0, full + 1 - axis.signal), std::min(axis.filter, full + 1));
+      const math::Side taps = math::taps_at(job_.axes[index], job_.boundary, at.on[index]);
+      return std::pair(taps.begin, taps.end);
     };
     const int last = job_.rank - 1;
     Taps taps{filter_.rows()};
@@ -220,13 +237,18 @@ class ExactCrew::Work {
 
   /// Returns whether the cell is decided.
   bool by_dots(i64 point, const Taps& taps, char* cell, bool in_pairs) {
+    const i64 pitch = plan_.memory.filter_pitch();
+    const i64 first = point - (pitch - 1);
+    const i64 skipped = taps.rows.data() - filter_.rows().data();
     for (int part = 0; part < policy_.parts; ++part) {
-      exact::Sum<double> sum;
+      DotSum dots{};
       for (int own = 0; own < policy_.parts; ++own) {
-        plan_.routines.dot({signal_.plane(own) + point, filter_.plane(own ^ part), taps.rows.data(),
-                            std::ssize(taps.rows), taps.begin, taps.end, point, own > part ? -1.0 : 1.0},
-                           attempt_.summing.lift, in_pairs, sum);
+        dots = plan_.routines.dot(
+            {signal_.plane(own) + first, weights_[own ^ part] + skipped * pitch, pitch, taps.rows.data(),
+             std::ssize(taps.rows), pitch - taps.end, pitch - taps.begin, first, own > part ? -1.0 : 1.0},
+            attempt_.summing.lift, in_pairs, dots);
       }
+      const exact::Sum<double> sum{dots.head, dots.tail, dots.size};
       if (policy_.result_is_whole) {
         write_whole(cell, 2, [&](int k) { return k == 0 ? sum.head : sum.tail; });
         return true;
@@ -261,14 +283,16 @@ class ExactCrew::Work {
   const recipe::Progress& progress_;
   Window result_;
   i64* slots_;
+  std::array<const double*, 2> weights_{};
   std::atomic<i64> undecided_ = 0;
   std::atomic<double> spent_ = 0;
   std::atomic<bool> fits_ = true;
 };
 
 void ExactCrew::run(const math::Tile& tile, Filter& filter, const recipe::Progress& progress) {
-  const bool non_finite = signal_.load(team_, tile, math::Role::signal);
-  outcome.non_finite = outcome.non_finite || non_finite || !filter.is_finite();
+  // A transform in doubles that snaps needs no planes, which would crowd its tile out of the cache.
+  signal_.survey(team_, tile, math::Role::signal, needs_planes_);
+  outcome.non_finite = outcome.non_finite || !signal_.is_finite() || !filter.is_finite();
   const exact::Chooser chooser(plan_.policy, signal_.span, filter.span, static_cast<double>(tile.cells()));
   for (Way failed = Way::none; failed != Way::done;) {
     const exact::Attempt attempt = chooser.after(failed);
@@ -278,6 +302,7 @@ void ExactCrew::run(const math::Tile& tile, Filter& filter, const recipe::Progre
     }
     outcome.transformed = outcome.transformed || attempt.way == Way::fourier || attempt.primes > 0;
     outcome.primes = std::max(outcome.primes, attempt.primes);
+    needs_planes_ = attempt.snap == 0;
     // Progress never goes back.
     failed =
         Work(*this, tile, filter, attempt, failed == Way::none ? progress : progress.part(1, 1, 0)).run();

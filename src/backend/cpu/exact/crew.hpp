@@ -44,6 +44,8 @@ class ExactCrew {
   Team team_;
   int most_primes_;
   std::atomic<i64>& tally_;
+  /// A guess, from the tile before.
+  bool needs_planes_ = true;
   Input signal_;
   Room points_;
   Room blocks_;

@@ -30,6 +30,8 @@ ExactPlan::ExactPlan(const Processor& processor, recipe::Convolution convolution
       policy(recipe.exact.policy),
       memory(recipe),
       format(processor, recipe::Ring::complex128, TileFormat::Kind::real),
+      fourier_format(processor, recipe::Ring::complex128,
+                     recipe.exact.fourier.folded ? TileFormat::Kind::folded : TileFormat::Kind::complex),
       routines(processor.routines.exact),
       residues(processor.modular_routines(recipe.tiling.network.ring).residues),
       transforms_(1 + recipe.exact.most_primes) {}
@@ -45,42 +47,62 @@ const Transform& ExactPlan::transform(int index) const {
   return *slot.transform;
 }
 
-bool Input::load(const Team& team, const math::Tile& tile, math::Role role) {
+template <class Use>
+void Input::read(const Team& team, const math::Tile& tile, math::Role role, int index, const Use& use) {
+  const bool rests = index == 1 && span.is_wide;
+  const Window window(plan_.format, tile, role, {.part = rests ? 0 : index, .rests = rests});
+  std::ranges::copy(window.ends(), ends_.begin());
+  extent = 0;
+  for (int axis = 0; axis < tile.job.rank; ++axis)
+    extent = extent * tile.cuts[axis].tile + std::clamp<i64>(ends_[axis], 1, tile.cuts[axis].tile) - 1;
+  ++extent;
   const i64 cells = plan_.memory.cells;
-  planes_.at_least<double>(plan_.memory.planes * (cells + 2 * margin), tally_);
-  const i64 run = std::min(cells, run_points);
-  std::mutex mutex;
-  exact::Survey<double> survey = exact::empty_survey<double>();
-  bool non_finite = false;
-  const auto read = [&](int index, const WindowOptions& options) {
-    const Window window(plan_.format, tile, role, options);
-    std::ranges::copy(window.ends(), ends_.begin());
-    extent = 0;
-    for (int axis = 0; axis < tile.job.rank; ++axis)
-      extent = extent * tile.cuts[axis].tile + std::clamp<i64>(ends_[axis], 1, tile.cuts[axis].tile) - 1;
-    ++extent;
+  if (is_laid_out_) {
+    planes_.at_least<double>(plan_.memory.planes * (cells + 2 * margin), tally_);
     std::fill_n(plane(index) - margin, margin, 0);
     std::fill_n(plane(index) + cells, margin, 0);
-    team.for_each({cells / run, point_time * static_cast<double>(run)}, {}, [&](i64 number, int /*worker*/) {
-      double* const numbers = plane(index) + number * run;
-      if (number * run >= extent) return static_cast<void>(std::fill_n(numbers, run, 0));
-      window.fill(reinterpret_cast<std::byte*>(numbers), number * run, run,
-                  std::min(run, 2 * tile.cuts[tile.job.rank - 1].tile));
-      if (options.rests) return;
-      const bool fine = !math::is_integer(tile.job);
-      exact::Survey<double> found = plan_.routines.survey(numbers, run, fine);
-      const bool cleaned = !math::is_finite(found.sum) && plan_.routines.clean(numbers, run);
-      if (cleaned) found = plan_.routines.survey(numbers, run, fine);
-      const std::scoped_lock lock(mutex);
-      survey = exact::join(survey, found);
-      non_finite = non_finite || cleaned;
-    });
+  }
+  const i64 run = std::min(cells, run_points);
+  team.for_each({cells / run, point_time * static_cast<double>(run)}, {}, [&](i64 number, int /*worker*/) {
+    if (number * run >= extent) {
+      if (is_laid_out_) std::fill_n(plane(index) + number * run, run, 0);
+      return;
+    }
+    alignas(64) double passing[run_points];
+    double* const numbers = is_laid_out_ ? plane(index) + number * run : passing;
+    window.fill(reinterpret_cast<std::byte*>(numbers), number * run, run, run);
+    if (!rests) use(numbers, run);
+  });
+}
+
+void Input::survey(const Team& team, const math::Tile& tile, math::Role role, bool lays_out) {
+  std::mutex mutex;
+  exact::Survey<double> survey = exact::empty_survey<double>();
+  const auto take = [&](double* numbers, i64 count) {
+    const bool fine = !math::is_integer(tile.job);
+    exact::Survey<double> found = plan_.routines.survey(numbers, count, fine);
+    const bool cleaned = !math::is_finite(found.sum) && plan_.routines.clean(numbers, count);
+    if (cleaned) found = plan_.routines.survey(numbers, count, fine);
+    const std::scoped_lock lock(mutex);
+    survey = exact::join(survey, found);
+    is_finite_ = is_finite_ && !cleaned;
   };
-  read(0, {});
-  const bool is_wide = exact::span_of(survey, tile.job, role).is_wide;
-  if (is_wide || plan_.memory.parts == 2) read(1, {.part = is_wide ? 0 : 1, .rests = is_wide});
+  is_laid_out_ = lays_out;
+  is_finite_ = true;
+  read(team, tile, role, 0, take);
   span = exact::span_of(survey, tile.job, role);
-  return non_finite;
+  if (!has_second_plane()) return;
+  read(team, tile, role, 1, take);
+  span = exact::span_of(survey, tile.job, role);
+}
+
+void Input::lay_out(const Team& team, const math::Tile& tile, math::Role role) {
+  if (std::exchange(is_laid_out_, true)) return;
+  for (int index = 0; index < (has_second_plane() ? 2 : 1); ++index) {
+    read(team, tile, role, index, [&](double* numbers, i64 count) {
+      if (!is_finite_) plan_.routines.clean(numbers, count);
+    });
+  }
 }
 
 void Input::list() {
@@ -112,12 +134,12 @@ Terms Input::terms(int part, const Input& other, int other_part, i64 point, i64 
 }
 
 void Input::fill_residues(const std::byte* prime, const exact::Reading& reading, int channel, std::byte* data,
-                          i64 point, i64 count) const {
+                          i64 point, i64 count, i64 next) const {
   if (point >= extent) {
     std::memset(data, 0, count * recipe::point_bytes(plan_.recipe.tiling.network.ring));
   } else {
     plan_.residues.enter(prime, reading, channel, plane(0) + point,
-                         span.is_wide || plan_.memory.parts == 2 ? plane(1) + point : nullptr, count, data);
+                         has_second_plane() ? plane(1) + point : nullptr, count, next, data);
   }
 }
 
@@ -129,11 +151,10 @@ void Filter::take(const Team& team, const math::Tile& tile, i64 number) {
   const std::scoped_lock lock(mutex_);
   if (number_ == number) return;
   number_ = -1;
-  is_finite_ = !load(team, tile, math::Role::filter);
-  is_listed_ = false;
+  survey(team, tile, math::Role::filter, true);
+  is_listed_ = has_weights_ = false;
   const math::Convolution& job = tile.job;
-  i64* const rows =
-      rows_.at_least<i64>(static_cast<i64>(recipe::taps_of(job)) / job.axes[job.rank - 1].filter, tally_);
+  i64* const rows = rows_.at_least<i64>(plan_.memory.filter_rows(), tally_);
   rows[0] = 0;
   row_count_ = 1;
   i64 unit = tile.cuts[job.rank - 1].tile;
@@ -149,6 +170,19 @@ void Filter::list() {
   const std::scoped_lock lock(mutex_);
   if (!is_listed_) Input::list();
   is_listed_ = true;
+}
+
+const double* Filter::weights(int part) {
+  const i64 pitch = plan_.memory.filter_pitch();
+  const i64 count = plan_.memory.filter_rows() * pitch;
+  const std::scoped_lock lock(mutex_);
+  double* const weights = weights_.at_least<double>(plan_.memory.parts * count, tally_);
+  for (int each = 0; each < plan_.memory.parts && !has_weights_; ++each) {
+    double* to = weights + each * count;
+    for (const i64 row : rows()) to = std::reverse_copy(plane(each) + row, plane(each) + row + pitch, to);
+  }
+  has_weights_ = true;
+  return weights + part * count;
 }
 
 const std::byte* Filter::fourier_spectrum(const Transform::Crew& crew) {

@@ -40,7 +40,9 @@ class ExactPlan {
   const recipe::Convolution recipe;
   const math::exact::Policy& policy;
   const recipe::ExactMemory memory;
+  /// Of a plane, and of a transform in doubles.
   const TileFormat format;
+  const TileFormat fourier_format;
   const ExactRoutines& routines;
   const ResidueRoutines& residues;
 
@@ -63,8 +65,13 @@ class Input {
  public:
   Input(const ExactPlan& plan, std::atomic<i64>& tally) : plan_(plan), tally_(tally) {}
 
-  /// Returns whether it has set non-finite numbers aside.
-  bool load(const Team& team, const math::Tile& tile, math::Role role);
+  /// Finds the span, and makes the planes too if it `lays_out`.
+  void survey(const Team& team, const math::Tile& tile, math::Role role, bool lays_out);
+  /// Makes the planes of the tile that was surveyed, unless they are there.
+  void lay_out(const Team& team, const math::Tile& tile, math::Role role);
+  [[nodiscard]] bool is_laid_out() const { return is_laid_out_; }
+  /// Numbers that are not finite count as zero.
+  [[nodiscard]] bool is_finite() const { return is_finite_; }
   /// Lists the numbers of each part that are not zero.
   void list();
 
@@ -84,16 +91,17 @@ class Input {
   void with_doubles(const Use& use) const {
     const bool folded = plan_.memory.parts == 1;
     const double* const second = folded ? plane(0) + plan_.memory.cells / 2 : plane(1);
-    const auto fill = [&](std::byte* data, i64 point, i64 count, i64 /*next*/) {
-      plan_.routines.interleave(plane(0) + point, second + point, count, reinterpret_cast<double*>(data));
+    const auto fill = [&](std::byte* data, i64 point, i64 count, i64 next) {
+      plan_.routines.interleave(plane(0) + point, second + point, count, next,
+                                reinterpret_cast<double*>(data));
     };
     use(Transform::Source{std::cref(fill), ends()});
   }
   template <class Use>
   void with_residues(const std::byte* prime, const math::exact::Reading& reading, int channel,
                      const Use& use) const {
-    const auto fill = [&](std::byte* data, i64 point, i64 count, i64 /*next*/) {
-      fill_residues(prime, reading, channel, data, point, count);
+    const auto fill = [&](std::byte* data, i64 point, i64 count, i64 next) {
+      fill_residues(prime, reading, channel, data, point, count, next);
     };
     use(Transform::Source{std::cref(fill), ends()});
   }
@@ -106,9 +114,15 @@ class Input {
   static constexpr i64 margin = recipe::ExactMemory::margin;
 
   [[nodiscard]] std::span<const i64> ends() const { return std::span(ends_).first(plan_.recipe.job.rank); }
+  [[nodiscard]] bool has_second_plane() const { return span.is_wide || plan_.memory.parts == 2; }
   void fill_residues(const std::byte* prime, const math::exact::Reading& reading, int channel,
-                     std::byte* data, i64 point, i64 count) const;
+                     std::byte* data, i64 point, i64 count, i64 next) const;
+  /// Calls `use(numbers, count)` for runs of a plane, which stay in it if it `is_laid_out`.
+  template <class Use>
+  void read(const Team& team, const math::Tile& tile, math::Role role, int index, const Use& use);
 
+  bool is_laid_out_ = false;
+  bool is_finite_ = true;
   Room planes_;
   std::array<i64, math::most_axes> ends_{};
   /// For each part, the offsets; and then the weights.
@@ -123,10 +137,12 @@ class Filter : public Input {
 
   /// Does nothing if it holds this filter of the batch already. No other thread may be using another.
   void take(const Team& team, const math::Tile& tile, i64 number);
-  [[nodiscard]] bool is_finite() const { return is_finite_; }
   void list();
   /// Where each of its rows starts.
   [[nodiscard]] std::span<const i64> rows() const { return {rows_.get<i64>(), row_count_}; }
+  /// The rows of one part, side by side and each reversed. In a plane, they would share few sets of the
+  /// cache.
+  const double* weights(int part);
 
   /// These work in the crew's tile.
   const std::byte* fourier_spectrum(const Transform::Crew& crew);
@@ -142,8 +158,9 @@ class Filter : public Input {
 
   std::mutex mutex_;
   i64 number_ = -1;
-  bool is_finite_ = true;
   bool is_listed_ = false;
+  bool has_weights_ = false;
+  Room weights_;
   Room rows_;
   std::size_t row_count_ = 0;
   /// In doubles; for each channel; and for each channel again, with its low bits cut.

@@ -1,14 +1,13 @@
 // Runs exact convolution: in tiles, or each cell by itself.
 #include <deque>
 
+#include "backend/cpu/convolution/crews.hpp"
 #include "backend/cpu/exact/crew.hpp"
 #include "math/exact/long_sum.hpp"
 
 namespace papilio::cpu {
 namespace {
 
-/// Tiles for each thread, so that all end at about the same time.
-constexpr i64 tasks_for_balance = 4;
 /// Rough nanoseconds: for a cell of a tile, and for a term of a long sum.
 constexpr double cell_time = 10;
 constexpr double term_time = 10;

@@ -36,7 +36,7 @@ class WholeLine final : public Line {
     const bool aligned = (reinterpret_cast<std::uintptr_t>(out) & (vector_bytes_ - 1)) == 0;
     const Tile tile{in != out && aligned ? out : run.scratch, lanes_, 0};
     steps_.begin(in, 1, tile);
-    steps_.finish(tile, {out, 1, run.next_in, run.next_out});
+    steps_.finish(tile, {out, 1, Storing::plainly, run.next_in, run.next_out});
   }
 
  private:

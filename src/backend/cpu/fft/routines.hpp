@@ -67,10 +67,20 @@ struct Twist {
   const void* packets;
 };
 
+/// How a result's rows are written. A plain store must first read its line of the cache.
+enum class Storing {
+  plainly,
+  /// Those lines are asked for ahead.
+  fetching,
+  /// Past the caches, with no read. The rows are whole lines.
+  streaming
+};
+
 /// A matrix of mixed points with dense rows.
 struct Matrix {
   void* data;
   i64 stride;
+  Storing storing = Storing::plainly;
   /// For a line, or null: the next line's input and output, which its last step asks for.
   const void* next_in = nullptr;
   const void* next_out = nullptr;

@@ -58,11 +58,12 @@ class SplitLine final : public Line {
     const bool swapped = in_place && swaps_;
     if (swapped) swap_ends(out, tiles, run);
     for_each_tile(passes_.front(), n2_, n3_, [&](i64 j2, i64 j3, const Tile& tile) {
-      const Matrix rows{at(middle, (j3 * n2_ + j2) * n1_), n2_ * n1_};
+      Matrix rows = passes_.front().matrix(at(middle, (j3 * n2_ + j2) * n1_), n2_ * n1_, n1_, n3_);
       if (swapped) {
         std::byte* const columns = static_cast<std::byte*>(tile.data) + tile_bytes_;
         routines_.transpose(rows, tile.width, n1_, {columns, tile.width});
         passes_.front().begin(columns, tile.width, tile);
+        rows.storing = Storing::plainly;  // They are in cache now.
       } else {
         passes_.front().begin(at(in, j2 * n3_ + j3), n2_ * n3_, tile);
       }
@@ -79,7 +80,7 @@ class SplitLine final : public Line {
     }
     for_each_tile(passes_.back(), 1, n1_ * n2_, [&](i64 /*matrix*/, i64 column, const Tile& tile) {
       passes_.back().begin(at(middle, column), n1_ * n2_, tile);
-      passes_.back().finish(tile, {at(out, column), n1_ * n2_});
+      passes_.back().finish(tile, at(out, column), n1_ * n2_);
     });
   }
 

@@ -151,7 +151,7 @@ void Stage::run_tile(const Route& route, const LineSet& source, const LineSet& s
   const LineSet& from = route.reads_directly ? source : staged;
   const LineSet& to = route.writes_directly ? sink : staged;
   columns_->begin(from.data, from.point_stride, tile);
-  columns_->finish(tile, {to.data, to.point_stride});
+  columns_->finish(tile, to.data, to.point_stride);
   if (!route.writes_directly) copy_lines(routines_, staged, sink, stage_.sink_points(), lines);
 }
 

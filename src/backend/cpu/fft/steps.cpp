@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "backend/cpu/routines.hpp"
 #include "recipe/backend.hpp"
 
 namespace papilio::cpu {
@@ -11,6 +12,8 @@ namespace {
 
 /// Columns that lie a multiple of this apart would compete for a few sets of the cache.
 constexpr i64 conflict_bytes = 1024;
+/// A result larger than this would not stay in L3, so its stores may as well pass the caches.
+constexpr i64 streamed_bytes = 32 << 20;
 /// Rough nanoseconds for one packet of one step.
 constexpr double step_time = 2.5;
 
@@ -98,6 +101,17 @@ void Steps::begin(const void* from, i64 stride, const Tile& tile) const {
   for (i64 column = 0; column < tile.width; column += lanes_, data += tile.pitch * packet_bytes_) {
     combine(levels_.size(), data, levels_.back().blocks);
   }
+}
+
+Matrix Steps::matrix(void* data, i64 stride, i64 width, i64 rows) const {
+  const i64 point_bytes = packet_bytes_ / lanes_;
+  // Streaming parts of lines, as narrower vectors would, is slower than plain stores.
+  const bool has_whole_lines =
+      packet_bytes_ == 2 * line_bytes && width % lanes_ == 0 &&
+      (reinterpret_cast<std::intptr_t>(data) | stride * point_bytes) % line_bytes == 0;
+  if (has_whole_lines && rows * stride * point_bytes > streamed_bytes)
+    return {data, stride, Storing::streaming};
+  return {data, stride, fetches_ahead_ ? Storing::fetching : Storing::plainly};
 }
 
 /// Does the first `levels` on neighbouring blocks of the last of them, depth first.

@@ -43,6 +43,12 @@ class Steps {
   /// Reads rows that lie `stride` apart.
   void begin(const void* from, i64 stride, const Tile& tile) const;
   void finish(const Tile& tile, const Matrix& to) const { finish_(last_, tile, to); }
+  /// The same for columns, with the stores that suit them.
+  void finish(const Tile& tile, void* to, i64 stride) const {
+    finish(tile, matrix(to, stride, tile.width, length_));
+  }
+  /// For writing `width` points of some of its rows.
+  [[nodiscard]] Matrix matrix(void* data, i64 stride, i64 width, i64 rows) const;
 
   /// A tile holds `width` columns. The last one also takes any that would not fill a packet.
   [[nodiscard]] i64 tiles(i64 columns) const {

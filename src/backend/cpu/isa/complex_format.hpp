@@ -29,6 +29,17 @@ struct ComplexFormat {
       kernel::store_unaligned(at, lane);
     }
   }
+  PAPILIO_KERNEL static void store_lane(Real* at, Lane lane, Storing storing) {
+    if constexpr (lanes > 1) {
+      if (storing == Storing::streaming) return lane.stream(at);
+    }
+    store_lane(at, lane);
+  }
+  PAPILIO_KERNEL static void end_stores(Storing storing) {
+    if constexpr (lanes > 1) {
+      if (storing == Storing::streaming) Lane::end_streams();
+    }
+  }
 
   /// The real parts, then the imaginary parts.
   PAPILIO_KERNEL static Value load(const void* at) {
@@ -71,7 +82,11 @@ struct ComplexFormat {
               Lane::template zip_blocks<1>(value.re, value.im)};
     }
   }
-  PAPILIO_KERNEL static void store_mixed(Real* at, const Value& value) { store(at, mix(value)); }
+  PAPILIO_KERNEL static void store_mixed(Real* at, const Value& value, Storing storing = Storing::plainly) {
+    const Value halves = mix(value);
+    store_lane(at, halves.re, storing);
+    store_lane(at + lanes, halves.im, storing);
+  }
 
   PAPILIO_KERNEL static Value reverse(const Value& value) {
     if constexpr (lanes == 1) {

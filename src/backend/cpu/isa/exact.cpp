@@ -22,6 +22,7 @@ exact::Survey<double> survey_all(const double* numbers, i64 count) {
           sum(found.sum),
           sum(found.squares),
           sum(found.exponents),
+          sum(found.fineness),
           sum(found.nonzeros)};
 }
 
@@ -40,22 +41,29 @@ bool clean(double* numbers, i64 count) {
   return found;
 }
 
-void interleave(const double* re, const double* im, i64 count, double* to) {
+void interleave(const double* re, const double* im, i64 count, i64 next, double* to) {
   for (i64 x = 0; x < count; x += lanes) {
+    __builtin_prefetch(re + x + next, 0, 2);
+    __builtin_prefetch(im + x + next, 0, 2);
     kernel::store(to + 2 * x, kernel::load<Lane>(re + x));
     kernel::store(to + 2 * x + lanes, kernel::load<Lane>(im + x));
   }
 }
 
-void settle(const Attempt& attempt, const exact::Target& given, const double* from, double factor, i64 count,
+bool settle(const Attempt& attempt, const exact::Target& given, const double* from, double factor, i64 count,
             Results& results) {
   const exact::Target target = given;
   const double bound = attempt.bound;
-  const double snap = attempt.snap;
-  for (i64 x = 0; x < count; x += lanes) {
-    kernel::store(results.rows[0] + x, exact::settled(kernel::load<Lane>(from + 2 * x) * splat<Lane>(factor),
-                                                      bound, snap, target));
-  }
+  const auto run = [&](double snap) PAPILIO_INLINE {
+    Lane moved = splat<Lane>(0);
+    for (i64 x = 0; x < count; x += lanes) {
+      const Lane cell = kernel::load<Lane>(from + 2 * x) * splat<Lane>(factor);
+      if (snap != 0) moved = kernel::max(moved, kernel::abs(cell - exact::snapped(cell, snap)));
+      kernel::store(results.rows[0] + x, exact::settled(cell, bound, snap, target));
+    }
+    return snap == 0 || kernel::all(moved < splat<Lane>(attempt.slack));
+  };
+  return attempt.snap == 0 ? run(0) : run(attempt.snap);
 }
 
 enum class Kind { exact_chains, chains, pairs };
@@ -121,44 +129,56 @@ int sum(const Attempt& attempt, const exact::Policy& policy, const Terms* terms,
   return is_whole && in_pairs ? 2 : 1;
 }
 
-template <class P>
-PAPILIO_KERNEL P load_reversed(const double* from) {
-  if constexpr (P::in_one_register) {
-    return kernel::load_unaligned<P>(from).reversed();
-  } else {
-    return kernel::gather<P>(from + lanes - 1, -1);
-  }
-}
-
-void dot(const Dot& given, int lift, bool in_pairs, exact::Sum<double>& sum) {
-  const Dot dot = given;
-  const Lane factor = splat<Lane>(dot.sign * kernel::detail::power_of_two<double>(lift));
+/// Two sums take turns, so that neither waits for its last term.
+template <class Add>
+PAPILIO_KERNEL exact::Sum<Lane> dot_by(const Dot& dot, Add add) {
   exact::Sum<Lane> total;
+  exact::Sum<Lane> even;
+  exact::Sum<Lane> odd;
+  const auto end_chains = [&]() PAPILIO_INLINE {
+    total.join(even);
+    total.join(odd);
+    even = odd = {};
+  };
+  i64 room = exact::chain_terms;
   for (i64 index = 0; index < dot.row_count; ++index) {
-    const i64 row = dot.rows[index];
-    const double* const weights = dot.filter + row;
-    const double* const cells = dot.signal - row - (lanes - 1);
-    const i64 end = math::least(dot.end, 1 + dot.before - row);
-    for (i64 j = dot.begin & -lanes; j < end;) {
-      exact::Sum<Lane> own;
-      const auto for_each_term = [&](auto add) PAPILIO_INLINE {
-        for (const i64 stop = math::least(end, j + exact::chain_terms * lanes); j < stop; j += lanes) {
-          add(kernel::load<Lane>(weights + j) * factor, load_reversed<Lane>(cells - j));
-        }
-      };
-      if (in_pairs) {
-        for_each_term([&](Lane a, Lane b) PAPILIO_INLINE { own.add_product(a, b); });
-      } else {
-        for_each_term([&](Lane a, Lane b) PAPILIO_INLINE {
-          const Lane product = a * b;
-          own.head = own.head + product;
-          own.size = own.size + kernel::abs(product);
-        });
-      }
-      total.join(own);
+    const double* const weights = dot.weights + index * dot.pitch;
+    const double* const cells = dot.signal - dot.rows[index];
+    __builtin_prefetch(dot.signal - dot.rows[math::least(index + 4, dot.row_count - 1)] + dot.begin, 0, 3);
+    const auto term = [&](exact::Sum<Lane>& sum, i64 k) PAPILIO_INLINE {
+      add(sum, kernel::load<Lane>(weights + k), kernel::load_unaligned<Lane>(cells + k));
+    };
+    for (i64 k = math::most(dot.begin, dot.rows[index] - dot.before) & -lanes; k < dot.end; k += 2 * lanes) {
+      term(even, k);
+      if (k + lanes < dot.end) term(odd, k + lanes);
+      if (--room > 0) continue;
+      end_chains();
+      room = exact::chain_terms;
     }
   }
-  for (int i = 0; i < lanes; ++i) sum.join({total.head.lane(i), total.tail.lane(i), total.size.lane(i)});
+  end_chains();
+  return total;
+}
+
+DotSum dot(const Dot& given, int lift, bool in_pairs, DotSum start) {
+  const Dot dot = given;
+  const Lane factor = splat<Lane>(kernel::detail::power_of_two<double>(lift));
+  const auto chain = [](exact::Sum<Lane>& own, Lane a, Lane b) PAPILIO_INLINE {
+    const Lane product = a * b;
+    own.head = own.head + product;
+    own.size = own.size + kernel::abs(product);
+  };
+  const auto lifted_chain = [&](exact::Sum<Lane>& own, Lane a, Lane b)
+                                PAPILIO_INLINE { chain(own, a * factor, b); };
+  const auto pair = [&](exact::Sum<Lane>& own, Lane a, Lane b)
+                        PAPILIO_INLINE { own.add_product(a * factor, b); };
+  const exact::Sum<Lane> total = in_pairs    ? dot_by(dot, pair)
+                                 : lift != 0 ? dot_by(dot, lifted_chain)
+                                             : dot_by(dot, chain);
+  exact::Sum<double> sum{start.head, start.tail, start.size};
+  for (int i = 0; i < lanes; ++i)
+    sum.join({dot.sign * total.head.lane(i), dot.sign * total.tail.lane(i), total.size.lane(i)});
+  return {sum.head, sum.tail, sum.size};
 }
 
 /// The compiler makes vectors of the loop whose stride it knows.
@@ -182,7 +202,9 @@ bool write_as(const double* numbers, i64 count, char* to, i64 stride) {
   return wrong == 0;
 }
 
-bool write(const double* numbers, i64 count, Type type, char* to, i64 stride) {
+bool write(const double* numbers, i64 count, Type type, char* to, i64 stride, i64 ahead) {
+  for (i64 line = 0; line < count * stride && stride <= line_bytes; line += line_bytes)
+    __builtin_prefetch(to + ahead + line, 0, 2);
   switch (type) {
     case Type::int8: return write_as<signed char>(numbers, count, to, stride);
     case Type::int16: return write_as<short>(numbers, count, to, stride);
@@ -204,8 +226,17 @@ bool write(const double* numbers, i64 count, Type type, char* to, i64 stride) {
   return fine;
 }
 
+i64 find_nan(const double* numbers, i64 first, i64 end) {
+  for (; first + lanes <= end; first += lanes) {
+    const Lane packet = kernel::load_unaligned<Lane>(numbers + first);
+    if (kernel::any(packet != packet)) break;  // NOLINT(misc-redundant-expression): true of NaN
+  }
+  while (first < end && !math::is_nan(numbers[first])) ++first;
+  return first;
+}
+
 }  // namespace
 
-ExactRoutines exact_routines() { return {survey, clean, interleave, settle, sum, dot, write}; }
+ExactRoutines exact_routines() { return {survey, clean, interleave, settle, sum, dot, write, find_nan}; }
 
 }  // namespace papilio::cpu::PAPILIO_TARGET

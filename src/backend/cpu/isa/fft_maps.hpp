@@ -33,7 +33,7 @@ struct FftMaps {
     const auto* at = static_cast<const Real*>(tile.data);
     for (i64 next = 0; next < tile.width; next += lanes, at += tile.pitch * packet) {
       const i64 column = math::least(next, tile.width - lanes);
-      const Matrix part{static_cast<Real*>(to.data) + 2 * column * to.stride, to.stride};
+      const Matrix part{static_cast<Real*>(to.data) + 2 * column * to.stride, to.stride, to.storing};
       if (twist.roots.entries == nullptr) {
         write_columns(at, rows, part, [&](i64 first) PAPILIO_INLINE {
           return [row = packets + first * packet](int i) PAPILIO_INLINE { return F::load(row + i * packet); };
@@ -52,6 +52,7 @@ struct FftMaps {
                    PAPILIO_INLINE { return i == 0 ? far : product(far, near[i]); };
       });
     }
+    F::end_stores(to.storing);
   }
 
   static void transpose(const Matrix& from_in, i64 rows, i64 columns, const Matrix& to_in) {
@@ -65,7 +66,8 @@ struct FftMaps {
           const Real* const first =
               static_cast<const Real*>(from.data) + 2 * ((row + half * side) * from.stride + column);
           write_square([&](int i) PAPILIO_INLINE { return F::load(first + 2 * i * from.stride); },
-                       static_cast<Real*>(to.data) + 2 * (column * to.stride + row + half * side), to.stride);
+                       static_cast<Real*>(to.data) + 2 * (column * to.stride + row + half * side), to.stride,
+                       Storing::plainly);
         });
       }
     }
@@ -99,6 +101,9 @@ struct FftMaps {
   }
 
  private:
+  /// How far ahead a row that is written is asked for.
+  static constexpr int fetched_reals = 256 / sizeof(Real);
+
   PAPILIO_KERNEL static Value product(const Value& a, const Value& b) {
     return typename F::Ring{}.product(a, b);
   }
@@ -110,7 +115,7 @@ struct FftMaps {
 
   /// Writes `side` rows of `lanes` mixed points as columns.
   template <class Row>
-  PAPILIO_KERNEL static void write_square(Row row, Real* to, i64 stride) {
+  PAPILIO_KERNEL static void write_square(Row row, Real* to, i64 stride, Storing storing) {
     if constexpr (lanes == 1) {
       F::store(to, row(0));
     } else {
@@ -123,7 +128,9 @@ struct FftMaps {
       math::static_for<2>([&](auto half) PAPILIO_INLINE {
         Lane::template transpose_runs<2>(halves[half]);
         math::static_for<side>([&](auto i) PAPILIO_INLINE {
-          F::store_lane(to + 2 * (half * side + i) * stride, halves[half][i]);
+          Real* const at = to + 2 * (half * side + i) * stride;
+          if (storing == Storing::fetching) __builtin_prefetch(at + fetched_reals, 0, 2);
+          F::store_lane(at, halves[half][i], storing);
         });
       });
     }
@@ -138,7 +145,7 @@ struct FftMaps {
       write_square(
           [&](int i)
               PAPILIO_INLINE { return F::mix(product(F::load(at + (first + i) * packet), twiddle(i))); },
-          static_cast<Real*>(to.data) + 2 * first, to.stride);
+          static_cast<Real*>(to.data) + 2 * first, to.stride, to.storing);
     }
   }
 };

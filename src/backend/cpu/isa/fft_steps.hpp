@@ -1,6 +1,8 @@
 // The steps of Fourier transforms. F is a ComplexFormat, and a radix R of 0 stands for any prime above 16.
 #pragma once
 
+#include <initializer_list>
+
 #include "backend/cpu/isa/complex_format.hpp"
 
 namespace papilio::cpu::PAPILIO_TARGET {
@@ -130,6 +132,7 @@ struct FftSteps {
     const Tile tile = Line ? Tile{tile_in.data, lanes, 0} : tile_in;
     const i64 stride = step.span * packet;
     const i64 row_stride = Line ? packet : 2 * to.stride;
+    const Storing storing = Line ? Storing::plainly : to.storing;
     const auto scale = math::splat<typename F::Lane>(step.scale);
     const auto* twiddles = static_cast<const Real*>(step.twiddles);
     auto* row = static_cast<Real*>(to.data);
@@ -143,6 +146,8 @@ struct FftSteps {
             if (next != nullptr)
               prefetch(static_cast<const Real*>(next) + place * size(step.radix) * packet, size(step.radix));
           }
+        } else if (storing == Storing::fetching && place + 1 < step.span) {
+          for (int k = 0; k < size(step.radix); ++k) prefetch(first + (k * step.span + 1) * row_stride, 1);
         }
         transform<F, R>(
             step.radix,
@@ -152,9 +157,10 @@ struct FftSteps {
               return Value{value.re * scale, value.im * scale};
             },
             [&](int k, const Value& value)
-                PAPILIO_INLINE { F::store_mixed(first + k * step.span * row_stride, value); });
+                PAPILIO_INLINE { F::store_mixed(first + k * step.span * row_stride, value, storing); });
       }
     }
+    F::end_stores(storing);
   }
 
  private:

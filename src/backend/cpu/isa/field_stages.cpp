@@ -7,9 +7,10 @@ namespace {
 using kernel::detail::reverse_index;
 using math::static_for;
 
-/// How many points ahead a reversed patch asks for memory, which no hardware would foresee.
-constexpr i64 points_ahead = 16;
-constexpr i64 line_bytes = 64;
+/// How many points ahead a reversed patch asks for memory, which no hardware would foresee. They share a set
+/// of L2, so more would push each other out.
+constexpr i64 points_ahead = 8;
+constexpr i64 squares_ahead = 2;
 
 template <class Word>
 constexpr bool is_wide = sizeof(Word) > 8;
@@ -82,9 +83,17 @@ bool move_squares(const Patch& patch, const PatchCopy& tile) {
     const auto start = [&](i64 point) PAPILIO_INLINE {
       return data + reverse_index(point, bits_of(points)) * patch.points.stride;
     };
-    for (i64 point = 0; point < points; point += lanes) {
+    // In the array's order, the squares that follow each other lie in different sets of the cache.
+    const auto point_of = [&](i64 square) PAPILIO_INLINE {
+      return reverse_index(square, bits_of(points / lanes)) * lanes;
+    };
+    for (i64 square = 0; square < points / lanes; ++square) {
+      const i64 point = point_of(square);
+      const i64 later = point_of(square + squares_ahead);
       Word* const outer = start(point);
-      const Word* const ahead = start(point + 2 * points_ahead);
+      const Word* const ahead = start(later);
+      for (i64 row = 0; row < rows; ++row)
+        __builtin_prefetch(static_cast<Word*>(tile.data) + row * tile.row_stride + later, 0, 2);
       static_for<lanes>([&](int i) PAPILIO_INLINE { __builtin_prefetch(ahead + i * apart, 0, 2); });
       for (i64 row = 0; row < rows; row += lanes) {
         Word* const inner =

@@ -7,8 +7,8 @@
 
 namespace papilio::cpu::PAPILIO_TARGET {
 
-/// How far ahead in each row a step asks for memory. Its arithmetic hides the wait.
-inline constexpr int prefetch_bytes = 128;
+/// How far ahead a step asks for memory, in all its rows together. Its arithmetic hides the wait.
+inline constexpr int prefetch_bytes = 2048;
 /// Shorter rows are in L1 already.
 inline constexpr i64 least_prefetched_bytes = 2048;
 
@@ -55,9 +55,12 @@ PAPILIO_KERNEL void run_butterfly(const typename Format::Ring& ring, const StepT
   } else {
     math::split<R>(ring, twiddled, twiddle, load, store);
   }
-  if (!table.finishes) return;
-  static_for<R>(
-      [&](int i) PAPILIO_INLINE { Format::store(to + rows(i), ring.canonical(Format::load(to + rows(i)))); });
+}
+
+template <class Format>
+PAPILIO_KERNEL void make_canonical(const typename Format::Ring& ring, const typename Format::Scalar* from,
+                                   typename Format::Scalar* to) {
+  Format::store(to, ring.canonical(Format::load(from)));
 }
 
 /// The twiddles of one block. They wait in memory, from where a load spreads one over a packet at no cost.
@@ -113,17 +116,27 @@ PAPILIO_KERNEL void run_columns(const typename Format::Ring& ring, const StepTab
   const Scalar* const from =
       static_cast<const Scalar*>(blocks.from != nullptr ? blocks.from : blocks.data) + block * R * stride;
   Scalar* const to = static_cast<Scalar*>(blocks.data) + block * R * stride;
+  // The rows of the last merge share a set of L1, and could not be read back from there.
+  const bool keeps = Merges && table.finishes;
+  const i64 pitch = keeps ? Format::lanes : stride;
+  Scalar kept[R * Format::lanes];
   for (i64 column = first; column < blocks.width; column += step) {
     // Asking for the output's rows too would put more lines into one set of L2 than it holds.
     if (stride * i64{sizeof(Scalar)} >= least_prefetched_bytes) {
       static_for<R>([&](int slot) PAPILIO_INLINE {
-        __builtin_prefetch(reinterpret_cast<const char*>(from + spectral[slot] + column) + prefetch_bytes);
+        __builtin_prefetch(reinterpret_cast<const char*>(from + spectral[slot] + column) +
+                           prefetch_bytes / R);
       });
     }
+    Scalar* const written = keeps ? kept : to + column;
     run_butterfly<Format, R, Merges>(
-        ring, table, twiddled, twiddle, from + column, to + column,
-        [&](int i) PAPILIO_INLINE { return i * stride; },
+        ring, table, twiddled, twiddle, from + column, written,
+        [&](int i) PAPILIO_INLINE { return i * pitch; },
         [&](int slot) PAPILIO_INLINE { return spectral[slot]; });
+    if (!table.finishes) continue;
+    static_for<R>([&](int i) PAPILIO_INLINE {
+      make_canonical<Format>(ring, written + i * pitch, to + column + i * stride);
+    });
   }
 }
 
@@ -236,6 +249,9 @@ void leaf(const StepTable& given, const Blocks& blocks) {
           ring, table, twiddled, [&](int i) PAPILIO_INLINE { return Format::load(row + i * lanes); }, data,
           data, [&](int i) PAPILIO_INLINE { return rows[i]; },
           [&](int slot) PAPILIO_INLINE { return spectral[slot]; });
+      if (!table.finishes) continue;
+      static_for<field_leaf>(
+          [&](int i) PAPILIO_INLINE { make_canonical<Format>(ring, data + rows[i], data + rows[i]); });
     }
     transpose_all(data);
   }
@@ -254,6 +270,8 @@ void map(math::CellOperation operation, const void* given, const Operands& opera
   const bool steps = b != nullptr && operands.b_step != 0;
   const Value fixed = Format::splat(b != nullptr ? *b : zero);
   for (i64 i = 0, count = operands.count; i < count; i += Format::lanes) {
+    __builtin_prefetch(a + i + prefetch_bytes / sizeof(Scalar), 0, 2);
+    if (steps) __builtin_prefetch(b + i + prefetch_bytes / sizeof(Scalar), 0, 2);
     Value x[2] = {Format::load(a + i), steps ? Format::load(b + i) : fixed};
     ring.admit(x);
     if (operation == math::CellOperation::multiply) {

@@ -96,10 +96,12 @@ struct Residues {
   static constexpr int lanes = int{sizeof(Real)} / int{sizeof(double)};
 
   static void enter(const void* prime, const exact::Reading& given, int channel, const double* first,
-                    const double* second, i64 count, void* to) {
+                    const double* second, i64 count, i64 next, void* to) {
     const Modulo modulo{*static_cast<const Prime*>(prime)};
     const auto run = [&](const exact::Reading reading, bool has_second) PAPILIO_INLINE {
       for (i64 x = 0; x < count; x += lanes) {
+        __builtin_prefetch(first + x + next, 0, 2);
+        __builtin_prefetch(static_cast<Point*>(to) + x + next, 0, 2);
         const Real own = load_any<Real>(first + x);
         store_any(static_cast<Point*>(to) + x,
                   exact::point_of(modulo, reading, channel, own, has_second,
@@ -107,8 +109,10 @@ struct Residues {
       }
     };
     // The usual signal gets a loop with no branch.
-    if (second == nullptr && given.is_short && !given.is_cut && given.gain == 0)
-      return run({given.scale, false, true, false, 0}, false);
+    if (second == nullptr && given.is_short && given.gain == 0) {
+      return given.is_cut ? run({given.scale, true, true, false, 0}, false)
+                          : run({given.scale, false, true, false, 0}, false);
+    }
     run(given, second != nullptr);
   }
 

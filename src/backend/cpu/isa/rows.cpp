@@ -1,4 +1,6 @@
 // Moves rows of cells between an array and a convolution's tile.
+#include <type_traits>
+
 #include "backend/cpu/isa/parts.hpp"
 
 namespace papilio::cpu::PAPILIO_TARGET {
@@ -51,6 +53,21 @@ struct Rows {
             PAPILIO_INLINE { kernel::store_partial(tile + place, splat<Lane>(value), stop - x); });
   }
 
+  /// Compilers leave a loop over so few of these cells scalar.
+  template <Type From>
+  PAPILIO_KERNEL static Lane load_integers(const char* from) {
+    using Unsigned = kernel::detail::Conditional<bytes_of(From) == 1, unsigned char, unsigned short>;
+    using Cell = kernel::detail::Conditional<math::is_signed(From), std::make_signed_t<Unsigned>, Unsigned>;
+    using Cells [[gnu::vector_size(lanes * sizeof(Cell))]] = Cell;
+    using Words [[gnu::vector_size(lanes * sizeof(int))]] = int;
+    using Reals [[gnu::vector_size(lanes * size)]] = Real;
+    Cells cells;
+    __builtin_memcpy(&cells, from, sizeof(cells));
+    if constexpr (From == Type::boolean) cells = (cells != 0) & 1;
+    return kernel::detail::bit_cast<Lane>(
+        __builtin_convertvector(__builtin_convertvector(cells, Words), Reals));
+  }
+
   template <Type From>
   static void fill(const Row& given, const Staging& staging, void* to) {
     const Row row = given;
@@ -88,6 +105,9 @@ struct Rows {
             return Lane::evens(load(from), load(from + lanes * size));
           });
         }
+      } else if constexpr (math::is_integer(From) && bytes_of(From) <= 2 && Lane::in_one_register) {
+        if (row.stride == bytes_of(From))
+          return run(stop, [](const char* from) PAPILIO_INLINE { return load_integers<From>(from); });
       } else if (row.stride == bytes_of(From)) {
         return run(stop, [&](const char* from) PAPILIO_INLINE { return convert(from, bytes_of(From)); });
       }

@@ -43,7 +43,7 @@ StepRoutines find_step(int radix, Twiddled twiddled) {
 /// Asks for some of the memory that lies ahead, in proportion to the bytes of a butterfly.
 template <int ButterflyBytes>
 PAPILIO_KERNEL void fetch_ahead(Ahead* ahead) {
-  constexpr i64 lines = math::most(1, ButterflyBytes / 512);
+  constexpr i64 lines = math::most(1, ButterflyBytes / 256);
   if (ahead == nullptr) return;
   if (ahead->left <= 0) {
     if (ahead->runs > 0) {

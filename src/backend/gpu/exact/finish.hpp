@@ -9,18 +9,24 @@ namespace papilio::gpu {
 struct Finish {
   using Sum = math::exact::Sum<double>;
   using LongSum = math::exact::LongSum;
-  static constexpr int threads = 64;
-  static constexpr int shared_bytes = threads * sizeof(Sum) + 2 * sizeof(LongSum);
+  static constexpr int threads = 32;
+  struct Shared {
+    math::Index at;
+    Sum sums[threads];
+    LongSum long_sums[2];
+  };
+  static constexpr int shared_bytes = sizeof(Shared);
 
   Round round;
   /// If not null, all cells of these tiles are finished, by this many blocks each; and else those in the
   /// queue.
   const u32* list;
   int shares;
-  /// A task has up to a chain of terms in one row of the filter: every `width`th, so that neighbouring
-  /// threads read neighbouring cells. These are the tasks of a row, and of all rows.
-  int width;
-  i64 row_tasks;
+  /// A task has up to a chain of terms along one axis: every 2^width_bits-th. Neighbouring threads should
+  /// read neighbouring cells. These are the tasks of a line along that axis, and of all lines.
+  int axis;
+  int width_bits;
+  u32 line_tasks;
   i64 tasks;
 
   template <class Group>
@@ -28,21 +34,19 @@ struct Finish {
     const bool takes_all = list != nullptr;
     const i64 own = takes_all ? list[group.index() / shares] : 0;
     const i64 count = takes_all ? round.tile(own).cells() : round.ledger.flags->queued;
-    int* const goes_on = group.template shared<int>();
+    math::Index& at = group.template shared<Shared>()->at;
     for (i64 number = takes_all ? group.index() % shares : group.index(); number < count;
          number += takes_all ? shares : group.count()) {
-      const i64 index = takes_all ? own : round.ledger.queue[number].tile;
-      TileState& state = round.ledger.states[index];
-      if (state.undecided > state.most_undecided) continue;
-      if (group.is_leader()) *goes_on = verdict(round, state) == math::exact::Way::done ? 1 : 0;
+      const Ledger::Cell cell = takes_all ? Ledger::Cell{u32(own), u32(round.tile(own).point_of(number))}
+                                          : round.ledger.queue[number];
+      TileState& state = round.ledger.states[cell.tile];
       kernel::barrier(group);
-      const bool stops = *goes_on == 0;
+      if (kernel::any(group, verdict(round, state) != math::exact::Way::done)) {
+        if (takes_all) return;
+        continue;
+      }
+      if (const int index = group.local_index(); index < round.job.rank) at.on[index] = place_of(cell, index);
       kernel::barrier(group);
-      if (stops && takes_all) return;
-      if (stops) continue;
-      const math::Tile tile = round.tile(index);
-      math::Index at;
-      tile.find_index(takes_all ? tile.point_of(number) : round.ledger.queue[number].point, at);
       int precision = state.attempt.next_precision;
       PAPILIO_DETAIL_ROLLED
       while (precision < 2 && !by_dots(group, at, state.attempt.summing, precision == 1)) {
@@ -55,48 +59,78 @@ struct Finish {
   }
 
  private:
-  /// Calls `terms(the signal's cells, the filter's)` for Count terms of a task at a time. The first is null
-  /// for the fill, and both are where there is no term.
+  /// On one axis of the result.
+  [[nodiscard]] PAPILIO_KERNEL i64 place_of(Ledger::Cell cell, int index) const {
+    i64 point = cell.point;
+    PAPILIO_DETAIL_ROLLED
+    for (int inner = round.job.rank - 1; inner > index; --inner) point >>= round.bits_of(inner);
+    return round.side(cell.tile, math::Role::result, index).corner + (point & (round.cuts[index].tile - 1));
+  }
+
+  /// Calls `terms(the signal's cell or null for the fill, the filter's, count)` for the first of up to Count
+  /// terms of a task at a time.
   template <int Count, class Terms>
-  PAPILIO_KERNEL void for_each_term(const math::Index& at, i64 task, Terms terms) const {
+  PAPILIO_KERNEL void for_each_run(const math::Index& at, i64 task, Terms terms) const {
     const math::Convolution& job = round.job;
-    const int last = job.rank - 1;
     const char* signal = job.signal.data;
     const char* filter = job.filter.data;
-    const bool has_fill = job.boundary != math::Boundary::zero;
-    u32 row = u32(task / row_tasks);
+    u32 rest = u32(task);
+    u32 own = 0;
     PAPILIO_DETAIL_ROLLED
-    for (int axis = last - 1; axis >= 0; row /= u32(job.axes[axis--].filter)) {
-      const math::Axis& along = job.axes[axis];
-      const i64 tap = row % u32(along.filter);
-      const i64 x = extend_rarely(job.boundary, along.start + at.on[axis] - tap, along.signal);
-      signal = x < 0 || signal == nullptr ? nullptr : signal + x * along.signal_stride;
-      filter += (along.varies ? at.on[axis] : tap) * along.filter_stride;
+    for (int index = job.rank - 1; index >= 0; --index) {
+      const math::Axis& other = job.axes[index];
+      const u32 digits = index == axis ? line_tasks : u32(other.filter);
+      const u32 tap = rest % digits;
+      rest /= digits;
+      if (index == axis) {
+        own = tap;
+        continue;
+      }
+      const i64 x = extend_rarely(job.boundary, other.start + at.on[index] - tap, other.signal);
+      signal = x < 0 || signal == nullptr ? nullptr : signal + x * other.signal_stride;
+      filter += (other.varies ? at.on[index] : tap) * other.filter_stride;
     }
-    if (signal == nullptr && !has_fill) return;
-    const math::Axis& along = job.axes[last];
-    const i64 own = task % row_tasks;
-    const i64 first = own / width * width * math::exact::chain_terms + own % width;
-    const i64 end = math::least(along.filter, first + width * math::exact::chain_terms);
-    const i64 full = along.start + at.on[last];
+    if (signal == nullptr && job.boundary == math::Boundary::zero) return;
+    const math::Axis& along = job.axes[axis];
+    const math::Side taps = math::taps_at(along, job.boundary, at.on[axis]);
+    const i64 width = i64{1} << width_bits;
+    i64 tap = (own & -width) * math::exact::chain_terms + (own & (width - 1));
+    const i64 end = math::least(taps.end, tap + width * math::exact::chain_terms);
+    if (tap < taps.begin) tap += (taps.begin - tap + width - 1) & -width;
     PAPILIO_DETAIL_ROLLED
-    for (i64 j = first; j < end; j += Count * width) {
-      const char* signals[Count];
-      const char* filters[Count];
-      math::static_for<Count>([&](int i) PAPILIO_INLINE {
-        const i64 tap = j + i * width;
-        const i64 x = tap < end ? extend_rarely(job.boundary, full - tap, along.signal) : -1;
-        signals[i] = x < 0 || signal == nullptr ? nullptr : signal + x * along.signal_stride;
-        filters[i] = tap < end && (x >= 0 || has_fill) ? filter + tap * along.filter_stride : nullptr;
-      });
-      terms(signals, filters);
+    while (tap < end) {
+      const i64 place = along.start + at.on[axis] - tap;
+      const i64 x = extend_rarely(job.boundary, place, along.signal);
+      const i64 more = u64(place) < u64(along.signal) ? math::least(end - 1 - tap, place) >> width_bits : 0;
+      const int count = int(math::least<i64>(Count, more + 1));
+      terms(x < 0 || signal == nullptr ? nullptr : signal + x * along.signal_stride,
+            filter + tap * along.filter_stride, count);
+      tap += count * width;
     }
+  }
+
+  /// Reads one part of a run of cells, or of the fill. The last stands for those that are missing.
+  template <int Count>
+  PAPILIO_KERNEL void read_run(const math::Operand& input, const char* first, i64 stride, int count, int part,
+                               double (&numbers)[Count]) const {
+    const math::Convolution& job = round.job;
+    math::Complex<double> x[Count];
+    if (first == nullptr) {
+      math::static_for<Count>([&](int i) PAPILIO_INLINE { x[i] = job.fill; });
+    } else {
+      read_cells(
+          job, input, [&](int i) PAPILIO_INLINE { return first + math::least(i, count - 1) * stride; }, x);
+    }
+    math::static_for<Count>([&](int i) PAPILIO_INLINE {
+      numbers[i] = math::exact::finite_or_zero(part == 0 ? x[i].re : x[i].im);
+    });
   }
 
   /// Returns whether the cell is decided.
   template <class Group>
   PAPILIO_KERNEL bool by_dots(const Group& group, const math::Index& at, const math::exact::Summing& summing,
                               bool in_pairs) const {
+    constexpr int run = 8;
     const math::Convolution& job = round.job;
     const int parts = round.policy.parts;
     char* const cell = math::result_cell(job, at);
@@ -108,26 +142,28 @@ struct Finish {
         const int own = task < tasks ? 0 : 1;
         const double factor = kernel::detail::power_of_two<double>(summing.lift) * (own > part ? -1 : 1);
         double chain = 0;
-        for_each_term<4>(
-            at, task - own * tasks, [&](const auto& signals, const auto& filters) PAPILIO_INLINE {
-              math::Complex<double> a[4] = {job.fill, job.fill, job.fill, job.fill};
-              math::Complex<double> b[4] = {};
-              read_cells(job, job.signal, signals, a);
-              read_cells(job, job.filter, filters, b);
-              math::static_for<4>([&](int i) PAPILIO_INLINE {
-                const double x = math::exact::finite_or_zero(own == 0 ? a[i].re : a[i].im);
-                const double y = math::exact::finite_or_zero(own == part ? b[i].re : b[i].im) * factor;
-                if (in_pairs) return sum.add_product(x, y);
-                chain = kernel::fma(x, y, chain);
-                sum.size += kernel::abs(x * y);
+        for_each_run<run>(
+            at, task - own * tasks, [&](const char* signal, const char* filter, int count) PAPILIO_INLINE {
+              double a[run];
+              double b[run];
+              read_run(job.signal, signal, -job.axes[axis].signal_stride * (1 << width_bits), count, own, a);
+              read_run(job.filter, filter, job.axes[axis].filter_stride * (1 << width_bits), count,
+                       own ^ part, b);
+              math::static_for<run>([&](int i) PAPILIO_INLINE { b[i] = i < count ? b[i] * factor : 0; });
+              if (in_pairs)
+                return math::static_for<run>([&](int i) PAPILIO_INLINE { sum.add_product(a[i], b[i]); });
+              math::static_for<run>([&](int i) PAPILIO_INLINE {
+                chain = kernel::fma(a[i], b[i], chain);
+                sum.size = kernel::fma(kernel::abs(a[i]), kernel::abs(b[i]), sum.size);
               });
             });
         sum.add(chain);
       }
-      sum = join_block(group, group.template shared<Sum>(), sum, [](Sum a, const Sum& b) PAPILIO_INLINE {
-        a.join(b);
-        return a;
-      });
+      sum = join_block(group, group.template shared<Shared>()->sums, sum,
+                       [](Sum a, const Sum& b) PAPILIO_INLINE {
+                         a.join(b);
+                         return a;
+                       });
       if (round.policy.result_is_whole) {
         math::exact::WholeSum whole;
         whole.add(sum.head);
@@ -149,7 +185,7 @@ struct Finish {
   PAPILIO_KERNEL void by_long_sum(const Group& group, const math::Index& at) const {
     using kernel::MemoryOrder;
     const math::Convolution& job = round.job;
-    auto* const sums = reinterpret_cast<LongSum*>(group.template shared<Sum>() + threads);
+    LongSum* const sums = group.template shared<Shared>()->long_sums;
     const int thread = group.local_index();
     for (int k = thread; k < LongSum::count; k += threads) sums[0].limbs[k] = sums[1].limbs[k] = 0;
     if (thread < 2) sums[thread].non_finite = 0;
@@ -159,10 +195,9 @@ struct Finish {
       kernel::barrier(group);
       PAPILIO_DETAIL_ROLLED
       for (i64 task = first + thread; task < math::least(tasks, first + patience); task += threads) {
-        for_each_term<1>(at, task, [&](const auto& signals, const auto& filters) PAPILIO_INLINE {
-          if (filters[0] == nullptr) return;
+        for_each_run<1>(at, task, [&](const char* signal, const char* filter, int /*count*/) PAPILIO_INLINE {
           math::exact::add_term(
-              job, signals[0], filters[0],
+              job, signal, filter,
               [&](int part, int k, i64 amount) PAPILIO_INLINE {
                 if (amount != 0) kernel::atomic_add<MemoryOrder::relaxed>(&sums[part].limbs[k], amount);
               },

@@ -40,7 +40,7 @@ struct Batch {
 };
 
 /// A block takes this many points of a tile, which has at least as many.
-inline constexpr int plane_thread_points = TileCells::run;
+inline constexpr int plane_thread_points = 4;
 
 /// For each prime, the planes of all entries lie together, each with its channels.
 template <class Modulo>
@@ -60,17 +60,14 @@ struct Residues {
     const math::exact::Attempt& attempt = batch.round.ledger.states[place.tile].attempt;
     const math::exact::Reading reading = input == math::Role::signal ? attempt.signal : attempt.filter;
     const int parts = batch.round.policy.parts;
-    const i64 point = place.point + TileCells::run * group.local_index();
-    math::Complex<double> x[TileCells::run];
-    cells.read(point, x);
-    math::static_for<TileCells::run>([&](int i) PAPILIO_INLINE {
-      x[i] = {math::exact::finite_or_zero(x[i].re), math::exact::finite_or_zero(x[i].im)};
-    });
+    const i64 point = place.point + plane_thread_points * group.local_index();
+    math::Complex<double> x[plane_thread_points];
+    cells.read(point, 1, x);
     PAPILIO_DETAIL_ROLLED
     for (int channel = 0; channel < prime_count * parts; ++channel) {
       const int prime = channel >> (parts - 1);
       const int part = channel & (parts - 1);
-      const auto points = kernel::Packet<Word, TileCells::run>::generate([&](int i) PAPILIO_INLINE {
+      const auto points = kernel::Packet<Word, plane_thread_points>::generate([&](int i) PAPILIO_INLINE {
         return math::exact::point_of(Modulo{primes[prime]}, reading, part, x[i].re,
                                      reading.is_wide || parts == 2, x[i].im);
       });
@@ -147,13 +144,13 @@ struct Listing {
     const bool is_listed =
         input == math::Role::filter || batch.round.ledger.states[place.tile].attempt.lists_signal;
     const int parts = batch.round.policy.parts;
-    const i64 point = place.point + TileCells::run * group.local_index();
-    math::Complex<double> x[TileCells::run];
-    cells.read(point, x);
+    const i64 point = place.point + plane_thread_points * group.local_index();
+    math::Complex<double> x[plane_thread_points];
+    cells.read(point, 1, x);
     for (int part = 0; part < parts; ++part) {
       const i64 plane = place.entry * parts + part;
-      math::static_for<TileCells::run>([&](int i) PAPILIO_INLINE {
-        const double number = math::exact::finite_or_zero(part == 0 ? x[i].re : x[i].im);
+      math::static_for<plane_thread_points>([&](int i) PAPILIO_INLINE {
+        const double number = part == 0 ? x[i].re : x[i].im;
         lists.planes[plane * batch.points() + point + i] = number;
         if (is_listed && number != 0)
           lists.points[plane * lists.room +

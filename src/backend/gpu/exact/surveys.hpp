@@ -26,6 +26,9 @@ struct BoxSearch {
 struct Surveys {
   using Survey = math::exact::Survey<double>;
   static constexpr int shared_bytes = TileCells::shared_bytes + exact_threads * sizeof(Survey);
+  /// A thread reads a run of cells in one row, which share the work of finding it.
+  static constexpr int run_bits = 3;
+  static constexpr int run = 1 << run_bits;
 
   Round round;
   int shares;
@@ -41,22 +44,23 @@ struct Surveys {
     const i64 first = group.index() % shares * points;
     const bool is_whole = math::is_integer(round.job);
     Survey survey = math::exact::empty_survey<double>();
-    bool non_finite = false;
-    for (i64 point = TileCells::run * group.local_index(); point < points;
-         point += TileCells::run * exact_threads) {
-      math::Complex<double> x[TileCells::run];
-      cells.read(first + point, x);
-      const auto take = [&](double number) PAPILIO_INLINE {
-        if (is_whole) return math::exact::take<false>(survey, number);
-        const double finite = math::exact::finite_or_zero(number);
-        non_finite = non_finite || finite != number;
-        math::exact::take(survey, finite);
-      };
-      math::static_for<TileCells::run>([&](int i) PAPILIO_INLINE { take(x[i].re); });
+    // Neighbouring threads read neighbouring cells, as far as a row has runs for them.
+    const int spacing = 1 << math::least(cells.row_bits() - run_bits, warp_bits);
+    const int lane = group.local_index() & (spacing - 1);
+    bool is_finite = true;
+    for (i64 point = (group.local_index() - lane) * run + lane; point < points;
+         point += run * exact_threads) {
+      math::Complex<double> x[run];
+      is_finite = cells.read(first + point, spacing, x) && is_finite;
+      if (is_whole) {
+        math::static_for<run>([&](int i) PAPILIO_INLINE { math::exact::take<false>(survey, x[i].re); });
+        continue;
+      }
+      math::static_for<run>([&](int i) PAPILIO_INLINE { math::exact::take(survey, x[i].re); });
       if (round.policy.parts == 2)
-        math::static_for<TileCells::run>([&](int i) PAPILIO_INLINE { take(x[i].im); });
+        math::static_for<run>([&](int i) PAPILIO_INLINE { math::exact::take(survey, x[i].im); });
     }
-    if (non_finite) Ledger::raise(round.ledger.flags->non_finite);
+    if (!is_finite) Ledger::raise(round.ledger.flags->non_finite);
     survey = join_block(
         group, reinterpret_cast<Survey*>(group.template shared<char>() + TileCells::shared_bytes), survey,
         [](const Survey& a, const Survey& b) PAPILIO_INLINE { return math::exact::join(a, b); });

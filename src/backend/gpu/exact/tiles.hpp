@@ -24,6 +24,16 @@ struct Round {
     const i64 number = ledger.first_tile + index;
     return {job, cuts, number / filter_tiles, number % filter_tiles};
   }
+  /// Of a tile on one axis. A whole math::Tile would lie in local memory.
+  [[nodiscard]] PAPILIO_KERNEL math::Side side(i64 index, math::Role role, int axis) const {
+    const i64 number = ledger.first_tile + index;
+    const i64 at = math::corner_of(job, cuts, number / filter_tiles, number % filter_tiles, axis);
+    return math::side_of(role, job.axes[axis], cuts[axis], job.boundary, at, 0);
+  }
+  /// log2 of a tile's cells on an axis.
+  [[nodiscard]] PAPILIO_KERNEL int bits_of(int axis) const {
+    return int(math::bits_of(double(cuts[axis].tile)) >> 52) - 1023;
+  }
   /// Filters are numbered from that of the first tile.
   [[nodiscard]] PAPILIO_KERNEL i64 filter_of(i64 index) const {
     return (ledger.first_tile + index) / filter_tiles - ledger.first_tile / filter_tiles;
@@ -40,29 +50,40 @@ PAPILIO_KERNEL i64 extend_rarely(math::Boundary boundary, i64 x, i64 extent) {
   return boundary == math::Boundary::zero ? -1 : extend_by_a_call(boundary, x, extent);
 }
 
-/// Reads the cells that are not null, with one choice of type, so that their loads overlap. The second number
-/// of a cell is its imaginary part, or its rest.
-template <int Count>
-PAPILIO_KERNEL void read_cells(const math::Convolution& job, const math::Operand& input,
-                               const char* const (&cells)[Count], math::Complex<double> (&x)[Count]) {
+/// Reads `cell(i)` into x[i], with one choice of type, so that the loads overlap. The second number of a cell
+/// is its imaginary part, or its rest.
+template <int Count, class Cell>
+PAPILIO_KERNEL void read_cells(const math::Convolution& job, const math::Operand& input, Cell cell,
+                               math::Complex<double> (&x)[Count]) {
   math::for_type<Type::complex128>(input.type, [&](auto constant) PAPILIO_INLINE {
     constexpr auto type = Type(decltype(constant)::value);
     math::static_for<Count>([&](int i) PAPILIO_INLINE {
-      const char* const cell = cells[i] != nullptr ? cells[i] : input.data;
-      math::Complex<double> found = math::read_cell(cell, type, false);
+      x[i] = math::read_cell(cell(i), type, false);
       if constexpr (type == Type::int64 || type == Type::uint64) {
-        found.im = math::exact::rest_of(math::exact::read_whole(cell, type));
+        x[i].im = math::exact::rest_of(math::exact::read_whole(cell(i), type));
       } else if constexpr (math::is_complex(type)) {
-        found.im = input.conjugated ? -found.im : found.im;
+        x[i].im = input.conjugated ? -x[i].im : x[i].im;
       }
-      if constexpr (!math::is_integer(type)) {
-        const double floor = job.flushes ? math::range_of(type).least_normal : 0;
-        found.re = kernel::abs(found.re) < floor ? 0 : found.re;
-        if constexpr (math::is_complex(type)) found.im = kernel::abs(found.im) < floor ? 0 : found.im;
-      }
-      x[i] = cells[i] != nullptr ? found : x[i];
     });
   });
+  if (!job.flushes) return;
+  const double floor = math::range_of(input.type).least_normal;
+  math::static_for<Count>([&](int i) PAPILIO_INLINE {
+    x[i] = {kernel::abs(x[i].re) < floor ? 0 : x[i].re, kernel::abs(x[i].im) < floor ? 0 : x[i].im};
+  });
+}
+
+/// Sets the numbers that are not finite to zero. Returns whether there were any.
+template <int Count>
+PAPILIO_KERNEL bool clean(math::Complex<double> (&x)[Count]) {
+  double zero = 0;  // Unless it is NaN.
+  math::static_for<Count>(
+      [&](int i) PAPILIO_INLINE { zero = kernel::fma(x[i].re, 0.0, kernel::fma(x[i].im, 0.0, zero)); });
+  if (zero == 0) return false;
+  math::static_for<Count>([&](int i) PAPILIO_INLINE {
+    x[i] = {math::exact::finite_or_zero(x[i].re), math::exact::finite_or_zero(x[i].im)};
+  });
+  return true;
 }
 
 /// A tile on one array. A block keeps its sides at the start of its shared memory.
@@ -72,16 +93,12 @@ class TileCells {
     int bits;
   };
   static constexpr int shared_bytes = math::most_block_axes * sizeof(Side);
-  /// A thread reads this many neighbouring cells, which share the work of finding their row.
-  static constexpr int run = 4;
 
   template <class Group>
   PAPILIO_KERNEL TileCells(const Group& group, const Round& round, i64 index, math::Role role)
       : job_(round.job), role_(role), sides_(group.template shared<Side>()) {
-    if (const int axis = group.local_index(); axis < job_.rank) {
-      const int bits = int(math::bits_of(double(round.cuts[axis].tile)) >> 52) - 1023;
-      sides_[axis] = {round.tile(index).side(role, axis), bits};
-    }
+    if (const int axis = group.local_index(); axis < job_.rank)
+      sides_[axis] = {round.side(index, role, axis), round.bits_of(axis)};
     kernel::barrier(group);
   }
 
@@ -98,10 +115,14 @@ class TileCells {
     return cell;
   }
 
-  /// Reads a run of an input, as read_cells does.
-  PAPILIO_KERNEL void read(i64 point, math::Complex<double> (&x)[run]) const {
+  [[nodiscard]] PAPILIO_KERNEL int row_bits() const { return sides_[job_.rank - 1].bits; }
+
+  /// Reads cells of an input that lie `spacing` apart in one row, as read_cells does, and cleans them.
+  /// Returns whether all were finite.
+  template <int Count>
+  PAPILIO_KERNEL bool read(i64 point, int spacing, math::Complex<double> (&x)[Count]) const {
     const math::Operand& input = math::operand_of(job_, role_);
-    const Side row = sides_[job_.rank - 1];
+    const Side& row = sides_[job_.rank - 1];
     const char* data = input.data;
     bool present = true;
     i64 rest = point >> row.bits;
@@ -109,23 +130,31 @@ class TileCells {
     for (int axis = job_.rank - 2; axis >= 0; rest >>= sides_[axis--].bits)
       present = move(data, sides_[axis], rest & ((i64{1} << sides_[axis].bits) - 1)) && present;
     const i64 first = point & ((i64{1} << row.bits) - 1);
-    const char* cells[run];
-    math::static_for<run>([&](int i) PAPILIO_INLINE { x[i] = {}; });
-    const bool is_inside = present && data != nullptr && first >= row.begin && first + run <= row.end &&
-                           row.corner + first >= 0 && row.corner + first + run <= row.extent;
-    if (is_inside) {
-      math::static_for<run>([&](int i)
-                                PAPILIO_INLINE { cells[i] = data + (row.corner + first + i) * row.stride; });
+    const i64 last = first + (Count - 1) * spacing;
+    const char* cells[Count];
+    // A bit for each cell that is absent, and for each that is the fill.
+    u32 absent = 0;
+    u32 filled = 0;
+    if (present && data != nullptr && first >= math::most(row.begin, -row.corner) &&
+        last < math::least(row.end, row.extent - row.corner)) {
+      data += (row.corner + first) * row.stride;
+      math::static_for<Count>([&](int i) PAPILIO_INLINE { cells[i] = data + i * (spacing * row.stride); });
     } else {
-      math::static_for<run>([&](int i) PAPILIO_INLINE {
+      math::static_for<Count>([&](int i) PAPILIO_INLINE {
         cells[i] = data;
-        const bool is_there = present && move(cells[i], row, first + i);
-        x[i] = is_there ? math::Complex<double>{job_.fill.re, job_.fill.im + job_.fill_rest}
-                        : math::Complex<double>{};
-        if (!is_there) cells[i] = nullptr;
+        if (!present || !move(cells[i], row, first + i * spacing)) absent |= 1U << i;
+        if (cells[i] == nullptr) filled |= 1U << i;
+        if (((absent | filled) >> i & 1) != 0) cells[i] = input.data;
       });
     }
-    read_cells(job_, input, cells, x);
+    read_cells(job_, input, [&](int i) PAPILIO_INLINE { return cells[i]; }, x);
+    if ((absent | filled) != 0) {
+      math::static_for<Count>([&](int i) PAPILIO_INLINE {
+        if ((filled >> i & 1) != 0) x[i] = {job_.fill.re, job_.fill.im + job_.fill_rest};
+        if ((absent >> i & 1) != 0) x[i] = {};
+      });
+    }
+    return !clean(x);
   }
 
  private:

@@ -19,9 +19,9 @@ using Memory = recipe::ExactMemory;
 /// The planes of a batch take no more than this, unless one tile does.
 constexpr i64 batch_bytes = 512 << 20;
 /// Blocks that finish cells, for each multiprocessor: as many as it holds.
-constexpr int finishing_blocks = 8;
-/// A filter's row is shared by up to this many threads, where each gets at least half as many terms.
-constexpr i64 most_width = 32;
+constexpr int finishing_blocks = 16;
+/// A thread of those blocks should have this many terms at a time, or more.
+constexpr i64 least_task_terms = 8;
 
 /// The launches of a batch cost as much as one prime for this many cells on each multiprocessor.
 constexpr i64 launch_cells = 32 << 10;
@@ -192,17 +192,26 @@ class TileProgram::Round {
 
   /// All cells of some tiles, or else those in the queue.
   void finish(const u32* list, i64 tiles) const {
-    const i64 row = round_.job.axes[round_.job.rank - 1].filter;
-    const i64 width = std::min(power_of_two(log2_up(divide_up(2 * row, most_width))), most_width);
-    const i64 row_tasks = divide_up(row, width * math::exact::chain_terms) * width;
+    const math::Convolution& job = round_.job;
+    // Threads go down the filter's columns where those are long enough, and else share its rows.
+    const int last = job.rank - 1;
+    const i64 row = job.axes[last].filter;
+    const bool goes_down = last > 0 && job.axes[last - 1].filter >= std::min<i64>(row, least_task_terms);
+    const int axis = goes_down ? last - 1 : last;
+    const i64 width = goes_down ? 1
+                                : std::min<i64>(power_of_two(log2_up(divide_up(row, least_task_terms))),
+                                                gpu::Finish::threads);
+    const i64 line = job.axes[axis].filter;
+    const i64 line_tasks = divide_up(line, width * math::exact::chain_terms) * width;
     const i64 blocks = finishing_blocks * driver_.machine().processors;
     const i64 shares = list == nullptr ? 1 : divide_up(blocks, tiles);
     const gpu::Finish finish{round_,
                              list,
                              static_cast<int>(shares),
-                             static_cast<int>(width),
-                             row_tasks,
-                             static_cast<i64>(recipe::taps_of(round_.job)) / row * row_tasks};
+                             axis,
+                             log2_down(width),
+                             static_cast<u32>(line_tasks),
+                             static_cast<i64>(recipe::taps_of(job)) / line * line_tasks};
     driver_.launch(program_.finish_, list == nullptr ? blocks : tiles * shares, &finish, run_.stream);
   }
 
