@@ -1,5 +1,15 @@
-# The papilio command.
-add_executable(papilio_cli arguments.cpp convolve.cpp main.cpp steps.cpp terminal.cpp transforms.cpp values.cpp)
-set_target_properties(papilio_cli PROPERTIES OUTPUT_NAME papilio)
+# The papilio command, and what it shares with papilio-mpi.
+add_library(papilio_commands STATIC arguments.cpp convolve.cpp steps.cpp terminal.cpp transforms.cpp values.cpp)
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_DEFINITIONS PAPILIO_VERSION="${PROJECT_VERSION}")
-target_link_libraries(papilio_cli PRIVATE papilio_io CLI11::CLI11)
+target_include_directories(papilio_commands PUBLIC .)
+target_link_libraries(papilio_commands PUBLIC papilio_io PRIVATE CLI11::CLI11)
+
+add_executable(papilio_cli main.cpp)
+set_target_properties(papilio_cli PROPERTIES OUTPUT_NAME papilio)
+target_link_libraries(papilio_cli PRIVATE papilio_commands)
+
+if(TARGET papilio_mpi)
+  add_executable(papilio_mpi_cli mpi/files.cpp mpi/main.cpp)
+  set_target_properties(papilio_mpi_cli PROPERTIES OUTPUT_NAME papilio-mpi)
+  target_link_libraries(papilio_mpi_cli PRIVATE papilio_commands papilio_mpi)
+endif()

@@ -108,30 +108,48 @@ std::optional<Type> computed_type(const std::string& subject, const ConvolveComm
   return stored && is_half ? std::optional(Type::float32) : std::nullopt;
 }
 
-Report run_plan(const std::string& subject, const ConvolutionPlan& plan, const io::Array& a,
-                const io::Array& b, const View<void>& result) {
-  try {
-    Progress progress;
-    return plan.run(a.view, b.view, result, progress.options());
-  } catch (const Error& error) {
-    const char* const remedy = size_of(result.layout().type()) < sizeof(std::int64_t)
-                                   ? "; --clip saturates instead"
-                                   : "; --dtype object writes whole numbers of any size to text";
-    throw Error(error.code(), fmt::format("{}: {}{}", subject, error.what(),
-                                          error.code() == ErrorCode::overflow ? remedy : ""));
-  }
-}
-
 void convolve_files(const ConvolveCommand& command) {
   const Common& common = command.common;
   ConvolutionOptions options = command.options;
   Stats stats;
   io::Output output(common.output);
   const Device device = open_device(common);
-  // The library may use all of the limit, so what the files need goes to the disk.
-  const std::string scratch_folder = options.max_memory > 0 ? output.folder() : "";
   stats.finish("open");
 
+  // The library may use all of the limit, so what the files need goes to the disk.
+  const Work work = read_convolution(command, options.max_memory > 0 ? output.folder() : "", options);
+  const View<const void>& a = work.inputs[0].view;
+  const View<const void>& b = work.inputs[1].view;
+  stats.finish("read");
+
+  const ConvolutionPlan plan =
+      about(work.subject, [&] { return ConvolutionPlan(device, a.layout(), b.layout(), options); });
+  stats.finish("plan");
+
+  const Layout& layout = plan.result_layout();
+  const View<void> result = output.prepare(layout.type(), layout.shape(), work.writing(layout));
+  Report report;
+  try {
+    Progress progress;
+    report = plan.run(a, b, result, progress.options());
+  } catch (const Error& error) {
+    throw explained(error, work.subject, layout.type());
+  }
+  stats.finish("run");
+
+  output.commit();
+  stats.finish("write");
+  if (!common.stats) return;
+  const bool is_exact = options.exact || are_whole(a.layout().type(), b.layout().type());
+  stats.print(device, plan.describe(), report.workspace_bytes, report.method,
+              is_exact ? std::optional(report.primes) : std::nullopt);
+}
+
+}  // namespace
+
+Work read_convolution(const ConvolveCommand& command, const std::string& scratch_folder,
+                      ConvolutionOptions& options) {
+  const Common& common = command.common;
   std::pair<io::Array, io::Array> inputs = read_inputs(command, scratch_folder);
   io::Array& a = inputs.first;
   io::Array& b = inputs.second;
@@ -140,7 +158,6 @@ void convolve_files(const ConvolveCommand& command) {
                   describe(common.inputs.front(), a), describe(common.inputs.back(), b));
   check_stack(subject, common.inputs.front(), a, b);
   check_stack(subject, common.inputs.back(), b, a);
-  stats.finish("read");
 
   const Type a_type = a.view.layout().type();
   const Type b_type = b.view.layout().type();
@@ -153,23 +170,16 @@ void convolve_files(const ConvolveCommand& command) {
   writing.scratch_folder = scratch_folder;
   options.dtype = computed_type(subject, command, a_type, b_type, writing.type);
   options.axes = settle_channels(subject, a, b, options.axes);
-  const ConvolutionPlan plan =
-      about(subject, [&] { return ConvolutionPlan(device, a.view.layout(), b.view.layout(), options); });
-  stats.finish("plan");
-
-  const Layout& layout = plan.result_layout();
-  const Report report = run_plan(subject, plan, a, b, output.prepare(layout.type(), layout.shape(), writing));
-  stats.finish("run");
-
-  output.commit();
-  stats.finish("write");
-  if (!common.stats) return;
-  const bool is_exact = options.exact || are_whole(a_type, b_type);
-  stats.print(device, plan.describe(), report.workspace_bytes, report.method,
-              is_exact ? std::optional(report.primes) : std::nullopt);
+  return {subject, {a, b}, [writing](const Layout& /*result*/) { return writing; }};
 }
 
-}  // namespace
+Error explained(const Error& error, const std::string& subject, Type result) {
+  const char* const remedy = size_of(result) < sizeof(std::int64_t)
+                                 ? "; --clip saturates instead"
+                                 : "; --dtype object writes whole numbers of any size to text";
+  return {error.code(),
+          fmt::format("{}: {}{}", subject, error.what(), error.code() == ErrorCode::overflow ? remedy : "")};
+}
 
 void run(const ConvolveCommand& command) {
   try {

@@ -1,42 +1,24 @@
 // The papilio command: runs what the arguments ask, and turns failures and signals into a clean end.
-#include <csignal>
-#include <cstdio>
-#include <cstdlib>
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <exception>
 #include <new>
 #include <type_traits>
 
 #include "commands.hpp"
-#include "io/file.hpp"
+#include "steps.hpp"
 #include "terminal.hpp"
 
 namespace papilio::cli {
 namespace {
 
-void run(const DevicesCommand& /*command*/) {
-  for (const DeviceStatus& device : devices()) {
-    fmt::print("{:<8}{}{}\n", device.name, device.usable ? "" : "missing: ", device.description);
+/// A file would take the number of a closed standard stream, and with it that stream's notices. Each stand-in
+/// is opened the wrong way round, so that using it still fails.
+void hold_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
   }
-  if (std::fflush(stdout) != 0) io::fail("standard output", "cannot write");
-}
-
-/// Dying of the signal itself is what tells a shell to stop its loop too.
-void end_by_signal(int signal) {
-  io::remove_unfinished_output();
-  static_cast<void>(std::signal(signal, SIG_DFL));
-  static_cast<void>(std::raise(signal));
-}
-
-void handle_signals() {
-  // SIGBUS comes when a mapped input is cut short by another program.
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGXCPU, SIGBUS, SIGABRT}) {
-    // A signal that is ignored, as under nohup, stays so.
-    if (std::signal(signal, end_by_signal) == SIG_IGN) static_cast<void>(std::signal(signal, SIG_IGN));
-  }
-  // A write past the file size limit then fails with a message.
-  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
-  // OpenMP calls exit when it cannot start a thread.
-  static_cast<void>(std::atexit(io::remove_unfinished_output));
 }
 
 template <class Chosen>
@@ -54,6 +36,7 @@ int status_of(const Chosen& command) {
 
 int main(int count, char** arguments) {
   namespace cli = papilio::cli;
+  cli::hold_closed_streams();
   cli::handle_signals();
   try {
     return std::visit([](const auto& command) { return cli::status_of(command); },

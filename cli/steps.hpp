@@ -2,13 +2,39 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "commands.hpp"
 #include "io/io.hpp"
 
 namespace papilio::cli {
+
+/// A command's inputs, read and made ready for its plan.
+struct Work {
+  /// Such as "cannot transform a.npy (float32, shape (2, 3))".
+  std::string subject;
+  std::vector<io::Array> inputs;
+  std::function<io::WriteOptions(const Layout& result)> writing;
+};
+
+/// It also settles the axes and the dtype of `options`, which start as the command's.
+Work read_convolution(const ConvolveCommand& command, const std::string& scratch_folder,
+                      ConvolutionOptions& options);
+/// With a field, text holds that field's elements.
+Work read_transform(const Common& common, const std::optional<Field>& field,
+                    const std::string& scratch_folder);
+/// For a plan that has just the command's direction.
+FftOptions plan_options(const FftCommand& command);
+NttOptions plan_options(const NttCommand& command);
+/// The failure of a convolution's run, with its subject and the flags that would help.
+Error explained(const Error& error, const std::string& subject, Type result);
+
+/// Makes a signal or an early exit remove the unfinished output.
+void handle_signals();
+void run(const DevicesCommand& command);
 
 Device open_device(const Common& common);
 

@@ -9,36 +9,26 @@
 namespace papilio::cli {
 namespace {
 
-/// Gives `make_plan` the device and the input's layout, and calls the member `run` of its plan. With a
-/// field, text holds that field's elements.
+/// Gives `make_plan` the device and the input's layout, and calls the member `run` of its plan.
 template <class MakePlan, class Run>
 void transform(const Common& common, const std::optional<Field>& field, const MakePlan& make_plan, Run run) {
-  const std::string& path = common.inputs.front();
   Stats stats;
   io::Output output(common.output);
   const Device device = open_device(common);
   stats.finish("open");
 
-  io::ReadOptions reading = read_options(common, 0);
-  reading.field = field;
-  io::Array input = io::read(path, reading);
-  // A list of primes has a row for each, even if that is one.
-  if (is_text_line(path, input) && !(field && field->list_size() > 0)) flatten(input);
+  const Work work = read_transform(common, field, "");
+  const View<const void>& input = work.inputs.front().view;
   stats.finish("read");
 
-  const auto plan = about("cannot transform " + describe(path, input, field),
-                          [&] { return make_plan(device, input.view.layout()); });
+  const auto plan = about(work.subject, [&] { return make_plan(device, input.layout()); });
   stats.finish("plan");
 
   const Layout& layout = plan.result_layout();
-  io::WriteOptions writing = write_options(common, std::nullopt, input.view.layout().type() == Type::uint16);
-  writing.has_channels =
-      input.has_channels && layout.shape()[layout.rank() - 1] == input.view.shape()[layout.rank() - 1];
-  writing.is_wide = field && field->is_wide();
-  const View<void> result = output.prepare(layout.type(), layout.shape(), writing);
+  const View<void> result = output.prepare(layout.type(), layout.shape(), work.writing(layout));
   {
     Progress progress;
-    (plan.*run)(input.view, result, progress.options());
+    (plan.*run)(input, result, progress.options());
   }
   stats.finish("run");
 
@@ -47,31 +37,56 @@ void transform(const Common& common, const std::optional<Field>& field, const Ma
   if (common.stats) stats.print(device, plan.describe(), plan.workspace_bytes());
 }
 
-/// For the plans that have an inverse. `options` are those of a Plan.
-template <class Plan, class Options>
-void transform_one_way(const Common& common, const std::optional<Field>& field, Options options,
-                       bool inverse) {
-  options.directions = inverse ? Directions::inverse : Directions::forward;
+/// For the plans that have an inverse.
+template <class Plan, class Command>
+void transform_one_way(const Command& command, const std::optional<Field>& field) {
   const auto make_plan = [&](const Device& device, const Layout& layout) {
-    return Plan(device, layout, options);
+    return Plan(device, layout, plan_options(command));
   };
-  transform(common, field, make_plan, inverse ? &Plan::inverse : &Plan::forward);
+  transform(command.common, field, make_plan, command.inverse ? &Plan::inverse : &Plan::forward);
 }
 
 }  // namespace
 
-void run(const FftCommand& command) {
-  FftOptions options = command.options;
-  if (command.real) options.kind = command.inverse ? FftKind::real_output : FftKind::real_input;
-  transform_one_way<FftPlan>(command.common, std::nullopt, options, command.inverse);
+Work read_transform(const Common& common, const std::optional<Field>& field,
+                    const std::string& scratch_folder) {
+  const std::string& path = common.inputs.front();
+  io::ReadOptions reading = read_options(common, 0);
+  reading.field = field;
+  reading.scratch_folder = scratch_folder;
+  io::Array input = io::read(path, reading);
+  // A list of primes has a row for each, even if that is one.
+  if (is_text_line(path, input) && !(field && field->list_size() > 0)) flatten(input);
+
+  io::WriteOptions writing = write_options(common, std::nullopt, input.view.layout().type() == Type::uint16);
+  writing.is_wide = field && field->is_wide();
+  writing.scratch_folder = scratch_folder;
+  const auto writing_for = [writing, input](const Layout& result) mutable {
+    const std::size_t last = result.rank() - 1;
+    writing.has_channels = input.has_channels && result.shape()[last] == input.view.shape()[last];
+    return writing;
+  };
+  return {"cannot transform " + describe(path, input, field), {input}, writing_for};
 }
 
-void run(const NttCommand& command) {
+FftOptions plan_options(const FftCommand& command) {
+  FftOptions options = command.options;
+  if (command.real) options.kind = command.inverse ? FftKind::real_output : FftKind::real_input;
+  options.directions = command.inverse ? Directions::inverse : Directions::forward;
+  return options;
+}
+
+NttOptions plan_options(const NttCommand& command) {
   NttOptions options = command.options;
   // A plan names the orders of its forward transform.
   if (command.inverse) std::swap(options.in_order, options.out_order);
-  transform_one_way<NttPlan>(command.common, options.field, options, command.inverse);
+  options.directions = command.inverse ? Directions::inverse : Directions::forward;
+  return options;
 }
+
+void run(const FftCommand& command) { transform_one_way<FftPlan>(command, std::nullopt); }
+
+void run(const NttCommand& command) { transform_one_way<NttPlan>(command, command.options.field); }
 
 void run(const LdeCommand& command) {
   const auto make_plan = [&](const Device& device, const Layout& layout) {

@@ -47,6 +47,8 @@ add_library(papilio_objects OBJECT
   recipe/exact_memory.cpp recipe/exact_primes.cpp recipe/roots.cpp recipe/twiddles.cpp)
 target_link_libraries(papilio_objects PRIVATE papilio_headers OpenMP::OpenMP_CXX)
 target_include_directories(papilio_objects PRIVATE ${generated})
+list(LENGTH PAPILIO_ISAS isa_count)
+set_source_files_properties(backend/cpu/instruction_sets_x86.cpp PROPERTIES COMPILE_DEFINITIONS PAPILIO_ISA_COUNT=${isa_count})
 add_dependencies(papilio_objects papilio_kernel_sources)
 set(objects $<TARGET_OBJECTS:papilio_objects>)
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from . import _core
-from ._libraries import ForeignArray, as_foreign
+from ._libraries import ForeignArray, as_foreign, export
 from ._numpy import Array, is_ready, to_input, to_output
 
 _Made = TypeVar("_Made")
@@ -114,18 +114,18 @@ def _call_foreign(
     device = _device_for(leader, device)
     result = None
 
-    def export(array: object) -> object:
+    def passed(array: object) -> object:
         return array.capsule(stream) if isinstance(array, ForeignArray) else array
 
     def allocate(shape: Sequence[int], dtype: str) -> object:
         nonlocal result
         result = leader.empty(shape, dtype)
-        return result.__dlpack__(stream=stream if on_gpu else None)
+        return export(result, stream if on_gpu else None)
 
     with leader.current_stream() if on_gpu else nullcontext(0) as stream:
         try:
-            written = allocate if target is None else export(target)
-            filled = operation.run(*map(export, arrays), written, device, threads, stream, *options)
+            written = allocate if target is None else passed(target)
+            filled = operation.run(*map(passed, arrays), written, device, threads, stream, *options)
         finally:
             # Only the stream's own library knows that the arrays are in use until the stream gets there.
             in_order = all(type(array) is type(leader) and array.has_streams for array in on_gpu)

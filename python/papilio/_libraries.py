@@ -19,6 +19,14 @@ _CPU, _CUDA, _CUDA_PINNED, _CUDA_MANAGED = 1, 2, 3, 13
 _DEFAULT_STREAM = 1
 
 
+def export(array: Any, stream: int | None) -> object:
+    """Gives a DLPack capsule of the array's own memory, versioned if its library knows of versions."""
+    try:
+        return array.__dlpack__(stream=stream, max_version=(1, 0), copy=False)
+    except TypeError:
+        return array.__dlpack__(stream=stream)
+
+
 class ForeignArray(ABC):
     """An argument that is another library's array."""
 
@@ -40,7 +48,7 @@ class ForeignArray(ABC):
     def capsule(self, stream: int) -> object:
         """Exports the array. Its library makes `stream` wait for the work that is pending on it."""
         try:
-            return self.array.__dlpack__(stream=None if self.gpu is None else stream)
+            return export(self.array, None if self.gpu is None else stream)
         except BufferError as error:
             raise TypeError(f"{self.name} cannot be passed through DLPack: {error}") from None
 

@@ -121,12 +121,24 @@ class Borrowed {
   View<T> view_;
 };
 
+/// NumPy aligns to 16 bytes, so that vectors straddle lines of the cache and no store can pass it. From this
+/// size on, a result is an aligned view of a slightly larger array.
+inline constexpr std::size_t least_aligned_bytes = 1 << 20;
+inline constexpr std::size_t result_alignment = 64;
+
 /// Calls `allocate(shape, dtype)`, which has the signature of numpy.empty.
 inline nb::object allocate_like(nb::handle allocate, const Layout& layout) {
   nb::list shape;
   for (const std::int64_t length : layout.shape()) shape.append(length);
   const std::string_view type = name_of(layout.type());
-  return allocate(shape, nb::str(type.data(), type.size()));
+  const nb::str dtype(type.data(), type.size());
+  const std::size_t bytes = layout.size() * size_of(layout.type());
+  if (bytes < least_aligned_bytes) return allocate(shape, dtype);
+  const nb::module_ numpy = nb::module_::import_("numpy");
+  if (!allocate.is(numpy.attr("empty"))) return allocate(shape, dtype);
+  const nb::object memory = allocate(bytes + result_alignment, "uint8");
+  const auto address = reinterpret_cast<std::uintptr_t>(nb::cast<nb::ndarray<>>(memory).data());
+  return numpy.attr("ndarray")(shape, dtype, memory, (0 - address) % result_alignment);
 }
 
 /// A new array in the library's own memory, on a GPU or, with a negative index, on the host.

@@ -16,6 +16,8 @@ struct Access {
     device.backend_ = std::move(backend);
     return device;
   }
+  /// Null for the default device. It needs no registry, so the library for MPI may call it.
+  static Backend* opened(const Device& device) { return device.backend_.get(); }
   /// Device::is_cpu, to be inlined.
   static bool is_host(const Device& device) { return !device.backend_ || device.backend_->is_host(); }
   /// Whether arrays of one can be used in place on the other.

@@ -1,10 +1,8 @@
-// Turns the C interface's arguments into C++ ones, and C++ exceptions into statuses.
+// Turns the C interface's arguments into C++ ones.
 #include "api/c_bridge.hpp"
 
 #include <algorithm>
 #include <cstring>
-#include <exception>
-#include <new>
 
 namespace papilio::c {
 namespace {
@@ -17,29 +15,7 @@ static_assert(PAPILIO_COMPLEX128 == static_cast<int>(Type::complex128));
 // Far above any struct of ours, and far below most uninitialised words.
 constexpr std::size_t largest_struct = 1024;
 
-// Holding the exception keeps its text alive, so recording a failure allocates nothing.
-thread_local std::exception_ptr latest_failure;
-thread_local const char* latest_message = "";
-
 }  // namespace
-
-papilio_status record_failure() noexcept {
-  latest_failure = std::current_exception();
-  try {
-    throw;
-  } catch (const Error& error) {
-    latest_message = error.what();
-    return static_cast<papilio_status>(error.code());
-  } catch (const std::bad_alloc&) {
-    latest_message = "out of memory";
-    return PAPILIO_ERROR_OUT_OF_MEMORY;
-  } catch (const std::exception& error) {
-    latest_message = error.what();
-  } catch (...) {
-    latest_message = "a callback threw an exception of unknown type";
-  }
-  return PAPILIO_ERROR_UNEXPECTED;
-}
 
 void refuse(const std::string& message, ErrorCode code) { throw Error(code, message); }
 
@@ -128,5 +104,3 @@ RunOptions to_run_options(const papilio_run_options* given) {
 }
 
 }  // namespace papilio::c
-
-const char* papilio_error_message() { return papilio::c::latest_message; }

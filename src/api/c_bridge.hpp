@@ -58,8 +58,9 @@ struct papilio_buffer : papilio::c::Pinned {
 
 namespace papilio::c {
 
-/// Keeps the exception being handled for papilio_error_message, and gives its status.
-papilio_status record_failure() noexcept;
+/// Keeps the exception being handled for papilio_error_message, and gives its status. It is exported so
+/// that the library for MPI shares that message.
+PAPILIO_API papilio_status record_failure() noexcept;
 
 template <class Work>
 papilio_status guard(Work work) noexcept {

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "api/c_bridge.hpp"
+#include "api/c_options.hpp"
 #include "papilio/convolve.hpp"
 
 namespace c = papilio::c;
@@ -43,7 +43,24 @@ papilio::Number to_fill(const papilio_convolution_options& options) {
   }
 }
 
-papilio::ConvolutionOptions to_options(const papilio_convolution_options* given) {
+/// Calls `run`, and fills in as much of its report as the caller's struct has room for.
+template <class Run>
+papilio_status run_and_report(papilio_report* report, const Run& run) {
+  return c::guard([&] {
+    const size_t size = report != nullptr ? c::checked_size(report, "report") : 0;
+    const papilio::Report outcome = run();
+    if (report == nullptr) return;
+    const papilio_report whole{.size = size,
+                               .workspace_bytes = outcome.workspace_bytes,
+                               .method = static_cast<papilio_convolution_method>(outcome.method),
+                               .primes = static_cast<size_t>(outcome.primes)};
+    std::memcpy(report, &whole, std::min(size, sizeof whole));
+  });
+}
+
+}  // namespace
+
+papilio::ConvolutionOptions c::to_options(const papilio_convolution_options* given) {
   const papilio_convolution_options options = c::read_options(given);
   papilio::ConvolutionOptions result{
       .mode = c::to_enum(options.mode, papilio::Mode::valid, "options.mode",
@@ -75,30 +92,13 @@ papilio::ConvolutionOptions to_options(const papilio_convolution_options* given)
   return result;
 }
 
-/// Calls `run`, and fills in as much of its report as the caller's struct has room for.
-template <class Run>
-papilio_status run_and_report(papilio_report* report, const Run& run) {
-  return c::guard([&] {
-    const size_t size = report != nullptr ? c::checked_size(report, "report") : 0;
-    const papilio::Report outcome = run();
-    if (report == nullptr) return;
-    const papilio_report whole{.size = size,
-                               .workspace_bytes = outcome.workspace_bytes,
-                               .method = static_cast<papilio_convolution_method>(outcome.method),
-                               .primes = static_cast<size_t>(outcome.primes)};
-    std::memcpy(report, &whole, std::min(size, sizeof whole));
-  });
-}
-
-}  // namespace
-
 papilio_status papilio_convolution_plan_create(const papilio_device* device, const papilio_layout* a,
                                                const papilio_layout* b,
                                                const papilio_convolution_options* options,
                                                papilio_convolution_plan** plan) {
   return c::create(plan, "plan", [&] {
     return papilio::ConvolutionPlan{c::to_device(device), c::to_layout(a, "a"), c::to_layout(b, "b"),
-                                    to_options(options)};
+                                    c::to_options(options)};
   });
 }
 
@@ -135,7 +135,7 @@ papilio_status papilio_convolver_create(const papilio_device* device, const papi
                                         void* stream, papilio_convolver** convolver) {
   return c::create(convolver, "convolver", [&] {
     return papilio::Convolver{c::to_device(device), c::to_layout(a, "a"), c::to_view(b, "b"),
-                              to_options(options), stream};
+                              c::to_options(options), stream};
   });
 }
 
@@ -169,13 +169,13 @@ papilio_status papilio_convolver_run(const papilio_convolver* convolver, const p
 papilio_status papilio_convolve(const papilio_view* a, const papilio_view* b,
                                 const papilio_convolution_options* options, papilio_buffer** result) {
   return c::create(result, "result", [&] {
-    return papilio::convolve<void>(c::to_view(a, "a"), c::to_view(b, "b"), to_options(options));
+    return papilio::convolve<void>(c::to_view(a, "a"), c::to_view(b, "b"), c::to_options(options));
   });
 }
 
 papilio_status papilio_correlate(const papilio_view* a, const papilio_view* b,
                                  const papilio_convolution_options* options, papilio_buffer** result) {
   return c::create(result, "result", [&] {
-    return papilio::correlate<void>(c::to_view(a, "a"), c::to_view(b, "b"), to_options(options));
+    return papilio::correlate<void>(c::to_view(a, "a"), c::to_view(b, "b"), c::to_options(options));
   });
 }

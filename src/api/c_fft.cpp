@@ -1,5 +1,5 @@
 // The C interface to Fourier transforms.
-#include "api/c_bridge.hpp"
+#include "api/c_options.hpp"
 #include "papilio/fft.hpp"
 
 namespace c = papilio::c;
@@ -13,7 +13,14 @@ namespace {
 static_assert(PAPILIO_FFT_REAL_OUTPUT == static_cast<int>(papilio::FftKind::real_output));
 static_assert(PAPILIO_NORM_FORWARD == static_cast<int>(papilio::Norm::forward));
 
-papilio::FftOptions to_options(const papilio_fft_options* given) {
+template <auto Transform>
+papilio_status once(const papilio_view* x, const papilio_fft_options* options, papilio_buffer** result) {
+  return c::create(result, "result", [&] { return Transform(c::to_view(x, "x"), c::to_options(options)); });
+}
+
+}  // namespace
+
+papilio::FftOptions c::to_options(const papilio_fft_options* given) {
   const papilio_fft_options options = c::read_options(given);
   const std::size_t count = c::checked_count(
       options.count, options.axes != nullptr || options.shape != nullptr, "options.axes and options.shape");
@@ -29,17 +36,10 @@ papilio::FftOptions to_options(const papilio_fft_options* given) {
           .directions = c::to_directions(options.directions)};
 }
 
-template <auto Transform>
-papilio_status once(const papilio_view* x, const papilio_fft_options* options, papilio_buffer** result) {
-  return c::create(result, "result", [&] { return Transform(c::to_view(x, "x"), to_options(options)); });
-}
-
-}  // namespace
-
 papilio_status papilio_fft_plan_create(const papilio_device* device, const papilio_layout* layout,
                                        const papilio_fft_options* options, papilio_fft_plan** plan) {
   return c::create(plan, "plan", [&] {
-    return papilio::FftPlan(c::to_device(device), c::to_layout(layout, "layout"), to_options(options));
+    return papilio::FftPlan(c::to_device(device), c::to_layout(layout, "layout"), c::to_options(options));
   });
 }
 

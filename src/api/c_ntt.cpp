@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "api/c_field.hpp"
+#include "api/c_options.hpp"
 #include "papilio/ntt.hpp"
 
 namespace c = papilio::c;
@@ -67,7 +68,9 @@ Options shared_options(const Given& options, const papilio::Layout& layout) {
   return result;
 }
 
-papilio::NttOptions to_options(const papilio_ntt_options* given, const papilio::Layout& layout) {
+}  // namespace
+
+papilio::NttOptions c::to_options(const papilio_ntt_options* given, const papilio::Layout& layout) {
   const papilio_ntt_options options = c::read_options(given);
   auto result = shared_options<papilio::NttOptions>(options, layout);
   result.negacyclic = options.negacyclic != 0;
@@ -77,17 +80,15 @@ papilio::NttOptions to_options(const papilio_ntt_options* given, const papilio::
   return result;
 }
 
-papilio::LdeOptions to_options(const papilio_lde_options* given, const papilio::Layout& layout) {
+papilio::LdeOptions c::to_options(const papilio_lde_options* given, const papilio::Layout& layout) {
   return shared_options<papilio::LdeOptions>(c::read_options(given), layout);
 }
-
-}  // namespace
 
 papilio_status papilio_ntt_plan_create(const papilio_device* device, const papilio_layout* layout,
                                        const papilio_ntt_options* options, papilio_ntt_plan** plan) {
   return c::create(plan, "plan", [&] {
     const papilio::Layout checked = c::to_layout(layout, "layout");
-    return papilio::NttPlan(c::to_device(device), checked, to_options(options, checked));
+    return papilio::NttPlan(c::to_device(device), checked, c::to_options(options, checked));
   });
 }
 
@@ -129,7 +130,7 @@ papilio_status papilio_ntt(const papilio_view* x, const papilio_ntt_options* opt
                            papilio_buffer** result) {
   return c::create(result, "result", [&] {
     const papilio::View<void> in = c::to_view(x, "x");
-    return papilio::ntt(in, to_options(options, in.layout()));
+    return papilio::ntt(in, c::to_options(options, in.layout()));
   });
 }
 
@@ -137,7 +138,7 @@ papilio_status papilio_intt(const papilio_view* x, const papilio_ntt_options* op
                             papilio_buffer** result) {
   return c::create(result, "result", [&] {
     const papilio::View<void> in = c::to_view(x, "x");
-    return papilio::intt(in, to_options(options, in.layout()));
+    return papilio::intt(in, c::to_options(options, in.layout()));
   });
 }
 
@@ -155,7 +156,7 @@ papilio_status papilio_lde_plan_create(const papilio_device* device, const papil
                                        papilio_lde_plan** plan) {
   return c::create(plan, "plan", [&] {
     const papilio::Layout checked = c::to_layout(layout, "layout");
-    return papilio::LdePlan(c::to_device(device), checked, blowup, to_options(options, checked));
+    return papilio::LdePlan(c::to_device(device), checked, blowup, c::to_options(options, checked));
   });
 }
 
@@ -189,6 +190,6 @@ papilio_status papilio_lde(const papilio_view* x, int64_t blowup, const papilio_
                            papilio_buffer** result) {
   return c::create(result, "result", [&] {
     const papilio::View<void> in = c::to_view(x, "x");
-    return papilio::lde(in, blowup, to_options(options, in.layout()));
+    return papilio::lde(in, blowup, c::to_options(options, in.layout()));
   });
 }

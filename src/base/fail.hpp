@@ -18,6 +18,7 @@ inline std::ostream& operator<<(std::ostream& stream, Type type) { return stream
 template <class... Parts>
 std::string concat(const Parts&... parts) {
   std::ostringstream stream;
+  stream.exceptions(std::ios::badbit);  // Or else a lack of memory would only cut the text short.
   stream.imbue(std::locale::classic());
   (stream << ... << parts);
   return stream.str();

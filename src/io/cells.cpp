@@ -67,7 +67,10 @@ std::string_view take_line(std::string_view& text) {
 }
 
 /// A spreadsheet saves an empty row as its separators alone.
-bool is_empty_row(std::string_view line) { return trim(line).find_first_not_of(" \t,;") == npos; }
+bool is_empty_row(std::string_view line) {
+  for (line = trim(line); line.starts_with(',') || line.starts_with(';');) line = trim(line.substr(1));
+  return line.empty();
+}
 
 bool is_missing_value(std::string_view word) {
   constexpr std::array<std::string_view, 9> marks = {"-",    "?",    "NA",   "N/A", "n/a",
@@ -133,9 +136,25 @@ std::size_t indent_of(std::string_view line) {
   return indent;
 }
 
+/// Whether `line` is a word and then a row as wide as `next`. One number after a word is a title: Run 7.
+bool is_row_after_word(std::string_view line, std::string_view next) {
+  const auto numbers_in = [](std::string_view row) {
+    std::size_t count = 0;
+    bool has_words = false;
+    split(row, separator_of(row, false), [&](std::string_view cell) {
+      count += cell.empty() ? 0 : 1;
+      has_words = has_words || !starts_with_number(cell);
+    });
+    return has_words ? 0 : count;
+  };
+  const std::size_t count = numbers_in({first_word(line).end(), line.end()});
+  return count > 1 && count == numbers_in(next);
+}
+
 }  // namespace
 
-Cells::Cells(const std::string& path, const ReadOptions& options) : file_(open_input(path)) {
+Cells::Cells(const std::string& path, const ReadOptions& options)
+    : file_(open_input(path, options.scratch_folder)), scratch_(options.scratch_folder) {
   check_encoding();
   std::string_view text = file_.bytes;
   if (text.ends_with('\x1A')) text.remove_suffix(1);  // The end-of-file mark of DOS.
@@ -187,6 +206,11 @@ void Cells::skip_header(std::string_view& text, const ReadOptions& options) cons
          "--skip-rows {} to take it as data",
          line_of(header.back()));
   }
+  if (is_row_after_word(header.back(), line)) {
+    fail(place_of(header.back()),
+         "{} stands before a whole row of numbers; remove it, or pass --skip-rows {} if the line is a header",
+         excerpt(first_word(header.back())), line_of(header.back()));
+  }
   options.notify(fmt::format("{}: skipped the header {}{}", place_of(header.front()), excerpt(header.front()),
                              header.size() > 1 ? " and " + counted(header.size() - 1, "more line") : ""));
 }
@@ -213,7 +237,6 @@ void Cells::add_row(std::string_view line) {
     cells_.push_back(unquote(cell));
     ++row.size;
   });
-  if (row.size == 0) rows_.pop_back();
 }
 
 std::size_t Cells::line_of(std::string_view cell) const {

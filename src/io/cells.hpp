@@ -32,6 +32,11 @@ class Cells {
   /// Semicolons as separators leave the comma free to be a decimal mark.
   [[nodiscard]] bool has_semicolons() const noexcept { return has_semicolons_; }
 
+  /// Uninitialised memory for their values, in the scratch folder if there is one.
+  [[nodiscard]] std::shared_ptr<void> room_for(const Layout& layout) const {
+    return allocate(static_cast<std::size_t>(layout.size()) * size_of(layout.type()), scratch_.folder());
+  }
+
   [[nodiscard]] const std::string& name() const noexcept { return file_.name; }
   /// Counts from 1. It searches the file, so it is for messages.
   [[nodiscard]] std::size_t line_of(std::string_view cell) const;
@@ -46,8 +51,9 @@ class Cells {
   void add_row(std::string_view line);
 
   InputFile file_;
-  std::vector<std::string_view> cells_;
-  std::vector<Row> rows_;
+  Scratch scratch_;
+  std::pmr::vector<std::string_view> cells_{&scratch_};
+  std::pmr::vector<Row> rows_{&scratch_};
   bool has_semicolons_ = false;
 };
 

@@ -35,19 +35,29 @@ std::shared_ptr<void> map_file(const Descriptor& file, std::size_t size, int pro
 }
 
 /// With its blocks reserved, a full disk is an error here and not a SIGBUS later.
-std::shared_ptr<void> reserve_and_map(const Descriptor& file, std::size_t size, std::string_view name) {
+void reserve_blocks(const Descriptor& file, std::size_t size, std::string_view name) {
   if (const int error = ::posix_fallocate(file.get(), 0, static_cast<off_t>(size)); error != 0) {
     fail_to(fmt::format("write {} bytes", size), name, error);
   }
+}
+
+std::shared_ptr<void> reserve_and_map(const Descriptor& file, std::size_t size, std::string_view name) {
+  reserve_blocks(file, size, name);
   return map_file(file, size, PROT_READ | PROT_WRITE, name);
 }
 
-std::string read_to_end(const Descriptor& file, std::string_view name) {
-  std::string bytes;
+struct Spool {
+  explicit Spool(const std::string& folder) : scratch(folder) {}
+
+  Scratch scratch;
+  std::pmr::string bytes{&scratch};
+};
+
+void read_to_end(const Descriptor& file, std::string_view name, std::pmr::string& bytes) {
   std::array<char, std::size_t{1} << 16> block{};
   while (true) {
     const ssize_t count = ::read(file.get(), block.data(), block.size());
-    if (count == 0) return bytes;
+    if (count == 0) return;
     if (count > 0) {
       bytes.append(block.data(), static_cast<std::size_t>(count));
     } else if (errno != EINTR) {
@@ -69,7 +79,7 @@ bool Descriptor::reset(int number) noexcept {
   return old < 0 || ::close(old) == 0;
 }
 
-InputFile open_input(const std::string& path) {
+InputFile open_input(const std::string& path, const std::string& scratch_folder) {
   const bool is_standard = path == "-";
   InputFile input{.name = is_standard ? "standard input" : path, .bytes = {}, .owner = {}};
   const Descriptor file(is_standard ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
@@ -82,9 +92,10 @@ InputFile open_input(const std::string& path) {
     input.owner = map_file(file, size, PROT_READ, input.name);
     input.bytes = {static_cast<const char*>(input.owner.get()), size};
   } else {
-    const auto bytes = std::make_shared<const std::string>(read_to_end(file, input.name));
-    input.bytes = *bytes;
-    input.owner = bytes;
+    const auto spool = std::make_shared<Spool>(scratch_folder);
+    read_to_end(file, input.name, spool->bytes);
+    input.bytes = spool->bytes;
+    input.owner = spool;
   }
   if (input.bytes.empty()) fail(input.name, "the file is empty");
   return input;
@@ -165,6 +176,8 @@ void OutputFile::write(std::string_view bytes) {
     }
   }
 }
+
+void OutputFile::reserve(std::size_t size) { reserve_blocks(descriptor_, size, name_); }
 
 char* OutputFile::map(std::size_t size) {
   mapping_ = reserve_and_map(descriptor_, size, name_);

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <memory>
+#include <memory_resource>
 #include <string>
 #include <string_view>
 
@@ -35,12 +37,35 @@ struct InputFile {
 };
 
 /// Maps a regular file, and reads anything else to its end. "-" is standard input. An empty file is an
-/// error.
-InputFile open_input(const std::string& path);
+/// error. For the folder, see `allocate`.
+InputFile open_input(const std::string& path, const std::string& scratch_folder = "");
 
 /// Uninitialised bytes. If there is a folder and they are many, they are the pages of a nameless file there,
 /// which the system can move out of memory.
 std::shared_ptr<void> allocate(std::size_t size, const std::string& scratch_folder);
+
+/// Such memory, for a container that grows.
+class Scratch : public std::pmr::memory_resource {
+ public:
+  explicit Scratch(std::string folder) : folder_(std::move(folder)) {}
+
+  [[nodiscard]] const std::string& folder() const noexcept { return folder_; }
+
+ private:
+  void* do_allocate(std::size_t size, std::size_t /*alignment*/) override {
+    const std::shared_ptr<void> block = io::allocate(size, folder_);
+    return blocks_.emplace(block.get(), block).first->first;
+  }
+  void do_deallocate(void* data, std::size_t /*size*/, std::size_t /*alignment*/) override {
+    blocks_.erase(data);
+  }
+  [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override {
+    return this == &other;
+  }
+
+  std::string folder_;
+  std::map<void*, std::shared_ptr<void>> blocks_;
+};
 
 /// Writes to a temporary file beside the path, and renames that in `commit`. "-", pipes and devices are
 /// streams, which are written directly.
@@ -58,7 +83,12 @@ class OutputFile {
   /// Where the file is, or for a stream the system's folder for temporary files.
   [[nodiscard]] std::string folder() const;
 
+  /// The name that the file has until `commit`. Not for streams.
+  [[nodiscard]] const std::string& temporary() const noexcept { return temporary_; }
+
   void write(std::string_view bytes);
+  /// Gives the file this size on the disk. Not for streams.
+  void reserve(std::size_t size);
   /// Gives the file this size, and maps it until `commit`. Not for streams.
   char* map(std::size_t size);
   void commit();

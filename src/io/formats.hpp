@@ -32,16 +32,15 @@ struct ImageShape {
 /// No deflate stream grows by more: 258 bytes for two bits.
 inline constexpr double deflate_ratio = 1032;
 
+/// As `allocate`, for what an image decompresses to. A small file can ask for more than the machine has,
+/// which the system may grant, only to kill the program once the pages are filled.
+std::shared_ptr<void> allocate_pixels(std::string_view name, std::size_t size, const ReadOptions& options);
+
 Array read_png(const std::string& path, const ReadOptions& options);
 void write_png(OutputFile& file, const View<const void>& array, const ImageShape& shape);
 
 Array read_tiff(const std::string& path, const ReadOptions& options);
 void write_tiff(OutputFile& file, const View<const void>& array, const ImageShape& shape);
-
-inline Array to_array(Buffer<void> buffer) {
-  const auto owner = std::make_shared<const Buffer<void>>(std::move(buffer));
-  return {.view = *owner, .owner = owner};
-}
 
 inline std::size_t bytes_of(const Layout& layout) {
   return static_cast<std::size_t>(layout.size()) * size_of(layout.type());

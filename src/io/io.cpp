@@ -1,6 +1,8 @@
 // Picks the format for a path, and checks that it can hold an array.
 #include "io/io.hpp"
 
+#include <sys/sysinfo.h>
+
 #include <algorithm>
 #include <cctype>
 #include <cstring>
@@ -86,6 +88,17 @@ Format format_of(const std::string& path) {
        excerpt(extension));
 }
 
+std::shared_ptr<void> allocate_pixels(std::string_view name, std::size_t size, const ReadOptions& options) {
+  struct sysinfo machine{};
+  ::sysinfo(&machine);
+  const std::size_t memory = (machine.totalram + machine.totalswap) * machine.mem_unit;
+  if (options.scratch_folder.empty() && size > memory) {
+    throw Error(ErrorCode::out_of_memory,
+                fmt::format("{}: it decompresses to {} bytes, but this machine has {}", name, size, memory));
+  }
+  return allocate(size, options.scratch_folder);
+}
+
 Array read(const std::string& path, const ReadOptions& options) {
   switch (format_of(path)) {
     case Format::npy: return read_npy(path, options);
@@ -124,7 +137,19 @@ View<void> Output::prepare(Type type, const Extents& shape, const WriteOptions& 
   return computed_.emplace(computed_memory_.get(), computed);
 }
 
+std::int64_t Output::reserve(const Layout& layout, const WriteOptions& options) {
+  if (format_ != Format::npy || file_.is_stream() || options.type.value_or(layout.type()) != layout.type())
+    return 0;
+  check_holds(format_, file_.name(), layout, options);
+  const std::string header = npy_header(layout);
+  file_.reserve(header.size() + bytes_of(layout));
+  file_.write(header);
+  is_reserved_ = true;
+  return std::ssize(header);
+}
+
 void Output::commit() {
+  if (is_reserved_) return file_.commit();
   if (!stored_) throw std::logic_error("an output is prepared before it is committed");
   const View<void>& array = *stored_;
   if (computed_) narrow(*computed_, array, file_.name(), options_);

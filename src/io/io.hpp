@@ -29,6 +29,8 @@ struct Array {
   std::shared_ptr<const void> owner;
   /// Whether the last axis holds an image's channels.
   bool has_channels = false;
+  /// Where the elements start in the file, if `view` shows the file's own bytes; or else 0.
+  std::int64_t offset = 0;
 };
 
 struct ReadOptions {
@@ -38,7 +40,7 @@ struct ReadOptions {
   std::optional<Field> field{};
   /// Refuses a whole number in text that the floats beside it would round.
   bool exact = false;
-  /// Where to keep a large image, or a large .npy array that cannot be mapped. By default, in memory.
+  /// Where to keep large text and images, or a .npy array that cannot be mapped. By default, in memory.
   std::string scratch_folder{};
   Notify notify = [](const std::string&) {};
 };
@@ -76,12 +78,17 @@ class Output {
   [[nodiscard]] std::string folder() const { return file_.folder(); }
   /// Dense memory for the caller to fill. For .npy it is the file itself.
   View<void> prepare(Type type, const Extents& shape, const WriteOptions& options = {});
+  /// In place of `prepare`, for other processes to fill: where the elements go in the file `temporary()`. It
+  /// is 0, and nothing is done, unless that is a .npy file which stores them as they are.
+  std::int64_t reserve(const Layout& layout, const WriteOptions& options);
+  [[nodiscard]] const std::string& temporary() const noexcept { return file_.temporary(); }
   void commit();
 
  private:
   Format format_;
   OutputFile file_;
   WriteOptions options_;
+  bool is_reserved_ = false;
   std::optional<View<void>> stored_;
   /// The memory under `stored_`, unless that is the file itself.
   std::shared_ptr<void> stored_memory_;

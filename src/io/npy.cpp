@@ -13,6 +13,7 @@ namespace papilio::io {
 namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
+constexpr std::string_view blanks = " \t\r\n";
 constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
 constexpr char foreign_order = native_order == '<' ? '>' : '<';
 
@@ -22,6 +23,18 @@ struct Header {
   bool is_column_major = false;
   Extents shape;
 };
+
+/// NumPy's spellings whose size is the same on every system: f8, d or float64.
+std::optional<Type> type_named(std::string_view code) {
+  constexpr std::string_view letters = "?bhiqBHIQefdFD";
+  for (std::size_t index = 0; index < letters.size(); ++index) {
+    const auto type = static_cast<Type>(static_cast<std::size_t>(Type::boolean) + index);
+    if (code == fmt::format("{}{}", kind_of(type), size_of(type)) || code == letters.substr(index, 1) ||
+        code == name_of(type))
+      return type;
+  }
+  return std::nullopt;
+}
 
 /// Reads a dictionary such as {'descr': '<f8', 'fortran_order': False, 'shape': (2, 3), }.
 class HeaderParser {
@@ -50,8 +63,10 @@ class HeaderParser {
       } else {
         fail(name_, "the .npy header has an unknown key, {}", excerpt(key));
       }
-      accept(",");
+      if (!accept(",") && !rest_.starts_with('}')) damaged();
     }
+    // Anything but padding here means that the header's length is wrong, and so is the place of the elements.
+    if (rest_.find_first_not_of(blanks) != std::string_view::npos) damaged();
     if (!has_type || !has_order || !has_shape) {
       fail(name_, "the .npy header lacks one of descr, fortran_order and shape");
     }
@@ -62,7 +77,7 @@ class HeaderParser {
   [[noreturn]] void damaged() const { fail(name_, "the .npy header is damaged at {}", excerpt(rest_)); }
 
   bool accept(std::string_view token) {
-    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
+    rest_.remove_prefix(std::min(rest_.find_first_not_of(blanks), rest_.size()));
     if (!rest_.starts_with(token)) return false;
     rest_.remove_prefix(token.size());
     return true;
@@ -73,6 +88,7 @@ class HeaderParser {
   }
 
   std::string_view string() {
+    accept("u");  // Python 2's Unicode strings.
     const char quote = accept("\"") ? '"' : '\'';
     if (quote == '\'') expect("'");
     const std::size_t end = rest_.find(quote);
@@ -87,12 +103,7 @@ class HeaderParser {
     const std::string_view description = string();
     std::string_view code = description;
     if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
-    std::optional<Type> type;
-    if (!code.empty()) {
-      std::size_t bytes = 0;
-      const char* end = code.data() + code.size();
-      if (std::from_chars(code.data() + 1, end, bytes).ptr == end) type = find_type(code.front(), bytes);
-    }
+    const std::optional<Type> type = type_named(code);
     if (!type) {
       const bool is_object = code.starts_with('O');
       fail(name_,
@@ -115,7 +126,8 @@ class HeaderParser {
       extents.push_back(extent);
       rest_.remove_prefix(static_cast<std::size_t>(end - rest_.data()));
       accept("L");  // Python 2's long integers.
-      if (!accept(",") && !rest_.starts_with(')')) damaged();
+      // (3) is a number, and not a tuple.
+      if (!accept(",") && (extents.size() == 1 || !rest_.starts_with(')'))) damaged();
     }
     return extents;
   }
@@ -137,8 +149,11 @@ Header take_header(std::string_view name, std::string_view& bytes) {
     fail(name, "not a .npy file: it starts with {}", excerpt(bytes.substr(0, 16)));
   }
   take(magic.size());
-  const auto version = static_cast<unsigned char>(take(2).front());
-  if (version < 1 || version > 3) fail(name, "unknown .npy version {}; 1, 2 and 3 are read", version);
+  const auto version = static_cast<unsigned char>(take(1).front());
+  const auto minor = static_cast<unsigned char>(take(1).front());
+  if (version < 1 || version > 3 || minor != 0) {
+    fail(name, "unknown .npy version {}.{}; 1.0, 2.0 and 3.0 are read", version, minor);
+  }
   std::size_t length = 0;
   for (int shift = 0; const char byte : take(version == 1 ? 2 : 4)) {
     length |= std::size_t{static_cast<unsigned char>(byte)} << shift;
@@ -179,7 +194,7 @@ void copy_swapped(std::string_view from, char* to) {
 }  // namespace
 
 Array read_npy(const std::string& path, const ReadOptions& options) {
-  const InputFile file = open_input(path);
+  const InputFile file = open_input(path, options.scratch_folder);
   std::string_view elements = file.bytes;
   const Header header = take_header(file.name, elements);
   const Layout layout = layout_of(file.name, header, elements.size());
@@ -190,7 +205,11 @@ Array read_npy(const std::string& path, const ReadOptions& options) {
 
   const std::size_t size = size_of(header.type);
   const bool is_aligned = std::bit_cast<std::uintptr_t>(elements.data()) % size == 0;
-  if (is_aligned && !header.is_swapped) return {.view = {elements.data(), layout}, .owner = file.owner};
+  if (is_aligned && !header.is_swapped) {
+    return {.view = {elements.data(), layout},
+            .owner = file.owner,
+            .offset = elements.data() - file.bytes.data()};
+  }
 
   const std::shared_ptr<void> memory = allocate(elements.size(), options.scratch_folder);
   auto* copy = static_cast<char*>(memory.get());

@@ -98,8 +98,8 @@ std::string_view diagnosis(std::string_view cell, bool has_semicolons) {
 }
 
 Array parse_integers(const Cells& cells, Values values, const Extents& shape) {
-  Buffer<void> buffer(Device(), Type::uint64, shape);
-  auto* const words = static_cast<std::uint64_t*>(buffer.data());
+  const std::shared_ptr<void> memory = cells.room_for({Type::uint64, shape});
+  auto* const words = static_cast<std::uint64_t*>(memory.get());
   std::string_view negative;
   std::string_view large;
   for (std::size_t index = 0; index < values.size(); ++index) {
@@ -117,19 +117,20 @@ Array parse_integers(const Cells& cells, Values values, const Extents& shape) {
          large, negative, cells.line_of(negative));
   }
   const Layout layout(large.empty() ? Type::int64 : Type::uint64, shape);
-  return {.view = {words, layout}, .owner = to_array(std::move(buffer)).owner};
+  return {.view = {words, layout}, .owner = memory};
 }
 
 template <class T, class Parse>
 Array parse_each(const Cells& cells, Values values, const Extents& shape, const Parse& parse) {
-  Buffer<void> buffer(Device(), type_of<T>, shape);
-  auto* next = static_cast<T*>(buffer.data());
+  const Layout layout(type_of<T>, shape);
+  const std::shared_ptr<void> memory = cells.room_for(layout);
+  auto* next = static_cast<T*>(memory.get());
   for (const std::string_view cell : values) {
     const std::optional<T> value = parse(cell, cells.has_semicolons());
     if (!value) refuse(cells, cell);
     *next++ = *value;
   }
-  return to_array(std::move(buffer));
+  return {.view = {memory.get(), layout}, .owner = memory};
 }
 
 /// Whether the cell is like 1.234 or 123.456.

@@ -85,7 +85,7 @@ Type choose_samples(const Png& png) {
 }  // namespace
 
 Array read_png(const std::string& path, const ReadOptions& options) {
-  const InputFile file = open_input(path);
+  const InputFile file = open_input(path, options.scratch_folder);
   std::string_view rest = file.bytes;
   if (!rest.starts_with("\x89PNG"))
     fail(file.name, "not a PNG file: it starts with {}", excerpt(rest.substr(0, 16)));
@@ -112,7 +112,7 @@ Array read_png(const std::string& path, const ReadOptions& options) {
   if (channels > 1) shape.push_back(channels);
 
   const Layout layout(type, shape);
-  const std::shared_ptr<void> pixels = allocate(bytes_of(layout), options.scratch_folder);
+  const std::shared_ptr<void> pixels = allocate_pixels(file.name, bytes_of(layout), options);
   const std::size_t row_bytes = png_get_rowbytes(png.state(), png.info());
   for (int pass = 0; pass < passes; ++pass) {
     auto* row = static_cast<png_bytep>(pixels.get());

@@ -109,8 +109,9 @@ Array parse_residues(const Cells& cells, Extents shape, const Field& field) {
   const int words = field.is_wide() ? wide_words : 1;
   if (field.is_wide()) shape.push_back(words);
 
-  Buffer<void> buffer(Device(), Type::uint64, shape);
-  auto* next = static_cast<std::uint64_t*>(buffer.data());
+  const Layout layout(Type::uint64, shape);
+  const std::shared_ptr<void> memory = cells.room_for(layout);
+  auto* next = static_cast<std::uint64_t*>(memory.get());
   for (std::size_t row = 0; row < rows; ++row) {
     const Uint256 modulus = field.modulus(primes > 0 ? row : 0);
     for (const std::string_view cell : cells.all().subspan(row * columns, columns)) {
@@ -119,7 +120,7 @@ Array parse_residues(const Cells& cells, Extents shape, const Field& field) {
       next = std::copy_n(residue->words.begin(), words, next);
     }
   }
-  return to_array(std::move(buffer));
+  return {.view = {memory.get(), layout}, .owner = memory};
 }
 
 }  // namespace papilio::io

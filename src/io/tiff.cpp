@@ -148,7 +148,8 @@ void read_samples(const Tiff& tiff, const Page& page, const ReadOptions& options
   const Blocks blocks = blocks_of(tiff, page);
   const std::size_t size = size_of(page.type);
   // One strip may hold a whole page.
-  const std::shared_ptr<void> memory = allocate(blocks.height * blocks.row_bytes, options.scratch_folder);
+  const std::shared_ptr<void> memory =
+      allocate_pixels(tiff.name(), blocks.height * blocks.row_bytes, options);
   auto* const block = static_cast<unsigned char*>(memory.get());
   const auto decode = blocks.are_tiles ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
   std::uint32_t index = 0;
@@ -300,7 +301,7 @@ Array read_tiff(const std::string& path, const ReadOptions& options) {
   if (channels > 1) shape.push_back(channels);
 
   const Layout layout(has_palette ? Type::uint8 : page.type, shape);
-  const std::shared_ptr<void> pixels = allocate(bytes_of(layout), options.scratch_folder);
+  const std::shared_ptr<void> pixels = allocate_pixels(file.name, bytes_of(layout), options);
   const std::size_t page_bytes = bytes_of(layout) / static_cast<std::size_t>(pages);
   auto* next = static_cast<char*>(pixels.get());
   for_each_page(tiff, [&] {

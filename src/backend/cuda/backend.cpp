@@ -1,7 +1,9 @@
 // The CUDA back end: memory, loading and launching, in the device's primary context.
 #include "backend/cuda/backend.hpp"
 
+#include <algorithm>
 #include <future>
+#include <limits>
 #include <map>
 #include <mutex>
 
@@ -56,6 +58,9 @@ class Backend final : public launch::Driver {
   explicit Backend(int index) : index_(index), compiler_(compiler_version()) {
     api().check(api().device(&device_, index), "find the device");
     architecture_ = 10 * attribute(Attribute::major) + attribute(Attribute::minor);
+    int driver_version = 0;
+    api().check(api().version(&driver_version), "tell its version");
+    check_compiler(architecture_, driver_version);
     std::size_t bytes = 0;
     api().check(api().device_memory(&bytes, device_), "measure the device's memory");
     machine_ = {.kind = recipe::Machine::Kind::blocks,
@@ -65,7 +70,7 @@ class Backend final : public launch::Driver {
                 .memory_bytes = static_cast<i64>(bytes),
                 .block_threads = attribute(Attribute::block_threads),
                 .processors = attribute(Attribute::processors),
-                .blocks_progress = true,
+                .blocks_progress = attribute(Attribute::launches_together) != 0,
                 .largest_prime_radix = 31};
   }
 
@@ -80,18 +85,19 @@ class Backend final : public launch::Driver {
   [[nodiscard]] void* allocate(i64 bytes) const override {
     void* data = nullptr;
     const Current current(context());
-    check_allocation(current, api().allocate(&data, bytes), bytes);
+    // The driver refuses a size of zero.
+    check_allocation(current, api().allocate(&data, std::max<i64>(bytes, 1)), bytes);
     return data;
   }
   void release(void* data) const noexcept override {
     const Current current(context_);
-    api().release(data);  // It waits for the work that is under way.
+    api().release(data);  // The driver keeps the memory for any work that is under way.
   }
   [[nodiscard]] void* borrow(i64 bytes, Stream stream) const override {
     const Current current(context());
     if (pool_ == nullptr) return allocate(bytes);
     void* data = nullptr;
-    check_allocation(current, api().allocate_from_pool(&data, bytes, pool_, stream), bytes);
+    check_allocation(current, api().allocate_from_pool(&data, std::max<i64>(bytes, 1), pool_, stream), bytes);
     return data;
   }
   void give_back(void* data, Stream stream) const noexcept override {
@@ -154,6 +160,9 @@ class Backend final : public launch::Driver {
   }
 
   void launch(const launch::Kernel& kernel, i64 blocks, const void* functor, Stream stream) const override {
+    if (blocks > std::numeric_limits<int>::max())
+      fail(ErrorCode::device, "the work takes ", blocks,
+           " blocks, but CUDA launches under 2^31; split the batch");
     const Current current(context());
     const auto start = [&](auto call, auto... extra) {
       return call(kernel.handle, blocks, 1, 1, kernel.threads, 1, 1, kernel.shared_bytes, stream, &functor,

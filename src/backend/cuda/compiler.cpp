@@ -1,6 +1,7 @@
 // Compiles kernels with NVRTC.
 #include "backend/cuda/compiler.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <memory>
@@ -14,10 +15,14 @@ namespace {
 
 using Program = void*;
 
+constexpr int out_of_memory = 1;
+
 struct Nvrtc {
   SharedLibrary library;
 
   int (*version)(int*, int*) = library["nvrtcVersion"];
+  int (*architecture_count)(int*) = library["nvrtcGetNumSupportedArchs"];
+  int (*architectures)(int*) = library["nvrtcGetSupportedArchs"];
   const char* (*error_string)(int) = library["nvrtcGetErrorString"];
   int (*create)(Program*, const char* source, const char* name, int headers, const char* const* texts,
                 const char* const* names) = library["nvrtcCreateProgram"];
@@ -84,6 +89,26 @@ std::string compiler_version() {
   return concat("NVRTC ", major, '.', minor);
 }
 
+void check_compiler(int architecture, int driver_version) {
+  int major = 0;
+  int minor = 0;
+  nvrtc().version(&major, &minor);
+  // Within one major version, any driver loads the binaries of any compiler.
+  if (const int driver_major = driver_version / 1000; driver_major < major) {
+    fail(ErrorCode::device, compiler_version(), " is too new for a driver of CUDA ", driver_major,
+         "; update the driver, or name an older NVRTC in PAPILIO_NVRTC");
+  }
+  int count = 0;
+  nvrtc().architecture_count(&count);
+  std::vector<int> known(count);
+  nvrtc().architectures(known.data());
+  if (!std::ranges::binary_search(known, architecture)) {
+    fail(ErrorCode::device, compiler_version(), " does not compile for this GPU, which is sm_", architecture,
+         "; name ", std::ranges::lower_bound(known, architecture) == known.begin() ? "an older" : "a newer",
+         " NVRTC in PAPILIO_NVRTC");
+  }
+}
+
 std::string cache_key(const std::string& entry, int architecture) {
   std::string key = concat(kernel_digest, ' ', compiler_version(), ' ', entry);
   for (const std::string& option : options_for(architecture)) key += ' ' + option;
@@ -99,8 +124,8 @@ Binary compile(const std::string& entry, int architecture) {
     api.log_size(program, &size);
     std::string log(size, '\0');
     api.log(program, log.data());
-    fail(ErrorCode::device, compiler_version(), " cannot compile for sm_", architecture, ": ",
-         api.error_string(status), '\n', log.c_str());
+    fail(status == out_of_memory ? ErrorCode::out_of_memory : ErrorCode::device, compiler_version(),
+         " cannot compile for sm_", architecture, ": ", api.error_string(status), '\n', log.c_str());
   };
 
   std::vector<const char*> names;

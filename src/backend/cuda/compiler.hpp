@@ -19,6 +19,10 @@ std::string entry_name(const launch::Kernel& kernel);
 /// Throws why NVRTC is missing.
 std::string compiler_version();
 
+/// Throws unless NVRTC compiles for this architecture, and a driver of this version loads what it makes.
+/// `driver_version` is as 12040 for CUDA 12.4.
+void check_compiler(int architecture, int driver_version);
+
 /// `architecture` is as 90 for sm_90.
 Binary compile(const std::string& entry, int architecture);
 

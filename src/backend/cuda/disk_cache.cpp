@@ -1,14 +1,17 @@
 // Compiled kernels on disk. A file holds a checksum, the key and the symbol, a line each, and then the cubin.
 #include "backend/cuda/disk_cache.hpp"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
-#include <fstream>
 #include <functional>
+#include <memory>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 namespace papilio::cuda {
@@ -20,8 +23,23 @@ constexpr std::string_view extension = ".papilio-kernel";
 
 std::string digest(const std::string& text) { return concat(std::hex, std::hash<std::string>{}(text)); }
 
-std::string checksum(const std::string& key, const Binary& binary) {
-  return digest(key + binary.symbol + binary.cubin);
+std::string entry_of(const std::string& key, const Binary& binary) {
+  const std::string body = concat(key, '\n', binary.symbol, '\n', binary.cubin);
+  return concat(digest(body), '\n', body);
+}
+
+/// Empty unless only this user can have written the file. It is opened first, so that the file that is judged
+/// is the one that is read.
+std::string own_bytes(const fs::path& path, std::uintmax_t most_bytes) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(fdopen(descriptor, "r"), std::fclose);
+  struct stat status{};
+  if (!file || fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode) || status.st_uid != geteuid() ||
+      (status.st_mode & (S_IWGRP | S_IWOTH)) != 0 || std::cmp_greater(status.st_size, most_bytes))
+    return {};
+  std::string bytes(status.st_size, '\0');
+  bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file.get()));
+  return bytes;
 }
 
 }  // namespace
@@ -38,18 +56,13 @@ fs::path DiskCache::default_folder() {
 fs::path DiskCache::file_of(const std::string& key) const { return folder_ / concat(digest(key), extension); }
 
 std::optional<Binary> DiskCache::read(const std::string& key) const {
-  struct stat status{};
-  const fs::path path = file_of(key);
-  if (folder_.empty() || stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
-      status.st_uid != geteuid())
-    return {};
-  std::ifstream file(path, std::ios::binary);
-  std::string sum;
-  std::string found_key;
-  Binary binary;
-  std::getline(std::getline(std::getline(file, sum), found_key), binary.symbol);
-  binary.cubin = concat(file.rdbuf());
-  if (found_key != key || sum != checksum(key, binary)) return {};
+  if (folder_.empty()) return {};
+  const std::string text = own_bytes(file_of(key), most_bytes_);
+  const std::size_t symbol = text.find('\n') + key.size() + 2;
+  const std::size_t end = text.find('\n', symbol);
+  if (end == std::string::npos) return {};
+  Binary binary{text.substr(symbol, end - symbol), text.substr(end + 1)};
+  if (text != entry_of(key, binary)) return {};
   return binary;
 }
 
@@ -57,11 +70,11 @@ void DiskCache::write(const std::string& key, const Binary& binary) const {
   if (folder_.empty()) return;
   std::error_code error;
   if (fs::create_directories(folder_, error)) fs::permissions(folder_, fs::perms::owner_all, error);
+  const std::string text = entry_of(key, binary);
   // With the extension, a draft that a killed process leaves behind is trimmed like any entry.
   std::string draft = folder_ / concat("draft-XXXXXX", extension);
-  const int descriptor = mkstemps(draft.data(), static_cast<int>(extension.size()));
+  const int descriptor = mkostemps(draft.data(), static_cast<int>(extension.size()), O_CLOEXEC);
   if (descriptor < 0) return;
-  const std::string text = concat(checksum(key, binary), '\n', key, '\n', binary.symbol, '\n', binary.cubin);
   const bool whole = ::write(descriptor, text.data(), text.size()) == std::ssize(text);
   if (close(descriptor) != 0 || !whole || std::rename(draft.c_str(), file_of(key).c_str()) != 0)
     fs::remove(draft, error);

@@ -17,7 +17,7 @@ class DiskCache {
   explicit DiskCache(std::filesystem::path folder, std::uintmax_t most_bytes = std::uintmax_t{256} << 20)
       : folder_(std::move(folder)), most_bytes_(most_bytes) {}
 
-  /// Gives only a whole entry, for this very key, in a file of this user's own.
+  /// Gives only a whole entry, for this very key, in a file that only this user can write.
   [[nodiscard]] std::optional<Binary> read(const std::string& key) const;
   /// An entry appears whole or not at all. The oldest ones make room for it.
   void write(const std::string& key, const Binary& binary) const;

@@ -18,6 +18,7 @@ enum class Attribute : int {
   major = 75,
   minor = 76,
   double_slowdown = 87,
+  launches_together = 95,
   shared_bytes = 97,
   has_memory_pools = 115,
 };
@@ -40,6 +41,7 @@ struct DriverApi {
   SharedLibrary library;
 
   Status (*init)(unsigned flags) = library["cuInit"];
+  Status (*version)(int*) = library["cuDriverGetVersion"];
   Status (*error_string)(Status, const char**) = library["cuGetErrorString"];
   Status (*device_count)(int*) = library["cuDeviceGetCount"];
   Status (*device)(int*, int index) = library["cuDeviceGet"];

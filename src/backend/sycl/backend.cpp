@@ -101,7 +101,7 @@ int device_count() {
   check(plugin().count(&count));
   if (count == 0) {
     fail(ErrorCode::device, "the SYCL runtime sees no device with doubles and sub-groups of 32; ",
-         path_advice);
+         path_advice, ", and under MPI it needs HWLOC_PLUGINS_BLACKLIST=hwloc_opencl");
   }
   return count;
 }
