@@ -53,6 +53,10 @@ else()
   message(STATUS "FFTW is not installed: there will be no bench_cpu")
 endif()
 
+if(PAPILIO_MPI)
+  add_subdirectory(mpi)
+endif()
+
 if(PAPILIO_PYTHON)
   find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
   papilio_bench_step(bench_scipy ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_BINARY_DIR}/python

@@ -22,7 +22,7 @@ if(PAPILIO_SYCL_ROOT)
 endif()
 
 install(TARGETS papilio papilio_kernel EXPORT papilio-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/papilio TYPE INCLUDE)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/papilio TYPE INCLUDE PATTERN "mpi*" EXCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
 
 if(TARGET papilio_cli)
@@ -44,3 +44,22 @@ install(FILES ${CMAKE_CURRENT_LIST_DIR}/papilio-config.cmake ${PROJECT_BINARY_DI
 file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(${CMAKE_CURRENT_LIST_DIR}/papilio.pc.in papilio.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/papilio.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+# The parts for MPI are a component of their own, so that the rest of the package is found without MPI.
+if(TARGET papilio_mpi)
+  set_target_properties(papilio_mpi PROPERTIES
+    EXPORT_NAME mpi
+    VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+    INSTALL_RPATH $ORIGIN
+    LINK_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/exports.map)
+  target_link_options(papilio_mpi PRIVATE LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
+  install(TARGETS papilio_mpi EXPORT papilio-mpi-targets)
+  install(EXPORT papilio-mpi-targets NAMESPACE papilio:: DESTINATION ${package_folder})
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/papilio TYPE INCLUDE FILES_MATCHING PATTERN "mpi*")
+endif()
+if(TARGET papilio_mpi_cli)
+  get_target_property(rpath papilio_cli INSTALL_RPATH)
+  set_target_properties(papilio_mpi_cli PROPERTIES INSTALL_RPATH "${rpath}")
+  install(TARGETS papilio_mpi_cli)
+endif()

@@ -27,6 +27,7 @@ LAYERS = {
     "src/backend/cuda/": "cuda",
     "src/backend/sycl/": "sycl",
     "src/api/": "api",
+    "src/mpi/": "mpi",
     "src/io/": "io",
     "cli/": "cli",
     "python/": "python",
@@ -55,6 +56,7 @@ ALLOWED = {
     "cuda": SPINE | {"gpu", "launch"},
     "sycl": SPINE | {"gpu", "launch", "launcher"},
     "api": SPINE | {"planner", "cpu", "launch", "cuda", "sycl"},
+    "mpi": SPINE | {"planner", "cpu", "api"},
     "io": INTERFACE | {"base", "kernel"},
     "cli": INTERFACE | {"base", "io"},
     "python": INTERFACE | {"base"},
@@ -71,6 +73,7 @@ VENDORS = {
     "Highway": (r"hwy/|\w*intrin\.h|arm_neon\.h", ("include/papilio/kernel/", "src/backend/cpu/")),
     "SYCL": (r"sycl/", ("include/papilio/kernel/", "src/backend/sycl/")),
     "CUDA": (r"cuda|nvrtc|cooperative_groups", ("include/papilio/kernel/", "src/backend/cuda/")),
+    "MPI": (r"mpi\.h$", ("include/papilio/mpi.h",)),
 }
 TARGET_MACRO = re.compile(
     r"\b(PAPILIO_TARGET|__CUDA|__NVCC|SYCL_LANGUAGE|__SYCL|HWY_|__AVX|__FMA|__SSE|__ARM_(NEON|FEATURE))\w*"
@@ -96,7 +99,7 @@ def directives(root: Path, path: str) -> Iterator[tuple[int, str]]:
 def resolve(root: Path, path: str, name: str, quoted: bool) -> str | None:
     """The file of ours that an include names, if any."""
     beside = [(root / path).parent] if quoted else []
-    for folder in [*beside, root / "include", root / "src", root / "tests", root]:
+    for folder in [*beside, root / "include", root / "src", root / "tests", root / "cli", root]:
         if (folder / name).is_file() and (found := (folder / name).resolve()).is_relative_to(root):
             return found.relative_to(root).as_posix()
     return None

@@ -1,7 +1,9 @@
 """Runs clang-format on every C and C++ file, and clang-tidy once on each translation unit."""
 
 import argparse
+import hashlib
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -10,6 +12,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from sources import HEADER_SUFFIXES, ROOT, cpp_sources
+
+# An empty file for each translation unit that clang-tidy has passed.
+PASSED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "papilio/clang-tidy"
 
 
 def recorded_flags(build: Path) -> dict[Path, list[str]]:
@@ -60,11 +65,28 @@ def unrecorded_flags(build: Path, path: str) -> list[str] | None:
     return None if target is None else [*target, *common]
 
 
+def digest(path: str, flags: list[str]) -> str:
+    """Of the checks, the flags and the unit's whole text, wherever the checkout lies."""
+    command = ["clang-19", "-E", "-frewrite-includes", "-w", *flags, path]
+    text = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout
+    checks = b"".join(
+        file.read_bytes() for up in Path(path).parents for file in (ROOT / up).glob(".clang-tidy")
+    )
+    return hashlib.sha256(
+        (checks + os.fsencode(shlex.join(command)) + text).replace(bytes(ROOT), b"")
+    ).hexdigest()
+
+
 def tidy(path: str, flags: list[str]) -> list[str]:
     """The findings, each with its notes."""
+    mark = PASSED / digest(path, flags)
+    if mark.exists():
+        return []
     command = ["clang-tidy-19", "--quiet", path, "--", *flags, "-Wno-unknown-warning-option"]
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     if result.returncode == 0:
+        PASSED.mkdir(parents=True, exist_ok=True)
+        mark.touch()
         return []
     findings = re.split(r"^(?=\S+ error: )", result.stdout, flags=re.MULTILINE)
     return [finding for finding in findings if finding] or [f"clang-tidy fails on {path}:\n{result.stderr}"]

@@ -1,5 +1,6 @@
 """The file formats, against what NumPy, Pillow and tifffile write and read."""
 
+import os
 import struct
 import zlib
 from pathlib import Path
@@ -70,6 +71,15 @@ def test_npy_output_is_what_numpy_writes(papilio, sample, shape):
 def test_npy_of_other_things(papilio, array, cause):
     np.save("a.npy", array)
     papilio.fails("ntt a.npy -o b.npy", "a.npy", cause)
+
+
+@pytest.mark.parametrize("descr", [*"?bhiqBHIQefdFD", ">d", "=u2", "|f4", "float32", "bool", "complex128"])
+def test_npy_types_as_other_programs_spell_them(papilio, descr):
+    a = np.array([1, 0, 3]).astype(descr)
+    with open("a.npy", "wb") as file:
+        np.lib.format.write_array_header_1_0(file, {"descr": descr, "fortran_order": False, "shape": (3,)})
+        a.tofile(file)
+    assert_array_equal(papilio.read("a.npy", rank=1), np.load("a.npy"))
 
 
 def test_a_second_array_in_an_npy_file_gets_a_notice(papilio):
@@ -247,6 +257,17 @@ def test_a_header_that_promises_too_much(papilio, name):
         tifffile.imwrite(name, small, compression="zlib" if name == "zlib.tif" else None)
         overwrite_tags(name, ImageWidth=side, ImageLength=side, RowsPerStrip=side)
     papilio.fails(f"ntt {name} -o b.npy", name, "promises")
+
+
+@pytest.mark.parametrize("tile", [None, (16, 16)])
+def test_an_image_that_decompresses_past_the_memory(papilio, tile):
+    side = 2**22
+    tifffile.imwrite("a.tif", np.ones((16, 16), bool), tile=tile)
+    sizes = ["TileWidth", "TileLength"] if tile else ["ImageWidth", "ImageLength", "RowsPerStrip"]
+    # A blank row of a fax takes one bit, however wide it is.
+    overwrite_tags("a.tif", Compression=4, **dict.fromkeys(sizes, side))
+    os.truncate("a.tif", side)
+    papilio.fails("fft a.tif -o b.npy", "a.tif: it decompresses to", "this machine has")
 
 
 @pytest.mark.parametrize("name", ["a.npy", "a.png", "a.tif"])

@@ -7,6 +7,7 @@ import resource
 import select
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -129,6 +130,45 @@ def test_an_old_output_survives_a_write_that_fails(papilio, sample, name):
     papilio.fails(
         f"convolve a.npy one.txt -o {name} --device cpu", f"{name}: cannot write", preexec_fn=limit_file_size
     )
+
+
+@pytest.mark.parametrize("ignored", [False, True])
+def test_a_closed_pipe_ends_the_program(papilio, ignored):
+    Path("x.txt").write_text("header\n1 2")
+    Path("old.txt").write_text("old")
+    reader, writer = os.pipe()
+    os.close(reader)
+    # Python ignores SIGPIPE, and so does a child that inherits that.
+    options = {"restore_signals": not ignored, "stderr": subprocess.PIPE}
+    done = subprocess.run(papilio.command("ntt x.txt -o -"), stdout=writer, **options)
+    assert done.returncode == (1 if ignored else -signal.SIGPIPE)
+    assert (b"standard output: cannot write: Broken pipe" in done.stderr) == ignored
+
+    # The notice about the header meets the pipe while the output is unfinished.
+    subprocess.run(papilio.command("ntt x.txt -o old.txt --field 17"), **options | {"stderr": writer})
+    os.close(writer)
+    assert Path("old.txt").read_text() == ("3\n16\n" if ignored else "old")
+    assert sorted(os.listdir()) == ["old.txt", "x.txt"]
+
+
+@pytest.mark.parametrize("output", ["-", "y.txt"])
+def test_notices_stay_out_of_the_output_when_standard_error_is_closed(papilio, output):
+    done = papilio.run(f"ntt - -o {output} --field 17", "header\n1 2", preexec_fn=lambda: os.close(2))
+    assert done.returncode == 0
+    assert (done.stdout if output == "-" else Path(output).read_text()) == "3\n16\n"
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+def test_a_kill_during_a_write_leaves_the_old_output(papilio, sample, number):
+    np.save("a.npy", sample(2**21))
+    Path("old.txt").write_text("old")
+    with subprocess.Popen(papilio.command("fft a.npy -o old.txt --device cpu")) as process:
+        while process.poll() is None and not any(part.stat().st_size for part in Path().glob(".papilio-*")):
+            time.sleep(0.001)
+        process.send_signal(number)
+    assert process.returncode == -number
+    assert Path("old.txt").read_text() == "old"
+    assert len(os.listdir()) == (3 if number == signal.SIGKILL else 2)
 
 
 def test_a_named_pipe_is_written_and_kept(papilio):

@@ -14,6 +14,13 @@ target_link_libraries(conformance PRIVATE papilio_test_checks papilio)
 set_source_files_properties(ntt_test.cpp PROPERTIES
   COMPILE_DEFINITIONS PAPILIO_TEST_VECTORS="${PROJECT_SOURCE_DIR}/../shared/vectors")
 
+# The tests that share plans and devices among threads, or split a run among them.
+if(PAPILIO_SANITIZE MATCHES "thread")
+  add_executable(concurrency bit_reverse_test.cpp field_test.cpp main.cpp runtime_test.cpp)
+  target_link_libraries(concurrency PRIVATE papilio_test_checks papilio)
+  add_test(NAME concurrency COMMAND concurrency --gtest_brief=1 --gtest_filter=*Threads*:LongJobs.*:Executor.*-Fork.*)
+endif()
+
 function(papilio_conformance_test name)
   add_test(NAME conformance.${name} COMMAND conformance --gtest_brief=1)
   set_tests_properties(conformance.${name} PROPERTIES ENVIRONMENT "${ARGN}" SKIP_RETURN_CODE 77)

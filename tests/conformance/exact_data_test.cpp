@@ -90,9 +90,34 @@ TEST(ExactChoice, SmallIntegersAndOrdinarySinglesNeedNoPrime) {
   if (!device().is_cpu() && plan.describe().find("under 2^31") != std::string::npos)
     GTEST_SKIP() << "where doubles are slow, the primes cost less";
   EXPECT_EQ(reports_on("8-bit integers").first.primes, 0);
-  // On a GPU, the undecided cells of so large a kernel cost about as much as the primes.
+  EXPECT_EQ(reports_on("f32 normal").first.primes, 0);
+}
+
+// The bound on the error lies between a half and one.
+TEST(ExactChoice, IntegersOf16BitsUnderALargeKernelNeedNoPrime) {
+  if (!device().is_cpu()) GTEST_SKIP() << "the choice rests on a CPU's costs";
+  const DrawnData data = draw_data("16-bit integers", {500, 500}, {127, 127});
+  std::map<ConvolutionMethod, Report> reports;
+  EXPECT_TRUE(
+      convolves(data.a, data.b, {.methods = {automatic, transform}, .samples = 8, .reports = &reports}));
+  EXPECT_EQ(reports[automatic].method, transform);
+  EXPECT_EQ(reports[automatic].primes, 0);
+}
+
+TEST(ExactChoice, AFewSmallNumbersCostNoPrime) {
+  DrawnData data = draw_data("f64 normal", {200, 200}, {45, 45});
+  int saved = 0;
+  for (int depth = 12; depth <= 20; depth += static_cast<int>(scaled(1, 4))) {
+    data.a.set(20100, std::ldexp(1 + epsilon(float64), -depth - 4));
+    data.b.set(1000, std::ldexp(1 + epsilon(float64), -depth));
+    std::map<ConvolutionMethod, Report> reports;
+    EXPECT_TRUE(convolves(
+        data.a, data.b,
+        {.methods = {automatic, transform}, .options = data.options, .samples = 8, .reports = &reports}));
+    if (reports[automatic].primes == reports[transform].primes - 1) ++saved;
+  }
   if (device().is_cpu()) {
-    EXPECT_EQ(reports_on("f32 normal").first.primes, 0);
+    EXPECT_GE(saved, 1);
   }
 }
 

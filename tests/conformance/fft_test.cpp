@@ -121,6 +121,21 @@ TEST(Fft, TakesManyAxesOfABatchThatDoNotJoin) {
   EXPECT_TRUE(fft_holds(x, {.options = {.axes = {3}}, .placement = {.seed = 2}}));
 }
 
+// Only a large result whose rows are whole lines of the cache is written past it.
+TEST(Fft, OfALargeArrayHasTheSameBitsAtAnyAlignment) {
+  PAPILIO_NEED_CPU();
+  for (const Extents& shape : {Extents{5 << 19}, {1280, 2048}}) {
+    const Layout layout(complex128, shape);
+    const Array x = Random(1).array(complex128, shape);
+    Buffer<std::complex<double>> aligned(device(), shape);
+    Buffer<std::complex<double>> shifted(device(), {layout.size() + 1});
+    const FftPlan plan(device(), layout);
+    plan.forward(x.view(), aligned);
+    plan.forward(x.view(), View<std::complex<double>>(shifted.data() + 1, layout));
+    EXPECT_TRUE(std::equal(aligned.data(), aligned.data() + layout.size(), shifted.data() + 1));
+  }
+}
+
 TEST(Fft, OfAViewHasTheBitsOfItsCopys) {
   PAPILIO_NEED_CPU();
   for (const FftKind kind : every_kind) {

@@ -2,6 +2,7 @@
 add_executable(internal_test disk_cache_test.cpp field_laws_test.cpp kernels_test.cpp machines_test.cpp
   primes_test.cpp ring_test.cpp)
 target_link_libraries(internal_test PRIVATE papilio_test_checks papilio_internal GTest::gtest_main)
+set_source_files_properties(field_laws_test.cpp ring_test.cpp PROPERTIES COMPILE_OPTIONS "${PAPILIO_FLAGS_inlined}")
 
 function(papilio_internal_test name filter)
   add_test(NAME internal.${name} COMMAND internal_test --gtest_brief=1 --gtest_filter=${filter})

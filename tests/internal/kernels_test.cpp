@@ -5,9 +5,9 @@
 #include <set>
 
 #include "api/access.hpp"
+#include "conformance/checks.hpp"
 #include "fft/planner.hpp"
 #include "internal/recording_driver.hpp"
-#include "papilio/convolve.hpp"
 #include "support/devices.hpp"
 
 namespace papilio::test {
@@ -55,7 +55,10 @@ TEST(Kernels, ANewImageSizeCompilesNothing) {
   for (const Type type : {float32, float64}) {
     for (const i64 side : {15, 31, 63}) {
       RecordingDriver driver(hopper);
-      plan_convolution(driver, type, {4096, 4096}, {side, side});
+      // A small image may be faster by the other method.
+      for (const auto method : {ConvolutionMethod::direct, ConvolutionMethod::transform}) {
+        plan_convolution(driver, type, {4096, 4096}, {side, side}, {.method = method});
+      }
       const std::size_t compiled = driver.kernels.size();
       for (const Extents& shape :
            {Extents{4097, 4000}, {1080, 1920}, {2160, 3840}, {9001, 777}, {512, 512}}) {
@@ -90,34 +93,136 @@ TEST(Kernels, ANewPrimeRootOrShiftCompilesNothing) {
   EXPECT_EQ(driver.kernels.size(), compiled);
 }
 
-TEST(Kernels, FitTheSharedMemoryOfEachCard) {
-  for (const i64 kibibytes : {48, 64, 99, 163, 227}) {
-    RecordingDriver driver(gpu_machine(kibibytes << 10));
-    for (int bits = 0; bits <= 32; ++bits) {
-      for (const Order out : {Order::natural, Order::bitrev}) {
-        plan_ntt(driver, {uint64, {power_of_two(bits)}}, Order::natural, out);
-      }
+void plan_every_kind(RecordingDriver& driver) {
+  plan_ntt(driver, {uint64, {1 << 24}}, Order::natural, Order::natural);
+  plan_ntt(driver, {uint64, {1 << 24}}, Order::natural, Order::bitrev);
+  plan_ntt(driver, {int16, {3, 32}}, Order::natural, Order::bitrev, {.directions = Directions::inverse});
+  plan_ntt(driver, {int64, {3, 1 << 17, 5}}, Order::bitrev, Order::natural,
+           {.field = Field::named("babybear"), .axis = 1, .shift = {7}});
+  plan_ntt(driver, {uint64, {2, 256}}, Order::natural, Order::bitrev,
+           {.field = Field::named("1152921504606584833,65537"), .negacyclic = true});
+  plan_ntt(driver, {uint64, {64}}, Order::bitrev, Order::natural, {.field = Field::of(4179340454199820289)});
+  plan_ntt(driver, {uint64, {64, 4}}, Order::natural, Order::bitrev, {.field = Field::named("bn254")});
+  plan_ntt(driver, {uint64, {1}}, Order::natural, Order::natural);
+  plan_ntt(driver, {uint64, {1, 4}}, Order::natural, Order::natural, {.field = Field::named("bn254")});
+  plan_convolution(driver, float32, {4096, 4096}, {31, 31});
+  plan_convolution(driver, float64, {40000}, {40000});
+  for (const bool has_fast_doubles : {false, true}) {
+    recipe::Machine machine = driver.machine();
+    machine.has_fast_doubles = has_fast_doubles;
+    RecordingDriver other(machine);
+    plan_convolution(other, int32, {1000}, {10}, {.method = ConvolutionMethod::transform});
+    if (has_fast_doubles) {
+      plan_convolution(other, int32, {100}, {2});
+      plan_convolution(other, float32, {4096, 4096}, {31, 31}, {.exact = true});
+      plan_convolution(other, int32, {4096, 4096}, {3, 3}, {.method = ConvolutionMethod::direct});
     }
-    for (const char* const name : {"babybear", "bn254"}) {
-      const Field field = Field::named(name);
-      for (int bits = 1; bits <= 22; bits += kibibytes < 100 ? 1 : 3) {
-        for (const i64 columns : {1, 3}) {
-          Extents shape{power_of_two(bits), columns};
-          if (field.is_wide()) shape.push_back(4);
-          plan_ntt(driver, {uint64, shape}, Order::natural, Order::natural, {.field = field, .axis = 0});
-        }
-      }
+    driver.kernels.merge(other.kernels);
+  }
+  launch::Kernel box_search{gpu::Kind::box_search};  // Only a run asks for it.
+  driver.load(std::array{&box_search});
+  plan_convolution(driver, complex64, {100}, {10}, {.method = ConvolutionMethod::direct});
+  for (const Type type : {float32, float64}) plan_convolution(driver, type, {4096, 4096}, {3, 3});
+  plan_convolution(driver, complex64, {40, 50, 60}, {5, 6, 7},
+                   {.boundary = Boundary::reflect,
+                    .subnormals = Subnormals::flush,
+                    .method = ConvolutionMethod::transform});
+  plan_fft(driver, {complex64, {512, 1 << 16}});
+  plan_fft(driver, {complex128, {2 * 1009}}, FftKind::real_output);
+  plan_fft(driver, {int16, {2 * 17 * 15}}, FftKind::real_input);
+  const Layout line(uint64, {8});
+  driver.copy(nullptr, nullptr, 8, Walk(line, line), nullptr);
+}
+
+std::size_t count_kinds(const RecordingDriver& driver) {
+  std::set<gpu::Kind> kinds;
+  for (const auto& [entry, kernel] : driver.kernels) kinds.insert(kernel.kind);
+  return kinds.size();
+}
+
+struct Card {
+  int architecture;
+  recipe::Machine machine;
+};
+
+constexpr recipe::Machine with_slow_doubles(recipe::Machine machine) {
+  machine.has_fast_doubles = false;
+  return machine;
+}
+
+/// A T4, an A100, an RTX 4090, an H100 and an RTX 5090.
+constexpr std::array cards{Card{75, with_slow_doubles(gpu_machine(64 << 10, 4 << 20, 40))},
+                           Card{80, gpu_machine(163 << 10, 40 << 20, 108)},
+                           Card{89, with_slow_doubles(gpu_machine(99 << 10, 72 << 20, 128))},
+                           Card{90, hopper},
+                           Card{120, with_slow_doubles(gpu_machine(99 << 10, 96 << 20, 170))}};
+
+void plan_ntts_of_each_length(RecordingDriver& driver) {
+  for (int bits = 0; bits <= 32; ++bits) {
+    for (const Order out : {Order::natural, Order::bitrev}) {
+      plan_ntt(driver, {uint64, {power_of_two(bits)}}, Order::natural, out);
     }
-    for (const Type type : {float32, float64}) {
+  }
+  for (const char* const name : {"babybear", "882705526964617217", "4179340454199820289", "bn254"}) {
+    const Field field = Field::named(name);
+    const auto layout = [&](Extents shape) {
+      if (field.is_wide()) shape.push_back(4);
+      return Layout(uint64, shape);
+    };
+    for (int bits = 1; bits <= 22; bits += bits < 16 ? 1 : 3) {
+      for (const i64 columns : {1, 3}) {
+        plan_ntt(driver, layout({power_of_two(bits), columns}), Order::natural, Order::natural,
+                 {.field = field, .axis = 0});
+      }
+      // Their wide tables are slow to make.
+      if (field.is_wide() && bits > 13) continue;
+      const Layout line = layout({power_of_two(bits)});
+      const LdePlan extension(device_of(driver), line, 4, {.field = field});
+      const PolymulPlan product(device_of(driver), line, line, field);
+    }
+  }
+}
+
+void plan_convolutions_of_each_size(RecordingDriver& driver) {
+  for (const Type type : {float32, float64, complex128, int32}) {
+    for (const bool exact : {false, true}) {
       for (i64 side = 3; side < 6000; side *= 3) {
-        plan_convolution(driver, type, {6000, 7000}, {side, side});
-        plan_convolution(driver, type, {1 << 24}, {side * 100});
-        for (const i64 n : {side * 8, side * 31, side * side, side * 50 + 1}) plan_fft(driver, {type, {n}});
+        plan_convolution(driver, type, {6000, 7000}, {side, side}, {.exact = exact});
+        plan_convolution(driver, type, {1 << 24}, {side * 100}, {.exact = exact});
+        if (side < 300) plan_convolution(driver, type, {300, 310, 320}, {side, side, side}, {.exact = exact});
       }
     }
+  }
+}
+
+void plan_ffts_of_each_size(RecordingDriver& driver) {
+  for (const Type type : {float32, float64}) {
+    for (i64 side = 3; side < 6000; side *= 3) {
+      for (const i64 n : {side * 8, side * 31, side * side, side * 50 + 1}) plan_fft(driver, {type, {n}});
+    }
+    for (int bits = 10; bits <= 16; ++bits) {
+      for (const FftKind kind : {FftKind::complex, FftKind::real_input})
+        plan_fft(driver, {type, {100, power_of_two(bits)}}, kind);
+    }
+  }
+}
+
+TEST(Kernels, OfEveryKindFitTheSharedMemoryOfEachCard) {
+  // Collectives and chains declare a few words of their own.
+  constexpr i64 static_bytes = 1024;
+  std::vector machines{gpu_machine(48 << 10)};
+  for (const Card& card : cards) machines.push_back(card.machine);
+  for (const recipe::Machine& machine : machines) {
+    SCOPED_TRACE(testing::Message() << (machine.near_bytes >> 10) << " KiB");
+    RecordingDriver driver(machine);
+    plan_every_kind(driver);
+    plan_ntts_of_each_length(driver);
+    plan_convolutions_of_each_size(driver);
+    plan_ffts_of_each_size(driver);
+    EXPECT_EQ(count_kinds(driver), gpu::kind_count);
     for (const auto& [entry, kernel] : driver.kernels) {
-      EXPECT_LE(kernel.shared_bytes, kibibytes << 10) << entry;
-      EXPECT_LE(kernel.threads, 1024) << entry;
+      EXPECT_LE(kernel.shared_bytes + static_bytes, machine.near_bytes) << entry;
+      EXPECT_LE(kernel.threads, machine.block_threads) << entry;
       EXPECT_LE(pass_shape(kernel).phase_count, gpu::most_phases) << entry;
     }
   }
@@ -145,48 +250,11 @@ class Nvrtc : public testing::Test {
 
 TEST_F(Nvrtc, CompilesEveryKindOfKernelAndPhase) {
   RecordingDriver driver(hopper);
-  plan_ntt(driver, {uint64, {1 << 24}}, Order::natural, Order::natural);
-  plan_ntt(driver, {uint64, {1 << 24}}, Order::natural, Order::bitrev);
-  plan_ntt(driver, {int16, {3, 32}}, Order::natural, Order::bitrev, {.directions = Directions::inverse});
-  plan_ntt(driver, {int64, {3, 1 << 17, 5}}, Order::bitrev, Order::natural,
-           {.field = Field::named("babybear"), .axis = 1, .shift = {7}});
-  plan_ntt(driver, {uint64, {2, 256}}, Order::natural, Order::bitrev,
-           {.field = Field::named("1152921504606584833,65537"), .negacyclic = true});
-  plan_ntt(driver, {uint64, {64}}, Order::bitrev, Order::natural, {.field = Field::of(4179340454199820289)});
-  plan_ntt(driver, {uint64, {64, 4}}, Order::natural, Order::bitrev, {.field = Field::named("bn254")});
-  plan_ntt(driver, {uint64, {1}}, Order::natural, Order::natural);
-  plan_ntt(driver, {uint64, {1, 4}}, Order::natural, Order::natural, {.field = Field::named("bn254")});
-  plan_convolution(driver, float32, {4096, 4096}, {31, 31});
-  plan_convolution(driver, float64, {40000}, {40000});
-  plan_convolution(driver, int32, {100}, {2});
-  plan_convolution(driver, float32, {4096, 4096}, {31, 31}, {.exact = true});
-  plan_convolution(driver, int32, {4096, 4096}, {3, 3}, {.method = ConvolutionMethod::direct});
-  for (const bool has_fast_doubles : {false, true}) {
-    recipe::Machine machine = hopper;
-    machine.has_fast_doubles = has_fast_doubles;
-    RecordingDriver other(machine);
-    plan_convolution(other, int32, {1000}, {10}, {.method = ConvolutionMethod::transform});
-    driver.kernels.merge(other.kernels);
-  }
-  launch::Kernel box_search{gpu::Kind::box_search};  // Only a run asks for it.
-  driver.load(std::array{&box_search});
-  plan_convolution(driver, complex64, {100}, {10}, {.method = ConvolutionMethod::direct});
-  for (const Type type : {float32, float64}) plan_convolution(driver, type, {4096, 4096}, {3, 3});
-  plan_convolution(driver, complex64, {40, 50, 60}, {5, 6, 7},
-                   {.boundary = Boundary::reflect,
-                    .subnormals = Subnormals::flush,
-                    .method = ConvolutionMethod::transform});
-  plan_fft(driver, {complex64, {512, 1 << 16}});
-  plan_fft(driver, {complex128, {2 * 1009}}, FftKind::real_output);
-  plan_fft(driver, {int16, {2 * 17 * 15}}, FftKind::real_input);
-  const Layout line(uint64, {8});
-  driver.copy(nullptr, nullptr, 8, Walk(line, line), nullptr);
+  plan_every_kind(driver);
 
-  std::set<gpu::Kind> kinds;
   std::set<int> actions;
   std::set<int> tables;
   for (const auto& [entry, kernel] : driver.kernels) {
-    kinds.insert(kernel.kind);
     const gpu::PassShape shape = pass_shape(kernel);
     for (const gpu::Phase& phase : std::span(shape.phases).first(shape.phase_count)) {
       actions.insert(phase.action);
@@ -195,7 +263,7 @@ TEST_F(Nvrtc, CompilesEveryKindOfKernelAndPhase) {
   }
   EXPECT_TRUE(std::ranges::any_of(driver.kernels,
                                   [](const auto& entry) { return entry.second.chained.has_value(); }));
-  EXPECT_EQ(kinds.size(), gpu::kind_count);
+  EXPECT_EQ(count_kinds(driver), gpu::kind_count);
   EXPECT_EQ(actions.size(), gpu::Action::spectrum + 1);
   EXPECT_EQ(tables.size(), gpu::Table::shared_product + 1);
   compile_all(driver, 90);
@@ -207,6 +275,18 @@ TEST_F(Nvrtc, CompilesForTheOldestCards) {
   plan_convolution(driver, float32, {1000, 1000}, {9, 9}, {.method = ConvolutionMethod::transform});
   compile_all(driver, 75);
 }
+
+class NvrtcOnEachCard : public Nvrtc, public testing::WithParamInterface<Card> {};
+
+TEST_P(NvrtcOnEachCard, CompilesEveryKindOfKernel) {
+  PAPILIO_NEED_SLOW();
+  RecordingDriver driver(GetParam().machine);
+  plan_every_kind(driver);
+  EXPECT_EQ(count_kinds(driver), gpu::kind_count);
+  compile_all(driver, GetParam().architecture);
+}
+INSTANTIATE_TEST_SUITE_P(, NvrtcOnEachCard, testing::ValuesIn(cards),
+                         [](const auto& card) { return "sm_" + std::to_string(card.param.architecture); });
 
 }  // namespace
 }  // namespace papilio::test

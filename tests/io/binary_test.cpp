@@ -28,7 +28,7 @@ std::vector<std::uint16_t> ramp(std::size_t count) {
 TEST_F(Binary, NpyHeadersOfOtherWritersAreReadAtAnyAlignment) {
   for (const std::string padding : {"\n", " \n"}) {
     const Array array = read(
-        put("a.npy", npy(R"({"shape":(2L,1L),"fortran_order":False,"descr":"<u2"})" + padding, "\1\2\3\4")));
+        put("a.npy", npy(R"({"shape":(2L,1L),"fortran_order":False,"descr":u"<u2"})" + padding, "\1\2\3\4")));
     EXPECT_EQ(array.view.shape(), Extents({2, 1}));
     EXPECT_EQ(values_of<std::uint16_t>(array), std::vector<std::uint16_t>({0x201, 0x403}));
   }
@@ -51,6 +51,10 @@ TEST_F(Binary, BadNpyHeadersAreRefused) {
   EXPECT_TRUE(fails_with(with_shape("(4294967296, 4294967296, 0)"), "no file could hold"));
   EXPECT_TRUE(fails_with(with_shape("(-1,)"), "damaged"));
   EXPECT_TRUE(fails_with(with_shape("(1 2)"), "damaged"));
+  EXPECT_TRUE(fails_with(with_shape("(0)"), "damaged"));
+  EXPECT_TRUE(fails_with(with_shape("(0,) 'shape':(0,)"), "damaged"));
+  EXPECT_TRUE(fails_with(with_shape("(0,)}\n\1\2"), "damaged"));
+  EXPECT_TRUE(fails_with([&] { read(put("a.npy", "\x93NUMPY\1\1")); }, "unknown .npy version 1.1"));
   std::string deep = "(";
   for (std::size_t axis = 0; axis <= max_rank; ++axis) deep += "1,";
   EXPECT_TRUE(fails_with(with_shape(deep + ")"), "more than 32 axes"));

@@ -41,8 +41,10 @@ TEST_F(Text, EveryWayOfSavingATableGivesTheSameArray) {
            "# made; today\n1.5,-2,3 # first; row\n#4,4,4\n\"# a, b\",,\n4,5,60#last\n####\n",
            "Run 7\n\nx,y,z\n-,m,m\n1.5,-2,3\n4,5,60\n",
            "=== 2024 ===\n\u6E29\u5EA61 \u6E29\u5EA62\ninfo\n1.5 -2 3\n4 5 60\n",
+           "nm,400,500\n1.5,-2,3\n4,5,60\n",
            "Temp \xB0\n1.5 -2 3\n4 5 60\n",
            "+1.5 \u22122 3.\n.4e1 005 0.6D+02\n",
+           ";\u00A0;\n1.5;-2;3\n4;5;60\n",
            "1.5\u00A0,-2,3\n\u00A04,5,60\n\u00A0\n",
        }) {
     SCOPED_TRACE(text);
@@ -56,6 +58,7 @@ TEST_F(Text, WhatIsRaggedOrAmbiguousIsRefusedWithItsLine) {
   for (const Refusal& refusal : std::initializer_list<Refusal>{
            {"", "a.csv: the file is empty"},
            {"# nothing\n\n", "holds no numbers"},
+           {";\u00A0;;", "holds no numbers"},
            {"one\ntwo\n", "line 1: \"one\" does not start with a number"},
            {"1 2\r\n\r\n3\r\n", "a.csv, line 3: ragged rows: this one has 1 value, but line 1 has 2"},
            {"1 2\r3 4\r5 x\r", "line 3: \"x\" is not a number"},
@@ -74,6 +77,8 @@ TEST_F(Text, WhatIsRaggedOrAmbiguousIsRefusedWithItsLine) {
            {"2024 results\n1 2 3\n", "--skip-rows 1"},
            {"Title\n2 2\n1 2 3\n", "--skip-rows 2"},
            {",a,b\n0,1,2\n1,3,4\n", "line 1: the first column has no name"},
+           {"x,y\nabout 1.5,2\n3,4\n", "line 2: \"about\" stands before a whole row of numbers"},
+           {"first: 1 2 3\n4 5 6\n", "--skip-rows 1"},
            {"1,5\t2,5\n", "semicolons"},
            {"1,5 2,5\n", "semicolons"},
            {"\"1,234\",5\n", "thousands"},

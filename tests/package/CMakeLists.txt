@@ -1,6 +1,15 @@
 # What can be checked of the package in the build tree. tests/package/run tries the installed forms.
+file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/papilio/*.h*)
+file(GLOB mpi_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/papilio/mpi*)
+list(REMOVE_ITEM headers ${mpi_headers})
+set(check ${CMAKE_CURRENT_SOURCE_DIR}/check-exports)
 add_test(NAME package.exports
-         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-exports $<TARGET_FILE:papilio> ${PROJECT_SOURCE_DIR}/include/papilio)
+         COMMAND ${check} $<TARGET_FILE:papilio> ${headers} ${PROJECT_SOURCE_DIR}/src/api/c_bridge.hpp)
+if(PAPILIO_MPI)
+  # Both libraries throw Error, and so have its type's symbols.
+  add_test(NAME package.mpi_exports
+           COMMAND ${check} $<TARGET_FILE:papilio_mpi> ${mpi_headers} ${PROJECT_SOURCE_DIR}/include/papilio/error.hpp)
+endif()
 
 foreach(language c cpp)
   add_executable(example_${language} ${PROJECT_SOURCE_DIR}/examples/${language}/convolve_and_ntt.${language})

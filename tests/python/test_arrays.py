@@ -171,3 +171,14 @@ def test_no_array_outlives_a_call():
         papilio.convolve(x, x, "wrong")
     assert result() is None
     assert sys.getrefcount(x) == references
+
+
+@pytest.mark.parametrize("length", [1 << 16, 3 << 16])
+def test_a_large_result_starts_on_a_line_of_the_cache(length):
+    x = np.zeros(length, np.complex128)
+    x[0] = 2
+    result = papilio.fft.fft(x)
+    assert result.ctypes.data % 64 == 0
+    assert result.flags.c_contiguous
+    assert result.flags.writeable
+    assert (result == 2).all()

@@ -1,5 +1,6 @@
 """CuPy, PyTorch and JAX arrays, on the host and on a GPU."""
 
+import sys
 from types import SimpleNamespace
 
 import numpy as np
@@ -247,6 +248,29 @@ def test_jax_tracing_goes_through_a_callback(kind):
         jax.jit(lambda a: papilio.convolve(a, a, "same"))(x)
     result = jax.jit(lambda a: jax.pure_callback(lambda v: papilio.convolve(v, v, "same"), a, a))(x)
     assert_within_bound(kind.get(result), VALUES, VALUES, "same")
+
+
+@pytest.mark.parametrize("knows_versions", [True, False])
+def test_a_capsule_is_asked_for_as_the_specification_says(monkeypatch, knows_versions):
+    """A versioned capsule with no copy comes first, and the old kind only from a library that lacks those."""
+    asked = []
+
+    class Producer:
+        def __init__(self, array):
+            self.array = array
+            self.__dlpack_device__ = array.__dlpack_device__
+
+        def __dlpack__(self, *, stream, **newer):
+            asked.append(newer)
+            if newer and not knows_versions:
+                raise TypeError("unexpected keyword argument")
+            return self.array.__dlpack__(stream=stream)
+
+    monkeypatch.setitem(sys.modules, "cupy", SimpleNamespace(ndarray=Producer))
+    out = np.zeros(VALUES.shape, "uint64")
+    papilio.ntt(VALUES, out=Producer(out))
+    assert_same(out, transform(VALUES), "uint64")
+    assert asked == [{"max_version": (1, 0), "copy": False}, {}][: 1 if knows_versions else 2]
 
 
 def test_torch_gradients_are_not_dropped_in_silence(torch):

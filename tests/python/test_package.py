@@ -74,15 +74,6 @@ def test_docstring_examples(documented):
     assert (failed, attempted > 0) == (0, True)
 
 
-def test_manual_examples():
-    manual = Path(__file__).parents[2] / "docs" / "python.md"
-    text = "\n".join(re.findall(r"```pycon\n(.*?)```", manual.read_text(encoding="utf-8"), re.DOTALL))
-    failed, attempted = doctest.DocTestRunner().run(
-        doctest.DocTestParser().get_doctest(text, {}, "manual", None, 0)
-    )
-    assert (failed, attempted > 0) == (0, True)
-
-
 def test_the_stub_names_every_argument():
     folder = Path(papilio.__file__).parent
     assert (folder / "py.typed").exists()

@@ -4,6 +4,11 @@ find_path(GMP_INCLUDE_DIR gmpxx.h REQUIRED)
 find_library(GMP_LIBRARY gmp REQUIRED)
 find_library(MPFR_LIBRARY mpfr REQUIRED)
 
+# Sanitizers would slow the oracles, which already take most of the time.
+get_directory_property(options COMPILE_OPTIONS)
+list(FILTER options EXCLUDE REGEX "sanitize")
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options}")
+
 # Whoever links this also links the library, shared or static.
 add_library(papilio_test_support STATIC
   arithmetic_oracle.cpp array.cpp compare.cpp convolution_items.cpp convolution_oracle.cpp
