@@ -14,11 +14,12 @@ find_library(MPFR_LIBRARY mpfr REQUIRED)
 # Results are checked by the tests' oracles.
 set(oracles ${PROJECT_SOURCE_DIR}/tests/support)
 add_library(papilio_bench_support STATIC
-  convolution_problem.cpp elements.cpp exact.cpp fft/problem.cpp methods.cpp ntt_problem.cpp product_problem.cpp
-  table.cpp ${oracles}/array.cpp ${oracles}/convolution_items.cpp ${oracles}/convolution_oracle.cpp
+  convolution_problem.cpp elements.cpp exact.cpp fft/problem.cpp floor.cpp methods.cpp ntt_problem.cpp
+  product_problem.cpp table.cpp ${oracles}/array.cpp ${oracles}/convolution_items.cpp ${oracles}/convolution_oracle.cpp
   ${oracles}/convolution_rules.cpp ${oracles}/data_kinds.cpp ${oracles}/exact_oracle.cpp
   ${oracles}/exact_sums.cpp ${oracles}/expected.cpp ${oracles}/known_field.cpp ${oracles}/modulus.cpp
   ${oracles}/random.cpp)
+set_source_files_properties(floor.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
 target_include_directories(papilio_bench_support PUBLIC . ${PROJECT_SOURCE_DIR}/tests)
 target_include_directories(papilio_bench_support SYSTEM PRIVATE ${GMP_INCLUDE_DIR})
 target_link_libraries(papilio_bench_support PUBLIC papilio fmt::fmt Threads::Threads

@@ -6,6 +6,7 @@
 #include "convolution_problem.hpp"
 #include "exact.hpp"
 #include "fftw_peer.hpp"
+#include "floor.hpp"
 #include "methods.hpp"
 #include "ntl_peer.hpp"
 #include "ntt_problem.hpp"
@@ -88,11 +89,19 @@ Result race_ntt(const Options& options, const NttProblem& problem, const Work& y
   return race(options, [&](const Device& device) { return ReadyNtt(problem, device); }, yardstick, 20);
 }
 
-void add_ntt(const Options& options, Table& table, const NttBar& bar) {
+/// Our own time for each unit of work, on a matrix that stays in L1 and needs no transposes.
+double pace_of(const std::string& field) {
+  const NttProblem small{.field = field, .log_length = 7, .lines = 16, .columns = true};
+  return race_ntt({}, small, {}).ours / small.work();
+}
+
+void add_ntt(const Options& options, Table& table, const Floors& floors, const NttBar& bar) {
   if (!options.wants(bar.problem.name())) return;
+  const double floor = floors.of(bar.problem, pace_of(bar.problem.field));
   if (bar.peer == nullptr) {
     const Result result = race_ntt(options, bar.problem, {});
-    return table.add({.name = bar.problem.name(), .seconds = result.ours, .note = result.note});
+    return table.add(
+        {.name = bar.problem.name(), .seconds = result.ours, .floor_seconds = floor, .note = result.note});
   }
   const Work yardstick = fftw_yardstick();
   const Result result = race_ntt(options, bar.problem, yardstick);
@@ -104,6 +113,7 @@ void add_ntt(const Options& options, Table& table, const NttBar& bar) {
              .peer = fmt::format("{}, scaled by {:.2f}", bar.peer, scale),
              .peer_seconds = scale * bar.peer_seconds,
              .least_ratio = bar.least_ratio,
+             .floor_seconds = floor,
              .note = result.note});
 }
 
@@ -121,7 +131,7 @@ void add_product(const Options& options, Table& table, const ProductProblem& pro
              .note = peer.run ? result.note : "no bar without NTL " + result.note});
 }
 
-void add_convolution(const Options& options, Table& table, const ConvolutionBar& bar) {
+void add_convolution(const Options& options, Table& table, const Floors& floors, const ConvolutionBar& bar) {
   if (!options.wants(bar.problem.name())) return;
   ConvolutionData data(bar.problem, Device());
   const Peer peer = bar.least_ratio > 0 ? fastest(fftw_convolutions(data), wall_clock) : Peer();
@@ -133,10 +143,11 @@ void add_convolution(const Options& options, Table& table, const ConvolutionBar&
              .peer = peer.name,
              .peer_seconds = result.peer,
              .least_ratio = bar.least_ratio,
+             .floor_seconds = floors.of(data),
              .note = result.note});
 }
 
-void sweep(const Options& options, Table& table) {
+void sweep(const Options& options, Table& table, const Floors& floors) {
   for (const NttProblem& problem : ntt_sweep(24, 1)) {
     if (!options.wants(problem.name())) continue;
     table.add_step(problem.series(), problem.name(), race_ntt(options, problem, {}).ours, problem.work());
@@ -145,7 +156,7 @@ void sweep(const Options& options, Table& table) {
     std::vector<ConvolutionProblem> problems = convolution_sweep(type, 2048, 128);
     for (const int side : {500, 512, 513, 1021, 1024, 1025}) problems.push_back(squares(type, side, side));
     for (const ConvolutionProblem& problem : problems)
-      add_convolution(options, table, {problem, least_ratio_in_a_sweep});
+      add_convolution(options, table, floors, {problem, least_ratio_in_a_sweep});
   }
 }
 
@@ -153,7 +164,8 @@ void run(const Options& options, Table& table) {
   for (const DeviceStatus& status : devices()) {
     if (status.name == "cpu") fmt::print("cpu: {}\n", status.description);
   }
-  if (options.sweep) return sweep(options, table);
+  const Floors floors = Floors::of_one_core();
+  if (options.sweep) return sweep(options, table, floors);
   if (options.exact) {
     return sweep_kinds(options, table,
                        {.device = Device::cpu({.threads = options.threads}),
@@ -170,12 +182,12 @@ void run(const Options& options, Table& table) {
                           .cube_side = 128,
                           .most_terms = 2e9});
   }
-  for (const NttBar& bar : ntt_bars) add_ntt(options, table, bar);
-  for (const NttProblem& problem : ntt_widths(22)) add_ntt(options, table, {problem});
+  for (const NttBar& bar : ntt_bars) add_ntt(options, table, floors, bar);
+  for (const NttProblem& problem : ntt_widths(22)) add_ntt(options, table, floors, {problem});
   for (const ProductProblem& problem : products) add_product(options, table, problem);
-  for (const ConvolutionBar& bar : convolution_bars) add_convolution(options, table, bar);
+  for (const ConvolutionBar& bar : convolution_bars) add_convolution(options, table, floors, bar);
   for (const ConvolutionProblem& problem : convolution_variants(2048))
-    add_convolution(options, table, {problem});
+    add_convolution(options, table, floors, {problem});
 }
 
 }  // namespace

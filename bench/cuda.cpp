@@ -72,6 +72,13 @@ constexpr double microsecond = 1e-6;
 constexpr double most_seconds_from_a_cold_cache = 2;
 constexpr double most_seconds_from_the_disk_cache = 0.02;
 
+/// For each unit of an NTT's work, from the microseconds that the butterflies of 2^24 points take in the
+/// registers of an H100. Zero for a field whose rate was not recorded.
+double pace_of(const std::string& field) {
+  const double time = field == "goldilocks" ? 189 : field == "babybear" ? 64 : field == "bn254" ? 3500 : 0;
+  return time * microsecond / NttProblem{.log_length = 24}.work();
+}
+
 using Planner = std::function<void(const Device&)>;
 
 /// The time of the first plan of a new process, or nothing if that fails. CUDA must not be in use yet.
@@ -139,7 +146,6 @@ class Bench {
     };
     (std::ranges::for_each(tables, add_planner), ...);
     on_all_cores(planners.size(), [&](std::size_t index) { planners[index](); });
-    add_copy();
     (std::ranges::for_each(tables, [this](const auto& bar) { this->add(bar); }), ...);
   }
 
@@ -149,25 +155,13 @@ class Bench {
   }
 
   template <class Problem>
-  static Row row_of(const Bar<Problem>& bar, double seconds) {
+  static Row row_of(const Bar<Problem>& bar, double seconds, double floor = 0) {
     return {.name = bar.problem.name(),
             .seconds = seconds,
             .peer = bar.peer == nullptr ? "" : fmt::format("{}, recorded", bar.peer),
             .peer_seconds = bar.peer_figure * microsecond,
-            .most_seconds = bar.most * microsecond};
-  }
-
-  void add_copy() {
-    const std::string name = "copy 128 MiB (cudaMemcpy)";
-    if (!options_->wants(name)) return;
-    constexpr std::int64_t bytes = 128 << 20;
-    Buffer<std::uint8_t> memory(gpu_, {2 * bytes});
-    const Work work = [&] {
-      check(cudaMemcpyAsync(memory.data(), memory.data() + bytes, bytes, cudaMemcpyDeviceToDevice, stream_));
-    };
-    const double seconds = race({work})[0].median;
-    table_->add(
-        {.name = name, .seconds = seconds, .note = fmt::format("{:.2f} TB/s", 2 * bytes / seconds * 1e-12)});
+            .most_seconds = bar.most * microsecond,
+            .floor_seconds = floor};
   }
 
   void add(const Bar<NttProblem>& bar) {
@@ -177,7 +171,7 @@ class Bench {
     if (options_->sweep) {
       table_->add_step(bar.problem.series(), bar.problem.name(), seconds, bar.problem.work());
     } else {
-      table_->add(row_of(bar, seconds));
+      table_->add(row_of(bar, seconds, floors_.of(bar.problem, pace_of(bar.problem.field))));
     }
   }
 
@@ -193,7 +187,7 @@ class Bench {
     if (options_->describe) fmt::print("{}\n", ours.describe());
     const Work work = [&] { ours.run(); };
     if (bar.peer != nullptr || (bar.most == 0 && !options_->sweep)) {
-      table_->add(row_of(bar, race({work})[0].median));
+      table_->add(row_of(bar, race({work})[0].median, floors_.of(data)));
       return;
     }
     // cuFFT has no exact result to give, so it takes float32 arrays of the same shapes.
@@ -204,7 +198,7 @@ class Bench {
     const Peer peer = fastest(cufft_tunings(peer_data), std::cref(clock_));
     peer_data.check(peer.name, peer.run, stream_);
     const std::vector<Timing> times = race({work, peer.run});
-    Row row = row_of(bar, times[0].median);
+    Row row = row_of(bar, times[0].median, floors_.of(data));
     row.peer = peer.name;
     row.peer_seconds = times[1].median;
     if (floats) row.note = "the peer is inexact; ours by " + way_of(ours.run());
@@ -255,6 +249,7 @@ class Bench {
   Device gpu_;
   GpuClock clock_;
   cudaStream_t stream_ = clock_.stream();
+  Floors floors_ = floors_of(gpu_, clock_);
 };
 
 template <class Problem>

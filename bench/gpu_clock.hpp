@@ -9,6 +9,7 @@
 
 #include "common.hpp"
 #include "cufft_peer.hpp"
+#include "floor.hpp"
 #include "papilio/papilio.hpp"
 #include "table.hpp"
 
@@ -58,5 +59,27 @@ class GpuClock {
   cudaEvent_t start_ = nullptr;
   cudaEvent_t stop_ = nullptr;
 };
+
+/// The clock must outlive them. A multiprocessor has 128 lanes for floats, as from Ampere's sm_86 on.
+inline Floors floors_of(const Device& gpu, const GpuClock& clock) {
+  const auto attribute = [](cudaDeviceAttr which) {
+    int value = 0;
+    check(cudaDeviceGetAttribute(&value, which, 0));
+    return static_cast<double>(value);
+  };
+  const auto copy = [gpu, &clock](std::int64_t bytes) {
+    Buffer<std::uint8_t> memory(gpu, {2 * bytes});
+    const Work work = [&] {
+      check(cudaMemcpyAsync(memory.data(), memory.data() + bytes, bytes, cudaMemcpyDeviceToDevice,
+                            clock.stream()));
+    };
+    return by_turns({work}, std::cref(clock), 0.02, 11)[0].median;
+  };
+  const double rate = 128 * attribute(cudaDevAttrMultiProcessorCount) * attribute(cudaDevAttrClockRate) * 1e3;
+  constexpr std::int64_t bytes = 128 << 20;
+  fmt::print("{:.1f} T multiply-adds of floats a second; a copy of 128 MiB moves {:.2f} TB/s\n", rate * 1e-12,
+             2 * bytes / copy(bytes) * 1e-12);
+  return {copy, rate, rate / attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio)};
+}
 
 }  // namespace papilio::bench

@@ -91,13 +91,17 @@ std::string NttProblem::name() const {
 
 double NttProblem::work() const { return std::ldexp(static_cast<double>(lines * log_length), log_length); }
 
+Layout NttProblem::layout() const {
+  const KnownField known = field_called(field, lines);
+  return {known.type(), known.array_shape(shape_of(*this))};
+}
+
 NttProblem::Plan NttProblem::plan(const Device& device) const {
   const KnownField known = field_called(field, lines);
-  const Layout layout(known.type(), known.array_shape(shape_of(*this)));
   const int axis = columns ? 0 : -1;
   if (lde)
-    return LdePlan(device, layout, blowup, {.field = known.field(), .axis = axis, .out_order = out_order});
-  return NttPlan(device, layout,
+    return LdePlan(device, layout(), blowup, {.field = known.field(), .axis = axis, .out_order = out_order});
+  return NttPlan(device, layout(),
                  {.field = known.field(),
                   .axis = axis,
                   .negacyclic = negacyclic,

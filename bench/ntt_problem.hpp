@@ -32,6 +32,7 @@ struct NttProblem {
   [[nodiscard]] std::string series() const;
   /// n log2 n, over all lines.
   [[nodiscard]] double work() const;
+  [[nodiscard]] Layout layout() const;
   [[nodiscard]] Plan plan(const Device& device) const;
 };
 

@@ -139,15 +139,16 @@ void Table::add_step(const std::string& series, const std::string& name, double 
 }
 
 void Table::print(const Row& row, const std::string& ratio, const std::string& bar, bool met) {
-  constexpr const char* columns = "{:<46} {:>10}  {:<26} {:>10} {:>7} {:>10}  {:<7} {}\n";
-  if (rows_++ == 0) fmt::print(columns, "work", "Papilio", "peer", "", "ratio", "bar", "verdict", "");
+  constexpr const char* columns = "{:<46} {:>10} {:>10}  {:<26} {:>10} {:>7} {:>10}  {:<7} {}\n";
+  if (rows_++ == 0)
+    fmt::print(columns, "work", "Papilio", "floor", "peer", "", "ratio", "bar", "verdict", "");
   const char* verdict = "";
   if (!bar.empty()) {
     verdict = met ? "met" : "MISSED";
     ++bars_;
     met_ += met ? 1 : 0;
   }
-  fmt::print(columns, row.name, duration(row.seconds), row.peer,
+  fmt::print(columns, row.name, duration(row.seconds), duration(row.floor_seconds), row.peer,
              row.peer.empty() ? "" : duration(row.peer_seconds), ratio, bar, verdict, row.note);
   std::fflush(stdout);
 }

@@ -55,6 +55,8 @@ struct Row {
   /// The bar is one of these two, or there is none.
   double least_ratio = 0;
   double most_seconds = 0;
+  /// See Floors. Zero if there is none.
+  double floor_seconds = 0;
   std::string note{};
 };
 

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "fft/cpu_peers.hpp"
+#include "floor.hpp"
 
 namespace papilio::bench {
 namespace {
@@ -44,7 +45,7 @@ const std::vector<Group> groups{
 constexpr double least_mean_against_mkl = 1;
 
 /// Adds a row, and the ratios of FFTW and MKL to their lists.
-void race(const Options& options, Table& table, const FftProblem& problem, double least,
+void race(const Options& options, Table& table, const Floors& floors, const FftProblem& problem, double least,
           std::vector<double>& fftw_ratios, std::vector<double>& mkl_ratios) {
   if (!options.wants(problem.name())) return;
   FftData data(problem, Device());
@@ -72,6 +73,7 @@ void race(const Options& options, Table& table, const FftProblem& problem, doubl
              .peer = peers[0].name,
              .peer_seconds = times[1].best,
              .least_ratio = least,
+             .floor_seconds = floors.of(problem),
              .note = note});
 }
 
@@ -110,20 +112,21 @@ void print_errors(int n) {
 
 void run(const Options& options, Table& table) {
   fmt::print("cpu: {}\n", devices()[0].description);
+  const Floors floors = Floors::of_one_core();
   for (const bool single : {false, true}) {
     const char* const type = single ? "f32" : "f64";
     std::vector<double> mkl;
     if (options.sweep) {
       std::vector<double> fftw;
       for (const FftProblem& problem : fft_sweep(single, {64, 256, 1024, 4096, 1 << 14, 1 << 16}))
-        race(options, table, problem, least_ratio_in_a_sweep, fftw, mkl);
+        race(options, table, floors, problem, least_ratio_in_a_sweep, fftw, mkl);
       continue;
     }
     for (const Group& group : groups) {
       std::vector<double> fftw;
       for (FftProblem problem : group.problems) {
         problem.single = single;
-        race(options, table, problem, group.least_each, fftw, mkl);
+        race(options, table, floors, problem, group.least_each, fftw, mkl);
       }
       if (group.least_mean > 0)
         table.add_mean(fmt::format("{} {} rows, FFTW", type, group.name), fftw, group.least_mean);

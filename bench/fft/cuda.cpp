@@ -42,7 +42,8 @@ std::vector<Bar> bars_of(const Options& options, bool single) {
 }
 
 /// Gives the ratio of cuFFT's time to ours.
-double race(const Options& options, Table& table, const Bar& bar, const Device& gpu, const GpuClock& clock) {
+double race(const Options& options, Table& table, const Bar& bar, const Device& gpu, const GpuClock& clock,
+            const Floors& floors) {
   FftData data(bar.problem, gpu, clock.stream());
   const FftPlan plan = bar.problem.plan(gpu);
   if (options.describe) fmt::print("{}", plan.describe());
@@ -61,6 +62,7 @@ double race(const Options& options, Table& table, const Bar& bar, const Device& 
        .peer = peers[0].name,
        .peer_seconds = times[1].median,
        .least_ratio = bar.least,
+       .floor_seconds = floors.of(bar.problem),
        .note = peers.size() > 1 ? fmt::format("VkFFT {:.2f}x", times[2].median / times[0].median) : ""});
   return times[1].median / times[0].median;
 }
@@ -69,12 +71,13 @@ void run(const Options& options, Table& table) {
   const std::optional<Device> gpu = open_gpu();
   if (!gpu) return;
   const GpuClock clock;
+  const Floors floors = floors_of(*gpu, clock);
   for (const bool single : {true, false}) {
     const std::vector<Bar> bars = bars_of(options, single);
     on_all_cores(bars.size(), [&](std::size_t index) { static_cast<void>(bars[index].problem.plan(*gpu)); });
     std::vector<double> ratios;
     for (const Bar& bar : bars) {
-      const double ratio = race(options, table, bar, *gpu, clock);
+      const double ratio = race(options, table, bar, *gpu, clock, floors);
       if (bar.least == least_each) ratios.push_back(ratio);
     }
     table.add_mean(fmt::format("{} rows from 2^14 on, cuFFT", single ? "f32" : "f64"), ratios, least_mean);
