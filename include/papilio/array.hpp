@@ -94,4 +94,24 @@ class Buffer {
 /// after the work on `stream`, and has ended when it returns.
 PAPILIO_API void copy(const View<const void>& from, const View<void>& to, Stream stream = nullptr);
 
+// What the functions that plan and run once share.
+namespace detail {
+
+inline const Device& device_of(const View<const void>& a, const View<const void>& b) {
+  return a.device().is_cpu() && !b.device().is_cpu() ? b.device() : a.device();
+}
+
+template <class T, class Options>
+Options with_type(Options options) {
+  if constexpr (!std::is_void_v<T>) options.dtype = options.dtype.value_or(papilio::type_of<T>);
+  return options;
+}
+
+template <class T, class Plan>
+Buffer<T> result_of(const Plan& plan, const Device& device) {
+  return {device, plan.result_layout().type(), plan.result_layout().shape()};
+}
+
+}  // namespace detail
+
 }  // namespace papilio

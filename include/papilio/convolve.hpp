@@ -105,16 +105,7 @@ struct Report {
 
 namespace detail {
 class Convolution;
-
-template <class T>
-constexpr std::optional<Type> type_if_any() {
-  if constexpr (std::is_void_v<T>) {
-    return std::nullopt;
-  } else {
-    return papilio::type_of<T>;
-  }
 }
-}  // namespace detail
 
 /// Immutable, cheap to copy, and safe to run from many threads at once.
 class PAPILIO_API ConvolutionPlan {
@@ -166,11 +157,9 @@ class PAPILIO_API Convolver {
 template <class T>
 Buffer<T> convolve(const View<const void>& a, const View<const void>& b,
                    const ConvolutionOptions& options = {}) {
-  ConvolutionOptions typed = options;
-  typed.dtype = options.dtype ? options.dtype : detail::type_if_any<T>();
-  const Device& device = a.device().is_cpu() && !b.device().is_cpu() ? b.device() : a.device();
-  const ConvolutionPlan plan(device, a.layout(), b.layout(), typed);
-  Buffer<T> result(device, plan.result_layout().type(), plan.result_layout().shape());
+  const Device& device = detail::device_of(a, b);
+  const ConvolutionPlan plan(device, a.layout(), b.layout(), detail::with_type<T>(options));
+  Buffer<T> result = detail::result_of<T>(plan, device);
   plan.run(a, b, result);
   return result;
 }

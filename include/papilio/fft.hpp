@@ -67,7 +67,7 @@ template <class T>
 Buffer<T> fft_once(const View<const void>& x, FftOptions options, Directions direction) {
   options.directions = direction;
   const FftPlan plan(x.device(), x.layout(), options);
-  Buffer<T> result(x.device(), plan.result_layout().type(), plan.result_layout().shape());
+  Buffer<T> result = result_of<T>(plan, x.device());
   if (direction == Directions::forward) {
     plan.forward(x, result);
   } else {

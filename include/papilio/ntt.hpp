@@ -108,21 +108,6 @@ class PAPILIO_API LdePlan {
 PAPILIO_API void bit_reverse(const Device& device, const View<const void>& in, const View<void>& out,
                              int axis = -1, const RunOptions& options = {});
 
-namespace detail {
-
-template <class T, class Options>
-Options with_type(Options options) {
-  if constexpr (!std::is_void_v<T>) options.dtype = options.dtype.value_or(papilio::type_of<T>);
-  return options;
-}
-
-template <class T, class Plan>
-Buffer<T> result_of(const Plan& plan, const Device& device) {
-  return {device, plan.result_layout().type(), plan.result_layout().shape()};
-}
-
-}  // namespace detail
-
 /// These plan and run once, on the device of `x`, and give a result of type T there: with `void`, the field's
 /// own. The orders are those of the call's own input and output.
 template <class T = void>

@@ -47,7 +47,7 @@ class PAPILIO_API PolymulPlan {
 template <class T = void, class Modulus>
 Buffer<T> polymul(const View<const void>& a, const View<const void>& b, const Modulus& modulus,
                   const PolymulOptions& options = {}) {
-  const Device& device = a.device().is_cpu() && !b.device().is_cpu() ? b.device() : a.device();
+  const Device& device = detail::device_of(a, b);
   const PolymulPlan plan(device, a.layout(), b.layout(), modulus, detail::with_type<T>(options));
   Buffer<T> result = detail::result_of<T>(plan, device);
   plan.run(a, b, result);

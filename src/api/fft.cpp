@@ -53,8 +53,8 @@ struct FftPlan::State {
   std::array<i64, 2> workspace_bytes{};
   /// Whether dense host arrays that are aligned and apart need no other check.
   bool is_plain = backend.is_host() && input.is_dense() && input.size() > 0 && result.size() > 0;
-  i64 input_bytes = input.size() * static_cast<i64>(size_of(input.type()));
-  i64 result_bytes = result.size() * static_cast<i64>(size_of(result.type()));
+  i64 input_bytes = bytes_of(input);
+  i64 result_bytes = bytes_of(result);
 
   void run(bool inverse, const View<const void>& in, const View<void>& out, const RunOptions& options) const {
     const recipe::FftProgram* const program = programs[inverse ? 1 : 0].get();
