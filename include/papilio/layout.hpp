@@ -27,7 +27,7 @@ template <class T>
 consteval Type type_of() {
   if constexpr (std::is_same_v<T, bool>) {
     return Type::boolean;
-  } else if constexpr (std::is_integral_v<T>) {
+  } else if constexpr (std::is_integral_v<T> && sizeof(T) <= 8) {
     constexpr int width = sizeof(T) == 8 ? 3 : sizeof(T) / 2;
     return static_cast<Type>(static_cast<int>(std::is_signed_v<T> ? Type::int8 : Type::uint8) + width);
   } else if constexpr (std::is_same_v<T, float>) {
