@@ -53,6 +53,7 @@ enum class Subnormals : int {
   flush,
 };
 
+/// Direct sums or transforms; `automatic` takes the one that is expected to be faster.
 enum class ConvolutionMethod : int { automatic, direct, transform };
 
 /// Cells [begin, end). As in Python, a negative index counts from the end, and both are clipped to the axis.
@@ -61,6 +62,7 @@ struct Slice {
   std::int64_t end = std::numeric_limits<std::int64_t>::max();
 };
 
+/// A boundary's value. An integer keeps every digit.
 using Number = std::variant<std::int64_t, std::uint64_t, double, std::complex<double>>;
 
 struct ConvolutionOptions {
@@ -164,6 +166,7 @@ Buffer<T> convolve(const View<const void>& a, const View<const void>& b,
   return result;
 }
 
+/// The same, with the options' `correlate` set.
 template <class T>
 Buffer<T> correlate(const View<const void>& a, const View<const void>& b,
                     const ConvolutionOptions& options = {}) {

@@ -18,7 +18,7 @@ namespace detail {
 struct FieldData;
 }
 
-/// A modulus, a root, a shift or an exponent.
+/// A modulus, a root, a shift or an exponent. It has no sign: as with any unsigned word, -1 becomes 2^64 - 1.
 struct PAPILIO_API Uint256 {
   /// Least significant first.
   std::array<std::uint64_t, 4> words{};
@@ -81,6 +81,7 @@ class PAPILIO_API Field {
   /// Exponents are plain integers, in wide fields too. A negative one inverts, and 0^0 is 1.
   void pow(const Device& device, const View<const void>& a, const View<const void>& exponents,
            const View<void>& out, const RunOptions& options = {}) const;
+  /// One exponent for all, which cannot be negative.
   void pow(const Device& device, const View<const void>& a, const Uint256& exponent, const View<void>& out,
            const RunOptions& options = {}) const;
   /// Inverting a zero is an error, here and in `pow`. `out` then holds 0 there, and the other results.

@@ -44,12 +44,15 @@ consteval Type type_of() {
 
 }  // namespace detail
 
+/// Of bool, an integer of up to 64 bits, float, double, or a std::complex of those two. Type::float16 has no
+/// C++ type: use a View<void>.
 template <class T>
 inline constexpr Type type_of = detail::type_of<std::remove_cv_t<T>>();
 
+/// The most axes that an array may have.
 inline constexpr std::size_t max_rank = 32;
 
-/// One number for each axis: a shape, or strides. Never allocates.
+/// A shape, strides or a list of axes: up to max_rank numbers. Never allocates.
 class PAPILIO_API Extents {
  public:
   Extents() = default;

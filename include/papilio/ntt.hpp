@@ -13,6 +13,7 @@
 
 namespace papilio {
 
+/// With `bitrev`, element k of an axis lies at the index whose bits are those of k, reversed.
 enum class Order : int { natural, bitrev };
 
 enum class NttMethod : int {

@@ -48,6 +48,7 @@ def convolve_integers(run: Run, a: Array, b: Array, options: Options) -> Array:
 
 
 def _cells_of(mode: str, m: int, n: int) -> slice:
+    """The window that stands for a mode. The mode itself would crop the digits' axis too."""
     if mode == "same":
         return slice((n - 1) // 2, (n - 1) // 2 + m)
     return slice(min(m, n) - 1, max(m, n)) if mode == "valid" else slice(None)

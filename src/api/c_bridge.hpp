@@ -94,7 +94,8 @@ std::size_t checked_size(const void* given, std::string_view name);
 void read_sized(const void* given, void* known, std::size_t known_size, std::string_view name);
 
 /// The caller's struct, from any version of the header, as this version's. A field added to a struct must
-/// therefore start at or past its old sizeof, never in its tail padding.
+/// therefore start at or past its old sizeof, never in its tail padding. It must also leave no new padding,
+/// which an older library would take for a field that is set.
 template <class Options>
 Options read_options(const Options* given) {
   Options options{};

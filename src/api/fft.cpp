@@ -28,7 +28,7 @@ std::vector<std::complex<double>> chirp_spectrum(const recipe::FftStage& stage) 
   return terms;
 }
 
-/// Equal strides for equal shapes, without a call: a short transform takes less time than a few of them.
+/// Layout's ==, without a call: a short transform takes less time than a few of them.
 bool is_like(const Layout& given, const Layout& planned) {
   if (given.type() != planned.type() || given.rank() != planned.rank()) return false;
   i64 differences = 0;
