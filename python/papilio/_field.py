@@ -44,6 +44,8 @@ class Field:
     array([ 1, 13, 16,  4], dtype=uint32)
     """
 
+    # Pickles name the module, and must outlive this private one.
+    __module__ = "papilio"
     __slots__ = ("_bound",)
     _bound: _core.Field
 

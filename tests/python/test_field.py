@@ -66,6 +66,10 @@ def test_a_field_is_a_value(field):
         f.modulus = 3
 
 
+def test_a_pickle_names_no_private_module():
+    assert b"papilio._" not in pickle.dumps(papilio.Field(17))
+
+
 def test_fields_are_equal_when_their_conventions_are():
     assert papilio.Field(GOLDILOCKS) == papilio.Field("goldilocks") != papilio.Field("goldilocks-plonky2")
     assert papilio.Field((17,)) == papilio.Field([17]) != papilio.Field(17) != 17
