@@ -53,6 +53,7 @@ enum class Subnormals : int {
   flush,
 };
 
+/// Direct sums or transforms; `automatic` takes the one that is expected to be faster.
 enum class ConvolutionMethod : int { automatic, direct, transform };
 
 /// Cells [begin, end). As in Python, a negative index counts from the end, and both are clipped to the axis.
@@ -61,6 +62,7 @@ struct Slice {
   std::int64_t end = std::numeric_limits<std::int64_t>::max();
 };
 
+/// A boundary's value. An integer keeps every digit.
 using Number = std::variant<std::int64_t, std::uint64_t, double, std::complex<double>>;
 
 struct ConvolutionOptions {
@@ -105,16 +107,7 @@ struct Report {
 
 namespace detail {
 class Convolution;
-
-template <class T>
-constexpr std::optional<Type> type_if_any() {
-  if constexpr (std::is_void_v<T>) {
-    return std::nullopt;
-  } else {
-    return papilio::type_of<T>;
-  }
 }
-}  // namespace detail
 
 /// Immutable, cheap to copy, and safe to run from many threads at once.
 class PAPILIO_API ConvolutionPlan {
@@ -166,15 +159,14 @@ class PAPILIO_API Convolver {
 template <class T>
 Buffer<T> convolve(const View<const void>& a, const View<const void>& b,
                    const ConvolutionOptions& options = {}) {
-  ConvolutionOptions typed = options;
-  typed.dtype = options.dtype ? options.dtype : detail::type_if_any<T>();
-  const Device& device = a.device().is_cpu() && !b.device().is_cpu() ? b.device() : a.device();
-  const ConvolutionPlan plan(device, a.layout(), b.layout(), typed);
-  Buffer<T> result(device, plan.result_layout().type(), plan.result_layout().shape());
+  const Device& device = detail::device_of(a, b);
+  const ConvolutionPlan plan(device, a.layout(), b.layout(), detail::with_type<T>(options));
+  Buffer<T> result = detail::result_of<T>(plan, device);
   plan.run(a, b, result);
   return result;
 }
 
+/// The same, with the options' `correlate` set.
 template <class T>
 Buffer<T> correlate(const View<const void>& a, const View<const void>& b,
                     const ConvolutionOptions& options = {}) {

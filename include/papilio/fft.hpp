@@ -37,7 +37,8 @@ struct FftOptions {
 class PAPILIO_API FftPlan {
  public:
   /// The plan is for this input type and shape. It is tuned for these strides and a dense output, and runs on
-  /// any. float32 and complex64 give single precision; other types, integers too, give double.
+  /// any. float32 and complex64 give single precision; float16 is refused; other types, integers too, give
+  /// double.
   FftPlan(const Device& device, const Layout& layout, const FftOptions& options = {});
 
   /// The type and shape that `out` must have, in either direction.
@@ -67,7 +68,7 @@ template <class T>
 Buffer<T> fft_once(const View<const void>& x, FftOptions options, Directions direction) {
   options.directions = direction;
   const FftPlan plan(x.device(), x.layout(), options);
-  Buffer<T> result(x.device(), plan.result_layout().type(), plan.result_layout().shape());
+  Buffer<T> result = result_of<T>(plan, x.device());
   if (direction == Directions::forward) {
     plan.forward(x, result);
   } else {
