@@ -1,5 +1,5 @@
-// Allocations that fail on request. In a program that links this, it serves operator new and the library's
-// posix_memalign, on every thread.
+// Allocations that fail on request. In a program that links this, it serves operator new on every thread,
+// and the library's posix_memalign too if the library is linked statically.
 #pragma once
 
 #include <cstddef>

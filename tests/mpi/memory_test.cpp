@@ -3,27 +3,11 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <fstream>
-#include <new>
 
+#include "faults/allocator.hpp"
 #include "support/compare.hpp"
 #include "teams.hpp"
-
-namespace {
-
-/// When this comes down to 0, one allocation fails.
-thread_local long allocations_left = -1;
-
-}  // namespace
-
-void* operator new(std::size_t bytes) {
-  void* const data = allocations_left-- == 0 ? nullptr : std::malloc(bytes);
-  if (data == nullptr) throw std::bad_alloc();
-  return data;
-}
-void operator delete(void* data) noexcept { std::free(data); }
-void operator delete(void* data, std::size_t /*bytes*/) noexcept { std::free(data); }
 
 namespace papilio::test {
 namespace {
@@ -164,17 +148,17 @@ TEST(Memory, RunsOutOnOneRank) {
 /// Fails the allocations of rank 1 in turn, until `work` needs no more. All ranks must end alike.
 void check_failures(const Team& team, const std::function<void()>& work) {
   int failures = 0;
-  for (long count = 0, left = -1; left < 0; count += is_slow() ? 1 : 1 + count / 20) {
+  for (i64 count = 0, refused = 1; refused > 0; count += is_slow() ? 1 : 1 + count / 20) {
     std::string message;
     try {
-      allocations_left = team.rank == 1 ? count : -1;
+      if (team.rank == 1) start_shortage({.granted = count});
       work();
     } catch (const Error& error) {
       message = error.what();
       ++failures;
     }
-    left = std::exchange(allocations_left, -1);
-    MPI_Bcast(&left, 1, MPI_LONG, 1, MPI_COMM_WORLD);
+    refused = end_shortage();
+    MPI_Bcast(&refused, 1, MPI_INT64_T, 1, MPI_COMM_WORLD);
     const std::size_t own = std::hash<std::string>()(message);
     std::size_t first = own;
     MPI_Bcast(&first, sizeof first, MPI_BYTE, 0, MPI_COMM_WORLD);
