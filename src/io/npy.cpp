@@ -26,14 +26,12 @@ struct Header {
 
 /// NumPy's spellings whose size is the same on every system: f8, d or float64.
 std::optional<Type> type_named(std::string_view code) {
-  constexpr std::string_view letters = "?bhiqBHIQefdFD";
-  for (std::size_t index = 0; index < letters.size(); ++index) {
-    const auto type = static_cast<Type>(static_cast<std::size_t>(Type::boolean) + index);
-    if (code == fmt::format("{}{}", kind_of(type), size_of(type)) || code == letters.substr(index, 1) ||
-        code == name_of(type))
-      return type;
-  }
-  return std::nullopt;
+  return find_type([&](Type type) {
+    constexpr std::string_view letters = "?bhiqBHIQefdFD";
+    const auto index = static_cast<std::size_t>(type) - static_cast<std::size_t>(Type::boolean);
+    return code == fmt::format("{}{}", kind_of(type), size_of(type)) || code == letters.substr(index, 1) ||
+           code == name_of(type);
+  });
 }
 
 /// Reads a dictionary such as {'descr': '<f8', 'fortran_order': False, 'shape': (2, 3), }.

@@ -36,15 +36,23 @@ struct Blocks {
   std::size_t row_bytes = 0;
 };
 
+int sample_format_of(Type type) {
+  switch (kind_of(type)) {
+    case 'i': return SAMPLEFORMAT_INT;
+    case 'f': return SAMPLEFORMAT_IEEEFP;
+    case 'c': return SAMPLEFORMAT_COMPLEXIEEEFP;
+    default: return SAMPLEFORMAT_UINT;
+  }
+}
+
 Type sample_type(const Tiff& tiff, std::uint16_t bits) {
   const auto format = tiff.field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
   if (format == SAMPLEFORMAT_UINT && bits >= 1 && bits < 16) {
     if (bits == 1) return Type::boolean;
     return bits <= 8 ? Type::uint8 : Type::uint16;
   }
-  for (const auto& [code, kind] : sample_kinds) {
-    if (const auto type = find_type(kind, bits / 8); type && code == format && bits % 8 == 0) return *type;
-  }
+  const auto fits = [&](Type type) { return sample_format_of(type) == format && 8 * size_of(type) == bits; };
+  if (const std::optional<Type> type = find_type(fits)) return *type;
   fail(tiff.name(),
        "cannot read {}-bit samples of format {}; save integers or floats of 8, 16, 32 or 64 bits", bits,
        format);
@@ -257,14 +265,12 @@ std::int64_t survey_pages(const Tiff& tiff, const Page& first, std::string_view 
 
 void describe_page(const Tiff& tiff, Type type, const ImageShape& shape, std::int64_t strip_rows) {
   const bool is_colour = shape.channels == 3 || shape.channels == 4;
-  const char kind = type == Type::boolean ? 'u' : kind_of(type);
   tiff.set(TIFFTAG_IMAGEWIDTH, static_cast<std::uint32_t>(shape.width));
   tiff.set(TIFFTAG_IMAGELENGTH, static_cast<std::uint32_t>(shape.height));
   tiff.set(TIFFTAG_ROWSPERSTRIP, static_cast<std::uint32_t>(strip_rows));
   tiff.set(TIFFTAG_SAMPLESPERPIXEL, static_cast<int>(shape.channels));
   tiff.set(TIFFTAG_BITSPERSAMPLE, static_cast<int>(8 * size_of(type)));
-  tiff.set(TIFFTAG_SAMPLEFORMAT,
-           std::ranges::find(sample_kinds, kind, &std::pair<std::uint16_t, char>::second)->first);
+  tiff.set(TIFFTAG_SAMPLEFORMAT, sample_format_of(type));
   tiff.set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
   tiff.set(TIFFTAG_PHOTOMETRIC, is_colour ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
   const auto extra = static_cast<std::size_t>(shape.channels - (is_colour ? 3 : 1));

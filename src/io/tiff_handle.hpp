@@ -14,13 +14,6 @@
 
 namespace papilio::io {
 
-/// NumPy's letter for each of TIFF's sample formats.
-inline constexpr std::array<std::pair<std::uint16_t, char>, 4> sample_kinds = {
-    {{SAMPLEFORMAT_UINT, 'u'},
-     {SAMPLEFORMAT_INT, 'i'},
-     {SAMPLEFORMAT_IEEEFP, 'f'},
-     {SAMPLEFORMAT_COMPLEXIEEEFP, 'c'}}};
-
 /// Owns libtiff's state, and keeps its errors for the exception that follows.
 class Tiff {
  public:

@@ -1,7 +1,6 @@
 // Goes from an element type known at run time to its kind and its C++ type.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -21,10 +20,11 @@ constexpr char kind_of(Type type) {
 
 constexpr bool is_integer(Type type) { return kind_of(type) == 'i' || kind_of(type) == 'u'; }
 
-inline std::optional<Type> find_type(char kind, std::size_t bytes) {
+/// The first type that passes the test.
+template <class Test>
+std::optional<Type> find_type(const Test& test) {
   for (int code = static_cast<int>(Type::boolean); code <= static_cast<int>(Type::complex128); ++code) {
-    const auto type = static_cast<Type>(code);
-    if (kind_of(type) == kind && size_of(type) == bytes) return type;
+    if (const auto type = static_cast<Type>(code); test(type)) return type;
   }
   return std::nullopt;
 }
