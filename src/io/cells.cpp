@@ -16,7 +16,6 @@ constexpr std::string_view no_break_space = "\xC2\xA0";
 constexpr std::string_view punctuation = " \t,;\"";
 
 bool is_blank(char letter) { return letter == ' ' || letter == '\t'; }
-bool has(std::string_view text, char letter) { return text.find(letter) != npos; }
 
 std::string_view trim(std::string_view text) {
   for (std::size_t before = npos; before != text.size();) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "io/file.hpp"
+#include "io/formats.hpp"
 #include "io/io.hpp"
 
 namespace papilio::io {
@@ -34,7 +35,7 @@ class Cells {
 
   /// Uninitialised memory for their values, in the scratch folder if there is one.
   [[nodiscard]] std::shared_ptr<void> room_for(const Layout& layout) const {
-    return allocate(static_cast<std::size_t>(layout.size()) * size_of(layout.type()), scratch_.folder());
+    return allocate(bytes_of(layout), scratch_.folder());
   }
 
   [[nodiscard]] const std::string& name() const noexcept { return file_.name; }

@@ -13,16 +13,13 @@
 namespace papilio::io {
 namespace {
 
-using Values = std::span<const std::string_view>;
-
 constexpr auto npos = std::string_view::npos;
 
-bool has(std::string_view text, char letter) { return text.find(letter) != npos; }
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 bool is_whole(std::string_view word) {
   take_sign(word);
-  return !word.empty() && std::ranges::all_of(word, is_digit);
+  return is_digits(word);
 }
 
 /// Gives nothing unless all of the word is used and its value is in range.
@@ -182,6 +179,8 @@ void check_not_rounded(const Cells& cells, Values values) {
 }
 
 }  // namespace
+
+bool is_digits(std::string_view word) { return !word.empty() && std::ranges::all_of(word, is_digit); }
 
 bool take_sign(std::string_view& word) {
   constexpr std::string_view typeset_minus = "\xE2\x88\x92";

@@ -12,6 +12,14 @@ namespace papilio::io {
 
 class Cells;
 
+/// A part of `Cells::all()`.
+using Values = std::span<const std::string_view>;
+
+inline bool has(std::string_view text, char letter) { return text.find(letter) != std::string_view::npos; }
+
+/// Whether this is one decimal digit or more, and nothing else.
+bool is_digits(std::string_view word);
+
 /// Removes a sign, and tells whether it was a minus.
 bool take_sign(std::string_view& word);
 
@@ -22,12 +30,11 @@ bool is_number(std::string_view word);
 std::optional<Number> parse_number(std::string_view word);
 
 /// Refuses the first of `values` that is not a number.
-void check_numbers(const Cells& cells, std::span<const std::string_view> values);
+void check_numbers(const Cells& cells, Values values);
 
 /// Whole numbers give int64, or uint64 where one needs it. Any other number among them makes the array
-/// float64 or complex128. `values` is a part of `cells.all()` that fills `shape`. With `exact`, a whole
-/// number that such an array would round is refused.
-Array parse_numbers(const Cells& cells, std::span<const std::string_view> values, const Extents& shape,
-                    bool exact);
+/// float64 or complex128. `values` fill `shape`. With `exact`, a whole number that such an array would round
+/// is refused.
+Array parse_numbers(const Cells& cells, Values values, const Extents& shape, bool exact);
 
 }  // namespace papilio::io

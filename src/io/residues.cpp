@@ -9,7 +9,6 @@
 
 #include "io/cells.hpp"
 #include "io/formats.hpp"
-#include "io/numbers.hpp"
 
 namespace papilio::io {
 namespace {
@@ -92,7 +91,7 @@ std::optional<Uint256> parse_residue(std::string_view word, const Uint256& modul
   return Uint256({value[0], value[1], value[2], value[3]});
 }
 
-void check_integers(const Cells& cells, std::span<const std::string_view> values) {
+void check_integers(const Cells& cells, Values values) {
   for (const std::string_view cell : values) {
     if (!parse_residue(cell, ~std::uint64_t{0})) refuse(cells, cell);
   }

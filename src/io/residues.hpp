@@ -2,21 +2,19 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string_view>
 
 #include "io/io.hpp"
+#include "io/numbers.hpp"
 
 namespace papilio::io {
-
-class Cells;
 
 /// The canonical residue of an optional sign and then decimal digits, or hexadecimal ones after "0x". Any
 /// other word gives nothing.
 std::optional<Uint256> parse_residue(std::string_view word, const Uint256& modulus);
 
 /// Refuses the first of `values` that is not such an integer.
-void check_integers(const Cells& cells, std::span<const std::string_view> values);
+void check_integers(const Cells& cells, Values values);
 
 /// All the cells, which fill the rows and columns of `shape`, as uint64. A list has one prime for each row,
 /// and a wide field adds the axis of words.

@@ -15,13 +15,6 @@
 namespace papilio::io {
 namespace {
 
-using Values = std::span<const std::string_view>;
-
-bool is_digits(std::string_view text) {
-  return !text.empty() &&
-         std::ranges::all_of(text, [](char letter) { return letter >= '0' && letter <= '9'; });
-}
-
 /// Refuses 1,000 and 0,05 and -0,5, which nobody means as two integers. 007,042 is two.
 void check_commas(const Cells& cells, Values row) {
   for (std::size_t column = 1; column < row.size(); ++column) {
