@@ -13,5 +13,5 @@ target_include_directories(bench_mpi SYSTEM PRIVATE ${FFTW_MPI_INCLUDE_DIR})
 target_compile_definitions(bench_mpi PRIVATE PAPILIO_WISDOM_DIR="${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(bench_mpi PRIVATE papilio_bench_support papilio_mpi
                       ${FFTW_MPI_LIBRARY} ${FFTW_DOUBLE_LIBRARY} ${FFTW_FLOAT_LIBRARY})
-papilio_bench_step(bench_mpi ${PROJECT_SOURCE_DIR}/scripts/mpirun-here -n 2 $<TARGET_FILE:bench_mpi>)
+papilio_bench_step(bench_mpi ${PROJECT_SOURCE_DIR}/scripts/mpirun-here --spin -n 2 $<TARGET_FILE:bench_mpi>)
 add_dependencies(run_bench_mpi bench_mpi)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 MIB = 2**20
-MPIRUN = [str(Path(__file__).parents[2] / "scripts" / "mpirun-here"), "--mca", "mpi_yield_when_idle", "1"]
+MPIRUN = Path(__file__).parents[2] / "scripts" / "mpirun-here"
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def ranks(papilio):
         words = []
         for count, arguments in groups:
             words += [":", "-n", str(count), *before, str(program), *papilio.command(arguments)[1:]]
-        return subprocess.run([*MPIRUN, *words[1:]], input=stdin, capture_output=True, text=True, timeout=120)
+        return subprocess.run([MPIRUN, *words[1:]], input=stdin, capture_output=True, text=True, timeout=120)
 
     return run
 

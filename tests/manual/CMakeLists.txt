@@ -12,7 +12,7 @@ if(PAPILIO_MPI)
   foreach(language c cpp)
     add_executable(manual_ranks_${language} ranks.${language})
     target_link_libraries(manual_ranks_${language} PRIVATE papilio_mpi)
-    add_test(NAME manual.ranks.${language} COMMAND ${PROJECT_SOURCE_DIR}/scripts/mpirun-here --mca mpi_yield_when_idle 1
-             -x OMP_WAIT_POLICY=passive -n 2 $<TARGET_FILE:manual_ranks_${language}>)
+    add_test(NAME manual.ranks.${language}
+             COMMAND ${PROJECT_SOURCE_DIR}/scripts/mpirun-here -n 2 $<TARGET_FILE:manual_ranks_${language}>)
   endforeach()
 endif()

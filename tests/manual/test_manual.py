@@ -80,8 +80,7 @@ def test_commands_succeed(blocks, tmp_path, monkeypatch):
     for line in "".join(blocks).splitlines():
         if BUILDS.match(line) or ("papilio-mpi" in line and not (programs / "papilio-mpi").exists()):
             continue
-        command = line.replace("mpirun", '"$LAUNCHER" --mca mpi_yield_when_idle 1')
-        command = command.replace("build/release/bin/", "")
+        command = line.replace("mpirun", '"$LAUNCHER"').replace("build/release/bin/", "")
         if "cuda:0" not in papilio.devices():
             command = command.replace("--device cuda", "--device cpu")
         done = subprocess.run(["bash", "-o", "pipefail", "-c", command], capture_output=True, text=True)

@@ -13,8 +13,7 @@ endforeach()
 target_link_libraries(mpi_c_test PRIVATE papilio_mpi)
 target_link_libraries(example_mpi PRIVATE papilio::mpi)
 
-# There are more ranks and threads than cores, so those that wait must not spin.
-set(mpirun ${PROJECT_SOURCE_DIR}/scripts/mpirun-here --mca mpi_yield_when_idle 1 -x OMP_WAIT_POLICY=passive)
+set(mpirun ${PROJECT_SOURCE_DIR}/scripts/mpirun-here)
 add_test(NAME mpi.ranks COMMAND ${mpirun} -n 12 $<TARGET_FILE:mpi_test> --gtest_brief=1 --gtest_filter=-Memory.*)
 add_test(NAME mpi.memory COMMAND ${mpirun} -n 3 $<TARGET_FILE:mpi_test> --gtest_brief=1 --gtest_filter=Memory.*)
 add_test(NAME mpi.c COMMAND ${mpirun} -n 3 $<TARGET_FILE:mpi_c_test>)
