@@ -18,16 +18,17 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BUILDS = re.compile(r"^(make|pip|cmake|ctest|cc|export|python -m build|PYTHONPATH=|tests/|scripts/)")
 
 
-def examples(*languages):
+def examples(*languages, but=None):
     """Each page that has blocks in these languages, with those blocks."""
     pattern = re.compile(rf"^```(?:{'|'.join(languages)})\n(.*?)^```", re.DOTALL | re.MULTILINE)
-    found = {page: pattern.findall(page.read_text(encoding="utf-8")) for page in PAGES}
+    found = {page: pattern.findall(page.read_text(encoding="utf-8")) for page in PAGES if page.name != but}
     return pytest.mark.parametrize(
         "blocks", [pytest.param(blocks, id=page.name) for page, blocks in found.items() if blocks]
     )
 
 
-@examples("pycon")
+# tests/python/test_recipes.py runs that page, and goes on with the functions that it defines.
+@examples("pycon", but="ntt-recipes.md")
 def test_python_gives_what_is_shown(blocks):
     session = doctest.DocTestParser().get_doctest("\n".join(blocks), {}, "manual", None, 0)
     failed, attempted = doctest.DocTestRunner().run(session)
