@@ -23,9 +23,14 @@
 
 namespace {
 
+/// A sample keeps all cases of this test. It has one for each job, so every kind of plan is still checked.
+constexpr const char* whole_test = "Jobs.RepeatTheirBitsFromRunToRun";
+
 /// The full names of the cases of each test.
-std::map<std::string, std::vector<std::string>> cases_by_test() {
-  std::map<std::string, std::vector<std::string>> cases;
+using Cases = std::map<std::string, std::vector<std::string>>;
+
+Cases cases_by_test() {
+  Cases cases;
   const testing::UnitTest& all = *testing::UnitTest::GetInstance();
   for (int i = 0; i < all.total_test_suite_count(); ++i) {
     const testing::TestSuite& suite = *all.GetTestSuite(i);
@@ -38,13 +43,11 @@ std::map<std::string, std::vector<std::string>> cases_by_test() {
   return cases;
 }
 
-/// Filters out all but one in `stride` of each test's cases, rounded up, and the same ones each time. Every
-/// job is still checked once, and so every kind of plan.
-void keep_a_sample(std::size_t stride) {
+/// Filters out all but one in `stride` of each test's cases, rounded up, and the same ones each time.
+void keep_a_sample(Cases& tests, std::size_t stride) {
   std::string filter = GTEST_FLAG_GET(filter);
   if (filter.find('-') == std::string::npos) filter += '-';
-  for (auto& [test, cases] : cases_by_test()) {
-    if (test == "Jobs.RepeatTheirBitsFromRunToRun") continue;
+  for (auto& [test, cases] : tests) {
     std::seed_seq seed(test.begin(), test.end());
     std::ranges::shuffle(cases, std::mt19937(seed));
     for (std::size_t index = 0; index < cases.size(); ++index) {
@@ -76,7 +79,12 @@ int main(int argc, char** argv) {
       std::cout << "PAPILIO_TEST_SAMPLE is '" << sample << "'; give a positive count\n";
       return 1;
     }
-    keep_a_sample(stride);
+    Cases sampled = cases_by_test();
+    if (sampled.erase(whole_test) == 0) {
+      std::cout << "There is no test " << whole_test << " for a sample to keep whole\n";
+      return 1;
+    }
+    keep_a_sample(sampled, stride);
   }
   return RUN_ALL_TESTS();
 }
