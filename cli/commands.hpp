@@ -67,5 +67,6 @@ void run(const ConvolveCommand& command);
 void run(const FftCommand& command);
 void run(const NttCommand& command);
 void run(const LdeCommand& command);
+void run(const DevicesCommand& command);
 
 }  // namespace papilio::cli

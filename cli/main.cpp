@@ -1,25 +1,14 @@
 // The papilio command: runs what the arguments ask, and turns failures and signals into a clean end.
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <exception>
 #include <new>
 #include <type_traits>
 
 #include "commands.hpp"
-#include "steps.hpp"
+#include "process.hpp"
 #include "terminal.hpp"
 
 namespace papilio::cli {
 namespace {
-
-/// A file would take the number of a closed standard stream, and with it that stream's notices. Each stand-in
-/// is opened the wrong way round, so that using it still fails.
-void hold_closed_streams() {
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
-  }
-}
 
 template <class Chosen>
 int status_of(const Chosen& command) {

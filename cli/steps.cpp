@@ -1,35 +1,11 @@
-// The steps that the commands share: signals, the device, and the options for files.
+// The steps that the commands share: the device, and the options for files.
 #include "steps.hpp"
 
-#include <csignal>
 #include <cstdio>
-#include <cstdlib>
 
 #include "terminal.hpp"
 
 namespace papilio::cli {
-namespace {
-
-/// Dying of the signal itself is what tells a shell to stop its loop too.
-void end_by_signal(int signal) {
-  io::remove_unfinished_output();
-  static_cast<void>(std::signal(signal, SIG_DFL));
-  static_cast<void>(std::raise(signal));
-}
-
-}  // namespace
-
-void handle_signals() {
-  // SIGBUS comes when a mapped input is cut short by another program.
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGXCPU, SIGBUS, SIGABRT}) {
-    // A signal that is ignored, as under nohup, stays so.
-    if (std::signal(signal, end_by_signal) == SIG_IGN) static_cast<void>(std::signal(signal, SIG_IGN));
-  }
-  // A write past the file size limit then fails with a message.
-  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
-  // OpenMP calls exit when it cannot start a thread.
-  static_cast<void>(std::atexit(io::remove_unfinished_output));
-}
 
 void run(const DevicesCommand& /*command*/) {
   for (const DeviceStatus& device : devices()) {

@@ -32,10 +32,6 @@ NttOptions plan_options(const NttCommand& command);
 /// The failure of a convolution's run, with its subject and the flags that would help.
 Error explained(const Error& error, const std::string& subject, Type result);
 
-/// Makes a signal or an early exit remove the unfinished output.
-void handle_signals();
-void run(const DevicesCommand& command);
-
 Device open_device(const Common& common);
 
 /// How to read the input with this index.

@@ -12,6 +12,7 @@
 #include <type_traits>
 
 #include "files.hpp"
+#include "process.hpp"
 #include "steps.hpp"
 #include "terminal.hpp"
 
@@ -330,6 +331,7 @@ int status_of(int count, char** arguments) {
 
 int main(int count, char** arguments) {
   namespace cli = papilio::cli;
+  cli::hold_closed_streams();
   // No shared file pointer is used. These parts of Open MPI would make files for one, and crash on a long
   // path.
   ::setenv("OMPI_MCA_sharedfp", "^lockedfile,sm", 0);

@@ -73,6 +73,13 @@ def test_a_job_file_goes_through_pipes(ranks):
     assert (done.returncode, done.stdout) == (0, "1 3 5 3\n")
 
 
+def test_a_closed_standard_output_does_not_pass_to_mpi(ranks):
+    Path("x.txt").write_text("1 2")
+    done = ranks((2, "ntt x.txt -o -"), before=["sh", "-c", '"$@" >&-; echo $?', "sh"])
+    assert done.stdout.split() == ["1"] * 2
+    assert "standard output: cannot write: Bad file descriptor" in done.stderr
+
+
 def test_paths_may_be_long_and_odd(ranks):
     folder = Path(*["d" * 200] * 2)
     folder.mkdir(parents=True)
