@@ -4,11 +4,11 @@ add_library(papilio_mpi_boxes OBJECT boxes.cpp rows.cpp)
 target_link_libraries(papilio_mpi_boxes PRIVATE papilio_headers)
 
 add_library(papilio_mpi SHARED
-  c_mpi.cpp convolution.cpp cyclic.cpp fft.cpp ntt.cpp plans.cpp runner.cpp scheme.cpp stages.cpp tiles.cpp
-  transport.cpp $<TARGET_OBJECTS:papilio_mpi_boxes>)
+  c_mpi.cpp convolution.cpp cyclic.cpp fft.cpp halo.cpp ntt.cpp plans.cpp runner.cpp scheme.cpp stages.cpp
+  tiles.cpp transport.cpp $<TARGET_OBJECTS:papilio_mpi_boxes>)
 add_library(papilio::mpi ALIAS papilio_mpi)
 # These have no loop over cells, so they are built for a short compile.
-set_source_files_properties(c_mpi.cpp convolution.cpp fft.cpp ntt.cpp plans.cpp tiles.cpp
+set_source_files_properties(c_mpi.cpp convolution.cpp fft.cpp halo.cpp ntt.cpp plans.cpp tiles.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 target_link_libraries(papilio_mpi PUBLIC papilio MPI::MPI_C PRIVATE papilio_internal)
 target_compile_definitions(papilio_mpi PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)

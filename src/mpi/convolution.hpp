@@ -43,39 +43,6 @@ struct Budget {
   void check(double least) const;
 };
 
-/// Each rank fetches the parts of a and b that its blocks of the result hold, and convolves them by itself.
-class Halo {
- public:
-  Halo(Runner& runner, const Request& request, const Budget& budget, const Array& out);
-
-  /// Whether its blocks could be made small enough.
-  [[nodiscard]] bool fits() const { return fits_; }
-  /// Whether a local exact plan is likely to fit tiles that are twice as long as the smaller input. With less
-  /// it would be far slower than the distributed transform.
-  [[nodiscard]] bool has_room_for_primes() const;
-  /// The points that the busiest rank would transform.
-  [[nodiscard]] double points() const;
-  /// False, on all ranks, if a local plan was refused, as for too little memory.
-  [[nodiscard]] bool run(Array a, const Array& b, const Array& out) const;
-
- private:
-  [[nodiscard]] double points_of(const Extents& block) const;
-  /// What the halos leave of the budget.
-  [[nodiscard]] double local_bytes() const;
-  [[nodiscard]] double bytes_for(const Extents& block) const;
-  [[nodiscard]] bool is_extended(std::size_t axis, const Extents& block) const;
-  [[nodiscard]] Reach reach(std::size_t axis, const Box& chunk) const;
-
-  Runner& runner_;
-  const Request& request_;
-  Budget budget_;
-  std::vector<Box> parts_;
-  /// The greatest extents of a part, and of a block.
-  Extents part_;
-  Extents block_;
-  bool fits_ = true;
-};
-
 /// The result is a sum of rounds, each one cyclic convolution of what is read from the inputs. They add up in
 /// planes: words that lie side by side for each cell.
 struct Scheme {

@@ -1,0 +1,208 @@
+// Cuts the result into blocks whose halos fit the memory, and runs a local plan on each.
+#include "mpi/halo.hpp"
+
+#include <algorithm>
+
+#include "base/fail.hpp"
+
+namespace papilio::mpi {
+namespace {
+
+/// Halos take at most this much of the budget, and leave the rest to the local plan.
+constexpr double halo_share = 0.6;
+/// The result's own boxes save its exchange, so compact blocks must have this much less work.
+constexpr double compact_gain = 0.7;
+/// What a local exact plan holds for each point of a tile, with the primes of ordinary integers. Floats take
+/// about twice as many.
+constexpr double exact_point_bytes = 48;
+
+Extents greatest(std::span<const Box> boxes) {
+  Extents extents = filled(boxes[0].shape.size(), 1);
+  for (const Box& box : boxes) {
+    for (std::size_t axis = 0; axis < extents.size() && cells_of(box) > 0; ++axis)
+      extents[axis] = std::max(extents[axis], box.shape[axis]);
+  }
+  return extents;
+}
+
+}  // namespace
+
+Halo::Halo(Runner& runner, const Request& request, const Budget& budget, const Array& out)
+    : runner_(runner), request_(request), budget_(budget) {
+  const int ranks = runner.group().size();
+  const Axes limbs = request.options.limbs > 0 ? only(request.axes.size()) : Axes();
+  parts_ = divide(out.bounds, limbs, ranks, {&out});
+  std::vector<Box> compact(ranks);
+  for (int rank = 0; rank < ranks; ++rank) compact[rank] = share_of(out.bounds, limbs, rank, ranks, true);
+  if (points_of(greatest(compact)) < compact_gain * points_of(greatest(parts_))) parts_ = compact;
+  block_ = part_ = greatest(parts_);
+
+  while (ranks > 1 && bytes_for(block_) > halo_share * budget.bytes) {
+    Extents best = block_;
+    for (std::size_t axis = 0; axis < request.axes.size(); ++axis) {
+      Extents halved = block_;
+      halved[axis] = divide_up(halved[axis], 2);
+      if (halved != block_ && (best == block_ || bytes_for(halved) < bytes_for(best))) best = halved;
+    }
+    if (best == block_) {
+      fits_ = false;
+      return;
+    }
+    block_ = best;
+  }
+}
+
+bool Halo::is_extended(std::size_t axis, const Extents& block) const {
+  const i64 taps = request_.b.shape()[axis];
+  return repeats(request_) && runner_.group().size() > 1 &&
+         (taps == 1 || block[axis] + taps - 1 < request_.a.shape()[axis]);
+}
+
+double Halo::points_of(const Extents& block) const {
+  double points = 1;
+  for (std::size_t axis = 0; axis < request_.axes.size(); ++axis) {
+    const bool convolved = request_.axes[axis].convolved;
+    points *= static_cast<double>(
+        convolved ? most_points(request_, axis, block[axis], request_.b.shape()[axis]) : block[axis]);
+  }
+  return points;
+}
+
+double Halo::points() const {
+  return static_cast<double>(Blocks{whole(part_), block_}.count()) * points_of(block_);
+}
+
+bool Halo::has_room_for_primes() const {
+  double bytes = exact_point_bytes * (request_.is_integer() ? 1 : 2) *
+                 (math::is_complex(request_.result.type()) ? 2 : 1);
+  double small = 1;
+  for (std::size_t axis = 0; axis < request_.axes.size(); ++axis) {
+    if (!request_.axes[axis].convolved) continue;
+    const i64 taps = request_.b.shape()[axis];
+    const i64 shorter = request_.may_swap() ? std::min(taps, request_.a.shape()[axis]) : taps;
+    const i64 points = std::min(most_points(request_, axis, block_[axis], taps), 2 * shorter - 1);
+    bytes *= static_cast<double>(power_of_two(log2_up(points)));
+    small *= static_cast<double>(shorter);
+  }
+  return small <= small_cells || bytes <= local_bytes();
+}
+
+double Halo::local_bytes() const {
+  return budget_.bytes - (runner_.group().size() > 1 ? bytes_for(block_) : 0);
+}
+
+double Halo::bytes_for(const Extents& block) const {
+  auto a = static_cast<double>(size_of(request_.a.type()));
+  auto b = static_cast<double>(size_of(request_.b.type()));
+  for (std::size_t axis = 0; axis < request_.axes.size(); ++axis) {
+    const i64 cells = request_.a.shape()[axis];
+    const i64 taps = request_.b.shape()[axis];
+    const bool convolved = request_.axes[axis].convolved;
+    a *= static_cast<double>(std::min(cells, block[axis] + (convolved ? taps - 1 : 0)));
+    b *= static_cast<double>(std::min(taps, block[axis] + (!convolved            ? 0
+                                                           : request_.may_swap() ? cells - 1
+                                                                                 : taps)));
+  }
+  const auto result = static_cast<double>(cells_of(whole(block)) * bytes_of(request_.result.type()));
+  return (block == part_ ? 1 : 2) * (a + b + result) + static_cast<double>(runner_.mail_bytes());
+}
+
+/// A boundary that repeats a is fetched with the halo, or else the block takes the whole axis and the local
+/// plan extends it. So does the local plan add any constant, which a's type might not hold.
+Reach Halo::reach(std::size_t axis, const Box& chunk) const {
+  const i64 cells = request_.a.shape()[axis];
+  const i64 taps = request_.b.shape()[axis];
+  const i64 first = chunk.begin[axis];
+  const i64 length = chunk.shape[axis];
+  if (!request_.axes[axis].convolved)
+    return {cells > 1 ? first : 0, cells > 1 ? length : 1, taps > 1 ? first : 0, taps > 1 ? length : 1, 0};
+  if (repeats(request_) && !is_extended(axis, block_))
+    return {0, cells, 0, taps, request_.axes[axis].start + first};
+  Reach found = reach_of(request_, axis, first, length, 0, taps, !repeats(request_));
+  if (request_.options.correlate) found.first_tap = taps - found.first_tap - found.taps;
+  return found;
+}
+
+bool Halo::run(Array a, const Array& b, const Array& out) const {
+  ConvolutionOptions local = request_.options;
+  local.mode = Mode::full;
+  local.axes = {};
+  local.max_memory = static_cast<std::size_t>(local_bytes());
+  for (std::size_t axis = 0; axis < request_.axes.size(); ++axis) {
+    if (!request_.axes[axis].convolved) continue;
+    local.axes.push_back(static_cast<i64>(axis));
+    const i64 margin = request_.b.shape()[axis] - 1;
+    if (is_extended(axis, block_))
+      a = shifted(a, axis, -margin, request_.a.shape()[axis] + 2 * margin, -margin, local.boundary);
+  }
+  const auto need = [this](i64 Reach::* first, i64 Reach::* count) -> Need {
+    return [this, first, count](const Box& chunk) {
+      Box box;
+      for (std::size_t axis = 0; axis < request_.axes.size(); ++axis) {
+        const Reach along = reach(axis, chunk);
+        box.begin.push_back(along.*first);
+        box.shape.push_back(along.*count);
+      }
+      return box;
+    };
+  };
+  Pass pass{"local convolutions with halos",
+            {{a, need(&Reach::first_cell, &Reach::cells)}, {b, need(&Reach::first_tap, &Reach::taps)}},
+            out.type,
+            {},
+            {},
+            {},
+            runner_.group().size() == 1};
+  for (const Box& part : parts_) pass.chunks.push_back({part, block_});
+  std::string description;
+  const auto prepare = [&](const Box& chunk) -> Task {
+    const Layout signal(a.type, pass.sources[0].need(chunk).shape);
+    const Layout filter(b.type, pass.sources[1].need(chunk).shape);
+    std::string key = concat(signal.shape(), filter.shape(), chunk.shape);
+    local.window.clear();
+    for (const i64 axis : local.axes) {
+      const i64 start = reach(axis, chunk).start;
+      local.window.push_back({start, start + chunk.shape[axis]});
+      key += concat(' ', start);
+    }
+    const auto plan =
+        runner_.kept(key, [&] { return papilio::ConvolutionPlan(runner_.device(), signal, filter, local); });
+    if (runner_.is_rehearsal() && description.empty()) description = plan->describe();
+    return [this, plan, run = runner_.local_options(plan->workspace_bytes())](auto in,
+                                                                              const View<void>& result) {
+      const papilio::Report done = plan->run(in[0], in[1], result, run);
+      Report& report = runner_.report();
+      report.method = std::max(report.method, done.method);
+      report.primes = std::max(report.primes, done.primes);
+      report.workspace_bytes =
+          std::max(report.workspace_bytes, run.workspace.empty() ? done.workspace_bytes : 0);
+    };
+  };
+  // The request is valid, so a local plan finds a value wrong only for its memory or its device, or for the
+  // kernel's sum, which the distributed transform refuses too. An exact plan learns its memory as it runs.
+  int refusals = 0;
+  const auto attempt = [&](const auto& work) {
+    try {
+      if (refusals == 0) work();
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::invalid_value) throw;
+      ++refusals;
+    }
+  };
+  pass.prepare = [&](const Box& chunk) -> Task {
+    Task task;
+    attempt([&] { task = prepare(chunk); });
+    return [&attempt, task](auto in, const View<void>& result) { attempt([&] { task(in, result); }); };
+  };
+  runner_.size_for("halos");
+  runner_.report().method = ConvolutionMethod::direct;
+  runner_.run(pass, out);
+  if (std::ranges::max(runner_.group().gather(refusals)) > 0) {
+    runner_.note("  a rank's plan was refused, so in their place:");
+    return false;
+  }
+  if (!description.empty()) runner_.note("  on this rank, " + description.substr(0, description.size() - 1));
+  return true;
+}
+
+}  // namespace papilio::mpi
