@@ -43,10 +43,10 @@ typedef struct papilio_mpi_options {
 typedef struct papilio_mpi_report {
   size_t size;
   size_t workspace_bytes;
+  papilio_convolution_method method;
+  size_t primes;
   uint64_t bytes_sent;
   uint64_t messages_sent;
-  papilio_convolution_method method;
-  int32_t primes;
 } papilio_mpi_report;
 
 /// Of any kind.

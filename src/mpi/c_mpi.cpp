@@ -107,12 +107,12 @@ papilio_status run(Call call, const papilio_mpi_plan* handle, std::array<const p
                                  ? transform(std::get<mpi::FftPlan>(plan))
                                  : transform(std::get<mpi::NttPlan>(plan));
     if (report == nullptr) return;
-    const papilio_mpi_report whole{report->size,
-                                   done.workspace_bytes,
-                                   done.bytes_sent,
-                                   done.messages_sent,
-                                   static_cast<papilio_convolution_method>(done.method),
-                                   done.primes};
+    const papilio_mpi_report whole{.size = report->size,
+                                   .workspace_bytes = done.workspace_bytes,
+                                   .method = static_cast<papilio_convolution_method>(done.method),
+                                   .primes = static_cast<size_t>(done.primes),
+                                   .bytes_sent = done.bytes_sent,
+                                   .messages_sent = done.messages_sent};
     std::memcpy(report, &whole, std::min(whole.size, sizeof whole));
   });
 }
