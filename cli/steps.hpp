@@ -37,8 +37,8 @@ Device open_device(const Common& common);
 /// How to read the input with this index.
 io::ReadOptions read_options(const Common& common, std::size_t input);
 
-/// Stores the result in `type` if there is one. A PNG is stored in 8 bits unless that is uint16, or there
-/// is none and `has_deep_input` says that an input has 16.
+/// Stores the result in `type` if there is one. A PNG takes only uint8 or uint16 from it, and otherwise has
+/// 16 bits if `has_deep_input` says that an input does, and 8 if not.
 io::WriteOptions write_options(const Common& common, std::optional<Type> type, bool has_deep_input);
 
 /// Whether this input is text with one row or one column.

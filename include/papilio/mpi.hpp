@@ -57,10 +57,10 @@ struct Report : papilio::Report {
 
 /// What all plans have. A copy shares the original's buffers, and the two run one at a time.
 ///
-/// Each constructor takes as `out` the box of the result that this rank wants: by default its share_of. These
-/// boxes may overlap, and need not cover the result. A run takes views of just this rank's boxes, with any
-/// strides, on the host or a GPU, and has ended when it returns. It ignores the view of an empty box, and the
-/// `workspace` of its options.
+/// Each constructor takes as `out` the box of the result that this rank wants: by default its share_of, but
+/// whole on a last axis of words or limbs. These boxes may overlap, and need not cover the result. A run
+/// takes views of just this rank's boxes, with any strides, on the host or a GPU, and has ended when it
+/// returns. It ignores the view of an empty box, and the `workspace` of its options.
 class PAPILIO_API Plan {
  public:
   /// The type and shape of the global result.

@@ -7,8 +7,8 @@
 
 namespace papilio::io {
 
-/// Both arrays are dense. With `options.clip`, values are rounded (ties to even) and saturated; without
-/// it, one that would change is an error about the file `name`. NaN is always an error.
+/// Both arrays are dense. With `options.clip`, values are rounded by `options.rounding` and saturated;
+/// without it, one that would change is an error about the file `name`. NaN is always an error.
 void narrow(const View<const void>& from, const View<void>& to, const std::string& name,
             const WriteOptions& options);
 

@@ -47,6 +47,12 @@ i64 in_order(i64 index, i64 length, Order order) {
   return mirrored;
 }
 
+std::string text_of(const std::vector<Uint256>& numbers) {
+  std::string words;
+  for (const Uint256& number : numbers) words += concat(words.empty() ? "" : ",", number);
+  return words.empty() ? "unset" : words;
+}
+
 }  // namespace
 
 double local_bytes(i64 length, i64 cell_bytes) {
@@ -113,18 +119,12 @@ std::string words_of(const FftOptions& options) {
 }
 
 std::string words_of(const NttOptions& options) {
-  return concat("field ", options.field.name(), ";axis ", options.axis, ";root ", words_of(options.root),
-                ";shift ", words_of(options.shift), ";negacyclic ", options.negacyclic, ";in_order ",
+  return concat("field ", options.field.name(), ";axis ", options.axis, ";root ", text_of(options.root),
+                ";shift ", text_of(options.shift), ";negacyclic ", options.negacyclic, ";in_order ",
                 static_cast<int>(options.in_order), ";out_order ", static_cast<int>(options.out_order),
                 ";method ", static_cast<int>(options.method), ";dtype ",
                 options.dtype ? name_of(*options.dtype) : "unset", ";directions ",
                 static_cast<int>(options.directions));
-}
-
-std::string words_of(const std::vector<Uint256>& numbers) {
-  std::string words;
-  for (const Uint256& number : numbers) words += concat(words.empty() ? "" : ",", number);
-  return words.empty() ? "unset" : words;
 }
 
 Hook multiplied(const Runner& runner, std::size_t axis, const Factors& factors) {

@@ -1,8 +1,8 @@
 // What the distributed transforms share: their division into stages, local transforms, and twiddles.
 //
 // An axis that is too long for one rank takes the six-step split. Its n = n1 n2 points become the matrix
-// (j1, j2), with j = j1 n2 + j2. One pass transforms the columns, to (k1, j2). The next multiplies by w^(k1
-// j2) and transforms the rows, to (k1, k2), where k = k1 + n1 k2.
+// (j1, j2), with j = j1 n2 + j2. One pass transforms the columns, to (k1, j2). The next multiplies by
+// w^(k1 j2) and transforms the rows, to (k1, k2), where k = k1 + n1 k2.
 #pragma once
 
 #include <complex>
@@ -44,7 +44,6 @@ Transform local_ntt(Runner& runner, const Layout& in, NttOptions options, bool i
 /// For keys and for comparing ranks.
 std::string words_of(const FftOptions& options);
 std::string words_of(const NttOptions& options);
-std::string words_of(const std::vector<Uint256>& numbers);
 
 /// Changes a chunk in place.
 using Hook = std::function<void(const Box& chunk, const View<void>& cells)>;

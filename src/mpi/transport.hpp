@@ -1,4 +1,4 @@
-// All that calls MPI: agreeing on failures, and moving boxes between ranks.
+// All that sends messages: agreeing on failures, and moving boxes between ranks.
 #pragma once
 
 #include <array>
