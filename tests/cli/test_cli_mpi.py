@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 MIB = 2**20
-MPIRUN = [str(Path(__file__).parents[2] / "scripts" / "mpirun-here"), "--mca", "mpi_yield_when_idle", "1"]
+MPIRUN = Path(__file__).parents[2] / "scripts" / "mpirun-here"
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def ranks(papilio):
         words = []
         for count, arguments in groups:
             words += [":", "-n", str(count), *before, str(program), *papilio.command(arguments)[1:]]
-        return subprocess.run([*MPIRUN, *words[1:]], input=stdin, capture_output=True, text=True, timeout=120)
+        return subprocess.run([MPIRUN, *words[1:]], input=stdin, capture_output=True, text=True, timeout=120)
 
     return run
 
@@ -71,6 +71,13 @@ def test_stats_count_the_bytes_of_a_transform(ranks, sample):
 def test_a_job_file_goes_through_pipes(ranks):
     done = ranks((3, "convolve - -o -"), stdin="1 3 1 2  1 2 3  1 1")
     assert (done.returncode, done.stdout) == (0, "1 3 5 3\n")
+
+
+def test_a_closed_standard_output_does_not_pass_to_mpi(ranks):
+    Path("x.txt").write_text("1 2")
+    done = ranks((2, "ntt x.txt -o -"), before=["sh", "-c", '"$@" >&-; echo $?', "sh"])
+    assert done.stdout.split() == ["1"] * 2
+    assert "standard output: cannot write: Bad file descriptor" in done.stderr
 
 
 def test_paths_may_be_long_and_odd(ranks):

@@ -4,7 +4,7 @@ target_link_libraries(mpi_geometry_test PRIVATE papilio_internal GTest::gtest_ma
 add_test(NAME mpi.geometry COMMAND mpi_geometry_test --gtest_brief=1)
 
 add_executable(mpi_test handlers_test.cpp memory_test.cpp ranks_test.cpp)
-target_link_libraries(mpi_test PRIVATE papilio_test_support papilio_mpi)
+target_link_libraries(mpi_test PRIVATE papilio_test_allocator papilio_test_support papilio_mpi)
 add_executable(mpi_c_test c_test.c)
 add_executable(example_mpi ${PROJECT_SOURCE_DIR}/examples/mpi/blur.cpp)
 foreach(program mpi_geometry_test mpi_test mpi_c_test example_mpi)
@@ -13,8 +13,7 @@ endforeach()
 target_link_libraries(mpi_c_test PRIVATE papilio_mpi)
 target_link_libraries(example_mpi PRIVATE papilio::mpi)
 
-# There are more ranks and threads than cores, so those that wait must not spin.
-set(mpirun ${PROJECT_SOURCE_DIR}/scripts/mpirun-here --mca mpi_yield_when_idle 1 -x OMP_WAIT_POLICY=passive)
+set(mpirun ${PROJECT_SOURCE_DIR}/scripts/mpirun-here)
 add_test(NAME mpi.ranks COMMAND ${mpirun} -n 12 $<TARGET_FILE:mpi_test> --gtest_brief=1 --gtest_filter=-Memory.*)
 add_test(NAME mpi.memory COMMAND ${mpirun} -n 3 $<TARGET_FILE:mpi_test> --gtest_brief=1 --gtest_filter=Memory.*)
 add_test(NAME mpi.c COMMAND ${mpirun} -n 3 $<TARGET_FILE:mpi_c_test>)
