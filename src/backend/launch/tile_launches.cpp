@@ -1,4 +1,4 @@
-// The launches that take tiles through a transform in floating point.
+// The launches that take tiles through a transform.
 #include "backend/launch/tile_launches.hpp"
 
 #include <algorithm>
@@ -18,6 +18,25 @@ void set_factors(gpu::Image& image, double first, double second) {
 
 }  // namespace
 
+RoundTrip::RoundTrip(const recipe::Network& network, const MakeLaunch& make) {
+  const std::size_t passes = network.passes.size();
+  for (std::size_t pass = 0; pass < passes; ++pass) {
+    const bool last = pass + 1 == passes;
+    filter_.push_back(make(pass, last ? Action::spectrum : Action::split, math::Role::filter));
+    signal_.push_back(make(pass, last ? Action::filter : Action::split, math::Role::signal));
+  }
+  for (std::size_t pass = passes - 1; pass-- > 0;)
+    signal_.push_back(make(pass, Action::merge, math::Role::signal));
+}
+
+std::vector<Kernel*> RoundTrip::kernels() {
+  std::vector<Kernel*> kernels;
+  for (auto* launches : {&filter_, &signal_}) {
+    for (PassLaunch& launch : *launches) kernels.push_back(&launch.kernel);
+  }
+  return kernels;
+}
+
 TileLaunches::TileLaunches(const Driver& driver, const math::Convolution& job, const recipe::Tiling& tiling)
     : driver_(driver), tiling_(tiling), tables_(driver, tiling.network) {
   int shift = 0;
@@ -30,29 +49,9 @@ TileLaunches::TileLaunches(const Driver& driver, const math::Convolution& job, c
     if (tiling_.cuts[axis].tile == 1) order_.push_back(axis);
   }
 
-  const std::size_t passes = tiling_.network.passes.size();
-  for (std::size_t index = 0; index < passes; ++index) {
-    const bool last = index + 1 == passes;
-    filter_launches_.push_back(
-        launch_of(job, index, last ? Action::spectrum : Action::split, math::Role::filter));
-    signal_launches_.push_back(
-        launch_of(job, index, last ? Action::filter : Action::split, math::Role::signal));
-  }
-  for (std::size_t index = passes - 1; index-- > 0;)
-    signal_launches_.push_back(launch_of(job, index, Action::merge, math::Role::signal));
-}
-
-std::vector<Kernel*> TileLaunches::kernels() {
-  std::vector<Kernel*> kernels;
-  for (auto* launches : {&filter_launches_, &signal_launches_}) {
-    for (PassLaunch& launch : *launches) kernels.push_back(&launch.kernel);
-  }
-  return kernels;
-}
-
-i64 TileLaunches::table_bytes() const {
-  return tables_.bytes() +
-         (std::ssize(filter_launches_) + std::ssize(signal_launches_)) * i64{sizeof(PassLaunch)};
+  launches_ = RoundTrip(tiling_.network, [&](std::size_t pass, int action, math::Role input) {
+    return launch_of(job, pass, action, input);
+  });
 }
 
 bool TileLaunches::prunes(std::size_t pass) const {
@@ -140,7 +139,7 @@ gpu::Images TileLaunches::images_of(const math::Convolution& job, math::Role inp
 
 void TileLaunches::run(math::Role input, gpu::Images& images, std::byte* between, i64 first, i64 count,
                        Stream stream) const {
-  const std::vector<PassLaunch>& launches = input == math::Role::filter ? filter_launches_ : signal_launches_;
+  const std::vector<PassLaunch>& launches = launches_.of(input);
   const Strided lines{between, recipe::point_bytes(tiling_.network.ring), tiling_.network.points, 1};
   images.first_tile = static_cast<u32>(first);
   for (std::size_t pass = 0; pass < launches.size(); ++pass) {

@@ -4,7 +4,6 @@
 namespace papilio::launch {
 namespace {
 
-using gpu::Action;
 using gpu::Kind;
 
 /// Tables come for a multiple of this many primes. With so many, their form no longer depends on the count,
@@ -36,26 +35,18 @@ ModularLaunches::ModularLaunches(const Driver& driver, const recipe::Convolution
       combination_{.kind = in_words_ ? Kind::word_combination : Kind::float_combination,
                    .resident = 4,
                    .shared_bytes = gpu::TileCells::shared_bytes} {
-  const auto launch_of = [&](std::size_t pass, int action) {
+  launches_ = RoundTrip(network_, [&](std::size_t pass, int action, math::Role /*input*/) {
     return PassLaunch(network_, network_.passes[pass], tables_,
                       {.action = action,
                        .source = {0, static_cast<int>(Type::uint32), 0},
                        .grouped = true,
                        .has_inverses = true});
-  };
-  const std::size_t passes = network_.passes.size();
-  for (std::size_t pass = 0; pass < passes; ++pass) {
-    filter_launches_.push_back(launch_of(pass, pass + 1 == passes ? Action::spectrum : Action::split));
-    signal_launches_.push_back(launch_of(pass, pass + 1 == passes ? Action::filter : Action::split));
-  }
-  for (std::size_t pass = passes - 1; pass-- > 0;) signal_launches_.push_back(launch_of(pass, Action::merge));
+  });
 }
 
 std::vector<Kernel*> ModularLaunches::kernels() {
-  std::vector<Kernel*> kernels{&residues_, &combination_};
-  for (auto* launches : {&filter_launches_, &signal_launches_}) {
-    for (PassLaunch& launch : *launches) kernels.push_back(&launch.kernel);
-  }
+  std::vector<Kernel*> kernels = launches_.kernels();
+  kernels.insert(kernels.begin(), {&residues_, &combination_});
   return kernels;
 }
 
@@ -71,7 +62,7 @@ void ModularLaunches::run(const gpu::Batch& batch, math::Role input, int primes,
 
   const int parts = batch.round.policy.parts;
   const Strided lines{planes, sizeof(Word), network_.points, 1, batch.count * parts * network_.points};
-  for (const PassLaunch& launch : input == math::Role::filter ? filter_launches_ : signal_launches_) {
+  for (const PassLaunch& launch : launches_.of(input)) {
     gpu::PassArguments arguments = launch.arguments(batch.count * parts, lines, lines);
     arguments.spectra = spectra;
     arguments.spectrum_count = static_cast<gpu::u32>(filters * parts);

@@ -1,7 +1,7 @@
 // The launches that convolve exact tiles modulo primes.
 #pragma once
 
-#include "backend/launch/passes.hpp"
+#include "backend/launch/tile_launches.hpp"
 
 namespace papilio::launch {
 
@@ -34,8 +34,7 @@ class ModularLaunches {
   Uploaded primes_;
   Kernel residues_;
   Kernel combination_;
-  std::vector<PassLaunch> filter_launches_;
-  std::vector<PassLaunch> signal_launches_;
+  RoundTrip launches_;
 };
 
 }  // namespace papilio::launch
