@@ -4,7 +4,7 @@
 // modulo X^(m/R) - w r^k, where w^R = c and r has order R: it multiplies input i by w^i, and takes a
 // transform of length R. A merge is the transpose of a split.
 //
-// A ring has Value, Twiddle and Lazy types, and these members:
+// A ring has Value, Twiddle and Lazy types, a constant `exact` that is true of a field, and these members:
 //   lift(value), multiply(value, twiddle)   give lazy values;
 //   butterfly<N, K>(a, b)                   takes two of them to a + r^K b and a - r^K b, for r of order N;
 //   lead(lazy)                              prepares input 0, which reaches every output with factor 1;
@@ -18,8 +18,8 @@
 // A field is made from its Constants, and also has:
 //   admit(values)                           takes any words to narrow values of the same residues;
 //   canonical(value)                        takes a value to the word of its residue;
-//   combine(twiddle, twiddle)               multiplies two entries of twiddle tables, and gives such an
-//   entry; twiddle_of(value)                       makes such an entry of an admitted value.
+//   combine(twiddle, twiddle)               multiplies two entries of twiddle tables into a third;
+//   twiddle_of(value)                       makes such an entry of an admitted value.
 #pragma once
 
 #include "math/lane.hpp"

@@ -70,8 +70,8 @@ struct Index {
   i64 on[most_axes];
 };
 
-/// A tile on one axis of an array. Its cell x is the array's `corner + x`, and is absent outside [begin,
-/// end).
+/// A tile on one axis of an array. Its cell x is the array's `corner + x`, and is absent outside
+/// [begin, end).
 struct Side {
   i64 corner;
   i64 begin;

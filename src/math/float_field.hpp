@@ -53,8 +53,8 @@ class FloatField {
     return from_bits<Lane>(bits_of(near + offset) ^ bits_of(splat<Lane>(0x1p52)));
   }
 
-  /// Within (p + 1) / 2 of zero, for x within 8. The error of the reciprocal moves the quotient by under 1 /
-  /// p.
+  /// Within (p + 1) / 2 of zero, for x within 8. The error of the reciprocal moves the quotient by under
+  /// 1 / p.
   PAPILIO_KERNEL Value narrow(Value x) const { return less_product(quotient(x), prime(), x); }
 
   PAPILIO_KERNEL Lazy lift(Value x) const { return x; }

@@ -88,7 +88,7 @@ struct Convolution {
   /// For the cells that a transform leaves non-finite: see math/mend.hpp. A crew has a plane to work in, the
   /// planes of its sums, and some for spectra.
   struct Mending {
-    /// That a thread keeps from tile to tile: of the values, and of two kinds of count.
+    /// The spectra that a thread may keep from tile to tile: of the values, and of two kinds of count.
     static constexpr i64 most_spectra = 3;
     Tiling tiling{};
     i64 spectra = 1;

@@ -195,10 +195,10 @@ class Chooser {
                      filter_scale);
   }
 
-  /// With A and B the inputs in their units, and A' and B' those rounded, A' B' - A B = (A' - A) B + A' (B' -
-  /// B). The first sums to at most half of the filter's total, and to half of its largest for each number of
-  /// the signal that loses bits. The second sums to half of the signal's largest for each such number of the
-  /// filter.
+  /// With A and B the inputs in their units, and A' and B' those rounded,
+  /// A' B' - A B = (A' - A) B + A' (B' - B). The first sums to at most half of the filter's total, and to
+  /// half of its largest for each number of the signal that loses bits. The second sums to half of the
+  /// signal's largest for each such number of the filter.
   PAPILIO_KERNEL void consider_truncated(Attempt& best, Attempt attempt, double sure) const {
     const int signal_scale = attempt.signal.scale;
     const int filter_scale = attempt.filter.scale;

@@ -220,7 +220,7 @@ PAPILIO_KERNEL auto rounded_limbs(int count, Limb limb, int exponent, double bou
     head = blend(leans, other, head);
     tail = blend(leans, -tail, tail);
   }
-  return rounded < Count != 1 > (Pair<Lane>{head, tail}, scale, target);
+  return rounded<(Count != 1)>(Pair<Lane>{head, tail}, scale, target);
 }
 
 /// Writes a real number that its type holds. There is one NaN, so that the bits are the same everywhere.
