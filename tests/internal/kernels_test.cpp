@@ -307,13 +307,17 @@ struct Problem {
   }
 };
 
+void PrintTo(const Problem& problem, std::ostream* stream) { *stream << problem.name; }
+
 /// Enough lines of 2^13 points to outgrow a SmallGpu's cache, where that chains two passes.
 i64 lines_to_chain(const Placement& on) {
   return detail::Access::backend(on.device).machine().blocks_progress ? 17 : 1;
 }
 
-Check ntt_in(const char* field) {
+/// The index is that of field_of_kind.
+Check ntt_in_kind(int index) {
   return [=](Random& random, const Placement& on) {
+    const KnownField& field = field_of_kind(index);
     return transforms(random_words(field, {2, 512}, random), {.field = field, .placement = on});
   };
 }
@@ -355,34 +359,33 @@ std::vector<Problem> small_problems() {
     papilio::copy(from.view(), to.view());
     return identical(to.read(), x);
   };
-  return {
-      {"goldilocks", {goldilocks_pass}, long_ntt},
-      {"word31", {word31_pass}, ntt_in("babybear")},
-      {"word60", {word60_pass}, ntt_in("1152921504606584833")},
-      {"word62", {word62_pass}, ntt_in("4179340454199820289")},
-      {"wide", {wide_pass}, ntt_in("bn254")},
-      {"word_cells", {word_cells}, product_in("goldilocks")},
-      {"wide_cells", {wide_cells}, product_in("bn254")},
-      {"complex64_fourier", {complex64_fourier}, long_fft},
-      {"complex128_fourier", {complex128_fourier}, chirp},
-      {"copy", {copy}, transposition},
-      {"float32_tiles", {complex64_pass, mender}, convolution_of(float32, {500}, {40}, transform)},
-      {"float64_tiles", {complex128_pass, mender}, convolution_of(float64, {20, 30}, {5, 6}, transform)},
-      {"float32_stencil", {float32_stencil}, convolution_of(float32, {40, 130}, {3, 3}, direct)},
-      {"float64_stencil", {float64_stencil}, convolution_of(float64, {40, 130}, {3, 3}, direct)},
-      {"float_sums", {float_sums}, convolution_of(complex64, {300}, {10}, direct)},
-      {"exact_sums", {exact_sums}, convolution_of(float64, {100}, {2}, direct, true)},
-      {"listed_sums",
-       {listing, listed_sums, finish},
-       convolution_of(float64, {60, 60}, {5, 5}, direct, true)},
-      {"box_search", {box_search, complex128_pass}, convolution_of(int8, {2048}, {2048}, transform, true)},
-      {"float_primes",
-       {surveys, choices, float_residues, float50_pass, float_combination},
-       convolution_of(float64, {400}, {100}, transform, true)},
-      {"word_primes",
-       {word_residues, word31_pass, word_combination},
-       convolution_of(float64, {400}, {100}, transform, true),
-       false}};
+  return {{"goldilocks", {goldilocks_pass}, long_ntt},
+          {"word31", {word31_pass}, ntt_in_kind(1)},
+          {"word60", {word60_pass}, ntt_in_kind(3)},
+          {"word62", {word62_pass}, ntt_in_kind(4)},
+          {"wide", {wide_pass}, ntt_in_kind(5)},
+          {"word_cells", {word_cells}, product_in("goldilocks")},
+          {"wide_cells", {wide_cells}, product_in("bn254")},
+          {"complex64_fourier", {complex64_fourier}, long_fft},
+          {"complex128_fourier", {complex128_fourier}, chirp},
+          {"copy", {copy}, transposition},
+          {"float32_tiles", {complex64_pass, mender}, convolution_of(float32, {500}, {40}, transform)},
+          {"float64_tiles", {complex128_pass, mender}, convolution_of(float64, {20, 30}, {5, 6}, transform)},
+          {"float32_stencil", {float32_stencil}, convolution_of(float32, {40, 130}, {3, 3}, direct)},
+          {"float64_stencil", {float64_stencil}, convolution_of(float64, {40, 130}, {3, 3}, direct)},
+          {"float_sums", {float_sums}, convolution_of(complex64, {300}, {10}, direct)},
+          {"exact_sums", {exact_sums}, convolution_of(float64, {100}, {2}, direct, true)},
+          {"listed_sums",
+           {listing, listed_sums, finish},
+           convolution_of(float64, {60, 60}, {5, 5}, direct, true)},
+          {"box_search", {box_search}, convolution_of(int8, {2048}, {2048}, transform, true)},
+          {"float_primes",
+           {surveys, choices, float_residues, float50_pass, float_combination},
+           convolution_of(float64, {400}, {100}, transform, true)},
+          {"word_primes",
+           {word_residues, word31_pass, word_combination},
+           convolution_of(float64, {400}, {100}, transform, true),
+           false}};
 }
 
 TEST(Kernels, TheSmallProblemsReachEveryKindAndBothChains) {

@@ -31,13 +31,16 @@ class RecordingDriver final : public launch::Driver {
 
   /// By the names of their entry points.
   mutable std::map<std::string, launch::Kernel> kernels;
-  /// Ends a run at its first launch, before it can wait for a result.
+  /// For runs: they end at their first launch, before they can wait for a result. Their arrays get their
+  /// whole size, so that they do not overlap.
   bool refuses_launches = false;
 
   [[nodiscard]] std::string name() const override { return "recording"; }
   [[nodiscard]] std::string description() const override { return name(); }
   [[nodiscard]] recipe::Machine machine() const override { return machine_; }
-  [[nodiscard]] void* allocate(i64 /*bytes*/) const override { return std::malloc(1); }
+  [[nodiscard]] void* allocate(i64 bytes) const override {
+    return std::malloc(refuses_launches && bytes > 0 ? bytes : 1);
+  }
   void release(void* data) const noexcept override { std::free(data); }
   void transfer(const void* /*from*/, void* /*to*/, i64 /*bytes*/, Stream /*stream*/) const override {}
   void synchronize(Stream /*stream*/) const override {}
