@@ -34,6 +34,10 @@ print(imported - start, time.perf_counter() - imported)
 """
 
 
+def with_workers(function: Callable[..., Any], x: object, threads: int, out: object = None) -> object:
+    return function(x, workers=threads, out=out)
+
+
 def calls() -> dict[str, tuple[Callable[..., Any], Work | None]]:
     """Give our call of each name, and SciPy's on all threads where it has them."""
     random = np.random.default_rng(1)
@@ -49,8 +53,8 @@ def calls() -> dict[str, tuple[Callable[..., Any], Work | None]]:
     return {
         "convolve f32 2048^2 * 31^2": (partial(papilio.convolve, image, kernel), convolve),
         "the same, exact": (partial(papilio.convolve, image, kernel, exact=True), None),
-        "fft f64 2^20": (partial(papilio.fft.fft, line), partial(scipy.fft.fft, line, workers=THREADS)),
-        "fft2 f64 1024^2": (partial(papilio.fft.fft2, square), partial(scipy.fft.fft2, square, workers=THREADS)),
+        "fft f64 2^20": (partial(with_workers, papilio.fft.fft, line), partial(scipy.fft.fft, line, workers=THREADS)),
+        "fft2 f64 1024^2": (partial(with_workers, papilio.fft.fft2, square), partial(scipy.fft.fft2, square, workers=THREADS)),
         "ntt goldilocks 2^24": (partial(papilio.ntt, words.ravel(), out_order="bitrev"), None),
         "lde goldilocks 2^20 x 16": (partial(papilio.lde, words, 2, axis=0, out_order="bitrev"), None),
     }
@@ -87,8 +91,8 @@ def main() -> None:
         if is_chosen(name):
             time_call(name, ours, peer)
     for device in papilio.devices():
-        if device.usable and device.name in {"cpu", "cuda:0"} and is_chosen(f"first process on {device.name}"):
-            time_first_calls(device.name)
+        if device in {"cpu", "cuda:0"} and is_chosen(f"first process on {device}"):
+            time_first_calls(device)
 
 
 if __name__ == "__main__":

@@ -29,7 +29,8 @@ add_library(papilio_objects OBJECT
   backend/cpu/fft/line.cpp backend/cpu/fft/program.cpp backend/cpu/fft/split_line.cpp backend/cpu/fft/staging.cpp
   backend/cpu/fft/stage.cpp backend/cpu/fft/steps.cpp
   backend/cpu/instruction_sets_$<IF:$<IN_LIST:avx2,${PAPILIO_ISAS}>,x86,other>.cpp
-  backend/cuda/backend.cpp backend/cuda/compiler.cpp backend/cuda/disk_cache.cpp ${generated}/kernel_sources.cpp
+  backend/cuda/backend.cpp backend/cuda/compiler.cpp backend/cuda/disk_cache.cpp backend/cuda/host_memory.cpp
+  ${generated}/kernel_sources.cpp
   backend/launch/cell_program.cpp backend/launch/driver.cpp
   backend/launch/mender.cpp backend/launch/sum_program.cpp backend/launch/tile_launches.cpp
   backend/launch/tile_program.cpp backend/launch/exact/modular.cpp backend/launch/exact/program.cpp

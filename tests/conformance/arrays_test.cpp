@@ -157,6 +157,15 @@ TEST_P(Copies, KeepEveryBitAcrossStridesAndDevices) {
 }
 INSTANTIATE_TEST_SUITE_P(, Copies, testing::Range(0, 5));
 
+TEST(Copy, KeepsEveryByteOfALargeArray) {
+  Array values(Type::uint8, {(21 << 20) + 3});
+  Random random(0);
+  for (std::byte& byte : values.bytes()) byte = static_cast<std::byte>(random.word());
+  Guarded there(device(), values.layout());
+  copy(values.view(), there.view());
+  EXPECT_TRUE(identical(there.read(), values));
+}
+
 TEST(Copy, SpreadsARepeatedCell) {
   const Array sevens = Array::of(Type::int32, {7, 7, 7});
   Guarded from(device(), sevens, Layout(Type::int32, {3}, {0}));

@@ -1,6 +1,6 @@
 # Tests that reach behind the public interface.
-add_executable(internal_test disk_cache_test.cpp field_laws_test.cpp kernels_test.cpp machines_test.cpp
-  primes_test.cpp ring_test.cpp)
+add_executable(internal_test disk_cache_test.cpp field_laws_test.cpp host_memory_test.cpp kernels_test.cpp
+  machines_test.cpp primes_test.cpp ring_test.cpp)
 target_link_libraries(internal_test PRIVATE papilio_test_checks papilio_internal GTest::gtest_main)
 set_source_files_properties(field_laws_test.cpp ring_test.cpp PROPERTIES COMPILE_OPTIONS "${PAPILIO_FLAGS_inlined}")
 
@@ -11,7 +11,7 @@ endfunction()
 
 papilio_internal_test(cpu -Nvrtc*)
 papilio_internal_test(nvrtc Nvrtc*)
-papilio_internal_test(cuda *SmallMachines* PAPILIO_TEST_DEVICE=cuda)
+papilio_internal_test(cuda *SmallMachines*:EachKindOfKernel* PAPILIO_TEST_DEVICE=cuda)
 set_tests_properties(internal.cuda PROPERTIES LABELS cuda)
 
 if(PAPILIO_SYCL_ROOT)
@@ -23,7 +23,7 @@ endif()
 if(PAPILIO_SYCL_SANITIZE)
   foreach(sanitizer address thread)
     # Optimising the instrumented kernels would take minutes.
-    papilio_internal_test(sycl-${sanitizer} EachKindOfKernel* PAPILIO_TEST_DEVICE=sycl
+    papilio_internal_test(sycl-${sanitizer} EachKindOfKernel.* PAPILIO_TEST_DEVICE=sycl
                           SYCL_PROGRAM_COMPILE_OPTIONS=-cl-opt-disable ${plugin}_${sanitizer}.so)
     # The thread sanitizer reports a race, and exits with 0.
     set_tests_properties(internal.sycl-${sanitizer} PROPERTIES

@@ -9,6 +9,7 @@
 
 #include "backend/cuda/disk_cache.hpp"
 #include "backend/cuda/driver_api.hpp"
+#include "backend/cuda/host_memory.hpp"
 
 namespace papilio::cuda {
 namespace {
@@ -43,6 +44,15 @@ class Current {
  private:
   Status status_;
 };
+
+/// The driver has no type for memory that it does not know.
+bool is_pageable(const void* data) {
+  int attribute = pointer_memory_type;
+  unsigned type = 0;
+  void* value = &type;
+  api().check(api().pointer_attributes(1, &attribute, &value, data), "look up a pointer");
+  return type == 0;
+}
 
 Binary find_or_compile(const std::string& entry, int architecture) {
   const DiskCache cache(DiskCache::default_folder());
@@ -107,10 +117,12 @@ class Backend final : public launch::Driver {
   }
 
   [[nodiscard]] std::shared_ptr<std::byte[]> host_memory(i64 bytes) const override {
-    void* data = nullptr;
-    const Current current(context());
-    check_allocation(current, api().allocate_host(&data, bytes), bytes);
-    return {static_cast<std::byte*>(data), releaser(api().release_host)};
+    return pinned_.take(bytes, [&] {
+      void* data = nullptr;
+      const Current current(context());
+      check_allocation(current, api().allocate_host(&data, bytes), bytes);
+      return PinnedBlocks::Block(static_cast<std::byte*>(data), releaser(api().release_host));
+    });
   }
   [[nodiscard]] std::shared_ptr<void> new_stream() const override {
     Handle stream = nullptr;
@@ -121,6 +133,10 @@ class Backend final : public launch::Driver {
 
   void transfer(const void* from, void* to, i64 bytes, Stream stream) const override {
     const Current current(context());
+    if (bytes >= least_bytes_in_pieces && is_pageable(from) != is_pageable(to)) {
+      synchronize(stream);
+      return transfer_in_pieces(*this, from, to, bytes, is_pageable(from));
+    }
     current.check(api().copy(to, from, bytes, stream), "copy");
     synchronize(stream);
   }
@@ -221,6 +237,7 @@ class Backend final : public launch::Driver {
   mutable std::atomic<bool> started_ = false;
   mutable Handle context_ = nullptr;
   mutable Handle pool_ = nullptr;
+  mutable PinnedBlocks pinned_;
 
   mutable std::mutex mutex_;
   /// Kernels stay loaded. They are specialised on so little that their number is bounded.

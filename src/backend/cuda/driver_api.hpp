@@ -33,6 +33,7 @@ struct PoolProperties {
   unsigned char reserved[64] = {};
 };
 
+inline constexpr int pointer_memory_type = 2;
 inline constexpr int pool_release_threshold = 4;
 inline constexpr unsigned stream_non_blocking = 1;
 inline constexpr int function_dynamic_shared_bytes = 8;
@@ -55,6 +56,8 @@ struct DriverApi {
   Status (*release)(void*) = library["cuMemFree_v2"];
   Status (*allocate_host)(void**, std::size_t) = library["cuMemAllocHost_v2"];
   Status (*release_host)(void*) = library["cuMemFreeHost"];
+  Status (*pointer_attributes)(unsigned count, int* attributes, void** values,
+                               const void*) = library["cuPointerGetAttributes"];
   Status (*create_stream)(Handle*, unsigned flags) = library["cuStreamCreate"];
   Status (*destroy_stream)(Handle) = library["cuStreamDestroy_v2"];
   Status (*create_pool)(Handle*, const PoolProperties*) = library["cuMemPoolCreate"];
