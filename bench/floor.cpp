@@ -2,9 +2,7 @@
 #include "floor.hpp"
 
 #include <fmt/core.h>
-#include <immintrin.h>
 
-#include <array>
 #include <cmath>
 #include <cstring>
 
@@ -36,12 +34,23 @@ template <class Doubles>
   return double{turns} * sums * sizeof(Doubles) / sizeof(double);
 }
 
-[[gnu::target("avx512f")]] double multiply_add_avx512() { return multiply_add<__m512d>(); }
-[[gnu::target("avx2,fma")]] double multiply_add_avx2() { return multiply_add<__m256d>(); }
+using Two [[gnu::vector_size(16)]] = double;
 
+#ifdef __x86_64__
+using Four [[gnu::vector_size(32)]] = double;
+using Eight [[gnu::vector_size(64)]] = double;
+[[gnu::target("avx2,fma")]] double multiply_add_avx2() { return multiply_add<Four>(); }
+[[gnu::target("avx512f")]] double multiply_add_avx512() { return multiply_add<Eight>(); }
+#endif
+
+/// In the vectors that Papilio uses.
 double widest_multiply_add() {
-  if (__builtin_cpu_supports("avx512f")) return multiply_add_avx512();
-  return __builtin_cpu_supports("avx2") ? multiply_add_avx2() : multiply_add<__m128d>();
+#ifdef __x86_64__
+  static const std::string cpu = devices()[0].description;
+  if (cpu.starts_with("avx512")) return multiply_add_avx512();
+  if (cpu.starts_with("avx2")) return multiply_add_avx2();
+#endif
+  return multiply_add<Two>();
 }
 
 double best_seconds(const Work& work) { return by_turns({work}, wall_clock, 0.05, 20)[0].best; }
@@ -56,7 +65,7 @@ std::int64_t bytes_in(const Layout& layout) {
   return layout.size() * static_cast<std::int64_t>(size_of(layout.type()));
 }
 
-/// By direct sums, or by the best tiles of any even sides, whichever takes fewer.
+/// By direct sums, or by the best tiles of any side, whichever takes fewer.
 double operations_of(const ConvolutionProblem& problem) {
   const auto cells = static_cast<double>(problem.full().size());
   const auto filter = static_cast<double>(problem.b.columns);
@@ -78,7 +87,8 @@ double operations_of(const ConvolutionProblem& problem) {
 }  // namespace
 
 Floors Floors::of_one_core() {
-  const double rate = widest_multiply_add() / best_seconds(widest_multiply_add);
+  const double operations = widest_multiply_add();
+  const double rate = operations / best_seconds(widest_multiply_add);
   constexpr std::int64_t bytes = 128 << 20;
   fmt::print("one core: {:.1f} G multiply-adds of doubles a second; a copy of 128 MiB moves {:.1f} GB/s\n",
              rate * 1e-9, 2 * bytes / copy_seconds(bytes) * 1e-9);
