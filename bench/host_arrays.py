@@ -1,7 +1,8 @@
 """NumPy arrays through a GPU and back, beside the link: medians of the wall clock.
 
 The floor is the time that CuPy takes to copy the input there and the result back, one after the other, in
-pinned memory. Pageable is the same from and to NumPy's memory. Papilio fills an array that exists, or allocates one.
+pinned memory. Pageable is the same from and to NumPy's memory. Papilio fills an array that exists, or
+allocates one.
 """
 
 import statistics
@@ -62,13 +63,20 @@ def time_row(name: str, x: NDArray[Any], call: Callable[..., Any]) -> None:
         copy_seconds(x, out),
     ]
     rate = (x.nbytes + out.nbytes) / times[2]
-    print(f"{name:<32}" + "".join(f"{time * 1e3:9.1f} ms" for time in times), f"{rate * 1e-9:6.1f} GB/s", flush=True)
+    print(
+        f"{name:<32}" + "".join(f"{time * 1e3:9.1f} ms" for time in times),
+        f"{rate * 1e-9:6.1f} GB/s",
+        flush=True,
+    )
 
 
 def main() -> None:
     """Run the rows that the command line asks for."""
     is_chosen = chosen_rows(__doc__)
-    print(f"{'work':<32}" + "".join(f"{title:>12}" for title in ("with out", "allocating", "floor", "pageable", "link")))
+    print(
+        f"{'work':<32}"
+        + "".join(f"{title:>12}" for title in ("with out", "allocating", "floor", "pageable", "link"))
+    )
     for name, (draw, call) in ROWS.items():
         if is_chosen(name):
             time_row(name, draw(), call)

@@ -1,6 +1,7 @@
 """What a user of Python waits for on a CPU: whole calls on NumPy arrays, and the first call of a process.
 
-Each call is timed on one thread and on all, allocating its result; and on one thread into an array that exists.
+Each call is timed on one thread and on all, allocating its result; and on one thread into an array that
+exists.
 """
 
 import os
@@ -53,8 +54,14 @@ def calls() -> dict[str, tuple[Callable[..., Any], Work | None]]:
     return {
         "convolve f32 2048^2 * 31^2": (partial(papilio.convolve, image, kernel), convolve),
         "the same, exact": (partial(papilio.convolve, image, kernel, exact=True), None),
-        "fft f64 2^20": (partial(with_workers, papilio.fft.fft, line), partial(scipy.fft.fft, line, workers=THREADS)),
-        "fft2 f64 1024^2": (partial(with_workers, papilio.fft.fft2, square), partial(scipy.fft.fft2, square, workers=THREADS)),
+        "fft f64 2^20": (
+            partial(with_workers, papilio.fft.fft, line),
+            partial(scipy.fft.fft, line, workers=THREADS),
+        ),
+        "fft2 f64 1024^2": (
+            partial(with_workers, papilio.fft.fft2, square),
+            partial(scipy.fft.fft2, square, workers=THREADS),
+        ),
         "ntt goldilocks 2^24": (partial(papilio.ntt, words.ravel(), out_order="bitrev"), None),
         "lde goldilocks 2^20 x 16": (partial(papilio.lde, words, 2, axis=0, out_order="bitrev"), None),
     }
@@ -67,7 +74,12 @@ def time_call(name: str, ours: Callable[..., Any], peer: Work | None) -> None:
         raise SystemExit(f"Papilio's result depends on the threads in {name}")
     if peer is not None and not np.allclose(out, peer(), atol=1e-3):
         raise SystemExit(f"Papilio is wrong on {name}")
-    works = [partial(ours, threads=1), partial(ours, threads=1, out=out), partial(ours, threads=THREADS), peer]
+    works = [
+        partial(ours, threads=1),
+        partial(ours, threads=1, out=out),
+        partial(ours, threads=THREADS),
+        peer,
+    ]
     times = (min(wall_seconds(work) for _ in range(ROUNDS)) for work in works if work is not None)
     print(f"{name:<32}" + "".join(f"{time * 1e3:11.1f} ms" for time in times), flush=True)
 
@@ -80,7 +92,9 @@ def time_first_calls(device: str) -> None:
         for state in ("first", "second"):
             printed = subprocess.check_output([sys.executable, "-c", FIRST_CALL, device], env=environment)
             importing, calling = (float(word) * 1e3 for word in printed.split())
-            print(f"{state} process on {device}: import {importing:.0f} ms, f32 1024^2 * 31^2 {calling:.0f} ms")
+            print(
+                f"{state} process on {device}: import {importing:.0f} ms, f32 1024^2 * 31^2 {calling:.0f} ms"
+            )
 
 
 def main() -> None:
