@@ -89,15 +89,9 @@ Result race_ntt(const Options& options, const NttProblem& problem, const Work& y
   return race(options, [&](const Device& device) { return ReadyNtt(problem, device); }, yardstick, 20);
 }
 
-/// Our own time for each unit of work, on a matrix that stays in L1 and needs no transposes.
-double pace_of(const std::string& field) {
-  const NttProblem small{.field = field, .log_length = 7, .lines = 16, .columns = true};
-  return race_ntt({}, small, {}).ours / small.work();
-}
-
 void add_ntt(const Options& options, Table& table, const Floors& floors, const NttBar& bar) {
   if (!options.wants(bar.problem.name())) return;
-  const double floor = floors.of(bar.problem, pace_of(bar.problem.field));
+  const double floor = floors.of(bar.problem);
   if (bar.peer == nullptr) {
     const Result result = race_ntt(options, bar.problem, {});
     return table.add(

@@ -108,6 +108,16 @@ double Floors::of(const ConvolutionData& data) const {
                    operations_of(data.problem) / (is_single ? float_rate_ : double_rate_));
 }
 
+double Floors::of(const NttProblem& problem) const {
+  if (problem.field == "bn254") return 0;
+  // Rough counts for a butterfly: a product with its reduction, a sum, a difference and their corrections.
+  // Vectors multiply 32-bit halves of words, and primes under 2^50 need no correction in doubles.
+  const double butterfly = problem.field == "babybear" ? 12 / float_rate_
+                           : problem.field == "50-bit" ? 8 / double_rate_
+                                                       : 16 / double_rate_;
+  return of(problem, butterfly / 2);
+}
+
 double Floors::of(const NttProblem& problem, double pace) const {
   // An extension by 2 is three transforms, and writes two of them.
   return larger_of((problem.lde ? 3 : 2) * bytes_in(problem.layout()),

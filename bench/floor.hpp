@@ -25,13 +25,15 @@ class Floors {
   [[nodiscard]] double of(const FftProblem& problem) const;
   /// An exact one counts as one in doubles.
   [[nodiscard]] double of(const ConvolutionData& data) const;
+  /// On a CPU. It is zero for a wide field.
+  [[nodiscard]] double of(const NttProblem& problem) const;
   /// `pace` is the time of the arithmetic alone, for each unit of NttProblem::work.
   [[nodiscard]] double of(const NttProblem& problem, double pace) const;
 
  private:
-  /// `bytes` are read once or written once.
+  /// `bytes` are read once or written once. A GPU copies at full speed only between aligned addresses.
   [[nodiscard]] double larger_of(std::int64_t bytes, double arithmetic) const {
-    return std::max(copy_(bytes / 2), arithmetic);
+    return std::max(copy_(bytes / 2 / 256 * 256), arithmetic);
   }
 
   Copy copy_;

@@ -15,7 +15,7 @@ using Method = recipe::Convolution::Method;
 /// How much slower a transform is taken to be under interpolation, where tiles are done again.
 constexpr double interpolation_cost = 4;
 
-constexpr int most_lanes = 4;
+constexpr int most_lanes = 8;
 /// Enough to hide the latency of a transfer, and little enough to be pinned quickly.
 constexpr i64 usual_chunk_bytes = 16 << 20;
 /// Rows of a chunk are cut as if their filter were this much longer, since short rows copy slowly.
