@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -16,14 +17,21 @@ namespace papilio {
 
 namespace detail {
 struct FieldData;
-}
+[[noreturn]] PAPILIO_API void refuse_negative(std::int64_t value);
+}  // namespace detail
 
-/// A modulus, a root, a shift or an exponent. It has no sign: as with any unsigned word, -1 becomes 2^64 - 1.
+/// A modulus, a root, a shift or an exponent.
 struct PAPILIO_API Uint256 {
   /// Least significant first.
   std::array<std::uint64_t, 4> words{};
 
   constexpr Uint256(std::uint64_t value = 0) : words{value} {}
+  /// Refuses a negative number.
+  template <std::signed_integral Integer>
+    requires(sizeof(Integer) <= sizeof(std::uint64_t))
+  constexpr Uint256(Integer value) : words{static_cast<std::uint64_t>(value)} {
+    if (value < 0) detail::refuse_negative(value);
+  }
   constexpr explicit Uint256(const std::array<std::uint64_t, 4>& all) : words(all) {}
 
   /// Decimal digits, or hexadecimal ones after "0x".

@@ -13,6 +13,11 @@ __extension__ using Double = unsigned __int128;
 
 }  // namespace
 
+void detail::refuse_negative(i64 value) {
+  fail(ErrorCode::invalid_value, "a Uint256 cannot hold ", value,
+       "; for a root or a shift, give its residue");
+}
+
 std::strong_ordering operator<=>(const Uint256& a, const Uint256& b) {
   return std::lexicographical_compare_three_way(a.words.rbegin(), a.words.rend(), b.words.rbegin(),
                                                 b.words.rend());

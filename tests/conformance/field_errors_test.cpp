@@ -57,6 +57,11 @@ TEST_F(FieldErrors, TextThatIsNoNumber) {
   }
 }
 
+TEST_F(FieldErrors, ANegativeNumberIsNotTakenForALargeOne) {
+  EXPECT_TRUE(fails(invalid_value, {"-1", "residue"}, [] { const NttOptions options{.shift = {-1}}; }));
+  static_assert(Uint256(7) == Uint256(7U));
+}
+
 TEST_F(FieldErrors, NumbersThatAreNoPrimes) {
   // Among them a Carmichael number, and strong pseudoprimes to the first 4, 9, 12 and 13 prime bases.
   for (const char* text : {"0", "1", "4", "561", "3215031751", "4294967297", "3825123056546413051",
