@@ -44,7 +44,7 @@ add_library(papilio_objects OBJECT
   convolve/exact/primes.cpp convolve/exact/tiles.cpp
   fft/block_passes.cpp fft/factors.cpp fft/planner.cpp fft/vector_passes.cpp
   ntt/block_passes.cpp ntt/field.cpp ntt/planner.cpp ntt/primes.cpp ntt/product.cpp ntt/vector_passes.cpp
-  recipe/convolution.cpp recipe/fft.cpp recipe/field_tables.cpp recipe/modular.cpp recipe/network.cpp recipe/recipe.cpp
+  recipe/convolution.cpp recipe/fft.cpp recipe/field_tables.cpp recipe/modular.cpp recipe/network.cpp recipe/ntt.cpp
   recipe/exact_memory.cpp recipe/exact_primes.cpp recipe/roots.cpp recipe/twiddles.cpp)
 target_link_libraries(papilio_objects PRIVATE papilio_headers OpenMP::OpenMP_CXX)
 target_include_directories(papilio_objects PRIVATE ${generated})

@@ -5,7 +5,7 @@
 
 #include "papilio/ntt.hpp"
 #include "recipe/machine.hpp"
-#include "recipe/recipe.hpp"
+#include "recipe/ntt.hpp"
 
 namespace papilio::ntt_planner {
 

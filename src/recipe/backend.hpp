@@ -14,7 +14,7 @@
 #include "recipe/convolution.hpp"
 #include "recipe/fft.hpp"
 #include "recipe/machine.hpp"
-#include "recipe/recipe.hpp"
+#include "recipe/ntt.hpp"
 
 namespace papilio::recipe {
 

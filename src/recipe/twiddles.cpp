@@ -1,42 +1,13 @@
 // Computes complex twiddle tables.
 #include "recipe/twiddles.hpp"
 
-#include <cmath>
 #include <cstring>
-#include <numbers>
 #include <numeric>
 
-#include "math/complex.hpp"
+#include "recipe/roots.hpp"
 
 namespace papilio::recipe {
 namespace {
-
-/// Powers of a root, each the product of two from short tables. They are in long double, so that a twiddle's
-/// error is little more than its last rounding.
-class Powers {
- public:
-  using Number = math::Complex<long double>;
-
-  explicit Powers(i64 order) : bits_((log2_up(order) + 1) / 2) {
-    const auto power = [&](i64 exponent) {
-      const long double angle = 2 * std::numbers::pi_v<long double> * exponent / order;
-      return Number{std::cos(angle), -std::sin(angle)};
-    };
-    for (i64 i = 0; i < power_of_two(bits_); ++i) fine_.push_back(power(i));
-    for (i64 i = 0; i < order; i += power_of_two(bits_)) coarse_.push_back(power(i));
-  }
-
-  Number operator()(i64 exponent) const {
-    const Number a = coarse_[exponent >> bits_];
-    const Number b = fine_[exponent & (power_of_two(bits_) - 1)];
-    return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
-  }
-
- private:
-  int bits_;
-  std::vector<Number> fine_;
-  std::vector<Number> coarse_;
-};
 
 /// The prime digits of the block numbers of step `index`, least significant first.
 std::vector<int> digits_of(const Network& network, std::size_t index) {
@@ -72,7 +43,7 @@ TwiddleTable add_tables(const Network& network, std::size_t index, const Twiddle
   const Step& step = network.steps[index];
   const i64 unit = step.folded ? 4 : 1;
   const i64 order = unit * step.blocks * step.radix;
-  const Powers powers(order);
+  const Roots roots(order);
 
   const auto append = [&](const std::vector<i64>& exponents, i64 lanes, bool is_low) {
     const i64 offset = round_up(std::ssize(bytes), 128);
@@ -85,7 +56,7 @@ TwiddleTable add_tables(const Network& network, std::size_t index, const Twiddle
       const i64 lane = j % lanes;
       i64 exponent = 0;
       for (int i = 0; i < step.radix; ++i) {
-        const Powers::Number value = powers(exponent);
+        const Precise value = roots(exponent);
         const i64 row = ((j - lane) * step.radix + i * lanes) * 2;
         for (int part = 0; part < 2; ++part) {
           const i64 at = row + (format.planar ? part * lanes + lane : lane * 2 + part);

@@ -1,4 +1,4 @@
-// Plans in fields, as plain, printable data.
+// Plans of number-theoretic transforms, and of the work on cells around them, as plain data.
 #pragma once
 
 #include <ostream>

@@ -1,5 +1,5 @@
-// Printing recipes.
-#include "recipe/recipe.hpp"
+// Prints the recipe of a number-theoretic transform.
+#include "recipe/ntt.hpp"
 
 #include "base/fail.hpp"
 
