@@ -39,8 +39,8 @@ add_library(papilio_objects OBJECT
   backend/launch/fourier_tables.cpp backend/launch/fourier_tile.cpp
   backend/sycl/backend.cpp
   base/layout.cpp base/overlap.cpp base/uint256.cpp
-  convolve/arrangement.cpp convolve/block_tiles.cpp convolve/mending.cpp convolve/planner.cpp
-  convolve/request.cpp convolve/sums.cpp convolve/vector_tiles.cpp
+  convolve/arrangement.cpp convolve/block_tiles.cpp convolve/choice.cpp convolve/mending.cpp convolve/planner.cpp
+  convolve/request.cpp convolve/streaming.cpp convolve/sums.cpp convolve/vector_tiles.cpp
   convolve/exact/primes.cpp convolve/exact/tiles.cpp
   fft/block_passes.cpp fft/factors.cpp fft/planner.cpp fft/vector_passes.cpp
   ntt/block_passes.cpp ntt/field.cpp ntt/planner.cpp ntt/primes.cpp ntt/product.cpp ntt/vector_passes.cpp

@@ -1,7 +1,7 @@
 // Takes host arrays through a GPU, chunk by chunk.
 #pragma once
 
-#include "convolve/planner.hpp"
+#include "convolve/streaming.hpp"
 #include "recipe/backend.hpp"
 
 namespace papilio {

@@ -1,0 +1,92 @@
+// Cuts a convolution into chunks, and chooses how many are under way at once.
+#include "convolve/streaming.hpp"
+
+#include <utility>
+
+#include "base/fail.hpp"
+#include "convolve/choice.hpp"
+
+namespace papilio::convolve_planner {
+namespace {
+
+using recipe::Machine;
+using Method = recipe::Convolution::Method;
+
+constexpr int most_lanes = 8;
+/// Enough to hide the latency of a transfer, and little enough to be pinned quickly.
+constexpr i64 usual_chunk_bytes = 16 << 20;
+/// Rows of a chunk are cut as if their filter were this much longer, since short rows copy slowly.
+constexpr i64 row_margin = 512;
+
+/// Gives a job the strides of dense arrays, and measures them.
+Streaming dense_chunk(math::Convolution job) {
+  Streaming chunk{.signal_bytes = static_cast<i64>(size_of(job.signal.type)),
+                  .filter_bytes = static_cast<i64>(size_of(job.filter.type)),
+                  .result_bytes = static_cast<i64>(size_of(job.result.type)) * std::max(job.limbs, 1)};
+  job.limb_stride = sizeof(u64);
+  for (int index = job.rank - 1; index >= 0; --index) {
+    math::Axis& axis = job.axes[index];
+    axis.start = axis.filter - 1;
+    axis.signal = axis.start + axis.length;
+    axis.signal_stride = std::exchange(chunk.signal_bytes, chunk.signal_bytes * axis.signal);
+    axis.filter_stride = axis.varies || axis.filter > 1 ? chunk.filter_bytes : 0;
+    chunk.filter_bytes *= axis.varies ? axis.length : axis.filter;
+    axis.result_stride = std::exchange(chunk.result_bytes, chunk.result_bytes * axis.length);
+  }
+  for (i64* const bytes : {&chunk.signal_bytes, &chunk.filter_bytes, &chunk.result_bytes})
+    *bytes = round_up(*bytes, recipe::workspace_alignment);
+  if (job.boundary != math::Boundary::constant) job.boundary = math::Boundary::zero;
+  chunk.recipe.job = job;
+  return chunk;
+}
+
+/// Halves the chunk where its margin weighs least, and while that axis is `margins` times as long as it.
+bool halve(Streaming& chunk, i64 margins) {
+  math::Convolution job = chunk.recipe.job;
+  const auto axes = recipe::axes_of(job);
+  const auto room = [&](const math::Axis& axis) {
+    if (axis.length < std::max<i64>(2, margins * (axis.filter - 1))) return 0.0;
+    return static_cast<double>(axis.length) /
+           static_cast<double>(axis.filter + (&axis == &axes.back() ? row_margin : 0));
+  };
+  math::Axis& longest = *std::ranges::max_element(axes, {}, room);
+  if (room(longest) == 0) return false;
+  longest.length = divide_up(longest.length, 2);
+  chunk = dense_chunk(job);
+  return true;
+}
+
+}  // namespace
+
+std::optional<Streaming> stream_within(const recipe::Convolution& whole, i64 limit, const Machine& machine) {
+  for (int lanes = most_lanes; lanes > 0; lanes /= 2) {
+    Streaming chunk = dense_chunk(whole.job);
+    while (chunk.chunk_bytes() > usual_chunk_bytes && halve(chunk, 16)) {
+    }
+    do {
+      const i64 left = limit / lanes - 2 * chunk.chunk_bytes();
+      // A lane cannot know the values of the chunks to come.
+      const Wish wish{whole.method == Method::transform, false, whole.exact.asked, whole.exact.most_primes};
+      const Choice choice = choose(chunk.recipe.job, wish, left, machine);
+      if (choice.time < never && (lanes == 1 || left >= chunk.chunk_bytes())) {
+        for (int axis = 0; axis < whole.job.rank; ++axis)
+          chunk.chunks *= divide_up(whole.job.axes[axis].length, chunk.recipe.job.axes[axis].length);
+        chunk.lanes = static_cast<int>(std::min<i64>(lanes, chunk.chunks));
+        chunk.recipe = choice.recipe;
+        return chunk;
+      }
+    } while (halve(chunk, lanes > 1 ? 4 : 1));
+  }
+  return std::nullopt;
+}
+
+Streaming plan_streaming(const recipe::Convolution& whole, const Machine& machine) {
+  const auto attempt = [&](i64 limit) { return stream_within(whole, limit - whole.kept_bytes(), machine); };
+  const i64 limit = whole.memory_limit + recipe::workspace_alignment;
+  if (std::optional<Streaming> found = attempt(limit)) return *std::move(found);
+  fail(ErrorCode::invalid_value, "max_memory is ", limit,
+       " bytes, but taking these host arrays through the device needs at least ",
+       least_limit(limit, attempt));
+}
+
+}  // namespace papilio::convolve_planner
