@@ -1,12 +1,10 @@
 // Takes host arrays through a GPU, chunk by chunk.
 #include "api/streaming.hpp"
 
-#include <atomic>
-#include <future>
-
 #include "api/exact.hpp"
 #include "backend/cpu/backend.hpp"
 #include "base/float_state.hpp"
+#include "base/threads.hpp"
 
 namespace papilio {
 
@@ -134,24 +132,13 @@ void Streamer::run(const math::Convolution& job, const Places& on_host, const re
   lanes.reserve(plan_.lanes);
   for (int lane = 0; lane < plan_.lanes; ++lane) lanes.emplace_back(*this, job, on_host);
 
-  std::atomic<bool> failed = false;
-  const auto serve = [&](int lane, const recipe::Progress& progress) {
+  serve_lanes(plan_.lanes, [&](int lane, const std::atomic<bool>& failed) {
     const DefaultFloatState float_state;
-    try {
-      for (i64 number = lane; number < plan_.chunks && !failed; number += plan_.lanes) {
-        progress.report(number, plan_.chunks);
-        lanes[lane].run_chunk(number);
-      }
-    } catch (...) {
-      failed = true;
-      throw;
+    for (i64 number = lane; number < plan_.chunks && !failed; number += plan_.lanes) {
+      if (lane == 0) run.progress.report(number, plan_.chunks);
+      lanes[lane].run_chunk(number);
     }
-  };
-  std::vector<std::future<void>> others;
-  for (int lane = 1; lane < plan_.lanes; ++lane)
-    others.push_back(std::async(std::launch::async | std::launch::deferred, serve, lane, recipe::Progress{}));
-  serve(0, run.progress);
-  for (std::future<void>& other : others) other.get();
+  });
   for (const Lane& lane : lanes) run.outcome->join(lane.outcome);
   run.outcome->bytes *= plan_.lanes;
 }

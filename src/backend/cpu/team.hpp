@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
+#include <exception>
 #include <functional>
 
 #include "recipe/backend.hpp"
@@ -12,6 +14,26 @@ struct Work {
   i64 tasks;
   /// A rough time for one task. It decides how many threads pay, and how often progress is reported.
   double nanoseconds_each;
+};
+
+/// Keeps the first exception of tasks that may not throw.
+class Failure {
+ public:
+  template <class Task>
+  void guard(const Task& task) noexcept {
+    try {
+      if (!failed_) task();
+    } catch (...) {
+      if (!failed_.exchange(true)) error_ = std::current_exception();
+    }
+  }
+  void rethrow() const {
+    if (failed_) std::rethrow_exception(error_);
+  }
+
+ private:
+  std::atomic<bool> failed_ = false;
+  std::exception_ptr error_;
 };
 
 class Team {

@@ -4,8 +4,9 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
-#include <future>
 #include <thread>
+
+#include "base/threads.hpp"
 
 namespace papilio::cuda {
 namespace {
@@ -42,10 +43,11 @@ PinnedBlocks::Block PinnedBlocks::take(i64 bytes, const std::function<Block()>& 
 void transfer_in_pieces(const detail::Backend& backend, const void* from, void* to, i64 bytes,
                         bool to_device) {
   std::atomic<i64> next = 0;
-  const auto serve = [&] {
+  const unsigned threads = std::clamp(std::thread::hardware_concurrency(), 1U, most_threads);
+  serve_lanes(static_cast<int>(threads), [&](int /*lane*/, const std::atomic<bool>& failed) {
     const std::shared_ptr<void> stream = backend.new_stream();
     const std::shared_ptr<std::byte[]> pinned = backend.host_memory(piece_bytes);
-    for (i64 at = 0; (at = next.fetch_add(piece_bytes)) < bytes;) {
+    for (i64 at = 0; !failed && (at = next.fetch_add(piece_bytes)) < bytes;) {
       const i64 count = std::min(piece_bytes, bytes - at);
       const std::byte* const source = static_cast<const std::byte*>(from) + at;
       std::byte* const sink = static_cast<std::byte*>(to) + at;
@@ -57,12 +59,7 @@ void transfer_in_pieces(const detail::Backend& backend, const void* from, void* 
         std::memcpy(sink, pinned.get(), count);
       }
     }
-  };
-  std::vector<std::future<void>> others;
-  for (unsigned thread = 1; thread < std::min(most_threads, std::thread::hardware_concurrency()); ++thread)
-    others.push_back(std::async(std::launch::async | std::launch::deferred, serve));
-  serve();
-  for (std::future<void>& other : others) other.get();
+  });
 }
 
 }  // namespace papilio::cuda

@@ -26,7 +26,7 @@ class PinnedBlocks {
   std::vector<Kept> kept_;
 };
 
-/// From this size on, `transfer_in_pieces` beats the driver, which stages pageable memory on one thread.
+/// The driver stages pageable memory on one thread. From this size on, each of several would have a piece.
 inline constexpr i64 least_bytes_in_pieces = 16 << 20;
 
 /// Copies between pageable memory and the device through pinned blocks, on several threads, and waits.

@@ -5,26 +5,6 @@
 
 namespace papilio::cpu {
 
-/// Keeps the first exception of tasks that may not throw.
-class Failure {
- public:
-  template <class Task>
-  void guard(const Task& task) noexcept {
-    try {
-      if (!failed_) task();
-    } catch (...) {
-      if (!failed_.exchange(true)) error_ = std::current_exception();
-    }
-  }
-  void rethrow() const {
-    if (failed_) std::rethrow_exception(error_);
-  }
-
- private:
-  std::atomic<bool> failed_ = false;
-  std::exception_ptr error_;
-};
-
 class ExactCrew {
  public:
   /// It leaves out a tile that needs more than `most_primes`.
