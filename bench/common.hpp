@@ -33,7 +33,7 @@ inline std::int64_t fast_length(std::int64_t length) {
   return best;
 }
 
-inline std::span<std::byte> bytes_of(Buffer<std::uint8_t>& buffer) {
+inline std::span<std::byte> span_of(Buffer<std::uint8_t>& buffer) {
   return std::as_writable_bytes(std::span(buffer.data(), buffer.layout().size()));
 }
 

@@ -140,7 +140,7 @@ ReadyConvolution::ReadyConvolution(ConvolutionData& data, const Device& device, 
       plan_(plan_of(data, device, method)),
       workspace_(device, {std::visit([](const auto& plan) -> std::int64_t { return plan.workspace_bytes(); },
                                      plan_)}),
-      options_{.stream = stream, .workspace = bytes_of(workspace_)} {
+      options_{.stream = stream, .workspace = span_of(workspace_)} {
   data.check("Papilio:\n" + describe(), [this] { run(); }, stream);
 }
 

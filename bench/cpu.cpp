@@ -158,8 +158,6 @@ void run(const Options& options, Table& table) {
   for (const DeviceStatus& status : devices()) {
     if (status.name == "cpu") fmt::print("cpu: {}\n", status.description);
   }
-  const Floors floors = Floors::of_one_core();
-  if (options.sweep) return sweep(options, table, floors);
   if (options.exact) {
     return sweep_kinds(options, table,
                        {.device = Device::cpu({.threads = options.threads}),
@@ -176,6 +174,8 @@ void run(const Options& options, Table& table) {
                           .cube_side = 128,
                           .most_terms = 2e9});
   }
+  const Floors floors = Floors::of_one_core();
+  if (options.sweep) return sweep(options, table, floors);
   for (const NttBar& bar : ntt_bars) add_ntt(options, table, floors, bar);
   for (const NttProblem& problem : ntt_widths(22)) add_ntt(options, table, floors, {problem});
   for (const ProductProblem& problem : products) add_product(options, table, problem);

@@ -8,6 +8,8 @@
 
 #include "table.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio::bench {
 namespace {
 
@@ -61,10 +63,6 @@ double copy_seconds(std::int64_t bytes) {
   return best_seconds([&] { std::memcpy(memory.data(), memory.data() + bytes, bytes); });
 }
 
-std::int64_t bytes_in(const Layout& layout) {
-  return layout.size() * static_cast<std::int64_t>(size_of(layout.type()));
-}
-
 /// By direct sums, or by the best tiles of any side, whichever takes fewer.
 double operations_of(const ConvolutionProblem& problem) {
   const auto cells = static_cast<double>(problem.full().size());
@@ -97,14 +95,14 @@ Floors Floors::of_one_core() {
 
 double Floors::of(const FftProblem& problem) const {
   const auto points = static_cast<double>(problem.points()) / (problem.real ? 2 : 1);
-  return larger_of(bytes_in(problem.signal()) + bytes_in(problem.spectrum()),
+  return larger_of(bytes_of(problem.signal()) + bytes_of(problem.spectrum()),
                    problem.batch * points * std::log2(points) * level_operations /
                        (problem.single ? float_rate_ : double_rate_));
 }
 
 double Floors::of(const ConvolutionData& data) const {
   const bool is_single = data.problem.type == Type::float32 && !data.problem.options.exact;
-  return larger_of(bytes_in(data.a.layout()) + bytes_in(data.b.layout()) + bytes_in(data.out.layout()),
+  return larger_of(bytes_of(data.a.layout()) + bytes_of(data.b.layout()) + bytes_of(data.out.layout()),
                    operations_of(data.problem) / (is_single ? float_rate_ : double_rate_));
 }
 
@@ -120,7 +118,7 @@ double Floors::of(const NttProblem& problem) const {
 
 double Floors::of(const NttProblem& problem, double pace) const {
   // An extension by 2 is three transforms, and writes two of them.
-  return larger_of((problem.lde ? 3 : 2) * bytes_in(problem.layout()),
+  return larger_of((problem.lde ? 3 : 2) * bytes_of(problem.layout()),
                    (problem.lde ? 3 : 1) * problem.work() * pace);
 }
 

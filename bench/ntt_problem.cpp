@@ -158,7 +158,7 @@ ReadyNtt::ReadyNtt(const NttProblem& problem, const Device& device, Stream strea
           device,
           {std::visit([](const auto& plan) { return static_cast<std::int64_t>(plan.workspace_bytes()); },
                       plan_)}),
-      options_{.stream = stream, .workspace = bytes_of(workspace_)} {
+      options_{.stream = stream, .workspace = span_of(workspace_)} {
   const KnownField field = field_called(problem.field, problem.lines);
   const Array before = random_elements(field, shape_of(problem), 0);
   in_ = Buffer<void>(device, before.type(), before.shape());

@@ -45,7 +45,7 @@ ReadyProduct::ReadyProduct(const ProductData& data, const Device& device, Stream
       b_(device, data.b.type(), data.b.shape()),
       out_(device, plan_.result_layout().type(), plan_.result_layout().shape()),
       workspace_(device, {static_cast<std::int64_t>(plan_.workspace_bytes())}),
-      options_{.stream = stream, .workspace = bytes_of(workspace_)} {
+      options_{.stream = stream, .workspace = span_of(workspace_)} {
   copy(data.a.view(), a_, stream);
   copy(data.b.view(), b_, stream);
   run();

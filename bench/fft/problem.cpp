@@ -112,7 +112,7 @@ FftData::FftData(const FftProblem& problem, const Device& device, Stream stream)
 Work FftData::ours(const FftPlan& plan) {
   const auto workspace = std::make_shared<Buffer<std::uint8_t>>(
       in.device(), Extents{static_cast<std::int64_t>(plan.workspace_bytes())});
-  const RunOptions options{.stream = stream_, .workspace = bytes_of(*workspace)};
+  const RunOptions options{.stream = stream_, .workspace = span_of(*workspace)};
   return [plan, workspace, options, from = View<const void>(in), to = View<void>(out),
           inverse = problem.inverse] {
     inverse ? plan.inverse(from, to, options) : plan.forward(from, to, options);

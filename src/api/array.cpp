@@ -4,6 +4,8 @@
 #include "backend/cpu/backend.hpp"
 #include "base/overlap.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio {
 namespace {
 
@@ -49,8 +51,7 @@ void copy(const View<const void>& from, const View<void>& to, Stream stream) {
   };
   if (Access::same_memory(from.device(), to.device())) {
     const detail::Backend& backend = Access::backend(to.device());
-    backend.copy(from.data(), to.data(), static_cast<i64>(size_of(layout.type())), Walk(layout, to.layout()),
-                 stream);
+    backend.copy(from.data(), to.data(), bytes_of(layout.type()), Walk(layout, to.layout()), stream);
     backend.synchronize(stream);
   } else if (!from.device().is_cpu() && !to.device().is_cpu()) {
     through(Device());

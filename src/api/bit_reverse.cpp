@@ -5,6 +5,8 @@
 #include "api/cells.hpp"
 #include "base/overlap.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio {
 namespace {
 
@@ -31,7 +33,7 @@ std::vector<Axis> cut_axis(const WalkAxis& axis) {
 math::CellJob job_of(const void* from, const Layout& in, void* to, const Layout& out, std::size_t axis) {
   // A complex element is aligned only as its parts are.
   const i64 words = in.type() >= Type::complex64 ? 2 : 1;
-  const i64 word_bytes = static_cast<i64>(size_of(in.type())) / words;
+  const i64 word_bytes = bytes_of(in.type()) / words;
   const auto word = static_cast<Type>(static_cast<int>(Type::uint8) + log2_down(word_bytes));
   const WalkAxis along{in.shape()[axis], in.strides()[axis], out.strides()[axis]};
   std::vector<Axis> axes = cut_axis(along);

@@ -8,6 +8,8 @@
 #include "base/float_state.hpp"
 #include "math/direct.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio {
 namespace {
 
@@ -31,7 +33,7 @@ void check_weights(const convolve_planner::Request& request, const View<const vo
     math::CarefulSum im;
     taps.for_each([&](i64 tap, i64 /*same*/) {
       const math::Complex<double> weight =
-          math::read_cell(data + (item + tap) * static_cast<i64>(size_of(layout.type())), layout.type(),
+          math::read_cell(data + (item + tap) * bytes_of(layout.type()), layout.type(),
                           request.options.subnormals == Subnormals::flush);
       re.add(weight.re);
       im.add(weight.im);

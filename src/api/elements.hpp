@@ -8,9 +8,11 @@
 #include "base/uint256.hpp"
 #include "papilio/ntt.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio {
 
-inline i64 element_bytes(Type type, bool wide) { return wide ? 32 : static_cast<i64>(size_of(type)); }
+inline i64 element_bytes(Type type, bool wide) { return wide ? 32 : bytes_of(type); }
 
 /// An array on a plan's device. Its layout leaves out the axis of a wide element's words, and counts
 /// elements.

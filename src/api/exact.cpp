@@ -6,6 +6,8 @@
 
 #include "convolve/planner.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio {
 namespace {
 
@@ -99,7 +101,7 @@ class ExactProgram final : public recipe::ConvolutionProgram {
 
   /// Sets the cells outside the full result to zero, and leaves them out. Returns whether any are left.
   bool clear_outside(math::Convolution& job, const recipe::Run& run) const {
-    const auto bytes = static_cast<i64>(size_of(job.result.type));
+    const auto bytes = bytes_of(job.result.type);
     const auto clear = [&](int along, i64 first, i64 count) {
       Walk walk;
       for (int index = 0; index < job.rank && count > 0; ++index) {

@@ -11,6 +11,8 @@
 #include "fft/planner.hpp"
 #include "recipe/roots.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio {
 namespace {
 

@@ -12,8 +12,6 @@
 
 namespace papilio {
 
-inline i64 bytes_of(const Layout& layout) { return layout.size() * static_cast<i64>(size_of(layout.type())); }
-
 /// The type and shape must be the expected ones, and the pointer must be fit for them.
 void check_operand(std::string_view name, const View<const void>& view, const Layout& expected);
 

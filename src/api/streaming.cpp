@@ -6,6 +6,8 @@
 #include "base/float_state.hpp"
 #include "base/threads.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio {
 
 class Streamer::Lane {
@@ -90,7 +92,7 @@ class Streamer::Lane {
 
   /// Cuts the axes from `index` on into runs, and adds them to the walk.
   void copy(const Copy& what, char* array, char* chunk, Walk walk, int index = 0) const {
-    const auto bytes = static_cast<i64>(size_of(what.type));
+    const auto bytes = bytes_of(what.type);
     if (index == job_.rank) {
       const char* const from = what.to_chunk ? array : chunk;
       char* const to = what.to_chunk ? chunk : array;

@@ -7,6 +7,8 @@
 #include "base/fail.hpp"
 #include "base/numbers.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio {
 namespace {
 
@@ -38,7 +40,7 @@ const TypeFacts& facts_of(Type type) {
 
 /// Empty axes count as 1 in the check, so that the strides of an empty array fit too.
 i64 checked_size(Type type, const Extents& shape) {
-  auto bytes = static_cast<i64>(size_of(type));
+  auto bytes = bytes_of(type);
   i64 size = 1;
   for (const i64 extent : shape) {
     if (extent < 0) fail(ErrorCode::invalid_value, "shape ", shape, " has a negative extent");
@@ -88,7 +90,7 @@ Layout::Layout(Type type, const Extents& shape, const Extents& strides)
     fail(ErrorCode::invalid_value, "strides ", strides, " must have one entry for each axis of shape ",
          shape);
   }
-  i64 room = std::numeric_limits<i64>::max() / static_cast<i64>(size_of(type)) - 1;
+  i64 room = std::numeric_limits<i64>::max() / bytes_of(type) - 1;
   for (std::size_t axis = 0; axis < rank(); ++axis) {
     const i64 steps = shape[axis] - 1;
     if (steps <= 0) continue;

@@ -5,6 +5,8 @@
 
 #include "base/numbers.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio {
 namespace {
 
@@ -15,7 +17,7 @@ struct ByteRange {
 
 /// The bytes that an array spans from its lowest address, leaving out axes whose stride `period` divides.
 ByteRange range_of(const void* data, const Layout& layout, i64 period = 0) {
-  const auto size = static_cast<i64>(size_of(layout.type()));
+  const auto size = bytes_of(layout.type());
   auto begin = reinterpret_cast<std::intptr_t>(data);
   i64 length = size;
   for (std::size_t axis = 0; axis < layout.rank(); ++axis) {
@@ -55,7 +57,7 @@ bool may_overlap(const void* a, const Layout& a_layout, const void* b, const Lay
   // Columns or channels of one array interleave: they are apart modulo one of the strides.
   for (std::size_t axis = 0; axis < b_layout.rank(); ++axis) {
     if (b_layout.shape()[axis] == 1 || b_layout.strides()[axis] == 0) continue;
-    const i64 period = std::abs(b_layout.strides()[axis]) * static_cast<i64>(size_of(b_layout.type()));
+    const i64 period = std::abs(b_layout.strides()[axis]) * bytes_of(b_layout.type());
     const ByteRange in_a = range_of(a, a_layout, period);
     const ByteRange in_b = range_of(b, b_layout, period);
     const i64 gap = ((in_b.begin - in_a.begin) % period + period) % period;

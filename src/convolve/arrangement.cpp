@@ -6,6 +6,8 @@
 
 #include "convolve/problem.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio::convolve_planner {
 namespace {
 
@@ -98,7 +100,7 @@ math::Convolution Arrangement::bind(const void* a, const Layout& a_layout, const
   math::Convolution job = job_;
   const auto place = [&](const void* data, const Layout& layout, Run Source::* run,
                          i64 math::Axis::* stride) {
-    const auto bytes = static_cast<i64>(size_of(layout.type()));
+    const auto bytes = bytes_of(layout.type());
     for (int axis = 0; axis < job.rank; ++axis) {
       const int index = order_[axis];
       if (index >= 0)

@@ -6,6 +6,8 @@
 #include "convolve/tiling.hpp"
 #include "math/mend.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio::convolve_planner {
 namespace {
 
@@ -43,7 +45,7 @@ void add_mending(recipe::Convolution& convolution, const Machine& machine) {
   const bool vectors = machine.kind == Machine::Kind::vectors;
   const i64 header = vectors ? 0 : recipe::flag_bytes + recipe::survey_bytes;
   // Two large inputs should stay under 2.5 times their result.
-  const i64 result_bytes = recipe::cells_of(job) * static_cast<i64>(size_of(job.result.type));
+  const i64 result_bytes = recipe::cells_of(job) * bytes_of(job.result.type);
   const i64 large_bytes = std::min(convolution.tiling.bytes(), result_bytes) / 8 * 18;
   const i64 wanted =
       std::max({convolution.workspace_bytes, vectors ? vector_bytes : block_bytes, large_bytes});

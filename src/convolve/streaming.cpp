@@ -6,6 +6,8 @@
 #include "base/fail.hpp"
 #include "convolve/choice.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio::convolve_planner {
 namespace {
 
@@ -20,9 +22,9 @@ constexpr i64 row_margin = 512;
 
 /// Gives a job the strides of dense arrays, and measures them.
 Streaming dense_chunk(math::Convolution job) {
-  Streaming chunk{.signal_bytes = static_cast<i64>(size_of(job.signal.type)),
-                  .filter_bytes = static_cast<i64>(size_of(job.filter.type)),
-                  .result_bytes = static_cast<i64>(size_of(job.result.type)) * std::max(job.limbs, 1)};
+  Streaming chunk{.signal_bytes = bytes_of(job.signal.type),
+                  .filter_bytes = bytes_of(job.filter.type),
+                  .result_bytes = bytes_of(job.result.type) * std::max(job.limbs, 1)};
   job.limb_stride = sizeof(u64);
   for (int index = job.rank - 1; index >= 0; --index) {
     math::Axis& axis = job.axes[index];

@@ -11,6 +11,8 @@
 #include "io/formats.hpp"
 #include "io/io.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio::io {
 
 struct Row {

@@ -42,8 +42,4 @@ void write_png(OutputFile& file, const View<const void>& array, const ImageShape
 Array read_tiff(const std::string& path, const ReadOptions& options);
 void write_tiff(OutputFile& file, const View<const void>& array, const ImageShape& shape);
 
-inline std::size_t bytes_of(const Layout& layout) {
-  return static_cast<std::size_t>(layout.size()) * size_of(layout.type());
-}
-
 }  // namespace papilio::io

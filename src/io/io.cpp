@@ -13,6 +13,8 @@
 #include "io/narrow.hpp"
 #include "io/types.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio::io {
 namespace {
 
@@ -161,7 +163,8 @@ void Output::commit() {
     case Format::npy:
       if (stored_memory_) {
         file_.write(npy_header(array.layout()));
-        file_.write({static_cast<const char*>(array.data()), bytes_of(array.layout())});
+        file_.write(
+            {static_cast<const char*>(array.data()), static_cast<std::size_t>(bytes_of(array.layout()))});
       }
       break;
     case Format::text: write_text(file_, array, separator_of(file_.name()), options_); break;

@@ -9,6 +9,8 @@
 #include "io/formats.hpp"
 #include "io/types.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio::io {
 namespace {
 
@@ -169,7 +171,7 @@ Layout layout_of(std::string_view name, const Header& header, std::size_t availa
     }
   }
   const Layout row_major(header.type, header.shape);
-  if (bytes_of(row_major) > available) {
+  if (std::cmp_greater(bytes_of(row_major), available)) {
     fail(name, "the file is cut short: its header promises {} bytes of {} with shape {}, and {} follow",
          bytes, name_of(header.type), shape_text(header.shape), available);
   }

@@ -7,6 +7,8 @@
 
 #include "io/formats.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio::io {
 namespace {
 

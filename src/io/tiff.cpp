@@ -11,6 +11,8 @@
 #include "io/tiff_handle.hpp"
 #include "io/types.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio::io {
 namespace {
 

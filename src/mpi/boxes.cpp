@@ -8,6 +8,8 @@
 #include "base/fail.hpp"
 #include "math/convolution.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio::mpi {
 namespace {
 

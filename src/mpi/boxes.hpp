@@ -19,7 +19,6 @@ namespace papilio::mpi {
 using Axes = std::bitset<max_rank>;
 
 inline Axes only(std::size_t axis) { return Axes().set(axis); }
-inline i64 bytes_of(Type type) { return static_cast<i64>(size_of(type)); }
 Extents filled(std::size_t rank, i64 value);
 Extents inserted(const Extents& values, std::size_t axis, i64 value);
 inline Box whole(const Extents& shape) { return {filled(shape.size(), 0), shape}; }

@@ -8,6 +8,8 @@
 #include "mpi/problem.hpp"
 #include "recipe/roots.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio::mpi {
 namespace {
 

@@ -5,6 +5,8 @@
 
 #include "base/fail.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio::mpi {
 namespace {
 

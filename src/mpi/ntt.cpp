@@ -7,6 +7,8 @@
 #include "mpi/stages.hpp"
 #include "ntt/field.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio::mpi {
 namespace {
 

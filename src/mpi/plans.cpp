@@ -10,6 +10,8 @@
 #include "mpi/problem.hpp"
 #include "mpi/stages.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio::mpi {
 namespace {
 
@@ -112,7 +114,7 @@ class detail::Job {
     const Device& device = request.context.device;
     const i64 own =
         device.is_cpu() ? team_of(host_for(device)).threads() * thread_chunk_bytes : gpu_chunk_bytes;
-    const i64 share = papilio::bytes_of(result_layout()) / group_->size();
+    const i64 share = bytes_of(result_layout()) / group_->size();
     const i64 grown = std::max(wide_chunk_bytes, group_->size() * wanted_message_bytes);
     const i64 wanted = std::max(std::ranges::max(group_->gather(own)), std::min(grown, share / least_chunks));
     const i64 most = std::max(ample_chunk_bytes, share / least_chunks);

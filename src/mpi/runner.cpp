@@ -8,6 +8,8 @@
 #include "api/access.hpp"
 #include "backend/cpu/backend.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio::mpi {
 namespace {
 

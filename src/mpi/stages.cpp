@@ -10,6 +10,8 @@
 #include "ntt/field.hpp"
 #include "recipe/roots.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio::mpi {
 namespace {
 

@@ -8,6 +8,8 @@
 #include "mpi/convolution.hpp"
 #include "mpi/cyclic.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio::mpi {
 namespace {
 

@@ -7,6 +7,8 @@
 
 #include "base/fail.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio::mpi {
 namespace {
 

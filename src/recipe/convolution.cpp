@@ -6,6 +6,8 @@
 #include "base/fail.hpp"
 #include "recipe/machine.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio::recipe {
 namespace {
 
@@ -91,7 +93,7 @@ i64 sum_memory(const Convolution& convolution) {
   for (const math::Cut& cut : tiling.cuts) results *= cut.step;
   // Each part has its signal, its sums and their errors.
   const i64 cells = math::parts_of(convolution.job) * (tiling.cells() + 2 * results);
-  return round_up(cells * static_cast<i64>(size_of(tiling.real_type())), workspace_alignment);
+  return round_up(cells * bytes_of(tiling.real_type()), workspace_alignment);
 }
 
 i64 tile_memory(const Tiling& tiling) {

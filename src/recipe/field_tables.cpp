@@ -104,7 +104,7 @@ math::WideLimbConstants wide_limb_constants(const Modular& field, std::span<cons
 }
 
 template <class T>
-std::vector<std::byte> bytes_of(const T& value) {
+std::vector<std::byte> as_bytes(const T& value) {
   const auto bytes = std::as_bytes(std::span(&value, 1));
   return {bytes.begin(), bytes.end()};
 }
@@ -115,12 +115,12 @@ std::vector<std::byte> field_constants(const Network& network, const Prime& prim
   const Modular field(prime.modulus);
   const std::array<Uint256, 8> roots = fixed_roots(field, network, prime);
   switch (network.ring) {
-    case Ring::goldilocks: return bytes_of(math::GoldilocksConstants{field.word()});
-    case Ring::word31: return bytes_of(word_constants<math::u32>(field, roots));
-    case Ring::float50: return bytes_of(float_constants(field, roots));
-    case Ring::wide_words: return bytes_of(wide_word_constants(field, roots));
-    case Ring::wide_limbs: return bytes_of(wide_limb_constants(field, roots));
-    default: return bytes_of(word_constants<u64>(field, roots));
+    case Ring::goldilocks: return as_bytes(math::GoldilocksConstants{field.word()});
+    case Ring::word31: return as_bytes(word_constants<math::u32>(field, roots));
+    case Ring::float50: return as_bytes(float_constants(field, roots));
+    case Ring::wide_words: return as_bytes(wide_word_constants(field, roots));
+    case Ring::wide_limbs: return as_bytes(wide_limb_constants(field, roots));
+    default: return as_bytes(word_constants<u64>(field, roots));
   }
 }
 

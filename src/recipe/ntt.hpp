@@ -6,6 +6,8 @@
 #include "papilio/layout.hpp"
 #include "recipe/network.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio::recipe {
 
 /// The unsigned type of the words of a field's elements.
@@ -41,7 +43,7 @@ struct Ntt {
     return uses_copy ? batch * network.points * point_bytes(network.ring) : 0;
   }
   [[nodiscard]] i64 input_bytes() const {
-    return is_wide(network.ring) ? point_bytes(network.ring) : static_cast<i64>(size_of(input_type));
+    return is_wide(network.ring) ? point_bytes(network.ring) : bytes_of(input_type);
   }
 };
 

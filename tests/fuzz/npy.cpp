@@ -5,6 +5,8 @@
 #include "files.hpp"
 #include "io/formats.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio::fuzz {
 namespace {
 
@@ -12,7 +14,7 @@ std::string npy_of(const io::Array& array) {
   const Layout dense(array.view.layout().type(), array.view.shape());
   Buffer<void> elements(Device(), dense.type(), dense.shape());
   copy(array.view, elements);
-  return io::npy_header(dense) + std::string(static_cast<const char*>(elements.data()), io::bytes_of(dense));
+  return io::npy_header(dense) + std::string(static_cast<const char*>(elements.data()), bytes_of(dense));
 }
 
 /// A mutation seldom keeps a header's length right, so an input that starts with its dictionary is given one.

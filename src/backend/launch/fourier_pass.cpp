@@ -6,6 +6,8 @@
 
 #include "backend/launch/fourier_tile.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio::launch {
 namespace {
 
@@ -145,8 +147,8 @@ FourierPass::Bound FourierPass::bind(const FourierJob& job) const {
   const recipe::FftStage& stage = *stage_;
   const Extents& from = job.from.strides != nullptr ? *job.from.strides : buffer_strides_;
   const Extents& to = job.to.strides != nullptr ? *job.to.strides : buffer_strides_;
-  const auto in_bytes = static_cast<i64>(size_of(static_cast<Type>(shape_.source.type)));
-  const auto out_bytes = static_cast<i64>(size_of(static_cast<Type>(shape_.sink.type)));
+  const auto in_bytes = bytes_of(static_cast<Type>(shape_.source.type));
+  const auto out_bytes = bytes_of(static_cast<Type>(shape_.sink.type));
   const bool reads_pairs = shape_.source.packing == Packing::pairs;
   const bool writes_pairs = shape_.sink.packing == Packing::pairs;
 

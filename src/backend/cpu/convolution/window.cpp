@@ -1,6 +1,8 @@
 // Fills and drains tiles, row by row.
 #include "backend/cpu/convolution/window.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio::cpu {
 
 using math::Role;
@@ -52,7 +54,7 @@ i64 Window::bytes_to(i64 next) const {
 }
 
 Ahead Window::footprint() const {
-  const bool is_dense = row().stride == static_cast<i64>(size_of(operand_.type));
+  const bool is_dense = row().stride == bytes_of(operand_.type);
   if (rank_ > 2 || !is_dense || !is_there_ || data_ == nullptr) return {};
   const char* first = data_;
   std::array<i64, 2> counts{1, 1};

@@ -1,6 +1,8 @@
 // Runs one stage of a Fourier transform.
 #include "backend/cpu/fft/stage.hpp"
 
+#include "base/bytes.hpp"
+
 #include <algorithm>
 #include <cstring>
 
@@ -28,8 +30,8 @@ Stage::Stage(const Processor& processor, const recipe::Fft& fft, const recipe::F
       complex_(fft.work.type()),
       real_(complex_ == Type::complex64 ? Type::float32 : Type::float64),
       sink_type_(fft.layout(stage.sink).type()),
-      source_bytes_(static_cast<i64>(size_of(stage.source_type))),
-      sink_bytes_(static_cast<i64>(size_of(sink_type_))),
+      source_bytes_(bytes_of(stage.source_type)),
+      sink_bytes_(bytes_of(sink_type_)),
       line_bytes_(round_up((stage.points() + 1) * point_bytes_, gap_bytes) | gap_bytes),
       shares_lines_(stage.passes.size() > 1 && line_bytes_ > cache_bytes_),
       fetches_ahead_(stage.lines() * line_bytes_ > cache_bytes_ * cache_multiple) {

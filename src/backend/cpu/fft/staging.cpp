@@ -6,10 +6,13 @@
 #include "base/walk.hpp"
 #include "math/element.hpp"
 
+#include "base/bytes.hpp"
+
 namespace papilio::cpu {
 namespace {
 
-bool is_complex(Type type) { return type >= Type::complex64; }
+using math::is_complex;
+
 bool is_single(Type type) { return type == Type::float32 || type == Type::complex64; }
 
 /// Calls `visit(offset in from, offset in to)`, in the order in which the farther flung of the two lies.
@@ -52,7 +55,7 @@ void copy_as(const LineSet& from, const LineSet& to, i64 points, i64 lines) {
 }
 
 LineSet from_point(LineSet set, i64 point) {
-  set.data += point * set.point_stride * static_cast<i64>(size_of(set.type));
+  set.data += point * set.point_stride * bytes_of(set.type);
   return set;
 }
 
