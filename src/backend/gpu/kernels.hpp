@@ -16,7 +16,7 @@
 
 namespace papilio::gpu {
 
-/// The passes come first, in the order of their rings in a recipe.
+/// The passes come first.
 enum class Kind : int {
   complex64_pass,
   complex128_pass,

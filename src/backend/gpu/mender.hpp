@@ -7,6 +7,7 @@
 
 #include "backend/gpu/cells.hpp"
 #include "backend/gpu/images.hpp"
+#include "backend/gpu/tile_side.hpp"
 #include "math/butterfly.hpp"
 #include "math/mend.hpp"
 #include "papilio/kernel/atomic.hpp"
@@ -15,15 +16,10 @@
 namespace papilio::gpu {
 
 struct Mender {
-  /// A tile on one axis of an array. A block keeps those of the array at hand in shared memory.
-  struct Span : math::Side {
-    int bits;
-  };
-
-  /// After them come a square of surveys, and one for each of its rows.
+  /// After the sides of a tile come a square of surveys, and one for each of its rows.
   static constexpr int row_slots = 16;
   static constexpr int shared_bytes =
-      math::most_block_axes * sizeof(Span) + (row_slots + 1) * row_slots * sizeof(math::Survey<double>);
+      math::most_block_axes * sizeof(TileSide) + (row_slots + 1) * row_slots * sizeof(math::Survey<double>);
 
   struct Step {
     Twiddles twiddles;
@@ -90,7 +86,7 @@ class Mender::Crew {
       if (present) found = math::join(found, math::survey_of(read(job_, role, address, part)));
     });
     // Threads join the slots in turns, and then a few join a row of slots each.
-    auto* const slots = reinterpret_cast<Survey*>(spans() + math::most_block_axes);
+    auto* const slots = reinterpret_cast<Survey*>(sides() + math::most_block_axes);
     const int thread = group_.local_index();
     const int count = math::least(group_.size(), row_slots * row_slots);
     PAPILIO_DETAIL_ROLLED
@@ -149,8 +145,8 @@ class Mender::Crew {
                             [&](int plane) PAPILIO_INLINE { return sums(plane)[cell]; }))
         return;
       math::Index at;
-      for (int axis = job_.rank - 1; axis >= 0; cell >>= spans()[axis--].bits)
-        at.on[axis] = spans()[axis].corner + (cell & ((i64{1} << spans()[axis].bits) - 1));
+      for (int axis = job_.rank - 1; axis >= 0; cell >>= sides()[axis--].bits)
+        at.on[axis] = sides()[axis].corner + (cell & ((i64{1} << sides()[axis].bits) - 1));
       redo_cell(job_, at);
     });
   }
@@ -182,16 +178,14 @@ class Mender::Crew {
     kernel::barrier(group_);
   }
 
-  [[nodiscard]] PAPILIO_KERNEL Span* spans() const { return group_.template shared<Span>(); }
+  [[nodiscard]] PAPILIO_KERNEL TileSide* sides() const { return group_.template shared<TileSide>(); }
 
   /// Calls `visit(cell, whether it is present, its address or null for the fill)` for each cell of the tile.
   template <class Visit>
   PAPILIO_KERNEL void for_each_cell(const math::Tile& tile, math::Role role, Visit visit) const {
     kernel::barrier(group_);
-    if (const int axis = group_.local_index(); axis < job_.rank) {
-      const int bits = int(kernel::detail::bit_cast<u64>(double(tile.cuts[axis].tile)) >> 52) - 1023;
-      spans()[axis] = {tile.side(role, axis), bits};
-    }
+    if (const int axis = group_.local_index(); axis < job_.rank)
+      sides()[axis] = {tile.side(role, axis), bits_of(tile.cuts[axis])};
     kernel::barrier(group_);
     for_each(cells(), [&](i64 cell) PAPILIO_INLINE {
       char* address = math::operand_of(job_, role).data;
@@ -199,14 +193,14 @@ class Mender::Crew {
       i64 rest = cell;
       PAPILIO_DETAIL_ROLLED
       for (int axis = job_.rank - 1; axis >= 0 && present; --axis) {
-        const Span span = spans()[axis];
-        const i64 x = rest & ((i64{1} << span.bits) - 1);
-        rest >>= span.bits;
-        present = x >= span.begin && x < span.end;
+        const TileSide side = sides()[axis];
+        const i64 x = rest & ((i64{1} << side.bits) - 1);
+        rest >>= side.bits;
+        present = x >= side.begin && x < side.end;
         const i64 found = role == math::Role::signal
-                              ? math::extend(job_.boundary, span.corner + x, span.extent)
-                              : span.corner + x;
-        address = found < 0 || address == nullptr ? nullptr : address + found * span.stride;
+                              ? math::extend(job_.boundary, side.corner + x, side.extent)
+                              : side.corner + x;
+        address = found < 0 || address == nullptr ? nullptr : address + found * side.stride;
       }
       visit(cell, present, address);
     });

@@ -34,13 +34,26 @@ bool stays_in_warp(const gpu::Phase& phase) {
          std::max(phase.position + phase.bits, phase.reversed_bits) <= gpu::warp_bits + phase.thread_bits;
 }
 
+gpu::Kind kind_of(recipe::Ring ring) {
+  switch (ring) {
+    case recipe::Ring::complex64: return gpu::Kind::complex64_pass;
+    case recipe::Ring::complex128: return gpu::Kind::complex128_pass;
+    case recipe::Ring::goldilocks: return gpu::Kind::goldilocks_pass;
+    case recipe::Ring::word31: return gpu::Kind::word31_pass;
+    case recipe::Ring::word60: return gpu::Kind::word60_pass;
+    case recipe::Ring::word62: return gpu::Kind::word62_pass;
+    case recipe::Ring::wide_words: return gpu::Kind::wide_pass;
+    case recipe::Ring::float50: return gpu::Kind::float50_pass;
+    case recipe::Ring::wide_limbs: break;
+  }
+  fail(ErrorCode::device, "a GPU has no pass for this ring");
+}
+
 }  // namespace
 
 PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass, const Tables& tables,
                        const Role& role)
-    : kernel{network.ring == recipe::Ring::float50 ? gpu::Kind::float50_pass
-                                                   : static_cast<gpu::Kind>(network.ring)},
-      tables_(&tables) {
+    : kernel{kind_of(network.ring)}, tables_(&tables) {
   const i64 point_bytes = recipe::point_bytes(network.ring);
   const int thread_bits = recipe::Machine::thread_bits_for(point_bytes);
   column_unit_ = std::min(role.columns & -role.columns, power_of_two(thread_bits));

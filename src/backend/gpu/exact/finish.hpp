@@ -12,7 +12,6 @@ struct Finish {
   static constexpr int threads = 32;
   struct Shared {
     math::Index at;
-    Sum sums[threads];
     LongSum long_sums[2];
   };
   static constexpr int shared_bytes = sizeof(Shared);
@@ -63,7 +62,7 @@ struct Finish {
   [[nodiscard]] PAPILIO_KERNEL i64 place_of(Ledger::Cell cell, int index) const {
     i64 point = cell.point;
     PAPILIO_DETAIL_ROLLED
-    for (int inner = round.job.rank - 1; inner > index; --inner) point >>= round.bits_of(inner);
+    for (int inner = round.job.rank - 1; inner > index; --inner) point >>= bits_of(round.cuts[inner]);
     return round.side(cell.tile, math::Role::result, index).corner + (point & (round.cuts[index].tile - 1));
   }
 
@@ -159,11 +158,10 @@ struct Finish {
             });
         sum.add(chain);
       }
-      sum = join_block(group, group.template shared<Shared>()->sums, sum,
-                       [](Sum a, const Sum& b) PAPILIO_INLINE {
-                         a.join(b);
-                         return a;
-                       });
+      sum = kernel::reduce(group, sum, [](Sum a, const Sum& b) PAPILIO_INLINE {
+        a.join(b);
+        return a;
+      });
       if (round.policy.result_is_whole) {
         math::exact::WholeSum whole;
         whole.add(sum.head);

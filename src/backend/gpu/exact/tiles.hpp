@@ -3,6 +3,7 @@
 
 #include "backend/gpu/exact/state.hpp"
 #include "backend/gpu/shape.hpp"
+#include "backend/gpu/tile_side.hpp"
 #include "papilio/kernel/group.hpp"
 
 namespace papilio::gpu {
@@ -29,10 +30,6 @@ struct Round {
     const i64 number = ledger.first_tile + index;
     const i64 at = math::corner_of(job, cuts, number / filter_tiles, number % filter_tiles, axis);
     return math::side_of(role, job.axes[axis], cuts[axis], job.boundary, at, 0);
-  }
-  /// log2 of a tile's cells on an axis.
-  [[nodiscard]] PAPILIO_KERNEL int bits_of(int axis) const {
-    return int(math::bits_of(double(cuts[axis].tile)) >> 52) - 1023;
   }
   /// Filters are numbered from that of the first tile.
   [[nodiscard]] PAPILIO_KERNEL i64 filter_of(i64 index) const {
@@ -89,16 +86,14 @@ PAPILIO_KERNEL bool clean(math::Complex<double> (&x)[Count]) {
 /// A tile on one array. A block keeps its sides at the start of its shared memory.
 class TileCells {
  public:
-  struct Side : math::Side {
-    int bits;
-  };
+  using Side = TileSide;
   static constexpr int shared_bytes = math::most_block_axes * sizeof(Side);
 
   template <class Group>
   PAPILIO_KERNEL TileCells(const Group& group, const Round& round, i64 index, math::Role role)
       : job_(round.job), role_(role), sides_(group.template shared<Side>()) {
     if (const int axis = group.local_index(); axis < job_.rank)
-      sides_[axis] = {round.side(index, role, axis), round.bits_of(axis)};
+      sides_[axis] = {round.side(index, role, axis), bits_of(round.cuts[axis])};
     kernel::barrier(group);
   }
 
@@ -170,21 +165,5 @@ class TileCells {
   math::Role role_;
   Side* sides_;
 };
-
-/// Gives every thread of a block what their values come to. There is room for one of each in shared memory.
-template <class Group, class T, class Join>
-PAPILIO_KERNEL T join_block(const Group& group, T* room, const T& value, Join join) {
-  const int thread = group.local_index();
-  room[thread] = value;
-  PAPILIO_DETAIL_ROLLED
-  for (int half = group.size() / 2; half > 0; half /= 2) {
-    kernel::barrier(group);
-    if (thread < half) room[thread] = join(room[thread], room[thread + half]);
-  }
-  kernel::barrier(group);
-  const T all = room[0];
-  kernel::barrier(group);
-  return all;
-}
 
 }  // namespace papilio::gpu
