@@ -42,10 +42,16 @@ class Place {
     return is_cpu() ? Device::cpu({.threads = threads_}) : Device::open(device_);
   }
 
-  /// `parts` are all that `make(device)` depends on besides the device.
+  /// `parts` are all that a plan depends on besides the device.
+  template <class... Parts>
+  [[nodiscard]] PlanKey key(const Parts&... parts) const {
+    return PlanKey(parts..., device_, threads_);
+  }
+
+  /// The cached plan with the key of these parts, or else `make(device)`.
   template <class Plan, class Make, class... Parts>
   [[nodiscard]] Plan plan(const Make& make, const Parts&... parts) const {
-    return plans().get<Plan>(PlanKey(parts..., device_, threads_), [&] { return make(device()); });
+    return plans().get<Plan>(key(parts...), [&] { return make(device()); });
   }
 
  private:

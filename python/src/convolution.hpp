@@ -162,14 +162,18 @@ nb::object run_convolution(nb::handle first, nb::handle second, nb::handle out, 
   const Layout& b_layout = b.view().layout();
   Call call(out, device, threads, stream);
   const auto options = to_convolution_options(given, a_layout.rank(), call.out_type(), Correlate);
-  const auto plan = call.plan<ConvolutionPlan>(
-      [&](const Device& where) { return ConvolutionPlan(where, a_layout, b_layout, options); }, "convolve",
-      a_layout, b_layout, options);
-  return call.run(plan.result_layout(),
-                  std::max({a_layout.size(), b_layout.size(), plan.result_layout().size()}),
-                  [&](const View<void>& result, const RunOptions& run) {
-                    run_with_advice(plan, a.view(), b.view(), result, run);
-                  });
+  const PlanKey key = call.key("convolve", a_layout, b_layout, options);
+  const auto plan = plans().get<ConvolutionPlan>(
+      key, [&] { return ConvolutionPlan(call.device(), a_layout, b_layout, options); });
+  std::size_t table_bytes = 0;
+  nb::object written = call.run(plan.result_layout(),
+                                std::max({a_layout.size(), b_layout.size(), plan.result_layout().size()}),
+                                [&](const View<void>& result, const RunOptions& run) {
+                                  run_with_advice(plan, a.view(), b.view(), result, run);
+                                  table_bytes = plan.table_bytes();  // It may wait for another thread's run.
+                                });
+  plans().recount(key, table_bytes);
+  return written;
 }
 
 class BoundConvolver {

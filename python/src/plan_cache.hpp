@@ -112,10 +112,18 @@ class PlanCache {
       made.push_back({std::string(key.bytes()), plan, entry_bytes + plan.table_bytes()});
     });
     Plan plan = std::get<Plan>(made.front().plan);
-    Entries dropped = keep(std::move(made));
-    // Freeing a plan's tables may wait for the GPU.
-    if (!dropped.empty()) without_gil([&] { dropped.clear(); });
+    keep(std::move(made));
     return plan;
+  }
+
+  /// For a plan that makes tables as it runs.
+  void recount(const PlanKey& key, std::size_t table_bytes) {
+    const auto found = index_.find(key.bytes());
+    if (found == index_.end() || found->second->bytes == entry_bytes + table_bytes) return;
+    Entries entry;
+    take_out(found->second, entry);
+    entry.front().bytes = entry_bytes + table_bytes;
+    keep(std::move(entry));
   }
 
   [[nodiscard]] std::size_t size() const noexcept { return entries_.size(); }
@@ -129,19 +137,21 @@ class PlanCache {
   };
   using Entries = std::list<Entry>;
 
-  /// Takes a list of one entry, and gives the entries for which there is no place.
-  Entries keep(Entries entry) {
-    if (entry.front().bytes > capacity || !index_.emplace(entry.front().key, entry.begin()).second)
-      return entry;
-    bytes_ += entry.front().bytes;
-    entries_.splice(entries_.begin(), entry);
-    Entries dropped;
-    while (bytes_ > capacity) {
-      bytes_ -= entries_.back().bytes;
-      index_.erase(entries_.back().key);
-      dropped.splice(dropped.end(), entries_, std::prev(entries_.end()));
+  void take_out(Entries::iterator entry, Entries& to) {
+    bytes_ -= entry->bytes;
+    index_.erase(entry->key);
+    to.splice(to.end(), entries_, entry);
+  }
+
+  /// Takes a list of one entry, and frees those for which there is no place.
+  void keep(Entries loose) {
+    if (loose.front().bytes <= capacity && index_.emplace(loose.front().key, loose.begin()).second) {
+      bytes_ += loose.front().bytes;
+      entries_.splice(entries_.begin(), loose);
     }
-    return dropped;
+    while (bytes_ > capacity) take_out(std::prev(entries_.end()), loose);
+    // Freeing a plan's tables may wait for the GPU.
+    if (!loose.empty()) without_gil([&] { loose.clear(); });
   }
 
   /// The most recently used comes first.

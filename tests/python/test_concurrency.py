@@ -25,6 +25,19 @@ def test_a_repeated_call_makes_no_new_plan(run_python):
     assert run_python(script) == "1 1 2 2 2"
 
 
+def test_the_cache_counts_the_tables_that_a_run_adds(run_python):
+    script = """
+        import numpy as np, papilio
+        narrow = np.random.default_rng(1).normal(size=20000)
+        sizes = []
+        for x in (narrow, narrow * 2.0 ** (np.arange(20000) % 900 - 450)):
+            papilio.convolve(x, x, exact=True, method="transform", rounding="up")
+            sizes.append(papilio._core.cached_plans())
+        print(sizes[0][0], sizes[1][0], sizes[1][1] > sizes[0][1] > 128 << 10)
+    """
+    assert run_python(script).split() == ["1", "1", "True"]
+
+
 def test_a_field_is_made_once():
     for field in ("bn254", 2**61 - 1, [17, 97]):
         assert papilio.Field(field)._bound is papilio.Field(field)._bound
