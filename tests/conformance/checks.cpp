@@ -124,8 +124,6 @@ const Device& device() {
   return opened;
 }
 
-bool slow_tests_wanted() { return environment("PAPILIO_TEST_SLOW") == "1"; }
-
 std::vector<int> some_of(int count, int on_cuda, int on_sycl) {
   std::vector<int> cases(count);
   std::iota(cases.begin(), cases.end(), 0);

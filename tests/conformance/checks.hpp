@@ -16,6 +16,7 @@
 #include "support/array.hpp"
 #include "support/compare.hpp"
 #include "support/convolution_oracle.hpp"
+#include "support/devices.hpp"
 #include "support/fft_oracle.hpp"
 #include "support/guarded.hpp"
 #include "support/ntt_oracle.hpp"
@@ -53,9 +54,6 @@ std::vector<Type> every_type();
 /// PAPILIO_TEST_DEVICE, or "cpu".
 std::string device_name();
 const Device& device();
-
-/// Whether PAPILIO_TEST_SLOW=1 asks for the cases that take minutes or gigabytes.
-bool slow_tests_wanted();
 
 /// `reduced` on SYCL, whose CPU device takes long over barriers, unless slow tests are wanted.
 std::int64_t scaled(std::int64_t usual, std::int64_t reduced);

@@ -14,8 +14,6 @@ namespace {
 
 using i64 = std::int64_t;
 
-bool is_slow() { return environment("PAPILIO_TEST_SLOW") == "1"; }
-
 Team world(int threads = 1) {
   Team team{{.device = Device::cpu({.threads = threads})}};
   MPI_Comm_rank(MPI_COMM_WORLD, &team.rank);
@@ -97,16 +95,17 @@ void check_convolution(const Team& team, const Layout& a, const Layout& b, Convo
 }
 
 /// A length that makes a share large beside the 64 MiB.
-i64 times_ranks(i64 length) { return length * world().size * (is_slow() ? 4 : 1); }
+i64 times_ranks(i64 length) { return length * world().size * (slow_tests_wanted() ? 4 : 1); }
 
 TEST(Memory, OfTransforms) {
   check_fft(world(2), {Type::complex64, {times_ranks(1024), 2048}}, {});
   // The lengths have a large prime factor, and the chirp of the first is too large to take whole.
-  check_fft(world(), {Type::uint8, {is_slow() ? 16777213 : 4194301}}, {.kind = FftKind::real_input});
+  check_fft(world(), {Type::uint8, {slow_tests_wanted() ? 16777213 : 4194301}},
+            {.kind = FftKind::real_input});
   check_fft(world(), {Type::float32, {world().size, 1048573}}, {.axes = {1}, .kind = FftKind::real_input});
   const Team team = world();
   check_peak(
-      team, {{Type::uint8, {is_slow() ? 1 << 25 : 1 << 22}}},
+      team, {{Type::uint8, {slow_tests_wanted() ? 1 << 25 : 1 << 22}}},
       [&](const auto& in) { return mpi::LdePlan(team.context, in[0], 2); },
       [](const auto& plan, const auto& in, const View<void>& out) { plan.run(in[0].view(), out); },
       [](const auto& in) { return lde(in[0].view(), 2); });
@@ -124,7 +123,7 @@ TEST(Memory, OfConvolutions) {
 
 /// No rank has room for all of b, which its few direct sums would each need.
 TEST(Memory, OfDirectSumsOverAHugeKernel) {
-  if (!is_slow()) GTEST_SKIP() << "set PAPILIO_TEST_SLOW=1";
+  if (!slow_tests_wanted()) GTEST_SKIP() << "set PAPILIO_TEST_SLOW=1";
   const i64 taps = times_ranks(1 << 20);
   for (const NanPolicy policy : {NanPolicy::propagate, NanPolicy::interpolate}) {
     check_convolution(world(), {Type::float64, {taps + 9}}, {Type::float64, {taps}},
@@ -148,7 +147,7 @@ TEST(Memory, RunsOutOnOneRank) {
 /// Fails the allocations of rank 1 in turn, until `work` needs no more. All ranks must end alike.
 void check_failures(const Team& team, const std::function<void()>& work) {
   int failures = 0;
-  for (i64 count = 0, refused = 1; refused > 0; count += is_slow() ? 1 : 1 + count / 20) {
+  for (i64 count = 0, refused = 1; refused > 0; count += slow_tests_wanted() ? 1 : 1 + count / 20) {
     std::string message;
     try {
       if (team.rank == 1) start_shortage({.granted = count});

@@ -103,7 +103,7 @@ inline void on_teams(int times, const std::function<void(Team&)>& body) {
   const Device device = name.empty() || name == "cpu" ? cpu : Device::open(name);
   // A GPU compiles kernels for each shape.
   if (!device.is_cpu()) times = std::max(times / 8, 1);
-  if (environment("PAPILIO_TEST_SLOW") == "1") times *= 10;
+  if (slow_tests_wanted()) times *= 10;
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   for (const std::vector<int>& ends : {std::vector{12}, {8, 12}, {7, 10, 12}, {6, 11, 12}, {9, 12}}) {

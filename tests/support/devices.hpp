@@ -18,6 +18,9 @@ bool is_required(std::string_view name);
 /// Empty if it is not set.
 std::string environment(const char* variable);
 
+/// Whether PAPILIO_TEST_SLOW=1 asks for the cases that take minutes or gigabytes.
+inline bool slow_tests_wanted() { return environment("PAPILIO_TEST_SLOW") == "1"; }
+
 }  // namespace papilio::test
 
 /// Ends the test if `name` is missing: as a failure if it is required, and otherwise as a skip.
