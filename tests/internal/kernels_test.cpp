@@ -1,14 +1,10 @@
-// Which kernels a GPU plan asks for, that NVRTC compiles them, and that each runs. Only the last needs a GPU.
+// Which kernels a GPU plan asks for, and that NVRTC compiles them. None of it needs a GPU.
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <functional>
 #include <set>
 
-#include "api/access.hpp"
 #include "conformance/checks.hpp"
-#include "conformance/field_checks.hpp"
-#include "conformance/stage.hpp"
 #include "fft/planner.hpp"
 #include "internal/recording_driver.hpp"
 #include "support/devices.hpp"
@@ -17,11 +13,6 @@ namespace papilio::test {
 namespace {
 
 using enum Type;
-
-/// It does not own the driver.
-Device device_of(launch::Driver& driver) {
-  return detail::Access::device({std::shared_ptr<void>(), &driver});
-}
 
 void plan_ntt(RecordingDriver& driver, const Layout& layout, Order in, Order out, NttOptions options = {}) {
   options.in_order = in;
@@ -135,12 +126,6 @@ void plan_every_kind(RecordingDriver& driver) {
   plan_fft(driver, {int16, {2 * 17 * 15}}, FftKind::real_input);
   const Layout line(uint64, {8});
   driver.copy(nullptr, nullptr, 8, Walk(line, line), nullptr);
-}
-
-std::set<gpu::Kind> kinds_of(const RecordingDriver& driver) {
-  std::set<gpu::Kind> kinds;
-  for (const auto& [entry, kernel] : driver.kernels) kinds.insert(kernel.kind);
-  return kinds;
 }
 
 struct Card {
@@ -290,135 +275,6 @@ TEST_P(NvrtcOnEachCard, CompilesEveryKindOfKernel) {
 }
 INSTANTIATE_TEST_SUITE_P(, NvrtcOnEachCard, testing::ValuesIn(cards),
                          [](const auto& card) { return "sm_" + std::to_string(card.param.architecture); });
-
-using Check = std::function<testing::AssertionResult(Random&, const Placement&)>;
-
-/// A checked run that is short enough for the device sanitizers, and the kinds of kernel that it is there
-/// for.
-struct Problem {
-  std::string name;
-  std::set<gpu::Kind> kinds;
-  Check check;
-  bool has_fast_doubles = true;
-
-  testing::AssertionResult run_on(SmallGpu& gpu) const {
-    Random random(1);
-    return outcome_of([&] { return check(random, {.device = device_of(gpu)}); });
-  }
-};
-
-void PrintTo(const Problem& problem, std::ostream* stream) { *stream << problem.name; }
-
-/// Enough lines of 2^13 points to outgrow a SmallGpu's cache, where that chains two passes.
-i64 lines_to_chain(const Placement& on) {
-  return detail::Access::backend(on.device).machine().blocks_progress ? 17 : 1;
-}
-
-/// The index is that of field_of_kind.
-Check ntt_in_kind(int index) {
-  return [=](Random& random, const Placement& on) {
-    const KnownField& field = field_of_kind(index);
-    return transforms(random_words(field, {2, 512}, random), {.field = field, .placement = on});
-  };
-}
-
-Check product_in(const char* field) {
-  return [=](Random& random, const Placement& on) {
-    const Array a = random_words(field, {50}, random);
-    return multiplies(a, a, {.modulus = field, .placement = on});
-  };
-}
-
-Check convolution_of(Type type, const Extents& a, const Extents& b, ConvolutionMethod method,
-                     bool exact = false) {
-  return [=](Random& random, const Placement& on) {
-    return convolves(random.array(type, a), random.array(type, b),
-                     {.methods = {method}, .options = {.exact = exact}, .samples = 100, .placement = on});
-  };
-}
-
-std::vector<Problem> small_problems() {
-  using enum gpu::Kind;
-  constexpr auto direct = ConvolutionMethod::direct;
-  constexpr auto transform = ConvolutionMethod::transform;
-  const auto long_ntt = [](Random& random, const Placement& on) {
-    return transforms(random.array(uint64, {lines_to_chain(on), 1 << 13}),
-                      {.out_order = Order::bitrev, .placement = on});
-  };
-  const auto long_fft = [](Random& random, const Placement& on) {
-    return fft_holds(random.array(complex64, {lines_to_chain(on), 1 << 13}),
-                     {.options = {.axes = {1}}, .placement = on});
-  };
-  const auto chirp = [](Random& random, const Placement& on) {
-    return fft_holds(random.array(complex128, {37}), {.placement = on});
-  };
-  const auto transposition = [](Random& random, const Placement& on) {
-    const Array x = random.array(float32, {30, 20});
-    Guarded from(on.device, x, x.layout(), 0);
-    Guarded to(on.device, Layout(float32, x.shape(), {1, 30}), 0);
-    papilio::copy(from.view(), to.view());
-    return identical(to.read(), x);
-  };
-  return {{"goldilocks", {goldilocks_pass}, long_ntt},
-          {"word31", {word31_pass}, ntt_in_kind(1)},
-          {"word60", {word60_pass}, ntt_in_kind(3)},
-          {"word62", {word62_pass}, ntt_in_kind(4)},
-          {"wide", {wide_pass}, ntt_in_kind(5)},
-          {"word_cells", {word_cells}, product_in("goldilocks")},
-          {"wide_cells", {wide_cells}, product_in("bn254")},
-          {"complex64_fourier", {complex64_fourier}, long_fft},
-          {"complex128_fourier", {complex128_fourier}, chirp},
-          {"copy", {copy}, transposition},
-          {"float32_tiles", {complex64_pass, mender}, convolution_of(float32, {500}, {40}, transform)},
-          {"float64_tiles", {complex128_pass, mender}, convolution_of(float64, {20, 30}, {5, 6}, transform)},
-          {"float32_stencil", {float32_stencil}, convolution_of(float32, {40, 130}, {3, 3}, direct)},
-          {"float64_stencil", {float64_stencil}, convolution_of(float64, {40, 130}, {3, 3}, direct)},
-          {"float_sums", {float_sums}, convolution_of(complex64, {300}, {10}, direct)},
-          {"exact_sums", {exact_sums}, convolution_of(float64, {100}, {2}, direct, true)},
-          {"listed_sums",
-           {listing, listed_sums, finish},
-           convolution_of(float64, {60, 60}, {5, 5}, direct, true)},
-          {"box_search", {box_search}, convolution_of(int8, {2048}, {2048}, transform, true)},
-          {"float_primes",
-           {surveys, choices, float_residues, float50_pass, float_combination},
-           convolution_of(float64, {400}, {100}, transform, true)},
-          {"word_primes",
-           {word_residues, word31_pass, word_combination},
-           convolution_of(float64, {400}, {100}, transform, true),
-           false}};
-}
-
-TEST(Kernels, TheSmallProblemsReachEveryKindAndBothChains) {
-  std::set<gpu::Kind> reached;
-  std::set<gpu::Kind> chained;
-  for (const Problem& problem : small_problems()) {
-    RecordingDriver driver(hopper);
-    driver.refuses_launches = true;
-    SmallGpu gpu(driver, problem.has_fast_doubles);
-    EXPECT_FALSE(problem.run_on(gpu)) << problem.name;
-    EXPECT_TRUE(std::ranges::includes(kinds_of(driver), problem.kinds))
-        << problem.name << " loads " << testing::PrintToString(kinds_of(driver));
-    reached.insert(problem.kinds.begin(), problem.kinds.end());
-    for (const auto& [entry, kernel] : driver.kernels) {
-      if (kernel.chained) chained.insert(kernel.kind);
-    }
-  }
-  EXPECT_EQ(reached.size(), gpu::kind_count);
-  EXPECT_EQ(chained, (std::set{gpu::Kind::goldilocks_pass, gpu::Kind::complex64_fourier}));
-}
-
-using EachKindOfKernelInTurn = testing::TestWithParam<Problem>;
-
-TEST_P(EachKindOfKernelInTurn, IsLaunchedAndGivesTheRightResult) {
-  PAPILIO_NEED_DEVICE(device_name());
-  PAPILIO_NEED_GPU();
-  SmallGpu gpu(dynamic_cast<const launch::Driver&>(detail::Access::backend(device())),
-               GetParam().has_fast_doubles);
-  EXPECT_TRUE(GetParam().run_on(gpu));
-  EXPECT_TRUE(std::ranges::includes(gpu.launched, GetParam().kinds)) << testing::PrintToString(gpu.launched);
-}
-INSTANTIATE_TEST_SUITE_P(, EachKindOfKernelInTurn, testing::ValuesIn(small_problems()),
-                         [](const auto& problem) { return problem.param.name; });
 
 }  // namespace
 }  // namespace papilio::test

@@ -1,6 +1,7 @@
 // GPUs that note which kernels are asked of them: one that runs nothing, and one that stands before another.
 #pragma once
 
+#include <atomic>
 #include <cstdlib>
 #include <map>
 #include <mutex>
@@ -8,6 +9,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "api/access.hpp"
 #include "backend/cuda/compiler.hpp"
 
 namespace papilio::test {
@@ -24,6 +26,11 @@ constexpr recipe::Machine gpu_machine(i64 shared_bytes, i64 cache_bytes = 50 << 
 }
 
 inline constexpr recipe::Machine hopper = gpu_machine(227 << 10);
+
+/// It does not own the driver.
+inline Device device_of(launch::Driver& driver) {
+  return detail::Access::device({std::shared_ptr<void>(), &driver});
+}
 
 class RecordingDriver final : public launch::Driver {
  public:
@@ -59,6 +66,12 @@ class RecordingDriver final : public launch::Driver {
   mutable std::mutex mutex_;
 };
 
+inline std::set<gpu::Kind> kinds_of(const RecordingDriver& driver) {
+  std::set<gpu::Kind> kinds;
+  for (const auto& [entry, kernel] : driver.kernels) kinds.insert(kernel.kind);
+  return kinds;
+}
+
 /// Another driver, which the planners take for a small GPU, so that they choose alike on every device.
 class SmallGpu final : public launch::Driver {
  public:
@@ -70,12 +83,33 @@ class SmallGpu final : public launch::Driver {
   }
 
   mutable std::set<gpu::Kind> launched;
+  /// Counts down with each allocation. At zero the real driver is asked for more than it has.
+  mutable std::atomic<i64> granted = -1;
+  mutable std::atomic<i64> live_blocks = 0;
+  /// Stands for the real driver's message, if that came with the right code.
+  static constexpr const char* refusal = "the device is out of memory";
 
   [[nodiscard]] std::string name() const override { return real_.name(); }
   [[nodiscard]] std::string description() const override { return real_.description(); }
   [[nodiscard]] recipe::Machine machine() const override { return machine_; }
-  [[nodiscard]] void* allocate(i64 bytes) const override { return real_.allocate(bytes); }
-  void release(void* data) const noexcept override { real_.release(data); }
+  [[nodiscard]] void* allocate(i64 bytes) const override {
+    return counted(rationed(bytes, [&](i64 asked) { return real_.allocate(asked); }));
+  }
+  void release(void* data) const noexcept override {
+    --live_blocks;
+    real_.release(data);
+  }
+  [[nodiscard]] void* borrow(i64 bytes, Stream stream) const override {
+    return counted(rationed(bytes, [&](i64 asked) { return real_.borrow(asked, stream); }));
+  }
+  void give_back(void* data, Stream stream) const noexcept override {
+    --live_blocks;
+    real_.give_back(data, stream);
+  }
+  [[nodiscard]] std::shared_ptr<std::byte[]> host_memory(i64 bytes) const override {
+    return rationed(bytes, [&](i64 asked) { return real_.host_memory(asked); });
+  }
+  [[nodiscard]] std::shared_ptr<void> new_stream() const override { return real_.new_stream(); }
   void transfer(const void* from, void* to, i64 bytes, Stream stream) const override {
     real_.transfer(from, to, bytes, stream);
   }
@@ -89,6 +123,21 @@ class SmallGpu final : public launch::Driver {
   void clear(gpu::u32* words, i64 count, Stream stream) const override { real_.clear(words, count, stream); }
 
  private:
+  template <class Allocate>
+  std::invoke_result_t<Allocate, i64> rationed(i64 bytes, const Allocate& allocate) const {
+    try {
+      return allocate(granted-- == 0 ? i64{1} << 47 : bytes);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::out_of_memory) throw;
+    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): it is the other right end.
+    }
+    fail(ErrorCode::out_of_memory, refusal);
+  }
+  void* counted(void* block) const {
+    ++live_blocks;
+    return block;
+  }
+
   const launch::Driver& real_;
   recipe::Machine machine_;
   mutable std::mutex mutex_;

@@ -1,0 +1,184 @@
+// Short runs that reach every kind of kernel: that each is right, and fails cleanly for lack of memory.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "conformance/field_checks.hpp"
+#include "conformance/stage.hpp"
+#include "internal/recording_driver.hpp"
+
+namespace papilio::test {
+namespace {
+
+using enum Type;
+
+using Check = std::function<testing::AssertionResult(Random&, const Placement&)>;
+
+/// A checked run that is short enough for the device sanitizers, and the kinds of kernel that it is there
+/// for.
+struct Problem {
+  std::string name;
+  std::set<gpu::Kind> kinds;
+  Check check;
+  bool has_fast_doubles = true;
+
+  testing::AssertionResult run_on(SmallGpu& gpu) const {
+    Random random(1);
+    return outcome_of([&] { return check(random, {.device = device_of(gpu)}); });
+  }
+};
+
+void PrintTo(const Problem& problem, std::ostream* stream) { *stream << problem.name; }
+
+/// Enough lines of 2^13 points to outgrow a SmallGpu's cache, where that chains two passes.
+i64 lines_to_chain(const Placement& on) {
+  return detail::Access::backend(on.device).machine().blocks_progress ? 17 : 1;
+}
+
+/// The index is that of field_of_kind.
+Check ntt_in_kind(int index) {
+  return [=](Random& random, const Placement& on) {
+    const KnownField& field = field_of_kind(index);
+    return transforms(random_words(field, {2, 512}, random), {.field = field, .placement = on});
+  };
+}
+
+Check product_in(const char* field) {
+  return [=](Random& random, const Placement& on) {
+    const Array a = random_words(field, {50}, random);
+    return multiplies(a, a, {.modulus = field, .placement = on});
+  };
+}
+
+Check convolution_of(Type type, const Extents& a, const Extents& b, ConvolutionMethod method,
+                     bool exact = false) {
+  return [=](Random& random, const Placement& on) {
+    return convolves(random.array(type, a), random.array(type, b),
+                     {.methods = {method}, .options = {.exact = exact}, .samples = 100, .placement = on});
+  };
+}
+
+std::vector<Problem> small_problems() {
+  using enum gpu::Kind;
+  constexpr auto direct = ConvolutionMethod::direct;
+  constexpr auto transform = ConvolutionMethod::transform;
+  const auto long_ntt = [](Random& random, const Placement& on) {
+    return transforms(random.array(uint64, {lines_to_chain(on), 1 << 13}),
+                      {.out_order = Order::bitrev, .placement = on});
+  };
+  const auto long_fft = [](Random& random, const Placement& on) {
+    return fft_holds(random.array(complex64, {lines_to_chain(on), 1 << 13}),
+                     {.options = {.axes = {1}}, .placement = on});
+  };
+  const auto chirp = [](Random& random, const Placement& on) {
+    return fft_holds(random.array(complex128, {37}), {.placement = on});
+  };
+  const auto transposition = [](Random& random, const Placement& on) {
+    const Array x = random.array(float32, {30, 20});
+    Guarded from(on.device, x, x.layout(), 0);
+    Guarded to(on.device, Layout(float32, x.shape(), {1, 30}), 0);
+    papilio::copy(from.view(), to.view());
+    return identical(to.read(), x);
+  };
+  const auto chunks = [](Random& random, const Placement& on) {
+    return convolves(random.array(float32, {30000}), random.array(float32, {9}),
+                     {.methods = {direct},
+                      .options = {.max_memory = 200 << 10},
+                      .samples = 100,
+                      .placement = {.device = on.device, .on_host = true}});
+  };
+  return {{"goldilocks", {goldilocks_pass}, long_ntt},
+          {"word31", {word31_pass}, ntt_in_kind(1)},
+          {"word60", {word60_pass}, ntt_in_kind(3)},
+          {"word62", {word62_pass}, ntt_in_kind(4)},
+          {"wide", {wide_pass}, ntt_in_kind(5)},
+          {"word_cells", {word_cells}, product_in("goldilocks")},
+          {"wide_cells", {wide_cells}, product_in("bn254")},
+          {"complex64_fourier", {complex64_fourier}, long_fft},
+          {"complex128_fourier", {complex128_fourier}, chirp},
+          {"copy", {copy}, transposition},
+          {"float32_tiles", {complex64_pass, mender}, convolution_of(float32, {500}, {40}, transform)},
+          {"float64_tiles", {complex128_pass, mender}, convolution_of(float64, {20, 30}, {5, 6}, transform)},
+          {"float32_stencil", {float32_stencil}, convolution_of(float32, {40, 130}, {3, 3}, direct)},
+          {"float64_stencil", {float64_stencil}, convolution_of(float64, {40, 130}, {3, 3}, direct)},
+          {"chunks", {}, chunks},
+          {"float_sums", {float_sums}, convolution_of(complex64, {300}, {10}, direct)},
+          {"exact_sums", {exact_sums}, convolution_of(float64, {100}, {2}, direct, true)},
+          {"listed_sums",
+           {listing, listed_sums, finish},
+           convolution_of(float64, {60, 60}, {5, 5}, direct, true)},
+          {"box_search", {box_search}, convolution_of(int8, {2048}, {2048}, transform, true)},
+          {"float_primes",
+           {surveys, choices, float_residues, float50_pass, float_combination},
+           convolution_of(float64, {400}, {100}, transform, true)},
+          {"word_primes",
+           {word_residues, word31_pass, word_combination},
+           convolution_of(float64, {400}, {100}, transform, true),
+           false}};
+}
+
+TEST(Kernels, TheSmallProblemsReachEveryKindAndBothChains) {
+  std::set<gpu::Kind> reached;
+  std::set<gpu::Kind> chained;
+  for (const Problem& problem : small_problems()) {
+    RecordingDriver driver(hopper);
+    driver.refuses_launches = true;
+    SmallGpu gpu(driver, problem.has_fast_doubles);
+    EXPECT_FALSE(problem.run_on(gpu)) << problem.name;
+    EXPECT_TRUE(std::ranges::includes(kinds_of(driver), problem.kinds))
+        << problem.name << " loads " << testing::PrintToString(kinds_of(driver));
+    reached.insert(problem.kinds.begin(), problem.kinds.end());
+    for (const auto& [entry, kernel] : driver.kernels) {
+      if (kernel.chained) chained.insert(kernel.kind);
+    }
+  }
+  EXPECT_EQ(reached.size(), gpu::kind_count);
+  EXPECT_EQ(chained, (std::set{gpu::Kind::goldilocks_pass, gpu::Kind::complex64_fourier}));
+}
+
+class OnASmallGpu : public testing::TestWithParam<Problem> {
+ protected:
+  void SetUp() override {
+    PAPILIO_NEED_DEVICE(device_name());
+    PAPILIO_NEED_GPU();
+  }
+
+  static SmallGpu small_gpu() {
+    return {dynamic_cast<const launch::Driver&>(detail::Access::backend(device())),
+            GetParam().has_fast_doubles};
+  }
+};
+
+using EachKindOfKernelInTurn = OnASmallGpu;
+
+TEST_P(EachKindOfKernelInTurn, IsLaunchedAndGivesTheRightResult) {
+  SmallGpu gpu = small_gpu();
+  EXPECT_TRUE(GetParam().run_on(gpu));
+  EXPECT_TRUE(std::ranges::includes(gpu.launched, GetParam().kinds)) << testing::PrintToString(gpu.launched);
+}
+INSTANTIATE_TEST_SUITE_P(, EachKindOfKernelInTurn, testing::ValuesIn(small_problems()),
+                         [](const auto& problem) { return problem.param.name; });
+
+using EachDeviceAllocation = OnASmallGpu;
+
+TEST_P(EachDeviceAllocation, FailsCleanlyAndLeavesTheDeviceUsable) {
+  SmallGpu gpu = small_gpu();
+  for (i64 granted = 0;; ++granted) {
+    SCOPED_TRACE(granted);
+    gpu.granted = granted;
+    const testing::AssertionResult result = GetParam().run_on(gpu);
+    ASSERT_EQ(gpu.live_blocks, 0);
+    if (gpu.granted >= 0) {
+      EXPECT_TRUE(result);
+      EXPECT_GT(granted, 0);
+      return;
+    }
+    ASSERT_NE(std::string(result.message()).find(SmallGpu::refusal), std::string::npos) << result.message();
+  }
+}
+INSTANTIATE_TEST_SUITE_P(, EachDeviceAllocation, testing::ValuesIn(small_problems()),
+                         [](const auto& problem) { return problem.param.name; });
+
+}  // namespace
+}  // namespace papilio::test
