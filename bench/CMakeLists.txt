@@ -20,7 +20,7 @@ add_library(papilio_bench_support STATIC
   ${oracles}/exact_sums.cpp ${oracles}/expected.cpp ${oracles}/known_field.cpp ${oracles}/modulus.cpp
   ${oracles}/random.cpp)
 set_source_files_properties(floor.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
-target_include_directories(papilio_bench_support PUBLIC . ${PROJECT_SOURCE_DIR}/tests)
+target_include_directories(papilio_bench_support PUBLIC . ${PROJECT_SOURCE_DIR}/tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(papilio_bench_support SYSTEM PRIVATE ${GMP_INCLUDE_DIR})
 target_link_libraries(papilio_bench_support PUBLIC papilio fmt::fmt Threads::Threads
                       PRIVATE ${MPFR_LIBRARY} ${GMP_LIBRARY})

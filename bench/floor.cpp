@@ -6,9 +6,8 @@
 #include <cmath>
 #include <cstring>
 
-#include "table.hpp"
-
 #include "base/bytes.hpp"
+#include "table.hpp"
 
 namespace papilio::bench {
 namespace {

@@ -38,7 +38,7 @@ def cuda_flags(build: Path) -> list[str] | None:
     nvcc = cached(build, "CUDAToolkit_NVCC_EXECUTABLE")
     if not nvcc:
         return None
-    # Clang 19 includes this header, which CUDA 13 no longer has.
+    # Clang includes this header, which CUDA 13 no longer has.
     stand_ins = build.resolve() / "cuda-stand-ins"
     stand_ins.mkdir(exist_ok=True)
     (stand_ins / "texture_fetch_functions.h").touch()
@@ -67,7 +67,7 @@ def unrecorded_flags(build: Path, path: str) -> list[str] | None:
 
 def digest(path: str, flags: list[str]) -> str:
     """Of the checks, the flags and the unit's whole text, wherever the checkout lies."""
-    command = ["clang-19", "-E", "-frewrite-includes", "-w", *flags, path]
+    command = ["clang-22", "-E", "-frewrite-includes", "-w", *flags, path]
     text = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout
     checks = b"".join(
         file.read_bytes() for up in Path(path).parents for file in (ROOT / up).glob(".clang-tidy")
@@ -82,7 +82,7 @@ def tidy(path: str, flags: list[str]) -> list[str]:
     mark = PASSED / digest(path, flags)
     if mark.exists():
         return []
-    command = ["clang-tidy-19", "--quiet", path, "--", *flags, "-Wno-unknown-warning-option"]
+    command = ["clang-tidy-22", "--quiet", path, "--", *flags, "-Wno-unknown-warning-option"]
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     if result.returncode == 0:
         PASSED.mkdir(parents=True, exist_ok=True)
@@ -118,12 +118,14 @@ def main() -> int:
     formatted = subprocess.call(["clang-format-19", "--dry-run", "--Werror", *files], cwd=ROOT) == 0
 
     recorded = recorded_flags(arguments.build)
+    # For omp.h. Debian installs Clang's for one version at a time.
+    gcc_headers = subprocess.check_output(["gcc", "-print-file-name=include"], text=True).strip()
     units: dict[str, list[str]] = {}
     for path in files:
         if path.endswith(HEADER_SUFFIXES):
             continue
         if flags := recorded.get(ROOT / path) or unrecorded_flags(arguments.build, path):
-            units[path] = flags
+            units[path] = [*flags, f"-idirafter{gcc_headers}"] if "-fopenmp" in flags else flags
         else:
             print(f"clang-tidy skips {path}: it needs {'nvcc' if path.endswith('.cu') else 'WITH=sycl'}")
     return 0 if tidy_all(units, arguments.jobs) and formatted else 1

@@ -2,9 +2,8 @@
 #include "api/access.hpp"
 #include "api/operands.hpp"
 #include "backend/cpu/backend.hpp"
-#include "base/overlap.hpp"
-
 #include "base/bytes.hpp"
+#include "base/overlap.hpp"
 
 namespace papilio {
 namespace {

@@ -3,9 +3,8 @@
 
 #include "api/access.hpp"
 #include "api/cells.hpp"
-#include "base/overlap.hpp"
-
 #include "base/bytes.hpp"
+#include "base/overlap.hpp"
 
 namespace papilio {
 namespace {

@@ -5,10 +5,9 @@
 #include "api/exact.hpp"
 #include "api/operands.hpp"
 #include "api/streaming.hpp"
+#include "base/bytes.hpp"
 #include "base/float_state.hpp"
 #include "math/direct.hpp"
-
-#include "base/bytes.hpp"
 
 namespace papilio {
 namespace {

@@ -5,10 +5,9 @@
 #include <string_view>
 
 #include "api/operands.hpp"
+#include "base/bytes.hpp"
 #include "base/uint256.hpp"
 #include "papilio/ntt.hpp"
-
-#include "base/bytes.hpp"
 
 namespace papilio {
 

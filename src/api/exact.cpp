@@ -4,9 +4,8 @@
 #include <cmath>
 #include <mutex>
 
-#include "convolve/planner.hpp"
-
 #include "base/bytes.hpp"
+#include "convolve/planner.hpp"
 
 namespace papilio {
 namespace {

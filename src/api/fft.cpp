@@ -5,13 +5,12 @@
 
 #include "api/access.hpp"
 #include "api/operands.hpp"
+#include "base/bytes.hpp"
 #include "base/float_state.hpp"
 #include "base/overlap.hpp"
 #include "fft/factors.hpp"
 #include "fft/planner.hpp"
 #include "recipe/roots.hpp"
-
-#include "base/bytes.hpp"
 
 namespace papilio {
 namespace {

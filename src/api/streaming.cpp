@@ -3,10 +3,9 @@
 
 #include "api/exact.hpp"
 #include "backend/cpu/backend.hpp"
+#include "base/bytes.hpp"
 #include "base/float_state.hpp"
 #include "base/threads.hpp"
-
-#include "base/bytes.hpp"
 
 namespace papilio {
 

@@ -4,10 +4,9 @@
 #include <cstdlib>
 #include <limits>
 
+#include "base/bytes.hpp"
 #include "base/fail.hpp"
 #include "base/numbers.hpp"
-
-#include "base/bytes.hpp"
 
 namespace papilio {
 namespace {

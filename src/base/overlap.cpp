@@ -3,9 +3,8 @@
 
 #include <cstdlib>
 
-#include "base/numbers.hpp"
-
 #include "base/bytes.hpp"
+#include "base/numbers.hpp"
 
 namespace papilio {
 namespace {

@@ -4,9 +4,8 @@
 #include <numeric>
 #include <tuple>
 
-#include "convolve/problem.hpp"
-
 #include "base/bytes.hpp"
+#include "convolve/problem.hpp"
 
 namespace papilio::convolve_planner {
 namespace {

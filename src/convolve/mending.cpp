@@ -2,11 +2,10 @@
 // filter is cut into pieces to keep within the memory that the transform has anyway.
 #include <cmath>
 
+#include "base/bytes.hpp"
 #include "convolve/planner.hpp"
 #include "convolve/tiling.hpp"
 #include "math/mend.hpp"
-
-#include "base/bytes.hpp"
 
 namespace papilio::convolve_planner {
 namespace {

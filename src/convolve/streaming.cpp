@@ -3,10 +3,9 @@
 
 #include <utility>
 
+#include "base/bytes.hpp"
 #include "base/fail.hpp"
 #include "convolve/choice.hpp"
-
-#include "base/bytes.hpp"
 
 namespace papilio::convolve_planner {
 namespace {

@@ -7,11 +7,10 @@
 #include <string_view>
 #include <vector>
 
+#include "base/bytes.hpp"
 #include "io/file.hpp"
 #include "io/formats.hpp"
 #include "io/io.hpp"
-
-#include "base/bytes.hpp"
 
 namespace papilio::io {
 

@@ -9,11 +9,10 @@
 #include <filesystem>
 #include <limits>
 
+#include "base/bytes.hpp"
 #include "io/formats.hpp"
 #include "io/narrow.hpp"
 #include "io/types.hpp"
-
-#include "base/bytes.hpp"
 
 namespace papilio::io {
 namespace {

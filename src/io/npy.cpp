@@ -6,10 +6,9 @@
 #include <limits>
 #include <optional>
 
+#include "base/bytes.hpp"
 #include "io/formats.hpp"
 #include "io/types.hpp"
-
-#include "base/bytes.hpp"
 
 namespace papilio::io {
 namespace {

@@ -5,9 +5,8 @@
 #include <bit>
 #include <cstring>
 
-#include "io/formats.hpp"
-
 #include "base/bytes.hpp"
+#include "io/formats.hpp"
 
 namespace papilio::io {
 namespace {

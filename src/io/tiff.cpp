@@ -7,11 +7,10 @@
 #include <filesystem>
 #include <vector>
 
+#include "base/bytes.hpp"
 #include "io/formats.hpp"
 #include "io/tiff_handle.hpp"
 #include "io/types.hpp"
-
-#include "base/bytes.hpp"
 
 namespace papilio::io {
 namespace {

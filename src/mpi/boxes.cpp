@@ -5,10 +5,9 @@
 #include <numeric>
 #include <utility>
 
+#include "base/bytes.hpp"
 #include "base/fail.hpp"
 #include "math/convolution.hpp"
-
-#include "base/bytes.hpp"
 
 namespace papilio::mpi {
 namespace {

@@ -3,9 +3,8 @@
 
 #include <algorithm>
 
-#include "base/fail.hpp"
-
 #include "base/bytes.hpp"
+#include "base/fail.hpp"
 
 namespace papilio::mpi {
 namespace {

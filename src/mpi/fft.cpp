@@ -2,13 +2,12 @@
 #include <algorithm>
 #include <tuple>
 
+#include "base/bytes.hpp"
 #include "base/fail.hpp"
 #include "fft/planner.hpp"
 #include "mpi/cyclic.hpp"
 #include "mpi/problem.hpp"
 #include "recipe/roots.hpp"
-
-#include "base/bytes.hpp"
 
 namespace papilio::mpi {
 namespace {

@@ -3,11 +3,10 @@
 
 #include "api/access.hpp"
 #include "api/elements.hpp"
+#include "base/bytes.hpp"
 #include "mpi/problem.hpp"
 #include "mpi/stages.hpp"
 #include "ntt/field.hpp"
-
-#include "base/bytes.hpp"
 
 namespace papilio::mpi {
 namespace {

@@ -4,13 +4,12 @@
 #include <mutex>
 
 #include "api/operands.hpp"
+#include "base/bytes.hpp"
 #include "base/fail.hpp"
 #include "base/float_state.hpp"
 #include "base/overlap.hpp"
 #include "mpi/problem.hpp"
 #include "mpi/stages.hpp"
-
-#include "base/bytes.hpp"
 
 namespace papilio::mpi {
 namespace {

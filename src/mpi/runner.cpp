@@ -7,7 +7,6 @@
 
 #include "api/access.hpp"
 #include "backend/cpu/backend.hpp"
-
 #include "base/bytes.hpp"
 
 namespace papilio::mpi {

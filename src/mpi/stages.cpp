@@ -7,10 +7,9 @@
 #include <utility>
 
 #include "api/access.hpp"
+#include "base/bytes.hpp"
 #include "ntt/field.hpp"
 #include "recipe/roots.hpp"
-
-#include "base/bytes.hpp"
 
 namespace papilio::mpi {
 namespace {

@@ -4,11 +4,10 @@
 #include <cstring>
 #include <utility>
 
+#include "base/bytes.hpp"
 #include "base/fail.hpp"
 #include "mpi/convolution.hpp"
 #include "mpi/cyclic.hpp"
-
-#include "base/bytes.hpp"
 
 namespace papilio::mpi {
 namespace {

@@ -5,9 +5,8 @@
 #include <cstdio>
 #include <new>
 
-#include "base/fail.hpp"
-
 #include "base/bytes.hpp"
+#include "base/fail.hpp"
 
 namespace papilio::mpi {
 namespace {

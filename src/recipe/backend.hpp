@@ -119,8 +119,8 @@ struct FftJob {
     if (array == FftArray::work) return workspace;
     return static_cast<std::byte*>(array == FftArray::input ? const_cast<void*>(in) : out);
   }
-  [[nodiscard]] const Extents& strides(FftArray array, const Extents& work) const {
-    return array == FftArray::work ? work : array == FftArray::input ? *in_strides : *out_strides;
+  [[nodiscard]] const Extents& strides(FftArray array, const Extents* work) const {
+    return *(array == FftArray::work ? work : array == FftArray::input ? in_strides : out_strides);
   }
 };
 

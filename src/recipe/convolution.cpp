@@ -3,10 +3,9 @@
 
 #include <algorithm>
 
+#include "base/bytes.hpp"
 #include "base/fail.hpp"
 #include "recipe/machine.hpp"
-
-#include "base/bytes.hpp"
 
 namespace papilio::recipe {
 namespace {

@@ -3,10 +3,9 @@
 
 #include <ostream>
 
+#include "base/bytes.hpp"
 #include "papilio/layout.hpp"
 #include "recipe/network.hpp"
-
-#include "base/bytes.hpp"
 
 namespace papilio::recipe {
 

@@ -2,10 +2,9 @@
 // again.
 #include <cstdint>
 
+#include "base/bytes.hpp"
 #include "files.hpp"
 #include "io/formats.hpp"
-
-#include "base/bytes.hpp"
 
 namespace papilio::fuzz {
 namespace {

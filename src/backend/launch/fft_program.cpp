@@ -121,7 +121,7 @@ class FftProgram final : public recipe::FftProgram {
       const Place place = resolve(launch, wanted, job);
       if (place == Place::source || place == Place::sink) {
         const recipe::FftArray array = place == Place::source ? stage.source : stage.sink;
-        return {job.data(array, workspace), &job.strides(array, fft_.work.strides())};
+        return {job.data(array, workspace), &job.strides(array, &fft_.work.strides())};
       }
       return {workspace + work_bytes() + counter_bytes_ +
                   (place == Place::second_buffer ? buffer_bytes(stage) : 0),

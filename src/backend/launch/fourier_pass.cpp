@@ -5,7 +5,6 @@
 #include <cstdlib>
 
 #include "backend/launch/fourier_tile.hpp"
-
 #include "base/bytes.hpp"
 
 namespace papilio::launch {

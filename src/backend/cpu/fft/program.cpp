@@ -61,8 +61,8 @@ class FftProgram final : public recipe::FftProgram {
  private:
   [[nodiscard]] Leg leg(std::size_t index, const recipe::FftJob& job) const {
     const recipe::FftStage& stage = stages_[index].recipe();
-    const Extents& from = job.strides(stage.source, work_strides_);
-    const Extents& to = job.strides(stage.sink, work_strides_);
+    const Extents& from = job.strides(stage.source, &work_strides_);
+    const Extents& to = job.strides(stage.sink, &work_strides_);
     if (!stage.passes.back().chained) return {stages_[index].route(stage.shape, from, to)};
 
     const recipe::FftStage& next = stages_[index + 1].recipe();

@@ -1,10 +1,10 @@
 // Runs one stage of a Fourier transform.
 #include "backend/cpu/fft/stage.hpp"
 
-#include "base/bytes.hpp"
-
 #include <algorithm>
 #include <cstring>
+
+#include "base/bytes.hpp"
 
 namespace papilio::cpu {
 namespace {

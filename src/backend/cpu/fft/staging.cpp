@@ -3,10 +3,9 @@
 
 #include <cstdlib>
 
+#include "base/bytes.hpp"
 #include "base/walk.hpp"
 #include "math/element.hpp"
-
-#include "base/bytes.hpp"
 
 namespace papilio::cpu {
 namespace {
