@@ -14,7 +14,9 @@ namespace {
 constexpr int most_cell_bits = 48;
 
 void check_size(std::string_view name, const Layout& layout) {
-  if (layout.size() > power_of_two(most_cell_bits)) {
+  i64 cells = 1;  // The other axes of an empty array are added up too.
+  for (const i64 extent : layout.shape()) cells *= std::max<i64>(extent, 1);
+  if (cells > power_of_two(most_cell_bits)) {
     fail(ErrorCode::invalid_value, name, " has shape ", layout.shape(), "; the most is 2^", most_cell_bits,
          " cells");
   }

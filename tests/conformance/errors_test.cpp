@@ -73,6 +73,13 @@ TEST(ConvolutionPlanErrors, AResultTooLargeToIndex) {
   EXPECT_TRUE(refused(invalid_value, {}, {float32, {1LL << 40, 1}}, {float32, {1, 1LL << 40}}));
 }
 
+TEST(ConvolutionPlanErrors, AnEmptyBatchOfArraysTooLargeToIndex) {
+  const Layout huge(int8, {0, std::numeric_limits<std::int64_t>::max()});
+  const Layout small(int8, {1, 18});
+  EXPECT_TRUE(refused(invalid_value, {"a has shape", "2^48"}, huge, small, {.axes = {1}}));
+  EXPECT_TRUE(refused(invalid_value, {"b has shape", "2^48"}, small, huge, {.axes = {1}}));
+}
+
 TEST(ConvolutionPlanErrors, Types) {
   const Layout floats(float32, {7});
   const Layout integers(int32, {7});
