@@ -7,6 +7,7 @@
 #include "api/streaming.hpp"
 #include "base/bytes.hpp"
 #include "base/float_state.hpp"
+#include "convolve/planner.hpp"
 #include "math/direct.hpp"
 
 namespace papilio {

@@ -31,17 +31,18 @@ const DriverApi& api() {
 /// Makes a context current, and leaves the thread's own as it was.
 class Current {
  public:
-  explicit Current(Handle context) : status_(api().push_context(context)) {}
+  Current(const DriverApi& api, Handle context) : api_(api), status_(api.push_context(context)) {}
   ~Current() {
     Handle popped = nullptr;
-    if (status_ == 0) api().pop_context(&popped);
+    if (status_ == 0) api_.pop_context(&popped);
   }
   Current(const Current&) = delete;
   Current& operator=(const Current&) = delete;
 
-  void check(Status status, const char* doing) const { api().check(status_ != 0 ? status_ : status, doing); }
+  void check(Status status, const char* doing) const { api_.check(status_ != 0 ? status_ : status, doing); }
 
  private:
+  const DriverApi& api_;
   Status status_;
 };
 
@@ -66,13 +67,13 @@ Binary find_or_compile(const std::string& entry, int architecture) {
 class Backend final : public launch::Driver {
  public:
   explicit Backend(int index) : index_(index), compiler_(compiler_version()) {
-    api().check(api().device(&device_, index), "find the device");
+    api_.check(api_.device(&device_, index), "find the device");
     architecture_ = 10 * attribute(Attribute::major) + attribute(Attribute::minor);
     int driver_version = 0;
-    api().check(api().version(&driver_version), "tell its version");
+    api_.check(api_.version(&driver_version), "tell its version");
     check_compiler(architecture_, driver_version);
     std::size_t bytes = 0;
-    api().check(api().device_memory(&bytes, device_), "measure the device's memory");
+    api_.check(api_.device_memory(&bytes, device_), "measure the device's memory");
     machine_ = {.kind = recipe::Machine::Kind::blocks,
                 .has_fast_doubles = attribute(Attribute::double_slowdown) <= 4,
                 .near_bytes = attribute(Attribute::shared_bytes),
@@ -87,62 +88,62 @@ class Backend final : public launch::Driver {
   [[nodiscard]] std::string name() const override { return concat("cuda:", index_); }
   [[nodiscard]] std::string description() const override {
     char name[256] = {};
-    api().check(api().device_name(name, sizeof(name) - 1, device_), "name the device");
+    api_.check(api_.device_name(name, sizeof(name) - 1, device_), "name the device");
     return concat(name, ", sm_", architecture_, ", ", machine_.memory_bytes >> 20, " MiB, ", compiler_);
   }
   [[nodiscard]] recipe::Machine machine() const override { return machine_; }
 
   [[nodiscard]] void* allocate(i64 bytes) const override {
     void* data = nullptr;
-    const Current current(context());
+    const Current current(api_, context());
     // The driver refuses a size of zero.
-    check_allocation(current, api().allocate(&data, std::max<i64>(bytes, 1)), bytes);
+    check_allocation(current, api_.allocate(&data, std::max<i64>(bytes, 1)), bytes);
     return data;
   }
   void release(void* data) const noexcept override {
-    const Current current(context_);
-    api().release(data);  // The driver keeps the memory for any work that is under way.
+    const Current current(api_, context_);
+    api_.release(data);  // The driver keeps the memory for any work that is under way.
   }
   [[nodiscard]] void* borrow(i64 bytes, Stream stream) const override {
-    const Current current(context());
+    const Current current(api_, context());
     if (pool_ == nullptr) return allocate(bytes);
     void* data = nullptr;
-    check_allocation(current, api().allocate_from_pool(&data, std::max<i64>(bytes, 1), pool_, stream), bytes);
+    check_allocation(current, api_.allocate_from_pool(&data, std::max<i64>(bytes, 1), pool_, stream), bytes);
     return data;
   }
   void give_back(void* data, Stream stream) const noexcept override {
     if (pool_ == nullptr) return release(data);
-    const Current current(context_);
-    api().release_to_pool(data, stream);
+    const Current current(api_, context_);
+    api_.release_to_pool(data, stream);
   }
 
   [[nodiscard]] std::shared_ptr<std::byte[]> host_memory(i64 bytes) const override {
     return pinned_.take(bytes, [&] {
       void* data = nullptr;
-      const Current current(context());
-      check_allocation(current, api().allocate_host(&data, bytes), bytes);
-      return PinnedBlocks::Block(static_cast<std::byte*>(data), releaser(api().release_host));
+      const Current current(api_, context());
+      check_allocation(current, api_.allocate_host(&data, bytes), bytes);
+      return PinnedBlocks::Block(static_cast<std::byte*>(data), releaser(api_.release_host));
     });
   }
   [[nodiscard]] std::shared_ptr<void> new_stream() const override {
     Handle stream = nullptr;
-    const Current current(context());
-    current.check(api().create_stream(&stream, stream_non_blocking), "make a stream");
-    return {stream, releaser(api().destroy_stream)};
+    const Current current(api_, context());
+    current.check(api_.create_stream(&stream, stream_non_blocking), "make a stream");
+    return {stream, releaser(api_.destroy_stream)};
   }
 
   void transfer(const void* from, void* to, i64 bytes, Stream stream) const override {
-    const Current current(context());
+    const Current current(api_, context());
     if (bytes >= least_bytes_in_pieces && is_pageable(from) != is_pageable(to)) {
       synchronize(stream);
       return transfer_in_pieces(*this, from, to, bytes, is_pageable(from));
     }
-    current.check(api().copy(to, from, bytes, stream), "copy");
+    current.check(api_.copy(to, from, bytes, stream), "copy");
     synchronize(stream);
   }
   void synchronize(Stream stream) const override {
-    const Current current(context());
-    current.check(api().synchronize(stream), "finish the work on a stream");
+    const Current current(api_, context());
+    current.check(api_.synchronize(stream), "finish the work on a stream");
   }
 
   void load(std::span<launch::Kernel* const> kernels) const override {
@@ -156,7 +157,7 @@ class Backend final : public launch::Driver {
     }
     for (const auto& [entry, binary] : missing) binary.wait();
 
-    const Current current(context());
+    const Current current(api_, context());
     const std::scoped_lock lock(mutex_);
     for (launch::Kernel* kernel : kernels) {
       const std::string entry = entry_name(*kernel);
@@ -164,10 +165,10 @@ class Backend final : public launch::Driver {
         const Binary binary = missing.at(entry).get();
         Handle module = nullptr;
         Handle function = nullptr;
-        current.check(api().load_module(&module, binary.cubin.data()), "load a kernel");
-        current.check(api().function(&function, module, binary.symbol.c_str()), "find a kernel");
+        current.check(api_.load_module(&module, binary.cubin.data()), "load a kernel");
+        current.check(api_.function(&function, module, binary.symbol.c_str()), "find a kernel");
         current.check(
-            api().set_function_attribute(function, function_dynamic_shared_bytes, kernel->shared_bytes),
+            api_.set_function_attribute(function, function_dynamic_shared_bytes, kernel->shared_bytes),
             "reserve shared memory");
         functions_[entry] = function;
       }
@@ -179,30 +180,30 @@ class Backend final : public launch::Driver {
     if (blocks > std::numeric_limits<int>::max())
       fail(ErrorCode::device, "the work takes ", blocks,
            " blocks, but CUDA launches under 2^31; split the batch");
-    const Current current(context());
+    const Current current(api_, context());
     const auto start = [&](auto call, auto... extra) {
       return call(kernel.handle, blocks, 1, 1, kernel.threads, 1, 1, kernel.shared_bytes, stream, &functor,
                   extra...);
     };
-    current.check(kernel.cooperative ? start(api().launch_together) : start(api().launch, nullptr),
+    current.check(kernel.cooperative ? start(api_.launch_together) : start(api_.launch, nullptr),
                   "launch a kernel");
   }
 
   void clear(gpu::u32* words, i64 count, Stream stream) const override {
-    const Current current(context());
-    current.check(api().fill(words, 0, count, stream), "clear memory");
+    const Current current(api_, context());
+    current.check(api_.fill(words, 0, count, stream), "clear memory");
   }
 
  private:
   [[nodiscard]] int attribute(Attribute which) const {
     int value = 0;
-    api().check(api().attribute(&value, which, device_), "describe the device");
+    api_.check(api_.attribute(&value, which, device_), "describe the device");
     return value;
   }
 
   [[nodiscard]] std::function<void(void*)> releaser(Status (*release)(void*)) const {
-    return [context = context_, release](void* handle) {
-      const Current current(context);
+    return [&api = api_, context = context_, release](void* handle) {
+      const Current current(api, context);
       release(handle);
     };
   }
@@ -215,18 +216,19 @@ class Backend final : public launch::Driver {
   Handle context() const {
     if (started_.load(std::memory_order_acquire)) return context_;
     const std::scoped_lock lock(start_mutex_);
-    if (context_ == nullptr) api().check(api().retain_context(&context_, device_), "make a context");
+    if (context_ == nullptr) api_.check(api_.retain_context(&context_, device_), "make a context");
     if (pool_ == nullptr && attribute(Attribute::has_memory_pools) != 0) {
-      const Current current(context_);
+      const Current current(api_, context_);
       const PoolProperties properties{.device = device_};
       u64 kept = kept_pool_bytes;
-      current.check(api().create_pool(&pool_, &properties), "make a memory pool");
-      current.check(api().set_pool_attribute(pool_, pool_release_threshold, &kept), "set up a memory pool");
+      current.check(api_.create_pool(&pool_, &properties), "make a memory pool");
+      current.check(api_.set_pool_attribute(pool_, pool_release_threshold, &kept), "set up a memory pool");
     }
     started_.store(true, std::memory_order_release);
     return context_;
   }
 
+  const DriverApi& api_ = api();
   int index_;
   std::string compiler_;
   int device_ = 0;

@@ -49,7 +49,7 @@ void check(const char* failure) {
 
 class Backend final : public launch::Driver {
  public:
-  explicit Backend(int index) : index_(index) { check(plugin().describe(index, &device_)); }
+  explicit Backend(int index) : index_(index) { check(plugin_.describe(index, &device_)); }
 
   [[nodiscard]] std::string name() const override { return concat("sycl:", index_); }
   [[nodiscard]] std::string description() const override {
@@ -67,22 +67,22 @@ class Backend final : public launch::Driver {
 
   [[nodiscard]] void* allocate(i64 bytes) const override {
     void* data = nullptr;
-    check(plugin().allocate(index_, bytes, &data));
+    check(plugin_.allocate(index_, bytes, &data));
     if (data == nullptr) fail(ErrorCode::out_of_memory, "cannot allocate ", bytes, " bytes on ", name());
     return data;
   }
-  void release(void* data) const noexcept override { plugin().release(index_, data); }
+  void release(void* data) const noexcept override { plugin_.release(index_, data); }
   void transfer(const void* from, void* to, i64 bytes, Stream /*stream*/) const override {
-    check(plugin().transfer(index_, from, to, bytes));
+    check(plugin_.transfer(index_, from, to, bytes));
   }
-  void synchronize(Stream /*stream*/) const override { check(plugin().synchronize(index_)); }
+  void synchronize(Stream /*stream*/) const override { check(plugin_.synchronize(index_)); }
 
   /// The plug-in holds every kernel.
   void load(std::span<launch::Kernel* const> /*kernels*/) const override {}
   void launch(const launch::Kernel& kernel, i64 blocks, const void* functor,
               Stream /*stream*/) const override {
-    check(plugin().launch(index_, static_cast<int>(kernel.kind), functor, blocks, kernel.threads,
-                          kernel.shared_bytes));
+    check(plugin_.launch(index_, static_cast<int>(kernel.kind), functor, blocks, kernel.threads,
+                         kernel.shared_bytes));
   }
   void clear(gpu::u32* words, i64 count, Stream stream) const override {
     const std::vector<gpu::u32> zeros(count);
@@ -90,6 +90,7 @@ class Backend final : public launch::Driver {
   }
 
  private:
+  const papilio_sycl_plugin& plugin_ = plugin();
   int index_;
   papilio_sycl_device device_{};
 };

@@ -4,6 +4,7 @@
 #include "papilio/kernel/memory.hpp"
 #include "papilio/kernel/meta.hpp"
 
+// NOLINTBEGIN(bugprone-branch-clone): the check does not compare the text of instructions.
 namespace papilio::kernel::detail {
 inline namespace PAPILIO_TARGET {
 
@@ -121,3 +122,4 @@ struct Atomics {
 
 }  // namespace PAPILIO_TARGET
 }  // namespace papilio::kernel::detail
+// NOLINTEND(bugprone-branch-clone)

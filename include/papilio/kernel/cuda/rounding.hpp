@@ -3,6 +3,7 @@
 
 #include "papilio/kernel/format.hpp"
 
+// NOLINTBEGIN(bugprone-branch-clone): the check does not compare the text of instructions.
 namespace papilio::kernel::detail {
 inline namespace PAPILIO_TARGET {
 
@@ -72,3 +73,4 @@ PAPILIO_KERNEL To converted(From x) {
 
 }  // namespace PAPILIO_TARGET
 }  // namespace papilio::kernel::detail
+// NOLINTEND(bugprone-branch-clone)

@@ -188,7 +188,7 @@ class ExactCrew::Work {
   }
 
   void by_sums() {
-    attempt_.lists_signal ? crew_.signal_.list() : filter_.list();
+    attempt_.lists_signal ? crew_.signal_.list() : filter_.list_once();
     const Input& listed = attempt_.lists_signal ? signal_ : filter_;
     const Input& other = attempt_.lists_signal ? filter_ : signal_;
     const i64 run = std::min(plan_.memory.cells, Results::cells);

@@ -166,9 +166,9 @@ void Filter::take(const Team& team, const math::Tile& tile, i64 number) {
   number_ = number;
 }
 
-void Filter::list() {
+void Filter::list_once() {
   const std::scoped_lock lock(mutex_);
-  if (!is_listed_) Input::list();
+  if (!is_listed_) list();
   is_listed_ = true;
 }
 

@@ -137,7 +137,7 @@ class Filter : public Input {
 
   /// Does nothing if it holds this filter of the batch already. No other thread may be using another.
   void take(const Team& team, const math::Tile& tile, i64 number);
-  void list();
+  void list_once();
   /// Where each of its rows starts.
   [[nodiscard]] std::span<const i64> rows() const { return {rows_.get<i64>(), row_count_}; }
   /// The rows of one part, side by side and each reversed. In a plane, they would share few sets of the

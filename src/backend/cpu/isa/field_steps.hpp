@@ -270,8 +270,8 @@ void map(math::CellOperation operation, const void* given, const Operands& opera
   const bool steps = b != nullptr && operands.b_step != 0;
   const Value fixed = Format::splat(b != nullptr ? *b : zero);
   for (i64 i = 0, count = operands.count; i < count; i += Format::lanes) {
-    __builtin_prefetch(a + i + prefetch_bytes / sizeof(Scalar), 0, 2);
-    if (steps) __builtin_prefetch(b + i + prefetch_bytes / sizeof(Scalar), 0, 2);
+    __builtin_prefetch(reinterpret_cast<const char*>(a + i) + prefetch_bytes, 0, 2);
+    if (steps) __builtin_prefetch(reinterpret_cast<const char*>(b + i) + prefetch_bytes, 0, 2);
     Value x[2] = {Format::load(a + i), steps ? Format::load(b + i) : fixed};
     ring.admit(x);
     if (operation == math::CellOperation::multiply) {
