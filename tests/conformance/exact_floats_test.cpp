@@ -152,6 +152,15 @@ TEST_P(ExactValues, TiesAndTheirNeighbours) {
   EXPECT_TRUE(rounds(a, b));
 }
 
+TEST(ExactFloats, ATieIsBrokenByABitJustBeyondTwoDoubles) {
+  Random random(1);
+  for (int gap = 50; gap <= 56; ++gap) {
+    const std::array<Real, 4> values{1, 0x1p-53L, std::ldexp(1.0L, -53 - gap), -std::ldexp(1.0L, -53 - gap)};
+    const Array a = generated(float64, {2000}, [&] { return random.pick(values); });
+    EXPECT_TRUE(convolves(a, Array::of(float64, {1, 1, 1}), {.options = {.exact = true}})) << gap;
+  }
+}
+
 TEST_P(ExactValues, ASumOfZeroIsPositive) {
   const Array zeros = generated(type, a_shape, [&] { return random.one_in(2) ? 0.0L : -0.0L; });
   EXPECT_TRUE(rounds(zeros, second(-3, 3)));

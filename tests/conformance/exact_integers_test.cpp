@@ -150,6 +150,9 @@ TEST(ExactIntegers, OnlyTheCellsThatAreKeptMustFit) {
 TEST(ExactIntegers, MultiplesOfTheWordAreNotTakenForZero) {
   EXPECT_TRUE(convolves(Array::of(int64, {0x1p32L}), Array::of(int64, {0x1p32L})));
   EXPECT_TRUE(convolves(Array::of(uint64, {goldilocks.modulus, 1}), Array::of(int8, {1})));
+  const Array quarters(int64, {4}, std::vector<Real>(4, -0x1p63L));  // The products sum to 2^128.
+  for (const int limbs : {0, 1, 2})
+    EXPECT_TRUE(convolves(quarters, quarters, {.options = {.mode = Mode::valid, .limbs = limbs}}));
 }
 
 TEST(ExactLimbs, AreTwosComplementWithTheLowestFirst) {

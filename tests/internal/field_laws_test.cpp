@@ -32,8 +32,8 @@ struct Range {
   Number end;
 };
 
-// A trait names a ring and its primes; says what its values and its narrow values range over; and converts
-// one lane of a value to a number, or to the word that `admit` takes and `canonical` gives.
+// A trait names a ring and its primes; says what its values, twiddles and narrow values range over; and
+// converts one lane of a value to a number, or to the word that `admit` takes and `canonical` gives.
 
 template <class Lane>
 struct Integers {
@@ -57,6 +57,7 @@ struct Goldilocks : Integers<typename FieldRing::Value> {
   static constexpr auto kind = recipe::Ring::goldilocks;
   static constexpr std::array primes{"goldilocks"};
   static Range values(const Number& /*p*/) { return {0, two_to(64)}; }
+  static Range twiddles(const Number& p) { return values(p); }
   static Range narrow(const Number& p) { return values(p); }
 };
 
@@ -72,6 +73,7 @@ struct Words : Integers<Lane> {
                                                  : "1152921504606846577",
                                      "17", "1073741857", "babybear"};
   static Range values(const Number& p) { return {0, Room * p}; }
+  static Range twiddles(const Number& p) { return {0, p}; }
   static Range narrow(const Number& p) { return {0, Ring::product_bound * p}; }
 };
 
@@ -83,6 +85,7 @@ struct Floats {
   static constexpr int lanes = 2;
   static constexpr int word_bits = 64;
   static Range values(const Number& p) { return {-4 * p, 4 * p + 1}; }
+  static Range twiddles(const Number& p) { return {-(p + 1) / 2, (p + 1) / 2 + 1}; }
   static Range narrow(const Number& p) { return {-p, p + 1}; }
   static Lane pack(const std::array<Number, lanes>& numbers) {
     return Lane::generate([&](int lane) { return numbers[lane].get_d(); });
@@ -105,6 +108,7 @@ struct WideWords {
   static constexpr int lanes = 1;
   static constexpr int word_bits = 256;
   static Range values(const Number& p) { return {0, p}; }
+  static Range twiddles(const Number& p) { return values(p); }
   static Range narrow(const Number& p) { return values(p); }
   static math::WideWord pack(const std::array<Number, 1>& numbers) {
     return recipe::to_wide(words_of(numbers[0]));
@@ -124,6 +128,7 @@ struct WideLimbs {
   static constexpr int lanes = 2;
   static constexpr int word_bits = 256;
   static Range values(const Number& /*p*/) { return {0, two_to(256)}; }
+  static Range twiddles(const Number& p) { return {0, 2 * p}; }
   static Range narrow(const Number& p) { return values(p); }
   static Ring::Value pack(const std::array<Number, lanes>& numbers) {
     Lane words[4];
@@ -256,6 +261,7 @@ TYPED_TEST(FieldLaws, WordsAndProductsKeepTheirResidues) {
       for (int lane = 0; lane < TypeParam::lanes; ++lane) {
         ASSERT_TRUE(this->residue(TypeParam::number(x, lane) - a[lane], p) == 0);
         ASSERT_TRUE(this->is_within(x, lane, TypeParam::narrow(p)));
+        ASSERT_TRUE(this->is_within(w, lane, TypeParam::twiddles(p)));
         ASSERT_TRUE(TypeParam::word(ring.canonical(product), lane) ==
                     this->residue(a[lane] * b[lane] * c[lane], p));
         ASSERT_TRUE(this->is_within(product, lane, TypeParam::narrow(p)));
@@ -265,6 +271,18 @@ TYPED_TEST(FieldLaws, WordsAndProductsKeepTheirResidues) {
                       TypeParam::word(ring.canonical(fast), lane) == b[lane] * c[lane] % p);
           ASSERT_TRUE(b[lane] % p == 0 || this->is_within(fast, lane, TypeParam::narrow(p)));
         }
+      }
+    }
+  });
+}
+
+TYPED_TEST(FieldLaws, ProductsOfTwiddlesAreTwiddles) {
+  this->for_each_prime([&](const auto& ring) {
+    for (int round = 0; round < 100; ++round) {
+      auto w = ring.twiddle_of(this->admitted(ring, this->draw({0, this->p})));
+      for (int square = 0; square < 100; ++square) {
+        w = ring.combine(w, w);
+        ASSERT_TRUE(this->is_within(w, 0, TypeParam::twiddles(this->p)));
       }
     }
   });
