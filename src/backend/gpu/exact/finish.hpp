@@ -12,6 +12,7 @@ struct Finish {
   static constexpr int threads = 32;
   struct Shared {
     math::Index at;
+    Sum sums[threads];
     LongSum long_sums[2];
   };
   static constexpr int shared_bytes = sizeof(Shared);
@@ -158,10 +159,11 @@ struct Finish {
             });
         sum.add(chain);
       }
-      sum = kernel::reduce(group, sum, [](Sum a, const Sum& b) PAPILIO_INLINE {
-        a.join(b);
-        return a;
-      });
+      sum = join_block(group, group.template shared<Shared>()->sums, sum,
+                       [](Sum a, const Sum& b) PAPILIO_INLINE {
+                         a.join(b);
+                         return a;
+                       });
       if (round.policy.result_is_whole) {
         math::exact::WholeSum whole;
         whole.add(sum.head);

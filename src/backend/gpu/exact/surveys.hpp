@@ -3,7 +3,6 @@
 
 #include "backend/gpu/exact/tiles.hpp"
 #include "math/exact/box.hpp"
-#include "papilio/kernel/reduce.hpp"
 
 namespace papilio::gpu {
 
@@ -26,7 +25,7 @@ struct BoxSearch {
 /// Each of a round's tiles, and then each of its filters, has `shares` blocks and partial surveys.
 struct Surveys {
   using Survey = math::exact::Survey<double>;
-  static constexpr int shared_bytes = TileCells::shared_bytes;
+  static constexpr int shared_bytes = TileCells::shared_bytes + exact_threads * sizeof(Survey);
   /// A thread reads a run of cells in one row, which share the work of finding it.
   static constexpr int run_bits = 3;
   static constexpr int run = 1 << run_bits;
@@ -62,9 +61,9 @@ struct Surveys {
         math::static_for<run>([&](int i) PAPILIO_INLINE { math::exact::take(survey, x[i].im); });
     }
     if (!is_finite) Ledger::raise(round.ledger.flags->non_finite);
-    survey = kernel::reduce(group, survey, [](const Survey& a, const Survey& b) PAPILIO_INLINE {
-      return math::exact::join(a, b);
-    });
+    survey = join_block(
+        group, reinterpret_cast<Survey*>(group.template shared<char>() + TileCells::shared_bytes), survey,
+        [](const Survey& a, const Survey& b) PAPILIO_INLINE { return math::exact::join(a, b); });
     if (group.is_leader()) partial[group.index()] = survey;
   }
 };

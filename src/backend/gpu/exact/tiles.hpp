@@ -166,4 +166,21 @@ class TileCells {
   Side* sides_;
 };
 
+/// Gives every thread of a block what their values come to. There is room for one of each in shared memory.
+/// kernel::reduce is no faster on a GPU, and SYCL's CPU device takes minutes to compile its shuffles here.
+template <class Group, class T, class Join>
+PAPILIO_KERNEL T join_block(const Group& group, T* room, const T& value, Join join) {
+  const int thread = group.local_index();
+  room[thread] = value;
+  PAPILIO_DETAIL_ROLLED
+  for (int half = group.size() / 2; half > 0; half /= 2) {
+    kernel::barrier(group);
+    if (thread < half) room[thread] = join(room[thread], room[thread + half]);
+  }
+  kernel::barrier(group);
+  const T all = room[0];
+  kernel::barrier(group);
+  return all;
+}
+
 }  // namespace papilio::gpu
