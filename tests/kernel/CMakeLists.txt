@@ -53,6 +53,22 @@ foreach(isa IN LISTS PAPILIO_ISAS)
 endforeach()
 example_test(cpu "" -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER})
 
+# Processors for which Highway, left to itself, has no target that packets can use.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(processors -march=x86-64-v3 -march=x86-64-v4 -march=sapphirerapids)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64")
+  set(processors -mcpu=neoverse-v1 -mcpu=neoverse-n2)
+endif()
+add_custom_target(kernel_processors ALL)
+foreach(flag IN LISTS processors)
+  string(REGEX REPLACE ".*=" kernel_example_ name ${flag})
+  add_library(${name} OBJECT ${PROJECT_SOURCE_DIR}/examples/kernel/main.cpp)
+  target_compile_options(${name} PRIVATE ${flag})
+  target_link_libraries(${name} PRIVATE hwy::hwy)
+  set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  add_dependencies(kernel_processors ${name})
+endforeach()
+
 if(CUDAToolkit_NVCC_EXECUTABLE)
   set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 -arch=${PAPILIO_CUDA_ARCH} -I${here} -I${headers})
   add_custom_command(OUTPUT cuda_probes.o DEPENDS targets/cuda.cu DEPFILE cuda_probes.d

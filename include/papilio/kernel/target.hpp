@@ -69,8 +69,3 @@ using u64 = unsigned long;
 static_assert(sizeof(i32) == 4 && sizeof(i64) == 8);
 
 }  // namespace papilio::kernel
-
-// This turns off Highway's dispatch on Arm, which would give its functions a target that ours cannot inline.
-#if defined(__aarch64__) && !defined(TOOLCHAIN_MISS_SYS_AUXV_H)
-#define TOOLCHAIN_MISS_SYS_AUXV_H
-#endif

@@ -5,7 +5,7 @@ namespace papilio::cpu {
 
 std::vector<Routines> usable_routines() {
   std::vector<Routines> usable{baseline_target::routines()};
-  // F16C came before AVX2 in every family. AES and PCLMUL only satisfy Highway; no routine uses them.
+  // F16C came before AVX2 in every family.
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !__builtin_cpu_supports("bmi") ||
       !__builtin_cpu_supports("bmi2")) {
     return usable;

@@ -1,9 +1,7 @@
 // Packets that fill one vector register, and those of four floats, on Highway's static target.
 #pragma once
 
-#include <hwy/cache_control.h>
-#include <hwy/highway.h>
-
+#include "papilio/kernel/cpu/highway.hpp"
 #include "papilio/kernel/lanes.hpp"
 
 namespace papilio::kernel::detail {
@@ -17,9 +15,8 @@ static_assert(vector_bytes == 64,
               "Highway uses AVX-512 only with -mavx512vl -mavx512dq -mavx512bw -mavx512cd and the flags of "
               "AVX2, or -march=native");
 #elif defined(__AVX2__)
-static_assert(
-    vector_bytes >= 32,
-    "Highway uses AVX2 only with -mavx2 -mfma -mbmi -mbmi2 -mf16c -maes -mpclmul, or -march=native");
+static_assert(vector_bytes >= 32,
+              "Highway uses AVX2 only with -mavx2 -mfma -mbmi -mbmi2 -mf16c, or -march=native");
 #endif
 
 template <class T, int N>
