@@ -12,12 +12,12 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 endif()
 
-# Kernels fuse a multiply and an add only where they say so.
-add_compile_options(-Wall -Wextra -ffp-contract=off)
+# Arithmetic is IEEE's whatever CXXFLAGS say, and kernels fuse a multiply and an add only where they say so.
+add_compile_options(-Wall -Wextra -fno-fast-math -ffp-contract=off)
 
-# Flags for each instruction set. Without -maes and -mpclmul, Highway falls back to two lanes.
+# Flags for each instruction set.
 set(PAPILIO_FLAGS_baseline "")
-set(PAPILIO_FLAGS_avx2 -mavx2 -mfma -mbmi -mbmi2 -mf16c -maes -mpclmul)
+set(PAPILIO_FLAGS_avx2 -mavx2 -mfma -mbmi -mbmi2 -mf16c)
 set(PAPILIO_FLAGS_avx512 ${PAPILIO_FLAGS_avx2} -mavx512f -mavx512vl -mavx512dq -mavx512bw -mavx512cd)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(PAPILIO_ISAS baseline avx2 avx512)

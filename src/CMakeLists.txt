@@ -1,6 +1,11 @@
 # The library: `papilio` is shared and exports the public names; `papilio_internal` has them all, for tests.
 find_package(Threads REQUIRED)
 
+# Each instruction set adds its own flags to the baseline, so a wider -march in CXXFLAGS is taken back first.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_compile_options(-mno-avx)
+endif()
+
 add_library(papilio_headers INTERFACE)
 target_include_directories(papilio_headers INTERFACE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(papilio_headers SYSTEM INTERFACE $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)
