@@ -55,7 +55,7 @@ class IdleGpu final : public launch::Driver {
       math::exact::Way way = choices.made == primes ? done : ways[tile % ways.size()];
       if (way != done && !math::is_finite(way == primes ? policy.prime_time : policy.sums_time)) way = cells;
       choices.notes[tile] = {static_cast<unsigned char>(way), static_cast<unsigned char>(way == primes),
-                             false};
+                             false, 0};
     }
   }
 };

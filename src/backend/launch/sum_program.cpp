@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <array>
 
-#include "backend/launch/driver.hpp"
+#include "backend/launch/turns.hpp"
 
 namespace papilio::launch {
 namespace {
@@ -23,14 +23,8 @@ class SumProgram : public recipe::ConvolutionProgram {
   /// Calls `launch(first, count)` for some of the tasks at a time.
   template <class Launch>
   void in_turns(i64 tasks, double each_processor, const recipe::Run& run, const Launch& launch) const {
-    const auto at_once = static_cast<i64>(std::min(each_processor * driver_.machine().processors, 0x1p30));
-    for (i64 first = 0; first < tasks; first += at_once) {
-      if (first > 0 && run.progress.wanted()) {
-        driver_.synchronize(run.stream);
-        run.progress.report(first, tasks);
-      }
-      launch(first, std::min(at_once, tasks - first));
-    }
+    Turns(driver_, run.stream)
+        .run(tasks, each_processor * driver_.machine().processors, 1, run.progress, launch);
   }
 
   const Driver& driver_;

@@ -18,10 +18,12 @@ struct Finish {
   static constexpr int shared_bytes = sizeof(Shared);
 
   Round round;
-  /// If not null, all cells of these tiles are finished, by this many blocks each; and else those in the
-  /// queue.
+  /// If not null, the cells of these tiles are finished; and else those in the queue.
   const u32* list;
+  /// The blocks of each tile, or of the queue, and the numbers of the cells that they take.
   int shares;
+  i64 first_cell;
+  i64 end_cell;
   /// A task has up to a chain of terms along one axis: every 2^width_bits-th. Neighbouring threads should
   /// read neighbouring cells. These are the tasks of a line along that axis, and of all lines.
   int axis;
@@ -33,10 +35,10 @@ struct Finish {
   PAPILIO_KERNEL void operator()(Group group) const {
     const bool takes_all = list != nullptr;
     const i64 own = takes_all ? list[group.index() / shares] : 0;
-    const i64 count = takes_all ? round.tile(own).cells() : round.ledger.flags->queued;
+    const i64 end =
+        math::least<i64>(end_cell, takes_all ? round.tile(own).cells() : round.ledger.flags->queued);
     math::Index& at = group.template shared<Shared>()->at;
-    for (i64 number = takes_all ? group.index() % shares : group.index(); number < count;
-         number += takes_all ? shares : group.count()) {
+    for (i64 number = first_cell + group.index() % shares; number < end; number += shares) {
       const Ledger::Cell cell = takes_all ? Ledger::Cell{u32(own), u32(round.tile(own).point_of(number))}
                                           : round.ledger.queue[number];
       TileState& state = round.ledger.states[cell.tile];

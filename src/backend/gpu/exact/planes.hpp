@@ -22,8 +22,8 @@ struct Batch {
     return (count << round.point_bits) / (exact_threads * thread_points);
   }
   template <class Group>
-  [[nodiscard]] PAPILIO_KERNEL Place place(const Group& group, int thread_points) const {
-    const i64 first = group.index() * exact_threads * thread_points;
+  [[nodiscard]] PAPILIO_KERNEL Place place(const Group& group, int thread_points, i64 first_block = 0) const {
+    const i64 first = (first_block + group.index()) * exact_threads * thread_points;
     const i64 entry = first >> round.point_bits;
     return {entry, list[entry], first & (points() - 1)};
   }
@@ -165,10 +165,11 @@ struct ListedSums {
   Batch batch;
   Lists signals;
   Lists filters;
+  i64 first_block;
 
   template <class Group>
   PAPILIO_KERNEL void operator()(Group group) const {
-    const Batch::Place place = batch.place(group, plane_thread_points);
+    const Batch::Place place = batch.place(group, plane_thread_points, first_block);
     const TileCells cells(group, batch.round, place.tile, math::Role::result);
     const math::exact::Policy& policy = batch.round.policy;
     const math::exact::Attempt& attempt = batch.round.ledger.states[place.tile].attempt;

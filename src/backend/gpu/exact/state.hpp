@@ -29,6 +29,7 @@ struct Note {
   unsigned char way;
   unsigned char primes;
   bool cuts_filter;
+  float time;
 };
 
 struct Ledger {

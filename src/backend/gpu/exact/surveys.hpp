@@ -120,7 +120,7 @@ struct Choices {
         affordable < double(round.ledger.slot_count) ? u64(affordable) : round.ledger.slot_count;
     state.spent = 0;
     notes[index] = {static_cast<unsigned char>(attempt.way), static_cast<unsigned char>(attempt.primes),
-                    attempt.filter.is_cut};
+                    attempt.filter.is_cut, float(attempt.time)};
     if (attempt.way == Way::fourier) Ledger::raise(round.ledger.flags->transformed);
   }
 

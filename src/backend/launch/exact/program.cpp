@@ -6,6 +6,7 @@
 
 #include "backend/launch/exact/modular.hpp"
 #include "backend/launch/tile_launches.hpp"
+#include "backend/launch/turns.hpp"
 #include "recipe/exact_memory.hpp"
 
 namespace papilio::launch {
@@ -25,6 +26,8 @@ constexpr i64 least_task_terms = 8;
 
 /// The launches of a batch cost as much as one prime for this many cells on each multiprocessor.
 constexpr i64 launch_cells = 32 << 10;
+/// Nanoseconds of direct sums between reports of progress, by the policy's estimate.
+constexpr double turn_time = 5e7;
 
 static_assert(sizeof(gpu::TileState) + sizeof(gpu::Note) + sizeof(u32) <= Memory::state_bytes);
 static_assert(gpu::exact_threads == gpu::cell_threads);
@@ -121,6 +124,8 @@ class TileProgram::Round {
         recipe_(program.recipe_),
         memory_(program.memory_),
         run_(run),
+        progress_(run.progress.part(first, recipe_.tiling.count(job).all(), tiles)),
+        turns_(driver_, run.stream),
         bytes_(Memory::state_bytes + tiles * memory_.round_bytes()),
         ledger_(driver_, bytes_, run.stream),
         round_{job,
@@ -160,18 +165,24 @@ class TileProgram::Round {
     // The usual way does not wait for the host.
     if (recipe_.exact.usual == Way::fourier) {
       in_doubles();
-      if (!round_.policy.result_is_whole) finish(nullptr, 0);
+      if (!round_.policy.result_is_whole) finish_queue();
       choose(Way::fourier);
     }
     for (Groups groups = fetch_choices(round_.tiles); !groups.empty(); groups = fetch_choices(round_.tiles)) {
       if (!run_groups(groups)) return;
+      progress_ = progress_.part(1, 1, 0);
       choose(Way::primes);
     }
   }
 
  private:
+  struct Group {
+    std::vector<u32> tiles;
+    /// Of the slowest.
+    float tile_time = 0;
+  };
   /// Tiles by their way, whether their filter is cut, and their primes.
-  using Groups = std::map<std::tuple<Way, bool, int>, std::vector<u32>>;
+  using Groups = std::map<std::tuple<Way, bool, int>, Group>;
 
   [[nodiscard]] i64 room() const { return recipe_.memory_limit - run_.taken_bytes - bytes_; }
   [[nodiscard]] bool shares_filter() const { return filters_ == 1; }
@@ -185,13 +196,41 @@ class TileProgram::Round {
     return std::clamp<i64>(shares_filter() ? fit - 1 : fit / 2, 1, tiles);
   }
 
+  /// How many tasks make a turn, if each takes this long on one multiprocessor.
+  [[nodiscard]] double in_a_turn(double time) const {
+    return turn_time * driver_.machine().processors / time;
+  }
+  /// The blocks of a kernel that the device holds at once.
+  [[nodiscard]] i64 wave_of(const Kernel& kernel) const {
+    return i64{kernel.resident} * driver_.machine().processors;
+  }
+
   void choose(Way made) const {
     const gpu::Choices choices{round_, static_cast<int>(memory_.surveys), partial_, made, notes_};
     driver_.launch(program_.choices_, divide_up(round_.tiles, gpu::Choices::threads), &choices, run_.stream);
   }
 
-  /// All cells of some tiles, or else those in the queue.
-  void finish(const u32* list, i64 tiles) const {
+  void finish_tiles(const u32* list, i64 tiles, const recipe::Progress& progress) {
+    i64 cells = 1;
+    for (int axis = 0; axis < round_.job.rank; ++axis)
+      cells *= std::min(recipe_.tiling.cuts[axis].step, round_.job.axes[axis].length);
+    const i64 shares = divide_up(wave_of(program_.finish_), tiles);
+    turns_.run(cells, in_a_turn(static_cast<double>(tiles) * round_.policy.cell_times[2]), shares, progress,
+               [&](i64 first, i64 count) { finish(list, tiles, shares, first, count); });
+  }
+
+  void finish_queue() {
+    const i64 blocks = wave_of(program_.finish_);
+    const auto some = [&](i64 first, i64 count) { finish(nullptr, 1, blocks, first, count); };
+    // Where there are transforms, undecided cells get less time than those take.
+    if (memory_.may_transform()) return some(0, round_.tiles * memory_.slots);
+    u32 queued = 0;
+    driver_.transfer(&round_.ledger.flags->queued, &queued, sizeof(queued), run_.stream);
+    turns_.run(queued, in_a_turn(round_.policy.cell_times[2]), blocks, progress_.part(1, 1, 0), some);
+  }
+
+  /// Some cells of each listed tile, or else of the queue, by `shares` blocks for each.
+  void finish(const u32* list, i64 tiles, i64 shares, i64 first, i64 count) const {
     const math::Convolution& job = round_.job;
     // Threads go down the filter's columns where those are long enough, and else share its rows.
     const int last = job.rank - 1;
@@ -203,16 +242,16 @@ class TileProgram::Round {
                                                 gpu::Finish::threads);
     const i64 line = job.axes[axis].filter;
     const i64 line_tasks = divide_up(line, width * math::exact::chain_terms) * width;
-    const i64 blocks = finishing_blocks * driver_.machine().processors;
-    const i64 shares = list == nullptr ? 1 : divide_up(blocks, tiles);
     const gpu::Finish finish{round_,
                              list,
                              static_cast<int>(shares),
+                             first,
+                             first + count,
                              axis,
                              log2_down(width),
                              static_cast<u32>(line_tasks),
                              static_cast<i64>(recipe::taps_of(job)) / line * line_tasks};
-    driver_.launch(program_.finish_, list == nullptr ? blocks : tiles * shares, &finish, run_.stream);
+    driver_.launch(program_.finish_, tiles * shares, &finish, run_.stream);
   }
 
   [[nodiscard]] Groups fetch_choices(i64 tiles) const {
@@ -225,7 +264,10 @@ class TileProgram::Round {
     Groups groups;
     for (u32 tile = 0; tile < tiles; ++tile) {
       const gpu::Note& note = notes[tile];
-      if (Way{note.way} != Way::done) groups[{Way{note.way}, note.cuts_filter, note.primes}].push_back(tile);
+      if (Way{note.way} == Way::done) continue;
+      Group& group = groups[{Way{note.way}, note.cuts_filter, note.primes}];
+      group.tiles.push_back(tile);
+      group.tile_time = std::max(group.tile_time, note.time);
     }
     return groups;
   }
@@ -235,8 +277,8 @@ class TileProgram::Round {
     std::vector<u32> list;
     int most = 0;
     bool may_be_undecided = false;
-    for (const auto& [key, tiles] : groups) {
-      list.insert(list.end(), tiles.begin(), tiles.end());
+    for (const auto& [key, group] : groups) {
+      list.insert(list.end(), group.tiles.begin(), group.tiles.end());
       most = std::max(most, std::get<int>(key));
       may_be_undecided = may_be_undecided || std::get<Way>(key) < Way::cells;
     }
@@ -249,7 +291,8 @@ class TileProgram::Round {
     i64 count = 0;
     for (auto group = groups.begin(); group != groups.end();) {
       const auto [way, cuts_filter, primes] = group->first;
-      count += std::ssize(group++->second);
+      const double tile_time = group->second.tile_time;
+      count += std::ssize(group++->second.tiles);
       // More primes give the same bits, and cost a few tiles less than launches of their own.
       if (primes > 0 && group != groups.end()) {
         const auto [next_way, next_cuts, next_primes] = group->first;
@@ -258,13 +301,14 @@ class TileProgram::Round {
             more_cells < launch_cells * driver_.machine().processors)
           continue;
       }
+      const recipe::Progress progress = progress_.part(first - list_, std::ssize(list), count);
       if (way == Way::fourier) in_doubles();
-      if (way == Way::sums) by_sums(first, count);
-      if (way == Way::cells) finish(first, count);
+      if (way == Way::sums) by_sums(first, count, tile_time, progress);
+      if (way == Way::cells) finish_tiles(first, count, progress);
       if (primes > 0) in_primes(first, count, primes);
       first += std::exchange(count, 0);
     }
-    if (may_be_undecided) finish(nullptr, 0);
+    if (may_be_undecided) finish_queue();
     return true;
   }
 
@@ -303,7 +347,7 @@ class TileProgram::Round {
     }
   }
 
-  void by_sums(const u32* list, i64 tiles) const {
+  void by_sums(const u32* list, i64 tiles, double tile_time, const recipe::Progress& progress) {
     program_.need({&program_.listing_, &program_.sums_});
     const i64 bytes = memory_.sums_bytes();
     const i64 at_once = batch_size(bytes, tiles);
@@ -326,8 +370,14 @@ class TileProgram::Round {
       if (done == 0 || !shares_filter())
         filters = lay_out(math::Role::filter, {round_, batch.list, shares_filter() ? 1 : batch.count},
                           memory.data() + at_once * bytes);
-      const gpu::ListedSums sums{batch, lay_out(math::Role::signal, batch, memory.data()), filters};
-      driver_.launch(program_.sums_, batch.blocks(gpu::plane_thread_points), &sums, run_.stream);
+      const gpu::Lists signals = lay_out(math::Role::signal, batch, memory.data());
+      const i64 blocks = batch.blocks(gpu::plane_thread_points);
+      const double block_time = tile_time * static_cast<double>(batch.count) / static_cast<double>(blocks);
+      turns_.run(blocks, in_a_turn(block_time), wave_of(program_.sums_),
+                 progress.part(done, tiles, batch.count), [&](i64 first, i64 count) {
+                   const gpu::ListedSums sums{batch, signals, filters, first};
+                   driver_.launch(program_.sums_, count, &sums, run_.stream);
+                 });
     }
   }
 
@@ -336,6 +386,9 @@ class TileProgram::Round {
   const recipe::Convolution& recipe_;
   const Memory& memory_;
   const recipe::Run& run_;
+  /// A tile's further attempts add nothing to it.
+  recipe::Progress progress_;
+  Turns turns_;
   i64 bytes_;
   detail::Borrowed ledger_;
   gpu::Round round_;
