@@ -23,7 +23,7 @@ class Streamer::Lane {
 
   recipe::Outcome outcome;
 
-  void run_chunk(i64 number) {
+  void run_chunk(i64 number, const recipe::Progress& progress) {
     math::Convolution chunk = plan_.recipe.job;
     const bool leaves_margins =
         job_.boundary == math::Boundary::zero || job_.boundary == math::Boundary::constant;
@@ -56,7 +56,7 @@ class Streamer::Lane {
     const bool varies = std::ranges::any_of(recipe::axes_of(job_), &math::Axis::varies);
     if (!std::exchange(has_filter_, !varies))
       fetch(job_.filter, filter, on_host_.filter, chunk.filter.data, plan_.filter_bytes);
-    program_.run(chunk, {stream_.get(), device_.get() + plan_.chunk_bytes(), {}, &outcome});
+    program_.run(chunk, {stream_.get(), device_.get() + plan_.chunk_bytes(), progress, &outcome});
     if (on_host_.result) backend_.transfer(chunk.result.data, host_.get(), plan_.result_bytes, stream_.get());
     for (int limb = 0; limb < std::max(job_.limbs, 1); ++limb) {
       copy({job_.result.type, result, on_host_.result, false}, job_.result.data + limb * job_.limb_stride,
@@ -133,13 +133,26 @@ void Streamer::run(const math::Convolution& job, const Places& on_host, const re
   lanes.reserve(plan_.lanes);
   for (int lane = 0; lane < plan_.lanes; ++lane) lanes.emplace_back(*this, job, on_host);
 
-  serve_lanes(plan_.lanes, [&](int lane, const std::atomic<bool>& failed) {
+  const auto serve = [&](int lane, const std::atomic<bool>& failed) {
     const DefaultFloatState float_state;
-    for (i64 number = lane; number < plan_.chunks && !failed; number += plan_.lanes) {
-      if (lane == 0) run.progress.report(number, plan_.chunks);
-      lanes[lane].run_chunk(number);
+    // The first lane speaks for all. Each gives up at its next report once another has failed.
+    struct Abandoned : std::exception {};
+    const std::function<bool(double)> callback = [&](double fraction) {
+      if (failed) throw Abandoned();
+      return lane > 0 || !run.progress.wanted() || (*run.progress.callback)(fraction);
+    };
+    const recipe::Progress progress{&callback, run.progress.begin, run.progress.share};
+    try {
+      for (i64 number = lane; number < plan_.chunks; number += plan_.lanes) {
+        progress.report(number, plan_.chunks);
+        lanes[lane].run_chunk(
+            number, progress.part(number, plan_.chunks, std::min<i64>(plan_.lanes, plan_.chunks - number)));
+      }
+    } catch (const Abandoned&) {
+      return;
     }
-  });
+  };
+  serve_lanes(plan_.lanes, serve, [&] { run.progress.report(1, 1); });
   for (const Lane& lane : lanes) run.outcome->join(lane.outcome);
   run.outcome->bytes *= plan_.lanes;
 }

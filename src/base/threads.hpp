@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <future>
 #include <vector>
 
@@ -9,13 +10,14 @@ namespace papilio {
 
 /// Calls `serve(lane, failed)` for each lane at once, and lane 0 on this thread. A lane should return soon
 /// after `failed` is set: another has thrown, and this passes that on. Lanes must not wait for each other,
-/// since one that gets no thread runs last.
-template <class Serve>
-void serve_lanes(int lanes, const Serve& serve) {
+/// since one that gets no thread runs last. This thread calls `idle()` now and then while it waits for them.
+template <class Serve, class Idle = void (*)()>
+void serve_lanes(int lanes, const Serve& serve, const Idle& idle = [] {}) {
+  constexpr std::chrono::milliseconds idle_interval(50);
   std::atomic<bool> failed = false;
-  const auto guarded = [&](int lane) {
+  const auto guarded = [&](const auto& work) {
     try {
-      serve(lane, failed);
+      work();
     } catch (...) {
       failed = true;
       throw;
@@ -24,9 +26,15 @@ void serve_lanes(int lanes, const Serve& serve) {
   std::vector<std::future<void>> others;
   others.reserve(lanes);
   for (int lane = 1; lane < lanes; ++lane)
-    others.push_back(std::async(std::launch::async | std::launch::deferred, guarded, lane));
-  guarded(0);
-  for (std::future<void>& other : others) other.get();
+    others.push_back(std::async(std::launch::async | std::launch::deferred,
+                                [&, lane] { guarded([&] { serve(lane, failed); }); }));
+  guarded([&] {
+    serve(0, failed);
+    for (std::future<void>& other : others) {
+      while (other.wait_for(idle_interval) == std::future_status::timeout) idle();
+      other.get();
+    }
+  });
 }
 
 }  // namespace papilio

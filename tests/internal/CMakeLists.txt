@@ -1,6 +1,6 @@
 # Tests that reach behind the public interface.
 add_executable(internal_test disk_cache_test.cpp field_laws_test.cpp host_memory_test.cpp kernels_test.cpp
-  machines_test.cpp primes_test.cpp ring_test.cpp small_problems_test.cpp)
+  long_sums_test.cpp machines_test.cpp primes_test.cpp ring_test.cpp small_problems_test.cpp)
 target_link_libraries(internal_test PRIVATE papilio_test_checks papilio_internal GTest::gtest_main)
 set_source_files_properties(field_laws_test.cpp ring_test.cpp PROPERTIES COMPILE_OPTIONS "${PAPILIO_FLAGS_inlined}")
 
@@ -12,13 +12,13 @@ endfunction()
 papilio_internal_test(cpu -Nvrtc*:Kernels.*)
 papilio_internal_test(gpu-plans Kernels.*)
 papilio_internal_test(nvrtc Nvrtc*)
-papilio_internal_test(cuda *SmallMachines*:EachKindOfKernel*:EachDeviceAllocation* PAPILIO_TEST_DEVICE=cuda)
+papilio_internal_test(cuda *SmallMachines*:LongSums*:EachKindOfKernel*:EachDeviceAllocation* PAPILIO_TEST_DEVICE=cuda)
 set_tests_properties(internal.cuda PROPERTIES LABELS cuda)
 
 if(PAPILIO_SYCL_ROOT)
   set(sycl PAPILIO_TEST_DEVICE=sycl SYCL_CACHE_PERSISTENT=1)
   set(plugin PAPILIO_SYCL_PLUGIN=$<TARGET_FILE_DIR:papilio>/libpapilio_sycl)
-  papilio_internal_test(sycl *SmallMachines* ${sycl} ${plugin}.so)
+  papilio_internal_test(sycl *SmallMachines*:LongSums* ${sycl} ${plugin}.so)
   set_tests_properties(internal.sycl PROPERTIES LABELS sycl)
 endif()
 if(PAPILIO_SYCL_SANITIZE)

@@ -86,8 +86,12 @@ def test_a_forked_child_works_while_the_parents_threads_do(run_python):
     assert run_python(script) == "0" * 20
 
 
-# On a CPU, direct sums of either pair would take far longer than `run_python` allows.
-ENDLESS = ["np.ones(2**24), np.ones(2**23)", "np.ones((4000, 4000), int), np.ones((2000, 2000), int)"]
+# On a CPU, direct sums of each pair would take far longer than `run_python` allows. A GPU streams the last.
+ENDLESS = [
+    "np.ones(2**24), np.ones(2**23)",
+    "np.ones((4000, 4000), int), np.ones((2000, 2000), int)",
+    "np.ones((8000, 8000), int), np.ones((1000, 1000), int)",
+]
 
 
 @pytest.mark.parametrize("inputs", ENDLESS)

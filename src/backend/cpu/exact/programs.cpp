@@ -13,6 +13,8 @@ constexpr double cell_time = 10;
 constexpr double term_time = 10;
 /// Cells in a task of long sums. Few, so that progress is reported often even where the filter is large.
 constexpr i64 task_cells = 16;
+/// Nanoseconds that a tile of direct sums may take, at worst, on a thread that cannot report progress.
+constexpr double longest_tile = 1e9;
 
 class TileProgram final : public recipe::ConvolutionProgram {
  public:
@@ -20,10 +22,11 @@ class TileProgram final : public recipe::ConvolutionProgram {
       : plan_(processor, convolution) {
     const recipe::Tiling::Count count = convolution.tiling.count(convolution.job);
     const Team& team = processor.team;
-    // Threads take a tile each, unless tiles are few: then they share each one.
+    // Threads take a tile each, unless tiles are few or long: then they share each one.
     const i64 enough = convolution.tiling.network.passes.size() > 1 ? tasks_for_balance * team.threads()
                                                                     : team.threads() / 2 + 1;
-    shares_ = count.all() < enough;
+    shares_ = count.all() < enough || (!plan_.memory.may_transform() &&
+                                       plan_.policy.points * plan_.policy.cell_times[2] > longest_tile);
     own_filters_ = count.filters > 1;
     int threads = shares_ ? team.threads() : team.workers_for(all_tiles(convolution.job));
     if (convolution.tiling.network.passes.size() > 1 &&
