@@ -211,9 +211,8 @@ class TileProgram::Round {
   }
 
   void finish_tiles(const u32* list, i64 tiles, const recipe::Progress& progress) {
-    i64 cells = 1;
-    for (int axis = 0; axis < round_.job.rank; ++axis)
-      cells *= std::min(recipe_.tiling.cuts[axis].step, round_.job.axes[axis].length);
+    // No tile has more than the first.
+    const i64 cells = math::Tile(round_.job, recipe_.tiling.cuts.data(), 0, 0).cells();
     const i64 shares = divide_up(wave_of(program_.finish_), tiles);
     turns_.run(cells, in_a_turn(static_cast<double>(tiles) * round_.policy.cell_times[2]), shares, progress,
                [&](i64 first, i64 count) { finish(list, tiles, shares, first, count); });
