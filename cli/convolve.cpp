@@ -4,18 +4,11 @@
 #include "commands.hpp"
 #include "io/types.hpp"
 #include "steps.hpp"
+#include "tables.hpp"
 #include "terminal.hpp"
 
 namespace papilio::cli {
 namespace {
-
-/// Text of one row or column is 1-D, unless the other input has rows and columns.
-void settle_ranks(const Common& common, io::Array& a, io::Array& b) {
-  const bool a_is_line = is_text_line(common.inputs[0], a);
-  const bool b_is_line = is_text_line(common.inputs[1], b);
-  if (a_is_line && (b_is_line || b.view.layout().rank() < 2)) flatten(a);
-  if (b_is_line && a.view.layout().rank() < 2) flatten(b);
-}
 
 std::pair<io::Array, io::Array> read_inputs(const ConvolveCommand& command,
                                             const std::string& scratch_folder) {
@@ -28,15 +21,10 @@ std::pair<io::Array, io::Array> read_inputs(const ConvolveCommand& command,
   };
   if (common.inputs.size() == 1) return io::read_job(common.inputs[0], reading(0));
 
-  const auto is_text = [](const std::string& path) { return io::format_of(path) == io::Format::text; };
-  if (common.skip_rows.size() == 1 && common.skip_rows[0] > 0 &&
-      std::ranges::all_of(common.inputs, is_text)) {
-    notify(fmt::format("--skip-rows {0} applies to both inputs; --skip-rows {0},0 is for the first alone",
-                       common.skip_rows[0]));
-  }
+  note_shared_table_flags(common);
   io::Array a = io::read(common.inputs[0], reading(0));
   io::Array b = io::read(common.inputs[1], reading(1));
-  settle_ranks(common, a, b);
+  settle_tables(common, a, b);
   return {a, b};
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstdio>
 
+#include "tables.hpp"
 #include "terminal.hpp"
 
 namespace papilio::cli {
@@ -20,7 +21,7 @@ Device open_device(const Common& common) {
 }
 
 io::ReadOptions read_options(const Common& common, std::size_t input) {
-  return {.skip_rows = common.skip_rows.at(common.skip_rows.size() > 1 ? input : 0), .notify = notify};
+  return {.table = table_options(common, input), .notify = notify};
 }
 
 io::WriteOptions write_options(const Common& common, std::optional<Type> type, bool has_deep_input) {
@@ -28,18 +29,6 @@ io::WriteOptions write_options(const Common& common, std::optional<Type> type, b
     type = type == Type::uint16 || has_deep_input ? Type::uint16 : Type::uint8;
   }
   return {.type = type, .clip = common.clip, .notify = notify};
-}
-
-bool is_text_line(const std::string& path, const io::Array& array) {
-  const Extents& shape = array.view.shape();
-  return io::format_of(path) == io::Format::text && (shape[0] == 1 || shape[1] == 1);
-}
-
-void flatten(io::Array& array) {
-  const Layout& layout = array.view.layout();
-  Extents shape = {layout.shape()[0] * layout.shape()[1]};
-  if (layout.rank() > 2) shape.push_back(layout.shape()[2]);
-  array.view = {array.view.data(), Layout(layout.type(), shape)};
 }
 
 std::string describe(const std::string& path, const io::Array& array, const std::optional<Field>& field) {

@@ -41,12 +41,6 @@ io::ReadOptions read_options(const Common& common, std::size_t input);
 /// 16 bits if `has_deep_input` says that an input does, and 8 if not.
 io::WriteOptions write_options(const Common& common, std::optional<Type> type, bool has_deep_input);
 
-/// Whether this input is text with one row or one column.
-bool is_text_line(const std::string& path, const io::Array& array);
-
-/// Makes such an input 1-D, apart from the words of a wide field.
-void flatten(io::Array& array);
-
 /// Such as "a.npy (float32, shape (2, 3))". Text that was read in a field is described as the file shows it,
 /// not as its residues are stored.
 std::string describe(const std::string& path, const io::Array& array, const std::optional<Field>& field = {});

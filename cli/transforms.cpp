@@ -4,6 +4,7 @@
 
 #include "commands.hpp"
 #include "steps.hpp"
+#include "tables.hpp"
 #include "terminal.hpp"
 
 namespace papilio::cli {
@@ -55,8 +56,7 @@ Work read_transform(const Common& common, const std::optional<Field>& field,
   reading.field = field;
   reading.scratch_folder = scratch_folder;
   io::Array input = io::read(path, reading);
-  // A list of primes has a row for each, even if that is one.
-  if (is_text_line(path, input) && !(field && field->list_size() > 0)) flatten(input);
+  settle_table(common, input, field);
 
   io::WriteOptions writing = write_options(common, std::nullopt, input.view.layout().type() == Type::uint16);
   writing.is_wide = field && field->is_wide();

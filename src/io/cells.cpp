@@ -177,7 +177,7 @@ void Cells::check_encoding() const {
 
 /// Leaves `text` at the first line of numbers.
 void Cells::skip_header(std::string_view& text, const ReadOptions& options) const {
-  for (std::int64_t row = 0; row < options.skip_rows && !text.empty(); ++row) take_line(text);
+  for (std::int64_t row = 0; row < options.table.skip_rows && !text.empty(); ++row) take_line(text);
 
   std::vector<std::string_view> header;
   std::string_view line;
@@ -188,7 +188,7 @@ void Cells::skip_header(std::string_view& text, const ReadOptions& options) cons
              excerpt(header.front()));
       }
       fail(name(), "the file holds no numbers{}",
-           options.skip_rows > 0 ? fmt::format(" after --skip-rows {}", options.skip_rows) : "");
+           options.table.skip_rows > 0 ? fmt::format(" after --skip-rows {}", options.table.skip_rows) : "");
     }
     line = take_line(rest);
     if (is_empty_row(line)) continue;

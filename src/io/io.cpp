@@ -82,10 +82,12 @@ Format format_of(const std::string& path) {
   if (extension == ".npy") return Format::npy;
   if (extension == ".png") return Format::png;
   if (extension == ".tif" || extension == ".tiff") return Format::tiff;
-  if (extension.empty() || extension == ".txt" || extension == ".csv" || extension == ".tsv") {
-    return Format::text;
+  for (const char* const text : {"", ".txt", ".csv", ".tsv", ".dat", ".prn"}) {
+    if (extension == text) return Format::text;
   }
-  fail(path, "unknown extension {}; use .npy, .txt, .csv, .tsv, .png, .tif or .tiff, or - for text in a pipe",
+  fail(path,
+       "unknown extension {}; use .npy, .txt, .csv, .tsv, .dat, .prn, .png, .tif or .tiff, or - for text in "
+       "a pipe",
        excerpt(extension));
 }
 

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "io/file.hpp"
+#include "io/table.hpp"
 #include "papilio/array.hpp"
 #include "papilio/convolve.hpp"
 #include "papilio/field.hpp"
@@ -31,11 +32,11 @@ struct Array {
   bool has_channels = false;
   /// Where the elements start in the file, if `view` shows the file's own bytes; or else 0.
   std::int64_t offset = 0;
+  TableInfo table{};
 };
 
 struct ReadOptions {
-  /// Lines to drop from the top of a text file.
-  std::int64_t skip_rows = 0;
+  TableOptions table{};
   /// Makes text hold integers of any size, which come as their residues.
   std::optional<Field> field{};
   /// Refuses a whole number in text that the floats beside it would round.

@@ -18,7 +18,7 @@ std::string text_of(const io::Array& array, char separator) {
 /// The bits of `choices` pick the reader and its options.
 void read_and_write(std::uint8_t choices, std::string_view bytes) {
   static const std::array fields{Field::named("goldilocks"), Field::named("bn254"), Field::named("3,12289")};
-  io::ReadOptions options{.skip_rows = (choices >> 3) & 1, .exact = (choices & 16) != 0};
+  io::ReadOptions options{.table = {.skip_rows = (choices >> 3) & 1}, .exact = (choices & 16) != 0};
   const unsigned reader = choices & 7;
   if (reader < fields.size()) options.field = fields[reader];
 
@@ -30,7 +30,7 @@ void read_and_write(std::uint8_t choices, std::string_view bytes) {
     arrays = {a, b};
   });
 
-  options.skip_rows = 0;
+  options.table.skip_rows = 0;
   const char separator = " ,\t "[choices >> 6];
   for (const io::Array& array : arrays) {
     const std::string text = text_of(array, separator);

@@ -112,7 +112,7 @@ TEST_F(Text, AHeaderIsSkippedWithANoticeOrOnRequest) {
   read(put("a.txt", "\nTitle\nx\n1\n"), options);
   EXPECT_EQ(notices, path("a.txt") + ", line 2: skipped the header \"Title\" and 1 more line");
 
-  options.skip_rows = 2;
+  options.table.skip_rows = 2;
   EXPECT_EQ(values_of<std::int64_t>(read(put("a.txt", "\r\n0,1\r\n7,8\r\n"), options)), Integers({7, 8}));
   EXPECT_TRUE(fails_with([&] { read(put("a.txt", "1\n2\n"), options); }, "no numbers after --skip-rows 2"));
 }
