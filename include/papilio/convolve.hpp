@@ -39,7 +39,7 @@ enum class NanPolicy : int {
   interpolate,
 };
 
-/// Of an exact result. Down and up give the tightest enclosure of the true one.
+/// Of an exact or a clipped result. Down and up give the tightest enclosure of the true one.
 enum class Rounding : int {
   nearest,  ///< Ties go to the even neighbour.
   up,
@@ -71,7 +71,7 @@ struct ConvolutionOptions {
   Extents axes{};
   Boundary boundary = Boundary::zero;
   /// For Boundary::constant. It does not change the result type, so it must be real for a real result, and
-  /// whole for two integer inputs.
+  /// whole for an integer one without `clip`.
   Number fill{};
   /// With Mode::full: the part of the result that is wanted on each of `axes`, in their order.
   std::vector<Slice> window{};
@@ -79,7 +79,7 @@ struct ConvolutionOptions {
   /// Each float cell is the true sum, rounded once, with the same bits everywhere. Two integer inputs always
   /// give an exact result. Not with NanPolicy::interpolate.
   bool exact = false;
-  /// All but nearest need an exact result. Up and down do not go with Subnormals::flush.
+  /// All but nearest need an exact result or `clip`. Up and down do not go with Subnormals::flush.
   Rounding rounding = Rounding::nearest;
   Subnormals subnormals = Subnormals::keep;
   /// The result type. By default floats promote as in NumPy, and two integer inputs give int64.
@@ -93,6 +93,9 @@ struct ConvolutionOptions {
   std::size_t max_memory = 0;
   /// b is conjugated, and reversed on the convolved axes.
   bool correlate = false;
+  /// With an integer `dtype`, whatever the real inputs: cells are rounded as `rounding` says, and saturated.
+  /// A NaN cell is an error. Of an exact result that is the only rounding.
+  bool clip = false;
 };
 
 struct Report {
@@ -103,6 +106,8 @@ struct Report {
   /// The most primes that a tile of an exact run took. It is 0 where sums, or a transform in floating point
   /// with a bound on its error, settled every cell.
   int primes = 0;
+  /// The cells that `clip` moved to an end of the result type's range.
+  std::int64_t saturated = 0;
 };
 
 namespace detail {

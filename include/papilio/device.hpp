@@ -25,7 +25,7 @@ using Executor = std::function<void(int count, const std::function<void(int)>& t
 struct CpuOptions {
   /// Zero means the cores allowed to the process, or OMP_NUM_THREADS.
   int threads = 0;
-  /// Takes the place of OpenMP.
+  /// Takes the place of the library's own threads.
   Executor executor{};
 };
 

@@ -44,8 +44,8 @@ typedef void (*papilio_task)(void* task_context, int index);
 
 typedef struct papilio_cpu_options {
   size_t size;
-  /// Takes the place of OpenMP: calls `task(task_context, i)` once for each i below `count`, on any
-  /// threads or on one, and returns when all have ended.
+  /// Takes the place of the library's threads: calls `task(task_context, i)` once for each i below `count`,
+  /// on any threads or on one, and returns when all have ended.
   void (*executor)(void* context, int count, papilio_task task, void* task_context);
   /// Must outlive the device and every plan made on it.
   void* executor_context;
@@ -208,6 +208,9 @@ typedef struct papilio_convolution_options {
   /// For two integer inputs, 1 to 3 make the result uint64, with one more last axis of this many limbs: each
   /// cell in two's complement, the lowest limb first. 3 hold any result.
   int32_t limbs;
+  /// If it is not zero, with an integer `dtype`: cells are rounded as `rounding` says, and saturated. A NaN
+  /// cell is an error.
+  int64_t clip;
 } papilio_convolution_options;
 
 /// The caller sets `size`, and a run fills in the rest.
@@ -217,6 +220,8 @@ typedef struct papilio_report {
   papilio_convolution_method method;
   /// The most primes that a tile of an exact run took, or 0 if none took any.
   size_t primes;
+  /// The cells that `clip` moved to an end of the result type's range.
+  size_t saturated;
 } papilio_report;
 
 typedef struct papilio_convolution_plan papilio_convolution_plan;

@@ -74,9 +74,9 @@ class PlanKey {
   void append(const ConvolutionOptions& options) {
     // A new option stops this line from compiling until it is named here.
     const auto& [mode, axes, boundary, fill, window, nan, exact, rounding, subnormals, dtype, limbs, method,
-                 max_memory, correlate] = options;
+                 max_memory, correlate, clip] = options;
     append_all(mode, axes, boundary, fill, window, nan, exact, rounding, subnormals, dtype.value_or(Type{}),
-               limbs, method, max_memory, correlate);
+               limbs, method, max_memory, correlate, clip);
   }
 
   template <class List>

@@ -36,7 +36,7 @@ std::string words_of(const ConvolutionOptions& options) {
                 static_cast<int>(options.rounding), ";subnormals ", static_cast<int>(options.subnormals),
                 ";dtype ", options.dtype ? name_of(*options.dtype) : "unset", ";limbs ", options.limbs,
                 ";method ", static_cast<int>(options.method), ";max_memory ", options.max_memory,
-                ";correlate ", options.correlate);
+                ";correlate ", options.correlate, ";clip ", options.clip);
 }
 
 /// A caller's array, with this rank's box of it.
