@@ -49,7 +49,7 @@ struct Input {
   Box box;
 };
 
-/// Of this rank's part in one run. Only a convolution sets `method` and `primes`.
+/// Of this rank's part in one run. Only a convolution sets `method`, `primes` and `saturated`.
 struct Report : papilio::Report {
   std::uint64_t bytes_sent = 0;
   std::uint64_t messages_sent = 0;
@@ -84,7 +84,8 @@ class PAPILIO_API FftPlan : public Plan {
 
   /// The same view of the same box twice is in place; any other overlap is refused.
   Report forward(const View<const void>& in, const View<void>& out, const RunOptions& options = {}) const;
-  /// It takes the same boxes as `forward`.
+  /// It undoes `forward`, and so goes from the result's boxes to the input's. Where the plan has no forward
+  /// direction, or its result has another shape than its input, it takes the same boxes as `forward` would.
   Report inverse(const View<const void>& in, const View<void>& out, const RunOptions& options = {}) const;
 };
 

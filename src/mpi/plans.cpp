@@ -93,9 +93,11 @@ class detail::Job {
     group_->guard([&] {
       if (directions_ == Directions::both) group_->check_same(inverse ? "inverse" : "forward");
       if (directions_ == (inverse ? Directions::forward : Directions::inverse)) fail_direction(inverse);
-      check(inputs, out);
+      if (inverse && !no_inverse_.empty()) fail(ErrorCode::invalid_value, no_inverse_);
+      const std::vector<Operand>& operands = operands_of(inverse);
+      check(operands, inputs, out);
       runner_->begin(&options);
-      if (result_layout().size() > 0) run_on_host(inputs, out, inverse, options.stream);
+      if (result_layout().size() > 0) run_on_host(operands, inputs, out, inverse, options.stream);
     });
     Report report = runner_->report();
     report.workspace_bytes += runner_->held_bytes();
@@ -103,10 +105,33 @@ class detail::Job {
   }
 
  private:
-  void add_operand(const char* name, const Layout& layout, const Box& given, bool is_input) {
-    const Box box = checked_box(name, given, layout.shape());
-    operands_.push_back(
-        {name, array_of(name, layout.type(), layout.shape(), group_->gather(box), is_input), box});
+  /// Every rank's box of an array.
+  [[nodiscard]] std::vector<Box> gather(const char* name, const Layout& layout, const Box& own) const {
+    return group_->gather(checked_box(name, own, layout.shape()));
+  }
+
+  [[nodiscard]] Operand operand_of(const char* name, const Layout& layout, std::span<const Box> boxes,
+                                   bool is_input) const {
+    return {name, array_of(name, layout.type(), layout.shape(), boxes, is_input), boxes[group_->rank()]};
+  }
+
+  [[nodiscard]] const std::vector<Operand>& operands_of(bool inverse) const {
+    return inverse && !inverse_operands_.empty() ? inverse_operands_ : operands_;
+  }
+
+  /// An inverse that undoes the plan's forward transform goes back from the result's boxes to the input's.
+  /// Every rank comes to the same end, since all have the same boxes.
+  void plan_way_back(const Layout& in, std::span<const Box> in_boxes, std::span<const Box> out_boxes) {
+    if (directions_ != Directions::both || in.shape() != result_layout().shape() ||
+        std::ranges::equal(in_boxes, out_boxes))
+      return;
+    try {
+      inverse_operands_ = {operand_of("in", in, out_boxes, true),
+                           operand_of("out", result_layout(), in_boxes, false)};
+    } catch (const Error& error) {
+      no_inverse_ = concat("the inverse reads from the boxes that the forward transform writes, and there ",
+                           error.what());
+    }
   }
 
   [[nodiscard]] i64 chunk_bytes_for(const Request& request) const {
@@ -136,34 +161,43 @@ class detail::Job {
     check_directions(request.directions);
     directions_ = request.directions;
     may_run_in_place_ = request.may_run_in_place;
-    for (std::size_t index = 0; index < layouts.size(); ++index)
-      add_operand(names[index], layouts[index], request.inputs.begin()[index]->box, true);
+    std::vector<Box> in_boxes;
+    for (std::size_t index = 0; index < layouts.size(); ++index) {
+      in_boxes = gather(names[index], layouts[index], request.inputs.begin()[index]->box);
+      operands_.push_back(operand_of(names[index], layouts[index], in_boxes, true));
+    }
 
     problem_ = request.problem(layouts);
     const Box all = whole(result_layout().shape());
     const Axes words_axis = problem_->has_words ? only(all.shape.size() - 1) : Axes();
-    add_operand("out", result_layout(),
-                request.out.value_or(share_of(all, words_axis, group_->rank(), group_->size())), false);
+    const std::vector<Box> out_boxes =
+        gather("out", result_layout(),
+               request.out.value_or(share_of(all, words_axis, group_->rank(), group_->size())));
+    operands_.push_back(operand_of("out", result_layout(), out_boxes, false));
+    plan_way_back(layouts[0], in_boxes, out_boxes);
     double bytes = 0;
     for (const Operand& operand : operands_)
       bytes += static_cast<double>(cells_of(operand.array.bounds) * bytes_of(operand.array.type));
     runner_.emplace(*group_, request.context.device, chunk_bytes_for(request), bytes / group_->size());
-    std::vector<Array> inputs(layouts.size());
-    for (std::size_t index = 0; index < layouts.size(); ++index) inputs[index] = operands_[index].array;
     for (const bool inverse : {false, true}) {
       if (directions_ == (inverse ? Directions::forward : Directions::inverse)) continue;
+      if (inverse && !no_inverse_.empty()) continue;
+      const std::vector<Operand>& operands = operands_of(inverse);
+      std::vector<Array> inputs(layouts.size());
+      for (std::size_t index = 0; index < layouts.size(); ++index) inputs[index] = operands[index].array;
       runner_->begin(nullptr);
       runner_->note(concat(inverse ? "inverse " : "", words.substr(0, words.find(';')), " on ",
                            group_->size(), group_->size() == 1 ? " rank" : " ranks", ", to ",
                            result_layout().type(), ' ', all.shape, ':'));
-      if (result_layout().size() > 0) problem_->algorithm(*runner_, inputs, operands_.back().array, inverse);
+      if (result_layout().size() > 0) problem_->algorithm(*runner_, inputs, operands.back().array, inverse);
     }
   }
 
-  void check(std::initializer_list<const View<const void>*> inputs, const View<void>& out) const {
-    const Operand& result = operands_.back();
+  void check(const std::vector<Operand>& operands, std::initializer_list<const View<const void>*> inputs,
+             const View<void>& out) const {
+    const Operand& result = operands.back();
     if (!result.is_empty()) check_operand("out", out, {result.array.type, result.box.shape});
-    for (const Operand* operand = operands_.data(); const View<const void>* const in : inputs) {
+    for (const Operand* operand = operands.data(); const View<const void>* const in : inputs) {
       const Operand& input = *operand++;
       if (!input.is_empty()) check_operand(input.name, *in, {input.array.type, input.box.shape});
       const bool is_in_place = may_run_in_place_ && input.box == result.box &&
@@ -176,11 +210,12 @@ class detail::Job {
   }
 
   /// Arrays on a GPU go through copies on the host.
-  void run_on_host(std::initializer_list<const View<const void>*> inputs, const View<void>& out, bool inverse,
+  void run_on_host(const std::vector<Operand>& operands,
+                   std::initializer_list<const View<const void>*> inputs, const View<void>& out, bool inverse,
                    Stream stream) {
     std::vector<Buffer<void>> copies;
     std::vector<Array> arrays;
-    for (const Operand& operand : operands_) {
+    for (const Operand& operand : operands) {
       const bool is_input = arrays.size() < inputs.size();
       View<const void> view = is_input ? *inputs.begin()[arrays.size()] : out;
       arrays.push_back(operand.array);
@@ -193,7 +228,7 @@ class detail::Job {
       arrays.back().pieces[group_->rank()] = {piece_of(view, operand.box)};
     }
     problem_->algorithm(*runner_, std::span(arrays).first(inputs.size()), arrays.back(), inverse);
-    if (!operands_.back().is_empty() && !out.device().is_cpu()) copy(copies.back(), out, stream);
+    if (!operands.back().is_empty() && !out.device().is_cpu()) copy(copies.back(), out, stream);
   }
 
   MPI_Comm communicator_ = MPI_COMM_NULL;
@@ -201,6 +236,9 @@ class detail::Job {
   std::optional<Problem> problem_;
   /// The inputs, and then the result.
   std::vector<Operand> operands_;
+  /// The same for the inverse, where its boxes differ; or why those cannot serve.
+  std::vector<Operand> inverse_operands_;
+  std::string no_inverse_;
   Directions directions_ = Directions::forward;
   bool may_run_in_place_ = false;
   std::optional<Runner> runner_;
