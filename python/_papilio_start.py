@@ -7,20 +7,19 @@ from importlib.util import find_spec
 from typing import NoReturn
 
 # Where nvidia-cuda-nvrtc and nvidia-cuda-nvrtc-cu12 put the library, within the namespace `nvidia`.
-_NVRTC_FILES = ("cu13/lib/libnvrtc.so.13", "cuda_nvrtc/lib/libnvrtc.so.12")
+_NVRTC_FOLDERS = ("cu13/lib", "cuda_nvrtc/lib")
 
 
 def announce_nvrtc() -> None:
-    """Tells the library of the NVRTC in NVIDIA's wheel, unless the user has chosen one."""
+    """Tells the library of the folders of NVIDIA's wheels. It takes the first NVRTC that fits the GPU."""
     namespace = find_spec("nvidia")
-    if namespace is None or os.environ.get("PAPILIO_NVRTC"):
+    if namespace is None:
         return
-    for file in _NVRTC_FILES:
-        for folder in namespace.submodule_search_locations or ():
-            path = os.path.join(folder, file)
-            if os.path.isfile(path):
-                os.environ["PAPILIO_NVRTC"] = path
-                return
+    roots = namespace.submodule_search_locations or ()
+    found = filter(os.path.isdir, (os.path.join(root, name) for name in _NVRTC_FOLDERS for root in roots))
+    given = os.environ.get("PAPILIO_NVRTC_PATH", "").split(os.pathsep)
+    if folders := dict.fromkeys(filter(None, [*given, *found])):
+        os.environ["PAPILIO_NVRTC_PATH"] = os.pathsep.join(folders)
 
 
 def main() -> NoReturn:

@@ -24,19 +24,20 @@ add_custom_target(papilio_kernel_sources DEPENDS ${generated}/kernel_sources.cpp
 file(GLOB c_interface CONFIGURE_DEPENDS api/c_*.cpp)
 add_library(papilio_objects OBJECT
   ${c_interface}
-  api/array.cpp api/bit_reverse.cpp api/cells.cpp api/convolve.cpp api/device.cpp api/elements.cpp api/exact.cpp
+  api/array.cpp api/bit_reverse.cpp api/cells.cpp api/clip.cpp api/convolve.cpp api/device.cpp api/elements.cpp api/exact.cpp
   api/fft.cpp api/field.cpp api/lde.cpp api/ntt.cpp api/operands.cpp api/polymul.cpp api/streaming.cpp api/transform.cpp
-  backend/cpu/backend.cpp backend/cpu/cell_program.cpp backend/cpu/ntt_program.cpp
-  backend/cpu/sweep.cpp backend/cpu/team.cpp
-  backend/cpu/convolution/mender.cpp backend/cpu/convolution/sum_program.cpp
+  backend/cpu/backend.cpp backend/cpu/cell_program.cpp backend/cpu/cores.cpp backend/cpu/ntt_program.cpp
+  backend/cpu/pool.cpp backend/cpu/sweep.cpp backend/cpu/team.cpp
+  backend/cpu/convolution/clip_program.cpp backend/cpu/convolution/mender.cpp backend/cpu/convolution/sum_program.cpp
   backend/cpu/convolution/tile_program.cpp backend/cpu/convolution/transform.cpp backend/cpu/convolution/window.cpp
   backend/cpu/exact/crew.cpp backend/cpu/exact/input.cpp backend/cpu/exact/programs.cpp
   backend/cpu/fft/line.cpp backend/cpu/fft/program.cpp backend/cpu/fft/split_line.cpp backend/cpu/fft/staging.cpp
   backend/cpu/fft/stage.cpp backend/cpu/fft/steps.cpp
   backend/cpu/instruction_sets_$<IF:$<IN_LIST:avx2,${PAPILIO_ISAS}>,x86,other>.cpp
-  backend/cuda/backend.cpp backend/cuda/compiler.cpp backend/cuda/disk_cache.cpp backend/cuda/host_memory.cpp
+  backend/cuda/backend.cpp backend/cuda/compiler.cpp backend/cuda/disk_cache.cpp backend/cuda/graphs.cpp
+  backend/cuda/host_memory.cpp
   ${generated}/kernel_sources.cpp
-  backend/launch/cell_program.cpp backend/launch/driver.cpp
+  backend/launch/cell_program.cpp backend/launch/clip_program.cpp backend/launch/driver.cpp
   backend/launch/mender.cpp backend/launch/sum_program.cpp backend/launch/tile_launches.cpp
   backend/launch/tile_program.cpp backend/launch/exact/modular.cpp backend/launch/exact/program.cpp
   backend/launch/ntt_program.cpp backend/launch/tables.cpp
@@ -44,13 +45,13 @@ add_library(papilio_objects OBJECT
   backend/launch/fourier_tables.cpp backend/launch/fourier_tile.cpp
   backend/sycl/backend.cpp
   base/layout.cpp base/overlap.cpp base/uint256.cpp
-  convolve/arrangement.cpp convolve/block_tiles.cpp convolve/choice.cpp convolve/mending.cpp convolve/planner.cpp
-  convolve/request.cpp convolve/streaming.cpp convolve/sums.cpp convolve/vector_tiles.cpp
+  convolve/arrangement.cpp convolve/block_tiles.cpp convolve/choice.cpp convolve/clip.cpp convolve/mending.cpp
+  convolve/planner.cpp convolve/request.cpp convolve/streaming.cpp convolve/sums.cpp convolve/vector_tiles.cpp
   convolve/exact/primes.cpp convolve/exact/tiles.cpp
   fft/block_passes.cpp fft/factors.cpp fft/planner.cpp fft/vector_passes.cpp
   ntt/block_passes.cpp ntt/field.cpp ntt/planner.cpp ntt/primes.cpp ntt/product.cpp ntt/vector_passes.cpp
   recipe/convolution.cpp recipe/fft.cpp recipe/field_tables.cpp recipe/modular.cpp recipe/network.cpp recipe/ntt.cpp
-  recipe/exact_memory.cpp recipe/exact_primes.cpp recipe/roots.cpp recipe/twiddles.cpp)
+  recipe/exact_memory.cpp recipe/exact_primes.cpp recipe/planning.cpp recipe/roots.cpp recipe/twiddles.cpp)
 target_link_libraries(papilio_objects PRIVATE papilio_headers OpenMP::OpenMP_CXX)
 target_include_directories(papilio_objects PRIVATE ${generated})
 list(LENGTH PAPILIO_ISAS isa_count)
@@ -63,7 +64,7 @@ set(vector_bytes_avx2 32)
 set(vector_bytes_avx512 64)
 foreach(isa IN LISTS PAPILIO_ISAS)
   add_library(papilio_${isa} OBJECT
-    backend/cpu/isa/fft.cpp backend/cpu/isa/complex.cpp backend/cpu/isa/goldilocks.cpp
+    backend/cpu/isa/clip.cpp backend/cpu/isa/fft.cpp backend/cpu/isa/complex.cpp backend/cpu/isa/goldilocks.cpp
     backend/cpu/isa/field_stages.cpp backend/cpu/isa/float_field.cpp backend/cpu/isa/wide_field.cpp
     backend/cpu/isa/word_field.cpp backend/cpu/isa/routines.cpp
     backend/cpu/isa/exact.cpp backend/cpu/isa/modular.cpp backend/cpu/isa/mend.cpp backend/cpu/isa/rows.cpp backend/cpu/isa/sums.cpp)
@@ -81,6 +82,8 @@ target_compile_features(papilio PUBLIC cxx_std_20)
 target_include_directories(papilio PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(papilio PRIVATE ${system_libraries})
+# Its threads outlive a dlclose.
+target_link_options(papilio PRIVATE LINKER:-z,nodelete)
 
 add_library(papilio_internal STATIC EXCLUDE_FROM_ALL ${objects})
 target_link_libraries(papilio_internal PUBLIC papilio_headers ${system_libraries})

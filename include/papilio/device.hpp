@@ -23,7 +23,8 @@ struct Access;
 using Executor = std::function<void(int count, const std::function<void(int)>& task)>;
 
 struct CpuOptions {
-  /// Zero means the cores allowed to the process, or OMP_NUM_THREADS.
+  /// Zero means the cores allowed to the process within its CPU quota, or OMP_NUM_THREADS. Each run then also
+  /// keeps within the limit that omp_set_num_threads has set for its calling thread.
   int threads = 0;
   /// Takes the place of the library's own threads.
   Executor executor{};
@@ -75,5 +76,25 @@ struct RunOptions {
   /// false ends the run with ErrorCode::cancelled and leaves the output unspecified.
   std::function<bool(double)> progress{};
 };
+
+namespace detail {
+
+/// The threads of a CPU device that is opened now with default options.
+PAPILIO_API int default_threads();
+
+/// While it lives, the plans that this thread makes call `goes_on` now and then, with a fraction that means
+/// nothing. Returning false ends the planning with ErrorCode::cancelled.
+class PAPILIO_API CancellablePlanning {
+ public:
+  explicit CancellablePlanning(const std::function<bool(double)>& goes_on) noexcept;
+  ~CancellablePlanning();
+  CancellablePlanning(const CancellablePlanning&) = delete;
+  CancellablePlanning& operator=(const CancellablePlanning&) = delete;
+
+ private:
+  const std::function<bool(double)>* outer_;
+};
+
+}  // namespace detail
 
 }  // namespace papilio

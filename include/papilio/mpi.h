@@ -47,6 +47,7 @@ typedef struct papilio_mpi_report {
   size_t primes;
   uint64_t bytes_sent;
   uint64_t messages_sent;
+  size_t saturated;
 } papilio_mpi_report;
 
 /// Of any kind.

@@ -51,6 +51,7 @@ void without_gil(const Work& work) {
 inline constexpr std::chrono::milliseconds signal_interval{100};
 
 /// Calls `work(options)` without the GIL. An exception from a signal handler cancels it and takes its place.
+/// So it does for the plans that the work makes.
 template <class Work>
 void interruptibly(RunOptions options, const Work& work) {
   using Clock = std::chrono::steady_clock;
@@ -65,6 +66,7 @@ void interruptibly(RunOptions options, const Work& work) {
       }
       return !raised;
     };
+    const detail::CancellablePlanning planning(options.progress);
     work(options);
   } catch (const Error&) {
     if (!raised) throw;

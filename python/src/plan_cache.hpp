@@ -107,7 +107,7 @@ class PlanCache {
       return std::get<Plan>(found->second->plan);
     }
     Entries made;
-    without_gil([&] {
+    interruptibly({}, [&](const RunOptions& /*options*/) {
       const Plan plan = make();
       made.push_back({std::string(key.bytes()), plan, entry_bytes + plan.table_bytes()});
     });
@@ -149,8 +149,9 @@ class PlanCache {
       bytes_ += loose.front().bytes;
       entries_.splice(entries_.begin(), loose);
     }
-    while (bytes_ > capacity) take_out(std::prev(entries_.end()), loose);
-    // Freeing a plan's tables may wait for the GPU.
+    // Freeing a plan's tables waits for the GPU, so a full cache makes room for many plans at once.
+    const std::size_t kept = bytes_ > capacity ? capacity - capacity / 8 : capacity;
+    while (bytes_ > kept && entries_.size() > 1) take_out(std::prev(entries_.end()), loose);
     if (!loose.empty()) without_gil([&] { loose.clear(); });
   }
 

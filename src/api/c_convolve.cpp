@@ -53,7 +53,8 @@ papilio_status run_and_report(papilio_report* report, const Run& run) {
     const papilio_report whole{.size = size,
                                .workspace_bytes = outcome.workspace_bytes,
                                .method = static_cast<papilio_convolution_method>(outcome.method),
-                               .primes = static_cast<size_t>(outcome.primes)};
+                               .primes = static_cast<size_t>(outcome.primes),
+                               .saturated = static_cast<size_t>(outcome.saturated)};
     std::memcpy(report, &whole, std::min(size, sizeof whole));
   });
 }

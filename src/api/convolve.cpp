@@ -9,6 +9,7 @@
 #include "base/float_state.hpp"
 #include "convolve/planner.hpp"
 #include "math/direct.hpp"
+#include "recipe/planning.hpp"
 
 namespace papilio {
 namespace {
@@ -62,19 +63,25 @@ class detail::Convolution {
   void keep(const View<const void>& b, Stream stream) {
     check_operand("b", b, request_.b);
     const DefaultFloatState float_state;
+    // The default stream would wait for others, though none can be writing to such memory.
+    if (stream == nullptr && b.device().is_cpu() && !backend_.is_pinned(b.data()))
+      stream = backend_.planning_stream();
     check_weights(request_, b, stream);
     copy(b, kept_.emplace(device_, b.layout().type(), b.shape()), stream);
     if (!plan_) return;
     if (plan_->recipe.keeps_spectra) {
       const RunOptions options{.stream = stream};
       const Workspace workspace(backend_, backend_.is_host() ? program_->workspace_bytes() : 0, options);
+      recipe::Run run = workspace.run();
+      run.progress = recipe::planning_progress();
       program_->keep_spectra(plan_->arrangement.bind(nullptr, request_.a, kept_->data(), kept_->layout(),
                                                      nullptr, request_.result),
-                             workspace.run());
+                             run);
     }
     backend_.synchronize(stream);
   }
 
+  [[nodiscard]] const Device& device() const { return device_; }
   [[nodiscard]] const Layout& result_layout() const { return request_.result; }
   [[nodiscard]] std::size_t workspace_bytes() const {
     return plan_ ? Workspace::public_size(program_->workspace_bytes()) : 0;
@@ -102,7 +109,7 @@ class detail::Convolution {
           request_.options.method == ConvolutionMethod::transform || outcome.transformed ||
           (plan_ && !request_.is_exact() && plan_->recipe.method == recipe::Convolution::Method::transform);
       return Report{transforms ? ConvolutionMethod::transform : ConvolutionMethod::direct,
-                    static_cast<std::size_t>(bytes + outcome.bytes), outcome.primes};
+                    static_cast<std::size_t>(bytes + outcome.bytes), outcome.primes, outcome.saturated};
     };
     if (!plan_) return report(0);
 
@@ -168,6 +175,7 @@ std::string ConvolutionPlan::describe() const { return state_->describe(); }
 
 Report ConvolutionPlan::run(const View<const void>& a, const View<const void>& b, const View<void>& out,
                             const RunOptions& options) const {
+  keep_with_graph(state_->device(), options.stream, state_);
   return state_->run(a, b, out, options);
 }
 
@@ -185,6 +193,7 @@ std::size_t Convolver::table_bytes() const noexcept { return state_->table_bytes
 std::string Convolver::describe() const { return state_->describe(); }
 
 Report Convolver::run(const View<const void>& a, const View<void>& out, const RunOptions& options) const {
+  keep_with_graph(state_->device(), options.stream, state_);
   return state_->run(a, state_->kept(), out, options);
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <mutex>
 
+#include "api/clip.hpp"
 #include "base/bytes.hpp"
 #include "convolve/planner.hpp"
 
@@ -73,7 +74,7 @@ class ExactProgram final : public recipe::ConvolutionProgram {
     }
     // A zero that was trimmed may meet an infinity that no tile has read.
     const bool has_read_all = !is_trimmed || (has_cells && reads_all(part));
-    if (!math::is_integer(job) && (outcome.non_finite || !has_read_all)) mark(job, run);
+    if (!job.has_integers && (outcome.non_finite || !has_read_all)) mark(job, run);
   }
 
  private:
@@ -134,7 +135,7 @@ class ExactProgram final : public recipe::ConvolutionProgram {
     if (zeros_) return zeros_.get();
     constexpr std::array<std::byte, sizeof(std::complex<double>)> zeros{};
     std::shared_ptr<std::byte> made = detail::allocate_shared(backend_, zeros.size());
-    backend_.transfer(zeros.data(), made.get(), zeros.size(), nullptr);
+    backend_.transfer(zeros.data(), made.get(), zeros.size(), backend_.planning_stream());
     return (zeros_ = std::move(made)).get();
   }
 
@@ -182,6 +183,7 @@ class ExactProgram final : public recipe::ConvolutionProgram {
 
 std::unique_ptr<recipe::ConvolutionProgram> prepare_convolution(const detail::Backend& backend,
                                                                 const recipe::Convolution& convolution) {
+  if (convolution.block_sums) return prepare_clipped(backend, convolution);
   if (!convolution.job.exact || convolution.method != recipe::Convolution::Method::transform)
     return backend.prepare(convolution);
   return std::make_unique<ExactProgram>(backend, convolution);

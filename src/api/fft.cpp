@@ -17,15 +17,18 @@ namespace {
 
 /// The spectrum of the conjugate chirp, wrapped round, over its length. The CPU finds it for every device.
 std::vector<std::complex<double>> chirp_spectrum(const recipe::FftStage& stage) {
-  std::vector<std::complex<double>> terms(stage.padded);
+  auto terms = recipe::zeroed_table<std::complex<double>>(stage.padded);
   recipe::for_each_chirp(stage.points(), true, [&](i64 j, recipe::Precise value) {
     terms[j] =
         terms[j == 0 ? 0 : stage.padded - j] = {static_cast<double>(value.re), static_cast<double>(value.im)};
   });
   const View<std::complex<double>> view(terms.data(), {stage.padded});
+  RunOptions options;
+  if (const recipe::Progress progress = recipe::planning_progress(); progress.wanted())
+    options.progress = *progress.callback;
   FftPlan(Device::cpu({.threads = 1}), view.layout(),
           {.norm = Norm::forward, .directions = Directions::forward})
-      .forward(view, view);
+      .forward(view, view, options);
   return terms;
 }
 
@@ -57,10 +60,12 @@ struct FftPlan::State {
   i64 input_bytes = bytes_of(input);
   i64 result_bytes = bytes_of(result);
 
-  void run(bool inverse, const View<const void>& in, const View<void>& out, const RunOptions& options) const {
+  /// `self` owns this state.
+  void run(const std::shared_ptr<const State>& self, bool inverse, const View<const void>& in,
+           const View<void>& out, const RunOptions& options) const {
     const recipe::FftProgram* const program = programs[inverse ? 1 : 0].get();
     if (program == nullptr) fail_direction(inverse);
-    if (!passes_quickly(in, out)) return run_checked(*program, in, out, options);
+    if (!passes_quickly(in, out)) return run_checked(self, *program, in, out, options);
     execute(*program, {in.data(), out.data(), &input.strides(), &result.strides(), true}, options);
   }
 
@@ -74,7 +79,8 @@ struct FftPlan::State {
            detail::Access::is_host(in.device()) && detail::Access::is_host(out.device());
   }
 
-  [[gnu::noinline]] void run_checked(const recipe::FftProgram& program, const View<const void>& in,
+  [[gnu::noinline]] void run_checked(const std::shared_ptr<const State>& self,
+                                     const recipe::FftProgram& program, const View<const void>& in,
                                      const View<void>& out, const RunOptions& options) const {
     const View<const void> written = out;
     check_operand("in", in, input);
@@ -85,6 +91,7 @@ struct FftPlan::State {
       check_output("out", out, {{"in", &in}});
     }
     if (result.size() == 0) return;
+    keep_with_graph(device, options.stream, self);
     Resident from("in", in, device);
     const Resident to("out", written, device);
     from.fetch(options.stream);
@@ -146,11 +153,11 @@ std::size_t FftPlan::table_bytes() const noexcept {
 std::string FftPlan::describe() const { return state_->description; }
 
 void FftPlan::forward(const View<const void>& in, const View<void>& out, const RunOptions& options) const {
-  state_->run(false, in, out, options);
+  state_->run(state_, false, in, out, options);
 }
 
 void FftPlan::inverse(const View<const void>& in, const View<void>& out, const RunOptions& options) const {
-  state_->run(true, in, out, options);
+  state_->run(state_, true, in, out, options);
 }
 
 std::int64_t next_fast_len(std::int64_t least, bool real) {

@@ -95,6 +95,7 @@ std::string LdePlan::describe() const {
 }
 
 void LdePlan::run(const View<const void>& in, const View<void>& out, const RunOptions& options) const {
+  keep_with_graph(state_->device, options.stream, state_);
   const State& state = *state_;
   check_operand("in", in, state.input);
   const View<const void> written = out;

@@ -113,10 +113,12 @@ std::string NttPlan::describe() const {
 }
 
 void NttPlan::forward(const View<const void>& in, const View<void>& out, const RunOptions& options) const {
+  keep_with_graph(state_->device, options.stream, state_);
   state_->run(false, in, out, options);
 }
 
 void NttPlan::inverse(const View<const void>& in, const View<void>& out, const RunOptions& options) const {
+  keep_with_graph(state_->device, options.stream, state_);
   state_->run(true, in, out, options);
 }
 

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <utility>
 
+#include "api/access.hpp"
 #include "papilio/array.hpp"
 #include "recipe/backend.hpp"
 
@@ -25,6 +26,14 @@ void check_directions(Directions directions);
 
 /// Whether an array must come from the host to this device. One on a third device is an error.
 bool is_fetched(std::string_view name, const View<const void>& view, const Device& device);
+
+/// A graph that captures a run reads the plan's tables at each replay, so it keeps the plan's `state` alive.
+template <class State>
+void keep_with_graph(const Device& device, Stream stream, const std::shared_ptr<State>& state) {
+  if (detail::Access::is_host(device)) return;
+  const detail::Backend& backend = *detail::Access::opened(device);
+  if (backend.is_capturing(stream)) backend.keep_with_graph(stream, state);
+}
 
 /// An array as a device sees it: the caller's own, or a dense copy of one that is on the host.
 class Resident {

@@ -279,6 +279,7 @@ std::string PolymulPlan::describe() const {
 
 void PolymulPlan::run(const View<const void>& a, const View<const void>& b, const View<void>& out,
                       const RunOptions& options) const {
+  keep_with_graph(state_->device, options.stream, state_);
   const State& state = *state_;
   check_operand("a", a, state.inputs[0].layout);
   check_operand("b", b, state.inputs[1].layout);

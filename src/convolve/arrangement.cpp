@@ -39,8 +39,10 @@ Arrangement::Arrangement(const Request& request, bool swapped) : swapped_(swappe
   job_.boundary = static_cast<math::Boundary>(options.boundary);
   if (options.boundary == Boundary::constant) set_fill(job_, options.fill);
   job_.flushes = options.subnormals == Subnormals::flush;
-  job_.interpolates = options.nan == NanPolicy::interpolate && !request.is_integer();
+  job_.interpolates = request.interpolates();
   job_.exact = request.is_exact();
+  job_.has_integers = request.is_integer();
+  job_.clips = options.clip;
   job_.rounding = static_cast<kernel::Rounding>(options.rounding);
   job_.limbs = options.limbs;
 

@@ -22,6 +22,17 @@ struct Choice {
 /// Its time is `never` if it does not fit the limit, which counts the slack of a caller's workspace.
 Choice choose(const math::Convolution& job, const Wish& wish, i64 limit, const recipe::Machine& machine);
 
+/// The same for a job that clips.
+Choice choose_clipped(const math::Convolution& job, const Wish& wish, i64 limit,
+                      const recipe::Machine& machine);
+
+/// Whether sums of these inputs, which go to this type, are taken in float32.
+bool takes_float32(const math::Convolution& job);
+
+/// Halves a job's result on the axis whose margin weighs least, of those that are `margins` times as long as
+/// their margin. Returns false if there is none.
+bool halve_result(math::Convolution& job, i64 margins);
+
 /// The least limit, above one that falls short, at which `attempt` succeeds. It must do so with no limit.
 template <class Attempt>
 i64 least_limit(i64 short_of, const Attempt& attempt) {

@@ -110,8 +110,9 @@ recipe::Convolution plan_again(const recipe::Convolution& like, const math::Conv
   const i64 limit = like.memory_limit + recipe::workspace_alignment;
   std::optional<recipe::Convolution> found = attempt(limit);
   if (!found) {
-    fail(ErrorCode::invalid_value, "max_memory is ", limit, " bytes, but with the ", primes,
-         " primes that its values take, this convolution needs at least ", least_limit(limit, attempt));
+    fail(ErrorCode::invalid_value, "max_memory is ", limit + like.block_bytes, " bytes, but with the ",
+         primes, " primes that its values take, this convolution needs at least ",
+         least_limit(limit, attempt) + like.block_bytes);
   }
   found->memory_limit = like.memory_limit;
   return *std::move(found);

@@ -32,8 +32,12 @@ struct Request {
   std::vector<Axis> axes;
   Layout result;
 
-  [[nodiscard]] bool is_integer() const { return math::is_integer(a.type()) && math::is_integer(b.type()); }
-  [[nodiscard]] bool is_exact() const { return options.exact || is_integer(); }
+  [[nodiscard]] bool has_integer_inputs() const;
+  /// Whether every sum is a whole number: both inputs are integers, and so is any boundary's value.
+  [[nodiscard]] bool is_integer() const;
+  /// Whether a value may be missing. Beside two integer inputs, only a boundary of NaN can be.
+  [[nodiscard]] bool interpolates() const;
+  [[nodiscard]] bool is_exact() const { return options.exact || (has_integer_inputs() && !interpolates()); }
   /// Whether b may be the signal, which is the input that is cut into tiles.
   [[nodiscard]] bool may_swap() const;
 };

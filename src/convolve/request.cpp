@@ -28,31 +28,52 @@ Type float_for(Type type) {
   return size_of(type) == 1 ? Type::float16 : size_of(type) == 2 ? Type::float32 : Type::float64;
 }
 
-Type result_type(Type a, Type b, std::optional<Type> wanted) {
+Type result_type(Type a, Type b, const ConvolutionOptions& options) {
   const bool integers = math::is_integer(a) && math::is_integer(b);
   const bool complex = math::is_complex(a) || math::is_complex(b);
-  if (!wanted) {
+  if (!options.dtype) {
     const Type real = std::max(float_for(a), float_for(b));
     if (complex) return real == Type::float64 ? Type::complex128 : Type::complex64;
     return integers ? Type::int64 : real;
   }
-  if (*wanted >= (complex ? Type::complex64 : integers ? Type::int8 : Type::float16)) return *wanted;
-  fail(ErrorCode::invalid_type, "dtype ", *wanted, " cannot hold the convolution of ", a, " and ", b,
-       "; use ", integers ? "an integer, " : "", complex ? "a complex type" : "a float or a complex type");
+  const Type wanted = *options.dtype;
+  if (wanted >= (complex ? Type::complex64 : integers || options.clip ? Type::int8 : Type::float16))
+    return wanted;
+  fail(ErrorCode::invalid_type, "dtype ", wanted, " cannot hold the convolution of ", a, " and ", b, "; use ",
+       complex    ? "a complex type"
+       : integers ? "an integer, a float or a complex type"
+                  : "a float or a complex type, or an integer type with clip");
 }
 
-void check_fill(const Number& fill, bool integers, Type result) {
-  const auto* const complex = std::get_if<std::complex<double>>(&fill);
-  if (complex != nullptr && complex->imag() != 0 && (integers || !math::is_complex(result))) {
-    fail(ErrorCode::invalid_type, "the boundary's value ", *complex, " is complex, but ",
-         integers ? "both inputs are integers" : concat("the result is ", result),
-         "; give a real one, or a complex input");
+std::complex<double> value_of(const Number& number) {
+  return std::visit(
+      [](const auto& value) { return std::complex<double>(std::real(value), std::imag(value)); }, number);
+}
+
+bool is_whole(const Number& number) {
+  if (std::holds_alternative<i64>(number) || std::holds_alternative<u64>(number)) return true;
+  const std::complex<double> value = value_of(number);
+  return value.imag() == 0 && value.real() == std::trunc(value.real()) && std::abs(value.real()) < 0x1p64;
+}
+
+void check_fill(const ConvolutionOptions& options, Type result) {
+  const std::complex<double> value = value_of(options.fill);
+  if (value.imag() != 0 && !math::is_complex(result)) {
+    fail(ErrorCode::invalid_type, "the boundary's value ", value, " is complex, but the result is ", result,
+         "; give a real one, or a complex dtype");
   }
-  const auto* const real = std::get_if<double>(&fill);
-  const double value = real != nullptr ? *real : complex != nullptr ? complex->real() : 0;
-  if (integers && !(value == std::trunc(value) && std::abs(value) < 0x1p64)) {
-    fail(ErrorCode::invalid_type, "the boundary's value ", value,
-         " is not a 64-bit integer, but both inputs are integers; give a whole one, or a float input");
+  if (math::is_integer(result) && !options.clip && !is_whole(options.fill)) {
+    fail(ErrorCode::invalid_type, "the boundary's value ", value.real(),
+         " is not a 64-bit integer, but the result is of integers; give a whole one, a float dtype, or clip");
+  }
+}
+
+void check_clip(const Request& request) {
+  if (request.options.limbs > 0)
+    fail(ErrorCode::invalid_value, "clip saturates to an integer dtype, so it does not go with limbs");
+  if (!math::is_integer(request.result.type())) {
+    fail(ErrorCode::invalid_type, "clip rounds and saturates to an integer type, but the result is ",
+         request.result.type(), "; give an integer dtype");
   }
 }
 
@@ -130,7 +151,7 @@ Layout result_layout(const Layout& a, const Layout& b, const std::vector<Request
                      const ConvolutionOptions& options) {
   Extents shape;
   for (const Request::Axis& axis : axes) shape.push_back(axis.length);
-  if (options.limbs == 0) return {result_type(a.type(), b.type(), options.dtype), shape};
+  if (options.limbs == 0) return {result_type(a.type(), b.type(), options), shape};
   if (options.limbs < 0 || options.limbs > math::exact::most_limbs)
     fail(ErrorCode::invalid_value, "limbs is ", options.limbs, "; give 1 to 3, or 0 for none");
   if (!math::is_integer(a.type()) || !math::is_integer(b.type())) {
@@ -153,8 +174,8 @@ void check_exactness(const Request& request) {
     fail(ErrorCode::invalid_value, "nan interpolate divides, so it cannot be exact; use propagate");
   const char* const rounding =
       std::array{"nearest", "up", "down", "zero"}[static_cast<int>(options.rounding)];
-  if (options.rounding != Rounding::nearest && !request.is_exact())
-    fail(ErrorCode::invalid_value, "rounding ", rounding, " needs exact, or two integer inputs");
+  if (options.rounding != Rounding::nearest && !request.is_exact() && !options.clip)
+    fail(ErrorCode::invalid_value, "rounding ", rounding, " needs exact, clip, or two integer inputs");
   if ((options.rounding == Rounding::up || options.rounding == Rounding::down) &&
       options.subnormals == Subnormals::flush) {
     fail(ErrorCode::invalid_value, "subnormals flush would break the enclosure that rounding ", rounding,
@@ -182,9 +203,22 @@ Request::Request(const Layout& a, const Layout& b, const ConvolutionOptions& opt
   check_choice("nan", options.nan, NanPolicy::interpolate, "propagate or interpolate");
   check_choice("subnormals", options.subnormals, Subnormals::flush, "keep or flush");
   check_choice("method", options.method, ConvolutionMethod::transform, "auto, direct or transform");
-  if (options.boundary == Boundary::constant) check_fill(options.fill, is_integer(), result.type());
-  check_exactness(*this);
+  if (options.clip) check_clip(*this);
+  if (options.boundary == Boundary::constant) check_fill(options, result.type());
   if (options.mode == Mode::valid) this->options.boundary = Boundary::zero;
+  check_exactness(*this);
+}
+
+bool Request::has_integer_inputs() const { return math::is_integer(a.type()) && math::is_integer(b.type()); }
+
+bool Request::is_integer() const {
+  return has_integer_inputs() && (options.boundary != Boundary::constant || is_whole(options.fill));
+}
+
+bool Request::interpolates() const {
+  const std::complex<double> fill = options.boundary == Boundary::constant ? value_of(options.fill) : 0;
+  return options.nan == NanPolicy::interpolate &&
+         (!has_integer_inputs() || std::isnan(fill.real()) || std::isnan(fill.imag()));
 }
 
 bool Request::may_swap() const {

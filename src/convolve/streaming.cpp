@@ -16,8 +16,6 @@ using Method = recipe::Convolution::Method;
 constexpr int most_lanes = 8;
 /// Enough to hide the latency of a transfer, and little enough to be pinned quickly.
 constexpr i64 usual_chunk_bytes = 16 << 20;
-/// Rows of a chunk are cut as if their filter were this much longer, since short rows copy slowly.
-constexpr i64 row_margin = 512;
 
 /// Gives a job the strides of dense arrays, and measures them.
 Streaming dense_chunk(math::Convolution job) {
@@ -41,18 +39,9 @@ Streaming dense_chunk(math::Convolution job) {
   return chunk;
 }
 
-/// Halves the chunk where its margin weighs least, and while that axis is `margins` times as long as it.
 bool halve(Streaming& chunk, i64 margins) {
   math::Convolution job = chunk.recipe.job;
-  const auto axes = recipe::axes_of(job);
-  const auto room = [&](const math::Axis& axis) {
-    if (axis.length < std::max<i64>(2, margins * (axis.filter - 1))) return 0.0;
-    return static_cast<double>(axis.length) /
-           static_cast<double>(axis.filter + (&axis == &axes.back() ? row_margin : 0));
-  };
-  math::Axis& longest = *std::ranges::max_element(axes, {}, room);
-  if (room(longest) == 0) return false;
-  longest.length = divide_up(longest.length, 2);
+  if (!halve_result(job, margins)) return false;
   chunk = dense_chunk(job);
   return true;
 }

@@ -103,5 +103,12 @@ PAPILIO_KERNEL constexpr double lift_of(Type input, Type working) {
   return working == Type::float32 ? 0x1p23 : 0x1p52;
 }
 
+/// Direct sums multiply their weights by L = 1 / epsilon^2, so that a sum of subnormal products is rounded
+/// once. With d the least subnormal, n products that still underflow cost the sum at most n d / 2L. That is
+/// under epsilon times any sum of d / 2 or more while n is under 1 / epsilon, and smaller sums round to zero.
+PAPILIO_KERNEL constexpr double product_lift(Type working) {
+  return lift_of(working, working) * lift_of(working, working);
+}
+
 }  // namespace PAPILIO_TARGET
 }  // namespace papilio::math

@@ -47,6 +47,12 @@ struct Convolution {
   bool interpolates;
   /// Each cell is its true sum, rounded once.
   bool exact;
+  /// Both inputs and the fill are integers.
+  bool has_integers;
+  /// The result is of an integer type, to which the sums are rounded and saturated: see math/clip.hpp.
+  bool clips;
+  /// The one rounding of an exact float64 result is to a whole number.
+  bool rounds_to_whole;
   kernel::Rounding rounding;
   /// If not 0, a cell of the result is this many words, which lie `limb_stride` bytes apart.
   int limbs;
@@ -92,10 +98,6 @@ enum class Role : int { signal, filter, result };
 inline namespace PAPILIO_TARGET {
 
 PAPILIO_KERNEL int parts_of(const Convolution& job) { return is_complex(job.result.type) ? 2 : 1; }
-
-PAPILIO_KERNEL bool is_integer(const Convolution& job) {
-  return is_integer(job.signal.type) && is_integer(job.filter.type);
-}
 
 PAPILIO_KERNEL const Operand& operand_of(const Convolution& job, Role role) {
   return role == Role::signal ? job.signal : role == Role::filter ? job.filter : job.result;

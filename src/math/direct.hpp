@@ -62,25 +62,28 @@ struct CompensatedSum {
 };
 
 /// Non-finite terms follow IEEE rules, and a sum whose terms and total fit is finite, even where a partial
-/// sum does not fit.
+/// sum does not fit. Subnormal products keep their digits until the total is rounded.
 struct CarefulSum {
+  /// Times `lift`, and times `shrink`.
   CompensatedSum small_terms;
   CompensatedSum large_terms;
   double non_finite = 0;
   static constexpr double large = 0x1p900;
+  static constexpr double lift = product_lift(Type::float64);
   static constexpr double shrink = 0x1p-100;
 
-  PAPILIO_KERNEL void add(double term) {
-    if (kernel::abs(term) < large) {
-      small_terms.add(term);
-    } else if (is_finite(term)) {
+  /// Adds a times b.
+  PAPILIO_KERNEL void add(double a, double b = 1) {
+    if (const double lifted = a * (b * lift); kernel::abs(lifted) < large) {
+      small_terms.add(lifted);
+    } else if (const double term = a * b; is_finite(term)) {
       large_terms.add(term * shrink);
     } else {
       non_finite += term;
     }
   }
   [[nodiscard]] PAPILIO_KERNEL double total() const {
-    return is_finite(non_finite) ? large_terms.total() / shrink + small_terms.total() : non_finite;
+    return is_finite(non_finite) ? large_terms.total() / shrink + small_terms.total() / lift : non_finite;
   }
 };
 
@@ -119,11 +122,11 @@ PAPILIO_KERNEL void write_float_cell(const Convolution& job, const Index& at) {
       present[0].add(b.re);
       present[1].add(b.im);
     }
-    re.add(a.re * b.re);
+    re.add(a.re, b.re);
     if (!complex) return !is_nan(re.non_finite);  // Nothing changes a NaN.
-    re.add(-a.im * b.im);
-    im.add(a.re * b.im);
-    im.add(a.im * b.re);
+    re.add(-a.im, b.im);
+    im.add(a.re, b.im);
+    im.add(a.im, b.re);
     return !is_nan(re.non_finite) || !is_nan(im.non_finite);
   });
   Complex<double> sum{re.total(), im.total()};

@@ -12,4 +12,4 @@ set_source_files_properties(c_mpi.cpp convolution.cpp fft.cpp halo.cpp ntt.cpp p
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 target_link_libraries(papilio_mpi PUBLIC papilio MPI::MPI_C PRIVATE papilio_internal)
 target_compile_definitions(papilio_mpi PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
-target_link_options(papilio_mpi PRIVATE LINKER:--exclude-libs,ALL,--gc-sections,--no-undefined)
+target_link_options(papilio_mpi PRIVATE LINKER:--exclude-libs,ALL,--gc-sections,--no-undefined,-z,nodelete)

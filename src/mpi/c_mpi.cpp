@@ -112,7 +112,8 @@ papilio_status run(Call call, const papilio_mpi_plan* handle, std::array<const p
                                    .method = static_cast<papilio_convolution_method>(done.method),
                                    .primes = static_cast<size_t>(done.primes),
                                    .bytes_sent = done.bytes_sent,
-                                   .messages_sent = done.messages_sent};
+                                   .messages_sent = done.messages_sent,
+                                   .saturated = static_cast<size_t>(done.saturated)};
     std::memcpy(report, &whole, std::min(whole.size, sizeof whole));
   });
 }

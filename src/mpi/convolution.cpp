@@ -19,14 +19,14 @@ constexpr double interpolation_cost = 256;
 
 /// Direct sums and interpolation promise more than a transform in floats can give.
 bool needs_sums(const Request& request) {
-  return request.options.method == ConvolutionMethod::direct || request.options.nan == NanPolicy::interpolate;
+  return request.options.method == ConvolutionMethod::direct || request.interpolates();
 }
 
 /// Exact sums keep those promises. Interpolation counts the zeros of a zero boundary as present.
 Request with_exact_sums(Request request) {
   ConvolutionOptions& options = request.options;
   options.exact = true;
-  if (options.nan == NanPolicy::interpolate && options.boundary == Boundary::zero) {
+  if (request.interpolates() && options.boundary == Boundary::zero) {
     options.boundary = Boundary::constant;
     options.fill = 0.0;
   }

@@ -175,12 +175,14 @@ bool Halo::run(Array a, const Array& b, const Array& out) const {
       Report& report = runner_.report();
       report.method = std::max(report.method, done.method);
       report.primes = std::max(report.primes, done.primes);
+      report.saturated += done.saturated;
       report.workspace_bytes =
           std::max(report.workspace_bytes, run.workspace.empty() ? done.workspace_bytes : 0);
     };
   };
   // The request is valid, so a local plan finds a value wrong only for its memory or its device, or for the
-  // kernel's sum, which the distributed transform refuses too. An exact plan learns its memory as it runs.
+  // kernel's sum or a NaN to clip, which the distributed transform refuses too. An exact plan learns its
+  // memory as it runs.
   int refusals = 0;
   const auto attempt = [&](const auto& work) {
     try {
@@ -199,6 +201,7 @@ bool Halo::run(Array a, const Array& b, const Array& out) const {
   runner_.report().method = ConvolutionMethod::direct;
   runner_.run(pass, out);
   if (std::ranges::max(runner_.group().gather(refusals)) > 0) {
+    runner_.report().saturated = 0;
     runner_.note("  a rank's plan was refused, so in their place:");
     return false;
   }

@@ -3,9 +3,7 @@
 
 #include <complex>
 #include <cstddef>
-#include <exception>
 #include <functional>
-#include <mutex>
 
 #include "backend/cpu/team.hpp"
 #include "mpi/boxes.hpp"
@@ -53,17 +51,9 @@ void on_threads(const cpu::Team& team, const Box& box, Effort effort, const Work
   const double nanoseconds = static_cast<double>(cells_of(box)) * static_cast<int>(effort);
   const int parts = team.workers_for({team.threads(), nanoseconds / team.threads()});
   if (parts == 1) return work(box);
-  std::mutex mutex;
-  std::exception_ptr failure;
   team.for_each({parts, nanoseconds}, {}, [&](i64 part, int /*worker*/) {
-    try {
-      work(share_of(box, kept, static_cast<int>(part), parts, true));
-    } catch (...) {
-      const std::scoped_lock lock(mutex);
-      failure = std::current_exception();
-    }
+    work(share_of(box, kept, static_cast<int>(part), parts, true));
   });
-  if (failure) std::rethrow_exception(failure);
 }
 
 struct Scaling {

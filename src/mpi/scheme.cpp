@@ -3,6 +3,7 @@
 // Finite floats take one round, scaled to about 1. Exact results take one for each prime, or two if they are
 // complex. Infinities and NaNs are set aside, and marked by the rounds of math/mend.hpp.
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cmath>
 
@@ -38,6 +39,26 @@ std::optional<Value> fill_of(const ConvolutionOptions& options, Taking taking) {
       options.fill);
 }
 
+/// Counts a cell that was clipped, on any thread.
+void note_fit(Report& report, math::Fit fit, Type result) {
+  if (fit == math::Fit::nan) recipe::fail_clipped_nan(result);
+  if (fit == math::Fit::saturated) ++std::atomic_ref(report.saturated);
+}
+
+/// The sum of limbs[k] 2^(k limb_bits + exponent), rounded to a whole number, as math::write_clipped needs
+/// it.
+exact::WholeSum whole_sum_of(std::span<const double> limbs, int exponent, exact::Rounding rounding) {
+  exact::LongSum sum{};
+  for (const double limb : limbs) {
+    if (limb != 0) {
+      exact::add_product({static_cast<u64>(std::abs(limb)), 0, limb < 0}, {1, exponent, false},
+                         [&](int k, i64 amount) { sum.limbs[k] += amount; });
+    }
+    exponent += Modulo::limb_bits;
+  }
+  return math::round_to_whole(sum, 0, exact::LongSum::count, rounding);
+}
+
 class Designer {
  public:
   Designer(Runner& runner, const Request& request, const Array& a, const Array& b, Type result, Taking taking)
@@ -54,6 +75,7 @@ class Designer {
     if (fill_) a_.take(*fill_, parts_, request.is_exact());
     job_.result.type = result_;
     job_.flushes = flushes_;
+    job_.rounding = static_cast<exact::Rounding>(request.options.rounding);
     job_.limbs = request.options.limbs;
     job_.limb_stride = sizeof(u64);
     std::ranges::copy(a_.parts, found_.signal);
@@ -198,10 +220,13 @@ class Designer {
     scheme.planes = std::max(marks + count * parts_, i64{1});
     scheme.primes = count;
     scheme.most_length = power_of_two(root_bits);
-    scheme.finish = [list, tables, count, marks, job = job_, exponent = a_low + b_low - (parts_ - 1),
-                     target =
-                         exact::target_of(result_, static_cast<exact::Rounding>(request_.options.rounding),
-                                          flushes_)](const Row& row) {
+    math::Convolution job = job_;
+    job.exact = true;
+    job.clips = job.rounds_to_whole = request_.options.clip && math::is_integer(result_);
+    // The sums on the way to an interpolated cell are rounded to nearest.
+    if (request_.interpolates()) job.rounding = exact::Rounding::nearest;
+    scheme.finish = [list, tables, count, marks, job, exponent = a_low + b_low - (parts_ - 1),
+                     target = exact::target_of(job), &report = runner_.report()](const Row& row) {
       const Type type = job.result.type;
       const int parts = math::parts_of(job);
       double sums[1][exact::most_primes]{};
@@ -212,7 +237,7 @@ class Designer {
         };
         for (int part = 0; part < parts; ++part) {
           exact::find_limbs<Modulo, 0>(tables, count, parts, part, point, sums);
-          if (math::is_integer(type)) {
+          if (math::is_integer(type) && !job.clips) {
             exact::WholeSum sum;
             for (int k = 0; k < count; ++k)
               sum.add(limbs[k] * math::power_of_two(exponent + k * Modulo::limb_bits));
@@ -223,6 +248,11 @@ class Designer {
           if (value == 0 && count > 0)
             value = exact::rounded_limbs<Modulo::limb_bits, 0>(
                 count, [&](int k) { return limbs[k]; }, exponent, 0, target);
+          if (job.clips) {
+            const auto again = [&] { return whole_sum_of(std::span(limbs, count), exponent, job.rounding); };
+            note_fit(report, math::write_clipped(job, cell, value, again), type);
+            continue;
+          }
           exact::write_number(cell + part * math::part_bytes(type), math::part_of(type), value);
         }
       });
@@ -246,14 +276,13 @@ class Designer {
 
 /// The sums of the numbers, times the sum of b over the part of it that met them. That part may be tiny, so
 /// both are exact sums, whose planes lie one after the other.
-Scheme interpolating(Runner& runner, const Request& request, const Array& a, const Array& b) {
+Scheme interpolating(Runner& runner, const Request& request, const Array& a, const Array& b, Type result) {
   const bool flushes = request.options.subnormals == Subnormals::flush;
   const math::Complex<double> whole = sum_of(runner, b, {b.type, flushes, request.options.correlate});
   if (const double size = math::size_of(whole); size == 0 || !std::isfinite(size)) {
     fail(ErrorCode::invalid_value, "the sum of b is ", size == 0 ? "zero" : "not finite",
          ", but nan interpolate needs a finite sum that is not zero; use propagate, or another kernel");
   }
-  const Type result = request.result.type();
   const bool is_complex = math::is_complex(result);
   const Type wide = is_complex ? Type::complex128 : Type::float64;
   Scheme scheme = Designer(runner, request, a, b, wide, Taking::numbers).scheme();
@@ -283,11 +312,31 @@ Scheme interpolating(Runner& runner, const Request& request, const Array& a, con
   return scheme;
 }
 
+/// Takes the cells of a scheme whose result is float64 on to the request's integer type.
+Scheme clipping(Scheme scheme, Runner& runner, const Request& request) {
+  math::Convolution job{};
+  job.result.type = request.result.type();
+  job.rounding = static_cast<exact::Rounding>(request.options.rounding);
+  scheme.direct = {};
+  scheme.finish = [job, finish = scheme.finish, &report = runner.report()](const Row& row) {
+    row.for_each<std::byte>([&](const std::byte* words, char* cell) {
+      double sum = 0;
+      finish({words, 0, reinterpret_cast<std::byte*>(&sum), 0, 1});
+      note_fit(report, math::write_rounded(job, cell, sum), job.result.type);
+    });
+  };
+  return scheme;
+}
+
 }  // namespace
 
 Scheme scheme_of(Runner& runner, const Request& request, const Array& a, const Array& b) {
-  if (request.options.nan == NanPolicy::interpolate) return interpolating(runner, request, a, b);
-  return Designer(runner, request, a, b, request.result.type(), Taking::values).scheme();
+  const bool clips_floats = request.options.clip && (request.interpolates() || !request.is_exact());
+  const Type result = clips_floats ? Type::float64 : request.result.type();
+  const Scheme scheme = request.interpolates()
+                            ? interpolating(runner, request, a, b, result)
+                            : Designer(runner, request, a, b, result, Taking::values).scheme();
+  return clips_floats ? clipping(scheme, runner, request) : scheme;
 }
 
 }  // namespace papilio::mpi

@@ -9,6 +9,7 @@
 #include "base/fail.hpp"
 #include "base/walk.hpp"
 #include "math/cellwise.hpp"
+#include "math/clip.hpp"
 #include "math/exact/box.hpp"
 #include "papilio/device.hpp"
 #include "recipe/convolution.hpp"
@@ -36,7 +37,7 @@ struct Progress {
   }
 };
 
-/// What an exact convolution found, and did.
+/// What an exact or a clipped convolution found, and did.
 struct Outcome {
   bool transformed = false;
   int primes = 0;
@@ -46,11 +47,16 @@ struct Outcome {
   bool non_finite = false;
   /// If not 0, it left out tiles, which need up to this many primes and more memory than it has.
   int wanted_primes = 0;
+  i64 saturated = 0;
 
   /// With that of work that came before it, or after.
   void join(const Outcome& other) {
-    *this = {transformed || other.transformed, std::max(primes, other.primes), std::max(bytes, other.bytes),
-             non_finite || other.non_finite, std::max(wanted_primes, other.wanted_primes)};
+    *this = {transformed || other.transformed,
+             std::max(primes, other.primes),
+             std::max(bytes, other.bytes),
+             non_finite || other.non_finite,
+             std::max(wanted_primes, other.wanted_primes),
+             saturated + other.saturated};
   }
 };
 
@@ -58,7 +64,7 @@ struct Run {
   Stream stream = nullptr;
   std::byte* workspace = nullptr;
   Progress progress{};
-  /// An exact convolution fills it in.
+  /// An exact or a clipped convolution fills it in.
   Outcome* outcome = nullptr;
   /// Of the recipe's limit on memory, this much is taken already.
   i64 taken_bytes = 0;
@@ -97,6 +103,10 @@ class ConvolutionProgram : public Program<math::Convolution> {
     return {};
   }
 };
+
+/// It counts the saturated cells in the run's outcome, throws at a NaN, and so waits for a GPU. Its workspace
+/// is `flag_bytes`.
+using ClipProgram = std::function<void(const math::ClipJob& clip, const Run& run)>;
 
 class CellProgram {
  public:
@@ -140,6 +150,11 @@ class FftProgram {
        "; choose a wider or a float dtype");
 }
 
+[[noreturn]] inline void fail_clipped_nan(Type result) {
+  fail(ErrorCode::invalid_value, "a cell of the result is nan, which no ", result,
+       " stands for, even with clip; choose a float dtype");
+}
+
 }  // namespace papilio::recipe
 
 namespace papilio::detail {
@@ -167,6 +182,15 @@ class Backend {
   /// A stream whose work may overlap that of all others.
   [[nodiscard]] virtual std::shared_ptr<void> new_stream() const { return nullptr; }
 
+  /// One such stream that is kept, on which plans upload their tables.
+  [[nodiscard]] virtual Stream planning_stream() const { return nullptr; }
+  /// Whether work on a stream may still be writing to this host memory.
+  [[nodiscard]] virtual bool is_pinned(const void* /*data*/) const { return false; }
+  /// Whether the work on this stream goes into a graph, and so cannot be waited for.
+  [[nodiscard]] virtual bool is_capturing(Stream /*stream*/) const { return false; }
+  /// Keeps `owner` alive for as long as the graph that this stream is capturing, and all copies of it.
+  virtual void keep_with_graph(Stream /*stream*/, const std::shared_ptr<const void>& /*owner*/) const {}
+
   /// Copies from or to the host, after the work on `stream`, and waits.
   virtual void transfer(const void* from, void* to, i64 bytes, Stream stream) const = 0;
   /// Enqueues a copy within the device.
@@ -178,6 +202,7 @@ class Backend {
   [[nodiscard]] virtual std::unique_ptr<recipe::ConvolutionProgram> prepare(
       const recipe::Convolution& convolution) const = 0;
   [[nodiscard]] virtual std::unique_ptr<recipe::FftProgram> prepare(const recipe::Fft& fft) const = 0;
+  [[nodiscard]] virtual recipe::ClipProgram prepare_clip() const = 0;
 };
 
 /// Memory for the work on one stream.

@@ -100,6 +100,14 @@ i64 tile_memory(const Tiling& tiling) {
   return tiling.block_points() / tiling.network.passes[0].width * tiling.strip_bytes();
 }
 
+double weight_lift(const Convolution& convolution) {
+  // One product is rounded once, and a narrower result cannot tell what underflows.
+  const Type working = convolution.tiling.real_type();
+  const bool may_lose = math::part_of(convolution.job.result.type) == working &&
+                        taps_of(convolution.job) * math::parts_of(convolution.job) > 1;
+  return may_lose ? math::product_lift(working) : 1;
+}
+
 i64 block_memory(const Tiling& tiling) {
   return tiling.network.passes.size() == 1 ? 0 : 2 * tiling.block_points() * point_bytes(tiling.network.ring);
 }
@@ -122,6 +130,10 @@ i64 filter_memory(const Convolution& convolution) {
 
 std::ostream& operator<<(std::ostream& stream, const Convolution& convolution) {
   const Tiling& tiling = convolution.tiling;
+  if (convolution.block_sums) {
+    return stream << "clipped to " << convolution.job.result.type << " in blocks of "
+                  << cells_of(convolution.block_sums->job) << " cells, each by " << *convolution.block_sums;
+  }
   if (convolution.method != Convolution::Method::transform) {
     if (convolution.job.exact) return stream << "exact direct sums\n";
     if (convolution.method == Convolution::Method::cell_sums) return stream << "direct sums in float64\n";

@@ -1,6 +1,7 @@
 // A convolution's plan as plain, printable data.
 #pragma once
 
+#include <memory>
 #include <ostream>
 #include <span>
 #include <vector>
@@ -113,6 +114,12 @@ struct Convolution {
     bool is_settled = false;
   } exact{};
 
+  /// For a job that clips: the recipe that gives the sums of one block of the result. The other members, but
+  /// for the job and its memory, are copies of that one's.
+  std::shared_ptr<const Convolution> block_sums{};
+  /// In that recipe: the memory of the block, which `memory_limit` leaves out.
+  i64 block_bytes = 0;
+
   /// An exact program keeps spectra only where it has no limit, and makes them as it needs them.
   [[nodiscard]] i64 kept_bytes() const {
     return keeps_spectra && !job.exact ? tiling.count(job).filters * tiling.bytes() : 0;
@@ -126,6 +133,8 @@ inline constexpr i64 survey_bytes = 16 << 10;
 /// The most terms of a piece of direct sums on a CPU, and the memory of a thread that does them.
 inline constexpr i64 most_piece_taps = 256;
 i64 sum_memory(const Convolution& convolution);
+/// What direct sums in tiles multiply their weights by, and divide their sums by: see math::product_lift.
+double weight_lift(const Convolution& convolution);
 
 /// On a CPU: the room in which a thread notes what its spectra are of.
 inline constexpr i64 label_bytes = 256;

@@ -28,7 +28,8 @@ Precise Roots::operator()(i64 exponent) const {
 }
 
 ComplexTable::ComplexTable(Ring ring, i64 points)
-    : single_(ring == Ring::complex64), lines_(divide_up(points * point_bytes(ring), sizeof(Line))) {}
+    : single_(ring == Ring::complex64),
+      lines_(zeroed_table<Line>(divide_up(points * point_bytes(ring), sizeof(Line)))) {}
 
 void ComplexTable::set_parts(i64 re, i64 im, Precise value) {
   const auto put = [&](i64 index, auto part) {
@@ -58,7 +59,10 @@ ComplexTable root_table(Ring ring, i64 order, bool inverse, int bits) {
 ComplexTable untangling_table(Ring ring, i64 n, bool inverse, bool real_input, i64 count) {
   const Roots roots(n, inverse);
   ComplexTable table(ring, count);
-  for (i64 k = 0; k < count; ++k) table.set(k, times(roots(k), {0, real_input ? -1.0L : 1.0L}));
+  for (i64 k = 0; k < count; ++k) {
+    check_cancelled(k);
+    table.set(k, times(roots(k), {0, real_input ? -1.0L : 1.0L}));
+  }
   return table;
 }
 

@@ -7,6 +7,7 @@
 
 #include "math/roots.hpp"
 #include "recipe/network.hpp"
+#include "recipe/planning.hpp"
 
 namespace papilio::recipe {
 
@@ -35,7 +36,10 @@ class Roots {
 template <class Visit>
 void for_each_chirp(i64 n, bool inverse, Visit visit) {
   const Roots roots(2 * n, inverse);
-  for (i64 j = 0, square = 0; j < n; square = (square + 2 * j + 1) % (2 * n), ++j) visit(j, roots(square));
+  for (i64 j = 0, square = 0; j < n; square = (square + 2 * j + 1) % (2 * n), ++j) {
+    check_cancelled(j);
+    visit(j, roots(square));
+  }
 }
 
 /// Complex numbers of a ring, aligned for any vector.

@@ -81,6 +81,24 @@ const std::array float_cases{
               {1, 1 + 0x1p-24, 1 + 0x1p-23, 0x1p-24, 0x1p-60}},
     FloatCase{"OverflowInOneCell", Type::float64, {1e200, 1}, {1e200, 1}, {1e400L, 2e200, 1}},
     FloatCase{"OverflowInOneFloatCell", Type::float32, {1e25, 1}, {1e25, 1}, {1e50, 2e25, 1}},
+    FloatCase{"SubnormalTerms",
+              Type::float64,
+              Values(9, 0x1p-1074L),
+              Values(9, 0.4),
+              {9 * 0x1p-1074L * 0.4},
+              {.mode = Mode::valid}},
+    FloatCase{"SubnormalFloatTerms",
+              Type::float32,
+              Values(9, 0x1p-149L),
+              Values(9, 0.4F),
+              {9 * 0x1p-149L * 0.4F},
+              {.mode = Mode::valid}},
+    FloatCase{"TermsThatUnderflow",
+              Type::float64,
+              Values(16, 0x1p-500L),
+              Values(16, 0x1p-576L),
+              {4 * 0x1p-1074L},
+              {.mode = Mode::valid}},
     FloatCase{"OneNan", Type::float64, {1, 2, nan, 4, 5, 6}, {1, 1}, {1, 3, nan, nan, 9, 11, 6}},
     FloatCase{"OneFloatNan", Type::float32, {1, 2, nan, 4, 5, 6}, {1, 1}, {1, 3, nan, nan, 9, 11, 6}},
     FloatCase{
@@ -96,6 +114,46 @@ const std::array float_cases{
 };
 
 INSTANTIATE_TEST_SUITE_P(, FloatCases, testing::ValuesIn(float_cases), testing::PrintToStringParamName());
+
+TEST(Cases, SubnormalTermsOfComplexSums) {
+  for (const Type type : {Type::complex64, Type::complex128}) {
+    const Real tiny = 8 * least_normal(type) * epsilon(type);
+    Random random(1);
+    EXPECT_TRUE(convolves(random.array(type, {300}).times(tiny), random.array(type, {40}).times(0.05)));
+  }
+}
+
+TEST(Cases, IntegersBesideAnyBoundaryStayExact) {
+  const Array a = Array::of(Type::int64, {0x1p53L + 1, -0x1p53L});
+  const Array b = Array::of(Type::int8, {1, 1, 1});
+  ConvolutionOptions options{.boundary = Boundary::constant, .fill = 0.5, .dtype = Type::float64};
+  EXPECT_TRUE(gives(a, b, {0x1p53L + 2, 1.5, 1.5, -0x1p53L + 1}, options));
+  Random random(1);
+  const Array image = random.array(Type::uint16, {60, 70});
+  const Array kernel = random.array(Type::int16, {5, 6});
+  for (const double fill : {0.1, -1e300, static_cast<double>(infinity), static_cast<double>(nan)}) {
+    options.fill = fill;
+    EXPECT_TRUE(convolves(image, kernel, {.options = options}));
+  }
+  EXPECT_TRUE(convolves(
+      image, kernel,
+      {.options = {
+           .boundary = Boundary::constant, .fill = std::complex(0.5, 2.0), .dtype = Type::complex64}}));
+}
+
+TEST(Cases, IntegersInterpolateAMissingBoundary) {
+  for (const ConvolutionMethod method : every_method) {
+    const Array result = run_convolution(Array::of(Type::uint8, {2, 4, 8}), Array::of(Type::uint8, {1, 1}),
+                                         {.boundary = Boundary::constant,
+                                          .fill = static_cast<double>(nan),
+                                          .nan = NanPolicy::interpolate,
+                                          .dtype = Type::float64,
+                                          .method = method});
+    const Values expected{4, 6, 12, 16};
+    for (std::int64_t cell = 0; cell < result.size(); ++cell)
+      EXPECT_LT(std::abs(result.at(cell) - expected[cell]), 1e-12);
+  }
+}
 
 std::vector<FloatCase> exact_cases() {
   std::vector<FloatCase> rows;

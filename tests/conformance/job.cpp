@@ -195,12 +195,12 @@ ReadyJob::ReadyJob(const Job& job, const Device& device, Plan plan)
       device_(device),
       plan_(std::move(plan)),
       input_(device, job.input_),
-      out_(device, std::visit([](const auto& made) { return made.result_layout(); }, plan_)) {
+      out_(device, std::visit([](const auto& made) { return made.result_layout(); }, plan_.value())) {
   if (job.kernel_) kernel_.emplace(device, *job.kernel_);
 }
 
 std::size_t ReadyJob::workspace_bytes() const {
-  return std::visit([](const auto& plan) { return plan.workspace_bytes(); }, plan_);
+  return std::visit([](const auto& plan) { return plan.workspace_bytes(); }, plan_.value());
 }
 
 void ReadyJob::run(const RunOptions& options) {
@@ -214,7 +214,7 @@ void ReadyJob::run(const RunOptions& options) {
                         [&](const LdePlan& plan) { plan.run(in, out, options); },
                         [&](const Convolver& plan) { plan.run(in, out, options); },
                         [&](const auto& plan) { plan.run(in, kernel_->view(), out, options); }},
-             plan_);
+             plan_.value());
 }
 
 }  // namespace papilio::test

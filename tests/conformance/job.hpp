@@ -60,9 +60,11 @@ class ReadyJob {
  public:
   ReadyJob(const Job& job, const Device& device);
   /// Shares the plan.
-  [[nodiscard]] ReadyJob with_fresh_arrays() const { return {*job_, device_, plan_}; }
+  [[nodiscard]] ReadyJob with_fresh_arrays() const { return {*job_, device_, plan_.value()}; }
 
   [[nodiscard]] std::size_t workspace_bytes() const;
+  /// Leaves only the arrays.
+  void drop_plan() { plan_.reset(); }
   /// Allocates nothing itself.
   void run(const RunOptions& options = {});
   [[nodiscard]] Array result() const { return out_.read(); }
@@ -75,7 +77,7 @@ class ReadyJob {
 
   const Job* job_;
   Device device_;
-  Plan plan_;
+  std::optional<Plan> plan_;
   Guarded input_;
   std::optional<Guarded> kernel_;
   Guarded out_;

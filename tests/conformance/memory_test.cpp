@@ -73,8 +73,8 @@ TEST_P(MemoryOfJobs, IsTheCallersWorkspaceAlone) {
     ReadyJob ready(job, Device::cpu(options));
     GuardedWorkspace workspace(Device(), ready.workspace_bytes());
     const RunOptions run{.workspace = workspace.bytes()};
-    // OpenMP allocates as it starts its threads, and for its first teams.
-    for (int warm = 0; options.threads == 2 && warm < 2; ++warm) ready.run(run);
+    // Starting a thread allocates.
+    if (options.threads == 2) ready.run(run);
     EXPECT_EQ(allocations_in([&] { ready.run(run); }), 0) << options.threads << " threads";
   }
 }

@@ -241,7 +241,43 @@ TEST_P(LongJobs, ReportProgressAndCanBeCancelled) {
 }
 INSTANTIATE_TEST_SUITE_P(, LongJobs, testing::Range(0, 2 * Job::lengthy_count));
 
-TEST(Executor, TakesThePlaceOfOpenMp) {
+/// Nearly every cell lies where the weights that are present are so small that it takes a direct sum.
+TEST(LongRepairs, ReportProgressFromWithinATile) {
+  PAPILIO_NEED_CPU();
+  constexpr std::int64_t taps = 1 << 18;
+  Array a(Type::float64, {3 * taps}, std::vector(3 * taps, nan));
+  a.set(3 * taps / 2, 1);
+  Array b(Type::float64, {taps}, std::vector<Real>(taps, 1e-30));
+  b.set(0, 1);
+  for (const ConvolutionMethod method : forced_methods) {
+    for (const int threads : {1, 2}) {
+      const ConvolutionPlan plan(Device::cpu({.threads = threads}), a.layout(), b.layout(),
+                                 {.mode = Mode::valid, .nan = NanPolicy::interpolate, .method = method});
+      Array out(Type::float64, plan.result_layout().shape());
+      // Without such reports, the run makes far fewer in all.
+      int calls = 0;
+      EXPECT_TRUE(fails(ErrorCode::cancelled, {}, [&] {
+        plan.run(a.view(), b.view(), out.view(), {.progress = [&](double) { return ++calls < 150; }});
+      }));
+      const std::vector<Real> cells = out.values();
+      EXPECT_LT(std::ranges::count_if(cells, [](Real cell) { return cell > 0.5; }), taps / 8);
+    }
+  }
+}
+
+TEST(Planning, OfAChirpCanBeCancelled) {
+  int calls = 0;
+  const std::function<bool(double)> goes_on = [&](double) { return ++calls < 3; };
+  {
+    const detail::CancellablePlanning planning(goes_on);
+    EXPECT_TRUE(
+        fails(ErrorCode::cancelled, {}, [] { const FftPlan plan(device(), {Type::complex64, {1000003}}); }));
+  }
+  const FftPlan plan(Device(), {Type::complex64, {100003}});
+  EXPECT_EQ(calls, 3);
+}
+
+TEST(Executor, TakesThePlaceOfTheLibrarysThreads) {
   PAPILIO_NEED_CPU();
   for (const int index : {Job::tiled_image, Job::long_ntt}) {
     int most_tasks = 0;

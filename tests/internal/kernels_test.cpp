@@ -113,6 +113,7 @@ void plan_every_kind(RecordingDriver& driver) {
     }
     driver.kernels.merge(other.kernels);
   }
+  plan_convolution(driver, float32, {100}, {3}, {.dtype = uint8, .clip = true});
   launch::Kernel box_search{gpu::Kind::box_search};  // Only a run asks for it.
   driver.load(std::array{&box_search});
   plan_convolution(driver, complex64, {100}, {10}, {.method = ConvolutionMethod::direct});
@@ -218,9 +219,11 @@ TEST(Kernels, OfEveryKindFitTheSharedMemoryOfEachCard) {
 
 class Nvrtc : public testing::Test {
  protected:
+  static constexpr int newest_driver = 99000;
+
   void SetUp() override {
     try {
-      cuda::compiler_version();
+      std::ignore = cuda::Compiler(90, newest_driver);
     } catch (const Error& error) {
       if (is_required("nvrtc")) FAIL() << "required: " << error.what();
       GTEST_SKIP() << error.what();
@@ -228,8 +231,9 @@ class Nvrtc : public testing::Test {
   }
 
   static void compile_all(const RecordingDriver& driver, int architecture) {
+    const cuda::Compiler compiler(architecture, newest_driver);
     for (const auto& [entry, kernel] : driver.kernels) {
-      const cuda::Binary binary = cuda::compile(entry, architecture);
+      const cuda::Binary binary = compiler.compile(entry);
       EXPECT_TRUE(binary.cubin.starts_with("\177ELF")) << entry;
       EXPECT_NE(binary.cubin.find(binary.symbol), std::string::npos) << entry;
     }

@@ -88,6 +88,12 @@ std::vector<Problem> small_problems() {
                       .samples = 100,
                       .placement = {.device = on.device, .on_host = true}});
   };
+  const auto clipped = [](Random& /*random*/, const Placement& on) {
+    const Array sums = run_convolution(
+        Array::of(float64, {0x1p53, 1, 0.5, 1e30}), Array::of(float64, {1, 1}),
+        {.mode = Mode::valid, .exact = true, .dtype = int64, .method = direct, .clip = true}, on);
+    return identical(sums, Array::of(int64, {0x1p53L + 1, 2, highest(int64)}));
+  };
   return {{"goldilocks", {goldilocks_pass}, long_ntt},
           {"word31", {word31_pass}, ntt_in_kind(1)},
           {"word60", {word60_pass}, ntt_in_kind(3)},
@@ -103,6 +109,7 @@ std::vector<Problem> small_problems() {
           {"float32_stencil", {float32_stencil}, convolution_of(float32, {40, 130}, {3, 3}, direct)},
           {"float64_stencil", {float64_stencil}, convolution_of(float64, {40, 130}, {3, 3}, direct)},
           {"chunks", {}, chunks},
+          {"clip", {clip}, clipped},
           {"float_sums", {float_sums}, convolution_of(complex64, {300}, {10}, direct)},
           {"exact_sums", {exact_sums}, convolution_of(float64, {100}, {2}, direct, true)},
           {"listed_sums", {listing, listed_sums}, convolution_of(float64, {60, 60}, {5, 5}, direct, true)},

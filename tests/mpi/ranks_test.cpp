@@ -1,6 +1,7 @@
 // The distributed plans against oracles and the one-process plans, on teams of every size.
 #include <cmath>
 
+#include "support/clip_oracle.hpp"
 #include "support/compare.hpp"
 #include "support/fft_oracle.hpp"
 #include "teams.hpp"
@@ -22,6 +23,46 @@ void check_fft(Team& team, Array x, FftOptions options, bool inverse) {
   if (team.rank == 0) {
     EXPECT_TRUE(near(y, fft_reference(x, options, inverse))) << to_string(x.shape()) << plan.describe();
   }
+}
+
+/// Forward from this rank's box of x, and straight back into it.
+template <class Plan>
+Array there_and_back(const Team& team, const Plan& plan, Array x, const mpi::Box& box) {
+  Array spectrum(x.type(), plan.result_box().shape);
+  Array own(x.type(), box.shape);
+  plan.forward(part_of(x, box), spectrum.view());
+  plan.inverse(spectrum.view(), own.view());
+  return team.joined(x.layout(), box, own);
+}
+
+TEST(Inverse, UndoesTheForwardTransformWhateverTheBoxes) {
+  on_teams(4, [](Team& team) {
+    const Extents shape = team.random.pick(std::array<Extents, 3>{{{16}, {8, 16}, {4, 6, 8}}});
+    const Array words = team.random.array(Type::uint64, shape, 60);
+    const mpi::Input in = team.input_of(words);
+    const mpi::Box out = team.random.one_in(2) ? team.box_of(shape)
+                                               : mpi::share_of(shape, team.size - 1 - team.rank, team.size);
+    const Array same = there_and_back(team, mpi::NttPlan(team.context, in, {}, out), words, in.box);
+    const Array x = team.random.array(Type::complex128, shape);
+    const mpi::FftPlan fft(team.context, {x.type(), shape, in.box}, {}, out);
+    const Array close = there_and_back(team, fft, x, in.box);
+    if (team.rank > 0) return;
+    EXPECT_TRUE(identical(same, words));
+    for (i64 cell = 0; cell < x.size(); ++cell)
+      EXPECT_LT(std::abs(close.complex_at(cell) - x.complex_at(cell)), 1e-14);
+  });
+}
+
+TEST(Inverse, IsRefusedWhereTheResultsBoxesLeaveGaps) {
+  on_teams(1, [](Team& team) {
+    Array x = team.random.array(Type::uint64, {16});
+    const mpi::Input in = team.input_of(x);
+    const mpi::NttPlan plan(team.context, in, {}, mpi::Box{{0}, {4}});
+    Array start(x.type(), {4});
+    plan.forward(part_of(x, in.box), start.view());
+    EXPECT_TRUE(fails(ErrorCode::invalid_value, {"the inverse reads", "must cover"},
+                      [&] { plan.inverse(start.view(), part_of(x, in.box)); }));
+  });
 }
 
 TEST(Fft, RandomShapesKindsAndBoxes) {
@@ -201,6 +242,46 @@ TEST(Convolution, ExactByTheDistributedTransform) {
   on_teams(8, [](Team& team) { random_convolution(team, ConvolutionMethod::transform, true); });
 }
 
+TEST(Convolution, Clips) {
+  on_teams(10, [](Team& team) {
+    Random& random = team.random;
+    ClipCase drawn(
+        random, {random.between(1, 12), random.between(2, 14)}, {random.length(5), random.length(9)},
+        {.boundary = static_cast<Boundary>(random.between(0, 5)),
+         .method = random.pick(std::array{ConvolutionMethod::direct, ConvolutionMethod::transform})});
+    const mpi::Input a = team.input_of(drawn.a);
+    const mpi::Input b = team.input_of(drawn.b);
+    const Extents shape =
+        ConvolutionPlan(Device(), drawn.a.layout(), drawn.b.layout(), drawn.options).result_layout().shape();
+    const mpi::ConvolutionPlan plan(team.context, a, b, drawn.options, team.box_of(shape));
+    i64 saturated = 0;
+    const Array c = team.result_of(plan, [&](const View<void>& out) {
+      saturated = plan.run(part_of(drawn.a, a.box), part_of(drawn.b, b.box), out).saturated;
+    });
+    MPI_Allreduce(MPI_IN_PLACE, &saturated, 1, MPI_INT64_T, MPI_SUM, team.context.communicator);
+    if (team.rank == 0) {
+      EXPECT_TRUE(drawn.gives(c, saturated)) << plan.describe();
+    }
+  });
+}
+
+TEST(Convolution, OfIntegersWithAnyBoundaryAndPolicy) {
+  on_teams(1, [](Team& team) {
+    const Array a = team.random.array(Type::uint8, {50});
+    const Array b = team.random.array(Type::uint8, {40});
+    ConvolutionOptions options{.nan = NanPolicy::interpolate, .method = ConvolutionMethod::transform};
+    check_convolution(team, a, b, options);
+    options.boundary = Boundary::constant;
+    options.fill = 0.1;
+    options.dtype = Type::float32;
+    check_convolution(team, a, b, options);
+    EXPECT_TRUE(fails(ErrorCode::invalid_value, {"nan"}, [&] {
+      check_convolution(team, a, b,
+                        {.boundary = Boundary::constant, .fill = static_cast<double>(nan), .clip = true});
+    }));
+  });
+}
+
 TEST(Convolution, NarrowShapesAndMissingValues) {
   on_teams(1, [](Team& team) {
     for (const Extents& shape : {Extents{4, 20}, {20, 4}}) {
@@ -223,6 +304,10 @@ TEST(Convolution, KeepsTheEndsOfTheRange) {
     for (const Real size : {0x1p510L, 0x1p-520L}) {
       const Array x = team.random.array(Type::float64, {9}).times(size);
       check_convolution(team, x, x, {.method = ConvolutionMethod::transform});
+    }
+    for (const ConvolutionMethod method : {ConvolutionMethod::direct, ConvolutionMethod::transform}) {
+      check_convolution(team, Array::of(Type::float64, std::vector(9, 0x1p-1074L)),
+                        Array::of(Type::float64, std::vector(9, 0.4L)), {.method = method});
     }
   });
 }

@@ -118,6 +118,21 @@ def test_ctrl_c_ends_long_work(request, run_python, inputs, place, threads):
     assert run_python(script) == "[3 6]"
 
 
+def test_ctrl_c_ends_the_planning_of_a_chirp(run_python):
+    script = """
+        import os, signal, threading
+        import numpy as np, papilio
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+        try:
+            papilio.fft.rfft(np.float32([1]), 2 * 3_000_017)
+        except KeyboardInterrupt:
+            print(papilio._core.cached_plans()[0])
+    """
+    assert run_python(script) == "0"
+
+
 def test_a_signal_handler_that_returns_lets_the_work_go_on(run_python):
     script = """
         import signal

@@ -98,16 +98,17 @@ def test_the_command_starts_without_numpy(run_python):
     assert run_python("import sys, _papilio_start; print('numpy' in sys.modules)") == "False"
 
 
-@pytest.mark.parametrize("chosen", ["", "/chosen/libnvrtc.so"])
-def test_nvrtc_is_found_in_nvidias_wheel_unless_one_is_chosen(run_python, tmp_path, chosen):
-    library = tmp_path / "nvidia" / "cu13" / "lib" / "libnvrtc.so.13"
-    library.parent.mkdir(parents=True)
-    library.touch()
+def test_the_folders_of_nvidias_wheels_are_announced_once(run_python, tmp_path):
+    folders = [tmp_path / "nvidia" / name / "lib" for name in ("cu13", "cuda_nvrtc")]
+    for folder in folders:
+        folder.mkdir(parents=True)
     (tmp_path / "nvidia" / "__init__.py").touch()
     script = f"""
         import os, sys
         sys.path.insert(0, {str(tmp_path)!r})
-        import papilio
-        print(os.environ["PAPILIO_NVRTC"])
+        import papilio, _papilio_start
+        _papilio_start.announce_nvrtc()
+        print(os.environ["PAPILIO_NVRTC_PATH"])
     """
-    assert run_python(script, env={**os.environ, "PAPILIO_NVRTC": chosen}) == (chosen or str(library))
+    announced = run_python(script, env={**os.environ, "PAPILIO_NVRTC_PATH": "/chosen"})
+    assert announced.split(":") == ["/chosen", *map(str, folders)]

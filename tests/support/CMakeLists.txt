@@ -11,7 +11,7 @@ set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options}")
 
 # Whoever links this also links the library, shared or static.
 add_library(papilio_test_support STATIC
-  arithmetic_oracle.cpp array.cpp compare.cpp convolution_items.cpp convolution_oracle.cpp
+  arithmetic_oracle.cpp array.cpp clip_oracle.cpp compare.cpp convolution_items.cpp convolution_oracle.cpp
   convolution_rules.cpp data_kinds.cpp devices.cpp exact_oracle.cpp exact_sums.cpp expected.cpp fft_oracle.cpp
   field_data.cpp guarded.cpp known_field.cpp modulus.cpp ntt_oracle.cpp random.cpp)
 target_include_directories(papilio_test_support PUBLIC .. ${PROJECT_SOURCE_DIR}/include)

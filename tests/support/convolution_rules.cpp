@@ -57,6 +57,7 @@ std::string to_string(const ConvolutionOptions& options) {
   if (options.exact) text << ", exact";
   if (options.rounding != Rounding::nearest)
     text << ", rounding " << roundings.at(static_cast<int>(options.rounding));
+  if (options.clip) text << ", clip";
   if (options.limbs != 0) text << ", limbs " << options.limbs;
   if (options.subnormals == Subnormals::flush) text << ", flush";
   if (options.dtype) text << ", dtype " << name_of(*options.dtype);

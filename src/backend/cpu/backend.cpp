@@ -85,6 +85,7 @@ class Backend final : public HostBackend {
   [[nodiscard]] std::unique_ptr<recipe::FftProgram> prepare(const recipe::Fft& fft) const override {
     return fft_program(processor_, fft);
   }
+  [[nodiscard]] recipe::ClipProgram prepare_clip() const override { return clip_program(processor_); }
 
  private:
   Processor processor_;

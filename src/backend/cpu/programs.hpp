@@ -42,5 +42,6 @@ std::unique_ptr<recipe::ConvolutionProgram> exact_tile_program(const Processor& 
 std::unique_ptr<recipe::ConvolutionProgram> long_sum_program(const Processor& processor);
 std::unique_ptr<recipe::ConvolutionProgram> mark_program(const Processor& processor,
                                                          const recipe::Convolution& convolution);
+recipe::ClipProgram clip_program(const Processor& processor);
 
 }  // namespace papilio::cpu

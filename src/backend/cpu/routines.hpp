@@ -167,6 +167,7 @@ struct Routines {
   /// For elements of 4, 8 and 32 bytes.
   StageRoutines stages[3];
   MendRoutines mend;
+  ClipRoutine clip;
   ExactRoutines exact;
   /// For exact tiles. The second has no lanes where doubles are fast.
   ModularRoutines exact_floats;

@@ -1,12 +1,14 @@
 // The one parallel loop.
 #include "backend/cpu/team.hpp"
 
-#include <omp.h>
-#include <pthread.h>
-
 #include <algorithm>
 #include <atomic>
+#include <chrono>
+#include <exception>
+#include <thread>
 
+#include "backend/cpu/cores.hpp"
+#include "backend/cpu/pool.hpp"
 #include "base/float_state.hpp"
 
 namespace papilio::cpu {
@@ -21,17 +23,66 @@ i64 tasks_in(double nanoseconds, const Work& work) {
   return static_cast<i64>(nanoseconds / std::max(work.nanoseconds_each, 1.0)) + 1;
 }
 
+/// Carries a failure or a cancellation between the threads of one loop.
+class Supervisor {
+ public:
+  explicit Supervisor(const recipe::Progress& progress) : progress_(progress) {}
+
+  void report(i64 done, i64 count) {
+    done_ = done;
+    count_ = count;
+    progress_.report(done, count);
+  }
+
+  /// For any thread. The caller's callback hears only of the calling one, and not too often.
+  [[nodiscard]] bool goes_on() {
+    if (has_failed_) return false;
+    if (!progress_.wanted() || std::this_thread::get_id() != caller_) return true;
+    if (const Clock::time_point now = Clock::now(); now >= next_report_) {
+      next_report_ = now + report_interval;
+      progress_.report(done_, count_);
+    }
+    return true;
+  }
+
+  /// Keeps the first exception.
+  template <class Task>
+  void guard(const Task& task) noexcept {
+    try {
+      task();
+    } catch (...) {
+      if (!has_failed_.exchange(true)) error_ = std::current_exception();
+    }
+  }
+  [[nodiscard]] bool has_failed() const { return has_failed_; }
+  void rethrow() const {
+    if (has_failed_) std::rethrow_exception(error_);
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::milliseconds report_interval{2};
+
+  const recipe::Progress& progress_;
+  std::thread::id caller_ = std::this_thread::get_id();
+  Clock::time_point next_report_;
+  i64 done_ = 0;
+  i64 count_ = 1;
+  std::atomic<bool> has_failed_ = false;
+  std::exception_ptr error_;
+};
+
 }  // namespace
 
 Team::Team(const CpuOptions& options)
-    : threads_(options.threads > 0 ? options.threads : omp_get_max_threads()), executor_(options.executor) {
+    : threads_(options.threads > 0 ? options.threads : detail::default_threads()),
+      follows_limit_(options.threads == 0 && !options.executor),
+      executor_(options.executor),
+      pool_(&Pool::instance()) {
   if (options.threads < 0) {
     fail(ErrorCode::invalid_value, "threads is ", options.threads,
          "; give a positive count, or 0 for all cores");
   }
-  // A child of fork has none of OpenMP's threads, and would wait for them for ever.
-  [[maybe_unused]] static const int registered =
-      pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
 }
 
 int Team::workers_for(const Work& work) const {
@@ -39,30 +90,41 @@ int Team::workers_for(const Work& work) const {
 }
 
 void Team::run(const Work& work, const recipe::Progress& progress,
-               const std::function<void(i64, int)>& body) const {
-  const int workers = workers_for(work);
+               const std::function<void(i64, int, const recipe::Progress&)>& body) const {
+  int workers = workers_for(work);
+  if (workers > 1 && follows_limit_) workers = std::min(workers, present_thread_limit());
+  Supervisor supervisor(progress);
+  const std::function<bool(double)> goes_on = [&](double /*fraction*/) { return supervisor.goes_on(); };
+  const recipe::Progress inner{progress.wanted() ? &goes_on : nullptr};
+
   const i64 turn = tasks_in(work_for_a_turn, work);
   const i64 round = progress.wanted() ? workers * tasks_in(work_for_a_report, work) : work.tasks;
   for (i64 begin = 0; begin < work.tasks; begin += round) {
-    if (begin > 0) progress.report(begin, work.tasks);
+    if (begin > 0) supervisor.report(begin, work.tasks);
     const i64 end = std::min(work.tasks, begin + round);
     if (workers == 1) {
-      for (i64 task = begin; task < end; ++task) body(task, 0);
+      for (i64 task = begin; task < end; ++task) body(task, 0, inner);
       continue;
     }
-    std::atomic<i64> next = begin;
-    const auto serve = [&](int worker) {
+    alignas(64) std::atomic<i64> next = begin;
+    const auto take_turns = [&](int worker, Helpers* helpers) {
       const DefaultFloatState state;
-      for (i64 first = next.fetch_add(turn); first < end; first = next.fetch_add(turn)) {
-        for (i64 task = first; task < std::min(end, first + turn); ++task) body(task, worker);
-      }
+      supervisor.guard([&] {
+        for (i64 first = 0; !supervisor.has_failed() && (first = next.fetch_add(turn)) < end;) {
+          for (i64 task = first; task < std::min(end, first + turn); ++task) body(task, worker, inner);
+          if (helpers != nullptr) helpers->recruit();
+        }
+      });
     };
+    const std::function<void(int)> serve = [&](int worker) { take_turns(worker, nullptr); };
     if (executor_) {
-      executor_(workers, std::cref(serve));
+      executor_(workers, serve);
     } else {
-#pragma omp parallel num_threads(workers)
-      serve(omp_get_thread_num());
+      Helpers helpers(*pool_, workers - 1, serve);
+      take_turns(0, &helpers);
+      helpers.finish([&] { supervisor.guard([&] { inner.report(0, 1); }); });
     }
+    supervisor.rethrow();
   }
 }
 

@@ -1,39 +1,20 @@
-// The one parallel loop, over OpenMP or the caller's executor.
+// The one parallel loop, over the library's threads or the caller's executor.
 #pragma once
 
 #include <algorithm>
-#include <atomic>
-#include <exception>
 #include <functional>
+#include <type_traits>
 
 #include "recipe/backend.hpp"
 
 namespace papilio::cpu {
 
+class Pool;
+
 struct Work {
   i64 tasks;
   /// A rough time for one task. It decides how many threads pay, and how often progress is reported.
   double nanoseconds_each;
-};
-
-/// Keeps the first exception of tasks that may not throw.
-class Failure {
- public:
-  template <class Task>
-  void guard(const Task& task) noexcept {
-    try {
-      if (!failed_) task();
-    } catch (...) {
-      if (!failed_.exchange(true)) error_ = std::current_exception();
-    }
-  }
-  void rethrow() const {
-    if (failed_) std::rethrow_exception(error_);
-  }
-
- private:
-  std::atomic<bool> failed_ = false;
-  std::exception_ptr error_;
 };
 
 class Team {
@@ -52,19 +33,33 @@ class Team {
     return team;
   }
 
-  /// Calls `body(task, worker)` for each task; it must not throw. Other threads take on the default
-  /// floating-point state, which the calling one must have already.
+  /// Calls `body(task, worker)` for each task. The first exception ends the loop, and is passed on. Other
+  /// threads take on the default floating-point state, which the calling one must have already.
+  ///
+  /// A task that may be long takes a recipe::Progress as a third argument. It may report to that from any
+  /// thread and every microsecond or so, and the report throws once the run is cancelled.
   template <class Body>
   void for_each(const Work& work, const recipe::Progress& progress, const Body& body) const {
-    run(work, progress, std::cref(body));  // A std::function holds a reference without allocating.
+    const auto call = [&](i64 task, int worker, const recipe::Progress& inner) {
+      if constexpr (std::is_invocable_v<Body, i64, int>) {
+        body(task, worker);
+      } else {
+        body(task, worker, inner);
+      }
+    };
+    run(work, progress, std::cref(call));  // A std::function holds a reference without allocating.
   }
 
  private:
   void run(const Work& work, const recipe::Progress& progress,
-           const std::function<void(i64, int)>& body) const;
+           const std::function<void(i64, int, const recipe::Progress&)>& body) const;
 
   int threads_ = 1;
+  /// No count was given, so each loop keeps within the limit that the calling thread has then.
+  bool follows_limit_ = false;
   Executor executor_;
+  /// The library for MPI has a copy of this code, and must not have a pool of its own.
+  Pool* pool_ = nullptr;
 };
 
 }  // namespace papilio::cpu

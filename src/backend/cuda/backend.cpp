@@ -9,6 +9,7 @@
 
 #include "backend/cuda/disk_cache.hpp"
 #include "backend/cuda/driver_api.hpp"
+#include "backend/cuda/graphs.hpp"
 #include "backend/cuda/host_memory.hpp"
 
 namespace papilio::cuda {
@@ -16,6 +17,11 @@ namespace {
 
 /// Bytes of borrowed workspace that are kept for later runs. Mapping them anew takes milliseconds.
 constexpr u64 kept_pool_bytes = u64{512} << 20;
+
+/// What a kernel may have without asking.
+constexpr int default_shared_bytes = 48 << 10;
+/// No kernel declares more than this beside what it is launched with.
+constexpr int max_static_shared_bytes = 1 << 10;
 
 const DriverApi& api() {
   static const DriverApi opened = [] {
@@ -46,6 +52,30 @@ class Current {
   Status status_;
 };
 
+/// The same for a call that allocates, frees or waits. While any thread captures a graph, the driver by
+/// default takes such a call for a mistake, and ends that capture. Ours are on memory and streams that no
+/// graph has.
+class CurrentBesideCaptures : public Current {
+ public:
+  CurrentBesideCaptures(const DriverApi& api, Handle context)
+      : Current(api, context), exchange_(api.exchange_capture_mode) {
+    exchange_(&mode_);
+  }
+  ~CurrentBesideCaptures() { exchange_(&mode_); }
+  CurrentBesideCaptures(const CurrentBesideCaptures&) = delete;
+  CurrentBesideCaptures& operator=(const CurrentBesideCaptures&) = delete;
+
+ private:
+  Status (*exchange_)(int*);
+  int mode_ = capture_mode_relaxed;
+};
+
+struct LoadedKernel {
+  Handle handle = nullptr;
+  /// Reserving its shared memory is left to its first launch.
+  std::atomic<bool> is_ready = false;
+};
+
 /// The driver has no type for memory that it does not know.
 bool is_pageable(const void* data) {
   int attribute = pointer_memory_type;
@@ -55,23 +85,31 @@ bool is_pageable(const void* data) {
   return type == 0;
 }
 
-Binary find_or_compile(const std::string& entry, int architecture) {
+Binary find_or_compile(const Compiler& compiler, const std::string& entry) {
   const DiskCache cache(DiskCache::default_folder());
-  const std::string key = cache_key(entry, architecture);
+  const std::string key = compiler.cache_key(entry);
   if (std::optional<Binary> found = cache.read(key)) return *std::move(found);
-  Binary binary = compile(entry, architecture);
+  Binary binary = compiler.compile(entry);
   cache.write(key, binary);
   return binary;
 }
 
+int find_device(int index) {
+  int device = 0;
+  api().check(api().device(&device, index), "find the device");
+  return device;
+}
+
+int driver_version() {
+  int version = 0;
+  api().check(api().version(&version), "tell its version");
+  return version;
+}
+
 class Backend final : public launch::Driver {
  public:
-  explicit Backend(int index) : index_(index), compiler_(compiler_version()) {
-    api_.check(api_.device(&device_, index), "find the device");
-    architecture_ = 10 * attribute(Attribute::major) + attribute(Attribute::minor);
-    int driver_version = 0;
-    api_.check(api_.version(&driver_version), "tell its version");
-    check_compiler(architecture_, driver_version);
+  explicit Backend(int index)
+      : index_(index), device_(find_device(index)), compiler_(architecture(), driver_version()) {
     std::size_t bytes = 0;
     api_.check(api_.device_memory(&bytes, device_), "measure the device's memory");
     machine_ = {.kind = recipe::Machine::Kind::blocks,
@@ -89,23 +127,27 @@ class Backend final : public launch::Driver {
   [[nodiscard]] std::string description() const override {
     char name[256] = {};
     api_.check(api_.device_name(name, sizeof(name) - 1, device_), "name the device");
-    return concat(name, ", sm_", architecture_, ", ", machine_.memory_bytes >> 20, " MiB, ", compiler_);
+    return concat(name, ", sm_", architecture(), ", ", machine_.memory_bytes >> 20, " MiB, ",
+                  compiler_.version());
   }
   [[nodiscard]] recipe::Machine machine() const override { return machine_; }
 
   [[nodiscard]] void* allocate(i64 bytes) const override {
     void* data = nullptr;
-    const Current current(api_, context());
+    const CurrentBesideCaptures current(api_, context());
     // The driver refuses a size of zero.
     check_allocation(current, api_.allocate(&data, std::max<i64>(bytes, 1)), bytes);
     return data;
   }
   void release(void* data) const noexcept override {
-    const Current current(api_, context_);
+    const CurrentBesideCaptures current(api_, context_);
     api_.release(data);  // The driver keeps the memory for any work that is under way.
   }
   [[nodiscard]] void* borrow(i64 bytes, Stream stream) const override {
-    const Current current(api_, context());
+    const CurrentBesideCaptures current(api_, context());
+    if (pool_ == nullptr && is_capturing(stream))
+      fail(ErrorCode::device,
+           "this GPU has no memory pools, so a run that a graph captures needs a workspace");
     if (pool_ == nullptr) return allocate(bytes);
     void* data = nullptr;
     check_allocation(current, api_.allocate_from_pool(&data, std::max<i64>(bytes, 1), pool_, stream), bytes);
@@ -113,27 +155,51 @@ class Backend final : public launch::Driver {
   }
   void give_back(void* data, Stream stream) const noexcept override {
     if (pool_ == nullptr) return release(data);
-    const Current current(api_, context_);
+    const CurrentBesideCaptures current(api_, context_);
     api_.release_to_pool(data, stream);
   }
 
   [[nodiscard]] std::shared_ptr<std::byte[]> host_memory(i64 bytes) const override {
     return pinned_.take(bytes, [&] {
       void* data = nullptr;
-      const Current current(api_, context());
+      const CurrentBesideCaptures current(api_, context());
       check_allocation(current, api_.allocate_host(&data, bytes), bytes);
       return PinnedBlocks::Block(static_cast<std::byte*>(data), releaser(api_.release_host));
     });
   }
   [[nodiscard]] std::shared_ptr<void> new_stream() const override {
     Handle stream = nullptr;
-    const Current current(api_, context());
+    const CurrentBesideCaptures current(api_, context());
     current.check(api_.create_stream(&stream, stream_non_blocking), "make a stream");
     return {stream, releaser(api_.destroy_stream)};
   }
+  [[nodiscard]] Stream planning_stream() const override {
+    context();
+    return planning_stream_;
+  }
+  [[nodiscard]] bool is_pinned(const void* data) const override {
+    const Current current(api_, context());
+    return !is_pageable(data);
+  }
+
+  [[nodiscard]] bool is_capturing(Stream stream) const override {
+    // The legacy default stream is never captured.
+    if (stream == nullptr) return false;
+    const Current current(api_, context());
+    int status = 0;
+    return api_.capture_status(stream, &status) == 0 && status != 0;
+  }
+  void keep_with_graph(Stream stream, const std::shared_ptr<const void>& owner) const override {
+    const Current current(api_, context());
+    int status = 0;
+    Handle graph = nullptr;
+    current.check(api_.capture_info(stream, &status, nullptr, &graph, nullptr, nullptr),
+                  "find a stream's graph");
+    if (graph != nullptr) cuda::keep_with_graph(api_, graph, owner);
+  }
 
   void transfer(const void* from, void* to, i64 bytes, Stream stream) const override {
-    const Current current(api_, context());
+    const CurrentBesideCaptures current(api_, context());
     if (bytes >= least_bytes_in_pieces && is_pageable(from) != is_pageable(to)) {
       synchronize(stream);
       return transfer_in_pieces(*this, from, to, bytes, is_pageable(from));
@@ -142,7 +208,7 @@ class Backend final : public launch::Driver {
     synchronize(stream);
   }
   void synchronize(Stream stream) const override {
-    const Current current(api_, context());
+    const CurrentBesideCaptures current(api_, context());
     current.check(api_.synchronize(stream), "finish the work on a stream");
   }
 
@@ -151,28 +217,29 @@ class Backend final : public launch::Driver {
     for (const launch::Kernel* kernel : kernels) {
       const std::string entry = entry_name(*kernel);
       const std::scoped_lock lock(mutex_);
-      if (functions_.contains(entry) || missing.contains(entry)) continue;
-      missing[entry] =
-          std::async(std::launch::async | std::launch::deferred, find_or_compile, entry, architecture_);
+      if (kernels_.contains(entry) || missing.contains(entry)) continue;
+      missing[entry] = std::async(std::launch::async | std::launch::deferred, find_or_compile,
+                                  std::cref(compiler_), entry);
     }
     for (const auto& [entry, binary] : missing) binary.wait();
 
-    const Current current(api_, context());
+    const CurrentBesideCaptures current(api_, context());
     const std::scoped_lock lock(mutex_);
     for (launch::Kernel* kernel : kernels) {
       const std::string entry = entry_name(*kernel);
-      if (!functions_.contains(entry)) {
+      if (!kernels_.contains(entry)) {
         const Binary binary = missing.at(entry).get();
-        Handle module = nullptr;
-        Handle function = nullptr;
-        current.check(api_.load_module(&module, binary.cubin.data()), "load a kernel");
-        current.check(api_.function(&function, module, binary.symbol.c_str()), "find a kernel");
+        // Putting code into a context waits for all of its streams. A library leaves that to the first
+        // launch.
+        Handle library = nullptr;
+        Handle handle = nullptr;
         current.check(
-            api_.set_function_attribute(function, function_dynamic_shared_bytes, kernel->shared_bytes),
-            "reserve shared memory");
-        functions_[entry] = function;
+            api_.load_library(&library, binary.cubin.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
+            "load a kernel");
+        current.check(api_.kernel(&handle, library, binary.symbol.c_str()), "find a kernel");
+        kernels_[entry].handle = handle;
       }
-      kernel->handle = functions_[entry];
+      kernel->handle = &kernels_[entry];
     }
   }
 
@@ -180,9 +247,11 @@ class Backend final : public launch::Driver {
     if (blocks > std::numeric_limits<int>::max())
       fail(ErrorCode::device, "the work takes ", blocks,
            " blocks, but CUDA launches under 2^31; split the batch");
+    LoadedKernel& loaded = *static_cast<LoadedKernel*>(kernel.handle);
+    if (!loaded.is_ready.load(std::memory_order_acquire)) reserve_shared_memory(loaded, kernel.shared_bytes);
     const Current current(api_, context());
     const auto start = [&](auto call, auto... extra) {
-      return call(kernel.handle, blocks, 1, 1, kernel.threads, 1, 1, kernel.shared_bytes, stream, &functor,
+      return call(loaded.handle, blocks, 1, 1, kernel.threads, 1, 1, kernel.shared_bytes, stream, &functor,
                   extra...);
     };
     current.check(kernel.cooperative ? start(api_.launch_together) : start(api_.launch, nullptr),
@@ -201,11 +270,26 @@ class Backend final : public launch::Driver {
     return value;
   }
 
+  [[nodiscard]] int architecture() const {
+    return 10 * attribute(Attribute::major) + attribute(Attribute::minor);
+  }
+
   [[nodiscard]] std::function<void(void*)> releaser(Status (*release)(void*)) const {
     return [&api = api_, context = context_, release](void* handle) {
-      const Current current(api, context);
+      const CurrentBesideCaptures current(api, context);
       release(handle);
     };
+  }
+
+  /// Asking makes the host wait until the driver has loaded the kernel, so only a kernel that must do so
+  /// asks.
+  void reserve_shared_memory(LoadedKernel& kernel, int bytes) const {
+    if (bytes + max_static_shared_bytes > default_shared_bytes) {
+      const CurrentBesideCaptures current(api_, context());
+      current.check(api_.set_kernel_attribute(function_dynamic_shared_bytes, bytes, kernel.handle, device_),
+                    "reserve shared memory");
+    }
+    kernel.is_ready.store(true, std::memory_order_release);
   }
 
   static void check_allocation(const Current& current, Status status, i64 bytes) {
@@ -217,8 +301,10 @@ class Backend final : public launch::Driver {
     if (started_.load(std::memory_order_acquire)) return context_;
     const std::scoped_lock lock(start_mutex_);
     if (context_ == nullptr) api_.check(api_.retain_context(&context_, device_), "make a context");
+    const CurrentBesideCaptures current(api_, context_);
+    if (planning_stream_ == nullptr)
+      current.check(api_.create_stream(&planning_stream_, stream_non_blocking), "make a stream");
     if (pool_ == nullptr && attribute(Attribute::has_memory_pools) != 0) {
-      const Current current(api_, context_);
       const PoolProperties properties{.device = device_};
       u64 kept = kept_pool_bytes;
       current.check(api_.create_pool(&pool_, &properties), "make a memory pool");
@@ -230,20 +316,20 @@ class Backend final : public launch::Driver {
 
   const DriverApi& api_ = api();
   int index_;
-  std::string compiler_;
-  int device_ = 0;
-  int architecture_ = 0;
+  int device_;
+  Compiler compiler_;
   recipe::Machine machine_;
 
   mutable std::mutex start_mutex_;
   mutable std::atomic<bool> started_ = false;
   mutable Handle context_ = nullptr;
   mutable Handle pool_ = nullptr;
+  mutable Handle planning_stream_ = nullptr;
   mutable PinnedBlocks pinned_;
 
   mutable std::mutex mutex_;
   /// Kernels stay loaded. They are specialised on so little that their number is bounded.
-  mutable std::map<std::string, Handle> functions_;
+  mutable std::map<std::string, LoadedKernel> kernels_;
 };
 
 }  // namespace

@@ -4,20 +4,19 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <filesystem>
 #include <memory>
+#include <sstream>
 #include <vector>
 
 #include "base/shared_library.hpp"
 #include "kernel_digest.hpp"
 
 namespace papilio::cuda {
-namespace {
-
-using Program = void*;
-
-constexpr int out_of_memory = 1;
 
 struct Nvrtc {
+  using Program = void*;
+
   SharedLibrary library;
 
   int (*version)(int*, int*) = library["nvrtcVersion"];
@@ -34,31 +33,92 @@ struct Nvrtc {
   int (*lowered_name)(Program, const char*, const char**) = library["nvrtcGetLoweredName"];
   int (*cubin_size)(Program, std::size_t*) = library["nvrtcGetCUBINSize"];
   int (*cubin)(Program, char*) = library["nvrtcGetCUBIN"];
+
+  [[nodiscard]] std::array<int, 2> major_and_minor() const {
+    std::array<int, 2> numbers{};
+    version(numbers.data(), &numbers[1]);
+    return numbers;
+  }
+  [[nodiscard]] std::string number() const { return concat(major_and_minor()[0], '.', major_and_minor()[1]); }
 };
 
-SharedLibrary find_nvrtc() {
-  if (const char* const file = std::getenv("PAPILIO_NVRTC"); file != nullptr && *file != '\0') {
-    SharedLibrary library(file);
-    if (!library)
-      fail(ErrorCode::device, "PAPILIO_NVRTC names a library that does not open: ", library.failure());
-    return library;
-  }
-  std::vector<std::string> folders{"", "/usr/local/cuda/lib64/"};
-  if (const char* const home = std::getenv("CUDA_HOME"))
-    folders.insert(folders.begin() + 1, concat(home, "/lib64/"));
-  for (const std::string& folder : folders) {
-    for (const char* const name : {"libnvrtc.so.13", "libnvrtc.so.12"}) {
-      if (SharedLibrary library(folder + name); library) return library;
-    }
-  }
-  fail(ErrorCode::device,
-       "NVRTC (libnvrtc.so.13 or .12) was not found; install the CUDA toolkit or papilio[cuda], ",
-       "or name the file in PAPILIO_NVRTC");
+namespace {
+
+constexpr int out_of_memory = 1;
+/// The kernels need Volta's independent threads, and its memory model.
+constexpr int min_architecture = 70;
+
+std::string_view variable(const char* name) {
+  const char* const value = std::getenv(name);
+  return value != nullptr ? value : "";
 }
 
-const Nvrtc& nvrtc() {
-  static const Nvrtc api{find_nvrtc()};
-  return api;
+/// The files to try, in order. A name without a folder is the loader's to find.
+std::vector<std::string> candidates() {
+  if (const std::string_view file = variable("PAPILIO_NVRTC"); !file.empty()) return {std::string(file)};
+  std::vector<std::string> folders;
+  std::istringstream path{std::string(variable("PAPILIO_NVRTC_PATH"))};
+  for (std::string folder; std::getline(path, folder, ':');) {
+    if (!folder.empty()) folders.push_back(folder + '/');
+  }
+  folders.emplace_back();
+  if (const std::string_view home = variable("CUDA_HOME"); !home.empty())
+    folders.push_back(concat(home, "/lib64/"));
+  folders.emplace_back("/usr/local/cuda/lib64/");
+  std::vector<std::string> files;
+  for (const std::string& folder : folders) {
+    for (const char* const name : {"libnvrtc.so.13", "libnvrtc.so.12"}) files.push_back(folder + name);
+  }
+  return files;
+}
+
+/// Why it does not serve, or nothing.
+std::string misfit(const Nvrtc& api, int architecture, int driver_version) {
+  // Within one major version, any driver loads the binaries of any compiler.
+  if (const int driver_major = driver_version / 1000; driver_major < api.major_and_minor()[0])
+    return concat("NVRTC ", api.number(), " is too new for a driver of CUDA ", driver_major);
+  int count = 0;
+  api.architecture_count(&count);
+  std::vector<int> known(count);
+  api.architectures(known.data());
+  if (std::ranges::binary_search(known, architecture)) return "";
+  return concat("NVRTC ", api.number(), " is too ",
+                std::ranges::lower_bound(known, architecture) == known.begin() ? "new" : "old",
+                " for this GPU, which is sm_", architecture);
+}
+
+/// NVRTC opens a second library by name as it compiles. In NVIDIA's wheels that lies beside it, where the
+/// loader does not look; but the loader takes a library of that name that is open already.
+void open_builtins(const Nvrtc& api) {
+  Dl_info found{};
+  if (dladdr(reinterpret_cast<const void*>(api.version), &found) == 0) return;
+  std::error_code unknown;
+  const SharedLibrary builtins(std::filesystem::canonical(found.dli_fname, unknown)
+                                   .replace_filename("libnvrtc-builtins.so." + api.number()));
+}
+
+std::shared_ptr<const Nvrtc> find_nvrtc(int architecture, int driver_version) {
+  if (architecture < min_architecture) {
+    fail(ErrorCode::device, "this GPU is sm_", architecture, ", but Papilio's kernels need sm_",
+         min_architecture, " or later");
+  }
+  std::string reasons;
+  for (const std::string& file : candidates()) {
+    const SharedLibrary library(file);
+    if (!library && !variable("PAPILIO_NVRTC").empty())
+      fail(ErrorCode::device, "PAPILIO_NVRTC names a library that does not open: ", library.failure());
+    if (!library) continue;
+    const Nvrtc api{library};
+    const std::string reason = misfit(api, architecture, driver_version);
+    if (reason.empty()) {
+      open_builtins(api);
+      return std::make_shared<const Nvrtc>(api);
+    }
+    if (reasons.find(reason) == std::string::npos) reasons += reason + "; ";
+  }
+  fail(ErrorCode::device, reasons.empty() ? "NVRTC (libnvrtc.so.13 or .12) was not found; " : reasons,
+       "install one that fits, from the CUDA toolkit or from NVIDIA's wheels, or name its file in "
+       "PAPILIO_NVRTC");
 }
 
 std::array<std::string, 4> options_for(int architecture) {
@@ -82,41 +142,20 @@ std::string entry_name(const launch::Kernel& kernel) {
   return concat("papilio::kernel::detail::entry<", functor, ',', kernel.threads, ',', kernel.resident, '>');
 }
 
-std::string compiler_version() {
-  int major = 0;
-  int minor = 0;
-  nvrtc().version(&major, &minor);
-  return concat("NVRTC ", major, '.', minor);
-}
+Compiler::Compiler(int architecture, int driver_version)
+    : architecture_(architecture), nvrtc_(find_nvrtc(architecture, driver_version)) {}
 
-void check_compiler(int architecture, int driver_version) {
-  int major = 0;
-  int minor = 0;
-  nvrtc().version(&major, &minor);
-  // Within one major version, any driver loads the binaries of any compiler.
-  if (const int driver_major = driver_version / 1000; driver_major < major) {
-    fail(ErrorCode::device, compiler_version(), " is too new for a driver of CUDA ", driver_major,
-         "; update the driver, or name an older NVRTC in PAPILIO_NVRTC");
-  }
-  int count = 0;
-  nvrtc().architecture_count(&count);
-  std::vector<int> known(count);
-  nvrtc().architectures(known.data());
-  if (!std::ranges::binary_search(known, architecture)) {
-    fail(ErrorCode::device, compiler_version(), " does not compile for this GPU, which is sm_", architecture,
-         "; name ", std::ranges::lower_bound(known, architecture) == known.begin() ? "an older" : "a newer",
-         " NVRTC in PAPILIO_NVRTC");
-  }
-}
+std::string Compiler::version() const { return "NVRTC " + nvrtc_->number(); }
 
-std::string cache_key(const std::string& entry, int architecture) {
-  std::string key = concat(kernel_digest, ' ', compiler_version(), ' ', entry);
-  for (const std::string& option : options_for(architecture)) key += ' ' + option;
+std::string Compiler::cache_key(const std::string& entry) const {
+  std::string key = concat(kernel_digest, ' ', version(), ' ', entry);
+  for (const std::string& option : options_for(architecture_)) key += ' ' + option;
   return key;
 }
 
-Binary compile(const std::string& entry, int architecture) {
-  const Nvrtc& api = nvrtc();
+Binary Compiler::compile(const std::string& entry) const {
+  using Program = Nvrtc::Program;
+  const Nvrtc& api = *nvrtc_;
   Program program = nullptr;
   const auto check = [&](int status) {
     if (status == 0) return;
@@ -124,8 +163,8 @@ Binary compile(const std::string& entry, int architecture) {
     api.log_size(program, &size);
     std::string log(size, '\0');
     api.log(program, log.data());
-    fail(status == out_of_memory ? ErrorCode::out_of_memory : ErrorCode::device, compiler_version(),
-         " cannot compile for sm_", architecture, ": ", api.error_string(status), '\n', log.c_str());
+    fail(status == out_of_memory ? ErrorCode::out_of_memory : ErrorCode::device, version(),
+         " cannot compile for sm_", architecture_, ": ", api.error_string(status), '\n', log.c_str());
   };
 
   std::vector<const char*> names;
@@ -138,7 +177,7 @@ Binary compile(const std::string& entry, int architecture) {
                    static_cast<int>(names.size()), texts.data(), names.data()));
   const std::unique_ptr<Program, int (*)(Program*)> owner(&program, api.destroy);
   check(api.add_name(program, entry.c_str()));
-  const auto options = options_for(architecture);
+  const auto options = options_for(architecture_);
   std::vector<const char*> arguments;
   arguments.reserve(options.size());
   for (const std::string& option : options) arguments.push_back(option.c_str());

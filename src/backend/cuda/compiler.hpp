@@ -1,6 +1,7 @@
 // Compiles kernels with NVRTC, which is opened at run time and needs no GPU.
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string>
 
@@ -16,18 +17,25 @@ struct Binary {
 /// The C++ name of a kernel's entry point: all that tells one compiled kernel from another.
 std::string entry_name(const launch::Kernel& kernel);
 
-/// Throws why NVRTC is missing.
-std::string compiler_version();
+struct Nvrtc;
 
-/// Throws unless NVRTC compiles for this architecture, and a driver of this version loads what it makes.
-/// `driver_version` is as 12040 for CUDA 12.4.
-void check_compiler(int architecture, int driver_version);
+/// The NVRTC that serves one GPU.
+class Compiler {
+ public:
+  /// Takes the first NVRTC that compiles for this architecture, and whose binaries this driver loads; or
+  /// throws why none does. `architecture` is as 90 for sm_90, and `driver_version` as 12040 for CUDA 12.4.
+  Compiler(int architecture, int driver_version);
 
-/// `architecture` is as 90 for sm_90.
-Binary compile(const std::string& entry, int architecture);
+  /// Such as "NVRTC 13.0".
+  [[nodiscard]] std::string version() const;
+  [[nodiscard]] Binary compile(const std::string& entry) const;
+  /// Everything that `compile`'s result depends on.
+  [[nodiscard]] std::string cache_key(const std::string& entry) const;
 
-/// Everything that `compile`'s result depends on.
-std::string cache_key(const std::string& entry, int architecture);
+ private:
+  int architecture_;
+  std::shared_ptr<const Nvrtc> nvrtc_;
+};
 
 /// The headers that kernels are compiled from, built into the library.
 struct Source {

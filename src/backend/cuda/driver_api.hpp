@@ -8,7 +8,7 @@
 namespace papilio::cuda {
 
 using Status = int;
-/// A context, module, function, stream or memory pool. A device address is passed as a pointer too.
+/// A context, library, kernel, stream, graph or memory pool. A device address is passed as a pointer too.
 using Handle = void*;
 
 enum class Attribute : int {
@@ -36,6 +36,9 @@ struct PoolProperties {
 inline constexpr int pointer_memory_type = 2;
 inline constexpr int pool_release_threshold = 4;
 inline constexpr unsigned stream_non_blocking = 1;
+inline constexpr int capture_mode_relaxed = 2;
+inline constexpr unsigned user_object_no_destructor_sync = 1;
+inline constexpr unsigned graph_user_object_move = 1;
 inline constexpr int function_dynamic_shared_bytes = 8;
 
 struct DriverApi {
@@ -68,9 +71,19 @@ struct DriverApi {
   Status (*copy)(void* to, const void* from, std::size_t, Handle stream) = library["cuMemcpyAsync"];
   Status (*fill)(void*, unsigned word, std::size_t count, Handle stream) = library["cuMemsetD32Async"];
   Status (*synchronize)(Handle stream) = library["cuStreamSynchronize"];
-  Status (*load_module)(Handle*, const void* image) = library["cuModuleLoadData"];
-  Status (*function)(Handle*, Handle module, const char* name) = library["cuModuleGetFunction"];
-  Status (*set_function_attribute)(Handle, int, int value) = library["cuFuncSetAttribute"];
+  Status (*exchange_capture_mode)(int*) = library["cuThreadExchangeStreamCaptureMode"];
+  Status (*capture_status)(Handle stream, int*) = library["cuStreamIsCapturing"];
+  Status (*capture_info)(Handle stream, int* status, unsigned long* id, Handle* graph, const Handle** nodes,
+                         std::size_t* node_count) = library["cuStreamGetCaptureInfo_v2"];
+  Status (*create_user_object)(Handle*, void* data, void (*destroy)(void*), unsigned references,
+                               unsigned flags) = library["cuUserObjectCreate"];
+  Status (*release_user_object)(Handle, unsigned references) = library["cuUserObjectRelease"];
+  Status (*retain_user_object)(Handle graph, Handle, unsigned references,
+                               unsigned flags) = library["cuGraphRetainUserObject"];
+  Status (*load_library)(Handle*, const void* image, int* jit_options, void** jit_values, unsigned jit_count,
+                         int* options, void** values, unsigned count) = library["cuLibraryLoadData"];
+  Status (*kernel)(Handle*, Handle library, const char* name) = library["cuLibraryGetKernel"];
+  Status (*set_kernel_attribute)(int, int value, Handle kernel, int device) = library["cuKernelSetAttribute"];
   Status (*launch)(Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned shared_bytes,
                    Handle stream, const void** parameters, void** extra) = library["cuLaunchKernel"];
   Status (*launch_together)(Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
@@ -80,11 +93,16 @@ struct DriverApi {
   /// Throws unless the status is success.
   void check(Status status, const char* doing) const {
     constexpr Status out_of_memory = 2;
+    constexpr Status not_while_capturing = 900;
     if (status == 0) return;
     const char* text = nullptr;
     error_string(status, &text);
     fail(status == out_of_memory ? ErrorCode::out_of_memory : ErrorCode::device, "CUDA failed to ", doing,
-         ": ", text == nullptr ? "unknown error" : text, " (", status, ")");
+         ": ", text == nullptr ? "unknown error" : text, " (", status, ")",
+         status == not_while_capturing
+             ? "; a graph cannot capture a call that waits for the GPU, as one does with an array on the "
+               "host, an exact or clipped result, or a field's arithmetic"
+             : "");
   }
 };
 

@@ -31,6 +31,7 @@ enum class Kind : int {
   float32_stencil,
   float64_stencil,
   mender,
+  clip,
   copy,
   word_cells,
   wide_cells,
@@ -81,6 +82,8 @@ consteval auto* kernel_of_kind() {
     return static_cast<StencilSums<double, Form>*>(nullptr);
   } else if constexpr (K == Kind::mender) {
     return static_cast<Mender*>(nullptr);
+  } else if constexpr (K == Kind::clip) {
+    return static_cast<ClipCells*>(nullptr);
   } else if constexpr (K == Kind::float50_pass) {
     return static_cast<Pass<math::FloatField<double>, Form>*>(nullptr);
   } else if constexpr (K == Kind::box_search) {

@@ -20,6 +20,9 @@ struct StencilArguments {
   /// Results along the last axis.
   int step;
   i64 first_block;
+  /// Of the weights, and its reciprocal: see math::product_lift.
+  double lift;
+  double drop;
 };
 
 /// Of a pass's shape it uses the types of the ends, and the image's rank, boundary and flushing. It is
@@ -59,7 +62,7 @@ struct StencilSums : StencilArguments {
         if (thread < rows * columns) {  // Reversed, and column by column.
           const char* const tap = filter + (i + rows - 1 - thread % rows) * axes[0].filter_stride +
                                   (j + columns - 1 - thread / rows) * axes[1].filter_stride;
-          weights[thread] = Real(math::read_cell(tap, job.filter.type, form.shape.image.flushes).re);
+          weights[thread] = Real(math::read_cell(tap, job.filter.type, form.shape.image.flushes).re * lift);
         }
         load(signal, axes[0].start + top - i - (rows - 1), axes[1].start + left - j - (columns - 1) + column,
              has_rows() ? S::rows + rows - 1 : S::rows + 1, band, tile + column);
@@ -174,9 +177,9 @@ struct StencilSums : StencilArguments {
     const bool narrows = type != math::real_type<Real>;
     u32 spoilt = 0;
     Form::template repeat<S::thread_rows>([&](int k) PAPILIO_INLINE {
-      const Real sum = form.shape.image.flushes
-                           ? math::flushed(sums[k], Real(narrows ? range.floor : range.least_normal))
-                           : sums[k];
+      Real sum = sums[k] * Real(drop);
+      if (form.shape.image.flushes)
+        sum = math::flushed(sum, Real(narrows ? range.floor : range.least_normal));
       if (k < rows) math::write_real(cell, type, sum);
       if (!(kernel::abs(sum) < Real(narrows ? range.ceiling : math::infinity()))) spoilt |= 1U << k;
       cell += stride;

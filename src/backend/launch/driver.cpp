@@ -15,7 +15,7 @@ constexpr gpu::u32 slack_tiles = 48;
 Uploaded::Uploaded(const Driver& driver, std::span<const std::byte> bytes) : bytes_(std::ssize(bytes)) {
   if (bytes.empty()) return;
   data_ = detail::allocate_shared(driver, bytes_);
-  driver.transfer(bytes.data(), data_.get(), bytes_, nullptr);
+  driver.transfer(bytes.data(), data_.get(), bytes_, driver.planning_stream());
 }
 
 gpu::Relay start_relay(const Driver& driver, std::byte* counters, i64 groups,

@@ -55,6 +55,7 @@ class Driver : public detail::Backend {
   [[nodiscard]] std::unique_ptr<recipe::ConvolutionProgram> prepare(
       const recipe::Convolution& convolution) const override;
   [[nodiscard]] std::unique_ptr<recipe::FftProgram> prepare(const recipe::Fft& fft) const override;
+  [[nodiscard]] recipe::ClipProgram prepare_clip() const override;
 };
 
 /// A copy of some bytes on a device.

@@ -33,13 +33,18 @@ FourierTables::FourierTables(const Driver& driver, recipe::Ring ring, const reci
     twist_ = append(recipe::root_table(ring, stage.inner_points(), false, twist_bits_));
   if (stage.halved) untangling_ = append(recipe::root_table(ring, stage.length, false, untangling_bits_));
   if (stage.padded > 0) {
+    const auto upload = [&](const recipe::ComplexTable& table) {
+      return Uploaded(driver, std::span(table.data(), table.bytes()));
+    };
     recipe::ComplexTable chirp(ring, stage.points());
     recipe::for_each_chirp(stage.points(), true, [&](i64 j, recipe::Precise value) { chirp.set(j, value); });
-    chirp_ = append(chirp);
+    chirp_ = upload(chirp);
     recipe::ComplexTable spectrum(ring, stage.padded);
-    for (i64 k = 0; const std::complex<double>& term : *stage.chirp_spectrum)
+    for (i64 k = 0; const std::complex<double>& term : *stage.chirp_spectrum) {
+      recipe::check_cancelled(k);
       spectrum.set(k++, {term.real(), term.imag()});
-    spectrum_ = append(spectrum);
+    }
+    spectrum_ = upload(spectrum);
   }
   memory_ = Uploaded(driver, bytes);
 }
@@ -51,7 +56,7 @@ gpu::FourierArguments FourierTables::arguments(std::size_t pass) const {
     arguments.twiddles[step] = base + twiddles_[pass][step];
   arguments.twist = {base + twist_, twist_bits_};
   arguments.untangling = {base + untangling_, untangling_bits_};
-  arguments.spectrum = base + spectrum_;
+  arguments.spectrum = spectrum_.data();
   return arguments;
 }
 

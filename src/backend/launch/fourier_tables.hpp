@@ -15,19 +15,20 @@ class FourierTables {
   /// Arguments with the tables that all of a pass's phases share.
   [[nodiscard]] gpu::FourierArguments arguments(std::size_t pass) const;
   /// Conjugated.
-  [[nodiscard]] const void* chirp() const { return memory_.data() + chirp_; }
-  [[nodiscard]] i64 bytes() const { return memory_.bytes(); }
+  [[nodiscard]] const void* chirp() const { return chirp_.data(); }
+  [[nodiscard]] i64 bytes() const { return memory_.bytes() + chirp_.bytes() + spectrum_.bytes(); }
 
  private:
   // Offsets in bytes.
   std::vector<std::array<i64, gpu::most_fourier_steps>> twiddles_;
   i64 twist_ = 0;
   i64 untangling_ = 0;
-  i64 chirp_ = 0;
-  i64 spectrum_ = 0;
   int twist_bits_;
   int untangling_bits_;
   Uploaded memory_;
+  /// These are as long as the line, or longer.
+  Uploaded chirp_;
+  Uploaded spectrum_;
 };
 
 }  // namespace papilio::launch

@@ -81,7 +81,8 @@ class StencilProgram final : public SumProgram {
                     .shared_bytes = Sums::shared_cells * int{sizeof(Real)},
                     .constants = constants_of(stencil_shape(convolution))}),
         tiling_(convolution.tiling),
-        shape_(stencil_shape(convolution)) {}
+        shape_(stencil_shape(convolution)),
+        lift_(recipe::weight_lift(convolution)) {}
 
   [[nodiscard]] i64 workspace_bytes() const override { return 0; }
 
@@ -89,6 +90,8 @@ class StencilProgram final : public SumProgram {
     Sums sums{};
     sums.form.shape = shape_;
     sums.job = job;
+    sums.lift = lift_;
+    sums.drop = 1 / lift_;
     sums.outer_axes = tiling_.first_axis();
     sums.step = static_cast<int>(tiling_.cuts.back().step);
     sums.outer_taps = sums.tiles[0] = sums.pieces[0] = 1;
@@ -114,6 +117,7 @@ class StencilProgram final : public SumProgram {
  private:
   recipe::Tiling tiling_;
   gpu::PassShape shape_;
+  double lift_;
 };
 
 }  // namespace

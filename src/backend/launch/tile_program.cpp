@@ -60,7 +60,7 @@ class TileProgram final : public recipe::ConvolutionProgram {
       if (!kept_) launches_.run(math::Role::filter, filters, spectra, filter, some, run.stream);
       for (i64 tile = filter * count.tiles, end = tile + some * count.tiles; tile < end;
            tile += tiles_at_once) {
-        if (tile - reported >= for_a_report && run.progress.wanted()) {
+        if (tile - reported >= for_a_report && run.progress.wanted() && !driver_.is_capturing(run.stream)) {
           driver_.synchronize(run.stream);
           run.progress.report(reported = tile, count.all());
         }

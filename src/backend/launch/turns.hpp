@@ -17,7 +17,7 @@ class Turns {
   void run(i64 tasks, double at_once, i64 wave, const recipe::Progress& progress, const Launch& launch) {
     const i64 turn = round_up(static_cast<i64>(std::clamp(at_once, 1.0, most_tasks)), wave);
     for (i64 first = 0; first < tasks; first += turn) {
-      if (enqueued_ >= 1 && progress.wanted()) {
+      if (enqueued_ >= 1 && progress.wanted() && !driver_.is_capturing(stream_)) {
         driver_.synchronize(stream_);
         progress.report(first, tasks);
         enqueued_ = 0;

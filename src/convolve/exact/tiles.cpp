@@ -93,7 +93,7 @@ void set_policy(recipe::Convolution& convolution, const Machine& machine) {
   const Rates& rates = rates_of(machine);
   const bool vectors = machine.kind == Machine::Kind::vectors;
   Policy& policy = convolution.exact.policy;
-  policy.target = math::exact::target_of(job.result.type, job.rounding, job.flushes);
+  policy.target = math::exact::target_of(job);
   policy.parts = memory.parts;
   policy.result_is_whole = math::is_integer(job.result.type);
   policy.points = static_cast<double>(memory.cells);
@@ -179,7 +179,7 @@ bool set_memory(recipe::Convolution& convolution, const Machine& machine) {
                                   (convolution.filters_at_once - 1) * convolution.exact.fourier.bytes();
   }
   if (convolution.workspace_bytes > convolution.memory_limit) return false;
-  if (math::is_integer(convolution.job)) return true;
+  if (convolution.job.has_integers) return true;
   const i64 least = plan_marks(convolution.job, 0, machine).workspace_bytes;
   convolution.workspace_bytes = std::max(convolution.workspace_bytes, least);
   return least <= convolution.memory_limit;
@@ -210,7 +210,7 @@ double complete(recipe::Convolution& convolution, const Machine& machine) {
                                      static_cast<double>(recipe::cells_of(job)) / tiles);
   const math::exact::Attempt usual = chooser.after(math::exact::Way::none);
   exact.usual = usual.way;
-  if (math::is_integer(job) && job.fill.re == 0 && usual.way == math::exact::Way::fourier) {
+  if (job.has_integers && job.fill.re == 0 && usual.way == math::exact::Way::fourier) {
     const math::exact::Span most_signal = largest_span(job.signal.type, policy.points);
     const math::exact::Span most_filter = largest_span(job.filter.type, policy.terms);
     const math::exact::Attempt worst =

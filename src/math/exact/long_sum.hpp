@@ -22,6 +22,18 @@ struct LongSum {
 
 inline namespace PAPILIO_TARGET {
 
+/// Calls `add(limb, amount)` for each limb that the product may reach.
+template <class Add>
+PAPILIO_KERNEL void add_product(const Term& first, const Term& second, Add add) {
+  const auto [low, high] = kernel::detail::multiply_wide(first.magnitude, second.magnitude);
+  const int position = first.exponent + second.exponent + 32 * LongSum::unit;
+  const u32 words[6] = {0, u32(low), u32(low >> 32), u32(high), u32(high >> 32), 0};
+  const i64 sign = first.negative != second.negative ? -1 : 1;
+  PAPILIO_UNROLL
+  for (int i = 0; i < 5; ++i)
+    add((position >> 5) + i, sign * i64{kernel::detail::funnel_left(words[i], words[i + 1], position & 31)});
+}
+
 /// Calls `add(part of the result, limb, amount)` for the finite products of a term, and `spoil(part,
 /// product)` for the others.
 template <class Add, class Spoil>
@@ -42,17 +54,8 @@ PAPILIO_KERNEL void add_term(const Convolution& job, const char* signal, const c
     if (!is_finite(x) || !is_finite(y)) {
       spoil(p ^ q, x * y);
     } else if (x != 0 && y != 0) {
-      const Term first = term(x, signal, job.signal.type, p);
-      const Term second = term(y, filter, job.filter.type, q);
-      const auto [low, high] = kernel::detail::multiply_wide(first.magnitude, second.magnitude);
-      const int position = first.exponent + second.exponent + 32 * LongSum::unit;
-      const u32 words[6] = {0, u32(low), u32(low >> 32), u32(high), u32(high >> 32), 0};
-      const i64 sign = first.negative != second.negative ? -1 : 1;
-      PAPILIO_UNROLL
-      for (int i = 0; i < 5; ++i) {
-        add(p ^ q, (position >> 5) + i,
-            sign * i64{kernel::detail::funnel_left(words[i], words[i + 1], position & 31)});
-      }
+      add_product(term(x, signal, job.signal.type, p), term(y, filter, job.filter.type, q),
+                  [&](int limb, i64 amount) PAPILIO_INLINE { add(p ^ q, limb, amount); });
     }
   }
 }
@@ -82,15 +85,14 @@ PAPILIO_KERNEL bool write_sum(const Convolution& job, char* cell, int part, Long
     return whole.write(job, cell);
   }
   double value = sum.non_finite;
-  if (value == 0 && first < end)
-    value = rounded_limbs<32, 0>(end - first, limb, exponent, 0,
-                                 target_of(job.result.type, job.rounding, job.flushes));
+  if (value == 0 && first < end) value = rounded_limbs<32, 0>(end - first, limb, exponent, 0, target_of(job));
   write_number(cell + part * part_bytes(job.result.type), part_of(job.result.type), value);
   return true;
 }
 
-/// Returns false if an integer does not fit.
-PAPILIO_KERNEL bool write_cell(const Convolution& job, const Index& at) {
+/// Calls `use(part, its sum, first, end)` with the arguments that `write_sum` takes.
+template <class Use>
+PAPILIO_KERNEL void sum_cell(const Convolution& job, const Index& at, Use use) {
   const int parts = parts_of(job);
   LongSum sums[2];
   // Limbs are cleared as the range in use grows, since most sums need only a few.
@@ -118,10 +120,16 @@ PAPILIO_KERNEL bool write_cell(const Convolution& job, const Index& at) {
     }
     return !is_nan(sums[0].non_finite) || !is_nan(sums[parts - 1].non_finite);  // Nothing changes a NaN.
   });
-  bool fits = true;
   PAPILIO_DETAIL_ROLLED
-  for (int part = 0; part < parts; ++part)
-    fits = write_sum(job, result_cell(job, at), part, sums[part], first, end);
+  for (int part = 0; part < parts; ++part) use(part, sums[part], first, end);
+}
+
+/// Returns false if an integer does not fit.
+PAPILIO_KERNEL bool write_cell(const Convolution& job, const Index& at) {
+  bool fits = true;
+  sum_cell(job, at, [&](int part, LongSum& sum, int first, int end) PAPILIO_INLINE {
+    fits = write_sum(job, result_cell(job, at), part, sum, first, end);
+  });
   return fits;
 }
 

@@ -51,6 +51,9 @@ PAPILIO_KERNEL Target target_of(Type result, Rounding rounding, bool flushes) {
           range.greatest, flushes ? range.least_normal : 0};
 }
 
+/// The whole numbers that a double holds: as if the least subnormal were 1.
+PAPILIO_KERNEL Target whole_target(Rounding rounding) { return {rounding, -52, 0, greatest_double, 0}; }
+
 /// For |x| under 2^51. Ties go to the even one.
 template <class Lane>
 PAPILIO_KERNEL Lane nearest_whole(Lane x) {

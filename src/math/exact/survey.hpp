@@ -110,7 +110,7 @@ PAPILIO_KERNEL bool may_be_wide(const Convolution& job, Role role) {
 /// The low bits of two integer inputs need not have been surveyed.
 PAPILIO_KERNEL Span span_of(const Survey<double>& survey, const Convolution& job, Role role) {
   if (survey.nonzeros == 0) return {};
-  const bool is_whole = is_integer(job);
+  const bool is_whole = job.has_integers;
   const double top = log2_above(survey.largest);
   const double count = log2_above(survey.nonzeros);
   const double total = is_finite(survey.sum) ? log2_above(survey.sum) : top + count;

@@ -38,6 +38,16 @@ PAPILIO_KERNEL double rest_of(const Term& whole) {
   return whole.negative ? -rest : rest;
 }
 
+/// The bits of an integer type, apart from a sign.
+PAPILIO_KERNEL constexpr int value_bits(Type type) {
+  return is_signed(type) ? (8 << (int(type) - int(Type::int8))) - 1 : 8 << (int(type) - int(Type::uint8));
+}
+
+PAPILIO_KERNEL Target target_of(const Convolution& job) {
+  return job.rounds_to_whole ? whole_target(job.rounding)
+                             : target_of(job.result.type, job.rounding, job.flushes);
+}
+
 /// A sum of whole doubles, in two's complement.
 class WholeSum {
  public:
@@ -83,6 +93,23 @@ class WholeSum {
       case Type::uint32: return write_as<u32>(cell);
       default: return write_as<u64>(cell);
     }
+  }
+
+  /// Writes the nearer end of the type's range in place of a sum that lies outside it, and then returns
+  /// false.
+  PAPILIO_KERNEL bool write_saturated(Type type, char* cell) const {
+    if (write(type, cell)) return true;
+    const u64 max = ~u64{0} >> (64 - value_bits(type));
+    const bool is_negative = i64(words_[most_limbs - 1]) < 0;
+    of(i64(!is_negative ? max : is_signed(type) ? ~max : 0)).write(type, cell);
+    return false;
+  }
+
+  PAPILIO_KERNEL static WholeSum of(const u64* limbs) {
+    WholeSum sum;
+    PAPILIO_UNROLL
+    for (int i = 0; i < most_limbs; ++i) sum.words_[i] = limbs[i];
+    return sum;
   }
 
   PAPILIO_KERNEL static WholeSum of(i64 value) {

@@ -10,6 +10,10 @@ namespace papilio::cpu {
 /// Tiles for each thread, so that all end at about the same time.
 inline constexpr i64 tasks_for_balance = 4;
 
+/// Redoing a cell by itself may take far longer than its task was expected to. From this many terms on, each
+/// such cell is followed by a report of progress, at which the run may be cancelled.
+inline constexpr double terms_for_a_report = 256;
+
 /// Threads take a tile each, unless tiles are few and large: then they share each one. There are only as many
 /// as have room.
 class Crews {
@@ -47,9 +51,9 @@ class Crews {
     }
     if (shares_) return;
     const Team alone;
-    team_.for_each({tiles, time_}, progress, [&](i64 number, int worker) {
+    team_.for_each({tiles, time_}, progress, [&](i64 number, int worker, const recipe::Progress& inner) {
       body(number,
-           Transform::Crew{alone, tile(memory, worker), tile(memory, count()) + worker * block_bytes_},
+           Transform::Crew{alone, tile(memory, worker), tile(memory, count()) + worker * block_bytes_, inner},
            own(memory, worker));
     });
   }

@@ -10,6 +10,7 @@ using math::Role;
 
 /// Points that are looked at together, on the stack.
 constexpr i64 run_points = 256;
+constexpr i64 survey_report_points = 1 << 20;
 constexpr i64 point_bytes = 2 * sizeof(double);
 /// Rough nanoseconds to finish a point.
 constexpr double finish_time = 10;
@@ -63,6 +64,7 @@ class Mender::Crew {
     alignas(64) std::array<double, 2 * run_points> numbers;
     for (i64 point = 0; point < points_; point += run_points) {
       const i64 count = std::min(run_points, points_ - point);
+      if (point % survey_report_points == 0) crew_.progress.report(0, 1);
       input.fill(numbers.data(), point, count, count);
       all = math::join(all, mender_.routines_.survey(numbers.data(), 2 * count));
     }
@@ -84,6 +86,7 @@ class Mender::Crew {
       use(Transform::Source{std::cref(fill), input.window.ends()});
     };
 
+    crew_.progress.report(0, 1);
     Labels& labels = *reinterpret_cast<Labels*>(own_);
     const i64 spectra = mender_.recipe_.spectra;
     const Label label{filter_, round.filter};
@@ -115,16 +118,19 @@ class Mender::Crew {
   void finish(const math::Tile& tile, const math::Findings& found) const {
     const Window result(mender_.format_, tile, Role::result);
     const i64 lanes = mender_.format_.lanes;
+    const bool has_long_sums = recipe::taps_of(tile.job) >= terms_for_a_report;
     crew_.team.for_each(
         {divide_up(points_, run_points), finish_time * run_points}, crew_.progress,
-        [&](i64 run, int /*worker*/) {
+        [&](i64 run, int /*worker*/, const recipe::Progress& inner) {
           const i64 first = run * run_points;
           result.for_each_cell(
               first, std::min(run_points, points_ - first), [&](char* cell, i64 point, int half) {
                 if (!tile.job.exact && math::is_finite_cell(cell, tile.job.result.type)) return;
                 const i64 place = point + (point & -lanes) + (1 - half) * lanes;
-                if (!math::finish_cell(tile.job, found, cell, [&](int index) { return plane(index)[place]; }))
-                  math::write_float_cell(tile.job, result.index_of(point, half));
+                if (math::finish_cell(tile.job, found, cell, [&](int index) { return plane(index)[place]; }))
+                  return;
+                math::write_float_cell(tile.job, result.index_of(point, half));
+                if (has_long_sums) inner.report(0, 1);
               });
         });
   }

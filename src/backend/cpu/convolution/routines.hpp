@@ -54,6 +54,21 @@ struct Sums {
 
 using SumRoutine = void (*)(const Sums& sums);
 
+/// Neighbouring sums, and the cells of an integer type of up to 32 bits that they go to. A float32 sum goes
+/// to at most 16 bits, so that it holds both ends of the range.
+struct ClipRow {
+  const char* sums;
+  Type sum_type;
+  char* cells;
+  i64 stride;
+  i64 count;
+  Type type;
+  kernel::Rounding rounding;
+};
+
+/// Gives the count of saturated cells, or -1 if a sum is NaN.
+using ClipRoutine = i64 (*)(const ClipRow& row);
+
 /// Each works on a whole number of packets.
 struct MendRoutines {
   math::Survey<double> (*survey)(const double* numbers, i64 count);

@@ -1,6 +1,7 @@
 // Runs convolution by direct sums.
 #include <algorithm>
 
+#include "backend/cpu/convolution/crews.hpp"
 #include "backend/cpu/convolution/window.hpp"
 #include "math/direct.hpp"
 
@@ -19,8 +20,9 @@ struct Taps {
   /// The real parts, the imaginary parts, and their negatives.
   std::array<std::array<Real, recipe::most_piece_taps>, 3> weights;
   i64 count = 0;
+  double lift;
 
-  explicit Taps(const math::Tile& tile) { add(tile, 0, tile.job.filter.data, 0); }
+  Taps(const math::Tile& tile, double lift) : lift(lift) { add(tile, 0, tile.job.filter.data, 0); }
 
   void add(const math::Tile& tile, int axis, const char* cell, i64 offset) {
     const math::Side side = tile.side(Role::filter, axis);
@@ -33,8 +35,8 @@ struct Taps {
         continue;
       }
       const math::Complex<double> weight = math::read_input(tile.job, tile.job.filter, tap);
-      weights[0][count] = static_cast<Real>(weight.re);
-      weights[1][count] = static_cast<Real>(weight.im);
+      weights[0][count] = static_cast<Real>(weight.re * lift);
+      weights[1][count] = static_cast<Real>(weight.im * lift);
       weights[2][count] = -weights[1][count];
       offsets[count++] = static_cast<int>(place);
     }
@@ -50,7 +52,9 @@ class SumProgram final : public recipe::ConvolutionProgram {
         sum_(processor.complex_routines(tiling_.network.ring).sum),
         signal_cells_(tiling_.cells()),
         worker_bytes_(recipe::sum_memory(convolution)),
-        one_piece_(tiling_.has_one_piece(convolution.job)) {
+        one_piece_(tiling_.has_one_piece(convolution.job)),
+        has_long_sums_(recipe::taps_of(convolution.job) >= terms_for_a_report),
+        lift_(recipe::weight_lift(convolution)) {
     for (const math::Cut& cut : tiling_.cuts) {
       result_cuts_.push_back({cut.step, cut.step});
       result_cells_ *= cut.step;
@@ -64,12 +68,12 @@ class SumProgram final : public recipe::ConvolutionProgram {
 
   void run(const math::Convolution& job, const recipe::Run& run) const override {
     const i64 tiles = tiling_.count(job).tiles;
-    team_.for_each(all_tiles(job), run.progress, [&](i64 number, int worker) {
+    team_.for_each(all_tiles(job), run.progress, [&](i64 number, int worker, const recipe::Progress& inner) {
       auto* const memory = reinterpret_cast<Real*>(run.workspace + worker * worker_bytes_);
       math::Tile tile(job, tiling_.cuts.data(), number / tiles, number % tiles);
-      add_pieces(tile, memory);
+      add_pieces(tile, memory, inner);
       tile.cuts = result_cuts_.data();
-      write(tile, memory);
+      write(tile, memory, inner);
     });
   }
 
@@ -80,18 +84,19 @@ class SumProgram final : public recipe::ConvolutionProgram {
   }
 
   /// The memory has the sums of each part, their errors, and the signal's parts.
-  void add_pieces(math::Tile& tile, Real* memory) const {
+  void add_pieces(math::Tile& tile, Real* memory, const recipe::Progress& progress) const {
     const int parts = math::parts_of(tile.job);
     Real* const signal = memory + 2 * parts * result_cells_;
     bool first = true;
     do {
       if (!tile.meets_signal()) continue;
+      if (!first) progress.report(0, 1);
       for (int part = 0; part < parts; ++part) {
         const Window window(format_, tile, Role::signal, {.part = part});
         window.fill(reinterpret_cast<std::byte*>(signal + part * signal_cells_), 0, signal_cells_,
                     tiling_.cuts.back().tile);
       }
-      const Taps<Real> taps(tile);
+      const Taps<Real> taps(tile, lift_);
       for_each_row(tile, 0, 0, 0, [&](i64 from, i64 to, i64 cells) {
         for (int pair = 0; pair < parts * parts; ++pair) {
           const int p = pair / 2;
@@ -118,20 +123,21 @@ class SumProgram final : public recipe::ConvolutionProgram {
       for_each_row(tile, axis + 1, from * cut.tile + x, to * cut.step + x, visit);
   }
 
-  void write(const math::Tile& tile, const Real* sums) const {
+  void write(const math::Tile& tile, const Real* sums, const recipe::Progress& progress) const {
     const math::Convolution& job = tile.job;
     const Window result(format_, tile, Role::result);
     bool fine = true;
     for (int part = 0; part < math::parts_of(job); ++part) {
       const auto* const data = reinterpret_cast<const std::byte*>(sums + part * result_cells_);
-      fine = Window(format_, tile, Role::result, {.part = part})
+      fine = Window(format_, tile, Role::result, {.part = part, .factor = 1 / lift_})
                  .drain(data, 0, result_cells_, tiling_.cuts.back().step) &&
              fine;
     }
     // The zeros that stand for absent cells may have met an infinity, or a partial sum may have overflowed.
     result.for_each_cell(0, fine ? 0 : result_cells_, [&](char* cell, i64 point, int /*half*/) {
-      if (!math::is_finite_cell(cell, job.result.type))
-        math::write_float_cell(job, result.index_of(point, 0));
+      if (math::is_finite_cell(cell, job.result.type)) return;
+      math::write_float_cell(job, result.index_of(point, 0));
+      if (has_long_sums_) progress.report(0, 1);
     });
   }
 
@@ -141,6 +147,8 @@ class SumProgram final : public recipe::ConvolutionProgram {
   i64 signal_cells_;
   i64 worker_bytes_;
   bool one_piece_;
+  bool has_long_sums_;
+  double lift_;
   std::vector<math::Cut> result_cuts_;
   i64 result_cells_ = 1;
   Team team_;

@@ -164,13 +164,10 @@ class ExactCrew::Work {
       // Tiles start at different channels, so that their crews make different spectra at the same time.
       const Team alone;
       const i64 turn = tile_.at.on[job_.rank - 1] / tile_.cuts[job_.rank - 1].step;
-      Failure failure;
-      all.team.for_each(
-          {channels, policy_.prime_time}, progress_.part(0, channels + 1, channels),
-          [&](i64 channel, int /*worker*/) {
-            failure.guard([&] { convolve(alone, static_cast<int>((channel + turn) % channels), {}); });
-          });
-      failure.rethrow();
+      all.team.for_each({channels, policy_.prime_time}, progress_.part(0, channels + 1, channels),
+                        [&](i64 channel, int /*worker*/, const recipe::Progress& inner) {
+                          convolve(alone, static_cast<int>((channel + turn) % channels), inner);
+                        });
     }
     const i64 point_bytes = recipe::point_bytes(tiling.network.ring);
     const double time = policy_.rounding_time + attempt_.primes * attempt_.primes * policy_.pair_time;

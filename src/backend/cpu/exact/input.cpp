@@ -79,7 +79,7 @@ void Input::survey(const Team& team, const math::Tile& tile, math::Role role, bo
   std::mutex mutex;
   exact::Survey<double> survey = exact::empty_survey<double>();
   const auto take = [&](double* numbers, i64 count) {
-    const bool fine = !math::is_integer(tile.job);
+    const bool fine = !tile.job.has_integers;
     exact::Survey<double> found = plan_.routines.survey(numbers, count, fine);
     const bool cleaned = !math::is_finite(found.sum) && plan_.routines.clean(numbers, count);
     if (cleaned) found = plan_.routines.survey(numbers, count, fine);

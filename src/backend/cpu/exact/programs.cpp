@@ -74,10 +74,7 @@ class TileProgram final : public recipe::ConvolutionProgram {
         run_tile(number, 0, run.progress.part(number, count.all()));
       }
     } else {
-      Failure failure;
-      team_.for_each(all_tiles(job), run.progress,
-                     [&](i64 number, int worker) { failure.guard([&] { run_tile(number, worker, {}); }); });
-      failure.rethrow();
+      team_.for_each(all_tiles(job), run.progress, run_tile);
     }
     for (const ExactCrew& crew : crews) run.outcome->join(crew.outcome);
     run.outcome->join({.bytes = tally});

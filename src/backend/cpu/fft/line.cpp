@@ -68,6 +68,7 @@ class ChirpLine final : public Line {
                            [&](i64 j, recipe::Precise value) { chirp_.set(j, value); });
     const long double scale = stage.inner_scale();
     for (i64 k = 0; k < padded_; ++k) {
+      recipe::check_cancelled(k);
       const std::complex<double> term = (*stage.chirp_spectrum)[k];
       spectrum_.set(k, {term.real() * scale, term.imag() * (context.inverse ? -scale : scale)});
     }

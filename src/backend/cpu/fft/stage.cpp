@@ -92,8 +92,9 @@ void Stage::run(const Route& route, const std::byte* from, std::byte* to, const 
   }
   const Team alone;
   const i64 each = worker_bytes(route, from == to, alone);
-  run.team.for_each(route.work, run.progress,
-                    [&](i64 task, int worker) { serve(task, {run.scratch + worker * each, alone, {}}); });
+  run.team.for_each(route.work, run.progress, [&](i64 task, int worker, const recipe::Progress& inner) {
+    serve(task, {run.scratch + worker * each, alone, inner});
+  });
 }
 
 const Line* Stage::only_line(const Route& route) const {

@@ -24,6 +24,7 @@ RowRoutines row_routines();
 template <class Real>
 SumRoutine sum_routine();
 MendRoutines mend_routines();
+i64 clip_row(const ClipRow& row);
 ExactRoutines exact_routines();
 ModularRoutines exact_float_routines();
 ModularRoutines exact_word_routines();

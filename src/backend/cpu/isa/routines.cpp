@@ -19,6 +19,7 @@ Routines routines() {
           .float50 = float_routines(),
           .stages = {stage_routines<math::u32>(), stage_routines<u64>(), stage_routines<math::WideWord>()},
           .mend = mend_routines(),
+          .clip = clip_row,
           .exact = exact_routines(),
           .exact_floats = exact_float_routines(),
           .exact_words = exact_word_routines(),

@@ -42,7 +42,7 @@ struct Surveys {
                           is_filter ? math::Role::filter : math::Role::signal);
     const i64 points = (i64{1} << round.point_bits) / shares;
     const i64 first = group.index() % shares * points;
-    const bool is_whole = math::is_integer(round.job);
+    const bool is_whole = round.job.has_integers;
     Survey survey = math::exact::empty_survey<double>();
     // Neighbouring threads read neighbouring cells, as far as a row has runs for them.
     const int spacing = 1 << math::least(cells.row_bits() - run_bits, warp_bits);

@@ -1,0 +1,70 @@
+// Rounds and saturates a row of sums, on packets.
+#include "math/clip.hpp"
+
+#include "backend/cpu/isa/parts.hpp"
+#include "papilio/kernel/operations.hpp"
+
+namespace papilio::cpu::PAPILIO_TARGET {
+namespace {
+
+using math::splat;
+
+/// Cells that are rounded together, on the stack, and then converted together.
+constexpr i64 run_cells = 256;
+
+/// A signed cell has the low bits of its value, and so the same bits as the unsigned one.
+template <class Cell, class Real>
+PAPILIO_KERNEL void convert(const Real* whole, i64 count, char* __restrict cells, i64 stride) {
+  using Wide = kernel::detail::Conditional<sizeof(Cell) < 4, int, i64>;
+  if (stride == sizeof(Cell)) {
+    for (i64 x = 0; x < count; ++x) reinterpret_cast<Cell*>(cells)[x] = Cell(Wide(whole[x]));
+  } else {
+    for (i64 x = 0; x < count; ++x) *reinterpret_cast<Cell*>(cells + x * stride) = Cell(Wide(whole[x]));
+  }
+}
+
+template <class Real>
+i64 clip(const ClipRow row) {
+  using Lane = Native<Real>;
+  const int bits = math::exact::value_bits(row.type);
+  const Lane max = splat<Lane>(double((i64{1} << bits) - 1));
+  const Lane min = splat<Lane>(math::is_signed(row.type) ? -double(i64{1} << bits) : 0);
+  i64 saturated = 0;
+  alignas(Lane) Real whole[run_cells];
+  for (i64 first = 0; first < row.count; first += run_cells) {
+    const Real* const sums = reinterpret_cast<const Real*>(row.sums) + first;
+    const i64 count = math::least(run_cells, row.count - first);
+    Lane moved = splat<Lane>(0);
+    auto are_numbers = min < max;
+    const auto round = [&](i64 x, Lane sum) PAPILIO_INLINE {
+      const Lane near = math::round_to_whole<Real>(sum, row.rounding);
+      const Lane inside = kernel::min(kernel::max(near, min), max);
+      are_numbers = are_numbers & (kernel::abs(sum) <= splat<Lane>(math::infinity()));
+      moved = kernel::blend(inside == near, moved, moved + splat<Lane>(1));
+      kernel::store(whole + x, inside);
+    };
+    i64 x = 0;
+    for (; x + Lane::size <= count; x += Lane::size) round(x, kernel::load_unaligned<Lane>(sums + x));
+    if (x < count) round(x, kernel::load_partial<Lane>(sums + x, count - x));
+    if (!kernel::all(are_numbers)) return -1;
+    saturated += i64(kernel::reduce(moved, kernel::add));
+
+    char* const cells = row.cells + first * row.stride;
+    if (bits <= 8) {
+      convert<unsigned char>(whole, count, cells, row.stride);
+    } else if (bits <= 16) {
+      convert<unsigned short>(whole, count, cells, row.stride);
+    } else {
+      convert<math::u32>(whole, count, cells, row.stride);
+    }
+  }
+  return saturated;
+}
+
+}  // namespace
+
+i64 clip_row(const ClipRow& row) {
+  return row.sum_type == Type::float32 ? clip<float>(row) : clip<double>(row);
+}
+
+}  // namespace papilio::cpu::PAPILIO_TARGET

@@ -1,0 +1,37 @@
+// Rounds and saturates a block of sums on a GPU.
+#include <array>
+
+#include "backend/launch/turns.hpp"
+
+namespace papilio::launch {
+namespace {
+
+using Counts = gpu::ClipCells::Counts;
+static_assert(sizeof(Counts) <= recipe::flag_bytes);
+
+/// Terms for each multiprocessor in one launch, should every cell be summed again: some tens of milliseconds.
+constexpr double terms_for_a_report = 2e7;
+
+}  // namespace
+
+recipe::ClipProgram Driver::prepare_clip() const {
+  Kernel kernel{.kind = gpu::Kind::clip, .resident = 4};
+  load(std::array{&kernel});
+  return [this, kernel](const math::ClipJob& clip, const recipe::Run& run) {
+    const math::Convolution& job = clip.job;
+    clear(reinterpret_cast<gpu::u32*>(run.workspace), sizeof(Counts) / sizeof(gpu::u32), run.stream);
+    const double terms = math::may_sum_again(job) ? recipe::terms_of(job) : 1;
+    const double cells = std::max<double>(terms_for_a_report / terms, gpu::cell_threads);
+    Turns(*this, run.stream)
+        .run(recipe::cells_of(job), cells * machine().processors, 1, run.progress, [&](i64 first, i64 count) {
+          const gpu::ClipCells functor{clip, first, first + count, reinterpret_cast<Counts*>(run.workspace)};
+          launch(kernel, blocks_for(count), &functor, run.stream);
+        });
+    Counts counts{};
+    transfer(run.workspace, &counts, sizeof counts, run.stream);
+    if (counts.has_nan != 0) recipe::fail_clipped_nan(job.result.type);
+    run.outcome->saturated += static_cast<i64>(counts.saturated);
+  };
+}
+
+}  // namespace papilio::launch
