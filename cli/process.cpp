@@ -4,10 +4,14 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
-#include <cstdlib>
+#include <cstring>
+#include <tuple>
 
+#include "commands.hpp"
 #include "io/file.hpp"
+#include "io/mapping.hpp"
 
 namespace papilio::cli {
 namespace {
@@ -17,6 +21,22 @@ void end_by_signal(int signal) {
   io::remove_unfinished_output();
   static_cast<void>(std::signal(signal, SIG_DFL));
   static_cast<void>(std::raise(signal));
+}
+
+/// SIGBUS comes on touching a page of a mapped input that the file no longer has.
+void end_by_bus_error(int signal, siginfo_t* info, void* /*context*/) {
+  const char* const name = info->si_code == BUS_ADRERR ? io::input_mapped_at(info->si_addr) : nullptr;
+  if (name == nullptr) return end_by_signal(signal);
+
+  // Every thread may meet the fault, and the first one reports it.
+  static std::atomic_flag is_ending;
+  while (is_ending.test_and_set()) ::pause();
+  io::remove_unfinished_output();
+  for (const char* const part :
+       {"papilio: ", name, ": the file was cut short while it was being read, or its disk failed\n"}) {
+    std::ignore = ::write(STDERR_FILENO, part, std::strlen(part));
+  }
+  ::_exit(failure_status);
 }
 
 }  // namespace
@@ -29,15 +49,17 @@ void hold_closed_streams() {
 }
 
 void handle_signals() {
-  // SIGBUS comes when a mapped input is cut short by another program.
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGXCPU, SIGBUS, SIGABRT}) {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGXCPU, SIGABRT}) {
     // A signal that is ignored, as under nohup, stays so.
     if (std::signal(signal, end_by_signal) == SIG_IGN) static_cast<void>(std::signal(signal, SIG_IGN));
   }
   // A write past the file size limit then fails with a message.
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
-  // OpenMP calls exit when it cannot start a thread.
-  static_cast<void>(std::atexit(io::remove_unfinished_output));
+
+  struct sigaction action{};
+  action.sa_sigaction = end_by_bus_error;
+  action.sa_flags = SA_SIGINFO;
+  ::sigaction(SIGBUS, &action, nullptr);
 }
 
 }  // namespace papilio::cli

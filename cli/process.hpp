@@ -7,7 +7,7 @@ namespace papilio::cli {
 /// that stream's output.
 void hold_closed_streams();
 
-/// Makes a signal or an early exit remove the unfinished output.
+/// Makes a signal remove the unfinished output, and a fault in a mapped input a failure that names the file.
 void handle_signals();
 
 }  // namespace papilio::cli

@@ -1,12 +1,16 @@
 // The bytes of files: mapped input, scratch space, and output that appears whole or not at all.
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstddef>
 #include <map>
 #include <memory>
 #include <memory_resource>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "io/messages.hpp"
 
@@ -24,6 +28,8 @@ class Descriptor {
   [[nodiscard]] int get() const noexcept { return number_; }
   /// False if closing the old one failed, which is how some file systems report a failed write.
   bool reset(int number = -1) noexcept;
+  /// Leaves the closing to the caller.
+  int release() noexcept { return std::exchange(number_, -1); }
 
  private:
   int number_ = -1;
@@ -67,8 +73,8 @@ class Scratch : public std::pmr::memory_resource {
   std::map<void*, std::shared_ptr<void>> blocks_;
 };
 
-/// Writes to a temporary file beside the path, and renames that in `commit`. "-", pipes and devices are
-/// streams, which are written directly.
+/// Writes to a temporary file beside the path, and renames that in `commit`. "-", pipes, devices and the
+/// names of open descriptors, such as /dev/stderr, are streams, which are written directly.
 class OutputFile {
  public:
   explicit OutputFile(const std::string& path);
@@ -91,16 +97,21 @@ class OutputFile {
   void reserve(std::size_t size);
   /// Gives the file this size, and maps it until `commit`. Not for streams.
   char* map(std::size_t size);
+  /// Puts the file on the disk under its name. Nothing is delivered if a mapped input has changed meanwhile.
   void commit();
 
  private:
   void create_temporary();
+  void keep_owner_and_mode(const struct stat& old) const;
 
   std::string name_;
   std::string target_;
   std::string temporary_;
   Descriptor descriptor_;
   std::shared_ptr<void> mapping_;
+  /// The file that this one replaces.
+  std::optional<struct stat> old_;
+  bool has_written_ = false;
 };
 
 /// Removes the temporary file of the newest OutputFile, if it is unfinished. Safe in a signal handler.

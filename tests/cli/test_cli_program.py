@@ -5,7 +5,9 @@ import pty
 import re
 import resource
 import select
+import shutil
 import signal
+import socket
 import subprocess
 import time
 from pathlib import Path
@@ -179,6 +181,94 @@ def test_a_named_pipe_is_written_and_kept(papilio):
     assert os.read(reader, 1000) == Path("file.npy").read_bytes()
     assert Path("pipe.npy").is_fifo()
     os.close(reader)
+
+
+@pytest.mark.parametrize("mode", ["a", "w"])
+@pytest.mark.parametrize(
+    "name",
+    ["/dev/stdout", "/dev/stderr", "/dev/fd/2", "/proc/self/fd/2", "/dev/../dev/fd/{}", "link.txt", "fd/1"],
+)
+def test_an_open_descriptor_is_appended_to(papilio, name, mode):
+    Path("x.txt").write_text("1 2")
+    Path("link.txt").symlink_to("/dev/stderr")
+    Path("fd").symlink_to("/dev/fd")
+    with open("log", mode) as log:
+        print("before", file=log, flush=True)
+        command = papilio.command(f"ntt x.txt --field 17 -o {name.format(log.fileno())}")
+        subprocess.run(command, stdout=log, stderr=log, pass_fds=[log.fileno()], check=True)
+        print("after", file=log)
+    assert Path("log").read_text() == "before\n3\n16\nafter\n"
+
+
+def test_a_descriptor_of_another_process_is_appended_to(papilio):
+    with open("log", "a") as log:
+        print("before", file=log, flush=True)
+        papilio(f"ntt - --field 17 -o /proc/{os.getpid()}/fd/{log.fileno()}", "1 2")
+    assert Path("log").read_text() == "before\n3\n16\n"
+
+
+def test_standard_output_may_be_a_socket_that_does_not_block(papilio):
+    np.save("x.npy", np.arange(2**16))
+    ours, theirs = socket.socketpair()
+    theirs.setblocking(False)
+    with ours, subprocess.Popen(papilio.command("ntt x.npy -o /dev/stdout"), stdout=theirs) as process:
+        theirs.close()
+        with ours.makefile() as stream:
+            assert stream.read() == papilio("ntt x.npy -o -").stdout
+    assert process.returncode == 0
+
+
+def test_a_replaced_file_keeps_its_owner_and_mode(papilio):
+    old = Path("old.txt")
+    old.write_text("old")
+    old.chmod(0o664)
+    # Only root can give a file away, but anyone can choose among their groups.
+    owner = (1234, 5678) if os.geteuid() == 0 else (os.geteuid(), [os.getegid(), *os.getgroups()][-1])
+    os.chown(old, *owner)
+    assert papilio.run("ntt - -o old.txt --field 17", "1 2", umask=0o077).returncode == 0
+    status = old.stat()
+    assert (old.read_text(), status.st_uid, status.st_gid, status.st_mode) == ("3\n16\n", *owner, 0o100664)
+
+
+@pytest.mark.parametrize("name", ["old.npy", "old.txt"])
+def test_the_file_is_synced_before_the_rename_and_its_folder_after(papilio, name):
+    tracer = ["strace", "-y", "-e", "trace=fsync,/^rename"]
+    if not shutil.which("strace") or subprocess.run([*tracer, "true"], capture_output=True).returncode:
+        pytest.skip("strace does not run here")
+    Path("x.txt").write_text("1 2")
+    Path(name).write_text("old")
+    command = papilio.command(f"ntt x.txt -o {name} --device cpu")
+    calls = subprocess.run([*tracer, *command], capture_output=True, text=True, check=True).stderr
+    folder = re.escape(os.getcwd())
+    assert re.search(rf"fsync\(\d+<{folder}/\.papilio-.*\nrename.*\nfsync\(\d+<{folder}>", calls), calls
+
+
+@pytest.mark.parametrize("output", ["old.npy", "-"])
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda: os.truncate("a.npy", 128), "cut short"),
+        # Inside the last page, where no signal tells of it.
+        (lambda: os.truncate("a.npy", os.path.getsize("a.npy") - 8), "cut short"),
+        (lambda: np.save("a.npy", np.zeros(2**18)), "overwritten"),
+    ],
+)
+def test_a_mapped_input_that_changes_during_a_run(papilio, change, cause, output):
+    np.save("a.npy", np.ones(2**18))
+    os.utime("a.npy", (0, 0))
+    Path("old.npy").write_text("old")
+    os.mkfifo("b.txt")
+    command = papilio.command(f"convolve a.npy b.txt -o {output}")
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        # The program opens its second input once it has mapped the first.
+        with open("b.txt", "w") as pipe:
+            change()
+            pipe.write("1 1")
+        stdout, stderr = process.communicate()
+    assert (process.returncode, stdout) == (1, "")
+    assert stderr.count(f"papilio: a.npy: the file was {cause}") == 1
+    assert sorted(os.listdir()) == ["a.npy", "b.txt", "old.npy"]
+    assert Path("old.npy").read_text() == "old"
 
 
 @pytest.mark.parametrize("command", ["convolve", "ntt", "lde --blowup 2"])
