@@ -65,7 +65,10 @@ class HeaderParser {
       if (!accept(",") && !rest_.starts_with('}')) damaged();
     }
     // Anything but padding here means that the header's length is wrong, and so is the place of the elements.
-    if (rest_.find_first_not_of(blanks) != std::string_view::npos) damaged();
+    const auto is_padding = [](char byte) {
+      return byte == '\0' || blanks.find(byte) != std::string_view::npos;
+    };
+    if (!std::ranges::all_of(rest_, is_padding)) damaged();
     if (!has_type || !has_order || !has_shape) {
       fail(name_, "the .npy header lacks one of descr, fortran_order and shape");
     }

@@ -82,6 +82,14 @@ def test_npy_types_as_other_programs_spell_them(papilio, descr):
     assert_array_equal(papilio.read("a.npy", rank=1), np.load("a.npy"))
 
 
+def test_an_npy_header_may_be_padded_with_zero_bytes(papilio):
+    np.save("a.npy", [1, 2])
+    saved = Path("a.npy").read_bytes()
+    end = saved.index(b"}") + 1
+    Path("a.npy").write_bytes(saved[:end].ljust(128, b"\0") + saved[128:])
+    assert papilio.read("a.npy", rank=1).tolist() == [1, 2]
+
+
 def test_a_second_array_in_an_npy_file_gets_a_notice(papilio):
     with open("a.npy", "wb") as file:
         np.save(file, [1, 0])
