@@ -15,7 +15,7 @@ namespace {
 constexpr const char* main_footer = R"(Examples:
   papilio convolve image.npy kernel.npy -o result.npy --mode same
   papilio correlate image.npy kernel.npy -o scores.npy --mode valid
-  papilio fft signal.csv -o spectrum.csv --real
+  papilio fft log.csv -o spectrum.csv --real --columns volts
   papilio ntt coefficients.txt -o values.txt
   papilio lde values.txt -o extended.txt --blowup 2
   papilio convolve --help
@@ -24,12 +24,13 @@ Exit status: 0 for success, 1 for a failure, 2 for wrong usage.)";
 
 constexpr const char* files_footer = R"(
 
-Files go by extension: .npy, .png, .tif, .tiff, and text (.txt, .csv, .tsv, or - for a pipe).)";
+Files go by extension: .npy, .png, .tif, .tiff, and text (.txt, .csv, .tsv, .dat, .prn, or - for a pipe).)";
 
 constexpr const char* convolve_footer = R"(Examples:
   papilio convolve a.npy b.npy -o c.npy --device cuda
   papilio convolve photo.png blur.txt -o blurred.png --mode same --boundary reflect --clip
   papilio convolve image.npy kernel.npy -o filled.npy --mode same --nan interpolate --boundary nan
+  papilio convolve log.csv blur.txt -o smooth.csv --columns volts --mode same
   papilio convolve a.npy b.npy -o c.npy --max-memory 256M
   papilio convolve image.npy kernel.npy -o upper.npy --exact --rounding up
   papilio convolve a.npy b.npy -o c.txt --dtype object
@@ -46,10 +47,12 @@ constexpr const char* sums_footer = R"(
 
 A job file holds the sizes "ah aw bh bw", then the values of a, then those of b, row by row.
 Two integer inputs give exact integers, and --dtype object writes them to text at any size.
+One --columns picks from each input that has columns to pick. Give it twice for A and B apart; 1- is all.
 A colour image is taken channel by channel.)";
 
 constexpr const char* fft_footer = R"(Examples:
-  papilio fft signal.csv -o spectrum.csv --axes 0 --norm ortho
+  papilio fft log.csv -o spectrum.csv --columns volts --real
+  papilio fft log.csv -o spectra.csv --columns 2- --axes 0 --norm ortho
   papilio fft image.png -o spectrum.npy --real --axes 0,1
   papilio fft spectrum.npy -o image.png --real --inverse --axes 0,1 --shape 640,481 --clip
 
@@ -120,11 +123,29 @@ void add_common(CLI::App& app, Common& common) {
   add_value(app, "--skip-rows", skip_rows,
             "Drop the first N lines of text inputs; N,M gives each its own count")
       ->type_name("N");
+  const auto columns = [&common](const std::string& text) { common.columns.push_back(parse_columns(text)); };
+  add_value(app, "--columns", columns, "Read only these columns of a table: names, numbers from 1, or 2-4")
+      ->type_name("NAME|N,...")
+      ->trigger_on_parse();
   app.add_flag("--clip", common.clip, "Round and saturate values that the output cannot hold");
   app.add_flag("--stats", common.stats, "Print the plan, the time and the peak memory on standard error");
 }
 
+void check_columns(const Common& common) {
+  const std::size_t lists = common.columns.size();
+  if (lists > common.inputs.size()) {
+    throw CLI::ValidationError("--columns", fmt::format("given {} times for {}; put commas between columns",
+                                                        lists, io::counted(common.inputs.size(), "input")));
+  }
+  const auto is_text = [](const std::string& path) { return io::format_of(path) == io::Format::text; };
+  if (lists > 0 && std::cmp_less(std::ranges::count_if(common.inputs, is_text), lists)) {
+    throw CLI::ValidationError("--columns", fmt::format("only text has columns to pick, and {} is not text",
+                                                        *std::ranges::find_if_not(common.inputs, is_text)));
+  }
+}
+
 void check_inputs(const Common& common) {
+  check_columns(common);
   if (common.skip_rows.size() > common.inputs.size()) {
     throw CLI::ValidationError("--skip-rows", fmt::format("{} counts for {}", common.skip_rows.size(),
                                                           io::counted(common.inputs.size(), "input")));
@@ -202,8 +223,12 @@ void add_convolve(CLI::App& main, ConvolveCommand& command, Command& chosen) {
   add_common(app, command.common);
 
   app.callback([&] {
-    const Common& common = command.common;
+    Common& common = command.common;
     check_inputs(common);
+    common.has_axes = app.count("--axes") > 0;
+    if (common.inputs.size() == 1 && !common.columns.empty()) {
+      throw CLI::ValidationError("--columns", "a job file has no columns; give A and B as two files");
+    }
     if (common.inputs.size() == 1 && io::format_of(common.inputs.front()) != io::Format::text) {
       throw CLI::ValidationError("B is required, since only text can be a job file that holds both arrays");
     }
@@ -239,6 +264,7 @@ void add_fft(CLI::App& main, FftCommand& command, Command& chosen) {
 
   app.callback([&] {
     check_inputs(command.common);
+    command.common.has_axes = app.count("--axes") > 0;
     chosen = command;
   });
 }
@@ -297,6 +323,7 @@ void add_ntt(CLI::App& main, NttCommand& command, Command& chosen) {
 
   app.callback([&] {
     check_inputs(command.common);
+    command.common.has_axes = app.count("--axis") > 0;
     chosen = command;
   });
 }
@@ -314,6 +341,7 @@ void add_lde(CLI::App& main, LdeCommand& command, Command& chosen) {
 
   app.callback([&] {
     check_inputs(command.common);
+    command.common.has_axes = app.count("--axis") > 0;
     if (!std::has_single_bit(static_cast<unsigned>(command.blowup))) {
       throw CLI::ValidationError("--blowup", fmt::format("{} is not a power of two", command.blowup));
     }

@@ -17,8 +17,12 @@ struct Common {
   std::string output;
   std::string device = "cpu";
   int threads = 0;
-  /// One count for every text input, or one for each input.
-  std::vector<std::int64_t> skip_rows = {0};
+  /// None, one count for every text input, or one for each input.
+  std::vector<std::int64_t> skip_rows;
+  /// None, one list for the inputs that have columns to pick, or one for each input.
+  std::vector<std::vector<io::ColumnRange>> columns;
+  /// Whether --axes or --axis was given, which says what a table's rows and columns stand for.
+  bool has_axes = false;
   bool clip = false;
   bool stats = false;
 };

@@ -16,9 +16,11 @@ io::TableOptions table_options(const Common& common, std::size_t input);
 void note_shared_table_flags(const Common& common);
 
 /// For the inputs of a convolution: text of one row or column is 1-D, unless the other has rows and columns.
+/// Tables that could be meant in two ways are refused.
 void settle_tables(const Common& common, io::Array& a, io::Array& b);
 
 /// For the input of a transform: text of one row or column is 1-D, apart from the words of a wide field.
+/// A table that may be a list of samples and not a matrix is refused, unless a flag says which.
 void settle_table(const Common& common, io::Array& input, const std::optional<Field>& field);
 
 }  // namespace papilio::cli

@@ -8,6 +8,7 @@
 #include <limits>
 #include <optional>
 
+#include "io/lines.hpp"
 #include "io/numbers.hpp"
 #include "io/residues.hpp"
 
@@ -18,17 +19,11 @@ namespace {
   throw std::invalid_argument(fmt::format("{} {}", io::excerpt(text), cause));
 }
 
-std::string_view trim(std::string_view text) {
-  while (text.starts_with(' ')) text.remove_prefix(1);
-  while (text.ends_with(' ')) text.remove_suffix(1);
-  return text;
-}
-
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> words;
   while (true) {
     const std::size_t end = text.find(separator);
-    words.push_back(trim(text.substr(0, end)));
+    words.push_back(io::trim(text.substr(0, end)));
     if (end == std::string_view::npos) return words;
     text.remove_prefix(end + 1);
   }
@@ -64,6 +59,23 @@ Slice parse_slice(std::string_view text) {
   return slice;
 }
 
+io::ColumnRange parse_column_range(std::string_view text) {
+  if (io::unquote(text).empty()) refuse(text, "is empty; give a column's name, or its number");
+  const std::size_t dash = text.find('-');
+  const std::string_view first = text.substr(0, dash);
+  const std::string_view last = dash == std::string_view::npos ? first : text.substr(dash + 1);
+  if (text.find_first_not_of("0123456789-") != std::string_view::npos) {
+    return {.name = std::string(io::unquote(text))};
+  }
+  if (!io::is_digits(first) || parse_whole<std::int64_t>(first, 0) == 0) {
+    refuse(text, "is no column: they count from 1, and a name that looks like a number needs double quotes");
+  }
+  const auto number = parse_whole<std::int64_t>(first, 1);
+  return {
+      .first = static_cast<std::size_t>(number),
+      .last = last.empty() ? io::ColumnRange::open_end : static_cast<std::size_t>(parse_whole(last, number))};
+}
+
 std::optional<double> bytes_in(std::string unit) {
   for (char& letter : unit) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
   if (unit.empty() || unit == "B") return 1;
@@ -83,6 +95,12 @@ std::vector<std::int64_t> parse_list(std::string_view text, int least) {
   for (const std::string_view word : split_list(text)) values.push_back(parse_integer(word, least));
   if (values.size() > max_rank) refuse(text, fmt::format("has more than {} numbers", max_rank));
   return values;
+}
+
+std::vector<io::ColumnRange> parse_columns(std::string_view text) {
+  std::vector<io::ColumnRange> ranges;
+  io::split(text, ',', [&](std::string_view word) { ranges.push_back(parse_column_range(word)); });
+  return ranges;
 }
 
 std::vector<Uint256> parse_residues(std::string_view text, const Field& field) {
@@ -128,7 +146,7 @@ std::size_t parse_size(std::string_view text) {
   // A number that cannot be read stays zero.
   double number = 0;
   const char* end = std::from_chars(text.begin(), text.end(), number).ptr;
-  const double bytes = number * bytes_in(std::string(trim({end, text.end()}))).value_or(0);
+  const double bytes = number * bytes_in(std::string(io::trim({end, text.end()}))).value_or(0);
   if (std::isnan(bytes) || bytes < 1 || bytes >= 0x1p63) {
     refuse(text, "is not a size from 1 byte to under 2^63, such as 4096, 64K, 256M or 1.5G");
   }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "io/messages.hpp"
+#include "io/table.hpp"
 #include "papilio/convolve.hpp"
 #include "papilio/field.hpp"
 
@@ -38,6 +39,10 @@ int parse_integer(std::string_view text, int least);
 
 /// Such integers with commas between them, one for each axis at most.
 std::vector<std::int64_t> parse_list(std::string_view text, int least);
+
+/// Names, numbers from 1, and ranges such as 2-4 or 2-, with commas between them. In double quotes, a name
+/// may hold commas or look like a number.
+std::vector<io::ColumnRange> parse_columns(std::string_view text);
 
 /// One integer, or one for each prime of a list. Each may be negative, or of any size.
 std::vector<Uint256> parse_residues(std::string_view text, const Field& field);

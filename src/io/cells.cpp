@@ -1,258 +1,278 @@
-// The lines, comments, header and separators of a text file.
+// The rows of a table or a job file, below the header.
 #include "io/cells.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cctype>
+#include <optional>
+#include <utility>
 
 #include "io/numbers.hpp"
+#include "io/residues.hpp"
+#include "io/words.hpp"
 
 namespace papilio::io {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-constexpr std::string_view no_break_space = "\xC2\xA0";
-constexpr std::string_view punctuation = " \t,;\"";
-
-bool is_blank(char letter) { return letter == ' ' || letter == '\t'; }
-
-std::string_view trim(std::string_view text) {
-  for (std::size_t before = npos; before != text.size();) {
-    before = text.size();
-    while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
-    while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
-    if (text.starts_with(no_break_space)) text.remove_prefix(no_break_space.size());
-    if (text.ends_with(no_break_space)) text.remove_suffix(no_break_space.size());
-  }
-  return text;
-}
-
-std::string_view unquote(std::string_view cell) {
-  const bool is_quoted = cell.size() >= 2 && cell.front() == '"' && cell.back() == '"';
-  return is_quoted ? trim(cell.substr(1, cell.size() - 2)) : cell;
-}
-
-std::string_view first_word(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(punctuation), text.size()));
-  return trim(text.substr(0, text.find_first_of(punctuation)));
-}
-
-/// Whether a word that starts with # is a failed cell, such as #N/A, #DIV/0! or the end of 1.#INF.
-/// Taking it for a comment would drop a value.
-bool is_failed_cell(std::string_view word) {
-  constexpr std::array<std::string_view, 8> plain = {"#N/A", "#NV",  "#N/D",  "#N/B",
-                                                     "#INF", "#IND", "#QNAN", "#SNAN"};
-  while (word.ends_with('0')) word.remove_suffix(1);
-  if (std::ranges::find(plain, word) != plain.end()) return true;
-  return word.size() > 3 && (word.back() == '!' || word.back() == '?') &&
-         std::ranges::none_of(word, [](unsigned char letter) { return std::islower(letter) != 0; });
-}
-
-/// Takes a line that ends in LF, CR LF or CR, and gives it without its comment.
-std::string_view take_line(std::string_view& text) {
-  const auto* end = std::ranges::find_if(text, [](char letter) { return letter == '\n' || letter == '\r'; });
-  std::string_view line(text.begin(), end);
-  text.remove_prefix(line.size());
-  if (text.starts_with('\r')) text.remove_prefix(1);
-  if (text.starts_with('\n')) text.remove_prefix(1);
-
-  // Files that were joined have a mark at each joint.
-  while (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
-  const std::size_t hash = line.find('#');
-  if (hash == npos || is_failed_cell(first_word(line.substr(hash)))) return line;
-  // A spreadsheet quotes a comment that holds its separator.
-  return line.substr(0, hash == 1 && line.front() == '"' ? 0 : hash);
-}
-
-/// A spreadsheet saves an empty row as its separators alone.
-bool is_empty_row(std::string_view line) {
-  for (line = trim(line); line.starts_with(',') || line.starts_with(';');) line = trim(line.substr(1));
-  return line.empty();
-}
-
-bool is_missing_value(std::string_view word) {
-  constexpr std::array<std::string_view, 9> marks = {"-",    "?",    "NA",   "N/A", "n/a",
-                                                     "null", "NULL", "None", "<NA>"};
-  return std::ranges::find(marks, word) != marks.end();
-}
-
-/// For a byte of UTF-8. Symbols and full-width digits start with C2, E2 and EF, and go on below C2.
-bool is_letter(unsigned char byte) {
-  return std::isalpha(byte) != 0 || (byte > 0xC2 && byte != 0xE2 && byte != 0xEF);
-}
-
-/// A damaged or missing first value counts as data too, so that its row is refused and not dropped.
-bool starts_with_number(std::string_view line) {
-  std::string_view word = first_word(line);
-  while (is_missing_value(word)) word = first_word({word.end(), line.end()});
-  if (word.empty() || word.starts_with('#') || is_number(word)) return true;
-  std::size_t digit = word.find_first_of("0123456789");
-  for (const std::string_view wide :
-       {"\uFF10", "\uFF11", "\uFF12", "\uFF13", "\uFF14", "\uFF15", "\uFF16", "\uFF17", "\uFF18", "\uFF19"}) {
-    digit = std::min(digit, word.find(wide));
-  }
-  return digit != npos && std::ranges::none_of(word.substr(0, digit), is_letter);
-}
-
-char separator_of(std::string_view line, bool has_semicolons) {
-  if (has(line, ';')) return ';';
-  if (!has_semicolons && has(line, ',')) return ',';
-  // With spaces among them, tabs only align; alone, each ends a cell.
-  return has(line, '\t') && !has(trim(line), ' ') ? '\t' : ' ';
-}
-
-/// Calls `visit` with each cell, trimmed but with its quotes.
-template <class Visit>
-void split(std::string_view line, char separator, const Visit& visit) {
-  std::size_t start = 0;
-  bool in_quotes = false;
-  for (std::size_t end = 0; end <= line.size(); ++end) {
-    if (end < line.size()) {
-      if (line[end] == '"') in_quotes = !in_quotes;
-      if (in_quotes || (separator == ' ' ? !is_blank(line[end]) : line[end] != separator)) continue;
-    }
-    const std::string_view cell = trim(line.substr(start, end - start));
-    if (separator != ' ' || !cell.empty()) visit(cell);
-    start = end + 1;
-  }
-}
-
-bool is_two_numbers(std::string_view cell) {
-  const auto* blank = std::ranges::find_if(cell, is_blank);
-  return blank != cell.end() && is_number({cell.begin(), blank}) &&
-         is_number(first_word({blank, cell.end()}));
-}
-
-/// The empty cells at the start of a line.
-std::size_t indent_of(std::string_view line) {
-  std::size_t indent = 0;
-  bool started = false;
-  split(line, separator_of(line, false), [&](std::string_view cell) {
-    started = started || !unquote(cell).empty();
-    indent += started ? 0 : 1;
-  });
-  return indent;
-}
-
-/// Whether `line` is a word and then a row as wide as `next`. One number after a word is a title: Run 7.
-bool is_row_after_word(std::string_view line, std::string_view next) {
-  const auto numbers_in = [](std::string_view row) {
-    std::size_t count = 0;
-    bool has_words = false;
-    split(row, separator_of(row, false), [&](std::string_view cell) {
-      count += cell.empty() ? 0 : 1;
-      has_words = has_words || !starts_with_number(cell);
-    });
-    return has_words ? 0 : count;
-  };
-  const std::size_t count = numbers_in({first_word(line).end(), line.end()});
-  return count > 1 && count == numbers_in(next);
+/// A quick test that spares most rows the others.
+bool opens_number(std::string_view text) {
+  if (text.starts_with('"')) text.remove_prefix(1);
+  return !text.empty() && ((text.front() >= '0' && text.front() <= '9') || text.front() == '-');
 }
 
 }  // namespace
 
-Cells::Cells(const std::string& path, const ReadOptions& options)
-    : file_(open_input(path, options.scratch_folder)), scratch_(options.scratch_folder) {
-  check_encoding();
-  std::string_view text = file_.bytes;
-  if (text.ends_with('\x1A')) text.remove_suffix(1);  // The end-of-file mark of DOS.
-  skip_header(text, options);
+Cells::Cells(const std::string& path, const ReadOptions& options, Kind kind)
+    : TextFile(open_input(path, options.scratch_folder)),
+      kind_(kind),
+      scratch_(options.scratch_folder),
+      table_(kind == Kind::job ? find_job(*this, options) : find_table(*this, options)),
+      has_integers_(options.field.has_value()),
+      has_tabs_(has(table_.body, '\t')),
+      first_row_(LineReader(table_.body).take().text) {
+  find_separators();
+  if (kind == Kind::job) {
+    read_job();
+  } else {
+    read_table(options);
+  }
+}
 
-  if (has(text, ';')) {
-    for (std::string_view rest = text; !rest.empty() && !has_semicolons_;) {
-      has_semicolons_ = has(take_line(rest), ';');
+Extents Cells::shape() const {
+  return {static_cast<std::int64_t>(rows_), static_cast<std::int64_t>(cells_.size() / rows_)};
+}
+
+TableInfo Cells::info() const {
+  return {.names = table_.names,
+          .is_picked = !table_.form.picked.empty(),
+          .may_have_decimal_commas =
+              decimal_rows_ == rows_ && table_.names.empty() && !has_integers_ && !table_.has_one_separator};
+}
+
+/// If any row has semicolons, or tabs beside its commas, then commas are decimal marks in all.
+void Cells::find_separators() {
+  const std::string_view body = table_.body;
+  if (table_.has_one_separator) {
+    table_.has_semicolons |= table_.form.separator == ';' && has(first_row_, ';');
+    return;
+  }
+  if (!has(body, ';') && !(has_tabs_ && has(body, ','))) return;
+  for (LineReader lines(body); !lines.at_end() && commas_separate_;) {
+    const std::string_view line = lines.take().text;
+    if (!has(line, ';') && !(has(line, '\t') && has(line, ','))) continue;
+    if (starts_with_hash(line) || is_label(first_word(line))) continue;
+    const char separator = separator_of(line);
+    table_.has_semicolons = separator == ';';
+    commas_separate_ = separator != ';' && separator != '\t';
+  }
+}
+
+char Cells::separator_for(std::string_view line) const {
+  if (table_.has_one_separator) return table_.form.separator;
+  if (table_.has_semicolons && has(line, ';')) return ';';
+  if (commas_separate_ && has(line, ',')) return ',';
+  // With spaces among them, tabs only align; alone, each ends a cell.
+  return has_tabs_ && has(line, '\t') && !has(trim(line), ' ') ? '\t' : ' ';
+}
+
+/// The sizes say how many values there are, so a line that is wrongly skipped cannot go unnoticed.
+void Cells::read_job() {
+  for (LineReader lines(table_.body); !lines.at_end();) {
+    const std::string_view line = lines.take().text;
+    if (!opens_number(line)) {
+      const std::string_view word = first_word(line);
+      const bool is_comment = starts_with_hash(line) && (!is_error_value(word) || word.ends_with('#'));
+      if (is_comment || is_empty_row(line)) continue;
     }
-  }
-  while (!text.empty()) {
-    if (const std::string_view line = take_line(text); !is_empty_row(line)) add_row(line);
+    add_cells(line, separator_for(line));
   }
 }
 
-void Cells::check_encoding() const {
-  if (has(file_.bytes, '\0')) {
-    fail(name(), "not UTF-8 text: it holds zero bytes, as UTF-16 and binary files do; save it as UTF-8");
-  }
-}
-
-/// Leaves `text` at the first line of numbers.
-void Cells::skip_header(std::string_view& text, const ReadOptions& options) const {
-  for (std::int64_t row = 0; row < options.table.skip_rows && !text.empty(); ++row) take_line(text);
-
-  std::vector<std::string_view> header;
-  std::string_view line;
-  for (std::string_view rest = text;; text = rest) {
-    if (rest.empty()) {
-      if (!header.empty()) {
-        fail(place_of(header.front()), "{} does not start with a number, nor does any later line",
-             excerpt(header.front()));
+void Cells::read_table(const ReadOptions& options) {
+  const RowForm& form = table_.form;
+  // These may end the table, but no row may follow them.
+  std::optional<std::string_view> missing;
+  std::optional<std::string_view> closing;
+  std::string_view previous;
+  std::string_view last;
+  for (LineReader lines(table_.body); !lines.at_end();) {
+    const auto [line, comment] = lines.take();
+    if (rows_ > 0 && !opens_number(trim(line))) {
+      if (is_empty_row(line)) {
+        if (!missing && comment.empty() && is_missing_row(line)) missing = line;
+        continue;
       }
-      fail(name(), "the file holds no numbers{}",
-           options.table.skip_rows > 0 ? fmt::format(" after --skip-rows {}", options.table.skip_rows) : "");
+      if (starts_with_hash(line) && !is_row_with_hash(line, form)) continue;
+      if (is_closing_line(line, form)) {
+        if (!closing) closing = line;
+        continue;
+      }
     }
-    line = take_line(rest);
-    if (is_empty_row(line)) continue;
-    if (starts_with_number(line)) break;
-    header.push_back(line);
+    if (closing) fail(place_of(*closing), "{} is not a number, and rows follow it", excerpt(trim(*closing)));
+    if (missing) {
+      fail(place_of(*missing), "{}; write nan for a missing value, or remove the line",
+           form.is_one_column() ? "a blank line inside one column is an empty cell"
+                                : "the row's cells are empty");
+    }
+    if (form.picked.empty()) {
+      add_row(line);
+    } else {
+      add_picked_row(line);
+    }
+    ++rows_;
+    previous = std::exchange(last, line);
   }
-  if (header.empty()) return;
+  if (!form.picked.empty() && rows_ > 1) check_last_row(previous, last);
+  if (closing) {
+    options.notify(fmt::format("{}: skipped the closing line {}", place_of(*closing), excerpt(*closing)));
+  } else if (missing && !form.is_one_column()) {
+    options.notify(fmt::format("{}: skipped the empty rows at the end", place_of(*missing)));
+  }
+}
 
-  // This is how pandas and R save row numbers.
-  if (indent_of(header.back()) == 1 && indent_of(line) == 0 &&
-      separator_of(header.back(), false) == separator_of(line, false)) {
-    fail(place_of(header.back()),
-         "the first column has no name, so it may hold row numbers; save the table without them, or pass "
-         "--skip-rows {} to take it as data",
-         line_of(header.back()));
-  }
-  if (is_row_after_word(header.back(), line)) {
-    fail(place_of(header.back()),
-         "{} stands before a whole row of numbers; remove it, or pass --skip-rows {} if the line is a header",
-         excerpt(first_word(header.back())), line_of(header.back()));
-  }
-  options.notify(fmt::format("{}: skipped the header {}{}", place_of(header.front()), excerpt(header.front()),
-                             header.size() > 1 ? " and " + counted(header.size() - 1, "more line") : ""));
+/// For an empty line. In several columns, a row of missing values would have its separators.
+bool Cells::is_missing_row(std::string_view line) const {
+  const RowForm& form = table_.form;
+  return form.is_one_column() || !trim(line).empty() || (form.separator == '\t' && has(line, '\t'));
+}
+
+Width Cells::add_cells(std::string_view line, char separator) {
+  if (has_tabs_ && separator == ' ') check_spaces(line);
+  const bool has_blanks = separator == ',' && (has_tabs_ || has(line, ' '));
+  Width width;
+  split(line, separator, [&](std::string_view cell) {
+    if (!cell.empty()) {
+      if (width.filled > 0 && width.filled < width.total) refuse_empty(line, width.filled + 1);
+      if (has_blanks && is_two_numbers(cell)) {
+        fail(place_of(line),
+             "{} has both commas and blanks between its numbers; use one separator, semicolons or tabs if "
+             "there "
+             "are decimal commas, and do not group thousands",
+             excerpt(line));
+      }
+      cells_.push_back(cell.front() == '"' ? unquote(cell) : cell);
+    }
+    width.add(cell);
+  });
+  return width;
 }
 
 void Cells::add_row(std::string_view line) {
-  Row& row = rows_.emplace_back(Row{.separator = separator_of(line, has_semicolons_)});
-  std::size_t column = 0;
-  split(line, row.separator, [&](std::string_view cell) {
-    ++column;
-    if (cell.empty()) {
-      if (row.size == 0) ++row.indent;
-      return;
+  RowForm& form = table_.form;
+  const char separator = separator_for(line);
+  const Width width = add_cells(line, separator);
+  if (separator == ',') check_commas(all().last(width.values()));
+  if (rows_ > 0) {
+    if (width.indent != form.width.indent || width.filled != form.width.filled) {
+      refuse_ragged(line, separator, width);
     }
-    const std::size_t expected = row.indent + row.size + 1;
-    if (column != expected) {
-      fail(place_of(line), "cell {} is empty; write a number there, or nan", expected);
-    }
-    if (row.separator == ',' && is_two_numbers(cell)) {
-      fail(place_of(line),
-           "{} has both commas and blanks between its numbers; use one separator, semicolons if there are "
-           "decimal commas, and do not group thousands",
-           excerpt(line));
-    }
-    cells_.push_back(unquote(cell));
-    ++row.size;
+    return;
+  }
+  form.separator = separator;
+  form.width = width;
+  // Empty columns on the left are a margin only where several rows agree on them.
+  if (width.indent > 0 && separator != '\t' && !has_digit({line.end(), table_.body.end()}))
+    refuse_empty(line, 1);
+}
+
+void Cells::add_picked_row(std::string_view line) {
+  RowForm& form = table_.form;
+  if (!opens_number(line) && starts_with_hash(line) && !is_error_value(first_word(line))) {
+    fail(place_of(line), "{} may be a comment or a row; put a space after the # to mean a comment",
+         excerpt(line));
+  }
+  if (has_tabs_ && form.separator == ' ') check_spaces(line);
+  Width width;
+  row_.clear();
+  split(line, form.separator, [&](std::string_view cell) {
+    row_.push_back(unquote(cell));
+    width.add(row_.back());
+  });
+  // A cell too many or too few would move the others into the wrong columns.
+  if (!width.fits(form.width)) {
+    fail(place_of(line), "ragged rows: this one has {}, but the table has {}{}",
+         counted(width.filled > form.width.total ? width.filled : width.total, "cell"), form.width.filled,
+         advice_for(rows_ == 1 ? first_row_ : line));
+  }
+  form.width.filled = std::max(form.width.filled, width.filled);
+  for (const std::size_t column : form.picked) {
+    if (column >= row_.size() || row_[column].empty()) refuse_empty(line, column + 1);
+    cells_.push_back(row_[column]);
+  }
+}
+
+/// Refuses 1 234 between tabs.
+void Cells::check_spaces(std::string_view line) const {
+  if (!has(line, '\t')) return;
+  split(line, '\t', [&](std::string_view cell) {
+    if (!is_grouped_by_spaces(cell)) return;
+    fail(place_of(line),
+         "{} between tabs may be one number or two; use one separator, and do not group thousands",
+         excerpt(cell));
   });
 }
 
-std::size_t Cells::line_of(std::string_view cell) const {
-  std::size_t line = 0;
-  for (std::string_view rest = file_.bytes; !rest.empty() && rest.data() <= cell.data(); ++line)
-    take_line(rest);
-  return line;
+/// Refuses 1,000 and 0,05 and -0,5, which nobody means as two integers. 007,042 is two.
+void Cells::check_commas(Values row) {
+  for (std::size_t column = 1; column < row.size(); ++column) {
+    const std::string_view left = row[column - 1];
+    const std::string_view right = row[column];
+    if (left.end() + 1 != right.begin() || !is_digits(right.substr(0, 1))) continue;
+    if (row.size() == 2 && decimal_rows_ == rows_ && is_whole(left) && !has(right, '.')) ++decimal_rows_;
+
+    const std::string_view left_digits = left.substr(left.starts_with('-') ? 1 : 0);
+    const bool is_padded = right.size() > 1 && right.front() == '0' && left_digits.size() < right.size();
+    if (((is_padded && is_digits(left_digits)) || (left == "-0" && row.size() == 2)) && is_digits(right)) {
+      fail(place_of(left),
+           "{} may be one number or two; for decimal commas start the file with the line sep=; or for two "
+           "numbers put a space after the comma, and do not group thousands",
+           excerpt({left.begin(), right.end()}));
+    }
+  }
 }
 
-std::string Cells::place_of(std::string_view cell) const {
-  return fmt::format("{}, line {}", name(), line_of(cell));
+/// A word under a first column of numbers or time stamps marks a summary, such as "Total", and no sample.
+void Cells::check_last_row(std::string_view previous, std::string_view last) const {
+  const auto first_cell = [&](std::string_view line) {
+    return cells_of(line, table_.form.separator).front();
+  };
+  if (starts_like_number(first_cell(first_row_)) && starts_like_number(first_cell(previous)) &&
+      is_label(first_cell(last))) {
+    fail(place_of(last),
+         "{} ends a column of numbers, so its row may be a summary; remove the row, or put \"# \" before it",
+         excerpt(first_cell(last)));
+  }
 }
 
-std::string Cells::header_advice(std::string_view cell) const {
-  const std::size_t line = line_of(cell);
-  if (rows_.size() < 2 || line != line_of(cells_.front())) return "";
-  return fmt::format("; if line {0} is a header, pass --skip-rows {0}", line);
+void Cells::refuse_empty(std::string_view line, std::size_t number) const {
+  fail(place_of(line), "cell {} is empty; write a number there, or nan{}", number, advice_for(line));
+}
+
+void Cells::refuse_ragged(std::string_view line, char separator, const Width& width) const {
+  // A word is a better cause to name than the count that it upsets.
+  const Width& first = table_.form.width;
+  const auto check_values = has_integers_ ? check_integers : check_numbers;
+  check_values(*this, all().first(first.values()));
+  check_values(*this, all().last(width.values()));
+  if (width.indent != first.indent) {
+    refuse_empty(width.indent > first.indent ? line : first_row_, std::min(width.indent, first.indent) + 1);
+  }
+  if (width.filled < std::min(width.total, first.filled)) refuse_empty(line, width.filled + 1);
+  if (first.filled < width.filled && width.filled <= first.total) refuse_empty(first_row_, first.filled + 1);
+
+  const bool has_commas = separator == ',' || table_.form.separator == ',';
+  fail(place_of(line), "ragged rows: this one has {}, but line {} has {}{}{}",
+       counted(width.values(), "value"), line_of(first_row_), first.values(),
+       has_commas && std::min(width.values(), first.values()) == 1
+           ? "; for decimal commas, start the file with the line sep=;"
+           : "",
+       rows_ == 1 ? fmt::format("; if line {0} is a header, pass --skip-rows {0}", line_of(first_row_)) : "");
+}
+
+std::string Cells::advice_for(std::string_view cell) const {
+  if (cell.data() > first_row_.end() || !has_digit({first_row_.end(), table_.body.end()})) return "";
+  const bool could_pick = kind_ == Kind::table && table_.form.picked.empty() &&
+                          width_of(first_row_, separator_of(first_row_)).values() > 1;
+  return fmt::format("; if line {0} is a header, pass --skip-rows {0}{1}", line_of(first_row_),
+                     could_pick ? "; to leave a column out, pick the others with --columns" : "");
 }
 
 }  // namespace papilio::io

@@ -28,6 +28,17 @@ inline std::string excerpt(std::string_view text) {
   return fmt::format("{:?}{}", text.substr(0, limit), text.size() > limit ? "..." : "");
 }
 
+/// The first few of a list of such words.
+template <class Words>
+std::string excerpts(const Words& words) {
+  constexpr std::size_t limit = 12;
+  std::string list;
+  for (std::size_t index = 0; index < words.size() && index < limit; ++index) {
+    list += (index > 0 ? ", " : "") + excerpt(words[index]);
+  }
+  return words.size() > limit ? list + ", ..." : list;
+}
+
 /// As Python writes a tuple: (), (3,) or (2, 3).
 inline std::string shape_text(const Extents& shape) {
   return fmt::format("({}{})", fmt::join(shape.begin(), shape.end(), ", "), shape.size() == 1 ? "," : "");

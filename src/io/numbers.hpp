@@ -15,16 +15,20 @@ class Cells;
 /// A part of `Cells::all()`.
 using Values = std::span<const std::string_view>;
 
-inline bool has(std::string_view text, char letter) { return text.find(letter) != std::string_view::npos; }
-
 /// Whether this is one decimal digit or more, and nothing else.
 bool is_digits(std::string_view word);
+
+/// The same after an optional sign.
+bool is_whole(std::string_view word);
 
 /// Removes a sign, and tells whether it was a minus.
 bool take_sign(std::string_view& word);
 
 /// Whether this is a whole, real or complex number, nan or inf.
 bool is_number(std::string_view word);
+
+/// The same, where a comma may be the decimal mark.
+bool is_numeric_cell(std::string_view cell);
 
 /// One number, in the type that keeps its value. A whole one that does not fit 64 bits gives nothing.
 std::optional<Number> parse_number(std::string_view word);

@@ -57,7 +57,7 @@ void reduce(Words& x, const Words& modulus) {
   fail(cells.place_of(cell),
        "{} is not written as an integer; use digits alone, as the format %d gives, or hexadecimal ones after "
        "0x{}",
-       excerpt(cell), cells.header_advice(cell));
+       excerpt(cell), cells.advice_for(cell));
 }
 
 }  // namespace

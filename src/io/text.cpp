@@ -15,53 +15,28 @@
 namespace papilio::io {
 namespace {
 
-/// Refuses 1,000 and 0,05 and -0,5, which nobody means as two integers. 007,042 is two.
-void check_commas(const Cells& cells, Values row) {
-  for (std::size_t column = 1; column < row.size(); ++column) {
-    const std::string_view left = row[column - 1];
-    const std::string_view right = row[column];
-    if (left.end() + 1 != right.begin() || !is_digits(right)) continue;
-    const std::string_view left_digits = left.substr(left.starts_with('-') ? 1 : 0);
-    const bool is_padded = right.size() > 1 && right.front() == '0' && left_digits.size() < right.size();
-    if ((is_padded && is_digits(left_digits)) || (left == "-0" && row.size() == 2)) {
-      fail(cells.place_of(left),
-           "{} may be one number or two; for decimal commas end each value with a semicolon, for two numbers "
-           "put a space after the comma, and do not group thousands",
-           excerpt({left.begin(), right.end()}));
-    }
+/// Whether each value of the last row is the sum of two or more above it.
+template <class T>
+bool ends_with_totals(const View<const void>& table) {
+  const auto* const values = static_cast<const T*>(table.data());
+  const std::int64_t last = table.shape()[0] - 1;
+  const std::int64_t columns = table.shape()[1];
+  for (std::int64_t column = 0; column < columns; ++column) {
+    double sum = 0;
+    for (std::int64_t row = 0; row < last; ++row) sum += static_cast<double>(values[row * columns + column]);
+    const auto total = static_cast<double>(values[last * columns + column]);
+    if (!(std::abs(total - sum) < 1e-9 * std::abs(sum))) return false;
   }
+  return last > 1;
 }
 
-void check_rectangular(const Cells& cells, void (&check_values)(const Cells&, Values)) {
-  const Row& first = cells.rows().front();
-  const std::string_view corner = cells.all().front();
-  // Empty columns on the left are a margin only where several rows agree on them.
-  if (first.indent > 0 && first.separator != '\t' && cells.rows().size() == 1) {
-    fail(cells.place_of(corner), "cell 1 is empty; write a number there, or nan");
-  }
-  Values rest = cells.all();
-  for (const Row& row : cells.rows()) {
-    const Values values = rest.first(row.size);
-    rest = rest.subspan(row.size);
-    if (row.separator == ',') check_commas(cells, values);
-    if (row.size == first.size && row.indent == first.indent) continue;
-
-    // A word is a better cause to name than the count that it upsets.
-    check_values(cells, cells.all().first(first.size));
-    check_values(cells, values);
-    if (row.indent != first.indent) {
-      const std::string_view cell = row.indent > first.indent ? values.front() : corner;
-      fail(cells.place_of(cell), "cell {} is empty; write a number there, or nan{}",
-           std::min(row.indent, first.indent) + 1, cells.header_advice(cell));
-    }
-    const bool has_commas = row.separator == ',' || first.separator == ',';
-    const bool is_second = &row == &first + 1;
-    fail(cells.place_of(values.front()), "ragged rows: this one has {}, but line {} has {}{}{}",
-         counted(row.size, "value"), cells.line_of(corner), first.size,
-         has_commas && std::min(row.size, first.size) == 1
-             ? "; decimal commas need a semicolon after each value"
-             : "",
-         is_second ? cells.header_advice(corner) : "");
+/// Among labels, nothing but its values tells a row of totals from a sample, so it is read.
+void note_totals(const Cells& cells, const View<const void>& table, const Notify& notify) {
+  const Type type = table.layout().type();
+  if (type == Type::float64 ? ends_with_totals<double>(table)
+                            : type == Type::int64 && ends_with_totals<std::int64_t>(table)) {
+    notify(cells.place_of(cells.all().back()) +
+           ": this row is the sum of those above; if it holds totals and no sample, put \"# \" before it");
   }
 }
 
@@ -147,15 +122,16 @@ void append(fmt::memory_buffer& text, std::span<const std::uint64_t> limbs) {
 }  // namespace
 
 Array read_text(const std::string& path, const ReadOptions& options) {
-  const Cells cells(path, options);
-  check_rectangular(cells, options.field ? check_integers : check_numbers);
-  const Extents shape = {std::ssize(cells.rows()), static_cast<std::int64_t>(cells.rows().front().size)};
-  return options.field ? parse_residues(cells, shape, *options.field)
-                       : parse_numbers(cells, cells.all(), shape, options.exact);
+  const Cells cells(path, options, Cells::Kind::table);
+  Array array = options.field ? parse_residues(cells, cells.shape(), *options.field)
+                              : parse_numbers(cells, cells.all(), cells.shape(), options.exact);
+  array.table = cells.info();
+  if (cells.has_labels()) note_totals(cells, array.view, options.notify);
+  return array;
 }
 
 std::pair<Array, Array> read_job(const std::string& path, const ReadOptions& options) {
-  const Cells cells(path, options);
+  const Cells cells(path, options, Cells::Kind::job);
   const auto [a_height, a_width, b_height, b_width] = job_sizes(cells);
   const Values values = cells.all().subspan(4);
 
@@ -188,11 +164,17 @@ void write_text(OutputFile& file, const View<const void>& array, char separator,
   const std::int64_t words = has_words ? layout.shape()[layout.rank() - 1] : 1;
   const std::int64_t columns = layout.rank() == (has_words ? 3 : 2) ? layout.shape()[1] : 1;
   const std::int64_t count = layout.size() / words;
+  // Rows such as 1,5 could be one column with decimal commas, except to ntt and lde, which write these types.
+  const bool may_be_residues = layout.type() == Type::uint32 || layout.type() == Type::uint64;
+  const bool needs_space = separator == ',' && columns == 2 && count > 4 &&
+                           (options.has_limbs || (is_integer(layout.type()) && !may_be_residues));
   fmt::memory_buffer text;
   const auto write_each = [&](const auto& cell_at) {
     for (std::int64_t index = 0; index < count; ++index) {
       append(text, cell_at(index));
-      text.push_back((index + 1) % columns == 0 ? '\n' : separator);
+      const bool ends_row = (index + 1) % columns == 0;
+      text.push_back(ends_row ? '\n' : separator);
+      if (needs_space && !ends_row) text.push_back(' ');
       if (text.size() >= block_bytes || index + 1 == count) {
         file.write({text.data(), text.size()});
         text.clear();

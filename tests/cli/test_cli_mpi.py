@@ -1,6 +1,9 @@
 """papilio-mpi, which lies beside papilio, against papilio itself. Each launch is slow, so each tries much."""
 
+import os
+import re
 import subprocess
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -71,6 +74,30 @@ def test_stats_count_the_bytes_of_a_transform(ranks, sample):
 def test_a_job_file_goes_through_pipes(ranks):
     done = ranks((3, "convolve - -o -"), stdin="1 3 1 2  1 2 3  1 1")
     assert (done.returncode, done.stdout) == (0, "1 3 5 3\n")
+
+
+def test_columns_are_picked_as_in_one_process(papilio, ranks):
+    Path("log.csv").write_text("time,count\n" + "".join(f"12:{minute},{minute}\n" for minute in range(16)))
+    done = ranks((3, "ntt log.csv -o - --columns count"))
+    assert (done.returncode, done.stdout) == (0, papilio("ntt log.csv -o - --columns 2").stdout)
+
+
+@pytest.mark.parametrize("lost", [8, 2**20])
+def test_an_input_that_is_cut_short_during_a_run(ranks, lost):
+    np.save("a.npy", np.ones(2**18))
+    os.mkfifo("b.txt")
+
+    def cut():
+        # Rank 0 opens the second input once it has the header of the first.
+        with open("b.txt", "w") as pipe:
+            os.truncate("a.npy", os.path.getsize("a.npy") - lost)
+            pipe.write("1 1")
+
+    threading.Thread(target=cut, daemon=True).start()
+    done = ranks((2, "convolve a.npy b.txt -o c.npy"))
+    assert done.returncode == 1
+    assert re.search(r"papilio: .*a\.npy: ", done.stderr)
+    assert sorted(os.listdir()) == ["a.npy", "b.txt"]
 
 
 def test_a_closed_standard_output_does_not_pass_to_mpi(ranks):

@@ -32,8 +32,9 @@ def test_the_examples_in_the_help_run(papilio, command):
     for name in ["a", "b", "kernel", "coefficients", "trace"]:
         np.save(name, np.ones((4, 4), np.int64))
     np.save("image", np.ones((4, 4)))
-    for name in ["blur.txt", "coefficients.txt", "columns.csv", "signal.csv", "values.txt"]:
+    for name in ["blur.txt", "coefficients.txt", "columns.csv", "values.txt"]:
         Path(name).write_text("1\n2\n")
+    Path("log.csv").write_text("time,volts\n0,1\n1,2\n")
     Path("residues.txt").write_text("1 2\n3 4\n")
     Image.new("RGB", (4, 4)).save("photo.png")
     Image.new("L", (4, 4)).save("image.png")

@@ -31,6 +31,18 @@ TEST_F(Text, EveryWayOfSavingATableGivesTheSameArray) {
            "1.5 -2 3\r\r\n4 5 60\r\r\n\x1A",
            "\uFEFF1.5,-2,3\r\n\uFEFF4,5,60\r\n",
            "  1.5   -2 \t 3  \n\n\n\t4 5\t\t60\n \n",
+           "1,5\t-2\t3\n4\t5\t60,0\n",
+           "\"1,5\",-2,3\n4,5,60\n",
+           "sep=|\n1.5|-2|3\n4|5|60\n",
+           "1.5 -2 3\n4 5 60\nEnd of data\n",
+           "1.5\t-2\t3\n4\t5\t60\n\n>>>>>End of spectrum 1<<<<<\n",
+           "1.5,-2,3\n4,5,60\nEnd; thanks,,\n",
+           "```csv\n1.5,-2,3\n4,5,60\n```\n",
+           "x,y,z\n#note\n1.5,-2,3\n## Part 2\n#x,y,z\n#TODO\n4,5,60 ## last\n",
+           "Rate:,1000,Hz\n1.5,-2,3\n4,5,60\n",
+           "Monday, early\n1.5,-2,3\n4,5,60\n",
+           "My kernel\n1.5 -2 3\n4 5 60\n",
+           "\"x\n(m)\",y,z\n1.5,-2,3\n4,5,60\n",
            "1.5\t-2\t3\t\n4\t5\t60\t\n\t\t\t\n",
            "1.5, -2 ,3,\n4,\t5,60,\n,,,\n",
            ",,,\n,1.5,-2,3\n,4,5,60\n",
@@ -41,7 +53,7 @@ TEST_F(Text, EveryWayOfSavingATableGivesTheSameArray) {
            "# made; today\n1.5,-2,3 # first; row\n#4,4,4\n\"# a, b\",,\n4,5,60#last\n####\n",
            "Run 7\n\nx,y,z\n-,m,m\n1.5,-2,3\n4,5,60\n",
            "=== 2024 ===\n\u6E29\u5EA61 \u6E29\u5EA62\ninfo\n1.5 -2 3\n4 5 60\n",
-           "nm,400,500\n1.5,-2,3\n4,5,60\n",
+           "nm,400,500\nm,V,V\n1.5,-2,3\n4,5,60\n",
            "Temp \xB0\n1.5 -2 3\n4 5 60\n",
            "+1.5 \u22122 3.\n.4e1 005 0.6D+02\n",
            ";\u00A0;\n1.5;-2;3\n4;5;60\n",
@@ -77,9 +89,13 @@ TEST_F(Text, WhatIsRaggedOrAmbiguousIsRefusedWithItsLine) {
            {"2024 results\n1 2 3\n", "--skip-rows 1"},
            {"Title\n2 2\n1 2 3\n", "--skip-rows 2"},
            {",a,b\n0,1,2\n1,3,4\n", "line 1: the first column has no name"},
-           {"x,y\nabout 1.5,2\n3,4\n", "line 2: \"about\" stands before a whole row of numbers"},
+           {"x,y\nabout 1.5,2\n3,4\n", "line 2: \"about 1.5\" is not a number"},
            {"first: 1 2 3\n4 5 6\n", "--skip-rows 1"},
-           {"1,5\t2,5\n", "semicolons"},
+           {"1,500\t2,250\n", "the comma in 1,500 may group thousands"},
+           {"1,5\t2.5\n", "one of them may group thousands"},
+           {"1 234\t2 345\n", "line 1: \"1 234\" between tabs may be one number or two"},
+           {"0.1,1.5\n0.2,\n", "line 2: cell 2 is empty"},
+           {"0.1,\n0.2,1.5\n", "line 1: cell 2 is empty"},
            {"1,5 2,5\n", "semicolons"},
            {"\"1,234\",5\n", "thousands"},
            {"1,5\n2\n", "decimal commas"},
@@ -104,6 +120,187 @@ TEST_F(Text, WhatIsRaggedOrAmbiguousIsRefusedWithItsLine) {
   }
 }
 
+TEST_F(Text, EveryWayOfSavingAColumnGivesTheSameArray) {
+  for (const std::string_view text : {
+           "1.5\n2.5\n\n\n"sv,
+           "1.5\r\r\n2.5\r\r\n"sv,
+           "1.5\n# a remark\n#2\n#made by hand\n2.5\n"sv,
+           "#volts\n1.5\n2.5\n"sv,
+           "######\n# Run 7\n######\n1.5\n2.5\n"sv,
+           "Level\n1,5\n2,5\n"sv,
+           "Level (dB)\n1,5\n0,25E+01\n"sv,
+           "\"Sound level\"\n1,5\n2,5\n"sv,
+           "sep=;\n1,5\n2,5\n"sv,
+           "\uFEFF\"sep=;\"\r\nLevel\r\n1,5\r\n2,5\r\n"sv,
+           "\"1,5\"\n\"2,5\"\n"sv,
+           "Channel 1\n1.5\n2.5\n"sv,
+           "Logger\nRate: 2.5\n1.5\n2.5\n"sv,
+           "Voltage, V\n1.5\n2.5\n"sv,
+           "Logger\0\0\0\nvolts\0\n1.5\n2.5\n"sv,
+           "volts\n\0\0\0\0\0001.5\n2.5\n"sv,
+       }) {
+    SCOPED_TRACE(text);
+    const Array array = read(put("a.dat", text));
+    EXPECT_EQ(array.view.shape(), Extents({2, 1}));
+    EXPECT_EQ(values_of<double>(array), Reals({1.5, 2.5}));
+  }
+}
+
+TEST_F(Text, AnErrorCellIsNoCommentWhereverItStands) {
+  for (const std::string cell :
+       {"########", "##", "#N/A", "#NV", "#WERT!", "#\u00A1DIV/0!", "#\u0417\u041D\u0410\u0427!",
+        "#\u041D/\u0414", "#\u540D\u524D?", "#HI\u00C1NYZIK", "#Num!", "NA", "null"}) {
+    for (const auto& [text, line] : std::initializer_list<std::pair<std::string, int>>{
+             {"@\n2.5\n", 1},
+             {"volts\n@\n2.5\n", 2},
+             {"1.5\n@\n2.5\n", 2},
+             {"1.5\n@\n", 2},
+             {"@,1\n2.5,2\n", 1},
+             {"t;v\n@;@\n2,5;2\n", 2},
+             {"1.5 1\n@ 2\n2.5 3\n", 2},
+             {"1.5 @\n2.5 @\n", 1},
+             {"1.5\t1\n@\t@\n", 2},
+         }) {
+      std::string bytes;
+      for (const char letter : text) bytes += letter == '@' ? cell : std::string(1, letter);
+      EXPECT_TRUE(fails_with([&] { read(put("a.csv", bytes)); },
+                             fmt::format("line {}: {} is not a number", line, excerpt(cell))))
+          << bytes;
+    }
+  }
+}
+
+TEST_F(Text, NoRowIsDroppedAndNoLabelIsRead) {
+  for (const Refusal& refusal : std::initializer_list<Refusal>{
+           {"1.5\n\n2.5\n", "line 2: a blank line inside one column"},
+           {"1.5\r\n \r\n2.5\r\n", "line 2: a blank line inside one column"},
+           {"1,2\n,\n3,4\n", "line 2: the row's cells are empty"},
+           {"1\t2\n\t\n3\t4\n", "line 2: the row's cells are empty"},
+           {"a,b\n,\n3,4\n", "line 2: the row is empty"},
+           {"1.5\n#Error\n2.5\n", "line 2: \"#Error\" is not a number"},
+           {"1.5\n#N/A Invalid Field\n", "line 2: \"#N/A\" is not a number"},
+           {"1.5\n2.5\nEND\n", "line 3: \"END\" is not a number"},
+           {"1 2\nEnd of part\n3 4\n", "line 2: \"End of part\" is not a number, and rows follow"},
+           {"1 2\nOVER OVER\n", "line 2: \"OVER\" is not a number"},
+           {"1,2\nhigh,low\n", "line 2: \"high\" is not a number"},
+           {"volts\nabout 1.5\n2.25\n", "line 2: \"about\" is not a number"},
+           {"about 1.5\n2.25\n", "line 1: \"about\" is not a number"},
+           {"volts\nErr:502\n2.25\n", "line 2: \"Err:502\" is not a number"},
+           {"t,v\nlost,1.5\n1,2.5\n", "line 2: \"lost\" is not a number"},
+           {"nm,400,500\n1.5,-2,3\n", "--skip-rows 1"},
+           {"Points,4,,0.0,1.5\nStep,0.1,,0.1,2.5\n,,,0.2,3.5\n", "--columns"},
+           {"\"V1\" \"V2\"\n\"1\" 1.5 2.5\n", "line 1: the first column has no name"},
+           {"V1 V2\n1 1.5 2.5\n2 3.5 4.5\n", "line 1: the first column has no name"},
+           {"\"\",\"V1\"\n\"1\",1.5\n", "line 1: the first column has no name"},
+           {"0,1,2\n1.5,2.5,3.5\n", "line 1: \"0,1,2\" may be a header that numbers the columns"},
+           {",0,1\n0,5,6\n", "may be a header that numbers the columns"},
+           {"time,volts\n0,1,1,5\n", "line 1: the header names 2 columns, but line 2 has 4 cells"},
+           {"a;b;c\n1;2\n", "the header names 3 columns"},
+           {"time,volts\n1.5\n2.5\n", "the header names 2 columns, but line 2 has 1 cell"},
+           {"time,volts\n0.1,\n0.2,1.5\n", "line 2: cell 2 is empty"},
+           {"time,volts\n0.1,\n0.2,\n", "line 2: cell 2 is empty"},
+           {"1,2,3\n#N/A,4\n5,6,7\n", "line 2: \"#N/A\" is not a number"},
+           {"1.5,2\nabout 3 4\n", "line 2: \"about\" is not a number"},
+           {"a,b\nabout 1.5\n3,4\n", "line 2: \"about\" is not a number"},
+           {"Points:,4,,0.0,1.5\n,,,0.1,2.5\n,,,0.2,3.5\n", "--columns"},
+           {"Level\n5 234\n2 345\n", "thousands must not be grouped"},
+           {"Level\n1,234\n2,345\n", "may group thousands"},
+           {"My kernel\n1,5\n2,5\n", "may name one column with decimal commas, or be a title"},
+           {"a,1.5\nb,2.5\n", "--columns picks"},
+           {"1\n2\0\n"sv, "line 2: not UTF-8"},
+           {"\xFE\xFF\0\x31\0\n\0\x32"sv, "not UTF-8"},
+           {"\xFF\xFEx\0\n\0\x31\0\n\0"sv, "not UTF-8"},
+       }) {
+    EXPECT_TRUE(fails_with([&] { read(put("a.csv", refusal.text)); }, refusal.cause)) << refusal.text;
+  }
+}
+
+TEST_F(Text, SkippingNoRowsSaysThatTheFirstIsData) {
+  EXPECT_EQ(values_of<double>(read(put("a.csv", "0,1\n0.5,2\n"), {.table = {.skip_rows = 0}})),
+            Reals({0, 1, 0.5, 2}));
+  EXPECT_EQ(values_of<double>(read(put("a.txt", "0 1\n0.5 2\n"))), Reals({0, 1, 0.5, 2}));
+  EXPECT_EQ(values_of<std::int64_t>(read(put("a.csv", "0,1,2\n3,4,5\n"))), Integers({0, 1, 2, 3, 4, 5}));
+}
+
+TEST_F(Text, AColumnIsPickedWhateverTheOthersHold) {
+  const ReadOptions by_name{.table = {.columns = {{.name = "volts"}}}};
+  const ReadOptions by_number{.table = {.columns = {{.first = 2, .last = 2}}}};
+  for (const std::string_view text : {
+           "time,volts\n0,1.5\n1,2.5\n",
+           "Run 7\nRate,1000\n\ntime,Volts ,note\ns,V,\n0,1.5,\n1,2.5,a; b\nEnd\n",
+           "time;volts\n2024-01-01 12:00:00;1,5\n2024-01-01 12:00:01;2,5\n",
+           "place\tvolts\tnote\nNew York\t1,5\t\nRome, Italy\t2,5\t5\" pipe\n",
+           "id,volts,note\nRun #3,1.5,\"two\nlines, \"\"7\"\",8\"\n,2.5,#ff0000\n",
+           "time,volts,note\n0,1.5,a;b\n1,2.5,c\n",
+           "day,volts\n########,1.5\n#N/A,2.5\n",
+           "Time (s)  volts\n12:00  1.5\n12:01  2.5\n",
+           "# time volts\n0 1.5\n1 2.5\n",
+           "#time,volts\n0,1.5\n1,2.5\n",
+           ",volts\n0,1.5\n1,2.5\n",
+           "X,volts,Start,Step,\nSequence,Volt,-6e-4,1e-6\n0,1.5,\n1,2.5,\n",
+       }) {
+    SCOPED_TRACE(text);
+    for (const ReadOptions& options : {by_name, by_number}) {
+      const Array array = read(put("a.prn", text), options);
+      EXPECT_EQ(array.view.shape(), Extents({2, 1}));
+      EXPECT_EQ(values_of<double>(array), Reals({1.5, 2.5}));
+    }
+  }
+  for (const std::string_view text :
+       {"Mon,1.5\n\nTue,2.5\n", "Run 7\nMon,1.5\nTue,2.5\n", "\"V1\"\n\"1\" 1.5\n\"2\" 2.5\n"}) {
+    EXPECT_EQ(values_of<double>(read(put("a.csv", text), by_number)), Reals({1.5, 2.5})) << text;
+  }
+  EXPECT_EQ(values_of<double>(read(put("a.csv", "volts\n1,5\n2,5\n"), by_name)), Reals({1.5, 2.5}));
+}
+
+TEST_F(Text, SettingsBesideTheFirstSamplesCostNone) {
+  const std::string file = put("a.csv", "Points,4,,0.0,1.5\nStep,0.1,,0.1,2.5\n,,,0.2,3.5\n");
+  const Array array = read(file, {.table = {.columns = {{.first = 4, .last = ColumnRange::open_end}}}});
+  EXPECT_EQ(values_of<double>(array), Reals({0, 1.5, 0.1, 2.5, 0.2, 3.5}));
+}
+
+TEST_F(Text, PickedColumnsComeInTheirOrderWithTheirNames) {
+  const ReadOptions options{.table = {.columns = {{.name = "c"}, {.first = 1, .last = 1}, {.name = "c"}}}};
+  const Array array = read(put("a.csv", "a,b,c\n1,x,3\n4,0.5,6\n"), options);
+  EXPECT_EQ(values_of<std::int64_t>(array), Integers({3, 1, 3, 6, 4, 6}));
+  EXPECT_EQ(array.table.names, std::vector<std::string>({"c", "a", "c"}));
+}
+
+TEST_F(Text, PickingAColumnDropsNoRowAndTakesNoOther) {
+  const ReadOptions by_name{.table = {.columns = {{.name = "v"}}}};
+  const ReadOptions by_number{.table = {.columns = {{.first = 2, .last = 2}}}};
+  for (const Refusal& refusal : std::initializer_list<Refusal>{
+           {"t,v\n0,\n1,2.5\n", "line 2: cell 2 is empty"},
+           {"t,v\nMon,\nTue,2.5\n", "line 2: cell 2 is empty"},
+           {"t,v\nMon,lost\nTue,2.5\n", "line 2: \"lost\" is not a number"},
+           {"t,v\nMon,1\nTue,lost\nWed,2\nThu,3\n", "line 3: \"lost\" is not a number"},
+           {"t,v\n0,1.5\n,\n1,2.5\n", "line 3: the row's cells are empty"},
+           {"t,v\n0,1.5\n1,2,5\n", "line 3: ragged rows"},
+           {"t,v,w\n0,1.5,2\n2.5,3\n", "line 3: ragged rows"},
+           {"t,v\n0,1,1,5\n", "line 1: the header names 2 columns"},
+           {"t,v\n0,1.5\n1,2.5\nTotal,4\n", "line 4: \"Total\" ends a column of numbers"},
+           {"t,v\nMon,1.5\n#Tue,2.5\n", "line 3: \"#Tue,2.5\" may be a comment or a row"},
+       }) {
+    for (const ReadOptions& options : {by_name, by_number}) {
+      EXPECT_TRUE(fails_with([&] { read(put("a.csv", refusal.text), options); }, refusal.cause))
+          << refusal.text;
+    }
+  }
+  for (const Refusal& refusal : std::initializer_list<Refusal>{
+           {"Title\nt,u\n0,1\n", "line 2: no column is named \"v\"; the header has \"t\", \"u\""},
+           {"5,1\n", "no header names any"},
+           {"v,v\n0,1\n", "columns 1 and 2 are both named \"v\""},
+           {"t u v\n2024-01-01 12:00 1 2\n", "the header names 3 columns, but line 2 has 4 cells"},
+           {"5,6\nt,v\n0,1\n", "line 1: this row stands above the names on line 2"},
+       }) {
+    EXPECT_TRUE(fails_with([&] { read(put("a.csv", refusal.text), by_name); }, refusal.cause))
+        << refusal.text;
+  }
+  EXPECT_TRUE(fails_with([&] { read(put("a.csv", "1\n2\n"), by_number); }, "asks for column 2"));
+  EXPECT_TRUE(
+      fails_with([&] { read(put("a.csv", "nm,400\n1.5,2\n"), by_number); }, "may be a header or a row"));
+}
+
 TEST_F(Text, AHeaderIsSkippedWithANoticeOrOnRequest) {
   std::string notices;
   ReadOptions options{.notify = [&](const std::string& notice) { notices += notice; }};
@@ -115,6 +312,20 @@ TEST_F(Text, AHeaderIsSkippedWithANoticeOrOnRequest) {
   options.table.skip_rows = 2;
   EXPECT_EQ(values_of<std::int64_t>(read(put("a.txt", "\r\n0,1\r\n7,8\r\n"), options)), Integers({7, 8}));
   EXPECT_TRUE(fails_with([&] { read(put("a.txt", "1\n2\n"), options); }, "no numbers after --skip-rows 2"));
+}
+
+TEST_F(Text, WhatEndsATableGetsANotice) {
+  for (const auto& [text, notice] : std::initializer_list<std::pair<std::string_view, std::string_view>>{
+           {"1,2\n3,4\nEnd\n", "line 3: skipped the closing line \"End\""},
+           {"1,2\n3,4\n,\n", "line 3: skipped the empty rows at the end"},
+           {"a,1.5\nb,2\nall,3.5\n", "line 3: this row is the sum of those above"},
+           {"a,1\nb,2\nall,3\n", "line 3: this row is the sum of those above"},
+       }) {
+    std::string notices;
+    read(put("a.csv", text), {.table = {.columns = {{.first = 2, .last = 2}}},
+                              .notify = [&](const std::string& message) { notices += message; }});
+    EXPECT_NE(notices.find(notice), std::string::npos) << notices;
+  }
 }
 
 TEST_F(Text, WholeNumbersKeepEveryDigit) {
@@ -152,6 +363,7 @@ TEST_F(Text, NanInfinityAndComplexValuesAreNumbers) {
   using Complex = std::complex<double>;
   const std::vector<Complex> expected = {{1, 2}, {0, -3}, {4, 0}, {1e-3, -2e+5}, {0, 1e-2}};
   EXPECT_EQ(values_of<Complex>(read(put("a.txt", "1+2j -3j 4 (1e-3-2e+5j) 1e-2j"))), expected);
+  EXPECT_EQ(values_of<Complex>(read(put("a.csv", "1 + 2i,-3i,4,(1e-3+-2e+5j),1D-2i"))), expected);
   EXPECT_EQ(values_of<Complex>(read(write("b.txt", expected, {5}))), expected);
 }
 
@@ -162,7 +374,8 @@ TEST_F(Text, OneNumberComesInTheTypeThatKeepsIt) {
   EXPECT_EQ(parse_number("2.0"), Number(2.0));
   EXPECT_EQ(parse_number("-inf"), Number(-infinity));
   EXPECT_EQ(parse_number("(1-2j)"), Number(std::complex(1.0, -2.0)));
-  for (const char* word : {"", "-", "j", "1,5", "1e999", "18446744073709551616", "-9223372036854775809"}) {
+  for (const char* word : {"", "-", "j", "i", "1+j", "1--2j", "(2j", "1,5", "1e999", "18446744073709551616",
+                           "-9223372036854775809"}) {
     EXPECT_FALSE(parse_number(word).has_value()) << word;
   }
 }
@@ -170,6 +383,8 @@ TEST_F(Text, OneNumberComesInTheTypeThatKeepsIt) {
 TEST_F(Text, FloatsAreWrittenShortAndStayFloats) {
   write("a.csv", Reals{0.1, 3, -0.0, 1e20, -infinity, -std::nan("")}, {2, 3});
   EXPECT_EQ(get("a.csv"), "0.1,3.0,-0.0\n1e+20,-inf,nan\n");
+  write("a.csv", Integers{1, 5, 2, 5, 3, 5}, {3, 2});
+  EXPECT_EQ(get("a.csv"), "1, 5\n2, 5\n3, 5\n");
   write("a.tsv", std::vector{0.1F, 16777216.0F}, {1, 2});
   EXPECT_EQ(get("a.tsv"), "0.1\t16777216.0\n");
   write("a.txt", std::vector<std::int8_t>{65, -1}, {2});
@@ -205,6 +420,15 @@ TEST_F(Text, RandomDoublesReadBackTheSame) {
     if (const auto value = std::bit_cast<double>(random()); !std::isnan(value)) values.push_back(value);
   }
   EXPECT_EQ(values_of<double>(read(write("a.csv", values, {200, 100}))), values);
+}
+
+TEST_F(Text, NoResultComesFromAFileThatIsCutWhileItIsRead) {
+  const std::string file = put("a.txt", "volts\n1\n2\n");
+  // The cut lies inside the last page, so it raises no signal.
+  const auto cut = [&](const std::string& /*notice*/) { std::filesystem::resize_file(file, 9); };
+  EXPECT_TRUE(fails_with([&] { read(file, {.notify = cut}); }, file));
+  EXPECT_TRUE(fails_with([&] { write("b.txt", Integers{1}, {1}); }, file + ": the file was cut short"));
+  EXPECT_EQ(file_count(), 1);
 }
 
 TEST_F(Text, AJobMayBreakItsLinesAnywhere) {
