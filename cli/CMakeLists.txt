@@ -1,6 +1,7 @@
 # The papilio command, and what it shares with papilio-mpi.
 add_library(papilio_commands STATIC
-  arguments.cpp convolve.cpp process.cpp steps.cpp tables.cpp terminal.cpp transforms.cpp values.cpp)
+  alpha.cpp arguments.cpp convolve.cpp image_axes.cpp image_result.cpp process.cpp steps.cpp tables.cpp
+  terminal.cpp transforms.cpp values.cpp)
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_DEFINITIONS PAPILIO_VERSION="${PROJECT_VERSION}")
 target_include_directories(papilio_commands PUBLIC .)
 target_link_libraries(papilio_commands PUBLIC papilio_io PRIVATE CLI11::CLI11)

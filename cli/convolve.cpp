@@ -2,6 +2,9 @@
 #include <algorithm>
 
 #include "commands.hpp"
+#include "image_axes.hpp"
+#include "image_result.hpp"
+#include "io/lab.hpp"
 #include "io/types.hpp"
 #include "steps.hpp"
 #include "tables.hpp"
@@ -28,72 +31,61 @@ std::pair<io::Array, io::Array> read_inputs(const ConvolveCommand& command,
   return {a, b};
 }
 
-/// The library would refuse these ranks too, but knows nothing of pages.
-void check_stack(const std::string& subject, const std::string& path, const io::Array& array,
-                 const io::Array& other) {
-  const auto rank = [](const io::Array& image) {
-    return image.view.layout().rank() - (image.has_channels ? 1 : 0);
-  };
-  if (io::format_of(path) == io::Format::tiff && rank(array) == 3 && rank(other) == 2) {
-    io::fail(subject,
-             "the ranks differ, since a TIFF's pages are its first axis; to take each page alone, save the "
-             "other input as a .npy file of shape (1, {}, {}), and pass --axes 1,2",
-             other.view.shape()[0], other.view.shape()[1]);
-  }
-}
-
-/// Makes the channels of an image a batch, and gives the axes to convolve. `axes` counts those that both
-/// inputs have, so that it means the same for a grey image and a colour one.
-Extents settle_channels(const std::string& subject, io::Array& a, io::Array& b, Extents axes) {
-  io::Array& other = a.has_channels ? b : a;
-  const io::Array& image = a.has_channels ? a : b;
-  const Layout& layout = other.view.layout();
-  const auto rank = std::ssize(image.view.shape()) - 1;
-  const bool lacks_channels = image.has_channels && !other.has_channels && std::ssize(layout.shape()) == rank;
-  if (lacks_channels) {
-    for (std::size_t index = 0; index < axes.size(); ++index) {
-      if (axes[index] < -rank || axes[index] >= rank) {
-        io::fail(subject,
-                 "axis {} is out of range; --axes takes {} to {} here, and does not count the channels",
-                 axes[index], -rank, rank - 1);
-      }
-      if (axes[index] < 0) axes[index] += rank;
-    }
-    Extents shape = layout.shape();
-    Extents strides = layout.strides();
-    shape.push_back(1);
-    strides.push_back(1);
-    other.view = {other.view.data(), Layout(layout.type(), shape, strides)};
-  }
-  if (axes.empty() && (lacks_channels || other.has_channels)) {
-    for (std::int64_t axis = 0; axis < rank; ++axis) axes.push_back(axis);
-  }
-  return axes;
-}
-
 bool are_whole(Type a, Type b) { return std::max(a, b) < Type::float16; }
+
+void check_dtype(const std::string& subject, const ConvolveCommand& command, const io::Array& a,
+                 const io::Array& b) {
+  const std::optional<Type> asked = command.options.dtype;
+  if (command.options.limbs > 0 && !are_whole(a.view.layout().type(), b.view.layout().type())) {
+    io::fail(subject, "--dtype object is for two integer inputs{}; --exact rounds a sum of floats once",
+             has_gaps(a) || has_gaps(b) ? " with no nodata cells" : "");
+  }
+  const bool has_floats = io::kind_of(type_in_file(a)) == 'f' || io::kind_of(type_in_file(b)) == 'f';
+  if (asked && io::is_integer(*asked) && !command.common.clip && has_floats) {
+    io::fail(subject, "--dtype {} cannot hold a sum of floats; add --clip to round and saturate",
+             name_of(*asked));
+  }
+}
 
 /// The library's `dtype`, for a file that is to hold `stored`. The library never rounds to an integer type,
 /// so that is done to the finished result.
-std::optional<Type> computed_type(const std::string& subject, const ConvolveCommand& command, Type a, Type b,
+std::optional<Type> computed_type(const ConvolveCommand& command, Type a, Type b,
                                   std::optional<Type> stored) {
   const std::optional<Type> asked = command.options.dtype;
-  if (command.options.limbs > 0 && !are_whole(a, b)) {
-    io::fail(subject, "--dtype object is for two integer inputs; --exact rounds a sum of floats once");
-  }
-  if (asked && !io::is_integer(*asked)) return asked;
-  if (asked && !command.common.clip) {
-    if (io::kind_of(a) == 'f' || io::kind_of(b) == 'f') {
-      io::fail(subject, "--dtype {} cannot hold a sum of floats; add --clip to round and saturate",
-               name_of(*asked));
-    }
-    return asked;
-  }
+  if (asked && (!io::is_integer(*asked) || !command.common.clip)) return asked;
   // On the way to integers, a narrow float would lose their last digits.
   const bool are_real_floats = !are_whole(a, b) && std::max(a, b) <= Type::float64;
   if (stored && command.options.exact && are_real_floats) return Type::float64;
   const bool is_half = (a == Type::float16 || b == Type::float16) && std::max(size_of(a), size_of(b)) == 2;
   return stored && is_half ? std::optional(Type::float32) : std::nullopt;
+}
+
+/// Whether the sums cannot be rounded to the file's type at once: they are to be divided by alpha, or NaN is
+/// to become nodata, or Lab's signs need encoding.
+bool has_step_before_rounding(const io::Array& a, const io::Array& b, bool is_weighted,
+                              std::optional<Type> stored) {
+  const auto needs_one = [&](const io::Array& input) {
+    if (!input.image) return false;
+    return has_gaps(input) ||
+           (stored && ((input.image->nodata && !io::is_integer(input.view.layout().type())) ||
+                       io::has_unsigned_lab(*input.image, *stored)));
+  };
+  return is_weighted || needs_one(a) || needs_one(b);
+}
+
+/// Sets the library's options for sums that have such a step. They keep what the files' own types would give:
+/// whole numbers are summed exactly, even where they have become floats.
+void leave_unrounded(const io::Array& a, const io::Array& b, bool is_weighted, std::optional<Type> stored,
+                     ConvolutionOptions& options) {
+  if (options.dtype && io::is_integer(*options.dtype)) options.dtype.reset();
+  if (!is_weighted && are_whole(a.view.layout().type(), b.view.layout().type())) return;
+  const bool are_files_whole = are_whole(type_in_file(a), type_in_file(b));
+  if (are_files_whole && options.nan == NanPolicy::propagate) options.exact = true;
+  const Type widest = std::max(a.view.layout().type(), b.view.layout().type());
+  const bool is_real = std::max(widest, options.dtype.value_or(widest)) <= Type::float64;
+  if (is_weighted || (is_real && (stored || (are_files_whole && !options.dtype))))
+    options.dtype = Type::float64;
+  if (stored && (is_weighted || !options.exact)) options.rounding = Rounding::nearest;
 }
 
 void convolve_files(const ConvolveCommand& command) {
@@ -144,21 +136,29 @@ Work read_convolution(const ConvolveCommand& command, const std::string& scratch
   const std::string subject =
       fmt::format("cannot {} {} with {}", options.correlate ? "correlate" : "convolve",
                   describe(common.inputs.front(), a), describe(common.inputs.back(), b));
-  check_stack(subject, common.inputs.front(), a, b);
-  check_stack(subject, common.inputs.back(), b, a);
+  check_dtype(subject, command, a, b);
 
   const Type a_type = a.view.layout().type();
   const Type b_type = b.view.layout().type();
   io::WriteOptions writing =
       write_options(common, options.dtype && io::is_integer(*options.dtype) ? options.dtype : std::nullopt,
-                    a_type == Type::uint16 || b_type == Type::uint16);
-  writing.has_channels = a.has_channels || b.has_channels;
+                    type_in_file(a) == Type::uint16 || type_in_file(b) == Type::uint16);
   writing.rounding = options.rounding;
   writing.has_limbs = options.limbs > 0;
   writing.scratch_folder = scratch_folder;
-  options.dtype = computed_type(subject, command, a_type, b_type, writing.type);
-  options.axes = settle_channels(subject, a, b, options.axes);
-  return {subject, {a, b}, [writing](const Layout& /*result*/) { return writing; }};
+
+  std::optional<ImageResult> image;
+  if (const std::optional<std::size_t> lead = leading_image(a, b, options.mode))
+    image.emplace(subject, command, a, b, *lead, options);
+  if (has_step_before_rounding(a, b, image && image->is_weighted(), writing.type)) {
+    leave_unrounded(a, b, image && image->is_weighted(), writing.type, options);
+  } else {
+    options.dtype = computed_type(command, a_type, b_type, writing.type);
+  }
+  if (image) image->prepare(a, b, options, scratch_folder);
+  return {subject, {a, b}, [writing, image](const Layout& sums) {
+            return image && !writing.has_limbs ? image->writing(writing, sums) : writing;
+          }};
 }
 
 Error explained(const Error& error, const std::string& subject, Type result) {

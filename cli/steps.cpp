@@ -3,6 +3,7 @@
 
 #include <cstdio>
 
+#include "io/image.hpp"
 #include "tables.hpp"
 #include "terminal.hpp"
 
@@ -31,12 +32,20 @@ io::WriteOptions write_options(const Common& common, std::optional<Type> type, b
   return {.type = type, .clip = common.clip, .notify = notify};
 }
 
+Type type_in_file(const io::Array& array) {
+  return array.image ? array.image->sample_type : array.view.layout().type();
+}
+
+bool has_gaps(const io::Array& array) {
+  return type_in_file(array) < Type::float16 && array.view.layout().type() >= Type::float16;
+}
+
 std::string describe(const std::string& path, const io::Array& array, const std::optional<Field>& field) {
   const bool is_residues = field && io::format_of(path) == io::Format::text;
   const Extents& shape = array.view.shape();
   const std::size_t axes = shape.size() - (is_residues && field->is_wide() ? 1 : 0);
   return fmt::format("{} ({}, shape {})", path == "-" ? "standard input" : path,
-                     is_residues ? "integers" : name_of(array.view.layout().type()),
+                     is_residues ? "integers" : name_of(type_in_file(array)),
                      io::shape_text(Extents(std::span(shape.begin(), axes))));
 }
 

@@ -20,12 +20,13 @@ struct Work {
   std::function<io::WriteOptions(const Layout& result)> writing;
 };
 
-/// It also settles the axes and the dtype of `options`, which start as the command's.
+/// It also settles `options`, which start as the command's: their axes, dtype, exact, rounding and fill.
 Work read_convolution(const ConvolveCommand& command, const std::string& scratch_folder,
                       ConvolutionOptions& options);
-/// With a field, text holds that field's elements.
-Work read_transform(const Common& common, const std::optional<Field>& field,
-                    const std::string& scratch_folder);
+/// Each also settles the command's axes, so that an image's times and channels are a batch by default.
+Work read_transform(FftCommand& command, const std::string& scratch_folder);
+Work read_transform(NttCommand& command, const std::string& scratch_folder);
+Work read_transform(LdeCommand& command, const std::string& scratch_folder);
 /// For a plan that has just the command's direction.
 FftOptions plan_options(const FftCommand& command);
 NttOptions plan_options(const NttCommand& command);
@@ -40,6 +41,11 @@ io::ReadOptions read_options(const Common& common, std::size_t input);
 /// Stores the result in `type` if there is one. A PNG takes only uint8 or uint16 from it, and otherwise has
 /// 16 bits if `has_deep_input` says that an input does, and 8 if not.
 io::WriteOptions write_options(const Common& common, std::optional<Type> type, bool has_deep_input);
+
+/// An image's samples may have become a wider type in its array.
+Type type_in_file(const io::Array& array);
+/// Whether an image's integers have become floats, since some are missing.
+bool has_gaps(const io::Array& array);
 
 /// Such as "a.npy (float32, shape (2, 3))". Text that was read in a field is described as the file shows it,
 /// not as its residues are stored.

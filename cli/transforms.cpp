@@ -1,8 +1,10 @@
 // papilio fft, ntt and lde: one array through one plan.
+#include <algorithm>
 #include <optional>
 #include <utility>
 
 #include "commands.hpp"
+#include "image_axes.hpp"
 #include "steps.hpp"
 #include "tables.hpp"
 #include "terminal.hpp"
@@ -10,15 +12,17 @@
 namespace papilio::cli {
 namespace {
 
-/// Gives `make_plan` the device and the input's layout, and calls the member `run` of its plan.
-template <class MakePlan, class Run>
-void transform(const Common& common, const std::optional<Field>& field, const MakePlan& make_plan, Run run) {
+/// Gives `make_plan` the device and the input's layout, and calls the member `run` of its plan. The command
+/// is settled by then.
+template <class Command, class MakePlan, class Run>
+void transform(Command& command, const MakePlan& make_plan, Run run) {
+  const Common& common = command.common;
   Stats stats;
   io::Output output(common.output);
   const Device device = open_device(common);
   stats.finish("open");
 
-  const Work work = read_transform(common, field, "");
+  const Work work = read_transform(command, "");
   const View<const void>& input = work.inputs.front().view;
   stats.finish("read");
 
@@ -40,33 +44,88 @@ void transform(const Common& common, const std::optional<Field>& field, const Ma
 
 /// For the plans that have an inverse.
 template <class Plan, class Command>
-void transform_one_way(const Command& command, const std::optional<Field>& field) {
+void transform_one_way(Command command) {
   const auto make_plan = [&](const Device& device, const Layout& layout) {
     return Plan(device, layout, plan_options(command));
   };
-  transform(command.common, field, make_plan, command.inverse ? &Plan::inverse : &Plan::forward);
+  transform(command, make_plan, command.inverse ? &Plan::inverse : &Plan::forward);
+}
+
+/// With a field, text holds that field's elements.
+io::Array read_input(const Common& common, const std::optional<Field>& field,
+                     const std::string& scratch_folder) {
+  io::ReadOptions reading = read_options(common, 0);
+  reading.field = field;
+  reading.scratch_folder = scratch_folder;
+  io::Array input = io::read(common.inputs.front(), reading);
+  settle_table(common, input, field);
+  return input;
+}
+
+/// `axes` are those that are transformed, if the input is an image.
+Work work_on(const Common& common, const io::Array& input, const std::optional<Field>& field,
+             const Extents& axes, const std::string& scratch_folder) {
+  io::WriteOptions writing = write_options(common, std::nullopt, type_in_file(input) == Type::uint16);
+  writing.is_wide = field && field->is_wide();
+  writing.scratch_folder = scratch_folder;
+  const auto is_last = [&](std::int64_t axis) {
+    return axis == -1 || axis + 1 == std::ssize(input.view.shape());
+  };
+  const io::Change change{.mixes_samples = input.image && input.image->has_samples_axis() &&
+                                           std::ranges::any_of(axes, is_last)};
+  const auto writing_for = [writing, input, change](const Layout& result) mutable {
+    if (input.image && !writing.is_wide) {
+      const Layout stored(writing.type.value_or(result.type()), result.shape());
+      writing.image =
+          std::make_shared<io::Image>(io::image_of_result(*input.image, input.view.shape(), stored, change));
+    }
+    return writing;
+  };
+  return {"cannot transform " + describe(common.inputs.front(), input, field), {input}, writing_for};
+}
+
+/// For ntt and lde.
+template <class Command>
+Work read_residues(Command& command, const std::string& scratch_folder) {
+  const Field& field = command.options.field;
+  const io::Array input = read_input(command.common, field, scratch_folder);
+  if (has_gaps(input))
+    io::fail(command.common.inputs.front(), "it has nodata cells, which stand for no residue");
+  if (input.image && command.options.axis == -1 && !field.is_wide()) {
+    const Extents spatial = spatial_axes(*input.image);
+    if (!spatial.empty()) command.options.axis = static_cast<int>(spatial[spatial.size() - 1]);
+  }
+  return work_on(command.common, input, field, {command.options.axis}, scratch_folder);
 }
 
 }  // namespace
 
-Work read_transform(const Common& common, const std::optional<Field>& field,
-                    const std::string& scratch_folder) {
-  const std::string& path = common.inputs.front();
-  io::ReadOptions reading = read_options(common, 0);
-  reading.field = field;
-  reading.scratch_folder = scratch_folder;
-  io::Array input = io::read(path, reading);
-  settle_table(common, input, field);
+Work read_transform(FftCommand& command, const std::string& scratch_folder) {
+  const Common& common = command.common;
+  const io::Array input = read_input(common, std::nullopt, scratch_folder);
+  if (has_gaps(input))
+    notify(common.inputs.front() + ": its nodata cells are NaN, which a transform spreads");
+  Extents& axes = command.options.axes;
+  if (input.image && axes.empty()) {
+    // --shape takes the last axes, and goes beyond the spatial ones only if it has more lengths.
+    const Extents spatial = spatial_axes(*input.image);
+    const std::size_t count = command.options.shape.empty() ? spatial.size() : command.options.shape.size();
+    if (count <= spatial.size()) axes = Extents(std::span(spatial.end() - count, count));
+    if (!axes.empty() && spatial.size() < input.image->axes.size() &&
+        io::format_of(common.output) != io::Format::tiff) {
+      notify(fmt::format("{}: its times and channels are a batch, so the inverse of {} needs --axes {}",
+                         common.inputs.front(), common.output, fmt::join(axes.begin(), axes.end(), ",")));
+    }
+  }
+  return work_on(common, input, std::nullopt, axes.empty() ? Extents{-1} : axes, scratch_folder);
+}
 
-  io::WriteOptions writing = write_options(common, std::nullopt, input.view.layout().type() == Type::uint16);
-  writing.is_wide = field && field->is_wide();
-  writing.scratch_folder = scratch_folder;
-  const auto writing_for = [writing, input](const Layout& result) mutable {
-    const std::size_t last = result.rank() - 1;
-    writing.has_channels = input.has_channels && result.shape()[last] == input.view.shape()[last];
-    return writing;
-  };
-  return {"cannot transform " + describe(path, input, field), {input}, writing_for};
+Work read_transform(NttCommand& command, const std::string& scratch_folder) {
+  return read_residues(command, scratch_folder);
+}
+
+Work read_transform(LdeCommand& command, const std::string& scratch_folder) {
+  return read_residues(command, scratch_folder);
 }
 
 FftOptions plan_options(const FftCommand& command) {
@@ -84,15 +143,16 @@ NttOptions plan_options(const NttCommand& command) {
   return options;
 }
 
-void run(const FftCommand& command) { transform_one_way<FftPlan>(command, std::nullopt); }
+void run(const FftCommand& command) { transform_one_way<FftPlan>(command); }
 
-void run(const NttCommand& command) { transform_one_way<NttPlan>(command, command.options.field); }
+void run(const NttCommand& command) { transform_one_way<NttPlan>(command); }
 
 void run(const LdeCommand& command) {
+  LdeCommand settled = command;
   const auto make_plan = [&](const Device& device, const Layout& layout) {
-    return LdePlan(device, layout, command.blowup, command.options);
+    return LdePlan(device, layout, settled.blowup, settled.options);
   };
-  transform(command.common, command.options.field, make_plan, &LdePlan::run);
+  transform(settled, make_plan, &LdePlan::run);
 }
 
 }  // namespace papilio::cli

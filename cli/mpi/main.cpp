@@ -242,6 +242,9 @@ void run_on_all(const ConvolveCommand& command) {
                   [&](const std::string& folder) { return read_convolution(command, folder, options); });
   broadcast(options.axes);
   broadcast(options.dtype);
+  broadcast(options.exact);
+  broadcast(options.rounding);
+  broadcast(options.fill);
   session.finish(
       [&](Out out) {
         return mpi::ConvolutionPlan(session.context(), session.input(0), session.input(1), options, out);
@@ -255,32 +258,35 @@ void run_on_all(const ConvolveCommand& command) {
       });
 }
 
-/// `arguments` lie between a Plan's input and its box.
-template <class Plan, class Run, class... Arguments>
-void transform(const Common& common, const std::optional<Field>& field, Run run,
-               const Arguments&... arguments) {
-  Session session(common, [&](const std::string& folder) { return read_transform(common, field, folder); });
-  session.finish([&](Out out) { return Plan(session.context(), session.input(0), arguments..., out); },
-                 [&](const Plan& plan, const View<void>& out, const RunOptions& options) {
+/// Rank 0 settles `axes`, which is a member of the command. `make(session, box)` then gives the plan.
+template <class Command, class Axes, class Make, class Run>
+void transform(Command& command, Axes& axes, const Make& make, Run run) {
+  Session session(command.common, [&](const std::string& folder) { return read_transform(command, folder); });
+  broadcast(axes);
+  session.finish([&](Out out) { return make(session, out); },
+                 [&](const auto& plan, const View<void>& out, const RunOptions& options) {
                    return (plan.*run)(session.view(0), out, options);
                  });
 }
 
-void run_on_all(const FftCommand& command) {
-  transform<mpi::FftPlan>(command.common, std::nullopt,
-                          command.inverse ? &mpi::FftPlan::inverse : &mpi::FftPlan::forward,
-                          plan_options(command));
+/// For the plans that have an inverse.
+template <class Plan, class Command, class Axes>
+void transform_one_way(Command& command, Axes& axes) {
+  const auto make = [&](const Session& session, Out out) {
+    return Plan(session.context(), session.input(0), plan_options(command), out);
+  };
+  transform(command, axes, make, command.inverse ? &Plan::inverse : &Plan::forward);
 }
 
-void run_on_all(const NttCommand& command) {
-  transform<mpi::NttPlan>(command.common, command.options.field,
-                          command.inverse ? &mpi::NttPlan::inverse : &mpi::NttPlan::forward,
-                          plan_options(command));
-}
+void run_on_all(FftCommand command) { transform_one_way<mpi::FftPlan>(command, command.options.axes); }
 
-void run_on_all(const LdeCommand& command) {
-  transform<mpi::LdePlan>(command.common, command.options.field, &mpi::LdePlan::run, command.blowup,
-                          command.options);
+void run_on_all(NttCommand command) { transform_one_way<mpi::NttPlan>(command, command.options.axis); }
+
+void run_on_all(LdeCommand command) {
+  const auto make = [&](const Session& session, Out out) {
+    return mpi::LdePlan(session.context(), session.input(0), command.blowup, command.options, out);
+  };
+  transform(command, command.options.axis, make, &mpi::LdePlan::run);
 }
 
 void run_on_all(const DevicesCommand& command) {

@@ -8,10 +8,13 @@
 #include <cstring>
 #include <filesystem>
 #include <limits>
+#include <set>
 
 #include "base/bytes.hpp"
 #include "io/formats.hpp"
+#include "io/lab.hpp"
 #include "io/narrow.hpp"
+#include "io/nodata.hpp"
 #include "io/types.hpp"
 
 namespace papilio::io {
@@ -29,17 +32,8 @@ char separator_of(const std::string& path) {
   return extension == ".tsv" ? '\t' : ' ';
 }
 
-/// Takes the channels, width and height from the last axes; what is left is pages.
-ImageShape image_shape(const Extents& shape, bool has_channels) {
-  std::size_t axes = shape.size();
-  const auto take = [&] { return axes > 0 ? shape[--axes] : 1; };
-  ImageShape image;
-  if (has_channels) image.channels = take();
-  image.width = take();
-  image.height = take();
-  image.pages = take();
-  return image;
-}
+/// What describes an array that stems from no image.
+Image plain_image(const Layout& layout) { return {.axes = layout.rank() > 2 ? "QYX" : "YX"}; }
 
 void check_holds(Format format, const std::string& name, const Layout& layout, const WriteOptions& options) {
   if (options.has_limbs) {
@@ -59,23 +53,64 @@ void check_holds(Format format, const std::string& name, const Layout& layout, c
     return;
   }
   if (options.is_wide) fail(name, "an image cannot hold 256-bit numbers; write them to text or a .npy file");
-  const ImageShape image = image_shape(layout.shape(), options.has_channels);
-  const std::size_t axes = layout.rank() - (options.has_channels ? 1 : 0);
+  const Image image = options.image ? *options.image : plain_image(layout);
+  const ImageShape shape = image_shape(layout.shape(), image);
   if (layout.size() == 0) refuse("an image cannot be empty");
-  if (std::max(image.height, image.width) > std::numeric_limits<std::int32_t>::max()) {
+  if (std::max(shape.height, shape.width) > std::numeric_limits<std::int32_t>::max()) {
     refuse("an image's sides are under 2^31");
   }
   if (format == Format::tiff) {
-    if (axes > 3) refuse("TIFF holds only pages, rows and columns");
+    if (layout.rank() > image.axes.size()) refuse("TIFF holds only pages, rows and columns");
+    if (shape.samples > std::numeric_limits<std::uint16_t>::max()) refuse("TIFF holds under 2^16 channels");
     return;
   }
-  if (axes > 2 || image.channels > 4) refuse("PNG holds one image of up to 4 channels");
+  if (image.stack_rank() > 0 || shape.samples > 4) refuse("PNG holds one image of up to 4 channels");
+  check_png_colours(name, layout.shape(), image);
   if (layout.type() != Type::uint8 && layout.type() != Type::uint16) {
     fail(name, "PNG holds uint8 or uint16, not {}", name_of(layout.type()));
   }
 }
 
+/// Only an image's file can say what its numbers mean, where a reader would not guess it.
+void note_colours(const std::string& name, const WriteOptions& options) {
+  const Photometric kind = options.image ? options.image->photometric : Photometric::min_is_black;
+  if (kind == Photometric::min_is_black || kind == Photometric::rgb) return;
+  options.notify(
+      fmt::format("{}: the values stand for the input's {} colours{}, which only a .tif file records", name,
+                  name_of(kind), kind == Photometric::min_is_white ? ", where 0 is white" : ""));
+}
+
+void note_dropped(const std::string& name, const Image& image, const WriteOptions& options) {
+  const std::set<std::string> names(image.dropped.begin(), image.dropped.end());
+  if (!names.empty()) options.notify(fmt::format("{}: dropped the input's {}", name, fmt::join(names, "; ")));
+}
+
+/// Narrows a result that is not yet of the stored type, and in a TIFF encodes what is missing or signed.
+void store(Format format, const std::string& name, const View<void>* unrounded, const View<void>& stored,
+           Image& image, const WriteOptions& options) {
+  const bool has_nodata = format == Format::tiff && image.nodata;
+  if (unrounded != nullptr) {
+    const Type type = stored.layout().type();
+    const bool is_lab = format == Format::tiff && has_unsigned_lab(image, type);
+    if (is_lab) add_lab_offset(*unrounded, type);
+    narrow(*unrounded, stored, name, options, has_nodata);
+    if (is_lab) remove_lab_offset(stored);
+  }
+  if (has_nodata) mark_nodata(name, unrounded, stored, image, options);
+}
+
 }  // namespace
+
+ImageShape image_shape(const Extents& shape, const Image& image) {
+  std::size_t axes = shape.size();
+  const auto take = [&] { return axes > 0 ? shape[--axes] : 1; };
+  ImageShape result;
+  if (image.has_samples_axis()) result.samples = take();
+  result.width = take();
+  result.height = take();
+  while (axes > 0) result.pages *= take();
+  return result;
+}
 
 Format format_of(const std::string& path) {
   const std::string extension = extension_of(path);
@@ -116,33 +151,39 @@ Output::Output(const std::string& path) : format_(format_of(path)), file_(path) 
 
 View<void> Output::prepare(Type type, const Extents& shape, const WriteOptions& options) {
   options_ = options;
-  const Layout layout(options.type.value_or(type), shape);
+  const Layout computed(type, shape);
+  const Layout& result = options.last_step ? options.last_step->result : computed;
+  const Layout layout(options.type.value_or(result.type()), result.shape());
   check_holds(format_, file_.name(), layout, options);
-  if (layout.type() != type && kind_of(type) == 'c') {
+  if (layout.type() != result.type() && kind_of(result.type()) == 'c') {
     fail(file_.name(),
          "the result is {}, which {} cannot hold; keep that type, in text or a .npy or .tif file",
-         name_of(type), name_of(layout.type()));
+         name_of(result.type()), name_of(layout.type()));
   }
 
+  const auto stage = [&](const Layout& dense) {
+    const std::shared_ptr<void> memory = allocate(bytes_of(dense), options.scratch_folder);
+    return Stage{{memory.get(), dense}, memory};
+  };
   if (format_ == Format::npy && !file_.is_stream()) {
     const std::string header = npy_header(layout);
     char* bytes = file_.map(header.size() + bytes_of(layout));
     std::ranges::copy(header, bytes);
-    stored_.emplace(bytes + header.size(), layout);
+    stored_ = Stage{{bytes + header.size(), layout}, nullptr};
   } else {
-    stored_memory_ = allocate(bytes_of(layout), options.scratch_folder);
-    stored_.emplace(stored_memory_.get(), layout);
+    stored_ = stage(layout);
   }
-  if (layout.type() == type) return *stored_;
-
-  const Layout computed(type, shape);
-  computed_memory_ = allocate(bytes_of(computed), options.scratch_folder);
-  return computed_.emplace(computed_memory_.get(), computed);
+  if (layout.type() != result.type()) unrounded_ = stage(result);
+  if (options.last_step) return unfinished_.emplace(stage(computed)).view;
+  return unrounded_.value_or(*stored_).view;
 }
 
 std::int64_t Output::reserve(const Layout& layout, const WriteOptions& options) {
-  if (format_ != Format::npy || file_.is_stream() || options.type.value_or(layout.type()) != layout.type())
+  if (format_ != Format::npy || file_.is_stream() || options.last_step ||
+      options.type.value_or(layout.type()) != layout.type()) {
     return 0;
+  }
+  options_ = options;
   check_holds(format_, file_.name(), layout, options);
   const std::string header = npy_header(layout);
   file_.reserve(header.size() + bytes_of(layout));
@@ -152,17 +193,20 @@ std::int64_t Output::reserve(const Layout& layout, const WriteOptions& options) 
 }
 
 void Output::commit() {
+  const bool is_image = format_ == Format::png || format_ == Format::tiff;
+  if (!is_image) note_colours(file_.name(), options_);
   if (is_reserved_) return file_.commit();
   if (!stored_) throw std::logic_error("an output is prepared before it is committed");
-  const View<void>& array = *stored_;
-  if (computed_) narrow(*computed_, array, file_.name(), options_);
-  computed_.reset();
-  computed_memory_.reset();
+  const View<void>& array = stored_->view;
+  Image image = options_.image ? *options_.image : plain_image(array.layout());
+  if (unfinished_) options_.last_step->run(unfinished_->view, unrounded_.value_or(*stored_).view);
+  unfinished_.reset();
+  store(format_, file_.name(), unrounded_ ? &unrounded_->view : nullptr, array, image, options_);
+  unrounded_.reset();
 
-  const ImageShape image = image_shape(array.shape(), options_.has_channels);
   switch (format_) {
     case Format::npy:
-      if (stored_memory_) {
+      if (stored_->memory) {
         file_.write(npy_header(array.layout()));
         file_.write(
             {static_cast<const char*>(array.data()), static_cast<std::size_t>(bytes_of(array.layout()))});
@@ -173,6 +217,7 @@ void Output::commit() {
     case Format::tiff: write_tiff(file_, array, image); break;
   }
   file_.commit();
+  if (is_image) note_dropped(file_.name(), image, options_);
 }
 
 }  // namespace papilio::io

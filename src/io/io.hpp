@@ -24,12 +24,15 @@ Format format_of(const std::string& path);
 /// Tells the user of something that is not an error.
 using Notify = std::function<void(const std::string&)>;
 
+/// What an image's samples mean and where they lie: see io/image.hpp.
+struct Image;
+
 struct Array {
   View<const void> view;
   /// Keeps the memory or the mapping under `view`.
   std::shared_ptr<const void> owner;
-  /// Whether the last axis holds an image's channels.
-  bool has_channels = false;
+  /// Null unless the file is a PNG or a TIFF.
+  std::shared_ptr<const Image> image{};
   /// Where the elements start in the file, if `view` shows the file's own bytes; or else 0.
   std::int64_t offset = 0;
   TableInfo table{};
@@ -52,6 +55,12 @@ Array read(const std::string& path, const ReadOptions& options = {});
 /// The two matrices of a text file that holds "ah aw bh bw", then the values of a, then those of b.
 std::pair<Array, Array> read_job(const std::string& path, const ReadOptions& options = {});
 
+/// Makes a result from the array that was computed for it, before that is rounded. Both are dense.
+struct LastStep {
+  Layout result;
+  std::function<void(const View<const void>& computed, const View<void>& result)> run;
+};
+
 struct WriteOptions {
   /// An integer type to store in place of the array's own.
   std::optional<Type> type{};
@@ -59,7 +68,9 @@ struct WriteOptions {
   bool clip = false;
   /// The direction in which `clip` rounds.
   Rounding rounding = Rounding::nearest;
-  bool has_channels = false;
+  /// Describes the result, if that stems from an image. Otherwise its axes are pages, rows and columns.
+  std::shared_ptr<const Image> image{};
+  std::optional<LastStep> last_step{};
   /// Whether the last axis holds the words of a wide field, which text shows as one number.
   bool is_wide = false;
   /// Whether it holds the limbs of a convolution's cell, at most 4, which text shows as one signed number.
@@ -86,16 +97,21 @@ class Output {
   void commit();
 
  private:
+  /// Dense memory and its view. `memory` is null where that is the file itself.
+  struct Stage {
+    View<void> view;
+    std::shared_ptr<void> memory;
+  };
+
   Format format_;
   OutputFile file_;
   WriteOptions options_;
   bool is_reserved_ = false;
-  std::optional<View<void>> stored_;
-  /// The memory under `stored_`, unless that is the file itself.
-  std::shared_ptr<void> stored_memory_;
-  /// The values as the caller gives them, where they are not of the stored type.
-  std::shared_ptr<void> computed_memory_;
-  std::optional<View<void>> computed_;
+  /// The values as the caller gives them, where they need the last step.
+  std::optional<Stage> unfinished_;
+  /// The result, where it is not of the stored type.
+  std::optional<Stage> unrounded_;
+  std::optional<Stage> stored_;
 };
 
 }  // namespace papilio::io

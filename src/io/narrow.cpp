@@ -13,12 +13,6 @@ namespace {
 
 enum class Fit : std::uint8_t { exact, rounded, saturated, none };
 
-/// The value in a type that the standard library knows.
-template <class T>
-auto widen(T value) {
-  return static_cast<std::conditional_t<std::is_same_v<T, kernel::Half>, float, T>>(value);
-}
-
 template <class Real>
 Real to_whole(Real value, Rounding rounding) {
   if (rounding == Rounding::nearest) return std::rint(value);
@@ -55,10 +49,15 @@ struct Outcome {
 };
 
 template <class To, class From>
-Outcome store_all(const From* from, To* to, std::int64_t count, const WriteOptions& options) {
+Outcome store_all(const From* from, To* to, std::int64_t count, const WriteOptions& options,
+                  bool has_nodata) {
   Outcome outcome;
   for (; outcome.stored < count; ++outcome.stored) {
     const Fit fit = store(widen(from[outcome.stored]), options.rounding, to[outcome.stored]);
+    if (fit == Fit::none && has_nodata) {
+      to[outcome.stored] = 0;
+      continue;
+    }
     if (fit == Fit::none || (fit != Fit::exact && !options.clip)) break;
     outcome.saturated += fit == Fit::saturated ? 1 : 0;
   }
@@ -103,13 +102,14 @@ std::string range_text(Type type) {
 }  // namespace
 
 void narrow(const View<const void>& from, const View<void>& to, const std::string& name,
-            const WriteOptions& options) {
+            const WriteOptions& options, bool has_nodata) {
   const std::int64_t count = from.layout().size();
   const Type type = to.layout().type();
   Outcome outcome;
   visit_real(from.layout().type(), [&]<class From>(From) {
     visit_integer(type, [&]<class To>(To) {
-      outcome = store_all(static_cast<const From*>(from.data()), static_cast<To*>(to.data()), count, options);
+      outcome = store_all(static_cast<const From*>(from.data()), static_cast<To*>(to.data()), count, options,
+                          has_nodata);
     });
   });
   if (outcome.stored < count) refuse(from, outcome.stored, type, name);

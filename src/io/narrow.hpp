@@ -8,8 +8,9 @@
 namespace papilio::io {
 
 /// Both arrays are dense. With `options.clip`, values are rounded by `options.rounding` and saturated;
-/// without it, one that would change is an error about the file `name`. NaN is always an error.
+/// without it, one that would change is an error about the file `name`. NaN is an error too, unless the file
+/// `has_nodata`: then it becomes 0, for the caller to replace.
 void narrow(const View<const void>& from, const View<void>& to, const std::string& name,
-            const WriteOptions& options);
+            const WriteOptions& options, bool has_nodata);
 
 }  // namespace papilio::io

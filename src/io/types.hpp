@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <type_traits>
 
 #include "papilio/kernel/half.hpp"
 #include "papilio/layout.hpp"
@@ -19,6 +20,18 @@ constexpr char kind_of(Type type) {
 }
 
 constexpr bool is_integer(Type type) { return kind_of(type) == 'i' || kind_of(type) == 'u'; }
+
+/// The type of a complex number's parts, and any other type itself.
+constexpr Type real_part_of(Type type) {
+  if (kind_of(type) != 'c') return type;
+  return type == Type::complex64 ? Type::float32 : Type::float64;
+}
+
+/// The value in a type that the standard library knows.
+template <class T>
+auto widen(T value) {
+  return static_cast<std::conditional_t<std::is_same_v<T, kernel::Half>, float, T>>(value);
+}
 
 /// The first type that passes the test.
 template <class Test>

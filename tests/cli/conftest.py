@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+MPIRUN = Path(__file__).parents[2] / "scripts" / "mpirun-here"
+
 
 class Papilio:
     """Each method takes the arguments as one string, split at spaces."""
@@ -65,6 +67,22 @@ def papilio(tmp_path, monkeypatch):
     program = os.path.abspath(program)
     monkeypatch.chdir(tmp_path)
     return Papilio(program, os.environ.get("PAPILIO_TEST_DEVICE", "cpu"))
+
+
+@pytest.fixture
+def ranks(papilio):
+    """Runs groups of ranks, each given as its count and its arguments."""
+    program = Path(papilio.program + "-mpi")
+    if not program.exists():
+        pytest.skip("papilio-mpi was not built")
+
+    def run(*groups, stdin="", before=()):
+        words = []
+        for count, arguments in groups:
+            words += [":", "-n", str(count), *before, str(program), *papilio.command(arguments)[1:]]
+        return subprocess.run([MPIRUN, *words[1:]], input=stdin, capture_output=True, text=True, timeout=120)
+
+    return run
 
 
 @pytest.fixture

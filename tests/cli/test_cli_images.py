@@ -1,8 +1,12 @@
 """What convolve and correlate make of an image's channels and pages."""
 
+import resource
+from pathlib import Path
+
 import numpy as np
 import pytest
 import tifffile
+from image_files import BOX, nodata_tag
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from scipy import ndimage, signal
@@ -73,10 +77,10 @@ def test_a_stack_is_a_volume(papilio, sample):
     assert_allclose(tifffile.imread("c.tif"), signal.convolve(a, kernel), rtol=0, atol=1e-4, strict=True)
 
     np.savetxt("k.txt", KERNEL, "%d")
-    papilio.fails("convolve a.tif k.txt -o c.tif", "the ranks differ", "shape (1, 2, 3)", "--axes 1,2")
     np.save("k.npy", KERNEL[None])
     expected = [signal.convolve2d(page, KERNEL) for page in a]
-    assert_allclose(papilio.array("convolve a.tif k.npy --axes 1,2"), expected, rtol=0, atol=1e-12)
+    for kernel_and_flags in ["k.txt", "k.npy --axes 1,2"]:
+        assert_allclose(papilio.array(f"convolve a.tif {kernel_and_flags}"), expected, rtol=0, atol=1e-12)
 
 
 def test_a_colour_stack_keeps_its_channels(papilio, sample):
@@ -87,3 +91,43 @@ def test_a_colour_stack_keeps_its_channels(papilio, sample):
     assert_array_equal(
         tifffile.imread("c.tif"), each_channel(lambda volume: signal.convolve(volume, kernel), a)
     )
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "convolve rgba.png k.txt --boundary 9 --clip --rounding up -o {}.png",
+        "convolve opaque.png k.txt -o {}.npy",
+        "convolve stack.tif k.npy --dtype int16 -o {}.tif",
+        "ntt opaque.png -o {}.npy",
+        "fft opaque.png --shape 1,1 -o {}.tif",
+    ],
+)
+def test_ranks_write_the_bytes_of_one_process(papilio, ranks, sample, arguments):
+    Image.fromarray(sample((9, 8, 4), "u1")).save("rgba.png")
+    Image.fromarray(sample((9, 8, 3), "u1")).convert("RGBA").save("opaque.png")
+    stack = sample((3, 2, 9, 8), "u1")
+    tifffile.imwrite("stack.tif", stack, imagej=True, extratags=[nodata_tag(stack.flat[0])])
+    np.savetxt("k.txt", KERNEL, "%d")
+    np.save("k.npy", np.asfortranarray([KERNEL, -KERNEL]))
+    papilio(arguments.format("single"))
+    done = ranks((3, arguments.format("many")))
+    assert done.returncode == 0, done.stderr
+    (single,) = Path().glob("single.*")
+    assert single.with_stem("many").read_bytes() == single.read_bytes()
+
+
+def test_alpha_and_nodata_keep_within_max_memory(papilio):
+    a = np.full((1024, 2048, 4), 100, np.uint8)
+    a[5, 5, 0], a[9, 9, 3] = 1, 0
+    tifffile.imwrite("a.tif", a, photometric="rgb", extrasamples=["unassalpha"], extratags=[nodata_tag(1)])
+    np.savetxt("k.txt", BOX)
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_DATA, (24 << 20,) * 2)
+
+    flags = "--mode valid --dtype uint8 --clip --max-memory 4M --device cpu --threads 1"
+    done = papilio.run(f"convolve a.tif k.txt -o c.tif {flags}", preexec_fn=limit)
+    assert done.returncode == 0, done.stderr
+    c = tifffile.imread("c.tif")
+    assert [c[4, 4].tolist(), c[8, 8].tolist()] == [[1, 100, 100, 100], [100, 100, 100, 89]]

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "folder.hpp"
+#include "io/image.hpp"
 
 namespace papilio::io {
 namespace {
@@ -23,6 +24,13 @@ std::vector<std::uint16_t> ramp(std::size_t count) {
   std::vector<std::uint16_t> values(count);
   std::iota(values.begin(), values.end(), std::uint16_t{250});
   return values;
+}
+
+/// Grey or RGB, with alpha if the count is even.
+WriteOptions with_channels(std::int64_t channels) {
+  Image image{.axes = "YXS", .photometric = channels > 2 ? Photometric::rgb : Photometric::min_is_black};
+  if (channels % 2 == 0) image.extra_samples = {ExtraSample::unassociated_alpha};
+  return {.image = std::make_shared<Image>(image)};
 }
 
 TEST_F(Binary, NpyHeadersOfOtherWritersAreReadAtAnyAlignment) {
@@ -65,10 +73,10 @@ TEST_F(Binary, ImagesReadBackWithTheirChannels) {
   for (const std::string name : {"a.npy", "a.PNG", "a.tiff"}) {
     for (const std::int64_t channels : {2, 3, 4}) {
       const std::vector<std::uint16_t> values = ramp(static_cast<std::size_t>(channels) * 15);
-      const Array array = read(write(name, values, {3, 5, channels}, {.has_channels = true}));
+      const Array array = read(write(name, values, {3, 5, channels}, with_channels(channels)));
       EXPECT_EQ(array.view.shape(), Extents({3, 5, channels}));
       EXPECT_EQ(values_of<std::uint16_t>(array), values);
-      EXPECT_EQ(array.has_channels, name != "a.npy");
+      EXPECT_EQ(array.image && array.image->has_samples_axis(), name != "a.npy");
     }
   }
 }
@@ -97,7 +105,7 @@ TEST_F(Binary, AFileCutAnywhereIsRefused) {
 
 TEST_F(Binary, ADamagedByteGivesAnArrayOrAnErrorAboutTheFile) {
   for (const std::string name : {"a.npy", "a.png", "a.tif"}) {
-    write(name, ramp(36), {3, 4, 3}, {.has_channels = true});
+    write(name, ramp(36), {3, 4, 3}, with_channels(3));
     const std::string whole = get(name);
     for (std::size_t index = 0; index < whole.size(); ++index) {
       for (const char byte : {'\0', '\2', '9', '\xFF'}) {
