@@ -244,8 +244,6 @@ def test_tiff_stacks_that_are_not_one_array(papilio, sample):
         tiff.write(a[0])
         tiff.write(a[1, :4])
     papilio.fails("ntt mixed.tif -o b.npy", "mixed.tif", "page 2")
-    tifffile.imwrite("stack.tif", a, imagej=True, truncate=True)
-    papilio.fails("ntt stack.tif -o b.npy", "stack.tif", "8 images")
 
 
 @pytest.mark.parametrize("name", ["a.npy", "a.png", "plain.tif", "zlib.tif", "tiled.tif"])

@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 import threading
 from pathlib import Path
 
@@ -10,23 +9,6 @@ import numpy as np
 import pytest
 
 MIB = 2**20
-MPIRUN = Path(__file__).parents[2] / "scripts" / "mpirun-here"
-
-
-@pytest.fixture
-def ranks(papilio):
-    """Runs groups of ranks, each given as its count and its arguments."""
-    program = Path(papilio.program + "-mpi")
-    if not program.exists():
-        pytest.skip("papilio-mpi was not built")
-
-    def run(*groups, stdin="", before=()):
-        words = []
-        for count, arguments in groups:
-            words += [":", "-n", str(count), *before, str(program), *papilio.command(arguments)[1:]]
-        return subprocess.run([MPIRUN, *words[1:]], input=stdin, capture_output=True, text=True, timeout=120)
-
-    return run
 
 
 @pytest.mark.parametrize(
