@@ -5,10 +5,10 @@
 
 namespace papilio {
 
-/// False only where it is certain that no two indices name one element.
+/// Whether two indices name one element. It is exact, but says true where a bounded search cannot decide.
 bool may_overlap_itself(const Layout& layout);
 
-/// False only where it is certain that the two share no byte.
+/// Whether the two share a byte. It is exact, but says true where a bounded search cannot decide.
 bool may_overlap(const void* a, const Layout& a_layout, const void* b, const Layout& b_layout);
 
 /// Whether each index names the same bytes in both.
