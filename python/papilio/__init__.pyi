@@ -50,6 +50,7 @@ class _ConvolveOptions(_Options, total=False):
     rounding: Rounding
     subnormals: Subnormals
     dtype: object
+    clip: bool
     method: Method
     max_memory: int | None
 

@@ -6,12 +6,14 @@ import numpy as np
 
 from . import _core
 from ._call import Operation, call
-from ._libraries import as_foreign
+from ._entry import entry_point
+from ._libraries import library_of
 from ._numpy import is_ready, to_array
 
 _BIT_REVERSE = Operation(_core.bit_reverse, ("x",))
 
 
+@entry_point
 def bit_reverse(x: object, axis: int = -1) -> Any:
     """Give a copy of `x` in which element ``k`` of one axis lies at the bit reversal of ``k``.
 
@@ -33,7 +35,7 @@ def bit_reverse(x: object, axis: int = -1) -> Any:
     >>> papilio.bit_reverse(range(8))
     array([0, 4, 2, 6, 1, 5, 3, 7])
     """
-    if type(x) is not np.ndarray and not as_foreign("x", x):
+    if type(x) is not np.ndarray and not library_of(x):
         x = to_array("x", x)
     if isinstance(x, np.ndarray) and not is_ready(x):
         return x.ravel()[bit_reverse(np.arange(x.size).reshape(x.shape), axis)]

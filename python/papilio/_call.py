@@ -8,10 +8,13 @@ from typing import Any, TypeVar
 import numpy as np
 
 from . import _core
-from ._libraries import ForeignArray, as_foreign, export
-from ._numpy import Array, is_ready, to_input, to_output
+from ._libraries import LEGACY_STREAM, PER_THREAD_STREAM, ForeignArray, as_foreign, export
+from ._numpy import OFFERED_TYPES, Array, is_ready, to_input, to_output
 
 _Made = TypeVar("_Made")
+
+# Tells a producer of DLPack that its consumer runs on the same stream.
+_NO_WAIT = -1
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +38,10 @@ def call(
 ) -> Any:
     """Runs `operation`, and gives `out` or a new array of the inputs' kind."""
     for value in inputs:
-        if not is_ready(value):
+        # A plain array is known to be ready without the cost of a call.
+        if type(value) is not np.ndarray or not (
+            (value.dtype in OFFERED_TYPES and value.flags.carray) or is_ready(value)
+        ):
             break
     else:
         if out is None:
@@ -66,19 +72,29 @@ def convert_and_call(
         result = operation.run(*arrays, np.empty if target is None else target, device, threads, 0, *options)
     if out is None:
         return result
-    if isinstance(target, np.ndarray) and not np.may_share_memory(target, out):
+    if isinstance(target, ForeignArray):
+        target.deliver()
+    elif isinstance(target, np.ndarray) and not np.may_share_memory(target, out):
         np.copyto(out, target)
     return out
 
 
 def prepare(
-    make: Callable[[object, str | None, int], _Made], name: str, value: object, device: str | None
+    make: Callable[[object, str | None, int], _Made], array: ForeignArray, device: str | None
 ) -> _Made:
-    """Gives `make(array, device, stream)`, which must have read the array by the time that it returns."""
-    if (foreign := as_foreign(name, value)) is None:
-        return make(to_input(name, value), device, 0)
-    with nullcontext(0) if foreign.gpu is None else foreign.current_stream() as stream:
-        return make(foreign.capsule(stream), _device_for(foreign, device), stream)
+    """Gives `make(capsule, device, stream)`, which must have read the array by the time that it returns."""
+    if array.gpu is not None:
+        _refuse_capture([array], "making a Convolver", "make it beforehand")
+    with nullcontext(0) if array.gpu is None else array.current_stream() as stream:
+        return make(
+            array.capsule(_NO_WAIT if array.has_streams else stream), _device_for(array, device), stream
+        )
+
+
+def _refuse_capture(on_gpu: list[ForeignArray], cause: str, remedy: str) -> None:
+    """The driver's own error would name no cause, and would spoil the capture."""
+    if any(array.is_capturing() for array in on_gpu):
+        raise RuntimeError(f"{cause} must wait for the GPU, so a CUDA graph cannot capture it; {remedy}")
 
 
 def _device_for(array: ForeignArray, device: str | None) -> str | None:
@@ -105,30 +121,39 @@ def _call_foreign(
     """The first array on a GPU, or else the first foreign one, sets the stream and the result's kind."""
     on_gpu = [array for array in foreign if array.gpu is not None]
     leader = (on_gpu or foreign)[0]
+    # Only the stream's own library knows that the arrays are in use until the stream gets there.
+    in_order = leader.has_streams
     for array in on_gpu:
+        in_order = in_order and type(array) is type(leader)
         if array.gpu != leader.gpu:
             raise ValueError(
                 f"{leader.name} is on cuda:{leader.gpu} and {array.name} is on cuda:{array.gpu}, "
                 "but they must be on one device"
             )
+    if on_gpu and not (in_order and len(on_gpu) == len(arrays) + (target is not None)):
+        _refuse_capture(
+            on_gpu,
+            "a call with a list, a host array or two libraries' arrays",
+            "give it only one library's arrays on the GPU",
+        )
     device = _device_for(leader, device)
     result = None
 
     def passed(array: object) -> object:
-        return array.capsule(stream) if isinstance(array, ForeignArray) else array
+        return array.capsule(waiting) if isinstance(array, ForeignArray) else array
 
     def allocate(shape: Sequence[int], dtype: str) -> object:
         nonlocal result
         result = leader.empty(shape, dtype)
-        return export(result, stream if on_gpu else None)
+        return export(result, waiting if on_gpu else None)
 
     with leader.current_stream() if on_gpu else nullcontext(0) as stream:
+        # PyTorch refuses to order its work before the per-thread stream, but that follows the legacy one.
+        waiting = _NO_WAIT if in_order else LEGACY_STREAM if stream == PER_THREAD_STREAM else stream
         try:
             written = allocate if target is None else passed(target)
             filled = operation.run(*map(passed, arrays), written, device, threads, stream, *options)
         finally:
-            # Only the stream's own library knows that the arrays are in use until the stream gets there.
-            in_order = all(type(array) is type(leader) and array.has_streams for array in on_gpu)
             if leader.gpu is not None and not in_order:
                 _core.synchronize(leader.gpu, stream)
     return leader.adopt(result) if target is None else filled

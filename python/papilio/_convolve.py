@@ -1,13 +1,18 @@
 """Convolution and correlation."""
 
+from collections.abc import Callable
 from typing import Any
 
 from ._call import call
+from ._entry import entry_point
+from ._masks import PLAIN_TYPES
 from ._numpy import Integers, type_name
-from ._objects import CONVOLVE, CORRELATE, call_with_objects, prepare_convolver
-from ._options import Boundary, Method, Mode, NanPolicy, Options, Rounding, Subnormals, Window
+from ._options import Boundary, Method, Mode, NanPolicy, Options, Rounding, Subnormals, Window, read_boundary
+from ._prepared import prepare_convolver
+from ._routes import CONVOLVE, CORRELATE, convert_convolution
 
 
+@entry_point
 def convolve(
     a: object,
     b: object,
@@ -21,6 +26,7 @@ def convolve(
     rounding: Rounding = "nearest",
     subnormals: Subnormals = "keep",
     dtype: object = None,
+    clip: bool = False,
     method: Method = "auto",
     max_memory: int | None = None,
     out: object = None,
@@ -45,24 +51,29 @@ def convolve(
         The convolved axes, all by default. The others broadcast, and `mode` does not crop them.
     boundary : {"zero", "wrap", "reflect", "mirror", "nearest"} or number
         What `a` holds outside its range. After 1 2 3 come no terms at all, 1 2, 3 2, 2 1 and 3 3. A number
-        does not change the result type: it is real for a real result, and whole for two integer inputs.
+        does not change the result type: it is real for a real result, and whole for an integer one without
+        `clip`.
     window : slice or sequence of slice, optional
         With mode "full", the part of the result to compute: one slice, of step 1, for each of `axes`.
     nan : {"propagate", "interpolate"}
-        With "interpolate", a NaN in `a` is a missing value. A cell is the sum of its other terms, times the
-        sum of `b` over the part of that sum which met no NaN; or NaN, where that part is zero.
+        With "interpolate", a NaN or a masked value in `a` is missing. A cell is the sum of its other terms,
+        times the sum of `b` over the part of that sum which met no missing value; or NaN, where that part
+        is zero. Masked values are otherwise refused.
     exact : bool
         Makes each float cell the true sum, rounded once, with the same bits on every device. Without it, a
         cell far smaller than the others may have no correct digit. Not with ``nan="interpolate"``.
     rounding : {"nearest", "up", "down", "zero"}
-        How an exact sum is rounded to a float type. The last three need `exact` or two integer inputs.
-        "down" and "up" give the tightest enclosure of the true result.
+        How an exact sum is rounded to a float type, or any sum under `clip`. The last three need `exact`,
+        `clip` or two integer inputs. "down" and "up" give the tightest enclosure of an exact result.
     subnormals : {"keep", "flush"}
         With "flush", subnormal inputs count as zero, and a subnormal result becomes a zero of its sign.
         Not with rounding "up" or "down".
     dtype : data-type, optional
         The result type. By default floats promote as in NumPy, and two integer inputs give int64. For
         those, `object` gives a NumPy array of Python integers, which never overflow.
+    clip : bool
+        With an integer `dtype` or `out`, whatever the real inputs: cells are rounded as `rounding` says, and
+        saturated. With `exact` that is the only rounding.
     method : {"auto", "direct", "transform"}
         Direct sums or transforms. "auto" takes the one expected to be faster. An exact result is the same
         by each.
@@ -85,11 +96,12 @@ def convolve(
     Raises
     ------
     OverflowError
-        An integer cell does not fit the result type.
+        An integer cell does not fit the result type, without `clip`.
     TypeError
-        A type is not offered, floats are to give integers, or complex numbers are to give real ones.
+        A type is not offered, floats are to give integers without `clip`, or complex numbers are to give
+        real ones; or a mask or a derivative would be lost.
     ValueError
-        A shape or an option is wrong, or `max_memory` is too small.
+        A shape or an option is wrong, `max_memory` is too small, or `clip` meets a NaN cell.
     RuntimeError
         The device is missing or has failed.
 
@@ -107,13 +119,16 @@ def convolve(
     >>> papilio.convolve([2**64, 1], [3, 1], dtype=object)
     array([55340232221128654848, 18446744073709551619, 1], dtype=object)
     """
-    if dtype is not None:
-        dtype = type_name(dtype)
-    options = (mode, axes, boundary, window, nan, exact, rounding, subnormals, dtype, method, max_memory)
-    start = call_with_objects if dtype == "object" else call
-    return start(CONVOLVE, (a, b), out, device, threads, (options,))
+    start: Callable[..., Any] = call
+    if dtype is not None and (dtype := type_name(dtype)) == "object":
+        start = convert_convolution
+    if type(boundary) not in PLAIN_TYPES:
+        boundary = read_boundary(boundary, nan)
+    given = (mode, axes, boundary, window, nan, exact, rounding, subnormals, dtype, method, max_memory, clip)
+    return start(CONVOLVE, (a, b), out, device, threads, (given,))
 
 
+@entry_point
 def correlate(
     a: object,
     b: object,
@@ -127,6 +142,7 @@ def correlate(
     rounding: Rounding = "nearest",
     subnormals: Subnormals = "keep",
     dtype: object = None,
+    clip: bool = False,
     method: Method = "auto",
     max_memory: int | None = None,
     out: object = None,
@@ -142,17 +158,19 @@ def correlate(
     >>> papilio.correlate([1, 2, 3, 4, 5], [1, 10], "same")
     array([10, 21, 32, 43, 54])
     """
-    if dtype is not None:
-        dtype = type_name(dtype)
-    options = (mode, axes, boundary, window, nan, exact, rounding, subnormals, dtype, method, max_memory)
-    start = call_with_objects if dtype == "object" else call
-    return start(CORRELATE, (a, b), out, device, threads, (options,))
+    start: Callable[..., Any] = call
+    if dtype is not None and (dtype := type_name(dtype)) == "object":
+        start = convert_convolution
+    if type(boundary) not in PLAIN_TYPES:
+        boundary = read_boundary(boundary, nan)
+    given = (mode, axes, boundary, window, nan, exact, rounding, subnormals, dtype, method, max_memory, clip)
+    return start(CORRELATE, (a, b), out, device, threads, (given,))
 
 
 class Convolver:
     """Convolves many arrays of one shape and type with `b`, of which it keeps a copy and the spectrum.
 
-    It never changes, and may be called from many threads at once.
+    It never changes, and may be called from many threads at once. It is pickled as its arguments.
 
     Parameters
     ----------
@@ -163,7 +181,7 @@ class Convolver:
     a_dtype : data-type
         The type of every `a`, or `object` for integers of any size. With that, or with such integers in
         `b`, no spectrum is kept.
-    mode, axes, boundary, window, nan, exact, rounding, subnormals, dtype, method, max_memory, threads
+    mode, axes, boundary, window, nan, exact, rounding, subnormals, dtype, clip, method, max_memory, threads
         As in `convolve`.
     device : str, optional
         Where every call runs. By default, where `b` is: so give "cuda" if `b` is on the host and the `a`s
@@ -176,8 +194,11 @@ class Convolver:
     array([1., 4., 7., 8.])
     """
 
-    __slots__ = ("__weakref__", "_run")
+    # Pickles name the module, and must outlive this private one.
+    __module__ = "papilio"
+    __slots__ = ("__weakref__", "_prepared")
 
+    @entry_point
     def __init__(
         self,
         b: object,
@@ -193,6 +214,7 @@ class Convolver:
         rounding: Rounding = "nearest",
         subnormals: Subnormals = "keep",
         dtype: object = None,
+        clip: bool = False,
         method: Method = "auto",
         max_memory: int | None = None,
         device: str | None = None,
@@ -200,11 +222,25 @@ class Convolver:
     ) -> None:
         a_type = type_name(a_dtype, "a_dtype")
         dtype = None if dtype is None else type_name(dtype)
+        boundary = read_boundary(boundary, nan)
         options = Options(
-            mode, axes, boundary, window, nan, exact, rounding, subnormals, dtype, method, max_memory
+            mode, axes, boundary, window, nan, exact, rounding, subnormals, dtype, method, max_memory, clip
         )
-        self._run = prepare_convolver(b, a_shape, a_type, options, device, threads)
+        self._prepared = prepare_convolver(b, a_shape, a_type, options, device, threads)
 
+    @entry_point
     def __call__(self, a: object, out: object = None) -> Any:
         """Gives `out`, which must be of the result's shape and type, or a new array of the kind of `a`."""
-        return self._run(a, out)
+        prepared = self._prepared
+        return prepared.start(prepared.operation, (a,), out, prepared.device, None, ())
+
+    def __getstate__(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The arguments by their public names, which later releases keep, and a subclass's attributes."""
+        arguments = self._prepared.arguments._asdict()
+        options = arguments.pop("options")
+        return arguments | options._asdict(), getattr(self, "__dict__", {})
+
+    def __setstate__(self, state: tuple[dict[str, Any], dict[str, Any]]) -> None:
+        arguments, attributes = state
+        Convolver.__init__(self, **arguments)
+        getattr(self, "__dict__", {}).update(attributes)

@@ -1,10 +1,16 @@
 # The extension module. An array here is an aligned NumPy array of a native type, or a DLPack capsule; `out`
 # may also be a function that makes one, as numpy.empty does. A modulus, a root, a shift or an exponent is
 # from 0 to 2**256 - 1.
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from numpy.typing import NDArray
+
 version: str
+
+class EntryPoint:
+    def __init__(self, function: Callable[..., Any], /) -> None: ...
+    def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
 
 class Field:
     @staticmethod
@@ -24,8 +30,8 @@ class Field:
     def shifts(self) -> tuple[int, ...]: ...
     def roots_of_unity(self, n: int, /) -> tuple[int, ...]: ...
 
-# `options` holds the arguments from mode to max_memory, in the order of papilio.convolve. A dtype of "object"
-# gives a last axis of three uint64 limbs.
+# `options` holds the arguments from mode to max_memory, in the order of papilio.convolve, and then clip. A
+# dtype of "object" gives a last axis of three uint64 limbs.
 class Convolver:
     def __init__(
         self,
@@ -40,7 +46,12 @@ class Convolver:
     ) -> None: ...
     @property
     def device(self) -> str: ...
-    def result_like(self, allocate: object, /) -> Any: ...
+    @property
+    def result_type(self) -> str: ...
+    @property
+    def table_bytes(self) -> int: ...
+    @property
+    def workspace_bytes(self) -> int: ...
     def run(self, a: object, out: object, device: str, threads: None, stream: int, /) -> Any: ...
 
 def convolve(
@@ -56,6 +67,17 @@ def convolve(
 
 correlate = convolve
 
+def convolution_like(
+    a_shape: object,
+    a_dtype: str,
+    b_shape: object,
+    b_dtype: str,
+    allocate: object,
+    device: str | None,
+    threads: int | None,
+    options: tuple[object, ...],
+    /,
+) -> NDArray[Any]: ...
 def fft(
     x: object,
     out: object,

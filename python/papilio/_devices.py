@@ -1,8 +1,10 @@
 """The devices that calls can run on."""
 
 from . import _core
+from ._entry import entry_point
 
 
+@entry_point
 def devices() -> list[str]:
     """List the names that `device` takes here, such as ``["cpu", "cuda:0"]``.
 

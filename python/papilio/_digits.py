@@ -28,7 +28,8 @@ def convolve_integers(run: Run, a: Array, b: Array, options: Options) -> Array:
         within = convolve_integers(run, a - boundary, b, options._replace(boundary="zero"))
         return np.asarray(within + boundary * b.sum(axes, keepdims=True))
 
-    window = options.window or [_cells_of(options.mode, a.shape[axis], b.shape[axis]) for axis in axes]
+    # The mode itself would crop the digits' axis too.
+    window = options.wanted_cells(a.shape, b.shape)
     a_digits, b_digits = _to_digits(a), _to_digits(b)
     # Zeros keep the boundary of the digits' axis out of the sums that are taken.
     margin = 0 if boundary == "zero" else b_digits.shape[-1] - 1
@@ -37,7 +38,12 @@ def convolve_integers(run: Run, a: Array, b: Array, options: Options) -> Array:
         np.pad(a_digits, [(0, 0)] * a.ndim + [(margin, margin)]),
         b_digits,
         options._replace(
-            mode="full", axes=(*axes, -1), boundary=boundary, window=(*window, wanted), dtype="object"
+            mode="full",
+            axes=(*axes, -1),
+            boundary=boundary,
+            window=(*window, wanted),
+            dtype="object",
+            clip=False,
         ),
     )
     # Limb k of digit d has the weight 2**(64 * (d + k)), and only the last limb has a sign.
@@ -45,13 +51,6 @@ def convolve_integers(run: Run, a: Array, b: Array, options: Options) -> Array:
     for index in reversed(range(limbs.shape[-1] - 1)):
         cells = (cells << 64) + from_words(limbs[..., index])
     return cells
-
-
-def _cells_of(mode: str, m: int, n: int) -> slice:
-    """The window that stands for a mode. The mode itself would crop the digits' axis too."""
-    if mode == "same":
-        return slice((n - 1) // 2, (n - 1) // 2 + m)
-    return slice(min(m, n) - 1, max(m, n)) if mode == "valid" else slice(None)
 
 
 def _bias(count: int) -> int:

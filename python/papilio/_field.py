@@ -8,6 +8,8 @@ from typing import Any, SupportsIndex, TypeAlias
 
 from . import _core
 from ._call import Operation, call
+from ._entry import entry_point
+from ._masks import unmasked
 from ._power import MUL, power
 from ._residues import NUMBER_LIMIT, call_on_residues
 
@@ -49,10 +51,12 @@ class Field:
     __slots__ = ("_bound",)
     _bound: _core.Field
 
+    @entry_point
     def __init__(self, field: FieldLike) -> None:
         self._bound = to_field("field", field)
 
     @property
+    @entry_point
     def modulus(self) -> Any:
         """The prime, or the list of them.
 
@@ -62,6 +66,7 @@ class Field:
         return self._one_or_list(self._bound.moduli)
 
     @property
+    @entry_point
     def shift(self) -> Any:
         """The default shift of `lde`, or a list with one for each prime.
 
@@ -70,6 +75,7 @@ class Field:
         """
         return self._one_or_list(self._bound.shifts())
 
+    @entry_point
     def root_of_unity(self, n: int) -> Any:
         """The default root of a cyclic `ntt` of length `n`, or a list with one for each prime.
 
@@ -78,6 +84,7 @@ class Field:
         """
         return self._one_or_list(self._bound.roots_of_unity(n))
 
+    @entry_point
     def add(
         self,
         a: object,
@@ -95,6 +102,7 @@ class Field:
         """
         return call(_ADD, (a, b), out, device, threads, (self._bound,))
 
+    @entry_point
     def sub(
         self,
         a: object,
@@ -111,6 +119,7 @@ class Field:
         """
         return call(_SUB, (a, b), out, device, threads, (self._bound,))
 
+    @entry_point
     def mul(
         self,
         a: object,
@@ -127,6 +136,7 @@ class Field:
         """
         return call(MUL, (a, b), out, device, threads, (self._bound,))
 
+    @entry_point
     def pow(
         self,
         a: object,
@@ -145,6 +155,7 @@ class Field:
         """
         return power(self._bound, a, exponent, out, device, threads)
 
+    @entry_point
     def inv(
         self, a: object, *, out: object = None, device: str | None = None, threads: int | None = None
     ) -> Any:
@@ -189,7 +200,7 @@ def to_numbers(name: str, value: Any, expected: str) -> int | tuple[int, ...]:
     if type(value) is int:
         return value
     # Some arrays of one element pass for integers.
-    items = value.tolist() if hasattr(value, "tolist") else value
+    items = unmasked(name, value).tolist() if hasattr(value, "tolist") else value
     try:
         if isinstance(items, list | tuple | range):
             return tuple(map(operator.index, items))

@@ -2,17 +2,22 @@
 
 import operator
 import os
+from functools import lru_cache
 from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias
 
 import numpy as np
 
 from . import _core
 from ._call import Operation, call
-from ._numpy import Integers, to_indices
+from ._entry import entry_point
+from ._libraries import as_foreign, is_narrowed, library_of
+from ._masks import refuse_masked_out, unmasked
+from ._numpy import Integers, to_indices, to_input, type_name
 
 Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
 
 _FFT = Operation(_core.fft, ("x",))
+_type_name = lru_cache(maxsize=64)(type_name)
 
 _ONE_AXIS = """n : int, optional
         The length of the transform, to which the input is cut, or padded with zeros. By default it is the
@@ -99,6 +104,16 @@ class AlongAxes(Protocol):
     ) -> Any: ...
 
 
+def _promoted(x: Any, out: object) -> Any:
+    """float16 gives single precision. Integers give double, but single where JAX holds no other."""
+    if library_of(x) is None:
+        x = to_input("x", x)
+    held = _type_name(x.dtype)
+    if held == "float16" or (held.startswith(("bool", "int", "uint")) and out is None and is_narrowed(x=x)):
+        return (as_foreign("x", x) or x).astype("float32")
+    return x
+
+
 def _threads(workers: int) -> int:
     cores = os.cpu_count() or 1
     if workers == 0:
@@ -113,8 +128,8 @@ def _transform(
 ) -> Any:
     if plan is not None:
         raise NotImplementedError("Passing a precomputed plan is not supported: plans are kept unasked")
-    if isinstance(x, np.ndarray) and x.dtype.char == "e":
-        x = x.astype(np.float32)
+    if type(x) is not np.ndarray or x.dtype.char == "e":
+        x = _promoted(x, out)
     return call(_FFT, (x,), out, device, None if workers is None else _threads(workers), options)
 
 
@@ -124,7 +139,11 @@ def _along_no_axis(x: Any, kind: str, lists: tuple[tuple[int, ...] | None, ...],
     if kind != "complex":
         raise ValueError("there is no axis to transform; a real transform needs at least 1")
     if out is None:
-        return x if hasattr(x, "shape") else np.asarray(x)
+        return x if hasattr(x, "shape") else np.asarray(unmasked("x", x))
+    if isinstance(out, np.ndarray):
+        refuse_masked_out(out)
+    if library_of(x) is None or library_of(x) is not library_of(out):
+        x = unmasked("x", x)
     if tuple(out.shape) != tuple(np.shape(x)):
         raise ValueError(f"out has shape {tuple(out.shape)}, but must have the shape of x")
     out[...] = x
@@ -180,4 +199,4 @@ def family(name: str, kind: str, inverse: bool, summary: str) -> tuple[AlongOneA
         function.__name__ = function.__qualname__ = name + suffix
         lengths = _SEVERAL_AXES if suffix else _ONE_AXIS
         function.__doc__ = _DOCSTRING.format(summary=summary, where=where, lengths=lengths)
-    return forms
+    return entry_point(forms[0]), entry_point(forms[1]), entry_point(forms[2])

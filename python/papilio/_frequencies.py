@@ -7,9 +7,12 @@ from typing import Any, SupportsIndex
 import numpy as np
 
 from . import _core
-from ._libraries import as_foreign
+from ._entry import entry_point
+from ._libraries import library_of
+from ._masks import unmasked
 
 
+@entry_point
 def next_fast_len(target: SupportsIndex, real: bool = False) -> int:
     """The least length from `target` on whose prime factors are at most 11, or at most 5 for `real` data.
 
@@ -29,6 +32,7 @@ def _in_library(frequencies: Any, xp: Any, device: Any) -> Any:
     )
 
 
+@entry_point
 def fftfreq(n: int, d: float = 1.0, *, xp: Any = None, device: Any = None) -> Any:
     """The frequencies of the terms of `fft`, for `n` samples that lie `d` apart.
 
@@ -40,6 +44,7 @@ def fftfreq(n: int, d: float = 1.0, *, xp: Any = None, device: Any = None) -> An
     return _in_library(np.fft.fftfreq(n, d), xp, device)
 
 
+@entry_point
 def rfftfreq(n: int, d: float = 1.0, *, xp: Any = None, device: Any = None) -> Any:
     """As `fftfreq`, for the terms of `rfft`.
 
@@ -50,10 +55,13 @@ def rfftfreq(n: int, d: float = 1.0, *, xp: Any = None, device: Any = None) -> A
 
 
 def _shift(name: str, x: Any, axes: Any) -> Any:
-    foreign = as_foreign("x", x)
-    return getattr(np.fft if foreign is None else foreign.fourier_module(), name)(x, axes)
+    """Another library shifts its own arrays, and so keeps their derivatives."""
+    if library := library_of(x):
+        return getattr(library.fourier_module(), name)(x, axes)
+    return getattr(np.fft, name)(unmasked("x", x), axes)
 
 
+@entry_point
 def fftshift(x: object, axes: int | Iterable[int] | None = None) -> Any:
     """Moves the term of frequency zero to the middle of `axes`, or of all. The result is of the input's kind.
 
@@ -63,6 +71,7 @@ def fftshift(x: object, axes: int | Iterable[int] | None = None) -> Any:
     return _shift("fftshift", x, axes)
 
 
+@entry_point
 def ifftshift(x: object, axes: int | Iterable[int] | None = None) -> Any:
     """Undoes `fftshift`.
 

@@ -1,22 +1,26 @@
 """What differs between CuPy, PyTorch and JAX. None of them is imported until one of its arrays is seen."""
 
 import importlib
+import math
 import sys
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from types import ModuleType
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _core
+from ._overlap import refuse_self_overlap
+from ._torch_modes import check_tensor
 
 # Device types of DLPack.
 _CPU, _CUDA, _CUDA_PINNED, _CUDA_MANAGED = 1, 2, 3, 13
 
-# DLPack and the CUDA driver both give the legacy default stream this number.
-_DEFAULT_STREAM = 1
+# DLPack and the CUDA driver both give the two default streams these numbers.
+LEGACY_STREAM, PER_THREAD_STREAM = 1, 2
 
 
 def export(array: Any, stream: int | None) -> object:
@@ -27,23 +31,57 @@ def export(array: Any, stream: int | None) -> object:
         return array.__dlpack__(stream=stream)
 
 
-class ForeignArray(ABC):
-    """An argument that is another library's array."""
+class ForeignArray:
+    """An argument that is another library's array. It is no ABC, as that makes isinstance slow."""
 
     # Whether the library orders the use and the reuse of its arrays' memory by a stream that we can join.
     has_streams: ClassVar[bool] = True
+    module_name: ClassVar[str]
     fourier_name: ClassVar[str]
+
+    # The caller's `out`, where `array` is a dense one that stands in for it.
+    _destination: Any = None
 
     def __init__(self, name: str, array: Any) -> None:
         self.name = name
         self.array = array
+        self.gpu = self._find_gpu()
+
+    def _find_gpu(self) -> int | None:
         try:
-            kind, index = array.__dlpack_device__()
+            kind, index = self.array.__dlpack_device__()
         except (BufferError, ValueError) as error:
-            raise ValueError(f"{name} must lie whole on the host or on one CUDA device: {error}") from None
+            raise ValueError(
+                f"{self.name} must lie whole on the host or on one CUDA device: {error}"
+            ) from None
         if kind not in (_CPU, _CUDA, _CUDA_PINNED, _CUDA_MANAGED):
-            raise ValueError(f"{name} is on {array.device}, but must be on the host or on a CUDA device")
-        self.gpu: int | None = index if kind in (_CUDA, _CUDA_MANAGED) else None
+            raise ValueError(
+                f"{self.name} is on {self.array.device}, but must be on the host or on a CUDA device"
+            )
+        return int(index) if kind in (_CUDA, _CUDA_MANAGED) else None
+
+    def _use_dense_copy(self, strides: tuple[int, ...], itemsize: int) -> None:
+        """For an address or strides, in bytes, that are no whole elements: DLPack would round them."""
+        given = self.array
+        if self.name == "out":
+            refuse_self_overlap(tuple(given.shape), strides, itemsize)
+        with self.temporaries():
+            self.array = self.empty(given.shape, str(given.dtype).removeprefix("torch."))
+        if self.name == "out":
+            self._destination = given
+        else:
+            self._copy_bytes(given, self.array)
+
+    def _copy_bytes(self, source: Any, target: Any) -> None:
+        """A GPU faults on an element that is not aligned, even in its own library's copy."""
+        byte = sys.modules[self.module_name].uint8
+        with self.temporaries():
+            target[..., None].view(byte)[...] = source[..., None].view(byte)
+
+    def deliver(self) -> None:
+        """Ends a call that has written this array."""
+        if self._destination is not None:
+            self._copy_bytes(self.array, self._destination)
 
     def capsule(self, stream: int) -> object:
         """Exports the array. Its library makes `stream` wait for the work that is pending on it."""
@@ -61,13 +99,31 @@ class ForeignArray(ABC):
     def empty(self, shape: Sequence[int], dtype: str) -> Any:
         """Makes a DLPack array in the place where this one is."""
 
-    def astype(self, dtype: str) -> Any:
-        """The library's own conversion."""
-        return self.array.astype(dtype)
+    @abstractmethod
+    def to_host(self) -> NDArray[Any]:
+        """Gives a NumPy array, which may share this one's memory."""
 
-    def fourier_module(self) -> ModuleType:
+    @abstractmethod
+    def from_host(self, array: NDArray[Any]) -> Any:
+        """Gives an array of the library in the place where this one is."""
+
+    def is_capturing(self) -> bool:
+        """Whether the stream of this GPU array records its work into a CUDA graph."""
+        return False
+
+    def temporaries(self) -> AbstractContextManager[object]:
+        """Within it the library makes arrays that may be dropped while a captured graph still uses them."""
+        return nullcontext()
+
+    def astype(self, dtype: str) -> Any:
+        """The library's own conversion, into a temporary array."""
+        with self.temporaries():
+            return self.array.astype(dtype)
+
+    @classmethod
+    def fourier_module(cls) -> ModuleType:
         """The library's own namesake of numpy.fft."""
-        return importlib.import_module(self.fourier_name)
+        return importlib.import_module(cls.fourier_name)
 
     def adopt(self, result: Any) -> Any:
         """Gives an array from `empty`, now filled, as one of the library's."""
@@ -75,30 +131,67 @@ class ForeignArray(ABC):
 
 
 class _CupyArray(ForeignArray):
+    module_name = "cupy"
     fourier_name = "cupy.fft"
+
+    def __init__(self, name: str, array: Any) -> None:
+        super().__init__(name, array)
+        if math.gcd(array.data.ptr, *array.strides) % array.itemsize:
+            self._use_dense_copy(array.strides, array.itemsize)
 
     @contextmanager
     def current_stream(self) -> Iterator[int]:
         import cupy
 
         with self.array.device:
-            yield cupy.cuda.get_current_stream().ptr or _DEFAULT_STREAM
+            yield cupy.cuda.get_current_stream().ptr or LEGACY_STREAM
 
     def empty(self, shape: Sequence[int], dtype: str) -> Any:
         import cupy
 
         return cupy.empty(tuple(shape), dtype)
 
+    def to_host(self) -> NDArray[Any]:
+        with self.array.device:
+            return np.asarray(self.array.get())
+
+    def from_host(self, array: NDArray[Any]) -> Any:
+        import cupy
+
+        with self.array.device:
+            return cupy.asarray(array)
+
+    def is_capturing(self) -> bool:
+        import cupy
+
+        with self.array.device:
+            return bool(cupy.cuda.get_current_stream().is_capturing())
+
+    @contextmanager
+    def temporaries(self) -> Iterator[None]:
+        import cupy
+
+        # CuPy's pool would give the memory out again. Stream-ordered memory is the graph's own.
+        allocator = (
+            cupy.cuda.using_allocator(cupy.cuda.malloc_async) if self.is_capturing() else nullcontext()
+        )
+        with self.array.device, allocator:
+            yield
+
 
 class _TorchTensor(ForeignArray):
+    module_name = "torch"
     fourier_name = "torch.fft"
 
     def __init__(self, name: str, array: Any) -> None:
         import torch
 
+        if type(array) is not torch.Tensor and (parts := split_masked_tensor(name, array)):
+            array, mask = parts
+            if mask.any():
+                raise masked_error(name)
+        check_tensor(torch, name, array)
         if array.requires_grad:
-            if torch.is_grad_enabled():
-                raise TypeError(f"{name} requires a gradient, which would be lost; pass {name}.detach()")
             array = array.detach()
         # DLPack knows nothing of these flags, and would give the values with the wrong sign.
         if array.is_neg() or array.is_conj():
@@ -109,13 +202,20 @@ class _TorchTensor(ForeignArray):
         if name == "out" and not array.is_inference():
             # Lets autograd notice if it has saved the values that are about to be overwritten.
             torch.autograd.graph.increment_version(array)
+        size = array.element_size()
+        if array.layout is torch.strided and array.data_ptr() % size:
+            self._use_dense_copy(tuple(stride * size for stride in array.stride()), size)
+
+    def _find_gpu(self) -> int | None:
+        # Asking through DLPack takes microseconds.
+        return None if self.array.is_cpu else super()._find_gpu()
 
     @contextmanager
     def current_stream(self) -> Iterator[int]:
         import torch
 
         with torch.cuda.device(self.gpu):
-            yield torch.cuda.current_stream().cuda_stream or _DEFAULT_STREAM
+            yield torch.cuda.current_stream().cuda_stream or LEGACY_STREAM
 
     def empty(self, shape: Sequence[int], dtype: str) -> Any:
         import torch
@@ -125,6 +225,20 @@ class _TorchTensor(ForeignArray):
         except torch.cuda.OutOfMemoryError as error:
             raise MemoryError(str(error)) from None
 
+    def to_host(self) -> NDArray[Any]:
+        return np.asarray(self.array.cpu())
+
+    def from_host(self, array: NDArray[Any]) -> Any:
+        import torch
+
+        return torch.from_numpy(array).to(self.array.device)
+
+    def is_capturing(self) -> bool:
+        import torch
+
+        with torch.cuda.device(self.gpu):
+            return bool(torch.cuda.is_current_stream_capturing())
+
     def astype(self, dtype: str) -> Any:
         import torch
 
@@ -133,6 +247,7 @@ class _TorchTensor(ForeignArray):
 
 class _JaxArray(ForeignArray):
     has_streams = False
+    module_name = "jax"
     fourier_name = "jax.numpy.fft"
 
     def __init__(self, name: str, array: Any) -> None:
@@ -141,23 +256,42 @@ class _JaxArray(ForeignArray):
         if name == "out":
             raise TypeError("out is a JAX array, which cannot be changed; leave out unset")
         if isinstance(array, jax.core.Tracer):
-            raise TypeError(f"{name} is being traced by JAX; make the call through jax.pure_callback")
+            raise TypeError(
+                f"{name} is being traced by JAX, which cannot see what Papilio does; "
+                "make the call through jax.pure_callback"
+            )
         super().__init__(name, array)
 
     @contextmanager
     def current_stream(self) -> Iterator[int]:
-        yield _DEFAULT_STREAM
+        yield LEGACY_STREAM
 
-    def empty(self, shape: Sequence[int], dtype: str) -> Any:
+    @staticmethod
+    def held_as(dtype: str) -> str:
         import jax
 
-        if (narrowed := jax.dtypes.canonicalize_dtype(dtype)) != dtype:
+        return str(jax.dtypes.canonicalize_dtype(dtype))
+
+    def _refuse_narrowing(self, dtype: str) -> None:
+        if (narrowed := self.held_as(dtype)) != dtype:
             raise TypeError(
                 f"the result is {dtype}, which JAX would narrow to {narrowed}; "
                 "call jax.config.update('jax_enable_x64', True) first"
             )
+
+    def empty(self, shape: Sequence[int], dtype: str) -> Any:
+        self._refuse_narrowing(dtype)
         # An array that JAX has made must never be written.
         return _core.empty(shape, dtype, -1 if self.gpu is None else self.gpu)
+
+    def to_host(self) -> NDArray[Any]:
+        return np.asarray(self.array)
+
+    def from_host(self, array: NDArray[Any]) -> Any:
+        import jax
+
+        self._refuse_narrowing(array.dtype.name)
+        return jax.device_put(array, self.array.device)
 
     def adopt(self, result: Any) -> Any:
         import jax.dlpack
@@ -169,15 +303,58 @@ _ARRAY_TYPES: tuple[tuple[str, str, type[ForeignArray]], ...] = (
     ("cupy", "ndarray", _CupyArray),
     ("torch", "Tensor", _TorchTensor),
     ("jax", "Array", _JaxArray),
+    ("torch.fx", "Proxy", _TorchTensor),
 )
 _COMMON_TYPES = frozenset((np.ndarray, list, int))
 
 
-def as_foreign(name: str, value: object) -> ForeignArray | None:
-    """Gives None unless `value` is a CuPy, PyTorch or JAX array."""
+def library_of(value: object) -> type[ForeignArray] | None:
+    """Gives None unless `value` is a CuPy, PyTorch or JAX array. It checks nothing else."""
     if type(value) in _COMMON_TYPES:
         return None
     for module, type_name, wrapper in _ARRAY_TYPES:
-        if isinstance(value, getattr(sys.modules.get(module), type_name, ())):
-            return wrapper(name, value)
+        if module in sys.modules and isinstance(value, getattr(sys.modules[module], type_name, ())):
+            return wrapper
     return None
+
+
+def as_foreign(name: str, value: object) -> ForeignArray | None:
+    """Gives None unless `value` is such an array, and refuses one whose meaning a call would lose."""
+    wrapper = library_of(value)
+    return None if wrapper is None else wrapper(name, value)
+
+
+def leader_of(arrays: Iterable[ForeignArray]) -> ForeignArray:
+    """The first array on a GPU, or else the first of all, sets the stream and the result's kind."""
+    return min(arrays, key=lambda array: array.gpu is None)
+
+
+def is_narrowed(**inputs: object) -> bool:
+    """Whether the result of these inputs is a JAX array that cannot have a 64-bit type."""
+    if "jax" not in sys.modules or _JaxArray not in map(library_of, inputs.values()):
+        return False
+    leader = leader_of(filter(None, map(as_foreign, inputs, inputs.values())))
+    return isinstance(leader, _JaxArray) and leader.held_as("float64") != "float64"
+
+
+def narrowed(dtype: str) -> str:
+    """The type that takes the place of `dtype` where `is_narrowed`."""
+    return _JaxArray.held_as(dtype)
+
+
+def split_masked_tensor(name: str, value: Any) -> tuple[Any, Any] | None:
+    """Gives the values of a torch.masked.MaskedTensor, and a tensor that is true where they are masked."""
+    if not issubclass(type(value), getattr(sys.modules.get("torch.masked"), "MaskedTensor", ())):
+        return None
+    values = value.get_data()
+    check_tensor(sys.modules["torch"], name, values)
+    return values, ~value.get_mask()
+
+
+def masked_error(name: str) -> TypeError:
+    if name == "out":
+        return TypeError("out has masked values, which would hide the result; pass an array without a mask")
+    return TypeError(
+        f"{name} has masked values, which would be read as data; fill them, or give nan='interpolate' to "
+        "papilio.convolve, which takes those of its first input as missing"
+    )

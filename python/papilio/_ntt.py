@@ -4,6 +4,7 @@ from typing import Any, Literal, TypeAlias
 
 from . import _core
 from ._call import Operation, call
+from ._entry import entry_point
 from ._field import FieldLike, Numbers, to_field, to_residues
 from ._residues import call_on_residues
 
@@ -15,6 +16,7 @@ _INTT = Operation(_core.intt, ("x",), call_on_residues)
 _LDE = Operation(_core.lde, ("x",), call_on_residues)
 
 
+@entry_point
 def ntt(
     x: object,
     field: FieldLike = "goldilocks",
@@ -93,6 +95,7 @@ def ntt(
     return call(_NTT, (x,), out, device, threads, options)
 
 
+@entry_point
 def intt(
     x: object,
     field: FieldLike = "goldilocks",
@@ -124,6 +127,7 @@ def intt(
     return call(_INTT, (x,), out, device, threads, options)
 
 
+@entry_point
 def lde(
     x: object,
     blowup: int,

@@ -10,11 +10,15 @@ from typing import Any, SupportsIndex, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ._masks import read_array, refuse_masked_out, unmasked
+from ._overlap import refuse_self_overlap
+
 Array: TypeAlias = NDArray[Any]
 Integers: TypeAlias = Iterable[SupportsIndex] | SupportsIndex | None
 
 _REAL_TYPES = frozenset(np.dtype(code) for code in "?bhiqBHIQefd")
-_TYPE_NAMES = {dtype: dtype.name for dtype in (*_REAL_TYPES, np.dtype("F"), np.dtype("D"))}
+OFFERED_TYPES = _REAL_TYPES | frozenset(np.dtype(code) for code in "FD")
+_TYPE_NAMES = {dtype: dtype.name for dtype in OFFERED_TYPES}
 # These may hold one integer that operator.index does not see.
 _NO_INDEX = frozenset((np.bool_, np.ndarray))
 _NUMBER_TYPES: tuple[tuple[Callable[[Any], complex], tuple[type, ...]], ...] = (
@@ -59,17 +63,21 @@ def is_ready(value: object) -> bool:
         return False
     # The strides of an aligned real array are whole elements; those of a complex one need not be.
     return value.dtype in _REAL_TYPES or (
-        value.dtype in _TYPE_NAMES
+        value.dtype in OFFERED_TYPES
         and (value.flags.forc or not any(stride % value.itemsize for stride in value.strides))
     )
 
 
 def to_array(name: str, value: object) -> Array:
     """Reads `value` as NumPy does, but keeps integers whole: as objects, if no 64-bit type holds them all."""
-    array = _read(name, value)
+    return _to_array(name, unmasked(name, value))
+
+
+def _to_array(name: str, value: object) -> Array:
+    array = read_array(name, value)
     # NumPy reads a list as float64 where its integers are of both signed and unsigned 64-bit types.
     if array.dtype == object or (
-        array.dtype == np.float64 and not hasattr(value, "__array__") and (array == np.trunc(array)).all()
+        array.dtype == np.float64 and _is_from_items(array, value) and (array == np.trunc(array)).all()
     ):
         with suppress(TypeError):
             return _from_integers(name, value)
@@ -86,15 +94,16 @@ def to_input(name: str, value: object) -> Array:
             f"{name} holds integers that need {bits} bits, but they must all fit int64 or all fit uint64; "
             "convert them to floats if rounding is acceptable"
         )
-    return array
+    return array if is_ready(array) else array.astype(native_type(name, array), order="C")
 
 
 def to_numbers(name: str, value: object, exact: bool) -> Array:
-    """As `to_input`, but integers that no type holds stay Python's own, in an object array.
+    """Gives an array of a type that is offered, in any layout, or of the integers that no type holds.
 
     Those among floats are rounded to float64, unless the result is to be `exact`.
     """
-    array = to_array(name, value)
+    value = unmasked(name, value)
+    array = _to_array(name, value)
     if array.dtype == object or (exact and _may_be_rounded(array, value)):
         objects = array if array.dtype == object else np.asarray(value, object)
         items = [_to_number(name, item) for item in objects.flat]
@@ -102,9 +111,9 @@ def to_numbers(name: str, value: object, exact: bool) -> Array:
         if dtype == "int64" or (exact and not all(map(_is_float64, items))):
             dtype = "object"
         array = np.array(items, dtype).reshape(array.shape)
-    if is_ready(array) or array.dtype == object:
-        return array
-    return array.astype(_native_type(name, array), order="C")
+    if array.dtype != object:
+        native_type(name, array)
+    return array
 
 
 def number_type(items: Iterable[complex]) -> str:
@@ -119,7 +128,8 @@ def holds_objects(value: object) -> bool:
 
 def to_integers(name: str, value: object) -> Array:
     """As `to_array`, but refuses all except integers."""
-    array = _read(name, value)
+    value = unmasked(name, value)
+    array = read_array(name, value)
     if array.dtype.kind in "biu":
         return array
     if array.dtype != object and hasattr(value, "__array__"):
@@ -128,50 +138,27 @@ def to_integers(name: str, value: object) -> Array:
 
 
 def check_writable(out: Array) -> None:
-    _refuse_masked("out", out)
+    refuse_masked_out(out)
     if not out.flags.writeable:
         raise ValueError("out is read-only, but must be writable")
-    # The extension makes an exact test of the arrays that it writes itself.
-    if not is_ready(np.asarray(out)) and _may_overlap_itself(out):
-        raise ValueError(f"out has shape {out.shape} and strides {out.strides}, but must not overlap itself")
+    # The extension tests the arrays that it writes itself.
+    if not (out.flags.forc or is_ready(np.asarray(out))):
+        refuse_self_overlap(out.shape, out.strides, out.itemsize)
 
 
 def to_output(out: Array) -> Array:
     """Gives a ready view of `out`, or else a new array from which to fill it."""
     check_writable(out)
     array = np.asarray(out)
-    return array if is_ready(array) else np.empty(array.shape, _native_type("out", array))
+    return array if is_ready(array) else np.empty(array.shape, native_type("out", array))
 
 
-def _read(name: str, value: object) -> Array:
-    _refuse_masked(name, value)
-    try:
-        return np.asarray(value)
-    except ValueError as error:
-        raise ValueError(f"{name} is not a rectangular array of numbers: {error}") from None
-
-
-def _native_type(name: str, array: Array) -> np.dtype[Any]:
+def native_type(name: str, array: Array) -> np.dtype[Any]:
+    """The type of `array` in this machine's byte order. One that is not offered is an error."""
     dtype = array.dtype if array.dtype.isnative else array.dtype.newbyteorder("=")
-    if dtype not in _TYPE_NAMES:
+    if dtype not in OFFERED_TYPES:
         raise TypeError(f"{name} holds {array.dtype}, but must hold {_OFFERED}")
     return dtype
-
-
-def _refuse_masked(name: str, value: object) -> None:
-    # No masked array exists until numpy.ma is loaded, which is slow.
-    masked = sys.modules.get("numpy.ma")
-    if masked is not None and isinstance(value, masked.MaskedArray) and masked.is_masked(value):
-        raise TypeError(f"{name} has masked values, which would be ignored; pass {name}.filled(0)")
-
-
-def _may_overlap_itself(array: Array) -> bool:
-    span = array.itemsize
-    for stride, length in sorted(zip(map(abs, array.strides), array.shape, strict=True)):
-        if length > 1 and stride < span:
-            return array.size > 0
-        span += stride * (length - 1)
-    return False
 
 
 def _from_integers(name: str, value: object) -> Array:
@@ -188,10 +175,16 @@ def _from_integers(name: str, value: object) -> Array:
     return np.array(integers, np.uint64 if least >= 0 and greatest < 2**64 else object).reshape(items.shape)
 
 
+def _is_from_items(array: Array, value: object) -> bool:
+    """Whether NumPy chose the type of `array` from the items of `value`, which is no array and no buffer."""
+    return array.flags.owndata and not hasattr(value, "__array__")
+
+
 def _may_be_rounded(array: Array, value: object) -> bool:
     """Whether NumPy may have rounded an integer when it read `value` as `array`."""
-    is_sequence = not hasattr(value, "__array__")
-    return is_sequence and array.dtype.char in "dD" and bool((abs(array.real) >= 2**53).any())
+    return (
+        _is_from_items(array, value) and array.dtype.char in "dD" and bool((abs(array.real) >= 2**53).any())
+    )
 
 
 def _to_number(name: str, item: Any) -> complex:

@@ -1,9 +1,12 @@
 """The options of convolution."""
 
+import math
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple, SupportsComplex, SupportsFloat, TypeAlias
 
 import numpy as np
+
+from ._masks import split_mask, unmasked
 
 Mode: TypeAlias = Literal["full", "same", "valid"]
 Boundary: TypeAlias = (
@@ -30,6 +33,7 @@ class Options(NamedTuple):
     dtype: str | None
     method: Method
     max_memory: int | None
+    clip: bool
 
     def settled(self) -> "Options":
         """The same in Python's own immutable values, which may be read more than once."""
@@ -43,3 +47,22 @@ class Options(NamedTuple):
     def convolved_axes(self, rank: int) -> tuple[int, ...]:
         """For options that are settled and checked."""
         return tuple(range(rank) if self.axes is None else (int(axis) % rank for axis in self.axes))
+
+    def wanted_cells(self, a_shape: tuple[int, ...], b_shape: tuple[int, ...]) -> list[slice]:
+        """The window that stands for the mode. For options that are settled and checked."""
+        lengths = [(a_shape[axis], b_shape[axis]) for axis in self.convolved_axes(len(a_shape))]
+        if self.mode == "same":
+            return [slice((n - 1) // 2, (n - 1) // 2 + m) for m, n in lengths]
+        if self.mode == "valid":
+            return [slice(min(m, n) - 1, max(m, n)) for m, n in lengths]
+        return list(self.window or [slice(None)] * len(lengths))
+
+
+def read_boundary(boundary: Any, nan: NanPolicy) -> Any:
+    """An array without axes may hold a mask or a derivative, which taking its number would drop."""
+    if getattr(boundary, "ndim", None) != 0:
+        return boundary
+    if nan != "interpolate":
+        return unmasked("boundary", boundary)
+    value, mask = split_mask("boundary", boundary)
+    return value if mask is None else math.nan

@@ -5,6 +5,7 @@ from typing import Any, Literal, TypeAlias
 
 from . import _core
 from ._call import Operation, call
+from ._entry import entry_point
 from ._field import Field, FieldLike, show_number, to_field, to_numbers
 from ._residues import Modulus, call_on_residues
 
@@ -13,6 +14,7 @@ Wrap: TypeAlias = Literal["cyclic", "negacyclic"]
 _POLYMUL = Operation(_core.polymul, ("a", "b"), call_on_residues)
 
 
+@entry_point
 def polymul(
     a: object,
     b: object,

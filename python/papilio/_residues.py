@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _core
 from ._call import Operation, convert_and_call
-from ._libraries import as_foreign
+from ._libraries import library_of
 from ._numpy import Array, check_writable, holds_objects, to_integers
 from ._words import from_words, to_words
 
@@ -38,7 +38,7 @@ def spread_moduli(modulus: Modulus, shapes: Sequence[tuple[int, ...]]) -> Array:
 
 def read_integers(name: str, value: object) -> Any:
     """Another library's array as it is, and anything else as a NumPy array of integers."""
-    return value if as_foreign(name, value) else to_integers(name, value)
+    return value if library_of(value) else to_integers(name, value)
 
 
 def call_on_residues(

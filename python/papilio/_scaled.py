@@ -7,7 +7,7 @@ import numpy as np
 
 from ._digits import Run, convolve_integers
 from ._numpy import Array
-from ._options import Options
+from ._options import Options, Rounding
 
 
 def convolve_numbers(run: Run, a: Array, b: Array, options: Options, like: Array) -> Array:
@@ -27,26 +27,28 @@ def convolve_numbers(run: Run, a: Array, b: Array, options: Options, like: Array
         return convolve_integers(run, a_whole[i, :-1].reshape(a.shape), b_whole[j].reshape(b.shape), scaled)
 
     real = product(0, 0) - product(1, 1)
-    if like.dtype.kind in "Oiu":
+    if like.dtype.kind == "O" or (like.dtype.kind in "iu" and not options.clip):
         return _narrowed(real, like.dtype)
+
+    # Which cells are NaN or infinite depends only on the signs of the finite values.
+    is_complex = like.dtype.kind == "c"
+    a_signs, b_signs = _signs(a_parts, is_complex), _signs(b_parts, is_complex)
+    marks = np.zeros(())
+    if not (np.isfinite(a_signs).all() and np.isfinite(b_signs).all()):
+        boundary = a_signs[-1] if has_fill else options.boundary
+        wide = options._replace(boundary=boundary, exact=True, dtype=None, clip=False)
+        marks = run(a_signs[:-1].reshape(a.shape), b_signs.reshape(b.shape), wide)
+    if options.clip:
+        return _clipped(real, a_shift + b_shift, marks, like.dtype, options.rounding)
 
     result = np.empty(like.shape, like.dtype)
     limits = np.finfo(like.dtype)
     rounded = np.frompyfunc(lambda cell: _rounded(cell, a_shift + b_shift, limits, options), 1, 1)
     result.real = rounded(real)
-    is_complex = like.dtype.kind == "c"
+    np.copyto(result.real, marks.real, where=~np.isfinite(marks.real))
     if is_complex:
         result.imag = rounded(product(0, 1) + product(1, 0))
-
-    # Which cells are NaN or infinite depends only on the signs of the finite values.
-    a_signs, b_signs = _signs(a_parts, is_complex), _signs(b_parts, is_complex)
-    if not (np.isfinite(a_signs).all() and np.isfinite(b_signs).all()):
-        boundary = a_signs[-1] if has_fill else options.boundary
-        wide = options._replace(boundary=boundary, exact=True, dtype=None)
-        marks = run(a_signs[:-1].reshape(a.shape), b_signs.reshape(b.shape), wide)
-        np.copyto(result.real, marks.real, where=~np.isfinite(marks.real))
-        if is_complex:
-            np.copyto(result.imag, marks.imag, where=~np.isfinite(marks.imag))
+        np.copyto(result.imag, marks.imag, where=~np.isfinite(marks.imag))
     return result
 
 
@@ -86,28 +88,53 @@ def _narrowed(cells: Array, dtype: np.dtype[Any]) -> Array:
             cell = cells[tuple(outside[0])]
             raise OverflowError(
                 f"a {'negative ' if cell < 0 else ''}cell of the result has {cell.bit_length()} bits, and "
-                f"does not fit {dtype}; dtype=object holds any integer, and a float dtype rounds it"
+                f"does not fit {dtype}; dtype=object holds any integer, a float dtype rounds it, and "
+                "clip=True saturates it"
             )
     return cells.astype(dtype)
+
+
+def _clipped(cells: Array, shift: int, marks: Array, dtype: np.dtype[Any], rounding: Rounding) -> Array:
+    """cells / 2**shift, rounded to integers and saturated. `marks` has the cells that are NaN or infinite."""
+    if np.isnan(marks).any():
+        raise ValueError(
+            f"a cell of the result is NaN, which clip cannot take to {dtype}; give a float dtype"
+        )
+    least, greatest = np.iinfo(dtype).min, np.iinfo(dtype).max
+
+    def clip(cell: int, mark: float) -> int:
+        if math.isinf(mark):
+            return greatest if mark > 0 else least
+        magnitude = _rounded_magnitude(cell, shift, rounding)
+        return min(magnitude, greatest) if cell > 0 else max(-magnitude, least)
+
+    return np.asarray(np.frompyfunc(clip, 2, 1)(cells, marks), dtype)
+
+
+def _is_outward(cell: int, rounding: Rounding) -> bool:
+    return rounding == ("up" if cell > 0 else "down")
+
+
+def _rounded_magnitude(cell: int, dropped: int, rounding: Rounding) -> int:
+    """The magnitude of cell / 2**dropped, once that is rounded to an integer."""
+    kept, rest = abs(cell) >> dropped, abs(cell) & ((1 << dropped) - 1)
+    if rounding == "nearest":
+        return kept + (2 * rest + kept % 2 > 1 << dropped)
+    return kept + (rest > 0 and _is_outward(cell, rounding))
 
 
 def _rounded(cell: int, shift: int, limits: "np.finfo[Any]", options: Options) -> float:
     """cell / 2**shift, rounded once to the type of `limits`."""
     if cell == 0:
         return 0.0
-    magnitude = abs(cell)
-    # The last place of the result is 2**place, and `dropped` bits lie below it.
-    place = max(magnitude.bit_length() - shift - 1, limits.minexp, -shift + limits.nmant) - limits.nmant
-    dropped = place + shift
-    kept, rest = magnitude >> dropped, magnitude & ((1 << dropped) - 1)
-    is_nearest = options.rounding == "nearest"
-    is_outward = options.rounding == ("up" if cell > 0 else "down")
-    if (2 * rest + kept % 2 > 1 << dropped) if is_nearest else (is_outward and rest > 0):
-        kept += 1
+    # The last place of the result is 2**place.
+    place = max(cell.bit_length() - shift - 1, limits.minexp, -shift + limits.nmant) - limits.nmant
+    kept = _rounded_magnitude(cell, place + shift, options.rounding)
 
     exponent = kept.bit_length() + place - 1
     if exponent >= limits.maxexp:
-        value = math.inf if is_nearest or is_outward else float(limits.max)
+        overflows = options.rounding == "nearest" or _is_outward(cell, options.rounding)
+        value = math.inf if overflows else float(limits.max)
     elif exponent < limits.minexp and options.subnormals == "flush":
         value = 0.0
     else:

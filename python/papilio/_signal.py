@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from . import _convolve
-from ._libraries import as_foreign
-from ._numpy import Integers, element_type, holds_objects, to_indices, to_numbers
+from ._entry import entry_point
+from ._libraries import as_foreign, is_narrowed, narrowed
+from ._masks import unmasked
+from ._numpy import Integers, element_type, holds_objects, is_ready, to_indices, to_numbers
 from ._options import Boundary, Method, Mode
 
 ScipyMethod: TypeAlias = Literal["auto", "direct", "fft"]
@@ -25,6 +28,7 @@ _EXTENSIONS: dict[str, Boundary] = {
 }
 
 
+@entry_point
 def convolve(in1: object, in2: object, mode: Mode = "full", method: ScipyMethod = "auto") -> Any:
     """As `scipy.signal.convolve`. Integers are exact under every `method`.
 
@@ -34,6 +38,7 @@ def convolve(in1: object, in2: object, mode: Mode = "full", method: ScipyMethod 
     return _run(_convolve.convolve, *_read(in1, in2), mode, method)
 
 
+@entry_point
 def correlate(in1: object, in2: object, mode: Mode = "full", method: ScipyMethod = "auto") -> Any:
     """As `scipy.signal.correlate`. Integers are exact under every `method`.
 
@@ -43,6 +48,7 @@ def correlate(in1: object, in2: object, mode: Mode = "full", method: ScipyMethod
     return _run(_convolve.correlate, *_read(in1, in2), mode, method)
 
 
+@entry_point
 def fftconvolve(in1: object, in2: object, mode: Mode = "full", axes: Integers = None) -> Any:
     """As `scipy.signal.fftconvolve`, by whichever method is expected to be the fastest.
 
@@ -54,7 +60,8 @@ def fftconvolve(in1: object, in2: object, mode: Mode = "full", axes: Integers = 
     if a.ndim == 0:
         return _run(_convolve.convolve, a, b, mode)
     if 0 in (*a.shape, *b.shape):
-        return _astype((a if 0 in a.shape else b).reshape(0), "float64")
+        empty = (a if 0 in a.shape else b).reshape(0)
+        return _astype(empty, "float32" if is_narrowed(in1=empty) else "float64")
     asked = _to_axes(axes, a.ndim)
     # SciPy only broadcasts along an axis of length 1, and its "same" crops broadcast axes too.
     convolved = [axis for axis in asked if a.shape[axis] > 1 and b.shape[axis] > 1]
@@ -68,6 +75,7 @@ def fftconvolve(in1: object, in2: object, mode: Mode = "full", axes: Integers = 
     return _run(_convolve.convolve, a, b, mode, dtype=np.result_type(*types), axes=convolved)
 
 
+@entry_point
 def oaconvolve(in1: object, in2: object, mode: Mode = "full", axes: Integers = None) -> Any:
     """As `scipy.signal.oaconvolve`. It is the same as `fftconvolve`, which also works in tiles.
 
@@ -77,6 +85,7 @@ def oaconvolve(in1: object, in2: object, mode: Mode = "full", axes: Integers = N
     return fftconvolve(in1, in2, mode, axes)
 
 
+@entry_point
 def convolve2d(
     in1: object, in2: object, mode: Mode = "full", boundary: ScipyBoundary = "fill", fillvalue: object = 0
 ) -> Any:
@@ -89,6 +98,7 @@ def convolve2d(
     return _run_planes(_convolve.convolve, a, b, mode, _to_boundary(boundary, fillvalue, a, b))
 
 
+@entry_point
 def correlate2d(
     in1: object, in2: object, mode: Mode = "full", boundary: ScipyBoundary = "fill", fillvalue: object = 0
 ) -> Any:
@@ -104,7 +114,7 @@ def correlate2d(
         mode, window = "full", [slice(n // 2, n // 2 + m) for m, n in lengths]
     if mode == "valid" and any(m < n for m, n in lengths) and _common_type(a, b).kind == "c":
         # SciPy swaps the inputs here, and so conjugates in1 in place of in2.
-        a, b = a.conj(), b.conj()
+        a, b = _conjugate(a), _conjugate(b)
     return _run_planes(_convolve.correlate, a, b, mode, _to_boundary(boundary, fillvalue, a, b), window)
 
 
@@ -134,6 +144,8 @@ def _run(
         method = "direct"
     if dtype is None:
         dtype = _common_type(a, b)
+    if dtype.kind != "O" and is_narrowed(in1=a, in2=b):
+        dtype = np.dtype(narrowed(dtype.name))
     # Sums of Booleans are counts, which neither overflow float32 nor round to zero in it.
     is_boolean = dtype.kind == "b"
     result = function(
@@ -144,8 +156,10 @@ def _run(
 
 
 def _read_one(name: str, value: object) -> Any:
-    if as_foreign(name, value):
+    if is_ready(value):
         return value
+    if foreign := as_foreign(name, value):
+        return foreign.array
     array = to_numbers(name, value, exact=False)
     # As in SciPy, an object array of integers gives one, however small they are.
     return array.astype(object) if holds_objects(value) and array.dtype.kind in "iu" else array
@@ -188,6 +202,12 @@ def _astype(array: Any, dtype: str) -> Any:
     return (as_foreign("in2", array) or array).astype(dtype)
 
 
+def _conjugate(array: Any) -> Any:
+    foreign = as_foreign("in2", array)
+    with nullcontext() if foreign is None else foreign.temporaries():
+        return array.conj()
+
+
 def _to_axes(axes: Integers, rank: int) -> list[int]:
     given = to_indices("axes", range(rank) if axes is None else axes) or ()
     different = {axis % rank for axis in given if -rank <= axis < rank}
@@ -206,8 +226,9 @@ def _to_boundary(boundary: ScipyBoundary, fillvalue: object, a: Any, b: Any) -> 
     dtype = _common_type(a, b)
     # SciPy casts the value to the result type, and so drops a fraction where that is an integer type.
     cast: Callable[[Any], complex] = {"f": float, "c": complex}.get(dtype.kind, int)
+    fill = unmasked("fillvalue", fillvalue)
     try:
-        return cast((fillvalue if hasattr(fillvalue, "item") else np.asarray(fillvalue)).item())
+        return cast((fill if hasattr(fill, "item") else np.asarray(fill)).item())
     except (TypeError, ValueError, OverflowError):
         raise ValueError(
             f"fillvalue is {fillvalue!r}, but must be one number that {dtype} can hold"

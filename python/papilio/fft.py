@@ -5,15 +5,13 @@ array([10.+0.j, -2.+2.j, -2.+0.j, -2.-2.j])
 >>> papilio.fft.irfft(papilio.fft.rfft([1, 2, 3, 4]))
 array([1., 2., 3., 4.])
 
-The module is also a back end for SciPy: ``with scipy.fft.set_backend(papilio.fft): ...``.
+The module is also a back end for SciPy: ``with scipy.fft.set_backend(papilio.fft): ...``. What it
+lacks or refuses, SciPy then does.
 """
 
-import sys as _sys
 import typing as _typing
 
-import numpy as _np
-
-from . import _fourier
+from . import _fourier, _scipy_backend
 from ._frequencies import fftfreq, fftshift, ifftshift, next_fast_len, rfftfreq
 
 __all__ = [
@@ -59,11 +57,5 @@ __ua_domain__ = "numpy.scipy.fft"
 def __ua_function__(
     method: _typing.Any, args: tuple[_typing.Any, ...], kwargs: dict[str, _typing.Any]
 ) -> _typing.Any:
-    """Declines the other transforms, and long double."""
-    dtype = getattr(args[0] if args else kwargs.get("x"), "dtype", None)
-    is_long = isinstance(dtype, _np.dtype) and dtype.char in "gG"
-    if method.__name__ not in __all__ or is_long:
-        return NotImplemented
-    if len(args) < 6 and kwargs.get("workers") is None:
-        kwargs = {**kwargs, "workers": _sys.modules["scipy.fft"].get_workers()}
-    return globals()[method.__name__](*args, **kwargs)
+    name = method.__name__
+    return _scipy_backend.serve(globals()[name] if name in __all__ else None, args, kwargs)

@@ -119,8 +119,8 @@ inline std::size_t to_memory_limit(nb::handle max_memory) {
   return static_cast<std::size_t>(bytes);
 }
 
-/// `given` holds the arguments from mode to max_memory, in the order of papilio.convolve. A dtype of
-/// "object" gives limbs.
+/// `given` holds the arguments from mode to max_memory, in the order of papilio.convolve, and then clip. A
+/// dtype of "object" gives limbs.
 inline ConvolutionOptions to_convolution_options(const nb::tuple& given, std::size_t rank,
                                                  std::optional<Type> out_type, bool correlate) {
   const std::optional<Number> fill = to_fill(given[2]);
@@ -139,7 +139,8 @@ inline ConvolutionOptions to_convolution_options(const nb::tuple& given, std::si
           .limbs = wants_limbs ? limbs_of_any_sum : 0,
           .method = choose("method", given[9], convolution_methods),
           .max_memory = to_memory_limit(given[10]),
-          .correlate = correlate};
+          .correlate = correlate,
+          .clip = to_bool("clip", given[11])};
 }
 
 /// Runs a plan or a convolver. An overflow gets the remedy that only Python has.
@@ -176,6 +177,32 @@ nb::object run_convolution(nb::handle first, nb::handle second, nb::handle out, 
   return written;
 }
 
+inline Extents to_shape(nb::handle a_shape) {
+  const nb::tuple items = to_items(a_shape);
+  if (items.size() > max_rank) {
+    refuse(ErrorCode::invalid_value, "a_shape", a_shape, "at most " + std::to_string(max_rank) + " lengths");
+  }
+  const Extents shape = to_list("a length in a_shape", items);
+  if (std::ranges::any_of(shape, [](std::int64_t length) { return length < 0; })) {
+    refuse(ErrorCode::invalid_value, "a_shape", a_shape, "free of negative lengths");
+  }
+  return shape;
+}
+
+/// Checks a convolution of arrays of these shapes and types, and calls `allocate(shape, dtype)` for its
+/// result.
+inline nb::object convolution_like(nb::handle a_shape, nb::handle a_dtype, nb::handle b_shape,
+                                   nb::handle b_dtype, nb::handle allocate, nb::handle device,
+                                   nb::handle threads, const nb::tuple& given) {
+  const Layout a(element_type("a_dtype", a_dtype).type, to_shape(a_shape));
+  const Layout b(element_type("b", b_dtype).type, to_shape(b_shape));
+  const Place place(device, threads);
+  const auto options = to_convolution_options(given, a.rank(), std::nullopt, /*correlate=*/false);
+  std::optional<Layout> result;
+  without_gil([&] { result = ConvolutionPlan(place.device(), a, b, options).result_layout(); });
+  return allocate_like(allocate, result.value());
+}
+
 class BoundConvolver {
  public:
   BoundConvolver(nb::handle second, nb::handle device, nb::handle threads, std::uintptr_t stream,
@@ -202,10 +229,11 @@ class BoundConvolver {
 
   [[nodiscard]] const std::string& device() const noexcept { return device_; }
 
-  /// Calls `allocate(shape, dtype)` for the result.
-  [[nodiscard]] nb::object result_like(nb::handle allocate) const {
-    return allocate_like(allocate, convolver_->result_layout());
+  [[nodiscard]] std::string result_type() const {
+    return std::string(name_of(convolver_->result_layout().type()));
   }
+  [[nodiscard]] std::size_t table_bytes() const { return convolver_->table_bytes(); }
+  [[nodiscard]] std::size_t workspace_bytes() const { return convolver_->workspace_bytes(); }
 
   /// `device` is this convolver's own.
   nb::object run(nb::handle first, nb::handle out, nb::handle device, nb::handle threads,
@@ -226,19 +254,6 @@ class BoundConvolver {
   }
 
  private:
-  static Extents to_shape(nb::handle a_shape) {
-    const nb::tuple items = to_items(a_shape);
-    if (items.size() > max_rank) {
-      refuse(ErrorCode::invalid_value, "a_shape", a_shape,
-             "at most " + std::to_string(max_rank) + " lengths");
-    }
-    const Extents shape = to_list("a length in a_shape", items);
-    if (std::ranges::any_of(shape, [](std::int64_t length) { return length < 0; })) {
-      refuse(ErrorCode::invalid_value, "a_shape", a_shape, "free of negative lengths");
-    }
-    return shape;
-  }
-
   std::optional<Convolver> convolver_;
   std::string device_;
   std::int64_t elements_ = 0;
@@ -250,7 +265,9 @@ inline void define_convolver(nb::module_& module) {
       .def(nb::init<nb::handle, nb::handle, nb::handle, std::uintptr_t, nb::handle, nb::handle, nb::tuple>(),
            any, any, any, any, any, any, any)
       .def_prop_ro("device", &BoundConvolver::device)
-      .def("result_like", &BoundConvolver::result_like)
+      .def_prop_ro("result_type", &BoundConvolver::result_type)
+      .def_prop_ro("table_bytes", &BoundConvolver::table_bytes)
+      .def_prop_ro("workspace_bytes", &BoundConvolver::workspace_bytes)
       .def("run", &BoundConvolver::run, any, any, any, any, any);
 }
 

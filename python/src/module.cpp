@@ -16,6 +16,7 @@
 #include "arrays.hpp"
 #include "call.hpp"
 #include "convolution.hpp"
+#include "entry_point.hpp"
 #include "fields.hpp"
 #include "gil.hpp"
 #include "modular.hpp"
@@ -104,8 +105,10 @@ NB_MODULE(_core, module) {
   // A daemon thread that is inside a call at exit holds its function, which is no leak to report.
   nanobind::set_leak_warnings(false);
   module.attr("version") = PAPILIO_PYTHON_VERSION;
+  module.attr("EntryPoint") = python::EntryPoint::make_type();
   python::define(module, "convolve", python::run_convolution<false>);
   python::define(module, "correlate", python::run_convolution<true>);
+  python::define(module, "convolution_like", python::convolution_like);
   python::define_convolver(module);
   python::define(module, "fft", python::run_fft);
   module.def("next_fast_len", [](nanobind::handle target, bool real) {

@@ -150,6 +150,26 @@ def test_out_that_overlaps_itself_is_refused(dtype, strides):
         papilio.ntt(VALUES, out=out)
 
 
+@pytest.mark.parametrize("order", ["=", ">"])
+@pytest.mark.parametrize(
+    ("dtype", "call"),
+    [
+        ("f8", lambda **out: papilio.convolve(KERNEL * 1.0, KERNEL, "same", method="direct", **out)),
+        ("f8", lambda **out: papilio.convolve(KERNEL * 1.0, KERNEL, "same", method="transform", **out)),
+        ("i8", lambda **out: papilio.convolve(KERNEL, KERNEL, "same", **out)),
+        ("c16", lambda **out: papilio.fft.fft2(KERNEL, **out)),
+        ("u8", lambda **out: papilio.ntt(KERNEL, axis=0, **out)),
+        ("u4", lambda **out: papilio.Field(17).mul(KERNEL, 3, **out)),
+    ],
+)
+def test_out_whose_axes_interleave(device, order, dtype, call):
+    memory = np.zeros(8, order + dtype)
+    out = np.ndarray((2, 3), memory.dtype, memory, strides=(3 * memory.itemsize, 2 * memory.itemsize))
+    call(out=out, device=device)
+    np.testing.assert_allclose(out, call(), rtol=1e-13)
+    assert memory[[1, 6]].tolist() == [0, 0]
+
+
 def test_out_that_overlaps_an_input_is_refused_and_nothing_is_lost():
     memory = np.arange(12, dtype=np.uint64)
     for call in (

@@ -1,5 +1,6 @@
 """CuPy, PyTorch and JAX arrays, on the host and on a GPU."""
 
+import pickle
 import sys
 from types import SimpleNamespace
 
@@ -165,6 +166,11 @@ def test_signal_gives_the_callers_kind(kind, name):
 
 
 @every_kind
+def test_half_floats_are_transformed_in_single_precision(kind):
+    assert_same(fetch(kind, papilio.fft.fft(kind.put(np.array([1, 2], "float16")))), [3, -1], "complex64")
+
+
+@every_kind
 def test_views_scalars_and_empty_batches(kind):
     assert_same(fetch(kind, papilio.ntt(kind.put(VALUES).T[1::2])), transform(VALUES.T[1::2]), "uint64")
     assert_same(fetch(kind, papilio.convolve(kind.put(np.array(3)), 4)), 12, "int64")
@@ -179,6 +185,56 @@ def test_negative_strides(kind, dtype):
     out = kind.put(np.zeros((4, 4), "uint64"))
     papilio.ntt(kind.put(values)[::-1, ::-2], out=out[::-1])
     assert_same(kind.get(out)[::-1], transform(values[::-1, ::-2]), "uint64")
+
+
+@pytest.mark.parametrize("kind", [on_gpu("cupy")], indirect=True)
+@pytest.mark.parametrize(
+    "view",
+    [
+        pytest.param(lambda x: x[:, :16].view("complex64"), id="strides"),
+        pytest.param(lambda x: x[:, :16].view("complex64")[::-1, ::-2], id="negative strides"),
+        pytest.param(lambda x: x.ravel()[1:65].view("complex64").reshape(4, 8), id="address"),
+    ],
+)
+def test_strides_and_addresses_that_are_no_whole_elements(kind, view):
+    host = np.arange(4 * 17, dtype="float32").reshape(4, 17)
+    memory = kind.put(host)
+    x, copy = view(memory), kind.put(view(host).copy())
+    for call in (
+        papilio.fft.fft,
+        papilio.bit_reverse,
+        lambda x: papilio.convolve(x, x),
+        lambda x: papilio.signal.correlate2d(x[:2, :2], x, "valid"),
+        lambda x: papilio.Convolver(x, x.shape, x.dtype)(x),
+    ):
+        assert_same(fetch(kind, call(x)), kind.get(call(copy)), "complex64")
+    assert papilio.fft.fft(x, out=x) is x
+    view(host)[...] = kind.get(papilio.fft.fft(copy))
+    assert_same(kind.get(memory), host, "float32")
+
+
+@pytest.mark.parametrize("kind", [on_gpu("cupy")], indirect=True)
+def test_integers_at_an_odd_address(kind):
+    memory = kind.put(np.frombuffer(bytes(1) + VALUES.tobytes(), "uint8"))
+    x = memory[1:].view("uint64").reshape(VALUES.shape)
+    papilio.ntt(x, out=x)
+    assert kind.get(memory)[1:].tobytes() == transform(VALUES).astype("uint64").tobytes()
+
+
+@every_kind
+def test_a_convolver_is_pickled_with_its_device_and_without_its_library(kind):
+    a = kind.put(VALUES)
+    stored = pickle.dumps(papilio.Convolver(kind.put(KERNEL), a.shape, a.dtype))
+    assert not any(name in stored for name in (b"torch", b"cupy", b"jax"))
+    assert_same(fetch(kind, pickle.loads(stored)(a)), convolution(VALUES, KERNEL), "int64")
+
+
+@every_kind
+def test_the_result_of_pieces_is_of_the_callers_kind(kind):
+    a = np.arange(2.0**18).reshape(512, 512)
+    options = {"boundary": "wrap", "method": "direct"}
+    result = papilio.convolve(a.astype(">f8"), kind.put(KERNEL), max_memory=1 << 21, **options)
+    assert_same(fetch(kind, result), papilio.convolve(a, KERNEL, **options), "float64")
 
 
 @every_kind
@@ -235,6 +291,49 @@ def test_jax_never_narrows_a_result(kind):
 
 
 @jax_kinds
+def test_without_x64_the_default_types_are_jaxs_own(kind):
+    with kind.jax.enable_x64(False):
+        floats, integers = kind.put(np.array([1, 2], "float32")), kind.put(np.array([1, 2], "int32"))
+        b = [1, 2, 1]
+        for result, dtype in (
+            (papilio.convolve(floats, b), "float32"),
+            (papilio.correlate(np.array([1.0, 2.0, 1.0]), floats[::-1]), "float32"),
+            (papilio.convolve(floats, [1 + 0j, 2, 1]), "complex64"),
+            (papilio.convolve(integers, b), "int32"),
+            (papilio.signal.convolve(floats, b), "float32"),
+            (papilio.signal.convolve(integers, b), "int32"),
+            (papilio.signal.fftconvolve(integers, b), "float32"),
+            (papilio.Convolver(kind.put(np.array(b, "int32")), 2, "float32")(floats), "float32"),
+        ):
+            assert_same(fetch(kind, result), [1, 4, 5, 2], dtype)
+        assert_same(fetch(kind, papilio.fft.fft(integers)), [3, -1], "complex64")
+        with pytest.raises(OverflowError, match="int32"):
+            papilio.convolve(integers, [2**30])
+        with pytest.raises(TypeError, match="jax_enable_x64"):
+            papilio.convolve(floats, b, dtype="float64")
+    assert_same(fetch(kind, papilio.convolve(floats, b)), [1, 4, 5, 2], "float64")
+
+
+@pytest.mark.parametrize("transformation", ["jit", "grad", "vmap"])
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: papilio.convolve([x, 1.0], [1.0]),
+        lambda x: papilio.convolve([1.0], [1.0, 1.0], boundary=x),
+        lambda x: papilio.Convolver(x, (), "float32"),
+        lambda x: papilio.signal.fftconvolve(x, 1.0),
+        lambda x: papilio.fft.fft(x[None]),
+        lambda x: papilio.bit_reverse(x[None]),
+    ],
+)
+def test_a_jax_tracer_is_refused_wherever_it_is(transformation, call):
+    jax = pytest.importorskip("jax")
+    x = jax.numpy.ones((1,) if transformation == "vmap" else ())
+    with pytest.raises(TypeError, match="traced by JAX"):
+        getattr(jax, transformation)(call)(x)
+
+
+@jax_kinds
 def test_jax_arrays_are_never_written(kind):
     x = kind.put(VALUES.astype("uint64"))
     with pytest.raises(TypeError, match="out is a JAX array"):
@@ -257,7 +356,8 @@ def test_a_capsule_is_asked_for_as_the_specification_says(monkeypatch, knows_ver
 
     class Producer:
         def __init__(self, array):
-            self.array = array
+            self.array, self.strides, self.itemsize = array, array.strides, array.itemsize
+            self.data = SimpleNamespace(ptr=array.ctypes.data)
             self.__dlpack_device__ = array.__dlpack_device__
 
         def __dlpack__(self, *, stream, **newer):
@@ -305,5 +405,15 @@ def test_torch_tensors_that_cannot_be_read(torch):
         papilio.convolve(torch.ones(2).to_sparse(), [1])
     with pytest.raises(ValueError, match="meta"):
         papilio.convolve(torch.ones(2, device="meta"), [1])
-    with pytest.raises(ValueError, match="multiple of 8"):
-        papilio.ntt(torch.frombuffer(bytearray(17), dtype=torch.int64, offset=1))
+
+
+def test_torch_tensors_that_are_not_aligned(torch):
+    memory = bytearray(1) + VALUES.tobytes()
+    x = torch.frombuffer(memory, dtype=torch.int64, offset=1).reshape(VALUES.shape).T[::2]
+    expected = transform(VALUES.T[::2], "babybear")
+    assert_same(papilio.ntt(x, "babybear").numpy(), expected, "uint32")
+    assert papilio.ntt(x, "babybear", out=x) is x
+    written = np.frombuffer(memory, "int64", offset=1).reshape(VALUES.shape)
+    assert (written.T[::2].tolist(), written.T[1::2].tolist()) == (expected.tolist(), VALUES.T[1::2].tolist())
+    with pytest.raises(ValueError, match="overlap itself"):
+        papilio.ntt(x, "babybear", out=x[:1].expand(4, 4))

@@ -75,6 +75,7 @@ CONVOLVE_CASES = [
     ({"max_memory": 0}, ValueError, "max_memory is 0, but must be at least 1 byte, or None"),
     ({"max_memory": -1}, ValueError, "max_memory is -1"),
     ({"max_memory": "256M"}, TypeError, "max_memory is '256M', but must be an integer"),
+    ({"clip": "no"}, TypeError, "clip is 'no', but must be True or False"),
     ({"exact": "no"}, TypeError, "exact is 'no', but must be True or False"),
     ({"exact": True, "nan": "interpolate"}, ValueError, "interpolate"),
     ({"exact": True, "rounding": "floor"}, ValueError, "rounding is 'floor'.*'up', 'down' or 'zero'"),

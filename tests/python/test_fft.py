@@ -108,6 +108,34 @@ def test_as_a_back_end_it_declines_what_it_lacks():
                 call()
 
 
+def test_as_the_global_back_end_it_leaves_to_scipy_what_it_lacks(run_python):
+    script = """
+        import numpy as np, papilio, scipy.fft as fft
+        x = np.arange(1.0, 5.0)
+        calls = [
+            lambda: fft.fft(np.ma.masked_equal(x, 2)),
+            lambda: fft.fht(x, 0.5, 0.0),
+            lambda: fft.dct(x),
+            lambda: fft.irfftn(x.reshape(4, 1)),
+            lambda: fft.fft(x.astype(np.longdouble)),
+            lambda: fft.fft([np.longdouble(1), 2]),
+            lambda: fft.fft([2**70, 1]),
+        ]
+        expected = [call() for call in calls]
+        fft.set_global_backend(papilio.fft)
+        for call, result in zip(calls, expected):
+            assert call().dtype == result.dtype and call().shape == result.shape
+            np.testing.assert_allclose(call(), result, rtol=1e-12)
+        plans = papilio._core.cached_plans()[0]
+        fft.fft(x, 5)
+        try:
+            fft.fft(x, axis=1)
+        except IndexError:
+            print(papilio._core.cached_plans()[0] - plans)
+    """
+    assert run_python(script) == "1"
+
+
 @pytest.mark.parametrize("real", [False, True])
 def test_next_fast_len(real):
     for target in (0, 1, 13, 1009, 93059, 2**40 + 1):

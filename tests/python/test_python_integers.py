@@ -160,3 +160,10 @@ def test_wrong_calls_of_a_convolver(b, a_dtype, a, error, message):
     convolver = papilio.Convolver(b, 2, a_dtype, exact=True)
     with pytest.raises(error, match=message):
         convolver(a)
+
+
+@pytest.mark.parametrize(("dtype", "least", "greatest"), [("int8", -128, 127), ("uint64", 0, 2**64 - 1)])
+def test_clip_saturates_integers_of_any_size(dtype, least, greatest):
+    a, expected = [2**70, 5 - 2**70, 2**71 - 5, -(2**80)], [5, greatest, least]
+    assert papilio.convolve(a, [1, 1], "valid", dtype=dtype, clip=True).tolist() == expected
+    assert papilio.Convolver([1, 1], 4, object, "valid", dtype=dtype, clip=True)(a).tolist() == expected

@@ -185,3 +185,17 @@ def test_managed_and_pinned_memory(cupy):
     with cupy.cuda.using_allocator(cupy.cuda.malloc_managed):
         assert_same(papilio.ntt(cupy.array(VALUES)).get(), transform(VALUES), "uint64")
     assert_same(papilio.ntt(torch.tensor(VALUES).pin_memory()).numpy(), transform(VALUES), "uint64")
+
+
+@pytest.mark.parametrize("torch_leads", [False, True])
+def test_a_torch_tensor_beside_the_per_thread_stream(cupy, gate, torch_leads):
+    other = TorchStream()
+    with cupy.cuda.Stream.ptds, other.current():
+        ours, source = cupy.array(VALUES.astype("float64")), other.put(KERNEL.astype("float64"))
+        theirs = source * 0
+        for cycles in (0, SECOND // 5):
+            gate.close(other.pointer, cycles)
+            theirs[...] = source
+            result = papilio.convolve(*((theirs, ours) if torch_leads else (ours, theirs)))
+            theirs[...] = 0
+            assert_within_bound((other.get if torch_leads else cupy.asnumpy)(result), VALUES, KERNEL)

@@ -1,0 +1,120 @@
+"""Takes a convolution to the extension where that cannot read some argument as it is."""
+
+import sys
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._call import Operation, convert_and_call
+from ._libraries import as_foreign, is_narrowed, leader_of, library_of, narrowed, split_masked_tensor
+from ._masks import MaskedInput, split_mask
+from ._numpy import element_type, holds_objects, is_ready, to_numbers, type_name
+from ._objects import call_for_limbs, check_out, check_whole, convolve_objects, result_like, type_of
+from ._options import Options
+from ._pieces import Pieces, is_copied
+
+
+def read(name: str, value: object, exact: bool) -> Any:
+    """Another library's array, a NumPy array of numbers, or an object array of those that no type holds."""
+    return value if is_ready(value) or library_of(value) else to_numbers(name, value, exact)
+
+
+def read_first(value: object, b: Any, options: Options) -> Any:
+    """As `read`, for `a`, whose masked values may be missing ones. Those give a MaskedInput."""
+    if options.nan != "interpolate":
+        return read("a", value, options.exact)
+    if parts := split_masked_tensor("a", value):
+        values, mask = parts
+        tensor = as_foreign("a", values)
+        if tensor is None or not mask.any():
+            return values
+        return tensor.astype(_type_with_nan(values, b).name).masked_fill(mask, np.nan)
+    if library_of(value):
+        return value
+    values, mask = split_mask("a", value)
+    a = read("a", values, options.exact)
+    return a if mask is None else MaskedInput(a, mask, _type_with_nan(a, b))
+
+
+def _type_with_nan(a: Any, b: Any) -> np.dtype[Any]:
+    """A float type for `a` that keeps the result's type, or makes an integer one float64."""
+    a_type, b_type = _number_type("a", a), _number_type("b", b)
+    return np.dtype(np.float64) if _are_whole(a_type, b_type) else np.promote_types(a_type, np.float16)
+
+
+def _are_whole(a_type: np.dtype[Any], b_type: np.dtype[Any]) -> bool:
+    return a_type.kind in "biu" and b_type.kind in "biu"
+
+
+def _number_type(name: str, array: Any) -> np.dtype[Any]:
+    return np.dtype(type_of(array)) if holds_objects(array) else element_type(name, array)
+
+
+def convert_convolution(
+    operation: Operation,
+    inputs: tuple[object, ...],
+    out: Any,
+    device: str | None,
+    threads: int | None,
+    packed: tuple[Any, ...],
+) -> Any:
+    """The `convert` of convolve and correlate, and their way in for dtype=object."""
+    options = Options(*packed[0])
+    b = read("b", inputs[1], options.exact)
+    return route(operation, read_first(inputs[0], b, options), b, out, device, threads, options)
+
+
+CONVOLVE = Operation(_core.convolve, ("a", "b"), convert_convolution)
+CORRELATE = Operation(_core.correlate, ("a", "b"), convert_convolution)
+
+
+def route(
+    operation: Operation, a: Any, b: Any, out: Any, device: str | None, threads: int | None, options: Options
+) -> Any:
+    """Convolves or correlates what `read_first` and `read` have given."""
+    if options.dtype is None and holds_objects(out):
+        options = options._replace(dtype="object")
+    if holds_objects(a) or holds_objects(b):
+        return convolve_objects(a, b, out, device, threads, options, operation is CORRELATE)
+    if options.dtype == "object":
+        check_whole(type_of(a), type_of(b))
+    elif options.dtype is None and out is None and is_narrowed(a=a, b=b):
+        types = element_type("a", a), element_type("b", b)
+        options = options._replace(
+            dtype=narrowed("int64" if _are_whole(*types) else np.promote_types(*types).name)
+        )
+    if options.max_memory is not None and any(map(is_copied, (a, b, out))):
+        return _in_pieces(operation, a, b, out, device, threads, options.settled())
+    return _run(operation, device, threads, a, b, out, options)
+
+
+def _run(
+    operation: Operation, device: str | None, threads: int | None, a: Any, b: Any, out: Any, options: Options
+) -> Any:
+    start = call_for_limbs if options.dtype == "object" else convert_and_call
+    a = a.filled() if isinstance(a, MaskedInput) else a
+    return start(operation, (a, b), out, device, threads, (options,))
+
+
+def _in_pieces(
+    operation: Operation, a: Any, b: Any, out: Any, device: str | None, threads: int | None, options: Options
+) -> Any:
+    target = as_foreign("out", out)
+    if options.dtype is None and (target or isinstance(out, np.ndarray)):
+        options = options._replace(dtype=type_name(out.dtype))
+    # Direct sums are planned with no tables.
+    checked = options._replace(method="direct", max_memory=sys.maxsize)
+    like = result_like(a.shape, type_of(a), b, checked, None, None, allocates=out is None)
+    if target is None:
+        check_out(out, like.dtype, like.shape)
+    elif tuple(out.shape) != like.shape:
+        raise ValueError(f"out has shape {tuple(out.shape)}, but the result has shape {like.shape}")
+    result = like if out is None else out
+    if like.size > 0:
+        Pieces(a, b, result, options, operation is CORRELATE).run(partial(_run, operation, device, threads))
+    foreign = list(filter(None, map(as_foreign, "ab", (a, b))))
+    if out is None and foreign and options.dtype != "object":
+        return leader_of(foreign).from_host(result)
+    return result
