@@ -165,7 +165,7 @@ void add_convolution_options(CLI::App& app, ConvolutionOptions& options) {
                    {{"full", Mode::full}, {"same", Mode::same}, {"valid", Mode::valid}},
                    "The part of the result to keep (default full)");
   add_list(app, "--axes", options.axes, -static_cast<int>(max_rank),
-           "The axes to sum along (default all but an image's channels); the others broadcast");
+           "The axes to sum along (default all, or an image's spatial ones); the others broadcast");
   const auto boundary = [&options](const std::string& text) {
     std::tie(options.boundary, options.fill) = parse_boundary(text);
   };
@@ -185,7 +185,7 @@ void add_convolution_options(CLI::App& app, ConvolutionOptions& options) {
                         {"up", Rounding::up},
                         {"down", Rounding::down},
                         {"zero", Rounding::zero}},
-                       "How to round an exact sum (default nearest)");
+                       "How to round an exact or a clipped sum (default nearest)");
   add_choice<Subnormals>(app, "--subnormals", options.subnormals,
                          {{"keep", Subnormals::keep}, {"flush", Subnormals::flush}},
                          "What to do with subnormal inputs and results (default keep)");
@@ -253,8 +253,9 @@ void add_fft(CLI::App& main, FftCommand& command, Command& chosen) {
 
   app.add_flag("--inverse", command.inverse, "Take the inverse transform");
   app.add_flag("--real", command.real, "From a real signal to half of its spectrum; with --inverse, back");
-  add_list(app, "--axes", command.options.axes, -static_cast<int>(max_rank),
-           "The axes to transform (default all, or the last ones that --shape gives)");
+  add_list(
+      app, "--axes", command.options.axes, -static_cast<int>(max_rank),
+      "The axes to transform (default all, an image's spatial ones, or the last ones that --shape gives)");
   add_list(app, "--shape", command.options.shape, -1,
            "The transform's lengths; the input is cut or padded with zeros");
   add_choice<Norm>(app, "--norm", command.options.norm,
@@ -297,7 +298,7 @@ void add_field_options(CLI::App& app, Options& options, const std::string& root_
   add_residues("--shift", options.shift, shift_help);
 
   add_integer(app, "--axis", options.axis, -static_cast<int>(max_rank),
-              "The axis to transform (default -1, the last); the others are a batch");
+              "The axis to transform (default the last, or an image's width); the others are a batch");
   const Choices<Order> orders = {{"natural", Order::natural}, {"bitrev", Order::bitrev}};
   add_choice(app, "--in-order", options.in_order, orders, "The input's order (default natural)");
   add_choice(app, "--out-order", options.out_order, orders, "The output's order (default natural)");

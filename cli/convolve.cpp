@@ -47,17 +47,20 @@ void check_dtype(const std::string& subject, const ConvolveCommand& command, con
   }
 }
 
-/// The library's `dtype`, for a file that is to hold `stored`. The library never rounds to an integer type,
-/// so that is done to the finished result.
-std::optional<Type> computed_type(const ConvolveCommand& command, Type a, Type b,
-                                  std::optional<Type> stored) {
-  const std::optional<Type> asked = command.options.dtype;
-  if (asked && (!io::is_integer(*asked) || !command.common.clip)) return asked;
-  // On the way to integers, a narrow float would lose their last digits.
-  const bool are_real_floats = !are_whole(a, b) && std::max(a, b) <= Type::float64;
-  if (stored && command.options.exact && are_real_floats) return Type::float64;
-  const bool is_half = (a == Type::float16 || b == Type::float16) && std::max(size_of(a), size_of(b)) == 2;
-  return stored && is_half ? std::optional(Type::float32) : std::nullopt;
+/// Sets the library's options for sums that go to the file as they are, in the integer type `stored` if there
+/// is one. Without --clip, those that it cannot hold are found as the file is written.
+void store_as_summed(const Common& common, Type a, Type b, std::optional<Type> stored,
+                     ConvolutionOptions& options) {
+  const bool are_real = std::max(a, b) <= Type::float64;
+  if (!stored || !are_real || (options.dtype && !io::is_integer(*options.dtype))) return;
+  if (common.clip && options.limbs == 0) {
+    options.clip = true;
+    options.dtype = stored;
+  } else if (!options.dtype && !are_whole(a, b)) {
+    // On the way to integers, a narrow float would lose their last digits.
+    const bool is_half = std::max(size_of(a), size_of(b)) == 2;
+    if (options.exact || is_half) options.dtype = options.exact ? Type::float64 : Type::float32;
+  }
 }
 
 /// Whether the sums cannot be rounded to the file's type at once: they are to be divided by alpha, or NaN is
@@ -117,6 +120,7 @@ void convolve_files(const ConvolveCommand& command) {
   }
   stats.finish("run");
 
+  output.note_saturated(report.saturated, layout);
   output.commit();
   stats.finish("write");
   if (!common.stats) return;
@@ -153,7 +157,7 @@ Work read_convolution(const ConvolveCommand& command, const std::string& scratch
   if (has_step_before_rounding(a, b, image && image->is_weighted(), writing.type)) {
     leave_unrounded(a, b, image && image->is_weighted(), writing.type, options);
   } else {
-    options.dtype = computed_type(command, a_type, b_type, writing.type);
+    store_as_summed(common, a_type, b_type, writing.type, options);
   }
   if (image) image->prepare(a, b, options, scratch_folder);
   return {subject, {a, b}, [writing, image](const Layout& sums) {

@@ -20,7 +20,8 @@ struct Work {
   std::function<io::WriteOptions(const Layout& result)> writing;
 };
 
-/// It also settles `options`, which start as the command's: their axes, dtype, exact, rounding and fill.
+/// It also settles `options`, which start as the command's: their axes, dtype, exact, rounding, fill and
+/// clip.
 Work read_convolution(const ConvolveCommand& command, const std::string& scratch_folder,
                       ConvolutionOptions& options);
 /// Each also settles the command's axes, so that an image's times and channels are a batch by default.

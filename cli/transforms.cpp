@@ -91,7 +91,7 @@ Work read_residues(Command& command, const std::string& scratch_folder) {
   const io::Array input = read_input(command.common, field, scratch_folder);
   if (has_gaps(input))
     io::fail(command.common.inputs.front(), "it has nodata cells, which stand for no residue");
-  if (input.image && command.options.axis == -1 && !field.is_wide()) {
+  if (input.image && !command.common.has_axes && !field.is_wide()) {
     const Extents spatial = spatial_axes(*input.image);
     if (!spatial.empty()) command.options.axis = static_cast<int>(spatial[spatial.size() - 1]);
   }

@@ -86,7 +86,9 @@ Device device_of(Common common, int local_rank, int local_ranks) {
   if (common.threads == 0 && std::getenv("OMP_NUM_THREADS") == nullptr &&
       ::sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
     const auto cores = static_cast<int>(std::thread::hardware_concurrency());
-    common.threads = std::clamp(cores / local_ranks, 1, CPU_COUNT(&allowed));
+    // Fewer threads than allowed cores mean a CPU quota, which the ranks share too.
+    const int own = detail::default_threads();
+    common.threads = std::clamp((own < CPU_COUNT(&allowed) ? own : cores) / local_ranks, 1, own);
   }
   int threading = 0;
   MPI_Query_thread(&threading);
@@ -158,8 +160,12 @@ class Session {
     together([&] {
       if (stored.offset > 0) write_box(stored, plan->result_box(), out.data(), common_.output);
     });
+    std::int64_t saturated = 0;
+    MPI_Reduce(&report.saturated, &saturated, 1, MPI_INT64_T, MPI_SUM, 0, MPI_COMM_WORLD);
     together([&] {
-      if (is_first()) output_->commit();
+      if (!is_first()) return;
+      output_->note_saturated(saturated, layout);
+      output_->commit();
     });
     stats_.finish("write");
     if (common_.stats) print_stats(plan->describe(), report);
@@ -245,6 +251,7 @@ void run_on_all(const ConvolveCommand& command) {
   broadcast(options.exact);
   broadcast(options.rounding);
   broadcast(options.fill);
+  broadcast(options.clip);
   session.finish(
       [&](Out out) {
         return mpi::ConvolutionPlan(session.context(), session.input(0), session.input(1), options, out);

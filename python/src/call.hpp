@@ -45,7 +45,8 @@ class Place {
   /// `parts` are all that a plan depends on besides the device.
   template <class... Parts>
   [[nodiscard]] PlanKey key(const Parts&... parts) const {
-    return PlanKey(parts..., device_, threads_);
+    // A default plan has room for as many threads as it was allowed when it was made.
+    return PlanKey(parts..., device_, threads_ > 0 ? threads_ : -detail::default_threads());
   }
 
   /// The cached plan with the key of these parts, or else `make(device)`.

@@ -211,7 +211,7 @@ class BoundConvolver {
     const Layout a_layout(element_type("a_dtype", a_dtype).type, to_shape(a_shape));
     const Place place(device, threads);
     const auto options = to_convolution_options(given, a_layout.rank(), std::nullopt, /*correlate=*/false);
-    without_gil([&] {
+    interruptibly({}, [&](const RunOptions& /*options*/) {
       const Device where = place.device();
       convolver_.emplace(where, a_layout, b.view(), options, reinterpret_cast<Stream>(stream));
       device_ = where.name();

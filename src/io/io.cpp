@@ -192,6 +192,10 @@ std::int64_t Output::reserve(const Layout& layout, const WriteOptions& options) 
   return std::ssize(header);
 }
 
+void Output::note_saturated(std::int64_t saturated, const Layout& cells) const {
+  io::note_saturated(file_.name(), saturated, cells, options_);
+}
+
 void Output::commit() {
   const bool is_image = format_ == Format::png || format_ == Format::tiff;
   if (!is_image) note_colours(file_.name(), options_);

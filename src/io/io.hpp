@@ -94,6 +94,8 @@ class Output {
   /// is 0, and nothing is done, unless that is a .npy file which stores them as they are.
   std::int64_t reserve(const Layout& layout, const WriteOptions& options);
   [[nodiscard]] const std::string& temporary() const noexcept { return file_.temporary(); }
+  /// For cells that the caller has clipped by itself.
+  void note_saturated(std::int64_t saturated, const Layout& cells) const;
   void commit();
 
  private:

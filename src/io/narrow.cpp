@@ -113,10 +113,14 @@ void narrow(const View<const void>& from, const View<void>& to, const std::strin
     });
   });
   if (outcome.stored < count) refuse(from, outcome.stored, type, name);
-  if (outcome.saturated > 0) {
-    options.notify(fmt::format("{}: saturated {} of {} to fit {}", name, outcome.saturated,
-                               counted(count, "cell"), range_text(type)));
-  }
+  note_saturated(name, outcome.saturated, to.layout(), options);
+}
+
+void note_saturated(const std::string& name, std::int64_t saturated, const Layout& cells,
+                    const WriteOptions& options) {
+  if (saturated == 0) return;
+  options.notify(fmt::format("{}: saturated {} of {} to fit {}", name, saturated,
+                             counted(cells.size(), "cell"), range_text(cells.type())));
 }
 
 }  // namespace papilio::io

@@ -13,4 +13,8 @@ namespace papilio::io {
 void narrow(const View<const void>& from, const View<void>& to, const std::string& name,
             const WriteOptions& options, bool has_nodata);
 
+/// Tells how many of these integer cells were saturated, if any.
+void note_saturated(const std::string& name, std::int64_t saturated, const Layout& cells,
+                    const WriteOptions& options);
+
 }  // namespace papilio::io
