@@ -1,6 +1,8 @@
 // The plans of recent calls, within a bound in bytes.
 #pragma once
 
+#include <malloc.h>
+
 #include <cstddef>
 #include <iterator>
 #include <list>
@@ -150,9 +152,15 @@ class PlanCache {
       entries_.splice(entries_.begin(), loose);
     }
     // Freeing a plan's tables waits for the GPU, so a full cache makes room for many plans at once.
-    const std::size_t kept = bytes_ > capacity ? capacity - capacity / 8 : capacity;
-    while (bytes_ > kept && entries_.size() > 1) take_out(std::prev(entries_.end()), loose);
-    if (!loose.empty()) without_gil([&] { loose.clear(); });
+    const bool is_full = bytes_ > capacity;
+    while (is_full && bytes_ > capacity - capacity / 4 && entries_.size() > 1)
+      take_out(std::prev(entries_.end()), loose);
+    if (loose.empty()) return;
+    without_gil([&] {
+      loose.clear();
+      // Their tables lay between those that stay, where the C library would keep the pages.
+      if (is_full) malloc_trim(0);
+    });
   }
 
   /// The most recently used comes first.

@@ -47,6 +47,7 @@ class Shrunk final : public detail::Backend {
   [[nodiscard]] std::unique_ptr<recipe::FftProgram> prepare(const recipe::Fft& fft) const override {
     return real_.prepare(fft);
   }
+  [[nodiscard]] recipe::ClipProgram prepare_clip() const override { return real_.prepare_clip(); }
 
  private:
   const detail::Backend& real_ = detail::Access::backend(device());

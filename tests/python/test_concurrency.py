@@ -52,6 +52,23 @@ def test_the_cache_stays_bounded_while_threads_fill_it():
     check_box_filter(1)
 
 
+def test_the_process_keeps_no_more_than_the_cache_counts(run_python):
+    script = """
+        import pathlib, resource
+        import numpy as np, papilio
+
+        def resident():
+            return int(pathlib.Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
+
+        x = np.ones(30000)
+        before = resident()
+        for step in range(0, 5000, 3):
+            papilio.convolve(x[: 20000 + step], x[: 3000 + step], threads=1)
+        print(resident() - before)
+    """
+    assert int(run_python(script)) < 256 * 2**20
+
+
 def test_threads_share_one_plan():
     inputs = np.random.default_rng(4).integers(0, 2**63, (32, 32, 32))
     with ThreadPoolExecutor(16) as pool:
