@@ -127,7 +127,8 @@ inline math::Complex<double> sum_of(Runner& runner, const Array& array, const Re
     void join(const Sums& other) {
       for (const int part : {0, 1}) {
         const auto& [small_terms, large_terms, non_finite] = other.parts[part];
-        for (const double term : {small_terms.sum, small_terms.error, non_finite}) parts[part].add(term);
+        parts[part].non_finite += non_finite;
+        for (const double term : {small_terms.sum, small_terms.error}) parts[part].small_terms.add(term);
         for (const double term : {large_terms.sum, large_terms.error}) parts[part].large_terms.add(term);
       }
     }
