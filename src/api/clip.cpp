@@ -35,7 +35,7 @@ class ClippedProgram final : public recipe::ConvolutionProgram {
       if (number > 0) run.progress.report(number, blocks);
       clip.job = block_of(job, number);
       sums_->run(sums_of(clip.job, memory), {run.stream, run.workspace, run.progress.part(number, blocks),
-                                             run.outcome, run.taken_bytes});
+                                             run.outcome, run.taken_bytes, true});
       clip_(clip, {run.stream, flags, run.progress.part(number + 1, blocks, 0), run.outcome});
     }
   }

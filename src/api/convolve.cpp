@@ -131,9 +131,10 @@ class detail::Convolution {
     const Workspace workspace(backend_, program_->workspace_bytes(), options);
     first.fetch(options.stream);
     second.fetch(options.stream);
-    program_->run(plan_->arrangement.bind(first.data(), first.layout(), second.data(), second.layout(),
-                                          third.data(), third.layout()),
-                  {options.stream, workspace.run().workspace, {&options.progress}, &outcome, copied});
+    program_->run(
+        plan_->arrangement.bind(first.data(), first.layout(), second.data(), second.layout(), third.data(),
+                                third.layout()),
+        {options.stream, workspace.run().workspace, {&options.progress}, &outcome, copied, copied > 0});
     third.deliver(out, options.stream);
     return report(static_cast<i64>(workspace_bytes()) + copied);
   }

@@ -56,7 +56,7 @@ class Streamer::Lane {
     const bool varies = std::ranges::any_of(recipe::axes_of(job_), &math::Axis::varies);
     if (!std::exchange(has_filter_, !varies))
       fetch(job_.filter, filter, on_host_.filter, chunk.filter.data, plan_.filter_bytes);
-    program_.run(chunk, {stream_.get(), device_.get() + plan_.chunk_bytes(), progress, &outcome});
+    program_.run(chunk, {stream_.get(), device_.get() + plan_.chunk_bytes(), progress, &outcome, 0, true});
     if (on_host_.result) backend_.transfer(chunk.result.data, host_.get(), plan_.result_bytes, stream_.get());
     for (int limb = 0; limb < std::max(job_.limbs, 1); ++limb) {
       copy({job_.result.type, result, on_host_.result, false}, job_.result.data + limb * job_.limb_stride,

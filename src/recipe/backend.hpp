@@ -68,6 +68,9 @@ struct Run {
   Outcome* outcome = nullptr;
   /// Of the recipe's limit on memory, this much is taken already.
   i64 taken_bytes = 0;
+  /// The caller waits for a GPU to end this work, so the program may do so too, and report progress
+  /// meanwhile.
+  bool is_awaited = false;
 };
 
 /// Transforms along `points`, one for each index of `items` and of `groups`: at most the recipe's batch. With

@@ -164,4 +164,4 @@ def test_arrays_that_cannot_be_convolved_are_described(papilio, command, a, flag
 
 @pytest.mark.parametrize("output", ["c.png", "c.png --clip", "c.npy --dtype int8 --clip"])
 def test_complex_numbers_are_not_clipped(papilio, output):
-    papilio.fails(f"convolve - -o {output}", "the result is complex128", stdin="1 1 1 1  1j 2")
+    papilio.fails(f"convolve - -o {output}", "complex128", "cannot hold", stdin="1 1 1 1  1j 2")

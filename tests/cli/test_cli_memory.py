@@ -154,8 +154,8 @@ def test_a_stream_keeps_its_scratch_files_in_tmpdir(papilio, sample, kernel):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        ("", "disk/c.npy: cannot write 4000128 bytes"),
-        ("--dtype int8 --clip --max-memory 8M", "a scratch file in"),
+        ("-o disk/c.npy", "disk/c.npy: cannot write 4000128 bytes"),
+        ("-o disk/c.tif --max-memory 8M", "a scratch file in"),
     ],
 )
 def test_a_full_disk_is_an_error_and_not_a_signal(papilio, flags, cause):
@@ -170,7 +170,7 @@ def test_a_full_disk_is_an_error_and_not_a_signal(papilio, flags, cause):
         or subprocess.run([*on_small_disk, "true"], capture_output=True).returncode
     ):
         pytest.skip("this user cannot mount a small file system")
-    command = papilio.command(f"convolve a.npy b.npy -o disk/c.npy {FLAGS} {flags}")
+    command = papilio.command(f"convolve a.npy b.npy {FLAGS} {flags}")
     done = subprocess.run([*on_small_disk, *command], capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (1, "")
     assert cause in done.stderr

@@ -99,6 +99,8 @@ std::vector<std::any> make_plans(int size_bits) {
 }
 
 TEST_P(CudaPlanning, DoesNotWaitForABusyStream) {
+  // Freeing anything also frees what the graphs of other tests have left.
+  std::ignore = Buffer<std::uint8_t>(device(), {1});
   // The stream is busy until the plans are made, or else for far longer than that takes.
   std::promise<void> planned;
   struct Gate {
@@ -106,7 +108,7 @@ TEST_P(CudaPlanning, DoesNotWaitForABusyStream) {
     std::atomic<bool> is_open = false;
   } gate{planned.get_future()};
   const auto wait = +[](void* data) {
-    static_cast<Gate*>(data)->planned.wait_for(std::chrono::seconds(100));
+    static_cast<Gate*>(data)->planned.wait_for(std::chrono::seconds(60));
     static_cast<Gate*>(data)->is_open = true;
   };
   driver("cuLaunchHostFunc", stream, wait, &gate);

@@ -135,6 +135,30 @@ def test_ctrl_c_ends_long_work(request, run_python, inputs, place, threads):
     assert run_python(script) == "[3 6]"
 
 
+@pytest.mark.parametrize("place", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
+def test_ctrl_c_ends_a_long_repair(request, run_python, place):
+    """The rim of the disc takes direct sums, for far longer than `run_python` allows."""
+    if place == "cuda":
+        request.getfixturevalue("cuda")
+    script = f"""
+        import os, signal, threading
+        import numpy as np, papilio
+
+        y, x = np.ogrid[-2048:2048, -2048:2048]
+        disc = np.where(x**2 + y**2 < 1000**2, 1.0, np.nan)
+        bell = np.exp(-(np.linspace(-12, 12, 1501) ** 2) / 2)
+        options = dict(nan="interpolate", method="transform", device={place!r})
+        blur = papilio.Convolver(np.outer(bell, bell), disc.shape, float, "same", **options)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        threading.Timer(2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        try:
+            blur(disc)
+        except KeyboardInterrupt:
+            print(papilio.convolve([1, 2], [3], device={place!r}))
+    """
+    assert run_python(script) == "[3 6]"
+
+
 def test_ctrl_c_ends_the_planning_of_a_chirp(run_python):
     script = """
         import os, signal, threading

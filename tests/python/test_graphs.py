@@ -98,8 +98,16 @@ def test_a_call_that_only_enqueues_is_replayed(library, operation):
 def test_the_graph_owns_the_copy_of_an_array_with_odd_strides(with_out):
     side = CupyGraph()
     values = np.arange(64 * 17, dtype="float32").reshape(64, 17)
-    x, out = side.put(values * 0), side.put(values * 0)[:, :16].view("complex64") if with_out else None
-    assert_replays(side, x, lambda: papilio.fft.fft(x[:, :16].view("complex64"), out=out), values)
+    x, written = side.put(values * 0), side.put(values * 0)
+
+    def call():
+        if not with_out:
+            return papilio.fft.fft(x[:, :16].view("complex64"))
+        papilio.fft.fft(x[:, :16].view("complex64"), out=written[:, :16].view("complex64"))
+        # CuPy itself cannot read the complex view.
+        return written
+
+    assert_replays(side, x, call, values)
 
 
 @libraries

@@ -94,16 +94,16 @@ def test_a_thread_that_cannot_start_is_an_error(run):
     script = """
         import resource, papilio
         x = np.arange(2**22, dtype=np.uint64)
-        expected = papilio.ntt(x, threads=1)
+        field = papilio.Field("goldilocks")
         out = np.empty_like(x)
         pages = int(pathlib.Path("/proc/self/statm").read_text().split()[0])
         _, hard = resource.getrlimit(resource.RLIMIT_AS)
         resource.setrlimit(resource.RLIMIT_AS, (pages * resource.getpagesize() + 2**24, hard))
         try:
-            papilio.ntt(x, out=out, threads=64)
+            field.mul(x, x, out=out, threads=64)
         except MemoryError as error:
             print("cannot start a thread" in str(error), end=" ")
         resource.setrlimit(resource.RLIMIT_AS, (hard, hard))
-        print(np.array_equal(papilio.ntt(x, threads=64), expected))
+        print(np.array_equal(field.mul(x, x, threads=64), x * x))
     """
     assert run(script) == "True True"

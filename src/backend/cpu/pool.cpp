@@ -24,6 +24,10 @@ using Clock = std::chrono::steady_clock;
 constexpr std::chrono::microseconds helper_polls{1000};
 /// A caller polls this long for a helper's last task. It does not yield, which would cost it a time slice.
 constexpr std::chrono::microseconds caller_polls{200};
+/// If another thread has kept the core this long after such a yield, the machine is busy, and splitting work
+/// only adds to its load. The helper then takes no offer for a while.
+constexpr std::chrono::microseconds busy_yield{500};
+constexpr std::chrono::milliseconds helper_rests{50};
 constexpr std::chrono::milliseconds idle_interval{20};
 /// Stacks count against a limit on data. No routine has more than some tens of kilobytes on one.
 constexpr std::size_t stack_bytes = 1 << 20;
@@ -50,15 +54,6 @@ class Semaphore {
  private:
   sem_t semaphore_{};
 };
-
-/// Returns whether `succeeds` did so in time.
-template <class Attempt>
-bool poll_for(Clock::duration time, const Attempt& succeeds) {
-  for (const Clock::time_point end = Clock::now() + time; !succeeds();) {
-    if (Clock::now() > end) return false;
-  }
-  return true;
-}
 
 }  // namespace
 
@@ -88,7 +83,9 @@ class alignas(128) Pool::Thread {
 
   /// A caller holds the thread from before its offer until after `release`.
   [[nodiscard]] bool is_held() const { return is_held_.load(std::memory_order_relaxed); }
-  [[nodiscard]] bool try_hold() { return !is_held() && !is_held_.exchange(true); }
+  [[nodiscard]] bool try_hold(Clock::time_point now) {
+    return !is_held() && now >= rests_until_.load(std::memory_order_relaxed) && !is_held_.exchange(true);
+  }
 
   void offer(const std::function<void(int)>& serve, int seat) {
     serve_ = &serve;
@@ -99,8 +96,11 @@ class alignas(128) Pool::Thread {
 
   /// Withdraws the offer, or else waits until it has been served.
   void release(const std::function<void()>& idle) {
-    if (!take_offer() && !poll_for(caller_polls, [&] { return finished_.try_take(); })) {
-      while (!finished_.take_within(idle_interval)) idle();
+    if (!take_offer()) {
+      const Clock::time_point end = Clock::now() + caller_polls;
+      while (!(Clock::now() < end ? finished_.try_take() : finished_.take_within(idle_interval))) {
+        if (Clock::now() > end + idle_interval) idle();
+      }
     }
     is_held_.store(false, std::memory_order_release);
   }
@@ -113,14 +113,22 @@ class alignas(128) Pool::Thread {
   /// Either the thread gets an offer, to serve it, or the caller does, to withdraw it.
   bool take_offer() { return is_offered_.load(std::memory_order_relaxed) && is_offered_.exchange(false); }
 
-  [[noreturn]] void help() {
-    const auto finds_offer = [&] {
+  bool polls_for_offer() {
+    const Clock::time_point start = Clock::now();
+    for (Clock::time_point now = start; now - start < helper_polls;) {
       if (take_offer()) return true;
       std::this_thread::yield();
-      return false;
-    };
+      const Clock::time_point before = std::exchange(now, Clock::now());
+      if (now - before < busy_yield) continue;
+      rests_until_.store(now + helper_rests, std::memory_order_relaxed);
+      break;
+    }
+    return false;
+  }
+
+  [[noreturn]] void help() {
     for (;;) {
-      if (poll_for(helper_polls, finds_offer)) {
+      if (polls_for_offer()) {
         (*serve_)(seat_);
         finished_.post();
         continue;
@@ -135,6 +143,7 @@ class alignas(128) Pool::Thread {
   std::atomic<bool> is_held_ = false;
   std::atomic<bool> is_offered_ = false;
   std::atomic<bool> sleeps_ = false;
+  std::atomic<Clock::time_point> rests_until_ = Clock::time_point();
   int seat_ = 0;
   const std::function<void(int)>* serve_ = nullptr;
   Semaphore finished_;
@@ -175,8 +184,10 @@ Helpers::Helpers(Pool& pool, int wanted, const std::function<void(int)>& serve)
 }
 
 void Helpers::recruit() noexcept {
+  if (seated_ == wanted_) return;
+  const Clock::time_point now = Clock::now();
   for (Pool::Thread* thread = pool_.first_; seated_ < wanted_ && thread != nullptr; thread = thread->next) {
-    if (!thread->try_hold()) continue;
+    if (!thread->try_hold(now)) continue;
     thread->seated_before = std::exchange(last_seated_, thread);
     thread->offer(serve_, ++seated_);
   }

@@ -18,6 +18,10 @@ namespace {
 /// Bytes of borrowed workspace that are kept for later runs. Mapping them anew takes milliseconds.
 constexpr u64 kept_pool_bytes = u64{512} << 20;
 
+/// The plans that graphs have left are freed with any other memory, or once this much more has been
+/// allocated.
+constexpr i64 bytes_between_frees = i64{64} << 20;
+
 /// What a kernel may have without asking.
 constexpr int default_shared_bytes = 48 << 10;
 /// No kernel declares more than this beside what it is launched with.
@@ -135,13 +139,21 @@ class Backend final : public launch::Driver {
   [[nodiscard]] void* allocate(i64 bytes) const override {
     void* data = nullptr;
     const CurrentBesideCaptures current(api_, context());
+    if (allocated_since_free_.fetch_add(bytes) + bytes > bytes_between_frees) {
+      allocated_since_free_ = 0;
+      free_retired();
+    }
     // The driver refuses a size of zero.
-    check_allocation(current, api_.allocate(&data, std::max<i64>(bytes, 1)), bytes);
+    const auto attempt = [&] { return api_.allocate(&data, std::max<i64>(bytes, 1)); };
+    const Status status = attempt();
+    check_allocation(current, status != 0 && free_retired() ? attempt() : status, bytes);
     return data;
   }
   void release(void* data) const noexcept override {
     const CurrentBesideCaptures current(api_, context_);
-    api_.release(data);  // The driver keeps the memory for any work that is under way.
+    api_.release(data);  // It waits for the work that is under way.
+    allocated_since_free_ = 0;
+    free_retired();
   }
   [[nodiscard]] void* borrow(i64 bytes, Stream stream) const override {
     const CurrentBesideCaptures current(api_, context());
@@ -210,6 +222,13 @@ class Backend final : public launch::Driver {
   void synchronize(Stream stream) const override {
     const CurrentBesideCaptures current(api_, context());
     current.check(api_.synchronize(stream), "finish the work on a stream");
+  }
+  [[nodiscard]] bool poll(Stream stream) const override {
+    constexpr Status not_ready = 600;
+    const CurrentBesideCaptures current(api_, context());
+    const Status status = api_.query(stream);
+    if (status != not_ready) current.check(status, "finish the work on a stream");
+    return status != not_ready;
   }
 
   void load(std::span<launch::Kernel* const> kernels) const override {
@@ -325,6 +344,7 @@ class Backend final : public launch::Driver {
   mutable Handle context_ = nullptr;
   mutable Handle pool_ = nullptr;
   mutable Handle planning_stream_ = nullptr;
+  mutable std::atomic<i64> allocated_since_free_ = 0;
   mutable PinnedBlocks pinned_;
 
   mutable std::mutex mutex_;

@@ -71,6 +71,7 @@ struct DriverApi {
   Status (*copy)(void* to, const void* from, std::size_t, Handle stream) = library["cuMemcpyAsync"];
   Status (*fill)(void*, unsigned word, std::size_t count, Handle stream) = library["cuMemsetD32Async"];
   Status (*synchronize)(Handle stream) = library["cuStreamSynchronize"];
+  Status (*query)(Handle stream) = library["cuStreamQuery"];
   Status (*exchange_capture_mode)(int*) = library["cuThreadExchangeStreamCaptureMode"];
   Status (*capture_status)(Handle stream, int*) = library["cuStreamIsCapturing"];
   Status (*capture_info)(Handle stream, int* status, unsigned long* id, Handle* graph, const Handle** nodes,

@@ -7,8 +7,10 @@
 
 namespace papilio::gpu {
 
-/// The flag that tells of a non-finite cell, and then a counter for each crew of the mender.
+/// The flag that tells of a non-finite cell, a counter for each crew of the mender, and the flag that cancels
+/// it.
 inline constexpr int flag_words = 32;
+inline constexpr int cancel_flag = flag_words - 1;
 
 struct Image {
   /// Cell 0 of tile t is the array's origin + t * step. Those in [begin, end) are present, from a tile's

@@ -144,6 +144,7 @@ class Mender::Crew {
       if (math::finish_cell(job_, found, address,
                             [&](int plane) PAPILIO_INLINE { return sums(plane)[cell]; }))
         return;
+      if (kernel::atomic_load<kernel::MemoryOrder::relaxed>(mender_.flags + cancel_flag) != 0) return;
       math::Index at;
       for (int axis = job_.rank - 1; axis >= 0; cell >>= sides()[axis--].bits)
         at.on[axis] = sides()[axis].corner + (cell & ((i64{1} << sides()[axis].bits) - 1));

@@ -45,6 +45,11 @@ class Driver : public detail::Backend {
   virtual void launch(const Kernel& kernel, i64 blocks, const void* functor, Stream stream) const = 0;
   /// Enqueues the zeroing of these words.
   virtual void clear(gpu::u32* words, i64 count, Stream stream) const = 0;
+  /// Whether the work on a stream has ended. A device that cannot tell waits for that.
+  [[nodiscard]] virtual bool poll(Stream stream) const {
+    synchronize(stream);
+    return true;
+  }
 
   /// Blocks for a kernel whose threads loop over `cells`: enough to fill the device.
   [[nodiscard]] i64 blocks_for(i64 cells) const;

@@ -2,6 +2,8 @@
 #include "backend/launch/mender.hpp"
 
 #include <algorithm>
+#include <chrono>
+#include <thread>
 
 namespace papilio::launch {
 namespace {
@@ -12,6 +14,24 @@ constexpr int block_threads = 1024;
 constexpr i64 most_blocks = recipe::survey_bytes / sizeof(math::Survey<double>);
 /// A block that has fewer points than this would mostly wait for the others.
 constexpr i64 least_block_points = 4096;
+/// Interpolation takes direct sums on the rim of a hole, which last for seconds under a kernel far larger
+/// than this.
+constexpr double min_cancellable_taps = 1024;
+constexpr std::chrono::microseconds poll_interval{200};
+
+void wait_or_cancel(const Driver& driver, gpu::u32* flags, const recipe::Run& run) {
+  const auto wait = [&](const auto& meanwhile) {
+    for (; !driver.poll(run.stream); std::this_thread::sleep_for(poll_interval)) meanwhile();
+  };
+  try {
+    wait([&] { run.progress.report(1, 1); });
+  } catch (...) {
+    // The flag is set again and again, since the launch that clears it may not have run yet.
+    const gpu::u32 set = 1;
+    wait([&] { driver.transfer(&set, flags + gpu::cancel_flag, sizeof set, driver.planning_stream()); });
+    throw;
+  }
+}
 
 }  // namespace
 
@@ -30,7 +50,7 @@ MendLaunch::MendLaunch(const Driver& driver, const recipe::Convolution::Mending&
   steps_ = Uploaded(driver, std::as_bytes(std::span(steps)));
 
   const recipe::Machine machine = driver.machine();
-  if (machine.blocks_progress && mending.crews < gpu::flag_words) {
+  if (machine.blocks_progress && mending.crews < gpu::cancel_flag) {
     const i64 blocks = std::min<i64>(machine.processors, most_blocks) / mending.crews;
     crew_blocks_ = static_cast<int>(
         std::max<i64>(1, std::min(blocks, mending.tiling.network.points / least_block_points)));
@@ -55,6 +75,8 @@ void MendLaunch::run(const Driver& driver, const math::Convolution& job, const r
                            .surveys = reinterpret_cast<math::Survey<double>*>(surveys),
                            .planes = reinterpret_cast<char*>(surveys + recipe::survey_bytes)};
   driver.launch(kernel, recipe_.crews * crew_blocks_, &mender, run.stream);
+  const bool may_be_long = job.interpolates && recipe::taps_of(job) >= min_cancellable_taps;
+  if (may_be_long && run.is_awaited && run.progress.wanted()) wait_or_cancel(driver, mender.flags, run);
 }
 
 std::unique_ptr<recipe::ConvolutionProgram> mark_program(const Driver& driver,
