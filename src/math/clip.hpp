@@ -39,6 +39,23 @@ PAPILIO_KERNEL Lane round_to_whole(Lane x, kernel::Rounding rounding) {
   return near;
 }
 
+/// Whether the sums' type holds both ends of this type's range: a float32 sum goes to at most 16 bits.
+PAPILIO_KERNEL bool is_narrow(Type type) { return exact::value_bits(type) <= 32; }
+
+/// For a narrow type.
+template <class Lane>
+PAPILIO_KERNEL Lane saturated(Lane whole, Type type) {
+  const i64 end = i64{1} << exact::value_bits(type);
+  return kernel::min(kernel::max(whole, splat<Lane>(is_signed(type) ? double(-end) : 0)),
+                     splat<Lane>(double(end - 1)));
+}
+
+/// Writes a number of a narrow type. A signed one has the same bits as the unsigned Cell.
+template <class Cell, class Real>
+PAPILIO_KERNEL void write_low_bits(char* cell, Real whole) {
+  *reinterpret_cast<Cell*>(cell) = Cell(kernel::detail::Conditional<sizeof(Cell) < 4, i32, i64>(whole));
+}
+
 /// For a sum that is not zero and lies within 2^65 of it, as exact::write_sum takes one. Only the limb of the
 /// units and those below it are rounded. The others add an even number, which changes no rounding.
 PAPILIO_KERNEL exact::WholeSum round_to_whole(exact::LongSum& sum, int first, int end,
@@ -65,7 +82,7 @@ PAPILIO_KERNEL Fit write_clipped(const Convolution& job, char* cell, const exact
 
 /// Whether a double may lack digits that the result must have. Integer inputs come as limbs then.
 PAPILIO_KERNEL bool may_sum_again(const Convolution& job) {
-  return job.exact && !job.has_integers && exact::value_bits(job.result.type) > 53;
+  return job.exact && !job.has_integers && !is_narrow(job.result.type);
 }
 
 PAPILIO_KERNEL Fit write_rounded(const Convolution& job, char* cell, double sum) {

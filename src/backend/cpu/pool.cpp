@@ -58,7 +58,7 @@ class Semaphore {
 }  // namespace
 
 /// It lasts as long as the process.
-class alignas(128) Pool::Thread {
+class Pool::Thread {
  public:
   static Thread* start() {
     auto thread = std::make_unique<Thread>();
@@ -105,6 +105,9 @@ class alignas(128) Pool::Thread {
     is_held_.store(false, std::memory_order_release);
   }
 
+  /// Asks ahead for the line that `release` reads, so that the misses of many threads overlap.
+  void prefetch() const { __builtin_prefetch(&is_offered_, 1); }
+
   std::atomic<Thread*> next = nullptr;
   /// Among the threads that one caller holds.
   Thread* seated_before = nullptr;
@@ -141,9 +144,10 @@ class alignas(128) Pool::Thread {
   }
 
   std::atomic<bool> is_held_ = false;
-  std::atomic<bool> is_offered_ = false;
-  std::atomic<bool> sleeps_ = false;
   std::atomic<Clock::time_point> rests_until_ = Clock::time_point();
+  /// The thread polls this line of the cache, so what only callers touch lies before it.
+  alignas(128) std::atomic<bool> is_offered_ = false;
+  std::atomic<bool> sleeps_ = false;
   int seat_ = 0;
   const std::function<void(int)>* serve_ = nullptr;
   Semaphore finished_;
@@ -194,6 +198,8 @@ void Helpers::recruit() noexcept {
 }
 
 void Helpers::finish(const std::function<void()>& idle) noexcept {
+  for (const Pool::Thread* thread = last_seated_; thread != nullptr; thread = thread->seated_before)
+    thread->prefetch();
   while (last_seated_ != nullptr) std::exchange(last_seated_, last_seated_->seated_before)->release(idle);
 }
 

@@ -1,9 +1,9 @@
-// Kernels in which a thread does whole cells: direct sums, clipping, residues, and copies.
+// Kernels in which a thread does whole cells: direct sums, residues, and copies.
 #pragma once
 
 #include "backend/gpu/shape.hpp"
 #include "math/cellwise.hpp"
-#include "math/clip.hpp"
+#include "math/exact/long_sum.hpp"
 #include "papilio/kernel/atomic.hpp"
 
 namespace papilio::gpu {
@@ -35,31 +35,6 @@ struct CellSums {
         kernel::atomic_store<kernel::MemoryOrder::relaxed>(overflowed, 1);
       }
     }
-  }
-};
-
-/// Rounds and saturates cells [begin, end) of a block, in row-major order.
-struct ClipCells {
-  struct Counts {
-    u64 saturated;
-    u32 has_nan;
-  };
-  math::ClipJob clip;
-  i64 begin;
-  i64 end;
-  Counts* counts;
-
-  template <class Group>
-  PAPILIO_KERNEL void operator()(Group group) const {
-    u64 saturated = 0;
-    for (i64 cell = begin + group.global_index(); cell < end; cell += group.count() * cell_threads) {
-      math::Index at;
-      math::find_index(clip.job, cell, at);
-      const math::Fit fit = math::clip_cell(clip, at);
-      saturated += fit == math::Fit::saturated ? 1 : 0;
-      if (fit == math::Fit::nan) kernel::atomic_store<kernel::MemoryOrder::relaxed>(&counts->has_nan, 1);
-    }
-    if (saturated > 0) kernel::atomic_add<kernel::MemoryOrder::relaxed>(&counts->saturated, saturated);
   }
 };
 

@@ -3,6 +3,7 @@
 
 #include "backend/gpu/cells.hpp"
 #include "backend/gpu/chain.hpp"
+#include "backend/gpu/clip.hpp"
 #include "backend/gpu/exact/finish.hpp"
 #include "backend/gpu/exact/planes.hpp"
 #include "backend/gpu/fourier.hpp"

@@ -20,13 +20,18 @@ recipe::ClipProgram Driver::prepare_clip() const {
   return [this, kernel](const math::ClipJob& clip, const recipe::Run& run) {
     const math::Convolution& job = clip.job;
     clear(reinterpret_cast<gpu::u32*>(run.workspace), sizeof(Counts) / sizeof(gpu::u32), run.stream);
-    const double terms = math::may_sum_again(job) ? recipe::terms_of(job) : 1;
-    const double cells = std::max<double>(terms_for_a_report / terms, gpu::cell_threads);
+    const i64 length = job.axes[job.rank - 1].length;
+    const bool may_be_long = math::may_sum_again(job);
+    const i64 hands = may_be_long ? length : divide_up(length, gpu::ClipCells::hand_cells);
+    const double turn =
+        std::max<double>(terms_for_a_report / (may_be_long ? recipe::terms_of(job) : 1), gpu::cell_threads);
     Turns(*this, run.stream)
-        .run(recipe::cells_of(job), cells * machine().processors, 1, run.progress, [&](i64 first, i64 count) {
-          const gpu::ClipCells functor{clip, first, first + count, reinterpret_cast<Counts*>(run.workspace)};
-          launch(kernel, blocks_for(count), &functor, run.stream);
-        });
+        .run(recipe::cells_of(job) / length * hands, turn * machine().processors, 1, run.progress,
+             [&](i64 first, i64 count) {
+               const gpu::ClipCells functor{clip, hands, first, first + count,
+                                            reinterpret_cast<Counts*>(run.workspace)};
+               launch(kernel, blocks_for(count), &functor, run.stream);
+             });
     Counts counts{};
     transfer(run.workspace, &counts, sizeof counts, run.stream);
     if (counts.has_nan != 0) recipe::fail_clipped_nan(job.result.type);

@@ -33,7 +33,7 @@ recipe::ClipProgram clip_program(const Processor& processor) {
     const math::Convolution& job = clip.job;
     const math::Axis& row = job.axes[job.rank - 1];
     const i64 row_tasks = divide_up(row.length, task_cells);
-    const bool in_packets = size_of(job.result.type) < sizeof(u64);
+    const bool in_packets = math::is_narrow(job.result.type);
     const double time = task_time + static_cast<double>(std::min(row.length, task_cells)) *
                                         (in_packets ? packet_cell_time : scalar_cell_time);
     std::atomic<i64> saturated = 0;

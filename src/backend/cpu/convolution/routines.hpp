@@ -54,8 +54,7 @@ struct Sums {
 
 using SumRoutine = void (*)(const Sums& sums);
 
-/// Neighbouring sums, and the cells of an integer type of up to 32 bits that they go to. A float32 sum goes
-/// to at most 16 bits, so that it holds both ends of the range.
+/// Neighbouring sums, and the cells of an integer type of up to 32 bits that they go to.
 struct ClipRow {
   const char* sums;
   Type sum_type;

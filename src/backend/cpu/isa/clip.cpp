@@ -12,14 +12,12 @@ using math::splat;
 /// Cells that are rounded together, on the stack, and then converted together.
 constexpr i64 run_cells = 256;
 
-/// A signed cell has the low bits of its value, and so the same bits as the unsigned one.
 template <class Cell, class Real>
 PAPILIO_KERNEL void convert(const Real* whole, i64 count, char* __restrict cells, i64 stride) {
-  using Wide = kernel::detail::Conditional<sizeof(Cell) < 4, int, i64>;
   if (stride == sizeof(Cell)) {
-    for (i64 x = 0; x < count; ++x) reinterpret_cast<Cell*>(cells)[x] = Cell(Wide(whole[x]));
+    for (i64 x = 0; x < count; ++x) math::write_low_bits<Cell>(cells + x * i64{sizeof(Cell)}, whole[x]);
   } else {
-    for (i64 x = 0; x < count; ++x) *reinterpret_cast<Cell*>(cells + x * stride) = Cell(Wide(whole[x]));
+    for (i64 x = 0; x < count; ++x) math::write_low_bits<Cell>(cells + x * stride, whole[x]);
   }
 }
 
@@ -27,18 +25,16 @@ template <class Real>
 i64 clip(const ClipRow row) {
   using Lane = Native<Real>;
   const int bits = math::exact::value_bits(row.type);
-  const Lane max = splat<Lane>(double((i64{1} << bits) - 1));
-  const Lane min = splat<Lane>(math::is_signed(row.type) ? -double(i64{1} << bits) : 0);
   i64 saturated = 0;
   alignas(Lane) Real whole[run_cells];
   for (i64 first = 0; first < row.count; first += run_cells) {
     const Real* const sums = reinterpret_cast<const Real*>(row.sums) + first;
     const i64 count = math::least(run_cells, row.count - first);
     Lane moved = splat<Lane>(0);
-    auto are_numbers = min < max;
+    auto are_numbers = splat<Lane>(0) < splat<Lane>(1);
     const auto round = [&](i64 x, Lane sum) PAPILIO_INLINE {
       const Lane near = math::round_to_whole<Real>(sum, row.rounding);
-      const Lane inside = kernel::min(kernel::max(near, min), max);
+      const Lane inside = math::saturated(near, row.type);
       are_numbers = are_numbers & (kernel::abs(sum) <= splat<Lane>(math::infinity()));
       moved = kernel::blend(inside == near, moved, moved + splat<Lane>(1));
       kernel::store(whole + x, inside);
