@@ -58,9 +58,8 @@ def seconds_per_call(name: str, threads: int | None, processes: int) -> float:
 
 def main() -> None:
     cores = len(os.sched_getaffinity(0))
-    print(
-        f"{cores} cores\n{'':20}{'processes':>10}{'one thread, us':>16}{'default, us':>14}{'default / one':>15}"
-    )
+    print(f"{cores} cores")
+    print(f"{'':20}{'processes':>10}{'one thread, us':>16}{'default, us':>14}{'default / one':>15}")
     for processes in map(int, sys.argv[1:] or [1, cores, 2 * cores]):
         for name in calls(None):
             one, default = (seconds_per_call(name, threads, processes) for threads in (1, None))

@@ -73,6 +73,7 @@ TEST_P(CudaGraphs, ReplayARunAfterItsPlanIsGone) {
     // Had the tables been freed, these would take their place.
     ready.drop_plan();
     std::vector<GuardedWorkspace> squatters;
+    squatters.reserve(120);
     for (int block = 0; block < 120; ++block)
       squatters.emplace_back(device(), std::size_t{1} << (block % 20));
     for (int replay = 0; replay < 2; ++replay) {

@@ -16,7 +16,7 @@ namespace papilio::test {
 class ClipCase {
  public:
   /// It draws the types, `exact`, `rounding` and `fill`, and keeps the other options.
-  ClipCase(Random& random, const Extents& a_shape, const Extents& b_shape, const ConvolutionOptions& options);
+  ClipCase(Random& random, const Extents& a_shape, const Extents& b_shape, const ConvolutionOptions& given);
 
   Array a;
   Array b;

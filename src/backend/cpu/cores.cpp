@@ -68,7 +68,7 @@ std::optional<double> cpu_quota(const std::string& root) {
                                               std::getline(groups, name);) {
     if (!controllers.empty() && (',' + controllers + ',').find(",cpu,") == std::string::npos) continue;
     // Every ancestor's quota counts. A container sees its own group at the top, whatever that is named.
-    std::filesystem::path group = root + "/sys/fs/cgroup/" + controllers;
+    std::filesystem::path group = std::filesystem::path(root + "/sys/fs/cgroup") / controllers;
     for (const std::filesystem::path& part : std::filesystem::path(name)) {
       group /= part.relative_path();
       if (const std::optional<double> quota = quota_of(group))

@@ -76,8 +76,7 @@ class CurrentBesideCaptures : public Current {
 
 struct LoadedKernel {
   Handle handle = nullptr;
-  /// Reserving its shared memory is left to its first launch.
-  std::atomic<bool> is_ready = false;
+  std::atomic<bool> has_run = false;
 };
 
 /// The driver has no type for memory that it does not know.
@@ -267,14 +266,26 @@ class Backend final : public launch::Driver {
       fail(ErrorCode::device, "the work takes ", blocks,
            " blocks, but CUDA launches under 2^31; split the batch");
     LoadedKernel& loaded = *static_cast<LoadedKernel*>(kernel.handle);
-    if (!loaded.is_ready.load(std::memory_order_acquire)) reserve_shared_memory(loaded, kernel.shared_bytes);
-    const Current current(api_, context());
-    const auto start = [&](auto call, auto... extra) {
-      return call(loaded.handle, blocks, 1, 1, kernel.threads, 1, 1, kernel.shared_bytes, stream, &functor,
-                  extra...);
+    const auto start = [&](const Current& current) {
+      const auto by = [&](auto call, auto... extra) {
+        return call(loaded.handle, blocks, 1, 1, kernel.threads, 1, 1, kernel.shared_bytes, stream, &functor,
+                    extra...);
+      };
+      current.check(kernel.cooperative ? by(api_.launch_together) : by(api_.launch, nullptr),
+                    "launch a kernel");
     };
-    current.check(kernel.cooperative ? start(api_.launch_together) : start(api_.launch, nullptr),
-                  "launch a kernel");
+    if (loaded.has_run.load(std::memory_order_acquire)) return start(Current(api_, context()));
+
+    // The first launch loads the kernel, which allocates. Asking for shared memory makes the host wait for
+    // that.
+    const CurrentBesideCaptures current(api_, context());
+    if (kernel.shared_bytes + max_static_shared_bytes > default_shared_bytes) {
+      current.check(api_.set_kernel_attribute(function_dynamic_shared_bytes, kernel.shared_bytes,
+                                              loaded.handle, device_),
+                    "reserve shared memory");
+    }
+    start(current);
+    loaded.has_run.store(true, std::memory_order_release);
   }
 
   void clear(gpu::u32* words, i64 count, Stream stream) const override {
@@ -298,17 +309,6 @@ class Backend final : public launch::Driver {
       const CurrentBesideCaptures current(api, context);
       release(handle);
     };
-  }
-
-  /// Asking makes the host wait until the driver has loaded the kernel, so only a kernel that must do so
-  /// asks.
-  void reserve_shared_memory(LoadedKernel& kernel, int bytes) const {
-    if (bytes + max_static_shared_bytes > default_shared_bytes) {
-      const CurrentBesideCaptures current(api_, context());
-      current.check(api_.set_kernel_attribute(function_dynamic_shared_bytes, bytes, kernel.handle, device_),
-                    "reserve shared memory");
-    }
-    kernel.is_ready.store(true, std::memory_order_release);
   }
 
   static void check_allocation(const Current& current, Status status, i64 bytes) {
