@@ -1,7 +1,6 @@
 """CUDA graphs that capture calls, and new plans beside other work on the GPU."""
 
 import gc
-import threading
 
 import numpy as np
 import pytest
@@ -14,6 +13,11 @@ pytestmark = pytest.mark.cuda
 @pytest.fixture
 def torch(cuda):
     return pytest.importorskip("torch")
+
+
+def capture(torch, graph):
+    """Threads that JAX has left in this process may call CUDA, which would end a global capture."""
+    return torch.cuda.graph(graph, capture_error_mode="thread_local")
 
 
 def evict_every_plan():
@@ -31,7 +35,7 @@ def test_a_graph_outlives_the_cache_and_a_convolver(torch):
 
     expected = [result.cpu().numpy() for result in calls()]
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
+    with capture(torch, graph):
         results = calls()
     smooth.clear()
     gc.collect()
@@ -50,7 +54,7 @@ def test_a_graph_lets_go_of_a_plan_when_it_ends(torch):
     def free_bytes_after_a_graph():
         prepared = papilio.Convolver(signal, signal.shape, signal.dtype)
         graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph):
+        with capture(torch, graph):
             prepared(signal, out=out)
         del prepared, graph
         torch.cuda.synchronize()
@@ -64,7 +68,7 @@ def test_a_graph_lets_go_of_a_plan_when_it_ends(torch):
 def test_a_first_call_can_be_captured(torch):
     signal = torch.rand(3 * 7 * 11, device="cuda")
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
+    with capture(torch, graph):
         spectrum = papilio.fft.fft(signal)
     graph.replay()
     np.testing.assert_allclose(spectrum.cpu().numpy(), np.fft.fft(signal.cpu().numpy()), atol=1e-4)
@@ -88,24 +92,29 @@ def test_a_new_plan_does_not_wait_for_a_busy_stream(torch):
     torch.cuda.synchronize()
 
 
-def test_a_new_plan_leaves_another_threads_capture_alone(torch):
-    words = torch.arange(2**13, device="cuda")
-    out = torch.empty(2**13, dtype=torch.uint64, device="cuda")
-    counter = torch.zeros(1, device="cuda")
-    own = torch.cuda.Stream()
+def test_a_new_plan_leaves_another_threads_capture_alone(torch, run_python):
+    script = """
+        import threading
+        import torch, papilio
 
-    def plan_and_run():
-        with torch.cuda.stream(own):
-            papilio.ntt(words, shift=13, out=out)
+        words = torch.arange(2**13, device="cuda")
+        out = torch.empty(2**13, dtype=torch.uint64, device="cuda")
+        counter = torch.zeros(1, device="cuda")
+        own = torch.cuda.Stream()
 
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        counter += 1
-        thread = threading.Thread(target=plan_and_run)
-        thread.start()
-        thread.join()
-        counter += 1
-    graph.replay()
-    torch.cuda.synchronize()
-    assert counter.item() == 2
-    np.testing.assert_array_equal(out.cpu().numpy(), papilio.ntt(words.cpu().numpy(), shift=13))
+        def plan_and_run():
+            with torch.cuda.stream(own):
+                papilio.ntt(words, shift=13, out=out)
+
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph, capture_error_mode="global"):
+            counter += 1
+            thread = threading.Thread(target=plan_and_run)
+            thread.start()
+            thread.join()
+            counter += 1
+        graph.replay()
+        torch.cuda.synchronize()
+        print(counter.item(), (out.cpu().numpy() == papilio.ntt(words.cpu().numpy(), shift=13)).all())
+    """
+    assert run_python(script) == "2.0 True"
