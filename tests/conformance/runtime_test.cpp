@@ -190,6 +190,32 @@ TEST(Fork, BothSidesGoOnWithThreads) {
   }
 }
 
+TEST(Fork, FromACallbackLeavesNoChildWaitingForThreads) {
+  PAPILIO_NEED_CPU();
+  // Each cell's sum is long, so the callback runs while the other thread is at work.
+  const Array a = Random(1).array(Type::float64, {20000});
+  Array b = Random(2).array(Type::float64, {5000});
+  b.set(0, infinity);
+  const ConvolutionPlan plan(Device::cpu({.threads = 2}), a.layout(), b.layout(),
+                             {.method = ConvolutionMethod::direct});
+  Array out(Type::float64, plan.result_layout().shape());
+  int calls = 0;
+  pid_t child = -1;
+  const auto forks = [&](double /*fraction*/) {
+    if (++calls == 5 && (child = fork()) == 0) alarm(60);
+    return child <= 0;
+  };
+  try {
+    plan.run(a.view(), b.view(), out.view(), {.progress = forks});
+  } catch (const Error& error) {
+    if (child == 0) _exit(error.code() == ErrorCode::cancelled ? 0 : 1);
+  }
+  if (child == 0) _exit(0);
+  int status = -1;
+  EXPECT_EQ(waitpid(child, &status, 0), child);
+  EXPECT_EQ(status, 0);
+}
+
 TEST(Fork, AChildInheritsNoLockThatAPlanningThreadHeld) {
   PAPILIO_NEED_CPU();
   // A sanitizer's allocator has locks of its own, which a child would inherit.

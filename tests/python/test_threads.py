@@ -107,3 +107,17 @@ def test_a_thread_that_cannot_start_is_an_error(run):
         print(np.array_equal(field.mul(x, x, threads=64), x * x))
     """
     assert run(script) == "True True"
+
+
+def test_threads_do_not_share_the_core_of_a_pinned_main_thread_that_is_not_their_caller(run):
+    script = """
+        import threading, papilio
+        is_pinned = threading.Event()
+        caller = threading.Thread(target=lambda: is_pinned.wait() and papilio.ntt(x, threads=2))
+        caller.start()
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+        is_pinned.set()
+        caller.join()
+        print(sorted(os.sched_getaffinity(*helpers())))
+    """
+    assert run(script) == str(sorted(os.sched_getaffinity(0)))

@@ -46,11 +46,19 @@ ThreadRange thread_range() {
   return range;
 }
 
+/// The cores that a thread may run on now. 0 names the calling one.
+cpu_set_t cores_of(pid_t thread) {
+  cpu_set_t cores{};
+  sched_getaffinity(thread, sizeof cores, &cores);
+  return cores;
+}
+
 }  // namespace
 
 cpu_set_t allowed_cores() {
-  cpu_set_t cores{};
-  sched_getaffinity(getpid(), sizeof cores, &cores);
+  const cpu_set_t of_caller = cores_of(0);
+  cpu_set_t cores = cores_of(getpid());
+  CPU_OR(&cores, &cores, &of_caller);
   for (int place = 0; place < omp_get_num_places(); ++place) {
     std::vector<int> numbers(omp_get_place_num_procs(place));
     omp_get_place_proc_ids(place, numbers.data());

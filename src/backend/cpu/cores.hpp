@@ -11,7 +11,8 @@
 
 namespace papilio::cpu {
 
-/// The cores of the process. With OMP_PROC_BIND, OpenMP has pinned the main thread to one of them.
+/// The cores of the process: those of its main thread, of the calling one, and of OpenMP's places. With
+/// OMP_PROC_BIND, OpenMP has pinned the main thread to one of them.
 cpu_set_t allowed_cores();
 
 /// The CPU time that a process's control groups allow it, in cores, or nothing if they set no limit. `root`

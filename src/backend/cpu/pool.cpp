@@ -94,11 +94,12 @@ class Pool::Thread {
     if (sleeps_ && sleeps_.exchange(false)) alarm_.post();
   }
 
-  /// Withdraws the offer, or else waits until it has been served.
-  void release(const std::function<void()>& idle) {
+  /// Withdraws the offer, or else waits until it has been served. A child of fork does not wait.
+  void release(const Helpers& holder, const std::function<void()>& idle) {
     if (!take_offer()) {
       const Clock::time_point end = Clock::now() + caller_polls;
       while (!(Clock::now() < end ? finished_.try_take() : finished_.take_within(idle_interval))) {
+        if (holder.are_lost()) return;
         if (Clock::now() > end + idle_interval) idle();
       }
     }
@@ -160,6 +161,7 @@ Pool& Pool::instance() {
   [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] {
     pool.first_ = nullptr;
     pool.size_ = 0;
+    ++pool.generation_;
   });
   return pool;
 }
@@ -182,7 +184,7 @@ void Pool::provide(int wanted) {
 }
 
 Helpers::Helpers(Pool& pool, int wanted, const std::function<void(int)>& serve)
-    : pool_(pool), wanted_(wanted), serve_(serve) {
+    : pool_(pool), generation_(pool.generation_), wanted_(wanted), serve_(serve) {
   pool.provide(wanted);
   recruit();
 }
@@ -200,7 +202,8 @@ void Helpers::recruit() noexcept {
 void Helpers::finish(const std::function<void()>& idle) noexcept {
   for (const Pool::Thread* thread = last_seated_; thread != nullptr; thread = thread->seated_before)
     thread->prefetch();
-  while (last_seated_ != nullptr) std::exchange(last_seated_, last_seated_->seated_before)->release(idle);
+  while (last_seated_ != nullptr)
+    std::exchange(last_seated_, last_seated_->seated_before)->release(*this, idle);
 }
 
 }  // namespace papilio::cpu

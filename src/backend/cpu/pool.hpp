@@ -25,6 +25,8 @@ class Pool {
   /// A list that only grows.
   std::atomic<Thread*> first_ = nullptr;
   std::atomic<int> size_ = 0;
+  /// How many forks lie between this process and the one that loaded the library.
+  std::atomic<int> generation_ = 0;
 };
 
 /// The threads that help one caller with one loop.
@@ -44,9 +46,13 @@ class Helpers {
   /// Takes back the offers that no thread has taken up, and waits for the others. It calls `idle` now and
   /// then meanwhile, which must not throw.
   void finish(const std::function<void()>& idle) noexcept;
+  /// Whether a callback has forked since the offers, and this is the child. What the threads had begun is
+  /// lost.
+  [[nodiscard]] bool are_lost() const { return pool_.generation_ != generation_; }
 
  private:
   Pool& pool_;
+  int generation_;
   int wanted_;
   const std::function<void(int)>& serve_;
   int seated_ = 0;

@@ -123,6 +123,8 @@ void Team::run(const Work& work, const recipe::Progress& progress,
       Helpers helpers(*pool_, workers - 1, serve);
       take_turns(0, &helpers);
       helpers.finish([&] { supervisor.guard([&] { inner.report(0, 1); }); });
+      if (helpers.are_lost())
+        fail(ErrorCode::cancelled, "the process forked during this call, which goes on only in the parent");
     }
     supervisor.rethrow();
   }
