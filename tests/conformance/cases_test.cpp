@@ -123,6 +123,21 @@ TEST(Cases, SubnormalTermsOfComplexSums) {
   }
 }
 
+TEST(Cases, SubnormalTermsBesideHugeOnes) {
+  for (const Type type : {Type::float32, Type::float64, Type::complex64}) {
+    const Real tiny = least_normal(type) * epsilon(type);
+    const Real huge = 1 / (64 * least_normal(type));
+    Array a(type, {600});
+    for (std::int64_t cell = 0; cell < a.size(); ++cell) a.set_complex(cell, cell < 300 ? huge : tiny);
+    const Array sums = run_convolution(a, Array::of(part_of(type), std::vector<Real>(8, 0.375)),
+                                       {.mode = Mode::valid, .method = ConvolutionMethod::direct});
+    for (std::int64_t cell = 0; cell < sums.size(); ++cell) {
+      const auto huge_terms = static_cast<Real>(std::min<std::int64_t>(300 - cell, 8));
+      ASSERT_EQ(sums.complex_at(cell).real(), cell < 300 ? 0.375L * huge_terms * huge : 3 * tiny) << cell;
+    }
+  }
+}
+
 TEST(Cases, IntegersBesideAnyBoundaryStayExact) {
   const Array a = Array::of(Type::int64, {0x1p53L + 1, -0x1p53L});
   const Array b = Array::of(Type::int8, {1, 1, 1});

@@ -41,16 +41,32 @@ struct StencilSums : StencilArguments {
   PAPILIO_KERNEL void operator()(Group group) const {
     const int thread = group.local_index() & (S::threads - 1);
     const int column = thread % S::columns;
-    const int band = thread / S::columns;
-    Real* const tile = group.template shared<Real>();
-    Real* const weights = tile + most_rows * S::columns;
+    const int first_row = thread / S::columns * S::thread_rows;
     const i64 block = first_block + group.index();
     const i64 line = block / tiles[1];
     const i64 item = form.shape.grouped ? line / tiles[0] : 0;
     const i64 top = (line - item * tiles[0]) * S::rows;
     const i64 left = (block - line * tiles[1]) * step;
+    const i64 y = top + (has_rows() ? first_row : 0);
+    const i64 x = left + column + (has_rows() ? 0 : first_row * S::columns);
 
     Real sums[S::thread_rows] = {};
+    add_pieces(group, item, top, left, lift, sums);
+    const u32 spoilt = write(item, y, x, sums, Real(drop), column < step ? cells_from(y, x) : 0);
+    if (kernel::any(group, spoilt != 0)) repair(group, item, top, left, y, x, spoilt);
+  }
+
+ private:
+  [[nodiscard]] PAPILIO_KERNEL bool has_rows() const { return form.shape.image.rank == 2; }
+
+  template <class Group>
+  PAPILIO_KERNEL void add_pieces(Group group, i64 item, i64 top, i64 left, double factor,
+                                 Real (&sums)[S::thread_rows]) const {
+    const int thread = group.local_index() & (S::threads - 1);
+    const int column = thread % S::columns;
+    const int band = thread / S::columns;
+    Real* const tile = group.template shared<Real>();
+    Real* const weights = tile + most_rows * S::columns;
     u32 outer_tap = 0;
     for (i64 i = 0, j = 0;;) {
       const char* signal = job.signal.data;
@@ -62,7 +78,7 @@ struct StencilSums : StencilArguments {
         if (thread < rows * columns) {  // Reversed, and column by column.
           const char* const tap = filter + (i + rows - 1 - thread % rows) * axes[0].filter_stride +
                                   (j + columns - 1 - thread / rows) * axes[1].filter_stride;
-          weights[thread] = Real(math::read_cell(tap, job.filter.type, form.shape.image.flushes).re * lift);
+          weights[thread] = Real(math::read_cell(tap, job.filter.type, form.shape.image.flushes).re * factor);
         }
         load(signal, axes[0].start + top - i - (rows - 1), axes[1].start + left - j - (columns - 1) + column,
              has_rows() ? S::rows + rows - 1 : S::rows + 1, band, tile + column);
@@ -76,11 +92,7 @@ struct StencilSums : StencilArguments {
       if (i + j == 0 && ++outer_tap == outer_taps) break;
       kernel::barrier(group);
     }
-    if (column < step) write(item, top, left + column, band * S::thread_rows, sums);
   }
-
- private:
-  [[nodiscard]] PAPILIO_KERNEL bool has_rows() const { return form.shape.image.rank == 2; }
 
   /// Leaves the signal null where it holds the fill.
   PAPILIO_KERNEL void find_plane(i64 item, u32 tap, const char*& signal, const char*& filter) const {
@@ -158,34 +170,59 @@ struct StencilSums : StencilArguments {
     }
   }
 
-  PAPILIO_KERNEL void write(i64 item, i64 y, i64 x, int first_row, const Real (&sums)[S::thread_rows]) const {
-    y += has_rows() ? first_row : 0;
-    x += has_rows() ? 0 : first_row * S::columns;
+  /// A bit for each of a thread's cells, from (y, x) on, that lies in the result.
+  [[nodiscard]] PAPILIO_KERNEL u32 cells_from(i64 y, i64 x) const {
     int begin = 0;
     int rows = 0;
     find_rows(y, x, axes[0].length, axes[1].length, begin, rows);
-    char* cell = job.result.data + y * axes[0].result_stride + x * axes[1].result_stride;
-    math::Index at;
+    return (1U << math::least(rows, int{S::thread_rows})) - 1;
+  }
+
+  /// Calls `visit(axis, index)` for each outer axis.
+  template <class Visit>
+  PAPILIO_KERNEL void for_each_outer_axis(i64 item, Visit visit) const {
     PAPILIO_DETAIL_ROLLED
-    for (int axis = outer_axes - 1; form.shape.grouped && axis >= 0; item /= job.axes[axis--].length) {
-      at.on[axis] = item % job.axes[axis].length;
-      cell += at.on[axis] * job.axes[axis].result_stride;
-    }
+    for (int axis = outer_axes - 1; form.shape.grouped && axis >= 0; item /= job.axes[axis--].length)
+      visit(axis, item % job.axes[axis].length);
+  }
+
+  /// Writes the cells whose bits are set in `wanted`, and returns the bits of those that are not finite.
+  [[nodiscard]] PAPILIO_KERNEL u32 write(i64 item, i64 y, i64 x, const Real (&sums)[S::thread_rows],
+                                         Real factor, u32 wanted) const {
+    char* cell = job.result.data + y * axes[0].result_stride + x * axes[1].result_stride;
+    for_each_outer_axis(
+        item, [&](int axis, i64 index) PAPILIO_INLINE { cell += index * job.axes[axis].result_stride; });
     const i64 stride = has_rows() ? axes[0].result_stride : S::columns * axes[1].result_stride;
     const auto type = Type(form.shape.sink.type);
     const math::Range range = math::range_of(type);
     const bool narrows = type != math::real_type<Real>;
     u32 spoilt = 0;
     Form::template repeat<S::thread_rows>([&](int k) PAPILIO_INLINE {
-      Real sum = sums[k] * Real(drop);
+      Real sum = sums[k] * factor;
       if (form.shape.image.flushes)
         sum = math::flushed(sum, Real(narrows ? range.floor : range.least_normal));
-      if (k < rows) math::write_real(cell, type, sum);
+      if ((wanted & 1U << k) != 0) math::write_real(cell, type, sum);
       if (!(kernel::abs(sum) < Real(narrows ? range.ceiling : math::infinity()))) spoilt |= 1U << k;
       cell += stride;
     });
-    spoilt &= (1U << math::least(rows, int{S::thread_rows})) - 1;
-    // The zeros that stand for absent cells may have met an infinity, or a partial sum may have overflowed.
+    return spoilt & wanted;
+  }
+
+  /// For a whole block. Bit k of `spoilt` is set if the thread's cell in row k is not finite. The lift may be
+  /// the cause, so the block first sums without it. Each cell that is left is summed by itself: the zeros
+  /// that stand for absent cells may have met an infinity, or a partial sum may have overflowed. As a call,
+  /// it takes no registers from the usual path.
+  template <class Group>
+  __attribute__((noinline)) void repair(Group group, i64 item, i64 top, i64 left, i64 y, i64 x,
+                                        u32 spoilt) const {
+    if (lift != 1) {
+      Real sums[S::thread_rows] = {};
+      add_pieces(group, item, top, left, 1, sums);
+      spoilt = write(item, y, x, sums, Real(1), spoilt);
+    }
+    if (spoilt == 0) return;
+    math::Index at;
+    for_each_outer_axis(item, [&](int axis, i64 index) PAPILIO_INLINE { at.on[axis] = index; });
     PAPILIO_DETAIL_ROLLED
     for (int k = 0; spoilt != 0; ++k, spoilt >>= 1) {
       if ((spoilt & 1) == 0) continue;

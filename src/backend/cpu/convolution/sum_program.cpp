@@ -12,6 +12,8 @@ using math::Role;
 
 /// Rough nanoseconds for one term.
 constexpr double vector_term_time = 0.05;
+/// Roughly how many cells a tile sums in the time that one takes by itself.
+constexpr i64 repair_cost = 64;
 
 /// The terms of one piece of the filter: where each lies in a tile of the signal, and its weight.
 template <class Real>
@@ -71,9 +73,10 @@ class SumProgram final : public recipe::ConvolutionProgram {
     team_.for_each(all_tiles(job), run.progress, [&](i64 number, int worker, const recipe::Progress& inner) {
       auto* const memory = reinterpret_cast<Real*>(run.workspace + worker * worker_bytes_);
       math::Tile tile(job, tiling_.cuts.data(), number / tiles, number % tiles);
-      add_pieces(tile, memory, inner);
+      const auto sum = [&, start = tile](double lift) { add_pieces(start, lift, memory, inner); };
+      sum(lift_);
       tile.cuts = result_cuts_.data();
-      write(tile, memory, inner);
+      if (!write(tile, memory)) repair(tile, memory, [&] { sum(1); }, inner);
     });
   }
 
@@ -84,7 +87,7 @@ class SumProgram final : public recipe::ConvolutionProgram {
   }
 
   /// The memory has the sums of each part, their errors, and the signal's parts.
-  void add_pieces(math::Tile& tile, Real* memory, const recipe::Progress& progress) const {
+  void add_pieces(math::Tile tile, double lift, Real* memory, const recipe::Progress& progress) const {
     const int parts = math::parts_of(tile.job);
     Real* const signal = memory + 2 * parts * result_cells_;
     bool first = true;
@@ -96,7 +99,7 @@ class SumProgram final : public recipe::ConvolutionProgram {
         window.fill(reinterpret_cast<std::byte*>(signal + part * signal_cells_), 0, signal_cells_,
                     tiling_.cuts.back().tile);
       }
-      const Taps<Real> taps(tile, lift_);
+      const Taps<Real> taps(tile, lift);
       for_each_row(tile, 0, 0, 0, [&](i64 from, i64 to, i64 cells) {
         for (int pair = 0; pair < parts * parts; ++pair) {
           const int p = pair / 2;
@@ -123,20 +126,41 @@ class SumProgram final : public recipe::ConvolutionProgram {
       for_each_row(tile, axis + 1, from * cut.tile + x, to * cut.step + x, visit);
   }
 
-  void write(const math::Tile& tile, const Real* sums, const recipe::Progress& progress) const {
-    const math::Convolution& job = tile.job;
-    const Window result(format_, tile, Role::result);
+  /// Returns whether all cells are finite.
+  bool write(const math::Tile& tile, const Real* sums) const {
     bool fine = true;
-    for (int part = 0; part < math::parts_of(job); ++part) {
+    for (int part = 0; part < math::parts_of(tile.job); ++part) {
       const auto* const data = reinterpret_cast<const std::byte*>(sums + part * result_cells_);
       fine = Window(format_, tile, Role::result, {.part = part, .factor = 1 / lift_})
                  .drain(data, 0, result_cells_, tiling_.cuts.back().step) &&
              fine;
     }
-    // The zeros that stand for absent cells may have met an infinity, or a partial sum may have overflowed.
-    result.for_each_cell(0, fine ? 0 : result_cells_, [&](char* cell, i64 point, int /*half*/) {
+    return fine;
+  }
+
+  /// Sums each cell that is not finite by itself: the zeros that stand for absent cells may have met an
+  /// infinity, or a partial sum may have overflowed. If many turn out finite, the lift may be the cause, so
+  /// the rest first try what `sum_unlifted()` leaves in `sums`.
+  template <class SumUnlifted>
+  void repair(const math::Tile& tile, const Real* sums, const SumUnlifted& sum_unlifted,
+              const recipe::Progress& progress) const {
+    const math::Convolution& job = tile.job;
+    const Window result(format_, tile, Role::result);
+    i64 finite_cells = 0;
+    bool is_unlifted = false;
+    result.for_each_cell(0, result_cells_, [&](char* cell, i64 point, int /*half*/) {
       if (math::is_finite_cell(cell, job.result.type)) return;
+      if (!is_unlifted && lift_ != 1 && finite_cells * repair_cost > result_cells_) {
+        sum_unlifted();
+        is_unlifted = true;
+      }
+      if (is_unlifted) {
+        const Real imaginary = math::is_complex(job.result.type) ? sums[result_cells_ + point] : 0;
+        math::write_cell(cell, job.result.type, {sums[point], imaginary}, job.flushes);
+        if (math::is_finite_cell(cell, job.result.type)) return;
+      }
       math::write_float_cell(job, result.index_of(point, 0));
+      finite_cells += math::is_finite_cell(cell, job.result.type) ? 1 : 0;
       if (has_long_sums_) progress.report(0, 1);
     });
   }
