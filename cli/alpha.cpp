@@ -14,6 +14,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <span>
 
 #include "base/bytes.hpp"
 #include "base/walk.hpp"
@@ -229,6 +230,26 @@ io::LastStep Alpha::last_step(const Layout& sums, Type result, Type stored, io::
               }
             });
           }};
+}
+
+std::optional<io::LastStep> rescale_alpha(const io::Image& from, const Layout& result, Type stored) {
+  const std::optional<std::int64_t> alpha = from.alpha_sample(result.shape());
+  const long double factor = io::opaque_alpha(stored) / io::opaque_alpha(from.sample_type, from.packed_bits);
+  if (!alpha || factor == 1) return std::nullopt;
+  return io::LastStep{
+      result, [alpha = *alpha, factor](const View<const void>& computed, const View<void>& to) {
+        const Layout& layout = to.layout();
+        std::memcpy(to.data(), computed.data(), bytes_of(layout));
+        const std::int64_t parts = io::kind_of(layout.type()) == 'c' ? 2 : 1;
+        io::visit_real(io::real_part_of(layout.type()), [&]<class T>(T) {
+          if constexpr (std::is_floating_point_v<T>) {
+            for (std::int64_t cell = alpha; cell < layout.size(); cell += last_of(layout.shape())) {
+              for (T& part : std::span(static_cast<T*>(to.data()) + cell * parts, parts))
+                part = static_cast<T>(part * factor);
+            }
+          }
+        });
+      }};
 }
 
 }  // namespace papilio::cli

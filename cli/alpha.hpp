@@ -1,4 +1,4 @@
-// Convolves an image that has alpha, in one convolution of other arrays and a step after it.
+// Keeps the meaning of an image's alpha: it convolves other arrays in its place, and adds a step after that.
 #pragma once
 
 #include <cstdint>
@@ -58,5 +58,9 @@ class Alpha {
   /// The sum of |k|.
   double total_weight_ = 0;
 };
+
+/// For a result of a linear map that leaves a pixel's samples apart: scales its alpha from what is opaque in
+/// `from` to what is in the type `stored`. There is no step if those are the same, or if there is no alpha.
+std::optional<io::LastStep> rescale_alpha(const io::Image& from, const Layout& result, Type stored);
 
 }  // namespace papilio::cli

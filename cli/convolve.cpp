@@ -1,5 +1,6 @@
 // papilio convolve and correlate.
 #include <algorithm>
+#include <cmath>
 
 #include "commands.hpp"
 #include "image_axes.hpp"
@@ -52,6 +53,10 @@ void check_dtype(const std::string& subject, const ConvolveCommand& command, con
 void store_as_summed(const Common& common, Type a, Type b, std::optional<Type> stored,
                      ConvolutionOptions& options) {
   const bool are_real = std::max(a, b) <= Type::float64;
+  if (common.clip && !stored && !options.dtype && are_whole(a, b)) stored = Type::int64;
+  if (common.clip && !stored && !options.exact && !are_whole(a, b) && options.rounding != Rounding::nearest)
+    io::fail(common.output,
+             "--clip rounds only to integers; give an integer --dtype, or --exact to round floats");
   if (!stored || !are_real || (options.dtype && !io::is_integer(*options.dtype))) return;
   if (common.clip && options.limbs == 0) {
     options.clip = true;
@@ -63,15 +68,20 @@ void store_as_summed(const Common& common, Type a, Type b, std::optional<Type> s
   }
 }
 
+bool has_missing_boundary(const ConvolutionOptions& options) {
+  const double* const fill = std::get_if<double>(&options.fill);
+  return options.boundary == Boundary::constant && fill != nullptr && std::isnan(*fill);
+}
+
 /// Whether the sums cannot be rounded to the file's type at once: they are to be divided by alpha, or NaN is
 /// to become nodata, or Lab's signs need encoding.
 bool has_step_before_rounding(const io::Array& a, const io::Array& b, bool is_weighted,
-                              std::optional<Type> stored) {
+                              std::optional<Type> stored, const ConvolutionOptions& options) {
   const auto needs_one = [&](const io::Array& input) {
     if (!input.image) return false;
+    const bool may_give_nan = !io::is_integer(input.view.layout().type()) || has_missing_boundary(options);
     return has_gaps(input) ||
-           (stored && ((input.image->nodata && !io::is_integer(input.view.layout().type())) ||
-                       io::has_unsigned_lab(*input.image, *stored)));
+           (stored && ((input.image->nodata && may_give_nan) || io::has_unsigned_lab(*input.image, *stored)));
   };
   return is_weighted || needs_one(a) || needs_one(b);
 }
@@ -81,7 +91,9 @@ bool has_step_before_rounding(const io::Array& a, const io::Array& b, bool is_we
 void leave_unrounded(const io::Array& a, const io::Array& b, bool is_weighted, std::optional<Type> stored,
                      ConvolutionOptions& options) {
   if (options.dtype && io::is_integer(*options.dtype)) options.dtype.reset();
-  if (!is_weighted && are_whole(a.view.layout().type(), b.view.layout().type())) return;
+  if (!is_weighted && are_whole(a.view.layout().type(), b.view.layout().type()) &&
+      !has_missing_boundary(options))
+    return;
   const bool are_files_whole = are_whole(type_in_file(a), type_in_file(b));
   if (are_files_whole && options.nan == NanPolicy::propagate) options.exact = true;
   const Type widest = std::max(a.view.layout().type(), b.view.layout().type());
@@ -154,7 +166,7 @@ Work read_convolution(const ConvolveCommand& command, const std::string& scratch
   std::optional<ImageResult> image;
   if (const std::optional<std::size_t> lead = leading_image(a, b, options.mode))
     image.emplace(subject, command, a, b, *lead, options);
-  if (has_step_before_rounding(a, b, image && image->is_weighted(), writing.type)) {
+  if (has_step_before_rounding(a, b, image && image->is_weighted(), writing.type, options)) {
     leave_unrounded(a, b, image && image->is_weighted(), writing.type, options);
   } else {
     store_as_summed(common, a_type, b_type, writing.type, options);

@@ -35,6 +35,22 @@ Type weighted_type(const std::string& subject, const ConvolveCommand& command, T
                                                                                : Type::float64;
 }
 
+/// A kernel with one cell along an axis leaves its `extent` cells apart, whether or not --axes names it. This
+/// takes it off the list, unless it is the only one or a window cuts it.
+void leave_apart(std::int64_t axis, std::int64_t extent, ConvolutionOptions& options) {
+  std::vector<std::int64_t> axes(options.axes.begin(), options.axes.end());
+  const auto place = std::ranges::find(axes, axis);
+  if (place == axes.end() || axes.size() == 1) return;
+  if (!options.window.empty()) {
+    if (options.window.size() != axes.size()) return;
+    const auto slice = options.window.begin() + (place - axes.begin());
+    if ((slice->begin != 0 && slice->begin > -extent) || slice->end < extent) return;
+    options.window.erase(slice);
+  }
+  axes.erase(place);
+  options.axes = Extents(axes);
+}
+
 /// Whether a constant image keeps its value under this kernel.
 bool sums_to_one(const View<const void>& kernel) {
   if (io::kind_of(kernel.layout().type()) == 'c') return false;
@@ -89,14 +105,9 @@ ImageResult::ImageResult(const std::string& subject, const ConvolveCommand& comm
   const Extents kernel_shape = kernel.view.shape();
   shape_ = image.view.shape();
   options.axes = match_axes(subject, image, kernel, options);
-  // A kernel with one cell along a pixel's samples leaves them apart, whether or not --axes names them.
   const std::int64_t last = std::ssize(shape_) - 1;
-  if (image.image->has_samples_axis() && kernel.view.shape()[last] == 1 && is_image_first_ &&
-      options.window.empty() && options.axes.size() > 1) {
-    std::vector<std::int64_t> axes(options.axes.begin(), options.axes.end());
-    std::erase(axes, last);
-    options.axes = Extents(axes);
-  }
+  if (image.image->has_samples_axis() && kernel.view.shape()[last] == 1 && is_image_first_)
+    leave_apart(last, shape_[last], options);
 
   if (options.limbs == 0) alpha_ = Alpha::of(image, kernel, options.axes);
   if (is_weighted())

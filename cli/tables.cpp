@@ -79,7 +79,9 @@ void check_is_matrix(const Common& common, const io::Array& input, const std::op
                               name_of_input(path), field ? "along the rows" : "along both axes",
                               each_column));
   }
-  const bool is_named = !input.table.names.empty();
+  const std::vector<std::string>& names =
+      input.table.names.empty() ? input.table.comment_names : input.table.names;
+  const bool is_named = !names.empty();
   // With a list of primes, each row is one transform.
   const bool is_pairs =
       input.view.shape()[1] == 2 && input.view.shape()[0] > 2 && !(field && field->list_size() > 0);
@@ -87,7 +89,7 @@ void check_is_matrix(const Common& common, const io::Array& input, const std::op
   io::fail(
       name_of_input(path),
       "a table with {} is ambiguous; pass --columns to pick the signal, {} to transform each column, or {}{}",
-      is_named ? "the columns " + io::excerpts(input.table.names) : "two columns", each_column, as_matrix,
+      is_named ? "the columns " + io::excerpts(names) : "two columns", each_column, as_matrix,
       input.table.may_have_decimal_commas ? std::string("; ") + decimal_advice : "");
 }
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <utility>
 
+#include "alpha.hpp"
 #include "commands.hpp"
 #include "image_axes.hpp"
 #include "steps.hpp"
@@ -73,11 +74,15 @@ Work work_on(const Common& common, const io::Array& input, const std::optional<F
   };
   const io::Change change{.mixes_samples = input.image && input.image->has_samples_axis() &&
                                            std::ranges::any_of(axes, is_last)};
-  const auto writing_for = [writing, input, change](const Layout& result) mutable {
+  const io::Format format = io::format_of(common.output);
+  const bool scales_alpha = !field && (format == io::Format::png || format == io::Format::tiff);
+  const auto writing_for = [writing, input, change, scales_alpha](const Layout& result) mutable {
     if (input.image && !writing.is_wide) {
       const Layout stored(writing.type.value_or(result.type()), result.shape());
       writing.image =
           std::make_shared<io::Image>(io::image_of_result(*input.image, input.view.shape(), stored, change));
+      if (scales_alpha && writing.image->alpha_sample(result.shape()))
+        writing.last_step = rescale_alpha(*input.image, result, stored.type());
     }
     return writing;
   };

@@ -5,8 +5,10 @@
 #include <optional>
 #include <utility>
 
+#include "io/columns.hpp"
 #include "io/numbers.hpp"
 #include "io/residues.hpp"
+#include "io/start.hpp"
 #include "io/words.hpp"
 
 namespace papilio::io {
@@ -42,6 +44,7 @@ Extents Cells::shape() const {
 
 TableInfo Cells::info() const {
   return {.names = table_.names,
+          .comment_names = names_in_comment({text().begin(), table_.body.begin()}, first_row_),
           .is_picked = !table_.form.picked.empty(),
           .may_have_decimal_commas =
               decimal_rows_ == rows_ && table_.names.empty() && !has_integers_ && !table_.has_one_separator};
@@ -175,10 +178,8 @@ void Cells::add_row(std::string_view line) {
 
 void Cells::add_picked_row(std::string_view line) {
   RowForm& form = table_.form;
-  if (!opens_number(line) && starts_with_hash(line) && !is_error_value(first_word(line))) {
-    fail(place_of(line), "{} may be a comment or a row; put a space after the # to mean a comment",
-         excerpt(line));
-  }
+  if (!opens_number(line) && starts_with_hash(line) && !is_error_value(first_word(line)))
+    refuse_comment_or_row(*this, line);
   if (has_tabs_ && form.separator == ' ') check_spaces(line);
   Width width;
   row_.clear();

@@ -121,6 +121,17 @@ std::optional<NamedColumns> find_names(const TextFile& file, std::string_view te
   return found.empty() ? std::nullopt : std::optional(number_columns(file, found, ranges, text));
 }
 
+std::vector<std::string> names_in_comment(std::string_view above, std::string_view row) {
+  Line last;
+  for (LineReader lines(above); !lines.at_end();) last = lines.take();
+  if (!is_comment_line(last)) return {};
+  const std::string_view comment = without_hashes(last);
+  const Names names = names_in(comment, separator_of(comment));
+  if (names.size() != width_of(row, separator_of(row)).values() || !std::ranges::all_of(names, is_label))
+    return {};
+  return {names.begin(), names.end()};
+}
+
 void refuse_names(const TextFile& file, std::span<const ColumnRange> ranges) {
   // The likeliest header is the first of the widest lines without numbers.
   Names header;

@@ -33,6 +33,9 @@ struct NamedColumns {
 std::optional<NamedColumns> find_names(const TextFile& file, std::string_view text,
                                        std::span<const ColumnRange> ranges);
 
+/// The names in the comment that ends `above`, if it has a label for each cell of the row below it.
+std::vector<std::string> names_in_comment(std::string_view above, std::string_view row);
+
 /// Says which name the file lacks, and which it has.
 [[noreturn]] void refuse_names(const TextFile& file, std::span<const ColumnRange> ranges);
 

@@ -64,7 +64,9 @@ bool may_be_row(std::string_view line, const RowForm& form, bool is_under_names)
   if (!is_picked && form.width.indent > 0 && std::ranges::all_of(read, is_numeric_cell)) return true;
   const auto is_absent = [](std::string_view cell) { return cell.empty() || is_missing_value(cell); };
   if (fits && std::ranges::all_of(read, is_absent)) {
-    if (is_under_names || form.has_labels || !std::ranges::all_of(read, &std::string_view::empty))
+    // pandas writes a NaN in one column as "".
+    if (is_under_names || form.has_labels || trim(line) == R"("")" ||
+        !std::ranges::all_of(read, &std::string_view::empty))
       return true;
   }
   if (is_picked && fits && is_under_names) {
@@ -77,6 +79,10 @@ bool may_be_row(std::string_view line, const RowForm& form, bool is_under_names)
     return may_be_value(words, is_under_names);
   }
   if (is_under_names && width.total == 1) return may_be_value(words, true);
+  // A label with the separator in it: "New York 1.5".
+  if (form.has_labels && width.filled > form.width.filled && !words.empty() && is_number(words.back()) &&
+      !is_setting(words))
+    return true;
   // A word and then a whole row: "first: 1 2 3".
   if (form.separator == ' ' &&
       std::cmp_greater_equal(std::ranges::count_if(words, is_number), form.width.filled)) {

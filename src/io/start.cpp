@@ -68,6 +68,7 @@ class StartFinder {
     if (!start_.above.empty() || !start_.ranges.empty()) {
       settle_form();
       take_rows_above();
+      if (start_.form.has_labels && !start_.form.picked.empty()) check_numbered_labels();
     }
     return std::move(start_);
   }
@@ -239,9 +240,9 @@ class StartFinder {
         continue;
       }
       if (starts_with_hash(line)) {
-        // Above the numbers, "#volts" is a comment even over one column.
+        // Above the numbers, "#volts" is a comment even over one column, unless that has a name already.
         const std::string_view word = first_word(line);
-        const bool is_error = is_error_value(word) || is_in_capitals(word);
+        const bool is_error = is_error_value(word) || is_in_capitals(word) || is_under_names(index);
         if (is_set_off || !is_error || !is_row_with_hash(line, form)) continue;
       } else if (!is_picked_row(line) && (is_set_off || !may_be_row(line, form, is_under_names(index)))) {
         break;
@@ -254,6 +255,17 @@ class StartFinder {
     if (!next_above.empty() && is_picked_row(next_above) && !is_under_names(start_.above.size()) &&
         !options_.table.skip_rows) {
       check_same_kinds(next_above, first_found);
+    }
+  }
+
+  /// Among rows that start with labels, "#2,1.5" is not a row of numbers that was commented out.
+  void check_numbered_labels() const {
+    if (!has(text_, '#')) return;
+    for (LineReader lines(text_); !lines.at_end();) {
+      const auto [line, comment] = lines.take();
+      if (comment.size() > 1 && is_digits(comment.substr(1, 1)) && is_empty_row(line) &&
+          is_picked_row(comment))
+        refuse_comment_or_row(file_, comment);
     }
   }
 
@@ -303,6 +315,12 @@ TableStart find_table_start(const TextFile& file, const ReadOptions& options) {
 
 TableStart find_job_start(const TextFile& file, const ReadOptions& options) {
   return StartFinder(file, options).job();
+}
+
+void refuse_comment_or_row(const TextFile& file, std::string_view line) {
+  fail(file.place_of(line),
+       "{} may be a comment or a row; put a space after the # to mean a comment, or remove the #",
+       excerpt(line));
 }
 
 void refuse_header_or_row(const TextFile& file, std::string_view line, std::string_view first_row,

@@ -40,6 +40,9 @@ struct TableStart {
 TableStart find_table_start(const TextFile& file, const ReadOptions& options);
 TableStart find_job_start(const TextFile& file, const ReadOptions& options);
 
+/// For a line that starts with #, in a table whose rows start with labels.
+[[noreturn]] void refuse_comment_or_row(const TextFile& file, std::string_view line);
+
 /// For a line that only the user can place. `reason` follows the words "may be a header".
 [[noreturn]] void refuse_header_or_row(const TextFile& file, std::string_view line,
                                        std::string_view first_row, std::string_view reason);

@@ -34,6 +34,8 @@ struct TableOptions {
 struct TableInfo {
   /// The header's name for each column that was read, or none if there is no header.
   std::vector<std::string> names{};
+  /// Of a comment just above the rows that has a word for each column. It may also be a remark.
+  std::vector<std::string> comment_names{};
   /// Whether `TableOptions::columns` was applied.
   bool is_picked = false;
   /// Whether every row is like 1,5 with no header to say if that is two integers. It was read as two.

@@ -72,6 +72,14 @@ def test_clip_rounds_in_the_same_direction(papilio, rounding, expected):
     assert result.ravel().tolist() == expected
 
 
+def test_clip_without_a_dtype(papilio):
+    np.save("whole.npy", [2**62, -(2**62), 1])
+    np.save("floats.npy", [0.5])
+    np.save("b.npy", [4])
+    assert papilio.array("convolve whole.npy b.npy --clip").tolist() == [2**63 - 1, -(2**63), 4]
+    papilio.fails("convolve floats.npy b.npy -o c.npy --clip --rounding down", "integer --dtype")
+
+
 def test_stats_tell_the_method_and_the_primes(papilio):
     def stats(flags, job):
         done = papilio(f"convolve - -o - --stats {flags}", job)

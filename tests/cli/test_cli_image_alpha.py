@@ -143,3 +143,23 @@ def test_each_colour_with_a_kernel_of_its_own(papilio, sample):
 def test_a_transparent_colour_becomes_alpha(papilio, depth, colour_type, row, key, expected):
     make_png("a.png", (2, 1), depth, colour_type, [row], png_chunk(b"tRNS", key))
     assert papilio.read("a.png").tolist() == [expected]
+
+
+@pytest.mark.parametrize(("source", "output", "opaque"), [("a.png", "c.tif", 1), ("float.tif", "c.png --clip", 255)])
+def test_alpha_keeps_its_meaning_through_a_spectrum(papilio, sample, source, output, opaque):
+    a = sample((6, 8, 4), "u1") // 2
+    Image.fromarray(a).save("a.png")
+    np.savetxt("one.txt", [[1]], "%d")
+    papilio("convolve a.png one.txt -o float.tif")
+    papilio(f"fft {source} -o spectrum.tif --real")
+    papilio(f"fft spectrum.tif -o {output} --real --inverse")
+    c = load("c.png") if "png" in output else tifffile.imread("c.tif")
+    assert_allclose(c, a * [1, 1, 1, opaque / 255], atol=1e-3)
+
+
+def test_a_window_that_spans_the_samples_changes_nothing_about_alpha(papilio, sample):
+    Image.fromarray(sample((9, 13, 4), "u1")).save("a.png")
+    np.save("flat.npy", KERNEL)
+    np.save("deep.npy", KERNEL[..., None])
+    expected = papilio.array("convolve a.png flat.npy --window 1:5,2:9")
+    assert_array_equal(papilio.array("convolve a.png deep.npy --window 1:5,2:9,:"), expected)

@@ -57,6 +57,13 @@ def test_integers_say_their_own_nodata(papilio, dtype, nodata):
     assert "nodata" in papilio("fft a.tif -o c.npy").stderr
 
 
+def test_a_missing_boundary_becomes_nodata_in_an_image_that_had_no_gap(papilio):
+    tifffile.imwrite("a.tif", np.int16([[1, 2, 4]]), extratags=[nodata_tag(-9999)])
+    np.savetxt("k.txt", [[1, 1]], "%d")
+    papilio("convolve a.tif k.txt -o c.tif --boundary nan --dtype int16 --clip")
+    assert tifffile.imread("c.tif").tolist() == [[-9999, 3, 6, -9999]]
+
+
 def test_no_value_is_taken_for_nodata(papilio):
     np.savetxt("k.txt", [[1, -1]], "%d")
 

@@ -49,10 +49,18 @@ def test_a_transform_does_not_guess_what_columns_stand_for(papilio, command, fla
     assert papilio.array(f"{command} log.txt {flag} -1").ravel().tolist() == expected.ravel().tolist()
 
 
-@pytest.mark.parametrize("text", ["1 2\n3 4\n", "1 2 3\n4 5 6\n7 8 0\n", "# x y z\n1 2 3\n4 5 6\n"])
+@pytest.mark.parametrize("text", ["1 2\n3 4\n", "1 2 3\n4 5 6\n7 8 0\n", "# a remark\n1 2 3\n4 5 6\n"])
 def test_a_matrix_needs_no_flag(papilio, text):
     Path("a.txt").write_text(text)
     assert_allclose(papilio.array("fft a.txt"), np.fft.fft2(np.loadtxt("a.txt")), atol=1e-13)
+
+
+@pytest.mark.parametrize("separator", " ,")
+def test_the_names_that_numpy_writes_in_a_comment_count(papilio, separator):
+    header = separator.join(["time", "left", "right"])
+    np.savetxt("a.txt", [[0, 1, 2], [1, 3, 5]], delimiter=separator, header=header)
+    papilio.fails("fft a.txt -o out.npy", "ambiguous", '"left"')
+    assert papilio.array("fft a.txt --columns left").tolist() == [4, -2]
 
 
 def test_several_picked_columns_are_a_matrix_unless_axes_are_given(papilio):

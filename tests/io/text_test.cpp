@@ -170,6 +170,11 @@ TEST_F(Text, AnErrorCellIsNoCommentWhereverItStands) {
   }
 }
 
+TEST_F(Text, AFailedFirstSampleIsNoHeaderOrComment) {
+  EXPECT_TRUE(fails_with([&] { read(put("a.csv", "\"\"\n1.5\n2.5\n")); }, "line 1"));
+  EXPECT_TRUE(fails_with([&] { read(put("a.csv", "v\n#Error\n1.5\n")); }, "line 2"));
+}
+
 TEST_F(Text, NoRowIsDroppedAndNoLabelIsRead) {
   for (const Refusal& refusal : std::initializer_list<Refusal>{
            {"1.5\n\n2.5\n", "line 2: a blank line inside one column"},
@@ -280,6 +285,9 @@ TEST_F(Text, PickingAColumnDropsNoRowAndTakesNoOther) {
            {"t,v\n0,1,1,5\n", "line 1: the header names 2 columns"},
            {"t,v\n0,1.5\n1,2.5\nTotal,4\n", "line 4: \"Total\" ends a column of numbers"},
            {"t,v\nMon,1.5\n#Tue,2.5\n", "line 3: \"#Tue,2.5\" may be a comment or a row"},
+           {"t,v\nMon,1.5\n#2,2.5\n", "line 3: \"#2,2.5\" may be a comment or a row"},
+           {"t,v\n#1,1.5\nTue,2.5\n", "line 2: \"#1,1.5\" may be a comment or a row"},
+           {"name v\nNew York 1.5\nParis 2.5\n", "line 2: ragged rows"},
        }) {
     for (const ReadOptions& options : {by_name, by_number}) {
       EXPECT_TRUE(fails_with([&] { read(put("a.csv", refusal.text), options); }, refusal.cause))
