@@ -39,7 +39,7 @@ enum class NanPolicy : int {
   interpolate,
 };
 
-/// Of an exact or a clipped result. Down and up give the tightest enclosure of the true one.
+/// Of an exact or a clipped result. Down and up give the tightest enclosure of an exact one.
 enum class Rounding : int {
   nearest,  ///< Ties go to the even neighbour.
   up,
@@ -76,8 +76,8 @@ struct ConvolutionOptions {
   /// With Mode::full: the part of the result that is wanted on each of `axes`, in their order.
   std::vector<Slice> window{};
   NanPolicy nan = NanPolicy::propagate;
-  /// Each float cell is the true sum, rounded once, with the same bits everywhere. Two integer inputs always
-  /// give an exact result. Not with NanPolicy::interpolate.
+  /// Each float cell is the true sum, rounded once, with the same bits everywhere. Two integer inputs give an
+  /// exact result without it, unless a boundary of NaN is interpolated. Not with NanPolicy::interpolate.
   bool exact = false;
   /// All but nearest need an exact result or `clip`. Up and down do not go with Subnormals::flush.
   Rounding rounding = Rounding::nearest;
@@ -94,7 +94,8 @@ struct ConvolutionOptions {
   /// b is conjugated, and reversed on the convolved axes.
   bool correlate = false;
   /// With an integer `dtype`, whatever the real inputs: cells are rounded as `rounding` says, and saturated.
-  /// A NaN cell is an error. Of an exact result that is the only rounding.
+  /// A NaN cell is an error. Of an exact result that is the only rounding. Any rounding but nearest implies
+  /// `exact`, except under NanPolicy::interpolate.
   bool clip = false;
 };
 

@@ -202,7 +202,7 @@ typedef struct papilio_convolution_options {
   papilio_subnormals subnormals;
   /// If it is not zero, b is conjugated, and reversed on the convolved axes.
   int32_t correlate;
-  /// If it is not zero, each float cell is the true sum, rounded once. Two integer inputs always give that.
+  /// If it is not zero, each float cell is the true sum, rounded once. Two integer inputs need no flag.
   int32_t exact;
   papilio_rounding rounding;
   /// For two integer inputs, 1 to 3 make the result uint64, with one more last axis of this many limbs: each

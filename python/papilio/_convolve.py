@@ -73,7 +73,7 @@ def convolve(
         those, `object` gives a NumPy array of Python integers, which never overflow.
     clip : bool
         With an integer `dtype` or `out`, whatever the real inputs: cells are rounded as `rounding` says, and
-        saturated. With `exact` that is the only rounding.
+        saturated. With `exact`, which any rounding but "nearest" implies, that is the only rounding.
     method : {"auto", "direct", "transform"}
         Direct sums or transforms. "auto" takes the one expected to be faster. An exact result is the same
         by each.

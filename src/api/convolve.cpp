@@ -19,7 +19,7 @@ constexpr i64 streamed_bytes = 256 << 20;
 
 /// Interpolation divides by parts of the sum of each kernel.
 void check_weights(const convolve_planner::Request& request, const View<const void>& b, Stream stream) {
-  if (request.options.nan != NanPolicy::interpolate) return;
+  if (!request.interpolates()) return;
   std::optional<Buffer<void>> fetched;
   if (!b.device().is_cpu()) copy(b, fetched.emplace(Device(), b.layout().type(), b.shape()), stream);
   const Layout& layout = fetched ? fetched->layout() : b.layout();

@@ -110,9 +110,11 @@ recipe::Convolution plan_again(const recipe::Convolution& like, const math::Conv
   const i64 limit = like.memory_limit + recipe::workspace_alignment;
   std::optional<recipe::Convolution> found = attempt(limit);
   if (!found) {
+    // Under `clip` the block of sums grows with the limit, up to half of it.
+    const i64 own = least_limit(limit, attempt);
+    const i64 block = like.block_bytes > 0 ? std::max(like.block_bytes, own) : 0;
     fail(ErrorCode::invalid_value, "max_memory is ", limit + like.block_bytes, " bytes, but with the ",
-         primes, " primes that its values take, this convolution needs at least ",
-         least_limit(limit, attempt) + like.block_bytes);
+         primes, " primes that its values take, this convolution needs at least ", own + block);
   }
   found->memory_limit = like.memory_limit;
   return *std::move(found);

@@ -70,7 +70,8 @@ void check_fill(const ConvolutionOptions& options, Type result) {
 
 void check_clip(const Request& request) {
   if (request.options.limbs > 0)
-    fail(ErrorCode::invalid_value, "clip saturates to an integer dtype, so it does not go with limbs");
+    fail(ErrorCode::invalid_value,
+         "clip saturates to an integer dtype, so it does not go with limbs or objects");
   if (!math::is_integer(request.result.type())) {
     fail(ErrorCode::invalid_type, "clip rounds and saturates to an integer type, but the result is ",
          request.result.type(), "; give an integer dtype");
@@ -206,6 +207,9 @@ Request::Request(const Layout& a, const Layout& b, const ConvolutionOptions& opt
   if (options.clip) check_clip(*this);
   if (options.boundary == Boundary::constant) check_fill(options, result.type());
   if (options.mode == Mode::valid) this->options.boundary = Boundary::zero;
+  // Noise in a sum that is a whole number would take it to the next one.
+  if (options.clip && options.rounding != Rounding::nearest && options.nan == NanPolicy::propagate)
+    this->options.exact = true;
   check_exactness(*this);
 }
 

@@ -39,10 +39,10 @@ PAPILIO_KERNEL Lane round_to_whole(Lane x, kernel::Rounding rounding) {
   return near;
 }
 
-/// Whether the sums' type holds both ends of this type's range: a float32 sum goes to at most 16 bits.
+/// Whether a double holds every number of this integer type.
 PAPILIO_KERNEL bool is_narrow(Type type) { return exact::value_bits(type) <= 32; }
 
-/// For a narrow type.
+/// For a narrow type, whose ends the lanes must hold: float32 serves for at most 16 bits.
 template <class Lane>
 PAPILIO_KERNEL Lane saturated(Lane whole, Type type) {
   const i64 end = i64{1} << exact::value_bits(type);
@@ -54,6 +54,19 @@ PAPILIO_KERNEL Lane saturated(Lane whole, Type type) {
 template <class Cell, class Real>
 PAPILIO_KERNEL void write_low_bits(char* cell, Real whole) {
   *reinterpret_cast<Cell*>(cell) = Cell(kernel::detail::Conditional<sizeof(Cell) < 4, i32, i64>(whole));
+}
+
+/// Calls `visit(Cell())` with the unsigned Cell of a narrow type's size.
+template <class Visit>
+PAPILIO_KERNEL void with_cell_of(Type type, Visit visit) {
+  const int bits = exact::value_bits(type);
+  if (bits <= 8) {
+    visit(static_cast<unsigned char>(0));
+  } else if (bits <= 16) {
+    visit(static_cast<unsigned short>(0));
+  } else {
+    visit(u32{});
+  }
 }
 
 /// For a sum that is not zero and lies within 2^65 of it, as exact::write_sum takes one. Only the limb of the

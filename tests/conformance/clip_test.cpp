@@ -56,6 +56,17 @@ TEST(Clip, RoundsAsAskedAndSaturates) {
   EXPECT_EQ(run_clipped(a, one, {.dtype = uint8, .clip = true}).report.saturated, 4);
 }
 
+TEST(Clip, LeavesAWholeSumOfFloatsWhereItIsInAnyDirection) {
+  Random random(1);
+  const Array a = random.array(int16, {500}, 8);
+  const Array b = random.array(int16, {90}, 4);
+  const Values sums = run_clipped(a, b, {}).result.values();
+  for (const Rounding rounding : {Rounding::up, Rounding::down, Rounding::zero}) {
+    expect_by_each_method(Array::of(float32, a.values()), Array::of(float32, b.values()),
+                          {.rounding = rounding, .dtype = int32}, sums);
+  }
+}
+
 TEST(Clip, IsTheOnlyRoundingOfAnExactSum) {
   const Array ones = Array::of(float64, {1, 1});
   ConvolutionOptions options{.mode = Mode::valid, .exact = true, .dtype = int64};

@@ -64,3 +64,17 @@ def test_nan_and_float_results_are_refused():
 
 def test_integers_take_a_fractional_boundary_with_a_float_dtype():
     assert_same(papilio.convolve([1, 2], [1, 1], boundary=0.5, dtype="float32"), [1.5, 3, 2.5], "float32")
+
+
+def test_the_limit_that_an_error_names_is_enough():
+    generator = np.random.default_rng(1)
+    a = generator.standard_normal((300, 300)) * 2.0 ** generator.integers(-60, 20, (300, 300))
+    b = generator.standard_normal((40, 40))
+    options = {"dtype": "int32", "clip": True, "exact": True, "method": "transform"}
+    limit = 1000
+    # The plan names a limit, and then the run does, which knows the values.
+    for _ in range(2):
+        with pytest.raises(ValueError, match="needs at least") as refusal:
+            papilio.convolve(a, b, max_memory=limit, **options)
+        limit = int(str(refusal.value).split("needs at least ")[1].split()[0])
+    assert np.array_equal(papilio.convolve(a, b, max_memory=limit, **options), papilio.convolve(a, b, **options))

@@ -131,6 +131,12 @@ def test_a_convolver_takes_missing_values(dtype):
         convolver(masked(VALUES, VALUES < 0, "int32"))
 
 
+def test_a_convolver_that_gives_integers_names_the_mask():
+    convolver = papilio.Convolver([1, 1], 3, int, nan="interpolate")
+    with pytest.raises(TypeError, match=r"masked values.*float dtype"):
+        convolver(np.ma.masked_equal([0, 1, 2], 1))
+
+
 def test_a_masked_boundary_is_missing():
     options = {"mode": "same", "boundary": np.ma.masked, "method": "direct"}
     assert papilio.convolve([1.0, 2.0], [1, 1], nan="interpolate", **options).tolist() == [2, 3]

@@ -35,7 +35,9 @@ Type result_type(Type a, Type b) {
 }
 
 bool is_exact(Type a, Type b, const ConvolutionOptions& options) {
-  return options.exact || (is_integer(a) && is_integer(b));
+  const bool clips_one_way = options.clip && options.rounding != Rounding::nearest;
+  return options.exact || (is_integer(a) && is_integer(b)) ||
+         (clips_one_way && options.nan == NanPolicy::propagate);
 }
 
 std::string to_string(const ConvolutionOptions& options) {

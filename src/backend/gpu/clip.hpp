@@ -54,7 +54,6 @@ struct ClipCells {
   template <class Real>
   PAPILIO_KERNEL void clip_narrow(const math::Index& at, i64 left, Counts& own) const {
     const Type type = clip.job.result.type;
-    const int bits = math::exact::value_bits(type);
     const auto* const from = reinterpret_cast<const Real*>(math::sum_at(clip, at));
     char* cell = math::result_cell(clip.job, at);
     const i64 stride = hands * clip.job.axes[clip.job.rank - 1].result_stride;
@@ -68,13 +67,9 @@ struct ClipCells {
       const Real inside = math::saturated(near, type);
       own.has_nan |= math::is_nan(near) ? 1 : 0;
       own.saturated += inside != near ? 1 : 0;
-      if (bits <= 8) {
-        math::write_low_bits<unsigned char>(cell + i * stride, inside);
-      } else if (bits <= 16) {
-        math::write_low_bits<unsigned short>(cell + i * stride, inside);
-      } else {
-        math::write_low_bits<u32>(cell + i * stride, inside);
-      }
+      math::with_cell_of(type, [&](auto kind) PAPILIO_INLINE {
+        math::write_low_bits<decltype(kind)>(cell + i * stride, inside);
+      });
     }
   }
 };

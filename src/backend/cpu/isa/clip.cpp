@@ -24,7 +24,6 @@ PAPILIO_KERNEL void convert(const Real* whole, i64 count, char* __restrict cells
 template <class Real>
 i64 clip(const ClipRow row) {
   using Lane = Native<Real>;
-  const int bits = math::exact::value_bits(row.type);
   i64 saturated = 0;
   alignas(Lane) Real whole[run_cells];
   for (i64 first = 0; first < row.count; first += run_cells) {
@@ -46,13 +45,9 @@ i64 clip(const ClipRow row) {
     saturated += i64(kernel::reduce(moved, kernel::add));
 
     char* const cells = row.cells + first * row.stride;
-    if (bits <= 8) {
-      convert<unsigned char>(whole, count, cells, row.stride);
-    } else if (bits <= 16) {
-      convert<unsigned short>(whole, count, cells, row.stride);
-    } else {
-      convert<math::u32>(whole, count, cells, row.stride);
-    }
+    math::with_cell_of(row.type, [&](auto cell) PAPILIO_INLINE {
+      convert<decltype(cell)>(whole, count, cells, row.stride);
+    });
   }
   return saturated;
 }
