@@ -145,7 +145,9 @@ def test_a_transparent_colour_becomes_alpha(papilio, depth, colour_type, row, ke
     assert papilio.read("a.png").tolist() == [expected]
 
 
-@pytest.mark.parametrize(("source", "output", "opaque"), [("a.png", "c.tif", 1), ("float.tif", "c.png --clip", 255)])
+@pytest.mark.parametrize(
+    ("source", "output", "opaque"), [("a.png", "c.tif", 1), ("float.tif", "c.png --clip", 255)]
+)
 def test_alpha_keeps_its_meaning_through_a_spectrum(papilio, sample, source, output, opaque):
     a = sample((6, 8, 4), "u1") // 2
     Image.fromarray(a).save("a.png")

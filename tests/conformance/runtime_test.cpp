@@ -202,7 +202,8 @@ TEST(Fork, FromACallbackLeavesNoChildWaitingForThreads) {
   int calls = 0;
   pid_t child = -1;
   const auto forks = [&](double /*fraction*/) {
-    if (++calls == 5 && (child = fork()) == 0) alarm(60);
+    if (++calls == 5) child = fork();
+    if (calls == 5 && child == 0) alarm(60);
     return child <= 0;
   };
   try {

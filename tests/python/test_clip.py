@@ -77,4 +77,6 @@ def test_the_limit_that_an_error_names_is_enough():
         with pytest.raises(ValueError, match="needs at least") as refusal:
             papilio.convolve(a, b, max_memory=limit, **options)
         limit = int(str(refusal.value).split("needs at least ")[1].split()[0])
-    assert np.array_equal(papilio.convolve(a, b, max_memory=limit, **options), papilio.convolve(a, b, **options))
+    assert np.array_equal(
+        papilio.convolve(a, b, max_memory=limit, **options), papilio.convolve(a, b, **options)
+    )
