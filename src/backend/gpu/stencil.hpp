@@ -216,6 +216,7 @@ struct StencilSums : StencilArguments {
   __attribute__((noinline)) void repair(Group group, i64 item, i64 top, i64 left, i64 y, i64 x,
                                         u32 spoilt) const {
     if (lift != 1) {
+      kernel::barrier(group);
       Real sums[S::thread_rows] = {};
       add_pieces(group, item, top, left, 1, sums);
       spoilt = write(item, y, x, sums, Real(1), spoilt);
