@@ -44,11 +44,13 @@ class Semaphore {
   bool try_take() { return sem_trywait(&semaphore_) == 0; }
   /// These two sleep, and a signal may end them early.
   void take() { sem_wait(&semaphore_); }
+  /// By the wall clock, since ThreadSanitizer does not know sem_clockwait. A post ends the wait whatever that
+  /// shows.
   bool take_within(Clock::duration time) {
-    const Clock::duration end = (Clock::now() + time).time_since_epoch();
+    const auto end = (std::chrono::system_clock::now() + time).time_since_epoch();
     const auto seconds = std::chrono::floor<std::chrono::seconds>(end);
     const timespec deadline{seconds.count(), std::chrono::nanoseconds(end - seconds).count()};
-    return sem_clockwait(&semaphore_, CLOCK_MONOTONIC, &deadline) == 0;
+    return sem_timedwait(&semaphore_, &deadline) == 0;
   }
 
  private:
