@@ -172,6 +172,11 @@ testing::AssertionResult holds_after_fork(const std::function<bool()>& check) {
   return testing::AssertionFailure() << "the child's wait status is " << status;
 }
 
+bool starts_a_thread() {
+  std::thread([] {}).join();
+  return true;
+}
+
 TEST(Fork, BothSidesGoOnWithThreads) {
   PAPILIO_NEED_CPU();
   const Device two = Device::cpu({.threads = 2});
@@ -179,6 +184,8 @@ TEST(Fork, BothSidesGoOnWithThreads) {
     const Job job(index);
     ReadyJob ready(job, two);
     ready.run();
+    if (!holds_after_fork(starts_a_thread))
+      GTEST_SKIP() << "a child of fork can start no thread here, as under qemu 7";
     const Array expected = ready.result();
     const auto old_and_new_plans_work = [&] {
       ReadyJob old = ready.with_fresh_arrays();
