@@ -1,4 +1,6 @@
 # The papilio command, and what it shares with papilio-mpi.
+add_subdirectory(io)
+
 add_library(papilio_commands STATIC
   alpha.cpp arguments.cpp convolve.cpp image_axes.cpp image_result.cpp process.cpp steps.cpp tables.cpp
   terminal.cpp transforms.cpp values.cpp)

@@ -1,4 +1,4 @@
-"""Checks that includes run one way between the layers, and that only the kernel layer tests the target."""
+"""Checks that includes run one way, that planners name no device, and that kernels need no header."""
 
 import re
 import sys
@@ -6,6 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sources import ROOT, cpp_sources
+
+# NVRTC compiles this file and all that it includes, and has no header that is not ours.
+KERNEL_TABLE = "src/device/gpu/kernels.hpp"
+REGISTRY = "src/device/registry.cpp"
 
 # The first prefix that fits gives a file's layer. The launchers are the kernel layer's only host code.
 LAYERS = {
@@ -16,19 +20,21 @@ LAYERS = {
     "include/papilio/kernel/": "kernel",
     "include/papilio/": "public",
     "src/base/": "base",
-    "src/math/": "math",
-    "src/recipe/": "recipe",
-    "src/fft/": "planner",
-    "src/ntt/": "planner",
-    "src/convolve/": "planner",
-    "src/backend/cpu/": "cpu",
-    "src/backend/gpu/": "gpu",
-    "src/backend/launch/": "launch",
-    "src/backend/cuda/": "cuda",
-    "src/backend/sycl/": "sycl",
-    "src/api/": "api",
+    "src/ring/": "ring",
+    "src/runtime/": "runtime",
+    KERNEL_TABLE: "table",
+    REGISTRY: "registry",
+    "src/device/cuda/": "cuda",
+    "src/device/sycl/": "sycl",
+    "src/device/": "device",
+    "src/network/": "network",
+    "src/fft/": "fft",
+    "src/ntt/": "ntt",
+    "src/partition/": "partition",
+    "src/convolve/": "convolve",
+    "src/c/": "c",
     "src/mpi/": "mpi",
-    "src/io/": "io",
+    "cli/io/": "io",
     "cli/": "cli",
     "python/": "python",
     "examples/": "example",
@@ -38,7 +44,9 @@ LAYERS = {
 }
 
 INTERFACE = {"type", "public"}
-SPINE = INTERFACE | {"base", "kernel", "math", "recipe"}
+CORE = INTERFACE | {"kernel", "base", "ring", "runtime"}
+ENGINES = CORE | {"device", "table", "network"}
+FEATURES = ENGINES | {"fft", "ntt", "partition", "convolve"}
 
 # What each layer may include, besides itself.
 ALLOWED = {
@@ -46,17 +54,21 @@ ALLOWED = {
     "kernel": {"type"},
     "launcher": INTERFACE | {"kernel"},
     "public": {"type"},
-    "base": INTERFACE,
-    "math": {"type", "kernel"},
-    "gpu": {"type", "kernel", "math", "recipe"},
-    "recipe": SPINE,
-    "planner": SPINE,
-    "cpu": SPINE,
-    "launch": SPINE | {"gpu"},
-    "cuda": SPINE | {"gpu", "launch"},
-    "sycl": SPINE | {"gpu", "launch", "launcher"},
-    "api": SPINE | {"planner", "cpu", "launch", "cuda", "sycl"},
-    "mpi": SPINE | {"planner", "cpu", "api"},
+    "base": INTERFACE | {"kernel"},
+    "ring": INTERFACE | {"kernel", "base"},
+    "runtime": CORE,
+    "device": CORE | {"table"},
+    "table": FEATURES,
+    "cuda": CORE | {"device", "table"},
+    "sycl": CORE | {"device", "table", "launcher"},
+    "registry": CORE | {"device", "cuda", "sycl"},
+    "network": ENGINES,
+    "fft": ENGINES,
+    "ntt": ENGINES,
+    "partition": INTERFACE | {"base"},
+    "convolve": ENGINES | {"partition"},
+    "c": CORE,
+    "mpi": FEATURES | {"c"},
     "io": INTERFACE | {"base", "kernel"},
     "cli": INTERFACE | {"base", "io"},
     "python": INTERFACE | {"base"},
@@ -65,14 +77,15 @@ ALLOWED = {
     "test": set(LAYERS.values()),
 }
 
-# NVRTC compiles these, and has no header that is not ours.
-DEVICE_LAYERS = {"type", "kernel", "math", "gpu"}
+# Within src/, only code for one kind of device includes that kind's headers. These two are the exceptions.
+SIDES = {"cpu": re.compile(r"src/.*\bcpu/"), "gpu": re.compile(r"src/.*\b(gpu|cuda|sycl)/")}
+LAYERS_WITH_DEVICES = {"registry", "mpi"}
 
 # Each target's own headers, and the folders that may include them.
 VENDORS = {
-    "Highway": (r"hwy/|\w*intrin\.h|arm_neon\.h", ("include/papilio/kernel/", "src/backend/cpu/")),
-    "SYCL": (r"sycl/", ("include/papilio/kernel/", "src/backend/sycl/")),
-    "CUDA": (r"cuda|nvrtc|cooperative_groups", ("include/papilio/kernel/", "src/backend/cuda/")),
+    "Highway": (r"hwy/|\w*intrin\.h|arm_neon\.h", ("include/papilio/kernel/",)),
+    "SYCL": (r"sycl/", ("include/papilio/kernel/", "src/device/sycl/")),
+    "CUDA": (r"cuda|nvrtc|cooperative_groups", ("include/papilio/kernel/", "src/device/cuda/")),
     "MPI": (r"mpi\.h$", ("include/papilio/mpi.h",)),
 }
 TARGET_MACRO = re.compile(
@@ -105,45 +118,50 @@ def resolve(root: Path, path: str, name: str, quoted: bool) -> str | None:
     return None
 
 
-def outside_header(root: Path, path: str, seen: set[str]) -> str | None:
-    """A header that is not ours, and that this file brings in other than through a device layer."""
-    if path in seen or layer_of(path) in DEVICE_LAYERS:
-        return None
-    seen.add(path)
-    for _, line in directives(root, path):
-        if match := INCLUDE.match(line):
-            ours = resolve(root, path, match[2], match[1] == '"')
-            if found := outside_header(root, ours, seen) if ours else match[2]:
-                return found
-    return None
+def side_of(path: str) -> str | None:
+    return next((side for side, pattern in SIDES.items() if pattern.match(path)), None)
 
 
-def own_include_fault(root: Path, layer: str, included: str) -> str | None:
+def device_code(root: Path) -> set[str]:
+    """The table of kernels, and each file of ours that it reaches."""
+    reached: set[str] = set()
+    pending = [KERNEL_TABLE]
+    while pending:
+        if (path := pending.pop()) in reached:
+            continue
+        reached.add(path)
+        matches = filter(None, (INCLUDE.match(line) for _, line in directives(root, path)))
+        pending += filter(None, (resolve(root, path, match[2], match[1] == '"') for match in matches))
+    return reached
+
+
+def own_include_fault(path: str, layer: str, included: str) -> str | None:
     other = layer_of(included)
     if other != layer and other not in ALLOWED[layer]:
         allowed = ", ".join(sorted(ALLOWED[layer])) or "nothing else"
         return f"{layer} may not include {included}; it may include {allowed}"
-    if layer in DEVICE_LAYERS and (header := outside_header(root, included, set())):
-        return f"{layer} is device code, but {included} brings in <{header}>"
+    side = side_of(included)
+    if side not in {None, side_of(path)} and layer not in LAYERS_WITH_DEVICES | USER_LAYERS:
+        return f"only code in a {side}/ folder may include {included}"
     return None
 
 
-def outside_include_fault(path: str, layer: str, name: str) -> str | None:
+def outside_include_fault(path: str, layer: str, name: str, is_device_code: bool) -> str | None:
     if layer in USER_LAYERS:
         return None
     for vendor, (pattern, folders) in VENDORS.items():
         if re.match(pattern, name):
             return None if path.startswith(folders) else f"{vendor} belongs in {' and '.join(folders)}"
-    if layer in DEVICE_LAYERS:
-        return f"{layer} is device code, and may not include <{name}>"
+    if is_device_code:
+        return f"kernels include this file, so it may not include <{name}>"
     return None
 
 
-def line_fault(root: Path, path: str, layer: str, line: str) -> str | None:
+def line_fault(root: Path, path: str, layer: str, line: str, is_device_code: bool) -> str | None:
     if match := INCLUDE.match(line):
         if included := resolve(root, path, match[2], match[1] == '"'):
-            return own_include_fault(root, layer, included)
-        return outside_include_fault(path, layer, match[2])
+            return own_include_fault(path, layer, included)
+        return outside_include_fault(path, layer, match[2], is_device_code)
     if (
         CONDITION.match(line)
         and layer not in {"kernel", "launcher", *USER_LAYERS}
@@ -154,13 +172,14 @@ def line_fault(root: Path, path: str, layer: str, line: str) -> str | None:
 
 
 def faults(root: Path) -> Iterator[str]:
+    in_kernels = device_code(root)
     for path in cpp_sources(root):
         layer = layer_of(path)
         if layer is None:
             yield f"{path}:1: the file is in no layer; add its folder to scripts/check_includes.py"
             continue
         for number, line in directives(root, path):
-            if fault := line_fault(root, path, layer, line):
+            if fault := line_fault(root, path, layer, line, path in in_kernels or layer in {"type", "kernel"}):
                 yield f"{path}:{number}: {fault}"
 
 

@@ -11,7 +11,7 @@ namespace papilio::cli {
 namespace {
 
 /// MPI counts in 32 bits.
-constexpr i64 most_bytes_at_once = 1 << 26;
+constexpr i64 max_bytes_at_once = 1 << 26;
 
 /// The axes in the order in which the file has them, and back.
 Extents in_file_order(const Layout& layout, Extents values) {
@@ -48,8 +48,8 @@ void for_each_run(const Stored& stored, const mpi::Box& box, int mode, const std
   const std::unique_ptr<MPI_File, int (*)(MPI_File*)> closer(
       &file, [](MPI_File* open) { return *open == MPI_FILE_NULL ? 0 : MPI_File_close(open); });
   walk.for_each([&](i64 in_file, i64 in_memory) {
-    for (i64 done = 0; done < run_bytes; done += most_bytes_at_once) {
-      const auto bytes = static_cast<int>(std::min(most_bytes_at_once, run_bytes - done));
+    for (i64 done = 0; done < run_bytes; done += max_bytes_at_once) {
+      const auto bytes = static_cast<int>(std::min(max_bytes_at_once, run_bytes - done));
       MPI_Status status{};
       check(move(file, stored.offset + (corner + in_file) * size + done, in_memory * size + done, bytes,
                  &status));

@@ -123,7 +123,7 @@ class Borrowed {
 
 /// NumPy aligns to 16 bytes, so that vectors straddle lines of the cache and no store can pass it. From this
 /// size on, a result is an aligned view of a slightly larger array.
-inline constexpr std::size_t least_aligned_bytes = 1 << 20;
+inline constexpr std::size_t min_aligned_bytes = 1 << 20;
 inline constexpr std::size_t result_alignment = 64;
 
 /// Calls `allocate(shape, dtype)`, which has the signature of numpy.empty.
@@ -133,7 +133,7 @@ inline nb::object allocate_like(nb::handle allocate, const Layout& layout) {
   const std::string_view type = name_of(layout.type());
   const nb::str dtype(type.data(), type.size());
   const std::size_t bytes = layout.size() * size_of(layout.type());
-  if (bytes < least_aligned_bytes) return allocate(shape, dtype);
+  if (bytes < min_aligned_bytes) return allocate(shape, dtype);
   const nb::module_ numpy = nb::module_::import_("numpy");
   if (!allocate.is(numpy.attr("empty"))) return allocate(shape, dtype);
   const nb::object memory = allocate(bytes + result_alignment, "uint8");

@@ -16,7 +16,7 @@ namespace papilio::python {
 
 /// CPU calls on fewer elements keep the GIL. They take microseconds, and winning the GIL back from a
 /// busy thread takes 5 ms.
-inline constexpr std::int64_t least_elements_to_release_gil = 512;
+inline constexpr std::int64_t min_elements_to_release_gil = 512;
 
 inline PlanCache& plans() {
   // Never destroyed: at exit the GPU driver may be gone, and a daemon thread may still be running a plan.
@@ -82,7 +82,7 @@ class Call : public Place {
       result_.emplace("out", out_);
     }
     const View<void>& out = result_->view();
-    if (is_cpu() && out.device().is_cpu() && elements < least_elements_to_release_gil) {
+    if (is_cpu() && out.device().is_cpu() && elements < min_elements_to_release_gil) {
       work(out, {.stream = stream_});
     } else {
       interruptibly({.stream = stream_}, [&](const RunOptions& options) { work(out, options); });

@@ -12,7 +12,7 @@ namespace papilio {
 /// after `failed` is set: another has thrown, and this passes that on. Lanes must not wait for each other,
 /// since one that gets no thread runs last. This thread calls `idle()` now and then while it waits for them.
 template <class Serve, class Idle = void (*)()>
-void serve_lanes(int lanes, const Serve& serve, const Idle& idle = [] {}) {
+void run_workers(int workers, const Serve& serve, const Idle& idle = [] {}) {
   constexpr std::chrono::milliseconds idle_interval(50);
   std::atomic<bool> failed = false;
   const auto guarded = [&](const auto& work) {
@@ -24,10 +24,10 @@ void serve_lanes(int lanes, const Serve& serve, const Idle& idle = [] {}) {
     }
   };
   std::vector<std::future<void>> others;
-  others.reserve(lanes);
-  for (int lane = 1; lane < lanes; ++lane)
+  others.reserve(workers);
+  for (int worker = 1; worker < workers; ++worker)
     others.push_back(std::async(std::launch::async | std::launch::deferred,
-                                [&, lane] { guarded([&] { serve(lane, failed); }); }));
+                                [&, worker] { guarded([&] { serve(worker, failed); }); }));
   guarded([&] {
     serve(0, failed);
     for (std::future<void>& other : others) {

@@ -29,31 +29,31 @@ void set_fill(math::Convolution& job, const Number& fill) {
 
 }  // namespace
 
-Arrangement::Arrangement(const Request& request, bool swapped) : swapped_(swapped) {
-  const ConvolutionOptions& options = request.options;
-  const Layout& signal = swapped ? request.b : request.a;
-  const Layout& filter = swapped ? request.a : request.b;
+Arrangement::Arrangement(const ConvolutionProblem& problem, bool swapped) : swapped_(swapped) {
+  const ConvolutionOptions& options = problem.options;
+  const Layout& signal = swapped ? problem.b : problem.a;
+  const Layout& filter = swapped ? problem.a : problem.b;
   job_.signal = {nullptr, signal.type(), options.correlate && swapped};
   job_.filter = {nullptr, filter.type(), options.correlate && !swapped};
-  job_.result = {nullptr, request.result.type(), false};
+  job_.result = {nullptr, problem.result.type(), false};
   job_.boundary = static_cast<math::Boundary>(options.boundary);
   if (options.boundary == Boundary::constant) set_fill(job_, options.fill);
   job_.flushes = options.subnormals == Subnormals::flush;
-  job_.interpolates = request.interpolates();
-  job_.exact = request.is_exact();
-  job_.has_integers = request.is_integer();
+  job_.interpolates = problem.interpolates();
+  job_.exact = problem.is_exact();
+  job_.has_integers = problem.is_integer();
   job_.clips = options.clip;
   job_.rounding = static_cast<kernel::Rounding>(options.rounding);
   job_.limbs = options.limbs;
 
   std::vector<math::Axis> axes;
   for (std::size_t index = 0; index < signal.rank(); ++index) {
-    const Request::Axis& wanted = request.axes[index];
+    const ConvolutionProblem::Axis& wanted = problem.axes[index];
     math::Axis& axis =
         axes.emplace_back(signal.shape()[index], filter.shape()[index], wanted.start, wanted.length);
     Source& source = sources_.emplace_back();
     if (wanted.convolved && options.correlate)
-      (swapped ? source.signal : source.filter) = {request.b.shape()[index] - 1, -1};
+      (swapped ? source.signal : source.filter) = {problem.b.shape()[index] - 1, -1};
     const auto trim = [&](i64& extent, i64 other, Run& run) {
       const i64 first = std::max<i64>(0, axis.start + 1 - other);
       extent = std::min(extent, axis.start + axis.length) - first;
@@ -63,8 +63,8 @@ Arrangement::Arrangement(const Request& request, bool swapped) : swapped_(swappe
     // Interpolation needs the sum of the whole filter.
     if (wanted.convolved && (options.boundary == Boundary::zero || axis.filter == 1))
       trim(axis.signal, axis.filter, source.signal);
-    if (wanted.convolved && request.may_swap()) trim(axis.filter, axis.signal, source.filter);
-    if (!wanted.convolved || axis.filter == 1 || (axis.signal == 1 && request.may_swap())) {
+    if (wanted.convolved && problem.may_swap()) trim(axis.filter, axis.signal, source.filter);
+    if (!wanted.convolved || axis.filter == 1 || (axis.signal == 1 && problem.may_swap())) {
       if (axis.signal == 1) source.signal.step = 0;
       if (axis.filter == 1) source.filter.step = 0;
       axis = {.signal = axis.length, .length = axis.length, .varies = axis.filter > 1};
@@ -80,7 +80,7 @@ Arrangement::Arrangement(const Request& request, bool swapped) : swapped_(swappe
   if (std::ranges::all_of(order_, [&](int index) { return axes[index].varies; }))
     order_.insert(order_.begin(), -1);
   for (const int index : order_) job_.axes[job_.rank++] = index < 0 ? math::Axis{} : axes[index];
-  job_ = bind(nullptr, request.a, nullptr, request.b, nullptr, request.result);
+  job_ = bind(nullptr, problem.a, nullptr, problem.b, nullptr, problem.result);
 }
 
 Arrangement Arrangement::ending_in(int last) const {

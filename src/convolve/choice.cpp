@@ -4,7 +4,6 @@
 namespace papilio::convolve_planner {
 namespace {
 
-using recipe::Machine;
 using Method = recipe::Convolution::Method;
 
 /// How much slower a transform is taken to be under interpolation, where tiles are done again.
@@ -36,7 +35,7 @@ bool halve_result(math::Convolution& job, i64 margins) {
 Choice choose(const math::Convolution& job, const Wish& wish, i64 limit, const Machine& machine) {
   if (job.clips) return choose_clipped(job, wish, limit, machine);
   Choice choice{{.job = job,
-                 .memory_limit = limit - recipe::workspace_alignment,
+                 .memory_limit = limit - workspace_alignment,
                  .exact = {.asked = wish.asked, .primes = wish.primes}}};
   recipe::Convolution& recipe = choice.recipe;
   recipe.tiling.network.ring = takes_float32(job) ? recipe::Ring::complex64 : recipe::Ring::complex128;
@@ -46,11 +45,11 @@ Choice choose(const math::Convolution& job, const Wish& wish, i64 limit, const M
   if (job.exact) {
     choice.time = (wish.transforms ? tile_exactly : sum_exactly)(recipe, machine);
   } else if (wish.transforms) {
-    recipe.tiling.folded = !math::is_complex(job.result.type);
+    recipe.tiling.right_angle = !math::is_complex(job.result.type);
     choice.time = (vectors ? tile_for_vectors : tile_for_blocks)(recipe, machine) *
                   (job.interpolates ? interpolation_cost : 1);
     if (choice.time >= oversize_cost(1)) return {};
-    add_mending(recipe, machine);
+    add_repair(recipe, machine);
   } else {
     choice.time = (vectors ? sum_in_vectors : sum_in_blocks)(recipe, machine);
   }

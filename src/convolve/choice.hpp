@@ -20,11 +20,10 @@ struct Choice {
 };
 
 /// Its time is `never` if it does not fit the limit, which counts the slack of a caller's workspace.
-Choice choose(const math::Convolution& job, const Wish& wish, i64 limit, const recipe::Machine& machine);
+Choice choose(const math::Convolution& job, const Wish& wish, i64 limit, const Machine& machine);
 
 /// The same for a job that clips.
-Choice choose_clipped(const math::Convolution& job, const Wish& wish, i64 limit,
-                      const recipe::Machine& machine);
+Choice choose_clipped(const math::Convolution& job, const Wish& wish, i64 limit, const Machine& machine);
 
 /// Whether sums of these inputs, which go to this type, are taken in float32.
 bool takes_float32(const math::Convolution& job);
@@ -34,8 +33,8 @@ bool takes_float32(const math::Convolution& job);
 bool halve_result(math::Convolution& job, i64 margins);
 
 /// The least limit, above one that falls short, at which `attempt` succeeds. It must do so with no limit.
-template <class Attempt>
-i64 least_limit(i64 short_of, const Attempt& attempt) {
+template <class TilePlan>
+i64 min_limit(i64 short_of, const TilePlan& attempt) {
   i64 enough = 2 * short_of;
   for (; !attempt(enough); enough *= 2) short_of = enough;
   while (enough - short_of > 1) {

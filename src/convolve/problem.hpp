@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "convolve/recipe.hpp"
 #include "papilio/convolve.hpp"
-#include "recipe/convolution.hpp"
 
 namespace papilio::convolve_planner {
 
@@ -16,9 +16,9 @@ math::exact::Term term_of(Integer value) {
 }
 
 /// A convolution that has been checked, with the caller's axes.
-struct Request {
+struct ConvolutionProblem {
   /// Throws what is wrong with it.
-  Request(const Layout& a, const Layout& b, const ConvolutionOptions& options);
+  ConvolutionProblem(const Layout& a, const Layout& b, const ConvolutionOptions& options);
 
   struct Axis {
     bool convolved = false;
@@ -46,7 +46,7 @@ struct Request {
 class Arrangement {
  public:
   /// Its axes start in the order of the signal's strides, the densest last. The result must have a cell.
-  Arrangement(const Request& request, bool swapped);
+  Arrangement(const ConvolutionProblem& problem, bool swapped);
 
   /// It has the request's strides, and no data.
   [[nodiscard]] const math::Convolution& job() const { return job_; }

@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "recipe/convolution.hpp"
-#include "recipe/machine.hpp"
+#include "convolve/recipe.hpp"
+#include "runtime/machine.hpp"
 
 namespace papilio::convolve_planner {
 
@@ -19,7 +19,7 @@ inline constexpr i64 no_limit = i64{1} << 60;
 /// A limit is refused if the work that fits it takes this many times as long as a transform with no limit.
 inline constexpr double slowest_fit = 30;
 /// log2 of the most cells of an exact tile. Its primes have roots of this order.
-inline constexpr int most_exact_bits = 32;
+inline constexpr int max_exact_bits = 32;
 
 /// The shortest tile that does a whole axis. It needs no room for a margin that holds only zeros, since
 /// those may wrap round.
@@ -87,20 +87,20 @@ std::vector<const Choice*> cheapest(const std::vector<std::vector<Choice>>& choi
 
 // Each of these completes a recipe that has its job, ring and limit, and returns the time that it expects, in
 // nanoseconds; or `never`; or, if no tile fits, an oversize_cost.
-double tile_for_vectors(recipe::Convolution& convolution, const recipe::Machine& machine);
-double tile_for_blocks(recipe::Convolution& convolution, const recipe::Machine& machine);
-double sum_in_vectors(recipe::Convolution& convolution, const recipe::Machine& machine);
-double sum_in_blocks(recipe::Convolution& convolution, const recipe::Machine& machine);
+double tile_for_vectors(recipe::Convolution& convolution, const Machine& machine);
+double tile_for_blocks(recipe::Convolution& convolution, const Machine& machine);
+double sum_in_vectors(recipe::Convolution& convolution, const Machine& machine);
+double sum_in_blocks(recipe::Convolution& convolution, const Machine& machine);
 /// For an exact job. The recipe also has the method that was asked for, and the primes or 0 for the usual.
-double tile_exactly(recipe::Convolution& convolution, const recipe::Machine& machine);
-double sum_exactly(recipe::Convolution& convolution, const recipe::Machine& machine);
+double tile_exactly(recipe::Convolution& convolution, const Machine& machine);
+double sum_exactly(recipe::Convolution& convolution, const Machine& machine);
 
 /// Each gives a tiling that has its cuts and ring a network: for a GPU, and for a CPU.
-void set_block_network(recipe::Tiling& tiling, const math::Convolution& job, const recipe::Machine& machine);
-void set_vector_network(recipe::Tiling& tiling, const math::Convolution& job, const recipe::Machine& machine);
+void set_block_network(recipe::Tiling& tiling, const math::Convolution& job, const Machine& machine);
+void set_vector_network(recipe::Tiling& tiling, const math::Convolution& job, const Machine& machine);
 
 /// Adds to a transform's recipe how its non-finite cells are redone.
-void add_mending(recipe::Convolution& convolution, const recipe::Machine& machine);
+void add_repair(recipe::Convolution& convolution, const Machine& machine);
 
 /// Whether neighbours along the last axis lie apart in the signal, when those along another lie closer.
 inline bool is_strided(const math::Convolution& job) {

@@ -12,7 +12,6 @@ namespace {
 
 using recipe::FftPass;
 using recipe::FftStage;
-using recipe::Machine;
 
 /// Several blocks of this size share a multiprocessor, and hide each other's loads.
 constexpr i64 tile_bytes = 32 << 10;
@@ -31,9 +30,9 @@ constexpr double operation_cost = 0.002;
 /// What two chained passes hand over at a time takes at most one part in this many of L2.
 constexpr i64 chained_share_of_cache = 6;
 /// A launch has this many axes, for the other passes and the batch.
-constexpr std::size_t most_axes = 4;
+constexpr std::size_t max_axes = 4;
 
-struct Way {
+struct Strategy {
   double cost = std::numeric_limits<double>::infinity();
   std::vector<FftPass> passes{};
 };
@@ -72,52 +71,52 @@ class Chooser {
  private:
   void choose(FftStage& stage) {
     const i64 n = stage.points();
-    Way best = smooth(n, stage.across);
+    Strategy best = smooth(n, stage.across);
     stage.padded = 0;
     if (best.passes.empty()) {
       for (const i64 padded : smooth_lengths(2 * n - 2, std::array{2, 3, 5})) {
         if (padded / (padded & -padded) > 45) continue;
-        Way way = smooth(padded, stage.across);
-        way.cost *= static_cast<double>(padded);
-        if (way.cost >= best.cost) continue;
-        best = way;
+        Strategy strategy = smooth(padded, stage.across);
+        strategy.cost *= static_cast<double>(padded);
+        if (strategy.cost >= best.cost) continue;
+        best = strategy;
         stage.padded = padded;
       }
     }
     stage.passes = best.passes;
   }
 
-  Way smooth(i64 n, bool across) {
+  Strategy smooth(i64 n, bool across) {
     const std::vector<i64> divisors = smooth_divisors(n, machine_.largest_prime_radix);
     if (divisors.empty()) return {};
-    const Way whole = pass(n, across);
-    const Way split = strided(n, divisors);
+    const Strategy whole = pass(n, across);
+    const Strategy split = strided(n, divisors);
     return whole.cost <= split.cost ? whole : split;
   }
 
   /// One or more passes with strided tiles.
-  Way strided(i64 n, const std::vector<i64>& divisors) {
+  Strategy strided(i64 n, const std::vector<i64>& divisors) {
     if (const auto known = strided_.find(n); known != strided_.end()) return known->second;
-    Way best = pass(n, true);
+    Strategy best = pass(n, true);
     for (const i64 first : divisors) {
       if (first * first > n || (best.cost < 1.5 && first > 1)) break;
       if (first == 1 || n % first != 0) continue;
-      const Way head = pass(first, true);
+      const Strategy head = pass(first, true);
       if (head.passes.empty()) break;
-      Way way = strided(n / first, divisors);
-      if (way.passes.size() == most_axes) continue;
-      way.cost += head.cost;
-      way.passes.insert(way.passes.begin(), head.passes[0]);
-      if (way.cost < best.cost) best = std::move(way);
+      Strategy strategy = strided(n / first, divisors);
+      if (strategy.passes.size() == max_axes) continue;
+      strategy.cost += head.cost;
+      strategy.passes.insert(strategy.passes.begin(), head.passes[0]);
+      if (strategy.cost < best.cost) best = std::move(strategy);
     }
     return strided_[n] = best;
   }
 
   /// None if the tile does not fit shared memory.
-  Way pass(i64 length, bool across) {
+  Strategy pass(i64 length, bool across) {
     const i64 room = machine_.near_bytes * 7 / 8;  // The rest is for gaps.
-    const i64 least_width = across ? sector_bytes / point_bytes_ : 1;
-    if (length > room / point_bytes_ / least_width) return {};
+    const i64 min_width = across ? sector_bytes / point_bytes_ : 1;
+    if (length > room / point_bytes_ / min_width) return {};
     const i64 column_bytes = length * point_bytes_;
     // Along a line, a step's butterflies must be enough to fill a sector.
     const i64 most = across ? 16 : std::clamp<i64>(column_bytes / sector_bytes, 2, 16);
@@ -139,8 +138,8 @@ class Chooser {
     double cost = 1 + found.cost;
     if (across) {
       pass.width = std::max(power_of_two(log2_down(pass.width)), line_bytes / point_bytes_);
-      while (pass.width > least_width &&
-             pass.width * column_bytes > (pass.width > 2 * least_width ? room / 2 : room))
+      while (pass.width > min_width &&
+             pass.width * column_bytes > (pass.width > 2 * min_width ? room / 2 : room))
         pass.width /= 2;
       const i64 row_bytes = pass.width * point_bytes_;
       cost += row_bytes >= line_bytes ? 0 : row_bytes > sector_bytes ? half_line_cost : sector_cost;
@@ -154,7 +153,7 @@ class Chooser {
   const Machine& machine_;
   i64 point_bytes_;
   std::map<i64, RadixSearch> searches_;
-  std::map<i64, Way> strided_;
+  std::map<i64, Strategy> strided_;
 };
 
 /// Two passes can be chained where both work on one line at a time, or on one plane.
@@ -167,7 +166,7 @@ void chain(recipe::Fft& fft, const Machine& machine) {
   for (std::size_t index = 0; index < fft.stages.size(); ++index) {
     FftStage& stage = fft.stages[index];
     const std::vector<int> batch = recipe::batch_axes(fft, stage);
-    if (stage.across || batch.empty() || batch.size() >= most_axes) continue;
+    if (stage.across || batch.empty() || batch.size() >= max_axes) continue;
     if (stage.passes.size() == 2) {
       stage.passes[0].chained = pays(stage.passes[0].length * stage.passes[1].length, stage.lines());
     } else if (stage.passes.size() == 1 && index + 1 < fft.stages.size()) {

@@ -15,7 +15,7 @@ using recipe::FftArray;
 using recipe::FftStage;
 
 /// A length stays under this, which leaves a chirp's arithmetic room in 63 bits.
-constexpr int most_length_bits = 40;
+constexpr int max_length_bits = 40;
 
 void check(const Layout& layout, const FftOptions& options) {
   check_choice("kind", options.kind, FftKind::real_output, "complex, real_input or real_output");
@@ -69,10 +69,10 @@ std::vector<FftStage> stages_of(const Layout& layout, const FftOptions& options)
     const i64 present = layout.shape()[stage.axis];
     stage.length = stage.kind == FftKind::real_output ? 2 * (present - 1) : present;
     if (!options.shape.empty()) stage.length = options.shape[index] == -1 ? present : options.shape[index];
-    if (stage.length < 1 || stage.length > power_of_two(most_length_bits)) {
+    if (stage.length < 1 || stage.length > power_of_two(max_length_bits)) {
       fail(ErrorCode::invalid_value, "invalid number of data points (", stage.length, ") on axis ",
            stage.axis, " of shape ", layout.shape(), "; a transform's length is from 1 to 2^",
-           most_length_bits);
+           max_length_bits);
     }
     stages.push_back(stage);
   }
@@ -81,11 +81,10 @@ std::vector<FftStage> stages_of(const Layout& layout, const FftOptions& options)
 
 }  // namespace
 
-recipe::Fft plan(const Layout& given, const FftOptions& options, const recipe::Machine& machine) {
+recipe::Fft plan(const Layout& given, const FftOptions& options, const Machine& machine) {
   check(given, options);
   // A CPU does the same arithmetic whatever the strides, so that a view gives the bits of its copy.
-  const Layout layout =
-      machine.kind == recipe::Machine::Kind::vectors ? Layout(given.type(), given.shape()) : given;
+  const Layout layout = machine.kind == Machine::Kind::vectors ? Layout(given.type(), given.shape()) : given;
   std::vector<FftStage> stages = stages_of(layout, options);
   const bool single = layout.type() == Type::float32 || layout.type() == Type::complex64;
   const Type complex = single ? Type::complex64 : Type::complex128;
@@ -131,7 +130,7 @@ recipe::Fft plan(const Layout& given, const FftOptions& options, const recipe::M
   std::erase_if(fft.stages, [](const FftStage& stage) { return stage.lines() == 0; });
   if (fft.output.size() == 0) {
     fft.stages.clear();
-  } else if (machine.kind == recipe::Machine::Kind::vectors) {
+  } else if (machine.kind == Machine::Kind::vectors) {
     arrange_for_vectors(fft, machine);
   } else {
     arrange_for_blocks(fft, machine);

@@ -13,7 +13,6 @@ namespace {
 
 using recipe::FftPass;
 using recipe::FftStage;
-using recipe::Machine;
 
 /// Above this, a prime's butterfly costs more than a chirp.
 constexpr int largest_prime = 127;
@@ -34,8 +33,8 @@ constexpr double beyond_cache_cost = 0.2;
 constexpr double call_cost = 25;
 
 /// A strided tile's rows. Short ones waste the memory's bandwidth, so they grow while the tile stays small.
-constexpr i64 least_row_bytes = 256;
-constexpr i64 most_row_bytes = 1024;
+constexpr i64 min_row_bytes = 256;
+constexpr i64 max_row_bytes = 1024;
 constexpr i64 small_tile_bytes = 256 << 10;
 /// Within a long line, rows have this many points where they fit L2.
 constexpr i64 line_row_points = 32;
@@ -45,15 +44,15 @@ constexpr i64 conflict_bytes = 16 << 10;
 constexpr i64 copied_bytes = 4 << 20;
 
 /// Threads take a slab each, so fewer slabs are not chained.
-constexpr i64 least_slabs = 32;
+constexpr i64 min_slabs = 32;
 
-struct Way {
+struct Strategy {
   double cost = std::numeric_limits<double>::infinity();
   int lanes = 1;
   i64 padded = 0;
   std::vector<FftPass> passes{};
 
-  void consider(Way other) {
+  void consider(Strategy other) {
     if (other.cost < cost) *this = std::move(other);
   }
 };
@@ -76,11 +75,11 @@ class Vectors {
   }
 
   /// One pass over `columns` neighbouring transforms.
-  Way across(i64 length, i64 columns) {
+  Strategy across(i64 length, i64 columns) {
     const RadixSearch::Found found = radices(length, length * lanes_);
     FftPass pass{length, length == 1 ? std::vector{1} : found.radices};
-    const i64 row_bytes = fits_cache(points_) ? 0 : std::min(most_row_bytes, small_tile_bytes / length);
-    const i64 fit = std::max({least_row_bytes, row_bytes, machine_.near_bytes / 2 / length}) / point_bytes_;
+    const i64 row_bytes = fits_cache(points_) ? 0 : std::min(max_row_bytes, small_tile_bytes / length);
+    const i64 fit = std::max({min_row_bytes, row_bytes, machine_.near_bytes / 2 / length}) / point_bytes_;
     pass.width = std::min(round_up(columns, lanes_), std::max<i64>(fit / lanes_ * lanes_, lanes_));
     const i64 tile = length * pass.width;
     double cost = found.cost - twiddle_cost(pass.radices[0]) + 4 * shuffle_cost;
@@ -92,9 +91,9 @@ class Vectors {
   }
 
   /// One line, whose length has these divisors.
-  Way along(const std::vector<i64>& divisors) {
+  Strategy along(const std::vector<i64>& divisors) {
     const i64 n = divisors.back();
-    Way best;
+    Strategy best;
     if (lanes_ == 1 && fits_cache(n)) best.consider(across(n, 1));
     for (int leaf = lanes_; lanes_ > 1 && leaf <= 16 && fits_cache(n); leaf += lanes_) {
       if (n % leaf == 0 && n / leaf >= lanes_) best.consider(whole(n, leaf));
@@ -146,7 +145,7 @@ class Vectors {
   }
 
   /// The first step transposes, and the others have a twiddle for each lane.
-  Way whole(i64 n, int leaf) {
+  Strategy whole(i64 n, int leaf) {
     const RadixSearch::Found& rest = (n * point_bytes_ > conflict_bytes ? narrow_search_ : search_)(n / leaf);
     FftPass pass{n, rest.radices};
     pass.radices.insert(pass.radices.begin(), leaf);
@@ -161,20 +160,21 @@ class Vectors {
             {pass}};
   }
 
-  Way split(std::initializer_list<i64> lengths) {
+  Strategy split(std::initializer_list<i64> lengths) {
     i64 n = 1;
     for (const i64 length : lengths) n *= length;
     const double twist = access_cost + 3 + 2 * log2_down(lanes_) * shuffle_cost;
-    Way way{twist / lanes_ + 4 * call_cost / static_cast<double>(n), lanes_};
+    Strategy strategy{twist / lanes_ + 4 * call_cost / static_cast<double>(n), lanes_};
     for (const i64 length : lengths) {
       // The first pass takes columns along the last one's points, and the others along the first one's.
-      const Way part = across(length, way.passes.empty() ? *std::rbegin(lengths) : *lengths.begin());
-      way.cost += part.cost + trip_cost(n);
-      FftPass& pass = way.passes.emplace_back(part.passes[0]);
+      const Strategy part =
+          across(length, strategy.passes.empty() ? *std::rbegin(lengths) : *lengths.begin());
+      strategy.cost += part.cost + trip_cost(n);
+      FftPass& pass = strategy.passes.emplace_back(part.passes[0]);
       if (!fits_cache(n) && fits_cache(length * line_row_points))
         pass.width = std::max(pass.width, line_row_points);
     }
-    return way;
+    return strategy;
   }
 
   const Machine& machine_;
@@ -206,7 +206,7 @@ class Chooser {
     const auto n = static_cast<double>(stage.length);
 
     stage.halved = real && stage.length % 2 == 0;
-    Way best = line(stage.points());
+    Strategy best = line(stage.points());
     if (stage.halved) best.cost = (best.cost + 8.0 / best.lanes) / 2;
     best.cost += 2 * call_cost / n;
     if (stage.axis >= 0)
@@ -217,16 +217,16 @@ class Chooser {
       Walk batch(stage.shape, from, to, stage.axis);
       const WalkAxis items = batch.take(batch.densest(vectors.lanes()));
       if (!smooth || items.extent == 1) continue;
-      Way way = vectors.across(stage.length, items.extent);
+      Strategy strategy = vectors.across(stage.length, items.extent);
       const bool full = items.extent >= vectors.lanes();
       // Dense lines are transposed in vectors.
       const bool transposed = stage.axis >= 0 && !real && full && from[stage.axis] == 1;
-      way.cost +=
+      strategy.cost +=
           (transposed ? 0.4 : 1) * copy_cost(items.from_stride == 1, items.to_stride == 1, real || !full);
       // Such a stage is not chained to the next, so the data makes one more trip.
-      if (transposed && fft_.stages.size() > 1) way.cost += vectors.far_trip_cost(fft_.output.size());
-      if (way.cost >= best.cost) continue;
-      best = way;
+      if (transposed && fft_.stages.size() > 1) strategy.cost += vectors.far_trip_cost(fft_.output.size());
+      if (strategy.cost >= best.cost) continue;
+      best = strategy;
       stage.across = true;
       stage.halved = false;
     }
@@ -240,24 +240,25 @@ class Chooser {
     return gather_cost * (converts ? 2 : int{!dense_source} + int{!dense_sink});
   }
 
-  Way smooth_line(i64 n) {
-    Way best;
+  Strategy smooth_line(i64 n) {
+    Strategy best;
     if (const std::vector<i64> divisors = smooth_divisors(n, largest_prime); !divisors.empty()) {
       for (Vectors& vectors : widths_) best.consider(vectors.along(divisors));
     }
     return best;
   }
 
-  Way line(i64 n) {
-    Way best = smooth_line(n);
+  Strategy line(i64 n) {
+    Strategy best = smooth_line(n);
     if (!smooth_divisors(n, 13).empty()) return best;
     // The chirp is even, so its two ends may share a point.
     for (const i64 padded : smooth_lengths(2 * n - 2, std::array{2, 3, 5})) {
       if (padded / (padded & -padded) > 135) continue;
-      Way way = smooth_line(padded);
-      way.cost = (2 * way.cost + 12.0 / way.lanes) * static_cast<double>(padded) / static_cast<double>(n);
-      way.padded = padded;
-      best.consider(way);
+      Strategy strategy = smooth_line(padded);
+      strategy.cost =
+          (2 * strategy.cost + 12.0 / strategy.lanes) * static_cast<double>(padded) / static_cast<double>(n);
+      strategy.padded = padded;
+      best.consider(strategy);
     }
     return best;
   }
@@ -280,7 +281,7 @@ void arrange_for_vectors(recipe::Fft& fft, const Machine& machine) {
   const i64 slab_bytes = first.sink_points() * second.length * recipe::point_bytes(fft.ring);
   const i64 slabs = first.lines() / first.shape[second.axis];
   first.passes.back().chained = second.source == second.sink && !first.across && !batch.empty() &&
-                                batch[0] == second.axis && slabs >= least_slabs &&
+                                batch[0] == second.axis && slabs >= min_slabs &&
                                 slab_bytes <= machine.cache_bytes * 2 && slab_bytes >= machine.near_bytes / 4;
 }
 

@@ -1,11 +1,10 @@
 # The library for MPI. It runs the plans of libpapilio, and takes from `papilio_internal` private copies of a few
 # routines that keep no state: the checks of options, and arithmetic.
-add_library(papilio_mpi_boxes OBJECT boxes.cpp rows.cpp)
-target_link_libraries(papilio_mpi_boxes PRIVATE papilio_headers)
+
 
 add_library(papilio_mpi SHARED
-  c_mpi.cpp convolution.cpp cyclic.cpp fft.cpp halo.cpp ntt.cpp plans.cpp runner.cpp scheme.cpp stages.cpp
-  tiles.cpp transport.cpp $<TARGET_OBJECTS:papilio_mpi_boxes>)
+  c_mpi.cpp convolution.cpp cyclic.cpp fft.cpp halo.cpp ntt.cpp plans.cpp rows.cpp runner.cpp scheme.cpp stages.cpp
+  tiles.cpp transport.cpp)
 add_library(papilio::mpi ALIAS papilio_mpi)
 # These have no loop over cells, so they are built for a short compile.
 set_source_files_properties(c_mpi.cpp convolution.cpp fft.cpp halo.cpp ntt.cpp plans.cpp tiles.cpp

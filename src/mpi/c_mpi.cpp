@@ -3,7 +3,7 @@
 #include <cstring>
 #include <variant>
 
-#include "api/c_options.hpp"
+#include "c/options.hpp"
 #include "papilio/mpi.h"
 #include "papilio/mpi.hpp"
 

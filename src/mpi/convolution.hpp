@@ -9,10 +9,10 @@
 
 namespace papilio::mpi {
 
-using convolve_planner::Request;
+using convolve_planner::ConvolutionProblem;
 
-inline bool repeats(const Request& request) {
-  return request.options.boundary != Boundary::zero && request.options.boundary != Boundary::constant;
+inline bool repeats(const ConvolutionProblem& problem) {
+  return problem.options.boundary != Boundary::zero && problem.options.boundary != Boundary::constant;
 }
 
 /// On one axis, the cells of the inputs that some cells of the result hold.
@@ -27,11 +27,11 @@ struct Reach {
 };
 
 /// For the result's cells from `first`, and the taps from `first_tap`. With `clips`, it keeps within a.
-Reach reach_of(const Request& request, std::size_t axis, i64 first, i64 length, i64 first_tap, i64 taps,
-               bool clips);
+Reach reach_of(const ConvolutionProblem& problem, std::size_t axis, i64 first, i64 length, i64 first_tap,
+               i64 taps, bool clips);
 /// The points of a cyclic convolution that gives `length` cells of the result from `taps` taps: the most,
 /// wherever they lie.
-i64 most_points(const Request& request, std::size_t axis, i64 length, i64 taps);
+i64 max_points(const ConvolutionProblem& problem, std::size_t axis, i64 length, i64 taps);
 
 /// One rank's working memory.
 struct Budget {
@@ -65,14 +65,14 @@ struct Scheme {
   Convert direct{};
   int primes = 0;
   /// The longest axis that all rounds can transform.
-  i64 most_length = i64{1} << 40;
+  i64 max_length = i64{1} << 40;
 };
 
 /// Surveys the inputs, which are one item of a batch, and finds the rounds for their values.
-Scheme scheme_of(Runner& runner, const Request& request, const Array& a, const Array& b);
+Scheme scheme_of(Runner& runner, const ConvolutionProblem& problem, const Array& a, const Array& b);
 
 /// Goes through the items of the batch, the tiles of the result and the pieces of b that fit the budget.
-void convolve_by_transform(Runner& runner, const Request& request, Budget budget, Array a, Array b,
+void convolve_by_transform(Runner& runner, const ConvolutionProblem& problem, Budget budget, Array a, Array b,
                            const Array& out);
 
 }  // namespace papilio::mpi

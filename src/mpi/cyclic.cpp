@@ -12,7 +12,7 @@ namespace {
 void multiply(const Runner& runner, const View<void>& product, const View<void>& factor) {
   const Box all = whole(product.shape());
   const Convert multiply = multiplying(factor.layout().type(), product.layout().type());
-  on_threads(runner.team(), all, Effort::copying, [&](const Box& box) {
+  on_threads(runner.threads(), all, Effort::copying, [&](const Box& box) {
     for_each_row(piece_of(factor, all).part(box), piece_of(product, all).part(box), multiply);
   });
 }
@@ -125,11 +125,11 @@ Array Cyclic::spectrum_of(const Operand& input, const std::optional<Field>& fiel
         work(chunk, in[0], out);
       };
     };
-    const Pass pass{concat("transform of an input on axes ", list_of(axes)),
-                    {source_of(step, array, input)},
-                    spectrum_type_,
-                    runner_.chunks_of(bounds, axes, item_bytes(step), {&array}),
-                    prepare};
+    const DistributedPass pass{concat("transform of an input on axes ", list_of(axes)),
+                               {source_of(step, array, input)},
+                               spectrum_type_,
+                               runner_.chunks_of(bounds, axes, item_bytes(step), {&array}),
+                               prepare};
     array = runner_.hold(spectrum_type_, bounds, pass.chunks);
     runner_.run(pass, array);
   }
@@ -164,12 +164,13 @@ void Cyclic::run(const Operand& a, const Operand& b, const Operand& result,
       };
     };
     const Box box = spliced(array.bounds, axes, points_);
-    Pass pass{concat(is_middle ? "transforms, product and inverse" : "inverse", " on axes ", list_of(axes)),
-              {{array, lines_of(axes, terms_)}},
-              type_before(step),
-              runner_.chunks_of(box, axes, item_bytes(step), {&array, step == 0 ? &target : nullptr}),
-              prepare,
-              step == 0 ? result.convert : Convert()};
+    DistributedPass pass{
+        concat(is_middle ? "transforms, product and inverse" : "inverse", " on axes ", list_of(axes)),
+        {{array, lines_of(axes, terms_)}},
+        type_before(step),
+        runner_.chunks_of(box, axes, item_bytes(step), {&array, step == 0 ? &target : nullptr}),
+        prepare,
+        step == 0 ? result.convert : Convert()};
     if (is_middle) pass.sources = {source_of(step, array, a), source_of(step, spectrum_of(b, field), b)};
     // A spectrum that has the right cells takes its own product, which saves an array.
     const Box bounds = spliced(box, axes, target.bounds);

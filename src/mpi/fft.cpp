@@ -7,7 +7,7 @@
 #include "fft/planner.hpp"
 #include "mpi/cyclic.hpp"
 #include "mpi/problem.hpp"
-#include "recipe/roots.hpp"
+#include "ring/roots.hpp"
 
 namespace papilio::mpi {
 namespace {
@@ -15,9 +15,9 @@ namespace {
 using Factor = std::complex<double>;
 
 /// A split whose factors differ by more than this gives way to a chirp, unless its rows are short anyway.
-constexpr i64 most_aspect = 16;
+constexpr i64 max_aspect = 16;
 /// The work of a chirp grows with the number of parts that it is cut into.
-constexpr int most_chirp_parts = 8;
+constexpr int max_chirp_parts = 8;
 
 /// One direction of one transform.
 struct Fourier {
@@ -36,8 +36,9 @@ struct Fourier {
   }
 
   /// A pass of local transforms, to the cells of `bounds`.
-  [[nodiscard]] Pass pass_of(const Source& source, const FftOptions& local, Type type, const Box& bounds,
-                             const Array* target, const Hook& before = {}) const {
+  [[nodiscard]] DistributedPass pass_of(const Source& source, const FftOptions& local, Type type,
+                                        const Box& bounds, const Array* target,
+                                        const Hook& before = {}) const {
     Axes axes;
     for (const i64 axis : local.axes) axes.set(axis);
     const auto prepare = [this, local, before, need = source.need,
@@ -49,12 +50,12 @@ struct Fourier {
         transform(in[0], out);
       };
     };
-    Pass pass{concat("FFT on axes ", local.axes),
-              {source},
-              type,
-              runner.chunks_of(bounds, axes, cells_of(bounds.shape, axes) * bytes_of(type),
-                               {&source.array, target}),
-              prepare};
+    DistributedPass pass{concat("FFT on axes ", local.axes),
+                         {source},
+                         type,
+                         runner.chunks_of(bounds, axes, cells_of(bounds.shape, axes) * bytes_of(type),
+                                          {&source.array, target}),
+                         prepare};
     pass.sources[0].is_changed = static_cast<bool>(before);
     return pass;
   }
@@ -92,13 +93,13 @@ struct Fourier {
         for (Factor& factor : factors) factor = weight_of(axis, i * inner + j++);
       });
     }
-    const Pass first = pass_of(source, along(axis), complex, bounds, nullptr, weigh);
+    const DistributedPass first = pass_of(source, along(axis), complex, bounds, nullptr, weigh);
     const Array between = runner.hold(complex, bounds, first.chunks);
     runner.run(first, between);
 
     const Array rows = swapped(split(y, axis, outer), axis);
-    Pass second = pass_of({between, lines_of(only(axis + 1), bounds)}, along(axis + 1), complex, bounds,
-                          &rows, complex_twiddles(runner, axis, length, inverse));
+    DistributedPass second = pass_of({between, lines_of(only(axis + 1), bounds)}, along(axis + 1), complex,
+                                     bounds, &rows, complex_twiddles(runner, axis, length, inverse));
     second.deliver = from_complex(y);
     runner.run(second, rows);
   }
@@ -166,7 +167,7 @@ struct Fourier {
     }
     const bool may_be_in_place = !x.memory && !y.memory && x.type == y.type && points == terms;
     i64 step = std::max(points, terms);
-    for (int parts = 2; !may_be_in_place && parts <= most_chirp_parts; ++parts) {
+    for (int parts = 2; !may_be_in_place && parts <= max_chirp_parts; ++parts) {
       if (cyclic_for(x.bounds, axis, std::min(step, points), std::min(step, terms)).bytes(2) <= room) break;
       step = divide_up(std::max(points, terms), parts);
     }
@@ -219,7 +220,7 @@ struct Fourier {
         const Array y = is_last ? out : runner.hold(complex, bounds, runner.chunks_of(bounds, {}, 1, {}));
         const i64 outer = outer_factor(lengths[stage.first]);
         const i64 inner = lengths[stage.first] / outer;
-        const bool splits = inner <= most_aspect * outer ||
+        const bool splits = inner <= max_aspect * outer ||
                             !is_long(runner, inner, bytes_of(complex), cells_of(whole(lengths)) / inner);
         splits ? six_steps(x, stage.first, y) : chirp(x, stage.first, y);
         x = y;
@@ -231,8 +232,8 @@ struct Fourier {
         local.axes.push_back(axis);
         local.shape.push_back(lengths[axis]);
       }
-      const Pass pass = pass_of({x, lines_of(stage.axes, x.bounds)}, local, is_last ? out.type : complex,
-                                bounds, is_last ? &out : nullptr);
+      const DistributedPass pass = pass_of({x, lines_of(stage.axes, x.bounds)}, local,
+                                           is_last ? out.type : complex, bounds, is_last ? &out : nullptr);
       x = is_last ? out : runner.hold(complex, bounds, pass.chunks);
       runner.run(pass, x);
     }

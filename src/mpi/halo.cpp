@@ -28,10 +28,10 @@ Extents greatest(std::span<const Box> boxes) {
 
 }  // namespace
 
-Halo::Halo(Runner& runner, const Request& request, const Budget& budget, const Array& out)
-    : runner_(runner), request_(request), budget_(budget) {
+Halo::Halo(Runner& runner, const ConvolutionProblem& problem, const Budget& budget, const Array& out)
+    : runner_(runner), problem_(problem), budget_(budget) {
   const int ranks = runner.group().size();
-  const Axes limbs = request.options.limbs > 0 ? only(request.axes.size()) : Axes();
+  const Axes limbs = problem.options.limbs > 0 ? only(problem.axes.size()) : Axes();
   parts_ = divide(out.bounds, limbs, ranks, {&out});
   std::vector<Box> compact(ranks);
   for (int rank = 0; rank < ranks; ++rank) compact[rank] = share_of(out.bounds, limbs, rank, ranks, true);
@@ -40,7 +40,7 @@ Halo::Halo(Runner& runner, const Request& request, const Budget& budget, const A
 
   while (ranks > 1 && bytes_for(block_) > halo_share * budget.bytes) {
     Extents best = block_;
-    for (std::size_t axis = 0; axis < request.axes.size(); ++axis) {
+    for (std::size_t axis = 0; axis < problem.axes.size(); ++axis) {
       Extents halved = block_;
       halved[axis] = divide_up(halved[axis], 2);
       if (halved != block_ && (best == block_ || bytes_for(halved) < bytes_for(best))) best = halved;
@@ -54,17 +54,17 @@ Halo::Halo(Runner& runner, const Request& request, const Budget& budget, const A
 }
 
 bool Halo::is_extended(std::size_t axis, const Extents& block) const {
-  const i64 taps = request_.b.shape()[axis];
-  return repeats(request_) && runner_.group().size() > 1 &&
-         (taps == 1 || block[axis] + taps - 1 < request_.a.shape()[axis]);
+  const i64 taps = problem_.b.shape()[axis];
+  return repeats(problem_) && runner_.group().size() > 1 &&
+         (taps == 1 || block[axis] + taps - 1 < problem_.a.shape()[axis]);
 }
 
 double Halo::points_of(const Extents& block) const {
   double points = 1;
-  for (std::size_t axis = 0; axis < request_.axes.size(); ++axis) {
-    const bool convolved = request_.axes[axis].convolved;
+  for (std::size_t axis = 0; axis < problem_.axes.size(); ++axis) {
+    const bool convolved = problem_.axes[axis].convolved;
     points *= static_cast<double>(
-        convolved ? most_points(request_, axis, block[axis], request_.b.shape()[axis]) : block[axis]);
+        convolved ? max_points(problem_, axis, block[axis], problem_.b.shape()[axis]) : block[axis]);
   }
   return points;
 }
@@ -74,14 +74,14 @@ double Halo::points() const {
 }
 
 bool Halo::has_room_for_primes() const {
-  double bytes = exact_point_bytes * (request_.is_integer() ? 1 : 2) *
-                 (math::is_complex(request_.result.type()) ? 2 : 1);
+  double bytes = exact_point_bytes * (problem_.is_integer() ? 1 : 2) *
+                 (math::is_complex(problem_.result.type()) ? 2 : 1);
   double small = 1;
-  for (std::size_t axis = 0; axis < request_.axes.size(); ++axis) {
-    if (!request_.axes[axis].convolved) continue;
-    const i64 taps = request_.b.shape()[axis];
-    const i64 shorter = request_.may_swap() ? std::min(taps, request_.a.shape()[axis]) : taps;
-    const i64 points = std::min(most_points(request_, axis, block_[axis], taps), 2 * shorter - 1);
+  for (std::size_t axis = 0; axis < problem_.axes.size(); ++axis) {
+    if (!problem_.axes[axis].convolved) continue;
+    const i64 taps = problem_.b.shape()[axis];
+    const i64 shorter = problem_.may_swap() ? std::min(taps, problem_.a.shape()[axis]) : taps;
+    const i64 points = std::min(max_points(problem_, axis, block_[axis], taps), 2 * shorter - 1);
     bytes *= static_cast<double>(power_of_two(log2_up(points)));
     small *= static_cast<double>(shorter);
   }
@@ -93,53 +93,53 @@ double Halo::local_bytes() const {
 }
 
 double Halo::bytes_for(const Extents& block) const {
-  auto a = static_cast<double>(size_of(request_.a.type()));
-  auto b = static_cast<double>(size_of(request_.b.type()));
-  for (std::size_t axis = 0; axis < request_.axes.size(); ++axis) {
-    const i64 cells = request_.a.shape()[axis];
-    const i64 taps = request_.b.shape()[axis];
-    const bool convolved = request_.axes[axis].convolved;
+  auto a = static_cast<double>(size_of(problem_.a.type()));
+  auto b = static_cast<double>(size_of(problem_.b.type()));
+  for (std::size_t axis = 0; axis < problem_.axes.size(); ++axis) {
+    const i64 cells = problem_.a.shape()[axis];
+    const i64 taps = problem_.b.shape()[axis];
+    const bool convolved = problem_.axes[axis].convolved;
     a *= static_cast<double>(std::min(cells, block[axis] + (convolved ? taps - 1 : 0)));
     b *= static_cast<double>(std::min(taps, block[axis] + (!convolved            ? 0
-                                                           : request_.may_swap() ? cells - 1
+                                                           : problem_.may_swap() ? cells - 1
                                                                                  : taps)));
   }
-  const auto result = static_cast<double>(cells_of(whole(block)) * bytes_of(request_.result.type()));
+  const auto result = static_cast<double>(cells_of(whole(block)) * bytes_of(problem_.result.type()));
   return (block == part_ ? 1 : 2) * (a + b + result) + static_cast<double>(runner_.mail_bytes());
 }
 
 /// A boundary that repeats a is fetched with the halo, or else the block takes the whole axis and the local
 /// plan extends it. So does the local plan add any constant, which a's type might not hold.
 Reach Halo::reach(std::size_t axis, const Box& chunk) const {
-  const i64 cells = request_.a.shape()[axis];
-  const i64 taps = request_.b.shape()[axis];
+  const i64 cells = problem_.a.shape()[axis];
+  const i64 taps = problem_.b.shape()[axis];
   const i64 first = chunk.begin[axis];
   const i64 length = chunk.shape[axis];
-  if (!request_.axes[axis].convolved)
+  if (!problem_.axes[axis].convolved)
     return {cells > 1 ? first : 0, cells > 1 ? length : 1, taps > 1 ? first : 0, taps > 1 ? length : 1, 0};
-  if (repeats(request_) && !is_extended(axis, block_))
-    return {0, cells, 0, taps, request_.axes[axis].start + first};
-  Reach found = reach_of(request_, axis, first, length, 0, taps, !repeats(request_));
-  if (request_.options.correlate) found.first_tap = taps - found.first_tap - found.taps;
+  if (repeats(problem_) && !is_extended(axis, block_))
+    return {0, cells, 0, taps, problem_.axes[axis].start + first};
+  Reach found = reach_of(problem_, axis, first, length, 0, taps, !repeats(problem_));
+  if (problem_.options.correlate) found.first_tap = taps - found.first_tap - found.taps;
   return found;
 }
 
 bool Halo::run(Array a, const Array& b, const Array& out) const {
-  ConvolutionOptions local = request_.options;
+  ConvolutionOptions local = problem_.options;
   local.mode = Mode::full;
   local.axes = {};
   local.max_memory = static_cast<std::size_t>(local_bytes());
-  for (std::size_t axis = 0; axis < request_.axes.size(); ++axis) {
-    if (!request_.axes[axis].convolved) continue;
+  for (std::size_t axis = 0; axis < problem_.axes.size(); ++axis) {
+    if (!problem_.axes[axis].convolved) continue;
     local.axes.push_back(static_cast<i64>(axis));
-    const i64 margin = request_.b.shape()[axis] - 1;
+    const i64 margin = problem_.b.shape()[axis] - 1;
     if (is_extended(axis, block_))
-      a = shifted(a, axis, -margin, request_.a.shape()[axis] + 2 * margin, -margin, local.boundary);
+      a = shifted(a, axis, -margin, problem_.a.shape()[axis] + 2 * margin, -margin, local.boundary);
   }
   const auto need = [this](i64 Reach::* first, i64 Reach::* count) -> Need {
     return [this, first, count](const Box& chunk) {
       Box box;
-      for (std::size_t axis = 0; axis < request_.axes.size(); ++axis) {
+      for (std::size_t axis = 0; axis < problem_.axes.size(); ++axis) {
         const Reach along = reach(axis, chunk);
         box.begin.push_back(along.*first);
         box.shape.push_back(along.*count);
@@ -147,13 +147,14 @@ bool Halo::run(Array a, const Array& b, const Array& out) const {
       return box;
     };
   };
-  Pass pass{"local convolutions with halos",
-            {{a, need(&Reach::first_cell, &Reach::cells)}, {b, need(&Reach::first_tap, &Reach::taps)}},
-            out.type,
-            {},
-            {},
-            {},
-            runner_.group().size() == 1};
+  DistributedPass pass{
+      "local convolutions with halos",
+      {{a, need(&Reach::first_cell, &Reach::cells)}, {b, need(&Reach::first_tap, &Reach::taps)}},
+      out.type,
+      {},
+      {},
+      {},
+      runner_.group().size() == 1};
   for (const Box& part : parts_) pass.chunks.push_back({part, block_});
   std::string description;
   const auto prepare = [&](const Box& chunk) -> Task {

@@ -13,7 +13,7 @@ inline constexpr i64 small_cells = 1024;
 /// Each rank fetches the parts of a and b that its blocks of the result hold, and convolves them by itself.
 class Halo {
  public:
-  Halo(Runner& runner, const Request& request, const Budget& budget, const Array& out);
+  Halo(Runner& runner, const ConvolutionProblem& problem, const Budget& budget, const Array& out);
 
   /// Whether its blocks could be made small enough.
   [[nodiscard]] bool fits() const { return fits_; }
@@ -34,7 +34,7 @@ class Halo {
   [[nodiscard]] Reach reach(std::size_t axis, const Box& chunk) const;
 
   Runner& runner_;
-  const Request& request_;
+  const ConvolutionProblem& problem_;
   Budget budget_;
   std::vector<Box> parts_;
   /// The greatest extents of a part, and of a block.

@@ -1,12 +1,12 @@
 // Distributed number-theoretic transforms and extensions: one pass over a batch, or the split of a long axis.
 #include <utility>
 
-#include "api/access.hpp"
-#include "api/elements.hpp"
 #include "base/bytes.hpp"
 #include "mpi/problem.hpp"
 #include "mpi/stages.hpp"
+#include "ntt/elements.hpp"
 #include "ntt/field.hpp"
+#include "runtime/access.hpp"
 
 namespace papilio::mpi {
 namespace {
@@ -31,7 +31,7 @@ NttOptions settled(const NttOptions& given, std::size_t axis, std::span<const re
 
 NttOptions raised(NttOptions options, i64 root_power, i64 shift_power) {
   for (std::size_t index = 0; index < options.root.size(); ++index) {
-    const recipe::Modular& modular = Access::data(options.field).primes[index].modular;
+    const Modular& modular = Access::data(options.field).primes[index].modular;
     options.root[index] = modular.power(options.root[index], root_power);
     options.shift[index] = modular.power(options.shift[index], shift_power);
   }
@@ -67,8 +67,8 @@ bool is_one_pass(const Runner& runner, const NttOptions& options, const Array& o
 }
 
 /// A pass along the options' axis, from the cells that `from` has there to those of `bounds`.
-Pass pass_of(Runner& runner, const char* name, const NttOptions& options, const Array& in, const Box& from,
-             const Box& bounds, const Array* target) {
+DistributedPass pass_of(Runner& runner, const char* name, const NttOptions& options, const Array& in,
+                        const Box& from, const Box& bounds, const Array* target) {
   const Axes axes = line_axes(options, bounds);
   const Type type = options.dtype.value();
   return {concat(name, " on axis ", options.axis),
@@ -82,7 +82,7 @@ Pass pass_of(Runner& runner, const char* name, const NttOptions& options, const 
 void transform(Runner& runner, const NttOptions& options, const Array& in, const Array& out, bool inverse) {
   const auto pass_along = [&](const NttOptions& local, const Array& x, const Box& bounds, const Array* target,
                               i64 outer) {
-    Pass pass = pass_of(runner, "NTT", local, x, bounds, bounds, target);
+    DistributedPass pass = pass_of(runner, "NTT", local, x, bounds, bounds, target);
     pass.sources[0].is_changed = outer > 0 && !inverse;
     pass.prepare = [&runner, &options, local, outer, inverse, type = x.type](const Box& chunk) -> Task {
       const Transform transform =
@@ -114,7 +114,8 @@ void transform(Runner& runner, const NttOptions& options, const Array& in, const
   ++rows.axis;
   const Array x = matrix_of(in, inverse);
   const Array y = matrix_of(out, !inverse);
-  const Pass first = pass_along(inverse ? rows : columns, x, y.bounds, nullptr, inverse ? outer : 0);
+  const DistributedPass first =
+      pass_along(inverse ? rows : columns, x, y.bounds, nullptr, inverse ? outer : 0);
   const Array between = runner.hold(out.type, y.bounds, first.chunks);
   runner.run(first, between);
   runner.run(pass_along(inverse ? columns : rows, between, y.bounds, &y, inverse ? 0 : outer), y);
@@ -122,7 +123,7 @@ void transform(Runner& runner, const NttOptions& options, const Array& in, const
 
 void extend(Runner& runner, const NttOptions& options, i64 blowup, const Array& in, const Array& out) {
   if (is_one_pass(runner, options, out)) {
-    Pass pass = pass_of(runner, "LDE", options, in, in.bounds, out.bounds, &out);
+    DistributedPass pass = pass_of(runner, "LDE", options, in, in.bounds, out.bounds, &out);
     pass.prepare = [&](const Box& chunk) -> Task {
       const NttOptions own = for_chunk(runner, options, chunk);
       const Layout layout(in.type, pass.sources[0].need(chunk).shape);

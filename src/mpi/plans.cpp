@@ -3,13 +3,13 @@
 #include <iomanip>
 #include <mutex>
 
-#include "api/operands.hpp"
 #include "base/bytes.hpp"
 #include "base/fail.hpp"
 #include "base/float_state.hpp"
 #include "base/overlap.hpp"
 #include "mpi/problem.hpp"
 #include "mpi/stages.hpp"
+#include "runtime/operands.hpp"
 
 namespace papilio::mpi {
 namespace {
@@ -24,7 +24,7 @@ constexpr i64 wanted_message_bytes = 64 << 10;
 /// A rank holds several chunks, so one that is larger than this is at most a 32nd of a share. A caller
 /// may ask for twice that.
 constexpr i64 ample_chunk_bytes = 2 << 20;
-constexpr i64 least_chunks = 32;
+constexpr i64 min_chunks = 32;
 
 std::string words_of(const ConvolutionOptions& options) {
   std::string window;
@@ -137,15 +137,15 @@ class detail::Job {
   [[nodiscard]] i64 chunk_bytes_for(const Request& request) const {
     const Device& device = request.context.device;
     const i64 own =
-        device.is_cpu() ? team_of(host_for(device)).threads() * thread_chunk_bytes : gpu_chunk_bytes;
+        device.is_cpu() ? threads_of(host_for(device)).count() * thread_chunk_bytes : gpu_chunk_bytes;
     const i64 share = bytes_of(result_layout()) / group_->size();
     const i64 grown = std::max(wide_chunk_bytes, group_->size() * wanted_message_bytes);
-    const i64 wanted = std::max(std::ranges::max(group_->gather(own)), std::min(grown, share / least_chunks));
-    const i64 most = std::max(ample_chunk_bytes, share / least_chunks);
+    const i64 wanted = std::max(std::ranges::max(group_->gather(own)), std::min(grown, share / min_chunks));
+    const i64 most = std::max(ample_chunk_bytes, share / min_chunks);
     const u64 given = request.context.chunk_bytes;
     const i64 bytes = given > 0 ? static_cast<i64>(std::min<u64>(given, 2 * most)) : std::min(wanted, most);
     if (request.max_memory == 0) return bytes;
-    return static_cast<i64>(std::clamp<u64>(request.max_memory / (2 * least_chunks), 1, bytes));
+    return static_cast<i64>(std::clamp<u64>(request.max_memory / (2 * min_chunks), 1, bytes));
   }
 
   void plan(const Request& request) {

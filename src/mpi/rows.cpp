@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "base/walk.hpp"
-#include "math/cell.hpp"
+#include "convolve/cell.hpp"
 
 namespace papilio::mpi {
 namespace {

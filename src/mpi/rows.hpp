@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <functional>
 
-#include "backend/cpu/team.hpp"
-#include "mpi/boxes.hpp"
+#include "device/cpu/threads.hpp"
+#include "partition/boxes.hpp"
 
 namespace papilio::mpi {
 
@@ -47,11 +47,12 @@ enum class Effort { copying = 1, converting = 3, rounding = 20 };
 /// Calls `work(part)` for parts of the box, whole on the `kept` axes, on as many threads as pay. It allocates
 /// nothing.
 template <class Work>
-void on_threads(const cpu::Team& team, const Box& box, Effort effort, const Work& work, Axes kept = {}) {
+void on_threads(const cpu::Threads& threads, const Box& box, Effort effort, const Work& work,
+                Axes kept = {}) {
   const double nanoseconds = static_cast<double>(cells_of(box)) * static_cast<int>(effort);
-  const int parts = team.workers_for({team.threads(), nanoseconds / team.threads()});
+  const int parts = threads.workers_for({threads.count(), nanoseconds / threads.count()});
   if (parts == 1) return work(box);
-  team.for_each({parts, nanoseconds}, {}, [&](i64 part, int /*worker*/) {
+  threads.for_each({parts, nanoseconds}, {}, [&](i64 part, int /*worker*/) {
     work(share_of(box, kept, static_cast<int>(part), parts, true));
   });
 }

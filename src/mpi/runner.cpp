@@ -5,9 +5,9 @@
 #include <cstring>
 #include <exception>
 
-#include "api/access.hpp"
-#include "backend/cpu/backend.hpp"
 #include "base/bytes.hpp"
+#include "device/cpu/backend.hpp"
+#include "runtime/access.hpp"
 
 namespace papilio::mpi {
 namespace {
@@ -19,11 +19,11 @@ using papilio::detail::Access;
 constexpr double shares_to_work_in = 3;
 constexpr double spare_bytes = 32 << 20;
 /// Longer messages gain nothing on any network, and would leave the cache between packing and sending.
-constexpr i64 most_message_bytes = 256 << 10;
+constexpr i64 max_message_bytes = 256 << 10;
 /// A chunk of long lines may grow to this many of them, or else their rows would be a cell wide.
-constexpr i64 least_items = 8;
+constexpr i64 min_items = 8;
 /// Local plans and tables. Only an exact convolution with many primes has more.
-constexpr std::size_t most_kept = 128;
+constexpr std::size_t max_kept = 128;
 
 void fill(const Piece& chunk, const Cell& cell, i64 cell_bytes) {
   if (cell.bytes == Cell().bytes) {
@@ -48,8 +48,8 @@ Piece piece_of(const View<const void>& view, const Box& box) {
   return piece;
 }
 
-const cpu::Team& team_of(const Device& host) {
-  return static_cast<const cpu::HostBackend*>(Access::opened(host))->team();
+const cpu::Threads& threads_of(const Device& host) {
+  return static_cast<const cpu::HostBackend*>(Access::opened(host))->threads();
 }
 
 Device host_for(const Device& device) {
@@ -66,7 +66,7 @@ Runner::Runner(const Group& group, const Device& device, i64 chunk_bytes, double
 
 i64 Runner::message_bytes() const {
   constexpr i64 cell = sizeof(Cell);
-  return std::clamp(chunk_bytes_ / 4 / cell * cell, cell, most_message_bytes);
+  return std::clamp(chunk_bytes_ / 4 / cell * cell, cell, max_message_bytes);
 }
 
 i64 Runner::held_bytes() const {
@@ -120,7 +120,7 @@ RunOptions Runner::local_options(std::size_t workspace_bytes) {
 std::vector<Blocks> Runner::chunks_of(const Box& box, Axes axes, i64 item_bytes,
                                       std::initializer_list<const Array*> arrays) const {
   const i64 share = cells_of(box.shape, ~axes) / group_.size();
-  const i64 items = std::max({chunk_bytes_ / item_bytes, std::min(least_items, share / 16), i64{1}});
+  const i64 items = std::max({chunk_bytes_ / item_bytes, std::min(min_items, share / 16), i64{1}});
   std::vector<Blocks> chunks;
   for (const Box& part : divide(box, axes, group_.size(), arrays))
     chunks.push_back(Blocks::within(part, power_of_two(log2_down(items)) * cells_of(box.shape, axes), axes));
@@ -145,7 +145,7 @@ Array Runner::hold(Type type, const Box& bounds, std::span<const Blocks> chunks,
   return array;
 }
 
-Transfer Runner::transfer_of(const Pass& pass, const Array& target, int role, i64 round) const {
+Transfer Runner::transfer_of(const DistributedPass& pass, const Array& target, int role, i64 round) const {
   const Source* const source = role == result ? nullptr : &pass.sources[role];
   const Array& array = source != nullptr ? source->array : target;
   Transfer transfer{.link = {&array, pass.chunks, round, source != nullptr ? &source->need : nullptr},
@@ -162,7 +162,8 @@ Transfer Runner::transfer_of(const Pass& pass, const Array& target, int role, i6
   return transfer;
 }
 
-void Runner::work(const Pass& pass, std::span<const Transfer> in, const Transfer& out, double done) const {
+void Runner::work(const DistributedPass& pass, std::span<const Transfer> in, const Transfer& out,
+                  double done) const {
   if (options_->progress && !options_->progress(std::min(done / passes_, 1.0)))
     fail(ErrorCode::cancelled, "the run was cancelled");
   if (cells_of(out.chunk.box) == 0) return;
@@ -171,8 +172,8 @@ void Runner::work(const Pass& pass, std::span<const Transfer> in, const Transfer
   pass.prepare(out.chunk.box)(views, view_of(out.chunk, out.chunk_type));
 }
 
-void Runner::run(const Pass& pass, const Array& target) {
-  if (kept_.size() > most_kept) kept_.clear();
+void Runner::run(const DistributedPass& pass, const Array& target) {
+  if (kept_.size() > max_kept) kept_.clear();
   const Blocks& own = pass.chunks[group_.rank()];
   const auto sources = static_cast<int>(pass.sources.size());
   const i64 rounds = std::ranges::max_element(pass.chunks, {}, &Blocks::count)->count();
@@ -184,7 +185,7 @@ void Runner::run(const Pass& pass, const Array& target) {
       const Transfer transfer = transfer_of(pass, target, role, round);
       const i64 bytes =
           transfer.is_in_place ? 0 : cells_of(transfer.chunk.box) * bytes_of(transfer.chunk_type);
-      halves[role] = std::max(halves[role], round_up(bytes, recipe::workspace_alignment));
+      halves[role] = std::max(halves[role], round_up(bytes, workspace_alignment));
     }
     grow(buffers_[role], halves[role] * std::min<i64>(own.count(), 2));
   }
@@ -210,7 +211,7 @@ void Runner::run(const Pass& pass, const Array& target) {
   std::array<Transfer, 2> out{};
   // A rank whose work fails goes on with the messages, so that no other waits for ever.
   std::exception_ptr failure;
-  const Exchange::Means means{group_, team(), message_bytes(), report_, failure};
+  const Exchange::Means means{group_, threads(), message_bytes(), report_, failure};
   Exchange gather(means, 0, mailboxes);
   Exchange scatter(means, 1, mailboxes + mail_bytes() / 2);
   const auto fetch = [&](i64 round) {

@@ -46,7 +46,7 @@ struct Source {
 /// The work on one chunk, with a view for each source.
 using Task = std::function<void(std::span<const View<void>> in, const View<void>& out)>;
 
-struct Pass {
+struct DistributedPass {
   std::string name;
   std::vector<Source> sources;
   /// Of the result: its type, and each rank's chunks.
@@ -61,7 +61,7 @@ struct Pass {
 };
 
 /// Of a CPU that is not the default Device.
-const cpu::Team& team_of(const Device& host);
+const cpu::Threads& threads_of(const Device& host);
 /// Where a rank that has this device does the light work between two local plans.
 Device host_for(const Device& device);
 
@@ -77,7 +77,7 @@ class Runner {
   [[nodiscard]] const Group& group() const { return group_; }
   [[nodiscard]] const Device& device() const { return device_; }
   [[nodiscard]] const Device& host() const { return host_; }
-  [[nodiscard]] const cpu::Team& team() const { return team_of(host_); }
+  [[nodiscard]] const cpu::Threads& threads() const { return threads_of(host_); }
   [[nodiscard]] i64 chunk_bytes() const { return chunk_bytes_; }
   /// The memory that a rank may work in.
   [[nodiscard]] double allowed_bytes() const { return allowed_bytes_; }
@@ -104,7 +104,7 @@ class Runner {
   /// New memory for the cells of `bounds`, of which each rank has those in its chunks. A cell is followed by
   /// room for `planes - 1` more.
   Array hold(Type type, const Box& bounds, std::span<const Blocks> chunks, i64 planes = 1);
-  void run(const Pass& pass, const Array& target);
+  void run(const DistributedPass& pass, const Array& target);
 
   /// For a task, until the next one is prepared.
   View<void> scratch(int index, Type type, const Extents& shape);
@@ -130,8 +130,10 @@ class Runner {
 
   std::byte* grow(Memory& memory, i64 bytes) const;
   /// Where this rank has a source's chunk, or with `Role::result` the result's. Sets no address in a buffer.
-  [[nodiscard]] Transfer transfer_of(const Pass& pass, const Array& target, int role, i64 round) const;
-  void work(const Pass& pass, std::span<const Transfer> in, const Transfer& out, double done) const;
+  [[nodiscard]] Transfer transfer_of(const DistributedPass& pass, const Array& target, int role,
+                                     i64 round) const;
+  void work(const DistributedPass& pass, std::span<const Transfer> in, const Transfer& out,
+            double done) const;
 
   const Group& group_;
   Device device_;

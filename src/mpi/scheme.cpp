@@ -1,17 +1,17 @@
 // The rounds of a convolution of two large inputs, from a survey of their values.
 //
 // Finite floats take one round, scaled to about 1. Exact results take one for each prime, or two if they are
-// complex. Infinities and NaNs are set aside, and marked by the rounds of math/mend.hpp.
+// complex. Infinities and NaNs are set aside, and marked by the rounds of convolve/repair/rounds.hpp.
 #include <algorithm>
 #include <atomic>
 #include <bit>
 #include <cmath>
 
+#include "base/primes.hpp"
+#include "convolve/exact/prime_list.hpp"
 #include "mpi/convolution.hpp"
-#include "mpi/survey.hpp"
-#include "ntt/primes.hpp"
-#include "recipe/backend.hpp"
-#include "recipe/exact_primes.hpp"
+#include "mpi/input_stats.hpp"
+#include "runtime/backend.hpp"
 
 namespace papilio::mpi {
 namespace {
@@ -47,8 +47,8 @@ void note_fit(Report& report, math::Fit fit, Type result) {
 
 /// The sum of limbs[k] 2^(k limb_bits + exponent), rounded to a whole number, as math::write_clipped needs
 /// it.
-exact::WholeSum whole_sum_of(std::span<const double> limbs, int exponent, exact::Rounding rounding) {
-  exact::LongSum sum{};
+exact::IntegerSum integer_sum_of(std::span<const double> limbs, int exponent, exact::Rounding rounding) {
+  exact::KulischAccumulator sum{};
   for (const double limb : limbs) {
     if (limb != 0) {
       exact::add_product({static_cast<u64>(std::abs(limb)), 0, limb < 0}, {1, exponent, false},
@@ -56,27 +56,28 @@ exact::WholeSum whole_sum_of(std::span<const double> limbs, int exponent, exact:
     }
     exponent += Modulo::limb_bits;
   }
-  return math::round_to_whole(sum, 0, exact::LongSum::count, rounding);
+  return math::round_to_integer(sum, 0, exact::KulischAccumulator::count, rounding);
 }
 
 class Designer {
  public:
-  Designer(Runner& runner, const Request& request, const Array& a, const Array& b, Type result, Taking taking)
+  Designer(Runner& runner, const ConvolutionProblem& problem, const Array& a, const Array& b, Type result,
+           Taking taking)
       : runner_(runner),
-        request_(request),
+        problem_(problem),
         result_(result),
-        flushes_(request.options.subnormals == Subnormals::flush),
+        flushes_(problem.options.subnormals == Subnormals::flush),
         parts_(math::is_complex(result_) ? 2 : 1),
         read_a_{a.type, flushes_, false, taking},
-        read_b_{b.type, flushes_, request.options.correlate},
-        fill_(fill_of(request.options, taking)),
-        a_(survey_of(runner, a, read_a_, request.is_exact())),
-        b_(survey_of(runner, b, read_b_, request.is_exact())) {
-    if (fill_) a_.take(*fill_, parts_, request.is_exact());
+        read_b_{b.type, flushes_, problem.options.correlate},
+        fill_(fill_of(problem.options, taking)),
+        a_(stats_of(runner, a, read_a_, problem.is_exact())),
+        b_(stats_of(runner, b, read_b_, problem.is_exact())) {
+    if (fill_) a_.take(*fill_, parts_, problem.is_exact());
     job_.result.type = result_;
     job_.flushes = flushes_;
-    job_.rounding = static_cast<exact::Rounding>(request.options.rounding);
-    job_.limbs = request.options.limbs;
+    job_.rounding = static_cast<exact::Rounding>(problem.options.rounding);
+    job_.limbs = problem.options.limbs;
     job_.limb_stride = sizeof(u64);
     std::ranges::copy(a_.parts, found_.signal);
     std::ranges::copy(b_.parts, found_.filter);
@@ -90,7 +91,7 @@ class Designer {
 
   [[nodiscard]] Scheme scheme() const {
     Scheme scheme{.planes = parts_};
-    if (request_.is_exact()) {
+    if (problem_.is_exact()) {
       if (a_.is_finite() && b_.is_finite()) scheme.planes = 0;
       add_real_rounds(scheme, 1);
       add_residues(scheme);
@@ -168,9 +169,9 @@ class Designer {
   [[nodiscard]] std::shared_ptr<recipe::ExactPrimes> primes() const {
     return *runner_.kept("primes", [] {
       std::vector<u64> primes;
-      for (u64 number = (u64{1} << Modulo::limb_bits) + 1; primes.size() < exact::most_primes;) {
+      for (u64 number = (u64{1} << Modulo::limb_bits) + 1; primes.size() < exact::max_primes;) {
         number -= u64{1} << root_bits;
-        if (ntt_planner::is_prime(number)) primes.push_back(number);
+        if (is_prime(number)) primes.push_back(number);
       }
       return std::make_shared<recipe::ExactPrimes>(recipe::Ring::float50, std::move(primes));
     });
@@ -185,8 +186,9 @@ class Designer {
     const int b_low = has_terms ? std::ilogb(b_.bits.finest) : 0;
     double bits = 0;
     if (has_terms) {
-      bits = exact::log2_above(a_.bits.largest) + exact::span_of(b_.bits, job_, math::Role::filter).total -
-             a_low - b_low + parts_ + 0.05;
+      bits = exact::log2_above(a_.bits.largest) +
+             exact::exponent_range_of(b_.bits, job_, math::Role::filter).total - a_low - b_low + parts_ +
+             0.05;
     }
     int count = 0;
     for (; bits > 0; ++count) bits -= std::log2(static_cast<double>(list->primes().at(count)));
@@ -219,17 +221,17 @@ class Designer {
     }
     scheme.planes = std::max(marks + count * parts_, i64{1});
     scheme.primes = count;
-    scheme.most_length = power_of_two(root_bits);
+    scheme.max_length = power_of_two(root_bits);
     math::Convolution job = job_;
     job.exact = true;
-    job.clips = job.rounds_to_whole = request_.options.clip && math::is_integer(result_);
+    job.clips = job.rounds_to_integer = problem_.options.clip && math::is_integer(result_);
     // The sums on the way to an interpolated cell are rounded to nearest.
-    if (request_.interpolates()) job.rounding = exact::Rounding::nearest;
+    if (problem_.interpolates()) job.rounding = exact::Rounding::nearest;
     scheme.finish = [list, tables, count, marks, job, exponent = a_low + b_low - (parts_ - 1),
                      target = exact::target_of(job), &report = runner_.report()](const Row& row) {
       const Type type = job.result.type;
       const int parts = math::parts_of(job);
-      double sums[1][exact::most_primes]{};
+      double sums[1][exact::max_primes]{};
       const double* const limbs = sums[0];
       row.for_each<u64>([&](const u64* words, char* cell) {
         const auto point = [&](int /*sum*/, int prime, int channel) {
@@ -238,7 +240,7 @@ class Designer {
         for (int part = 0; part < parts; ++part) {
           exact::find_limbs<Modulo, 0>(tables, count, parts, part, point, sums);
           if (math::is_integer(type) && !job.clips) {
-            exact::WholeSum sum;
+            exact::IntegerSum sum;
             for (int k = 0; k < count; ++k)
               sum.add(limbs[k] * math::power_of_two(exponent + k * Modulo::limb_bits));
             if (!sum.write(job, cell)) recipe::fail_overflow(job);
@@ -249,7 +251,9 @@ class Designer {
             value = exact::rounded_limbs<Modulo::limb_bits, 0>(
                 count, [&](int k) { return limbs[k]; }, exponent, 0, target);
           if (job.clips) {
-            const auto again = [&] { return whole_sum_of(std::span(limbs, count), exponent, job.rounding); };
+            const auto again = [&] {
+              return integer_sum_of(std::span(limbs, count), exponent, job.rounding);
+            };
             note_fit(report, math::write_clipped(job, cell, value, again), type);
             continue;
           }
@@ -260,15 +264,15 @@ class Designer {
   }
 
   Runner& runner_;
-  const Request& request_;
+  const ConvolutionProblem& problem_;
   Type result_;
   bool flushes_;
   int parts_;
   Reader read_a_;
   Reader read_b_;
   std::optional<Value> fill_;
-  Survey a_;
-  Survey b_;
+  InputStats a_;
+  InputStats b_;
   double taps_ = 0;
   math::Convolution job_{};
   math::Findings found_{};
@@ -276,17 +280,18 @@ class Designer {
 
 /// The sums of the numbers, times the sum of b over the part of it that met them. That part may be tiny, so
 /// both are exact sums, whose planes lie one after the other.
-Scheme interpolating(Runner& runner, const Request& request, const Array& a, const Array& b, Type result) {
-  const bool flushes = request.options.subnormals == Subnormals::flush;
-  const math::Complex<double> whole = sum_of(runner, b, {b.type, flushes, request.options.correlate});
+Scheme interpolating(Runner& runner, const ConvolutionProblem& problem, const Array& a, const Array& b,
+                     Type result) {
+  const bool flushes = problem.options.subnormals == Subnormals::flush;
+  const math::Complex<double> whole = sum_of(runner, b, {b.type, flushes, problem.options.correlate});
   if (const double size = math::size_of(whole); size == 0 || !std::isfinite(size)) {
     fail(ErrorCode::invalid_value, "the sum of b is ", size == 0 ? "zero" : "not finite",
          ", but nan interpolate needs a finite sum that is not zero; use propagate, or another kernel");
   }
   const bool is_complex = math::is_complex(result);
   const Type wide = is_complex ? Type::complex128 : Type::float64;
-  Scheme scheme = Designer(runner, request, a, b, wide, Taking::numbers).scheme();
-  const Scheme weights = Designer(runner, request, a, b, wide, Taking::presence).scheme();
+  Scheme scheme = Designer(runner, problem, a, b, wide, Taking::numbers).scheme();
+  const Scheme weights = Designer(runner, problem, a, b, wide, Taking::presence).scheme();
   const i64 offset = scheme.planes * 8;
   for (Scheme::Round round : weights.rounds) {
     round.add = [add = round.add, offset](Row row) {
@@ -313,10 +318,10 @@ Scheme interpolating(Runner& runner, const Request& request, const Array& a, con
 }
 
 /// Takes the cells of a scheme whose result is float64 on to the request's integer type.
-Scheme clipping(Scheme scheme, Runner& runner, const Request& request) {
+Scheme clipping(Scheme scheme, Runner& runner, const ConvolutionProblem& problem) {
   math::Convolution job{};
-  job.result.type = request.result.type();
-  job.rounding = static_cast<exact::Rounding>(request.options.rounding);
+  job.result.type = problem.result.type();
+  job.rounding = static_cast<exact::Rounding>(problem.options.rounding);
   scheme.direct = {};
   scheme.finish = [job, finish = scheme.finish, &report = runner.report()](const Row& row) {
     row.for_each<std::byte>([&](const std::byte* words, char* cell) {
@@ -330,13 +335,13 @@ Scheme clipping(Scheme scheme, Runner& runner, const Request& request) {
 
 }  // namespace
 
-Scheme scheme_of(Runner& runner, const Request& request, const Array& a, const Array& b) {
-  const bool clips_floats = request.options.clip && (request.interpolates() || !request.is_exact());
-  const Type result = clips_floats ? Type::float64 : request.result.type();
-  const Scheme scheme = request.interpolates()
-                            ? interpolating(runner, request, a, b, result)
-                            : Designer(runner, request, a, b, result, Taking::values).scheme();
-  return clips_floats ? clipping(scheme, runner, request) : scheme;
+Scheme scheme_of(Runner& runner, const ConvolutionProblem& problem, const Array& a, const Array& b) {
+  const bool clips_floats = problem.options.clip && (problem.interpolates() || !problem.is_exact());
+  const Type result = clips_floats ? Type::float64 : problem.result.type();
+  const Scheme scheme = problem.interpolates()
+                            ? interpolating(runner, problem, a, b, result)
+                            : Designer(runner, problem, a, b, result, Taking::values).scheme();
+  return clips_floats ? clipping(scheme, runner, problem) : scheme;
 }
 
 }  // namespace papilio::mpi

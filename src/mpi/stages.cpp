@@ -6,10 +6,10 @@
 #include <cstring>
 #include <utility>
 
-#include "api/access.hpp"
 #include "base/bytes.hpp"
 #include "ntt/field.hpp"
-#include "recipe/roots.hpp"
+#include "ring/roots.hpp"
+#include "runtime/access.hpp"
 
 namespace papilio::mpi {
 namespace {
@@ -26,7 +26,7 @@ constexpr double rough_lines = 16;
 constexpr double local_share = 1.0 / 16;
 constexpr double ample_local_bytes = 16 << 20;
 /// Twiddles are products of two tables. The fine one has at least this many, so that rows fill vectors.
-constexpr i64 least_fine_twiddles = 256;
+constexpr i64 min_fine_twiddles = 256;
 
 template <class Plan, class Options>
 Transform local_transform(Runner& runner, const Layout& layout, Options options, bool inverse) {
@@ -76,12 +76,12 @@ std::vector<Stage> stages_of(const Runner& runner, const Extents& shape, i64 cel
                              std::span<const std::size_t> order) {
   // A pass holds several items at once, so a large one must be a small part of a share.
   const i64 share_bytes = cells_of(whole(shape)) / runner.group().size() * cell_bytes;
-  const i64 most_bytes = std::max(runner.chunk_bytes(), share_bytes / 16);
+  const i64 max_bytes = std::max(runner.chunk_bytes(), share_bytes / 16);
   std::vector<Stage> stages;
   for (const std::size_t axis : order) {
     const Axes joined = only(axis) | (stages.empty() ? Axes() : stages.back().axes);
     if (!stages.empty() && !stages.back().is_long && spreads(runner, shape, joined) &&
-        cells_of(shape, joined) * cell_bytes <= most_bytes) {
+        cells_of(shape, joined) * cell_bytes <= max_bytes) {
       stages.back().axes = joined;
     } else {
       stages.push_back(
@@ -141,7 +141,7 @@ Hook multiplied(const Runner& runner, std::size_t axis, const Factors& factors) 
         for_each_row(weights, all.part(line), multiply);
       }
     };
-    on_threads(runner.team(), chunk, Effort::converting, multiply_lines, ~only(axis));
+    on_threads(runner.threads(), chunk, Effort::converting, multiply_lines, ~only(axis));
   };
 }
 
@@ -171,7 +171,7 @@ Hook modular_twiddles(Runner& runner, const NttOptions& options, i64 outer, bool
     const i64 word_bytes = field.is_wide ? sizeof(Uint256) : bytes_of(type);
     const i64 rows = chunk.shape[axis];
     const i64 inner = chunk.shape[axis + 1];
-    const i64 fine = std::min(inner, std::max(least_fine_twiddles, outer_factor(inner)));
+    const i64 fine = std::min(inner, std::max(min_fine_twiddles, outer_factor(inner)));
     const View<void> halves =
         view_of(split({type, whole(chunk.shape), {{piece_of(cells, whole(chunk.shape))}}}, axis + 1, fine)
                     .pieces[0][0],
@@ -192,7 +192,7 @@ Hook modular_twiddles(Runner& runner, const NttOptions& options, i64 outer, bool
       std::vector<i64> places(count);
       for (i64 j = 0; j < count; ++j) places[j] = in_order(j, count, options.in_order) * word_bytes;
       for (std::size_t prime = 0; prime < field.primes.size(); ++prime) {
-        const recipe::Modular& modular = field.primes[prime].modular;
+        const Modular& modular = field.primes[prime].modular;
         const Uint256 root = inverse ? modular.inverse(options.root[prime]) : options.root[prime];
         for (i64 row = 0; row < rows; ++row, next += count * word_bytes) {
           const i64 k = in_order(chunk.begin[axis] + row, outer, options.out_order);

@@ -13,35 +13,35 @@ namespace papilio::mpi {
 namespace {
 
 /// A caller's limit is refused where only more than this many times the work would fit it.
-constexpr double most_slowdown = 256;
+constexpr double max_slowdown = 256;
 /// A boundary's repeats are written out until this many are left on an axis, in this part of the memory.
-constexpr i64 most_repeats = 8;
+constexpr i64 max_repeats = 8;
 constexpr double repeats_share = 0.125;
 /// A round holds about this many copies of the list of a's pieces.
 constexpr double lists_of_pieces = 16;
 
 /// How often the boundary repeats the whole axis within these points.
-i64 repeats_of(const Request& request, const Array& a, std::size_t axis, i64 points) {
+i64 repeats_of(const ConvolutionProblem& problem, const Array& a, std::size_t axis, i64 points) {
   const i64 extent = a.bounds.shape[axis];
-  const bool is_periodic = repeats(request) && request.options.boundary != Boundary::nearest;
-  return is_periodic && request.axes[axis].convolved && extent > 1 ? std::max<i64>(points / extent, 1) : 1;
+  const bool is_periodic = repeats(problem) && problem.options.boundary != Boundary::nearest;
+  return is_periodic && problem.axes[axis].convolved && extent > 1 ? std::max<i64>(points / extent, 1) : 1;
 }
 
 /// Each repeat of a short axis would be a piece, and a message, of its own. So this writes them out, four at
 /// a time: the boundary makes the same of the longer array. It takes what that needs from the budget.
-Array lengthened(Runner& runner, const Request& request, Array a, Budget& budget) {
-  const Boundary boundary = request.options.boundary;
-  const double most_bytes = repeats_share * budget.bytes;
+Array lengthened(Runner& runner, const ConvolutionProblem& problem, Array a, Budget& budget) {
+  const Boundary boundary = problem.options.boundary;
+  const double max_bytes = repeats_share * budget.bytes;
   for (double bytes = 0;;) {
     const auto count = [&](std::size_t axis) {
-      return repeats_of(request, a, axis, request.axes[axis].length + request.b.shape()[axis]);
+      return repeats_of(problem, a, axis, problem.axes[axis].length + problem.b.shape()[axis]);
     };
     std::size_t axis = 0;
-    for (std::size_t other = 1; other < request.axes.size(); ++other)
+    for (std::size_t other = 1; other < problem.axes.size(); ++other)
       axis = count(other) > count(axis) ? other : axis;
     const double longer =
         4 * static_cast<double>(cells_of(a.bounds) * bytes_of(a.type)) / runner.group().size();
-    if (count(axis) <= most_repeats || longer > most_bytes) {
+    if (count(axis) <= max_repeats || longer > max_bytes) {
       budget.bytes -= bytes;
       return a;
     }
@@ -51,11 +51,11 @@ Array lengthened(Runner& runner, const Request& request, Array a, Budget& budget
     const auto prepare = [](const Box& /*chunk*/) -> Task {
       return [](auto in, const View<void>& out) { copy(in[0], out); };
     };
-    const Pass pass{concat("repeats on axis ", axis),
-                    {{from, lines_of({}, from.bounds)}},
-                    a.type,
-                    runner.chunks_of(from.bounds, {}, bytes_of(a.type), {}),
-                    prepare};
+    const DistributedPass pass{concat("repeats on axis ", axis),
+                               {{from, lines_of({}, from.bounds)}},
+                               a.type,
+                               runner.chunks_of(from.bounds, {}, bytes_of(a.type), {}),
+                               prepare};
     runner.size_for(concat("repeats ", from.bounds.shape));
     a = runner.hold(a.type, from.bounds, pass.chunks);
     runner.run(pass, a);
@@ -68,13 +68,13 @@ using Cuts = std::array<Extents, 2>;
 /// For one item of the batch.
 struct Tiles {
   Runner& runner;
-  const Request& request;
+  const ConvolutionProblem& problem;
   const Scheme& scheme;
   const Array& a;
   const Array& b;
   const Array& out;
 
-  [[nodiscard]] std::size_t rank() const { return request.axes.size(); }
+  [[nodiscard]] std::size_t rank() const { return problem.axes.size(); }
   [[nodiscard]] Box result_box() const { return spliced(whole(a.bounds.shape), Axes().set(), out.bounds); }
   [[nodiscard]] bool is_direct(const Cuts& cuts) const { return scheme.direct && cuts[1] == b.bounds.shape; }
 
@@ -93,7 +93,7 @@ struct Tiles {
   [[nodiscard]] double repeat_bytes(const Extents& points) const {
     double copies = 1;
     for (std::size_t axis = 0; axis < rank(); ++axis)
-      copies *= static_cast<double>(repeats_of(request, a, axis, points[axis]));
+      copies *= static_cast<double>(repeats_of(problem, a, axis, points[axis]));
     return (copies - 1) * runner.group().size() * lists_of_pieces * sizeof(Piece);
   }
 
@@ -106,10 +106,10 @@ struct Tiles {
     Extents points = cuts[0];
     double penalty = 1;
     for (std::size_t axis = 0; axis < rank(); ++axis) {
-      if (request.axes[axis].convolved)
-        points[axis] = most_points(request, axis, cuts[0][axis], cuts[1][axis]);
+      if (problem.axes[axis].convolved)
+        points[axis] = max_points(problem, axis, cuts[0][axis], cuts[1][axis]);
       // An axis that is too long counts as far too much memory.
-      if (points[axis] > scheme.most_length) penalty *= 0x1p40 * static_cast<double>(points[axis]);
+      if (points[axis] > scheme.max_length) penalty *= 0x1p40 * static_cast<double>(points[axis]);
     }
     const auto parts = static_cast<double>(Blocks{result_box(), cuts[0]}.count()) *
                        static_cast<double>(Blocks{b.bounds, cuts[1]}.count());
@@ -133,7 +133,7 @@ struct Tiles {
   /// Halves whatever saves the most memory for the least work, until it fits.
   [[nodiscard]] Cuts cuts_for(const Budget& budget) const {
     Cuts cuts{result_box().shape, b.bounds.shape};
-    const double most_work = budget.limit > 0 ? most_slowdown * cost_of(cuts).work : HUGE_VAL;
+    const double max_work = budget.limit > 0 ? max_slowdown * cost_of(cuts).work : HUGE_VAL;
     while (cost_of(cuts).bytes > budget.bytes) {
       Cuts best = cuts;
       double least = HUGE_VAL;
@@ -142,7 +142,7 @@ struct Tiles {
         i64& extent = halved[choice % 2][choice / 2];
         extent = divide_up(extent, 2);
         const Cost cost = cost_of(halved);
-        if (halved == cuts || cost.work > most_work || cost.bytes * cost.bytes * cost.work >= least) continue;
+        if (halved == cuts || cost.work > max_work || cost.bytes * cost.bytes * cost.work >= least) continue;
         least = cost.bytes * cost.bytes * cost.work;
         best = halved;
       }
@@ -155,13 +155,13 @@ struct Tiles {
 
   /// Adds what a piece of b gives to `target`, which is a tile of the result or of its planes.
   void add_piece(const Box& tile, const Box& piece, Array target, bool goes_direct) const {
-    const Boundary boundary = request.options.boundary;
+    const Boundary boundary = problem.options.boundary;
     Array signal = a;
     Array filter = b;
     Extents points = tile.shape;
     for (std::size_t axis = 0; axis < rank(); ++axis) {
-      if (!request.axes[axis].convolved) continue;
-      const Reach reach = reach_of(request, axis, tile.begin[axis], tile.shape[axis], piece.begin[axis],
+      if (!problem.axes[axis].convolved) continue;
+      const Reach reach = reach_of(problem, axis, tile.begin[axis], tile.shape[axis], piece.begin[axis],
                                    piece.shape[axis], boundary == Boundary::zero);
       if (reach.taps <= 0 || reach.cells <= 0) return;
       const i64 full = reach.cells + reach.taps - 1;
@@ -192,17 +192,17 @@ struct Tiles {
 
     const auto prepare = [&](const Box& chunk) -> Task {
       return [&, cells = spliced(tile, Axes().set(), chunk)](auto /*in*/, const View<void>& result) {
-        on_threads(runner.team(), cells, Effort::rounding, [&](const Box& box) {
+        on_threads(runner.threads(), cells, Effort::rounding, [&](const Box& box) {
           for_each_row(own[0].part(box), piece_of(result, cells).part(box), scheme.finish);
         });
       };
     };
-    Pass pass{"rounding", {}, out.type, chunks, prepare};
-    if (request.options.limbs > 0) {
+    DistributedPass pass{"rounding", {}, out.type, chunks, prepare};
+    if (problem.options.limbs > 0) {
       for (Blocks& blocks : pass.chunks) {
         blocks.box.begin.push_back(0);
-        blocks.box.shape.push_back(request.options.limbs);
-        blocks.block.push_back(request.options.limbs);
+        blocks.box.shape.push_back(problem.options.limbs);
+        blocks.block.push_back(problem.options.limbs);
       }
     }
     runner.run(pass, out);
@@ -224,27 +224,27 @@ struct Tiles {
 
 }  // namespace
 
-void convolve_by_transform(Runner& runner, const Request& request, Budget budget, Array a, Array b,
+void convolve_by_transform(Runner& runner, const ConvolutionProblem& problem, Budget budget, Array a, Array b,
                            const Array& out) {
-  a = lengthened(runner, request, a, budget);
+  a = lengthened(runner, problem, a, budget);
   Extents batch;
-  for (std::size_t axis = 0; axis < request.axes.size(); ++axis) {
-    const Request::Axis& along = request.axes[axis];
+  for (std::size_t axis = 0; axis < problem.axes.size(); ++axis) {
+    const ConvolutionProblem::Axis& along = problem.axes[axis];
     batch.push_back(along.convolved ? 1 : along.length);
-    if (along.convolved && request.options.correlate) b = reversed(b, axis);
+    if (along.convolved && problem.options.correlate) b = reversed(b, axis);
   }
   const Blocks items{whole(batch), filled(batch.size(), 1)};
   for (i64 item = 0; item < (runner.is_rehearsal() ? 1 : items.count()); ++item) {
     std::array<Array, 3> arrays{a, b, out};
     for (Array& array : arrays) {
       for (std::size_t axis = 0; axis < batch.size(); ++axis) {
-        if (!request.axes[axis].convolved && array.bounds.shape[axis] > 1)
+        if (!problem.axes[axis].convolved && array.bounds.shape[axis] > 1)
           array = shifted(array, axis, items[item].begin[axis], 1);
       }
     }
-    const Scheme scheme = scheme_of(runner, request, arrays[0], arrays[1]);
+    const Scheme scheme = scheme_of(runner, problem, arrays[0], arrays[1]);
     runner.report().primes = std::max(runner.report().primes, scheme.primes);
-    Tiles{runner, request, scheme, arrays[0], arrays[1], arrays[2]}.run(budget, items.count());
+    Tiles{runner, problem, scheme, arrays[0], arrays[1], arrays[2]}.run(budget, items.count());
   }
   runner.report().method = ConvolutionMethod::transform;
 }

@@ -119,7 +119,7 @@ void Exchange::move(const Transfer& transfer, const Piece& from, const Piece& to
   const Convert& convert = *transfer.convert;
   const bool converts = arrives && convert;
   try {
-    on_threads(means_.team, to.box, converts ? Effort::converting : Effort::copying, [&](const Box& box) {
+    on_threads(means_.threads, to.box, converts ? Effort::converting : Effort::copying, [&](const Box& box) {
       converts ? for_each_row(from.part(box), to.part(box), convert)
                : copy_cells(from.part(box), to.part(box), cell_bytes(transfer));
     });

@@ -91,7 +91,7 @@ class Exchange {
 
   struct Means {
     const Group& group;
-    const cpu::Team& team;
+    const cpu::Threads& threads;
     i64 message_bytes;
     Report& report;
     /// It gets what the caller's executor throws.

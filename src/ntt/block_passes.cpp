@@ -17,8 +17,8 @@ constexpr std::size_t strided_steps = 2;
 /// A tile's rows should cover this many bytes.
 constexpr i64 line_bytes = 128;
 /// A thread keeps to one column of a matrix only while a tile has no more of them than a warp has threads.
-constexpr i64 most_columns = 32;
-constexpr i64 least_columns = 4;
+constexpr i64 max_columns = 32;
+constexpr i64 min_columns = 4;
 /// What two chained passes hand over at a time takes at most one part in this many of L2.
 constexpr i64 chained_share_of_cache = 6;
 
@@ -27,7 +27,7 @@ struct Blocks {
   int radix_bits;
   /// log2 of the points in a block, and of the most that it can hold.
   int bits;
-  int most_bits;
+  int max_bits;
 };
 
 bool is_short(const recipe::Network& network, const Pass& pass, const Blocks& blocks) {
@@ -41,7 +41,7 @@ void lengthen_passes(recipe::Network& network, std::size_t middle, const Blocks&
     Pass& next = passes[index + 1];
     if (!is_short(network, passes[index], blocks) || next.count == 1 || next.first == middle) continue;
     const i64 width = power_of_two(blocks.bits) / network.length_of(next) / network.length_of(passes[index]);
-    const std::size_t taken = width >= least_columns ? next.count : 1;
+    const std::size_t taken = width >= min_columns ? next.count : 1;
     passes[index].count += taken;
     next = {next.first + taken, next.count - taken};
     if (next.count == 0) passes.erase(passes.begin() + static_cast<i64>(index) + 1);
@@ -78,7 +78,7 @@ bool cut_matrix(recipe::Ntt& ntt, const Batch& batch, const Blocks& blocks) {
   std::vector<Pass>& passes = network.passes;
   lengthen_passes(network, batch.middle, blocks);
   for (Pass& pass : passes)
-    pass.width = std::min(most_columns, power_of_two(blocks.bits) / network.length_of(pass));
+    pass.width = std::min(max_columns, power_of_two(blocks.bits) / network.length_of(pass));
   if (std::ranges::none_of(passes, [&](const Pass& pass) { return is_short(network, pass, blocks); }))
     return true;
   passes.clear();
@@ -86,7 +86,7 @@ bool cut_matrix(recipe::Ntt& ntt, const Batch& batch, const Blocks& blocks) {
 }
 
 /// The innermost two passes work on the same runs of points, unless a reversal spreads the last one's.
-void chain(recipe::Ntt& ntt, const Blocks& blocks, const recipe::Machine& machine) {
+void chain(recipe::Ntt& ntt, const Blocks& blocks, const Machine& machine) {
   recipe::Network& network = ntt.network;
   const std::size_t passes = network.passes.size();
   if (!machine.blocks_progress || passes < 2 || recipe::is_wide(network.ring)) return;
@@ -104,15 +104,15 @@ void chain(recipe::Ntt& ntt, const Blocks& blocks, const recipe::Machine& machin
 }  // namespace
 
 void arrange_for_blocks(recipe::Ntt& ntt, const Problem& problem, const Batch& batch,
-                        const recipe::Machine& machine) {
+                        const Machine& machine) {
   recipe::Network& network = ntt.network;
   Blocks blocks{};
   blocks.point_bytes = recipe::point_bytes(network.ring);
-  blocks.radix_bits = recipe::Machine::thread_bits_for(blocks.point_bytes);
-  blocks.most_bits = machine.block_bits(blocks.point_bytes);
+  blocks.radix_bits = Machine::thread_bits_for(blocks.point_bytes);
+  blocks.max_bits = machine.block_bits(blocks.point_bytes);
   blocks.bits =
       std::min((recipe::is_wide(network.ring) ? wide_thread_bits : block_thread_bits) + blocks.radix_bits,
-               blocks.most_bits);
+               blocks.max_bits);
 
   if (batch.columns > 1 && cut_matrix(ntt, batch, blocks)) {
     ntt.columns = batch.columns;
@@ -124,8 +124,8 @@ void arrange_for_blocks(recipe::Ntt& ntt, const Problem& problem, const Batch& b
   bool follows_chain = false;
   for (Pass& pass : network.passes) {
     const i64 widest =
-        std::min({ntt.columns > 1 ? most_columns : network.stride_of(pass), line_bytes / blocks.point_bytes,
-                  power_of_two(blocks.most_bits) / network.length_of(pass)});
+        std::min({ntt.columns > 1 ? max_columns : network.stride_of(pass), line_bytes / blocks.point_bytes,
+                  power_of_two(blocks.max_bits) / network.length_of(pass)});
     if (!std::exchange(follows_chain, pass.chained) && !pass.chained && 2 * pass.width <= widest)
       pass.width *= 2;
   }

@@ -5,16 +5,14 @@
 #include <array>
 
 #include "base/fail.hpp"
-#include "math/goldilocks.hpp"
-#include "ntt/primes.hpp"
+#include "base/primes.hpp"
+#include "ring/goldilocks.hpp"
 
 namespace papilio::detail {
 namespace {
 
-using recipe::Modular;
-
-constexpr int most_word_bits = 62;
-constexpr int most_wide_bits = 255;
+constexpr int max_word_bits = 62;
+constexpr int max_wide_bits = 255;
 
 struct Convention {
   std::string_view name;
@@ -41,18 +39,17 @@ PrimeData prime_data(const Modular& modular, u64 shift, u64 root, bool takes_lea
 }
 
 PrimeData checked_prime(const Uint256& prime) {
-  if (bit_width(prime) > most_wide_bits) {
+  if (bit_width(prime) > max_wide_bits) {
     fail(ErrorCode::invalid_value, "the modulus ", prime,
          " has 256 bits, but a field's prime must be under 2^255");
   }
-  if (!ntt_planner::is_prime(prime)) {
+  if (!is_prime(prime)) {
     fail(ErrorCode::invalid_value, "the modulus ", prime,
          " is not prime; a field needs a prime, though polymul takes any modulus from 2 to 2^64");
   }
   const Modular modular(prime);
-  if (bit_width(prime) > most_word_bits)
-    return prime_data(modular, ntt_planner::least_non_residue(modular), 0, false);
-  return prime_data(modular, ntt_planner::least_generator(prime.words[0]), 0, true);
+  if (bit_width(prime) > max_word_bits) return prime_data(modular, least_non_residue(modular), 0, false);
+  return prime_data(modular, least_generator(prime.words[0]), 0, true);
 }
 
 std::string_view trimmed(std::string_view text) {
@@ -155,14 +152,14 @@ FieldPointer field_named(std::string_view name) {
 FieldPointer field_of(const Uint256& prime) {
   if (prime == math::goldilocks_prime) return field_named("goldilocks");
   return std::make_shared<const FieldData>(
-      FieldData{prime.to_string(), {checked_prime(prime)}, false, bit_width(prime) > most_word_bits});
+      FieldData{prime.to_string(), {checked_prime(prime)}, false, bit_width(prime) > max_word_bits});
 }
 
 FieldPointer field_of_list(std::span<const u64> primes) {
   if (primes.empty()) fail(ErrorCode::invalid_value, "the list of primes is empty; give it at least one");
   FieldData field{"", {}, true, false};
   for (const u64 prime : primes) {
-    if (bit_width(prime) > most_word_bits) fail_wide_member(prime);
+    if (bit_width(prime) > max_word_bits) fail_wide_member(prime);
     field.primes.push_back(checked_prime(prime));
     field.name += concat(prime, ',');
   }
@@ -187,7 +184,7 @@ std::vector<recipe::Prime> transform_primes(const FieldData& field, i64 length, 
       check_root(prime, root, order, roots.negacyclic);
       made.root = prime.modular.reduce(root);
     } else if (roots.negacyclic && prime.takes_least_root) {
-      made.root = ntt_planner::least_root_like(prime.modular, made.root.words[0], order);
+      made.root = least_root_like(prime.modular, made.root.words[0], order);
     }
     if (!roots.shift.empty()) {
       const Uint256 shift = chosen(field, index, "shift", roots.shift);

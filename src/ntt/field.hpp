@@ -7,13 +7,13 @@
 #include <string_view>
 #include <vector>
 
-#include "recipe/modular.hpp"
-#include "recipe/network.hpp"
+#include "base/modular.hpp"
+#include "network/network.hpp"
 
 namespace papilio::detail {
 
 struct PrimeData {
-  recipe::Modular modular;
+  Modular modular;
   Uint256 shift;
   /// A root of order 2^`root_bits`, the largest power of two that has one.
   Uint256 root;

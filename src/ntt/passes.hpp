@@ -15,9 +15,8 @@ struct Batch {
 };
 
 void arrange_for_vectors(recipe::Ntt& ntt, const Problem& problem, const Batch& batch,
-                         const recipe::Machine& machine);
-void arrange_for_blocks(recipe::Ntt& ntt, const Problem& problem, const Batch& batch,
-                        const recipe::Machine& machine);
+                         const Machine& machine);
+void arrange_for_blocks(recipe::Ntt& ntt, const Problem& problem, const Batch& batch, const Machine& machine);
 
 /// Appends passes for steps [begin, end). The last takes `last_steps`, and the others `outer_steps` each,
 /// from the end.

@@ -2,20 +2,19 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "base/element.hpp"
+#include "base/modular.hpp"
 #include "base/walk.hpp"
-#include "math/element.hpp"
-#include "math/goldilocks.hpp"
 #include "ntt/passes.hpp"
-#include "recipe/modular.hpp"
+#include "ring/goldilocks.hpp"
 
 namespace papilio::ntt_planner {
 namespace {
 
-using recipe::Machine;
 using recipe::Ring;
 
 /// Sets the recipe's batch, and says how it lies in memory.
-Batch survey(recipe::Ntt& ntt, const Problem& problem) {
+Batch find_batch(recipe::Ntt& ntt, const Problem& problem) {
   const Layout& layout = problem.layout;
   Extents shape = layout.shape();
   ntt.batch = std::max(std::ssize(problem.primes), layout.size() / shape[problem.axis]);
@@ -54,7 +53,7 @@ std::vector<recipe::Prime> directed_primes(const Problem& problem) {
   std::vector<recipe::Prime> primes = problem.primes;
   if (!problem.inverse) return primes;
   for (recipe::Prime& prime : primes) {
-    const recipe::Modular field(prime.modulus);
+    const Modular field(prime.modulus);
     const Uint256 length = field.reduce(problem.layout.shape()[problem.axis]);
     prime = {prime.modulus, field.inverse(prime.root), field.inverse(prime.shift),
              field.multiply(prime.scale, field.inverse(length))};
@@ -78,7 +77,7 @@ recipe::Ntt plan(const Problem& problem, const Machine& machine) {
   ntt.reverses_input = n > 2 && (problem.in_order == Order::bitrev) != ntt.merges;
   ntt.reverses_output = n * problem.copies > 2 && (problem.out_order == Order::bitrev) == ntt.merges;
 
-  Batch batch = survey(ntt, problem);
+  Batch batch = find_batch(ntt, problem);
   const bool on_vectors = machine.kind == Machine::Kind::vectors;
   const int radix_bits = on_vectors ? 4 : Machine::thread_bits_for(problem.result_bytes);
   const int outer_bits = problem.method == NttMethod::six_step ? log2_down(n) / 2 : 0;

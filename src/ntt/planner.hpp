@@ -3,9 +3,9 @@
 
 #include <vector>
 
+#include "ntt/recipe.hpp"
 #include "papilio/ntt.hpp"
-#include "recipe/machine.hpp"
-#include "recipe/ntt.hpp"
+#include "runtime/machine.hpp"
 
 namespace papilio::ntt_planner {
 
@@ -31,13 +31,12 @@ struct Problem {
   bool extends = false;
 };
 
-recipe::Ring ring_for(std::span<const recipe::Prime> primes, i64 element_bytes,
-                      const recipe::Machine& machine);
+recipe::Ring ring_for(std::span<const recipe::Prime> primes, i64 element_bytes, const Machine& machine);
 
 /// The numbers with which a direction evaluates, and scales.
 std::vector<recipe::Prime> directed_primes(const Problem& problem);
 
 /// For a length from 2 on, and any method but the direct one.
-recipe::Ntt plan(const Problem& problem, const recipe::Machine& machine);
+recipe::Ntt plan(const Problem& problem, const Machine& machine);
 
 }  // namespace papilio::ntt_planner

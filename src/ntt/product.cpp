@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
-#include "math/cellwise.hpp"
-#include "ntt/primes.hpp"
+#include "base/primes.hpp"
+#include "ntt/elementwise/cells.hpp"
 
 namespace papilio::ntt_planner {
 namespace {
@@ -16,7 +16,7 @@ constexpr int plane_root_bits = 36;
 /// The largest such primes under 2^bits. Their product falls short of 2^(bits count) by under a bit.
 detail::FieldPointer plane_primes(int bits) {
   std::vector<u64> primes;
-  for (u64 multiple = power_of_two(bits - plane_root_bits) - 1; primes.size() < math::most_planes;
+  for (u64 multiple = power_of_two(bits - plane_root_bits) - 1; primes.size() < math::max_planes;
        --multiple) {
     if (is_prime((multiple << plane_root_bits) + 1)) primes.push_back((multiple << plane_root_bits) + 1);
   }
@@ -36,7 +36,7 @@ recipe::Prime prime_for(const detail::PrimeData& prime, i64 length, bool negacyc
 }  // namespace
 
 Product plan_product(const detail::FieldData* field, int input_bits, i64 a_length, i64 b_length, Wrap wrap,
-                     const recipe::Machine& machine) {
+                     const Machine& machine) {
   if (log2_up(std::max(a_length, b_length)) >= plane_root_bits) {
     fail(ErrorCode::invalid_value, "the lengths are ", a_length, " and ", b_length,
          ", but must be at most 2^", plane_root_bits - 1);

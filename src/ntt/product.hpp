@@ -5,7 +5,7 @@
 
 #include "ntt/field.hpp"
 #include "papilio/polymul.hpp"
-#include "recipe/machine.hpp"
+#include "runtime/machine.hpp"
 
 namespace papilio::ntt_planner {
 
@@ -21,6 +21,6 @@ struct Product {
 
 /// `field` is null for a modulus that is not a prime. Inputs are below 2^`input_bits`.
 Product plan_product(const detail::FieldData* field, int input_bits, i64 a_length, i64 b_length, Wrap wrap,
-                     const recipe::Machine& machine);
+                     const Machine& machine);
 
 }  // namespace papilio::ntt_planner

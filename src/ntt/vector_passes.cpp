@@ -13,14 +13,14 @@ constexpr i64 leaf_points = 16;
 /// A tile that is gathered takes one part in this many of L2. Longer rows stream better.
 constexpr i64 gathered_share_of_cache = 8;
 /// A matrix with longer rows than this is cut into strips, so that a tile has enough points.
-constexpr i64 most_row_bytes = 2048;
+constexpr i64 max_row_bytes = 2048;
 /// A strip's rows are at least this long, so that they stream.
-constexpr i64 least_strip_bytes = 256;
+constexpr i64 min_strip_bytes = 256;
 
 }  // namespace
 
 void arrange_for_vectors(recipe::Ntt& ntt, const Problem& problem, const Batch& batch,
-                         const recipe::Machine& machine) {
+                         const Machine& machine) {
   recipe::Network& network = ntt.network;
   const std::size_t steps = network.steps.size();
   const i64 n = network.points / ntt.copies;
@@ -34,10 +34,10 @@ void arrange_for_vectors(recipe::Ntt& ntt, const Problem& problem, const Batch& 
   const i64 lines = batch.columns > 1 ? batch.columns : ntt.batch / std::ssize(network.primes);
   ntt.columns = batch.columns;
   const bool in_strips =
-      batch.columns * point_bytes > most_row_bytes || (!has_leaves && ntt.columns % lanes != 0);
+      batch.columns * point_bytes > max_row_bytes || (!has_leaves && ntt.columns % lanes != 0);
   if (in_strips)
     ntt.columns =
-        std::min(round_up(lines, lanes), std::max({least_strip_bytes / point_bytes, lanes, gathered / n}));
+        std::min(round_up(lines, lanes), std::max({min_strip_bytes / point_bytes, lanes, gathered / n}));
 
   // An end that reverses takes enough tiles to fill cache lines.
   const bool flips = ntt.reverses_inner_end() && (ntt.merges || problem.extends);
@@ -54,11 +54,11 @@ void arrange_for_vectors(recipe::Ntt& ntt, const Problem& problem, const Batch& 
     cut_passes(network, 0, steps, last_steps, direct ? 1 : 2);
   }
 
-  const i64 least_width = ntt.columns % lanes == 0 ? 1 : 2 * lanes;
+  const i64 min_width = ntt.columns % lanes == 0 ? 1 : 2 * lanes;
   for (recipe::Pass& pass : network.passes) {
     const i64 fit =
         power_of_two(log2_down(std::max<i64>(1, gathered / network.length_of(pass) / ntt.columns)));
-    pass.width = std::min(network.stride_of(pass), std::max(least_width, fit));
+    pass.width = std::min(network.stride_of(pass), std::max(min_width, fit));
   }
   recipe::Pass& inner = network.passes.back();
   inner.together = std::min(together, network.points / network.length_of(inner));

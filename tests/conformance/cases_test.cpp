@@ -117,7 +117,7 @@ INSTANTIATE_TEST_SUITE_P(, FloatCases, testing::ValuesIn(float_cases), testing::
 
 TEST(Cases, SubnormalTermsOfComplexSums) {
   for (const Type type : {Type::complex64, Type::complex128}) {
-    const Real tiny = 8 * least_normal(type) * epsilon(type);
+    const Real tiny = 8 * min_normal(type) * epsilon(type);
     Random random(1);
     EXPECT_TRUE(convolves(random.array(type, {300}).times(tiny), random.array(type, {40}).times(0.05)));
   }
@@ -125,8 +125,8 @@ TEST(Cases, SubnormalTermsOfComplexSums) {
 
 TEST(Cases, SubnormalTermsBesideHugeOnes) {
   for (const Type type : {Type::float32, Type::float64, Type::complex64}) {
-    const Real tiny = least_normal(type) * epsilon(type);
-    const Real huge = 1 / (64 * least_normal(type));
+    const Real tiny = min_normal(type) * epsilon(type);
+    const Real huge = 1 / (64 * min_normal(type));
     Array a(type, {600});
     for (std::int64_t cell = 0; cell < a.size(); ++cell) a.set_complex(cell, cell < 300 ? huge : tiny);
     const Array sums = run_convolution(a, Array::of(part_of(type), std::vector<Real>(8, 0.375)),

@@ -165,7 +165,7 @@ testing::AssertionResult convolves(const Array& a, const Array& b, const Convolu
   return runs > 0 ? testing::AssertionSuccess() : testing::AssertionFailure() << "no mode suits these shapes";
 }
 
-std::size_t least_memory(const std::function<void(std::size_t)>& attempt) {
+std::size_t min_memory(const std::function<void(std::size_t)>& attempt) {
   try {
     attempt(1);
   } catch (const Error& error) {

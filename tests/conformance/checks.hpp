@@ -100,7 +100,7 @@ struct ConvolutionSweep {
 testing::AssertionResult convolves(const Array& a, const Array& b, const ConvolutionSweep& sweep = {});
 
 /// The max_memory that `attempt` asks for when it is given one byte, or 1 if that will do.
-std::size_t least_memory(const std::function<void(std::size_t max_memory)>& attempt);
+std::size_t min_memory(const std::function<void(std::size_t max_memory)>& attempt);
 
 /// The max_memory, from `limit` on, with which an exact convolution runs. Its plan may ask for more, and then
 /// its run, which knows the values.

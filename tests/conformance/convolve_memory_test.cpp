@@ -74,7 +74,7 @@ TEST_P(MaxMemory, IsRefusedWithTheLeastThatWouldDo) {
     sweep.options.max_memory = limit;
     return ConvolutionPlan(device(), a.layout(), b.layout(), sweep.options).workspace_bytes();
   };
-  const std::size_t least = least_memory(bytes_under);
+  const std::size_t least = min_memory(bytes_under);
   ASSERT_GT(least, 1);
   // A GPU first names what host arrays need, and a plan takes less than that.
   const std::size_t too_little = device().is_cpu() ? least - 1 : 100;
@@ -98,7 +98,7 @@ TEST(ConvolutionMemory, ALimitIsNotMetByDirectSumsThatWouldTakeHours) {
   };
   EXPECT_TRUE(fails(ErrorCode::invalid_value, {"max_memory is 1000000 bytes", "needs at least"},
                     [&] { bytes_under(1000000); }));
-  const std::size_t least = least_memory(bytes_under);
+  const std::size_t least = min_memory(bytes_under);
   EXPECT_LE(bytes_under(least), least);
 }
 
@@ -179,7 +179,7 @@ TEST_F(Streamed, ALimitTooSmallForOnePieceIsRefused) {
     sweep.options.max_memory = limit;
     run_convolution(a, kernel, sweep.options, sweep.placement);
   };
-  const std::size_t least = least_memory(attempt);
+  const std::size_t least = min_memory(attempt);
   EXPECT_GT(least, 1);
   sweep.options.max_memory = least;
   EXPECT_TRUE(convolves(a, kernel, sweep));

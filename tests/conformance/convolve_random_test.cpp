@@ -52,14 +52,14 @@ class RandomCase {
   [[nodiscard]] Type type() const { return options_.dtype.value_or(result_type(a_type_, b_type_)); }
 
   /// Whether the full result has at most so many cells, and few enough terms for the oracle.
-  [[nodiscard]] bool is_small(const Extents& a, const Extents& b, std::int64_t most_cells) const {
+  [[nodiscard]] bool is_small(const Extents& a, const Extents& b, std::int64_t max_cells) const {
     std::int64_t cells = 1;
     std::int64_t terms = 1;
     for (std::size_t axis = 0; axis < a.size(); ++axis) {
       cells *= is_convolved(axis) ? a[axis] + b[axis] - 1 : std::max(a[axis], b[axis]);
       terms *= is_convolved(axis) ? b[axis] : 1;
     }
-    return cells <= most_cells && cells * terms <= 60 * most_cells + 5000;
+    return cells <= max_cells && cells * terms <= 60 * max_cells + 5000;
   }
 
   /// Axes grow from one cell, in random steps, for as long as the case stays small.
@@ -77,7 +77,7 @@ class RandomCase {
     if (random_.one_in(2)) options_.axes = Extents(std::span(order).first(random_.between(1, rank)));
     convolved_ = convolved_axes(options_.axes, rank);
 
-    most_cells_ = random_.pick(std::array<std::int64_t, 5>{60, 500, 2000, 8000, scaled(30000, 4000)});
+    max_cells_ = random_.pick(std::array<std::int64_t, 5>{60, 500, 2000, 8000, scaled(30000, 4000)});
     const std::int64_t b_share = random_.between(2, 7);
     for (std::int64_t step = 0; step < 30 + rank; ++step) {
       Extents a = a_shape_;
@@ -88,7 +88,7 @@ class RandomCase {
       std::int64_t& other = (grows_b ? a : b)[axis];
       length += random_.between(1, length * (rank > 6 ? 1 : 3));
       if (!is_convolved(axis) && other > 1) other = length;
-      if (!is_small(a, b, most_cells_)) continue;
+      if (!is_small(a, b, max_cells_)) continue;
       a_shape_ = a;
       b_shape_ = b;
     }
@@ -149,12 +149,11 @@ class RandomCase {
     Array array = random_.array(type, shape, bits);
     if (!options_.exact) return array;
     if (!is_integer(type) && random_.one_in(2)) {
-      const int span = static_cast<int>(random_.length(most_cells_ <= 500 ? 2100 : 200));
-      const int middle =
-          random_.one_in(2)
-              ? 0
-              : static_cast<int>(random_.between(least_exponent(type), greatest_exponent(type)));
-      const int low = std::max(middle - span, least_exponent(type));
+      const int span = static_cast<int>(random_.length(max_cells_ <= 500 ? 2100 : 200));
+      const int middle = random_.one_in(2)
+                             ? 0
+                             : static_cast<int>(random_.between(min_exponent(type), greatest_exponent(type)));
+      const int low = std::max(middle - span, min_exponent(type));
       const int high = std::min(middle + span, greatest_exponent(type));
       array = spread(random_, type, shape, low, high);
       notes_ +=
@@ -204,7 +203,7 @@ class RandomCase {
   Array draw_a() {
     Array a = draw_values("a", a_type_, a_shape_, bits_);
     if (!is_integer(a_type_) && random_.one_in(options_.subnormals == Subnormals::flush ? 2 : 10)) {
-      a = a.times(2 * least_normal(a_type_));
+      a = a.times(2 * min_normal(a_type_));
       notes_ += "\na is scaled to the subnormals";
     }
     if (random_.one_in(4)) sprinkle("a", a, {0});
@@ -224,7 +223,7 @@ class RandomCase {
       }
       return b;
     }
-    if (random_.one_in(4)) sprinkle("b", b, {0, least_normal(b_type_) / 2});
+    if (random_.one_in(4)) sprinkle("b", b, {0, min_normal(b_type_) / 2});
     if (random_.one_in(8)) sprinkle("b", b, {infinity, -infinity, infinity, nan});
     return b;
   }
@@ -238,14 +237,14 @@ class RandomCase {
       return sweep.prepared ? Convolver(device(), a, b.view(), sweep.options).workspace_bytes()
                             : ConvolutionPlan(device(), a, b.layout(), sweep.options).workspace_bytes();
     };
-    const std::size_t share = most_cells_ <= 500 ? 0 : bytes_under(0) / random_.between(2, 5);
-    options_.max_memory = std::max(least_memory(bytes_under), share);
+    const std::size_t share = max_cells_ <= 500 ? 0 : bytes_under(0) / random_.between(2, 5);
+    options_.max_memory = std::max(min_memory(bytes_under), share);
     sweep.options.max_memory = options_.max_memory;
   }
 
   void limit_exact_memory(const Array& a, const Array& b, ConvolutionSweep& sweep) {
     options_.max_memory =
-        enough_memory(a, b, sweep, most_cells_ <= 500 ? 1 : random_.between(5, 40) * most_cells_);
+        enough_memory(a, b, sweep, max_cells_ <= 500 ? 1 : random_.between(5, 40) * max_cells_);
     sweep.options.max_memory = options_.max_memory;
   }
 
@@ -254,7 +253,7 @@ class RandomCase {
   Extents a_shape_;
   Extents b_shape_;
   std::vector<std::size_t> convolved_;
-  std::int64_t most_cells_ = 1;
+  std::int64_t max_cells_ = 1;
   Type a_type_{};
   Type b_type_{};
   int bits_ = 0;

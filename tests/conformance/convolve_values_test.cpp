@@ -46,8 +46,8 @@ class ConvolveValues : public testing::TestWithParam<int> {
   Array a = random.array(type, typical_problems.at(GetParam()).a);
   Array b = random.array(type, typical_problems.at(GetParam()).b);
   /// The greatest power of two, and the least normal one.
-  Real top = 2 / least_normal(type);
-  Real least = least_normal(type);
+  Real top = 2 / min_normal(type);
+  Real least = min_normal(type);
 };
 
 TEST_P(ConvolveValues, NanAndInfinityInTheFirstReachOnlyTheirOwnCells) {
@@ -126,7 +126,7 @@ TEST(Convolve, InputsOutsideTheRangeOfTheResultAreNotRoundedFirst) {
 TEST(Convolve, AFlushedResultKeepsItsSignAndAnInputIsSubnormalByItsOwnType) {
   const ConvolutionOptions flush{.subnormals = Subnormals::flush, .method = ConvolutionMethod::direct};
   for (const Type type : {float16, float32, float64}) {
-    const Real least = least_normal(type);
+    const Real least = min_normal(type);
     EXPECT_TRUE(identical(
         run_convolution(Array::of(type, {-least, least, -2 * least}), Array::of(type, {0.5}), flush),
         Array::of(type, {-0.0L, 0, -least})));

@@ -85,8 +85,8 @@ class ExactValues : public testing::TestWithParam<int> {
   Type type = inexact_types.at(GetParam() / 2);
   Extents a_shape = GetParam() % 2 == 0 ? Extents{120} : Extents{11, 12};
   Extents b_shape = GetParam() % 2 == 0 ? Extents{5} : Extents{4, 5};
-  int least = least_exponent(type);
-  int least_normal_exponent = std::ilogb(least_normal(type));
+  int least = min_exponent(type);
+  int min_normal_exponent = std::ilogb(min_normal(type));
   int greatest = greatest_exponent(type);
   int digits = 1 - std::ilogb(epsilon(type));
 };
@@ -95,7 +95,7 @@ TEST_P(ExactValues, OverTheWholeRange) {
   // With two terms to a sum, the results too spread over the range, and beyond both its ends.
   Array b(type, b_shape);
   b.set_complex(0, second(greatest, greatest).complex_at(0));
-  b.set_complex(b.size() - 1, least_normal(type) * epsilon(type));
+  b.set_complex(b.size() - 1, min_normal(type) * epsilon(type));
   EXPECT_TRUE(rounds(first(least, greatest), b));
   EXPECT_TRUE(rounds(first(least, greatest), second(least, 0)));
 }
@@ -106,7 +106,7 @@ TEST_P(ExactValues, ResultsOnBothSidesOfOverflow) {
 
 TEST_P(ExactValues, TermsThatOverflowAndCancel) {
   Array a = filled(type, a_shape, highest(type));
-  sprinkle(a, {1, highest(type) * (1 - epsilon(type)), -least_normal(type)});
+  sprinkle(a, {1, highest(type) * (1 - epsilon(type)), -min_normal(type)});
   Array b(type, b_shape);
   b.set_complex(0, highest(type));
   b.set_complex(2, -highest(type));
@@ -115,7 +115,7 @@ TEST_P(ExactValues, TermsThatOverflowAndCancel) {
 }
 
 TEST_P(ExactValues, SubnormalResultsAreKeptOrFlushed) {
-  const int half = least_normal_exponent / 2;
+  const int half = min_normal_exponent / 2;
   const Array a = first(half - 3, half);
   for (const int shift : {1, digits, 2 * digits}) {
     const Array b = second(std::max(half - shift - 2, least), std::max(half - shift, least));
@@ -131,12 +131,12 @@ TEST_P(ExactValues, ProductsFarBelowTheRangeKeepTheirSign) {
 }
 
 TEST_P(ExactValues, SubnormalInputsAreKeptOrFlushed) {
-  const Array a = first(least, least_normal_exponent + 2);
+  const Array a = first(least, min_normal_exponent + 2);
   Array b = second(greatest - 3, greatest);
   EXPECT_TRUE(rounds(a, b));
   EXPECT_TRUE(rounds(a, b, flush));
-  EXPECT_TRUE(rounds(first(greatest - 3, greatest),
-                     second(least_normal_exponent - 2, least_normal_exponent + 1), flush));
+  EXPECT_TRUE(
+      rounds(first(greatest - 3, greatest), second(min_normal_exponent - 2, min_normal_exponent + 1), flush));
   // A flushed cell is a zero, so with an infinity it gives NaN.
   sprinkle(b, {infinity});
   EXPECT_TRUE(rounds(a, b, flush));
@@ -233,14 +233,14 @@ using ExactEnds = testing::TestWithParam<int>;
 // Each sum of three cells lies at a threshold of the result's type, or a hair from it.
 TEST_P(ExactEnds, OfANarrowerOrEqualResult) {
   const Type type = inexact_types.at(GetParam());
-  const Real unit = least_normal(type) * epsilon(type);
+  const Real unit = min_normal(type) * epsilon(type);
   const Real top_step = std::ldexp(epsilon(type), greatest_exponent(type));
   std::vector<Real> cells;
   // The cells are doubled and the kernel halves them, so that half of the least double can be written.
   for (const auto& [big, small] : {std::pair<Real, Real>{0, unit},
                                    {2 * unit, unit},
-                                   {2 * least_normal(type), -unit},
-                                   {2 * least_normal(type), -2 * unit},
+                                   {2 * min_normal(type), -unit},
+                                   {2 * min_normal(type), -2 * unit},
                                    {2, epsilon(type)},
                                    {4, -epsilon(type)}}) {
     for (const Real sign : {1, -1}) {

@@ -32,10 +32,10 @@ testing::AssertionResult takes_primes_for(Real bits, const Array& a, const Array
   testing::AssertionResult right = convolves(a, b, {.options = options, .reports = &reports});
   if (!right) return right << "\nat " << bits << " bits";
   // Many primes reach further below the power of two.
-  const Real least_prime_bits = prime_bits() - (bits < 500 ? 0.25 : 2);
+  const Real min_prime_bits = prime_bits() - (bits < 500 ? 0.25 : 2);
   const int primes = reports[transform].primes;
   if (reports[transform].method != transform || primes < bits / prime_bits() ||
-      primes > std::ceil((bits + 3) / least_prime_bits))
+      primes > std::ceil((bits + 3) / min_prime_bits))
     return testing::AssertionFailure()
            << primes << " primes of " << prime_bits() << " bits for sums of " << bits;
   if (reports[direct].method != direct || reports[direct].primes != 0)
@@ -92,7 +92,7 @@ TEST_P(ExactPrimesOfFloats, AtEveryWidth) {
   for (int width = last; width >= first; width -= stride) {
     const auto input = [&, type = type](int bits, Real sign) {
       // As low as keeps the largest sums finite, or as the type allows.
-      return widest(type, std::max(least_exponent(type), -bits), bits, sign);
+      return widest(type, std::max(min_exponent(type), -bits), bits, sign);
     };
     const Array a = input(width / 2, 1);
     const Array b = input(width - (width / 2), width / stride % 2 == 0 ? 1 : -1);

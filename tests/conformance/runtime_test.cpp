@@ -314,13 +314,13 @@ TEST(Planning, OfAChirpCanBeCancelled) {
 TEST(Executor, TakesThePlaceOfTheLibrarysThreads) {
   PAPILIO_NEED_CPU();
   for (const int index : {Job::tiled_image, Job::long_ntt}) {
-    int most_tasks = 0;
+    int max_tasks = 0;
     const auto counting = [&](int count, const std::function<void(int)>& task) {
-      most_tasks = std::max(most_tasks, count);
+      max_tasks = std::max(max_tasks, count);
       run_backwards(count, task);
     };
     static_cast<void>(Job(index).run(Device::cpu({.threads = 4, .executor = counting})));
-    EXPECT_GT(most_tasks, 1);
+    EXPECT_GT(max_tasks, 1);
   }
 }
 

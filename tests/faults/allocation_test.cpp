@@ -5,7 +5,7 @@
 #include <optional>
 #include <random>
 
-#include "api/c_bridge.hpp"
+#include "c/bridge.hpp"
 #include "faults/allocator.hpp"
 #include "faults/idle_gpu.hpp"
 #include "papilio/papilio.hpp"

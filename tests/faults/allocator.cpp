@@ -18,7 +18,7 @@ std::atomic<std::int64_t> live = 0;
 bool refuses(std::size_t bytes) {
   const std::int64_t index = asked++;
   const bool fails =
-      bytes > current.most_bytes || index == current.granted || (current.lasts && index > current.granted);
+      bytes > current.max_bytes || index == current.granted || (current.lasts && index > current.granted);
   ++(fails ? refused : live);
   return fails;
 }

@@ -13,7 +13,7 @@ struct Shortage {
   /// Whether all the later ones fail too.
   bool lasts = false;
   /// A larger allocation always fails.
-  std::size_t most_bytes = SIZE_MAX;
+  std::size_t max_bytes = SIZE_MAX;
 };
 
 void start_shortage(const Shortage& shortage);

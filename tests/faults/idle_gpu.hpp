@@ -6,10 +6,10 @@
 #include <atomic>
 #include <cstring>
 
-#include "api/access.hpp"
-#include "backend/cpu/backend.hpp"
-#include "backend/gpu/exact/surveys.hpp"
+#include "convolve/exact/gpu/stats_kernels.hpp"
+#include "device/cpu/backend.hpp"
 #include "internal/recording_driver.hpp"
+#include "runtime/access.hpp"
 
 namespace papilio::test {
 
@@ -22,7 +22,7 @@ class IdleGpu final : public launch::Driver {
 
   [[nodiscard]] std::string name() const override { return "idle"; }
   [[nodiscard]] std::string description() const override { return name(); }
-  [[nodiscard]] recipe::Machine machine() const override { return hopper; }
+  [[nodiscard]] Machine machine() const override { return hopper; }
   [[nodiscard]] void* allocate(i64 bytes) const override {
     return std::memset(cpu::allocate(bytes), 0, bytes);
   }
@@ -48,14 +48,15 @@ class IdleGpu final : public launch::Driver {
   /// The host waits for these notes. The tiles of an exact run take its sure ways by turns, and are then
   /// done.
   static void choose(const gpu::Choices& choices) {
-    using enum math::exact::Way;
+    using enum math::exact::Strategy;
     constexpr std::array ways{primes, cells, sums};
     const math::exact::Policy& policy = choices.round.policy;
     for (i64 tile = 0; tile < choices.round.tiles; ++tile) {
-      math::exact::Way way = choices.made == primes ? done : ways[tile % ways.size()];
-      if (way != done && !math::is_finite(way == primes ? policy.prime_time : policy.sums_time)) way = cells;
-      choices.notes[tile] = {static_cast<unsigned char>(way), static_cast<unsigned char>(way == primes),
-                             false, 0};
+      math::exact::Strategy strategy = choices.made == primes ? done : ways[tile % ways.size()];
+      if (strategy != done && !math::is_finite(strategy == primes ? policy.prime_time : policy.sums_time))
+        strategy = cells;
+      choices.notes[tile] = {static_cast<unsigned char>(strategy),
+                             static_cast<unsigned char>(strategy == primes), false, 0};
     }
   }
 };

@@ -101,7 +101,7 @@ class Arguments {
       (reach < 0 ? before : after) += std::abs(reach);
       cells *= extent;
     }
-    if (!(cells > 0 && cells <= most_cells && before + after <= 4 * most_cells)) return view;
+    if (!(cells > 0 && cells <= max_cells && before + after <= 4 * max_cells)) return view;
     const std::size_t size = size_of(static_cast<Type>(layout.type));
     const std::size_t bytes = static_cast<std::size_t>(before + after + 1) * size;
     auto* const data = room<std::uint8_t>(bytes);
@@ -133,7 +133,7 @@ class Arguments {
 
  private:
   /// It keeps a run of direct sums short.
-  static constexpr double most_cells = 2048;
+  static constexpr double max_cells = 2048;
 
   std::span<const std::uint8_t> bytes_;
   std::size_t next_ = 0;

@@ -2,8 +2,8 @@
 // nothing, and the small ones are run.
 #include <array>
 
-#include "api/c_bridge.hpp"
 #include "arguments.hpp"
+#include "c/bridge.hpp"
 #include "faults/allocator.hpp"
 #include "faults/idle_gpu.hpp"
 #include "require.hpp"
@@ -202,7 +202,7 @@ class Calls : Arguments {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   if (size == 0) return 0;
   // The tables of a huge plan then fail at once, as on a small machine.
-  papilio::test::start_shortage({.most_bytes = 2 << 20});
+  papilio::test::start_shortage({.max_bytes = 2 << 20});
   papilio::fuzz::Calls({data, size}).make_one();
   papilio::test::end_shortage();
   return 0;

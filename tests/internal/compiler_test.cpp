@@ -1,5 +1,5 @@
 // The choice among several installed versions of NVRTC.
-#include "backend/cuda/compiler.hpp"
+#include "device/cuda/compiler.hpp"
 
 #include <gtest/gtest.h>
 

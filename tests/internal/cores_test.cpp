@@ -1,5 +1,5 @@
 // The CPU quota of a process, from files as each version of control groups has them.
-#include "backend/cpu/cores.hpp"
+#include "device/cpu/cores.hpp"
 
 #include <gtest/gtest.h>
 #include <unistd.h>

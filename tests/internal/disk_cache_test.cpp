@@ -1,5 +1,5 @@
 // The cache of compiled kernels gives back what it was given, or nothing.
-#include "backend/cuda/disk_cache.hpp"
+#include "device/cuda/disk_cache.hpp"
 
 #include <gtest/gtest.h>
 #include <sys/stat.h>

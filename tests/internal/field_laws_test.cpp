@@ -6,12 +6,12 @@
 #include <cstring>
 #include <vector>
 
-#include "math/float_field.hpp"
-#include "math/goldilocks.hpp"
-#include "math/wide_field.hpp"
-#include "math/word_field.hpp"
+#include "network/field_twiddles.hpp"
 #include "ntt/field.hpp"
-#include "recipe/field_tables.hpp"
+#include "ring/float_field.hpp"
+#include "ring/goldilocks.hpp"
+#include "ring/wide_field.hpp"
+#include "ring/word_field.hpp"
 #include "support/random.hpp"
 
 namespace papilio::test {
@@ -110,9 +110,7 @@ struct WideWords {
   static Range values(const Number& p) { return {0, p}; }
   static Range twiddles(const Number& p) { return values(p); }
   static Range narrow(const Number& p) { return values(p); }
-  static math::WideWord pack(const std::array<Number, 1>& numbers) {
-    return recipe::to_wide(words_of(numbers[0]));
-  }
+  static math::WideWord pack(const std::array<Number, 1>& numbers) { return to_wide(words_of(numbers[0])); }
   static Number number(const math::WideWord& x, int /*lane*/) {
     return number_of(Uint256(std::bit_cast<std::array<u64, 4>>(x)));
   }
@@ -303,7 +301,7 @@ using WideProducts = FieldLaws<WideWords>;
 
 TEST_F(WideProducts, AreTheSameByWordsOf32And64Bits) {
   for_each_prime([&](const math::WideWords& /*ring*/) {
-    const math::WideModulus m = recipe::Modular(words_of(p)).wide();
+    const math::WideModulus m = Modular(words_of(p)).wide();
     for (int round = 0; round < 3000; ++round) {
       const Row x = draw({0, two_to(256)});
       const Row w = draw({0, p});

@@ -1,12 +1,12 @@
 // The pinned blocks that a GPU keeps, and transfers through them, with the host's memory standing in for
 // both.
-#include "backend/cuda/host_memory.hpp"
+#include "device/cuda/host_memory.hpp"
 
 #include <gtest/gtest.h>
 
 #include <numeric>
 
-#include "api/access.hpp"
+#include "runtime/access.hpp"
 
 namespace papilio::test {
 namespace {

@@ -102,7 +102,7 @@ void plan_every_kind(RecordingDriver& driver) {
   plan_convolution(driver, float32, {4096, 4096}, {31, 31});
   plan_convolution(driver, float64, {40000}, {40000});
   for (const bool has_fast_doubles : {false, true}) {
-    recipe::Machine machine = driver.machine();
+    Machine machine = driver.machine();
     machine.has_fast_doubles = has_fast_doubles;
     RecordingDriver other(machine);
     plan_convolution(other, int32, {1000}, {10}, {.method = ConvolutionMethod::transform});
@@ -131,10 +131,10 @@ void plan_every_kind(RecordingDriver& driver) {
 
 struct Card {
   int architecture;
-  recipe::Machine machine;
+  Machine machine;
 };
 
-constexpr recipe::Machine with_slow_doubles(recipe::Machine machine) {
+constexpr Machine with_slow_doubles(Machine machine) {
   machine.has_fast_doubles = false;
   return machine;
 }
@@ -201,7 +201,7 @@ TEST(Kernels, OfEveryKindFitTheSharedMemoryOfEachCard) {
   constexpr i64 static_bytes = 1024;
   std::vector machines{gpu_machine(48 << 10)};
   for (const Card& card : cards) machines.push_back(card.machine);
-  for (const recipe::Machine& machine : machines) {
+  for (const Machine& machine : machines) {
     SCOPED_TRACE(testing::Message() << (machine.near_bytes >> 10) << " KiB");
     RecordingDriver driver(machine);
     plan_every_kind(driver);
@@ -212,7 +212,7 @@ TEST(Kernels, OfEveryKindFitTheSharedMemoryOfEachCard) {
     for (const auto& [entry, kernel] : driver.kernels) {
       EXPECT_LE(kernel.shared_bytes + static_bytes, machine.near_bytes) << entry;
       EXPECT_LE(kernel.threads, machine.block_threads) << entry;
-      EXPECT_LE(pass_shape(kernel).phase_count, gpu::most_phases) << entry;
+      EXPECT_LE(pass_shape(kernel).phase_count, gpu::max_phases) << entry;
     }
   }
 }

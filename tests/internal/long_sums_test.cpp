@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "api/access.hpp"
 #include "conformance/checks.hpp"
 #include "faults/idle_gpu.hpp"
+#include "runtime/access.hpp"
 #include "support/data_kinds.hpp"
 
 namespace papilio::test {

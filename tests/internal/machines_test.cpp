@@ -1,10 +1,10 @@
 // Runs recipes that were planned for a smaller machine, so that short arrays take the ways of long ones.
 #include <gtest/gtest.h>
 
-#include "api/access.hpp"
 #include "conformance/checks.hpp"
 #include "conformance/field_checks.hpp"
 #include "fft/planner.hpp"
+#include "runtime/access.hpp"
 #include "support/data_kinds.hpp"
 #include "support/devices.hpp"
 
@@ -23,7 +23,7 @@ class Shrunk final : public detail::Backend {
 
   [[nodiscard]] std::string name() const override { return real_.name(); }
   [[nodiscard]] std::string description() const override { return real_.description(); }
-  [[nodiscard]] recipe::Machine machine() const override { return machine_; }
+  [[nodiscard]] Machine machine() const override { return machine_; }
   [[nodiscard]] bool is_host() const override { return real_.is_host(); }
   [[nodiscard]] void* allocate(i64 bytes) const override { return real_.allocate(bytes); }
   void release(void* data) const noexcept override { real_.release(data); }
@@ -51,7 +51,7 @@ class Shrunk final : public detail::Backend {
 
  private:
   const detail::Backend& real_ = detail::Access::backend(device());
-  recipe::Machine machine_;
+  Machine machine_;
 };
 
 Placement on_shrunk(i64 near_bytes, i64 cache_bytes, bool other_primes = false) {
@@ -232,10 +232,10 @@ INSTANTIATE_TEST_SUITE_P(Kibibytes, SmallMachines, testing::Values(20, 48));
 
 TEST(VectorPlans, ChainThePlanesOfACubeAtEveryWidth) {
   for (const int vector_bytes : {16, 32, 64}) {
-    const recipe::Machine machine{.vector_bytes = vector_bytes,
-                                  .has_fft_vectors = true,
-                                  .near_bytes = 48 << 10,
-                                  .cache_bytes = 2 << 20};
+    const Machine machine{.vector_bytes = vector_bytes,
+                          .has_fft_vectors = true,
+                          .near_bytes = 48 << 10,
+                          .cache_bytes = 2 << 20};
     for (const Type type : {Type::complex64, Type::complex128}) {
       const recipe::Fft fft = fft_planner::plan(Layout(type, {128, 128, 128}), {}, machine);
       EXPECT_TRUE(fft.stages[0].passes.back().chained) << vector_bytes;
@@ -272,10 +272,11 @@ TEST_F(EachKindOfKernel, Convolves) {
   EXPECT_TRUE(convolves_by_tiles(Type::float32, {70, 80}, {9, 12}, gpu));
   EXPECT_TRUE(convolves_by_tiles(Type::float64, {3000}, {2500}, gpu));
 
-  Array spoilt = random.array(Type::float32, {2000});
-  spoilt.set(700, nan);
+  Array found_nonfinite = random.array(Type::float32, {2000});
+  found_nonfinite.set(700, nan);
   gpu.seed = 1;
-  EXPECT_TRUE(convolves(spoilt, random.array(Type::float32, {9}), {.modes = {Mode::same}, .placement = gpu}));
+  EXPECT_TRUE(convolves(found_nonfinite, random.array(Type::float32, {9}),
+                        {.modes = {Mode::same}, .placement = gpu}));
   EXPECT_TRUE(convolves(
       random.array(Type::float32, {3, 40, 130}), random.array(Type::float32, {2, 3, 3}),
       {.methods = {ConvolutionMethod::direct}, .options = {.boundary = Boundary::wrap}, .placement = gpu}));
@@ -283,10 +284,10 @@ TEST_F(EachKindOfKernel, Convolves) {
 
 TEST_F(EachKindOfKernel, ConvolvesExactly) {
   const Placement gpu = on_shrunk(48 << 10, 1 << 20);
-  Array spoilt = spread(random, Type::float32, {1500}, -60, 0);
-  spoilt.set(700, nan);
+  Array found_nonfinite = spread(random, Type::float32, {1500}, -60, 0);
+  found_nonfinite.set(700, nan);
   EXPECT_TRUE(
-      convolves(spoilt, spread(random, Type::float32, {90}, -60, 0),
+      convolves(found_nonfinite, spread(random, Type::float32, {90}, -60, 0),
                 {.modes = {Mode::same}, .options = {.exact = true}, .samples = 100, .placement = gpu}));
   for (const int bits : {8, 64}) {  // The second overflows.
     EXPECT_TRUE(convolves(random.array(Type::int64, {20, 30}, bits), random.array(Type::int64, {3, 4}, bits),

@@ -1,5 +1,5 @@
 // Number theory and plain modular arithmetic, against GMP.
-#include "ntt/primes.hpp"
+#include "base/primes.hpp"
 
 #include <gmpxx.h>
 #include <gtest/gtest.h>
@@ -8,8 +8,6 @@
 
 namespace papilio::test {
 namespace {
-
-using ntt_planner::is_prime;
 
 mpz_class number_of(const Uint256& x) { return mpz_class(x.to_string()); }
 
@@ -42,7 +40,7 @@ TEST(Primes, HaveTheirLeastGenerators) {
     };
     u64 least = 1;
     while (order(least) != p - 1) ++least;
-    ASSERT_EQ(ntt_planner::least_generator(p), least) << p;
+    ASSERT_EQ(least_generator(p), least) << p;
   }
 }
 
@@ -54,13 +52,13 @@ TEST(Primes, HaveGeneratorsWhereTheOrderHasLargeOrRepeatedFactors) {
       for (const u64 small : {2, 4, 6, 12}) {
         const u64 p = small * first * second + 1;
         if (first * second > (u64{1} << 62) / small || !is_prime(second) || !is_prime(p)) continue;
-        const recipe::Modular field(p);
+        const Modular field(p);
         u64 least = 1;
         const auto generates = [&](u64 factor) {
           return (p - 1) % factor != 0 || field.power(least, (p - 1) / factor) != 1;
         };
         while (!generates(2) || !generates(3) || !generates(first) || !generates(second)) ++least;
-        ASSERT_EQ(ntt_planner::least_generator(p), least) << p;
+        ASSERT_EQ(least_generator(p), least) << p;
         ++found;
       }
     }
@@ -76,7 +74,7 @@ TEST(WordModulus, GivesRemaindersOfEveryWidth) {
     const u64 m = top + (round % 3 == 0 ? random.word() % top : round % 3 == 1 ? round / 3 % 2 : top - 1);
     const u64 high = random.one_in(2) ? m - 1 : random.word() % m;
     const u64 low = random.one_in(4) ? ~u64{0} : random.word();
-    ASSERT_EQ(math::remainder(recipe::Modular(m).word(), high, low),
+    ASSERT_EQ(math::remainder(Modular(m).word(), high, low),
               static_cast<u64>((static_cast<__uint128_t>(high) << 64 | low) % m));
   }
 }

@@ -9,13 +9,13 @@
 #include <stdexcept>
 #include <string>
 
-#include "api/access.hpp"
-#include "backend/cuda/compiler.hpp"
+#include "device/cuda/compiler.hpp"
+#include "runtime/access.hpp"
 
 namespace papilio::test {
 
-constexpr recipe::Machine gpu_machine(i64 shared_bytes, i64 cache_bytes = 50 << 20, int processors = 132) {
-  return {.kind = recipe::Machine::Kind::blocks,
+constexpr Machine gpu_machine(i64 shared_bytes, i64 cache_bytes = 50 << 20, int processors = 132) {
+  return {.kind = Machine::Kind::blocks,
           .has_fast_doubles = true,
           .near_bytes = shared_bytes,
           .cache_bytes = cache_bytes,
@@ -25,7 +25,7 @@ constexpr recipe::Machine gpu_machine(i64 shared_bytes, i64 cache_bytes = 50 << 
           .largest_prime_radix = 31};
 }
 
-inline constexpr recipe::Machine hopper = gpu_machine(227 << 10);
+inline constexpr Machine hopper = gpu_machine(227 << 10);
 
 /// It does not own the driver.
 inline Device device_of(launch::Driver& driver) {
@@ -34,7 +34,7 @@ inline Device device_of(launch::Driver& driver) {
 
 class RecordingDriver final : public launch::Driver {
  public:
-  explicit RecordingDriver(const recipe::Machine& machine) : machine_(machine) {}
+  explicit RecordingDriver(const Machine& machine) : machine_(machine) {}
 
   /// By the names of their entry points.
   mutable std::map<std::string, launch::Kernel> kernels;
@@ -44,7 +44,7 @@ class RecordingDriver final : public launch::Driver {
 
   [[nodiscard]] std::string name() const override { return "recording"; }
   [[nodiscard]] std::string description() const override { return name(); }
-  [[nodiscard]] recipe::Machine machine() const override { return machine_; }
+  [[nodiscard]] Machine machine() const override { return machine_; }
   [[nodiscard]] void* allocate(i64 bytes) const override {
     return std::malloc(refuses_launches && bytes > 0 ? bytes : 1);
   }
@@ -62,7 +62,7 @@ class RecordingDriver final : public launch::Driver {
   }
 
  private:
-  recipe::Machine machine_;
+  Machine machine_;
   mutable std::mutex mutex_;
 };
 
@@ -91,7 +91,7 @@ class SmallGpu final : public launch::Driver {
 
   [[nodiscard]] std::string name() const override { return real_.name(); }
   [[nodiscard]] std::string description() const override { return real_.description(); }
-  [[nodiscard]] recipe::Machine machine() const override { return machine_; }
+  [[nodiscard]] Machine machine() const override { return machine_; }
   [[nodiscard]] void* allocate(i64 bytes) const override {
     return counted(rationed(bytes, [&](i64 asked) { return real_.allocate(asked); }));
   }
@@ -139,7 +139,7 @@ class SmallGpu final : public launch::Driver {
   }
 
   const launch::Driver& real_;
-  recipe::Machine machine_;
+  Machine machine_;
   mutable std::mutex mutex_;
 };
 

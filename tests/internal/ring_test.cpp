@@ -5,9 +5,9 @@
 #include <complex>
 #include <numbers>
 
-#include "math/butterfly.hpp"
-#include "math/complex.hpp"
-#include "math/goldilocks.hpp"
+#include "ring/butterfly.hpp"
+#include "ring/complex.hpp"
+#include "ring/goldilocks.hpp"
 #include "support/ntt_oracle.hpp"
 #include "support/random.hpp"
 

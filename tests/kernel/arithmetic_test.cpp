@@ -67,8 +67,8 @@ class Oracle {
  private:
   template <class T>
   [[nodiscard]] double flush(double x) const {
-    const double least_normal = exact(from_bits<T>(Format<T>::least_normal));
-    return flush_[sizeof(T) / 4] && std::fabs(x) < least_normal ? std::copysign(0.0, x) : x;
+    const double min_normal = exact(from_bits<T>(Format<T>::min_normal));
+    return flush_[sizeof(T) / 4] && std::fabs(x) < min_normal ? std::copysign(0.0, x) : x;
   }
 
   template <class T, class Compute>
@@ -109,10 +109,10 @@ template <class T>
 T number_near(int exponent) {
   constexpr int bias = Format<T>::bias;
   const u64 sign = random_word() & Format<T>::sign;
-  const u64 fraction = patterned_word() & (Format<T>::least_normal - 1U);
+  const u64 fraction = patterned_word() & (Format<T>::min_normal - 1U);
   if (exponent > -bias)
     return from_bits<T>(sign | u64(std::min(exponent, bias) + bias) << Format<T>::fraction | fraction);
-  return from_bits<T>(sign | (Format<T>::least_normal | fraction) >>
+  return from_bits<T>(sign | (Format<T>::min_normal | fraction) >>
                                  std::min(1 - bias - exponent, Format<T>::fraction));
 }
 
@@ -130,7 +130,7 @@ int random_exponent() {
 
 template <class T>
 Cases<T> make_cases(std::size_t count) {
-  constexpr u64 least = Format<T>::least_normal;
+  constexpr u64 least = Format<T>::min_normal;
   constexpr u64 infinity = Format<T>::infinity;
   constexpr u64 one = u64{Format<T>::bias} * least;
   std::vector<T> special{from_bits<T>(infinity + 1)};

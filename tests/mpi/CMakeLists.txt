@@ -1,5 +1,5 @@
 # The geometry needs no MPI. Most other cases share one launch, and run on sub-communicators of its 12 ranks.
-add_executable(mpi_geometry_test geometry_test.cpp $<TARGET_OBJECTS:papilio_mpi_boxes>)
+add_executable(mpi_geometry_test geometry_test.cpp ${PROJECT_SOURCE_DIR}/src/mpi/rows.cpp)
 target_link_libraries(mpi_geometry_test PRIVATE papilio_internal GTest::gtest_main)
 add_test(NAME mpi.geometry COMMAND mpi_geometry_test --gtest_brief=1)
 

@@ -70,16 +70,16 @@ TEST(Geometry, CoordinatesFollowTheirDefinitions) {
   }
 }
 
-std::vector<std::vector<Box>> messages_of(const Link& link, int rank, bool sends, i64 most_cells) {
+std::vector<std::vector<Box>> messages_of(const Link& link, int rank, bool sends, i64 max_cells) {
   std::vector<std::vector<Box>> by_peer(link.chunks.size());
-  Route route(link, rank, sends, most_cells);
+  Route route(link, rank, sends, max_cells);
   for (Route::Message message; route.next(message);) by_peer[message.peer].push_back(message.box);
   return by_peer;
 }
 
 TEST(Geometry, EachSendMeetsItsReceiveAndHugeOnesAreCut) {
   constexpr int ranks = 7;
-  constexpr i64 most_cells = i64{1} << 27;
+  constexpr i64 max_cells = i64{1} << 27;
   const Extents shape{140000, 140000};
   std::vector<Box> rows(ranks);
   for (int rank = 0; rank < ranks; ++rank) rows[rank] = share_of(shape, rank, ranks);
@@ -93,10 +93,10 @@ TEST(Geometry, EachSendMeetsItsReceiveAndHugeOnesAreCut) {
     i64 cells = 0;
     for (int from = 0; from < ranks; ++from) {
       for (int to = 0; to < ranks; ++to) {
-        const std::vector<Box> sent = messages_of(link, from, true, most_cells)[to];
-        EXPECT_EQ(sent, messages_of(link, to, false, most_cells)[from]);
+        const std::vector<Box> sent = messages_of(link, from, true, max_cells)[to];
+        EXPECT_EQ(sent, messages_of(link, to, false, max_cells)[from]);
         for (const Box& box : sent) {
-          EXPECT_LE(cells_of(box), most_cells);
+          EXPECT_LE(cells_of(box), max_cells);
           cells += cells_of(box);
         }
       }

@@ -216,7 +216,7 @@ void random_convolution(Team& team, ConvolutionMethod method, bool exact) {
     const bool is_float = !is_integer(x.type());
     if (is_float && random.one_in(6))
       x.set_complex(random.between(0, x.size() - 1), random.pick(std::array{nan, infinity}));
-    if (is_float && exact && random.one_in(4)) x.set_complex(0, least_normal(x.type()) / 2);
+    if (is_float && exact && random.one_in(4)) x.set_complex(0, min_normal(x.type()) / 2);
     return x;
   };
   if (whole && random.one_in(2)) options.limbs = 3;

@@ -140,7 +140,7 @@ Real epsilon(Type type) {
   return part_of(type) == Type::float32 ? 0x1p-23L : 0x1p-52L;
 }
 
-Real least_normal(Type type) {
+Real min_normal(Type type) {
   if (type == Type::float16) return 0x1p-14L;
   return part_of(type) == Type::float32 ? 0x1p-126L : 0x1p-1022L;
 }

@@ -65,7 +65,7 @@ Type part_of(Type type);
 Real lowest(Type type);
 Real highest(Type type);
 Real epsilon(Type type);
-Real least_normal(Type type);
+Real min_normal(Type type);
 /// An integer type changes nothing.
 Real rounded(Real value, Type type);
 

@@ -18,13 +18,13 @@ testing::AssertionResult identical(const Array& actual, const Array& expected) {
   if (actual.size() == 0 || std::memcmp(got, wanted, actual.bytes().size()) == 0) {
     return testing::AssertionSuccess();
   }
-  constexpr int most_shown = 4;
+  constexpr int max_shown = 4;
   const std::size_t width = size_of(actual.type());
   std::ostringstream shown;
   shown << std::setprecision(20);
   std::int64_t wrong = 0;
   for (std::int64_t index = 0; index < actual.size(); ++index) {
-    if (std::memcmp(got + (index * width), wanted + (index * width), width) == 0 || ++wrong > most_shown)
+    if (std::memcmp(got + (index * width), wanted + (index * width), width) == 0 || ++wrong > max_shown)
       continue;
     shown << "\n  " << to_string(position_of(index, actual.shape())) << " is ";
     if (is_complex(actual.type())) {

@@ -40,7 +40,7 @@ class CellReader {
 
  private:
   [[nodiscard]] Complex flushed(Complex value) const {
-    const auto part = [least = least_normal(type_)](Real x) { return std::abs(x) < least ? 0 : x; };
+    const auto part = [least = min_normal(type_)](Real x) { return std::abs(x) < least ? 0 : x; };
     return {part(value.real()), part(value.imag())};
   }
 

@@ -80,7 +80,7 @@ class Oracle : ConvolutionItems {
         highest_(highest(type_)),
         dot_(dot_for(a.type(), b.type(), type_, options)),
         flushes_(options.subnormals == Subnormals::flush),
-        least_bound_(least_normal(type_) * (flushes_ ? 1 : epsilon(type_) / 2)) {
+        min_bound_(min_normal(type_) * (flushes_ ? 1 : epsilon(type_) / 2)) {
     Real full_cells = 1;
     for (const Axis& axis : batch_) full_cells *= axis.count;
     for (const Axis& axis : axes_) {
@@ -152,7 +152,7 @@ class Oracle : ConvolutionItems {
         cell.value *= scale.real();
       }
     }
-    cell.bound += least_bound_;
+    cell.bound += min_bound_;
     return cell;
   }
 
@@ -231,7 +231,7 @@ class Oracle : ConvolutionItems {
   Real highest_;
   Dot dot_;
   bool flushes_;
-  Real least_bound_;
+  Real min_bound_;
   Real relative_bound_ = 0;
   Real item_full_cells_ = 1;
   /// The most in one cell's sum.

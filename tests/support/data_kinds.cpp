@@ -111,7 +111,7 @@ DrawnData flat_regions(Random& random, const Extents& a, const Extents& b) {
 
 /// The kernel stays under 1, so that few sums overflow.
 DrawnData whole_range(Random& random, const Extents& a, const Extents& b) {
-  const int least = least_exponent(float64);
+  const int least = min_exponent(float64);
   return {spread(random, float64, a, least, greatest_exponent(float64)),
           spread(random, float64, b, least, -1)};
 }
@@ -174,7 +174,7 @@ Array binomial(const Extents& shape) {
   });
 }
 
-int least_exponent(Type type) { return std::ilogb(least_normal(type) * epsilon(type)); }
+int min_exponent(Type type) { return std::ilogb(min_normal(type) * epsilon(type)); }
 int greatest_exponent(Type type) { return std::ilogb(highest(type)); }
 
 const std::vector<DataKind>& data_kinds() {

@@ -31,7 +31,7 @@ Array gaussian(Type type, const Extents& shape, Real sigma);
 Array binomial(const Extents& shape);
 
 /// The exponents of a float type's least subnormal and of its greatest number.
-int least_exponent(Type type);
+int min_exponent(Type type);
 int greatest_exponent(Type type);
 
 struct DrawnData {

@@ -18,9 +18,9 @@ class Rounder {
  public:
   Rounder(Type type, const ConvolutionOptions& options)
       : mode_(std::array{MPFR_RNDN, MPFR_RNDU, MPFR_RNDD, MPFR_RNDZ}.at(static_cast<int>(options.rounding))),
-        least_kept_(options.subnormals == Subnormals::flush ? least_normal(type) : 0),
+        min_kept_(options.subnormals == Subnormals::flush ? min_normal(type) : 0),
         // MPFR's mantissas lie in [1/2, 1).
-        least_exponent_(std::ilogb(least_normal(type) * epsilon(type)) + 1),
+        min_exponent_(std::ilogb(min_normal(type) * epsilon(type)) + 1),
         greatest_exponent_(std::ilogb(highest(type)) + 1) {
     mpfr_init2(number_, 1 - std::ilogb(epsilon(type)));
   }
@@ -31,19 +31,19 @@ class Rounder {
   Real operator()(const ExactSum& sum) {
     if (sum.non_finite != 0) return std::isnan(sum.non_finite) ? nan : sum.non_finite;
     const int direction = mpfr_set_z_2exp(number_, sum.digits.get_mpz_t(), sum.exponent, mode_);
-    mpfr_set_emin(least_exponent_);
+    mpfr_set_emin(min_exponent_);
     mpfr_set_emax(greatest_exponent_);
     mpfr_subnormalize(number_, mpfr_check_range(number_, direction, mode_), mode_);
     mpfr_set_emin(MPFR_EMIN_DEFAULT);
     mpfr_set_emax(MPFR_EMAX_DEFAULT);
     const double value = mpfr_get_d(number_, MPFR_RNDN);
-    return std::abs(value) < least_kept_ ? std::copysign(0.0, value) : value;
+    return std::abs(value) < min_kept_ ? std::copysign(0.0, value) : value;
   }
 
  private:
   mpfr_rnd_t mode_;
-  Real least_kept_;
-  int least_exponent_;
+  Real min_kept_;
+  int min_exponent_;
   int greatest_exponent_;
   mpfr_t number_;
 };

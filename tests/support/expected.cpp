@@ -43,7 +43,7 @@ bool Expected::overflows() const {
 
 std::string Expected::faults_of(const Array& actual) const {
   if (actual.layout() != layout) return to_string(actual.layout()) + " is not " + to_string(layout);
-  constexpr int most_shown = 4;
+  constexpr int max_shown = 4;
   const Type type = layout.type();
   std::ostringstream shown;
   shown << std::setprecision(20);
@@ -58,7 +58,7 @@ std::string Expected::faults_of(const Array& actual) const {
     }
   };
   const auto note = [&](std::int64_t index) {
-    if (++wrong > most_shown) return false;
+    if (++wrong > max_shown) return false;
     shown << "\n  " << to_string(position_of(index, layout.shape()));
     show(" is ", actual.complex_at(index));
     return true;
@@ -81,7 +81,7 @@ std::string Expected::faults_of(const Array& actual) const {
     show(", not ", cell.value);
     if (!exact) shown << " within " << static_cast<double>(cell.bound);
   }
-  const Real least = flushed ? least_normal(type) : 0;
+  const Real least = flushed ? min_normal(type) : 0;
   const auto is_barred = [&](Real part) {
     return (finite && !std::isfinite(part)) || (part != 0 && std::abs(part) < least);
   };

@@ -77,8 +77,8 @@ struct Policy {
     if constexpr (Integer<T> || subnormals == Subnormals::keep) {
       return x;
     } else if constexpr (IsPacket<Value>) {
-      const Value least_normal = splat<Value>(power_of_two<T>(1 - Format<T>::bias));
-      return blend(abs(x) < least_normal, x & splat<Value>(-T{0}), x);
+      const Value min_normal = splat<Value>(power_of_two<T>(1 - Format<T>::bias));
+      return blend(abs(x) < min_normal, x & splat<Value>(-T{0}), x);
     } else {
       const auto bits = bit_cast<Bits<T>>(x);
       return (bits & Format<T>::infinity) == 0 ? bit_cast<T>(Bits<T>(bits & Format<T>::sign)) : x;

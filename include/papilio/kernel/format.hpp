@@ -20,9 +20,9 @@ struct Format {
   static constexpr int fraction = width == 64 ? 52 : width == 32 ? 23 : 10;
   static constexpr int bias = (1 << (width - fraction - 2)) - 1;
   static constexpr Bits<T> sign = Bits<T>{1} << (width - 1);
-  static constexpr Bits<T> least_normal = Bits<T>{1} << fraction;
+  static constexpr Bits<T> min_normal = Bits<T>{1} << fraction;
   /// Also the mask of the exponent.
-  static constexpr Bits<T> infinity = sign - least_normal;
+  static constexpr Bits<T> infinity = sign - min_normal;
 };
 
 /// For an exponent in the normal range.

@@ -21,7 +21,7 @@ template <class Shape>
 class WorkGroup : public Member<WorkGroup<Shape>> {
  public:
   static constexpr auto kind = GroupKind::work_group;
-  static constexpr int most_members = Shape::threads > 0 ? Shape::threads : 1024;
+  static constexpr int max_members = Shape::threads > 0 ? Shape::threads : 1024;
 
   PAPILIO_KERNEL explicit WorkGroup(const Block<Shape::rank>& block) : block_(block) {}
 
@@ -58,7 +58,7 @@ class WorkGroup : public Member<WorkGroup<Shape>> {
   PAPILIO_KERNEL void barrier() const { block_.barrier(); }
   PAPILIO_KERNEL bool any(bool predicate) const { return block_.any(predicate); }
   PAPILIO_KERNEL u32 shuffle_word(u32 word, int source) const {
-    u32* words = block_.template scratch<u32, most_members>();
+    u32* words = block_.template scratch<u32, max_members>();
     words[local_index()] = word;
     barrier();
     word = words[source];

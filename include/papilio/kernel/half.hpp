@@ -27,7 +27,7 @@ PAPILIO_DETAIL_ANYWHERE unsigned short narrow_with_integers(T x) {
   exponent = exponent > 16 ? 16 : exponent;
   const int scale = exponent < -14 ? -14 : exponent;
   const int dropped = From::fraction - 10 + scale - exponent;
-  const Word significand = (magnitude & (From::least_normal - 1)) | Word{magnitude != 0} << From::fraction;
+  const Word significand = (magnitude & (From::min_normal - 1)) | Word{magnitude != 0} << From::fraction;
   const Word unit = Word{1} << dropped;
   Word increment = (unit - 1) * outward;
   if constexpr (Mode == Rounding::nearest) increment = unit / 2 - 1 + (significand >> dropped & 1);

@@ -29,7 +29,7 @@ PAPILIO_KERNEL T scan_lanes(const Group& group, T value, Operation operation, in
 /// Gives `read` the totals that the last thread of each sub-group holds, and returns what it makes of them.
 template <class Group, class T, class Read>
 PAPILIO_KERNEL T with_totals(const Group& group, T total, Read read) {
-  auto* totals = group.block().template scratch<WordsOf<T>, Group::most_members / 32>();
+  auto* totals = group.block().template scratch<WordsOf<T>, Group::max_members / 32>();
   if (group.sub_group().local_index() == 31) totals[u32(group.local_index()) / 32] = to_words(total);
   barrier(group);
   const T result = read([&](int i) PAPILIO_INLINE { return from_words(totals[i], total); });
@@ -91,7 +91,7 @@ PAPILIO_KERNEL T reduce(const Group& group, T value, Operation operation) {
     return group.template reduce_word<Operation::papilio_operator>(value);
   } else if constexpr (Group::kind == GroupKind::fixed) {
     PAPILIO_UNROLL
-    for (int mask = 1; mask < Group::most_members; mask *= 2) {
+    for (int mask = 1; mask < Group::max_members; mask *= 2) {
       const T other = shuffle_xor(group, value, mask);
       constexpr bool commutes = detail::Builtin<Operation> && detail::Number<detail::Lane<T>>;
       const bool first = commutes || (group.local_index() & mask) == 0;

@@ -49,9 +49,9 @@ struct Probe<AtomicJob<T>> : AtomicJob<T> {
       k::atomic_or<Order, Scope>(&cells.ored, value);
       k::atomic_xor<Order, Scope>(&cells.xored, value);
     } else {
-      const T least_subnormal = k::detail::bit_cast<T>(k::detail::Bits<T>{1});
-      k::atomic_add<Order, Scope>(&cells.tiny, least_subnormal);
-      k::atomic_update<Order, Scope>(&cells.rounded, least_subnormal, k::Arithmetic<k::Rounding::up>::add);
+      const T min_subnormal = k::detail::bit_cast<T>(k::detail::Bits<T>{1});
+      k::atomic_add<Order, Scope>(&cells.tiny, min_subnormal);
+      k::atomic_update<Order, Scope>(&cells.rounded, min_subnormal, k::Arithmetic<k::Rounding::up>::add);
     }
   }
 

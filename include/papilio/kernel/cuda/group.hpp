@@ -33,7 +33,7 @@ struct WarpPart : Member<Self> {
 template <int N>
 struct FixedSizeGroup : WarpPart<FixedSizeGroup<N>> {
   static constexpr auto kind = GroupKind::fixed;
-  static constexpr int most_members = N;
+  static constexpr int max_members = N;
 
   PAPILIO_KERNEL int index() const { return int(threadIdx.x / N); }
   PAPILIO_KERNEL int count() const { return int(blockDim.x / N); }

@@ -15,7 +15,7 @@ template <int N>
 class FixedSizeGroup : public Member<FixedSizeGroup<N>> {
  public:
   static constexpr auto kind = GroupKind::fixed;
-  static constexpr int most_members = N;
+  static constexpr int max_members = N;
 
   PAPILIO_KERNEL explicit FixedSizeGroup(sycl::sub_group parent) : parent_(parent) {}
   PAPILIO_KERNEL int index() const { return int(parent_.get_group_linear_id() * (32 / N) + lane() / N); }

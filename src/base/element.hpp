@@ -1,0 +1,43 @@
+// Reading and writing elements whose type is a value, not a template argument.
+#pragma once
+
+#include "base/lane.hpp"
+#include "papilio/type.hpp"
+
+namespace papilio::math {
+
+inline namespace PAPILIO_TARGET {
+
+PAPILIO_KERNEL constexpr bool is_signed(Type type) { return type >= Type::int8 && type <= Type::int64; }
+PAPILIO_KERNEL constexpr bool is_integer(Type type) { return type <= Type::uint64; }
+PAPILIO_KERNEL constexpr bool is_complex(Type type) { return type >= Type::complex64; }
+
+/// Gives `choose(Constant<type>)`, so that the choice of a type is made outside a loop.
+template <Type Last = Type::float64, class Choose>
+PAPILIO_KERNEL auto for_type(Type type, Choose choose) {
+  if constexpr (Last > Type::boolean) {
+    if (type != Last) return for_type<static_cast<Type>(int(Last) - 1)>(type, choose);
+  }
+  return choose(Constant<int(Last)>{});
+}
+
+/// Reads a Boolean, integer, float32 or float64 element. Any non-zero byte is a true Boolean.
+template <class T>
+PAPILIO_KERNEL T read_as(const void* data, Type type, i64 index) {
+  switch (type) {
+    case Type::boolean: return T(static_cast<const unsigned char*>(data)[index] != 0);
+    case Type::int8: return T(i32{static_cast<const signed char*>(data)[index]});
+    case Type::int16: return T(static_cast<const short*>(data)[index]);
+    case Type::int32: return T(static_cast<const i32*>(data)[index]);
+    case Type::int64: return T(static_cast<const i64*>(data)[index]);
+    case Type::uint8: return T(static_cast<const unsigned char*>(data)[index]);
+    case Type::uint16: return T(static_cast<const unsigned short*>(data)[index]);
+    case Type::uint32: return T(static_cast<const u32*>(data)[index]);
+    case Type::uint64: return T(static_cast<const u64*>(data)[index]);
+    case Type::float32: return T(static_cast<const float*>(data)[index]);
+    default: return T(static_cast<const double*>(data)[index]);
+  }
+}
+
+}  // namespace PAPILIO_TARGET
+}  // namespace papilio::math

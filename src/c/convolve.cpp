@@ -1,0 +1,183 @@
+// The C interface to convolution.
+#include <algorithm>
+#include <cstring>
+
+#include "c/options.hpp"
+#include "papilio/convolve.hpp"
+
+namespace c = papilio::c;
+
+struct papilio_convolution_plan : c::PlanHandle<papilio::ConvolutionPlan> {
+  using PlanHandle::PlanHandle;
+};
+
+struct papilio_convolver : c::PlanHandle<papilio::Convolver> {
+  using PlanHandle::PlanHandle;
+};
+
+namespace {
+
+static_assert(PAPILIO_MODE_VALID == static_cast<int>(papilio::Mode::valid));
+static_assert(PAPILIO_BOUNDARY_CONSTANT == static_cast<int>(papilio::Boundary::constant));
+static_assert(PAPILIO_NAN_INTERPOLATE == static_cast<int>(papilio::NanPolicy::interpolate));
+static_assert(PAPILIO_ROUNDING_ZERO == static_cast<int>(papilio::Rounding::zero));
+static_assert(PAPILIO_SUBNORMALS_FLUSH == static_cast<int>(papilio::Subnormals::flush));
+static_assert(PAPILIO_CONVOLUTION_TRANSFORM == static_cast<int>(papilio::ConvolutionMethod::transform));
+
+papilio::Number to_fill(const papilio_convolution_options& options) {
+  if (options.fill == nullptr) return {};
+  if (options.boundary != PAPILIO_BOUNDARY_CONSTANT) {
+    c::refuse("options.fill is set, but options.boundary is " + std::to_string(options.boundary) +
+              "; use PAPILIO_BOUNDARY_CONSTANT, or leave the fill NULL");
+  }
+  const auto* parts = static_cast<const double*>(options.fill);
+  switch (options.fill_type) {
+    case PAPILIO_INT64: return *static_cast<const std::int64_t*>(options.fill);
+    case PAPILIO_UINT64: return *static_cast<const std::uint64_t*>(options.fill);
+    case PAPILIO_FLOAT64: return parts[0];
+    case PAPILIO_COMPLEX128: return std::complex(parts[0], parts[1]);
+    default:
+      c::refuse("options.fill_type is " + std::to_string(options.fill_type) +
+                    "; use PAPILIO_INT64, _UINT64, _FLOAT64 or _COMPLEX128",
+                papilio::ErrorCode::invalid_type);
+  }
+}
+
+/// Calls `run`, and fills in as much of its report as the caller's struct has room for.
+template <class Run>
+papilio_status run_and_report(papilio_report* report, const Run& run) {
+  return c::guard([&] {
+    const size_t size = report != nullptr ? c::checked_size(report, "report") : 0;
+    const papilio::Report outcome = run();
+    if (report == nullptr) return;
+    const papilio_report whole{.size = size,
+                               .workspace_bytes = outcome.workspace_bytes,
+                               .method = static_cast<papilio_convolution_method>(outcome.method),
+                               .primes = static_cast<size_t>(outcome.primes),
+                               .saturated = static_cast<size_t>(outcome.saturated)};
+    std::memcpy(report, &whole, std::min(size, sizeof whole));
+  });
+}
+
+}  // namespace
+
+papilio::ConvolutionOptions c::to_options(const papilio_convolution_options* given) {
+  const papilio_convolution_options options = c::read_options(given);
+  papilio::ConvolutionOptions result{
+      .mode = c::to_enum(options.mode, papilio::Mode::valid, "options.mode",
+                         "PAPILIO_MODE_FULL, _SAME or _VALID"),
+      .boundary = c::to_enum(options.boundary, papilio::Boundary::constant, "options.boundary",
+                             "PAPILIO_BOUNDARY_ZERO, _WRAP, _REFLECT, _MIRROR, _NEAREST or _CONSTANT"),
+      .fill = to_fill(options),
+      .nan = c::to_enum(options.nan, papilio::NanPolicy::interpolate, "options.nan",
+                        "PAPILIO_NAN_PROPAGATE or _INTERPOLATE"),
+      .exact = options.exact != 0,
+      .rounding = c::to_enum(options.rounding, papilio::Rounding::zero, "options.rounding",
+                             "PAPILIO_ROUNDING_NEAREST, _UP, _DOWN or _ZERO"),
+      .subnormals = c::to_enum(options.subnormals, papilio::Subnormals::flush, "options.subnormals",
+                               "PAPILIO_SUBNORMALS_KEEP or _FLUSH"),
+      .dtype = c::to_dtype(options.dtype),
+      .limbs = options.limbs,
+      .method = c::to_enum(options.method, papilio::ConvolutionMethod::transform, "options.method",
+                           "PAPILIO_CONVOLUTION_AUTOMATIC, _DIRECT or _TRANSFORM"),
+      .max_memory = options.max_memory,
+      .correlate = options.correlate != 0,
+      .clip = options.clip != 0};
+  const std::size_t count = c::checked_count(
+      options.count, options.axes != nullptr || options.window != nullptr, "options.axes and options.window");
+  if (options.axes != nullptr) result.axes = papilio::Extents(std::span(options.axes, count));
+  if (options.window != nullptr) {
+    for (const papilio_slice& slice : std::span(options.window, count)) {
+      result.window.push_back({slice.begin, slice.end});
+    }
+  }
+  return result;
+}
+
+papilio_status papilio_convolution_plan_create(const papilio_device* device, const papilio_layout* a,
+                                               const papilio_layout* b,
+                                               const papilio_convolution_options* options,
+                                               papilio_convolution_plan** plan) {
+  return c::create(plan, "plan", [&] {
+    return papilio::ConvolutionPlan{c::to_device(device), c::to_layout(a, "a"), c::to_layout(b, "b"),
+                                    c::to_options(options)};
+  });
+}
+
+void papilio_convolution_plan_destroy(papilio_convolution_plan* plan) { delete plan; }
+
+const papilio_layout* papilio_convolution_plan_result_layout(const papilio_convolution_plan* plan) {
+  return plan != nullptr ? &plan->result_layout : nullptr;
+}
+
+size_t papilio_convolution_plan_workspace_bytes(const papilio_convolution_plan* plan) {
+  return plan != nullptr ? plan->plan.workspace_bytes() : 0;
+}
+
+size_t papilio_convolution_plan_table_bytes(const papilio_convolution_plan* plan) {
+  return plan != nullptr ? plan->plan.table_bytes() : 0;
+}
+
+const char* papilio_convolution_plan_describe(const papilio_convolution_plan* plan) {
+  return plan != nullptr ? plan->description.c_str() : "";
+}
+
+papilio_status papilio_convolution_plan_run(const papilio_convolution_plan* plan, const papilio_view* a,
+                                            const papilio_view* b, const papilio_view* out,
+                                            const papilio_run_options* options, papilio_report* report) {
+  return run_and_report(report, [&] {
+    const papilio::ConvolutionPlan& checked = c::required(plan, "plan").plan;
+    return checked.run(c::to_view(a, "a"), c::to_view(b, "b"), c::to_view(out, "out"),
+                       c::to_run_options(options));
+  });
+}
+
+papilio_status papilio_convolver_create(const papilio_device* device, const papilio_layout* a,
+                                        const papilio_view* b, const papilio_convolution_options* options,
+                                        void* stream, papilio_convolver** convolver) {
+  return c::create(convolver, "convolver", [&] {
+    return papilio::Convolver{c::to_device(device), c::to_layout(a, "a"), c::to_view(b, "b"),
+                              c::to_options(options), stream};
+  });
+}
+
+void papilio_convolver_destroy(papilio_convolver* convolver) { delete convolver; }
+
+const papilio_layout* papilio_convolver_result_layout(const papilio_convolver* convolver) {
+  return convolver != nullptr ? &convolver->result_layout : nullptr;
+}
+
+size_t papilio_convolver_workspace_bytes(const papilio_convolver* convolver) {
+  return convolver != nullptr ? convolver->plan.workspace_bytes() : 0;
+}
+
+size_t papilio_convolver_table_bytes(const papilio_convolver* convolver) {
+  return convolver != nullptr ? convolver->plan.table_bytes() : 0;
+}
+
+const char* papilio_convolver_describe(const papilio_convolver* convolver) {
+  return convolver != nullptr ? convolver->description.c_str() : "";
+}
+
+papilio_status papilio_convolver_run(const papilio_convolver* convolver, const papilio_view* a,
+                                     const papilio_view* out, const papilio_run_options* options,
+                                     papilio_report* report) {
+  return run_and_report(report, [&] {
+    const papilio::Convolver& checked = c::required(convolver, "convolver").plan;
+    return checked.run(c::to_view(a, "a"), c::to_view(out, "out"), c::to_run_options(options));
+  });
+}
+
+papilio_status papilio_convolve(const papilio_view* a, const papilio_view* b,
+                                const papilio_convolution_options* options, papilio_buffer** result) {
+  return c::create(result, "result", [&] {
+    return papilio::convolve<void>(c::to_view(a, "a"), c::to_view(b, "b"), c::to_options(options));
+  });
+}
+
+papilio_status papilio_correlate(const papilio_view* a, const papilio_view* b,
+                                 const papilio_convolution_options* options, papilio_buffer** result) {
+  return c::create(result, "result", [&] {
+    return papilio::correlate<void>(c::to_view(a, "a"), c::to_view(b, "b"), c::to_options(options));
+  });
+}

@@ -1,0 +1,79 @@
+// The C interface to products of polynomials.
+#include "papilio/polymul.hpp"
+#include "c/field.hpp"
+
+namespace c = papilio::c;
+
+struct papilio_polymul_plan : c::PlanHandle<papilio::PolymulPlan> {
+  using PlanHandle::PlanHandle;
+};
+
+namespace {
+
+static_assert(PAPILIO_WRAP_NEGACYCLIC == static_cast<int>(papilio::Wrap::negacyclic));
+
+/// Calls `make` with the field or the number, and with the other options.
+template <class Make>
+auto with_modulus(const papilio_polymul_options* given, const Make& make) {
+  const papilio_polymul_options options = c::read_options(given);
+  const papilio::Uint256 number = c::to_number(options.modulus);
+  const bool has_field = options.field != nullptr;
+  if (has_field == (number != 0)) {
+    c::refuse(has_field ? "options.field and options.modulus are both set; set one of them"
+                        : "options.field is NULL and options.modulus is 0; set one of them");
+  }
+  const papilio::PolymulOptions rest{
+      .wrap = c::to_enum(options.wrap, papilio::Wrap::negacyclic, "options.wrap",
+                         "PAPILIO_WRAP_NONE, _CYCLIC or _NEGACYCLIC"),
+      .dtype = c::to_dtype(options.dtype)};
+  return has_field ? make(options.field->field, rest) : make(number, rest);
+}
+
+}  // namespace
+
+papilio_status papilio_polymul_plan_create(const papilio_device* device, const papilio_layout* a,
+                                           const papilio_layout* b, const papilio_polymul_options* options,
+                                           papilio_polymul_plan** plan) {
+  return c::create(plan, "plan", [&] {
+    return with_modulus(options, [&](const auto& modulus, const papilio::PolymulOptions& rest) {
+      return papilio::PolymulPlan{c::to_device(device), c::to_layout(a, "a"), c::to_layout(b, "b"), modulus,
+                                  rest};
+    });
+  });
+}
+
+void papilio_polymul_plan_destroy(papilio_polymul_plan* plan) { delete plan; }
+
+const papilio_layout* papilio_polymul_plan_result_layout(const papilio_polymul_plan* plan) {
+  return plan != nullptr ? &plan->result_layout : nullptr;
+}
+
+size_t papilio_polymul_plan_workspace_bytes(const papilio_polymul_plan* plan) {
+  return plan != nullptr ? plan->plan.workspace_bytes() : 0;
+}
+
+size_t papilio_polymul_plan_table_bytes(const papilio_polymul_plan* plan) {
+  return plan != nullptr ? plan->plan.table_bytes() : 0;
+}
+
+const char* papilio_polymul_plan_describe(const papilio_polymul_plan* plan) {
+  return plan != nullptr ? plan->description.c_str() : "";
+}
+
+papilio_status papilio_polymul_plan_run(const papilio_polymul_plan* plan, const papilio_view* a,
+                                        const papilio_view* b, const papilio_view* out,
+                                        const papilio_run_options* options) {
+  return c::guard([&] {
+    const papilio::PolymulPlan& checked = c::required(plan, "plan").plan;
+    checked.run(c::to_view(a, "a"), c::to_view(b, "b"), c::to_view(out, "out"), c::to_run_options(options));
+  });
+}
+
+papilio_status papilio_polymul(const papilio_view* a, const papilio_view* b,
+                               const papilio_polymul_options* options, papilio_buffer** result) {
+  return c::create(result, "result", [&] {
+    return with_modulus(options, [&](const auto& modulus, const papilio::PolymulOptions& rest) {
+      return papilio::polymul(c::to_view(a, "a"), c::to_view(b, "b"), modulus, rest);
+    });
+  });
+}

@@ -1,0 +1,114 @@
+// Reading and writing the cells of a convolution's arrays, as real or complex numbers.
+#pragma once
+
+#include "base/element.hpp"
+#include "papilio/kernel/half.hpp"
+#include "ring/complex.hpp"
+
+namespace papilio::math {
+
+inline constexpr double greatest_double = 0x1.fffffffffffffp1023;
+
+inline namespace PAPILIO_TARGET {
+
+PAPILIO_KERNEL double infinity() { return kernel::detail::bit_cast<double>(u64{0x7ff} << 52); }
+PAPILIO_KERNEL double not_a_number() { return kernel::detail::bit_cast<double>(u64{0xfff} << 51); }
+
+/// The type of a complex number's parts, or the type itself.
+PAPILIO_KERNEL constexpr Type part_of(Type type) {
+  return type == Type::complex64 ? Type::float32 : type == Type::complex128 ? Type::float64 : type;
+}
+
+/// Bytes from a complex number to its imaginary part.
+PAPILIO_KERNEL constexpr int part_bytes(Type type) { return type == Type::complex64 ? 4 : 8; }
+
+template <class Real>
+inline constexpr Type real_type = sizeof(Real) == 4 ? Type::float32 : Type::float64;
+
+/// Where the range of a real type ends. All are 0 for integers.
+struct Range {
+  double min_normal;
+  /// A number of a wider type rounds to a normal one from `floor` on, and to infinity from `ceiling` on.
+  double floor;
+  double greatest;
+  double ceiling;
+};
+
+PAPILIO_KERNEL Range range_of(Type type) {
+  switch (part_of(type)) {
+    case Type::float16: return {0x1p-14, 0x1p-14 - 0x1p-25, 65504, 65520};
+    case Type::float32: return {0x1p-126, 0x1p-126 - 0x1p-150, 0x1p128 - 0x1p104, 0x1p128 - 0x1p103};
+    case Type::float64: return {0x1p-1022, 0x1p-1022, greatest_double, infinity()};
+    default: return {};
+  }
+}
+
+/// A zero of its sign, where x is smaller than `floor`.
+template <class Lane>
+PAPILIO_KERNEL Lane flushed(Lane x, Lane floor) {
+  return kernel::blend(kernel::abs(x) < floor, x * splat<Lane>(0), x);
+}
+
+/// For a type that is not complex.
+template <class Real>
+PAPILIO_KERNEL Real read_real(const char* cell, Type type) {
+  if (type != Type::float16) return read_as<Real>(cell, type, 0);
+  return kernel::detail::half_to_float(*reinterpret_cast<const unsigned short*>(cell));
+}
+
+/// For float16, float32 and float64.
+template <class Real>
+PAPILIO_KERNEL void write_real(char* cell, Type type, Real value) {
+  if (type == Type::float16) {
+    *reinterpret_cast<unsigned short*>(cell) = kernel::detail::narrow<kernel::Rounding::nearest>(value);
+  } else if (type == Type::float32) {
+    *reinterpret_cast<float*>(cell) = float(value);
+  } else {
+    *reinterpret_cast<double*>(cell) = double(value);
+  }
+}
+
+/// For a float or complex type.
+PAPILIO_KERNEL Complex<double> read_float_cell(const char* cell, Type type) {
+  const auto* const floats = reinterpret_cast<const float*>(cell);
+  const auto* const doubles = reinterpret_cast<const double*>(cell);
+  if (part_of(type) == Type::float32) return {floats[0], is_complex(type) ? floats[1] : 0};
+  if (part_of(type) == Type::float64) return {doubles[0], is_complex(type) ? doubles[1] : 0};
+  return {read_real<double>(cell, Type::float16), 0};
+}
+
+PAPILIO_KERNEL Complex<double> read_cell(const char* cell, Type type, bool flushes) {
+  if (is_integer(type)) return {read_as<double>(cell, type, 0), 0};
+  const Complex<double> x = read_float_cell(cell, type);
+  if (!flushes) return x;
+  const double floor = range_of(type).min_normal;
+  return {flushed(x.re, floor), flushed(x.im, floor)};
+}
+
+PAPILIO_KERNEL void write_cell(char* cell, Type type, Complex<double> x, bool flushes) {
+  if (flushes) x = {flushed(x.re, range_of(type).floor), flushed(x.im, range_of(type).floor)};
+  write_real(cell, part_of(type), x.re);
+  if (is_complex(type)) write_real(cell + part_bytes(type), part_of(type), x.im);
+}
+
+PAPILIO_KERNEL bool is_finite_cell(const char* cell, Type type) {
+  const Complex<double> x = read_float_cell(cell, type);
+  return is_finite(x.re) && is_finite(x.im);
+}
+
+/// A transform multiplies inputs of its own type by 1 / epsilon. That makes them normal numbers, whose
+/// rounding errors are relative.
+PAPILIO_KERNEL constexpr double lift_of(Type input, Type working) {
+  if (part_of(input) != working) return 1;
+  return working == Type::float32 ? 0x1p23 : 0x1p52;
+}
+
+/// Direct sums multiply their weights by L = 1 / epsilon^2, so that a sum of subnormal products is rounded
+/// once. With d the least subnormal, n products that still underflow cost the sum at most n d / 2L. That is
+/// under epsilon times any sum of d / 2 or more while n is under 1 / epsilon, and smaller sums round to zero.
+PAPILIO_KERNEL constexpr double product_lift(Type working) {
+  return lift_of(working, working) * lift_of(working, working);
+}
+
+}  // namespace PAPILIO_TARGET
+}  // namespace papilio::math

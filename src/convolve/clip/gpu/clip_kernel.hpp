@@ -1,0 +1,77 @@
+// The kernel that rounds and saturates a block of sums.
+#pragma once
+
+#include "convolve/clip/saturate.hpp"
+#include "convolve/direct/gpu/cell_kernel.hpp"
+
+namespace papilio::gpu {
+
+/// Each row is dealt out to `hands` threads, like cards. A launch takes hands [begin, end) of all rows.
+struct ClipCells {
+  /// The most that a hand has. It loads them all before it uses any.
+  static constexpr int hand_cells = 8;
+  struct Counts {
+    u64 saturated;
+    u32 has_nan;
+  };
+
+  math::ClipJob clip;
+  i64 hands;
+  i64 begin;
+  i64 end;
+  Counts* counts;
+
+  template <class Group>
+  PAPILIO_KERNEL void operator()(Group group) const {
+    const int last = clip.job.rank - 1;
+    const i64 length = clip.job.axes[last].length;
+    Counts own{};
+    for (i64 hand = begin + group.global_index(); hand < end; hand += group.count() * cell_threads) {
+      math::Index at;
+      const i64 row = hand / hands;
+      const i64 first = hand - row * hands;
+      math::find_index(clip.job, row * length + first, at);
+      if (clip.sum_type == Type::float32) {
+        clip_narrow<float>(at, length - first, own);
+      } else if (math::is_narrow(clip.job.result.type)) {
+        clip_narrow<double>(at, length - first, own);
+      } else {
+        PAPILIO_DETAIL_ROLLED
+        for (; at.on[last] < length; at.on[last] += hands) {
+          const math::Fit fit = math::clip_cell(clip, at);
+          own.saturated += fit == math::Fit::saturated ? 1 : 0;
+          own.has_nan |= fit == math::Fit::nan ? 1 : 0;
+        }
+      }
+    }
+    if (own.has_nan != 0) kernel::atomic_store<kernel::MemoryOrder::relaxed>(&counts->has_nan, 1);
+    if (own.saturated > 0)
+      kernel::atomic_add<kernel::MemoryOrder::relaxed>(&counts->saturated, own.saturated);
+  }
+
+ private:
+  /// For the hand that starts `at` this index, with `left` cells of its row to come.
+  template <class Real>
+  PAPILIO_KERNEL void clip_narrow(const math::Index& at, i64 left, Counts& own) const {
+    const Type type = clip.job.result.type;
+    const auto* const from = reinterpret_cast<const Real*>(math::sum_at(clip, at));
+    char* cell = math::result_cell(clip.job, at);
+    const i64 stride = hands * clip.job.axes[clip.job.rank - 1].result_stride;
+    Real sums[hand_cells];
+    PAPILIO_UNROLL
+    for (int i = 0; i < hand_cells; ++i) sums[i] = i * hands < left ? from[i * hands] : 0;
+    PAPILIO_UNROLL
+    for (int i = 0; i < hand_cells; ++i) {
+      if (i * hands >= left) break;
+      const Real near = math::round_to_integer<Real>(sums[i], clip.job.rounding);
+      const Real inside = math::saturated(near, type);
+      own.has_nan |= math::is_nan(near) ? 1 : 0;
+      own.saturated += inside != near ? 1 : 0;
+      math::with_cell_of(type, [&](auto kind) PAPILIO_INLINE {
+        math::write_low_bits<decltype(kind)>(cell + i * stride, inside);
+      });
+    }
+  }
+};
+
+}  // namespace papilio::gpu

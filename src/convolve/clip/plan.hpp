@@ -1,0 +1,11 @@
+// The program of a convolution that clips.
+#pragma once
+
+#include "runtime/backend.hpp"
+
+namespace papilio {
+
+std::unique_ptr<recipe::ConvolutionProgram> prepare_clipped(const detail::Backend& backend,
+                                                            const recipe::Convolution& convolution);
+
+}  // namespace papilio

@@ -1,0 +1,153 @@
+// Where a tile lies on an array, and the moving of its points between the two.
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "device/cpu/processor.hpp"
+
+namespace papilio::cpu {
+
+/// How the cells of a tile lie in memory: in row-major order, in packets.
+struct TileFormat {
+  enum class Kind {
+    /// A point is one part of a cell.
+    real,
+    /// A packet of real parts is followed by one of imaginary parts.
+    complex,
+    /// The same, but the two are the halves of the tile's first axis.
+    right_angle
+  };
+  TileFormat(const Processor& processor, recipe::Ring ring, Kind kind);
+
+  Kind kind;
+  const RowRoutines& routines;
+  Type type;
+  i64 real_bytes;
+  i64 lanes;
+
+  [[nodiscard]] int halves() const { return kind == Kind::real ? 1 : 2; }
+};
+
+struct WindowOptions {
+  /// Of a complex cell, unless the tile holds both.
+  int part = 0;
+  double factor = 1;
+  double absent = 0;
+  /// For a real tile of doubles: what integers have beyond the doubles that are nearest to them.
+  bool rests = false;
+};
+
+class Window {
+ public:
+  Window(const TileFormat& format, const math::Tile& tile, math::Role role,
+         const WindowOptions& options = {});
+
+  /// `data` holds `count` points, from `point` on. Those `next` points further on come next.
+  void fill(std::byte* data, i64 point, i64 count, i64 next) const;
+  /// For a complex tile, the points are mirrored. Returns whether all that it wrote is finite.
+  bool drain(const std::byte* data, i64 point, i64 count, i64 next) const;
+
+  /// Calls `visit(cell, point, half)` for each cell of the result that lies on these points.
+  template <class Visit>
+  void for_each_cell(i64 point, i64 count, const Visit& visit) const {
+    for_each_line(point, count, [&](const Line& line) {
+      for (i64 x = line.begin; x < line.end; ++x)
+        visit(line.data + (line.corner + x) * row().stride, point + line.offset + x, line.half);
+    });
+  }
+  /// The same for a real tile, as `visit(first cell, stride, point, count)` for each run of them.
+  template <class Visit>
+  void for_each_run(i64 point, i64 count, const Visit& visit) const {
+    for_each_line(point, count, [&](const Line& line) {
+      if (line.begin == line.end) return;
+      visit(line.data + (line.corner + line.begin) * row().stride, row().stride,
+            point + line.offset + line.begin, line.end - line.begin);
+    });
+  }
+  [[nodiscard]] math::Index index_of(i64 point, int half) const;
+  /// From a cell of the array to the one that lies this many points further on in the tile.
+  [[nodiscard]] i64 bytes_to(i64 next) const;
+
+  /// The array's memory under the tile, if that is one dense row or a matrix of them.
+  [[nodiscard]] Prefetch footprint() const;
+
+  /// On each axis, the tile's cells from this one on are absent.
+  [[nodiscard]] std::span<const i64> ends() const { return std::span(ends_).first(tile_.job.rank); }
+
+ private:
+  /// Cells [begin, end) of `count` are present, and cell x is `corner + x` of the array's row at `data`. That
+  /// is null where the row holds the fill.
+  struct Line {
+    char* data;
+    i64 corner;
+    i64 begin;
+    i64 end;
+    i64 count;
+    /// In points, from the first that was asked for.
+    i64 offset;
+    int half;
+  };
+  struct Span : math::Side {
+    /// In points.
+    i64 points;
+    int axis;
+  };
+
+  [[nodiscard]] const Span& row() const { return spans_[rank_ - 1]; }
+  void fill_line(const Line& line, i64 ahead, std::byte* to) const;
+
+  /// Moves to cell x of a side. Returns whether that is present.
+  bool move(char*& data, const math::Side& side, i64 x) const {
+    if (x < side.begin || x >= side.end) return false;
+    const i64 cell = math::extend(tile_.job.boundary, side.corner + x, side.extent);
+    data = cell < 0 || data == nullptr ? nullptr : data + cell * side.stride;
+    return true;
+  }
+
+  template <class Visit>
+  void for_each_line(i64 point, i64 count, const Visit& visit) const {
+    const i64 width = row().points;
+    i64 number = point / width;
+    i64 column = point - number * width;
+    for (i64 offset = 0; offset < count; ++number, column = 0) {
+      const i64 piece = std::min(count - offset, width - column);
+      char* inner = data_;
+      bool is_there = is_there_;
+      i64 rest = number;
+      for (int axis = rank_ - 2; axis > 0; --axis) {
+        is_there = move(inner, spans_[axis], rest % spans_[axis].points) && is_there;
+        rest /= spans_[axis].points;
+      }
+      for (int half = 0; half < format_.halves(); ++half) {
+        char* data = inner;
+        const bool present = (rank_ == 1 || move(data, spans_[0], rest + half * fold_)) && is_there;
+        const i64 x = column + (rank_ == 1 ? half * fold_ : 0);
+        const i64 begin = std::clamp<i64>(row().begin - x, 0, piece);
+        const i64 end = present ? std::clamp(row().end - x, begin, piece) : begin;
+        visit(Line{data, row().corner + x, begin, end, piece, offset, half});
+      }
+      offset += piece;
+    }
+  }
+
+  const TileFormat& format_;
+  const math::Tile& tile_;
+  const math::Operand& operand_;
+  WindowOptions options_;
+  /// With the axes that the tile does not span taken into account.
+  char* data_;
+  bool is_there_ = true;
+  int rank_ = 0;
+  std::array<Span, math::max_axes> spans_;
+  std::array<i64, math::max_axes> ends_;
+  /// Cells from the first half to the second.
+  i64 fold_ = 0;
+  /// For each half: its part of a cell, and what happens to that.
+  std::array<int, 2> parts_{};
+  std::array<Staging, 2> stagings_{};
+  RowRoutines::Fill fill_ = nullptr;
+  RowRoutines::Drain drain_ = nullptr;
+};
+
+}  // namespace papilio::cpu

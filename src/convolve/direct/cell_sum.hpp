@@ -1,0 +1,143 @@
+// One cell of a convolution, as the sum of its terms.
+#pragma once
+
+#include "convolve/job.hpp"
+
+namespace papilio::math {
+inline namespace PAPILIO_TARGET {
+
+/// Calls `term(signal's cell or null for the fill, filter's cell)` for each term, while it returns true.
+/// Interpolation counts the zeros of a zero boundary as present.
+template <class Term>
+PAPILIO_KERNEL void for_each_term(const Convolution& job, const Index& at, Term term) {
+  const Boundary boundary = job.interpolates ? Boundary::constant : job.boundary;
+  const auto full = [&](int axis) PAPILIO_INLINE { return job.axes[axis].start + at.on[axis]; };
+  const auto first = [&](int axis)
+                         PAPILIO_INLINE { return taps_at(job.axes[axis], boundary, at.on[axis]).begin; };
+  const auto end = [&](int axis)
+                       PAPILIO_INLINE { return taps_at(job.axes[axis], boundary, at.on[axis]).end; };
+  const int last = job.rank - 1;
+  const char* filters = job.filter.data;
+  Index tap;
+  PAPILIO_DETAIL_ROLLED
+  for (int axis = 0; axis <= last; ++axis) {
+    tap.on[axis] = first(axis);
+    if (job.axes[axis].varies) filters += at.on[axis] * job.axes[axis].filter_stride;
+  }
+  for (int carry = 0; carry >= 0;) {
+    const char* signal = job.signal.data;
+    const char* filter = filters;
+    PAPILIO_DETAIL_ROLLED
+    for (int axis = 0; axis < last; ++axis) {
+      const Axis& along = job.axes[axis];
+      const i64 x = extend(job.boundary, full(axis) - tap.on[axis], along.signal);
+      signal = x < 0 || signal == nullptr ? nullptr : signal + x * along.signal_stride;
+      filter += tap.on[axis] * along.filter_stride;
+    }
+    const Axis& row = job.axes[last];
+    PAPILIO_DETAIL_ROLLED
+    for (i64 j = tap.on[last], stop = end(last), k = full(last); j < stop; ++j) {
+      const i64 x = extend(job.boundary, k - j, row.signal);
+      if (!term(x < 0 || signal == nullptr ? nullptr : signal + x * row.signal_stride,
+                filter + j * row.filter_stride))
+        return;
+    }
+    PAPILIO_DETAIL_ROLLED
+    for (carry = last - 1; carry >= 0 && ++tap.on[carry] == end(carry); --carry) tap.on[carry] = first(carry);
+  }
+}
+
+/// A sum that keeps the rounding error of each addition, so that its error does not grow with its length.
+struct CompensatedSum {
+  double sum = 0;
+  double error = 0;
+
+  PAPILIO_KERNEL void add(double term) {
+    const double next = sum + term;
+    const double part = next - sum;
+    error += (sum - (next - part)) + (term - part);
+    sum = next;
+  }
+  [[nodiscard]] PAPILIO_KERNEL double total() const { return sum + error; }
+};
+
+/// Non-finite terms follow IEEE rules, and a sum whose terms and total fit is finite, even where a partial
+/// sum does not fit. Subnormal products keep their digits until the total is rounded.
+struct CarefulSum {
+  /// Times `lift`, and times `shrink`.
+  CompensatedSum small_terms;
+  CompensatedSum large_terms;
+  double non_finite = 0;
+  static constexpr double large = 0x1p900;
+  static constexpr double lift = product_lift(Type::float64);
+  static constexpr double shrink = 0x1p-100;
+
+  /// Adds a times b.
+  PAPILIO_KERNEL void add(double a, double b = 1) {
+    if (const double lifted = a * (b * lift); kernel::abs(lifted) < large) {
+      small_terms.add(lifted);
+    } else if (const double term = a * b; is_finite(term)) {
+      large_terms.add(term * shrink);
+    } else {
+      non_finite += term;
+    }
+  }
+  [[nodiscard]] PAPILIO_KERNEL double total() const {
+    return is_finite(non_finite) ? large_terms.total() / shrink + small_terms.total() / lift : non_finite;
+  }
+};
+
+PAPILIO_KERNEL double size_of(Complex<double> x) { return kernel::abs(x.re) + kernel::abs(x.im); }
+
+/// sum * whole / part, where `part` is not zero.
+PAPILIO_KERNEL Complex<double> reweighted(Complex<double> sum, Complex<double> whole, Complex<double> part,
+                                          bool complex) {
+  if (!complex) return {sum.re * (whole.re / part.re), 0};
+  const ComplexRing<double> ring;
+  const double size = size_of(part);
+  const Complex<double> direction{part.re / size, -part.im / size};
+  const double norm = direction.re * direction.re + direction.im * direction.im;
+  return ring.product(sum, ring.product({whole.re / size / norm, whole.im / size / norm}, direction));
+}
+
+/// Writes one cell of a float result.
+PAPILIO_KERNEL void write_float_cell(const Convolution& job, const Index& at) {
+  const bool complex = is_complex(job.result.type);
+  CarefulSum re;
+  CarefulSum im;
+  // The parts of the filter's sum that met a number, and a NaN.
+  CompensatedSum present[2];
+  CompensatedSum missing[2];
+  bool misses = false;
+  for_each_term(job, at, [&](const char* signal, const char* filter) PAPILIO_INLINE {
+    const Complex<double> a = read_input(job, job.signal, signal);
+    const Complex<double> b = read_input(job, job.filter, filter);
+    if (job.interpolates) {
+      if (is_nan(a.re) || is_nan(a.im)) {
+        missing[0].add(b.re);
+        missing[1].add(b.im);
+        misses = misses || size_of(b) > 0;
+        return true;
+      }
+      present[0].add(b.re);
+      present[1].add(b.im);
+    }
+    re.add(a.re, b.re);
+    if (!complex) return !is_nan(re.non_finite);  // Nothing changes a NaN.
+    re.add(-a.im, b.im);
+    im.add(a.re, b.im);
+    im.add(a.im, b.re);
+    return !is_nan(re.non_finite) || !is_nan(im.non_finite);
+  });
+  Complex<double> sum{re.total(), im.total()};
+  if (misses) {
+    const Complex<double> part{present[0].total(), present[1].total()};
+    const Complex<double> whole{part.re + missing[0].total(), part.im + missing[1].total()};
+    sum = size_of(part) > 0 ? reweighted(sum, whole, part, complex)
+                            : Complex<double>{not_a_number(), not_a_number()};
+  }
+  write_cell(result_cell(job, at), job.result.type, sum, job.flushes);
+}
+
+}  // namespace PAPILIO_TARGET
+}  // namespace papilio::math

@@ -1,0 +1,65 @@
+// Direct sums for a run of neighbouring cells.
+//
+// Terms are added in chains of 16, and at most 16 of those in a second chain. With n terms that is off by at
+// most (16 + n / 16) epsilon / 2 times the norms, which is within 2 log2(n + 2) epsilon. Pieces of the filter
+// are joined by Kahan's sum.
+#include "device/cpu/native_isa.hpp"
+
+namespace papilio::cpu::PAPILIO_TARGET {
+namespace {
+
+using math::static_for;
+
+constexpr i64 chain_terms = 16;
+/// Packets of cells in flight, to cover the latency of a multiply-add.
+constexpr int max_packets = 8;
+
+template <class Real, int Packets>
+PAPILIO_KERNEL void sum_from(const Sums& sums, i64 x) {
+  using Lane = Native<Real>;
+  const auto* const weights = static_cast<const Real*>(sums.weights);
+  for (; x + Packets * Lane::size <= sums.cells; x += Packets * Lane::size) {
+    const Real* const signal = static_cast<const Real*>(sums.signal) + x;
+    Lane totals[Packets];
+    static_for<Packets>([&](auto p) PAPILIO_INLINE { totals[p] = math::splat<Lane>(0); });
+    for (i64 first = 0; first < sums.taps; first += chain_terms) {
+      Lane chains[Packets];
+      static_for<Packets>([&](auto p) PAPILIO_INLINE { chains[p] = math::splat<Lane>(0); });
+      for (i64 j = first, end = math::min(sums.taps, first + chain_terms); j < end; ++j) {
+        const Lane weight = math::splat<Lane>(weights[j]);
+        const Real* const cells = signal + sums.offsets[j];
+        static_for<Packets>([&](auto p) PAPILIO_INLINE {
+          chains[p] =
+              kernel::mul_add(weight, kernel::load_unaligned<Lane>(cells + p * Lane::size), chains[p]);
+        });
+      }
+      static_for<Packets>([&](auto p) PAPILIO_INLINE { totals[p] = totals[p] + chains[p]; });
+    }
+    static_for<Packets>([&](auto p) PAPILIO_INLINE {
+      const i64 at = x + p * Lane::size;
+      Lane total = totals[p];
+      Lane error = math::splat<Lane>(0);
+      if (!sums.first) {
+        const Lane before = kernel::load<Lane>(static_cast<const Real*>(sums.sums) + at);
+        const Lane term = total - kernel::load<Lane>(static_cast<const Real*>(sums.errors) + at);
+        total = before + term;
+        error = (total - before) - term;
+      }
+      kernel::store(static_cast<Real*>(sums.sums) + at, total);
+      if (sums.errors != nullptr) kernel::store(static_cast<Real*>(sums.errors) + at, error);
+    });
+  }
+  if constexpr (Packets > 1) sum_from<Real, Packets / 2>(sums, x);
+}
+
+}  // namespace
+
+template <class Real>
+SumRoutine sum_routine() {
+  return [](const Sums& sums) { sum_from<Real, max_packets>(Sums(sums), 0); };
+}
+
+template SumRoutine sum_routine<float>();
+template SumRoutine sum_routine<double>();
+
+}  // namespace papilio::cpu::PAPILIO_TARGET

@@ -1,0 +1,236 @@
+// Direct sums of real numbers: a block copies a tile of the signal to shared memory, and each thread slides
+// the columns of the filter down its cells.
+#pragma once
+
+#include "convolve/direct/gpu/cell_kernel.hpp"
+#include "convolve/direct/stencil.hpp"
+#include "network/gpu/shape.hpp"
+#include "papilio/kernel/group.hpp"
+
+namespace papilio::gpu {
+
+/// The tile spans the last axis or two. On the others, a block has one cell, and takes the taps one by one.
+struct StencilArguments {
+  math::Convolution job;
+  int outer_axes;
+  u32 outer_taps;
+  /// Rows and columns. Without rows, the first has one cell.
+  math::Axis axes[2];
+  int pieces[2];
+  u32 tiles[2];
+  /// Results along the last axis.
+  int step;
+  i64 first_block;
+  /// Of the weights, and its reciprocal: see math::product_lift.
+  double lift;
+  double drop;
+};
+
+/// Of a pass's shape it uses the types of the ends, and the image's rank, boundary and flushing. It is
+/// `grouped` if there are outer axes, and `partial` if the filter has several pieces.
+template <class Real, class Form>
+struct StencilSums : StencilArguments {
+  using S = math::Stencil;
+  static constexpr int bands = S::rows / S::thread_rows;
+  static constexpr int max_rows = S::rows + S::max_piece_rows - 1;
+  static constexpr int shared_cells = max_rows * S::columns + S::threads;
+  static_assert(S::max_piece_rows * S::max_piece_columns <= S::threads);
+
+  Form form;
+
+  template <class Group>
+  PAPILIO_KERNEL void operator()(Group group) const {
+    const int thread = group.local_index() & (S::threads - 1);
+    const int column = thread % S::columns;
+    const int first_row = thread / S::columns * S::thread_rows;
+    const i64 block = first_block + group.index();
+    const i64 line = block / tiles[1];
+    const i64 item = form.shape.grouped ? line / tiles[0] : 0;
+    const i64 top = (line - item * tiles[0]) * S::rows;
+    const i64 left = (block - line * tiles[1]) * step;
+    const i64 y = top + (has_rows() ? first_row : 0);
+    const i64 x = left + column + (has_rows() ? 0 : first_row * S::columns);
+
+    Real sums[S::thread_rows] = {};
+    add_pieces(group, item, top, left, lift, sums);
+    const u32 found_nonfinite = write(item, y, x, sums, Real(drop), column < step ? cells_from(y, x) : 0);
+    if (kernel::any(group, found_nonfinite != 0)) repair(group, item, top, left, y, x, found_nonfinite);
+  }
+
+ private:
+  [[nodiscard]] PAPILIO_KERNEL bool has_rows() const { return form.shape.image.rank == 2; }
+
+  template <class Group>
+  PAPILIO_KERNEL void add_pieces(Group group, i64 item, i64 top, i64 left, double factor,
+                                 Real (&sums)[S::thread_rows]) const {
+    const int thread = group.local_index() & (S::threads - 1);
+    const int column = thread % S::columns;
+    const int band = thread / S::columns;
+    Real* const tile = group.template shared<Real>();
+    Real* const weights = tile + max_rows * S::columns;
+    u32 outer_tap = 0;
+    for (i64 i = 0, j = 0;;) {
+      const char* signal = job.signal.data;
+      const char* filter = job.filter.data;
+      if (form.shape.grouped) find_plane(item, outer_tap, signal, filter);
+      if (!form.shape.grouped || signal != nullptr || form.shape.image.extends) {
+        const int rows = int(math::min<i64>(pieces[0], axes[0].filter - i));
+        const int columns = int(math::min<i64>(pieces[1], axes[1].filter - j));
+        if (thread < rows * columns) {  // Reversed, and column by column.
+          const char* const tap = filter + (i + rows - 1 - thread % rows) * axes[0].filter_stride +
+                                  (j + columns - 1 - thread / rows) * axes[1].filter_stride;
+          weights[thread] = Real(math::read_cell(tap, job.filter.type, form.shape.image.flushes).re * factor);
+        }
+        load(signal, axes[0].start + top - i - (rows - 1), axes[1].start + left - j - (columns - 1) + column,
+             has_rows() ? S::rows + rows - 1 : S::rows + 1, band, tile + column);
+        kernel::barrier(group);
+        if (column < step)
+          add(tile + band * S::thread_rows * S::columns + column, weights, rows, columns, sums);
+      }
+      if (!form.shape.partial) break;
+      j = j + pieces[1] < axes[1].filter ? j + pieces[1] : 0;
+      if (j == 0) i = i + pieces[0] < axes[0].filter ? i + pieces[0] : 0;
+      if (i + j == 0 && ++outer_tap == outer_taps) break;
+      kernel::barrier(group);
+    }
+  }
+
+  /// Leaves the signal null where it holds the fill.
+  PAPILIO_KERNEL void find_plane(i64 item, u32 tap, const char*& signal, const char*& filter) const {
+    PAPILIO_DETAIL_ROLLED
+    for (int index = outer_axes - 1; index >= 0; --index) {
+      const math::Axis& axis = job.axes[index];
+      const i64 k = item % axis.length;
+      const i64 j = tap % u32(axis.filter);
+      item /= axis.length;
+      tap /= u32(axis.filter);
+      const i64 x = math::extend(job.boundary, axis.start + k - j, axis.signal);
+      signal = x < 0 || signal == nullptr ? nullptr : signal + x * axis.signal_stride;
+      filter += (axis.varies ? k : j) * axis.filter_stride;
+    }
+  }
+
+  /// The rows of a tile whose cells, in the column that starts at (y, x), lie within these extents.
+  PAPILIO_KERNEL void find_rows(i64 y, i64 x, i64 height, i64 width, int& begin, int& end) const {
+    const auto rows = [](i64 count)
+                          PAPILIO_INLINE { return int(math::min<i64>(math::max<i64>(count, 0), max_rows)); };
+    begin = rows(has_rows() ? -y : (S::columns - 1 - x) / S::columns);
+    end = rows(!has_rows()           ? (width - x + S::columns - 1) / S::columns
+               : u64(x) < u64(width) ? height - y
+                                     : 0);
+  }
+
+  PAPILIO_KERNEL void load(const char* signal, i64 y, i64 x, int rows, int band, Real* column) const {
+    int begin = 0;
+    int end = 0;
+    if (signal != nullptr) find_rows(y, x, axes[0].signal, axes[1].signal, begin, end);
+    end = math::max(begin, math::min(end, rows));
+    const i64 stride = has_rows() ? axes[0].signal_stride : S::columns * axes[1].signal_stride;
+    const auto type = Type(form.shape.source.type);
+    const char* cell = signal + (y * axes[0].signal_stride + x * axes[1].signal_stride + band * stride);
+    Real cells[max_rows / bands] = {};
+    Form::template repeat<max_rows / bands>([&](int i) PAPILIO_INLINE {
+      if (u32(band + bands * i - begin) < u32(end - begin)) cells[i] = math::read_real<Real>(cell, type);
+      cell += bands * stride;
+    });
+    Form::template repeat<max_rows / bands>([&](int i) PAPILIO_INLINE {
+      column[(band + bands * i) * S::columns] =
+          form.shape.image.flushes ? math::flushed(cells[i], Real(math::range_of(type).min_normal))
+                                   : cells[i];
+    });
+
+    if (!form.shape.image.extends || end - begin == rows) return;
+    PAPILIO_DETAIL_ROLLED
+    for (int row = band; row < rows; row += bands) {
+      if (row >= begin && row < end) continue;
+      const i64 down = math::extend(job.boundary, has_rows() ? y + row : 0, axes[0].signal);
+      const i64 across = math::extend(job.boundary, has_rows() ? x : x + row * S::columns, axes[1].signal);
+      cell = signal + (down * axes[0].signal_stride + across * axes[1].signal_stride);
+      const bool filled = signal == nullptr || down < 0 || across < 0;
+      column[row * S::columns] =
+          Real(filled ? job.fill.re : math::read_cell(cell, type, form.shape.image.flushes).re);
+    }
+  }
+
+  PAPILIO_KERNEL static void add(const Real* cells, const Real* weights, int rows, int columns,
+                                 Real (&sums)[S::thread_rows]) {
+    PAPILIO_DETAIL_ROLLED
+    for (int j = 0; j < columns; ++j, ++cells, weights += rows) {
+      Real window[S::thread_rows + S::max_piece_rows - 1];
+      PAPILIO_UNROLL
+      for (int k = 0; k < S::thread_rows - 1; ++k) window[k] = cells[k * S::columns];
+      PAPILIO_UNROLL
+      for (int i = 0; i < S::max_piece_rows; ++i) {
+        if (i == rows) break;
+        window[S::thread_rows - 1 + i] = cells[(S::thread_rows - 1 + i) * S::columns];
+        const Real weight = weights[i];
+        PAPILIO_UNROLL
+        for (int k = 0; k < S::thread_rows; ++k) sums[k] = kernel::mul_add(weight, window[i + k], sums[k]);
+      }
+    }
+  }
+
+  /// A bit for each of a thread's cells, from (y, x) on, that lies in the result.
+  [[nodiscard]] PAPILIO_KERNEL u32 cells_from(i64 y, i64 x) const {
+    int begin = 0;
+    int rows = 0;
+    find_rows(y, x, axes[0].length, axes[1].length, begin, rows);
+    return (1U << math::min(rows, int{S::thread_rows})) - 1;
+  }
+
+  /// Calls `visit(axis, index)` for each outer axis.
+  template <class Visit>
+  PAPILIO_KERNEL void for_each_outer_axis(i64 item, Visit visit) const {
+    PAPILIO_DETAIL_ROLLED
+    for (int axis = outer_axes - 1; form.shape.grouped && axis >= 0; item /= job.axes[axis--].length)
+      visit(axis, item % job.axes[axis].length);
+  }
+
+  /// Writes the cells whose bits are set in `wanted`, and returns the bits of those that are not finite.
+  [[nodiscard]] PAPILIO_KERNEL u32 write(i64 item, i64 y, i64 x, const Real (&sums)[S::thread_rows],
+                                         Real factor, u32 wanted) const {
+    char* cell = job.result.data + y * axes[0].result_stride + x * axes[1].result_stride;
+    for_each_outer_axis(
+        item, [&](int axis, i64 index) PAPILIO_INLINE { cell += index * job.axes[axis].result_stride; });
+    const i64 stride = has_rows() ? axes[0].result_stride : S::columns * axes[1].result_stride;
+    const auto type = Type(form.shape.sink.type);
+    const math::Range range = math::range_of(type);
+    const bool narrows = type != math::real_type<Real>;
+    u32 found_nonfinite = 0;
+    Form::template repeat<S::thread_rows>([&](int k) PAPILIO_INLINE {
+      Real sum = sums[k] * factor;
+      if (form.shape.image.flushes) sum = math::flushed(sum, Real(narrows ? range.floor : range.min_normal));
+      if ((wanted & 1U << k) != 0) math::write_real(cell, type, sum);
+      if (!(kernel::abs(sum) < Real(narrows ? range.ceiling : math::infinity()))) found_nonfinite |= 1U << k;
+      cell += stride;
+    });
+    return found_nonfinite & wanted;
+  }
+
+  /// For a whole block. Bit k of `found_nonfinite` is set if the thread's cell in row k is not finite. The
+  /// lift may be the cause, so the block first sums without it. Each cell that is left is summed by itself:
+  /// the zeros that stand for absent cells may have met an infinity, or a partial sum may have overflowed. As
+  /// a call, it takes no registers from the usual path.
+  template <class Group>
+  __attribute__((noinline)) void repair(Group group, i64 item, i64 top, i64 left, i64 y, i64 x,
+                                        u32 found_nonfinite) const {
+    if (lift != 1) {
+      kernel::barrier(group);
+      Real sums[S::thread_rows] = {};
+      add_pieces(group, item, top, left, 1, sums);
+      found_nonfinite = write(item, y, x, sums, Real(1), found_nonfinite);
+    }
+    if (found_nonfinite == 0) return;
+    math::Index at;
+    for_each_outer_axis(item, [&](int axis, i64 index) PAPILIO_INLINE { at.on[axis] = index; });
+    PAPILIO_DETAIL_ROLLED
+    for (int k = 0; found_nonfinite != 0; ++k, found_nonfinite >>= 1) {
+      if ((found_nonfinite & 1) == 0) continue;
+      at.on[outer_axes] = y + k;
+      at.on[job.rank - 1] = has_rows() ? x : x + k * S::columns;
+      redo_cell(job, at);
+    }
+  }
+};
+
+}  // namespace papilio::gpu

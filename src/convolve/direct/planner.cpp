@@ -1,0 +1,180 @@
+// Plans direct sums.
+#include <cmath>
+
+#include "convolve/direct/stencil.hpp"
+#include "convolve/tiling.hpp"
+
+namespace papilio::convolve_planner {
+namespace {
+
+using Method = recipe::Convolution::Method;
+
+// Nanoseconds on one core.
+constexpr double vector_term_cost = 0.3;  // For a packet of up to 32 bytes.
+constexpr double wide_term_cost = 0.62;   // For one of 64, whose loads cross lines of the cache.
+constexpr double vector_byte_cost = 0.1;  // Of a cell, copied in or out.
+constexpr double vector_row_cost = 15;
+constexpr double vector_tap_cost = 4;
+constexpr double vector_piece_cost = 250;
+constexpr double scalar_term_cost = 4;
+constexpr double vector_strided_penalty = 8;
+/// The longest row of a tile, and the packets that a row should have at least.
+constexpr i64 row_bytes = 4096;
+constexpr i64 row_packets = 8;
+
+// Nanoseconds on one multiprocessor.
+constexpr double thread_row_cost = 1.1;
+constexpr double thread_term_cost = 0.5;
+constexpr double block_byte_cost = 0.095;   // Of a cell, read and written.
+constexpr double block_term_cost = 0.0011;  // For each byte of a cell.
+constexpr double block_load_cost = 0.003;   // From shared memory, likewise.
+constexpr double block_strided_penalty = 8;
+/// With fewer than these, a multiprocessor waits for its loads, and takes no less time.
+constexpr double busy_threads = 900;
+
+/// Under interpolation, this share of the cells is taken to meet a NaN, and so to be redone one by one.
+constexpr double redone_share = 0.05;
+
+double cells_of(const math::Convolution& job) { return static_cast<double>(recipe::cells_of(job)); }
+
+/// How many times a tile meets a piece of the filter, and how many cells all those tiles have.
+struct Visits {
+  double count = 1;
+  double results = 1;
+  double signal = 1;
+  double taps = 1;
+
+  Visits(const math::Convolution& job, const std::vector<math::Cut>& cuts) {
+    for (int axis = 0; axis < job.rank; ++axis) {
+      const math::Axis& along = job.axes[axis];
+      const math::Cut& cut = cuts[axis];
+      const i64 reach = job.boundary == math::Boundary::zero ? std::min(along.filter, along.signal + cut.step)
+                                                             : along.filter;
+      count *= tiles_of(along, cut) * static_cast<double>(divide_up(reach, cut.piece));
+      results *= static_cast<double>(cut.step);
+      signal *= static_cast<double>(cut.tile);
+      taps *= static_cast<double>(cut.piece);
+    }
+  }
+};
+
+/// A plain sum of n terms is off by at most n epsilon / 2 times the norms; 2 log2(N + 2) epsilon is allowed.
+bool may_add_plainly(const math::Convolution& job, Type working) {
+  double full = 1;
+  for (const math::Axis& axis : recipe::axes_of(job))
+    full *= static_cast<double>(axis.filter > 1 ? std::max(axis.length, axis.filter) : 1);
+  const double slack = job.result.type == working ? 1 : 0x1p13;
+  return recipe::terms_of(job) <= 4 * std::log2(full + 2) * slack;
+}
+
+}  // namespace
+
+double sum_in_vectors(recipe::Convolution& convolution, const Machine& machine) {
+  const math::Convolution& job = convolution.job;
+  const int last = job.rank - 1;
+  if (job.axes[last].varies) return never;
+  const i64 bytes = recipe::point_bytes(convolution.tiling.network.ring) / 2;
+  const i64 lanes = machine.vector_bytes / bytes;
+  const int parts = math::parts_of(job);
+  std::vector<math::Cut>& cuts = convolution.tiling.cuts;
+  cuts.resize(job.rank);
+  const auto set = [&](int axis, i64 step, i64 piece) {
+    cuts[axis] = cut_of(step, piece);
+    if (axis == last) cuts[axis].tile = round_up(cuts[axis].tile, lanes);
+  };
+  i64 taps = 1;
+  for (int axis = last; axis >= 0; --axis) {
+    set(axis, axis == last ? std::min(round_up(job.axes[last].length, lanes), row_packets * lanes) : 1,
+        piece_of(job.axes[axis].filter, recipe::max_piece_taps / taps));
+    taps *= cuts[axis].piece;
+  }
+
+  // A tile grows where its margin weighs most, and else along its rows, while it stays in L2.
+  const auto memory = [&] { return recipe::sum_memory(convolution); };
+  const i64 room = std::min(machine.cache_bytes / 4, convolution.memory_limit);
+  for (std::vector<bool> closed(job.rank);;) {
+    int widest = -1;
+    const auto weight = [&](int axis) {
+      return static_cast<double>(cuts[axis].piece - 1 + (axis == last ? 16 * lanes : 0)) /
+             static_cast<double>(cuts[axis].step);
+    };
+    for (int axis = 0; axis <= last; ++axis) {
+      const bool grows = !closed[axis] && !job.axes[axis].varies && cuts[axis].step < job.axes[axis].length;
+      if (grows && (widest < 0 || weight(axis) >= weight(widest))) widest = axis;
+    }
+    if (widest < 0) break;
+    const math::Cut before = cuts[widest];
+    set(widest, std::min(2 * before.step, round_up(job.axes[widest].length, widest == last ? lanes : 1)),
+        before.piece);
+    closed[widest] = memory() > room || (widest == last && cuts[last].step * bytes > row_bytes);
+    if (closed[widest]) cuts[widest] = before;
+  }
+  convolution.method = Method::tile_sums;
+  convolution.workspace_bytes = memory();
+
+  const Visits visits(job, cuts);
+  // The last tile of an axis does no more than its own cells.
+  const double results = cells_of(job) * static_cast<double>(round_up(job.axes[last].length, lanes)) /
+                         static_cast<double>(job.axes[last].length);
+  const double pieces = visits.count / static_cast<double>(convolution.tiling.count(job).all());
+  const double full_tiles = results / visits.results * pieces;
+  // Fewer packets in a row wait for each other.
+  const double latency =
+      std::max(1.0, 4.0 * static_cast<double>(lanes) / static_cast<double>(cuts[last].step));
+  const double term =
+      (machine.vector_bytes > 32 ? wide_term_cost : vector_term_cost) * latency / static_cast<double>(lanes);
+  const double copied = full_tiles * visits.signal + results;
+  const double copies = copied * (vector_byte_cost * static_cast<double>(bytes) *
+                                      stride_penalty(job, 64, vector_strided_penalty) +
+                                  vector_row_cost / static_cast<double>(cuts[last].step));
+  return parts * (copies + parts * results * pieces * visits.taps * term) +
+         visits.count * (vector_piece_cost + visits.taps * vector_tap_cost) +
+         (job.interpolates ? redone_share * cells_of(job) * recipe::terms_of(job) * scalar_term_cost : 0);
+}
+
+double sum_in_blocks(recipe::Convolution& convolution, const Machine& machine) {
+  const math::Convolution& job = convolution.job;
+  const double terms = recipe::terms_of(job) * math::parts_of(job);
+  const int last = job.rank - 1;
+  const double term_rows = std::max(1.0, recipe::terms_of(job) / static_cast<double>(job.axes[last].filter));
+  // A thread does a whole cell, so few cells leave most of the machine idle.
+  const double by_cells = launch_cost + std::max(cells_of(job) / machine.processors, busy_threads) *
+                                            (term_rows * thread_row_cost + terms * thread_term_cost);
+  convolution.workspace_bytes = recipe::flag_bytes;
+  if (math::is_complex(job.result.type) || job.axes[last].varies) return by_cells;
+
+  recipe::Tiling tiling{std::vector<math::Cut>(job.rank), convolution.tiling.network};
+  if (!may_add_plainly(job, tiling.real_type())) tiling.network.ring = recipe::Ring::complex128;
+  if (!may_add_plainly(job, tiling.real_type())) return by_cells;
+  using math::Stencil;
+  const bool has_rows =
+      last > 0 && !job.axes[last - 1].varies &&
+      (job.axes[last - 1].filter > 1 || job.axes[last].length < Stencil::rows * Stencil::columns / 2);
+  if (has_rows) {
+    const i64 piece = piece_of(job.axes[last].filter, Stencil::max_piece_columns);
+    tiling.cuts[last] = cut_of(Stencil::columns + 1 - piece, piece);
+    tiling.cuts[last - 1] =
+        cut_of(Stencil::rows, piece_of(job.axes[last - 1].filter, Stencil::max_piece_rows));
+  } else {
+    tiling.cuts[last] =
+        cut_of(Stencil::rows * Stencil::columns, piece_of(job.axes[last].filter, Stencil::columns));
+  }
+  const Visits visits(job, tiling.cuts);
+  const auto bytes = static_cast<double>(size_of(tiling.real_type()));
+  const auto rows = static_cast<double>(has_rows ? tiling.cuts[last - 1].piece : 1);
+  const double loads = visits.taps / rows * (1 + 2 * rows / Stencil::thread_rows);
+  const double pieces = visits.count / static_cast<double>(tiling.count(job).all());
+  const double compute = pieces * Stencil::rows * Stencil::columns * bytes *
+                         (visits.taps * block_term_cost + loads * block_load_cost);
+  const double traffic = (pieces * visits.signal + visits.results) / 2 * bytes * block_byte_cost *
+                         stride_penalty(job, 32, block_strided_penalty);
+  const double blocks = static_cast<double>(tiling.count(job).all()) / machine.processors;
+  const double by_tiles = launch_cost + (job.interpolates ? redone_share * by_cells : 0) +
+                          std::max(blocks, 1.0) * std::hypot(compute, traffic);
+  if (by_cells < by_tiles) return by_cells;
+  convolution.method = Method::tile_sums;
+  convolution.tiling = tiling;
+  return by_tiles;
+}
+
+}  // namespace papilio::convolve_planner

@@ -1,0 +1,243 @@
+// From numbers to their residues modulo the primes, and from the residues of a sum back to its limbs.
+//
+// A complex number re + i im goes through two channels for each prime, as re + j im and re - j im, where
+// j^2 = -1 modulo that prime. Products in the two channels are then independent.
+#pragma once
+
+#include "convolve/exact/integers.hpp"
+
+namespace papilio::math::exact {
+
+/// Products of two doubles span 4196 bits, and a tile's sums add under 34.
+inline constexpr int max_primes = 144;
+/// Of the powers of two in a prime's table.
+inline constexpr int min_power = -64;
+inline constexpr int power_count = 2200;
+
+/// Number is double or i64. All but the first two are factors for Modulo::multiply.
+template <class Number>
+struct Prime {
+  Number prime;
+  /// 1 / p: rounded, or modulo 2^32.
+  Number reciprocal;
+  Number imaginary;
+  /// Of the primes before this one.
+  Number inverses[max_primes];
+  Number powers[power_count];
+};
+
+/// How an input's numbers become integers.
+struct Reading {
+  /// They are divided by 2 to this power; and rounded, if they are cut.
+  int scale;
+  bool is_cut;
+  /// The integers are under 2^100.
+  bool is_short;
+  /// Each has a second number: a rest, or else an imaginary part.
+  bool has_rest;
+  /// The residues are divided by 2 to this power, which the transforms multiply them by.
+  int gain;
+};
+
+inline namespace PAPILIO_TARGET {
+
+/// Arithmetic modulo a prime just under 2^50, on doubles. Ranges count multiples of p, as in FloatField.
+template <class LaneType>
+struct FloatModulo {
+  using Lane = LaneType;
+  using Real = Lane;
+  using Number = double;
+  /// A point of a transform.
+  using Word = Lane;
+  static constexpr int limb_bits = 50;
+
+  const Prime<double>& table;
+
+  /// Within 0.63, for x under 2^100: the reciprocal's error moves the quotient by an eighth.
+  [[nodiscard]] PAPILIO_KERNEL Lane narrow(Lane x) const {
+    return less_product(quotient(x, table.reciprocal), splat<Lane>(table.prime), x);
+  }
+  /// Within 1 / 2 + X / 8, for x within X <= 4.
+  [[nodiscard]] PAPILIO_KERNEL Lane multiply(Lane x, Lane w) const {
+    const Lane high = x * w;
+    return narrow(high) - less_product(x, w, high);
+  }
+  [[nodiscard]] PAPILIO_KERNEL Word word_of(Lane x) const { return x; }
+  [[nodiscard]] PAPILIO_KERNEL Lane from_word(Word x) const { return narrow(x); }
+
+  /// Of x / 2^scale, which is an integer.
+  [[nodiscard]] PAPILIO_KERNEL Lane residue(Real x, int scale) const {
+    using Words = BitsOf<Lane>;
+    const Lane offset = splat<Lane>(0x1p52);
+    const Lane size = kernel::abs(x);
+    const Words bits = bits_of(size);
+    const Lane mantissa = from_bits<Lane>((bits & splat<Words>(~exponent_bits)) | bits_of(offset)) -
+                          kernel::blend(size < splat<Lane>(0x1p-1022), offset, splat<Lane>(0));
+    const auto power = [&](u64 word) PAPILIO_INLINE {
+      return table.powers[max(0, max(int(word >> 52), 1) - 1075 - scale - min_power)];
+    };
+    Lane factor;
+    if constexpr (Packed<Lane>) {
+      alignas(Lane) u64 words[Lane::size];
+      kernel::store(words, bits);
+      factor = Lane::generate([&](int i) PAPILIO_INLINE { return power(words[i]); });
+    } else {
+      factor = power(bits);
+    }
+    return multiply(narrow(times_sign(mantissa, x)), factor);
+  }
+
+  /// x p, as high 2^50 + low. For x under 2^51, low is within 2^49 of zero, and high no larger than x.
+  [[nodiscard]] PAPILIO_KERNEL DoubleDouble<Lane> times_prime(Lane x) const {
+    const Lane high = quotient(x, table.prime * 0x1p-50);
+    return {high, kernel::fma(x, splat<Lane>(table.prime), high * splat<Lane>(-0x1p50))};
+  }
+  PAPILIO_KERNEL static DoubleDouble<Lane> carried(Lane x) {
+    const Lane high = quotient(x, 0x1p-50);
+    return {high, less_product(high, splat<Lane>(0x1p50), x)};
+  }
+  PAPILIO_KERNEL static Real real_of(Lane x) { return x; }
+
+ private:
+  PAPILIO_KERNEL static Lane quotient(Lane x, double reciprocal) {
+    return kernel::fma(x, splat<Lane>(reciprocal), splat<Lane>(0x1.8p52)) - splat<Lane>(0x1.8p52);
+  }
+};
+
+/// The same modulo a prime under 2^31, on integers. Factors are in Montgomery's form.
+struct WordModulo {
+  using Lane = i64;
+  using Real = double;
+  using Number = i64;
+  using Word = u32;
+  static constexpr int limb_bits = 31;
+
+  const Prime<i64>& table;
+
+  /// Within p / 2 + |x| p / 2^33 of zero, for x within 2^32.
+  [[nodiscard]] PAPILIO_KERNEL i64 multiply(i64 x, i64 w) const {
+    const i64 product = x * w;
+    return (product - i64{i32(u32(product) * u32(table.reciprocal))} * table.prime) >> 32;
+  }
+  /// Within p / 2, for x within 2 p.
+  [[nodiscard]] PAPILIO_KERNEL i64 narrow(i64 x) const {
+    const i64 p = table.prime;
+    x += x < 0 ? p : -p;
+    return 2 * x > p ? x - p : 2 * x < -p ? x + p : x;
+  }
+  [[nodiscard]] PAPILIO_KERNEL u32 word_of(i64 x) const { return u32(x < 0 ? x + table.prime : x); }
+  [[nodiscard]] PAPILIO_KERNEL i64 from_word(u32 x) const { return narrow(x); }
+
+  [[nodiscard]] PAPILIO_KERNEL i64 residue(double x, int scale) const {
+    const Term term = term_of(x);
+    const i64* const powers = table.powers + max(0, term.exponent - scale - min_power);
+    const i64 size = narrow(multiply(i64(term.magnitude >> 26), powers[26]) +
+                            multiply(i64(term.magnitude & 0x3ffffff), powers[0]));
+    return term.negative ? -size : size;
+  }
+
+  [[nodiscard]] PAPILIO_KERNEL DoubleDouble<i64> times_prime(i64 x) const { return carried(x * table.prime); }
+  PAPILIO_KERNEL static DoubleDouble<i64> carried(i64 x) {
+    const i64 high = (x + (1 << 30)) >> 31;
+    return {high, x - high * (i64{1} << 31)};
+  }
+  PAPILIO_KERNEL static double real_of(i64 x) { return double(x); }
+};
+
+/// The point of one channel for a cell, whose second number counts if it `has_second`.
+template <class Modulo>
+PAPILIO_KERNEL typename Modulo::Word point_of(const Modulo& modulo, const Reading& reading, int channel,
+                                              typename Modulo::Real first, bool has_second,
+                                              typename Modulo::Real second) {
+  using Lane = typename Modulo::Lane;
+  using Real = typename Modulo::Real;
+  const auto residue = [&](Real x) PAPILIO_INLINE {
+    const bool is_short = kernel::detail::same<typename Modulo::Number, double> && reading.is_short;
+    if (reading.is_cut || is_short) {
+      x = x * splat<Real>(kernel::detail::power_of_two<double>(-reading.scale / 2)) *
+          splat<Real>(kernel::detail::power_of_two<double>(reading.scale / 2 - reading.scale));
+    }
+    if (reading.is_cut) {
+      const Real size = kernel::abs(x);
+      const Real rounder = splat<Real>(0x1p52);
+      x = times_sign(kernel::blend(size < rounder, (size + rounder) - rounder, size), x);
+    }
+    if constexpr (kernel::detail::same<typename Modulo::Number, double>) {
+      if (is_short) return modulo.narrow(x);
+    }
+    return modulo.residue(x, reading.is_cut ? 0 : reading.scale);
+  };
+  Lane point = residue(first);
+  if (has_second) {
+    Lane other = residue(second);
+    if (!reading.has_rest)
+      other = modulo.multiply(channel == 0 ? other : -other, splat<Lane>(modulo.table.imaginary));
+    point = modulo.narrow(point + other);
+  }
+  if (reading.gain > 0)
+    point = modulo.multiply(point, splat<Lane>(modulo.table.powers[-reading.gain - min_power]));
+  return modulo.word_of(point);
+}
+
+/// Sets the limbs of one part of some sums, from `point(sum, prime, channel)`. A sum must be within 0.49 of
+/// the primes' product. A Count that is not 0 stands for `count`. Each step waits for the one before, so a
+/// processor needs several sums to keep busy.
+template <class Modulo, int Count, int Sums, int Room, class Point>
+PAPILIO_KERNEL void find_limbs(const Prime<typename Modulo::Number>* primes, int count, int parts, int part,
+                               Point point, typename Modulo::Lane (&sums)[Sums][Room]) {
+  using Lane = typename Modulo::Lane;
+  if constexpr (Count > 0) count = Count;
+  const auto for_each_sum = [&](auto step) PAPILIO_INLINE {
+    static_for<Sums>([&](int sum) PAPILIO_INLINE { step(sums[sum], sum); });
+  };
+  for (int i = 0; i < count; ++i) {
+    const Modulo modulo{primes[i]};
+    for_each_sum([&](Lane* limbs, int sum) PAPILIO_INLINE {
+      limbs[i] = modulo.from_word(point(sum, i, 0));
+      if (parts == 1) return;
+      const Lane other = modulo.from_word(point(sum, i, 1));
+      limbs[i] = modulo.narrow(
+          part == 0 ? limbs[i] + other : modulo.multiply(other - limbs[i], splat<Lane>(primes[i].imaginary)));
+    });
+  }
+  // Garner's digits: the sum is d0 + p0 (d1 + p1 (d2 + ...)). Each stays within the limbs' base. The top one
+  // is brought within half of its prime, which picks the sum out of all numbers that have its residues.
+  for (int j = 0; j + 1 < count; ++j) {
+    for (int i = j + 1; i < count; ++i) {
+      for_each_sum([&](Lane* limbs, int /*sum*/) PAPILIO_INLINE {
+        limbs[i] = Modulo{primes[i]}.multiply(limbs[i] - limbs[j], splat<Lane>(primes[i].inverses[j]));
+      });
+    }
+  }
+  for_each_sum([&](Lane* limbs, int /*sum*/) PAPILIO_INLINE {
+    if (count > 1) limbs[count - 1] = Modulo{primes[count - 1]}.narrow(limbs[count - 1]);
+  });
+  // Horner's rule. A step adds half of the base to a limb, so every second one carries.
+  for (int i = count - 2; i >= 0; --i) {
+    for (int k = i + 1; k < count; ++k) {
+      for_each_sum([&](Lane* limbs, int /*sum*/) PAPILIO_INLINE {
+        const DoubleDouble<Lane> product = Modulo{primes[i]}.times_prime(limbs[k]);
+        limbs[k - 1] = limbs[k - 1] + product.tail;
+        limbs[k] = product.head;
+      });
+    }
+    for (int k = i; k + 1 < count && i % 2 == 0; ++k) {
+      for_each_sum([&](Lane* limbs, int /*sum*/) PAPILIO_INLINE {
+        const DoubleDouble<Lane> split = Modulo::carried(limbs[k]);
+        limbs[k] = split.tail;
+        limbs[k + 1] = limbs[k + 1] + split.head;
+      });
+    }
+  }
+}
+
+/// Calls `body(Constant<count>)` for the counts that have code of their own, and else `body(Constant<0>)`.
+template <class Body>
+PAPILIO_KERNEL void with_count(int count, Body body) {
+  static_for<5>([&](auto each) PAPILIO_INLINE {
+    if ((count < 5 ? count : 0) == each) body(each);
+  });
+}
+
+}  // namespace PAPILIO_TARGET
+}  // namespace papilio::math::exact

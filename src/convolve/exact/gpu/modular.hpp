@@ -1,0 +1,40 @@
+// The launches that convolve exact tiles modulo primes.
+#pragma once
+
+#include "convolve/overlap_save/gpu/tile_launches.hpp"
+
+namespace papilio::launch {
+
+class ModularLaunches {
+ public:
+  /// It has the tables of at least this many primes. The recipe must outlive it.
+  ModularLaunches(const Driver& driver, const recipe::Convolution& convolution, int primes);
+
+  [[nodiscard]] int primes() const { return static_cast<int>(network_.primes.size() / 2); }
+  /// To be loaded before the first run.
+  [[nodiscard]] std::vector<Kernel*> kernels();
+  [[nodiscard]] i64 table_bytes() const { return tables_.bytes() + primes_.bytes(); }
+
+  /// Makes the spectra of the filters of a batch's tiles.
+  void find_spectra(const gpu::Batch& batch, int primes, std::byte* spectra, Stream stream) const;
+  /// There are spectra of one filter, or of one for each tile.
+  void convolve(const gpu::Batch& batch, int primes, std::byte* spectra, i64 filters, std::byte* planes,
+                Stream stream) const;
+
+ private:
+  template <class Modulo>
+  void run(const gpu::Batch& batch, math::Role input, int primes, std::byte* spectra, i64 filters,
+           std::byte* planes, Stream stream) const;
+
+  const Driver& driver_;
+  /// Each prime comes twice: with its root, and with the inverse.
+  recipe::Network network_;
+  bool in_words_;
+  Tables tables_;
+  Uploaded primes_;
+  Kernel residues_;
+  Kernel combination_;
+  RoundTrip launches_;
+};
+
+}  // namespace papilio::launch

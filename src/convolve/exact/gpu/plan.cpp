@@ -1,0 +1,421 @@
+// Runs exact tiles on a GPU, in rounds. The device chooses each tile's way; the host learns the choices, and
+// launches the tiles of each way together, until all are done.
+#include <map>
+#include <mutex>
+#include <set>
+
+#include "convolve/exact/gpu/modular.hpp"
+#include "convolve/exact/memory.hpp"
+#include "convolve/overlap_save/gpu/tile_launches.hpp"
+#include "device/gpu/time_slices.hpp"
+
+namespace papilio::launch {
+namespace {
+
+using gpu::Kind;
+using gpu::u32;
+using math::exact::Strategy;
+using Memory = recipe::ExactMemory;
+
+/// The planes of a batch take no more than this, unless one tile does.
+constexpr i64 batch_bytes = 512 << 20;
+/// Blocks that finish cells, for each multiprocessor: as many as it holds.
+constexpr int finishing_blocks = 16;
+/// A thread of those blocks should have this many terms at a time, or more.
+constexpr i64 min_task_terms = 8;
+
+/// The launches of a batch cost as much as one prime for this many cells on each multiprocessor.
+constexpr i64 launch_cells = 32 << 10;
+/// Nanoseconds of direct sums between reports of progress, by the policy's estimate.
+constexpr double slice_time = 5e7;
+
+static_assert(sizeof(gpu::TileState) + sizeof(gpu::Note) + sizeof(u32) <= Memory::state_bytes);
+static_assert(gpu::exact_threads == gpu::cell_threads);
+
+class TileProgram final : public recipe::ConvolutionProgram {
+ public:
+  TileProgram(const Driver& driver, const recipe::Convolution& convolution)
+      : driver_(driver),
+        recipe_(convolution),
+        memory_(recipe_),
+        cuts_(driver, std::as_bytes(std::span(recipe_.tiling.cuts))) {
+    if (math::is_finite(recipe_.exact.policy.fourier_time))
+      fourier_.emplace(driver, recipe_.job, recipe_.exact.fourier);
+    // The kernels of the usual way compile together now, and the others when they are first needed.
+    std::vector<Kernel*> kernels;
+    if (!recipe_.exact.is_settled) kernels = {&find_stats_, &choices_, &finish_};
+    const Strategy usual = recipe_.exact.usual;
+    if (usual == Strategy::truncated || usual == Strategy::primes)
+      modular_ = std::make_shared<ModularLaunches>(driver, recipe_, recipe_.exact.primes);
+    for (Kernel* const kernel : usual == Strategy::fourier ? fourier_->kernels()
+                                : usual == Strategy::sums  ? std::vector{&listing_, &sums_}
+                                : modular_                 ? modular_->kernels()
+                                                           : std::vector<Kernel*>{})
+      kernels.push_back(kernel);
+    driver.load(kernels);
+  }
+
+  [[nodiscard]] i64 workspace_bytes() const override { return 0; }
+  [[nodiscard]] i64 table_bytes() const override {
+    const std::scoped_lock lock(mutex_);
+    return (fourier_ ? fourier_->table_bytes() : 0) + (modular_ ? modular_->table_bytes() : 0);
+  }
+
+  [[nodiscard]] math::exact::Box find_box(const math::Convolution& job, math::Role input,
+                                          Stream stream) const override {
+    need({&box_});
+    math::exact::Box box{};
+    const detail::Borrowed memory(driver_, sizeof(box), stream);
+    driver_.clear(reinterpret_cast<u32*>(memory.data()), sizeof(box) / sizeof(u32), stream);
+    const gpu::BoxSearch search{job, input, reinterpret_cast<math::exact::Box*>(memory.data())};
+    driver_.launch(box_, driver_.blocks_for(math::exact::box_runs(job, input)), &search, stream);
+    driver_.transfer(memory.data(), &box, sizeof(box), stream);
+    return box;
+  }
+
+  void run(const math::Convolution& job, const Run& run) const override;
+
+ private:
+  class Round;
+
+  void need(const std::vector<Kernel*>& kernels) const {
+    const std::scoped_lock lock(mutex_);
+    if (loaded_.contains(kernels.back())) return;
+    driver_.load(kernels);
+    loaded_.insert(kernels.back());
+  }
+
+  [[nodiscard]] std::shared_ptr<const ModularLaunches> modular(int primes) const {
+    const std::scoped_lock lock(mutex_);
+    if (!modular_ || modular_->primes() < primes) {
+      auto made = std::make_shared<ModularLaunches>(driver_, recipe_, primes);
+      driver_.load(made->kernels());
+      modular_ = std::move(made);
+    }
+    return modular_;
+  }
+
+  const Driver& driver_;
+  recipe::Convolution recipe_;
+  Memory memory_;
+  Uploaded cuts_;
+  Kernel find_stats_{.kind = Kind::block_stats, .resident = 3, .shared_bytes = gpu::FindStats::shared_bytes};
+  Kernel choices_{.kind = Kind::choices, .threads = gpu::Choices::threads};
+  Kernel finish_{.kind = Kind::finish,
+                 .threads = gpu::Finish::threads,
+                 .resident = finishing_blocks,
+                 .shared_bytes = gpu::Finish::shared_bytes};
+  mutable std::mutex mutex_;
+  mutable std::set<const Kernel*> loaded_;
+  mutable Kernel box_{Kind::box_search};
+  mutable Kernel listing_{.kind = Kind::listing, .resident = 4, .shared_bytes = gpu::TileCells::shared_bytes};
+  mutable Kernel sums_{
+      .kind = Kind::listed_sums, .resident = 3, .shared_bytes = gpu::TileCells::shared_bytes};
+  mutable std::optional<TileLaunches> fourier_;
+  mutable std::shared_ptr<ModularLaunches> modular_;
+};
+
+class TileProgram::Round {
+ public:
+  Round(const TileProgram& program, const math::Convolution& job, const Run& run, i64 first, i64 tiles)
+      : program_(program),
+        driver_(program.driver_),
+        recipe_(program.recipe_),
+        memory_(program.memory_),
+        run_(run),
+        progress_(run.progress.part(first, recipe_.tiling.count(job).all(), tiles)),
+        slices_(driver_, run.stream),
+        bytes_(Memory::state_bytes + tiles * memory_.round_bytes()),
+        tile_states_(driver_, bytes_, run.stream),
+        round_{job,
+               recipe_.exact.policy,
+               reinterpret_cast<const math::Cut*>(program.cuts_.data()),
+               tiles,
+               recipe_.tiling.count(job).tiles,
+               log2_down(memory_.cells),
+               {}} {
+    filters_ = round_.filter_tiles >= tiles ? 1 : tiles / round_.filter_tiles;
+    std::byte* next = tile_states_.data();
+    const auto take = [&]<class T>(T*& array, i64 count) {
+      array = reinterpret_cast<T*>(std::exchange(next, next + round_up(count * i64{sizeof(T)}, 16)));
+    };
+    gpu::TileStates& tile_states = round_.tile_states = {nullptr, nullptr, memory_.slots, nullptr, first};
+    take(tile_states.flags, 1);
+    take(notes_, tiles);
+    take(list_, tiles);
+    take(tile_states.states, tiles);
+    take(partial_, (tiles + filters_) * memory_.block_stats);
+    take(tile_states.queue, tiles * memory_.slots);
+    run.outcome->join({.bytes = bytes_});
+  }
+
+  void run() {
+    driver_.clear(&round_.tile_states.flags->overflowed, sizeof(gpu::Flags) / sizeof(u32), run_.stream);
+    if (recipe_.exact.is_settled) {
+      round_.tile_states.states = nullptr;
+      in_doubles();
+      run_.outcome->join({.transformed = true});
+      static_cast<void>(fetch_choices(0));
+      return;
+    }
+    const gpu::FindStats block_stats{round_, static_cast<int>(memory_.block_stats), partial_};
+    driver_.launch(program_.find_stats_, (round_.tiles + filters_) * memory_.block_stats, &block_stats,
+                   run_.stream);
+    choose(Strategy::none);
+    // The usual way does not wait for the host.
+    if (recipe_.exact.usual == Strategy::fourier) {
+      in_doubles();
+      if (!round_.policy.result_is_integer) finish_queue();
+      choose(Strategy::fourier);
+    }
+    for (Groups groups = fetch_choices(round_.tiles); !groups.empty(); groups = fetch_choices(round_.tiles)) {
+      if (!run_groups(groups)) return;
+      progress_ = progress_.part(1, 1, 0);
+      choose(Strategy::primes);
+    }
+  }
+
+ private:
+  struct Group {
+    std::vector<u32> tiles;
+    /// Of the slowest.
+    float tile_time = 0;
+  };
+  /// Tiles by their way, whether their filter is cut, and their primes.
+  using Groups = std::map<std::tuple<Strategy, bool, int>, Group>;
+
+  [[nodiscard]] i64 room() const { return recipe_.memory_limit - run_.taken_bytes - bytes_; }
+  [[nodiscard]] bool shares_filter() const { return filters_ == 1; }
+  [[nodiscard]] detail::Borrowed borrow(i64 bytes) const {
+    run_.outcome->join({.bytes = bytes_ + bytes});
+    return {driver_, bytes, run_.stream};
+  }
+  /// How many tiles go together, if each takes these bytes and so does each filter.
+  [[nodiscard]] i64 batch_size(i64 bytes, i64 tiles) const {
+    const i64 fit = std::min(room(), batch_bytes) / bytes;
+    return std::clamp<i64>(shares_filter() ? fit - 1 : fit / 2, 1, tiles);
+  }
+
+  /// How many tasks make a turn, if each takes this long on one multiprocessor.
+  [[nodiscard]] double in_a_slice(double time) const {
+    return slice_time * driver_.machine().processors / time;
+  }
+  /// The blocks of a kernel that the device holds at once.
+  [[nodiscard]] i64 wave_of(const Kernel& kernel) const {
+    return i64{kernel.resident} * driver_.machine().processors;
+  }
+
+  void choose(Strategy made) const {
+    const gpu::Choices choices{round_, static_cast<int>(memory_.block_stats), partial_, made, notes_};
+    driver_.launch(program_.choices_, divide_up(round_.tiles, gpu::Choices::threads), &choices, run_.stream);
+  }
+
+  void finish_tiles(const u32* list, i64 tiles, const Progress& progress) {
+    // No tile has more than the first.
+    const i64 cells = math::Tile(round_.job, recipe_.tiling.cuts.data(), 0, 0).cells();
+    const i64 shares = divide_up(wave_of(program_.finish_), tiles);
+    slices_.run(cells, in_a_slice(static_cast<double>(tiles) * round_.policy.cell_times[2]), shares, progress,
+                [&](i64 first, i64 count) { finish(list, tiles, shares, first, count); });
+  }
+
+  void finish_queue() {
+    const i64 blocks = wave_of(program_.finish_);
+    const auto some = [&](i64 first, i64 count) { finish(nullptr, 1, blocks, first, count); };
+    // Where there are transforms, undecided cells get less time than those take.
+    if (memory_.may_transform()) return some(0, round_.tiles * memory_.slots);
+    u32 queued = 0;
+    driver_.transfer(&round_.tile_states.flags->queued, &queued, sizeof(queued), run_.stream);
+    slices_.run(queued, in_a_slice(round_.policy.cell_times[2]), blocks, progress_.part(1, 1, 0), some);
+  }
+
+  /// Some cells of each listed tile, or else of the queue, by `shares` blocks for each.
+  void finish(const u32* list, i64 tiles, i64 shares, i64 first, i64 count) const {
+    const math::Convolution& job = round_.job;
+    // Threads go down the filter's columns where those are long enough, and else share its rows.
+    const int last = job.rank - 1;
+    const i64 row = job.axes[last].filter;
+    const bool goes_down = last > 0 && job.axes[last - 1].filter >= std::min<i64>(row, min_task_terms);
+    const int axis = goes_down ? last - 1 : last;
+    const i64 width = goes_down ? 1
+                                : std::min<i64>(power_of_two(log2_up(divide_up(row, min_task_terms))),
+                                                gpu::Finish::threads);
+    const i64 line = job.axes[axis].filter;
+    const i64 line_tasks = divide_up(line, width * math::exact::chain_terms) * width;
+    const gpu::Finish finish{round_,
+                             list,
+                             static_cast<int>(shares),
+                             first,
+                             first + count,
+                             axis,
+                             log2_down(width),
+                             static_cast<u32>(line_tasks),
+                             static_cast<i64>(recipe::taps_of(job)) / line * line_tasks};
+    driver_.launch(program_.finish_, tiles * shares, &finish, run_.stream);
+  }
+
+  [[nodiscard]] Groups fetch_choices(i64 tiles) const {
+    std::vector<std::byte> bytes(reinterpret_cast<std::byte*>(notes_ + tiles) - tile_states_.data());
+    driver_.transfer(tile_states_.data(), bytes.data(), std::ssize(bytes), run_.stream);
+    const auto& flags = *reinterpret_cast<const gpu::Flags*>(bytes.data());
+    if (flags.overflowed != 0) recipe::fail_overflow(round_.job);
+    run_.outcome->join({.transformed = flags.transformed != 0, .non_finite = flags.non_finite != 0});
+    const auto* const notes = reinterpret_cast<const gpu::Note*>(bytes.data() + bytes.size()) - tiles;
+    Groups groups;
+    for (u32 tile = 0; tile < tiles; ++tile) {
+      const gpu::Note& note = notes[tile];
+      if (Strategy{note.strategy} == Strategy::done) continue;
+      Group& group = groups[{Strategy{note.strategy}, note.cuts_filter, note.primes}];
+      group.tiles.push_back(tile);
+      group.tile_time = std::max(group.tile_time, note.time);
+    }
+    return groups;
+  }
+
+  /// Returns false if some need more primes than there is room for.
+  bool run_groups(const Groups& groups) {
+    std::vector<u32> list;
+    int most = 0;
+    bool may_be_undecided = false;
+    for (const auto& [key, group] : groups) {
+      list.insert(list.end(), group.tiles.begin(), group.tiles.end());
+      most = std::max(most, std::get<int>(key));
+      may_be_undecided = may_be_undecided || std::get<Strategy>(key) < Strategy::cells;
+    }
+    const bool fits = 2 * memory_.primes_bytes(most) <= room();
+    run_.outcome->join({.transformed = most > 0, .primes = most, .wanted_primes = fits ? 0 : most});
+    if (!fits) return false;
+    driver_.transfer(list.data(), list_, std::ssize(list) * i64{sizeof(u32)}, run_.stream);
+    if (most > 0) modular_ = program_.modular(most);
+    const u32* first = list_;
+    i64 count = 0;
+    for (auto group = groups.begin(); group != groups.end();) {
+      const auto [strategy, cuts_filter, primes] = group->first;
+      const double tile_time = group->second.tile_time;
+      count += std::ssize(group++->second.tiles);
+      // More primes give the same bits, and cost a few tiles less than launches of their own.
+      if (primes > 0 && group != groups.end()) {
+        const auto [next_strategy, next_cuts, next_primes] = group->first;
+        const i64 more_cells = count * (next_primes - primes) * memory_.cells;
+        if (next_strategy == strategy && next_cuts == cuts_filter &&
+            more_cells < launch_cells * driver_.machine().processors)
+          continue;
+      }
+      const Progress progress = progress_.part(first - list_, std::ssize(list), count);
+      if (strategy == Strategy::fourier) in_doubles();
+      if (strategy == Strategy::sums) by_sums(first, count, tile_time, progress);
+      if (strategy == Strategy::cells) finish_tiles(first, count, progress);
+      if (primes > 0) in_primes(first, count, primes);
+      first += std::exchange(count, 0);
+    }
+    if (may_be_undecided) finish_queue();
+    return true;
+  }
+
+  /// The passes go over all tiles, and leave out those that take another way.
+  void in_doubles() const {
+    TileLaunches& launches = *program_.fourier_;
+    program_.need(launches.kernels());
+    const i64 bytes = recipe_.exact.fourier.bytes();
+    const i64 at_once = std::clamp<i64>(std::min(room(), batch_bytes) / bytes - filters_, 1, round_.tiles);
+    const detail::Borrowed memory = borrow((filters_ + (launches.is_fused() ? 0 : at_once)) * bytes);
+    gpu::Images filters = launches.images_of(round_.job, math::Role::filter);
+    gpu::Images signals = launches.images_of(round_.job, math::Role::signal);
+    const i64 first = round_.tile_states.first_tile;
+    filters.spectra = signals.spectra = memory.data();
+    filters.first_filter = signals.first_filter = static_cast<u32>(first / round_.filter_tiles);
+    signals.tile_states = round_.tile_states;
+    launches.run(math::Role::filter, filters, memory.data(), filters.first_filter, filters_, run_.stream);
+    const i64 step = launches.is_fused() ? round_.tiles : at_once;
+    for (i64 tile = 0; tile < round_.tiles; tile += step) {
+      launches.run(math::Role::signal, signals, memory.data() + filters_ * bytes, first + tile,
+                   std::min(step, round_.tiles - tile), run_.stream);
+    }
+  }
+
+  void in_primes(const u32* list, i64 tiles, int primes) const {
+    const i64 bytes = memory_.primes_bytes(primes);
+    const i64 at_once = batch_size(bytes, tiles);
+    const detail::Borrowed memory = borrow((at_once + (shares_filter() ? 1 : at_once)) * bytes);
+    std::byte* const spectra = memory.data() + at_once * bytes;
+    for (i64 done = 0; done < tiles; done += at_once) {
+      const gpu::Batch batch{round_, list + done, std::min(at_once, tiles - done)};
+      const i64 filters = shares_filter() ? 1 : batch.count;
+      if (done == 0 || !shares_filter())
+        modular_->find_spectra({round_, batch.list, filters}, primes, spectra, run_.stream);
+      modular_->convolve(batch, primes, spectra, filters, memory.data(), run_.stream);
+    }
+  }
+
+  void by_sums(const u32* list, i64 tiles, double tile_time, const Progress& progress) {
+    program_.need({&program_.listing_, &program_.sums_});
+    const i64 bytes = memory_.sums_bytes();
+    const i64 at_once = batch_size(bytes, tiles);
+    const detail::Borrowed memory = borrow((at_once + (shares_filter() ? 1 : at_once)) * bytes);
+    const auto lay_out = [&](math::Role input, const gpu::Batch& batch, std::byte* data) {
+      const i64 planes = batch.count * memory_.parts;
+      auto* const numbers = reinterpret_cast<double*>(data);
+      auto* const points = reinterpret_cast<i64*>(numbers + planes * memory_.cells);
+      const gpu::Listing listing{batch,
+                                 input,
+                                 {numbers, points, reinterpret_cast<u32*>(points + planes * memory_.listed),
+                                  memory_.listed, batch.count}};
+      driver_.clear(listing.lists.counts, planes, run_.stream);
+      driver_.launch(program_.listing_, batch.blocks(gpu::plane_thread_points), &listing, run_.stream);
+      return listing.lists;
+    };
+    gpu::Lists filters{};
+    for (i64 done = 0; done < tiles; done += at_once) {
+      const gpu::Batch batch{round_, list + done, std::min(at_once, tiles - done)};
+      if (done == 0 || !shares_filter())
+        filters = lay_out(math::Role::filter, {round_, batch.list, shares_filter() ? 1 : batch.count},
+                          memory.data() + at_once * bytes);
+      const gpu::Lists signals = lay_out(math::Role::signal, batch, memory.data());
+      const i64 blocks = batch.blocks(gpu::plane_thread_points);
+      const double block_time = tile_time * static_cast<double>(batch.count) / static_cast<double>(blocks);
+      slices_.run(blocks, in_a_slice(block_time), wave_of(program_.sums_),
+                  progress.part(done, tiles, batch.count), [&](i64 first, i64 count) {
+                    const gpu::ListedSums sums{batch, signals, filters, first};
+                    driver_.launch(program_.sums_, count, &sums, run_.stream);
+                  });
+    }
+  }
+
+  const TileProgram& program_;
+  const Driver& driver_;
+  const recipe::Convolution& recipe_;
+  const Memory& memory_;
+  const Run& run_;
+  /// A tile's further attempts add nothing to it.
+  Progress progress_;
+  TimeSlices slices_;
+  i64 bytes_;
+  detail::Borrowed tile_states_;
+  gpu::Round round_;
+  i64 filters_ = 1;
+  gpu::Note* notes_ = nullptr;
+  u32* list_ = nullptr;
+  gpu::FindStats::InputStats* partial_ = nullptr;
+  std::shared_ptr<const ModularLaunches> modular_;
+};
+
+void TileProgram::run(const math::Convolution& job, const Run& run) const {
+  const recipe::Tiling::Count count = recipe_.tiling.count(job);
+  // A round has some tiles of one filter, or all of several.
+  for (i64 filter = 0; filter < count.filters; filter += recipe_.filters_at_once) {
+    const i64 end = std::min(filter + recipe_.filters_at_once, count.filters) * count.tiles;
+    for (i64 tile = filter * count.tiles; tile < end && run.outcome->wanted_primes == 0;
+         tile += recipe_.tiles_at_once) {
+      if (tile > 0) run.progress.report(tile, count.all());
+      Round(*this, job, run, tile, std::min(recipe_.tiles_at_once, end - tile)).run();
+    }
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<recipe::ConvolutionProgram> exact_tile_program(const Driver& driver,
+                                                               const recipe::Convolution& convolution) {
+  return std::make_unique<TileProgram>(driver, convolution);
+}
+
+}  // namespace papilio::launch

@@ -1,0 +1,53 @@
+// The memory that exact tiles take, which grows with their primes.
+#pragma once
+
+#include "convolve/recipe.hpp"
+
+namespace papilio::recipe {
+
+struct ExactMemory {
+  explicit ExactMemory(const Convolution& convolution);
+
+  /// On a CPU, the zeros on either side of a plane. Sums reach into them from a run of cells.
+  static constexpr i64 run_cells = 256;
+  static constexpr i64 margin = run_cells + 16;
+  /// On a GPU: the room for the flags, for what a round notes of a tile, and for a partial survey.
+  static constexpr i64 state_bytes = 512;
+  static constexpr i64 stats_bytes = sizeof(math::exact::InputStats<double>);
+  static constexpr i64 stats_block_cells = 1 << 14;
+
+  const Convolution& convolution;
+  i64 cells;
+  int parts;
+  /// The planes of doubles that hold an input of a tile.
+  int planes;
+  /// How many undecided cells of a tile are listed, and how many numbers of one part of an input.
+  i64 slots;
+  i64 listed;
+  /// On a CPU: the filter's spectra are kept from tile to tile, or from run to run.
+  bool retains;
+  /// On a GPU: the blocks that survey a tile.
+  i64 block_stats;
+
+  [[nodiscard]] bool may_transform() const { return convolution.exact.asked != ConvolutionMethod::direct; }
+  [[nodiscard]] bool may_estimate() const { return convolution.exact.asked == ConvolutionMethod::automatic; }
+
+  /// On a CPU: the rows of a filter, and the length of each in whole packets.
+  [[nodiscard]] i64 filter_rows() const;
+  [[nodiscard]] i64 filter_pitch() const { return round_up(axes_of(convolution.job).back().filter, 8); }
+  /// On a CPU: for a filter, for a tile, and for each thread.
+  [[nodiscard]] i64 filter_bytes(int primes) const;
+  [[nodiscard]] i64 tile_bytes(int primes) const;
+  [[nodiscard]] i64 thread_bytes() const;
+
+  /// On a GPU: for each tile of a round; and for a tile, or a filter, in each way.
+  [[nodiscard]] i64 round_bytes() const { return state_bytes + 2 * block_stats * stats_bytes + slots * 8; }
+  [[nodiscard]] i64 sums_bytes() const { return parts * (cells + listed + 1) * 8; }
+  [[nodiscard]] i64 primes_bytes(int primes) const { return parts * primes * convolution.tiling.bytes(); }
+  [[nodiscard]] i64 stage_bytes(int primes) const;
+
+ private:
+  [[nodiscard]] i64 input_bytes() const;
+};
+
+}  // namespace papilio::recipe

@@ -1,0 +1,272 @@
+// Plans exact convolution: its tiles, and the policy by which each of them takes a way.
+#include <cmath>
+
+#include "convolve/exact/memory.hpp"
+#include "convolve/exact/primes.hpp"
+#include "convolve/planner.hpp"
+#include "convolve/tiling.hpp"
+#include "network/twiddles.hpp"
+
+namespace papilio::convolve_planner {
+namespace {
+
+using math::exact::Policy;
+using recipe::Ring;
+
+/// Nanoseconds on one core, or on one multiprocessor.
+struct Rates {
+  /// For a cell of a tile: reading and surveying it; a level of the transform in doubles, and modulo a prime,
+  /// both there and back; the rest of the second; and each further trip of 8 bytes through memory.
+  double stats;
+  double fourier_level;
+  double prime_level;
+  double prime_rest;
+  double trip;
+  /// For a cell of the result: rounding and writing it, and each pair of its primes.
+  double rounding;
+  double pair;
+  /// For direct sums: a cell of the tile; and a term, as in Policy::term_times.
+  double listing;
+  double terms[3];
+  /// For a cell by itself: its start, each row of the filter, and a term, as in Policy::cell_times.
+  double cell;
+  double row;
+  double cell_terms[3];
+  /// For a tile, and for a run.
+  double tile;
+  double run;
+};
+constexpr Rates wide_vectors{
+    1.2, 0.19, 0.32, 1.2, 1.0, 1.8, 0.22, 0, {0.07, 0.10, 0.32}, 120, 6, {0.22, 0.45, 11}, 2000, 8000};
+constexpr Rates narrow_vectors{3, 0.45,           1.9,  6,   0.5, 14, 1.5, 0, {0.22, 0.45, 2.4}, 150,
+                               6, {0.6, 2.6, 11}, 2000, 8000};
+constexpr Rates fast_doubles{0.3, 0.035, 0.085,           1.4, 0.6,  1.4, 0.1, 0.6, {0.125, 0.125, 0.16},
+                             250, 0,     {0.25, 0.35, 4}, 0,   60000};
+constexpr Rates slow_doubles{3,   0.6, 0.05,        0.9, 0.6,  20, 0.2, 0.6, {0.4, 1.0, 3.6},
+                             600, 0,   {1.2, 4, 3}, 0,   60000};
+/// A thread of a GPU has a long sum in its own memory, and few cells leave most threads idle.
+constexpr double thread_term_cost = 2;
+constexpr double busy_threads = 512;
+
+/// A truncated pass keeps this many bits of the filter's total beyond the result's, and this many in all
+/// beyond twice the result's. They pay for the spread of a tile's values, and for few undecided cells.
+constexpr int spare_filter_bits = 56;
+constexpr int spare_truncated_bits = 90;
+/// On a GPU, what is noted of the tiles of one round.
+constexpr i64 round_bytes = 64 << 20;
+
+const Rates& rates_of(const Machine& machine) {
+  if (machine.kind == Machine::Kind::vectors) return machine.has_fast_doubles ? wide_vectors : narrow_vectors;
+  return machine.has_fast_doubles ? fast_doubles : slow_doubles;
+}
+
+/// A bound on the error of a cell, over the product of the inputs' norms, in units of u = 2^-53.
+///
+/// Each level of butterflies and each multiplication by twiddles is unitary up to a factor, and is computed
+/// with a relative error in each complex number. If those add up to d over a transform, both spectra are off
+/// by d in their 2-norms, and so their product is off by 2 d and its own rounding in its 1-norm, which is at
+/// most the product of the norms times the gain. A cell is a sum over that product with one path to each
+/// term, which adds d more.
+double fourier_error(const recipe::Network& network, const Machine& machine) {
+  const bool fuses = machine.kind != Machine::Kind::vectors || machine.has_fma;
+  // Of complex numbers. A sum costs 1.
+  const double product = fuses ? 2 : 2.24;
+  // A fixed root of order 8 or 16 takes one rounding, or three if unfused, and its constants are off by 0.67.
+  const double root = fuses ? 1.7 : 3.7;
+  // Each part of an entry of a table is off by at most 0.51.
+  constexpr double entry = 0.73;
+  double each = 0;
+  for (const recipe::Step& step : network.steps) {
+    const int levels = log2_down(step.radix);
+    each += levels + root * std::max(0, levels - 2);
+    if (step.twiddled != math::Twiddled::none)
+      each += product + (step.blocks <= recipe::min_full_table_blocks ? entry : 2 * entry + product);
+  }
+  // The last two cover the rounding of the ends of a cell's interval, and the factor all higher orders.
+  return (3 * each + product + 2) * 1.001;
+}
+
+void set_policy(recipe::Convolution& convolution, const Machine& machine) {
+  const math::Convolution& job = convolution.job;
+  const recipe::ExactMemory memory(convolution);
+  const Rates& rates = rates_of(machine);
+  const bool vectors = machine.kind == Machine::Kind::vectors;
+  Policy& policy = convolution.exact.policy;
+  policy.target = math::exact::target_of(job);
+  policy.parts = memory.parts;
+  policy.result_is_integer = math::is_integer(job.result.type);
+  policy.points = static_cast<double>(memory.cells);
+  policy.terms = recipe::taps_of(job) * memory.parts;
+  const int precision = 1 - policy.target.spacing_exponent;
+  policy.cut_bits = precision + spare_filter_bits;
+  if (memory.may_estimate() && !policy.result_is_integer)
+    policy.cut_primes =
+        static_cast<int>(std::ceil((2 * precision + spare_truncated_bits) / policy.prime_bits));
+  policy.fourier_error = std::log2(fourier_error(convolution.exact.fourier.network, machine)) - 53;
+
+  // A filter's transforms are shared by its tiles.
+  const double share = 1 + 0.5 / static_cast<double>(convolution.tiling.count(job).tiles);
+  const auto transform_time = [&](const recipe::Tiling& tiling, double level, double rest) {
+    const auto trips = static_cast<double>(2 * tiling.network.passes.size() - 1);
+    const double words = static_cast<double>(tiling.bytes()) / 8;
+    return share * (policy.points * (level * std::log2(policy.points) + rest) + words * trips * rates.trip);
+  };
+  policy.fourier_time = never;
+  if (memory.may_estimate() && (vectors || job.limbs == 0)) {
+    policy.fourier_time = transform_time(convolution.exact.fourier, memory.parts * rates.fourier_level,
+                                         memory.parts * rates.rounding / 2);
+  }
+  policy.prime_time = memory.may_transform()
+                          ? transform_time(convolution.tiling, rates.prime_level, rates.prime_rest)
+                          : never;
+  policy.rounding_time = rates.rounding;
+  policy.pair_time = rates.pair;
+
+  const bool may_sum = convolution.exact.asked != ConvolutionMethod::transform;
+  policy.sums_time = may_sum ? policy.points * rates.listing : never;
+  // On a CPU, a run of cells passes over the numbers that lie too far before it, or after it.
+  const int first = convolution.tiling.first_axis();
+  policy.reach = vectors ? static_cast<double>(job.axes[first].filter) /
+                               static_cast<double>(convolution.tiling.cuts[first].tile)
+                         : 1;
+  // On a GPU, threads go over nearly all points of a tile, and a tile by itself is slow. So one at the end of
+  // the result must not look cheap for its few cells.
+  policy.min_summed_cells = vectors ? 0 : policy.points;
+  const double rows = policy.terms / static_cast<double>(job.axes[job.rank - 1].filter);
+  for (int index = 0; index < 3; ++index) {
+    policy.term_times[index] = rates.terms[index];
+    policy.cell_times[index] =
+        may_sum ? rates.cell + memory.parts * (rows * rates.row + policy.terms * rates.cell_terms[index])
+                : never;
+  }
+}
+
+/// Of ordinary values of a type, of which there are this many.
+math::exact::ExponentRange usual_range(Type type, double count) {
+  const Type part = math::part_of(type);
+  const int bits = math::is_integer(type)  ? std::min(8 * static_cast<int>(size_of(type)) - 1, 20)
+                   : part == Type::float16 ? 24
+                   : part == Type::float32 ? 42
+                                           : 70;
+  return {
+      0,    std::log2(count) - 1, std::log2(count) / 2 - 1, -1, count, static_cast<double>(bits + 3), -bits,
+      false};
+}
+
+/// Of integers that are all at their largest.
+math::exact::ExponentRange largest_range(Type type, double count) {
+  const double top = 8 * static_cast<double>(size_of(type)) - (math::is_signed(type) ? 1 : 0) + 0.01;
+  return {top, top + std::log2(count), top + std::log2(count) / 2, top, count, std::log2(count), 0, false};
+}
+
+/// Sets the workspace for the recipe's primes. Returns whether that fits.
+bool set_memory(recipe::Convolution& convolution, const Machine& machine) {
+  const recipe::ExactMemory memory(convolution);
+  const int primes = convolution.exact.primes;
+  if (machine.kind == Machine::Kind::vectors) {
+    convolution.workspace_bytes =
+        memory.filter_bytes(primes) + memory.tile_bytes(primes) + memory.thread_bytes();
+  } else {
+    const recipe::Tiling::Count count = convolution.tiling.count(convolution.job);
+    const i64 fixed = 2 * recipe::ExactMemory::state_bytes + memory.stage_bytes(primes);
+    const i64 room = std::clamp<i64>((convolution.memory_limit - fixed) / 4, 0, round_bytes);
+    convolution.tiles_at_once = std::clamp<i64>(room / memory.round_bytes(), 1, count.all());
+    convolution.filters_at_once = std::clamp<i64>(
+        std::min(convolution.tiles_at_once / count.tiles, room / convolution.exact.fourier.bytes()), 1,
+        count.filters);
+    convolution.workspace_bytes = fixed + convolution.tiles_at_once * memory.round_bytes() +
+                                  (convolution.filters_at_once - 1) * convolution.exact.fourier.bytes();
+  }
+  if (convolution.workspace_bytes > convolution.memory_limit) return false;
+  if (convolution.job.has_integers) return true;
+  const i64 least = plan_marks(convolution.job, 0, machine).workspace_bytes;
+  convolution.workspace_bytes = std::max(convolution.workspace_bytes, least);
+  return least <= convolution.memory_limit;
+}
+
+/// Completes a recipe that has its cuts, and gives its time.
+double complete(recipe::Convolution& convolution, const Machine& machine) {
+  const math::Convolution& job = convolution.job;
+  recipe::Convolution::Exact& exact = convolution.exact;
+  const bool vectors = machine.kind == Machine::Kind::vectors;
+  choose_primes(convolution, machine);
+  convolution.keeps_spectra = convolution.keeps_spectra && vectors &&
+                              convolution.memory_limit > no_limit / 2 &&
+                              convolution.tiling.count(job).filters == 1;
+  exact.fourier = {convolution.tiling.cuts, {.ring = Ring::complex128}, math::parts_of(job) == 1};
+  for (recipe::Tiling* const tiling : {&convolution.tiling, &exact.fourier})
+    (vectors ? set_vector_network : set_block_network)(*tiling, job, machine);
+  // Only the first step of all has narrow inputs, and a twiddle of 1 narrows those of the others.
+  for (recipe::Step& step : std::span(convolution.tiling.network.steps).subspan(1))
+    step.twiddled = math::Twiddled::rest;
+  set_policy(convolution, machine);
+
+  const auto tiles = static_cast<double>(convolution.tiling.count(job).all());
+  const Policy& policy = exact.policy;
+  const math::exact::ExponentRange signal = usual_range(job.signal.type, policy.points * policy.parts);
+  const math::exact::ExponentRange filter = usual_range(job.filter.type, policy.terms);
+  const math::exact::Chooser chooser(policy, signal, filter,
+                                     static_cast<double>(recipe::cells_of(job)) / tiles);
+  const math::exact::TilePlan usual = chooser.after(math::exact::Strategy::none);
+  exact.usual = usual.strategy;
+  if (job.has_integers && job.fill.re == 0 && usual.strategy == math::exact::Strategy::fourier) {
+    const math::exact::ExponentRange max_signal = largest_range(job.signal.type, policy.points);
+    const math::exact::ExponentRange max_filter = largest_range(job.filter.type, policy.terms);
+    const math::exact::TilePlan worst =
+        math::exact::Chooser(policy, max_signal, max_filter, policy.points).after({});
+    exact.is_settled = worst.snap != 0 && worst.bound < worst.slack;
+  }
+  exact.primes =
+      std::clamp(exact.primes > 0 ? exact.primes : chooser.after(math::exact::Strategy::cells).primes, 1,
+                 exact.max_primes);
+  if (!set_memory(convolution, machine)) return never;
+  const Rates& rates = rates_of(machine);
+  const double reading = rates.stats * policy.points * policy.parts * stride_penalty(job, 64, 4);
+  return rates.run + tiles * (usual.time + reading + rates.tile) / machine.processors;
+}
+
+/// Whether a limit leaves tiles so little larger than the filter that it is better refused.
+bool is_starved(const recipe::Convolution& planned, recipe::Convolution start, double time,
+                const Machine& machine) {
+  const double points =
+      planned.exact.policy.points * static_cast<double>(planned.tiling.count(planned.job).all());
+  if (start.memory_limit == no_limit ||
+      points < slowest_fit * static_cast<double>(recipe::cells_of(planned.job)))
+    return false;
+  start.memory_limit = no_limit;
+  return time > slowest_fit * tile_exactly(start, machine);
+}
+
+}  // namespace
+
+double tile_exactly(recipe::Convolution& convolution, const Machine& machine) {
+  const math::Convolution& job = convolution.job;
+  if (job.axes[job.rank - 1].filter == 1) return never;
+  const recipe::Convolution start = convolution;
+  // The tiles are those of a transform in doubles that has a part of the memory.
+  for (i64 limit = start.memory_limit / 2;;) {
+    recipe::Convolution model{.job = job, .memory_limit = limit};
+    model.tiling = {.network = {.ring = Ring::complex128}, .right_angle = math::parts_of(job) == 1};
+    const double time =
+        (machine.kind == Machine::Kind::vectors ? tile_for_vectors : tile_for_blocks)(model, machine);
+    if (time >= oversize_cost(1)) return never;
+    convolution = start;
+    convolution.tiling.cuts = model.tiling.cuts;
+    if (const double found = complete(convolution, machine); found < never)
+      return is_starved(convolution, start, found, machine) ? never : found;
+    limit = std::min(limit / 2, 2 * model.tiling.bytes());
+  }
+}
+
+double sum_exactly(recipe::Convolution& convolution, const Machine& machine) {
+  const math::Convolution& job = convolution.job;
+  const Rates& rates = rates_of(machine);
+  const double terms = recipe::terms_of(job) * math::parts_of(job) * math::parts_of(job);
+  const auto cells = static_cast<double>(recipe::cells_of(job));
+  if (machine.kind == Machine::Kind::vectors) return cells * (rates.cell / 2 + terms * rates.cell_terms[2]);
+  convolution.workspace_bytes = recipe::flag_bytes;
+  return 3 * launch_cost +
+         std::max(cells / machine.processors, busy_threads) * (terms + 4) * thread_term_cost;
+}
+
+}  // namespace papilio::convolve_planner

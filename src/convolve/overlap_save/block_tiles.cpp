@@ -1,0 +1,300 @@
+// Chooses tiles for a GPU, among powers of two: fused in one block where the filter is small, and else
+// in passes through a workspace.
+#include <cmath>
+
+#include "convolve/tiling.hpp"
+
+namespace papilio::convolve_planner {
+namespace {
+
+using math::Cut;
+
+constexpr int radix_bits = Machine::thread_bits;
+/// One warp.
+constexpr int min_bits = 9;
+/// A kernel has room for this many steps there and back.
+constexpr int max_steps = 5;
+/// Bytes in a block of a pass. Several such blocks share a multiprocessor, and hide each other's loads.
+constexpr i64 pass_bytes = 32 << 10;
+/// Contiguous bytes in each row of a strided pass: one cache line.
+constexpr i64 line_bytes = 128;
+/// Kernels index a tile's axes with 32 bits.
+constexpr int max_axis_bits = 30;
+constexpr int max_tile_bits = 48;
+/// log2 of the most items of a batch that lie side by side.
+constexpr int max_item_bits = 6;
+
+// Nanoseconds on one multiprocessor for 8 bytes of a tile.
+constexpr double step_cost = 0.12;  // There and back.
+constexpr double trip_cost = 0.50;  // A read and a write of global memory.
+/// A block that fills its multiprocessor waits for its own loads.
+constexpr double lone_block_cost = 0.25;
+/// A pass with few steps has little arithmetic to hide its trip behind.
+constexpr double passes_penalty = 1.2;
+/// How much slower tiles are whose rows take one cell from each sector.
+constexpr double strided_penalty = 6;
+/// A fused tile that suits the filter alone is kept unless another is this much faster, so that images of any
+/// size share their compiled kernels.
+constexpr double reuse_preference = 1.6;
+
+/// Bytes of tiles in one launch of a pass. Fewer would stay in L2, but the ends of their launches cost more.
+i64 launch_bytes(const Machine& machine) { return 3 * machine.cache_bytes; }
+
+/// The bits of a point's number in a tile. Each pass takes a run of them, and each axis's part of a run has
+/// its own radices.
+class Bits {
+ public:
+  Bits(const math::Convolution& job, std::span<const Cut* const> cuts, bool right_angle) {
+    for (int axis = job.rank - 1; axis >= 0; --axis) {
+      const int bits = log2_down(cuts[axis]->tile);
+      if (job.axes[axis].filter > 1) {
+        borders_[axes_++] = total_;
+      } else {
+        items_ += bits;
+      }
+      total_ += bits;
+    }
+    cell_bits_ = total_;
+    total_ -= right_angle ? 1 : 0;
+    borders_[axes_] = total_;
+  }
+
+  [[nodiscard]] int total() const { return total_; }
+  [[nodiscard]] int cell_bits() const { return cell_bits_; }
+  /// The low bits that no step has.
+  [[nodiscard]] int items() const { return items_; }
+  [[nodiscard]] int axes() const { return axes_; }
+  /// Axes count from the innermost.
+  [[nodiscard]] int within(int axis, int bottom, int top) const {
+    return std::max(0, std::min(top, borders_[axis + 1]) - std::max(bottom, borders_[axis]));
+  }
+  [[nodiscard]] int steps(int bottom, int top) const {
+    int steps = 0;
+    for (int axis = 0; axis < axes_; ++axis)
+      steps += static_cast<int>(divide_up(within(axis, bottom, top), radix_bits));
+    return steps;
+  }
+
+ private:
+  std::array<int, math::max_axes + 1> borders_{};
+  int axes_ = 0;
+  int items_ = 0;
+  int total_ = 0;
+  int cell_bits_ = 0;
+};
+
+struct PassBits {
+  int bottom;
+  int top;
+  /// Of a block's tile.
+  int bits;
+};
+
+class Model {
+ public:
+  Model(const math::Convolution& job, const recipe::Convolution& convolution, const Machine& machine)
+      : job_(job),
+        convolution_(convolution),
+        machine_(machine),
+        point_bytes_(recipe::point_bytes(convolution.tiling.network.ring)),
+        most_(machine.block_bits(point_bytes_)) {}
+
+  struct Choice {
+    std::vector<PassBits> passes{};
+    double time = never;
+  };
+
+  [[nodiscard]] Choice choose(std::span<const Cut* const> cuts) const {
+    const Bits bits(job_, cuts, convolution_.tiling.right_angle);
+    if (bits.total() < min_bits || bits.total() > max_tile_bits) return {};
+    // An exact tile also has a network in doubles, of half as many points.
+    if (job_.exact && (bits.cell_bits() <= min_bits || bits.cell_bits() > max_exact_bits)) return {};
+    const int block = std::min({most_, bits.total(), log2_down(pass_bytes / point_bytes_)});
+    const int strided = block - log2_down(line_bytes / point_bytes_);
+    const int usual = std::max(
+        strided, bits.total() - strided * static_cast<int>(divide_up(bits.total() - block, strided)));
+    Choice best;
+    // A last pass of whole rows lets all before it leave out the columns that hold only zeros.
+    for (int last : {bits.total() <= most_ ? bits.total() : usual, log2_down(cuts.back()->tile)}) {
+      if (last > std::min(most_, bits.total())) continue;
+      last = std::max(last, bits.items() > 0 ? min_bits : 1);
+      while (bits.steps(0, last) > max_steps) --last;
+      if (last <= bits.items() || (bits.items() > 0 && last < min_bits)) continue;
+      std::vector<PassBits> passes;
+      for (int top = bits.total(); top > last; top = passes.back().bottom) {
+        const auto left = divide_up(top - last, strided);
+        passes.push_back({top - static_cast<int>(divide_up(top - last, left)), top, std::min(block, top)});
+      }
+      passes.push_back({bits.items(), last, bits.items() > 0 ? last : std::max(last, block)});
+      if (std::ranges::any_of(passes, [](const PassBits& pass) { return pass.bits < min_bits; })) continue;
+      if (const double time = time_of(cuts, bits, passes); time < best.time) best = {passes, time};
+      if (passes.size() == 1) break;
+    }
+    return best;
+  }
+
+  double operator()(std::span<const Cut* const> cuts) const { return choose(cuts).time; }
+
+ private:
+  [[nodiscard]] double time_of(std::span<const Cut* const> cuts, const Bits& bits,
+                               const std::vector<PassBits>& passes) const {
+    double filters = 1;
+    double tiles = 1;
+    for (int axis = 0; axis < job_.rank; ++axis)
+      (job_.axes[axis].varies ? filters : tiles) *= tiles_of(job_.axes[axis], *cuts[axis]);
+    const double bytes = std::ldexp(static_cast<double>(point_bytes_), bits.total());
+    const double memory = bytes * ((convolution_.keeps_spectra ? filters : 1) + (passes.size() > 1 ? 1 : 0));
+    if (memory + recipe::flag_bytes > static_cast<double>(convolution_.memory_limit))
+      return oversize_cost(memory);
+
+    const math::Axis& row = job_.axes[job_.rank - 1];
+    const Cut& across = *cuts.back();
+    const bool one_across = tiles_of(row, across) == 1;
+    const auto share = [&](i64 cells) {
+      return std::min(1.0, static_cast<double>(cells) / static_cast<double>(across.tile));
+    };
+    // Rows shorter than a cache line waste a part of each one that they touch.
+    const double row_bytes = static_cast<double>(std::min(across.step, row.length) * point_bytes_) / 2;
+    double signal = one_across && row_bytes >= line_bytes ? 0 : trip_cost * line_bytes / 4 / row_bytes;
+    double filter = 0;
+    for (const PassBits& pass : passes) {
+      const double one_way = step_cost / 2 * bits.steps(pass.bottom, pass.top);
+      const double trip =
+          trip_cost + (pass.bits == most_ ? lone_block_cost / static_cast<double>(passes.size()) : 0);
+      const bool prunes = row.filter > 1 && power_of_two(pass.bottom) >= across.tile;
+      filter += (one_way + trip) * (prunes ? share(row.filter) : 1);
+      const double live =
+          prunes && one_across && job_.boundary == math::Boundary::zero ? share(row.signal) : 1;
+      signal += &pass == &passes.back() ? 2 * one_way + trip : (one_way + trip) * (1 + live);
+    }
+    const double each = bytes / 8;
+    if (convolution_.keeps_spectra) filter = 0;
+    if (passes.size() == 1) {
+      const auto waves = [&](double blocks) { return std::max(1.0, blocks / machine_.processors); };
+      return each * (signal * std::ceil(waves(filters * tiles)) + filter * waves(filters) / 2) +
+             3 * launch_cost;
+    }
+    const double at_once = std::max(1.0, std::floor(static_cast<double>(launch_bytes(machine_)) / bytes));
+    const double launches =
+        static_cast<double>(2 * passes.size() - 1) * (std::ceil(filters * tiles / at_once) + 0.5);
+    return passes_penalty * filters * each * (tiles * signal + filter) / machine_.processors +
+           launches * launch_cost;
+  }
+
+  const math::Convolution& job_;
+  const recipe::Convolution& convolution_;
+  const Machine& machine_;
+  i64 point_bytes_;
+  int most_;
+};
+
+template <class Cost>
+std::vector<Cut> search(const math::Convolution& job, const Cost& cost) {
+  std::vector<std::vector<Cut>> choices;
+  for (const math::Axis& axis : recipe::axes_of(job)) {
+    const bool last = std::ssize(choices) + 1 == job.rank;
+    const int most = axis.filter > 1 ? std::max(log2_up(whole_tile(axis, job.boundary)), min_bits + 1)
+                     : last          ? std::min(log2_up(axis.length), max_item_bits)
+                                     : 0;
+    std::vector<Cut>& found = choices.emplace_back();
+    const int least = std::max(log2_up(axis.filter), job.exact && last ? radix_bits : 0);
+    for (int bits = least; bits <= std::min(most, max_axis_bits); ++bits)
+      found.push_back(cut(axis, job.boundary, power_of_two(bits)));
+    if (found.empty()) return {};
+  }
+  std::vector<Cut> cuts;
+  for (const Cut* const best : cheapest(choices, cost)) cuts.push_back(*best);
+  return cuts;
+}
+
+std::vector<const Cut*> pointers_to(const std::vector<Cut>& cuts) {
+  std::vector<const Cut*> pointers;
+  pointers.reserve(cuts.size());
+  for (const Cut& cut : cuts) pointers.push_back(&cut);
+  return pointers;
+}
+
+/// The same filter on a signal so long that its ends do not matter.
+math::Convolution endless(math::Convolution job) {
+  const auto convolved =
+      std::ranges::count_if(recipe::axes_of(job), [](const math::Axis& axis) { return axis.filter > 1; });
+  for (math::Axis& axis : recipe::axes_of(job)) {
+    if (axis.filter == 1) continue;
+    axis.signal = std::max(power_of_two(static_cast<int>(28 / convolved)), 8 * axis.filter);
+    axis.length = axis.signal;
+    axis.start = axis.filter - 1;
+  }
+  return job;
+}
+
+void set_network(recipe::Tiling& tiling, const Bits& bits, const std::vector<PassBits>& passes) {
+  recipe::Network& network = tiling.network;
+  for (int axis = bits.axes() - 1; axis >= 0; --axis) {
+    std::vector<int> radices;
+    for (const PassBits& pass : passes) {
+      const std::vector<int> part =
+          recipe::binary_radices(bits.within(axis, pass.bottom, pass.top), radix_bits);
+      radices.insert(radices.end(), part.begin(), part.end());
+    }
+    network.add_axis(radices, tiling.right_angle && axis == bits.axes() - 1);
+  }
+  network.add_batch(power_of_two(bits.items()));
+  std::size_t first = 0;
+  for (const PassBits& pass : passes) {
+    const auto count = static_cast<std::size_t>(bits.steps(pass.bottom, pass.top));
+    network.passes.push_back({first, count, power_of_two(pass.bits - (pass.top - pass.bottom))});
+    first += count;
+  }
+}
+
+}  // namespace
+
+void set_block_network(recipe::Tiling& tiling, const math::Convolution& job, const Machine& machine) {
+  const recipe::Convolution convolution{.job = job, .tiling = tiling, .memory_limit = no_limit};
+  const std::vector<const Cut*> cuts = pointers_to(tiling.cuts);
+  set_network(tiling, Bits(job, cuts, tiling.right_angle),
+              Model(job, convolution, machine).choose(cuts).passes);
+}
+
+double tile_for_blocks(recipe::Convolution& convolution, const Machine& machine) {
+  const math::Convolution& job = convolution.job;
+  if (job.rank > math::max_block_axes) return never;
+  const Model model(job, convolution, machine);
+  std::vector<Cut> cuts = search(job, model);
+  if (cuts.empty()) return never;
+  Model::Choice choice = model.choose(pointers_to(cuts));
+
+  const math::Convolution longer = endless(job);
+  const Model usual_model(longer, convolution, machine);
+  std::vector<Cut> usual = search(longer, [&](std::span<const Cut* const> tried) {
+    const Model::Choice found = usual_model.choose(tried);
+    return found.passes.size() == 1 ? found.time : never;
+  });
+  for (std::size_t axis = 0; axis < usual.size(); ++axis)
+    usual[axis] = cut(job.axes[axis], job.boundary, usual[axis].tile);
+  if (!usual.empty()) {
+    const Model::Choice other = model.choose(pointers_to(usual));
+    if (other.passes.size() == 1 && other.time < reuse_preference * choice.time + 8 * launch_cost) {
+      cuts = usual;
+      choice = other;
+    }
+  }
+  if (choice.time >= oversize_cost(1)) return choice.time;
+
+  recipe::Tiling& tiling = convolution.tiling;
+  tiling.cuts = cuts;
+  set_network(tiling, Bits(job, pointers_to(cuts), tiling.right_angle), choice.passes);
+  const recipe::Tiling::Count count = tiling.count(job);
+  const bool fused = choice.passes.size() == 1;
+  const i64 room = std::min(2 * launch_bytes(machine),
+                            convolution.memory_limit - recipe::flag_bytes - convolution.kept_bytes());
+  const i64 at_once = std::max<i64>(1, room / 2 / tiling.bytes());
+  convolution.filters_at_once = std::min(count.filters, at_once);
+  convolution.tiles_at_once = std::min(count.all(), at_once);
+  const i64 tiles =
+      (convolution.keeps_spectra ? 0 : convolution.filters_at_once) + (fused ? 0 : convolution.tiles_at_once);
+  convolution.workspace_bytes = recipe::flag_bytes + tiles * tiling.bytes();
+  return choice.time * stride_penalty(job, 32, strided_penalty);
+}
+
+}  // namespace papilio::convolve_planner

@@ -1,0 +1,246 @@
+// Takes one tile there and back.
+#include "convolve/overlap_save/cpu/round_trip.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace papilio::cpu {
+namespace {
+
+using math::Role;
+
+/// Rough nanoseconds for one byte of one step.
+constexpr double step_time = 0.03;
+/// With one pass: the bytes of each row of the first step that are done at a time.
+constexpr i64 run_bytes = 4096;
+/// How many rows of a strip, or strips of a block, ahead their cells are asked for.
+constexpr i64 lead = 2;
+
+/// The tables of many primes share the cache, so each is made as if that were this small.
+constexpr i64 prime_cache_bytes = 64 << 10;
+
+int leaf_lanes(const Processor& processor, const recipe::Network& network) {
+  return network.steps.back().stride > 1 ? 1 : processor.tile_routines(network.ring).lanes;
+}
+
+Tables tables_of(const Processor& processor, const recipe::Network& network, const recipe::ExactPrimes* list,
+                 int index, bool inverse) {
+  if (list == nullptr) return {network, leaf_lanes(processor, network), processor.machine};
+  const recipe::Prime prime = list->for_network(index, network.longest_axis(), inverse);
+  return {network, leaf_lanes(processor, network), {.cache_bytes = prime_cache_bytes}, &prime};
+}
+
+/// A strip's gap ends with a note for each input.
+template <class Byte>
+auto& note_of(Byte* strips, i64 place, i64 strip_bytes, math::Role input) {
+  using Note = std::conditional_t<std::is_const_v<Byte>, const i64, i64>;
+  return reinterpret_cast<Note*>(strips + (place + 1) * strip_bytes)[input == Role::signal ? -1 : -2];
+}
+
+/// The crew, for some fifths of its work.
+RoundTrip::TileWorkers fifths(const RoundTrip::TileWorkers& workers, i64 first, i64 count) {
+  return {workers.threads, workers.tile, workers.blocks, workers.progress.part(first, 5, count)};
+}
+
+}  // namespace
+
+RoundTrip::RoundTrip(const Processor& processor, const recipe::Tiling& tiling,
+                     const recipe::ExactPrimes* list, int prime)
+    : tiling_(tiling),
+      point_bytes_(recipe::point_bytes(tiling.network.ring)),
+      tables_(tables_of(processor, tiling.network, list, prime, false)) {
+  const recipe::Network& network = tiling.network;
+  const TileRoutines& routines = processor.tile_routines(network.ring);
+  if (list != nullptr) inverse_tables_ = tables_of(processor, network, list, prime, true);
+  const i64 items = network.steps.back().stride;
+  const i64 group = items > 1 ? items : i64{network.steps.back().radix} * leaf_lanes(processor, network);
+  unit_ = network.points;
+  for (std::size_t index = 0; index < network.steps.size(); ++index) {
+    const recipe::Step& step = network.steps[index];
+    const bool leaf = step.stride == 1;
+    if (inverse_tables_) tables_[index].inverse = &(*inverse_tables_)[index];
+    const StepRoutines both =
+        leaf ? StepRoutines{routines.filter, nullptr} : routines.step(step.radix, step.twiddled);
+    both_ways_.levels.push_back({&tables_[index], both.split, both.merge, step.radix, step.stride});
+    forward_.levels.push_back(
+        {&tables_[index], leaf ? routines.spectrum : both.split, nullptr, step.radix, step.stride});
+    if (step.stride % group == 0) unit_ = step.stride;
+  }
+  if (items > 1) both_ways_.levels.push_back({&tables_[0], routines.product, nullptr, 1, items});
+  for (Sweep* const sweep : {&forward_, &both_ways_, &splits_, &merges_}) {
+    sweep->point_bytes = point_bytes_;
+    sweep->resident_points =
+        std::max(unit_, resident_points(processor.machine, point_bytes_, items > 1 ? 0 : group));
+  }
+  if (!has_two_passes()) return;
+
+  width_ = network.passes[0].width;
+  strips_ = tiling.block_points() / width_;
+  blocks_ = network.points / tiling.block_points();
+  strip_bytes_ = tiling.strip_bytes();
+  for (const Level& level : std::span(both_ways_.levels).first(network.passes[0].count)) {
+    splits_.levels.push_back({level.table, level.down, nullptr, level.radix, level.stride / strips_});
+    merges_.levels.push_back({level.table, nullptr, level.up, level.radix, level.stride / strips_});
+  }
+}
+
+double RoundTrip::time_of(i64 points, std::size_t steps) const {
+  return step_time * static_cast<double>(points * point_bytes_) * static_cast<double>(steps);
+}
+
+Work RoundTrip::all_blocks() const {
+  return {blocks_, time_of(strips_ * width_, 2 * tiling_.network.passes[1].count)};
+}
+
+void RoundTrip::in_one_pass(const Sweep& sweep, const Move& fill, std::byte* data, const std::byte* spectrum,
+                            const Move* drain, Prefetch* ahead) const {
+  const Level& level = sweep.levels[0];
+  const i64 points = tiling_.network.points;
+  const i64 run = run_bytes / point_bytes_;
+  const i64 next = std::min(run, tiling_.cuts.back().tile);
+  if (level.stride < unit_ || points <= sweep.resident_points) {
+    fill(data, 0, points, next);
+    sweep.run(0, 0, data, spectrum, ahead);
+    if (drain != nullptr && *drain) (*drain)(data, 0, points, next);
+    return;
+  }
+  const auto first_step = [&](const Move& move, bool up) {
+    for (i64 column = 0; column < level.stride; column += run) {
+      const Blocks blocks{data + column * point_bytes_,         nullptr, level.stride,
+                          std::min(run, level.stride - column), 0,       1};
+      if (up) level.up(level.table->merging(), blocks);
+      for (i64 point = column; point < points && move; point += level.stride)
+        move(data + point * point_bytes_, point, blocks.width, next);
+      if (!up) level.down(*level.table, blocks);
+    }
+  };
+  first_step(fill, false);
+  for (int block = 0; block < level.radix; ++block) {
+    const i64 offset = block * level.stride * point_bytes_;
+    sweep.run(1, block, data + offset, spectrum == nullptr ? nullptr : spectrum + offset, ahead);
+  }
+  if (drain != nullptr) first_step(*drain, true);
+}
+
+i64 RoundTrip::split_strips(const TileWorkers& workers, const Source& source, std::byte* strips,
+                            Role input) const {
+  const auto note = [&](i64 place, Role of) -> i64& { return note_of(strips, place, strip_bytes_, of); };
+  const bool is_guest = input == Role::filter && strips == workers.tile;
+  i64 places = 0;
+  for (i64 strip = 0; strip < strips_; ++strip) {
+    const bool is_zero = tiling_.is_beyond(source.ends, strip * width_);
+    while (is_guest && !is_zero && note(places, Role::signal) >= 0) note(places++, input) = -1;
+    if (!is_zero || input == Role::signal) note(places++, input) = is_zero ? -1 : strip;
+  }
+  const i64 block_points = strips_ * width_;
+  workers.threads.for_each({places, time_of(blocks_ * width_, 2 + splits_.levels.size())}, workers.progress,
+                           [&](i64 place, int /*worker*/) {
+                             const i64 strip = note(place, input);
+                             if (strip < 0) return;
+                             std::byte* const data = strips + place * strip_bytes_;
+                             for (i64 block = 0; block < blocks_; ++block)
+                               source.fill(data + block * width_ * point_bytes_,
+                                           block * block_points + strip * width_, width_,
+                                           lead * block_points);
+                             splits_.run(0, 0, data);
+                           });
+  return places;
+}
+
+void RoundTrip::merge_strips(const TileWorkers& workers, const Move& drain) const {
+  const i64 block_points = strips_ * width_;
+  workers.threads.for_each({strips_, time_of(blocks_ * width_, 2 + merges_.levels.size())}, workers.progress,
+                           [&](i64 strip, int /*worker*/) {
+                             std::byte* const data = workers.tile + strip * strip_bytes_;
+                             merges_.run(0, 0, data);
+                             for (i64 block = 0; block < blocks_ && drain; ++block)
+                               drain(data + block * width_ * point_bytes_,
+                                     block * block_points + strip * width_, width_, lead * block_points);
+                           });
+}
+
+void RoundTrip::gather(const std::byte* strips, i64 count, Role input, i64 block, std::byte* to) const {
+  const i64 bytes = width_ * point_bytes_;
+  i64 filled = 0;
+  for (i64 place = 0; place < count; ++place) {
+    const i64 strip = note_of(strips, place, strip_bytes_, input);
+    if (strip < 0) continue;
+    const std::byte* const from = strips + place * strip_bytes_ + block * bytes;
+    for (i64 line = 0; line < bytes && place + lead < count; line += line_bytes)
+      __builtin_prefetch(from + lead * strip_bytes_ + line, 0, 2);
+    std::memset(to + filled * bytes, 0, (strip - filled) * bytes);
+    std::memcpy(to + strip * bytes, from, bytes);
+    filled = strip + 1;
+  }
+  std::memset(to + filled * bytes, 0, (strips_ - filled) * bytes);
+}
+
+Prefetch RoundTrip::block_of(const std::byte* strips, i64 count, i64 block) const {
+  if (count == 0 || block == blocks_) return {};
+  const i64 bytes = width_ * point_bytes_;
+  return {reinterpret_cast<const char*>(strips) + block * bytes, bytes, bytes, strip_bytes_, count - 1};
+}
+
+void RoundTrip::convolve_blocks(const TileWorkers& workers, const std::byte* spectrum,
+                                const std::byte* filter, i64 places) const {
+  const i64 bytes = width_ * point_bytes_;
+  workers.threads.for_each(all_blocks(), workers.progress, [&](i64 block, int worker) {
+    std::byte* const data = workers.blocks + worker * recipe::block_memory(tiling_);
+    std::byte* const room = data + strips_ * bytes;
+    const Prefetch next_filter = block_of(filter, filter == workers.tile ? 0 : places, block + 1);
+    Prefetch ahead = block_of(workers.tile, strips_, block + 1);
+    ahead.then = &next_filter;
+    gather(workers.tile, strips_, Role::signal, block, data);
+    if (spectrum == nullptr) {
+      gather(filter, places, Role::filter, block, room);
+      forward_.run(splits_.levels.size(), block, room, nullptr, &ahead);
+    }
+    both_ways_.run(splits_.levels.size(), block, data,
+                   spectrum == nullptr ? room : spectrum + block * strips_ * bytes, &ahead);
+    for (i64 strip = 0; strip < strips_; ++strip)
+      std::memcpy(workers.tile + strip * strip_bytes_ + block * bytes, data + strip * bytes, bytes);
+  });
+}
+
+void RoundTrip::for_each_run(const recipe::Tiling& tiling, const TileWorkers& workers, double point_time,
+                             const std::function<void(i64, i64, i64, int)>& visit) {
+  const recipe::Network& network = tiling.network;
+  const i64 point_bytes = recipe::point_bytes(network.ring);
+  const bool in_strips = network.passes.size() > 1;
+  const i64 width = in_strips ? network.passes[0].width : std::min(network.points, run_bytes / point_bytes);
+  const i64 strips = in_strips ? tiling.block_points() / width : 1;
+  const i64 strip_bytes = in_strips ? tiling.strip_bytes() : 0;
+  workers.threads.for_each({network.points / width, point_time * static_cast<double>(width)},
+                           workers.progress, [&](i64 run, int worker) {
+                             visit(run % strips * strip_bytes + run / strips * width * point_bytes,
+                                   run * width, width, worker);
+                           });
+}
+
+void RoundTrip::find_spectrum(const TileWorkers& workers, const Source& filter, std::byte* spectrum) const {
+  if (!has_two_passes()) return in_one_pass(forward_, filter.fill, spectrum, nullptr, nullptr);
+  split_strips(fifths(workers, 0, 2), filter, workers.tile, Role::signal);
+  workers.threads.for_each(all_blocks(), workers.progress.part(2, 5, 3), [&](i64 block, int /*worker*/) {
+    std::byte* const data = spectrum + block * strips_ * width_ * point_bytes_;
+    gather(workers.tile, strips_, Role::signal, block, data);
+    forward_.run(splits_.levels.size(), block, data);
+  });
+}
+
+void RoundTrip::convolve(const TileWorkers& workers, const Source& signal, const std::byte* spectrum,
+                         const Move& drain, Prefetch* ahead) const {
+  if (!has_two_passes()) return in_one_pass(both_ways_, signal.fill, workers.tile, spectrum, &drain, ahead);
+  split_strips(fifths(workers, 0, 1), signal, workers.tile, Role::signal);
+  convolve_blocks(fifths(workers, 1, 3), spectrum, nullptr, 0);
+  merge_strips(fifths(workers, 4, 1), drain);
+}
+
+void RoundTrip::convolve(const TileWorkers& workers, const Source& signal, const Source& filter,
+                         std::byte* strips, const Move& drain) const {
+  split_strips(fifths(workers, 0, 1), signal, workers.tile, Role::signal);
+  const i64 places = split_strips(fifths(workers, 1, 1), filter, strips, Role::filter);
+  convolve_blocks(fifths(workers, 2, 2), nullptr, strips, places);
+  merge_strips(fifths(workers, 4, 1), drain);
+}
+
+}  // namespace papilio::cpu

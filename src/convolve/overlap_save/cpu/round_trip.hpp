@@ -1,0 +1,92 @@
+// Takes one tile there and back. It is filled during its first step, and drained during its last.
+//
+// A tile that outgrows the cache is a matrix, and takes two passes. The first does the outer steps on strips
+// of its columns, each of which lies together. The second gathers a block, which is a row, does all the inner
+// steps there and back, and returns it. Strips that hold only zeros are left out.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+
+#include "device/cpu/processor.hpp"
+#include "network/cpu/sweep.hpp"
+
+namespace papilio::cpu {
+
+class RoundTrip {
+ public:
+  /// As Window::fill and Window::drain.
+  using Move = std::function<void(std::byte* data, i64 point, i64 count, i64 next)>;
+  struct Source {
+    Move fill;
+    std::span<const i64> ends;
+  };
+  /// The threads that share a tile, and their recipe::tile_memory. Each has its recipe::block_memory.
+  struct TileWorkers {
+    const Threads& threads;
+    std::byte* tile;
+    std::byte* blocks;
+    Progress progress{};
+  };
+
+  /// The tiling must outlive it. In a field, it is for one prime of a list.
+  RoundTrip(const Processor& processor, const recipe::Tiling& tiling,
+            const recipe::ExactPrimes* list = nullptr, int prime = 0);
+  RoundTrip(const RoundTrip&) = delete;
+  RoundTrip& operator=(const RoundTrip&) = delete;
+
+  void find_spectrum(const TileWorkers& workers, const Source& filter, std::byte* spectrum) const;
+  /// The results come times the tiling's gain, and mirrored if they are complex. Without a drain, they stay
+  /// in the crew's tile. One pass asks for `ahead` meanwhile.
+  void convolve(const TileWorkers& workers, const Source& signal, const std::byte* spectrum,
+                const Move& drain, Prefetch* ahead = nullptr) const;
+  /// With two passes: the same, from the filter itself. Its strips take recipe::filter_memory; if that is 0,
+  /// they lie in the crew's tile, where the signal's are left out.
+  void convolve(const TileWorkers& workers, const Source& signal, const Source& filter, std::byte* strips,
+                const Move& drain) const;
+
+  /// Calls `visit(bytes from the tile's start, point, count, worker)` for runs of such results.
+  static void for_each_run(const recipe::Tiling& tiling, const TileWorkers& workers, double point_time,
+                           const std::function<void(i64, i64, i64, int)>& visit);
+
+  [[nodiscard]] bool has_two_passes() const { return tiling_.network.passes.size() > 1; }
+  /// Rough nanoseconds for one tile.
+  [[nodiscard]] double time() const { return time_of(tiling_.network.points, 2 * both_ways_.levels.size()); }
+  [[nodiscard]] i64 table_bytes() const { return tables_.bytes() * (inverse_tables_ ? 2 : 1); }
+
+ private:
+  [[nodiscard]] double time_of(i64 points, std::size_t steps) const;
+  void in_one_pass(const Sweep& sweep, const Move& fill, std::byte* data, const std::byte* spectrum,
+                   const Move* drain, Prefetch* ahead = nullptr) const;
+
+  /// Each strip that is not left out notes the number of its columns in its gap. A signal's keep their
+  /// places, and a filter's take the first that are free. Returns how many places that takes.
+  i64 split_strips(const TileWorkers& workers, const Source& source, std::byte* strips,
+                   math::Role input) const;
+  void merge_strips(const TileWorkers& workers, const Move& drain) const;
+  void gather(const std::byte* strips, i64 count, math::Role input, i64 block, std::byte* to) const;
+  [[nodiscard]] Prefetch block_of(const std::byte* strips, i64 count, i64 block) const;
+  /// Without a spectrum, each block's is made from this many strips of the filter.
+  void convolve_blocks(const TileWorkers& workers, const std::byte* spectrum, const std::byte* filter,
+                       i64 places) const;
+  [[nodiscard]] Work all_blocks() const;
+
+  const recipe::Tiling& tiling_;
+  i64 point_bytes_;
+  Tables tables_;
+  std::optional<Tables> inverse_tables_;
+  Sweep forward_;
+  Sweep both_ways_;
+  /// The fewest points that the innermost level takes.
+  i64 unit_;
+  /// With two passes: the first's levels within a strip, and the shape of the matrix.
+  Sweep splits_;
+  Sweep merges_;
+  i64 width_ = 0;
+  i64 strips_ = 0;
+  i64 blocks_ = 0;
+  i64 strip_bytes_ = 0;
+};
+
+}  // namespace papilio::cpu

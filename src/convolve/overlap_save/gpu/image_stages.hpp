@@ -1,0 +1,246 @@
+// The load and store stages of a convolution's passes.
+#pragma once
+
+#include "convolve/overlap_save/gpu/images.hpp"
+#include "network/gpu/stages.hpp"
+#include "papilio/kernel/atomic.hpp"
+
+namespace papilio::gpu {
+
+inline constexpr int image_points = 1 << max_thread_bits;
+
+PAPILIO_KERNEL u32 tile_of(const PassArguments& arguments, const Images& images, Place place) {
+  return images.first_tile + u32(place.corner >> arguments.point_bits);
+}
+
+PAPILIO_KERNEL u32 filter_of(const Images& images, u32 tile) {
+  return images.filter_tiles == 0 ? 0 : tile / images.filter_tiles;
+}
+
+/// Where a thread's points lie on an image. `Sink` tells which of the two it is.
+template <class Form, int Sink>
+class ImagePoints {
+ public:
+  PAPILIO_KERNEL ImagePoints(const Form& form, const PassArguments& arguments, const Images& images,
+                             Place place)
+      : form_(form), images_(images), image_(Sink != 0 ? images.result : images.source), item_(image_.data) {
+    const int rank = form.shape.image.rank;
+    u32 tile = tile_of(arguments, images, place);
+    u32 filter = filter_of(images, tile);
+    tile -= filter * images.filter_tiles;
+    const auto next_digit = [&](const Images::Axis& axis, bool may_vary) PAPILIO_INLINE {
+      const bool varies = may_vary && axis.varies != 0;
+      const u32 number = varies ? filter : tile;
+      const u32 above = number / axis.tiles;
+      filter = varies ? above : filter;
+      tile = varies ? tile : above;
+      return number - above * axis.tiles;
+    };
+    form_.for_each_axis([&](int count) PAPILIO_INLINE {
+      const int axis = rank - 1 - count;
+      const Images::Axis& along = images.axes[axis];
+      const Image::Axis& side = image_.axes[axis];
+      const u32 number = axis == 0 && images.batch_axes == 0 ? tile : next_digit(along, count == 0);
+      // A tile starts less than its own extent before the image, or later.
+      const i64 start = side.origin + i64(u64{number} * along.step);
+      const int begin = int(math::max<i64>(side.first, side.begin - start));
+      const int end = int(math::min<i64>(along.cells, side.end - start));
+      const int points = axis == 0 && form.shape.image.right_angle ? along.cells >> 1 : along.cells;
+      const int local = int(place.flat() >> along.shift) & (points - 1);
+      cell_[axis] = start + local;
+      position_[axis] = local - begin;
+      count_[axis] = u32(math::max(end, begin) - begin);
+      leaves_ = leaves_ || start + begin < 0 || start + end > along.extent;
+    });
+    for (int axis = rank; axis < rank + images.batch_axes; ++axis)
+      item_ += next_digit(images.axes[axis], true) * image_.axes[axis].stride;
+  }
+
+  /// Whether the tile has cells outside the array.
+  [[nodiscard]] PAPILIO_KERNEL bool leaves() const { return leaves_; }
+
+  /// Calls `visit(i, half, address)` for each cell that is present, in a tile that has none outside the
+  /// array.
+  template <class Visit>
+  PAPILIO_KERNEL void visit(Visit visit) const {
+    char* first = item_;
+    form_.for_each_axis([&](int axis) PAPILIO_INLINE { first += cell_[axis] * image_.axes[axis].stride; });
+    char* addresses[image_points];
+    find_addresses<Form>(first, image_.offsets, addresses);
+    Form::template repeat<image_points>([&](int i) PAPILIO_INLINE {
+      bool inner = true;
+      form_.for_each_axis([&](int axis) PAPILIO_INLINE {
+        inner = inner && (axis == 0 || u32(position_[axis] + offset(axis, i, 0)) < count_[axis]);
+      });
+      const u32 rows = inner ? count_[0] : 0;
+      if (u32(position_[0] + offset(0, i, 0)) < rows) visit(i, 0, addresses[i]);
+      if (u32(position_[0] + offset(0, i, 1)) < rows) visit(i, 1, addresses[i] + image_.half_offset);
+    });
+  }
+
+  /// The address of the cell that stands for one of any tile; or `absent`, or null for the fill.
+  [[nodiscard]] PAPILIO_KERNEL const char* find(int i, int half, const char* absent) const {
+    const char* address = item_ + (form_.shape.image.right_angle ? 0 : half * image_.half_offset);
+    bool present = true;
+    bool filled = false;
+    form_.for_each_axis([&](int axis) PAPILIO_INLINE {
+      const int along = offset(axis, i, half);
+      const i64 cell = math::extend(images_.boundary, cell_[axis] + along, images_.axes[axis].extent);
+      present = present && u32(position_[axis] + along) < count_[axis];
+      filled = filled || cell < 0;
+      address += cell * image_.axes[axis].stride;
+    });
+    return !present ? absent : filled ? nullptr : address;
+  }
+
+ private:
+  /// Cells from a thread's first point to a half of its point i.
+  [[nodiscard]] PAPILIO_KERNEL int offset(int axis, int i, int half) const {
+    int cells = axis == 0 && half != 0 && form_.shape.image.right_angle ? images_.axes[0].cells >> 1 : 0;
+    math::static_for<max_thread_bits>([&](auto bit) PAPILIO_INLINE {
+      if (form_.template bit_axis<Sink, bit>() == axis && (i >> bit & 1) != 0) cells += image_.steps[bit];
+    });
+    return cells;
+  }
+
+  const Form& form_;
+  const Images& images_;
+  const Image& image_;
+  char* item_;
+  /// On each axis: the thread's first cell in the array; and its position, which is in [0, count) if present.
+  i64 cell_[Form::max_rank];
+  int position_[Form::max_rank];
+  u32 count_[Form::max_rank];
+  bool leaves_ = false;
+};
+
+template <class Real>
+PAPILIO_KERNEL Real factor_of(const Image& image, int half) {
+  return sizeof(Real) == 4 ? Real(image.factors32[half]) : Real(image.factors64[half]);
+}
+
+template <class Form, class Real>
+PAPILIO_KERNEL void load_image(const Form& form, const PassArguments& arguments, const Images& images,
+                               Place place, math::Complex<Real> (&x)[image_points]) {
+  const ImagePoints<Form, 0> points(form, arguments, images, place);
+  const auto type = Type(form.shape.source.type);
+  const auto cell = [&](int i, int half) PAPILIO_INLINE -> Real& { return half == 0 ? x[i].re : x[i].im; };
+  const auto load = [&](int i, int half, const char* address) PAPILIO_INLINE {
+    if (half == 0 || form.shape.image.right_angle || math::is_complex(type))
+      cell(i, half) = math::read_real<Real>(address, math::part_of(type));
+  };
+  if (form.shape.image.extends && points.leaves()) {
+    // The loop that finds the addresses stays rolled, and the loads do not wait for each other.
+    const char* const absent = static_cast<const char*>(images.spectra);
+    const char* addresses[2 * image_points];
+    PAPILIO_DETAIL_ROLLED
+    for (int i = 0; i < 2 * image_points; ++i) addresses[i] = points.find(i >> 1, i & 1, absent);
+    Form::template repeat<2 * image_points>([&](int i) PAPILIO_INLINE {
+      if (addresses[i] == nullptr) {
+        cell(i >> 1, i & 1) =
+            Real((i & 1) == 0 || form.shape.image.right_angle ? images.fill.re : images.fill.im);
+      } else if (addresses[i] != absent) {
+        load(i >> 1, i & 1, addresses[i]);
+      }
+    });
+  } else {
+    points.visit(load);
+  }
+  Form::template repeat<2 * image_points>([&](int i) PAPILIO_INLINE {
+    Real& value = cell(i >> 1, i & 1);
+    if (form.shape.image.flushes) value = math::flushed(value, Real(math::range_of(type).min_normal));
+    if (form.shape.image.exact && (!math::is_integer(type) || form.shape.image.extends))
+      value = Real(math::exact::finite_or_zero<double>(value));
+    value *= factor_of<Real>(images.source, i & 1);
+  });
+}
+
+template <class Form, class Now, class Real>
+PAPILIO_KERNEL void load_stage(const Form& form, const Now& now, const PassArguments& arguments,
+                               const Images& images, Place place, math::Complex<Real> (&x)[image_points]) {
+  if (form.shape.source.is_image) return load_image(form, arguments, images, place, x);
+  visit_lines<image_points>(
+      form, now, arguments, arguments.in, false, place, [&](int i, const char* address) PAPILIO_INLINE {
+        const u32 column =
+            u32(place.flat() | spread(form, arguments, offset_in_tile(now.phase, i))) & images.column_mask;
+        if (!form.shape.image.pruned || column < images.live_columns)
+          x[i] = *reinterpret_cast<const math::Complex<Real>*>(address);
+      });
+}
+
+/// Writes the cells of an exact tile that its bound decides, and lists the others.
+template <class Form, class Now>
+PAPILIO_KERNEL void settle_image(const Form& form, const Now& now, const PassArguments& arguments,
+                                 const Images& images, Place place,
+                                 const math::Complex<double> (&x)[image_points]) {
+  const Type type = math::part_of(Type(form.shape.sink.type));
+  const math::exact::Target target = math::exact::target_of(type, kernel::Rounding(form.shape.image.rounding),
+                                                            form.shape.image.flushes != 0);
+  const TileStates& tile_states = images.tile_states;
+  const i64 tile = tile_of(arguments, images, place) - tile_states.first_tile;
+  const double bound = tile_states.states != nullptr ? tile_states.states[tile].tile_plan.bound : 0;
+  const double snap = tile_states.states != nullptr ? tile_states.states[tile].tile_plan.snap : 0x1.8p52;
+  const double slack = tile_states.states != nullptr && snap != 0 ? tile_states.states[tile].tile_plan.slack
+                                                                  : math::infinity();
+  u32 failed = 0;
+  bool is_sure = true;
+  ImagePoints<Form, 1>(form, arguments, images, place)
+      .visit([&](int i, int half, char* address) PAPILIO_INLINE {
+        const double sum = (half == 0 ? x[i].im : x[i].re) * images.result.factors64[0];
+        is_sure = is_sure && kernel::abs(sum - math::exact::snapped(sum, snap)) < slack;
+        const double value = math::exact::settled(sum, bound, snap, target);
+        if (math::is_integer(type)) {
+          failed |= u32{!math::exact::IntegerSum::of(i64(value)).write(type, address)};
+        } else {
+          math::write_real(address, type, value);
+          failed |= u32{math::is_nan(value)} << (2 * i + half);
+        }
+      });
+  if (!is_sure) return tile_states.add_undecided(tile, 0);  // An attempt that snaps has no budget for it.
+  if (failed != 0 && math::is_integer(type)) return TileStates::raise(tile_states.flags->overflowed);
+  const i64 points = i64{1} << arguments.point_bits;
+  PAPILIO_DETAIL_ROLLED
+  for (int bit = 0; failed != 0; ++bit, failed >>= 1) {
+    if ((failed & 1) == 0) continue;
+    const i64 point =
+        (place.flat() | spread(form, arguments, offset_in_tile(now.phase, bit >> 1))) & (points - 1);
+    tile_states.add_undecided(tile, point + (form.shape.image.right_angle ? (bit & 1) * points : 0));
+  }
+}
+
+template <class Form, class Now, class Real>
+PAPILIO_KERNEL void store_stage(const Form& form, const Now& now, const PassArguments& arguments,
+                                const Images& images, Place place,
+                                const math::Complex<Real> (&x)[image_points]) {
+  if (!form.shape.sink.is_image) {
+    return visit_lines<image_points>(form, now, arguments, arguments.out, false, place,
+                                     [&](int i, char* address) PAPILIO_INLINE {
+                                       *reinterpret_cast<math::Complex<Real>*>(address) = x[i];
+                                     });
+  }
+  if constexpr (sizeof(Real) == 8) {
+    if (form.shape.image.exact) return settle_image(form, now, arguments, images, place, x);
+  }
+  const Type type = math::part_of(Type(form.shape.sink.type));
+  const bool narrows = type != math::real_type<Real>;
+  const math::Range range = math::range_of(type);
+  const Real factor = factor_of<Real>(images.result, 0);
+  bool finite = true;
+  // The points are mirrored, so the first half is the imaginary part.
+  ImagePoints<Form, 1>(form, arguments, images, place)
+      .visit([&](int i, int half, char* address) PAPILIO_INLINE {
+        Real value = (half == 0 ? x[i].im : x[i].re) * factor;
+        if (form.shape.image.flushes)
+          value = math::flushed(value, Real(narrows ? range.floor : range.min_normal));
+        if (narrows) finite = finite && kernel::abs(value) < Real(range.ceiling);
+        math::write_real(address, type, value);
+      });
+  if (!narrows) {
+    Real sum = 0;  // It is non-finite if any term is. A false alarm costs only time.
+    Form::template repeat<image_points>([&](int i) PAPILIO_INLINE { sum += x[i].re + x[i].im; });
+    finite = math::is_finite(sum);
+  }
+  if (!finite) kernel::atomic_store<kernel::MemoryOrder::relaxed>(images.flags, 1);
+}
+
+}  // namespace papilio::gpu

@@ -1,0 +1,90 @@
+// Runs convolution on a GPU by tiles, in floating point.
+#include <algorithm>
+
+#include "convolve/overlap_save/gpu/tile_launches.hpp"
+#include "convolve/repair/gpu/repair.hpp"
+
+namespace papilio::launch {
+namespace {
+
+using gpu::u32;
+
+/// Bytes of tiles between reports of progress: some tens of milliseconds.
+constexpr i64 bytes_for_a_report = i64{8} << 30;
+
+class TileProgram final : public recipe::ConvolutionProgram {
+ public:
+  TileProgram(const Driver& driver, const recipe::Convolution& convolution)
+      : driver_(driver),
+        recipe_(convolution),
+        tiling_(recipe_.tiling),
+        launches_(driver, recipe_.job, tiling_),
+        repair_(driver, recipe_.repair) {
+    std::vector<Kernel*> kernels = launches_.kernels();
+    kernels.push_back(&repair_.kernel);
+    driver.load(kernels);
+  }
+
+  [[nodiscard]] i64 workspace_bytes() const override { return recipe_.workspace_bytes; }
+  [[nodiscard]] i64 table_bytes() const override {
+    return launches_.table_bytes() + repair_.table_bytes() + recipe_.kept_bytes();
+  }
+
+  void keep_spectra(const math::Convolution& job, const Run& run) override {
+    if (!recipe_.keeps_spectra) return;
+    kept_ = detail::allocate_shared(driver_, recipe_.kept_bytes());
+    gpu::Images filters = launches_.images_of(job, math::Role::filter);
+    filters.spectra = kept_.get();
+    launches_.run(math::Role::filter, filters, kept_.get(), 0, tiling_.count(job).filters, run.stream);
+  }
+
+  void run(const math::Convolution& job, const Run& run) const override {
+    const recipe::Tiling::Count count = tiling_.count(job);
+    auto* const flags = reinterpret_cast<u32*>(run.workspace);
+    std::byte* const spectra = kept_ ? kept_.get() : run.workspace + recipe::flag_bytes;
+    std::byte* const between =
+        run.workspace + recipe::flag_bytes + (kept_ ? 0 : recipe_.filters_at_once * tiling_.bytes());
+    gpu::Images filters = launches_.images_of(job, math::Role::filter);
+    gpu::Images signals = launches_.images_of(job, math::Role::signal);
+    filters.spectra = signals.spectra = spectra;
+    filters.flags = signals.flags = flags;
+    if (kept_) driver_.clear(flags, gpu::flag_words, run.stream);
+
+    const i64 for_a_report = std::max<i64>(1, bytes_for_a_report / tiling_.bytes());
+    const i64 tiles_at_once = launches_.is_fused() ? for_a_report : recipe_.tiles_at_once;
+    const i64 filters_at_once = kept_ ? count.filters : recipe_.filters_at_once;
+    for (i64 filter = 0, reported = 0; filter < count.filters;
+         filter += filters_at_once, filters.flags = nullptr) {
+      const i64 some = std::min(filters_at_once, count.filters - filter);
+      filters.first_filter = signals.first_filter = static_cast<u32>(filter);
+      if (!kept_) launches_.run(math::Role::filter, filters, spectra, filter, some, run.stream);
+      for (i64 tile = filter * count.tiles, end = tile + some * count.tiles; tile < end;
+           tile += tiles_at_once) {
+        if (tile - reported >= for_a_report && run.progress.wanted() && !driver_.is_capturing(run.stream)) {
+          driver_.synchronize(run.stream);
+          run.progress.report(reported = tile, count.all());
+        }
+        launches_.run(math::Role::signal, signals, between, tile, std::min(tiles_at_once, end - tile),
+                      run.stream);
+      }
+    }
+    repair_.run(driver_, job, run);
+  }
+
+ private:
+  const Driver& driver_;
+  recipe::Convolution recipe_;
+  const recipe::Tiling& tiling_;
+  TileLaunches launches_;
+  RepairLaunch repair_;
+  std::shared_ptr<std::byte> kept_;
+};
+
+}  // namespace
+
+std::unique_ptr<recipe::ConvolutionProgram> tile_program(const Driver& driver,
+                                                         const recipe::Convolution& convolution) {
+  return std::make_unique<TileProgram>(driver, convolution);
+}
+
+}  // namespace papilio::launch

@@ -1,0 +1,67 @@
+// The launches that take tiles through a transform: one fused, or several passes.
+#pragma once
+
+#include <functional>
+
+#include "network/gpu/pass_launch.hpp"
+
+namespace papilio::launch {
+
+/// The passes of a convolution in any ring. A filter splits to its spectrum. A signal splits, meets that in
+/// the innermost pass, and merges back.
+class RoundTrip {
+ public:
+  using MakeLaunch = std::function<PassLaunch(std::size_t pass, int action, math::Role input)>;
+
+  RoundTrip() = default;
+  RoundTrip(const recipe::Network& network, const MakeLaunch& make);
+
+  /// In the order in which they run.
+  [[nodiscard]] const std::vector<PassLaunch>& of(math::Role input) const {
+    return input == math::Role::filter ? filter_ : signal_;
+  }
+  [[nodiscard]] std::vector<Kernel*> kernels();
+  [[nodiscard]] i64 bytes() const {
+    return (std::ssize(filter_) + std::ssize(signal_)) * i64{sizeof(PassLaunch)};
+  }
+
+ private:
+  std::vector<PassLaunch> filter_;
+  std::vector<PassLaunch> signal_;
+};
+
+/// In floating point, from the job's arrays and to them.
+class TileLaunches {
+ public:
+  /// The tiling must outlive it.
+  TileLaunches(const Driver& driver, const math::Convolution& job, const recipe::Tiling& tiling);
+
+  /// To be loaded before the first run.
+  [[nodiscard]] std::vector<Kernel*> kernels() { return launches_.kernels(); }
+  [[nodiscard]] i64 table_bytes() const { return tables_.bytes() + launches_.bytes(); }
+  [[nodiscard]] bool is_fused() const { return tiling_.network.passes.size() == 1; }
+
+  /// The tiles of the filters are one for each.
+  [[nodiscard]] gpu::Images images_of(const math::Convolution& job, math::Role input) const;
+  /// Takes `count` filters to their spectra, or as many tiles there and back. Between passes they lie
+  /// `between`.
+  void run(math::Role input, gpu::Images& images, std::byte* between, i64 first, i64 count,
+           Stream stream) const;
+
+ private:
+  [[nodiscard]] i64 columns() const { return tiling_.cuts.back().tile; }
+  /// Whether a pass that splits has each of its blocks in a few columns of the last axis.
+  [[nodiscard]] bool prunes(std::size_t pass) const;
+  [[nodiscard]] PassLaunch launch_of(const math::Convolution& job, std::size_t pass, int action,
+                                     math::Role input) const;
+
+  const Driver& driver_;
+  const recipe::Tiling& tiling_;
+  Tables tables_;
+  /// The job's axes in the order of gpu::Images, and the shifts of those that a tile spans.
+  std::vector<int> order_;
+  std::vector<int> shifts_;
+  RoundTrip launches_;
+};
+
+}  // namespace papilio::launch

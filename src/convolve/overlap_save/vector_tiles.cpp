@@ -1,0 +1,249 @@
+// Chooses tiles for a CPU, among lengths with factors 2, 3 and 5.
+#include <cmath>
+#include <vector>
+
+#include "convolve/tiling.hpp"
+
+namespace papilio::convolve_planner {
+namespace {
+
+// Nanoseconds for one packet of complex points, there and back.
+constexpr double step_cost[] = {0, 0, 4.2, 6.0, 5.0, 7.5, 0, 0, 7.0};  // By radix.
+constexpr double leaf_cost = 10;                                       // The last step, with its transposes.
+constexpr double fixed_cost = 12;                                      // The product, reading and writing.
+/// Those are for 64 bytes. Processors issue more operations on narrower packets in a cycle.
+constexpr double narrow_share = 0.55;
+/// For a byte of the result, and one of the signal.
+constexpr double array_cost = 0.08;
+// Nanoseconds for 128 bytes of a step whose block has outgrown L1, L2 and a core's share of L3.
+constexpr double beyond_near_cost = 1.0;
+constexpr double beyond_cache_cost = 3.5;
+constexpr double beyond_shared_cache_cost = 8;
+/// A tile shares L2 with the spectrum and the arrays. This is reached as it grows from a quarter of L2 to all
+/// of it.
+constexpr double crowded_cache_cost = 20;
+constexpr double shared_cache_bytes = 4 << 20;
+/// For each row of cells.
+constexpr double row_cost = 30;
+constexpr double tile_cost = 400;
+constexpr double exact_tile_cost = 3000;
+/// An exact tile has rows of at least this length, so that the last step in a field has a block for each
+/// lane.
+constexpr i64 min_exact_row = 64;
+/// How much slower tiles are whose rows take one cell from each line of the cache.
+constexpr double strided_penalty = 4;
+/// Tiles stay under this where the filter is small, so that a thread's memory does not grow with the image.
+constexpr double roomy_tile_bytes = 12 << 20;
+/// A tile of more than this many times L2 goes in two passes.
+constexpr i64 caches_for_two_passes = 2;
+/// The first of two passes should leave this many blocks, for threads to share.
+constexpr i64 min_blocks = 64;
+/// Bytes in a row of a strip.
+constexpr i64 min_strip_row = 256;
+constexpr i64 max_strip_row = 2048;
+/// Packets of a batch's items that may lie side by side.
+constexpr i64 max_item_packets = 16;
+
+struct Vectors {
+  Vectors(recipe::Ring ring, const Machine& machine)
+      : point_bytes(recipe::point_bytes(ring)),
+        lanes((ring <= recipe::Ring::complex128 ? 2 : 1) * i64{machine.vector_bytes} / point_bytes) {}
+
+  i64 point_bytes;
+  i64 lanes;
+  /// The last step transposes blocks of leaf x lanes points.
+  i64 leaf = std::max<i64>(lanes, 8);
+};
+
+/// Odd radices go first, so that the blocks of the last step come in multiples of the lanes.
+std::vector<int> radices_of(i64 length) {
+  std::vector<int> radices;
+  for (const int odd : {5, 3}) {
+    for (; length % odd == 0; length /= odd) radices.push_back(odd);
+  }
+  int bits = log2_down(length);
+  for (auto steps = static_cast<int>(divide_up(bits, 3)); steps > 0; --steps) {
+    radices.push_back(1 << divide_up(bits, steps));
+    bits -= log2_down(radices.back());
+  }
+  return radices;
+}
+
+struct Candidate {
+  math::Cut cut{};
+  /// Without the last step's.
+  std::vector<int> radices{};
+};
+
+/// Tiles that are `multiple` times a smooth number, or an exact job's power of two, up to `longest` or the
+/// whole axis.
+std::vector<Candidate> candidates(const math::Axis& axis, const math::Convolution& job, i64 multiple,
+                                  i64 longest) {
+  const math::Boundary boundary = job.boundary;
+  const i64 least = job.exact && &axis == &job.axes[job.rank - 1] ? min_exact_row : 1;
+  longest = std::max(longest, power_of_two(log2_up(whole_tile(axis, boundary))));
+  std::vector<Candidate> found;
+  for (const i64 odd : {1, 3, 5, 9, 15, 25, 27, 45, 75}) {
+    for (i64 tile = multiple * odd; tile <= longest; tile *= 2) {
+      if (tile >= std::max(axis.filter, least))
+        found.push_back({cut(axis, boundary, tile), radices_of(tile / multiple)});
+    }
+    if (job.exact) break;
+  }
+  std::ranges::sort(found, {}, [](const Candidate& candidate) { return candidate.cut.tile; });
+  return found;
+}
+
+bool takes_two_passes(double bytes, const Machine& machine) {
+  return bytes > static_cast<double>(caches_for_two_passes * machine.cache_bytes);
+}
+
+class Model {
+ public:
+  Model(const recipe::Convolution& convolution, const Machine& machine)
+      : convolution_(convolution), machine_(machine), vectors_(convolution.tiling.network.ring, machine) {}
+
+  double operator()(std::span<const Candidate* const> chosen) const {
+    const math::Convolution& job = convolution_.job;
+    const bool has_leaf = job.axes[job.rank - 1].filter > 1;
+    double cells = 1;
+    double filters = 1;
+    double tiles = 1;
+    double taps = 1;
+    int bits = convolution_.tiling.right_angle ? -1 : 0;
+    for (int axis = 0; axis < job.rank; ++axis) {
+      const math::Cut& cut = chosen[axis]->cut;
+      cells *= static_cast<double>(cut.tile);
+      (job.axes[axis].varies ? filters : tiles) *= tiles_of(job.axes[axis], cut);
+      taps *= static_cast<double>(cut.piece);
+      bits += std::countr_zero(static_cast<u64>(cut.tile));
+    }
+    if (has_leaf && bits < log2_down(vectors_.leaf * vectors_.lanes)) return never;
+    if (job.exact && std::log2(cells) > max_exact_bits) return never;
+    const auto point_bytes = static_cast<double>(vectors_.point_bytes);
+    const double points = convolution_.tiling.right_angle ? cells / 2 : cells;
+    const double bytes = points * point_bytes;
+    const bool staged = takes_two_passes(bytes, machine_);
+    const double memory =
+        bytes * (1 + (convolution_.keeps_spectra ? filters : 1) + (staged ? 0.3 : 0)) + recipe::label_bytes;
+    if (memory > static_cast<double>(convolution_.memory_limit)) return oversize_cost(memory);
+
+    double compute = fixed_cost + (has_leaf ? leaf_cost : 0);
+    double traffic = trip(2 * bytes);  // The spectrum.
+    traffic += crowded_cache_cost *
+               std::clamp(std::log2(4 * bytes / static_cast<double>(machine_.cache_bytes)) / 2, 0.0, 1.0);
+    if (staged) traffic += 2 * trip(bytes);
+    double block_bytes = bytes;
+    for (const Candidate* along : chosen) {
+      for (const int radix : along->radices) {
+        compute += step_cost[radix];
+        traffic +=
+            trip(staged ? std::min(block_bytes, static_cast<double>(machine_.cache_bytes) / 2) : block_bytes);
+        block_bytes /= radix;
+      }
+    }
+    if (machine_.vector_bytes < 64) compute *= narrow_share;
+    const double rows = cells / static_cast<double>(chosen.back()->cut.tile) * math::parts_of(job);
+    const double each =
+        points * (compute / static_cast<double>(vectors_.lanes) + traffic * point_bytes / 128) +
+        row_cost * rows + (job.exact ? exact_tile_cost : tile_cost);
+    // A filter's transform is half a tile, or less if it is paired with the only one.
+    const double time = each * filters *
+                        (tiles + (convolution_.keeps_spectra ? 0
+                                  : staged && tiles == 1     ? 0.2
+                                                             : 0.5));
+    return bytes > std::max(roomy_tile_bytes, 16 * taps * point_bytes) ? 4 * time : time;
+  }
+
+ private:
+  [[nodiscard]] double trip(double bytes) const {
+    return (bytes > static_cast<double>(machine_.near_bytes) ? beyond_near_cost : 0) +
+           (2 * bytes > static_cast<double>(machine_.cache_bytes) ? beyond_cache_cost : 0) +
+           (bytes > shared_cache_bytes ? beyond_shared_cache_cost : 0);
+  }
+
+  const recipe::Convolution& convolution_;
+  const Machine& machine_;
+  Vectors vectors_;
+};
+
+/// The first pass takes steps until two blocks fit L2, while a strip does too.
+void split_passes(recipe::Network& network, i64 unit, const Vectors& vectors, const Machine& machine) {
+  const i64 room = machine.cache_bytes / 2 / vectors.point_bytes;
+  std::size_t outer = 0;
+  i64 block = network.points;
+  for (; outer + 1 < network.steps.size() && network.steps[outer].stride % unit == 0; ++outer) {
+    const bool enough = 2 * block <= room && network.points / block >= min_blocks;
+    const i64 blocks = network.points / network.steps[outer].stride;
+    if (outer > 0 && (enough || blocks * min_strip_row > room * vectors.point_bytes)) break;
+    block = network.steps[outer].stride;
+  }
+  if (outer == 0) return;
+  i64 width = std::min(max_strip_row / vectors.point_bytes, room / (network.points / block));
+  width = std::max(width / vectors.lanes, i64{1}) * vectors.lanes;
+  while (block % width != 0) width -= vectors.lanes;
+  network.passes = {{0, outer, width}, {outer, network.steps.size() - outer}};
+}
+
+}  // namespace
+
+void set_vector_network(recipe::Tiling& tiling, const math::Convolution& job, const Machine& machine) {
+  recipe::Network& network = tiling.network;
+  const Vectors vectors(network.ring, machine);
+  int last = job.rank - 1;
+  while (tiling.cuts[last].tile == 1) --last;
+  for (int axis = tiling.first_axis(); axis <= last; ++axis) {
+    const bool right_angle = tiling.right_angle && axis == tiling.first_axis();
+    const i64 points = tiling.cuts[axis].tile / (right_angle ? 2 : 1);
+    if (job.axes[axis].filter == 1) {
+      network.add_batch(points);
+      continue;
+    }
+    std::vector<int> radices = radices_of(axis == last ? points / vectors.leaf : points);
+    if (axis == last) radices.push_back(static_cast<int>(vectors.leaf));
+    network.add_axis(radices, right_angle);
+  }
+  network.passes = {{0, network.steps.size()}};
+  if (takes_two_passes(static_cast<double>(tiling.bytes()), machine))
+    split_passes(network, vectors.lanes * (job.axes[last].filter > 1 ? vectors.leaf : 1), vectors, machine);
+}
+
+double tile_for_vectors(recipe::Convolution& convolution, const Machine& machine) {
+  const math::Convolution& job = convolution.job;
+  recipe::Tiling& tiling = convolution.tiling;
+  const Vectors vectors(tiling.network.ring, machine);
+  std::vector<std::vector<Candidate>> choices;
+  i64 fold = tiling.right_angle ? 2 : 1;
+  for (const math::Axis& axis : recipe::axes_of(job)) {
+    const bool last = std::ssize(choices) + 1 == job.rank;
+    std::vector<Candidate>& found = choices.emplace_back();
+    if (axis.filter > 1) {
+      // A folded axis has a step, so that the network is never empty.
+      found =
+          candidates(axis, job, fold * (last ? vectors.leaf : 1),
+                     last ? 2 * std::max(vectors.leaf * vectors.lanes, job.exact ? min_exact_row : 0) : 4);
+      if (!last && fold == 2 && found.front().cut.tile == 2) found.erase(found.begin());
+      fold = 1;
+    } else if (last) {
+      for (i64 packets = 1; packets <= max_item_packets; packets *= 2)
+        found.push_back({cut(axis, job.boundary, packets * vectors.lanes)});
+    } else {
+      found.emplace_back();
+    }
+  }
+  const Model model(convolution, machine);
+  const std::vector<const Candidate*> best = cheapest(choices, model);
+  const double time = model(best);
+  if (time >= oversize_cost(1)) return time;
+  for (const Candidate* candidate : best) tiling.cuts.push_back(candidate->cut);
+  set_vector_network(tiling, job, machine);
+  convolution.pairs =
+      tiling.network.passes.size() > 1 && tiling.count(job).tiles == 1 && !convolution.keeps_spectra;
+  convolution.workspace_bytes = recipe::label_bytes + recipe::filter_memory(convolution) +
+                                recipe::tile_memory(tiling) + recipe::block_memory(tiling);
+  const double bytes =
+      static_cast<double>(recipe::cells_of(job)) * static_cast<double>(size_of(job.result.type));
+  return (time + array_cost * bytes) * stride_penalty(job, 64, strided_penalty);
+}
+
+}  // namespace papilio::convolve_planner

@@ -1,0 +1,202 @@
+// The public convolution plans.
+#include <mutex>
+
+#include "base/bytes.hpp"
+#include "base/float_state.hpp"
+#include "convolve/direct/cell_sum.hpp"
+#include "convolve/exact/plan.hpp"
+#include "convolve/planner.hpp"
+#include "convolve/streaming/plan.hpp"
+#include "runtime/access.hpp"
+#include "runtime/operands.hpp"
+#include "runtime/planning.hpp"
+
+namespace papilio {
+namespace {
+
+/// Host arrays of more bytes than this go through a GPU in chunks, where their margins allow it.
+constexpr i64 streamed_bytes = 256 << 20;
+
+/// Interpolation divides by parts of the sum of each kernel.
+void check_weights(const convolve_planner::ConvolutionProblem& problem, const View<const void>& b,
+                   Stream stream) {
+  if (!problem.interpolates()) return;
+  std::optional<Buffer<void>> fetched;
+  if (!b.device().is_cpu()) copy(b, fetched.emplace(Device(), b.layout().type(), b.shape()), stream);
+  const Layout& layout = fetched ? fetched->layout() : b.layout();
+  const auto* const data = static_cast<const char*>(fetched ? fetched->data() : b.data());
+  Extents batch = layout.shape();
+  Extents kernel = layout.shape();
+  for (std::size_t axis = 0; axis < layout.rank(); ++axis)
+    (problem.axes[axis].convolved ? batch : kernel)[axis] = 1;
+  const Walk taps(kernel, layout.strides(), layout.strides());
+  Walk(batch, layout.strides(), layout.strides()).for_each([&](i64 item, i64 /*same*/) {
+    math::CarefulSum re;
+    math::CarefulSum im;
+    taps.for_each([&](i64 tap, i64 /*same*/) {
+      const math::Complex<double> weight =
+          math::read_cell(data + (item + tap) * bytes_of(layout.type()), layout.type(),
+                          problem.options.subnormals == Subnormals::flush);
+      re.add(weight.re);
+      im.add(weight.im);
+    });
+    if (const double size = math::size_of({re.total(), im.total()}); size == 0 || !math::is_finite(size)) {
+      fail(ErrorCode::invalid_value, "the sum of b is ", size == 0 ? "zero" : "not finite",
+           ", but nan interpolate needs a finite sum that is not zero; use propagate, or another kernel");
+    }
+  });
+}
+
+}  // namespace
+
+class detail::Convolution {
+ public:
+  Convolution(const Device& device, const Layout& a, const Layout& b, const ConvolutionOptions& options,
+              bool keeps_b)
+      : device_(device), backend_(Access::backend(device)), problem_(a, b, options) {
+    if (problem_.result.size() == 0) return;
+    const DefaultFloatState float_state;
+    plan_ = convolve_planner::plan(problem_, keeps_b, backend_.machine());
+    program_ = prepare_convolution(backend_, plan_->recipe);
+  }
+
+  /// The plan must be for a dense b.
+  void keep(const View<const void>& b, Stream stream) {
+    check_operand("b", b, problem_.b);
+    const DefaultFloatState float_state;
+    // The default stream would wait for others, though none can be writing to such memory.
+    if (stream == nullptr && b.device().is_cpu() && !backend_.is_pinned(b.data()))
+      stream = backend_.planning_stream();
+    check_weights(problem_, b, stream);
+    copy(b, kept_.emplace(device_, b.layout().type(), b.shape()), stream);
+    if (!plan_) return;
+    if (plan_->recipe.keeps_spectra) {
+      const RunOptions options{.stream = stream};
+      const Workspace workspace(backend_, backend_.is_host() ? program_->workspace_bytes() : 0, options);
+      Run run = workspace.run();
+      run.progress = planning_progress();
+      program_->keep_spectra(plan_->arrangement.bind(nullptr, problem_.a, kept_->data(), kept_->layout(),
+                                                     nullptr, problem_.result),
+                             run);
+    }
+    backend_.synchronize(stream);
+  }
+
+  [[nodiscard]] const Device& device() const { return device_; }
+  [[nodiscard]] const Layout& result_layout() const { return problem_.result; }
+  [[nodiscard]] std::size_t workspace_bytes() const {
+    return plan_ ? Workspace::public_size(program_->workspace_bytes()) : 0;
+  }
+  [[nodiscard]] std::size_t table_bytes() const {
+    return sizeof(*this) + (plan_ ? program_->table_bytes() : 0) + (kept_ ? bytes_of(problem_.b) : 0);
+  }
+  [[nodiscard]] std::string describe() const {
+    return concat("convolution on ", device_.name(), ": ", plan_ ? concat(plan_->recipe) : "no cells\n");
+  }
+  [[nodiscard]] View<const void> kept() const { return kept_.value(); }
+
+  [[nodiscard]] Report run(const View<const void>& a, const View<const void>& b, const View<void>& out,
+                           const RunOptions& options) const {
+    check_operand("a", a, problem_.a);
+    check_operand("b", b, problem_.b);
+    const View<const void> result = out;
+    check_operand("out", result, problem_.result);
+    check_output("out", out, {{"a", &a}, {"b", &b}});
+    const DefaultFloatState float_state;
+    if (!kept_) check_weights(problem_, b, options.stream);
+    Outcome outcome;
+    const auto report = [&](i64 bytes) {
+      const bool transforms =
+          problem_.options.method == ConvolutionMethod::transform || outcome.transformed ||
+          (plan_ && !problem_.is_exact() && plan_->recipe.method == recipe::Convolution::Method::transform);
+      return Report{transforms ? ConvolutionMethod::transform : ConvolutionMethod::direct,
+                    static_cast<std::size_t>(bytes + outcome.bytes), outcome.primes, outcome.saturated};
+    };
+    if (!plan_) return report(0);
+
+    i64 copied = 0;
+    for (const auto& [name, view] : {std::pair{"a", &a}, {"b", &b}, {"out", &result}})
+      copied += is_fetched(name, *view, device_) ? bytes_of(view->layout()) : 0;
+    if (const Streamer* const streamer = streamer_for(copied)) {
+      const bool swapped = plan_->arrangement.swapped();
+      streamer->run(
+          plan_->arrangement.bind(a.data(), a.layout(), b.data(), b.layout(), out.data(), out.layout()),
+          {(swapped ? b : a).device().is_cpu(), (swapped ? a : b).device().is_cpu(), out.device().is_cpu()},
+          {options.stream, nullptr, {&options.progress}, &outcome});
+      return report(streamer->bytes());
+    }
+
+    Resident first("a", a, device_);
+    Resident second("b", b, device_);
+    const Resident third("out", result, device_);
+    const Workspace workspace(backend_, program_->workspace_bytes(), options);
+    first.fetch(options.stream);
+    second.fetch(options.stream);
+    program_->run(
+        plan_->arrangement.bind(first.data(), first.layout(), second.data(), second.layout(), third.data(),
+                                third.layout()),
+        {options.stream, workspace.run().workspace, {&options.progress}, &outcome, copied, copied > 0});
+    third.deliver(out, options.stream);
+    return report(static_cast<i64>(workspace_bytes()) + copied);
+  }
+
+ private:
+  /// Null where these bytes of host arrays are better copied whole.
+  [[nodiscard]] const Streamer* streamer_for(i64 copied) const {
+    const recipe::Convolution& whole = plan_.value().recipe;
+    const bool fits = copied + whole.workspace_bytes + whole.kept_bytes() <= whole.memory_limit;
+    if (copied == 0 || (fits && copied <= streamed_bytes)) return nullptr;
+    const std::scoped_lock lock(mutex_);
+    if (!streamer_) {
+      convolve_planner::Streaming plan = convolve_planner::plan_streaming(whole, backend_.machine());
+      if (fits && plan.chunks == 1) return nullptr;
+      streamer_.emplace(backend_, std::move(plan));
+    }
+    return &*streamer_;
+  }
+
+  Device device_;
+  const Backend& backend_;
+  convolve_planner::ConvolutionProblem problem_;
+  /// There is none for an empty result.
+  std::optional<convolve_planner::Plan> plan_;
+  std::unique_ptr<recipe::ConvolutionProgram> program_;
+  std::optional<Buffer<void>> kept_;
+  mutable std::mutex mutex_;
+  mutable std::optional<Streamer> streamer_;
+};
+
+ConvolutionPlan::ConvolutionPlan(const Device& device, const Layout& a, const Layout& b,
+                                 const ConvolutionOptions& options)
+    : state_(std::make_shared<const detail::Convolution>(device, a, b, options, false)) {}
+
+const Layout& ConvolutionPlan::result_layout() const noexcept { return state_->result_layout(); }
+std::size_t ConvolutionPlan::workspace_bytes() const noexcept { return state_->workspace_bytes(); }
+std::size_t ConvolutionPlan::table_bytes() const noexcept { return state_->table_bytes(); }
+std::string ConvolutionPlan::describe() const { return state_->describe(); }
+
+Report ConvolutionPlan::run(const View<const void>& a, const View<const void>& b, const View<void>& out,
+                            const RunOptions& options) const {
+  keep_with_graph(state_->device(), options.stream, state_);
+  return state_->run(a, b, out, options);
+}
+
+Convolver::Convolver(const Device& device, const Layout& a, const View<const void>& b,
+                     const ConvolutionOptions& options, Stream stream) {
+  auto state =
+      std::make_shared<detail::Convolution>(device, a, Layout(b.layout().type(), b.shape()), options, true);
+  state->keep(b, stream);
+  state_ = std::move(state);
+}
+
+const Layout& Convolver::result_layout() const noexcept { return state_->result_layout(); }
+std::size_t Convolver::workspace_bytes() const noexcept { return state_->workspace_bytes(); }
+std::size_t Convolver::table_bytes() const noexcept { return state_->table_bytes(); }
+std::string Convolver::describe() const { return state_->describe(); }
+
+Report Convolver::run(const View<const void>& a, const View<void>& out, const RunOptions& options) const {
+  keep_with_graph(state_->device(), options.stream, state_);
+  return state_->run(a, state_->kept(), out, options);
+}
+
+}  // namespace papilio

@@ -1,0 +1,213 @@
+// A CPU's crew for convolve/repair/rounds.hpp.
+#include "convolve/repair/cpu/repair.hpp"
+
+#include <cstring>
+
+namespace papilio::cpu {
+namespace {
+
+using math::Role;
+
+/// Points that are looked at together, on the stack.
+constexpr i64 run_points = 256;
+constexpr i64 stats_report_points = 1 << 20;
+constexpr i64 point_bytes = 2 * sizeof(double);
+/// Rough nanoseconds to finish a point.
+constexpr double finish_time = 10;
+
+/// What a spectrum that a crew keeps is of.
+struct Label {
+  i64 filter;
+  math::Reading reading;
+};
+struct Labels {
+  std::array<Label, recipe::Convolution::Repair::max_spectra> each;
+  i64 made;
+};
+static_assert(sizeof(Labels) <= recipe::label_bytes);
+
+bool operator==(const Label& a, const Label& b) {
+  const auto members = [](const Label& label) {
+    return std::tie(label.filter, label.reading.kind, label.reading.low, label.reading.high,
+                    label.reading.scale, label.reading.part);
+  };
+  return members(a) == members(b);
+}
+
+}  // namespace
+
+class Repair::TileWorkers {
+ public:
+  /// Its own memory holds the labels, the planes of sums and the spectra.
+  TileWorkers(const Repair& repair, const RoundTrip::TileWorkers& workers, std::byte* own, i64 filter)
+      : repair_(repair),
+        workers_(workers),
+        own_(own),
+        filter_(filter),
+        points_(repair.recipe_.tiling.network.points) {}
+
+  [[nodiscard]] bool has_nonfinite(const math::Tile& tile) const {
+    const Window result(repair_.format_, tile, Role::result);
+    bool found_nonfinite = false;
+    for (i64 point = 0; point < points_ && !found_nonfinite; point += run_points) {
+      result.for_each_cell(
+          point, std::min(run_points, points_ - point), [&](const char* cell, i64 /*point*/, int /*half*/) {
+            found_nonfinite = found_nonfinite || !math::is_finite_cell(cell, tile.job.result.type);
+          });
+    }
+    return found_nonfinite;
+  }
+
+  [[nodiscard]] math::InputStats<double> stats(const math::Tile& tile, Role role, int part) const {
+    const Input input(repair_, tile, role, {.part = part});
+    math::InputStats<double> all{};
+    alignas(64) std::array<double, 2 * run_points> numbers;
+    for (i64 point = 0; point < points_; point += run_points) {
+      const i64 count = std::min(run_points, points_ - point);
+      if (point % stats_report_points == 0) workers_.progress.report(0, 1);
+      input.fill(numbers.data(), point, count, count);
+      all = math::join(all, repair_.routines_.stats(numbers.data(), 2 * count));
+    }
+    return all;
+  }
+
+  void clear(const math::Tile& tile) const {
+    std::memset(plane(0), 0, math::planes_of(tile.job) * points_ * point_bytes);
+  }
+
+  void add(const math::Tile& tile, const math::Round& round) const {
+    const auto with_source = [&](Role role, const math::Reading& reading, const auto& use) {
+      const Input input(repair_, tile, role,
+                        {reading.part, math::factor_for(reading), math::absent_for(reading)});
+      const auto fill = [&](std::byte* data, i64 point, i64 count, i64 next) {
+        input.fill(reinterpret_cast<double*>(data), point, count, next);
+        repair_.routines_.take(reading, reinterpret_cast<double*>(data), 2 * count);
+      };
+      use(RoundTrip::Source{std::cref(fill), input.window.ends()});
+    };
+
+    workers_.progress.report(0, 1);
+    Labels& labels = *reinterpret_cast<Labels*>(own_);
+    const i64 spectra = repair_.recipe_.spectra;
+    const Label label{filter_, round.filter};
+    const auto made =
+        std::span(labels.each)
+            .first(repair_.recipe_.tiling.has_one_piece(tile.job) ? std::min(labels.made, spectra) : 0);
+    i64 slot = std::find_if(made.begin(), made.end(), [&](const Label& other) { return other == label; }) -
+               made.begin();
+    const auto spectrum = [&] {
+      return reinterpret_cast<std::byte*>(plane(math::planes_of(tile.job) + slot));
+    };
+    if (slot == std::ssize(made)) {
+      slot = labels.made++ % spectra;
+      labels.each[slot] = label;
+      with_source(Role::filter, round.filter, [&](const auto& filter) {
+        repair_.transform_.find_spectrum(workers_, filter, spectrum());
+      });
+    }
+
+    const double factor = 1 / repair_.recipe_.tiling.gain();
+    const auto drain = [&](std::byte* data, i64 point, i64 count, i64 /*next*/) {
+      repair_.routines_.add(round, plane(round.plane) + 2 * point, reinterpret_cast<double*>(data), 2 * count,
+                            factor);
+    };
+    with_source(Role::signal, round.signal, [&](const auto& signal) {
+      repair_.transform_.convolve(workers_, signal, spectrum(), std::cref(drain));
+    });
+  }
+
+  void finish(const math::Tile& tile, const math::Findings& found) const {
+    const Window result(repair_.format_, tile, Role::result);
+    const i64 lanes = repair_.format_.lanes;
+    const bool has_long_sums = recipe::taps_of(tile.job) >= terms_for_a_report;
+    workers_.threads.for_each(
+        {divide_up(points_, run_points), finish_time * run_points}, workers_.progress,
+        [&](i64 run, int /*worker*/, const Progress& inner) {
+          const i64 first = run * run_points;
+          result.for_each_cell(
+              first, std::min(run_points, points_ - first), [&](char* cell, i64 point, int half) {
+                if (!tile.job.exact && math::is_finite_cell(cell, tile.job.result.type)) return;
+                const i64 place = point + (point & -lanes) + (1 - half) * lanes;
+                if (math::finish_cell(tile.job, found, cell, [&](int index) { return plane(index)[place]; }))
+                  return;
+                math::write_float_cell(tile.job, result.index_of(point, half));
+                if (has_long_sums) inner.report(0, 1);
+              });
+        });
+  }
+
+ private:
+  /// One part of an input, with NaN where a cell is missing.
+  struct Input {
+    Input(const Repair& repair, const math::Tile& tile, Role role, const WindowOptions& options)
+        : routines(repair.routines_), window(repair.format_, tile, role, options) {
+      if (role == Role::signal && tile.job.interpolates && math::parts_of(tile.job) == 2)
+        other.emplace(repair.format_, tile, role, WindowOptions{.part = 1 - options.part});
+    }
+
+    void fill(double* numbers, i64 point, i64 count, i64 next) const {
+      window.fill(reinterpret_cast<std::byte*>(numbers), point, count, next);
+      for (i64 done = 0; other && done < count; done += run_points) {
+        alignas(64) std::array<double, 2 * run_points> parts;
+        const i64 some = std::min(run_points, count - done);
+        other->fill(reinterpret_cast<std::byte*>(parts.data()), point + done, some, some);
+        routines.mark_missing(numbers + 2 * done, parts.data(), 2 * some);
+      }
+    }
+
+    const RepairRoutines& routines;
+    Window window;
+    std::optional<Window> other;
+  };
+
+  [[nodiscard]] double* plane(i64 index) const {
+    return reinterpret_cast<double*>(own_ + recipe::label_bytes) + 2 * index * points_;
+  }
+
+  const Repair& repair_;
+  RoundTrip::TileWorkers workers_;
+  std::byte* own_;
+  i64 filter_;
+  i64 points_;
+};
+
+Repair::Repair(const Processor& processor, const recipe::Convolution& convolution)
+    : routines_(processor.routines.repair),
+      recipe_(convolution.repair),
+      format_(processor, recipe::Ring::complex128, TileFormat::Kind::right_angle),
+      transform_(processor, recipe_.tiling),
+      scheduler_(processor.threads, transform_, recipe_.tiling, recipe_.tiling.count(convolution.job).all(),
+                 recipe_.tile_bytes - recipe::tile_memory(recipe_.tiling),
+                 convolution.memory_limit - convolution.kept_bytes(), !convolution.pairs) {}
+
+void Repair::run(const math::Convolution& job, const Run& run) const {
+  for (int workers = 0; workers < scheduler_.count(); ++workers)
+    new (scheduler_.own(run.workspace, workers)) Labels{};
+  const recipe::Tiling::Count count = recipe_.tiling.count(job);
+  scheduler_.for_each(count.all(), run.workspace, run.progress,
+                      [&](i64 number, const RoundTrip::TileWorkers& sharing, std::byte* own) {
+                        math::Tile tile(job, recipe_.tiling.cuts.data(), number / count.tiles,
+                                        number % count.tiles);
+                        const TileWorkers workers(*this, sharing, own, number / count.tiles);
+                        math::repair(workers, tile);
+                      });
+}
+
+std::unique_ptr<recipe::ConvolutionProgram> mark_program(const Processor& processor,
+                                                         const recipe::Convolution& convolution) {
+  class Program final : public recipe::ConvolutionProgram {
+   public:
+    Program(const Processor& processor, recipe::Convolution convolution)
+        : recipe_(std::move(convolution)), repair_(processor, recipe_) {}
+    [[nodiscard]] i64 workspace_bytes() const override { return repair_.workspace_bytes(); }
+    [[nodiscard]] i64 table_bytes() const override { return repair_.table_bytes(); }
+    void run(const math::Convolution& job, const Run& run) const override { repair_.run(job, run); }
+
+   private:
+    recipe::Convolution recipe_;
+    Repair repair_;
+  };
+  return std::make_unique<Program>(processor, convolution);
+}
+
+}  // namespace papilio::cpu

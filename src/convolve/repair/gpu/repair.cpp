@@ -1,0 +1,106 @@
+// The launch that redoes the cells that a transform has left non-finite.
+#include "convolve/repair/gpu/repair.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+namespace papilio::launch {
+namespace {
+
+static_assert(gpu::flag_words * sizeof(gpu::u32) <= recipe::flag_bytes);
+
+constexpr int block_threads = 1024;
+constexpr i64 max_blocks = recipe::stats_bytes / sizeof(math::InputStats<double>);
+/// A block that has fewer points than this would mostly wait for the others.
+constexpr i64 min_block_points = 4096;
+/// Interpolation takes direct sums on the rim of a hole, which last for seconds under a kernel far larger
+/// than this.
+constexpr double min_cancellable_taps = 1024;
+constexpr std::chrono::microseconds poll_interval{200};
+
+void wait_or_cancel(const Driver& driver, gpu::u32* flags, const Run& run) {
+  const auto wait = [&](const auto& meanwhile) {
+    for (; !driver.poll(run.stream); std::this_thread::sleep_for(poll_interval)) meanwhile();
+  };
+  try {
+    wait([&] { run.progress.report(1, 1); });
+  } catch (...) {
+    // The flag is set again and again, since the launch that clears it may not have run yet.
+    const gpu::u32 set = 1;
+    wait([&] { driver.transfer(&set, flags + gpu::cancel_flag, sizeof set, driver.planning_stream()); });
+    throw;
+  }
+}
+
+}  // namespace
+
+// Tables for several columns do not interleave their blocks.
+RepairLaunch::RepairLaunch(const Driver& driver, const recipe::Convolution::Repair& repair)
+    : kernel{.kind = gpu::Kind::repair,
+             .threads = std::min(block_threads, driver.machine().block_threads),
+             .shared_bytes = gpu::Repair::shared_bytes},
+      recipe_(repair),
+      tables_(driver, repair.tiling.network, 2),
+      cuts_(driver, std::as_bytes(std::span(repair.tiling.cuts))) {
+  std::vector<gpu::Repair::Step> steps;
+  steps.reserve(repair.tiling.network.steps.size());
+  for (const recipe::Step& step : repair.tiling.network.steps)
+    steps.push_back({tables_[steps.size()], log2_down(step.radix)});
+  steps_ = Uploaded(driver, std::as_bytes(std::span(steps)));
+
+  const Machine machine = driver.machine();
+  if (machine.blocks_progress && repair.concurrent_tiles < gpu::cancel_flag) {
+    const i64 blocks = std::min<i64>(machine.processors, max_blocks) / repair.concurrent_tiles;
+    tile_blocks_ =
+        static_cast<int>(std::max<i64>(1, std::min(blocks, repair.tiling.network.points / min_block_points)));
+  }
+  kernel.cooperative = tile_blocks_ > 1;
+}
+
+void RepairLaunch::run(const Driver& driver, const math::Convolution& job, const Run& run) const {
+  const recipe::Network& network = recipe_.tiling.network;
+  const recipe::Tiling::Count count = recipe_.tiling.count(job);
+  std::byte* const block_stats = run.workspace + recipe::flag_bytes;
+  const gpu::Repair repair{.job = job,
+                           .cuts = reinterpret_cast<const math::Cut*>(cuts_.data()),
+                           .steps = reinterpret_cast<const gpu::Repair::Step*>(steps_.data()),
+                           .step_count = static_cast<int>(network.steps.size()),
+                           .point_bits = log2_down(network.points),
+                           .filters = count.filters,
+                           .filter_tiles = count.tiles,
+                           .tile_blocks = tile_blocks_,
+                           .tile_bytes = recipe_.tile_bytes,
+                           .flags = reinterpret_cast<gpu::u32*>(run.workspace),
+                           .block_stats = reinterpret_cast<math::InputStats<double>*>(block_stats),
+                           .planes = reinterpret_cast<char*>(block_stats + recipe::stats_bytes)};
+  driver.launch(kernel, recipe_.concurrent_tiles * tile_blocks_, &repair, run.stream);
+  const bool may_be_long = job.interpolates && recipe::taps_of(job) >= min_cancellable_taps;
+  if (may_be_long && run.is_awaited && run.progress.wanted()) wait_or_cancel(driver, repair.flags, run);
+}
+
+std::unique_ptr<recipe::ConvolutionProgram> mark_program(const Driver& driver,
+                                                         const recipe::Convolution& convolution) {
+  class Program final : public recipe::ConvolutionProgram {
+   public:
+    Program(const Driver& driver, recipe::Convolution convolution)
+        : driver_(driver), recipe_(std::move(convolution)), repair_(driver, recipe_.repair) {
+      driver.load(std::array{&repair_.kernel});
+    }
+    [[nodiscard]] i64 workspace_bytes() const override { return recipe_.workspace_bytes; }
+    [[nodiscard]] i64 table_bytes() const override { return repair_.table_bytes(); }
+    void run(const math::Convolution& job, const Run& run) const override {
+      driver_.clear(reinterpret_cast<gpu::u32*>(run.workspace), gpu::flag_words, run.stream);
+      repair_.run(driver_, job, run);
+      driver_.synchronize(run.stream);  // Its tables may be given back next.
+    }
+
+   private:
+    const Driver& driver_;
+    recipe::Convolution recipe_;
+    RepairLaunch repair_;
+  };
+  return std::make_unique<Program>(driver, convolution);
+}
+
+}  // namespace papilio::launch

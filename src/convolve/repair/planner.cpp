@@ -1,0 +1,107 @@
+// Chooses the tiles in which non-finite cells are redone. They hold doubles, in several planes, so a large
+// filter is cut into pieces to keep within the memory that the transform has anyway.
+#include <cmath>
+
+#include "base/bytes.hpp"
+#include "convolve/planner.hpp"
+#include "convolve/repair/rounds.hpp"
+#include "convolve/tiling.hpp"
+
+namespace papilio::convolve_planner {
+namespace {
+
+using math::Cut;
+
+/// What mending may take beyond that memory: for one thread, and on a GPU.
+constexpr i64 vector_bytes = 24 << 20;
+constexpr i64 block_bytes = 64 << 20;
+/// Enough for the last step on any vectors, and on a row of any tile.
+constexpr i64 min_cells = 128;
+constexpr i64 min_row = 16;
+/// In units of one level of one cell.
+constexpr double fixed_levels = 12;
+constexpr double tile_cost = 20000;
+/// A plane that is larger than this leaves the cache.
+constexpr double near_plane_bytes = 128 << 10;
+
+std::vector<Cut> candidates(const math::Axis& axis, math::Boundary boundary, bool last) {
+  if (axis.filter == 1) return {{}};
+  std::vector<Cut> found;
+  const i64 longest = std::max(power_of_two(log2_up(whole_tile(axis, boundary))), last ? min_cells : 0);
+  for (i64 tile = last ? min_row : 2; tile <= longest; tile *= 2) {
+    const i64 piece = piece_of(axis.filter, tile / 2);
+    if (piece < axis.filter) found.push_back(cut_of(tile - piece + 1, piece));
+    if (tile >= axis.filter) found.push_back(cut(axis, boundary, tile));
+  }
+  return found;
+}
+
+}  // namespace
+
+void add_repair(recipe::Convolution& convolution, const Machine& machine) {
+  const math::Convolution& job = convolution.job;
+  const bool vectors = machine.kind == Machine::Kind::vectors;
+  const i64 header = vectors ? 0 : recipe::flag_bytes + recipe::stats_bytes;
+  // Two large inputs should stay under 2.5 times their result.
+  const i64 result_bytes = recipe::cells_of(job) * bytes_of(job.result.type);
+  const i64 large_bytes = std::min(convolution.tiling.bytes(), result_bytes) / 8 * 18;
+  const i64 wanted =
+      std::max({convolution.workspace_bytes, vectors ? vector_bytes : block_bytes, large_bytes});
+  const i64 budget = std::min(wanted, convolution.memory_limit - convolution.kept_bytes()) - header;
+  const i64 planes = 2 + math::planes_of(job);
+
+  int last = job.rank - 1;
+  while (job.axes[last].filter == 1) --last;
+  std::vector<std::vector<Cut>> choices;
+  choices.reserve(job.rank);
+  for (int axis = 0; axis < job.rank; ++axis)
+    choices.push_back(candidates(job.axes[axis], job.boundary, axis == last));
+  const auto cost = [&](std::span<const Cut* const> cuts) {
+    double cells = 1;
+    double transforms = 1;
+    for (int axis = 0; axis < job.rank; ++axis) {
+      cells *= static_cast<double>(cuts[axis]->tile);
+      transforms *= tiles_of(job.axes[axis], *cuts[axis]) *
+                    static_cast<double>(divide_up(job.axes[axis].filter, cuts[axis]->piece));
+    }
+    if (cells < min_cells) return never;
+    const double bytes = cells * sizeof(double);
+    const double memory = bytes * (static_cast<double>(planes) + (vectors ? 0.15 : 0)) + recipe::label_bytes;
+    if (memory > static_cast<double>(budget)) return oversize_cost(memory);
+    const double far = std::max(0.0, std::log2(bytes / near_plane_bytes));
+    return transforms * (cells * (std::log2(cells) + fixed_levels + 4 * std::min(far, 6.0)) + tile_cost);
+  };
+
+  recipe::Convolution::Repair& repair = convolution.repair;
+  recipe::Tiling& tiling = repair.tiling;
+  tiling.right_angle = true;
+  tiling.network.ring = recipe::Ring::complex128;
+  for (const Cut* const best : cheapest(choices, cost)) tiling.cuts.push_back(*best);
+  if (vectors) {
+    set_vector_network(tiling, job, machine);
+    repair.tile_bytes = recipe::label_bytes + recipe::tile_memory(tiling) + (planes - 1) * tiling.bytes();
+    const i64 spare = budget - repair.tile_bytes - recipe::block_memory(tiling);
+    repair.spectra = std::clamp<i64>(1 + spare / tiling.bytes(), 1, recipe::Convolution::Repair::max_spectra);
+    repair.tile_bytes += (repair.spectra - 1) * tiling.bytes();
+  } else {
+    for (int axis = tiling.first_axis(); axis < job.rank; ++axis) {
+      const bool right_angle = axis == tiling.first_axis();
+      tiling.network.add_axis(
+          recipe::binary_radices(log2_down(tiling.cuts[axis].tile) - (right_angle ? 1 : 0), 3), right_angle);
+    }
+    repair.tile_bytes = planes * tiling.bytes();
+    repair.concurrent_tiles = std::clamp<i64>(budget / repair.tile_bytes, 1,
+                                              std::min<i64>(tiling.count(job).all(), machine.processors));
+  }
+  const i64 bytes =
+      header + repair.concurrent_tiles * repair.tile_bytes + (vectors ? recipe::block_memory(tiling) : 0);
+  convolution.workspace_bytes = std::max(convolution.workspace_bytes, bytes);
+}
+
+recipe::Convolution plan_marks(const math::Convolution& job, i64 limit, const Machine& machine) {
+  recipe::Convolution marks{.job = job, .method = recipe::Convolution::Method::marks, .memory_limit = limit};
+  add_repair(marks, machine);
+  return marks;
+}
+
+}  // namespace papilio::convolve_planner

@@ -1,0 +1,263 @@
+// Redoes the cells that a transform has left non-finite, still in O(n log n).
+//
+// A tile goes through some rounds, each a real convolution in doubles. One has the finite values, scaled to
+// about 1. Each of the others has zeros and ones, and so counts the terms of one kind, such as +infinity
+// times a negative weight; it marks the cells whose count is not 0. Interpolation adds the missing weights,
+// and their count. Complex data takes these rounds for each pair of parts. A round that has no terms is left
+// out. An exact convolution has set its non-finite numbers aside, and takes only the rounds that mark.
+#pragma once
+
+#include "convolve/direct/cell_sum.hpp"
+#include "convolve/exact/rounding.hpp"
+
+namespace papilio::math {
+
+/// What one part of an input holds, absent cells counting as zeros.
+template <class Lane>
+struct InputStats {
+  /// Of all but the NaNs.
+  Lane low;
+  Lane high;
+  Lane nans;
+  /// Of the finite values.
+  Lane largest;
+  Lane sum;
+  Lane magnitude;
+  Lane nonzeros;
+};
+
+/// Which numbers of one part of an input a round takes. The others, and absent cells, give 0.
+struct Reading {
+  enum Kind : int { between, nans, all };
+  Kind kind;
+  double low;
+  double high;
+  /// A number that is taken gives itself times this, or 1 if this is 0.
+  double scale;
+  int part;
+};
+
+struct Round {
+  Reading signal;
+  Reading filter;
+  /// The plane of sums that it adds to: its result times `factor`, or else, where that is not 0, `factor`.
+  int plane;
+  double factor;
+  bool marks;
+};
+
+/// What a tile's rounds and its cells need to know of its inputs.
+struct Findings {
+  InputStats<double> signal[2];
+  InputStats<double> filter[2];
+  /// The inputs are divided by these powers of two.
+  int signal_exponent;
+  int filter_exponent;
+  /// A bound on the error of a sum of scaled values.
+  double noise;
+};
+
+inline namespace PAPILIO_TARGET {
+
+/// The sums of values; and for interpolation those of the missing weights, and their count.
+PAPILIO_KERNEL int planes_of(const Convolution& job) {
+  return job.interpolates ? 2 * parts_of(job) + 1 : parts_of(job);
+}
+
+template <class Lane>
+PAPILIO_KERNEL InputStats<Lane> stats_of(Lane x) {
+  const Lane zero = splat<Lane>(0);
+  const Lane one = splat<Lane>(1);
+  const auto is_number = kernel::abs(x) <= splat<Lane>(infinity());
+  const Lane number = kernel::blend(is_number, x, zero);
+  const Lane finite = kernel::blend(kernel::abs(x) <= splat<Lane>(greatest_double), x, zero);
+  const Lane size = kernel::abs(finite);
+  return {number, number, kernel::blend(is_number, zero, one),  size,
+          finite, size,   kernel::blend(zero < size, one, zero)};
+}
+
+template <class Lane>
+PAPILIO_KERNEL InputStats<Lane> join(const InputStats<Lane>& a, const InputStats<Lane>& b) {
+  return {kernel::min(a.low, b.low),
+          kernel::max(a.high, b.high),
+          a.nans + b.nans,
+          kernel::max(a.largest, b.largest),
+          a.sum + b.sum,
+          a.magnitude + b.magnitude,
+          a.nonzeros + b.nonzeros};
+}
+
+/// Under interpolation, a complex cell is missing if either part is NaN.
+template <class Lane>
+PAPILIO_KERNEL Lane unless_missing(Lane part, Lane other) {
+  return kernel::blend(kernel::abs(other) <= splat<Lane>(infinity()), part, other);
+}
+
+/// What stands for an absent cell, and the factor of a present one, before they are taken.
+PAPILIO_KERNEL double absent_for(const Reading& reading) {
+  return reading.kind == Reading::between ? not_a_number() : 0;
+}
+PAPILIO_KERNEL double factor_for(const Reading& reading) {
+  return reading.kind == Reading::all ? not_a_number() : 1;
+}
+
+template <class Lane>
+PAPILIO_KERNEL Lane take(const Reading& reading, Lane x) {
+  const Lane zero = splat<Lane>(0);
+  const Lane one = splat<Lane>(1);
+  if (reading.kind != Reading::between)
+    return kernel::blend(kernel::abs(x) <= splat<Lane>(infinity()), zero, one);
+  const Lane taken = reading.scale == 0 ? one : x * splat<Lane>(reading.scale);
+  return kernel::blend(splat<Lane>(reading.low) <= x,
+                       kernel::blend(x <= splat<Lane>(reading.high), taken, zero), zero);
+}
+
+template <class Lane>
+PAPILIO_KERNEL Lane add_round(const Round& round, Lane sum, Lane result) {
+  const Lane factor = splat<Lane>(round.factor);
+  return round.marks ? kernel::blend(splat<Lane>(0.5) < result, sum + factor, sum) : sum + factor * result;
+}
+
+PAPILIO_KERNEL double power_of_two(int exponent) { return kernel::detail::power_of_two<double>(exponent); }
+
+/// Within the range in which both it and its negative give normal powers of two.
+PAPILIO_KERNEL int exponent_of(const InputStats<double> (&parts)[2]) {
+  const int exponent =
+      int(kernel::detail::bit_cast<u64>(max(parts[0].largest, parts[1].largest)) >> 52) - 1023;
+  return min(max(exponent, -1022), 1022);
+}
+
+PAPILIO_KERNEL bool takes_any(const Reading& reading, const InputStats<double>& stats) {
+  if (reading.kind != Reading::between) return reading.kind == Reading::all || stats.nans > 0;
+  return reading.scale != 0 ? stats.largest > 0 : stats.low <= reading.high && reading.low <= stats.high;
+}
+
+inline constexpr int round_kinds = 12;
+
+/// Sets round `kind` of parts p and q. Returns whether it has terms.
+PAPILIO_KERNEL bool find_round(const Convolution& job, const Findings& found, int kind, int p, int q,
+                               Round& round) {
+  const auto values = [](int exponent) PAPILIO_INLINE {
+    return Reading{Reading::between, -greatest_double, greatest_double, power_of_two(-exponent), 0};
+  };
+  // From `from` to the infinity of this sign.
+  const auto outward = [](double from, double sign) PAPILIO_INLINE {
+    return Reading{Reading::between, sign > 0 ? from : -infinity(), sign > 0 ? infinity() : -from, 0, 0};
+  };
+  const Reading nans{Reading::nans, 0, 0, 0, 0};
+  const Reading all{Reading::all, 0, 0, 0, 0};
+  const double sign = p + q == 2 ? -1 : 1;
+  if (kind == 0) {
+    if (job.exact) return false;
+    round = {values(found.signal_exponent), values(found.filter_exponent), p ^ q, sign, false};
+  } else if (kind < 4 && !job.interpolates) {
+    if (kind == 3) return false;
+    round = {kind == 1 ? nans : all, kind == 1 ? all : nans, p ^ q, not_a_number(), true};
+  } else if (kind == 1) {
+    if (p == 1) return false;
+    round = {nans, values(found.filter_exponent), parts_of(job) + q, 1, false};
+  } else if (kind < 4) {
+    // Each part of a weight is counted, and either sign has a round.
+    if (p == 1) return false;
+    round = {nans, outward(0x1p-1074, kind == 2 ? 1 : -1), 2 * parts_of(job), 1, false};
+  } else {
+    // Zero has both signs, and so marks both infinities, whose sum is NaN.
+    const double a = (kind & 1) != 0 ? -1 : 1;
+    const double b = (kind & 2) != 0 ? -1 : 1;
+    round = {outward(kind < 8 ? infinity() : 0, a), outward(kind < 8 ? 0 : infinity(), b), p ^ q,
+             sign * a * b * infinity(), true};
+  }
+  round.signal.part = p;
+  round.filter.part = q;
+  return takes_any(round.signal, found.signal[p]) && takes_any(round.filter, found.filter[q]);
+}
+
+/// Scales a sum back. One that may fit the result, for all that the transform can tell, stays finite.
+PAPILIO_KERNEL double unscaled(const Findings& found, const Range& range, double sum, double noise) {
+  const int exponent = found.signal_exponent + found.filter_exponent;
+  const auto scale = [&](double x) PAPILIO_INLINE {
+    return x * power_of_two(exponent / 2) * power_of_two(exponent - exponent / 2);
+  };
+  const double x = scale(sum);
+  if (!(kernel::abs(x) >= range.ceiling && scale(kernel::abs(sum) - noise) < range.ceiling)) return x;
+  return kernel::abs(sum) <= noise ? 0 : sum < 0 ? -range.greatest : range.greatest;
+}
+
+/// Writes a cell from `sums(plane)`. Returns false if it needs a direct sum: the weights that are present
+/// come to so little that the transform's error would show.
+template <class Sums>
+PAPILIO_KERNEL bool finish_cell(const Convolution& job, const Findings& found, char* cell, Sums sums) {
+  const bool complex = is_complex(job.result.type);
+  const int parts = parts_of(job);
+  Complex<double> sum{sums(0), complex ? sums(1) : 0};
+  if (job.exact) {
+    const Type type = part_of(job.result.type);
+    if (!is_finite(sum.re)) exact::write_number(cell, type, sum.re);
+    if (!is_finite(sum.im)) exact::write_number(cell + part_bytes(job.result.type), type, sum.im);
+    return true;
+  }
+  double noise = found.noise;
+  if (const double missing = job.interpolates ? sums(2 * parts) : 0; missing > 0.5) {
+    if (missing > found.filter[0].nonzeros + found.filter[1].nonzeros - 0.5) {
+      write_cell(cell, job.result.type, {not_a_number(), not_a_number()}, false);
+      return true;
+    }
+    const double scale = power_of_two(-found.filter_exponent);
+    const Complex<double> whole{found.filter[0].sum * scale, found.filter[1].sum * scale};
+    const Complex<double> part{whole.re - sums(parts), complex ? whole.im - sums(3) : 0};
+    const double min_share = part_of(job.result.type) == Type::float64 ? 0x1p-16 : 0x1p-28;
+    if (!(size_of(part) > min_share * scale * (found.filter[0].magnitude + found.filter[1].magnitude)))
+      return false;
+    sum = reweighted(sum, whole, part, complex);
+    noise *= size_of(whole) / size_of(part);
+  }
+  const Range range = range_of(job.result.type);
+  write_cell(cell, job.result.type,
+             {unscaled(found, range, sum.re, noise), complex ? unscaled(found, range, sum.im, noise) : 0},
+             job.flushes);
+  return true;
+}
+
+/// A Crew is the threads that work on one tile, with their memory. It has these members:
+///   has_nonfinite(tile)              whether a cell of the result is non-finite;
+///   survey(tile, role, part)     of a piece;
+///   clear(tile)                  sets the planes to zero;
+///   add(tile, round)             convolves a piece;
+///   finish(tile, findings)       finishes each cell that is non-finite, or all of an exact result.
+template <class TileWorkers>
+PAPILIO_KERNEL void repair(TileWorkers& workers, Tile& tile) {
+  const Convolution& job = tile.job;
+  if (!job.exact && !workers.has_nonfinite(tile)) return;
+  const int parts = parts_of(job);
+  Findings found{};
+  do {
+    PAPILIO_DETAIL_ROLLED
+    for (int index = 0; index < 2 * parts; ++index) {
+      const Role role = index < parts ? Role::signal : Role::filter;
+      InputStats<double>& all = index < parts ? found.signal[index] : found.filter[index - parts];
+      all = join(all, workers.stats(tile, role, index % parts));
+    }
+  } while (tile.next_piece());
+  const InputStats<double> all =
+      join(join(found.signal[0], found.signal[1]), join(found.filter[0], found.filter[1]));
+  if (job.exact && all.nans == 0 && is_finite(all.low) && is_finite(all.high)) return;
+  found.signal_exponent = exponent_of(found.signal);
+  found.filter_exponent = exponent_of(found.filter);
+  // Scaled values are under 4, so this is 4 epsilon times the norms or more.
+  found.noise = 0x1p-46 * kernel::sqrt((found.signal[0].nonzeros + found.signal[1].nonzeros) *
+                                       (found.filter[0].nonzeros + found.filter[1].nonzeros));
+
+  workers.clear(tile);
+  do {
+    PAPILIO_DETAIL_ROLLED
+    for (int index = 0; index < parts * parts * round_kinds && tile.meets_signal(); ++index) {
+      const int pair = index / round_kinds;
+      Round round{};
+      if (find_round(job, found, index % round_kinds, pair & 1, pair >> 1, round)) workers.add(tile, round);
+    }
+  } while (tile.next_piece());
+  workers.finish(tile, found);
+}
+
+}  // namespace PAPILIO_TARGET
+}  // namespace papilio::math

@@ -1,0 +1,36 @@
+// Takes host arrays through a GPU, chunk by chunk.
+#pragma once
+
+#include "convolve/streaming/planner.hpp"
+#include "runtime/backend.hpp"
+
+namespace papilio {
+
+/// Each lane is a thread with a stream of its own, so that one's copies overlap the others' work.
+class Streamer {
+ public:
+  Streamer(const detail::Backend& backend, convolve_planner::Streaming plan);
+
+  /// Of all lanes, apart from what exact programs allocate. A chunk is held on the host too.
+  [[nodiscard]] i64 bytes() const {
+    return plan_.workers * (2 * plan_.chunk_bytes() + program_->workspace_bytes());
+  }
+
+  /// Which of a job's arrays are on the host.
+  struct Places {
+    bool signal;
+    bool filter;
+    bool result;
+  };
+  /// It starts after the work on the run's stream, and has ended when it returns.
+  void run(const math::Convolution& job, const Places& on_host, const Run& run) const;
+
+ private:
+  class CopyWorker;
+
+  const detail::Backend& backend_;
+  convolve_planner::Streaming plan_;
+  std::unique_ptr<recipe::ConvolutionProgram> program_;
+};
+
+}  // namespace papilio

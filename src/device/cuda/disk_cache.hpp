@@ -1,0 +1,33 @@
+// Compiled kernels on disk. Whatever goes wrong here costs only a compile.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "device/cuda/compiler.hpp"
+
+namespace papilio::cuda {
+
+class DiskCache {
+ public:
+  /// PAPILIO_CACHE_DIR, or else papilio/ in the user's cache folder. Empty where the user has none.
+  static std::filesystem::path default_folder();
+
+  explicit DiskCache(std::filesystem::path folder, std::uintmax_t max_bytes = std::uintmax_t{256} << 20)
+      : folder_(std::move(folder)), max_bytes_(max_bytes) {}
+
+  /// Gives only a whole entry, for this very key, in a file that only this user can write.
+  [[nodiscard]] std::optional<Binary> read(const std::string& key) const;
+  /// An entry appears whole or not at all. The oldest ones make room for it.
+  void write(const std::string& key, const Binary& binary) const;
+
+ private:
+  [[nodiscard]] std::filesystem::path file_of(const std::string& key) const;
+  void trim() const;
+
+  std::filesystem::path folder_;
+  std::uintmax_t max_bytes_;
+};
+
+}  // namespace papilio::cuda

@@ -1,0 +1,93 @@
+// A back end that launches the kernels of gpu/. CUDA and SYCL supply memory, loading and launching.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "device/gpu/kernels.hpp"
+#include "runtime/backend.hpp"
+
+namespace papilio::launch {
+
+struct Kernel {
+  gpu::Kind kind;
+  int threads = gpu::cell_threads;
+  /// Blocks that should fit one multiprocessor together. It caps the registers.
+  int resident = 1;
+  int shared_bytes = 0;
+  /// The members of its shape, and those of the second pass of a gpu::Chain.
+  std::vector<int> constants{};
+  std::optional<std::vector<int>> chained{};
+  /// Its blocks wait for each other, so all must run at once.
+  bool cooperative = false;
+  /// Set by Driver::load.
+  void* handle = nullptr;
+};
+
+/// Shapes hold ints alone. Zeros at the end are left out.
+template <class Shape>
+std::vector<int> constants_of(const Shape& shape) {
+  const auto members = std::bit_cast<std::array<int, sizeof(Shape) / sizeof(int)>>(shape);
+  std::vector<int> constants(members.begin(), members.end());
+  while (!constants.empty() && constants.back() == 0) constants.pop_back();
+  return constants;
+}
+
+class Driver : public detail::Backend {
+ public:
+  /// Makes these kernels ready to launch, all at once.
+  virtual void load(std::span<Kernel* const> kernels) const = 0;
+  /// `functor` is a gpu::Kernel of the kernel's kind, or a gpu::Chain of two fixed ones.
+  virtual void launch(const Kernel& kernel, i64 blocks, const void* functor, Stream stream) const = 0;
+  /// Enqueues the zeroing of these words.
+  virtual void clear(gpu::u32* words, i64 count, Stream stream) const = 0;
+  /// Whether the work on a stream has ended. A device that cannot tell waits for that.
+  [[nodiscard]] virtual bool poll(Stream stream) const {
+    synchronize(stream);
+    return true;
+  }
+
+  /// Blocks for a kernel whose threads loop over `cells`: enough to fill the device.
+  [[nodiscard]] i64 blocks_for(i64 cells) const;
+
+  void copy(const void* from, void* to, i64 element_bytes, const Walk& walk, Stream stream) const override;
+  [[nodiscard]] std::unique_ptr<recipe::NttProgram> prepare(const recipe::Ntt& ntt) const override;
+  [[nodiscard]] std::unique_ptr<recipe::CellProgram> prepare(const recipe::Cellwise& cells) const override;
+  [[nodiscard]] std::unique_ptr<recipe::ConvolutionProgram> prepare(
+      const recipe::Convolution& convolution) const override;
+  [[nodiscard]] std::unique_ptr<recipe::FftProgram> prepare(const recipe::Fft& fft) const override;
+  [[nodiscard]] recipe::ClipProgram prepare_clip() const override;
+};
+
+/// A copy of some bytes on a device.
+class Uploaded {
+ public:
+  Uploaded() = default;
+  Uploaded(const Driver& driver, std::span<const std::byte> bytes);
+
+  [[nodiscard]] const std::byte* data() const { return data_.get(); }
+  [[nodiscard]] i64 bytes() const { return bytes_; }
+
+ private:
+  std::shared_ptr<std::byte> data_;
+  i64 bytes_ = 0;
+};
+
+std::unique_ptr<recipe::ConvolutionProgram> sum_program(const Driver& driver,
+                                                        const recipe::Convolution& convolution);
+std::unique_ptr<recipe::ConvolutionProgram> tile_program(const Driver& driver,
+                                                         const recipe::Convolution& convolution);
+std::unique_ptr<recipe::ConvolutionProgram> exact_tile_program(const Driver& driver,
+                                                               const recipe::Convolution& convolution);
+std::unique_ptr<recipe::ConvolutionProgram> mark_program(const Driver& driver,
+                                                         const recipe::Convolution& convolution);
+
+/// Enqueues the clearing of a chain's counters: one word, and one for each group.
+gpu::Relay start_relay(const Driver& driver, std::byte* counters, i64 groups,
+                       std::array<gpu::u32, 2> group_tiles, Stream stream);
+
+}  // namespace papilio::launch

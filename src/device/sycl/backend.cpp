@@ -1,0 +1,112 @@
+// The SYCL back end: finds the plug-in, and forwards to it.
+#include "device/sycl/backend.hpp"
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "base/shared_library.hpp"
+#include "device/gpu/driver.hpp"
+#include "device/sycl/plugin.hpp"
+#include "kernel_digest.hpp"
+
+namespace papilio::sycl_host {
+namespace {
+
+constexpr std::string_view path_advice =
+    "the program needs DPC++'s lib folder in its rpath or in LD_LIBRARY_PATH";
+
+std::filesystem::path plugin_file() {
+  if (const char* const file = std::getenv("PAPILIO_SYCL_PLUGIN"); file != nullptr && *file != '\0')
+    return file;
+  Dl_info self{};
+  dladdr(reinterpret_cast<void*>(&plugin_file), &self);
+  return std::filesystem::path(self.dli_fname).replace_filename("libpapilio_sycl.so");
+}
+
+const papilio_sycl_plugin& plugin() {
+  static const papilio_sycl_plugin* const opened = [] {
+    const std::string file = plugin_file();
+    if (std::error_code error; !std::filesystem::exists(file, error)) {
+      fail(ErrorCode::device, "the SYCL plug-in ", file,
+           " is not installed; build it with `make install WITH=sycl`, ",
+           "or name it in PAPILIO_SYCL_PLUGIN");
+    }
+    const SharedLibrary library(file);
+    if (!library)
+      fail(ErrorCode::device, "the SYCL plug-in does not open (", library.failure(), "); ", path_advice);
+    decltype(&papilio_sycl_open) const open = library["papilio_sycl_open"];
+    const papilio_sycl_plugin* const found = open(kernel_digest);
+    if (found == nullptr)
+      fail(ErrorCode::device, "the SYCL plug-in ", file, " is of another version of Papilio; rebuild it");
+    return found;
+  }();
+  return *opened;
+}
+
+void check(const char* failure) {
+  if (failure != nullptr) fail(ErrorCode::device, "SYCL failed: ", failure);
+}
+
+class Backend final : public launch::Driver {
+ public:
+  explicit Backend(int index) : index_(index) { check(plugin_.describe(index, &device_)); }
+
+  [[nodiscard]] std::string name() const override { return concat("sycl:", index_); }
+  [[nodiscard]] std::string description() const override {
+    const std::string name = device_.name;
+    return name.substr(0, name.find_last_not_of(' ') + 1);
+  }
+  [[nodiscard]] Machine machine() const override {
+    return {.kind = Machine::Kind::blocks,
+            .near_bytes = device_.shared_bytes,
+            .cache_bytes = device_.cache_bytes,
+            .memory_bytes = device_.memory_bytes,
+            .block_threads = device_.block_threads,
+            .processors = device_.processors};
+  }
+
+  [[nodiscard]] void* allocate(i64 bytes) const override {
+    void* data = nullptr;
+    check(plugin_.allocate(index_, bytes, &data));
+    if (data == nullptr) fail(ErrorCode::out_of_memory, "cannot allocate ", bytes, " bytes on ", name());
+    return data;
+  }
+  void release(void* data) const noexcept override { plugin_.release(index_, data); }
+  void transfer(const void* from, void* to, i64 bytes, Stream /*stream*/) const override {
+    check(plugin_.transfer(index_, from, to, bytes));
+  }
+  void synchronize(Stream /*stream*/) const override { check(plugin_.synchronize(index_)); }
+
+  /// The plug-in holds every kernel.
+  void load(std::span<launch::Kernel* const> /*kernels*/) const override {}
+  void launch(const launch::Kernel& kernel, i64 blocks, const void* functor,
+              Stream /*stream*/) const override {
+    check(plugin_.launch(index_, static_cast<int>(kernel.kind), functor, blocks, kernel.threads,
+                         kernel.shared_bytes));
+  }
+  void clear(gpu::u32* words, i64 count, Stream stream) const override {
+    const std::vector<gpu::u32> zeros(count);
+    transfer(zeros.data(), words, count * i64{sizeof(gpu::u32)}, stream);
+  }
+
+ private:
+  const papilio_sycl_plugin& plugin_ = plugin();
+  int index_;
+  papilio_sycl_device device_{};
+};
+
+}  // namespace
+
+int device_count() {
+  int count = 0;
+  check(plugin().count(&count));
+  if (count == 0) {
+    fail(ErrorCode::device, "the SYCL runtime sees no device with doubles and sub-groups of 32; ",
+         path_advice, ", and under MPI it needs HWLOC_PLUGINS_BLACKLIST=hwloc_opencl");
+  }
+  return count;
+}
+
+std::shared_ptr<detail::Backend> open(int index) { return std::make_shared<Backend>(index); }
+
+}  // namespace papilio::sycl_host

@@ -1,0 +1,14 @@
+// The SYCL back end.
+#pragma once
+
+#include <memory>
+
+#include "runtime/backend.hpp"
+
+namespace papilio::sycl_host {
+
+/// At least 1. Throws an error that says why there is none.
+int device_count();
+std::shared_ptr<detail::Backend> open(int index);
+
+}  // namespace papilio::sycl_host

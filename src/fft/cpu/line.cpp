@@ -1,0 +1,174 @@
+// Lines that take one pass, and those that rest on another line: real data, and large primes.
+#include "fft/cpu/line.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace papilio::cpu {
+namespace {
+
+/// Points in one task of a product.
+constexpr i64 part_points = 1 << 13;
+
+/// Calls `body(first, end)` on parts of a range.
+template <class Body>
+void by_parts(const LineRun& run, i64 count, const Body& body) {
+  if (count <= part_points) return body(0, count);
+  run.threads.for_each({divide_up(count, part_points), part_points}, {}, [&](i64 part, int /*worker*/) {
+    body(part * part_points, std::min(count, (part + 1) * part_points));
+  });
+}
+
+class WholeLine final : public Line {
+ public:
+  WholeLine(const FftContext& context, const recipe::FftPass& pass, double scale)
+      : lanes_(context.routines.lanes),
+        vector_bytes_(lanes_ * context.point_bytes() / 2),
+        steps_(context, pass, lanes_ > 1 ? Steps::Use::line : Steps::Use::columns, scale) {}
+
+  [[nodiscard]] i64 scratch_bytes(bool /*in_place*/, const Threads& /*threads*/) const override {
+    return steps_.tile_bytes(1);
+  }
+  [[nodiscard]] i64 table_bytes() const override { return steps_.table_bytes(); }
+
+  void run(const std::byte* in, std::byte* out, const LineRun& run) const override {
+    // Working in the output keeps a third less in cache, unless its vectors would straddle cache lines.
+    const bool aligned = (reinterpret_cast<std::uintptr_t>(out) & (vector_bytes_ - 1)) == 0;
+    const Tile tile{in != out && aligned ? out : run.scratch, lanes_, 0};
+    steps_.begin(in, 1, tile);
+    steps_.finish(tile, {out, 1, Storing::plainly, run.next_in, run.next_out});
+  }
+
+ private:
+  int lanes_;
+  i64 vector_bytes_;
+  Steps steps_;
+};
+
+std::unique_ptr<Line> smooth_line(const FftContext& context, const std::vector<recipe::FftPass>& passes,
+                                  double scale) {
+  if (passes.size() > 1) return split_line(context, passes, scale);
+  return std::make_unique<WholeLine>(context, passes[0], scale);
+}
+
+/// With c[j] = w^(j^2 / 2), term k is c[k] times the convolution of x c with the conjugate of c.
+class ChirpLine final : public Line {
+ public:
+  ChirpLine(const FftContext& context, const recipe::FftStage& stage)
+      : routines_(context.routines),
+        point_bytes_(context.point_bytes()),
+        points_(stage.points()),
+        padded_(stage.padded),
+        buffer_bytes_(round_up(padded_ * point_bytes_, workspace_alignment)),
+        inner_(smooth_line({context.routines, context.machine, context.ring, false, context.fetches_ahead},
+                           stage.passes, 1)),
+        chirp_(context.ring, points_),
+        spectrum_(context.ring, padded_) {
+    recipe::for_each_chirp(points_, context.inverse,
+                           [&](i64 j, recipe::Precise value) { chirp_.set(j, value); });
+    const long double scale = stage.inner_scale();
+    for (i64 k = 0; k < padded_; ++k) {
+      check_cancelled(k);
+      const std::complex<double> term = (*stage.chirp_spectrum)[k];
+      spectrum_.set(k, {term.real() * scale, term.imag() * (context.inverse ? -scale : scale)});
+    }
+  }
+
+  [[nodiscard]] i64 scratch_bytes(bool /*in_place*/, const Threads& threads) const override {
+    return 2 * buffer_bytes_ + inner_->scratch_bytes(false, threads);
+  }
+  [[nodiscard]] i64 table_bytes() const override {
+    return inner_->table_bytes() + chirp_.bytes() + spectrum_.bytes();
+  }
+
+  void run(const std::byte* in, std::byte* out, const LineRun& run) const override {
+    std::byte* const first = run.scratch;
+    std::byte* const second = first + buffer_bytes_;
+    const auto multiply = [&](const std::byte* from, const recipe::ComplexTable& factors, i64 count,
+                              std::byte* to, bool before, bool after) {
+      by_parts(run, count, [&](i64 begin, i64 end) {
+        const i64 offset = begin * point_bytes_;
+        routines_.multiply(from + offset, factors.data() + offset, end - begin, to + offset, before, after);
+      });
+    };
+    // Between two conjugations, the forward transform is the inverse one.
+    multiply(in, chirp_, points_, first, false, false);
+    std::memset(first + points_ * point_bytes_, 0, (padded_ - points_) * point_bytes_);
+    inner_->run(first, second, {second + buffer_bytes_, run.threads, run.progress.part(0, 2)});
+    multiply(second, spectrum_, padded_, second, false, true);
+    inner_->run(second, first, {second + buffer_bytes_, run.threads, run.progress.part(1, 2)});
+    multiply(first, chirp_, points_, out, true, false);
+  }
+
+ private:
+  const FftRoutines& routines_;
+  i64 point_bytes_;
+  i64 points_;
+  i64 padded_;
+  i64 buffer_bytes_;
+  std::unique_ptr<Line> inner_;
+  recipe::ComplexTable chirp_;
+  recipe::ComplexTable spectrum_;
+};
+
+/// An even number of real points, as half as many complex ones.
+template <class Real>
+class HalvedLine final : public Line {
+ public:
+  HalvedLine(const FftContext& context, const recipe::FftStage& stage, std::unique_ptr<Line> inner)
+      : routines_(context.routines),
+        half_(stage.points()),
+        real_input_(stage.kind == FftKind::real_input),
+        inner_(std::move(inner)),
+        factors_(recipe::postprocessing_table(context.ring, stage.length, context.inverse, real_input_,
+                                              half_ / 2 + 1)) {}
+
+  [[nodiscard]] i64 scratch_bytes(bool in_place, const Threads& threads) const override {
+    return inner_->scratch_bytes(in_place || !real_input_, threads);
+  }
+  [[nodiscard]] i64 table_bytes() const override { return inner_->table_bytes() + factors_.bytes(); }
+
+  void run(const std::byte* in, std::byte* out, const LineRun& run) const override {
+    auto* const to = reinterpret_cast<Real*>(out);
+    if (real_input_) {
+      inner_->run(in, out, run);
+      real_postprocess(out, out, run);
+      to[2 * half_] = 2 * (to[0] - to[1]);
+      to[0] = 2 * (to[0] + to[1]);
+      to[1] = to[2 * half_ + 1] = 0;
+    } else {
+      const Real first = reinterpret_cast<const Real*>(in)[0];
+      const Real last = reinterpret_cast<const Real*>(in)[2 * half_];
+      real_postprocess(in, out, run);
+      to[0] = first + last;
+      to[1] = first - last;
+      inner_->run(out, out, run);
+    }
+  }
+
+ private:
+  void real_postprocess(const std::byte* from, std::byte* to, const LineRun& run) const {
+    by_parts(run, half_ / 2, [&](i64 begin, i64 end) {
+      routines_.real_postprocess(from, factors_.data(), half_, begin + 1, end + 1, to);
+    });
+  }
+
+  const FftRoutines& routines_;
+  i64 half_;
+  bool real_input_;
+  std::unique_ptr<Line> inner_;
+  recipe::ComplexTable factors_;
+};
+
+}  // namespace
+
+std::unique_ptr<Line> line_of(const FftContext& context, const recipe::FftStage& stage) {
+  std::unique_ptr<Line> line = stage.padded > 0 ? std::make_unique<ChirpLine>(context, stage)
+                                                : smooth_line(context, stage.passes, stage.inner_scale());
+  if (!stage.halved) return line;
+  if (context.ring == recipe::Ring::complex64)
+    return std::make_unique<HalvedLine<float>>(context, stage, std::move(line));
+  return std::make_unique<HalvedLine<double>>(context, stage, std::move(line));
+}
+
+}  // namespace papilio::cpu

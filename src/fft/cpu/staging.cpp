@@ -1,0 +1,101 @@
+// Copies lines between arrays and buffers.
+#include "fft/cpu/staging.hpp"
+
+#include <cstdlib>
+
+#include "base/bytes.hpp"
+#include "base/element.hpp"
+#include "base/walk.hpp"
+
+namespace papilio::cpu {
+namespace {
+
+using math::is_complex;
+
+bool is_single(Type type) { return type == Type::float32 || type == Type::complex64; }
+
+/// Calls `visit(offset in from, offset in to)`, in the order in which the farther flung of the two lies.
+template <class Visit>
+void for_each_cell(const LineSet& from, const LineSet& to, i64 points, i64 lines, Visit visit) {
+  WalkAxis inner{points, from.point_stride, to.point_stride};
+  WalkAxis outer{lines, from.line_stride, to.line_stride};
+  const auto reach = [](const WalkAxis& axis) {
+    return std::abs(axis.from_stride) + std::abs(axis.to_stride);
+  };
+  if (points == 1 || (lines > 1 && reach(outer) < reach(inner))) std::swap(inner, outer);
+  for (i64 i = 0; i < outer.extent; ++i) {
+    for (i64 j = 0; j < inner.extent; ++j)
+      visit(i * outer.from_stride + j * inner.from_stride, i * outer.to_stride + j * inner.to_stride);
+  }
+}
+
+template <class Real>
+void copy_as(const LineSet& from, const LineSet& to, i64 points, i64 lines) {
+  const auto* const source = reinterpret_cast<const Real*>(from.data);
+  auto* const sink = reinterpret_cast<Real*>(to.data);
+  const auto copy_reals = [&](auto read) {
+    if (!is_complex(to.type))
+      return for_each_cell(from, to, points, lines, [=](i64 i, i64 j) { sink[j] = read(i); });
+    for_each_cell(from, to, points, lines, [=](i64 i, i64 j) {
+      sink[2 * j] = read(i);
+      sink[2 * j + 1] = 0;
+    });
+  };
+  if (is_complex(from.type) && is_complex(to.type)) {
+    for_each_cell(from, to, points, lines,
+                  [=](i64 i, i64 j) { __builtin_memcpy(sink + 2 * j, source + 2 * i, 2 * sizeof(Real)); });
+  } else if (is_complex(from.type)) {
+    copy_reals([=](i64 i) { return source[2 * i]; });
+  } else if (math::is_integer(from.type)) {
+    copy_reals([=, type = from.type](i64 i) { return math::read_as<Real>(source, type, i); });
+  } else {
+    copy_reals([=](i64 i) { return source[i]; });
+  }
+}
+
+LineSet from_point(LineSet set, i64 point) {
+  set.data += point * set.point_stride * bytes_of(set.type);
+  return set;
+}
+
+/// Term n - k is the conjugate of term k. A term that is its own conjugate is real.
+template <class Real>
+void complete_spectra(const LineSet& buffer, i64 n, i64 lines) {
+  for (i64 k = 0; k <= n / 2; ++k) {
+    Real* low = reinterpret_cast<Real*>(buffer.data) + 2 * k * buffer.point_stride;
+    Real* high = reinterpret_cast<Real*>(buffer.data) + 2 * (k == 0 ? 0 : n - k) * buffer.point_stride;
+    for (i64 line = 0; line < lines; ++line, low += 2 * buffer.line_stride, high += 2 * buffer.line_stride) {
+      high[0] = low[0];
+      high[1] = low == high ? 0 : -low[1];
+    }
+  }
+}
+
+}  // namespace
+
+void copy_lines(const FftRoutines& routines, const LineSet& from, const LineSet& to, i64 points, i64 lines) {
+  if (is_complex(from.type) && from.type == to.type && std::min(points, lines) >= routines.lanes) {
+    if (from.point_stride == 1 && to.line_stride == 1)
+      return routines.transpose({from.data, from.line_stride}, lines, points, {to.data, to.point_stride});
+    if (from.line_stride == 1 && to.point_stride == 1)
+      return routines.transpose({from.data, from.point_stride}, points, lines, {to.data, to.line_stride});
+  }
+  (is_single(to.type) ? copy_as<float> : copy_as<double>)(from, to, points, lines);
+}
+
+void stage_in(const FftRoutines& routines, const recipe::FftStage& stage, const LineSet& from,
+              const LineSet& buffer, i64 lines) {
+  const i64 present = stage.source_points();
+  copy_lines(routines, from, buffer, present, lines);
+  if (present < stage.used_points()) {
+    double zero[2] = {};
+    copy_lines(routines, {reinterpret_cast<std::byte*>(zero), buffer.type, 0, 0}, from_point(buffer, present),
+               stage.used_points() - present, lines);
+  }
+  if (stage.kind == FftKind::real_output && !stage.halved) {
+    (is_single(buffer.type) ? complete_spectra<float> : complete_spectra<double>)(buffer, stage.length,
+                                                                                  lines);
+  }
+}
+
+}  // namespace papilio::cpu

@@ -1,0 +1,25 @@
+// Brings lines that are strided, short or of another type into a buffer, and takes results back.
+#pragma once
+
+#include "fft/cpu/routines.hpp"
+#include "fft/recipe.hpp"
+
+namespace papilio::cpu {
+
+/// Neighbouring lines of an array. Strides count elements.
+struct LineSet {
+  std::byte* data;
+  Type type;
+  i64 point_stride;
+  i64 line_stride;
+};
+
+/// Fills a buffer with the input of a stage's transforms. Unless the stage is halved, that is all of its
+/// complex points, also where the source holds real ones or half of a spectrum.
+void stage_in(const FftRoutines& routines, const recipe::FftStage& stage, const LineSet& from,
+              const LineSet& buffer, i64 lines);
+
+/// A real number is a complex one with no imaginary part, and the other way round that part is dropped.
+void copy_lines(const FftRoutines& routines, const LineSet& from, const LineSet& to, i64 points, i64 lines);
+
+}  // namespace papilio::cpu

@@ -1,0 +1,145 @@
+// Builds and runs the steps of one pass. An inverse transform is a forward one with each butterfly's inputs
+// in reverse, and conjugate twiddles, so it needs no routines of its own.
+#include "fft/cpu/steps.hpp"
+
+#include <algorithm>
+
+#include "network/cpu/routines.hpp"
+#include "runtime/backend.hpp"
+
+namespace papilio::cpu {
+namespace {
+
+/// Columns that lie a multiple of this apart would compete for a few sets of the cache.
+constexpr i64 conflict_bytes = 1024;
+/// A result larger than this would not stay in L3, so its stores may as well pass the caches.
+constexpr i64 streamed_bytes = 32 << 20;
+/// Rough nanoseconds for one packet of one step.
+constexpr double step_time = 2.5;
+
+int input_in(int slot, int radix, bool inverse) { return inverse ? (radix - slot) % radix : slot; }
+
+}  // namespace
+
+Steps::Steps(const FftContext& context, const recipe::FftPass& pass, Use use, double scale)
+    : length_(pass.length),
+      width_(pass.width),
+      lanes_(context.routines.lanes),
+      inverse_(context.inverse),
+      prefetches_(context.fetches_ahead),
+      packet_bytes_(lanes_ * context.point_bytes()),
+      pitch_(use == Use::line ? length_ / lanes_
+                              : length_ + (length_ * packet_bytes_ % conflict_bytes == 0 ? 1 : 0)),
+      resident_bytes_(context.machine.near_bytes / 2) {
+  const bool line = use == Use::line;
+  const auto routines_of = line ? context.routines.for_line : context.routines.for_columns;
+  begin_ = routines_of(pass.radices[0]).begin;
+  leaf_ = radix_of(context, pass.radices[0]);
+
+  // A block of the first step stands for the input whose index has its digits in reverse.
+  std::vector<math::i32> inputs{0};
+  i64 span = leaf_.size;
+  for (const int radix : std::span(pass.radices).subspan(1)) {
+    const std::size_t count = inputs.size();
+    const i64 blocks = length_ / span / radix;
+    for (int slot = 1; slot < radix; ++slot) {
+      for (std::size_t i = 0; i < count; ++i)
+        inputs.push_back(static_cast<math::i32>(inputs[i] + input_in(slot, radix, inverse_) * blocks));
+    }
+    const bool last = blocks == 1 && use != Use::kept_columns;
+    const Combination step = combination(context, radix, span, line, last ? scale : 1);
+    span *= radix;
+    if (last) {
+      last_ = step;
+    } else {
+      levels_.push_back({routines_of(radix).combine, step, blocks, step.span * radix * packet_bytes_});
+    }
+  }
+  if (pass.radices.size() == 1) last_ = {{1, nullptr}, length_, nullptr, scale};
+  if (use != Use::kept_columns) finish_ = routines_of(last_.radix.size).finish;
+
+  order_ = inputs;
+  for (std::size_t block = 0; block < inputs.size(); ++block)
+    order_[inputs[block]] = static_cast<math::i32>(block);
+}
+
+Radix Steps::radix_of(const FftContext& context, int size) {
+  if (size <= 16) return {size, nullptr};
+  const recipe::Roots roots(size);
+  recipe::ComplexTable& table = tables_.emplace_back(context.ring, size);
+  for (int i = 0; i < size; ++i) table.set(i, roots(i));
+  return {size, table.data()};
+}
+
+Combination Steps::combination(const FftContext& context, int radix, i64 span, bool line, double scale) {
+  const recipe::Roots roots(span * radix, inverse_);
+  const int lanes = line ? lanes_ : 1;
+  recipe::ComplexTable table(context.ring, span * (radix - 1));
+  i64 index = 0;
+  for (i64 place = 0; place < span; place += lanes) {
+    for (int slot = 1; slot < radix; ++slot, ++index) {
+      for (int lane = 0; lane < lanes; ++lane) {
+        const recipe::Precise root =
+            roots((place + context.point_of(lane)) * input_in(slot, radix, inverse_));
+        table.set_parts(2 * index * lanes + lane, (2 * index + 1) * lanes + lane,
+                        {root.re * scale, root.im * scale});
+      }
+    }
+  }
+  const void* const twiddles = tables_.emplace_back(std::move(table)).data();
+  return {radix_of(context, radix), span / lanes, twiddles, scale};
+}
+
+void Steps::begin(const void* from, i64 stride, const Tile& tile) const {
+  const i64 count = std::ssize(order_);
+  const i64 apart = count * stride;
+  begin_({leaf_, count, order_.data(), stride, inverse_ ? (leaf_.size - 1) * apart : apart,
+          inverse_ ? -apart : apart},
+         from, tile);
+  if (levels_.empty()) return;
+  auto* data = static_cast<std::byte*>(tile.data);
+  for (i64 column = 0; column < tile.width; column += lanes_, data += tile.pitch * packet_bytes_) {
+    combine(levels_.size(), data, levels_.back().blocks);
+  }
+}
+
+Matrix Steps::matrix(void* data, i64 stride, i64 width, i64 rows) const {
+  const i64 point_bytes = packet_bytes_ / lanes_;
+  // Streaming parts of lines, as narrower vectors would, is slower than plain stores.
+  const bool has_whole_lines =
+      packet_bytes_ == 2 * line_bytes && width % lanes_ == 0 &&
+      (reinterpret_cast<std::intptr_t>(data) | stride * point_bytes) % line_bytes == 0;
+  if (has_whole_lines && rows * stride * point_bytes > streamed_bytes)
+    return {data, stride, Storing::streaming};
+  return {data, stride, prefetches_ ? Storing::fetching : Storing::plainly};
+}
+
+/// Does the first `levels` on neighbouring blocks of the last of them, depth first.
+void Steps::combine(std::size_t levels, std::byte* data, i64 blocks) const {
+  const Level& top = levels_[levels - 1];
+  if (levels > 1 && blocks > 1 && blocks * top.block_bytes > resident_bytes_) {
+    const i64 group = std::max<i64>(1, resident_bytes_ / top.block_bytes);
+    for (i64 first = 0; first < blocks; first += group)
+      combine(levels, data + first * top.block_bytes, std::min(group, blocks - first));
+    return;
+  }
+  if (levels > 1) combine(levels - 1, data, blocks * top.step.radix.size);
+  top.combine(top.step, data, blocks);
+}
+
+i64 Steps::tile_bytes(i64 columns) const {
+  const i64 packets = divide_up(std::min(columns, width_ + lanes_ - 1), lanes_);
+  return round_up(pitch_ * packets * packet_bytes_, workspace_alignment);
+}
+
+double Steps::nanoseconds() const {
+  return step_time * static_cast<double>(pitch_ * divide_up(width_, lanes_) * (std::ssize(levels_) + 2));
+}
+
+i64 Steps::table_bytes() const {
+  i64 bytes = std::ssize(order_) * i64{sizeof(math::i32)};
+  for (const recipe::ComplexTable& table : tables_) bytes += table.bytes();
+  return bytes;
+}
+
+}  // namespace papilio::cpu

@@ -1,0 +1,159 @@
+// The kernel of Fourier transforms: any radices, in natural order.
+#pragma once
+
+#include "fft/gpu/ends.hpp"
+#include "fft/gpu/forms.hpp"
+#include "papilio/kernel/group.hpp"
+
+namespace papilio::gpu {
+
+/// Form is FixedFourier or VariableFourier.
+template <class Real, class Form>
+struct Fourier {
+  using Ring = math::ComplexRing<Real>;
+  using Value = math::Complex<Real>;
+  using Ends = FourierEnds<Real>;
+
+  FourierArguments arguments;
+  Form form;
+
+  template <class Group>
+  PAPILIO_KERNEL void operator()(Group group) const {
+    run_tile(group, u32(group.index()));
+  }
+
+  template <class Group>
+  PAPILIO_KERNEL void run_tile(const Group& group, u32 number) const {
+    const i64 first = i64{number % arguments.column_tiles} * form.shape.width;
+    const u32 columns = u32(math::min<i64>(form.shape.width, arguments.axes[0].extent - first));
+    Column corner =
+        Column{{arguments.in.data, 0}, {arguments.out.data, 0}, 0}.after(arguments.axes[0], first);
+    number /= arguments.column_tiles;
+    math::static_for<fourier_axes, 1>([&](auto axis) PAPILIO_INLINE {
+      if (number == 0) return;
+      corner = corner.after(arguments.axes[axis], number % u32(arguments.axes[axis].extent));
+      number /= u32(arguments.axes[axis].extent);
+    });
+
+    form.for_each_phase([&](auto now) PAPILIO_INLINE {
+      if (!now.phase.loads) kernel::barrier(group);
+      const u32 items = now.phase.count * form.shape.width;
+      // The remainder tells the compiler the range.
+      const u32 thread = u32(group.local_index()) % u32(form.shape.threads);
+      for (u32 round = 0; round < items; round += form.shape.threads) {
+        const u32 item = round + thread;
+        const u32 column = now.phase.across ? item % form.shape.width : item / now.phase.count;
+        const u32 butterfly = now.phase.across ? item / form.shape.width : item % now.phase.count;
+        if (item >= items || column >= columns) continue;
+        Value* const shared = group.template shared<Value>() + column * form.shape.column_pitch;
+        const Column mine = corner.after(arguments.axes[0], column);
+        if constexpr (decltype(now)::may.postprocesses) {
+          if (now.phase.postprocesses) real_postprocess(mine.out, shared, butterfly);
+        }
+        if constexpr (decltype(now)::may.transforms) {
+          if (now.phase.transforms) run_butterfly(now, mine, shared, butterfly);
+        }
+      }
+    });
+  }
+
+ private:
+  struct Column {
+    Spot in;
+    Spot out;
+    i64 twist;
+
+    [[nodiscard]] PAPILIO_KERNEL Column after(const FourierAxis& axis, i64 times) const {
+      return {in.after(axis.in, times), out.after(axis.out, times), twist + times * axis.twist};
+    }
+  };
+
+  /// At either end, butterfly b has points b, b + count, b + 2 count, ...
+  template <class Now>
+  PAPILIO_KERNEL Spot spot_of(Now now, Spot first, const FourierArray& array, u32 butterfly, int i) const {
+    const Spot spot = first.after(array.point, i * now.phase.count);
+    return {spot.address, form.shape.whole ? butterfly + i * now.phase.count : spot.position};
+  }
+
+  template <class Now>
+  PAPILIO_KERNEL void run_butterfly(Now now, const Column& column, Value* shared, u32 butterfly) const {
+    const Ring ring;
+    shared += place_of(form, now.phase.step, butterfly);
+    const int pitch = form.shape.pitches[now.phase.step];
+    Value x[Now::may.radix];
+    if constexpr (Now::may.loads) {
+      const Spot first = column.in.after(arguments.in.point, butterfly);
+      if (now.phase.loads) {
+        Form::branch(arguments.in.packed != 0, [&](bool packed) PAPILIO_INLINE {
+          now.for_each_input([&](int i) PAPILIO_INLINE {
+            x[i] = Ends::load(form, arguments, spot_of(now, first, arguments.in, butterfly, i), packed);
+          });
+        });
+      }
+    }
+    if (!now.phase.loads) now.for_each_input([&](int i) PAPILIO_INLINE { x[i] = shared[i * pitch]; });
+
+    if (now.phase.step > 0 && !now.phase.merges) twiddle(now, butterfly % now.phase.span, x);
+    for (int turn = now.phase.convolves ? 0 : 1; turn < 2; ++turn) {
+      now.transform(ring, x);
+      if (turn > 0) break;
+      const Value* const spectrum = static_cast<const Value*>(arguments.spectrum) + butterfly;
+      now.for_each_input([&](int i) PAPILIO_INLINE {
+        const Value product = ring.product(x[i], spectrum[i * now.phase.count]);
+        x[i] = {product.re, -product.im};
+      });
+    }
+    if (now.phase.merges) twiddle(now, butterfly % now.phase.span, x);
+
+    if (!now.phase.stores) return now.for_each_input([&](int i) PAPILIO_INLINE { shared[i * pitch] = x[i]; });
+    if constexpr (Now::may.stores) {
+      if (form.shape.twists) twist(now, butterfly * column.twist, now.phase.count * column.twist, x);
+      const Spot first = column.out.after(arguments.out.point, butterfly);
+      Form::branch(arguments.out.packed != 0, [&](bool packed) PAPILIO_INLINE {
+        now.for_each_input([&](int i) PAPILIO_INLINE {
+          Ends::store(form, arguments.out, spot_of(now, first, arguments.out, butterfly, i), packed, x[i]);
+        });
+      });
+    }
+  }
+
+  template <class Now>
+  PAPILIO_KERNEL void twiddle(Now now, u32 place, Value (&x)[Now::may.radix]) const {
+    const Value* const table = static_cast<const Value*>(arguments.twiddles[now.phase.step]) + place;
+    Value w[Now::may.radix];
+    now.for_each_input([&](int i) PAPILIO_INLINE {
+      if (i == 0) return;
+      const bool is_product = form.shape.sparse_twiddles && i > 4 && i % 4 != 0;
+      w[i] = is_product ? Ring{}.product(w[i % 4], w[i - i % 4]) : table[(i - 1) * now.phase.span];
+      x[i] = Ring{}.product(x[i], w[i]);
+    });
+  }
+
+  /// Multiplies x[i] by the root to the power first + i * step. Each factor is a product of a few entries of
+  /// the table: a long chain of products would let their errors add up.
+  template <class Now>
+  PAPILIO_KERNEL void twist(Now now, i64 first, i64 step, Value (&x)[Now::may.radix]) const {
+    Value powers[Now::may.radix];
+    Value factors[Now::may.radix];
+    now.for_each_input([&](int i) PAPILIO_INLINE {
+      const int rest = i & (i - 1);
+      if (rest == 0) powers[i] = math::power_of<Real>(arguments.twist, i == 0 ? first : i * step);
+      factors[i] = i == 0 ? powers[0] : Ring{}.product(factors[rest], powers[i - rest]);
+      x[i] = Ring{}.product(x[i], factors[i]);
+    });
+  }
+
+  PAPILIO_KERNEL void real_postprocess(Spot out, const Value* shared, u32 k) const {
+    const u32 mirrored = form.shape.length - k;
+    Value low = shared[place_of(form, form.shape.step_count, k)];
+    Value high = shared[place_of(form, form.shape.step_count, k == 0 ? 0 : mirrored)];
+    const Value root = math::power_of<Real>(arguments.postprocessing, k);
+    math::real_postprocess(low, high, {root.im, -root.re});
+    if (k == 0) low.im = high.im = 0;
+    Ends::store(form, arguments.out, out.after(arguments.out.point, k), arguments.out.packed != 0, low);
+    Ends::store(form, arguments.out, out.after(arguments.out.point, mirrored), arguments.out.packed != 0,
+                high);
+  }
+};
+
+}  // namespace papilio::gpu

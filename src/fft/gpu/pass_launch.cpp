@@ -1,0 +1,240 @@
+// Turns one pass of a Fourier transform into launches of its kernel.
+#include "fft/gpu/pass_launch.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/bytes.hpp"
+#include "fft/gpu/tile.hpp"
+
+namespace papilio::launch {
+namespace {
+
+using gpu::Packing;
+
+/// A pass of more bytes than this multiplies out most of its twiddles.
+constexpr i64 whole_twiddles_bytes = 8 << 10;
+
+void set_scale(gpu::FourierArray& array, double scale, bool conjugates) {
+  for (const int part : {0, 1}) {
+    array.scale64[part] = part == 1 && conjugates ? -scale : scale;
+    array.scale32[part] = static_cast<float>(array.scale64[part]);
+  }
+}
+
+/// Calls `body` with a zero of the ring's real type.
+template <class Body>
+void with_real(recipe::Ring ring, Body body) {
+  if (ring == recipe::Ring::complex64) return body(0.0F);
+  body(0.0);
+}
+
+}  // namespace
+
+FourierPass::FourierPass(const Driver& driver, const recipe::Fft& fft, const recipe::FftStage& stage,
+                         const FourierTables& tables, std::size_t index, bool opens, bool closes)
+    : driver_(&driver),
+      stage_(&stage),
+      ring_(fft.ring),
+      batch_(recipe::batch_axes(fft, stage)),
+      buffer_strides_(stage.shape),
+      arguments_(tables.arguments(index)) {
+  // A buffer's axes lie in the order in which the source's do.
+  i64 stride = 1;
+  std::vector<int> order = batch_;
+  if (stage.axis >= 0) order.insert(order.begin() + (stage.across ? 1 : 0), stage.axis);
+  for (const int axis : order) {
+    buffer_strides_[axis] = stride;
+    stride *= axis == stage.axis ? stage.inner_points() : stage.shape[axis];
+  }
+
+  const recipe::FftPass& pass = stage.passes[index];
+  const bool last = index + 1 == stage.passes.size();
+  shape_.length = static_cast<int>(pass.length);
+  shape_.width = static_cast<int>(pass.width);
+  shape_.whole = stage.passes.size() == 1 ? 1 : 0;
+  shape_.twists = last ? 0 : 1;
+  shape_.convolves = stage.padded > 0 ? shape_.whole : 0;
+  shape_.sparse_twiddles = pass.length * recipe::point_bytes(ring_) > whole_twiddles_bytes ? 1 : 0;
+  shape_.step_count = static_cast<int>(pass.radices.size());
+  std::ranges::copy(pass.radices, shape_.radices);
+  shape_.threads = threads_for(shape_, ring_, driver.machine());
+  set_digits(index);
+
+  shape_.source.type = shape_.sink.type = static_cast<int>(fft.work.type());
+  arguments_.points = stage.points();
+  set_scale(arguments_.in, 1, false);
+  set_scale(arguments_.out, 1, false);
+  if (opens) set_source(fft, tables);
+  if (closes) set_sink(fft, tables);
+  if (last && !closes) {  // Halfway through a chirp.
+    shape_.sink.multiplied = 1;
+    arguments_.out.factors = arguments_.spectrum;
+    set_scale(arguments_.out, 1, true);
+  }
+
+  const gpu::FourierArguments planned =
+      bind({{nullptr, opens ? &fft.layout(stage.source).strides() : nullptr},
+            {nullptr, closes ? &fft.layout(stage.sink).strides() : nullptr}})
+          .arguments;
+  const gpu::FourierAxis& columns = planned.axes[0];
+  shape_.source.across =
+      columns.extent > 1 && std::abs(columns.in.offset) < std::abs(planned.in.point.offset) ? 1 : 0;
+  shape_.sink.across =
+      columns.extent > 1 && std::abs(columns.out.offset) < std::abs(planned.out.point.offset) ? 1 : 0;
+}
+
+void FourierPass::set_digits(std::size_t index) {
+  const std::vector<recipe::FftPass>& passes = stage_->passes;
+  const auto before = [&](std::size_t pass) {
+    i64 product = 1;
+    while (pass > 0) product *= passes[--pass].length;
+    return product;
+  };
+  const auto after = [&](std::size_t pass) { return stage_->inner_points() / before(pass + 1); };
+  const auto digit = [&](std::size_t pass) {
+    return Digit{passes[pass].length, index == 0 ? after(pass) : before(pass), before(pass),
+                 after(pass) * before(index)};
+  };
+  point_ = digit(index);
+  if (index > 0) digits_.push_back({before(index), 1, 1, 0});
+  for (std::size_t later = passes.size() - 1; later > index; --later) digits_.push_back(digit(later));
+}
+
+void FourierPass::set_source(const recipe::Fft& fft, const FourierTables& tables) {
+  const recipe::FftStage& stage = *stage_;
+  gpu::FourierEnd& end = shape_.source;
+  if (stage.kind == FftKind::real_output)
+    end.packing = stage.halved ? Packing::postprocessed : Packing::mirrored;
+  if (stage.kind == FftKind::real_input && stage.halved) end.packing = Packing::pairs;
+  end.type = static_cast<int>(stage.source_type);
+  end.bounded = stage.source_points() < stage.used_points() ? 1 : 0;
+  end.multiplied = stage.padded > 0 ? 1 : 0;
+  arguments_.in.count = stage.source_points();
+  arguments_.in.factors = tables.chirp();
+  set_scale(arguments_.in, 1, fft.inverse);
+}
+
+void FourierPass::set_sink(const recipe::Fft& fft, const FourierTables& tables) {
+  const recipe::FftStage& stage = *stage_;
+  gpu::FourierEnd& end = shape_.sink;
+  const bool real = stage.kind == FftKind::real_output;
+  if (stage.halved) end.packing = real ? Packing::pairs : Packing::postprocessed;
+  end.type = static_cast<int>(fft.layout(stage.sink).type());
+  arguments_.out.count = real ? stage.points() : stage.sink_points();
+  end.bounded = arguments_.out.count < stage.inner_points() ? 1 : 0;
+  end.multiplied = stage.padded > 0 ? 1 : 0;
+  arguments_.out.factors = tables.chirp();
+  // A chirp ends with a conjugation of its own. A real output is its own conjugate.
+  set_scale(arguments_.out, stage.inner_scale(), (stage.padded > 0) != (fft.inverse && !real));
+}
+
+void FourierPass::finish() { kernel = lay_out(shape_, ring_, driver_->machine()); }
+
+void FourierPass::chain_to(FourierPass& next) {
+  in_chain_ = next.in_chain_ = true;
+  shape_.threads = next.shape_.threads =
+      std::min({std::max(shape_.threads, next.shape_.threads), max_threads(shape_, ring_, driver_->machine()),
+                max_threads(next.shape_, ring_, driver_->machine())});
+  finish();
+  next.finish();
+  kernel.chained = next.kernel.constants;
+  kernel.shared_bytes = std::max(kernel.shared_bytes, next.kernel.shared_bytes);
+  kernel.resident = std::min(kernel.resident, next.kernel.resident);
+}
+
+FourierPass::Bound FourierPass::bind(const FourierJob& job) const {
+  const recipe::FftStage& stage = *stage_;
+  const Extents& from = job.from.strides != nullptr ? *job.from.strides : buffer_strides_;
+  const Extents& to = job.to.strides != nullptr ? *job.to.strides : buffer_strides_;
+  const auto in_bytes = bytes_of(static_cast<Type>(shape_.source.type));
+  const auto out_bytes = bytes_of(static_cast<Type>(shape_.sink.type));
+  const bool reads_pairs = shape_.source.packing == Packing::pairs;
+  const bool writes_pairs = shape_.sink.packing == Packing::pairs;
+
+  Bound bound{arguments_, {}};
+  gpu::FourierArguments& arguments = bound.arguments;
+  gpu::FourierArray& in = arguments.in;
+  gpu::FourierArray& out = arguments.out;
+  in.data = reinterpret_cast<char*>(job.from.data);
+  out.data = reinterpret_cast<char*>(job.to.data);
+  in.stride = stage.axis < 0 ? 0 : from[stage.axis] * in_bytes;
+  out.stride = stage.axis < 0 ? 0 : to[stage.axis] * out_bytes;
+  const auto axis_of = [&](const Digit& digit) {
+    return gpu::FourierAxis{digit.extent,
+                            {digit.in * in.stride * (reads_pairs ? 2 : 1), digit.in},
+                            {digit.out * out.stride * (writes_pairs ? 2 : 1), digit.out},
+                            digit.twist};
+  };
+  in.point = axis_of(point_).in;
+  out.point = axis_of(point_).out;
+
+  // The batch, innermost first. Axes that lie as one are joined.
+  std::array<WalkAxis, max_rank> batch;
+  std::size_t rank = 0;
+  i64 in_bits = reinterpret_cast<std::intptr_t>(in.data);
+  i64 out_bits = reinterpret_cast<std::intptr_t>(out.data);
+  for (const int axis : batch_) {
+    const WalkAxis next{stage.shape[axis], from[axis] * in_bytes, to[axis] * out_bytes};
+    in_bits |= next.from_stride;
+    out_bits |= next.to_stride;
+    if (rank > (in_chain_ && digits_.empty() ? 1 : 0) && next.continues(batch[rank - 1])) {
+      batch[rank - 1].extent *= next.extent;
+    } else {
+      batch[rank++] = next;
+    }
+  }
+  const i64 point_bytes = recipe::point_bytes(ring_);
+  const bool has_pairs =
+      in.stride == in_bytes && !shape_.source.bounded && !math::is_integer(stage.source_type);
+  in.packed = in_bits % point_bytes == 0 && (!reads_pairs || has_pairs) ? 1 : 0;
+  out.packed = out_bits % point_bytes == 0 && (!writes_pairs || out.stride == out_bytes) ? 1 : 0;
+
+  std::size_t taken = 0;
+  auto digit = digits_.begin();
+  for (gpu::FourierAxis& axis : arguments.axes) {
+    if (digit != digits_.end() && !(stage.across && taken == 0)) {
+      axis = axis_of(*digit++);
+    } else {
+      const WalkAxis next = taken < rank ? batch[taken++] : WalkAxis{};
+      axis = {next.extent, {next.from_stride, 0}, {next.to_stride, 0}, 0};
+    }
+  }
+  while (taken < rank) bound.loops.axes[bound.loops.rank++] = batch[--rank];
+  arguments.column_tiles = static_cast<gpu::u32>(divide_up(arguments.axes[0].extent, shape_.width));
+  return bound;
+}
+
+i64 FourierPass::tiles(const gpu::FourierArguments& arguments) {
+  i64 tiles = arguments.column_tiles;
+  for (const gpu::FourierAxis& axis : std::span(arguments.axes).subspan(1)) tiles *= axis.extent;
+  return tiles;
+}
+
+void FourierPass::run(const FourierJob& job, Stream stream) const {
+  const Bound bound = bind(job);
+  with_real(ring_, [&]<class Real>(Real /*zero*/) {
+    gpu::Fourier<Real, gpu::VariableFourier> functor{bound.arguments, {shape_}};
+    bound.loops.for_each([&](i64 from, i64 to) {
+      functor.arguments.in.data = bound.arguments.in.data + from;
+      functor.arguments.out.data = bound.arguments.out.data + to;
+      driver_->launch(kernel, tiles(bound.arguments), &functor, stream);
+    });
+  });
+}
+
+// A group is the tiles of all columns, for one index of the other axes.
+void FourierPass::run_chain(const FourierJob& job, const FourierPass& next, const FourierJob& next_job,
+                            std::byte* counters, Stream stream) const {
+  const gpu::FourierArguments first = bind(job).arguments;
+  const gpu::FourierArguments second = next.bind(next_job).arguments;
+  const gpu::Relay relay = start_relay(*driver_, counters, tiles(first) / first.column_tiles,
+                                       {first.column_tiles, second.column_tiles}, stream);
+  with_real(ring_, [&]<class Real>(Real /*zero*/) {
+    using Link = gpu::Fourier<Real, gpu::FixedFourier<>>;
+    const gpu::Chain<Link, Link> functor{relay, {first, {}}, {second, {}}};
+    driver_->launch(kernel, relay.blocks(), &functor, stream);
+  });
+}
+
+}  // namespace papilio::launch

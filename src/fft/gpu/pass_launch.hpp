@@ -1,0 +1,68 @@
+// Turns one pass of a Fourier transform into launches of its kernel.
+#pragma once
+
+#include "fft/gpu/tables.hpp"
+
+namespace papilio::launch {
+
+struct FourierOperand {
+  std::byte* data;
+  /// Null for a buffer, which holds the stage's lines densely.
+  const Extents* strides;
+};
+
+struct FourierJob {
+  FourierOperand from;
+  FourierOperand to;
+};
+
+/// Its driver, stage and tables must outlive it.
+class FourierPass {
+ public:
+  /// `opens` and `closes` say whether it is the stage's first launch, and its last.
+  FourierPass(const Driver& driver, const recipe::Fft& fft, const recipe::FftStage& stage,
+              const FourierTables& tables, std::size_t index, bool opens, bool closes);
+
+  /// One of these two sets `kernel`, which is to be loaded before the first run.
+  void finish();
+  void chain_to(FourierPass& next);
+  Kernel kernel{};
+
+  void run(const FourierJob& job, Stream stream) const;
+  void run_chain(const FourierJob& job, const FourierPass& next, const FourierJob& next_job,
+                 std::byte* counters, Stream stream) const;
+
+ private:
+  /// An index within a line: what it adds to the position on each side, and to the twiddles' exponent.
+  struct Digit {
+    i64 extent;
+    i64 in;
+    i64 out;
+    i64 twist;
+  };
+  struct Bound {
+    gpu::FourierArguments arguments;
+    /// In bytes: the axes of the batch that a launch has no room for.
+    Walk loops;
+  };
+
+  void set_digits(std::size_t index);
+  void set_source(const recipe::Fft& fft, const FourierTables& tables);
+  void set_sink(const recipe::Fft& fft, const FourierTables& tables);
+  [[nodiscard]] Bound bind(const FourierJob& job) const;
+  [[nodiscard]] static i64 tiles(const gpu::FourierArguments& arguments);
+
+  const Driver* driver_;
+  const recipe::FftStage* stage_;
+  recipe::Ring ring_;
+  std::vector<int> batch_;
+  Extents buffer_strides_;
+  Digit point_{};
+  std::vector<Digit> digits_;
+  /// In a chain, the columns of one group are an axis of their own.
+  bool in_chain_ = false;
+  gpu::FourierShape shape_{};
+  gpu::FourierArguments arguments_;
+};
+
+}  // namespace papilio::launch

@@ -1,0 +1,64 @@
+// Computes the tables of one stage of a Fourier transform.
+#include "fft/gpu/tables.hpp"
+
+#include "ring/roots.hpp"
+
+namespace papilio::launch {
+
+FourierTables::FourierTables(const Driver& driver, recipe::Ring ring, const recipe::FftStage& stage)
+    : twist_bits_(recipe::root_table_bits(stage.inner_points())),
+      postprocessing_bits_(recipe::root_table_bits(stage.length)) {
+  std::vector<std::byte> bytes;
+  const auto append = [&](const recipe::ComplexTable& table) {
+    const i64 offset = std::ssize(bytes);
+    bytes.insert(bytes.end(), table.data(), table.data() + table.bytes());
+    bytes.resize(round_up(std::ssize(bytes), 128));
+    return offset;
+  };
+
+  for (const recipe::FftPass& pass : stage.passes) {
+    auto& offsets = twiddles_.emplace_back();
+    i64 span = pass.radices[0];
+    for (std::size_t step = 1; step < pass.radices.size(); span *= pass.radices[step++]) {
+      const int radix = pass.radices[step];
+      const recipe::Roots roots(span * radix);
+      recipe::ComplexTable table(ring, span * (radix - 1));
+      for (int i = 1; i < radix; ++i) {
+        for (i64 place = 0; place < span; ++place) table.set((i - 1) * span + place, roots(i * place));
+      }
+      offsets.at(step) = append(table);
+    }
+  }
+  if (stage.passes.size() > 1)
+    twist_ = append(recipe::root_table(ring, stage.inner_points(), false, twist_bits_));
+  if (stage.halved)
+    postprocessing_ = append(recipe::root_table(ring, stage.length, false, postprocessing_bits_));
+  if (stage.padded > 0) {
+    const auto upload = [&](const recipe::ComplexTable& table) {
+      return Uploaded(driver, std::span(table.data(), table.bytes()));
+    };
+    recipe::ComplexTable chirp(ring, stage.points());
+    recipe::for_each_chirp(stage.points(), true, [&](i64 j, recipe::Precise value) { chirp.set(j, value); });
+    chirp_ = upload(chirp);
+    recipe::ComplexTable spectrum(ring, stage.padded);
+    for (i64 k = 0; const std::complex<double>& term : *stage.chirp_spectrum) {
+      check_cancelled(k);
+      spectrum.set(k++, {term.real(), term.imag()});
+    }
+    spectrum_ = upload(spectrum);
+  }
+  memory_ = Uploaded(driver, bytes);
+}
+
+gpu::FourierArguments FourierTables::arguments(std::size_t pass) const {
+  const std::byte* const base = memory_.data();
+  gpu::FourierArguments arguments{};
+  for (int step = 0; step < gpu::max_fourier_steps; ++step)
+    arguments.twiddles[step] = base + twiddles_[pass][step];
+  arguments.twist = {base + twist_, twist_bits_};
+  arguments.postprocessing = {base + postprocessing_, postprocessing_bits_};
+  arguments.spectrum = spectrum_.data();
+  return arguments;
+}
+
+}  // namespace papilio::launch

@@ -1,0 +1,34 @@
+// The tables of one stage of a Fourier transform, on a device. All are for the forward direction.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "device/gpu/driver.hpp"
+
+namespace papilio::launch {
+
+class FourierTables {
+ public:
+  FourierTables(const Driver& driver, recipe::Ring ring, const recipe::FftStage& stage);
+
+  /// Arguments with the tables that all of a pass's phases share.
+  [[nodiscard]] gpu::FourierArguments arguments(std::size_t pass) const;
+  /// Conjugated.
+  [[nodiscard]] const void* chirp() const { return chirp_.data(); }
+  [[nodiscard]] i64 bytes() const { return memory_.bytes() + chirp_.bytes() + spectrum_.bytes(); }
+
+ private:
+  // Offsets in bytes.
+  std::vector<std::array<i64, gpu::max_fourier_steps>> twiddles_;
+  i64 twist_ = 0;
+  i64 postprocessing_ = 0;
+  int twist_bits_;
+  int postprocessing_bits_;
+  Uploaded memory_;
+  /// These are as long as the line, or longer.
+  Uploaded chirp_;
+  Uploaded spectrum_;
+};
+
+}  // namespace papilio::launch

@@ -1,0 +1,111 @@
+// Lays a Fourier kernel's tile out on threads and in shared memory.
+#include "fft/gpu/tile.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+namespace papilio::launch {
+namespace {
+
+constexpr int warp_threads = 32;
+/// Shared memory serves this many bytes at once, if each comes from a bank of its own.
+constexpr int bank_bytes = 128;
+constexpr int processor_registers = 1 << 16;
+/// How many accesses of each phase stand for all.
+constexpr int sampled_accesses = 12;
+
+/// Room for a butterfly's points, and as much again to work in.
+int registers_for(const gpu::FourierShape& shape, recipe::Ring ring) {
+  const int words = static_cast<int>(recipe::point_bytes(ring) / 4);
+  return std::min(256, (std::ranges::max(shape.radices) > 16 ? 64 : 32) * words);
+}
+
+/// Level 0 is the columns, and level t + 1 is digit t. Gives the points that the tile takes.
+int set_pitches(gpu::FourierShape& shape, std::span<const int> gaps) {
+  int size = 1;
+  const auto add = [&](int& pitch, int extent, int gap) {
+    pitch = size + gap;
+    size = pitch * extent;
+  };
+  if (shape.source.across) add(shape.column_pitch, shape.width, 0);
+  for (int step = 0; step < shape.step_count; ++step)
+    add(shape.pitches[step], shape.radices[step], gaps[step + 1]);
+  if (!shape.source.across) add(shape.column_pitch, shape.width, gaps[0]);
+  return size;
+}
+
+/// The turns that some accesses of each phase take.
+int wavefronts_of(const gpu::FourierShape& shape, int banks) {
+  const gpu::VariableFourier form{shape};
+  int wavefronts = 0;
+  for (int index = 0; index < gpu::phase_count(shape); ++index) {
+    const gpu::FourierPhase phase = gpu::phase_of(shape, index);
+    const int items = std::min(phase.count * shape.width, sampled_accesses * banks);
+    for (int first = 0; first < items; first += banks) {
+      std::array<int, bank_bytes / 8> uses{};
+      for (int item = first; item < std::min(items, first + banks); ++item) {
+        const int column = phase.across ? item % shape.width : item / phase.count;
+        const int butterfly = phase.across ? item / shape.width : item % phase.count;
+        ++uses[(column * shape.column_pitch + gpu::place_of(form, phase.step, butterfly)) % banks];
+      }
+      wavefronts += std::ranges::max(uses) * (phase.loads || phase.stores ? 1 : 2);
+    }
+  }
+  return wavefronts;
+}
+
+}  // namespace
+
+int max_threads(const gpu::FourierShape& shape, recipe::Ring ring, const Machine& machine) {
+  return std::min(machine.block_threads, processor_registers / registers_for(shape, ring));
+}
+
+int threads_for(const gpu::FourierShape& shape, recipe::Ring ring, const Machine& machine) {
+  const int most = max_threads(shape, ring, machine);
+  const int butterflies = shape.length / shape.radices[0] * shape.width;
+  return static_cast<int>(round_up(divide_up(butterflies, divide_up(butterflies, most)), warp_threads));
+}
+
+Kernel lay_out(gpu::FourierShape& shape, recipe::Ring ring, const Machine& machine) {
+  const auto point_bytes = static_cast<int>(recipe::point_bytes(ring));
+  const int banks = bank_bytes / point_bytes;
+  const int points = shape.length * shape.width;
+  // A chain takes a few words for itself.
+  const i64 room = std::min<i64>(points + points / 4, (machine.near_bytes - 1024) / point_bytes);
+  using Gaps = std::array<int, gpu::max_fourier_steps + 1>;
+  const auto merit = [&](const Gaps& gaps) {
+    const int size = set_pitches(shape, gaps);
+    return std::pair(
+        size > std::max<i64>(room, points) ? std::numeric_limits<int>::max() : wavefronts_of(shape, banks),
+        size);
+  };
+
+  // From no gaps, and from a gap of one at each level, change one gap at a time while that helps.
+  Gaps best{};
+  auto best_merit = merit(best);
+  for (Gaps gaps : {Gaps{}, Gaps{1, 0, 1, 1, 1, 1, 1}}) {
+    auto now = merit(gaps);
+    for (int visit = 0; gpu::phase_count(shape) > 1 && visit < 2 * (shape.step_count + 1); ++visit) {
+      Gaps tried = gaps;
+      for (int& gap = tried[visit % (shape.step_count + 1)] = 0; gap < banks; ++gap) {
+        if (const auto found = merit(tried); found < now) std::tie(gaps, now) = std::tuple(tried, found);
+      }
+    }
+    if (now < best_merit) std::tie(best, best_merit) = std::tuple(gaps, now);
+  }
+  const int size = set_pitches(shape, best);
+
+  Kernel kernel{ring == recipe::Ring::complex64 ? gpu::Kind::complex64_fourier
+                                                : gpu::Kind::complex128_fourier};
+  kernel.threads = shape.threads;
+  kernel.shared_bytes = gpu::phase_count(shape) > 1 ? size * point_bytes : 0;
+  kernel.resident = static_cast<int>(
+      std::clamp<i64>(std::min<i64>(processor_registers / registers_for(shape, ring) / shape.threads,
+                                    machine.near_bytes / (kernel.shared_bytes + 1024)),
+                      1, 16));
+  kernel.constants = constants_of(shape);
+  return kernel;
+}
+
+}  // namespace papilio::launch

@@ -1,0 +1,145 @@
+// Reads the values of a distributed input, and finds on all ranks what they hold.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+#include <mutex>
+
+#include "convolve/exact/crt.hpp"
+#include "convolve/exact/input_stats.hpp"
+#include "convolve/repair/rounds.hpp"
+#include "mpi/runner.hpp"
+
+namespace papilio::mpi {
+
+/// The number re + rest + i im. Only a 64-bit integer has a rest.
+struct Value {
+  double re = 0;
+  double im = 0;
+  double rest = 0;
+
+  [[nodiscard]] double part(int index) const { return index == 0 ? re : im; }
+};
+
+/// Interpolation convolves two arrays in which a NaN is 0: the other values, and ones in their places.
+enum class Taking { values, numbers, presence };
+
+struct Reader {
+  Type type;
+  bool flushes = false;
+  bool conjugates = false;
+  Taking taking = Taking::values;
+
+  Value operator()(const char* cell) const {
+    const math::Complex<double> x = math::read_cell(cell, type, flushes);
+    if (taking != Taking::values && (std::isnan(x.re) || std::isnan(x.im))) return {};
+    if (taking == Taking::presence) return {1};
+    const bool has_rest = math::is_integer(type) && std::abs(x.re) >= 0x1p53;
+    return {x.re, conjugates ? -x.im : x.im,
+            has_rest ? math::exact::rest_of(math::exact::read_integer(cell, type)) : 0};
+  }
+};
+
+/// Gives `take(found, row)` each row of the array once, on some thread of some rank, and adds up their finds
+/// with `Found::join`.
+template <class Found, class Take>
+Found find_in(Runner& runner, const Array& array, const Take& take) {
+  const int rank = runner.group().rank();
+  Found own;
+  std::mutex mutex;
+  for (const Piece& piece : array.pieces[rank]) {
+    if (!array.supplies(rank, 0)) break;
+    on_threads(runner.threads(), piece.box, Effort::converting, [&](const Box& box) {
+      Found found;
+      for_each_row(piece.part(box), piece.part(box), [&](const Row& row) { take(found, row); });
+      const std::scoped_lock lock(mutex);
+      own.join(found);
+    });
+  }
+  Found all;
+  for (const Found& found : runner.group().gather(own)) all.join(found);
+  return all;
+}
+
+struct InputStats {
+  std::array<math::InputStats<double>, 2> parts{};
+  /// Only for an exact result.
+  math::exact::InputStats<double> bits = math::exact::empty_stats<double>();
+
+  void take(const Value& x, int count, bool is_exact) {
+    for (int part = 0; part < count; ++part)
+      parts[part] = math::join(parts[part], math::stats_of(x.part(part)));
+    if (!is_exact) return;
+    for (const double number : {x.re, x.im, x.rest}) {
+      if (number != 0) math::exact::take(bits, math::exact::finite_or_zero(number));
+    }
+  }
+  void join(const InputStats& other) {
+    parts = {math::join(parts[0], other.parts[0]), math::join(parts[1], other.parts[1])};
+    bits = math::exact::join(bits, other.bits);
+  }
+  [[nodiscard]] bool is_finite() const {
+    const math::InputStats<double> all = math::join(parts[0], parts[1]);
+    return all.nans == 0 && std::isfinite(all.low) && std::isfinite(all.high);
+  }
+};
+
+/// The float of the greatest magnitude, without its sign; or a NaN, if there is one.
+template <class Word>
+Cell largest_of(const Row& row) {
+  Word largest = 0;
+  row.for_each<Word, Word>([&](const Word* cell, Word* /*same*/) {
+    Word bits = 0;
+    std::memcpy(&bits, cell, sizeof bits);
+    largest = std::max<Word>(largest, bits << 1);
+  });
+  return Cell::of<Word>(largest >> 1);
+}
+
+/// A rehearsal has no values, and takes them to be ones.
+inline InputStats stats_of(Runner& runner, const Array& array, const Reader& reader, bool is_exact) {
+  if (runner.is_rehearsal()) {
+    InputStats ones;
+    ones.take({1}, 1, is_exact);
+    return ones;
+  }
+  return find_in<InputStats>(runner, array, [&](InputStats& found, const Row& row) {
+    // Of finite numbers, an inexact result needs only the largest.
+    if (!is_exact && (reader.type == Type::float32 || reader.type == Type::float64)) {
+      const Cell cell = reader.type == Type::float32 ? largest_of<std::uint32_t>(row) : largest_of<u64>(row);
+      const Value largest = reader(reinterpret_cast<const char*>(cell.bytes.data()));
+      if (std::isfinite(largest.re)) return found.take(largest, 1, false);
+    }
+    InputStats seen;
+    const int parts = math::is_complex(reader.type) ? 2 : 1;
+    row.for_each([&](const char* cell, char* /*same*/) { seen.take(reader(cell), parts, is_exact); });
+    found.join(seen);
+  });
+}
+
+inline math::Complex<double> sum_of(Runner& runner, const Array& array, const Reader& reader) {
+  if (runner.is_rehearsal()) return {1, 0};
+  struct Sums {
+    std::array<math::CarefulSum, 2> parts{};
+
+    void join(const Sums& other) {
+      for (const int part : {0, 1}) {
+        const auto& [small_terms, large_terms, non_finite] = other.parts[part];
+        parts[part].non_finite += non_finite;
+        for (const double term : {small_terms.sum, small_terms.error}) parts[part].small_terms.add(term);
+        for (const double term : {large_terms.sum, large_terms.error}) parts[part].large_terms.add(term);
+      }
+    }
+  };
+  const Sums sums = find_in<Sums>(runner, array, [&](Sums& found, const Row& row) {
+    row.for_each([&](const char* cell, char* /*same*/) {
+      const Value x = reader(cell);
+      for (const int part : {0, 1}) found.parts[part].add(x.part(part));
+    });
+  });
+  return {sums.parts[0].total(), sums.parts[1].total()};
+}
+
+}  // namespace papilio::mpi

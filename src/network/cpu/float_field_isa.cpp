@@ -1,0 +1,23 @@
+// The routines of primes under 2^50, in doubles.
+#include "ring/float_field.hpp"
+
+#include "network/cpu/field_steps_isa.hpp"
+
+namespace papilio::cpu::PAPILIO_TARGET {
+namespace {
+
+/// Every target with vector registers has the fused instruction.
+template <class Lane>
+FieldRoutines routines_if_fused() {
+  if constexpr (Lane::in_one_register) {
+    return field_routines<PacketFormat<math::FloatField<Lane>>>();
+  } else {
+    return {};
+  }
+}
+
+}  // namespace
+
+FieldRoutines float_routines() { return routines_if_fused<Native<double>>(); }
+
+}  // namespace papilio::cpu::PAPILIO_TARGET

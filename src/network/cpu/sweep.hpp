@@ -1,0 +1,60 @@
+// Runs the steps of a pass over one tile, depth first, so that each block is finished while it is in cache.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "network/cpu/routines.hpp"
+#include "network/network.hpp"
+#include "runtime/machine.hpp"
+
+namespace papilio::cpu {
+
+/// The twiddles of all steps of a network, laid out for the routines.
+class Tables {
+ public:
+  /// The last step's table interleaves `leaf_lanes` blocks. In a field, the tables are for one of its primes.
+  ///
+  /// The last step has a twiddle for each point, and would multiply each out from its low and high tables.
+  /// But the high factor depends only on a point's block two steps before and on its place in a leaf, so
+  /// that earlier step can apply it with its own twiddles, at a sixteenth of the cost. `carries` asks for it.
+  Tables(const recipe::Network& network, int leaf_lanes, const Machine& machine,
+         const recipe::Prime* prime = nullptr, bool carries = false);
+
+  const StepTable& operator[](std::size_t step) const { return steps_[step]; }
+  StepTable& operator[](std::size_t step) { return steps_[step]; }
+  [[nodiscard]] i64 bytes() const { return std::ssize(lines_) * i64{sizeof(Line)}; }
+
+ private:
+  struct alignas(64) Line {
+    std::byte bytes[64];
+  };
+  std::vector<Line> lines_;
+  std::vector<StepTable> steps_;
+};
+
+/// A step within a tile. `down` runs before the levels inside it, and `up` after them; either may be null.
+struct Level {
+  const StepTable* table;
+  StepRoutine down;
+  StepRoutine up;
+  int radix;
+  i64 stride;
+};
+
+struct Sweep {
+  std::vector<Level> levels;
+  i64 point_bytes = 0;
+  /// Blocks of at most this many points go through their levels one level at a time.
+  i64 resident_points = 0;
+
+  /// Runs the levels from `level` in, on its block number `block`. The spectrum, if any, lies as `data` does.
+  void run(std::size_t level, i64 block, std::byte* data, const std::byte* spectrum = nullptr,
+           Prefetch* ahead = nullptr) const;
+};
+
+/// For tiles of points of this size, whose last step needs `leaf_points` at once.
+i64 resident_points(const Machine& machine, i64 point_bytes, i64 leaf_points);
+
+}  // namespace papilio::cpu

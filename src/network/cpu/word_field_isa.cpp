@@ -1,0 +1,20 @@
+// The routines of primes in one word.
+#include "ring/word_field.hpp"
+
+#include "network/cpu/field_steps_isa.hpp"
+
+namespace papilio::cpu::PAPILIO_TARGET {
+
+template <class Word, int Room>
+FieldRoutines word_routines() {
+  // Without vector registers, more lanes and more room would gain little, and take long to compile.
+  constexpr bool in_vectors = Native<Word>::in_one_register;
+  using Lane = kernel::Packet<Word, in_vectors ? kernel::native_lanes<Word> : 1>;
+  return field_routines<PacketFormat<math::WordField<Lane, in_vectors ? Room : math::min(Room, 4)>>>();
+}
+
+template FieldRoutines word_routines<math::u32, 2>();
+template FieldRoutines word_routines<u64, 16>();
+template FieldRoutines word_routines<u64, 4>();
+
+}  // namespace papilio::cpu::PAPILIO_TARGET

@@ -1,0 +1,219 @@
+// The one transform kernel: a block takes a tile through the phases of a pass, in registers and shared
+// memory.
+#pragma once
+
+#include "convolve/overlap_save/gpu/image_stages.hpp"
+#include "network/gpu/forms.hpp"
+#include "network/gpu/twiddles.hpp"
+#include "papilio/kernel/group.hpp"
+#include "ring/butterfly.hpp"
+
+namespace papilio::gpu {
+
+template <class Ring>
+struct ConstantsOf {
+  using Type = Images;
+};
+template <class Ring>
+  requires Ring::is_field
+struct ConstantsOf<Ring> {
+  using Type = typename Ring::Constants;
+};
+
+/// Form is Fixed or Variable.
+template <class Ring, class Form>
+struct PassKernel {
+  using Value = typename Ring::Value;
+  using Constants = typename ConstantsOf<Ring>::Type;
+  static constexpr bool is_wide = sizeof(Value) > 16;
+  /// Fields convolve only for exact results.
+  static constexpr bool convolves =
+      !Ring::is_field || sizeof(Value) == 4 || kernel::detail::same<Value, double>;
+  static constexpr int thread_bits = is_wide ? 3 : max_thread_bits;
+  static constexpr int thread_points = 1 << thread_bits;
+
+  PassArguments arguments;
+  /// Those of a field's one prime, or a convolution's arrays. Here they take no registers.
+  Constants constants;
+  Form form;
+
+  template <class Group>
+  PAPILIO_KERNEL void operator()(Group group) const {
+    run_tile(group, u32(group.index()));
+  }
+
+  template <class Group>
+  PAPILIO_KERNEL void run_tile(const Group& group, u32 number) const {
+    if (arguments.last_tile > 0) number = arguments.last_tile - number;
+    const u32 group_number = form.shape.grouped ? number / arguments.group_tiles : 0;
+    u32 tile = number - group_number * arguments.group_tiles;
+    if constexpr (Ring::is_field) {
+      if (form.shape.in_parts) tile = tile_in_parts(arguments, tile);
+    } else {
+      if ((u32(corner(form, arguments, tile, 0)) & constants.idle_mask) >= constants.live_columns) return;
+      if (form.shape.image.exact && constants.tile_states.states != nullptr) {
+        const i64 index = tile_of(arguments, constants, {corner(form, arguments, tile, 0), 0, 0}) -
+                          constants.tile_states.first_tile;
+        if (constants.tile_states.states[index].attempt.strategy != math::exact::Strategy::fourier) return;
+      }
+    }
+    form.for_each_phase(typename Form::Phases{},
+                        [&](auto now) PAPILIO_INLINE { run_phase(group, now, tile, group_number); });
+  }
+
+ private:
+  template <int Count, class Body>
+  PAPILIO_KERNEL static void repeat(Body body) {
+    Form::template repeat<Count>(body);
+  }
+
+  PAPILIO_KERNEL static int padded(int index) { return gpu::padded(index, sizeof(Value)); }
+
+  /// From the tables of the first prime to those of this thread's.
+  PAPILIO_KERNEL i64 table_offset(Place place, bool merges) const {
+    if (form.shape.has_inverses) return (2 * place.group + (merges ? 1 : 0)) * arguments.table_stride;
+    return form.shape.many_primes ? place.group * arguments.table_stride : 0;
+  }
+  PAPILIO_KERNEL const Constants& constants_at(Place place, bool merges = false) const {
+    if (!form.shape.many_primes) return constants;
+    return *reinterpret_cast<const Constants*>(arguments.tables + table_offset(place, merges));
+  }
+  PAPILIO_KERNEL Ring ring_at(Place place, bool merges = false) const {
+    if constexpr (Ring::is_field) {
+      return Ring(constants_at(place, merges));
+    } else {
+      return {};
+    }
+  }
+
+  /// A spectrum lies in the order in which warps read it.
+  PAPILIO_KERNEL Value* spectrum_at(Place place, int thread) const {
+    const i64 own = (place.corner & ((i64{1} << arguments.point_bits) - 1)) +
+                    (thread >> warp_bits << (warp_bits + thread_bits) | (thread & ((1 << warp_bits) - 1)));
+    if constexpr (Ring::is_field) {
+      const i64 number = i64{place.group} * arguments.spectrum_count +
+                         u32(place.corner >> arguments.point_bits) % arguments.spectrum_count;
+      return static_cast<Value*>(arguments.spectra) + (number << arguments.point_bits) + own;
+    } else {
+      const i64 filter = filter_of(constants, tile_of(arguments, constants, place)) - constants.first_filter;
+      return static_cast<Value*>(constants.spectra) + (filter << arguments.point_bits) + own;
+    }
+  }
+
+  template <class Group, class Now>
+  PAPILIO_KERNEL void run_phase(const Group& group, Now now, u32 tile, u32 group_number) const {
+    // The mask tells the compiler the range.
+    const int thread = group.local_index() & ((1 << (form.shape.tile_bits - thread_bits)) - 1);
+    const int base = base_in_tile(now.phase, thread);
+    const Place place{corner(form, arguments, tile, base), spread(form, arguments, base), group_number};
+    const Ring ring = ring_at(place);
+    Value* const shared = group.template shared<Value>() + padded(base);
+
+    Value x[thread_points] = {};
+    if constexpr (Now::may.load && Ring::is_field) {
+      if (now.does.load) load_words(form, now, arguments, constants_at(place), place, x);
+      if (now.does.load && form.shape.admits) ring.admit(x);
+    } else if constexpr (Now::may.load) {
+      if (now.does.load) load_stage(form, now, arguments, constants, place, x);
+    }
+    if (now.index > 0) {
+      if (now.phase.crosses_warps) {
+        kernel::barrier(group);
+      } else {
+        kernel::barrier(group.sub_group());
+      }
+      repeat<thread_points>([&](int i)
+                                PAPILIO_INLINE { x[i] = shared[padded(offset_in_tile(now.phase, i))]; });
+    }
+
+    if constexpr (Now::may.split) {
+      if (now.does.split) step<false>(group, now, ring, place, x);
+    }
+    if constexpr (convolves) {
+      if (now.phase.action == Action::spectrum) {
+        if (now.index == 0) kernel::barrier(group);  // It may take the place of other warps' points.
+        Value* const spectrum = spectrum_at(place, thread);
+        if constexpr (Ring::is_field) {
+          repeat<thread_points>([&](int i)
+                                    PAPILIO_INLINE { spectrum[i << warp_bits] = ring.twiddle_of(x[i]); });
+        } else {
+          repeat<thread_points>([&](int i) PAPILIO_INLINE { spectrum[i << warp_bits] = x[i]; });
+          if (constants.flags != nullptr && place.corner == 0 && thread < flag_words)
+            constants.flags[thread] = 0;
+        }
+      } else if (now.phase.action == Action::filter) {
+        const Value* const spectrum = spectrum_at(place, thread);
+        // This keeps the compiler from holding the twiddles for the merge, which has no registers for them.
+        kernel::barrier(group.sub_group());
+        repeat<thread_points>([&](int i) PAPILIO_INLINE {
+          x[i] = ring.product(x[i], spectrum[i << warp_bits]);
+          if constexpr (!Ring::is_field) x[i] = ring.mirror(x[i]);
+        });
+      }
+    }
+    if constexpr (Now::may.merge) {
+      if (now.does.merge) step<true>(group, now, ring_at(place, true), place, x);
+    }
+
+    if (now.index + 1 < form.shape.phase_count) {
+      repeat<thread_points>([&](int i)
+                                PAPILIO_INLINE { shared[padded(offset_in_tile(now.phase, i))] = x[i]; });
+    }
+    if constexpr (Now::may.store && Ring::is_field) {
+      if (now.does.store) store_words(form, now, arguments, ring, place, x);
+    } else if constexpr (Now::may.store) {
+      if (now.does.store) store_stage(form, now, arguments, constants, place, x);
+    }
+  }
+
+  template <bool Merges, class Group, class Now>
+  PAPILIO_KERNEL void step(const Group& group, Now now, const Ring& ring, Place place,
+                           Value (&points)[thread_points]) const {
+    const auto twiddled = math::Twiddled(now.phase.twiddled);
+    now.template with_bits<thread_bits>([&](auto bits) PAPILIO_INLINE {
+      constexpr int radix = 1 << bits;
+      repeat<thread_points / radix>([&](int butterfly) PAPILIO_INLINE {
+        const int above = offset_in_tile(now.phase, butterfly * radix) >> now.phase.position
+                                                                              << now.phase.position;
+        Value* const x = points + butterfly * radix;
+        const auto for_each_twiddle = [&](auto use) PAPILIO_INLINE {
+          if (twiddled == math::Twiddled::none) return;
+          read_twiddles<Form, radix>(group, now, ring, arguments.twiddles[now.index],
+                                     table_offset(place, Merges),
+                                     place.flat() | spread(form, arguments, above), use);
+        };
+        if constexpr (is_wide) {
+          // There are no registers for a row of twiddles, and a wide product leaves nothing to be merged
+          // with.
+          if constexpr (Merges) transform<true, radix>(ring, math::Twiddled::none, x, x);
+          for_each_twiddle([&](int i, const Value& w) PAPILIO_INLINE {
+            if (math::is_twiddled(twiddled, i)) x[i] = ring.product(x[i], w);
+          });
+          if constexpr (!Merges) transform<false, radix>(ring, math::Twiddled::none, x, x);
+        } else {
+          Value w[radix] = {};
+          for_each_twiddle([&](int i, const Value& twiddle) PAPILIO_INLINE { w[i] = twiddle; });
+          transform<Merges, radix>(ring, twiddled, w, x);
+        }
+      });
+    });
+  }
+
+  template <bool Merges, int R>
+  PAPILIO_KERNEL void transform(const Ring& ring, math::Twiddled twiddled, const Value* w, Value* x) const {
+    const auto twiddle = [&](int i) PAPILIO_INLINE { return w[i]; };
+    if constexpr (Merges) {
+      math::merge<R>(
+          ring, twiddled, twiddle,
+          [&](int slot) PAPILIO_INLINE { return x[math::place(R, slot, form.shape.root_exponent)]; },
+          [&](int i, Value value) PAPILIO_INLINE { x[i] = value; });
+    } else {
+      math::split<R>(
+          ring, twiddled, twiddle, [&](int i) PAPILIO_INLINE { return x[i]; },
+          [&](int slot, Value value)
+              PAPILIO_INLINE { x[math::place(R, slot, form.shape.root_exponent)] = value; });
+    }
+  }
+};
+
+}  // namespace papilio::gpu

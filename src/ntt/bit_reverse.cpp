@@ -1,0 +1,92 @@
+// The public bit reversal.
+#include <algorithm>
+
+#include "base/bytes.hpp"
+#include "base/overlap.hpp"
+#include "ntt/elementwise/plan.hpp"
+#include "runtime/access.hpp"
+
+namespace papilio {
+namespace {
+
+/// log2 of the side of a square of points, whose rows are read and whose columns are written whole.
+constexpr int side_bits = 5;
+
+struct Axis {
+  WalkAxis walk;
+  int reversed_bits = 0;
+};
+
+/// Index (high, middle, low) comes from (reverse low, reverse middle, reverse high). With the middle
+/// outermost, a square of high and low stays in cache.
+std::vector<Axis> cut_axis(const WalkAxis& axis) {
+  const int bits = log2_down(axis.extent);
+  const int side = std::min(side_bits, bits / 2);
+  const i64 low = power_of_two(side);
+  const i64 high = axis.extent / low;
+  return {{{high / low, low * axis.from_stride, low * axis.to_stride}, bits - 2 * side},
+          {{low, axis.from_stride, high * axis.to_stride}, side},
+          {{low, high * axis.from_stride, axis.to_stride}, side}};
+}
+
+math::CellJob job_of(const void* from, const Layout& in, void* to, const Layout& out, std::size_t axis) {
+  // A complex element is aligned only as its parts are.
+  const i64 words = in.type() >= Type::complex64 ? 2 : 1;
+  const i64 word_bytes = bytes_of(in.type()) / words;
+  const auto word = static_cast<Type>(static_cast<int>(Type::uint8) + log2_down(word_bytes));
+  const WalkAxis along{in.shape()[axis], in.strides()[axis], out.strides()[axis]};
+  std::vector<Axis> axes = cut_axis(along);
+  const Walk batch(in, out, axis);
+  for (const WalkAxis& other : std::span(batch.axes).first(batch.rank)) {
+    // A short inner axis would make short rows.
+    const bool is_inner = std::abs(other.to_stride) < std::abs(along.to_stride);
+    axes.insert(!is_inner ? axes.begin() : axes.end() - (other.extent < power_of_two(side_bits) ? 1 : 0),
+                {other});
+  }
+  for (Axis& each : axes)
+    each.walk = {each.walk.extent, each.walk.from_stride * words, each.walk.to_stride * words};
+  axes.insert(axes.end() - 1, Axis{{words, 1, 1}});
+
+  math::CellJob job{};
+  job.operation = math::CellOperation::copy;
+  job.a = {const_cast<void*>(from), word, false, {}};
+  job.out = {to, word, false, {}};
+  job.modulus_axis = -1;
+  for (const Axis& each : axes) {
+    job.extents[job.rank] = each.walk.extent;
+    job.a.strides[job.rank] = each.walk.from_stride;
+    job.out.strides[job.rank] = each.walk.to_stride;
+    job.reversed_in[job.rank++] = each.reversed_bits;
+  }
+  return job;
+}
+
+}  // namespace
+
+void bit_reverse(const Device& device, const View<const void>& in, const View<void>& out, int axis,
+                 const RunOptions& options) {
+  const Layout& layout = in.layout();
+  const std::size_t index = checked_axis(axis, layout, 0, false);
+  if (const i64 length = layout.shape()[index]; !is_power_of_two(length))
+    fail(ErrorCode::invalid_value, "axis ", index, " has length ", length,
+         "; a bit reversal needs a power of two");
+  const View<const void> written = out;
+  check_operand("in", in, layout);
+  check_operand("out", written, layout);
+  const bool in_place = same_elements(in.data(), layout, out.data(), out.layout());
+  check_output("out", out, {});
+  if (!in_place) check_output("out", out, {{"in", &in}});
+  if (layout.size() == 0) return;
+
+  const detail::Backend& backend = detail::Access::backend(device);
+  Resident from("in", in, device, in_place);
+  const Resident to("out", written, device);
+  from.fetch(options.stream);
+  const Cells cells(backend, {}, 8, false);
+  cells.run(job_of(from.data(), from.layout(), to.data(), to.layout(), index),
+            {options.stream, nullptr, {&options.progress}});
+  backend.synchronize(options.stream);
+  to.deliver(out, options.stream);
+}
+
+}  // namespace papilio

@@ -1,0 +1,291 @@
+// Runs number-theoretic transforms: each pass sweeps its tiles, where they lie or in a gathered copy.
+#include <algorithm>
+#include <deque>
+
+#include "base/modular.hpp"
+#include "device/cpu/processor.hpp"
+#include "network/cpu/sweep.hpp"
+
+namespace papilio::cpu {
+namespace {
+
+/// Rough nanoseconds for one step of 8 bytes, or for their reversal. A wide point takes more than its share.
+constexpr double step_time = 1.2;
+constexpr double wide_step_time = 30;
+/// Points in one task of a reversal.
+constexpr i64 reversal_points = 1 << 15;
+
+/// Whether the third step from the end has twiddles of its own, and runs of whole leaves as its rows.
+bool carries(const recipe::Ntt& ntt) {
+  const std::vector<recipe::Step>& steps = ntt.network.steps;
+  return ntt.columns == 1 && ntt.network.passes.back().count >= 3 && steps[steps.size() - 3].blocks > 1 &&
+         steps[steps.size() - 3].radix == field_leaf;
+}
+
+/// The lines of a run in one array. Strides count elements.
+struct Array {
+  void* data;
+  Type type;
+  i64 point_stride;
+  i64 item_stride;
+  i64 group_stride;
+};
+
+/// What a pass reads and writes in one run.
+struct Trip {
+  Array from;
+  Array to;
+  i64 items;
+  /// Whether `from` is the input, which every copy reads; and whether either end reverses.
+  bool opens;
+  bool flips_in;
+  bool flips_out;
+};
+
+class NttProgram final : public recipe::NttProgram {
+ public:
+  NttProgram(const Processor& processor, const recipe::Ntt& ntt)
+      : threads_(processor.threads),
+        ntt_(ntt),
+        point_bytes_(recipe::point_bytes(ntt.network.ring)),
+        stages_(processor.routines.stages[point_bytes_ > 8 ? 2 : point_bytes_ / 8]),
+        native_(recipe::word_of(point_bytes_)) {
+    const recipe::Network& network = ntt.network;
+    const FieldRoutines& routines = processor.field_routines(network.ring);
+    const bool has_leaves = ntt.columns % routines.lanes != 0;
+    for (const recipe::Prime& prime : network.primes) {
+      Tables& tables = tables_.emplace_back(network, has_leaves ? routines.lanes : 1, processor.machine,
+                                            &prime, has_leaves && carries(ntt));
+      tables[ntt.merges ? network.steps.size() - 1 : 0].admits = true;
+      tables[ntt.merges ? 0 : network.steps.size() - 1].finishes = true;
+      moduli_.push_back(Modular(prime.modulus).word());
+    }
+    const i64 resident = resident_points(processor.machine, point_bytes_,
+                                         has_leaves ? 2 * field_leaf * routines.lanes * ntt.columns : 0);
+    for (const recipe::Pass& pass : network.passes) {
+      PassSweeps made{{}, network.length_of(pass), network.stride_of(pass), pass.width, pass.together};
+      for (const Tables& tables : tables_) {
+        Sweep& sweep = made.sweeps.emplace_back(Sweep{{}, point_bytes_, resident});
+        for (std::size_t index = pass.first; index < pass.first + pass.count; ++index) {
+          const recipe::Step& step = network.steps[index];
+          const i64 stride = step.stride / made.stride * pass.width * ntt.columns;
+          const StepRoutines both = stride % routines.lanes != 0 ? routines.leaf
+                                    : tables[index].carried != nullptr
+                                        ? routines.carrying
+                                        : routines.step(step.radix, step.twiddled);
+          sweep.levels.push_back({&tables[index], ntt.merges ? nullptr : both.split,
+                                  ntt.merges ? both.merge : nullptr, step.radix, stride});
+        }
+      }
+      const bool keeps_all =
+          pass.together > 1 && (ntt.copies == 1 || &pass != &network.passes.front() || !ntt.may_read_output);
+      scratch_bytes_ =
+          std::max(scratch_bytes_, tile_points(made) * (keeps_all ? pass.together : 1) * point_bytes_);
+      // However the batch is cut into groups, they have no more strips than lines.
+      workers_ = std::max(workers_, threads_.workers_for(work_of(
+                                        made, ntt.grouped ? ntt.batch : divide_up(ntt.batch, ntt.columns))));
+      passes_.insert(ntt.merges ? passes_.begin() : passes_.end(), std::move(made));
+    }
+    scratch_bytes_ = round_up(scratch_bytes_, workspace_alignment);
+  }
+
+  [[nodiscard]] i64 workspace_bytes() const override { return workers_ * scratch_bytes_ + ntt_.copy_bytes(); }
+  [[nodiscard]] i64 table_bytes() const override { return std::ssize(tables_) * tables_.front().bytes(); }
+
+  void run(const recipe::Lines& lines, const Run& run) const override {
+    const i64 items = lines.items.extent;
+    const i64 points = ntt_.network.points;
+    const Array in{const_cast<void*>(lines.in), ntt_.input_type, lines.points.from_stride,
+                   lines.items.from_stride, lines.groups.from_stride};
+    const Array out{lines.out, native_, lines.points.to_stride, lines.items.to_stride,
+                    lines.groups.to_stride};
+    const bool by_rows = ntt_.columns > 1;
+    const Array copy{run.workspace + workers_ * scratch_bytes_, native_, by_rows ? items : 1,
+                     by_rows ? 1 : points, items * points};
+    const Array& between = ntt_.uses_copy ? copy : out;
+
+    // A pass that reverses sends each tile to all the others, so in place a reversal takes a pass of its own.
+    const i64 passes = std::ssize(passes_);
+    const bool reverses_first = ntt_.reverses_input && in.data == out.data;
+    const bool flips_out = ntt_.reverses_output && (ntt_.uses_copy || (passes == 1 && ntt_.copies > 1));
+    const bool reverses_last = ntt_.reverses_output && !flips_out;
+    const i64 trips = passes + (reverses_first ? 1 : 0) + (reverses_last ? 1 : 0);
+    i64 done = 0;
+    const auto next_part = [&] {
+      if (done > 0) run.progress.report(done, trips);
+      return run.progress.part(done++, trips);
+    };
+
+    if (reverses_first) reverse(out, lines, next_part());
+    for (i64 index = 0; index < passes; ++index) {
+      const bool last = index + 1 == passes;
+      const Trip trip{index == 0 ? in : between,
+                      last ? out : between,
+                      items,
+                      index == 0,
+                      index == 0 && ntt_.reverses_input && !reverses_first,
+                      last && flips_out};
+      const PassSweeps& pass = passes_[index];
+      threads_.for_each(
+          work_of(pass, lines.groups.extent * divide_up(items, ntt_.columns)), next_part(),
+          [&](i64 task, int worker) { run_task(pass, trip, task, run.workspace + worker * scratch_bytes_); });
+    }
+    if (reverses_last) reverse(out, lines, next_part());
+  }
+
+ private:
+  struct PassSweeps {
+    /// One for each prime.
+    std::vector<Sweep> sweeps;
+    i64 length;
+    i64 stride;
+    i64 width;
+    i64 together;
+  };
+
+  /// Where a task's first tile starts, and how many items it has.
+  struct Corner {
+    i64 group;
+    i64 item;
+    i64 items;
+    i64 point;
+  };
+
+  [[nodiscard]] i64 tile_points(const PassSweeps& pass) const {
+    return pass.length * pass.width * ntt_.columns;
+  }
+  [[nodiscard]] i64 tasks_in_a_strip(const PassSweeps& pass) const {
+    return ntt_.network.points / (pass.length * pass.width * pass.together);
+  }
+  [[nodiscard]] double time_of_a_step() const {
+    return point_bytes_ > 8 ? wide_step_time : step_time * static_cast<double>(point_bytes_) / 8;
+  }
+  [[nodiscard]] Work work_of(const PassSweeps& pass, i64 strips) const {
+    const i64 steps = tile_points(pass) * pass.together * (std::ssize(pass.sweeps.front().levels) + 1);
+    return {strips * tasks_in_a_strip(pass), time_of_a_step() * static_cast<double>(steps)};
+  }
+
+  /// Tasks count the strips of a matrix fastest, then tiles that lie side by side, blocks, lines and groups.
+  [[nodiscard]] Corner corner_of(const PassSweeps& pass, i64 items, i64 task) const {
+    const i64 strips = divide_up(items, ntt_.columns);
+    const i64 each = tasks_in_a_strip(pass);
+    const i64 item = (ntt_.columns > 1 ? task : task / each) % strips * ntt_.columns;
+    const i64 column = (ntt_.columns > 1 ? task / strips : task) % each * pass.width;
+    return {task / (strips * each), item, std::min(ntt_.columns, items - item),
+            column / pass.stride * pass.stride * pass.length + column % pass.stride};
+  }
+
+  /// A tile's rows are those of its pass, or for the innermost pass those of the tiles that a task has.
+  [[nodiscard]] Patch patch_of(const PassSweeps& pass, const Array& array, const Corner& corner, i64 point,
+                               bool reversed) const {
+    const bool inner = pass.stride == 1;
+    const i64 rows = !inner ? pass.length : reversed ? pass.together : 1;
+    const i64 along = inner ? pass.length : pass.width;
+    const i64 all = ntt_.network.points;
+    if (reversed) point = kernel::detail::reverse_index(point, log2_down(all));
+    return {array.data,
+            corner.group * array.group_stride + corner.item * array.item_stride + point * array.point_stride,
+            {rows, array.point_stride * (reversed ? 1 : pass.stride)},
+            {along, array.point_stride * (reversed ? all / along : 1)},
+            {corner.items, array.item_stride},
+            reversed};
+  }
+
+  [[nodiscard]] bool is_dense(const Array& array, const Corner& corner) const {
+    return array.type == native_ && array.point_stride == ntt_.columns && corner.items == ntt_.columns &&
+           (ntt_.columns == 1 || array.item_stride == 1);
+  }
+  [[nodiscard]] std::byte* address_of(const Patch& patch) const {
+    return static_cast<std::byte*>(patch.data) + patch.offset * point_bytes_;
+  }
+
+  void run_task(const PassSweeps& pass, const Trip& trip, i64 task, std::byte* scratch) const {
+    const Corner corner = corner_of(pass, trip.items, task);
+    const std::size_t prime = tables_.size() > 1 ? corner.group : 0;
+    const Sweep& sweep = pass.sweeps[prime];
+    const i64 columns = ntt_.columns;
+    const i64 apart = ntt_.network.points / pass.together;
+    const bool inner = pass.stride == 1;
+    const bool dense_in = !trip.flips_in && is_dense(trip.from, corner);
+    const bool dense_out = !trip.flips_out && is_dense(trip.to, corner);
+    // A contiguous run of the output is its own tile.
+    const bool in_place = inner && dense_out;
+    const bool flips = trip.flips_in || trip.flips_out;
+    const PatchCopy first{
+        in_place ? address_of(patch_of(pass, trip.to, corner, corner.point, false)) : scratch,
+        !inner     ? pass.width * columns
+        : in_place ? apart * columns
+        : flips    ? tile_points(pass)
+                   : 0,
+        columns};
+
+    if (trip.flips_in)
+      stages_.gather(patch_of(pass, trip.from, corner, corner.point, true), trip.from.type, moduli_[prime],
+                     first);
+    for (i64 row = pass.together - 1; row >= 0; --row) {
+      const i64 point = corner.point + row * apart;
+      const i64 block = point / (pass.length * pass.stride);
+      const Patch from = patch_of(pass, trip.from, corner,
+                                  trip.opens ? point % (ntt_.network.points / ntt_.copies) : point, false);
+      const Patch to = patch_of(pass, trip.to, corner, point, false);
+      // One step is too little work to pay for two copies, and hides its own loads.
+      if (!inner && sweep.levels.size() == 1 && dense_in && dense_out) {
+        const Level& level = sweep.levels.front();
+        (ntt_.merges ? level.up : level.down)(
+            *level.table, {address_of(to), nullptr, pass.stride * columns, pass.width * columns, block, 1,
+                           address_of(from)});
+        continue;
+      }
+      std::byte* const data =
+          static_cast<std::byte*>(first.data) + (inner ? row * first.row_stride * point_bytes_ : 0);
+      const PatchCopy tile{data, first.row_stride, columns};
+      if (!trip.flips_in && !(dense_in && address_of(from) == data))
+        stages_.gather(from, trip.from.type, moduli_[prime], tile);
+      sweep.run(0, block, data);
+      if (!in_place && !trip.flips_out) stages_.scatter(to, tile);
+    }
+    if (trip.flips_out) stages_.scatter(patch_of(pass, trip.to, corner, corner.point, true), first);
+  }
+
+  void reverse(const Array& array, const recipe::Lines& lines, const Progress& progress) const {
+    const i64 points = ntt_.network.points;
+    const i64 items = lines.items.extent;
+    const bool by_rows = std::abs(array.item_stride) < std::abs(array.point_stride);
+    const i64 together = by_rows ? items : std::clamp<i64>(reversal_points / points, 1, items);
+    const i64 strips = divide_up(items, together);
+    const i64 parts =
+        power_of_two(log2_down(std::clamp<i64>(points * together / reversal_points, 1, points)));
+    const double time = step_time * static_cast<double>(points * together) / static_cast<double>(parts);
+    threads_.for_each({lines.groups.extent * strips * parts, time}, progress, [&](i64 task, int /*worker*/) {
+      const i64 item = task / parts % strips * together;
+      stages_.reverse({array.data,
+                       task / parts / strips * array.group_stride + item * array.item_stride,
+                       {1, 0},
+                       {points, array.point_stride},
+                       {std::min(together, items - item), array.item_stride},
+                       false},
+                      task % parts, parts);
+    });
+  }
+
+  const Threads& threads_;
+  recipe::Ntt ntt_;
+  i64 point_bytes_;
+  const StageRoutines& stages_;
+  Type native_;
+  /// One of each for each prime.
+  std::deque<Tables> tables_;
+  std::vector<math::WordModulus> moduli_;
+  /// In the order in which they run.
+  std::vector<PassSweeps> passes_;
+  i64 scratch_bytes_ = 0;
+  int workers_ = 1;
+};
+
+}  // namespace
+
+std::unique_ptr<recipe::NttProgram> ntt_program(const Processor& processor, const recipe::Ntt& ntt) {
+  return std::make_unique<NttProgram>(processor, ntt);
+}
+
+}  // namespace papilio::cpu

@@ -1,0 +1,56 @@
+// Arrays of a field's elements, which are integers or, in a wide field, runs of four words.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "base/bytes.hpp"
+#include "base/uint256.hpp"
+#include "papilio/ntt.hpp"
+#include "runtime/operands.hpp"
+
+namespace papilio {
+
+inline i64 element_bytes(Type type, bool wide) { return wide ? 32 : bytes_of(type); }
+
+/// An array on a plan's device. Its layout leaves out the axis of a wide element's words, and counts
+/// elements.
+struct Elements {
+  void* data;
+  Layout layout;
+  bool wide;
+
+  [[nodiscard]] i64 element_bytes() const { return papilio::element_bytes(layout.type(), wide); }
+};
+
+/// Checks that an input holds elements, and gives their layout: a dense one, if its words lie apart.
+Layout element_layout(std::string_view name, const Layout& layout, bool wide);
+
+/// The dense layout of a result, as the caller sees it. `dtype` must hold every number below `modulus`.
+Layout result_layout_of(Extents shape, const Uint256& modulus, bool wide, std::optional<Type> dtype);
+
+/// An `axis` option, counted from 0. With a list of primes, it must leave them the first axis.
+std::size_t checked_axis(int axis, const Layout& elements, std::size_t list_size, bool wide);
+
+/// NumPy's broadcast of two shapes. The message names them as the `what` of a and of b.
+Extents broadcast(const Extents& a, const Extents& b, std::string_view what = "shape");
+/// The strides with which an array of this layout repeats through a larger shape.
+Extents broadcast_strides(const Layout& layout, std::size_t rank);
+/// Throws unless a list of this size, if there is one, has a prime for each index of the first axis.
+void check_list(std::size_t list_size, const Extents& shape, std::string_view what = "shape");
+
+void check_orders(Order in_order, Order out_order);
+
+/// The caller's array as elements on a device. Wide ones whose words lie apart, or off a multiple of 16
+/// bytes, go through a dense copy, as arrays of the host do.
+class ResidentElements : public Resident {
+ public:
+  ResidentElements(std::string_view name, const View<const void>& view, const Device& device, bool wide);
+
+  [[nodiscard]] Elements elements() const { return {data(), element_layout("", layout(), wide_), wide_}; }
+
+ private:
+  bool wide_;
+};
+
+}  // namespace papilio

@@ -1,0 +1,145 @@
+// The public fields, and arithmetic on arrays of their elements.
+#include "ntt/field.hpp"
+
+#include "base/float_state.hpp"
+#include "base/overlap.hpp"
+#include "ntt/elementwise/plan.hpp"
+#include "runtime/access.hpp"
+
+namespace papilio {
+namespace {
+
+using math::CellOperation;
+
+const detail::PrimeData& prime_at(const detail::FieldData& field, std::size_t index) {
+  if (index < field.primes.size()) return field.primes[index];
+  fail(ErrorCode::invalid_value, "index is ", index, ", but must be below ", field.primes.size(),
+       ", the number of the field's primes");
+}
+
+struct Arithmetic {
+  CellOperation operation;
+  const View<const void>& a;
+  /// It may be null.
+  const View<const void>* b;
+  Uint256 exponent = 0;
+};
+
+std::string_view second_name(CellOperation operation) {
+  return operation == CellOperation::power ? "exponents" : "b";
+}
+
+Layout layout_of(const detail::FieldData& field, CellOperation operation, const Layout& a, const Layout* b,
+                 std::optional<Type> dtype = {}) {
+  Extents shape = element_layout("a", a, field.is_wide).shape();
+  if (b != nullptr) {
+    const bool wide = field.is_wide && operation != CellOperation::power;
+    shape = broadcast(shape, element_layout(second_name(operation), *b, wide).shape());
+  }
+  check_list(field.is_list ? field.primes.size() : 0, shape);
+  return result_layout_of(shape, field.largest(), field.is_wide, dtype);
+}
+
+void run(const detail::FieldData& field, const Device& device, const Arithmetic& work, const View<void>& out,
+         const RunOptions& options) {
+  const View<const void> written = out;
+  const std::string_view b_name = second_name(work.operation);
+  check_operand("out", written,
+                layout_of(field, work.operation, work.a.layout(),
+                          work.b != nullptr ? &work.b->layout() : nullptr, out.layout().type()));
+  check_output("out", out, {});
+  for (const auto& [name, input] : {std::pair{std::string_view("a"), &work.a}, {b_name, work.b}}) {
+    if (input == nullptr) continue;
+    check_operand(name, *input, input->layout());
+    if (!same_elements(input->data(), input->layout(), out.data(), out.layout()))
+      check_output("out", out, {{name, input}});
+  }
+  if (out.layout().size() == 0) return;
+
+  const DefaultFloatState float_state;
+  const detail::Backend& backend = detail::Access::backend(device);
+  ResidentElements a("a", work.a, device, field.is_wide);
+  a.fetch(options.stream);
+  std::optional<ResidentElements> b;
+  std::optional<Elements> second;
+  if (work.b != nullptr) {
+    b.emplace(b_name, *work.b, device, field.is_wide && work.operation != CellOperation::power);
+    b->fetch(options.stream);
+    second = b->elements();
+  }
+  const ResidentElements to("out", written, device, field.is_wide);
+  const Cells cells(backend, moduli_of(field), to.elements().element_bytes(), true);
+
+  math::CellJob job =
+      cell_job(work.operation, a.elements(), second ? &*second : nullptr, to.elements(), field.is_list);
+  job.exponent = to_wide(work.exponent);
+  const bool possible = cells.run(job, {options.stream, nullptr, {&options.progress}});
+  backend.synchronize(options.stream);
+  to.deliver(out, options.stream);
+  if (!possible) {
+    fail(ErrorCode::invalid_value, "a holds a zero, which has no inverse modulo ",
+         field.is_list ? "its prime" : field.largest().to_string());
+  }
+}
+
+}  // namespace
+
+Field Field::named(std::string_view name) { return detail::Access::field(detail::field_named(name)); }
+Field Field::of(const Uint256& prime) { return detail::Access::field(detail::field_of(prime)); }
+Field Field::of_list(std::span<const std::uint64_t> primes) {
+  return detail::Access::field(detail::field_of_list(primes));
+}
+
+std::string Field::name() const { return data_->name; }
+bool Field::is_wide() const noexcept { return data_->is_wide; }
+std::size_t Field::list_size() const noexcept { return data_->is_list ? data_->primes.size() : 0; }
+Uint256 Field::modulus(std::size_t index) const { return prime_at(*data_, index).modular.modulus(); }
+Uint256 Field::shift(std::size_t index) const { return prime_at(*data_, index).shift; }
+
+Uint256 Field::root_of_unity(std::int64_t order, std::size_t index) const {
+  const detail::PrimeData& prime = prime_at(*data_, index);
+  data_->check_order(index, order, concat("the order is ", order));
+  return prime.root_of(order);
+}
+
+Layout Field::result_layout(const Layout& a) const {
+  return layout_of(*data_, CellOperation::invert, a, nullptr);
+}
+Layout Field::result_layout(const Layout& a, const Layout& b) const {
+  return layout_of(*data_, CellOperation::add, a, &b);
+}
+Layout Field::power_layout(const Layout& a, const Layout& exponents) const {
+  return layout_of(*data_, CellOperation::power, a, &exponents);
+}
+
+void Field::add(const Device& device, const View<const void>& a, const View<const void>& b,
+                const View<void>& out, const RunOptions& options) const {
+  run(*data_, device, {CellOperation::add, a, &b}, out, options);
+}
+
+void Field::sub(const Device& device, const View<const void>& a, const View<const void>& b,
+                const View<void>& out, const RunOptions& options) const {
+  run(*data_, device, {CellOperation::subtract, a, &b}, out, options);
+}
+
+void Field::mul(const Device& device, const View<const void>& a, const View<const void>& b,
+                const View<void>& out, const RunOptions& options) const {
+  run(*data_, device, {CellOperation::multiply, a, &b}, out, options);
+}
+
+void Field::pow(const Device& device, const View<const void>& a, const View<const void>& exponents,
+                const View<void>& out, const RunOptions& options) const {
+  run(*data_, device, {CellOperation::power, a, &exponents}, out, options);
+}
+
+void Field::pow(const Device& device, const View<const void>& a, const Uint256& exponent,
+                const View<void>& out, const RunOptions& options) const {
+  run(*data_, device, {CellOperation::power, a, nullptr, exponent}, out, options);
+}
+
+void Field::inv(const Device& device, const View<const void>& a, const View<void>& out,
+                const RunOptions& options) const {
+  run(*data_, device, {CellOperation::invert, a, nullptr}, out, options);
+}
+
+}  // namespace papilio

@@ -1,0 +1,312 @@
+// Work in which each cell of the output is found on its own: arithmetic on residues, the two ends of a
+// product of polynomials, the direct transform, and bit reversal. M is WordModulus or WideModulus.
+#pragma once
+
+#include "base/wide_modulus.hpp"
+
+namespace papilio::math {
+
+enum class CellOperation : int {
+  /// The residue of a, less or plus the one `fold` columns on.
+  reduce,
+  add,
+  subtract,
+  multiply,
+  /// a to the power b, or to the power `exponent` if there is no b.
+  power,
+  invert,
+  /// The transform of a's row, which is canonical. The rows are `present` long.
+  evaluate,
+  /// Copies words of a's type, and needs no modulus.
+  copy,
+};
+
+/// Enough primes of 50 bits for the sum of 2^36 products of wide words.
+inline constexpr int max_planes = 12;
+
+/// A modulus, and what the operations need beside it.
+template <class M>
+struct CellConstants {
+  using Number = decltype(M::value);
+  M modulus;
+  /// A prime less 2, which inverts.
+  WideWord inverter;
+  /// Column k evaluates at inner root^k, and multiplies by scale outer^k.
+  Number root;
+  Number inner;
+  Number outer;
+  Number scale;
+  /// For planes modulo q_i, whose product is Q: each Q / q_i, and -Q.
+  Number weights[max_planes];
+  Number wrap;
+};
+
+/// Strides count elements.
+struct CellJob {
+  static constexpr int max_axes = 36;
+  struct Array {
+    void* data;
+    Type type;
+    /// An element is four words of that type.
+    bool wide;
+    i64 strides[max_axes];
+  };
+
+  CellOperation operation;
+  /// The last axis holds the columns, and the others number the rows.
+  int rank;
+  i64 extents[max_axes];
+  Array a;
+  Array b;
+  Array out;
+  /// A list of CellConstants, with one for each index of this axis of the rows, or just one if it is -1.
+  const void* constants;
+  int modulus_axis;
+  /// log2 of the extent of each axis on which a's index is bit-reversed, and else 0. For `evaluate`, the same
+  /// of out's columns.
+  int reversed_in[max_axes];
+  int reversed_out;
+
+  /// Columns of a from here on are zero.
+  i64 present;
+  i64 fold;
+  bool negates;
+  /// If there are planes, a cell of a is an integer x with |x| < Q / 4, given as x / (Q / q_i) modulo each
+  /// q_i.
+  int planes;
+  i64 plane_stride;
+  double reciprocals[max_planes];
+
+  WideWord exponent;
+};
+
+/// Columns first, first + step, ... below `end`, of one row.
+struct CellRun {
+  i64 row;
+  i64 first;
+  i64 end;
+  i64 step;
+};
+
+inline namespace PAPILIO_TARGET {
+
+/// Where a row starts in each array, and which modulus it has.
+struct CellRow {
+  i64 a = 0;
+  i64 b = 0;
+  i64 out = 0;
+  i64 modulus = 0;
+};
+
+PAPILIO_KERNEL i64 index_on(int reversed_bits, i64 index) {
+  return reversed_bits == 0 ? index : kernel::detail::reverse_index(index, reversed_bits);
+}
+
+PAPILIO_KERNEL CellRow locate_row(const CellJob& job, i64 row) {
+  CellRow found;
+  for (int axis = job.rank - 2; axis >= 0; row /= job.extents[axis--]) {
+    const i64 index = row % job.extents[axis];
+    found.a += index_on(job.reversed_in[axis], index) * job.a.strides[axis];
+    found.b += index * job.b.strides[axis];
+    found.out += index * job.out.strides[axis];
+    if (axis == job.modulus_axis) found.modulus = index;
+  }
+  return found;
+}
+
+PAPILIO_KERNEL u64 read_residue(const WordModulus& m, const CellJob::Array& array, i64 index) {
+  if (!array.wide) return residue(m, read_word<u64>(m, array.data, array.type, index));
+  u64 rest = 0;
+  for (int i = 3; i >= 0; --i) rest = remainder(m, rest, static_cast<const u64*>(array.data)[4 * index + i]);
+  return rest;
+}
+PAPILIO_DETAIL_LONG WideWord read_residue(const WideModulus& m, const CellJob::Array& array, i64 index) {
+  return residue(m, static_cast<const WideWord*>(array.data)[index]);
+}
+
+PAPILIO_KERNEL void write_residue(const CellJob::Array& array, i64 index, u64 x) {
+  if (array.type == Type::uint32 || array.type == Type::int32) {
+    static_cast<u32*>(array.data)[index] = u32(x);
+  } else {
+    static_cast<u64*>(array.data)[index] = x;
+  }
+}
+PAPILIO_KERNEL void write_residue(const CellJob::Array& array, i64 index, const WideWord& x) {
+  static_cast<WideWord*>(array.data)[index] = x;
+}
+
+PAPILIO_KERNEL WideWord widened(u64 x) { return {{u32(x), u32(x >> 32)}}; }
+
+/// Sums of digits times residues. The digits sum to under 2^64.
+PAPILIO_KERNEL void add_term(const WordModulus& /*m*/, kernel::detail::Wide& sum, u64 digit, u64 weight) {
+  const auto term = kernel::detail::multiply_wide(digit, weight);
+  sum.low += term.low;
+  sum.high += term.high + u64{sum.low < term.low};
+}
+PAPILIO_KERNEL u64 total(const WordModulus& m, const kernel::detail::Wide& sum) {
+  return remainder(m, sum.high, sum.low);
+}
+
+PAPILIO_KERNEL void add_term(const WideModulus& m, WideWord& sum, u64 digit, const WideWord& weight) {
+  sum = add(m, sum, montgomery_product(m, widened(digit), weight));
+}
+PAPILIO_KERNEL WideWord total(const WideModulus& m, const WideWord& sum) {
+  return montgomery_product(m, sum, m.square);
+}
+
+template <class M, class Number>
+PAPILIO_DETAIL_LONG Number power(const M& m, Number base, const WideWord& exponent) {
+  int bits = 256;
+  while (bits > 0 && exponent.parts[bits / 32 - 1] == 0) bits -= 32;
+  while (bits > 0 && (exponent.parts[(bits - 1) / 32] >> (bits - 1) % 32 & 1) == 0) --bits;
+  Number result{1};
+  for (int bit = 0; bit < bits; ++bit, base = multiply(m, base, base)) {
+    if ((exponent.parts[bit / 32] >> bit % 32 & 1) != 0) result = multiply(m, result, base);
+  }
+  return result;
+}
+
+/// One row of a job.
+template <class M>
+class RowOfCells {
+ public:
+  PAPILIO_KERNEL RowOfCells(const CellJob& job, i64 row)
+      : job_(job),
+        row_(locate_row(job, row)),
+        last_(job.rank - 1),
+        constants_(static_cast<const CellConstants<M>*>(job.constants)[row_.modulus]),
+        m_(constants_.modulus) {}
+
+  /// Returns false if it was to invert a zero.
+  PAPILIO_KERNEL bool run(const CellRun& run) const {
+    bool possible = true;
+    const auto each = [&](auto cell) PAPILIO_INLINE {
+      for (i64 column = run.first; column < run.end; column += run.step) write(column, cell(column));
+    };
+    switch (job_.operation) {
+      case CellOperation::reduce: each([&](i64 c) PAPILIO_INLINE { return right_angle(c); }); break;
+      case CellOperation::add: each([&](i64 c) PAPILIO_INLINE { return add(m_, a(c), b(c)); }); break;
+      case CellOperation::subtract:
+        each([&](i64 c) PAPILIO_INLINE { return subtract(m_, a(c), b(c)); });
+        break;
+      case CellOperation::multiply:
+        each([&](i64 c) PAPILIO_INLINE { return multiply(m_, a(c), b(c)); });
+        break;
+      case CellOperation::power: each([&](i64 c) PAPILIO_INLINE { return raised(c, possible); }); break;
+      case CellOperation::evaluate: each([&](i64 c) PAPILIO_INLINE { return evaluated(c); }); break;
+      default:
+        for (i64 first = run.first; first < run.end; first += inverted_together * run.step)
+          possible &= invert({run.row, first, min(run.end, first + inverted_together * run.step), run.step});
+    }
+    return possible;
+  }
+
+  /// This many cells share one power, at three more products each.
+  static constexpr int inverted_together = 64;
+
+ private:
+  using Number = decltype(M::value);
+
+  PAPILIO_KERNEL i64 a_index(i64 column) const { return row_.a + column * job_.a.strides[last_]; }
+  PAPILIO_KERNEL i64 b_index(i64 column) const { return row_.b + column * job_.b.strides[last_]; }
+  PAPILIO_KERNEL Number a(i64 column) const { return read_residue(m_, job_.a, a_index(column)); }
+  PAPILIO_KERNEL Number b(i64 column) const { return read_residue(m_, job_.b, b_index(column)); }
+  PAPILIO_KERNEL void write(i64 column, const Number& x) const {
+    write_residue(job_.out, row_.out + column * job_.out.strides[last_], x);
+  }
+
+  /// With digits y_i, x is the sum of y_i Q / q_i, less Q times the integer nearest to the sum of y_i / q_i.
+  PAPILIO_KERNEL Number term(i64 column) const {
+    if (column >= job_.present) return {};
+    if (job_.planes == 0) return a(column);
+    const u64* const digits = static_cast<const u64*>(job_.a.data) + a_index(column);
+    double wraps = 0.5;
+    kernel::detail::Conditional<sizeof(Number) == 8, kernel::detail::Wide, WideWord> sum{};
+    for (int i = 0; i < job_.planes; ++i) {
+      const u64 digit = digits[i * job_.plane_stride];
+      wraps += double(i64(digit)) * job_.reciprocals[i];
+      add_term(m_, sum, digit, constants_.weights[i]);
+    }
+    add_term(m_, sum, u64(i64(wraps)), constants_.wrap);
+    return total(m_, sum);
+  }
+
+  PAPILIO_KERNEL Number right_angle(i64 column) const {
+    const Number first = term(column);
+    if (job_.fold == 0) return first;
+    const Number second = term(column + job_.fold);
+    return job_.negates ? subtract(m_, first, second) : add(m_, first, second);
+  }
+
+  PAPILIO_KERNEL Number raised(i64 column, bool& possible) const {
+    if (job_.b.data == nullptr) return power(m_, a(column), job_.exponent);
+    const u64 exponent = read_as<u64>(job_.b.data, job_.b.type, b_index(column));
+    const bool inverts = is_signed(job_.b.type) && i64(exponent) < 0;
+    const Number result = power(m_, a(column), widened(inverts ? 0 - exponent : exponent));
+    if (!inverts) return result;
+    possible &= !is_zero(result);
+    return is_zero(result) ? result : power(m_, result, constants_.inverter);
+  }
+
+  PAPILIO_KERNEL Number evaluated(i64 column) const {
+    const WideWord k = widened(index_on(job_.reversed_out, column));
+    const Number point = multiply(m_, constants_.inner, power(m_, constants_.root, k));
+    Number sum{};
+    for (i64 j = job_.present - 1; j >= 0; --j)
+      sum = add(m_, multiply(m_, sum, point), a(index_on(job_.reversed_in[last_], j)));
+    return multiply(m_, multiply(m_, sum, constants_.scale), power(m_, constants_.outer, k));
+  }
+
+  PAPILIO_KERNEL bool invert(const CellRun& run) const {
+    Number before[inverted_together];
+    Number all{1};
+    bool possible = true;
+    int count = 0;
+    for (i64 column = run.first; column < run.end; column += run.step) {
+      before[count++] = all;
+      const Number x = a(column);
+      possible &= !is_zero(x);
+      if (!is_zero(x)) all = multiply(m_, all, x);
+    }
+    all = power(m_, all, constants_.inverter);
+    while (count-- > 0) {
+      const i64 column = run.first + count * run.step;
+      const Number x = a(column);
+      write(column, is_zero(x) ? x : multiply(m_, all, before[count]));
+      if (!is_zero(x)) all = multiply(m_, all, x);
+    }
+    return possible;
+  }
+
+  const CellJob& job_;
+  CellRow row_;
+  int last_;
+  const CellConstants<M>& constants_;
+  M m_;
+};
+
+template <class Word>
+PAPILIO_KERNEL void copy_words(const CellJob& job, const CellRun& run) {
+  const CellRow row = locate_row(job, run.row);
+  const int last = job.rank - 1;
+  for (i64 column = run.first; column < run.end; column += run.step) {
+    static_cast<Word*>(job.out.data)[row.out + column * job.out.strides[last]] = static_cast<const Word*>(
+        job.a.data)[row.a + index_on(job.reversed_in[last], column) * job.a.strides[last]];
+  }
+}
+
+/// Returns false if it was to invert a zero.
+template <class M>
+PAPILIO_KERNEL bool run_cells(const CellJob& job, const CellRun& run) {
+  if (job.operation != CellOperation::copy) return RowOfCells<M>(job, run.row).run(run);
+  switch (job.a.type) {
+    case Type::uint8: copy_words<unsigned char>(job, run); break;
+    case Type::uint16: copy_words<unsigned short>(job, run); break;
+    case Type::uint32: copy_words<u32>(job, run); break;
+    default: copy_words<u64>(job, run);
+  }
+  return true;
+}
+
+}  // namespace PAPILIO_TARGET
+}  // namespace papilio::math

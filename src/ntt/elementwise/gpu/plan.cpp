@@ -1,0 +1,59 @@
+// Runs work on cells on a GPU.
+#include <algorithm>
+
+#include "device/gpu/driver.hpp"
+
+namespace papilio::launch {
+namespace {
+
+using math::CellOperation;
+
+/// Cells for a thread in cheap work. They share the divisions that find their row.
+constexpr i64 cheap_cells = 8;
+constexpr i64 max_blocks = 1 << 20;
+
+class CellProgram final : public recipe::CellProgram {
+ public:
+  CellProgram(const Driver& driver, const recipe::Cellwise& cells)
+      : driver_(driver),
+        constants_(driver, cells.constants),
+        kernel_{cells.wide ? gpu::Kind::wide_cells : gpu::Kind::word_cells} {
+    driver.load(std::array{&kernel_});
+  }
+
+  [[nodiscard]] bool run(math::CellJob job, const Run& run) const override {
+    job.constants = constants_.data();
+    const bool inverts = job.operation == CellOperation::invert;
+    const bool is_dear = job.operation == CellOperation::power || job.operation == CellOperation::evaluate;
+    const i64 each = inverts   ? math::RowOfCells<math::WordModulus>::inverted_together
+                     : is_dear ? 1
+                               : cheap_cells;
+    const i64 columns = job.extents[job.rank - 1];
+    // The kernels of both kinds have one layout.
+    gpu::FieldCells<math::WordModulus> functor{
+        job, 1, std::min(columns, round_up(divide_up(columns, each), 1 << gpu::warp_bits)), nullptr};
+    for (int axis = 0; axis + 1 < job.rank; ++axis) functor.rows *= job.extents[axis];
+
+    gpu::u32 impossible = 0;
+    const bool may_fail = inverts || (job.operation == CellOperation::power && job.b.data != nullptr);
+    const Uploaded flag(driver_, std::as_bytes(std::span(&impossible, may_fail ? 1 : 0)));
+    functor.impossible = reinterpret_cast<gpu::u32*>(const_cast<std::byte*>(flag.data()));
+    driver_.launch(kernel_, std::min(max_blocks, divide_up(functor.rows * functor.hands, gpu::cell_threads)),
+                   &functor, run.stream);
+    if (may_fail) driver_.transfer(flag.data(), &impossible, sizeof(impossible), run.stream);
+    return impossible == 0;
+  }
+
+ private:
+  const Driver& driver_;
+  Uploaded constants_;
+  Kernel kernel_;
+};
+
+}  // namespace
+
+std::unique_ptr<recipe::CellProgram> Driver::prepare(const recipe::Cellwise& cells) const {
+  return std::make_unique<CellProgram>(*this, cells);
+}
+
+}  // namespace papilio::launch

@@ -1,0 +1,50 @@
+// Sets up work on cells: its moduli for a device, and jobs on arrays.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "ntt/elements.hpp"
+
+namespace papilio {
+
+/// A modulus, with the numbers of math::CellConstants that an operation needs.
+struct CellModulus {
+  Uint256 modulus;
+  Uint256 root = 0;
+  Uint256 inner = 0;
+  Uint256 outer = 0;
+  Uint256 scale = 0;
+};
+
+class Cells {
+ public:
+  /// `element_bytes` are those of the results. Where the moduli are primes, the CPU uses their rings.
+  /// `planes` are the primes modulo which a job with planes has its input.
+  Cells(const detail::Backend& backend, std::span<const CellModulus> moduli, i64 element_bytes,
+        bool are_primes, std::span<const Uint256> planes = {});
+
+  /// Returns false if it was to invert a zero.
+  bool run(const math::CellJob& job, const Run& run) const { return program_->run(job, run); }
+  [[nodiscard]] i64 table_bytes() const { return table_bytes_; }
+
+ private:
+  std::unique_ptr<recipe::CellProgram> program_;
+  i64 table_bytes_;
+};
+
+std::vector<CellModulus> moduli_of(std::span<const recipe::Prime> primes);
+std::vector<CellModulus> moduli_of(const detail::FieldData& field);
+
+/// Inputs broadcast to the shape of `out`. With `has_list`, each index of its first axis has its own modulus.
+///
+/// If `columns` names an axis, that one stays whole as the job's last, and `a` may have any length on it.
+/// Otherwise the axes are joined and ordered for speed.
+math::CellJob cell_job(math::CellOperation operation, const Elements& a, const Elements* b,
+                       const Elements& out, bool has_list, std::optional<std::size_t> columns = {});
+
+/// Gives a job with one modulus a first axis of several, with these strides.
+void add_planes(math::CellJob& job, i64 count, i64 a_stride, i64 b_stride, i64 out_stride);
+
+}  // namespace papilio

@@ -1,0 +1,60 @@
+// Plans of number-theoretic transforms, and of the work on cells around them, as plain data.
+#pragma once
+
+#include <ostream>
+
+#include "base/bytes.hpp"
+#include "network/network.hpp"
+#include "papilio/layout.hpp"
+
+namespace papilio::recipe {
+
+/// The unsigned type of the words of a field's elements.
+constexpr Type word_of(i64 element_bytes) { return element_bytes == 4 ? Type::uint32 : Type::uint64; }
+
+/// One direction of a batch of number-theoretic transforms.
+struct Ntt {
+  Network network;
+  /// Wide elements have four words of it.
+  Type input_type = Type::uint64;
+  /// The lines in all, of every prime.
+  i64 batch = 1;
+  /// Splits take natural order to bit-reversed order. Merges, from the last step up, take it back.
+  bool merges = false;
+  /// The input is bit-reversed first, and the result afterwards.
+  bool reverses_input = false;
+  bool reverses_output = false;
+  /// An input that is shorter than the result stands for one padded with zeros. Splitting that would only
+  /// copy it, so the network starts with this many blocks, which all read the input.
+  i64 copies = 1;
+  /// The passes before the last work on a dense copy in the workspace.
+  bool uses_copy = false;
+  /// The input may be the first points of the output.
+  bool may_read_output = false;
+  /// Above 1, a tile holds this many lines that lie side by side, as the columns of a row-major matrix do.
+  i64 columns = 1;
+  /// Whether a run may have several groups of lines.
+  bool grouped = false;
+
+  /// Whether the end that the innermost pass has is reversed.
+  [[nodiscard]] bool reverses_inner_end() const { return merges ? reverses_input : reverses_output; }
+  [[nodiscard]] i64 copy_bytes() const {
+    return uses_copy ? batch * network.points * point_bytes(network.ring) : 0;
+  }
+  [[nodiscard]] i64 input_bytes() const {
+    return is_wide(network.ring) ? point_bytes(network.ring) : bytes_of(input_type);
+  }
+};
+
+/// Work on cells, modulo one number or each of a list.
+struct Cellwise {
+  bool wide = false;
+  /// The math::CellConstants of each modulus.
+  std::vector<std::byte> constants{};
+  /// Where the moduli are odd primes, a network of no steps names them and their ring, for vectors.
+  Network field{};
+};
+
+std::ostream& operator<<(std::ostream& stream, const Ntt& ntt);
+
+}  // namespace papilio::recipe

@@ -1,0 +1,214 @@
+// The field of a prime from 2^62 to 2^255. Twiddle tables are in Montgomery's form.
+#pragma once
+
+#include "base/wide_modulus.hpp"
+
+namespace papilio::math {
+
+struct WideWordConstants {
+  WideModulus modulus;
+  /// The powers of the root of order 16, as twiddles.
+  WideWord roots[8];
+};
+
+inline constexpr int limb_bits = 29;
+inline constexpr int limb_count = 9;
+
+/// Each number is in limbs. P is p, or for p under 2^248 its multiple p 2^k in [2^248, 2^249).
+struct WideLimbConstants {
+  using Number = u64[limb_count];
+  Number prime;
+  /// -1 / p, modulo 2^29.
+  u64 inverse;
+  /// 2^261 - p and 2^261 - P.
+  Number negated;
+  Number negated_multiple;
+  /// 2^44 / (1 + the top limb of P), rounded down.
+  u64 reciprocal;
+  bool is_own_multiple;
+  /// A multiple of p from 9 to 10 times 2^256, with about 2^34 in each limb but the top one.
+  Number offset;
+  /// As twiddles: 2^261, and the powers of the root of order 16.
+  Number square;
+  Number roots[8];
+};
+
+inline namespace PAPILIO_TARGET {
+
+/// For machines with carry chains, where a product costs so much more than a sum that every value is
+/// canonical.
+class WideWords {
+ public:
+  using Constants = WideWordConstants;
+  using Value = WideWord;
+  using Lazy = WideWord;
+  using Twiddle = WideWord;
+  static constexpr bool is_field = true;
+
+  PAPILIO_KERNEL explicit WideWords(const Constants& constants) : constants_(constants) {}
+
+  template <int R>
+  PAPILIO_KERNEL void admit(Value (&x)[R]) const {
+    reduce_all(constants_.modulus, x);
+  }
+  PAPILIO_KERNEL Value canonical(const Value& x) const { return x; }
+  PAPILIO_KERNEL Lazy lift(const Value& x) const { return x; }
+  PAPILIO_KERNEL Lazy lead(const Lazy& x) const { return x; }
+  PAPILIO_KERNEL Value reduce(const Lazy& x) const { return x; }
+
+  PAPILIO_KERNEL Value product(const Value& x, const Twiddle& w) const {
+    return montgomery_product(constants_.modulus, x, w);
+  }
+  PAPILIO_KERNEL Lazy multiply(const Value& x, const Twiddle& w) const { return product(x, w); }
+  PAPILIO_KERNEL Twiddle combine(const Twiddle& a, const Twiddle& b) const { return product(a, b); }
+  PAPILIO_KERNEL Twiddle twiddle_of(const Value& x) const { return product(x, constants_.modulus.square); }
+
+  template <int N, int K>
+  PAPILIO_KERNEL void butterfly(Lazy& a, Lazy& b) const {
+    rotate_and_mix(a, b, 16 / N * K);
+  }
+
+ private:
+  PAPILIO_DETAIL_LONG void rotate_and_mix(Lazy& a, Lazy& b, int power) const {
+    const Lazy rotated = power == 0 ? b : product(b, constants_.roots[power]);
+    b = subtract(constants_.modulus, a, rotated);
+    a = add(constants_.modulus, a, rotated);
+  }
+
+  const Constants& constants_;
+};
+
+/// For vectors, which have no carries: nine limbs of 29 bits, each in a 64-bit lane. Ranges count multiples
+/// of 2^256. A value is any number below 1, and a twiddle is below 2 p. Their limbs are carried; those of a
+/// lazy value are not, and are signed.
+template <class Lane>
+class WideLimbs {
+ public:
+  using Constants = WideLimbConstants;
+  struct Value {
+    Lane limbs[limb_count];
+  };
+  using Lazy = Value;
+  using Twiddle = Value;
+  static constexpr bool is_field = true;
+
+  PAPILIO_KERNEL explicit WideLimbs(const Constants& constants) : constants_(constants) {}
+
+  /// Between values and their four 64-bit words.
+  PAPILIO_KERNEL static Value unpack(const Lane (&words)[4]) {
+    Value x;
+    static_for<limb_count>([&](auto i) PAPILIO_INLINE {
+      constexpr int word = limb_bits * i / 64;
+      constexpr int bit = limb_bits * i % 64;
+      Lane limb = kernel::shift_right<bit>(words[word]);
+      if constexpr (bit + limb_bits > 64 && word < 3)
+        limb = limb | kernel::shift_left<64 - bit>(words[word + 1]);
+      x.limbs[i] = low(limb);
+    });
+    return x;
+  }
+  PAPILIO_KERNEL static void pack(const Value& x, Lane (&words)[4]) {
+    words[0] = splat<Lane>(0);
+    static_for<limb_count>([&](auto i) PAPILIO_INLINE {
+      constexpr int word = limb_bits * i / 64;
+      constexpr int bit = limb_bits * i % 64;
+      words[word] = words[word] | kernel::shift_left<bit>(x.limbs[i]);
+      if constexpr (bit + limb_bits > 64 && word < 3)
+        words[word + 1] = kernel::shift_right<64 - bit>(x.limbs[i]);
+    });
+  }
+
+  template <int R>
+  PAPILIO_KERNEL void admit(Value (& /*x*/)[R]) const {}
+
+  /// For an output of a step, which is below 2 P.
+  PAPILIO_DETAIL_LONG Value canonical(const Value& x) const {
+    const Value small = constants_.is_own_multiple ? x : product(x, spread(constants_.roots[0]));
+    const Value less = carried(plus(small, constants_.negated));
+    const Lane keep = high(less.limbs[limb_count - 1]) - splat<Lane>(1);
+    Value result;
+    static_for<limb_count>([&](int i) PAPILIO_INLINE {
+      result.limbs[i] = low(less.limbs[i] ^ ((less.limbs[i] ^ small.limbs[i]) & keep));
+    });
+    return result;
+  }
+
+  PAPILIO_KERNEL Lazy lift(const Value& x) const { return x; }
+  /// The outputs of a radix of 16 lie in (-8, 16). This puts them in (1, 26), with every limb positive.
+  PAPILIO_KERNEL Lazy lead(const Lazy& x) const { return plus(x, constants_.offset); }
+
+  /// The top limb of x gives a quotient by P that falls short by under 2.
+  PAPILIO_DETAIL_LONG Value reduce(const Lazy& x) const {
+    const Lane count =
+        kernel::shift_right<44>(times(x.limbs[limb_count - 1], splat<Lane>(constants_.reciprocal)));
+    Value rest;
+    static_for<limb_count>([&](int i) PAPILIO_INLINE {
+      rest.limbs[i] = x.limbs[i] + times(count, splat<Lane>(constants_.negated_multiple[i]));
+    });
+    rest = carried(rest);
+    rest.limbs[limb_count - 1] = low(rest.limbs[limb_count - 1]);
+    return rest;
+  }
+
+  /// x w / 2^261, which is below 2 p for carried x below 16. A lane sums at most 18 products of 58 bits.
+  PAPILIO_DETAIL_LONG Value product(const Value& x, const Twiddle& w) const {
+    Value sum;
+    static_for<limb_count>([&](int j) PAPILIO_INLINE { sum.limbs[j] = splat<Lane>(0); });
+    const Value prime = spread(constants_.prime);
+    for (const Lane& part : w.limbs) {
+      const Lane lowest = sum.limbs[0] + times(x.limbs[0], part);
+      const Lane count = low(times(lowest, splat<Lane>(constants_.inverse)));
+      static_for<limb_count, 1>([&](int j) PAPILIO_INLINE {
+        const Lane products = times(x.limbs[j], part) + times(prime.limbs[j], count);
+        sum.limbs[j - 1] = j + 1 < limb_count ? sum.limbs[j] + products : products;
+      });
+      sum.limbs[0] = sum.limbs[0] + high(lowest + times(prime.limbs[0], count));
+    }
+    return carried(sum);
+  }
+  PAPILIO_KERNEL Lazy multiply(const Value& x, const Twiddle& w) const { return product(x, w); }
+  PAPILIO_KERNEL Twiddle combine(const Twiddle& a, const Twiddle& b) const { return product(a, b); }
+  PAPILIO_KERNEL Twiddle twiddle_of(const Value& x) const { return product(x, spread(constants_.square)); }
+
+  template <int N, int K>
+  PAPILIO_KERNEL void butterfly(Lazy& a, Lazy& b) const {
+    rotate_and_mix(a, b, 16 / N * K);
+  }
+
+ private:
+  PAPILIO_DETAIL_LONG void rotate_and_mix(Lazy& a, Lazy& b, int power) const {
+    // What is multiplied lies in (-5, 5), since the sums of 8 inputs and of more never are.
+    const Lazy rotated = power == 0 ? b : product(carried(lead(b)), spread(constants_.roots[power]));
+    static_for<limb_count>([&](int i) PAPILIO_INLINE {
+      b.limbs[i] = a.limbs[i] - rotated.limbs[i];
+      a.limbs[i] = a.limbs[i] + rotated.limbs[i];
+    });
+  }
+
+  PAPILIO_KERNEL static Lane times(Lane a, Lane b) { return kernel::detail::multiply_low_halves(a, b); }
+  PAPILIO_KERNEL static Lane low(Lane x) { return x & splat<Lane>((1 << limb_bits) - 1); }
+  PAPILIO_KERNEL static Lane high(Lane x) { return kernel::shift_right<limb_bits>(x); }
+
+  PAPILIO_KERNEL static Value spread(const Constants::Number& number) {
+    Value x;
+    static_for<limb_count>([&](int i) PAPILIO_INLINE { x.limbs[i] = splat<Lane>(number[i]); });
+    return x;
+  }
+  PAPILIO_KERNEL static Lazy plus(Lazy x, const Constants::Number& number) {
+    static_for<limb_count>([&](int i) PAPILIO_INLINE { x.limbs[i] = x.limbs[i] + splat<Lane>(number[i]); });
+    return x;
+  }
+  /// For limbs that are not negative. The top one keeps its excess.
+  PAPILIO_KERNEL static Value carried(Lazy x) {
+    static_for<limb_count - 1>([&](int i) PAPILIO_INLINE {
+      x.limbs[i + 1] = x.limbs[i + 1] + high(x.limbs[i]);
+      x.limbs[i] = low(x.limbs[i]);
+    });
+    return x;
+  }
+
+  const Constants& constants_;
+};
+
+}  // namespace PAPILIO_TARGET
+}  // namespace papilio::math

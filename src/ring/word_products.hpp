@@ -1,0 +1,118 @@
+// The parts of modular products of 32- and 64-bit words, on one word or on a packet of them.
+#pragma once
+
+#include "base/lane.hpp"
+#include "papilio/kernel/words.hpp"
+
+namespace papilio::math {
+inline namespace PAPILIO_TARGET {
+
+template <class Lane>
+using WordOf = kernel::detail::Lane<Lane>;
+
+/// A packet whose lanes are a plain array, and are best done one at a time.
+template <class Lane>
+concept Unvectorised = Packed<Lane> && !Lane::in_one_register;
+
+/// x - m where that is not negative, and else x. The difference must fit a signed word.
+template <class Lane>
+PAPILIO_KERNEL Lane subtract_unless_less(Lane x, Lane m) {
+  if constexpr (Unvectorised<Lane>) {
+    return Lane::generate([&](int i) PAPILIO_INLINE { return subtract_unless_less(x.lane(i), m.lane(i)); });
+  } else if constexpr (Packed<Lane>) {
+    return Lane::subtract_unless_less(x, m);
+  } else if constexpr (sizeof(Lane) == 4) {
+    return min<Lane>(x, x - m);
+  } else {
+    return i64(x - m) < 0 ? x : x - m;
+  }
+}
+
+/// The 64-bit products of the even lanes.
+template <int N>
+PAPILIO_KERNEL kernel::Packet<u64, N / 2> even_products(kernel::Packet<u32, N> a, kernel::Packet<u32, N> b) {
+  using Pairs = kernel::Packet<u64, N / 2>;
+  return Pairs::multiply_low_halves(kernel::detail::bit_cast<Pairs>(a), kernel::detail::bit_cast<Pairs>(b));
+}
+
+template <int N>
+PAPILIO_KERNEL kernel::Packet<u32, 2 * N> high_halves(kernel::Packet<u64, N> even,
+                                                      kernel::Packet<u64, N> odd) {
+  using Words = kernel::Packet<u32, 2 * N>;
+  return Words::zip_odds(kernel::detail::bit_cast<Words>(even), kernel::detail::bit_cast<Words>(odd));
+}
+
+/// The high word of a b.
+template <class Lane>
+PAPILIO_KERNEL Lane multiply_high(Lane a, Lane b) {
+  if constexpr (Unvectorised<Lane>) {
+    return Lane::generate([&](int i) PAPILIO_INLINE { return multiply_high(a.lane(i), b.lane(i)); });
+  } else if constexpr (Packed<Lane> && sizeof(WordOf<Lane>) == 4) {
+    return high_halves(even_products(a, b), even_products(a.odd_twice(), b.odd_twice()));
+  } else if constexpr (Packed<Lane>) {
+    const auto top = [](Lane x) PAPILIO_INLINE { return kernel::shift_right<32>(x); };
+    const Lane first = Lane::multiply_low_halves(top(a), b) + top(Lane::multiply_low_halves(a, b));
+    const Lane second = Lane::multiply_low_halves(a, top(b)) + (first & splat<Lane>(0xffffffff));
+    return Lane::multiply_low_halves(top(a), top(b)) + top(first) + top(second);
+  } else if constexpr (sizeof(Lane) == 4) {
+    return kernel::detail::multiply_high(a, b);
+  } else {
+    return kernel::detail::multiply_wide(a, b).high;
+  }
+}
+
+/// For 64-bit words. It leaves out the carries of the low word, and so falls short by at most 2.
+template <class Lane>
+PAPILIO_KERNEL Lane multiply_high_roughly(Lane a, Lane b) {
+  if constexpr (Unvectorised<Lane>) {
+    return multiply_high(a, b);
+  } else if constexpr (Packed<Lane>) {
+    const auto top = [](Lane x) PAPILIO_INLINE { return kernel::shift_right<32>(x); };
+    return Lane::multiply_low_halves(top(a), top(b)) + top(Lane::multiply_low_halves(top(a), b)) +
+           top(Lane::multiply_low_halves(a, top(b)));
+  } else {
+    return (a >> 32) * (b >> 32) + multiply_high(u32(a >> 32), u32(b)) + multiply_high(u32(a), u32(b >> 32));
+  }
+}
+
+/// The low word of a b + c d.
+template <class Lane>
+PAPILIO_KERNEL Lane sum_of_products(Lane a, Lane b, Lane c, Lane d) {
+  // Only vectors of 64 bytes multiply whole 64-bit words.
+  if constexpr (Packed<Lane> && !Unvectorised<Lane> && sizeof(WordOf<Lane>) == 8 && sizeof(Lane) < 64) {
+    const auto cross = [](Lane x, Lane y) PAPILIO_INLINE {
+      return Lane::multiply_low_halves(kernel::shift_right<32>(x), y) +
+             Lane::multiply_low_halves(x, kernel::shift_right<32>(y));
+    };
+    return Lane::multiply_low_halves(a, b) + Lane::multiply_low_halves(c, d) +
+           kernel::shift_left<32>(cross(a, b) + cross(c, d));
+  } else {
+    return a * b + c * d;
+  }
+}
+
+/// x w / 2^bits modulo p, in [0, 2 p), for any word x and for w below p < 2^(bits - 1). `inverse` is -1 / p.
+template <class Lane>
+PAPILIO_KERNEL Lane montgomery_product(Lane x, Lane w, Lane p, Lane inverse) {
+  if constexpr (Unvectorised<Lane>) {
+    return Lane::generate([&](int i) PAPILIO_INLINE {
+      return montgomery_product(x.lane(i), w.lane(i), p.lane(i), inverse.lane(i));
+    });
+  } else if constexpr (sizeof(WordOf<Lane>) == 8) {
+    // The low words of x w and m p are equal.
+    const Lane m = x * w * (splat<Lane>(0) - inverse);
+    return multiply_high(x, w) - multiply_high(m, p) + p;
+  } else if constexpr (Packed<Lane>) {
+    const auto cleared = [&](auto product) PAPILIO_INLINE {
+      using kernel::detail::bit_cast;
+      return product + even_products(bit_cast<Lane>(even_products(bit_cast<Lane>(product), inverse)), p);
+    };
+    return high_halves(cleared(even_products(x, w)), cleared(even_products(x.odd_twice(), w.odd_twice())));
+  } else {
+    const u64 product = u64{x} * w;
+    return kernel::detail::multiply_add_high(u32(product) * inverse, p, product);
+  }
+}
+
+}  // namespace PAPILIO_TARGET
+}  // namespace papilio::math
