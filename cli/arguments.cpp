@@ -100,6 +100,12 @@ CLI::Option* add_choice(CLI::App& app, const std::string& flag, Target& target, 
   return add_value(app, flag, take, help + ": " + names_of(choices))->type_name("NAME");
 }
 
+/// For one of the library's enumerations, by the names that it has.
+template <class Enum>
+CLI::Option* add_choice(CLI::App& app, const std::string& flag, Enum& target, const std::string& help) {
+  return add_choice(app, flag, target, choices_of<Enum>(), help);
+}
+
 CLI::Option* add_integer(CLI::App& app, const std::string& flag, int& target, int least,
                          const std::string& help) {
   const auto take = [=, &target](const std::string& text) { target = parse_integer(text, least); };
@@ -161,9 +167,7 @@ CLI::Option* add_input(CLI::App& app, const std::string& name, Common& common, c
 }
 
 void add_convolution_options(CLI::App& app, ConvolutionOptions& options) {
-  add_choice<Mode>(app, "--mode", options.mode,
-                   {{"full", Mode::full}, {"same", Mode::same}, {"valid", Mode::valid}},
-                   "The part of the result to keep (default full)");
+  add_choice(app, "--mode", options.mode, "The part of the result to keep (default full)");
   add_list(app, "--axes", options.axes, -static_cast<int>(max_rank),
            "The axes to sum along (default all, or an image's spatial ones); the others broadcast");
   const auto boundary = [&options](const std::string& text) {
@@ -176,19 +180,11 @@ void add_convolution_options(CLI::App& app, ConvolutionOptions& options) {
   const auto window = [&options](const std::string& text) { options.window = parse_window(text); };
   add_value(app, "--window", window, "Compute only these slices of the full result, one for each of the axes")
       ->type_name("I:J,...");
-  add_choice<NanPolicy>(app, "--nan", options.nan,
-                        {{"propagate", NanPolicy::propagate}, {"interpolate", NanPolicy::interpolate}},
-                        "What to do with a NaN in A (default propagate)");
+  add_choice(app, "--nan", options.nan, "What to do with a NaN in A (default propagate)");
   app.add_flag("--exact", options.exact, "Make each float cell the true sum, rounded once");
-  add_choice<Rounding>(app, "--rounding", options.rounding,
-                       {{"nearest", Rounding::nearest},
-                        {"up", Rounding::up},
-                        {"down", Rounding::down},
-                        {"zero", Rounding::zero}},
-                       "How to round an exact or a clipped sum (default nearest)");
-  add_choice<Subnormals>(app, "--subnormals", options.subnormals,
-                         {{"keep", Subnormals::keep}, {"flush", Subnormals::flush}},
-                         "What to do with subnormal inputs and results (default keep)");
+  add_choice(app, "--rounding", options.rounding, "How to round an exact or a clipped sum (default nearest)");
+  add_choice(app, "--subnormals", options.subnormals,
+             "What to do with subnormal inputs and results (default keep)");
   Choices<std::optional<Type>> types;
   for (const Type type :
        {Type::float16, Type::float32, Type::float64, Type::int8, Type::int16, Type::int32, Type::int64,
@@ -202,11 +198,7 @@ void add_convolution_options(CLI::App& app, ConvolutionOptions& options) {
     options.limbs = options.dtype ? 0 : limbs_of_any_sum;
   };
   add_value(app, "--dtype", dtype, "The result's type: " + names_of(types))->type_name("NAME");
-  add_choice<ConvolutionMethod>(app, "--method", options.method,
-                                {{"auto", ConvolutionMethod::automatic},
-                                 {"direct", ConvolutionMethod::direct},
-                                 {"transform", ConvolutionMethod::transform}},
-                                "How to compute it (default auto)");
+  add_choice(app, "--method", options.method, "How to compute it (default auto)");
   const auto max_memory = [&options](const std::string& text) { options.max_memory = parse_size(text); };
   add_value(app, "--max-memory", max_memory,
             "A limit on the working memory, such as 256M; the files may be larger")
@@ -258,9 +250,7 @@ void add_fft(CLI::App& main, FftCommand& command, Command& chosen) {
       "The axes to transform (default all, an image's spatial ones, or the last ones that --shape gives)");
   add_list(app, "--shape", command.options.shape, -1,
            "The transform's lengths; the input is cut or padded with zeros");
-  add_choice<Norm>(app, "--norm", command.options.norm,
-                   {{"backward", Norm::backward}, {"ortho", Norm::ortho}, {"forward", Norm::forward}},
-                   "The direction that is scaled (default backward)");
+  add_choice(app, "--norm", command.options.norm, "The direction that is scaled (default backward)");
   add_common(app, command.common);
 
   app.callback([&] {
@@ -299,9 +289,9 @@ void add_field_options(CLI::App& app, Options& options, const std::string& root_
 
   add_integer(app, "--axis", options.axis, -static_cast<int>(max_rank),
               "The axis to transform (default the last, or an image's width); the others are a batch");
-  const Choices<Order> orders = {{"natural", Order::natural}, {"bitrev", Order::bitrev}};
-  add_choice(app, "--in-order", options.in_order, orders, "The input's order (default natural)");
-  add_choice(app, "--out-order", options.out_order, orders, "The output's order (default natural)");
+
+  add_choice(app, "--in-order", options.in_order, "The input's order (default natural)");
+  add_choice(app, "--out-order", options.out_order, "The output's order (default natural)");
 }
 
 void add_ntt(CLI::App& main, NttCommand& command, Command& chosen) {
@@ -314,12 +304,7 @@ void add_ntt(CLI::App& main, NttCommand& command, Command& chosen) {
                "Evaluate at the odd powers of a root of order 2 n");
   add_field_options(app, command.options, "A root of order n, the length, or 2 n (default: the field's)",
                     "Evaluate at this multiple of each power of the root (default 1)");
-  add_choice<NttMethod>(app, "--method", command.options.method,
-                        {{"auto", NttMethod::automatic},
-                         {"direct", NttMethod::direct},
-                         {"cooley-tukey", NttMethod::cooley_tukey},
-                         {"six-step", NttMethod::six_step}},
-                        "How to compute it (default auto)");
+  add_choice(app, "--method", command.options.method, "How to compute it (default auto)");
   add_common(app, command.common);
 
   app.callback([&] {

@@ -136,7 +136,7 @@ void convolve_files(const ConvolveCommand& command) {
   output.commit();
   stats.finish("write");
   if (!common.stats) return;
-  const bool is_exact = options.exact || are_whole(a.layout().type(), b.layout().type());
+  const bool is_exact = detail::facts_of(a.layout(), b.layout(), options).is_exact;
   stats.print(device, plan.describe(), report.workspace_bytes, report.method,
               is_exact ? std::optional(report.primes) : std::nullopt);
 }

@@ -124,11 +124,8 @@ std::pair<Boundary, Number> parse_boundary(std::string_view text) {
   if (const std::optional<Number> fill = io::parse_number(text)) return {Boundary::constant, *fill};
   if (io::is_number(text))
     refuse(text, "does not fit a 64-bit integer; to mean a float, write it with a point");
-  const Choices<Boundary> names = {{"zero", Boundary::zero},
-                                   {"wrap", Boundary::wrap},
-                                   {"reflect", Boundary::reflect},
-                                   {"mirror", Boundary::mirror},
-                                   {"nearest", Boundary::nearest}};
+  Choices<Boundary> names = choices_of<Boundary>();
+  names.pop_back();  // A constant is given as its number.
   try {
     return {parse_choice(text, names), {}};
   } catch (const std::invalid_argument& error) {

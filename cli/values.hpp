@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/options.hpp"
 #include "io/messages.hpp"
 #include "io/table.hpp"
 #include "papilio/convolve.hpp"
@@ -18,6 +19,14 @@ namespace papilio::cli {
 
 template <class T>
 using Choices = std::vector<std::pair<std::string, T>>;
+
+template <class Enum>
+Choices<Enum> choices_of() {
+  Choices<Enum> choices;
+  for (const std::string_view name : value_names<Enum>)
+    choices.emplace_back(name, static_cast<Enum>(choices.size()));
+  return choices;
+}
 
 template <class T>
 std::string names_of(const Choices<T>& choices) {

@@ -10,6 +10,7 @@ endif()
 
 nanobind_add_module(papilio_python NB_SUPPRESS_WARNINGS NOMINSIZE NB_DOMAIN papilio src/module.cpp)
 target_link_libraries(papilio_python PRIVATE papilio)
+target_include_directories(papilio_python PRIVATE ${PROJECT_SOURCE_DIR}/src)
 # A RUNPATH would hide the interpreter's own RPATH, and so load the system's libstdc++ into a conda
 # environment whose other packages need a newer one.
 target_link_options(papilio_python PRIVATE LINKER:--disable-new-dtags)

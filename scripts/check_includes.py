@@ -21,6 +21,7 @@ LAYERS = {
     "include/papilio/": "public",
     "src/base/": "base",
     "src/ring/": "ring",
+    "src/runtime/plan_cache": "cache",
     "src/runtime/": "runtime",
     KERNEL_TABLE: "table",
     REGISTRY: "registry",
@@ -44,7 +45,7 @@ LAYERS = {
 }
 
 INTERFACE = {"type", "public"}
-CORE = INTERFACE | {"kernel", "base", "ring", "runtime"}
+CORE = INTERFACE | {"kernel", "base", "ring", "cache", "runtime"}
 ENGINES = CORE | {"device", "table", "network"}
 FEATURES = ENGINES | {"fft", "ntt", "partition", "convolve"}
 
@@ -56,6 +57,7 @@ ALLOWED = {
     "public": {"type"},
     "base": INTERFACE | {"kernel"},
     "ring": INTERFACE | {"kernel", "base"},
+    "cache": INTERFACE | {"base"},
     "runtime": CORE,
     "device": CORE | {"table"},
     "table": FEATURES,
@@ -65,13 +67,13 @@ ALLOWED = {
     "network": ENGINES,
     "fft": ENGINES,
     "ntt": ENGINES,
-    "partition": INTERFACE | {"base"},
+    "partition": INTERFACE | {"kernel", "base"},
     "convolve": ENGINES | {"partition"},
     "c": CORE,
     "mpi": FEATURES | {"c"},
     "io": INTERFACE | {"base", "kernel"},
     "cli": INTERFACE | {"base", "io"},
-    "python": INTERFACE | {"base"},
+    "python": INTERFACE | {"base", "cache"},
     "example": INTERFACE | {"kernel", "launcher"},
     "oracle": INTERFACE,
     "test": set(LAYERS.values()),

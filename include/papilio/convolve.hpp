@@ -161,12 +161,28 @@ class PAPILIO_API Convolver {
   std::shared_ptr<const detail::Convolution> state_;
 };
 
+namespace detail {
+PAPILIO_API ConvolutionPlan cached_plan(const Device& device, const Layout& a, const Layout& b,
+                                        const ConvolutionOptions& options);
+
+/// What follows from a convolution's arguments on any device.
+struct ConvolutionFacts {
+  Layout result;
+  bool is_exact;
+  bool interpolates;
+};
+
+/// Throws what is wrong with the arguments.
+PAPILIO_API ConvolutionFacts facts_of(const Layout& a, const Layout& b, const ConvolutionOptions& options);
+}  // namespace detail
+
 /// Plans and runs once, on the device of the inputs, and gives a result of type T there.
 template <class T>
 Buffer<T> convolve(const View<const void>& a, const View<const void>& b,
                    const ConvolutionOptions& options = {}) {
   const Device& device = detail::device_of(a, b);
-  const ConvolutionPlan plan(device, a.layout(), b.layout(), detail::with_type<T>(options));
+  const ConvolutionPlan plan =
+      detail::cached_plan(device, a.layout(), b.layout(), detail::with_type<T>(options));
   Buffer<T> result = detail::result_of<T>(plan, device);
   plan.run(a, b, result);
   return result;

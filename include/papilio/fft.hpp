@@ -33,6 +33,10 @@ struct FftOptions {
   Directions directions = Directions::both;
 };
 
+namespace detail {
+class Fft;
+}
+
 /// Immutable, cheap to copy, and safe to run from many threads at once.
 class PAPILIO_API FftPlan {
  public:
@@ -56,18 +60,19 @@ class PAPILIO_API FftPlan {
   void inverse(const View<const void>& in, const View<void>& out, const RunOptions& options = {}) const;
 
  private:
-  struct State;
-  std::shared_ptr<const State> state_;
+  std::shared_ptr<const detail::Fft> state_;
 };
 
 /// The least length from `least` on whose prime factors are at most 11, or at most 5 for real data.
 PAPILIO_API std::int64_t next_fast_len(std::int64_t least, bool real = false);
 
 namespace detail {
+PAPILIO_API FftPlan cached_plan(const Device& device, const Layout& layout, const FftOptions& options);
+
 template <class T>
 Buffer<T> fft_once(const View<const void>& x, FftOptions options, Directions direction) {
   options.directions = direction;
-  const FftPlan plan(x.device(), x.layout(), options);
+  const FftPlan plan = cached_plan(x.device(), x.layout(), options);
   Buffer<T> result = result_of<T>(plan, x.device());
   if (direction == Directions::forward) {
     plan.forward(x, result);

@@ -44,6 +44,11 @@ struct NttOptions {
   Directions directions = Directions::both;
 };
 
+namespace detail {
+class Lde;
+class Ntt;
+}  // namespace detail
+
 /// Immutable, cheap to copy, and safe to run from many threads at once.
 class PAPILIO_API NttPlan {
  public:
@@ -66,8 +71,7 @@ class PAPILIO_API NttPlan {
   void inverse(const View<const void>& in, const View<void>& out, const RunOptions& options = {}) const;
 
  private:
-  struct State;
-  std::shared_ptr<const State> state_;
+  std::shared_ptr<const detail::Ntt> state_;
 };
 
 /// `root` and `shift` are as in NttOptions.
@@ -100,8 +104,7 @@ class PAPILIO_API LdePlan {
   void run(const View<const void>& in, const View<void>& out, const RunOptions& options = {}) const;
 
  private:
-  struct State;
-  std::shared_ptr<const State> state_;
+  std::shared_ptr<const detail::Lde> state_;
 };
 
 /// Writes `in`, of any type, to `out` with `axis` in bit-reversed order. Here `axis` counts every axis, the
@@ -109,12 +112,18 @@ class PAPILIO_API LdePlan {
 PAPILIO_API void bit_reverse(const Device& device, const View<const void>& in, const View<void>& out,
                              int axis = -1, const RunOptions& options = {});
 
+namespace detail {
+PAPILIO_API NttPlan cached_plan(const Device& device, const Layout& layout, const NttOptions& options);
+PAPILIO_API LdePlan cached_plan(const Device& device, const Layout& layout, std::int64_t blowup,
+                                const LdeOptions& options);
+}  // namespace detail
+
 /// These plan and run once, on the device of `x`, and give a result of type T there: with `void`, the field's
 /// own. The orders are those of the call's own input and output.
 template <class T = void>
 Buffer<T> ntt(const View<const void>& x, NttOptions options = {}) {
   options.directions = Directions::forward;
-  const NttPlan plan(x.device(), x.layout(), detail::with_type<T>(std::move(options)));
+  const NttPlan plan = detail::cached_plan(x.device(), x.layout(), detail::with_type<T>(std::move(options)));
   Buffer<T> result = detail::result_of<T>(plan, x.device());
   plan.forward(x, result);
   return result;
@@ -124,7 +133,7 @@ template <class T = void>
 Buffer<T> intt(const View<const void>& x, NttOptions options = {}) {
   options.directions = Directions::inverse;
   std::swap(options.in_order, options.out_order);
-  const NttPlan plan(x.device(), x.layout(), detail::with_type<T>(std::move(options)));
+  const NttPlan plan = detail::cached_plan(x.device(), x.layout(), detail::with_type<T>(std::move(options)));
   Buffer<T> result = detail::result_of<T>(plan, x.device());
   plan.inverse(x, result);
   return result;
@@ -132,7 +141,8 @@ Buffer<T> intt(const View<const void>& x, NttOptions options = {}) {
 
 template <class T = void>
 Buffer<T> lde(const View<const void>& x, std::int64_t blowup, LdeOptions options = {}) {
-  const LdePlan plan(x.device(), x.layout(), blowup, detail::with_type<T>(std::move(options)));
+  const LdePlan plan =
+      detail::cached_plan(x.device(), x.layout(), blowup, detail::with_type<T>(std::move(options)));
   Buffer<T> result = detail::result_of<T>(plan, x.device());
   plan.run(x, result);
   return result;

@@ -19,6 +19,10 @@ struct PolymulOptions {
   std::optional<Type> dtype{};
 };
 
+namespace detail {
+class Polymul;
+}
+
 /// The other axes broadcast as in NumPy. Its members are as NttPlan's.
 class PAPILIO_API PolymulPlan {
  public:
@@ -38,9 +42,15 @@ class PAPILIO_API PolymulPlan {
            const RunOptions& options = {}) const;
 
  private:
-  struct State;
-  std::shared_ptr<const State> state_;
+  std::shared_ptr<const detail::Polymul> state_;
 };
+
+namespace detail {
+PAPILIO_API PolymulPlan cached_plan(const Device& device, const Layout& a, const Layout& b,
+                                    const Field& field, const PolymulOptions& options);
+PAPILIO_API PolymulPlan cached_plan(const Device& device, const Layout& a, const Layout& b,
+                                    const Uint256& modulus, const PolymulOptions& options);
+}  // namespace detail
 
 /// Plans and runs once, on the device of the inputs, and gives a result of type T there: with `void`, the
 /// modulus's own. `modulus` is a Field or a number.
@@ -48,7 +58,8 @@ template <class T = void, class Modulus>
 Buffer<T> polymul(const View<const void>& a, const View<const void>& b, const Modulus& modulus,
                   const PolymulOptions& options = {}) {
   const Device& device = detail::device_of(a, b);
-  const PolymulPlan plan(device, a.layout(), b.layout(), modulus, detail::with_type<T>(options));
+  const PolymulPlan plan =
+      detail::cached_plan(device, a.layout(), b.layout(), modulus, detail::with_type<T>(options));
   Buffer<T> result = detail::result_of<T>(plan, device);
   plan.run(a, b, result);
   return result;

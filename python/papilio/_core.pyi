@@ -30,7 +30,9 @@ class Field:
     def shifts(self) -> tuple[int, ...]: ...
     def roots_of_unity(self, n: int, /) -> tuple[int, ...]: ...
 
-# `options` holds the arguments from mode to max_memory, in the order of papilio.convolve, and then clip. A
+convolution_options: tuple[str, ...]
+
+# `options` holds a value for each name in `convolution_options`, in that order. A
 # dtype of "object" gives a last axis of three uint64 limbs.
 class Convolver:
     def __init__(

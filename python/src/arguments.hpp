@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/options.hpp"
 #include "papilio/field.hpp"
 #include "papilio/layout.hpp"
 
@@ -94,26 +95,17 @@ inline std::vector<Uint256> to_numbers(nb::handle values) {
   return numbers;
 }
 
-template <class Value>
-struct Choice {
-  std::string_view name;
-  Value value;
-};
-
-/// `other` is what else the argument may be, for the message.
-template <class Value, std::size_t Count>
-Value choose(std::string_view name, nb::handle value, const std::array<Choice<Value>, Count>& choices,
-             std::string_view other = {}) {
+/// Takes the name of one of an enumeration's values, from `first` up to `end`. `other` is what else the
+/// argument may be, for the message.
+template <class Enum>
+Enum choose(std::string_view name, nb::handle value, std::size_t first = 0,
+            std::size_t end = value_names<Enum>.size(), std::string_view other = {}) {
   const bool is_text = nb::isinstance<nb::str>(value);
   const std::string_view text = is_text ? to_text(name, value) : "";
-  for (const auto& choice : choices) {
-    if (choice.name == text) return choice.value;
+  for (std::size_t index = first; index < end; ++index) {
+    if (value_names<Enum>[index] == text) return static_cast<Enum>(index);
   }
-  std::string expected;
-  for (std::size_t i = 0; i < Count; ++i) {
-    if (i > 0) expected += i + 1 < Count ? ", " : " or ";
-    expected.append("'").append(choices[i].name).append("'");
-  }
+  std::string expected = alternatives(std::span(value_names<Enum>).subspan(first, end - first), "'");
   if (!other.empty()) expected.append(", or ").append(other);
   refuse(is_text ? ErrorCode::invalid_value : ErrorCode::invalid_type, name, value, expected);
 }

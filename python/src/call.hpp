@@ -10,7 +10,7 @@
 #include "arguments.hpp"
 #include "arrays.hpp"
 #include "gil.hpp"
-#include "plan_cache.hpp"
+#include "runtime/plan_cache.hpp"
 
 namespace papilio::python {
 
@@ -18,11 +18,8 @@ namespace papilio::python {
 /// busy thread takes 5 ms.
 inline constexpr std::int64_t min_elements_to_release_gil = 512;
 
-inline PlanCache& plans() {
-  // Never destroyed: at exit the GPU driver may be gone, and a daemon thread may still be running a plan.
-  static auto* const cache = new PlanCache;
-  return *cache;
-}
+using detail::PlanCache;
+using detail::PlanKey;
 
 /// Where work runs. It lasts as long as `device`.
 class Place {
@@ -49,10 +46,21 @@ class Place {
     return PlanKey(parts..., device_, threads_ > 0 ? threads_ : -detail::default_threads());
   }
 
-  /// The cached plan with the key of these parts, or else `make(device)`.
-  template <class Plan, class Make, class... Parts>
-  [[nodiscard]] Plan plan(const Make& make, const Parts&... parts) const {
-    return plans().get<Plan>(key(parts...), [&] { return make(device()); });
+  /// The cached plan with this key, or else one of these arguments. Planning goes on without the GIL.
+  template <class Plan, class... Arguments>
+  [[nodiscard]] std::shared_ptr<const Plan> plan(const PlanKey& key, const Arguments&... arguments) const {
+    std::shared_ptr<const Plan> found = PlanCache::shared().find<Plan>(key);
+    if (found) return found;
+    interruptibly({}, [&](const RunOptions& /*options*/) {
+      found = PlanCache::shared().get(key, [&] { return Plan(device(), arguments...); });
+    });
+    return found;
+  }
+
+  /// `name` tells the plan's type.
+  template <class Plan, class... Arguments>
+  [[nodiscard]] std::shared_ptr<const Plan> plan(const char* name, const Arguments&... arguments) const {
+    return plan<Plan>(key(name, arguments...), arguments...);
   }
 
  private:

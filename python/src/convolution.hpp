@@ -21,38 +21,6 @@
 
 namespace papilio::python {
 
-inline constexpr std::array<Choice<Mode>, 3> modes{{
-    {"full", Mode::full},
-    {"same", Mode::same},
-    {"valid", Mode::valid},
-}};
-inline constexpr std::array<Choice<Boundary>, 5> boundaries{{
-    {"zero", Boundary::zero},
-    {"wrap", Boundary::wrap},
-    {"reflect", Boundary::reflect},
-    {"mirror", Boundary::mirror},
-    {"nearest", Boundary::nearest},
-}};
-inline constexpr std::array<Choice<NanPolicy>, 2> nan_policies{{
-    {"propagate", NanPolicy::propagate},
-    {"interpolate", NanPolicy::interpolate},
-}};
-inline constexpr std::array<Choice<Rounding>, 4> roundings{{
-    {"nearest", Rounding::nearest},
-    {"up", Rounding::up},
-    {"down", Rounding::down},
-    {"zero", Rounding::zero},
-}};
-inline constexpr std::array<Choice<Subnormals>, 2> subnormal_policies{{
-    {"keep", Subnormals::keep},
-    {"flush", Subnormals::flush},
-}};
-inline constexpr std::array<Choice<ConvolutionMethod>, 3> convolution_methods{{
-    {"auto", ConvolutionMethod::automatic},
-    {"direct", ConvolutionMethod::direct},
-    {"transform", ConvolutionMethod::transform},
-}};
-
 inline Extents to_axes(nb::handle axes) {
   if (axes.is_none()) return {};
   const nb::tuple items = to_items(axes);
@@ -119,28 +87,55 @@ inline std::size_t to_memory_limit(nb::handle max_memory) {
   return static_cast<std::size_t>(bytes);
 }
 
-/// `given` holds the arguments from mode to max_memory, in the order of papilio.convolve, and then clip. A
-/// dtype of "object" gives limbs.
+/// The members of ConvolutionOptions that have no keyword: they follow from `boundary`, from `dtype`, and
+/// from the function that is called.
+constexpr bool has_keyword(std::string_view option) {
+  return option != "fill" && option != "limbs" && option != "correlate";
+}
+
+/// The keywords, in the order in which `to_convolution_options` takes their values.
+inline nb::tuple convolution_option_names() {
+  nb::list names;
+  const ConvolutionOptions options;
+  for_each_option(options, [&](std::string_view name, const auto& /*value*/) {
+    if (has_keyword(name)) names.append(nb::str(name.data(), name.size()));
+  });
+  return nb::tuple(names);
+}
+
+/// Each value is read as its member's type asks. A dtype of "object" gives limbs.
 inline ConvolutionOptions to_convolution_options(const nb::tuple& given, std::size_t rank,
                                                  std::optional<Type> out_type, bool correlate) {
-  const std::optional<Number> fill = to_fill(given[2]);
   constexpr int limbs_of_any_sum = 3;
-  const bool wants_limbs = !given[8].is_none() && to_text("dtype", given[8]) == "object";
-  return {.mode = choose("mode", given[0], modes),
-          .axes = to_axes(given[1]),
-          .boundary = fill ? Boundary::constant : choose("boundary", given[2], boundaries, "a number"),
-          .fill = fill.value_or(Number{}),
-          .window = to_window(given[3], rank),
-          .nan = choose("nan", given[4], nan_policies),
-          .exact = to_bool("exact", given[5]),
-          .rounding = choose("rounding", given[6], roundings),
-          .subnormals = choose("subnormals", given[7], subnormal_policies),
-          .dtype = wants_limbs ? std::nullopt : result_type(given[8], out_type),
-          .limbs = wants_limbs ? limbs_of_any_sum : 0,
-          .method = choose("method", given[9], convolution_methods),
-          .max_memory = to_memory_limit(given[10]),
-          .correlate = correlate,
-          .clip = to_bool("clip", given[11])};
+  ConvolutionOptions options{.correlate = correlate};
+  std::size_t next = 0;
+  for_each_option(options, [&]<class Member>(std::string_view name, Member& member) {
+    if (!has_keyword(name)) return;
+    const nb::handle value = given[next++];
+    if constexpr (std::is_same_v<Member, Boundary>) {
+      const std::optional<Number> fill = to_fill(value);
+      options.fill = fill.value_or(Number{});
+      member =
+          fill ? Boundary::constant
+               : choose<Boundary>(name, value, 0, static_cast<std::size_t>(Boundary::constant), "a number");
+    } else if constexpr (std::is_enum_v<Member>) {
+      member = choose<Member>(name, value);
+    } else if constexpr (std::is_same_v<Member, bool>) {
+      member = to_bool(name, value);
+    } else if constexpr (std::is_same_v<Member, Extents>) {
+      member = to_axes(value);
+    } else if constexpr (std::is_same_v<Member, std::vector<Slice>>) {
+      member = to_window(value, rank);
+    } else if constexpr (std::is_same_v<Member, std::optional<Type>>) {
+      options.limbs = !value.is_none() && to_text(name, value) == "object" ? limbs_of_any_sum : 0;
+      if (options.limbs == 0) member = result_type(value, out_type);
+    } else if constexpr (std::is_same_v<Member, std::size_t>) {
+      member = to_memory_limit(value);
+    } else if constexpr (!std::is_same_v<Member, Number>) {
+      member = to_int<Member>(name, value);
+    }
+  });
+  return options;
 }
 
 /// Runs a plan or a convolver. An overflow gets the remedy that only Python has.
@@ -164,16 +159,16 @@ nb::object run_convolution(nb::handle first, nb::handle second, nb::handle out, 
   Call call(out, device, threads, stream);
   const auto options = to_convolution_options(given, a_layout.rank(), call.out_type(), Correlate);
   const PlanKey key = call.key("convolve", a_layout, b_layout, options);
-  const auto plan = plans().get<ConvolutionPlan>(
-      key, [&] { return ConvolutionPlan(call.device(), a_layout, b_layout, options); });
+  const auto plan = call.plan<ConvolutionPlan>(key, a_layout, b_layout, options);
   std::size_t table_bytes = 0;
-  nb::object written = call.run(plan.result_layout(),
-                                std::max({a_layout.size(), b_layout.size(), plan.result_layout().size()}),
+  nb::object written = call.run(plan->result_layout(),
+                                std::max({a_layout.size(), b_layout.size(), plan->result_layout().size()}),
                                 [&](const View<void>& result, const RunOptions& run) {
-                                  run_with_advice(plan, a.view(), b.view(), result, run);
-                                  table_bytes = plan.table_bytes();  // It may wait for another thread's run.
+                                  run_with_advice(*plan, a.view(), b.view(), result, run);
+                                  table_bytes = plan->table_bytes();  // It may wait for another thread's run.
                                 });
-  plans().recount(key, table_bytes);
+  if (PlanCache::Evicted evicted = PlanCache::shared().recount(key.bytes(), table_bytes); !evicted.empty())
+    without_gil([&] { PlanCache::free(std::move(evicted)); });
   return written;
 }
 
@@ -198,9 +193,8 @@ inline nb::object convolution_like(nb::handle a_shape, nb::handle a_dtype, nb::h
   const Layout b(element_type("b", b_dtype).type, to_shape(b_shape));
   const Place place(device, threads);
   const auto options = to_convolution_options(given, a.rank(), std::nullopt, /*correlate=*/false);
-  std::optional<Layout> result;
-  without_gil([&] { result = ConvolutionPlan(place.device(), a, b, options).result_layout(); });
-  return allocate_like(allocate, result.value());
+  without_gil([&] { static_cast<void>(place.device()); });
+  return allocate_like(allocate, detail::facts_of(a, b, options).result);
 }
 
 class BoundConvolver {

@@ -15,21 +15,6 @@
 
 namespace papilio::python {
 
-inline constexpr std::array<Choice<Order>, 2> orders{{
-    {"natural", Order::natural},
-    {"bitrev", Order::bitrev},
-}};
-inline constexpr std::array<Choice<NttMethod>, 4> ntt_methods{{
-    {"auto", NttMethod::automatic},
-    {"direct", NttMethod::direct},
-    {"cooley-tukey", NttMethod::cooley_tukey},
-    {"six-step", NttMethod::six_step},
-}};
-inline constexpr std::array<Choice<Wrap>, 2> wraps{{
-    {"cyclic", Wrap::cyclic},
-    {"negacyclic", Wrap::negacyclic},
-}};
-
 template <Directions Direction>
 nb::object run_ntt(nb::handle input, nb::handle out, nb::handle device, nb::handle threads,
                    std::uintptr_t stream, nb::handle field, nb::handle axis, nb::handle root,
@@ -40,8 +25,8 @@ nb::object run_ntt(nb::handle input, nb::handle out, nb::handle device, nb::hand
   const Layout& layout = x.view().layout();
   const BoundField& bound = to_field(field);
   Call call(out, device, threads, stream);
-  const Order reads = choose("in_order", in_order, orders);
-  const Order writes = choose("out_order", out_order, orders);
+  const Order reads = choose<Order>("in_order", in_order);
+  const Order writes = choose<Order>("out_order", out_order);
   // A plan's orders are those of its forward transform.
   const NttOptions options{.field = bound.field,
                            .axis = to_int("axis", axis),
@@ -50,15 +35,12 @@ nb::object run_ntt(nb::handle input, nb::handle out, nb::handle device, nb::hand
                            .negacyclic = negacyclic,
                            .in_order = forward ? reads : writes,
                            .out_order = forward ? writes : reads,
-                           .method = choose("method", method, ntt_methods),
+                           .method = choose<NttMethod>("method", method),
                            .dtype = call.out_type(),
                            .directions = Direction};
-  const auto plan =
-      call.plan<NttPlan>([&](const Device& where) { return NttPlan(where, layout, options); }, "ntt", layout,
-                         bound.name, options.axis, options.root, options.shift, negacyclic, reads, writes,
-                         options.method, options.dtype.value_or(Type{}), Direction);
-  return call.run(plan.result_layout(), layout.size(), [&](const View<void>& result, const RunOptions& run) {
-    forward ? plan.forward(x.view(), result, run) : plan.inverse(x.view(), result, run);
+  const auto plan = call.plan<NttPlan>("ntt", layout, options);
+  return call.run(plan->result_layout(), layout.size(), [&](const View<void>& result, const RunOptions& run) {
+    forward ? plan->forward(x.view(), result, run) : plan->inverse(x.view(), result, run);
   });
 }
 
@@ -74,15 +56,12 @@ inline nb::object run_lde(nb::handle input, nb::handle out, nb::handle device, n
                            .axis = to_int("axis", axis),
                            .root = to_numbers(root),
                            .shift = to_numbers(shift),
-                           .in_order = choose("in_order", in_order, orders),
-                           .out_order = choose("out_order", out_order, orders),
+                           .in_order = choose<Order>("in_order", in_order),
+                           .out_order = choose<Order>("out_order", out_order),
                            .dtype = call.out_type()};
-  const auto plan =
-      call.plan<LdePlan>([&](const Device& where) { return LdePlan(where, layout, factor, options); }, "lde",
-                         layout, factor, bound.name, options.axis, options.root, options.shift,
-                         options.in_order, options.out_order, options.dtype.value_or(Type{}));
-  return call.run(plan.result_layout(), plan.result_layout().size(),
-                  [&](const View<void>& result, const RunOptions& run) { plan.run(x.view(), result, run); });
+  const auto plan = call.plan<LdePlan>("lde", layout, factor, options);
+  return call.run(plan->result_layout(), plan->result_layout().size(),
+                  [&](const View<void>& result, const RunOptions& run) { plan->run(x.view(), result, run); });
 }
 
 /// `modulus` is a field or a number.
@@ -94,24 +73,16 @@ inline nb::object run_polymul(nb::handle first, nb::handle second, nb::handle ou
   const Layout& a_layout = a.view().layout();
   const Layout& b_layout = b.view().layout();
   Call call(out, device, threads, stream);
-  const PolymulOptions options{.wrap = wrap.is_none() ? Wrap::none : choose("wrap", wrap, wraps),
+  const PolymulOptions options{.wrap = wrap.is_none() ? Wrap::none : choose<Wrap>("wrap", wrap, 1),
                                .dtype = call.out_type()};
-  const auto plan_for = [&](const auto& ring, const auto&... key) {
-    return call.plan<PolymulPlan>(
-        [&](const Device& where) { return PolymulPlan(where, a_layout, b_layout, ring, options); }, key...,
-        a_layout, b_layout, options.wrap, options.dtype.value_or(Type{}));
-  };
-  const PolymulPlan plan = [&] {
-    if (nb::isinstance<nb::int_>(modulus)) {
-      const Uint256 number = to_number(modulus);
-      return plan_for(number, "polymul modulo a number", number);
-    }
-    const BoundField& bound = to_field(modulus);
-    return plan_for(bound.field, "polymul in a field", bound.name);
-  }();
+  const auto plan =
+      nb::isinstance<nb::int_>(modulus)
+          ? call.plan<PolymulPlan>("polymul modulo a number", a_layout, b_layout, to_number(modulus), options)
+          : call.plan<PolymulPlan>("polymul in a field", a_layout, b_layout, to_field(modulus).field,
+                                   options);
   return call.run(
-      plan.result_layout(), plan.result_layout().size(),
-      [&](const View<void>& result, const RunOptions& run) { plan.run(a.view(), b.view(), result, run); });
+      plan->result_layout(), plan->result_layout().size(),
+      [&](const View<void>& result, const RunOptions& run) { plan->run(a.view(), b.view(), result, run); });
 }
 
 inline nb::object run_bit_reverse(nb::handle input, nb::handle out, nb::handle device, nb::handle threads,

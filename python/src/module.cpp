@@ -25,17 +25,6 @@
 namespace papilio::python {
 namespace {
 
-constexpr std::array<Choice<FftKind>, 3> kinds{{
-    {"complex", FftKind::complex},
-    {"real_input", FftKind::real_input},
-    {"real_output", FftKind::real_output},
-}};
-constexpr std::array<Choice<Norm>, 3> norms{{
-    {"backward", Norm::backward},
-    {"ortho", Norm::ortho},
-    {"forward", Norm::forward},
-}};
-
 nb::object run_fft(nb::handle input, nb::handle out, nb::handle device, nb::handle threads,
                    std::uintptr_t stream, nb::handle kind, bool inverse, nb::handle shape, nb::handle axes,
                    nb::handle norm) {
@@ -44,15 +33,13 @@ nb::object run_fft(nb::handle input, nb::handle out, nb::handle device, nb::hand
   Call call(out, device, threads, stream);
   const FftOptions options{.axes = to_list("axis", axes),
                            .shape = to_list("n", shape),
-                           .kind = choose("kind", kind, kinds),
-                           .norm = norm.is_none() ? Norm::backward : choose("norm", norm, norms),
+                           .kind = choose<FftKind>("kind", kind),
+                           .norm = norm.is_none() ? Norm::backward : choose<Norm>("norm", norm),
                            .directions = inverse ? Directions::inverse : Directions::forward};
-  const auto plan =
-      call.plan<FftPlan>([&](const Device& where) { return FftPlan(where, layout, options); }, "fft", layout,
-                         options.axes, options.shape, options.kind, options.norm, inverse);
-  return call.run(plan.result_layout(), plan.result_layout().size(),
+  const auto plan = call.plan<FftPlan>("fft", layout, options);
+  return call.run(plan->result_layout(), plan->result_layout().size(),
                   [&](const View<void>& result, const RunOptions& run) {
-                    inverse ? plan.inverse(x.view(), result, run) : plan.forward(x.view(), result, run);
+                    inverse ? plan->inverse(x.view(), result, run) : plan->forward(x.view(), result, run);
                   });
 }
 
@@ -106,6 +93,7 @@ NB_MODULE(_core, module) {
   nanobind::set_leak_warnings(false);
   module.attr("version") = PAPILIO_PYTHON_VERSION;
   module.attr("EntryPoint") = python::EntryPoint::make_type();
+  module.attr("convolution_options") = python::convolution_option_names();
   python::define(module, "convolve", python::run_convolution<false>);
   python::define(module, "correlate", python::run_convolution<true>);
   python::define(module, "convolution_like", python::convolution_like);
@@ -129,5 +117,5 @@ NB_MODULE(_core, module) {
   module.def("devices", python::usable_devices);
   module.def("empty", python::empty);
   module.def("synchronize", python::synchronize);
-  module.def("cached_plans", [] { return std::pair(python::plans().size(), python::plans().bytes()); });
+  module.def("cached_plans", [] { return python::PlanCache::shared().usage(); });
 }

@@ -1,4 +1,4 @@
-// Reading and writing elements whose type is a value, not a template argument.
+// Traits of element types, and reading elements whose type is a value and not a template argument.
 #pragma once
 
 #include "base/lane.hpp"
@@ -11,6 +11,22 @@ inline namespace PAPILIO_TARGET {
 PAPILIO_KERNEL constexpr bool is_signed(Type type) { return type >= Type::int8 && type <= Type::int64; }
 PAPILIO_KERNEL constexpr bool is_integer(Type type) { return type <= Type::uint64; }
 PAPILIO_KERNEL constexpr bool is_complex(Type type) { return type >= Type::complex64; }
+
+/// The type of a complex number's parts, or the type itself.
+PAPILIO_KERNEL constexpr Type part_of(Type type) {
+  return type == Type::complex64 ? Type::float32 : type == Type::complex128 ? Type::float64 : type;
+}
+
+/// Bytes from a complex number to its imaginary part.
+PAPILIO_KERNEL constexpr int part_bytes(Type type) { return type == Type::complex64 ? 4 : 8; }
+
+template <class Real>
+inline constexpr Type real_type = sizeof(Real) == 4 ? Type::float32 : Type::float64;
+
+/// The bits of an integer type, apart from a sign.
+PAPILIO_KERNEL constexpr int value_bits(Type type) {
+  return is_signed(type) ? (8 << (int(type) - int(Type::int8))) - 1 : 8 << (int(type) - int(Type::uint8));
+}
 
 /// Gives `choose(Constant<type>)`, so that the choice of a type is made outside a loop.
 template <Type Last = Type::float64, class Choose>

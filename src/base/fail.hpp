@@ -29,11 +29,4 @@ template <class... Parts>
   throw Error(code, concat(parts...));
 }
 
-/// Refuses a value that is not one of the enumerators from 0 to `last`, which `choices` names.
-template <class Enum>
-void check_choice(std::string_view name, Enum value, Enum last, std::string_view choices) {
-  if (value < Enum{} || value > last)
-    fail(ErrorCode::invalid_value, name, ' ', static_cast<int>(value), " is unknown; use ", choices);
-}
-
 }  // namespace papilio

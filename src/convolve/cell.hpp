@@ -14,17 +14,6 @@ inline namespace PAPILIO_TARGET {
 PAPILIO_KERNEL double infinity() { return kernel::detail::bit_cast<double>(u64{0x7ff} << 52); }
 PAPILIO_KERNEL double not_a_number() { return kernel::detail::bit_cast<double>(u64{0xfff} << 51); }
 
-/// The type of a complex number's parts, or the type itself.
-PAPILIO_KERNEL constexpr Type part_of(Type type) {
-  return type == Type::complex64 ? Type::float32 : type == Type::complex128 ? Type::float64 : type;
-}
-
-/// Bytes from a complex number to its imaginary part.
-PAPILIO_KERNEL constexpr int part_bytes(Type type) { return type == Type::complex64 ? 4 : 8; }
-
-template <class Real>
-inline constexpr Type real_type = sizeof(Real) == 4 ? Type::float32 : Type::float64;
-
 /// Where the range of a real type ends. All are 0 for integers.
 struct Range {
   double min_normal;

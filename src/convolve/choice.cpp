@@ -38,7 +38,7 @@ Choice choose(const math::Convolution& job, const Wish& wish, i64 limit, const M
                  .memory_limit = limit - workspace_alignment,
                  .exact = {.asked = wish.asked, .primes = wish.primes}}};
   recipe::Convolution& recipe = choice.recipe;
-  recipe.tiling.network.ring = takes_float32(job) ? recipe::Ring::complex64 : recipe::Ring::complex128;
+  recipe.tiling.network.ring = takes_float32(job) ? rings::complex64 : rings::complex128;
   const bool vectors = machine.kind == Machine::Kind::vectors;
   recipe.method = wish.transforms ? Method::transform : Method::cell_sums;
   recipe.keeps_spectra = wish.transforms && wish.keeps_spectra;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "convolve/cell.hpp"
+#include "partition/boundary.hpp"
 
 namespace papilio::math {
 
@@ -9,9 +10,6 @@ namespace papilio::math {
 inline constexpr int max_axes = 33;
 /// Of a transform on a GPU, whose arguments have little room.
 inline constexpr int max_block_axes = 16;
-
-/// As the public one.
-enum class Boundary : int { zero, wrap, reflect, mirror, nearest, constant };
 
 /// Cell k of the result is the sum of signal[start + k - j] * filter[j]. An axis whose filter has one cell is
 /// a batch. Its start is 0, and where it `varies`, cell k takes cell k of the filter. Strides count bytes.
@@ -87,13 +85,6 @@ struct Side {
   i64 stride;
 };
 
-/// Cells cell, cell + step, ... of an axis.
-struct Stretch {
-  i64 cell;
-  i64 step;
-  i64 count;
-};
-
 enum class Role : int { signal, filter, result };
 
 inline namespace PAPILIO_TARGET {
@@ -102,28 +93,6 @@ PAPILIO_KERNEL int parts_of(const Convolution& job) { return is_complex(job.resu
 
 PAPILIO_KERNEL const Operand& operand_of(const Convolution& job, Role role) {
   return role == Role::signal ? job.signal : role == Role::filter ? job.filter : job.result;
-}
-
-/// The cell of an axis that stands for cell x, or -1 for the fill.
-PAPILIO_KERNEL i64 extend(Boundary boundary, i64 x, i64 extent) {
-  if (u64(x) < u64(extent)) return x;
-  if (boundary == Boundary::zero || boundary == Boundary::constant) return -1;
-  if (boundary == Boundary::nearest || extent == 1) return x < 0 ? 0 : extent - 1;
-  const i64 period =
-      boundary == Boundary::wrap ? extent : 2 * extent - (boundary == Boundary::mirror ? 2 : 0);
-  if (x < -period || x >= period) x %= period;
-  if (x < 0) x += period;
-  return x < extent ? x : period - x - (boundary == Boundary::reflect ? 1 : 0);
-}
-
-/// The cells that stand for x and those after it, as far as they keep one step, and `max_count` of them at
-/// most.
-PAPILIO_KERNEL Stretch stretch_from(Boundary boundary, i64 x, i64 extent, i64 max_count) {
-  const i64 cell = extend(boundary, x, extent);
-  if (cell < 0 || (cell != x && (boundary == Boundary::nearest || extent == 1)))
-    return {cell, 0, x < 0 ? min(-x, max_count) : max_count};
-  const i64 step = cell == x || boundary == Boundary::wrap ? 1 : extend(boundary, x + 1, extent) - cell;
-  return {cell, step, min(max_count, step > 0 ? extent - cell : step < 0 ? cell + 1 : 1)};
 }
 
 /// For the tile whose first result is cell `at`, and the piece of the filter that starts at `tap`.

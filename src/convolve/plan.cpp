@@ -2,14 +2,14 @@
 #include <mutex>
 
 #include "base/bytes.hpp"
-#include "base/float_state.hpp"
+#include "base/progress.hpp"
 #include "convolve/direct/cell_sum.hpp"
 #include "convolve/exact/plan.hpp"
+#include "convolve/methods.hpp"
 #include "convolve/planner.hpp"
 #include "convolve/streaming/plan.hpp"
 #include "runtime/access.hpp"
-#include "runtime/operands.hpp"
-#include "runtime/planning.hpp"
+#include "runtime/operation.hpp"
 
 namespace papilio {
 namespace {
@@ -21,6 +21,7 @@ constexpr i64 streamed_bytes = 256 << 20;
 void check_weights(const convolve_planner::ConvolutionProblem& problem, const View<const void>& b,
                    Stream stream) {
   if (!problem.interpolates()) return;
+  const DefaultFloatState float_state;
   std::optional<Buffer<void>> fetched;
   if (!b.device().is_cpu()) copy(b, fetched.emplace(Device(), b.layout().type(), b.shape()), stream);
   const Layout& layout = fetched ? fetched->layout() : b.layout();
@@ -49,15 +50,14 @@ void check_weights(const convolve_planner::ConvolutionProblem& problem, const Vi
 
 }  // namespace
 
-class detail::Convolution {
+class detail::Convolution final : public Operation {
  public:
-  Convolution(const Device& device, const Layout& a, const Layout& b, const ConvolutionOptions& options,
-              bool keeps_b)
-      : device_(device), backend_(Access::backend(device)), problem_(a, b, options) {
-    if (problem_.result.size() == 0) return;
+  Convolution(const Device& device, const convolve_planner::ConvolutionProblem& problem, bool keeps_b)
+      : Operation(device, problem.result), problem_(problem) {
+    if (result.size() == 0) return;
     const DefaultFloatState float_state;
-    plan_ = convolve_planner::plan(problem_, keeps_b, backend_.machine());
-    program_ = prepare_convolution(backend_, plan_->recipe);
+    plan_ = convolve_planner::plan(problem_, keeps_b, backend.machine());
+    program_ = adopt(prepare_convolution(backend, plan_->recipe));
   }
 
   /// The plan must be for a dense b.
@@ -65,44 +65,35 @@ class detail::Convolution {
     check_operand("b", b, problem_.b);
     const DefaultFloatState float_state;
     // The default stream would wait for others, though none can be writing to such memory.
-    if (stream == nullptr && b.device().is_cpu() && !backend_.is_pinned(b.data()))
-      stream = backend_.planning_stream();
+    if (stream == nullptr && b.device().is_cpu() && !backend.is_pinned(b.data()))
+      stream = backend.planning_stream();
     check_weights(problem_, b, stream);
-    copy(b, kept_.emplace(device_, b.layout().type(), b.shape()), stream);
+    copy(b, kept_.emplace(device, b.layout().type(), b.shape()), stream);
     if (!plan_) return;
     if (plan_->recipe.keeps_spectra) {
       const RunOptions options{.stream = stream};
-      const Workspace workspace(backend_, backend_.is_host() ? program_->workspace_bytes() : 0, options);
+      const Workspace workspace(backend, backend.is_host() ? program_->workspace_bytes() : 0, options);
       Run run = workspace.run();
       run.progress = planning_progress();
       program_->keep_spectra(plan_->arrangement.bind(nullptr, problem_.a, kept_->data(), kept_->layout(),
                                                      nullptr, problem_.result),
                              run);
     }
-    backend_.synchronize(stream);
+    backend.synchronize(stream);
   }
 
-  [[nodiscard]] const Device& device() const { return device_; }
-  [[nodiscard]] const Layout& result_layout() const { return problem_.result; }
-  [[nodiscard]] std::size_t workspace_bytes() const {
-    return plan_ ? Workspace::public_size(program_->workspace_bytes()) : 0;
-  }
-  [[nodiscard]] std::size_t table_bytes() const {
-    return sizeof(*this) + (plan_ ? program_->table_bytes() : 0) + (kept_ ? bytes_of(problem_.b) : 0);
-  }
-  [[nodiscard]] std::string describe() const {
-    return concat("convolution on ", device_.name(), ": ", plan_ ? concat(plan_->recipe) : "no cells\n");
+  void describe(std::ostream& stream) const override {
+    stream << "convolution on " << device.name() << ": " << (plan_ ? concat(plan_->recipe) : "no cells\n");
   }
   [[nodiscard]] View<const void> kept() const { return kept_.value(); }
 
   [[nodiscard]] Report run(const View<const void>& a, const View<const void>& b, const View<void>& out,
                            const RunOptions& options) const {
-    check_operand("a", a, problem_.a);
-    check_operand("b", b, problem_.b);
-    const View<const void> result = out;
-    check_operand("out", result, problem_.result);
-    check_output("out", out, {{"a", &a}, {"b", &b}});
-    const DefaultFloatState float_state;
+    const View<const void> written = out;
+    const std::array inputs{Operand{"a", a, problem_.a}, Operand{"b", b, problem_.b}};
+    const Operand output{"out", written, result};
+    const Call call{device, inputs, output, Aliasing::none, options};
+    const bool has_cells = call.check();
     if (!kept_) check_weights(problem_, b, options.stream);
     Outcome outcome;
     const auto report = [&](i64 bytes) {
@@ -112,12 +103,13 @@ class detail::Convolution {
       return Report{transforms ? ConvolutionMethod::transform : ConvolutionMethod::direct,
                     static_cast<std::size_t>(bytes + outcome.bytes), outcome.primes, outcome.saturated};
     };
-    if (!plan_) return report(0);
+    if (!has_cells) return report(0);
 
     i64 copied = 0;
-    for (const auto& [name, view] : {std::pair{"a", &a}, {"b", &b}, {"out", &result}})
-      copied += is_fetched(name, *view, device_) ? bytes_of(view->layout()) : 0;
+    for (const Operand* const operand : {&inputs.front(), &inputs.back(), &output})
+      copied += is_fetched(*operand, device) ? bytes_of(operand->expected) : 0;
     if (const Streamer* const streamer = streamer_for(copied)) {
+      const DefaultFloatState float_state;
       const bool swapped = plan_->arrangement.swapped();
       streamer->run(
           plan_->arrangement.bind(a.data(), a.layout(), b.data(), b.layout(), out.data(), out.layout()),
@@ -126,41 +118,39 @@ class detail::Convolution {
       return report(streamer->bytes());
     }
 
-    Resident first("a", a, device_);
-    Resident second("b", b, device_);
-    const Resident third("out", result, device_);
-    const Workspace workspace(backend_, program_->workspace_bytes(), options);
-    first.fetch(options.stream);
-    second.fetch(options.stream);
-    program_->run(
-        plan_->arrangement.bind(first.data(), first.layout(), second.data(), second.layout(), third.data(),
-                                third.layout()),
-        {options.stream, workspace.run().workspace, {&options.progress}, &outcome, copied, copied > 0});
-    third.deliver(out, options.stream);
-    return report(static_cast<i64>(workspace_bytes()) + copied);
+    run_checked(call, workspace_bytes(),
+                [&](const Resident& first, const Resident& second, const Resident& third, const Run& run) {
+                  program_->run(plan_->arrangement.bind(first.data(), first.layout(), second.data(),
+                                                        second.layout(), third.data(), third.layout()),
+                                {run.stream, run.workspace, run.progress, &outcome, copied, copied > 0});
+                });
+    return report(static_cast<i64>(public_workspace_bytes()) + copied);
   }
 
  private:
+  [[nodiscard]] i64 own_table_bytes() const override {
+    return i64{sizeof(*this)} + (kept_ ? bytes_of(problem_.b) : 0);
+  }
+
   /// Null where these bytes of host arrays are better copied whole.
   [[nodiscard]] const Streamer* streamer_for(i64 copied) const {
     const recipe::Convolution& whole = plan_.value().recipe;
     const bool fits = copied + whole.workspace_bytes + whole.kept_bytes() <= whole.memory_limit;
     if (copied == 0 || (fits && copied <= streamed_bytes)) return nullptr;
+    const DefaultFloatState float_state;
     const std::scoped_lock lock(mutex_);
     if (!streamer_) {
-      convolve_planner::Streaming plan = convolve_planner::plan_streaming(whole, backend_.machine());
+      convolve_planner::Streaming plan = convolve_planner::plan_streaming(whole, backend.machine());
       if (fits && plan.chunks == 1) return nullptr;
-      streamer_.emplace(backend_, std::move(plan));
+      streamer_.emplace(backend, std::move(plan));
     }
     return &*streamer_;
   }
 
-  Device device_;
-  const Backend& backend_;
   convolve_planner::ConvolutionProblem problem_;
   /// There is none for an empty result.
   std::optional<convolve_planner::Plan> plan_;
-  std::unique_ptr<recipe::ConvolutionProgram> program_;
+  recipe::ConvolutionProgram* program_ = nullptr;
   std::optional<Buffer<void>> kept_;
   mutable std::mutex mutex_;
   mutable std::optional<Streamer> streamer_;
@@ -168,35 +158,47 @@ class detail::Convolution {
 
 ConvolutionPlan::ConvolutionPlan(const Device& device, const Layout& a, const Layout& b,
                                  const ConvolutionOptions& options)
-    : state_(std::make_shared<const detail::Convolution>(device, a, b, options, false)) {}
+    : state_(std::make_shared<const detail::Convolution>(
+          device, convolve_planner::ConvolutionProblem(a, b, options), false)) {}
 
-const Layout& ConvolutionPlan::result_layout() const noexcept { return state_->result_layout(); }
-std::size_t ConvolutionPlan::workspace_bytes() const noexcept { return state_->workspace_bytes(); }
+const Layout& ConvolutionPlan::result_layout() const noexcept { return state_->result; }
+std::size_t ConvolutionPlan::workspace_bytes() const noexcept { return state_->public_workspace_bytes(); }
 std::size_t ConvolutionPlan::table_bytes() const noexcept { return state_->table_bytes(); }
-std::string ConvolutionPlan::describe() const { return state_->describe(); }
+std::string ConvolutionPlan::describe() const { return state_->description(); }
 
 Report ConvolutionPlan::run(const View<const void>& a, const View<const void>& b, const View<void>& out,
                             const RunOptions& options) const {
-  keep_with_graph(state_->device(), options.stream, state_);
   return state_->run(a, b, out, options);
 }
 
 Convolver::Convolver(const Device& device, const Layout& a, const View<const void>& b,
                      const ConvolutionOptions& options, Stream stream) {
-  auto state =
-      std::make_shared<detail::Convolution>(device, a, Layout(b.layout().type(), b.shape()), options, true);
+  auto state = std::make_shared<detail::Convolution>(
+      device, convolve_planner::ConvolutionProblem(a, Layout(b.layout().type(), b.shape()), options), true);
   state->keep(b, stream);
   state_ = std::move(state);
 }
 
-const Layout& Convolver::result_layout() const noexcept { return state_->result_layout(); }
-std::size_t Convolver::workspace_bytes() const noexcept { return state_->workspace_bytes(); }
+const Layout& Convolver::result_layout() const noexcept { return state_->result; }
+std::size_t Convolver::workspace_bytes() const noexcept { return state_->public_workspace_bytes(); }
 std::size_t Convolver::table_bytes() const noexcept { return state_->table_bytes(); }
-std::string Convolver::describe() const { return state_->describe(); }
+std::string Convolver::describe() const { return state_->description(); }
 
 Report Convolver::run(const View<const void>& a, const View<void>& out, const RunOptions& options) const {
-  keep_with_graph(state_->device(), options.stream, state_);
   return state_->run(a, state_->kept(), out, options);
+}
+
+ConvolutionPlan detail::cached_plan(const Device& device, const Layout& a, const Layout& b,
+                                    const ConvolutionOptions& options) {
+  // An exact plan makes its tables as it runs, so the cache could not count them.
+  if (facts_of(a, b, options).is_exact) return {device, a, b, options};
+  return cached<ConvolutionPlan>("convolve", device, a, b, options);
+}
+
+detail::ConvolutionFacts detail::facts_of(const Layout& a, const Layout& b,
+                                          const ConvolutionOptions& options) {
+  const convolve_planner::ConvolutionProblem problem(a, b, options);
+  return {problem.result, problem.is_exact(), problem.interpolates()};
 }
 
 }  // namespace papilio

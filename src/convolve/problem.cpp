@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "base/fail.hpp"
+#include "base/options.hpp"
 #include "convolve/problem.hpp"
 
 namespace papilio::convolve_planner {
@@ -107,11 +108,12 @@ std::vector<ConvolutionProblem::Axis> axes_of(const Layout& a, const Layout& b,
   const auto refuse = [&](const auto&... why) {
     fail(ErrorCode::invalid_value, "a has shape ", a.shape(), " and b has shape ", b.shape(), "; ", why...);
   };
+  check_names(options);
   check_size("a", a);
   check_size("b", b);
   if (a.rank() != b.rank())
     refuse("they have ", a.rank(), " and ", b.rank(), " axes, but must have the same rank");
-  check_choice("mode", options.mode, Mode::valid, "full, same or valid");
+
   const std::vector<std::size_t> convolved = convolved_axes(options.axes, a);
   if (!options.window.empty() && options.mode != Mode::full)
     fail(ErrorCode::invalid_value, "a window is a part of the full result, so it needs mode full");
@@ -171,11 +173,10 @@ Layout result_layout(const Layout& a, const Layout& b, const std::vector<Convolu
 
 void check_exactness(const ConvolutionProblem& problem) {
   const ConvolutionOptions& options = problem.options;
-  check_choice("rounding", options.rounding, Rounding::zero, "nearest, up, down or zero");
+
   if (options.exact && options.nan == NanPolicy::interpolate)
     fail(ErrorCode::invalid_value, "nan interpolate divides, so it cannot be exact; use propagate");
-  const char* const rounding =
-      std::array{"nearest", "up", "down", "zero"}[static_cast<int>(options.rounding)];
+  const std::string rounding = text_of(options.rounding);
   if (options.rounding != Rounding::nearest && !problem.is_exact() && !options.clip)
     fail(ErrorCode::invalid_value, "rounding ", rounding, " needs exact, clip, or two integer inputs");
   if ((options.rounding == Rounding::up || options.rounding == Rounding::down) &&
@@ -200,11 +201,7 @@ void check_exactness(const ConvolutionProblem& problem) {
 ConvolutionProblem::ConvolutionProblem(const Layout& a, const Layout& b, const ConvolutionOptions& options)
     : a(a), b(b), options(options), axes(axes_of(a, b, options)), result(result_layout(a, b, axes, options)) {
   check_size("the result", result);
-  check_choice("boundary", options.boundary, Boundary::constant,
-               "zero, wrap, reflect, mirror, nearest or constant");
-  check_choice("nan", options.nan, NanPolicy::interpolate, "propagate or interpolate");
-  check_choice("subnormals", options.subnormals, Subnormals::flush, "keep or flush");
-  check_choice("method", options.method, ConvolutionMethod::transform, "auto, direct or transform");
+
   if (options.clip) check_clip(*this);
   if (options.boundary == Boundary::constant) check_fill(options, result.type());
   if (options.mode == Mode::valid) this->options.boundary = Boundary::zero;

@@ -71,7 +71,7 @@ double Tiling::gain() const {
 
 i64 Tiling::strip_bytes() const {
   const Pass& pass = network.passes[0];
-  return network.length_of(pass) * pass.width * point_bytes(network.ring) + strip_gap_bytes;
+  return network.length_of(pass) * pass.width * point_bytes_of(network.ring) + strip_gap_bytes;
 }
 
 bool Tiling::is_beyond(std::span<const i64> extents, i64 point) const {
@@ -109,7 +109,8 @@ double weight_lift(const Convolution& convolution) {
 }
 
 i64 block_memory(const Tiling& tiling) {
-  return tiling.network.passes.size() == 1 ? 0 : 2 * tiling.block_points() * point_bytes(tiling.network.ring);
+  return tiling.network.passes.size() == 1 ? 0
+                                           : 2 * tiling.block_points() * point_bytes_of(tiling.network.ring);
 }
 
 i64 filter_memory(const Convolution& convolution) {
@@ -148,7 +149,7 @@ std::ostream& operator<<(std::ostream& stream, const Convolution& convolution) {
     return stream << (convolution.exact.asked == ConvolutionMethod::transform
                           ? ""
                           : ", by the way that suits each")
-                  << ", with primes under 2^" << (tiling.network.ring == Ring::float50 ? 50 : 31) << '\n'
+                  << ", with primes under 2^" << (tiling.network.ring == rings::float50 ? 50 : 31) << '\n'
                   << tiling.network;
   }
   stream << (tiles == 1 ? "one transform" : concat("overlap-save, ", tiles, " tiles")) << " of "

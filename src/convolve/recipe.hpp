@@ -45,9 +45,9 @@ struct Tiling {
   [[nodiscard]] int first_axis() const;
   [[nodiscard]] i64 cells() const;
   [[nodiscard]] Type real_type() const {
-    return network.ring == Ring::complex64 ? Type::float32 : Type::float64;
+    return network.ring == rings::complex64 ? Type::float32 : Type::float64;
   }
-  [[nodiscard]] i64 bytes() const { return network.points * point_bytes(network.ring); }
+  [[nodiscard]] i64 bytes() const { return network.points * point_bytes_of(network.ring); }
   /// What a transform leaves its results multiplied by.
   [[nodiscard]] double gain() const;
 

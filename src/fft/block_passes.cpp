@@ -40,7 +40,7 @@ struct Strategy {
 class Chooser {
  public:
   Chooser(const recipe::Fft& fft, const Machine& machine)
-      : fft_(fft), machine_(machine), point_bytes_(recipe::point_bytes(fft.ring)) {}
+      : fft_(fft), machine_(machine), point_bytes_(point_bytes_of(fft.ring)) {}
 
   void arrange(FftStage& stage) {
     const Extents& strides = fft_.layout(stage.source).strides();
@@ -158,7 +158,7 @@ class Chooser {
 
 /// Two passes can be chained where both work on one line at a time, or on one plane.
 void chain(recipe::Fft& fft, const Machine& machine) {
-  const i64 point_bytes = recipe::point_bytes(fft.ring);
+  const i64 point_bytes = point_bytes_of(fft.ring);
   const auto pays = [&](i64 points, i64 groups) {
     return points * point_bytes <= machine.cache_bytes / chained_share_of_cache &&
            points * point_bytes * groups > machine.cache_bytes;

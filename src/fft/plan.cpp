@@ -4,13 +4,11 @@
 #include <algorithm>
 
 #include "base/bytes.hpp"
-#include "base/float_state.hpp"
 #include "base/overlap.hpp"
 #include "fft/factors.hpp"
 #include "fft/planner.hpp"
 #include "ring/roots.hpp"
-#include "runtime/access.hpp"
-#include "runtime/operands.hpp"
+#include "runtime/operation.hpp"
 
 namespace papilio {
 namespace {
@@ -44,119 +42,117 @@ bool is_like(const Layout& given, const Layout& planned) {
 
 }  // namespace
 
-struct FftPlan::State {
-  Device device;
-  const detail::Backend& backend;
-  Layout input;
-  Layout result;
-  std::string description;
-  /// Forward, then inverse.
-  std::array<std::unique_ptr<recipe::FftProgram>, 2> programs{};
-  /// With the planned strides: out of place, then in place.
-  std::array<i64, 2> workspace_bytes{};
-  /// Whether dense host arrays that are aligned and apart need no other check.
-  bool is_plain = backend.is_host() && input.is_dense() && input.size() > 0 && result.size() > 0;
-  i64 input_bytes = bytes_of(input);
-  i64 result_bytes = bytes_of(result);
+class detail::Fft final : public Operation {
+ public:
+  Fft(const Device& device, recipe::Fft recipe, const FftOptions& options)
+      : Operation(device, recipe.output),
+        input_(recipe.input),
+        description_(
+            concat("FFT of ", input_.type(), ' ', input_.shape(), " on ", device.name(), ":\n", recipe)) {
+    for (recipe::FftStage& stage : recipe.stages) {
+      if (stage.padded > 0)
+        stage.chirp_spectrum =
+            std::make_shared<const std::vector<std::complex<double>>>(chirp_spectrum(stage));
+    }
+    for (const bool inverse : {false, true}) {
+      if (options.directions == (inverse ? Directions::forward : Directions::inverse)) continue;
+      const recipe::FftStages* const stages = directions_[inverse ? 1 : 0] =
+          adopt(backend.prepare(fft_planner::directed(recipe, inverse, options.norm)));
+      // Any two addresses tell the stages whether they run in place.
+      std::array<std::byte, 2> places{};
+      planned_bytes_[0] = stages->workspace_bytes_for(
+          {places.data(), places.data() + 1, &input_.strides(), &result.strides()});
+      if (input_.type() != result.type() || input_.shape() != result.shape()) continue;
+      planned_bytes_[1] =
+          stages->workspace_bytes_for({places.data(), places.data(), &input_.strides(), &input_.strides()});
+    }
+    reserve(std::ranges::max(planned_bytes_));
+  }
 
-  /// `self` owns this state.
-  void run(const std::shared_ptr<const State>& self, bool inverse, const View<const void>& in,
-           const View<void>& out, const RunOptions& options) const {
-    const recipe::FftProgram* const program = programs[inverse ? 1 : 0].get();
-    if (program == nullptr) fail_direction(inverse);
-    if (!passes_quickly(in, out)) return run_checked(self, *program, in, out, options);
-    execute(*program, {in.data(), out.data(), &input.strides(), &result.strides(), true}, options);
+  void describe(std::ostream& stream) const override { stream << description_; }
+
+  void run(bool inverse, const View<const void>& in, const View<void>& out, const RunOptions& options) const {
+    const recipe::FftStages* const stages = directions_[inverse ? 1 : 0];
+    if (stages == nullptr) fail_direction(inverse);
+    if (!passes_quickly(in, out)) return check_and_run(*stages, in, out, options);
+    execute(*stages, {in.data(), out.data(), &input_.strides(), &result.strides(), true}, options);
   }
 
  private:
+  [[nodiscard]] i64 own_table_bytes() const override { return sizeof(*this); }
+
+  /// A short transform takes less time than the checks of a Call, so the usual arrays get these in their
+  /// place.
   [[nodiscard]] bool passes_quickly(const View<const void>& in, const View<void>& out) const {
     const auto from = reinterpret_cast<std::intptr_t>(in.data());
     const auto to = reinterpret_cast<std::intptr_t>(out.data());
-    return is_plain && from != 0 && to != 0 && (from | to) % sizeof(double) == 0 &&
-           (from + input_bytes <= to || to + result_bytes <= from || (from == to && input == result)) &&
-           is_like(in.layout(), input) && is_like(out.layout(), result) &&
-           detail::Access::is_host(in.device()) && detail::Access::is_host(out.device());
+    return is_plain_ && from != 0 && to != 0 && (from | to) % sizeof(double) == 0 &&
+           (from + input_bytes_ <= to || to + result_bytes_ <= from || (from == to && input_ == result)) &&
+           is_like(in.layout(), input_) && is_like(out.layout(), result) && Access::is_host(in.device()) &&
+           Access::is_host(out.device());
   }
 
-  [[gnu::noinline]] void run_checked(const std::shared_ptr<const State>& self,
-                                     const recipe::FftProgram& program, const View<const void>& in,
-                                     const View<void>& out, const RunOptions& options) const {
+  [[gnu::noinline]] void check_and_run(const recipe::FftStages& stages, const View<const void>& in,
+                                       const View<void>& out, const RunOptions& options) const {
     const View<const void> written = out;
-    check_operand("in", in, input);
-    check_operand("out", written, result);
-    if (input.type() == result.type() && same_elements(in.data(), in.layout(), out.data(), out.layout())) {
-      check_output("out", out, {});
-    } else {
-      check_output("out", out, {{"in", &in}});
-    }
-    if (result.size() == 0) return;
-    keep_with_graph(device, options.stream, self);
-    Resident from("in", in, device);
-    const Resident to("out", written, device);
-    from.fetch(options.stream);
-    execute(program,
-            {from.data(), to.data(), &from.layout().strides(), &to.layout().strides(),
-             is_like(from.layout(), input) && is_like(to.layout(), result)},
-            options);
-    to.deliver(out, options.stream);
+    const Operand input{"in", in, input_};
+    const Operand output{"out", written, result};
+    const Call call{device,
+                    {&input, 1},
+                    output,
+                    input_.type() == result.type() ? Aliasing::in_place : Aliasing::none,
+                    options};
+    if (!call.check()) return;
+    keep_with_graph(options.stream);
+    call.on_device([&](const Resident& from, const Resident& /*same*/, const Resident& to) {
+      const bool as_planned = is_like(from.layout(), input_) && is_like(to.layout(), result);
+      execute(stages, {from.data(), to.data(), &from.layout().strides(), &to.layout().strides(), as_planned},
+              options);
+    });
   }
 
-  [[gnu::always_inline]] void execute(const recipe::FftProgram& program, const recipe::FftJob& job,
+  [[gnu::always_inline]] void execute(const recipe::FftStages& stages, const recipe::FftJob& job,
                                       const RunOptions& options) const {
     const DefaultVectorState float_state;
     const i64 bytes =
-        job.as_planned ? workspace_bytes[job.in == job.out ? 1 : 0] : program.workspace_bytes(job);
-    const Workspace workspace(backend, bytes, options, std::max(workspace_bytes[0], workspace_bytes[1]));
-    program.run(job, workspace.run());
+        job.as_planned ? planned_bytes_[job.in == job.out ? 1 : 0] : stages.workspace_bytes_for(job);
+    const Workspace workspace(backend, bytes, options, std::max(planned_bytes_[0], planned_bytes_[1]));
+    stages.run(job, workspace.run());
   }
+
+  Layout input_;
+  std::string description_;
+  /// Forward, then inverse.
+  std::array<const recipe::FftStages*, 2> directions_{};
+  /// The workspace with the planned strides: out of place, then in place.
+  std::array<i64, 2> planned_bytes_{};
+  /// Whether dense host arrays that are aligned and apart need no other check.
+  bool is_plain_ = backend.is_host() && input_.is_dense() && input_.size() > 0 && result.size() > 0;
+  i64 input_bytes_ = bytes_of(input_);
+  i64 result_bytes_ = bytes_of(result);
 };
 
 FftPlan::FftPlan(const Device& device, const Layout& layout, const FftOptions& options) {
-  check_directions(options.directions);
   const DefaultFloatState float_state;
-  const detail::Backend& backend = detail::Access::backend(device);
-  recipe::Fft recipe = fft_planner::plan(layout, options, backend.machine());
-  for (recipe::FftStage& stage : recipe.stages) {
-    if (stage.padded > 0)
-      stage.chirp_spectrum = std::make_shared<const std::vector<std::complex<double>>>(chirp_spectrum(stage));
-  }
-  State state{device, backend, layout, recipe.output,
-              concat("FFT of ", layout.type(), ' ', layout.shape(), " on ", device.name(), ":\n", recipe)};
-  for (const bool inverse : {false, true}) {
-    if (options.directions == (inverse ? Directions::forward : Directions::inverse)) continue;
-    auto& program = state.programs[inverse ? 1 : 0] =
-        backend.prepare(fft_planner::directed(recipe, inverse, options.norm));
-    // Any two addresses tell a program whether it runs in place.
-    std::array<std::byte, 2> places{};
-    recipe::FftJob job{places.data(), places.data() + 1, &layout.strides(), &state.result.strides()};
-    state.workspace_bytes[0] = program->workspace_bytes(job);
-    if (layout.type() != state.result.type() || layout.shape() != state.result.shape()) continue;
-    state.workspace_bytes[1] =
-        program->workspace_bytes({job.in, places.data(), job.in_strides, job.in_strides});
-  }
-  state_ = std::make_shared<const State>(std::move(state));
+  state_ = std::make_shared<const detail::Fft>(
+      device, fft_planner::plan(layout, options, detail::Access::backend(device).machine()), options);
 }
 
 const Layout& FftPlan::result_layout() const noexcept { return state_->result; }
-
-std::size_t FftPlan::workspace_bytes() const noexcept {
-  return Workspace::public_size(std::ranges::max(state_->workspace_bytes));
-}
-
-std::size_t FftPlan::table_bytes() const noexcept {
-  std::size_t bytes = sizeof(State);
-  for (const auto& program : state_->programs) bytes += program ? program->table_bytes() : 0;
-  return bytes;
-}
-
-std::string FftPlan::describe() const { return state_->description; }
+std::size_t FftPlan::workspace_bytes() const noexcept { return state_->public_workspace_bytes(); }
+std::size_t FftPlan::table_bytes() const noexcept { return state_->table_bytes(); }
+std::string FftPlan::describe() const { return state_->description(); }
 
 void FftPlan::forward(const View<const void>& in, const View<void>& out, const RunOptions& options) const {
-  state_->run(state_, false, in, out, options);
+  state_->run(false, in, out, options);
 }
 
 void FftPlan::inverse(const View<const void>& in, const View<void>& out, const RunOptions& options) const {
-  state_->run(state_, true, in, out, options);
+  state_->run(true, in, out, options);
+}
+
+FftPlan detail::cached_plan(const Device& device, const Layout& layout, const FftOptions& options) {
+  return cached<FftPlan>("fft", device, layout, options);
 }
 
 std::int64_t next_fast_len(std::int64_t least, bool real) {

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "base/fail.hpp"
+#include "base/options.hpp"
 
 namespace papilio::fft_planner {
 namespace {
@@ -18,8 +19,7 @@ using recipe::FftStage;
 constexpr int max_length_bits = 40;
 
 void check(const Layout& layout, const FftOptions& options) {
-  check_choice("kind", options.kind, FftKind::real_output, "complex, real_input or real_output");
-  check_choice("norm", options.norm, Norm::forward, "backward, ortho or forward");
+  check_names(options);
   if (layout.type() == Type::float16) {
     fail(ErrorCode::invalid_type, "the input is float16; convert it to float32 for a Fourier transform");
   }
@@ -121,7 +121,7 @@ recipe::Fft plan(const Layout& given, const FftOptions& options, const Machine& 
     if (stage.axis >= 0) shape[stage.axis] = stage.sink_points();
   }
 
-  recipe::Fft fft{.ring = single ? recipe::Ring::complex64 : recipe::Ring::complex128,
+  recipe::Fft fft{.ring = single ? rings::complex64 : rings::complex128,
                   .input = layout,
                   .output = Layout(real_output ? real : complex, result),
                   .work = Layout(complex, real_output && stages.size() > 1 ? work : Extents{0}),

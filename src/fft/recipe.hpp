@@ -8,6 +8,7 @@
 
 #include "network/network.hpp"
 #include "papilio/fft.hpp"
+#include "runtime/backend.hpp"
 
 namespace papilio::recipe {
 
@@ -71,7 +72,7 @@ struct FftStage {
 };
 
 struct Fft {
-  Ring ring = Ring::complex128;
+  RingId ring = rings::complex128;
   bool inverse = false;
   /// The layouts that it is tuned for. A real output needs a work array, since the input is left alone.
   Layout input;
@@ -89,4 +90,36 @@ std::vector<int> batch_axes(const Fft& fft, const FftStage& stage);
 
 std::ostream& operator<<(std::ostream& stream, const Fft& fft);
 
+struct FftJob {
+  const void* in;
+  void* out;
+  const Extents* in_strides;
+  const Extents* out_strides;
+  /// The strides are known to be the recipe's.
+  bool as_planned = false;
+
+  /// The work array comes first in the workspace.
+  [[nodiscard]] std::byte* data(FftArray array, std::byte* workspace) const {
+    if (array == FftArray::work) return workspace;
+    return static_cast<std::byte*>(array == FftArray::input ? const_cast<void*>(in) : out);
+  }
+  [[nodiscard]] const Extents& strides(FftArray array, const Extents* work) const {
+    return *(array == FftArray::work ? work : array == FftArray::input ? in_strides : out_strides);
+  }
+};
+
+/// Runs the stages of a recipe, in one direction.
+class FftStages : public Plan<FftJob> {
+ public:
+  /// It depends on the strides, and on whether the job is in place.
+  [[nodiscard]] virtual i64 workspace_bytes_for(const FftJob& job) const = 0;
+};
+
 }  // namespace papilio::recipe
+
+namespace papilio::cpu {
+std::unique_ptr<recipe::FftStages> make_plan(const Processor& processor, const recipe::Fft& fft);
+}
+namespace papilio::launch {
+std::unique_ptr<recipe::FftStages> make_plan(const Driver& driver, const recipe::Fft& fft);
+}

@@ -191,7 +191,7 @@ class Vectors {
 class Chooser {
  public:
   Chooser(const recipe::Fft& fft, const Machine& machine) : fft_(fft) {
-    const i64 point_bytes = recipe::point_bytes(fft.ring);
+    const i64 point_bytes = point_bytes_of(fft.ring);
     const auto widest = static_cast<int>(2 * machine.vector_bytes / point_bytes);
     for (int lanes = widest; machine.has_fft_vectors && lanes >= std::min(widest, 4); lanes /= 2) {
       widths_.emplace_back(machine, point_bytes, fft.output.size(), lanes);
@@ -278,7 +278,7 @@ void arrange_for_vectors(recipe::Fft& fft, const Machine& machine) {
   const FftStage& second = fft.stages[1];
   FftStage& first = fft.stages[0];
   const std::vector<int> batch = recipe::batch_axes(fft, first);
-  const i64 slab_bytes = first.sink_points() * second.length * recipe::point_bytes(fft.ring);
+  const i64 slab_bytes = first.sink_points() * second.length * point_bytes_of(fft.ring);
   const i64 slabs = first.lines() / first.shape[second.axis];
   first.passes.back().chained = second.source == second.sink && !first.across && !batch.empty() &&
                                 batch[0] == second.axis && slabs >= min_slabs &&

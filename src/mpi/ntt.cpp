@@ -6,6 +6,7 @@
 #include "mpi/stages.hpp"
 #include "ntt/elements.hpp"
 #include "ntt/field.hpp"
+#include "ntt/problem.hpp"
 #include "runtime/access.hpp"
 
 namespace papilio::mpi {
@@ -14,15 +15,14 @@ namespace {
 using papilio::detail::Access;
 
 /// The transform of `length` points, as plain cyclic options with a root and a shift for each prime.
-NttOptions settled(const NttOptions& given, std::size_t axis, std::span<const recipe::Prime> primes,
-                   Type type) {
+NttOptions settled(const NttOptions& given, const NttProblem& problem) {
   NttOptions options{.field = given.field,
-                     .axis = static_cast<int>(axis),
+                     .axis = static_cast<int>(problem.axis),
                      .in_order = given.in_order,
                      .out_order = given.out_order,
                      .method = given.method,
-                     .dtype = type};
-  for (const recipe::Prime& prime : primes) {
+                     .dtype = problem.result.type()};
+  for (const recipe::Prime& prime : problem.primes) {
     options.root.push_back(prime.root);
     options.shift.push_back(prime.shift);
   }
@@ -146,42 +146,24 @@ void extend(Runner& runner, const NttOptions& options, i64 blowup, const Array& 
   transform(runner, up, coefficients, out, false);
 }
 
-/// Checks the options. The result is `blowup` times as long as the input, and the roots are for that length.
-std::pair<Layout, NttOptions> checked(const Layout& in, i64 blowup, const NttOptions& options, bool shifts) {
-  const papilio::detail::FieldData& field = Access::data(options.field);
-  const Layout elements = element_layout("the input", in, field.is_wide);
-  const std::size_t axis = checked_axis(options.axis, elements, options.field.list_size(), field.is_wide);
-  check_orders(options.in_order, options.out_order);
-  check_choice("method", options.method, NttMethod::six_step, "automatic, direct, cooley_tukey or six_step");
-  Extents shape = elements.shape();
-  std::string what = concat("axis ", axis, " has length ", shape[axis]);
-  if (blowup < 1 || !is_power_of_two(blowup))
-    fail(ErrorCode::invalid_value, "blowup is ", blowup, ", but must be a power of two: 1, 2, 4, ...");
-  if (log2_up(shape[axis]) + log2_up(blowup) > 62)
-    fail(ErrorCode::invalid_value, what, ", and blowup ", blowup, " makes it longer than 2^62");
-  shape[axis] *= blowup;
-  if (blowup > 1) what += concat(", which blowup ", blowup, " makes ", shape[axis]);
-  const std::vector<recipe::Prime> primes = papilio::detail::transform_primes(
-      field, shape[axis], {options.root, options.shift, options.negacyclic, shifts}, what);
-  const Layout result = result_layout_of(shape, field.largest(), field.is_wide, options.dtype);
-  return {result, settled(options, axis, primes, result.type())};
-}
-
 }  // namespace
 
 Problem ntt_problem(const Layout& in, const NttOptions& options) {
-  const auto plan = checked(in, 1, options, false);
-  return {plan.first, options.field.is_wide(),
-          [plan](Runner& runner, std::span<const Array> inputs, const Array& out, bool inverse) {
-            transform(runner, plan.second, inputs[0], out, inverse);
+  const NttProblem problem(in, options);
+  return {problem.result, options.field.is_wide(),
+          [plain = settled(options, problem)](Runner& runner, std::span<const Array> inputs, const Array& out,
+                                              bool inverse) {
+            transform(runner, plain, inputs[0], out, inverse);
           }};
 }
 
-Problem lde_problem(const Layout& in, i64 blowup, const NttOptions& options) {
-  const auto plan = checked(in, blowup, options, true);
-  return {plan.first, options.field.is_wide(),
-          [plan, blowup](Runner& runner, std::span<const Array> inputs, const Array& out, bool /*inverse*/) {
-            extend(runner, plan.second, blowup, inputs[0], out);
+Problem lde_problem(const Layout& in, i64 blowup, const LdeOptions& options) {
+  const NttProblem problem(in, blowup, options);
+  const NttOptions plain = settled(
+      {.field = options.field, .in_order = options.in_order, .out_order = options.out_order}, problem);
+  return {problem.result, options.field.is_wide(),
+          [plain, blowup](Runner& runner, std::span<const Array> inputs, const Array& out, bool /*inverse*/) {
+            extend(runner, plain, blowup, inputs[0], out);
           }};
 }
 

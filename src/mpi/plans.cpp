@@ -1,11 +1,11 @@
 // The public plans: they compare the ranks' arguments, learn each other's boxes, and run an algorithm.
 #include <algorithm>
-#include <iomanip>
 #include <mutex>
 
 #include "base/bytes.hpp"
 #include "base/fail.hpp"
 #include "base/float_state.hpp"
+#include "base/options.hpp"
 #include "base/overlap.hpp"
 #include "mpi/problem.hpp"
 #include "mpi/stages.hpp"
@@ -25,19 +25,6 @@ constexpr i64 wanted_message_bytes = 64 << 10;
 /// may ask for twice that.
 constexpr i64 ample_chunk_bytes = 2 << 20;
 constexpr i64 min_chunks = 32;
-
-std::string words_of(const ConvolutionOptions& options) {
-  std::string window;
-  for (const Slice& slice : options.window) window += concat(slice.begin, ':', slice.end, ' ');
-  const auto exactly = [](auto value) { return concat(std::setprecision(17), value); };
-  return concat("mode ", static_cast<int>(options.mode), ";axes ", options.axes, ";boundary ",
-                static_cast<int>(options.boundary), ";fill ", std::visit(exactly, options.fill), ";window ",
-                window, ";nan ", static_cast<int>(options.nan), ";exact ", options.exact, ";rounding ",
-                static_cast<int>(options.rounding), ";subnormals ", static_cast<int>(options.subnormals),
-                ";dtype ", options.dtype ? name_of(*options.dtype) : "unset", ";limbs ", options.limbs,
-                ";method ", static_cast<int>(options.method), ";max_memory ", options.max_memory,
-                ";correlate ", options.correlate, ";clip ", options.clip);
-}
 
 /// A caller's array, with this rank's box of it.
 struct Operand {
@@ -158,7 +145,7 @@ class detail::Job {
       layouts.emplace_back(input->type, input->shape);
     }
     group_->check_same(words);
-    check_directions(request.directions);
+
     directions_ = request.directions;
     may_run_in_place_ = request.may_run_in_place;
     std::vector<Box> in_boxes;
@@ -288,28 +275,13 @@ Report NttPlan::inverse(const View<const void>& in, const View<void>& out, const
   return job_->run({&in}, out, true, options);
 }
 
-namespace {
-
-NttOptions as_transform(const LdeOptions& options) {
-  return {.field = options.field,
-          .axis = options.axis,
-          .root = options.root,
-          .shift = options.shift,
-          .in_order = options.in_order,
-          .out_order = options.out_order,
-          .dtype = options.dtype};
-}
-
-}  // namespace
-
 LdePlan::LdePlan(const Context& context, const Input& in, std::int64_t blowup, const LdeOptions& options,
                  const std::optional<Box>& out)
-    : Plan(detail::Job::make(
-          {context,
-           {&in},
-           out,
-           [&] { return concat("LDE;blowup ", blowup, ';', words_of(as_transform(options))); },
-           [&](auto layouts) { return lde_problem(layouts[0], blowup, as_transform(options)); }})) {}
+    : Plan(detail::Job::make({context,
+                              {&in},
+                              out,
+                              [&] { return concat("LDE;blowup ", blowup, ';', words_of(options)); },
+                              [&](auto layouts) { return lde_problem(layouts[0], blowup, options); }})) {}
 
 Report LdePlan::run(const View<const void>& in, const View<void>& out, const RunOptions& options) const {
   return job_->run({&in}, out, false, options);

@@ -18,7 +18,7 @@ struct Problem {
 
 Problem fft_problem(const Layout& in, const FftOptions& options);
 Problem ntt_problem(const Layout& in, const NttOptions& options);
-Problem lde_problem(const Layout& in, i64 blowup, const NttOptions& options);
+Problem lde_problem(const Layout& in, i64 blowup, const LdeOptions& options);
 Problem convolution_problem(const Layout& a, const Layout& b, const ConvolutionOptions& options);
 
 }  // namespace papilio::mpi

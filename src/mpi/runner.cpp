@@ -6,7 +6,7 @@
 #include <exception>
 
 #include "base/bytes.hpp"
-#include "device/cpu/backend.hpp"
+#include "device/cpu/processor.hpp"
 #include "runtime/access.hpp"
 
 namespace papilio::mpi {
@@ -48,9 +48,7 @@ Piece piece_of(const View<const void>& view, const Box& box) {
   return piece;
 }
 
-const cpu::Threads& threads_of(const Device& host) {
-  return static_cast<const cpu::HostBackend*>(Access::opened(host))->threads();
-}
+const cpu::Threads& threads_of(const Device& host) { return Access::opened(host)->processor()->threads; }
 
 Device host_for(const Device& device) {
   if (!device.is_cpu()) return Device::cpu({.threads = 1});

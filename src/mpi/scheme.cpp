@@ -9,6 +9,7 @@
 
 #include "base/primes.hpp"
 #include "convolve/exact/prime_list.hpp"
+#include "convolve/methods.hpp"
 #include "mpi/convolution.hpp"
 #include "mpi/input_stats.hpp"
 #include "runtime/backend.hpp"
@@ -173,7 +174,7 @@ class Designer {
         number -= u64{1} << root_bits;
         if (is_prime(number)) primes.push_back(number);
       }
-      return std::make_shared<recipe::ExactPrimes>(recipe::Ring::float50, std::move(primes));
+      return std::make_shared<recipe::ExactPrimes>(rings::float50, std::move(primes));
     });
   }
 

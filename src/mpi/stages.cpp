@@ -48,12 +48,6 @@ i64 in_order(i64 index, i64 length, Order order) {
   return mirrored;
 }
 
-std::string text_of(const std::vector<Uint256>& numbers) {
-  std::string words;
-  for (const Uint256& number : numbers) words += concat(words.empty() ? "" : ",", number);
-  return words.empty() ? "unset" : words;
-}
-
 }  // namespace
 
 double local_bytes(i64 length, i64 cell_bytes) {
@@ -111,21 +105,6 @@ Transform local_fft(Runner& runner, const Layout& in, FftOptions options, bool i
 
 Transform local_ntt(Runner& runner, const Layout& in, NttOptions options, bool inverse) {
   return local_transform<papilio::NttPlan>(runner, in, std::move(options), inverse);
-}
-
-std::string words_of(const FftOptions& options) {
-  return concat("axes ", options.axes, ";lengths ", options.shape, ";kind ", static_cast<int>(options.kind),
-                ";norm ", static_cast<int>(options.norm), ";directions ",
-                static_cast<int>(options.directions));
-}
-
-std::string words_of(const NttOptions& options) {
-  return concat("field ", options.field.name(), ";axis ", options.axis, ";root ", text_of(options.root),
-                ";shift ", text_of(options.shift), ";negacyclic ", options.negacyclic, ";in_order ",
-                static_cast<int>(options.in_order), ";out_order ", static_cast<int>(options.out_order),
-                ";method ", static_cast<int>(options.method), ";dtype ",
-                options.dtype ? name_of(*options.dtype) : "unset", ";directions ",
-                static_cast<int>(options.directions));
 }
 
 Hook multiplied(const Runner& runner, std::size_t axis, const Factors& factors) {

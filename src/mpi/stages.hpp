@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "base/options.hpp"
 #include "mpi/runner.hpp"
 
 namespace papilio::mpi {
@@ -41,9 +42,6 @@ Extents list_of(Axes axes);
 using Transform = std::function<void(const View<void>& in, const View<void>& out)>;
 Transform local_fft(Runner& runner, const Layout& in, FftOptions options, bool inverse);
 Transform local_ntt(Runner& runner, const Layout& in, NttOptions options, bool inverse);
-/// For keys and for comparing ranks.
-std::string words_of(const FftOptions& options);
-std::string words_of(const NttOptions& options);
 
 /// Changes a chunk in place.
 using Hook = std::function<void(const Box& chunk, const View<void>& cells)>;

@@ -37,10 +37,10 @@ i64 Network::longest_axis() const {
 }
 
 int Network::root_exponent() const {
-  if (ring != Ring::goldilocks || points < 4) return 1;
+  if (facts_of(ring).fixed_root == 0 || points < 4) return 1;
   const i64 order = std::min<i64>(points, 16);
   const Modular field(primes.front().modulus);
-  const Uint256 fixed = field.power(2, 192 / order);
+  const Uint256 fixed = field.power(facts_of(ring).fixed_root, 16 / order);
   int root_exponent = 1;
   while (field.power(primes.front().root, points / order * root_exponent) != fixed) root_exponent += 2;
   return root_exponent;

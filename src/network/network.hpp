@@ -8,27 +8,9 @@
 
 #include "base/uint256.hpp"
 #include "ring/butterfly.hpp"
+#include "ring/facts.hpp"
 
 namespace papilio::recipe {
-
-/// The number in a name is the most bits of a prime. GPUs have all rings but `wide_limbs`.
-enum class Ring {
-  complex64,
-  complex128,
-  goldilocks,
-  word31,
-  word60,
-  word62,
-  wide_words,
-  wide_limbs,
-  float50
-};
-
-constexpr bool is_wide(Ring ring) { return ring == Ring::wide_words || ring == Ring::wide_limbs; }
-
-constexpr i64 point_bytes(Ring ring) {
-  return is_wide(ring) ? 32 : ring == Ring::complex128 ? 16 : ring == Ring::word31 ? 4 : 8;
-}
 
 /// A field, and the numbers of a transform in it.
 struct Prime {
@@ -67,7 +49,7 @@ struct Pass {
 };
 
 struct Network {
-  Ring ring = Ring::complex64;
+  RingId ring = rings::complex64;
   i64 points = 1;
   std::vector<Step> steps{};
   std::vector<Pass> passes{};

@@ -86,8 +86,8 @@ TwiddleTable add_tables(const Network& network, std::size_t index, const Twiddle
 
 TwiddleTable add_twiddles(const Network& network, std::size_t index, const TwiddleFormat& format,
                           std::vector<std::byte>& bytes) {
-  return (network.ring == Ring::complex64 ? add_tables<float> : add_tables<double>)(network, index, format,
-                                                                                    bytes);
+  return (network.ring == rings::complex64 ? add_tables<float> : add_tables<double>)(network, index, format,
+                                                                                     bytes);
 }
 
 }  // namespace papilio::recipe

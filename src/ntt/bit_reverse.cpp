@@ -71,22 +71,20 @@ void bit_reverse(const Device& device, const View<const void>& in, const View<vo
     fail(ErrorCode::invalid_value, "axis ", index, " has length ", length,
          "; a bit reversal needs a power of two");
   const View<const void> written = out;
-  check_operand("in", in, layout);
-  check_operand("out", written, layout);
   const bool in_place = same_elements(in.data(), layout, out.data(), out.layout());
-  check_output("out", out, {});
-  if (!in_place) check_output("out", out, {{"in", &in}});
-  if (layout.size() == 0) return;
+  const Operand input{"in", in, layout,
+                      in_place ? +[](const View<const void>& /*view*/) { return true; } : nullptr};
+  const Operand output{"out", written, layout};
+  const Call call{device, {&input, 1}, output, Aliasing::in_place, options};
+  if (!call.check()) return;
 
   const detail::Backend& backend = detail::Access::backend(device);
-  Resident from("in", in, device, in_place);
-  const Resident to("out", written, device);
-  from.fetch(options.stream);
-  const Cells cells(backend, {}, 8, false);
-  cells.run(job_of(from.data(), from.layout(), to.data(), to.layout(), index),
-            {options.stream, nullptr, {&options.progress}});
-  backend.synchronize(options.stream);
-  to.deliver(out, options.stream);
+  call.on_device([&](const Resident& from, const Resident& /*same*/, const Resident& to) {
+    const auto cells = make_cell_plan(backend, {}, 8, false);
+    cells->run(job_of(from.data(), from.layout(), to.data(), to.layout(), index),
+               {options.stream, nullptr, {&options.progress}});
+    backend.synchronize(options.stream);
+  });
 }
 
 }  // namespace papilio

@@ -89,7 +89,7 @@ bool cut_matrix(recipe::Ntt& ntt, const Batch& batch, const Blocks& blocks) {
 void chain(recipe::Ntt& ntt, const Blocks& blocks, const Machine& machine) {
   recipe::Network& network = ntt.network;
   const std::size_t passes = network.passes.size();
-  if (!machine.blocks_progress || passes < 2 || recipe::is_wide(network.ring)) return;
+  if (!machine.blocks_progress || passes < 2 || is_wide(network.ring)) return;
   const bool flips = ntt.reverses_inner_end();
   if (flips && ntt.columns == 1 && (passes > 2 || ntt.copies > 1)) return;
   Pass& outer = network.passes[passes - 2];
@@ -103,16 +103,15 @@ void chain(recipe::Ntt& ntt, const Blocks& blocks, const Machine& machine) {
 
 }  // namespace
 
-void arrange_for_blocks(recipe::Ntt& ntt, const Problem& problem, const Batch& batch,
+void arrange_for_blocks(recipe::Ntt& ntt, const Direction& direction, const Batch& batch,
                         const Machine& machine) {
   recipe::Network& network = ntt.network;
   Blocks blocks{};
-  blocks.point_bytes = recipe::point_bytes(network.ring);
+  blocks.point_bytes = point_bytes_of(network.ring);
   blocks.radix_bits = Machine::thread_bits_for(blocks.point_bytes);
   blocks.max_bits = machine.block_bits(blocks.point_bytes);
-  blocks.bits =
-      std::min((recipe::is_wide(network.ring) ? wide_thread_bits : block_thread_bits) + blocks.radix_bits,
-               blocks.max_bits);
+  blocks.bits = std::min((is_wide(network.ring) ? wide_thread_bits : block_thread_bits) + blocks.radix_bits,
+                         blocks.max_bits);
 
   if (batch.columns > 1 && cut_matrix(ntt, batch, blocks)) {
     ntt.columns = batch.columns;
@@ -135,7 +134,7 @@ void arrange_for_blocks(recipe::Ntt& ntt, const Problem& problem, const Batch& b
     first.together = ntt.copies;
   // A pass that reverses reads or writes the tiles of other blocks, so it cannot work in place.
   ntt.uses_copy =
-      network.passes.size() > 1 && (ntt.reverses_output || (ntt.reverses_input && !problem.extends));
+      network.passes.size() > 1 && (ntt.reverses_output || (ntt.reverses_input && !direction.extends));
 }
 
 }  // namespace papilio::ntt_planner

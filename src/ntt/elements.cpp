@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/element.hpp"
+#include "base/wide_modulus.hpp"
 
 namespace papilio {
 namespace {
@@ -98,16 +99,13 @@ void check_list(std::size_t list_size, const Extents& shape, std::string_view wh
        ", but the first axis of ", what, ' ', shape, " must have one index for each");
 }
 
-void check_orders(Order in_order, Order out_order) {
-  check_choice("in_order", in_order, Order::bitrev, "natural or bitrev");
-  check_choice("out_order", out_order, Order::bitrev, "natural or bitrev");
+Operand element_operand(std::string_view name, const View<const void>& view, const Layout& expected,
+                        bool wide) {
+  const auto is_unfit = [](const View<const void>& array) {
+    return !has_whole_elements(array.layout()) ||
+           reinterpret_cast<std::uintptr_t>(array.data()) % alignof(math::WideWord) != 0;
+  };
+  return {name, view, expected, wide ? +is_unfit : nullptr};
 }
-
-ResidentElements::ResidentElements(std::string_view name, const View<const void>& view, const Device& device,
-                                   bool wide)
-    : Resident(name, view, device,
-               wide && (!has_whole_elements(view.layout()) ||
-                        reinterpret_cast<std::uintptr_t>(view.data()) % alignof(math::WideWord) != 0)),
-      wide_(wide) {}
 
 }  // namespace papilio

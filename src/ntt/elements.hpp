@@ -39,18 +39,12 @@ Extents broadcast_strides(const Layout& layout, std::size_t rank);
 /// Throws unless a list of this size, if there is one, has a prime for each index of the first axis.
 void check_list(std::size_t list_size, const Extents& shape, std::string_view what = "shape");
 
-void check_orders(Order in_order, Order out_order);
+/// Wide elements whose words lie apart, or off a multiple of 16 bytes, go through a dense copy.
+Operand element_operand(std::string_view name, const View<const void>& view, const Layout& expected,
+                        bool wide);
 
-/// The caller's array as elements on a device. Wide ones whose words lie apart, or off a multiple of 16
-/// bytes, go through a dense copy, as arrays of the host do.
-class ResidentElements : public Resident {
- public:
-  ResidentElements(std::string_view name, const View<const void>& view, const Device& device, bool wide);
-
-  [[nodiscard]] Elements elements() const { return {data(), element_layout("", layout(), wide_), wide_}; }
-
- private:
-  bool wide_;
-};
+inline Elements elements_of(const Resident& array, bool wide) {
+  return {array.data(), element_layout("", array.layout(), wide), wide};
+}
 
 }  // namespace papilio

@@ -14,9 +14,10 @@ struct Batch {
   std::size_t middle;
 };
 
-void arrange_for_vectors(recipe::Ntt& ntt, const Problem& problem, const Batch& batch,
+void arrange_for_vectors(recipe::Ntt& ntt, const Direction& direction, const Batch& batch,
                          const Machine& machine);
-void arrange_for_blocks(recipe::Ntt& ntt, const Problem& problem, const Batch& batch, const Machine& machine);
+void arrange_for_blocks(recipe::Ntt& ntt, const Direction& direction, const Batch& batch,
+                        const Machine& machine);
 
 /// Appends passes for steps [begin, end). The last takes `last_steps`, and the others `outer_steps` each,
 /// from the end.

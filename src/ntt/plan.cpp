@@ -1,125 +1,90 @@
 // The public plans of number-theoretic transforms.
-#include <algorithm>
-
-#include "base/float_state.hpp"
-#include "base/overlap.hpp"
 #include "ntt/field.hpp"
+#include "ntt/problem.hpp"
 #include "ntt/transform.hpp"
-#include "runtime/access.hpp"
+#include "runtime/operation.hpp"
 
 namespace papilio {
-namespace {
 
-constexpr int max_direct_bits = 14;
-
-void check_method(NttMethod method, i64 length) {
-  check_choice("method", method, NttMethod::six_step, "automatic, direct, cooley_tukey or six_step");
-  if (method == NttMethod::direct && length > power_of_two(max_direct_bits)) {
-    fail(ErrorCode::invalid_value, "the length is ", length, ", but the direct method takes at most ",
-         power_of_two(max_direct_bits), "; use another method");
+class detail::Ntt final : public Operation {
+ public:
+  Ntt(const Device& device, const Layout& input, const NttProblem& problem, const NttOptions& options)
+      : Operation(device, problem.result), field_(options.field), input_(input) {
+    constexpr i64 max_direct_length = 1 << 14;
+    if (const i64 length = problem.elements.shape()[problem.axis];
+        options.method == NttMethod::direct && length > max_direct_length) {
+      fail(ErrorCode::invalid_value, "the length is ", length, ", but the direct method takes at most ",
+           max_direct_length, "; use another method");
+    }
+    ntt_planner::Direction direction{.primes = problem.primes,
+                                     .is_list = field_.list_size() > 0,
+                                     .result_bytes = problem.result_bytes,
+                                     .layout = problem.elements,
+                                     .axis = problem.axis,
+                                     .in_order = options.in_order,
+                                     .out_order = options.out_order,
+                                     .method = options.method};
+    std::array<std::future<std::unique_ptr<Transform>>, 2> started;
+    if (options.directions != Directions::inverse) started[0] = start_transform(backend, direction);
+    direction.inverse = true;
+    std::swap(direction.in_order, direction.out_order);
+    if (options.directions != Directions::forward) started[1] = start_transform(backend, direction);
+    for (const int index : {0, 1}) {
+      if (started[index].valid()) directions_[index] = adopt(started[index].get());
+    }
   }
-}
 
-}  // namespace
-
-struct NttPlan::State {
-  Device device;
-  Field field;
-  Layout input;
-  Layout result;
-  /// Forward, then inverse.
-  std::array<std::optional<Transform>, 2> directions{};
+  void describe(std::ostream& stream) const override {
+    for (const int index : {0, 1}) {
+      if (directions_[index] == nullptr) continue;
+      stream << (index == 0 ? "forward " : "inverse ") << Access::data(field_).short_name() << " NTT on "
+             << device.name() << ": " << *directions_[index];
+    }
+  }
 
   void run(bool inverse, const View<const void>& in, const View<void>& out, const RunOptions& options) const {
-    const std::optional<Transform>& transform = directions[inverse ? 1 : 0];
-    if (!transform) fail_direction(inverse);
-    check_operand("in", in, input);
+    const Transform* const transform = directions_[inverse ? 1 : 0];
+    if (transform == nullptr) fail_direction(inverse);
+    const bool wide = field_.is_wide();
     const View<const void> written = out;
-    check_operand("out", written, result);
-    if (same_elements(in.data(), in.layout(), out.data(), out.layout())) {
-      check_output("out", out, {});
-    } else {
-      check_output("out", out, {{"in", &in}});
-    }
-    if (result.size() == 0) return;
-
-    const DefaultFloatState float_state;
-    ResidentElements from("in", in, device, field.is_wide());
-    const ResidentElements to("out", written, device, field.is_wide());
-    const Workspace workspace(detail::Access::backend(device), transform->workspace_bytes(), options);
-    from.fetch(options.stream);
-    transform->run(from.elements(), to.elements(), workspace.run());
-    to.deliver(out, options.stream);
+    const Operand input = element_operand("in", in, input_, wide);
+    run_call(
+        {device, {&input, 1}, element_operand("out", written, result, wide), Aliasing::in_place, options},
+        transform->workspace_bytes(),
+        [&](const Resident& from, const Resident& /*same*/, const Resident& to, const Run& run) {
+          transform->run({elements_of(from, wide), elements_of(to, wide)}, run);
+        });
   }
+
+ private:
+  [[nodiscard]] i64 own_table_bytes() const override { return sizeof(*this); }
+
+  Field field_;
+  Layout input_;
+  /// Forward, then inverse.
+  std::array<const Transform*, 2> directions_{};
 };
 
 NttPlan::NttPlan(const Device& device, const Layout& layout, const NttOptions& options) {
   const DefaultFloatState float_state;
-  const detail::FieldData& field = detail::Access::data(options.field);
-  const Layout elements = element_layout("the input", layout, field.is_wide);
-  const std::size_t axis = checked_axis(options.axis, elements, options.field.list_size(), field.is_wide);
-  check_orders(options.in_order, options.out_order);
-  check_directions(options.directions);
-  const i64 length = elements.shape()[axis];
-  State state{device, options.field, layout,
-              result_layout_of(elements.shape(), field.largest(), field.is_wide, options.dtype)};
-  ntt_planner::Problem problem{
-      .primes = detail::transform_primes(field, length, {options.root, options.shift, options.negacyclic},
-                                         concat("axis ", axis, " has length ", length)),
-      .is_list = field.is_list,
-      .result_bytes = element_bytes(state.result.type(), field.is_wide),
-      .layout = elements,
-      .axis = axis,
-      .in_order = options.in_order,
-      .out_order = options.out_order,
-      .method = options.method};
-  check_method(options.method, length);
-
-  const detail::Backend& backend = detail::Access::backend(device);
-  std::array<std::future<Transform>, 2> transforms;
-  if (options.directions != Directions::inverse) transforms[0] = start_transform(backend, problem);
-  problem.inverse = true;
-  std::swap(problem.in_order, problem.out_order);
-  if (options.directions != Directions::forward) transforms[1] = start_transform(backend, problem);
-  for (const int index : {0, 1}) {
-    if (transforms[index].valid()) state.directions[index] = transforms[index].get();
-  }
-  state_ = std::make_shared<const State>(std::move(state));
+  state_ = std::make_shared<const detail::Ntt>(device, layout, NttProblem(layout, options), options);
 }
 
 const Layout& NttPlan::result_layout() const noexcept { return state_->result; }
-
-std::size_t NttPlan::workspace_bytes() const noexcept {
-  i64 bytes = 0;
-  for (const auto& transform : state_->directions)
-    bytes = std::max(bytes, transform ? transform->workspace_bytes() : 0);
-  return Workspace::public_size(bytes);
-}
-
-std::size_t NttPlan::table_bytes() const noexcept {
-  std::size_t bytes = sizeof(State);
-  for (const auto& transform : state_->directions) bytes += transform ? transform->table_bytes() : 0;
-  return bytes;
-}
-
-std::string NttPlan::describe() const {
-  std::string text;
-  for (const int index : {0, 1}) {
-    if (!state_->directions[index]) continue;
-    text += concat(index == 0 ? "forward " : "inverse ", detail::Access::data(state_->field).short_name(),
-                   " NTT on ", state_->device.name(), ": ", state_->directions[index]->describe());
-  }
-  return text;
-}
+std::size_t NttPlan::workspace_bytes() const noexcept { return state_->public_workspace_bytes(); }
+std::size_t NttPlan::table_bytes() const noexcept { return state_->table_bytes(); }
+std::string NttPlan::describe() const { return state_->description(); }
 
 void NttPlan::forward(const View<const void>& in, const View<void>& out, const RunOptions& options) const {
-  keep_with_graph(state_->device, options.stream, state_);
   state_->run(false, in, out, options);
 }
 
 void NttPlan::inverse(const View<const void>& in, const View<void>& out, const RunOptions& options) const {
-  keep_with_graph(state_->device, options.stream, state_);
   state_->run(true, in, out, options);
+}
+
+NttPlan detail::cached_plan(const Device& device, const Layout& layout, const NttOptions& options) {
+  return cached<NttPlan>("ntt", device, layout, options);
 }
 
 }  // namespace papilio

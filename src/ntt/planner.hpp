@@ -10,7 +10,7 @@
 namespace papilio::ntt_planner {
 
 /// One direction, already checked. Orders are those of its own input and output.
-struct Problem {
+struct Direction {
   /// Those of the forward transform, whose length is `copies` times the input's. The inverse is also
   /// multiplied by their scales.
   std::vector<recipe::Prime> primes;
@@ -31,12 +31,12 @@ struct Problem {
   bool extends = false;
 };
 
-recipe::Ring ring_for(std::span<const recipe::Prime> primes, i64 element_bytes, const Machine& machine);
+RingId ring_for(std::span<const recipe::Prime> primes, i64 element_bytes, const Machine& machine);
 
 /// The numbers with which a direction evaluates, and scales.
-std::vector<recipe::Prime> directed_primes(const Problem& problem);
+std::vector<recipe::Prime> directed_primes(const Direction& direction);
 
 /// For a length from 2 on, and any method but the direct one.
-recipe::Ntt plan(const Problem& problem, const Machine& machine);
+recipe::Ntt plan(const Direction& direction, const Machine& machine);
 
 }  // namespace papilio::ntt_planner

@@ -35,12 +35,15 @@ recipe::Prime prime_for(const detail::PrimeData& prime, i64 length, bool negacyc
 
 }  // namespace
 
-Product plan_product(const detail::FieldData* field, int input_bits, i64 a_length, i64 b_length, Wrap wrap,
-                     const Machine& machine) {
+void check_product_lengths(i64 a_length, i64 b_length) {
   if (log2_up(std::max(a_length, b_length)) >= plane_root_bits) {
     fail(ErrorCode::invalid_value, "the lengths are ", a_length, " and ", b_length,
          ", but must be at most 2^", plane_root_bits - 1);
   }
+}
+
+Product plan_product(const detail::FieldData* field, int input_bits, i64 a_length, i64 b_length, Wrap wrap,
+                     const Machine& machine) {
   Product product{};
   product.wraps = wrap != Wrap::none && a_length > 1 && is_power_of_two(a_length);
   product.length = product.wraps ? a_length : power_of_two(std::max(1, log2_up(a_length + b_length - 1)));

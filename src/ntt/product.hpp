@@ -19,6 +19,9 @@ struct Product {
   bool in_planes;
 };
 
+/// Throws if the primes of the planes have no roots for such a product.
+void check_product_lengths(i64 a_length, i64 b_length);
+
 /// `field` is null for a modulus that is not a prime. Inputs are below 2^`input_bits`.
 Product plan_product(const detail::FieldData* field, int input_bits, i64 a_length, i64 b_length, Wrap wrap,
                      const Machine& machine);

@@ -1,4 +1,4 @@
-// Plans of number-theoretic transforms, and of the work on cells around them, as plain data.
+// The recipe of a number-theoretic transform: its plan as plain, printable data.
 #pragma once
 
 #include <ostream>
@@ -6,6 +6,7 @@
 #include "base/bytes.hpp"
 #include "network/network.hpp"
 #include "papilio/layout.hpp"
+#include "runtime/backend.hpp"
 
 namespace papilio::recipe {
 
@@ -39,22 +40,30 @@ struct Ntt {
   /// Whether the end that the innermost pass has is reversed.
   [[nodiscard]] bool reverses_inner_end() const { return merges ? reverses_input : reverses_output; }
   [[nodiscard]] i64 copy_bytes() const {
-    return uses_copy ? batch * network.points * point_bytes(network.ring) : 0;
+    return uses_copy ? batch * network.points * point_bytes_of(network.ring) : 0;
   }
   [[nodiscard]] i64 input_bytes() const {
-    return is_wide(network.ring) ? point_bytes(network.ring) : bytes_of(input_type);
+    return is_wide(network.ring) ? point_bytes_of(network.ring) : bytes_of(input_type);
   }
-};
-
-/// Work on cells, modulo one number or each of a list.
-struct Cellwise {
-  bool wide = false;
-  /// The math::CellConstants of each modulus.
-  std::vector<std::byte> constants{};
-  /// Where the moduli are odd primes, a network of no steps names them and their ring, for vectors.
-  Network field{};
 };
 
 std::ostream& operator<<(std::ostream& stream, const Ntt& ntt);
 
+/// Transforms along `points`, one for each index of `items` and of `groups`: at most the recipe's batch. With
+/// a list of primes, each group has its own. Strides count elements, wide ones too.
+struct Lines {
+  const void* in;
+  void* out;
+  WalkAxis points;
+  WalkAxis items;
+  WalkAxis groups;
+};
+
 }  // namespace papilio::recipe
+
+namespace papilio::cpu {
+std::unique_ptr<Plan<recipe::Lines>> make_plan(const Processor& processor, const recipe::Ntt& ntt);
+}
+namespace papilio::launch {
+std::unique_ptr<Plan<recipe::Lines>> make_plan(const Driver& driver, const recipe::Ntt& ntt);
+}

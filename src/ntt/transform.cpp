@@ -7,85 +7,76 @@
 namespace papilio {
 namespace {
 
-/// The batch axis that a program takes as its items: the densest for a matrix, and else the longest.
+/// The batch axis that a network takes as its items: the densest for a matrix, and else the longest.
 std::size_t item_axis(const Walk& batch, bool in_columns) {
   return batch.densest(in_columns ? 2 : i64{1} << 62);
 }
 
 }  // namespace
 
-std::future<Transform> start_transform(const detail::Backend& backend, const ntt_planner::Problem& problem) {
+std::future<std::unique_ptr<Transform>> start_transform(const detail::Backend& backend,
+                                                        const ntt_planner::Direction& direction) {
   return std::async(backend.is_host() ? std::launch::deferred : std::launch::async | std::launch::deferred,
-                    [&backend, problem] { return Transform(backend, problem); });
+                    [&backend, direction] { return std::make_unique<Transform>(backend, direction); });
 }
 
-Run part_of(Run run, i64 index, i64 count, i64 parts) {
-  if (index > 0) run.progress.report(index, count);
-  run.progress = run.progress.part(index, count, parts);
-  return run;
-}
-
-Transform::Transform(const detail::Backend& backend, const ntt_planner::Problem& problem)
-    : problem_(problem) {
-  if (length() > 1 && problem.method != NttMethod::direct) {
-    recipe_ = ntt_planner::plan(problem, backend.machine());
-    program_ = backend.prepare(recipe_);
+Transform::Transform(const detail::Backend& backend, const ntt_planner::Direction& direction)
+    : direction_(direction) {
+  if (length() > 1 && direction.method != NttMethod::direct) {
+    recipe_ = ntt_planner::plan(direction, backend.machine());
+    network_ = adopt(backend.prepare(recipe_));
     return;
   }
   std::vector<CellModulus> moduli;
-  for (const recipe::Prime& prime : ntt_planner::directed_primes(problem)) {
-    moduli.push_back({prime.modulus, prime.root, problem.inverse ? 1 : prime.shift,
-                      problem.inverse ? prime.shift : 1, prime.scale});
+  for (const recipe::Prime& prime : ntt_planner::directed_primes(direction)) {
+    moduli.push_back({prime.modulus, prime.root, direction.inverse ? 1 : prime.shift,
+                      direction.inverse ? prime.shift : 1, prime.scale});
   }
-  cells_.emplace(backend, moduli, problem.result_bytes, true);
+  cells_ = adopt(make_cell_plan(backend, moduli, direction.result_bytes, true));
+  if (length() > 1) residues_ = reserve(direction.layout.size() * direction.result_bytes);
 }
 
-i64 Transform::workspace_bytes() const {
-  if (program_) return program_->workspace_bytes();
-  return length() == 1 ? 0 : problem_.layout.size() * problem_.result_bytes;
+void Transform::describe(std::ostream& stream) const {
+  if (network_ != nullptr) return network_->describe(stream);
+  stream << (length() == 1 ? "residues alone\n" : concat("direct sums of ", length(), " points\n"));
 }
 
-std::string Transform::describe() const {
-  if (program_) return concat(recipe_);
-  return length() == 1 ? "residues alone\n" : concat("direct sums of ", length(), " points\n");
-}
-
-void Transform::run(const Elements& in, const Elements& out, const Run& run) const {
-  if (program_) return run_network(in, out, run);
-  if (length() > 1) return run_direct(in, out, run);
-  cells_->run(cell_job(math::CellOperation::reduce, in, nullptr, out, problem_.is_list), run);
+void Transform::run(const ElementJob& job, const Run& run) const {
+  if (network_ != nullptr) return run_network(job.in, job.out, for_children(run));
+  if (length() > 1) return run_direct(job.in, job.out, run);
+  cells_->run(cell_job(math::CellOperation::reduce, job.in, nullptr, job.out, direction_.is_list), run);
 }
 
 void Transform::run_network(const Elements& in, const Elements& out, const Run& run) const {
   const Extents& from = in.layout.strides();
   const Extents& to = out.layout.strides();
-  const std::size_t axis = problem_.axis;
+  const std::size_t axis = direction_.axis;
   Extents shape = out.layout.shape();
   WalkAxis groups;
-  if (problem_.is_list) groups = {std::exchange(shape[0], 1), from[0], to[0]};
-  // A program takes two axes of the batch whole. Any others are loops around it.
+  if (direction_.is_list) groups = {std::exchange(shape[0], 1), from[0], to[0]};
+  // A network takes two axes of the batch whole. Any others are loops around it.
   Walk batch(shape, from, to, axis);
   const WalkAxis items = batch.take(item_axis(batch, recipe_.columns > 1));
-  if (recipe_.grouped && !problem_.is_list) groups = batch.take(item_axis(batch, false));
+  if (recipe_.grouped && !direction_.is_list) groups = batch.take(item_axis(batch, false));
   i64 done = 0;
   batch.for_each([&](i64 from_offset, i64 to_offset) {
-    program_->run({static_cast<const std::byte*>(in.data) + from_offset * in.element_bytes(),
+    network_->run({static_cast<const std::byte*>(in.data) + from_offset * in.element_bytes(),
                    static_cast<std::byte*>(out.data) + to_offset * out.element_bytes(),
                    {shape[axis], from[axis], to[axis]},
                    items,
                    groups},
-                  part_of(run, done++, batch.size()));
+                  run.part(done++, batch.size()));
   });
 }
 
 void Transform::run_direct(const Elements& in, const Elements& out, const Run& run) const {
-  const Elements copy{run.workspace, Layout(recipe::word_of(problem_.result_bytes), in.layout.shape()),
+  const Elements copy{run.at(residues_), Layout(recipe::word_of(direction_.result_bytes), in.layout.shape()),
                       in.wide};
-  cells_->run(cell_job(math::CellOperation::reduce, in, nullptr, copy, problem_.is_list), {run.stream});
+  cells_->run(cell_job(math::CellOperation::reduce, in, nullptr, copy, direction_.is_list), {run.stream});
   math::CellJob job =
-      cell_job(math::CellOperation::evaluate, copy, nullptr, out, problem_.is_list, problem_.axis);
-  job.reversed_in[job.rank - 1] = problem_.in_order == Order::bitrev ? log2_down(length()) : 0;
-  job.reversed_out = problem_.out_order == Order::bitrev ? log2_down(length()) : 0;
+      cell_job(math::CellOperation::evaluate, copy, nullptr, out, direction_.is_list, direction_.axis);
+  job.reversed_in[job.rank - 1] = direction_.in_order == Order::bitrev ? log2_down(length()) : 0;
+  job.reversed_out = direction_.out_order == Order::bitrev ? log2_down(length()) : 0;
   cells_->run(job, run);
 }
 

@@ -19,12 +19,12 @@ constexpr i64 min_strip_bytes = 256;
 
 }  // namespace
 
-void arrange_for_vectors(recipe::Ntt& ntt, const Problem& problem, const Batch& batch,
+void arrange_for_vectors(recipe::Ntt& ntt, const Direction& direction, const Batch& batch,
                          const Machine& machine) {
   recipe::Network& network = ntt.network;
   const std::size_t steps = network.steps.size();
   const i64 n = network.points / ntt.copies;
-  const i64 point_bytes = recipe::point_bytes(network.ring);
+  const i64 point_bytes = point_bytes_of(network.ring);
   const i64 lanes = machine.vector_bytes / std::min<i64>(point_bytes, 8);
   const i64 gathered = power_of_two(log2_down(machine.cache_bytes / gathered_share_of_cache)) / point_bytes;
   const i64 inner_length = network.length_of({batch.middle, steps - batch.middle});
@@ -40,7 +40,7 @@ void arrange_for_vectors(recipe::Ntt& ntt, const Problem& problem, const Batch& 
         std::min(round_up(lines, lanes), std::max({min_strip_bytes / point_bytes, lanes, gathered / n}));
 
   // An end that reverses takes enough tiles to fill cache lines.
-  const bool flips = ntt.reverses_inner_end() && (ntt.merges || problem.extends);
+  const bool flips = ntt.reverses_inner_end() && (ntt.merges || direction.extends);
   const i64 together = flips ? power_of_two(log2_up(divide_up(line_bytes, ntt.columns * point_bytes))) : 1;
   const i64 resident = machine.cache_bytes / 2 / (point_bytes * ntt.columns);
   if (batch.middle > 0) {
@@ -50,7 +50,7 @@ void arrange_for_vectors(recipe::Ntt& ntt, const Problem& problem, const Batch& 
                                        ? steps
                                        : std::max(2, log2_down(std::max<i64>(1, resident / together)) / 4);
     // A single step runs on the array itself, if that is dense. Otherwise two share the cost of gathering.
-    const bool direct = (batch.dense && !in_strips) || problem.method == NttMethod::cooley_tukey;
+    const bool direct = (batch.dense && !in_strips) || direction.method == NttMethod::cooley_tukey;
     cut_passes(network, 0, steps, last_steps, direct ? 1 : 2);
   }
 

@@ -7,7 +7,7 @@
 
 #include "base/bytes.hpp"
 #include "base/fail.hpp"
-#include "convolve/job.hpp"
+#include "partition/boundary.hpp"
 
 namespace papilio::mpi {
 namespace {

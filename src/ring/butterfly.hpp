@@ -3,26 +3,10 @@
 // A block of a transform is a polynomial modulo X^m - c. A split of radix R takes it to its R residues
 // modulo X^(m/R) - w r^k, where w^R = c and r has order R: it multiplies input i by w^i, and takes a
 // transform of length R. A merge is the transpose of a split.
-//
-// A ring has Value, Twiddle and Lazy types, a constant `exact` that is true of a field, and these members:
-//   lift(value), multiply(value, twiddle)   give lazy values;
-//   butterfly<N, K>(a, b)                   takes two of them to a + r^K b and a - r^K b, for r of order N;
-//   lead(lazy)                              prepares input 0, which reaches every output with factor 1;
-//   reduce(lazy)                            takes an output of a transform to a value;
-//   product(value, twiddle)                 multiplies and gives a value.
-// For odd radices it also has add, zero, add_cosine<N, K> and add_sine<N, K>.
-//
-// A transform's outputs may range wider than its inputs may. A product narrows a value again, and in such a
-// ring narrow(value) does so for the one that is not multiplied.
-//
-// A field is made from its Constants, and also has:
-//   admit(values)                           takes any words to narrow values of the same residues;
-//   canonical(value)                        takes a value to the word of its residue;
-//   combine(twiddle, twiddle)               multiplies two entries of twiddle tables into a third;
-//   twiddle_of(value)                       makes such an entry of an admitted value.
 #pragma once
 
 #include "base/lane.hpp"
+#include "ring/ring.hpp"
 
 namespace papilio::math {
 
@@ -174,23 +158,25 @@ PAPILIO_KERNEL typename Ring::Value unmultiplied(const Ring& ring, Twiddled twid
 }
 
 /// Reads `load(i)` and `twiddle(i)`, and calls `store(slot, value)`.
-template <int R, class Ring, class Twiddles, class Load, class Store>
-PAPILIO_KERNEL void split(const Ring& ring, Twiddled twiddled, Twiddles twiddle, Load load, Store store) {
+template <int R, Ring Arithmetic, class Twiddles, class Load, class Store>
+PAPILIO_KERNEL void split(const Arithmetic& ring, Twiddled twiddled, Twiddles twiddle, Load load,
+                          Store store) {
   transform<R>(
       ring,
       [&](auto i) PAPILIO_INLINE {
         return is_twiddled(twiddled, i) ? ring.multiply(load(i), twiddle(i))
                                         : ring.lift(unmultiplied(ring, twiddled, load(i)));
       },
-      [&](auto slot, const typename Ring::Lazy& x) PAPILIO_INLINE { store(slot, ring.reduce(x)); });
+      [&](auto slot, const typename Arithmetic::Lazy& x) PAPILIO_INLINE { store(slot, ring.reduce(x)); });
 }
 
 /// Reads `load(slot)` and `twiddle(i)`, and calls `store(i, value)`.
-template <int R, class Ring, class Twiddles, class Load, class Store>
-PAPILIO_KERNEL void merge(const Ring& ring, Twiddled twiddled, Twiddles twiddle, Load load, Store store) {
+template <int R, Ring Arithmetic, class Twiddles, class Load, class Store>
+PAPILIO_KERNEL void merge(const Arithmetic& ring, Twiddled twiddled, Twiddles twiddle, Load load,
+                          Store store) {
   transform<R>(
       ring, [&](auto slot) PAPILIO_INLINE { return ring.lift(load(slot)); },
-      [&](auto i, const typename Ring::Lazy& x) PAPILIO_INLINE {
+      [&](auto i, const typename Arithmetic::Lazy& x) PAPILIO_INLINE {
         store(i, is_twiddled(twiddled, i) ? ring.product(ring.reduce(x), twiddle(i))
                                           : unmultiplied(ring, twiddled, ring.reduce(x)));
       });

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ring/circle.hpp"
+#include "ring/ring.hpp"
 
 namespace papilio::math {
 
@@ -53,11 +54,11 @@ struct ComplexRing {
       } else if constexpr (8 * K == 3 * N) {
         rotated = {b.re - b.im, b.im + b.re};
       } else {
-        constexpr double tan = circle::over(circle::sine(K, N), circle::cosine(K, N)).high;
+        constexpr double tan = circle::over(circle::sine(K, N), circle::cosine(K, N)).head;
         const Lane t = splat<Lane>(tan);
         rotated = {kernel::mul_add(t, b.im, b.re), kernel::neg_mul_add(t, b.re, b.im)};
       }
-      constexpr double cos = circle::cosine(K, N).high;
+      constexpr double cos = circle::cosine(K, N).head;
       const Lane c = splat<Lane>(cos);
       a = add_scaled(first, rotated, c);
       b = {kernel::neg_mul_add(c, rotated.re, first.re), kernel::neg_mul_add(c, rotated.im, first.im)};
@@ -67,14 +68,14 @@ struct ComplexRing {
   /// sum + x cos(2 pi K / N)
   template <int N, int K>
   PAPILIO_KERNEL Lazy add_cosine(Lazy sum, Lazy x) const {
-    constexpr double factor = circle::cosine(K, N).high;
+    constexpr double factor = circle::cosine(K, N).head;
     return add_scaled(sum, x, splat<Lane>(factor));
   }
 
   /// sum + x sin(2 pi K / N)
   template <int N, int K>
   PAPILIO_KERNEL Lazy add_sine(Lazy sum, Lazy x) const {
-    constexpr double factor = circle::sine(K, N).high;
+    constexpr double factor = circle::sine(K, N).head;
     return add_scaled(sum, x, splat<Lane>(factor));
   }
 
@@ -83,6 +84,14 @@ struct ComplexRing {
   PAPILIO_KERNEL static Lazy add_scaled(Lazy sum, Lazy x, Lane factor) {
     return {kernel::mul_add(factor, x.re, sum.re), kernel::mul_add(factor, x.im, sum.im)};
   }
+};
+
+template <class Real>
+struct ComplexEntry : RingEntry {
+  using OnGpu = ComplexRing<Real>;
+  static constexpr bool has_cpu_routines = false;
+  static constexpr bool is_field = false;
+  static constexpr int point_bytes = 2 * sizeof(Real);
 };
 
 }  // namespace PAPILIO_TARGET

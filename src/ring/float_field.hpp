@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/modulus.hpp"
+#include "ring/ring.hpp"
 
 namespace papilio::math {
 
@@ -112,6 +113,22 @@ class FloatField {
   }
 
   const Constants& constants_;
+};
+
+struct FloatEntry : RingEntry {
+  using OnGpu = FloatField<double>;
+  static constexpr int point_bytes = 8;
+  static constexpr bool has_double_twiddles = true;
+
+  static constexpr bool serves(const FieldNeeds& needs) { return needs.prime_bits <= 50 && needs.has_fma; }
+
+  static FloatConstants constants(const auto& prime) {
+    const auto p = double(prime.word().value);
+    FloatConstants made{
+        prime.word(), p, 1 / p, prime.excess_bits(), prime.nearest_to_zero(prime.power_of_two(32)), {}};
+    for (int k = 0; k < 8; ++k) made.roots[k] = prime.nearest_to_zero(prime.roots[k]);
+    return made;
+  }
 };
 
 }  // namespace PAPILIO_TARGET

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/modulus.hpp"
+#include "ring/ring.hpp"
 
 namespace papilio::math {
 
@@ -201,6 +202,15 @@ struct GoldilocksLimbs {
   PAPILIO_KERNEL static Lane wrap() { return splat<Lane>(0xffffffff); }
   PAPILIO_KERNEL static Lane bottom(Lane x) { return x & wrap(); }
   PAPILIO_KERNEL static Lane top(Lane x) { return kernel::shift_right<32>(x); }
+};
+
+struct GoldilocksEntry : RingEntry {
+  using OnGpu = GoldilocksWords;
+  static constexpr int point_bytes = 8;
+  static constexpr u64 fixed_root = u64{1} << 192 / 16;
+
+  static constexpr bool serves(const FieldNeeds& needs) { return needs.prime == goldilocks_prime; }
+  static GoldilocksConstants constants(const auto& prime) { return {prime.word()}; }
 };
 
 }  // namespace PAPILIO_TARGET

@@ -27,9 +27,9 @@ Precise Roots::operator()(i64 exponent) const {
   return {root.re, inverse_ ? -root.im : root.im};
 }
 
-ComplexTable::ComplexTable(Ring ring, i64 points)
-    : single_(ring == Ring::complex64),
-      lines_(zeroed_table<Line>(divide_up(points * point_bytes(ring), sizeof(Line)))) {}
+ComplexTable::ComplexTable(RingId ring, i64 points)
+    : single_(ring == rings::complex64),
+      lines_(zeroed_table<Line>(divide_up(points * point_bytes_of(ring), sizeof(Line)))) {}
 
 void ComplexTable::set_parts(i64 re, i64 im, Precise value) {
   const auto put = [&](i64 index, auto part) {
@@ -44,7 +44,7 @@ void ComplexTable::set_parts(i64 re, i64 im, Precise value) {
   }
 }
 
-ComplexTable root_table(Ring ring, i64 order, bool inverse, int bits) {
+ComplexTable root_table(RingId ring, i64 order, bool inverse, int bits) {
   const Roots roots(order, inverse);
   const i64 fine = power_of_two(bits);
   ComplexTable table(ring, fine + divide_up(order, fine));
@@ -56,7 +56,7 @@ ComplexTable root_table(Ring ring, i64 order, bool inverse, int bits) {
   return table;
 }
 
-ComplexTable postprocessing_table(Ring ring, i64 n, bool inverse, bool real_input, i64 count) {
+ComplexTable postprocessing_table(RingId ring, i64 n, bool inverse, bool real_input, i64 count) {
   const Roots roots(n, inverse);
   ComplexTable table(ring, count);
   for (i64 k = 0; k < count; ++k) {

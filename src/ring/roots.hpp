@@ -5,9 +5,9 @@
 #include <cstddef>
 #include <vector>
 
-#include "network/network.hpp"
+#include "base/progress.hpp"
+#include "ring/facts.hpp"
 #include "ring/root_table.hpp"
-#include "runtime/planning.hpp"
 
 namespace papilio::recipe {
 
@@ -46,7 +46,7 @@ void for_each_chirp(i64 n, bool inverse, Visit visit) {
 class ComplexTable {
  public:
   ComplexTable() = default;
-  ComplexTable(Ring ring, i64 points);
+  ComplexTable(RingId ring, i64 points);
 
   void set(i64 index, Precise value) { set_parts(2 * index, 2 * index + 1, value); }
   /// These indices count real numbers.
@@ -64,10 +64,10 @@ class ComplexTable {
 };
 
 /// The table of a math::RootTable with these `bits`: its fine part, and then its coarse part.
-ComplexTable root_table(Ring ring, i64 order, bool inverse, int bits);
+ComplexTable root_table(RingId ring, i64 order, bool inverse, int bits);
 inline int root_table_bits(i64 order) { return (log2_up(order) + 1) / 2; }
 
 /// The first `count` factors that math::untangle takes, for a real transform of n points.
-ComplexTable postprocessing_table(Ring ring, i64 n, bool inverse, bool real_input, i64 count);
+ComplexTable postprocessing_table(RingId ring, i64 n, bool inverse, bool real_input, i64 count);
 
 }  // namespace papilio::recipe

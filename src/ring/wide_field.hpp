@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/wide_modulus.hpp"
+#include "ring/ring.hpp"
 
 namespace papilio::math {
 
@@ -208,6 +209,58 @@ class WideLimbs {
   }
 
   const Constants& constants_;
+};
+
+struct WideWordsEntry : RingEntry {
+  using OnGpu = WideWords;
+  static constexpr bool has_cpu_routines = false;
+  static constexpr int point_bytes = 32;
+  static constexpr int montgomery_bits = 256;
+
+  static constexpr bool serves(const FieldNeeds& needs) { return !needs.is_cpu; }
+
+  static WideWordConstants constants(const auto& prime) {
+    WideWordConstants made{prime.wide(), {}};
+    const auto one = prime.power_of_two(montgomery_bits);
+    for (int k = 0; k < 8; ++k) made.roots[k] = to_wide(prime.multiply(prime.roots[k], one));
+    return made;
+  }
+};
+
+struct WideLimbsEntry : RingEntry {
+  static constexpr int point_bytes = 32;
+  static constexpr int montgomery_bits = limb_bits * limb_count;
+
+  static constexpr bool serves(const FieldNeeds& needs) { return needs.is_cpu; }
+
+  static WideLimbConstants constants(const auto& prime) {
+    constexpr int top = limb_count - 1;
+    constexpr u64 mask = (u64{1} << limb_bits) - 1;
+    // Sets the limbs to x + above 2^256.
+    const auto set = [](WideLimbConstants::Number& limbs, const auto& x, u64 above = 0) {
+      for (int i = 0; i <= top; ++i) limbs[i] = (x >> limb_bits * i).words[0] & mask;
+      limbs[top] += above << (256 - top * limb_bits);
+    };
+    const auto& p = prime.modulus();
+    const auto multiple = p << max(0, 249 - bit_width(p));
+    const auto one = prime.power_of_two(montgomery_bits);
+
+    WideLimbConstants made{};
+    set(made.prime, p);
+    made.inverse = prime.negated_inverse() & mask;
+    set(made.negated, 0 - p, 31);
+    set(made.negated_multiple, 0 - multiple, 31);
+    made.reciprocal = (u64{1} << 44) / (1 + (multiple >> top * limb_bits).words[0]);
+    made.is_own_multiple = multiple == p;
+    set(made.offset, prime.negate(prime.multiply(9, prime.power_of_two(256))), 9);
+    for (int i = 0; i < top; ++i) {
+      made.offset[i] += u64{1} << 34;
+      made.offset[i + 1] -= u64{1} << (34 - limb_bits);
+    }
+    set(made.square, prime.multiply(one, one));
+    for (int k = 0; k < 8; ++k) set(made.roots[k], prime.multiply(prime.roots[k], one));
+    return made;
+  }
 };
 
 }  // namespace PAPILIO_TARGET

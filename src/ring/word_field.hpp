@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/modulus.hpp"
+#include "ring/ring.hpp"
 #include "ring/word_products.hpp"
 
 namespace papilio::math {
@@ -132,6 +133,33 @@ class WordField {
   }
 
   const Constants& constants_;
+};
+
+/// For primes whose `Room`-fold fits a Word.
+template <class Word, int Room>
+struct WordEntry : RingEntry {
+  using OnGpu = WordField<Word, Room>;
+  static constexpr int point_bytes = sizeof(Word);
+  static constexpr int montgomery_bits = 8 * sizeof(Word);
+
+  static constexpr bool serves(const FieldNeeds& needs) { return needs.prime <= Word(~Word{0}) / Room; }
+
+  static WordConstants<Word> constants(const auto& prime) {
+    const u64 p = prime.word().value;
+    WordConstants<Word> made{.modulus = prime.word(),
+                             .prime = Word(p),
+                             .negated = Word(0 - p),
+                             .inverse = Word(prime.negated_inverse()),
+                             .square = Word(prime.power_of_two(2 * montgomery_bits).words[0]),
+                             .excess = Word(prime.excess_bits()),
+                             .roots = {}};
+    for (int k = 0; k < 8; ++k) {
+      auto quotient = prime.roots[k] << montgomery_bits;
+      divide(quotient, p);
+      made.roots[k] = {Word(prime.roots[k].words[0]), Word(quotient.words[0])};
+    }
+    return made;
+  }
 };
 
 }  // namespace PAPILIO_TARGET

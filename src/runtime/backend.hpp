@@ -1,4 +1,4 @@
-// What a back end offers: memory, and programs that run recipes.
+// What a back end offers: memory, streams, and the device that plans are made for.
 #pragma once
 
 #include <cstddef>
@@ -8,161 +8,16 @@
 
 #include "base/fail.hpp"
 #include "base/walk.hpp"
-#include "convolve/clip/saturate.hpp"
-#include "convolve/exact/box.hpp"
-#include "convolve/recipe.hpp"
-#include "fft/recipe.hpp"
-#include "ntt/elementwise/cells.hpp"
-#include "ntt/recipe.hpp"
 #include "papilio/device.hpp"
 #include "runtime/machine.hpp"
+#include "runtime/plan.hpp"
 
-namespace papilio {
-
-/// Reports the progress of one part of a run, as a fraction of the whole.
-struct Progress {
-  const std::function<bool(double)>* callback = nullptr;
-  double begin = 0;
-  double share = 1;
-
-  [[nodiscard]] bool wanted() const { return callback != nullptr && *callback; }
-  [[nodiscard]] Progress part(i64 index, i64 count, i64 parts = 1) const {
-    const double each = share / static_cast<double>(count);
-    return {callback, begin + each * static_cast<double>(index), each * static_cast<double>(parts)};
-  }
-  /// Throws if the caller cancels.
-  void report(i64 done, i64 count) const {
-    if (wanted() && !(*callback)(part(done, count).begin))
-      fail(ErrorCode::cancelled, "the run was cancelled");
-  }
-};
-
-/// What an exact or a clipped convolution found, and did.
-struct Outcome {
-  bool transformed = false;
-  int primes = 0;
-  /// The most memory that it had allocated at once.
-  i64 bytes = 0;
-  /// It has set non-finite numbers aside.
-  bool non_finite = false;
-  /// If not 0, it left out tiles, which need up to this many primes and more memory than it has.
-  int wanted_primes = 0;
-  i64 saturated = 0;
-
-  /// With that of work that came before it, or after.
-  void join(const Outcome& other) {
-    *this = {transformed || other.transformed,
-             std::max(primes, other.primes),
-             std::max(bytes, other.bytes),
-             non_finite || other.non_finite,
-             std::max(wanted_primes, other.wanted_primes),
-             saturated + other.saturated};
-  }
-};
-
-struct Run {
-  Stream stream = nullptr;
-  std::byte* workspace = nullptr;
-  Progress progress{};
-  /// An exact or a clipped convolution fills it in.
-  Outcome* outcome = nullptr;
-  /// Of the recipe's limit on memory, this much is taken already.
-  i64 taken_bytes = 0;
-  /// The caller waits for a GPU to end this work, so the program may do so too, and report progress
-  /// meanwhile.
-  bool is_awaited = false;
-};
-
-}  // namespace papilio
-
-namespace papilio::recipe {
-
-/// Transforms along `points`, one for each index of `items` and of `groups`: at most the recipe's batch. With
-/// a list of primes, each group has its own. Strides count elements, wide ones too.
-struct Lines {
-  const void* in;
-  void* out;
-  WalkAxis points;
-  WalkAxis items;
-  WalkAxis groups;
-};
-
-template <class Job>
-class Program {
- public:
-  virtual ~Program() = default;
-  [[nodiscard]] virtual i64 workspace_bytes() const = 0;
-  [[nodiscard]] virtual i64 table_bytes() const = 0;
-  virtual void run(const Job& job, const Run& run) const = 0;
-};
-
-using NttProgram = Program<Lines>;
-
-/// A job may be shorter than its recipe's, on any axis but in its filter, and may start elsewhere if the
-/// recipe's starts after the filter's margin.
-class ConvolutionProgram : public Program<math::Convolution> {
- public:
-  /// Where the recipe keeps spectra, this makes them from the job's filter, before the first run.
-  virtual void keep_spectra(const math::Convolution& /*job*/, const Run& /*run*/) {}
-  /// Only exact tiles have it.
-  [[nodiscard]] virtual math::exact::Box find_box(const math::Convolution& /*job*/, math::Role /*input*/,
-                                                  Stream /*stream*/) const {
-    return {};
-  }
-};
-
-/// It counts the saturated cells in the run's outcome, throws at a NaN, and so waits for a GPU. Its workspace
-/// is `flag_bytes`.
-using ClipProgram = std::function<void(const math::ClipJob& clip, const Run& run)>;
-
-class CellProgram {
- public:
-  virtual ~CellProgram() = default;
-  /// Fills in the job's constants. Returns false if it was to invert a zero; only a job that may do so waits
-  /// for a GPU, and takes memory there.
-  [[nodiscard]] virtual bool run(math::CellJob job, const Run& run) const = 0;
-};
-
-struct FftJob {
-  const void* in;
-  void* out;
-  const Extents* in_strides;
-  const Extents* out_strides;
-  /// The strides are known to be the recipe's.
-  bool as_planned = false;
-
-  /// The work array comes first in the workspace.
-  [[nodiscard]] std::byte* data(FftArray array, std::byte* workspace) const {
-    if (array == FftArray::work) return workspace;
-    return static_cast<std::byte*>(array == FftArray::input ? const_cast<void*>(in) : out);
-  }
-  [[nodiscard]] const Extents& strides(FftArray array, const Extents* work) const {
-    return *(array == FftArray::work ? work : array == FftArray::input ? in_strides : out_strides);
-  }
-};
-
-class FftProgram {
- public:
-  virtual ~FftProgram() = default;
-  /// It depends on the strides, and on whether the job is in place.
-  [[nodiscard]] virtual i64 workspace_bytes(const FftJob& job) const = 0;
-  [[nodiscard]] virtual i64 table_bytes() const = 0;
-  virtual void run(const FftJob& job, const Run& run) const = 0;
-};
-
-[[noreturn]] inline void fail_overflow(const math::Convolution& job) {
-  if (job.limbs > 0)
-    fail(ErrorCode::overflow, "a cell of the result does not fit ", job.limbs, " limbs; 3 hold any");
-  fail(ErrorCode::overflow, "a cell of the result does not fit ", job.result.type,
-       "; choose a wider or a float dtype");
+namespace papilio::cpu {
+struct Processor;
 }
-
-[[noreturn]] inline void fail_clipped_nan(Type result) {
-  fail(ErrorCode::invalid_value, "a cell of the result is nan, which no ", result,
-       " stands for, even with clip; choose a float dtype");
+namespace papilio::launch {
+class Driver;
 }
-
-}  // namespace papilio::recipe
 
 namespace papilio::detail {
 
@@ -174,6 +29,8 @@ class Backend {
   [[nodiscard]] virtual std::string name() const = 0;
   [[nodiscard]] virtual std::string description() const = 0;
   [[nodiscard]] virtual Machine machine() const = 0;
+  /// Back ends with the same identity may share their plans. Those of one that has none are not cached.
+  [[nodiscard]] virtual std::string identity() const { return {}; }
   [[nodiscard]] virtual bool is_host() const { return false; }
 
   [[nodiscard]] virtual void* allocate(i64 bytes) const = 0;
@@ -204,12 +61,15 @@ class Backend {
   virtual void copy(const void* from, void* to, i64 element_bytes, const Walk& walk, Stream stream) const = 0;
   virtual void synchronize(Stream stream) const = 0;
 
-  [[nodiscard]] virtual std::unique_ptr<recipe::NttProgram> prepare(const recipe::Ntt& ntt) const = 0;
-  [[nodiscard]] virtual std::unique_ptr<recipe::CellProgram> prepare(const recipe::Cellwise& cells) const = 0;
-  [[nodiscard]] virtual std::unique_ptr<recipe::ConvolutionProgram> prepare(
-      const recipe::Convolution& convolution) const = 0;
-  [[nodiscard]] virtual std::unique_ptr<recipe::FftProgram> prepare(const recipe::Fft& fft) const = 0;
-  [[nodiscard]] virtual recipe::ClipProgram prepare_clip() const = 0;
+  /// One of these is not null.
+  [[nodiscard]] virtual const cpu::Processor* processor() const { return nullptr; }
+  [[nodiscard]] virtual const launch::Driver* driver() const { return nullptr; }
+
+  /// The plan that runs a recipe here. Beside each recipe stand its two overloads of `make_plan`.
+  template <class Recipe>
+  [[nodiscard]] auto prepare(const Recipe& recipe) const {
+    return is_host() ? make_plan(*processor(), recipe) : make_plan(*driver(), recipe);
+  }
 };
 
 /// Memory for the work on one stream.

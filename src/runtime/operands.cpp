@@ -1,4 +1,4 @@
-// What every run does with its arguments.
+// Checks the arrays of a run, and copies them to and from its device.
 #include "runtime/operands.hpp"
 
 #include <algorithm>
@@ -7,6 +7,16 @@
 #include "runtime/access.hpp"
 
 namespace papilio {
+namespace {
+
+void check_apart(std::string_view input_name, const View<const void>& input, std::string_view name,
+                 const View<const void>& out) {
+  if (detail::Access::same_memory(input.device(), out.device()) &&
+      may_overlap(input.data(), input.layout(), out.data(), out.layout()))
+    fail(ErrorCode::invalid_value, name, " overlaps ", input_name, "; give it memory of its own");
+}
+
+}  // namespace
 
 void check_operand(std::string_view name, const View<const void>& view, const Layout& expected) {
   const Layout& layout = view.layout();
@@ -27,22 +37,13 @@ void check_operand(std::string_view name, const View<const void>& view, const La
   }
 }
 
-void check_output(std::string_view name, const View<void>& out,
+void check_output(std::string_view name, const View<const void>& out,
                   std::initializer_list<std::pair<std::string_view, const View<const void>*>> inputs) {
   if (may_overlap_itself(out.layout())) {
     fail(ErrorCode::invalid_value, name, " overlaps itself, with shape ", out.shape(), " and strides ",
          out.layout().strides(), "; each cell needs its own memory");
   }
-  for (const auto& [input_name, input] : inputs) {
-    if (detail::Access::same_memory(input->device(), out.device()) &&
-        may_overlap(input->data(), input->layout(), out.data(), out.layout())) {
-      fail(ErrorCode::invalid_value, name, " overlaps ", input_name, "; give it memory of its own");
-    }
-  }
-}
-
-void check_directions(Directions directions) {
-  check_choice("directions", directions, Directions::inverse, "both, forward or inverse");
+  for (const auto& [input_name, input] : inputs) check_apart(input_name, *input, name, out);
 }
 
 void fail_direction(bool inverse) {
@@ -50,32 +51,40 @@ void fail_direction(bool inverse) {
        " transform");
 }
 
-bool is_fetched(std::string_view name, const View<const void>& view, const Device& device) {
+bool Call::check() const {
+  for (const Operand& input : inputs) check_operand(input.name, input.view, input.expected);
+  check_operand(out.name, out.view, out.expected);
+  check_output(out.name, out.view, {});
+  for (const Operand& input : inputs) {
+    const bool is_in_place =
+        aliasing == Aliasing::in_place &&
+        same_elements(input.view.data(), input.view.layout(), out.view.data(), out.view.layout());
+    if (aliasing != Aliasing::any && !is_in_place) check_apart(input.name, input.view, out.name, out.view);
+  }
+  return out.expected.size() > 0;
+}
+
+bool is_fetched(const Operand& operand, const Device& device) {
+  const View<const void>& view = operand.view;
   if (detail::Access::same_memory(view.device(), device)) return false;
   if (!view.device().is_cpu()) {
-    fail(ErrorCode::invalid_value, name, " is on device ", view.device().name(), ", but the plan is for ",
-         device.name(), "; copy it there, or to the host");
+    fail(ErrorCode::invalid_value, operand.name, " is on device ", view.device().name(),
+         ", but the plan is for ", device.name(), "; copy it there, or to the host");
   }
   return true;
 }
 
-Resident::Resident(std::string_view name, const View<const void>& view, const Device& device, bool copies)
-    : view_(view) {
-  if (!is_fetched(name, view, device) && !copies) return;
-  copy_.emplace(device, view.layout().type(), view.shape());
+Resident::Resident(const Operand& operand, const Device& device) : view_(operand.view) {
+  if (is_fetched(operand, device) || (operand.needs_copy != nullptr && operand.needs_copy(view_)))
+    copy_.emplace(device, view_.layout().type(), view_.shape());
 }
 
 void Resident::fetch(Stream stream) {
   if (copy_) copy(view_, *copy_, stream);
 }
 
-void Resident::deliver(const View<void>& to, Stream stream) const {
-  if (copy_) copy(*copy_, to, stream);
-}
-
-void Workspace::fail_short(std::size_t given, i64 promised) {
-  fail(ErrorCode::invalid_value, "workspace has ", given, " bytes, but this run needs ",
-       public_size(promised));
+void Resident::deliver(Stream stream) const {
+  if (copy_) copy(*copy_, {const_cast<void*>(view_.data()), view_.layout(), view_.device()}, stream);
 }
 
 }  // namespace papilio

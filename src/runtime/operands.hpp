@@ -1,15 +1,14 @@
-// What every run does with its arguments: checks them, brings them to its device, and finds a workspace.
+// What every run does with its arrays: checks them, and brings them to its device.
 #pragma once
 
-#include <array>
 #include <initializer_list>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <utility>
 
 #include "papilio/array.hpp"
 #include "runtime/access.hpp"
-#include "runtime/backend.hpp"
 
 namespace papilio {
 
@@ -17,33 +16,53 @@ namespace papilio {
 void check_operand(std::string_view name, const View<const void>& view, const Layout& expected);
 
 /// An output must overlap neither itself nor any of these inputs.
-void check_output(std::string_view name, const View<void>& out,
+void check_output(std::string_view name, const View<const void>& out,
                   std::initializer_list<std::pair<std::string_view, const View<const void>*>> inputs);
 
-void check_directions(Directions directions);
 /// For a direction that the plan has not prepared.
 [[noreturn]] void fail_direction(bool inverse);
 
+/// One of the caller's arrays.
+struct Operand {
+  std::string_view name;
+  const View<const void>& view;
+  /// The type and shape that it must have.
+  const Layout& expected;
+  /// If it is set, it tells whether an array that is on the device goes through a dense copy all the same.
+  bool (*needs_copy)(const View<const void>& view) = nullptr;
+};
+
+/// What memory the output may share with an input: none, the very same elements, or any.
+enum class Aliasing { none, in_place, any };
+
+/// The arguments of a public function that runs on a device.
+struct Call {
+  const Device& device;
+  /// One or two.
+  std::span<const Operand> inputs;
+  const Operand& out;
+  Aliasing aliasing;
+  const RunOptions& options;
+
+  /// Throws what is wrong with the arrays. Returns whether the output has a cell.
+  [[nodiscard]] bool check() const;
+
+  /// Calls `work(first input, last input, output)` with the arrays on the device, and delivers the output.
+  template <class Work>
+  void on_device(const Work& work) const;
+};
+
 /// Whether an array must come from the host to this device. One on a third device is an error.
-bool is_fetched(std::string_view name, const View<const void>& view, const Device& device);
+bool is_fetched(const Operand& operand, const Device& device);
 
-/// A graph that captures a run reads the plan's tables at each replay, so it keeps the plan's `state` alive.
-template <class State>
-void keep_with_graph(const Device& device, Stream stream, const std::shared_ptr<State>& state) {
-  if (detail::Access::is_host(device)) return;
-  const detail::Backend& backend = *detail::Access::opened(device);
-  if (backend.is_capturing(stream)) backend.keep_with_graph(stream, state);
-}
-
-/// An array as a device sees it: the caller's own, or a dense copy of one that is on the host.
+/// An array as a device sees it: the caller's own, or a dense copy.
 class Resident {
  public:
-  /// With `copies`, it is a copy wherever the array is.
-  Resident(std::string_view name, const View<const void>& view, const Device& device, bool copies = false);
+  Resident(const Operand& operand, const Device& device);
 
-  /// Each does nothing where the array is on the device already.
+  /// Each does nothing unless there is a copy.
   void fetch(Stream stream);
-  void deliver(const View<void>& to, Stream stream) const;
+  void deliver(Stream stream) const;
 
   [[nodiscard]] void* data() const { return const_cast<void*>(copy_ ? copy_->data() : view_.data()); }
   [[nodiscard]] const Layout& layout() const { return copy_ ? copy_->layout() : view_.layout(); }
@@ -53,44 +72,16 @@ class Resident {
   std::optional<Buffer<void>> copy_;
 };
 
-/// The caller's workspace, or one that is borrowed for a run.
-class Workspace {
- public:
-  /// What a caller must give, at any alignment, for a program that needs `bytes`.
-  static std::size_t public_size(i64 bytes) { return bytes == 0 ? 0 : bytes + workspace_alignment; }
-
-  Workspace(const detail::Backend& backend, i64 bytes, const RunOptions& options)
-      : Workspace(backend, bytes, options, bytes) {}
-  /// A run that needs more than the plan has `promised` borrows it all.
-  Workspace(const detail::Backend& backend, i64 bytes, const RunOptions& options, i64 promised)
-      : backend_(backend), run_{options.stream, nullptr, {&options.progress}} {
-    if (bytes == 0) return;
-    if (options.workspace.empty() || bytes > promised) {
-      borrowed_ = bytes > std::ssize(local_) || !backend.is_host();
-      run_.workspace =
-          borrowed_ ? static_cast<std::byte*>(backend.borrow(bytes, options.stream)) : local_.data();
-      return;
-    }
-    if (options.workspace.size() < public_size(promised)) fail_short(options.workspace.size(), promised);
-    const auto address = reinterpret_cast<std::uintptr_t>(options.workspace.data());
-    run_.workspace = options.workspace.data() + (0 - address) % workspace_alignment;
-  }
-  ~Workspace() {
-    if (borrowed_) backend_.give_back(run_.workspace, run_.stream);
-  }
-  Workspace(const Workspace&) = delete;
-  Workspace& operator=(const Workspace&) = delete;
-
-  [[nodiscard]] const Run& run() const { return run_; }
-
- private:
-  [[noreturn]] static void fail_short(std::size_t given, i64 promised);
-
-  const detail::Backend& backend_;
-  Run run_;
-  bool borrowed_ = false;
-  /// A short transform takes less time than an allocation does.
-  alignas(workspace_alignment) std::array<std::byte, 20 << 10> local_;
-};
+template <class Work>
+void Call::on_device(const Work& work) const {
+  Resident first(inputs[0], device);
+  std::optional<Resident> second;
+  if (inputs.size() > 1) second.emplace(inputs[1], device);
+  const Resident result(out, device);
+  first.fetch(options.stream);
+  if (second) second->fetch(options.stream);
+  work(first, second ? *second : first, result);
+  result.deliver(options.stream);
+}
 
 }  // namespace papilio

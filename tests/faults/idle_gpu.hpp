@@ -41,7 +41,7 @@ class IdleGpu final : public launch::Driver {
               Stream /*stream*/) const override {
     if (kernel.handle == nullptr) fail(ErrorCode::device, "a kernel was launched before it was loaded");
     launches += reinterpret_cast<u64>(kernel.handle) * blocks;
-    if (kernel.kind == gpu::Kind::choices) choose(*static_cast<const gpu::Choices*>(functor));
+    if (kernel.kind == gpu::kind_of<gpu::Choices>) choose(*static_cast<const gpu::Choices*>(functor));
   }
 
  private:

@@ -54,7 +54,7 @@ struct Integers {
 template <class FieldRing>
 struct Goldilocks : Integers<typename FieldRing::Value> {
   using Ring = FieldRing;
-  static constexpr auto kind = recipe::Ring::goldilocks;
+  static constexpr auto kind = math::id_of<math::GoldilocksEntry>;
   static constexpr std::array primes{"goldilocks"};
   static Range values(const Number& /*p*/) { return {0, two_to(64)}; }
   static Range twiddles(const Number& p) { return values(p); }
@@ -64,9 +64,7 @@ struct Goldilocks : Integers<typename FieldRing::Value> {
 template <class Lane, int Room>
 struct Words : Integers<Lane> {
   using Ring = math::WordField<Lane, Room>;
-  static constexpr auto kind = Room == 2   ? recipe::Ring::word31
-                               : Room == 4 ? recipe::Ring::word62
-                                           : recipe::Ring::word60;
+  static constexpr auto kind = math::id_of<math::WordEntry<math::WordOf<Lane>, Room>>;
   /// The first is the largest that has a root of order 16.
   static constexpr std::array primes{Room == 2   ? "2147483489"
                                      : Room == 4 ? "4611686018427387761"
@@ -80,7 +78,7 @@ struct Words : Integers<Lane> {
 struct Floats {
   using Lane = Packet<double, 2>;
   using Ring = math::FloatField<Lane>;
-  static constexpr auto kind = recipe::Ring::float50;
+  static constexpr auto kind = rings::float50;
   static constexpr std::array primes{"1125899906842273", "562949953421729", "17", "babybear"};
   static constexpr int lanes = 2;
   static constexpr int word_bits = 64;
@@ -103,7 +101,7 @@ constexpr std::array wide_primes{
 
 struct WideWords {
   using Ring = math::WideWords;
-  static constexpr auto kind = recipe::Ring::wide_words;
+  static constexpr auto kind = math::id_of<math::WideWordsEntry>;
   static constexpr std::array primes = wide_primes;
   static constexpr int lanes = 1;
   static constexpr int word_bits = 256;
@@ -121,7 +119,7 @@ struct WideWords {
 struct WideLimbs {
   using Lane = Packet<u64, 2>;
   using Ring = math::WideLimbs<Lane>;
-  static constexpr auto kind = recipe::Ring::wide_limbs;
+  static constexpr auto kind = math::id_of<math::WideLimbsEntry>;
   static constexpr std::array primes = wide_primes;
   static constexpr int lanes = 2;
   static constexpr int word_bits = 256;
@@ -157,7 +155,7 @@ class FieldLaws : public testing::Test {
       const detail::FieldPointer field = detail::field_named(name);
       const detail::PrimeData& prime = field->primes[0];
       p = number_of(prime.modular.modulus());
-      root = Trait::kind == recipe::Ring::goldilocks ? two_to(12) : number_of(prime.root_of(16));
+      root = Trait::kind == math::id_of<math::GoldilocksEntry> ? two_to(12) : number_of(prime.root_of(16));
       typename Ring::Constants constants;
       const auto bytes = recipe::field_constants({.ring = Trait::kind, .points = 16},
                                                  {prime.modular.modulus(), words_of(root)});

@@ -35,7 +35,9 @@ void plan_fft(const RecordingDriver& driver, const Layout& layout, FftKind kind 
 /// Empty for the other kinds of kernel.
 gpu::PassShape pass_shape(const launch::Kernel& kernel) {
   std::array<int, sizeof(gpu::PassShape) / sizeof(int)> members{};
-  if (!gpu::is_fourier(kernel.kind)) std::ranges::copy(kernel.constants, members.begin());
+  const bool is_fourier = kernel.kind == gpu::kind_of<gpu::Fourier<float, gpu::VariableFourier>> ||
+                          kernel.kind == gpu::kind_of<gpu::Fourier<double, gpu::VariableFourier>>;
+  if (!is_fourier) std::ranges::copy(kernel.constants, members.begin());
   return std::bit_cast<gpu::PassShape>(members);
 }
 
@@ -114,7 +116,7 @@ void plan_every_kind(RecordingDriver& driver) {
     driver.kernels.merge(other.kernels);
   }
   plan_convolution(driver, float32, {100}, {3}, {.dtype = uint8, .clip = true});
-  launch::Kernel box_search{gpu::Kind::box_search};  // Only a run asks for it.
+  launch::Kernel box_search{gpu::kind_of<gpu::BoxSearch>};  // Only a run asks for it.
   driver.load(std::array{&box_search});
   plan_convolution(driver, complex64, {100}, {10}, {.method = ConvolutionMethod::direct});
   for (const Type type : {float32, float64}) plan_convolution(driver, type, {4096, 4096}, {3, 3});
@@ -208,7 +210,7 @@ TEST(Kernels, OfEveryKindFitTheSharedMemoryOfEachCard) {
     plan_ntts_of_each_length(driver);
     plan_convolutions_of_each_size(driver);
     plan_ffts_of_each_size(driver);
-    EXPECT_EQ(kinds_of(driver).size(), gpu::kind_count);
+    EXPECT_EQ(kinds_of(driver).size(), gpu::Kernels::size);
     for (const auto& [entry, kernel] : driver.kernels) {
       EXPECT_LE(kernel.shared_bytes + static_bytes, machine.near_bytes) << entry;
       EXPECT_LE(kernel.threads, machine.block_threads) << entry;
@@ -255,7 +257,7 @@ TEST_F(Nvrtc, CompilesEveryKindOfKernelAndPhase) {
   }
   EXPECT_TRUE(std::ranges::any_of(driver.kernels,
                                   [](const auto& entry) { return entry.second.chained.has_value(); }));
-  EXPECT_EQ(kinds_of(driver).size(), gpu::kind_count);
+  EXPECT_EQ(kinds_of(driver).size(), gpu::Kernels::size);
   EXPECT_EQ(actions.size(), gpu::Action::spectrum + 1);
   EXPECT_EQ(tables.size(), gpu::Table::shared_product + 1);
   compile_all(driver, 90);
@@ -274,7 +276,7 @@ TEST_P(NvrtcOnEachCard, CompilesEveryKindOfKernel) {
   PAPILIO_NEED_SLOW();
   RecordingDriver driver(GetParam().machine);
   plan_every_kind(driver);
-  EXPECT_EQ(kinds_of(driver).size(), gpu::kind_count);
+  EXPECT_EQ(kinds_of(driver).size(), gpu::Kernels::size);
   compile_all(driver, GetParam().architecture);
 }
 INSTANTIATE_TEST_SUITE_P(, NvrtcOnEachCard, testing::ValuesIn(cards),

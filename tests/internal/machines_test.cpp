@@ -34,20 +34,8 @@ class Shrunk final : public detail::Backend {
     real_.copy(from, to, element_bytes, walk, stream);
   }
   void synchronize(Stream stream) const override { real_.synchronize(stream); }
-  [[nodiscard]] std::unique_ptr<recipe::NttProgram> prepare(const recipe::Ntt& ntt) const override {
-    return real_.prepare(ntt);
-  }
-  [[nodiscard]] std::unique_ptr<recipe::CellProgram> prepare(const recipe::Cellwise& cells) const override {
-    return real_.prepare(cells);
-  }
-  [[nodiscard]] std::unique_ptr<recipe::ConvolutionProgram> prepare(
-      const recipe::Convolution& convolution) const override {
-    return real_.prepare(convolution);
-  }
-  [[nodiscard]] std::unique_ptr<recipe::FftProgram> prepare(const recipe::Fft& fft) const override {
-    return real_.prepare(fft);
-  }
-  [[nodiscard]] recipe::ClipProgram prepare_clip() const override { return real_.prepare_clip(); }
+  [[nodiscard]] const cpu::Processor* processor() const override { return real_.processor(); }
+  [[nodiscard]] const launch::Driver* driver() const override { return real_.driver(); }
 
  private:
   const detail::Backend& real_ = detail::Access::backend(device());

@@ -59,8 +59,10 @@ Check convolution_of(Type type, const Extents& a, const Extents& b, ConvolutionM
   };
 }
 
+template <class Ring>
+constexpr gpu::Kind pass_in = gpu::kind_of<gpu::PassKernel<Ring, gpu::Variable>>;
+
 std::vector<Problem> small_problems() {
-  using enum gpu::Kind;
   constexpr auto direct = ConvolutionMethod::direct;
   constexpr auto transform = ConvolutionMethod::transform;
   const auto long_ntt = [](Random& random, const Placement& on) {
@@ -94,34 +96,48 @@ std::vector<Problem> small_problems() {
         {.mode = Mode::valid, .exact = true, .dtype = int64, .method = direct, .clip = true}, on);
     return identical(sums, Array::of(int64, {0x1p53L + 1, 2, highest(int64)}));
   };
-  return {{"goldilocks", {goldilocks_pass}, long_ntt},
-          {"word31", {word31_pass}, ntt_in_kind(1)},
-          {"word60", {word60_pass}, ntt_in_kind(3)},
-          {"word62", {word62_pass}, ntt_in_kind(4)},
-          {"wide", {wide_pass}, ntt_in_kind(5)},
-          {"word_cells", {word_cells}, product_in("goldilocks")},
-          {"wide_cells", {wide_cells}, product_in("bn254")},
-          {"complex64_fourier", {complex64_fourier}, long_fft},
-          {"complex128_fourier", {complex128_fourier}, chirp},
-          {"copy", {copy}, transposition},
-          {"float32_tiles", {complex64_pass, repair}, convolution_of(float32, {500}, {40}, transform)},
-          {"float64_tiles", {complex128_pass, repair}, convolution_of(float64, {20, 30}, {5, 6}, transform)},
-          {"float32_stencil", {float32_stencil}, convolution_of(float32, {40, 130}, {3, 3}, direct)},
-          {"float64_stencil", {float64_stencil}, convolution_of(float64, {40, 130}, {3, 3}, direct)},
-          {"chunks", {}, chunks},
-          {"clip", {clip}, clipped},
-          {"float_sums", {float_sums}, convolution_of(complex64, {300}, {10}, direct)},
-          {"exact_sums", {exact_sums}, convolution_of(float64, {100}, {2}, direct, true)},
-          {"listed_sums", {listing, listed_sums}, convolution_of(float64, {60, 60}, {5, 5}, direct, true)},
-          {"finish", {finish}, convolution_of(int64, {60, 60}, {5, 5}, direct, true)},
-          {"box_search", {box_search}, convolution_of(int8, {2048}, {2048}, transform, true)},
-          {"float_primes",
-           {block_stats, choices, float_residues, float50_pass, float_combination},
-           convolution_of(float64, {400}, {100}, transform, true)},
-          {"word_primes",
-           {word_residues, word31_pass, word_combination},
-           convolution_of(float64, {400}, {100}, transform, true),
-           false}};
+  return {
+      {"goldilocks", {pass_in<math::GoldilocksWords>}, long_ntt},
+      {"word31", {pass_in<math::WordField<math::u32, 2>>}, ntt_in_kind(1)},
+      {"word60", {pass_in<math::WordField<u64, 16>>}, ntt_in_kind(3)},
+      {"word62", {pass_in<math::WordField<u64, 4>>}, ntt_in_kind(4)},
+      {"wide", {pass_in<math::WideWords>}, ntt_in_kind(5)},
+      {"word_cells", {gpu::kind_of<gpu::FieldCells<math::WordModulus>>}, product_in("goldilocks")},
+      {"wide_cells", {gpu::kind_of<gpu::FieldCells<math::WideModulus>>}, product_in("bn254")},
+      {"complex64_fourier", {gpu::kind_of<gpu::Fourier<float, gpu::VariableFourier>>}, long_fft},
+      {"complex128_fourier", {gpu::kind_of<gpu::Fourier<double, gpu::VariableFourier>>}, chirp},
+      {"copy", {gpu::kind_of<gpu::Copy>}, transposition},
+      {"float32_tiles",
+       {pass_in<math::ComplexRing<float>>, gpu::kind_of<gpu::Repair>},
+       convolution_of(float32, {500}, {40}, transform)},
+      {"float64_tiles",
+       {pass_in<math::ComplexRing<double>>, gpu::kind_of<gpu::Repair>},
+       convolution_of(float64, {20, 30}, {5, 6}, transform)},
+      {"float32_stencil",
+       {gpu::kind_of<gpu::StencilSums<float, gpu::Variable>>},
+       convolution_of(float32, {40, 130}, {3, 3}, direct)},
+      {"float64_stencil",
+       {gpu::kind_of<gpu::StencilSums<double, gpu::Variable>>},
+       convolution_of(float64, {40, 130}, {3, 3}, direct)},
+      {"chunks", {}, chunks},
+      {"clip", {gpu::kind_of<gpu::ClipCells>}, clipped},
+      {"float_sums", {gpu::kind_of<gpu::CellSums<false>>}, convolution_of(complex64, {300}, {10}, direct)},
+      {"exact_sums", {gpu::kind_of<gpu::CellSums<true>>}, convolution_of(float64, {100}, {2}, direct, true)},
+      {"listed_sums",
+       {gpu::kind_of<gpu::Listing>, gpu::kind_of<gpu::ListedSums>},
+       convolution_of(float64, {60, 60}, {5, 5}, direct, true)},
+      {"finish", {gpu::kind_of<gpu::Finish>}, convolution_of(int64, {60, 60}, {5, 5}, direct, true)},
+      {"box_search", {gpu::kind_of<gpu::BoxSearch>}, convolution_of(int8, {2048}, {2048}, transform, true)},
+      {"float_primes",
+       {gpu::kind_of<gpu::FindStats>, gpu::kind_of<gpu::Choices>,
+        gpu::kind_of<gpu::Residues<math::exact::FloatModulo<double>>>, pass_in<math::FloatField<double>>,
+        gpu::kind_of<gpu::Combination<math::exact::FloatModulo<double>>>},
+       convolution_of(float64, {400}, {100}, transform, true)},
+      {"word_primes",
+       {gpu::kind_of<gpu::Residues<math::exact::WordModulo>>, pass_in<math::WordField<math::u32, 2>>,
+        gpu::kind_of<gpu::Combination<math::exact::WordModulo>>},
+       convolution_of(float64, {400}, {100}, transform, true),
+       false}};
 }
 
 TEST(Kernels, TheSmallProblemsReachEveryKindAndBothChains) {
@@ -139,8 +155,9 @@ TEST(Kernels, TheSmallProblemsReachEveryKindAndBothChains) {
       if (kernel.chained) chained.insert(kernel.kind);
     }
   }
-  EXPECT_EQ(reached.size(), gpu::kind_count);
-  EXPECT_EQ(chained, (std::set{gpu::Kind::goldilocks_pass, gpu::Kind::complex64_fourier}));
+  EXPECT_EQ(reached.size(), gpu::Kernels::size);
+  EXPECT_EQ(chained, (std::set{pass_in<math::GoldilocksWords>,
+                               gpu::kind_of<gpu::Fourier<float, gpu::VariableFourier>>}));
 }
 
 class OnASmallGpu : public testing::TestWithParam<Problem> {

@@ -4,7 +4,8 @@ file(GLOB mpi_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/papilio/mp
 list(REMOVE_ITEM headers ${mpi_headers})
 set(check ${CMAKE_CURRENT_SOURCE_DIR}/check-exports)
 add_test(NAME package.exports
-         COMMAND ${check} $<TARGET_FILE:papilio> ${headers} ${PROJECT_SOURCE_DIR}/src/c/bridge.hpp)
+         COMMAND ${check} $<TARGET_FILE:papilio> ${headers} ${PROJECT_SOURCE_DIR}/src/c/bridge.hpp
+                 ${PROJECT_SOURCE_DIR}/src/runtime/plan_cache.hpp)
 if(PAPILIO_MPI)
   # Both libraries throw Error, and so have its type's symbols.
   add_test(NAME package.mpi_exports

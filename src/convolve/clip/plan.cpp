@@ -2,6 +2,7 @@
 #include "convolve/clip/plan.hpp"
 
 #include "convolve/exact/plan.hpp"
+#include "convolve/methods.hpp"
 
 namespace papilio {
 namespace {
@@ -10,21 +11,18 @@ class ClippedProgram final : public recipe::ConvolutionProgram {
  public:
   ClippedProgram(const detail::Backend& backend, const recipe::Convolution& block_sums)
       : planned_(block_sums.job),
-        block_bytes_(block_sums.block_bytes),
-        sums_(prepare_convolution(backend, block_sums)),
-        clip_(backend.prepare_clip()) {}
-
-  /// That of the sums comes first, then the flags, and then the block.
-  [[nodiscard]] i64 workspace_bytes() const override { return flags_offset() + block_bytes_; }
-  [[nodiscard]] i64 table_bytes() const override { return sums_->table_bytes(); }
+        flags_(reserve(recipe::flag_bytes)),
+        block_(reserve(block_sums.block_bytes - recipe::flag_bytes)),
+        sums_(adopt(prepare_convolution(backend, block_sums))),
+        saturation_(adopt(backend.prepare(recipe::Saturation{}))) {}
 
   void keep_spectra(const math::Convolution& job, const Run& run) override {
-    sums_->keep_spectra(sums_of(block_of(job, 0), nullptr), run);
+    sums_->keep_spectra(sums_of(block_of(job, 0), nullptr),
+                        run.workspace != nullptr ? for_children(run) : run);
   }
 
   void run(const math::Convolution& job, const Run& run) const override {
-    std::byte* const flags = run.workspace + flags_offset();
-    char* const memory = reinterpret_cast<char*>(flags) + recipe::flag_bytes;
+    char* const memory = reinterpret_cast<char*>(run.at(block_));
     math::ClipJob clip{.job = {}, .sums = memory, .sum_type = planned_.result.type, .sum_strides = {}};
     i64 blocks = 1;
     for (int axis = 0; axis < job.rank; ++axis) {
@@ -32,17 +30,16 @@ class ClippedProgram final : public recipe::ConvolutionProgram {
       clip.sum_strides.on[axis] = planned_.axes[axis].result_stride;
     }
     for (i64 number = 0; number < blocks; ++number) {
-      if (number > 0) run.progress.report(number, blocks);
+      Run part = for_children(run.part(number, blocks));
+      part.is_awaited = true;
       clip.job = block_of(job, number);
-      sums_->run(sums_of(clip.job, memory), {run.stream, run.workspace, run.progress.part(number, blocks),
-                                             run.outcome, run.taken_bytes, true});
-      clip_(clip, {run.stream, flags, run.progress.part(number + 1, blocks, 0), run.outcome});
+      sums_->run(sums_of(clip.job, memory), part);
+      saturation_->run(clip,
+                       {run.stream, run.at(flags_), run.progress.part(number + 1, blocks, 0), run.outcome});
     }
   }
 
  private:
-  [[nodiscard]] i64 flags_offset() const { return round_up(sums_->workspace_bytes(), workspace_alignment); }
-
   /// Blocks are numbered in row-major order.
   [[nodiscard]] math::Convolution block_of(math::Convolution job, i64 number) const {
     for (int index = job.rank - 1; index >= 0; --index) {
@@ -79,9 +76,10 @@ class ClippedProgram final : public recipe::ConvolutionProgram {
   }
 
   math::Convolution planned_;
-  i64 block_bytes_;
-  std::unique_ptr<recipe::ConvolutionProgram> sums_;
-  recipe::ClipProgram clip_;
+  Region flags_;
+  Region block_;
+  recipe::ConvolutionProgram* sums_;
+  const Plan<math::ClipJob>* saturation_;
 };
 
 }  // namespace

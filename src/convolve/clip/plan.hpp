@@ -1,6 +1,7 @@
 // The program of a convolution that clips.
 #pragma once
 
+#include "convolve/methods.hpp"
 #include "runtime/backend.hpp"
 
 namespace papilio {

@@ -40,12 +40,12 @@ PAPILIO_KERNEL Lane round_to_integer(Lane x, kernel::Rounding rounding) {
 }
 
 /// Whether a double holds every number of this integer type.
-PAPILIO_KERNEL bool is_narrow(Type type) { return exact::value_bits(type) <= 32; }
+PAPILIO_KERNEL bool is_narrow(Type type) { return math::value_bits(type) <= 32; }
 
 /// For a narrow type, whose ends the lanes must hold: float32 serves for at most 16 bits.
 template <class Lane>
 PAPILIO_KERNEL Lane saturated(Lane whole, Type type) {
-  const i64 end = i64{1} << exact::value_bits(type);
+  const i64 end = i64{1} << math::value_bits(type);
   return kernel::min(kernel::max(whole, splat<Lane>(is_signed(type) ? double(-end) : 0)),
                      splat<Lane>(double(end - 1)));
 }
@@ -59,7 +59,7 @@ PAPILIO_KERNEL void write_low_bits(char* cell, Real whole) {
 /// Calls `visit(Cell())` with the unsigned Cell of a narrow type's size.
 template <class Visit>
 PAPILIO_KERNEL void with_cell_of(Type type, Visit visit) {
-  const int bits = exact::value_bits(type);
+  const int bits = math::value_bits(type);
   if (bits <= 8) {
     visit(static_cast<unsigned char>(0));
   } else if (bits <= 16) {

@@ -1,6 +1,7 @@
 // Moves rows of cells between an array and a convolution's tile.
 #include <type_traits>
 
+#include "convolve/cpu/routines.hpp"
 #include "device/cpu/native_isa.hpp"
 
 namespace papilio::cpu::PAPILIO_TARGET {

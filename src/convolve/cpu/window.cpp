@@ -7,11 +7,12 @@ namespace papilio::cpu {
 
 using math::Role;
 
-TileFormat::TileFormat(const Processor& processor, recipe::Ring ring, Kind kind)
+TileFormat::TileFormat(const Processor& processor, RingId ring, Kind kind)
     : kind(kind),
-      routines(processor.complex_routines(ring).rows),
-      type(ring == recipe::Ring::complex64 ? Type::float32 : Type::float64),
-      real_bytes(recipe::point_bytes(ring) / 2),
+      routines(ring == rings::complex64 ? PAPILIO_ROUTINES(processor.isa, row_routines<float>())
+                                        : PAPILIO_ROUTINES(processor.isa, row_routines<double>())),
+      type(ring == rings::complex64 ? Type::float32 : Type::float64),
+      real_bytes(point_bytes_of(ring) / 2),
       lanes(processor.machine.vector_bytes / real_bytes) {}
 
 Window::Window(const TileFormat& format, const math::Tile& tile, Role role, const WindowOptions& options)

@@ -4,7 +4,10 @@
 #include <array>
 #include <span>
 
+#include "convolve/cpu/routines.hpp"
+#include "convolve/methods.hpp"
 #include "device/cpu/processor.hpp"
+#include "network/cpu/routines.hpp"
 
 namespace papilio::cpu {
 
@@ -18,7 +21,7 @@ struct TileFormat {
     /// The same, but the two are the halves of the tile's first axis.
     right_angle
   };
-  TileFormat(const Processor& processor, recipe::Ring ring, Kind kind);
+  TileFormat(const Processor& processor, RingId ring, Kind kind);
 
   Kind kind;
   const RowRoutines& routines;

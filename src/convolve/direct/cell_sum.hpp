@@ -1,6 +1,7 @@
 // One cell of a convolution, as the sum of its terms.
 #pragma once
 
+#include "base/double_double.hpp"
 #include "convolve/job.hpp"
 
 namespace papilio::math {
@@ -53,10 +54,9 @@ struct CompensatedSum {
   double error = 0;
 
   PAPILIO_KERNEL void add(double term) {
-    const double next = sum + term;
-    const double part = next - sum;
-    error += (sum - (next - part)) + (term - part);
-    sum = next;
+    const DoubleDouble<double> next = two_sum(sum, term);
+    error += next.tail;
+    sum = next.head;
   }
   [[nodiscard]] PAPILIO_KERNEL double total() const { return sum + error; }
 };

@@ -73,7 +73,7 @@ double sum_in_vectors(recipe::Convolution& convolution, const Machine& machine) 
   const math::Convolution& job = convolution.job;
   const int last = job.rank - 1;
   if (job.axes[last].varies) return never;
-  const i64 bytes = recipe::point_bytes(convolution.tiling.network.ring) / 2;
+  const i64 bytes = point_bytes_of(convolution.tiling.network.ring) / 2;
   const i64 lanes = machine.vector_bytes / bytes;
   const int parts = math::parts_of(job);
   std::vector<math::Cut>& cuts = convolution.tiling.cuts;
@@ -144,7 +144,7 @@ double sum_in_blocks(recipe::Convolution& convolution, const Machine& machine) {
   if (math::is_complex(job.result.type) || job.axes[last].varies) return by_cells;
 
   recipe::Tiling tiling{std::vector<math::Cut>(job.rank), convolution.tiling.network};
-  if (!may_add_plainly(job, tiling.real_type())) tiling.network.ring = recipe::Ring::complex128;
+  if (!may_add_plainly(job, tiling.real_type())) tiling.network.ring = rings::complex128;
   if (!may_add_plainly(job, tiling.real_type())) return by_cells;
   using math::Stencil;
   const bool has_rows =

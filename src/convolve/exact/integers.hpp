@@ -37,11 +37,6 @@ PAPILIO_KERNEL double rest_of(const Term& whole) {
   return whole.negative ? -rest : rest;
 }
 
-/// The bits of an integer type, apart from a sign.
-PAPILIO_KERNEL constexpr int value_bits(Type type) {
-  return is_signed(type) ? (8 << (int(type) - int(Type::int8))) - 1 : 8 << (int(type) - int(Type::uint8));
-}
-
 PAPILIO_KERNEL Target target_of(const Convolution& job) {
   return job.rounds_to_integer ? integer_target(job.rounding)
                                : target_of(job.result.type, job.rounding, job.flushes);

@@ -6,6 +6,7 @@
 
 #include "base/bytes.hpp"
 #include "convolve/clip/plan.hpp"
+#include "convolve/methods.hpp"
 #include "convolve/planner.hpp"
 
 namespace papilio {
@@ -52,8 +53,7 @@ class ExactProgram final : public recipe::ConvolutionProgram {
   ExactProgram(const detail::Backend& backend, const recipe::Convolution& convolution)
       : backend_(backend), whole_(std::make_shared<Prepared>(backend, convolution)) {}
 
-  [[nodiscard]] i64 workspace_bytes() const override { return 0; }
-  [[nodiscard]] i64 table_bytes() const override {
+  [[nodiscard]] i64 own_table_bytes() const override {
     const std::scoped_lock lock(mutex_);
     i64 bytes = 0;
     for (const auto& each : {whole_, other_, marks_}) bytes += each ? each->program->table_bytes() : 0;

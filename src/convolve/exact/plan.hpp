@@ -1,6 +1,7 @@
 // Makes the program of a convolution. An exact one is planned again as its values become known.
 #pragma once
 
+#include "convolve/methods.hpp"
 #include "runtime/backend.hpp"
 
 namespace papilio {

@@ -11,7 +11,6 @@ namespace papilio::convolve_planner {
 namespace {
 
 using math::exact::Policy;
-using recipe::Ring;
 
 /// Nanoseconds on one core, or on one multiprocessor.
 struct Rates {
@@ -193,7 +192,7 @@ double complete(recipe::Convolution& convolution, const Machine& machine) {
   convolution.keeps_spectra = convolution.keeps_spectra && vectors &&
                               convolution.memory_limit > no_limit / 2 &&
                               convolution.tiling.count(job).filters == 1;
-  exact.fourier = {convolution.tiling.cuts, {.ring = Ring::complex128}, math::parts_of(job) == 1};
+  exact.fourier = {convolution.tiling.cuts, {.ring = rings::complex128}, math::parts_of(job) == 1};
   for (recipe::Tiling* const tiling : {&convolution.tiling, &exact.fourier})
     (vectors ? set_vector_network : set_block_network)(*tiling, job, machine);
   // Only the first step of all has narrow inputs, and a twiddle of 1 narrows those of the others.
@@ -246,7 +245,7 @@ double tile_exactly(recipe::Convolution& convolution, const Machine& machine) {
   // The tiles are those of a transform in doubles that has a part of the memory.
   for (i64 limit = start.memory_limit / 2;;) {
     recipe::Convolution model{.job = job, .memory_limit = limit};
-    model.tiling = {.network = {.ring = Ring::complex128}, .right_angle = math::parts_of(job) == 1};
+    model.tiling = {.network = {.ring = rings::complex128}, .right_angle = math::parts_of(job) == 1};
     const double time =
         (machine.kind == Machine::Kind::vectors ? tile_for_vectors : tile_for_blocks)(model, machine);
     if (time >= oversize_cost(1)) return never;

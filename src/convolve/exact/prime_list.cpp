@@ -16,7 +16,7 @@ Uint256 root_of(const Modular& field, i64 order) {
 
 }  // namespace
 
-ExactPrimes::ExactPrimes(Ring ring, std::vector<u64> primes)
+ExactPrimes::ExactPrimes(RingId ring, std::vector<u64> primes)
     : ring_(ring),
       primes_(std::move(primes)),
       tables_(std::make_unique_for_overwrite<std::byte[]>(primes_.size() * table_bytes)) {}
@@ -31,7 +31,7 @@ template <class Number>
 void ExactPrimes::fill_table(int index) {
   const u64 prime = primes_[index];
   const Modular field(prime);
-  const Uint256 one = field.power_of_two(ring_ == Ring::word31 ? 32 : 0);
+  const Uint256 one = field.power_of_two(ring_ == rings::word31 ? 32 : 0);
   const auto balanced = [&](u64 x) {
     return static_cast<Number>(static_cast<i64>(2 * x > prime ? x - prime : x));
   };
@@ -39,8 +39,8 @@ void ExactPrimes::fill_table(int index) {
 
   auto& table = *new (tables_.get() + index * table_bytes) math::exact::Prime<Number>{};
   table.prime = static_cast<Number>(prime);
-  table.reciprocal = ring_ == Ring::word31 ? static_cast<Number>((0 - negated_inverse(prime)) & 0xffffffff)
-                                           : 1 / table.prime;
+  table.reciprocal = ring_ == rings::word31 ? static_cast<Number>((0 - negated_inverse(prime)) & 0xffffffff)
+                                            : 1 / table.prime;
   table.imaginary = balanced(factor(root_of(field, 4)));
   for (int other = 0; other < index; ++other)
     table.inverses[other] = balanced(factor(field.inverse(field.reduce(primes_[other]))));
@@ -54,7 +54,7 @@ void ExactPrimes::fill_table(int index) {
 const std::byte* ExactPrimes::tables(int count) {
   const std::scoped_lock lock(mutex_);
   for (; filled_ < count; ++filled_)
-    ring_ == Ring::word31 ? fill_table<i64>(filled_) : fill_table<double>(filled_);
+    ring_ == rings::word31 ? fill_table<i64>(filled_) : fill_table<double>(filled_);
   return tables_.get();
 }
 

@@ -13,7 +13,7 @@ namespace papilio::recipe {
 class ExactPrimes {
  public:
   /// The ring is float50 or word31. The primes come largest first.
-  ExactPrimes(Ring ring, std::vector<u64> primes);
+  ExactPrimes(RingId ring, std::vector<u64> primes);
 
   [[nodiscard]] const std::vector<u64>& primes() const { return primes_; }
   /// For a network whose longest axis has this length.
@@ -27,7 +27,7 @@ class ExactPrimes {
   template <class Number>
   void fill_table(int index);
 
-  Ring ring_;
+  RingId ring_;
   std::vector<u64> primes_;
   std::mutex mutex_;
   std::unique_ptr<std::byte[]> tables_;

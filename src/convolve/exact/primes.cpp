@@ -10,20 +10,18 @@
 namespace papilio::convolve_planner {
 namespace {
 
-using recipe::Ring;
-
 /// Shorter axes share the list of this one.
 constexpr int min_root_bits = 16;
 constexpr int float_primes = 88;
 
 /// The largest primes of a ring that have roots of order 2^root_bits. There are under 20 such lists.
-recipe::ExactPrimes& list_of(Ring ring, int root_bits) {
+recipe::ExactPrimes& list_of(RingId ring, int root_bits) {
   static std::mutex mutex;
-  static auto& lists = *new std::map<std::pair<Ring, int>, recipe::ExactPrimes>;
+  static auto& lists = *new std::map<std::pair<RingId, int>, recipe::ExactPrimes>;
   const std::scoped_lock lock(mutex);
   if (const auto found = lists.find({ring, root_bits}); found != lists.end()) return found->second;
-  const int bits = ring == Ring::float50 ? 50 : 31;
-  const std::size_t count = ring == Ring::float50 ? float_primes : math::exact::max_primes;
+  const int bits = ring == rings::float50 ? 50 : 31;
+  const std::size_t count = ring == rings::float50 ? float_primes : math::exact::max_primes;
   const i64 step = power_of_two(root_bits);
   std::vector<u64> primes;
   for (i64 number = power_of_two(bits) - step + 1; primes.size() < count && number > power_of_two(bits - 2);
@@ -56,7 +54,7 @@ void choose_primes(recipe::Convolution& convolution, const Machine& machine) {
   // The last bit covers the excess of the logarithms.
   const double bits = max_bits(job, math::Role::signal) + max_bits(job, math::Role::filter) +
                       std::log2(recipe::taps_of(job) * math::parts_of(job)) + math::exact::spare_bits + 1;
-  const auto suffices = [&](Ring ring, int root_bits) {
+  const auto suffices = [&](RingId ring, int root_bits) {
     convolution.tiling.network.ring = ring;
     exact.list = &list_of(ring, root_bits);
     exact.max_primes = 0;
@@ -68,8 +66,8 @@ void choose_primes(recipe::Convolution& convolution, const Machine& machine) {
   };
   // Few small primes have the roots for a long axis.
   const int axis_bits = log2_down(std::ranges::max(convolution.tiling.cuts, {}, &math::Cut::tile).tile);
-  if (machine.has_fast_doubles || !suffices(Ring::word31, std::max(axis_bits, min_root_bits)))
-    suffices(Ring::float50, max_exact_bits);
+  if (machine.has_fast_doubles || !suffices(rings::word31, std::max(axis_bits, min_root_bits)))
+    suffices(rings::float50, max_exact_bits);
 }
 
 }  // namespace papilio::convolve_planner

@@ -1,18 +1,12 @@
 // The one rounding of an exact result: from two doubles and an exponent to a number of the result's type.
 #pragma once
 
+#include "base/double_double.hpp"
 #include "convolve/cell.hpp"
 
 namespace papilio::math::exact {
 
 using kernel::Rounding;
-
-/// `head` is the double nearest to a number, and `tail` has the sign of what it leaves.
-template <class Lane>
-struct DoubleDouble {
-  Lane head;
-  Lane tail;
-};
 
 /// A real type, and how numbers are rounded to it. An integer type is given as float64.
 struct Target {
@@ -75,13 +69,6 @@ PAPILIO_KERNEL Lane times_sign(Lane x, Lane other) {
 template <class Lane>
 PAPILIO_KERNEL Lane binade_of(Lane x) {
   return from_bits<Lane>(bits_of(x) & splat<BitsOf<Lane>>(exponent_bits));
-}
-
-template <class Lane>
-PAPILIO_KERNEL DoubleDouble<Lane> two_sum(Lane a, Lane b) {
-  const Lane sum = a + b;
-  const Lane part = sum - a;
-  return {sum, (a - (sum - part)) + (b - part)};
 }
 
 /// For heads that are 0 or lie in [2^-970, 2^950]. Beyond the exponents that it keeps, all such numbers

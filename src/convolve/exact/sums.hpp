@@ -46,23 +46,6 @@ PAPILIO_KERNEL Summing summing_for(double terms, double log2_terms, int top, int
           underflows ? n * kernel::detail::power_of_two<double>(loss) : 0};
 }
 
-/// a b - `product`, which is that rounded. Without a fused instruction, halves of 26 bits multiply exactly.
-template <class Lane>
-PAPILIO_KERNEL Lane product_error(Lane a, Lane b, Lane product) {
-  if constexpr (requires { requires !Lane::in_one_register; }) {
-    const auto halves = [](Lane x) PAPILIO_INLINE {
-      const Lane spread = x * splat<Lane>(0x1p27 + 1);
-      const Lane high = spread - (spread - x);
-      return DoubleDouble<Lane>{high, x - high};
-    };
-    const DoubleDouble<Lane> x = halves(a);
-    const DoubleDouble<Lane> y = halves(b);
-    return x.tail * y.tail + (((x.head * y.head - product) + x.head * y.tail) + x.tail * y.head);
-  } else {
-    return kernel::fma(a, b, -product);
-  }
-}
-
 template <class Lane>
 struct Sum {
   Lane head = splat<Lane>(0);

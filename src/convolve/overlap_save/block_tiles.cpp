@@ -96,7 +96,7 @@ class Model {
       : job_(job),
         convolution_(convolution),
         machine_(machine),
-        point_bytes_(recipe::point_bytes(convolution.tiling.network.ring)),
+        point_bytes_(point_bytes_of(convolution.tiling.network.ring)),
         most_(machine.block_bits(point_bytes_)) {}
 
   struct Choice {

@@ -45,9 +45,9 @@ constexpr i64 max_strip_row = 2048;
 constexpr i64 max_item_packets = 16;
 
 struct Vectors {
-  Vectors(recipe::Ring ring, const Machine& machine)
-      : point_bytes(recipe::point_bytes(ring)),
-        lanes((ring <= recipe::Ring::complex128 ? 2 : 1) * i64{machine.vector_bytes} / point_bytes) {}
+  Vectors(RingId ring, const Machine& machine)
+      : point_bytes(point_bytes_of(ring)),
+        lanes((facts_of(ring).is_field ? 1 : 2) * i64{machine.vector_bytes} / point_bytes) {}
 
   i64 point_bytes;
   i64 lanes;

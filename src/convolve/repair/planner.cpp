@@ -75,7 +75,7 @@ void add_repair(recipe::Convolution& convolution, const Machine& machine) {
   recipe::Convolution::Repair& repair = convolution.repair;
   recipe::Tiling& tiling = repair.tiling;
   tiling.right_angle = true;
-  tiling.network.ring = recipe::Ring::complex128;
+  tiling.network.ring = rings::complex128;
   for (const Cut* const best : cheapest(choices, cost)) tiling.cuts.push_back(*best);
   if (vectors) {
     set_vector_network(tiling, job, machine);

@@ -3,8 +3,9 @@
 
 #include "base/bytes.hpp"
 #include "base/float_state.hpp"
-#include "base/threads.hpp"
+#include "base/workers.hpp"
 #include "convolve/exact/plan.hpp"
+#include "convolve/methods.hpp"
 #include "runtime/host_memory.hpp"
 
 namespace papilio {
@@ -133,23 +134,19 @@ void Streamer::run(const math::Convolution& job, const Places& on_host, const Ru
   workers.reserve(plan_.workers);
   for (int worker = 0; worker < plan_.workers; ++worker) workers.emplace_back(*this, job, on_host);
 
-  const auto serve = [&](int worker, const std::atomic<bool>& failed) {
+  const auto serve = [&](int worker, const FirstFailure& failure) {
     const DefaultFloatState float_state;
     // The first lane speaks for all. Each gives up at its next report once another has failed.
-    struct Abandoned : std::exception {};
+
     const std::function<bool(double)> callback = [&](double fraction) {
-      if (failed) throw Abandoned();
+      if (failure.has_failed()) return false;
       return worker > 0 || !run.progress.wanted() || (*run.progress.callback)(fraction);
     };
     const Progress progress{&callback, run.progress.begin, run.progress.share};
-    try {
-      for (i64 number = worker; number < plan_.chunks; number += plan_.workers) {
-        progress.report(number, plan_.chunks);
-        workers[worker].run_chunk(
-            number, progress.part(number, plan_.chunks, std::min<i64>(plan_.workers, plan_.chunks - number)));
-      }
-    } catch (const Abandoned&) {
-      return;
+    for (i64 number = worker; number < plan_.chunks; number += plan_.workers) {
+      progress.report(number, plan_.chunks);
+      workers[worker].run_chunk(
+          number, progress.part(number, plan_.chunks, std::min<i64>(plan_.workers, plan_.chunks - number)));
     }
   };
   run_workers(plan_.workers, serve, [&] { run.progress.report(1, 1); });

@@ -1,6 +1,7 @@
 // Takes host arrays through a GPU, chunk by chunk.
 #pragma once
 
+#include "convolve/methods.hpp"
 #include "convolve/streaming/planner.hpp"
 #include "runtime/backend.hpp"
 

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <exception>
 #include <thread>
 
+#include "base/first_failure.hpp"
 #include "base/float_state.hpp"
 #include "device/cpu/cores.hpp"
 #include "device/cpu/pool.hpp"
@@ -24,7 +24,7 @@ i64 tasks_in(double nanoseconds, const Work& work) {
 }
 
 /// Carries a failure or a cancellation between the threads of one loop.
-class Supervisor {
+class Supervisor : public FirstFailure {
  public:
   explicit Supervisor(const Progress& progress) : progress_(progress) {}
 
@@ -36,27 +36,13 @@ class Supervisor {
 
   /// For any thread. The caller's callback hears only of the calling one, and not too often.
   [[nodiscard]] bool goes_on() {
-    if (has_failed_) return false;
+    if (has_failed()) return false;
     if (!progress_.wanted() || std::this_thread::get_id() != caller_) return true;
     if (const Clock::time_point now = Clock::now(); now >= next_report_) {
       next_report_ = now + report_interval;
       progress_.report(done_, count_);
     }
     return true;
-  }
-
-  /// Keeps the first exception.
-  template <class Task>
-  void guard(const Task& task) noexcept {
-    try {
-      task();
-    } catch (...) {
-      if (!has_failed_.exchange(true)) error_ = std::current_exception();
-    }
-  }
-  [[nodiscard]] bool has_failed() const { return has_failed_; }
-  void rethrow() const {
-    if (has_failed_) std::rethrow_exception(error_);
   }
 
  private:
@@ -68,8 +54,6 @@ class Supervisor {
   Clock::time_point next_report_;
   i64 done_ = 0;
   i64 count_ = 1;
-  std::atomic<bool> has_failed_ = false;
-  std::exception_ptr error_;
 };
 
 }  // namespace

@@ -127,6 +127,8 @@ class Backend final : public launch::Driver {
   }
 
   [[nodiscard]] std::string name() const override { return concat("cuda:", index_); }
+  [[nodiscard]] std::string identity() const override { return name(); }
+
   [[nodiscard]] std::string description() const override {
     char name[256] = {};
     api_.check(api_.device_name(name, sizeof(name) - 1, device_), "name the device");

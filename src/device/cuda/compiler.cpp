@@ -126,10 +126,9 @@ std::array<std::string, 4> options_for(int architecture) {
 }
 
 std::string functor_name(gpu::Kind kind, const std::vector<int>& constants) {
-  std::string list;
-  for (const int constant : constants) list += concat(list.empty() ? "" : ",", constant);
-  return concat("papilio::gpu::Kernel<", static_cast<int>(kind),
-                ",papilio::gpu::", gpu::is_fourier(kind) ? "FixedFourier<" : "Fixed<", list, ">>");
+  std::string name = concat("papilio::gpu::FixedKernel<", static_cast<int>(kind));
+  for (const int constant : constants) name += concat(',', constant);
+  return name + '>';
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <thread>
 
-#include "base/threads.hpp"
+#include "base/workers.hpp"
 
 namespace papilio::cuda {
 namespace {
@@ -44,10 +44,10 @@ void transfer_in_pieces(const detail::Backend& backend, const void* from, void* 
                         bool to_device) {
   std::atomic<i64> next = 0;
   const unsigned threads = std::clamp(std::thread::hardware_concurrency(), 1U, max_threads);
-  run_workers(static_cast<int>(threads), [&](int /*worker*/, const std::atomic<bool>& failed) {
+  run_workers(static_cast<int>(threads), [&](int /*worker*/, const FirstFailure& failure) {
     const std::shared_ptr<void> stream = backend.new_stream();
     const std::shared_ptr<std::byte[]> pinned = backend.host_memory(piece_bytes);
-    for (i64 at = 0; !failed && (at = next.fetch_add(piece_bytes)) < bytes;) {
+    for (i64 at = 0; !failure.has_failed() && (at = next.fetch_add(piece_bytes)) < bytes;) {
       const i64 count = std::min(piece_bytes, bytes - at);
       const std::byte* const source = static_cast<const std::byte*>(from) + at;
       std::byte* const sink = static_cast<std::byte*>(to) + at;

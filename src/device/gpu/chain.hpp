@@ -5,7 +5,7 @@
 // group, it waits only for blocks that drew earlier tickets. Those are running, so no wait is endless.
 #pragma once
 
-#include "network/gpu/shape.hpp"
+#include "device/gpu/threads.hpp"
 #include "papilio/kernel/atomic.hpp"
 #include "papilio/kernel/group.hpp"
 

@@ -31,13 +31,6 @@ i64 Driver::blocks_for(i64 cells) const {
   return std::min<i64>(divide_up(cells, gpu::cell_threads), 4 * machine().processors);
 }
 
-std::unique_ptr<recipe::ConvolutionProgram> Driver::prepare(const recipe::Convolution& convolution) const {
-  using Method = recipe::Convolution::Method;
-  if (convolution.method == Method::marks) return mark_program(*this, convolution);
-  if (convolution.method != Method::transform) return sum_program(*this, convolution);
-  return (convolution.job.exact ? exact_tile_program : tile_program)(*this, convolution);
-}
-
 void Driver::copy(const void* from, void* to, i64 element_bytes, const Walk& walk, Stream stream) const {
   // A complex element is aligned only as its parts are.
   const auto addresses = reinterpret_cast<std::uintptr_t>(from) | reinterpret_cast<std::uintptr_t>(to);
@@ -53,7 +46,7 @@ void Driver::copy(const void* from, void* to, i64 element_bytes, const Walk& wal
     add_axis(axis.extent, axis.from_stride * words, axis.to_stride * words);
   }
   if (words > 1) add_axis(words, 1, 1);
-  Kernel kernel{gpu::Kind::copy};
+  Kernel kernel{gpu::kind_of<gpu::Copy>};
   load(std::array{&kernel});
   launch(kernel, blocks_for(functor.words), &functor, stream);
 }

@@ -41,7 +41,7 @@ class Driver : public detail::Backend {
  public:
   /// Makes these kernels ready to launch, all at once.
   virtual void load(std::span<Kernel* const> kernels) const = 0;
-  /// `functor` is a gpu::Kernel of the kernel's kind, or a gpu::Chain of two fixed ones.
+  /// `functor` is the entry of gpu::Kernels that has the kernel's kind, or a gpu::Chain of two fixed ones.
   virtual void launch(const Kernel& kernel, i64 blocks, const void* functor, Stream stream) const = 0;
   /// Enqueues the zeroing of these words.
   virtual void clear(gpu::u32* words, i64 count, Stream stream) const = 0;
@@ -55,12 +55,7 @@ class Driver : public detail::Backend {
   [[nodiscard]] i64 blocks_for(i64 cells) const;
 
   void copy(const void* from, void* to, i64 element_bytes, const Walk& walk, Stream stream) const override;
-  [[nodiscard]] std::unique_ptr<recipe::NttProgram> prepare(const recipe::Ntt& ntt) const override;
-  [[nodiscard]] std::unique_ptr<recipe::CellProgram> prepare(const recipe::Cellwise& cells) const override;
-  [[nodiscard]] std::unique_ptr<recipe::ConvolutionProgram> prepare(
-      const recipe::Convolution& convolution) const override;
-  [[nodiscard]] std::unique_ptr<recipe::FftProgram> prepare(const recipe::Fft& fft) const override;
-  [[nodiscard]] recipe::ClipProgram prepare_clip() const override;
+  [[nodiscard]] const Driver* driver() const final { return this; }
 };
 
 /// A copy of some bytes on a device.
@@ -76,15 +71,6 @@ class Uploaded {
   std::shared_ptr<std::byte> data_;
   i64 bytes_ = 0;
 };
-
-std::unique_ptr<recipe::ConvolutionProgram> sum_program(const Driver& driver,
-                                                        const recipe::Convolution& convolution);
-std::unique_ptr<recipe::ConvolutionProgram> tile_program(const Driver& driver,
-                                                         const recipe::Convolution& convolution);
-std::unique_ptr<recipe::ConvolutionProgram> exact_tile_program(const Driver& driver,
-                                                               const recipe::Convolution& convolution);
-std::unique_ptr<recipe::ConvolutionProgram> mark_program(const Driver& driver,
-                                                         const recipe::Convolution& convolution);
 
 /// Enqueues the clearing of a chain's counters: one word, and one for each group.
 gpu::Relay start_relay(const Driver& driver, std::byte* counters, i64 groups,

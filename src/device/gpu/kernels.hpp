@@ -1,4 +1,4 @@
-// Every kernel, and the number by which a host asks for it.
+// The one table of kernels. A host asks for a kernel by its place in it.
 #pragma once
 
 #include "convolve/clip/gpu/clip_kernel.hpp"
@@ -6,123 +6,59 @@
 #include "convolve/direct/gpu/stencil_kernel.hpp"
 #include "convolve/exact/gpu/finish_kernel.hpp"
 #include "convolve/exact/gpu/plane_kernels.hpp"
+#include "convolve/overlap_save/gpu/image_stages.hpp"
 #include "convolve/repair/gpu/repair_kernel.hpp"
 #include "device/gpu/chain.hpp"
 #include "device/gpu/copy_kernel.hpp"
 #include "fft/gpu/fourier_kernel.hpp"
 #include "network/gpu/pass_kernel.hpp"
 #include "ntt/elementwise/gpu/cell_kernel.hpp"
-#include "ring/float_field.hpp"
-#include "ring/goldilocks.hpp"
-#include "ring/wide_field.hpp"
-#include "ring/word_field.hpp"
+#include "ring/list.hpp"
 
 namespace papilio::gpu {
 
-/// The passes come first.
-enum class Kind : int {
-  complex64_pass,
-  complex128_pass,
-  goldilocks_pass,
-  word31_pass,
-  word60_pass,
-  word62_pass,
-  wide_pass,
-  float50_pass,
-  float_sums,
-  exact_sums,
-  float32_stencil,
-  float64_stencil,
-  repair,
-  clip,
-  copy,
-  word_cells,
-  wide_cells,
-  box_search,
-  block_stats,
-  choices,
-  float_residues,
-  word_residues,
-  float_combination,
-  word_combination,
-  listing,
-  listed_sums,
-  finish,
-  complex64_fourier,
-  complex128_fourier
+/// The kernels that follow a list of ring entries: a pass for each that has a GPU ring.
+template <class Rings, class... Others>
+struct WithPasses {
+  using Type = math::TypeList<Others...>;
 };
-inline constexpr int kind_count = int(Kind::complex128_fourier) + 1;
+template <class Entry, class... Rest, class... Others>
+struct WithPasses<math::TypeList<Entry, Rest...>, Others...>
+    : kernel::detail::Conditional<
+          kernel::detail::same<typename Entry::OnGpu, void>, WithPasses<math::TypeList<Rest...>, Others...>,
+          WithPasses<math::TypeList<Rest...>, Others..., PassKernel<typename Entry::OnGpu, Variable>>> {};
 
-PAPILIO_KERNEL constexpr bool is_fourier(Kind kind) { return kind >= Kind::complex64_fourier; }
+/// A kernel that has a shape stands here in the form that takes it as data.
+using Kernels = WithPasses<math::Rings, Copy,
+                           // FFTs, and element-wise arithmetic.
+                           Fourier<float, VariableFourier>, Fourier<double, VariableFourier>,
+                           FieldCells<math::WordModulus>, FieldCells<math::WideModulus>,
+                           // Direct sums, repair and clipping.
+                           CellSums<false>, CellSums<true>, StencilSums<float, Variable>,
+                           StencilSums<double, Variable>, Repair, ClipCells,
+                           // Exact tiles.
+                           BoxSearch, FindStats, Choices, Residues<math::exact::FloatModulo<double>>,
+                           Residues<math::exact::WordModulo>, Combination<math::exact::FloatModulo<double>>,
+                           Combination<math::exact::WordModulo>, Listing, ListedSums, Finish>::Type;
 
-template <Kind K, class Form>
-consteval auto* kernel_of_kind() {
-  if constexpr (K == Kind::complex64_pass) {
-    return static_cast<PassKernel<math::ComplexRing<float>, Form>*>(nullptr);
-  } else if constexpr (K == Kind::complex128_pass) {
-    return static_cast<PassKernel<math::ComplexRing<double>, Form>*>(nullptr);
-  } else if constexpr (K == Kind::goldilocks_pass) {
-    return static_cast<PassKernel<math::GoldilocksWords, Form>*>(nullptr);
-  } else if constexpr (K == Kind::word31_pass) {
-    return static_cast<PassKernel<math::WordField<u32, 2>, Form>*>(nullptr);
-  } else if constexpr (K == Kind::word60_pass) {
-    return static_cast<PassKernel<math::WordField<u64, 16>, Form>*>(nullptr);
-  } else if constexpr (K == Kind::word62_pass) {
-    return static_cast<PassKernel<math::WordField<u64, 4>, Form>*>(nullptr);
-  } else if constexpr (K == Kind::wide_pass) {
-    return static_cast<PassKernel<math::WideWords, Form>*>(nullptr);
-  } else if constexpr (K == Kind::word_cells) {
-    return static_cast<FieldCells<math::WordModulus>*>(nullptr);
-  } else if constexpr (K == Kind::wide_cells) {
-    return static_cast<FieldCells<math::WideModulus>*>(nullptr);
-  } else if constexpr (K == Kind::float_sums) {
-    return static_cast<CellSums<false>*>(nullptr);
-  } else if constexpr (K == Kind::exact_sums) {
-    return static_cast<CellSums<true>*>(nullptr);
-  } else if constexpr (K == Kind::float32_stencil) {
-    return static_cast<StencilSums<float, Form>*>(nullptr);
-  } else if constexpr (K == Kind::float64_stencil) {
-    return static_cast<StencilSums<double, Form>*>(nullptr);
-  } else if constexpr (K == Kind::repair) {
-    return static_cast<Repair*>(nullptr);
-  } else if constexpr (K == Kind::clip) {
-    return static_cast<ClipCells*>(nullptr);
-  } else if constexpr (K == Kind::float50_pass) {
-    return static_cast<PassKernel<math::FloatField<double>, Form>*>(nullptr);
-  } else if constexpr (K == Kind::box_search) {
-    return static_cast<BoxSearch*>(nullptr);
-  } else if constexpr (K == Kind::block_stats) {
-    return static_cast<FindStats*>(nullptr);
-  } else if constexpr (K == Kind::choices) {
-    return static_cast<Choices*>(nullptr);
-  } else if constexpr (K == Kind::float_residues) {
-    return static_cast<Residues<math::exact::FloatModulo<double>>*>(nullptr);
-  } else if constexpr (K == Kind::word_residues) {
-    return static_cast<Residues<math::exact::WordModulo>*>(nullptr);
-  } else if constexpr (K == Kind::float_combination) {
-    return static_cast<Combination<math::exact::FloatModulo<double>>*>(nullptr);
-  } else if constexpr (K == Kind::word_combination) {
-    return static_cast<Combination<math::exact::WordModulo>*>(nullptr);
-  } else if constexpr (K == Kind::listing) {
-    return static_cast<Listing*>(nullptr);
-  } else if constexpr (K == Kind::listed_sums) {
-    return static_cast<ListedSums*>(nullptr);
-  } else if constexpr (K == Kind::finish) {
-    return static_cast<Finish*>(nullptr);
-  } else if constexpr (K == Kind::complex64_fourier) {
-    return static_cast<Fourier<float, Form>*>(nullptr);
-  } else if constexpr (K == Kind::complex128_fourier) {
-    return static_cast<Fourier<double, Form>*>(nullptr);
-  } else {
-    return static_cast<Copy*>(nullptr);
-  }
-}
+template <class Kernel>
+inline constexpr Kind kind_of{math::IndexOf<Kernel, Kernels>::value};
 
-template <class T>
-T pointee(T*);
+template <int Place>
+using KernelAt = typename math::TypeAt<Place, Kernels>::Type;
 
-/// A Fixed kernel reads the bytes of a Variable one, whose shape comes last.
-template <int K, class Form = kernel::detail::Conditional<is_fourier(Kind(K)), VariableFourier, Variable>>
-using Kernel = decltype(pointee(kernel_of_kind<Kind(K), Form>()));
+template <class Kernel, int... Members>
+struct Specialisation {
+  using Type = Kernel;
+};
+template <template <class, class> class Kernel, class Number, class Form, int... Members>
+struct Specialisation<Kernel<Number, Form>, Members...> {
+  using Type = Kernel<Number, typename Form::template Specialised<Members...>>;
+};
+
+/// What NVRTC compiles: a kernel with the members of its shape as constants. It reads the same bytes as the
+/// one in the table, whose shape comes last.
+template <int Place, int... Members>
+using FixedKernel = typename Specialisation<KernelAt<Place>, Members...>::Type;
 
 }  // namespace papilio::gpu

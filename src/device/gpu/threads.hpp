@@ -14,4 +14,7 @@ inline constexpr int warp_bits = 5;
 /// The threads in a block of a kernel that loops over cells.
 inline constexpr int cell_threads = 256;
 
+/// A kernel's place in device/gpu/kernels.hpp.
+enum class Kind : int {};
+
 }  // namespace papilio::gpu

@@ -52,6 +52,8 @@ class Backend final : public launch::Driver {
   explicit Backend(int index) : index_(index) { check(plugin_.describe(index, &device_)); }
 
   [[nodiscard]] std::string name() const override { return concat("sycl:", index_); }
+  [[nodiscard]] std::string identity() const override { return name(); }
+
   [[nodiscard]] std::string description() const override {
     const std::string name = device_.name;
     return name.substr(0, name.find_last_not_of(' ') + 1);

@@ -166,7 +166,7 @@ std::unique_ptr<Line> line_of(const FftContext& context, const recipe::FftStage&
   std::unique_ptr<Line> line = stage.padded > 0 ? std::make_unique<ChirpLine>(context, stage)
                                                 : smooth_line(context, stage.passes, stage.inner_scale());
   if (!stage.halved) return line;
-  if (context.ring == recipe::Ring::complex64)
+  if (context.ring == rings::complex64)
     return std::make_unique<HalvedLine<float>>(context, stage, std::move(line));
   return std::make_unique<HalvedLine<double>>(context, stage, std::move(line));
 }

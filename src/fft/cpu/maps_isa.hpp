@@ -1,6 +1,7 @@
 // What Fourier transforms do between their steps: twiddles, transposes and products. F is a ComplexFormat.
 #pragma once
 
+#include "fft/cpu/routines.hpp"
 #include "network/cpu/complex_format_isa.hpp"
 
 namespace papilio::cpu::PAPILIO_TARGET {

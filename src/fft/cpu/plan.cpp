@@ -21,11 +21,11 @@ struct Leg {
   }
 };
 
-class FftProgram final : public recipe::FftProgram {
+class Stages final : public recipe::FftStages {
  public:
-  FftProgram(const Processor& processor, const recipe::Fft& fft)
+  Stages(const Processor& processor, const recipe::Fft& fft)
       : threads_(processor.threads),
-        point_bytes_(recipe::point_bytes(fft.ring)),
+        point_bytes_(point_bytes_of(fft.ring)),
         work_strides_(fft.work.strides()),
         work_bytes_(round_up(fft.work.size() * point_bytes_, workspace_alignment)) {
     stages_.reserve(fft.stages.size());
@@ -36,7 +36,7 @@ class FftProgram final : public recipe::FftProgram {
     if (stages_.size() == 1) only_line_ = stages_[0].only_line(planned_[0].first);
   }
 
-  [[nodiscard]] i64 workspace_bytes(const recipe::FftJob& job) const override {
+  [[nodiscard]] i64 workspace_bytes_for(const recipe::FftJob& job) const override {
     i64 bytes = 0;
     for_each_leg(job, [&](std::size_t index, const Leg& leg) {
       const Stage& stage = stages_[index];
@@ -46,7 +46,7 @@ class FftProgram final : public recipe::FftProgram {
     });
     return work_bytes_ + bytes;
   }
-  [[nodiscard]] i64 table_bytes() const override {
+  [[nodiscard]] i64 own_table_bytes() const override {
     i64 bytes = 0;
     for (const Stage& stage : stages_) bytes += i64{sizeof(Stage) + sizeof(Leg)} + stage.table_bytes();
     return bytes;
@@ -132,8 +132,8 @@ class FftProgram final : public recipe::FftProgram {
 
 }  // namespace
 
-std::unique_ptr<recipe::FftProgram> fft_program(const Processor& processor, const recipe::Fft& fft) {
-  return std::make_unique<FftProgram>(processor, fft);
+std::unique_ptr<recipe::FftStages> make_plan(const Processor& processor, const recipe::Fft& fft) {
+  return std::make_unique<Stages>(processor, fft);
 }
 
 }  // namespace papilio::cpu

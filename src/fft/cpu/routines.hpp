@@ -4,6 +4,8 @@
 // `lanes` points, then their imaginary parts. Strides count points, and pitches and spans count packets.
 #pragma once
 
+#include "device/cpu/instruction_sets.hpp"
+#include "network/cpu/routines.hpp"
 #include "ring/root_table.hpp"
 
 namespace papilio::cpu {
@@ -67,15 +69,6 @@ struct Twist {
   const void* packets;
 };
 
-/// How a result's rows are written. A plain store must first read its line of the cache.
-enum class Storing {
-  plainly,
-  /// Those lines are asked for ahead.
-  fetching,
-  /// Past the caches, with no read. The rows are whole lines.
-  streaming
-};
-
 /// A matrix of mixed points with dense rows.
 struct Matrix {
   void* data;
@@ -117,5 +110,13 @@ struct FftRoutines {
   void (*multiply)(const void* from, const void* factors, i64 count, void* to, bool before,
                    bool after) = nullptr;
 };
+
+/// Either may have no routines. Each width is in one instruction set alone.
+struct FftChoices {
+  FftRoutines native;
+  FftRoutines narrow;
+};
+
+PAPILIO_FOR_EACH_ISA(template <class Real> FftChoices fft_routines())
 
 }  // namespace papilio::cpu

@@ -109,8 +109,7 @@ class SplitLine final : public Line {
       }
     }
     root_bits_ = recipe::root_table_bits(points);
-    if (!whole_table_)
-      roots_ = recipe::root_table(recipe::Ring::complex128, points, context.inverse, root_bits_);
+    if (!whole_table_) roots_ = recipe::root_table(rings::complex128, points, context.inverse, root_bits_);
   }
 
   /// Takes (j1, j2, j3) to (j3, j2, j1), after which the first pass writes where it has read.

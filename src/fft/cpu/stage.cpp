@@ -20,13 +20,24 @@ constexpr i64 gap_bytes = 64;
 /// Arrays of this many times L2 are fetched ahead. For smaller ones that costs more than it saves.
 constexpr i64 cache_multiple = 4;
 
+/// A short transform may take the narrower vectors of an earlier instruction set.
+const FftRoutines& routines_on(Isa widest, RingId ring, int lanes) {
+  for (Isa isa = Isa::baseline; isa <= widest; isa = Isa{static_cast<int>(isa) + 1}) {
+    const FftChoices& choices = ring == rings::complex64 ? PAPILIO_ROUTINES(isa, fft_routines<float>())
+                                                         : PAPILIO_ROUTINES(isa, fft_routines<double>());
+    if (choices.native.lanes == lanes) return choices.native;
+    if (choices.narrow.lanes == lanes) return choices.narrow;
+  }
+  fail(ErrorCode::device, "the CPU has no routines on ", lanes, " lanes");
+}
+
 }  // namespace
 
 Stage::Stage(const Processor& processor, const recipe::Fft& fft, const recipe::FftStage& stage)
     : stage_(stage),
-      routines_(processor.fft_routines(fft.ring, stage.lanes)),
+      routines_(routines_on(processor.isa, fft.ring, stage.lanes)),
       cache_bytes_(processor.machine.cache_bytes),
-      point_bytes_(recipe::point_bytes(fft.ring)),
+      point_bytes_(point_bytes_of(fft.ring)),
       complex_(fft.work.type()),
       real_(complex_ == Type::complex64 ? Type::float32 : Type::float64),
       sink_type_(fft.layout(stage.sink).type()),

@@ -14,12 +14,12 @@ namespace papilio::cpu {
 struct FftContext {
   const FftRoutines& routines;
   const Machine& machine;
-  recipe::Ring ring;
+  RingId ring;
   bool inverse;
   /// The arrays are far out of cache.
   bool fetches_ahead = false;
 
-  [[nodiscard]] i64 point_bytes() const { return recipe::point_bytes(ring); }
+  [[nodiscard]] i64 point_bytes() const { return point_bytes_of(ring); }
   /// Sets one lane of a table of packets.
   void set_lane(recipe::ComplexTable& table, i64 packet, int lane, recipe::Precise value) const {
     table.set_parts(2 * packet * routines.lanes + lane, (2 * packet + 1) * routines.lanes + lane, value);

@@ -3,6 +3,7 @@
 
 #include <initializer_list>
 
+#include "fft/cpu/routines.hpp"
 #include "network/cpu/complex_format_isa.hpp"
 
 namespace papilio::cpu::PAPILIO_TARGET {

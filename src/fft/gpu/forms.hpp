@@ -51,6 +51,9 @@ struct FixedFourier {
 };
 
 struct VariableFourier {
+  template <int... Members>
+  using Specialised = FixedFourier<Members...>;
+
   static constexpr int max_radix = 16;
   FourierShape shape;
 

@@ -24,8 +24,8 @@ void set_scale(gpu::FourierArray& array, double scale, bool conjugates) {
 
 /// Calls `body` with a zero of the ring's real type.
 template <class Body>
-void with_real(recipe::Ring ring, Body body) {
-  if (ring == recipe::Ring::complex64) return body(0.0F);
+void with_real(RingId ring, Body body) {
+  if (ring == rings::complex64) return body(0.0F);
   body(0.0);
 }
 
@@ -55,7 +55,7 @@ FourierPass::FourierPass(const Driver& driver, const recipe::Fft& fft, const rec
   shape_.whole = stage.passes.size() == 1 ? 1 : 0;
   shape_.twists = last ? 0 : 1;
   shape_.convolves = stage.padded > 0 ? shape_.whole : 0;
-  shape_.sparse_twiddles = pass.length * recipe::point_bytes(ring_) > whole_twiddles_bytes ? 1 : 0;
+  shape_.sparse_twiddles = pass.length * point_bytes_of(ring_) > whole_twiddles_bytes ? 1 : 0;
   shape_.step_count = static_cast<int>(pass.radices.size());
   std::ranges::copy(pass.radices, shape_.radices);
   shape_.threads = threads_for(shape_, ring_, driver.machine());
@@ -184,7 +184,7 @@ FourierPass::Bound FourierPass::bind(const FourierJob& job) const {
       batch[rank++] = next;
     }
   }
-  const i64 point_bytes = recipe::point_bytes(ring_);
+  const i64 point_bytes = point_bytes_of(ring_);
   const bool has_pairs =
       in.stride == in_bytes && !shape_.source.bounded && !math::is_integer(stage.source_type);
   in.packed = in_bits % point_bytes == 0 && (!reads_pairs || has_pairs) ? 1 : 0;

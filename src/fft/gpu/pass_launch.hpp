@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fft/gpu/tables.hpp"
+#include "fft/recipe.hpp"
 
 namespace papilio::launch {
 
@@ -54,7 +55,7 @@ class FourierPass {
 
   const Driver* driver_;
   const recipe::FftStage* stage_;
-  recipe::Ring ring_;
+  RingId ring_;
   std::vector<int> batch_;
   Extents buffer_strides_;
   Digit point_{};

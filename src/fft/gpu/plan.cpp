@@ -17,10 +17,10 @@ enum class Place {
   second_buffer,
 };
 
-class FftProgram final : public recipe::FftProgram {
+class Stages final : public recipe::FftStages {
  public:
-  FftProgram(const Driver& driver, const recipe::Fft& fft)
-      : driver_(driver), fft_(fft), point_bytes_(recipe::point_bytes(fft.ring)) {
+  Stages(const Driver& driver, const recipe::Fft& fft)
+      : driver_(driver), fft_(fft), point_bytes_(point_bytes_of(fft.ring)) {
     for (recipe::FftStage& stage : fft_.stages) {
       add_stage(stage);
       stage.chirp_spectrum.reset();
@@ -38,7 +38,7 @@ class FftProgram final : public recipe::FftProgram {
     driver.load(kernels);
   }
 
-  [[nodiscard]] i64 workspace_bytes(const recipe::FftJob& job) const override {
+  [[nodiscard]] i64 workspace_bytes_for(const recipe::FftJob& job) const override {
     i64 buffers = 0;
     for (const Launch& launch : launches_) {
       const Place place = resolve(launch, launch.to, job);
@@ -47,7 +47,7 @@ class FftProgram final : public recipe::FftProgram {
     }
     return work_bytes() + counter_bytes_ + buffers;
   }
-  [[nodiscard]] i64 table_bytes() const override {
+  [[nodiscard]] i64 own_table_bytes() const override {
     i64 bytes = std::ssize(launches_) * i64{sizeof(Launch)};
     for (const FourierTables& tables : tables_) bytes += tables.bytes();
     return bytes;
@@ -140,8 +140,8 @@ class FftProgram final : public recipe::FftProgram {
 
 }  // namespace
 
-std::unique_ptr<recipe::FftProgram> Driver::prepare(const recipe::Fft& fft) const {
-  return std::make_unique<FftProgram>(*this, fft);
+std::unique_ptr<recipe::FftStages> make_plan(const Driver& driver, const recipe::Fft& fft) {
+  return std::make_unique<Stages>(driver, fft);
 }
 
 }  // namespace papilio::launch

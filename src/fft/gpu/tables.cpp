@@ -5,7 +5,7 @@
 
 namespace papilio::launch {
 
-FourierTables::FourierTables(const Driver& driver, recipe::Ring ring, const recipe::FftStage& stage)
+FourierTables::FourierTables(const Driver& driver, RingId ring, const recipe::FftStage& stage)
     : twist_bits_(recipe::root_table_bits(stage.inner_points())),
       postprocessing_bits_(recipe::root_table_bits(stage.length)) {
   std::vector<std::byte> bytes;

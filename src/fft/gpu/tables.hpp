@@ -5,12 +5,13 @@
 #include <vector>
 
 #include "device/gpu/driver.hpp"
+#include "fft/recipe.hpp"
 
 namespace papilio::launch {
 
 class FourierTables {
  public:
-  FourierTables(const Driver& driver, recipe::Ring ring, const recipe::FftStage& stage);
+  FourierTables(const Driver& driver, RingId ring, const recipe::FftStage& stage);
 
   /// Arguments with the tables that all of a pass's phases share.
   [[nodiscard]] gpu::FourierArguments arguments(std::size_t pass) const;

@@ -16,8 +16,8 @@ constexpr int processor_registers = 1 << 16;
 constexpr int sampled_accesses = 12;
 
 /// Room for a butterfly's points, and as much again to work in.
-int registers_for(const gpu::FourierShape& shape, recipe::Ring ring) {
-  const int words = static_cast<int>(recipe::point_bytes(ring) / 4);
+int registers_for(const gpu::FourierShape& shape, RingId ring) {
+  const int words = static_cast<int>(point_bytes_of(ring) / 4);
   return std::min(256, (std::ranges::max(shape.radices) > 16 ? 64 : 32) * words);
 }
 
@@ -57,18 +57,18 @@ int wavefronts_of(const gpu::FourierShape& shape, int banks) {
 
 }  // namespace
 
-int max_threads(const gpu::FourierShape& shape, recipe::Ring ring, const Machine& machine) {
+int max_threads(const gpu::FourierShape& shape, RingId ring, const Machine& machine) {
   return std::min(machine.block_threads, processor_registers / registers_for(shape, ring));
 }
 
-int threads_for(const gpu::FourierShape& shape, recipe::Ring ring, const Machine& machine) {
+int threads_for(const gpu::FourierShape& shape, RingId ring, const Machine& machine) {
   const int most = max_threads(shape, ring, machine);
   const int butterflies = shape.length / shape.radices[0] * shape.width;
   return static_cast<int>(round_up(divide_up(butterflies, divide_up(butterflies, most)), warp_threads));
 }
 
-Kernel lay_out(gpu::FourierShape& shape, recipe::Ring ring, const Machine& machine) {
-  const auto point_bytes = static_cast<int>(recipe::point_bytes(ring));
+Kernel lay_out(gpu::FourierShape& shape, RingId ring, const Machine& machine) {
+  const auto point_bytes = static_cast<int>(point_bytes_of(ring));
   const int banks = bank_bytes / point_bytes;
   const int points = shape.length * shape.width;
   // A chain takes a few words for itself.
@@ -96,8 +96,8 @@ Kernel lay_out(gpu::FourierShape& shape, recipe::Ring ring, const Machine& machi
   }
   const int size = set_pitches(shape, best);
 
-  Kernel kernel{ring == recipe::Ring::complex64 ? gpu::Kind::complex64_fourier
-                                                : gpu::Kind::complex128_fourier};
+  Kernel kernel{ring == rings::complex64 ? gpu::kind_of<gpu::Fourier<float, gpu::VariableFourier>>
+                                         : gpu::kind_of<gpu::Fourier<double, gpu::VariableFourier>>};
   kernel.threads = shape.threads;
   kernel.shared_bytes = gpu::phase_count(shape) > 1 ? size * point_bytes : 0;
   kernel.resident = static_cast<int>(

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/cpu/native_isa.hpp"
+#include "network/cpu/routines.hpp"
 #include "ring/complex.hpp"
 
 namespace papilio::cpu::PAPILIO_TARGET {

@@ -1,19 +1,11 @@
-// The vector routines that isa/ compiles once for each instruction set. Only plain data crosses this border.
+// The vector routines of a network's steps.
 #pragma once
 
-#include "convolve/cpu/routines.hpp"
-#include "convolve/exact/cpu/routines.hpp"
-#include "fft/cpu/routines.hpp"
-#include "ntt/elementwise/cells.hpp"
+#include "device/cpu/instruction_sets.hpp"
 #include "ring/butterfly.hpp"
 
 namespace papilio::cpu {
 
-using math::i64;
-using math::u64;
-
-/// Of the caches.
-inline constexpr i64 line_bytes = 64;
 /// The radix of the last step in a field.
 inline constexpr int field_leaf = 16;
 
@@ -35,6 +27,15 @@ struct StepTable {
   const StepTable* inverse = nullptr;
 
   [[nodiscard]] const StepTable& merging() const { return inverse != nullptr ? *inverse : *this; }
+};
+
+/// How a result's rows are written. A plain store must first read its line of the cache.
+enum class Storing {
+  plainly,
+  /// Those lines are asked for ahead.
+  fetching,
+  /// Past the caches, with no read. The rows are whole lines.
+  streaming
 };
 
 /// Runs of memory that later work needs. Steps ask for a little with each butterfly, so that fetching it
@@ -72,118 +73,5 @@ struct StepRoutines {
   StepRoutine split;
   StepRoutine merge;
 };
-
-/// The steps of a convolution's tile.
-struct TileRoutines {
-  int lanes;
-  StepRoutines (*step)(int radix, math::Twiddled twiddled);
-  /// The last step, of stride 1, leaves the spectrum in an order that only `filter` reads.
-  StepRoutine spectrum;
-  StepRoutine filter;
-  /// Multiplies by a spectrum that lies as the points do, and mirrors them.
-  StepRoutine product;
-};
-
-struct ComplexRoutines {
-  TileRoutines tile;
-  RowRoutines rows;
-  SumRoutine sum;
-};
-
-struct ModularRoutines {
-  TileRoutines tile;
-  ResidueRoutines residues;
-};
-
-/// Elements of the caller's array: rows of points, each of which has some items.
-struct Patch {
-  struct Axis {
-    i64 extent;
-    i64 stride;
-  };
-  void* data;
-  i64 offset;
-  Axis rows;
-  Axis points;
-  Axis items;
-  /// The numbers of rows and of points are bit-reversed.
-  bool reversed;
-};
-
-/// A dense copy of a patch. Its points may have more items, which are zero.
-struct PatchCopy {
-  void* data;
-  i64 row_stride;
-  i64 items;
-};
-
-/// For field elements of one size.
-struct StageRoutines {
-  /// Converts to words that have the same residues.
-  void (*gather)(const Patch& patch, Type type, const math::WordModulus& modulus, const PatchCopy& tile);
-  void (*scatter)(const Patch& patch, const PatchCopy& tile);
-  /// Does part `part` of `parts` of the bit reversal of the points of a patch of one row.
-  void (*reverse)(const Patch& patch, i64 part, i64 parts);
-};
-
-/// Dense runs of elements, for an operation up to `multiply`. The step of b is 1, or 0 if it is one element.
-struct Operands {
-  const void* a;
-  const void* b;
-  i64 b_step;
-  void* out;
-  i64 count;
-};
-
-struct FieldRoutines {
-  int lanes;
-  StepRoutines (*step)(int radix, math::Twiddled twiddled);
-  /// For a step that has a `carried` table.
-  StepRoutines carrying;
-  /// The last step, where its stride is not a whole number of packets.
-  StepRoutines leaf;
-  /// The count is a whole number of packets.
-  void (*map)(math::CellOperation operation, const void* constants, const Operands& operands);
-};
-
-/// Either may have no routines. Each width is in one instruction set alone.
-struct FftChoices {
-  FftRoutines native;
-  FftRoutines narrow;
-};
-
-struct Routines {
-  const char* name;
-  int vector_bytes;
-  ComplexRoutines complex64;
-  ComplexRoutines complex128;
-  FieldRoutines goldilocks;
-  FieldRoutines word31;
-  FieldRoutines word60;
-  FieldRoutines word62;
-  FieldRoutines wide;
-  /// It has no lanes where there is no fused multiply-add.
-  FieldRoutines float50;
-  /// For elements of 4, 8 and 32 bytes.
-  StageRoutines stages[3];
-  RepairRoutines repair;
-  ClipRoutine clip;
-  ExactRoutines exact;
-  /// For exact tiles. The second has no lanes where doubles are fast.
-  ModularRoutines exact_floats;
-  ModularRoutines exact_words;
-  FftChoices fft64;
-  FftChoices fft128;
-};
-
-namespace baseline_target {
-Routines routines();
-}
-namespace avx2_target {
-Routines routines();
-}
-namespace avx512_target {
-Routines routines();
-}
 
 }  // namespace papilio::cpu

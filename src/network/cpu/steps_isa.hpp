@@ -5,6 +5,7 @@
 #pragma once
 
 #include "device/cpu/native_isa.hpp"
+#include "network/cpu/routines.hpp"
 
 namespace papilio::cpu::PAPILIO_TARGET {
 

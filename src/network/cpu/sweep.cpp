@@ -17,7 +17,7 @@ Tables::Tables(const recipe::Network& network, int leaf_lanes, const Machine& ma
   std::vector<recipe::TwiddleTable> tables;
   for (std::size_t index = 0; index < count; ++index) {
     // Reading a whole table beats multiplying two short ones while it takes a modest part of L2.
-    const i64 row_bytes = network.steps[index].radix * recipe::point_bytes(network.ring);
+    const i64 row_bytes = network.steps[index].radix * point_bytes_of(network.ring);
     recipe::TwiddleFormat format{
         .planar = true,
         .full_table_blocks = std::max(recipe::min_full_table_blocks, machine.cache_bytes / 2 / row_bytes)};
@@ -29,7 +29,7 @@ Tables::Tables(const recipe::Network& network, int leaf_lanes, const Machine& ma
                                       : recipe::add_twiddles(network, index, format, bytes));
   }
   // A row that is shorter than a packet is read as a whole one.
-  lines_.resize(divide_up(std::ssize(bytes), sizeof(Line)) + recipe::point_bytes(network.ring) / 4);
+  lines_.resize(divide_up(std::ssize(bytes), sizeof(Line)) + point_bytes_of(network.ring) / 4);
   auto* const base = reinterpret_cast<std::byte*>(lines_.data());
   std::ranges::copy(bytes, base);
 

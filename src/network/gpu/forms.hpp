@@ -2,7 +2,6 @@
 // name `shape` and `phase` through these types, so that NVRTC drops unused code before it inlines any.
 #pragma once
 
-#include "convolve/job.hpp"
 #include "network/gpu/shape.hpp"
 
 namespace papilio::gpu {
@@ -70,8 +69,11 @@ struct Fixed {
 };
 
 struct Variable {
+  template <int... Members>
+  using Specialised = Fixed<Members...>;
+
   PassShape shape;
-  static constexpr int max_rank = math::max_block_axes;
+  static constexpr int max_rank = max_image_rank;
 
   struct Now {
     int index;

@@ -2,20 +2,25 @@
 // memory.
 #pragma once
 
-#include "convolve/overlap_save/gpu/image_stages.hpp"
 #include "network/gpu/forms.hpp"
+#include "network/gpu/stages.hpp"
 #include "network/gpu/twiddles.hpp"
 #include "papilio/kernel/group.hpp"
 #include "ring/butterfly.hpp"
+#include "ring/ring.hpp"
 
 namespace papilio::gpu {
+
+/// The arrays of a complex pass, with which a convolution loads, stores and finds its spectra: see
+/// convolve/overlap_save/gpu/image_stages.hpp. A field's pass has its ring's Constants in their place.
+struct Images;
 
 template <class Ring>
 struct ConstantsOf {
   using Type = Images;
 };
-template <class Ring>
-  requires Ring::is_field
+
+template <math::FieldRing Ring>
 struct ConstantsOf<Ring> {
   using Type = typename Ring::Constants;
 };
@@ -50,12 +55,7 @@ struct PassKernel {
     if constexpr (Ring::is_field) {
       if (form.shape.in_parts) tile = tile_in_parts(arguments, tile);
     } else {
-      if ((u32(corner(form, arguments, tile, 0)) & constants.idle_mask) >= constants.live_columns) return;
-      if (form.shape.image.exact && constants.tile_states.states != nullptr) {
-        const i64 index = tile_of(arguments, constants, {corner(form, arguments, tile, 0), 0, 0}) -
-                          constants.tile_states.first_tile;
-        if (constants.tile_states.states[index].attempt.strategy != math::exact::Strategy::fourier) return;
-      }
+      if (is_idle(form, arguments, constants, tile)) return;
     }
     form.for_each_phase(typename Form::Phases{},
                         [&](auto now) PAPILIO_INLINE { run_phase(group, now, tile, group_number); });
@@ -138,8 +138,7 @@ struct PassKernel {
                                     PAPILIO_INLINE { spectrum[i << warp_bits] = ring.twiddle_of(x[i]); });
         } else {
           repeat<thread_points>([&](int i) PAPILIO_INLINE { spectrum[i << warp_bits] = x[i]; });
-          if (constants.flags != nullptr && place.corner == 0 && thread < flag_words)
-            constants.flags[thread] = 0;
+          clear_flags(constants, place, thread);
         }
       } else if (now.phase.action == Action::filter) {
         const Value* const spectrum = spectrum_at(place, thread);

@@ -34,27 +34,27 @@ bool stays_in_warp(const gpu::Phase& phase) {
          std::max(phase.position + phase.bits, phase.reversed_bits) <= gpu::warp_bits + phase.thread_bits;
 }
 
-gpu::Kind kind_of(recipe::Ring ring) {
-  switch (ring) {
-    case recipe::Ring::complex64: return gpu::Kind::complex64_pass;
-    case recipe::Ring::complex128: return gpu::Kind::complex128_pass;
-    case recipe::Ring::goldilocks: return gpu::Kind::goldilocks_pass;
-    case recipe::Ring::word31: return gpu::Kind::word31_pass;
-    case recipe::Ring::word60: return gpu::Kind::word60_pass;
-    case recipe::Ring::word62: return gpu::Kind::word62_pass;
-    case recipe::Ring::wide_words: return gpu::Kind::wide_pass;
-    case recipe::Ring::float50: return gpu::Kind::float50_pass;
-    case recipe::Ring::wide_limbs: break;
-  }
-  fail(ErrorCode::device, "a GPU has no pass for this ring");
+/// Calls `visit(std::type_identity<Ring>)` with the ring's arithmetic on a GPU.
+template <class Visit>
+void with_gpu_ring(RingId ring, const Visit& visit) {
+  math::with_ring(ring, [&]<class Entry>(Entry /*entry*/) {
+    if constexpr (std::is_void_v<typename Entry::OnGpu>) {
+      fail(ErrorCode::device, "a GPU has no pass for this ring");
+    } else {
+      visit(std::type_identity<typename Entry::OnGpu>{});
+    }
+  });
 }
 
 }  // namespace
 
 PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass, const Tables& tables,
                        const Role& role)
-    : kernel{kind_of(network.ring)}, tables_(&tables) {
-  const i64 point_bytes = recipe::point_bytes(network.ring);
+    : ring_(network.ring), tables_(&tables) {
+  with_gpu_ring(ring_, [&]<class Ring>(std::type_identity<Ring> /*ring*/) {
+    kernel.kind = gpu::kind_of<gpu::PassKernel<Ring, gpu::Variable>>;
+  });
+  const i64 point_bytes = point_bytes_of(network.ring);
   const int thread_bits = Machine::thread_bits_for(point_bytes);
   column_unit_ = std::min(role.columns & -role.columns, power_of_two(thread_bits));
   const bool in_columns = role.columns > 1;
@@ -218,9 +218,8 @@ void PassLaunch::run(const Driver& driver, const gpu::PassArguments& arguments, 
 
 void PassLaunch::launch(const Driver& driver, const gpu::PassArguments& arguments,
                         std::span<const std::byte> constants, i64 groups, Stream stream) const {
-  math::static_for<int(gpu::Kind::float_sums)>([&](auto kind) {
-    if (int(kernel.kind) != kind) return;
-    auto functor = functor_of<gpu::Kernel<decltype(kind)::value>>(arguments, constants);
+  with_gpu_ring(ring_, [&]<class Ring>(std::type_identity<Ring> /*ring*/) {
+    auto functor = functor_of<gpu::PassKernel<Ring, gpu::Variable>>(arguments, constants);
     functor.form = form_;
     driver.launch(kernel, groups * arguments.group_tiles, &functor, stream);
   });
@@ -239,9 +238,8 @@ void ChainLaunch::run(const Driver& driver, const std::array<gpu::PassArguments,
   const i64 runs = runs_ * (launches_[0]->in_columns() ? 1 : first.total_points >> first.point_bits);
   const auto each = static_cast<gpu::u32>(first.group_tiles / runs);
   const gpu::Relay relay = start_relay(driver, counters, groups * runs, {each, each}, stream);
-  math::static_for<int(gpu::Kind::float_sums)>([&](auto kind) {
-    if (int(kernel.kind) != kind) return;
-    using Link = gpu::Kernel<decltype(kind)::value, gpu::Fixed<>>;
+  with_gpu_ring(launches_[0]->ring(), [&]<class Ring>(std::type_identity<Ring> /*ring*/) {
+    using Link = gpu::PassKernel<Ring, gpu::Fixed<>>;
     const gpu::Chain<Link, Link> functor{relay,
                                          functor_of<Link>(arguments[0], launches_[0]->tables().constants()),
                                          functor_of<Link>(arguments[1], launches_[1]->tables().constants())};

@@ -44,7 +44,7 @@ class PassLaunch {
              const Role& role);
 
   /// To be loaded before the first run.
-  Kernel kernel;
+  Kernel kernel{};
 
   /// Arguments for flat arrays of this many transforms each.
   [[nodiscard]] gpu::PassArguments arguments(i64 transforms, const Strided& in, const Strided& out) const;
@@ -53,6 +53,7 @@ class PassLaunch {
   void run(const Driver& driver, const gpu::PassArguments& arguments, gpu::Images images,
            Stream stream) const;
 
+  [[nodiscard]] RingId ring() const { return ring_; }
   [[nodiscard]] bool in_columns() const { return form_.shape.in_columns != 0; }
   [[nodiscard]] const Tables& tables() const { return *tables_; }
 
@@ -66,6 +67,7 @@ class PassLaunch {
   /// What this bit of the number of a thread's point adds to the flat index.
   [[nodiscard]] i64 flat_offset(const gpu::Phase& phase, int bit) const;
 
+  RingId ring_;
   const Tables* tables_;
   /// The columns of a run are padded to a multiple of this.
   i64 column_unit_;

@@ -79,6 +79,9 @@ struct End {
   int reversed;
 };
 
+/// The most axes of a convolution on a GPU.
+inline constexpr int max_image_rank = 16;
+
 struct ImageShape {
   /// The axes that a tile spans.
   int rank;

@@ -19,8 +19,7 @@ constexpr i64 max_sharing = 4;
 
 Tables::Tables(const Driver& driver, const recipe::Network& network, i64 columns) {
   for (const recipe::Step& step : network.steps)
-    lanes_.push_back(step.stride < half_warp && columns == 1 && !recipe::is_wide(network.ring) ? half_warp
-                                                                                               : 1);
+    lanes_.push_back(step.stride < half_warp && columns == 1 && !is_wide(network.ring) ? half_warp : 1);
 
   std::vector<std::byte> bytes;
   std::vector<recipe::TwiddleTable> tables(network.steps.size());

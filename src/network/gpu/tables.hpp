@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "device/gpu/driver.hpp"
+#include "network/network.hpp"
 
 namespace papilio::launch {
 

@@ -5,6 +5,8 @@
 #include "base/modular.hpp"
 #include "device/cpu/processor.hpp"
 #include "network/cpu/sweep.hpp"
+#include "ntt/cpu/routines.hpp"
+#include "ntt/recipe.hpp"
 
 namespace papilio::cpu {
 namespace {
@@ -20,6 +22,12 @@ bool carries(const recipe::Ntt& ntt) {
   const std::vector<recipe::Step>& steps = ntt.network.steps;
   return ntt.columns == 1 && ntt.network.passes.back().count >= 3 && steps[steps.size() - 3].blocks > 1 &&
          steps[steps.size() - 3].radix == field_leaf;
+}
+
+const StageRoutines& stages_for(Isa isa, i64 point_bytes) {
+  if (point_bytes == 4) return PAPILIO_ROUTINES(isa, stage_routines<math::u32>());
+  if (point_bytes == 8) return PAPILIO_ROUTINES(isa, stage_routines<u64>());
+  return PAPILIO_ROUTINES(isa, stage_routines<math::WideWord>());
 }
 
 /// The lines of a run in one array. Strides count elements.
@@ -42,16 +50,16 @@ struct Trip {
   bool flips_out;
 };
 
-class NttProgram final : public recipe::NttProgram {
+class NetworkPlan final : public Plan<recipe::Lines> {
  public:
-  NttProgram(const Processor& processor, const recipe::Ntt& ntt)
+  NetworkPlan(const Processor& processor, const recipe::Ntt& ntt)
       : threads_(processor.threads),
         ntt_(ntt),
-        point_bytes_(recipe::point_bytes(ntt.network.ring)),
-        stages_(processor.routines.stages[point_bytes_ > 8 ? 2 : point_bytes_ / 8]),
+        point_bytes_(point_bytes_of(ntt.network.ring)),
+        stages_(stages_for(processor.isa, point_bytes_)),
         native_(recipe::word_of(point_bytes_)) {
     const recipe::Network& network = ntt.network;
-    const FieldRoutines& routines = processor.field_routines(network.ring);
+    const FieldRoutines& routines = field_routines(processor.isa, network.ring);
     const bool has_leaves = ntt.columns % routines.lanes != 0;
     for (const recipe::Prime& prime : network.primes) {
       Tables& tables = tables_.emplace_back(network, has_leaves ? routines.lanes : 1, processor.machine,
@@ -87,10 +95,12 @@ class NttProgram final : public recipe::NttProgram {
       passes_.insert(ntt.merges ? passes_.begin() : passes_.end(), std::move(made));
     }
     scratch_bytes_ = round_up(scratch_bytes_, workspace_alignment);
+    scratch_ = reserve(workers_ * scratch_bytes_);
+    copy_ = reserve(ntt.copy_bytes());
   }
 
-  [[nodiscard]] i64 workspace_bytes() const override { return workers_ * scratch_bytes_ + ntt_.copy_bytes(); }
-  [[nodiscard]] i64 table_bytes() const override { return std::ssize(tables_) * tables_.front().bytes(); }
+  void describe(std::ostream& stream) const override { stream << ntt_; }
+  [[nodiscard]] i64 own_table_bytes() const override { return std::ssize(tables_) * tables_.front().bytes(); }
 
   void run(const recipe::Lines& lines, const Run& run) const override {
     const i64 items = lines.items.extent;
@@ -100,8 +110,7 @@ class NttProgram final : public recipe::NttProgram {
     const Array out{lines.out, native_, lines.points.to_stride, lines.items.to_stride,
                     lines.groups.to_stride};
     const bool by_rows = ntt_.columns > 1;
-    const Array copy{run.workspace + workers_ * scratch_bytes_, native_, by_rows ? items : 1,
-                     by_rows ? 1 : points, items * points};
+    const Array copy{run.at(copy_), native_, by_rows ? items : 1, by_rows ? 1 : points, items * points};
     const Array& between = ntt_.uses_copy ? copy : out;
 
     // A pass that reverses sends each tile to all the others, so in place a reversal takes a pass of its own.
@@ -126,9 +135,10 @@ class NttProgram final : public recipe::NttProgram {
                       index == 0 && ntt_.reverses_input && !reverses_first,
                       last && flips_out};
       const PassSweeps& pass = passes_[index];
-      threads_.for_each(
-          work_of(pass, lines.groups.extent * divide_up(items, ntt_.columns)), next_part(),
-          [&](i64 task, int worker) { run_task(pass, trip, task, run.workspace + worker * scratch_bytes_); });
+      threads_.for_each(work_of(pass, lines.groups.extent * divide_up(items, ntt_.columns)), next_part(),
+                        [&](i64 task, int worker) {
+                          run_task(pass, trip, task, run.at(scratch_) + worker * scratch_bytes_);
+                        });
     }
     if (reverses_last) reverse(out, lines, next_part());
   }
@@ -280,12 +290,25 @@ class NttProgram final : public recipe::NttProgram {
   std::vector<PassSweeps> passes_;
   i64 scratch_bytes_ = 0;
   int workers_ = 1;
+  /// A tile for each worker, and the dense copy of all lines.
+  Region scratch_;
+  Region copy_;
 };
 
 }  // namespace
 
-std::unique_ptr<recipe::NttProgram> ntt_program(const Processor& processor, const recipe::Ntt& ntt) {
-  return std::make_unique<NttProgram>(processor, ntt);
+const FieldRoutines& field_routines(Isa isa, RingId ring) {
+  static constexpr FieldRoutines none{};
+  const FieldRoutines* found = &none;
+  math::with_ring(ring, [&]<class Entry>(Entry /*entry*/) {
+    if constexpr (Entry::has_cpu_routines)
+      found = &PAPILIO_ROUTINES(isa, ring_routines<math::id_of<Entry>>());
+  });
+  return *found;
+}
+
+std::unique_ptr<Plan<recipe::Lines>> make_plan(const Processor& processor, const recipe::Ntt& ntt) {
+  return std::make_unique<NetworkPlan>(processor, ntt);
 }
 
 }  // namespace papilio::cpu

@@ -1,5 +1,6 @@
 // The stages that gather, scatter and reorder field elements.
 #include "device/cpu/native_isa.hpp"
+#include "ntt/cpu/routines.hpp"
 
 namespace papilio::cpu::PAPILIO_TARGET {
 namespace {

@@ -43,40 +43,33 @@ Layout layout_of(const detail::FieldData& field, CellOperation operation, const 
 void run(const detail::FieldData& field, const Device& device, const Arithmetic& work, const View<void>& out,
          const RunOptions& options) {
   const View<const void> written = out;
-  const std::string_view b_name = second_name(work.operation);
-  check_operand("out", written,
-                layout_of(field, work.operation, work.a.layout(),
-                          work.b != nullptr ? &work.b->layout() : nullptr, out.layout().type()));
-  check_output("out", out, {});
-  for (const auto& [name, input] : {std::pair{std::string_view("a"), &work.a}, {b_name, work.b}}) {
-    if (input == nullptr) continue;
-    check_operand(name, *input, input->layout());
-    if (!same_elements(input->data(), input->layout(), out.data(), out.layout()))
-      check_output("out", out, {{name, input}});
-  }
-  if (out.layout().size() == 0) return;
+  const bool wide = field.is_wide;
+  const bool b_is_wide = wide && work.operation != CellOperation::power;
+  const View<const void>& b = work.b != nullptr ? *work.b : work.a;
+  const Layout result = layout_of(field, work.operation, work.a.layout(),
+                                  work.b != nullptr ? &b.layout() : nullptr, out.layout().type());
+  const std::array inputs{element_operand("a", work.a, work.a.layout(), wide),
+                          element_operand(second_name(work.operation), b, b.layout(), b_is_wide)};
+  const Operand output = element_operand("out", written, result, wide);
+  const Call call{device, std::span(inputs).first(work.b != nullptr ? 2 : 1), output, Aliasing::in_place,
+                  options};
+  if (!call.check()) return;
 
   const DefaultFloatState float_state;
   const detail::Backend& backend = detail::Access::backend(device);
-  ResidentElements a("a", work.a, device, field.is_wide);
-  a.fetch(options.stream);
-  std::optional<ResidentElements> b;
-  std::optional<Elements> second;
-  if (work.b != nullptr) {
-    b.emplace(b_name, *work.b, device, field.is_wide && work.operation != CellOperation::power);
-    b->fetch(options.stream);
-    second = b->elements();
-  }
-  const ResidentElements to("out", written, device, field.is_wide);
-  const Cells cells(backend, moduli_of(field), to.elements().element_bytes(), true);
-
-  math::CellJob job =
-      cell_job(work.operation, a.elements(), second ? &*second : nullptr, to.elements(), field.is_list);
-  job.exponent = to_wide(work.exponent);
-  const bool possible = cells.run(job, {options.stream, nullptr, {&options.progress}});
-  backend.synchronize(options.stream);
-  to.deliver(out, options.stream);
-  if (!possible) {
+  Outcome outcome;
+  call.on_device([&](const Resident& first, const Resident& last, const Resident& to) {
+    const Elements results = elements_of(to, wide);
+    std::optional<Elements> second;
+    if (work.b != nullptr) second = elements_of(last, b_is_wide);
+    math::CellJob job = cell_job(work.operation, elements_of(first, wide), second ? &*second : nullptr,
+                                 results, field.is_list);
+    job.exponent = to_wide(work.exponent);
+    const auto cells = make_cell_plan(backend, moduli_of(field), results.element_bytes(), true);
+    cells->run(job, {options.stream, nullptr, {&options.progress}, &outcome});
+    backend.synchronize(options.stream);
+  });
+  if (outcome.inverted_zero) {
     fail(ErrorCode::invalid_value, "a holds a zero, which has no inverse modulo ",
          field.is_list ? "its prime" : field.largest().to_string());
   }

@@ -87,8 +87,9 @@ std::span<Axis> arrange(std::span<Axis> axes, bool has_columns) {
 
 }  // namespace
 
-Cells::Cells(const detail::Backend& backend, std::span<const CellModulus> moduli, i64 element_bytes,
-             bool are_primes, std::span<const Uint256> planes) {
+std::unique_ptr<CellPlan> make_cell_plan(const detail::Backend& backend, std::span<const CellModulus> moduli,
+                                         i64 element_bytes, bool are_primes,
+                                         std::span<const Uint256> planes) {
   recipe::Cellwise cells{.wide = element_bytes > 8};
   for (const CellModulus& modulus : moduli) {
     (cells.wide ? append_constants<math::WideModulus> : append_constants<math::WordModulus>)(modulus, planes,
@@ -98,8 +99,7 @@ Cells::Cells(const detail::Backend& backend, std::span<const CellModulus> moduli
     for (const CellModulus& modulus : moduli) cells.field.primes.push_back({modulus.modulus});
     cells.field.ring = ntt_planner::ring_for(cells.field.primes, element_bytes, backend.machine());
   }
-  program_ = backend.prepare(cells);
-  table_bytes_ = std::ssize(cells.constants);
+  return backend.prepare(cells);
 }
 
 std::vector<CellModulus> moduli_of(std::span<const recipe::Prime> primes) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ntt/elements.hpp"
+#include "ntt/elementwise/recipe.hpp"
 
 namespace papilio {
 
@@ -18,21 +19,13 @@ struct CellModulus {
   Uint256 scale = 0;
 };
 
-class Cells {
- public:
-  /// `element_bytes` are those of the results. Where the moduli are primes, the CPU uses their rings.
-  /// `planes` are the primes modulo which a job with planes has its input.
-  Cells(const detail::Backend& backend, std::span<const CellModulus> moduli, i64 element_bytes,
-        bool are_primes, std::span<const Uint256> planes = {});
+using CellPlan = Plan<math::CellJob>;
 
-  /// Returns false if it was to invert a zero.
-  bool run(const math::CellJob& job, const Run& run) const { return program_->run(job, run); }
-  [[nodiscard]] i64 table_bytes() const { return table_bytes_; }
-
- private:
-  std::unique_ptr<recipe::CellProgram> program_;
-  i64 table_bytes_;
-};
+/// `element_bytes` are those of the results. Where the moduli are primes, the CPU uses their rings. `planes`
+/// are the primes modulo which a job with planes has its input.
+std::unique_ptr<CellPlan> make_cell_plan(const detail::Backend& backend, std::span<const CellModulus> moduli,
+                                         i64 element_bytes, bool are_primes,
+                                         std::span<const Uint256> planes = {});
 
 std::vector<CellModulus> moduli_of(std::span<const recipe::Prime> primes);
 std::vector<CellModulus> moduli_of(const detail::FieldData& field);

@@ -1,15 +1,16 @@
 // Runs number-theoretic transforms on a GPU: one launch for each pass.
 #include "network/gpu/pass_launch.hpp"
+#include "ntt/recipe.hpp"
 
 namespace papilio::launch {
 namespace {
 
-class NttProgram final : public recipe::NttProgram {
+class NetworkPlan final : public Plan<recipe::Lines> {
  public:
-  NttProgram(const Driver& driver, const recipe::Ntt& ntt)
+  NetworkPlan(const Driver& driver, const recipe::Ntt& ntt)
       : driver_(driver),
         ntt_(ntt),
-        point_bytes_(recipe::point_bytes(ntt.network.ring)),
+        point_bytes_(point_bytes_of(ntt.network.ring)),
         tables_(driver, ntt.network, ntt.columns) {
     const std::vector<recipe::Pass>& passes = ntt.network.passes;
     const Type native = recipe::word_of(point_bytes_);
@@ -37,12 +38,12 @@ class NttProgram final : public recipe::NttProgram {
       kernels.push_back(starts_chain(index) ? &chain_->kernel : &launches_[index].kernel);
     }
     driver.load(kernels);
+    copy_ = reserve(ntt.copy_bytes());
+    if (chain_) counters_ = reserve(chain_->counter_bytes(ntt.batch));
   }
 
-  [[nodiscard]] i64 workspace_bytes() const override {
-    return ntt_.copy_bytes() + (chain_ ? chain_->counter_bytes(ntt_.batch) : 0);
-  }
-  [[nodiscard]] i64 table_bytes() const override {
+  void describe(std::ostream& stream) const override { stream << ntt_; }
+  [[nodiscard]] i64 own_table_bytes() const override {
     return tables_.bytes() + std::ssize(launches_) * i64{sizeof(PassLaunch)};
   }
 
@@ -59,7 +60,7 @@ class NttProgram final : public recipe::NttProgram {
     const Strided out{lines.out, point_bytes_, lines.items.to_stride, lines.points.to_stride,
                       lines.groups.to_stride};
     const bool by_rows = ntt_.columns > 1;
-    const Strided copy{run.workspace, point_bytes_, by_rows ? 1 : points, by_rows ? items : 1,
+    const Strided copy{run.at(copy_), point_bytes_, by_rows ? 1 : points, by_rows ? items : 1,
                        items * points};
     const Strided& between = ntt_.uses_copy ? copy : out;
     bool backwards = false;
@@ -71,8 +72,7 @@ class NttProgram final : public recipe::NttProgram {
     };
     for (std::size_t index = 0; index < launches_.size(); ++index, backwards = !backwards) {
       if (starts_chain(index)) {
-        chain_->run(driver_, {arguments(index), arguments(index + 1)}, groups,
-                    run.workspace + ntt_.copy_bytes(), run.stream);
+        chain_->run(driver_, {arguments(index), arguments(index + 1)}, groups, run.at(counters_), run.stream);
         ++index;
       } else {
         launches_[index].run(driver_, arguments(index), run.stream, groups);
@@ -90,12 +90,15 @@ class NttProgram final : public recipe::NttProgram {
   std::vector<PassLaunch> launches_;
   std::optional<ChainLaunch> chain_;
   std::size_t chain_start_ = 0;
+  /// The dense copy of all lines, and the counters of the chain.
+  Region copy_;
+  Region counters_;
 };
 
 }  // namespace
 
-std::unique_ptr<recipe::NttProgram> Driver::prepare(const recipe::Ntt& ntt) const {
-  return std::make_unique<NttProgram>(*this, ntt);
+std::unique_ptr<Plan<recipe::Lines>> make_plan(const Driver& driver, const recipe::Ntt& ntt) {
+  return std::make_unique<NetworkPlan>(driver, ntt);
 }
 
 }  // namespace papilio::launch

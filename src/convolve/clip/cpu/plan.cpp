@@ -1,6 +1,8 @@
 // Rounds and saturates a block of sums, row by row.
 #include <atomic>
 
+#include "convolve/clip/cpu/routines.hpp"
+#include "convolve/methods.hpp"
 #include "convolve/overlap_save/cpu/scheduler.hpp"
 
 namespace papilio::cpu {
@@ -26,10 +28,12 @@ i64 clip_cells(const math::ClipJob& clip, math::Index at, i64 count, const Progr
   return saturated;
 }
 
-}  // namespace
+class SaturationPlan final : public Plan<math::ClipJob> {
+ public:
+  explicit SaturationPlan(const Processor& processor)
+      : threads_(processor.threads), clip_row_(PAPILIO_ROUTINES(processor.isa, clip_routine())) {}
 
-recipe::ClipProgram clip_program(const Processor& processor) {
-  return [&processor](const math::ClipJob& clip, const Run& run) {
+  void run(const math::ClipJob& clip, const Run& run) const override {
     const math::Convolution& job = clip.job;
     const math::Axis& row = job.axes[job.rank - 1];
     const i64 row_tasks = divide_up(row.length, task_cells);
@@ -37,23 +41,33 @@ recipe::ClipProgram clip_program(const Processor& processor) {
     const double time = task_time + static_cast<double>(std::min(row.length, task_cells)) *
                                         (in_packets ? packet_cell_time : scalar_cell_time);
     std::atomic<i64> saturated = 0;
-    processor.threads.for_each(
-        {recipe::cells_of(job) / row.length * row_tasks, time}, run.progress,
-        [&](i64 task, int /*worker*/, const Progress& inner) {
-          const i64 first = task % row_tasks * task_cells;
-          const i64 count = std::min(task_cells, row.length - first);
-          math::Index at;
-          math::find_index(job, task / row_tasks * row.length + first, at);
-          const i64 found = in_packets
-                                ? processor.routines.clip({math::sum_at(clip, at), clip.sum_type,
+    threads_.for_each({recipe::cells_of(job) / row.length * row_tasks, time}, run.progress,
+                      [&](i64 task, int /*worker*/, const Progress& inner) {
+                        const i64 first = task % row_tasks * task_cells;
+                        const i64 count = std::min(task_cells, row.length - first);
+                        math::Index at;
+                        math::find_index(job, task / row_tasks * row.length + first, at);
+                        const i64 found = in_packets
+                                              ? clip_row_({math::sum_at(clip, at), clip.sum_type,
                                                            math::result_cell(job, at), row.result_stride,
                                                            count, job.result.type, job.rounding})
-                                : clip_cells(clip, at, count, inner);
-          if (found < 0) recipe::fail_clipped_nan(job.result.type);
-          if (found > 0) saturated += found;
-        });
+                                              : clip_cells(clip, at, count, inner);
+                        if (found < 0) recipe::fail_clipped_nan(job.result.type);
+                        if (found > 0) saturated += found;
+                      });
     run.outcome->saturated += saturated;
-  };
+  }
+
+ private:
+  const Threads& threads_;
+  ClipRoutine clip_row_;
+};
+
+}  // namespace
+
+std::unique_ptr<Plan<math::ClipJob>> make_plan(const Processor& processor,
+                                               recipe::Saturation /*saturation*/) {
+  return std::make_unique<SaturationPlan>(processor);
 }
 
 }  // namespace papilio::cpu

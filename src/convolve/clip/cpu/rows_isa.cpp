@@ -1,6 +1,7 @@
 // Rounds and saturates a row of sums, on packets.
 #include "convolve/clip/saturate.hpp"
 
+#include "convolve/clip/cpu/routines.hpp"
 #include "device/cpu/native_isa.hpp"
 #include "papilio/kernel/operations.hpp"
 
@@ -52,10 +53,12 @@ i64 clip(const ClipRow row) {
   return saturated;
 }
 
-}  // namespace
-
 i64 clip_row(const ClipRow& row) {
   return row.sum_type == Type::float32 ? clip<float>(row) : clip<double>(row);
 }
+
+}  // namespace
+
+ClipRoutine clip_routine() { return clip_row; }
 
 }  // namespace papilio::cpu::PAPILIO_TARGET

@@ -1,6 +1,7 @@
 // Rounds and saturates a block of sums on a GPU.
 #include <array>
 
+#include "convolve/methods.hpp"
 #include "device/gpu/time_slices.hpp"
 
 namespace papilio::launch {
@@ -12,31 +13,40 @@ static_assert(sizeof(Counts) <= recipe::flag_bytes);
 /// Terms for each multiprocessor in one launch, should every cell be summed again: some tens of milliseconds.
 constexpr double terms_for_a_report = 2e7;
 
-}  // namespace
+class SaturationPlan final : public Plan<math::ClipJob> {
+ public:
+  explicit SaturationPlan(const Driver& driver) : driver_(driver) { driver.load(std::array{&kernel_}); }
 
-recipe::ClipProgram Driver::prepare_clip() const {
-  Kernel kernel{.kind = gpu::Kind::clip, .resident = 4};
-  load(std::array{&kernel});
-  return [this, kernel](const math::ClipJob& clip, const Run& run) {
+  void run(const math::ClipJob& clip, const Run& run) const override {
     const math::Convolution& job = clip.job;
-    clear(reinterpret_cast<gpu::u32*>(run.workspace), sizeof(Counts) / sizeof(gpu::u32), run.stream);
+    driver_.clear(reinterpret_cast<gpu::u32*>(run.workspace), sizeof(Counts) / sizeof(gpu::u32), run.stream);
     const i64 length = job.axes[job.rank - 1].length;
     const bool may_be_long = math::may_sum_again(job);
     const i64 hands = may_be_long ? length : divide_up(length, gpu::ClipCells::hand_cells);
     const double slice =
         std::max<double>(terms_for_a_report / (may_be_long ? recipe::terms_of(job) : 1), gpu::cell_threads);
-    TimeSlices(*this, run.stream)
-        .run(recipe::cells_of(job) / length * hands, slice * machine().processors, 1, run.progress,
+    TimeSlices(driver_, run.stream)
+        .run(recipe::cells_of(job) / length * hands, slice * driver_.machine().processors, 1, run.progress,
              [&](i64 first, i64 count) {
                const gpu::ClipCells functor{clip, hands, first, first + count,
                                             reinterpret_cast<Counts*>(run.workspace)};
-               launch(kernel, blocks_for(count), &functor, run.stream);
+               driver_.launch(kernel_, driver_.blocks_for(count), &functor, run.stream);
              });
     Counts counts{};
-    transfer(run.workspace, &counts, sizeof counts, run.stream);
+    driver_.transfer(run.workspace, &counts, sizeof counts, run.stream);
     if (counts.has_nan != 0) recipe::fail_clipped_nan(job.result.type);
     run.outcome->saturated += static_cast<i64>(counts.saturated);
-  };
+  }
+
+ private:
+  const Driver& driver_;
+  Kernel kernel_{.kind = gpu::kind_of<gpu::ClipCells>, .resident = 4};
+};
+
+}  // namespace
+
+std::unique_ptr<Plan<math::ClipJob>> make_plan(const Driver& driver, recipe::Saturation /*saturation*/) {
+  return std::make_unique<SaturationPlan>(driver);
 }
 
 }  // namespace papilio::launch

@@ -3,6 +3,8 @@
 
 #include "convolve/cpu/window.hpp"
 #include "convolve/direct/cell_sum.hpp"
+#include "convolve/direct/cpu/routines.hpp"
+#include "convolve/methods.hpp"
 #include "convolve/overlap_save/cpu/scheduler.hpp"
 
 namespace papilio::cpu {
@@ -51,7 +53,7 @@ class SumProgram final : public recipe::ConvolutionProgram {
   SumProgram(const Processor& processor, const recipe::Convolution& convolution)
       : tiling_(convolution.tiling),
         format_(processor, tiling_.network.ring, TileFormat::Kind::real),
-        sum_(processor.complex_routines(tiling_.network.ring).sum),
+        sum_(PAPILIO_ROUTINES(processor.isa, sum_routine<Real>())),
         signal_cells_(tiling_.cells()),
         worker_bytes_(recipe::sum_memory(convolution)),
         one_piece_(tiling_.has_one_piece(convolution.job)),
@@ -63,10 +65,8 @@ class SumProgram final : public recipe::ConvolutionProgram {
     }
     threads_ = processor.threads.at_most(std::min<i64>(
         convolution.memory_limit / worker_bytes_, processor.threads.workers_for(all_tiles(convolution.job))));
+    reserve(threads_.count() * worker_bytes_);
   }
-
-  [[nodiscard]] i64 workspace_bytes() const override { return threads_.count() * worker_bytes_; }
-  [[nodiscard]] i64 table_bytes() const override { return 0; }
 
   void run(const math::Convolution& job, const Run& run) const override {
     const i64 tiles = tiling_.count(job).tiles;

@@ -3,6 +3,7 @@
 // Terms are added in chains of 16, and at most 16 of those in a second chain. With n terms that is off by at
 // most (16 + n / 16) epsilon / 2 times the norms, which is within 2 log2(n + 2) epsilon. Pieces of the filter
 // are joined by Kahan's sum.
+#include "convolve/direct/cpu/routines.hpp"
 #include "device/cpu/native_isa.hpp"
 
 namespace papilio::cpu::PAPILIO_TARGET {

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 
+#include "convolve/methods.hpp"
 #include "device/gpu/time_slices.hpp"
 
 namespace papilio::launch {
@@ -13,8 +14,6 @@ constexpr double stencil_terms_for_a_report = 2e9;
 
 class SumProgram : public recipe::ConvolutionProgram {
  public:
-  [[nodiscard]] i64 table_bytes() const override { return 0; }
-
  protected:
   SumProgram(const Driver& driver, Kernel kernel) : driver_(driver), kernel_(std::move(kernel)) {
     driver.load(std::array{&kernel_});
@@ -35,9 +34,7 @@ template <bool Exact>
 class CellProgram final : public SumProgram {
  public:
   explicit CellProgram(const Driver& driver)
-      : SumProgram(driver, {.kind = Exact ? gpu::Kind::exact_sums : gpu::Kind::float_sums, .resident = 2}) {}
-
-  [[nodiscard]] i64 workspace_bytes() const override { return 0; }
+      : SumProgram(driver, {.kind = gpu::kind_of<gpu::CellSums<Exact>>, .resident = 2}) {}
 
   void run(const math::Convolution& job, const Run& run) const override {
     std::optional<detail::Borrowed> memory;
@@ -74,17 +71,14 @@ class StencilProgram final : public SumProgram {
   using Sums = gpu::StencilSums<Real, gpu::Variable>;
 
   StencilProgram(const Driver& driver, const recipe::Convolution& convolution)
-      : SumProgram(driver,
-                   {.kind = sizeof(Real) == 4 ? gpu::Kind::float32_stencil : gpu::Kind::float64_stencil,
-                    .threads = math::Stencil::threads,
-                    .resident = sizeof(Real) == 4 ? 4 : 2,
-                    .shared_bytes = Sums::shared_cells * int{sizeof(Real)},
-                    .constants = constants_of(stencil_shape(convolution))}),
+      : SumProgram(driver, {.kind = gpu::kind_of<Sums>,
+                            .threads = math::Stencil::threads,
+                            .resident = sizeof(Real) == 4 ? 4 : 2,
+                            .shared_bytes = Sums::shared_cells * int{sizeof(Real)},
+                            .constants = constants_of(stencil_shape(convolution))}),
         tiling_(convolution.tiling),
         shape_(stencil_shape(convolution)),
         lift_(recipe::weight_lift(convolution)) {}
-
-  [[nodiscard]] i64 workspace_bytes() const override { return 0; }
 
   void run(const math::Convolution& job, const Run& run) const override {
     Sums sums{};

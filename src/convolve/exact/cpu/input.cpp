@@ -14,6 +14,11 @@ namespace exact = math::exact;
 constexpr i64 run_points = 2048;
 constexpr double point_time = 1;
 
+const ModularRoutines& modular_routines(Isa isa, RingId ring) {
+  return ring == rings::word31 ? PAPILIO_ROUTINES(isa, exact_word_routines())
+                               : PAPILIO_ROUTINES(isa, exact_float_routines());
+}
+
 }  // namespace
 
 void Room::grow(i64 bytes, std::atomic<i64>& tally) {
@@ -29,20 +34,28 @@ ExactPlan::ExactPlan(const Processor& processor, recipe::Convolution convolution
       recipe(std::move(convolution)),
       policy(recipe.exact.policy),
       memory(recipe),
-      format(processor, recipe::Ring::complex128, TileFormat::Kind::real),
+      format(processor, rings::complex128, TileFormat::Kind::real),
       fourier_format(
-          processor, recipe::Ring::complex128,
+          processor, rings::complex128,
           recipe.exact.fourier.right_angle ? TileFormat::Kind::right_angle : TileFormat::Kind::complex),
-      routines(processor.routines.exact),
-      residues(processor.modular_routines(recipe.tiling.network.ring).residues),
+      routines(PAPILIO_ROUTINES(processor.isa, exact_routines())),
+      residues(modular_routines(processor.isa, recipe.tiling.network.ring).residues),
       transforms_(1 + recipe.exact.max_primes) {}
 
 const RoundTrip& ExactPlan::transform(int index) const {
   Slot& slot = transforms_[index];
   std::call_once(slot.once, [&] {
-    slot.transform =
-        index == 0 ? std::make_unique<RoundTrip>(processor, recipe.exact.fourier)
-                   : std::make_unique<RoundTrip>(processor, recipe.tiling, recipe.exact.list, index - 1);
+    if (index == 0) {
+      slot.transform = std::make_unique<RoundTrip>(processor, recipe.exact.fourier);
+    } else {
+      const recipe::Network& network = recipe.tiling.network;
+      const auto prime = [&](bool inverse) {
+        return recipe.exact.list->for_network(index - 1, network.longest_axis(), inverse);
+      };
+      const RoundTrip::InField field{modular_routines(processor.isa, network.ring).tile, prime(false),
+                                     prime(true)};
+      slot.transform = std::make_unique<RoundTrip>(processor, recipe.tiling, &field);
+    }
     table_bytes_ += slot.transform->table_bytes();
   });
   return *slot.transform;
@@ -137,7 +150,7 @@ Terms Input::terms(int part, const Input& other, int other_part, i64 point, i64 
 void Input::fill_residues(const std::byte* prime, const exact::Reading& reading, int channel, std::byte* data,
                           i64 point, i64 count, i64 next) const {
   if (point >= extent) {
-    std::memset(data, 0, count * recipe::point_bytes(plan_.recipe.tiling.network.ring));
+    std::memset(data, 0, count * point_bytes_of(plan_.recipe.tiling.network.ring));
   } else {
     plan_.residues.enter(prime, reading, channel, plane(0) + point,
                          has_second_plane() ? plane(1) + point : nullptr, count, next, data);

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "convolve/cpu/window.hpp"
+#include "convolve/exact/cpu/routines.hpp"
 #include "convolve/exact/memory.hpp"
 #include "convolve/overlap_save/cpu/round_trip.hpp"
 

@@ -1,5 +1,6 @@
 // The routines of exact convolution modulo a prime: into residues, the steps of a tile, and back.
-#include "network/cpu/field_steps_isa.hpp"
+#include "convolve/exact/cpu/routines.hpp"
+#include "network/cpu/field_format_isa.hpp"
 #include "ring/float_field.hpp"
 #include "ring/word_field.hpp"
 

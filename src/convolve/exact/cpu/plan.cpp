@@ -3,6 +3,7 @@
 
 #include "convolve/exact/cpu/workers.hpp"
 #include "convolve/exact/kulisch.hpp"
+#include "convolve/methods.hpp"
 #include "convolve/overlap_save/cpu/scheduler.hpp"
 
 namespace papilio::cpu {
@@ -40,8 +41,7 @@ class TileProgram final : public recipe::ConvolutionProgram {
     if (convolution.keeps_spectra) kept_.emplace(plan_, kept_bytes_);
   }
 
-  [[nodiscard]] i64 workspace_bytes() const override { return 0; }
-  [[nodiscard]] i64 table_bytes() const override { return plan_.table_bytes() + kept_bytes_; }
+  [[nodiscard]] i64 own_table_bytes() const override { return plan_.table_bytes() + kept_bytes_; }
 
   [[nodiscard]] math::exact::Box find_box(const math::Convolution& job, math::Role input,
                                           Stream /*stream*/) const override {
@@ -108,9 +108,6 @@ class TileProgram final : public recipe::ConvolutionProgram {
 class KulischProgram final : public recipe::ConvolutionProgram {
  public:
   explicit KulischProgram(const Processor& processor) : threads_(processor.threads) {}
-
-  [[nodiscard]] i64 workspace_bytes() const override { return 0; }
-  [[nodiscard]] i64 table_bytes() const override { return 0; }
 
   void run(const math::Convolution& job, const Run& run) const override {
     std::atomic<bool> fits = true;

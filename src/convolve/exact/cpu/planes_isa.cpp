@@ -1,4 +1,5 @@
 // The routines of exact convolution that work on doubles.
+#include "convolve/exact/cpu/routines.hpp"
 #include "device/cpu/native_isa.hpp"
 #include "papilio/kernel/operations.hpp"
 

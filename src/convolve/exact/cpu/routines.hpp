@@ -3,10 +3,9 @@
 #pragma once
 
 #include "convolve/exact/strategy.hpp"
+#include "convolve/overlap_save/cpu/routines.hpp"
 
 namespace papilio::cpu {
-
-using math::i64;
 
 /// The results of a run of cells. An integer is the sum of its entries in the first few rows, and a float is
 /// in the first.
@@ -83,5 +82,15 @@ struct ResidueRoutines {
   int (*leave)(const math::exact::TilePlan& tile_plan, const math::exact::Policy& policy,
                const Channels& channels, int part, i64 count, Results& results);
 };
+
+struct ModularRoutines {
+  TileRoutines tile;
+  ResidueRoutines residues;
+};
+
+PAPILIO_FOR_EACH_ISA(ExactRoutines exact_routines())
+PAPILIO_FOR_EACH_ISA(ModularRoutines exact_float_routines())
+/// It has no lanes where doubles are fast.
+PAPILIO_FOR_EACH_ISA(ModularRoutines exact_word_routines())
 
 }  // namespace papilio::cpu

@@ -2,6 +2,7 @@
 #include "convolve/exact/cpu/workers.hpp"
 
 #include "convolve/exact/kulisch.hpp"
+#include "convolve/methods.hpp"
 
 namespace papilio::cpu {
 namespace {
@@ -174,7 +175,7 @@ class ExactWorkers::Work {
                              convolve(alone, static_cast<int>((channel + first_channel) % channels), inner);
                            });
     }
-    const i64 point_bytes = recipe::point_bytes(tiling.network.ring);
+    const i64 point_bytes = point_bytes_of(tiling.network.ring);
     const double time = policy_.rounding_time + tile_plan_.primes * tile_plan_.primes * policy_.pair_time;
     const auto leave = [&](i64 offset, i64 point, i64 count, int /*worker*/) {
       for (int part = 0; part < policy_.parts; ++part) {

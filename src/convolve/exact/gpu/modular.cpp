@@ -4,8 +4,6 @@
 namespace papilio::launch {
 namespace {
 
-using gpu::Kind;
-
 /// Tables come for a multiple of this many primes. With so many, their form no longer depends on the count,
 /// and neither do the kernels.
 constexpr int prime_batch = 8;
@@ -25,14 +23,16 @@ recipe::Network network_of(const recipe::Convolution& convolution, int primes) {
 ModularLaunches::ModularLaunches(const Driver& driver, const recipe::Convolution& convolution, int primes)
     : driver_(driver),
       network_(network_of(convolution, primes)),
-      in_words_(network_.ring == recipe::Ring::word31),
+      in_words_(network_.ring == rings::word31),
       tables_(driver, network_),
       primes_(driver, std::span(convolution.exact.list->tables(this->primes()),
                                 this->primes() * recipe::ExactPrimes::table_bytes)),
-      residues_{.kind = in_words_ ? Kind::word_residues : Kind::float_residues,
+      residues_{.kind = in_words_ ? gpu::kind_of<gpu::Residues<math::exact::WordModulo>>
+                                  : gpu::kind_of<gpu::Residues<math::exact::FloatModulo<double>>>,
                 .resident = 4,
                 .shared_bytes = gpu::TileCells::shared_bytes},
-      combination_{.kind = in_words_ ? Kind::word_combination : Kind::float_combination,
+      combination_{.kind = in_words_ ? gpu::kind_of<gpu::Combination<math::exact::WordModulo>>
+                                     : gpu::kind_of<gpu::Combination<math::exact::FloatModulo<double>>>,
                    .resident = 4,
                    .shared_bytes = gpu::TileCells::shared_bytes} {
   launches_ = RoundTrip(network_, [&](std::size_t pass, int action, math::Role /*input*/) {

@@ -1,6 +1,7 @@
 // The launches that convolve exact tiles modulo primes.
 #pragma once
 
+#include "convolve/methods.hpp"
 #include "convolve/overlap_save/gpu/tile_launches.hpp"
 
 namespace papilio::launch {

@@ -6,13 +6,13 @@
 
 #include "convolve/exact/gpu/modular.hpp"
 #include "convolve/exact/memory.hpp"
+#include "convolve/methods.hpp"
 #include "convolve/overlap_save/gpu/tile_launches.hpp"
 #include "device/gpu/time_slices.hpp"
 
 namespace papilio::launch {
 namespace {
 
-using gpu::Kind;
 using gpu::u32;
 using math::exact::Strategy;
 using Memory = recipe::ExactMemory;
@@ -55,8 +55,7 @@ class TileProgram final : public recipe::ConvolutionProgram {
     driver.load(kernels);
   }
 
-  [[nodiscard]] i64 workspace_bytes() const override { return 0; }
-  [[nodiscard]] i64 table_bytes() const override {
+  [[nodiscard]] i64 own_table_bytes() const override {
     const std::scoped_lock lock(mutex_);
     return (fourier_ ? fourier_->table_bytes() : 0) + (modular_ ? modular_->table_bytes() : 0);
   }
@@ -99,18 +98,20 @@ class TileProgram final : public recipe::ConvolutionProgram {
   recipe::Convolution recipe_;
   Memory memory_;
   Uploaded cuts_;
-  Kernel find_stats_{.kind = Kind::block_stats, .resident = 3, .shared_bytes = gpu::FindStats::shared_bytes};
-  Kernel choices_{.kind = Kind::choices, .threads = gpu::Choices::threads};
-  Kernel finish_{.kind = Kind::finish,
+  Kernel find_stats_{
+      .kind = gpu::kind_of<gpu::FindStats>, .resident = 3, .shared_bytes = gpu::FindStats::shared_bytes};
+  Kernel choices_{.kind = gpu::kind_of<gpu::Choices>, .threads = gpu::Choices::threads};
+  Kernel finish_{.kind = gpu::kind_of<gpu::Finish>,
                  .threads = gpu::Finish::threads,
                  .resident = finishing_blocks,
                  .shared_bytes = gpu::Finish::shared_bytes};
   mutable std::mutex mutex_;
   mutable std::set<const Kernel*> loaded_;
-  mutable Kernel box_{Kind::box_search};
-  mutable Kernel listing_{.kind = Kind::listing, .resident = 4, .shared_bytes = gpu::TileCells::shared_bytes};
+  mutable Kernel box_{gpu::kind_of<gpu::BoxSearch>};
+  mutable Kernel listing_{
+      .kind = gpu::kind_of<gpu::Listing>, .resident = 4, .shared_bytes = gpu::TileCells::shared_bytes};
   mutable Kernel sums_{
-      .kind = Kind::listed_sums, .resident = 3, .shared_bytes = gpu::TileCells::shared_bytes};
+      .kind = gpu::kind_of<gpu::ListedSums>, .resident = 3, .shared_bytes = gpu::TileCells::shared_bytes};
   mutable std::optional<TileLaunches> fourier_;
   mutable std::shared_ptr<ModularLaunches> modular_;
 };

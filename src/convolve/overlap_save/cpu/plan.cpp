@@ -1,6 +1,7 @@
 // Runs overlap-save convolution.
 #include <atomic>
 
+#include "convolve/methods.hpp"
 #include "convolve/repair/cpu/repair.hpp"
 #include "device/cpu/backend.hpp"
 
@@ -28,12 +29,10 @@ class TileProgram final : public recipe::ConvolutionProgram {
         scheduler_(processor.threads, transform_, tiling_, tiling_.count(recipe_.job).all(),
                    recipe::label_bytes + filter_bytes_ - shared_bytes_,
                    recipe_.memory_limit - recipe_.kept_bytes() - shared_bytes_),
-        repair_(processor, recipe_) {}
-
-  [[nodiscard]] i64 workspace_bytes() const override {
-    return std::max(shared_bytes_ + scheduler_.bytes(), repair_.workspace_bytes());
+        repair_(processor, recipe_) {
+    reserve(std::max(shared_bytes_ + scheduler_.bytes(), repair_.workspace_bytes()));
   }
-  [[nodiscard]] i64 table_bytes() const override {
+  [[nodiscard]] i64 own_table_bytes() const override {
     return transform_.table_bytes() + repair_.table_bytes() + recipe_.kept_bytes();
   }
 

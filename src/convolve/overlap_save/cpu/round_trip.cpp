@@ -19,15 +19,17 @@ constexpr i64 lead = 2;
 /// The tables of many primes share the cache, so each is made as if that were this small.
 constexpr i64 prime_cache_bytes = 64 << 10;
 
-int leaf_lanes(const Processor& processor, const recipe::Network& network) {
-  return network.steps.back().stride > 1 ? 1 : processor.tile_routines(network.ring).lanes;
+const TileRoutines& routines_for(Isa isa, RingId ring) {
+  return ring == rings::complex64 ? PAPILIO_ROUTINES(isa, complex_routines<float>())
+                                  : PAPILIO_ROUTINES(isa, complex_routines<double>());
 }
 
-Tables tables_of(const Processor& processor, const recipe::Network& network, const recipe::ExactPrimes* list,
-                 int index, bool inverse) {
-  if (list == nullptr) return {network, leaf_lanes(processor, network), processor.machine};
-  const recipe::Prime prime = list->for_network(index, network.longest_axis(), inverse);
-  return {network, leaf_lanes(processor, network), {.cache_bytes = prime_cache_bytes}, &prime};
+int leaf_lanes(const TileRoutines& routines, const recipe::Network& network) {
+  return network.steps.back().stride > 1 ? 1 : routines.lanes;
+}
+
+Tables tables_of(const recipe::Network& network, const TileRoutines& routines, const recipe::Prime& prime) {
+  return {network, leaf_lanes(routines, network), {.cache_bytes = prime_cache_bytes}, &prime};
 }
 
 /// A strip's gap ends with a note for each input.
@@ -44,29 +46,30 @@ RoundTrip::TileWorkers fifths(const RoundTrip::TileWorkers& workers, i64 first, 
 
 }  // namespace
 
-RoundTrip::RoundTrip(const Processor& processor, const recipe::Tiling& tiling,
-                     const recipe::ExactPrimes* list, int prime)
+RoundTrip::RoundTrip(const Processor& processor, const recipe::Tiling& tiling, const InField* field)
     : tiling_(tiling),
-      point_bytes_(recipe::point_bytes(tiling.network.ring)),
-      tables_(tables_of(processor, tiling.network, list, prime, false)) {
+      point_bytes_(point_bytes_of(tiling.network.ring)),
+      routines_(field != nullptr ? field->routines : routines_for(processor.isa, tiling.network.ring)),
+      tables_(field != nullptr
+                  ? tables_of(tiling.network, routines_, field->forward)
+                  : Tables(tiling.network, leaf_lanes(routines_, tiling.network), processor.machine)) {
   const recipe::Network& network = tiling.network;
-  const TileRoutines& routines = processor.tile_routines(network.ring);
-  if (list != nullptr) inverse_tables_ = tables_of(processor, network, list, prime, true);
+  if (field != nullptr) inverse_tables_ = tables_of(network, routines_, field->inverse);
   const i64 items = network.steps.back().stride;
-  const i64 group = items > 1 ? items : i64{network.steps.back().radix} * leaf_lanes(processor, network);
+  const i64 group = items > 1 ? items : i64{network.steps.back().radix} * leaf_lanes(routines_, network);
   unit_ = network.points;
   for (std::size_t index = 0; index < network.steps.size(); ++index) {
     const recipe::Step& step = network.steps[index];
     const bool leaf = step.stride == 1;
     if (inverse_tables_) tables_[index].inverse = &(*inverse_tables_)[index];
     const StepRoutines both =
-        leaf ? StepRoutines{routines.filter, nullptr} : routines.step(step.radix, step.twiddled);
+        leaf ? StepRoutines{routines_.filter, nullptr} : routines_.step(step.radix, step.twiddled);
     both_ways_.levels.push_back({&tables_[index], both.split, both.merge, step.radix, step.stride});
     forward_.levels.push_back(
-        {&tables_[index], leaf ? routines.spectrum : both.split, nullptr, step.radix, step.stride});
+        {&tables_[index], leaf ? routines_.spectrum : both.split, nullptr, step.radix, step.stride});
     if (step.stride % group == 0) unit_ = step.stride;
   }
-  if (items > 1) both_ways_.levels.push_back({&tables_[0], routines.product, nullptr, 1, items});
+  if (items > 1) both_ways_.levels.push_back({&tables_[0], routines_.product, nullptr, 1, items});
   for (Sweep* const sweep : {&forward_, &both_ways_, &splits_, &merges_}) {
     sweep->point_bytes = point_bytes_;
     sweep->resident_points =
@@ -205,7 +208,7 @@ void RoundTrip::convolve_blocks(const TileWorkers& workers, const std::byte* spe
 void RoundTrip::for_each_run(const recipe::Tiling& tiling, const TileWorkers& workers, double point_time,
                              const std::function<void(i64, i64, i64, int)>& visit) {
   const recipe::Network& network = tiling.network;
-  const i64 point_bytes = recipe::point_bytes(network.ring);
+  const i64 point_bytes = point_bytes_of(network.ring);
   const bool in_strips = network.passes.size() > 1;
   const i64 width = in_strips ? network.passes[0].width : std::min(network.points, run_bytes / point_bytes);
   const i64 strips = in_strips ? tiling.block_points() / width : 1;

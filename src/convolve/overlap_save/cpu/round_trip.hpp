@@ -9,6 +9,8 @@
 #include <optional>
 #include <span>
 
+#include "convolve/methods.hpp"
+#include "convolve/overlap_save/cpu/routines.hpp"
 #include "device/cpu/processor.hpp"
 #include "network/cpu/sweep.hpp"
 
@@ -30,9 +32,15 @@ class RoundTrip {
     Progress progress{};
   };
 
-  /// The tiling must outlive it. In a field, it is for one prime of a list.
-  RoundTrip(const Processor& processor, const recipe::Tiling& tiling,
-            const recipe::ExactPrimes* list = nullptr, int prime = 0);
+  /// For a tile of residues: its routines, and its prime with the root and with the inverse root.
+  struct InField {
+    const TileRoutines& routines;
+    recipe::Prime forward;
+    recipe::Prime inverse;
+  };
+
+  /// The tiling must outlive it. Without a field, the tile is complex.
+  RoundTrip(const Processor& processor, const recipe::Tiling& tiling, const InField* field = nullptr);
   RoundTrip(const RoundTrip&) = delete;
   RoundTrip& operator=(const RoundTrip&) = delete;
 
@@ -74,6 +82,7 @@ class RoundTrip {
 
   const recipe::Tiling& tiling_;
   i64 point_bytes_;
+  const TileRoutines& routines_;
   Tables tables_;
   std::optional<Tables> inverse_tables_;
   Sweep forward_;

@@ -1,5 +1,6 @@
 // Routines for convolution tiles: complex steps, and the product with a spectrum.
 #include "network/cpu/steps_isa.hpp"
+#include "convolve/overlap_save/cpu/routines.hpp"
 #include "network/cpu/complex_format_isa.hpp"
 
 namespace papilio::cpu::PAPILIO_TARGET {
@@ -87,19 +88,15 @@ void product(const StepTable& /*table*/, const Blocks& blocks) {
     F::store(data + at, ring.mirror(ring.product(F::load(data + at), F::load(spectrum + at))));
 }
 
-template <class Real>
-ComplexRoutines complex_routines() {
-  using F = Format<Real>;
-  return {
-      .tile = {F::lanes, find_step<ComplexStep, F, 2, 3, 4, 5, 8>, spectrum<F>, filter<F>, product<F>},
-      .rows = row_routines<Real>(),
-      .sum = sum_routine<Real>(),
-  };
-}
-
 }  // namespace
 
-ComplexRoutines complex64_routines() { return complex_routines<float>(); }
-ComplexRoutines complex128_routines() { return complex_routines<double>(); }
+template <class Real>
+TileRoutines complex_routines() {
+  using F = Format<Real>;
+  return {F::lanes, find_step<ComplexStep, F, 2, 3, 4, 5, 8>, spectrum<F>, filter<F>, product<F>};
+}
+
+template TileRoutines complex_routines<float>();
+template TileRoutines complex_routines<double>();
 
 }  // namespace papilio::cpu::PAPILIO_TARGET

@@ -243,4 +243,20 @@ PAPILIO_KERNEL void store_stage(const Form& form, const Now& now, const PassArgu
   if (!finite) kernel::atomic_store<kernel::MemoryOrder::relaxed>(images.flags, 1);
 }
 
+/// Whether a block has nothing to do: its columns hold only zeros, or its exact tile takes another strategy.
+template <class Form>
+PAPILIO_KERNEL bool is_idle(const Form& form, const PassArguments& arguments, const Images& images,
+                            u32 tile) {
+  if ((u32(corner(form, arguments, tile, 0)) & images.idle_mask) >= images.live_columns) return true;
+  if (!form.shape.image.exact || images.tile_states.states == nullptr) return false;
+  const i64 index =
+      tile_of(arguments, images, {corner(form, arguments, tile, 0), 0, 0}) - images.tile_states.first_tile;
+  return images.tile_states.states[index].tile_plan.strategy != math::exact::Strategy::fourier;
+}
+
+/// The pass that writes the first spectrum also clears the flags of the repair, which saves a launch.
+PAPILIO_KERNEL void clear_flags(const Images& images, Place place, int thread) {
+  if (images.flags != nullptr && place.corner == 0 && thread < flag_words) images.flags[thread] = 0;
+}
+
 }  // namespace papilio::gpu

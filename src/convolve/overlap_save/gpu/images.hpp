@@ -12,6 +12,8 @@ namespace papilio::gpu {
 inline constexpr int flag_words = 32;
 inline constexpr int cancel_flag = flag_words - 1;
 
+static_assert(max_image_rank == math::max_block_axes);
+
 struct Image {
   /// Cell 0 of tile t is the array's origin + t * step. Those in [begin, end) are present, from a tile's
   /// `first` on.

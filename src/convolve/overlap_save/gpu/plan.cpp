@@ -1,6 +1,7 @@
 // Runs convolution on a GPU by tiles, in floating point.
 #include <algorithm>
 
+#include "convolve/methods.hpp"
 #include "convolve/overlap_save/gpu/tile_launches.hpp"
 #include "convolve/repair/gpu/repair.hpp"
 
@@ -23,10 +24,10 @@ class TileProgram final : public recipe::ConvolutionProgram {
     std::vector<Kernel*> kernels = launches_.kernels();
     kernels.push_back(&repair_.kernel);
     driver.load(kernels);
+    reserve(recipe_.workspace_bytes);
   }
 
-  [[nodiscard]] i64 workspace_bytes() const override { return recipe_.workspace_bytes; }
-  [[nodiscard]] i64 table_bytes() const override {
+  [[nodiscard]] i64 own_table_bytes() const override {
     return launches_.table_bytes() + repair_.table_bytes() + recipe_.kept_bytes();
   }
 

@@ -140,7 +140,7 @@ gpu::Images TileLaunches::images_of(const math::Convolution& job, math::Role inp
 void TileLaunches::run(math::Role input, gpu::Images& images, std::byte* between, i64 first, i64 count,
                        Stream stream) const {
   const std::vector<PassLaunch>& launches = launches_.of(input);
-  const Strided lines{between, recipe::point_bytes(tiling_.network.ring), tiling_.network.points, 1};
+  const Strided lines{between, point_bytes_of(tiling_.network.ring), tiling_.network.points, 1};
   images.first_tile = static_cast<u32>(first);
   for (std::size_t pass = 0; pass < launches.size(); ++pass) {
     images.idle_mask = prunes(pass) ? images.column_mask : 0;

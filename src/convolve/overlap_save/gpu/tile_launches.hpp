@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "convolve/methods.hpp"
 #include "network/gpu/pass_launch.hpp"
 
 namespace papilio::launch {

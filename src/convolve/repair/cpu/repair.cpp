@@ -2,6 +2,7 @@
 #include "convolve/repair/cpu/repair.hpp"
 
 #include <cstring>
+#include "convolve/methods.hpp"
 
 namespace papilio::cpu {
 namespace {
@@ -172,9 +173,9 @@ class Repair::TileWorkers {
 };
 
 Repair::Repair(const Processor& processor, const recipe::Convolution& convolution)
-    : routines_(processor.routines.repair),
+    : routines_(PAPILIO_ROUTINES(processor.isa, repair_routines())),
       recipe_(convolution.repair),
-      format_(processor, recipe::Ring::complex128, TileFormat::Kind::right_angle),
+      format_(processor, rings::complex128, TileFormat::Kind::right_angle),
       transform_(processor, recipe_.tiling),
       scheduler_(processor.threads, transform_, recipe_.tiling, recipe_.tiling.count(convolution.job).all(),
                  recipe_.tile_bytes - recipe::tile_memory(recipe_.tiling),
@@ -198,9 +199,11 @@ std::unique_ptr<recipe::ConvolutionProgram> mark_program(const Processor& proces
   class Program final : public recipe::ConvolutionProgram {
    public:
     Program(const Processor& processor, recipe::Convolution convolution)
-        : recipe_(std::move(convolution)), repair_(processor, recipe_) {}
-    [[nodiscard]] i64 workspace_bytes() const override { return repair_.workspace_bytes(); }
-    [[nodiscard]] i64 table_bytes() const override { return repair_.table_bytes(); }
+        : recipe_(std::move(convolution)), repair_(processor, recipe_) {
+      reserve(repair_.workspace_bytes());
+    }
+
+    [[nodiscard]] i64 own_table_bytes() const override { return repair_.table_bytes(); }
     void run(const math::Convolution& job, const Run& run) const override { repair_.run(job, run); }
 
    private:

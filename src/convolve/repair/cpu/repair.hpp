@@ -3,6 +3,7 @@
 
 #include "convolve/cpu/window.hpp"
 #include "convolve/overlap_save/cpu/scheduler.hpp"
+#include "convolve/repair/cpu/routines.hpp"
 
 namespace papilio::cpu {
 

@@ -1,4 +1,5 @@
 // The rounds of convolve/repair/rounds.hpp, on packets.
+#include "convolve/repair/cpu/routines.hpp"
 #include "device/cpu/native_isa.hpp"
 
 namespace papilio::cpu::PAPILIO_TARGET {

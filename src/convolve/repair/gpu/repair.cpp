@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <chrono>
 #include <thread>
+#include "convolve/methods.hpp"
 
 namespace papilio::launch {
 namespace {
@@ -37,7 +38,7 @@ void wait_or_cancel(const Driver& driver, gpu::u32* flags, const Run& run) {
 
 // Tables for several columns do not interleave their blocks.
 RepairLaunch::RepairLaunch(const Driver& driver, const recipe::Convolution::Repair& repair)
-    : kernel{.kind = gpu::Kind::repair,
+    : kernel{.kind = gpu::kind_of<gpu::Repair>,
              .threads = std::min(block_threads, driver.machine().block_threads),
              .shared_bytes = gpu::Repair::shared_bytes},
       recipe_(repair),
@@ -86,9 +87,10 @@ std::unique_ptr<recipe::ConvolutionProgram> mark_program(const Driver& driver,
     Program(const Driver& driver, recipe::Convolution convolution)
         : driver_(driver), recipe_(std::move(convolution)), repair_(driver, recipe_.repair) {
       driver.load(std::array{&repair_.kernel});
+      reserve(recipe_.workspace_bytes);
     }
-    [[nodiscard]] i64 workspace_bytes() const override { return recipe_.workspace_bytes; }
-    [[nodiscard]] i64 table_bytes() const override { return repair_.table_bytes(); }
+
+    [[nodiscard]] i64 own_table_bytes() const override { return repair_.table_bytes(); }
     void run(const math::Convolution& job, const Run& run) const override {
       driver_.clear(reinterpret_cast<gpu::u32*>(run.workspace), gpu::flag_words, run.stream);
       repair_.run(driver_, job, run);

@@ -1,6 +1,7 @@
 // The launch that redoes the cells that a transform has left non-finite.
 #pragma once
 
+#include "convolve/methods.hpp"
 #include "network/gpu/tables.hpp"
 
 namespace papilio::launch {

@@ -87,9 +87,9 @@ const char* transfer(int device, const void* from, void* to, std::size_t bytes) 
 const char* launch(int device, int kind, const void* functor, std::int64_t blocks, int threads,
                    int shared_bytes) {
   return guarded([&] {
-    gpu::static_for<gpu::kind_count>([&](auto each) {
+    gpu::static_for<gpu::Kernels::size>([&](auto each) {
       if (kind != each) return;
-      auto kernel = *static_cast<const gpu::Kernel<each>*>(functor);
+      auto kernel = *static_cast<const gpu::KernelAt<each>*>(functor);
 #ifdef PAPILIO_WHOLE_BARRIERS
       // The sanitizers run unoptimised kernels, which have no sub-groups.
       if constexpr (requires { kernel.form.shape.phases; }) {

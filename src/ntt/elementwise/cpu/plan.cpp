@@ -6,6 +6,8 @@
 
 #include "device/cpu/processor.hpp"
 #include "network/field_twiddles.hpp"
+#include "ntt/cpu/routines.hpp"
+#include "ntt/elementwise/recipe.hpp"
 
 namespace papilio::cpu {
 namespace {
@@ -69,15 +71,18 @@ void reduce_words(const CellJob& job, CellRun& cells) {
     out[column] = column < present ? math::residue(modulus, words[column]) : 0;
 }
 
-class CellProgram final : public recipe::CellProgram {
+class Cells final : public Plan<math::CellJob> {
  public:
-  CellProgram(const Processor& processor, const recipe::Cellwise& cells)
-      : threads_(processor.threads), cells_(cells), routines_(processor.field_routines(cells.field.ring)) {
+  Cells(const Processor& processor, const recipe::Cellwise& cells)
+      : threads_(processor.threads),
+        cells_(cells),
+        routines_(field_routines(processor.isa, cells.field.ring)) {
     for (const recipe::Prime& prime : cells.field.primes)
       rings_.push_back(recipe::field_constants(cells.field, prime));
   }
 
-  [[nodiscard]] bool run(CellJob job, const Run& run) const override {
+  void run(const math::CellJob& given, const Run& run) const override {
+    math::CellJob job = given;
     job.constants = cells_.constants.data();
     const i64 columns = job.extents[job.rank - 1];
     i64 rows = 1;
@@ -102,15 +107,17 @@ class CellProgram final : public recipe::CellProgram {
                             : math::run_cells<math::WordModulus>(job, cells)))
             possible = false;
         });
-    return possible;
+    if (!possible) run.outcome->inverted_zero = true;
   }
 
  private:
+  [[nodiscard]] i64 own_table_bytes() const override { return std::ssize(cells_.constants); }
+
   [[nodiscard]] bool fits_packets(const CellJob& job) const {
     if (rings_.empty() || job.operation > CellOperation::multiply || job.planes > 0 || job.fold > 0)
       return false;
     const int last = job.rank - 1;
-    const Type native = recipe::word_of(recipe::point_bytes(cells_.field.ring));
+    const Type native = recipe::word_of(point_bytes_of(cells_.field.ring));
     const auto fits = [&](const CellJob::Array& array, i64 min_stride) {
       return array.type == native && array.wide == cells_.wide && array.strides[last] >= min_stride &&
              array.strides[last] <= 1;
@@ -122,7 +129,7 @@ class CellProgram final : public recipe::CellProgram {
   /// Leaves in `cells` what it has not done.
   void run_packets(const CellJob& job, CellRun& cells) const {
     const math::CellRow row = math::locate_row(job, cells.row);
-    const i64 bytes = recipe::point_bytes(cells_.field.ring);
+    const i64 bytes = point_bytes_of(cells_.field.ring);
     const auto at = [&](const CellJob::Array& array, i64 offset, i64 column) {
       return static_cast<std::byte*>(array.data) + (offset + column * array.strides[job.rank - 1]) * bytes;
     };
@@ -149,8 +156,8 @@ class CellProgram final : public recipe::CellProgram {
 
 }  // namespace
 
-std::unique_ptr<recipe::CellProgram> cell_program(const Processor& processor, const recipe::Cellwise& cells) {
-  return std::make_unique<CellProgram>(processor, cells);
+std::unique_ptr<Plan<math::CellJob>> make_plan(const Processor& processor, const recipe::Cellwise& cells) {
+  return std::make_unique<Cells>(processor, cells);
 }
 
 }  // namespace papilio::cpu

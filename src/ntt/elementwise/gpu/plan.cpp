@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "device/gpu/driver.hpp"
+#include "ntt/elementwise/recipe.hpp"
 
 namespace papilio::launch {
 namespace {
@@ -12,16 +13,18 @@ using math::CellOperation;
 constexpr i64 cheap_cells = 8;
 constexpr i64 max_blocks = 1 << 20;
 
-class CellProgram final : public recipe::CellProgram {
+class Cells final : public Plan<math::CellJob> {
  public:
-  CellProgram(const Driver& driver, const recipe::Cellwise& cells)
+  Cells(const Driver& driver, const recipe::Cellwise& cells)
       : driver_(driver),
         constants_(driver, cells.constants),
-        kernel_{cells.wide ? gpu::Kind::wide_cells : gpu::Kind::word_cells} {
+        kernel_{cells.wide ? gpu::kind_of<gpu::FieldCells<math::WideModulus>>
+                           : gpu::kind_of<gpu::FieldCells<math::WordModulus>>} {
     driver.load(std::array{&kernel_});
   }
 
-  [[nodiscard]] bool run(math::CellJob job, const Run& run) const override {
+  void run(const math::CellJob& given, const Run& run) const override {
+    math::CellJob job = given;
     job.constants = constants_.data();
     const bool inverts = job.operation == CellOperation::invert;
     const bool is_dear = job.operation == CellOperation::power || job.operation == CellOperation::evaluate;
@@ -41,10 +44,12 @@ class CellProgram final : public recipe::CellProgram {
     driver_.launch(kernel_, std::min(max_blocks, divide_up(functor.rows * functor.hands, gpu::cell_threads)),
                    &functor, run.stream);
     if (may_fail) driver_.transfer(flag.data(), &impossible, sizeof(impossible), run.stream);
-    return impossible == 0;
+    if (impossible != 0) run.outcome->inverted_zero = true;
   }
 
  private:
+  [[nodiscard]] i64 own_table_bytes() const override { return constants_.bytes(); }
+
   const Driver& driver_;
   Uploaded constants_;
   Kernel kernel_;
@@ -52,8 +57,8 @@ class CellProgram final : public recipe::CellProgram {
 
 }  // namespace
 
-std::unique_ptr<recipe::CellProgram> Driver::prepare(const recipe::Cellwise& cells) const {
-  return std::make_unique<CellProgram>(*this, cells);
+std::unique_ptr<Plan<math::CellJob>> make_plan(const Driver& driver, const recipe::Cellwise& cells) {
+  return std::make_unique<Cells>(driver, cells);
 }
 
 }  // namespace papilio::launch

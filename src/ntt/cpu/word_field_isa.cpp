@@ -1,9 +1,11 @@
 // The routines of primes in one word.
 #include "ring/word_field.hpp"
 
-#include "network/cpu/field_steps_isa.hpp"
+#include "ntt/cpu/field_steps_isa.hpp"
 
 namespace papilio::cpu::PAPILIO_TARGET {
+
+namespace {
 
 template <class Word, int Room>
 FieldRoutines word_routines() {
@@ -13,8 +15,21 @@ FieldRoutines word_routines() {
   return field_routines<PacketFormat<math::WordField<Lane, in_vectors ? Room : math::min(Room, 4)>>>();
 }
 
-template FieldRoutines word_routines<math::u32, 2>();
-template FieldRoutines word_routines<u64, 16>();
-template FieldRoutines word_routines<u64, 4>();
+}  // namespace
+
+template <>
+FieldRoutines ring_routines<math::id_of<math::WordEntry<math::u32, 2>>>() {
+  return word_routines<math::u32, 2>();
+}
+
+template <>
+FieldRoutines ring_routines<math::id_of<math::WordEntry<u64, 16>>>() {
+  return word_routines<u64, 16>();
+}
+
+template <>
+FieldRoutines ring_routines<math::id_of<math::WordEntry<u64, 4>>>() {
+  return word_routines<u64, 4>();
+}
 
 }  // namespace papilio::cpu::PAPILIO_TARGET

@@ -1,7 +1,7 @@
 // The routines of wide primes. Memory holds four words for each element, and registers hold limbs.
 #include "ring/wide_field.hpp"
 
-#include "network/cpu/field_steps_isa.hpp"
+#include "ntt/cpu/field_steps_isa.hpp"
 
 namespace papilio::cpu::PAPILIO_TARGET {
 namespace {
@@ -56,6 +56,9 @@ struct Format {
 
 }  // namespace
 
-FieldRoutines wide_routines() { return field_routines<Format>(); }
+template <>
+FieldRoutines ring_routines<math::id_of<math::WideLimbsEntry>>() {
+  return field_routines<Format>();
+}
 
 }  // namespace papilio::cpu::PAPILIO_TARGET

@@ -1,7 +1,8 @@
 // Keeps each thread's callback for the plans that it makes.
-#include "runtime/planning.hpp"
+#include "base/progress.hpp"
 
 #include <utility>
+#include "papilio/device.hpp"
 
 namespace papilio {
 namespace {

@@ -1,11 +1,12 @@
 // The routines of Goldilocks.
 #include "ring/goldilocks.hpp"
 
-#include "network/cpu/field_steps_isa.hpp"
+#include "ntt/cpu/field_steps_isa.hpp"
 
 namespace papilio::cpu::PAPILIO_TARGET {
 
-FieldRoutines goldilocks_routines() {
+template <>
+FieldRoutines ring_routines<math::id_of<math::GoldilocksEntry>>() {
   return field_routines<PacketFormat<math::GoldilocksLimbs<Native<u64>>>>();
 }
 

@@ -1,12 +1,31 @@
-// Lets a caller cancel the making of a plan, whose tables may take many seconds.
+// Reports the progress of a run, and lets a caller cancel it or the making of a plan.
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <vector>
-
-#include "runtime/backend.hpp"
+#include "base/fail.hpp"
+#include "base/numbers.hpp"
 
 namespace papilio {
+
+/// Reports the progress of one part of a run, as a fraction of the whole.
+struct Progress {
+  const std::function<bool(double)>* callback = nullptr;
+  double begin = 0;
+  double share = 1;
+
+  [[nodiscard]] bool wanted() const { return callback != nullptr && *callback; }
+  [[nodiscard]] Progress part(i64 index, i64 count, i64 parts = 1) const {
+    const double each = share / static_cast<double>(count);
+    return {callback, begin + each * static_cast<double>(index), each * static_cast<double>(parts)};
+  }
+  /// Throws if the caller cancels.
+  void report(i64 done, i64 count) const {
+    if (wanted() && !(*callback)(part(done, count).begin))
+      fail(ErrorCode::cancelled, "the run was cancelled");
+  }
+};
 
 /// For this thread. Nobody wants it, unless a detail::CancellablePlanning lives.
 Progress planning_progress();

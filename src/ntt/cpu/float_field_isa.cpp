@@ -1,7 +1,7 @@
 // The routines of primes under 2^50, in doubles.
 #include "ring/float_field.hpp"
 
-#include "network/cpu/field_steps_isa.hpp"
+#include "ntt/cpu/field_steps_isa.hpp"
 
 namespace papilio::cpu::PAPILIO_TARGET {
 namespace {
@@ -18,6 +18,9 @@ FieldRoutines routines_if_fused() {
 
 }  // namespace
 
-FieldRoutines float_routines() { return routines_if_fused<Native<double>>(); }
+template <>
+FieldRoutines ring_routines<math::id_of<math::FloatEntry>>() {
+  return routines_if_fused<Native<double>>();
+}
 
 }  // namespace papilio::cpu::PAPILIO_TARGET

@@ -1,0 +1,25 @@
+// The vector routine that rounds and saturates sums.
+#pragma once
+
+#include "convolve/cell.hpp"
+#include "device/cpu/instruction_sets.hpp"
+
+namespace papilio::cpu {
+
+/// Neighbouring sums, and the cells of an integer type of up to 32 bits that they go to.
+struct ClipRow {
+  const char* sums;
+  Type sum_type;
+  char* cells;
+  i64 stride;
+  i64 count;
+  Type type;
+  kernel::Rounding rounding;
+};
+
+/// Gives the count of saturated cells, or -1 if a sum is NaN.
+using ClipRoutine = i64 (*)(const ClipRow& row);
+
+PAPILIO_FOR_EACH_ISA(ClipRoutine clip_routine())
+
+}  // namespace papilio::cpu

@@ -1,0 +1,19 @@
+// The vector routines of the rounds that repair non-finite cells.
+#pragma once
+
+#include "convolve/repair/rounds.hpp"
+#include "device/cpu/instruction_sets.hpp"
+
+namespace papilio::cpu {
+
+/// Each works on a whole number of packets.
+struct RepairRoutines {
+  math::InputStats<double> (*stats)(const double* numbers, i64 count);
+  void (*take)(const math::Reading& reading, double* numbers, i64 count);
+  void (*mark_missing)(double* numbers, const double* other_parts, i64 count);
+  void (*add)(const math::Round& round, double* sums, const double* results, i64 count, double factor);
+};
+
+PAPILIO_FOR_EACH_ISA(RepairRoutines repair_routines())
+
+}  // namespace papilio::cpu

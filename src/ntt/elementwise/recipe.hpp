@@ -1,0 +1,29 @@
+// The recipe of element-wise arithmetic.
+#pragma once
+
+#include <vector>
+
+#include "ntt/elementwise/cells.hpp"
+#include "ntt/recipe.hpp"
+
+namespace papilio::recipe {
+
+/// Work on cells, modulo one number or each of a list.
+struct Cellwise {
+  bool wide = false;
+  /// The math::CellConstants of each modulus.
+  std::vector<std::byte> constants{};
+  /// Where the moduli are odd primes, a network of no steps names them and their ring, for vectors.
+  Network field{};
+};
+
+}  // namespace papilio::recipe
+
+// These plans fill in the job's constants. Only a job that may invert a zero waits for a GPU, and needs an
+// outcome.
+namespace papilio::cpu {
+std::unique_ptr<Plan<math::CellJob>> make_plan(const Processor& processor, const recipe::Cellwise& cells);
+}
+namespace papilio::launch {
+std::unique_ptr<Plan<math::CellJob>> make_plan(const Driver& driver, const recipe::Cellwise& cells);
+}

@@ -1,0 +1,54 @@
+// What the host asks of a ring whose identity it learns at run time.
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "base/modular.hpp"
+#include "base/numbers.hpp"
+#include "ring/list.hpp"
+
+namespace papilio {
+
+using math::RingId;
+
+/// The constants of a math::RingEntry.
+struct RingFacts {
+  i64 point_bytes;
+  bool is_field;
+  int montgomery_bits;
+  bool has_double_twiddles;
+  u64 fixed_root;
+};
+
+inline constexpr auto ring_facts = []<class... Entry>(math::TypeList<Entry...> /*rings*/) {
+  return std::array{RingFacts{Entry::point_bytes, Entry::is_field, Entry::montgomery_bits,
+                              Entry::has_double_twiddles, Entry::fixed_root}...};
+}(math::Rings{});
+
+constexpr const RingFacts& facts_of(RingId ring) { return ring_facts[static_cast<int>(ring)]; }
+constexpr i64 point_bytes_of(RingId ring) { return facts_of(ring).point_bytes; }
+/// Whether its elements are four words.
+constexpr bool is_wide(RingId ring) { return point_bytes_of(ring) == 32; }
+
+/// The fastest ring for elements of this size, modulo primes up to the largest.
+RingId ring_for(i64 element_bytes, const Uint256& largest_prime, bool is_cpu, bool has_fma);
+
+/// What a field's entry makes its Constants from.
+struct PrimeNumbers : Modular {
+  /// The powers of the root of order 16. Those that a shorter transform lacks are never used.
+  std::array<Uint256, 8> roots{};
+
+  /// -1 / p, modulo 2^64.
+  [[nodiscard]] u64 negated_inverse() const { return papilio::negated_inverse(modulus().words[0]); }
+  /// A mask of the bits of a word above the highest one of p.
+  [[nodiscard]] u64 excess_bits() const { return ~u64{0} << bit_width(modulus()); }
+  /// The number within p / 2 of zero that has this residue.
+  [[nodiscard]] double nearest_to_zero(const Uint256& residue) const;
+};
+
+/// The bytes of a field ring's Constants.
+std::vector<std::byte> constants_of(RingId ring, const PrimeNumbers& prime);
+
+}  // namespace papilio
