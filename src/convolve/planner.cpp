@@ -47,7 +47,7 @@ Candidate best_of(const ConvolutionProblem& problem, bool transforms, bool keeps
     const Arrangement ordered = arrangement.ending_in(last);
     const Wish wish{transforms && has_transform(ordered.job()), keeps_spectra, problem.options.method};
     const Choice choice = choose(ordered.job(), wish, limit, machine);
-    if (choice.time < best.time) best = {Plan{ordered, choice.recipe}, choice.time};
+    if (choice.time < best.time) best = {Plan{ordered, choice.recipe, choice.time}, choice.time};
   }
   return best;
 }

@@ -11,6 +11,8 @@ namespace papilio::convolve_planner {
 struct Plan {
   Arrangement arrangement;
   recipe::Convolution recipe;
+  /// The nanoseconds that the planner expects, on one core or on a whole GPU.
+  double time;
 };
 
 /// For a result that has a cell. Throws if its memory limit is too small.

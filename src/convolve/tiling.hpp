@@ -12,8 +12,6 @@
 namespace papilio::convolve_planner {
 
 inline constexpr double never = std::numeric_limits<double>::infinity();
-/// Nanoseconds, on a GPU.
-inline constexpr double launch_cost = 3000;
 
 inline constexpr i64 no_limit = i64{1} << 60;
 /// A limit is refused if the work that fits it takes this many times as long as a transform with no limit.

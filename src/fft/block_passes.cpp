@@ -19,14 +19,6 @@ constexpr i64 tile_threads = 128;
 /// A strided tile's rows fill a cache line where they can, and a sector at least.
 constexpr i64 line_bytes = 128;
 constexpr i64 sector_bytes = 32;
-/// What a trip costs more with rows of half a line, with rows of a sector, and with one block on a
-/// multiprocessor.
-constexpr double half_line_cost = 0.1;
-constexpr double sector_cost = 0.25;
-constexpr double lone_block_cost = 0.2;
-/// Of a step, and of each of its operations on a point.
-constexpr double step_cost = 0.04;
-constexpr double operation_cost = 0.002;
 /// What two chained passes hand over at a time takes at most one part in this many of L2.
 constexpr i64 chained_share_of_cache = 6;
 /// A launch has this many axes, for the other passes and the batch.
@@ -84,6 +76,7 @@ class Chooser {
       }
     }
     stage.passes = best.passes;
+    stage.cost = stage.padded > 0 ? 2 * best.cost / static_cast<double>(n) : best.cost;
   }
 
   Strategy smooth(i64 n, bool across) {
@@ -122,10 +115,10 @@ class Chooser {
     const i64 most = across ? 16 : std::clamp<i64>(column_bytes / sector_bytes, 2, 16);
     const RadixSearch::Found& found = searches_
                                           .try_emplace(most,
-                                                       [most](int radix) {
-                                                         return step_cost +
-                                                                operation_cost * operations_of(radix) +
-                                                                (radix > most ? step_cost * radix / 2 : 0);
+                                                       [this, most](int radix) {
+                                                         return rates_.step +
+                                                                rates_.operation * operations_of(radix) +
+                                                                (radix > most ? rates_.step * radix / 2 : 0);
                                                        })
                                           .first->second(length);
     FftPass pass{length, length == 1 ? std::vector{1} : found.radices};
@@ -142,15 +135,16 @@ class Chooser {
              pass.width * column_bytes > (pass.width > 2 * min_width ? room / 2 : room))
         pass.width /= 2;
       const i64 row_bytes = pass.width * point_bytes_;
-      cost += row_bytes >= line_bytes ? 0 : row_bytes > sector_bytes ? half_line_cost : sector_cost;
+      cost += row_bytes >= line_bytes ? 0 : row_bytes > sector_bytes ? rates_.half_line : rates_.sector;
     }
-    if (pass.width * column_bytes > room / 2) cost += lone_block_cost;
+    if (pass.width * column_bytes > room / 2) cost += rates_.lone_block;
     // Of equal ways, this prefers passes of equal length.
     return {cost + 1e-6 * static_cast<double>(length), {pass}};
   }
 
   const recipe::Fft& fft_;
   const Machine& machine_;
+  const GpuRates::Fft& rates_ = machine_.gpu_rates().fft;
   i64 point_bytes_;
   std::map<i64, RadixSearch> searches_;
   std::map<i64, Strategy> strided_;

@@ -57,6 +57,8 @@ struct FftStage {
   bool across = false;
   /// On a CPU: the lanes of its vectors. Short transforms fill narrow ones better.
   int lanes = 1;
+  /// What the planner expects a point to take, in the unit of its machine's rates.
+  double cost = 0;
 
   [[nodiscard]] i64 points() const { return halved ? length / 2 : length; }
   [[nodiscard]] i64 inner_points() const { return padded > 0 ? padded : points(); }

@@ -19,19 +19,6 @@ constexpr int largest_prime = 127;
 /// The radices up to 16 that have no routine of their own.
 constexpr std::array absent_radices{14, 15};
 
-// Cycles for a packet of points.
-constexpr double access_cost = 1.6;
-constexpr double shuffle_cost = 0.6;
-/// What running out of registers adds to a step, for each point that they cannot hold.
-constexpr double spill_cost = 0.06;
-constexpr double looped_radix_factor = 1.3;
-// Cycles for a point: copied on its own; and for each of its bytes, on a trip beyond L1 and beyond L2.
-constexpr double gather_cost = 2.5;
-constexpr double beyond_near_cost = 0.03;
-constexpr double beyond_cache_cost = 0.2;
-/// Cycles for a call of a routine.
-constexpr double call_cost = 25;
-
 /// A strided tile's rows. Short ones waste the memory's bandwidth, so they grow while the tile stays small.
 constexpr i64 min_row_bytes = 256;
 constexpr i64 max_row_bytes = 1024;
@@ -71,7 +58,7 @@ class Vectors {
 
   /// The part of a trip over so many points that lies beyond L2.
   [[nodiscard]] double far_trip_cost(i64 points) const {
-    return fits_cache(points) ? 0 : beyond_cache_cost * static_cast<double>(point_bytes_);
+    return fits_cache(points) ? 0 : rates_.beyond_l2 * static_cast<double>(point_bytes_);
   }
 
   /// One pass over `columns` neighbouring transforms.
@@ -82,10 +69,10 @@ class Vectors {
     const i64 fit = std::max({min_row_bytes, row_bytes, machine_.near_bytes / 2 / length}) / point_bytes_;
     pass.width = std::min(round_up(columns, lanes_), std::max<i64>(fit / lanes_ * lanes_, lanes_));
     const i64 tile = length * pass.width;
-    double cost = found.cost - twiddle_cost(pass.radices[0]) + 4 * shuffle_cost;
-    if (pass.radices.size() == 1) cost += access_cost;
+    double cost = found.cost - twiddle_cost(pass.radices[0]) + 4 * rates_.shuffle;
+    if (pass.radices.size() == 1) cost += rates_.access;
     cost *= static_cast<double>(round_up(columns, lanes_)) / static_cast<double>(columns * lanes_);
-    cost += call_cost * static_cast<double>(1 + pass.radices.size()) / static_cast<double>(tile);
+    cost += rates_.call * static_cast<double>(1 + pass.radices.size()) / static_cast<double>(tile);
     // Of equal ways, this prefers passes of equal length.
     return {cost + 2 * trip_cost(tile) + 1e-5 * static_cast<double>(length), lanes_, 0, {pass}};
   }
@@ -121,18 +108,18 @@ class Vectors {
   RadixSearch::Found radices(i64 length, i64 points) {
     if (points * point_bytes_ <= conflict_bytes || length % 16 != 0) return search_(length);
     RadixSearch::Found found = narrow_search_(length / 16);
-    found.cost += step_cost(16, registers_);
+    found.cost += step_cost(rates_, 16, registers_);
     found.radices.insert(found.radices.begin(), 16);
     return found.cost < narrow_search_(length).cost ? found : narrow_search_(length);
   }
 
   static double twiddle_cost(int radix) { return 2.0 * (radix - 1) / radix; }
 
-  static double step_cost(int radix, int registers) {
+  static double step_cost(const CpuRates::Fft& rates, int radix, int registers) {
     if (std::ranges::count(absent_radices, radix) > 0) return 1e9;
     const double arithmetic = operations_of(radix) / 2 + twiddle_cost(radix);
-    if (radix > 16) return access_cost + arithmetic * looped_radix_factor;
-    return access_cost + arithmetic * (1 + spill_cost * std::max(0, radix - (registers - 4) / 2));
+    if (radix > 16) return rates.access + arithmetic * rates.looped_radix_factor;
+    return rates.access + arithmetic * (1 + rates.spill * std::max(0, radix - (registers - 4) / 2));
   }
 
   [[nodiscard]] bool fits_cache(i64 points) const {
@@ -140,7 +127,7 @@ class Vectors {
   }
 
   [[nodiscard]] double trip_cost(i64 points) const {
-    const double each = points * point_bytes_ > machine_.near_bytes ? beyond_near_cost : 0;
+    const double each = points * point_bytes_ > machine_.near_bytes ? rates_.beyond_l1 : 0;
     return each * static_cast<double>(point_bytes_) + far_trip_cost(points);
   }
 
@@ -151,10 +138,10 @@ class Vectors {
     pass.radices.insert(pass.radices.begin(), leaf);
     const i64 leaves = n / leaf;
     const double waste = static_cast<double>(round_up(leaves, lanes_)) / static_cast<double>(leaves);
-    const double first =
-        step_cost(leaf, registers_) - twiddle_cost(leaf) + (2 + 2 * log2_down(lanes_)) * shuffle_cost;
-    return {(first * waste + rest.cost + 2 * shuffle_cost) / lanes_ + 3 * trip_cost(n) +
-                call_cost * static_cast<double>(pass.radices.size()) / static_cast<double>(n),
+    const double first = step_cost(rates_, leaf, registers_) - twiddle_cost(leaf) +
+                         (2 + 2 * log2_down(lanes_)) * rates_.shuffle;
+    return {(first * waste + rest.cost + 2 * rates_.shuffle) / lanes_ + 3 * trip_cost(n) +
+                rates_.call * static_cast<double>(pass.radices.size()) / static_cast<double>(n),
             lanes_,
             0,
             {pass}};
@@ -163,8 +150,8 @@ class Vectors {
   Strategy split(std::initializer_list<i64> lengths) {
     i64 n = 1;
     for (const i64 length : lengths) n *= length;
-    const double twist = access_cost + 3 + 2 * log2_down(lanes_) * shuffle_cost;
-    Strategy strategy{twist / lanes_ + 4 * call_cost / static_cast<double>(n), lanes_};
+    const double twist = rates_.access + 3 + 2 * log2_down(lanes_) * rates_.shuffle;
+    Strategy strategy{twist / lanes_ + 4 * rates_.call / static_cast<double>(n), lanes_};
     for (const i64 length : lengths) {
       // The first pass takes columns along the last one's points, and the others along the first one's.
       const Strategy part =
@@ -178,19 +165,22 @@ class Vectors {
   }
 
   const Machine& machine_;
+  const CpuRates::Fft& rates_ = machine_.cpu_rates().fft;
   i64 point_bytes_;
   /// In the whole array.
   i64 points_;
   int lanes_;
   int registers_;
-  RadixSearch search_{[registers = registers_](int radix) { return step_cost(radix, registers); }};
-  RadixSearch narrow_search_{
-      [registers = registers_](int radix) { return radix == 16 ? 1e9 : step_cost(radix, registers); }};
+  RadixSearch search_{
+      [&rates = rates_, registers = registers_](int radix) { return step_cost(rates, radix, registers); }};
+  RadixSearch narrow_search_{[&rates = rates_, registers = registers_](int radix) {
+    return radix == 16 ? 1e9 : step_cost(rates, radix, registers);
+  }};
 };
 
 class Chooser {
  public:
-  Chooser(const recipe::Fft& fft, const Machine& machine) : fft_(fft) {
+  Chooser(const recipe::Fft& fft, const Machine& machine) : fft_(fft), rates_(machine.cpu_rates().fft) {
     const i64 point_bytes = point_bytes_of(fft.ring);
     const auto widest = static_cast<int>(2 * machine.vector_bytes / point_bytes);
     for (int lanes = widest; machine.has_fft_vectors && lanes >= std::min(widest, 4); lanes /= 2) {
@@ -208,7 +198,7 @@ class Chooser {
     stage.halved = real && stage.length % 2 == 0;
     Strategy best = line(stage.points());
     if (stage.halved) best.cost = (best.cost + 8.0 / best.lanes) / 2;
-    best.cost += 2 * call_cost / n;
+    best.cost += 2 * rates_.call / n;
     if (stage.axis >= 0)
       best.cost += copy_cost(from[stage.axis] == 1, to[stage.axis] == 1, real && !stage.halved);
 
@@ -233,11 +223,12 @@ class Chooser {
     stage.lanes = best.lanes;
     stage.padded = best.padded;
     stage.passes = best.passes;
+    stage.cost = best.cost;
   }
 
  private:
-  static double copy_cost(bool dense_source, bool dense_sink, bool converts) {
-    return gather_cost * (converts ? 2 : int{!dense_source} + int{!dense_sink});
+  [[nodiscard]] double copy_cost(bool dense_source, bool dense_sink, bool converts) const {
+    return rates_.gather * (converts ? 2 : int{!dense_source} + int{!dense_sink});
   }
 
   Strategy smooth_line(i64 n) {
@@ -264,6 +255,7 @@ class Chooser {
   }
 
   const recipe::Fft& fft_;
+  const CpuRates::Fft& rates_;
   std::vector<Vectors> widths_;
 };
 

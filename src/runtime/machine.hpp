@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/numbers.hpp"
+#include "runtime/rates.hpp"
 
 namespace papilio {
 
@@ -38,6 +39,24 @@ struct Machine {
   bool blocks_progress = false;
   /// Of a block's butterflies. Kernels that are compiled ahead hold every radix at once, and so have fewer.
   int largest_prime_radix = 13;
+
+  /// If set, they take the place of the tables for this kind of machine.
+  const CpuRates* own_cpu_rates = nullptr;
+  const GpuRates* own_gpu_rates = nullptr;
+
+  [[nodiscard]] const CpuRates& cpu_rates() const {
+    return own_cpu_rates != nullptr ? *own_cpu_rates
+           : has_fast_doubles       ? vector_cpu_rates
+                                    : baseline_cpu_rates;
+  }
+  [[nodiscard]] const GpuRates& gpu_rates() const {
+    return own_gpu_rates != nullptr ? *own_gpu_rates
+           : has_fast_doubles       ? fast_double_gpu_rates
+                                    : slow_double_gpu_rates;
+  }
+  [[nodiscard]] const ExactRates& exact_rates() const {
+    return kind == Kind::vectors ? cpu_rates().exact : gpu_rates().exact;
+  }
 
   /// A thread of a block holds 2^4 points, or 2^3 wide ones.
   static constexpr int thread_bits = 4;

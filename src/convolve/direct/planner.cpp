@@ -9,26 +9,10 @@ namespace {
 
 using Method = recipe::Convolution::Method;
 
-// Nanoseconds on one core.
-constexpr double vector_term_cost = 0.3;  // For a packet of up to 32 bytes.
-constexpr double wide_term_cost = 0.62;   // For one of 64, whose loads cross lines of the cache.
-constexpr double vector_byte_cost = 0.1;  // Of a cell, copied in or out.
-constexpr double vector_row_cost = 15;
-constexpr double vector_tap_cost = 4;
-constexpr double vector_piece_cost = 250;
-constexpr double scalar_term_cost = 4;
-constexpr double vector_strided_penalty = 8;
 /// The longest row of a tile, and the packets that a row should have at least.
 constexpr i64 row_bytes = 4096;
 constexpr i64 row_packets = 8;
 
-// Nanoseconds on one multiprocessor.
-constexpr double thread_row_cost = 1.1;
-constexpr double thread_term_cost = 0.5;
-constexpr double block_byte_cost = 0.095;   // Of a cell, read and written.
-constexpr double block_term_cost = 0.0011;  // For each byte of a cell.
-constexpr double block_load_cost = 0.003;   // From shared memory, likewise.
-constexpr double block_strided_penalty = 8;
 /// With fewer than these, a multiprocessor waits for its loads, and takes no less time.
 constexpr double busy_threads = 900;
 
@@ -112,6 +96,7 @@ double sum_in_vectors(recipe::Convolution& convolution, const Machine& machine) 
   convolution.method = Method::tile_sums;
   convolution.workspace_bytes = memory();
 
+  const CpuRates::DirectSums& rates = machine.cpu_rates().direct;
   const Visits visits(job, cuts);
   // The last tile of an axis does no more than its own cells.
   const double results = cells_of(job) * static_cast<double>(round_up(job.axes[last].length, lanes)) /
@@ -121,25 +106,27 @@ double sum_in_vectors(recipe::Convolution& convolution, const Machine& machine) 
   // Fewer packets in a row wait for each other.
   const double latency =
       std::max(1.0, 4.0 * static_cast<double>(lanes) / static_cast<double>(cuts[last].step));
-  const double term =
-      (machine.vector_bytes > 32 ? wide_term_cost : vector_term_cost) * latency / static_cast<double>(lanes);
+  const double term = (machine.vector_bytes > 32 ? rates.wide_packet_term : rates.packet_term) * latency /
+                      static_cast<double>(lanes);
   const double copied = full_tiles * visits.signal + results;
-  const double copies = copied * (vector_byte_cost * static_cast<double>(bytes) *
-                                      stride_penalty(job, 64, vector_strided_penalty) +
-                                  vector_row_cost / static_cast<double>(cuts[last].step));
+  const double copies = copied * (rates.copied_byte * static_cast<double>(bytes) *
+                                      stride_penalty(job, 64, rates.strided_factor) +
+                                  rates.copied_row / static_cast<double>(cuts[last].step));
   return parts * (copies + parts * results * pieces * visits.taps * term) +
-         visits.count * (vector_piece_cost + visits.taps * vector_tap_cost) +
-         (job.interpolates ? redone_share * cells_of(job) * recipe::terms_of(job) * scalar_term_cost : 0);
+         visits.count * (rates.piece + visits.taps * rates.tap) +
+         (job.interpolates ? redone_share * cells_of(job) * recipe::terms_of(job) * rates.scalar_term : 0);
 }
 
 double sum_in_blocks(recipe::Convolution& convolution, const Machine& machine) {
   const math::Convolution& job = convolution.job;
+  const GpuRates::DirectSums& rates = machine.gpu_rates().direct;
+  const double launch_cost = machine.gpu_rates().launch;
   const double terms = recipe::terms_of(job) * math::parts_of(job);
   const int last = job.rank - 1;
   const double term_rows = std::max(1.0, recipe::terms_of(job) / static_cast<double>(job.axes[last].filter));
   // A thread does a whole cell, so few cells leave most of the machine idle.
   const double by_cells = launch_cost + std::max(cells_of(job) / machine.processors, busy_threads) *
-                                            (term_rows * thread_row_cost + terms * thread_term_cost);
+                                            (term_rows * rates.thread_row + terms * rates.thread_term);
   convolution.workspace_bytes = recipe::flag_bytes;
   if (math::is_complex(job.result.type) || job.axes[last].varies) return by_cells;
 
@@ -165,9 +152,9 @@ double sum_in_blocks(recipe::Convolution& convolution, const Machine& machine) {
   const double loads = visits.taps / rows * (1 + 2 * rows / Stencil::thread_rows);
   const double pieces = visits.count / static_cast<double>(tiling.count(job).all());
   const double compute = pieces * Stencil::rows * Stencil::columns * bytes *
-                         (visits.taps * block_term_cost + loads * block_load_cost);
-  const double traffic = (pieces * visits.signal + visits.results) / 2 * bytes * block_byte_cost *
-                         stride_penalty(job, 32, block_strided_penalty);
+                         (visits.taps * rates.stencil_term + loads * rates.stencil_load);
+  const double traffic = (pieces * visits.signal + visits.results) / 2 * bytes * rates.stencil_byte *
+                         stride_penalty(job, 32, rates.strided_factor);
   const double blocks = static_cast<double>(tiling.count(job).all()) / machine.processors;
   const double by_tiles = launch_cost + (job.interpolates ? redone_share * by_cells : 0) +
                           std::max(blocks, 1.0) * std::hypot(compute, traffic);

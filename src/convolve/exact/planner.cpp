@@ -12,39 +12,7 @@ namespace {
 
 using math::exact::Policy;
 
-/// Nanoseconds on one core, or on one multiprocessor.
-struct Rates {
-  /// For a cell of a tile: reading and surveying it; a level of the transform in doubles, and modulo a prime,
-  /// both there and back; the rest of the second; and each further trip of 8 bytes through memory.
-  double stats;
-  double fourier_level;
-  double prime_level;
-  double prime_rest;
-  double trip;
-  /// For a cell of the result: rounding and writing it, and each pair of its primes.
-  double rounding;
-  double pair;
-  /// For direct sums: a cell of the tile; and a term, as in Policy::term_times.
-  double listing;
-  double terms[3];
-  /// For a cell by itself: its start, each row of the filter, and a term, as in Policy::cell_times.
-  double cell;
-  double row;
-  double cell_terms[3];
-  /// For a tile, and for a run.
-  double tile;
-  double run;
-};
-constexpr Rates wide_vectors{
-    1.2, 0.19, 0.32, 1.2, 1.0, 1.8, 0.22, 0, {0.07, 0.10, 0.32}, 120, 6, {0.22, 0.45, 11}, 2000, 8000};
-constexpr Rates narrow_vectors{3, 0.45,           1.9,  6,   0.5, 14, 1.5, 0, {0.22, 0.45, 2.4}, 150,
-                               6, {0.6, 2.6, 11}, 2000, 8000};
-constexpr Rates fast_doubles{0.3, 0.035, 0.085,           1.4, 0.6,  1.4, 0.1, 0.6, {0.125, 0.125, 0.16},
-                             250, 0,     {0.25, 0.35, 4}, 0,   60000};
-constexpr Rates slow_doubles{3,   0.6, 0.05,        0.9, 0.6,  20, 0.2, 0.6, {0.4, 1.0, 3.6},
-                             600, 0,   {1.2, 4, 3}, 0,   60000};
-/// A thread of a GPU has a long sum in its own memory, and few cells leave most threads idle.
-constexpr double thread_term_cost = 2;
+/// With fewer cells than this on a multiprocessor, most of its threads are idle.
 constexpr double busy_threads = 512;
 
 /// A truncated pass keeps this many bits of the filter's total beyond the result's, and this many in all
@@ -53,11 +21,6 @@ constexpr int spare_filter_bits = 56;
 constexpr int spare_truncated_bits = 90;
 /// On a GPU, what is noted of the tiles of one round.
 constexpr i64 round_bytes = 64 << 20;
-
-const Rates& rates_of(const Machine& machine) {
-  if (machine.kind == Machine::Kind::vectors) return machine.has_fast_doubles ? wide_vectors : narrow_vectors;
-  return machine.has_fast_doubles ? fast_doubles : slow_doubles;
-}
 
 /// A bound on the error of a cell, over the product of the inputs' norms, in units of u = 2^-53.
 ///
@@ -88,7 +51,7 @@ double fourier_error(const recipe::Network& network, const Machine& machine) {
 void set_policy(recipe::Convolution& convolution, const Machine& machine) {
   const math::Convolution& job = convolution.job;
   const recipe::ExactMemory memory(convolution);
-  const Rates& rates = rates_of(machine);
+  const ExactRates& rates = machine.exact_rates();
   const bool vectors = machine.kind == Machine::Kind::vectors;
   Policy& policy = convolution.exact.policy;
   policy.target = math::exact::target_of(job);
@@ -119,7 +82,7 @@ void set_policy(recipe::Convolution& convolution, const Machine& machine) {
                           ? transform_time(convolution.tiling, rates.prime_level, rates.prime_rest)
                           : never;
   policy.rounding_time = rates.rounding;
-  policy.pair_time = rates.pair;
+  policy.pair_time = rates.prime_pair;
 
   const bool may_sum = convolution.exact.asked != ConvolutionMethod::transform;
   policy.sums_time = may_sum ? policy.points * rates.listing : never;
@@ -132,10 +95,12 @@ void set_policy(recipe::Convolution& convolution, const Machine& machine) {
   // the result must not look cheap for its few cells.
   policy.min_summed_cells = vectors ? 0 : policy.points;
   const double rows = policy.terms / static_cast<double>(job.axes[job.rank - 1].filter);
+  const std::array tile_terms{rates.exact_chain_term, rates.chain_term, rates.double_double_term};
+  const std::array cell_terms{rates.cell_chain_term, rates.cell_double_double_term, rates.cell_kulisch_term};
   for (int index = 0; index < 3; ++index) {
-    policy.term_times[index] = rates.terms[index];
+    policy.term_times[index] = tile_terms[index];
     policy.cell_times[index] =
-        may_sum ? rates.cell + memory.parts * (rows * rates.row + policy.terms * rates.cell_terms[index])
+        may_sum ? rates.cell + memory.parts * (rows * rates.cell_row + policy.terms * cell_terms[index])
                 : never;
   }
 }
@@ -219,7 +184,7 @@ double complete(recipe::Convolution& convolution, const Machine& machine) {
       std::clamp(exact.primes > 0 ? exact.primes : chooser.after(math::exact::Strategy::cells).primes, 1,
                  exact.max_primes);
   if (!set_memory(convolution, machine)) return never;
-  const Rates& rates = rates_of(machine);
+  const ExactRates& rates = machine.exact_rates();
   const double reading = rates.stats * policy.points * policy.parts * stride_penalty(job, 64, 4);
   return rates.run + tiles * (usual.time + reading + rates.tile) / machine.processors;
 }
@@ -259,13 +224,14 @@ double tile_exactly(recipe::Convolution& convolution, const Machine& machine) {
 
 double sum_exactly(recipe::Convolution& convolution, const Machine& machine) {
   const math::Convolution& job = convolution.job;
-  const Rates& rates = rates_of(machine);
+  const ExactRates& rates = machine.exact_rates();
   const double terms = recipe::terms_of(job) * math::parts_of(job) * math::parts_of(job);
   const auto cells = static_cast<double>(recipe::cells_of(job));
-  if (machine.kind == Machine::Kind::vectors) return cells * (rates.cell / 2 + terms * rates.cell_terms[2]);
+  if (machine.kind == Machine::Kind::vectors)
+    return cells * (rates.cell / 2 + terms * rates.cell_kulisch_term);
   convolution.workspace_bytes = recipe::flag_bytes;
-  return 3 * launch_cost +
-         std::max(cells / machine.processors, busy_threads) * (terms + 4) * thread_term_cost;
+  return 3 * machine.gpu_rates().launch + std::max(cells / machine.processors, busy_threads) * (terms + 4) *
+                                              machine.gpu_rates().direct.exact_thread_term;
 }
 
 }  // namespace papilio::convolve_planner

@@ -24,15 +24,6 @@ constexpr int max_tile_bits = 48;
 /// log2 of the most items of a batch that lie side by side.
 constexpr int max_item_bits = 6;
 
-// Nanoseconds on one multiprocessor for 8 bytes of a tile.
-constexpr double step_cost = 0.12;  // There and back.
-constexpr double trip_cost = 0.50;  // A read and a write of global memory.
-/// A block that fills its multiprocessor waits for its own loads.
-constexpr double lone_block_cost = 0.25;
-/// A pass with few steps has little arithmetic to hide its trip behind.
-constexpr double passes_penalty = 1.2;
-/// How much slower tiles are whose rows take one cell from each sector.
-constexpr double strided_penalty = 6;
 /// A fused tile that suits the filter alone is kept unless another is this much faster, so that images of any
 /// size share their compiled kernels.
 constexpr double reuse_preference = 1.6;
@@ -155,12 +146,12 @@ class Model {
     };
     // Rows shorter than a cache line waste a part of each one that they touch.
     const double row_bytes = static_cast<double>(std::min(across.step, row.length) * point_bytes_) / 2;
-    double signal = one_across && row_bytes >= line_bytes ? 0 : trip_cost * line_bytes / 4 / row_bytes;
+    double signal = one_across && row_bytes >= line_bytes ? 0 : rates_.trip * line_bytes / 4 / row_bytes;
     double filter = 0;
     for (const PassBits& pass : passes) {
-      const double one_way = step_cost / 2 * bits.steps(pass.bottom, pass.top);
+      const double one_way = rates_.step / 2 * bits.steps(pass.bottom, pass.top);
       const double trip =
-          trip_cost + (pass.bits == most_ ? lone_block_cost / static_cast<double>(passes.size()) : 0);
+          rates_.trip + (pass.bits == most_ ? rates_.lone_block / static_cast<double>(passes.size()) : 0);
       const bool prunes = row.filter > 1 && power_of_two(pass.bottom) >= across.tile;
       filter += (one_way + trip) * (prunes ? share(row.filter) : 1);
       const double live =
@@ -172,18 +163,19 @@ class Model {
     if (passes.size() == 1) {
       const auto waves = [&](double blocks) { return std::max(1.0, blocks / machine_.processors); };
       return each * (signal * std::ceil(waves(filters * tiles)) + filter * waves(filters) / 2) +
-             3 * launch_cost;
+             3 * machine_.gpu_rates().launch;
     }
     const double at_once = std::max(1.0, std::floor(static_cast<double>(launch_bytes(machine_)) / bytes));
     const double launches =
         static_cast<double>(2 * passes.size() - 1) * (std::ceil(filters * tiles / at_once) + 0.5);
-    return passes_penalty * filters * each * (tiles * signal + filter) / machine_.processors +
-           launches * launch_cost;
+    return rates_.passes_factor * filters * each * (tiles * signal + filter) / machine_.processors +
+           launches * machine_.gpu_rates().launch;
   }
 
   const math::Convolution& job_;
   const recipe::Convolution& convolution_;
   const Machine& machine_;
+  const GpuRates::OverlapSave& rates_ = machine_.gpu_rates().overlap_save;
   i64 point_bytes_;
   int most_;
 };
@@ -274,7 +266,8 @@ double tile_for_blocks(recipe::Convolution& convolution, const Machine& machine)
     usual[axis] = cut(job.axes[axis], job.boundary, usual[axis].tile);
   if (!usual.empty()) {
     const Model::Choice other = model.choose(pointers_to(usual));
-    if (other.passes.size() == 1 && other.time < reuse_preference * choice.time + 8 * launch_cost) {
+    if (other.passes.size() == 1 &&
+        other.time < reuse_preference * choice.time + 8 * machine.gpu_rates().launch) {
       cuts = usual;
       choice = other;
     }
@@ -294,7 +287,7 @@ double tile_for_blocks(recipe::Convolution& convolution, const Machine& machine)
   const i64 tiles =
       (convolution.keeps_spectra ? 0 : convolution.filters_at_once) + (fused ? 0 : convolution.tiles_at_once);
   convolution.workspace_bytes = recipe::flag_bytes + tiles * tiling.bytes();
-  return choice.time * stride_penalty(job, 32, strided_penalty);
+  return choice.time * stride_penalty(job, 32, machine.gpu_rates().overlap_save.strided_factor);
 }
 
 }  // namespace papilio::convolve_planner

@@ -7,31 +7,11 @@
 namespace papilio::convolve_planner {
 namespace {
 
-// Nanoseconds for one packet of complex points, there and back.
-constexpr double step_cost[] = {0, 0, 4.2, 6.0, 5.0, 7.5, 0, 0, 7.0};  // By radix.
-constexpr double leaf_cost = 10;                                       // The last step, with its transposes.
-constexpr double fixed_cost = 12;                                      // The product, reading and writing.
-/// Those are for 64 bytes. Processors issue more operations on narrower packets in a cycle.
-constexpr double narrow_share = 0.55;
-/// For a byte of the result, and one of the signal.
-constexpr double array_cost = 0.08;
-// Nanoseconds for 128 bytes of a step whose block has outgrown L1, L2 and a core's share of L3.
-constexpr double beyond_near_cost = 1.0;
-constexpr double beyond_cache_cost = 3.5;
-constexpr double beyond_shared_cache_cost = 8;
-/// A tile shares L2 with the spectrum and the arrays. This is reached as it grows from a quarter of L2 to all
-/// of it.
-constexpr double crowded_cache_cost = 20;
+/// A core's share of L3.
 constexpr double shared_cache_bytes = 4 << 20;
-/// For each row of cells.
-constexpr double row_cost = 30;
-constexpr double tile_cost = 400;
-constexpr double exact_tile_cost = 3000;
 /// An exact tile has rows of at least this length, so that the last step in a field has a block for each
 /// lane.
 constexpr i64 min_exact_row = 64;
-/// How much slower tiles are whose rows take one cell from each line of the cache.
-constexpr double strided_penalty = 4;
 /// Tiles stay under this where the filter is small, so that a thread's memory does not grow with the image.
 constexpr double roomy_tile_bytes = 12 << 20;
 /// A tile of more than this many times L2 goes in two passes.
@@ -128,25 +108,25 @@ class Model {
         bytes * (1 + (convolution_.keeps_spectra ? filters : 1) + (staged ? 0.3 : 0)) + recipe::label_bytes;
     if (memory > static_cast<double>(convolution_.memory_limit)) return oversize_cost(memory);
 
-    double compute = fixed_cost + (has_leaf ? leaf_cost : 0);
+    double compute = rates_.product + (has_leaf ? rates_.leaf : 0);
     double traffic = trip(2 * bytes);  // The spectrum.
-    traffic += crowded_cache_cost *
+    traffic += rates_.crowded_l2 *
                std::clamp(std::log2(4 * bytes / static_cast<double>(machine_.cache_bytes)) / 2, 0.0, 1.0);
     if (staged) traffic += 2 * trip(bytes);
     double block_bytes = bytes;
     for (const Candidate* along : chosen) {
       for (const int radix : along->radices) {
-        compute += step_cost[radix];
+        compute += step_cost(radix);
         traffic +=
             trip(staged ? std::min(block_bytes, static_cast<double>(machine_.cache_bytes) / 2) : block_bytes);
         block_bytes /= radix;
       }
     }
-    if (machine_.vector_bytes < 64) compute *= narrow_share;
+    if (machine_.vector_bytes < 64) compute *= rates_.narrow_factor;
     const double rows = cells / static_cast<double>(chosen.back()->cut.tile) * math::parts_of(job);
     const double each =
         points * (compute / static_cast<double>(vectors_.lanes) + traffic * point_bytes / 128) +
-        row_cost * rows + (job.exact ? exact_tile_cost : tile_cost);
+        rates_.row * rows + (job.exact ? rates_.exact_tile : rates_.tile);
     // A filter's transform is half a tile, or less if it is paired with the only one.
     const double time = each * filters *
                         (tiles + (convolution_.keeps_spectra ? 0
@@ -156,14 +136,25 @@ class Model {
   }
 
  private:
+  [[nodiscard]] double step_cost(int radix) const {
+    switch (radix) {
+      case 2: return rates_.radix_2;
+      case 3: return rates_.radix_3;
+      case 4: return rates_.radix_4;
+      case 5: return rates_.radix_5;
+      default: return rates_.radix_8;
+    }
+  }
+
   [[nodiscard]] double trip(double bytes) const {
-    return (bytes > static_cast<double>(machine_.near_bytes) ? beyond_near_cost : 0) +
-           (2 * bytes > static_cast<double>(machine_.cache_bytes) ? beyond_cache_cost : 0) +
-           (bytes > shared_cache_bytes ? beyond_shared_cache_cost : 0);
+    return (bytes > static_cast<double>(machine_.near_bytes) ? rates_.beyond_l1 : 0) +
+           (2 * bytes > static_cast<double>(machine_.cache_bytes) ? rates_.beyond_l2 : 0) +
+           (bytes > shared_cache_bytes ? rates_.beyond_l3 : 0);
   }
 
   const recipe::Convolution& convolution_;
   const Machine& machine_;
+  const CpuRates::OverlapSave& rates_ = machine_.cpu_rates().overlap_save;
   Vectors vectors_;
 };
 
@@ -243,7 +234,8 @@ double tile_for_vectors(recipe::Convolution& convolution, const Machine& machine
                                 recipe::tile_memory(tiling) + recipe::block_memory(tiling);
   const double bytes =
       static_cast<double>(recipe::cells_of(job)) * static_cast<double>(size_of(job.result.type));
-  return (time + array_cost * bytes) * stride_penalty(job, 64, strided_penalty);
+  const CpuRates::OverlapSave& rates = machine.cpu_rates().overlap_save;
+  return (time + rates.array_byte * bytes) * stride_penalty(job, 64, rates.strided_factor);
 }
 
 }  // namespace papilio::convolve_planner

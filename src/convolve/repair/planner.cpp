@@ -18,9 +18,6 @@ constexpr i64 block_bytes = 64 << 20;
 /// Enough for the last step on any vectors, and on a row of any tile.
 constexpr i64 min_cells = 128;
 constexpr i64 min_row = 16;
-/// In units of one level of one cell.
-constexpr double fixed_levels = 12;
-constexpr double tile_cost = 20000;
 /// A plane that is larger than this leaves the cache.
 constexpr double near_plane_bytes = 128 << 10;
 
@@ -69,7 +66,9 @@ void add_repair(recipe::Convolution& convolution, const Machine& machine) {
     const double memory = bytes * (static_cast<double>(planes) + (vectors ? 0.15 : 0)) + recipe::label_bytes;
     if (memory > static_cast<double>(budget)) return oversize_cost(memory);
     const double far = std::max(0.0, std::log2(bytes / near_plane_bytes));
-    return transforms * (cells * (std::log2(cells) + fixed_levels + 4 * std::min(far, 6.0)) + tile_cost);
+    return transforms *
+           (cells * (std::log2(cells) + repair_rates.cell + repair_rates.far_cell * std::min(far, 6.0)) +
+            repair_rates.tile);
   };
 
   recipe::Convolution::Repair& repair = convolution.repair;

@@ -9,8 +9,6 @@
 namespace papilio::cpu {
 namespace {
 
-/// Rough nanoseconds for one point of a line.
-constexpr double point_time = 2;
 /// Bytes of short lines in one task.
 constexpr i64 task_bytes = 16 << 10;
 /// Strided lines are copied together, so that this many bytes at a time are neighbours.
@@ -76,7 +74,8 @@ Route Stage::route(const Extents& shape, const Extents& from, const Extents& to)
     const i64 together = staged ? std::min(run_bytes / point_bytes_, 2 * cache_bytes_ / line_bytes_) : 1;
     route.items_in_task = std::clamp<i64>(std::max(together, task_bytes / line_bytes_), 1, items.extent);
     route.tasks_in_row = divide_up(items.extent, route.items_in_task);
-    route.work.nanoseconds_each = point_time * static_cast<double>(route.items_in_task * stage_.points());
+    route.work.nanoseconds_each =
+        task_time::fft_point * static_cast<double>(route.items_in_task * stage_.points());
     route.buffer_bytes = staged ? round_up(route.items_in_task * line_bytes_, workspace_alignment) : 0;
   }
   route.work.tasks = batch.size() * route.tasks_in_row;

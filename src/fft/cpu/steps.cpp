@@ -14,8 +14,6 @@ namespace {
 constexpr i64 conflict_bytes = 1024;
 /// A result larger than this would not stay in L3, so its stores may as well pass the caches.
 constexpr i64 streamed_bytes = 32 << 20;
-/// Rough nanoseconds for one packet of one step.
-constexpr double step_time = 2.5;
 
 int input_in(int slot, int radix, bool inverse) { return inverse ? (radix - slot) % radix : slot; }
 
@@ -133,7 +131,8 @@ i64 Steps::tile_bytes(i64 columns) const {
 }
 
 double Steps::nanoseconds() const {
-  return step_time * static_cast<double>(pitch_ * divide_up(width_, lanes_) * (std::ssize(levels_) + 2));
+  return task_time::fft_packet_step *
+         static_cast<double>(pitch_ * divide_up(width_, lanes_) * (std::ssize(levels_) + 2));
 }
 
 i64 Steps::table_bytes() const {

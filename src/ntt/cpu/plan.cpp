@@ -11,9 +11,6 @@
 namespace papilio::cpu {
 namespace {
 
-/// Rough nanoseconds for one step of 8 bytes, or for their reversal. A wide point takes more than its share.
-constexpr double step_time = 1.2;
-constexpr double wide_step_time = 30;
 /// Points in one task of a reversal.
 constexpr i64 reversal_points = 1 << 15;
 
@@ -168,7 +165,8 @@ class NetworkPlan final : public Plan<recipe::Lines> {
     return ntt_.network.points / (pass.length * pass.width * pass.together);
   }
   [[nodiscard]] double time_of_a_step() const {
-    return point_bytes_ > 8 ? wide_step_time : step_time * static_cast<double>(point_bytes_) / 8;
+    return point_bytes_ > 8 ? task_time::wide_ntt_step
+                            : task_time::ntt_step * static_cast<double>(point_bytes_) / 8;
   }
   [[nodiscard]] Work work_of(const PassSweeps& pass, i64 strips) const {
     const i64 steps = tile_points(pass) * pass.together * (std::ssize(pass.sweeps.front().levels) + 1);
@@ -265,7 +263,8 @@ class NetworkPlan final : public Plan<recipe::Lines> {
     const i64 strips = divide_up(items, together);
     const i64 parts =
         power_of_two(log2_down(std::clamp<i64>(points * together / reversal_points, 1, points)));
-    const double time = step_time * static_cast<double>(points * together) / static_cast<double>(parts);
+    const double time =
+        task_time::ntt_step * static_cast<double>(points * together) / static_cast<double>(parts);
     threads_.for_each({lines.groups.extent * strips * parts, time}, progress, [&](i64 task, int /*worker*/) {
       const i64 item = task / parts % strips * together;
       stages_.reverse({array.data,

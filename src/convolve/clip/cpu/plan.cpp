@@ -10,10 +10,6 @@ namespace {
 
 /// The most cells of a row in one task.
 constexpr i64 task_cells = 4096;
-/// Rough nanoseconds: for a task, and for a cell in a packet and by itself.
-constexpr double task_time = 30;
-constexpr double packet_cell_time = 0.4;
-constexpr double scalar_cell_time = 8;
 
 /// For 64-bit results, as ClipRoutine is for the others. The cells start `at` this index.
 i64 clip_cells(const math::ClipJob& clip, math::Index at, i64 count, const Progress& progress) {
@@ -38,8 +34,9 @@ class SaturationPlan final : public Plan<math::ClipJob> {
     const math::Axis& row = job.axes[job.rank - 1];
     const i64 row_tasks = divide_up(row.length, task_cells);
     const bool in_packets = math::is_narrow(job.result.type);
-    const double time = task_time + static_cast<double>(std::min(row.length, task_cells)) *
-                                        (in_packets ? packet_cell_time : scalar_cell_time);
+    const double time =
+        task_time::clipped_row + static_cast<double>(std::min(row.length, task_cells)) *
+                                     (in_packets ? task_time::clipped_packet_cell : task_time::clipped_cell);
     std::atomic<i64> saturated = 0;
     threads_.for_each({recipe::cells_of(job) / row.length * row_tasks, time}, run.progress,
                       [&](i64 task, int /*worker*/, const Progress& inner) {

@@ -12,8 +12,6 @@ namespace {
 
 using math::Role;
 
-/// Rough nanoseconds for one term.
-constexpr double vector_term_time = 0.05;
 /// Roughly how many cells a tile sums in the time that one takes by itself.
 constexpr i64 repair_cost = 64;
 
@@ -83,7 +81,7 @@ class SumProgram final : public recipe::ConvolutionProgram {
  private:
   [[nodiscard]] Work all_tiles(const math::Convolution& job) const {
     return {tiling_.count(job).all(),
-            static_cast<double>(result_cells_) * (1 + vector_term_time * recipe::terms_of(job))};
+            static_cast<double>(result_cells_) * (1 + task_time::packet_term * recipe::terms_of(job))};
   }
 
   /// The memory has the sums of each part, their errors, and the signal's parts.

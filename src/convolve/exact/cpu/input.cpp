@@ -10,9 +10,8 @@ namespace {
 
 namespace exact = math::exact;
 
-/// Points that are read and then surveyed, while they are in L1; and rough nanoseconds for one.
+/// Points that are read and then surveyed, while they are in L1.
 constexpr i64 run_points = 2048;
-constexpr double point_time = 1;
 
 const ModularRoutines& modular_routines(Isa isa, RingId ring) {
   return ring == rings::word31 ? PAPILIO_ROUTINES(isa, exact_word_routines())
@@ -77,16 +76,17 @@ void Input::read(const Threads& threads, const math::Tile& tile, math::Role role
     std::fill_n(plane(index) + cells, margin, 0);
   }
   const i64 run = std::min(cells, run_points);
-  threads.for_each({cells / run, point_time * static_cast<double>(run)}, {}, [&](i64 number, int /*worker*/) {
-    if (number * run >= extent) {
-      if (is_laid_out_) std::fill_n(plane(index) + number * run, run, 0);
-      return;
-    }
-    alignas(64) double passing[run_points];
-    double* const numbers = is_laid_out_ ? plane(index) + number * run : passing;
-    window.fill(reinterpret_cast<std::byte*>(numbers), number * run, run, run);
-    if (!rests) use(numbers, run);
-  });
+  threads.for_each({cells / run, task_time::exact_reading * static_cast<double>(run)}, {},
+                   [&](i64 number, int /*worker*/) {
+                     if (number * run >= extent) {
+                       if (is_laid_out_) std::fill_n(plane(index) + number * run, run, 0);
+                       return;
+                     }
+                     alignas(64) double passing[run_points];
+                     double* const numbers = is_laid_out_ ? plane(index) + number * run : passing;
+                     window.fill(reinterpret_cast<std::byte*>(numbers), number * run, run, run);
+                     if (!rests) use(numbers, run);
+                   });
 }
 
 void Input::stats(const Threads& threads, const math::Tile& tile, math::Role role, bool lays_out) {

@@ -9,9 +9,6 @@
 namespace papilio::cpu {
 namespace {
 
-/// Rough nanoseconds: for a cell of a tile, and for a term of a long sum.
-constexpr double cell_time = 10;
-constexpr double term_time = 10;
 /// Cells in a task of long sums. Few, so that progress is reported often even where the filter is large.
 constexpr i64 task_cells = 16;
 /// Nanoseconds that a tile of direct sums may take, at worst, on a thread that cannot report progress.
@@ -86,7 +83,7 @@ class TileProgram final : public recipe::ConvolutionProgram {
     const math::exact::Policy& policy = plan_.policy;
     const double sums_time = policy.points * policy.terms * policy.term_times[1];
     return {plan_.recipe.tiling.count(job).all(),
-            cell_time * policy.points + std::min(sums_time, policy.prime_time)};
+            task_time::exact_cell * policy.points + std::min(sums_time, policy.prime_time)};
   }
 
   [[nodiscard]] i64 bytes(int thread_count, int primes) const {
@@ -112,7 +109,8 @@ class KulischProgram final : public recipe::ConvolutionProgram {
   void run(const math::Convolution& job, const Run& run) const override {
     std::atomic<bool> fits = true;
     const i64 cells = recipe::cells_of(job);
-    const Work work{divide_up(cells, task_cells), task_cells * (recipe::terms_of(job) + 4) * term_time};
+    const Work work{divide_up(cells, task_cells),
+                    task_cells * (recipe::terms_of(job) + 4) * task_time::kulisch_term};
     threads_.for_each(work, run.progress, [&](i64 task, int /*worker*/) {
       math::Index at{};
       for (i64 cell = task * task_cells; cell < std::min(cells, (task + 1) * task_cells) && fits; ++cell) {

@@ -9,8 +9,6 @@ namespace {
 
 using math::Role;
 
-/// Rough nanoseconds for one byte of one step.
-constexpr double step_time = 0.03;
 /// With one pass: the bytes of each row of the first step that are done at a time.
 constexpr i64 run_bytes = 4096;
 /// How many rows of a strip, or strips of a block, ahead their cells are asked for.
@@ -88,7 +86,7 @@ RoundTrip::RoundTrip(const Processor& processor, const recipe::Tiling& tiling, c
 }
 
 double RoundTrip::time_of(i64 points, std::size_t steps) const {
-  return step_time * static_cast<double>(points * point_bytes_) * static_cast<double>(steps);
+  return task_time::tile_step * static_cast<double>(points * point_bytes_) * static_cast<double>(steps);
 }
 
 Work RoundTrip::all_blocks() const {

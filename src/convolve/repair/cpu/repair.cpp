@@ -13,8 +13,6 @@ using math::Role;
 constexpr i64 run_points = 256;
 constexpr i64 stats_report_points = 1 << 20;
 constexpr i64 point_bytes = 2 * sizeof(double);
-/// Rough nanoseconds to finish a point.
-constexpr double finish_time = 10;
 
 /// What a spectrum that a crew keeps is of.
 struct Label {
@@ -122,7 +120,7 @@ class Repair::TileWorkers {
     const i64 lanes = repair_.format_.lanes;
     const bool has_long_sums = recipe::taps_of(tile.job) >= terms_for_a_report;
     workers_.threads.for_each(
-        {divide_up(points_, run_points), finish_time * run_points}, workers_.progress,
+        {divide_up(points_, run_points), task_time::repaired_point * run_points}, workers_.progress,
         [&](i64 run, int /*worker*/, const Progress& inner) {
           const i64 first = run * run_points;
           result.for_each_cell(

@@ -16,10 +16,8 @@ using math::CellJob;
 using math::CellOperation;
 using math::CellRun;
 
-/// Rough nanoseconds: of a task, and of one product of words and of wide words.
-constexpr double task_time = 20e3;
-constexpr double word_time = 2;
-constexpr double wide_time = 50;
+/// Nanoseconds of work in a task.
+constexpr double task_nanoseconds = 20e3;
 /// How far ahead planes are asked for.
 constexpr i64 words_ahead = 128;
 
@@ -87,8 +85,10 @@ class Cells final : public Plan<math::CellJob> {
     const i64 columns = job.extents[job.rank - 1];
     i64 rows = 1;
     for (int axis = 0; axis + 1 < job.rank; ++axis) rows *= job.extents[axis];
-    const double cell_time = products_in_a_cell(job) * (cells_.wide ? wide_time : word_time);
-    const i64 length = std::min(columns, power_of_two(log2_up(static_cast<i64>(task_time / cell_time) + 1)));
+    const double cell_time =
+        products_in_a_cell(job) * (cells_.wide ? task_time::wide_product : task_time::word_product);
+    const i64 length =
+        std::min(columns, power_of_two(log2_up(static_cast<i64>(task_nanoseconds / cell_time) + 1)));
     const i64 runs = divide_up(columns, length);
     const bool in_packets = fits_packets(job);
     const bool to_words = job.operation == CellOperation::reduce && job.fold == 0 && !cells_.wide &&
