@@ -1,4 +1,4 @@
-"""The H100's convolution bars from Python, beside the fastest of CuPy's functions: medians, by turns.
+"""Convolution on a GPU from Python, beside the fastest of CuPy's functions: medians, by turns.
 
 Arrays are on the GPU and time is taken by CUDA events. Both sides transform the kernel and allocate their
 result in every call. The streamed row goes from a host array to another, and is timed by the wall clock.
@@ -12,20 +12,19 @@ from typing import Any
 import cupy
 import cupyx.scipy.signal
 import numpy as np
-from races import Problem, Work, by_turns, check, chosen_rows, verdict, wall_seconds
+from races import Problem, Work, by_turns, check, chosen_rows, wall_seconds
 
 import papilio
 
-# The most microseconds on an H100 80GB.
-BARS = {
-    Problem("f32", "4096^2 * 5^2", (4096, 4096), (5, 5)): 90,
-    Problem("f32", "4096^2 * 31^2", (4096, 4096), (31, 31)): 170,
-    Problem("f32", "4096^2 * 255^2", (4096, 4096), (255, 255)): 450,
-    Problem("f32", "4096^2 * 4096^2", (4096, 4096), (4096, 4096)): 1500,
-    Problem("f32", "2^24 * 4096", (2**24,), (4096,)): 160,
-    Problem("f32", "256^3 * 31^3", (256, 256, 256), (31, 31, 31)): 750,
-    Problem("f64", "4096^2 * 4096^2", (4096, 4096), (4096, 4096)): 3200,
-}
+PROBLEMS = [
+    Problem("f32", "4096^2 * 5^2", (4096, 4096), (5, 5)),
+    Problem("f32", "4096^2 * 31^2", (4096, 4096), (31, 31)),
+    Problem("f32", "4096^2 * 255^2", (4096, 4096), (255, 255)),
+    Problem("f32", "4096^2 * 4096^2", (4096, 4096), (4096, 4096)),
+    Problem("f32", "2^24 * 4096", (2**24,), (4096,)),
+    Problem("f32", "256^3 * 31^3", (256, 256, 256), (31, 31, 31)),
+    Problem("f64", "4096^2 * 4096^2", (4096, 4096), (4096, 4096)),
+]
 # Its input is four times the memory that Papilio may use. CuPy has no limit.
 STREAMED = Problem("f32", "16384^2 * 31^2", (16384, 16384), (31, 31))
 STREAMED_MEMORY = 256 * 2**20
@@ -54,25 +53,20 @@ def gpu_seconds(work: Work) -> float:
     return float(cupy.cuda.get_elapsed_time(start, stop)) * 1e-3 / CALLS
 
 
-def print_row(name: str, ours: float, peer: str, theirs: float, most_microseconds: float | None) -> None:
-    bar = (
-        ""
-        if most_microseconds is None
-        else f"{most_microseconds:5} us  {verdict(ours * 1e6 <= most_microseconds)}"
-    )
+def print_row(name: str, ours: float, peer: str, theirs: float) -> None:
     print(
-        f"{name:<32} {ours * 1e6:8.0f} us  {peer:<12} {theirs * 1e6:8.0f} us {theirs / ours:6.2f}x {bar}",
+        f"{name:<32} {ours * 1e6:8.0f} us  {peer:<12} {theirs * 1e6:8.0f} us {theirs / ours:6.2f}x",
         flush=True,
     )
 
 
-def race(name: str, problem: Problem, most_microseconds: float) -> None:
+def race(name: str, problem: Problem) -> None:
     """Check, time and print one row."""
     a, b = map(cupy.asarray, problem.inputs())
     check(name, a, b, papilio.convolve(a, b), cupyx.scipy.signal.fftconvolve)
     functions: dict[str, Callable[[Any, Any], Any]] = {"papilio": papilio.convolve, **peers(b)}
     work = {contender: partial(function, a, b) for contender, function in functions.items()}
-    print_row(name, *by_turns(work, ROUNDS, gpu_seconds, statistics.median), most_microseconds)
+    print_row(name, *by_turns(work, ROUNDS, gpu_seconds, statistics.median))
 
 
 def race_from_the_host(name: str, problem: Problem) -> None:
@@ -87,7 +81,7 @@ def race_from_the_host(name: str, problem: Problem) -> None:
     ours()
     check(name, cupy.asarray(a), cupy.asarray(b), cupy.asarray(out), cupyx.scipy.signal.fftconvolve)
     work = {"papilio": ours, **{peer: partial(through_cupy, function) for peer, function in peers(b).items()}}
-    print_row(name, *by_turns(work, ROUNDS, wall_seconds, statistics.median), None)
+    print_row(name, *by_turns(work, ROUNDS, wall_seconds, statistics.median))
 
 
 def free_gpu_memory() -> None:
@@ -99,10 +93,10 @@ def main() -> None:
     """Run the rows that the command line asks for."""
     is_chosen = chosen_rows(__doc__)
     print(cupy.cuda.runtime.getDeviceProperties(0)["name"].decode())
-    print(f"{'work':<32} {'Papilio':>11}  {'CuPy ' + cupy.__version__:<24} {'ratio':>7} {'bar':>8}  verdict")
-    for problem, most_microseconds in BARS.items():
+    print(f"{'work':<32} {'Papilio':>11}  {'CuPy ' + cupy.__version__:<24} {'ratio':>7}")
+    for problem in PROBLEMS:
         if is_chosen(name := f"convolve {problem.name}"):
-            race(name, problem, most_microseconds)
+            race(name, problem)
             free_gpu_memory()
     if is_chosen(name := f"streamed {STREAMED.name}"):
         race_from_the_host(name, STREAMED)

@@ -1,4 +1,4 @@
-"""The CPU's convolution bars against SciPy: one thread, best of several runs, by turns.
+"""Convolution on the CPU against SciPy: one thread, best of several runs, by turns.
 
 Both sides plan and allocate their result in every call, as a user's script does. A row of memory gives the
 peak of one call in a new process, result included, in units of the result's size. The word `exact` picks
@@ -16,20 +16,18 @@ from typing import Any
 import numpy as np
 import scipy.signal
 from exact_rows import EXACT_ROWS, ExactRow, check_exact
-from races import TYPES, Problem, Work, by_turns, check, chosen_rows, verdict, wall_seconds
+from races import TYPES, Problem, Work, by_turns, check, chosen_rows, wall_seconds
 
 import papilio
 
 TWO_LARGE = ("2048^2 * 2048^2", (2048, 2048), (2048, 2048))
-# The least ratio of SciPy's time to ours.
-BARS = {
-    ("2048^2 * 127^2", (2048, 2048), (127, 127)): 5,
-    ("2048^2 * 15^2", (2048, 2048), (15, 15)): 5,
-    ("2^22 * 1024", (2**22,), (1024,)): 5,
-    ("128^3 * 15^3", (128, 128, 128), (15, 15, 15)): 5,
-    TWO_LARGE: 3.5,
-}
-MOST_MEMORY = 2.5
+SHAPES = [
+    ("2048^2 * 127^2", (2048, 2048), (127, 127)),
+    ("2048^2 * 15^2", (2048, 2048), (15, 15)),
+    ("2^22 * 1024", (2**22,), (1024,)),
+    ("128^3 * 15^3", (128, 128, 128), (15, 15, 15)),
+    TWO_LARGE,
+]
 ROUNDS = 3
 
 CONTENDERS: dict[str, Callable[[Any, Any], Any]] = {
@@ -39,12 +37,12 @@ CONTENDERS: dict[str, Callable[[Any, Any], Any]] = {
 }
 
 
-def race(name: str, problem: Problem, least_ratio: float) -> None:
+def race(name: str, problem: Problem) -> None:
     """Check, time and print one row."""
     a, b = problem.inputs()
     check(name, a, b, CONTENDERS["papilio"](a, b), scipy.signal.fftconvolve)
     work = {contender: partial(function, a, b) for contender, function in CONTENDERS.items()}
-    time_row(name, work, least_ratio)
+    time_row(name, work)
 
 
 def race_exact(name: str, row: ExactRow) -> None:
@@ -56,14 +54,13 @@ def race_exact(name: str, row: ExactRow) -> None:
         peer = {"np.convolve": partial(np.convolve, np.trim_zeros(a), np.trim_zeros(b))}
     else:
         peer = {"fftconvolve": partial(scipy.signal.fftconvolve, a, b, row.mode)}
-    time_row(name, {"papilio": ours, **peer}, row.least_ratio)
+    time_row(name, {"papilio": ours, **peer})
 
 
-def time_row(name: str, work: Mapping[str, Work], least_ratio: float) -> None:
+def time_row(name: str, work: Mapping[str, Work]) -> None:
     ours, peer, theirs = by_turns(work, ROUNDS, wall_seconds, min)
     print(
-        f"{name:<44} {ours * 1e3:7.1f} ms  {peer:<12} {theirs * 1e3:7.1f} ms {theirs / ours:6.2f}x "
-        f"{least_ratio:4g}x  {verdict(theirs / ours >= least_ratio)}",
+        f"{name:<44} {ours * 1e3:7.1f} ms  {peer:<12} {theirs * 1e3:7.1f} ms {theirs / ours:6.2f}x",
         flush=True,
     )
 
@@ -87,8 +84,7 @@ def weigh(name: str, problem: Problem) -> None:
             pool.submit(peak_over_result, who, problem).result() for who in ("papilio", "fftconvolve")
         )
     print(
-        f"{name:<44} {ours:9.2f}x  {'fftconvolve':<12} {theirs:9.2f}x {theirs / ours:6.2f}x "
-        f"<{MOST_MEMORY}x  {verdict(ours < MOST_MEMORY)}",
+        f"{name:<44} {ours:9.2f}x  {'fftconvolve':<12} {theirs:9.2f}x {theirs / ours:6.2f}x",
         flush=True,
     )
 
@@ -96,13 +92,11 @@ def weigh(name: str, problem: Problem) -> None:
 def main() -> None:
     """Run the rows that the command line asks for."""
     is_chosen = chosen_rows(__doc__)
-    print(
-        f"{'work':<44} {'Papilio':>10}  {'SciPy ' + scipy.__version__:<23} {'ratio':>7} {'bar':>5}  verdict"
-    )
-    for shapes, least_ratio in BARS.items():
+    print(f"{'work':<44} {'Papilio':>10}  {'SciPy ' + scipy.__version__:<23} {'ratio':>7}")
+    for shapes in SHAPES:
         for problem in (Problem(label, *shapes) for label in TYPES):
             if is_chosen(name := f"convolve {problem.name}"):
-                race(name, problem, least_ratio)
+                race(name, problem)
     for row in EXACT_ROWS:
         if is_chosen(name := f"exact {row.name}"):
             race_exact(name, row)

@@ -1,4 +1,5 @@
-// The H100's speed bars: data on the device, plans made ahead, medians of back-to-back runs between events.
+// NTTs, products and convolutions on a GPU: data on the device, plans made ahead, medians of back-to-back
+// runs between events.
 #include <fmt/core.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -25,55 +26,47 @@ namespace {
 
 using enum Type;
 
-/// A bar, and the best figure of a peer that is not built here. All are microseconds on an H100 80GB.
-template <class Problem>
-struct Bar {
-  Problem problem;
-  double most = 0;
-  /// Null if there is none, or for a convolution if it is a cuFFT pipeline, timed in this run.
-  const char* peer = nullptr;
-  double peer_figure = 0;
-};
-
-const std::vector<Bar<NttProblem>> ntt_bars{
-    {{.log_length = 24}, 320, "boojum", 535},
-    {{.log_length = 24, .out_order = Order::natural}, 380, "sppark", 750},
-    {{.log_length = 27}, 3300, "sppark", 5650},
-    {{.log_length = 12, .lines = 4096}, 130, "sppark", 294},
-    {{.log_length = 20, .lines = 64}, 950, "boojum", 1715},
-    {{.log_length = 22, .lines = 16, .lde = true}, 3900, "boojum", 6900},
-    {{.log_length = 22, .lines = 16, .columns = true, .lde = true}, 4400},
-    {{.field = "babybear", .log_length = 24}, 155, "sppark", 221},
-    {{.field = "babybear", .log_length = 20, .lines = 64}, 430, "sppark", 722},
-    {{.field = "babybear", .log_length = 22, .lines = 16, .lde = true}, 1900, "sppark", 2990},
-    {{.field = "60-bit", .log_length = 16, .lines = 256, .negacyclic = true}, 290, "Phantom", 341},
-    {{.field = "60-bit list", .log_length = 16, .lines = 256, .negacyclic = true}, 340, "Phantom", 378},
-    {{.field = "bn254", .log_length = 24}, 4200, "sppark", 4390},
-    {{.field = "60-bit", .log_length = 16, .lines = 256, .negacyclic = true, .inverse = true}},
-    {{.field = "60-bit list", .log_length = 16, .lines = 256, .negacyclic = true, .inverse = true}},
+const std::vector<NttProblem> ntts{
+    {.log_length = 24},
+    {.log_length = 24, .out_order = Order::natural},
+    {.log_length = 27},
+    {.log_length = 12, .lines = 4096},
+    {.log_length = 20, .lines = 64},
+    {.log_length = 22, .lines = 16, .lde = true},
+    {.log_length = 22, .lines = 16, .columns = true, .lde = true},
+    {.field = "babybear", .log_length = 24},
+    {.field = "babybear", .log_length = 20, .lines = 64},
+    {.field = "babybear", .log_length = 22, .lines = 16, .lde = true},
+    {.field = "60-bit", .log_length = 16, .lines = 256, .negacyclic = true},
+    {.field = "60-bit list", .log_length = 16, .lines = 256, .negacyclic = true},
+    {.field = "bn254", .log_length = 24},
+    {.field = "60-bit", .log_length = 16, .lines = 256, .negacyclic = true, .inverse = true},
+    {.field = "60-bit list", .log_length = 16, .lines = 256, .negacyclic = true, .inverse = true},
 };
 
 const std::vector<ProductProblem> products{{"babybear", 20}, {"60-bit modulus", 20}};
 
-const std::vector<Bar<ConvolutionProblem>> convolution_bars{
-    {squares(float32, 4096, 5), 90},
-    {squares(float32, 4096, 31), 170},
-    {squares(float32, 4096, 255), 450},
-    {squares(float32, 4096, 4096), 1500, "VkFFT", 2135},
-    {lines(float32, 1 << 24, 4096), 160},
-    {cubes(float32, 256, 31), 750},
-    {squares(float64, 4096, 4096), 3200, "VkFFT", 4435},
-    {exact_squares("16-bit integers", 4096, 31), 440},
-    {exact_squares("f32 Gaussian sigma 4", 4096, 31), 850},
-    {exact_squares("f32 Gaussian sigma 2", 4096, 31), 1250},
+/// A convolution that is timed by turns with the best cuFFT pipeline, which works in float32.
+struct AgainstCufft : ConvolutionProblem {};
+
+const std::vector<AgainstCufft> compared_convolutions{
+    {squares(float32, 4096, 5)},
+    {squares(float32, 4096, 31)},
+    {squares(float32, 4096, 255)},
+    {lines(float32, 1 << 24, 4096)},
+    {cubes(float32, 256, 31)},
+    {exact_squares("16-bit integers", 4096, 31)},
+    {exact_squares("f32 Gaussian sigma 4", 4096, 31)},
+    {exact_squares("f32 Gaussian sigma 2", 4096, 31)},
 };
 
+const std::vector<ConvolutionProblem> large_convolutions{squares(float32, 4096, 4096),
+                                                         squares(float64, 4096, 4096)};
+
 constexpr double microsecond = 1e-6;
-constexpr double most_seconds_from_a_cold_cache = 2;
-constexpr double most_seconds_from_the_disk_cache = 0.02;
 
 /// For each unit of an NTT's work, from the microseconds that the butterflies of 2^24 points take in the
-/// registers of an H100. Zero for a field whose rate was not recorded.
+/// registers of an H100. Zero for a field whose rate is not known.
 double pace_of(const std::string& field) {
   const double time = field == "goldilocks" ? 189 : field == "babybear" ? 64 : field == "bn254" ? 3500 : 0;
   return time * microsecond / NttProblem{.log_length = 24}.work();
@@ -120,12 +113,8 @@ std::vector<Row> first_plan_rows(const Options& options) {
     if (options.sweep || options.methods || options.exact || !options.wants(name)) continue;
     std::string cache = std::filesystem::temp_directory_path() / "papilio-bench-XXXXXX";
     if (mkdtemp(cache.data()) == nullptr) throw std::runtime_error("cannot make " + cache);
-    rows.push_back({.name = name + ", cold cache",
-                    .seconds = first_plan_seconds(plan, cache).value_or(0),
-                    .most_seconds = most_seconds_from_a_cold_cache});
-    rows.push_back({.name = name + ", disk cache",
-                    .seconds = first_plan_seconds(plan, cache).value_or(0),
-                    .most_seconds = most_seconds_from_the_disk_cache});
+    rows.push_back({.name = name + ", cold cache", .seconds = first_plan_seconds(plan, cache).value_or(0)});
+    rows.push_back({.name = name + ", disk cache", .seconds = first_plan_seconds(plan, cache).value_or(0)});
     std::filesystem::remove_all(cache);
   }
   return rows;
@@ -138,15 +127,15 @@ class Bench {
 
   /// Makes the plans first, all at once.
   template <class... Problems>
-  void run(std::vector<Bar<Problems>>... tables) {
-    (std::erase_if(tables, [&](const auto& bar) { return !options_->wants(bar.problem.name()); }), ...);
+  void run(std::vector<Problems>... tables) {
+    (std::erase_if(tables, [&](const auto& problem) { return !options_->wants(problem.name()); }), ...);
     std::vector<Work> planners;
-    const auto add_planner = [&](const auto& bar) {
-      planners.emplace_back([&bar, this] { static_cast<void>(bar.problem.plan(gpu_)); });
+    const auto add_planner = [&](const auto& problem) {
+      planners.emplace_back([&problem, this] { static_cast<void>(problem.plan(gpu_)); });
     };
     (std::ranges::for_each(tables, add_planner), ...);
     on_all_cores(planners.size(), [&](std::size_t index) { planners[index](); });
-    (std::ranges::for_each(tables, [this](const auto& bar) { this->add(bar); }), ...);
+    (std::ranges::for_each(tables, [this](const auto& problem) { this->add(problem); }), ...);
   }
 
  private:
@@ -154,56 +143,51 @@ class Bench {
     return by_turns(contenders, std::cref(clock_), 0.2, 21);
   }
 
-  template <class Problem>
-  static Row row_of(const Bar<Problem>& bar, double seconds, double floor = 0) {
-    return {.name = bar.problem.name(),
-            .seconds = seconds,
-            .peer = bar.peer == nullptr ? "" : fmt::format("{}, recorded", bar.peer),
-            .peer_seconds = bar.peer_figure * microsecond,
-            .most_seconds = bar.most * microsecond,
-            .floor_seconds = floor};
-  }
-
-  void add(const Bar<NttProblem>& bar) {
-    ReadyNtt ours(bar.problem, gpu_, stream_);
+  void add(const NttProblem& problem) {
+    ReadyNtt ours(problem, gpu_, stream_);
     if (options_->describe) fmt::print("{}\n", ours.describe());
     const double seconds = race({[&] { ours.run(); }})[0].median;
     if (options_->sweep) {
-      table_->add_step(bar.problem.series(), bar.problem.name(), seconds, bar.problem.work());
+      table_->add_step(problem.series(), problem.name(), seconds, problem.work());
     } else {
-      table_->add(row_of(bar, seconds, floors_.of(bar.problem, pace_of(bar.problem.field))));
+      table_->add({.name = problem.name(),
+                   .seconds = seconds,
+                   .floor_seconds = floors_.of(problem, pace_of(problem.field))});
     }
   }
 
-  void add(const Bar<ProductProblem>& bar) {
-    ReadyProduct ours(ProductData(bar.problem), gpu_, stream_);
+  void add(const ProductProblem& problem) {
+    ReadyProduct ours(ProductData(problem), gpu_, stream_);
     if (options_->describe) fmt::print("{}\n", ours.describe());
-    table_->add(row_of(bar, race({[&] { ours.run(); }})[0].median));
+    table_->add({.name = problem.name(), .seconds = race({[&] { ours.run(); }})[0].median});
   }
 
-  void add(const Bar<ConvolutionProblem>& bar) {
-    ConvolutionData data(bar.problem, gpu_);
+  void add(const ConvolutionProblem& problem) {
+    ConvolutionData data(problem, gpu_);
     ReadyConvolution ours(data, gpu_, stream_);
     if (options_->describe) fmt::print("{}\n", ours.describe());
-    const Work work = [&] { ours.run(); };
-    if (bar.peer != nullptr || (bar.most == 0 && !options_->sweep)) {
-      table_->add(row_of(bar, race({work})[0].median, floors_.of(data)));
-      return;
-    }
+    table_->add({.name = problem.name(),
+                 .seconds = race({[&] { ours.run(); }})[0].median,
+                 .floor_seconds = floors_.of(data)});
+  }
+
+  void add(const AgainstCufft& problem) {
+    ConvolutionData data(problem, gpu_);
+    ReadyConvolution ours(data, gpu_, stream_);
+    if (options_->describe) fmt::print("{}\n", ours.describe());
     // cuFFT has no exact result to give, so it takes float32 arrays of the same shapes.
     std::optional<ConvolutionData> floats;
-    if (bar.problem.options.exact)
-      floats.emplace(ConvolutionProblem{float32, bar.problem.a, bar.problem.b}, gpu_);
+    if (problem.options.exact) floats.emplace(ConvolutionProblem{float32, problem.a, problem.b}, gpu_);
     ConvolutionData& peer_data = floats ? *floats : data;
     const Peer peer = fastest(cufft_tunings(peer_data), std::cref(clock_));
     peer_data.check(peer.name, peer.run, stream_);
-    const std::vector<Timing> times = race({work, peer.run});
-    Row row = row_of(bar, times[0].median, floors_.of(data));
-    row.peer = peer.name;
-    row.peer_seconds = times[1].median;
-    if (floats) row.note = "the peer is inexact; ours by " + way_of(ours.run());
-    if (options_->sweep) row.least_ratio = least_ratio_in_a_sweep;
-    table_->add(row);
+    const std::vector<Timing> times = race({[&] { ours.run(); }, peer.run});
+    table_->add({.name = problem.name(),
+                 .seconds = times[0].median,
+                 .peer = peer.name,
+                 .peer_seconds = times[1].median,
+                 .floor_seconds = floors_.of(data),
+                 .note = floats ? "the peer is inexact; ours by " + way_of(ours.run()) : ""});
   }
 
   std::vector<Tuning> cufft_tunings(ConvolutionData& data) const {
@@ -252,14 +236,6 @@ class Bench {
   Floors floors_ = floors_of(gpu_, clock_);
 };
 
-template <class Problem>
-std::vector<Bar<Problem>> without_bars(const std::vector<Problem>& problems) {
-  std::vector<Bar<Problem>> bars;
-  bars.reserve(problems.size());
-  for (const Problem& problem : problems) bars.push_back({problem});
-  return bars;
-}
-
 void run(const Options& options, Table& table) {
   const std::vector<Row> first_plans = first_plan_rows(options);
   const std::optional<Device> gpu = open_gpu();
@@ -287,10 +263,13 @@ void run(const Options& options, Table& table) {
   }
   Bench bench(options, table, *gpu);
   if (options.sweep) {
-    bench.run(without_bars(ntt_sweep(26, 1 << 24)), without_bars(convolution_sweep(float32, 4096, 256)));
+    std::vector<AgainstCufft> convolutions;
+    for (const ConvolutionProblem& problem : convolution_sweep(float32, 4096, 256))
+      convolutions.push_back({problem});
+    bench.run(ntt_sweep(26, 1 << 24), convolutions);
   } else {
-    bench.run(ntt_bars, without_bars(ntt_widths(24)), without_bars(products), convolution_bars,
-              without_bars(convolution_variants(4096)));
+    bench.run(ntts, ntt_widths(24), products, compared_convolutions, large_convolutions,
+              convolution_variants(4096));
   }
   for (const Row& row : first_plans) {
     if (row.seconds == 0) throw std::runtime_error("the process failed that was to time the " + row.name);

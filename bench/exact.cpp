@@ -18,8 +18,6 @@ namespace {
 
 using enum ConvolutionMethod;
 
-/// The most that the automatic choice may take, in times of the better method.
-constexpr double greatest_loss = 2.5;
 /// Direct sums are first timed on a strip of an image, and run whole only if that promises to be quick.
 constexpr std::int64_t strips = 16;
 constexpr double most_seconds_of_direct_sums = 1;
@@ -74,14 +72,12 @@ class Contest {
     }
     const std::vector<double> times = timed(contenders);
     const double by_sums = sums ? times[3] : guess;
-    const bool sums_win = by_sums < times[1];
-    const std::string sums_name = sums ? "forced direct" : "direct, extrapolated";
+    const bool sums_win = sums && by_sums < times[1];
     return {
         .name = data_.problem.name(),
         .seconds = times[0],
-        .peer = sums_win ? sums_name : "forced transform",
-        .peer_seconds = std::min(by_sums, times[1]),
-        .least_ratio = 1 / greatest_loss,
+        .peer = sums_win ? "forced direct" : "forced transform",
+        .peer_seconds = sums_win ? by_sums : times[1],
         .note = fmt::format("auto by {:<11}; direct {:>10}{}; transform {:>9} by {:<9}; inexact {:>9}",
                             chosen_way, fmt::format("{}{}", sums ? "" : "~", duration(by_sums)),
                             sums ? "" : " (extrapolated)", duration(times[1]), full_way, duration(times[2]))};

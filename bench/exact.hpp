@@ -12,7 +12,7 @@ namespace papilio::bench {
 /// How an exact run went: "direct sums", "a float FFT" or "3 primes".
 std::string way_of(const Report& report);
 
-/// A row for each kind, on images of the sweep's side. Its peer is the better forced method.
+/// A row for each kind, on images of the sweep's side. Its peer is the better forced method that was run.
 void sweep_kinds(const Options& options, Table& table, const MethodSweep& sweep);
 
 }  // namespace papilio::bench

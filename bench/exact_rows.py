@@ -1,4 +1,4 @@
-"""The CPU's bars of exact convolution: their data, and a check by rational arithmetic."""
+"""The CPU's rows of exact convolution: their data, and a check by rational arithmetic."""
 
 from collections.abc import Callable
 from fractions import Fraction
@@ -17,11 +17,10 @@ SAMPLES = 40
 
 
 class ExactRow(NamedTuple):
-    """A convolution, and the least ratio of the peer's time to ours."""
+    """A convolution, and the function that draws its inputs."""
 
     name: str
     inputs: Callable[[Generator], Inputs]
-    least_ratio: float
     mode: Literal["full", "same"] = "full"
 
 
@@ -57,12 +56,12 @@ def binomials(_: Generator) -> Inputs:
 
 
 EXACT_ROWS = [
-    ExactRow("uint16 2048^2 * int16 127^2", integers, 4),
-    ExactRow("f32 2048^2 * Gaussian 127^2, sigma 16", blurred(16), 1),
-    ExactRow("f64 2048^2 * normal 127^2", normals, 1),
-    ExactRow("f32 2048^2 * Gaussian 127^2, sigma 2", blurred(2), 0.7),
-    ExactRow("f64 sky 2048^2 * Gaussian 65^2, same", sky, 1, "same"),
-    ExactRow("Binomial(100000, 1/2) with itself", binomials, 0.5),
+    ExactRow("uint16 2048^2 * int16 127^2", integers),
+    ExactRow("f32 2048^2 * Gaussian 127^2, sigma 16", blurred(16)),
+    ExactRow("f64 2048^2 * normal 127^2", normals),
+    ExactRow("f32 2048^2 * Gaussian 127^2, sigma 2", blurred(2)),
+    ExactRow("f64 sky 2048^2 * Gaussian 65^2, same", sky, "same"),
+    ExactRow("Binomial(100000, 1/2) with itself", binomials),
 ]
 
 

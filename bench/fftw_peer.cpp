@@ -306,14 +306,4 @@ std::vector<Tuning> fftw_convolutions(ConvolutionData& data) {
   return data.problem.type == Type::float32 ? tunings_of<float>(data) : tunings_of<double>(data);
 }
 
-Work fftw_yardstick() {
-  constexpr int length = 1024;
-  const auto memory = std::make_shared<Spectrum<double>>(2 * length);
-  const auto plan =
-      measured<double>(fftw_plan_dft_1d, length, memory->cells(), memory->cells(length), FFTW_FORWARD);
-  // Zeros stay finite if the plan overwrites its input, and take as long as other values.
-  std::fill_n(memory->at(), length, 0.0);
-  return [memory, plan] { fftw_execute(plan.get()); };
-}
-
 }  // namespace papilio::bench

@@ -1,4 +1,4 @@
-// FFTW as a peer: convolution pipelines, and the yardstick for figures taken on another machine.
+// FFTW as a peer: convolution pipelines.
 #pragma once
 
 #include <vector>
@@ -11,8 +11,5 @@ namespace papilio::bench {
 /// Overlap-save over tile sizes, and for a volume or a large kernel one whole transform over block widths.
 /// Each run includes the kernel's transform. Plans are measured once, and then come from a wisdom file.
 std::vector<Tuning> fftw_convolutions(ConvolutionData& data);
-
-/// One complex transform of 1024 doubles.
-Work fftw_yardstick();
 
 }  // namespace papilio::bench

@@ -14,9 +14,6 @@ namespace {
 
 using enum ConvolutionMethod;
 
-/// The most that the automatic choice may take, in times of the better method.
-constexpr double greatest_loss = 1.25;
-
 std::vector<ConvolutionProblem> problems_of(const MethodSweep& sweep) {
   std::vector<ConvolutionProblem> problems;
   const auto add = [&](auto make, Type type, std::int64_t side, std::initializer_list<int> kernels) {
@@ -60,7 +57,6 @@ void add_row(const Options& options, Table& table, const MethodSweep& sweep,
              .seconds = times[0].*sweep.figure,
              .peer = sums_win ? "forced direct" : "forced transform",
              .peer_seconds = sums_win ? by_sums : by_transform,
-             .least_ratio = 1 / greatest_loss,
              .note = fmt::format("direct {:>9}, transform {:>9}; auto chose {}",
                                  by_sums > 0 ? duration(by_sums) : "skipped", duration(by_transform),
                                  chose_direct ? "direct" : "transform")});

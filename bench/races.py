@@ -70,10 +70,6 @@ def by_turns(
     return ours, peer, times[peer]
 
 
-def verdict(is_met: bool) -> str:
-    return "met" if is_met else "MISSED"
-
-
 def chosen_rows(description: str | None) -> Callable[[str], bool]:
     """Read the command line, and give a test of whether it asks for the row of some name."""
     parser = argparse.ArgumentParser(description=description)

@@ -27,7 +27,6 @@ constexpr const char* usage =
 
 /// Long enough to dwarf the clock's own cost.
 constexpr double sample_seconds = 1e-3;
-constexpr double greatest_step = 1.5;
 
 std::optional<Options> parse(const std::vector<std::string_view>& words) {
   Options options;
@@ -105,55 +104,35 @@ std::string speed_up(const Work& work, int threads, double seconds_alone) {
 }
 
 void Table::add(const Row& row) {
-  const double ratio = row.peer_seconds / row.seconds;
-  const std::string shown = row.peer.empty() ? "" : fmt::format("{:.2f}x", ratio);
-  if (row.least_ratio > 0) {
-    print(row, shown, fmt::format("{:g}x", row.least_ratio), ratio >= row.least_ratio);
-  } else {
-    print(row, shown, row.most_seconds > 0 ? duration(row.most_seconds) : "",
-          row.seconds <= row.most_seconds);
-  }
+  print(row, row.peer.empty() ? "" : fmt::format("{:.2f}x", row.peer_seconds / row.seconds));
 }
 
-void Table::add_mean(const std::string& name, const std::vector<double>& ratios, double least) {
+void Table::add_mean(const std::string& name, const std::vector<double>& ratios) {
   if (ratios.empty()) return;
   double sum = 0;
   for (const double ratio : ratios) sum += std::log(ratio);
   const double mean = std::exp(sum / static_cast<double>(ratios.size()));
   print({.name = name, .note = fmt::format("geometric mean of {}", ratios.size())},
-        fmt::format("{:.2f}x", mean), fmt::format("{:g}x", least), mean >= least);
+        fmt::format("{:.2f}x", mean));
 }
 
 void Table::add_step(const std::string& series, const std::string& name, double seconds, double work) {
   const double cost = seconds / work;
-  const Row row{.name = name, .seconds = seconds, .note = fmt::format("{:.2f} ps per n log2 n", cost * 1e12)};
-  if (series == series_) {
-    const double step = cost / cost_;
-    print(row, fmt::format("{:.2f}x", step), fmt::format("step {:g}x", greatest_step),
-          std::max(step, 1 / step) <= greatest_step);
-  } else {
-    add(row);
-  }
+  std::string note = fmt::format("{:.2f} ps per n log2 n", cost * 1e12);
+  if (series == series_) note += fmt::format(", {:.2f} times the row before", cost / cost_);
+  add({.name = name, .seconds = seconds, .note = note});
   series_ = series;
   cost_ = cost;
 }
 
-void Table::print(const Row& row, const std::string& ratio, const std::string& bar, bool met) {
-  constexpr const char* columns = "{:<46} {:>10} {:>10}  {:<26} {:>10} {:>7} {:>10}  {:<7} {}\n";
-  if (rows_++ == 0)
-    fmt::print(columns, "work", "Papilio", "floor", "peer", "", "ratio", "bar", "verdict", "");
-  const char* verdict = "";
-  if (!bar.empty()) {
-    verdict = met ? "met" : "MISSED";
-    ++bars_;
-    met_ += met ? 1 : 0;
-  }
+void Table::print(const Row& row, const std::string& ratio) {
+  constexpr const char* columns = "{:<46} {:>10} {:>10}  {:<26} {:>10} {:>7}  {}\n";
+  if (!has_header_) fmt::print(columns, "work", "Papilio", "floor", "peer", "", "ratio", "");
+  has_header_ = true;
   fmt::print(columns, row.name, duration(row.seconds), duration(row.floor_seconds), row.peer,
-             row.peer.empty() ? "" : duration(row.peer_seconds), ratio, bar, verdict, row.note);
+             row.peer.empty() ? "" : duration(row.peer_seconds), ratio, row.note);
   std::fflush(stdout);
 }
-
-void Table::finish() const { fmt::print("{} rows; {} of {} bars met\n", rows_, met_, bars_); }
 
 int run_program(int argc, char** argv, const std::function<void(const Options&, Table&)>& body) {
   const std::optional<Options> options = parse({argv + 1, argv + argc});
@@ -164,7 +143,6 @@ int run_program(int argc, char** argv, const std::function<void(const Options&, 
   try {
     Table table;
     body(*options, table);
-    table.finish();
     return 0;
   } catch (const std::exception& error) {
     fmt::print(stderr, "{}: {}\n", argv[0], error.what());

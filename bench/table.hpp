@@ -29,9 +29,6 @@ double wall_clock(const Work& work, int calls);
 /// "12.5 us", or nothing for zero.
 std::string duration(double seconds);
 
-/// Of a peer's time to ours.
-inline constexpr double least_ratio_in_a_sweep = 0.8;
-
 /// Seconds for each call, of the best sample and of the median one.
 struct Timing {
   double best;
@@ -52,9 +49,6 @@ struct Row {
   /// Empty if there is none.
   std::string peer{};
   double peer_seconds = 0;
-  /// The bar is one of these two, or there is none.
-  double least_ratio = 0;
-  double most_seconds = 0;
   /// See Floors. Zero if there is none.
   double floor_seconds = 0;
   std::string note{};
@@ -64,24 +58,21 @@ struct Row {
 class Table {
  public:
   void add(const Row& row);
-  /// A row of a sweep with no peer. Its bar is a step of at most 1.5 in seconds per unit of `work` from the
-  /// row before, if that is of the same `series`.
+  /// A row of a sweep with no peer. Its note gives the seconds per unit of `work`, and compares them with
+  /// those of the row before, if that is of the same `series`.
   void add_step(const std::string& series, const std::string& name, double seconds, double work);
   /// A row for the geometric mean of these ratios, if there are any.
-  void add_mean(const std::string& name, const std::vector<double>& ratios, double least);
-  void finish() const;
+  void add_mean(const std::string& name, const std::vector<double>& ratios);
 
  private:
-  void print(const Row& row, const std::string& ratio, const std::string& bar, bool met);
+  void print(const Row& row, const std::string& ratio);
 
-  int rows_ = 0;
-  int bars_ = 0;
-  int met_ = 0;
+  bool has_header_ = false;
   std::string series_;
   double cost_ = 0;
 };
 
-/// The whole of `main`. The status is 0 even if a bar is missed, 1 for a wrong result, 2 for wrong usage.
+/// The whole of `main`. The status is 1 for a wrong result, and 2 for wrong usage.
 int run_program(int argc, char** argv, const std::function<void(const Options&, Table&)>& body);
 
 }  // namespace papilio::bench

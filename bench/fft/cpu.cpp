@@ -1,4 +1,4 @@
-// The CPU's bars for Fourier transforms: one thread, best of several runs, by turns with FFTW and MKL.
+// Fourier transforms on the CPU: one thread, best of several runs, by turns with FFTW and MKL.
 #include <fftw3.h>
 #include <fmt/core.h>
 
@@ -12,12 +12,10 @@
 namespace papilio::bench {
 namespace {
 
+/// Rows that share a geometric mean.
 struct Group {
   const char* name;
   std::vector<FftProblem> problems;
-  /// Of FFTW's time to ours: for each row, and as a geometric mean.
-  double least_each;
-  double least_mean;
 };
 
 const std::vector<Group> groups{
@@ -27,25 +25,19 @@ const std::vector<Group> groups{
       {false, {1000}},
       {false, {1024}},
       {false, {4096}},
-      {false, {4096}, true}},
-     1,
-     1.35},
-    {"prime", {{false, {1009}}}, 1.5, 0},
+      {false, {4096}, true}}},
+    {"prime", {{false, {1009}}}},
     {"long",
      {{false, {1 << 16}},
       {false, {1 << 20}},
       {false, {1 << 24}},
       {false, {1024, 1024}},
       {false, {128, 128, 128}},
-      {false, {1024, 1024}, true}},
-     1.2,
-     1.8},
+      {false, {1024, 1024}, true}}},
 };
 
-constexpr double least_mean_against_mkl = 1;
-
 /// Adds a row, and the ratios of FFTW and MKL to their lists.
-void race(const Options& options, Table& table, const Floors& floors, const FftProblem& problem, double least,
+void race(const Options& options, Table& table, const Floors& floors, const FftProblem& problem,
           std::vector<double>& fftw_ratios, std::vector<double>& mkl_ratios) {
   if (!options.wants(problem.name())) return;
   FftData data(problem, Device());
@@ -72,7 +64,6 @@ void race(const Options& options, Table& table, const Floors& floors, const FftP
              .seconds = times[0].best,
              .peer = peers[0].name,
              .peer_seconds = times[1].best,
-             .least_ratio = least,
              .floor_seconds = floors.of(problem),
              .note = note});
 }
@@ -119,19 +110,18 @@ void run(const Options& options, Table& table) {
     if (options.sweep) {
       std::vector<double> fftw;
       for (const FftProblem& problem : fft_sweep(single, {64, 256, 1024, 4096, 1 << 14, 1 << 16}))
-        race(options, table, floors, problem, least_ratio_in_a_sweep, fftw, mkl);
+        race(options, table, floors, problem, fftw, mkl);
       continue;
     }
     for (const Group& group : groups) {
       std::vector<double> fftw;
       for (FftProblem problem : group.problems) {
         problem.single = single;
-        race(options, table, floors, problem, group.least_each, fftw, mkl);
+        race(options, table, floors, problem, fftw, mkl);
       }
-      if (group.least_mean > 0)
-        table.add_mean(fmt::format("{} {} rows, FFTW", type, group.name), fftw, group.least_mean);
+      if (group.problems.size() > 1) table.add_mean(fmt::format("{} {} rows, FFTW", type, group.name), fftw);
     }
-    table.add_mean(fmt::format("{} rows, MKL", type), mkl, least_mean_against_mkl);
+    table.add_mean(fmt::format("{} rows, MKL", type), mkl);
   }
   if (options.sweep || !options.wants("error")) return;
   for (const int n : {64, 1000, 1009, 1024, 1 << 16, 1 << 20}) {

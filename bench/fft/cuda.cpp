@@ -1,4 +1,4 @@
-// The H100's bars for Fourier transforms: data on the device, medians of back-to-back runs, by turns with
+// Fourier transforms on a GPU: data on the device, medians of back-to-back runs, by turns with
 // cuFFT and VkFFT. Lines come in batches of 2^25 points.
 #include <fmt/core.h>
 
@@ -10,42 +10,37 @@ namespace papilio::bench {
 namespace {
 
 constexpr int batch_points = 1 << 25;
-// Of cuFFT's time to ours: where it runs at the speed of a copy; for each other row; and for their mean.
-constexpr double least_at_copy_speed = 0.95;
-constexpr double least_each = 0.9;
-constexpr double least_mean = 1.15;
 
-struct Bar {
-  FftProblem problem;
-  double least;
-};
+/// Whether the row is a batch of smooth lines so short that every library runs at the speed of a copy.
+bool is_at_copy_speed(const FftProblem& problem) {
+  return problem.points() <= 4096 && next_fast_len(problem.points()) == problem.points();
+}
 
-std::vector<Bar> bars_of(const Options& options, bool single) {
-  std::vector<Bar> bars;
-  const auto add_lines = [&](FftProblem problem, double least) {
+std::vector<FftProblem> problems_of(const Options& options, bool single) {
+  std::vector<FftProblem> problems;
+  const auto add_lines = [&](FftProblem problem) {
     problem.batch = batch_points / problem.lengths[0];
-    bars.push_back({problem, least});
+    problems.push_back(problem);
   };
   if (options.sweep) {
     for (const FftProblem& problem : fft_sweep(single, {64, 1024, 4096, 1 << 14, 1 << 17}))
-      add_lines(problem, least_ratio_in_a_sweep);
+      add_lines(problem);
   } else {
-    for (const int n : {256, 1000, 1024, 4096}) add_lines({single, {n}}, least_at_copy_speed);
-    for (const int n : {1 << 14, 1 << 16, 1 << 20, 1009}) add_lines({single, {n}}, least_each);
-    bars.insert(bars.end(), {{{single, {1 << 24}}, least_each},
-                             {{single, {4096, 4096}}, least_each},
-                             {{single, {256, 256, 256}}, least_each},
-                             {{single, {4096, 4096}, true}, least_each}});
+    for (const int n : {256, 1000, 1024, 4096, 1 << 14, 1 << 16, 1 << 20, 1009}) add_lines({single, {n}});
+    problems.insert(problems.end(), {{single, {1 << 24}},
+                                     {single, {4096, 4096}},
+                                     {single, {256, 256, 256}},
+                                     {single, {4096, 4096}, true}});
   }
-  std::erase_if(bars, [&](const Bar& bar) { return !options.wants(bar.problem.name()); });
-  return bars;
+  std::erase_if(problems, [&](const FftProblem& problem) { return !options.wants(problem.name()); });
+  return problems;
 }
 
 /// Gives the ratio of cuFFT's time to ours.
-double race(const Options& options, Table& table, const Bar& bar, const Device& gpu, const GpuClock& clock,
-            const Floors& floors) {
-  FftData data(bar.problem, gpu, clock.stream());
-  const FftPlan plan = bar.problem.plan(gpu);
+double race(const Options& options, Table& table, const FftProblem& problem, const Device& gpu,
+            const GpuClock& clock, const Floors& floors) {
+  FftData data(problem, gpu, clock.stream());
+  const FftPlan plan = problem.plan(gpu);
   if (options.describe) fmt::print("{}", plan.describe());
   std::vector<Peer> peers{cufft_fft(data, clock.stream())};
   if (const std::optional<Peer> other = options.sweep ? std::nullopt : vkfft_fft(data, clock.stream()))
@@ -57,12 +52,11 @@ double race(const Options& options, Table& table, const Bar& bar, const Device& 
   }
   const std::vector<Timing> times = by_turns(contenders, std::cref(clock), 0.1, 21);
   table.add(
-      {.name = bar.problem.name(),
+      {.name = problem.name(),
        .seconds = times[0].median,
        .peer = peers[0].name,
        .peer_seconds = times[1].median,
-       .least_ratio = bar.least,
-       .floor_seconds = floors.of(bar.problem),
+       .floor_seconds = floors.of(problem),
        .note = peers.size() > 1 ? fmt::format("VkFFT {:.2f}x", times[2].median / times[0].median) : ""});
   return times[1].median / times[0].median;
 }
@@ -73,14 +67,14 @@ void run(const Options& options, Table& table) {
   const GpuClock clock;
   const Floors floors = floors_of(*gpu, clock);
   for (const bool single : {true, false}) {
-    const std::vector<Bar> bars = bars_of(options, single);
-    on_all_cores(bars.size(), [&](std::size_t index) { static_cast<void>(bars[index].problem.plan(*gpu)); });
+    const std::vector<FftProblem> problems = problems_of(options, single);
+    on_all_cores(problems.size(), [&](std::size_t index) { static_cast<void>(problems[index].plan(*gpu)); });
     std::vector<double> ratios;
-    for (const Bar& bar : bars) {
-      const double ratio = race(options, table, bar, *gpu, clock, floors);
-      if (bar.least == least_each) ratios.push_back(ratio);
+    for (const FftProblem& problem : problems) {
+      const double ratio = race(options, table, problem, *gpu, clock, floors);
+      if (!options.sweep && !is_at_copy_speed(problem)) ratios.push_back(ratio);
     }
-    table.add_mean(fmt::format("{} rows from 2^14 on, cuFFT", single ? "f32" : "f64"), ratios, least_mean);
+    table.add_mean(fmt::format("{} 1009 and from 2^14 on, cuFFT", single ? "f32" : "f64"), ratios);
   }
 }
 

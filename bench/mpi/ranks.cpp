@@ -1,4 +1,4 @@
-// The bars for ranks, against FFTW-MPI and a one-process FFTW pipeline; and with --sweep, strong scaling.
+// MPI ranks against FFTW-MPI and a one-process FFTW pipeline; and with --sweep, strong scaling.
 // Each rank has one thread, and a time is the slowest rank's.
 #include <fftw3-mpi.h>
 #include <fmt/core.h>
@@ -184,7 +184,7 @@ Work fftw_mpi(const Team& team, const Case& problem, Ready& ours) {
   return work;
 }
 
-void add_bar(const Options& options, Table& table, const Case& problem, int ranks) {
+void add_comparison(const Options& options, Table& table, const Case& problem, int ranks) {
   const std::string name = fmt::format("{}, {} rank{}", problem.name, ranks, ranks == 1 ? "" : "s");
   if (!options.wants(name)) return;
   const double truth = shared_truth(problem);
@@ -202,7 +202,7 @@ void add_bar(const Options& options, Table& table, const Case& problem, int rank
     data->check(peer.name, peer.run);
   }
   const std::vector<Timing> times = by_turns({ours.run, peer.run}, team.clock(), 3, 15);
-  table.add({name, times[0].best, peer.name, times[1].best, problem.kind == Case::fft ? 1.3 : 1.0});
+  table.add({.name = name, .seconds = times[0].best, .peer = peer.name, .peer_seconds = times[1].best});
 }
 
 void add_scaling(const Options& options, Table& table, const Case& problem, int most_ranks) {
@@ -243,10 +243,10 @@ void run(const Options& options, Table& table) {
       add_scaling(options, table, problem, ranks);
     return;
   }
-  if (ranks < 2) throw std::runtime_error("the bars need 2 ranks");
-  for (const Case& problem : {square, cube}) add_bar(options, table, problem, 2);
+  if (ranks < 2) throw std::runtime_error("the main table needs 2 ranks");
+  for (const Case& problem : {square, cube}) add_comparison(options, table, problem, 2);
   for (const int count : {1, 2})
-    add_bar(options, table, images("f64 1024^2 * 1024^2", Type::float64, 1024, 1024), count);
+    add_comparison(options, table, images("f64 1024^2 * 1024^2", Type::float64, 1024, 1024), count);
 }
 
 }  // namespace
