@@ -4,7 +4,7 @@
 
 #include "base/bytes.hpp"
 #include "base/fail.hpp"
-#include "fft/planner.hpp"
+#include "fft/problem.hpp"
 #include "mpi/cyclic.hpp"
 #include "mpi/problem.hpp"
 #include "ring/roots.hpp"
@@ -243,23 +243,10 @@ struct Fourier {
 }  // namespace
 
 Problem fft_problem(const Layout& in, const FftOptions& options) {
-  const recipe::Fft recipe = fft_planner::plan(in, options, {});
-  const Layout& result = recipe.output;
-  const auto rank = static_cast<i64>(in.rank());
-  FftOptions settled{.kind = options.kind, .norm = options.norm};
-  for (const i64 axis : options.axes) settled.axes.push_back((axis + rank) % rank);
-  for (i64 axis = options.shape.empty() ? 0 : rank - std::ssize(options.shape); axis < rank; ++axis) {
-    if (options.axes.empty()) settled.axes.push_back(axis);
-  }
-  for (const i64 axis : settled.axes) {
-    const auto stage = std::ranges::find(recipe.stages, axis, &recipe::FftStage::axis);
-    settled.shape.push_back(stage == recipe.stages.end() ? 1 : stage->length);
-  }
-  const bool is_single = result.type() == Type::float32 || result.type() == Type::complex64;
-  return {.result = result,
+  const FftProblem fft(in, options);
+  return {.result = fft.result,
           .algorithm = [=](Runner& runner, std::span<const Array> inputs, const Array& out, bool inverse) {
-            Fourier{runner, settled, is_single ? Type::complex64 : Type::complex128, inverse}.run(inputs[0],
-                                                                                                  out);
+            Fourier{runner, fft.options, fft.complex, inverse}.run(inputs[0], out);
           }};
 }
 

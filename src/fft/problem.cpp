@@ -1,0 +1,82 @@
+// Checks a Fourier transform, and finds its axes, its lengths and its result's layout.
+#include "fft/problem.hpp"
+
+#include <algorithm>
+
+#include "base/element.hpp"
+#include "base/fail.hpp"
+#include "base/numbers.hpp"
+#include "base/options.hpp"
+
+namespace papilio {
+namespace {
+
+/// A length is at most 2^40, so the index arithmetic of Bluestein's algorithm, which pads it, fits 63 bits.
+constexpr int max_length_bits = 40;
+
+void check(const Layout& layout, const FftOptions& options) {
+  check_names(options);
+  if (layout.type() == Type::float16) {
+    fail(ErrorCode::invalid_type, "the input is float16; convert it to float32 for a Fourier transform");
+  }
+  if (options.kind == FftKind::real_input && layout.type() >= Type::complex64) {
+    fail(ErrorCode::invalid_type, "the input is ", layout.type(),
+         ", but this transform takes a real sequence; use the complex transform");
+  }
+}
+
+Extents axes_of(const Layout& layout, const FftOptions& options) {
+  const auto rank = static_cast<i64>(layout.rank());
+  const Extents& shape = options.shape;
+  Extents given = options.axes;
+  if (given.empty()) {
+    if (shape.size() > layout.rank()) {
+      fail(ErrorCode::invalid_value, "shape ", shape,
+           " requires more axes than are present in the input, of shape ", layout.shape());
+    }
+    for (i64 axis = shape.empty() ? 0 : rank - std::ssize(shape); axis < rank; ++axis) given.push_back(axis);
+  } else if (!shape.empty() && shape.size() != given.size()) {
+    fail(ErrorCode::invalid_value, "shape ", shape, " and axes ", given, " must have the same length");
+  }
+  Extents axes;
+  for (const i64 axis : given) {
+    if (axis < -rank || axis >= rank) {
+      fail(ErrorCode::invalid_value, "axis ", axis, " is out of range for shape ", layout.shape(),
+           rank == 0 ? "; the input needs an axis" : concat("; use ", -rank, " to ", rank - 1));
+    }
+    const i64 index = (axis + rank) % rank;
+    if (std::ranges::count(axes, index) > 0) {
+      fail(ErrorCode::invalid_value, "axes ", given, " name axis ", index, " twice; all axes must be unique");
+    }
+    axes.push_back(index);
+  }
+  if (axes.empty() && options.kind != FftKind::complex) {
+    fail(ErrorCode::invalid_value, "there is no axis to transform; a real transform needs at least 1");
+  }
+  return axes;
+}
+
+}  // namespace
+
+FftProblem::FftProblem(const Layout& input, const FftOptions& given) : options(given), result(input) {
+  check(input, given);
+  options.axes = axes_of(input, given);
+  options.shape = options.axes;
+  Extents shape = input.shape();
+  for (std::size_t index = 0; index < options.axes.size(); ++index) {
+    const i64 axis = options.axes[index];
+    i64 length = kind_of(index) == FftKind::real_output ? 2 * (shape[axis] - 1) : shape[axis];
+    if (!given.shape.empty()) length = given.shape[index] == -1 ? shape[axis] : given.shape[index];
+    if (length < 1 || length > power_of_two(max_length_bits)) {
+      fail(ErrorCode::invalid_value, "invalid number of data points (", length, ") on axis ", axis,
+           " of shape ", input.shape(), "; a transform's length is from 1 to 2^", max_length_bits);
+    }
+    options.shape[index] = length;
+    shape[axis] = kind_of(index) == FftKind::real_input ? length / 2 + 1 : length;
+  }
+  const bool single = input.type() == Type::float32 || input.type() == Type::complex64;
+  complex = single ? Type::complex64 : Type::complex128;
+  result = Layout(given.kind == FftKind::real_output ? math::part_of(complex) : complex, shape);
+}
+
+}  // namespace papilio
