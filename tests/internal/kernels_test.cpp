@@ -35,8 +35,9 @@ void plan_fft(const RecordingDriver& driver, const Layout& layout, FftKind kind 
 /// Empty for the other kinds of kernel.
 gpu::PassShape pass_shape(const launch::Kernel& kernel) {
   std::array<int, sizeof(gpu::PassShape) / sizeof(int)> members{};
-  const bool is_fourier = kernel.kind == gpu::kind_of<gpu::Fourier<float, gpu::VariableFourier>> ||
-                          kernel.kind == gpu::kind_of<gpu::Fourier<double, gpu::VariableFourier>>;
+  const bool is_fourier =
+      kernel.kind == gpu::kind_of<gpu::Fourier<float, gpu::Variable<gpu::FourierShape>>> ||
+      kernel.kind == gpu::kind_of<gpu::Fourier<double, gpu::Variable<gpu::FourierShape>>>;
   if (!is_fourier) std::ranges::copy(kernel.constants, members.begin());
   return std::bit_cast<gpu::PassShape>(members);
 }

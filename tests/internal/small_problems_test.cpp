@@ -60,7 +60,7 @@ Check convolution_of(Type type, const Extents& a, const Extents& b, ConvolutionM
 }
 
 template <class Ring>
-constexpr gpu::Kind pass_in = gpu::kind_of<gpu::PassKernel<Ring, gpu::Variable>>;
+constexpr gpu::Kind pass_in = gpu::kind_of<gpu::PassKernel<Ring, gpu::Variable<gpu::PassShape>>>;
 
 std::vector<Problem> small_problems() {
   constexpr auto direct = ConvolutionMethod::direct;
@@ -104,8 +104,8 @@ std::vector<Problem> small_problems() {
       {"wide", {pass_in<math::WideWords>}, ntt_in_kind(5)},
       {"word_cells", {gpu::kind_of<gpu::FieldCells<math::WordModulus>>}, product_in("goldilocks")},
       {"wide_cells", {gpu::kind_of<gpu::FieldCells<math::WideModulus>>}, product_in("bn254")},
-      {"complex64_fourier", {gpu::kind_of<gpu::Fourier<float, gpu::VariableFourier>>}, long_fft},
-      {"complex128_fourier", {gpu::kind_of<gpu::Fourier<double, gpu::VariableFourier>>}, chirp},
+      {"complex64_fourier", {gpu::kind_of<gpu::Fourier<float, gpu::Variable<gpu::FourierShape>>>}, long_fft},
+      {"complex128_fourier", {gpu::kind_of<gpu::Fourier<double, gpu::Variable<gpu::FourierShape>>>}, chirp},
       {"copy", {gpu::kind_of<gpu::Copy>}, transposition},
       {"float32_tiles",
        {pass_in<math::ComplexRing<float>>, gpu::kind_of<gpu::Repair>},
@@ -114,10 +114,10 @@ std::vector<Problem> small_problems() {
        {pass_in<math::ComplexRing<double>>, gpu::kind_of<gpu::Repair>},
        convolution_of(float64, {20, 30}, {5, 6}, transform)},
       {"float32_stencil",
-       {gpu::kind_of<gpu::StencilSums<float, gpu::Variable>>},
+       {gpu::kind_of<gpu::StencilSums<float, gpu::Variable<gpu::PassShape>>>},
        convolution_of(float32, {40, 130}, {3, 3}, direct)},
       {"float64_stencil",
-       {gpu::kind_of<gpu::StencilSums<double, gpu::Variable>>},
+       {gpu::kind_of<gpu::StencilSums<double, gpu::Variable<gpu::PassShape>>>},
        convolution_of(float64, {40, 130}, {3, 3}, direct)},
       {"chunks", {}, chunks},
       {"clip", {gpu::kind_of<gpu::ClipCells>}, clipped},
@@ -157,7 +157,7 @@ TEST(Kernels, TheSmallProblemsReachEveryKindAndBothChains) {
   }
   EXPECT_EQ(reached.size(), gpu::Kernels::size);
   EXPECT_EQ(chained, (std::set{pass_in<math::GoldilocksWords>,
-                               gpu::kind_of<gpu::Fourier<float, gpu::VariableFourier>>}));
+                               gpu::kind_of<gpu::Fourier<float, gpu::Variable<gpu::FourierShape>>>}));
 }
 
 class OnASmallGpu : public testing::TestWithParam<Problem> {

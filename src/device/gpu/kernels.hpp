@@ -24,18 +24,19 @@ struct WithPasses {
 };
 template <class Entry, class... Rest, class... Others>
 struct WithPasses<math::TypeList<Entry, Rest...>, Others...>
-    : kernel::detail::Conditional<
-          kernel::detail::same<typename Entry::OnGpu, void>, WithPasses<math::TypeList<Rest...>, Others...>,
-          WithPasses<math::TypeList<Rest...>, Others..., PassKernel<typename Entry::OnGpu, Variable>>> {};
+    : kernel::detail::Conditional<kernel::detail::same<typename Entry::OnGpu, void>,
+                                  WithPasses<math::TypeList<Rest...>, Others...>,
+                                  WithPasses<math::TypeList<Rest...>, Others...,
+                                             PassKernel<typename Entry::OnGpu, Variable<PassShape>>>> {};
 
 /// A kernel that has a shape stands here in the form that takes it as data.
 using Kernels = WithPasses<math::Rings, Copy,
                            // FFTs, and element-wise arithmetic.
-                           Fourier<float, VariableFourier>, Fourier<double, VariableFourier>,
+                           Fourier<float, Variable<FourierShape>>, Fourier<double, Variable<FourierShape>>,
                            FieldCells<math::WordModulus>, FieldCells<math::WideModulus>,
                            // Direct sums, repair and clipping.
-                           CellSums<false>, CellSums<true>, StencilSums<float, Variable>,
-                           StencilSums<double, Variable>, Repair, ClipCells,
+                           CellSums<false>, CellSums<true>, StencilSums<float, Variable<PassShape>>,
+                           StencilSums<double, Variable<PassShape>>, Repair, ClipCells,
                            // Exact tiles.
                            BoxSearch, FindStats, Choices, Residues<math::exact::FloatModulo<double>>,
                            Residues<math::exact::WordModulo>, Combination<math::exact::FloatModulo<double>>,
@@ -51,9 +52,9 @@ template <class Kernel, int... Members>
 struct Specialisation {
   using Type = Kernel;
 };
-template <template <class, class> class Kernel, class Number, class Form, int... Members>
-struct Specialisation<Kernel<Number, Form>, Members...> {
-  using Type = Kernel<Number, typename Form::template Specialised<Members...>>;
+template <template <class, class> class Kernel, class Number, class Shape, int... Members>
+struct Specialisation<Kernel<Number, Variable<Shape>>, Members...> {
+  using Type = Kernel<Number, Fixed<Shape, Members...>>;
 };
 
 /// What NVRTC compiles: a kernel with the members of its shape as constants. It reads the same bytes as the

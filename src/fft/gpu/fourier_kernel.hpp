@@ -2,12 +2,12 @@
 #pragma once
 
 #include "fft/gpu/ends.hpp"
-#include "fft/gpu/forms.hpp"
 #include "papilio/kernel/group.hpp"
+#include "ring/butterfly.hpp"
 
 namespace papilio::gpu {
 
-/// Form is FixedFourier or VariableFourier.
+/// Form is a Fixed or Variable FourierShape.
 template <class Real, class Form>
 struct Fourier {
   using Ring = math::ComplexRing<Real>;
@@ -35,8 +35,8 @@ struct Fourier {
       number /= u32(arguments.axes[axis].extent);
     });
 
-    form.for_each_phase([&](auto now) PAPILIO_INLINE {
-      if (!now.phase.loads) kernel::barrier(group);
+    form.for_each_phase(typename Form::Phases{}, [&](auto now) PAPILIO_INLINE {
+      if (!now.does.load) kernel::barrier(group);
       const u32 items = now.phase.count * form.shape.width;
       // The remainder tells the compiler the range.
       const u32 thread = u32(group.local_index()) % u32(form.shape.threads);
@@ -47,11 +47,11 @@ struct Fourier {
         if (item >= items || column >= columns) continue;
         Value* const shared = group.template shared<Value>() + column * form.shape.column_pitch;
         const Column mine = corner.after(arguments.axes[0], column);
-        if constexpr (decltype(now)::may.postprocesses) {
-          if (now.phase.postprocesses) real_postprocess(mine.out, shared, butterfly);
+        if constexpr (decltype(now)::may.postprocess) {
+          if (now.does.postprocess) real_postprocess(mine.out, shared, butterfly);
         }
-        if constexpr (decltype(now)::may.transforms) {
-          if (now.phase.transforms) run_butterfly(now, mine, shared, butterfly);
+        if constexpr (decltype(now)::may.split || decltype(now)::may.merge) {
+          if (!now.does.postprocess) run_butterfly(now, mine, shared, butterfly);
         }
       }
     });
@@ -81,9 +81,9 @@ struct Fourier {
     shared += place_of(form, now.phase.step, butterfly);
     const int pitch = form.shape.pitches[now.phase.step];
     Value x[Now::may.radix];
-    if constexpr (Now::may.loads) {
+    if constexpr (Now::may.load) {
       const Spot first = column.in.after(arguments.in.point, butterfly);
-      if (now.phase.loads) {
+      if (now.does.load) {
         Form::branch(arguments.in.packed != 0, [&](bool packed) PAPILIO_INLINE {
           now.for_each_input([&](int i) PAPILIO_INLINE {
             x[i] = Ends::load(form, arguments, spot_of(now, first, arguments.in, butterfly, i), packed);
@@ -91,11 +91,15 @@ struct Fourier {
         });
       }
     }
-    if (!now.phase.loads) now.for_each_input([&](int i) PAPILIO_INLINE { x[i] = shared[i * pitch]; });
+    if (!now.does.load) now.for_each_input([&](int i) PAPILIO_INLINE { x[i] = shared[i * pitch]; });
 
-    if (now.phase.step > 0 && !now.phase.merges) twiddle(now, butterfly % now.phase.span, x);
+    if (now.phase.step > 0 && !now.does.merge) twiddle(now, butterfly % now.phase.span, x);
     for (int turn = now.phase.convolves ? 0 : 1; turn < 2; ++turn) {
-      now.transform(ring, x);
+      now.template with_radix<Now::may.radix, false>([&](auto radix) PAPILIO_INLINE {
+        math::transform<radix>(
+            ring, [&](int i) PAPILIO_INLINE { return x[i]; },
+            [&](int k, const Value& value) PAPILIO_INLINE { x[k] = value; });
+      });
       if (turn > 0) break;
       const Value* const spectrum = static_cast<const Value*>(arguments.spectrum) + butterfly;
       now.for_each_input([&](int i) PAPILIO_INLINE {
@@ -103,10 +107,10 @@ struct Fourier {
         x[i] = {product.re, -product.im};
       });
     }
-    if (now.phase.merges) twiddle(now, butterfly % now.phase.span, x);
+    if (now.does.merge) twiddle(now, butterfly % now.phase.span, x);
 
-    if (!now.phase.stores) return now.for_each_input([&](int i) PAPILIO_INLINE { shared[i * pitch] = x[i]; });
-    if constexpr (Now::may.stores) {
+    if (!now.does.store) return now.for_each_input([&](int i) PAPILIO_INLINE { shared[i * pitch] = x[i]; });
+    if constexpr (Now::may.store) {
       if (form.shape.twists) twist(now, butterfly * column.twist, now.phase.count * column.twist, x);
       const Spot first = column.out.after(arguments.out.point, butterfly);
       Form::branch(arguments.out.packed != 0, [&](bool packed) PAPILIO_INLINE {

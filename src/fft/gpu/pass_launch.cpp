@@ -214,7 +214,7 @@ i64 FourierPass::tiles(const gpu::FourierArguments& arguments) {
 void FourierPass::run(const FourierJob& job, Stream stream) const {
   const Bound bound = bind(job);
   with_real(ring_, [&]<class Real>(Real /*zero*/) {
-    gpu::Fourier<Real, gpu::VariableFourier> functor{bound.arguments, {shape_}};
+    gpu::Fourier<Real, gpu::Variable<gpu::FourierShape>> functor{bound.arguments, {shape_}};
     bound.loops.for_each([&](i64 from, i64 to) {
       functor.arguments.in.data = bound.arguments.in.data + from;
       functor.arguments.out.data = bound.arguments.out.data + to;
@@ -231,7 +231,7 @@ void FourierPass::run_chain(const FourierJob& job, const FourierPass& next, cons
   const gpu::Relay relay = start_relay(*driver_, counters, tiles(first) / first.column_tiles,
                                        {first.column_tiles, second.column_tiles}, stream);
   with_real(ring_, [&]<class Real>(Real /*zero*/) {
-    using Link = gpu::Fourier<Real, gpu::FixedFourier<>>;
+    using Link = gpu::Fourier<Real, gpu::Fixed<gpu::FourierShape>>;
     const gpu::Chain<Link, Link> functor{relay, {first, {}}, {second, {}}};
     driver_->launch(kernel, relay.blocks(), &functor, stream);
   });

@@ -8,12 +8,10 @@
 #pragma once
 
 #include "base/element.hpp"
+#include "device/gpu/forms.hpp"
 #include "ring/root_table.hpp"
 
 namespace papilio::gpu {
-
-using math::i64;
-using math::u32;
 
 inline constexpr int max_fourier_steps = 6;
 /// The columns, and then the axes that number the blocks.
@@ -109,7 +107,7 @@ struct FourierArguments {
 };
 
 /// The product of the radices before this step.
-PAPILIO_KERNEL constexpr int exponent_range_of(const FourierShape& shape, int step) {
+PAPILIO_KERNEL constexpr int span_of(const FourierShape& shape, int step) {
   int span = 1;
   for (int before = 0; before < step; ++before) span *= shape.radices[before];
   return span;
@@ -119,18 +117,11 @@ PAPILIO_KERNEL constexpr int exponent_range_of(const FourierShape& shape, int st
 struct FourierPhase {
   /// `step_count` for the phase that untangles, which takes single points in natural order.
   int step;
-  int radix;
   int span;
   /// Butterflies in one column.
   int count;
   bool across;
-  bool loads;
-  bool stores;
-  /// The transpose of the step: its twiddles come after its butterfly.
-  bool merges;
   bool convolves;
-  bool transforms;
-  bool postprocesses;
 };
 
 PAPILIO_KERNEL constexpr int phase_count(const FourierShape& shape) {
@@ -139,21 +130,24 @@ PAPILIO_KERNEL constexpr int phase_count(const FourierShape& shape) {
 }
 
 PAPILIO_KERNEL constexpr FourierPhase phase_of(const FourierShape& shape, int index) {
-  const int rotated = shape.convolves ? index + 1 - shape.step_count : index;
-  const int step = rotated < 0 ? -rotated : rotated;
-  const bool last = index + 1 == phase_count(shape);
-  const int radix = step < shape.step_count ? shape.radices[step] : 1;
+  const int signed_step = shape.convolves ? index + 1 - shape.step_count : index;
+  const int step = signed_step < 0 ? -signed_step : signed_step;
   return {.step = step,
-          .radix = radix,
-          .span = exponent_range_of(shape, step),
-          .count = step < shape.step_count ? shape.length / radix : shape.length / 2 + 1,
-          .across = (last && index > 0 ? shape.sink : shape.source).across != 0,
-          .loads = index == 0,
-          .stores = last,
-          .merges = rotated < 0,
-          .convolves = shape.convolves && step == 0,
-          .transforms = step < shape.step_count,
-          .postprocesses = step == shape.step_count};
+          .span = span_of(shape, step),
+          .count = step < shape.step_count ? shape.length / shape.radices[step] : shape.length / 2 + 1,
+          .across = (index > 0 && index + 1 == phase_count(shape) ? shape.sink : shape.source).across != 0,
+          .convolves = shape.convolves && step == 0};
+}
+
+PAPILIO_KERNEL constexpr Duties duties_of(const FourierShape& shape, int index) {
+  const int step = phase_of(shape, index).step;
+  const bool merge = shape.convolves && index + 1 < shape.step_count;
+  return {.radix = step < shape.step_count ? shape.radices[step] : 1,
+          .load = index == 0,
+          .split = step < shape.step_count && !merge,
+          .merge = merge,
+          .postprocess = step == shape.step_count,
+          .store = index + 1 == phase_count(shape)};
 }
 
 /// Where in a column of shared memory butterfly `number` of a step has its input 0. The first step numbers

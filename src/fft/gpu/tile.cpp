@@ -37,10 +37,11 @@ int set_pitches(gpu::FourierShape& shape, std::span<const int> gaps) {
 
 /// The turns that some accesses of each phase take.
 int wavefronts_of(const gpu::FourierShape& shape, int banks) {
-  const gpu::VariableFourier form{shape};
+  const gpu::Variable<gpu::FourierShape> form{shape};
   int wavefronts = 0;
   for (int index = 0; index < gpu::phase_count(shape); ++index) {
     const gpu::FourierPhase phase = gpu::phase_of(shape, index);
+    const gpu::Duties does = gpu::duties_of(shape, index);
     const int items = std::min(phase.count * shape.width, sampled_accesses * banks);
     for (int first = 0; first < items; first += banks) {
       std::array<int, bank_bytes / 8> uses{};
@@ -49,7 +50,7 @@ int wavefronts_of(const gpu::FourierShape& shape, int banks) {
         const int butterfly = phase.across ? item / shape.width : item % phase.count;
         ++uses[(column * shape.column_pitch + gpu::place_of(form, phase.step, butterfly)) % banks];
       }
-      wavefronts += std::ranges::max(uses) * (phase.loads || phase.stores ? 1 : 2);
+      wavefronts += std::ranges::max(uses) * (does.load || does.store ? 1 : 2);
     }
   }
   return wavefronts;
@@ -96,8 +97,9 @@ Kernel lay_out(gpu::FourierShape& shape, RingId ring, const Machine& machine) {
   }
   const int size = set_pitches(shape, best);
 
-  Kernel kernel{ring == rings::complex64 ? gpu::kind_of<gpu::Fourier<float, gpu::VariableFourier>>
-                                         : gpu::kind_of<gpu::Fourier<double, gpu::VariableFourier>>};
+  Kernel kernel{ring == rings::complex64
+                    ? gpu::kind_of<gpu::Fourier<float, gpu::Variable<gpu::FourierShape>>>
+                    : gpu::kind_of<gpu::Fourier<double, gpu::Variable<gpu::FourierShape>>>};
   kernel.threads = shape.threads;
   kernel.shared_bytes = gpu::phase_count(shape) > 1 ? size * point_bytes : 0;
   kernel.resident = static_cast<int>(

@@ -2,7 +2,6 @@
 // memory.
 #pragma once
 
-#include "network/gpu/forms.hpp"
 #include "network/gpu/stages.hpp"
 #include "network/gpu/twiddles.hpp"
 #include "papilio/kernel/group.hpp"
@@ -169,8 +168,8 @@ struct PassKernel {
   PAPILIO_KERNEL void step(const Group& group, Now now, const Ring& ring, Place place,
                            Value (&points)[thread_points]) const {
     const auto twiddled = math::Twiddled(now.phase.twiddled);
-    now.template with_bits<thread_bits>([&](auto bits) PAPILIO_INLINE {
-      constexpr int radix = 1 << bits;
+    now.template with_radix<thread_points, true>([&](auto constant) PAPILIO_INLINE {
+      constexpr int radix = constant;
       repeat<thread_points / radix>([&](int butterfly) PAPILIO_INLINE {
         const int above = offset_in_tile(now.phase, butterfly * radix) >> now.phase.position
                                                                               << now.phase.position;

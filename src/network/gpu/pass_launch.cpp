@@ -52,7 +52,7 @@ PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass,
                        const Role& role)
     : ring_(network.ring), tables_(&tables) {
   with_gpu_ring(ring_, [&]<class Ring>(std::type_identity<Ring> /*ring*/) {
-    kernel.kind = gpu::kind_of<gpu::PassKernel<Ring, gpu::Variable>>;
+    kernel.kind = gpu::kind_of<gpu::PassKernel<Ring, gpu::Variable<gpu::PassShape>>>;
   });
   const i64 point_bytes = point_bytes_of(network.ring);
   const int thread_bits = Machine::thread_bits_for(point_bytes);
@@ -219,7 +219,7 @@ void PassLaunch::run(const Driver& driver, const gpu::PassArguments& arguments, 
 void PassLaunch::launch(const Driver& driver, const gpu::PassArguments& arguments,
                         std::span<const std::byte> constants, i64 groups, Stream stream) const {
   with_gpu_ring(ring_, [&]<class Ring>(std::type_identity<Ring> /*ring*/) {
-    auto functor = functor_of<gpu::PassKernel<Ring, gpu::Variable>>(arguments, constants);
+    auto functor = functor_of<gpu::PassKernel<Ring, gpu::Variable<gpu::PassShape>>>(arguments, constants);
     functor.form = form_;
     driver.launch(kernel, groups * arguments.group_tiles, &functor, stream);
   });
@@ -239,7 +239,7 @@ void ChainLaunch::run(const Driver& driver, const std::array<gpu::PassArguments,
   const auto each = static_cast<gpu::u32>(first.group_tiles / runs);
   const gpu::Relay relay = start_relay(driver, counters, groups * runs, {each, each}, stream);
   with_gpu_ring(launches_[0]->ring(), [&]<class Ring>(std::type_identity<Ring> /*ring*/) {
-    using Link = gpu::PassKernel<Ring, gpu::Fixed<>>;
+    using Link = gpu::PassKernel<Ring, gpu::Fixed<gpu::PassShape>>;
     const gpu::Chain<Link, Link> functor{relay,
                                          functor_of<Link>(arguments[0], launches_[0]->tables().constants()),
                                          functor_of<Link>(arguments[1], launches_[1]->tables().constants())};

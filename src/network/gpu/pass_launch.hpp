@@ -71,7 +71,7 @@ class PassLaunch {
   const Tables* tables_;
   /// The columns of a run are padded to a multiple of this.
   i64 column_unit_;
-  gpu::Variable form_{};
+  gpu::Variable<gpu::PassShape> form_{};
   gpu::PassArguments arguments_{};
 };
 

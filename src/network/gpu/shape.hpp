@@ -12,7 +12,7 @@
 #pragma once
 
 #include "base/element.hpp"
-#include "device/gpu/threads.hpp"
+#include "device/gpu/forms.hpp"
 
 namespace papilio::gpu {
 
@@ -123,6 +123,37 @@ struct PassShape {
   int phase_count;
   Phase phases[max_phases];
 };
+
+PAPILIO_KERNEL constexpr int phase_count(const PassShape& shape) { return shape.phase_count; }
+PAPILIO_KERNEL constexpr const Phase& phase_of(const PassShape& shape, int index) {
+  return shape.phases[index];
+}
+
+PAPILIO_KERNEL constexpr Duties duties_of(const PassShape& shape, int index) {
+  const int action = shape.phases[index].action;
+  return {.radix = 1 << shape.phases[index].bits,
+          .load = index == 0,
+          .split = action != Action::move && action != Action::merge,
+          .merge = action == Action::merge || action == Action::filter,
+          .postprocess = false,
+          .store = index + 1 == shape.phase_count && action != Action::spectrum};
+}
+
+/// The size of an array with an entry for each axis of the image.
+template <class Form>
+inline constexpr int axis_slots = max_image_rank;
+template <class Form>
+  requires(Form::is_fixed)
+inline constexpr int axis_slots<Form> = math::max(1, Form::shape.image.rank);
+
+template <class Form, class Body>
+PAPILIO_KERNEL void for_each_axis(const Form& form, Body body) {
+  if constexpr (Form::is_fixed) {
+    Form::template repeat<axis_slots<Form>>(body);
+  } else {
+    for (int axis = 0; axis < form.shape.image.rank; ++axis) body(axis);
+  }
+}
 
 // Strides and offsets count bytes.
 

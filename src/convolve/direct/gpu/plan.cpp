@@ -68,7 +68,7 @@ gpu::PassShape stencil_shape(const recipe::Convolution& convolution) {
 template <class Real>
 class StencilProgram final : public SumProgram {
  public:
-  using Sums = gpu::StencilSums<Real, gpu::Variable>;
+  using Sums = gpu::StencilSums<Real, gpu::Variable<gpu::PassShape>>;
 
   StencilProgram(const Driver& driver, const recipe::Convolution& convolution)
       : SumProgram(driver, {.kind = gpu::kind_of<Sums>,

@@ -36,7 +36,7 @@ class ImagePoints {
       tile = varies ? tile : above;
       return number - above * axis.tiles;
     };
-    form_.for_each_axis([&](int count) PAPILIO_INLINE {
+    for_each_axis(form_, [&](int count) PAPILIO_INLINE {
       const int axis = rank - 1 - count;
       const Images::Axis& along = images.axes[axis];
       const Image::Axis& side = image_.axes[axis];
@@ -64,12 +64,12 @@ class ImagePoints {
   template <class Visit>
   PAPILIO_KERNEL void visit(Visit visit) const {
     char* first = item_;
-    form_.for_each_axis([&](int axis) PAPILIO_INLINE { first += cell_[axis] * image_.axes[axis].stride; });
+    for_each_axis(form_, [&](int axis) PAPILIO_INLINE { first += cell_[axis] * image_.axes[axis].stride; });
     char* addresses[image_points];
     find_addresses<Form>(first, image_.offsets, addresses);
     Form::template repeat<image_points>([&](int i) PAPILIO_INLINE {
       bool inner = true;
-      form_.for_each_axis([&](int axis) PAPILIO_INLINE {
+      for_each_axis(form_, [&](int axis) PAPILIO_INLINE {
         inner = inner && (axis == 0 || u32(position_[axis] + offset(axis, i, 0)) < count_[axis]);
       });
       const u32 rows = inner ? count_[0] : 0;
@@ -83,7 +83,7 @@ class ImagePoints {
     const char* address = item_ + (form_.shape.image.right_angle ? 0 : half * image_.half_offset);
     bool present = true;
     bool filled = false;
-    form_.for_each_axis([&](int axis) PAPILIO_INLINE {
+    for_each_axis(form_, [&](int axis) PAPILIO_INLINE {
       const int along = offset(axis, i, half);
       const i64 cell = math::extend(images_.boundary, cell_[axis] + along, images_.axes[axis].extent);
       present = present && u32(position_[axis] + along) < count_[axis];
@@ -98,7 +98,8 @@ class ImagePoints {
   [[nodiscard]] PAPILIO_KERNEL int offset(int axis, int i, int half) const {
     int cells = axis == 0 && half != 0 && form_.shape.image.right_angle ? images_.axes[0].cells >> 1 : 0;
     math::static_for<max_thread_bits>([&](auto bit) PAPILIO_INLINE {
-      if (form_.template bit_axis<Sink, bit>() == axis && (i >> bit & 1) != 0) cells += image_.steps[bit];
+      if (form_.shape.image.bit_axes[Sink][bit.value] == axis && (i >> bit & 1) != 0)
+        cells += image_.steps[bit];
     });
     return cells;
   }
@@ -108,9 +109,9 @@ class ImagePoints {
   const Image& image_;
   char* item_;
   /// On each axis: the thread's first cell in the array; and its position, which is in [0, count) if present.
-  i64 cell_[Form::max_rank];
-  int position_[Form::max_rank];
-  u32 count_[Form::max_rank];
+  i64 cell_[axis_slots<Form>];
+  int position_[axis_slots<Form>];
+  u32 count_[axis_slots<Form>];
   bool leaves_ = false;
 };
 
