@@ -24,7 +24,7 @@ constexpr i64 chained_share_of_cache = 6;
 /// A launch has this many axes, for the other passes and the batch.
 constexpr std::size_t max_axes = 4;
 
-struct Strategy {
+struct Candidate {
   double cost = std::numeric_limits<double>::infinity();
   std::vector<FftPass> passes{};
 };
@@ -63,15 +63,15 @@ class Chooser {
  private:
   void choose(FftStage& stage) {
     const i64 n = stage.points();
-    Strategy best = smooth(n, stage.across);
+    Candidate best = smooth(n, stage.across);
     stage.padded = 0;
     if (best.passes.empty()) {
       for (const i64 padded : smooth_lengths(2 * n - 2, std::array{2, 3, 5})) {
         if (padded / (padded & -padded) > 45) continue;
-        Strategy strategy = smooth(padded, stage.across);
-        strategy.cost *= static_cast<double>(padded);
-        if (strategy.cost >= best.cost) continue;
-        best = strategy;
+        Candidate candidate = smooth(padded, stage.across);
+        candidate.cost *= static_cast<double>(padded);
+        if (candidate.cost >= best.cost) continue;
+        best = candidate;
         stage.padded = padded;
       }
     }
@@ -79,48 +79,48 @@ class Chooser {
     stage.cost = stage.padded > 0 ? 2 * best.cost / static_cast<double>(n) : best.cost;
   }
 
-  Strategy smooth(i64 n, bool across) {
+  Candidate smooth(i64 n, bool across) {
     const std::vector<i64> divisors = smooth_divisors(n, machine_.largest_prime_radix);
     if (divisors.empty()) return {};
-    const Strategy whole = pass(n, across);
-    const Strategy split = strided(n, divisors);
-    return whole.cost <= split.cost ? whole : split;
+    const Candidate single = pass(n, across);
+    const Candidate several = strided(n, divisors);
+    return single.cost <= several.cost ? single : several;
   }
 
   /// One or more passes with strided tiles.
-  Strategy strided(i64 n, const std::vector<i64>& divisors) {
+  Candidate strided(i64 n, const std::vector<i64>& divisors) {
     if (const auto known = strided_.find(n); known != strided_.end()) return known->second;
-    Strategy best = pass(n, true);
+    Candidate best = pass(n, true);
     for (const i64 first : divisors) {
       if (first * first > n || (best.cost < 1.5 && first > 1)) break;
       if (first == 1 || n % first != 0) continue;
-      const Strategy head = pass(first, true);
+      const Candidate head = pass(first, true);
       if (head.passes.empty()) break;
-      Strategy strategy = strided(n / first, divisors);
-      if (strategy.passes.size() == max_axes) continue;
-      strategy.cost += head.cost;
-      strategy.passes.insert(strategy.passes.begin(), head.passes[0]);
-      if (strategy.cost < best.cost) best = std::move(strategy);
+      Candidate candidate = strided(n / first, divisors);
+      if (candidate.passes.size() == max_axes) continue;
+      candidate.cost += head.cost;
+      candidate.passes.insert(candidate.passes.begin(), head.passes[0]);
+      if (candidate.cost < best.cost) best = std::move(candidate);
     }
     return strided_[n] = best;
   }
 
   /// None if the tile does not fit shared memory.
-  Strategy pass(i64 length, bool across) {
+  Candidate pass(i64 length, bool across) {
     const i64 room = machine_.near_bytes * 7 / 8;  // The rest is for gaps.
     const i64 min_width = across ? sector_bytes / point_bytes_ : 1;
     if (length > room / point_bytes_ / min_width) return {};
     const i64 column_bytes = length * point_bytes_;
     // Along a line, a step's butterflies must be enough to fill a sector.
-    const i64 most = across ? 16 : std::clamp<i64>(column_bytes / sector_bytes, 2, 16);
-    const RadixSearch::Found& found = searches_
-                                          .try_emplace(most,
-                                                       [this, most](int radix) {
-                                                         return rates_.step +
-                                                                rates_.operation * operations_of(radix) +
-                                                                (radix > most ? rates_.step * radix / 2 : 0);
-                                                       })
-                                          .first->second(length);
+    const i64 max_radix = across ? 16 : std::clamp<i64>(column_bytes / sector_bytes, 2, 16);
+    const RadixSearch::Found& found =
+        searches_
+            .try_emplace(max_radix,
+                         [this, max_radix](int radix) {
+                           return rates_.step + rates_.operation * operations_of(radix) +
+                                  (radix > max_radix ? rates_.step * radix / 2 : 0);
+                         })
+            .first->second(length);
     FftPass pass{length, length == 1 ? std::vector{1} : found.radices};
     // The ends take the largest radices, and so have the most accesses under way.
     if (pass.radices.size() > 2)
@@ -147,7 +147,7 @@ class Chooser {
   const GpuRates::Fft& rates_ = machine_.gpu_rates().fft;
   i64 point_bytes_;
   std::map<i64, RadixSearch> searches_;
-  std::map<i64, Strategy> strided_;
+  std::map<i64, Candidate> strided_;
 };
 
 /// Two passes can be chained where both work on one line at a time, or on one plane.

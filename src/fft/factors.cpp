@@ -19,18 +19,18 @@ std::vector<i64> smooth_divisors(i64 n, int largest_prime) {
   return divisors;
 }
 
-std::vector<i64> smooth_lengths(i64 least, std::span<const int> primes) {
-  const i64 most = power_of_two(log2_up(least));
+std::vector<i64> smooth_lengths(i64 min_length, std::span<const int> primes) {
+  const i64 max_length = power_of_two(log2_up(min_length));
   std::vector<i64> odd_parts{1};
   for (const int prime : primes) {
     for (std::size_t i = 0; prime > 2 && i < odd_parts.size(); ++i) {
-      if (odd_parts[i] <= most / prime) odd_parts.push_back(odd_parts[i] * prime);
+      if (odd_parts[i] <= max_length / prime) odd_parts.push_back(odd_parts[i] * prime);
     }
   }
   std::vector<i64> lengths;
   for (const i64 odd : odd_parts) {
-    const int bits = log2_up(divide_up(least, odd));
-    if (odd <= most >> bits) lengths.push_back(odd << bits);
+    const int bits = log2_up(divide_up(min_length, odd));
+    if (odd <= max_length >> bits) lengths.push_back(odd << bits);
   }
   std::ranges::sort(lengths);
   return lengths;

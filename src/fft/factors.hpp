@@ -13,8 +13,8 @@ namespace papilio::fft_planner {
 /// In ascending order. There are none if n has a prime factor above `largest_prime`.
 std::vector<i64> smooth_divisors(i64 n, int largest_prime);
 
-/// The products of these primes from `least` up to the next power of two, in ascending order.
-std::vector<i64> smooth_lengths(i64 least, std::span<const int> primes);
+/// The products of these primes from `min_length` up to the next power of two, in ascending order.
+std::vector<i64> smooth_lengths(i64 min_length, std::span<const int> primes);
 
 /// Real operations for each point of a butterfly, without its twiddles.
 double operations_of(int radix);

@@ -33,13 +33,13 @@ constexpr i64 copied_bytes = 4 << 20;
 /// Threads take a slab each, so fewer slabs are not chained.
 constexpr i64 min_slabs = 32;
 
-struct Strategy {
+struct Candidate {
   double cost = std::numeric_limits<double>::infinity();
   int lanes = 1;
   i64 padded = 0;
   std::vector<FftPass> passes{};
 
-  void consider(Strategy other) {
+  void consider(Candidate other) {
     if (other.cost < cost) *this = std::move(other);
   }
 };
@@ -62,7 +62,7 @@ class Vectors {
   }
 
   /// One pass over `columns` neighbouring transforms.
-  Strategy across(i64 length, i64 columns) {
+  Candidate across(i64 length, i64 columns) {
     const RadixSearch::Found found = radices(length, length * lanes_);
     FftPass pass{length, length == 1 ? std::vector{1} : found.radices};
     const i64 row_bytes = fits_cache(points_) ? 0 : std::min(max_row_bytes, small_tile_bytes / length);
@@ -78,24 +78,24 @@ class Vectors {
   }
 
   /// One line, whose length has these divisors.
-  Strategy along(const std::vector<i64>& divisors) {
+  Candidate along(const std::vector<i64>& divisors) {
     const i64 n = divisors.back();
-    Strategy best;
+    Candidate best;
     if (lanes_ == 1 && fits_cache(n)) best.consider(across(n, 1));
     for (int leaf = lanes_; lanes_ > 1 && leaf <= 16 && fits_cache(n); leaf += lanes_) {
-      if (n % leaf == 0 && n / leaf >= lanes_) best.consider(whole(n, leaf));
+      if (n % leaf == 0 && n / leaf >= lanes_) best.consider(single_pass(n, leaf));
     }
     const bool symmetric = is_power_of_two(n) && n * point_bytes_ > copied_bytes;
     for (const i64 first : divisors) {
       const i64 rest = n / first;
       if (first < std::max(lanes_, 2) || rest < std::max(lanes_, 2)) continue;
       if (first <= 8 * rest && rest <= 128 * first && (!symmetric || first == rest))
-        best.consider(split({first, rest}));
+        best.consider(four_step({first, rest}));
       if (fits_cache(n) || first > rest / first * 8 || first * first * first * 4096 < n) continue;
       for (const i64 last : divisors) {
         if (last < lanes_ || rest % last != 0 || last == rest) continue;
         if (symmetric ? last == first : last <= 2 * first && first <= 2 * last)
-          best.consider(split({first, rest / last, last}));
+          best.consider(four_step({first, rest / last, last}));
       }
     }
     // Only a length with few, large factors finds none of these.
@@ -132,7 +132,7 @@ class Vectors {
   }
 
   /// The first step transposes, and the others have a twiddle for each lane.
-  Strategy whole(i64 n, int leaf) {
+  Candidate single_pass(i64 n, int leaf) {
     const RadixSearch::Found& rest = (n * point_bytes_ > conflict_bytes ? narrow_search_ : search_)(n / leaf);
     FftPass pass{n, rest.radices};
     pass.radices.insert(pass.radices.begin(), leaf);
@@ -147,21 +147,21 @@ class Vectors {
             {pass}};
   }
 
-  Strategy split(std::initializer_list<i64> lengths) {
+  Candidate four_step(std::initializer_list<i64> lengths) {
     i64 n = 1;
     for (const i64 length : lengths) n *= length;
     const double twist = rates_.access + 3 + 2 * log2_down(lanes_) * rates_.shuffle;
-    Strategy strategy{twist / lanes_ + 4 * rates_.call / static_cast<double>(n), lanes_};
+    Candidate candidate{twist / lanes_ + 4 * rates_.call / static_cast<double>(n), lanes_};
     for (const i64 length : lengths) {
       // The first pass takes columns along the last one's points, and the others along the first one's.
-      const Strategy part =
-          across(length, strategy.passes.empty() ? *std::rbegin(lengths) : *lengths.begin());
-      strategy.cost += part.cost + trip_cost(n);
-      FftPass& pass = strategy.passes.emplace_back(part.passes[0]);
+      const Candidate part =
+          across(length, candidate.passes.empty() ? *std::rbegin(lengths) : *lengths.begin());
+      candidate.cost += part.cost + trip_cost(n);
+      FftPass& pass = candidate.passes.emplace_back(part.passes[0]);
       if (!fits_cache(n) && fits_cache(length * line_row_points))
         pass.width = std::max(pass.width, line_row_points);
     }
-    return strategy;
+    return candidate;
   }
 
   const Machine& machine_;
@@ -196,7 +196,7 @@ class Chooser {
     const auto n = static_cast<double>(stage.length);
 
     stage.halved = real && stage.length % 2 == 0;
-    Strategy best = line(stage.points());
+    Candidate best = line(stage.points());
     if (stage.halved) best.cost = (best.cost + 8.0 / best.lanes) / 2;
     best.cost += 2 * rates_.call / n;
     if (stage.axis >= 0)
@@ -207,16 +207,16 @@ class Chooser {
       Walk batch(stage.shape, from, to, stage.axis);
       const WalkAxis items = batch.take(batch.densest(vectors.lanes()));
       if (!smooth || items.extent == 1) continue;
-      Strategy strategy = vectors.across(stage.length, items.extent);
+      Candidate candidate = vectors.across(stage.length, items.extent);
       const bool full = items.extent >= vectors.lanes();
       // Dense lines are transposed in vectors.
       const bool transposed = stage.axis >= 0 && !real && full && from[stage.axis] == 1;
-      strategy.cost +=
+      candidate.cost +=
           (transposed ? 0.4 : 1) * copy_cost(items.from_stride == 1, items.to_stride == 1, real || !full);
       // Such a stage is not chained to the next, so the data makes one more trip.
-      if (transposed && fft_.stages.size() > 1) strategy.cost += vectors.far_trip_cost(fft_.output.size());
-      if (strategy.cost >= best.cost) continue;
-      best = strategy;
+      if (transposed && fft_.stages.size() > 1) candidate.cost += vectors.far_trip_cost(fft_.output.size());
+      if (candidate.cost >= best.cost) continue;
+      best = candidate;
       stage.across = true;
       stage.halved = false;
     }
@@ -231,25 +231,25 @@ class Chooser {
     return rates_.gather * (converts ? 2 : int{!dense_source} + int{!dense_sink});
   }
 
-  Strategy smooth_line(i64 n) {
-    Strategy best;
+  Candidate smooth_line(i64 n) {
+    Candidate best;
     if (const std::vector<i64> divisors = smooth_divisors(n, largest_prime); !divisors.empty()) {
       for (Vectors& vectors : widths_) best.consider(vectors.along(divisors));
     }
     return best;
   }
 
-  Strategy line(i64 n) {
-    Strategy best = smooth_line(n);
+  Candidate line(i64 n) {
+    Candidate best = smooth_line(n);
     if (!smooth_divisors(n, 13).empty()) return best;
     // The chirp is even, so its two ends may share a point.
     for (const i64 padded : smooth_lengths(2 * n - 2, std::array{2, 3, 5})) {
       if (padded / (padded & -padded) > 135) continue;
-      Strategy strategy = smooth_line(padded);
-      strategy.cost =
-          (2 * strategy.cost + 12.0 / strategy.lanes) * static_cast<double>(padded) / static_cast<double>(n);
-      strategy.padded = padded;
-      best.consider(strategy);
+      Candidate candidate = smooth_line(padded);
+      candidate.cost = (2 * candidate.cost + 12.0 / candidate.lanes) * static_cast<double>(padded) /
+                       static_cast<double>(n);
+      candidate.padded = padded;
+      best.consider(candidate);
     }
     return best;
   }

@@ -41,9 +41,9 @@ int Network::root_exponent() const {
   const i64 order = std::min<i64>(points, 16);
   const Modular field(primes.front().modulus);
   const Uint256 fixed = field.power(facts_of(ring).fixed_root, 16 / order);
-  int root_exponent = 1;
-  while (field.power(primes.front().root, points / order * root_exponent) != fixed) root_exponent += 2;
-  return root_exponent;
+  int exponent = 1;
+  while (field.power(primes.front().root, points / order * exponent) != fixed) exponent += 2;
+  return exponent;
 }
 
 std::vector<int> binary_radices(int bits, int max_bits) {

@@ -19,9 +19,9 @@ void by_parts(const LineRun& run, i64 count, const Body& body) {
   });
 }
 
-class WholeLine final : public Line {
+class SinglePassLine final : public Line {
  public:
-  WholeLine(const FftContext& context, const recipe::FftPass& pass, double scale)
+  SinglePassLine(const FftContext& context, const recipe::FftPass& pass, double scale)
       : lanes_(context.routines.lanes),
         vector_bytes_(lanes_ * context.point_bytes() / 2),
         steps_(context, pass, lanes_ > 1 ? Steps::Use::line : Steps::Use::columns, scale) {}
@@ -47,14 +47,14 @@ class WholeLine final : public Line {
 
 std::unique_ptr<Line> smooth_line(const FftContext& context, const std::vector<recipe::FftPass>& passes,
                                   double scale) {
-  if (passes.size() > 1) return split_line(context, passes, scale);
-  return std::make_unique<WholeLine>(context, passes[0], scale);
+  if (passes.size() > 1) return four_step_line(context, passes, scale);
+  return std::make_unique<SinglePassLine>(context, passes[0], scale);
 }
 
 /// With c[j] = w^(j^2 / 2), term k is c[k] times the convolution of x c with the conjugate of c.
-class ChirpLine final : public Line {
+class BluesteinLine final : public Line {
  public:
-  ChirpLine(const FftContext& context, const recipe::FftStage& stage)
+  BluesteinLine(const FftContext& context, const recipe::FftStage& stage)
       : routines_(context.routines),
         point_bytes_(context.point_bytes()),
         points_(stage.points()),
@@ -163,7 +163,7 @@ class HalvedLine final : public Line {
 }  // namespace
 
 std::unique_ptr<Line> line_of(const FftContext& context, const recipe::FftStage& stage) {
-  std::unique_ptr<Line> line = stage.padded > 0 ? std::make_unique<ChirpLine>(context, stage)
+  std::unique_ptr<Line> line = stage.padded > 0 ? std::make_unique<BluesteinLine>(context, stage)
                                                 : smooth_line(context, stage.passes, stage.inner_scale());
   if (!stage.halved) return line;
   if (context.ring == rings::complex64)

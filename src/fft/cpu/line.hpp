@@ -31,7 +31,7 @@ class Line {
 std::unique_ptr<Line> line_of(const FftContext& context, const recipe::FftStage& stage);
 
 /// For two or three passes.
-std::unique_ptr<Line> split_line(const FftContext& context, const std::vector<recipe::FftPass>& passes,
-                                 double scale);
+std::unique_ptr<Line> four_step_line(const FftContext& context, const std::vector<recipe::FftPass>& passes,
+                                     double scale);
 
 }  // namespace papilio::cpu

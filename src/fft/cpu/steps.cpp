@@ -104,10 +104,10 @@ void Steps::begin(const void* from, i64 stride, const Tile& tile) const {
 Matrix Steps::matrix(void* data, i64 stride, i64 width, i64 rows) const {
   const i64 point_bytes = packet_bytes_ / lanes_;
   // Streaming parts of lines, as narrower vectors would, is slower than plain stores.
-  const bool has_whole_lines =
+  const bool fills_cache_lines =
       packet_bytes_ == 2 * line_bytes && width % lanes_ == 0 &&
       (reinterpret_cast<std::intptr_t>(data) | stride * point_bytes) % line_bytes == 0;
-  if (has_whole_lines && rows * stride * point_bytes > streamed_bytes)
+  if (fills_cache_lines && rows * stride * point_bytes > streamed_bytes)
     return {data, stride, Storing::streaming};
   return {data, stride, prefetches_ ? Storing::fetching : Storing::plainly};
 }

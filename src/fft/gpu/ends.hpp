@@ -45,7 +45,7 @@ struct FourierEnds {
     } else if (packing == Packing::pairs) {
       x = packed ? *reinterpret_cast<const Value*>(spot.address)
                  : Value{fetch(2 * t).re, fetch(2 * t + 1).re};
-    } else if (packing == Packing::mirrored) {
+    } else if (packing == Packing::hermitian) {
       x = fetch(2 * t > n ? n - t : t);
       x.im = t == 0 || 2 * t == n ? 0 : 2 * t > n ? -x.im : x.im;
     } else {

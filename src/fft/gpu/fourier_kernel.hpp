@@ -72,7 +72,7 @@ struct Fourier {
   template <class Now>
   PAPILIO_KERNEL Spot spot_of(Now now, Spot first, const FourierArray& array, u32 butterfly, int i) const {
     const Spot spot = first.after(array.point, i * now.phase.count);
-    return {spot.address, form.shape.whole ? butterfly + i * now.phase.count : spot.position};
+    return {spot.address, form.shape.single_pass ? butterfly + i * now.phase.count : spot.position};
   }
 
   template <class Now>
@@ -94,13 +94,13 @@ struct Fourier {
     if (!now.does.load) now.for_each_input([&](int i) PAPILIO_INLINE { x[i] = shared[i * pitch]; });
 
     if (now.phase.step > 0 && !now.does.merge) twiddle(now, butterfly % now.phase.span, x);
-    for (int turn = now.phase.convolves ? 0 : 1; turn < 2; ++turn) {
+    for (int leg = now.phase.convolves ? 0 : 1; leg < 2; ++leg) {
       now.template with_radix<Now::may.radix, false>([&](auto radix) PAPILIO_INLINE {
         math::transform<radix>(
             ring, [&](int i) PAPILIO_INLINE { return x[i]; },
             [&](int k, const Value& value) PAPILIO_INLINE { x[k] = value; });
       });
-      if (turn > 0) break;
+      if (leg > 0) break;
       const Value* const spectrum = static_cast<const Value*>(arguments.spectrum) + butterfly;
       now.for_each_input([&](int i) PAPILIO_INLINE {
         const Value product = ring.product(x[i], spectrum[i * now.phase.count]);

@@ -13,7 +13,7 @@ namespace {
 using gpu::Packing;
 
 /// A pass of more bytes than this multiplies out most of its twiddles.
-constexpr i64 whole_twiddles_bytes = 8 << 10;
+constexpr i64 full_twiddles_bytes = 8 << 10;
 
 void set_scale(gpu::FourierArray& array, double scale, bool conjugates) {
   for (const int part : {0, 1}) {
@@ -52,10 +52,10 @@ FourierPass::FourierPass(const Driver& driver, const recipe::Fft& fft, const rec
   const bool last = index + 1 == stage.passes.size();
   shape_.length = static_cast<int>(pass.length);
   shape_.width = static_cast<int>(pass.width);
-  shape_.whole = stage.passes.size() == 1 ? 1 : 0;
+  shape_.single_pass = stage.passes.size() == 1 ? 1 : 0;
   shape_.twists = last ? 0 : 1;
-  shape_.convolves = stage.padded > 0 ? shape_.whole : 0;
-  shape_.sparse_twiddles = pass.length * point_bytes_of(ring_) > whole_twiddles_bytes ? 1 : 0;
+  shape_.convolves = stage.padded > 0 ? shape_.single_pass : 0;
+  shape_.sparse_twiddles = pass.length * point_bytes_of(ring_) > full_twiddles_bytes ? 1 : 0;
   shape_.step_count = static_cast<int>(pass.radices.size());
   std::ranges::copy(pass.radices, shape_.radices);
   shape_.threads = threads_for(shape_, ring_, driver.machine());
@@ -105,7 +105,7 @@ void FourierPass::set_source(const recipe::Fft& fft, const FourierTables& tables
   const recipe::FftStage& stage = *stage_;
   gpu::FourierEnd& end = shape_.source;
   if (stage.kind == FftKind::real_output)
-    end.packing = stage.halved ? Packing::postprocessed : Packing::mirrored;
+    end.packing = stage.halved ? Packing::postprocessed : Packing::hermitian;
   if (stage.kind == FftKind::real_input && stage.halved) end.packing = Packing::pairs;
   end.type = static_cast<int>(stage.source_type);
   end.bounded = stage.source_points() < stage.used_points() ? 1 : 0;

@@ -25,7 +25,7 @@ struct Packing {
     /// Two real elements each.
     pairs,
     /// Half of a spectrum stands for all of it.
-    mirrored,
+    hermitian,
     /// Half of a spectrum stands for the spectrum of its signal's pairs: see math::untangle.
     postprocessed,
   };
@@ -50,7 +50,7 @@ struct FourierShape {
   FourierEnd source;
   FourierEnd sink;
   /// A column is a whole line.
-  int whole;
+  int single_pass;
   /// The outputs get the twiddles between passes.
   int twists;
   /// The tile goes there and back, with a product and a conjugation in between.

@@ -63,9 +63,9 @@ int max_threads(const gpu::FourierShape& shape, RingId ring, const Machine& mach
 }
 
 int threads_for(const gpu::FourierShape& shape, RingId ring, const Machine& machine) {
-  const int most = max_threads(shape, ring, machine);
+  const int limit = max_threads(shape, ring, machine);
   const int butterflies = shape.length / shape.radices[0] * shape.width;
-  return static_cast<int>(round_up(divide_up(butterflies, divide_up(butterflies, most)), warp_threads));
+  return static_cast<int>(round_up(divide_up(butterflies, divide_up(butterflies, limit)), warp_threads));
 }
 
 Kernel lay_out(gpu::FourierShape& shape, RingId ring, const Machine& machine) {
@@ -75,7 +75,7 @@ Kernel lay_out(gpu::FourierShape& shape, RingId ring, const Machine& machine) {
   // A chain takes a few words for itself.
   const i64 room = std::min<i64>(points + points / 4, (machine.near_bytes - 1024) / point_bytes);
   using Gaps = std::array<int, gpu::max_fourier_steps + 1>;
-  const auto merit = [&](const Gaps& gaps) {
+  const auto cost = [&](const Gaps& gaps) {
     const int size = set_pitches(shape, gaps);
     return std::pair(
         size > std::max<i64>(room, points) ? std::numeric_limits<int>::max() : wavefronts_of(shape, banks),
@@ -84,16 +84,16 @@ Kernel lay_out(gpu::FourierShape& shape, RingId ring, const Machine& machine) {
 
   // From no gaps, and from a gap of one at each level, change one gap at a time while that helps.
   Gaps best{};
-  auto best_merit = merit(best);
+  auto best_cost = cost(best);
   for (Gaps gaps : {Gaps{}, Gaps{1, 0, 1, 1, 1, 1, 1}}) {
-    auto now = merit(gaps);
+    auto now = cost(gaps);
     for (int visit = 0; gpu::phase_count(shape) > 1 && visit < 2 * (shape.step_count + 1); ++visit) {
       Gaps tried = gaps;
       for (int& gap = tried[visit % (shape.step_count + 1)] = 0; gap < banks; ++gap) {
-        if (const auto found = merit(tried); found < now) std::tie(gaps, now) = std::tuple(tried, found);
+        if (const auto found = cost(tried); found < now) std::tie(gaps, now) = std::tuple(tried, found);
       }
     }
-    if (now < best_merit) std::tie(best, best_merit) = std::tuple(gaps, now);
+    if (now < best_cost) std::tie(best, best_cost) = std::tuple(gaps, now);
   }
   const int size = set_pitches(shape, best);
 

@@ -37,13 +37,13 @@ Tables::Tables(const recipe::Network& network, int leaf_lanes, const Machine& ma
   for (std::size_t index = 0; index < tables.size(); ++index) {
     const recipe::Step& step = network.steps[index];
     const recipe::TwiddleTable& table = tables[index];
-    const bool whole = table.low_blocks == step.blocks;
+    const bool is_full = table.low_blocks == step.blocks;
     const i64 blocks =
         prime == nullptr && index + 1 == count ? std::lcm<i64>(step.blocks, leaf_lanes) : step.blocks;
     steps_.push_back({step.twiddled,
                       base + table.low,
-                      whole ? nullptr : base + table.high,
-                      whole ? blocks : table.low_blocks,
+                      is_full ? nullptr : base + table.high,
+                      is_full ? blocks : table.low_blocks,
                       blocks,
                       {},
                       nullptr,

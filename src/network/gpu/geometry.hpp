@@ -71,10 +71,10 @@ PAPILIO_KERNEL i64 corner(const Form& form, const PassArguments& arguments, u32 
 
 /// The tile of a block, where neighbouring blocks take the same tile of each part of a transform.
 PAPILIO_KERNEL u32 tile_in_parts(const PassArguments& arguments, u32 block) {
-  const u32 root_exponent = block >> arguments.part_bits;
-  const u32 part = block - (root_exponent << arguments.part_bits);
-  const u32 transform = root_exponent / arguments.part_tiles;
-  return ((transform << arguments.part_bits) + part - transform) * arguments.part_tiles + root_exponent;
+  const u32 rest = block >> arguments.part_bits;
+  const u32 part = block - (rest << arguments.part_bits);
+  const u32 transform = rest / arguments.part_tiles;
+  return ((transform << arguments.part_bits) + part - transform) * arguments.part_tiles + rest;
 }
 
 PAPILIO_KERNEL i64 offset_of(const Lines& lines, int point_bits, i64 flat, bool reversed) {

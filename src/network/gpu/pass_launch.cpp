@@ -126,7 +126,7 @@ PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass,
     const bool shares = position_of(entry) >= thread_bits && neighbours >= power_of_two(thread_bits) &&
                         (!in_columns || network.stride_of(pass) * column_unit_ >=
                                             std::min(pass.width, power_of_two(thread_bits)));
-    const int table = tables[entry.step].high == nullptr ? gpu::Table::whole
+    const int table = tables[entry.step].high == nullptr ? gpu::Table::full
                       : shares                           ? gpu::Table::shared_product
                                                          : gpu::Table::product;
     add_phase({thread_bits, entry.action, position_of(entry), log2_down(step.radix),

@@ -39,7 +39,7 @@ struct Action {
 
 struct Table {
   enum : int {
-    whole,
+    full,
     /// Each thread multiplies out its own twiddles from two short tables.
     product,
     /// Neighbouring threads, in one block of the step, multiply out one twiddle each.

@@ -31,12 +31,12 @@ Tables::Tables(const Driver& driver, const recipe::Network& network, i64 columns
   for (const recipe::Prime& prime : network.primes) {
     std::vector<std::byte> own = recipe::field_constants(network, prime);
     if (constants_.empty()) constants_ = own;
-    const i64 most =
+    const i64 max_blocks =
         std::max<i64>(recipe::min_full_table_blocks,
                       full_table_blocks * std::min(columns, max_sharing) / std::ssize(network.primes));
     for (std::size_t index = 0; index < tables.size(); ++index) {
-      tables[index] = recipe::add_field_twiddles(network, prime, index,
-                                                 {.lanes = lanes_[index], .full_table_blocks = most}, own);
+      tables[index] = recipe::add_field_twiddles(
+          network, prime, index, {.lanes = lanes_[index], .full_table_blocks = max_blocks}, own);
     }
     stride_ = round_up(std::ssize(own), workspace_alignment);
     own.resize(stride_);

@@ -16,10 +16,10 @@ PAPILIO_KERNEL void read_twiddles(const Group& group, Now now, const Ring& ring,
     return reinterpret_cast<const Value*>(static_cast<const char*>(table) + offset);
   };
   const u32 block = u32(flat >> tables.shift) & tables.mask;
-  const u32 low_block = now.phase.table == Table::whole ? block : block & ((1U << tables.low_bits) - 1);
+  const u32 low_block = now.phase.table == Table::full ? block : block & ((1U << tables.low_bits) - 1);
   const u32 lanes = now.phase.table_lanes;
   const Value* const low = entries(tables.low) + (low_block / lanes * lanes * R + low_block % lanes);
-  if (now.phase.table == Table::whole && now.phase.table_lanes == 1) {
+  if (now.phase.table == Table::full && now.phase.table_lanes == 1) {
     constexpr int count = math::min<int>(R, math::max<int>(1, 16 / sizeof(Value)));
     struct alignas(math::min<int>(16, count * sizeof(Value))) Several {
       Value values[count];
@@ -29,7 +29,7 @@ PAPILIO_KERNEL void read_twiddles(const Group& group, Now now, const Ring& ring,
       math::static_for<count>([&](int j) PAPILIO_INLINE { use(count * i + j, several.values[j]); });
     });
   }
-  if (now.phase.table == Table::whole)
+  if (now.phase.table == Table::full)
     return Form::template repeat<R>([&](int i) PAPILIO_INLINE { use(i, low[i * lanes]); });
 
   const auto times = [&](const Value& a, const Value& b) PAPILIO_INLINE {

@@ -10,9 +10,9 @@ namespace {
 /// A whole table of twiddles beats multiplying them out while it takes at most one part in this many of L2.
 constexpr i64 table_share_of_cache = 8;
 
-class SplitLine final : public Line {
+class FourStepLine final : public Line {
  public:
-  SplitLine(const FftContext& context, const std::vector<recipe::FftPass>& passes, double scale)
+  FourStepLine(const FftContext& context, const std::vector<recipe::FftPass>& passes, double scale)
       : routines_(context.routines),
         point_bytes_(context.point_bytes()),
         n1_(passes.front().length),
@@ -20,7 +20,7 @@ class SplitLine final : public Line {
         n3_(passes.back().length),
         bytes_(n1_ * n2_ * n3_ * point_bytes_),
         swaps_(n1_ == n3_ && is_power_of_two(n1_) && bytes_ > context.machine.cache_bytes),
-        whole_table_(n2_ == 1 && bytes_ <= context.machine.cache_bytes / table_share_of_cache) {
+        full_table_(n2_ == 1 && bytes_ <= context.machine.cache_bytes / table_share_of_cache) {
     passes_.reserve(passes.size());
     for (const recipe::FftPass& pass : passes) {
       const bool last = &pass == &passes.back();
@@ -67,8 +67,8 @@ class SplitLine final : public Line {
       } else {
         passes_.front().begin(at(in, j2 * n3_ + j3), n2_ * n3_, tile);
       }
-      routines_.twist_transposed(whole_table_ ? Twist{{}, 0, at(packets_.data(), j3 * n1_)}
-                                              : Twist{roots(), j2 * n3_ + j3, packets_.data()},
+      routines_.twist_transposed(full_table_ ? Twist{{}, 0, at(packets_.data(), j3 * n1_)}
+                                             : Twist{roots(), j2 * n3_ + j3, packets_.data()},
                                  tile, n1_, rows);
     });
     if (n2_ > 1) {
@@ -99,7 +99,7 @@ class SplitLine final : public Line {
     const i64 points = n1_ * n2_ * n3_;
     const int lanes = routines_.lanes;
     const recipe::Roots roots(points, context.inverse);
-    const i64 packets = whole_table_ ? divide_up(n3_, lanes) : 1;
+    const i64 packets = full_table_ ? divide_up(n3_, lanes) : 1;
     packets_ = {context.ring, packets * n1_ * lanes};
     for (i64 packet = 0; packet < packets; ++packet) {
       const i64 column = std::min(packet * lanes, n3_ - lanes);
@@ -109,7 +109,7 @@ class SplitLine final : public Line {
       }
     }
     root_bits_ = recipe::root_table_bits(points);
-    if (!whole_table_) roots_ = recipe::root_table(rings::complex128, points, context.inverse, root_bits_);
+    if (!full_table_) roots_ = recipe::root_table(rings::complex128, points, context.inverse, root_bits_);
   }
 
   /// Takes (j1, j2, j3) to (j3, j2, j1), after which the first pass writes where it has read.
@@ -140,7 +140,7 @@ class SplitLine final : public Line {
   i64 n3_;
   i64 bytes_;
   bool swaps_;
-  bool whole_table_;
+  bool full_table_;
   std::vector<Steps> passes_;
   i64 tile_bytes_ = 0;
   int root_bits_ = 0;
@@ -150,9 +150,9 @@ class SplitLine final : public Line {
 
 }  // namespace
 
-std::unique_ptr<Line> split_line(const FftContext& context, const std::vector<recipe::FftPass>& passes,
-                                 double scale) {
-  return std::make_unique<SplitLine>(context, passes, scale);
+std::unique_ptr<Line> four_step_line(const FftContext& context, const std::vector<recipe::FftPass>& passes,
+                                     double scale) {
+  return std::make_unique<FourStepLine>(context, passes, scale);
 }
 
 }  // namespace papilio::cpu
