@@ -13,17 +13,18 @@ namespace {
 using recipe::FftPass;
 using recipe::FftStage;
 
-/// Several blocks of this size share a multiprocessor, and hide each other's loads.
+/// The preferred size of a tile. Several such blocks share a multiprocessor, and hide each other's loads.
 constexpr i64 tile_bytes = 32 << 10;
 constexpr i64 tile_threads = 128;
-/// A strided tile's rows fill a cache line where they can, and a sector at least.
+/// The rows of a strided tile fill a cache line where they can, and a sector at least.
 constexpr i64 line_bytes = 128;
 constexpr i64 sector_bytes = 32;
-/// What two chained passes hand over at a time takes at most one part in this many of L2.
+/// The data that two chained passes hand over at a time may take at most L2's size over this.
 constexpr i64 chained_share_of_cache = 6;
-/// A launch has this many axes, for the other passes and the batch.
+/// A launch has this many axes (gpu::fourier_axes), for the other passes' indices and the batch.
 constexpr std::size_t max_axes = 4;
 
+/// The passes of one length, and their cost for each point. With no passes, there is no such candidate.
 struct Candidate {
   double cost = std::numeric_limits<double>::infinity();
   std::vector<FftPass> passes{};
@@ -42,13 +43,14 @@ class Chooser {
 
     stage.halved = stage.kind != FftKind::complex && stage.length % 2 == 0;
     choose(stage);
-    // Only a block that holds a whole spectrum can untangle it.
+    // Real-FFT post-processing pairs terms k and n - k, so one block must hold the entire spectrum.
     if (stage.halved && stage.kind == FftKind::real_input && (stage.padded > 0 || stage.passes.size() > 1)) {
       stage.halved = false;
       choose(stage);
     }
 
-    // A tile takes its columns from one axis, or from those that lie as one.
+    // A tile takes its columns from one axis, or from several that are contiguous. It need be no wider than
+    // they are.
     i64 columns = 1;
     for (const int axis : batch) {
       if (strides[axis] != strides[batch[0]] * columns) break;
@@ -61,6 +63,8 @@ class Chooser {
   }
 
  private:
+  /// Sets the stage's passes. A length with a large prime factor takes Bluestein's algorithm, at the cheapest
+  /// padded length whose odd part is small.
   void choose(FftStage& stage) {
     const i64 n = stage.points();
     Candidate best = smooth(n, stage.across);
@@ -79,6 +83,7 @@ class Chooser {
     stage.cost = stage.padded > 0 ? 2 * best.cost / static_cast<double>(n) : best.cost;
   }
 
+  /// The best passes for n points, or none if n has a prime factor that is too large for a radix.
   Candidate smooth(i64 n, bool across) {
     const std::vector<i64> divisors = smooth_divisors(n, machine_.largest_prime_radix);
     if (divisors.empty()) return {};
@@ -87,7 +92,7 @@ class Chooser {
     return single.cost <= several.cost ? single : several;
   }
 
-  /// One or more passes with strided tiles.
+  /// The best list of one or more passes with strided tiles. Results are memoised.
   Candidate strided(i64 n, const std::vector<i64>& divisors) {
     if (const auto known = strided_.find(n); known != strided_.end()) return known->second;
     Candidate best = pass(n, true);
@@ -105,13 +110,14 @@ class Chooser {
     return strided_[n] = best;
   }
 
-  /// None if the tile does not fit shared memory.
+  /// One pass of this length, or none if its tile does not fit shared memory. `across` makes the tile
+  /// strided.
   Candidate pass(i64 length, bool across) {
     const i64 room = machine_.near_bytes * 7 / 8;  // The rest is for gaps.
     const i64 min_width = across ? sector_bytes / point_bytes_ : 1;
     if (length > room / point_bytes_ / min_width) return {};
     const i64 column_bytes = length * point_bytes_;
-    // Along a line, a step's butterflies must be enough to fill a sector.
+    // Along a line, a step needs enough butterflies for neighbouring threads to fill a sector.
     const i64 max_radix = across ? 16 : std::clamp<i64>(column_bytes / sector_bytes, 2, 16);
     const RadixSearch::Found& found =
         searches_
@@ -122,7 +128,8 @@ class Chooser {
                          })
             .first->second(length);
     FftPass pass{length, length == 1 ? std::vector{1} : found.radices};
-    // The ends take the largest radices, and so have the most accesses under way.
+    // The first and last steps take the largest radices, so that they have the most global accesses in
+    // flight.
     if (pass.radices.size() > 2)
       std::rotate(pass.radices.begin() + 1, pass.radices.begin() + 2, pass.radices.end());
 
@@ -138,7 +145,7 @@ class Chooser {
       cost += row_bytes >= line_bytes ? 0 : row_bytes > sector_bytes ? rates_.half_line : rates_.sector;
     }
     if (pass.width * column_bytes > room / 2) cost += rates_.lone_block;
-    // Of equal ways, this prefers passes of equal length.
+    // The small term breaks ties in favour of passes of equal length.
     return {cost + 1e-6 * static_cast<double>(length), {pass}};
   }
 
@@ -150,7 +157,8 @@ class Chooser {
   std::map<i64, Candidate> strided_;
 };
 
-/// Two passes can be chained where both work on one line at a time, or on one plane.
+/// Chains two passes where both work on one line at a time, or on one plane. That pays if the line or plane
+/// fits L2 and the array does not.
 void chain(recipe::Fft& fft, const Machine& machine) {
   const i64 point_bytes = point_bytes_of(fft.ring);
   const auto pays = [&](i64 points, i64 groups) {

@@ -1,4 +1,4 @@
-// Factors of lengths.
+// Divisors of lengths, smooth lengths, and the search for radices.
 #include "fft/factors.hpp"
 
 #include <algorithm>
@@ -39,6 +39,7 @@ std::vector<i64> smooth_lengths(i64 min_length, std::span<const int> primes) {
 double operations_of(int radix) {
   constexpr double powers_of_two[] = {0, 2, 4, 6.5, 9};
   if (is_power_of_two(radix)) return powers_of_two[log2_down(radix)];
+  // Good-Thomas: coprime factors need no twiddles, so their counts add.
   const int part = radix == 15 ? 3 : radix & -radix;
   if (part > 1) return operations_of(part) + operations_of(radix / part);
   return (radix - 1) * (radix + 4.0) / radix;

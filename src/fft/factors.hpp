@@ -10,27 +10,28 @@
 
 namespace papilio::fft_planner {
 
-/// In ascending order. There are none if n has a prime factor above `largest_prime`.
+/// All divisors of n in ascending order, or none if n has a prime factor above `largest_prime`.
 std::vector<i64> smooth_divisors(i64 n, int largest_prime);
 
-/// The products of these primes from `min_length` up to the next power of two, in ascending order.
+/// The products of 2 and these primes, from `min_length` up to the next power of two, in ascending order.
 std::vector<i64> smooth_lengths(i64 min_length, std::span<const int> primes);
 
-/// Real operations for each point of a butterfly, without its twiddles.
+/// Real operations for each point of a butterfly, without its twiddles. A fused multiply-add counts as one.
 double operations_of(int radix);
 
-/// Finds the radices, up to 16 or prime, whose costs have the least sum.
+/// Factors a length into the radices whose costs have the least sum, by dynamic programming. A radix is at
+/// most 16, or else a prime.
 class RadixSearch {
  public:
   struct Found {
     double cost = 0;
-    /// The largest first.
+    /// The radices, in descending order.
     std::vector<int> radices{};
   };
 
   explicit RadixSearch(std::function<double(int radix)> cost) : cost_(std::move(cost)) {}
 
-  /// For a length whose prime factors are small.
+  /// The length's prime factors must be small, since they are found by trial division.
   const Found& operator()(i64 length);
 
  private:

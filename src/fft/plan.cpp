@@ -13,7 +13,8 @@
 namespace papilio {
 namespace {
 
-/// The spectrum of the conjugate chirp, wrapped round, over its length. The CPU finds it for every device.
+/// The kernel of Bluestein's convolution, transformed and divided by its length. The kernel is exp(pi i j^2 /
+/// n) for |j| < n, with negative j wrapped round. The CPU computes this for every device.
 std::vector<std::complex<double>> chirp_spectrum(const recipe::FftStage& stage) {
   auto terms = zeroed_table<std::complex<double>>(stage.padded);
   recipe::for_each_chirp(stage.points(), true, [&](i64 j, recipe::Precise value) {
@@ -29,7 +30,7 @@ std::vector<std::complex<double>> chirp_spectrum(const recipe::FftStage& stage) 
   return terms;
 }
 
-/// Layout's ==, without a call: a short transform takes less time than a few of them.
+/// Layout's ==, inlined: a short transform takes less time than a few calls of it.
 bool is_like(const Layout& given, const Layout& planned) {
   if (given.type() != planned.type() || given.rank() != planned.rank()) return false;
   i64 differences = 0;
@@ -81,8 +82,8 @@ class detail::Fft final : public Operation {
  private:
   [[nodiscard]] i64 own_table_bytes() const override { return sizeof(*this); }
 
-  /// A short transform takes less time than the checks of a Call, so the usual arrays get these in their
-  /// place.
+  /// Whether the arrays are the usual ones: on the host, laid out as planned, aligned, and apart or
+  /// identical. Those skip the checks of a Call, which take longer than a short transform.
   [[nodiscard]] bool passes_quickly(const View<const void>& in, const View<void>& out) const {
     const auto from = reinterpret_cast<std::intptr_t>(in.data());
     const auto to = reinterpret_cast<std::intptr_t>(out.data());
@@ -122,9 +123,9 @@ class detail::Fft final : public Operation {
 
   Layout input_;
   std::string description_;
-  /// Forward, then inverse.
+  /// The forward stages, then the inverse ones. A direction that was not planned is null.
   std::array<const recipe::FftStages*, 2> directions_{};
-  /// The workspace with the planned strides: out of place, then in place.
+  /// The bytes of workspace with the planned strides: out of place, then in place.
   std::array<i64, 2> planned_bytes_{};
   /// Whether dense host arrays that are aligned and apart need no other check.
   bool is_plain_ = backend.is_host() && input_.is_dense() && input_.size() > 0 && result.size() > 0;

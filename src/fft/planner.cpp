@@ -30,11 +30,12 @@ recipe::Fft plan(const Layout& given, const FftOptions& options, const Machine& 
   Extents work = problem.result.shape();
   if (real_output) work[stages.back().axis] = shape[stages.back().axis];
 
+  // A complex transform of one point does nothing.
   std::erase_if(stages, [&](const FftStage& stage) {
     return stage.kind == FftKind::complex && stage.length == 1 && shape[stage.axis] == 1;
   });
   if (stages.empty()) stages.emplace_back();
-  // A real axis goes next to the real array. The others go in the order in which the input lies.
+  // A real axis goes first for real input, and last for real output. The others go by ascending stride.
   std::ranges::sort(stages, {}, [&](const FftStage& stage) {
     const int place = stage.kind == FftKind::complex ? 0 : real_output ? 1 : -1;
     return std::tuple(place, stage.axis < 0 ? 0 : std::abs(layout.strides()[stage.axis]), -stage.axis);
@@ -55,7 +56,7 @@ recipe::Fft plan(const Layout& given, const FftOptions& options, const Machine& 
                   .output = problem.result,
                   .work = Layout(problem.complex, real_output && stages.size() > 1 ? work : Extents{0}),
                   .stages = std::move(stages)};
-  // An empty axis that is padded has no lines before its own stage.
+  // If an empty axis is padded with zeros, the stages before its own have no lines.
   std::erase_if(fft.stages, [](const FftStage& stage) { return stage.lines() == 0; });
   if (fft.output.size() == 0) {
     fft.stages.clear();

@@ -6,13 +6,14 @@
 
 namespace papilio::fft_planner {
 
-/// Checks the options, and gives a forward recipe whose stages lack only their chirps' spectra.
+/// Checks the problem, and returns the recipe of its forward transform. The caller fills in each stage's
+/// `chirp_spectrum`.
 recipe::Fft plan(const Layout& given, const FftOptions& options, const Machine& machine);
 
-/// Turns a recipe to a direction, and sets its scale.
+/// Returns the recipe with its direction set, and with the scale that `norm` gives that direction.
 recipe::Fft directed(recipe::Fft fft, bool inverse, Norm norm);
 
-// Each of these chooses how the stages run, from `halved` on.
+// These choose how each stage runs, on a CPU and on a GPU. They set the members of FftStage from `halved` on.
 void arrange_for_vectors(recipe::Fft& fft, const Machine& machine);
 void arrange_for_blocks(recipe::Fft& fft, const Machine& machine);
 

@@ -1,4 +1,7 @@
-// A Fourier transform as plain, printable data.
+// The recipe of a Fourier transform, as plain, printable data. Input and output are in natural order.
+//
+// A transform has a stage for each axis. A stage has one or more passes, each a trip through memory. A pass
+// has steps, each a layer of butterflies of one radix. A line is the points of one transform along an axis.
 #pragma once
 
 #include <complex>
@@ -12,19 +15,23 @@
 
 namespace papilio::recipe {
 
-/// Transforms of one factor of a length, each done whole in cache or shared memory, by decimation in time.
+/// The transforms of one factor of a length. Each is done within cache or shared memory, by mixed-radix
+/// decimation in time (DIT). Two passes make the four-step algorithm, and more apply it recursively.
 ///
-/// With passes of n1, n2 and n3 points, the input is the array (j1, j2, j3). The first pass transforms j1 and
-/// writes (j3, j2, k1). The others work in place, and leave (k3, k2, k1), which is natural order. Each pass
-/// multiplies its output k by w^(k q), where q is the index over the later passes' j, and w has the order of
-/// this pass and those together.
+/// With passes of n1, n2 and n3 points, the input is the row-major array (j1, j2, j3). The first pass
+/// transforms j1 and writes (j3, j2, k1). The others work in place, and leave (k3, k2, k1), which is natural
+/// order. Each pass multiplies its output k by the twiddle w^(k q), called a twist, where q is the row-major
+/// index over the later passes' j, and the order of w is the product of this pass's length and theirs.
+///
+/// For 6 = 2 x 3, input 3 j1 + j2 goes to output 2 k2 + k1, and the twist is w^(k1 j2) for w of order 6.
 struct FftPass {
   i64 length = 1;
-  /// The first step has no twiddles.
+  /// The radix of each step, in the order in which they run. The first step has no twiddles.
   std::vector<int> radices{};
   /// How many transforms a tile holds side by side.
   i64 width = 1;
-  /// This pass and the next one, which may be the next stage's, share a launch and meet in cache.
+  /// This pass and the next, which may be the next stage's, run interleaved, so that the second finds the
+  /// first's output in cache. On a GPU they share a launch.
   bool chained = false;
 };
 
@@ -32,42 +39,47 @@ enum class FftArray { input, output, work };
 
 /// All transforms along one axis.
 struct FftStage {
-  /// -1 for a plain copy.
+  /// It is -1 in a stage that only copies, as where all lengths are 1.
   int axis = -1;
   FftKind kind = FftKind::complex;
   i64 length = 1;
-  /// The part of the source that is read. Along `axis`, zeros follow it.
+  /// The shape of the part of the source that is read. Along `axis`, the rest of a line is taken as zeros.
   Extents shape{};
   FftArray source = FftArray::input;
   FftArray sink = FftArray::output;
   Type source_type = Type::complex128;
   double scale = 1;
 
-  /// Neighbouring real points are taken as one complex point. Terms k and points() - k of the two spectra
-  /// then follow from each other: see math::untangle.
+  /// A real transform of even length runs as a complex one of half the length, whose points are pairs of
+  /// neighbouring reals. Real-FFT post-processing converts between the two spectra: see
+  /// math::real_postprocess.
   bool halved = false;
-  /// If not 0, the transform is a cyclic convolution of this length with a chirp (Bluestein's algorithm).
+  /// If not 0, the stage uses Bluestein's algorithm: a cyclic convolution of this length with a chirp.
   i64 padded = 0;
-  /// For the forward direction, over `padded`. The inverse's is its conjugate.
+  /// The spectrum of that chirp in the forward direction, divided by `padded`. The inverse uses its
+  /// conjugate.
   std::shared_ptr<const std::vector<std::complex<double>>> chirp_spectrum{};
   /// Their lengths multiply to inner_points().
   std::vector<FftPass> passes{};
 
-  /// Neighbouring lanes or threads hold different lines of the batch, and not points of one line.
+  /// Neighbouring vector lanes or threads hold different lines of the batch, and not points of one line.
   bool across = false;
-  /// On a CPU: the lanes of its vectors. Short transforms fill narrow ones better.
+  /// On a CPU, the number of lanes in the stage's vectors. Short transforms fill narrow vectors better.
   int lanes = 1;
-  /// What the planner expects a point to take, in the unit of its machine's rates.
+  /// The planner's estimate for one point: cycles on a CPU, and trips through memory on a GPU.
   double cost = 0;
 
+  /// The length of the complex transform, and the length that the passes transform.
   [[nodiscard]] i64 points() const { return halved ? length / 2 : length; }
   [[nodiscard]] i64 inner_points() const { return padded > 0 ? padded : points(); }
-  /// Of the source's elements along the axis: those that the transform takes, and those that are present.
+  /// Elements along the axis: how many the transform takes, how many of those the source holds, and how many
+  /// go to the sink. The spectrum of real points is Hermitian, so only length / 2 + 1 of its terms are
+  /// stored.
   [[nodiscard]] i64 used_points() const { return kind == FftKind::real_output ? length / 2 + 1 : length; }
   [[nodiscard]] i64 source_points() const { return axis < 0 ? 1 : shape[axis]; }
   [[nodiscard]] i64 sink_points() const { return kind == FftKind::real_input ? length / 2 + 1 : length; }
   [[nodiscard]] i64 lines() const;
-  /// Halving leaves a real input's spectrum twice too large.
+  /// The factor that the passes apply. Post-processing doubles the spectrum of a real input.
   [[nodiscard]] double inner_scale() const {
     return halved && kind == FftKind::real_input ? scale / 2 : scale;
   }
@@ -76,7 +88,8 @@ struct FftStage {
 struct Fft {
   RingId ring = rings::complex128;
   bool inverse = false;
-  /// The layouts that it is tuned for. A real output needs a work array, since the input is left alone.
+  /// The layouts that the recipe is tuned for. Between stages the data lies in the output, unless that is
+  /// real: then it lies in the work array, since the input must not change.
   Layout input;
   Layout output;
   Layout work;
@@ -87,7 +100,7 @@ struct Fft {
   }
 };
 
-/// The other axes that have more than one line, in the order of the source's strides.
+/// The axes other than the stage's whose extent is above 1, by ascending stride in the source.
 std::vector<int> batch_axes(const Fft& fft, const FftStage& stage);
 
 std::ostream& operator<<(std::ostream& stream, const Fft& fft);
@@ -100,7 +113,7 @@ struct FftJob {
   /// The strides are known to be the recipe's.
   bool as_planned = false;
 
-  /// The work array comes first in the workspace.
+  /// The address of an array. The work array comes first in the workspace.
   [[nodiscard]] std::byte* data(FftArray array, std::byte* workspace) const {
     if (array == FftArray::work) return workspace;
     return static_cast<std::byte*>(array == FftArray::input ? const_cast<void*>(in) : out);
@@ -113,7 +126,7 @@ struct FftJob {
 /// Runs the stages of a recipe, in one direction.
 class FftStages : public Plan<FftJob> {
  public:
-  /// It depends on the strides, and on whether the job is in place.
+  /// The workspace depends on the job's strides, and on whether it is in place, so it has no fixed regions.
   [[nodiscard]] virtual i64 workspace_bytes_for(const FftJob& job) const = 0;
 };
 

@@ -14,25 +14,32 @@ namespace {
 using recipe::FftPass;
 using recipe::FftStage;
 
-/// Above this, a prime's butterfly costs more than a chirp.
+/// Above this, a prime's butterfly costs more than Bluestein's algorithm.
 constexpr int largest_prime = 127;
 /// The radices up to 16 that have no routine of their own.
 constexpr std::array absent_radices{14, 15};
 
-/// A strided tile's rows. Short ones waste the memory's bandwidth, so they grow while the tile stays small.
+/// The bytes in a row of a strided tile. Short rows waste the memory's bandwidth, so they grow while the tile
+/// stays within `small_tile_bytes`. Wider tiles do not help long float64 transforms, whose first steps load
+/// at power-of-two strides that compete for a few cache sets.
 constexpr i64 min_row_bytes = 256;
 constexpr i64 max_row_bytes = 1024;
 constexpr i64 small_tile_bytes = 256 << 10;
-/// Within a long line, rows have this many points where they fit L2.
+/// In a four-step transform that exceeds L2, a tile's rows have at least this many points if the tile then
+/// fits L2.
 constexpr i64 line_row_points = 32;
-/// Past this, the inputs of a radix of 16 crowd the same sets of L1, unless it is the first.
+/// In a transform of more bytes than this, the inputs of a radix-16 butterfly compete for the same sets of
+/// L1. Only the first step then takes that radix.
 constexpr i64 conflict_bytes = 16 << 10;
-/// Past this, a power of two in place needs equal first and last passes, so that it needs no copy.
+/// A power of two of more bytes than this gets first and last passes of equal length, with which it runs in
+/// place without a copy.
 constexpr i64 copied_bytes = 4 << 20;
 
-/// Threads take a slab each, so fewer slabs are not chained.
+/// Each thread takes entire slabs of two chained stages, so stages with fewer slabs than this are not
+/// chained.
 constexpr i64 min_slabs = 32;
 
+/// One choice of vectors, padding and passes, and its cost in cycles for each point.
 struct Candidate {
   double cost = std::numeric_limits<double>::infinity();
   int lanes = 1;
@@ -44,7 +51,7 @@ struct Candidate {
   }
 };
 
-/// The ways on vectors of one width.
+/// Finds and costs the candidates that use vectors of one width.
 class Vectors {
  public:
   Vectors(const Machine& machine, i64 point_bytes, i64 points, int lanes)
@@ -56,12 +63,12 @@ class Vectors {
 
   [[nodiscard]] int lanes() const { return lanes_; }
 
-  /// The part of a trip over so many points that lies beyond L2.
+  /// What a point costs more, on a trip over this many points, if they do not fit L2.
   [[nodiscard]] double far_trip_cost(i64 points) const {
     return fits_cache(points) ? 0 : rates_.beyond_l2 * static_cast<double>(point_bytes_);
   }
 
-  /// One pass over `columns` neighbouring transforms.
+  /// One pass over `columns` neighbouring transforms, with one in each lane.
   Candidate across(i64 length, i64 columns) {
     const RadixSearch::Found found = radices(length, length * lanes_);
     FftPass pass{length, length == 1 ? std::vector{1} : found.radices};
@@ -73,11 +80,12 @@ class Vectors {
     if (pass.radices.size() == 1) cost += rates_.access;
     cost *= static_cast<double>(round_up(columns, lanes_)) / static_cast<double>(columns * lanes_);
     cost += rates_.call * static_cast<double>(1 + pass.radices.size()) / static_cast<double>(tile);
-    // Of equal ways, this prefers passes of equal length.
+    // The small term breaks ties in favour of passes of equal length.
     return {cost + 2 * trip_cost(tile) + 1e-5 * static_cast<double>(length), lanes_, 0, {pass}};
   }
 
-  /// One line, whose length has these divisors.
+  /// The best candidate for one line, with vectors along it: one, two or three passes. `divisors` are those
+  /// of its length, in ascending order.
   Candidate along(const std::vector<i64>& divisors) {
     const i64 n = divisors.back();
     Candidate best;
@@ -104,7 +112,8 @@ class Vectors {
   }
 
  private:
-  /// For a transform whose packets hold so many points.
+  /// The radices of a transform that spans `points` in memory, with those of its neighbours in the other
+  /// lanes.
   RadixSearch::Found radices(i64 length, i64 points) {
     if (points * point_bytes_ <= conflict_bytes || length % 16 != 0) return search_(length);
     RadixSearch::Found found = narrow_search_(length / 16);
@@ -113,6 +122,7 @@ class Vectors {
     return found.cost < narrow_search_(length).cost ? found : narrow_search_(length);
   }
 
+  /// Cycles for each point: all inputs but one take a complex product, of 4 operations at 2 a cycle.
   static double twiddle_cost(int radix) { return 2.0 * (radix - 1) / radix; }
 
   static double step_cost(const CpuRates::Fft& rates, int radix, int registers) {
@@ -131,7 +141,8 @@ class Vectors {
     return each * static_cast<double>(point_bytes_) + far_trip_cost(points);
   }
 
-  /// The first step transposes, and the others have a twiddle for each lane.
+  /// A line in one pass. The first step, of radix `leaf`, transposes its outputs, so that in the others
+  /// neighbouring lanes hold neighbouring points, each with its own twiddle.
   Candidate single_pass(i64 n, int leaf) {
     const RadixSearch::Found& rest = (n * point_bytes_ > conflict_bytes ? narrow_search_ : search_)(n / leaf);
     FftPass pass{n, rest.radices};
@@ -147,6 +158,7 @@ class Vectors {
             {pass}};
   }
 
+  /// A line as a matrix, in passes of these lengths.
   Candidate four_step(std::initializer_list<i64> lengths) {
     i64 n = 1;
     for (const i64 length : lengths) n *= length;
@@ -167,12 +179,13 @@ class Vectors {
   const Machine& machine_;
   const CpuRates::Fft& rates_ = machine_.cpu_rates().fft;
   i64 point_bytes_;
-  /// In the whole array.
+  /// The points in the entire array.
   i64 points_;
   int lanes_;
   int registers_;
   RadixSearch search_{
       [&rates = rates_, registers = registers_](int radix) { return step_cost(rates, radix, registers); }};
+  /// The same search without the radix 16.
   RadixSearch narrow_search_{[&rates = rates_, registers = registers_](int radix) {
     return radix == 16 ? 1e9 : step_cost(rates, radix, registers);
   }};
@@ -213,7 +226,7 @@ class Chooser {
       const bool transposed = stage.axis >= 0 && !real && full && from[stage.axis] == 1;
       candidate.cost +=
           (transposed ? 0.4 : 1) * copy_cost(items.from_stride == 1, items.to_stride == 1, real || !full);
-      // Such a stage is not chained to the next, so the data makes one more trip.
+      // Such a stage cannot be chained to the next, so the data makes one more trip.
       if (transposed && fft_.stages.size() > 1) candidate.cost += vectors.far_trip_cost(fft_.output.size());
       if (candidate.cost >= best.cost) continue;
       best = candidate;
@@ -239,10 +252,11 @@ class Chooser {
     return best;
   }
 
+  /// The best candidate for one line. With a prime factor above 13, Bluestein's algorithm competes too.
   Candidate line(i64 n) {
     Candidate best = smooth_line(n);
     if (!smooth_divisors(n, 13).empty()) return best;
-    // The chirp is even, so its two ends may share a point.
+    // The convolution needs the chirp from -(n - 1) to n - 1. It is even, so its two ends may share a point.
     for (const i64 padded : smooth_lengths(2 * n - 2, std::array{2, 3, 5})) {
       if (padded / (padded & -padded) > 135) continue;
       Candidate candidate = smooth_line(padded);
@@ -266,7 +280,7 @@ void arrange_for_vectors(recipe::Fft& fft, const Machine& machine) {
   for (FftStage& stage : fft.stages) chooser.arrange(stage);
   if (fft.stages.size() < 2) return;
 
-  // The first two stages meet in cache, if they work on the innermost two axes.
+  // Chain the first two stages if they work on the innermost two axes, and a slab of those stays in cache.
   const FftStage& second = fft.stages[1];
   FftStage& first = fft.stages[0];
   const std::vector<int> batch = recipe::batch_axes(fft, first);

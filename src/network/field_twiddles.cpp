@@ -15,7 +15,8 @@ std::vector<std::byte> field_constants(const Network& network, const Prime& prim
   return constants_of(network.ring, numbers);
 }
 
-// With L blocks, radix R and stride m, block j has w = shift^m r^reverse(j), for r of order L R.
+// With L blocks, radix R and stride m, twiddle i of block j is w^i, where w = shift^m r^reverse(j) for r of
+// order L R.
 TwiddleTable add_field_twiddles(const Network& network, const Prime& prime, std::size_t index,
                                 const TwiddleFormat& format, std::vector<std::byte>& bytes) {
   const Step& step = network.steps[index];
@@ -24,7 +25,7 @@ TwiddleTable add_field_twiddles(const Network& network, const Prime& prime, std:
   const i64 entry_bytes = point_bytes_of(network.ring);
   const Uint256 one = field.power_of_two(ring.montgomery_bits);
 
-  // Entry (j, i) is scale (first ratio^reverse(j))^i.
+  // Appends a table whose entry (j, i) is scale (first ratio^reverse(j))^i, and returns its offset.
   const auto append = [&](i64 blocks, i64 lanes, const Uint256& scale, Uint256 first, const Uint256& ratio) {
     const i64 offset = round_up(std::ssize(bytes), 128);
     bytes.resize(offset + round_up(blocks, lanes) * step.radix * entry_bytes);

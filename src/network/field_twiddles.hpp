@@ -1,4 +1,4 @@
-// How each ring of a field holds its constants and its twiddles.
+// The constants and the twiddle tables of a network over a field, in its ring's representation.
 #pragma once
 
 #include <cstddef>
@@ -8,10 +8,10 @@
 
 namespace papilio::recipe {
 
-/// The ring's Constants, for one of a network's primes.
+/// The bytes of the ring's Constants, for one of a network's primes.
 std::vector<std::byte> field_constants(const Network& network, const Prime& prime);
 
-/// As add_twiddles.
+/// Appends the tables of step `index` for one prime to `bytes`, in the layout of add_twiddles.
 TwiddleTable add_field_twiddles(const Network& network, const Prime& prime, std::size_t index,
                                 const TwiddleFormat& format, std::vector<std::byte>& bytes);
 

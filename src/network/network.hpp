@@ -1,4 +1,9 @@
 // A butterfly network as plain data: its steps, and the passes through memory that hold them.
+//
+// NTTs and convolutions use it, since they need no spectrum in natural order. Run forwards, its steps are
+// splits (Cooley-Tukey butterflies), and take natural order to bit-reversed order in place. Run backwards,
+// they are merges (Gentleman-Sande butterflies), and take bit-reversed order to natural order. See
+// ring/butterfly.hpp.
 #pragma once
 
 #include <cstddef>
@@ -12,14 +17,14 @@
 
 namespace papilio::recipe {
 
-/// A field, and the numbers of a transform in it.
+/// A prime field, and the constants of a transform in it.
 struct Prime {
   Uint256 modulus;
-  /// Its order is the length of the longest axis.
+  /// A root of unity whose order is the length of the longest axis.
   Uint256 root = 1;
-  /// Splits multiply input j by shift^j, and merges so multiply output j.
+  /// The coset's shift. Splits multiply input j by shift^j, and merges multiply output j by it.
   Uint256 shift = 1;
-  /// The factor of the step whose twiddles are `all`.
+  /// A factor of all results, such as 1 / n. The step whose twiddles are Twiddled::all applies it.
   Uint256 scale = 1;
 };
 
@@ -30,7 +35,8 @@ struct Step {
   i64 stride = 1;
   /// How many blocks the axis has been split into before this step. Each has its own twiddles.
   i64 blocks = 1;
-  /// The axis is taken modulo X^n - i, where it holds 2 n real points, and not modulo X^n - 1.
+  /// Right-angle convolution: 2 n real points x are held as the n complex points x[j] + i x[j + n], and the
+  /// axis is taken modulo X^n - i in place of X^n - 1.
   bool right_angle = false;
   math::Twiddled twiddled = math::Twiddled::none;
 };
@@ -54,12 +60,12 @@ struct Network {
   std::vector<Step> steps{};
   std::vector<Pass> passes{};
 
-  /// For a field: one, or those of a list.
+  /// A field has one prime, or several that each transform their own data. Complex rings have none.
   std::vector<Prime> primes{};
 
-  /// Appends an axis, inside those before it. It may start as several blocks.
+  /// Appends an axis, inside those before it. With `blocks` above 1, it counts as already split into so many.
   void add_axis(std::span<const int> radices, bool right_angle, i64 blocks = 1);
-  /// Appends one that is not transformed.
+  /// Appends an innermost axis that is not transformed.
   void add_batch(i64 extent);
 
   [[nodiscard]] std::span<const Step> steps_of(const Pass& pass) const {
@@ -67,10 +73,11 @@ struct Network {
   }
   /// The length of the transforms that a pass does.
   [[nodiscard]] i64 length_of(const Pass& pass) const;
-  /// Points between the elements of one of them.
+  /// The points between the elements of one of those transforms.
   [[nodiscard]] i64 stride_of(const Pass& pass) const;
   [[nodiscard]] i64 longest_axis() const;
-  /// The power of the network's roots that gives the ring's fixed ones.
+  /// The odd e for which the network's root of order 16 (or `points`, if less), to the power e, is the root
+  /// that the ring's butterflies have built in. See math::place.
   [[nodiscard]] int root_exponent() const;
 };
 

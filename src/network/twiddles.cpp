@@ -23,7 +23,7 @@ std::vector<int> digits_of(const Network& network, std::size_t index) {
   return digits;
 }
 
-/// Each number that these digits can write, with its digits reversed, times `unit`.
+/// Entry j is j with its digits reversed, times `unit`. For the digits 2, 3, that is 0, 3, 1, 4, 2, 5.
 std::vector<i64> reversed_numbers(std::span<const int> digits, i64 unit) {
   for (const int digit : digits) unit *= digit;
   std::vector<i64> numbers{0};
@@ -35,8 +35,9 @@ std::vector<i64> reversed_numbers(std::span<const int> digits, i64 unit) {
   return numbers;
 }
 
-// With L blocks and radix R, block j has w = r^reverse(j), for r of order L R. On a folded axis it has
-// w = r^(4 reverse(j) - 1), for r of order 4 L R.
+// With L blocks and radix R, twiddle i of block j is w^i, where w = r^reverse(j) for r of order L R. So with
+// L = 4 and R = 2, the blocks have w = 1, r^2, r, r^3. On the axis of a right-angle convolution, w = r^(4
+// reverse(j) - 1) for r of order 4 L R.
 template <class Real>
 TwiddleTable add_tables(const Network& network, std::size_t index, const TwiddleFormat& format,
                         std::vector<std::byte>& bytes) {

@@ -11,29 +11,30 @@ namespace papilio::recipe {
 /// Twiddle i of block j is entry (j, i) of the low table. Where a step has more blocks than that holds, it
 /// is low (j % low_blocks, i) times high (j / low_blocks, i), so that tables grow as the root of the length.
 ///
-/// The high table is row-major. The low one interleaves `lanes` blocks, for lanes that each work on their
-/// own: entry (j, i) is at (j / lanes * radix + i) * lanes + j % lanes. A whole complex table repeats until
-/// it has a multiple of `lanes` blocks.
+/// The high table is row-major. The low one interleaves `lanes` blocks, for steps in which each lane has its
+/// own block: entry (j, i) is at (j / lanes * radix + i) * lanes + j % lanes. A full table is a low one that
+/// holds all blocks. If complex, it repeats until it has a multiple of `lanes` blocks.
 struct TwiddleTable {
-  /// Offsets in bytes.
+  /// The offsets of the two tables, in bytes.
   std::size_t low = 0;
   std::size_t high = 0;
   i64 low_blocks = 1;
 };
 
-/// Every back end keeps the table of a step with this many blocks whole. Bounds on errors count on it.
+/// On every device, a step of up to this many blocks has a full table. The error bound of exact convolution
+/// relies on that.
 inline constexpr i64 min_full_table_blocks = 256;
 
 struct TwiddleFormat {
   int lanes = 1;
-  /// A row of complex lanes holds its real parts and then its imaginary parts.
+  /// Whether a row of complex lanes holds all its real parts and then its imaginary parts.
   bool planar = false;
-  /// The most blocks for which a table is whole.
+  /// A step of up to this many blocks gets a full table.
   i64 full_table_blocks = 4096;
   /// If not 0, the low table has this many blocks, however many the step has.
   i64 low_blocks = 0;
 
-  /// Whether a low table of this many of a step's blocks should be longer.
+  /// Whether a low table of `blocks` blocks is too short for a step of `step_blocks`.
   [[nodiscard]] bool is_short(i64 blocks, i64 step_blocks) const {
     if (low_blocks > 0) return blocks < low_blocks;
     return step_blocks <= full_table_blocks || blocks % lanes != 0 || blocks < step_blocks / blocks;

@@ -32,7 +32,7 @@ void plan_fft(const RecordingDriver& driver, const Layout& layout, FftKind kind 
   static_cast<void>(driver.prepare(fft));
 }
 
-/// Empty for the other kinds of kernel.
+/// A kernel's constants as a PassShape. It is all zeros for a kernel that has no such shape.
 gpu::PassShape pass_shape(const launch::Kernel& kernel) {
   std::array<int, sizeof(gpu::PassShape) / sizeof(int)> members{};
   const bool is_fourier =
@@ -166,7 +166,7 @@ void plan_ntts_of_each_length(RecordingDriver& driver) {
         plan_ntt(driver, layout({power_of_two(bits), columns}), Order::natural, Order::natural,
                  {.field = field, .axis = 0});
       }
-      // Their wide tables are slow to make.
+      // The tables of a 256-bit field are slow to make.
       if (field.is_wide() && bits > 13) continue;
       const Layout line = layout({power_of_two(bits)});
       const LdePlan extension(device_of(driver), line, 4, {.field = field});

@@ -1,8 +1,11 @@
 // Two passes in one launch, so that the second reads from L2 what the first has just written.
 //
 // Tiles come in groups: a tile of the second pass needs all tiles of its group from the first. A block draws
-// a ticket t, does tile t of the first pass, and then tile t - lag of the second. With a lag of at least one
-// group, it waits only for blocks that drew earlier tickets. Those are running, so no wait is endless.
+// a ticket t from a counter, does tile t of the first pass, and then tile t - lag of the second.
+//
+// This cannot deadlock. With T tickets in a group, tile t - lag needs the tickets below t - lag + T at most,
+// and lag >= T. So a block waits only for blocks that drew earlier tickets. Those are running already, and do
+// their first tile without waiting.
 #pragma once
 
 #include "device/gpu/threads.hpp"
@@ -11,11 +14,13 @@
 
 namespace papilio::gpu {
 
+/// The schedule of a chain, and the counters through which its first pass hands tiles to its second.
 struct Relay {
-  /// The next ticket, and then the finished tiles of each group. All start at zero.
+  /// Word 0 is the next ticket, and word 1 + g counts the finished first-pass tiles of group g. All start at
+  /// zero.
   u32* counters;
   u32 groups;
-  /// In each pass, and the larger of the two: a group has that many tickets.
+  /// The tiles of one group in each pass. A group takes as many tickets as the larger of the two.
   u32 group_tiles[2];
   u32 group_tickets;
   u32 lag;

@@ -5,7 +5,7 @@
 
 namespace papilio::gpu {
 
-/// Strides count words of `word_bytes`: 1, 2, 4 or 8.
+/// Copies `words` words of `word_bytes` each: 1, 2, 4 or 8. Strides count words.
 struct Copy {
   static constexpr int max_axes = 34;
   const void* from;

@@ -1,4 +1,4 @@
-// What all of a GPU's programs share: copies, tables and chains.
+// What all plans on a GPU share: strided copies, uploads of tables, and the counters of chains.
 #include "device/gpu/driver.hpp"
 
 #include <algorithm>
@@ -7,7 +7,8 @@
 namespace papilio::launch {
 namespace {
 
-/// How many tiles the second pass of a chain stays behind what it needs. More wait less, and take more L2.
+/// How many tiles the second pass of a chain lags beyond the one group that it must. A longer lag means less
+/// waiting, but more of L2 taken.
 constexpr gpu::u32 slack_tiles = 48;
 
 }  // namespace

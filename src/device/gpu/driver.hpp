@@ -1,4 +1,5 @@
-// A back end that launches the kernels of gpu/. CUDA and SYCL supply memory, loading and launching.
+// A back end that launches the kernels of device/gpu/kernels.hpp. CUDA and SYCL supply memory, loading and
+// launching.
 #pragma once
 
 #include <array>
@@ -13,13 +14,14 @@
 
 namespace papilio::launch {
 
+/// A kernel to be loaded, and the configuration of its launches.
 struct Kernel {
   gpu::Kind kind;
   int threads = gpu::cell_threads;
-  /// Blocks that should fit one multiprocessor together. It caps the registers.
+  /// How many blocks should fit one multiprocessor together. This caps a thread's registers.
   int resident = 1;
   int shared_bytes = 0;
-  /// The members of its shape, and those of the second pass of a gpu::Chain.
+  /// The members of its shape, and for a gpu::Chain those of the second pass's shape.
   std::vector<int> constants{};
   std::optional<std::vector<int>> chained{};
   /// Its blocks wait for each other, so all must run at once.
@@ -28,7 +30,7 @@ struct Kernel {
   void* handle = nullptr;
 };
 
-/// Shapes hold ints alone. Zeros at the end are left out.
+/// The ints that make up a shape, as the template arguments of a gpu::Fixed. Trailing zeros are left out.
 template <class Shape>
 std::vector<int> constants_of(const Shape& shape) {
   const auto members = std::bit_cast<std::array<int, sizeof(Shape) / sizeof(int)>>(shape);
@@ -51,7 +53,7 @@ class Driver : public detail::Backend {
     return true;
   }
 
-  /// Blocks for a kernel whose threads loop over `cells`: enough to fill the device.
+  /// The number of blocks for a kernel whose threads loop over `cells`: no more than fill the device.
   [[nodiscard]] i64 blocks_for(i64 cells) const;
 
   void copy(const void* from, void* to, i64 element_bytes, const Walk& walk, Stream stream) const override;
@@ -72,7 +74,7 @@ class Uploaded {
   i64 bytes_ = 0;
 };
 
-/// Enqueues the clearing of a chain's counters: one word, and one for each group.
+/// Enqueues the zeroing of a chain's 1 + `groups` counters, and returns its schedule.
 gpu::Relay start_relay(const Driver& driver, std::byte* counters, i64 groups,
                        std::array<gpu::u32, 2> group_tiles, Stream stream);
 

@@ -17,7 +17,7 @@
 
 namespace papilio::gpu {
 
-/// The kernels that follow a list of ring entries: a pass for each that has a GPU ring.
+/// Its Type lists `Others`, and then a PassKernel for each entry of `Rings` that has arithmetic for a GPU.
 template <class Rings, class... Others>
 struct WithPasses {
   using Type = math::TypeList<Others...>;
@@ -29,7 +29,7 @@ struct WithPasses<math::TypeList<Entry, Rest...>, Others...>
                                   WithPasses<math::TypeList<Rest...>, Others...,
                                              PassKernel<typename Entry::OnGpu, Variable<PassShape>>>> {};
 
-/// A kernel that has a shape stands here in the form that takes it as data.
+/// A kernel that has a shape is listed in its Variable form.
 using Kernels = WithPasses<math::Rings, Copy,
                            // FFTs, and element-wise arithmetic.
                            Fourier<float, Variable<FourierShape>>, Fourier<double, Variable<FourierShape>>,
@@ -57,8 +57,8 @@ struct Specialisation<Kernel<Number, Variable<Shape>>, Members...> {
   using Type = Kernel<Number, Fixed<Shape, Members...>>;
 };
 
-/// What NVRTC compiles: a kernel with the members of its shape as constants. It reads the same bytes as the
-/// one in the table, whose shape comes last.
+/// What NVRTC compiles: the kernel at `Place`, in the Fixed form that has these members. The form is a
+/// kernel's last member, so both forms read their other arguments from the same bytes.
 template <int Place, int... Members>
 using FixedKernel = typename Specialisation<KernelAt<Place>, Members...>::Type;
 

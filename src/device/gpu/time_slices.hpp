@@ -11,8 +11,9 @@ class TimeSlices {
  public:
   TimeSlices(const Driver& driver, Stream stream) : driver_(driver), stream_(stream) {}
 
-  /// Calls `launch(first, count)` for some of the tasks at a time. A turn has `at_once` of them, rounded up
-  /// to whole waves. What is left over counts towards the first turn of the next call.
+  /// Calls `launch(first, count)` for one slice of the tasks at a time. A slice has `at_once` tasks, rounded
+  /// up to a multiple of `wave`, the number that the device runs together. Progress is reported after each
+  /// full slice of work; a short last slice counts towards the first report of the next call.
   template <class Launch>
   void run(i64 tasks, double at_once, i64 wave, const Progress& progress, const Launch& launch) {
     const i64 slice = round_up(static_cast<i64>(std::clamp(at_once, 1.0, max_tasks)), wave);
@@ -34,7 +35,7 @@ class TimeSlices {
 
   const Driver& driver_;
   Stream stream_;
-  /// In turns, since the last report.
+  /// The work that has been enqueued since the last report, in slices.
   double enqueued_ = 0;
 };
 

@@ -1,4 +1,6 @@
-// A line as a matrix: two or three passes over its columns, as recipe::FftPass describes them.
+// The four-step algorithm: a line as a matrix, in two or three passes over its columns. The indices (j1, j2,
+// j3) are those of recipe::FftPass; with two passes, n2 is 1. The first pass transposes as it writes, so in
+// place it needs a copy of the line, or else a transpose beforehand, as in the six-step algorithm.
 #include <algorithm>
 #include <cstring>
 
@@ -7,7 +9,7 @@
 namespace papilio::cpu {
 namespace {
 
-/// A whole table of twiddles beats multiplying them out while it takes at most one part in this many of L2.
+/// A full table of twists beats multiplying them out while it takes at most L2's size over this.
 constexpr i64 table_share_of_cache = 8;
 
 class FourStepLine final : public Line {
@@ -112,7 +114,8 @@ class FourStepLine final : public Line {
     if (!full_table_) roots_ = recipe::root_table(rings::complex128, points, context.inverse, root_bits_);
   }
 
-  /// Takes (j1, j2, j3) to (j3, j2, j1), after which the first pass writes where it has read.
+  /// Transposes (j1, j2, j3) to (j3, j2, j1) in place, for n1 = n3, by swapping square blocks. Each tile of
+  /// the first pass then writes where it has read.
   void swap_ends(std::byte* data, std::byte* tiles, const LineRun& run) const {
     const i64 side = std::min(n1_, power_of_two(log2_down(passes_.front().width())));
     const i64 strips = n1_ / side;
@@ -139,11 +142,13 @@ class FourStepLine final : public Line {
   i64 n2_;
   i64 n3_;
   i64 bytes_;
+  /// Whether a run in place uses swap_ends, and so needs no copy.
   bool swaps_;
   bool full_table_;
   std::vector<Steps> passes_;
   i64 tile_bytes_ = 0;
   int root_bits_ = 0;
+  /// The tables of the first pass's Twist.
   recipe::ComplexTable roots_;
   recipe::ComplexTable packets_;
 };

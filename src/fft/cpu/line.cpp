@@ -1,4 +1,4 @@
-// Lines that take one pass, and those that rest on another line: real data, and large primes.
+// Lines of one pass, and the two kinds that wrap another line: Bluestein's algorithm, and real transforms.
 #include "fft/cpu/line.hpp"
 
 #include <algorithm>
@@ -7,10 +7,10 @@
 namespace papilio::cpu {
 namespace {
 
-/// Points in one task of a product.
+/// The points in one task of a pointwise loop.
 constexpr i64 part_points = 1 << 13;
 
-/// Calls `body(first, end)` on parts of a range.
+/// Calls `body(first, end)` on parts of [0, count), in parallel.
 template <class Body>
 void by_parts(const LineRun& run, i64 count, const Body& body) {
   if (count <= part_points) return body(0, count);
@@ -32,7 +32,7 @@ class SinglePassLine final : public Line {
   [[nodiscard]] i64 table_bytes() const override { return steps_.table_bytes(); }
 
   void run(const std::byte* in, std::byte* out, const LineRun& run) const override {
-    // Working in the output keeps a third less in cache, unless its vectors would straddle cache lines.
+    // Working in the output touches two arrays in place of three, but pays only if its vectors are aligned.
     const bool aligned = (reinterpret_cast<std::uintptr_t>(out) & (vector_bytes_ - 1)) == 0;
     const Tile tile{in != out && aligned ? out : run.scratch, lanes_, 0};
     steps_.begin(in, 1, tile);
@@ -51,7 +51,8 @@ std::unique_ptr<Line> smooth_line(const FftContext& context, const std::vector<r
   return std::make_unique<SinglePassLine>(context, passes[0], scale);
 }
 
-/// With c[j] = w^(j^2 / 2), term k is c[k] times the convolution of x c with the conjugate of c.
+/// Bluestein's algorithm. With the chirp c[j] = w^(j^2 / 2), w^(j k) = c[j] c[k] conj(c[k - j]). So term k is
+/// c[k] times term k of the convolution of x c with conj(c), which two transforms of the padded length give.
 class BluesteinLine final : public Line {
  public:
   BluesteinLine(const FftContext& context, const recipe::FftStage& stage)
@@ -91,7 +92,7 @@ class BluesteinLine final : public Line {
         routines_.multiply(from + offset, factors.data() + offset, end - begin, to + offset, before, after);
       });
     };
-    // Between two conjugations, the forward transform is the inverse one.
+    // The inverse transform is the forward one between two conjugations, which the products apply.
     multiply(in, chirp_, points_, first, false, false);
     std::memset(first + points_ * point_bytes_, 0, (padded_ - points_) * point_bytes_);
     inner_->run(first, second, {second + buffer_bytes_, run.threads, run.progress.part(0, 2)});
@@ -111,7 +112,8 @@ class BluesteinLine final : public Line {
   recipe::ComplexTable spectrum_;
 };
 
-/// An even number of real points, as half as many complex ones.
+/// A transform of an even number of real points, by one of half as many complex points and real-FFT
+/// post-processing (pre-processing, for real output). Terms 0 and n / 2 are real, and are handled apart.
 template <class Real>
 class HalvedLine final : public Line {
  public:

@@ -1,4 +1,5 @@
-// What Fourier transforms do between their steps: twiddles, transposes and products. F is a ComplexFormat.
+// What Fourier transforms do between their passes: twists, transposes and pointwise products. FftRoutines
+// describes each. F is a ComplexFormat.
 #pragma once
 
 #include "fft/cpu/routines.hpp"
@@ -14,7 +15,7 @@ struct FftMaps {
   using Single = ComplexFormat<Real>;
   static constexpr int lanes = F::lanes;
   static constexpr int packet = 2 * lanes;
-  /// Mixed points in a vector.
+  /// The mixed points that one vector holds.
   static constexpr int side = lanes == 1 ? 1 : lanes / 2;
 
   static void twist(const Twist& twist, const Tile& tile_in, i64 rows, const Matrix& to) {
@@ -103,7 +104,7 @@ struct FftMaps {
   }
 
  private:
-  /// How far ahead a row that is written is asked for.
+  /// How many reals ahead of a store its row is prefetched.
   static constexpr int fetched_reals = 256 / sizeof(Real);
 
   PAPILIO_KERNEL static Value product(const Value& a, const Value& b) {

@@ -1,4 +1,5 @@
-// Runs a Fourier transform stage by stage, or two chained stages slab by slab.
+// Runs a Fourier transform on a CPU: stage by stage, or two chained stages slab by slab. A slab is the plane
+// of their two axes.
 #include <algorithm>
 
 #include "fft/cpu/stage.hpp"
@@ -9,7 +10,7 @@ namespace {
 /// How one stage, or two that are chained, go through arrays with given strides.
 struct Leg {
   Route first;
-  /// For a chain. The second stage works in place, on each slab as the first leaves it.
+  /// Only a chain has these. Its second stage works in place, on each slab as the first leaves it.
   std::optional<Route> second{};
   Walk slabs{};
 
@@ -80,7 +81,7 @@ class Stages final : public recipe::FftStages {
             Walk(slabs, from, to)};
   }
 
-  /// Calls `visit(index of its first stage, leg)`.
+  /// Calls `visit(index, leg)` for each leg, where `index` is that of its first stage.
   template <class Visit>
   void for_each_leg(const recipe::FftJob& job, Visit visit) const {
     std::size_t index = 0;
@@ -120,6 +121,7 @@ class Stages final : public recipe::FftStages {
     });
   }
 
+  /// Set if the transform is one dense line, which then runs with no routing at all.
   const Line* only_line_ = nullptr;
   const Threads& threads_;
   Threads alone_;

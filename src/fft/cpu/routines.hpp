@@ -1,7 +1,8 @@
-// The vector routines of Fourier transforms, which isa/ compiles for each instruction set.
+// The vector routines of Fourier transforms, which routines_isa.cpp compiles for each instruction set.
 //
-// Arrays hold mixed points: a real part, then its imaginary part. Tiles hold packets: the real parts of
-// `lanes` points, then their imaginary parts. Strides count points, and pitches and spans count packets.
+// Arrays hold mixed (interleaved) points: a real part, then its imaginary part. Tiles hold packets: the real
+// parts of `lanes` points, then their imaginary parts. Strides count points, and pitches and spans count
+// packets.
 #pragma once
 
 #include "device/cpu/instruction_sets.hpp"
@@ -15,7 +16,8 @@ using math::i64;
 /// The largest prime that a step can have as its radix.
 inline constexpr int max_radix = 127;
 
-/// Which of `lanes` neighbouring points a lane holds. This order needs no shuffle across 16-byte blocks.
+/// Which of `lanes` neighbouring points a lane holds. This order needs no shuffle across 16-byte blocks. For
+/// 8 floats it is 0, 1, 4, 5, 2, 3, 6, 7.
 constexpr int point_of_lane(int lane, int lanes, int real_bytes) {
   const int half = 8 / real_bytes;
   return lanes == 1 ? 0 : lane / half % 2 * (lanes / 2) + lane / (2 * half) * half + lane % half;
@@ -23,49 +25,50 @@ constexpr int point_of_lane(int lane, int lanes, int real_bytes) {
 
 struct Radix {
   int size;
-  /// For a prime above 16: the powers of the forward root of that order.
+  /// For a prime above 16, the powers of the forward root of that order. Otherwise null.
   const void* roots;
 };
 
-/// The first step. Butterfly j reads the points from j * stride on: input 0 there, and input i > 0 at
-/// `first + (i - 1) * step` from it. With the inputs in reverse, the transform is the inverse one.
+/// The first DIT step, which has no twiddles. Butterfly j reads input 0 at point j * stride, and input i > 0
+/// at `first + (i - 1) * step` from there. Reading inputs 1 and up in reverse gives the inverse transform.
 struct Leaves {
   Radix radix;
   i64 count;
-  /// The block of the tile that each butterfly fills.
+  /// Butterfly j fills block `blocks[j]` of the tile. This is the digit reversal of DIT.
   const math::i32* blocks;
   i64 stride;
   i64 first;
   i64 step;
 };
 
-/// A later step: it joins neighbouring transforms of `span` packets each.
+/// A later DIT step, which joins `radix` neighbouring transforms of `span` packets each into one.
 struct Combination {
   Radix radix;
   i64 span;
-  /// Those of inputs 1 and up, for each place in the span.
+  /// For each place in the span, the twiddles of inputs 1 and up.
   const void* twiddles;
-  /// In the last step: the factor of input 0. The twiddles hold it too.
+  /// The last step multiplies input 0 by this. The other inputs' twiddles include it.
   double scale;
 };
 
-/// At least a packet of neighbouring columns. Each packet of them lies `pitch` after the one before, and the
-/// last one overlaps its neighbour if it must.
+/// Neighbouring columns that are transformed together, `lanes` or more. Each group of `lanes` columns lies
+/// `pitch` after the one before. If `width` is no multiple of `lanes`, the last group overlaps its neighbour.
 struct Tile {
   void* data;
   i64 width;
   i64 pitch;
-  /// The first step asks for the next rows, which lie far out of cache.
+  /// The source is far out of cache, so the first step prefetches its next rows.
   bool fetches_ahead = false;
 };
 
-/// The twiddles between passes: w^(k q) for row k, where q is `exponent` in the first column.
+/// The twiddles between the passes of the four-step algorithm: w^(k q) for row k, where q is `exponent` in
+/// the tile's first column.
 struct Twist {
-  /// In double precision.
+  /// The powers of w, always in double precision.
   math::RootTable roots;
   i64 exponent;
-  /// Where q grows by one with each column: a packet of w^(k column) for each row. If there are no `roots`,
-  /// it is the whole table, for each packet of the tile in turn.
+  /// For `twist_transposed`, where q grows by one with each column: a packet of w^(k column) for each row k.
+  /// If there are no `roots`, this is the full table, with such rows for each group of the tile's columns.
   const void* packets;
 };
 
@@ -74,7 +77,7 @@ struct Matrix {
   void* data;
   i64 stride;
   Storing storing = Storing::plainly;
-  /// For a line, or null: the next line's input and output, which its last step asks for.
+  /// The next line's input and output, which the last step of a line prefetches. Either may be null.
   const void* next_in = nullptr;
   const void* next_out = nullptr;
 };
@@ -83,35 +86,39 @@ struct FftRoutines {
   using Begin = void (*)(const Leaves& step, const void* from, const Tile& tile);
   using Combine = void (*)(const Combination& step, void* data, i64 blocks);
   using Finish = void (*)(const Combination& step, const Tile& tile, const Matrix& to);
+  /// The routines of one radix: for a first step, which reads an array; for a middle step, in the tile; and
+  /// for a last step, which writes an array.
   struct Steps {
     Begin begin;
     Combine combine;
     Finish finish;
   };
 
-  /// 0 if there are no routines.
+  /// It is 0 if there are no routines.
   int lanes = 0;
-  /// Lanes hold neighbouring columns.
+  /// The steps in which lanes hold neighbouring columns.
   Steps (*for_columns)(int radix) = nullptr;
-  /// Lanes hold neighbouring points of one line. The first radix is a multiple of the lanes.
+  /// The steps in which lanes hold neighbouring points of one line. The first radix must be a multiple of
+  /// `lanes`.
   Steps (*for_line)(int radix) = nullptr;
 
   /// Writes the tile's rows, each with one twiddle.
   void (*twist)(const Twist& twist, const Tile& tile, i64 rows, const Matrix& to) = nullptr;
-  /// Writes its columns as rows, each point with its own twiddle. It needs as many rows as lanes.
+  /// Writes the tile's columns as rows, each point with its own twiddle. It needs at least `lanes` rows.
   void (*twist_transposed)(const Twist& twist, const Tile& tile, i64 rows, const Matrix& to) = nullptr;
-  /// It needs as many rows and columns as lanes.
+  /// Transposes out of place. It needs at least `lanes` rows and columns.
   void (*transpose)(const Matrix& from, i64 rows, i64 columns, const Matrix& to) = nullptr;
 
-  /// math::untangle on each k and `half - k`, for k in [first, end).
+  /// Applies math::real_postprocess to terms k and `half - k`, for each k in [first, end).
   void (*real_postprocess)(const void* from, const void* factors, i64 half, i64 first, i64 end,
                            void* to) = nullptr;
-  /// Multiplies points by factors. Each flag conjugates: the points before, or the products after.
+  /// Multiplies points by factors. `before` conjugates the points first, and `after` conjugates the products.
   void (*multiply)(const void* from, const void* factors, i64 count, void* to, bool before,
                    bool after) = nullptr;
 };
 
-/// Either may have no routines. Each width is in one instruction set alone.
+/// An instruction set's routines on its own vectors, and on narrower ones. Either may be absent. Each width
+/// is compiled for only one instruction set.
 struct FftChoices {
   FftRoutines native;
   FftRoutines narrow;

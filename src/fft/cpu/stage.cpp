@@ -9,13 +9,13 @@
 namespace papilio::cpu {
 namespace {
 
-/// Bytes of short lines in one task.
+/// A task takes short lines until it has this many bytes.
 constexpr i64 task_bytes = 16 << 10;
-/// Strided lines are copied together, so that this many bytes at a time are neighbours.
+/// Strided lines are copied several at a time, so that each access covers this many contiguous bytes.
 constexpr i64 run_bytes = 256;
-/// Keeps the lines of a buffer out of each other's sets of the cache.
+/// The lines of a buffer lie an odd multiple of this apart, so that they fall into different cache sets.
 constexpr i64 gap_bytes = 64;
-/// Arrays of this many times L2 are fetched ahead. For smaller ones that costs more than it saves.
+/// Arrays of more than this many times L2 are prefetched. For smaller ones that costs more than it saves.
 constexpr i64 cache_multiple = 4;
 
 /// A short transform may take the narrower vectors of an earlier instruction set.

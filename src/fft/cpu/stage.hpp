@@ -11,11 +11,12 @@ namespace papilio::cpu {
 
 /// How a stage goes through arrays with given strides.
 struct Route {
+  /// The axis that is transformed.
   WalkAxis points;
-  /// A task takes neighbouring items. The other axes of the batch are loops around them.
+  /// The axis of the batch along which a task takes neighbouring lines. The `others` are loops around it.
   WalkAxis items;
   Walk others;
-  /// Whether the routines can work on the array itself.
+  /// Whether the routines read the source itself, and write the sink itself. If not, a buffer stands between.
   bool reads_directly = false;
   bool writes_directly = false;
   i64 items_in_task = 1;
@@ -37,7 +38,7 @@ class Stage {
   [[nodiscard]] i64 workspace_bytes(const Route& route, bool in_place, const Threads& threads) const;
   void run(const Route& route, const std::byte* from, std::byte* to, const LineRun& run) const;
 
-  /// Null unless the route is one line, which needs no staging.
+  /// The stage's Line, if the route is a single line that needs no buffer and no threads. Otherwise null.
   [[nodiscard]] const Line* only_line(const Route& route) const;
 
  private:
@@ -58,11 +59,13 @@ class Stage {
   Type sink_type_;
   i64 source_bytes_;
   i64 sink_bytes_;
-  /// Of one line in a buffer.
+  /// The bytes from one line to the next in a buffer.
   i64 line_bytes_;
-  /// Threads take whole lines, unless these are long: then they share each one.
+  /// Whether all threads work on each line together, as for lines beyond L2. Otherwise each takes its own
+  /// lines.
   bool shares_lines_;
   bool prefetches_;
+  /// A stage that runs across the batch has the first of these, and any other the second.
   std::optional<Steps> columns_;
   std::unique_ptr<Line> line_;
 };

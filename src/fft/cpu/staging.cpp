@@ -14,7 +14,8 @@ using math::is_complex;
 
 bool is_single(Type type) { return type == Type::float32 || type == Type::complex64; }
 
-/// Calls `visit(offset in from, offset in to)`, in the order in which the farther flung of the two lies.
+/// Calls `visit(offset in from, offset in to)` for each element. The inner loop takes the axis whose strides
+/// have the smaller sum.
 template <class Visit>
 void for_each_cell(const LineSet& from, const LineSet& to, i64 points, i64 lines, Visit visit) {
   WalkAxis inner{points, from.point_stride, to.point_stride};
@@ -58,7 +59,8 @@ LineSet from_point(LineSet set, i64 point) {
   return set;
 }
 
-/// Term n - k is the conjugate of term k. A term that is its own conjugate is real.
+/// Completes Hermitian spectra from their first halves: term n - k is the conjugate of term k, so terms 0 and
+/// n / 2 are real.
 template <class Real>
 void complete_spectra(const LineSet& buffer, i64 n, i64 lines) {
   for (i64 k = 0; k <= n / 2; ++k) {

@@ -14,12 +14,14 @@ struct LineSet {
   i64 line_stride;
 };
 
-/// Fills a buffer with the input of a stage's transforms. Unless the stage is halved, that is all of its
-/// complex points, also where the source holds real ones or half of a spectrum.
+/// Fills a buffer with the input of a stage's transforms, padded with zeros. Unless the stage is halved, the
+/// buffer gets all `length` complex points, even where the source holds reals or half of a Hermitian
+/// spectrum.
 void stage_in(const FftRoutines& routines, const recipe::FftStage& stage, const LineSet& from,
               const LineSet& buffer, i64 lines);
 
-/// A real number is a complex one with no imaginary part, and the other way round that part is dropped.
+/// Copies and converts lines. Real to complex sets the imaginary parts to zero, and complex to real drops
+/// them.
 void copy_lines(const FftRoutines& routines, const LineSet& from, const LineSet& to, i64 points, i64 lines);
 
 }  // namespace papilio::cpu

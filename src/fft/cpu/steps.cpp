@@ -10,9 +10,9 @@
 namespace papilio::cpu {
 namespace {
 
-/// Columns that lie a multiple of this apart would compete for a few sets of the cache.
+/// Columns that lie a multiple of this many bytes apart would compete for a few cache sets.
 constexpr i64 conflict_bytes = 1024;
-/// A result larger than this would not stay in L3, so its stores may as well pass the caches.
+/// A result larger than this would not stay in L3, so it is written with non-temporal stores.
 constexpr i64 streamed_bytes = 32 << 20;
 
 int input_in(int slot, int radix, bool inverse) { return inverse ? (radix - slot) % radix : slot; }
@@ -34,7 +34,8 @@ Steps::Steps(const FftContext& context, const recipe::FftPass& pass, Use use, do
   begin_ = routines_of(pass.radices[0]).begin;
   leaf_ = radix_of(context, pass.radices[0]);
 
-  // A block of the first step stands for the input whose index has its digits in reverse.
+  // Digit reversal: block b of the tile takes first-step butterfly `inputs[b]`. With radices 2, 2, 2,
+  // `inputs` is 0, 2, 1, 3, and butterfly j reads points j and j + 4.
   std::vector<math::i32> inputs{0};
   i64 span = leaf_.size;
   for (const int radix : std::span(pass.radices).subspan(1)) {
@@ -103,7 +104,7 @@ void Steps::begin(const void* from, i64 stride, const Tile& tile) const {
 
 Matrix Steps::matrix(void* data, i64 stride, i64 width, i64 rows) const {
   const i64 point_bytes = packet_bytes_ / lanes_;
-  // Streaming parts of lines, as narrower vectors would, is slower than plain stores.
+  // Non-temporal stores of partial cache lines, as narrower vectors would make, are slower than plain ones.
   const bool fills_cache_lines =
       packet_bytes_ == 2 * line_bytes && width % lanes_ == 0 &&
       (reinterpret_cast<std::intptr_t>(data) | stride * point_bytes) % line_bytes == 0;
@@ -112,7 +113,7 @@ Matrix Steps::matrix(void* data, i64 stride, i64 width, i64 rows) const {
   return {data, stride, prefetches_ ? Storing::fetching : Storing::plainly};
 }
 
-/// Does the first `levels` on neighbouring blocks of the last of them, depth first.
+/// Runs the first `levels` middle steps, depth first, on `blocks` neighbouring blocks of the last of them.
 void Steps::combine(std::size_t levels, std::byte* data, i64 blocks) const {
   const Level& top = levels_[levels - 1];
   if (levels > 1 && blocks > 1 && blocks * top.block_bytes > resident_bytes_) {

@@ -16,7 +16,7 @@ struct FftContext {
   const Machine& machine;
   RingId ring;
   bool inverse;
-  /// The arrays are far out of cache.
+  /// The arrays are far out of cache, so the steps prefetch.
   bool fetches_ahead = false;
 
   [[nodiscard]] i64 point_bytes() const { return point_bytes_of(ring); }
@@ -29,28 +29,33 @@ struct FftContext {
   }
 };
 
+/// A mixed-radix DIT transform of one length. `begin` reads the input into a tile and does all steps but the
+/// last. `finish` does the last, and writes the output.
 class Steps {
  public:
   enum class Use {
+    /// Lanes hold neighbouring points of one line.
     line,
+    /// Lanes hold neighbouring columns of a matrix.
     columns,
-    /// `begin` does the last step too, and leaves the result in the tile.
+    /// As `columns`, but `begin` does the last step too, and leaves the result in the tile.
     kept_columns,
   };
 
   Steps(const FftContext& context, const recipe::FftPass& pass, Use use, double scale);
 
-  /// Reads rows that lie `stride` apart.
+  /// The rows of the input lie `stride` points apart.
   void begin(const void* from, i64 stride, const Tile& tile) const;
   void finish(const Tile& tile, const Matrix& to) const { finish_(last_, tile, to); }
-  /// The same for columns, with the stores that suit them.
+  /// Finishes a tile of columns, with the kind of store that suits the output.
   void finish(const Tile& tile, void* to, i64 stride) const {
     finish(tile, matrix(to, stride, tile.width, length_));
   }
-  /// For writing `width` points of some of its rows.
+  /// Describes a matrix of `rows` rows, with the kind of store that suits writing `width` points of each.
   [[nodiscard]] Matrix matrix(void* data, i64 stride, i64 width, i64 rows) const;
 
-  /// A tile holds `width` columns. The last one also takes any that would not fill a packet.
+  /// How many tiles the columns make. Each holds `width`, and the last also takes a remainder of under
+  /// `lanes`.
   [[nodiscard]] i64 tiles(i64 columns) const {
     return columns < width_ + lanes_ ? 1 : divide_up(columns - lanes_ + 1, width_);
   }
@@ -59,7 +64,7 @@ class Steps {
     const i64 left = columns - index * width_;
     return {data, left < width_ + lanes_ ? left : width_, pitch_, prefetches_};
   }
-  /// Enough for any tile of so many columns, as packets or as mixed points.
+  /// The bytes for any one tile of a matrix with this many columns, as packets or as mixed points.
   [[nodiscard]] i64 tile_bytes(i64 columns) const;
 
   [[nodiscard]] i64 length() const { return length_; }
@@ -72,7 +77,7 @@ class Steps {
   struct Level {
     FftRoutines::Combine combine;
     Combination step;
-    /// In one column.
+    /// How many transforms this step leaves in one column, and the bytes of each.
     i64 blocks;
     i64 block_bytes;
   };
@@ -88,7 +93,7 @@ class Steps {
   bool prefetches_;
   i64 packet_bytes_;
   i64 pitch_;
-  /// Blocks of at most this size go through their levels one level at a time.
+  /// Up to this many bytes fit L1, and go through their steps breadth first. More go depth first.
   i64 resident_bytes_;
 
   std::vector<recipe::ComplexTable> tables_;

@@ -1,4 +1,5 @@
-// The steps of Fourier transforms. F is a ComplexFormat, and a radix R of 0 stands for any prime above 16.
+// The DIT steps of Fourier transforms, in Cooley-Tukey butterflies. F is a ComplexFormat, and a radix R of 0
+// stands for any prime above 16.
 #pragma once
 
 #include <initializer_list>
@@ -10,7 +11,8 @@ namespace papilio::cpu::PAPILIO_TARGET {
 
 using math::static_for;
 
-/// math::odd_transform with loops. Two pairs of outputs at a time keep the multipliers busy.
+/// math::odd_transform for a radix that is known only at run time. It computes two pairs of outputs at a
+/// time, which keeps the multipliers busy.
 template <class F>
 [[gnu::noinline]] void looped_transform(const Radix& radix, const typename F::Value* x,
                                         typename F::Value* y) {
@@ -65,7 +67,7 @@ struct FftSteps {
   using Real = typename F::Real;
   using Value = typename F::Value;
   static constexpr int lanes = F::lanes;
-  /// Real numbers in a packet.
+  /// The real numbers in a packet.
   static constexpr int packet = 2 * lanes;
 
   static void begin_columns(const Leaves& leaves, const void* from, const Tile& tile_in) {
@@ -86,6 +88,7 @@ struct FftSteps {
     }
   }
 
+  /// Each lane does a butterfly of its own. A transpose then makes each butterfly's outputs contiguous.
   static void begin_line(const Leaves& leaves, const void* from, const Tile& tile) {
     const Leaves step = leaves;
     auto* const data = static_cast<Real*>(tile.data);
@@ -194,6 +197,7 @@ struct FftSteps {
   }
 };
 
+/// The routines of a radix: 1 to 13, 16, or a larger prime.
 template <class F, bool Line, int R = 16>
 FftRoutines::Steps find_fft_steps(int radix) {
   if constexpr (R > 0) {

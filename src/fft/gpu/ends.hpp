@@ -5,7 +5,7 @@
 
 namespace papilio::gpu {
 
-/// Point 0 of a column: its address, and its position along the line.
+/// A point of an array: its address, and its position along the line.
 struct Spot {
   char* address;
   i64 position;
@@ -19,7 +19,8 @@ template <class Real>
 struct FourierEnds {
   using Value = math::Complex<Real>;
 
-  /// `packed` repeats the array's own, so that a caller can take the test out of its loop.
+  /// `packed` equals the array's member of that name. As an argument, it lets a caller test it outside its
+  /// loop.
   template <class Form>
   PAPILIO_KERNEL static Value load(const Form& form, const FourierArguments& arguments, Spot spot,
                                    bool packed) {

@@ -1,4 +1,4 @@
-// The kernel of Fourier transforms: any radices, in natural order.
+// The kernel of Fourier transforms, with any radices and in natural order. fft/gpu/shape.hpp describes it.
 #pragma once
 
 #include "fft/gpu/ends.hpp"
@@ -68,7 +68,7 @@ struct Fourier {
     }
   };
 
-  /// At either end, butterfly b has points b, b + count, b + 2 count, ...
+  /// Point i of a butterfly that loads or stores. Butterfly b has the points b, b + count, b + 2 count, ...
   template <class Now>
   PAPILIO_KERNEL Spot spot_of(Now now, Spot first, const FourierArray& array, u32 butterfly, int i) const {
     const Spot spot = first.after(array.point, i * now.phase.count);
@@ -121,6 +121,8 @@ struct Fourier {
     }
   }
 
+  /// Applies a step's twiddles. With `sparse_twiddles`, w^i is w^(i % 4) w^(i - i % 4), and only those are
+  /// loaded.
   template <class Now>
   PAPILIO_KERNEL void twiddle(Now now, u32 place, Value (&x)[Now::may.radix]) const {
     const Value* const table = static_cast<const Value*>(arguments.twiddles[now.phase.step]) + place;
@@ -133,8 +135,8 @@ struct Fourier {
     });
   }
 
-  /// Multiplies x[i] by the root to the power first + i * step. Each factor is a product of a few entries of
-  /// the table: a long chain of products would let their errors add up.
+  /// Multiplies x[i] by the root to the power first + i * step. Each factor is a product of one looked-up
+  /// power for each set bit of i: a running product would let the errors add up.
   template <class Now>
   PAPILIO_KERNEL void twist(Now now, i64 first, i64 step, Value (&x)[Now::may.radix]) const {
     Value powers[Now::may.radix];
@@ -147,6 +149,7 @@ struct Fourier {
     });
   }
 
+  /// Post-processes terms k and length - k of a real input's spectrum, and stores them.
   PAPILIO_KERNEL void real_postprocess(Spot out, const Value* shared, u32 k) const {
     const u32 mirrored = form.shape.length - k;
     Value low = shared[place_of(form, form.shape.step_count, k)];

@@ -12,7 +12,7 @@ namespace {
 
 using gpu::Packing;
 
-/// A pass of more bytes than this multiplies out most of its twiddles.
+/// A pass whose column has more bytes than this multiplies out most of its twiddles.
 constexpr i64 full_twiddles_bytes = 8 << 10;
 
 void set_scale(gpu::FourierArray& array, double scale, bool conjugates) {
@@ -67,7 +67,7 @@ FourierPass::FourierPass(const Driver& driver, const recipe::Fft& fft, const rec
   set_scale(arguments_.out, 1, false);
   if (opens) set_source(fft, tables);
   if (closes) set_sink(fft, tables);
-  if (last && !closes) {  // Halfway through a chirp.
+  if (last && !closes) {  // Between the two transforms of Bluestein's algorithm.
     shape_.sink.multiplied = 1;
     arguments_.out.factors = arguments_.spectrum;
     set_scale(arguments_.out, 1, true);
@@ -84,6 +84,8 @@ FourierPass::FourierPass(const Driver& driver, const recipe::Fft& fft, const rec
       columns.extent > 1 && std::abs(columns.out.offset) < std::abs(planned.out.point.offset) ? 1 : 0;
 }
 
+// With passes of 4, 8 and 16 points, the first has the point j1 = {4, 128, 1}, and the digits j3 = {16, 1,
+// 32, 1} and j2 = {8, 16, 4, 16}. A later pass takes all earlier outputs k as one digit.
 void FourierPass::set_digits(std::size_t index) {
   const std::vector<recipe::FftPass>& passes = stage_->passes;
   const auto before = [&](std::size_t pass) {
@@ -125,7 +127,8 @@ void FourierPass::set_sink(const recipe::Fft& fft, const FourierTables& tables) 
   end.bounded = arguments_.out.count < stage.inner_points() ? 1 : 0;
   end.multiplied = stage.padded > 0 ? 1 : 0;
   arguments_.out.factors = tables.chirp();
-  // A chirp ends with a conjugation of its own. A real output is its own conjugate.
+  // Bluestein's algorithm ends with a conjugation, as does an inverse transform, and two cancel. A real
+  // output needs none for the inverse.
   set_scale(arguments_.out, stage.inner_scale(), (stage.padded > 0) != (fft.inverse && !real));
 }
 
@@ -169,7 +172,7 @@ FourierPass::Bound FourierPass::bind(const FourierJob& job) const {
   in.point = axis_of(point_).in;
   out.point = axis_of(point_).out;
 
-  // The batch, innermost first. Axes that lie as one are joined.
+  // The axes of the batch, innermost first. Those that are contiguous in both arrays are joined.
   std::array<WalkAxis, max_rank> batch;
   std::size_t rank = 0;
   i64 in_bits = reinterpret_cast<std::intptr_t>(in.data);
@@ -223,7 +226,7 @@ void FourierPass::run(const FourierJob& job, Stream stream) const {
   });
 }
 
-// A group is the tiles of all columns, for one index of the other axes.
+// A group of the chain is the tiles of all columns, at one index of the other axes.
 void FourierPass::run_chain(const FourierJob& job, const FourierPass& next, const FourierJob& next_job,
                             std::byte* counters, Stream stream) const {
   const gpu::FourierArguments first = bind(job).arguments;

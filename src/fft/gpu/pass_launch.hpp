@@ -8,7 +8,7 @@ namespace papilio::launch {
 
 struct FourierOperand {
   std::byte* data;
-  /// Null for a buffer, which holds the stage's lines densely.
+  /// It is null for a buffer, which holds the stage's lines densely.
   const Extents* strides;
 };
 
@@ -17,14 +17,14 @@ struct FourierJob {
   FourierOperand to;
 };
 
-/// Its driver, stage and tables must outlive it.
+/// The launches of one pass. The driver, the stage and the tables must outlive it.
 class FourierPass {
  public:
   /// `opens` and `closes` say whether it is the stage's first launch, and its last.
   FourierPass(const Driver& driver, const recipe::Fft& fft, const recipe::FftStage& stage,
               const FourierTables& tables, std::size_t index, bool opens, bool closes);
 
-  /// One of these two sets `kernel`, which is to be loaded before the first run.
+  /// Call one of these two to set `kernel`, and load that before the first run.
   void finish();
   void chain_to(FourierPass& next);
   Kernel kernel{};
@@ -34,16 +34,18 @@ class FourierPass {
                  std::byte* counters, Stream stream) const;
 
  private:
-  /// An index within a line: what it adds to the position on each side, and to the twiddles' exponent.
+  /// One index of recipe::FftPass's view of a line: its extent, its strides in points in the source and the
+  /// sink, and its stride in the twist's exponent.
   struct Digit {
     i64 extent;
     i64 in;
     i64 out;
     i64 twist;
   };
+  /// The arguments for one job.
   struct Bound {
     gpu::FourierArguments arguments;
-    /// In bytes: the axes of the batch that a launch has no room for.
+    /// The axes of the batch that a launch has no room for, with strides in bytes. The host loops over them.
     Walk loops;
   };
 
@@ -58,9 +60,10 @@ class FourierPass {
   RingId ring_;
   std::vector<int> batch_;
   Extents buffer_strides_;
+  /// The index that this pass transforms, and the others.
   Digit point_{};
   std::vector<Digit> digits_;
-  /// In a chain, the columns of one group are an axis of their own.
+  /// In a chain, the columns of one group must stay an axis of their own, and are joined to no other.
   bool in_chain_ = false;
   gpu::FourierShape shape_{};
   gpu::FourierArguments arguments_;

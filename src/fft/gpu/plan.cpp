@@ -11,7 +11,7 @@ namespace {
 enum class Place {
   source,
   sink,
-  /// The sink if it can hold what lies between passes, and else the first buffer.
+  /// Between two passes: the sink, if it is complex and apart from the source, and else the first buffer.
   between,
   first_buffer,
   second_buffer,
@@ -38,6 +38,7 @@ class Stages final : public recipe::FftStages {
     driver.load(kernels);
   }
 
+  /// The workspace holds the work array, the counters of chains, and up to two buffers, in that order.
   [[nodiscard]] i64 workspace_bytes_for(const recipe::FftJob& job) const override {
     i64 buffers = 0;
     for (const Launch& launch : launches_) {
@@ -76,7 +77,7 @@ class Stages final : public recipe::FftStages {
     FourierPass pass;
   };
 
-  /// A chirp that does not fit a block takes all passes twice.
+  /// Bluestein's algorithm over several passes launches them all twice, for its two transforms.
   void add_stage(const recipe::FftStage& stage) {
     const FourierTables& tables = tables_.emplace_back(driver_, fft_.ring, stage);
     const std::size_t count = stage.passes.size();

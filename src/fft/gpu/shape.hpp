@@ -1,10 +1,10 @@
 // What a Fourier kernel is specialised on, and what it takes as arguments.
 //
-// A block does `width` transforms of `length` points, its columns, by decimation in time. In shared memory a
-// point's index has one digit for each step, and step t works in place along digit t. The first step reads
-// global memory and the last one writes it, both in natural order.
+// A block does `width` transforms of `length` points, its columns, by decimation in time (DIT). In shared
+// memory a point's index has one digit for each step, and step t works in place along digit t. The first step
+// reads global memory and the last one writes it, both in natural order.
 //
-// The kernel knows the forward transform only. The inverse is that between two conjugations.
+// The kernel has only the forward transform. The inverse is the forward one between two conjugations.
 #pragma once
 
 #include "base/element.hpp"
@@ -14,30 +14,33 @@
 namespace papilio::gpu {
 
 inline constexpr int max_fourier_steps = 6;
-/// The columns, and then the axes that number the blocks.
+/// The axes of a launch: first the columns, and then three that number the blocks.
 inline constexpr int fourier_axes = 4;
 
 /// How the points of a line lie in an array.
 struct Packing {
   enum : int {
-    /// One element each. A real one stands for a point's real part.
+    /// A point is one element. A real element is the point's real part.
     plain,
-    /// Two real elements each.
+    /// A point is two neighbouring real elements.
     pairs,
-    /// Half of a spectrum stands for all of it.
+    /// The array holds terms 0 to n / 2 of a Hermitian spectrum, and the others are their conjugates.
     hermitian,
-    /// Half of a spectrum stands for the spectrum of its signal's pairs: see math::untangle.
+    /// The array holds half of a real signal's spectrum, and the points are the spectrum of the signal's
+    /// pairs. math::real_postprocess converts between them.
     postprocessed,
   };
 };
 
+/// The source or the sink of a pass.
 struct FourierEnd {
   int packing;
-  /// A Type.
+  /// The Type of the array's elements.
   int type;
-  /// The line in the array may end before the transform does.
+  /// The array's line is shorter than the transform. Beyond it, loads give zero and stores are dropped.
   int bounded;
-  /// Each point is multiplied by its entry of a table: on the way in, by that entry's conjugate.
+  /// For Bluestein's algorithm: a sink multiplies each point by its entry of `factors`, and a source by that
+  /// entry's conjugate.
   int multiplied;
   /// Neighbouring threads take neighbouring columns, and not points.
   int across;
@@ -49,22 +52,24 @@ struct FourierShape {
   int threads;
   FourierEnd source;
   FourierEnd sink;
-  /// A column is a whole line.
+  /// The stage has no other pass, so a column is an entire line.
   int single_pass;
-  /// The outputs get the twiddles between passes.
+  /// The outputs are multiplied by the twiddles between the passes of the four-step algorithm.
   int twists;
-  /// The tile goes there and back, with a product and a conjugation in between.
+  /// Bluestein's convolution in one pass: the steps run in reverse by decimation in frequency (DIF), the
+  /// points are multiplied by the spectrum and conjugated, and the steps run again by DIT.
   int convolves;
   /// Most twiddles are products of two others, since their table would crowd the cache.
   int sparse_twiddles;
+  /// The points from one column to the next in shared memory.
   int column_pitch;
   int step_count;
   int radices[max_fourier_steps];
-  /// What one more in a digit adds to the place in shared memory.
+  /// The stride of each digit in shared memory, in points.
   int pitches[max_fourier_steps];
 };
 
-/// What one more in an index adds: to the address in bytes, and to the position along the line.
+/// The strides of an index: of the address, in bytes, and of the position along the line.
 struct Advance {
   i64 offset;
   i64 position;
@@ -74,20 +79,22 @@ struct FourierAxis {
   i64 extent;
   Advance in;
   Advance out;
-  /// What it adds to the q of recipe::FftPass.
+  /// The stride of the twist's q (see recipe::FftPass), scaled for a root whose order is the line's length.
   i64 twist;
 };
 
 struct FourierArray {
   char* data;
-  /// Bytes between the elements of a line, and how many there are.
+  /// The bytes from one element of a line to the next, and the number of elements.
   i64 stride;
   i64 count;
+  /// The strides from one point of a column to the next.
   Advance point;
-  /// The two parts of a point can move in one access.
+  /// A point's two parts are adjacent and aligned, so that one access moves both.
   int packed;
   const void* factors;
-  /// The factors of the real and the imaginary parts, in both precisions. A source has only the second.
+  /// The scales of the real and the imaginary parts, in both precisions; opposite signs conjugate. A source
+  /// uses only that of the imaginary part.
   float scale32[2];
   double scale64[2];
 };
@@ -97,30 +104,32 @@ struct FourierArguments {
   FourierArray out;
   FourierAxis axes[fourier_axes];
   u32 column_tiles;
-  /// Of the whole line, before any padding for a chirp.
+  /// The complex points in a line, before any padding for Bluestein's algorithm.
   i64 points;
-  /// For each step: entry (i - 1) * span + place is the twiddle of input i.
+  /// Each step's table. Entry (i - 1) * span + place is the twiddle of input i.
   const void* twiddles[max_fourier_steps];
   math::RootTable twist;
   math::RootTable postprocessing;
   const void* spectrum;
 };
 
-/// The product of the radices before this step.
+/// The length of the transforms that a step joins, which is the product of the radices before it.
 PAPILIO_KERNEL constexpr int span_of(const FourierShape& shape, int step) {
   int span = 1;
   for (int before = 0; before < step; ++before) span *= shape.radices[before];
   return span;
 }
 
-/// A barrier parts each phase from the next.
+/// One step, or the real-FFT post-processing that follows the last. A barrier separates each phase from the
+/// next.
 struct FourierPhase {
-  /// `step_count` for the phase that untangles, which takes single points in natural order.
+  /// It is `step_count` in the phase that post-processes, which takes pairs of terms in natural order.
   int step;
   int span;
-  /// Butterflies in one column.
+  /// The butterflies in one column.
   int count;
   bool across;
+  /// The middle phase of a convolution: a butterfly, the product with the spectrum, and another butterfly.
   bool convolves;
 };
 
@@ -150,8 +159,11 @@ PAPILIO_KERNEL constexpr Duties duties_of(const FourierShape& shape, int index) 
           .store = index + 1 == phase_count(shape)};
 }
 
-/// Where in a column of shared memory butterfly `number` of a step has its input 0. The first step numbers
-/// its butterflies with the digits in reverse, so that neighbours read neighbouring points of global memory.
+/// The place, in a column of shared memory, of input 0 of butterfly `number` of a step. The number supplies
+/// all digits but the step's own, from the lowest. The first step takes them from the highest, which is the
+/// digit reversal of DIT, so that neighbouring threads read neighbouring points of global memory.
+///
+/// With radices 4, 3, 2, butterfly 5 is at the digits (1, 0, 1) in step 1, and at (0, 2, 1) in step 0.
 template <class Form>
 PAPILIO_KERNEL int place_of(const Form& form, int step, u32 number) {
   int place = 0;

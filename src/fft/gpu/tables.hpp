@@ -13,21 +13,21 @@ class FourierTables {
  public:
   FourierTables(const Driver& driver, RingId ring, const recipe::FftStage& stage);
 
-  /// Arguments with the tables that all of a pass's phases share.
+  /// The arguments of a pass, with only the addresses of its tables filled in.
   [[nodiscard]] gpu::FourierArguments arguments(std::size_t pass) const;
-  /// Conjugated.
+  /// The conjugate of the forward chirp of Bluestein's algorithm.
   [[nodiscard]] const void* chirp() const { return chirp_.data(); }
   [[nodiscard]] i64 bytes() const { return memory_.bytes() + chirp_.bytes() + spectrum_.bytes(); }
 
  private:
-  // Offsets in bytes.
+  // These are offsets into `memory_`, in bytes.
   std::vector<std::array<i64, gpu::max_fourier_steps>> twiddles_;
   i64 twist_ = 0;
   i64 postprocessing_ = 0;
   int twist_bits_;
   int postprocessing_bits_;
   Uploaded memory_;
-  /// These are as long as the line, or longer.
+  /// These two are as long as the line, or longer, so they are uploaded without a copy into `memory_`.
   Uploaded chirp_;
   Uploaded spectrum_;
 };

@@ -12,16 +12,17 @@ constexpr int warp_threads = 32;
 /// Shared memory serves this many bytes at once, if each comes from a bank of its own.
 constexpr int bank_bytes = 128;
 constexpr int processor_registers = 1 << 16;
-/// How many accesses of each phase stand for all.
+/// Bank conflicts are counted on this many accesses of each phase.
 constexpr int sampled_accesses = 12;
 
-/// Room for a butterfly's points, and as much again to work in.
+/// A thread's registers: room for a butterfly's points, and as much again to work in.
 int registers_for(const gpu::FourierShape& shape, RingId ring) {
   const int words = static_cast<int>(point_bytes_of(ring) / 4);
   return std::min(256, (std::ranges::max(shape.radices) > 16 ? 64 : 32) * words);
 }
 
-/// Level 0 is the columns, and level t + 1 is digit t. Gives the points that the tile takes.
+/// Sets the pitches, and returns the points that the tile then takes. `gaps[0]` is added to the pitch of the
+/// columns, and `gaps[t + 1]` to that of digit t.
 int set_pitches(gpu::FourierShape& shape, std::span<const int> gaps) {
   int size = 1;
   const auto add = [&](int& pitch, int extent, int gap) {
@@ -35,7 +36,8 @@ int set_pitches(gpu::FourierShape& shape, std::span<const int> gaps) {
   return size;
 }
 
-/// The turns that some accesses of each phase take.
+/// The wavefronts (serialised accesses to shared memory) that a sample of each phase takes. An access takes
+/// as many as its most used bank has points. A middle phase both reads and writes, and counts twice.
 int wavefronts_of(const gpu::FourierShape& shape, int banks) {
   const gpu::Variable<gpu::FourierShape> form{shape};
   int wavefronts = 0;
@@ -82,7 +84,7 @@ Kernel lay_out(gpu::FourierShape& shape, RingId ring, const Machine& machine) {
         size);
   };
 
-  // From no gaps, and from a gap of one at each level, change one gap at a time while that helps.
+  // Coordinate descent: change one gap at a time, starting once from no gaps and once from gaps of one.
   Gaps best{};
   auto best_cost = cost(best);
   for (Gaps gaps : {Gaps{}, Gaps{1, 0, 1, 1, 1, 1, 1}}) {

@@ -6,13 +6,12 @@
 
 namespace papilio::launch {
 
-/// As many as have room for their registers.
+/// The most threads in a block whose registers fit a multiprocessor.
 int max_threads(const gpu::FourierShape& shape, RingId ring, const Machine& machine);
-/// Enough for one butterfly of the first step each, up to the most.
+/// One thread for each butterfly of the first step, or an even share if that would exceed max_threads.
 int threads_for(const gpu::FourierShape& shape, RingId ring, const Machine& machine);
 
-/// Sets the pitches, with gaps that keep neighbouring threads out of each other's banks, and gives the
-/// kernel.
+/// Sets the shape's pitches, with gaps that avoid bank conflicts, and returns its kernel.
 Kernel lay_out(gpu::FourierShape& shape, RingId ring, const Machine& machine);
 
 }  // namespace papilio::launch

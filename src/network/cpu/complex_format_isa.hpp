@@ -42,7 +42,7 @@ struct ComplexFormat {
     }
   }
 
-  /// The real parts, then the imaginary parts.
+  /// A packet holds the real parts of `lanes` points, and then their imaginary parts.
   PAPILIO_KERNEL static Value load(const void* at) {
     return {load_lane(static_cast<const Real*>(at)), load_lane(static_cast<const Real*>(at) + lanes)};
   }
@@ -64,7 +64,7 @@ struct ComplexFormat {
     });
   }
 
-  /// Mixed points, in the order of point_of_lane.
+  /// Loads mixed (interleaved) points. The lanes get them in the order of point_of_lane.
   PAPILIO_KERNEL static Value load_mixed(const Real* at) {
     const Value halves = load(at);
     if constexpr (lanes == 1) {
@@ -74,7 +74,7 @@ struct ComplexFormat {
               Lane::template unzip_blocks<1, 1>(halves.re, halves.im)};
     }
   }
-  /// The first and the second half of the points.
+  /// Interleaves the parts: `re` gets the first half of the points as mixed ones, and `im` the second half.
   PAPILIO_KERNEL static Value mix(const Value& value) {
     if constexpr (lanes == 1) {
       return value;

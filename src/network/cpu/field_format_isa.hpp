@@ -6,7 +6,7 @@
 
 namespace papilio::cpu::PAPILIO_TARGET {
 
-/// For a ring whose value is one packet.
+/// The Format of a ring whose value is one packet.
 template <class Arithmetic>
 struct PacketFormat {
   using Ring = Arithmetic;
@@ -21,7 +21,8 @@ struct PacketFormat {
   PAPILIO_KERNEL static void transpose(Value* rows) { kernel::transpose(rows); }
 };
 
-/// A twiddle that serves many packets takes the ring's faster form, if it has one.
+/// A table's entry as a twiddle for many packets: in the form that the ring multiplies fastest, if it has
+/// one.
 template <class Ring>
 PAPILIO_KERNEL auto ready(const Ring& ring, const typename Ring::Value& entry) {
   if constexpr (requires { ring.factor_of(entry); }) {
@@ -31,7 +32,7 @@ PAPILIO_KERNEL auto ready(const Ring& ring, const typename Ring::Value& entry) {
   }
 }
 
-/// The twiddles of one block. They wait in memory, from where a load spreads one over a packet at no cost.
+/// The twiddles of one block. They are kept in memory, from where a broadcast costs no more than a load.
 template <class Format, int R>
 class BlockTwiddles {
  public:

@@ -16,39 +16,42 @@ struct StepTable {
   const void* high;
   i64 low_blocks;
   i64 blocks;
+  /// Where in its block a split leaves each output: see math::place.
   int places[16];
-  /// For a field, or null: a row of `field_leaf` factors for each block, which repeats along its columns.
+  /// Null, or the last step's high table, which this step applies for it (see Tables): a row of `field_leaf`
+  /// factors for each block, which repeats along the block's columns.
   const void* carried;
-  /// For a field: the ring's; and whether the step reads the caller's words, and writes canonical ones.
+  /// These three are for fields: the ring's Constants; whether the step reads the caller's words, which it
+  /// must first reduce; and whether it writes canonical residues.
   const void* constants;
   bool admits;
   bool finishes;
-  /// For a convolution in a field, or null: the table of the step's merges.
+  /// The table of the step's merges in a convolution over a field. If null, merges use this table.
   const StepTable* inverse = nullptr;
 
   [[nodiscard]] const StepTable& merging() const { return inverse != nullptr ? *inverse : *this; }
 };
 
-/// How a result's rows are written. A plain store must first read its line of the cache.
+/// How a result's rows are written. A plain store must first read its cache line.
 enum class Storing {
   plainly,
-  /// Those lines are asked for ahead.
+  /// With plain stores, whose cache lines are prefetched.
   fetching,
-  /// Past the caches, with no read. The rows are whole lines.
+  /// With non-temporal stores, which read nothing. The rows must fill entire cache lines.
   streaming
 };
 
-/// Runs of memory that later work needs. Steps ask for a little with each butterfly, so that fetching it
-/// overlaps their arithmetic.
+/// Runs of memory, `stride` bytes apart, that later work needs. Steps prefetch a little with each butterfly,
+/// so that the fetching overlaps their arithmetic.
 struct Prefetch {
   const char* at = nullptr;
-  /// Bytes of this run, and in each.
+  /// The bytes that are left of the current run, and the bytes of a full one.
   i64 left = 0;
   i64 run_bytes = 0;
   i64 stride = 0;
-  /// After this one.
+  /// How many runs follow the current one.
   i64 runs = 0;
-  /// It follows when they have ended.
+  /// What to prefetch after the last run, or null.
   const Prefetch* then = nullptr;
 };
 
@@ -61,9 +64,9 @@ struct Blocks {
   i64 width;
   i64 first;
   i64 count;
-  /// For a field's strided steps, or null: the input, which lies as `data` does.
+  /// A field's strided steps may read their input from here, where it lies as in `data`. Null means in place.
   const void* from = nullptr;
-  /// For complex steps, or null.
+  /// What complex steps prefetch between butterflies, or null.
   Prefetch* ahead = nullptr;
 };
 

@@ -30,7 +30,8 @@ struct BlockCounter {
   }
 };
 
-/// Step has a static `run`, for a stride that is a whole number of packets.
+/// The split and the merge of a radix, which is among R and Others. Step has a static `run`, for strides that
+/// are a multiple of the lanes.
 template <template <class, int, bool Merges, bool Twiddles> class Step, class Format, int R, int... Others>
 StepRoutines find_step(int radix, Twiddled twiddled) {
   if constexpr (sizeof...(Others) > 0) {
@@ -41,7 +42,8 @@ StepRoutines find_step(int radix, Twiddled twiddled) {
   return {Step<Format, R, false, true>::run, Step<Format, R, true, true>::run};
 }
 
-/// Asks for some of the memory that lies ahead, in proportion to the bytes of a butterfly.
+/// Prefetches the next part of `ahead`: a quarter as many bytes as a butterfly has, and at least a cache
+/// line.
 template <int ButterflyBytes>
 PAPILIO_KERNEL void prefetch_some(Prefetch* ahead) {
   constexpr i64 lines = math::max(1, ButterflyBytes / 256);
@@ -62,8 +64,7 @@ PAPILIO_KERNEL void prefetch_some(Prefetch* ahead) {
   ahead->left -= 64 * lines;
 }
 
-/// One butterfly, on the packets that lie `stride` points apart, for a ring whose fixed root is the
-/// network's.
+/// One butterfly, in place on packets that lie `stride` points apart. The network's root_exponent must be 1.
 template <class Format, int R, bool Merges, class Twiddle>
 PAPILIO_KERNEL void run_in_place(const typename Format::Ring& ring, Twiddled twiddled, Twiddle twiddle,
                                  typename Format::Scalar* at, i64 stride) {
@@ -79,14 +80,15 @@ PAPILIO_KERNEL void run_in_place(const typename Format::Ring& ring, Twiddled twi
   }
 }
 
-/// The twiddles of a step of stride 1, which gives each lane a block of its own.
+/// The twiddles of the leaves, which are the butterflies of the last step. Its stride is 1, so each lane
+/// takes a block of its own.
 template <class Format, int R>
 class LeafTwiddles {
  public:
   PAPILIO_KERNEL LeafTwiddles(const StepTable& table, const Blocks& blocks)
       : table_(table), block_(table, blocks.first) {}
 
-  /// Those of the next `lanes` blocks, as a function of their number.
+  /// Returns a function from i to twiddle i of the next `lanes` blocks.
   PAPILIO_KERNEL auto next(const typename Format::Ring& ring) {
     using Scalar = typename Format::Scalar;
     constexpr int lanes = Format::lanes;
@@ -112,8 +114,8 @@ class LeafTwiddles {
   typename Format::Ring::Value products_[R];
 };
 
-/// For such a step, this calls `body(x, offset)` for each group of `lanes` blocks, with point i of every
-/// block in x[i]. If `body` returns true, x is put back.
+/// Calls `body(x, offset)` for each group of `lanes` leaves, transposed so that x[i] holds point i of each.
+/// If `body` returns true, x is written back.
 template <class Format, int R, class Body>
 PAPILIO_KERNEL void for_each_leaf(const Blocks& blocks, Body body) {
   using Scalar = typename Format::Scalar;

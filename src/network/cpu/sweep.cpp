@@ -16,7 +16,7 @@ Tables::Tables(const recipe::Network& network, int leaf_lanes, const Machine& ma
   if (prime != nullptr) bytes = recipe::field_constants(network, *prime);
   std::vector<recipe::TwiddleTable> tables;
   for (std::size_t index = 0; index < count; ++index) {
-    // Reading a whole table beats multiplying two short ones while it takes a modest part of L2.
+    // Reading a full table beats multiplying two short ones while it takes at most half of L2.
     const i64 row_bytes = network.steps[index].radix * point_bytes_of(network.ring);
     recipe::TwiddleFormat format{
         .planar = true,
@@ -28,7 +28,7 @@ Tables::Tables(const recipe::Network& network, int leaf_lanes, const Machine& ma
     tables.push_back(prime != nullptr ? recipe::add_field_twiddles(network, *prime, index, format, bytes)
                                       : recipe::add_twiddles(network, index, format, bytes));
   }
-  // A row that is shorter than a packet is read as a whole one.
+  // Rows are read a packet at a time, so a short last row needs padding after it.
   lines_.resize(divide_up(std::ssize(bytes), sizeof(Line)) + point_bytes_of(network.ring) / 4);
   auto* const base = reinterpret_cast<std::byte*>(lines_.data());
   std::ranges::copy(bytes, base);

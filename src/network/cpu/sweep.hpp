@@ -46,15 +46,15 @@ struct Level {
 struct Sweep {
   std::vector<Level> levels;
   i64 point_bytes = 0;
-  /// Blocks of at most this many points go through their levels one level at a time.
+  /// Blocks of at most this many points fit L1, and go through their levels breadth first.
   i64 resident_points = 0;
 
-  /// Runs the levels from `level` in, on its block number `block`. The spectrum, if any, lies as `data` does.
+  /// Runs `level` and those inside it, on block number `block` of that level. A spectrum lies as `data` does.
   void run(std::size_t level, i64 block, std::byte* data, const std::byte* spectrum = nullptr,
            Prefetch* ahead = nullptr) const;
 };
 
-/// For tiles of points of this size, whose last step needs `leaf_points` at once.
+/// Sweep::resident_points for points of this size, where the last step takes `leaf_points` at once.
 i64 resident_points(const Machine& machine, i64 point_bytes, i64 leaf_points);
 
 }  // namespace papilio::cpu

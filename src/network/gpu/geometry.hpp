@@ -7,7 +7,8 @@
 
 namespace papilio::gpu {
 
-/// The index in the tile of input i of butterfly `number`.
+/// The index in the tile of input i of butterfly `number`: the bits of i are inserted into `number` at the
+/// phase's position. With position 2 and radix 4, butterfly 6 has the inputs 18, 22, 26 and 30.
 PAPILIO_KERNEL int locate(Phase phase, int number, int i) {
   const int at = number >> phase.position << (phase.position + phase.bits) | i << phase.position |
                  (number & ((1 << phase.position) - 1));
@@ -30,20 +31,22 @@ PAPILIO_KERNEL int base_in_tile(Phase phase, int thread) {
       0);
 }
 
-/// What a thread's point i adds to that.
+/// What a thread's point i adds to base_in_tile.
 PAPILIO_KERNEL int offset_in_tile(Phase phase, int i) {
   return locate(phase, i >> phase.bits << warp_bits, i & ((1 << phase.bits) - 1));
 }
 
-/// Where a point lies in shared memory. The gaps keep any 4 neighbouring bits of the index out of one bank. A
-/// whole warp reads points of 4 bytes at once, so there they keep bits 0 to 3 apart from bit 4 and from
+/// Where a point lies in shared memory. The gaps avoid bank conflicts: bit b of the index adds 2^(b % 4)
+/// modulo 16, so the 16 points that differ in any 4 neighbouring bits have different places modulo 16. Points
+/// of 4 bytes are read by an entire warp at once, so their gaps keep bits 0 to 3 apart from bit 4 and from
 /// bit 8.
 PAPILIO_KERNEL int padded(int index, int point_bytes) {
   if (point_bytes == 4) return index + (index >> 5 & 7) + (index >> 8 << 4) + (index >> 9);
   return index + (index >> 4) + (index >> 8) + (index >> 12);
 }
 
-/// The flat index of point `index` of block 0.
+/// The flat index of point `index` of block 0. With 2 low bits and a high position of 8, index 0b101'11 gives
+/// 0b101'000000'11.
 template <class Form>
 PAPILIO_KERNEL i64 spread(const Form& form, const PassArguments& arguments, int index) {
   const int low_bits = form.shape.low_bits;
@@ -52,7 +55,8 @@ PAPILIO_KERNEL i64 spread(const Form& form, const PassArguments& arguments, int 
   return (index & ((1 << low_bits) - 1)) | i64{index >> low_bits} << arguments.high_position;
 }
 
-/// The flat index of point 0 of a block. In a matrix it is that of point `index`'s column, or past the end.
+/// The flat index of point 0 of a block. In a matrix, it is that of the first point in the column of point
+/// `index`, or `total_points` if there is no such column.
 template <class Form>
 PAPILIO_KERNEL i64 corner(const Form& form, const PassArguments& arguments, u32 block, int index) {
   const int low_bits = form.shape.low_bits;
@@ -69,7 +73,8 @@ PAPILIO_KERNEL i64 corner(const Form& form, const PassArguments& arguments, u32 
   return i64{middle} << low_bits | i64{block - middle} << form.shape.tile_bits;
 }
 
-/// The tile of a block, where neighbouring blocks take the same tile of each part of a transform.
+/// The tile of a block, where neighbouring blocks take the same tile of each part of a transform. With 2
+/// parts of 4 tiles, blocks 0 to 7 take the tiles 0, 4, 1, 5, 2, 6, 3, 7.
 PAPILIO_KERNEL u32 tile_in_parts(const PassArguments& arguments, u32 block) {
   const u32 rest = block >> arguments.part_bits;
   const u32 part = block - (rest << arguments.part_bits);
@@ -77,6 +82,7 @@ PAPILIO_KERNEL u32 tile_in_parts(const PassArguments& arguments, u32 block) {
   return ((transform << arguments.part_bits) + part - transform) * arguments.part_tiles + rest;
 }
 
+/// The bytes from the start of the lines to the point that has this flat index.
 PAPILIO_KERNEL i64 offset_of(const Lines& lines, int point_bits, i64 flat, bool reversed) {
   const i64 item = flat >> point_bits;
   const i64 point = reversed ? kernel::detail::reverse_index(flat, point_bits) : flat & lines.mask;

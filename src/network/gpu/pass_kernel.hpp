@@ -1,5 +1,4 @@
-// The one transform kernel: a block takes a tile through the phases of a pass, in registers and shared
-// memory.
+// The kernel of networks: a block takes a tile through the phases of a pass, in registers and shared memory.
 #pragma once
 
 #include "network/gpu/stages.hpp"
@@ -24,20 +23,21 @@ struct ConstantsOf<Ring> {
   using Type = typename Ring::Constants;
 };
 
-/// Form is Fixed or Variable.
+/// Form is a Fixed or Variable PassShape.
 template <class Ring, class Form>
 struct PassKernel {
   using Value = typename Ring::Value;
   using Constants = typename ConstantsOf<Ring>::Type;
   static constexpr bool is_wide = sizeof(Value) > 16;
-  /// Fields convolve only for exact results.
+  /// Only the fields that exact convolution uses need the code that multiplies by a spectrum.
   static constexpr bool convolves =
       !Ring::is_field || sizeof(Value) == 4 || kernel::detail::same<Value, double>;
   static constexpr int thread_bits = is_wide ? 3 : max_thread_bits;
   static constexpr int thread_points = 1 << thread_bits;
 
   PassArguments arguments;
-  /// Those of a field's one prime, or a convolution's arrays. Here they take no registers.
+  /// The Constants of a field's one prime, or a convolution's arrays. As kernel parameters they take no
+  /// registers.
   Constants constants;
   Form form;
 
@@ -68,7 +68,7 @@ struct PassKernel {
 
   PAPILIO_KERNEL static int padded(int index) { return gpu::padded(index, sizeof(Value)); }
 
-  /// From the tables of the first prime to those of this thread's.
+  /// The bytes from the first prime's tables to those of this thread's prime.
   PAPILIO_KERNEL i64 table_offset(Place place, bool merges) const {
     if (form.shape.has_inverses) return (2 * place.group + (merges ? 1 : 0)) * arguments.table_stride;
     return form.shape.many_primes ? place.group * arguments.table_stride : 0;
@@ -85,7 +85,7 @@ struct PassKernel {
     }
   }
 
-  /// A spectrum lies in the order in which warps read it.
+  /// The address of a thread's first term of a spectrum, which lies in the order in which warps read it.
   PAPILIO_KERNEL Value* spectrum_at(Place place, int thread) const {
     const i64 own = (place.corner & ((i64{1} << arguments.point_bits) - 1)) +
                     (thread >> warp_bits << (warp_bits + thread_bits) | (thread & ((1 << warp_bits) - 1)));
@@ -181,8 +181,8 @@ struct PassKernel {
                                      place.flat() | spread(form, arguments, above), use);
         };
         if constexpr (is_wide) {
-          // There are no registers for a row of twiddles, and a wide product leaves nothing to be merged
-          // with.
+          // A 256-bit field has no registers for a row of twiddles, and gains nothing by fusing its products
+          // with the butterfly. So it applies them one at a time, outside the butterfly.
           if constexpr (Merges) transform<true, radix>(ring, math::Twiddled::none, x, x);
           for_each_twiddle([&](int i, const Value& w) PAPILIO_INLINE {
             if (math::is_twiddled(twiddled, i)) x[i] = ring.product(x[i], w);

@@ -8,10 +8,10 @@ namespace {
 
 using gpu::Action;
 
-/// A global access is contiguous enough where neighbouring threads cover this many bytes, or points.
+/// A global access coalesces well enough if neighbouring threads cover this many bytes, or this many points.
 constexpr i64 line_bytes = 128;
 constexpr i64 line_points = 16;
-/// Bytes of points that a multiprocessor's registers hold, with as much again to work in.
+/// The bytes of points that a multiprocessor's registers hold, with as much again to work in.
 constexpr i64 resident_bytes = 128 << 10;
 /// With more points than this, too few registers are left for their addresses.
 constexpr i64 resident_points = 24 << 10;
@@ -28,7 +28,8 @@ Functor functor_of(const gpu::PassArguments& arguments, std::span<const std::byt
   return functor;
 }
 
-/// Whether each warp works on neighbouring points of its own.
+/// Whether each warp works only on its own contiguous part of the tile. Between two such phases, only the
+/// warp need wait.
 bool stays_in_warp(const gpu::Phase& phase) {
   return phase.column_bits == 0 &&
          std::max(phase.position + phase.bits, phase.reversed_bits) <= gpu::warp_bits + phase.thread_bits;
@@ -134,7 +135,8 @@ PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass,
               tables[entry.step]);
   }
   if (role.action != Action::spectrum) add_move(role.sink, entries.back());
-  // Short rows would each be written alone, in parts of sectors.
+  // Short rows would each be written alone, in partial sectors. A last move lets a warp write several
+  // together.
   if (in_columns && stride_bits == 0 && role.sink.reversed == 0 &&
       role.columns * point_bytes < line_bytes / 2 && length_bits >= 3 + thread_bits && width_bits > 2) {
     gpu::Phase phase = move_phase(thread_bits);

@@ -10,19 +10,20 @@ namespace papilio::launch {
 
 /// What a launch does with the steps of a pass.
 struct Role {
-  /// A gpu::Action: all splits; all merges; splits that end in the spectrum; or there and back.
+  /// A gpu::Action: `split` or `merge` for all steps; `spectrum` for splits that write a spectrum; or
+  /// `filter` for splits, a product with a spectrum, and merges.
   int action;
   gpu::End source{};
   gpu::End sink{};
-  /// For a field: see gpu::PassShape.
+  /// These four are for fields, and are described in gpu::PassShape.
   bool admits = false;
   bool canonical = false;
   bool grouped = false;
   bool has_inverses = false;
-  /// Above 1, the lines are the columns of a matrix. A run has a multiple of any power of two that divides
-  /// this, or is padded to one.
+  /// If above 1, the lines are the columns of a matrix. The number of columns in a run is padded to a
+  /// multiple of the largest power of two that divides this, up to a thread's points.
   i64 columns = 1;
-  /// For a convolution: its shape but for `bit_axes`, and where each of its axes starts in the flat index.
+  /// A convolution's shape, without `bit_axes`, and the lowest bit of each of its axes in the flat index.
   gpu::ImageShape image{};
   std::span<const int> axis_shifts{};
 };
@@ -43,13 +44,13 @@ class PassLaunch {
   PassLaunch(const recipe::Network& network, const recipe::Pass& pass, const Tables& tables,
              const Role& role);
 
-  /// To be loaded before the first run.
+  /// The caller loads this before the first run.
   Kernel kernel{};
 
   /// Arguments for flat arrays of this many transforms each.
   [[nodiscard]] gpu::PassArguments arguments(i64 transforms, const Strided& in, const Strided& out) const;
   void run(const Driver& driver, const gpu::PassArguments& arguments, Stream stream, i64 groups = 1) const;
-  /// For a convolution. It fills in what each bit of a thread's points adds in the images.
+  /// Runs a pass of a convolution. It fills in the images' `steps` and `offsets`.
   void run(const Driver& driver, const gpu::PassArguments& arguments, gpu::Images images,
            Stream stream) const;
 
@@ -75,10 +76,10 @@ class PassLaunch {
   gpu::PassArguments arguments_{};
 };
 
-/// Two passes with tiles of one size, in one launch. They must outlive it.
+/// Two passes with tiles of one size, in one launch: see gpu::Chain. They must outlive it.
 class ChainLaunch {
  public:
-  /// They hand over runs of points, of which a transform has `runs`.
+  /// The first pass hands its output to the second in contiguous runs of points, `runs` for each transform.
   ChainLaunch(const PassLaunch& first, const PassLaunch& second, i64 runs);
 
   Kernel kernel;
@@ -91,7 +92,7 @@ class ChainLaunch {
 
  private:
   std::array<const PassLaunch*, 2> launches_;
-  /// In one transform.
+  /// The runs in one transform.
   i64 runs_;
 };
 

@@ -1,14 +1,15 @@
 // What a pass kernel is specialised on, and what it takes as arguments.
 //
 // A launch works on a flat array: all transforms of a batch, or all tiles of a convolution, one after
-// another. A block holds a tile of 2^tile_bits of its points, 16 to a thread, or 8 wide ones. The low bits of
-// an index in the tile are the low bits of the flat index; its other bits lie together higher up; and the
-// block's number fills the bits that remain. So every map from tile to memory is a sum over the bits of the
-// index, and a thread reaches its points from one base by offsets that all threads share.
+// another. A block holds a tile of 2^tile_bits of its points: 16 for each thread, or 8 in a 256-bit field.
+// The `low_bits` lowest bits of an index in the tile are those of the flat index; its other bits lie together
+// from `high_position` up; and the block's number fills the bits that remain. So every map from tile to
+// memory is a sum over the bits of the index, and a thread reaches its points from one base by offsets that
+// all threads share.
 //
-// Where the lines are the columns of a matrix, the tile's low bits are not the flat index's. They count on
-// from the block's number, through the lines first, so a matrix may have any width. In each phase a thread
-// keeps to one of them.
+// Where the lines are the columns of a matrix, the tile's low bits are not the flat index's. Together with
+// the block's number they count columns, so a matrix may have any width. In each phase, all of a thread's
+// points are in one column.
 #pragma once
 
 #include "base/element.hpp"
@@ -16,17 +17,19 @@
 
 namespace papilio::gpu {
 
+/// log2 of the most points that a thread holds.
 inline constexpr int max_thread_bits = 4;
 
 inline constexpr int max_tile_bits = 14;
-/// Five steps each way, the middle one once, and a move at each end.
+/// A convolution has up to five splits and five merges, of which the middle two share a phase, and a move at
+/// each end.
 inline constexpr int max_phases = 11;
 
-// Shapes hold ints alone, so that one can be spelt as a list of template arguments.
+// A shape holds only ints (see device/gpu/forms.hpp), so flags and enums are ints too.
 
 struct Action {
   enum : int {
-    /// No arithmetic: it keeps global accesses contiguous where a step's own would not be.
+    /// Only moves points, so that global accesses coalesce where a step's own would not.
     move,
     split,
     merge,
@@ -37,8 +40,10 @@ struct Action {
   };
 };
 
+/// How a phase gets its twiddles: see recipe::TwiddleTable.
 struct Table {
   enum : int {
+    /// One table holds them all.
     full,
     /// Each thread multiplies out its own twiddles from two short tables.
     product,
@@ -56,24 +61,24 @@ struct Phase {
   /// The butterflies run over bits [position, position + bits) of the index in the tile.
   int position;
   int bits;
-  /// A math::Twiddled.
+  /// Which inputs have twiddles, as a math::Twiddled, and where those come from, as a Table.
   int twiddled;
   int table;
   /// How many blocks the low table interleaves.
   int table_lanes;
   /// A move may take the points in the order of this many low bits reversed.
   int reversed_bits;
-  /// Or, in a matrix whose tile has this many low bits, a warp may take 8 rows of 4 columns.
+  /// If not 0, a move in a matrix gives each warp 8 rows of 4 columns. This is then the tile's `low_bits`.
   int column_bits;
   /// Whether points come from other warps, so that the whole block must wait before this phase.
   int crosses_warps;
 };
 
-/// One end of a pass.
+/// The source or the sink of a pass.
 struct End {
-  /// Cells of an image, cut into tiles; or else points on lines.
+  /// Whether it is the cells of an image, cut into tiles. Otherwise it is points on lines.
   int is_image;
-  /// A Type, for images and for integers.
+  /// The Type of an image's cells, or of a field's integers.
   int type;
   /// The points of a line are in bit-reversed order.
   int reversed;
@@ -83,16 +88,19 @@ struct End {
 inline constexpr int max_image_rank = 16;
 
 struct ImageShape {
-  /// The axes that a tile spans.
+  /// How many axes a tile spans.
   int rank;
-  /// The two halves of a point are those of the first axis, or else the parts of a complex cell.
+  /// In a right-angle convolution, a point's two parts are real cells from the two halves of the first axis.
+  /// Otherwise they are the parts of one complex cell.
   int right_angle;
   /// The source has a boundary other than zero.
   int extends;
+  /// Subnormal numbers are flushed to zero.
   int flushes;
   /// The pass before this one may have left out the columns that hold only zeros.
   int pruned;
-  /// The transform is an attempt on exact tiles, whose results take this kernel::Rounding.
+  /// The tiles are those of an exact convolution, whose results are rounded by the kernel::Rounding that
+  /// follows.
   int exact;
   int rounding;
   /// The axis along which each bit of the number of a thread's point runs, in the source and in the sink.
@@ -105,15 +113,16 @@ struct PassShape {
   int root_exponent;
   /// The flat array may end inside a block's tile.
   int partial;
-  /// Field elements come as the caller's words, and leave in canonical form.
+  /// Whether the pass reads the caller's words, which it must first reduce, and whether it writes canonical
+  /// residues.
   int admits;
   int canonical;
   /// The lines are the columns of a matrix.
   int in_columns;
-  /// A launch has several flat arrays, and each has a prime of its own.
+  /// Whether a launch has several flat arrays, called groups, and whether each has a prime of its own.
   int grouped;
   int many_primes;
-  /// Neighbouring blocks take the parts of a transform by turns.
+  /// Neighbouring blocks take the same tile of each part of a transform: see recipe::Pass::together.
   int in_parts;
   /// Each prime's tables are followed by those for its merges.
   int has_inverses;
@@ -162,10 +171,10 @@ struct Lines {
   i64 item_stride;
   i64 point_stride;
   i64 group_stride;
-  /// Of a point's number. Several points may read one element.
+  /// A point's number is masked with this, so that a short line repeats.
   i64 mask;
 
-  /// What each bit of the number of a thread's point adds.
+  /// What each bit of the number of a thread's point adds to its address.
   i64 offsets[max_thread_bits];
 };
 
@@ -184,9 +193,9 @@ struct PassArguments {
   /// Where in the flat index the tile's bits above `low_bits` lie.
   int high_position;
   i64 total_points;
-  /// If not 0, blocks count down from this tile, since the launch before this one left the end in cache.
+  /// If not 0, blocks count down from this tile, since the launch before left the array's end in cache.
   u32 last_tile;
-  /// For a matrix: its columns, and the transforms that the pass does in each.
+  /// The columns of a matrix, and how many of the pass's transforms each column has.
   u32 columns;
   u32 rests;
   /// The tiles of each group.
@@ -198,7 +207,8 @@ struct PassArguments {
   /// next.
   const char* tables;
   i64 table_stride;
-  /// For a convolution in a field: each group has this many spectra, which its transforms take by turns.
+  /// In a convolution over a field, each group has `spectrum_count` spectra, and its transform t takes number
+  /// t % spectrum_count.
   void* spectra;
   u32 spectrum_count;
   Twiddles twiddles[max_phases];

@@ -15,6 +15,8 @@ struct Place {
   [[nodiscard]] PAPILIO_KERNEL i64 flat() const { return corner | within; }
 };
 
+/// Sets address i to `first` plus the offsets of the set bits of i, with one addition each: i & (i - 1) is i
+/// without its lowest set bit.
 template <class Form, int Points>
 PAPILIO_KERNEL void find_addresses(char* first, const i64 (&offsets)[max_thread_bits],
                                    char* (&addresses)[Points]) {
@@ -43,7 +45,7 @@ PAPILIO_KERNEL void visit_lines(const Form& form, const Now& now, const PassArgu
   });
 }
 
-// A load stage leaves the points that are absent as they are: zero.
+// A load stage does not touch the points that are absent, so they stay zero.
 
 template <class Form, class Now, class Constants, class Word, int Points>
 PAPILIO_KERNEL void load_words(const Form& form, const Now& now, const PassArguments& arguments,

@@ -8,9 +8,10 @@
 namespace papilio::launch {
 namespace {
 
-/// Threads that lie side by side in a step of at least this stride share their block of it.
+/// In a step of at least this stride, neighbouring threads share a block. In a shorter one, they have
+/// different blocks, which the table interleaves so that their loads coalesce.
 constexpr int half_warp = 16;
-/// The most blocks of a whole table. A list of primes shares them out.
+/// The most blocks of a full table. Several primes divide this among them.
 constexpr i64 full_table_blocks = 4096;
 /// The columns of a matrix share their loads from a table, so it may be larger, up to this many times.
 constexpr i64 max_sharing = 4;

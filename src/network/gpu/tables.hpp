@@ -9,13 +9,14 @@
 
 namespace papilio::launch {
 
-/// In a field, each prime has its ring's constants and then its twiddles.
+/// The twiddles of all steps. In a field, each prime has its ring's Constants and then its twiddles.
 class Tables {
  public:
-  /// In a matrix, neighbouring threads have one block of a step.
+  /// `columns` is above 1 for a matrix. Neighbouring threads then share a block of each step, so no table is
+  /// interleaved.
   Tables(const Driver& driver, const recipe::Network& network, i64 columns = 1);
 
-  /// Those of the first prime.
+  /// The twiddles and the constants of the first prime.
   const gpu::Twiddles& operator[](std::size_t step) const { return steps_[step]; }
   [[nodiscard]] std::span<const std::byte> constants() const { return constants_; }
   /// How many blocks a step's low table interleaves.

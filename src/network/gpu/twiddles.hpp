@@ -1,4 +1,4 @@
-// How a thread of a pass gets its twiddles: from a whole table, or as products from two short ones.
+// How a thread of a pass gets its twiddles: from a full table, or as products from two short ones.
 #pragma once
 
 #include "network/gpu/shape.hpp"
@@ -48,7 +48,8 @@ PAPILIO_KERNEL void read_twiddles(const Group& group, Now now, const Ring& ring,
     return Form::template repeat<R - 1>(
         [&](int i) PAPILIO_INLINE { use(i + 1, kernel::shuffle(group.sub_group(), mine, first | (i + 1))); });
   }
-  // Exact powers need no more loads. In floating point their errors would add up.
+  // In a field, powers of the first twiddle are exact and need no more loads. In floating point their errors
+  // would add up.
   const Value first = product(1);
   Value power = first;
   Form::template repeat<R - 1>([&](int i) PAPILIO_INLINE {
