@@ -25,6 +25,10 @@ target_include_directories(papilio_bench_support SYSTEM PRIVATE ${GMP_INCLUDE_DI
 target_link_libraries(papilio_bench_support PUBLIC papilio fmt::fmt Threads::Threads
                       PRIVATE ${MPFR_LIBRARY} ${GMP_LIBRARY})
 
+# It refits the planners' rates, so it sees inside the library. The target `bench` does not run it.
+add_executable(bench_rates rates.cpp table.cpp)
+target_link_libraries(bench_rates PRIVATE papilio_internal fmt::fmt)
+
 find_path(FFTW_INCLUDE_DIR fftw3.h)
 find_library(FFTW_DOUBLE_LIBRARY fftw3)
 find_library(FFTW_FLOAT_LIBRARY fftw3f)
