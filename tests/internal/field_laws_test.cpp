@@ -1,4 +1,5 @@
-// The laws of every field's ring, at the ends of its ranges. A new ring needs one more trait here.
+// The laws of every field's ring, at the ends of its ranges. It does not compile unless each field in
+// ring/list.hpp has a trait here.
 #include <gmpxx.h>
 #include <gtest/gtest.h>
 
@@ -8,10 +9,7 @@
 
 #include "network/field_twiddles.hpp"
 #include "ntt/field.hpp"
-#include "ring/float_field.hpp"
-#include "ring/goldilocks.hpp"
-#include "ring/wide_field.hpp"
-#include "ring/word_field.hpp"
+#include "ring/list.hpp"
 #include "support/random.hpp"
 
 namespace papilio::test {
@@ -26,7 +24,7 @@ Number two_to(int bits) { return Number(1) << bits; }
 Number number_of(const Uint256& x) { return Number(x.to_string()); }
 Uint256 words_of(const Number& x) { return Uint256::parse(x.get_str()); }
 
-/// [least, end)
+/// The numbers from `least` up to, but without, `end`.
 struct Range {
   Number least;
   Number end;
@@ -51,10 +49,10 @@ struct Integers {
   static Number word(Lane x, int lane) { return number(x, lane); }
 };
 
-template <class FieldRing>
-struct Goldilocks : Integers<typename FieldRing::Value> {
-  using Ring = FieldRing;
-  static constexpr auto kind = math::id_of<math::GoldilocksEntry>;
+template <class Arithmetic>
+struct Goldilocks : Integers<typename Arithmetic::Value> {
+  using Ring = Arithmetic;
+  static constexpr auto id = math::id_of<math::GoldilocksEntry>;
   static constexpr std::array primes{"goldilocks"};
   static Range values(const Number& /*p*/) { return {0, two_to(64)}; }
   static Range twiddles(const Number& p) { return values(p); }
@@ -64,8 +62,8 @@ struct Goldilocks : Integers<typename FieldRing::Value> {
 template <class Lane, int Room>
 struct Words : Integers<Lane> {
   using Ring = math::WordField<Lane, Room>;
-  static constexpr auto kind = math::id_of<math::WordEntry<math::WordOf<Lane>, Room>>;
-  /// The first is the largest that has a root of order 16.
+  static constexpr auto id = math::id_of<math::WordEntry<math::WordOf<Lane>, Room>>;
+  /// The first prime is the largest with a root of order 16 that leaves this much room in a word.
   static constexpr std::array primes{Room == 2   ? "2147483489"
                                      : Room == 4 ? "4611686018427387761"
                                                  : "1152921504606846577",
@@ -75,24 +73,26 @@ struct Words : Integers<Lane> {
   static Range narrow(const Number& p) { return {0, Ring::product_bound * p}; }
 };
 
+template <class Lane>
 struct Floats {
-  using Lane = Packet<double, 2>;
   using Ring = math::FloatField<Lane>;
-  static constexpr auto kind = rings::float50;
+  static constexpr auto id = rings::float50;
   static constexpr std::array primes{"1125899906842273", "562949953421729", "17", "babybear"};
-  static constexpr int lanes = 2;
+  static constexpr int lanes = int{sizeof(Lane)} / 8;
   static constexpr int word_bits = 64;
   static Range values(const Number& p) { return {-4 * p, 4 * p + 1}; }
   static Range twiddles(const Number& p) { return {-(p + 1) / 2, (p + 1) / 2 + 1}; }
   static Range narrow(const Number& p) { return {-p, p + 1}; }
   static Lane pack(const std::array<Number, lanes>& numbers) {
-    return Lane::generate([&](int lane) { return numbers[lane].get_d(); });
+    std::array<double, lanes> doubles{};
+    for (int lane = 0; lane < lanes; ++lane) doubles[lane] = numbers[lane].get_d();
+    return std::bit_cast<Lane>(doubles);
   }
-  static Number number(Lane x, int lane) { return x.lane(lane); }
+  static Number number(Lane x, int lane) { return std::bit_cast<std::array<double, lanes>>(x)[lane]; }
   static Lane pack_words(const std::array<Number, lanes>& numbers) {
-    return std::bit_cast<Lane>(Integers<Packet<u64, 2>>::pack(numbers));
+    return math::from_bits<Lane>(Integers<math::BitsOf<Lane>>::pack(numbers));
   }
-  static Number word(Lane x, int lane) { return std::bit_cast<u64>(x.lane(lane)); }
+  static Number word(Lane x, int lane) { return Integers<math::BitsOf<Lane>>::word(math::bits_of(x), lane); }
 };
 
 constexpr std::array wide_primes{
@@ -101,7 +101,7 @@ constexpr std::array wide_primes{
 
 struct WideWords {
   using Ring = math::WideWords;
-  static constexpr auto kind = math::id_of<math::WideWordsEntry>;
+  static constexpr auto id = math::id_of<math::WideWordsEntry>;
   static constexpr std::array primes = wide_primes;
   static constexpr int lanes = 1;
   static constexpr int word_bits = 256;
@@ -119,7 +119,7 @@ struct WideWords {
 struct WideLimbs {
   using Lane = Packet<u64, 2>;
   using Ring = math::WideLimbs<Lane>;
-  static constexpr auto kind = math::id_of<math::WideLimbsEntry>;
+  static constexpr auto id = math::id_of<math::WideLimbsEntry>;
   static constexpr std::array primes = wide_primes;
   static constexpr int lanes = 2;
   static constexpr int word_bits = 256;
@@ -155,9 +155,10 @@ class FieldLaws : public testing::Test {
       const detail::FieldPointer field = detail::field_named(name);
       const detail::PrimeData& prime = field->primes[0];
       p = number_of(prime.modular.modulus());
-      root = Trait::kind == math::id_of<math::GoldilocksEntry> ? two_to(12) : number_of(prime.root_of(16));
+      constexpr u64 fixed_root = facts_of(Trait::id).fixed_root;
+      root = number_of(fixed_root != 0 ? fixed_root : prime.root_of(16));
       typename Ring::Constants constants;
-      const auto bytes = recipe::field_constants({.ring = Trait::kind, .points = 16},
+      const auto bytes = recipe::field_constants({.ring = Trait::id, .points = 16},
                                                  {prime.modular.modulus(), words_of(root)});
       ASSERT_EQ(bytes.size(), sizeof(constants));
       std::memcpy(static_cast<void*>(&constants), bytes.data(), bytes.size());
@@ -241,8 +242,29 @@ class FieldLaws : public testing::Test {
 using Traits =
     testing::Types<Goldilocks<math::GoldilocksWords>, Goldilocks<math::GoldilocksLimbs<Packet<u64, 2>>>,
                    Words<u32, 2>, Words<u64, 4>, Words<u64, 16>, Words<Packet<u32, 4>, 2>,
-                   Words<Packet<u64, 2>, 16>, Floats, WideWords, WideLimbs>;
+                   Words<Packet<u64, 2>, 4>, Words<Packet<u64, 2>, 16>, Floats<double>,
+                   Floats<Packet<double, 2>>, WideWords, WideLimbs>;
 TYPED_TEST_SUITE(FieldLaws, Traits);
+
+/// The laws must cover the ring that a GPU runs, and for a CPU a ring on packets. The second has no name in
+/// the entry, since it depends on the instruction set.
+template <class Entry, class... Trait>
+constexpr bool is_covered(testing::Types<Trait...> /*traits*/) {
+  using OnGpu = typename Entry::OnGpu;
+  static_assert((math::FieldRing<typename Trait::Ring> && ...));
+  static_assert(std::is_void_v<OnGpu> || (Entry::is_field ? math::FieldRing<OnGpu> : math::Ring<OnGpu>));
+  if constexpr (Entry::is_field) {
+    static_assert(std::is_void_v<OnGpu> || (std::is_same_v<typename Trait::Ring, OnGpu> || ...),
+                  "add a trait for the GPU's ring");
+    static_assert(!Entry::has_cpu_routines || ((Trait::id == math::id_of<Entry> && Trait::lanes > 1) || ...),
+                  "add a trait for the CPU's ring");
+  }
+  return true;
+}
+
+static_assert([]<class... Entry>(math::TypeList<Entry...> /*rings*/) {
+  return (is_covered<Entry>(Traits{}) && ...);
+}(math::Rings{}));
 
 TYPED_TEST(FieldLaws, WordsAndProductsKeepTheirResidues) {
   this->for_each_prime([&](const auto& ring) {

@@ -21,7 +21,7 @@ TEST(Primes, AreThoseOfGmp) {
   }
 }
 
-// Each passes Miller and Rabin's test to the base 2, and has no small factor. The first two are squares.
+// Each passes the Miller-Rabin test to base 2, and has no small factor. The first two are squares.
 TEST(Primes, LeaveOutStrongPseudoprimes) {
   for (const char* const text :
        {"1194649", "12327121", "1373653", "25326001", "2152302898747", "341550071728321",
@@ -44,7 +44,7 @@ TEST(Primes, HaveTheirLeastGenerators) {
   }
 }
 
-// Only Pollard's method finds the factors of these orders.
+// Only Pollard's rho finds the factors of these orders.
 TEST(Primes, HaveGeneratorsWhereTheOrderHasLargeOrRepeatedFactors) {
   int found = 0;
   for (const u64 first : {257, 65537, 1000003, 1073741827}) {
