@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "base/element.hpp"
+#include "base/fail.hpp"
 #include "base/modular.hpp"
 #include "base/walk.hpp"
 #include "ntt/passes.hpp"
@@ -38,8 +39,17 @@ void cut_passes(recipe::Network& network, std::size_t begin, std::size_t end, st
 }
 
 RingId ring_for(std::span<const recipe::Prime> primes, i64 element_bytes, const Machine& machine) {
-  return papilio::ring_for(element_bytes, std::ranges::max(primes, {}, &recipe::Prime::modulus).modulus,
-                           machine.kind == Machine::Kind::vectors, machine.has_fma);
+  const Uint256 largest = std::ranges::max(primes, {}, &recipe::Prime::modulus).modulus;
+  const math::FieldNeeds needs{bit_width(largest), largest.words[0], machine.kind == Machine::Kind::vectors,
+                               machine.has_fma};
+  for (int index = 0; index < math::Rings::size; ++index) {
+    bool serves = false;
+    math::with_ring(RingId{index}, [&]<class Entry>(Entry /*entry*/) {
+      if constexpr (Entry::is_field) serves = Entry::point_bytes == element_bytes && Entry::serves(needs);
+    });
+    if (serves) return RingId{index};
+  }
+  fail(ErrorCode::invalid_value, "no ring holds the prime ", largest, " in ", element_bytes, " bytes");
 }
 
 std::vector<recipe::Prime> directed_primes(const Direction& direction) {

@@ -32,9 +32,6 @@ constexpr i64 point_bytes_of(RingId ring) { return facts_of(ring).point_bytes; }
 /// Whether its elements are four words.
 constexpr bool is_wide(RingId ring) { return point_bytes_of(ring) == 32; }
 
-/// The fastest ring for elements of this size, modulo primes up to the largest.
-RingId ring_for(i64 element_bytes, const Uint256& largest_prime, bool is_cpu, bool has_fma);
-
 /// What a field's entry makes its Constants from.
 struct PrimeNumbers : Modular {
   /// The powers of the root of order 16. Those that a shorter transform lacks are never used.
