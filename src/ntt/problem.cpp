@@ -1,9 +1,10 @@
-// Checks transforms and extensions, and finds their roots and results.
+// Checks transforms, extensions and products, and finds their roots and results.
 #include "ntt/problem.hpp"
 
 #include "base/options.hpp"
+#include "base/primes.hpp"
 #include "ntt/elements.hpp"
-#include "ntt/field.hpp"
+#include "ntt/product.hpp"
 
 namespace papilio {
 
@@ -44,6 +45,44 @@ NttProblem::NttProblem(const Layout& input, i64 blowup, const LdeOptions& option
                                     {.root = options.root, .shift = options.shift, .shifts = true},
                                     concat(what, ", which blowup ", blowup, " makes ", shape[axis]));
   set_result(shape, options.field, options.dtype);
+}
+
+PolymulModulus::PolymulModulus(const Field& given)
+    : field(detail::Access::pointer(given)), number(field->largest()) {}
+
+PolymulModulus::PolymulModulus(const Uint256& given) : number(given) {
+  if (number < 2)
+    fail(ErrorCode::invalid_value, "modulus is ", number, ", but must be from 2 to 2^64, or a field");
+  const bool fits_word = number <= Uint256(1) << 64;
+  if (!fits_word || is_prime(number)) field = detail::field_of(number);
+  if (fits_word && is_wide()) field = nullptr;
+}
+
+PolymulProblem::PolymulProblem(const Layout& a, const Layout& b, PolymulModulus given,
+                               const PolymulOptions& options)
+    : modulus(std::move(given)), wrap(options.wrap) {
+  const bool wide = modulus.is_wide();
+  const std::array elements{element_layout("a", a, wide), element_layout("b", b, wide)};
+  for (const int index : {0, 1}) {
+    const Extents& shape = elements[index].shape();
+    lengths[index] = shape.empty() ? 0 : shape[shape.size() - 1];
+    if (lengths[index] == 0) {
+      fail(ErrorCode::invalid_value, index == 0 ? "a" : "b", " has shape ", shape,
+           ", but its last axis must hold at least one coefficient");
+    }
+    batches[index] = Extents(std::span(shape.begin(), shape.size() - 1));
+  }
+  check_names(options);
+  if (wrap != Wrap::none && lengths[0] != lengths[1]) {
+    fail(ErrorCode::invalid_value, "a has ", lengths[0], " coefficients and b has ", lengths[1],
+         ", but a product that wraps needs equal lengths");
+  }
+  batch = broadcast(batches[0], batches[1], "the batch shape");
+  check_list(modulus.list_size(), batch, "the batch shape");
+  ntt_planner::check_product_lengths(lengths[0], lengths[1]);
+  Extents shape = batch;
+  shape.push_back(wrap == Wrap::none ? lengths[0] + lengths[1] - 1 : lengths[0]);
+  result = result_layout_of(shape, modulus.number, wide, options.dtype);
 }
 
 }  // namespace papilio
