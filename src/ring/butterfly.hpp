@@ -1,8 +1,10 @@
 // The butterflies of every transform, over any ring.
 //
-// A block of a transform is a polynomial modulo X^m - c. A split of radix R takes it to its R residues
-// modulo X^(m/R) - w r^k, where w^R = c and r has order R: it multiplies input i by w^i, and takes a
-// transform of length R. A merge is the transpose of a split.
+// A block of a transform is a polynomial modulo X^m - c. A split of radix R takes it to its R residues modulo
+// X^(m/R) - w r^k, where w^R = c and r has order R: it multiplies input i by w^i, and takes a transform of
+// length R. This is the Cooley-Tukey butterfly. A merge, its transpose, is the Gentleman-Sande butterfly: it
+// transforms first, and multiplies output i by w^i. With the inverse roots, a merge undoes a split but for a
+// factor R.
 #pragma once
 
 #include "base/lane.hpp"
@@ -10,27 +12,31 @@
 
 namespace papilio::math {
 
-/// Which inputs of a split are multiplied by their twiddles. The first twiddle is 1 unless it scales.
+/// Which inputs of a split, or outputs of a merge, are multiplied by twiddles. The first twiddle is 1 unless
+/// the step also scales, so `rest` skips it.
 enum class Twiddled : int { none, rest, all };
 
 inline namespace PAPILIO_TARGET {
 
-/// Where in its block a split leaves output `slot`. Powers of two leave residue k at the bit reversal of k,
-/// so the order of the result does not depend on the radices. The ring's fixed root is the `root_exponent`-th
-/// power of the transform's, so slot s holds residue s * turn: one butterfly serves every root.
+/// Where in its block a split leaves output `slot`. A power-of-two radix leaves residue k at the bit reversal
+/// of k, so the order of the result does not depend on the radices. The ring's fixed root is the
+/// `root_exponent`-th power of the transform's, so slot s holds residue s * root_exponent modulo the radix,
+/// and one butterfly serves every root. With radix 8 and exponent 3, slot 1 holds residue 3 = 0b011, at place
+/// 0b110.
 PAPILIO_KERNEL constexpr int place(int radix, int slot, int root_exponent) {
   const int k = slot * root_exponent % radix;
   if (radix % 2 != 0) return k;
   return ((k & 1) << 3 | (k & 2) << 1 | (k & 4) >> 1 | (k & 8) >> 3) * radix / 16;
 }
 
-/// The least number that is k modulo a and l modulo b.
+/// The least number that is k modulo a and l modulo b, for coprime a and b (the Chinese remainder theorem).
 PAPILIO_KERNEL constexpr int with_residues(int k, int a, int l, int b) {
   while (k % b != l) k += a;
   return k;
 }
 
-/// Transforms inputs First, First + Stride, ... into `out`. Each is asked for as late as can be.
+/// Transforms inputs First, First + Stride, ... into `out`, by radix-2 decimation in time. It goes depth
+/// first and reads each input as late as it can, so that few values are live at once.
 template <int N, int First, int Stride, class Ring, class Input>
 PAPILIO_KERNEL void decimate(const Ring& ring, Input& input, typename Ring::Lazy* out) {
   if constexpr (N == 1 && First == 0) {
@@ -44,8 +50,8 @@ PAPILIO_KERNEL void decimate(const Ring& ring, Input& input, typename Ring::Lazy
   }
 }
 
-/// A modular product is a long chain of instructions. Level by level, a processor finds others to run beside
-/// it.
+/// The same butterflies, breadth first. A modular product is a long chain of dependent instructions, and in
+/// this order a processor finds other products to run beside it.
 template <int R, class Ring, class Input, class Output>
 PAPILIO_KERNEL void transform_by_levels(const Ring& ring, Input& input, Output& output) {
   typename Ring::Lazy x[R];
@@ -67,7 +73,8 @@ PAPILIO_KERNEL void transform_by_levels(const Ring& ring, Input& input, Output& 
   });
 }
 
-/// Outputs k and R - k share their sums of cosines and sines.
+/// A transform of odd length. With s_j = x_j + x_(R-j) and d_j = x_j - x_(R-j), outputs k and R - k are
+/// (x_0 + sum of s_j cos(2 pi j k / R)) -+ i (sum of d_j sin(2 pi j k / R)), so they share both sums.
 template <int R, class Ring, class Input, class Output>
 PAPILIO_KERNEL void odd_transform(const Ring& ring, Input& input, Output& output) {
   using Lazy = typename Ring::Lazy;
@@ -101,7 +108,10 @@ PAPILIO_KERNEL void odd_transform(const Ring& ring, Input& input, Output& output
 template <int R, class Ring, class Input, class Output>
 PAPILIO_KERNEL void transform(const Ring& ring, Input input, Output output);
 
-/// Coprime factors need no twiddles: input B a + A b goes to the output that is k modulo A and l modulo B.
+/// Good-Thomas: with coprime factors, an index map replaces the twiddles. Input B a + A b modulo A B is cell
+/// (a, b) of an A x B array, and cell (k, l) of its two-dimensional transform is the output that is k modulo
+/// A and l modulo B. For 2 x 3, the columns are inputs (0, 3), (2, 5) and (4, 1), and cell (1, 2) is output
+/// 5.
 template <int A, int B, class Ring, class Input, class Output>
 PAPILIO_KERNEL void coprime_transform(const Ring& ring, Input& input, Output& output) {
   using Lazy = typename Ring::Lazy;
@@ -147,7 +157,8 @@ PAPILIO_KERNEL constexpr bool is_twiddled(Twiddled twiddled, int i) {
   return i == 0 ? twiddled == Twiddled::all : twiddled != Twiddled::none;
 }
 
-/// A step with no twiddles is the first split, whose inputs are narrow, or the last merge.
+/// Narrows the one value that a twiddled step does not multiply, as a product narrows the others. A step with
+/// no twiddles needs none of that: it is the first split, whose inputs are narrow, or the last merge.
 template <class Ring>
 PAPILIO_KERNEL typename Ring::Value unmultiplied(const Ring& ring, Twiddled twiddled,
                                                  const typename Ring::Value& x) {
@@ -157,7 +168,7 @@ PAPILIO_KERNEL typename Ring::Value unmultiplied(const Ring& ring, Twiddled twid
   return x;
 }
 
-/// Reads `load(i)` and `twiddle(i)`, and calls `store(slot, value)`.
+/// A Cooley-Tukey butterfly. It reads `load(i)` and `twiddle(i)`, and calls `store(slot, value)`.
 template <int R, Ring Arithmetic, class Twiddles, class Load, class Store>
 PAPILIO_KERNEL void split(const Arithmetic& ring, Twiddled twiddled, Twiddles twiddle, Load load,
                           Store store) {
@@ -170,7 +181,7 @@ PAPILIO_KERNEL void split(const Arithmetic& ring, Twiddled twiddled, Twiddles tw
       [&](auto slot, const typename Arithmetic::Lazy& x) PAPILIO_INLINE { store(slot, ring.reduce(x)); });
 }
 
-/// Reads `load(slot)` and `twiddle(i)`, and calls `store(i, value)`.
+/// A Gentleman-Sande butterfly. It reads `load(slot)` and `twiddle(i)`, and calls `store(i, value)`.
 template <int R, Ring Arithmetic, class Twiddles, class Load, class Store>
 PAPILIO_KERNEL void merge(const Arithmetic& ring, Twiddled twiddled, Twiddles twiddle, Load load,
                           Store store) {

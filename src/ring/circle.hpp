@@ -1,4 +1,4 @@
-// Sines and cosines of fractions of a turn, at compile time and to the last bit of a double.
+// Sines and cosines of 2 pi k / n, at compile time and to the last bit of a double.
 #pragma once
 
 #include "base/double_double.hpp"
@@ -6,7 +6,7 @@
 namespace papilio::math::circle {
 inline namespace PAPILIO_TARGET {
 
-/// Device compilers have no long double.
+/// The arithmetic is double-double, because device compilers have no long double.
 using Number = DoubleDouble<double>;
 
 consteval Number plus(Number a, Number b) {
@@ -23,12 +23,13 @@ consteval Number times(Number a, Number b) {
   return plus(plus({a_top * b_top, 0}, {a_top * b_rest, 0}), {a_rest * b_top, a_rest * b_rest});
 }
 
+/// a / b: the quotient of the heads, corrected by that of the remainder.
 consteval Number over(Number a, Number b) {
   const double first = a.head / b.head;
   return plus({first, 0}, {plus(a, times({-first, 0}, b)).head / b.head, 0});
 }
 
-/// cos(2 pi k / n), by its series.
+/// cos(2 pi k / n), by its Taylor series.
 consteval Number cosine(int k, int n) {
   const Number two_pi{6.283185307179586, 2.4492935982947064e-16};
   const Number angle = over(times(two_pi, {double(k), 0}), {double(n), 0});

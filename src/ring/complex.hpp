@@ -32,8 +32,8 @@ struct ComplexRing {
     return {kernel::neg_mul_add(x.im, w.im, x.re * w.re), kernel::mul_add(x.im, w.re, x.re * w.im)};
   }
 
-  /// i times the conjugate. Between two of these, a network runs with the inverse roots, so merges of a
-  /// mirrored spectrum give the mirrored inverse transform.
+  /// Swaps the parts, which gives i times the conjugate. The inverse transform of x is
+  /// mirror(forward(mirror(x))), so one set of butterflies and twiddles serves both directions.
   PAPILIO_KERNEL Value mirror(Value x) const { return {x.im, x.re}; }
 
   /// (a, b) becomes (a + w b, a - w b), where w is the K-th power of the root of order N, and 2 K < N.
@@ -47,7 +47,8 @@ struct ComplexRing {
       a = {first.re + b.im, first.im - b.re};
       b = {first.re - b.im, first.im + b.re};
     } else {
-      // w = cos (1 - i tan) takes six multiply-adds in all, against eight operations.
+      // Linzer and Feig's form: with w = cos (1 - i tan), the butterfly takes six multiply-adds, against
+      // eight operations for a product and two sums.
       Lazy rotated;
       if constexpr (8 * K == N) {
         rotated = {b.re + b.im, b.im - b.re};

@@ -13,7 +13,7 @@ namespace papilio {
 
 using math::RingId;
 
-/// The constants of a math::RingEntry.
+/// The members of a ring's entry in ring/list.hpp, as values. math::RingEntry describes them.
 struct RingFacts {
   i64 point_bytes;
   bool is_field;
@@ -29,12 +29,12 @@ inline constexpr auto ring_facts = []<class... Entry>(math::TypeList<Entry...> /
 
 constexpr const RingFacts& facts_of(RingId ring) { return ring_facts[static_cast<int>(ring)]; }
 constexpr i64 point_bytes_of(RingId ring) { return facts_of(ring).point_bytes; }
-/// Whether its elements are four words.
+/// Whether the ring's elements are four 64-bit words.
 constexpr bool is_wide(RingId ring) { return point_bytes_of(ring) == 32; }
 
-/// What a field's entry makes its Constants from.
+/// A prime with its arithmetic and its roots, from which a field's entry makes the ring's Constants.
 struct PrimeNumbers : Modular {
-  /// The powers of the root of order 16. Those that a shorter transform lacks are never used.
+  /// Powers 0 to 7 of the root of order 16. A transform of fewer points lacks some, and never uses those.
   std::array<Uint256, 8> roots{};
 
   /// -1 / p, modulo 2^64.

@@ -1,6 +1,6 @@
-// The field of p = 2^64 - 2^32 + 1. With f = 2^32, f^2 = f - 1 and f^3 = -1, so 2 has order 192: the fixed
-// root of order n is 2^(192 / n), and the butterflies inside a radix of up to 16 need only shifts.
-// A Value is any 64-bit word, and stands for its residue.
+// The Goldilocks field, of p = 2^64 - 2^32 + 1. Write f = 2^32. Modulo p, f^2 = f - 1 and f^3 = -1, so 2 has
+// order 192. The fixed root of order n is 2^(192 / n), and the butterflies inside a radix of up to 16 need
+// only shifts. A Value is any 64-bit word, and stands for its residue.
 #pragma once
 
 #include "base/modulus.hpp"
@@ -19,8 +19,11 @@ struct GoldilocksConstants {
 
 inline namespace PAPILIO_TARGET {
 
-/// For machines with carry chains. A lazy value is a 96-bit signed integer. Products and shifted values
-/// lie in (-3, 3) f^2, so the sums of a radix of 16 lie in (-48, 48) f^2; `lead` adds 64 p to each of them.
+/// Goldilocks for machines with carry chains. A lazy value is a 96-bit signed integer.
+///
+/// Words, products and shifted values all lie in (-3, 3) f^2. An output of a radix of 16 is a signed sum of
+/// at most 16 of them, so it lies in (-48, 48) f^2. `lead` adds 64 p to input 0, and so to every output,
+/// which then lies in (15, 112) f^2: positive, as `reduce` needs.
 struct GoldilocksWords {
   using Value = u64;
   using Twiddle = u64;
@@ -40,23 +43,26 @@ struct GoldilocksWords {
   PAPILIO_KERNEL Lazy lift(Value x) const { return kernel::detail::widen(x); }
   PAPILIO_KERNEL Lazy lead(Lazy x) const { return x + Lazy{64, 0U - 64, 63}; }
 
-  /// In (-f, 2 f^2 - 2 f].
+  /// With x w = low + h0 f^2 + h1 f^3, this is low + h0 (f - 1) - h1. As low < f^2 and h0, h1 < f, it lies in
+  /// (-f, 2 f^2 - 2 f].
   PAPILIO_KERNEL Lazy multiply(Value x, Twiddle w) const {
     const auto [low, high] = kernel::detail::multiply_wide(x, w);
     return kernel::detail::multiply_add_carry(u32(high), wrap, low) - Lazy{u32(high >> 32), 0, 0};
   }
 
-  /// By the range of `multiply`, folding its top word in cannot wrap.
+  /// `multiply` gives L + t f^2, with a word L and t from -1 to 1, and this is L + t (f - 1). That cannot
+  /// wrap: by the range of `multiply`, L <= f^2 - 2 f if t is 1, and L > f^2 - f if t is -1.
   PAPILIO_KERNEL Value product(Value x, Twiddle w) const {
     const Lazy lazy = multiply(x, w);
     return kernel::detail::join(lazy.low, lazy.middle) - u64(i64{lazy.high}) + (u64(u32(lazy.high)) << 32);
   }
 
-  /// Needs x >= 0.
+  /// Takes x = L + t f^2, for t >= 0, to L + t (f - 1). If that carries, it leaves a word below t f, so
+  /// adding f - 1 for the carry cannot wrap again.
   PAPILIO_KERNEL Value reduce(Lazy x) const {
-    const Lazy right_angle =
+    const Lazy folded =
         kernel::detail::multiply_add_carry(u32(x.high), wrap, kernel::detail::join(x.low, x.middle));
-    return kernel::detail::join(right_angle.low, right_angle.middle) + u64{u32(right_angle.high)} * wrap;
+    return kernel::detail::join(folded.low, folded.middle) + u64{u32(folded.high)} * wrap;
   }
 
   PAPILIO_KERNEL Value canonical(Value x) const { return x >= goldilocks_prime ? x - goldilocks_prime : x; }
@@ -70,11 +76,14 @@ struct GoldilocksWords {
   }
 
  private:
-  /// x 2^Bits, for Bits below 96 and |x| below 2^7 f^2. The value that `lead` raised never comes here.
+  /// x 2^Bits modulo p, for Bits below 96 and |x| below 2^7 f^2. Here x is a sum of at most 8 terms, and so
+  /// below 24 f^2, since the value that `lead` raised is never shifted. The result is low + high f, where
+  /// each is a sum of digits that is at most 2 f + 8 in magnitude, so it lies in (-3, 3) f^2.
   template <int Bits>
   PAPILIO_KERNEL static Lazy shifted(Lazy x) {
     constexpr int rest = Bits % 32;
-    // x 2^rest = d0 + d1 f + d2 f^2 + d3 f^3. Up to 24 bits, a signed d2 holds all of the top.
+    // x 2^rest = d0 + d1 f + d2 f^2 + d3 f^3 = (d0 - d2 - d3) + (d1 + d2) f. Up to a shift of 24 bits, a
+    // signed d2 holds all of the top. Each further factor f takes (low, high) to (-high, low + high).
     const i64 d0 = x.low << rest;
     const i64 d1 = kernel::detail::funnel_left(x.low, x.middle, rest);
     const u32 top = kernel::detail::funnel_left(x.middle, u32(x.high), rest);
@@ -97,12 +106,13 @@ struct GoldilocksWords {
   }
 };
 
-/// For vectors, which have no carries. A lazy value is low + high f, in two signed 64-bit limbs. Limbs
-/// enter a radix below 2^34 in magnitude; `limb_bound` follows them through it.
+/// Goldilocks for vectors, which have no carries. A lazy value is low + high f, in two signed 64-bit limbs.
+/// Limbs enter a radix below 2^34 in magnitude, `limb_bound` follows them through it, and each butterfly
+/// asserts that they stay below `limb_limit`.
 template <class Lane>
 struct GoldilocksLimbs {
   using Value = Lane;
-  /// A multiplier reads the low half of each word.
+  /// A vector multiplier reads the low half of each word, so a twiddle keeps its high half ready.
   struct Twiddle {
     Twiddle() = default;
     PAPILIO_KERNEL Twiddle(Lane w) : low(w), high(top(w)) {}
@@ -127,13 +137,15 @@ struct GoldilocksLimbs {
   PAPILIO_KERNEL Lazy add(Lazy a, Lazy b) const { return {a.low + b.low, a.high + b.high}; }
   PAPILIO_KERNEL Lazy subtract(Lazy a, Lazy b) const { return {a.low - b.low, a.high - b.high}; }
 
-  /// Adds 2^29 p, as about 2^61 in each limb, which puts the limbs of every output in (0, 2^62).
+  /// Adds 2^29 p = (2^61 + 2^29) + (2^61 - 2^30) f. Limbs below 2^61 - 2^31 in magnitude then lie in
+  /// (0, 2^62), as `reduce` needs.
   PAPILIO_KERNEL Lazy lead(Lazy x) const {
     constexpr u64 count = u64{1} << 29;
     return add(x, {splat<Lane>(count + (count << 32)), splat<Lane>((count << 32) - 2 * count)});
   }
 
   PAPILIO_KERNEL Lazy multiply(Value x, Twiddle w) const {
+    // The schoolbook product has digits d0 to d3, and is (d0 - d2 - d3) + (d1 + d2) f: limbs below 2^33.
     using kernel::detail::multiply_low_halves;
     const Lane x_top = top(x);
     const Lane first = multiply_low_halves(x, w.low);
@@ -145,13 +157,16 @@ struct GoldilocksLimbs {
 
   PAPILIO_KERNEL Value product(Value x, Twiddle w) const { return reduce(lead(multiply(x, w))); }
 
-  /// Needs limbs in [0, 2^62). Then `rest` is below 2^63, so the sum wraps at most once.
+  /// For limbs in [0, 2^62). With high = h0 + h1 f, the value is h0 f + rest, where rest = h1 (f - 1) + low
+  /// is below 2^63. So the sum wraps at most once, to a word below `rest`, which has room for the f - 1 that
+  /// the wrap is worth.
   PAPILIO_KERNEL Value reduce(Lazy x) const {
     const Lane rest = kernel::detail::multiply_low_halves(top(x.high), wrap()) + x.low;
     const Lane sum = kernel::shift_left<32>(x.high) + rest;
     return kernel::blend(sum < rest, sum + wrap(), sum);
   }
 
+  /// x + f - 1 is x - p modulo 2^64, which is the smaller word just where x >= p.
   PAPILIO_KERNEL Value canonical(Value x) const { return kernel::min(x, x + wrap()); }
 
   template <int N, int K>
@@ -185,7 +200,9 @@ struct GoldilocksLimbs {
  private:
   static constexpr double limb_limit = 0x1p61 - 0x1p31;
 
-  /// Bounds the limbs, before `lead`, of outputs k and k + n / 2 of a transform of length n.
+  /// Bounds the limbs, before `lead`, of outputs k and k + n / 2 of a transform of length n. A shift with its
+  /// carries leaves in a limb 32 bits of its own and at most two carries, each below shifted / f + 1. A
+  /// factor f or f^2 adds the two limbs together, which doubles the bound.
   static constexpr double limb_bound(int n, int k, bool carry) {
     const int bits = 192 / n * k;
     const double input = n == 2 ? 0x1p34 : limb_bound(n / 2, k % (n / 4));

@@ -31,7 +31,7 @@ PAPILIO_KERNEL void with_ring(RingId ring, Visit visit) {
 
 }  // namespace papilio::math
 
-/// The rings that an algorithm asks for by name. The number in a name is the most bits of a prime.
+/// The rings that an algorithm asks for by name. A field's name gives the most bits of its prime.
 namespace papilio::rings {
 
 inline constexpr math::RingId complex64 = math::id_of<math::ComplexEntry<float>>;

@@ -8,9 +8,10 @@ namespace papilio::math {
 /// A ring's arithmetic on one lane type. Memory holds Values. Inside a butterfly they are Lazy: unreduced, in
 /// a range that the ring follows at compile time.
 ///
-/// A butterfly's outputs may range wider than its inputs may. A product narrows a value again, and such a
-/// ring has `narrow(value)` for the one that is not multiplied. Odd radices also take `add`, `zero`,
-/// `add_cosine<N, K>` and `add_sine<N, K>`, as in ComplexRing.
+/// In some rings a butterfly takes only "narrow" inputs, from a smaller range than its outputs have. A
+/// product with a twiddle is narrow, and such a ring has `narrow(value)` for the input that is not
+/// multiplied. Odd radices also take `add`, `zero`, `add_cosine<N, K>` and `add_sine<N, K>`, as in
+/// ComplexRing.
 template <class R>
 concept Ring =
     requires(const R ring, typename R::Value value, typename R::Twiddle twiddle, typename R::Lazy lazy) {
@@ -19,7 +20,8 @@ concept Ring =
       lazy = ring.multiply(value, twiddle);
       // Takes (a, b) to (a + r^K b, a - r^K b), for the ring's fixed root r of order N.
       ring.template butterfly<4, 1>(lazy, lazy);
-      // Prepares input 0, which reaches every output with the factor 1, as by adding a multiple of the prime.
+      // Prepares input 0, which reaches every output with the factor 1. A ring may add a multiple of the
+      // prime to it, so that no output is negative.
       lazy = ring.lead(lazy);
       value = ring.reduce(lazy);
       value = ring.product(value, twiddle);
@@ -44,7 +46,7 @@ enum class RingId : int {};
 
 /// The primes of a transform and its machine, for the choice of a ring.
 struct FieldNeeds {
-  /// Of the largest prime: its length, and its lowest word.
+  /// The bit length and the lowest word of the largest prime.
   int prime_bits;
   u64 prime;
   bool is_cpu;
@@ -55,16 +57,16 @@ struct FieldNeeds {
 /// memory. That of a field has `serves(needs)`, and `constants(prime)`, which makes its Constants from
 /// PrimeNumbers. The second is a template because kernels cannot include the host's arithmetic.
 struct RingEntry {
-  /// The Ring of a GPU's thread, or void.
+  /// The Ring that a GPU's thread runs, or void if only CPUs use this entry.
   using OnGpu = void;
-  /// Whether a file in ntt/cpu/ has its routines.
+  /// Whether a file in ntt/cpu/ defines `ring_routines` for this entry.
   static constexpr bool has_cpu_routines = true;
   static constexpr bool is_field = true;
   /// Twiddle tables hold residues times 2 to this power: Montgomery's form, unless it is 0.
   static constexpr int montgomery_bits = 0;
-  /// They hold doubles within p / 2 of zero, in place of words.
+  /// Whether twiddle tables hold doubles within p / 2 of zero, in place of words.
   static constexpr bool has_double_twiddles = false;
-  /// The root of order 16 that its butterflies have built in; or 0 if they take it from the Constants.
+  /// The root of order 16 that the butterflies have built in, or 0 if they take it from the Constants.
   static constexpr u64 fixed_root = 0;
 };
 

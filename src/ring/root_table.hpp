@@ -6,7 +6,8 @@
 namespace papilio::math {
 
 /// Powers of a root, from two tables of about the square root of its order: 2^bits fine entries, and then the
-/// coarse ones. A fine entry is its power less 1, which is small, so the product adds little error.
+/// coarse ones. A fine entry is its power less 1, which is small, so the power is coarse + coarse * fine, and
+/// the product adds little error.
 struct RootTable {
   const void* entries;
   int bits;
@@ -22,9 +23,10 @@ PAPILIO_KERNEL Complex<Real> power_of(const RootTable& table, i64 exponent) {
   return ring.add(coarse, ring.product(coarse, entries[exponent & ((i64{1} << table.bits) - 1)]));
 }
 
-/// Let X be the spectrum of 2 h real points, Z that of the h complex points that pair them, and w the root of
-/// order 2 h. With t = -i w^k, this takes (Z[k], Z[h - k]) to twice (X[k], X[h - k]). With t = i w^k, it
-/// takes the X to the Z whose transform is the real output.
+/// The post-processing of a real FFT that is done as a complex one of half the length. Let X be the spectrum
+/// of 2 h real points, Z that of the h complex points that pair them, and w the root of order 2 h. With
+/// t = -i w^k, this takes (Z[k], Z[h - k]) to twice (X[k], X[h - k]). With t = i w^k, it takes the X to the Z
+/// whose transform is the real output.
 template <class Lane>
 PAPILIO_KERNEL void real_postprocess(Complex<Lane>& low, Complex<Lane>& high, Complex<Lane> t) {
   const Complex<Lane> sum{low.re + high.re, low.im - high.im};

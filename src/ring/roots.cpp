@@ -7,7 +7,7 @@
 
 namespace papilio::recipe {
 
-// The two tables span a quarter of a turn, in `order` parts.
+// The two tables span a right angle, in `order` parts. The other quadrants follow by exact symmetries.
 Roots::Roots(i64 order, bool inverse) : order_(order), inverse_(inverse), bits_(root_table_bits(order)) {
   const auto root = [&](i64 part) {
     const long double angle = std::numbers::pi_v<long double> / 2 * part / order;

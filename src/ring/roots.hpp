@@ -16,12 +16,12 @@ using Precise = math::Complex<long double>;
 
 inline Precise times(Precise a, Precise b) { return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re}; }
 
-/// The powers of exp(-2 pi i / order), or of its inverse. Whole quarters of a turn are exact.
+/// The powers of exp(-2 pi i / order), or of its inverse. The powers 1, -i, -1 and i are exact.
 class Roots {
  public:
   explicit Roots(i64 order, bool inverse = false);
 
-  /// For an exponent in [0, order).
+  /// The root to this power, for an exponent in [0, order).
   Precise operator()(i64 exponent) const;
 
  private:
@@ -32,7 +32,8 @@ class Roots {
   std::vector<Precise> coarse_;
 };
 
-/// Calls `visit(j, exp(-+ pi i j^2 / n))` for each j below n.
+/// Calls `visit(j, exp(-pi i j^2 / n))` for each j below n, or gives the conjugates if `inverse`. This is the
+/// chirp of Bluestein's algorithm. j^2 is reduced modulo 2 n as an integer, so large angles lose no accuracy.
 template <class Visit>
 void for_each_chirp(i64 n, bool inverse, Visit visit) {
   const Roots roots(2 * n, inverse);
@@ -42,14 +43,14 @@ void for_each_chirp(i64 n, bool inverse, Visit visit) {
   }
 }
 
-/// Complex numbers of a ring, aligned for any vector.
+/// A table of complex numbers in a ring's precision, aligned for any vector.
 class ComplexTable {
  public:
   ComplexTable() = default;
   ComplexTable(RingId ring, i64 points);
 
   void set(i64 index, Precise value) { set_parts(2 * index, 2 * index + 1, value); }
-  /// These indices count real numbers.
+  /// Stores the two parts at these indices, which count real numbers.
   void set_parts(i64 re, i64 im, Precise value);
 
   [[nodiscard]] const std::byte* data() const { return reinterpret_cast<const std::byte*>(lines_.data()); }
@@ -67,7 +68,7 @@ class ComplexTable {
 ComplexTable root_table(RingId ring, i64 order, bool inverse, int bits);
 inline int root_table_bits(i64 order) { return (log2_up(order) + 1) / 2; }
 
-/// The first `count` factors that math::untangle takes, for a real transform of n points.
+/// The first `count` factors that math::real_postprocess takes, for a real transform of n points.
 ComplexTable postprocessing_table(RingId ring, i64 n, bool inverse, bool real_input, i64 count);
 
 }  // namespace papilio::recipe

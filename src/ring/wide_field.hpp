@@ -8,14 +8,15 @@ namespace papilio::math {
 
 struct WideWordConstants {
   WideModulus modulus;
-  /// The powers of the root of order 16, as twiddles.
+  /// The powers of the root of order 16, in Montgomery's form.
   WideWord roots[8];
 };
 
 inline constexpr int limb_bits = 29;
 inline constexpr int limb_count = 9;
 
-/// Each number is in limbs. P is p, or for p under 2^248 its multiple p 2^k in [2^248, 2^249).
+/// P is p, or for p under 2^248 its multiple p 2^k in [2^248, 2^249). So the top limb of P is at least 2^16,
+/// and is precise enough to estimate a quotient by.
 struct WideLimbConstants {
   using Number = u64[limb_count];
   Number prime;
@@ -26,18 +27,19 @@ struct WideLimbConstants {
   Number negated_multiple;
   /// 2^44 / (1 + the top limb of P), rounded down.
   u64 reciprocal;
+  /// Whether P is p.
   bool is_own_multiple;
   /// A multiple of p from 9 to 10 times 2^256, with about 2^34 in each limb but the top one.
   Number offset;
-  /// As twiddles: 2^261, and the powers of the root of order 16.
+  /// In Montgomery's form: 2^261, and the powers of the root of order 16.
   Number square;
   Number roots[8];
 };
 
 inline namespace PAPILIO_TARGET {
 
-/// For machines with carry chains, where a product costs so much more than a sum that every value is
-/// canonical.
+/// A wide field for machines with carry chains, in eight 32-bit words. A product costs so much more than a
+/// sum that lazy sums would not pay, so every value is canonical.
 class WideWords {
  public:
   using Constants = WideWordConstants;
@@ -79,9 +81,14 @@ class WideWords {
   const Constants& constants_;
 };
 
-/// For vectors, which have no carries: nine limbs of 29 bits, each in a 64-bit lane. Ranges count multiples
-/// of 2^256. A value is any number below 1, and a twiddle is below 2 p. Their limbs are carried; those of a
-/// lazy value are not, and are signed.
+/// A wide field for vectors, which have no carries: nine limbs of 29 bits, each in a 64-bit lane. Ranges
+/// count multiples of 2^256, so p < 1 / 2 and Montgomery's radix 2^261 is 32. A value is any number in
+/// [0, 1), and a twiddle is below 2 p. Their limbs are carried: all but the top one are in [0, 2^29). The
+/// limbs of a lazy value are not carried, and are signed.
+///
+/// In a radix, output 0 of a transform of length n is in [0, n), and output n / 2 in (-n / 2, n / 2). Any
+/// other is an output k > 0 of length n / 2, plus or minus a product, so by induction it is in
+/// (-n / 2, n / 2) too.
 template <class Lane>
 class WideLimbs {
  public:
@@ -95,7 +102,7 @@ class WideLimbs {
 
   PAPILIO_KERNEL explicit WideLimbs(const Constants& constants) : constants_(constants) {}
 
-  /// Between values and their four 64-bit words.
+  /// These two convert between values and their four 64-bit words.
   PAPILIO_KERNEL static Value unpack(const Lane (&words)[4]) {
     Value x;
     static_for<limb_count>([&](auto i) PAPILIO_INLINE {
@@ -122,7 +129,8 @@ class WideLimbs {
   template <int R>
   PAPILIO_KERNEL void admit(Value (& /*x*/)[R]) const {}
 
-  /// For an output of a step, which is below 2 P.
+  /// For an output of `reduce` or `product`, which is below 2 P. Where P is not p, a product with 1 first
+  /// takes it below 2 p. Then adding 2^261 - p carries out of the top limb just where x >= p.
   PAPILIO_DETAIL_LONG Value canonical(const Value& x) const {
     const Value small = constants_.is_own_multiple ? x : product(x, spread(constants_.roots[0]));
     const Value less = carried(plus(small, constants_.negated));
@@ -135,10 +143,15 @@ class WideLimbs {
   }
 
   PAPILIO_KERNEL Lazy lift(const Value& x) const { return x; }
-  /// The outputs of a radix of 16 lie in (-8, 16). This puts them in (1, 26), with every limb positive.
+  /// The outputs of a radix of 16 lie in (-8, 16), and their lower limbs are below 2^33 in magnitude. The
+  /// offset puts them in (1, 26), with every limb positive.
   PAPILIO_KERNEL Lazy lead(const Lazy& x) const { return plus(x, constants_.offset); }
 
-  /// The top limb of x gives a quotient by P that falls short by under 2.
+  /// x - count P, which is in [0, 2 P), by Barrett's estimate from the top limbs t < 2^29 of x and T >= 2^16
+  /// of P. The count is at most t / (T + 1) <= x / P. The lower limbs of x are below 2^35, so
+  /// x / P < (t + 65) / T, which exceeds t / (T + 1) by under t / T^2 + 65 / T < 0.13. Rounding the
+  /// reciprocal loses under 2^-15 more, and rounding the count under 1. The multiples of 2^261 that adding
+  /// 2^261 - P brings in are masked off.
   PAPILIO_DETAIL_LONG Value reduce(const Lazy& x) const {
     const Lane count =
         kernel::shift_right<44>(times(x.limbs[limb_count - 1], splat<Lane>(constants_.reciprocal)));
@@ -151,7 +164,9 @@ class WideLimbs {
     return rest;
   }
 
-  /// x w / 2^261, which is below 2 p for carried x below 16. A lane sums at most 18 products of 58 bits.
+  /// Montgomery's product (x w + m p) / 2^261, where m < 2^261 makes the division exact. For carried x below
+  /// 16 and w below 2 p, it is below 16 * 2 p / 32 + p = 2 p. A lane sums at most 18 products of 58 bits,
+  /// which is below 2^63.
   PAPILIO_DETAIL_LONG Value product(const Value& x, const Twiddle& w) const {
     Value sum;
     static_for<limb_count>([&](int j) PAPILIO_INLINE { sum.limbs[j] = splat<Lane>(0); });
@@ -178,7 +193,8 @@ class WideLimbs {
 
  private:
   PAPILIO_DETAIL_LONG void rotate_and_mix(Lazy& a, Lazy& b, int power) const {
-    // What is multiplied lies in (-5, 5), since the sums of 8 inputs and of more never are.
+    // What is multiplied is an output k > 0 of a length up to 8, and so in (-4, 4). The offset takes it to
+    // (5, 14), which `product` accepts.
     const Lazy rotated = power == 0 ? b : product(carried(lead(b)), spread(constants_.roots[power]));
     static_for<limb_count>([&](int i) PAPILIO_INLINE {
       b.limbs[i] = a.limbs[i] - rotated.limbs[i];
@@ -199,7 +215,7 @@ class WideLimbs {
     static_for<limb_count>([&](int i) PAPILIO_INLINE { x.limbs[i] = x.limbs[i] + splat<Lane>(number[i]); });
     return x;
   }
-  /// For limbs that are not negative. The top one keeps its excess.
+  /// Propagates the carries of limbs that are not negative. The top limb keeps its excess.
   PAPILIO_KERNEL static Value carried(Lazy x) {
     static_for<limb_count - 1>([&](int i) PAPILIO_INLINE {
       x.limbs[i + 1] = x.limbs[i + 1] + high(x.limbs[i]);
@@ -253,6 +269,7 @@ struct WideLimbsEntry : RingEntry {
     made.reciprocal = (u64{1} << 44) / (1 + (multiple >> top * limb_bits).words[0]);
     made.is_own_multiple = multiple == p;
     set(made.offset, prime.negate(prime.multiply(9, prime.power_of_two(256))), 9);
+    // Borrowing 2^34 for each limb from the next one leaves the number as it is.
     for (int i = 0; i < top; ++i) {
       made.offset[i] += u64{1} << 34;
       made.offset[i + 1] -= u64{1} << (34 - limb_bits);

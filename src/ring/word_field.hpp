@@ -1,5 +1,6 @@
-// The field of any odd prime that leaves some room in a 32- or 64-bit word. Sums grow into that room, and
-// multiples of p are taken off only where the next sum would not fit. Ranges below count multiples of p.
+// The field of any odd prime that leaves some room in a 32- or 64-bit word, by Harvey's lazy butterflies:
+// sums grow into that room, and multiples of p are taken off only where the next sum would not fit. Ranges
+// below count multiples of p, and `bits` is the width of a word.
 #pragma once
 
 #include "base/modulus.hpp"
@@ -8,7 +9,7 @@
 
 namespace papilio::math {
 
-/// A number w below p, and floor(w 2^bits / p), with which Shoup's product needs one high word.
+/// A factor w below p for Shoup's product, with its quotient w' = floor(w 2^bits / p).
 template <class Lane>
 struct Factor {
   Lane value;
@@ -24,7 +25,7 @@ struct WordConstants {
   Word inverse;
   /// 2^(2 bits) modulo p.
   Word square;
-  /// The bits above the highest one of p.
+  /// A mask of the bits of a word above the highest one of p. A word without them is below 2 p.
   Word excess;
   /// The powers of the root of order 16, where the transform has them. The first is 1.
   Factor<Word> roots[8];
@@ -32,8 +33,8 @@ struct WordConstants {
 
 inline namespace PAPILIO_TARGET {
 
-/// Room p fits a word. Values lie in [0, Room p), and narrow ones in [0, `product_bound` p). Twiddle tables
-/// hold canonical words in Montgomery's form, so that the product of two entries is one more.
+/// Room times p fits a word. Values lie in [0, Room p), and narrow ones in [0, `product_bound` p). Twiddle
+/// tables hold canonical words in Montgomery's form, so that the product of two entries is again an entry.
 template <class Lane, int Room>
 class WordField {
  public:
@@ -43,7 +44,7 @@ class WordField {
   using Lazy = Lane;
   using Twiddle = Lane;
   static constexpr bool is_field = true;
-  /// With room to spare, a rough quotient serves.
+  /// Products are below 2 p. With room to spare, Shoup's product takes a cheaper quotient and is below 4 p.
   static constexpr int product_bound = Room >= 8 ? 4 : 2;
 
   PAPILIO_KERNEL explicit WordField(const Constants& constants) : constants_(constants) {}
@@ -62,10 +63,13 @@ class WordField {
   PAPILIO_KERNEL Lazy lead(Lazy x) const { return x; }
   PAPILIO_KERNEL Value reduce(Lazy x) const { return x; }
 
-  /// Both take any word.
+  /// Montgomery's product, for any word x.
   PAPILIO_KERNEL Lazy multiply(Value x, Twiddle w) const {
     return montgomery_product(x, w, multiple<1>(), splat<Lane>(constants_.inverse));
   }
+  /// Shoup's product x w - q p, with q = floor(x w' / 2^bits), for any word x. Each of the two floors loses
+  /// under 1, so x w / p - q is in [0, 2). A rough q is up to 2 less, which makes that [0, 4). The result
+  /// fits a word, so only the low words of its two products are needed.
   PAPILIO_KERNEL Lazy multiply(Value x, Factor<Lane> w) const {
     const Lane negated = splat<Lane>(constants_.negated);
     if constexpr (product_bound == 4) {
@@ -79,7 +83,9 @@ class WordField {
 
   PAPILIO_KERNEL Twiddle combine(Twiddle a, Twiddle b) const { return tightened<2, 1>(multiply(a, b)); }
   PAPILIO_KERNEL Twiddle twiddle_of(Value x) const { return combine(x, splat<Lane>(constants_.square)); }
-  /// The entry is the remainder in w 2^bits = quotient p + entry, and is not 0.
+  /// Turns a table's entry, which must not be 0, into a Factor without dividing. The entry is the remainder
+  /// in w 2^bits = w' p + entry. Modulo 2^bits that gives w' = entry (-1 / p), and as the low words of w' p
+  /// and the entry sum to 2^bits, w is the high word of w' p plus 1.
   PAPILIO_KERNEL Factor<Lane> factor_of(Twiddle entry) const {
     const Lane quotient = entry * splat<Lane>(constants_.inverse);
     return {multiply_high(quotient, multiple<1>()) + splat<Lane>(1), quotient};
@@ -97,15 +103,20 @@ class WordField {
   }
 
  private:
-  /// Bounds on the two terms of a butterfly. Their sum bounds both of its outputs.
+  /// Bounds on the two terms of a butterfly. For a in [0, A p) and b in [0, B p), both a + b and a + B p - b
+  /// are in [0, (A + B) p).
   struct Terms {
     int a;
     int b;
   };
+  /// The terms of butterfly k of a transform of length n, whose inputs are narrow. Both come from a butterfly
+  /// of length n / 2, and the second is a product unless k is 0. With Room 16 and k = 0, they are (4, 4) at
+  /// n = 2, (8, 8) at n = 4, and (16, 16) at n = 8, which `fit` takes to (8, 8).
   static constexpr Terms terms_of(int n, int k) {
     const Terms before = n == 2 ? Terms{product_bound, 0} : fit(terms_of(n / 2, k % (n / 4)));
     return {before.a + before.b, k == 0 ? before.a + before.b : product_bound};
   }
+  /// Halves the larger term until the outputs fit the room.
   static constexpr Terms fit(Terms terms) {
     while (terms.a + terms.b > Room) {
       int& larger = terms.a >= terms.b ? terms.a : terms.b;
@@ -116,6 +127,7 @@ class WordField {
   /// The largest power of two below a bound.
   static constexpr int halved(int bound) { return bound <= 2 ? 1 : 2 * halved((bound + 1) / 2); }
 
+  /// Takes x from [0, From p) to [0, To p), by one conditional subtraction for each halving.
   template <int From, int To>
   PAPILIO_KERNEL Lane tightened(Lane x) const {
     if constexpr (From <= To) {
@@ -135,7 +147,7 @@ class WordField {
   const Constants& constants_;
 };
 
-/// For primes whose `Room`-fold fits a Word.
+/// The entry for primes p such that Room times p fits a Word.
 template <class Word, int Room>
 struct WordEntry : RingEntry {
   using OnGpu = WordField<Word, Room>;

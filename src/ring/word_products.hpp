@@ -14,7 +14,8 @@ using WordOf = kernel::detail::Lane<Lane>;
 template <class Lane>
 concept Unvectorised = Packed<Lane> && !Lane::in_one_register;
 
-/// x - m where that is not negative, and else x. The difference must fit a signed word.
+/// The conditional subtraction: x - m where that is not negative, and else x. The difference must fit a
+/// signed word.
 template <class Lane>
 PAPILIO_KERNEL Lane subtract_unless_less(Lane x, Lane m) {
   if constexpr (Unvectorised<Lane>) {
@@ -35,6 +36,7 @@ PAPILIO_KERNEL kernel::Packet<u64, N / 2> even_products(kernel::Packet<u32, N> a
   return Pairs::multiply_low_halves(kernel::detail::bit_cast<Pairs>(a), kernel::detail::bit_cast<Pairs>(b));
 }
 
+/// Interleaves the high halves of the products of the even lanes and of the odd ones.
 template <int N>
 PAPILIO_KERNEL kernel::Packet<u32, 2 * N> high_halves(kernel::Packet<u64, N> even,
                                                       kernel::Packet<u64, N> odd) {
@@ -61,7 +63,9 @@ PAPILIO_KERNEL Lane multiply_high(Lane a, Lane b) {
   }
 }
 
-/// For 64-bit words. It leaves out the carries of the low word, and so falls short by at most 2.
+/// The high word of a b, less at most 2, for 64-bit words. It leaves out the product of the low halves and
+/// the low halves of the two cross products. Each of the three is below 2^64, so together they carry at most
+/// 2.
 template <class Lane>
 PAPILIO_KERNEL Lane multiply_high_roughly(Lane a, Lane b) {
   if constexpr (Unvectorised<Lane>) {
@@ -91,7 +95,9 @@ PAPILIO_KERNEL Lane sum_of_products(Lane a, Lane b, Lane c, Lane d) {
   }
 }
 
-/// x w / 2^bits modulo p, in [0, 2 p), for any word x and for w below p < 2^(bits - 1). `inverse` is -1 / p.
+/// Montgomery's product: x w / 2^bits modulo p, for any word x and for w below p < 2^(bits - 1). `inverse` is
+/// -1 / p modulo 2^bits. It is (x w + m p) / 2^bits, where the word m makes the division exact. Both x w and
+/// m p are below 2^bits p, so the result is in [0, 2 p).
 template <class Lane>
 PAPILIO_KERNEL Lane montgomery_product(Lane x, Lane w, Lane p, Lane inverse) {
   if constexpr (Unvectorised<Lane>) {
@@ -99,7 +105,8 @@ PAPILIO_KERNEL Lane montgomery_product(Lane x, Lane w, Lane p, Lane inverse) {
       return montgomery_product(x.lane(i), w.lane(i), p.lane(i), inverse.lane(i));
     });
   } else if constexpr (sizeof(WordOf<Lane>) == 8) {
-    // The low words of x w and m p are equal.
+    // Here m has the other sign. The low words of x w and m p are then equal, so subtracting them borrows
+    // nothing, and the difference of the high words is in (-p, p).
     const Lane m = x * w * (splat<Lane>(0) - inverse);
     return multiply_high(x, w) - multiply_high(m, p) + p;
   } else if constexpr (Packed<Lane>) {
