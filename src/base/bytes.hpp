@@ -7,7 +7,7 @@
 namespace papilio {
 
 inline i64 bytes_of(Type type) { return static_cast<i64>(size_of(type)); }
-/// Of its elements, without any gaps.
+/// The bytes of an array's elements, without any gaps between them.
 inline i64 bytes_of(const Layout& layout) { return layout.size() * bytes_of(layout.type()); }
 
 }  // namespace papilio

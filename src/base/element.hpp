@@ -28,7 +28,8 @@ PAPILIO_KERNEL constexpr int value_bits(Type type) {
   return is_signed(type) ? (8 << (int(type) - int(Type::int8))) - 1 : 8 << (int(type) - int(Type::uint8));
 }
 
-/// Gives `choose(Constant<type>)`, so that the choice of a type is made outside a loop.
+/// Returns `choose(Constant<type>{})`, for a type up to `Last`. A loop inside `choose` then has no branch on
+/// the type.
 template <Type Last = Type::float64, class Choose>
 PAPILIO_KERNEL auto for_type(Type type, Choose choose) {
   if constexpr (Last > Type::boolean) {

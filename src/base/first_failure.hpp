@@ -20,7 +20,7 @@ class FirstFailure {
 
   [[nodiscard]] bool has_failed() const { return has_failed_; }
 
-  /// For when all tasks have ended.
+  /// Throws the exception that was kept, if any. All tasks must have ended.
   void rethrow() const {
     if (has_failed_) std::rethrow_exception(error_);
   }

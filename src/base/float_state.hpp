@@ -21,7 +21,8 @@ class DefaultFloatState {
 };
 
 #ifdef __x86_64__
-/// The same for work that uses no long double, in a few cycles. A flag that the work raises may stay raised.
+/// Sets only MXCSR, which takes a few cycles, and is enough for work that uses no long double. An exception
+/// flag that the work raises may stay raised.
 class DefaultVectorState {
  public:
   DefaultVectorState() {

@@ -1,4 +1,5 @@
-// A lane type is one word or a packet of words. Rings are written for both.
+// A lane type is one number or a packet of them. These functions take both, so that arithmetic is written
+// once for a GPU's thread and a CPU's vector.
 #pragma once
 
 #include "papilio/kernel/packet.hpp"
@@ -34,7 +35,7 @@ template <int N>
 struct BitsFor<kernel::Packet<double, N>> {
   using Type = kernel::Packet<u64, N>;
 };
-/// The words of a lane of doubles.
+/// The 64-bit integer lane type that holds the bits of a lane type of doubles.
 template <class Lane>
 using BitsOf = typename BitsFor<Lane>::Type;
 
@@ -47,7 +48,7 @@ PAPILIO_KERNEL Lane from_bits(BitsOf<Lane> bits) {
   return kernel::detail::bit_cast<Lane>(bits);
 }
 
-/// To the left, or to the right for a negative count.
+/// Shifts to the left, or to the right for a negative count.
 template <int Bits, class Words>
 PAPILIO_KERNEL Words shifted(Words x) {
   if constexpr (!Packed<Words>) {
@@ -69,7 +70,7 @@ PAPILIO_KERNEL Lane less_product(Lane a, Lane b, Lane c) {
   }
 }
 
-/// Of masks, or of Booleans.
+/// `both` and `either` are "and" and "or", for the masks of packets and for Booleans.
 template <class Mask>
 PAPILIO_KERNEL Mask both(Mask a, Mask b) {
   return a & b;
@@ -79,7 +80,7 @@ PAPILIO_KERNEL Mask either(Mask a, Mask b) {
   return a | b;
 }
 
-/// Whether every lane is.
+/// Whether every lane is zero.
 template <class Lane>
 PAPILIO_KERNEL bool is_zero(const Lane& x) {
   if constexpr (Packed<Lane>) {

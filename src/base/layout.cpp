@@ -37,7 +37,8 @@ const TypeFacts& facts_of(Type type) {
   return facts[static_cast<std::size_t>(type) - static_cast<std::size_t>(Type::boolean)];
 }
 
-/// Empty axes count as 1 in the check, so that the strides of an empty array fit too.
+/// The number of elements. Throws if their bytes overflow, where an empty axis counts as 1, so that the
+/// strides of an empty array fit too.
 i64 checked_size(Type type, const Extents& shape) {
   auto bytes = bytes_of(type);
   i64 size = 1;

@@ -48,7 +48,7 @@ Uint256 Modular::power(Uint256 base, const Uint256& exponent) const {
 }
 
 u64 negated_inverse(u64 odd) {
-  u64 inverse = odd;  // Right in 3 bits, and each of Newton's rounds doubles that.
+  u64 inverse = odd;  // An odd square is 1 modulo 8, and each Newton step doubles those 3 right bits.
   for (int round = 0; round < 5; ++round) inverse *= 2 - odd * inverse;
   return 0 - inverse;
 }

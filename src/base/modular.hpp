@@ -15,13 +15,13 @@ class Modular {
   explicit Modular(const Uint256& modulus);
 
   [[nodiscard]] const Uint256& modulus() const { return modulus_; }
-  /// The first for a modulus up to 2^64, the second for an odd one.
+  /// The modulus as kernels take it. `word` needs a modulus up to 2^64, and `wide` an odd one.
   [[nodiscard]] const math::WordModulus& word() const { return word_; }
   [[nodiscard]] math::WideModulus wide() const;
 
   [[nodiscard]] Uint256 reduce(Uint256 x) const;
 
-  // These take residues.
+  // The operands of the functions below must be less than the modulus.
   [[nodiscard]] Uint256 add(const Uint256& a, const Uint256& b) const;
   [[nodiscard]] Uint256 negate(const Uint256& a) const { return a == 0 ? a : modulus_ - a; }
   [[nodiscard]] Uint256 multiply(const Uint256& a, const Uint256& b) const {
@@ -29,7 +29,7 @@ class Modular {
     return Uint256(std::bit_cast<std::array<u64, 4>>(math::multiply(wide_, to_wide(a), to_wide(b))));
   }
   [[nodiscard]] Uint256 power(Uint256 base, const Uint256& exponent) const;
-  /// For a prime.
+  /// By Fermat's little theorem, so the modulus must be prime.
   [[nodiscard]] Uint256 inverse(const Uint256& a) const { return power(a, modulus_ - 2); }
   [[nodiscard]] Uint256 power_of_two(int bits) const { return power(reduce(2), bits); }
 

@@ -16,7 +16,8 @@ struct WordModulus {
 
 inline namespace PAPILIO_TARGET {
 
-/// high 2^64 + low modulo m, for high below m. This is Moller and Granlund's division by an invariant.
+/// high 2^64 + low modulo m, for high below m. This is the Moller-Granlund division by an invariant integer:
+/// the reciprocal gives a quotient that is off by at most 1 either way, and two corrections follow.
 PAPILIO_KERNEL u64 remainder(const WordModulus& m, u64 high, u64 low) {
   if (m.value == 0) return low;
   const u64 divisor = m.value << m.shift;

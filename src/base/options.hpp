@@ -34,6 +34,7 @@ namespace papilio {
     }(__VA_ARGS__);                                               \
   }
 
+/// Splits "a, b, c", as the preprocessor spells a list of arguments.
 consteval auto split_names(std::string_view list) {
   std::array<std::string_view, 32> names{};
   for (std::size_t index = 0; !list.empty(); ++index) {
@@ -79,7 +80,7 @@ PAPILIO_VALUE_NAMES(Wrap, "none", "cyclic", "negacyclic")
 #undef PAPILIO_VALUE_NAMES
 #undef PAPILIO_OPTIONS
 
-/// As in "a, b or c", with `quote` round each name.
+/// Joins names as in "a, b or c", with `quote` round each.
 inline std::string alternatives(std::span<const std::string_view> names, std::string_view quote = "") {
   std::string text;
   for (const std::string_view& name : names)

@@ -19,8 +19,8 @@ constexpr i64 max_steps = power_of_two(20);
 /// No memory is this large, and sums of a few smaller spans fit 63 bits.
 constexpr i64 max_span = power_of_two(60);
 
-/// The values of the sum of stride[i] * x[i], where each x[i] is from 0 to last[i]. Whether one of them lies
-/// in a range is a bounded linear Diophantine problem, which is solved by a depth-first search.
+/// The byte or element offsets sum of stride[i] * x[i], where each x[i] is from 0 to last[i]. Whether one of
+/// them lies in a range is a bounded linear Diophantine problem, which is solved by a depth-first search.
 class Offsets {
  public:
   void add(i64 stride, i64 last) {
@@ -45,7 +45,7 @@ class Offsets {
     i64 last = 0;
     /// The greatest sum of the later terms.
     i64 later_span = 0;
-    /// Divides each sum of this term and the later ones.
+    /// The greatest common divisor of this stride and the later ones.
     i64 divisor = 0;
   };
 
@@ -159,8 +159,8 @@ bool may_overlap(const void* a, const Layout& a_layout, const void* b, const Lay
   const ByteRange in_b = range_of(b, b_layout);
   if (in_a.end <= in_b.begin || in_b.end <= in_a.begin) return false;
   if (std::max(in_a.end - in_a.begin, in_b.end - in_b.begin) > max_span) return true;
-  // A shared byte lies an offset of a above a's first byte, and an offset of b below b's last byte, but for
-  // its places within the two elements.
+  // Count a's offsets up from its first byte, and b's down from its last. The arrays share a byte where an
+  // offset of each sums to the distance between those two, less the byte's places within the two elements.
   Offsets offsets;
   add_axes_in_bytes(a_layout, offsets);
   add_axes_in_bytes(b_layout, offsets);

@@ -9,12 +9,12 @@
 namespace papilio {
 namespace {
 
-/// Factors below this are found by trial.
+/// Factors below this are found by trial division.
 constexpr u64 trial_limit = 256;
 
 u64 remainder_of(Uint256 n, u64 divisor) { return divide(n, divisor); }
 
-/// Miller and Rabin's test, to the base 2.
+/// The Miller-Rabin test to base 2.
 bool is_strong_probable_prime(const Modular& ring) {
   const Uint256 minus_one = ring.modulus() - 1;
   const int twos = trailing_zeros(minus_one);
@@ -48,7 +48,8 @@ bool is_square(const Uint256& n) {
   return rest == 0;
 }
 
-/// The extra strong Lucas test, on V(P, 1) for the least P from 3 whose P^2 - 4 is not a residue.
+/// The extra strong Lucas test, with Q = 1 and the least P from 3 whose P^2 - 4 has Jacobi symbol -1. It
+/// needs only V, by the ladder V(2 k) = V(k)^2 - 2 and V(2 k + 1) = V(k) V(k + 1) - P.
 bool is_lucas_probable_prime(const Modular& ring) {
   const Uint256& n = ring.modulus();
   if (is_square(n)) return false;  // It has no such P.
@@ -68,7 +69,7 @@ bool is_lucas_probable_prime(const Modular& ring) {
     (set ? v : next) = product_less(v, next, p);
     (set ? next : v) = set ? product_less(next, next, 2) : product_less(v, v, 2);
   }
-  // U is 0 where P V equals twice the next V.
+  // (P^2 - 4) U(k) = 2 V(k + 1) - P V(k), so U(k) is 0 where those two are equal.
   if ((v == 2 || v == n - 2) && ring.multiply(v, p) == ring.add(next, next)) return true;
   for (int round = 1; round < twos; ++round, v = product_less(v, v, 2)) {
     if (v == 0) return true;
@@ -76,7 +77,8 @@ bool is_lucas_probable_prime(const Modular& ring) {
   return false;
 }
 
-/// Pollard's method. It takes about the fourth root of n steps.
+/// A proper factor of a composite n, by Pollard's rho with Floyd's cycle finding. It takes about n^(1/4)
+/// steps.
 u64 find_factor(u64 n) {
   constexpr int steps_for_a_gcd = 32;
   const math::WordModulus m = Modular(n).word();
@@ -118,7 +120,7 @@ void add_prime_factors(u64 n, std::set<u64>& factors) {
 
 }  // namespace
 
-// The test of Baillie, Pomerance, Selfridge and Wagstaff.
+// The Baillie-PSW test.
 bool is_prime(const Uint256& n) {
   if (n < 2) return false;
   for (u64 trial = 2; trial < trial_limit; ++trial) {
@@ -146,7 +148,8 @@ u64 least_non_residue(const Modular& field) {
   return candidate;
 }
 
-// They are its odd powers, and the second half of those are the negatives of the first.
+// The roots of this order are the odd powers of `root`. The second half of those are the negatives of the
+// first.
 u64 least_root_like(const Modular& field, u64 root, i64 order) {
   const math::WordModulus& m = field.word();
   const u64 square = math::multiply(m, root, root);

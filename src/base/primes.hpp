@@ -5,14 +5,14 @@
 
 namespace papilio {
 
-/// For a number under 2^255. It is certain below 2^64; above, no composite is known to pass.
+/// Tests a number under 2^255. The answer is certain below 2^64; above, no composite is known to pass.
 bool is_prime(const Uint256& n);
 
-/// For a prime under 2^62.
+/// The least primitive root of a prime under 2^62.
 u64 least_generator(u64 prime);
-/// For an odd prime.
+/// The least quadratic non-residue of an odd prime.
 u64 least_non_residue(const Modular& field);
-/// The least of the roots that have the order of this one, a power of two.
+/// The least root of unity that has the same order as `root`. That order is a power of two.
 u64 least_root_like(const Modular& field, u64 root, i64 order);
 
 }  // namespace papilio

@@ -1,7 +1,8 @@
-// Keeps each thread's callback for the plans that it makes.
+// Keeps, for each thread, the callback that may cancel the making of a plan.
 #include "base/progress.hpp"
 
 #include <utility>
+
 #include "papilio/device.hpp"
 
 namespace papilio {

@@ -19,7 +19,7 @@ struct TypeAt<0, TypeList<First, Rest...>> {
 template <int Index, class First, class... Rest>
 struct TypeAt<Index, TypeList<First, Rest...>> : TypeAt<Index - 1, TypeList<Rest...>> {};
 
-/// A type that is not in the list does not compile.
+/// The place of a type in a list. A type that is not in the list does not compile.
 template <class Wanted, class List>
 struct IndexOf;
 template <class Wanted, class... Rest>

@@ -9,7 +9,7 @@
 namespace papilio {
 namespace {
 
-__extension__ using Double = unsigned __int128;
+__extension__ using Uint128 = unsigned __int128;
 
 }  // namespace
 
@@ -25,9 +25,9 @@ std::strong_ordering operator<=>(const Uint256& a, const Uint256& b) {
 
 Uint256 operator+(const Uint256& a, const Uint256& b) {
   Uint256 sum;
-  Double carry = 0;
+  Uint128 carry = 0;
   for (int i = 0; i < 4; ++i, carry >>= 64)
-    sum.words[i] = static_cast<u64>(carry += Double{a.words[i]} + b.words[i]);
+    sum.words[i] = static_cast<u64>(carry += Uint128{a.words[i]} + b.words[i]);
   return sum;
 }
 
@@ -38,7 +38,7 @@ Uint256 operator-(const Uint256& a, const Uint256& b) {
 Uint256 operator<<(const Uint256& a, int bits) {
   Uint256 shifted;
   for (int i = bits / 64, from = 0; i < 4; ++i, ++from) {
-    const Double pair = Double{a.words[from]} << 64 | (from > 0 ? a.words[from - 1] : 0);
+    const Uint128 pair = Uint128{a.words[from]} << 64 | (from > 0 ? a.words[from - 1] : 0);
     shifted.words[i] = static_cast<u64>(pair << bits % 64 >> 64);
   }
   return shifted;
@@ -47,7 +47,7 @@ Uint256 operator<<(const Uint256& a, int bits) {
 Uint256 operator>>(const Uint256& a, int bits) {
   Uint256 shifted;
   for (int i = 0, from = bits / 64; from < 4; ++i, ++from) {
-    const Double pair = Double{from < 3 ? a.words[from + 1] : 0} << 64 | a.words[from];
+    const Uint128 pair = Uint128{from < 3 ? a.words[from + 1] : 0} << 64 | a.words[from];
     shifted.words[i] = static_cast<u64>(pair >> bits % 64);
   }
   return shifted;
@@ -66,7 +66,7 @@ int trailing_zeros(const Uint256& a) {
 }
 
 u64 divide(Uint256& a, u64 divisor) {
-  Double rest = 0;
+  Uint128 rest = 0;
   for (int i = 3; i >= 0; --i, rest %= divisor) {
     rest = rest << 64 | a.words[i];
     a.words[i] = static_cast<u64>(rest / divisor);
@@ -82,9 +82,9 @@ Uint256 Uint256::parse(std::string_view text) {
   for (const char& character : digits) {
     u64 digit = 0;
     valid = valid && std::from_chars(&character, &character + 1, digit, base).ec == std::errc{};
-    Double carry = digit;
+    Uint128 carry = digit;
     for (u64& word : number.words) {
-      word = static_cast<u64>(carry += Double{word} * base);
+      word = static_cast<u64>(carry += Uint128{word} * base);
       carry >>= 64;
     }
     valid = valid && carry == 0;

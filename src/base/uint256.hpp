@@ -12,14 +12,14 @@ namespace papilio {
 std::strong_ordering operator<=>(const Uint256& a, const Uint256& b);
 Uint256 operator+(const Uint256& a, const Uint256& b);
 Uint256 operator-(const Uint256& a, const Uint256& b);
-/// For shifts below 256.
+/// Both shifts take counts below 256.
 Uint256 operator<<(const Uint256& a, int bits);
 Uint256 operator>>(const Uint256& a, int bits);
 
 int bit_width(const Uint256& a);
-/// For a number that is not 0.
+/// The number must not be 0.
 int trailing_zeros(const Uint256& a);
-/// Divides `a`, and gives the remainder.
+/// Divides `a` in place, and returns the remainder.
 u64 divide(Uint256& a, u64 divisor);
 
 inline std::ostream& operator<<(std::ostream& stream, const Uint256& a) { return stream << a.to_string(); }

@@ -18,6 +18,7 @@ struct WalkAxis {
   i64 from_stride = 0;
   i64 to_stride = 0;
 
+  /// Whether this axis and `inner` together are one evenly strided axis in both arrays.
   [[nodiscard]] bool continues(const WalkAxis& inner) const {
     return from_stride == inner.extent * inner.from_stride && to_stride == inner.extent * inner.to_stride;
   }
@@ -44,7 +45,8 @@ struct Walk {
   Walk(const Layout& from, const Layout& to, std::size_t except = max_rank)
       : Walk(from.shape(), from.strides(), to.strides(), except) {}
 
-  /// Of the axes that have `least` indices, the one with the smallest stride; or else the longest.
+  /// Of the axes with at least `least` indices, the one with the smallest stride. If there is none, the
+  /// longest.
   [[nodiscard]] std::size_t densest(i64 least) const {
     const auto merit = [&](const WalkAxis& axis) {
       const i64 stride = std::min(std::abs(axis.from_stride), std::abs(axis.to_stride));

@@ -5,7 +5,7 @@
 
 namespace papilio::math {
 
-/// Least significant first.
+/// A 256-bit number, with its least significant part first.
 struct alignas(16) WideWord {
   u32 parts[8];
 };
@@ -43,13 +43,14 @@ PAPILIO_KERNEL WideWord add(const WideModulus& m, WideWord a, const WideWord& b)
 
 PAPILIO_KERNEL WideWord subtract(const WideModulus& m, WideWord a, const WideWord& b) {
   const u32 mask = kernel::detail::subtract_row(a.parts, b.parts);
-  WideWord repair;
-  static_for<8>([&](int i) PAPILIO_INLINE { repair.parts[i] = m.value.parts[i] & mask; });
-  kernel::detail::add_row(a.parts, repair.parts);
+  WideWord correction;
+  static_for<8>([&](int i) PAPILIO_INLINE { correction.parts[i] = m.value.parts[i] & mask; });
+  kernel::detail::add_row(a.parts, correction.parts);
   return a;
 }
 
-/// Takes any words to their residues, by long division. That is slow, and small, and seldom needed.
+/// Reduces any 256-bit numbers, by binary long division. That is slow, but its code is small, and inputs are
+/// seldom out of range.
 template <int Count>
 PAPILIO_DETAIL_LONG void reduce_all(const WideModulus& m, WideWord (&x)[Count]) {
   bool canonical = true;
@@ -73,8 +74,9 @@ PAPILIO_KERNEL WideWord residue(const WideModulus& m, const WideWord& x) {
   return one[0];
 }
 
-// Each round of Montgomery's product adds a word of x times w, and then the multiple of m that clears the
-// lowest word. The sum stays below 2 m between rounds, so within one it takes one more word.
+// Montgomery's product, operand by operand (CIOS). In base B, each round adds a word of x times w, then the
+// multiple of m that clears the lowest word, and divides by B. A sum below 2 m stays so, since (2 m + (B - 1)
+// m + (B - 1) m) / B = 2 m. Within a round it takes one more word.
 
 PAPILIO_KERNEL WideWord montgomery_rounds_64(const WideModulus& m, const WideWord& x, const WideWord& w) {
   struct Words {
@@ -100,8 +102,9 @@ PAPILIO_KERNEL WideWord montgomery_rounds_64(const WideModulus& m, const WideWor
   return bit_cast<WideWord>(Words{{sum[0], sum[1], sum[2], sum[3]}});
 }
 
-/// The sum is low + high 2^32, so that every 64-bit product is added to a pair of words in one of the two.
-/// After a round they swap roles, and the second word of `low` is left over.
+/// The rounds for a 32-bit multiplier. The sum is low + high 2^32, so that every 64-bit product is added to
+/// an aligned pair of words in one of the two. After a round they swap roles, and the second word of `low` is
+/// left over.
 PAPILIO_KERNEL WideWord montgomery_rounds_32(const WideModulus& m, const WideWord& x, const WideWord& w) {
   using kernel::detail::multiply_add_row;
   u32 low[8] = {};
@@ -128,7 +131,7 @@ PAPILIO_KERNEL WideWord montgomery_rounds_32(const WideModulus& m, const WideWor
   return sum;
 }
 
-/// x w / 2^256, for any x and for w below m.
+/// The canonical residue of x w / 2^256, for any x and for w below m.
 PAPILIO_DETAIL_LONG WideWord montgomery_product(const WideModulus& m, const WideWord& x, const WideWord& w) {
   if constexpr (kernel::detail::has_wide_multiplier) {
     return subtract_unless_less(montgomery_rounds_64(m, x, w), m.value);

@@ -1,4 +1,4 @@
-// Work that waits for a device, on threads of its own.
+// Runs workers that mostly wait, as for a device's transfers, each on a thread of its own.
 #pragma once
 
 #include <chrono>

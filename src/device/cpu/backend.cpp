@@ -47,7 +47,7 @@ class Backend final : public detail::Backend {
  public:
   explicit Backend(const CpuOptions& options, Isa isa = allowed_isa())
       : processor_{isa, machine_of(isa), Threads(options)} {
-    // A cached plan would keep the caller's executor alive.
+    // With an executor the identity stays empty, so no plan is cached: it would keep the executor alive.
     if (!options.executor)
       identity_ = std::string(isa_names[static_cast<int>(isa)]) + (options.threads == 0 ? "<=" : "=");
   }

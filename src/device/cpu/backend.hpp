@@ -8,7 +8,7 @@
 
 namespace papilio::cpu {
 
-/// On the best instruction set that the processor has and PAPILIO_ISA allows.
+/// Opens the CPU with the widest instruction set that the processor has and PAPILIO_ISA allows.
 std::shared_ptr<detail::Backend> open(const CpuOptions& options);
 
 }  // namespace papilio::cpu

@@ -17,7 +17,8 @@
 namespace papilio::cpu {
 namespace {
 
-/// Version 2 has "quota period" or "max period" in one file. Version 1 has a file for each, and -1 for "max".
+/// A control group's CPU quota, in cores. Version 2 has "quota period" or "max period" in one file. Version 1
+/// has a file for each, and -1 for "max".
 std::optional<double> quota_of(const std::filesystem::path& group) {
   double quota = 0;
   double period = 0;
@@ -28,14 +29,15 @@ std::optional<double> quota_of(const std::filesystem::path& group) {
   return quota > 0 && period > 0 ? std::optional(quota / period) : std::nullopt;
 }
 
-/// What the default device starts with, and the most that it may be raised to.
+/// The number of threads that the default device starts with, and the most that it may be raised to.
 struct ThreadRange {
   int usual = 1;
   int max = std::numeric_limits<int>::max();
 };
 
 ThreadRange thread_range() {
-  // OpenMP cannot tell its first limit, which the program may have lowered for a while.
+  // OpenMP reports only its present limit, which the program may have lowered for a while, so the variable is
+  // read here.
   const char* const asked = std::getenv("OMP_NUM_THREADS");
   if (const long count = asked != nullptr ? std::strtol(asked, nullptr, 10) : 0; count > 0)
     return {.usual = static_cast<int>(std::min<long>(count, std::numeric_limits<int>::max()))};

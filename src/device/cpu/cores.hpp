@@ -16,7 +16,7 @@ namespace papilio::cpu {
 cpu_set_t allowed_cores();
 
 /// The CPU time that a process's control groups allow it, in cores, or nothing if they set no limit. `root`
-/// comes before /proc and /sys.
+/// is a prefix for the paths /proc and /sys, for tests.
 std::optional<double> cpu_quota(const std::string& root = "");
 
 /// The most threads that OpenMP's settings allow the calling thread now.

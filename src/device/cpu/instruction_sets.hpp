@@ -41,12 +41,13 @@ using math::u64;
 /// The bytes in a line of the caches.
 inline constexpr i64 line_bytes = 64;
 
-/// Each includes those before it. On Arm the baseline is NEON, and there is no other.
+/// Each set includes those before it. On Arm the baseline is NEON, and there is no other.
 enum class Isa : int { baseline, avx2, avx512 };
 
-/// Of those that this build has and this processor runs.
+/// The widest set that this build has and this processor runs.
 Isa widest_usable_isa();
 
+/// Calls the function whose place in the list is `isa`, once, and keeps its result.
 template <class First, class... Others>
 const auto& routines_in(Isa isa, First first, Others... others) {
   if constexpr (sizeof...(Others) > 0) {
@@ -58,7 +59,7 @@ const auto& routines_in(Isa isa, First first, Others... others) {
 
 struct Vectors {
   int bytes;
-  /// Otherwise a packet is a plain array.
+  /// Whether a packet is a vector register, and not a plain array.
   bool are_registers;
 };
 

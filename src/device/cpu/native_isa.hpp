@@ -1,4 +1,4 @@
-// What the routines of every instruction set start from.
+// The packet type of the instruction set that is being compiled.
 #pragma once
 
 #include "base/element.hpp"

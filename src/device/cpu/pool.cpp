@@ -32,7 +32,7 @@ constexpr std::chrono::milliseconds idle_interval{20};
 /// Stacks count against a limit on data. No routine has more than some tens of kilobytes on one.
 constexpr std::size_t stack_bytes = 1 << 20;
 
-/// POSIX's, whose post makes no system call unless a thread sleeps on it.
+/// A POSIX semaphore, whose post makes no system call unless a thread sleeps on it.
 class Semaphore {
  public:
   Semaphore() { sem_init(&semaphore_, 0, 0); }
@@ -42,10 +42,10 @@ class Semaphore {
 
   void post() { sem_post(&semaphore_); }
   bool try_take() { return sem_trywait(&semaphore_) == 0; }
-  /// These two sleep, and a signal may end them early.
+  /// `take` and `take_within` sleep, and a signal may end them early.
   void take() { sem_wait(&semaphore_); }
-  /// By the wall clock, since ThreadSanitizer does not know sem_clockwait. A post ends the wait whatever that
-  /// shows.
+  /// The deadline is on the wall clock, since ThreadSanitizer does not know sem_clockwait. If that clock is
+  /// set meanwhile, a post still ends the wait.
   bool take_within(Clock::duration time) {
     const auto end = (std::chrono::system_clock::now() + time).time_since_epoch();
     const auto seconds = std::chrono::floor<std::chrono::seconds>(end);
@@ -59,7 +59,7 @@ class Semaphore {
 
 }  // namespace
 
-/// It lasts as long as the process.
+/// A helper thread. It lasts as long as the process.
 class Pool::Thread {
  public:
   static Thread* start() {
@@ -76,7 +76,7 @@ class Pool::Thread {
       fail(ErrorCode::out_of_memory, "cannot start a thread (", std::generic_category().message(status),
            "); ask for fewer threads, or raise the limit on processes or memory");
     }
-    // It would share the cores of its first caller, which may be pinned to one.
+    // A new thread inherits the cores of its creator, which may be pinned to one.
     pthread_setaffinity_np(handle, sizeof cores, &cores);
     pthread_setname_np(handle, "papilio");
     pthread_detach(handle);
@@ -108,11 +108,11 @@ class Pool::Thread {
     is_held_.store(false, std::memory_order_release);
   }
 
-  /// Asks ahead for the line that `release` reads, so that the misses of many threads overlap.
+  /// Prefetches the cache line that `release` reads, so that the misses for many threads overlap.
   void prefetch() const { __builtin_prefetch(&is_offered_, 1); }
 
   std::atomic<Thread*> next = nullptr;
-  /// Among the threads that one caller holds.
+  /// Links the threads that one caller holds.
   Thread* seated_before = nullptr;
 
  private:

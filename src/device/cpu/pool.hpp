@@ -19,10 +19,11 @@ class Pool {
   friend class Helpers;
   class Thread;
 
-  /// Starts threads until this many are free. Callers that want the same cores share them instead.
+  /// Starts threads until `wanted` are free, but lets the pool grow no larger than `wanted` or the cores
+  /// beside the caller's, whichever is more. Concurrent callers then share the threads.
   void provide(int wanted);
 
-  /// A list that only grows.
+  /// The head of a linked list of the threads, which only grows.
   std::atomic<Thread*> first_ = nullptr;
   std::atomic<int> size_ = 0;
   /// How many forks lie between this process and the one that loaded the library.
@@ -32,8 +33,9 @@ class Pool {
 /// The threads that help one caller with one loop.
 class Helpers {
  public:
-  /// Offers `serve(seat)` to up to `wanted` threads, with seats from 1 on. It must not throw, and the caller
-  /// must be able to do all of the work alone. Throws if a thread cannot start.
+  /// Offers `serve(seat)` to up to `wanted` threads, where a seat is a worker's number, from 1 on. `serve`
+  /// must not throw, and the caller must be able to do all of the work alone. Throws if a thread cannot
+  /// start.
   Helpers(Pool& pool, int wanted, const std::function<void(int)>& serve);
   ~Helpers() {
     finish([] {});

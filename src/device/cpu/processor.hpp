@@ -8,7 +8,7 @@
 
 namespace papilio::cpu {
 
-/// It must outlive the plans that are made for it.
+/// A Processor must outlive the plans that are made for it.
 struct Processor {
   Isa isa;
   Machine machine;

@@ -14,7 +14,8 @@
 namespace papilio::cpu {
 namespace {
 
-// Nanoseconds of work: that pay for waking a thread, that one takes at a time, and between reports.
+// In nanoseconds: the work that pays for waking a thread, the work that a thread claims at a time, and each
+// thread's work between two reports of progress.
 constexpr double work_for_a_thread = 40e3;
 constexpr double work_for_a_grain = 20e3;
 constexpr double work_for_a_report = 2e6;
@@ -34,7 +35,8 @@ class Supervisor : public FirstFailure {
     progress_.report(done, count);
   }
 
-  /// For any thread. The caller's callback hears only of the calling one, and not too often.
+  /// Any thread may ask this. Only the calling thread passes it on to the callback, once in `report_interval`
+  /// at most.
   [[nodiscard]] bool goes_on() {
     if (has_failed()) return false;
     if (!progress_.wanted() || std::this_thread::get_id() != caller_) return true;

@@ -19,14 +19,14 @@ struct Work {
 
 class Threads {
  public:
-  /// The calling thread alone.
+  /// Runs loops on the calling thread alone.
   Threads() = default;
   explicit Threads(const CpuOptions& options);
 
   /// The most workers that this work gets.
   [[nodiscard]] int workers_for(const Work& work) const;
   [[nodiscard]] int count() const { return count_; }
-  /// The same with no more threads than this, and at least one.
+  /// A copy that uses no more threads than this, and at least one.
   [[nodiscard]] Threads at_most(i64 threads) const {
     Threads fewer = *this;
     fewer.count_ = static_cast<int>(std::clamp<i64>(threads, 1, count_));
@@ -55,7 +55,8 @@ class Threads {
            const std::function<void(i64, int, const Progress&)>& body) const;
 
   int count_ = 1;
-  /// No count was given, so each loop keeps within the limit that the calling thread has then.
+  /// Set if no count was given. Each loop then keeps within the OpenMP limit that the calling thread has at
+  /// the time.
   bool follows_limit_ = false;
   Executor executor_;
   /// The library for MPI has a copy of this code, and must not have a pool of its own.

@@ -18,13 +18,13 @@ namespace {
 /// Bytes of borrowed workspace that are kept for later runs. Mapping them anew takes milliseconds.
 constexpr u64 kept_pool_bytes = u64{512} << 20;
 
-/// The plans that graphs have left are freed with any other memory, or once this much more has been
+/// Plans whose graphs have ended are freed whenever other memory is, or once this much more has been
 /// allocated.
 constexpr i64 bytes_between_frees = i64{64} << 20;
 
-/// What a kernel may have without asking.
+/// The shared memory that a kernel may have without opting in to more.
 constexpr int default_shared_bytes = 48 << 10;
-/// No kernel declares more than this beside what it is launched with.
+/// No kernel has more static shared memory than this.
 constexpr int max_static_shared_bytes = 1 << 10;
 
 const DriverApi& api() {
@@ -38,7 +38,7 @@ const DriverApi& api() {
   return opened;
 }
 
-/// Makes a context current, and leaves the thread's own as it was.
+/// Makes a context current for a scope, and then restores the thread's own.
 class Current {
  public:
   Current(const DriverApi& api, Handle context) : api_(api), status_(api.push_context(context)) {}
@@ -56,9 +56,9 @@ class Current {
   Status status_;
 };
 
-/// The same for a call that allocates, frees or waits. While any thread captures a graph, the driver by
-/// default takes such a call for a mistake, and ends that capture. Ours are on memory and streams that no
-/// graph has.
+/// Makes a context current for a call that allocates, frees or waits. While any thread captures a graph, the
+/// driver by default takes such a call for a mistake, and ends that capture. Ours are on memory and streams
+/// that no graph has.
 class CurrentBesideCaptures : public Current {
  public:
   CurrentBesideCaptures(const DriverApi& api, Handle context)
@@ -79,7 +79,7 @@ struct LoadedKernel {
   std::atomic<bool> has_run = false;
 };
 
-/// The driver has no type for memory that it does not know.
+/// Whether this is ordinary host memory. The driver gives type 0 for memory that it does not know.
 bool is_pageable(const void* data) {
   int attribute = pointer_memory_type;
   unsigned type = 0;

@@ -7,7 +7,7 @@
 
 namespace papilio::cuda {
 
-/// At least 1. Throws an error that says why there is none.
+/// The number of devices. If there is none, it throws an error that says why.
 int device_count();
 std::shared_ptr<detail::Backend> open(int index);
 

@@ -53,7 +53,7 @@ std::string_view variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
-/// The files to try, in order. A name without a folder is the loader's to find.
+/// The files to try for NVRTC, in order. The dynamic loader searches for a name that has no folder.
 std::vector<std::string> candidates() {
   if (const std::string_view file = variable("PAPILIO_NVRTC"); !file.empty()) return {std::string(file)};
   std::vector<std::string> folders;
@@ -72,7 +72,7 @@ std::vector<std::string> candidates() {
   return files;
 }
 
-/// Why it does not serve, or nothing.
+/// Why this NVRTC cannot serve this GPU and driver, or an empty string if it can.
 std::string misfit(const Nvrtc& api, int architecture, int driver_version) {
   // Within one major version, any driver loads the binaries of any compiler.
   if (const int driver_major = driver_version / 1000; driver_major < api.major_and_minor()[0])

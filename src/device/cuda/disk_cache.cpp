@@ -28,8 +28,8 @@ std::string entry_of(const std::string& key, const Binary& binary) {
   return concat(digest(body), '\n', body);
 }
 
-/// Empty unless only this user can have written the file. It is opened first, so that the file that is judged
-/// is the one that is read.
+/// The bytes of a file, or none unless only this user can have written it. It is opened first, so that the
+/// file that is checked is the one that is read.
 std::string own_bytes(const fs::path& path, std::uintmax_t max_bytes) {
   const int descriptor = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(fdopen(descriptor, "r"), std::fclose);
@@ -75,8 +75,8 @@ void DiskCache::write(const std::string& key, const Binary& binary) const {
   std::string draft = folder_ / concat("draft-XXXXXX", extension);
   const int descriptor = mkostemps(draft.data(), static_cast<int>(extension.size()), O_CLOEXEC);
   if (descriptor < 0) return;
-  const bool whole = ::write(descriptor, text.data(), text.size()) == std::ssize(text);
-  if (close(descriptor) != 0 || !whole || std::rename(draft.c_str(), file_of(key).c_str()) != 0)
+  const bool complete = ::write(descriptor, text.data(), text.size()) == std::ssize(text);
+  if (close(descriptor) != 0 || !complete || std::rename(draft.c_str(), file_of(key).c_str()) != 0)
     fs::remove(draft, error);
   trim();
 }

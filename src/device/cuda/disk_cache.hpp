@@ -17,9 +17,10 @@ class DiskCache {
   explicit DiskCache(std::filesystem::path folder, std::uintmax_t max_bytes = std::uintmax_t{256} << 20)
       : folder_(std::move(folder)), max_bytes_(max_bytes) {}
 
-  /// Gives only a whole entry, for this very key, in a file that only this user can write.
+  /// Returns an entry only if it is intact, is for this very key, and is in a file that only this user can
+  /// write.
   [[nodiscard]] std::optional<Binary> read(const std::string& key) const;
-  /// An entry appears whole or not at all. The oldest ones make room for it.
+  /// Writes an entry atomically, and removes the oldest ones to make room.
   void write(const std::string& key, const Binary& binary) const;
 
  private:

@@ -12,7 +12,7 @@ struct Kept {
   Kept* next = nullptr;
 };
 
-/// A stack, which is only ever emptied as a whole.
+/// A lock-free stack. It is only ever emptied at once, so it has no ABA problem.
 std::atomic<Kept*> retired = nullptr;
 
 void retire(void* data) noexcept {

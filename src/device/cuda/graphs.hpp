@@ -7,7 +7,8 @@
 
 namespace papilio::cuda {
 
-/// The graph, its copies, its executables and their launches keep `owner` alive. After them it is retired.
+/// The graph, its copies, its executables and their launches keep `owner` alive. When all have ended, the
+/// owner is retired: it waits for `free_retired`.
 void keep_with_graph(const DriverApi& api, Handle graph, const std::shared_ptr<const void>& owner);
 
 /// Lets go of the retired owners, which may free memory and so wait for the GPU. Returns whether there were

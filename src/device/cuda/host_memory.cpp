@@ -12,7 +12,7 @@ namespace papilio::cuda {
 namespace {
 
 constexpr i64 max_kept_bytes = 128 << 20;
-/// Enough to hide the latency of a transfer.
+/// A piece of this size hides the latency of a transfer.
 constexpr i64 piece_bytes = 2 << 20;
 /// A core copies at about a fifth of the link's speed, and waits for the link meanwhile.
 constexpr unsigned max_threads = 8;

@@ -13,7 +13,7 @@ class PinnedBlocks {
  public:
   using Block = std::shared_ptr<std::byte[]>;
 
-  /// A kept block that is idle, or else what `pin` makes.
+  /// Returns an idle block of `bytes` to twice as many, or else the one that `pin` makes.
   [[nodiscard]] Block take(i64 bytes, const std::function<Block()>& pin);
 
  private:
@@ -26,7 +26,8 @@ class PinnedBlocks {
   std::vector<Kept> kept_;
 };
 
-/// The driver stages pageable memory on one thread. From this size on, each of several would have a piece.
+/// The driver stages pageable memory on one thread. From this size on, there is a piece for each of our
+/// threads, and they do it instead.
 inline constexpr i64 min_bytes_in_pieces = 16 << 20;
 
 /// Copies between pageable memory and the device through pinned blocks, on several threads, and waits.

@@ -21,7 +21,7 @@ bool runs_our_kernels(const sycl::device& device) {
          std::ranges::find(sizes, 32) != sizes.end();
 }
 
-/// Never destroyed: at exit, the runtime may be gone before the last array.
+/// The queues are never destroyed: at exit, the runtime may be gone before the last array.
 std::vector<sycl::queue>& queues() {
   static auto& all = *[] {
     std::vector<sycl::queue> found;
@@ -36,6 +36,7 @@ std::vector<sycl::queue>& queues() {
   return all;
 }
 
+/// Runs the action, and returns null or the message of its exception, which must not cross the C interface.
 template <class Action>
 const char* guarded(const Action& action) {
   thread_local char message[1024];
