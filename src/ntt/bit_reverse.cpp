@@ -9,7 +9,8 @@
 namespace papilio {
 namespace {
 
-/// log2 of the side of a square of points, whose rows are read and whose columns are written whole.
+/// log2 of the side of a square of points. Its rows are contiguous in the input, and its columns in the
+/// output.
 constexpr int side_bits = 5;
 
 struct Axis {
@@ -18,7 +19,8 @@ struct Axis {
 };
 
 /// Index (high, middle, low) comes from (reverse low, reverse middle, reverse high). With the middle
-/// outermost, a square of high and low stays in cache.
+/// outermost, a square of high and low stays in cache. For 2^12 points, high and low have 5 bits each, and
+/// the middle has 2.
 std::vector<Axis> cut_axis(const WalkAxis& axis) {
   const int bits = log2_down(axis.extent);
   const int side = std::min(side_bits, bits / 2);
@@ -30,7 +32,7 @@ std::vector<Axis> cut_axis(const WalkAxis& axis) {
 }
 
 math::CellJob job_of(const void* from, const Layout& in, void* to, const Layout& out, std::size_t axis) {
-  // A complex element is aligned only as its parts are.
+  // A complex element is aligned only as its parts are, so it is copied as two words.
   const i64 words = in.type() >= Type::complex64 ? 2 : 1;
   const i64 word_bytes = bytes_of(in.type()) / words;
   const auto word = static_cast<Type>(static_cast<int>(Type::uint8) + log2_down(word_bytes));
@@ -38,7 +40,7 @@ math::CellJob job_of(const void* from, const Layout& in, void* to, const Layout&
   std::vector<Axis> axes = cut_axis(along);
   const Walk batch(in, out, axis);
   for (const WalkAxis& other : std::span(batch.axes).first(batch.rank)) {
-    // A short inner axis would make short rows.
+    // An inner axis of the batch goes last, unless it is short and would make short rows.
     const bool is_inner = std::abs(other.to_stride) < std::abs(along.to_stride);
     axes.insert(!is_inner ? axes.begin() : axes.end() - (other.extent < power_of_two(side_bits) ? 1 : 0),
                 {other});

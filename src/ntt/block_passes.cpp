@@ -1,4 +1,4 @@
-// The passes of a transform on a GPU.
+// Cuts the steps of a number-theoretic transform into passes for a GPU.
 #include <algorithm>
 #include <utility>
 
@@ -12,29 +12,33 @@ using recipe::Pass;
 /// log2 of the threads in a block. Several such blocks share a multiprocessor, and hide each other's loads.
 constexpr int block_thread_bits = 8;
 constexpr int wide_thread_bits = 7;
-/// Steps in a pass over strided points. More would leave too few columns for whole cache lines.
+/// The steps in a pass over strided points. More would leave a tile too few columns to fill cache lines.
 constexpr std::size_t strided_steps = 2;
 /// A tile's rows should cover this many bytes.
 constexpr i64 line_bytes = 128;
 /// A thread keeps to one column of a matrix only while a tile has no more of them than a warp has threads.
 constexpr i64 max_columns = 32;
 constexpr i64 min_columns = 4;
-/// What two chained passes hand over at a time takes at most one part in this many of L2.
+/// The points that two chained passes hand over at a time take at most one part in this many of L2.
 constexpr i64 chained_share_of_cache = 6;
 
+/// The size of a GPU's blocks for one ring.
 struct Blocks {
   i64 point_bytes;
+  /// log2 of the points that a thread holds in registers.
   int radix_bits;
   /// log2 of the points in a block, and of the most that it can hold.
   int bits;
   int max_bits;
 };
 
+/// Whether a pass's transforms have fewer points than a thread holds.
 bool is_short(const recipe::Network& network, const Pass& pass, const Blocks& blocks) {
   return network.length_of(pass) < power_of_two(blocks.radix_bits);
 }
 
-/// A pass of one small step takes all of the next if that leaves enough columns, and else one step of it.
+/// Lengthens each short pass. It takes all steps of the next pass if that leaves a tile enough columns, and
+/// else one of them. The pass that starts at `middle` gives up none.
 void lengthen_passes(recipe::Network& network, std::size_t middle, const Blocks& blocks) {
   std::vector<Pass>& passes = network.passes;
   for (std::size_t index = 0; index + 1 < passes.size(); ++index) {
@@ -48,6 +52,7 @@ void lengthen_passes(recipe::Network& network, std::size_t middle, const Blocks&
   }
 }
 
+/// Cuts the passes for a batch whose lines are transformed one by one.
 void cut_lines(recipe::Ntt& ntt, const Batch& batch, const Blocks& blocks) {
   recipe::Network& network = ntt.network;
   const std::size_t steps = network.steps.size();
@@ -56,12 +61,13 @@ void cut_lines(recipe::Ntt& ntt, const Batch& batch, const Blocks& blocks) {
   cut_passes(network, 0, middle, strided_steps, strided_steps);
 
   // Passes of equal work overlap their arithmetic with their memory traffic best, so the last takes one more
-  // step only to save a pass. One that reverses needs its other rows, to write whole cache lines.
-  const bool flips = ntt.reverses_inner_end();
+  // step only to save a pass. A pass that reverses takes no more: its tile must hold several transforms, to
+  // write whole cache lines.
+  const bool reverses = ntt.reverses_inner_end();
   std::size_t last_steps = strided_steps;
   if (network.length_of({middle, steps - middle}) <= tile) {
     last_steps = steps;
-  } else if ((steps - middle) % last_steps == 1 && !flips && blocks.point_bytes <= 8 &&
+  } else if ((steps - middle) % last_steps == 1 && !reverses && blocks.point_bytes <= 8 &&
              blocks.bits >= static_cast<int>(last_steps + 1) * blocks.radix_bits) {
     ++last_steps;
   }
@@ -70,7 +76,11 @@ void cut_lines(recipe::Ntt& ntt, const Batch& batch, const Blocks& blocks) {
   for (Pass& pass : network.passes) pass.width = tile / network.length_of(pass);
 }
 
-/// Each pass needs a point for each of a thread's registers.
+/// Cuts the passes for the columns of a row-major matrix. Returns false, and leaves no passes, if one would
+/// be too short to fill a thread's registers.
+///
+/// Rows that are not whole 32-byte sectors are slower than the same batch as lines, because the last pass
+/// then writes parts of sectors.
 bool cut_matrix(recipe::Ntt& ntt, const Batch& batch, const Blocks& blocks) {
   recipe::Network& network = ntt.network;
   cut_passes(network, 0, batch.middle, strided_steps, strided_steps);
@@ -85,13 +95,15 @@ bool cut_matrix(recipe::Ntt& ntt, const Batch& batch, const Blocks& blocks) {
   return false;
 }
 
-/// The innermost two passes work on the same runs of points, unless a reversal spreads the last one's.
+/// Chains the innermost two passes where that pays: they share a launch and meet in L2, which saves a trip
+/// through memory for a batch that outgrows it. They must work on the same runs of points, and a reversal
+/// spreads those of the last pass. Chaining the pass that reverses gains under 3% on an H100.
 void chain(recipe::Ntt& ntt, const Blocks& blocks, const Machine& machine) {
   recipe::Network& network = ntt.network;
   const std::size_t passes = network.passes.size();
   if (!machine.blocks_progress || passes < 2 || is_wide(network.ring)) return;
-  const bool flips = ntt.reverses_inner_end();
-  if (flips && ntt.columns == 1 && (passes > 2 || ntt.copies > 1)) return;
+  const bool reverses = ntt.reverses_inner_end();
+  if (reverses && ntt.columns == 1 && (passes > 2 || ntt.copies > 1)) return;
   Pass& outer = network.passes[passes - 2];
   const Pass& inner = network.passes.back();
   const i64 tile = network.length_of(outer) * outer.width;
@@ -119,7 +131,7 @@ void arrange_for_blocks(recipe::Ntt& ntt, const Direction& direction, const Batc
     cut_lines(ntt, batch, blocks);
   }
   chain(ntt, blocks, machine);
-  // A larger block fills more of a line. A chain's two passes must keep to one size.
+  // Doubling a block fills more of each cache line. The two passes of a chain must keep to one size.
   bool follows_chain = false;
   for (Pass& pass : network.passes) {
     const i64 widest =

@@ -11,6 +11,7 @@ namespace {
 
 constexpr i64 wide_words = 4;
 
+/// Whether each wide element's four words are adjacent, and all strides are multiples of four words.
 bool has_whole_elements(const Layout& layout) {
   const std::size_t last = layout.rank() - 1;
   for (std::size_t axis = 0; axis < last; ++axis) {

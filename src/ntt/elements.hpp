@@ -23,13 +23,14 @@ struct Elements {
   [[nodiscard]] i64 element_bytes() const { return papilio::element_bytes(layout.type(), wide); }
 };
 
-/// Checks that an input holds elements, and gives their layout: a dense one, if its words lie apart.
+/// Checks that an input holds elements, and gives their layout. If a wide element's words are not adjacent,
+/// that is the layout of the dense copy that a run makes.
 Layout element_layout(std::string_view name, const Layout& layout, bool wide);
 
 /// The dense layout of a result, as the caller sees it. `dtype` must hold every number below `modulus`.
 Layout result_layout_of(Extents shape, const Uint256& modulus, bool wide, std::optional<Type> dtype);
 
-/// An `axis` option, counted from 0. With a list of primes, it must leave them the first axis.
+/// Checks an `axis` option, and counts it from 0. A list of primes takes the first axis, so that is refused.
 std::size_t checked_axis(int axis, const Layout& elements, std::size_t list_size, bool wide);
 
 /// NumPy's broadcast of two shapes. The message names them as the `what` of a and of b.
@@ -39,7 +40,8 @@ Extents broadcast_strides(const Layout& layout, std::size_t rank);
 /// Throws unless a list of this size, if there is one, has a prime for each index of the first axis.
 void check_list(std::size_t list_size, const Extents& shape, std::string_view what = "shape");
 
-/// Wide elements whose words lie apart, or off a multiple of 16 bytes, go through a dense copy.
+/// The operand for an array of elements. Wide ones go through a dense copy if their words are not adjacent,
+/// or are not aligned to 16 bytes.
 Operand element_operand(std::string_view name, const View<const void>& view, const Layout& expected,
                         bool wide);
 

@@ -1,4 +1,4 @@
-// Fields and their conventions.
+// Named fields, the checks of other primes, and the choice of a transform's roots.
 #include "ntt/field.hpp"
 
 #include <algorithm>
@@ -14,11 +14,12 @@ namespace {
 constexpr int max_word_bits = 62;
 constexpr int max_wide_bits = 255;
 
+/// A named field, with the coset shift and the root that its usual libraries take.
 struct Convention {
   std::string_view name;
   std::string_view prime;
   u64 shift;
-  /// If 0, it is a power of the shift.
+  /// The root of the largest order 2^k. If 0, it is shift^((p - 1) / 2^k).
   u64 root = 0;
 };
 
@@ -74,7 +75,7 @@ FieldPointer field_of_numbers(std::string_view text) {
   return field_of_list(primes);
 }
 
-/// The caller's number for a prime.
+/// The caller's root or shift for the prime with this index. A single number serves all primes.
 Uint256 chosen(const FieldData& field, std::size_t index, std::string_view name,
                const std::vector<Uint256>& numbers) {
   if (numbers.size() != 1 && numbers.size() != field.primes.size()) {

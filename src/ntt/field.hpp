@@ -1,4 +1,4 @@
-// Fields and their conventions.
+// Prime fields with their roots of unity and coset shifts.
 #pragma once
 
 #include <memory>
@@ -14,15 +14,17 @@ namespace papilio::detail {
 
 struct PrimeData {
   Modular modular;
+  /// The default coset shift of a low-degree extension.
   Uint256 shift;
   /// A root of order 2^`root_bits`, the largest power of two that has one.
   Uint256 root;
   int root_bits;
-  /// Whether a negacyclic transform takes the least root of its order, as the libraries for FHE do.
+  /// Whether a negacyclic transform takes the least root of its order, as libraries for homomorphic
+  /// encryption do.
   bool takes_least_root;
 
   [[nodiscard]] bool has_root(i64 order) const { return log2_up(order) <= root_bits; }
-  /// The order is a power of two that has one.
+  /// The root of this order, which must be a power of two that has one.
   [[nodiscard]] Uint256 root_of(i64 order) const;
 };
 
@@ -47,12 +49,12 @@ FieldPointer field_named(std::string_view name);
 FieldPointer field_of(const Uint256& prime);
 FieldPointer field_of_list(std::span<const u64> primes);
 
-/// What a caller may choose of a transform.
+/// The roots and shifts that a caller gave: none, one for all primes, or one for each.
 struct Roots {
   const std::vector<Uint256>& root;
   const std::vector<Uint256>& shift;
   bool negacyclic = false;
-  /// The default shift is the field's, and not 1.
+  /// Whether the default shift is the field's, and not 1.
   bool shifts = false;
 };
 

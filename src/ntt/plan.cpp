@@ -61,7 +61,7 @@ class detail::Ntt final : public Operation {
 
   Field field_;
   Layout input_;
-  /// Forward, then inverse.
+  /// The forward transform and the inverse one. A direction that was not asked for is null.
   std::array<const Transform*, 2> directions_{};
 };
 

@@ -72,8 +72,10 @@ recipe::Ntt plan(const Direction& direction, const Machine& machine) {
                   .copies = direction.copies};
   recipe::Network& network = ntt.network;
 
-  // A shift belongs to the coefficients, which are a split's input and a merge's output. With none, either
-  // serves, and the input's order picks. Only an extension is sure that its first pass can reverse.
+  // A shift multiplies the coefficients, which are the input of splits and the output of merges. So with a
+  // shift, the forward transform splits and the inverse merges. With none, either serves, and the input's
+  // order picks. An extension keeps the first rule: it is never in place, so its first pass can always
+  // reverse.
   const bool shifts = std::ranges::any_of(network.primes, [](const auto& prime) { return prime.shift != 1; });
   ntt.merges = shifts || direction.extends || direction.copies > 1 ? direction.inverse
                                                                    : direction.in_order == Order::bitrev;
@@ -90,7 +92,8 @@ recipe::Ntt plan(const Direction& direction, const Machine& machine) {
     radices.push_back(radix);
   network.add_axis(radices, false, direction.copies);
   if (shifts) network.steps.front().twiddled = math::Twiddled::rest;
-  // The second step multiplies all inputs but one already, and its table is short.
+  // An inverse's factor 1 / n goes into the twiddles of the second step, which multiplies all inputs but one
+  // already, and has a short table.
   if (direction.inverse) network.steps[network.steps.size() > 1 ? 1 : 0].twiddled = math::Twiddled::all;
 
   (on_vectors ? arrange_for_vectors : arrange_for_blocks)(ntt, direction, batch, machine);

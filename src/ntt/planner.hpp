@@ -9,16 +9,16 @@
 
 namespace papilio::ntt_planner {
 
-/// One direction, already checked. Orders are those of its own input and output.
+/// One direction of a transform that has been checked. The orders are those of its own input and output.
 struct Direction {
-  /// Those of the forward transform, whose length is `copies` times the input's. The inverse is also
-  /// multiplied by their scales.
+  /// The primes, roots and shifts of the forward transform, whose length is `copies` times the input's. The
+  /// inverse is also multiplied by their scales.
   std::vector<recipe::Prime> primes;
-  /// Whether they are one for each index of axis 0.
+  /// Whether there is a prime for each index of axis 0.
   bool is_list = false;
-  /// Of one element of the result.
+  /// The bytes of one element of the result.
   i64 result_bytes = 8;
-  /// Of the input's elements, without the axis of a wide element's words.
+  /// The layout of the input's elements, without the axis of a wide element's words.
   Layout layout;
   std::size_t axis = 0;
   bool inverse = false;
@@ -27,16 +27,18 @@ struct Direction {
   NttMethod method = NttMethod::automatic;
   /// The input is padded with zeros to this many times its length.
   i64 copies = 1;
-  /// It is part of an extension: never in place, and with no pass that only reorders.
+  /// Whether this is part of a low-degree extension, which never runs in place and has no pass that only
+  /// reorders.
   bool extends = false;
 };
 
+/// The first ring in ring/list.hpp, and so the fastest, that holds all these primes in elements of this size.
 RingId ring_for(std::span<const recipe::Prime> primes, i64 element_bytes, const Machine& machine);
 
-/// The numbers with which a direction evaluates, and scales.
+/// The primes as this direction uses them. An inverse has the inverse roots and shifts, and scales by 1 / n.
 std::vector<recipe::Prime> directed_primes(const Direction& direction);
 
-/// For a length from 2 on, and any method but the direct one.
+/// Plans a length of at least 2, by any method but the direct one.
 recipe::Ntt plan(const Direction& direction, const Machine& machine);
 
 }  // namespace papilio::ntt_planner

@@ -1,5 +1,9 @@
 // The public plans of polynomial products. Each input is reduced and transformed in the workspace, the
 // spectra are multiplied in bit-reversed order, and the inverse is folded and cropped into the result.
+//
+// A modulus that lacks the roots of unity goes through several other primes, with one plane of the workspace
+// for each. The explicit CRT then takes the planes straight to residues of the modulus: see
+// math::RowOfCells::term.
 #include "papilio/polymul.hpp"
 
 #include <algorithm>
@@ -14,8 +18,8 @@ namespace {
 
 using math::CellOperation;
 
-/// An input is padded to at least this length, where the transforms are longer. Shorter lines fill no
-/// vectors.
+/// A short input is padded only to a power of two, and its transform takes the remaining zeros as given. It
+/// is padded to at least this length, since shorter lines fill no vectors.
 constexpr i64 min_padded = 256;
 
 i64 count_of(const Extents& shape) { return Layout(Type::uint8, shape).size(); }
@@ -37,6 +41,7 @@ class detail::Polymul final : public Operation {
     i64 length;
     Region region;
   };
+  /// An input, its residues padded with zeros, and their transform.
   struct Input {
     Layout layout;
     Area padded;
@@ -47,7 +52,8 @@ class detail::Polymul final : public Operation {
   [[nodiscard]] i64 own_table_bytes() const override { return sizeof(*this); }
 
   [[nodiscard]] i64 planes() const { return product_.in_planes ? std::ssize(product_.primes) : 1; }
-  /// Wide inputs are reduced modulo each plane's prime. One word serves all planes as it is.
+  /// Whether each plane has its own padded input. Wide inputs are reduced modulo each plane's prime, while a
+  /// transform takes any single word as it is.
   [[nodiscard]] bool pads_planes() const { return product_.in_planes && modulus_.is_wide(); }
 
   /// An area as (prime, line, point). With `shared`, every plane reads the first.
@@ -68,6 +74,8 @@ class detail::Polymul final : public Operation {
     return {run.at(area.region), {recipe::word_of(bytes_), shape}, bytes_ > 8};
   }
 
+  /// The three stages of a run: reduce, pad and transform an input; multiply the spectra and transform back;
+  /// and combine the planes, fold and crop.
   void transform(const Input& input, const Elements& given, const Run& run) const;
   void multiply(const Run& run) const;
   void finish(const Elements& out, const Run& run) const;
@@ -119,7 +127,8 @@ detail::Polymul::Polymul(const Device& device, const Layout& a, const Layout& b,
     if (modulus_.list_size() > 0) shapes[index][0] = batch[0];
     padded[index] = std::min(product_.length, power_of_two(log2_up(std::max(lengths[index], min_padded))));
   }
-  // The two inputs take turns in one area, and the product of the spectra takes the place of one if it can.
+  // The two inputs are padded one after the other in one area, and the product of the spectra takes the place
+  // of one if it can.
   const int larger = count_of(shapes[0]) * padded[0] < count_of(shapes[1]) * padded[1] ? 1 : 0;
   const Region padding = add_area(shapes[larger], padded[larger], pads_planes() ? planes() : 1).region;
   for (const int index : {0, 1}) {

@@ -22,7 +22,7 @@ struct NttProblem {
   std::vector<recipe::Prime> primes;
   Layout result;
 
-  /// Of one element of the result.
+  /// The bytes of one element of the result.
   i64 result_bytes = 0;
 
  private:

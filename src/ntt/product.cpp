@@ -13,7 +13,7 @@ namespace {
 /// The planes' primes have roots of this order, which no memory outgrows.
 constexpr int plane_root_bits = 36;
 
-/// The largest such primes under 2^bits. Their product falls short of 2^(bits count) by under a bit.
+/// The largest primes k 2^36 + 1 under 2^bits. The product of the first `count` exceeds 2^(bits count - 1).
 detail::FieldPointer plane_primes(int bits) {
   std::vector<u64> primes;
   for (u64 multiple = power_of_two(bits - plane_root_bits) - 1; primes.size() < math::max_planes;
@@ -23,6 +23,7 @@ detail::FieldPointer plane_primes(int bits) {
   return detail::field_of_list(primes);
 }
 
+/// Primes of 50 bits suit the ring on doubles, and those of 60 bits the ring on words with the most room.
 const detail::FieldData& plane_field(int bits) {
   static const detail::FieldPointer in_doubles = plane_primes(50);
   static const detail::FieldPointer in_words = plane_primes(60);
@@ -58,7 +59,9 @@ Product plan_product(const detail::FieldData* field, int input_bits, i64 a_lengt
     return product;
   }
 
-  // A coefficient must stay within a quarter of the primes' product.
+  // A coefficient is a signed sum of at most min(a_length, b_length) products below 2^(2 input_bits). The
+  // explicit CRT needs it within a quarter of the primes' product Q, so Q must reach 2^bits. One more bit
+  // covers what the primes fall short of their powers of two.
   const int prime_bits = machine.has_fma ? 50 : 60;
   const int bits = 2 * input_bits + log2_up(std::min(a_length, b_length)) + 2;
   const auto primes = std::span(plane_field(prime_bits).primes).first(divide_up(bits + 1, prime_bits));

@@ -10,11 +10,14 @@
 namespace papilio::ntt_planner {
 
 struct Product {
-  /// Of the transforms. If they do not wrap as the product does, it is long enough for all of it.
+  /// The length of the transforms. Unless they wrap, it holds all of the linear product.
   i64 length;
+  /// Whether the transforms are themselves cyclic or negacyclic, as the product is, so that it needs no
+  /// folding.
   bool wraps;
-  /// The field's own primes; or others, from whose planes the true integer product is put together. Then each
-  /// scale is 1 / (the product of the other primes).
+  /// The field's own primes; or with `in_planes`, other primes q_i whose product Q holds the integer product.
+  /// Each of those has the scale 1 / (Q / q_i), so that its inverse transform gives the digits of the
+  /// explicit CRT.
   std::vector<recipe::Prime> primes;
   bool in_planes;
 };

@@ -16,28 +16,29 @@ constexpr Type word_of(i64 element_bytes) { return element_bytes == 4 ? Type::ui
 /// One direction of a batch of number-theoretic transforms.
 struct Ntt {
   Network network;
-  /// Wide elements have four words of it.
+  /// The type of the input's words. A wide element has four.
   Type input_type = Type::uint64;
-  /// The lines in all, of every prime.
+  /// The number of lines, over all primes.
   i64 batch = 1;
   /// Splits take natural order to bit-reversed order. Merges, from the last step up, take it back.
   bool merges = false;
-  /// The input is bit-reversed first, and the result afterwards.
+  /// Whether the input is bit-reversed before the network, and whether the result is after it.
   bool reverses_input = false;
   bool reverses_output = false;
   /// An input that is shorter than the result stands for one padded with zeros. Splitting that would only
   /// copy it, so the network starts with this many blocks, which all read the input.
   i64 copies = 1;
-  /// The passes before the last work on a dense copy in the workspace.
+  /// Whether the passes before the last work on a dense copy in the workspace.
   bool uses_copy = false;
-  /// The input may be the first points of the output.
+  /// Whether the input may be the first points of the output.
   bool may_read_output = false;
   /// Above 1, a tile holds this many lines that lie side by side, as the columns of a row-major matrix do.
   i64 columns = 1;
   /// Whether a run may have several groups of lines.
   bool grouped = false;
 
-  /// Whether the end that the innermost pass has is reversed.
+  /// Whether the innermost pass is at a reversed end: it reads the input of merges, and writes the result of
+  /// splits.
   [[nodiscard]] bool reverses_inner_end() const { return merges ? reverses_input : reverses_output; }
   [[nodiscard]] i64 copy_bytes() const {
     return uses_copy ? batch * network.points * point_bytes_of(network.ring) : 0;

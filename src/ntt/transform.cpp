@@ -54,7 +54,7 @@ void Transform::run_network(const Elements& in, const Elements& out, const Run& 
   Extents shape = out.layout.shape();
   WalkAxis groups;
   if (direction_.is_list) groups = {std::exchange(shape[0], 1), from[0], to[0]};
-  // A network takes two axes of the batch whole. Any others are loops around it.
+  // A network takes two axes of the batch in one run. Any others are loops around it.
   Walk batch(shape, from, to, axis);
   const WalkAxis items = batch.take(item_axis(batch, recipe_.columns > 1));
   if (recipe_.grouped && !direction_.is_list) groups = batch.take(item_axis(batch, false));

@@ -33,14 +33,16 @@ class Transform final : public Plan<ElementJob> {
 
   ntt_planner::Direction direction_;
   recipe::Ntt recipe_;
-  /// A length of 1 and the direct method are work on cells, and all else is a network.
+  /// One of these is set. A length of 1 and the direct method are element-wise work, and all else is a
+  /// network.
   const Plan<recipe::Lines>* network_ = nullptr;
   const CellPlan* cells_ = nullptr;
   /// For the direct method: the residues of the input.
   Region residues_;
 };
 
-/// A GPU compiles the kernels of all the transforms that a plan has started at once.
+/// Starts to make a transform. For a GPU that is on another thread, so that the kernels of all of a plan's
+/// transforms compile at once.
 std::future<std::unique_ptr<Transform>> start_transform(const detail::Backend& backend,
                                                         const ntt_planner::Direction& direction);
 

@@ -1,5 +1,6 @@
-// The passes of a transform on a CPU. A tile holds whole points of `columns` lines, so a row-major matrix is
-// one long line with wider points, and goes through the same steps where it lies.
+// Cuts the steps of a number-theoretic transform into passes for a CPU. Each point of a tile holds the
+// elements of `columns` lines, so a row-major matrix is one long line with wider points, and is transformed
+// where it lies.
 #include <algorithm>
 
 #include "ntt/passes.hpp"
@@ -8,7 +9,7 @@ namespace papilio::ntt_planner {
 namespace {
 
 constexpr i64 line_bytes = 64;
-/// The radix of the last step, where lanes hold different blocks.
+/// The radix of the leaf: the last step, in which each lane of a vector holds a different block.
 constexpr i64 leaf_points = 16;
 /// A tile that is gathered takes one part in this many of L2. Longer rows stream better.
 constexpr i64 gathered_share_of_cache = 8;
@@ -39,14 +40,14 @@ void arrange_for_vectors(recipe::Ntt& ntt, const Direction& direction, const Bat
     ntt.columns =
         std::min(round_up(lines, lanes), std::max({min_strip_bytes / point_bytes, lanes, gathered / n}));
 
-  // An end that reverses takes enough tiles to fill cache lines.
-  const bool flips = ntt.reverses_inner_end() && (ntt.merges || direction.extends);
-  const i64 together = flips ? power_of_two(log2_up(divide_up(line_bytes, ntt.columns * point_bytes))) : 1;
+  // A pass that reverses takes enough tiles together to fill the cache lines that it reads or writes.
+  const bool reverses = ntt.reverses_inner_end() && (ntt.merges || direction.extends);
+  const i64 together = reverses ? power_of_two(log2_up(divide_up(line_bytes, ntt.columns * point_bytes))) : 1;
   const i64 resident = machine.cache_bytes / 2 / (point_bytes * ntt.columns);
   if (batch.middle > 0) {
     network.passes = {{0, batch.middle}, {batch.middle, steps - batch.middle}};
   } else {
-    const std::size_t last_steps = n <= resident && !(flips && ntt.copies > 1)
+    const std::size_t last_steps = n <= resident && !(reverses && ntt.copies > 1)
                                        ? steps
                                        : std::max(2, log2_down(std::max<i64>(1, resident / together)) / 4);
     // A single step runs on the array itself, if that is dense. Otherwise two share the cost of gathering.
@@ -63,9 +64,9 @@ void arrange_for_vectors(recipe::Ntt& ntt, const Direction& direction, const Bat
   recipe::Pass& inner = network.passes.back();
   inner.together = std::min(together, network.points / network.length_of(inner));
   const bool several = network.passes.size() > 1;
-  ntt.uses_copy = flips && !ntt.merges && several;
+  ntt.uses_copy = reverses && !ntt.merges && several;
   ntt.may_read_output = several || !ntt.reverses_output;
-  // The first copy lies where the input may, so one task does them all, and that one last.
+  // The input may lie where the first coset's output goes, so one task does all cosets, and that one last.
   if (ntt.copies > 1 && ntt.may_read_output) network.passes.front().together = ntt.copies;
 }
 

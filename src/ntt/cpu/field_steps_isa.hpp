@@ -8,13 +8,13 @@
 
 namespace papilio::cpu::PAPILIO_TARGET {
 
-/// How far ahead a step asks for memory, in all its rows together. Its arithmetic hides the wait.
+/// How far ahead a step prefetches, summed over its rows. Its arithmetic hides the wait.
 inline constexpr int prefetch_bytes = 2048;
-/// Shorter rows are in L1 already.
+/// Rows that are shorter than this are in L1 already.
 inline constexpr i64 min_prefetched_bytes = 2048;
 
-/// One butterfly. Row i lies at `rows(i)`, and the output of slot s at `rows(table.places[s])`, as
-/// `spectral(s)`.
+/// One butterfly on packets. A split reads input i at offset `rows(i)`, and writes slot s at `spectral(s)`. A
+/// merge reads the slots and writes the rows.
 template <class Format, int R, bool Merges, class Twiddle, class Row, class Spectral>
 PAPILIO_KERNEL void run_butterfly(const typename Format::Ring& ring, const StepTable& table,
                                   Twiddled twiddled, Twiddle twiddle, const typename Format::Scalar* from,
@@ -49,12 +49,13 @@ PAPILIO_KERNEL void run_columns(const typename Format::Ring& ring, const StepTab
   const Scalar* const from =
       static_cast<const Scalar*>(blocks.from != nullptr ? blocks.from : blocks.data) + block * R * stride;
   Scalar* const to = static_cast<Scalar*>(blocks.data) + block * R * stride;
-  // The rows of the last merge share a set of L1, and could not be read back from there.
+  // The last merge's outputs are made canonical from a local copy. In the array their rows share a set of L1,
+  // and would push each other out.
   const bool keeps = Merges && table.finishes;
   const i64 pitch = keeps ? Format::lanes : stride;
   Scalar kept[R * Format::lanes];
   for (i64 column = first; column < blocks.width; column += step) {
-    // Asking for the output's rows too would put more lines into one set of L2 than it holds.
+    // Prefetching the output's rows too would put more lines into one set of L2 than it holds.
     if (stride * i64{sizeof(Scalar)} >= min_prefetched_bytes) {
       static_for<R>([&](int slot) PAPILIO_INLINE {
         __builtin_prefetch(reinterpret_cast<const char*>(from + spectral[slot] + column) +
@@ -75,9 +76,9 @@ PAPILIO_KERNEL void run_columns(const typename Format::Ring& ring, const StepTab
 
 template <class Format, int R, bool Merges, bool Twiddles>
 struct FieldStep {
-  /// The stride is a whole number of packets.
+  /// Runs one step on some blocks, whose stride must be a multiple of the lanes.
   static void run(const StepTable& given_table, const Blocks& given_blocks) {
-    // Copies, so that no store can change them.
+    // Local copies, so that the compiler knows that no store changes them.
     const StepTable table = given_table;
     const Blocks blocks = given_blocks;
     const auto constants = *static_cast<const typename Format::Ring::Constants*>(table.constants);
@@ -152,6 +153,8 @@ void leaf(const StepTable& given, const Blocks& blocks) {
   };
   i64 rows[field_leaf];
   i64 spectral[field_leaf];
+  // Cell c of every block is the packet in row c % lanes of square c / lanes. With 4 lanes and one item,
+  // point 6 is at 2 * 16 + 4.
   const auto find_rows = [&](i64 item) {
     for (int i = 0; i < field_leaf; ++i) {
       const i64 cell = i * items + item;
@@ -190,6 +193,7 @@ void leaf(const StepTable& given, const Blocks& blocks) {
   }
 }
 
+/// An element-wise operation up to `multiply`, on dense runs. A reduction is a sum with zero.
 template <class Format>
 void map(math::CellOperation operation, const void* given, const Operands& operands) {
   using Ring = typename Format::Ring;

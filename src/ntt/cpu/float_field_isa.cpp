@@ -6,7 +6,7 @@
 namespace papilio::cpu::PAPILIO_TARGET {
 namespace {
 
-/// Every target with vector registers has the fused instruction.
+/// The ring needs a fused multiply-add, which just the targets with vector registers have.
 template <class Lane>
 FieldRoutines routines_if_fused() {
   if constexpr (Lane::in_one_register) {

@@ -11,10 +11,12 @@
 namespace papilio::cpu {
 namespace {
 
-/// Points in one task of a reversal.
+/// The points in one task of a bit reversal.
 constexpr i64 reversal_points = 1 << 15;
 
-/// Whether the third step from the end has twiddles of its own, and runs of whole leaves as its rows.
+/// Whether the third step from the end can apply the leaf's `high` twiddles, as its `carried` table, which
+/// spares the leaf a product for each twiddle. That step must be in the last pass, have twiddles of its own,
+/// and have the leaf's radix.
 bool carries(const recipe::Ntt& ntt) {
   const std::vector<recipe::Step>& steps = ntt.network.steps;
   return ntt.columns == 1 && ntt.network.passes.back().count >= 3 && steps[steps.size() - 3].blocks > 1 &&
@@ -41,10 +43,11 @@ struct Trip {
   Array from;
   Array to;
   i64 items;
-  /// Whether `from` is the input, which every copy reads; and whether either end reverses.
-  bool opens;
-  bool flips_in;
-  bool flips_out;
+  /// Whether `from` is the input, which every coset reads from its start.
+  bool reads_input;
+  /// Whether the pass reads, and whether it writes, in bit-reversed order.
+  bool reverses_in;
+  bool reverses_out;
 };
 
 class NetworkPlan final : public Plan<recipe::Lines> {
@@ -113,8 +116,8 @@ class NetworkPlan final : public Plan<recipe::Lines> {
     // A pass that reverses sends each tile to all the others, so in place a reversal takes a pass of its own.
     const i64 passes = std::ssize(passes_);
     const bool reverses_first = ntt_.reverses_input && in.data == out.data;
-    const bool flips_out = ntt_.reverses_output && (ntt_.uses_copy || (passes == 1 && ntt_.copies > 1));
-    const bool reverses_last = ntt_.reverses_output && !flips_out;
+    const bool reverses_out = ntt_.reverses_output && (ntt_.uses_copy || (passes == 1 && ntt_.copies > 1));
+    const bool reverses_last = ntt_.reverses_output && !reverses_out;
     const i64 trips = passes + (reverses_first ? 1 : 0) + (reverses_last ? 1 : 0);
     i64 done = 0;
     const auto next_part = [&] {
@@ -130,7 +133,7 @@ class NetworkPlan final : public Plan<recipe::Lines> {
                       items,
                       index == 0,
                       index == 0 && ntt_.reverses_input && !reverses_first,
-                      last && flips_out};
+                      last && reverses_out};
       const PassSweeps& pass = passes_[index];
       threads_.for_each(work_of(pass, lines.groups.extent * divide_up(items, ntt_.columns)), next_part(),
                         [&](i64 task, int worker) {
@@ -142,7 +145,7 @@ class NetworkPlan final : public Plan<recipe::Lines> {
 
  private:
   struct PassSweeps {
-    /// One for each prime.
+    /// The pass's sweep for each prime.
     std::vector<Sweep> sweeps;
     i64 length;
     i64 stride;
@@ -174,6 +177,8 @@ class NetworkPlan final : public Plan<recipe::Lines> {
   }
 
   /// Tasks count the strips of a matrix fastest, then tiles that lie side by side, blocks, lines and groups.
+  /// In a pass of length 16, stride 64 and width 8, task 11 of a line starts at column 88. That is column 24
+  /// of block 1, which is point 64 * 16 + 24.
   [[nodiscard]] Corner corner_of(const PassSweeps& pass, i64 items, i64 task) const {
     const i64 strips = divide_up(items, ntt_.columns);
     const i64 each = tasks_in_a_strip(pass);
@@ -183,7 +188,9 @@ class NetworkPlan final : public Plan<recipe::Lines> {
             column / pass.stride * pass.stride * pass.length + column % pass.stride};
   }
 
-  /// A tile's rows are those of its pass, or for the innermost pass those of the tiles that a task has.
+  /// The elements of an array that a tile holds. In an outer pass its rows are the points of the transforms,
+  /// which lie side by side. In the innermost pass a row is one transform, and a reversed patch has all those
+  /// of a task.
   [[nodiscard]] Patch patch_of(const PassSweeps& pass, const Array& array, const Corner& corner, i64 point,
                                bool reversed) const {
     const bool inner = pass.stride == 1;
@@ -214,27 +221,28 @@ class NetworkPlan final : public Plan<recipe::Lines> {
     const i64 columns = ntt_.columns;
     const i64 apart = ntt_.network.points / pass.together;
     const bool inner = pass.stride == 1;
-    const bool dense_in = !trip.flips_in && is_dense(trip.from, corner);
-    const bool dense_out = !trip.flips_out && is_dense(trip.to, corner);
+    const bool dense_in = !trip.reverses_in && is_dense(trip.from, corner);
+    const bool dense_out = !trip.reverses_out && is_dense(trip.to, corner);
     // A contiguous run of the output is its own tile.
     const bool in_place = inner && dense_out;
-    const bool flips = trip.flips_in || trip.flips_out;
+    const bool reverses = trip.reverses_in || trip.reverses_out;
     const PatchCopy first{
         in_place ? address_of(patch_of(pass, trip.to, corner, corner.point, false)) : scratch,
         !inner     ? pass.width * columns
         : in_place ? apart * columns
-        : flips    ? tile_points(pass)
+        : reverses ? tile_points(pass)
                    : 0,
         columns};
 
-    if (trip.flips_in)
+    if (trip.reverses_in)
       stages_.gather(patch_of(pass, trip.from, corner, corner.point, true), trip.from.type, moduli_[prime],
                      first);
     for (i64 row = pass.together - 1; row >= 0; --row) {
       const i64 point = corner.point + row * apart;
       const i64 block = point / (pass.length * pass.stride);
-      const Patch from = patch_of(pass, trip.from, corner,
-                                  trip.opens ? point % (ntt_.network.points / ntt_.copies) : point, false);
+      const Patch from =
+          patch_of(pass, trip.from, corner,
+                   trip.reads_input ? point % (ntt_.network.points / ntt_.copies) : point, false);
       const Patch to = patch_of(pass, trip.to, corner, point, false);
       // One step is too little work to pay for two copies, and hides its own loads.
       if (!inner && sweep.levels.size() == 1 && dense_in && dense_out) {
@@ -247,12 +255,12 @@ class NetworkPlan final : public Plan<recipe::Lines> {
       std::byte* const data =
           static_cast<std::byte*>(first.data) + (inner ? row * first.row_stride * point_bytes_ : 0);
       const PatchCopy tile{data, first.row_stride, columns};
-      if (!trip.flips_in && !(dense_in && address_of(from) == data))
+      if (!trip.reverses_in && !(dense_in && address_of(from) == data))
         stages_.gather(from, trip.from.type, moduli_[prime], tile);
       sweep.run(0, block, data);
-      if (!in_place && !trip.flips_out) stages_.scatter(to, tile);
+      if (!in_place && !trip.reverses_out) stages_.scatter(to, tile);
     }
-    if (trip.flips_out) stages_.scatter(patch_of(pass, trip.to, corner, corner.point, true), first);
+    if (trip.reverses_out) stages_.scatter(patch_of(pass, trip.to, corner, corner.point, true), first);
   }
 
   void reverse(const Array& array, const recipe::Lines& lines, const Progress& progress) const {
@@ -282,10 +290,10 @@ class NetworkPlan final : public Plan<recipe::Lines> {
   i64 point_bytes_;
   const StageRoutines& stages_;
   Type native_;
-  /// One of each for each prime.
+  /// The tables and the modulus of each prime.
   std::deque<Tables> tables_;
   std::vector<math::WordModulus> moduli_;
-  /// In the order in which they run.
+  /// The passes, in the order in which they run.
   std::vector<PassSweeps> passes_;
   i64 scratch_bytes_ = 0;
   int workers_ = 1;

@@ -18,7 +18,7 @@ struct Patch {
   Axis rows;
   Axis points;
   Axis items;
-  /// The numbers of rows and of points are bit-reversed.
+  /// Whether the indices of the rows and of the points are bit-reversed.
   bool reversed;
 };
 
@@ -29,9 +29,9 @@ struct PatchCopy {
   i64 items;
 };
 
-/// For field elements of one size.
+/// The routines that move field elements of one size.
 struct StageRoutines {
-  /// Converts to words that have the same residues.
+  /// Copies a patch of any integer type into a tile, as words that have the same residues.
   void (*gather)(const Patch& patch, Type type, const math::WordModulus& modulus, const PatchCopy& tile);
   void (*scatter)(const Patch& patch, const PatchCopy& tile);
   /// Does part `part` of `parts` of the bit reversal of the points of a patch of one row.
@@ -50,11 +50,11 @@ struct Operands {
 struct FieldRoutines {
   int lanes;
   StepRoutines (*step)(int radix, math::Twiddled twiddled);
-  /// For a step that has a `carried` table.
+  /// The routines of a step that has a `carried` table.
   StepRoutines carrying;
   /// The last step, where its stride is not a whole number of packets.
   StepRoutines leaf;
-  /// The count is a whole number of packets.
+  /// Element-wise arithmetic. The count must be a multiple of `lanes`.
   void (*map)(math::CellOperation operation, const void* constants, const Operands& operands);
 };
 

@@ -8,8 +8,8 @@ namespace {
 using kernel::detail::reverse_index;
 using math::static_for;
 
-/// How many points ahead a reversed patch asks for memory, which no hardware would foresee. They share a set
-/// of L2, so more would push each other out.
+/// How many points ahead a reversed patch is prefetched, since no hardware foresees that order. The points
+/// share a set of L2, so more would push each other out.
 constexpr i64 points_ahead = 8;
 constexpr i64 squares_ahead = 2;
 
@@ -67,8 +67,8 @@ PAPILIO_KERNEL void for_each_run(const Patch& patch, const PatchCopy& tile, i64 
   }
 }
 
-/// A reversed patch of single items, whose rows are neighbours, is its tile transposed. This moves squares of
-/// packets between the two, if the patch is such a one.
+/// A reversed patch of single items, whose rows are neighbours, is its tile transposed. For such a patch this
+/// moves squares of packets between the two. For any other it returns false.
 template <class Word, bool Gathers>
 bool move_squares(const Patch& patch, const PatchCopy& tile) {
   if constexpr (!is_wide<Word>) {
@@ -157,7 +157,8 @@ void scatter(const Patch& patch_in, const PatchCopy& tile_in) {
 }
 
 /// Index (high, middle, low) goes to (reverse low, reverse middle, reverse high). Where high and low count
-/// lanes, that swaps two squares of packets and transposes them.
+/// lanes, that swaps two squares of packets and transposes them. With 4 lanes and 64 points, (1, 1, 2) = 22
+/// goes to (1, 2, 2) = 26.
 template <class Word>
 void reverse_squares(Word* data, i64 length, i64 part, i64 parts) {
   using Lane = Native<Word>;

@@ -7,7 +7,8 @@
 namespace papilio::math {
 
 enum class CellOperation : int {
-  /// The residue of a, less or plus the one `fold` columns on.
+  /// The residue of a. If `fold` is set, the cell that many columns on is added, or with `negates`
+  /// subtracted: a product modulo X^fold - 1 or X^fold + 1.
   reduce,
   add,
   subtract,
@@ -15,7 +16,7 @@ enum class CellOperation : int {
   /// a to the power b, or to the power `exponent` if there is no b.
   power,
   invert,
-  /// The transform of a's row, which is canonical. The rows are `present` long.
+  /// The transform of a's row by Horner's rule. The row must be canonical, and is `present` long.
   evaluate,
   /// Copies words of a's type, and needs no modulus.
   copy,
@@ -29,25 +30,25 @@ template <class M>
 struct CellConstants {
   using Number = decltype(M::value);
   M modulus;
-  /// A prime less 2, which inverts.
+  /// p - 2, the exponent that inverts modulo a prime p.
   WideWord inverter;
-  /// Column k evaluates at inner root^k, and multiplies by scale outer^k.
+  /// For `evaluate`: column k is the polynomial at inner root^k, times scale outer^k.
   Number root;
   Number inner;
   Number outer;
   Number scale;
-  /// For planes modulo q_i, whose product is Q: each Q / q_i, and -Q.
+  /// For the explicit CRT over primes q_i whose product is Q: the residues of each Q / q_i, and of -Q.
   Number weights[max_planes];
   Number wrap;
 };
 
-/// Strides count elements.
+/// An operation on arrays of one shape. Strides count elements.
 struct CellJob {
   static constexpr int max_axes = 36;
   struct Array {
     void* data;
     Type type;
-    /// An element is four words of that type.
+    /// Whether an element is four words of that type.
     bool wide;
     i64 strides[max_axes];
   };
@@ -72,7 +73,7 @@ struct CellJob {
   i64 fold;
   bool negates;
   /// If there are planes, a cell of a is an integer x with |x| < Q / 4, given as x / (Q / q_i) modulo each
-  /// q_i.
+  /// q_i. The `reciprocals` are 1 / q_i.
   int planes;
   i64 plane_stride;
   double reciprocals[max_planes];
@@ -137,7 +138,8 @@ PAPILIO_KERNEL void write_residue(const CellJob::Array& array, i64 index, const 
 
 PAPILIO_KERNEL WideWord widened(u64 x) { return {{u32(x), u32(x >> 32)}}; }
 
-/// Sums of digits times residues. The digits sum to under 2^64.
+/// `add_term` and `total` sum digits times residues. The digits must sum to under 2^64, so that the high word
+/// of the sum stays below a one-word modulus.
 PAPILIO_KERNEL void add_term(const WordModulus& /*m*/, kernel::detail::Wide& sum, u64 digit, u64 weight) {
   const auto term = kernel::detail::multiply_wide(digit, weight);
   sum.low += term.low;
@@ -147,6 +149,7 @@ PAPILIO_KERNEL u64 total(const WordModulus& m, const kernel::detail::Wide& sum) 
   return remainder(m, sum.high, sum.low);
 }
 
+/// Each term is divided by Montgomery's 2^256, which `total` restores.
 PAPILIO_KERNEL void add_term(const WideModulus& m, WideWord& sum, u64 digit, const WideWord& weight) {
   sum = add(m, sum, montgomery_product(m, widened(digit), weight));
 }
@@ -184,7 +187,7 @@ class RowOfCells {
       for (i64 column = run.first; column < run.end; column += run.step) write(column, cell(column));
     };
     switch (job_.operation) {
-      case CellOperation::reduce: each([&](i64 c) PAPILIO_INLINE { return right_angle(c); }); break;
+      case CellOperation::reduce: each([&](i64 c) PAPILIO_INLINE { return folded(c); }); break;
       case CellOperation::add: each([&](i64 c) PAPILIO_INLINE { return add(m_, a(c), b(c)); }); break;
       case CellOperation::subtract:
         each([&](i64 c) PAPILIO_INLINE { return subtract(m_, a(c), b(c)); });
@@ -201,7 +204,7 @@ class RowOfCells {
     return possible;
   }
 
-  /// This many cells share one power, at three more products each.
+  /// Montgomery's batch inversion: this many cells share one power, at three more products each.
   static constexpr int inverted_together = 64;
 
  private:
@@ -215,7 +218,10 @@ class RowOfCells {
     write_residue(job_.out, row_.out + column * job_.out.strides[last_], x);
   }
 
-  /// With digits y_i, x is the sum of y_i Q / q_i, less Q times the integer nearest to the sum of y_i / q_i.
+  /// The residue of a's cell. With planes, this is Bernstein's explicit CRT. The digits y_i give
+  /// x = (sum of y_i Q / q_i) - k Q for some integer k, so the sum of y_i / q_i is k + x / Q. That is within
+  /// 1 / 4 of k, and its error in doubles is far smaller, so rounding finds k. All the rest is done modulo m,
+  /// and x itself is never formed.
   PAPILIO_KERNEL Number term(i64 column) const {
     if (column >= job_.present) return {};
     if (job_.planes == 0) return a(column);
@@ -231,7 +237,7 @@ class RowOfCells {
     return total(m_, sum);
   }
 
-  PAPILIO_KERNEL Number right_angle(i64 column) const {
+  PAPILIO_KERNEL Number folded(i64 column) const {
     const Number first = term(column);
     if (job_.fold == 0) return first;
     const Number second = term(column + job_.fold);

@@ -1,4 +1,4 @@
-// Sets up work on cells.
+// Sets up element-wise work: the constants of its moduli, and the axes of its jobs.
 #include "ntt/elementwise/plan.hpp"
 
 #include <algorithm>
@@ -12,7 +12,7 @@
 namespace papilio {
 namespace {
 
-/// Rows shorter than this cost more to find than to do.
+/// A row that is shorter than this takes longer to locate than to compute.
 constexpr i64 min_columns = 16;
 
 template <class M>
@@ -65,7 +65,7 @@ struct Axis {
 };
 
 /// Puts the output's densest axis last, unless it is short, and joins those that continue one another. Gives
-/// the axes that remain. There is room for one more.
+/// the axes that remain. The storage behind `axes` must have room for one more.
 std::span<Axis> arrange(std::span<Axis> axes, bool has_columns) {
   const std::size_t free = axes.size() - (has_columns ? 1 : 0);
   std::ranges::sort(axes.first(free), std::greater{},

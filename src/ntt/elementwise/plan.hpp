@@ -1,4 +1,4 @@
-// Sets up work on cells: its moduli for a device, and jobs on arrays.
+// Sets up element-wise work: its moduli for a device, and its jobs on arrays.
 #pragma once
 
 #include <memory>
@@ -30,7 +30,8 @@ std::unique_ptr<CellPlan> make_cell_plan(const detail::Backend& backend, std::sp
 std::vector<CellModulus> moduli_of(std::span<const recipe::Prime> primes);
 std::vector<CellModulus> moduli_of(const detail::FieldData& field);
 
-/// Inputs broadcast to the shape of `out`. With `has_list`, each index of its first axis has its own modulus.
+/// Makes a job whose inputs broadcast to the shape of `out`. With `has_list`, each index of its first axis
+/// has its own modulus.
 ///
 /// If `columns` names an axis, that one stays whole as the job's last, and `a` may have any length on it.
 /// Otherwise the axes are joined and ordered for speed.

@@ -8,7 +8,7 @@
 
 namespace papilio::recipe {
 
-/// Work on cells, modulo one number or each of a list.
+/// Element-wise work, modulo one number or each of a list.
 struct Cellwise {
   bool wide = false;
   /// The math::CellConstants of each modulus.

@@ -63,6 +63,7 @@ class NetworkPlan final : public Plan<recipe::Lines> {
     const Strided copy{run.at(copy_), point_bytes_, by_rows ? 1 : points, by_rows ? items : 1,
                        items * points};
     const Strided& between = ntt_.uses_copy ? copy : out;
+    // Launches take their tiles in alternating order, so that each starts on those that are still in L2.
     bool backwards = false;
     const auto arguments = [&](std::size_t index) {
       gpu::PassArguments made = launches_[index].arguments(items, index == 0 ? in : between,

@@ -1,4 +1,4 @@
-// Runs work on cells: dense runs of a field's own words in packets, and the rest one cell at a time.
+// Runs element-wise work on a CPU: dense runs of a field's own words in packets, and the rest cell by cell.
 #include <algorithm>
 #include <atomic>
 #include <cstring>
@@ -16,9 +16,9 @@ using math::CellJob;
 using math::CellOperation;
 using math::CellRun;
 
-/// Nanoseconds of work in a task.
+/// The nanoseconds of work in a task.
 constexpr double task_nanoseconds = 20e3;
-/// How far ahead planes are asked for.
+/// How far ahead the planes are prefetched.
 constexpr i64 words_ahead = 128;
 
 double products_in_a_cell(const CellJob& job) {
@@ -30,7 +30,7 @@ double products_in_a_cell(const CellJob& job) {
   }
 }
 
-/// As math::RowOfCells does with planes, for a row of dense digits, in a loop that keeps its numbers in
+/// The explicit CRT of math::RowOfCells::term, for a row of dense digits, in a loop that keeps its numbers in
 /// registers.
 template <int Planes>
 void combine_planes(const CellJob& job, CellRun& cells) {
@@ -57,7 +57,7 @@ void combine_planes(const CellJob& job, CellRun& cells) {
   }
 }
 
-/// As math::RowOfCells reduces a row of dense words, for any modulus.
+/// CellOperation::reduce for a row of dense words, with any one-word modulus.
 void reduce_words(const CellJob& job, CellRun& cells) {
   const math::CellRow row = math::locate_row(job, cells.row);
   const math::WordModulus modulus =
@@ -126,7 +126,7 @@ class Cells final : public Plan<math::CellJob> {
            (job.operation == CellOperation::reduce || fits(job.b, 0));
   }
 
-  /// Leaves in `cells` what it has not done.
+  /// Does the cells that fill packets, and leaves the others in `cells`.
   void run_packets(const CellJob& job, CellRun& cells) const {
     const math::CellRow row = math::locate_row(job, cells.row);
     const i64 bytes = point_bytes_of(cells_.field.ring);

@@ -1,4 +1,4 @@
-// Runs work on cells on a GPU.
+// Runs element-wise work on a GPU.
 #include <algorithm>
 
 #include "device/gpu/driver.hpp"
@@ -9,7 +9,7 @@ namespace {
 
 using math::CellOperation;
 
-/// Cells for a thread in cheap work. They share the divisions that find their row.
+/// The cells that a thread takes in cheap work. They share the divisions that locate their row.
 constexpr i64 cheap_cells = 8;
 constexpr i64 max_blocks = 1 << 20;
 
@@ -32,7 +32,7 @@ class Cells final : public Plan<math::CellJob> {
                      : is_dear ? 1
                                : cheap_cells;
     const i64 columns = job.extents[job.rank - 1];
-    // The kernels of both kinds have one layout.
+    // The functors for one-word and wide moduli have the same layout, so this one serves both.
     gpu::FieldCells<math::WordModulus> functor{
         job, 1, std::min(columns, round_up(divide_up(columns, each), 1 << gpu::warp_bits)), nullptr};
     for (int axis = 0; axis + 1 < job.rank; ++axis) functor.rows *= job.extents[axis];
@@ -41,7 +41,8 @@ class Cells final : public Plan<math::CellJob> {
     const bool may_fail = inverts || (job.operation == CellOperation::power && job.b.data != nullptr);
     const Uploaded flag(driver_, std::as_bytes(std::span(&impossible, may_fail ? 1 : 0)));
     functor.impossible = reinterpret_cast<gpu::u32*>(const_cast<std::byte*>(flag.data()));
-    driver_.launch(kernel_, std::min(max_blocks, divide_up(functor.rows * functor.hands, gpu::cell_threads)),
+    driver_.launch(kernel_,
+                   std::min(max_blocks, divide_up(functor.rows * functor.row_threads, gpu::cell_threads)),
                    &functor, run.stream);
     if (may_fail) driver_.transfer(flag.data(), &impossible, sizeof(impossible), run.stream);
     if (impossible != 0) run.outcome->inverted_zero = true;
