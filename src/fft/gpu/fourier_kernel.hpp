@@ -95,11 +95,8 @@ struct Fourier {
 
     if (now.phase.step > 0 && !now.does.merge) twiddle(now, butterfly % now.phase.span, x);
     for (int leg = now.phase.convolves ? 0 : 1; leg < 2; ++leg) {
-      now.template with_radix<Now::may.radix, false>([&](auto radix) PAPILIO_INLINE {
-        math::transform<radix>(
-            ring, [&](int i) PAPILIO_INLINE { return x[i]; },
-            [&](int k, const Value& value) PAPILIO_INLINE { x[k] = value; });
-      });
+      now.template with_radix<Now::may.radix, false>([&](auto radix)
+                                                         PAPILIO_INLINE { transform<radix>(ring, x); });
       if (leg > 0) break;
       const Value* const spectrum = static_cast<const Value*>(arguments.spectrum) + butterfly;
       now.for_each_input([&](int i) PAPILIO_INLINE {
@@ -119,6 +116,14 @@ struct Fourier {
         });
       });
     }
+  }
+
+  /// This does not depend on the phase, so NVRTC compiles it only once for all phases of one radix.
+  template <int R>
+  PAPILIO_KERNEL static void transform(const Ring& ring, Value* x) {
+    math::transform<R>(
+        ring, [&](int i) PAPILIO_INLINE { return x[i]; },
+        [&](int k, const Value& value) PAPILIO_INLINE { x[k] = value; });
   }
 
   /// Applies a step's twiddles. With `sparse_twiddles`, w^i is w^(i % 4) w^(i - i % 4), and only those are
