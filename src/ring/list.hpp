@@ -31,12 +31,4 @@ PAPILIO_KERNEL void with_ring(RingId ring, Visit visit) {
 
 }  // namespace papilio::math
 
-/// The rings that an algorithm asks for by name. A field's name gives the most bits of its prime.
-namespace papilio::rings {
 
-inline constexpr math::RingId complex64 = math::id_of<math::ComplexEntry<float>>;
-inline constexpr math::RingId complex128 = math::id_of<math::ComplexEntry<double>>;
-inline constexpr math::RingId word31 = math::id_of<math::WordEntry<math::u32, 2>>;
-inline constexpr math::RingId float50 = math::id_of<math::FloatEntry>;
-
-}  // namespace papilio::rings
