@@ -67,9 +67,9 @@ Arrangement::Arrangement(const ConvolutionProblem& problem, bool swapped) : swap
     if (!wanted.convolved || axis.filter == 1 || (axis.signal == 1 && problem.may_swap())) {
       if (axis.signal == 1) source.signal.step = 0;
       if (axis.filter == 1) source.filter.step = 0;
-      axis = {.signal = axis.length, .length = axis.length, .varies = axis.filter > 1};
+      axis = {.signal = axis.length, .length = axis.length, .has_item_filters = axis.filter > 1};
     }
-    if (axis.length > 1 || axis.filter > 1) order_.push_back(static_cast<int>(index));
+    if (axis.length > 1 || axis.is_convolved()) order_.push_back(static_cast<int>(index));
   }
 
   std::ranges::sort(order_, {}, [&](int index) {
@@ -77,7 +77,7 @@ Arrangement::Arrangement(const ConvolutionProblem& problem, bool swapped) : swap
     return std::tuple(!broadcast, broadcast ? 0 : -std::abs(signal.strides()[index]), index);
   });
   // Sums in vectors need an axis along which the filter stays the same.
-  if (std::ranges::all_of(order_, [&](int index) { return axes[index].varies; }))
+  if (std::ranges::all_of(order_, [&](int index) { return axes[index].is_per_item(); }))
     order_.insert(order_.begin(), -1);
   for (const int index : order_) job_.axes[job_.rank++] = index < 0 ? math::Axis{} : axes[index];
   job_ = bind(nullptr, problem.a, nullptr, problem.b, nullptr, problem.result);
@@ -87,7 +87,7 @@ Arrangement Arrangement::ending_in(int last) const {
   std::vector<int> places(order_.size());
   std::iota(places.begin(), places.end(), 0);
   std::ranges::sort(places, {},
-                    [&](int axis) { return std::tuple(axis == last, job_.axes[axis].filter > 1, axis); });
+                    [&](int axis) { return std::tuple(axis == last, job_.axes[axis].is_convolved(), axis); });
   Arrangement moved = *this;
   for (std::size_t axis = 0; axis < places.size(); ++axis) {
     moved.order_[axis] = order_[places[axis]];

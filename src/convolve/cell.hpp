@@ -14,7 +14,7 @@ inline namespace PAPILIO_TARGET {
 PAPILIO_KERNEL double infinity() { return kernel::detail::bit_cast<double>(u64{0x7ff} << 52); }
 PAPILIO_KERNEL double not_a_number() { return kernel::detail::bit_cast<double>(u64{0xfff} << 51); }
 
-/// Where the range of a real type ends. All are 0 for integers.
+/// The limits of a floating-point type's range. All are 0 for an integer type.
 struct Range {
   double min_normal;
   /// A number of a wider type rounds to a normal one from `floor` on, and to infinity from `ceiling` on.
@@ -32,20 +32,20 @@ PAPILIO_KERNEL Range range_of(Type type) {
   }
 }
 
-/// A zero of its sign, where x is smaller than `floor`.
+/// Gives x, or a zero of its sign where |x| is under `floor`.
 template <class Lane>
 PAPILIO_KERNEL Lane flushed(Lane x, Lane floor) {
   return kernel::blend(kernel::abs(x) < floor, x * splat<Lane>(0), x);
 }
 
-/// For a type that is not complex.
+/// Reads a cell of any type that is not complex.
 template <class Real>
 PAPILIO_KERNEL Real read_real(const char* cell, Type type) {
   if (type != Type::float16) return read_as<Real>(cell, type, 0);
   return kernel::detail::half_to_float(*reinterpret_cast<const unsigned short*>(cell));
 }
 
-/// For float16, float32 and float64.
+/// Writes a cell of float16, float32 or float64, rounded to nearest.
 template <class Real>
 PAPILIO_KERNEL void write_real(char* cell, Type type, Real value) {
   if (type == Type::float16) {
@@ -57,7 +57,7 @@ PAPILIO_KERNEL void write_real(char* cell, Type type, Real value) {
   }
 }
 
-/// For a float or complex type.
+/// Reads a cell of a float or a complex type.
 PAPILIO_KERNEL Complex<double> read_float_cell(const char* cell, Type type) {
   const auto* const floats = reinterpret_cast<const float*>(cell);
   const auto* const doubles = reinterpret_cast<const double*>(cell);
@@ -85,16 +85,19 @@ PAPILIO_KERNEL bool is_finite_cell(const char* cell, Type type) {
   return is_finite(x.re) && is_finite(x.im);
 }
 
-/// A transform multiplies inputs of its own type by 1 / epsilon. That makes them normal numbers, whose
-/// rounding errors are relative.
+/// The factor by which a transform scales an input, called its lift. An input of the working type is scaled
+/// by 1 / epsilon, which makes every subnormal a normal number, whose rounding errors are relative.
 PAPILIO_KERNEL constexpr double lift_of(Type input, Type working) {
   if (part_of(input) != working) return 1;
   return working == Type::float32 ? 0x1p23 : 0x1p52;
 }
 
-/// Direct sums multiply their weights by L = 1 / epsilon^2, so that a sum of subnormal products is rounded
-/// once. With d the least subnormal, n products that still underflow cost the sum at most n d / 2L. That is
-/// under epsilon times any sum of d / 2 or more while n is under 1 / epsilon, and smaller sums round to zero.
+/// Direct sums multiply their weights by L = 1 / epsilon^2 and divide the total by L, so that a sum of
+/// subnormal products is rounded only once.
+///
+/// Let d be the least subnormal. A lifted product that still underflows is off by at most d / 2, so n of them
+/// put at most n d / (2 L) into the total. While n < 1 / epsilon that is under epsilon d / 2: a relative
+/// error of epsilon in any sum of d / 2 or more. Smaller sums round to zero.
 PAPILIO_KERNEL constexpr double product_lift(Type working) {
   return lift_of(working, working) * lift_of(working, working);
 }

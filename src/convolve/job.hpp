@@ -1,4 +1,7 @@
-// A convolution as kernels see it, and where a tile of it lies on each of its arrays.
+// A convolution as kernels see it, called a job, and where a tile of it lies on each of its arrays.
+//
+// The signal is the input that is cut into tiles, and the filter is the other. An element of an array is a
+// cell, a cell of the filter is a tap, and an element of a tile in memory is a point.
 #pragma once
 
 #include "convolve/cell.hpp"
@@ -6,22 +9,39 @@
 
 namespace papilio::math {
 
-/// An array's axes, and one that a planner may add.
+/// The 32 axes that an array may have, and one that the planner may add.
 inline constexpr int max_axes = 33;
-/// Of a transform on a GPU, whose arguments have little room.
+/// The most axes of a transform on a GPU, where a kernel's arguments have little room.
 inline constexpr int max_block_axes = 16;
 
-/// Cell k of the result is the sum of signal[start + k - j] * filter[j]. An axis whose filter has one cell is
-/// a batch. Its start is 0, and where it `varies`, cell k takes cell k of the filter. Strides count bytes.
+enum class AxisRole : int {
+  /// Cell k of the result is the sum over j of signal[start + k - j] * filter[j].
+  convolved,
+  /// Cell k of the result comes from item k of the signal, and all items share one filter.
+  batch,
+  /// A batch in which item k of the signal meets filter k.
+  per_item
+};
+
+/// One axis of all three arrays. On an axis that is not convolved, `filter` is 1, `start` is 0, and `signal`
+/// equals `length`. Strides count bytes.
 struct Axis {
+  /// The extents of the two inputs.
   i64 signal = 1;
   i64 filter = 1;
+  /// The result holds cells [start, start + length) of the full convolution.
   i64 start = 0;
   i64 length = 1;
-  bool varies = false;
+  bool has_item_filters = false;
   i64 signal_stride = 0;
   i64 filter_stride = 0;
   i64 result_stride = 0;
+
+  [[nodiscard]] PAPILIO_KERNEL bool is_convolved() const { return filter > 1; }
+  [[nodiscard]] PAPILIO_KERNEL bool is_per_item() const { return has_item_filters; }
+  [[nodiscard]] PAPILIO_KERNEL AxisRole role() const {
+    return is_convolved() ? AxisRole::convolved : is_per_item() ? AxisRole::per_item : AxisRole::batch;
+  }
 };
 
 struct Operand {
@@ -38,10 +58,12 @@ struct Convolution {
   Boundary boundary;
   /// What the signal holds outside its range, or 0 if the boundary is not constant.
   Complex<double> fill;
-  /// For an integer that no double holds: what it has beyond `fill`, and its magnitude.
+  /// If the fill is an integer: the part of it that the double in `fill` lacks, and its exact magnitude.
   double fill_rest;
   u64 fill_magnitude;
+  /// Subnormal inputs and results count as zero.
   bool flushes;
+  /// A NaN in the signal is a missing value, and the taps that meet present values are scaled up for it.
   bool interpolates;
   /// Each cell is its true sum, rounded once.
   bool exact;
@@ -50,19 +72,23 @@ struct Convolution {
   /// The result is of an integer type, to which the sums are rounded and saturated: see
   /// convolve/clip/saturate.hpp.
   bool clips;
-  /// The one rounding of an exact float64 result is to a whole number.
+  /// An exact float64 result is rounded to an integer instead of the nearest double.
   bool rounds_to_integer;
   kernel::Rounding rounding;
   /// If not 0, a cell of the result is this many words, which lie `limb_stride` bytes apart.
   int limbs;
   i64 limb_stride;
-  /// At least 1.
+  /// The number of axes, which is at least 1.
   int rank;
   Axis axes[max_axes];
 };
 
 /// How overlap-save cuts an axis. A tile reads `tile` cells of the signal and a `piece` of the filter. Of its
 /// results it drops `skip`, and keeps the next `step`.
+///
+/// With 5 taps and a tile of 16, the first 4 results of the cyclic convolution have wrapped round, so `skip`
+/// is 4 and `step` is 12. Tile t gives results [12 t, 12 t + 12), and reads the signal from cell start + 12 t
+/// - 4 on.
 struct Cut {
   i64 tile = 1;
   i64 step = 1;
@@ -85,25 +111,29 @@ struct Side {
   i64 stride;
 };
 
+/// Names one of a job's three arrays.
 enum class Role : int { signal, filter, result };
 
 inline namespace PAPILIO_TARGET {
 
+/// The real numbers in one cell: 2 if the job is complex, and else 1.
 PAPILIO_KERNEL int parts_of(const Convolution& job) { return is_complex(job.result.type) ? 2 : 1; }
 
 PAPILIO_KERNEL const Operand& operand_of(const Convolution& job, Role role) {
   return role == Role::signal ? job.signal : role == Role::filter ? job.filter : job.result;
 }
 
-/// For the tile whose first result is cell `at`, and the piece of the filter that starts at `tap`.
+/// Where one axis of a tile lies on an array, for the tile whose first result is cell `at` and the piece of
+/// the filter that starts at `tap`.
 PAPILIO_KERNEL Side side_of(Role role, const Axis& axis, const Cut& cut, Boundary boundary, i64 at, i64 tap) {
   const i64 results = min(cut.step, axis.length - at);
   if (role == Role::result)
     return {at - cut.skip, cut.skip, cut.skip + results, axis.length, axis.result_stride};
   if (role == Role::filter) {
-    if (axis.filter > 1) return {tap, 0, min(cut.piece, axis.filter - tap), axis.filter, axis.filter_stride};
-    return {axis.varies ? at : 0, 0, axis.varies ? results : cut.tile, axis.varies ? axis.length : cut.tile,
-            axis.filter_stride};
+    if (axis.is_convolved())
+      return {tap, 0, min(cut.piece, axis.filter - tap), axis.filter, axis.filter_stride};
+    return {axis.is_per_item() ? at : 0, 0, axis.is_per_item() ? results : cut.tile,
+            axis.is_per_item() ? axis.length : cut.tile, axis.filter_stride};
   }
   Side side{axis.start + at - tap - cut.skip, 0, cut.skip + results, axis.signal, axis.signal_stride};
   if (boundary == Boundary::zero) {
@@ -113,21 +143,22 @@ PAPILIO_KERNEL Side side_of(Role role, const Axis& axis, const Cut& cut, Boundar
   return side;
 }
 
-/// The first result on one axis of a tile. Tiles are numbered within a filter, and the filters of a batch
-/// apart from them.
+/// The index, on one axis, of a tile's first result. `filter` counts in row-major order over the per-item
+/// axes, and `number` over the others. With 2 x 3 tiles and steps of 12, tile 5 starts at (12, 24).
 PAPILIO_KERNEL i64 corner_of(const Convolution& job, const Cut* cuts, i64 filter, i64 number, int axis) {
   const auto tiles = [&](int along)
                          PAPILIO_INLINE { return (job.axes[along].length - 1) / cuts[along].step + 1; };
-  const bool varies = job.axes[axis].varies;
-  i64 rest = varies ? filter : number;
+  const bool is_per_item = job.axes[axis].is_per_item();
+  i64 rest = is_per_item ? filter : number;
   PAPILIO_DETAIL_ROLLED
   for (int inner = job.rank - 1; inner > axis; --inner) {
-    if (job.axes[inner].varies == varies) rest /= tiles(inner);
+    if (job.axes[inner].is_per_item() == is_per_item) rest /= tiles(inner);
   }
   return rest % tiles(axis) * cuts[axis].step;
 }
 
-/// The taps of an axis that count for cell `at` of the result, if those that meet a zero boundary do not.
+/// The range of taps that cell `at` of the result sums on one axis. Taps that meet a zero boundary are left
+/// out.
 PAPILIO_KERNEL Side taps_at(const Axis& axis, Boundary boundary, i64 at) {
   Side taps{0, 0, axis.filter, axis.filter, axis.filter_stride};
   if (boundary == Boundary::zero) {
@@ -137,7 +168,7 @@ PAPILIO_KERNEL Side taps_at(const Axis& axis, Boundary boundary, i64 at) {
   return taps;
 }
 
-/// A tile and a piece of the filter.
+/// One tile, whose first result is cell `at`, with the piece of the filter that starts at `tap`.
 struct Tile {
   const Convolution& job;
   const Cut* cuts;
@@ -157,7 +188,7 @@ struct Tile {
     return side_of(role, job.axes[axis], cuts[axis], job.boundary, at.on[axis], tap.on[axis]);
   }
 
-  /// How many cells of the result it has.
+  /// The number of cells of the result that this tile gives.
   [[nodiscard]] PAPILIO_KERNEL i64 cells() const {
     i64 cells = 1;
     PAPILIO_DETAIL_ROLLED
@@ -166,7 +197,7 @@ struct Tile {
     return cells;
   }
 
-  /// The point, in row-major order, of one of those.
+  /// The row-major place in the tile of result number `cell`, which is under `cells()`.
   [[nodiscard]] PAPILIO_KERNEL i64 point_of(i64 cell) const {
     i64 point = 0;
     i64 unit = 1;
@@ -179,7 +210,7 @@ struct Tile {
     return point;
   }
 
-  /// The index in the result of such a point.
+  /// Finds the index in the result of a point that `point_of` gave.
   PAPILIO_KERNEL void find_index(i64 point, Index& index) const {
     PAPILIO_DETAIL_ROLLED
     for (int axis = job.rank - 1; axis >= 0; point /= cuts[axis--].tile)
@@ -195,7 +226,7 @@ struct Tile {
     return true;
   }
 
-  /// After the last piece, it goes back to the first and returns false.
+  /// Moves to the filter's next piece. After the last, it goes back to the first and returns false.
   PAPILIO_KERNEL bool next_piece() {
     PAPILIO_DETAIL_ROLLED
     for (int axis = job.rank - 1; axis >= 0; --axis) {
@@ -207,14 +238,14 @@ struct Tile {
   }
 };
 
-/// A cell of an input, or the fill if it is null.
+/// Reads a cell of an input, conjugated if need be. A null cell stands for the fill.
 PAPILIO_KERNEL Complex<double> read_input(const Convolution& job, const Operand& input, const char* cell) {
   if (cell == nullptr) return job.fill;
   const Complex<double> x = read_cell(cell, input.type, job.flushes);
   return {x.re, input.conjugated ? -x.im : x.im};
 }
 
-/// The index of the result's cell with this row-major number.
+/// Finds the index of the result's cell that has this row-major number.
 PAPILIO_KERNEL void find_index(const Convolution& job, i64 number, Index& at) {
   PAPILIO_DETAIL_ROLLED
   for (int axis = job.rank - 1; axis > 0; number /= job.axes[axis--].length)

@@ -13,9 +13,9 @@ namespace {
 /// The axes that may serve as the last: the densest, the densest convolved one, and the longest.
 std::set<int> last_axes(const math::Convolution& job) {
   int convolved = job.rank - 1;
-  while (convolved > 0 && job.axes[convolved].filter == 1) --convolved;
+  while (convolved > 0 && !job.axes[convolved].is_convolved()) --convolved;
   const auto axes = recipe::axes_of(job);
-  const auto length = [](const math::Axis& axis) { return axis.varies ? 0 : axis.length; };
+  const auto length = [](const math::Axis& axis) { return axis.is_per_item() ? 0 : axis.length; };
   return {job.rank - 1, convolved,
           static_cast<int>(std::ranges::max_element(axes, {}, length) - axes.begin())};
 }
@@ -38,7 +38,7 @@ Candidate best_of(const ConvolutionProblem& problem, bool transforms, bool keeps
   if (problem.may_swap() && !(transforms && keeps_spectra) && problem.b.size() > 1) {
     double signal = 1;
     for (const math::Axis& axis : recipe::axes_of(arrangement.job()))
-      signal *= static_cast<double>(axis.filter > 1 ? axis.signal : 1);
+      signal *= static_cast<double>(axis.is_convolved() ? axis.signal : 1);
     const double taps = recipe::taps_of(arrangement.job());
     if (taps > signal || (taps == 1 && problem.b.size() > problem.a.size())) arrangement = {problem, true};
   }

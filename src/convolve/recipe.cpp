@@ -44,7 +44,7 @@ double terms_of(const math::Convolution& job) {
 Tiling::Count Tiling::count(const math::Convolution& job) const {
   Count count;
   for (int axis = 0; axis < job.rank; ++axis)
-    (job.axes[axis].varies ? count.filters : count.tiles) *=
+    (job.axes[axis].is_per_item() ? count.filters : count.tiles) *=
         divide_up(job.axes[axis].length, cuts[axis].step);
   return count;
 }

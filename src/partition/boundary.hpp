@@ -5,10 +5,10 @@
 
 namespace papilio::math {
 
-/// As papilio::Boundary, for kernels, which cannot include the public headers.
+/// A copy of papilio::Boundary for kernels, which cannot include the public headers.
 enum class Boundary : int { zero, wrap, reflect, mirror, nearest, constant };
 
-/// Cells cell, cell + step, ... of an axis.
+/// The `count` cells of an axis whose indices are cell, cell + step, and so on.
 struct Stretch {
   i64 cell;
   i64 step;
@@ -17,7 +17,8 @@ struct Stretch {
 
 inline namespace PAPILIO_TARGET {
 
-/// The cell of an axis that stands for cell x, or -1 for the fill.
+/// The cell of an axis that stands for index x, or -1 for the fill. With 4 cells, x = -2 gives 2 under wrap,
+/// 1 under reflect, 2 under mirror and 0 under nearest; x = 4 gives 0, 3, 2 and 3.
 PAPILIO_KERNEL i64 extend(Boundary boundary, i64 x, i64 extent) {
   if (u64(x) < u64(extent)) return x;
   if (boundary == Boundary::zero || boundary == Boundary::constant) return -1;
@@ -29,8 +30,7 @@ PAPILIO_KERNEL i64 extend(Boundary boundary, i64 x, i64 extent) {
   return x < extent ? x : period - x - (boundary == Boundary::reflect ? 1 : 0);
 }
 
-/// The cells that stand for x and those after it, as far as they keep one step, and `max_count` of them at
-/// most.
+/// The longest stretch, of at most `max_count` cells, that stands for indices x, x + 1, and so on.
 PAPILIO_KERNEL Stretch stretch_from(Boundary boundary, i64 x, i64 extent, i64 max_count) {
   const i64 cell = extend(boundary, x, extent);
   if (cell < 0 || (cell != x && (boundary == Boundary::nearest || extent == 1)))

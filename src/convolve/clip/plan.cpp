@@ -49,15 +49,15 @@ class ClippedProgram final : public recipe::ConvolutionProgram {
       const i64 at = number % blocks * length;
       number /= blocks;
       axis.length = std::min(length, axis.length - at);
-      if (axis.filter > 1) {
+      if (axis.is_convolved()) {
         axis.start += at;
       } else {
         axis.signal = axis.length;
       }
       if (at == 0) continue;
       job.result.data += at * axis.result_stride;
-      if (axis.filter == 1) job.signal.data += at * axis.signal_stride;
-      if (axis.varies) job.filter.data += at * axis.filter_stride;
+      if (!axis.is_convolved()) job.signal.data += at * axis.signal_stride;
+      if (axis.is_per_item()) job.filter.data += at * axis.filter_stride;
     }
     return job;
   }

@@ -36,13 +36,13 @@ i64 lay_out(math::Convolution& block, const math::Convolution& whole) {
     axis.result_stride = std::exchange(bytes, bytes * axis.length);
     if (axis.length == whole.axes[index].length) continue;
     axis.start = axis.filter - 1;
-    axis.signal = axis.filter == 1 ? axis.length : std::max(axis.signal, axis.start + axis.length);
+    axis.signal = !axis.is_convolved() ? axis.length : std::max(axis.signal, axis.start + axis.length);
   }
   return round_up(bytes, workspace_alignment) + recipe::flag_bytes;
 }
 
 bool has_all_filters(const math::Convolution& block, const math::Convolution& whole) {
-  const auto filters = [](const math::Axis& axis) { return axis.varies ? axis.length : 1; };
+  const auto filters = [](const math::Axis& axis) { return axis.is_per_item() ? axis.length : 1; };
   return std::ranges::equal(recipe::axes_of(block), recipe::axes_of(whole), {}, filters, filters);
 }
 

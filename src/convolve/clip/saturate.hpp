@@ -1,8 +1,7 @@
 // Rounds sums to an integer type, and saturates them.
 //
-// The sums come as floats, or as limbs. An exact job has rounded its floats to whole numbers already, so they
-// are right as far as a double holds every integer. From there to the end of a 64-bit range, a cell is summed
-// again in fixed point.
+// The sums come as floats, or as limbs. An exact job has rounded its floats to integers already, so they are
+// right up to 2^53. From there to 2^64, a cell is summed again in a Kulisch accumulator.
 #pragma once
 
 #include "convolve/exact/kulisch.hpp"
@@ -13,9 +12,9 @@ namespace papilio::math {
 struct ClipJob {
   Convolution job;
   const char* sums;
-  /// float32, float64, or uint64 for all of `max_limbs` limbs, side by side.
+  /// float32, float64, or uint64 for a sum of `max_limbs` limbs that lie side by side.
   Type sum_type;
-  /// In bytes.
+  /// The strides of the sums, in bytes.
   Index sum_strides;
 };
 
@@ -23,12 +22,12 @@ enum class Fit : int { inside, saturated, nan };
 
 inline namespace PAPILIO_TARGET {
 
-/// For lanes of Real. An infinity or a NaN stays as it is.
+/// Rounds each lane, which is a Real, to an integer. An infinity or a NaN stays as it is.
 template <class Real, class Lane>
 PAPILIO_KERNEL Lane round_to_integer(Lane x, kernel::Rounding rounding) {
   using kernel::blend;
   const Lane one = splat<Lane>(1);
-  // Numbers from this one on are whole, so adding it rounds a smaller one to nearest.
+  // Numbers from this one on are integers, so adding it rounds a smaller one to nearest.
   const Lane rounder = splat<Lane>(sizeof(Real) == 4 ? 0x1p23 : 0x1p52);
   const Lane size = kernel::abs(x);
   Lane near = blend(size < rounder, (size + rounder) - rounder, size);
@@ -42,7 +41,8 @@ PAPILIO_KERNEL Lane round_to_integer(Lane x, kernel::Rounding rounding) {
 /// Whether a double holds every number of this integer type.
 PAPILIO_KERNEL bool is_narrow(Type type) { return math::value_bits(type) <= 32; }
 
-/// For a narrow type, whose ends the lanes must hold: float32 serves for at most 16 bits.
+/// Clamps integers to the range of a narrow type. The lanes must hold the ends of that range exactly, so
+/// float32 serves for at most 16 bits.
 template <class Lane>
 PAPILIO_KERNEL Lane saturated(Lane whole, Type type) {
   const i64 end = i64{1} << math::value_bits(type);
@@ -69,8 +69,9 @@ PAPILIO_KERNEL void with_cell_of(Type type, Visit visit) {
   }
 }
 
-/// For a sum that is not zero and lies within 2^65 of it, as exact::write_sum takes one. Only the limb of the
-/// units and those below it are rounded. The others add an even number, which changes no rounding.
+/// Rounds a sum in limbs [first, end) to an integer. The sum is not zero, and is under 2^65 in magnitude.
+/// Only the limb of the units and those below it are rounded: the others add an even number, which changes no
+/// rounding.
 PAPILIO_KERNEL exact::IntegerSum round_to_integer(exact::KulischAccumulator& sum, int first, int end,
                                                   kernel::Rounding rounding) {
   constexpr int unit = exact::KulischAccumulator::unit;
@@ -93,7 +94,8 @@ PAPILIO_KERNEL Fit write_clipped(const Convolution& job, char* cell, const exact
   return sum.write_saturated(job.result.type, cell) ? Fit::inside : Fit::saturated;
 }
 
-/// Whether a double may lack digits that the result must have. Integer inputs come as limbs then.
+/// Whether a double may lack digits that the result must have. That cannot be with integer inputs, whose sums
+/// for a 64-bit result come as limbs.
 PAPILIO_KERNEL bool may_sum_again(const Convolution& job) {
   return job.exact && !job.has_integers && !is_narrow(job.result.type);
 }
@@ -105,7 +107,7 @@ PAPILIO_KERNEL Fit write_rounded(const Convolution& job, char* cell, double sum)
   return write_clipped(job, cell, whole);
 }
 
-/// `sum_again()` gives the cell's true sum, rounded to a whole number.
+/// `sum_again()` gives the cell's true sum, rounded to an integer.
 template <class SumAgain>
 PAPILIO_KERNEL Fit write_clipped(const Convolution& job, char* cell, double sum, SumAgain sum_again) {
   const double size = kernel::abs(sum);

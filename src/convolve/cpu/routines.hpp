@@ -8,12 +8,12 @@ namespace papilio::cpu {
 
 /// Cells [begin, end) of a row of a tile, and the real numbers of an array that go with them.
 struct Row {
-  /// That of cell `begin`. Strides count bytes.
+  /// The address in the array of cell `begin`. The stride counts bytes.
   char* data;
   i64 stride;
   i64 begin;
   i64 end;
-  /// To the cells that come next, which are asked for meanwhile.
+  /// The bytes from these cells to those that come next, which are prefetched.
   i64 ahead;
 };
 
@@ -22,9 +22,9 @@ struct Staging {
   /// Cell x of a tile's row is number x / lanes * pitch + x % lanes.
   i64 pitch;
   double factor;
-  /// Numbers of the array that are smaller count as zero.
+  /// Numbers of a smaller magnitude are flushed to zero.
   double floor;
-  /// One that is not smaller than this is not finite there.
+  /// A number of this magnitude or more is not finite in the array's type.
   double ceiling;
 };
 

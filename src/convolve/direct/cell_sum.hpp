@@ -23,7 +23,7 @@ PAPILIO_KERNEL void for_each_term(const Convolution& job, const Index& at, Term 
   PAPILIO_DETAIL_ROLLED
   for (int axis = 0; axis <= last; ++axis) {
     tap.on[axis] = first(axis);
-    if (job.axes[axis].varies) filters += at.on[axis] * job.axes[axis].filter_stride;
+    if (job.axes[axis].is_per_item()) filters += at.on[axis] * job.axes[axis].filter_stride;
   }
   for (int carry = 0; carry >= 0;) {
     const char* signal = job.signal.data;
@@ -48,7 +48,8 @@ PAPILIO_KERNEL void for_each_term(const Convolution& job, const Index& at, Term 
   }
 }
 
-/// A sum that keeps the rounding error of each addition, so that its error does not grow with its length.
+/// Compensated summation (Sum2 of Ogita, Rump and Oishi): TwoSum gives the rounding error of each addition,
+/// and those are added up apart.
 struct CompensatedSum {
   double sum = 0;
   double error = 0;
@@ -61,10 +62,11 @@ struct CompensatedSum {
   [[nodiscard]] PAPILIO_KERNEL double total() const { return sum + error; }
 };
 
-/// Non-finite terms follow IEEE rules, and a sum whose terms and total fit is finite, even where a partial
-/// sum does not fit. Subnormal products keep their digits until the total is rounded.
+/// A compensated sum of products that is safe at both ends of the range. Non-finite terms follow IEEE rules.
+/// If all terms and the total fit, the result is finite even where a partial sum would not be. Subnormal
+/// products keep their digits until the total is rounded.
 struct CarefulSum {
-  /// Times `lift`, and times `shrink`.
+  /// The small terms are held multiplied by `lift`, and the large ones by `shrink`.
   CompensatedSum small_terms;
   CompensatedSum large_terms;
   double non_finite = 0;
@@ -87,9 +89,11 @@ struct CarefulSum {
   }
 };
 
+/// The 1-norm of a complex number.
 PAPILIO_KERNEL double size_of(Complex<double> x) { return kernel::abs(x.re) + kernel::abs(x.im); }
 
-/// sum * whole / part, where `part` is not zero.
+/// Gives sum * whole / part, where `part` is not zero. A complex `part` is scaled to a size of 1 first, so
+/// that its square cannot overflow.
 PAPILIO_KERNEL Complex<double> reweighted(Complex<double> sum, Complex<double> whole, Complex<double> part,
                                           bool complex) {
   if (!complex) return {sum.re * (whole.re / part.re), 0};
@@ -100,12 +104,12 @@ PAPILIO_KERNEL Complex<double> reweighted(Complex<double> sum, Complex<double> w
   return ring.product(sum, ring.product({whole.re / size / norm, whole.im / size / norm}, direction));
 }
 
-/// Writes one cell of a float result.
+/// Sums one cell of a float or complex result in doubles, and writes it.
 PAPILIO_KERNEL void write_float_cell(const Convolution& job, const Index& at) {
   const bool complex = is_complex(job.result.type);
   CarefulSum re;
   CarefulSum im;
-  // The parts of the filter's sum that met a number, and a NaN.
+  // The real and imaginary sums of the taps that met a number, and of those that met a NaN.
   CompensatedSum present[2];
   CompensatedSum missing[2];
   bool misses = false;

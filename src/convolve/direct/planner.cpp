@@ -46,7 +46,7 @@ struct Visits {
 bool may_add_plainly(const math::Convolution& job, Type working) {
   double full = 1;
   for (const math::Axis& axis : recipe::axes_of(job))
-    full *= static_cast<double>(axis.filter > 1 ? std::max(axis.length, axis.filter) : 1);
+    full *= static_cast<double>(axis.is_convolved() ? std::max(axis.length, axis.filter) : 1);
   const double slack = job.result.type == working ? 1 : 0x1p13;
   return recipe::terms_of(job) <= 4 * std::log2(full + 2) * slack;
 }
@@ -56,7 +56,7 @@ bool may_add_plainly(const math::Convolution& job, Type working) {
 double sum_in_vectors(recipe::Convolution& convolution, const Machine& machine) {
   const math::Convolution& job = convolution.job;
   const int last = job.rank - 1;
-  if (job.axes[last].varies) return never;
+  if (job.axes[last].is_per_item()) return never;
   const i64 bytes = point_bytes_of(convolution.tiling.network.ring) / 2;
   const i64 lanes = machine.vector_bytes / bytes;
   const int parts = math::parts_of(job);
@@ -83,7 +83,8 @@ double sum_in_vectors(recipe::Convolution& convolution, const Machine& machine) 
              static_cast<double>(cuts[axis].step);
     };
     for (int axis = 0; axis <= last; ++axis) {
-      const bool grows = !closed[axis] && !job.axes[axis].varies && cuts[axis].step < job.axes[axis].length;
+      const bool grows =
+          !closed[axis] && !job.axes[axis].is_per_item() && cuts[axis].step < job.axes[axis].length;
       if (grows && (widest < 0 || weight(axis) >= weight(widest))) widest = axis;
     }
     if (widest < 0) break;
@@ -128,15 +129,15 @@ double sum_in_blocks(recipe::Convolution& convolution, const Machine& machine) {
   const double by_cells = launch_cost + std::max(cells_of(job) / machine.processors, busy_threads) *
                                             (term_rows * rates.thread_row + terms * rates.thread_term);
   convolution.workspace_bytes = recipe::flag_bytes;
-  if (math::is_complex(job.result.type) || job.axes[last].varies) return by_cells;
+  if (math::is_complex(job.result.type) || job.axes[last].is_per_item()) return by_cells;
 
   recipe::Tiling tiling{std::vector<math::Cut>(job.rank), convolution.tiling.network};
   if (!may_add_plainly(job, tiling.real_type())) tiling.network.ring = rings::complex128;
   if (!may_add_plainly(job, tiling.real_type())) return by_cells;
   using math::Stencil;
   const bool has_rows =
-      last > 0 && !job.axes[last - 1].varies &&
-      (job.axes[last - 1].filter > 1 || job.axes[last].length < Stencil::rows * Stencil::columns / 2);
+      last > 0 && !job.axes[last - 1].is_per_item() &&
+      (job.axes[last - 1].is_convolved() || job.axes[last].length < Stencil::rows * Stencil::columns / 2);
   if (has_rows) {
     const i64 piece = piece_of(job.axes[last].filter, Stencil::max_piece_columns);
     tiling.cuts[last] = cut_of(Stencil::columns + 1 - piece, piece);

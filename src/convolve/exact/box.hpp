@@ -16,7 +16,7 @@ inline constexpr i64 box_run = 64;
 inline namespace PAPILIO_TARGET {
 
 PAPILIO_KERNEL i64 extent_of(const Axis& axis, Role role) {
-  return role == Role::signal ? axis.signal : axis.varies ? axis.length : axis.filter;
+  return role == Role::signal ? axis.signal : axis.is_per_item() ? axis.length : axis.filter;
 }
 
 PAPILIO_KERNEL i64 box_runs(const Convolution& job, Role role) {

@@ -24,7 +24,7 @@ constexpr double max_trimmed_ratio = 16;
 void crop(math::Convolution& job, Role role, const math::exact::Box& box) {
   for (int index = 0; index < job.rank; ++index) {
     math::Axis& axis = job.axes[index];
-    if (axis.filter == 1) continue;
+    if (!axis.is_convolved()) continue;
     i64& extent = role == Role::signal ? axis.signal : axis.filter;
     const i64 first = std::max<i64>(0, extent - std::max<i64>(2, static_cast<i64>(box.back[index])));
     extent = std::min(extent - first, std::max<i64>(2, static_cast<i64>(box.end[index]) - first));
@@ -92,7 +92,7 @@ class ExactProgram final : public recipe::ConvolutionProgram {
     if (!std::isfinite(job.fill.re) || !std::isfinite(job.fill.im)) return job;
     double signal = 1;
     for (const math::Axis& axis : recipe::axes_of(job))
-      signal *= axis.filter > 1 ? static_cast<double>(axis.signal) : 1;
+      signal *= axis.is_convolved() ? static_cast<double>(axis.signal) : 1;
     crop(job, Role::filter, whole_->program->find_box(job, Role::filter, run.stream));
     if (job.boundary == math::Boundary::zero && signal <= max_trimmed_ratio * taps)
       crop(job, Role::signal, whole_->program->find_box(job, Role::signal, run.stream));
@@ -116,7 +116,7 @@ class ExactProgram final : public recipe::ConvolutionProgram {
     };
     for (int index = 0; index < job.rank; ++index) {
       math::Axis& axis = job.axes[index];
-      if (axis.filter == 1) continue;
+      if (!axis.is_convolved()) continue;
       const i64 begin = std::clamp<i64>(-axis.start, 0, axis.length);
       const i64 end = std::clamp(axis.signal + axis.filter - 1 - axis.start, begin, axis.length);
       clear(index, 0, begin);

@@ -205,7 +205,7 @@ bool is_starved(const recipe::Convolution& planned, recipe::Convolution start, d
 
 double tile_exactly(recipe::Convolution& convolution, const Machine& machine) {
   const math::Convolution& job = convolution.job;
-  if (job.axes[job.rank - 1].filter == 1) return never;
+  if (!job.axes[job.rank - 1].is_convolved()) return never;
   const recipe::Convolution start = convolution;
   // The tiles are those of a transform in doubles that has a part of the memory.
   for (i64 limit = start.memory_limit / 2;;) {

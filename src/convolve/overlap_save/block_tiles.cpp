@@ -38,7 +38,7 @@ class Bits {
   Bits(const math::Convolution& job, std::span<const Cut* const> cuts, bool right_angle) {
     for (int axis = job.rank - 1; axis >= 0; --axis) {
       const int bits = log2_down(cuts[axis]->tile);
-      if (job.axes[axis].filter > 1) {
+      if (job.axes[axis].is_convolved()) {
         borders_[axes_++] = total_;
       } else {
         items_ += bits;
@@ -132,7 +132,7 @@ class Model {
     double filters = 1;
     double tiles = 1;
     for (int axis = 0; axis < job_.rank; ++axis)
-      (job_.axes[axis].varies ? filters : tiles) *= tiles_of(job_.axes[axis], *cuts[axis]);
+      (job_.axes[axis].is_per_item() ? filters : tiles) *= tiles_of(job_.axes[axis], *cuts[axis]);
     const double bytes = std::ldexp(static_cast<double>(point_bytes_), bits.total());
     const double memory = bytes * ((convolution_.keeps_spectra ? filters : 1) + (passes.size() > 1 ? 1 : 0));
     if (memory + recipe::flag_bytes > static_cast<double>(convolution_.memory_limit))
@@ -152,7 +152,7 @@ class Model {
       const double one_way = rates_.step / 2 * bits.steps(pass.bottom, pass.top);
       const double trip =
           rates_.trip + (pass.bits == most_ ? rates_.lone_block / static_cast<double>(passes.size()) : 0);
-      const bool prunes = row.filter > 1 && power_of_two(pass.bottom) >= across.tile;
+      const bool prunes = row.is_convolved() && power_of_two(pass.bottom) >= across.tile;
       filter += (one_way + trip) * (prunes ? share(row.filter) : 1);
       const double live =
           prunes && one_across && job_.boundary == math::Boundary::zero ? share(row.signal) : 1;
@@ -185,9 +185,9 @@ std::vector<Cut> search(const math::Convolution& job, const Cost& cost) {
   std::vector<std::vector<Cut>> choices;
   for (const math::Axis& axis : recipe::axes_of(job)) {
     const bool last = std::ssize(choices) + 1 == job.rank;
-    const int most = axis.filter > 1 ? std::max(log2_up(whole_tile(axis, job.boundary)), min_bits + 1)
-                     : last          ? std::min(log2_up(axis.length), max_item_bits)
-                                     : 0;
+    const int most = axis.is_convolved() ? std::max(log2_up(whole_tile(axis, job.boundary)), min_bits + 1)
+                     : last              ? std::min(log2_up(axis.length), max_item_bits)
+                                         : 0;
     std::vector<Cut>& found = choices.emplace_back();
     const int least = std::max(log2_up(axis.filter), job.exact && last ? radix_bits : 0);
     for (int bits = least; bits <= std::min(most, max_axis_bits); ++bits)
@@ -209,9 +209,9 @@ std::vector<const Cut*> pointers_to(const std::vector<Cut>& cuts) {
 /// The same filter on a signal so long that its ends do not matter.
 math::Convolution endless(math::Convolution job) {
   const auto convolved =
-      std::ranges::count_if(recipe::axes_of(job), [](const math::Axis& axis) { return axis.filter > 1; });
+      std::ranges::count_if(recipe::axes_of(job), [](const math::Axis& axis) { return axis.is_convolved(); });
   for (math::Axis& axis : recipe::axes_of(job)) {
-    if (axis.filter == 1) continue;
+    if (!axis.is_convolved()) continue;
     axis.signal = std::max(power_of_two(static_cast<int>(28 / convolved)), 8 * axis.filter);
     axis.length = axis.signal;
     axis.start = axis.filter - 1;

@@ -85,7 +85,7 @@ class Model {
 
   double operator()(std::span<const Candidate* const> chosen) const {
     const math::Convolution& job = convolution_.job;
-    const bool has_leaf = job.axes[job.rank - 1].filter > 1;
+    const bool has_leaf = job.axes[job.rank - 1].is_convolved();
     double cells = 1;
     double filters = 1;
     double tiles = 1;
@@ -94,7 +94,7 @@ class Model {
     for (int axis = 0; axis < job.rank; ++axis) {
       const math::Cut& cut = chosen[axis]->cut;
       cells *= static_cast<double>(cut.tile);
-      (job.axes[axis].varies ? filters : tiles) *= tiles_of(job.axes[axis], cut);
+      (job.axes[axis].is_per_item() ? filters : tiles) *= tiles_of(job.axes[axis], cut);
       taps *= static_cast<double>(cut.piece);
       bits += std::countr_zero(static_cast<u64>(cut.tile));
     }
@@ -186,7 +186,7 @@ void set_vector_network(recipe::Tiling& tiling, const math::Convolution& job, co
   for (int axis = tiling.first_axis(); axis <= last; ++axis) {
     const bool right_angle = tiling.right_angle && axis == tiling.first_axis();
     const i64 points = tiling.cuts[axis].tile / (right_angle ? 2 : 1);
-    if (job.axes[axis].filter == 1) {
+    if (!job.axes[axis].is_convolved()) {
       network.add_batch(points);
       continue;
     }
@@ -196,7 +196,8 @@ void set_vector_network(recipe::Tiling& tiling, const math::Convolution& job, co
   }
   network.passes = {{0, network.steps.size()}};
   if (takes_two_passes(static_cast<double>(tiling.bytes()), machine))
-    split_passes(network, vectors.lanes * (job.axes[last].filter > 1 ? vectors.leaf : 1), vectors, machine);
+    split_passes(network, vectors.lanes * (job.axes[last].is_convolved() ? vectors.leaf : 1), vectors,
+                 machine);
 }
 
 double tile_for_vectors(recipe::Convolution& convolution, const Machine& machine) {
@@ -208,7 +209,7 @@ double tile_for_vectors(recipe::Convolution& convolution, const Machine& machine
   for (const math::Axis& axis : recipe::axes_of(job)) {
     const bool last = std::ssize(choices) + 1 == job.rank;
     std::vector<Candidate>& found = choices.emplace_back();
-    if (axis.filter > 1) {
+    if (axis.is_convolved()) {
       // A folded axis has a step, so that the network is never empty.
       found =
           candidates(axis, job, fold * (last ? vectors.leaf : 1),

@@ -22,7 +22,7 @@ constexpr i64 min_row = 16;
 constexpr double near_plane_bytes = 128 << 10;
 
 std::vector<Cut> candidates(const math::Axis& axis, math::Boundary boundary, bool last) {
-  if (axis.filter == 1) return {{}};
+  if (!axis.is_convolved()) return {{}};
   std::vector<Cut> found;
   const i64 longest = std::max(power_of_two(log2_up(whole_tile(axis, boundary))), last ? min_cells : 0);
   for (i64 tile = last ? min_row : 2; tile <= longest; tile *= 2) {
@@ -48,7 +48,7 @@ void add_repair(recipe::Convolution& convolution, const Machine& machine) {
   const i64 planes = 2 + math::planes_of(job);
 
   int last = job.rank - 1;
-  while (job.axes[last].filter == 1) --last;
+  while (!job.axes[last].is_convolved()) --last;
   std::vector<std::vector<Cut>> choices;
   choices.reserve(job.rank);
   for (int axis = 0; axis < job.rank; ++axis)

@@ -43,7 +43,7 @@ class Streamer::CopyWorker {
           (leaves_margins ? std::min(whole.signal, start + axis.length) : start + axis.length) - begin;
       axis.start = start - begin;
       signal[index] = {begin, axis.signal, whole.signal, whole.signal_stride, axis.signal_stride};
-      filter[index] = axis.varies
+      filter[index] = axis.is_per_item()
                           ? Range{at, axis.length, whole.length, whole.filter_stride, axis.filter_stride}
                           : Range{0, axis.filter, axis.filter, whole.filter_stride, axis.filter_stride};
       result[index] = {at, axis.length, whole.length, whole.result_stride, axis.result_stride};
@@ -54,7 +54,7 @@ class Streamer::CopyWorker {
     chunk.result.data = chunk.filter.data + plan_.filter_bytes;
 
     fetch(job_.signal, signal, on_host_.signal, chunk.signal.data, plan_.signal_bytes);
-    const bool varies = std::ranges::any_of(recipe::axes_of(job_), &math::Axis::varies);
+    const bool varies = std::ranges::any_of(recipe::axes_of(job_), &math::Axis::is_per_item);
     if (!std::exchange(has_filter_, !varies))
       fetch(job_.filter, filter, on_host_.filter, chunk.filter.data, plan_.filter_bytes);
     program_.run(chunk, {stream_.get(), device_.get() + plan_.chunk_bytes(), progress, &outcome, 0, true});

@@ -27,8 +27,8 @@ Streaming dense_chunk(math::Convolution job) {
     axis.start = axis.filter - 1;
     axis.signal = axis.start + axis.length;
     axis.signal_stride = std::exchange(chunk.signal_bytes, chunk.signal_bytes * axis.signal);
-    axis.filter_stride = axis.varies || axis.filter > 1 ? chunk.filter_bytes : 0;
-    chunk.filter_bytes *= axis.varies ? axis.length : axis.filter;
+    axis.filter_stride = axis.role() != math::AxisRole::batch ? chunk.filter_bytes : 0;
+    chunk.filter_bytes *= axis.is_per_item() ? axis.length : axis.filter;
     axis.result_stride = std::exchange(chunk.result_bytes, chunk.result_bytes * axis.length);
   }
   for (i64* const bytes : {&chunk.signal_bytes, &chunk.filter_bytes, &chunk.result_bytes})

@@ -6,7 +6,7 @@
 
 namespace papilio::cpu {
 
-/// Neighbouring sums, and the cells of an integer type of up to 32 bits that they go to.
+/// A row of adjacent sums, and the cells that they go to, which are integers of up to 32 bits.
 struct ClipRow {
   const char* sums;
   Type sum_type;

@@ -5,14 +5,14 @@
 
 namespace papilio::cpu {
 
-/// Cell x gets the sum of weights[j] * signal[offsets[j] + x], over j. It is added to `sums`, whose rounding
-/// errors are kept in `errors`; or it sets them, if it is the first.
+/// Cell x gets the sum over j of weights[j] * signal[offsets[j] + x]. The `first` piece of a filter sets
+/// `sums`. Later ones add to them, and keep the rounding errors of that in `errors`.
 struct Sums {
   const void* signal;
   const int* offsets;
   const void* weights;
   i64 taps;
-  /// A whole number of packets.
+  /// A multiple of the vector's lanes.
   i64 cells;
   void* sums;
   void* errors;

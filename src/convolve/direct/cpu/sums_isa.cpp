@@ -1,8 +1,9 @@
 // Direct sums for a run of neighbouring cells.
 //
-// Terms are added in chains of 16, and at most 16 of those in a second chain. With n terms that is off by at
-// most (16 + n / 16) epsilon / 2 times the norms, which is within 2 log2(n + 2) epsilon. Pieces of the filter
-// are joined by Kahan's sum.
+// Terms are added in chains of 16, and the totals of at most 16 chains in a second chain. With n terms, a
+// term goes through at most min(n, 16) + n / 16 roundings of epsilon / 2 each. For n <= 256 that is within
+// the 2 log2(n + 2) epsilon times the inputs' norms that is promised: 16 epsilon at n = 256. The pieces of a
+// longer filter are joined by Kahan's compensated sum.
 #include "convolve/direct/cpu/routines.hpp"
 #include "device/cpu/native_isa.hpp"
 

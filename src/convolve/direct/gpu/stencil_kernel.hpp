@@ -106,7 +106,7 @@ struct StencilSums : StencilArguments {
       tap /= u32(axis.filter);
       const i64 x = math::extend(job.boundary, axis.start + k - j, axis.signal);
       signal = x < 0 || signal == nullptr ? nullptr : signal + x * axis.signal_stride;
-      filter += (axis.varies ? k : j) * axis.filter_stride;
+      filter += (axis.is_per_item() ? k : j) * axis.filter_stride;
     }
   }
 

@@ -91,7 +91,7 @@ struct Finish {
       }
       const i64 x = extend_rarely(job.boundary, other.start + at.on[index] - tap, other.signal);
       signal = x < 0 || signal == nullptr ? nullptr : signal + x * other.signal_stride;
-      filter += (other.varies ? at.on[index] : tap) * other.filter_stride;
+      filter += (other.is_per_item() ? at.on[index] : tap) * other.filter_stride;
     }
     if (signal == nullptr && job.boundary == math::Boundary::zero) return;
     const math::Axis& along = job.axes[axis];

@@ -9,10 +9,12 @@ namespace papilio::cpu {
 struct TileRoutines {
   int lanes;
   StepRoutines (*step)(int radix, math::Twiddled twiddled);
-  /// The last step, of stride 1, leaves the spectrum in an order that only `filter` reads.
+  /// The last step, of stride 1. `spectrum` does it for a filter, and leaves an order that only `filter`
+  /// reads. `filter` does it for a signal, multiplies by that spectrum, and undoes the step.
   StepRoutine spectrum;
   StepRoutine filter;
-  /// Multiplies by a spectrum that lies as the points do, and mirrors them.
+  /// Multiplies by a spectrum that is laid out as the points are, and mirrors the products: it swaps their
+  /// real and imaginary parts, so that the way back can use the forward twiddles.
   StepRoutine product;
 };
 

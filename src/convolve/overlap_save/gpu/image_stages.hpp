@@ -28,12 +28,12 @@ class ImagePoints {
     u32 tile = tile_of(arguments, images, place);
     u32 filter = filter_of(images, tile);
     tile -= filter * images.filter_tiles;
-    const auto next_digit = [&](const Images::Axis& axis, bool may_vary) PAPILIO_INLINE {
-      const bool varies = may_vary && axis.varies != 0;
-      const u32 number = varies ? filter : tile;
+    const auto next_digit = [&](const Images::Axis& axis, bool may_be_per_item) PAPILIO_INLINE {
+      const bool is_per_item = may_be_per_item && axis.is_per_item != 0;
+      const u32 number = is_per_item ? filter : tile;
       const u32 above = number / axis.tiles;
-      filter = varies ? above : filter;
-      tile = varies ? tile : above;
+      filter = is_per_item ? above : filter;
+      tile = is_per_item ? tile : above;
       return number - above * axis.tiles;
     };
     for_each_axis(form_, [&](int count) PAPILIO_INLINE {

@@ -44,7 +44,7 @@ struct Images {
     /// Of a tile: its cells, and where they lie in the flat index.
     int cells;
     int shift;
-    int varies;
+    int is_per_item;
   };
   /// Those that a tile spans, and then those of the batch.
   Axis axes[math::max_block_axes];

@@ -97,19 +97,19 @@ gpu::Images TileLaunches::images_of(const math::Convolution& job, math::Role inp
   for (int index = 0; index < job.rank; ++index) {
     const math::Axis& axis = job.axes[order_[index]];
     const math::Cut& cut = tiling_.cuts[order_[index]];
-    const i64 tiles = is_filter && !axis.varies ? 1 : divide_up(axis.length, cut.step);
+    const i64 tiles = is_filter && !axis.is_per_item() ? 1 : divide_up(axis.length, cut.step);
     images.axes[index] = {axis.signal,
                           static_cast<u32>(tiles),
                           static_cast<u32>(cut.step),
                           static_cast<int>(cut.tile),
                           index < std::ssize(shifts_) ? shifts_[index] : 0,
-                          axis.varies ? 1 : 0};
+                          axis.is_per_item() ? 1 : 0};
     gpu::Image::Axis& source = images.source.axes[index];
     if (is_filter) {
       source = {0, axis.filter_stride, 0,
-                axis.varies       ? axis.length
-                : axis.filter > 1 ? axis.filter
-                                  : cut.tile,
+                axis.is_per_item()    ? axis.length
+                : axis.is_convolved() ? axis.filter
+                                      : cut.tile,
                 0};
     } else if (job.boundary == math::Boundary::zero) {
       source = {axis.start - cut.skip, axis.signal_stride, 0, axis.signal, 0};

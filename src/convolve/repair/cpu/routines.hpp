@@ -6,7 +6,7 @@
 
 namespace papilio::cpu {
 
-/// Each works on a whole number of packets.
+/// Each routine takes a count of numbers that is a multiple of the vector's lanes.
 struct RepairRoutines {
   math::InputStats<double> (*stats)(const double* numbers, i64 count);
   void (*take)(const math::Reading& reading, double* numbers, i64 count);
