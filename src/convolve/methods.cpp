@@ -1,23 +1,48 @@
-// Hands a recipe to the plan of its method.
+// Goes through the list of methods: to plan, to print and to prepare.
 #include "convolve/methods.hpp"
 
-namespace papilio {
+namespace papilio::recipe {
+namespace {
 
-using Method = recipe::Convolution::Method;
-
-std::unique_ptr<recipe::ConvolutionProgram> cpu::make_plan(const Processor& processor,
-                                                           const recipe::Convolution& convolution) {
-  if (convolution.method == Method::marks) return mark_program(processor, convolution);
-  if (convolution.method == Method::transform)
-    return (convolution.job.exact ? exact_tile_program : tile_program)(processor, convolution);
-  return convolution.job.exact ? kulisch_program(processor) : sum_program(processor, convolution);
+/// A method whose plan differs only by device has no `prepare_method` of its own.
+template <class Recipe>
+std::unique_ptr<MethodPlan> prepare_method(const detail::Backend& backend, const Recipe& method) {
+  return backend.prepare(method);
 }
 
-std::unique_ptr<recipe::ConvolutionProgram> launch::make_plan(const Driver& driver,
-                                                              const recipe::Convolution& convolution) {
-  if (convolution.method == Method::marks) return mark_program(driver, convolution);
-  if (convolution.method != Method::transform) return sum_program(driver, convolution);
-  return (convolution.job.exact ? exact_tile_program : tile_program)(driver, convolution);
+}  // namespace
+
+std::unique_ptr<MethodPlan> prepare_method(const detail::Backend& backend, const Convolution& convolution) {
+  return std::visit([&](const auto& method) { return prepare_method(backend, method); }, convolution.method);
 }
 
-}  // namespace papilio
+std::ostream& operator<<(std::ostream& stream, const Convolution& convolution) {
+  std::visit([&](const auto& method) { stream << method; }, convolution.method);
+  return stream;
+}
+
+}  // namespace papilio::recipe
+
+namespace papilio::convolve_planner {
+namespace {
+
+template <class Recipe>
+void consider(const recipe::Request& request, const Machine& machine, std::optional<Candidate>& best) {
+  if (!Recipe::serves(request)) return;
+  Recipe method{{request}};
+  const double time = complete(method, machine);
+  if (time < (best ? best->time : never) && method.workspace_bytes + method.kept_bytes <= method.memory_limit)
+    best = Candidate{{std::move(method)}, time};
+}
+
+}  // namespace
+
+std::optional<Candidate> choose(const recipe::Request& request, const Machine& machine) {
+  std::optional<Candidate> best;
+  [&]<class... Recipes>(std::type_identity<std::variant<Recipes...>> /*list*/) {
+    (consider<Recipes>(request, machine, best), ...);
+  }(std::type_identity<decltype(recipe::Convolution::method)>());
+  return best;
+}
+
+}  // namespace papilio::convolve_planner

@@ -1,73 +1,42 @@
-// The plans of convolution's methods on each kind of device.
+// The list of convolution's methods. Each has a folder of its own, with its recipe, its planner and its
+// plans.
 #pragma once
 
-#include "convolve/clip/saturate.hpp"
-#include "convolve/exact/box.hpp"
-#include "convolve/recipe.hpp"
-#include "runtime/backend.hpp"
+#include <optional>
+#include <variant>
+
+#include "convolve/clip/recipe.hpp"
+#include "convolve/direct/recipe.hpp"
+#include "convolve/exact/recipe.hpp"
+#include "convolve/overlap_save/recipe.hpp"
+#include "convolve/tiling.hpp"
 
 namespace papilio::recipe {
 
-/// A job may be shorter than its recipe's, on any axis but in its filter, and may start elsewhere if the
-/// recipe's starts after the filter's margin.
-class ConvolutionProgram : public Plan<math::Convolution> {
- public:
-  /// Where the recipe keeps spectra, this makes them from the job's filter, before the first run.
-  virtual void keep_spectra(const math::Convolution& /*job*/, const Run& /*run*/) {}
-  /// Only exact tiles have it.
-  [[nodiscard]] virtual math::exact::Box find_box(const math::Convolution& /*job*/, math::Role /*input*/,
-                                                  Stream /*stream*/) const {
-    return {};
+struct Convolution {
+  std::variant<DirectSums, OverlapSave, ExactSums, ExactTiles, Clipped> method;
+
+  [[nodiscard]] const Method& common() const {
+    return std::visit([](const Method& base) -> const Method& { return base; }, method);
   }
 };
 
-/// Rounding and saturating a block of sums. Its plan counts the saturated cells in the run's outcome, throws
-/// at a NaN, and so waits for a GPU. Its workspace is `flag_bytes`.
-struct Saturation {};
-
-[[noreturn]] inline void fail_overflow(const math::Convolution& job) {
-  if (job.limbs > 0)
-    fail(ErrorCode::overflow, "a cell of the result does not fit ", job.limbs, " limbs; 3 hold any");
-  fail(ErrorCode::overflow, "a cell of the result does not fit ", job.result.type,
-       "; choose a wider or a float dtype");
-}
-
-[[noreturn]] inline void fail_clipped_nan(Type result) {
-  fail(ErrorCode::invalid_value, "a cell of the result is nan, which no ", result,
-       " stands for, even with clip; choose a float dtype");
-}
+std::ostream& operator<<(std::ostream& stream, const Convolution& convolution);
+std::unique_ptr<MethodPlan> prepare_method(const detail::Backend& backend, const Convolution& convolution);
 
 }  // namespace papilio::recipe
 
-namespace papilio::cpu {
+namespace papilio::convolve_planner {
 
-std::unique_ptr<recipe::ConvolutionProgram> make_plan(const Processor& processor,
-                                                      const recipe::Convolution& convolution);
-std::unique_ptr<recipe::ConvolutionProgram> sum_program(const Processor& processor,
-                                                        const recipe::Convolution& convolution);
-std::unique_ptr<recipe::ConvolutionProgram> tile_program(const Processor& processor,
-                                                         const recipe::Convolution& convolution);
-std::unique_ptr<recipe::ConvolutionProgram> exact_tile_program(const Processor& processor,
-                                                               const recipe::Convolution& convolution);
-std::unique_ptr<recipe::ConvolutionProgram> mark_program(const Processor& processor,
-                                                         const recipe::Convolution& convolution);
-std::unique_ptr<recipe::ConvolutionProgram> kulisch_program(const Processor& processor);
-std::unique_ptr<Plan<math::ClipJob>> make_plan(const Processor& processor, recipe::Saturation saturation);
+struct Candidate {
+  recipe::Convolution recipe;
+  /// The nanoseconds that the planner expects, on one core or on a whole GPU.
+  double time;
+};
 
-}  // namespace papilio::cpu
+/// The fastest of the methods that serve a request and fit its limit, if there is one. Each method's
+/// `complete` fills in a recipe that holds only the request, and returns the time that it expects, or
+/// `never`.
+std::optional<Candidate> choose(const recipe::Request& request, const Machine& machine);
 
-namespace papilio::launch {
-
-std::unique_ptr<recipe::ConvolutionProgram> make_plan(const Driver& driver,
-                                                      const recipe::Convolution& convolution);
-std::unique_ptr<recipe::ConvolutionProgram> sum_program(const Driver& driver,
-                                                        const recipe::Convolution& convolution);
-std::unique_ptr<recipe::ConvolutionProgram> tile_program(const Driver& driver,
-                                                         const recipe::Convolution& convolution);
-std::unique_ptr<recipe::ConvolutionProgram> exact_tile_program(const Driver& driver,
-                                                               const recipe::Convolution& convolution);
-std::unique_ptr<recipe::ConvolutionProgram> mark_program(const Driver& driver,
-                                                         const recipe::Convolution& convolution);
-std::unique_ptr<Plan<math::ClipJob>> make_plan(const Driver& driver, recipe::Saturation saturation);
-
-}  // namespace papilio::launch
+}  // namespace papilio::convolve_planner

@@ -4,8 +4,6 @@
 #include "base/bytes.hpp"
 #include "base/progress.hpp"
 #include "convolve/direct/cell_sum.hpp"
-#include "convolve/exact/plan.hpp"
-#include "convolve/methods.hpp"
 #include "convolve/planner.hpp"
 #include "convolve/streaming/plan.hpp"
 #include "runtime/access.hpp"
@@ -56,8 +54,8 @@ class detail::Convolution final : public Operation {
       : Operation(device, problem.result), problem_(problem) {
     if (result.size() == 0) return;
     const DefaultFloatState float_state;
-    plan_ = convolve_planner::plan(problem_, keeps_b, backend.machine());
-    program_ = adopt(prepare_convolution(backend, plan_->recipe));
+    choice_ = convolve_planner::plan(problem_, keeps_b, backend.machine());
+    plan_ = adopt(prepare_method(backend, choice_->recipe));
   }
 
   /// The plan must be for a dense b.
@@ -69,21 +67,22 @@ class detail::Convolution final : public Operation {
       stream = backend.planning_stream();
     check_weights(problem_, b, stream);
     copy(b, kept_.emplace(device, b.layout().type(), b.shape()), stream);
-    if (!plan_) return;
-    if (plan_->recipe.keeps_spectra) {
+    if (!choice_) return;
+    if (choice_->recipe.common().keeps_spectra) {
       const RunOptions options{.stream = stream};
-      const Workspace workspace(backend, backend.is_host() ? program_->workspace_bytes() : 0, options);
+      const Workspace workspace(backend, backend.is_host() ? plan_->workspace_bytes() : 0, options);
       Run run = workspace.run();
       run.progress = planning_progress();
-      program_->keep_spectra(plan_->arrangement.bind(nullptr, problem_.a, kept_->data(), kept_->layout(),
-                                                     nullptr, problem_.result),
-                             run);
+      plan_->keep_spectra(choice_->arrangement.bind(nullptr, problem_.a, kept_->data(), kept_->layout(),
+                                                    nullptr, problem_.result),
+                          run);
     }
     backend.synchronize(stream);
   }
 
   void describe(std::ostream& stream) const override {
-    stream << "convolution on " << device.name() << ": " << (plan_ ? concat(plan_->recipe) : "no cells\n");
+    stream << "convolution on " << device.name() << ": "
+           << (choice_ ? concat(choice_->recipe) : "no cells\n");
   }
   [[nodiscard]] View<const void> kept() const { return kept_.value(); }
 
@@ -97,9 +96,9 @@ class detail::Convolution final : public Operation {
     if (!kept_) check_weights(problem_, b, options.stream);
     Outcome outcome;
     const auto report = [&](i64 bytes) {
-      const bool transforms =
-          problem_.options.method == ConvolutionMethod::transform || outcome.transformed ||
-          (plan_ && !problem_.is_exact() && plan_->recipe.method == recipe::Convolution::Method::transform);
+      const bool transforms = problem_.options.method == ConvolutionMethod::transform ||
+                              outcome.transformed ||
+                              (choice_ && !problem_.is_exact() && choice_->recipe.common().transforms);
       return Report{transforms ? ConvolutionMethod::transform : ConvolutionMethod::direct,
                     static_cast<std::size_t>(bytes + outcome.bytes), outcome.primes, outcome.saturated};
     };
@@ -110,19 +109,23 @@ class detail::Convolution final : public Operation {
       copied += is_fetched(*operand, device) ? bytes_of(operand->expected) : 0;
     if (const Streamer* const streamer = streamer_for(copied)) {
       const DefaultFloatState float_state;
-      const bool swapped = plan_->arrangement.swapped();
+      const bool swapped = choice_->arrangement.swapped();
       streamer->run(
-          plan_->arrangement.bind(a.data(), a.layout(), b.data(), b.layout(), out.data(), out.layout()),
+          choice_->arrangement.bind(a.data(), a.layout(), b.data(), b.layout(), out.data(), out.layout()),
           {(swapped ? b : a).device().is_cpu(), (swapped ? a : b).device().is_cpu(), out.device().is_cpu()},
-          {options.stream, nullptr, {&options.progress}, &outcome});
+          {.stream = options.stream, .progress = {&options.progress}, .outcome = &outcome});
       return report(streamer->bytes());
     }
 
     run_checked(call, workspace_bytes(),
                 [&](const Resident& first, const Resident& second, const Resident& third, const Run& run) {
-                  program_->run(plan_->arrangement.bind(first.data(), first.layout(), second.data(),
-                                                        second.layout(), third.data(), third.layout()),
-                                {run.stream, run.workspace, run.progress, &outcome, copied, copied > 0});
+                  Run child = for_children(run);
+                  child.outcome = &outcome;
+                  child.taken_bytes = copied;
+                  child.is_awaited = copied > 0;
+                  plan_->run(choice_->arrangement.bind(first.data(), first.layout(), second.data(),
+                                                       second.layout(), third.data(), third.layout()),
+                             child);
                 });
     return report(static_cast<i64>(public_workspace_bytes()) + copied);
   }
@@ -134,13 +137,14 @@ class detail::Convolution final : public Operation {
 
   /// Null where these bytes of host arrays are better copied whole.
   [[nodiscard]] const Streamer* streamer_for(i64 copied) const {
-    const recipe::Convolution& whole = plan_.value().recipe;
-    const bool fits = copied + whole.workspace_bytes + whole.kept_bytes() <= whole.memory_limit;
+    const recipe::Convolution& recipe = choice_.value().recipe;
+    const recipe::Method& whole = recipe.common();
+    const bool fits = copied + whole.workspace_bytes + whole.kept_bytes <= whole.memory_limit;
     if (copied == 0 || (fits && copied <= streamed_bytes)) return nullptr;
     const DefaultFloatState float_state;
     const std::scoped_lock lock(mutex_);
     if (!streamer_) {
-      convolve_planner::Streaming plan = convolve_planner::plan_streaming(whole, backend.machine());
+      convolve_planner::Streaming plan = convolve_planner::plan_streaming(recipe, backend.machine());
       if (fits && plan.chunks == 1) return nullptr;
       streamer_.emplace(backend, std::move(plan));
     }
@@ -149,8 +153,8 @@ class detail::Convolution final : public Operation {
 
   convolve_planner::ConvolutionProblem problem_;
   /// There is none for an empty result.
-  std::optional<convolve_planner::Plan> plan_;
-  recipe::ConvolutionProgram* program_ = nullptr;
+  std::optional<convolve_planner::Choice> choice_;
+  MethodPlan* plan_ = nullptr;
   std::optional<Buffer<void>> kept_;
   mutable std::mutex mutex_;
   mutable std::optional<Streamer> streamer_;

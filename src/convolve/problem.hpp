@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "convolve/exact/input_stats.hpp"
+#include "convolve/exact/integers.hpp"
 #include "convolve/recipe.hpp"
 #include "papilio/convolve.hpp"
 

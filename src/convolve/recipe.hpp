@@ -1,4 +1,5 @@
-// A convolution's plan as plain, printable data.
+// What the recipes and plans of all methods of convolution share. A recipe is a plan as plain, printable
+// data.
 #pragma once
 
 #include <memory>
@@ -6,9 +7,22 @@
 #include <span>
 #include <vector>
 
-#include "convolve/exact/prime_list.hpp"
-#include "convolve/exact/strategy.hpp"
+#include "convolve/job.hpp"
+#include "network/network.hpp"
 #include "papilio/convolve.hpp"
+#include "runtime/backend.hpp"
+
+namespace papilio {
+
+/// The plan of one method. The job that it runs may have a shorter result than its recipe's job, on any axis.
+/// It may also start elsewhere, if the recipe's job starts at `filter - 1`, after the whole halo.
+class MethodPlan : public Plan<math::Convolution> {
+ public:
+  /// Where the recipe keeps spectra, this makes them from the job's filter, before the first run.
+  virtual void keep_spectra(const math::Convolution& /*job*/, const Run& /*run*/) {}
+};
+
+}  // namespace papilio
 
 namespace papilio::recipe {
 
@@ -41,6 +55,8 @@ struct Tiling {
   };
   [[nodiscard]] Count count(const math::Convolution& job) const;
   [[nodiscard]] bool has_one_piece(const math::Convolution& job) const;
+  /// Prints one member of the cuts, as in "64 x 128".
+  [[nodiscard]] std::string shape(i64 math::Cut::* member) const;
   /// The first axis that a tile spans.
   [[nodiscard]] int first_axis() const;
   [[nodiscard]] i64 cells() const;
@@ -59,91 +75,46 @@ struct Tiling {
   [[nodiscard]] bool is_beyond(std::span<const i64> extents, i64 point) const;
 };
 
-struct Convolution {
-  enum class Method {
-    /// Each cell by itself, from the arrays.
-    cell_sums,
-    /// Neighbouring cells together, from a copy of their part of the signal.
-    tile_sums,
-    /// For an exact job: tiles, each of which takes the way that suits its values.
-    transform,
-    /// After those: marks the cells that non-finite numbers reach.
-    marks
-  };
+/// What the planner asks of a method.
+struct Request {
   /// It has the planned strides, and no data.
   math::Convolution job{};
-  Method method = Method::cell_sums;
-  Tiling tiling{};
+  /// The most bytes of workspace and of kept spectra together.
+  i64 memory_limit = 0;
+  /// The bytes of the caller's limit that an enclosing plan holds. `memory_limit` leaves them out.
+  i64 outer_bytes = 0;
+  /// Whether to use a method with tiles that can be transformed, or one with only direct sums.
+  bool transforms = false;
   /// The spectra of all filters are made once, and kept in the plan.
   bool keeps_spectra = false;
-  /// The workspace that one thread needs, or a GPU; and the most that there may be.
-  i64 workspace_bytes = 0;
-  i64 memory_limit = 0;
-
-  /// On a CPU: one tile is transformed together with its filter, whose spectrum is never stored.
-  bool pairs = false;
-  /// On a GPU: how many filters, and how many tiles, go through their passes together.
-  i64 filters_at_once = 1;
-  i64 tiles_at_once = 1;
-
-  /// For the cells that a transform leaves non-finite: see convolve/repair/rounds.hpp. A crew has a plane to
-  /// work in, the planes of its sums, and some for spectra.
-  struct Repair {
-    /// The spectra that a thread may keep from tile to tile: of the values, and of two kinds of count.
-    static constexpr i64 max_spectra = 3;
-    Tiling tiling{};
-    i64 spectra = 1;
-    i64 tile_bytes = 0;
-    /// On a GPU.
-    i64 concurrent_tiles = 1;
-  } repair{};
-
-  /// For exact tiles, whose `tiling` is that of the transforms modulo primes.
-  struct Exact {
-    ConvolutionMethod asked = ConvolutionMethod::automatic;
-    /// The memory is planned for this many primes, and no values of these types need more than the second.
-    int primes = 0;
-    int max_primes = 0;
-    ExactPrimes* list = nullptr;
-    /// The same cuts, in doubles.
-    Tiling fourier{};
-    math::exact::Policy policy{};
-    /// The way that ordinary values of these types take.
-    math::exact::Strategy usual = math::exact::Strategy::none;
-    /// That is a transform in doubles, which gives whole sums whatever the values.
-    bool is_settled = false;
-  } exact{};
-
-  /// For a job that clips: the recipe that gives the sums of one block of the result. The other members, but
-  /// for the job and its memory, are copies of that one's.
-  std::shared_ptr<const Convolution> block_sums{};
-  /// In that recipe: the memory of the block, which `memory_limit` leaves out.
-  i64 block_bytes = 0;
-
-  /// An exact program keeps spectra only where it has no limit, and makes them as it needs them.
-  [[nodiscard]] i64 kept_bytes() const {
-    return keeps_spectra && !job.exact ? tiling.count(job).filters * tiling.bytes() : 0;
-  }
+  /// The method that the caller named.
+  ConvolutionMethod asked = ConvolutionMethod::automatic;
+  /// For an exact job: the primes to plan memory for, or 0 for as many as ordinary values take.
+  int primes = 0;
 };
 
-/// On a GPU, a workspace starts with this many bytes of flags and of partial surveys.
+/// The base of each method's recipe. Such a recipe has `serves(request)`, and beside it stand its
+/// `convolve_planner::complete`, its `operator<<` and its overloads of `make_plan`.
+struct Method : Request {
+  /// The workspace that one thread needs, or a whole GPU.
+  i64 workspace_bytes = 0;
+  /// The spectra that are kept from run to run.
+  i64 kept_bytes = 0;
+};
+
+/// On a GPU, a workspace starts with this many bytes of flags.
 inline constexpr i64 flag_bytes = 256;
-inline constexpr i64 stats_bytes = 16 << 10;
 
-/// The most terms of a piece of direct sums on a CPU, and the memory of a thread that does them.
-inline constexpr i64 max_piece_taps = 256;
-i64 sum_memory(const Convolution& convolution);
-/// What direct sums in tiles multiply their weights by, and divide their sums by: see math::product_lift.
-double weight_lift(const Convolution& convolution);
+[[noreturn]] inline void fail_overflow(const math::Convolution& job) {
+  if (job.limbs > 0)
+    fail(ErrorCode::overflow, "a cell of the result does not fit ", job.limbs, " limbs; 3 hold any");
+  fail(ErrorCode::overflow, "a cell of the result does not fit ", job.result.type,
+       "; choose a wider or a float dtype");
+}
 
-/// On a CPU: the room in which a thread notes what its spectra are of.
-inline constexpr i64 label_bytes = 256;
-/// On a CPU: the memory in which a thread, or a team, transforms one tile; and that of each thread beside it.
-i64 tile_memory(const Tiling& tiling);
-i64 block_memory(const Tiling& tiling);
-/// That of a filter's spectrum, or of the strips that a paired filter has.
-i64 filter_memory(const Convolution& convolution);
-
-std::ostream& operator<<(std::ostream& stream, const Convolution& convolution);
+[[noreturn]] inline void fail_clipped_nan(Type result) {
+  fail(ErrorCode::invalid_value, "a cell of the result is nan, which no ", result,
+       " stands for, even with clip; choose a float dtype");
+}
 
 }  // namespace papilio::recipe

@@ -45,27 +45,41 @@ inline double tiles_of(const math::Axis& axis, const math::Cut& cut) {
   return static_cast<double>(divide_up(axis.length, cut.step));
 }
 
-/// The cost of what does not fit in memory: more than that of all that does, and less as it gets smaller.
-inline double oversize_cost(double bytes) { return 1e100 * bytes; }
+/// What a choice of tiles costs. Those that fit in memory come first, by their time. Those that do not follow
+/// by their size, which leads a search towards one that fits. The default is last, and stands for the
+/// impossible.
+struct Cost {
+  /// In nanoseconds, or `never` if it does not fit.
+  double time = never;
+  /// 0 if it fits.
+  double oversize_bytes = never;
+
+  static Cost of_time(double time) { return {time, 0}; }
+  static Cost oversize(double bytes) { return {never, bytes}; }
+  [[nodiscard]] bool fits() const { return time < never; }
+  bool operator<(const Cost& other) const {
+    return time < other.time || oversize_bytes < other.oversize_bytes;
+  }
+};
 
 /// One of the choices for each axis, which start with the smallest. It tries all choices of two axes at a
 /// time, until nothing gains. `cost` takes a span of pointers to choices.
-template <class Choice, class Cost>
-std::vector<const Choice*> cheapest(const std::vector<std::vector<Choice>>& choices, const Cost& cost) {
+template <class Choice, class CostOf>
+std::vector<const Choice*> cheapest(const std::vector<std::vector<Choice>>& choices, const CostOf& cost) {
   std::vector<const Choice*> best;
   std::vector<std::size_t> free;
   for (const std::vector<Choice>& each : choices) {
     if (each.size() > 1) free.push_back(best.size());
     best.push_back(each.data());
   }
-  double least = cost(std::span<const Choice* const>(best));
+  Cost least = cost(std::span<const Choice* const>(best));
   const auto try_pair = [&](std::size_t first, std::size_t second) {
     std::vector<const Choice*> tried = best;
     for (const Choice& one : choices[first]) {
       for (const Choice& other : first == second ? std::span(&one, 1) : std::span(choices[second])) {
         tried[first] = &one;
         tried[second] = &other;
-        if (const double found = cost(std::span<const Choice* const>(tried)); found < least) {
+        if (const Cost found = cost(std::span<const Choice* const>(tried)); found < least) {
           least = found;
           best = tried;
         }
@@ -74,7 +88,7 @@ std::vector<const Choice*> cheapest(const std::vector<std::vector<Choice>>& choi
   };
   if (free.size() == 1) try_pair(free[0], free[0]);
   for (bool gains = true; gains;) {
-    const double before = least;
+    const Cost before = least;
     for (std::size_t first = free.size(); first-- > 0;) {
       for (std::size_t second = first; second-- > 0;) try_pair(free[first], free[second]);
     }
@@ -83,22 +97,27 @@ std::vector<const Choice*> cheapest(const std::vector<std::vector<Choice>>& choi
   return best;
 }
 
-// Each of these completes a recipe that has its job, ring and limit, and returns the time that it expects, in
-// nanoseconds; or `never`; or, if no tile fits, an oversize_cost.
-double tile_for_vectors(recipe::Convolution& convolution, const Machine& machine);
-double tile_for_blocks(recipe::Convolution& convolution, const Machine& machine);
-double sum_in_vectors(recipe::Convolution& convolution, const Machine& machine);
-double sum_in_blocks(recipe::Convolution& convolution, const Machine& machine);
-/// For an exact job. The recipe also has the method that was asked for, and the primes or 0 for the usual.
-double tile_exactly(recipe::Convolution& convolution, const Machine& machine);
-double sum_exactly(recipe::Convolution& convolution, const Machine& machine);
+/// Whether sums of these inputs, which go to this type, are taken in float32.
+inline bool takes_float32(const math::Convolution& job) {
+  const auto fits = [](Type type) { return math::part_of(type) == Type::float32 || size_of(type) <= 2; };
+  return !job.exact && fits(job.signal.type) && fits(job.filter.type) && fits(job.result.type);
+}
 
-/// Each gives a tiling that has its cuts and ring a network: for a GPU, and for a CPU.
-void set_block_network(recipe::Tiling& tiling, const math::Convolution& job, const Machine& machine);
-void set_vector_network(recipe::Tiling& tiling, const math::Convolution& job, const Machine& machine);
+inline RingId ring_for(const math::Convolution& job) {
+  return takes_float32(job) ? rings::complex64 : rings::complex128;
+}
 
-/// Adds to a transform's recipe how its non-finite cells are redone.
-void add_repair(recipe::Convolution& convolution, const Machine& machine);
+/// The least limit, above one that falls short, at which `attempt` succeeds. It must do so with no limit.
+template <class Attempt>
+i64 min_limit(i64 short_of, const Attempt& attempt) {
+  i64 enough = 2 * short_of;
+  for (; !attempt(enough); enough *= 2) short_of = enough;
+  while (enough - short_of > 1) {
+    const i64 middle = short_of + (enough - short_of) / 2;
+    (attempt(middle) ? enough : short_of) = middle;
+  }
+  return enough;
+}
 
 /// Whether neighbours along the last axis lie apart in the signal, when those along another lie closer.
 inline bool is_strided(const math::Convolution& job) {

@@ -1,8 +1,16 @@
 // Plans a convolution that clips: block by block, sums in a wider type, which are then rounded and saturated.
-#include <utility>
+#include "convolve/blocks.hpp"
+#include "convolve/methods.hpp"
 
-#include "base/bytes.hpp"
-#include "convolve/choice.hpp"
+namespace papilio::recipe {
+
+std::ostream& operator<<(std::ostream& stream, const Clipped& convolution) {
+  return stream << "clipped to " << convolution.job.result.type << " in blocks of "
+                << cells_of(convolution.block_sums->common().job) << " cells, each by "
+                << *convolution.block_sums;
+}
+
+}  // namespace papilio::recipe
 
 namespace papilio::convolve_planner {
 namespace {
@@ -11,7 +19,7 @@ namespace {
 constexpr i64 vector_block_bytes = 8 << 20;
 constexpr i64 gpu_block_bytes = 256 << 20;
 /// Without a limit, a block is this many times as long as its margin, so that little work is done twice.
-constexpr i64 usual_margins = 16;
+constexpr i64 usual_halos = 16;
 
 /// The job that gives the sums, with no data yet.
 math::Convolution sums_of(math::Convolution job) {
@@ -23,22 +31,20 @@ math::Convolution sums_of(math::Convolution job) {
     return job;
   }
   job.rounds_to_integer = job.exact;
-  job.result.type = !job.exact && takes_float32(job) ? Type::float32 : Type::float64;
+  job.result.type = takes_float32(job) ? Type::float32 : Type::float64;
   return job;
 }
 
 /// Makes the sums of a block dense, and gives their bytes. On an axis that is cut, a block may start
 /// anywhere, so it is planned with its whole margin.
 i64 lay_out(math::Convolution& block, const math::Convolution& whole) {
-  i64 bytes = bytes_of(block.result.type) * std::max(block.limbs, 1);
-  for (int index = block.rank - 1; index >= 0; --index) {
+  for (int index = 0; index < block.rank; ++index) {
     math::Axis& axis = block.axes[index];
-    axis.result_stride = std::exchange(bytes, bytes * axis.length);
     if (axis.length == whole.axes[index].length) continue;
     axis.start = axis.filter - 1;
-    axis.signal = !axis.is_convolved() ? axis.length : std::max(axis.signal, axis.start + axis.length);
+    axis.signal = axis.is_convolved() ? std::max(axis.signal, axis.start + axis.length) : axis.length;
   }
-  return round_up(bytes, workspace_alignment) + recipe::flag_bytes;
+  return make_dense(block, math::Role::result) + recipe::flag_bytes;
 }
 
 bool has_all_filters(const math::Convolution& block, const math::Convolution& whole) {
@@ -48,31 +54,33 @@ bool has_all_filters(const math::Convolution& block, const math::Convolution& wh
 
 }  // namespace
 
-Choice choose_clipped(const math::Convolution& job, const Wish& wish, i64 limit, const Machine& machine) {
-  math::Convolution block = sums_of(job);
+double complete(recipe::Clipped& convolution, const Machine& machine) {
+  const math::Convolution& job = convolution.job;
+  const i64 limit = convolution.memory_limit + workspace_alignment;
+  recipe::Request request = static_cast<const recipe::Request&>(convolution);
+  math::Convolution& block = request.job = sums_of(job);
   const i64 usual_bytes = machine.kind == Machine::Kind::vectors ? vector_block_bytes : gpu_block_bytes;
-  while (lay_out(block, job) > usual_bytes && halve_result(block, usual_margins)) {
+  while (lay_out(block, job) > usual_bytes && halve_result(block, usual_halos)) {
   }
   // Half of a limit is left to the sums' own work, or all that can be.
   while (lay_out(block, job) > limit / 2 && halve_result(block, 1)) {
   }
   do {
-    const i64 bytes = lay_out(block, job);
-    if (bytes >= limit) continue;
-    Wish own = wish;
-    own.keeps_spectra = wish.keeps_spectra && has_all_filters(block, job);
-    Choice choice = choose(block, own, limit - bytes, machine);
-    if (choice.time >= never) continue;
-    choice.time *= static_cast<double>(recipe::cells_of(job)) / static_cast<double>(recipe::cells_of(block));
-    recipe::Convolution& recipe = choice.recipe;
-    recipe.block_bytes = bytes;
-    recipe.block_sums = std::make_shared<const recipe::Convolution>(recipe);
-    recipe.job = job;
-    recipe.workspace_bytes += bytes;
-    recipe.memory_limit += bytes;
-    return choice;
+    request.outer_bytes = lay_out(block, job);
+    if (request.outer_bytes >= limit) continue;
+    request.memory_limit = convolution.memory_limit - request.outer_bytes;
+    request.keeps_spectra = convolution.keeps_spectra && has_all_filters(block, job);
+    std::optional<Candidate> sums = choose(request, machine);
+    if (!sums) continue;
+    convolution.block_sums = std::make_shared<const recipe::Convolution>(std::move(sums->recipe));
+    const recipe::Method& inner = convolution.block_sums->common();
+    convolution.keeps_spectra = inner.keeps_spectra;
+    convolution.kept_bytes = inner.kept_bytes;
+    convolution.workspace_bytes = inner.workspace_bytes + inner.outer_bytes;
+    return sums->time *
+           (static_cast<double>(recipe::cells_of(job)) / static_cast<double>(recipe::cells_of(block)));
   } while (halve_result(block, 1));
-  return {};
+  return never;
 }
 
 }  // namespace papilio::convolve_planner

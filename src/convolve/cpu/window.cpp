@@ -2,6 +2,8 @@
 #include "convolve/cpu/window.hpp"
 
 #include "base/bytes.hpp"
+#include "convolve/exact/input_stats.hpp"
+#include "convolve/exact/integers.hpp"
 
 namespace papilio::cpu {
 
@@ -30,7 +32,7 @@ Window::Window(const TileFormat& format, const math::Tile& tile, Role role, cons
       is_there_ = move(data_, side, 0) && is_there_;
     }
   }
-  if (format.kind == TileFormat::Kind::right_angle) fold_ = spans_[0].points /= 2;
+  if (format.kind == TileFormat::Kind::right_angle) half_cells_ = spans_[0].points /= 2;
 
   const math::Range range = math::range_of(operand_.type);
   const Type type = math::part_of(operand_.type);
@@ -132,7 +134,7 @@ math::Index Window::index_of(i64 point, int half) const {
   math::Index at = tile_.at;
   for (int axis = rank_ - 1; axis >= 0; point /= spans_[axis--].points) {
     const Span& span = spans_[axis];
-    at.on[span.axis] = span.corner + point % span.points + (axis == 0 ? half * fold_ : 0);
+    at.on[span.axis] = span.corner + point % span.points + (axis == 0 ? half * half_cells_ : 0);
   }
   return at;
 }

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "convolve/cpu/routines.hpp"
-#include "convolve/methods.hpp"
+#include "convolve/recipe.hpp"
 #include "device/cpu/processor.hpp"
 #include "network/cpu/routines.hpp"
 
@@ -124,8 +124,8 @@ class Window {
       }
       for (int half = 0; half < format_.halves(); ++half) {
         char* data = inner;
-        const bool present = (rank_ == 1 || move(data, spans_[0], rest + half * fold_)) && is_there;
-        const i64 x = column + (rank_ == 1 ? half * fold_ : 0);
+        const bool present = (rank_ == 1 || move(data, spans_[0], rest + half * half_cells_)) && is_there;
+        const i64 x = column + (rank_ == 1 ? half * half_cells_ : 0);
         const i64 begin = std::clamp<i64>(row().begin - x, 0, piece);
         const i64 end = present ? std::clamp(row().end - x, begin, piece) : begin;
         visit(Line{data, row().corner + x, begin, end, piece, offset, half});
@@ -145,7 +145,7 @@ class Window {
   std::array<Span, math::max_axes> spans_;
   std::array<i64, math::max_axes> ends_;
   /// Cells from the first half to the second.
-  i64 fold_ = 0;
+  i64 half_cells_ = 0;
   /// For each half: its part of a cell, and what happens to that.
   std::array<int, 2> parts_{};
   std::array<Staging, 2> stagings_{};

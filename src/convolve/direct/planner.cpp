@@ -1,13 +1,41 @@
 // Plans direct sums.
 #include <cmath>
 
+#include "base/bytes.hpp"
+#include "convolve/direct/recipe.hpp"
 #include "convolve/direct/stencil.hpp"
 #include "convolve/tiling.hpp"
 
+namespace papilio::recipe {
+
+i64 sum_memory(const DirectSums& convolution) {
+  const Tiling& tiling = convolution.tiling;
+  i64 results = 1;
+  for (const math::Cut& cut : tiling.cuts) results *= cut.step;
+  // Each part has its signal, its sums and their errors.
+  const i64 cells = math::parts_of(convolution.job) * (tiling.cells() + 2 * results);
+  return round_up(cells * bytes_of(tiling.real_type()), workspace_alignment);
+}
+
+double weight_lift(const DirectSums& convolution) {
+  // One product is rounded once, and a narrower result cannot tell what underflows.
+  const Type working = convolution.tiling.real_type();
+  const bool may_lose = math::part_of(convolution.job.result.type) == working &&
+                        taps_of(convolution.job) * math::parts_of(convolution.job) > 1;
+  return may_lose ? math::product_lift(working) : 1;
+}
+
+std::ostream& operator<<(std::ostream& stream, const DirectSums& convolution) {
+  const Tiling& tiling = convolution.tiling;
+  if (tiling.cuts.empty()) return stream << "direct sums in float64\n";
+  return stream << "direct sums in " << tiling.real_type() << ", tiles of " << tiling.shape(&math::Cut::step)
+                << '\n';
+}
+
+}  // namespace papilio::recipe
+
 namespace papilio::convolve_planner {
 namespace {
-
-using Method = recipe::Convolution::Method;
 
 /// The longest row of a tile, and the packets that a row should have at least.
 constexpr i64 row_bytes = 4096;
@@ -51,9 +79,7 @@ bool may_add_plainly(const math::Convolution& job, Type working) {
   return recipe::terms_of(job) <= 4 * std::log2(full + 2) * slack;
 }
 
-}  // namespace
-
-double sum_in_vectors(recipe::Convolution& convolution, const Machine& machine) {
+double sum_in_vectors(recipe::DirectSums& convolution, const Machine& machine) {
   const math::Convolution& job = convolution.job;
   const int last = job.rank - 1;
   if (job.axes[last].is_per_item()) return never;
@@ -94,7 +120,6 @@ double sum_in_vectors(recipe::Convolution& convolution, const Machine& machine) 
     closed[widest] = memory() > room || (widest == last && cuts[last].step * bytes > row_bytes);
     if (closed[widest]) cuts[widest] = before;
   }
-  convolution.method = Method::tile_sums;
   convolution.workspace_bytes = memory();
 
   const CpuRates::DirectSums& rates = machine.cpu_rates().direct;
@@ -118,7 +143,7 @@ double sum_in_vectors(recipe::Convolution& convolution, const Machine& machine) 
          (job.interpolates ? redone_share * cells_of(job) * recipe::terms_of(job) * rates.scalar_term : 0);
 }
 
-double sum_in_blocks(recipe::Convolution& convolution, const Machine& machine) {
+double sum_in_blocks(recipe::DirectSums& convolution, const Machine& machine) {
   const math::Convolution& job = convolution.job;
   const GpuRates::DirectSums& rates = machine.gpu_rates().direct;
   const double launch_cost = machine.gpu_rates().launch;
@@ -160,9 +185,15 @@ double sum_in_blocks(recipe::Convolution& convolution, const Machine& machine) {
   const double by_tiles = launch_cost + (job.interpolates ? redone_share * by_cells : 0) +
                           std::max(blocks, 1.0) * std::hypot(compute, traffic);
   if (by_cells < by_tiles) return by_cells;
-  convolution.method = Method::tile_sums;
   convolution.tiling = tiling;
   return by_tiles;
+}
+
+}  // namespace
+
+double complete(recipe::DirectSums& convolution, const Machine& machine) {
+  convolution.tiling.network.ring = ring_for(convolution.job);
+  return (machine.kind == Machine::Kind::vectors ? sum_in_vectors : sum_in_blocks)(convolution, machine);
 }
 
 }  // namespace papilio::convolve_planner

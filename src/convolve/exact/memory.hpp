@@ -1,12 +1,12 @@
 // The memory that exact tiles take, which grows with their primes.
 #pragma once
 
-#include "convolve/recipe.hpp"
+#include "convolve/exact/recipe.hpp"
 
 namespace papilio::recipe {
 
 struct ExactMemory {
-  explicit ExactMemory(const Convolution& convolution);
+  explicit ExactMemory(const ExactTiles& convolution);
 
   /// On a CPU, the zeros on either side of a plane. Sums reach into them from a run of cells.
   static constexpr i64 run_cells = 256;
@@ -16,7 +16,7 @@ struct ExactMemory {
   static constexpr i64 stats_bytes = sizeof(math::exact::InputStats<double>);
   static constexpr i64 stats_block_cells = 1 << 14;
 
-  const Convolution& convolution;
+  const ExactTiles& convolution;
   i64 cells;
   int parts;
   /// The planes of doubles that hold an input of a tile.
@@ -27,10 +27,10 @@ struct ExactMemory {
   /// On a CPU: the filter's spectra are kept from tile to tile, or from run to run.
   bool retains;
   /// On a GPU: the blocks that survey a tile.
-  i64 block_stats;
+  i64 stats_blocks;
 
-  [[nodiscard]] bool may_transform() const { return convolution.exact.asked != ConvolutionMethod::direct; }
-  [[nodiscard]] bool may_estimate() const { return convolution.exact.asked == ConvolutionMethod::automatic; }
+  [[nodiscard]] bool may_transform() const { return convolution.asked != ConvolutionMethod::direct; }
+  [[nodiscard]] bool may_estimate() const { return convolution.asked == ConvolutionMethod::automatic; }
 
   /// On a CPU: the rows of a filter, and the length of each in whole packets.
   [[nodiscard]] i64 filter_rows() const;
@@ -41,7 +41,7 @@ struct ExactMemory {
   [[nodiscard]] i64 thread_bytes() const;
 
   /// On a GPU: for each tile of a round; and for a tile, or a filter, in each way.
-  [[nodiscard]] i64 round_bytes() const { return state_bytes + 2 * block_stats * stats_bytes + slots * 8; }
+  [[nodiscard]] i64 round_bytes() const { return state_bytes + 2 * stats_blocks * stats_bytes + slots * 8; }
   [[nodiscard]] i64 sums_bytes() const { return parts * (cells + listed + 1) * 8; }
   [[nodiscard]] i64 primes_bytes(int primes) const { return parts * primes * convolution.tiling.bytes(); }
   [[nodiscard]] i64 stage_bytes(int primes) const;

@@ -1,13 +1,10 @@
 // Runs exact tiles: trims the inputs' zero margins, finds room for the primes, and marks non-finite cells.
-#include "convolve/exact/plan.hpp"
-
 #include <cmath>
 #include <mutex>
 
 #include "base/bytes.hpp"
-#include "convolve/clip/plan.hpp"
-#include "convolve/methods.hpp"
-#include "convolve/planner.hpp"
+#include "convolve/exact/recipe.hpp"
+#include "convolve/repair/recipe.hpp"
 
 namespace papilio {
 namespace {
@@ -48,16 +45,15 @@ bool reads_all(const math::Convolution& job) {
   });
 }
 
-class ExactProgram final : public recipe::ConvolutionProgram {
+class AdaptivePlan final : public MethodPlan {
  public:
-  ExactProgram(const detail::Backend& backend, const recipe::Convolution& convolution)
+  AdaptivePlan(const detail::Backend& backend, const recipe::ExactTiles& convolution)
       : backend_(backend), whole_(std::make_shared<Prepared>(backend, convolution)) {}
 
   [[nodiscard]] i64 own_table_bytes() const override {
     const std::scoped_lock lock(mutex_);
-    i64 bytes = 0;
-    for (const auto& each : {whole_, other_, marks_}) bytes += each ? each->program->table_bytes() : 0;
-    return bytes;
+    return whole_->plan->table_bytes() + (other_ ? other_->plan->table_bytes() : 0) +
+           (repair_ ? repair_->table_bytes() : 0);
   }
 
   void run(const math::Convolution& job, const Run& run) const override {
@@ -69,20 +65,20 @@ class ExactProgram final : public recipe::ConvolutionProgram {
     if (has_cells) {
       do {
         const int primes = std::exchange(outcome.wanted_primes, 0);
-        tiles_for(part, is_trimmed, primes, run.taken_bytes)->program->run(part, run);
+        tiles_for(part, is_trimmed, primes, run.taken_bytes)->plan->run(part, run);
       } while (outcome.wanted_primes > 0);
     }
     // A zero that was trimmed may meet an infinity that no tile has read.
     const bool has_read_all = !is_trimmed || (has_cells && reads_all(part));
-    if (!job.has_integers && (outcome.non_finite || !has_read_all)) mark(job, run);
+    if (!job.has_integers && (outcome.non_finite || !has_read_all)) repair(job, run);
   }
 
  private:
   struct Prepared {
-    Prepared(const detail::Backend& backend, recipe::Convolution convolution)
-        : recipe(std::move(convolution)), program(backend.prepare(recipe)) {}
-    recipe::Convolution recipe;
-    std::unique_ptr<recipe::ConvolutionProgram> program;
+    Prepared(const detail::Backend& backend, recipe::ExactTiles convolution)
+        : recipe(std::move(convolution)), plan(backend.prepare(recipe)) {}
+    recipe::ExactTiles recipe;
+    std::unique_ptr<recipe::ExactTilePlan> plan;
   };
 
   /// Its cells may lie outside its full result.
@@ -93,9 +89,9 @@ class ExactProgram final : public recipe::ConvolutionProgram {
     double signal = 1;
     for (const math::Axis& axis : recipe::axes_of(job))
       signal *= axis.is_convolved() ? static_cast<double>(axis.signal) : 1;
-    crop(job, Role::filter, whole_->program->find_box(job, Role::filter, run.stream));
+    crop(job, Role::filter, whole_->plan->find_box(job, Role::filter, run.stream));
     if (job.boundary == math::Boundary::zero && signal <= max_trimmed_ratio * taps)
-      crop(job, Role::signal, whole_->program->find_box(job, Role::signal, run.stream));
+      crop(job, Role::signal, whole_->plan->find_box(job, Role::signal, run.stream));
     return job;
   }
 
@@ -143,31 +139,35 @@ class ExactProgram final : public recipe::ConvolutionProgram {
   [[nodiscard]] std::shared_ptr<const Prepared> tiles_for(const math::Convolution& job, bool is_trimmed,
                                                           int primes, i64 taken_bytes) const {
     const std::scoped_lock lock(mutex_);
-    const auto serves = [&](const recipe::Convolution& recipe) {
-      return recipe.exact.primes >= primes && recipe.workspace_bytes + taken_bytes <= recipe.memory_limit;
+    const auto serves = [&](const recipe::ExactTiles& recipe) {
+      return recipe.primes >= primes && recipe.workspace_bytes + taken_bytes <= recipe.memory_limit;
     };
     if (other_ && is_alike(other_->recipe.job, job) && serves(other_->recipe)) return other_;
     if (!is_trimmed && primes == 0) return whole_;
     return other_ = std::make_shared<Prepared>(
-               backend_, convolve_planner::plan_again(whole_->recipe, job,
-                                                      primes > 0 ? primes : whole_->recipe.exact.primes,
-                                                      taken_bytes, backend_.machine()));
+               backend_,
+               convolve_planner::plan_again(whole_->recipe, job, primes > 0 ? primes : whole_->recipe.primes,
+                                            taken_bytes, backend_.machine()));
   }
 
-  void mark(const math::Convolution& job, const Run& run) const {
-    std::shared_ptr<const Prepared> marks;
+  /// Tiles take non-finite numbers as zeros. This overwrites the cells that such numbers reach.
+  void repair(const math::Convolution& job, const Run& run) const {
+    std::shared_ptr<const Plan<math::Convolution>> plan;
     {
       const std::scoped_lock lock(mutex_);
       const i64 limit = whole_->recipe.memory_limit - run.taken_bytes;
-      if (!marks_ || marks_->recipe.memory_limit > limit) {
-        marks_ = std::make_shared<Prepared>(
-            backend_, convolve_planner::plan_marks(whole_->recipe.job, limit, backend_.machine()));
+      if (!repair_ || repair_limit_ > limit) {
+        repair_ =
+            backend_.prepare(convolve_planner::plan_repair(whole_->recipe.job, limit, 0, backend_.machine()));
+        repair_limit_ = limit;
       }
-      marks = marks_;
+      plan = repair_;
     }
-    const i64 bytes = marks->program->workspace_bytes();
+    const i64 bytes = plan->workspace_bytes();
     const detail::Borrowed memory(backend_, bytes, run.stream);
-    marks->program->run(job, {run.stream, memory.data(), run.progress.part(1, 1, 0)});
+    plan->run(job,
+              {.stream = run.stream, .workspace = memory.data(), .progress = run.progress.part(1, 1, 0)});
+    backend_.synchronize(run.stream);  // The plan's tables may be given back next.
     run.outcome->join({.bytes = bytes});
   }
 
@@ -175,18 +175,16 @@ class ExactProgram final : public recipe::ConvolutionProgram {
   std::shared_ptr<const Prepared> whole_;
   mutable std::mutex mutex_;
   mutable std::shared_ptr<const Prepared> other_;
-  mutable std::shared_ptr<const Prepared> marks_;
+  mutable std::shared_ptr<const Plan<math::Convolution>> repair_;
+  mutable i64 repair_limit_ = 0;
   mutable std::shared_ptr<std::byte> zeros_;
 };
 
 }  // namespace
 
-std::unique_ptr<recipe::ConvolutionProgram> prepare_convolution(const detail::Backend& backend,
-                                                                const recipe::Convolution& convolution) {
-  if (convolution.block_sums) return prepare_clipped(backend, convolution);
-  if (!convolution.job.exact || convolution.method != recipe::Convolution::Method::transform)
-    return backend.prepare(convolution);
-  return std::make_unique<ExactProgram>(backend, convolution);
+std::unique_ptr<MethodPlan> recipe::prepare_method(const detail::Backend& backend,
+                                                   const ExactTiles& convolution) {
+  return std::make_unique<AdaptivePlan>(backend, convolution);
 }
 
 }  // namespace papilio

@@ -3,9 +3,27 @@
 
 #include "convolve/exact/memory.hpp"
 #include "convolve/exact/primes.hpp"
-#include "convolve/planner.hpp"
+#include "convolve/overlap_save/recipe.hpp"
 #include "convolve/tiling.hpp"
 #include "network/twiddles.hpp"
+
+namespace papilio::recipe {
+
+std::ostream& operator<<(std::ostream& stream, const ExactSums& /*convolution*/) {
+  return stream << "exact direct sums\n";
+}
+
+std::ostream& operator<<(std::ostream& stream, const ExactTiles& convolution) {
+  const Tiling& tiling = convolution.tiling;
+  const i64 tiles = tiling.count(convolution.job).all();
+  stream << "exact, " << tiles << (tiles == 1 ? " tile of " : " tiles of ") << tiling.shape(&math::Cut::tile);
+  if (convolution.asked == ConvolutionMethod::direct) return stream << ", by direct sums\n";
+  if (convolution.asked != ConvolutionMethod::transform) stream << ", by the way that suits each";
+  return stream << ", with primes under 2^" << (tiling.network.ring == rings::float50 ? 50 : 31) << '\n'
+                << tiling.network;
+}
+
+}  // namespace papilio::recipe
 
 namespace papilio::convolve_planner {
 namespace {
@@ -48,12 +66,12 @@ double fourier_error(const recipe::Network& network, const Machine& machine) {
   return (3 * each + product + 2) * 1.001;
 }
 
-void set_policy(recipe::Convolution& convolution, const Machine& machine) {
+void set_policy(recipe::ExactTiles& convolution, const Machine& machine) {
   const math::Convolution& job = convolution.job;
   const recipe::ExactMemory memory(convolution);
   const ExactRates& rates = machine.exact_rates();
   const bool vectors = machine.kind == Machine::Kind::vectors;
-  Policy& policy = convolution.exact.policy;
+  Policy& policy = convolution.policy;
   policy.target = math::exact::target_of(job);
   policy.parts = memory.parts;
   policy.result_is_integer = math::is_integer(job.result.type);
@@ -64,7 +82,7 @@ void set_policy(recipe::Convolution& convolution, const Machine& machine) {
   if (memory.may_estimate() && !policy.result_is_integer)
     policy.cut_primes =
         static_cast<int>(std::ceil((2 * precision + spare_truncated_bits) / policy.prime_bits));
-  policy.fourier_error = std::log2(fourier_error(convolution.exact.fourier.network, machine)) - 53;
+  policy.fourier_error = std::log2(fourier_error(convolution.fourier.network, machine)) - 53;
 
   // A filter's transforms are shared by its tiles.
   const double share = 1 + 0.5 / static_cast<double>(convolution.tiling.count(job).tiles);
@@ -75,7 +93,7 @@ void set_policy(recipe::Convolution& convolution, const Machine& machine) {
   };
   policy.fourier_time = never;
   if (memory.may_estimate() && (vectors || job.limbs == 0)) {
-    policy.fourier_time = transform_time(convolution.exact.fourier, memory.parts * rates.fourier_level,
+    policy.fourier_time = transform_time(convolution.fourier, memory.parts * rates.fourier_level,
                                          memory.parts * rates.rounding / 2);
   }
   policy.prime_time = memory.may_transform()
@@ -84,7 +102,7 @@ void set_policy(recipe::Convolution& convolution, const Machine& machine) {
   policy.rounding_time = rates.rounding;
   policy.pair_time = rates.prime_pair;
 
-  const bool may_sum = convolution.exact.asked != ConvolutionMethod::transform;
+  const bool may_sum = convolution.asked != ConvolutionMethod::transform;
   policy.sums_time = may_sum ? policy.points * rates.listing : never;
   // On a CPU, a run of cells passes over the numbers that lie too far before it, or after it.
   const int first = convolution.tiling.first_axis();
@@ -124,9 +142,9 @@ math::exact::ExponentRange largest_range(Type type, double count) {
 }
 
 /// Sets the workspace for the recipe's primes. Returns whether that fits.
-bool set_memory(recipe::Convolution& convolution, const Machine& machine) {
+bool set_memory(recipe::ExactTiles& convolution, const Machine& machine) {
   const recipe::ExactMemory memory(convolution);
-  const int primes = convolution.exact.primes;
+  const int primes = convolution.primes;
   if (machine.kind == Machine::Kind::vectors) {
     convolution.workspace_bytes =
         memory.filter_bytes(primes) + memory.tile_bytes(primes) + memory.thread_bytes();
@@ -135,30 +153,29 @@ bool set_memory(recipe::Convolution& convolution, const Machine& machine) {
     const i64 fixed = 2 * recipe::ExactMemory::state_bytes + memory.stage_bytes(primes);
     const i64 room = std::clamp<i64>((convolution.memory_limit - fixed) / 4, 0, round_bytes);
     convolution.tiles_at_once = std::clamp<i64>(room / memory.round_bytes(), 1, count.all());
-    convolution.filters_at_once = std::clamp<i64>(
-        std::min(convolution.tiles_at_once / count.tiles, room / convolution.exact.fourier.bytes()), 1,
-        count.filters);
+    convolution.filters_at_once =
+        std::clamp<i64>(std::min(convolution.tiles_at_once / count.tiles, room / convolution.fourier.bytes()),
+                        1, count.filters);
     convolution.workspace_bytes = fixed + convolution.tiles_at_once * memory.round_bytes() +
-                                  (convolution.filters_at_once - 1) * convolution.exact.fourier.bytes();
+                                  (convolution.filters_at_once - 1) * convolution.fourier.bytes();
   }
   if (convolution.workspace_bytes > convolution.memory_limit) return false;
   if (convolution.job.has_integers) return true;
-  const i64 least = plan_marks(convolution.job, 0, machine).workspace_bytes;
+  const i64 least = plan_repair(convolution.job, 0, 0, machine).workspace_bytes;
   convolution.workspace_bytes = std::max(convolution.workspace_bytes, least);
   return least <= convolution.memory_limit;
 }
 
 /// Completes a recipe that has its cuts, and gives its time.
-double complete(recipe::Convolution& convolution, const Machine& machine) {
+double complete_for_cuts(recipe::ExactTiles& convolution, const Machine& machine) {
   const math::Convolution& job = convolution.job;
-  recipe::Convolution::Exact& exact = convolution.exact;
   const bool vectors = machine.kind == Machine::Kind::vectors;
   choose_primes(convolution, machine);
   convolution.keeps_spectra = convolution.keeps_spectra && vectors &&
                               convolution.memory_limit > no_limit / 2 &&
                               convolution.tiling.count(job).filters == 1;
-  exact.fourier = {convolution.tiling.cuts, {.ring = rings::complex128}, math::parts_of(job) == 1};
-  for (recipe::Tiling* const tiling : {&convolution.tiling, &exact.fourier})
+  convolution.fourier = {convolution.tiling.cuts, {.ring = rings::complex128}, math::parts_of(job) == 1};
+  for (recipe::Tiling* const tiling : {&convolution.tiling, &convolution.fourier})
     (vectors ? set_vector_network : set_block_network)(*tiling, job, machine);
   // Only the first step of all has narrow inputs, and a twiddle of 1 narrows those of the others.
   for (recipe::Step& step : std::span(convolution.tiling.network.steps).subspan(1))
@@ -166,23 +183,23 @@ double complete(recipe::Convolution& convolution, const Machine& machine) {
   set_policy(convolution, machine);
 
   const auto tiles = static_cast<double>(convolution.tiling.count(job).all());
-  const Policy& policy = exact.policy;
+  const Policy& policy = convolution.policy;
   const math::exact::ExponentRange signal = usual_range(job.signal.type, policy.points * policy.parts);
   const math::exact::ExponentRange filter = usual_range(job.filter.type, policy.terms);
   const math::exact::Chooser chooser(policy, signal, filter,
                                      static_cast<double>(recipe::cells_of(job)) / tiles);
   const math::exact::TilePlan usual = chooser.after(math::exact::Strategy::none);
-  exact.usual = usual.strategy;
+  convolution.usual = usual.strategy;
   if (job.has_integers && job.fill.re == 0 && usual.strategy == math::exact::Strategy::fourier) {
     const math::exact::ExponentRange max_signal = largest_range(job.signal.type, policy.points);
     const math::exact::ExponentRange max_filter = largest_range(job.filter.type, policy.terms);
     const math::exact::TilePlan worst =
         math::exact::Chooser(policy, max_signal, max_filter, policy.points).after({});
-    exact.is_settled = worst.snap != 0 && worst.bound < worst.slack;
+    convolution.is_settled = worst.snap != 0 && worst.bound < worst.slack;
   }
-  exact.primes =
-      std::clamp(exact.primes > 0 ? exact.primes : chooser.after(math::exact::Strategy::cells).primes, 1,
-                 exact.max_primes);
+  convolution.primes = std::clamp(
+      convolution.primes > 0 ? convolution.primes : chooser.after(math::exact::Strategy::cells).primes, 1,
+      convolution.max_primes);
   if (!set_memory(convolution, machine)) return never;
   const ExactRates& rates = machine.exact_rates();
   const double reading = rates.stats * policy.points * policy.parts * stride_penalty(job, 64, 4);
@@ -190,39 +207,35 @@ double complete(recipe::Convolution& convolution, const Machine& machine) {
 }
 
 /// Whether a limit leaves tiles so little larger than the filter that it is better refused.
-bool is_starved(const recipe::Convolution& planned, recipe::Convolution start, double time,
+bool is_starved(const recipe::ExactTiles& planned, recipe::ExactTiles start, double time,
                 const Machine& machine) {
-  const double points =
-      planned.exact.policy.points * static_cast<double>(planned.tiling.count(planned.job).all());
+  const double points = planned.policy.points * static_cast<double>(planned.tiling.count(planned.job).all());
   if (start.memory_limit == no_limit ||
       points < slowest_fit * static_cast<double>(recipe::cells_of(planned.job)))
     return false;
   start.memory_limit = no_limit;
-  return time > slowest_fit * tile_exactly(start, machine);
+  return time > slowest_fit * complete(start, machine);
 }
 
 }  // namespace
 
-double tile_exactly(recipe::Convolution& convolution, const Machine& machine) {
+double complete(recipe::ExactTiles& convolution, const Machine& machine) {
   const math::Convolution& job = convolution.job;
   if (!job.axes[job.rank - 1].is_convolved()) return never;
-  const recipe::Convolution start = convolution;
+  const recipe::ExactTiles start = convolution;
   // The tiles are those of a transform in doubles that has a part of the memory.
   for (i64 limit = start.memory_limit / 2;;) {
-    recipe::Convolution model{.job = job, .memory_limit = limit};
-    model.tiling = {.network = {.ring = rings::complex128}, .right_angle = math::parts_of(job) == 1};
-    const double time =
-        (machine.kind == Machine::Kind::vectors ? tile_for_vectors : tile_for_blocks)(model, machine);
-    if (time >= oversize_cost(1)) return never;
+    recipe::OverlapSave model{{{.job = job, .memory_limit = limit}}};
+    if (choose_tiles(model, machine) == never) return never;
     convolution = start;
     convolution.tiling.cuts = model.tiling.cuts;
-    if (const double found = complete(convolution, machine); found < never)
+    if (const double found = complete_for_cuts(convolution, machine); found < never)
       return is_starved(convolution, start, found, machine) ? never : found;
     limit = std::min(limit / 2, 2 * model.tiling.bytes());
   }
 }
 
-double sum_exactly(recipe::Convolution& convolution, const Machine& machine) {
+double complete(recipe::ExactSums& convolution, const Machine& machine) {
   const math::Convolution& job = convolution.job;
   const ExactRates& rates = machine.exact_rates();
   const double terms = recipe::terms_of(job) * math::parts_of(job) * math::parts_of(job);
@@ -232,6 +245,28 @@ double sum_exactly(recipe::Convolution& convolution, const Machine& machine) {
   convolution.workspace_bytes = recipe::flag_bytes;
   return 3 * machine.gpu_rates().launch + std::max(cells / machine.processors, busy_threads) * (terms + 4) *
                                               machine.gpu_rates().direct.exact_thread_term;
+}
+
+recipe::ExactTiles plan_again(const recipe::ExactTiles& like, const math::Convolution& job, int primes,
+                              i64 taken_bytes, const Machine& machine) {
+  const auto attempt = [&](i64 limit) {
+    recipe::ExactTiles tiles{{static_cast<const recipe::Request&>(like)}};
+    tiles.job = job;
+    tiles.primes = primes;
+    tiles.memory_limit = limit - taken_bytes - workspace_alignment;
+    return complete(tiles, machine) < never ? std::optional(std::move(tiles)) : std::nullopt;
+  };
+  const i64 limit = like.memory_limit + workspace_alignment;
+  std::optional<recipe::ExactTiles> found = attempt(limit);
+  if (!found) {
+    // Under `clip` the block of sums grows with the limit, up to half of it.
+    const i64 own = min_limit(limit, attempt);
+    const i64 block = like.outer_bytes > 0 ? std::max(like.outer_bytes, own) : 0;
+    fail(ErrorCode::invalid_value, "max_memory is ", limit + like.outer_bytes, " bytes, but with the ",
+         primes, " primes that its values take, this convolution needs at least ", own + block);
+  }
+  found->memory_limit = like.memory_limit;
+  return *std::move(found);
 }
 
 }  // namespace papilio::convolve_planner

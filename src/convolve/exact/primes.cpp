@@ -48,19 +48,18 @@ int max_bits(const math::Convolution& job, math::Role role) {
 
 }  // namespace
 
-void choose_primes(recipe::Convolution& convolution, const Machine& machine) {
+void choose_primes(recipe::ExactTiles& convolution, const Machine& machine) {
   const math::Convolution& job = convolution.job;
-  recipe::Convolution::Exact& exact = convolution.exact;
   // The last bit covers the excess of the logarithms.
   const double bits = max_bits(job, math::Role::signal) + max_bits(job, math::Role::filter) +
                       std::log2(recipe::taps_of(job) * math::parts_of(job)) + math::exact::spare_bits + 1;
   const auto suffices = [&](RingId ring, int root_bits) {
     convolution.tiling.network.ring = ring;
-    exact.list = &list_of(ring, root_bits);
-    exact.max_primes = 0;
-    for (const u64 prime : exact.list->primes()) {
-      exact.policy.prime_bits = std::log2(static_cast<double>(prime)) - 0x1p-30;
-      if (++exact.max_primes * exact.policy.prime_bits >= bits) return true;
+    convolution.list = &list_of(ring, root_bits);
+    convolution.max_primes = 0;
+    for (const u64 prime : convolution.list->primes()) {
+      convolution.policy.prime_bits = std::log2(static_cast<double>(prime)) - 0x1p-30;
+      if (++convolution.max_primes * convolution.policy.prime_bits >= bits) return true;
     }
     return false;
   };

@@ -2,6 +2,7 @@
 // in passes through a workspace.
 #include <cmath>
 
+#include "convolve/overlap_save/recipe.hpp"
 #include "convolve/tiling.hpp"
 
 namespace papilio::convolve_planner {
@@ -83,16 +84,16 @@ struct PassBits {
 
 class Model {
  public:
-  Model(const math::Convolution& job, const recipe::Convolution& convolution, const Machine& machine)
+  Model(const math::Convolution& job, const recipe::OverlapSave& convolution, const Machine& machine)
       : job_(job),
         convolution_(convolution),
         machine_(machine),
         point_bytes_(point_bytes_of(convolution.tiling.network.ring)),
-        most_(machine.block_bits(point_bytes_)) {}
+        max_block_bits_(machine.block_bits(point_bytes_)) {}
 
   struct Choice {
     std::vector<PassBits> passes{};
-    double time = never;
+    Cost cost{};
   };
 
   [[nodiscard]] Choice choose(std::span<const Cut* const> cuts) const {
@@ -100,14 +101,14 @@ class Model {
     if (bits.total() < min_bits || bits.total() > max_tile_bits) return {};
     // An exact tile also has a network in doubles, of half as many points.
     if (job_.exact && (bits.cell_bits() <= min_bits || bits.cell_bits() > max_exact_bits)) return {};
-    const int block = std::min({most_, bits.total(), log2_down(pass_bytes / point_bytes_)});
+    const int block = std::min({max_block_bits_, bits.total(), log2_down(pass_bytes / point_bytes_)});
     const int strided = block - log2_down(line_bytes / point_bytes_);
     const int usual = std::max(
         strided, bits.total() - strided * static_cast<int>(divide_up(bits.total() - block, strided)));
     Choice best;
     // A last pass of whole rows lets all before it leave out the columns that hold only zeros.
-    for (int last : {bits.total() <= most_ ? bits.total() : usual, log2_down(cuts.back()->tile)}) {
-      if (last > std::min(most_, bits.total())) continue;
+    for (int last : {bits.total() <= max_block_bits_ ? bits.total() : usual, log2_down(cuts.back()->tile)}) {
+      if (last > std::min(max_block_bits_, bits.total())) continue;
       last = std::max(last, bits.items() > 0 ? min_bits : 1);
       while (bits.steps(0, last) > max_steps) --last;
       if (last <= bits.items() || (bits.items() > 0 && last < min_bits)) continue;
@@ -118,17 +119,17 @@ class Model {
       }
       passes.push_back({bits.items(), last, bits.items() > 0 ? last : std::max(last, block)});
       if (std::ranges::any_of(passes, [](const PassBits& pass) { return pass.bits < min_bits; })) continue;
-      if (const double time = time_of(cuts, bits, passes); time < best.time) best = {passes, time};
+      if (const Cost cost = cost_of(cuts, bits, passes); cost < best.cost) best = {passes, cost};
       if (passes.size() == 1) break;
     }
     return best;
   }
 
-  double operator()(std::span<const Cut* const> cuts) const { return choose(cuts).time; }
+  Cost operator()(std::span<const Cut* const> cuts) const { return choose(cuts).cost; }
 
  private:
-  [[nodiscard]] double time_of(std::span<const Cut* const> cuts, const Bits& bits,
-                               const std::vector<PassBits>& passes) const {
+  [[nodiscard]] Cost cost_of(std::span<const Cut* const> cuts, const Bits& bits,
+                             const std::vector<PassBits>& passes) const {
     double filters = 1;
     double tiles = 1;
     for (int axis = 0; axis < job_.rank; ++axis)
@@ -136,7 +137,7 @@ class Model {
     const double bytes = std::ldexp(static_cast<double>(point_bytes_), bits.total());
     const double memory = bytes * ((convolution_.keeps_spectra ? filters : 1) + (passes.size() > 1 ? 1 : 0));
     if (memory + recipe::flag_bytes > static_cast<double>(convolution_.memory_limit))
-      return oversize_cost(memory);
+      return Cost::oversize(memory);
 
     const math::Axis& row = job_.axes[job_.rank - 1];
     const Cut& across = *cuts.back();
@@ -151,7 +152,8 @@ class Model {
     for (const PassBits& pass : passes) {
       const double one_way = rates_.step / 2 * bits.steps(pass.bottom, pass.top);
       const double trip =
-          rates_.trip + (pass.bits == most_ ? rates_.lone_block / static_cast<double>(passes.size()) : 0);
+          rates_.trip +
+          (pass.bits == max_block_bits_ ? rates_.lone_block / static_cast<double>(passes.size()) : 0);
       const bool prunes = row.is_convolved() && power_of_two(pass.bottom) >= across.tile;
       filter += (one_way + trip) * (prunes ? share(row.filter) : 1);
       const double live =
@@ -162,26 +164,27 @@ class Model {
     if (convolution_.keeps_spectra) filter = 0;
     if (passes.size() == 1) {
       const auto waves = [&](double blocks) { return std::max(1.0, blocks / machine_.processors); };
-      return each * (signal * std::ceil(waves(filters * tiles)) + filter * waves(filters) / 2) +
-             3 * machine_.gpu_rates().launch;
+      return Cost::of_time(each * (signal * std::ceil(waves(filters * tiles)) + filter * waves(filters) / 2) +
+                           3 * machine_.gpu_rates().launch);
     }
     const double at_once = std::max(1.0, std::floor(static_cast<double>(launch_bytes(machine_)) / bytes));
     const double launches =
         static_cast<double>(2 * passes.size() - 1) * (std::ceil(filters * tiles / at_once) + 0.5);
-    return rates_.passes_factor * filters * each * (tiles * signal + filter) / machine_.processors +
-           launches * machine_.gpu_rates().launch;
+    return Cost::of_time(rates_.passes_factor * filters * each * (tiles * signal + filter) /
+                             machine_.processors +
+                         launches * machine_.gpu_rates().launch);
   }
 
   const math::Convolution& job_;
-  const recipe::Convolution& convolution_;
+  const recipe::OverlapSave& convolution_;
   const Machine& machine_;
   const GpuRates::OverlapSave& rates_ = machine_.gpu_rates().overlap_save;
   i64 point_bytes_;
-  int most_;
+  int max_block_bits_;
 };
 
-template <class Cost>
-std::vector<Cut> search(const math::Convolution& job, const Cost& cost) {
+template <class CostOf>
+std::vector<Cut> search(const math::Convolution& job, const CostOf& cost) {
   std::vector<std::vector<Cut>> choices;
   for (const math::Axis& axis : recipe::axes_of(job)) {
     const bool last = std::ssize(choices) + 1 == job.rank;
@@ -242,13 +245,13 @@ void set_network(recipe::Tiling& tiling, const Bits& bits, const std::vector<Pas
 }  // namespace
 
 void set_block_network(recipe::Tiling& tiling, const math::Convolution& job, const Machine& machine) {
-  const recipe::Convolution convolution{.job = job, .tiling = tiling, .memory_limit = no_limit};
+  const recipe::OverlapSave convolution{{{.job = job, .memory_limit = no_limit}}, tiling};
   const std::vector<const Cut*> cuts = pointers_to(tiling.cuts);
   set_network(tiling, Bits(job, cuts, tiling.right_angle),
               Model(job, convolution, machine).choose(cuts).passes);
 }
 
-double tile_for_blocks(recipe::Convolution& convolution, const Machine& machine) {
+double tile_for_blocks(recipe::OverlapSave& convolution, const Machine& machine) {
   const math::Convolution& job = convolution.job;
   if (job.rank > math::max_block_axes) return never;
   const Model model(job, convolution, machine);
@@ -260,34 +263,35 @@ double tile_for_blocks(recipe::Convolution& convolution, const Machine& machine)
   const Model usual_model(longer, convolution, machine);
   std::vector<Cut> usual = search(longer, [&](std::span<const Cut* const> tried) {
     const Model::Choice found = usual_model.choose(tried);
-    return found.passes.size() == 1 ? found.time : never;
+    return found.passes.size() == 1 ? found.cost : Cost{};
   });
   for (std::size_t axis = 0; axis < usual.size(); ++axis)
     usual[axis] = cut(job.axes[axis], job.boundary, usual[axis].tile);
   if (!usual.empty()) {
     const Model::Choice other = model.choose(pointers_to(usual));
     if (other.passes.size() == 1 &&
-        other.time < reuse_preference * choice.time + 8 * machine.gpu_rates().launch) {
+        other.cost.time < reuse_preference * choice.cost.time + 8 * machine.gpu_rates().launch) {
       cuts = usual;
       choice = other;
     }
   }
-  if (choice.time >= oversize_cost(1)) return choice.time;
+  if (!choice.cost.fits()) return never;
 
   recipe::Tiling& tiling = convolution.tiling;
   tiling.cuts = cuts;
   set_network(tiling, Bits(job, pointers_to(cuts), tiling.right_angle), choice.passes);
   const recipe::Tiling::Count count = tiling.count(job);
+  if (convolution.keeps_spectra) convolution.kept_bytes = count.filters * tiling.bytes();
   const bool fused = choice.passes.size() == 1;
   const i64 room = std::min(2 * launch_bytes(machine),
-                            convolution.memory_limit - recipe::flag_bytes - convolution.kept_bytes());
+                            convolution.memory_limit - recipe::flag_bytes - convolution.kept_bytes);
   const i64 at_once = std::max<i64>(1, room / 2 / tiling.bytes());
   convolution.filters_at_once = std::min(count.filters, at_once);
   convolution.tiles_at_once = std::min(count.all(), at_once);
   const i64 tiles =
       (convolution.keeps_spectra ? 0 : convolution.filters_at_once) + (fused ? 0 : convolution.tiles_at_once);
   convolution.workspace_bytes = recipe::flag_bytes + tiles * tiling.bytes();
-  return choice.time * stride_penalty(job, 32, machine.gpu_rates().overlap_save.strided_factor);
+  return choice.cost.time * stride_penalty(job, 32, machine.gpu_rates().overlap_save.strided_factor);
 }
 
 }  // namespace papilio::convolve_planner

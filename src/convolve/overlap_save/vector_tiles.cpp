@@ -2,6 +2,7 @@
 #include <cmath>
 #include <vector>
 
+#include "convolve/overlap_save/recipe.hpp"
 #include "convolve/tiling.hpp"
 
 namespace papilio::convolve_planner {
@@ -80,10 +81,10 @@ bool takes_two_passes(double bytes, const Machine& machine) {
 
 class Model {
  public:
-  Model(const recipe::Convolution& convolution, const Machine& machine)
+  Model(const recipe::OverlapSave& convolution, const Machine& machine)
       : convolution_(convolution), machine_(machine), vectors_(convolution.tiling.network.ring, machine) {}
 
-  double operator()(std::span<const Candidate* const> chosen) const {
+  Cost operator()(std::span<const Candidate* const> chosen) const {
     const math::Convolution& job = convolution_.job;
     const bool has_leaf = job.axes[job.rank - 1].is_convolved();
     double cells = 1;
@@ -98,15 +99,15 @@ class Model {
       taps *= static_cast<double>(cut.piece);
       bits += std::countr_zero(static_cast<u64>(cut.tile));
     }
-    if (has_leaf && bits < log2_down(vectors_.leaf * vectors_.lanes)) return never;
-    if (job.exact && std::log2(cells) > max_exact_bits) return never;
+    if (has_leaf && bits < log2_down(vectors_.leaf * vectors_.lanes)) return {};
+    if (job.exact && std::log2(cells) > max_exact_bits) return {};
     const auto point_bytes = static_cast<double>(vectors_.point_bytes);
     const double points = convolution_.tiling.right_angle ? cells / 2 : cells;
     const double bytes = points * point_bytes;
     const bool staged = takes_two_passes(bytes, machine_);
     const double memory =
         bytes * (1 + (convolution_.keeps_spectra ? filters : 1) + (staged ? 0.3 : 0)) + recipe::label_bytes;
-    if (memory > static_cast<double>(convolution_.memory_limit)) return oversize_cost(memory);
+    if (memory > static_cast<double>(convolution_.memory_limit)) return Cost::oversize(memory);
 
     double compute = rates_.product + (has_leaf ? rates_.leaf : 0);
     double traffic = trip(2 * bytes);  // The spectrum.
@@ -132,7 +133,7 @@ class Model {
                         (tiles + (convolution_.keeps_spectra ? 0
                                   : staged && tiles == 1     ? 0.2
                                                              : 0.5));
-    return bytes > std::max(roomy_tile_bytes, 16 * taps * point_bytes) ? 4 * time : time;
+    return Cost::of_time(bytes > std::max(roomy_tile_bytes, 16 * taps * point_bytes) ? 4 * time : time);
   }
 
  private:
@@ -152,7 +153,7 @@ class Model {
            (bytes > shared_cache_bytes ? rates_.beyond_l3 : 0);
   }
 
-  const recipe::Convolution& convolution_;
+  const recipe::OverlapSave& convolution_;
   const Machine& machine_;
   const CpuRates::OverlapSave& rates_ = machine_.cpu_rates().overlap_save;
   Vectors vectors_;
@@ -200,22 +201,22 @@ void set_vector_network(recipe::Tiling& tiling, const math::Convolution& job, co
                  machine);
 }
 
-double tile_for_vectors(recipe::Convolution& convolution, const Machine& machine) {
+double tile_for_vectors(recipe::OverlapSave& convolution, const Machine& machine) {
   const math::Convolution& job = convolution.job;
   recipe::Tiling& tiling = convolution.tiling;
   const Vectors vectors(tiling.network.ring, machine);
   std::vector<std::vector<Candidate>> choices;
-  i64 fold = tiling.right_angle ? 2 : 1;
+  i64 halves = tiling.right_angle ? 2 : 1;
   for (const math::Axis& axis : recipe::axes_of(job)) {
     const bool last = std::ssize(choices) + 1 == job.rank;
     std::vector<Candidate>& found = choices.emplace_back();
     if (axis.is_convolved()) {
       // A folded axis has a step, so that the network is never empty.
       found =
-          candidates(axis, job, fold * (last ? vectors.leaf : 1),
+          candidates(axis, job, halves * (last ? vectors.leaf : 1),
                      last ? 2 * std::max(vectors.leaf * vectors.lanes, job.exact ? min_exact_row : 0) : 4);
-      if (!last && fold == 2 && found.front().cut.tile == 2) found.erase(found.begin());
-      fold = 1;
+      if (!last && halves == 2 && found.front().cut.tile == 2) found.erase(found.begin());
+      halves = 1;
     } else if (last) {
       for (i64 packets = 1; packets <= max_item_packets; packets *= 2)
         found.push_back({cut(axis, job.boundary, packets * vectors.lanes)});
@@ -225,10 +226,11 @@ double tile_for_vectors(recipe::Convolution& convolution, const Machine& machine
   }
   const Model model(convolution, machine);
   const std::vector<const Candidate*> best = cheapest(choices, model);
-  const double time = model(best);
-  if (time >= oversize_cost(1)) return time;
+  const Cost cost = model(best);
+  if (!cost.fits()) return never;
   for (const Candidate* candidate : best) tiling.cuts.push_back(candidate->cut);
   set_vector_network(tiling, job, machine);
+  if (convolution.keeps_spectra) convolution.kept_bytes = tiling.count(job).filters * tiling.bytes();
   convolution.pairs =
       tiling.network.passes.size() > 1 && tiling.count(job).tiles == 1 && !convolution.keeps_spectra;
   convolution.workspace_bytes = recipe::label_bytes + recipe::filter_memory(convolution) +
@@ -236,7 +238,7 @@ double tile_for_vectors(recipe::Convolution& convolution, const Machine& machine
   const double bytes =
       static_cast<double>(recipe::cells_of(job)) * static_cast<double>(size_of(job.result.type));
   const CpuRates::OverlapSave& rates = machine.cpu_rates().overlap_save;
-  return (time + rates.array_byte * bytes) * stride_penalty(job, 64, rates.strided_factor);
+  return (cost.time + rates.array_byte * bytes) * stride_penalty(job, 64, rates.strided_factor);
 }
 
 }  // namespace papilio::convolve_planner

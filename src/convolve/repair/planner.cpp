@@ -2,8 +2,7 @@
 // filter is cut into pieces to keep within the memory that the transform has anyway.
 #include <cmath>
 
-#include "base/bytes.hpp"
-#include "convolve/planner.hpp"
+#include "convolve/overlap_save/recipe.hpp"
 #include "convolve/repair/rounds.hpp"
 #include "convolve/tiling.hpp"
 
@@ -35,16 +34,11 @@ std::vector<Cut> candidates(const math::Axis& axis, math::Boundary boundary, boo
 
 }  // namespace
 
-void add_repair(recipe::Convolution& convolution, const Machine& machine) {
-  const math::Convolution& job = convolution.job;
+recipe::Repair plan_repair(const math::Convolution& job, i64 limit, i64 wanted_bytes,
+                           const Machine& machine) {
   const bool vectors = machine.kind == Machine::Kind::vectors;
-  const i64 header = vectors ? 0 : recipe::flag_bytes + recipe::stats_bytes;
-  // Two large inputs should stay under 2.5 times their result.
-  const i64 result_bytes = recipe::cells_of(job) * bytes_of(job.result.type);
-  const i64 large_bytes = std::min(convolution.tiling.bytes(), result_bytes) / 8 * 18;
-  const i64 wanted =
-      std::max({convolution.workspace_bytes, vectors ? vector_bytes : block_bytes, large_bytes});
-  const i64 budget = std::min(wanted, convolution.memory_limit - convolution.kept_bytes()) - header;
+  const i64 header = vectors ? 0 : recipe::flag_bytes + recipe::Repair::stats_bytes;
+  const i64 budget = std::min(std::max(wanted_bytes, vectors ? vector_bytes : block_bytes), limit) - header;
   const i64 planes = 2 + math::planes_of(job);
 
   int last = job.rank - 1;
@@ -61,26 +55,27 @@ void add_repair(recipe::Convolution& convolution, const Machine& machine) {
       transforms *= tiles_of(job.axes[axis], *cuts[axis]) *
                     static_cast<double>(divide_up(job.axes[axis].filter, cuts[axis]->piece));
     }
-    if (cells < min_cells) return never;
+    if (cells < min_cells) return Cost{};
     const double bytes = cells * sizeof(double);
     const double memory = bytes * (static_cast<double>(planes) + (vectors ? 0.15 : 0)) + recipe::label_bytes;
-    if (memory > static_cast<double>(budget)) return oversize_cost(memory);
+    if (memory > static_cast<double>(budget)) return Cost::oversize(memory);
     const double far = std::max(0.0, std::log2(bytes / near_plane_bytes));
-    return transforms *
-           (cells * (std::log2(cells) + repair_rates.cell + repair_rates.far_cell * std::min(far, 6.0)) +
-            repair_rates.tile);
+    return Cost::of_time(transforms * (cells * (std::log2(cells) + repair_rates.cell +
+                                                repair_rates.far_cell * std::min(far, 6.0)) +
+                                       repair_rates.tile));
   };
 
-  recipe::Convolution::Repair& repair = convolution.repair;
+  recipe::Repair repair{.memory_limit = limit};
   recipe::Tiling& tiling = repair.tiling;
   tiling.right_angle = true;
   tiling.network.ring = rings::complex128;
   for (const Cut* const best : cheapest(choices, cost)) tiling.cuts.push_back(*best);
+  repair.tiles = tiling.count(job).all();
   if (vectors) {
     set_vector_network(tiling, job, machine);
     repair.tile_bytes = recipe::label_bytes + recipe::tile_memory(tiling) + (planes - 1) * tiling.bytes();
     const i64 spare = budget - repair.tile_bytes - recipe::block_memory(tiling);
-    repair.spectra = std::clamp<i64>(1 + spare / tiling.bytes(), 1, recipe::Convolution::Repair::max_spectra);
+    repair.spectra = std::clamp<i64>(1 + spare / tiling.bytes(), 1, recipe::Repair::max_spectra);
     repair.tile_bytes += (repair.spectra - 1) * tiling.bytes();
   } else {
     for (int axis = tiling.first_axis(); axis < job.rank; ++axis) {
@@ -89,18 +84,12 @@ void add_repair(recipe::Convolution& convolution, const Machine& machine) {
           recipe::binary_radices(log2_down(tiling.cuts[axis].tile) - (right_angle ? 1 : 0), 3), right_angle);
     }
     repair.tile_bytes = planes * tiling.bytes();
-    repair.concurrent_tiles = std::clamp<i64>(budget / repair.tile_bytes, 1,
-                                              std::min<i64>(tiling.count(job).all(), machine.processors));
+    repair.concurrent_tiles =
+        std::clamp<i64>(budget / repair.tile_bytes, 1, std::min<i64>(repair.tiles, machine.processors));
   }
-  const i64 bytes =
+  repair.workspace_bytes =
       header + repair.concurrent_tiles * repair.tile_bytes + (vectors ? recipe::block_memory(tiling) : 0);
-  convolution.workspace_bytes = std::max(convolution.workspace_bytes, bytes);
-}
-
-recipe::Convolution plan_marks(const math::Convolution& job, i64 limit, const Machine& machine) {
-  recipe::Convolution marks{.job = job, .method = recipe::Convolution::Method::marks, .memory_limit = limit};
-  add_repair(marks, machine);
-  return marks;
+  return repair;
 }
 
 }  // namespace papilio::convolve_planner

@@ -1,20 +1,18 @@
 // Takes host arrays through a GPU, chunk by chunk.
 #pragma once
 
-#include "convolve/methods.hpp"
 #include "convolve/streaming/planner.hpp"
-#include "runtime/backend.hpp"
 
 namespace papilio {
 
 /// Each lane is a thread with a stream of its own, so that one's copies overlap the others' work.
 class Streamer {
  public:
-  Streamer(const detail::Backend& backend, convolve_planner::Streaming plan);
+  Streamer(const detail::Backend& backend, convolve_planner::Streaming streaming);
 
   /// Of all lanes, apart from what exact programs allocate. A chunk is held on the host too.
   [[nodiscard]] i64 bytes() const {
-    return plan_.workers * (2 * plan_.chunk_bytes() + program_->workspace_bytes());
+    return streaming_.workers * (2 * streaming_.chunk_bytes() + plan_->workspace_bytes());
   }
 
   /// Which of a job's arrays are on the host.
@@ -30,8 +28,8 @@ class Streamer {
   class CopyWorker;
 
   const detail::Backend& backend_;
-  convolve_planner::Streaming plan_;
-  std::unique_ptr<recipe::ConvolutionProgram> program_;
+  convolve_planner::Streaming streaming_;
+  std::unique_ptr<MethodPlan> plan_;
 };
 
 }  // namespace papilio

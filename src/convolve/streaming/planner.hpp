@@ -3,8 +3,7 @@
 
 #include <optional>
 
-#include "convolve/recipe.hpp"
-#include "runtime/machine.hpp"
+#include "convolve/methods.hpp"
 
 namespace papilio::convolve_planner {
 

@@ -2,7 +2,7 @@
 #include <atomic>
 
 #include "convolve/clip/cpu/routines.hpp"
-#include "convolve/methods.hpp"
+#include "convolve/clip/recipe.hpp"
 #include "convolve/overlap_save/cpu/scheduler.hpp"
 
 namespace papilio::cpu {

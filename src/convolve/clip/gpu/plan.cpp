@@ -1,7 +1,7 @@
 // Rounds and saturates a block of sums on a GPU.
 #include <array>
 
-#include "convolve/methods.hpp"
+#include "convolve/clip/recipe.hpp"
 #include "device/gpu/time_slices.hpp"
 
 namespace papilio::launch {

@@ -4,7 +4,7 @@
 #include "convolve/cpu/window.hpp"
 #include "convolve/direct/cell_sum.hpp"
 #include "convolve/direct/cpu/routines.hpp"
-#include "convolve/methods.hpp"
+#include "convolve/direct/recipe.hpp"
 #include "convolve/overlap_save/cpu/scheduler.hpp"
 
 namespace papilio::cpu {
@@ -46,16 +46,16 @@ struct Taps {
 };
 
 template <class Real>
-class SumProgram final : public recipe::ConvolutionProgram {
+class DirectPlan final : public MethodPlan {
  public:
-  SumProgram(const Processor& processor, const recipe::Convolution& convolution)
+  DirectPlan(const Processor& processor, const recipe::DirectSums& convolution)
       : tiling_(convolution.tiling),
         format_(processor, tiling_.network.ring, TileFormat::Kind::real),
         sum_(PAPILIO_ROUTINES(processor.isa, sum_routine<Real>())),
         signal_cells_(tiling_.cells()),
         worker_bytes_(recipe::sum_memory(convolution)),
         one_piece_(tiling_.has_one_piece(convolution.job)),
-        has_long_sums_(recipe::taps_of(convolution.job) >= terms_for_a_report),
+        reports_each_cell_(recipe::taps_of(convolution.job) >= terms_for_a_report),
         lift_(recipe::weight_lift(convolution)) {
     for (const math::Cut& cut : tiling_.cuts) {
       result_cuts_.push_back({cut.step, cut.step});
@@ -159,7 +159,7 @@ class SumProgram final : public recipe::ConvolutionProgram {
       }
       math::write_float_cell(job, result.index_of(point, 0));
       finite_cells += math::is_finite_cell(cell, job.result.type) ? 1 : 0;
-      if (has_long_sums_) progress.report(0, 1);
+      if (reports_each_cell_) progress.report(0, 1);
     });
   }
 
@@ -169,7 +169,7 @@ class SumProgram final : public recipe::ConvolutionProgram {
   i64 signal_cells_;
   i64 worker_bytes_;
   bool one_piece_;
-  bool has_long_sums_;
+  bool reports_each_cell_;
   double lift_;
   std::vector<math::Cut> result_cuts_;
   i64 result_cells_ = 1;
@@ -178,11 +178,10 @@ class SumProgram final : public recipe::ConvolutionProgram {
 
 }  // namespace
 
-std::unique_ptr<recipe::ConvolutionProgram> sum_program(const Processor& processor,
-                                                        const recipe::Convolution& convolution) {
+std::unique_ptr<MethodPlan> make_plan(const Processor& processor, const recipe::DirectSums& convolution) {
   if (convolution.tiling.real_type() == Type::float32)
-    return std::make_unique<SumProgram<float>>(processor, convolution);
-  return std::make_unique<SumProgram<double>>(processor, convolution);
+    return std::make_unique<DirectPlan<float>>(processor, convolution);
+  return std::make_unique<DirectPlan<double>>(processor, convolution);
 }
 
 }  // namespace papilio::cpu

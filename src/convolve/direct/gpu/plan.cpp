@@ -2,57 +2,16 @@
 #include <algorithm>
 #include <array>
 
-#include "convolve/methods.hpp"
-#include "device/gpu/time_slices.hpp"
+#include "convolve/direct/gpu/cell_sums.hpp"
+#include "convolve/direct/recipe.hpp"
 
 namespace papilio::launch {
 namespace {
 
-/// Terms for each multiprocessor in one launch: some tens of milliseconds.
-constexpr double cell_terms_for_a_report = 1e8;
+/// The terms that each multiprocessor sums in one launch, which then takes some tens of milliseconds.
 constexpr double stencil_terms_for_a_report = 2e9;
 
-class SumProgram : public recipe::ConvolutionProgram {
- public:
- protected:
-  SumProgram(const Driver& driver, Kernel kernel) : driver_(driver), kernel_(std::move(kernel)) {
-    driver.load(std::array{&kernel_});
-  }
-
-  /// Calls `launch(first, count)` for some of the tasks at a time.
-  template <class Launch>
-  void in_slices(i64 tasks, double each_processor, const Run& run, const Launch& launch) const {
-    TimeSlices(driver_, run.stream)
-        .run(tasks, each_processor * driver_.machine().processors, 1, run.progress, launch);
-  }
-
-  const Driver& driver_;
-  Kernel kernel_;
-};
-
-template <bool Exact>
-class CellProgram final : public SumProgram {
- public:
-  explicit CellProgram(const Driver& driver)
-      : SumProgram(driver, {.kind = gpu::kind_of<gpu::CellSums<Exact>>, .resident = 2}) {}
-
-  void run(const math::Convolution& job, const Run& run) const override {
-    std::optional<detail::Borrowed> memory;
-    auto* const flag = reinterpret_cast<gpu::u32*>(
-        Exact ? memory.emplace(driver_, sizeof(gpu::u32), run.stream).data() : nullptr);
-    if (Exact) driver_.clear(flag, 1, run.stream);
-    const double cells = std::max<double>(cell_terms_for_a_report / recipe::terms_of(job), gpu::cell_threads);
-    in_slices(recipe::cells_of(job), cells, run, [&](i64 first, i64 count) {
-      const gpu::CellSums<Exact> sums{job, first, first + count, flag};
-      driver_.launch(kernel_, driver_.blocks_for(count), &sums, run.stream);
-    });
-    gpu::u32 overflowed = 0;
-    if (Exact) driver_.transfer(flag, &overflowed, sizeof(overflowed), run.stream);
-    if (overflowed != 0) recipe::fail_overflow(job);
-  }
-};
-
-gpu::PassShape stencil_shape(const recipe::Convolution& convolution) {
+gpu::PassShape stencil_shape(const recipe::DirectSums& convolution) {
   const math::Convolution& job = convolution.job;
   gpu::PassShape shape{};
   shape.source.type = static_cast<int>(job.signal.type);
@@ -66,19 +25,22 @@ gpu::PassShape stencil_shape(const recipe::Convolution& convolution) {
 }
 
 template <class Real>
-class StencilProgram final : public SumProgram {
+class StencilPlan final : public MethodPlan {
  public:
   using Sums = gpu::StencilSums<Real, gpu::Variable<gpu::PassShape>>;
 
-  StencilProgram(const Driver& driver, const recipe::Convolution& convolution)
-      : SumProgram(driver, {.kind = gpu::kind_of<Sums>,
-                            .threads = math::Stencil::threads,
-                            .resident = sizeof(Real) == 4 ? 4 : 2,
-                            .shared_bytes = Sums::shared_cells * int{sizeof(Real)},
-                            .constants = constants_of(stencil_shape(convolution))}),
+  StencilPlan(const Driver& driver, const recipe::DirectSums& convolution)
+      : driver_(driver),
+        kernel_{.kind = gpu::kind_of<Sums>,
+                .threads = math::Stencil::threads,
+                .resident = sizeof(Real) == 4 ? 4 : 2,
+                .shared_bytes = Sums::shared_cells * int{sizeof(Real)},
+                .constants = constants_of(stencil_shape(convolution))},
         tiling_(convolution.tiling),
         shape_(stencil_shape(convolution)),
-        lift_(recipe::weight_lift(convolution)) {}
+        lift_(recipe::weight_lift(convolution)) {
+    driver.load(std::array{&kernel_});
+  }
 
   void run(const math::Convolution& job, const Run& run) const override {
     Sums sums{};
@@ -102,13 +64,17 @@ class StencilProgram final : public SumProgram {
     }
     const double blocks =
         stencil_terms_for_a_report / (recipe::taps_of(job) * math::Stencil::rows * math::Stencil::columns);
-    in_slices(tiling_.count(job).all(), std::max(blocks, 8.0), run, [&](i64 first, i64 count) {
-      sums.first_block = first;
-      driver_.launch(kernel_, count, &sums, run.stream);
-    });
+    TimeSlices(driver_, run.stream)
+        .run(tiling_.count(job).all(), std::max(blocks, 8.0) * driver_.machine().processors, 1, run.progress,
+             [&](i64 first, i64 count) {
+               sums.first_block = first;
+               driver_.launch(kernel_, count, &sums, run.stream);
+             });
   }
 
  private:
+  const Driver& driver_;
+  Kernel kernel_;
   recipe::Tiling tiling_;
   gpu::PassShape shape_;
   double lift_;
@@ -116,14 +82,11 @@ class StencilProgram final : public SumProgram {
 
 }  // namespace
 
-std::unique_ptr<recipe::ConvolutionProgram> sum_program(const Driver& driver,
-                                                        const recipe::Convolution& convolution) {
-  if (convolution.job.exact) return std::make_unique<CellProgram<true>>(driver);
-  if (convolution.method == recipe::Convolution::Method::cell_sums)
-    return std::make_unique<CellProgram<false>>(driver);
+std::unique_ptr<MethodPlan> make_plan(const Driver& driver, const recipe::DirectSums& convolution) {
+  if (convolution.tiling.cuts.empty()) return std::make_unique<CellSumPlan<false>>(driver);
   if (convolution.tiling.real_type() == Type::float32)
-    return std::make_unique<StencilProgram<float>>(driver, convolution);
-  return std::make_unique<StencilProgram<double>>(driver, convolution);
+    return std::make_unique<StencilPlan<float>>(driver, convolution);
+  return std::make_unique<StencilPlan<double>>(driver, convolution);
 }
 
 }  // namespace papilio::launch

@@ -28,28 +28,27 @@ void Room::grow(i64 bytes, std::atomic<i64>& tally) {
   tally += bytes_ = bytes;
 }
 
-ExactPlan::ExactPlan(const Processor& processor, recipe::Convolution convolution)
+ExactPlan::ExactPlan(const Processor& processor, recipe::ExactTiles convolution)
     : processor(processor),
       recipe(std::move(convolution)),
-      policy(recipe.exact.policy),
+      policy(recipe.policy),
       memory(recipe),
       format(processor, rings::complex128, TileFormat::Kind::real),
-      fourier_format(
-          processor, rings::complex128,
-          recipe.exact.fourier.right_angle ? TileFormat::Kind::right_angle : TileFormat::Kind::complex),
+      fourier_format(processor, rings::complex128,
+                     recipe.fourier.right_angle ? TileFormat::Kind::right_angle : TileFormat::Kind::complex),
       routines(PAPILIO_ROUTINES(processor.isa, exact_routines())),
       residues(modular_routines(processor.isa, recipe.tiling.network.ring).residues),
-      transforms_(1 + recipe.exact.max_primes) {}
+      transforms_(1 + recipe.max_primes) {}
 
 const RoundTrip& ExactPlan::transform(int index) const {
   Slot& slot = transforms_[index];
   std::call_once(slot.once, [&] {
     if (index == 0) {
-      slot.transform = std::make_unique<RoundTrip>(processor, recipe.exact.fourier);
+      slot.transform = std::make_unique<RoundTrip>(processor, recipe.fourier);
     } else {
       const recipe::Network& network = recipe.tiling.network;
       const auto prime = [&](bool inverse) {
-        return recipe.exact.list->for_network(index - 1, network.longest_axis(), inverse);
+        return recipe.list->for_network(index - 1, network.longest_axis(), inverse);
       };
       const RoundTrip::InField field{modular_routines(processor.isa, network.ring).tile, prime(false),
                                      prime(true)};
@@ -89,7 +88,7 @@ void Input::read(const Threads& threads, const math::Tile& tile, math::Role role
                    });
 }
 
-void Input::stats(const Threads& threads, const math::Tile& tile, math::Role role, bool lays_out) {
+void Input::find_range(const Threads& threads, const math::Tile& tile, math::Role role, bool lays_out) {
   std::mutex mutex;
   exact::InputStats<double> stats = exact::empty_stats<double>();
   const auto take = [&](double* numbers, i64 count) {
@@ -159,13 +158,13 @@ void Input::fill_residues(const std::byte* prime, const exact::Reading& reading,
 
 Filter::Filter(const ExactPlan& plan, std::atomic<i64>& tally)
     : Input(plan, tally),
-      spectra_(1 + plan.memory.parts * (plan.recipe.exact.max_primes + plan.policy.cut_primes)) {}
+      spectra_(1 + plan.memory.parts * (plan.recipe.max_primes + plan.policy.cut_primes)) {}
 
 void Filter::take(const Threads& threads, const math::Tile& tile, i64 number) {
   const std::scoped_lock lock(mutex_);
   if (number_ == number) return;
   number_ = -1;
-  stats(threads, tile, math::Role::filter, true);
+  find_range(threads, tile, math::Role::filter, true);
   is_listed_ = has_weights_ = false;
   const math::Convolution& job = tile.job;
   i64* const rows = rows_.at_least<i64>(plan_.memory.filter_rows(), tally_);
@@ -202,7 +201,7 @@ const double* Filter::weights(int part) {
 const std::byte* Filter::fourier_spectrum(const RoundTrip::TileWorkers& workers) {
   Spectrum& spectrum = spectra_[0];
   const std::scoped_lock lock(spectrum.mutex);
-  std::byte* const data = spectrum.room.at_least(plan_.recipe.exact.fourier.bytes(), tally_);
+  std::byte* const data = spectrum.room.at_least(plan_.recipe.fourier.bytes(), tally_);
   if (spectrum.filter != number_)
     with_doubles(
         [&](const RoundTrip::Source& source) { plan_.fourier().find_spectrum(workers, source, data); });
@@ -213,7 +212,7 @@ const std::byte* Filter::fourier_spectrum(const RoundTrip::TileWorkers& workers)
 const std::byte* Filter::spectrum(const RoundTrip::TileWorkers& workers, const std::byte* primes,
                                   const exact::Reading& reading, int channel) {
   const int parts = plan_.memory.parts;
-  const int index = channel + (reading.is_cut ? parts * plan_.recipe.exact.max_primes : 0);
+  const int index = channel + (reading.is_cut ? parts * plan_.recipe.max_primes : 0);
   Spectrum& spectrum = spectra_[1 + (plan_.memory.retains ? index : 0)];
   const std::scoped_lock lock(spectrum.mutex);
   std::byte* const data = spectrum.room.at_least(plan_.recipe.tiling.bytes(), tally_);

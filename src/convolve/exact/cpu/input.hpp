@@ -35,10 +35,10 @@ class Room {
 /// What all threads share. Tables are made as they are first needed.
 class ExactPlan {
  public:
-  ExactPlan(const Processor& processor, recipe::Convolution convolution);
+  ExactPlan(const Processor& processor, recipe::ExactTiles convolution);
 
   const Processor& processor;
-  const recipe::Convolution recipe;
+  const recipe::ExactTiles recipe;
   const math::exact::Policy& policy;
   const recipe::ExactMemory memory;
   /// Of a plane, and of a transform in doubles.
@@ -67,7 +67,7 @@ class Input {
   Input(const ExactPlan& plan, std::atomic<i64>& tally) : plan_(plan), tally_(tally) {}
 
   /// Finds the span, and makes the planes too if it `lays_out`.
-  void stats(const Threads& threads, const math::Tile& tile, math::Role role, bool lays_out);
+  void find_range(const Threads& threads, const math::Tile& tile, math::Role role, bool lays_out);
   /// Makes the planes of the tile that was surveyed, unless they are there.
   void lay_out(const Threads& threads, const math::Tile& tile, math::Role role);
   [[nodiscard]] bool is_laid_out() const { return is_laid_out_; }

@@ -3,7 +3,7 @@
 
 #include "convolve/exact/cpu/workers.hpp"
 #include "convolve/exact/kulisch.hpp"
-#include "convolve/methods.hpp"
+#include "convolve/exact/recipe.hpp"
 #include "convolve/overlap_save/cpu/scheduler.hpp"
 
 namespace papilio::cpu {
@@ -14,10 +14,9 @@ constexpr i64 task_cells = 16;
 /// Nanoseconds that a tile of direct sums may take, at worst, on a thread that cannot report progress.
 constexpr double longest_tile = 1e9;
 
-class TileProgram final : public recipe::ConvolutionProgram {
+class Tiles final : public recipe::ExactTilePlan {
  public:
-  TileProgram(const Processor& processor, const recipe::Convolution& convolution)
-      : plan_(processor, convolution) {
+  Tiles(const Processor& processor, const recipe::ExactTiles& convolution) : plan_(processor, convolution) {
     const recipe::Tiling::Count count = convolution.tiling.count(convolution.job);
     const Threads& threads = processor.threads;
     // Threads take a tile each, unless tiles are few or long: then they share each one.
@@ -28,12 +27,12 @@ class TileProgram final : public recipe::ConvolutionProgram {
     own_filters_ = count.filters > 1;
     int thread_count = shares_ ? threads.count() : threads.workers_for(all_tiles(convolution.job));
     if (convolution.tiling.network.passes.size() > 1 &&
-        bytes(thread_count, convolution.exact.primes) > convolution.memory_limit)
+        bytes(thread_count, convolution.primes) > convolution.memory_limit)
       shares_ = true;
-    while (thread_count > 1 && bytes(thread_count, convolution.exact.primes) > convolution.memory_limit)
+    while (thread_count > 1 && bytes(thread_count, convolution.primes) > convolution.memory_limit)
       --thread_count;
     threads_ = threads.at_most(thread_count);
-    max_primes_ = convolution.exact.max_primes;
+    max_primes_ = convolution.max_primes;
     while (bytes(thread_count, max_primes_) > convolution.memory_limit) --max_primes_;
     if (convolution.keeps_spectra) kept_.emplace(plan_, kept_bytes_);
   }
@@ -54,19 +53,19 @@ class TileProgram final : public recipe::ConvolutionProgram {
     const recipe::Tiling::Count count = tiling.count(job);
     const Threads tile_threads = shares_ ? threads_ : Threads();
     std::atomic<i64> tally = 0;
-    std::deque<ExactWorkers> concurrent_tiles;
+    std::deque<ExactWorkers> tile_workers;
     std::deque<Filter> filters;
-    for (int workers = 0; workers < (shares_ ? 1 : threads_.count()); ++workers) {
-      concurrent_tiles.emplace_back(plan_, tile_threads, max_primes_, tally);
-      if (!kept_ && (workers == 0 || own_filters_)) filters.emplace_back(plan_, tally);
+    for (int slot = 0; slot < (shares_ ? 1 : threads_.count()); ++slot) {
+      tile_workers.emplace_back(plan_, tile_threads, max_primes_, tally);
+      if (!kept_ && (slot == 0 || own_filters_)) filters.emplace_back(plan_, tally);
     }
-    const auto run_tile = [&](i64 number, int workers, const Progress& progress) {
+    const auto run_tile = [&](i64 number, int slot, const Progress& progress) {
       const math::Tile tile(job, tiling.cuts.data(), number / count.tiles, number % count.tiles);
-      Filter& filter = kept_ ? *kept_ : filters[own_filters_ ? workers : 0];
+      Filter& filter = kept_ ? *kept_ : filters[own_filters_ ? slot : 0];
       filter.take(tile_threads, tile, number / count.tiles);
-      concurrent_tiles[workers].run(tile, filter, progress);
+      tile_workers[slot].run(tile, filter, progress);
     };
-    if (concurrent_tiles.size() == 1) {
+    if (tile_workers.size() == 1) {
       for (i64 number = 0; number < count.all(); ++number) {
         run.progress.report(number, count.all());
         run_tile(number, 0, run.progress.part(number, count.all()));
@@ -74,7 +73,7 @@ class TileProgram final : public recipe::ConvolutionProgram {
     } else {
       threads_.for_each(all_tiles(job), run.progress, run_tile);
     }
-    for (const ExactWorkers& workers : concurrent_tiles) run.outcome->join(workers.outcome);
+    for (const ExactWorkers& workers : tile_workers) run.outcome->join(workers.outcome);
     run.outcome->join({.bytes = tally});
   }
 
@@ -102,9 +101,9 @@ class TileProgram final : public recipe::ConvolutionProgram {
   mutable std::optional<Filter> kept_;
 };
 
-class KulischProgram final : public recipe::ConvolutionProgram {
+class KulischSums final : public MethodPlan {
  public:
-  explicit KulischProgram(const Processor& processor) : threads_(processor.threads) {}
+  explicit KulischSums(const Processor& processor) : threads_(processor.threads) {}
 
   void run(const math::Convolution& job, const Run& run) const override {
     std::atomic<bool> fits = true;
@@ -127,13 +126,13 @@ class KulischProgram final : public recipe::ConvolutionProgram {
 
 }  // namespace
 
-std::unique_ptr<recipe::ConvolutionProgram> exact_tile_program(const Processor& processor,
-                                                               const recipe::Convolution& convolution) {
-  return std::make_unique<TileProgram>(processor, convolution);
+std::unique_ptr<recipe::ExactTilePlan> make_plan(const Processor& processor,
+                                                 const recipe::ExactTiles& convolution) {
+  return std::make_unique<Tiles>(processor, convolution);
 }
 
-std::unique_ptr<recipe::ConvolutionProgram> kulisch_program(const Processor& processor) {
-  return std::make_unique<KulischProgram>(processor);
+std::unique_ptr<MethodPlan> make_plan(const Processor& processor, const recipe::ExactSums& /*convolution*/) {
+  return std::make_unique<KulischSums>(processor);
 }
 
 }  // namespace papilio::cpu

@@ -2,7 +2,7 @@
 #include "convolve/exact/cpu/workers.hpp"
 
 #include "convolve/exact/kulisch.hpp"
-#include "convolve/methods.hpp"
+#include "convolve/exact/recipe.hpp"
 
 namespace papilio::cpu {
 namespace {
@@ -117,7 +117,7 @@ class ExactWorkers::Work {
 
   /// Returns false if a cell that is snapped may be wrong.
   bool in_doubles() {
-    const recipe::Tiling& tiling = plan_.recipe.exact.fourier;
+    const recipe::Tiling& tiling = plan_.recipe.fourier;
     const RoundTrip::TileWorkers workers = workers_with(recipe::tile_memory(tiling));
     const std::byte* const spectrum =
         filter_.fourier_spectrum({workers.threads, workers.tile, workers.blocks});
@@ -152,7 +152,7 @@ class ExactWorkers::Work {
     const int channels = tile_plan_.primes * policy_.parts;
     const i64 stride = recipe::tile_memory(tiling);
     const RoundTrip::TileWorkers all = workers_with(channels * stride);
-    const std::byte* const primes = plan_.recipe.exact.list->tables(tile_plan_.primes);
+    const std::byte* const primes = plan_.recipe.list->tables(tile_plan_.primes);
     const auto convolve = [&](const Threads& threads, int channel, const Progress& progress) {
       const int prime = channel / policy_.parts;
       const RoundTrip::TileWorkers workers{threads, all.tile + channel * stride, all.blocks, progress};
@@ -295,7 +295,7 @@ class ExactWorkers::Work {
 
 void ExactWorkers::run(const math::Tile& tile, Filter& filter, const Progress& progress) {
   // A transform in doubles that snaps needs no planes, which would crowd its tile out of the cache.
-  signal_.stats(threads_, tile, math::Role::signal, needs_planes_);
+  signal_.find_range(threads_, tile, math::Role::signal, needs_planes_);
   outcome.non_finite = outcome.non_finite || !signal_.is_finite() || !filter.is_finite();
   const exact::Chooser chooser(plan_.policy, signal_.range, filter.range, static_cast<double>(tile.cells()));
   for (Strategy failed = Strategy::none; failed != Strategy::done;) {

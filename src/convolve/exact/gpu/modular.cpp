@@ -8,9 +8,9 @@ namespace {
 /// and neither do the kernels.
 constexpr int prime_batch = 8;
 
-recipe::Network network_of(const recipe::Convolution& convolution, int primes) {
+recipe::Network network_of(const recipe::ExactTiles& convolution, int primes) {
   recipe::Network network = convolution.tiling.network;
-  const recipe::ExactPrimes& list = *convolution.exact.list;
+  const recipe::ExactPrimes& list = *convolution.list;
   for (int index = 0; index < std::min(round_up(primes, prime_batch), std::ssize(list.primes())); ++index) {
     for (const bool inverse : {false, true})
       network.primes.push_back(list.for_network(index, network.longest_axis(), inverse));
@@ -20,12 +20,12 @@ recipe::Network network_of(const recipe::Convolution& convolution, int primes) {
 
 }  // namespace
 
-ModularLaunches::ModularLaunches(const Driver& driver, const recipe::Convolution& convolution, int primes)
+ModularLaunches::ModularLaunches(const Driver& driver, const recipe::ExactTiles& convolution, int primes)
     : driver_(driver),
       network_(network_of(convolution, primes)),
       in_words_(network_.ring == rings::word31),
       tables_(driver, network_),
-      primes_(driver, std::span(convolution.exact.list->tables(this->primes()),
+      primes_(driver, std::span(convolution.list->tables(this->primes()),
                                 this->primes() * recipe::ExactPrimes::table_bytes)),
       residues_{.kind = in_words_ ? gpu::kind_of<gpu::Residues<math::exact::WordModulo>>
                                   : gpu::kind_of<gpu::Residues<math::exact::FloatModulo<double>>>,

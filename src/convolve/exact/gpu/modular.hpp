@@ -1,7 +1,7 @@
 // The launches that convolve exact tiles modulo primes.
 #pragma once
 
-#include "convolve/methods.hpp"
+#include "convolve/exact/recipe.hpp"
 #include "convolve/overlap_save/gpu/tile_launches.hpp"
 
 namespace papilio::launch {
@@ -9,7 +9,7 @@ namespace papilio::launch {
 class ModularLaunches {
  public:
   /// It has the tables of at least this many primes. The recipe must outlive it.
-  ModularLaunches(const Driver& driver, const recipe::Convolution& convolution, int primes);
+  ModularLaunches(const Driver& driver, const recipe::ExactTiles& convolution, int primes);
 
   [[nodiscard]] int primes() const { return static_cast<int>(network_.primes.size() / 2); }
   /// To be loaded before the first run.

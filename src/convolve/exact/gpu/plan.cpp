@@ -4,9 +4,10 @@
 #include <mutex>
 #include <set>
 
+#include "convolve/direct/gpu/cell_sums.hpp"
 #include "convolve/exact/gpu/modular.hpp"
 #include "convolve/exact/memory.hpp"
-#include "convolve/methods.hpp"
+#include "convolve/exact/recipe.hpp"
 #include "convolve/overlap_save/gpu/tile_launches.hpp"
 #include "device/gpu/time_slices.hpp"
 
@@ -32,21 +33,20 @@ constexpr double slice_time = 5e7;
 static_assert(sizeof(gpu::TileState) + sizeof(gpu::Note) + sizeof(u32) <= Memory::state_bytes);
 static_assert(gpu::exact_threads == gpu::cell_threads);
 
-class TileProgram final : public recipe::ConvolutionProgram {
+class Tiles final : public recipe::ExactTilePlan {
  public:
-  TileProgram(const Driver& driver, const recipe::Convolution& convolution)
+  Tiles(const Driver& driver, const recipe::ExactTiles& convolution)
       : driver_(driver),
         recipe_(convolution),
         memory_(recipe_),
         cuts_(driver, std::as_bytes(std::span(recipe_.tiling.cuts))) {
-    if (math::is_finite(recipe_.exact.policy.fourier_time))
-      fourier_.emplace(driver, recipe_.job, recipe_.exact.fourier);
+    if (math::is_finite(recipe_.policy.fourier_time)) fourier_.emplace(driver, recipe_.job, recipe_.fourier);
     // The kernels of the usual way compile together now, and the others when they are first needed.
     std::vector<Kernel*> kernels;
-    if (!recipe_.exact.is_settled) kernels = {&find_stats_, &choices_, &finish_};
-    const Strategy usual = recipe_.exact.usual;
+    if (!recipe_.is_settled) kernels = {&find_stats_, &choices_, &finish_};
+    const Strategy usual = recipe_.usual;
     if (usual == Strategy::truncated || usual == Strategy::primes)
-      modular_ = std::make_shared<ModularLaunches>(driver, recipe_, recipe_.exact.primes);
+      modular_ = std::make_shared<ModularLaunches>(driver, recipe_, recipe_.primes);
     for (Kernel* const kernel : usual == Strategy::fourier ? fourier_->kernels()
                                 : usual == Strategy::sums  ? std::vector{&listing_, &sums_}
                                 : modular_                 ? modular_->kernels()
@@ -95,7 +95,7 @@ class TileProgram final : public recipe::ConvolutionProgram {
   }
 
   const Driver& driver_;
-  recipe::Convolution recipe_;
+  recipe::ExactTiles recipe_;
   Memory memory_;
   Uploaded cuts_;
   Kernel find_stats_{
@@ -116,21 +116,21 @@ class TileProgram final : public recipe::ConvolutionProgram {
   mutable std::shared_ptr<ModularLaunches> modular_;
 };
 
-class TileProgram::Round {
+class Tiles::Round {
  public:
-  Round(const TileProgram& program, const math::Convolution& job, const Run& run, i64 first, i64 tiles)
-      : program_(program),
-        driver_(program.driver_),
-        recipe_(program.recipe_),
-        memory_(program.memory_),
+  Round(const Tiles& plan, const math::Convolution& job, const Run& run, i64 first, i64 tiles)
+      : plan_(plan),
+        driver_(plan.driver_),
+        recipe_(plan.recipe_),
+        memory_(plan.memory_),
         run_(run),
         progress_(run.progress.part(first, recipe_.tiling.count(job).all(), tiles)),
         slices_(driver_, run.stream),
         bytes_(Memory::state_bytes + tiles * memory_.round_bytes()),
         tile_states_(driver_, bytes_, run.stream),
         round_{job,
-               recipe_.exact.policy,
-               reinterpret_cast<const math::Cut*>(program.cuts_.data()),
+               recipe_.policy,
+               reinterpret_cast<const math::Cut*>(plan.cuts_.data()),
                tiles,
                recipe_.tiling.count(job).tiles,
                log2_down(memory_.cells),
@@ -145,26 +145,26 @@ class TileProgram::Round {
     take(notes_, tiles);
     take(list_, tiles);
     take(tile_states.states, tiles);
-    take(partial_, (tiles + filters_) * memory_.block_stats);
+    take(partial_, (tiles + filters_) * memory_.stats_blocks);
     take(tile_states.queue, tiles * memory_.slots);
     run.outcome->join({.bytes = bytes_});
   }
 
   void run() {
     driver_.clear(&round_.tile_states.flags->overflowed, sizeof(gpu::Flags) / sizeof(u32), run_.stream);
-    if (recipe_.exact.is_settled) {
+    if (recipe_.is_settled) {
       round_.tile_states.states = nullptr;
       in_doubles();
       run_.outcome->join({.transformed = true});
       static_cast<void>(fetch_choices(0));
       return;
     }
-    const gpu::FindStats block_stats{round_, static_cast<int>(memory_.block_stats), partial_};
-    driver_.launch(program_.find_stats_, (round_.tiles + filters_) * memory_.block_stats, &block_stats,
+    const gpu::FindStats find_stats{round_, static_cast<int>(memory_.stats_blocks), partial_};
+    driver_.launch(plan_.find_stats_, (round_.tiles + filters_) * memory_.stats_blocks, &find_stats,
                    run_.stream);
     choose(Strategy::none);
     // The usual way does not wait for the host.
-    if (recipe_.exact.usual == Strategy::fourier) {
+    if (recipe_.usual == Strategy::fourier) {
       in_doubles();
       if (!round_.policy.result_is_integer) finish_queue();
       choose(Strategy::fourier);
@@ -207,20 +207,20 @@ class TileProgram::Round {
   }
 
   void choose(Strategy made) const {
-    const gpu::Choices choices{round_, static_cast<int>(memory_.block_stats), partial_, made, notes_};
-    driver_.launch(program_.choices_, divide_up(round_.tiles, gpu::Choices::threads), &choices, run_.stream);
+    const gpu::Choices choices{round_, static_cast<int>(memory_.stats_blocks), partial_, made, notes_};
+    driver_.launch(plan_.choices_, divide_up(round_.tiles, gpu::Choices::threads), &choices, run_.stream);
   }
 
   void finish_tiles(const u32* list, i64 tiles, const Progress& progress) {
     // No tile has more than the first.
     const i64 cells = math::Tile(round_.job, recipe_.tiling.cuts.data(), 0, 0).cells();
-    const i64 shares = divide_up(wave_of(program_.finish_), tiles);
+    const i64 shares = divide_up(wave_of(plan_.finish_), tiles);
     slices_.run(cells, in_a_slice(static_cast<double>(tiles) * round_.policy.cell_times[2]), shares, progress,
                 [&](i64 first, i64 count) { finish(list, tiles, shares, first, count); });
   }
 
   void finish_queue() {
-    const i64 blocks = wave_of(program_.finish_);
+    const i64 blocks = wave_of(plan_.finish_);
     const auto some = [&](i64 first, i64 count) { finish(nullptr, 1, blocks, first, count); };
     // Where there are transforms, undecided cells get less time than those take.
     if (memory_.may_transform()) return some(0, round_.tiles * memory_.slots);
@@ -251,7 +251,7 @@ class TileProgram::Round {
                              log2_down(width),
                              static_cast<u32>(line_tasks),
                              static_cast<i64>(recipe::taps_of(job)) / line * line_tasks};
-    driver_.launch(program_.finish_, tiles * shares, &finish, run_.stream);
+    driver_.launch(plan_.finish_, tiles * shares, &finish, run_.stream);
   }
 
   [[nodiscard]] Groups fetch_choices(i64 tiles) const {
@@ -286,7 +286,7 @@ class TileProgram::Round {
     run_.outcome->join({.transformed = most > 0, .primes = most, .wanted_primes = fits ? 0 : most});
     if (!fits) return false;
     driver_.transfer(list.data(), list_, std::ssize(list) * i64{sizeof(u32)}, run_.stream);
-    if (most > 0) modular_ = program_.modular(most);
+    if (most > 0) modular_ = plan_.modular(most);
     const u32* first = list_;
     i64 count = 0;
     for (auto group = groups.begin(); group != groups.end();) {
@@ -314,9 +314,9 @@ class TileProgram::Round {
 
   /// The passes go over all tiles, and leave out those that take another way.
   void in_doubles() const {
-    TileLaunches& launches = *program_.fourier_;
-    program_.need(launches.kernels());
-    const i64 bytes = recipe_.exact.fourier.bytes();
+    TileLaunches& launches = *plan_.fourier_;
+    plan_.need(launches.kernels());
+    const i64 bytes = recipe_.fourier.bytes();
     const i64 at_once = std::clamp<i64>(std::min(room(), batch_bytes) / bytes - filters_, 1, round_.tiles);
     const detail::Borrowed memory = borrow((filters_ + (launches.is_fused() ? 0 : at_once)) * bytes);
     gpu::Images filters = launches.images_of(round_.job, math::Role::filter);
@@ -348,7 +348,7 @@ class TileProgram::Round {
   }
 
   void by_sums(const u32* list, i64 tiles, double tile_time, const Progress& progress) {
-    program_.need({&program_.listing_, &program_.sums_});
+    plan_.need({&plan_.listing_, &plan_.sums_});
     const i64 bytes = memory_.sums_bytes();
     const i64 at_once = batch_size(bytes, tiles);
     const detail::Borrowed memory = borrow((at_once + (shares_filter() ? 1 : at_once)) * bytes);
@@ -361,7 +361,7 @@ class TileProgram::Round {
                                  {numbers, points, reinterpret_cast<u32*>(points + planes * memory_.listed),
                                   memory_.listed, batch.count}};
       driver_.clear(listing.lists.counts, planes, run_.stream);
-      driver_.launch(program_.listing_, batch.blocks(gpu::plane_thread_points), &listing, run_.stream);
+      driver_.launch(plan_.listing_, batch.blocks(gpu::plane_thread_points), &listing, run_.stream);
       return listing.lists;
     };
     gpu::Lists filters{};
@@ -373,17 +373,17 @@ class TileProgram::Round {
       const gpu::Lists signals = lay_out(math::Role::signal, batch, memory.data());
       const i64 blocks = batch.blocks(gpu::plane_thread_points);
       const double block_time = tile_time * static_cast<double>(batch.count) / static_cast<double>(blocks);
-      slices_.run(blocks, in_a_slice(block_time), wave_of(program_.sums_),
+      slices_.run(blocks, in_a_slice(block_time), wave_of(plan_.sums_),
                   progress.part(done, tiles, batch.count), [&](i64 first, i64 count) {
                     const gpu::ListedSums sums{batch, signals, filters, first};
-                    driver_.launch(program_.sums_, count, &sums, run_.stream);
+                    driver_.launch(plan_.sums_, count, &sums, run_.stream);
                   });
     }
   }
 
-  const TileProgram& program_;
+  const Tiles& plan_;
   const Driver& driver_;
-  const recipe::Convolution& recipe_;
+  const recipe::ExactTiles& recipe_;
   const Memory& memory_;
   const Run& run_;
   /// A tile's further attempts add nothing to it.
@@ -399,7 +399,7 @@ class TileProgram::Round {
   std::shared_ptr<const ModularLaunches> modular_;
 };
 
-void TileProgram::run(const math::Convolution& job, const Run& run) const {
+void Tiles::run(const math::Convolution& job, const Run& run) const {
   const recipe::Tiling::Count count = recipe_.tiling.count(job);
   // A round has some tiles of one filter, or all of several.
   for (i64 filter = 0; filter < count.filters; filter += recipe_.filters_at_once) {
@@ -412,11 +412,30 @@ void TileProgram::run(const math::Convolution& job, const Run& run) const {
   }
 }
 
+class KulischSums final : public CellSumPlan<true> {
+ public:
+  using CellSumPlan::CellSumPlan;
+
+  void run(const math::Convolution& job, const Run& run) const override {
+    const detail::Borrowed memory(driver_, sizeof(u32), run.stream);
+    auto* const flag = reinterpret_cast<u32*>(memory.data());
+    driver_.clear(flag, 1, run.stream);
+    sum(job, run, flag);
+    u32 overflowed = 0;
+    driver_.transfer(flag, &overflowed, sizeof(overflowed), run.stream);
+    if (overflowed != 0) recipe::fail_overflow(job);
+  }
+};
+
 }  // namespace
 
-std::unique_ptr<recipe::ConvolutionProgram> exact_tile_program(const Driver& driver,
-                                                               const recipe::Convolution& convolution) {
-  return std::make_unique<TileProgram>(driver, convolution);
+std::unique_ptr<MethodPlan> make_plan(const Driver& driver, const recipe::ExactSums& /*convolution*/) {
+  return std::make_unique<KulischSums>(driver);
+}
+
+std::unique_ptr<recipe::ExactTilePlan> make_plan(const Driver& driver,
+                                                 const recipe::ExactTiles& convolution) {
+  return std::make_unique<Tiles>(driver, convolution);
 }
 
 }  // namespace papilio::launch

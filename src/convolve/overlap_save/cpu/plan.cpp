@@ -1,8 +1,9 @@
 // Runs overlap-save convolution.
 #include <atomic>
 
-#include "convolve/methods.hpp"
-#include "convolve/repair/cpu/repair.hpp"
+#include "convolve/cpu/window.hpp"
+#include "convolve/overlap_save/cpu/scheduler.hpp"
+#include "convolve/overlap_save/plan.hpp"
 #include "device/cpu/backend.hpp"
 
 namespace papilio::cpu {
@@ -13,9 +14,9 @@ using math::Role;
 /// A tile, its spectrum, its result and the next signal.
 constexpr i64 tiles_in_cache = 4;
 
-class TileProgram final : public recipe::ConvolutionProgram {
+class Tiles final : public MethodPlan {
  public:
-  TileProgram(const Processor& processor, const recipe::Convolution& convolution)
+  Tiles(const Processor& processor, const recipe::OverlapSave& convolution)
       : recipe_(convolution),
         tiling_(recipe_.tiling),
         format_(processor, tiling_.network.ring,
@@ -28,17 +29,15 @@ class TileProgram final : public recipe::ConvolutionProgram {
         shared_bytes_(shares_filter_ ? filter_bytes_ : 0),
         scheduler_(processor.threads, transform_, tiling_, tiling_.count(recipe_.job).all(),
                    recipe::label_bytes + filter_bytes_ - shared_bytes_,
-                   recipe_.memory_limit - recipe_.kept_bytes() - shared_bytes_),
-        repair_(processor, recipe_) {
-    reserve(std::max(shared_bytes_ + scheduler_.bytes(), repair_.workspace_bytes()));
+                   recipe_.memory_limit - recipe_.kept_bytes - shared_bytes_) {
+    reserve(shared_bytes_ + scheduler_.bytes());
   }
-  [[nodiscard]] i64 own_table_bytes() const override {
-    return transform_.table_bytes() + repair_.table_bytes() + recipe_.kept_bytes();
-  }
+
+  [[nodiscard]] i64 own_table_bytes() const override { return transform_.table_bytes() + recipe_.kept_bytes; }
 
   void keep_spectra(const math::Convolution& job, const Run& run) override {
     if (!recipe_.keeps_spectra) return;
-    kept_ = {static_cast<std::byte*>(allocate(recipe_.kept_bytes())), release};
+    kept_ = {static_cast<std::byte*>(allocate(recipe_.kept_bytes)), release};
     scheduler_.for_each(tiling_.count(job).filters, run.workspace, run.progress,
                         [&](i64 filter, const RoundTrip::TileWorkers& workers, std::byte* /*own*/) {
                           find_spectrum(workers, {job, tiling_.cuts.data(), filter, 0},
@@ -55,8 +54,7 @@ class TileProgram final : public recipe::ConvolutionProgram {
                     {job, tiling_.cuts.data(), 0, 0}, run.workspace);
     }
     // A crew's own memory starts with the number of the filter whose spectrum follows.
-    for (int workers = 0; workers < scheduler_.count(); ++workers)
-      new (scheduler_.own(memory, workers)) i64(-1);
+    for (int slot = 0; slot < scheduler_.count(); ++slot) new (scheduler_.own(memory, slot)) i64(-1);
 
     std::atomic<bool> finite = true;
     const double factor = 1 / (tiling_.gain() * lift(job.signal) * lift(job.filter));
@@ -90,14 +88,14 @@ class TileProgram final : public recipe::ConvolutionProgram {
           ahead.then = &then;
           transform_.convolve(workers, signal, spectrum, std::cref(drain), prefetches_ ? &ahead : nullptr);
         });
-    if (!finite) repair_.run(job, {run.stream, run.workspace, run.progress.part(1, 1, 0)});
+    run.outcome->non_finite = !finite;
   }
 
  private:
   class Input : public RoundTrip::Source {
    public:
-    Input(const TileProgram& program, const math::Tile& tile, Role role)
-        : window_(program.format_, tile, role, {.factor = program.lift(math::operand_of(tile.job, role))}) {
+    Input(const Tiles& tiles, const math::Tile& tile, Role role)
+        : window_(tiles.format_, tile, role, {.factor = tiles.lift(math::operand_of(tile.job, role))}) {
       fill = [this](std::byte* data, i64 point, i64 count, i64 next) {
         window_.fill(data, point, count, next);
       };
@@ -119,7 +117,7 @@ class TileProgram final : public recipe::ConvolutionProgram {
     transform_.find_spectrum(workers, Input(*this, tile, Role::filter), spectrum);
   }
 
-  recipe::Convolution recipe_;
+  recipe::OverlapSave recipe_;
   const recipe::Tiling& tiling_;
   TileFormat format_;
   RoundTrip transform_;
@@ -129,15 +127,14 @@ class TileProgram final : public recipe::ConvolutionProgram {
   i64 filter_bytes_;
   i64 shared_bytes_;
   TileScheduler scheduler_;
-  Repair repair_;
   std::shared_ptr<std::byte> kept_;
 };
 
 }  // namespace
 
-std::unique_ptr<recipe::ConvolutionProgram> tile_program(const Processor& processor,
-                                                         const recipe::Convolution& convolution) {
-  return std::make_unique<TileProgram>(processor, convolution);
+std::unique_ptr<MethodPlan> make_plan(const Processor& processor, const recipe::OverlapSave& convolution) {
+  return std::make_unique<OverlapSavePlan>(std::make_unique<Tiles>(processor, convolution),
+                                           make_plan(processor, convolution.repair));
 }
 
 }  // namespace papilio::cpu

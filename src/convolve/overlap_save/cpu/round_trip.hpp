@@ -9,8 +9,8 @@
 #include <optional>
 #include <span>
 
-#include "convolve/methods.hpp"
 #include "convolve/overlap_save/cpu/routines.hpp"
+#include "convolve/overlap_save/recipe.hpp"
 #include "device/cpu/processor.hpp"
 #include "network/cpu/sweep.hpp"
 

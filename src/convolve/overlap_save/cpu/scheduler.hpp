@@ -36,9 +36,7 @@ class TileScheduler {
   [[nodiscard]] i64 bytes() const {
     return count() * (tile_bytes_ + own_bytes_) + threads_.count() * block_bytes_;
   }
-  [[nodiscard]] std::byte* own(std::byte* memory, int workers) const {
-    return tile(memory, workers) + tile_bytes_;
-  }
+  [[nodiscard]] std::byte* own(std::byte* memory, int slot) const { return tile(memory, slot) + tile_bytes_; }
   /// All the threads, on the first crew's tile.
   [[nodiscard]] RoundTrip::TileWorkers together(std::byte* memory, const Progress& progress) const {
     return {threads_, memory, tile(memory, count()), progress};
@@ -62,8 +60,8 @@ class TileScheduler {
   }
 
  private:
-  [[nodiscard]] std::byte* tile(std::byte* memory, int workers) const {
-    return memory + workers * (tile_bytes_ + own_bytes_);
+  [[nodiscard]] std::byte* tile(std::byte* memory, int slot) const {
+    return memory + slot * (tile_bytes_ + own_bytes_);
   }
 
   i64 tile_bytes_;

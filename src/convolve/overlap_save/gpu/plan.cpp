@@ -1,9 +1,9 @@
 // Runs convolution on a GPU by tiles, in floating point.
 #include <algorithm>
 
-#include "convolve/methods.hpp"
 #include "convolve/overlap_save/gpu/tile_launches.hpp"
-#include "convolve/repair/gpu/repair.hpp"
+#include "convolve/overlap_save/plan.hpp"
+#include "convolve/repair/gpu/plan.hpp"
 
 namespace papilio::launch {
 namespace {
@@ -13,27 +13,24 @@ using gpu::u32;
 /// Bytes of tiles between reports of progress: some tens of milliseconds.
 constexpr i64 bytes_for_a_report = i64{8} << 30;
 
-class TileProgram final : public recipe::ConvolutionProgram {
+class Tiles final : public MethodPlan {
  public:
-  TileProgram(const Driver& driver, const recipe::Convolution& convolution)
+  Tiles(const Driver& driver, const recipe::OverlapSave& convolution)
       : driver_(driver),
         recipe_(convolution),
         tiling_(recipe_.tiling),
-        launches_(driver, recipe_.job, tiling_),
-        repair_(driver, recipe_.repair) {
-    std::vector<Kernel*> kernels = launches_.kernels();
-    kernels.push_back(&repair_.kernel);
-    driver.load(kernels);
-    reserve(recipe_.workspace_bytes);
+        launches_(driver, recipe_.job, tiling_) {
+    const i64 tiles = (recipe_.keeps_spectra ? 0 : recipe_.filters_at_once) +
+                      (launches_.is_fused() ? 0 : recipe_.tiles_at_once);
+    reserve(recipe::flag_bytes + tiles * tiling_.bytes());
   }
 
-  [[nodiscard]] i64 own_table_bytes() const override {
-    return launches_.table_bytes() + repair_.table_bytes() + recipe_.kept_bytes();
-  }
+  [[nodiscard]] std::vector<Kernel*> kernels() { return launches_.kernels(); }
+  [[nodiscard]] i64 own_table_bytes() const override { return launches_.table_bytes() + recipe_.kept_bytes; }
 
   void keep_spectra(const math::Convolution& job, const Run& run) override {
     if (!recipe_.keeps_spectra) return;
-    kept_ = detail::allocate_shared(driver_, recipe_.kept_bytes());
+    kept_ = detail::allocate_shared(driver_, recipe_.kept_bytes);
     gpu::Images filters = launches_.images_of(job, math::Role::filter);
     filters.spectra = kept_.get();
     launches_.run(math::Role::filter, filters, kept_.get(), 0, tiling_.count(job).filters, run.stream);
@@ -69,23 +66,28 @@ class TileProgram final : public recipe::ConvolutionProgram {
                       run.stream);
       }
     }
-    repair_.run(driver_, job, run);
+    // Only the device knows. The repair's kernel reads the flag, and returns at once if it is clear.
+    run.outcome->non_finite = true;
   }
 
  private:
   const Driver& driver_;
-  recipe::Convolution recipe_;
+  recipe::OverlapSave recipe_;
   const recipe::Tiling& tiling_;
   TileLaunches launches_;
-  RepairLaunch repair_;
   std::shared_ptr<std::byte> kept_;
 };
 
 }  // namespace
 
-std::unique_ptr<recipe::ConvolutionProgram> tile_program(const Driver& driver,
-                                                         const recipe::Convolution& convolution) {
-  return std::make_unique<TileProgram>(driver, convolution);
+std::unique_ptr<MethodPlan> make_plan(const Driver& driver, const recipe::OverlapSave& convolution) {
+  auto tiles = std::make_unique<Tiles>(driver, convolution);
+  auto repair = std::make_unique<RepairPlan>(driver, convolution.repair);
+  // The repair's kernel compiles beside the passes, since it takes about as long as they do.
+  std::vector<Kernel*> kernels = tiles->kernels();
+  kernels.push_back(&repair->kernel);
+  driver.load(kernels);
+  return std::make_unique<OverlapSavePlan>(std::move(tiles), std::move(repair));
 }
 
 }  // namespace papilio::launch

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "convolve/methods.hpp"
+#include "convolve/recipe.hpp"
 #include "network/gpu/pass_launch.hpp"
 
 namespace papilio::launch {

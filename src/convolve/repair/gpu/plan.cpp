@@ -1,10 +1,9 @@
 // The launch that redoes the cells that a transform has left non-finite.
-#include "convolve/repair/gpu/repair.hpp"
+#include "convolve/repair/gpu/plan.hpp"
 
 #include <algorithm>
 #include <chrono>
 #include <thread>
-#include "convolve/methods.hpp"
 
 namespace papilio::launch {
 namespace {
@@ -12,7 +11,7 @@ namespace {
 static_assert(gpu::flag_words * sizeof(gpu::u32) <= recipe::flag_bytes);
 
 constexpr int block_threads = 1024;
-constexpr i64 max_blocks = recipe::stats_bytes / sizeof(math::InputStats<double>);
+constexpr i64 max_blocks = recipe::Repair::stats_bytes / sizeof(math::InputStats<double>);
 /// A block that has fewer points than this would mostly wait for the others.
 constexpr i64 min_block_points = 4096;
 /// Interpolation takes direct sums on the rim of a hole, which last for seconds under a kernel far larger
@@ -37,10 +36,11 @@ void wait_or_cancel(const Driver& driver, gpu::u32* flags, const Run& run) {
 }  // namespace
 
 // Tables for several columns do not interleave their blocks.
-RepairLaunch::RepairLaunch(const Driver& driver, const recipe::Convolution::Repair& repair)
+RepairPlan::RepairPlan(const Driver& driver, const recipe::Repair& repair)
     : kernel{.kind = gpu::kind_of<gpu::Repair>,
              .threads = std::min(block_threads, driver.machine().block_threads),
              .shared_bytes = gpu::Repair::shared_bytes},
+      driver_(driver),
       recipe_(repair),
       tables_(driver, repair.tiling.network, 2),
       cuts_(driver, std::as_bytes(std::span(repair.tiling.cuts))) {
@@ -59,10 +59,11 @@ RepairLaunch::RepairLaunch(const Driver& driver, const recipe::Convolution::Repa
   kernel.cooperative = tile_blocks_ > 1;
 }
 
-void RepairLaunch::run(const Driver& driver, const math::Convolution& job, const Run& run) const {
+void RepairPlan::run(const math::Convolution& job, const Run& run) const {
   const recipe::Network& network = recipe_.tiling.network;
   const recipe::Tiling::Count count = recipe_.tiling.count(job);
-  std::byte* const block_stats = run.workspace + recipe::flag_bytes;
+  auto* const flags = reinterpret_cast<gpu::u32*>(run.at(flags_));
+  if (job.exact) driver_.clear(flags, gpu::flag_words, run.stream);
   const gpu::Repair repair{.job = job,
                            .cuts = reinterpret_cast<const math::Cut*>(cuts_.data()),
                            .steps = reinterpret_cast<const gpu::Repair::Step*>(steps_.data()),
@@ -72,37 +73,18 @@ void RepairLaunch::run(const Driver& driver, const math::Convolution& job, const
                            .filter_tiles = count.tiles,
                            .tile_blocks = tile_blocks_,
                            .tile_bytes = recipe_.tile_bytes,
-                           .flags = reinterpret_cast<gpu::u32*>(run.workspace),
-                           .block_stats = reinterpret_cast<math::InputStats<double>*>(block_stats),
-                           .planes = reinterpret_cast<char*>(block_stats + recipe::stats_bytes)};
-  driver.launch(kernel, recipe_.concurrent_tiles * tile_blocks_, &repair, run.stream);
+                           .flags = flags,
+                           .block_stats = reinterpret_cast<math::InputStats<double>*>(run.at(stats_)),
+                           .planes = reinterpret_cast<char*>(run.at(planes_))};
+  driver_.launch(kernel, recipe_.concurrent_tiles * tile_blocks_, &repair, run.stream);
   const bool may_be_long = job.interpolates && recipe::taps_of(job) >= min_cancellable_taps;
-  if (may_be_long && run.is_awaited && run.progress.wanted()) wait_or_cancel(driver, repair.flags, run);
+  if (may_be_long && run.is_awaited && run.progress.wanted()) wait_or_cancel(driver_, flags, run);
 }
 
-std::unique_ptr<recipe::ConvolutionProgram> mark_program(const Driver& driver,
-                                                         const recipe::Convolution& convolution) {
-  class Program final : public recipe::ConvolutionProgram {
-   public:
-    Program(const Driver& driver, recipe::Convolution convolution)
-        : driver_(driver), recipe_(std::move(convolution)), repair_(driver, recipe_.repair) {
-      driver.load(std::array{&repair_.kernel});
-      reserve(recipe_.workspace_bytes);
-    }
-
-    [[nodiscard]] i64 own_table_bytes() const override { return repair_.table_bytes(); }
-    void run(const math::Convolution& job, const Run& run) const override {
-      driver_.clear(reinterpret_cast<gpu::u32*>(run.workspace), gpu::flag_words, run.stream);
-      repair_.run(driver_, job, run);
-      driver_.synchronize(run.stream);  // Its tables may be given back next.
-    }
-
-   private:
-    const Driver& driver_;
-    recipe::Convolution recipe_;
-    RepairLaunch repair_;
-  };
-  return std::make_unique<Program>(driver, convolution);
+std::unique_ptr<Plan<math::Convolution>> make_plan(const Driver& driver, const recipe::Repair& repair) {
+  auto plan = std::make_unique<RepairPlan>(driver, repair);
+  driver.load(std::array{&plan->kernel});
+  return plan;
 }
 
 }  // namespace papilio::launch

@@ -1,8 +1,9 @@
 // A CPU's crew for convolve/repair/rounds.hpp.
-#include "convolve/repair/cpu/repair.hpp"
-
 #include <cstring>
-#include "convolve/methods.hpp"
+
+#include "convolve/cpu/window.hpp"
+#include "convolve/overlap_save/cpu/scheduler.hpp"
+#include "convolve/repair/cpu/routines.hpp"
 
 namespace papilio::cpu {
 namespace {
@@ -20,7 +21,7 @@ struct Label {
   math::Reading reading;
 };
 struct Labels {
-  std::array<Label, recipe::Convolution::Repair::max_spectra> each;
+  std::array<Label, recipe::Repair::max_spectra> each;
   i64 made;
 };
 static_assert(sizeof(Labels) <= recipe::label_bytes);
@@ -33,12 +34,37 @@ bool operator==(const Label& a, const Label& b) {
   return members(a) == members(b);
 }
 
-}  // namespace
+class RepairPlan final : public Plan<math::Convolution> {
+ public:
+  RepairPlan(const Processor& processor, recipe::Repair repair)
+      : routines_(PAPILIO_ROUTINES(processor.isa, repair_routines())),
+        recipe_(std::move(repair)),
+        format_(processor, rings::complex128, TileFormat::Kind::right_angle),
+        transform_(processor, recipe_.tiling),
+        scheduler_(processor.threads, transform_, recipe_.tiling, recipe_.tiles,
+                   recipe_.tile_bytes - recipe::tile_memory(recipe_.tiling), recipe_.memory_limit,
+                   recipe_.may_spread) {
+    reserve(scheduler_.bytes());
+  }
 
-class Repair::TileWorkers {
+  [[nodiscard]] i64 own_table_bytes() const override { return transform_.table_bytes(); }
+  void run(const math::Convolution& job, const Run& run) const override;
+
+ private:
+  class TileWorkers;
+
+  const RepairRoutines& routines_;
+  recipe::Repair recipe_;
+  TileFormat format_;
+  RoundTrip transform_;
+  TileScheduler scheduler_;
+};
+
+/// The operations that math::repair asks of the threads that share one tile.
+class RepairPlan::TileWorkers {
  public:
   /// Its own memory holds the labels, the planes of sums and the spectra.
-  TileWorkers(const Repair& repair, const RoundTrip::TileWorkers& workers, std::byte* own, i64 filter)
+  TileWorkers(const RepairPlan& repair, const RoundTrip::TileWorkers& workers, std::byte* own, i64 filter)
       : repair_(repair),
         workers_(workers),
         own_(own),
@@ -118,7 +144,7 @@ class Repair::TileWorkers {
   void finish(const math::Tile& tile, const math::Findings& found) const {
     const Window result(repair_.format_, tile, Role::result);
     const i64 lanes = repair_.format_.lanes;
-    const bool has_long_sums = recipe::taps_of(tile.job) >= terms_for_a_report;
+    const bool reports_each_cell = recipe::taps_of(tile.job) >= terms_for_a_report;
     workers_.threads.for_each(
         {divide_up(points_, run_points), task_time::repaired_point * run_points}, workers_.progress,
         [&](i64 run, int /*worker*/, const Progress& inner) {
@@ -130,7 +156,7 @@ class Repair::TileWorkers {
                 if (math::finish_cell(tile.job, found, cell, [&](int index) { return plane(index)[place]; }))
                   return;
                 math::write_float_cell(tile.job, result.index_of(point, half));
-                if (has_long_sums) inner.report(0, 1);
+                if (reports_each_cell) inner.report(0, 1);
               });
         });
   }
@@ -138,7 +164,7 @@ class Repair::TileWorkers {
  private:
   /// One part of an input, with NaN where a cell is missing.
   struct Input {
-    Input(const Repair& repair, const math::Tile& tile, Role role, const WindowOptions& options)
+    Input(const RepairPlan& repair, const math::Tile& tile, Role role, const WindowOptions& options)
         : routines(repair.routines_), window(repair.format_, tile, role, options) {
       if (role == Role::signal && tile.job.interpolates && math::parts_of(tile.job) == 2)
         other.emplace(repair.format_, tile, role, WindowOptions{.part = 1 - options.part});
@@ -163,25 +189,15 @@ class Repair::TileWorkers {
     return reinterpret_cast<double*>(own_ + recipe::label_bytes) + 2 * index * points_;
   }
 
-  const Repair& repair_;
+  const RepairPlan& repair_;
   RoundTrip::TileWorkers workers_;
   std::byte* own_;
   i64 filter_;
   i64 points_;
 };
 
-Repair::Repair(const Processor& processor, const recipe::Convolution& convolution)
-    : routines_(PAPILIO_ROUTINES(processor.isa, repair_routines())),
-      recipe_(convolution.repair),
-      format_(processor, rings::complex128, TileFormat::Kind::right_angle),
-      transform_(processor, recipe_.tiling),
-      scheduler_(processor.threads, transform_, recipe_.tiling, recipe_.tiling.count(convolution.job).all(),
-                 recipe_.tile_bytes - recipe::tile_memory(recipe_.tiling),
-                 convolution.memory_limit - convolution.kept_bytes(), !convolution.pairs) {}
-
-void Repair::run(const math::Convolution& job, const Run& run) const {
-  for (int workers = 0; workers < scheduler_.count(); ++workers)
-    new (scheduler_.own(run.workspace, workers)) Labels{};
+void RepairPlan::run(const math::Convolution& job, const Run& run) const {
+  for (int slot = 0; slot < scheduler_.count(); ++slot) new (scheduler_.own(run.workspace, slot)) Labels{};
   const recipe::Tiling::Count count = recipe_.tiling.count(job);
   scheduler_.for_each(count.all(), run.workspace, run.progress,
                       [&](i64 number, const RoundTrip::TileWorkers& sharing, std::byte* own) {
@@ -192,23 +208,10 @@ void Repair::run(const math::Convolution& job, const Run& run) const {
                       });
 }
 
-std::unique_ptr<recipe::ConvolutionProgram> mark_program(const Processor& processor,
-                                                         const recipe::Convolution& convolution) {
-  class Program final : public recipe::ConvolutionProgram {
-   public:
-    Program(const Processor& processor, recipe::Convolution convolution)
-        : recipe_(std::move(convolution)), repair_(processor, recipe_) {
-      reserve(repair_.workspace_bytes());
-    }
+}  // namespace
 
-    [[nodiscard]] i64 own_table_bytes() const override { return repair_.table_bytes(); }
-    void run(const math::Convolution& job, const Run& run) const override { repair_.run(job, run); }
-
-   private:
-    recipe::Convolution recipe_;
-    Repair repair_;
-  };
-  return std::make_unique<Program>(processor, convolution);
+std::unique_ptr<Plan<math::Convolution>> make_plan(const Processor& processor, const recipe::Repair& repair) {
+  return std::make_unique<RepairPlan>(processor, repair);
 }
 
 }  // namespace papilio::cpu

@@ -1,0 +1,41 @@
+// Convolution by direct sums, in floating point.
+#pragma once
+
+#include "convolve/recipe.hpp"
+
+namespace papilio::recipe {
+
+struct DirectSums : Method {
+  /// Neighbouring cells are summed together, from a copy of their tile of the signal. Without cuts, which
+  /// only a GPU may choose, each cell is summed by itself from the arrays. The network has only its ring,
+  /// which tells the precision.
+  Tiling tiling{};
+
+  static bool serves(const Request& request) {
+    return !request.job.clips && !request.job.exact && !request.transforms;
+  }
+};
+
+/// On a CPU: the most taps in one piece of the filter, and the memory of one thread.
+inline constexpr i64 max_piece_taps = 256;
+i64 sum_memory(const DirectSums& convolution);
+/// What sums in tiles multiply their weights by, and divide their totals by: see math::product_lift.
+double weight_lift(const DirectSums& convolution);
+
+std::ostream& operator<<(std::ostream& stream, const DirectSums& convolution);
+
+}  // namespace papilio::recipe
+
+namespace papilio::convolve_planner {
+
+double complete(recipe::DirectSums& convolution, const Machine& machine);
+
+}  // namespace papilio::convolve_planner
+
+namespace papilio::cpu {
+std::unique_ptr<MethodPlan> make_plan(const Processor& processor, const recipe::DirectSums& convolution);
+}
+
+namespace papilio::launch {
+std::unique_ptr<MethodPlan> make_plan(const Driver& driver, const recipe::DirectSums& convolution);
+}
