@@ -1,4 +1,4 @@
-// Arranges a request as a job: trims it, orders its axes, and binds it to arrays.
+// Arranges a problem as a job: trims it, orders its axes, and binds it to arrays.
 #include <algorithm>
 #include <cstdlib>
 #include <numeric>
@@ -60,7 +60,8 @@ Arrangement::Arrangement(const ConvolutionProblem& problem, bool swapped) : swap
       run.first += first * run.step;
       axis.start -= first;
     };
-    // Interpolation needs the sum of the whole filter.
+    // Trims the cells that no wanted sum reads. Under interpolation the filter stays whole, since its sum is
+    // needed.
     if (wanted.convolved && (options.boundary == Boundary::zero || axis.filter == 1))
       trim(axis.signal, axis.filter, source.signal);
     if (wanted.convolved && problem.may_swap()) trim(axis.filter, axis.signal, source.filter);
@@ -76,7 +77,8 @@ Arrangement::Arrangement(const ConvolutionProblem& problem, bool swapped) : swap
     const bool broadcast = sources_[index].signal.step == 0;
     return std::tuple(!broadcast, broadcast ? 0 : -std::abs(signal.strides()[index]), index);
   });
-  // Sums in vectors need an axis along which the filter stays the same.
+  // Direct sums in vectors need an axis along which the filter stays the same, so one is added if there is
+  // none.
   if (std::ranges::all_of(order_, [&](int index) { return axes[index].is_per_item(); }))
     order_.insert(order_.begin(), -1);
   for (const int index : order_) job_.axes[job_.rank++] = index < 0 ? math::Axis{} : axes[index];

@@ -12,10 +12,10 @@
 namespace papilio {
 namespace {
 
-/// Host arrays of more bytes than this go through a GPU in chunks, where their margins allow it.
+/// Host arrays of more bytes than this go through a GPU in chunks, where their halos allow it.
 constexpr i64 streamed_bytes = 256 << 20;
 
-/// Interpolation divides by parts of the sum of each kernel.
+/// Interpolation divides by parts of each kernel's sum, so that sum must be finite and not zero.
 void check_weights(const convolve_planner::ConvolutionProblem& problem, const View<const void>& b,
                    Stream stream) {
   if (!problem.interpolates()) return;
@@ -58,11 +58,12 @@ class detail::Convolution final : public Operation {
     plan_ = adopt(prepare_method(backend, choice_->recipe));
   }
 
-  /// The plan must be for a dense b.
+  /// Copies b to the device, and makes its spectra if the recipe keeps them. The plan must be for a dense b.
   void keep(const View<const void>& b, Stream stream) {
     check_operand("b", b, problem_.b);
     const DefaultFloatState float_state;
-    // The default stream would wait for others, though none can be writing to such memory.
+    // The default stream would wait for other streams, though none can be writing to host memory that is not
+    // pinned.
     if (stream == nullptr && b.device().is_cpu() && !backend.is_pinned(b.data()))
       stream = backend.planning_stream();
     check_weights(problem_, b, stream);
@@ -135,7 +136,7 @@ class detail::Convolution final : public Operation {
     return i64{sizeof(*this)} + (kept_ ? bytes_of(problem_.b) : 0);
   }
 
-  /// Null where these bytes of host arrays are better copied whole.
+  /// The streamer for this many bytes of host arrays, or null where they are better copied whole.
   [[nodiscard]] const Streamer* streamer_for(i64 copied) const {
     const recipe::Convolution& recipe = choice_.value().recipe;
     const recipe::Method& whole = recipe.common();
@@ -152,7 +153,7 @@ class detail::Convolution final : public Operation {
   }
 
   convolve_planner::ConvolutionProblem problem_;
-  /// There is none for an empty result.
+  /// An empty result has no choice and no plan.
   std::optional<convolve_planner::Choice> choice_;
   MethodPlan* plan_ = nullptr;
   std::optional<Buffer<void>> kept_;

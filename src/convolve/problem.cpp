@@ -11,7 +11,7 @@
 namespace papilio::convolve_planner {
 namespace {
 
-/// An array stays under this, which leaves the arithmetic on tiles room in 63 bits.
+/// log2 of the most cells of an array. It leaves the arithmetic on tiles room in 63 bits.
 constexpr int max_cell_bits = 48;
 
 void check_size(std::string_view name, const Layout& layout) {
@@ -205,7 +205,7 @@ ConvolutionProblem::ConvolutionProblem(const Layout& a, const Layout& b, const C
   if (options.clip) check_clip(*this);
   if (options.boundary == Boundary::constant) check_fill(options, result.type());
   if (options.mode == Mode::valid) this->options.boundary = Boundary::zero;
-  // Noise in a sum that is a whole number would take it to the next one.
+  // Under a directed rounding, the least error in a sum that is an integer would take it to the next one.
   if (options.clip && options.rounding != Rounding::nearest && options.nan == NanPolicy::propagate)
     this->options.exact = true;
   check_exactness(*this);

@@ -1,4 +1,4 @@
-// From a caller's arrays and options to the job that kernels see.
+// A convolution's checked problem, and its arrangement as the job that kernels see.
 #pragma once
 
 #include <utility>
@@ -24,7 +24,7 @@ struct ConvolutionProblem {
 
   struct Axis {
     bool convolved = false;
-    /// The cells of the full result that are wanted.
+    /// The result holds cells [start, start + length) of the full convolution.
     i64 start = 0;
     i64 length = 1;
   };
@@ -35,7 +35,7 @@ struct ConvolutionProblem {
   Layout result;
 
   [[nodiscard]] bool has_integer_inputs() const;
-  /// Whether every sum is a whole number: both inputs are integers, and so is any boundary's value.
+  /// Whether every sum is an integer: both inputs are integers, and so is any boundary's value.
   [[nodiscard]] bool is_integer() const;
   /// Whether a value may be missing. Beside two integer inputs, only a boundary of NaN can be.
   [[nodiscard]] bool interpolates() const;
@@ -44,18 +44,19 @@ struct ConvolutionProblem {
   [[nodiscard]] bool may_swap() const;
 };
 
-/// A job without the cells that no wanted sum holds, and without idle axes.
+/// A problem as a job: without the input cells that no wanted sum reads, and without axes of one cell.
 class Arrangement {
  public:
   /// Its axes start in the order of the signal's strides, the densest last. The result must have a cell.
   Arrangement(const ConvolutionProblem& problem, bool swapped);
 
-  /// It has the request's strides, and no data.
+  /// The job has the problem's strides, and no data.
   [[nodiscard]] const math::Convolution& job() const { return job_; }
   /// Whether b is the signal.
   [[nodiscard]] bool swapped() const { return swapped_; }
-  /// The same with the batch first, and then the convolved axes, but for the one that is to be `last`.
+  /// The same job with the batch axes first and then the convolved ones, except that axis `last` goes last.
   [[nodiscard]] Arrangement ending_in(int last) const;
+  /// The job for these arrays, whose strides may differ from the problem's.
   [[nodiscard]] math::Convolution bind(const void* a, const Layout& a_layout, const void* b,
                                        const Layout& b_layout, void* out, const Layout& out_layout) const;
 
@@ -71,9 +72,9 @@ class Arrangement {
   };
 
   bool swapped_;
-  /// For each of the caller's axes.
+  /// One for each of the caller's axes.
   std::vector<Source> sources_;
-  /// The caller's number of each of the job's axes, or -1.
+  /// The caller's number of each of the job's axes, or -1 for one that was added.
   std::vector<int> order_;
   math::Convolution job_{};
 };

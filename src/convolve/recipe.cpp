@@ -1,4 +1,4 @@
-// The sizes of a convolution's plan, and how it prints.
+// The sizes of a job and of its tiles.
 #include "convolve/recipe.hpp"
 
 #include <algorithm>
@@ -74,7 +74,8 @@ i64 Tiling::strip_bytes() const {
 
 bool Tiling::is_beyond(std::span<const i64> extents, i64 point) const {
   const i64 last = point + network.passes[0].width - 1;
-  // Past an axis on which the points differ, they may start again from 0.
+  // Once the first and the last point differ on an axis, the indices on later axes may wrap to 0 between
+  // them.
   for (int axis = first_axis(); axis < std::ssize(cuts); ++axis) {
     i64 unit = 1;
     for (const math::Cut& inner : std::span(cuts).subspan(axis + 1)) unit *= inner.tile;

@@ -31,23 +31,23 @@ inline std::span<const math::Axis> axes_of(const math::Convolution& job) {
   return std::span(job.axes).first(job.rank);
 }
 i64 cells_of(const math::Convolution& job);
-/// The cells of one filter.
+/// The number of taps in one filter.
 double taps_of(const math::Convolution& job);
-/// The most terms that a cell has.
+/// The most terms that the sum of one cell has.
 double terms_of(const math::Convolution& job);
 
-/// Tiles, and what is done in one. The axes that a tile spans come last. In a transform, the last of all may
-/// be a batch, whose items lie side by side and do not mix.
+/// How a job is cut into tiles, and the network that transforms one. The axes that a tile spans come last. In
+/// a transform, the last of all may be a batch, whose items lie side by side and do not mix.
 struct Tiling {
   std::vector<math::Cut> cuts{};
-  /// For direct sums, only its ring is set, to tell the precision.
   Network network{};
-  /// A real tile is held as a complex one of half the size: along its first axis, the first half is the real
-  /// part and the second half the imaginary part. Products modulo X^n - i are then real ones modulo
-  /// X^2n + 1, which serves overlap-save as well as X^2n - 1 does, and needs no step to untangle.
+  /// Right-angle convolution (Crandall and Fagin): a real tile is held as a complex one of half the size.
+  /// Along its first axis, the first half is the real part and the second half the imaginary part. Products
+  /// modulo X^n - i are then real ones modulo X^2n + 1. That serves overlap-save as well as X^2n - 1 does,
+  /// and needs no real-FFT post-processing.
   bool right_angle = false;
 
-  /// The filters of a batch, and the tiles of each.
+  /// The number of filters, and of the tiles that each one meets.
   struct Count {
     i64 filters = 1;
     i64 tiles = 1;
@@ -64,14 +64,14 @@ struct Tiling {
     return network.ring == rings::complex64 ? Type::float32 : Type::float64;
   }
   [[nodiscard]] i64 bytes() const { return network.points * point_bytes_of(network.ring); }
-  /// What a transform leaves its results multiplied by.
+  /// The factor by which a transform there and back multiplies the results.
   [[nodiscard]] double gain() const;
 
-  /// On a CPU, the first of two passes works on strips that each lie together. The gaps between them keep a
-  /// block's parts out of one set of the cache.
+  /// On a CPU, the first of two passes works on strips of columns, each contiguous in memory. This size
+  /// includes a gap, which keeps the parts of one block from falling into one set of the cache.
   [[nodiscard]] i64 strip_bytes() const;
   [[nodiscard]] i64 block_points() const { return network.stride_of(network.passes[0]); }
-  /// Whether these points of a block lie beyond these extents, whatever the block.
+  /// Whether the strip that starts at this point of a block lies beyond the extents, in every block.
   [[nodiscard]] bool is_beyond(std::span<const i64> extents, i64 point) const;
 };
 

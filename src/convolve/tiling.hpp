@@ -1,4 +1,4 @@
-// Overlap-save tiles: their geometry, and the search for the cheapest on each kind of machine.
+// What the planners of all methods share: the geometry of tiles, costs, and the search for the cheapest.
 #pragma once
 
 #include <algorithm>
@@ -19,26 +19,27 @@ inline constexpr double slowest_fit = 30;
 /// log2 of the most cells of an exact tile. Its primes have roots of this order.
 inline constexpr int max_exact_bits = 32;
 
-/// The shortest tile that does a whole axis. It needs no room for a margin that holds only zeros, since
-/// those may wrap round.
+/// The shortest tile that does a whole axis. It needs no room for a halo that holds only zeros, since those
+/// may wrap round. A signal of 100 and a filter of 21 need 120 for the full result, and 110 for the 100 cells
+/// from cell 10 on: the last 10 cells wrap onto the first 10, which are dropped.
 inline i64 whole_tile(const math::Axis& axis, math::Boundary boundary) {
   if (boundary != math::Boundary::zero || axis.start >= axis.filter - 1) return axis.filter - 1 + axis.length;
   return std::max({axis.start + axis.length, axis.signal + axis.filter - 1 - axis.start, axis.filter});
 }
 
-/// For a tile at least as long as the filter.
+/// Cuts an axis into tiles that are at least as long as the filter.
 inline math::Cut cut(const math::Axis& axis, math::Boundary boundary, i64 tile) {
   const bool wraps = boundary == math::Boundary::zero && tile >= whole_tile(axis, boundary);
   const i64 skip = wraps ? std::min(axis.start, axis.filter - 1) : axis.filter - 1;
   return {tile, tile - skip, skip, axis.filter};
 }
 
-/// The even length of pieces of at most `most`.
+/// The length of the pieces, if a filter is cut evenly into the fewest of at most `most` taps.
 inline i64 piece_of(i64 filter, i64 most) {
   return divide_up(filter, divide_up(filter, std::max<i64>(most, 1)));
 }
 
-/// For a filter that is taken in pieces.
+/// Cuts an axis into tiles of `step` results, for a filter that is taken in pieces.
 inline math::Cut cut_of(i64 step, i64 piece) { return {step + piece - 1, step, piece - 1, piece}; }
 
 inline double tiles_of(const math::Axis& axis, const math::Cut& cut) {
@@ -62,8 +63,9 @@ struct Cost {
   }
 };
 
-/// One of the choices for each axis, which start with the smallest. It tries all choices of two axes at a
-/// time, until nothing gains. `cost` takes a span of pointers to choices.
+/// Picks one choice for each axis by coordinate descent. It starts from the first of each, which is the
+/// smallest, and tries all choices for two axes at a time until nothing gains. `cost` takes a span of
+/// pointers to choices.
 template <class Choice, class CostOf>
 std::vector<const Choice*> cheapest(const std::vector<std::vector<Choice>>& choices, const CostOf& cost) {
   std::vector<const Choice*> best;
@@ -127,7 +129,8 @@ inline bool is_strided(const math::Convolution& job) {
   });
 }
 
-/// How many times as long it takes to read and write such a signal.
+/// How many times as long a strided signal takes to read and write. It reaches `most` at a stride of one
+/// line.
 inline double stride_penalty(const math::Convolution& job, double line_bytes, double most) {
   const auto stride = static_cast<double>(std::abs(job.axes[job.rank - 1].signal_stride));
   return is_strided(job) ? 1 + (most - 1) * std::min(1.0, stride / line_bytes) : 1;

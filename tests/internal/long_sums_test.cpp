@@ -21,11 +21,12 @@ class LongSums : public testing::Test {
   }
 
   static i64 processors() { return detail::Access::backend(device()).machine().processors; }
-  /// Of a signal with so many cells of the valid result for each multiprocessor.
+  /// The shape of a signal with this many cells of the valid result for each multiprocessor.
   static Extents shape_for(i64 cells) { return {cells * processors() + taps - 1}; }
 
   /// Returns the fractions that a whole run reports.
-  static std::vector<double> expect_turns(const Array& a, const Array& b, ConvolutionOptions options = {}) {
+  static std::vector<double> expect_time_slices(const Array& a, const Array& b,
+                                                ConvolutionOptions options = {}) {
     options.mode = Mode::valid;
     options.exact = true;
     options.method = ConvolutionMethod::transform;
@@ -58,13 +59,13 @@ class LongSums : public testing::Test {
 };
 
 TEST_F(LongSums, OfTiles) {
-  expect_turns(random.array(Type::int16, shape_for(scaled(200000, 60000))),
-               random.array(Type::int16, {taps}));
+  expect_time_slices(random.array(Type::int16, shape_for(scaled(200000, 60000))),
+                     random.array(Type::int16, {taps}));
 }
 
 TEST_F(LongSums, OfCellsTooWideForDoubles) {
-  expect_turns(random.array(Type::int64, shape_for(8000), 60), random.array(Type::int64, {taps}, 60),
-               {.dtype = Type::float64});
+  expect_time_slices(random.array(Type::int64, shape_for(8000), 60), random.array(Type::int64, {taps}, 60),
+                     {.dtype = Type::float64});
 }
 
 TEST_F(LongSums, OfUndecidedCells) {
@@ -75,8 +76,8 @@ TEST_F(LongSums, OfUndecidedCells) {
     a.set(index, a.at(std::min(index % period, period - 1 - index % period)));
   Array b = spread(random, Type::float32, {taps}, -60, 0);
   for (i64 index = 0; index < taps / 2; ++index) b.set(index, -b.at(taps - 1 - index));
-  // The turns of those cells report the same fraction.
-  const std::vector<double> fractions = expect_turns(a, b);
+  // The time slices of those cells report the same fraction.
+  const std::vector<double> fractions = expect_time_slices(a, b);
   EXPECT_NE(std::ranges::adjacent_find(fractions), fractions.end());
 }
 
@@ -91,7 +92,7 @@ TEST(StreamedSums, CanBeCancelledInsideTheirFirstChunks) {
   const auto until_begun = [&](double fraction) { return (reached = fraction) == 0; };
   EXPECT_TRUE(fails(ErrorCode::cancelled, {},
                     [&] { plan.run(a.view(), b.view(), out.view(), {.progress = until_begun}); }));
-  // The first chunks of all lanes are an eighth of the work.
+  // The first chunks of all workers are an eighth of the work.
   EXPECT_LT(reached, 0.05);
 }
 

@@ -1,4 +1,4 @@
-// Runs recipes that were planned for a smaller machine, so that short arrays take the ways of long ones.
+// Runs recipes that were planned for a smaller machine, so that short arrays take the paths of long ones.
 #include <gtest/gtest.h>
 
 #include "conformance/checks.hpp"
@@ -111,7 +111,7 @@ TEST_P(SmallMachines, ConvolveInSeveralPassesAndRounds) {
   }
 }
 
-/// The transform and the mending both take two passes, and leave out strips of zeros.
+/// The transform and the repair both take two passes, and leave out strips of zeros.
 TEST_P(SmallMachines, ConvolveLargeTilesOfEachKind) {
   ConvolutionSweep sweep{.methods = {ConvolutionMethod::transform}, .samples = 300, .placement = small()};
   for (const Type type : {Type::float32, Type::complex128}) {
@@ -260,11 +260,11 @@ TEST_F(EachKindOfKernel, Convolves) {
   EXPECT_TRUE(convolves_by_tiles(Type::float32, {70, 80}, {9, 12}, gpu));
   EXPECT_TRUE(convolves_by_tiles(Type::float64, {3000}, {2500}, gpu));
 
-  Array found_nonfinite = random.array(Type::float32, {2000});
-  found_nonfinite.set(700, nan);
+  Array with_nan = random.array(Type::float32, {2000});
+  with_nan.set(700, nan);
   gpu.seed = 1;
-  EXPECT_TRUE(convolves(found_nonfinite, random.array(Type::float32, {9}),
-                        {.modes = {Mode::same}, .placement = gpu}));
+  EXPECT_TRUE(
+      convolves(with_nan, random.array(Type::float32, {9}), {.modes = {Mode::same}, .placement = gpu}));
   EXPECT_TRUE(convolves(
       random.array(Type::float32, {3, 40, 130}), random.array(Type::float32, {2, 3, 3}),
       {.methods = {ConvolutionMethod::direct}, .options = {.boundary = Boundary::wrap}, .placement = gpu}));
@@ -272,10 +272,10 @@ TEST_F(EachKindOfKernel, Convolves) {
 
 TEST_F(EachKindOfKernel, ConvolvesExactly) {
   const Placement gpu = on_shrunk(48 << 10, 1 << 20);
-  Array found_nonfinite = spread(random, Type::float32, {1500}, -60, 0);
-  found_nonfinite.set(700, nan);
+  Array with_nan = spread(random, Type::float32, {1500}, -60, 0);
+  with_nan.set(700, nan);
   EXPECT_TRUE(
-      convolves(found_nonfinite, spread(random, Type::float32, {90}, -60, 0),
+      convolves(with_nan, spread(random, Type::float32, {90}, -60, 0),
                 {.modes = {Mode::same}, .options = {.exact = true}, .samples = 100, .placement = gpu}));
   for (const int bits : {8, 64}) {  // The second overflows.
     EXPECT_TRUE(convolves(random.array(Type::int64, {20, 30}, bits), random.array(Type::int64, {3, 4}, bits),

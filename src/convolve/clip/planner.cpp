@@ -15,10 +15,11 @@ std::ostream& operator<<(std::ostream& stream, const Clipped& convolution) {
 namespace papilio::convolve_planner {
 namespace {
 
-/// The sums of a block stay in a CPU's last cache. On a GPU they pay for the wait that follows each block.
+/// The usual bytes of a block's sums. On a CPU they stay in the last cache. On a GPU they are enough to pay
+/// for the wait that follows each block.
 constexpr i64 vector_block_bytes = 8 << 20;
 constexpr i64 gpu_block_bytes = 256 << 20;
-/// Without a limit, a block is this many times as long as its margin, so that little work is done twice.
+/// Without a limit, a block is this many times as long as its halo, so that little work is done twice.
 constexpr i64 usual_halos = 16;
 
 /// The job that gives the sums, with no data yet.
@@ -36,7 +37,7 @@ math::Convolution sums_of(math::Convolution job) {
 }
 
 /// Makes the sums of a block dense, and gives their bytes. On an axis that is cut, a block may start
-/// anywhere, so it is planned with its whole margin.
+/// anywhere, so it is planned with its whole halo.
 i64 lay_out(math::Convolution& block, const math::Convolution& whole) {
   for (int index = 0; index < block.rank; ++index) {
     math::Axis& axis = block.axes[index];
@@ -62,7 +63,7 @@ double complete(recipe::Clipped& convolution, const Machine& machine) {
   const i64 usual_bytes = machine.kind == Machine::Kind::vectors ? vector_block_bytes : gpu_block_bytes;
   while (lay_out(block, job) > usual_bytes && halve_result(block, usual_halos)) {
   }
-  // Half of a limit is left to the sums' own work, or all that can be.
+  // The block takes at most half of a limit if it can, and leaves the rest to the method that sums it.
   while (lay_out(block, job) > limit / 2 && halve_result(block, 1)) {
   }
   do {

@@ -2,7 +2,6 @@
 #include "convolve/cpu/window.hpp"
 
 #include "base/bytes.hpp"
-#include "convolve/exact/input_stats.hpp"
 #include "convolve/exact/integers.hpp"
 
 namespace papilio::cpu {

@@ -1,4 +1,4 @@
-// Where a tile lies on an array, and the moving of its points between the two.
+// Moves the points of a tile on a CPU from and to the array that it lies on.
 #pragma once
 
 #include <array>
@@ -18,7 +18,7 @@ struct TileFormat {
     real,
     /// A packet of real parts is followed by one of imaginary parts.
     complex,
-    /// The same, but the two are the halves of the tile's first axis.
+    /// As `complex`, but the two parts are the halves of a real tile's first axis.
     right_angle
   };
   TileFormat(const Processor& processor, RingId ring, Kind kind);
@@ -33,22 +33,26 @@ struct TileFormat {
 };
 
 struct WindowOptions {
-  /// Of a complex cell, unless the tile holds both.
+  /// Which part of a complex cell is moved, unless the tile holds both.
   int part = 0;
   double factor = 1;
+  /// The value of a point that has no cell.
   double absent = 0;
-  /// For a real tile of doubles: what integers have beyond the doubles that are nearest to them.
+  /// Fills a real tile of doubles with what each integer has beyond its nearest double.
   bool rests = false;
 };
 
+/// The view that one tile has of one of a job's arrays.
 class Window {
  public:
   Window(const TileFormat& format, const math::Tile& tile, math::Role role,
          const WindowOptions& options = {});
 
-  /// `data` holds `count` points, from `point` on. Those `next` points further on come next.
+  /// Reads points [point, point + count) from the array into `data`, and prefetches those `next` points
+  /// further on.
   void fill(std::byte* data, i64 point, i64 count, i64 next) const;
-  /// For a complex tile, the points are mirrored. Returns whether all that it wrote is finite.
+  /// Writes such points to the array. Complex ones come mirrored, with their parts swapped. Returns whether
+  /// all that it wrote is finite.
   bool drain(const std::byte* data, i64 point, i64 count, i64 next) const;
 
   /// Calls `visit(cell, point, half)` for each cell of the result that lies on these points.
@@ -69,7 +73,7 @@ class Window {
     });
   }
   [[nodiscard]] math::Index index_of(i64 point, int half) const;
-  /// From a cell of the array to the one that lies this many points further on in the tile.
+  /// The bytes from a cell of the array to the one that lies this many points further on in the tile.
   [[nodiscard]] i64 bytes_to(i64 next) const;
 
   /// The array's memory under the tile, if that is one dense row or a matrix of them.
@@ -87,12 +91,12 @@ class Window {
     i64 begin;
     i64 end;
     i64 count;
-    /// In points, from the first that was asked for.
+    /// The line's start, in points from the first that was asked for.
     i64 offset;
     int half;
   };
   struct Span : math::Side {
-    /// In points.
+    /// The tile's extent, which is halved on the first axis of a right-angle tile.
     i64 points;
     int axis;
   };
@@ -138,13 +142,13 @@ class Window {
   const math::Tile& tile_;
   const math::Operand& operand_;
   WindowOptions options_;
-  /// With the axes that the tile does not span taken into account.
+  /// The array's address, moved along the axes that the tile does not span.
   char* data_;
   bool is_there_ = true;
   int rank_ = 0;
   std::array<Span, math::max_axes> spans_;
   std::array<i64, math::max_axes> ends_;
-  /// Cells from the first half to the second.
+  /// In a right-angle tile, the cells from the first half to the second.
   i64 half_cells_ = 0;
   /// For each half: its part of a cell, and what happens to that.
   std::array<int, 2> parts_{};

@@ -18,7 +18,8 @@ i64 sum_memory(const DirectSums& convolution) {
 }
 
 double weight_lift(const DirectSums& convolution) {
-  // One product is rounded once, and a narrower result cannot tell what underflows.
+  // No lift is needed for a single product, which is rounded only once, or for a narrower result, which
+  // cannot show what underflows.
   const Type working = convolution.tiling.real_type();
   const bool may_lose = math::part_of(convolution.job.result.type) == working &&
                         taps_of(convolution.job) * math::parts_of(convolution.job) > 1;
@@ -37,11 +38,11 @@ std::ostream& operator<<(std::ostream& stream, const DirectSums& convolution) {
 namespace papilio::convolve_planner {
 namespace {
 
-/// The longest row of a tile, and the packets that a row should have at least.
+/// The most bytes in a row of a tile, and the vectors that a row starts with.
 constexpr i64 row_bytes = 4096;
 constexpr i64 row_packets = 8;
 
-/// With fewer than these, a multiprocessor waits for its loads, and takes no less time.
+/// With fewer threads than this, a multiprocessor waits for its loads, and takes no less time.
 constexpr double busy_threads = 900;
 
 /// Under interpolation, this share of the cells is taken to meet a NaN, and so to be redone one by one.
@@ -49,7 +50,8 @@ constexpr double redone_share = 0.05;
 
 double cells_of(const math::Convolution& job) { return static_cast<double>(recipe::cells_of(job)); }
 
-/// How many times a tile meets a piece of the filter, and how many cells all those tiles have.
+/// How many times any tile meets a piece of the filter; and the results, signal cells and taps of one such
+/// visit.
 struct Visits {
   double count = 1;
   double results = 1;
@@ -70,7 +72,9 @@ struct Visits {
   }
 };
 
-/// A plain sum of n terms is off by at most n epsilon / 2 times the norms; 2 log2(N + 2) epsilon is allowed.
+/// Whether sums need no compensation. A plain sum of n products is off by at most n epsilon / 2 times the
+/// inputs' norms, and 2 log2(N + 2) epsilon is promised for N cells, so n may be 4 log2(N + 2). A narrower
+/// result's epsilon is at least 2^13 times the working type's.
 bool may_add_plainly(const math::Convolution& job, Type working) {
   double full = 1;
   for (const math::Axis& axis : recipe::axes_of(job))
@@ -99,7 +103,7 @@ double sum_in_vectors(recipe::DirectSums& convolution, const Machine& machine) {
     taps *= cuts[axis].piece;
   }
 
-  // A tile grows where its margin weighs most, and else along its rows, while it stays in L2.
+  // A tile grows where its halo weighs most, and else along its rows, while it stays in L2.
   const auto memory = [&] { return recipe::sum_memory(convolution); };
   const i64 room = std::min(machine.cache_bytes / 4, convolution.memory_limit);
   for (std::vector<bool> closed(job.rank);;) {
@@ -129,7 +133,7 @@ double sum_in_vectors(recipe::DirectSums& convolution, const Machine& machine) {
                          static_cast<double>(job.axes[last].length);
   const double pieces = visits.count / static_cast<double>(convolution.tiling.count(job).all());
   const double full_tiles = results / visits.results * pieces;
-  // Fewer packets in a row wait for each other.
+  // A row of fewer than 4 vectors cannot hide the latency of a multiply-add.
   const double latency =
       std::max(1.0, 4.0 * static_cast<double>(lanes) / static_cast<double>(cuts[last].step));
   const double term = (machine.vector_bytes > 32 ? rates.wide_packet_term : rates.packet_term) * latency /

@@ -1,4 +1,4 @@
-// The tile of a block that does direct sums.
+// The shape of the tile in which a block of a GPU does direct sums.
 #pragma once
 
 namespace papilio::math {

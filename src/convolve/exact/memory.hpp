@@ -8,10 +8,12 @@ namespace papilio::recipe {
 struct ExactMemory {
   explicit ExactMemory(const ExactTiles& convolution);
 
-  /// On a CPU, the zeros on either side of a plane. Sums reach into them from a run of cells.
+  /// On a CPU: direct sums take a run of cells at a time, and reach into a margin of zeros on either side of
+  /// a plane.
   static constexpr i64 run_cells = 256;
   static constexpr i64 margin = run_cells + 16;
-  /// On a GPU: the room for the flags, for what a round notes of a tile, and for a partial survey.
+  /// On a GPU: the bytes for a round's flags or for one tile's state; the bytes of one block's statistics;
+  /// and the cells that such a block reads.
   static constexpr i64 state_bytes = 512;
   static constexpr i64 stats_bytes = sizeof(math::exact::InputStats<double>);
   static constexpr i64 stats_block_cells = 1 << 14;
@@ -21,26 +23,29 @@ struct ExactMemory {
   int parts;
   /// The planes of doubles that hold an input of a tile.
   int planes;
-  /// How many undecided cells of a tile are listed, and how many numbers of one part of an input.
+  /// The most undecided cells of a tile that can be queued, and the most non-zero numbers of one part of an
+  /// input that can be listed.
   i64 slots;
   i64 listed;
   /// On a CPU: the filter's spectra are kept from tile to tile, or from run to run.
   bool retains;
-  /// On a GPU: the blocks that survey a tile.
+  /// On a GPU: how many blocks find the statistics of one tile.
   i64 stats_blocks;
 
+  /// Whether tiles may be transformed at all, and whether they may be estimated by an inexact transform.
   [[nodiscard]] bool may_transform() const { return convolution.asked != ConvolutionMethod::direct; }
   [[nodiscard]] bool may_estimate() const { return convolution.asked == ConvolutionMethod::automatic; }
 
   /// On a CPU: the rows of a filter, and the length of each in whole packets.
   [[nodiscard]] i64 filter_rows() const;
   [[nodiscard]] i64 filter_pitch() const { return round_up(axes_of(convolution.job).back().filter, 8); }
-  /// On a CPU: for a filter, for a tile, and for each thread.
+  /// On a CPU: the memory of a filter, of a tile, and of each thread.
   [[nodiscard]] i64 filter_bytes(int primes) const;
   [[nodiscard]] i64 tile_bytes(int primes) const;
   [[nodiscard]] i64 thread_bytes() const;
 
-  /// On a GPU: for each tile of a round; and for a tile, or a filter, in each way.
+  /// On a GPU: the memory that each tile holds throughout a round; that of a tile or a filter under direct
+  /// sums, and modulo primes; and the most that one tile and its filter take under any strategy.
   [[nodiscard]] i64 round_bytes() const { return state_bytes + 2 * stats_blocks * stats_bytes + slots * 8; }
   [[nodiscard]] i64 sums_bytes() const { return parts * (cells + listed + 1) * 8; }
   [[nodiscard]] i64 primes_bytes(int primes) const { return parts * primes * convolution.tiling.bytes(); }

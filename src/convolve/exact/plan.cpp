@@ -1,4 +1,5 @@
-// Runs exact tiles: trims the inputs' zero margins, finds room for the primes, and marks non-finite cells.
+// Runs exact tiles on any device. It trims the zeros round the inputs, plans again where the values need more
+// primes, and repairs the cells that non-finite numbers reach.
 #include <cmath>
 #include <mutex>
 
@@ -11,13 +12,13 @@ namespace {
 
 using math::Role;
 
-/// Looking for margins waits for a GPU, which does not pay for a filter of fewer cells.
+/// The search for zeros to trim waits for a GPU, which does not pay for a filter of fewer taps than this.
 constexpr double min_block_taps = 2048;
 /// A signal is trimmed if it has at most this many cells for each of the filter's. A larger one has many
 /// tiles, and those that hold only zeros cost little.
 constexpr double max_trimmed_ratio = 16;
 
-/// Cuts an input down to its box. A convolved axis keeps two cells, and so stays one.
+/// Cuts an input down to its box. A convolved axis keeps at least two cells, and so keeps its role.
 void crop(math::Convolution& job, Role role, const math::exact::Box& box) {
   for (int index = 0; index < job.rank; ++index) {
     math::Axis& axis = job.axes[index];
@@ -81,7 +82,8 @@ class AdaptivePlan final : public MethodPlan {
     std::unique_ptr<recipe::ExactTilePlan> plan;
   };
 
-  /// Its cells may lie outside its full result.
+  /// The job without the zeros round its inputs. Some of its result may then lie outside the full
+  /// convolution.
   [[nodiscard]] math::Convolution trimmed(math::Convolution job, const Run& run) const {
     const double taps = recipe::taps_of(job);
     if (!backend_.is_host() && taps < min_block_taps) return job;
@@ -125,7 +127,7 @@ class AdaptivePlan final : public MethodPlan {
     return true;
   }
 
-  /// One cell of any type, on the device.
+  /// One zero cell of any type, on the device.
   [[nodiscard]] const std::byte* zeros() const {
     const std::scoped_lock lock(mutex_);
     if (zeros_) return zeros_.get();
@@ -135,7 +137,8 @@ class AdaptivePlan final : public MethodPlan {
     return (zeros_ = std::move(made)).get();
   }
 
-  /// The last that were made are kept, since one filter is often run many times.
+  /// A plan with room for this many primes. The last one that was made is kept, since one filter is often run
+  /// many times.
   [[nodiscard]] std::shared_ptr<const Prepared> tiles_for(const math::Convolution& job, bool is_trimmed,
                                                           int primes, i64 taken_bytes) const {
     const std::scoped_lock lock(mutex_);

@@ -1,4 +1,4 @@
-// Plans exact convolution: its tiles, and the policy by which each of them takes a way.
+// Plans exact convolution: its tiles, and the policy by which each tile chooses a strategy.
 #include <cmath>
 
 #include "convolve/exact/memory.hpp"
@@ -33,27 +33,40 @@ using math::exact::Policy;
 /// With fewer cells than this on a multiprocessor, most of its threads are idle.
 constexpr double busy_threads = 512;
 
-/// A truncated pass keeps this many bits of the filter's total beyond the result's, and this many in all
-/// beyond twice the result's. They pay for the spread of a tile's values, and for few undecided cells.
+/// A truncated transform keeps the first of these counts of bits of the filter's total, beyond the result's
+/// precision; and the second in all, beyond twice that precision. They pay for the spread of a tile's values,
+/// and leave few cells undecided.
 constexpr int spare_filter_bits = 56;
 constexpr int spare_truncated_bits = 90;
-/// On a GPU, what is noted of the tiles of one round.
+/// On a GPU: the most memory for the states and queues of the tiles of one round.
 constexpr i64 round_bytes = 64 << 20;
 
-/// A bound on the error of a cell, over the product of the inputs' norms, in units of u = 2^-53.
+/// Percival's bound on the error of one cell of a cyclic convolution in doubles, in units of u |a| |b|.
+/// Here u = 2^-53, and |a| and |b| are the inputs' 2-norms. To first order in u, and with N points:
 ///
-/// Each level of butterflies and each multiplication by twiddles is unitary up to a factor, and is computed
-/// with a relative error in each complex number. If those add up to d over a transform, both spectra are off
-/// by d in their 2-norms, and so their product is off by 2 d and its own rounding in its 1-norm, which is at
-/// most the product of the norms times the gain. A cell is a sum over that product with one path to each
-/// term, which adds d more.
+/// 1. A transform is a chain of stages: levels of radix-2 butterflies, and products with twiddles. Each is a
+///    unitary map times a constant, and each of its operations has a relative error. Let d u be the sum of
+///    those errors along the chain.
+/// 2. A unitary map keeps the 2-norm of earlier errors. So the spectrum of a, whose norm is sqrt(N) |a|, is
+///    off by at most d u sqrt(N) |a| in that norm. The same holds for b.
+/// 3. By Cauchy-Schwarz, the spectra's pointwise product P has a 1-norm of at most N |a| |b|. In that norm it
+///    is off by d u N |a| |b| for each spectrum, and by p u N |a| |b| for its own rounding.
+/// 4. A cell is the sum of all P[k] times roots of unity, divided exactly by N. So the error of P costs it
+///    at most (2 d + p) u |a| |b|. Each P[k] reaches the cell by one path, which goes through each stage
+///    once, so the inverse transform's own roundings add at most d u |a| |b|.
+///
+/// The total is 3 d + p. A step counts as log2(radix) levels, so all radices must be powers of two.
 double fourier_error(const recipe::Network& network, const Machine& machine) {
   const bool fuses = machine.kind != Machine::Kind::vectors || machine.has_fma;
-  // Of complex numbers. A sum costs 1.
+  // The p above. A complex product is off by 2 u with a fused multiply-add (Jeannerod, Kornerup, Louvet and
+  // Muller), and by sqrt(5) u without (Brent, Percival and Zimmermann). A complex sum is off by u.
   const double product = fuses ? 2 : 2.24;
-  // A fixed root of order 8 or 16 takes one rounding, or three if unfused, and its constants are off by 0.67.
+  // Within a step, the first two levels multiply only by 1 and -i, which is exact. Later ones multiply by
+  // roots of order 8 or 16, as cos (1 - i tan). Beside the sum's, that takes one rounding, or three if
+  // unfused, and the rounded constants put the root off by under 0.7 u.
   const double root = fuses ? 1.7 : 3.7;
-  // Each part of an entry of a table is off by at most 0.51.
+  // Each part of a tabled twiddle is off by at most 0.51 u, so the twiddle is off by 0.51 sqrt(2) u. A step
+  // with many blocks may take each twiddle as the product of two such entries.
   constexpr double entry = 0.73;
   double each = 0;
   for (const recipe::Step& step : network.steps) {
@@ -62,7 +75,7 @@ double fourier_error(const recipe::Network& network, const Machine& machine) {
     if (step.twiddled != math::Twiddled::none)
       each += product + (step.blocks <= recipe::min_full_table_blocks ? entry : 2 * entry + product);
   }
-  // The last two cover the rounding of the ends of a cell's interval, and the factor all higher orders.
+  // The 2 covers the rounding of the two ends of a cell's interval, and the factor covers all terms in u^2.
   return (3 * each + product + 2) * 1.001;
 }
 
@@ -104,7 +117,7 @@ void set_policy(recipe::ExactTiles& convolution, const Machine& machine) {
 
   const bool may_sum = convolution.asked != ConvolutionMethod::transform;
   policy.sums_time = may_sum ? policy.points * rates.listing : never;
-  // On a CPU, a run of cells passes over the numbers that lie too far before it, or after it.
+  // On a CPU, a run of cells skips the listed numbers that lie too far before it or after it.
   const int first = convolution.tiling.first_axis();
   policy.reach = vectors ? static_cast<double>(job.axes[first].filter) /
                                static_cast<double>(convolution.tiling.cuts[first].tile)
@@ -123,7 +136,7 @@ void set_policy(recipe::ExactTiles& convolution, const Machine& machine) {
   }
 }
 
-/// Of ordinary values of a type, of which there are this many.
+/// The range of `count` ordinary values of a type.
 math::exact::ExponentRange usual_range(Type type, double count) {
   const Type part = math::part_of(type);
   const int bits = math::is_integer(type)  ? std::min(8 * static_cast<int>(size_of(type)) - 1, 20)
@@ -135,7 +148,7 @@ math::exact::ExponentRange usual_range(Type type, double count) {
       false};
 }
 
-/// Of integers that are all at their largest.
+/// The range of `count` integers that all have their type's largest magnitude.
 math::exact::ExponentRange largest_range(Type type, double count) {
   const double top = 8 * static_cast<double>(size_of(type)) - (math::is_signed(type) ? 1 : 0) + 0.01;
   return {top, top + std::log2(count), top + std::log2(count) / 2, top, count, std::log2(count), 0, false};
@@ -166,7 +179,7 @@ bool set_memory(recipe::ExactTiles& convolution, const Machine& machine) {
   return least <= convolution.memory_limit;
 }
 
-/// Completes a recipe that has its cuts, and gives its time.
+/// Completes a recipe that has its cuts. Returns its time, or `never` if it does not fit.
 double complete_for_cuts(recipe::ExactTiles& convolution, const Machine& machine) {
   const math::Convolution& job = convolution.job;
   const bool vectors = machine.kind == Machine::Kind::vectors;
@@ -223,7 +236,8 @@ double complete(recipe::ExactTiles& convolution, const Machine& machine) {
   const math::Convolution& job = convolution.job;
   if (!job.axes[job.rank - 1].is_convolved()) return never;
   const recipe::ExactTiles start = convolution;
-  // The tiles are those of a transform in doubles that has a part of the memory.
+  // The cuts are those of a transform in doubles that has a part of the memory. That part shrinks until all
+  // fits.
   for (i64 limit = start.memory_limit / 2;;) {
     recipe::OverlapSave model{{{.job = job, .memory_limit = limit}}};
     if (choose_tiles(model, machine) == never) return never;

@@ -11,7 +11,7 @@ namespace {
 using math::Cut;
 
 constexpr int radix_bits = Machine::thread_bits;
-/// One warp.
+/// log2 of the fewest points of a block: one warp of threads with 16 each.
 constexpr int min_bits = 9;
 /// A kernel has room for this many steps there and back.
 constexpr int max_steps = 5;
@@ -33,7 +33,8 @@ constexpr double reuse_preference = 1.6;
 i64 launch_bytes(const Machine& machine) { return 3 * machine.cache_bytes; }
 
 /// The bits of a point's number in a tile. Each pass takes a run of them, and each axis's part of a run has
-/// its own radices.
+/// its own radices. A complex tile of 64 x 256 has bits 0 to 7 in its rows and 8 to 13 in its columns, so a
+/// pass over bits [6, 14) takes 2 bits of the rows and 6 of the columns.
 class Bits {
  public:
   Bits(const math::Convolution& job, std::span<const Cut* const> cuts, bool right_angle) {
@@ -53,10 +54,10 @@ class Bits {
 
   [[nodiscard]] int total() const { return total_; }
   [[nodiscard]] int cell_bits() const { return cell_bits_; }
-  /// The low bits that no step has.
+  /// The low bits, which number the items of a batch, and which no step transforms.
   [[nodiscard]] int items() const { return items_; }
   [[nodiscard]] int axes() const { return axes_; }
-  /// Axes count from the innermost.
+  /// How many of bits [bottom, top) belong to an axis. Axes count from the innermost.
   [[nodiscard]] int within(int axis, int bottom, int top) const {
     return std::max(0, std::min(top, borders_[axis + 1]) - std::max(bottom, borders_[axis]));
   }
@@ -78,7 +79,7 @@ class Bits {
 struct PassBits {
   int bottom;
   int top;
-  /// Of a block's tile.
+  /// log2 of the points that one block holds.
   int bits;
 };
 

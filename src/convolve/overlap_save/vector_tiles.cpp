@@ -19,7 +19,7 @@ constexpr double roomy_tile_bytes = 12 << 20;
 constexpr i64 caches_for_two_passes = 2;
 /// The first of two passes should leave this many blocks, for threads to share.
 constexpr i64 min_blocks = 64;
-/// Bytes in a row of a strip.
+/// The fewest and the most bytes in one row of a strip.
 constexpr i64 min_strip_row = 256;
 constexpr i64 max_strip_row = 2048;
 /// Packets of a batch's items that may lie side by side.
@@ -52,12 +52,12 @@ std::vector<int> radices_of(i64 length) {
 
 struct Candidate {
   math::Cut cut{};
-  /// Without the last step's.
+  /// The radices of this axis, without that of the tile's last step.
   std::vector<int> radices{};
 };
 
-/// Tiles that are `multiple` times a smooth number, or an exact job's power of two, up to `longest` or the
-/// whole axis.
+/// The tiles of one axis, up to `longest` or the whole axis. Each is `multiple` times a number with factors
+/// 2, 3 and 5, or for an exact job a power of two.
 std::vector<Candidate> candidates(const math::Axis& axis, const math::Convolution& job, i64 multiple,
                                   i64 longest) {
   const math::Boundary boundary = job.boundary;
@@ -211,7 +211,7 @@ double tile_for_vectors(recipe::OverlapSave& convolution, const Machine& machine
     const bool last = std::ssize(choices) + 1 == job.rank;
     std::vector<Candidate>& found = choices.emplace_back();
     if (axis.is_convolved()) {
-      // A folded axis has a step, so that the network is never empty.
+      // The axis that is halved for right-angle convolution keeps a step, so that the network is never empty.
       found =
           candidates(axis, job, halves * (last ? vectors.leaf : 1),
                      last ? 2 * std::max(vectors.leaf * vectors.lanes, job.exact ? min_exact_row : 0) : 4);

@@ -11,10 +11,10 @@ namespace {
 
 using math::Cut;
 
-/// What mending may take beyond that memory: for one thread, and on a GPU.
+/// The memory that a repair may take even where the transform has less: for one thread, and on a GPU.
 constexpr i64 vector_bytes = 24 << 20;
 constexpr i64 block_bytes = 64 << 20;
-/// Enough for the last step on any vectors, and on a row of any tile.
+/// The fewest cells of a tile and of its rows: enough for the last step on the widest vectors.
 constexpr i64 min_cells = 128;
 constexpr i64 min_row = 16;
 /// A plane that is larger than this leaves the cache.

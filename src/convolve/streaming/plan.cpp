@@ -79,7 +79,8 @@ class Streamer::CopyWorker {
     if (what.on_host) backend_.transfer(host(), to, bytes, stream_.get());
   }
 
-  /// Cuts the axes from `index` on into runs, and adds them to the walk.
+  /// Cuts the axes from `index` on into stretches that the boundary leaves evenly spaced, and copies each box
+  /// of them.
   void copy(const Copy& what, char* array, char* chunk, Walk walk, int index = 0) const {
     const auto bytes = bytes_of(math::operand_of(job_, what.role).type);
     const bool to_chunk = what.role != math::Role::result;
@@ -126,15 +127,14 @@ Streamer::Streamer(const detail::Backend& backend, convolve_planner::Streaming s
 
 void Streamer::run(const math::Convolution& job, const Places& on_host, const Run& run) const {
   backend_.synchronize(run.stream);
-  // Giving memory back waits for the whole device, so all lanes keep theirs to the end.
+  // Giving memory back waits for the whole device, so all workers keep theirs to the end.
   std::vector<CopyWorker> workers;
   workers.reserve(streaming_.workers);
   for (int worker = 0; worker < streaming_.workers; ++worker) workers.emplace_back(*this, job, on_host);
 
   const auto serve = [&](int worker, const FirstFailure& failure) {
     const DefaultFloatState float_state;
-    // The first lane speaks for all. Each gives up at its next report once another has failed.
-
+    // The first worker reports progress for all. Each gives up at its next report once another has failed.
     const std::function<bool(double)> callback = [&](double fraction) {
       if (failure.has_failed()) return false;
       return worker > 0 || !run.progress.wanted() || (*run.progress.callback)(fraction);

@@ -5,12 +5,13 @@
 
 namespace papilio {
 
-/// Each lane is a thread with a stream of its own, so that one's copies overlap the others' work.
+/// Each worker is a thread with a stream of its own, so that one's copies overlap the others' kernels.
 class Streamer {
  public:
   Streamer(const detail::Backend& backend, convolve_planner::Streaming streaming);
 
-  /// Of all lanes, apart from what exact programs allocate. A chunk is held on the host too.
+  /// The memory of all workers, apart from what exact plans allocate as they run. A chunk is held on the host
+  /// too.
   [[nodiscard]] i64 bytes() const {
     return streaming_.workers * (2 * streaming_.chunk_bytes() + plan_->workspace_bytes());
   }

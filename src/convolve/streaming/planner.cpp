@@ -10,7 +10,7 @@ namespace papilio::convolve_planner {
 namespace {
 
 constexpr int max_workers = 8;
-/// Enough to hide the latency of a transfer, and little enough to be pinned quickly.
+/// A chunk of this size hides the latency of a transfer, and can still be pinned quickly.
 constexpr i64 usual_chunk_bytes = 16 << 20;
 
 /// Makes a job read a dense copy of its signal, which holds the whole halo, and measures its three arrays.

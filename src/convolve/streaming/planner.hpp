@@ -1,4 +1,4 @@
-// Plans the way of host arrays through a GPU.
+// Plans how host arrays stream through a GPU.
 #pragma once
 
 #include <optional>
@@ -7,11 +7,12 @@
 
 namespace papilio::convolve_planner {
 
-/// How host arrays go through a GPU: each lane copies a chunk there, runs it, and copies its result back.
+/// Each worker copies a chunk to the device, convolves it, and copies its result back. A chunk is a block of
+/// the result, with the parts of the inputs that it reads.
 struct Streaming {
   int workers = 1;
   i64 chunks = 1;
-  /// Its job has the longest chunk, dense, with the whole margin of its signal.
+  /// The recipe of the largest chunk, whose arrays are dense and whose signal has its whole halo.
   recipe::Convolution recipe{};
   i64 signal_bytes = 0;
   i64 filter_bytes = 0;
@@ -20,7 +21,7 @@ struct Streaming {
   [[nodiscard]] i64 chunk_bytes() const { return signal_bytes + filter_bytes + result_bytes; }
 };
 
-/// Empty if no chunk fits the limit.
+/// Returns nothing if no chunk fits the limit.
 std::optional<Streaming> stream_within(const recipe::Convolution& whole, i64 limit, const Machine& machine);
 
 /// Throws if the recipe's memory limit is too small.

@@ -11,7 +11,7 @@ namespace {
 /// The most cells of a row in one task.
 constexpr i64 task_cells = 4096;
 
-/// For 64-bit results, as ClipRoutine is for the others. The cells start `at` this index.
+/// Does for 64-bit results what ClipRoutine does for the others. The cells start `at` this index.
 i64 clip_cells(const math::ClipJob& clip, math::Index at, i64 count, const Progress& progress) {
   const bool may_be_long = math::may_sum_again(clip.job) && recipe::taps_of(clip.job) >= terms_for_a_report;
   i64 saturated = 0;

@@ -6,17 +6,18 @@
 
 namespace papilio::gpu {
 
-/// Each row is dealt out to `hands` threads, like cards. A launch takes hands [begin, end) of all rows.
+/// A row is shared by `row_tasks` tasks, and task t takes its cells t, t + row_tasks, and so on. Tasks are
+/// numbered over all rows, and a launch takes [begin, end).
 struct ClipCells {
-  /// The most that a hand has. It loads them all before it uses any.
-  static constexpr int hand_cells = 8;
+  /// The most cells of one task. It loads them all before it uses any.
+  static constexpr int task_cells = 8;
   struct Counts {
     u64 saturated;
     u32 has_nan;
   };
 
   math::ClipJob clip;
-  i64 hands;
+  i64 row_tasks;
   i64 begin;
   i64 end;
   Counts* counts;
@@ -26,10 +27,10 @@ struct ClipCells {
     const int last = clip.job.rank - 1;
     const i64 length = clip.job.axes[last].length;
     Counts own{};
-    for (i64 hand = begin + group.global_index(); hand < end; hand += group.count() * cell_threads) {
+    for (i64 task = begin + group.global_index(); task < end; task += group.count() * cell_threads) {
       math::Index at;
-      const i64 row = hand / hands;
-      const i64 first = hand - row * hands;
+      const i64 row = task / row_tasks;
+      const i64 first = task - row * row_tasks;
       math::find_index(clip.job, row * length + first, at);
       if (clip.sum_type == Type::float32) {
         clip_narrow<float>(at, length - first, own);
@@ -37,7 +38,7 @@ struct ClipCells {
         clip_narrow<double>(at, length - first, own);
       } else {
         PAPILIO_DETAIL_ROLLED
-        for (; at.on[last] < length; at.on[last] += hands) {
+        for (; at.on[last] < length; at.on[last] += row_tasks) {
           const math::Fit fit = math::clip_cell(clip, at);
           own.saturated += fit == math::Fit::saturated ? 1 : 0;
           own.has_nan |= fit == math::Fit::nan ? 1 : 0;
@@ -50,19 +51,19 @@ struct ClipCells {
   }
 
  private:
-  /// For the hand that starts `at` this index, with `left` cells of its row to come.
+  /// Does the task that starts `at` this index, with `left` cells of its row to come.
   template <class Real>
   PAPILIO_KERNEL void clip_narrow(const math::Index& at, i64 left, Counts& own) const {
     const Type type = clip.job.result.type;
     const auto* const from = reinterpret_cast<const Real*>(math::sum_at(clip, at));
     char* cell = math::result_cell(clip.job, at);
-    const i64 stride = hands * clip.job.axes[clip.job.rank - 1].result_stride;
-    Real sums[hand_cells];
+    const i64 stride = row_tasks * clip.job.axes[clip.job.rank - 1].result_stride;
+    Real sums[task_cells];
     PAPILIO_UNROLL
-    for (int i = 0; i < hand_cells; ++i) sums[i] = i * hands < left ? from[i * hands] : 0;
+    for (int i = 0; i < task_cells; ++i) sums[i] = i * row_tasks < left ? from[i * row_tasks] : 0;
     PAPILIO_UNROLL
-    for (int i = 0; i < hand_cells; ++i) {
-      if (i * hands >= left) break;
+    for (int i = 0; i < task_cells; ++i) {
+      if (i * row_tasks >= left) break;
       const Real near = math::round_to_integer<Real>(sums[i], clip.job.rounding);
       const Real inside = math::saturated(near, type);
       own.has_nan |= math::is_nan(near) ? 1 : 0;

@@ -10,7 +10,8 @@ namespace {
 using Counts = gpu::ClipCells::Counts;
 static_assert(sizeof(Counts) <= recipe::flag_bytes);
 
-/// Terms for each multiprocessor in one launch, should every cell be summed again: some tens of milliseconds.
+/// The terms for each multiprocessor in one launch, which takes some tens of milliseconds if every cell is
+/// summed again.
 constexpr double terms_for_a_report = 2e7;
 
 class SaturationPlan final : public Plan<math::ClipJob> {
@@ -22,13 +23,13 @@ class SaturationPlan final : public Plan<math::ClipJob> {
     driver_.clear(reinterpret_cast<gpu::u32*>(run.workspace), sizeof(Counts) / sizeof(gpu::u32), run.stream);
     const i64 length = job.axes[job.rank - 1].length;
     const bool may_be_long = math::may_sum_again(job);
-    const i64 hands = may_be_long ? length : divide_up(length, gpu::ClipCells::hand_cells);
+    const i64 row_tasks = may_be_long ? length : divide_up(length, gpu::ClipCells::task_cells);
     const double slice =
         std::max<double>(terms_for_a_report / (may_be_long ? recipe::terms_of(job) : 1), gpu::cell_threads);
     TimeSlices(driver_, run.stream)
-        .run(recipe::cells_of(job) / length * hands, slice * driver_.machine().processors, 1, run.progress,
-             [&](i64 first, i64 count) {
-               const gpu::ClipCells functor{clip, hands, first, first + count,
+        .run(recipe::cells_of(job) / length * row_tasks, slice * driver_.machine().processors, 1,
+             run.progress, [&](i64 first, i64 count) {
+               const gpu::ClipCells functor{clip, row_tasks, first, first + count,
                                             reinterpret_cast<Counts*>(run.workspace)};
                driver_.launch(kernel_, driver_.blocks_for(count), &functor, run.stream);
              });

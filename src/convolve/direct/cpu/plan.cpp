@@ -1,4 +1,4 @@
-// Runs convolution by direct sums.
+// Runs convolution on a CPU by direct sums.
 #include <algorithm>
 
 #include "convolve/cpu/window.hpp"
@@ -84,7 +84,8 @@ class DirectPlan final : public MethodPlan {
             static_cast<double>(result_cells_) * (1 + task_time::packet_term * recipe::terms_of(job))};
   }
 
-  /// The memory has the sums of each part, their errors, and the signal's parts.
+  /// Sums a tile over all pieces of the filter. `memory` holds the sums of each part, then their errors, then
+  /// the parts of the signal.
   void add_pieces(math::Tile tile, double lift, Real* memory, const Progress& progress) const {
     const int parts = math::parts_of(tile.job);
     Real* const signal = memory + 2 * parts * result_cells_;
@@ -124,7 +125,7 @@ class DirectPlan final : public MethodPlan {
       for_each_row(tile, axis + 1, from * cut.tile + x, to * cut.step + x, visit);
   }
 
-  /// Returns whether all cells are finite.
+  /// Writes a tile's sums to the result. Returns whether all its cells are finite.
   bool write(const math::Tile& tile, const Real* sums) const {
     bool fine = true;
     for (int part = 0; part < math::parts_of(tile.job); ++part) {

@@ -1,9 +1,9 @@
 // Direct sums for a run of neighbouring cells.
 //
-// Terms are added in chains of 16, and the totals of at most 16 chains in a second chain. With n terms, a
-// term goes through at most min(n, 16) + n / 16 roundings of epsilon / 2 each. For n <= 256 that is within
-// the 2 log2(n + 2) epsilon times the inputs' norms that is promised: 16 epsilon at n = 256. The pieces of a
-// longer filter are joined by Kahan's compensated sum.
+// Terms are added in chains of 16, and the totals of at most 16 chains in a second chain. Of n terms, none
+// goes through more than min(n, 16) + ceil(n / 16) - 1 roundings of epsilon / 2 each. So a sum is off by at
+// most 8 epsilon times the inputs' norms at n = 16, and by 15.5 at n = 256. The promised 2 log2(n + 2) is 8.3
+// and 16 there. The pieces of a longer filter are joined by Kahan's compensated sum.
 #include "convolve/direct/cpu/routines.hpp"
 #include "device/cpu/native_isa.hpp"
 

@@ -7,7 +7,7 @@
 
 namespace papilio::gpu {
 
-/// For kernels that seldom need it. As a call, it takes none of their registers.
+/// Sums one cell by itself, for kernels that seldom need to. As a call, it takes none of their registers.
 __attribute__((noinline)) inline void redo_cell(const math::Convolution& job, const math::Index& at) {
   math::write_float_cell(job, at);
 }
@@ -18,7 +18,7 @@ struct CellSums {
   math::Convolution job;
   i64 begin;
   i64 end;
-  /// Set where an integer does not fit.
+  /// The flag that is set if an exact integer does not fit its cell.
   u32* overflowed;
 
   template <class Group>

@@ -14,20 +14,20 @@ struct StencilArguments {
   math::Convolution job;
   int outer_axes;
   u32 outer_taps;
-  /// Rows and columns. Without rows, the first has one cell.
+  /// The axes of the rows and of the columns. If the tile spans one axis only, the first has one cell.
   math::Axis axes[2];
   int pieces[2];
   u32 tiles[2];
-  /// Results along the last axis.
+  /// The results of a tile along the last axis.
   int step;
   i64 first_block;
-  /// Of the weights, and its reciprocal: see math::product_lift.
+  /// The factor of the weights, and its reciprocal: see math::product_lift.
   double lift;
   double drop;
 };
 
-/// Of a pass's shape it uses the types of the ends, and the image's rank, boundary and flushing. It is
-/// `grouped` if there are outer axes, and `partial` if the filter has several pieces.
+/// Of a PassShape it uses the types of the source and the sink, and the image's rank, boundary and flushing.
+/// The shape is `grouped` if there are outer axes, and `partial` if the filter has several pieces.
 template <class Real, class Form>
 struct StencilSums : StencilArguments {
   using S = math::Stencil;
@@ -53,8 +53,8 @@ struct StencilSums : StencilArguments {
 
     Real sums[S::thread_rows] = {};
     add_pieces(group, item, top, left, lift, sums);
-    const u32 found_nonfinite = write(item, y, x, sums, Real(drop), column < step ? cells_from(y, x) : 0);
-    if (kernel::any(group, found_nonfinite != 0)) repair(group, item, top, left, y, x, found_nonfinite);
+    const u32 nonfinite_rows = write(item, y, x, sums, Real(drop), column < step ? cells_from(y, x) : 0);
+    if (kernel::any(group, nonfinite_rows != 0)) repair(group, item, top, left, y, x, nonfinite_rows);
   }
 
  private:
@@ -95,7 +95,8 @@ struct StencilSums : StencilArguments {
     }
   }
 
-  /// Leaves the signal null where it holds the fill.
+  /// Moves both inputs to their planes for this item and tap of the outer axes. The signal becomes null where
+  /// it holds the fill.
   PAPILIO_KERNEL void find_plane(i64 item, u32 tap, const char*& signal, const char*& filter) const {
     PAPILIO_DETAIL_ROLLED
     for (int index = outer_axes - 1; index >= 0; --index) {
@@ -196,36 +197,36 @@ struct StencilSums : StencilArguments {
     const auto type = Type(form.shape.sink.type);
     const math::Range range = math::range_of(type);
     const bool narrows = type != math::real_type<Real>;
-    u32 found_nonfinite = 0;
+    u32 nonfinite_rows = 0;
     Form::template repeat<S::thread_rows>([&](int k) PAPILIO_INLINE {
       Real sum = sums[k] * factor;
       if (form.shape.image.flushes) sum = math::flushed(sum, Real(narrows ? range.floor : range.min_normal));
       if ((wanted & 1U << k) != 0) math::write_real(cell, type, sum);
-      if (!(kernel::abs(sum) < Real(narrows ? range.ceiling : math::infinity()))) found_nonfinite |= 1U << k;
+      if (!(kernel::abs(sum) < Real(narrows ? range.ceiling : math::infinity()))) nonfinite_rows |= 1U << k;
       cell += stride;
     });
-    return found_nonfinite & wanted;
+    return nonfinite_rows & wanted;
   }
 
-  /// For a whole block. Bit k of `found_nonfinite` is set if the thread's cell in row k is not finite. The
-  /// lift may be the cause, so the block first sums without it. Each cell that is left is summed by itself:
-  /// the zeros that stand for absent cells may have met an infinity, or a partial sum may have overflowed. As
-  /// a call, it takes no registers from the usual path.
+  /// Redoes non-finite cells; the whole block calls it. Bit k of `nonfinite_rows` is set if the thread's
+  /// cell in row k is not finite. The lift may be the cause, so the block first sums without it. Each cell
+  /// that is left is summed by itself: the zeros that stand for absent cells may have met an infinity, or a
+  /// partial sum may have overflowed. As a call, it takes no registers from the usual path.
   template <class Group>
   __attribute__((noinline)) void repair(Group group, i64 item, i64 top, i64 left, i64 y, i64 x,
-                                        u32 found_nonfinite) const {
+                                        u32 nonfinite_rows) const {
     if (lift != 1) {
       kernel::barrier(group);
       Real sums[S::thread_rows] = {};
       add_pieces(group, item, top, left, 1, sums);
-      found_nonfinite = write(item, y, x, sums, Real(1), found_nonfinite);
+      nonfinite_rows = write(item, y, x, sums, Real(1), nonfinite_rows);
     }
-    if (found_nonfinite == 0) return;
+    if (nonfinite_rows == 0) return;
     math::Index at;
     for_each_outer_axis(item, [&](int axis, i64 index) PAPILIO_INLINE { at.on[axis] = index; });
     PAPILIO_DETAIL_ROLLED
-    for (int k = 0; found_nonfinite != 0; ++k, found_nonfinite >>= 1) {
-      if ((found_nonfinite & 1) == 0) continue;
+    for (int k = 0; nonfinite_rows != 0; ++k, nonfinite_rows >>= 1) {
+      if ((nonfinite_rows & 1) == 0) continue;
       at.on[outer_axes] = y + k;
       at.on[job.rank - 1] = has_rows() ? x : x + k * S::columns;
       redo_cell(job, at);

@@ -10,7 +10,7 @@ namespace {
 
 namespace exact = math::exact;
 
-/// Points that are read and then surveyed, while they are in L1.
+/// This many points are read at a time, so that they are still in L1 when their statistics are taken.
 constexpr i64 run_points = 2048;
 
 const ModularRoutines& modular_routines(Isa isa, RingId ring) {

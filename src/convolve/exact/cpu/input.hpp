@@ -1,4 +1,5 @@
-// An input of an exact tile as planes of doubles, and what the ways need to have made of it.
+// The inputs of an exact tile as planes of doubles, and the lists and spectra that the strategies make of
+// them.
 #pragma once
 
 #include <atomic>
@@ -14,7 +15,7 @@ namespace papilio::cpu {
 /// Memory that only grows, and loses its contents when it does.
 class Room {
  public:
-  /// `tally` counts its bytes.
+  /// Makes room for `count` objects, and adds the change in its bytes to `tally`.
   template <class T = std::byte>
   T* at_least(i64 count, std::atomic<i64>& tally) {
     grow(count * i64{sizeof(T)}, tally);
@@ -41,7 +42,7 @@ class ExactPlan {
   const recipe::ExactTiles recipe;
   const math::exact::Policy& policy;
   const recipe::ExactMemory memory;
-  /// Of a plane, and of a transform in doubles.
+  /// The formats of a plane, and of a transform in doubles.
   const TileFormat format;
   const TileFormat fourier_format;
   const ExactRoutines& routines;
@@ -66,28 +67,30 @@ class Input {
  public:
   Input(const ExactPlan& plan, std::atomic<i64>& tally) : plan_(plan), tally_(tally) {}
 
-  /// Finds the span, and makes the planes too if it `lays_out`.
+  /// Sets `range`, and makes the planes too if it `lays_out`.
   void find_range(const Threads& threads, const math::Tile& tile, math::Role role, bool lays_out);
-  /// Makes the planes of the tile that was surveyed, unless they are there.
+  /// Makes the planes of the tile whose range was found last, unless they are there.
   void lay_out(const Threads& threads, const math::Tile& tile, math::Role role);
   [[nodiscard]] bool is_laid_out() const { return is_laid_out_; }
-  /// Numbers that are not finite count as zero.
+  /// Whether all numbers were finite. Those that were not count as zero.
   [[nodiscard]] bool is_finite() const { return is_finite_; }
   /// Lists the numbers of each part that are not zero.
   void list();
 
   math::exact::ExponentRange range{};
-  /// From this point on, all are zero.
+  /// All points from this one on are zero.
   i64 extent = 0;
 
-  /// The second holds the imaginary parts, or the rests of wide integers.
+  /// Plane 0 holds the real parts. Plane 1 holds the imaginary parts, or what wide integers have beyond a
+  /// double.
   [[nodiscard]] double* plane(int index) const {
     return planes_.get<double>() + index * (plan_.memory.cells + 2 * margin) + margin;
   }
-  /// Its listed numbers of one part, times a plane of `other`, as far as they reach these cells.
+  /// The products of its listed numbers of one part with a plane of `other`, as far as they reach these
+  /// cells.
   [[nodiscard]] Terms terms(int part, const Input& other, int other_part, i64 point, i64 count) const;
 
-  /// They give what `use(source)` does.
+  /// Each calls `use(source)` with a source of this input: as doubles, or as residues modulo a prime.
   template <class Use>
   void with_doubles(const Use& use) const {
     const bool right_angle = plan_.memory.parts == 1;
@@ -126,7 +129,7 @@ class Input {
   bool is_finite_ = true;
   Room planes_;
   std::array<i64, math::max_axes> ends_{};
-  /// For each part, the offsets; and then the weights.
+  /// The offsets of each part's listed numbers, and then their values.
   Room lists_;
   std::array<i64, 2> counts_{};
 };
@@ -136,7 +139,8 @@ class Filter : public Input {
  public:
   Filter(const ExactPlan& plan, std::atomic<i64>& tally);
 
-  /// Does nothing if it holds this filter of the batch already. No other thread may be using another.
+  /// Loads filter `number` of the batch, unless it holds that already. No other thread may be using another
+  /// filter.
   void take(const Threads& threads, const math::Tile& tile, i64 number);
   void list_once();
   /// Where each of its rows starts.
@@ -145,7 +149,8 @@ class Filter : public Input {
   /// cache.
   const double* weights(int part);
 
-  /// These work in the crew's tile.
+  /// Each gives a spectrum, in doubles or for one channel of residues. A missing one is made in the workers'
+  /// tile.
   const std::byte* fourier_spectrum(const RoundTrip::TileWorkers& workers);
   const std::byte* spectrum(const RoundTrip::TileWorkers& workers, const std::byte* primes,
                             const math::exact::Reading& reading, int channel);
@@ -164,7 +169,8 @@ class Filter : public Input {
   Room weights_;
   Room rows_;
   std::size_t row_count_ = 0;
-  /// In doubles; for each channel; and for each channel again, with its low bits cut.
+  /// The spectrum in doubles, then one for each channel, then one for each channel with the filter's low bits
+  /// cut.
   std::vector<Spectrum> spectra_;
 };
 

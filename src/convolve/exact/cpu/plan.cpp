@@ -1,4 +1,4 @@
-// Runs exact convolution: in tiles, or each cell by itself.
+// Runs exact convolution on a CPU: in tiles, or each cell by itself in a Kulisch accumulator.
 #include <deque>
 
 #include "convolve/exact/cpu/workers.hpp"
@@ -9,7 +9,8 @@
 namespace papilio::cpu {
 namespace {
 
-/// Cells in a task of long sums. Few, so that progress is reported often even where the filter is large.
+/// The cells in one task of Kulisch sums. They are few, so that progress is reported often even under a large
+/// filter.
 constexpr i64 task_cells = 16;
 /// Nanoseconds that a tile of direct sums may take, at worst, on a thread that cannot report progress.
 constexpr double longest_tile = 1e9;

@@ -1,4 +1,4 @@
-// The ways of convolve/exact/strategy.hpp, on a CPU.
+// Carries out the strategies of convolve/exact/strategy.hpp on a CPU.
 #include "convolve/exact/cpu/workers.hpp"
 
 #include "convolve/exact/kulisch.hpp"
@@ -34,7 +34,7 @@ class ExactWorkers::Work {
         result_(plan_.format, tile, math::Role::result),
         slots_(workers.undecided_.at_least<i64>(plan_.memory.slots, workers.tally_)) {}
 
-  /// Returns the way that has failed, or `done`.
+  /// Returns the strategy that has failed, or `done`.
   Strategy run() {
     if (tile_plan_.strategy != Strategy::fourier || !signal_.is_finite()) lay_out();
     if (tile_plan_.strategy == Strategy::fourier && !in_doubles()) return tile_plan_.strategy;
@@ -56,7 +56,7 @@ class ExactWorkers::Work {
       lay_out();
       for (int part = 0; part < policy_.parts; ++part) weights_[part] = filter_.weights(part);
     }
-    // Neighbours find the signal in the cache.
+    // In sorted order, each cell finds most of its signal in the cache.
     if (!takes_all) std::sort(slots_, slots_ + count);
     workers_.threads_.for_each({count, time}, takes_all ? progress_ : progress_.part(1, 1, 0),
                                [&](i64 cell, int /*worker*/) {
@@ -80,7 +80,7 @@ class ExactWorkers::Work {
   }
 
   /// Writes one part of the cells that lie on these points. `find(point, count, results)` gives them in whole
-  /// packets, and returns their rows. Those `next` points further on come next.
+  /// packets, and returns their rows. The cells that lie `next` points further on are prefetched.
   template <class Find>
   void write(i64 point, i64 count, i64 next, int part, const Find& find) {
     const i64 ahead = result_.bytes_to(next);
@@ -115,7 +115,7 @@ class ExactWorkers::Work {
     if (!sum.write(job_, cell)) fits_ = false;
   }
 
-  /// Returns false if a cell that is snapped may be wrong.
+  /// Convolves by a transform in doubles. Returns false if a cell that was snapped to its grid may be wrong.
   bool in_doubles() {
     const recipe::Tiling& tiling = plan_.recipe.fourier;
     const RoundTrip::TileWorkers workers = workers_with(recipe::tile_memory(tiling));
@@ -167,7 +167,7 @@ class ExactWorkers::Work {
       for (int channel = 0; channel < channels; ++channel)
         convolve(all.threads, channel, progress_.part(channel, channels + 1));
     } else {
-      // Tiles start at different channels, so that their crews make different spectra at the same time.
+      // Tiles start at different channels, so that their threads make different spectra at the same time.
       const Threads alone;
       const i64 first_channel = tile_.at.on[job_.rank - 1] / tile_.cuts[job_.rank - 1].step;
       all.threads.for_each({channels, policy_.prime_time}, progress_.part(0, channels + 1, channels),
@@ -215,7 +215,7 @@ class ExactWorkers::Work {
     std::span<const i64> rows;
     i64 begin = 0;
     i64 end = 0;
-    /// Of the time of a whole filter.
+    /// The time that these taps take, as a share of the whole filter's.
     double share = 1;
   };
 
@@ -239,7 +239,8 @@ class ExactWorkers::Work {
     return taps;
   }
 
-  /// Returns whether the cell is decided.
+  /// Sums one cell by dot products, in doubles or `in_pairs` of them. Returns whether that decides its
+  /// rounding.
   bool by_dots(i64 point, const Taps& taps, char* cell, bool in_pairs) {
     const i64 pitch = plan_.memory.filter_pitch();
     const i64 first = point - (pitch - 1);
@@ -265,6 +266,7 @@ class ExactWorkers::Work {
     return true;
   }
 
+  /// Sums an undecided cell in ever higher precision, and at last in a Kulisch accumulator.
   void finish(i64 point) {
     math::Index at;
     tile_.find_index(point, at);
@@ -308,7 +310,7 @@ void ExactWorkers::run(const math::Tile& tile, Filter& filter, const Progress& p
         outcome.transformed || tile_plan.strategy == Strategy::fourier || tile_plan.primes > 0;
     outcome.primes = std::max(outcome.primes, tile_plan.primes);
     needs_planes_ = tile_plan.snap == 0;
-    // Progress never goes back.
+    // A second attempt reports no progress, which must never go back.
     failed =
         Work(*this, tile, filter, tile_plan, failed == Strategy::none ? progress : progress.part(1, 1, 0))
             .run();

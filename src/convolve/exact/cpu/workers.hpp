@@ -1,4 +1,4 @@
-// The threads that take one exact tile through its ways, and their memory.
+// The threads that take one exact tile at a time through its strategies, and their memory.
 #pragma once
 
 #include "convolve/exact/cpu/input.hpp"
@@ -18,7 +18,7 @@ class ExactWorkers {
   /// Throws if an integer does not fit.
   void run(const math::Tile& tile, Filter& filter, const Progress& progress);
 
-  /// Of all its tiles, but for the bytes.
+  /// What all its tiles have found. Bytes are counted in `tally` instead.
   Outcome outcome;
 
  private:
@@ -28,7 +28,7 @@ class ExactWorkers {
   Threads threads_;
   int max_primes_;
   std::atomic<i64>& tally_;
-  /// A guess, from the tile before.
+  /// Whether the next tile's signal should be laid out in planes at once. It is guessed from the tile before.
   bool needs_planes_ = true;
   Input signal_;
   Room points_;

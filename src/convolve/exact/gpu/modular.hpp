@@ -12,13 +12,14 @@ class ModularLaunches {
   ModularLaunches(const Driver& driver, const recipe::ExactTiles& convolution, int primes);
 
   [[nodiscard]] int primes() const { return static_cast<int>(network_.primes.size() / 2); }
-  /// To be loaded before the first run.
+  /// The caller loads them before the first run.
   [[nodiscard]] std::vector<Kernel*> kernels();
   [[nodiscard]] i64 table_bytes() const { return tables_.bytes() + primes_.bytes(); }
 
   /// Makes the spectra of the filters of a batch's tiles.
   void find_spectra(const gpu::Batch& batch, int primes, std::byte* spectra, Stream stream) const;
-  /// There are spectra of one filter, or of one for each tile.
+  /// Convolves a batch's tiles in `planes`, and joins their residues by the CRT. `filters` is 1 if all tiles
+  /// share their spectra, and else the count of tiles.
   void convolve(const gpu::Batch& batch, int primes, std::byte* spectra, i64 filters, std::byte* planes,
                 Stream stream) const;
 

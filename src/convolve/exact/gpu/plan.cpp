@@ -1,5 +1,5 @@
-// Runs exact tiles on a GPU, in rounds. The device chooses each tile's way; the host learns the choices, and
-// launches the tiles of each way together, until all are done.
+// Runs exact convolution on a GPU. Tiles go in rounds: the device chooses each tile's strategy, and the host
+// fetches the choices and launches the tiles of each strategy together, until all are done.
 #include <map>
 #include <mutex>
 #include <set>
@@ -41,7 +41,7 @@ class Tiles final : public recipe::ExactTilePlan {
         memory_(recipe_),
         cuts_(driver, std::as_bytes(std::span(recipe_.tiling.cuts))) {
     if (math::is_finite(recipe_.policy.fourier_time)) fourier_.emplace(driver, recipe_.job, recipe_.fourier);
-    // The kernels of the usual way compile together now, and the others when they are first needed.
+    // The kernels of the usual strategy compile together now, and the others when they are first needed.
     std::vector<Kernel*> kernels;
     if (!recipe_.is_settled) kernels = {&find_stats_, &choices_, &finish_};
     const Strategy usual = recipe_.usual;
@@ -163,7 +163,7 @@ class Tiles::Round {
     driver_.launch(plan_.find_stats_, (round_.tiles + filters_) * memory_.stats_blocks, &find_stats,
                    run_.stream);
     choose(Strategy::none);
-    // The usual way does not wait for the host.
+    // A usual transform in doubles is launched without a wait for the choices.
     if (recipe_.usual == Strategy::fourier) {
       in_doubles();
       if (!round_.policy.result_is_integer) finish_queue();
@@ -179,10 +179,10 @@ class Tiles::Round {
  private:
   struct Group {
     std::vector<u32> tiles;
-    /// Of the slowest.
+    /// The nanoseconds that its slowest tile is expected to take.
     float tile_time = 0;
   };
-  /// Tiles by their way, whether their filter is cut, and their primes.
+  /// Tiles grouped by their strategy, whether their filter is cut, and their primes.
   using Groups = std::map<std::tuple<Strategy, bool, int>, Group>;
 
   [[nodiscard]] i64 room() const { return recipe_.memory_limit - run_.taken_bytes - bytes_; }
@@ -197,7 +197,7 @@ class Tiles::Round {
     return std::clamp<i64>(shares_filter() ? fit - 1 : fit / 2, 1, tiles);
   }
 
-  /// How many tasks make a turn, if each takes this long on one multiprocessor.
+  /// How many tasks make a time slice, if each takes this long on one multiprocessor.
   [[nodiscard]] double in_a_slice(double time) const {
     return slice_time * driver_.machine().processors / time;
   }
@@ -212,7 +212,7 @@ class Tiles::Round {
   }
 
   void finish_tiles(const u32* list, i64 tiles, const Progress& progress) {
-    // No tile has more than the first.
+    // No tile has more cells than the first.
     const i64 cells = math::Tile(round_.job, recipe_.tiling.cuts.data(), 0, 0).cells();
     const i64 shares = divide_up(wave_of(plan_.finish_), tiles);
     slices_.run(cells, in_a_slice(static_cast<double>(tiles) * round_.policy.cell_times[2]), shares, progress,
@@ -229,7 +229,8 @@ class Tiles::Round {
     slices_.run(queued, in_a_slice(round_.policy.cell_times[2]), blocks, progress_.part(1, 1, 0), some);
   }
 
-  /// Some cells of each listed tile, or else of the queue, by `shares` blocks for each.
+  /// Finishes cells [first, first + count) of each listed tile, with `shares` blocks for each. With no list,
+  /// the cells are those of the queue.
   void finish(const u32* list, i64 tiles, i64 shares, i64 first, i64 count) const {
     const math::Convolution& job = round_.job;
     // Threads go down the filter's columns where those are long enough, and else share its rows.
@@ -272,7 +273,7 @@ class Tiles::Round {
     return groups;
   }
 
-  /// Returns false if some need more primes than there is room for.
+  /// Launches each group's strategy. Returns false if some tiles need more primes than there is room for.
   bool run_groups(const Groups& groups) {
     std::vector<u32> list;
     int most = 0;
@@ -312,7 +313,7 @@ class Tiles::Round {
     return true;
   }
 
-  /// The passes go over all tiles, and leave out those that take another way.
+  /// The passes go over all tiles of the round, and skip those that take another strategy.
   void in_doubles() const {
     TileLaunches& launches = *plan_.fourier_;
     plan_.need(launches.kernels());
@@ -386,7 +387,7 @@ class Tiles::Round {
   const recipe::ExactTiles& recipe_;
   const Memory& memory_;
   const Run& run_;
-  /// A tile's further attempts add nothing to it.
+  /// Only the first attempts at the tiles add to the progress.
   Progress progress_;
   TimeSlices slices_;
   i64 bytes_;

@@ -1,4 +1,4 @@
-// Runs overlap-save convolution.
+// Runs overlap-save convolution on a CPU.
 #include <atomic>
 
 #include "convolve/cpu/window.hpp"
@@ -11,7 +11,7 @@ namespace {
 
 using math::Role;
 
-/// A tile, its spectrum, its result and the next signal.
+/// Prefetching needs room in L2 for a tile, its spectrum, its result and the next signal.
 constexpr i64 tiles_in_cache = 4;
 
 class Tiles final : public MethodPlan {
@@ -53,7 +53,7 @@ class Tiles final : public MethodPlan {
       find_spectrum(scheduler_.together(memory, run.progress.part(0, count.all() + 1)),
                     {job, tiling_.cuts.data(), 0, 0}, run.workspace);
     }
-    // A crew's own memory starts with the number of the filter whose spectrum follows.
+    // Each slot's own memory starts with the number of the filter whose spectrum follows, or -1.
     for (int slot = 0; slot < scheduler_.count(); ++slot) new (scheduler_.own(memory, slot)) i64(-1);
 
     std::atomic<bool> finite = true;
@@ -79,7 +79,8 @@ class Tiles final : public MethodPlan {
               find_spectrum({workers.threads, workers.tile, workers.blocks}, tile, room);
             spectrum = room;
           }
-          // The steps of a small tile ask for its result, and for the signal of this crew's likely next one.
+          // The steps of a small tile prefetch its result, and the signal of the tile that this thread likely
+          // takes next.
           const i64 next = number % count.tiles + scheduler_.count();
           Prefetch then;
           if (prefetches_ && next < count.tiles)

@@ -1,4 +1,4 @@
-// Takes one tile there and back.
+// Convolves one tile on a CPU, in one pass or two.
 #include "convolve/overlap_save/cpu/round_trip.hpp"
 
 #include <algorithm>
@@ -11,7 +11,7 @@ using math::Role;
 
 /// With one pass: the bytes of each row of the first step that are done at a time.
 constexpr i64 run_bytes = 4096;
-/// How many rows of a strip, or strips of a block, ahead their cells are asked for.
+/// Cells are prefetched this many rows of a strip, or strips of a block, ahead.
 constexpr i64 lead = 2;
 
 /// The tables of many primes share the cache, so each is made as if that were this small.
@@ -30,14 +30,14 @@ Tables tables_of(const recipe::Network& network, const TileRoutines& routines, c
   return {network, leaf_lanes(routines, network), {.cache_bytes = prime_cache_bytes}, &prime};
 }
 
-/// A strip's gap ends with a note for each input.
+/// A strip's gap ends with a note for each input: the number of its strip that lies in this place, or -1.
 template <class Byte>
 auto& note_of(Byte* strips, i64 place, i64 strip_bytes, math::Role input) {
   using Note = std::conditional_t<std::is_const_v<Byte>, const i64, i64>;
   return reinterpret_cast<Note*>(strips + (place + 1) * strip_bytes)[input == Role::signal ? -1 : -2];
 }
 
-/// The crew, for some fifths of its work.
+/// The same workers, with the progress of `count` fifths of their work, from fifth number `first` on.
 RoundTrip::TileWorkers fifths(const RoundTrip::TileWorkers& workers, i64 first, i64 count) {
   return {workers.threads, workers.tile, workers.blocks, workers.progress.part(first, 5, count)};
 }

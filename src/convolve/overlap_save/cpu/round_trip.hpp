@@ -1,8 +1,10 @@
-// Takes one tile there and back. It is filled during its first step, and drained during its last.
+// Convolves one tile on a CPU: forward transform, product with a spectrum, and inverse transform. The tile is
+// filled from its array during the first step, and drained to the result during the last.
 //
-// A tile that outgrows the cache is a matrix, and takes two passes. The first does the outer steps on strips
-// of its columns, each of which lies together. The second gathers a block, which is a row, does all the inner
-// steps there and back, and returns it. Strips that hold only zeros are left out.
+// A tile that outgrows the cache is seen as a matrix, and takes two passes, as in Bailey's four-step FFT. The
+// first does the outer steps on strips of columns, each of which is contiguous in memory. The second gathers
+// a block, which is a row, does all the inner steps there and back, and returns it. Strips that hold only
+// zeros are left out.
 #pragma once
 
 #include <functional>
@@ -18,7 +20,7 @@ namespace papilio::cpu {
 
 class RoundTrip {
  public:
-  /// As Window::fill and Window::drain.
+  /// Moves points into or out of a tile, as Window::fill and Window::drain do.
   using Move = std::function<void(std::byte* data, i64 point, i64 count, i64 next)>;
   struct Source {
     Move fill;
@@ -45,12 +47,13 @@ class RoundTrip {
   RoundTrip& operator=(const RoundTrip&) = delete;
 
   void find_spectrum(const TileWorkers& workers, const Source& filter, std::byte* spectrum) const;
-  /// The results come times the tiling's gain, and mirrored if they are complex. Without a drain, they stay
-  /// in the crew's tile. One pass asks for `ahead` meanwhile.
+  /// The results come multiplied by the tiling's gain, and with their parts swapped if they are complex.
+  /// Without a drain, they stay in the workers' tile. A single pass prefetches `ahead` between its
+  /// butterflies.
   void convolve(const TileWorkers& workers, const Source& signal, const std::byte* spectrum,
                 const Move& drain, Prefetch* ahead = nullptr) const;
   /// With two passes: the same, from the filter itself. Its strips take recipe::filter_memory; if that is 0,
-  /// they lie in the crew's tile, where the signal's are left out.
+  /// they lie in the workers' tile, in the places of the signal's strips that are left out.
   void convolve(const TileWorkers& workers, const Source& signal, const Source& filter, std::byte* strips,
                 const Move& drain) const;
 
@@ -68,14 +71,14 @@ class RoundTrip {
   void in_one_pass(const Sweep& sweep, const Move& fill, std::byte* data, const std::byte* spectrum,
                    const Move* drain, Prefetch* ahead = nullptr) const;
 
-  /// Each strip that is not left out notes the number of its columns in its gap. A signal's keep their
-  /// places, and a filter's take the first that are free. Returns how many places that takes.
+  /// Fills strips and does the first pass on them. Each notes its number in its gap. A signal's strips keep
+  /// their places, and a filter's take the first places that are free. Returns how many places that takes.
   i64 split_strips(const TileWorkers& workers, const Source& source, std::byte* strips,
                    math::Role input) const;
   void merge_strips(const TileWorkers& workers, const Move& drain) const;
   void gather(const std::byte* strips, i64 count, math::Role input, i64 block, std::byte* to) const;
   [[nodiscard]] Prefetch block_of(const std::byte* strips, i64 count, i64 block) const;
-  /// Without a spectrum, each block's is made from this many strips of the filter.
+  /// The second pass. Without a spectrum, each block's is made from this many places of the filter's strips.
   void convolve_blocks(const TileWorkers& workers, const std::byte* spectrum, const std::byte* filter,
                        i64 places) const;
   [[nodiscard]] Work all_blocks() const;
@@ -89,7 +92,7 @@ class RoundTrip {
   Sweep both_ways_;
   /// The fewest points that the innermost level takes.
   i64 unit_;
-  /// With two passes: the first's levels within a strip, and the shape of the matrix.
+  /// With two passes: the levels of the first within a strip, and the shape of the matrix.
   Sweep splits_;
   Sweep merges_;
   i64 width_ = 0;

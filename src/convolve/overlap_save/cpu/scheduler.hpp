@@ -7,7 +7,7 @@
 
 namespace papilio::cpu {
 
-/// Tiles for each thread, so that all end at about the same time.
+/// With this many tiles for each thread, all threads end at about the same time.
 inline constexpr i64 tasks_for_balance = 4;
 
 /// Redoing a cell by itself may take far longer than its task was expected to. From this many terms on, each
@@ -15,10 +15,11 @@ inline constexpr i64 tasks_for_balance = 4;
 inline constexpr double terms_for_a_report = 256;
 
 /// Threads take a tile each, unless tiles are few and large: then they share each one. There are only as many
-/// as have room.
+/// threads as have room. The workspace has a slot for each tile that is under way, and then the threads'
+/// blocks.
 class TileScheduler {
  public:
-  /// Each crew has `own_bytes` beside its tile.
+  /// Each slot has `own_bytes` for the caller, after its tile.
   TileScheduler(const Threads& threads, const RoundTrip& transform, const recipe::Tiling& tiling, i64 tiles,
                 i64 own_bytes, i64 room, bool may_spread = true)
       : tile_bytes_(recipe::tile_memory(tiling)),
@@ -32,17 +33,18 @@ class TileScheduler {
                                        : std::min<i64>(fit, threads.workers_for({tiles, time_})));
   }
 
+  /// The number of slots.
   [[nodiscard]] int count() const { return shares_ ? 1 : threads_.count(); }
   [[nodiscard]] i64 bytes() const {
     return count() * (tile_bytes_ + own_bytes_) + threads_.count() * block_bytes_;
   }
   [[nodiscard]] std::byte* own(std::byte* memory, int slot) const { return tile(memory, slot) + tile_bytes_; }
-  /// All the threads, on the first crew's tile.
+  /// All the threads, on the first slot's tile.
   [[nodiscard]] RoundTrip::TileWorkers together(std::byte* memory, const Progress& progress) const {
     return {threads_, memory, tile(memory, count()), progress};
   }
 
-  /// Calls `body(number, crew, the crew's own memory)` for each tile.
+  /// Calls `body(number, workers, the slot's own memory)` for each tile.
   template <class Body>
   void for_each(i64 tiles, std::byte* memory, const Progress& progress, const Body& body) const {
     for (i64 number = 0; shares_ && number < tiles; ++number) {

@@ -11,7 +11,7 @@ struct Format : ComplexFormat<Native<Real>> {
   static constexpr int leaf = math::max(Native<Real>::size, 8);
 };
 
-/// All lanes share their twiddles.
+/// A step in which all lanes of a vector share their twiddles.
 template <class F, int R, bool Merges, bool Twiddles>
 struct ComplexStep {
   static void run(const StepTable& table, const Blocks& blocks) {

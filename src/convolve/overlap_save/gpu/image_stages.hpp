@@ -1,4 +1,7 @@
 // The load and store stages of a convolution's passes.
+//
+// Accesses are plain, because a tile that fits a block is bound by instructions. On an H100, streaming stores
+// gain nothing, and bypassing L1 or prefetching a later tile loses.
 #pragma once
 
 #include "convolve/overlap_save/gpu/images.hpp"
@@ -17,7 +20,8 @@ PAPILIO_KERNEL u32 filter_of(const Images& images, u32 tile) {
   return images.filter_tiles == 0 ? 0 : tile / images.filter_tiles;
 }
 
-/// Where a thread's points lie on an image. `Sink` tells which of the two it is.
+/// Where a thread's points lie on an image: on the result if `Sink` is 1, and on the source if it is 0. A
+/// point has two halves, which are the parts of a complex cell, or two real cells of a right-angle tile.
 template <class Form, int Sink>
 class ImagePoints {
  public:
@@ -78,7 +82,8 @@ class ImagePoints {
     });
   }
 
-  /// The address of the cell that stands for one of any tile; or `absent`, or null for the fill.
+  /// The address of the cell that stands for a half of point i, in a tile that may leave the array. It is
+  /// `absent` if there is none, and null for the fill.
   [[nodiscard]] PAPILIO_KERNEL const char* find(int i, int half, const char* absent) const {
     const char* address = item_ + (form_.shape.image.right_angle ? 0 : half * image_.half_offset);
     bool present = true;
@@ -169,7 +174,8 @@ PAPILIO_KERNEL void load_stage(const Form& form, const Now& now, const PassArgum
       });
 }
 
-/// Writes the cells of an exact tile that its bound decides, and lists the others.
+/// Ziv's rounding test: writes the cells of an exact tile whose rounding its error bound decides, and queues
+/// the others.
 template <class Form, class Now>
 PAPILIO_KERNEL void settle_image(const Form& form, const Now& now, const PassArguments& arguments,
                                  const Images& images, Place place,

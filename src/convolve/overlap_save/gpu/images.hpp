@@ -7,13 +7,14 @@
 
 namespace papilio::gpu {
 
-/// The flag that tells of a non-finite cell, a counter for each crew of the mender, and the flag that cancels
-/// it.
+/// The words at the start of a workspace: the flag that tells of a non-finite cell, a counter for each tile
+/// that is under repair at once, and the flag that cancels the repair.
 inline constexpr int flag_words = 32;
 inline constexpr int cancel_flag = flag_words - 1;
 
 static_assert(max_image_rank == math::max_block_axes);
 
+/// One array, as the pass that reads or writes it sees it.
 struct Image {
   /// Cell 0 of tile t is the array's origin + t * step. Those in [begin, end) are present, from a tile's
   /// `first` on.
@@ -37,26 +38,27 @@ struct Image {
 
 struct Images {
   struct Axis {
-    /// Of the source.
+    /// The source's extent.
     i64 extent;
     u32 tiles;
     u32 step;
-    /// Of a tile: its cells, and where they lie in the flat index.
+    /// A tile's cells on this axis, and the lowest bit that they have in a point's number.
     int cells;
     int shift;
     int is_per_item;
   };
-  /// Those that a tile spans, and then those of the batch.
+  /// The axes that a tile spans, and then those of the batch.
   Axis axes[math::max_block_axes];
   int batch_axes;
-  /// Tiles are numbered filter by filter. If there is only one, `filter_tiles` is 0.
+  /// Tiles are numbered filter by filter, with `filter_tiles` for each. That is 0 if there is only one
+  /// filter.
   u32 first_tile;
   u32 filter_tiles;
   u32 first_filter;
   void* spectra;
-  /// The pass that writes a spectrum clears them, unless this is null.
+  /// The pass that writes a spectrum clears the flags, unless this is null.
   u32* flags;
-  /// For the signal of exact tiles.
+  /// Only the signal's passes of exact tiles use these.
   TileStates tile_states;
 
   /// Columns from `live_columns` on hold only zeros. A pass that leaves those out has the `column_mask` as

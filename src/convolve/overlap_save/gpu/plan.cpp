@@ -1,4 +1,4 @@
-// Runs convolution on a GPU by tiles, in floating point.
+// Runs overlap-save convolution on a GPU.
 #include <algorithm>
 
 #include "convolve/overlap_save/gpu/tile_launches.hpp"
@@ -10,7 +10,7 @@ namespace {
 
 using gpu::u32;
 
-/// Bytes of tiles between reports of progress: some tens of milliseconds.
+/// The bytes of tiles between reports of progress, which take some tens of milliseconds.
 constexpr i64 bytes_for_a_report = i64{8} << 30;
 
 class Tiles final : public MethodPlan {

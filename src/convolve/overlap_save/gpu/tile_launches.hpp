@@ -31,27 +31,28 @@ class RoundTrip {
   std::vector<PassLaunch> signal_;
 };
 
-/// In floating point, from the job's arrays and to them.
+/// The passes of tiles in floating point. The first reads the job's arrays, and the last writes its result.
 class TileLaunches {
  public:
   /// The tiling must outlive it.
   TileLaunches(const Driver& driver, const math::Convolution& job, const recipe::Tiling& tiling);
 
-  /// To be loaded before the first run.
+  /// The caller loads them before the first run.
   [[nodiscard]] std::vector<Kernel*> kernels() { return launches_.kernels(); }
   [[nodiscard]] i64 table_bytes() const { return tables_.bytes() + launches_.bytes(); }
   [[nodiscard]] bool is_fused() const { return tiling_.network.passes.size() == 1; }
 
-  /// The tiles of the filters are one for each.
+  /// The arguments with which the passes read this input. Each filter counts as one tile.
   [[nodiscard]] gpu::Images images_of(const math::Convolution& job, math::Role input) const;
-  /// Takes `count` filters to their spectra, or as many tiles there and back. Between passes they lie
-  /// `between`.
+  /// Takes `count` filters to their spectra, or as many tiles there and back. The memory at `between` holds
+  /// them from pass to pass.
   void run(math::Role input, gpu::Images& images, std::byte* between, i64 first, i64 count,
            Stream stream) const;
 
  private:
   [[nodiscard]] i64 columns() const { return tiling_.cuts.back().tile; }
-  /// Whether a pass that splits has each of its blocks in a few columns of the last axis.
+  /// Whether each block of this forward pass lies in a few columns of the last axis, so that blocks of zeros
+  /// can be skipped.
   [[nodiscard]] bool prunes(std::size_t pass) const;
   [[nodiscard]] PassLaunch launch_of(const math::Convolution& job, std::size_t pass, int action,
                                      math::Role input) const;

@@ -1,4 +1,4 @@
-// A CPU's crew for convolve/repair/rounds.hpp.
+// Runs the rounds of convolve/repair/rounds.hpp on a CPU.
 #include <cstring>
 
 #include "convolve/cpu/window.hpp"
@@ -15,7 +15,7 @@ constexpr i64 run_points = 256;
 constexpr i64 stats_report_points = 1 << 20;
 constexpr i64 point_bytes = 2 * sizeof(double);
 
-/// What a spectrum that a crew keeps is of.
+/// Names a spectrum that is kept from tile to tile: the filter, and how it was read.
 struct Label {
   i64 filter;
   math::Reading reading;
@@ -73,14 +73,14 @@ class RepairPlan::TileWorkers {
 
   [[nodiscard]] bool has_nonfinite(const math::Tile& tile) const {
     const Window result(repair_.format_, tile, Role::result);
-    bool found_nonfinite = false;
-    for (i64 point = 0; point < points_ && !found_nonfinite; point += run_points) {
-      result.for_each_cell(
-          point, std::min(run_points, points_ - point), [&](const char* cell, i64 /*point*/, int /*half*/) {
-            found_nonfinite = found_nonfinite || !math::is_finite_cell(cell, tile.job.result.type);
-          });
+    bool found = false;
+    for (i64 point = 0; point < points_ && !found; point += run_points) {
+      result.for_each_cell(point, std::min(run_points, points_ - point),
+                           [&](const char* cell, i64 /*point*/, int /*half*/) {
+                             found = found || !math::is_finite_cell(cell, tile.job.result.type);
+                           });
     }
-    return found_nonfinite;
+    return found;
   }
 
   [[nodiscard]] math::InputStats<double> stats(const math::Tile& tile, Role role, int part) const {

@@ -1,4 +1,4 @@
-// The launch that redoes the cells that a transform has left non-finite.
+// Runs the rounds of convolve/repair/rounds.hpp on a GPU, in one launch.
 #include "convolve/repair/gpu/plan.hpp"
 
 #include <algorithm>
@@ -14,8 +14,8 @@ constexpr int block_threads = 1024;
 constexpr i64 max_blocks = recipe::Repair::stats_bytes / sizeof(math::InputStats<double>);
 /// A block that has fewer points than this would mostly wait for the others.
 constexpr i64 min_block_points = 4096;
-/// Interpolation takes direct sums on the rim of a hole, which last for seconds under a kernel far larger
-/// than this.
+/// A repair can be cancelled from this many taps on. Interpolation takes direct sums on the rim of a hole,
+/// which last for seconds under a far larger filter.
 constexpr double min_cancellable_taps = 1024;
 constexpr std::chrono::microseconds poll_interval{200};
 
@@ -35,7 +35,7 @@ void wait_or_cancel(const Driver& driver, gpu::u32* flags, const Run& run) {
 
 }  // namespace
 
-// Tables for several columns do not interleave their blocks.
+// The tables are made as for two columns, since tables for one would interleave their blocks.
 RepairPlan::RepairPlan(const Driver& driver, const recipe::Repair& repair)
     : kernel{.kind = gpu::kind_of<gpu::Repair>,
              .threads = std::min(block_threads, driver.machine().block_threads),

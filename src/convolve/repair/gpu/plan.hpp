@@ -1,4 +1,4 @@
-// The launch that redoes the cells that a transform has left non-finite.
+// Runs the rounds of convolve/repair/rounds.hpp on a GPU, in one launch.
 #pragma once
 
 #include "convolve/repair/recipe.hpp"
