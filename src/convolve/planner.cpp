@@ -32,9 +32,7 @@ std::optional<Choice> best_of(const ConvolutionProblem& problem, bool transforms
                               i64 limit, const Machine& machine) {
   Arrangement arrangement(problem, false);
   if (problem.may_swap() && !(transforms && keeps_spectra) && problem.b.size() > 1) {
-    double signal = 1;
-    for (const math::Axis& axis : recipe::axes_of(arrangement.job()))
-      signal *= static_cast<double>(axis.is_convolved() ? axis.signal : 1);
+    const double signal = recipe::signal_cells_of(arrangement.job());
     const double taps = recipe::taps_of(arrangement.job());
     if (taps > signal || (taps == 1 && problem.b.size() > problem.a.size())) arrangement = {problem, true};
   }

@@ -2,6 +2,7 @@
 #include "convolve/recipe.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "base/fail.hpp"
 
@@ -10,26 +11,27 @@ namespace {
 
 constexpr i64 strip_gap_bytes = 1280;
 
-}  // namespace
-
-i64 cells_of(const math::Convolution& job) {
-  i64 cells = 1;
-  for (const math::Axis& axis : axes_of(job)) cells *= axis.length;
-  return cells;
+template <class T, class Range, class Factor>
+T product_of(const Range& range, Factor factor) {
+  T product = 1;
+  for (const auto& each : range) product *= static_cast<T>(std::invoke(factor, each));
+  return product;
 }
 
-double taps_of(const math::Convolution& job) {
-  double taps = 1;
-  for (const math::Axis& axis : axes_of(job)) taps *= static_cast<double>(axis.filter);
-  return taps;
+}  // namespace
+
+i64 cells_of(const math::Convolution& job) { return product_of<i64>(axes_of(job), &math::Axis::length); }
+double taps_of(const math::Convolution& job) { return product_of<double>(axes_of(job), &math::Axis::filter); }
+
+double signal_cells_of(const math::Convolution& job) {
+  return product_of<double>(axes_of(job),
+                            [](const math::Axis& axis) { return axis.is_convolved() ? axis.signal : 1; });
 }
 
 double terms_of(const math::Convolution& job) {
-  const bool inside = job.boundary == math::Boundary::zero;
-  double terms = 1;
-  for (const math::Axis& axis : axes_of(job))
-    terms *= static_cast<double>(inside ? std::min(axis.signal, axis.filter) : axis.filter);
-  return terms;
+  if (job.boundary != math::Boundary::zero) return taps_of(job);
+  return product_of<double>(axes_of(job),
+                            [](const math::Axis& axis) { return std::min(axis.signal, axis.filter); });
 }
 
 Tiling::Count Tiling::count(const math::Convolution& job) const {
@@ -56,11 +58,7 @@ int Tiling::first_axis() const {
   return static_cast<int>(std::find_if(cuts.begin(), cuts.end() - 1, spans) - cuts.begin());
 }
 
-i64 Tiling::cells() const {
-  i64 cells = 1;
-  for (const math::Cut& cut : cuts) cells *= cut.tile;
-  return cells;
-}
+i64 Tiling::cells() const { return product_of<i64>(cuts, &math::Cut::tile); }
 
 double Tiling::gain() const {
   const i64 items = network.steps.back().stride;
@@ -77,8 +75,7 @@ bool Tiling::is_beyond(std::span<const i64> extents, i64 point) const {
   // Once the first and the last point differ on an axis, the indices on later axes may wrap to 0 between
   // them.
   for (int axis = first_axis(); axis < std::ssize(cuts); ++axis) {
-    i64 unit = 1;
-    for (const math::Cut& inner : std::span(cuts).subspan(axis + 1)) unit *= inner.tile;
+    const i64 unit = product_of<i64>(std::span(cuts).subspan(axis + 1), &math::Cut::tile);
     if (point / unit % cuts[axis].tile >= extents[axis]) return true;
     if (point / unit != last / unit) break;
   }

@@ -33,6 +33,8 @@ inline std::span<const math::Axis> axes_of(const math::Convolution& job) {
 i64 cells_of(const math::Convolution& job);
 /// The number of taps in one filter.
 double taps_of(const math::Convolution& job);
+/// The number of cells in one item of the signal.
+double signal_cells_of(const math::Convolution& job);
 /// The most terms that the sum of one cell has.
 double terms_of(const math::Convolution& job);
 

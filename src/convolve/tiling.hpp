@@ -3,11 +3,8 @@
 
 #include <algorithm>
 #include <limits>
-#include <span>
-#include <vector>
 
 #include "convolve/recipe.hpp"
-#include "runtime/machine.hpp"
 
 namespace papilio::convolve_planner {
 

@@ -88,11 +88,8 @@ class AdaptivePlan final : public MethodPlan {
     const double taps = recipe::taps_of(job);
     if (!backend_.is_host() && taps < min_block_taps) return job;
     if (!std::isfinite(job.fill.re) || !std::isfinite(job.fill.im)) return job;
-    double signal = 1;
-    for (const math::Axis& axis : recipe::axes_of(job))
-      signal *= axis.is_convolved() ? static_cast<double>(axis.signal) : 1;
     crop(job, Role::filter, whole_->plan->find_box(job, Role::filter, run.stream));
-    if (job.boundary == math::Boundary::zero && signal <= max_trimmed_ratio * taps)
+    if (job.boundary == math::Boundary::zero && recipe::signal_cells_of(job) <= max_trimmed_ratio * taps)
       crop(job, Role::signal, whole_->plan->find_box(job, Role::signal, run.stream));
     return job;
   }

@@ -212,8 +212,7 @@ std::vector<const Cut*> pointers_to(const std::vector<Cut>& cuts) {
 
 /// The same filter on a signal so long that its ends do not matter.
 math::Convolution endless(math::Convolution job) {
-  const auto convolved =
-      std::ranges::count_if(recipe::axes_of(job), [](const math::Axis& axis) { return axis.is_convolved(); });
+  const auto convolved = std::ranges::count_if(recipe::axes_of(job), &math::Axis::is_convolved);
   for (math::Axis& axis : recipe::axes_of(job)) {
     if (!axis.is_convolved()) continue;
     axis.signal = std::max(power_of_two(static_cast<int>(28 / convolved)), 8 * axis.filter);

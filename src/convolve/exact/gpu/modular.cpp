@@ -51,8 +51,8 @@ std::vector<Kernel*> ModularLaunches::kernels() {
 }
 
 template <class Modulo>
-void ModularLaunches::run(const gpu::Batch& batch, math::Role input, int primes, std::byte* spectra,
-                          i64 filters, std::byte* planes, Stream stream) const {
+void ModularLaunches::run_in(const gpu::Batch& batch, math::Role input, int primes, std::byte* spectra,
+                             i64 filters, std::byte* planes, Stream stream) const {
   using Word = typename Modulo::Word;
   const auto* const tables =
       reinterpret_cast<const math::exact::Prime<typename Modulo::Number>*>(primes_.data());
@@ -73,20 +73,11 @@ void ModularLaunches::run(const gpu::Batch& batch, math::Role input, int primes,
   driver_.launch(combination_, blocks, &combination, stream);
 }
 
-void ModularLaunches::find_spectra(const gpu::Batch& batch, int primes, std::byte* spectra,
-                                   Stream stream) const {
-  in_words_
-      ? run<math::exact::WordModulo>(batch, math::Role::filter, primes, spectra, batch.count, spectra, stream)
-      : run<math::exact::FloatModulo<double>>(batch, math::Role::filter, primes, spectra, batch.count,
-                                              spectra, stream);
-}
-
-void ModularLaunches::convolve(const gpu::Batch& batch, int primes, std::byte* spectra, i64 filters,
-                               std::byte* planes, Stream stream) const {
-  in_words_
-      ? run<math::exact::WordModulo>(batch, math::Role::signal, primes, spectra, filters, planes, stream)
-      : run<math::exact::FloatModulo<double>>(batch, math::Role::signal, primes, spectra, filters, planes,
-                                              stream);
+void ModularLaunches::run(const gpu::Batch& batch, math::Role input, int primes, std::byte* spectra,
+                          i64 filters, std::byte* planes, Stream stream) const {
+  if (in_words_)
+    return run_in<math::exact::WordModulo>(batch, input, primes, spectra, filters, planes, stream);
+  run_in<math::exact::FloatModulo<double>>(batch, input, primes, spectra, filters, planes, stream);
 }
 
 }  // namespace papilio::launch

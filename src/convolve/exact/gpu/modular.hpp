@@ -16,17 +16,16 @@ class ModularLaunches {
   [[nodiscard]] std::vector<Kernel*> kernels();
   [[nodiscard]] i64 table_bytes() const { return tables_.bytes() + primes_.bytes(); }
 
-  /// Makes the spectra of the filters of a batch's tiles.
-  void find_spectra(const gpu::Batch& batch, int primes, std::byte* spectra, Stream stream) const;
-  /// Convolves a batch's tiles in `planes`, and joins their residues by the CRT. `filters` is 1 if all tiles
-  /// share their spectra, and else the count of tiles.
-  void convolve(const gpu::Batch& batch, int primes, std::byte* spectra, i64 filters, std::byte* planes,
-                Stream stream) const;
+  /// Takes the filters of a batch's tiles to their spectra, which it leaves in `planes`. Or convolves their
+  /// signals there with `spectra`, and joins the residues by the CRT. `filters` is 1 if all tiles share their
+  /// spectra, and else the count of tiles.
+  void run(const gpu::Batch& batch, math::Role input, int primes, std::byte* spectra, i64 filters,
+           std::byte* planes, Stream stream) const;
 
  private:
   template <class Modulo>
-  void run(const gpu::Batch& batch, math::Role input, int primes, std::byte* spectra, i64 filters,
-           std::byte* planes, Stream stream) const;
+  void run_in(const gpu::Batch& batch, math::Role input, int primes, std::byte* spectra, i64 filters,
+              std::byte* planes, Stream stream) const;
 
   const Driver& driver_;
   /// Each prime comes twice: with its root, and with the inverse.

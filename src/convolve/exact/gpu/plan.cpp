@@ -343,8 +343,9 @@ class Tiles::Round {
       const gpu::Batch batch{round_, list + done, std::min(at_once, tiles - done)};
       const i64 filters = shares_filter() ? 1 : batch.count;
       if (done == 0 || !shares_filter())
-        modular_->find_spectra({round_, batch.list, filters}, primes, spectra, run_.stream);
-      modular_->convolve(batch, primes, spectra, filters, memory.data(), run_.stream);
+        modular_->run({round_, batch.list, filters}, math::Role::filter, primes, spectra, filters, spectra,
+                      run_.stream);
+      modular_->run(batch, math::Role::signal, primes, spectra, filters, memory.data(), run_.stream);
     }
   }
 

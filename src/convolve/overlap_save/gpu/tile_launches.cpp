@@ -106,10 +106,11 @@ gpu::Images TileLaunches::images_of(const math::Convolution& job, math::Role inp
                           axis.is_per_item() ? 1 : 0};
     gpu::Image::Axis& source = images.source.axes[index];
     if (is_filter) {
+      const bool is_shared = axis.role() == math::AxisRole::batch;
       source = {0, axis.filter_stride, 0,
-                axis.is_per_item()    ? axis.length
-                : axis.is_convolved() ? axis.filter
-                                      : cut.tile,
+                is_shared            ? cut.tile
+                : axis.is_per_item() ? axis.length
+                                     : axis.filter,
                 0};
     } else if (job.boundary == math::Boundary::zero) {
       source = {axis.start - cut.skip, axis.signal_stride, 0, axis.signal, 0};
