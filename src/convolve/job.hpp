@@ -123,6 +123,9 @@ PAPILIO_KERNEL const Operand& operand_of(const Convolution& job, Role role) {
   return role == Role::signal ? job.signal : role == Role::filter ? job.filter : job.result;
 }
 
+// `side_of` and `corner_of` read an axis's members directly: through the accessors, NVRTC gives the kernels
+// of exact tiles and of the repair other machine code than that which was measured.
+
 /// Where one axis of a tile lies on an array, for the tile whose first result is cell `at` and the piece of
 /// the filter that starts at `tap`.
 PAPILIO_KERNEL Side side_of(Role role, const Axis& axis, const Cut& cut, Boundary boundary, i64 at, i64 tap) {
@@ -130,10 +133,9 @@ PAPILIO_KERNEL Side side_of(Role role, const Axis& axis, const Cut& cut, Boundar
   if (role == Role::result)
     return {at - cut.skip, cut.skip, cut.skip + results, axis.length, axis.result_stride};
   if (role == Role::filter) {
-    if (axis.is_convolved())
-      return {tap, 0, min(cut.piece, axis.filter - tap), axis.filter, axis.filter_stride};
-    return {axis.is_per_item() ? at : 0, 0, axis.is_per_item() ? results : cut.tile,
-            axis.is_per_item() ? axis.length : cut.tile, axis.filter_stride};
+    if (axis.filter > 1) return {tap, 0, min(cut.piece, axis.filter - tap), axis.filter, axis.filter_stride};
+    return {axis.has_item_filters ? at : 0, 0, axis.has_item_filters ? results : cut.tile,
+            axis.has_item_filters ? axis.length : cut.tile, axis.filter_stride};
   }
   Side side{axis.start + at - tap - cut.skip, 0, cut.skip + results, axis.signal, axis.signal_stride};
   if (boundary == Boundary::zero) {
@@ -148,11 +150,11 @@ PAPILIO_KERNEL Side side_of(Role role, const Axis& axis, const Cut& cut, Boundar
 PAPILIO_KERNEL i64 corner_of(const Convolution& job, const Cut* cuts, i64 filter, i64 number, int axis) {
   const auto tiles = [&](int along)
                          PAPILIO_INLINE { return (job.axes[along].length - 1) / cuts[along].step + 1; };
-  const bool is_per_item = job.axes[axis].is_per_item();
+  const bool is_per_item = job.axes[axis].has_item_filters;
   i64 rest = is_per_item ? filter : number;
   PAPILIO_DETAIL_ROLLED
   for (int inner = job.rank - 1; inner > axis; --inner) {
-    if (job.axes[inner].is_per_item() == is_per_item) rest /= tiles(inner);
+    if (job.axes[inner].has_item_filters == is_per_item) rest /= tiles(inner);
   }
   return rest % tiles(axis) * cuts[axis].step;
 }
