@@ -24,6 +24,14 @@ struct Convolution {
 std::ostream& operator<<(std::ostream& stream, const Convolution& convolution);
 std::unique_ptr<MethodPlan> prepare_method(const detail::Backend& backend, const Convolution& convolution);
 
+/// Interpolation divides by parts of a kernel's sum, and multiplies by all of it.
+inline void check_kernel_sum(math::Complex<double> sum) {
+  if (const double size = math::size_of(sum); size == 0 || !math::is_finite(size)) {
+    fail(ErrorCode::invalid_value, "the sum of b is ", size == 0 ? "zero" : "not finite",
+         ", but nan interpolate needs a finite sum that is not zero; use propagate, or another kernel");
+  }
+}
+
 }  // namespace papilio::recipe
 
 namespace papilio::convolve_planner {

@@ -39,10 +39,7 @@ void check_weights(const convolve_planner::ConvolutionProblem& problem, const Vi
       re.add(weight.re);
       im.add(weight.im);
     });
-    if (const double size = math::size_of({re.total(), im.total()}); size == 0 || !math::is_finite(size)) {
-      fail(ErrorCode::invalid_value, "the sum of b is ", size == 0 ? "zero" : "not finite",
-           ", but nan interpolate needs a finite sum that is not zero; use propagate, or another kernel");
-    }
+    recipe::check_kernel_sum({re.total(), im.total()});
   });
 }
 

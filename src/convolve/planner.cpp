@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "base/fail.hpp"
+#include "convolve/no_plan.hpp"
 #include "convolve/streaming/planner.hpp"
 
 namespace papilio::convolve_planner {
@@ -80,8 +80,8 @@ Choice plan(const ConvolutionProblem& problem, bool keeps_spectra, const Machine
   }
   std::optional<Choice> unlimited = attempt(no_limit);
   if (!unlimited) {
-    fail(ErrorCode::invalid_value, "on this device a transform takes at most ", math::max_block_axes,
-         " axes, and a kernel of at most 2^30 cells on each; use method auto or direct");
+    detail::fail_to_fit("on this device a transform takes at most ", math::max_block_axes,
+                        " axes, and a kernel of at most 2^30 cells on each; use method auto or direct");
   }
   if (limit == 0) return *std::move(unlimited);
 
@@ -94,8 +94,7 @@ Choice plan(const ConvolutionProblem& problem, bool keeps_spectra, const Machine
     needs =
         concat(min_limit(limit, streams), " with arrays on the host, and ", needs, " with all on the device");
   }
-  fail(ErrorCode::invalid_value, "max_memory is ", limit, " bytes, but this convolution needs at least ",
-       needs);
+  detail::fail_to_fit("max_memory is ", limit, " bytes, but this convolution needs at least ", needs);
 }
 
 }  // namespace papilio::convolve_planner

@@ -6,16 +6,11 @@
 
 #include "base/fail.hpp"
 #include "mpi/halo.hpp"
-#include "mpi/problem.hpp"
+#include "mpi/operation.hpp"
+#include "runtime/rates.hpp"
 
 namespace papilio::mpi {
 namespace {
-
-/// The time of a point of the distributed transform over that of a local one: inexact, and exact.
-constexpr double transform_cost = 1.7;
-constexpr double exact_transform_cost = 2.5;
-/// The same for interpolation, which takes exact sums there, under a limit that leaves halos thin blocks.
-constexpr double interpolation_cost = 256;
 
 /// Direct sums and interpolation promise more than a transform in floats can give.
 bool needs_sums(const ConvolutionProblem& problem) {
@@ -49,9 +44,9 @@ bool takes_halos(const Runner& runner, const ConvolutionProblem& problem, const 
   }
   if (options.method == ConvolutionMethod::transform && !needs_sums(problem) && items < 4 * ranks)
     return false;
-  const double cost = needs_sums(problem)  ? interpolation_cost
-                      : problem.is_exact() ? exact_transform_cost
-                                           : transform_cost;
+  const double cost = needs_sums(problem)  ? mpi_rates.interpolated_point
+                      : problem.is_exact() ? mpi_rates.exact_point
+                                           : mpi_rates.point;
   return std::min(problem.a.size(), problem.b.size()) <= small_cells ||
          halo.points() <= cost * items * points / ranks;
 }
@@ -89,7 +84,8 @@ void Budget::check(double least) const {
        limit + static_cast<u64>(std::ceil(least - bytes)));
 }
 
-Problem convolution_problem(const Layout& a, const Layout& b, const ConvolutionOptions& options) {
+DistributedOperation convolution_operation(const Layout& a, const Layout& b,
+                                           const ConvolutionOptions& options) {
   const ConvolutionProblem problem(a, b, options);
   const auto algorithm = [problem](Runner& runner, std::span<const Array> in, const Array& out,
                                    bool /*inverse*/) {

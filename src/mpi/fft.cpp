@@ -6,7 +6,7 @@
 #include "base/fail.hpp"
 #include "fft/problem.hpp"
 #include "mpi/cyclic.hpp"
-#include "mpi/problem.hpp"
+#include "mpi/operation.hpp"
 #include "ring/roots.hpp"
 
 namespace papilio::mpi {
@@ -120,8 +120,8 @@ struct Fourier {
     const Cyclic cyclic = cyclic_for(x.bounds, axis, points, terms);
     Extents lengths = x.bounds.shape;
     const i64 padded = lengths[axis] = Cyclic::fast_length(complex, points + terms - 1);
-    const auto roots = runner.kept(concat("roots ", 2 * length, ' ', inverse),
-                                   [&] { return recipe::Roots(2 * length, inverse); });
+    const auto roots = runner.plans().get(PlanKey("roots", 2 * length, inverse),
+                                          [&] { return recipe::Roots(2 * length, inverse); });
     const auto h = [&](i64 j) {
       const recipe::Precise root =
           (*roots)(static_cast<i64>(static_cast<__int128>(j) * j % static_cast<__int128>(2 * length)));
@@ -242,7 +242,7 @@ struct Fourier {
 
 }  // namespace
 
-Problem fft_problem(const Layout& in, const FftOptions& options) {
+DistributedOperation fft_operation(const Layout& in, const FftOptions& options) {
   const FftProblem fft(in, options);
   return {.result = fft.result,
           .algorithm = [=](Runner& runner, std::span<const Array> inputs, const Array& out, bool inverse) {

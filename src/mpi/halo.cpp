@@ -4,7 +4,8 @@
 #include <algorithm>
 
 #include "base/bytes.hpp"
-#include "base/fail.hpp"
+#include "convolve/exact/memory.hpp"
+#include "convolve/no_plan.hpp"
 
 namespace papilio::mpi {
 namespace {
@@ -13,9 +14,6 @@ namespace {
 constexpr double halo_share = 0.6;
 /// The result's own boxes save its exchange, so compact blocks must have this much less work.
 constexpr double compact_gain = 0.7;
-/// What a local exact plan holds for each point of a tile, with the primes of ordinary integers. Floats take
-/// about twice as many.
-constexpr double exact_point_bytes = 48;
 
 Extents greatest(std::span<const Box> boxes) {
   Extents extents = filled(boxes[0].shape.size(), 1);
@@ -74,8 +72,7 @@ double Halo::points() const {
 }
 
 bool Halo::has_room_for_primes() const {
-  double bytes = exact_point_bytes * (problem_.is_integer() ? 1 : 2) *
-                 (math::is_complex(problem_.result.type()) ? 2 : 1);
+  double bytes = recipe::usual_point_bytes(problem_.result.type(), problem_.is_integer());
   double small = 1;
   for (std::size_t axis = 0; axis < problem_.axes.size(); ++axis) {
     if (!problem_.axes[axis].convolved) continue;
@@ -160,15 +157,14 @@ bool Halo::run(Array a, const Array& b, const Array& out) const {
   const auto prepare = [&](const Box& chunk) -> Task {
     const Layout signal(a.type, pass.sources[0].need(chunk).shape);
     const Layout filter(b.type, pass.sources[1].need(chunk).shape);
-    std::string key = concat(signal.shape(), filter.shape(), chunk.shape);
     local.window.clear();
     for (const i64 axis : local.axes) {
       const i64 start = reach(axis, chunk).start;
       local.window.push_back({start, start + chunk.shape[axis]});
-      key += concat(' ', start);
     }
-    const auto plan =
-        runner_.kept(key, [&] { return papilio::ConvolutionPlan(runner_.device(), signal, filter, local); });
+    const auto plan = runner_.plans().get(PlanKey("convolution", signal, filter, local), [&] {
+      return papilio::ConvolutionPlan(runner_.device(), signal, filter, local);
+    });
     if (runner_.is_rehearsal() && description.empty()) description = plan->describe();
     return [this, plan, run = runner_.local_options(plan->workspace_bytes())](auto in,
                                                                               const View<void>& result) {
@@ -181,15 +177,12 @@ bool Halo::run(Array a, const Array& b, const Array& out) const {
           std::max(report.workspace_bytes, run.workspace.empty() ? done.workspace_bytes : 0);
     };
   };
-  // The request is valid, so a local plan finds a value wrong only for its memory or its device, or for the
-  // kernel's sum or a NaN to clip, which the distributed transform refuses too. An exact plan learns its
-  // memory as it runs.
+  // An exact plan learns its memory from the values, so a run may find that it does not fit, as planning may.
   int refusals = 0;
   const auto attempt = [&](const auto& work) {
     try {
       if (refusals == 0) work();
-    } catch (const Error& error) {
-      if (error.code() != ErrorCode::invalid_value) throw;
+    } catch (const papilio::detail::NoPlanFits&) {
       ++refusals;
     }
   };

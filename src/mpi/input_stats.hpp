@@ -7,8 +7,8 @@
 #include <cstring>
 #include <mutex>
 
-#include "convolve/exact/crt.hpp"
 #include "convolve/exact/input_stats.hpp"
+#include "convolve/exact/integers.hpp"
 #include "convolve/repair/rounds.hpp"
 #include "mpi/runner.hpp"
 
@@ -79,10 +79,6 @@ struct InputStats {
   void join(const InputStats& other) {
     parts = {math::join(parts[0], other.parts[0]), math::join(parts[1], other.parts[1])};
     bits = math::exact::join(bits, other.bits);
-  }
-  [[nodiscard]] bool is_finite() const {
-    const math::InputStats<double> all = math::join(parts[0], parts[1]);
-    return all.nans == 0 && std::isfinite(all.low) && std::isfinite(all.high);
   }
 };
 

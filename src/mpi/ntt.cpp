@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "base/bytes.hpp"
-#include "mpi/problem.hpp"
+#include "mpi/operation.hpp"
 #include "mpi/stages.hpp"
 #include "ntt/elements.hpp"
 #include "ntt/field.hpp"
@@ -44,7 +44,7 @@ NttOptions for_chunk(Runner& runner, NttOptions options, const Box& chunk) {
   const auto rows = [&](const auto& all) {
     return std::vector(all.begin() + chunk.begin[0], all.begin() + chunk.begin[0] + chunk.shape[0]);
   };
-  options.field = *runner.kept(concat("primes ", chunk.begin[0], ' ', chunk.shape[0]), [&] {
+  options.field = *runner.plans().get(PlanKey("rows of a list", chunk.begin[0], chunk.shape[0]), [&] {
     papilio::detail::FieldData part = Access::data(options.field);
     part.primes = rows(part.primes);
     part.name = concat(part.short_name(), " from row ", chunk.begin[0]);
@@ -127,7 +127,7 @@ void extend(Runner& runner, const NttOptions& options, i64 blowup, const Array& 
     pass.prepare = [&](const Box& chunk) -> Task {
       const NttOptions own = for_chunk(runner, options, chunk);
       const Layout layout(in.type, pass.sources[0].need(chunk).shape);
-      const auto plan = runner.kept(concat(layout.shape(), words_of(own)), [&] {
+      const auto plan = runner.plans().get(PlanKey("LDE", layout.shape(), own), [&] {
         return papilio::LdePlan(
             runner.device(), layout, blowup,
             {own.field, own.axis, own.root, own.shift, own.in_order, own.out_order, own.dtype});
@@ -148,7 +148,7 @@ void extend(Runner& runner, const NttOptions& options, i64 blowup, const Array& 
 
 }  // namespace
 
-Problem ntt_problem(const Layout& in, const NttOptions& options) {
+DistributedOperation ntt_operation(const Layout& in, const NttOptions& options) {
   const NttProblem problem(in, options);
   return {problem.result, options.field.is_wide(),
           [plain = settled(options, problem)](Runner& runner, std::span<const Array> inputs, const Array& out,
@@ -157,7 +157,7 @@ Problem ntt_problem(const Layout& in, const NttOptions& options) {
           }};
 }
 
-Problem lde_problem(const Layout& in, i64 blowup, const LdeOptions& options) {
+DistributedOperation lde_operation(const Layout& in, i64 blowup, const LdeOptions& options) {
   const NttProblem problem(in, blowup, options);
   const NttOptions plain = settled(
       {.field = options.field, .in_order = options.in_order, .out_order = options.out_order}, problem);

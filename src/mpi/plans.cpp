@@ -7,7 +7,7 @@
 #include "base/float_state.hpp"
 #include "base/options.hpp"
 #include "base/overlap.hpp"
-#include "mpi/problem.hpp"
+#include "mpi/operation.hpp"
 #include "mpi/stages.hpp"
 #include "runtime/operands.hpp"
 
@@ -40,23 +40,23 @@ struct Operand {
 class detail::Job {
  public:
   /// What a constructor was given.
-  struct Request {
+  struct Arguments {
     const Context& context;
     std::initializer_list<const Input*> inputs;
     const std::optional<Box>& out;
     /// The options, with semicolons between them.
     std::function<std::string()> words;
-    std::function<Problem(std::span<const Layout> inputs)> problem;
+    std::function<DistributedOperation(std::span<const Layout> inputs)> operation;
     Directions directions = Directions::forward;
     bool may_run_in_place = false;
     std::size_t max_memory = 0;
   };
 
-  static std::shared_ptr<Job> make(const Request& request) {
+  static std::shared_ptr<Job> make(const Arguments& arguments) {
     std::shared_ptr<Job> job;
-    together(request.context.communicator, [&] { job = std::make_shared<Job>(); });
-    job->communicator_ = Group(request.context.communicator).duplicate();
-    job->group_.emplace(job->communicator_).guard([&] { job->plan(request); });
+    together(arguments.context.communicator, [&] { job = std::make_shared<Job>(); });
+    job->communicator_ = Group(arguments.context.communicator).duplicate();
+    job->group_.emplace(job->communicator_).guard([&] { job->plan(arguments); });
     return job;
   }
 
@@ -69,7 +69,7 @@ class detail::Job {
     if (has_ended == 0 && communicator_ != MPI_COMM_NULL) MPI_Comm_free(&communicator_);
   }
 
-  [[nodiscard]] const Layout& result_layout() const { return problem_->result; }
+  [[nodiscard]] const Layout& result_layout() const { return operation_->result; }
   [[nodiscard]] const Box& result_box() const { return operands_.back().box; }
   [[nodiscard]] const Runner& runner() const { return *runner_; }
 
@@ -108,7 +108,7 @@ class detail::Job {
 
   /// An inverse that undoes the plan's forward transform goes back from the result's boxes to the input's.
   /// Every rank comes to the same end, since all have the same boxes.
-  void plan_way_back(const Layout& in, std::span<const Box> in_boxes, std::span<const Box> out_boxes) {
+  void plan_inverse_boxes(const Layout& in, std::span<const Box> in_boxes, std::span<const Box> out_boxes) {
     if (directions_ != Directions::both || in.shape() != result_layout().shape() ||
         std::ranges::equal(in_boxes, out_boxes))
       return;
@@ -121,51 +121,52 @@ class detail::Job {
     }
   }
 
-  [[nodiscard]] i64 chunk_bytes_for(const Request& request) const {
-    const Device& device = request.context.device;
+  [[nodiscard]] i64 chunk_bytes_for(const Arguments& arguments) const {
+    const Device& device = arguments.context.device;
     const i64 own =
         device.is_cpu() ? threads_of(host_for(device)).count() * thread_chunk_bytes : gpu_chunk_bytes;
     const i64 share = bytes_of(result_layout()) / group_->size();
     const i64 grown = std::max(wide_chunk_bytes, group_->size() * wanted_message_bytes);
     const i64 wanted = std::max(std::ranges::max(group_->gather(own)), std::min(grown, share / min_chunks));
-    const i64 most = std::max(ample_chunk_bytes, share / min_chunks);
-    const u64 given = request.context.chunk_bytes;
-    const i64 bytes = given > 0 ? static_cast<i64>(std::min<u64>(given, 2 * most)) : std::min(wanted, most);
-    if (request.max_memory == 0) return bytes;
-    return static_cast<i64>(std::clamp<u64>(request.max_memory / (2 * min_chunks), 1, bytes));
+    const i64 max_bytes = std::max(ample_chunk_bytes, share / min_chunks);
+    const u64 given = arguments.context.chunk_bytes;
+    const i64 bytes =
+        given > 0 ? static_cast<i64>(std::min<u64>(given, 2 * max_bytes)) : std::min(wanted, max_bytes);
+    if (arguments.max_memory == 0) return bytes;
+    return static_cast<i64>(std::clamp<u64>(arguments.max_memory / (2 * min_chunks), 1, bytes));
   }
 
-  void plan(const Request& request) {
+  void plan(const Arguments& arguments) {
     const DefaultFloatState float_state;
-    const std::array<const char*, 2> names{request.inputs.size() == 1 ? "in" : "a", "b"};
+    const std::array<const char*, 2> names{arguments.inputs.size() == 1 ? "in" : "a", "b"};
     std::vector<Layout> layouts;
-    std::string words = concat(request.words(), ";chunk_bytes ", request.context.chunk_bytes);
-    for (const Input* const input : request.inputs) {
+    std::string words = concat(arguments.words(), ";chunk_bytes ", arguments.context.chunk_bytes);
+    for (const Input* const input : arguments.inputs) {
       words += concat(';', names[layouts.size()], " of ", input->type, " with shape ", input->shape);
       layouts.emplace_back(input->type, input->shape);
     }
     group_->check_same(words);
 
-    directions_ = request.directions;
-    may_run_in_place_ = request.may_run_in_place;
+    directions_ = arguments.directions;
+    may_run_in_place_ = arguments.may_run_in_place;
     std::vector<Box> in_boxes;
     for (std::size_t index = 0; index < layouts.size(); ++index) {
-      in_boxes = gather(names[index], layouts[index], request.inputs.begin()[index]->box);
+      in_boxes = gather(names[index], layouts[index], arguments.inputs.begin()[index]->box);
       operands_.push_back(operand_of(names[index], layouts[index], in_boxes, true));
     }
 
-    problem_ = request.problem(layouts);
+    operation_ = arguments.operation(layouts);
     const Box all = whole(result_layout().shape());
-    const Axes words_axis = problem_->has_words ? only(all.shape.size() - 1) : Axes();
+    const Axes words_axis = operation_->has_words ? only(all.shape.size() - 1) : Axes();
     const std::vector<Box> out_boxes =
         gather("out", result_layout(),
-               request.out.value_or(share_of(all, words_axis, group_->rank(), group_->size())));
+               arguments.out.value_or(share_of(all, words_axis, group_->rank(), group_->size())));
     operands_.push_back(operand_of("out", result_layout(), out_boxes, false));
-    plan_way_back(layouts[0], in_boxes, out_boxes);
+    plan_inverse_boxes(layouts[0], in_boxes, out_boxes);
     double bytes = 0;
     for (const Operand& operand : operands_)
       bytes += static_cast<double>(cells_of(operand.array.bounds) * bytes_of(operand.array.type));
-    runner_.emplace(*group_, request.context.device, chunk_bytes_for(request), bytes / group_->size());
+    runner_.emplace(*group_, arguments.context.device, chunk_bytes_for(arguments), bytes / group_->size());
     for (const bool inverse : {false, true}) {
       if (directions_ == (inverse ? Directions::forward : Directions::inverse)) continue;
       if (inverse && !no_inverse_.empty()) continue;
@@ -176,7 +177,7 @@ class detail::Job {
       runner_->note(concat(inverse ? "inverse " : "", words.substr(0, words.find(';')), " on ",
                            group_->size(), group_->size() == 1 ? " rank" : " ranks", ", to ",
                            result_layout().type(), ' ', all.shape, ':'));
-      if (result_layout().size() > 0) problem_->algorithm(*runner_, inputs, operands.back().array, inverse);
+      if (result_layout().size() > 0) operation_->algorithm(*runner_, inputs, operands.back().array, inverse);
     }
   }
 
@@ -214,13 +215,13 @@ class detail::Job {
       }
       arrays.back().pieces[group_->rank()] = {piece_of(view, operand.box)};
     }
-    problem_->algorithm(*runner_, std::span(arrays).first(inputs.size()), arrays.back(), inverse);
+    operation_->algorithm(*runner_, std::span(arrays).first(inputs.size()), arrays.back(), inverse);
     if (!operands.back().is_empty() && !out.device().is_cpu()) copy(copies.back(), out, stream);
   }
 
   MPI_Comm communicator_ = MPI_COMM_NULL;
   std::optional<Group> group_;
-  std::optional<Problem> problem_;
+  std::optional<DistributedOperation> operation_;
   /// The inputs, and then the result.
   std::vector<Operand> operands_;
   /// The same for the inverse, where its boxes differ; or why those cannot serve.
@@ -245,7 +246,7 @@ FftPlan::FftPlan(const Context& context, const Input& in, const FftOptions& opti
                               {&in},
                               out,
                               [&] { return "FFT;" + words_of(options); },
-                              [&](auto layouts) { return fft_problem(layouts[0], options); },
+                              [&](auto layouts) { return fft_operation(layouts[0], options); },
                               options.directions,
                               true})) {}
 
@@ -263,7 +264,7 @@ NttPlan::NttPlan(const Context& context, const Input& in, const NttOptions& opti
                               {&in},
                               out,
                               [&] { return "NTT;" + words_of(options); },
-                              [&](auto layouts) { return ntt_problem(layouts[0], options); },
+                              [&](auto layouts) { return ntt_operation(layouts[0], options); },
                               options.directions,
                               true})) {}
 
@@ -281,7 +282,7 @@ LdePlan::LdePlan(const Context& context, const Input& in, std::int64_t blowup, c
                               {&in},
                               out,
                               [&] { return concat("LDE;blowup ", blowup, ';', words_of(options)); },
-                              [&](auto layouts) { return lde_problem(layouts[0], blowup, options); }})) {}
+                              [&](auto layouts) { return lde_operation(layouts[0], blowup, options); }})) {}
 
 Report LdePlan::run(const View<const void>& in, const View<void>& out, const RunOptions& options) const {
   return job_->run({&in}, out, false, options);
@@ -294,7 +295,7 @@ ConvolutionPlan::ConvolutionPlan(const Context& context, const Input& a, const I
            .inputs = {&a, &b},
            .out = out,
            .words = [&] { return "convolution;" + words_of(options); },
-           .problem = [&](auto layouts) { return convolution_problem(layouts[0], layouts[1], options); },
+           .operation = [&](auto layouts) { return convolution_operation(layouts[0], layouts[1], options); },
            .max_memory = options.max_memory})) {}
 
 Report ConvolutionPlan::run(const View<const void>& a, const View<const void>& b, const View<void>& out,

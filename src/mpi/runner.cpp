@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <exception>
 
 #include "base/bytes.hpp"
 #include "device/cpu/processor.hpp"
@@ -23,7 +22,7 @@ constexpr i64 max_message_bytes = 256 << 10;
 /// A chunk of long lines may grow to this many of them, or else their rows would be a cell wide.
 constexpr i64 min_items = 8;
 /// Local plans and tables. Only an exact convolution with many primes has more.
-constexpr std::size_t max_kept = 128;
+constexpr std::size_t max_plans = 128;
 
 void fill(const Piece& chunk, const Cell& cell, i64 cell_bytes) {
   if (cell.bytes == Cell().bytes) {
@@ -171,7 +170,7 @@ void Runner::work(const DistributedPass& pass, std::span<const Transfer> in, con
 }
 
 void Runner::run(const DistributedPass& pass, const Array& target) {
-  if (kept_.size() > max_kept) kept_.clear();
+  if (plans().usage().first > max_plans) plans_.emplace(SIZE_MAX);
   const Blocks& own = pass.chunks[group_.rank()];
   const auto sources = static_cast<int>(pass.sources.size());
   const i64 rounds = std::ranges::max_element(pass.chunks, {}, &Blocks::count)->count();
@@ -208,7 +207,7 @@ void Runner::run(const DistributedPass& pass, const Array& target) {
   std::array<std::array<Transfer, result>, 2> in{};
   std::array<Transfer, 2> out{};
   // A rank whose work fails goes on with the messages, so that no other waits for ever.
-  std::exception_ptr failure;
+  FirstFailure failure;
   const Exchange::Means means{group_, threads(), message_bytes(), report_, failure};
   Exchange gather(means, 0, mailboxes);
   Exchange scatter(means, 1, mailboxes + mail_bytes() / 2);
@@ -223,18 +222,15 @@ void Runner::run(const DistributedPass& pass, const Array& target) {
     gather.finish();
     fetch(round + 1);
     out[round % 2] = placed(result, round);
-    try {
-      const double done = passes_done_ + static_cast<double>(round) / static_cast<double>(rounds);
-      if (!failure) work(pass, std::span(in[round % 2]).first(sources), out[round % 2], done);
-    } catch (...) {
-      failure = std::current_exception();
-    }
+    const double done = passes_done_ + static_cast<double>(round) / static_cast<double>(rounds);
+    if (!failure.has_failed())
+      failure.guard([&] { work(pass, std::span(in[round % 2]).first(sources), out[round % 2], done); });
     scatter.finish();
     scatter.start({&out[round % 2], 1});
   }
   scatter.finish();
   ++passes_done_;
-  if (failure) std::rethrow_exception(failure);
+  failure.rethrow();
 }
 
 }  // namespace papilio::mpi

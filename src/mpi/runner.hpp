@@ -6,7 +6,6 @@
 #include <complex>
 #include <cstring>
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -14,8 +13,12 @@
 #include <vector>
 
 #include "mpi/transport.hpp"
+#include "runtime/plan_cache.hpp"
 
 namespace papilio::mpi {
+
+using papilio::detail::PlanCache;
+using papilio::detail::PlanKey;
 
 /// One cell of any type.
 struct Cell {
@@ -109,14 +112,8 @@ class Runner {
   /// For a task, until the next one is prepared.
   View<void> scratch(int index, Type type, const Extents& shape);
   RunOptions local_options(std::size_t workspace_bytes);
-  /// What `make` gave when this key was first seen.
-  template <class Make>
-  auto kept(const std::string& key, const Make& make) {
-    using Made = const decltype(make());
-    std::shared_ptr<const void>& entry = kept_[key];
-    if (!entry) entry = std::make_shared<Made>(make());
-    return std::static_pointer_cast<Made>(entry);
-  }
+  /// Local plans, fields and tables of roots. They are all dropped when a pass begins with too many.
+  PlanCache& plans() { return *plans_; }
   /// Frees the arrays and buffers, unless they were made for passes of the sizes that `key` stands for.
   void size_for(const std::string& key);
 
@@ -142,7 +139,7 @@ class Runner {
   double allowed_bytes_;
   std::array<Memory, roles> buffers_{};
   std::vector<Memory> arrays_;
-  std::map<std::string, std::shared_ptr<const void>> kept_;
+  std::optional<PlanCache> plans_{std::in_place, SIZE_MAX};
   std::string sizes_;
   std::string description_;
   const RunOptions* options_ = nullptr;

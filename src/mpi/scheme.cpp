@@ -7,21 +7,12 @@
 #include <bit>
 #include <cmath>
 
-#include "base/primes.hpp"
-#include "convolve/exact/prime_list.hpp"
-#include "convolve/methods.hpp"
+#include "convolve/exact/residue_sums.hpp"
 #include "mpi/convolution.hpp"
 #include "mpi/input_stats.hpp"
-#include "runtime/backend.hpp"
 
 namespace papilio::mpi {
 namespace {
-
-namespace exact = math::exact;
-using Modulo = exact::FloatModulo<double>;
-
-/// The primes have roots for axes up to this long.
-constexpr int root_bits = 32;
 
 /// Writes a Word for each cell.
 template <class Word, class Make>
@@ -46,26 +37,12 @@ void note_fit(Report& report, math::Fit fit, Type result) {
   if (fit == math::Fit::saturated) ++std::atomic_ref(report.saturated);
 }
 
-/// The sum of limbs[k] 2^(k limb_bits + exponent), rounded to a whole number, as math::write_clipped needs
-/// it.
-exact::IntegerSum integer_sum_of(std::span<const double> limbs, int exponent, exact::Rounding rounding) {
-  exact::KulischAccumulator sum{};
-  for (const double limb : limbs) {
-    if (limb != 0) {
-      exact::add_product({static_cast<u64>(std::abs(limb)), 0, limb < 0}, {1, exponent, false},
-                         [&](int k, i64 amount) { sum.limbs[k] += amount; });
-    }
-    exponent += Modulo::limb_bits;
-  }
-  return math::round_to_integer(sum, 0, exact::KulischAccumulator::count, rounding);
-}
-
-class Designer {
+class SchemeBuilder {
  public:
-  Designer(Runner& runner, const ConvolutionProblem& problem, const Array& a, const Array& b, Type result,
-           Taking taking)
+  SchemeBuilder(Runner& runner, const ConvolutionProblem& problem, const Array& a, const Array& b,
+                Type result, Taking taking)
       : runner_(runner),
-        problem_(problem),
+
         result_(result),
         flushes_(problem.options.subnormals == Subnormals::flush),
         parts_(math::is_complex(result_) ? 2 : 1),
@@ -77,24 +54,27 @@ class Designer {
     if (fill_) a_.take(*fill_, parts_, problem.is_exact());
     job_.result.type = result_;
     job_.flushes = flushes_;
-    job_.rounding = static_cast<exact::Rounding>(problem.options.rounding);
+    job_.exact = problem.is_exact();
+    job_.clips = problem.options.clip && math::is_integer(result_);
+    // The sums on the way to an interpolated cell are rounded to nearest.
+    job_.rounding = problem.interpolates() ? kernel::Rounding::nearest
+                                           : static_cast<kernel::Rounding>(problem.options.rounding);
     job_.limbs = problem.options.limbs;
     job_.limb_stride = sizeof(u64);
     std::ranges::copy(a_.parts, found_.signal);
     std::ranges::copy(b_.parts, found_.filter);
-    found_.signal_exponent = math::exponent_of(found_.signal);
-    found_.filter_exponent = math::exponent_of(found_.filter);
-    // As in math::mend. A boundary may repeat the signal as far as the filter reaches.
+    math::set_exponents(found_);
+    // A boundary may repeat the signal as far as the filter reaches.
     taps_ = static_cast<double>(cells_of(b.bounds));
     found_.noise =
-        0x1p-46 * parts_ * std::sqrt((static_cast<double>(cells_of(a.bounds)) + 8 * taps_) * taps_);
+        math::noise_for(parts_ * (static_cast<double>(cells_of(a.bounds)) + 8 * taps_), parts_ * taps_);
   }
 
   [[nodiscard]] Scheme scheme() const {
     Scheme scheme{.planes = parts_};
-    if (problem_.is_exact()) {
-      if (a_.is_finite() && b_.is_finite()) scheme.planes = 0;
-      add_real_rounds(scheme, 1);
+    if (job_.exact) {
+      if (math::all_finite(found_)) scheme.planes = 0;
+      add_repair_rounds(scheme);
       add_residues(scheme);
       return scheme;
     }
@@ -103,7 +83,7 @@ class Designer {
         math::finish_cell(job, found, cell, [&](int plane) { return sums[plane]; });
       });
     };
-    a_.is_finite() && b_.is_finite() ? add_plain_round(scheme) : add_real_rounds(scheme, 0);
+    math::all_finite(found_) ? add_plain_round(scheme) : add_repair_rounds(scheme);
     return scheme;
   }
 
@@ -141,131 +121,64 @@ class Designer {
       scheme.direct = scaled(type, result_, {.factor = std::ldexp(1, exponent), .flushes_result = flushes_});
   }
 
-  /// Kind 0 has the values, and the others mark.
-  void add_real_rounds(Scheme& scheme, int first_kind) const {
+  void add_repair_rounds(Scheme& scheme) const {
     const auto taker = [](const math::Reading& taken) {
       return
           [taken](const Value& x) { return math::take(taken, x.part(taken.part) * math::factor_for(taken)); };
     };
-    for (int pair = 0; pair < parts_ * parts_; ++pair) {
-      for (int kind = first_kind; kind < math::round_kinds; ++kind) {
-        math::Round round{};
-        if (!math::find_round(job_, found_, kind, pair & 1, pair >> 1, round)) continue;
-        const auto add = [round](const Row& row) {
-          row.for_each<double, double>([&](const double* x, double* sums) {
-            sums[round.plane] = math::add_round(round, sums[round.plane], *x);
-          });
-        };
-        scheme.rounds.push_back({Type::float64,
-                                 {},
-                                 reading<double>(read_a_, taker(round.signal)),
-                                 reading<double>(read_b_, taker(round.filter)),
-                                 Cell::of(fill_ ? taker(round.signal)(*fill_) : 0.0),
-                                 add});
-      }
-    }
-  }
-
-  /// The same on every rank, whatever its device.
-  [[nodiscard]] std::shared_ptr<recipe::ExactPrimes> primes() const {
-    return *runner_.kept("primes", [] {
-      std::vector<u64> primes;
-      for (u64 number = (u64{1} << Modulo::limb_bits) + 1; primes.size() < exact::max_primes;) {
-        number -= u64{1} << root_bits;
-        if (is_prime(number)) primes.push_back(number);
-      }
-      return std::make_shared<recipe::ExactPrimes>(rings::float50, std::move(primes));
-    });
-  }
-
-  /// As multiples of their lowest bits, a part of a sum is at most max |a| times the sum of |b|. The channels
-  /// of a complex one give twice that, and it must be within 0.49 of the primes' product.
-  void add_residues(Scheme& scheme) const {
-    const std::shared_ptr<recipe::ExactPrimes> list = primes();
-    const bool has_terms = a_.bits.nonzeros > 0 && b_.bits.nonzeros > 0;
-    const int a_low = has_terms ? std::ilogb(a_.bits.finest) : 0;
-    const int b_low = has_terms ? std::ilogb(b_.bits.finest) : 0;
-    double bits = 0;
-    if (has_terms) {
-      bits = exact::log2_above(a_.bits.largest) +
-             exact::exponent_range_of(b_.bits, job_, math::Role::filter).total - a_low - b_low + parts_ +
-             0.05;
-    }
-    int count = 0;
-    for (; bits > 0; ++count) bits -= std::log2(static_cast<double>(list->primes().at(count)));
-    const auto* const tables = reinterpret_cast<const exact::Prime<double>*>(list->tables(count));
-    const i64 marks = scheme.planes;
-    for (int index = 0; index < count * parts_; ++index) {
-      const u64 prime = list->primes()[index / parts_];
-      // Any word stands for its residue, and these three are each within 0.75 of the prime.
-      const auto point = [modulo = Modulo{tables[index / parts_]}, channel = index % parts_](int low) {
-        return [=](const Value& x) {
-          double sum = 3 * modulo.table.prime + modulo.residue(exact::finite_or_zero(x.re), low);
-          if (x.rest != 0) sum += modulo.residue(x.rest, low);
-          if (x.im != 0) {
-            const double im = modulo.residue(exact::finite_or_zero(channel == 0 ? x.im : -x.im), low);
-            sum += modulo.multiply(im, modulo.table.imaginary);
-          }
-          return static_cast<u64>(sum);
-        };
+    for (int index = 0; index < math::rounds_of(job_); ++index) {
+      math::Round round{};
+      if (!math::find_round(job_, found_, index, round)) continue;
+      const auto add = [round](const Row& row) {
+        row.for_each<double, double>([&](const double* x, double* sums) {
+          sums[round.plane] = math::add_round(round, sums[round.plane], *x);
+        });
       };
-      const auto add = [prime, plane = marks + index](const Row& row) {
+      scheme.rounds.push_back({Type::float64,
+                               {},
+                               reading<double>(read_a_, taker(round.signal)),
+                               reading<double>(read_b_, taker(round.filter)),
+                               Cell::of(fill_ ? taker(round.signal)(*fill_) : 0.0),
+                               add});
+    }
+  }
+
+  /// Adds a round and a plane of residues for each channel, after the planes that mark non-finite sums.
+  void add_residues(Scheme& scheme) const {
+    const recipe::ResidueSums residues(job_, a_.bits, b_.bits);
+    const i64 marks = scheme.planes;
+    for (int channel = 0; channel < residues.channels(); ++channel) {
+      const u64 prime = residues.prime_of(channel);
+      const auto point = [&](math::Role input) {
+        return [read = residues.reader(input, channel)](const Value& x) { return read(x.re, x.im, x.rest); };
+      };
+      const auto add = [prime, plane = marks + channel](const Row& row) {
         row.for_each<u64, u64>([&](const u64* x, u64* sums) {
           const u64 sum = sums[plane] + *x;
           sums[plane] = sum < prime ? sum : sum - prime;
         });
       };
-      scheme.rounds.push_back({Type::uint64,
-                               *runner_.kept(concat("field ", prime), [&] { return Field::of(prime); }),
-                               reading<u64>(read_a_, point(a_low)), reading<u64>(read_b_, point(b_low)),
-                               Cell::of(fill_ ? point(a_low)(*fill_) : 0), add});
+      scheme.rounds.push_back(
+          {Type::uint64, *runner_.plans().get(PlanKey("field", prime), [&] { return Field::of(prime); }),
+           reading<u64>(read_a_, point(math::Role::signal)), reading<u64>(read_b_, point(math::Role::filter)),
+           Cell::of(fill_ ? point(math::Role::signal)(*fill_) : 0), add});
     }
-    scheme.planes = std::max(marks + count * parts_, i64{1});
-    scheme.primes = count;
-    scheme.max_length = power_of_two(root_bits);
-    math::Convolution job = job_;
-    job.exact = true;
-    job.clips = job.rounds_to_integer = problem_.options.clip && math::is_integer(result_);
-    // The sums on the way to an interpolated cell are rounded to nearest.
-    if (problem_.interpolates()) job.rounding = exact::Rounding::nearest;
-    scheme.finish = [list, tables, count, marks, job, exponent = a_low + b_low - (parts_ - 1),
-                     target = exact::target_of(job), &report = runner_.report()](const Row& row) {
-      const Type type = job.result.type;
-      const int parts = math::parts_of(job);
-      double sums[1][exact::max_primes]{};
-      const double* const limbs = sums[0];
+    scheme.planes = std::max(marks + residues.channels(), i64{1});
+    scheme.primes = residues.primes();
+    scheme.max_length = power_of_two(recipe::ResidueSums::root_bits);
+    scheme.finish = [residues, marks, parts = parts_, type = result_,
+                     &report = runner_.report()](const Row& row) {
       row.for_each<u64>([&](const u64* words, char* cell) {
-        const auto point = [&](int /*sum*/, int prime, int channel) {
-          return static_cast<double>(words[marks + prime * parts + channel]);
-        };
         for (int part = 0; part < parts; ++part) {
-          exact::find_limbs<Modulo, 0>(tables, count, parts, part, point, sums);
-          if (math::is_integer(type) && !job.clips) {
-            exact::IntegerSum sum;
-            for (int k = 0; k < count; ++k)
-              sum.add(limbs[k] * math::power_of_two(exponent + k * Modulo::limb_bits));
-            if (!sum.write(job, cell)) recipe::fail_overflow(job);
-            continue;
-          }
-          double value = marks > 0 ? std::bit_cast<double>(words[part]) : 0;
-          if (value == 0 && count > 0)
-            value = exact::rounded_limbs<Modulo::limb_bits, 0>(
-                count, [&](int k) { return limbs[k]; }, exponent, 0, target);
-          if (job.clips) {
-            const auto again = [&] {
-              return integer_sum_of(std::span(limbs, count), exponent, job.rounding);
-            };
-            note_fit(report, math::write_clipped(job, cell, value, again), type);
-            continue;
-          }
-          exact::write_number(cell + part * math::part_bytes(type), math::part_of(type), value);
+          const double mark = marks > 0 ? std::bit_cast<double>(words[part]) : 0;
+          note_fit(report, residues.write(cell, part, words + marks, mark), type);
         }
       });
     };
   }
 
   Runner& runner_;
-  const ConvolutionProblem& problem_;
+
   Type result_;
   bool flushes_;
   int parts_;
@@ -284,15 +197,12 @@ class Designer {
 Scheme interpolating(Runner& runner, const ConvolutionProblem& problem, const Array& a, const Array& b,
                      Type result) {
   const bool flushes = problem.options.subnormals == Subnormals::flush;
-  const math::Complex<double> whole = sum_of(runner, b, {b.type, flushes, problem.options.correlate});
-  if (const double size = math::size_of(whole); size == 0 || !std::isfinite(size)) {
-    fail(ErrorCode::invalid_value, "the sum of b is ", size == 0 ? "zero" : "not finite",
-         ", but nan interpolate needs a finite sum that is not zero; use propagate, or another kernel");
-  }
+  const math::Complex<double> kernel_sum = sum_of(runner, b, {b.type, flushes, problem.options.correlate});
+  recipe::check_kernel_sum(kernel_sum);
   const bool is_complex = math::is_complex(result);
   const Type wide = is_complex ? Type::complex128 : Type::float64;
-  Scheme scheme = Designer(runner, problem, a, b, wide, Taking::numbers).scheme();
-  const Scheme weights = Designer(runner, problem, a, b, wide, Taking::presence).scheme();
+  Scheme scheme = SchemeBuilder(runner, problem, a, b, wide, Taking::numbers).scheme();
+  const Scheme weights = SchemeBuilder(runner, problem, a, b, wide, Taking::presence).scheme();
   const i64 offset = scheme.planes * 8;
   for (Scheme::Round round : weights.rounds) {
     round.add = [add = round.add, offset](Row row) {
@@ -310,7 +220,7 @@ Scheme interpolating(Runner& runner, const ConvolutionProblem& problem, const Ar
       finish_sum({words, 0, reinterpret_cast<std::byte*>(&sum), 0, 1});
       finish_part({words + offset, 0, reinterpret_cast<std::byte*>(&part), 0, 1});
       math::write_cell(cell, result,
-                       math::size_of(part) > 0 ? math::reweighted(sum, whole, part, is_complex)
+                       math::size_of(part) > 0 ? math::reweighted(sum, kernel_sum, part, is_complex)
                                                : math::Complex<double>{NAN, NAN},
                        flushes);
     });
@@ -322,7 +232,7 @@ Scheme interpolating(Runner& runner, const ConvolutionProblem& problem, const Ar
 Scheme clipping(Scheme scheme, Runner& runner, const ConvolutionProblem& problem) {
   math::Convolution job{};
   job.result.type = problem.result.type();
-  job.rounding = static_cast<exact::Rounding>(problem.options.rounding);
+  job.rounding = static_cast<kernel::Rounding>(problem.options.rounding);
   scheme.direct = {};
   scheme.finish = [job, finish = scheme.finish, &report = runner.report()](const Row& row) {
     row.for_each<std::byte>([&](const std::byte* words, char* cell) {
@@ -341,7 +251,7 @@ Scheme scheme_of(Runner& runner, const ConvolutionProblem& problem, const Array&
   const Type result = clips_floats ? Type::float64 : problem.result.type();
   const Scheme scheme = problem.interpolates()
                             ? interpolating(runner, problem, a, b, result)
-                            : Designer(runner, problem, a, b, result, Taking::values).scheme();
+                            : SchemeBuilder(runner, problem, a, b, result, Taking::values).scheme();
   return clips_floats ? clipping(scheme, runner, problem) : scheme;
 }
 

@@ -29,9 +29,10 @@ constexpr double ample_local_bytes = 16 << 20;
 constexpr i64 min_fine_twiddles = 256;
 
 template <class Plan, class Options>
-Transform local_transform(Runner& runner, const Layout& layout, Options options, bool inverse) {
+Transform local_transform(Runner& runner, const char* name, const Layout& layout, Options options,
+                          bool inverse) {
   options.directions = inverse ? Directions::inverse : Directions::forward;
-  const auto plan = runner.kept(concat(layout.type(), layout.shape(), words_of(options)), [&] {
+  const auto plan = runner.plans().get(PlanKey(name, layout.type(), layout.shape(), options), [&] {
     return Plan(runner.device(), Layout(layout.type(), layout.shape()), options);
   });
   runner.local_options(plan->workspace_bytes());
@@ -100,11 +101,11 @@ Extents list_of(Axes axes) {
 }
 
 Transform local_fft(Runner& runner, const Layout& in, FftOptions options, bool inverse) {
-  return local_transform<papilio::FftPlan>(runner, in, options, inverse);
+  return local_transform<papilio::FftPlan>(runner, "FFT", in, options, inverse);
 }
 
 Transform local_ntt(Runner& runner, const Layout& in, NttOptions options, bool inverse) {
-  return local_transform<papilio::NttPlan>(runner, in, std::move(options), inverse);
+  return local_transform<papilio::NttPlan>(runner, "NTT", in, std::move(options), inverse);
 }
 
 Hook multiplied(const Runner& runner, std::size_t axis, const Factors& factors) {
@@ -126,7 +127,7 @@ Hook multiplied(const Runner& runner, std::size_t axis, const Factors& factors) 
 
 Hook complex_twiddles(Runner& runner, std::size_t axis, i64 length, bool inverse) {
   const auto roots =
-      runner.kept(concat("roots ", length, ' ', inverse), [&] { return recipe::Roots(length, inverse); });
+      runner.plans().get(PlanKey("roots", length, inverse), [&] { return recipe::Roots(length, inverse); });
   return multiplied(runner, axis, [roots](i64 k, i64 /*first*/, std::span<Factor> row) {
     const auto power = [&](i64 j) {
       const recipe::Precise root = (*roots)(k * j);

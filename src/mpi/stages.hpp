@@ -10,7 +10,6 @@
 #include <span>
 #include <vector>
 
-#include "base/options.hpp"
 #include "mpi/runner.hpp"
 
 namespace papilio::mpi {

@@ -118,14 +118,12 @@ Exchange::Exchange(const Means& means, int tag, std::byte* buffers)
 void Exchange::move(const Transfer& transfer, const Piece& from, const Piece& to, bool arrives) const {
   const Convert& convert = *transfer.convert;
   const bool converts = arrives && convert;
-  try {
+  means_.failure.guard([&] {
     on_threads(means_.threads, to.box, converts ? Effort::converting : Effort::copying, [&](const Box& box) {
       converts ? for_each_row(from.part(box), to.part(box), convert)
                : copy_cells(from.part(box), to.part(box), cell_bytes(transfer));
     });
-  } catch (...) {
-    means_.failure = std::current_exception();
-  }
+  });
 }
 
 void Exchange::move_own(bool gathered) const {

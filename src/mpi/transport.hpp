@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "base/first_failure.hpp"
 #include "mpi/rows.hpp"
 #include "papilio/mpi.hpp"
 
@@ -95,7 +96,7 @@ class Exchange {
     i64 message_bytes;
     Report& report;
     /// It gets what the caller's executor throws.
-    std::exception_ptr& failure;
+    FirstFailure& failure;
   };
 
   /// `buffers` has room for twice `slots` messages.

@@ -324,4 +324,15 @@ inline constexpr double clipped_cell = 8;
 
 }  // namespace task_time
 
+/// The time of a point of a convolution through the distributed transform, over that of a point of a local
+/// one with halos. Every rank must choose alike, so these are for every machine.
+struct MpiRates {
+  double point;
+  double exact_point;
+  /// For interpolation, which the distributed transform does with exact sums. Halos lose to that only under a
+  /// memory limit that leaves them thin blocks.
+  double interpolated_point;
+};
+inline constexpr MpiRates mpi_rates{.point = 1.7, .exact_point = 2.5, .interpolated_point = 256};
+
 }  // namespace papilio

@@ -443,7 +443,7 @@ TEST(Errors, ReachEveryRank) {
                              ErrorCode code = ErrorCode::invalid_value) {
       EXPECT_TRUE(fails(code, {who, words}, call));
     };
-    refuses("norm 1, but rank 0 has norm 0",
+    refuses("norm ortho, but rank 0 has norm backward",
             [&] { mpi::FftPlan(team.context, in, {.norm = is_odd_one ? Norm::ortho : Norm::backward}); });
     refuses("NTT, but rank 0 has FFT", [&] {
       is_odd_one ? void(mpi::NttPlan(team.context, in)) : void(mpi::FftPlan(team.context, in));
@@ -470,6 +470,10 @@ TEST(Errors, ReachEveryRank) {
     for (const ConvolutionMethod method : {ConvolutionMethod::direct, ConvolutionMethod::transform}) {
       EXPECT_TRUE(fails(ErrorCode::overflow, {"does not fit int64"}, [&] {
         check_convolution(team, large, Array::of(Type::int64, {1, 2}), {.method = method});
+      }));
+      EXPECT_TRUE(fails(ErrorCode::invalid_value, {"the sum of b is zero"}, [&] {
+        check_convolution(team, Array::of(Type::float64, {1, 2, 3, 4}), Array::of(Type::float64, {1, -1}),
+                          {.nan = NanPolicy::interpolate, .method = method});
       }));
     }
   });

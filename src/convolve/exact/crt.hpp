@@ -39,6 +39,13 @@ struct Reading {
   int gain;
 };
 
+/// The number high 2^limb_bits + low.
+template <class Lane>
+struct TwoLimbs {
+  Lane high;
+  Lane low;
+};
+
 inline namespace PAPILIO_TARGET {
 
 /// Arithmetic modulo a prime just under 2^50, on doubles. Ranges count multiples of p, as in FloatField.
@@ -88,11 +95,11 @@ struct FloatModulo {
   }
 
   /// x p, as high 2^50 + low. For x under 2^51, low is within 2^49 of zero, and high no larger than x.
-  [[nodiscard]] PAPILIO_KERNEL DoubleDouble<Lane> times_prime(Lane x) const {
+  [[nodiscard]] PAPILIO_KERNEL TwoLimbs<Lane> times_prime(Lane x) const {
     const Lane high = quotient(x, table.prime * 0x1p-50);
     return {high, kernel::fma(x, splat<Lane>(table.prime), high * splat<Lane>(-0x1p50))};
   }
-  PAPILIO_KERNEL static DoubleDouble<Lane> carried(Lane x) {
+  PAPILIO_KERNEL static TwoLimbs<Lane> carried(Lane x) {
     const Lane high = quotient(x, 0x1p-50);
     return {high, less_product(high, splat<Lane>(0x1p50), x)};
   }
@@ -136,8 +143,8 @@ struct WordModulo {
     return term.negative ? -size : size;
   }
 
-  [[nodiscard]] PAPILIO_KERNEL DoubleDouble<i64> times_prime(i64 x) const { return carried(x * table.prime); }
-  PAPILIO_KERNEL static DoubleDouble<i64> carried(i64 x) {
+  [[nodiscard]] PAPILIO_KERNEL TwoLimbs<i64> times_prime(i64 x) const { return carried(x * table.prime); }
+  PAPILIO_KERNEL static TwoLimbs<i64> carried(i64 x) {
     const i64 high = (x + (1 << 30)) >> 31;
     return {high, x - high * (i64{1} << 31)};
   }
@@ -216,16 +223,16 @@ PAPILIO_KERNEL void find_limbs(const Prime<typename Modulo::Number>* primes, int
   for (int i = count - 2; i >= 0; --i) {
     for (int k = i + 1; k < count; ++k) {
       for_each_sum([&](Lane* limbs, int /*sum*/) PAPILIO_INLINE {
-        const DoubleDouble<Lane> product = Modulo{primes[i]}.times_prime(limbs[k]);
-        limbs[k - 1] = limbs[k - 1] + product.tail;
-        limbs[k] = product.head;
+        const TwoLimbs<Lane> product = Modulo{primes[i]}.times_prime(limbs[k]);
+        limbs[k - 1] = limbs[k - 1] + product.low;
+        limbs[k] = product.high;
       });
     }
     for (int k = i; k + 1 < count && i % 2 == 0; ++k) {
       for_each_sum([&](Lane* limbs, int /*sum*/) PAPILIO_INLINE {
-        const DoubleDouble<Lane> split = Modulo::carried(limbs[k]);
-        limbs[k] = split.tail;
-        limbs[k + 1] = limbs[k + 1] + split.head;
+        const TwoLimbs<Lane> split = Modulo::carried(limbs[k]);
+        limbs[k] = split.low;
+        limbs[k + 1] = limbs[k + 1] + split.high;
       });
     }
   }

@@ -32,9 +32,10 @@ PAPILIO_KERNEL Term read_integer(const char* cell, Type type) {
 }
 
 /// What an integer has beyond the double that is nearest to it.
-PAPILIO_KERNEL double rest_of(const Term& whole) {
-  const double rest = two_sum(double(u32(whole.magnitude >> 32)) * 0x1p32, double(u32(whole.magnitude))).tail;
-  return whole.negative ? -rest : rest;
+PAPILIO_KERNEL double rest_of(const Term& integer) {
+  const double rest =
+      two_sum(double(u32(integer.magnitude >> 32)) * 0x1p32, double(u32(integer.magnitude))).tail;
+  return integer.negative ? -rest : rest;
 }
 
 PAPILIO_KERNEL Target target_of(const Convolution& job) {
@@ -133,6 +134,25 @@ class IntegerSum {
 
   u64 words_[max_limbs] = {0, 0, 0};
 };
+
+/// Writes one part of a cell from the sum of `limb(k)` 2^(k Bits + exponent), for k below `count`. The limbs
+/// are as `rounded_limbs` needs them. `non_finite` is the sum of the terms that are not finite, and takes the
+/// place of the others unless it is 0. Returns false if an integer does not fit.
+template <int Bits, class Limb>
+PAPILIO_KERNEL bool write_limbs(const Convolution& job, char* cell, int part, int count, Limb limb,
+                                int exponent, const double& non_finite) {
+  if (is_integer(job.result.type)) {
+    IntegerSum sum;
+    PAPILIO_DETAIL_ROLLED
+    for (int k = 0; k < count; ++k)
+      sum.add(limb(k) * kernel::detail::power_of_two<double>(exponent + Bits * k));
+    return sum.write(job, cell);
+  }
+  double value = non_finite;
+  if (value == 0 && count > 0) value = rounded_limbs<Bits, 0>(count, limb, exponent, 0, target_of(job));
+  write_number(cell + part * part_bytes(job.result.type), part_of(job.result.type), value);
+  return true;
+}
 
 }  // namespace PAPILIO_TARGET
 }  // namespace papilio::math::exact

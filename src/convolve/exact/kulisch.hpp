@@ -13,7 +13,7 @@ struct KulischAccumulator {
   static constexpr int unit = 68;
   static constexpr int count = 136;
   /// A product adds under 2^32 to each limb, so carries can wait for this many.
-  static constexpr i64 patience = 1 << 29;
+  static constexpr i64 carry_interval = 1 << 29;
 
   i64 limbs[count];
   /// The sum of the terms that are not finite.
@@ -76,18 +76,8 @@ PAPILIO_KERNEL bool write_sum(const Convolution& job, char* cell, int part, Kuli
                               int first, int end) {
   carry(sum, first, end);
   const auto limb = [&](int k) PAPILIO_INLINE { return double(sum.limbs[first + k]); };
-  const int exponent = 32 * (first - KulischAccumulator::unit);
-  if (is_integer(job.result.type)) {
-    IntegerSum whole;
-    PAPILIO_DETAIL_ROLLED
-    for (int k = 0; k < end - first; ++k)
-      whole.add(limb(k) * kernel::detail::power_of_two<double>(exponent + 32 * k));
-    return whole.write(job, cell);
-  }
-  double value = sum.non_finite;
-  if (value == 0 && first < end) value = rounded_limbs<32, 0>(end - first, limb, exponent, 0, target_of(job));
-  write_number(cell + part * part_bytes(job.result.type), part_of(job.result.type), value);
-  return true;
+  return write_limbs<32>(job, cell, part, end - first, limb, 32 * (first - KulischAccumulator::unit),
+                         sum.non_finite);
 }
 
 /// Calls `use(part, its sum, first, end)` with the arguments that `write_sum` takes.
@@ -115,7 +105,7 @@ PAPILIO_KERNEL void sum_cell(const Convolution& job, const Index& at, Use use) {
           sums[part].limbs[k] += amount;
         },
         [&](int part, double product) PAPILIO_INLINE { sums[part].non_finite += product; });
-    if (++terms % KulischAccumulator::patience == 0) {
+    if (++terms % KulischAccumulator::carry_interval == 0) {
       for (int part = 0; part < parts; ++part) carry(sums[part], first, end);
     }
     return !is_nan(sums[0].non_finite) || !is_nan(sums[parts - 1].non_finite);  // Nothing changes a NaN.

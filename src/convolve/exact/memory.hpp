@@ -55,4 +55,10 @@ struct ExactMemory {
   [[nodiscard]] i64 input_bytes() const;
 };
 
+/// Roughly what exact tiles hold for each point, before there is a recipe. The tile and the filter each have
+/// a word for the number and one for each prime. Ordinary integers take 2 primes, and ordinary floats 5.
+inline double usual_point_bytes(Type result, bool has_integers) {
+  return 2 * 8 * (1 + (has_integers ? 2 : 5)) * (math::is_complex(result) ? 2 : 1);
+}
+
 }  // namespace papilio::recipe

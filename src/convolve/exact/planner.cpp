@@ -3,6 +3,7 @@
 
 #include "convolve/exact/memory.hpp"
 #include "convolve/exact/primes.hpp"
+#include "convolve/no_plan.hpp"
 #include "convolve/overlap_save/recipe.hpp"
 #include "convolve/tiling.hpp"
 #include "network/twiddles.hpp"
@@ -276,8 +277,8 @@ recipe::ExactTiles plan_again(const recipe::ExactTiles& like, const math::Convol
     // Under `clip` the block of sums grows with the limit, up to half of it.
     const i64 own = min_limit(limit, attempt);
     const i64 block = like.outer_bytes > 0 ? std::max(like.outer_bytes, own) : 0;
-    fail(ErrorCode::invalid_value, "max_memory is ", limit + like.outer_bytes, " bytes, but with the ",
-         primes, " primes that its values take, this convolution needs at least ", own + block);
+    detail::fail_to_fit("max_memory is ", limit + like.outer_bytes, " bytes, but with the ", primes,
+                        " primes that its values take, this convolution needs at least ", own + block);
   }
   found->memory_limit = like.memory_limit;
   return *std::move(found);

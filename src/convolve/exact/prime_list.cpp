@@ -1,10 +1,17 @@
 // Computes the roots and the tables of exact convolution's primes.
 #include "convolve/exact/prime_list.hpp"
 
+#include <cmath>
+#include <map>
+
 #include "base/modular.hpp"
+#include "base/primes.hpp"
 
 namespace papilio::recipe {
 namespace {
+
+/// Their product has 4399 bits. Products of two doubles span 4196, which leaves room for any count of terms.
+constexpr int float_primes = 88;
 
 /// A power of a number that is no square has the whole order.
 Uint256 root_of(const Modular& field, i64 order) {
@@ -16,10 +23,29 @@ Uint256 root_of(const Modular& field, i64 order) {
 
 }  // namespace
 
-ExactPrimes::ExactPrimes(RingId ring, std::vector<u64> primes)
-    : ring_(ring),
-      primes_(std::move(primes)),
-      tables_(std::make_unique_for_overwrite<std::byte[]>(primes_.size() * table_bytes)) {}
+ExactPrimes::ExactPrimes(RingId ring, int root_bits) : ring_(ring) {
+  const int bits = ring == rings::float50 ? 50 : 31;
+  const std::size_t count = ring == rings::float50 ? float_primes : math::exact::max_primes;
+  const i64 step = power_of_two(root_bits);
+  for (i64 number = power_of_two(bits) - step + 1; primes_.size() < count && number > power_of_two(bits - 2);
+       number -= step) {
+    if (is_prime(number)) primes_.push_back(number);
+  }
+  tables_ = std::make_unique_for_overwrite<std::byte[]>(primes_.size() * table_bytes);
+}
+
+ExactPrimes& ExactPrimes::of(RingId ring, int root_bits) {
+  static std::mutex mutex;
+  static auto& lists = *new std::map<std::pair<RingId, int>, ExactPrimes>;
+  const std::scoped_lock lock(mutex);
+  return lists.try_emplace({ring, root_bits}, ring, root_bits).first->second;
+}
+
+int ExactPrimes::count_for(double bits) const {
+  int count = 0;
+  for (; bits > 0; ++count) bits -= std::log2(static_cast<double>(primes_.at(count)));
+  return count;
+}
 
 Prime ExactPrimes::for_network(int index, i64 length, bool inverse) const {
   const Modular field(primes_[index]);

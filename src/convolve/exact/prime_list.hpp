@@ -12,10 +12,16 @@ namespace papilio::recipe {
 
 class ExactPrimes {
  public:
-  /// The ring is float50 or word31. The primes come largest first.
-  ExactPrimes(RingId ring, std::vector<u64> primes);
+  /// The largest primes of the ring, float50 or word31, that have roots of unity of order 2^root_bits. They
+  /// come largest first.
+  ExactPrimes(RingId ring, int root_bits);
+  /// The same, made once. There are under 20 such lists. Each depends only on its arguments, so two libraries
+  /// in one process may each have their own.
+  static ExactPrimes& of(RingId ring, int root_bits);
 
   [[nodiscard]] const std::vector<u64>& primes() const { return primes_; }
+  /// The fewest primes, from the first on, whose product is at least 2^bits.
+  [[nodiscard]] int count_for(double bits) const;
   /// For a network whose longest axis has this length.
   [[nodiscard]] Prime for_network(int index, i64 length, bool inverse) const;
 

@@ -111,9 +111,9 @@ class Chooser {
       if (direct.time <= best.time) best = direct;
     }
     if (failed != Strategy::none || has_rest()) return best;
-    const double sure = best.time;
-    if (policy_.cut_primes > 0) consider_cuts(best, primes, sure);
-    consider_fourier(best, sure);
+    const double certain_time = best.time;
+    if (policy_.cut_primes > 0) consider_cuts(best, primes, certain_time);
+    consider_fourier(best, certain_time);
     return best;
   }
 
@@ -124,7 +124,7 @@ class Chooser {
   [[nodiscard]] PAPILIO_KERNEL double top() const {
     return min(signal_.top + filter_.total, signal_.total + filter_.top);
   }
-  PAPILIO_KERNEL static double above(double exponent) {
+  PAPILIO_KERNEL static double power_above(double exponent) {
     return kernel::detail::power_of_two<double>(min(max(ceil_int(exponent), -1000), 1000));
   }
 
@@ -179,12 +179,13 @@ class Chooser {
 
   /// For an attempt whose error is under 2^error. A cell is undecided where a boundary of rounding lies that
   /// near. That is likeliest for the small sums that inputs of both signs give, and certain for empty ones.
-  PAPILIO_KERNEL void consider_estimate(TilePlan& best, TilePlan tile_plan, double error, double sure) const {
+  PAPILIO_KERNEL void consider_estimate(TilePlan& best, TilePlan tile_plan, double error,
+                                        double certain_time) const {
     const double typical = signal_.typical + (filter_.top + filter_.total) / 2;
     const double empty = max(0.0, 1 - signal_.nonzeros / policy_.points * filter_.nonzeros);
-    const double share = above(error - typical - policy_.target.spacing_exponent + 2) + empty;
+    const double share = power_above(error - typical - policy_.target.spacing_exponent + 2) + empty;
     const double finishing = share * cells_ * policy_.cell_times[tile_plan.next_precision];
-    tile_plan.budget = sure - tile_plan.time;
+    tile_plan.budget = certain_time - tile_plan.time;
     if (finishing > risked_share * tile_plan.budget) return;
     tile_plan.time += finishing;
     if (tile_plan.time < best.time) best = tile_plan;
@@ -201,28 +202,29 @@ class Chooser {
   /// A' B' - A B = (A' - A) B + A' (B' - B). The first sums to at most half of the filter's total, and to
   /// half of its largest for each number of the signal that loses bits. The second sums to half of the
   /// signal's largest for each such number of the filter.
-  PAPILIO_KERNEL void consider_truncated(TilePlan& best, TilePlan tile_plan, double sure) const {
+  PAPILIO_KERNEL void consider_truncated(TilePlan& best, TilePlan tile_plan, double certain_time) const {
     const int signal_scale = tile_plan.signal.scale;
     const int filter_scale = tile_plan.filter.scale;
     if (tile_plan.strategy != Strategy::truncated) return;
     if (tile_plan.signal.is_cut) {
       if (signal_scale > signal_.top - min_kept_bits) return;
-      const double losers = signal_.fineness + (signal_scale - 1);
-      tile_plan.bound = above(min(filter_.total, losers + filter_.top) - filter_scale) / 2;
+      const double cut_count = signal_.fineness + (signal_scale - 1);
+      tile_plan.bound = power_above(min(filter_.total, cut_count + filter_.top) - filter_scale) / 2;
     }
     if (tile_plan.filter.is_cut) {
-      const double losers = min(filter_.nonzeros, above(filter_.fineness + (filter_scale - 1)));
-      tile_plan.bound += (above(signal_.top - signal_scale) + 0.5) * losers / 2;
+      const double cut_count = min(filter_.nonzeros, power_above(filter_.fineness + (filter_scale - 1)));
+      tile_plan.bound += (power_above(signal_.top - signal_scale) + 0.5) * cut_count / 2;
     }
     tile_plan.bound *= 1 + 0x1p-40;
-    consider_estimate(best, tile_plan, log2_above(tile_plan.bound) + signal_scale + filter_scale, sure);
+    consider_estimate(best, tile_plan, log2_above(tile_plan.bound) + signal_scale + filter_scale,
+                      certain_time);
   }
 
   /// All tiles cut a filter alike or not at all, so that they share its spectra.
-  PAPILIO_KERNEL void consider_cuts(TilePlan& best, int primes, double sure) const {
+  PAPILIO_KERNEL void consider_cuts(TilePlan& best, int primes, double certain_time) const {
     const int tail_scale = ceil_int(filter_.total) - policy_.cut_bits;
     const TilePlan cut = truncated(policy_.cut_primes, max(filter_.low, tail_scale));
-    if (cut.time <= risked_share * sure) consider_truncated(best, cut, sure);
+    if (cut.time <= risked_share * certain_time) consider_truncated(best, cut, certain_time);
     if (primes == 1 || primes > policy_.cut_primes + 1) return;
     // Often just a few of the smallest numbers ask for the last prime.
     const int shaved_scale = min(floor_int(shaved_bits - filter_.fineness),
@@ -230,18 +232,18 @@ class Chooser {
     const int scale = tail_scale > filter_.low ? tail_scale : max(filter_.low, shaved_scale);
     PAPILIO_DETAIL_ROLLED
     for (int cuts = 0; cuts < 2; ++cuts)
-      consider_truncated(best, truncated(primes - 1, cuts == 0 ? filter_.low : scale), sure);
+      consider_truncated(best, truncated(primes - 1, cuts == 0 ? filter_.low : scale), certain_time);
   }
 
   /// In this range nothing overflows, and what underflows is far below the bound.
-  PAPILIO_KERNEL void consider_fourier(TilePlan& best, double sure) const {
+  PAPILIO_KERNEL void consider_fourier(TilePlan& best, double certain_time) const {
     if (kernel::abs(signal_.top) > 300 || kernel::abs(filter_.top) > 300) return;
     TilePlan tile_plan = start(Strategy::fourier);
     tile_plan.time = policy_.fourier_time;
     const double error = policy_.fourier_error + signal_.norm + filter_.norm;
-    const int whole = floor_int(error);
-    tile_plan.bound = above(whole) * (1 + (error - whole));  // 2^f is at most 1 + f.
-    const double unit = above(signal_.low + filter_.low);
+    const int error_floor = floor_int(error);
+    tile_plan.bound = power_above(error_floor) * (1 + (error - error_floor));  // 2^f is at most 1 + f.
+    const double unit = power_above(signal_.low + filter_.low);
     const bool is_zero = signal_.nonzeros == 0 || filter_.nonzeros == 0;
     if (is_zero || tile_plan.bound < max_snapped_error * unit) {
       // The sums are multiples of the unit, and under 2^51 of those, as the bound is over 2^-50 of any sum. A
@@ -249,8 +251,8 @@ class Chooser {
       tile_plan.snap = 0x1.8p52 * (is_zero ? 1 : unit);
       tile_plan.slack = is_zero ? 1 : unit - tile_plan.bound;
       if (tile_plan.time < best.time) best = tile_plan;
-    } else if (is_narrow() && !policy_.result_is_integer && tile_plan.time <= risked_share * sure) {
-      consider_estimate(best, tile_plan, error, sure);
+    } else if (is_narrow() && !policy_.result_is_integer && tile_plan.time <= risked_share * certain_time) {
+      consider_estimate(best, tile_plan, error, certain_time);
     }
   }
 

@@ -57,6 +57,25 @@ struct Findings {
   double noise;
 };
 
+/// The rounds of one pair of parts, by the numbers that each takes from the signal and from the filter. A
+/// missing cell is a NaN of the signal under interpolation, whose rounds take the places of those for NaNs.
+struct RoundKind {
+  enum : int {
+    values = 0,             ///< Finite numbers, and finite numbers.
+    signal_nans = 1,        ///< NaNs, and all cells.
+    filter_nans = 2,        ///< All cells, and NaNs.
+    missing_weights = 1,    ///< Missing cells, and finite numbers.
+    missing_positive = 2,   ///< Missing cells, and numbers above 0.
+    missing_negative = 3,   ///< Missing cells, and numbers below 0.
+    signal_infinities = 4,  ///< Infinities of one sign, and numbers of one sign: four rounds.
+    filter_infinities = 8,  ///< The converse: four rounds.
+    count = 12
+  };
+  /// The bits that tell those four rounds apart.
+  static constexpr int negative_signal = 1;
+  static constexpr int negative_filter = 2;
+};
+
 inline namespace PAPILIO_TARGET {
 
 /// The sums of values; and for interpolation those of the missing weights, and their count.
@@ -132,11 +151,33 @@ PAPILIO_KERNEL bool takes_any(const Reading& reading, const InputStats<double>& 
   return reading.scale != 0 ? stats.largest > 0 : stats.low <= reading.high && reading.low <= stats.high;
 }
 
-inline constexpr int round_kinds = 12;
+PAPILIO_KERNEL bool all_finite(const Findings& found) {
+  const InputStats<double> all =
+      join(join(found.signal[0], found.signal[1]), join(found.filter[0], found.filter[1]));
+  return all.nans == 0 && is_finite(all.low) && is_finite(all.high);
+}
 
-/// Sets round `kind` of parts p and q. Returns whether it has terms.
-PAPILIO_KERNEL bool find_round(const Convolution& job, const Findings& found, int kind, int p, int q,
-                               Round& round) {
+PAPILIO_KERNEL void set_exponents(Findings& found) {
+  found.signal_exponent = exponent_of(found.signal);
+  found.filter_exponent = exponent_of(found.filter);
+}
+
+/// Findings::noise for inputs with this many numbers that are not zero. Scaled numbers are under 4, so the
+/// product of the inputs' 2-norms is under 16 sqrt(m n), and this is at least 4 * 2^-52 times that product.
+PAPILIO_KERNEL double noise_for(double m, double n) { return 0x1p-46 * kernel::sqrt(m * n); }
+
+PAPILIO_KERNEL int rounds_of(const Convolution& job) {
+  return parts_of(job) * parts_of(job) * RoundKind::count;
+}
+
+/// Sets the round with this index, which is under `rounds_of(job)`. Returns whether it has terms. It
+/// multiplies part p of the signal by part q of the filter, which goes to part p ^ q of the result, negated
+/// for i * i.
+PAPILIO_KERNEL bool find_round(const Convolution& job, const Findings& found, int index, Round& round) {
+  const int pair = index / RoundKind::count;
+  const int kind = index % RoundKind::count;
+  const int p = pair & 1;
+  const int q = pair >> 1;
   const auto values = [](int exponent) PAPILIO_INLINE {
     return Reading{Reading::between, -greatest_double, greatest_double, power_of_two(-exponent), 0};
   };
@@ -147,24 +188,27 @@ PAPILIO_KERNEL bool find_round(const Convolution& job, const Findings& found, in
   const Reading nans{Reading::nans, 0, 0, 0, 0};
   const Reading all{Reading::all, 0, 0, 0, 0};
   const double sign = p + q == 2 ? -1 : 1;
-  if (kind == 0) {
+  if (kind == RoundKind::values) {
     if (job.exact) return false;
     round = {values(found.signal_exponent), values(found.filter_exponent), p ^ q, sign, false};
-  } else if (kind < 4 && !job.interpolates) {
-    if (kind == 3) return false;
-    round = {kind == 1 ? nans : all, kind == 1 ? all : nans, p ^ q, not_a_number(), true};
-  } else if (kind == 1) {
+  } else if (kind < RoundKind::signal_infinities && !job.interpolates) {
+    if (kind > RoundKind::filter_nans) return false;
+    const bool in_signal = kind == RoundKind::signal_nans;
+    round = {in_signal ? nans : all, in_signal ? all : nans, p ^ q, not_a_number(), true};
+  } else if (kind == RoundKind::missing_weights) {
     if (p == 1) return false;
     round = {nans, values(found.filter_exponent), parts_of(job) + q, 1, false};
-  } else if (kind < 4) {
+  } else if (kind < RoundKind::signal_infinities) {
     // Each part of a weight is counted, and either sign has a round.
     if (p == 1) return false;
-    round = {nans, outward(0x1p-1074, kind == 2 ? 1 : -1), 2 * parts_of(job), 1, false};
+    round = {nans, outward(0x1p-1074, kind == RoundKind::missing_positive ? 1 : -1), 2 * parts_of(job), 1,
+             false};
   } else {
     // Zero has both signs, and so marks both infinities, whose sum is NaN.
-    const double a = (kind & 1) != 0 ? -1 : 1;
-    const double b = (kind & 2) != 0 ? -1 : 1;
-    round = {outward(kind < 8 ? infinity() : 0, a), outward(kind < 8 ? 0 : infinity(), b), p ^ q,
+    const double a = (kind & RoundKind::negative_signal) != 0 ? -1 : 1;
+    const double b = (kind & RoundKind::negative_filter) != 0 ? -1 : 1;
+    const bool in_signal = kind < RoundKind::filter_infinities;
+    round = {outward(in_signal ? infinity() : 0, a), outward(in_signal ? 0 : infinity(), b), p ^ q,
              sign * a * b * infinity(), true};
   }
   round.signal.part = p;
@@ -238,22 +282,17 @@ PAPILIO_KERNEL void repair(TileWorkers& workers, Tile& tile) {
       all = join(all, workers.stats(tile, role, index % parts));
     }
   } while (tile.next_piece());
-  const InputStats<double> all =
-      join(join(found.signal[0], found.signal[1]), join(found.filter[0], found.filter[1]));
-  if (job.exact && all.nans == 0 && is_finite(all.low) && is_finite(all.high)) return;
-  found.signal_exponent = exponent_of(found.signal);
-  found.filter_exponent = exponent_of(found.filter);
-  // Scaled values are under 4, so this is 4 epsilon times the norms or more.
-  found.noise = 0x1p-46 * kernel::sqrt((found.signal[0].nonzeros + found.signal[1].nonzeros) *
-                                       (found.filter[0].nonzeros + found.filter[1].nonzeros));
+  if (job.exact && all_finite(found)) return;
+  set_exponents(found);
+  found.noise = noise_for(found.signal[0].nonzeros + found.signal[1].nonzeros,
+                          found.filter[0].nonzeros + found.filter[1].nonzeros);
 
   workers.clear(tile);
   do {
     PAPILIO_DETAIL_ROLLED
-    for (int index = 0; index < parts * parts * round_kinds && tile.meets_signal(); ++index) {
-      const int pair = index / round_kinds;
+    for (int index = 0; index < rounds_of(job) && tile.meets_signal(); ++index) {
       Round round{};
-      if (find_round(job, found, index % round_kinds, pair & 1, pair >> 1, round)) workers.add(tile, round);
+      if (find_round(job, found, index, round)) workers.add(tile, round);
     }
   } while (tile.next_piece());
   workers.finish(tile, found);

@@ -3,8 +3,8 @@
 
 #include <utility>
 
-#include "base/fail.hpp"
 #include "convolve/blocks.hpp"
+#include "convolve/no_plan.hpp"
 
 namespace papilio::convolve_planner {
 namespace {
@@ -72,8 +72,9 @@ Streaming plan_streaming(const recipe::Convolution& whole, const Machine& machin
   };
   const i64 limit = whole.common().memory_limit + workspace_alignment;
   if (std::optional<Streaming> found = attempt(limit)) return *std::move(found);
-  fail(ErrorCode::invalid_value, "max_memory is ", limit,
-       " bytes, but taking these host arrays through the device needs at least ", min_limit(limit, attempt));
+  detail::fail_to_fit("max_memory is ", limit,
+                      " bytes, but taking these host arrays through the device needs at least ",
+                      min_limit(limit, attempt));
 }
 
 }  // namespace papilio::convolve_planner

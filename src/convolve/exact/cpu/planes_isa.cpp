@@ -14,7 +14,7 @@ using Lane = Native<double>;
 constexpr int lanes = Lane::size;
 
 template <bool Fine>
-exact::InputStats<double> survey_all(const double* numbers, i64 count) {
+exact::InputStats<double> stats_of_all(const double* numbers, i64 count) {
   exact::InputStats<Lane> found = exact::empty_stats<Lane>();
   for (i64 x = 0; x < count; x += lanes) exact::take<Fine>(found, kernel::load<Lane>(numbers + x));
   const auto sum = [](Lane each) PAPILIO_INLINE { return kernel::reduce(each, kernel::add); };
@@ -28,7 +28,7 @@ exact::InputStats<double> survey_all(const double* numbers, i64 count) {
 }
 
 exact::InputStats<double> stats(const double* numbers, i64 count, bool fine) {
-  return fine ? survey_all<true>(numbers, count) : survey_all<false>(numbers, count);
+  return fine ? stats_of_all<true>(numbers, count) : stats_of_all<false>(numbers, count);
 }
 
 bool clean(double* numbers, i64 count) {
@@ -193,9 +193,9 @@ bool write_as(const double* numbers, i64 count, char* to, i64 stride) {
         cell = T(numbers[x]);
         wrong |= math::is_nan(numbers[x]) ? 1 : 0;
       } else {
-        const auto whole = i64(numbers[x]);
-        cell = T(whole);
-        wrong |= (i64(T(whole)) ^ whole) | (T(-1) > 0 ? whole >> 63 : 0);
+        const auto integer = i64(numbers[x]);
+        cell = T(integer);
+        wrong |= (i64(T(integer)) ^ integer) | (T(-1) > 0 ? integer >> 63 : 0);
       }
     }
   };

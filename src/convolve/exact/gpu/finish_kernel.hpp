@@ -13,7 +13,7 @@ struct Finish {
   struct Shared {
     math::Index at;
     Sum sums[threads];
-    KulischAccumulator long_sums[2];
+    KulischAccumulator accumulators[2];
   };
   static constexpr int shared_bytes = sizeof(Shared);
 
@@ -168,10 +168,10 @@ struct Finish {
                          return a;
                        });
       if (round.policy.result_is_integer) {
-        math::exact::IntegerSum whole;
-        whole.add(sum.head);
-        whole.add(sum.tail);
-        if (group.is_leader() && !whole.write(job, cell))
+        math::exact::IntegerSum integer;
+        integer.add(sum.head);
+        integer.add(sum.tail);
+        if (group.is_leader() && !integer.write(job, cell))
           TileStates::raise(round.tile_states.flags->overflowed);
         return true;
       }
@@ -189,16 +189,16 @@ struct Finish {
   PAPILIO_KERNEL void by_accumulator(const Group& group, const math::Index& at) const {
     using kernel::MemoryOrder;
     const math::Convolution& job = round.job;
-    KulischAccumulator* const sums = group.template shared<Shared>()->long_sums;
+    KulischAccumulator* const sums = group.template shared<Shared>()->accumulators;
     const int thread = group.local_index();
     for (int k = thread; k < KulischAccumulator::count; k += threads) sums[0].limbs[k] = sums[1].limbs[k] = 0;
     if (thread < 2) sums[thread].non_finite = 0;
-    constexpr i64 patience = KulischAccumulator::patience / math::exact::chain_terms;
+    constexpr i64 carry_interval = KulischAccumulator::carry_interval / math::exact::chain_terms;
     PAPILIO_DETAIL_ROLLED
-    for (i64 first = 0; first < tasks; first += patience) {
+    for (i64 first = 0; first < tasks; first += carry_interval) {
       kernel::barrier(group);
       PAPILIO_DETAIL_ROLLED
-      for (i64 task = first + thread; task < math::min(tasks, first + patience); task += threads) {
+      for (i64 task = first + thread; task < math::min(tasks, first + carry_interval); task += threads) {
         for_each_run<1>(at, task, [&](const char* signal, const char* filter, int /*count*/) PAPILIO_INLINE {
           math::exact::add_term(
               job, signal, filter,

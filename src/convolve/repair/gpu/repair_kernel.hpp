@@ -91,9 +91,9 @@ class Repair::TileWorkers {
     const int thread = group_.local_index();
     const int count = math::min(group_.size(), row_slots * row_slots);
     PAPILIO_DETAIL_ROLLED
-    for (int turn = 0; turn * count < group_.size(); ++turn) {
-      if (thread / count == turn)
-        slots[thread % count] = turn == 0 ? found : math::join(slots[thread % count], found);
+    for (int wave = 0; wave * count < group_.size(); ++wave) {
+      if (thread / count == wave)
+        slots[thread % count] = wave == 0 ? found : math::join(slots[thread % count], found);
       kernel::barrier(group_);
     }
     if (thread < count / row_slots) slots[count + thread] = join_all(slots + thread * row_slots, row_slots);
@@ -219,11 +219,11 @@ class Repair::TileWorkers {
     return math::is_finite_cell(cell, job_.result.type);
   }
 
-  __attribute__((noinline)) static math::InputStats<double> join_all(
-      const math::InputStats<double>* block_stats, int count) {
+  __attribute__((noinline)) static math::InputStats<double> join_all(const math::InputStats<double>* stats,
+                                                                     int count) {
     math::InputStats<double> all{};
     PAPILIO_DETAIL_ROLLED
-    for (int i = 0; i < count; ++i) all = math::join(all, block_stats[i]);
+    for (int i = 0; i < count; ++i) all = math::join(all, stats[i]);
     return all;
   }
 

@@ -8,7 +8,7 @@
 
 namespace papilio::mpi {
 
-struct Problem {
+struct DistributedOperation {
   Layout result;
   /// The last axis holds the words of one number, which the default boxes keep together.
   bool has_words = false;
@@ -16,9 +16,10 @@ struct Problem {
   std::function<void(Runner& runner, std::span<const Array> in, const Array& out, bool inverse)> algorithm{};
 };
 
-Problem fft_problem(const Layout& in, const FftOptions& options);
-Problem ntt_problem(const Layout& in, const NttOptions& options);
-Problem lde_problem(const Layout& in, i64 blowup, const LdeOptions& options);
-Problem convolution_problem(const Layout& a, const Layout& b, const ConvolutionOptions& options);
+DistributedOperation fft_operation(const Layout& in, const FftOptions& options);
+DistributedOperation ntt_operation(const Layout& in, const NttOptions& options);
+DistributedOperation lde_operation(const Layout& in, i64 blowup, const LdeOptions& options);
+DistributedOperation convolution_operation(const Layout& a, const Layout& b,
+                                           const ConvolutionOptions& options);
 
 }  // namespace papilio::mpi
