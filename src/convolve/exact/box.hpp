@@ -1,16 +1,18 @@
-// The box that holds all cells of an input that are not zero. It is found run by run, from the ends of each.
+// Finds the bounding box of an input's cells that are not zero, so that exact convolution can crop the rest.
 #pragma once
 
 #include "convolve/job.hpp"
 
 namespace papilio::math::exact {
 
-/// On each axis: how far the box reaches from the input's end, and from its start. It starts as zeros.
+/// On an axis of n cells, the box is [n - back, end). Both numbers only grow from 0, so threads can widen a
+/// box with an atomic maximum.
 struct Box {
   u64 back[max_axes];
   u64 end[max_axes];
 };
 
+/// Rows are searched in runs of this many cells, each from both ends inward.
 inline constexpr i64 box_run = 64;
 
 inline namespace PAPILIO_TARGET {
@@ -19,13 +21,15 @@ PAPILIO_KERNEL i64 extent_of(const Axis& axis, Role role) {
   return role == Role::signal ? axis.signal : axis.is_per_item() ? axis.length : axis.filter;
 }
 
+/// The number of runs in an input.
 PAPILIO_KERNEL i64 box_runs(const Convolution& job, Role role) {
   i64 runs = (extent_of(job.axes[job.rank - 1], role) + box_run - 1) / box_run;
   for (int axis = 0; axis + 1 < job.rank; ++axis) runs *= extent_of(job.axes[axis], role);
   return runs;
 }
 
-/// Calls `widen(member of the box, at least)` for one of the runs.
+/// Searches one run, and calls `widen(member, value)` for each member of the box that must be at least that
+/// value.
 template <class Widen>
 PAPILIO_KERNEL void widen_box(const Convolution& job, Role role, i64 run, Box& box, Widen widen) {
   const Operand& input = operand_of(job, role);

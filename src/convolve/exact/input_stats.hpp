@@ -1,4 +1,4 @@
-// What the values of a tile or a filter span. It tells how many bits an exact result needs.
+// Statistics of the numbers in a tile or a filter. They tell how many bits an exact result needs.
 #pragma once
 
 #include "convolve/exact/rounding.hpp"
@@ -6,13 +6,14 @@
 
 namespace papilio::math::exact {
 
-/// Of finite numbers. The parts of a complex cell count apart.
+/// Statistics of finite numbers. The two parts of a complex cell count as two numbers.
 template <class Lane>
 struct InputStats {
   Lane largest;
-  /// The lowest bit that is set in any, or infinity.
+  /// The value of the lowest bit that is set in any number, or infinity if all are zero.
   Lane finest;
-  /// Of the magnitudes, of the squares, of the biased exponents, and of the lowest set bits' reciprocals.
+  /// Four sums: of the magnitudes, of the squares, of the biased exponents, and of the reciprocals of each
+  /// number's lowest set bit.
   Lane sum;
   Lane squares;
   Lane exponents;
@@ -20,7 +21,7 @@ struct InputStats {
   Lane nonzeros;
 };
 
-/// A survey in bits.
+/// InputStats as logarithms to the base 2.
 struct ExponentRange {
   /// Upper bounds on log2: of the largest magnitude, of the sum of magnitudes, and of the root of the sum of
   /// squares. The last holds where `top` is within 400 of zero.
@@ -30,11 +31,12 @@ struct ExponentRange {
   /// A rough log2 of a typical number that is not zero.
   double typical;
   double nonzeros;
-  /// At most 2^(fineness + k) numbers have a set bit of 2^k or below.
+  /// At most 2^(fineness + k) numbers have a set bit of 2^k or below, since each of those adds at least 2^-k
+  /// to InputStats::fineness.
   double fineness;
   /// All numbers are multiples of 2 to this power.
   int low;
-  /// They are integers that doubles may not hold, so each is a double and a rest.
+  /// The numbers are integers that a double may not hold, so each is the nearest double and a rest.
   bool has_rest;
 };
 
@@ -51,8 +53,8 @@ PAPILIO_KERNEL InputStats<Lane> empty_stats() {
   return {zero, splat<Lane>(infinity()), zero, zero, zero, zero, zero};
 }
 
-/// A number that is not finite makes the sum so, and spoils the rest. Where `Fine` is not set, the lowest
-/// bits are not looked for.
+/// Counts one number. One that is not finite makes `sum` non-finite, and the other members meaningless.
+/// Without `Fine`, it leaves out `finest`, `fineness` and `exponents`.
 template <bool Fine = true, class Lane>
 PAPILIO_KERNEL void take(InputStats<Lane>& stats, Lane x) {
   using Words = BitsOf<Lane>;
@@ -65,7 +67,8 @@ PAPILIO_KERNEL void take(InputStats<Lane>& stats, Lane x) {
   stats.squares = kernel::mul_add(size, size, stats.squares);
   stats.nonzeros = kernel::blend(is_zero, stats.nonzeros, stats.nonzeros + splat<Lane>(1));
   if constexpr (Fine) {
-    // Clearing the lowest set bit takes off just that bit, unless it is one of the exponent's.
+    // Clearing the lowest set bit of the encoding subtracts just that bit's value. The exception is a power
+    // of two, whose fraction has no set bit, and which is its own lowest bit.
     const Lane bit =
         kernel::blend(binade_of(size) == size, size, size - from_bits<Lane>(bits & (bits - splat<Words>(1))));
     stats.finest = kernel::blend(is_zero, stats.finest, kernel::min(stats.finest, bit));
@@ -87,8 +90,9 @@ PAPILIO_KERNEL InputStats<Lane> join(const InputStats<Lane>& a, const InputStats
           a.nonzeros + b.nonzeros};
 }
 
-/// For x above 0: between 0.001 and 0.02 more than log2 x. The excess covers the rounding of a survey's sums,
-/// which have under 2^34 terms and so are off by under 2^-19.
+/// An upper bound on log2 x, for x above 0. The parabola below is within 0.0077 and 0.009 is added, so the
+/// excess is between 0.001 and 0.02. That covers the rounding of the sums in InputStats: they have under 2^34
+/// positive terms, and so a relative error under 2^(34 - 53).
 PAPILIO_KERNEL double log2_above(double x) {
   const bool is_tiny = x < 0x1p-1000;
   if (is_tiny) x *= 0x1p100;
@@ -107,7 +111,7 @@ PAPILIO_KERNEL bool may_have_rest(const Convolution& job, Role role) {
   return type == Type::int64 || type == Type::uint64 || (role == Role::signal && job.fill_rest != 0);
 }
 
-/// The low bits of two integer inputs need not have been surveyed.
+/// If both inputs are integers, the statistics may have been taken without `Fine`.
 PAPILIO_KERNEL ExponentRange exponent_range_of(const InputStats<double>& stats, const Convolution& job,
                                                Role role) {
   if (stats.nonzeros == 0) return {};
@@ -117,7 +121,7 @@ PAPILIO_KERNEL ExponentRange exponent_range_of(const InputStats<double>& stats, 
   const double total = is_finite(stats.sum) ? log2_above(stats.sum) : top + count;
   const bool has_rest = may_have_rest(job, role) && stats.largest >= 0x1p53;
   const int low = is_integral ? 0 : floor_int(log2_above(stats.finest));
-  // The reciprocals of bits near the ends of the range are wrong.
+  // `take` finds a reciprocal by negating the exponent, which is wrong near the ends of a double's range.
   const bool knows_fineness = !is_integral && kernel::abs(top) < 900 && low > -900;
   return {top,
           total,

@@ -1,4 +1,4 @@
-// The cells of integer arrays: reading those that no double holds, and writing a result if it fits.
+// Exact integers: reading those that no double holds, and writing a sum to a cell if it fits.
 #pragma once
 
 #include "convolve/exact/rounding.hpp"
@@ -13,7 +13,7 @@ struct Term {
   bool negative;
 };
 
-/// The most limbs of a result. They hold 2^63 products of 64-bit integers.
+/// The most 64-bit words in a cell of the result. Their 191 bits hold a sum of 2^63 products of 128 bits.
 inline constexpr int max_limbs = 3;
 
 inline namespace PAPILIO_TARGET {
@@ -31,7 +31,7 @@ PAPILIO_KERNEL Term read_integer(const char* cell, Type type) {
   return {negative ? 0 - word : word, 0, negative};
 }
 
-/// What an integer has beyond the double that is nearest to it.
+/// An integer less the double that is nearest to it: the error of adding its two halves, by TwoSum.
 PAPILIO_KERNEL double rest_of(const Term& integer) {
   const double rest =
       two_sum(double(u32(integer.magnitude >> 32)) * 0x1p32, double(u32(integer.magnitude))).tail;
@@ -43,7 +43,7 @@ PAPILIO_KERNEL Target target_of(const Convolution& job) {
                                : target_of(job.result.type, job.rounding, job.flushes);
 }
 
-/// A sum of whole doubles, in two's complement.
+/// A sum of doubles that are integers, in `max_limbs` words of two's complement.
 class IntegerSum {
  public:
   PAPILIO_KERNEL void add(double x) {
@@ -65,7 +65,7 @@ class IntegerSum {
     add(addend, flip & 1);
   }
 
-  /// Returns whether the result's integer type, or its limbs, hold the sum.
+  /// Writes the sum as the result's integer type or as its limbs, and returns whether it fits.
   PAPILIO_KERNEL bool write(const Convolution& job, char* cell) const {
     if (job.limbs == 0) return write(job.result.type, cell);
     bool fits = true;

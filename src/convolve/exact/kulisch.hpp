@@ -1,4 +1,5 @@
-// One cell of an exact convolution, in fixed point over the whole range of products. It is always right.
+// Sums one cell in a Kulisch accumulator: a fixed-point number so wide that it holds every product of two
+// doubles, and so never rounds. It is the slowest precision, and decides every cell.
 #pragma once
 
 #include "convolve/direct/cell_sum.hpp"
@@ -7,12 +8,13 @@
 
 namespace papilio::math::exact {
 
-/// Limb k counts units of 2^(32 (k - `unit`)). Products lie between 2^-2148 and 2^2048, and a sum has under
-/// 2^50 of them.
+/// Limb k is a signed count of 2^(32 (k - `unit`)). Products lie between 2^-2148 and 2^2048, and a sum has
+/// under 2^50 of them. The 68 limbs on each side of the point reach from 2^-2176 to 2^2176.
 struct KulischAccumulator {
   static constexpr int unit = 68;
   static constexpr int count = 136;
-  /// A product adds under 2^32 to each limb, so carries can wait for this many.
+  /// Carries can wait for this many terms. A term has at most two products for each part of the result, and a
+  /// product adds under 2^32 to a limb, so a limb grows by under 2^62.
   static constexpr i64 carry_interval = 1 << 29;
 
   i64 limbs[count];
@@ -22,7 +24,9 @@ struct KulischAccumulator {
 
 inline namespace PAPILIO_TARGET {
 
-/// Calls `add(limb, amount)` for each limb that the product may reach.
+/// Calls `add(limb, amount)` for the five limbs that a product of 128 bits may reach. For 1.0 times 1.0, each
+/// magnitude is 2^52 and each exponent -52. The position is 2176 - 104 = 64 * 32 + 24, so 2^104 is shifted by
+/// 24 bits to 2^128, and limb 64 + 4 = `unit` gets 1.
 template <class Add>
 PAPILIO_KERNEL void add_product(const Term& first, const Term& second, Add add) {
   const auto [low, high] = kernel::detail::multiply_wide(first.magnitude, second.magnitude);
@@ -60,7 +64,7 @@ PAPILIO_KERNEL void add_term(const Convolution& job, const char* signal, const c
   }
 }
 
-/// Brings each limb within 2^31 of zero.
+/// Propagates carries, so that each limb in [first, end) but the last is within 2^31 of zero.
 PAPILIO_KERNEL void carry(KulischAccumulator& sum, int first = 0, int end = KulischAccumulator::count) {
   PAPILIO_DETAIL_ROLLED
   for (int k = first; k + 1 < end; ++k) {
@@ -80,7 +84,8 @@ PAPILIO_KERNEL bool write_sum(const Convolution& job, char* cell, int part, Kuli
                          sum.non_finite);
 }
 
-/// Calls `use(part, its sum, first, end)` with the arguments that `write_sum` takes.
+/// Sums the cell at this index, and calls `use(part, sum, first, end)` with the arguments that `write_sum`
+/// takes.
 template <class Use>
 PAPILIO_KERNEL void sum_cell(const Convolution& job, const Index& at, Use use) {
   const int parts = parts_of(job);
@@ -114,7 +119,7 @@ PAPILIO_KERNEL void sum_cell(const Convolution& job, const Index& at, Use use) {
   for (int part = 0; part < parts; ++part) use(part, sums[part], first, end);
 }
 
-/// Returns false if an integer does not fit.
+/// Sums and writes the cell at this index. Returns false if an integer does not fit.
 PAPILIO_KERNEL bool write_cell(const Convolution& job, const Index& at) {
   bool fits = true;
   sum_cell(job, at, [&](int part, KulischAccumulator& sum, int first, int end) PAPILIO_INLINE {

@@ -13,7 +13,8 @@ namespace {
 /// Their product has 4399 bits. Products of two doubles span 4196, which leaves room for any count of terms.
 constexpr int float_primes = 88;
 
-/// A power of a number that is no square has the whole order.
+/// A root of unity whose order is this power of two. A quadratic non-residue g has g^((p - 1) / 2) = -1, so
+/// g^((p - 1) / order) has exactly that order.
 Uint256 root_of(const Modular& field, i64 order) {
   const u64 group = field.modulus().words[0] - 1;
   Uint256 base = 2;

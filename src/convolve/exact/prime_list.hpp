@@ -22,7 +22,8 @@ class ExactPrimes {
   [[nodiscard]] const std::vector<u64>& primes() const { return primes_; }
   /// The fewest primes, from the first on, whose product is at least 2^bits.
   [[nodiscard]] int count_for(double bits) const;
-  /// For a network whose longest axis has this length.
+  /// A prime with its root of unity, or that root's inverse, for a network whose longest axis has this
+  /// length.
   [[nodiscard]] Prime for_network(int index, i64 length, bool inverse) const;
 
   static constexpr i64 table_bytes = sizeof(math::exact::Prime<double>);

@@ -1,4 +1,4 @@
-// Finds the primes of exact convolution.
+// Chooses the ring and the list of primes of an exact convolution.
 #include "convolve/exact/primes.hpp"
 
 #include <cmath>
@@ -8,10 +8,11 @@
 namespace papilio::convolve_planner {
 namespace {
 
-/// Shorter axes share the list of this one.
+/// Axes shorter than 2^min_root_bits share the list of that length.
 constexpr int min_root_bits = 16;
 
-/// From the lowest bit that a number of an input may have, to above the highest.
+/// The most bits that an input's numbers can span, given its type and the fill: from the lowest to the
+/// highest.
 int max_bits(const math::Convolution& job, math::Role role) {
   const Type type = math::operand_of(job, role).type;
   const bool is_integer = math::is_integer(type);
@@ -30,7 +31,7 @@ int max_bits(const math::Convolution& job, math::Role role) {
 
 void choose_primes(recipe::ExactTiles& convolution, const Machine& machine) {
   const math::Convolution& job = convolution.job;
-  // The last bit covers the excess of the logarithms.
+  // The last bit covers the excess of math::exact::log2_above, by which a tile counts its primes.
   const double bits = max_bits(job, math::Role::signal) + max_bits(job, math::Role::filter) +
                       std::log2(recipe::taps_of(job) * math::parts_of(job)) + math::exact::spare_bits + 1;
   const auto suffices = [&](RingId ring, int root_bits) {
@@ -43,7 +44,8 @@ void choose_primes(recipe::ExactTiles& convolution, const Machine& machine) {
     }
     return false;
   };
-  // Few small primes have the roots for a long axis.
+  // Few primes of 31 bits have the roots for a long axis. Where those are too few, it takes primes of 50
+  // bits.
   const int axis_bits = log2_down(std::ranges::max(convolution.tiling.cuts, {}, &math::Cut::tile).tile);
   if (machine.has_fast_doubles || !suffices(rings::word31, std::max(axis_bits, min_root_bits)))
     suffices(rings::float50, max_exact_bits);

@@ -6,7 +6,8 @@
 
 namespace papilio::convolve_planner {
 
-/// Sets the ring of a recipe that has its cuts, its list of primes, their bits, and the most that it takes.
+/// For a recipe that has its cuts: sets its ring, its list of primes, a lower bound on their bits, and the
+/// most primes that any values can need.
 void choose_primes(recipe::ExactTiles& convolution, const Machine& machine);
 
 }  // namespace papilio::convolve_planner

@@ -1,4 +1,5 @@
-// The one rounding of an exact result: from two doubles and an exponent to a number of the result's type.
+// The one rounding of an exact result, from a double-double and an exponent to a number of the result's type;
+// and Ziv's rounding test, which tells whether an approximate sum is near enough to be rounded.
 #pragma once
 
 #include "base/double_double.hpp"
@@ -11,15 +12,16 @@ using kernel::Rounding;
 /// A real type, and how numbers are rounded to it. An integer type is given as float64.
 struct Target {
   Rounding rounding;
-  /// Of the spacing of numbers: relative to a power of two, and the least.
+  /// The numbers in [2^e, 2^(e + 1)) lie 2^max(e + spacing_exponent, min_exponent) apart.
   int spacing_exponent;
   int min_exponent;
   double greatest;
-  /// Smaller results become zeros.
+  /// Results of a smaller magnitude become zeros. It is 0 unless subnormals are flushed.
   double floor;
 };
 
-/// A power of two as two factors, and the target's least spacing over it.
+/// A power of two, first * second, that one double may not hold; and the target's least spacing divided by
+/// it.
 template <class Lane>
 struct Scale {
   Lane first;
@@ -45,16 +47,16 @@ PAPILIO_KERNEL Target target_of(Type result, Rounding rounding, bool flushes) {
           range.greatest, flushes ? range.min_normal : 0};
 }
 
-/// The whole numbers that a double holds: as if the least subnormal were 1.
+/// A target whose numbers are the integers that a double holds, as if the least subnormal were 1.
 PAPILIO_KERNEL Target integer_target(Rounding rounding) { return {rounding, -52, 0, greatest_double, 0}; }
 
-/// For |x| under 2^51. Ties go to the even one.
+/// Rounds an x under 2^51 in magnitude. The sum lies where doubles are 1 apart. Ties go to the even integer.
 template <class Lane>
 PAPILIO_KERNEL Lane nearest_integer(Lane x) {
   return (x + splat<Lane>(0x1.8p52)) - splat<Lane>(0x1.8p52);
 }
 
-/// For a whole exponent in the normal range.
+/// 2^exponent, for a whole exponent in the normal range.
 template <class Lane>
 PAPILIO_KERNEL Lane two_to(Lane exponent) {
   return from_bits<Lane>(shifted<52>(bits_of(exponent + splat<Lane>(0x1p52 + 1023))));
@@ -66,13 +68,14 @@ PAPILIO_KERNEL Lane times_sign(Lane x, Lane other) {
   return from_bits<Lane>(bits_of(x) ^ (bits_of(other) & splat<BitsOf<Lane>>(sign_bit)));
 }
 
+/// The greatest power of two that is at most |x|, or 0 for a subnormal.
 template <class Lane>
 PAPILIO_KERNEL Lane binade_of(Lane x) {
   return from_bits<Lane>(bits_of(x) & splat<BitsOf<Lane>>(exponent_bits));
 }
 
-/// For heads that are 0 or lie in [2^-970, 2^950]. Beyond the exponents that it keeps, all such numbers
-/// round alike: they overflow, or are under a quarter of the least spacing.
+/// The scale 2^exponent, for heads that are 0 or lie in [2^-970, 2^950]. The exponent is clamped, which
+/// changes no result: beyond the clamp all such numbers overflow, or are under 2^-10 of the least spacing.
 template <class Lane>
 PAPILIO_KERNEL Scale<Lane> scale_of(Lane exponent, const Target& target) {
   const Lane least = splat<Lane>(target.min_exponent);
@@ -81,10 +84,13 @@ PAPILIO_KERNEL Scale<Lane> scale_of(Lane exponent, const Target& target) {
   return {two_to(half), two_to(exponent - half), two_to(kernel::max(least - exponent, splat<Lane>(-1022)))};
 }
 
-/// The number of the target that x times the scale rounds to. A head of more than 2^950 may give NaN.
+/// Rounds x times the scale to the target. x must be normalized, as TwoSum leaves it: the head is the double
+/// nearest to head + tail. A head of more than 2^950 may give NaN.
 ///
-/// The target's numbers near x are the multiples of a spacing that is no finer than the head's. So the head
-/// rounds to the same one as x, unless it lies on one or halfway between two; there the tail decides.
+/// The target's numbers near x are the multiples of a spacing that is no finer than that of doubles, and
+/// adding 2^52 spacings rounds the head to the nearest multiple. x rounds as its head does, unless the head
+/// lies on a multiple or halfway between two; there the sign of the tail decides. If the head is a power of
+/// two and the tail points inward, x lies in the binade below and takes that one's spacing.
 template <bool HasTail = true, class Lane>
 PAPILIO_KERNEL Lane rounded(DoubleDouble<Lane> x, const Scale<Lane>& scale, const Target& target) {
   using kernel::blend;
@@ -118,8 +124,9 @@ PAPILIO_KERNEL Lane rounded(DoubleDouble<Lane> x, const Scale<Lane>& scale, cons
   return times_sign(near, head);
 }
 
-/// What all numbers from `low` to `high` round to; or NaN, which marks a cell as undecided. Rounding is
-/// monotonic, so the ends tell. A zero has the sign of its sum.
+/// Ziv's rounding test: what all numbers from `low` to `high` round to, or NaN if they differ, which marks a
+/// cell as undecided. Rounding is monotonic, so the two ends tell. They must also agree in sign, since a
+/// result of zero has the sign of its sum.
 template <bool HasTail = true, class Lane>
 PAPILIO_KERNEL Lane rounded_between(DoubleDouble<Lane> low, DoubleDouble<Lane> high, const Scale<Lane>& scale,
                                     const Target& target) {
@@ -130,9 +137,10 @@ PAPILIO_KERNEL Lane rounded_between(DoubleDouble<Lane> low, DoubleDouble<Lane> h
                        splat<Lane>(not_a_number()));
 }
 
-/// The same for the numbers within `bound` of x, where that is under 2^900 and rounds to nearest in a
-/// narrower type. Both ends take the spacing of the inner one. Should the outer one's be wider, they still
-/// round alike only to the power of two between them.
+/// A cheaper test for the numbers within `bound` of x, where x is under 2^900 and is rounded to nearest in a
+/// type narrower than double. Both ends are rounded with the spacing of the one nearer to zero. If the other
+/// lies in a higher binade, they can agree only on the power of two between them, which is then right for
+/// both.
 template <class Lane>
 PAPILIO_KERNEL Lane nearest_within(Lane x, Lane bound, const Target& target) {
   using kernel::blend;
@@ -151,17 +159,21 @@ PAPILIO_KERNEL Lane nearest_within(Lane x, Lane bound, const Target& target) {
                splat<Lane>(not_a_number()));
 }
 
-/// For a number within `bound` of head + tail. The bound must also cover the rounding of tail + bound.
+/// Ziv's test for a number within `bound` of head + tail. The bound must also cover the rounding of tail +
+/// bound.
 template <class Lane>
 PAPILIO_KERNEL Lane rounded_within(Lane head, Lane tail, Lane bound, const Scale<Lane>& scale,
                                    const Target& target) {
   return rounded_between(two_sum(head, tail - bound), two_sum(head, tail + bound), scale, target);
 }
 
-/// Rounds the sum of `limb(k)` 2^(k Bits + exponent), for k below `count`; or a number within `bound` of that
-/// sum of limbs, unless the bound is 0. All but the top limb are within 2^(Bits - 1) of zero, so the highest
-/// one that is not zero gives the sign of any run of them. With a Count of 0, the count is any number, and
-/// each lane has an exponent of its own; a bound then needs at most 1200 bits.
+/// Rounds the sum of `limb(k)` 2^(k Bits + exponent), for k below `count`. If `bound` is not 0, it applies
+/// Ziv's test to the numbers within that many units of limb 0.
+///
+/// All but the top limb must be within 2^(Bits - 1) of zero. Then any run of limbs has the sign of its
+/// highest one that is not zero. `Count` is `count` as a constant, or 0. With 0, the sum may pass a double's
+/// range, so each lane scales its highest limb that is not zero by 2^800; a bound then needs a sum of at most
+/// 1200 bits.
 template <int Bits, int Count, class Limb>
 PAPILIO_KERNEL auto rounded_limbs(int count, Limb limb, int exponent, double bound, const Target& target) {
   using kernel::blend;
@@ -169,7 +181,8 @@ PAPILIO_KERNEL auto rounded_limbs(int count, Limb limb, int exponent, double bou
   const Lane zero = splat<Lane>(0);
   const double down = kernel::detail::power_of_two<double>(-Bits);
   constexpr int top = Count > 0 ? Bits * (Count - 1) : 800;
-  // The head takes limbs until one is rounded. That error is the tail, and all further limbs are the rest.
+  // The head takes limbs from the top until an addition rounds. The error of that one, by FastTwoSum, is the
+  // tail, and all further limbs add up to the rest.
   Lane head = zero;
   Lane tail = zero;
   Lane rest = zero;
@@ -191,19 +204,21 @@ PAPILIO_KERNEL auto rounded_limbs(int count, Limb limb, int exponent, double bou
     if constexpr (Count > 0) {
       weight = weight * splat<Lane>(down);
     } else {
-      // Far below the head only the sign of the first limb counts, which must outweigh those after it.
+      // Far below the head, only the sign of the first limb that is not zero counts. The weights stop falling
+      // there so that they do not underflow, and those after that limb are too light to change the sign.
       const Lane lightest = blend(rest == zero, splat<Lane>(0x1p-500), splat<Lane>(0x1p-900));
       weight = blend(head == zero, weight, kernel::max(weight * splat<Lane>(down), lightest));
     }
   }
   const Scale<Lane> scale = scale_of(shift, target);
   if (bound > 0) {
-    // Summing the rest and the tail is off by under 2^-50 of the tail.
+    // Adding up the rest and the tail is off by under 2^-50 of the tail, which 2^-48 covers.
     const Lane reach = splat<Lane>(bound) * weight + kernel::abs(tail) * splat<Lane>(0x1p-48);
     return rounded_within(head, tail + rest, reach, scale, target);
   }
   if constexpr (Count == 0 || Count > 2) {
-    // The head is the wrong neighbour only where it broke a tie, and the rest leans the other way.
+    // The head is the double nearest to the sum, unless its last addition broke a tie and the rest leans the
+    // other way.
     const Lane twice = tail + tail;
     const Lane other = head + twice;
     const auto leans = both(other - head == twice, zero < times_sign(rest, tail));
@@ -213,7 +228,8 @@ PAPILIO_KERNEL auto rounded_limbs(int count, Limb limb, int exponent, double bou
   return rounded<(Count != 1)>(DoubleDouble<Lane>{head, tail}, scale, target);
 }
 
-/// Writes a real number that its type holds. There is one NaN, so that the bits are the same everywhere.
+/// Writes a real number that its type holds. Every NaN gets one encoding, so that all devices give the same
+/// bits.
 PAPILIO_KERNEL void write_number(char* cell, Type type, double value) {
   if (!is_nan(value) || type == Type::float64) {
     write_real(cell, type, is_nan(value) ? not_a_number() : value);

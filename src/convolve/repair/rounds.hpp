@@ -1,10 +1,12 @@
-// Redoes the cells that a transform has left non-finite, still in O(n log n).
+// Repairs the cells that a transform has left non-finite, still in O(n log n). One NaN or infinity spreads
+// over a whole tile, where direct sums would confine it to the cells whose terms hold it.
 //
-// A tile goes through some rounds, each a real convolution in doubles. One has the finite values, scaled to
-// about 1. Each of the others has zeros and ones, and so counts the terms of one kind, such as +infinity
-// times a negative weight; it marks the cells whose count is not 0. Interpolation adds the missing weights,
-// and their count. Complex data takes these rounds for each pair of parts. A round that has no terms is left
-// out. An exact convolution has set its non-finite numbers aside, and takes only the rounds that mark.
+// The tile goes through some rounds, each a real convolution in doubles. One has the finite values, scaled to
+// about 1. Each of the others convolves indicators of zeros and ones, and so counts the terms of one kind,
+// such as +infinity times a negative weight. It marks the cells whose count is not 0, by adding that infinity
+// or NaN to them. Interpolation adds rounds for the sum of the missing weights, and for their count. Complex
+// data takes these rounds for each pair of parts. A round that has no terms is left out. An exact convolution
+// has already summed its finite numbers, and takes only the rounds that mark.
 #pragma once
 
 #include "convolve/direct/cell_sum.hpp"
@@ -12,14 +14,15 @@
 
 namespace papilio::math {
 
-/// What one part of an input holds, absent cells counting as zeros.
+/// Statistics of one part of an input. Absent cells count as zeros.
 template <class Lane>
 struct InputStats {
-  /// Of all but the NaNs.
+  /// The least and the greatest number, infinities included, and the count of NaNs.
   Lane low;
   Lane high;
   Lane nans;
-  /// Of the finite values.
+  /// For the finite numbers: the largest magnitude, their sum, the sum of their magnitudes, and how many are
+  /// not 0.
   Lane largest;
   Lane sum;
   Lane magnitude;
@@ -40,7 +43,8 @@ struct Reading {
 struct Round {
   Reading signal;
   Reading filter;
-  /// The plane of sums that it adds to: its result times `factor`, or else, where that is not 0, `factor`.
+  /// The round adds its result times `factor` to this plane of sums. If it `marks`, it adds `factor` itself
+  /// wherever its result is not 0.
   int plane;
   double factor;
   bool marks;
@@ -53,7 +57,8 @@ struct Findings {
   /// The inputs are divided by these powers of two.
   int signal_exponent;
   int filter_exponent;
-  /// A bound on the error of a sum of scaled values.
+  /// The error that the transform may leave in a sum of scaled values. It decides only whether a sum near
+  /// overflow stays finite.
   double noise;
 };
 
@@ -78,7 +83,8 @@ struct RoundKind {
 
 inline namespace PAPILIO_TARGET {
 
-/// The sums of values; and for interpolation those of the missing weights, and their count.
+/// A cell has a plane for each part of its sum. Under interpolation it also has one for each part of the sum
+/// of its missing weights, and one for their count.
 PAPILIO_KERNEL int planes_of(const Convolution& job) {
   return job.interpolates ? 2 * parts_of(job) + 1 : parts_of(job);
 }
@@ -112,7 +118,8 @@ PAPILIO_KERNEL Lane unless_missing(Lane part, Lane other) {
   return kernel::blend(kernel::abs(other) <= splat<Lane>(infinity()), part, other);
 }
 
-/// What stands for an absent cell, and the factor of a present one, before they are taken.
+/// Before `take`, an absent cell is replaced by the first, and a present one is multiplied by the second. So
+/// a reading of `all` sees NaN in just the present cells, and no reading takes an absent one.
 PAPILIO_KERNEL double absent_for(const Reading& reading) {
   return reading.kind == Reading::between ? not_a_number() : 0;
 }
@@ -139,7 +146,7 @@ PAPILIO_KERNEL Lane add_round(const Round& round, Lane sum, Lane result) {
 
 PAPILIO_KERNEL double power_of_two(int exponent) { return kernel::detail::power_of_two<double>(exponent); }
 
-/// Within the range in which both it and its negative give normal powers of two.
+/// The exponent of the largest magnitude, clamped so that 2^exponent and 2^-exponent are both normal.
 PAPILIO_KERNEL int exponent_of(const InputStats<double> (&parts)[2]) {
   const int exponent =
       int(kernel::detail::bit_cast<u64>(max(parts[0].largest, parts[1].largest)) >> 52) - 1023;
@@ -181,7 +188,7 @@ PAPILIO_KERNEL bool find_round(const Convolution& job, const Findings& found, in
   const auto values = [](int exponent) PAPILIO_INLINE {
     return Reading{Reading::between, -greatest_double, greatest_double, power_of_two(-exponent), 0};
   };
-  // From `from` to the infinity of this sign.
+  // Takes the numbers of this sign whose magnitude is at least `from`, infinity included.
   const auto outward = [](double from, double sign) PAPILIO_INLINE {
     return Reading{Reading::between, sign > 0 ? from : -infinity(), sign > 0 ? infinity() : -from, 0, 0};
   };
@@ -199,12 +206,12 @@ PAPILIO_KERNEL bool find_round(const Convolution& job, const Findings& found, in
     if (p == 1) return false;
     round = {nans, values(found.filter_exponent), parts_of(job) + q, 1, false};
   } else if (kind < RoundKind::signal_infinities) {
-    // Each part of a weight is counted, and either sign has a round.
+    // These two rounds together count the parts of the missing weights that are not 0.
     if (p == 1) return false;
     round = {nans, outward(0x1p-1074, kind == RoundKind::missing_positive ? 1 : -1), 2 * parts_of(job), 1,
              false};
   } else {
-    // Zero has both signs, and so marks both infinities, whose sum is NaN.
+    // Zero counts as both signs. So infinity times zero marks a cell with both infinities, whose sum is NaN.
     const double a = (kind & RoundKind::negative_signal) != 0 ? -1 : 1;
     const double b = (kind & RoundKind::negative_filter) != 0 ? -1 : 1;
     const bool in_signal = kind < RoundKind::filter_infinities;
@@ -216,7 +223,8 @@ PAPILIO_KERNEL bool find_round(const Convolution& job, const Findings& found, in
   return takes_any(round.signal, found.signal[p]) && takes_any(round.filter, found.filter[q]);
 }
 
-/// Scales a sum back. One that may fit the result, for all that the transform can tell, stays finite.
+/// Scales a sum back. If it overflows the result's type but the true sum might not, given the noise, it stays
+/// finite.
 PAPILIO_KERNEL double unscaled(const Findings& found, const Range& range, double sum, double noise) {
   const int exponent = found.signal_exponent + found.filter_exponent;
   const auto scale = [&](double x) PAPILIO_INLINE {
@@ -227,8 +235,8 @@ PAPILIO_KERNEL double unscaled(const Findings& found, const Range& range, double
   return kernel::abs(sum) <= noise ? 0 : sum < 0 ? -range.greatest : range.greatest;
 }
 
-/// Writes a cell from `sums(plane)`. Returns false if it needs a direct sum: the weights that are present
-/// come to so little that the transform's error would show.
+/// Writes a cell from `sums(plane)`. Returns false if it needs a direct sum: under interpolation, the weights
+/// that are present may come to so little that dividing by them would show the transform's error.
 template <class Sums>
 PAPILIO_KERNEL bool finish_cell(const Convolution& job, const Findings& found, char* cell, Sums sums) {
   const bool complex = is_complex(job.result.type);
@@ -262,12 +270,12 @@ PAPILIO_KERNEL bool finish_cell(const Convolution& job, const Findings& found, c
   return true;
 }
 
-/// A Crew is the threads that work on one tile, with their memory. It has these members:
-///   has_nonfinite(tile)              whether a cell of the result is non-finite;
-///   survey(tile, role, part)     of a piece;
-///   clear(tile)                  sets the planes to zero;
-///   add(tile, round)             convolves a piece;
-///   finish(tile, findings)       finishes each cell that is non-finite, or all of an exact result.
+/// Repairs one tile. TileWorkers is the threads that work on it, with their memory, and has these members:
+///   has_nonfinite(tile)      whether a cell of the result is non-finite;
+///   stats(tile, role, part)  the InputStats of one input, for the tile's present piece of the filter;
+///   clear(tile)              sets the planes of sums to zero;
+///   add(tile, round)         convolves that piece, and adds the result to the round's plane;
+///   finish(tile, findings)   calls `finish_cell` for each non-finite cell, or for all of an exact result.
 template <class TileWorkers>
 PAPILIO_KERNEL void repair(TileWorkers& workers, Tile& tile) {
   const Convolution& job = tile.job;

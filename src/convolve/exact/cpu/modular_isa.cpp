@@ -16,7 +16,7 @@ PAPILIO_KERNEL typename F::Ring::Constants constants_of(const StepTable& table) 
   return *static_cast<const typename F::Ring::Constants*>(table.constants);
 }
 
-/// Unlike the steps of an NTT, it works in place, on points that neither enter nor leave.
+/// One step of butterflies of radix R. Unlike a step of a public NTT, it works in place and converts nothing.
 template <class F, int R, bool Merges, bool Twiddles>
 struct TileStep {
   static void run(const StepTable& table, const Blocks& blocks) {
@@ -41,6 +41,7 @@ struct TileStep {
   }
 };
 
+/// The last forward step of a filter. It stores the spectrum in the form that the ring multiplies by.
 template <class F>
 void spectrum(const StepTable& table, const Blocks& blocks) {
   const auto constants = constants_of<F>(table);
@@ -56,6 +57,7 @@ void spectrum(const StepTable& table, const Blocks& blocks) {
   });
 }
 
+/// The last forward step of a tile, the product with the filter's spectrum, and the first inverse step.
 template <class F>
 void filter(const StepTable& table, const Blocks& blocks) {
   const auto constants = constants_of<F>(table);
@@ -130,7 +132,7 @@ struct Residues {
     const auto* const primes = static_cast<const Prime*>(channels.primes);
     constexpr int packets = lanes > 1 ? 4 : 1;
     for (i64 first = 0; first < cells; first += packets * lanes) {
-      // At the end, the last packet stands for those that are missing.
+      // Past the end of the run, the last packet is computed again.
       const auto place = [&](int packet)
                              PAPILIO_INLINE { return math::min(first + packet * lanes, cells - lanes); };
       const auto point = [&](int packet, int prime, int channel) PAPILIO_INLINE {
@@ -183,7 +185,8 @@ ModularRoutines words_unless_fused() {
 
 }  // namespace
 
-/// Without vector registers, this serves only axes that are too long for the small primes.
+/// The routines for primes of 50 bits. Without vector registers, they serve only axes that are too long for
+/// the primes of 31 bits.
 ModularRoutines exact_float_routines() {
   using Lane = kernel::Packet<double, Native<double>::in_one_register ? Native<double>::size : 1>;
   return routines_of<math::FloatField<Lane>, exact::FloatModulo<Lane>>();

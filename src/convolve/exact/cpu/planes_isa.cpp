@@ -106,13 +106,13 @@ int sum(const TilePlan& tile_plan, const exact::Policy& policy, const Terms* ter
   const exact::Target target = policy.target;
   const auto lift = kernel::detail::power_of_two<double>(summing.lift);
   const bool in_pairs = tile_plan.precision == 1;
-  // The constructor would clear them all.
+  // Raw memory, since an array of sums would clear all of them, and a short run needs few.
   alignas(exact::Sum<Lane>) char room[Results::cells / lanes * sizeof(exact::Sum<Lane>)];
   auto* const sums = reinterpret_cast<exact::Sum<Lane>*>(room);
   for (i64 packet = 0; packet < count / lanes; ++packet) sums[packet] = {};
   for (int part = 0; part < policy.parts; ++part) {
     const Terms own = terms[part];
-    // As many packets as the registers hold, to cover the latency of a sum.
+    // Each takes as many packets at once as the registers hold, to cover the latency of an addition.
     if (in_pairs) {
       sum_from<Kind::pairs, lanes == 8 ? 4 : 2>(own, lift, 0, count, sums);
     } else if (summing.chains_are_exact) {
@@ -130,7 +130,7 @@ int sum(const TilePlan& tile_plan, const exact::Policy& policy, const Terms* ter
   return is_integral && in_pairs ? 2 : 1;
 }
 
-/// Two sums take turns, so that neither waits for its last term.
+/// A dot product in two alternating sums, so that an addition need not wait for the one before.
 template <class Add>
 PAPILIO_KERNEL exact::Sum<Lane> dot_by(const Dot& dot, Add add) {
   exact::Sum<Lane> total;
@@ -182,7 +182,7 @@ DotSum dot(const Dot& given, int lift, bool in_pairs, DotSum start) {
   return {sum.head, sum.tail, sum.size};
 }
 
-/// The compiler makes vectors of the loop whose stride it knows.
+/// The loop is inlined twice, so that the compiler can vectorize the copy whose stride is a constant.
 template <class T>
 bool write_as(const double* numbers, i64 count, char* to, i64 stride) {
   i64 wrong = 0;

@@ -1,5 +1,5 @@
-// The vector routines of exact convolution. They work on planes: tiles of doubles in row-major order. A count
-// is a whole number of packets.
+// The vector routines of exact convolution. They work on planes, which are tiles of doubles in row-major
+// order. A count of numbers must fill whole packets, unless a routine says otherwise.
 #pragma once
 
 #include "convolve/exact/strategy.hpp"
@@ -7,8 +7,8 @@
 
 namespace papilio::cpu {
 
-/// The results of a run of cells. An integer is the sum of its entries in the first few rows, and a float is
-/// in the first.
+/// The results of a run of cells. A float result is in row 0. An integer may need more than one double, and
+/// is the sum of its entries in the first few rows.
 struct Results {
   static constexpr i64 cells = 256;
   static constexpr int max_rows = 6;
@@ -38,7 +38,7 @@ struct Dot {
   double sign;
 };
 
-/// The members of a math::exact::Sum, which is another type for each instruction set.
+/// The members of a math::exact::Sum, which cannot be named here: each instruction set has its own.
 struct DotSum {
   double head;
   double tail;
@@ -46,28 +46,30 @@ struct DotSum {
 };
 
 struct ExactRoutines {
-  /// Without `fine`, it leaves out the lowest bits.
+  /// Without `fine`, it leaves out the statistics of the lowest bits and of the exponents.
   math::exact::InputStats<double> (*stats)(const double* numbers, i64 count, bool fine);
   /// Sets the numbers that are not finite to zero. Returns whether there were any.
   bool (*clean)(double* numbers, i64 count);
-  /// Makes packets of complex points. The numbers `next` further on are asked for meanwhile.
+  /// Makes packets of complex points, and prefetches the numbers that lie `next` further on.
   void (*interleave)(const double* re, const double* im, i64 count, i64 next, double* to);
-  /// From one half of such packets. Returns false if a cell lies beyond the attempt's slack.
+  /// Rounds the real or the imaginary half of such packets, times `factor`, after the FFT. Returns false if
+  /// snapping moved a cell by the attempt's slack or more.
   bool (*settle)(const math::exact::TilePlan& tile_plan, const math::exact::Target& target,
                  const double* from, double factor, i64 count, Results& results);
-  /// Returns the rows that it has set.
+  /// Direct sums for a run of cells, from one Terms for each part. Returns the number of rows that it has
+  /// set.
   int (*sum)(const math::exact::TilePlan& tile_plan, const math::exact::Policy& policy, const Terms* terms,
              i64 count, Results& results);
-  /// Adds to `start`.
+  /// The direct sum of one cell, added to `start`.
   DotSum (*dot)(const Dot& dot, int lift, bool in_pairs, DotSum start);
-  /// For any count, to a real type. Returns false if it met a NaN, or an integer that does not fit. The
-  /// cells `ahead` bytes further on are asked for meanwhile.
+  /// Writes any count of numbers as a real type, and prefetches the cells that lie `ahead` bytes further on.
+  /// Returns false if it met a NaN, or an integer that does not fit.
   bool (*write)(const double* numbers, i64 count, Type type, char* to, i64 stride, i64 ahead);
-  /// Of the first NaN from `first` on, or else at least `end`.
+  /// The index of the first NaN from `first` on, or at least `end` if there is none.
   i64 (*find_nan)(const double* numbers, i64 first, i64 end);
 };
 
-/// The points of all channels of a tile, which lie `stride` bytes apart: those of each prime together.
+/// The residues of a tile. Its channels lie `stride` bytes apart, with those of each prime together.
 struct Channels {
   const void* primes;
   const void* points;
@@ -75,10 +77,11 @@ struct Channels {
 };
 
 struct ResidueRoutines {
-  /// `second` may be null. The numbers and points `next` further on are asked for meanwhile.
+  /// From numbers to their residues in one channel. `second` has their rests or imaginary parts, or is null.
+  /// It prefetches the numbers and points that lie `next` further on.
   void (*enter)(const void* prime, const math::exact::Reading& reading, int channel, const double* first,
                 const double* second, i64 count, i64 next, void* to);
-  /// Returns the rows that it has set.
+  /// From the residues of sums to one part of their results. Returns the number of rows that it has set.
   int (*leave)(const math::exact::TilePlan& tile_plan, const math::exact::Policy& policy,
                const Channels& channels, int part, i64 count, Results& results);
 };
@@ -90,7 +93,7 @@ struct ModularRoutines {
 
 PAPILIO_FOR_EACH_ISA(ExactRoutines exact_routines())
 PAPILIO_FOR_EACH_ISA(ModularRoutines exact_float_routines())
-/// It has no lanes where doubles are fast.
+/// The routines for primes of 31 bits. They are empty, with 0 lanes, where doubles are fast.
 PAPILIO_FOR_EACH_ISA(ModularRoutines exact_word_routines())
 
 }  // namespace papilio::cpu

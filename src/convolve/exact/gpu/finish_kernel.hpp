@@ -1,4 +1,5 @@
-// Finishes the undecided cells of exact tiles. A block takes one at a time, from the arrays.
+// Finishes the undecided cells of exact tiles. A block sums one cell at a time straight from the inputs, in
+// ever higher precision until Ziv's test decides it.
 #pragma once
 
 #include "convolve/exact/gpu/stats_kernels.hpp"
@@ -18,14 +19,16 @@ struct Finish {
   static constexpr int shared_bytes = sizeof(Shared);
 
   Round round;
-  /// If not null, the cells of these tiles are finished; and else those in the queue.
+  /// The tiles of which all cells are to be summed; or null for the cells in the queue.
   const u32* list;
-  /// The blocks of each tile, or of the queue, and the numbers of the cells that they take.
+  /// Each listed tile, or the queue, has `shares` blocks, which take its cells in [first_cell, end_cell).
   int shares;
   i64 first_cell;
   i64 end_cell;
-  /// A task has up to a chain of terms along one axis: every 2^width_bits-th. Neighbouring threads should
-  /// read neighbouring cells. These are the tasks of a line along that axis, and of all lines.
+  /// A thread's task is one chain of terms along `axis`: every 2^width_bits-th tap, so that neighbouring
+  /// threads read neighbouring cells. With a width of 4 and chains of 32, tasks 0 to 3 share taps 0 to 127,
+  /// and task 5 has taps 129, 133, ..., 253. A line along that axis has `line_tasks` tasks, and a cell has
+  /// `tasks`.
   int axis;
   int width_bits;
   u32 line_tasks;
@@ -62,7 +65,7 @@ struct Finish {
   }
 
  private:
-  /// On one axis of the result.
+  /// The cell's index on one axis of the result.
   [[nodiscard]] PAPILIO_KERNEL i64 place_of(TileStates::Cell cell, int index) const {
     i64 point = cell.point;
     PAPILIO_DETAIL_ROLLED
@@ -70,8 +73,8 @@ struct Finish {
     return round.side(cell.tile, math::Role::result, index).corner + (point & (round.cuts[index].tile - 1));
   }
 
-  /// Calls `terms(the signal's cell or null for the fill, the filter's, count)` for the first of up to Count
-  /// terms of a task at a time.
+  /// Goes through a task in runs of up to Count terms. For each it calls `terms(signal, filter, count)` with
+  /// the addresses of the first term's cells. The signal's is null for the fill.
   template <int Count, class Terms>
   PAPILIO_KERNEL void for_each_run(const math::Index& at, i64 task, Terms terms) const {
     const math::Convolution& job = round.job;
@@ -112,7 +115,7 @@ struct Finish {
     }
   }
 
-  /// Reads one part of a run of cells, or of the fill. The last stands for those that are missing.
+  /// Reads one part of a run of cells, or of the fill. Beyond `count`, it repeats the last cell.
   template <int Count>
   PAPILIO_KERNEL void read_run(const math::Operand& input, const char* first, i64 stride, int count, int part,
                                double (&numbers)[Count]) const {
@@ -129,7 +132,7 @@ struct Finish {
     });
   }
 
-  /// Returns whether the cell is decided.
+  /// Sums a cell in chains or in double-doubles, and writes it if it is decided. Returns whether it is.
   template <class Group>
   PAPILIO_KERNEL bool by_dots(const Group& group, const math::Index& at, const math::exact::Summing& summing,
                               bool in_pairs) const {
@@ -184,7 +187,8 @@ struct Finish {
     return true;
   }
 
-  /// Products that are not finite are left to the marks.
+  /// Sums a cell in Kulisch accumulators. Products that are not finite are left to
+  /// convolve/repair/rounds.hpp.
   template <class Group>
   PAPILIO_KERNEL void by_accumulator(const Group& group, const math::Index& at) const {
     using kernel::MemoryOrder;

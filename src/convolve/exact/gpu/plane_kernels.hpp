@@ -5,14 +5,14 @@
 
 namespace papilio::gpu {
 
-/// Tiles of a round that take the same way. Each has the same number of blocks, and a thread has some points.
+/// The tiles of a round that take the same strategy. Each has the same number of blocks.
 struct Batch {
   Round round;
   const u32* list;
   i64 count;
 
   struct Place {
-    /// In the list, and in the round.
+    /// The tile's index in the list and in the round, and the block's first point in it.
     i64 entry;
     i64 tile;
     i64 point;
@@ -39,10 +39,10 @@ struct Batch {
   }
 };
 
-/// A block takes this many points of a tile, which has at least as many.
+/// A thread takes this many points. A tile has at least enough for one block.
 inline constexpr int plane_thread_points = 4;
 
-/// For each prime, the planes of all entries lie together, each with its channels.
+/// Writes the residues of an input. The planes lie in the order [prime][entry][channel].
 template <class Modulo>
 struct Residues {
   using Word = typename Modulo::Word;
@@ -77,6 +77,7 @@ struct Residues {
   }
 };
 
+/// From the residues of the sums to the cells of the result, by Garner's algorithm.
 template <class Modulo>
 struct Combination {
   Batch batch;
@@ -122,16 +123,18 @@ struct Combination {
   }
 };
 
-/// For each part of each entry: its plane of doubles, the points of those that are not zero, and their count.
+/// The inputs of Strategy::sums. Each part of each entry has a plane of doubles, a list with `room` for the
+/// points at which that is not zero, and their count.
 struct Lists {
   double* planes;
   i64* points;
   u32* counts;
   i64 room;
-  /// The entries, of which there is one if all tiles share a filter.
+  /// The number of entries. It is 1 for a filter that all tiles share.
   i64 entries;
 };
 
+/// Fills the Lists of one input.
 struct Listing {
   Batch batch;
   math::Role input;
@@ -160,7 +163,8 @@ struct Listing {
   }
 };
 
-/// A tile's sums are those of a cyclic convolution of its flat planes, which is the same either way round.
+/// Direct sums over the listed numbers of one input. A tile's sums are a cyclic convolution of its flattened
+/// planes, which commutes, so either input may be the listed one.
 struct ListedSums {
   Batch batch;
   Lists signals;

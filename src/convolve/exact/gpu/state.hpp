@@ -1,4 +1,5 @@
-// What a GPU notes of the exact tiles of one round.
+// The state of the exact tiles of one round, in a GPU's memory. A round is the tiles that are in work at
+// once.
 #pragma once
 
 #include "convolve/exact/strategy.hpp"
@@ -11,9 +12,9 @@ struct TileState {
   math::exact::ExponentRange signal;
   math::exact::ExponentRange filter;
   math::u64 undecided;
-  /// With more, the attempt has failed.
+  /// With more undecided cells than this, the attempt has failed.
   math::u64 max_undecided;
-  /// On undecided cells, beyond their first precision.
+  /// Nanoseconds that undecided cells have taken in precisions beyond their first.
   double spent;
 };
 
@@ -38,13 +39,13 @@ struct TileStates {
     math::u32 point;
   };
 
-  /// Null where the types alone show that a transform in doubles gives whole sums.
+  /// One for each tile; or null where the types alone show that an FFT in doubles gives exact integers.
   TileState* states;
-  /// The undecided cells of all tiles. It has room for this many of each.
+  /// The undecided cells of all tiles, with room for `slot_count` cells of each.
   Cell* queue;
   math::i64 slot_count;
   Flags* flags;
-  /// Tiles are numbered from this one.
+  /// The number, within the job, of the round's tile 0.
   math::i64 first_tile;
 
   PAPILIO_KERNEL void add_undecided(math::i64 tile, math::i64 point) const {

@@ -1,4 +1,4 @@
-// The kernels that look at the values of exact tiles, and choose their ways.
+// The kernels that take the statistics of exact tiles, and choose their strategies.
 #pragma once
 
 #include "convolve/exact/box.hpp"
@@ -22,11 +22,13 @@ struct BoxSearch {
   }
 };
 
-/// Each of a round's tiles, and then each of its filters, has `shares` blocks and partial surveys.
+/// Each of a round's tiles, and then each of its filters, has `shares` blocks. Each block writes the
+/// statistics of its share to `partial`.
 struct FindStats {
   using InputStats = math::exact::InputStats<double>;
   static constexpr int shared_bytes = TileCells::shared_bytes + exact_threads * sizeof(InputStats);
-  /// A thread reads a run of cells in one row, which share the work of finding it.
+  /// A thread reads this many cells of one row at a time, so that it finds the row's address only once for
+  /// them.
   static constexpr int run_bits = 3;
   static constexpr int run = 1 << run_bits;
 
@@ -68,7 +70,8 @@ struct FindStats {
   }
 };
 
-/// The way that has failed on a tile, or `done`. Its undecided cells may be under way.
+/// The strategy that has failed on a tile, or `done` if none has so far. Its undecided cells may still be in
+/// work.
 PAPILIO_KERNEL math::exact::Strategy verdict(const Round& round, const TileState& state) {
   using math::exact::Strategy;
   const math::exact::TilePlan& tile_plan = state.tile_plan;
@@ -80,14 +83,15 @@ PAPILIO_KERNEL math::exact::Strategy verdict(const Round& round, const TileState
   return tile_plan.strategy < Strategy::sums ? tile_plan.strategy : Strategy::cells;
 }
 
-/// A thread gives a tile its first attempt, from the surveys; or its next, if the last has been made.
+/// One thread for each tile chooses its first attempt from the statistics, or its next one if the last has
+/// failed.
 struct Choices {
   static constexpr int threads = 32;
 
   Round round;
   int shares;
   const FindStats::InputStats* partial;
-  /// The attempts up to this way have been made.
+  /// The attempts with strategies up to this one have run.
   math::exact::Strategy made;
   Note* notes;
 

@@ -10,13 +10,13 @@ namespace papilio::gpu {
 
 inline constexpr int exact_threads = 256;
 
-/// Some tiles of a job, which go through their ways together.
+/// The tiles of a job that are in work at once.
 struct Round {
   math::Convolution job;
   math::exact::Policy policy;
   const math::Cut* cuts;
   i64 tiles;
-  /// Of each filter.
+  /// The number of tiles of each filter.
   i64 filter_tiles;
   int point_bits;
   TileStates tile_states;
@@ -25,13 +25,13 @@ struct Round {
     const i64 number = tile_states.first_tile + index;
     return {job, cuts, number / filter_tiles, number % filter_tiles};
   }
-  /// Of a tile on one axis. A whole math::Tile would lie in local memory.
+  /// One axis of a tile. A whole math::Tile would lie in a thread's slow local memory.
   [[nodiscard]] PAPILIO_KERNEL math::Side side(i64 index, math::Role role, int axis) const {
     const i64 number = tile_states.first_tile + index;
     const i64 at = math::corner_of(job, cuts, number / filter_tiles, number % filter_tiles, axis);
     return math::side_of(role, job.axes[axis], cuts[axis], job.boundary, at, 0);
   }
-  /// Filters are numbered from that of the first tile.
+  /// The filter of a tile, counted from that of the round's first tile.
   [[nodiscard]] PAPILIO_KERNEL i64 filter_of(i64 index) const {
     return (tile_states.first_tile + index) / filter_tiles - tile_states.first_tile / filter_tiles;
   }
@@ -47,8 +47,8 @@ PAPILIO_KERNEL i64 extend_rarely(math::Boundary boundary, i64 x, i64 extent) {
   return boundary == math::Boundary::zero ? -1 : extend_by_a_call(boundary, x, extent);
 }
 
-/// Reads `cell(i)` into x[i], with one choice of type, so that the loads overlap. The second number of a cell
-/// is its imaginary part, or its rest.
+/// Reads `cell(i)` into x[i]. It branches on the type only once, so that the loads overlap. `im` gets a
+/// cell's imaginary part, or the rest of a 64-bit integer.
 template <int Count, class Cell>
 PAPILIO_KERNEL void read_cells(const math::Convolution& job, const math::Operand& input, Cell cell,
                                math::Complex<double> (&x)[Count]) {
@@ -73,7 +73,7 @@ PAPILIO_KERNEL void read_cells(const math::Convolution& job, const math::Operand
 /// Sets the numbers that are not finite to zero. Returns whether there were any.
 template <int Count>
 PAPILIO_KERNEL bool clean(math::Complex<double> (&x)[Count]) {
-  double zero = 0;  // Unless it is NaN.
+  double zero = 0;  // It becomes NaN if 0 is multiplied by an infinity or a NaN.
   math::static_for<Count>(
       [&](int i) PAPILIO_INLINE { zero = kernel::fma(x[i].re, 0.0, kernel::fma(x[i].im, 0.0, zero)); });
   if (zero == 0) return false;
@@ -97,7 +97,7 @@ class TileCells {
     kernel::barrier(group);
   }
 
-  /// Of the result; or null if the point is not one of its cells.
+  /// The address of a point in the result, or null if the point is not one of its cells.
   [[nodiscard]] PAPILIO_KERNEL char* cell_at(i64 point) const {
     char* cell = job_.result.data;
     PAPILIO_DETAIL_ROLLED
@@ -112,8 +112,8 @@ class TileCells {
 
   [[nodiscard]] PAPILIO_KERNEL int row_bits() const { return sides_[job_.rank - 1].bits; }
 
-  /// Reads cells of an input that lie `spacing` apart in one row, as read_cells does, and cleans them.
-  /// Returns whether all were finite.
+  /// Reads cells of an input that lie `spacing` apart in one row, as read_cells does, with zeros in place of
+  /// infinities and NaNs. Returns whether all were finite.
   template <int Count>
   PAPILIO_KERNEL bool read(i64 point, int spacing, math::Complex<double> (&x)[Count]) const {
     const math::Operand& input = math::operand_of(job_, role_);
@@ -153,7 +153,7 @@ class TileCells {
   }
 
  private:
-  /// Moves to cell x of a side, or to null for the fill. Returns whether that is present.
+  /// Moves `data` to cell x of a side, or to null for the fill. Returns whether that cell is present.
   PAPILIO_KERNEL bool move(const char*& data, const Side& side, i64 x) const {
     if (x < side.begin || x >= side.end) return false;
     const i64 cell = extend_rarely(job_.boundary, side.corner + x, side.extent);
@@ -166,8 +166,9 @@ class TileCells {
   Side* sides_;
 };
 
-/// Gives every thread of a block what their values come to. There is room for one of each in shared memory.
-/// kernel::reduce is no faster on a GPU, and SYCL's CPU device takes minutes to compile its shuffles here.
+/// Reduces the values of a block's threads, and gives each the result. `room` is shared memory for one value
+/// from each. kernel::reduce is no faster on a GPU, and SYCL's CPU device takes minutes to compile its
+/// shuffles here.
 template <class Group, class T, class Join>
 PAPILIO_KERNEL T join_block(const Group& group, T* room, const T& value, Join join) {
   const int thread = group.local_index();

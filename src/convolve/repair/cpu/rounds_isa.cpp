@@ -1,4 +1,4 @@
-// The rounds of convolve/repair/rounds.hpp, on packets.
+// The arithmetic of convolve/repair/rounds.hpp on rows of numbers. A count must fill whole packets.
 #include "convolve/repair/cpu/routines.hpp"
 #include "device/cpu/native_isa.hpp"
 

@@ -1,8 +1,9 @@
-// The crews of convolve/repair/rounds.hpp on a GPU, all in one launch that ends at once unless a flag is set.
+// The repair of convolve/repair/rounds.hpp on a GPU, all in one launch. Unless the job is exact, that ends at
+// once if no tile has flagged a non-finite cell.
 //
-// A crew is one block, or several that wait for each other. Its tile lies in global memory, and it takes the
-// steps of a network one at a time, with their lengths as data: this is the rare path, and one kernel serves
-// all shapes.
+// The workers of a tile are one block, or several that wait for each other. The tile lies in global memory,
+// and they take the steps of a network one at a time, with their lengths as data. This is the rare path, so
+// one kernel serves all shapes.
 #pragma once
 
 #include "convolve/direct/gpu/cell_kernel.hpp"
@@ -16,7 +17,8 @@
 namespace papilio::gpu {
 
 struct Repair {
-  /// After the sides of a tile come a square of surveys, and one for each of its rows.
+  /// Shared memory has the sides of a tile, then a square of InputStats with this many to a row, and then one
+  /// for each of its rows.
   static constexpr int row_slots = 16;
   static constexpr int shared_bytes = math::max_block_axes * sizeof(TileSide) +
                                       (row_slots + 1) * row_slots * sizeof(math::InputStats<double>);
@@ -35,10 +37,11 @@ struct Repair {
   i64 filter_tiles;
   int tile_blocks;
   i64 tile_bytes;
+  /// Flag 0 is set if any cell is non-finite. A counter follows for the barrier of each tile's workers.
   u32* flags;
-  /// One for each block.
+  /// The statistics that each block has found.
   math::InputStats<double>* block_stats;
-  /// For each crew: a plane for the signal, one for the filter, and those of the sums.
+  /// `tile_bytes` for each tile in work: a plane for the signal, one for the filter, and those of the sums.
   char* planes;
 
   template <class Group>
@@ -86,7 +89,8 @@ class Repair::TileWorkers {
     for_each_cell(tile, role, [&](i64 /*cell*/, bool present, const char* address) PAPILIO_INLINE {
       if (present) found = math::join(found, math::stats_of(read(job_, role, address, part)));
     });
-    // Threads join the slots in turns, and then a few join a row of slots each.
+    // The threads add to the slots in waves, one thread to a slot. Then a few threads reduce a row of slots
+    // each.
     auto* const slots = reinterpret_cast<InputStats*>(sides() + math::max_block_axes);
     const int thread = group_.local_index();
     const int count = math::min(group_.size(), row_slots * row_slots);
@@ -101,7 +105,7 @@ class Repair::TileWorkers {
     return of_all_blocks(join_all(slots + count, count / row_slots));
   }
 
-  // A cell of the sums always belongs to the same thread.
+  // A cell of the sums always belongs to the same thread, so those planes need no barrier.
 
   PAPILIO_KERNEL void clear(const math::Tile& /*tile*/) const {
     for_each(cells(), [&](i64 cell) PAPILIO_INLINE {
@@ -156,7 +160,9 @@ class Repair::TileWorkers {
  private:
   [[nodiscard]] PAPILIO_KERNEL i64 cells() const { return i64{2} << repair_.point_bits; }
   [[nodiscard]] PAPILIO_KERNEL double* sums(int plane) const { return planes_ + (2 + plane) * cells(); }
-  /// In a plane of points, where the second half of the cells is the imaginary parts.
+  /// Where a real cell lies in a plane of complex points. For the right-angle convolution, the first half of
+  /// the cells are the real parts and the second half the imaginary ones: of 8 cells, cell 1 is at 2 and cell
+  /// 5 at 3.
   [[nodiscard]] PAPILIO_KERNEL i64 place(i64 cell) const {
     return (2 * cell & (cells() - 1)) | cell >> repair_.point_bits;
   }
@@ -167,6 +173,7 @@ class Repair::TileWorkers {
     for (i64 i = member_; i < count; i += repair_.tile_blocks * group_.size()) body(i);
   }
 
+  /// Waits for all threads of all blocks of the tile.
   PAPILIO_KERNEL void barrier() {
     kernel::barrier(group_);
     if (repair_.tile_blocks == 1) return;
