@@ -43,7 +43,7 @@ mpi::Input to_input(const papilio_mpi_input* input, const std::string& name) {
   return {layout.type(), layout.shape(), to_box(input->box, name)};
 }
 
-/// `read` gives the arguments of the Plan that lie between its context and its box.
+/// Makes a Plan. `read` gives those arguments of its constructor that lie between the context and the box.
 template <class Plan, class Read>
 papilio_status create(MPI_Comm communicator, const papilio_mpi_options* given, papilio_mpi_plan** handle,
                       const Read& read) {

@@ -1,4 +1,4 @@
-// The choice between the two ways to convolve, and the geometry that they share.
+// The choice between halos and the distributed transform, and the geometry that they share.
 #include "mpi/convolution.hpp"
 
 #include <algorithm>
@@ -17,7 +17,8 @@ bool needs_sums(const ConvolutionProblem& problem) {
   return problem.options.method == ConvolutionMethod::direct || problem.interpolates();
 }
 
-/// Exact sums keep those promises. Interpolation counts the zeros of a zero boundary as present.
+/// The distributed transform keeps those promises with exact sums. Interpolation counts the zeros of a zero
+/// boundary as present, so they become a constant.
 ConvolutionProblem with_exact_sums(ConvolutionProblem problem) {
   ConvolutionOptions& options = problem.options;
   options.exact = true;
@@ -77,11 +78,11 @@ i64 max_points(const ConvolutionProblem& problem, std::size_t axis, i64 length, 
   return std::min({length + taps, length + extent, extent + taps}) - 1;
 }
 
-void Budget::check(double least) const {
-  if (limit == 0 || least <= bytes) return;
+void Budget::check(double min_bytes) const {
+  if (limit == 0 || min_bytes <= bytes) return;
   fail(ErrorCode::invalid_value, "max_memory is ", limit,
        " bytes, but each rank of this convolution needs at least ",
-       limit + static_cast<u64>(std::ceil(least - bytes)));
+       limit + static_cast<u64>(std::ceil(min_bytes - bytes)));
 }
 
 DistributedOperation convolution_operation(const Layout& a, const Layout& b,

@@ -1,4 +1,4 @@
-// What the two ways to convolve share: with halos, and through the distributed transform.
+// What the two distributed convolutions share: that with halos, and that through the distributed transform.
 #pragma once
 
 #include <optional>
@@ -11,26 +11,29 @@ namespace papilio::mpi {
 
 using convolve_planner::ConvolutionProblem;
 
+/// Whether the boundary extends a with a's own cells.
 inline bool repeats(const ConvolutionProblem& problem) {
   return problem.options.boundary != Boundary::zero && problem.options.boundary != Boundary::constant;
 }
 
-/// On one axis, the cells of the inputs that some cells of the result hold.
+/// On one axis, the cells of the inputs that a range of the result depends on. For example, cells 10 to 13 of
+/// a full result with 3 taps need cells 8 to 13 of a, and start at cell 2 of the convolution of just those.
 struct Reach {
-  /// Of a, where it may pass the ends; and of b, after a correlation has reversed it.
+  /// The range of a, which may pass its ends; and that of b, after a correlation has reversed it.
   i64 first_cell;
   i64 cells;
   i64 first_tap;
   i64 taps;
-  /// The first of those cells of the result, within the full convolution of just these.
+  /// Where the range of the result starts within the full convolution of just these two ranges.
   i64 start;
 };
 
-/// For the result's cells from `first`, and the taps from `first_tap`. With `clips`, it keeps within a.
+/// The reach of `length` cells of the result from `first`, and of `taps` taps from `first_tap`. With `clips`,
+/// it keeps within a.
 Reach reach_of(const ConvolutionProblem& problem, std::size_t axis, i64 first, i64 length, i64 first_tap,
                i64 taps, bool clips);
-/// The points of a cyclic convolution that gives `length` cells of the result from `taps` taps: the most,
-/// wherever they lie.
+/// The most points that a cyclic convolution needs on this axis to give any `length` cells of the result from
+/// `taps` taps.
 i64 max_points(const ConvolutionProblem& problem, std::size_t axis, i64 length, i64 taps);
 
 /// One rank's working memory.
@@ -39,12 +42,12 @@ struct Budget {
   /// The caller's max_memory, or 0.
   std::size_t limit;
 
-  /// Throws if the caller's limit is under `least`.
-  void check(double least) const;
+  /// Throws if the caller has set a limit, and it leaves less than `min_bytes`.
+  void check(double min_bytes) const;
 };
 
-/// The result is a sum of rounds, each one cyclic convolution of what is read from the inputs. They add up in
-/// planes: words that lie side by side for each cell.
+/// How the distributed transform gives a result. Each round is one cyclic convolution of what it reads from
+/// the inputs, and adds to a plane. The planes are words of 8 bytes that lie side by side for each cell.
 struct Scheme {
   struct Round {
     /// The working type, with its field if it is uint64.
@@ -54,21 +57,22 @@ struct Scheme {
     Convert read_b;
     /// What a holds beyond its ends.
     Cell fill;
-    /// To the first plane of each cell.
+    /// Adds the round's result to a cell's planes, given the address of the first.
     Convert add;
   };
   std::vector<Round> rounds{};
   i64 planes = 0;
-  /// From the planes to the result. It may throw.
+  /// Turns a cell's planes into the result. It may throw.
   Convert finish{};
-  /// Where it is set, the one round may go straight to the result through it.
+  /// If it is set, there is one round, and this turns that round's cells into the result without any planes.
   Convert direct{};
   int primes = 0;
   /// The longest axis that all rounds can transform.
   i64 max_length = i64{1} << 40;
 };
 
-/// Surveys the inputs, which are one item of a batch, and finds the rounds for their values.
+/// Takes the statistics of the inputs, which are one item of a batch, and finds the rounds that their values
+/// need.
 Scheme scheme_of(Runner& runner, const ConvolutionProblem& problem, const Array& a, const Array& b);
 
 /// Goes through the items of the batch, the tiles of the result and the pieces of b that fit the budget.

@@ -44,11 +44,11 @@ Cyclic::Cyclic(Runner& runner, Type type, const Extents& lengths, std::span<cons
   if (type_ != spectrum_type_) terms_.shape[steps_[0].first] = shape[steps_[0].first] / 2 + 1;
 }
 
-i64 Cyclic::fast_length(Type type, i64 least) {
-  if (type == Type::uint64 || least == 1) return power_of_two(log2_up(least));
-  // Whole vectors make up for a few more points.
-  const i64 multiple = least > 256 ? 16 : 2;
-  return multiple * next_fast_len(divide_up(least, multiple), true);
+i64 Cyclic::fast_length(Type type, i64 min_length) {
+  if (type == Type::uint64 || min_length == 1) return power_of_two(log2_up(min_length));
+  // A multiple of 16 fills whole vectors, which makes up for a few more points.
+  const i64 multiple = min_length > 256 ? 16 : 2;
+  return multiple * next_fast_len(divide_up(min_length, multiple), true);
 }
 
 i64 Cyclic::item_bytes(std::size_t step) const {
@@ -63,7 +63,8 @@ double Cyclic::bytes(int arrays) const {
     item = std::max(item, static_cast<double>(item_bytes(step)));
   const double chunk = std::max(
       {item, std::min(share, static_cast<double>(runner_.chunk_bytes())), std::min(8 * item, share / 16)});
-  // The arrays are a little uneven. Two chunks of each, two of scratch, and a local plan's.
+  // A share may be 15% over the mean. The 9 chunks are two for each source and for the result, two of
+  // scratch, and one for a local plan's workspace.
   return arrays * (1.15 * share + item) + 9 * chunk + static_cast<double>(runner_.mail_bytes());
 }
 
@@ -172,7 +173,7 @@ void Cyclic::run(const Operand& a, const Operand& b, const Operand& result,
         prepare,
         step == 0 ? result.convert : Convert()};
     if (is_middle) pass.sources = {source_of(step, array, a), source_of(step, spectrum_of(b, field), b)};
-    // A spectrum that has the right cells takes its own product, which saves an array.
+    // If a's spectrum has the cells that this pass writes, the pass overwrites it, which saves an array.
     const Box bounds = spliced(box, axes, target.bounds);
     if (step == 0) {
       array = target;

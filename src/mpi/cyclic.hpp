@@ -1,8 +1,8 @@
 // The distributed cyclic convolution, in floats or modulo a prime.
 //
 // Both inputs go through all stages but the last. One pass then does that stage for both, their product and
-// its inverse, so the spectra are never reordered nor sent. Rows of padding are left out until their axis is
-// transformed, and rows that are not wanted from the moment it is back.
+// its inverse, so the full spectra are never reordered or sent. Rows of padding are left out until their axis
+// is transformed, and unwanted rows of the result as soon as their axis has been transformed back.
 #pragma once
 
 #include <optional>
@@ -17,10 +17,11 @@ class Cyclic {
   /// An input, or the result. Its array lies within the lengths.
   struct Operand {
     Array array;
-    /// To the working type, or from it.
+    /// Converts an input to the working type, or the result from it.
     Convert convert{};
     Cell fill{};
-    /// For cells of the working type, on the array's side of the transform. It sees long axes as two.
+    /// Changes an input before its transform, or the result after its own, in the working type. It sees a
+    /// long axis as two.
     Hook hook{};
   };
 
@@ -29,13 +30,13 @@ class Cyclic {
   Cyclic(Runner& runner, Type type, const Extents& lengths, std::span<const Stage> stages);
 
   static Type spectrum_type_of(Type type);
-  /// The least length from `least` on that is fast in this working type.
-  static i64 fast_length(Type type, i64 least);
-  /// n2 of an axis that is split, or else 0.
+  /// The least length from `min_length` on that is fast in this working type.
+  static i64 fast_length(Type type, i64 min_length);
+  /// n2 of an axis that takes the six-step split, or else 0.
   [[nodiscard]] i64 inner(std::size_t axis) const { return inner_[axis]; }
   [[nodiscard]] i64 passes() const { return 3 * std::ssize(steps_) - 2; }
   [[nodiscard]] double points() const { return static_cast<double>(cells_of(points_)); }
-  /// An estimate from above, for one rank. It holds three arrays at once, or two if only one axis is split.
+  /// An upper estimate of one rank's memory. It holds three arrays at once, or two if only one axis is split.
   [[nodiscard]] double bytes(int arrays) const;
 
   /// uint64 needs a field, with roots for the lengths.
@@ -46,7 +47,7 @@ class Cyclic {
   struct Step {
     Axes axes;
     std::size_t first;
-    /// Of the twiddles that come before it, or 0.
+    /// The order of the root of unity whose twiddles come before this step, or 0 if there are none.
     i64 twiddles = 0;
   };
   using Work = std::function<void(const Box& chunk, const View<void>& in, const View<void>& out)>;
@@ -64,7 +65,7 @@ class Cyclic {
   Type type_;
   Type spectrum_type_;
   Extents inner_;
-  /// With long axes as two: all points, and all terms of a spectrum.
+  /// All points, and all terms of a spectrum, with each long axis as two.
   Box points_;
   Box terms_;
   std::vector<Step> steps_;

@@ -1,4 +1,5 @@
-// Distributed Fourier transforms: a pass for each stage, and two or a convolution for a long axis.
+// Distributed FFTs. A stage is one pass. A long axis takes two by the six-step split, or Bluestein's
+// convolution.
 #include <algorithm>
 #include <tuple>
 
@@ -14,7 +15,8 @@ namespace {
 
 using Factor = std::complex<double>;
 
-/// A split whose factors differ by more than this gives way to a chirp, unless its rows are short anyway.
+/// If n2 is more than this many times n1, and is itself too long for a rank, the axis takes Bluestein's
+/// chirp.
 constexpr i64 max_aspect = 16;
 /// The work of a chirp grows with the number of parts that it is cut into.
 constexpr int max_chirp_parts = 8;
@@ -22,7 +24,7 @@ constexpr int max_chirp_parts = 8;
 /// One direction of one transform.
 struct Fourier {
   Runner& runner;
-  /// Their axes count from 0, and they have all lengths.
+  /// The options with every axis listed, none of them negative, and with a length for each.
   const FftOptions& options;
   Type complex;
   bool inverse;
@@ -60,8 +62,8 @@ struct Fourier {
     return pass;
   }
 
-  /// A real output is twice the real part of the transform of half a spectrum, if the terms that are their
-  /// own mirror images are halved first.
+  /// By Hermitian symmetry, a real output is twice the real part of the transform of half a spectrum, once
+  /// terms 0 and n / 2 have been halved.
   [[nodiscard]] double weight_of(std::size_t axis, i64 term) const {
     return kind_on(only(axis)) == FftKind::real_output && (term == 0 || 2 * term == length_of(axis)) ? 0.5
                                                                                                      : 1;
@@ -104,15 +106,16 @@ struct Fourier {
     runner.run(second, rows);
   }
 
-  /// The transform of `points` points to `terms` terms on one axis of `box`.
+  /// The cyclic convolution that takes `points` points to `terms` terms on one axis of `box`.
   [[nodiscard]] Cyclic cyclic_for(const Box& box, std::size_t axis, i64 points, i64 terms) const {
     Extents lengths = box.shape;
     lengths[axis] = Cyclic::fast_length(complex, points + terms - 1);
     return {runner, complex, lengths, std::array{Stage{only(axis), axis, true}}};
   }
 
-  /// With h(j) = w^(j^2 / 2), w^(j k) is h(j) h(k) / h(k - j): Bluestein's convolution. This takes the points
-  /// from `first_point` on, which are x, to the terms from `first_term` on, which are y.
+  /// Bluestein's algorithm: with h(j) = w^(j^2 / 2), w^(j k) is h(j) h(k) / h(k - j), so the transform is a
+  /// convolution with 1 / h. This adds the part from the points x, which start at `first_point`, to the terms
+  /// y, which start at `first_term`.
   void add_chirp(const Array& x, i64 first_point, std::size_t axis, const Array& y, i64 first_term) const {
     const i64 length = length_of(axis);
     const i64 points = x.bounds.shape[axis];
@@ -139,7 +142,7 @@ struct Fourier {
     const auto weight = [&](i64 j) { return weight_of(axis, j) * h(j); };
     const Cyclic::Operand signal{
         x, to_complex(x), {}, times([&](i64 j) { return j < points ? weight(first_point + j) : 0; })};
-    // The second input is all holes, which hold 1.
+    // No rank holds the second input. Its cells are filled with 1, which the hook turns into the chirp.
     const Cyclic::Operand kernel{{complex, whole(lengths), std::vector<std::vector<Piece>>(x.pieces.size())},
                                  {},
                                  complex == Type::complex64 ? Cell::of(1.0F) : Cell::of(1.0),
@@ -155,8 +158,8 @@ struct Fourier {
                 times([&](i64 k) { return k < terms ? scale * h(first_term + k) : 0; })});
   }
 
-  /// A real or narrow array is small beside its chirp, which then goes part by part. An array that could be
-  /// its own result always has room.
+  /// A real or narrow array is small beside its chirp, which must then go in parts to fit the memory. A
+  /// transform that may be in place is never cut, and always has room.
   void chirp(const Array& x, std::size_t axis, const Array& y) const {
     const i64 points = x.bounds.shape[axis];
     const i64 terms = y.bounds.shape[axis];
@@ -179,7 +182,8 @@ struct Fourier {
     }
   }
 
-  /// First what the input has whole, and last what the output has. A real axis goes next to the real array.
+  /// The order of the axes that saves exchanges: first those that the input has whole, and last those that
+  /// the output has whole. The axis of a real input comes first, and that of a real output last.
   [[nodiscard]] std::vector<std::size_t> order_of(const Array& in, const Array& out) const {
     const auto is_cut = [](const Array& array, std::size_t axis) {
       return std::ranges::any_of(array.pieces, [&](const std::vector<Piece>& own) {

@@ -12,7 +12,8 @@ namespace {
 
 /// Halos take at most this much of the budget, and leave the rest to the local plan.
 constexpr double halo_share = 0.6;
-/// The result's own boxes save its exchange, so compact blocks must have this much less work.
+/// Working on the result's own boxes saves an exchange. Compact parts are taken only if they have less than
+/// this share of the points.
 constexpr double compact_gain = 0.7;
 
 Extents greatest(std::span<const Box> boxes) {
@@ -105,8 +106,9 @@ double Halo::bytes_for(const Extents& block) const {
   return (block == part_ ? 1 : 2) * (a + b + result) + static_cast<double>(runner_.mail_bytes());
 }
 
-/// A boundary that repeats a is fetched with the halo, or else the block takes the whole axis and the local
-/// plan extends it. So does the local plan add any constant, which a's type might not hold.
+/// The cells of the inputs that a chunk needs on one axis. A boundary that repeats a is fetched with the
+/// halo, or else the chunk takes the whole axis and the local plan extends it. The local plan also adds a
+/// constant boundary, since a's type might not hold the constant.
 Reach Halo::reach(std::size_t axis, const Box& chunk) const {
   const i64 cells = problem_.a.shape()[axis];
   const i64 taps = problem_.b.shape()[axis];

@@ -1,4 +1,4 @@
-// Reads the values of a distributed input, and finds on all ranks what they hold.
+// Reads the values of a distributed input, and reduces their statistics over all ranks.
 #pragma once
 
 #include <algorithm>
@@ -23,7 +23,8 @@ struct Value {
   [[nodiscard]] double part(int index) const { return index == 0 ? re : im; }
 };
 
-/// Interpolation convolves two arrays in which a NaN is 0: the other values, and ones in their places.
+/// What is read from a cell. Interpolation convolves two arrays that have 0 for a NaN: `numbers` has the
+/// other values, and `presence` has ones in their places.
 enum class Taking { values, numbers, presence };
 
 struct Reader {
@@ -42,8 +43,8 @@ struct Reader {
   }
 };
 
-/// Gives `take(found, row)` each row of the array once, on some thread of some rank, and adds up their finds
-/// with `Found::join`.
+/// Calls `take(found, row)` once for each row of the array, on some thread of some rank. Every rank gets all
+/// the results, combined by `Found::join`.
 template <class Found, class Take>
 Found find_in(Runner& runner, const Array& array, const Take& take) {
   const int rank = runner.group().rank();
@@ -65,7 +66,7 @@ Found find_in(Runner& runner, const Array& array, const Take& take) {
 
 struct InputStats {
   std::array<math::InputStats<double>, 2> parts{};
-  /// Only for an exact result.
+  /// These are taken only for an exact result.
   math::exact::InputStats<double> bits = math::exact::empty_stats<double>();
 
   void take(const Value& x, int count, bool is_exact) {
@@ -82,7 +83,8 @@ struct InputStats {
   }
 };
 
-/// The float of the greatest magnitude, without its sign; or a NaN, if there is one.
+/// The largest magnitude in a row of floats, or a NaN if it has one. Without the sign bit, floats compare as
+/// integers do, and NaNs are the greatest.
 template <class Word>
 Cell largest_of(const Row& row) {
   Word largest = 0;
@@ -102,7 +104,7 @@ inline InputStats stats_of(Runner& runner, const Array& array, const Reader& rea
     return ones;
   }
   return find_in<InputStats>(runner, array, [&](InputStats& found, const Row& row) {
-    // Of finite numbers, an inexact result needs only the largest.
+    // If a row is finite, an inexact result needs only its largest magnitude.
     if (!is_exact && (reader.type == Type::float32 || reader.type == Type::float64)) {
       const Cell cell = reader.type == Type::float32 ? largest_of<std::uint32_t>(row) : largest_of<u64>(row);
       const Value largest = reader(reinterpret_cast<const char*>(cell.bytes.data()));

@@ -14,7 +14,7 @@ namespace {
 
 using papilio::detail::Access;
 
-/// The transform of `length` points, as plain cyclic options with a root and a shift for each prime.
+/// The problem as the options of a plain cyclic transform, with a root and a shift for each prime.
 NttOptions settled(const NttOptions& given, const NttProblem& problem) {
   NttOptions options{.field = given.field,
                      .axis = static_cast<int>(problem.axis),
@@ -29,6 +29,7 @@ NttOptions settled(const NttOptions& given, const NttProblem& problem) {
   return options;
 }
 
+/// The options with each root and each shift raised to these powers.
 NttOptions raised(NttOptions options, i64 root_power, i64 shift_power) {
   for (std::size_t index = 0; index < options.root.size(); ++index) {
     const Modular& modular = Access::data(options.field).primes[index].modular;
@@ -38,7 +39,7 @@ NttOptions raised(NttOptions options, i64 root_power, i64 shift_power) {
   return options;
 }
 
-/// With a list, a chunk has the primes of its own rows.
+/// The options for one chunk. A list of primes has one for each row, so a chunk takes those of its own rows.
 NttOptions for_chunk(Runner& runner, NttOptions options, const Box& chunk) {
   if (options.field.list_size() == 0) return options;
   const auto rows = [&](const auto& all) {
@@ -99,8 +100,9 @@ void transform(Runner& runner, const NttOptions& options, const Array& in, const
   };
   if (is_one_pass(runner, options, out)) return runner.run(pass_along(options, in, out.bounds, &out, 0), out);
 
-  // Reversing the bits of j1 n2 + j2 reverses those of each half, and exchanges the halves. So the matrix of
-  // coefficients is stored transposed in reversed order, and that of values in natural order.
+  // The six-step split. Reversing the bits of j1 n2 + j2 reverses those of j1 and of j2, and exchanges the
+  // two. So the matrix of coefficients lies transposed if it is in bit-reversed order. That of the values,
+  // with k = k1 + n1 k2, lies transposed if it is in natural order.
   const auto axis = static_cast<std::size_t>(options.axis);
   const i64 outer = outer_factor(out.bounds.shape[axis]);
   const i64 inner = out.bounds.shape[axis] / outer;

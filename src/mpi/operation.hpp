@@ -1,4 +1,5 @@
-// Each kind of plan as a checked problem and an algorithm. Every rank finds the same from the global shapes.
+// Checks the arguments of each kind of distributed plan, and gives its algorithm. These depend only on the
+// global shapes, so every rank finds the same.
 #pragma once
 
 #include <functional>
@@ -12,7 +13,7 @@ struct DistributedOperation {
   Layout result;
   /// The last axis holds the words of one number, which the default boxes keep together.
   bool has_words = false;
-  /// For a result that has a cell.
+  /// Runs the passes. It is called only for a result that has a cell.
   std::function<void(Runner& runner, std::span<const Array> in, const Array& out, bool inverse)> algorithm{};
 };
 

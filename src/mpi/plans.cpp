@@ -14,15 +14,15 @@
 namespace papilio::mpi {
 namespace {
 
-/// Chunks of a CPU stay in its cache, and those of a GPU must pay for their launches and copies.
+/// A chunk on a CPU should stay in the threads' caches. One on a GPU must pay for its launches and copies.
 constexpr i64 thread_chunk_bytes = 1 << 20;
 constexpr i64 gpu_chunk_bytes = 16 << 20;
-/// A chunk of columns has rows so short that copying them costs more than missing the cache, so that of a
-/// large array grows to this. Among many ranks it grows on, so that each still gets a long message.
+/// A chunk of columns has such short rows that copying them costs more than missing the cache. So the chunks
+/// of a large array grow to `wide_chunk_bytes`, and among many ranks further, until each gets a long message.
 constexpr i64 wide_chunk_bytes = 4 << 20;
 constexpr i64 wanted_message_bytes = 64 << 10;
-/// A rank holds several chunks, so one that is larger than this is at most a 32nd of a share. A caller
-/// may ask for twice that.
+/// A rank holds several chunks at once, so one over `ample_chunk_bytes` is at most 1 / `min_chunks` of its
+/// share of the result. A caller may ask for twice that.
 constexpr i64 ample_chunk_bytes = 2 << 20;
 constexpr i64 min_chunks = 32;
 
@@ -39,12 +39,13 @@ struct Operand {
 
 class detail::Job {
  public:
-  /// What a constructor was given.
+  /// The arguments of a public plan's constructor.
   struct Arguments {
     const Context& context;
     std::initializer_list<const Input*> inputs;
     const std::optional<Box>& out;
-    /// The options, with semicolons between them.
+    /// Gives the kind of plan and its options as text, with semicolons between them, for the ranks to
+    /// compare.
     std::function<std::string()> words;
     std::function<DistributedOperation(std::span<const Layout> inputs)> operation;
     Directions directions = Directions::forward;
@@ -224,7 +225,7 @@ class detail::Job {
   std::optional<DistributedOperation> operation_;
   /// The inputs, and then the result.
   std::vector<Operand> operands_;
-  /// The same for the inverse, where its boxes differ; or why those cannot serve.
+  /// The same for the inverse, if its boxes differ; or the reason why those boxes cannot serve it.
   std::vector<Operand> inverse_operands_;
   std::string no_inverse_;
   Directions directions_ = Directions::forward;

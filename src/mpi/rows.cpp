@@ -13,7 +13,8 @@ namespace papilio::mpi {
 namespace {
 
 constexpr i64 line_bytes = 64;
-/// A short row ends before the processor has noticed it, so those this far ahead are fetched by hand.
+/// A short row ends before the hardware prefetcher has noticed it, so the rows this many bytes ahead are
+/// prefetched.
 constexpr i64 fetched_bytes = 2048;
 /// A transposition reads this many rows side by side: few enough for one set of the cache.
 constexpr i64 strip_cells = 8;

@@ -10,7 +10,7 @@
 
 namespace papilio::mpi {
 
-/// Strides count bytes.
+/// A row of cells to read, and one to write. Strides count bytes.
 struct Row {
   const std::byte* from;
   i64 from_stride;
@@ -34,10 +34,10 @@ struct Row {
   }
 };
 
-/// Takes the place of a plain copy. It must not throw.
+/// Converts a row, in place of a plain copy.
 using Convert = std::function<void(const Row&)>;
 
-// The two pieces have one shape.
+// For both of these, the two pieces must have the same shape.
 void for_each_row(const Piece& from, const Piece& to, const Convert& visit);
 void copy_cells(const Piece& from, const Piece& to, i64 cell_bytes);
 
@@ -64,14 +64,15 @@ struct Scaling {
   bool flushes_result = false;
 };
 
-/// From any type to a float or complex one. A real one takes the real part.
+/// Converts any type to a float or complex one, with this scaling. A real type takes the real part.
 Convert scaled(Type from, Type to, const Scaling& scaling = {});
-/// The same between float or complex types, but it adds to what is there.
+/// Adds the cells that it reads, times `factor`, to those that are there. Both types are float or complex.
 Convert added(Type from, Type to, double factor);
-/// Multiplies what is there by the cells that it reads. Both are complex, and these are at least as wide.
+/// Multiplies the cells that are there by those that it reads. Both types are complex, and `from` is at least
+/// as wide.
 Convert multiplying(Type from, Type to);
 
-/// std::complex's own product checks for infinities.
+/// A complex product without the slow checks for infinities that std::complex makes.
 template <class Real, class Wide>
 std::complex<Real> times(std::complex<Real> x, std::complex<Wide> w) {
   return {static_cast<Real>(x.real() * w.real() - x.imag() * w.imag()),

@@ -1,4 +1,4 @@
-// Runs passes.
+// The memory of passes, and the pipeline that overlaps their work with their messages.
 #include "mpi/runner.hpp"
 
 #include <algorithm>
@@ -13,15 +13,15 @@ namespace {
 
 using papilio::detail::Access;
 
-/// With its own share of the arrays, a rank stays within four shares and 64 MiB. Half of those are left to
-/// MPI and the program.
+/// A rank stays within four times its share of the arrays, plus 64 MiB. One share is the arrays themselves,
+/// and half of the 64 MiB is left to MPI and the caller.
 constexpr double shares_to_work_in = 3;
 constexpr double spare_bytes = 32 << 20;
 /// Longer messages gain nothing on any network, and would leave the cache between packing and sending.
 constexpr i64 max_message_bytes = 256 << 10;
 /// A chunk of long lines may grow to this many of them, or else their rows would be a cell wide.
 constexpr i64 min_items = 8;
-/// Local plans and tables. Only an exact convolution with many primes has more.
+/// The most local plans and tables that are kept. Only an exact convolution with many primes needs more.
 constexpr std::size_t max_plans = 128;
 
 void fill(const Piece& chunk, const Cell& cell, i64 cell_bytes) {
@@ -127,7 +127,7 @@ std::vector<Blocks> Runner::chunks_of(const Box& box, Axes axes, i64 item_bytes,
 Array Runner::hold(Type type, const Box& bounds, std::span<const Blocks> chunks, i64 planes) {
   const i64 cell_bytes = planes * bytes_of(type);
   const i64 bytes = cells_of(overlap(chunks[group_.rank()].box, bounds)) * cell_bytes;
-  // Of the memory that no array has now, the least that is enough, or else the largest.
+  // Reuses memory that no array has now: the smallest that is large enough, or else the largest.
   const auto merit = [&](const Memory& memory) {
     return std::tuple(memory.data.use_count() <= 1, memory.bytes >= bytes, -std::abs(memory.bytes - bytes));
   };
@@ -175,7 +175,7 @@ void Runner::run(const DistributedPass& pass, const Array& target) {
   const auto sources = static_cast<int>(pass.sources.size());
   const i64 rounds = std::ranges::max_element(pass.chunks, {}, &Blocks::count)->count();
 
-  // Rounds take turns at the two halves of a buffer.
+  // Double buffering: even and odd rounds use the two halves of each buffer.
   std::array<i64, result + 1> halves{};
   for (int role = 0; role <= result; ++role) {
     for (i64 round = 0; round < own.count() && (role < sources || role == result); ++round) {

@@ -35,10 +35,10 @@ struct Cell {
 struct Source {
   Array array;
   Need need{};
-  /// Of the chunks, where `convert` makes it another than the array's.
+  /// The type of the chunks, if `convert` changes it from the array's.
   std::optional<Type> type{};
   Convert convert{};
-  /// What a hole holds, in that type.
+  /// The value, in the chunks' type, of the cells that no rank holds.
   Cell fill{};
   /// The task writes to its chunks.
   bool is_changed = false;
@@ -52,18 +52,18 @@ using Task = std::function<void(std::span<const View<void>> in, const View<void>
 struct DistributedPass {
   std::string name;
   std::vector<Source> sources;
-  /// Of the result: its type, and each rank's chunks.
+  /// The type of the result's chunks, and the chunks of each rank.
   Type type;
   std::vector<Blocks> chunks;
   /// Makes the local plans for a chunk.
   std::function<Task(const Box& chunk)> prepare;
-  /// From that type to the target.
+  /// Converts the result's chunks on their way to the target array.
   Convert deliver{};
   /// Arrays are used where they lie even if their rows are not dense.
   bool takes_any_strides = false;
 };
 
-/// Of a CPU that is not the default Device.
+/// The threads of a CPU. It must be an opened Device, as `host_for` gives one, and not the default.
 const cpu::Threads& threads_of(const Device& host);
 /// Where a rank that has this device does the light work between two local plans.
 Device host_for(const Device& device);
@@ -85,7 +85,7 @@ class Runner {
   /// The memory that a rank may work in.
   [[nodiscard]] double allowed_bytes() const { return allowed_bytes_; }
   [[nodiscard]] i64 message_bytes() const;
-  /// The buffers of messages.
+  /// The bytes of all buffers for messages: two exchanges, each with slots to send and to receive.
   [[nodiscard]] i64 mail_bytes() const {
     return group_.size() > 1 ? 4 * Exchange::slots * message_bytes() : 0;
   }
@@ -96,12 +96,13 @@ class Runner {
 
   /// Starts a run, or with null a rehearsal.
   void begin(const RunOptions* options);
-  /// For progress: the passes that the run has in all, where that is not the number rehearsed.
+  /// Tells the progress callback how many passes the run has in all, where that is not the number rehearsed.
   void expect(double passes) { passes_ = passes; }
   /// Adds a line to the description.
   void note(const std::string& line);
 
-  /// Chunks of `box` for each rank, whole on `axes`. See `divide`. An item is what lies on those axes.
+  /// Cuts `box` into chunks for each rank, whole on `axes`, after `divide`. An item is all cells on those
+  /// axes at one index of the others.
   [[nodiscard]] std::vector<Blocks> chunks_of(const Box& box, Axes axes, i64 item_bytes,
                                               std::initializer_list<const Array*> arrays) const;
   /// New memory for the cells of `bounds`, of which each rank has those in its chunks. A cell is followed by
@@ -109,7 +110,7 @@ class Runner {
   Array hold(Type type, const Box& bounds, std::span<const Blocks> chunks, i64 planes = 1);
   void run(const DistributedPass& pass, const Array& target);
 
-  /// For a task, until the next one is prepared.
+  /// Memory for a task. It lasts until the next task is prepared.
   View<void> scratch(int index, Type type, const Extents& shape);
   RunOptions local_options(std::size_t workspace_bytes);
   /// Local plans, fields and tables of roots. They are all dropped when a pass begins with too many.
@@ -122,11 +123,12 @@ class Runner {
     std::shared_ptr<void> data;
     i64 bytes = 0;
   };
-  /// The buffers: of two sources and the result, and then these.
+  /// The indices of the buffers. 0 and 1 are those of the two sources.
   enum Role : int { result = 2, workspace, mail, first_scratch, roles = first_scratch + 2 };
 
   std::byte* grow(Memory& memory, i64 bytes) const;
-  /// Where this rank has a source's chunk, or with `Role::result` the result's. Sets no address in a buffer.
+  /// Where this rank has a source's chunk, or with `Role::result` the result's. If the chunk needs a buffer,
+  /// its address is left null.
   [[nodiscard]] Transfer transfer_of(const DistributedPass& pass, const Array& target, int role,
                                      i64 round) const;
   void work(const DistributedPass& pass, std::span<const Transfer> in, const Transfer& out,
@@ -149,7 +151,7 @@ class Runner {
   double passes_done_ = 0;
 };
 
-/// For a pass that is whole on `axes`: a chunk needs there what `box` has.
+/// The Need of a pass that transforms whole lines: on `axes`, a chunk needs all that `box` has.
 inline Need lines_of(Axes axes, const Box& box) {
   return [=](const Box& chunk) { return spliced(chunk, axes, box); };
 }

@@ -1,7 +1,7 @@
-// The rounds of a convolution of two large inputs, from a survey of their values.
+// Builds the rounds of a convolution through the distributed transform, from the statistics of its inputs.
 //
-// Finite floats take one round, scaled to about 1. Exact results take one for each prime, or two if they are
-// complex. Infinities and NaNs are set aside, and marked by the rounds of convolve/repair/rounds.hpp.
+// Finite floats take one round, scaled to about 1. An exact result takes one for each channel of
+// convolve/exact/residue_sums.hpp. Infinities and NaNs take the rounds of convolve/repair/rounds.hpp.
 #include <algorithm>
 #include <atomic>
 #include <bit>
@@ -14,7 +14,7 @@
 namespace papilio::mpi {
 namespace {
 
-/// Writes a Word for each cell.
+/// A conversion that reads each cell, and writes the Word that `make` gives for its value.
 template <class Word, class Make>
 Convert reading(const Reader& reader, const Make& make) {
   return [=](const Row& row) {
@@ -31,7 +31,7 @@ std::optional<Value> fill_of(const ConvolutionOptions& options, Taking taking) {
       options.fill);
 }
 
-/// Counts a cell that was clipped, on any thread.
+/// Counts a cell that was saturated, and throws at a NaN. Any thread may call it.
 void note_fit(Report& report, math::Fit fit, Type result) {
   if (fit == math::Fit::nan) recipe::fail_clipped_nan(result);
   if (fit == math::Fit::saturated) ++std::atomic_ref(report.saturated);
@@ -89,8 +89,9 @@ class SchemeBuilder {
 
  private:
   void add_plain_round(Scheme& scheme) const {
-    // Scaled values are under 2, so a part of a sum is under 8 for each tap. Near either end of the result's
-    // range, math::finish_cell scales it back.
+    // Scaled values are under 2, or under 4 in an input whose exponent was clamped, so a part of a sum is
+    // under 16 for each tap. If that may pass the result's range, or the scale is near underflow, only
+    // math::finish_cell can scale it back.
     const int exponent = found_.signal_exponent + found_.filter_exponent;
     const bool is_moderate =
         exponent > -1000 && std::ldexp(16 * taps_, exponent) < math::range_of(result_).greatest;
@@ -192,8 +193,9 @@ class SchemeBuilder {
   math::Findings found_{};
 };
 
-/// The sums of the numbers, times the sum of b over the part of it that met them. That part may be tiny, so
-/// both are exact sums, whose planes lie one after the other.
+/// Interpolation: the sum over the cells that are present, times the sum of b, over the part of that sum
+/// which met present cells. That part may be tiny, so both convolutions are exact. Their planes lie one after
+/// the other.
 Scheme interpolating(Runner& runner, const ConvolutionProblem& problem, const Array& a, const Array& b,
                      Type result) {
   const bool flushes = problem.options.subnormals == Subnormals::flush;
@@ -228,7 +230,7 @@ Scheme interpolating(Runner& runner, const ConvolutionProblem& problem, const Ar
   return scheme;
 }
 
-/// Takes the cells of a scheme whose result is float64 on to the request's integer type.
+/// Rounds and saturates the float64 cells of a scheme to the problem's integer type.
 Scheme clipping(Scheme scheme, Runner& runner, const ConvolutionProblem& problem) {
   math::Convolution job{};
   job.result.type = problem.result.type();

@@ -18,14 +18,16 @@ using Factor = std::complex<double>;
 
 /// With this many items for each rank, none has a quarter more than the mean.
 constexpr i64 items_for_a_rank = 4;
-/// What a local transform may need beside its arrays, in lines. A large prime factor takes a chirp of twice
-/// the length, whose spectrum is found in doubles.
+/// What a local transform may need beside its arrays, in lines. A length with a large prime factor takes
+/// Bluestein's chirp of twice the length, whose spectrum is found in doubles.
 constexpr double smooth_lines = 2;
 constexpr double rough_lines = 16;
-/// The arrays between the stages leave it this part of a rank's memory, and always these bytes.
+/// The arrays between the stages leave a local transform this share of a rank's memory, and at least these
+/// bytes.
 constexpr double local_share = 1.0 / 16;
 constexpr double ample_local_bytes = 16 << 20;
-/// Twiddles are products of two tables. The fine one has at least this many, so that rows fill vectors.
+/// Modular twiddles are products from a coarse and a fine table. The fine one has at least this many, so that
+/// its rows fill vectors.
 constexpr i64 min_fine_twiddles = 256;
 
 template <class Plan, class Options>
@@ -157,7 +159,9 @@ Hook modular_twiddles(Runner& runner, const NttOptions& options, i64 outer, bool
                     .pieces[0][0],
                 type);
 
-    // The position (high, low) stands for j2 = high fine + low, or in reversed order for low' coarse + high'.
+    // With n2 = coarse * fine, position (high, low) holds j2 = high * fine + low. In bit-reversed order it
+    // holds j2 = rev(low) * coarse + rev(high): for coarse 2 and fine 4, position 6 is (1, 2), and j2 = 1 * 2
+    // + 1 = 3. Either way w^(k1 j2) is a factor for `high` times one for `low`.
     for (const std::size_t along : {axis + 1, axis + 2}) {
       const i64 count = halves.shape()[along];
       if (count == 1) continue;

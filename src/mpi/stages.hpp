@@ -1,6 +1,6 @@
 // What the distributed transforms share: their division into stages, local transforms, and twiddles.
 //
-// An axis that is too long for one rank takes the six-step split. Its n = n1 n2 points become the matrix
+// An axis that is too long for one rank takes Bailey's six-step split. Its n = n1 n2 points become the matrix
 // (j1, j2), with j = j1 n2 + j2. One pass transforms the columns, to (k1, j2). The next multiplies by
 // w^(k1 j2) and transforms the rows, to (k1, k2), where k = k1 + n1 k2.
 #pragma once
@@ -17,23 +17,23 @@ namespace papilio::mpi {
 /// The axes that one pass transforms.
 struct Stage {
   Axes axes;
-  /// The one that came first in their order.
+  /// The axis that `stages_of` took first.
   std::size_t first = 0;
-  /// It is one axis, and needs the split.
+  /// The stage is one axis, which needs the six-step split.
   bool is_long = false;
 };
 
 /// What a local transform of this length may need beside its arrays.
 double local_bytes(i64 length, i64 cell_bytes);
-/// Whether a rank should not hold one of these lines whole.
+/// Whether an axis is too long for one rank to transform a line of it, or has too few lines for all ranks.
 bool is_long(const Runner& runner, i64 length, i64 cell_bytes, i64 lines);
-/// Whether the items that are whole on these axes go round the ranks evenly.
+/// Whether the items that are whole on these axes can be shared out evenly among the ranks.
 bool spreads(const Runner& runner, const Extents& shape, Axes axes);
 /// Takes the axes in order, as many to a stage as leave enough items for all ranks. So slabs give way to
 /// pencils as the ranks grow in number.
 std::vector<Stage> stages_of(const Runner& runner, const Extents& shape, i64 cell_bytes,
                              std::span<const std::size_t> order);
-/// n1: the greatest divisor up to the square root.
+/// n1 of the six-step split: the greatest divisor of the length up to its square root.
 i64 outer_factor(i64 length);
 Extents list_of(Axes axes);
 
@@ -47,12 +47,13 @@ using Hook = std::function<void(const Box& chunk, const View<void>& cells)>;
 
 /// Sets the factors of the cells (i, j) of a split axis, for one i and each j from `first` on.
 using Factors = std::function<void(i64 i, i64 first, std::span<std::complex<double>> factors)>;
-/// For complex cells. `axis` is that of i.
+/// A hook that multiplies complex cells by those factors. `axis` is that of i.
 Hook multiplied(const Runner& runner, std::size_t axis, const Factors& factors);
 
 /// The product with w^(k1 j2), or with its inverse, for chunks that are whole on the axis after `axis`.
 Hook complex_twiddles(Runner& runner, std::size_t axis, i64 length, bool inverse);
-/// The options give the field, w, and `axis`. k1 lies in their output order, and j2 in their input order.
+/// The same twiddles in a field. The options give the field, w and the axis of k1, which has `outer` points.
+/// k1 lies in their output order, and j2 in their input order.
 Hook modular_twiddles(Runner& runner, const NttOptions& options, i64 outer, bool inverse);
 
 }  // namespace papilio::mpi

@@ -12,9 +12,10 @@
 namespace papilio::mpi {
 namespace {
 
-/// A caller's limit is refused where only more than this many times the work would fit it.
+/// A caller's memory limit is refused if fitting it would take more than this many times the work.
 constexpr double max_slowdown = 256;
-/// A boundary's repeats are written out until this many are left on an axis, in this part of the memory.
+/// A boundary's repeats are written out until an axis has at most `max_repeats`, or they would take more than
+/// `repeats_share` of the budget.
 constexpr i64 max_repeats = 8;
 constexpr double repeats_share = 0.125;
 /// A round holds about this many copies of the list of a's pieces.
@@ -27,8 +28,9 @@ i64 repeats_of(const ConvolutionProblem& problem, const Array& a, std::size_t ax
   return is_periodic && problem.axes[axis].convolved && extent > 1 ? std::max<i64>(points / extent, 1) : 1;
 }
 
-/// Each repeat of a short axis would be a piece, and a message, of its own. So this writes them out, four at
-/// a time: the boundary makes the same of the longer array. It takes what that needs from the budget.
+/// Each repeat of a short axis would be a piece and a message of its own. So this writes the repeats out,
+/// four at a time; the boundary extends the longer array to the same cells. It takes the memory from the
+/// budget.
 Array lengthened(Runner& runner, const ConvolutionProblem& problem, Array a, Budget& budget) {
   const Boundary boundary = problem.options.boundary;
   const double max_bytes = repeats_share * budget.bytes;
@@ -65,7 +67,7 @@ Array lengthened(Runner& runner, const ConvolutionProblem& problem, Array a, Bud
 /// The extents of a tile of the result, and of a piece of b.
 using Cuts = std::array<Extents, 2>;
 
-/// For one item of the batch.
+/// The convolution of one item of the batch, in tiles of the result and pieces of b.
 struct Tiles {
   Runner& runner;
   const ConvolutionProblem& problem;
@@ -89,7 +91,7 @@ struct Tiles {
             stages_of(runner, lengths, bytes_of(Cyclic::spectrum_type_of(type)), order)};
   }
 
-  /// What the pieces take that describe a's repeats within these points.
+  /// The bytes of the lists of pieces that describe a's repeats within these points.
   [[nodiscard]] double repeat_bytes(const Extents& points) const {
     double copies = 1;
     for (std::size_t axis = 0; axis < rank(); ++axis)
@@ -130,20 +132,21 @@ struct Tiles {
     return cost;
   }
 
-  /// Halves whatever saves the most memory for the least work, until it fits.
+  /// Halves one extent at a time until the cuts fit the budget, each time that with the least bytes^2 * work.
   [[nodiscard]] Cuts cuts_for(const Budget& budget) const {
     Cuts cuts{result_box().shape, b.bounds.shape};
     const double max_work = budget.limit > 0 ? max_slowdown * cost_of(cuts).work : HUGE_VAL;
     while (cost_of(cuts).bytes > budget.bytes) {
       Cuts best = cuts;
-      double least = HUGE_VAL;
+      double best_score = HUGE_VAL;
       for (std::size_t choice = 0; choice < 2 * rank(); ++choice) {
         Cuts halved = cuts;
         i64& extent = halved[choice % 2][choice / 2];
         extent = divide_up(extent, 2);
         const Cost cost = cost_of(halved);
-        if (halved == cuts || cost.work > max_work || cost.bytes * cost.bytes * cost.work >= least) continue;
-        least = cost.bytes * cost.bytes * cost.work;
+        if (halved == cuts || cost.work > max_work || cost.bytes * cost.bytes * cost.work >= best_score)
+          continue;
+        best_score = cost.bytes * cost.bytes * cost.work;
         best = halved;
       }
       if (best == cuts) break;

@@ -1,4 +1,4 @@
-// Agreements and exchanges.
+// How ranks agree on a failure, and exchange the chunks of a round.
 #include "mpi/transport.hpp"
 
 #include <algorithm>
@@ -61,7 +61,7 @@ Group::Agreed Group::meet(const std::exception_ptr& failure) const {
   if (status != MPI_SUCCESS) return failure_of(status);
   Agreed agreed;
   if (first == size_) return agreed;
-  // What rank 0 finds is most often true of every rank.
+  // A failure of rank 0 is most often that of every rank, so its message names no rank.
   const auto note = [&](ErrorCode code, const char* message) {
     agreed.code = code;
     char* const text = agreed.message.data();
@@ -96,7 +96,7 @@ void Group::check_same(const std::string& words) const {
   agree();
   MPI_Bcast(first.data(), length, MPI_CHAR, 0, communicator_);
   if (first == words) return;
-  // Semicolons part the arguments.
+  // Finds the first argument that differs. Semicolons separate the arguments.
   const std::size_t same = std::ranges::mismatch(first, words).in1 - first.begin();
   const std::size_t begin = same == 0 ? 0 : first.rfind(';', same - 1) + 1;
   const auto argument = [&](const std::string& all) {

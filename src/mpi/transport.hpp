@@ -16,8 +16,9 @@ namespace papilio::mpi {
 
 /// The ranks of a communicator.
 ///
-/// Every spell of communication begins with `agree`, and nothing throws during one. So a rank that fails
-/// anywhere else only has to go to one more agreement, where the others will be next. `guard` does that.
+/// Every stretch of communication begins with `agree`, and nothing throws during one. So a rank that fails
+/// anywhere else only has to join one more agreement, which is where the other ranks go next. `guard` does
+/// that.
 class Group {
  public:
   explicit Group(MPI_Comm communicator);
@@ -58,14 +59,14 @@ class Group {
   }
 
  private:
-  /// It has no memory of its own to fail on.
+  /// A failure that all ranks know of. It allocates nothing, so that it can report a lack of memory.
   struct Agreed {
     ErrorCode code{};
     std::array<char, 2048> message{};
   };
   /// The failure of the first rank that has one, or one with no code.
   [[nodiscard]] Agreed meet(const std::exception_ptr& failure) const;
-  /// For a caller's communicator whose error handler returns.
+  /// The failure for an MPI status, which a caller's communicator gives if its error handler returns.
   static Agreed failure_of(int status);
 
   MPI_Comm communicator_;
@@ -78,7 +79,7 @@ struct Transfer {
   Link link;
   Piece chunk;
   Type chunk_type = Type::float64;
-  /// The receiver applies it.
+  /// The conversion of the cells, which their receiver applies.
   const Convert* convert = nullptr;
   /// The chunk is a part of the array itself.
   bool is_in_place = false;
@@ -95,7 +96,7 @@ class Exchange {
     const cpu::Threads& threads;
     i64 message_bytes;
     Report& report;
-    /// It gets what the caller's executor throws.
+    /// It keeps what a conversion or the caller's executor throws.
     FirstFailure& failure;
   };
 
@@ -121,7 +122,8 @@ class Exchange {
   void post(int slot);
   /// Packs a message, or with `arrives` puts cells where they belong.
   void move(const Transfer& transfer, const Piece& from, const Piece& to, bool arrives) const;
-  /// The cells that need no message. A chunk's are moved next to the work on it, while it is in the cache.
+  /// Copies the cells that stay on this rank. That is done just before or after the work on a chunk, while
+  /// the chunk is in the cache.
   void move_own(bool gathered) const;
   [[nodiscard]] Piece buffer_of(int slot, const Transfer& transfer, const Box& box) const;
 

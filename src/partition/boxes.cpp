@@ -12,14 +12,14 @@
 namespace papilio::mpi {
 namespace {
 
-/// Slabs at least this thick differ by an eighth at most.
+/// Slabs differ by at most one cell in thickness, which from this thickness on is at most an eighth.
 constexpr i64 min_thickness = 8;
 /// Work stays where its data is, unless some rank would then have more than this many times the mean.
 constexpr double max_imbalance = 1.3;
 
 i64 end_of(const Box& box, std::size_t axis) { return box.begin[axis] + box.shape[axis]; }
 
-/// Keeps the parts from `first` to `last` of `parts` equal ones.
+/// Cuts an axis of the box into `parts` equal parts, and keeps those in [first, last).
 void narrow(Box& box, std::size_t axis, i64 first, i64 last, i64 parts) {
   const i64 extent = box.shape[axis];
   const auto edge = [&](i64 part) {
@@ -133,10 +133,10 @@ Box share_of(const Extents& shape, int rank, int ranks) {
   return share_of(whole(shape), {}, rank, ranks);
 }
 
-Blocks Blocks::within(const Box& box, i64 most, Axes kept) {
+Blocks Blocks::within(const Box& box, i64 max_cells, Axes kept) {
   Blocks blocks{box, box.shape};
   if (cells_of(box) == 0) return blocks;
-  i64 items = most / cells_of(box.shape, kept);
+  i64 items = max_cells / cells_of(box.shape, kept);
   for (std::size_t axis = box.shape.size(); axis-- > 0;) {
     if (kept[axis]) continue;
     const i64 extent = box.shape[axis];

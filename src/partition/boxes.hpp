@@ -21,16 +21,18 @@ using Axes = std::bitset<max_rank>;
 inline Axes only(std::size_t axis) { return Axes().set(axis); }
 Extents filled(std::size_t rank, i64 value);
 Extents inserted(const Extents& values, std::size_t axis, i64 value);
+/// The box of all cells of a shape.
 inline Box whole(const Extents& shape) { return {filled(shape.size(), 0), shape}; }
 i64 cells_of(const Box& box);
 /// The product of the extents on these axes.
 i64 cells_of(const Extents& shape, Axes axes);
 Box overlap(const Box& a, const Box& b);
 bool contains(const Box& outer, const Box& inner);
-/// `box`, but as `other` on these axes.
+/// `box`, with the ranges of `other` on these axes.
 Box spliced(Box box, Axes axes, const Box& other);
 
-/// One rank's share of a box, whole on the `kept` axes. With `is_compact` it is never a thin slab.
+/// One rank's share of a box, whole on the `kept` axes. It is a slab of the first axis that is thick enough.
+/// Without such an axis, or with `is_compact`, the longest axis is bisected again and again.
 Box share_of(Box box, Axes kept, int rank, int ranks, bool is_compact = false);
 
 /// A box, cut into blocks that are numbered in row-major order.
@@ -38,10 +40,11 @@ struct Blocks {
   Box box;
   Extents block;
 
-  /// The largest runs of the box that have at most `most` cells, or else one item, whole on the `kept` axes.
-  static Blocks within(const Box& box, i64 most, Axes kept = {});
+  /// Cuts a box into the largest blocks that are runs in row-major order, whole on the `kept` axes, and of at
+  /// most `max_cells` cells. A block has at least all that lies on those axes.
+  static Blocks within(const Box& box, i64 max_cells, Axes kept = {});
   [[nodiscard]] i64 count() const;
-  /// From `count()` on, they are empty.
+  /// The block with this number. From `count()` on, they are empty.
   Box operator[](i64 number) const;
 };
 
@@ -49,7 +52,7 @@ struct Blocks {
 struct Piece {
   Box box;
   std::intptr_t address = 0;
-  /// In bytes.
+  /// The strides count bytes.
   Extents strides{};
 
   static Piece dense(const Box& box, const void* data, i64 cell_bytes);
@@ -62,9 +65,9 @@ struct Piece {
 struct Array {
   Type type = Type::float64;
   Box bounds;
-  /// For each rank.
+  /// The pieces that each rank holds.
   std::vector<std::vector<Piece>> pieces;
-  /// For each rank, the first that holds the same cells; or nothing, if no two do.
+  /// For each rank, the first rank that holds the same cells. It is empty if no two ranks do.
   std::vector<int> originals{};
   /// Whether no cell is in two pieces.
   bool is_disjoint = true;
@@ -82,24 +85,26 @@ struct Array {
 
 /// Throws unless the box lies in the shape. An empty one comes back with the shape's rank.
 Box checked_box(std::string_view name, const Box& box, const Extents& shape);
-/// With one box for each rank. For an input, throws unless they cover it, and are apart or equal.
+/// The array of which each rank holds one box. For an input, throws unless the boxes cover it, and any two
+/// are disjoint or equal.
 Array array_of(std::string_view name, Type type, const Extents& shape, std::span<const Box> boxes,
                bool is_input);
 
-// These give other coordinates to the same memory.
+// The next four give other coordinates to the same memory, and move nothing.
 
 /// Cell `at + x` is the array's `begin + x`, for x under `length`. Beyond the array's ends that is what the
 /// boundary makes of it, or a hole.
 Array shifted(const Array& array, std::size_t axis, i64 begin, i64 length, i64 at = 0,
               Boundary boundary = Boundary::zero);
 Array reversed(const Array& array, std::size_t axis);
-/// The axis becomes two: cell (i, j) is the array's `i * inner + j`.
+/// The axis becomes two: cell (i, j) is the array's `i * inner + j`. With an `inner` of 4, a piece with cells
+/// 3 to 9 becomes three pieces: (0, 3), all of row 1, and (2, 0) to (2, 1).
 Array split(const Array& array, std::size_t axis, i64 inner);
 /// Exchanges this axis with the next.
 Array swapped(Array array, std::size_t axis);
 
-/// Each rank's part of the work on `box`, whole on the `kept` axes. It follows the first of `arrays` whose
-/// pieces are such parts and about equal, so that those need not move.
+/// Each rank's part of the work on `box`, whole on the `kept` axes. If the pieces of one of `arrays` are such
+/// parts and about equal, it follows the first such array, whose cells then need not move.
 std::vector<Box> divide(const Box& box, Axes kept, int ranks, std::initializer_list<const Array*> arrays);
 
 /// The box of an input that a chunk of the result needs.
@@ -110,7 +115,8 @@ struct Link {
   const Array* array = nullptr;
   std::span<const Blocks> chunks;
   i64 round = 0;
-  /// Null where the chunks go to the array.
+  /// For a gather from the array, what a chunk needs of it. It is null for a scatter of the chunks to the
+  /// array.
   const Need* need = nullptr;
 
   [[nodiscard]] Box box_of(int worker) const;
@@ -123,7 +129,7 @@ class Route {
   struct Message {
     int peer = 0;
     Box box;
-    /// Of the array, on this rank or on the peer.
+    /// The piece of the array that holds the box, on this rank or on the peer.
     const Piece* piece = nullptr;
   };
 
@@ -131,7 +137,7 @@ class Route {
   Route(const Link& link, int rank, bool sends, i64 max_cells)
       : link_(link), rank_(rank), sends_(sends), max_cells_(max_cells) {}
 
-  /// False after the last.
+  /// Sets the next message, or returns false if there is none.
   bool next(Message& message);
 
  private:

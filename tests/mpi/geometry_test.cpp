@@ -25,7 +25,7 @@ struct Numbered {
   Array array;
 };
 
-/// Holes give -1.
+/// All cells of the array, with -1 for those that no rank holds.
 Cells read(const Array& array) {
   Cells cells(cells_of(array.bounds), -1);
   for (const std::vector<Piece>& pieces : array.pieces) {

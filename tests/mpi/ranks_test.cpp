@@ -90,7 +90,7 @@ TEST(Fft, MoreRanksThanCells) {
   on_teams(2, [](Team& team) { check_fft(team, team.random.array(Type::complex128, {2, 2, 2}), {}, false); });
 }
 
-/// The model of docs/scale.md.
+/// The bytes and messages that are sent must follow the model in docs/scale.md.
 TEST(Fft, SendsWhatTheModelSays) {
   on_teams(1, [](Team& team) {
     const i64 ranks = team.size;

@@ -28,7 +28,7 @@ inline Array fetched(const View<const void>& view) {
   return array;
 }
 
-/// All its ranks draw the same random numbers.
+/// The ranks of one sub-communicator. They all draw the same random numbers.
 struct Team {
   mpi::Context context;
   int rank = 0;
