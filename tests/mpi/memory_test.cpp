@@ -32,7 +32,8 @@ i64 status_bytes(const std::string& name) {
 }
 
 /// Each rank draws its share of the inputs. `make(inputs)` gives a plan, `run(plan, in, out)` runs it, and
-/// `alone(in)` is the one-process result. It runs twice, since a plan keeps its buffers.
+/// `alone()` gives the plan for one process. A function such as `fft` would leave that in the shared cache,
+/// which the next peak would count. The distributed plan runs twice, since it keeps its buffers.
 template <class Make, class Run, class Alone>
 void check_peak(const Team& team, const std::vector<Layout>& layouts, const Make& make, const Run& run,
                 const Alone& alone) {
@@ -63,7 +64,8 @@ void check_peak(const Team& team, const std::vector<Layout>& layouts, const Make
     whole.push_back(team.joined(layouts[index], inputs[index].box, own[index]));
   const Array actual = team.joined(layout, plan.result_box(), result);
   if (team.rank > 0) return;
-  const Array expected = fetched(alone(whole));
+  Array expected(layout.type(), layout.shape());
+  run(alone(), whole, expected.view());
   if (is_integer(layout.type())) {
     EXPECT_TRUE(identical(actual, expected));
     return;
@@ -82,7 +84,7 @@ void check_fft(const Team& team, const Layout& layout, FftOptions options) {
   check_peak(
       team, {layout}, [&](const auto& in) { return mpi::FftPlan(team.context, in[0], options); },
       [](const auto& plan, const auto& in, const View<void>& out) { plan.forward(in[0].view(), out); },
-      [&](const auto& in) { return fft<void>(in[0].view(), options); });
+      [&] { return FftPlan(Device(), layout, options); });
 }
 
 void check_convolution(const Team& team, const Layout& a, const Layout& b, ConvolutionOptions options) {
@@ -91,7 +93,7 @@ void check_convolution(const Team& team, const Layout& a, const Layout& b, Convo
       [](const auto& plan, const auto& in, const View<void>& out) {
         plan.run(in[0].view(), in[1].view(), out);
       },
-      [&](const auto& in) { return convolve<void>(in[0].view(), in[1].view(), options); });
+      [&] { return ConvolutionPlan(Device(), a, b, options); });
 }
 
 /// A length that makes a share large beside the 64 MiB.
@@ -104,11 +106,11 @@ TEST(Memory, OfTransforms) {
             {.kind = FftKind::real_input});
   check_fft(world(), {Type::float32, {world().size, 1048573}}, {.axes = {1}, .kind = FftKind::real_input});
   const Team team = world();
+  const Layout line(Type::uint8, {slow_tests_wanted() ? 1 << 25 : 1 << 22});
   check_peak(
-      team, {{Type::uint8, {slow_tests_wanted() ? 1 << 25 : 1 << 22}}},
-      [&](const auto& in) { return mpi::LdePlan(team.context, in[0], 2); },
+      team, {line}, [&](const auto& in) { return mpi::LdePlan(team.context, in[0], 2); },
       [](const auto& plan, const auto& in, const View<void>& out) { plan.run(in[0].view(), out); },
-      [](const auto& in) { return lde(in[0].view(), 2); });
+      [&] { return LdePlan(Device(), line, 2); });
 }
 
 TEST(Memory, OfConvolutions) {
