@@ -146,7 +146,7 @@ class SchemeBuilder {
 
   /// Adds a round and a plane of residues for each channel, after the planes that mark non-finite sums.
   void add_residues(Scheme& scheme) const {
-    const recipe::ResidueSums residues(job_, a_.bits, b_.bits);
+    const math::exact::ResidueSums residues(job_, a_.bits, b_.bits);
     const i64 marks = scheme.planes;
     for (int channel = 0; channel < residues.channels(); ++channel) {
       const u64 prime = residues.prime_of(channel);
@@ -166,7 +166,7 @@ class SchemeBuilder {
     }
     scheme.planes = std::max(marks + residues.channels(), i64{1});
     scheme.primes = residues.primes();
-    scheme.max_length = power_of_two(recipe::ResidueSums::root_bits);
+    scheme.max_length = power_of_two(math::exact::ResidueSums::root_bits);
     scheme.finish = [residues, marks, parts = parts_, type = result_,
                      &report = runner_.report()](const Row& row) {
       row.for_each<u64>([&](const u64* words, char* cell) {

@@ -160,8 +160,8 @@ Hook modular_twiddles(Runner& runner, const NttOptions& options, i64 outer, bool
                 type);
 
     // With n2 = coarse * fine, position (high, low) holds j2 = high * fine + low. In bit-reversed order it
-    // holds j2 = rev(low) * coarse + rev(high): for coarse 2 and fine 4, position 6 is (1, 2), and j2 = 1 * 2
-    // + 1 = 3. Either way w^(k1 j2) is a factor for `high` times one for `low`.
+    // holds j2 = rev(low) * coarse + rev(high). For coarse 2 and fine 4, position 6 is (1, 2), which holds
+    // j2 = 1 * 2 + 1 = 3. In both orders, w^(k1 j2) is a factor for `high` times one for `low`.
     for (const std::size_t along : {axis + 1, axis + 2}) {
       const i64 count = halves.shape()[along];
       if (count == 1) continue;

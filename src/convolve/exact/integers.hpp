@@ -135,21 +135,22 @@ class IntegerSum {
   u64 words_[max_limbs] = {0, 0, 0};
 };
 
-/// Writes one part of a cell from the sum of `limb(k)` 2^(k Bits + exponent), for k below `count`. The limbs
-/// are as `rounded_limbs` needs them. `non_finite` is the sum of the terms that are not finite, and takes the
-/// place of the others unless it is 0. Returns false if an integer does not fit.
+/// Writes one part of a cell from the sum of `limb(k)` 2^(k Bits + exponent), for k below `end - first`. The
+/// limbs are as `rounded_limbs` needs them. `non_finite` is the sum of the terms that are not finite, and
+/// takes the place of the others unless it is 0. Returns false if an integer does not fit.
 template <int Bits, class Limb>
-PAPILIO_KERNEL bool write_limbs(const Convolution& job, char* cell, int part, int count, Limb limb,
+PAPILIO_KERNEL bool write_limbs(const Convolution& job, char* cell, int part, int first, int end, Limb limb,
                                 int exponent, const double& non_finite) {
   if (is_integer(job.result.type)) {
     IntegerSum sum;
     PAPILIO_DETAIL_ROLLED
-    for (int k = 0; k < count; ++k)
+    for (int k = 0; k < end - first; ++k)
       sum.add(limb(k) * kernel::detail::power_of_two<double>(exponent + Bits * k));
     return sum.write(job, cell);
   }
   double value = non_finite;
-  if (value == 0 && count > 0) value = rounded_limbs<Bits, 0>(count, limb, exponent, 0, target_of(job));
+  if (value == 0 && first < end)
+    value = rounded_limbs<Bits, 0>(end - first, limb, exponent, 0, target_of(job));
   write_number(cell + part * part_bytes(job.result.type), part_of(job.result.type), value);
   return true;
 }

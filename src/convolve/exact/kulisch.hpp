@@ -80,7 +80,7 @@ PAPILIO_KERNEL bool write_sum(const Convolution& job, char* cell, int part, Kuli
                               int first, int end) {
   carry(sum, first, end);
   const auto limb = [&](int k) PAPILIO_INLINE { return double(sum.limbs[first + k]); };
-  return write_limbs<32>(job, cell, part, end - first, limb, 32 * (first - KulischAccumulator::unit),
+  return write_limbs<32>(job, cell, part, first, end, limb, 32 * (first - KulischAccumulator::unit),
                          sum.non_finite);
 }
 

@@ -199,7 +199,7 @@ PAPILIO_KERNEL bool find_round(const Convolution& job, const Findings& found, in
     if (job.exact) return false;
     round = {values(found.signal_exponent), values(found.filter_exponent), p ^ q, sign, false};
   } else if (kind < RoundKind::signal_infinities && !job.interpolates) {
-    if (kind > RoundKind::filter_nans) return false;
+    if (kind == RoundKind::missing_negative) return false;
     const bool in_signal = kind == RoundKind::signal_nans;
     round = {in_signal ? nans : all, in_signal ? all : nans, p ^ q, not_a_number(), true};
   } else if (kind == RoundKind::missing_weights) {
@@ -290,7 +290,9 @@ PAPILIO_KERNEL void repair(TileWorkers& workers, Tile& tile) {
       all = join(all, workers.stats(tile, role, index % parts));
     }
   } while (tile.next_piece());
-  if (job.exact && all_finite(found)) return;
+  const InputStats<double> all =
+      join(join(found.signal[0], found.signal[1]), join(found.filter[0], found.filter[1]));
+  if (job.exact && all.nans == 0 && is_finite(all.low) && is_finite(all.high)) return;
   set_exponents(found);
   found.noise = noise_for(found.signal[0].nonzeros + found.signal[1].nonzeros,
                           found.filter[0].nonzeros + found.filter[1].nonzeros);
