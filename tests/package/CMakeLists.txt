@@ -3,13 +3,14 @@ file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/papilio/*.h*)
 file(GLOB mpi_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/papilio/mpi*)
 list(REMOVE_ITEM headers ${mpi_headers})
 set(check ${CMAKE_CURRENT_SOURCE_DIR}/check-exports)
+set(no_plan ${PROJECT_SOURCE_DIR}/src/convolve/no_plan.hpp)
 add_test(NAME package.exports
          COMMAND ${check} $<TARGET_FILE:papilio> ${headers} ${PROJECT_SOURCE_DIR}/src/c/bridge.hpp
-                 ${PROJECT_SOURCE_DIR}/src/runtime/plan_cache.hpp)
+                 ${PROJECT_SOURCE_DIR}/src/runtime/plan_cache.hpp ${no_plan})
 if(PAPILIO_MPI)
   # Both libraries throw Error, and so have its type's symbols.
   add_test(NAME package.mpi_exports
-           COMMAND ${check} $<TARGET_FILE:papilio_mpi> ${mpi_headers} ${PROJECT_SOURCE_DIR}/include/papilio/error.hpp)
+           COMMAND ${check} $<TARGET_FILE:papilio_mpi> ${mpi_headers} ${PROJECT_SOURCE_DIR}/include/papilio/error.hpp ${no_plan})
 endif()
 
 foreach(language c cpp)
