@@ -17,12 +17,10 @@ constexpr std::size_t largest_struct = 1024;
 
 }  // namespace
 
-void refuse(const std::string& message, ErrorCode code) { throw Error(code, message); }
-
 std::size_t checked_size(const void* given, std::string_view name) {
   const std::size_t size = *static_cast<const std::size_t*>(given);
   if (size == 0 || size > largest_struct || size % sizeof(std::size_t) != 0) {
-    refuse(std::string(name) + ".size is " + std::to_string(size) + "; set it to the sizeof of the struct");
+    refuse(name, ".size is ", size, "; set it to the sizeof of the struct");
   }
   return size;
 }
@@ -31,7 +29,7 @@ void read_sized(const void* given, void* known, std::size_t known_size, std::str
   const std::span bytes(static_cast<const std::byte*>(given), checked_size(given, name));
   const std::size_t shared = std::min(bytes.size(), known_size);
   if (std::ranges::any_of(bytes.subspan(shared), [](std::byte byte) { return byte != std::byte{}; })) {
-    refuse(std::string(name) + " sets a field past the " + std::to_string(known_size) +
+    refuse(name, " sets a field past the ", known_size,
            " bytes that this library knows; leave it zero, or use a newer library");
   }
   std::memcpy(known, given, shared);
@@ -44,17 +42,16 @@ papilio_layout borrow(const Layout& layout) noexcept {
 
 Type to_type(papilio_type type, std::string_view name, std::string_view member) {
   if (type < PAPILIO_BOOL || type > PAPILIO_COMPLEX128) {
-    refuse("the " + std::string(member) + " of " + std::string(name) + " is " + std::to_string(type) +
-               "; use an element type such as PAPILIO_FLOAT32",
-           ErrorCode::invalid_type);
+    fail(ErrorCode::invalid_type, "the ", member, " of ", name, " is ", type,
+         "; use an element type such as PAPILIO_FLOAT32");
   }
   return static_cast<Type>(type);
 }
 
 std::size_t checked_count(std::int32_t count, bool has_list, std::string_view names) {
   if (count < 0 || std::cmp_greater(count, max_rank) || has_list != (count > 0)) {
-    refuse("options.count is " + std::to_string(count) + "; it must be the length of " + std::string(names) +
-           ", from 1 to " + std::to_string(max_rank) + ", or 0 if both are NULL");
+    refuse("options.count is ", count, "; it must be the length of ", names, ", from 1 to ", max_rank,
+           ", or 0 if both are NULL");
   }
   return static_cast<std::size_t>(count);
 }
@@ -64,11 +61,10 @@ Device to_device(const papilio_device* device) { return device != nullptr ? devi
 Layout to_layout(const papilio_layout* layout, std::string_view name) {
   const auto& [type, rank, shape, strides] = required(layout, name);
   if (rank < 0 || std::cmp_greater(rank, max_rank)) {
-    refuse("the rank of " + std::string(name) + " is " + std::to_string(rank) + "; it must be from 0 to " +
-           std::to_string(max_rank));
+    refuse("the rank of ", name, " is ", rank, "; it must be from 0 to ", max_rank);
   }
   if (rank > 0 && shape == nullptr) {
-    refuse("the shape of " + std::string(name) + " is NULL, but its rank is " + std::to_string(rank));
+    refuse("the shape of ", name, " is NULL, but its rank is ", rank);
   }
   const Type element = to_type(type, name, "type");
   const auto axes = static_cast<std::size_t>(rank);
@@ -80,8 +76,7 @@ Layout to_layout(const papilio_layout* layout, std::string_view name) {
 View<void> to_view(const papilio_view* view, std::string_view name) {
   const Layout layout = to_layout(&required(view, name).layout, name);
   if (view->data == nullptr && layout.size() > 0) {
-    refuse("the data of " + std::string(name) + " is NULL, but it has " + std::to_string(layout.size()) +
-           " elements");
+    refuse("the data of ", name, " is NULL, but it has ", layout.size(), " elements");
   }
   return {view->data, layout, to_device(view->device)};
 }
@@ -89,8 +84,8 @@ View<void> to_view(const papilio_view* view, std::string_view name) {
 RunOptions to_run_options(const papilio_run_options* given) {
   const papilio_run_options options = read_options(given);
   if (options.workspace == nullptr && options.workspace_bytes > 0) {
-    refuse("options.workspace is NULL, but options.workspace_bytes is " +
-           std::to_string(options.workspace_bytes) + "; set both or neither");
+    refuse("options.workspace is NULL, but options.workspace_bytes is ", options.workspace_bytes,
+           "; set both or neither");
   }
   RunOptions result{.stream = options.stream,
                     .workspace = {static_cast<std::byte*>(options.workspace), options.workspace_bytes}};

@@ -1,16 +1,14 @@
 // What the parts of the C interface share: handles, checked arguments, and the barrier to exceptions.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include <bit>
 #include <memory>
 #include <optional>
 #include <string>
-#include <string_view>
-#include <utility>
 
-#include "papilio/array.hpp"
+#include "base/fail.hpp"
 #include "papilio/papilio.h"
+#include "papilio/papilio.hpp"
 
 namespace papilio::c {
 
@@ -34,6 +32,32 @@ struct PlanHandle : Pinned {
 };
 
 }  // namespace papilio::c
+
+/// Defines the handle `name` for a C++ plan, with its `name_destroy` and the four functions that read it.
+#define PAPILIO_PLAN_HANDLE(name, Plan)                            \
+  struct name : papilio::c::PlanHandle<Plan> {                     \
+    using PlanHandle::PlanHandle;                                  \
+  };                                                               \
+  void name##_destroy(struct name* handle) { delete handle; }      \
+  const papilio_layout* name##_result_layout(const name* handle) { \
+    return handle != nullptr ? &handle->result_layout : nullptr;   \
+  }                                                                \
+  size_t name##_workspace_bytes(const name* handle) {              \
+    return handle != nullptr ? handle->plan.workspace_bytes() : 0; \
+  }                                                                \
+  size_t name##_table_bytes(const name* handle) {                  \
+    return handle != nullptr ? handle->plan.table_bytes() : 0;     \
+  }                                                                \
+  const char* name##_describe(const name* handle) {                \
+    return handle != nullptr ? handle->description.c_str() : "";   \
+  }
+
+struct papilio_field {
+  explicit papilio_field(papilio::Field made) : field(std::move(made)) {}
+
+  papilio::Field field;
+  std::string name = field.name();
+};
 
 struct papilio_device {
   explicit papilio_device(papilio::Device opened) : device(std::move(opened)) {}
@@ -72,11 +96,11 @@ papilio_status guard(Work work) noexcept {
   }
 }
 
-[[noreturn]] void refuse(const std::string& message, ErrorCode code = ErrorCode::invalid_value);
+[[noreturn]] void refuse(const auto&... parts) { fail(ErrorCode::invalid_value, parts...); }
 
 template <class T>
 T& required(T* pointer, std::string_view name) {
-  if (pointer == nullptr) refuse(std::string(name) + " is NULL, but is required");
+  if (pointer == nullptr) refuse(name, " is NULL, but is required");
   return *pointer;
 }
 
@@ -107,7 +131,7 @@ Options read_options(const Options* given) {
 template <class Enum>
 Enum to_enum(std::int32_t value, Enum last, std::string_view name, std::string_view choices) {
   if (value < 0 || value > static_cast<std::int32_t>(last)) {
-    refuse(std::string(name) + " is " + std::to_string(value) + "; use " + std::string(choices));
+    refuse(name, " is ", value, "; use ", choices);
   }
   return static_cast<Enum>(value);
 }
@@ -132,5 +156,22 @@ Device to_device(const papilio_device* device);
 Layout to_layout(const papilio_layout* layout, std::string_view name);
 View<void> to_view(const papilio_view* view, std::string_view name);
 RunOptions to_run_options(const papilio_run_options* given);
+inline Uint256 to_number(const papilio_uint256& number) { return std::bit_cast<Uint256>(number); }
+
+// The library for MPI reads its options with these too.
+ConvolutionOptions to_options(const papilio_convolution_options* given);
+FftOptions to_options(const papilio_fft_options* given);
+NttOptions to_options(const papilio_ntt_options* given, const Layout& layout);
+LdeOptions to_options(const papilio_lde_options* given, const Layout& layout);
+
+/// Calls `Transform`, a member function of the handle's plan that takes one array to another.
+template <auto Transform, class Handle>
+papilio_status run_transform(const Handle* handle, const papilio_view* in, const papilio_view* out,
+                             const papilio_run_options* options) {
+  return guard([&] {
+    (required(handle, "plan").plan.*Transform)(to_view(in, "in"), to_view(out, "out"),
+                                               to_run_options(options));
+  });
+}
 
 }  // namespace papilio::c

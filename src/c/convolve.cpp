@@ -2,18 +2,12 @@
 #include <algorithm>
 #include <cstring>
 
-#include "c/options.hpp"
-#include "papilio/convolve.hpp"
+#include "c/bridge.hpp"
 
 namespace c = papilio::c;
 
-struct papilio_convolution_plan : c::PlanHandle<papilio::ConvolutionPlan> {
-  using PlanHandle::PlanHandle;
-};
-
-struct papilio_convolver : c::PlanHandle<papilio::Convolver> {
-  using PlanHandle::PlanHandle;
-};
+PAPILIO_PLAN_HANDLE(papilio_convolution_plan, papilio::ConvolutionPlan)
+PAPILIO_PLAN_HANDLE(papilio_convolver, papilio::Convolver)
 
 namespace {
 
@@ -27,7 +21,7 @@ static_assert(PAPILIO_CONVOLUTION_TRANSFORM == static_cast<int>(papilio::Convolu
 papilio::Number to_fill(const papilio_convolution_options& options) {
   if (options.fill == nullptr) return {};
   if (options.boundary != PAPILIO_BOUNDARY_CONSTANT) {
-    c::refuse("options.fill is set, but options.boundary is " + std::to_string(options.boundary) +
+    c::refuse("options.fill is set, but options.boundary is ", options.boundary,
               "; use PAPILIO_BOUNDARY_CONSTANT, or leave the fill NULL");
   }
   const auto* parts = static_cast<const double*>(options.fill);
@@ -37,9 +31,8 @@ papilio::Number to_fill(const papilio_convolution_options& options) {
     case PAPILIO_FLOAT64: return parts[0];
     case PAPILIO_COMPLEX128: return std::complex(parts[0], parts[1]);
     default:
-      c::refuse("options.fill_type is " + std::to_string(options.fill_type) +
-                    "; use PAPILIO_INT64, _UINT64, _FLOAT64 or _COMPLEX128",
-                papilio::ErrorCode::invalid_type);
+      papilio::fail(papilio::ErrorCode::invalid_type, "options.fill_type is ", options.fill_type,
+                    "; use PAPILIO_INT64, _UINT64, _FLOAT64 or _COMPLEX128");
   }
 }
 
@@ -104,24 +97,6 @@ papilio_status papilio_convolution_plan_create(const papilio_device* device, con
   });
 }
 
-void papilio_convolution_plan_destroy(papilio_convolution_plan* plan) { delete plan; }
-
-const papilio_layout* papilio_convolution_plan_result_layout(const papilio_convolution_plan* plan) {
-  return plan != nullptr ? &plan->result_layout : nullptr;
-}
-
-size_t papilio_convolution_plan_workspace_bytes(const papilio_convolution_plan* plan) {
-  return plan != nullptr ? plan->plan.workspace_bytes() : 0;
-}
-
-size_t papilio_convolution_plan_table_bytes(const papilio_convolution_plan* plan) {
-  return plan != nullptr ? plan->plan.table_bytes() : 0;
-}
-
-const char* papilio_convolution_plan_describe(const papilio_convolution_plan* plan) {
-  return plan != nullptr ? plan->description.c_str() : "";
-}
-
 papilio_status papilio_convolution_plan_run(const papilio_convolution_plan* plan, const papilio_view* a,
                                             const papilio_view* b, const papilio_view* out,
                                             const papilio_run_options* options, papilio_report* report) {
@@ -139,24 +114,6 @@ papilio_status papilio_convolver_create(const papilio_device* device, const papi
     return papilio::Convolver{c::to_device(device), c::to_layout(a, "a"), c::to_view(b, "b"),
                               c::to_options(options), stream};
   });
-}
-
-void papilio_convolver_destroy(papilio_convolver* convolver) { delete convolver; }
-
-const papilio_layout* papilio_convolver_result_layout(const papilio_convolver* convolver) {
-  return convolver != nullptr ? &convolver->result_layout : nullptr;
-}
-
-size_t papilio_convolver_workspace_bytes(const papilio_convolver* convolver) {
-  return convolver != nullptr ? convolver->plan.workspace_bytes() : 0;
-}
-
-size_t papilio_convolver_table_bytes(const papilio_convolver* convolver) {
-  return convolver != nullptr ? convolver->plan.table_bytes() : 0;
-}
-
-const char* papilio_convolver_describe(const papilio_convolver* convolver) {
-  return convolver != nullptr ? convolver->description.c_str() : "";
 }
 
 papilio_status papilio_convolver_run(const papilio_convolver* convolver, const papilio_view* a,

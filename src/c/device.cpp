@@ -1,9 +1,8 @@
 // The C interface to devices and their memory.
-#include <atomic>
-#include <exception>
 #include <functional>
 #include <vector>
 
+#include "base/first_failure.hpp"
 #include "c/bridge.hpp"
 
 namespace c = papilio::c;
@@ -21,30 +20,19 @@ struct papilio_device_list : c::Pinned {
 
 namespace {
 
-/// Carries the first exception of any task round the caller's executor, which cannot be unwound.
-struct Tasks {
-  const std::function<void(int)>* task;
-  std::atomic<bool> failed{};
-  std::exception_ptr failure{};
-
-  static void run_one(void* context, int index) noexcept {
-    auto& tasks = *static_cast<Tasks*>(context);
-    try {
-      (*tasks.task)(index);
-    } catch (...) {
-      if (!tasks.failed.exchange(true)) tasks.failure = std::current_exception();
-    }
-  }
-};
-
 papilio::CpuOptions to_cpu_options(const papilio_cpu_options* given) {
   const papilio_cpu_options options = c::read_options(given);
   papilio::CpuOptions result{.threads = options.threads};
   if (options.executor != nullptr) {
     result.executor = [options](int count, const std::function<void(int)>& task) {
-      Tasks tasks{.task = &task};
-      options.executor(options.executor_context, count, Tasks::run_one, &tasks);
-      if (tasks.failure) std::rethrow_exception(tasks.failure);
+      // The caller's executor cannot be unwound, so an exception is carried round it.
+      papilio::FirstFailure failure;
+      auto guarded = [&](int index) { failure.guard([&] { task(index); }); };
+      const auto run_one = [](void* context, int index) {
+        (*static_cast<decltype(guarded)*>(context))(index);
+      };
+      options.executor(options.executor_context, count, run_one, &guarded);
+      failure.rethrow();
     };
   }
   return result;

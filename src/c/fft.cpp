@@ -1,12 +1,9 @@
 // The C interface to Fourier transforms.
-#include "papilio/fft.hpp"
-#include "c/options.hpp"
+#include "c/bridge.hpp"
 
 namespace c = papilio::c;
 
-struct papilio_fft_plan : c::PlanHandle<papilio::FftPlan> {
-  using PlanHandle::PlanHandle;
-};
+PAPILIO_PLAN_HANDLE(papilio_fft_plan, papilio::FftPlan)
 
 namespace {
 
@@ -43,38 +40,14 @@ papilio_status papilio_fft_plan_create(const papilio_device* device, const papil
   });
 }
 
-void papilio_fft_plan_destroy(papilio_fft_plan* plan) { delete plan; }
-
-const papilio_layout* papilio_fft_plan_result_layout(const papilio_fft_plan* plan) {
-  return plan != nullptr ? &plan->result_layout : nullptr;
-}
-
-size_t papilio_fft_plan_workspace_bytes(const papilio_fft_plan* plan) {
-  return plan != nullptr ? plan->plan.workspace_bytes() : 0;
-}
-
-size_t papilio_fft_plan_table_bytes(const papilio_fft_plan* plan) {
-  return plan != nullptr ? plan->plan.table_bytes() : 0;
-}
-
-const char* papilio_fft_plan_describe(const papilio_fft_plan* plan) {
-  return plan != nullptr ? plan->description.c_str() : "";
-}
-
 papilio_status papilio_fft_plan_forward(const papilio_fft_plan* plan, const papilio_view* in,
                                         const papilio_view* out, const papilio_run_options* options) {
-  return c::guard([&] {
-    c::required(plan, "plan")
-        .plan.forward(c::to_view(in, "in"), c::to_view(out, "out"), c::to_run_options(options));
-  });
+  return c::run_transform<&papilio::FftPlan::forward>(plan, in, out, options);
 }
 
 papilio_status papilio_fft_plan_inverse(const papilio_fft_plan* plan, const papilio_view* in,
                                         const papilio_view* out, const papilio_run_options* options) {
-  return c::guard([&] {
-    c::required(plan, "plan")
-        .plan.inverse(c::to_view(in, "in"), c::to_view(out, "out"), c::to_run_options(options));
-  });
+  return c::run_transform<&papilio::FftPlan::inverse>(plan, in, out, options);
 }
 
 papilio_status papilio_fft(const papilio_view* x, const papilio_fft_options* options,

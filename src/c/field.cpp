@@ -1,5 +1,5 @@
 // The C interface to fields and their arithmetic.
-#include "c/field.hpp"
+#include "c/bridge.hpp"
 
 namespace c = papilio::c;
 
@@ -13,11 +13,15 @@ papilio_status give(papilio_uint256* number, std::string_view name, Make make) n
   return c::guard([&] { c::required(number, name) = std::bit_cast<papilio_uint256>(make()); });
 }
 
-template <auto Operation>
+/// Field::add, sub, mul, or the pow that takes an array.
+using Binary = decltype(&papilio::Field::add);
+
+template <Binary Operation>
 papilio_status combine(const papilio_field* field, const papilio_device* device, const papilio_view* a,
-                       const papilio_view* b, const papilio_view* out, const papilio_run_options* options) {
+                       const papilio_view* b, const papilio_view* out, const papilio_run_options* options,
+                       std::string_view b_name = "b") {
   return c::guard([&] {
-    (field_of(field).*Operation)(c::to_device(device), c::to_view(a, "a"), c::to_view(b, "b"),
+    (field_of(field).*Operation)(c::to_device(device), c::to_view(a, "a"), c::to_view(b, b_name),
                                  c::to_view(out, "out"), c::to_run_options(options));
   });
 }
@@ -80,10 +84,7 @@ papilio_status papilio_field_mul(const papilio_field* field, const papilio_devic
 papilio_status papilio_field_pow(const papilio_field* field, const papilio_device* device,
                                  const papilio_view* a, const papilio_view* exponents,
                                  const papilio_view* out, const papilio_run_options* options) {
-  return c::guard([&] {
-    field_of(field).pow(c::to_device(device), c::to_view(a, "a"), c::to_view(exponents, "exponents"),
-                        c::to_view(out, "out"), c::to_run_options(options));
-  });
+  return combine<&papilio::Field::pow>(field, device, a, exponents, out, options, "exponents");
 }
 
 papilio_status papilio_field_pow_uint256(const papilio_field* field, const papilio_device* device,

@@ -3,19 +3,12 @@
 #include <span>
 #include <vector>
 
-#include "c/field.hpp"
-#include "c/options.hpp"
-#include "papilio/ntt.hpp"
+#include "c/bridge.hpp"
 
 namespace c = papilio::c;
 
-struct papilio_ntt_plan : c::PlanHandle<papilio::NttPlan> {
-  using PlanHandle::PlanHandle;
-};
-
-struct papilio_lde_plan : c::PlanHandle<papilio::LdePlan> {
-  using PlanHandle::PlanHandle;
-};
+PAPILIO_PLAN_HANDLE(papilio_ntt_plan, papilio::NttPlan)
+PAPILIO_PLAN_HANDLE(papilio_lde_plan, papilio::LdePlan)
 
 namespace {
 
@@ -29,25 +22,21 @@ papilio::Order to_order(papilio_order order, std::string_view name) {
 int to_axis(std::int32_t from_end, const papilio::Layout& layout, const papilio::Field& field) {
   const int last = std::max(static_cast<int>(layout.rank()) - (field.is_wide() ? 2 : 1), 0);
   if (from_end < 0 || from_end > last) {
-    c::refuse("options.axis_from_end is " + std::to_string(from_end) + "; for rank " +
-              std::to_string(layout.rank()) + " it must be from 0 to " + std::to_string(last) +
-              (field.is_wide() ? ", since the words of a wide field do not count" : ""));
+    c::refuse("options.axis_from_end is ", from_end, "; for rank ", layout.rank(), " it must be from 0 to ",
+              last, field.is_wide() ? ", since the words of a wide field do not count" : "");
   }
   return -1 - from_end;
 }
 
 /// A root or a shift.
 std::vector<papilio::Uint256> to_numbers(const papilio_uint256* numbers, std::int32_t count,
-                                         const papilio::Field& field, const std::string& name) {
-  const auto refuse = [&](const std::string& cause) {
-    c::refuse(name + "_count is " + std::to_string(count) + cause);
-  };
+                                         const papilio::Field& field, std::string_view name) {
   if (numbers == nullptr) {
-    if (count != 0) refuse(", but " + name + " is NULL");
+    if (count != 0) c::refuse(name, "_count is ", count, ", but ", name, " is NULL");
     return {};
   }
   if (count != 0 && count != 1 && std::cmp_not_equal(count, field.list_size())) {
-    refuse("; use 1, or the number of primes if the field is a list");
+    c::refuse(name, "_count is ", count, "; use 1, or the number of primes if the field is a list");
   }
   std::vector<papilio::Uint256> result(std::max(count, 1));
   std::ranges::transform(std::span(numbers, result.size()), result.begin(), c::to_number);
@@ -92,38 +81,14 @@ papilio_status papilio_ntt_plan_create(const papilio_device* device, const papil
   });
 }
 
-void papilio_ntt_plan_destroy(papilio_ntt_plan* plan) { delete plan; }
-
-const papilio_layout* papilio_ntt_plan_result_layout(const papilio_ntt_plan* plan) {
-  return plan != nullptr ? &plan->result_layout : nullptr;
-}
-
-size_t papilio_ntt_plan_workspace_bytes(const papilio_ntt_plan* plan) {
-  return plan != nullptr ? plan->plan.workspace_bytes() : 0;
-}
-
-size_t papilio_ntt_plan_table_bytes(const papilio_ntt_plan* plan) {
-  return plan != nullptr ? plan->plan.table_bytes() : 0;
-}
-
-const char* papilio_ntt_plan_describe(const papilio_ntt_plan* plan) {
-  return plan != nullptr ? plan->description.c_str() : "";
-}
-
 papilio_status papilio_ntt_plan_forward(const papilio_ntt_plan* plan, const papilio_view* in,
                                         const papilio_view* out, const papilio_run_options* options) {
-  return c::guard([&] {
-    const papilio::NttPlan& checked = c::required(plan, "plan").plan;
-    checked.forward(c::to_view(in, "in"), c::to_view(out, "out"), c::to_run_options(options));
-  });
+  return c::run_transform<&papilio::NttPlan::forward>(plan, in, out, options);
 }
 
 papilio_status papilio_ntt_plan_inverse(const papilio_ntt_plan* plan, const papilio_view* in,
                                         const papilio_view* out, const papilio_run_options* options) {
-  return c::guard([&] {
-    const papilio::NttPlan& checked = c::required(plan, "plan").plan;
-    checked.inverse(c::to_view(in, "in"), c::to_view(out, "out"), c::to_run_options(options));
-  });
+  return c::run_transform<&papilio::NttPlan::inverse>(plan, in, out, options);
 }
 
 papilio_status papilio_ntt(const papilio_view* x, const papilio_ntt_options* options,
@@ -160,30 +125,9 @@ papilio_status papilio_lde_plan_create(const papilio_device* device, const papil
   });
 }
 
-void papilio_lde_plan_destroy(papilio_lde_plan* plan) { delete plan; }
-
-const papilio_layout* papilio_lde_plan_result_layout(const papilio_lde_plan* plan) {
-  return plan != nullptr ? &plan->result_layout : nullptr;
-}
-
-size_t papilio_lde_plan_workspace_bytes(const papilio_lde_plan* plan) {
-  return plan != nullptr ? plan->plan.workspace_bytes() : 0;
-}
-
-size_t papilio_lde_plan_table_bytes(const papilio_lde_plan* plan) {
-  return plan != nullptr ? plan->plan.table_bytes() : 0;
-}
-
-const char* papilio_lde_plan_describe(const papilio_lde_plan* plan) {
-  return plan != nullptr ? plan->description.c_str() : "";
-}
-
 papilio_status papilio_lde_plan_run(const papilio_lde_plan* plan, const papilio_view* in,
                                     const papilio_view* out, const papilio_run_options* options) {
-  return c::guard([&] {
-    const papilio::LdePlan& checked = c::required(plan, "plan").plan;
-    checked.run(c::to_view(in, "in"), c::to_view(out, "out"), c::to_run_options(options));
-  });
+  return c::run_transform<&papilio::LdePlan::run>(plan, in, out, options);
 }
 
 papilio_status papilio_lde(const papilio_view* x, int64_t blowup, const papilio_lde_options* options,

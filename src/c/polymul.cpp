@@ -1,12 +1,9 @@
 // The C interface to products of polynomials.
-#include "papilio/polymul.hpp"
-#include "c/field.hpp"
+#include "c/bridge.hpp"
 
 namespace c = papilio::c;
 
-struct papilio_polymul_plan : c::PlanHandle<papilio::PolymulPlan> {
-  using PlanHandle::PlanHandle;
-};
+PAPILIO_PLAN_HANDLE(papilio_polymul_plan, papilio::PolymulPlan)
 
 namespace {
 
@@ -40,24 +37,6 @@ papilio_status papilio_polymul_plan_create(const papilio_device* device, const p
                                   rest};
     });
   });
-}
-
-void papilio_polymul_plan_destroy(papilio_polymul_plan* plan) { delete plan; }
-
-const papilio_layout* papilio_polymul_plan_result_layout(const papilio_polymul_plan* plan) {
-  return plan != nullptr ? &plan->result_layout : nullptr;
-}
-
-size_t papilio_polymul_plan_workspace_bytes(const papilio_polymul_plan* plan) {
-  return plan != nullptr ? plan->plan.workspace_bytes() : 0;
-}
-
-size_t papilio_polymul_plan_table_bytes(const papilio_polymul_plan* plan) {
-  return plan != nullptr ? plan->plan.table_bytes() : 0;
-}
-
-const char* papilio_polymul_plan_describe(const papilio_polymul_plan* plan) {
-  return plan != nullptr ? plan->description.c_str() : "";
 }
 
 papilio_status papilio_polymul_plan_run(const papilio_polymul_plan* plan, const papilio_view* a,

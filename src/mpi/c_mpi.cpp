@@ -3,7 +3,7 @@
 #include <cstring>
 #include <variant>
 
-#include "c/options.hpp"
+#include "c/bridge.hpp"
 #include "papilio/mpi.h"
 #include "papilio/mpi.hpp"
 
