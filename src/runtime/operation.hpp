@@ -11,13 +11,17 @@
 
 namespace papilio::detail {
 
-class Operation : public PlanBase, public std::enable_shared_from_this<Operation> {
- public:
-  Operation(const Device& device, const Layout& result)
-      : device(device), backend(Access::backend(device)), result(result) {}
-
+/// Child plans free their tables through the back end, which may die with its last Device. So that is kept in
+/// a base class, which is destroyed after PlanBase and its children.
+struct OnDevice {
   const Device device;
-  const Backend& backend;
+  const Backend& backend = Access::backend(device);
+};
+
+class Operation : public OnDevice, public PlanBase, public std::enable_shared_from_this<Operation> {
+ public:
+  Operation(const Device& device, const Layout& result) : OnDevice{device}, result(result) {}
+
   const Layout result;
 
   [[nodiscard]] std::size_t public_workspace_bytes() const {
