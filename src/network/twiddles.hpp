@@ -41,8 +41,12 @@ struct TwiddleFormat {
   }
 };
 
-/// Appends the tables of step `index` of a complex network to `bytes`, each at a multiple of 128 bytes.
-TwiddleTable add_twiddles(const Network& network, std::size_t index, const TwiddleFormat& format,
-                          std::vector<std::byte>& bytes);
+/// The bytes of a field ring's Constants, for one of a network's primes.
+std::vector<std::byte> field_constants(const Network& network, const Prime& prime);
+
+/// Appends the tables of step `index` to `bytes`, each at a multiple of 128 bytes. In a field they are for
+/// one of its primes, in its ring's representation. For a complex network, `prime` is null.
+TwiddleTable add_twiddles(const Network& network, const Prime* prime, std::size_t index,
+                          const TwiddleFormat& format, std::vector<std::byte>& bytes);
 
 }  // namespace papilio::recipe

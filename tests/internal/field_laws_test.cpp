@@ -7,7 +7,7 @@
 #include <cstring>
 #include <vector>
 
-#include "network/field_twiddles.hpp"
+#include "network/twiddles.hpp"
 #include "ntt/field.hpp"
 #include "ring/list.hpp"
 #include "support/random.hpp"

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "network/field_twiddles.hpp"
+#include "network/twiddles.hpp"
 
 namespace papilio::cpu {
 
@@ -25,8 +25,7 @@ Tables::Tables(const recipe::Network& network, int leaf_lanes, const Machine& ma
       format.lanes = leaf_lanes;
       if (carries) format.low_blocks = network.steps[index].blocks / network.steps[index - 2].blocks;
     }
-    tables.push_back(prime != nullptr ? recipe::add_field_twiddles(network, *prime, index, format, bytes)
-                                      : recipe::add_twiddles(network, index, format, bytes));
+    tables.push_back(recipe::add_twiddles(network, prime, index, format, bytes));
   }
   // Rows are read a packet at a time, so a short last row needs padding after it.
   lines_.resize(divide_up(std::ssize(bytes), sizeof(Line)) + point_bytes_of(network.ring) / 4);

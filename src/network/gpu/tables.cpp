@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "network/field_twiddles.hpp"
+#include "network/twiddles.hpp"
 
 namespace papilio::launch {
 namespace {
@@ -24,21 +24,19 @@ Tables::Tables(const Driver& driver, const recipe::Network& network, i64 columns
 
   std::vector<std::byte> bytes;
   std::vector<recipe::TwiddleTable> tables(network.steps.size());
-  if (network.primes.empty()) {
+  const auto add_steps = [&](const recipe::Prime* prime, i64 max_blocks, std::vector<std::byte>& to) {
     for (std::size_t index = 0; index < tables.size(); ++index)
-      tables[index] = recipe::add_twiddles(
-          network, index, {.lanes = lanes_[index], .full_table_blocks = full_table_blocks}, bytes);
-  }
+      tables[index] = recipe::add_twiddles(network, prime, index,
+                                           {.lanes = lanes_[index], .full_table_blocks = max_blocks}, to);
+  };
+  if (network.primes.empty()) add_steps(nullptr, full_table_blocks, bytes);
   for (const recipe::Prime& prime : network.primes) {
     std::vector<std::byte> own = recipe::field_constants(network, prime);
     if (constants_.empty()) constants_ = own;
     const i64 max_blocks =
         std::max<i64>(recipe::min_full_table_blocks,
                       full_table_blocks * std::min(columns, max_sharing) / std::ssize(network.primes));
-    for (std::size_t index = 0; index < tables.size(); ++index) {
-      tables[index] = recipe::add_field_twiddles(
-          network, prime, index, {.lanes = lanes_[index], .full_table_blocks = max_blocks}, own);
-    }
+    add_steps(&prime, max_blocks, own);
     stride_ = round_up(std::ssize(own), workspace_alignment);
     own.resize(stride_);
     bytes.insert(bytes.end(), own.begin(), own.end());

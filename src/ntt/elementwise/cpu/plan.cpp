@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "device/cpu/processor.hpp"
-#include "network/field_twiddles.hpp"
+#include "network/twiddles.hpp"
 #include "ntt/cpu/routines.hpp"
 #include "ntt/elementwise/recipe.hpp"
 
