@@ -14,17 +14,6 @@ namespace {
 /// A length is at most 2^40, so the index arithmetic of Bluestein's algorithm, which pads it, fits 63 bits.
 constexpr int max_length_bits = 40;
 
-void check(const Layout& layout, const FftOptions& options) {
-  check_names(options);
-  if (layout.type() == Type::float16) {
-    fail(ErrorCode::invalid_type, "the input is float16; convert it to float32 for a Fourier transform");
-  }
-  if (options.kind == FftKind::real_input && layout.type() >= Type::complex64) {
-    fail(ErrorCode::invalid_type, "the input is ", layout.type(),
-         ", but this transform takes a real sequence; use the complex transform");
-  }
-}
-
 Extents axes_of(const Layout& layout, const FftOptions& options) {
   const auto rank = static_cast<i64>(layout.rank());
   const Extents& shape = options.shape;
@@ -59,7 +48,14 @@ Extents axes_of(const Layout& layout, const FftOptions& options) {
 }  // namespace
 
 FftProblem::FftProblem(const Layout& input, const FftOptions& given) : options(given), result(input) {
-  check(input, given);
+  check_names(given);
+  if (input.type() == Type::float16) {
+    fail(ErrorCode::invalid_type, "the input is float16; convert it to float32 for a Fourier transform");
+  }
+  if (given.kind == FftKind::real_input && input.type() >= Type::complex64) {
+    fail(ErrorCode::invalid_type, "the input is ", input.type(),
+         ", but this transform takes a real sequence; use the complex transform");
+  }
   options.axes = axes_of(input, given);
   options.shape = options.axes;
   Extents shape = input.shape();

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "ntt/passes.hpp"
+#include "ntt/planner.hpp"
 
 namespace papilio::ntt_planner {
 namespace {

@@ -1,4 +1,6 @@
 // Plans number-theoretic transforms: picks the ring, the direction of the network and its steps.
+#include "ntt/planner.hpp"
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -6,7 +8,6 @@
 #include "base/fail.hpp"
 #include "base/modular.hpp"
 #include "base/walk.hpp"
-#include "ntt/passes.hpp"
 
 namespace papilio::ntt_planner {
 namespace {

@@ -150,11 +150,14 @@ detail::Polymul::Polymul(const Device& device, const Layout& a, const Layout& b,
 
   const auto moduli = modulus_.field ? moduli_of(*modulus_.field) : std::vector{CellModulus{modulus_.number}};
   std::vector<Uint256> plane_primes;
-  for (const recipe::Prime& prime : std::span(product_.primes).first(product_.in_planes ? planes() : 0))
-    plane_primes.push_back(prime.modulus);
+  std::vector<CellModulus> inner_moduli;
+  for (const recipe::Prime& prime : product_.primes) {
+    inner_moduli.push_back({prime.modulus});
+    if (product_.in_planes) plane_primes.push_back(prime.modulus);
+  }
   outer_ =
       adopt(make_cell_plan(backend, moduli, wide ? 32 : bytes_, modulus_.field != nullptr, plane_primes));
-  inner_ = adopt(make_cell_plan(backend, moduli_of(product_.primes), bytes_, true));
+  inner_ = adopt(make_cell_plan(backend, inner_moduli, bytes_, true));
   for (const int index : {0, 1}) inputs_[index].forward = adopt(forwards[index].get());
   inverse_ = adopt(backward.get());
 }

@@ -5,14 +5,6 @@
 #include <cstdlib>
 
 namespace papilio {
-namespace {
-
-/// The batch axis that a network takes as its items: the densest for a matrix, and else the longest.
-std::size_t item_axis(const Walk& batch, bool in_columns) {
-  return batch.densest(in_columns ? 2 : i64{1} << 62);
-}
-
-}  // namespace
 
 std::future<std::unique_ptr<Transform>> start_transform(const detail::Backend& backend,
                                                         const ntt_planner::Direction& direction) {
@@ -56,8 +48,10 @@ void Transform::run_network(const Elements& in, const Elements& out, const Run& 
   if (direction_.is_list) groups = {std::exchange(shape[0], 1), from[0], to[0]};
   // A network takes two axes of the batch in one run. Any others are loops around it.
   Walk batch(shape, from, to, axis);
-  const WalkAxis items = batch.take(item_axis(batch, recipe_.columns > 1));
-  if (recipe_.grouped && !direction_.is_list) groups = batch.take(item_axis(batch, false));
+  // A matrix takes its densest axis as the items, and lines take the longest.
+  constexpr i64 longest = i64{1} << 62;
+  const WalkAxis items = batch.take(batch.densest(recipe_.columns > 1 ? 2 : longest));
+  if (recipe_.grouped && !direction_.is_list) groups = batch.take(batch.densest(longest));
   i64 done = 0;
   batch.for_each([&](i64 from_offset, i64 to_offset) {
     network_->run({static_cast<const std::byte*>(in.data) + from_offset * in.element_bytes(),

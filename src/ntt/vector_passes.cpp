@@ -3,7 +3,7 @@
 // where it lies.
 #include <algorithm>
 
-#include "ntt/passes.hpp"
+#include "ntt/planner.hpp"
 
 namespace papilio::ntt_planner {
 namespace {

@@ -6,15 +6,8 @@
 #include "runtime/operands.hpp"
 
 namespace papilio {
-namespace {
 
 using detail::Access;
-
-Buffer<void> dense_like(const View<const void>& view, const Device& device) {
-  return {device, view.layout().type(), view.shape()};
-}
-
-}  // namespace
 
 void detail::check_type(Type expected, Type given) {
   if (expected != given) fail(ErrorCode::invalid_type, "an array of ", expected, " cannot hold ", given);
@@ -44,7 +37,7 @@ void copy(const View<const void>& from, const View<void>& to, Stream stream) {
   if (layout.size() == 0) return;
 
   const auto through = [&](const Device& device) {
-    Buffer<void> between = dense_like(from, device);
+    Buffer<void> between(device, layout.type(), layout.shape());
     copy(from, between, stream);
     copy(between, to, stream);
   };

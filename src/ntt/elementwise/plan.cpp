@@ -102,12 +102,6 @@ std::unique_ptr<CellPlan> make_cell_plan(const detail::Backend& backend, std::sp
   return backend.prepare(cells);
 }
 
-std::vector<CellModulus> moduli_of(std::span<const recipe::Prime> primes) {
-  std::vector<CellModulus> moduli;
-  for (const recipe::Prime& prime : primes) moduli.push_back({prime.modulus});
-  return moduli;
-}
-
 std::vector<CellModulus> moduli_of(const detail::FieldData& field) {
   std::vector<CellModulus> moduli;
   moduli.reserve(field.primes.size());

@@ -27,7 +27,6 @@ std::unique_ptr<CellPlan> make_cell_plan(const detail::Backend& backend, std::sp
                                          i64 element_bytes, bool are_primes,
                                          std::span<const Uint256> planes = {});
 
-std::vector<CellModulus> moduli_of(std::span<const recipe::Prime> primes);
 std::vector<CellModulus> moduli_of(const detail::FieldData& field);
 
 /// Makes a job whose inputs broadcast to the shape of `out`. With `has_list`, each index of its first axis
