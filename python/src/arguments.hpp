@@ -21,8 +21,7 @@ namespace nb = nanobind;
 
 [[noreturn]] inline void refuse(ErrorCode code, std::string_view name, nb::handle value,
                                 std::string_view expected) {
-  throw Error(
-      code, std::string(name) + " is " + nb::repr(value).c_str() + ", but must be " + std::string(expected));
+  fail(code, name, " is ", nb::repr(value).c_str(), ", but must be ", expected);
 }
 
 /// The view lasts as long as `value`.

@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -21,42 +22,30 @@ namespace papilio::python {
 
 using Code = nb::dlpack::dtype_code;
 
-struct ElementType {
-  Type type;
-  Code code;
-  int bits;
+inline nb::dlpack::dtype dlpack_of(Type type) {
+  const Code code = type >= Type::complex64 ? Code::Complex
+                    : type >= Type::float16 ? Code::Float
+                    : type >= Type::uint8   ? Code::UInt
+                    : type >= Type::int8    ? Code::Int
+                                            : Code::Bool;
+  return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * size_of(type)), 1};
+}
 
-  [[nodiscard]] nb::dlpack::dtype dlpack() const {
-    return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(bits), 1};
+/// The element type for which `matches(type)` holds. The floats, which are the most usual, are tried first.
+inline std::optional<Type> find_type(const auto& matches) {
+  for (int index = static_cast<int>(Type::complex128); index > 0; --index) {
+    if (matches(Type{index})) return Type{index};
   }
-};
-
-inline constexpr std::array<ElementType, 14> element_types{{
-    {Type::float64, Code::Float, 64},
-    {Type::float32, Code::Float, 32},
-    {Type::float16, Code::Float, 16},
-    {Type::uint64, Code::UInt, 64},
-    {Type::uint32, Code::UInt, 32},
-    {Type::uint16, Code::UInt, 16},
-    {Type::uint8, Code::UInt, 8},
-    {Type::int64, Code::Int, 64},
-    {Type::int32, Code::Int, 32},
-    {Type::int16, Code::Int, 16},
-    {Type::int8, Code::Int, 8},
-    {Type::boolean, Code::Bool, 8},
-    {Type::complex128, Code::Complex, 128},
-    {Type::complex64, Code::Complex, 64},
-}};
+  return std::nullopt;
+}
 
 inline constexpr std::string_view offered_types =
     "an integer type, float16, float32, float64, complex64 or complex128";
 
 /// `value` is NumPy's name for the type.
-inline const ElementType& element_type(std::string_view name, nb::handle value) {
+inline Type element_type(std::string_view name, nb::handle value) {
   const std::string_view text = to_text(name, value);
-  for (const ElementType& element : element_types) {
-    if (name_of(element.type) == text) return element;
-  }
+  if (const auto found = find_type([&](Type type) { return name_of(type) == text; })) return *found;
   refuse(ErrorCode::invalid_type, name, value, offered_types);
 }
 
@@ -77,26 +66,18 @@ class Borrowed {
  private:
   using Array = std::conditional_t<std::is_const_v<T>, nb::ndarray<nb::ro>, nb::ndarray<>>;
 
-  [[noreturn]] void fail(ErrorCode code, const std::string& fault) const {
-    throw Error(code, std::string(name_) + " " + fault);
-  }
-
   [[nodiscard]] Type type() const {
     const nb::dlpack::dtype dtype = array_.dtype();
-    for (const ElementType& element : element_types) {
-      if (element.dlpack() == dtype) return element.type;
-    }
-    const std::string bits = std::to_string(dtype.bits);
-    fail(ErrorCode::invalid_type,
-         "holds " + (Code{dtype.code} == Code::Bfloat ? "bfloat" + bits : "a special " + bits + "-bit type") +
-             "; convert it to " + std::string(offered_types));
+    if (const auto found = find_type([&](Type type) { return dlpack_of(type) == dtype; })) return *found;
+    const bool is_bfloat = Code{dtype.code} == Code::Bfloat;
+    fail(ErrorCode::invalid_type, name_, " holds ", is_bfloat ? "bfloat" : "a special ", int{dtype.bits},
+         is_bfloat ? "" : "-bit type", "; convert it to ", offered_types);
   }
 
   [[nodiscard]] Layout layout() const {
     const std::size_t rank = array_.ndim();
     if (rank > max_rank) {
-      fail(ErrorCode::invalid_value,
-           "has " + std::to_string(rank) + " axes, but at most " + std::to_string(max_rank) + " are taken");
+      fail(ErrorCode::invalid_value, name_, " has ", rank, " axes, but at most ", max_rank, " are taken");
     }
     const Type element = type();
     const std::size_t size = size_of(element);
@@ -143,10 +124,10 @@ inline nb::object allocate_like(nb::handle allocate, const Layout& layout) {
 
 /// A new array in the library's own memory, on a GPU or, with a negative index, on the host.
 inline nb::ndarray<nb::array_api> empty(const std::vector<std::int64_t>& shape, nb::handle dtype, int gpu) {
-  const ElementType& element = element_type("dtype", dtype);
+  const Type type = element_type("dtype", dtype);
   std::unique_ptr<Buffer<void>> buffer;
   without_gil([&] {
-    buffer = std::make_unique<Buffer<void>>(gpu < 0 ? Device() : open_gpu(gpu), element.type, Extents(shape));
+    buffer = std::make_unique<Buffer<void>>(gpu < 0 ? Device() : open_gpu(gpu), type, Extents(shape));
   });
   const nb::capsule owner(buffer.get(), [](void* pointer) noexcept {
     // Freeing waits for the GPU, whose queue may hold a callback that needs the GIL.
@@ -155,7 +136,7 @@ inline nb::ndarray<nb::array_api> empty(const std::vector<std::int64_t>& shape, 
   void* data = buffer.release()->data();
   const std::vector<std::size_t> lengths(shape.begin(), shape.end());
   const int kind = gpu < 0 ? nb::device::cpu::value : nb::device::cuda::value;
-  return {data, lengths.size(), lengths.data(), owner, nullptr, element.dlpack(), kind, gpu < 0 ? 0 : gpu};
+  return {data, lengths.size(), lengths.data(), owner, nullptr, dlpack_of(type), kind, gpu < 0 ? 0 : gpu};
 }
 
 }  // namespace papilio::python

@@ -3,6 +3,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -82,14 +83,16 @@ class Call : public Place {
     return result_ ? std::optional(result_->view().layout().type()) : std::nullopt;
   }
 
-  /// Calls `work(out, options)`, and gives the array that it wrote.
+  /// Calls `work(out, options)`, and gives the array that it wrote. `input_size` counts the elements of the
+  /// largest input, where that may be larger than the result.
   template <class Work>
-  nb::object run(const Layout& result_layout, std::int64_t elements, const Work& work) {
+  nb::object run(const Layout& result_layout, const Work& work, std::int64_t input_size = 0) {
     if (!result_) {
       out_ = allocate_like(out_, result_layout);
       result_.emplace("out", out_);
     }
     const View<void>& out = result_->view();
+    const std::int64_t elements = std::max(input_size, result_layout.size());
     if (is_cpu() && out.device().is_cpu() && elements < min_elements_to_release_gil) {
       work(out, {.stream = stream_});
     } else {

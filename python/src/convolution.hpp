@@ -70,10 +70,9 @@ inline std::optional<Number> to_fill(nb::handle boundary) {
 
 inline std::optional<Type> result_type(nb::handle dtype, std::optional<Type> out_type) {
   if (dtype.is_none()) return out_type;
-  const Type type = element_type("dtype", dtype).type;
+  const Type type = element_type("dtype", dtype);
   if (out_type && *out_type != type) {
-    refuse(ErrorCode::invalid_type, "dtype", dtype,
-           "None or " + std::string(name_of(*out_type)) + ", the type of out");
+    refuse(ErrorCode::invalid_type, "dtype", dtype, concat("None or ", *out_type, ", the type of out"));
   }
   return type;
 }
@@ -145,7 +144,7 @@ void run_with_advice(const Plan& plan, const Arguments&... arguments) {
     plan.run(arguments...);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::overflow) throw;
-    throw Error(error.code(), std::string(error.what()) + "; dtype=object holds any integer");
+    fail(error.code(), error.what(), "; dtype=object holds any integer");
   }
 }
 
@@ -161,18 +160,17 @@ nb::object run_convolution(nb::handle first, nb::handle second, nb::handle out, 
   const PlanKey key = call.key("convolve", a_layout, b_layout, options);
   const auto plan = call.plan<ConvolutionPlan>(key, a_layout, b_layout, options);
   std::size_t table_bytes = 0;
-  nb::object written = call.run(plan->result_layout(),
-                                std::max({a_layout.size(), b_layout.size(), plan->result_layout().size()}),
-                                [&](const View<void>& result, const RunOptions& run) {
-                                  run_with_advice(*plan, a.view(), b.view(), result, run);
-                                  table_bytes = plan->table_bytes();  // It may wait for another thread's run.
-                                });
+  const auto work = [&](const View<void>& result, const RunOptions& run) {
+    run_with_advice(*plan, a.view(), b.view(), result, run);
+    table_bytes = plan->table_bytes();  // It may wait for another thread's run.
+  };
+  nb::object written = call.run(plan->result_layout(), work, std::max(a_layout.size(), b_layout.size()));
   if (PlanCache::Evicted evicted = PlanCache::shared().recount(key.bytes(), table_bytes); !evicted.empty())
     without_gil([&] { PlanCache::free(std::move(evicted)); });
   return written;
 }
 
-inline Extents to_shape(nb::handle a_shape) {
+inline Layout to_layout(nb::handle a_shape, std::string_view dtype_name, nb::handle dtype) {
   const nb::tuple items = to_items(a_shape);
   if (items.size() > max_rank) {
     refuse(ErrorCode::invalid_value, "a_shape", a_shape, "at most " + std::to_string(max_rank) + " lengths");
@@ -181,7 +179,7 @@ inline Extents to_shape(nb::handle a_shape) {
   if (std::ranges::any_of(shape, [](std::int64_t length) { return length < 0; })) {
     refuse(ErrorCode::invalid_value, "a_shape", a_shape, "free of negative lengths");
   }
-  return shape;
+  return {element_type(dtype_name, dtype), shape};
 }
 
 /// Checks a convolution of arrays of these shapes and types, and calls `allocate(shape, dtype)` for its
@@ -189,8 +187,8 @@ inline Extents to_shape(nb::handle a_shape) {
 inline nb::object convolution_like(nb::handle a_shape, nb::handle a_dtype, nb::handle b_shape,
                                    nb::handle b_dtype, nb::handle allocate, nb::handle device,
                                    nb::handle threads, const nb::tuple& given) {
-  const Layout a(element_type("a_dtype", a_dtype).type, to_shape(a_shape));
-  const Layout b(element_type("b", b_dtype).type, to_shape(b_shape));
+  const Layout a = to_layout(a_shape, "a_dtype", a_dtype);
+  const Layout b = to_layout(b_shape, "b", b_dtype);
   const Place place(device, threads);
   const auto options = to_convolution_options(given, a.rank(), std::nullopt, /*correlate=*/false);
   without_gil([&] { static_cast<void>(place.device()); });
@@ -202,7 +200,7 @@ class BoundConvolver {
   BoundConvolver(nb::handle second, nb::handle device, nb::handle threads, std::uintptr_t stream,
                  nb::handle a_shape, nb::handle a_dtype, const nb::tuple& given) {
     const Borrowed<const void> b("b", second);
-    const Layout a_layout(element_type("a_dtype", a_dtype).type, to_shape(a_shape));
+    const Layout a_layout = to_layout(a_shape, "a_dtype", a_dtype);
     const Place place(device, threads);
     const auto options = to_convolution_options(given, a_layout.rank(), std::nullopt, /*correlate=*/false);
     interruptibly({}, [&](const RunOptions& /*options*/) {
@@ -210,7 +208,7 @@ class BoundConvolver {
       convolver_.emplace(where, a_layout, b.view(), options, reinterpret_cast<Stream>(stream));
       device_ = where.name();
     });
-    elements_ = std::max({a_layout.size(), b.view().layout().size(), convolver_->result_layout().size()});
+    input_size_ = std::max(a_layout.size(), b.view().layout().size());
   }
 
   BoundConvolver(const BoundConvolver&) = delete;
@@ -237,20 +235,19 @@ class BoundConvolver {
     const Convolver& convolver = *convolver_;
     const Type type = convolver.result_layout().type();
     if (const Type out_type = call.out_type().value_or(type); out_type != type) {
-      const std::string held(name_of(out_type));
-      throw Error(ErrorCode::invalid_type, "out holds " + held + ", but this Convolver gives " +
-                                               std::string(name_of(type)) + "; make one with dtype=" + held);
+      fail(ErrorCode::invalid_type, "out holds ", out_type, ", but this Convolver gives ", type,
+           "; make one with dtype=", out_type);
     }
-    return call.run(convolver.result_layout(), elements_,
-                    [&](const View<void>& result, const RunOptions& run) {
-                      run_with_advice(convolver, a.view(), result, run);
-                    });
+    const auto work = [&](const View<void>& result, const RunOptions& run) {
+      run_with_advice(convolver, a.view(), result, run);
+    };
+    return call.run(convolver.result_layout(), work, input_size_);
   }
 
  private:
   std::optional<Convolver> convolver_;
   std::string device_;
-  std::int64_t elements_ = 0;
+  std::int64_t input_size_ = 0;
 };
 
 inline void define_convolver(nb::module_& module) {

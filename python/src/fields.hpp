@@ -32,7 +32,7 @@ nb::tuple for_each_prime(const Field& field, const Number& number) {
 /// A field, with what calls ask of it worked out once.
 struct BoundField {
   Field field;
-  /// Stands for the field in the keys of plans.
+  /// Python compares and hashes fields by this.
   std::string name;
   nb::tuple moduli;
 
@@ -79,31 +79,20 @@ inline void define_field(nb::module_& module) {
           nb::arg().none());
 }
 
-inline const BoundField& to_field(nb::handle field) { return nb::cast<const BoundField&>(field); }
+inline const Field& to_field(nb::handle field) { return nb::cast<const BoundField&>(field).field; }
 
-/// `Operation` is Field::add, sub or mul.
-template <auto Operation>
+/// `Operation` is Field::add, sub or mul; or with `IsPower`, the Field::pow that takes an array of exponents.
+template <decltype(&Field::add) Operation, bool IsPower = false>
 nb::object run_binary(nb::handle first, nb::handle second, nb::handle out, nb::handle device,
                       nb::handle threads, std::uintptr_t stream, nb::handle bound) {
   const Borrowed<const void> a("a", first);
-  const Borrowed<const void> b("b", second);
-  const Field& field = to_field(bound).field;
+  const Borrowed<const void> b(IsPower ? "exponent" : "b", second);
+  const Field& field = to_field(bound);
   Call call(out, device, threads, stream);
-  const Layout layout = field.result_layout(a.view().layout(), b.view().layout());
-  return call.run(layout, layout.size(), [&](const View<void>& result, const RunOptions& run) {
+  const Layout layout = IsPower ? field.power_layout(a.view().layout(), b.view().layout())
+                                : field.result_layout(a.view().layout(), b.view().layout());
+  return call.run(layout, [&](const View<void>& result, const RunOptions& run) {
     (field.*Operation)(call.device(), a.view(), b.view(), result, run);
-  });
-}
-
-inline nb::object run_pow(nb::handle base, nb::handle exponent, nb::handle out, nb::handle device,
-                          nb::handle threads, std::uintptr_t stream, nb::handle bound) {
-  const Borrowed<const void> a("a", base);
-  const Borrowed<const void> exponents("exponent", exponent);
-  const Field& field = to_field(bound).field;
-  Call call(out, device, threads, stream);
-  const Layout layout = field.power_layout(a.view().layout(), exponents.view().layout());
-  return call.run(layout, layout.size(), [&](const View<void>& result, const RunOptions& run) {
-    field.pow(call.device(), a.view(), exponents.view(), result, run);
   });
 }
 
@@ -111,10 +100,10 @@ inline nb::object run_pow_by_number(nb::handle base, nb::handle out, nb::handle 
                                     std::uintptr_t stream, nb::handle bound, nb::handle exponent) {
   const Borrowed<const void> a("a", base);
   const Uint256 number = to_number(exponent);
-  const Field& field = to_field(bound).field;
+  const Field& field = to_field(bound);
   Call call(out, device, threads, stream);
   const Layout layout = field.result_layout(a.view().layout());
-  return call.run(layout, layout.size(), [&](const View<void>& result, const RunOptions& run) {
+  return call.run(layout, [&](const View<void>& result, const RunOptions& run) {
     field.pow(call.device(), a.view(), number, result, run);
   });
 }
@@ -122,10 +111,10 @@ inline nb::object run_pow_by_number(nb::handle base, nb::handle out, nb::handle 
 inline nb::object run_inv(nb::handle input, nb::handle out, nb::handle device, nb::handle threads,
                           std::uintptr_t stream, nb::handle bound) {
   const Borrowed<const void> a("a", input);
-  const Field& field = to_field(bound).field;
+  const Field& field = to_field(bound);
   Call call(out, device, threads, stream);
   const Layout layout = field.result_layout(a.view().layout());
-  return call.run(layout, layout.size(), [&](const View<void>& result, const RunOptions& run) {
+  return call.run(layout, [&](const View<void>& result, const RunOptions& run) {
     field.inv(call.device(), a.view(), result, run);
   });
 }

@@ -23,12 +23,11 @@ nb::object run_ntt(nb::handle input, nb::handle out, nb::handle device, nb::hand
   constexpr bool forward = Direction == Directions::forward;
   const Borrowed<const void> x("x", input);
   const Layout& layout = x.view().layout();
-  const BoundField& bound = to_field(field);
   Call call(out, device, threads, stream);
   const Order reads = choose<Order>("in_order", in_order);
   const Order writes = choose<Order>("out_order", out_order);
   // A plan's orders are those of its forward transform.
-  const NttOptions options{.field = bound.field,
+  const NttOptions options{.field = to_field(field),
                            .axis = to_int("axis", axis),
                            .root = to_numbers(root),
                            .shift = to_numbers(shift),
@@ -39,7 +38,7 @@ nb::object run_ntt(nb::handle input, nb::handle out, nb::handle device, nb::hand
                            .dtype = call.out_type(),
                            .directions = Direction};
   const auto plan = call.plan<NttPlan>("ntt", layout, options);
-  return call.run(plan->result_layout(), layout.size(), [&](const View<void>& result, const RunOptions& run) {
+  return call.run(plan->result_layout(), [&](const View<void>& result, const RunOptions& run) {
     forward ? plan->forward(x.view(), result, run) : plan->inverse(x.view(), result, run);
   });
 }
@@ -49,10 +48,9 @@ inline nb::object run_lde(nb::handle input, nb::handle out, nb::handle device, n
                           nb::handle shift, nb::handle in_order, nb::handle out_order, nb::handle blowup) {
   const Borrowed<const void> x("x", input);
   const Layout& layout = x.view().layout();
-  const BoundField& bound = to_field(field);
   Call call(out, device, threads, stream);
   const auto factor = to_int<std::int64_t>("blowup", blowup);
-  const LdeOptions options{.field = bound.field,
+  const LdeOptions options{.field = to_field(field),
                            .axis = to_int("axis", axis),
                            .root = to_numbers(root),
                            .shift = to_numbers(shift),
@@ -60,7 +58,7 @@ inline nb::object run_lde(nb::handle input, nb::handle out, nb::handle device, n
                            .out_order = choose<Order>("out_order", out_order),
                            .dtype = call.out_type()};
   const auto plan = call.plan<LdePlan>("lde", layout, factor, options);
-  return call.run(plan->result_layout(), plan->result_layout().size(),
+  return call.run(plan->result_layout(),
                   [&](const View<void>& result, const RunOptions& run) { plan->run(x.view(), result, run); });
 }
 
@@ -78,11 +76,10 @@ inline nb::object run_polymul(nb::handle first, nb::handle second, nb::handle ou
   const auto plan =
       nb::isinstance<nb::int_>(modulus)
           ? call.plan<PolymulPlan>("polymul modulo a number", a_layout, b_layout, to_number(modulus), options)
-          : call.plan<PolymulPlan>("polymul in a field", a_layout, b_layout, to_field(modulus).field,
-                                   options);
-  return call.run(
-      plan->result_layout(), plan->result_layout().size(),
-      [&](const View<void>& result, const RunOptions& run) { plan->run(a.view(), b.view(), result, run); });
+          : call.plan<PolymulPlan>("polymul in a field", a_layout, b_layout, to_field(modulus), options);
+  return call.run(plan->result_layout(), [&](const View<void>& result, const RunOptions& run) {
+    plan->run(a.view(), b.view(), result, run);
+  });
 }
 
 inline nb::object run_bit_reverse(nb::handle input, nb::handle out, nb::handle device, nb::handle threads,
@@ -91,7 +88,7 @@ inline nb::object run_bit_reverse(nb::handle input, nb::handle out, nb::handle d
   const Layout& layout = x.view().layout();
   const int axis_index = to_int("axis", axis);
   Call call(out, device, threads, stream);
-  return call.run(layout, layout.size(), [&](const View<void>& result, const RunOptions& run) {
+  return call.run(layout, [&](const View<void>& result, const RunOptions& run) {
     bit_reverse(call.device(), x.view(), result, axis_index, run);
   });
 }

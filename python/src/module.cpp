@@ -37,10 +37,9 @@ nb::object run_fft(nb::handle input, nb::handle out, nb::handle device, nb::hand
                            .norm = norm.is_none() ? Norm::backward : choose<Norm>("norm", norm),
                            .directions = inverse ? Directions::inverse : Directions::forward};
   const auto plan = call.plan<FftPlan>("fft", layout, options);
-  return call.run(plan->result_layout(), plan->result_layout().size(),
-                  [&](const View<void>& result, const RunOptions& run) {
-                    inverse ? plan->inverse(x.view(), result, run) : plan->forward(x.view(), result, run);
-                  });
+  return call.run(plan->result_layout(), [&](const View<void>& result, const RunOptions& run) {
+    inverse ? plan->inverse(x.view(), result, run) : plan->forward(x.view(), result, run);
+  });
 }
 
 std::vector<std::string> usable_devices() {
@@ -111,7 +110,7 @@ NB_MODULE(_core, module) {
   python::define(module, "add", python::run_binary<&papilio::Field::add>);
   python::define(module, "sub", python::run_binary<&papilio::Field::sub>);
   python::define(module, "mul", python::run_binary<&papilio::Field::mul>);
-  python::define(module, "pow", python::run_pow);
+  python::define(module, "pow", python::run_binary<&papilio::Field::pow, true>);
   python::define(module, "pow_by_number", python::run_pow_by_number);
   python::define(module, "inv", python::run_inv);
   module.def("devices", python::usable_devices);
