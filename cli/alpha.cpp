@@ -206,7 +206,7 @@ void Alpha::divide(const double* sums, T* result, std::int64_t pixels, double op
 }
 
 io::LastStep Alpha::last_step(const Layout& sums, Type result, Type stored, io::Format format) const {
-  const bool is_image = format == io::Format::png || format == io::Format::tiff;
+  const bool is_image = io::is_image(format);
   long double opaque = opaque_;
   if (io::is_integer(stored)) {
     opaque = is_image ? io::opaque_alpha(stored) : std::min(opaque, io::opaque_alpha(stored));

@@ -68,6 +68,7 @@ void store_as_summed(const Common& common, Type a, Type b, std::optional<Type> s
   }
 }
 
+/// Whether the boundary is NaN, which makes even the sums of integers floats, whatever --nan says.
 bool has_missing_boundary(const ConvolutionOptions& options) {
   const double* const fill = std::get_if<double>(&options.fill);
   return options.boundary == Boundary::constant && fill != nullptr && std::isnan(*fill);

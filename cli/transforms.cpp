@@ -74,8 +74,7 @@ Work work_on(const Common& common, const io::Array& input, const std::optional<F
   };
   const io::Change change{.mixes_samples = input.image && input.image->has_samples_axis() &&
                                            std::ranges::any_of(axes, is_last)};
-  const io::Format format = io::format_of(common.output);
-  const bool scales_alpha = !field && (format == io::Format::png || format == io::Format::tiff);
+  const bool scales_alpha = !field && io::is_image(io::format_of(common.output));
   const auto writing_for = [writing, input, change, scales_alpha](const Layout& result) mutable {
     if (input.image && !writing.is_wide) {
       const Layout stored(writing.type.value_or(result.type()), result.shape());

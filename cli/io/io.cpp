@@ -197,8 +197,7 @@ void Output::note_saturated(std::int64_t saturated, const Layout& cells) const {
 }
 
 void Output::commit() {
-  const bool is_image = format_ == Format::png || format_ == Format::tiff;
-  if (!is_image) note_colours(file_.name(), options_);
+  if (!is_image(format_)) note_colours(file_.name(), options_);
   if (is_reserved_) return file_.commit();
   if (!stored_) throw std::logic_error("an output is prepared before it is committed");
   const View<void>& array = stored_->view;
@@ -221,7 +220,7 @@ void Output::commit() {
     case Format::tiff: write_tiff(file_, array, image); break;
   }
   file_.commit();
-  if (is_image) note_dropped(file_.name(), image, options_);
+  if (is_image(format_)) note_dropped(file_.name(), image, options_);
 }
 
 }  // namespace papilio::io

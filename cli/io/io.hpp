@@ -18,6 +18,8 @@ namespace papilio::io {
 
 enum class Format : std::uint8_t { npy, text, png, tiff };
 
+constexpr bool is_image(Format format) { return format == Format::png || format == Format::tiff; }
+
 /// A name with no extension is text, which covers "-" and pipes such as /dev/fd/63.
 Format format_of(const std::string& path);
 
