@@ -143,14 +143,17 @@ void check_columns(const Common& common) {
     throw CLI::ValidationError("--columns", fmt::format("given {} times for {}; put commas between columns",
                                                         lists, io::counted(common.inputs.size(), "input")));
   }
-  const auto is_text = [](const std::string& path) { return io::format_of(path) == io::Format::text; };
-  if (lists > 0 && std::cmp_less(std::ranges::count_if(common.inputs, is_text), lists)) {
-    throw CLI::ValidationError("--columns", fmt::format("only text has columns to pick, and {} is not text",
-                                                        *std::ranges::find_if_not(common.inputs, is_text)));
+
+  if (lists > 0 && std::cmp_less(std::ranges::count_if(common.inputs, io::is_text), lists)) {
+    throw CLI::ValidationError("--columns",
+                               fmt::format("only text has columns to pick, and {} is not text",
+                                           *std::ranges::find_if_not(common.inputs, io::is_text)));
   }
 }
 
-void check_inputs(const Common& common) {
+/// Checks the flags about the inputs, and notes whether `axes_flag` was given.
+void settle_inputs(Common& common, const CLI::App& app, const std::string& axes_flag) {
+  common.has_axes = app.count(axes_flag) > 0;
   check_columns(common);
   if (common.skip_rows.size() > common.inputs.size()) {
     throw CLI::ValidationError("--skip-rows", fmt::format("{} counts for {}", common.skip_rows.size(),
@@ -216,18 +219,17 @@ void add_convolve(CLI::App& main, ConvolveCommand& command, Command& chosen) {
 
   app.callback([&] {
     Common& common = command.common;
-    check_inputs(common);
-    common.has_axes = app.count("--axes") > 0;
+    settle_inputs(common, app, "--axes");
     if (common.inputs.size() == 1 && !common.columns.empty()) {
       throw CLI::ValidationError("--columns", "a job file has no columns; give A and B as two files");
     }
-    if (common.inputs.size() == 1 && io::format_of(common.inputs.front()) != io::Format::text) {
+    if (common.inputs.size() == 1 && !io::is_text(common.inputs.front())) {
       throw CLI::ValidationError("B is required, since only text can be a job file that holds both arrays");
     }
     if (!command.options.window.empty() && command.options.mode != Mode::full) {
       throw CLI::ValidationError("--window", "it takes slices of the full result, so it needs --mode full");
     }
-    if (command.options.limbs > 0 && io::format_of(common.output) != io::Format::text) {
+    if (command.options.limbs > 0 && !io::is_text(common.output)) {
       throw CLI::ValidationError(
           "--dtype",
           fmt::format("object gives whole numbers of any size, which {} cannot hold; write them to "
@@ -254,8 +256,7 @@ void add_fft(CLI::App& main, FftCommand& command, Command& chosen) {
   add_common(app, command.common);
 
   app.callback([&] {
-    check_inputs(command.common);
-    command.common.has_axes = app.count("--axes") > 0;
+    settle_inputs(command.common, app, "--axes");
     chosen = command;
   });
 }
@@ -308,8 +309,7 @@ void add_ntt(CLI::App& main, NttCommand& command, Command& chosen) {
   add_common(app, command.common);
 
   app.callback([&] {
-    check_inputs(command.common);
-    command.common.has_axes = app.count("--axis") > 0;
+    settle_inputs(command.common, app, "--axis");
     chosen = command;
   });
 }
@@ -326,8 +326,7 @@ void add_lde(CLI::App& main, LdeCommand& command, Command& chosen) {
   add_common(app, command.common);
 
   app.callback([&] {
-    check_inputs(command.common);
-    command.common.has_axes = app.count("--axis") > 0;
+    settle_inputs(command.common, app, "--axis");
     if (!std::has_single_bit(static_cast<unsigned>(command.blowup))) {
       throw CLI::ValidationError("--blowup", fmt::format("{} is not a power of two", command.blowup));
     }

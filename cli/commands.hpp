@@ -72,5 +72,11 @@ void run(const FftCommand& command);
 void run(const NttCommand& command);
 void run(const LdeCommand& command);
 void run(const DevicesCommand& command);
+inline void run(const Exit& /*command*/) {}
+
+/// The exit status after a command has run without a failure.
+inline int status_of(const Command& command) {
+  return std::holds_alternative<Exit>(command) ? std::get<Exit>(command).status : 0;
+}
 
 }  // namespace papilio::cli

@@ -41,7 +41,7 @@ bool has_gaps(const io::Array& array) {
 }
 
 std::string describe(const std::string& path, const io::Array& array, const std::optional<Field>& field) {
-  const bool is_residues = field && io::format_of(path) == io::Format::text;
+  const bool is_residues = field && io::is_text(path);
   const Extents& shape = array.view.shape();
   const std::size_t axes = shape.size() - (is_residues && field->is_wide() ? 1 : 0);
   return fmt::format("{} ({}, shape {})", path == "-" ? "standard input" : path,

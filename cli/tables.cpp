@@ -8,7 +8,7 @@
 namespace papilio::cli {
 namespace {
 
-bool is_text(const std::string& path) { return io::format_of(path) == io::Format::text; }
+using io::is_text;
 
 bool is_text_line(const std::string& path, const io::Array& array) {
   const Extents& shape = array.view.shape();

@@ -22,6 +22,7 @@ constexpr bool is_image(Format format) { return format == Format::png || format 
 
 /// A name with no extension is text, which covers "-" and pipes such as /dev/fd/63.
 Format format_of(const std::string& path);
+inline bool is_text(const std::string& path) { return format_of(path) == Format::text; }
 
 /// Tells the user of something that is not an error.
 using Notify = std::function<void(const std::string&)>;

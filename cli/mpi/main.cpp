@@ -302,6 +302,8 @@ void run_on_all(const DevicesCommand& command) {
   });
 }
 
+void run_on_all(const Exit& /*command*/) {}
+
 /// The same Exit on all ranks, or none. Help or a refusal is printed once.
 Command parse_on_all(int count, char** arguments) {
   Command command;
@@ -325,20 +327,6 @@ Command parse_on_all(int count, char** arguments) {
   return wrong < ranks ? Exit{usage_status} : command;
 }
 
-int status_of(int count, char** arguments) {
-  check_same_arguments({arguments, static_cast<std::size_t>(count)});
-  return std::visit(
-      []<class Chosen>(const Chosen& chosen) {
-        if constexpr (std::is_same_v<Chosen, Exit>) {
-          return chosen.status;
-        } else {
-          run_on_all(chosen);
-          return 0;
-        }
-      },
-      parse_on_all(count, arguments));
-}
-
 }  // namespace
 }  // namespace papilio::cli
 
@@ -355,7 +343,10 @@ int main(int count, char** arguments) {
   cli::handle_signals();
   int status = cli::failure_status;
   try {
-    status = cli::status_of(count, arguments);
+    cli::check_same_arguments({arguments, static_cast<std::size_t>(count)});
+    const cli::Command command = cli::parse_on_all(count, arguments);
+    std::visit([](const auto& chosen) { cli::run_on_all(chosen); }, command);
+    status = cli::status_of(command);
   } catch (const papilio::Error& error) {
     if (cli::is_first()) cli::notify(error.what());
   } catch (const std::exception& error) {
