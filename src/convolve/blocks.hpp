@@ -2,6 +2,7 @@
 // of the signal, and a halo of `filter - 1` more on each convolved axis. Clipping and streaming both work so.
 #pragma once
 
+#include "base/bytes.hpp"
 #include "convolve/recipe.hpp"
 
 namespace papilio::convolve_planner {
@@ -21,18 +22,63 @@ inline i64 math::Axis::* stride_of(math::Role role) {
 
 /// Gives one of a job's arrays dense row-major strides. Returns its bytes, rounded up to a workspace's
 /// alignment.
-i64 make_dense(math::Convolution& job, math::Role role);
+inline i64 make_dense(math::Convolution& job, math::Role role) {
+  i64 bytes =
+      bytes_of(math::operand_of(job, role).type) * (role == math::Role::result ? std::max(job.limbs, 1) : 1);
+  for (int index = job.rank - 1; index >= 0; --index) {
+    math::Axis& axis = job.axes[index];
+    axis.*stride_of(role) = role == math::Role::filter && axis.role() == math::AxisRole::batch ? 0 : bytes;
+    bytes *= cells_on(axis, role);
+  }
+  return round_up(bytes, workspace_alignment);
+}
 
 /// Halves a job's result on the axis where the halo weighs least, of those that are at least `halos` times as
 /// long as their halo. Returns false if there is none.
-bool halve_result(math::Convolution& job, i64 halos);
+inline bool halve_result(math::Convolution& job, i64 halos) {
+  // Short rows copy slowly, so the last axis counts as if its halo were this much longer.
+  constexpr i64 row_halo = 512;
+  const auto axes = recipe::axes_of(job);
+  const auto room = [&](const math::Axis& axis) {
+    if (axis.length < std::max<i64>(2, halos * (axis.filter - 1))) return 0.0;
+    return static_cast<double>(axis.length) /
+           static_cast<double>(axis.filter + (&axis == &axes.back() ? row_halo : 0));
+  };
+  math::Axis& longest = *std::ranges::max_element(axes, {}, room);
+  if (room(longest) == 0) return false;
+  longest.length = divide_up(longest.length, 2);
+  return true;
+}
 
 /// How many blocks cover a job's result, if each is as large as the result of `block`.
-i64 count_blocks(const math::Convolution& job, const math::Convolution& block);
+inline i64 count_blocks(const math::Convolution& job, const math::Convolution& block) {
+  i64 count = 1;
+  for (int axis = 0; axis < job.rank; ++axis)
+    count *= divide_up(job.axes[axis].length, block.axes[axis].length);
+  return count;
+}
 
 /// The job that gives one of those blocks, which are numbered in row-major order, in the same arrays. A
 /// convolved axis keeps its whole signal, so that the boundary stays where it is. With 10 results from
 /// `start` 2 in blocks of 4, block 2 has `start` 10 and `length` 2.
-math::Convolution block_of(math::Convolution job, const math::Convolution& block, i64 number);
+inline math::Convolution block_of(math::Convolution job, const math::Convolution& block, i64 number) {
+  for (int index = job.rank - 1; index >= 0; --index) {
+    math::Axis& axis = job.axes[index];
+    const i64 length = block.axes[index].length;
+    const i64 across = divide_up(axis.length, length);
+    const i64 at = number % across * length;
+    number /= across;
+    axis.length = std::min(length, axis.length - at);
+    job.result.data += at * axis.result_stride;
+    if (axis.is_convolved()) {
+      axis.start += at;
+      continue;
+    }
+    axis.signal = axis.length;
+    job.signal.data += at * axis.signal_stride;
+    if (axis.is_per_item()) job.filter.data += at * axis.filter_stride;
+  }
+  return job;
+}
 
 }  // namespace papilio::convolve_planner

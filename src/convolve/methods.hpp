@@ -21,8 +21,21 @@ struct Convolution {
   }
 };
 
-std::ostream& operator<<(std::ostream& stream, const Convolution& convolution);
-std::unique_ptr<MethodPlan> prepare_method(const detail::Backend& backend, const Convolution& convolution);
+inline std::ostream& operator<<(std::ostream& stream, const Convolution& convolution) {
+  return std::visit([&](const auto& method) -> std::ostream& { return stream << method; },
+                    convolution.method);
+}
+
+/// A method whose plan differs only by device has no `prepare_method` of its own.
+std::unique_ptr<MethodPlan> prepare_method(const detail::Backend& backend,
+                                           const std::derived_from<Method> auto& method) {
+  return backend.prepare(method);
+}
+
+inline std::unique_ptr<MethodPlan> prepare_method(const detail::Backend& backend,
+                                                  const Convolution& convolution) {
+  return std::visit([&](const auto& method) { return prepare_method(backend, method); }, convolution.method);
+}
 
 /// Interpolation divides by parts of a kernel's sum, and multiplies by all of it.
 inline void check_kernel_sum(math::Complex<double> sum) {

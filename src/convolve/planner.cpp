@@ -9,6 +9,15 @@
 namespace papilio::convolve_planner {
 namespace {
 
+template <class Recipe>
+void consider(const recipe::Request& request, const Machine& machine, std::optional<Candidate>& best) {
+  if (!Recipe::serves(request)) return;
+  Recipe method{{request}};
+  const double time = complete(method, machine);
+  if (time < (best ? best->time : never) && method.workspace_bytes + method.kept_bytes <= method.memory_limit)
+    best = Candidate{{std::move(method)}, time};
+}
+
 /// The axes that may serve as the last: the densest, the densest convolved one, and the longest.
 std::set<int> last_axes(const math::Convolution& job) {
   int convolved = job.rank - 1;
@@ -70,6 +79,14 @@ std::optional<Choice> plan_within(const ConvolutionProblem& problem, bool keeps_
 }
 
 }  // namespace
+
+std::optional<Candidate> choose(const recipe::Request& request, const Machine& machine) {
+  std::optional<Candidate> best;
+  [&]<class... Recipes>(std::type_identity<std::variant<Recipes...>> /*list*/) {
+    (consider<Recipes>(request, machine, best), ...);
+  }(std::type_identity<decltype(recipe::Convolution::method)>());
+  return best;
+}
 
 Choice plan(const ConvolutionProblem& problem, bool keeps_spectra, const Machine& machine) {
   const auto attempt = [&](i64 limit) { return plan_within(problem, keeps_spectra, limit, machine); };
