@@ -1,10 +1,6 @@
 // Loads the inputs of exact tiles, and makes their lists and spectra.
 #include "convolve/exact/cpu/input.hpp"
 
-#include <cstring>
-
-#include "device/cpu/backend.hpp"
-
 namespace papilio::cpu {
 namespace {
 
@@ -19,14 +15,6 @@ const ModularRoutines& modular_routines(Isa isa, RingId ring) {
 }
 
 }  // namespace
-
-void Room::grow(i64 bytes, std::atomic<i64>& tally) {
-  if (bytes <= bytes_) return;
-  tally -= std::exchange(bytes_, 0);
-  data_ = nullptr;
-  data_ = {allocate(bytes), release};
-  tally += bytes_ = bytes;
-}
 
 ExactPlan::ExactPlan(const Processor& processor, recipe::ExactTiles convolution)
     : processor(processor),
@@ -144,16 +132,6 @@ Terms Input::terms(int part, const Input& other, int other_part, i64 point, i64 
   const i64* const end = std::lower_bound(first, offsets + counts_[part], point + count);
   return {other.plane(other_part) + point, first, reinterpret_cast<const double*>(first + room), end - first,
           part + other_part == 2 ? -1.0 : 1.0};
-}
-
-void Input::fill_residues(const std::byte* prime, const exact::Reading& reading, int channel, std::byte* data,
-                          i64 point, i64 count, i64 next) const {
-  if (point >= extent) {
-    std::memset(data, 0, count * point_bytes_of(plan_.recipe.tiling.network.ring));
-  } else {
-    plan_.residues.enter(prime, reading, channel, plane(0) + point,
-                         has_second_plane() ? plane(1) + point : nullptr, count, next, data);
-  }
 }
 
 Filter::Filter(const ExactPlan& plan, std::atomic<i64>& tally)

@@ -3,12 +3,14 @@
 #pragma once
 
 #include <atomic>
+#include <cstring>
 #include <mutex>
 
 #include "convolve/cpu/window.hpp"
 #include "convolve/exact/cpu/routines.hpp"
 #include "convolve/exact/memory.hpp"
 #include "convolve/overlap_save/cpu/round_trip.hpp"
+#include "runtime/host_memory.hpp"
 
 namespace papilio::cpu {
 
@@ -18,7 +20,12 @@ class Room {
   /// Makes room for `count` objects, and adds the change in its bytes to `tally`.
   template <class T = std::byte>
   T* at_least(i64 count, std::atomic<i64>& tally) {
-    grow(count * i64{sizeof(T)}, tally);
+    if (const i64 bytes = count * i64{sizeof(T)}; bytes > bytes_) {
+      tally -= std::exchange(bytes_, 0);
+      data_ = nullptr;
+      data_ = {allocate(bytes), release};
+      tally += bytes_ = bytes;
+    }
     return get<T>();
   }
   template <class T = std::byte>
@@ -27,8 +34,6 @@ class Room {
   }
 
  private:
-  void grow(i64 bytes, std::atomic<i64>& tally);
-
   std::shared_ptr<void> data_;
   i64 bytes_ = 0;
 };
@@ -105,7 +110,12 @@ class Input {
   void with_residues(const std::byte* prime, const math::exact::Reading& reading, int channel,
                      const Use& use) const {
     const auto fill = [&](std::byte* data, i64 point, i64 count, i64 next) {
-      fill_residues(prime, reading, channel, data, point, count, next);
+      if (point >= extent) {
+        std::memset(data, 0, count * point_bytes_of(plan_.recipe.tiling.network.ring));
+      } else {
+        plan_.residues.enter(prime, reading, channel, plane(0) + point,
+                             has_second_plane() ? plane(1) + point : nullptr, count, next, data);
+      }
     };
     use(RoundTrip::Source{std::cref(fill), ends()});
   }
@@ -119,8 +129,7 @@ class Input {
 
   [[nodiscard]] std::span<const i64> ends() const { return std::span(ends_).first(plan_.recipe.job.rank); }
   [[nodiscard]] bool has_second_plane() const { return range.has_rest || plan_.memory.parts == 2; }
-  void fill_residues(const std::byte* prime, const math::exact::Reading& reading, int channel,
-                     std::byte* data, i64 point, i64 count, i64 next) const;
+
   /// Calls `use(numbers, count)` for runs of a plane, which stay in it if it `is_laid_out`.
   template <class Use>
   void read(const Threads& threads, const math::Tile& tile, math::Role role, int index, const Use& use);

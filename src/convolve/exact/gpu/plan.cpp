@@ -191,11 +191,6 @@ class Tiles::Round {
     run_.outcome->join({.bytes = bytes_ + bytes});
     return {driver_, bytes, run_.stream};
   }
-  /// How many tiles go together, if each takes these bytes and so does each filter.
-  [[nodiscard]] i64 batch_size(i64 bytes, i64 tiles) const {
-    const i64 fit = std::min(room(), batch_bytes) / bytes;
-    return std::clamp<i64>(shares_filter() ? fit - 1 : fit / 2, 1, tiles);
-  }
 
   /// How many tasks make a time slice, if each takes this long on one multiprocessor.
   [[nodiscard]] double in_a_slice(double time) const {
@@ -334,27 +329,36 @@ class Tiles::Round {
     }
   }
 
-  void in_primes(const u32* list, i64 tiles, int primes) const {
-    const i64 bytes = memory_.primes_bytes(primes);
-    const i64 at_once = batch_size(bytes, tiles);
+  /// Takes the listed tiles in batches that fit the memory, if a tile takes these bytes and so does a filter.
+  /// It calls `take(role, batch, memory)` for a batch's filters, unless all share one that is there already,
+  /// and then for its signals.
+  template <class Take>
+  void in_batches(const u32* list, i64 tiles, i64 bytes, const Take& take) const {
+    const i64 fit = std::min(room(), batch_bytes) / bytes;
+    const i64 at_once = std::clamp<i64>(shares_filter() ? fit - 1 : fit / 2, 1, tiles);
     const detail::Borrowed memory = borrow((at_once + (shares_filter() ? 1 : at_once)) * bytes);
-    std::byte* const spectra = memory.data() + at_once * bytes;
     for (i64 done = 0; done < tiles; done += at_once) {
       const gpu::Batch batch{round_, list + done, std::min(at_once, tiles - done)};
-      const i64 filters = shares_filter() ? 1 : batch.count;
       if (done == 0 || !shares_filter())
-        modular_->run({round_, batch.list, filters}, math::Role::filter, primes, spectra, filters, spectra,
-                      run_.stream);
-      modular_->run(batch, math::Role::signal, primes, spectra, filters, memory.data(), run_.stream);
+        take(math::Role::filter, gpu::Batch{round_, batch.list, shares_filter() ? 1 : batch.count},
+             memory.data() + at_once * bytes);
+      take(math::Role::signal, batch, memory.data());
     }
+  }
+
+  void in_primes(const u32* list, i64 tiles, int primes) const {
+    std::byte* spectra = nullptr;
+    const auto take = [&](math::Role input, const gpu::Batch& batch, std::byte* planes) {
+      if (input == math::Role::filter) spectra = planes;
+      modular_->run(batch, input, primes, spectra, shares_filter() ? 1 : batch.count, planes, run_.stream);
+    };
+    in_batches(list, tiles, memory_.primes_bytes(primes), take);
   }
 
   void by_sums(const u32* list, i64 tiles, double tile_time, const Progress& progress) {
     plan_.need({&plan_.listing_, &plan_.sums_});
-    const i64 bytes = memory_.sums_bytes();
-    const i64 at_once = batch_size(bytes, tiles);
-    const detail::Borrowed memory = borrow((at_once + (shares_filter() ? 1 : at_once)) * bytes);
-    const auto lay_out = [&](math::Role input, const gpu::Batch& batch, std::byte* data) {
+    gpu::Lists filters{};
+    const auto take = [&](math::Role input, const gpu::Batch& batch, std::byte* data) {
       const i64 planes = batch.count * memory_.parts;
       auto* const numbers = reinterpret_cast<double*>(data);
       auto* const points = reinterpret_cast<i64*>(numbers + planes * memory_.cells);
@@ -363,24 +367,20 @@ class Tiles::Round {
                                  {numbers, points, reinterpret_cast<u32*>(points + planes * memory_.listed),
                                   memory_.listed, batch.count}};
       driver_.clear(listing.lists.counts, planes, run_.stream);
-      driver_.launch(plan_.listing_, batch.blocks(gpu::plane_thread_points), &listing, run_.stream);
-      return listing.lists;
-    };
-    gpu::Lists filters{};
-    for (i64 done = 0; done < tiles; done += at_once) {
-      const gpu::Batch batch{round_, list + done, std::min(at_once, tiles - done)};
-      if (done == 0 || !shares_filter())
-        filters = lay_out(math::Role::filter, {round_, batch.list, shares_filter() ? 1 : batch.count},
-                          memory.data() + at_once * bytes);
-      const gpu::Lists signals = lay_out(math::Role::signal, batch, memory.data());
       const i64 blocks = batch.blocks(gpu::plane_thread_points);
+      driver_.launch(plan_.listing_, blocks, &listing, run_.stream);
+      if (input == math::Role::filter) {
+        filters = listing.lists;
+        return;
+      }
       const double block_time = tile_time * static_cast<double>(batch.count) / static_cast<double>(blocks);
       slices_.run(blocks, in_a_slice(block_time), wave_of(plan_.sums_),
-                  progress.part(done, tiles, batch.count), [&](i64 first, i64 count) {
-                    const gpu::ListedSums sums{batch, signals, filters, first};
+                  progress.part(batch.list - list, tiles, batch.count), [&](i64 first, i64 count) {
+                    const gpu::ListedSums sums{batch, listing.lists, filters, first};
                     driver_.launch(plan_.sums_, count, &sums, run_.stream);
                   });
-    }
+    };
+    in_batches(list, tiles, memory_.sums_bytes(), take);
   }
 
   const Tiles& plan_;
@@ -414,25 +414,10 @@ void Tiles::run(const math::Convolution& job, const Run& run) const {
   }
 }
 
-class KulischSums final : public CellSumPlan<true> {
- public:
-  using CellSumPlan::CellSumPlan;
-
-  void run(const math::Convolution& job, const Run& run) const override {
-    const detail::Borrowed memory(driver_, sizeof(u32), run.stream);
-    auto* const flag = reinterpret_cast<u32*>(memory.data());
-    driver_.clear(flag, 1, run.stream);
-    sum(job, run, flag);
-    u32 overflowed = 0;
-    driver_.transfer(flag, &overflowed, sizeof(overflowed), run.stream);
-    if (overflowed != 0) recipe::fail_overflow(job);
-  }
-};
-
 }  // namespace
 
 std::unique_ptr<MethodPlan> make_plan(const Driver& driver, const recipe::ExactSums& /*convolution*/) {
-  return std::make_unique<KulischSums>(driver);
+  return std::make_unique<CellSumPlan<true>>(driver);
 }
 
 std::unique_ptr<recipe::ExactTilePlan> make_plan(const Driver& driver,

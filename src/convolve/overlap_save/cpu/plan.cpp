@@ -4,7 +4,7 @@
 #include "convolve/cpu/window.hpp"
 #include "convolve/overlap_save/cpu/scheduler.hpp"
 #include "convolve/overlap_save/plan.hpp"
-#include "device/cpu/backend.hpp"
+#include "runtime/host_memory.hpp"
 
 namespace papilio::cpu {
 namespace {
