@@ -1,24 +1,16 @@
-// The choice between halos and the distributed transform, and the geometry that they share.
+// Sends a convolution to halos or to the distributed transform, and gives the geometry that they share.
 #include "mpi/convolution.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "base/fail.hpp"
-#include "mpi/halo.hpp"
-#include "mpi/operation.hpp"
-#include "runtime/rates.hpp"
 
 namespace papilio::mpi {
 namespace {
 
-/// Direct sums and interpolation promise more than a transform in floats can give.
-bool needs_sums(const ConvolutionProblem& problem) {
-  return problem.options.method == ConvolutionMethod::direct || problem.interpolates();
-}
-
-/// The distributed transform keeps those promises with exact sums. Interpolation counts the zeros of a zero
-/// boundary as present, so they become a constant.
+/// The distributed transform keeps the promises of `needs_sums` with exact sums. Interpolation counts the
+/// zeros of a zero boundary as present, so they become a constant.
 ConvolutionProblem with_exact_sums(ConvolutionProblem problem) {
   ConvolutionOptions& options = problem.options;
   options.exact = true;
@@ -27,29 +19,6 @@ ConvolutionProblem with_exact_sums(ConvolutionProblem problem) {
     options.fill = 0.0;
   }
   return problem;
-}
-
-bool takes_halos(const Runner& runner, const ConvolutionProblem& problem, const Halo& halo) {
-  const ConvolutionOptions& options = problem.options;
-  const int ranks = runner.group().size();
-  if (!halo.fits()) return false;
-  if (options.method == ConvolutionMethod::direct) return true;
-  if (problem.is_exact() && !halo.has_room_for_primes()) return false;
-  if (ranks == 1) return true;
-  double items = 1;
-  double points = 1;
-  for (std::size_t axis = 0; axis < problem.axes.size(); ++axis) {
-    const auto [convolved, start, length] = problem.axes[axis];
-    (convolved ? points : items) *=
-        static_cast<double>(convolved ? max_points(problem, axis, length, problem.b.shape()[axis]) : length);
-  }
-  if (options.method == ConvolutionMethod::transform && !needs_sums(problem) && items < 4 * ranks)
-    return false;
-  const double cost = needs_sums(problem)  ? mpi_rates.interpolated_point
-                      : problem.is_exact() ? mpi_rates.exact_point
-                                           : mpi_rates.point;
-  return std::min(problem.a.size(), problem.b.size()) <= small_cells ||
-         halo.points() <= cost * items * points / ranks;
 }
 
 }  // namespace
@@ -92,8 +61,7 @@ DistributedOperation convolution_operation(const Layout& a, const Layout& b,
                                    bool /*inverse*/) {
     const std::size_t limit = problem.options.max_memory;
     const Budget budget{limit > 0 ? static_cast<double>(limit) : runner.allowed_bytes(), limit};
-    const Halo halo(runner, problem, budget, out);
-    if (takes_halos(runner, problem, halo) && halo.run(in[0], in[1], out)) return;
+    if (convolve_with_halos(runner, problem, budget, in[0], in[1], out)) return;
     convolve_by_transform(runner, needs_sums(problem) ? with_exact_sums(problem) : problem, budget, in[0],
                           in[1], out);
   };

@@ -16,6 +16,11 @@ inline bool repeats(const ConvolutionProblem& problem) {
   return problem.options.boundary != Boundary::zero && problem.options.boundary != Boundary::constant;
 }
 
+/// Direct sums and interpolation promise more than a transform in floats can give.
+inline bool needs_sums(const ConvolutionProblem& problem) {
+  return problem.options.method == ConvolutionMethod::direct || problem.interpolates();
+}
+
 /// On one axis, the cells of the inputs that a range of the result depends on. For example, cells 10 to 13 of
 /// a full result with 3 taps need cells 8 to 13 of a, and start at cell 2 of the convolution of just those.
 struct Reach {
@@ -45,6 +50,11 @@ struct Budget {
   /// Throws if the caller has set a limit, and it leaves less than `min_bytes`.
   void check(double min_bytes) const;
 };
+
+/// Convolves each block of the result by a local plan. Returns false, on all ranks, where the distributed
+/// transform must do the work instead.
+bool convolve_with_halos(Runner& runner, const ConvolutionProblem& problem, const Budget& budget,
+                         const Array& a, const Array& b, const Array& out);
 
 /// How the distributed transform gives a result. Each round is one cyclic convolution of what it reads from
 /// the inputs, and adds to a plane. The planes are words of 8 bytes that lie side by side for each cell.

@@ -86,7 +86,7 @@ Cyclic::Work Cyclic::work_of(std::size_t step, const Box& chunk, bool inverse,
     NttOptions options{.field = *field, .out_order = Order::bitrev, .dtype = Type::uint64};
     for (const i64 axis : list_of(axes)) {
       options.axis = static_cast<int>(axis);
-      transforms.push_back(local_ntt(runner_, layout, options, inverse));
+      transforms.push_back(local_transform<papilio::NttPlan>(runner_, layout, options, inverse));
     }
     if (twiddles > 0) {
       options.axis = static_cast<int>(first) - 1;
@@ -99,7 +99,7 @@ Cyclic::Work Cyclic::work_of(std::size_t step, const Box& chunk, bool inverse,
     for (const i64 axis : options.axes) options.shape.push_back(points_.shape[axis]);
     if (type_before(step) != spectrum_type_)
       options.kind = inverse ? FftKind::real_output : FftKind::real_input;
-    transforms.push_back(local_fft(runner_, layout, options, inverse));
+    transforms.push_back(local_transform<papilio::FftPlan>(runner_, layout, options, inverse));
     if (twiddles > 0) twiddle = complex_twiddles(runner_, first - 1, twiddles, inverse);
   }
   return [=](const Box& box, const View<void>& in, const View<void>& out) {

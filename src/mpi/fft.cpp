@@ -7,13 +7,9 @@
 #include "base/fail.hpp"
 #include "fft/problem.hpp"
 #include "mpi/cyclic.hpp"
-#include "mpi/operation.hpp"
-#include "ring/roots.hpp"
 
 namespace papilio::mpi {
 namespace {
-
-using Factor = std::complex<double>;
 
 /// If n2 is more than this many times n1, and is itself too long for a rank, the axis takes Bluestein's
 /// chirp.
@@ -46,7 +42,8 @@ struct Fourier {
     const auto prepare = [this, local, before, need = source.need,
                           from = source.chunk_type()](const Box& chunk) {
       const Box box = need(chunk);
-      return [box, before, transform = local_fft(runner, {from, box.shape}, local, inverse)](
+      return [box, before,
+              transform = local_transform<papilio::FftPlan>(runner, {from, box.shape}, local, inverse)](
                  auto in, const View<void>& out) {
         if (before) before(box, in[0]);
         transform(in[0], out);
@@ -123,12 +120,9 @@ struct Fourier {
     const Cyclic cyclic = cyclic_for(x.bounds, axis, points, terms);
     Extents lengths = x.bounds.shape;
     const i64 padded = lengths[axis] = Cyclic::fast_length(complex, points + terms - 1);
-    const auto roots = runner.plans().get(PlanKey("roots", 2 * length, inverse),
-                                          [&] { return recipe::Roots(2 * length, inverse); });
+    const auto root = roots_of(runner, 2 * length, inverse);
     const auto h = [&](i64 j) {
-      const recipe::Precise root =
-          (*roots)(static_cast<i64>(static_cast<__int128>(j) * j % static_cast<__int128>(2 * length)));
-      return Factor(static_cast<double>(root.re), static_cast<double>(root.im));
+      return root(static_cast<i64>(static_cast<__int128>(j) * j % static_cast<__int128>(2 * length)));
     };
     const auto times = [&](auto factor_of) {
       return multiplied(runner, axis, [&cyclic, axis, factor_of](i64 i, i64 j, std::span<Factor> factors) {

@@ -1,15 +1,17 @@
-// Cuts the result into blocks whose halos fit the memory, and runs a local plan on each.
-#include "mpi/halo.hpp"
-
+// Convolution with halos, which suits a small input. A block's halo is the cells round it that its sums read.
 #include <algorithm>
 
 #include "base/bytes.hpp"
 #include "convolve/exact/memory.hpp"
 #include "convolve/no_plan.hpp"
+#include "mpi/convolution.hpp"
+#include "runtime/rates.hpp"
 
 namespace papilio::mpi {
 namespace {
 
+/// An input of at most this many cells is cheap to send whole, and needs few points however thin a block is.
+constexpr i64 small_cells = 1024;
 /// Halos take at most this much of the budget, and leave the rest to the local plan.
 constexpr double halo_share = 0.6;
 /// Working on the result's own boxes saves an exchange. Compact parts are taken only if they have less than
@@ -25,184 +27,237 @@ Extents greatest(std::span<const Box> boxes) {
   return extents;
 }
 
-}  // namespace
+/// Each rank fetches the parts of a and b that its blocks of the result depend on, and runs a local plan on
+/// them.
+class Halo {
+ public:
+  Halo(Runner& runner, const ConvolutionProblem& problem, const Budget& budget, const Array& out)
+      : runner_(runner), problem_(problem), budget_(budget) {
+    const int ranks = runner.group().size();
+    const Axes limbs = problem.options.limbs > 0 ? only(problem.axes.size()) : Axes();
+    parts_ = divide(out.bounds, limbs, ranks, {&out});
+    std::vector<Box> compact(ranks);
+    for (int rank = 0; rank < ranks; ++rank) compact[rank] = share_of(out.bounds, limbs, rank, ranks, true);
+    if (points_of(greatest(compact)) < compact_gain * points_of(greatest(parts_))) parts_ = compact;
+    block_ = part_ = greatest(parts_);
 
-Halo::Halo(Runner& runner, const ConvolutionProblem& problem, const Budget& budget, const Array& out)
-    : runner_(runner), problem_(problem), budget_(budget) {
-  const int ranks = runner.group().size();
-  const Axes limbs = problem.options.limbs > 0 ? only(problem.axes.size()) : Axes();
-  parts_ = divide(out.bounds, limbs, ranks, {&out});
-  std::vector<Box> compact(ranks);
-  for (int rank = 0; rank < ranks; ++rank) compact[rank] = share_of(out.bounds, limbs, rank, ranks, true);
-  if (points_of(greatest(compact)) < compact_gain * points_of(greatest(parts_))) parts_ = compact;
-  block_ = part_ = greatest(parts_);
-
-  while (ranks > 1 && bytes_for(block_) > halo_share * budget.bytes) {
-    Extents best = block_;
-    for (std::size_t axis = 0; axis < problem.axes.size(); ++axis) {
-      Extents halved = block_;
-      halved[axis] = divide_up(halved[axis], 2);
-      if (halved != block_ && (best == block_ || bytes_for(halved) < bytes_for(best))) best = halved;
+    while (ranks > 1 && bytes_for(block_) > halo_share * budget.bytes) {
+      Extents best = block_;
+      for (std::size_t axis = 0; axis < problem.axes.size(); ++axis) {
+        Extents halved = block_;
+        halved[axis] = divide_up(halved[axis], 2);
+        if (halved != block_ && (best == block_ || bytes_for(halved) < bytes_for(best))) best = halved;
+      }
+      if (best == block_) {
+        fits_ = false;
+        return;
+      }
+      block_ = best;
     }
-    if (best == block_) {
-      fits_ = false;
-      return;
+  }
+
+  /// Whether halos fit the budget, and are a better choice than the distributed transform.
+  [[nodiscard]] bool is_preferred() const {
+    const ConvolutionOptions& options = problem_.options;
+    const int ranks = runner_.group().size();
+    if (!fits_) return false;
+    if (options.method == ConvolutionMethod::direct) return true;
+    if (problem_.is_exact() && !has_room_for_primes()) return false;
+    if (ranks == 1) return true;
+    double items = 1;
+    double points = 1;
+    for (std::size_t axis = 0; axis < problem_.axes.size(); ++axis) {
+      const auto [convolved, start, length] = problem_.axes[axis];
+      (convolved ? points : items) *= static_cast<double>(
+          convolved ? max_points(problem_, axis, length, problem_.b.shape()[axis]) : length);
     }
-    block_ = best;
+    if (options.method == ConvolutionMethod::transform && !needs_sums(problem_) && items < 4 * ranks)
+      return false;
+    const double cost = needs_sums(problem_)  ? mpi_rates.interpolated_point
+                        : problem_.is_exact() ? mpi_rates.exact_point
+                                              : mpi_rates.point;
+    const double busiest_points =
+        static_cast<double>(Blocks{whole(part_), block_}.count()) * points_of(block_);
+    return std::min(problem_.a.size(), problem_.b.size()) <= small_cells ||
+           busiest_points <= cost * items * points / ranks;
   }
-}
 
-bool Halo::is_extended(std::size_t axis, const Extents& block) const {
-  const i64 taps = problem_.b.shape()[axis];
-  return repeats(problem_) && runner_.group().size() > 1 &&
-         (taps == 1 || block[axis] + taps - 1 < problem_.a.shape()[axis]);
-}
-
-double Halo::points_of(const Extents& block) const {
-  double points = 1;
-  for (std::size_t axis = 0; axis < problem_.axes.size(); ++axis) {
-    const bool convolved = problem_.axes[axis].convolved;
-    points *= static_cast<double>(
-        convolved ? max_points(problem_, axis, block[axis], problem_.b.shape()[axis]) : block[axis]);
+  /// Returns false, on all ranks, if any rank found no local plan that fits its memory or its device. Any
+  /// other error is thrown.
+  [[nodiscard]] bool run(Array a, const Array& b, const Array& out) const {
+    ConvolutionOptions local = problem_.options;
+    local.mode = Mode::full;
+    local.axes = {};
+    local.max_memory = static_cast<std::size_t>(local_bytes());
+    for (std::size_t axis = 0; axis < problem_.axes.size(); ++axis) {
+      if (!problem_.axes[axis].convolved) continue;
+      local.axes.push_back(static_cast<i64>(axis));
+      const i64 margin = problem_.b.shape()[axis] - 1;
+      if (is_extended(axis, block_))
+        a = shifted(a, axis, -margin, problem_.a.shape()[axis] + 2 * margin, -margin, local.boundary);
+    }
+    const auto need = [this](i64 Reach::* first, i64 Reach::* count) -> Need {
+      return [this, first, count](const Box& chunk) {
+        Box box;
+        for (std::size_t axis = 0; axis < problem_.axes.size(); ++axis) {
+          const Reach along = reach(axis, chunk);
+          box.begin.push_back(along.*first);
+          box.shape.push_back(along.*count);
+        }
+        return box;
+      };
+    };
+    DistributedPass pass{
+        "local convolutions with halos",
+        {{a, need(&Reach::first_cell, &Reach::cells)}, {b, need(&Reach::first_tap, &Reach::taps)}},
+        out.type,
+        {},
+        {},
+        {},
+        runner_.group().size() == 1};
+    for (const Box& part : parts_) pass.chunks.push_back({part, block_});
+    std::string description;
+    const auto prepare = [&](const Box& chunk) -> Task {
+      const Layout signal(a.type, pass.sources[0].need(chunk).shape);
+      const Layout filter(b.type, pass.sources[1].need(chunk).shape);
+      local.window.clear();
+      for (const i64 axis : local.axes) {
+        const i64 start = reach(axis, chunk).start;
+        local.window.push_back({start, start + chunk.shape[axis]});
+      }
+      const auto plan = runner_.plans().get(PlanKey("convolution", signal, filter, local), [&] {
+        return papilio::ConvolutionPlan(runner_.device(), signal, filter, local);
+      });
+      if (runner_.is_rehearsal() && description.empty()) description = plan->describe();
+      return [this, plan, run = runner_.local_options(plan->workspace_bytes())](auto in,
+                                                                                const View<void>& result) {
+        const papilio::Report done = plan->run(in[0], in[1], result, run);
+        Report& report = runner_.report();
+        report.method = std::max(report.method, done.method);
+        report.primes = std::max(report.primes, done.primes);
+        report.saturated += done.saturated;
+        report.workspace_bytes =
+            std::max(report.workspace_bytes, run.workspace.empty() ? done.workspace_bytes : 0);
+      };
+    };
+    // An exact plan learns its memory from the values, so a run may find that it does not fit, as planning
+    // may.
+    int refusals = 0;
+    const auto attempt = [&](const auto& work) {
+      try {
+        if (refusals == 0) work();
+      } catch (const papilio::detail::NoPlanFits&) {
+        ++refusals;
+      }
+    };
+    pass.prepare = [&](const Box& chunk) -> Task {
+      Task task;
+      attempt([&] { task = prepare(chunk); });
+      return [&attempt, task](auto in, const View<void>& result) { attempt([&] { task(in, result); }); };
+    };
+    runner_.size_for("halos");
+    runner_.report().method = ConvolutionMethod::direct;
+    runner_.run(pass, out);
+    if (std::ranges::max(runner_.group().gather(refusals)) > 0) {
+      runner_.report().saturated = 0;
+      runner_.note("  a rank's plan was refused, so in their place:");
+      return false;
+    }
+    if (!description.empty())
+      runner_.note("  on this rank, " + description.substr(0, description.size() - 1));
+    return true;
   }
-  return points;
-}
 
-double Halo::points() const {
-  return static_cast<double>(Blocks{whole(part_), block_}.count()) * points_of(block_);
-}
+ private:
+  /// Whether a local exact plan is likely to fit tiles that are twice as long as the smaller input. With less
+  /// it would be far slower than the distributed transform.
+  [[nodiscard]] bool has_room_for_primes() const {
+    double bytes = recipe::usual_point_bytes(problem_.result.type(), problem_.is_integer());
+    double small = 1;
+    for (std::size_t axis = 0; axis < problem_.axes.size(); ++axis) {
+      if (!problem_.axes[axis].convolved) continue;
+      const i64 taps = problem_.b.shape()[axis];
+      const i64 shorter = problem_.may_swap() ? std::min(taps, problem_.a.shape()[axis]) : taps;
+      const i64 points = std::min(max_points(problem_, axis, block_[axis], taps), 2 * shorter - 1);
+      bytes *= static_cast<double>(power_of_two(log2_up(points)));
+      small *= static_cast<double>(shorter);
+    }
+    return small <= small_cells || bytes <= local_bytes();
+  }
 
-bool Halo::has_room_for_primes() const {
-  double bytes = recipe::usual_point_bytes(problem_.result.type(), problem_.is_integer());
-  double small = 1;
-  for (std::size_t axis = 0; axis < problem_.axes.size(); ++axis) {
-    if (!problem_.axes[axis].convolved) continue;
+  [[nodiscard]] double points_of(const Extents& block) const {
+    double points = 1;
+    for (std::size_t axis = 0; axis < problem_.axes.size(); ++axis) {
+      const bool convolved = problem_.axes[axis].convolved;
+      points *= static_cast<double>(
+          convolved ? max_points(problem_, axis, block[axis], problem_.b.shape()[axis]) : block[axis]);
+    }
+    return points;
+  }
+
+  /// What the halos leave of the budget.
+  [[nodiscard]] double local_bytes() const {
+    return budget_.bytes - (runner_.group().size() > 1 ? bytes_for(block_) : 0);
+  }
+
+  [[nodiscard]] double bytes_for(const Extents& block) const {
+    auto a = static_cast<double>(size_of(problem_.a.type()));
+    auto b = static_cast<double>(size_of(problem_.b.type()));
+    for (std::size_t axis = 0; axis < problem_.axes.size(); ++axis) {
+      const i64 cells = problem_.a.shape()[axis];
+      const i64 taps = problem_.b.shape()[axis];
+      const bool convolved = problem_.axes[axis].convolved;
+      a *= static_cast<double>(std::min(cells, block[axis] + (convolved ? taps - 1 : 0)));
+      b *= static_cast<double>(std::min(taps, block[axis] + (!convolved            ? 0
+                                                             : problem_.may_swap() ? cells - 1
+                                                                                   : taps)));
+    }
+    const auto result = static_cast<double>(cells_of(whole(block)) * bytes_of(problem_.result.type()));
+    return (block == part_ ? 1 : 2) * (a + b + result) + static_cast<double>(runner_.mail_bytes());
+  }
+
+  /// Whether the halos on this axis are fetched with the boundary's repeats already in them.
+  [[nodiscard]] bool is_extended(std::size_t axis, const Extents& block) const {
     const i64 taps = problem_.b.shape()[axis];
-    const i64 shorter = problem_.may_swap() ? std::min(taps, problem_.a.shape()[axis]) : taps;
-    const i64 points = std::min(max_points(problem_, axis, block_[axis], taps), 2 * shorter - 1);
-    bytes *= static_cast<double>(power_of_two(log2_up(points)));
-    small *= static_cast<double>(shorter);
+    return repeats(problem_) && runner_.group().size() > 1 &&
+           (taps == 1 || block[axis] + taps - 1 < problem_.a.shape()[axis]);
   }
-  return small <= small_cells || bytes <= local_bytes();
-}
 
-double Halo::local_bytes() const {
-  return budget_.bytes - (runner_.group().size() > 1 ? bytes_for(block_) : 0);
-}
-
-double Halo::bytes_for(const Extents& block) const {
-  auto a = static_cast<double>(size_of(problem_.a.type()));
-  auto b = static_cast<double>(size_of(problem_.b.type()));
-  for (std::size_t axis = 0; axis < problem_.axes.size(); ++axis) {
+  /// The cells of the inputs that a chunk needs on one axis. A boundary that repeats a is fetched with the
+  /// halo, or else the chunk takes the whole axis and the local plan extends it. The local plan also adds a
+  /// constant boundary, since a's type might not hold the constant.
+  [[nodiscard]] Reach reach(std::size_t axis, const Box& chunk) const {
     const i64 cells = problem_.a.shape()[axis];
     const i64 taps = problem_.b.shape()[axis];
-    const bool convolved = problem_.axes[axis].convolved;
-    a *= static_cast<double>(std::min(cells, block[axis] + (convolved ? taps - 1 : 0)));
-    b *= static_cast<double>(std::min(taps, block[axis] + (!convolved            ? 0
-                                                           : problem_.may_swap() ? cells - 1
-                                                                                 : taps)));
+    const i64 first = chunk.begin[axis];
+    const i64 length = chunk.shape[axis];
+    if (!problem_.axes[axis].convolved)
+      return {cells > 1 ? first : 0, cells > 1 ? length : 1, taps > 1 ? first : 0, taps > 1 ? length : 1, 0};
+    if (repeats(problem_) && !is_extended(axis, block_))
+      return {0, cells, 0, taps, problem_.axes[axis].start + first};
+    Reach found = reach_of(problem_, axis, first, length, 0, taps, !repeats(problem_));
+    if (problem_.options.correlate) found.first_tap = taps - found.first_tap - found.taps;
+    return found;
   }
-  const auto result = static_cast<double>(cells_of(whole(block)) * bytes_of(problem_.result.type()));
-  return (block == part_ ? 1 : 2) * (a + b + result) + static_cast<double>(runner_.mail_bytes());
-}
 
-/// The cells of the inputs that a chunk needs on one axis. A boundary that repeats a is fetched with the
-/// halo, or else the chunk takes the whole axis and the local plan extends it. The local plan also adds a
-/// constant boundary, since a's type might not hold the constant.
-Reach Halo::reach(std::size_t axis, const Box& chunk) const {
-  const i64 cells = problem_.a.shape()[axis];
-  const i64 taps = problem_.b.shape()[axis];
-  const i64 first = chunk.begin[axis];
-  const i64 length = chunk.shape[axis];
-  if (!problem_.axes[axis].convolved)
-    return {cells > 1 ? first : 0, cells > 1 ? length : 1, taps > 1 ? first : 0, taps > 1 ? length : 1, 0};
-  if (repeats(problem_) && !is_extended(axis, block_))
-    return {0, cells, 0, taps, problem_.axes[axis].start + first};
-  Reach found = reach_of(problem_, axis, first, length, 0, taps, !repeats(problem_));
-  if (problem_.options.correlate) found.first_tap = taps - found.first_tap - found.taps;
-  return found;
-}
+  Runner& runner_;
+  const ConvolutionProblem& problem_;
+  Budget budget_;
+  /// Each rank's part of the result, which it works through in blocks.
+  std::vector<Box> parts_;
+  /// The greatest extents of a part, and of a block.
+  Extents part_;
+  Extents block_;
+  /// Whether the blocks and their halos could be made small enough for the budget.
+  bool fits_ = true;
+};
 
-bool Halo::run(Array a, const Array& b, const Array& out) const {
-  ConvolutionOptions local = problem_.options;
-  local.mode = Mode::full;
-  local.axes = {};
-  local.max_memory = static_cast<std::size_t>(local_bytes());
-  for (std::size_t axis = 0; axis < problem_.axes.size(); ++axis) {
-    if (!problem_.axes[axis].convolved) continue;
-    local.axes.push_back(static_cast<i64>(axis));
-    const i64 margin = problem_.b.shape()[axis] - 1;
-    if (is_extended(axis, block_))
-      a = shifted(a, axis, -margin, problem_.a.shape()[axis] + 2 * margin, -margin, local.boundary);
-  }
-  const auto need = [this](i64 Reach::* first, i64 Reach::* count) -> Need {
-    return [this, first, count](const Box& chunk) {
-      Box box;
-      for (std::size_t axis = 0; axis < problem_.axes.size(); ++axis) {
-        const Reach along = reach(axis, chunk);
-        box.begin.push_back(along.*first);
-        box.shape.push_back(along.*count);
-      }
-      return box;
-    };
-  };
-  DistributedPass pass{
-      "local convolutions with halos",
-      {{a, need(&Reach::first_cell, &Reach::cells)}, {b, need(&Reach::first_tap, &Reach::taps)}},
-      out.type,
-      {},
-      {},
-      {},
-      runner_.group().size() == 1};
-  for (const Box& part : parts_) pass.chunks.push_back({part, block_});
-  std::string description;
-  const auto prepare = [&](const Box& chunk) -> Task {
-    const Layout signal(a.type, pass.sources[0].need(chunk).shape);
-    const Layout filter(b.type, pass.sources[1].need(chunk).shape);
-    local.window.clear();
-    for (const i64 axis : local.axes) {
-      const i64 start = reach(axis, chunk).start;
-      local.window.push_back({start, start + chunk.shape[axis]});
-    }
-    const auto plan = runner_.plans().get(PlanKey("convolution", signal, filter, local), [&] {
-      return papilio::ConvolutionPlan(runner_.device(), signal, filter, local);
-    });
-    if (runner_.is_rehearsal() && description.empty()) description = plan->describe();
-    return [this, plan, run = runner_.local_options(plan->workspace_bytes())](auto in,
-                                                                              const View<void>& result) {
-      const papilio::Report done = plan->run(in[0], in[1], result, run);
-      Report& report = runner_.report();
-      report.method = std::max(report.method, done.method);
-      report.primes = std::max(report.primes, done.primes);
-      report.saturated += done.saturated;
-      report.workspace_bytes =
-          std::max(report.workspace_bytes, run.workspace.empty() ? done.workspace_bytes : 0);
-    };
-  };
-  // An exact plan learns its memory from the values, so a run may find that it does not fit, as planning may.
-  int refusals = 0;
-  const auto attempt = [&](const auto& work) {
-    try {
-      if (refusals == 0) work();
-    } catch (const papilio::detail::NoPlanFits&) {
-      ++refusals;
-    }
-  };
-  pass.prepare = [&](const Box& chunk) -> Task {
-    Task task;
-    attempt([&] { task = prepare(chunk); });
-    return [&attempt, task](auto in, const View<void>& result) { attempt([&] { task(in, result); }); };
-  };
-  runner_.size_for("halos");
-  runner_.report().method = ConvolutionMethod::direct;
-  runner_.run(pass, out);
-  if (std::ranges::max(runner_.group().gather(refusals)) > 0) {
-    runner_.report().saturated = 0;
-    runner_.note("  a rank's plan was refused, so in their place:");
-    return false;
-  }
-  if (!description.empty()) runner_.note("  on this rank, " + description.substr(0, description.size() - 1));
-  return true;
+}  // namespace
+
+bool convolve_with_halos(Runner& runner, const ConvolutionProblem& problem, const Budget& budget,
+                         const Array& a, const Array& b, const Array& out) {
+  const Halo halo(runner, problem, budget, out);
+  return halo.is_preferred() && halo.run(a, b, out);
 }
 
 }  // namespace papilio::mpi

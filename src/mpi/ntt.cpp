@@ -2,7 +2,6 @@
 #include <utility>
 
 #include "base/bytes.hpp"
-#include "mpi/operation.hpp"
 #include "mpi/stages.hpp"
 #include "ntt/elements.hpp"
 #include "ntt/field.hpp"
@@ -86,8 +85,8 @@ void transform(Runner& runner, const NttOptions& options, const Array& in, const
     DistributedPass pass = pass_of(runner, "NTT", local, x, bounds, bounds, target);
     pass.sources[0].is_changed = outer > 0 && !inverse;
     pass.prepare = [&runner, &options, local, outer, inverse, type = x.type](const Box& chunk) -> Task {
-      const Transform transform =
-          local_ntt(runner, {type, chunk.shape}, for_chunk(runner, local, chunk), inverse);
+      const Transform transform = local_transform<papilio::NttPlan>(runner, {type, chunk.shape},
+                                                                    for_chunk(runner, local, chunk), inverse);
       const Hook twiddle =
           outer > 0 ? modular_twiddles(runner, for_chunk(runner, options, chunk), outer, inverse) : Hook();
       return [=](auto from, const View<void>& to) {

@@ -7,8 +7,7 @@
 #include "base/float_state.hpp"
 #include "base/options.hpp"
 #include "base/overlap.hpp"
-#include "mpi/operation.hpp"
-#include "mpi/stages.hpp"
+#include "mpi/runner.hpp"
 #include "runtime/operands.hpp"
 
 namespace papilio::mpi {

@@ -151,6 +151,22 @@ class Runner {
   double passes_done_ = 0;
 };
 
+/// One kind of distributed plan, with its arguments checked. It depends only on the global shapes, so every
+/// rank finds the same.
+struct DistributedOperation {
+  Layout result;
+  /// The last axis holds the words of one number, which the default boxes keep together.
+  bool has_words = false;
+  /// Runs the passes. It is called only for a result that has a cell.
+  std::function<void(Runner& runner, std::span<const Array> in, const Array& out, bool inverse)> algorithm{};
+};
+
+DistributedOperation fft_operation(const Layout& in, const FftOptions& options);
+DistributedOperation ntt_operation(const Layout& in, const NttOptions& options);
+DistributedOperation lde_operation(const Layout& in, i64 blowup, const LdeOptions& options);
+DistributedOperation convolution_operation(const Layout& a, const Layout& b,
+                                           const ConvolutionOptions& options);
+
 /// The Need of a pass that transforms whole lines: on `axes`, a chunk needs all that `box` has.
 inline Need lines_of(Axes axes, const Box& box) {
   return [=](const Box& chunk) { return spliced(chunk, axes, box); };

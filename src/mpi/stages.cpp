@@ -8,13 +8,10 @@
 
 #include "base/bytes.hpp"
 #include "ntt/field.hpp"
-#include "ring/roots.hpp"
 #include "runtime/access.hpp"
 
 namespace papilio::mpi {
 namespace {
-
-using Factor = std::complex<double>;
 
 /// With this many items for each rank, none has a quarter more than the mean.
 constexpr i64 items_for_a_rank = 4;
@@ -29,20 +26,6 @@ constexpr double ample_local_bytes = 16 << 20;
 /// Modular twiddles are products from a coarse and a fine table. The fine one has at least this many, so that
 /// its rows fill vectors.
 constexpr i64 min_fine_twiddles = 256;
-
-template <class Plan, class Options>
-Transform local_transform(Runner& runner, const char* name, const Layout& layout, Options options,
-                          bool inverse) {
-  options.directions = inverse ? Directions::inverse : Directions::forward;
-  const auto plan = runner.plans().get(PlanKey(name, layout.type(), layout.shape(), options), [&] {
-    return Plan(runner.device(), Layout(layout.type(), layout.shape()), options);
-  });
-  runner.local_options(plan->workspace_bytes());
-  return [&runner, plan, inverse](const View<void>& in, const View<void>& out) {
-    const RunOptions run = runner.local_options(plan->workspace_bytes());
-    inverse ? plan->inverse(in, out, run) : plan->forward(in, out, run);
-  };
-}
 
 i64 in_order(i64 index, i64 length, Order order) {
   if (order == Order::natural) return index;
@@ -102,14 +85,6 @@ Extents list_of(Axes axes) {
   return list;
 }
 
-Transform local_fft(Runner& runner, const Layout& in, FftOptions options, bool inverse) {
-  return local_transform<papilio::FftPlan>(runner, "FFT", in, options, inverse);
-}
-
-Transform local_ntt(Runner& runner, const Layout& in, NttOptions options, bool inverse) {
-  return local_transform<papilio::NttPlan>(runner, "NTT", in, std::move(options), inverse);
-}
-
 Hook multiplied(const Runner& runner, std::size_t axis, const Factors& factors) {
   return [&runner, axis, factors](const Box& chunk, const View<void>& cells) {
     const Piece all = piece_of(cells, chunk);
@@ -128,18 +103,13 @@ Hook multiplied(const Runner& runner, std::size_t axis, const Factors& factors) 
 }
 
 Hook complex_twiddles(Runner& runner, std::size_t axis, i64 length, bool inverse) {
-  const auto roots =
-      runner.plans().get(PlanKey("roots", length, inverse), [&] { return recipe::Roots(length, inverse); });
-  return multiplied(runner, axis, [roots](i64 k, i64 /*first*/, std::span<Factor> row) {
-    const auto power = [&](i64 j) {
-      const recipe::Precise root = (*roots)(k * j);
-      return Factor(static_cast<double>(root.re), static_cast<double>(root.im));
-    };
+  const auto root = roots_of(runner, length, inverse);
+  return multiplied(runner, axis, [root](i64 k, i64 /*first*/, std::span<Factor> row) {
     const i64 count = std::ssize(row);
     const i64 fine = power_of_two(log2_up(count) / 2);
-    for (i64 j = 0; j < fine; ++j) row[j] = power(j);
+    for (i64 j = 0; j < fine; ++j) row[j] = root(k * j);
     for (i64 first = fine; first < count; first += fine) {
-      const Factor coarse = power(first);
+      const Factor coarse = root(k * first);
       for (i64 j = 0; j < std::min(fine, count - first); ++j) row[first + j] = times(row[j], coarse);
     }
   });

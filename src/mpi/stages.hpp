@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "mpi/runner.hpp"
+#include "ring/roots.hpp"
 
 namespace papilio::mpi {
 
@@ -39,16 +40,37 @@ Extents list_of(Axes axes);
 
 /// One local transform, on this rank's device.
 using Transform = std::function<void(const View<void>& in, const View<void>& out)>;
-Transform local_fft(Runner& runner, const Layout& in, FftOptions options, bool inverse);
-Transform local_ntt(Runner& runner, const Layout& in, NttOptions options, bool inverse);
+template <class Plan, class Options>
+Transform local_transform(Runner& runner, const Layout& layout, Options options, bool inverse) {
+  options.directions = inverse ? Directions::inverse : Directions::forward;
+  const auto plan = runner.plans().get(
+      PlanKey(std::is_same_v<Options, FftOptions> ? "FFT" : "NTT", layout.type(), layout.shape(), options),
+      [&] { return Plan(runner.device(), Layout(layout.type(), layout.shape()), options); });
+  runner.local_options(plan->workspace_bytes());
+  return [&runner, plan, inverse](const View<void>& in, const View<void>& out) {
+    const RunOptions run = runner.local_options(plan->workspace_bytes());
+    inverse ? plan->inverse(in, out, run) : plan->forward(in, out, run);
+  };
+}
 
 /// Changes a chunk in place.
 using Hook = std::function<void(const Box& chunk, const View<void>& cells)>;
 
+using Factor = std::complex<double>;
 /// Sets the factors of the cells (i, j) of a split axis, for one i and each j from `first` on.
-using Factors = std::function<void(i64 i, i64 first, std::span<std::complex<double>> factors)>;
+using Factors = std::function<void(i64 i, i64 first, std::span<Factor> factors)>;
 /// A hook that multiplies complex cells by those factors. `axis` is that of i.
 Hook multiplied(const Runner& runner, std::size_t axis, const Factors& factors);
+
+/// Gives a function from j in [0, order) to exp(-2 pi i j / order), or with `inverse` to its conjugate.
+inline auto roots_of(Runner& runner, i64 order, bool inverse) {
+  const auto roots =
+      runner.plans().get(PlanKey("roots", order, inverse), [&] { return recipe::Roots(order, inverse); });
+  return [roots](i64 exponent) {
+    const recipe::Precise root = (*roots)(exponent);
+    return Factor(static_cast<double>(root.re), static_cast<double>(root.im));
+  };
+}
 
 /// The product with w^(k1 j2), or with its inverse, for chunks that are whole on the axis after `axis`.
 Hook complex_twiddles(Runner& runner, std::size_t axis, i64 length, bool inverse);
