@@ -26,10 +26,7 @@ class MethodPlan : public Plan<math::Convolution> {
 
 namespace papilio::recipe {
 
-inline std::span<math::Axis> axes_of(math::Convolution& job) { return std::span(job.axes).first(job.rank); }
-inline std::span<const math::Axis> axes_of(const math::Convolution& job) {
-  return std::span(job.axes).first(job.rank);
-}
+auto axes_of(std::convertible_to<math::Convolution> auto& job) { return std::span(job.axes).first(job.rank); }
 i64 cells_of(const math::Convolution& job);
 /// The number of taps in one filter.
 double taps_of(const math::Convolution& job);

@@ -118,19 +118,14 @@ i64 min_limit(i64 short_of, const Attempt& attempt) {
   return enough;
 }
 
-/// Whether neighbours along the last axis lie apart in the signal, when those along another lie closer.
-inline bool is_strided(const math::Convolution& job) {
-  const i64 last = std::abs(job.axes[job.rank - 1].signal_stride);
-  return std::ranges::any_of(recipe::axes_of(job), [&](const math::Axis& axis) {
-    return axis.signal > 1 && axis.signal_stride != 0 && std::abs(axis.signal_stride) < last;
-  });
-}
-
-/// How many times as long a strided signal takes to read and write. It reaches `most` at a stride of one
-/// line.
+/// How many times as long a signal takes to read and write if it is strided: if neighbours along another axis
+/// lie closer than those along the last. It reaches `most` at a stride of one line.
 inline double stride_penalty(const math::Convolution& job, double line_bytes, double most) {
-  const auto stride = static_cast<double>(std::abs(job.axes[job.rank - 1].signal_stride));
-  return is_strided(job) ? 1 + (most - 1) * std::min(1.0, stride / line_bytes) : 1;
+  const i64 stride = std::abs(job.axes[job.rank - 1].signal_stride);
+  const bool is_strided = std::ranges::any_of(recipe::axes_of(job), [&](const math::Axis& axis) {
+    return axis.signal > 1 && axis.signal_stride != 0 && std::abs(axis.signal_stride) < stride;
+  });
+  return is_strided ? 1 + (most - 1) * std::min(1.0, static_cast<double>(stride) / line_bytes) : 1;
 }
 
 }  // namespace papilio::convolve_planner

@@ -47,20 +47,13 @@ i64 max_points(const ConvolutionProblem& problem, std::size_t axis, i64 length, 
   return std::min({length + taps, length + extent, extent + taps}) - 1;
 }
 
-void Budget::check(double min_bytes) const {
-  if (limit == 0 || min_bytes <= bytes) return;
-  fail(ErrorCode::invalid_value, "max_memory is ", limit,
-       " bytes, but each rank of this convolution needs at least ",
-       limit + static_cast<u64>(std::ceil(min_bytes - bytes)));
-}
-
 DistributedOperation convolution_operation(const Layout& a, const Layout& b,
                                            const ConvolutionOptions& options) {
   const ConvolutionProblem problem(a, b, options);
   const auto algorithm = [problem](Runner& runner, std::span<const Array> in, const Array& out,
                                    bool /*inverse*/) {
     const std::size_t limit = problem.options.max_memory;
-    const Budget budget{limit > 0 ? static_cast<double>(limit) : runner.allowed_bytes(), limit};
+    const double budget = limit > 0 ? static_cast<double>(limit) : runner.allowed_bytes();
     if (convolve_with_halos(runner, problem, budget, in[0], in[1], out)) return;
     convolve_by_transform(runner, needs_sums(problem) ? with_exact_sums(problem) : problem, budget, in[0],
                           in[1], out);

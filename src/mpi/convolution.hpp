@@ -41,20 +41,10 @@ Reach reach_of(const ConvolutionProblem& problem, std::size_t axis, i64 first, i
 /// `taps` taps.
 i64 max_points(const ConvolutionProblem& problem, std::size_t axis, i64 length, i64 taps);
 
-/// One rank's working memory.
-struct Budget {
-  double bytes;
-  /// The caller's max_memory, or 0.
-  std::size_t limit;
-
-  /// Throws if the caller has set a limit, and it leaves less than `min_bytes`.
-  void check(double min_bytes) const;
-};
-
-/// Convolves each block of the result by a local plan. Returns false, on all ranks, where the distributed
-/// transform must do the work instead.
-bool convolve_with_halos(Runner& runner, const ConvolutionProblem& problem, const Budget& budget,
-                         const Array& a, const Array& b, const Array& out);
+/// Convolves each block of the result by a local plan, within `budget` bytes on each rank. Returns false, on
+/// all ranks, where the distributed transform must do the work instead.
+bool convolve_with_halos(Runner& runner, const ConvolutionProblem& problem, double budget, const Array& a,
+                         const Array& b, const Array& out);
 
 /// How the distributed transform gives a result. Each round is one cyclic convolution of what it reads from
 /// the inputs, and adds to a plane. The planes are words of 8 bytes that lie side by side for each cell.
@@ -86,7 +76,7 @@ struct Scheme {
 Scheme scheme_of(Runner& runner, const ConvolutionProblem& problem, const Array& a, const Array& b);
 
 /// Goes through the items of the batch, the tiles of the result and the pieces of b that fit the budget.
-void convolve_by_transform(Runner& runner, const ConvolutionProblem& problem, Budget budget, Array a, Array b,
+void convolve_by_transform(Runner& runner, const ConvolutionProblem& problem, double budget, Array a, Array b,
                            const Array& out);
 
 }  // namespace papilio::mpi

@@ -31,7 +31,7 @@ Extents greatest(std::span<const Box> boxes) {
 /// them.
 class Halo {
  public:
-  Halo(Runner& runner, const ConvolutionProblem& problem, const Budget& budget, const Array& out)
+  Halo(Runner& runner, const ConvolutionProblem& problem, double budget, const Array& out)
       : runner_(runner), problem_(problem), budget_(budget) {
     const int ranks = runner.group().size();
     const Axes limbs = problem.options.limbs > 0 ? only(problem.axes.size()) : Axes();
@@ -41,7 +41,7 @@ class Halo {
     if (points_of(greatest(compact)) < compact_gain * points_of(greatest(parts_))) parts_ = compact;
     block_ = part_ = greatest(parts_);
 
-    while (ranks > 1 && bytes_for(block_) > halo_share * budget.bytes) {
+    while (ranks > 1 && bytes_for(block_) > halo_share * budget) {
       Extents best = block_;
       for (std::size_t axis = 0; axis < problem.axes.size(); ++axis) {
         Extents halved = block_;
@@ -197,7 +197,7 @@ class Halo {
 
   /// What the halos leave of the budget.
   [[nodiscard]] double local_bytes() const {
-    return budget_.bytes - (runner_.group().size() > 1 ? bytes_for(block_) : 0);
+    return budget_ - (runner_.group().size() > 1 ? bytes_for(block_) : 0);
   }
 
   [[nodiscard]] double bytes_for(const Extents& block) const {
@@ -242,7 +242,7 @@ class Halo {
 
   Runner& runner_;
   const ConvolutionProblem& problem_;
-  Budget budget_;
+  double budget_;
   /// Each rank's part of the result, which it works through in blocks.
   std::vector<Box> parts_;
   /// The greatest extents of a part, and of a block.
@@ -254,8 +254,8 @@ class Halo {
 
 }  // namespace
 
-bool convolve_with_halos(Runner& runner, const ConvolutionProblem& problem, const Budget& budget,
-                         const Array& a, const Array& b, const Array& out) {
+bool convolve_with_halos(Runner& runner, const ConvolutionProblem& problem, double budget, const Array& a,
+                         const Array& b, const Array& out) {
   const Halo halo(runner, problem, budget, out);
   return halo.is_preferred() && halo.run(a, b, out);
 }

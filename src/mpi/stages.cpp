@@ -8,6 +8,7 @@
 
 #include "base/bytes.hpp"
 #include "ntt/field.hpp"
+#include "papilio/kernel/words.hpp"
 #include "runtime/access.hpp"
 
 namespace papilio::mpi {
@@ -28,10 +29,7 @@ constexpr double ample_local_bytes = 16 << 20;
 constexpr i64 min_fine_twiddles = 256;
 
 i64 in_order(i64 index, i64 length, Order order) {
-  if (order == Order::natural) return index;
-  i64 mirrored = 0;
-  for (; length > 1; length /= 2, index /= 2) mirrored = 2 * mirrored + index % 2;
-  return mirrored;
+  return order == Order::natural ? index : kernel::detail::reverse_index(index, log2_down(length));
 }
 
 }  // namespace

@@ -31,9 +31,9 @@ i64 repeats_of(const ConvolutionProblem& problem, const Array& a, std::size_t ax
 /// Each repeat of a short axis would be a piece and a message of its own. So this writes the repeats out,
 /// four at a time; the boundary extends the longer array to the same cells. It takes the memory from the
 /// budget.
-Array lengthened(Runner& runner, const ConvolutionProblem& problem, Array a, Budget& budget) {
+Array lengthened(Runner& runner, const ConvolutionProblem& problem, Array a, double& budget) {
   const Boundary boundary = problem.options.boundary;
-  const double max_bytes = repeats_share * budget.bytes;
+  const double max_bytes = repeats_share * budget;
   for (double bytes = 0;;) {
     const auto count = [&](std::size_t axis) {
       return repeats_of(problem, a, axis, problem.axes[axis].length + problem.b.shape()[axis]);
@@ -44,7 +44,7 @@ Array lengthened(Runner& runner, const ConvolutionProblem& problem, Array a, Bud
     const double longer =
         4 * static_cast<double>(cells_of(a.bounds) * bytes_of(a.type)) / runner.group().size();
     if (count(axis) <= max_repeats || longer > max_bytes) {
-      budget.bytes -= bytes;
+      budget -= bytes;
       return a;
     }
     bytes = longer;
@@ -133,10 +133,12 @@ struct Tiles {
   }
 
   /// Halves one extent at a time until the cuts fit the budget, each time that with the least bytes^2 * work.
-  [[nodiscard]] Cuts cuts_for(const Budget& budget) const {
+  /// Throws if they cannot, and the budget comes from the caller's limit.
+  [[nodiscard]] Cuts cuts_for(double budget) const {
     Cuts cuts{result_box().shape, b.bounds.shape};
-    const double max_work = budget.limit > 0 ? max_slowdown * cost_of(cuts).work : HUGE_VAL;
-    while (cost_of(cuts).bytes > budget.bytes) {
+    const std::size_t limit = problem.options.max_memory;
+    const double max_work = limit > 0 ? max_slowdown * cost_of(cuts).work : HUGE_VAL;
+    while (cost_of(cuts).bytes > budget) {
       Cuts best = cuts;
       double best_score = HUGE_VAL;
       for (std::size_t choice = 0; choice < 2 * rank(); ++choice) {
@@ -152,7 +154,11 @@ struct Tiles {
       if (best == cuts) break;
       cuts = best;
     }
-    budget.check(cost_of(cuts).bytes);
+    if (const double excess = cost_of(cuts).bytes - budget; limit > 0 && excess > 0) {
+      fail(ErrorCode::invalid_value, "max_memory is ", limit,
+           " bytes, but each rank of this convolution needs at least ",
+           limit + static_cast<u64>(std::ceil(excess)));
+    }
     return cuts;
   }
 
@@ -211,7 +217,7 @@ struct Tiles {
     runner.run(pass, out);
   }
 
-  void run(const Budget& budget, i64 items) const {
+  void run(double budget, i64 items) const {
     const Cuts cuts = cuts_for(budget);
     const Blocks tiles{result_box(), cuts[0]};
     const Blocks pieces{b.bounds, cuts[1]};
@@ -227,7 +233,7 @@ struct Tiles {
 
 }  // namespace
 
-void convolve_by_transform(Runner& runner, const ConvolutionProblem& problem, Budget budget, Array a, Array b,
+void convolve_by_transform(Runner& runner, const ConvolutionProblem& problem, double budget, Array a, Array b,
                            const Array& out) {
   a = lengthened(runner, problem, a, budget);
   Extents batch;
