@@ -3,10 +3,8 @@
 
 #include "base/bytes.hpp"
 #include "base/progress.hpp"
-#include "convolve/direct/cell_sum.hpp"
 #include "convolve/planner.hpp"
 #include "convolve/streaming/plan.hpp"
-#include "runtime/access.hpp"
 #include "runtime/operation.hpp"
 
 namespace papilio {

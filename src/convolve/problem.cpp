@@ -1,10 +1,8 @@
 // Checks a convolution, and finds its result's type and shape.
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstdlib>
 
-#include "base/fail.hpp"
 #include "base/options.hpp"
 #include "convolve/problem.hpp"
 

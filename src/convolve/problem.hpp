@@ -7,7 +7,6 @@
 #include "convolve/exact/input_stats.hpp"
 #include "convolve/exact/integers.hpp"
 #include "convolve/recipe.hpp"
-#include "papilio/convolve.hpp"
 
 namespace papilio::convolve_planner {
 

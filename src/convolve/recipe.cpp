@@ -4,8 +4,6 @@
 #include <algorithm>
 #include <functional>
 
-#include "base/fail.hpp"
-
 namespace papilio::recipe {
 namespace {
 

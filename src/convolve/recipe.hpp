@@ -2,11 +2,10 @@
 // data.
 #pragma once
 
-#include <memory>
-#include <ostream>
 #include <span>
 #include <vector>
 
+#include "base/fail.hpp"
 #include "convolve/job.hpp"
 #include "network/network.hpp"
 #include "papilio/convolve.hpp"

@@ -2,9 +2,6 @@
 #include "mpi/convolution.hpp"
 
 #include <algorithm>
-#include <cmath>
-
-#include "base/fail.hpp"
 
 namespace papilio::mpi {
 namespace {

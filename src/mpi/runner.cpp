@@ -2,7 +2,6 @@
 #include "mpi/runner.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "base/bytes.hpp"
 #include "device/cpu/processor.hpp"

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "base/bytes.hpp"
-#include "base/fail.hpp"
 #include "mpi/convolution.hpp"
 #include "mpi/cyclic.hpp"
 

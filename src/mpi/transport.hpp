@@ -3,7 +3,6 @@
 
 #include <array>
 #include <exception>
-#include <functional>
 #include <span>
 #include <string>
 #include <vector>

@@ -3,7 +3,6 @@
 
 #include "convolve/exact/memory.hpp"
 #include "convolve/no_plan.hpp"
-#include "convolve/overlap_save/recipe.hpp"
 #include "convolve/tiling.hpp"
 #include "network/twiddles.hpp"
 

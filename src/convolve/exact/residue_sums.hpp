@@ -4,9 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "convolve/exact/prime_list.hpp"
 #include "convolve/methods.hpp"
-#include "convolve/tiling.hpp"
 
 namespace papilio::math::exact {
 

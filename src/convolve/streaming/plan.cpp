@@ -1,7 +1,6 @@
 // Takes host arrays through a GPU, chunk by chunk.
 #include "convolve/streaming/plan.hpp"
 
-#include "base/bytes.hpp"
 #include "base/float_state.hpp"
 #include "base/workers.hpp"
 #include "convolve/blocks.hpp"

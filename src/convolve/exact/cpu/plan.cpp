@@ -3,7 +3,6 @@
 
 #include "convolve/exact/cpu/workers.hpp"
 #include "convolve/exact/kulisch.hpp"
-#include "convolve/exact/recipe.hpp"
 #include "convolve/overlap_save/cpu/scheduler.hpp"
 
 namespace papilio::cpu {

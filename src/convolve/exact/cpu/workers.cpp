@@ -2,7 +2,6 @@
 #include "convolve/exact/cpu/workers.hpp"
 
 #include "convolve/exact/kulisch.hpp"
-#include "convolve/exact/recipe.hpp"
 
 namespace papilio::cpu {
 namespace {

@@ -7,9 +7,6 @@
 #include "convolve/direct/gpu/cell_sums.hpp"
 #include "convolve/exact/gpu/modular.hpp"
 #include "convolve/exact/memory.hpp"
-#include "convolve/exact/recipe.hpp"
-#include "convolve/overlap_save/gpu/tile_launches.hpp"
-#include "device/gpu/time_slices.hpp"
 
 namespace papilio::launch {
 namespace {
