@@ -55,7 +55,7 @@ DistributedOperation convolution_operation(const Layout& a, const Layout& b,
     convolve_by_transform(runner, needs_sums(problem) ? with_exact_sums(problem) : problem, budget, in[0],
                           in[1], out);
   };
-  return {problem.result, options.limbs > 0, algorithm};
+  return {problem.result, options.limbs > 0, algorithm, Directions::forward, false, options.max_memory};
 }
 
 }  // namespace papilio::mpi

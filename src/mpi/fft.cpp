@@ -242,10 +242,11 @@ struct Fourier {
 
 DistributedOperation fft_operation(const Layout& in, const FftOptions& options) {
   const FftProblem fft(in, options);
-  return {.result = fft.result,
-          .algorithm = [=](Runner& runner, std::span<const Array> inputs, const Array& out, bool inverse) {
-            Fourier{runner, fft.options, fft.complex, inverse}.run(inputs[0], out);
-          }};
+  const auto algorithm = [fft](Runner& runner, std::span<const Array> inputs, const Array& out,
+                               bool inverse) {
+    Fourier{runner, fft.options, fft.complex, inverse}.run(inputs[0], out);
+  };
+  return {fft.result, false, algorithm, options.directions, true};
 }
 
 }  // namespace papilio::mpi

@@ -151,11 +151,10 @@ void extend(Runner& runner, const NttOptions& options, i64 blowup, const Array& 
 
 DistributedOperation ntt_operation(const Layout& in, const NttOptions& options) {
   const NttProblem problem(in, options);
-  return {problem.result, options.field.is_wide(),
-          [plain = settled(options, problem)](Runner& runner, std::span<const Array> inputs, const Array& out,
-                                              bool inverse) {
-            transform(runner, plain, inputs[0], out, inverse);
-          }};
+  const NttOptions plain = settled(options, problem);
+  const auto algorithm = [plain](Runner& runner, std::span<const Array> inputs, const Array& out,
+                                 bool inverse) { transform(runner, plain, inputs[0], out, inverse); };
+  return {problem.result, options.field.is_wide(), algorithm, options.directions, true};
 }
 
 DistributedOperation lde_operation(const Layout& in, i64 blowup, const LdeOptions& options) {

@@ -38,25 +38,17 @@ struct Operand {
 
 class detail::Job {
  public:
-  /// The arguments of a public plan's constructor.
-  struct Arguments {
-    const Context& context;
-    std::initializer_list<const Input*> inputs;
-    const std::optional<Box>& out;
-    /// Gives the kind of plan and its options as text, with semicolons between them, for the ranks to
-    /// compare.
-    std::function<std::string()> words;
-    std::function<DistributedOperation(std::span<const Layout> inputs)> operation;
-    Directions directions = Directions::forward;
-    bool may_run_in_place = false;
-    std::size_t max_memory = 0;
-  };
+  /// Gives the kind of plan and its options as text, with semicolons between them, for the ranks to compare.
+  using Words = std::function<std::string()>;
+  using MakeOperation = std::function<DistributedOperation(std::span<const Layout> inputs)>;
 
-  static std::shared_ptr<Job> make(const Arguments& arguments) {
+  static std::shared_ptr<Job> make(const Context& context, std::initializer_list<const Input*> inputs,
+                                   const std::optional<Box>& out, const Words& words,
+                                   const MakeOperation& operation) {
     std::shared_ptr<Job> job;
-    together(arguments.context.communicator, [&] { job = std::make_shared<Job>(); });
-    job->communicator_ = Group(arguments.context.communicator).duplicate();
-    job->group_.emplace(job->communicator_).guard([&] { job->plan(arguments); });
+    together(context.communicator, [&] { job = std::make_shared<Job>(); });
+    job->communicator_ = Group(context.communicator).duplicate();
+    job->group_.emplace(job->communicator_).guard([&] { job->plan(context, inputs, out, words, operation); });
     return job;
   }
 
@@ -78,8 +70,9 @@ class detail::Job {
     const std::scoped_lock lock(mutex_);
     const DefaultFloatState float_state;
     group_->guard([&] {
-      if (directions_ == Directions::both) group_->check_same(inverse ? "inverse" : "forward");
-      if (directions_ == (inverse ? Directions::forward : Directions::inverse)) fail_direction(inverse);
+      if (operation_->directions == Directions::both) group_->check_same(inverse ? "inverse" : "forward");
+      if (operation_->directions == (inverse ? Directions::forward : Directions::inverse))
+        fail_direction(inverse);
       if (inverse && !no_inverse_.empty()) fail(ErrorCode::invalid_value, no_inverse_);
       const std::vector<Operand>& operands = operands_of(inverse);
       check(operands, inputs, out);
@@ -109,7 +102,7 @@ class detail::Job {
   /// An inverse that undoes the plan's forward transform goes back from the result's boxes to the input's.
   /// Every rank comes to the same end, since all have the same boxes.
   void plan_inverse_boxes(const Layout& in, std::span<const Box> in_boxes, std::span<const Box> out_boxes) {
-    if (directions_ != Directions::both || in.shape() != result_layout().shape() ||
+    if (operation_->directions != Directions::both || in.shape() != result_layout().shape() ||
         std::ranges::equal(in_boxes, out_boxes))
       return;
     try {
@@ -121,54 +114,52 @@ class detail::Job {
     }
   }
 
-  [[nodiscard]] i64 chunk_bytes_for(const Arguments& arguments) const {
-    const Device& device = arguments.context.device;
+  [[nodiscard]] i64 chunk_bytes_for(const Context& context) const {
+    const Device& device = context.device;
     const i64 own =
         device.is_cpu() ? threads_of(host_for(device)).count() * thread_chunk_bytes : gpu_chunk_bytes;
     const i64 share = bytes_of(result_layout()) / group_->size();
     const i64 grown = std::max(wide_chunk_bytes, group_->size() * wanted_message_bytes);
     const i64 wanted = std::max(std::ranges::max(group_->gather(own)), std::min(grown, share / min_chunks));
     const i64 max_bytes = std::max(ample_chunk_bytes, share / min_chunks);
-    const u64 given = arguments.context.chunk_bytes;
+    const u64 given = context.chunk_bytes;
     const i64 bytes =
         given > 0 ? static_cast<i64>(std::min<u64>(given, 2 * max_bytes)) : std::min(wanted, max_bytes);
-    if (arguments.max_memory == 0) return bytes;
-    return static_cast<i64>(std::clamp<u64>(arguments.max_memory / (2 * min_chunks), 1, bytes));
+    if (operation_->max_memory == 0) return bytes;
+    return static_cast<i64>(std::clamp<u64>(operation_->max_memory / (2 * min_chunks), 1, bytes));
   }
 
-  void plan(const Arguments& arguments) {
+  void plan(const Context& context, std::initializer_list<const Input*> given, const std::optional<Box>& out,
+            const Words& options_words, const MakeOperation& operation) {
     const DefaultFloatState float_state;
-    const std::array<const char*, 2> names{arguments.inputs.size() == 1 ? "in" : "a", "b"};
+    const std::array<const char*, 2> names{given.size() == 1 ? "in" : "a", "b"};
     std::vector<Layout> layouts;
-    std::string words = concat(arguments.words(), ";chunk_bytes ", arguments.context.chunk_bytes);
-    for (const Input* const input : arguments.inputs) {
+    std::string words = concat(options_words(), ";chunk_bytes ", context.chunk_bytes);
+    for (const Input* const input : given) {
       words += concat(';', names[layouts.size()], " of ", input->type, " with shape ", input->shape);
       layouts.emplace_back(input->type, input->shape);
     }
     group_->check_same(words);
 
-    directions_ = arguments.directions;
-    may_run_in_place_ = arguments.may_run_in_place;
     std::vector<Box> in_boxes;
     for (std::size_t index = 0; index < layouts.size(); ++index) {
-      in_boxes = gather(names[index], layouts[index], arguments.inputs.begin()[index]->box);
+      in_boxes = gather(names[index], layouts[index], given.begin()[index]->box);
       operands_.push_back(operand_of(names[index], layouts[index], in_boxes, true));
     }
 
-    operation_ = arguments.operation(layouts);
+    operation_ = operation(layouts);
     const Box all = whole(result_layout().shape());
     const Axes words_axis = operation_->has_words ? only(all.shape.size() - 1) : Axes();
-    const std::vector<Box> out_boxes =
-        gather("out", result_layout(),
-               arguments.out.value_or(share_of(all, words_axis, group_->rank(), group_->size())));
+    const std::vector<Box> out_boxes = gather(
+        "out", result_layout(), out.value_or(share_of(all, words_axis, group_->rank(), group_->size())));
     operands_.push_back(operand_of("out", result_layout(), out_boxes, false));
     plan_inverse_boxes(layouts[0], in_boxes, out_boxes);
     double bytes = 0;
     for (const Operand& operand : operands_)
       bytes += static_cast<double>(cells_of(operand.array.bounds) * bytes_of(operand.array.type));
-    runner_.emplace(*group_, arguments.context.device, chunk_bytes_for(arguments), bytes / group_->size());
+    runner_.emplace(*group_, context.device, chunk_bytes_for(context), bytes / group_->size());
     for (const bool inverse : {false, true}) {
-      if (directions_ == (inverse ? Directions::forward : Directions::inverse)) continue;
+      if (operation_->directions == (inverse ? Directions::forward : Directions::inverse)) continue;
       if (inverse && !no_inverse_.empty()) continue;
       const std::vector<Operand>& operands = operands_of(inverse);
       std::vector<Array> inputs(layouts.size());
@@ -188,7 +179,7 @@ class detail::Job {
     for (const Operand* operand = operands.data(); const View<const void>* const in : inputs) {
       const Operand& input = *operand++;
       if (!input.is_empty()) check_operand(input.name, *in, {input.array.type, input.box.shape});
-      const bool is_in_place = may_run_in_place_ && input.box == result.box &&
+      const bool is_in_place = operation_->may_run_in_place && input.box == result.box &&
                                in->layout().type() == result.array.type &&
                                same_elements(in->data(), in->layout(), out.data(), out.layout());
       if (!result.is_empty()) check_output("out", out, {});
@@ -227,8 +218,7 @@ class detail::Job {
   /// The same for the inverse, if its boxes differ; or the reason why those boxes cannot serve it.
   std::vector<Operand> inverse_operands_;
   std::string no_inverse_;
-  Directions directions_ = Directions::forward;
-  bool may_run_in_place_ = false;
+
   std::optional<Runner> runner_;
   std::mutex mutex_;
 };
@@ -242,13 +232,9 @@ std::string Plan::describe() const { return job_->runner().description(); }
 
 FftPlan::FftPlan(const Context& context, const Input& in, const FftOptions& options,
                  const std::optional<Box>& out)
-    : Plan(detail::Job::make({context,
-                              {&in},
-                              out,
-                              [&] { return "FFT;" + words_of(options); },
-                              [&](auto layouts) { return fft_operation(layouts[0], options); },
-                              options.directions,
-                              true})) {}
+    : Plan(detail::Job::make(
+          context, {&in}, out, [&] { return "FFT;" + words_of(options); },
+          [&](auto layouts) { return fft_operation(layouts[0], options); })) {}
 
 Report FftPlan::forward(const View<const void>& in, const View<void>& out, const RunOptions& options) const {
   return job_->run({&in}, out, false, options);
@@ -260,13 +246,9 @@ Report FftPlan::inverse(const View<const void>& in, const View<void>& out, const
 
 NttPlan::NttPlan(const Context& context, const Input& in, const NttOptions& options,
                  const std::optional<Box>& out)
-    : Plan(detail::Job::make({context,
-                              {&in},
-                              out,
-                              [&] { return "NTT;" + words_of(options); },
-                              [&](auto layouts) { return ntt_operation(layouts[0], options); },
-                              options.directions,
-                              true})) {}
+    : Plan(detail::Job::make(
+          context, {&in}, out, [&] { return "NTT;" + words_of(options); },
+          [&](auto layouts) { return ntt_operation(layouts[0], options); })) {}
 
 Report NttPlan::forward(const View<const void>& in, const View<void>& out, const RunOptions& options) const {
   return job_->run({&in}, out, false, options);
@@ -278,11 +260,9 @@ Report NttPlan::inverse(const View<const void>& in, const View<void>& out, const
 
 LdePlan::LdePlan(const Context& context, const Input& in, std::int64_t blowup, const LdeOptions& options,
                  const std::optional<Box>& out)
-    : Plan(detail::Job::make({context,
-                              {&in},
-                              out,
-                              [&] { return concat("LDE;blowup ", blowup, ';', words_of(options)); },
-                              [&](auto layouts) { return lde_operation(layouts[0], blowup, options); }})) {}
+    : Plan(detail::Job::make(
+          context, {&in}, out, [&] { return concat("LDE;blowup ", blowup, ';', words_of(options)); },
+          [&](auto layouts) { return lde_operation(layouts[0], blowup, options); })) {}
 
 Report LdePlan::run(const View<const void>& in, const View<void>& out, const RunOptions& options) const {
   return job_->run({&in}, out, false, options);
@@ -291,12 +271,8 @@ Report LdePlan::run(const View<const void>& in, const View<void>& out, const Run
 ConvolutionPlan::ConvolutionPlan(const Context& context, const Input& a, const Input& b,
                                  const ConvolutionOptions& options, const std::optional<Box>& out)
     : Plan(detail::Job::make(
-          {.context = context,
-           .inputs = {&a, &b},
-           .out = out,
-           .words = [&] { return "convolution;" + words_of(options); },
-           .operation = [&](auto layouts) { return convolution_operation(layouts[0], layouts[1], options); },
-           .max_memory = options.max_memory})) {}
+          context, {&a, &b}, out, [&] { return "convolution;" + words_of(options); },
+          [&](auto layouts) { return convolution_operation(layouts[0], layouts[1], options); })) {}
 
 Report ConvolutionPlan::run(const View<const void>& a, const View<const void>& b, const View<void>& out,
                             const RunOptions& options) const {

@@ -159,6 +159,10 @@ struct DistributedOperation {
   bool has_words = false;
   /// Runs the passes. It is called only for a result that has a cell.
   std::function<void(Runner& runner, std::span<const Array> in, const Array& out, bool inverse)> algorithm{};
+  Directions directions = Directions::forward;
+  bool may_run_in_place = false;
+  /// The caller's limit on each rank's memory, or 0.
+  std::size_t max_memory = 0;
 };
 
 DistributedOperation fft_operation(const Layout& in, const FftOptions& options);
