@@ -17,7 +17,8 @@ namespace papilio {
 /// It may also start elsewhere, if the recipe's job starts at `filter - 1`, after the whole halo.
 class MethodPlan : public Plan<math::Convolution> {
  public:
-  /// Where the recipe keeps spectra, this makes them from the job's filter, before the first run.
+  /// Makes the spectra of the job's filter. It is called before the first run, and only if the recipe keeps
+  /// them.
   virtual void keep_spectra(const math::Convolution& /*job*/, const Run& /*run*/) {}
 };
 

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "base/bytes.hpp"
 #include "base/fail.hpp"
 
 namespace papilio::mpi {
@@ -120,17 +119,15 @@ Array Cyclic::spectrum_of(const Operand& input, const std::optional<Field>& fiel
   for (std::size_t step = 0; step + 1 < steps_.size(); ++step) {
     const Axes axes = steps_[step].axes;
     const Box bounds = spliced(array.bounds, axes, terms_);
-    const auto prepare = [&](const Box& chunk) -> Task {
+    DistributedPass pass = runner_.pass_of(concat("transform of an input on axes ", list_of(axes)),
+                                           source_of(step, array, input), spectrum_type_, bounds, axes);
+    pass.prepare = [&](const Box& chunk) -> Task {
       return [&, chunk, work = work_of(step, chunk, false, field)](auto in, const View<void>& out) {
         if (step == 0 && input.hook) input.hook(spliced(chunk, axes, points_), in[0]);
         work(chunk, in[0], out);
       };
     };
-    const DistributedPass pass{concat("transform of an input on axes ", list_of(axes)),
-                               {source_of(step, array, input)},
-                               spectrum_type_,
-                               runner_.chunks_of(bounds, axes, item_bytes(step), {&array}),
-                               prepare};
+
     array = runner_.hold(spectrum_type_, bounds, pass.chunks);
     runner_.run(pass, array);
   }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <tuple>
 
-#include "base/bytes.hpp"
 #include "base/fail.hpp"
 #include "fft/problem.hpp"
 #include "mpi/cyclic.hpp"
@@ -39,8 +38,9 @@ struct Fourier {
                                         const Hook& before = {}) const {
     Axes axes;
     for (const i64 axis : local.axes) axes.set(axis);
-    const auto prepare = [this, local, before, need = source.need,
-                          from = source.chunk_type()](const Box& chunk) {
+    DistributedPass pass =
+        runner.pass_of(concat("FFT on axes ", local.axes), source, type, bounds, axes, target);
+    pass.prepare = [this, local, before, need = source.need, from = source.chunk_type()](const Box& chunk) {
       const Box box = need(chunk);
       return [box, before,
               transform = local_transform<papilio::FftPlan>(runner, {from, box.shape}, local, inverse)](
@@ -49,12 +49,7 @@ struct Fourier {
         transform(in[0], out);
       };
     };
-    DistributedPass pass{concat("FFT on axes ", local.axes),
-                         {source},
-                         type,
-                         runner.chunks_of(bounds, axes, cells_of(bounds.shape, axes) * bytes_of(type),
-                                          {&source.array, target}),
-                         prepare};
+
     pass.sources[0].is_changed = static_cast<bool>(before);
     return pass;
   }

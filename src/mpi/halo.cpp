@@ -1,7 +1,6 @@
 // Convolution with halos, which suits a small input. A block's halo is the cells round it that its sums read.
 #include <algorithm>
 
-#include "base/bytes.hpp"
 #include "convolve/exact/memory.hpp"
 #include "convolve/no_plan.hpp"
 #include "mpi/convolution.hpp"
@@ -110,11 +109,8 @@ class Halo {
     DistributedPass pass{
         "local convolutions with halos",
         {{a, need(&Reach::first_cell, &Reach::cells)}, {b, need(&Reach::first_tap, &Reach::taps)}},
-        out.type,
-        {},
-        {},
-        {},
-        runner_.group().size() == 1};
+        out.type};
+    pass.takes_any_strides = runner_.group().size() == 1;
     for (const Box& part : parts_) pass.chunks.push_back({part, block_});
     std::string description;
     const auto prepare = [&](const Box& chunk) -> Task {

@@ -1,7 +1,6 @@
 // Distributed number-theoretic transforms and extensions: one pass over a batch, or the split of a long axis.
 #include <utility>
 
-#include "base/bytes.hpp"
 #include "mpi/stages.hpp"
 #include "ntt/elements.hpp"
 #include "ntt/field.hpp"
@@ -70,12 +69,8 @@ bool is_one_pass(const Runner& runner, const NttOptions& options, const Array& o
 DistributedPass pass_of(Runner& runner, const char* name, const NttOptions& options, const Array& in,
                         const Box& from, const Box& bounds, const Array* target) {
   const Axes axes = line_axes(options, bounds);
-  const Type type = options.dtype.value();
-  return {concat(name, " on axis ", options.axis),
-          {{in, lines_of(axes, from)}},
-          type,
-          runner.chunks_of(bounds, axes, cells_of(bounds.shape, axes) * bytes_of(type), {&in, target}),
-          {}};
+  return runner.pass_of(concat(name, " on axis ", options.axis), {in, lines_of(axes, from)},
+                        options.dtype.value(), bounds, axes, target);
 }
 
 /// `in` may be shorter than `out`, and zeros then follow it.

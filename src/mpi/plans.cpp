@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <mutex>
 
-#include "base/bytes.hpp"
 #include "base/fail.hpp"
 #include "base/float_state.hpp"
 #include "base/options.hpp"

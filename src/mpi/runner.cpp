@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "base/bytes.hpp"
 #include "device/cpu/processor.hpp"
 #include "runtime/access.hpp"
 

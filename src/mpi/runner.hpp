@@ -12,6 +12,7 @@
 #include <string>
 #include <vector>
 
+#include "base/bytes.hpp"
 #include "mpi/transport.hpp"
 #include "runtime/plan_cache.hpp"
 
@@ -54,9 +55,9 @@ struct DistributedPass {
   std::vector<Source> sources;
   /// The type of the result's chunks, and the chunks of each rank.
   Type type;
-  std::vector<Blocks> chunks;
+  std::vector<Blocks> chunks{};
   /// Makes the local plans for a chunk.
-  std::function<Task(const Box& chunk)> prepare;
+  std::function<Task(const Box& chunk)> prepare{};
   /// Converts the result's chunks on their way to the target array.
   Convert deliver{};
   /// Arrays are used where they lie even if their rows are not dense.
@@ -105,6 +106,13 @@ class Runner {
   /// axes at one index of the others.
   [[nodiscard]] std::vector<Blocks> chunks_of(const Box& box, Axes axes, i64 item_bytes,
                                               std::initializer_list<const Array*> arrays) const;
+  /// A pass from one source to the cells of `bounds`, in chunks that are whole on `axes`. They follow the
+  /// source's pieces if they can, or else the target's. The caller sets `prepare`.
+  [[nodiscard]] DistributedPass pass_of(const std::string& name, const Source& source, Type type,
+                                        const Box& bounds, Axes axes, const Array* target = nullptr) const {
+    const i64 item_bytes = cells_of(bounds.shape, axes) * bytes_of(type);
+    return {name, {source}, type, chunks_of(bounds, axes, item_bytes, {&source.array, target})};
+  }
   /// New memory for the cells of `bounds`, of which each rank has those in its chunks. A cell is followed by
   /// room for `planes - 1` more.
   Array hold(Type type, const Box& bounds, std::span<const Blocks> chunks, i64 planes = 1);

@@ -6,7 +6,6 @@
 #include <cstring>
 #include <utility>
 
-#include "base/bytes.hpp"
 #include "ntt/field.hpp"
 #include "papilio/kernel/words.hpp"
 #include "runtime/access.hpp"

@@ -4,7 +4,6 @@
 #include <cstring>
 #include <utility>
 
-#include "base/bytes.hpp"
 #include "mpi/convolution.hpp"
 #include "mpi/cyclic.hpp"
 

@@ -36,7 +36,6 @@ class Tiles final : public MethodPlan {
   [[nodiscard]] i64 own_table_bytes() const override { return transform_.table_bytes() + recipe_.kept_bytes; }
 
   void keep_spectra(const math::Convolution& job, const Run& run) override {
-    if (!recipe_.keeps_spectra) return;
     kept_ = {static_cast<std::byte*>(allocate(recipe_.kept_bytes)), release};
     scheduler_.for_each(tiling_.count(job).filters, run.workspace, run.progress,
                         [&](i64 filter, const RoundTrip::TileWorkers& workers, std::byte* /*own*/) {

@@ -29,7 +29,6 @@ class Tiles final : public MethodPlan {
   [[nodiscard]] i64 own_table_bytes() const override { return launches_.table_bytes() + recipe_.kept_bytes; }
 
   void keep_spectra(const math::Convolution& job, const Run& run) override {
-    if (!recipe_.keeps_spectra) return;
     kept_ = detail::allocate_shared(driver_, recipe_.kept_bytes);
     gpu::Images filters = launches_.images_of(job, math::Role::filter);
     filters.spectra = kept_.get();
