@@ -1,7 +1,6 @@
 // What an image's samples mean and where they lie, and how much of that a result and its file keep.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>

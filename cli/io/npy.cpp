@@ -2,8 +2,6 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
-#include <cstring>
-#include <limits>
 #include <optional>
 
 #include "base/bytes.hpp"

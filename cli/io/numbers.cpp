@@ -5,10 +5,8 @@
 #include <charconv>
 #include <complex>
 #include <limits>
-#include <optional>
 
 #include "io/cells.hpp"
-#include "io/formats.hpp"
 
 namespace papilio::io {
 namespace {

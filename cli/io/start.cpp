@@ -3,7 +3,6 @@
 #include "io/start.hpp"
 
 #include <algorithm>
-#include <optional>
 
 #include "io/columns.hpp"
 #include "io/numbers.hpp"

@@ -1,5 +1,4 @@
 // Text: tables of numbers, and job files.
-#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>

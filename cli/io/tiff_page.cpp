@@ -2,7 +2,6 @@
 #include "io/tiff_page.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 
 #include "io/formats.hpp"

@@ -1,7 +1,6 @@
 // One pass over a document's tags, with no recursion.
 #include "io/xml.hpp"
 
-#include <algorithm>
 #include <array>
 #include <utility>
 

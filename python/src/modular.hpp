@@ -3,9 +3,7 @@
 
 #include <nanobind/nanobind.h>
 
-#include <array>
 #include <cstdint>
-#include <vector>
 
 #include "arguments.hpp"
 #include "call.hpp"

@@ -4,12 +4,9 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include <array>
 #include <cstdint>
 #include <exception>
 #include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 #include "arguments.hpp"

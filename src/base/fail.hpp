@@ -5,7 +5,6 @@
 #include <ostream>
 #include <sstream>
 #include <string>
-#include <string_view>
 
 #include "papilio/layout.hpp"
 

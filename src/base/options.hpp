@@ -10,7 +10,6 @@
 #include <string_view>
 #include <type_traits>
 #include <variant>
-#include <vector>
 
 #include "base/fail.hpp"
 #include "papilio/convolve.hpp"

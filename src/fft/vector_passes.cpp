@@ -1,7 +1,6 @@
 // Chooses how a CPU runs each stage of a Fourier transform, by a model of its cost in cycles for each point.
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <limits>
 
 #include "base/walk.hpp"

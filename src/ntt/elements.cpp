@@ -1,8 +1,6 @@
 // Checks and views arrays of a field's elements.
 #include "ntt/elements.hpp"
 
-#include <algorithm>
-
 #include "base/element.hpp"
 #include "base/wide_modulus.hpp"
 

@@ -1,7 +1,6 @@
 // The public plans of coset low-degree extensions (LDE). An inverse transform takes n values to coefficients
 // in natural order. A forward one evaluates those at the `blowup` n points shift root^k, as `blowup` cosets
 // of n points that all read the same coefficients.
-#include "ntt/field.hpp"
 #include "ntt/problem.hpp"
 #include "ntt/transform.hpp"
 #include "runtime/operation.hpp"

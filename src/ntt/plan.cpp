@@ -1,5 +1,4 @@
 // The public plans of number-theoretic transforms.
-#include "ntt/field.hpp"
 #include "ntt/problem.hpp"
 #include "ntt/transform.hpp"
 #include "runtime/operation.hpp"

@@ -5,7 +5,6 @@
 
 #include "base/bytes.hpp"
 #include "network/network.hpp"
-#include "papilio/layout.hpp"
 #include "runtime/backend.hpp"
 
 namespace papilio::recipe {

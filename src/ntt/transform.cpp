@@ -1,9 +1,6 @@
 // Runs one direction of a number-theoretic transform.
 #include "ntt/transform.hpp"
 
-#include <algorithm>
-#include <cstdlib>
-
 namespace papilio {
 
 std::future<std::unique_ptr<Transform>> start_transform(const detail::Backend& backend,

@@ -3,8 +3,6 @@
 
 #include <future>
 #include <memory>
-#include <optional>
-#include <string>
 
 #include "ntt/elementwise/plan.hpp"
 #include "ntt/planner.hpp"

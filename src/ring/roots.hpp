@@ -1,7 +1,6 @@
 // Complex roots of unity, and tables of them.
 #pragma once
 
-#include <complex>
 #include <cstddef>
 #include <vector>
 

@@ -2,11 +2,9 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <memory>
 #include <string>
 
-#include "base/fail.hpp"
 #include "base/walk.hpp"
 #include "papilio/device.hpp"
 #include "runtime/machine.hpp"

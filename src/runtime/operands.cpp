@@ -1,10 +1,7 @@
 // Checks the arrays of a run, and copies them to and from its device.
 #include "runtime/operands.hpp"
 
-#include <algorithm>
-
 #include "base/overlap.hpp"
-#include "runtime/access.hpp"
 
 namespace papilio {
 namespace {

@@ -1,7 +1,6 @@
 // The one parallel loop.
 #include "device/cpu/threads.hpp"
 
-#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <thread>

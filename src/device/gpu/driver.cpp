@@ -2,7 +2,6 @@
 #include "device/gpu/driver.hpp"
 
 #include <algorithm>
-#include <array>
 
 namespace papilio::launch {
 namespace {

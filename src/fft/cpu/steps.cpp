@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "network/cpu/routines.hpp"
-#include "runtime/backend.hpp"
 
 namespace papilio::cpu {
 namespace {
