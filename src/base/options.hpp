@@ -59,9 +59,11 @@ concept OptionsStruct =
 template <class Enum>
 inline constexpr std::array<std::string_view, 0> value_names{};
 
-#define PAPILIO_VALUE_NAMES(Enum, ...) \
-  template <>                          \
-  inline constexpr auto value_names<Enum> = std::to_array<std::string_view>({__VA_ARGS__});
+// GCC would export each specialisation, whatever the default visibility.
+#define PAPILIO_VALUE_NAMES(Enum, ...)                                    \
+  template <>                                                             \
+  [[gnu::visibility("hidden")]] inline constexpr auto value_names<Enum> = \
+      std::to_array<std::string_view>({__VA_ARGS__});
 
 PAPILIO_VALUE_NAMES(Mode, "full", "same", "valid")
 PAPILIO_VALUE_NAMES(Boundary, "zero", "wrap", "reflect", "mirror", "nearest", "constant")

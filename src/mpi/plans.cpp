@@ -35,6 +35,14 @@ struct Operand {
 
 }  // namespace
 
+Box share_of(const Extents& shape, int rank, int ranks) {
+  if (rank < 0 || rank >= ranks)
+    fail(ErrorCode::invalid_value, "rank is ", rank, " and ranks is ", ranks, "; use 0 <= rank < ranks");
+  if (Layout(Type::uint8, shape).rank() == 0)
+    fail(ErrorCode::invalid_value, "the shape has no axis to share; give it at least one");
+  return share_of(whole(shape), {}, rank, ranks);
+}
+
 class detail::Job {
  public:
   /// Gives the kind of plan and its options as text, with semicolons between them, for the ranks to compare.

@@ -125,14 +125,6 @@ Box share_of(Box box, Axes kept, int rank, int ranks, bool is_compact) {
   return box;
 }
 
-Box share_of(const Extents& shape, int rank, int ranks) {
-  if (rank < 0 || rank >= ranks)
-    fail(ErrorCode::invalid_value, "rank is ", rank, " and ranks is ", ranks, "; use 0 <= rank < ranks");
-  if (Layout(Type::uint8, shape).rank() == 0)
-    fail(ErrorCode::invalid_value, "the shape has no axis to share; give it at least one");
-  return share_of(whole(shape), {}, rank, ranks);
-}
-
 Blocks Blocks::within(const Box& box, i64 max_cells, Axes kept) {
   Blocks blocks{box, box.shape};
   if (cells_of(box) == 0) return blocks;

@@ -15,7 +15,7 @@ struct Numbered {
   Numbered(const Extents& shape, int ranks) : cells(cells_of(whole(shape))) {
     std::iota(cells.begin(), cells.end(), 0);
     std::vector<Box> boxes(ranks);
-    for (int rank = 0; rank < ranks; ++rank) boxes[rank] = share_of(shape, rank, ranks);
+    for (int rank = 0; rank < ranks; ++rank) boxes[rank] = share_of(whole(shape), {}, rank, ranks);
     array = array_of("x", Type::int64, shape, boxes, true);
     for (std::vector<Piece>& pieces : array.pieces) {
       for (Piece& piece : pieces) piece = Piece::dense(array.bounds, cells.data(), 8).part(piece.box);
@@ -39,7 +39,7 @@ TEST(Geometry, SharesTileAnArrayEvenly) {
   for (const int ranks : {1, 2, 3, 7, 12, 97, 1000}) {
     for (const Extents& shape : {Extents{5}, {2, 2, 2}, {3, 100000}, {512, 512, 512}}) {
       std::vector<Box> boxes(ranks);
-      for (int rank = 0; rank < ranks; ++rank) boxes[rank] = share_of(shape, rank, ranks);
+      for (int rank = 0; rank < ranks; ++rank) boxes[rank] = share_of(whole(shape), {}, rank, ranks);
       EXPECT_TRUE(array_of("x", Type::int8, shape, boxes, true).is_disjoint);
       for (const Box& box : boxes) EXPECT_LE(cells_of(box), cells_of(whole(shape)) * 9 / 8 / ranks + 2);
     }
@@ -82,7 +82,7 @@ TEST(Geometry, EachSendMeetsItsReceiveAndHugeOnesAreCut) {
   constexpr i64 max_cells = i64{1} << 27;
   const Extents shape{140000, 140000};
   std::vector<Box> rows(ranks);
-  for (int rank = 0; rank < ranks; ++rank) rows[rank] = share_of(shape, rank, ranks);
+  for (int rank = 0; rank < ranks; ++rank) rows[rank] = share_of(whole(shape), {}, rank, ranks);
   const Array array = array_of("x", Type::complex128, shape, rows, true);
   EXPECT_EQ(divide(array.bounds, only(1), ranks, {&array}), rows);
   std::vector<Blocks> columns;
