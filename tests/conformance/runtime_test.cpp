@@ -9,6 +9,7 @@
 #include <future>
 #include <stdexcept>
 #include <thread>
+#include <vector>
 
 #include "conformance/checks.hpp"
 #include "conformance/field_checks.hpp"
@@ -158,6 +159,23 @@ TEST(Threads, SixteenMakeRunAndDestroyPlans) {
       }
     });
   }
+}
+
+TEST(Lifetime, APlanKeepsItsDeviceForThePlansThatItMakesLater) {
+  // An exact run picks its primes from the data, and plans their transforms then.
+  constexpr std::int64_t value = (1 << 24) + 3;
+  std::vector<std::int64_t> a(5000, value);
+  std::fill_n(a.begin(), 2000, 0);
+  const View<const std::int64_t> input(a.data(), {5000});
+  const ConvolutionOptions options{.method = ConvolutionMethod::transform};
+  const ConvolutionPlan plan(Device::cpu({.threads = 1}), input.layout(), input.layout(), options);
+  const Convolver convolver(Device::cpu({.threads = 1}), input.layout(), input, options);
+  std::vector<std::int64_t> by_plan(9999);
+  std::vector<std::int64_t> by_convolver(9999);
+  plan.run(input, input, View(by_plan.data(), {9999}));
+  convolver.run(input, View(by_convolver.data(), {9999}));
+  EXPECT_EQ(by_plan[6999], 3000 * value * value);
+  EXPECT_EQ(by_convolver, by_plan);
 }
 
 /// Whether `check` holds in a child process. A child that hangs is ended by its alarm.

@@ -155,3 +155,7 @@ def test_each_option_has_its_own_plan(run_python):
             print(papilio._core.cached_plans()[0] / len(cases), end=" ")
     """
     assert run_python(script) == "1.0 2.0 2.0 2.0"
+
+
+def test_python_and_the_extension_list_the_options_in_one_order():
+    assert papilio._options.Options._fields == papilio._core.convolution_options
