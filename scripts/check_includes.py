@@ -181,7 +181,9 @@ def faults(root: Path) -> Iterator[str]:
             yield f"{path}:1: the file is in no layer; add its folder to scripts/check_includes.py"
             continue
         for number, line in directives(root, path):
-            if fault := line_fault(root, path, layer, line, path in in_kernels or layer in {"type", "kernel"}):
+            if fault := line_fault(
+                root, path, layer, line, path in in_kernels or layer in {"type", "kernel"}
+            ):
                 yield f"{path}:{number}: {fault}"
 
 

@@ -169,7 +169,6 @@ PAPILIO_API ConvolutionPlan cached_plan(const Device& device, const Layout& a, c
 struct ConvolutionFacts {
   Layout result;
   bool is_exact;
-  bool interpolates;
 };
 
 /// Throws what is wrong with the arguments.

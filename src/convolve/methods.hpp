@@ -17,7 +17,7 @@ struct Convolution {
   std::variant<DirectSums, OverlapSave, ExactSums, ExactTiles, Clipped> method;
 
   [[nodiscard]] const Method& common() const {
-    return std::visit([](const Method& base) -> const Method& { return base; }, method);
+    return *std::visit([](const Method& base) { return &base; }, method);
   }
 };
 

@@ -198,7 +198,7 @@ ConvolutionPlan detail::cached_plan(const Device& device, const Layout& a, const
 detail::ConvolutionFacts detail::facts_of(const Layout& a, const Layout& b,
                                           const ConvolutionOptions& options) {
   const convolve_planner::ConvolutionProblem problem(a, b, options);
-  return {problem.result, problem.is_exact(), problem.interpolates()};
+  return {problem.result, problem.is_exact()};
 }
 
 }  // namespace papilio

@@ -30,5 +30,3 @@ PAPILIO_KERNEL void with_ring(RingId ring, Visit visit) {
 }  // namespace PAPILIO_TARGET
 
 }  // namespace papilio::math
-
-

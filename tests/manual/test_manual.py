@@ -15,7 +15,9 @@ import papilio
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These build or test the project, which is the job of tests/package and of CI itself.
-BUILDS = re.compile(r"^(make|pip|cmake|ctest|cc|export|python -m build|PYTHONPATH=|tests/|scripts/)")
+BUILDS = re.compile(
+    r"(make|pip|cmake|ctest|cc|export|python -m build|tests/|scripts/)|.*build/(test|venv)|PYTHONPATH="
+)
 
 
 def examples(*languages, but=None):

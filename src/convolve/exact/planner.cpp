@@ -17,7 +17,7 @@ std::ostream& operator<<(std::ostream& stream, const ExactTiles& convolution) {
   const i64 tiles = tiling.count(convolution.job).all();
   stream << "exact, " << tiles << (tiles == 1 ? " tile of " : " tiles of ") << tiling.shape(&math::Cut::tile);
   if (convolution.asked == ConvolutionMethod::direct) return stream << ", by direct sums\n";
-  if (convolution.asked != ConvolutionMethod::transform) stream << ", by the way that suits each";
+  if (convolution.asked != ConvolutionMethod::transform) stream << ", each by its own strategy";
   return stream << ", with primes under 2^" << (tiling.network.ring == rings::float50 ? 50 : 31) << '\n'
                 << tiling.network;
 }
