@@ -15,15 +15,15 @@ struct Tables {
   std::size_t bytes;
 };
 
-TEST(PlanCache, DropsThePlanThatWasUsedLongestAgo) {
+TEST(PlanCache, DropsThePlansThatWereUsedLongestAgo) {
   constexpr std::size_t mebibyte = 1 << 20;
-  PlanCache cache(5 * mebibyte);
+  PlanCache cache(8 * mebibyte);
   const auto use = [&](int key) { cache.get(PlanKey(key), [] { return Tables{2 * mebibyte}; }); };
-  for (const int key : {1, 2, 1, 3}) use(key);
+  for (const int key : {1, 2, 3, 1, 4}) use(key);
   EXPECT_TRUE(cache.find<Tables>(PlanKey(1)));
   EXPECT_FALSE(cache.find<Tables>(PlanKey(2)));
-  EXPECT_TRUE(cache.find<Tables>(PlanKey(3)));
-  EXPECT_LE(cache.usage().second, 5 * mebibyte);
+  EXPECT_TRUE(cache.find<Tables>(PlanKey(4)));
+  EXPECT_LE(cache.usage().second, 8 * mebibyte);
 }
 
 TEST(PlanCache, ServesTheFunctionsThatPlanAndRunOnce) {

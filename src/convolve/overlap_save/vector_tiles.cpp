@@ -111,13 +111,14 @@ class Model {
 
     double compute = rates_.product + (has_leaf ? rates_.leaf : 0);
     double traffic = trip(2 * bytes);  // The spectrum.
-    traffic += rates_.crowded_l2 *
-               std::clamp(std::log2(4 * bytes / static_cast<double>(machine_.cache_bytes)) / 2, 0.0, 1.0);
+    const double quarters_of_l2 = 4 * bytes / static_cast<double>(machine_.cache_bytes);
+    if (quarters_of_l2 > 1)
+      traffic += rates_.crowded_l2 * (quarters_of_l2 < 4 ? std::log2(quarters_of_l2) / 2 : 1);
     if (staged) traffic += 2 * trip(bytes);
     double block_bytes = bytes;
     for (const Candidate* along : chosen) {
       for (const int radix : along->radices) {
-        compute += step_cost(radix);
+        compute += step_costs_[radix];
         traffic +=
             trip(staged ? std::min(block_bytes, static_cast<double>(machine_.cache_bytes) / 2) : block_bytes);
         block_bytes /= radix;
@@ -137,16 +138,6 @@ class Model {
   }
 
  private:
-  [[nodiscard]] double step_cost(int radix) const {
-    switch (radix) {
-      case 2: return rates_.radix_2;
-      case 3: return rates_.radix_3;
-      case 4: return rates_.radix_4;
-      case 5: return rates_.radix_5;
-      default: return rates_.radix_8;
-    }
-  }
-
   [[nodiscard]] double trip(double bytes) const {
     return (bytes > static_cast<double>(machine_.near_bytes) ? rates_.beyond_l1 : 0) +
            (2 * bytes > static_cast<double>(machine_.cache_bytes) ? rates_.beyond_l2 : 0) +
@@ -156,6 +147,9 @@ class Model {
   const recipe::OverlapSave& convolution_;
   const Machine& machine_;
   const CpuRates::OverlapSave& rates_ = machine_.cpu_rates().overlap_save;
+  /// By radix.
+  std::array<double, 9> step_costs_{0, 0, rates_.radix_2, rates_.radix_3, rates_.radix_4, rates_.radix_5,
+                                    0, 0, rates_.radix_8};
   Vectors vectors_;
 };
 
