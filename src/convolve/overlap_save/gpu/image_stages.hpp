@@ -255,10 +255,12 @@ template <class Form>
 PAPILIO_KERNEL bool is_idle(const Form& form, const PassArguments& arguments, const Images& images,
                             u32 tile) {
   if ((u32(corner(form, arguments, tile, 0)) & images.idle_mask) >= images.live_columns) return true;
-  if (!form.shape.image.exact || images.tile_states.states == nullptr) return false;
-  const i64 index =
-      tile_of(arguments, images, {corner(form, arguments, tile, 0), 0, 0}) - images.tile_states.first_tile;
-  return images.tile_states.states[index].tile_plan.strategy != math::exact::Strategy::fourier;
+  if (form.shape.image.exact && images.tile_states.states != nullptr) {
+    const i64 index =
+        tile_of(arguments, images, {corner(form, arguments, tile, 0), 0, 0}) - images.tile_states.first_tile;
+    if (images.tile_states.states[index].tile_plan.strategy != math::exact::Strategy::fourier) return true;
+  }
+  return false;
 }
 
 /// The pass that writes the first spectrum also clears the flags of the repair, which saves a launch.
