@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cfenv>
+#include <optional>
 
 namespace papilio {
 
@@ -9,15 +10,41 @@ namespace papilio {
 class DefaultFloatState {
  public:
   DefaultFloatState() {
-    std::fegetenv(&saved_);
+#ifdef __x86_64__
+    // Saving and loading the x87 unit's environment takes 0.2 us, so that is left out if it is the default.
+    unsigned short controls = 0;
+    asm volatile("fnstcw %0" : "=m"(controls));
+    if (controls == 0x37f && !has_x87_flags()) {
+      mxcsr_ = __builtin_ia32_stmxcsr();
+      __builtin_ia32_ldmxcsr(0x1f80);
+      return;
+    }
+#endif
+    std::fegetenv(&saved_.emplace());
     std::fesetenv(FE_DFL_ENV);
   }
-  ~DefaultFloatState() { std::fesetenv(&saved_); }
+  ~DefaultFloatState() {
+#ifdef __x86_64__
+    if (!saved_) {
+      if (has_x87_flags()) asm volatile("fnclex");
+      __builtin_ia32_ldmxcsr(mxcsr_);
+    }
+#endif
+    if (saved_) std::fesetenv(&*saved_);
+  }
   DefaultFloatState(const DefaultFloatState&) = delete;
   DefaultFloatState& operator=(const DefaultFloatState&) = delete;
 
  private:
-  std::fenv_t saved_{};
+#ifdef __x86_64__
+  static bool has_x87_flags() {
+    unsigned short status = 0;
+    asm volatile("fnstsw %0" : "=m"(status));
+    return (status & 0x3f) != 0;
+  }
+  unsigned mxcsr_ = 0;
+#endif
+  std::optional<std::fenv_t> saved_;
 };
 
 #ifdef __x86_64__

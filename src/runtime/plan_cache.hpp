@@ -1,6 +1,7 @@
 // The plans of recent calls, within a bound in bytes.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <list>
 #include <memory>
@@ -19,42 +20,49 @@ class PlanKey {
  public:
   template <class... Parts>
   explicit PlanKey(const Parts&... parts) {
-    bytes_.reserve(256);
-    (append(parts), ...);
+    // The size is found first, since growing the string for each part would take longer than a tiny call.
+    std::size_t size = 0;
+    (write(parts, [&](const void* /*from*/, std::size_t count) { size += count; }), ...);
+    bytes_.resize(size);
+    char* to = bytes_.data();
+    const auto copy = [&](const void* from, std::size_t count) {
+      to = std::copy_n(static_cast<const char*>(from), count, to);
+    };
+    (write(parts, copy), ...);
   }
 
   [[nodiscard]] std::string_view bytes() const noexcept { return bytes_; }
 
  private:
+  /// Calls `sink(address, count)` for each run of a part's bytes.
   template <class Part>
-  void append(const Part& part) {
+  static void write(const Part& part, const auto& sink) {
     if constexpr (std::is_convertible_v<Part, std::string_view>) {
-      append(std::string_view(part).size());
-      bytes_.append(part);
+      const std::string_view text = part;
+      write(text.size(), sink);
+      sink(text.data(), text.size());
     } else if constexpr (OptionsStruct<Part>) {
-      for_each_option(part, [&](std::string_view /*name*/, const auto& value) { append(value); });
+      for_each_option(part, [&](std::string_view /*name*/, const auto& value) { write(value, sink); });
     } else if constexpr (std::is_same_v<Part, Layout>) {
-      append(part.type());
-      append(part.shape());
-      append(part.strides());
+      write(part.type(), sink);
+      write(part.shape(), sink);
+      write(part.strides(), sink);
     } else if constexpr (std::is_same_v<Part, Field>) {
-      append(part.name());
+      write(part.name(), sink);
     } else if constexpr (std::is_same_v<Part, std::optional<Type>>) {
-      append(part.value_or(Type{}));
+      write(part.value_or(Type{}), sink);
     } else if constexpr (std::is_same_v<Part, Number>) {
       // By its bits, so that a NaN finds its plan and the two zeros differ.
-      append(part.index());
-      std::visit([&](const auto& value) { append_bytes(value); }, part);
+      write(part.index(), sink);
+      std::visit([&](const auto& value) { sink(&value, sizeof value); }, part);
     } else if constexpr (requires { part.begin(); }) {
-      append(part.size());
-      for (const auto& item : part) append(item);
+      write(part.size(), sink);
+      for (const auto& item : part) write(item, sink);
     } else {
       static_assert(std::has_unique_object_representations_v<Part> || std::is_arithmetic_v<Part>);
-      append_bytes(part);
+      sink(&part, sizeof part);
     }
   }
-
-  void append_bytes(const auto& value) { bytes_.append(reinterpret_cast<const char*>(&value), sizeof value); }
 
   std::string bytes_;
 };
