@@ -49,14 +49,15 @@ struct Rate {
 std::vector<Rate> rates_of(CpuRates& table) {
   const std::array rates{
       RATE(direct.packet_term), RATE(direct.wide_packet_term), RATE(direct.copied_byte),
-      RATE(direct.copied_row), RATE(direct.tap), RATE(direct.piece), RATE(direct.scalar_term),
-      RATE(direct.strided_factor),
+      RATE(direct.copied_row), RATE(direct.tap), RATE(direct.piece), RATE(direct.strided_factor),
       RATE(overlap_save.radix_2), RATE(overlap_save.radix_3), RATE(overlap_save.radix_4),
       RATE(overlap_save.radix_5), RATE(overlap_save.radix_8), RATE(overlap_save.leaf),
       RATE(overlap_save.product), RATE(overlap_save.narrow_factor), RATE(overlap_save.beyond_l1),
       RATE(overlap_save.beyond_l2), RATE(overlap_save.beyond_l3), RATE(overlap_save.crowded_l2),
       RATE(overlap_save.array_byte), RATE(overlap_save.row), RATE(overlap_save.tile),
       RATE(overlap_save.exact_tile), RATE(overlap_save.strided_factor),
+      RATE(guard.run), RATE(guard.packet_term), RATE(guard.marked_word), RATE(guard.box),
+      RATE(guard.doubles_factor), RATE(guard.exact_factor), RATE(interpolation.byte), RATE(interpolation.row),
       RATE(fft.access), RATE(fft.shuffle), RATE(fft.spill), RATE(fft.looped_radix_factor), RATE(fft.gather),
       RATE(fft.beyond_l1), RATE(fft.beyond_l2), RATE(fft.call),
       EXACT_RATES};
@@ -72,6 +73,7 @@ std::vector<Rate> rates_of(GpuRates& table) {
       RATE(direct.strided_factor),
       RATE(overlap_save.step), RATE(overlap_save.trip), RATE(overlap_save.lone_block),
       RATE(overlap_save.passes_factor), RATE(overlap_save.strided_factor),
+      RATE(guard.single_terms), RATE(guard.double_terms),
       RATE(fft.half_line), RATE(fft.sector), RATE(fft.lone_block), RATE(fft.step), RATE(fft.operation),
       EXACT_RATES};
   static_assert(sizeof(rates) / sizeof(Rate) == sizeof(table) / sizeof(double), "list every rate");

@@ -184,6 +184,9 @@ void add_convolution_options(CLI::App& app, ConvolutionOptions& options) {
   add_value(app, "--window", window, "Compute only these slices of the full result, one for each of the axes")
       ->type_name("I:J,...");
   add_choice(app, "--nan", options.nan, "What to do with a NaN in A (default propagate)");
+  app.add_option("--min-weight", options.min_weight,
+                 "With --nan interpolate: the least part of the kernel that must meet values (default 0)")
+      ->type_name("X");
   app.add_flag("--exact", options.exact, "Make each float cell the true sum, rounded once");
   add_choice(app, "--rounding", options.rounding, "How to round an exact or a clipped sum (default nearest)");
   add_choice(app, "--subnormals", options.subnormals,

@@ -53,7 +53,9 @@ enum class Subnormals : int {
   flush,
 };
 
-/// Direct sums or transforms; `automatic` takes the one that is expected to be faster.
+/// Direct sums or transforms. `automatic` takes the one that is expected to be faster, and keeps a
+/// transform's noise out of the result. `transform` is the plain one, which drowns cells far smaller than the
+/// others.
 enum class ConvolutionMethod : int { automatic, direct, transform };
 
 /// Cells [begin, end). As in Python, a negative index counts from the end, and both are clipped to the axis.
@@ -97,6 +99,9 @@ struct ConvolutionOptions {
   /// A NaN cell is an error. Of an exact result that is the only rounding. Any rounding but nearest implies
   /// `exact`, except under NanPolicy::interpolate.
   bool clip = false;
+  /// With NanPolicy::interpolate, from 0 to 1: a cell is NaN if its present weights come to less than this
+  /// part of the sum of b's magnitudes.
+  double min_weight = 0;
 };
 
 struct Report {

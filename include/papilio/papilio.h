@@ -211,6 +211,9 @@ typedef struct papilio_convolution_options {
   /// If it is not zero, with an integer `dtype`: cells are rounded as `rounding` says, and saturated. A NaN
   /// cell is an error.
   int64_t clip;
+  /// With PAPILIO_NAN_INTERPOLATE, from 0 to 1: a cell is NaN if its present weights come to less than this
+  /// part of the sum of b's magnitudes.
+  double min_weight;
 } papilio_convolution_options;
 
 /// The caller sets `size`, and a run fills in the rest.

@@ -51,6 +51,7 @@ class _ConvolveOptions(_Options, total=False):
     subnormals: Subnormals
     dtype: object
     clip: bool
+    min_weight: float
     method: Method
     max_memory: int | None
 

@@ -22,6 +22,7 @@ def convolve(
     boundary: Boundary = "zero",
     window: Window = None,
     nan: NanPolicy = "propagate",
+    min_weight: float = 0,
     exact: bool = False,
     rounding: Rounding = "nearest",
     subnormals: Subnormals = "keep",
@@ -35,8 +36,8 @@ def convolve(
 ) -> Any:
     """Convolve two arrays: on each convolved axis, ``full[k]`` is the sum of ``a[k - j] * b[j]``.
 
-    Two integer or Boolean inputs give exact integers, and with `exact` floats are correctly rounded. A NaN
-    or an infinity reaches only the cells whose sums hold it.
+    Two integer or Boolean inputs give exact integers, and with `exact` floats are correctly rounded. A NaN,
+    an infinity or a huge value disturbs only the cells whose sums hold it.
 
     Parameters
     ----------
@@ -59,9 +60,12 @@ def convolve(
         With "interpolate", a NaN or a masked value in `a` is missing. A cell is the sum of its other terms,
         times the sum of `b` over the part of that sum which met no missing value; or NaN, where that part
         is zero. Masked values are otherwise refused.
+    min_weight : float
+        With ``nan="interpolate"``, a cell is NaN if its present weights come to less than this part of
+        ``sum(abs(b))``. It keeps values from being guessed deep inside a hole, and makes large holes faster.
     exact : bool
-        Makes each float cell the true sum, rounded once, with the same bits on every device. Without it, a
-        cell far smaller than the others may have no correct digit. Not with ``nan="interpolate"``.
+        Makes each float cell the true sum, rounded once, with the same bits on every device. Not with
+        ``nan="interpolate"``.
     rounding : {"nearest", "up", "down", "zero"}
         How an exact sum is rounded to a float type, or any sum under `clip`. The last three need `exact`,
         `clip` or two integer inputs. "down" and "up" give the tightest enclosure of an exact result.
@@ -75,8 +79,9 @@ def convolve(
         With an integer `dtype` or `out`, whatever the real inputs: cells are rounded as `rounding` says, and
         saturated. With `exact`, which any rounding but "nearest" implies, that is the only rounding.
     method : {"auto", "direct", "transform"}
-        Direct sums or transforms. "auto" takes the one expected to be faster. An exact result is the same
-        by each.
+        Direct sums or transforms. "auto" takes the one expected to be faster, and keeps a transform's noise
+        out of the result. "transform" is the plain one, in which a cell far smaller than the others may have
+        no correct digit. An exact result is the same by each.
     max_memory : int, optional
         The most bytes of working memory, beyond the inputs and the result. The work is tiled to fit, or
         refused with the least that would do.
@@ -124,7 +129,10 @@ def convolve(
         start = convert_convolution
     if type(boundary) not in PLAIN_TYPES:
         boundary = read_boundary(boundary, nan)
-    given = (mode, axes, boundary, window, nan, exact, rounding, subnormals, dtype, method, max_memory, clip)
+    given = (
+        mode, axes, boundary, window, nan, exact, rounding, subnormals, dtype, method, max_memory, clip,
+        min_weight,
+    )  # fmt: skip
     return start(CONVOLVE, (a, b), out, device, threads, (given,))
 
 
@@ -138,6 +146,7 @@ def correlate(
     boundary: Boundary = "zero",
     window: Window = None,
     nan: NanPolicy = "propagate",
+    min_weight: float = 0,
     exact: bool = False,
     rounding: Rounding = "nearest",
     subnormals: Subnormals = "keep",
@@ -163,7 +172,10 @@ def correlate(
         start = convert_convolution
     if type(boundary) not in PLAIN_TYPES:
         boundary = read_boundary(boundary, nan)
-    given = (mode, axes, boundary, window, nan, exact, rounding, subnormals, dtype, method, max_memory, clip)
+    given = (
+        mode, axes, boundary, window, nan, exact, rounding, subnormals, dtype, method, max_memory, clip,
+        min_weight,
+    )  # fmt: skip
     return start(CORRELATE, (a, b), out, device, threads, (given,))
 
 
@@ -181,7 +193,9 @@ class Convolver:
     a_dtype : data-type
         The type of every `a`, or `object` for integers of any size. With that, or with such integers in
         `b`, no spectrum is kept.
-    mode, axes, boundary, window, nan, exact, rounding, subnormals, dtype, clip, method, max_memory, threads
+    mode, axes, boundary, window, nan, min_weight, exact, rounding, subnormals, dtype, clip, method
+        As in `convolve`.
+    max_memory, threads
         As in `convolve`.
     device : str, optional
         Where every call runs. By default, where `b` is: so give "cuda" if `b` is on the host and the `a`s
@@ -210,6 +224,7 @@ class Convolver:
         boundary: Boundary = "zero",
         window: Window = None,
         nan: NanPolicy = "propagate",
+        min_weight: float = 0,
         exact: bool = False,
         rounding: Rounding = "nearest",
         subnormals: Subnormals = "keep",
@@ -224,8 +239,9 @@ class Convolver:
         dtype = None if dtype is None else type_name(dtype)
         boundary = read_boundary(boundary, nan)
         options = Options(
-            mode, axes, boundary, window, nan, exact, rounding, subnormals, dtype, method, max_memory, clip
-        )
+            mode, axes, boundary, window, nan, exact, rounding, subnormals, dtype, method, max_memory, clip,
+            min_weight,
+        )  # fmt: skip
         self._prepared = prepare_convolver(b, a_shape, a_type, options, device, threads)
 
     @entry_point

@@ -34,6 +34,7 @@ class Options(NamedTuple):
     method: Method
     max_memory: int | None
     clip: bool
+    min_weight: float
 
     def settled(self) -> "Options":
         """The same in Python's own immutable values, which may be read more than once."""

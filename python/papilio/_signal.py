@@ -18,8 +18,9 @@ ScipyMethod: TypeAlias = Literal["auto", "direct", "fft"]
 ScipyBoundary: TypeAlias = Literal["fill", "wrap", "symm", "pad", "circular", "symmetric"]
 
 _METHODS: dict[str, Method] = {"auto": "auto", "direct": "direct", "fft": "transform"}
-# SciPy sums small inputs directly, and its users count on exact results for whole numbers there.
+# Direct sums may be faster than a transform up to this many terms in all, or this many for each input cell.
 _SMALL_TERMS = 1 << 16
+_TERMS_PER_CELL = 64
 _EXTENSIONS: dict[str, Boundary] = {
     "wrap": "wrap",
     "circular": "wrap",
@@ -50,7 +51,7 @@ def correlate(in1: object, in2: object, mode: Mode = "full", method: ScipyMethod
 
 @entry_point
 def fftconvolve(in1: object, in2: object, mode: Mode = "full", axes: Integers = None) -> Any:
-    """As `scipy.signal.fftconvolve`, by whichever method is expected to be the fastest.
+    """As `scipy.signal.fftconvolve`: the plain transform, with its noise, unless direct sums are faster.
 
     >>> papilio.signal.fftconvolve([[1, 2], [3, 4]], [[1, 10]], axes=1)
     array([[ 1., 12., 20.],
@@ -66,13 +67,17 @@ def fftconvolve(in1: object, in2: object, mode: Mode = "full", axes: Integers = 
     # SciPy only broadcasts along an axis of length 1, and its "same" crops broadcast axes too.
     convolved = [axis for axis in asked if a.shape[axis] > 1 and b.shape[axis] > 1]
     if mode == "same":
-        lengths = zip(a.shape, b.shape, strict=True)
-        b = b[tuple(slice((n - 1) // 2, (n + 1) // 2) if m == 1 else slice(None) for m, n in lengths)]
+        shapes = zip(a.shape, b.shape, strict=True)
+        b = b[tuple(slice((n - 1) // 2, (n + 1) // 2) if m == 1 else slice(None) for m, n in shapes)]
     if not convolved:
         return _run(_convolve.convolve, a, b, mode, axes=asked[0])
     # Each input counts as its spectrum does.
     types = (np.float64 if t.kind in "biu" else np.promote_types(t, np.float32) for t in _types(a, b))
-    return _run(_convolve.convolve, a, b, mode, dtype=np.result_type(*types), axes=convolved)
+    lengths = [(a.shape[axis], b.shape[axis]) for axis in convolved]
+    cells = sum(math.prod(shape) for shape in zip(*lengths, strict=True))
+    is_plain = not _are_whole(a, b) and _terms(lengths, mode) > max(_SMALL_TERMS, _TERMS_PER_CELL * cells)
+    dtype = np.result_type(*types)
+    return _run(_convolve.convolve, a, b, mode, "fft" if is_plain else "auto", dtype, axes=convolved)
 
 
 @entry_point
@@ -140,7 +145,7 @@ def _run(
 ) -> Any:
     if method not in tuple(_METHODS):
         raise ValueError(f"method is {method!r}, but must be 'auto', 'direct' or 'fft'")
-    if method == "auto" and not _are_whole(a, b) and math.prod((*a.shape, *b.shape)) <= _SMALL_TERMS:
+    if method == "auto" and not _are_whole(a, b) and _scipy_may_sum(a, b, mode):
         method = "direct"
     if dtype is None:
         dtype = _common_type(a, b)
@@ -153,6 +158,22 @@ def _run(
     )
     result = result != 0 if is_boolean else result
     return result[()] if result.ndim == 0 else result
+
+
+def _terms(lengths: list[tuple[int, int]], mode: Mode) -> int:
+    """The terms of all cells, given both inputs' lengths on each convolved axis. For "same" it is a bound."""
+    return math.prod((abs(m - n) + 1) * min(m, n) if mode == "valid" else m * n for m, n in lengths)
+
+
+def _scipy_may_sum(a: Any, b: Any, mode: Mode) -> bool:
+    """True wherever SciPy's default takes direct sums, whose users count on whole numbers staying whole."""
+    lengths = list(zip(a.shape, b.shape, strict=True))
+    terms = _terms(lengths, mode)
+    if terms <= _SMALL_TERMS:
+        return True
+    full = math.prod(m + n - 1 for m, n in lengths)
+    butterflies = full * math.log(full)
+    return terms <= ((1 << 23) + 40 * butterflies if a.ndim == 1 else _SMALL_TERMS + butterflies)
 
 
 def _read_one(name: str, value: object) -> Any:

@@ -56,6 +56,15 @@ inline bool to_bool(std::string_view name, nb::handle value) {
   return static_cast<bool>(nb::bool_(value));
 }
 
+inline double to_double(std::string_view name, nb::handle value) {
+  const double number = PyFloat_AsDouble(value.ptr());
+  if (number == -1 && PyErr_Occurred() != nullptr) {
+    PyErr_Clear();
+    refuse(ErrorCode::invalid_type, name, value, "a real number");
+  }
+  return number;
+}
+
 /// The items of an iterable other than a string, or else the value alone.
 inline nb::tuple to_items(nb::handle value) {
   if (!nb::isinstance<nb::str>(value)) {

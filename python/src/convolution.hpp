@@ -130,6 +130,8 @@ inline ConvolutionOptions to_convolution_options(const nb::tuple& given, std::si
       if (options.limbs == 0) member = result_type(value, out_type);
     } else if constexpr (std::is_same_v<Member, std::size_t>) {
       member = to_memory_limit(value);
+    } else if constexpr (std::is_same_v<Member, double>) {
+      member = to_double(name, value);
     } else if constexpr (!std::is_same_v<Member, Number>) {
       member = to_int<Member>(name, value);
     }

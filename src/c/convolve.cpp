@@ -75,7 +75,8 @@ papilio::ConvolutionOptions c::to_options(const papilio_convolution_options* giv
                            "PAPILIO_CONVOLUTION_AUTOMATIC, _DIRECT or _TRANSFORM"),
       .max_memory = options.max_memory,
       .correlate = options.correlate != 0,
-      .clip = options.clip != 0};
+      .clip = options.clip != 0,
+      .min_weight = options.min_weight};
   const std::size_t count = c::checked_count(
       options.count, options.axes != nullptr || options.window != nullptr, "options.axes and options.window");
   if (options.axes != nullptr) result.axes = papilio::Extents(std::span(options.axes, count));

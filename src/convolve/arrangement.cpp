@@ -40,7 +40,9 @@ Arrangement::Arrangement(const ConvolutionProblem& problem, bool swapped) : swap
   if (options.boundary == Boundary::constant) set_fill(job_, options.fill);
   job_.flushes = options.subnormals == Subnormals::flush;
   job_.interpolates = problem.interpolates();
+  job_.min_weight = options.min_weight;
   job_.exact = problem.is_exact();
+  job_.guards = !job_.exact && options.method != ConvolutionMethod::transform;
   job_.has_integers = problem.is_integer();
   job_.clips = options.clip;
   job_.rounding = static_cast<kernel::Rounding>(options.rounding);

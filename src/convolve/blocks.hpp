@@ -1,9 +1,10 @@
 // Cuts a convolution's result into blocks, each of which is a convolution of its own. A block reads its cells
-// of the signal, and a halo of `filter - 1` more on each convolved axis. Clipping and streaming both work so.
+// of the signal, and a halo of `filter - 1` more on each convolved axis. Clipping, interpolation and
+// streaming work so.
 #pragma once
 
 #include "base/bytes.hpp"
-#include "convolve/recipe.hpp"
+#include "convolve/tiling.hpp"
 
 namespace papilio::convolve_planner {
 
@@ -58,25 +59,42 @@ inline i64 count_blocks(const math::Convolution& job, const math::Convolution& b
   return count;
 }
 
-/// The job that gives one of those blocks, which are numbered in row-major order, in the same arrays. A
-/// convolved axis keeps its whole signal, so that the boundary stays where it is. With 10 results from
-/// `start` 2 in blocks of 4, block 2 has `start` 10 and `length` 2.
+inline bool has_all_filters(const math::Convolution& block, const math::Convolution& whole) {
+  const auto filters = [](const math::Axis& axis) { return axis.is_per_item() ? axis.length : 1; };
+  return std::ranges::equal(recipe::axes_of(block), recipe::axes_of(whole), {}, filters, filters);
+}
+
+/// Narrows a job to `length` cells of its result from `at` on, along one axis. A convolved axis keeps its
+/// whole signal, so that the boundary stays where it is.
+inline void crop_result(math::Convolution& job, int index, i64 at, i64 length) {
+  math::Axis& axis = job.axes[index];
+  axis.length = length;
+  job.result.data += at * axis.result_stride;
+  if (axis.is_convolved()) {
+    axis.start += at;
+    return;
+  }
+  axis.signal = length;
+  job.signal.data += at * axis.signal_stride;
+  if (axis.is_per_item()) job.filter.data += at * axis.filter_stride;
+}
+
+/// Gives an axis its whole halo, so that its plan serves a result that starts anywhere.
+inline void let_start_anywhere(math::Axis& axis) {
+  axis.start = axis.filter - 1;
+  axis.signal = axis.is_convolved() ? std::max(axis.signal, axis.start + axis.length) : axis.length;
+}
+
+/// The job that gives one of the blocks that `count_blocks` counts, which are numbered in row-major order, in
+/// the same arrays. With 10 results from `start` 2 in blocks of 4, block 2 has `start` 10 and `length` 2.
 inline math::Convolution block_of(math::Convolution job, const math::Convolution& block, i64 number) {
   for (int index = job.rank - 1; index >= 0; --index) {
-    math::Axis& axis = job.axes[index];
+    const math::Axis& axis = job.axes[index];
     const i64 length = block.axes[index].length;
     const i64 across = divide_up(axis.length, length);
     const i64 at = number % across * length;
     number /= across;
-    axis.length = std::min(length, axis.length - at);
-    job.result.data += at * axis.result_stride;
-    if (axis.is_convolved()) {
-      axis.start += at;
-      continue;
-    }
-    axis.signal = axis.length;
-    job.signal.data += at * axis.signal_stride;
-    if (axis.is_per_item()) job.filter.data += at * axis.filter_stride;
+    crop_result(job, index, at, std::min(length, axis.length - at));
   }
   return job;
 }

@@ -65,6 +65,19 @@ struct Convolution {
   bool flushes;
   /// A NaN in the signal is a missing value, and the taps that meet present values are scaled up for it.
   bool interpolates;
+  /// Under interpolation, a cell whose present weights come to less than this part of the filter's magnitudes
+  /// is NaN.
+  double min_weight;
+  /// The job is one of the two that an interpolation divides. A cell's present weights lie `weight_offset`
+  /// bytes from it, and where they fall short of `min_weight`, its value does not matter.
+  bool has_weights;
+  i64 weight_offset;
+  /// No cell is lost in a transform's noise, unless that is under `harmless_error`: see
+  /// convolve/guard/noise.hpp.
+  bool guards;
+  double harmless_error;
+  /// Sums are taken in float64, whatever the types.
+  bool in_doubles;
   /// Each cell is its true sum, rounded once.
   bool exact;
   /// Both inputs and the fill are integers.

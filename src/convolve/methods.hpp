@@ -8,13 +8,14 @@
 #include "convolve/clip/recipe.hpp"
 #include "convolve/direct/recipe.hpp"
 #include "convolve/exact/recipe.hpp"
+#include "convolve/interpolate/recipe.hpp"
 #include "convolve/overlap_save/recipe.hpp"
 #include "convolve/tiling.hpp"
 
 namespace papilio::recipe {
 
 struct Convolution {
-  std::variant<DirectSums, OverlapSave, ExactSums, ExactTiles, Clipped> method;
+  std::variant<DirectSums, OverlapSave, ExactSums, ExactTiles, Clipped, Interpolated> method;
 
   [[nodiscard]] const Method& common() const {
     return *std::visit([](const Method& base) { return &base; }, method);
@@ -54,6 +55,9 @@ struct Candidate {
   /// The nanoseconds that the planner expects, on one core or on a whole GPU.
   double time;
 };
+
+/// Whether tiles can serve a job.
+bool has_transform(const math::Convolution& job);
 
 /// The fastest of the methods that serve a request and fit its limit, if there is one. Each method's
 /// `complete` fills in a recipe that holds only the request, and returns the time that it expects, or

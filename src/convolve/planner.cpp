@@ -28,13 +28,6 @@ std::set<int> last_axes(const math::Convolution& job) {
           static_cast<int>(std::ranges::max_element(axes, {}, length) - axes.begin())};
 }
 
-/// Whether tiles can serve a job. Where no sum has two terms, a transform would be the plain product. An
-/// exact tile has no plane for both the low part of a wide integer and the imaginary part of a fill.
-bool has_transform(const math::Convolution& job) {
-  return recipe::taps_of(job) > 1 &&
-         !(job.exact && job.fill.im != 0 && math::exact::may_have_rest(job, math::Role::signal));
-}
-
 /// The fastest choice with tiles, or with only direct sums, over the orders of the axes. Where the inputs may
 /// be swapped, the larger one is the signal.
 std::optional<Choice> best_of(const ConvolutionProblem& problem, bool transforms, bool keeps_spectra,
@@ -79,6 +72,13 @@ std::optional<Choice> plan_within(const ConvolutionProblem& problem, bool keeps_
 }
 
 }  // namespace
+
+// Where no sum has two terms, a transform would be the plain product. An exact tile has no plane for both the
+// low part of a wide integer and the imaginary part of a fill.
+bool has_transform(const math::Convolution& job) {
+  return recipe::taps_of(job) > 1 &&
+         !(job.exact && job.fill.im != 0 && math::exact::may_have_rest(job, math::Role::signal));
+}
 
 std::optional<Candidate> choose(const recipe::Request& request, const Machine& machine) {
   std::optional<Candidate> best;

@@ -200,6 +200,11 @@ ConvolutionProblem::ConvolutionProblem(const Layout& a, const Layout& b, const C
     : a(a), b(b), options(options), axes(axes_of(a, b, options)), result(result_layout(a, b, axes, options)) {
   check_size("the result", result);
 
+  if (!(options.min_weight >= 0 && options.min_weight <= 1))
+    fail(ErrorCode::invalid_value, "min_weight is ", options.min_weight,
+         "; give a part of the kernel, from 0 to 1");
+  if (options.min_weight > 0 && options.nan != NanPolicy::interpolate)
+    fail(ErrorCode::invalid_value, "min_weight is for missing values, so it needs nan interpolate");
   if (options.clip) check_clip(*this);
   if (options.boundary == Boundary::constant) check_fill(options, result.type());
   if (options.mode == Mode::valid) this->options.boundary = Boundary::zero;

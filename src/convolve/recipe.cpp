@@ -58,10 +58,7 @@ int Tiling::first_axis() const {
 
 i64 Tiling::cells() const { return product_of<i64>(cuts, &math::Cut::tile); }
 
-double Tiling::gain() const {
-  const i64 items = network.steps.back().stride;
-  return static_cast<double>(network.points) / static_cast<double>(items);
-}
+double Tiling::gain() const { return static_cast<double>(network.points) / static_cast<double>(items()); }
 
 i64 Tiling::strip_bytes() const {
   const Pass& pass = network.passes[0];

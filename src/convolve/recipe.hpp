@@ -63,6 +63,8 @@ struct Tiling {
     return network.ring == rings::complex64 ? Type::float32 : Type::float64;
   }
   [[nodiscard]] i64 bytes() const { return network.points * point_bytes_of(network.ring); }
+  /// How many items of a batch lie side by side in a transform.
+  [[nodiscard]] i64 items() const { return network.steps.back().stride; }
   /// The factor by which a transform there and back multiplies the results.
   [[nodiscard]] double gain() const;
 
@@ -90,6 +92,9 @@ struct Request {
   ConvolutionMethod asked = ConvolutionMethod::automatic;
   /// For an exact job: the primes to plan memory for, or 0 for as many as ordinary values take.
   int primes = 0;
+
+  /// Whether the result is just sums in floating point, with no step after them.
+  [[nodiscard]] bool has_float_sums() const { return !job.clips && !job.interpolates && !job.exact; }
 };
 
 /// The base of each method's recipe. Such a recipe has `serves(request)`, and beside it stand its

@@ -99,7 +99,8 @@ std::vector<const Choice*> cheapest(const std::vector<std::vector<Choice>>& choi
 /// Whether sums of these inputs, which go to this type, are taken in float32.
 inline bool takes_float32(const math::Convolution& job) {
   const auto fits = [](Type type) { return math::part_of(type) == Type::float32 || size_of(type) <= 2; };
-  return !job.exact && fits(job.signal.type) && fits(job.filter.type) && fits(job.result.type);
+  return !job.exact && !job.in_doubles && fits(job.signal.type) && fits(job.filter.type) &&
+         fits(job.result.type);
 }
 
 inline RingId ring_for(const math::Convolution& job) {

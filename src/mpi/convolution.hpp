@@ -16,9 +16,10 @@ inline bool repeats(const ConvolutionProblem& problem) {
   return problem.options.boundary != Boundary::zero && problem.options.boundary != Boundary::constant;
 }
 
-/// Direct sums and interpolation promise more than a transform in floats can give.
+/// All but the plain transform promise more than one transform in floats can give.
 inline bool needs_sums(const ConvolutionProblem& problem) {
-  return problem.options.method == ConvolutionMethod::direct || problem.interpolates();
+  return (problem.options.method != ConvolutionMethod::transform && !problem.is_exact()) ||
+         problem.interpolates();
 }
 
 /// On one axis, the cells of the inputs that a range of the result depends on. For example, cells 10 to 13 of

@@ -117,13 +117,19 @@ inline InputStats stats_of(Runner& runner, const Array& array, const Reader& rea
   });
 }
 
-inline math::Complex<double> sum_of(Runner& runner, const Array& array, const Reader& reader) {
-  if (runner.is_rehearsal()) return {1, 0};
+/// The sum of a kernel, and that of its magnitudes.
+struct KernelSums {
+  math::Complex<double> whole;
+  double magnitude;
+};
+
+inline KernelSums sums_of(Runner& runner, const Array& array, const Reader& reader) {
+  if (runner.is_rehearsal()) return {{1, 0}, 1};
   struct Sums {
-    std::array<math::CarefulSum, 2> parts{};
+    std::array<math::CarefulSum, 3> parts{};
 
     void join(const Sums& other) {
-      for (const int part : {0, 1}) {
+      for (const int part : {0, 1, 2}) {
         const auto& [small_terms, large_terms, non_finite] = other.parts[part];
         parts[part].non_finite += non_finite;
         for (const double term : {small_terms.sum, small_terms.error}) parts[part].small_terms.add(term);
@@ -135,9 +141,10 @@ inline math::Complex<double> sum_of(Runner& runner, const Array& array, const Re
     row.for_each([&](const char* cell, char* /*same*/) {
       const Value x = reader(cell);
       for (const int part : {0, 1}) found.parts[part].add(x.part(part));
+      found.parts[2].add(std::hypot(x.re, x.im));
     });
   });
-  return {sums.parts[0].total(), sums.parts[1].total()};
+  return {{sums.parts[0].total(), sums.parts[1].total()}, sums.parts[2].total()};
 }
 
 }  // namespace papilio::mpi

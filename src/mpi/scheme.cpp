@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "convolve/exact/residue_sums.hpp"
+#include "convolve/interpolate/quotient.hpp"
 #include "mpi/convolution.hpp"
 #include "mpi/input_stats.hpp"
 
@@ -80,7 +81,7 @@ class SchemeBuilder {
     }
     scheme.finish = [job = job_, found = found_](const Row& row) {
       row.for_each<double>([&](const double* sums, char* cell) {
-        math::finish_cell(job, found, cell, [&](int plane) { return sums[plane]; });
+        math::finish_cell(job, found, cell, {sums[0], math::parts_of(job) == 2 ? sums[1] : 0});
       });
     };
     math::all_finite(found_) ? add_plain_round(scheme) : add_repair_rounds(scheme);
@@ -199,7 +200,9 @@ class SchemeBuilder {
 Scheme interpolating(Runner& runner, const ConvolutionProblem& problem, const Array& a, const Array& b,
                      Type result) {
   const bool flushes = problem.options.subnormals == Subnormals::flush;
-  const math::Complex<double> kernel_sum = sum_of(runner, b, {b.type, flushes, problem.options.correlate});
+  const KernelSums kernel = sums_of(runner, b, {b.type, flushes, problem.options.correlate});
+  const math::Complex<double> kernel_sum = kernel.whole;
+  const double min_weight = math::min_weight_of(problem.options.min_weight, kernel.magnitude, Type::float64);
   recipe::check_kernel_sum(kernel_sum);
   const bool is_complex = math::is_complex(result);
   const Type wide = is_complex ? Type::complex128 : Type::float64;
@@ -222,8 +225,9 @@ Scheme interpolating(Runner& runner, const ConvolutionProblem& problem, const Ar
       finish_sum({words, 0, reinterpret_cast<std::byte*>(&sum), 0, 1});
       finish_part({words + offset, 0, reinterpret_cast<std::byte*>(&part), 0, 1});
       math::write_cell(cell, result,
-                       math::size_of(part) > 0 ? math::reweighted(sum, kernel_sum, part, is_complex)
-                                               : math::Complex<double>{NAN, NAN},
+                       math::size_of(part) > 0 && !(math::modulus_of(part) < min_weight)
+                           ? math::reweighted(sum, kernel_sum, part, is_complex)
+                           : math::Complex<double>{NAN, NAN},
                        flushes);
     });
   };

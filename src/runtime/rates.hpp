@@ -36,12 +36,14 @@ struct ExactRates {
   double run;
 };
 
-/// For the tiles that repair non-finite cells, in units of one level of butterflies on one cell.
+/// For the tiles that repair pending cells, in units of one level of butterflies on one cell.
 struct RepairRates {
   /// For a cell, beside its levels; and for each doubling of a plane beyond the cache.
   double cell;
   double far_cell;
   double tile;
+  /// How many terms of a cell that is summed by itself take as long as a round does for one cell of a tile.
+  double round_terms;
 };
 
 struct CpuRates {
@@ -56,8 +58,6 @@ struct CpuRates {
     /// Preparing a tap, and a piece of the filter, for a tile.
     double tap;
     double piece;
-    /// A term of a cell that is summed by itself.
-    double scalar_term;
     /// How many times slower copies are that take one cell from each line of the cache.
     double strided_factor;
   } direct;
@@ -92,6 +92,26 @@ struct CpuRates {
     /// How many times slower tiles are whose rows take one cell from each line of the cache.
     double strided_factor;
   } overlap_save;
+
+  /// Nanoseconds on one core.
+  struct Guard {
+    /// Clearing cells by their terms: a run of taps, and a term on a packet.
+    double run;
+    double packet_term;
+    /// Finding the zeros among 64 cells of the signal.
+    double marked_word;
+    /// Starting the direct sums of a box.
+    double box;
+    /// How many times as long a tile takes in float64 as in float32, and exactly as in float64.
+    double doubles_factor;
+    double exact_factor;
+  } guard;
+
+  /// Nanoseconds on one core, beside the two convolutions: for a byte of a cell, and for a row.
+  struct Interpolation {
+    double byte;
+    double row;
+  } interpolation;
 
   /// Cycles.
   struct Fft {
@@ -145,6 +165,13 @@ struct GpuRates {
     double strided_factor;
   } overlap_save;
 
+  /// The most terms for each cell of a chunk that the guard sums directly, where the work is in float32 and
+  /// in float64. The repair would take as long.
+  struct Guard {
+    double single_terms;
+    double double_terms;
+  } guard;
+
   /// Trips through global memory.
   struct Fft {
     /// What a trip takes more with rows of half a cache line, with rows of one sector, and in a block that
@@ -167,7 +194,6 @@ inline constexpr CpuRates vector_cpu_rates{.direct = {.packet_term = 0.3,
                                                       .copied_row = 15,
                                                       .tap = 4,
                                                       .piece = 250,
-                                                      .scalar_term = 4,
                                                       .strided_factor = 8},
                                            .overlap_save = {.radix_2 = 4.2,
                                                             .radix_3 = 6.0,
@@ -186,6 +212,13 @@ inline constexpr CpuRates vector_cpu_rates{.direct = {.packet_term = 0.3,
                                                             .tile = 400,
                                                             .exact_tile = 3000,
                                                             .strided_factor = 4},
+                                           .guard = {.run = 20,
+                                                     .packet_term = 0.4,
+                                                     .marked_word = 12,
+                                                     .box = 1000,
+                                                     .doubles_factor = 2.2,
+                                                     .exact_factor = 6},
+                                           .interpolation = {.byte = 0.1, .row = 50},
                                            .fft = {.access = 1.6,
                                                    .shuffle = 0.6,
                                                    .spill = 0.06,
@@ -216,6 +249,8 @@ inline constexpr CpuRates vector_cpu_rates{.direct = {.packet_term = 0.3,
 /// For x86's baseline, which has no fused multiply-add.
 inline constexpr CpuRates baseline_cpu_rates{.direct = vector_cpu_rates.direct,
                                              .overlap_save = vector_cpu_rates.overlap_save,
+                                             .guard = vector_cpu_rates.guard,
+                                             .interpolation = vector_cpu_rates.interpolation,
                                              .fft = vector_cpu_rates.fft,
                                              .exact = {.stats = 3,
                                                        .fourier_level = 0.45,
@@ -248,6 +283,7 @@ inline constexpr GpuRates fast_double_gpu_rates{
                .strided_factor = 8},
     .overlap_save =
         {.step = 0.12, .trip = 0.50, .lone_block = 0.25, .passes_factor = 1.2, .strided_factor = 6},
+    .guard = {.single_terms = 256, .double_terms = 2048},
     .fft = {.half_line = 0.1, .sector = 0.25, .lone_block = 0.2, .step = 0.04, .operation = 0.002},
     .exact = {.stats = 0.3,
               .fourier_level = 0.035,
@@ -272,6 +308,7 @@ inline constexpr GpuRates fast_double_gpu_rates{
 inline constexpr GpuRates slow_double_gpu_rates{.launch = fast_double_gpu_rates.launch,
                                                 .direct = fast_double_gpu_rates.direct,
                                                 .overlap_save = fast_double_gpu_rates.overlap_save,
+                                                .guard = fast_double_gpu_rates.guard,
                                                 .fft = fast_double_gpu_rates.fft,
                                                 .exact = {.stats = 3,
                                                           .fourier_level = 0.6,
@@ -293,7 +330,7 @@ inline constexpr GpuRates slow_double_gpu_rates{.launch = fast_double_gpu_rates.
                                                           .run = 60000}};
 
 /// For every machine.
-inline constexpr RepairRates repair_rates{.cell = 12, .far_cell = 4, .tile = 20000};
+inline constexpr RepairRates repair_rates{.cell = 12, .far_cell = 4, .tile = 20000, .round_terms = 4};
 
 /// Rough nanoseconds on one core. They choose no recipe: only how many threads a loop is worth, and how often
 /// it reports its progress.
@@ -315,6 +352,9 @@ inline constexpr double kulisch_term = 10;
 /// A cell of an exact tile: reading it, and all the rest.
 inline constexpr double exact_reading = 1;
 inline constexpr double exact_cell = 10;
+/// Reviewing a cell of a tile, and splitting or dividing one for an interpolation.
+inline constexpr double reviewed_cell = 0.2;
+inline constexpr double interpolated_cell = 0.4;
 /// Writing a point of a repaired tile.
 inline constexpr double repaired_point = 10;
 /// Clipping: the start of a row, a cell in a packet, and a cell by itself.
@@ -329,10 +369,13 @@ inline constexpr double clipped_cell = 8;
 struct MpiRates {
   double point;
   double exact_point;
-  /// For interpolation, which the distributed transform does with exact sums. Halos lose to that only under a
-  /// memory limit that leaves them thin blocks.
+  /// For a guarded result, which the distributed transform gives by exact sums, and halos mostly by floats.
+  double guarded_point;
+  /// For interpolation, which the distributed transform does with two exact convolutions. Halos lose to that
+  /// only under a memory limit that leaves them thin blocks.
   double interpolated_point;
 };
-inline constexpr MpiRates mpi_rates{.point = 1.7, .exact_point = 2.5, .interpolated_point = 256};
+inline constexpr MpiRates mpi_rates{
+    .point = 1.7, .exact_point = 2.5, .guarded_point = 16, .interpolated_point = 256};
 
 }  // namespace papilio

@@ -55,7 +55,9 @@ std::vector<ConvolutionMethod> affordable_methods(const Array& a, const Array& b
         options.boundary == Boundary::zero ? std::min(a.shape()[axis], b.shape()[axis]) : b.shape()[axis];
   }
   std::vector methods = every_method;
-  if (!is_exact(a.type(), b.type(), options)) std::erase(methods, ConvolutionMethod::automatic);
+  // A device would compile kernels for one more method.
+  if (!is_exact(a.type(), b.type(), options) && !device().is_cpu())
+    std::erase(methods, ConvolutionMethod::automatic);
   if (terms > scaled(200'000'000, 20'000'000)) std::erase(methods, ConvolutionMethod::direct);
   return methods;
 }
@@ -72,7 +74,10 @@ testing::AssertionResult convolves_by_each_method(const Array& a, const Array& b
       return fails(ErrorCode::overflow, {options.limbs > 0 ? "limb" : name_of(expected.layout.type())}, run);
     const auto [result, report] = run();
     if (sweep.reports != nullptr) (*sweep.reports)[options.method] = report;
-    testing::AssertionResult right = within(result, expected);
+    testing::AssertionResult right =
+        within(result, options.method == ConvolutionMethod::transform && options.nan == NanPolicy::propagate
+                           ? expected
+                           : expected.guarded());
     if (right && compares_all) {
       if (!reference) {
         ConvolutionOptions plain = options;

@@ -82,7 +82,8 @@ struct ConvolutionSweep {
   std::vector<Mode> modes{};
   /// By default that of the options.
   std::vector<Rounding> roundings{};
-  /// By default a transform; direct sums, unless they take too long; and for an exact result, automatic.
+  /// By default a transform; direct sums, unless they take too long; and automatic, for an exact result or on
+  /// a CPU.
   std::vector<ConvolutionMethod> methods{};
   ConvolutionOptions options{};
   /// By a Convolver, and not a plan.

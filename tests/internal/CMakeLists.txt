@@ -1,7 +1,7 @@
 # Tests that reach behind the public interface.
 add_executable(internal_test compiler_test.cpp cores_test.cpp disk_cache_test.cpp field_laws_test.cpp host_memory_test.cpp
-  kernels_test.cpp long_sums_test.cpp machines_test.cpp overlap_test.cpp plan_cache_test.cpp primes_test.cpp ring_test.cpp
-  small_problems_test.cpp)
+  kernels_test.cpp long_sums_test.cpp machines_test.cpp noise_test.cpp overlap_test.cpp plan_cache_test.cpp primes_test.cpp
+  ring_test.cpp small_problems_test.cpp)
 target_link_libraries(internal_test PRIVATE papilio_test_checks papilio_internal GTest::gtest_main)
 set_source_files_properties(field_laws_test.cpp ring_test.cpp PROPERTIES COMPILE_OPTIONS "${PAPILIO_FLAGS_inlined}")
 
@@ -31,7 +31,7 @@ if(PAPILIO_LOADER AND NOT CMAKE_CROSSCOMPILING)
   add_test(NAME internal.nvrtc-without-cache COMMAND ${PAPILIO_LOADER} --inhibit-cache $<TARGET_FILE:internal_test>
     --gtest_brief=1 --gtest_filter=Nvrtc.CompilesForTheOldestCards)
 endif()
-papilio_internal_test(cuda *SmallMachines*:LongSums*:EachKindOfKernel*:EachDeviceAllocation* PAPILIO_TEST_DEVICE=cuda)
+papilio_internal_test(cuda *SmallMachines*:LongSums*:Noise.*:EachKindOfKernel*:EachDeviceAllocation* PAPILIO_TEST_DEVICE=cuda)
 set_tests_properties(internal.cuda PROPERTIES LABELS cuda)
 
 if(PAPILIO_SYCL_ROOT)

@@ -7,6 +7,7 @@
 #include "conformance/field_checks.hpp"
 #include "conformance/stage.hpp"
 #include "internal/recording_driver.hpp"
+#include "support/data_kinds.hpp"
 
 namespace papilio::test {
 namespace {
@@ -90,6 +91,20 @@ std::vector<Problem> small_problems() {
                       .samples = 100,
                       .placement = {.device = on.device, .on_host = true}});
   };
+  // Under interpolation, a transform is guarded whatever its size.
+  const auto guarded = [](Type type) {
+    return [=](Random& random, const Placement& on) {
+      Array a = random.array(type, {40, 50});
+      for (i64 index = 0; index < a.size(); ++index) {
+        if (index % 50 > 25) a.set(index, index < 1000 ? 0 : nan);
+      }
+      return convolves(a, gaussian(type, {7, 9}, 0.6),
+                       {.methods = {transform},
+                        .options = {.nan = NanPolicy::interpolate},
+                        .samples = 300,
+                        .placement = on});
+    };
+  };
   const auto clipped = [](Random& /*random*/, const Placement& on) {
     const Array sums = run_convolution(
         Array::of(float64, {0x1p53, 1, 0.5, 1e30}), Array::of(float64, {1, 1}),
@@ -119,6 +134,14 @@ std::vector<Problem> small_problems() {
       {"float64_stencil",
        {gpu::kind_of<gpu::StencilSums<double, gpu::Variable<gpu::PassShape>>>},
        convolution_of(float64, {40, 130}, {3, 3}, direct)},
+      {"float32_guard",
+       {gpu::kind_of<gpu::Review<float, gpu::Variable<gpu::PassShape>>>,
+        gpu::kind_of<gpu::InterpolationSteps<float>>},
+       guarded(float32)},
+      {"float64_guard",
+       {gpu::kind_of<gpu::Review<double, gpu::Variable<gpu::PassShape>>>,
+        gpu::kind_of<gpu::InterpolationSteps<double>>},
+       guarded(float64)},
       {"chunks", {}, chunks},
       {"clip", {gpu::kind_of<gpu::ClipCells>}, clipped},
       {"float_sums", {gpu::kind_of<gpu::CellSums<false>>}, convolution_of(complex64, {300}, {10}, direct)},

@@ -15,9 +15,25 @@ using std::int64_t;
 bool is_finite(Complex value) { return std::isfinite(value.real()) && std::isfinite(value.imag()); }
 bool has_nan(Complex value) { return std::isnan(value.real()) || std::isnan(value.imag()); }
 
-/// The sum of x[i * x_step] * y[i * y_step], or with the conjugate of y.
+/// The modulus, by a quicker way than std::abs.
+Real modulus(Complex value) {
+  return value.imag() == 0 ? std::abs(value.real()) : std::sqrt(std::norm(value));
+}
+
+/// One cell's sums.
+struct Sums {
+  Complex terms{};
+  Real magnitudes = 0;
+  /// Of the cells of b that met no missing value.
+  Complex present{};
+  bool term_overflows = false;
+};
+
+/// Adds each x[i * x_step] * y[i * y_step], or with the conjugate of y.
 template <class T>
-Complex dot(const void* xs, int64_t x_step, const void* ys, int64_t y_step, int64_t count, bool conjugates) {
+void dot(const void* xs, int64_t x_step, const void* ys, int64_t y_step, int64_t count, bool conjugates,
+         Sums& sums) {
+  Real magnitudes = 0;
   Real real = 0;
   Real imaginary = 0;
   for (int64_t i = 0; i < count; ++i) {
@@ -25,13 +41,16 @@ Complex dot(const void* xs, int64_t x_step, const void* ys, int64_t y_step, int6
     const T y = static_cast<const T*>(ys)[i * y_step];
     if constexpr (std::is_floating_point_v<T>) {
       real += static_cast<Real>(x) * y;
+      magnitudes += std::abs(static_cast<Real>(x) * y);
     } else {
       const Real y_imaginary = conjugates ? -y.imag() : y.imag();
       real += (static_cast<Real>(x.real()) * y.real()) - (x.imag() * y_imaginary);
       imaginary += (x.real() * y_imaginary) + (static_cast<Real>(x.imag()) * y.real());
+      magnitudes += std::sqrt(std::norm(Complex(x)) * std::norm(Complex(y)));
     }
   }
-  return {real, imaginary};
+  sums.terms += Complex(real, imaginary);
+  sums.magnitudes += magnitudes;
 }
 
 using Dot = decltype(&dot<float>);
@@ -54,8 +73,10 @@ struct Measures {
   Real squares = 0;
   Real greatest = 0;
   bool finite = true;
+  bool has_negative = false;
 
   void add(Real part) {
+    has_negative = has_negative || part < 0;
     if (!std::isfinite(part)) {
       finite = false;
     } else if (part != 0) {
@@ -65,20 +86,14 @@ struct Measures {
   }
 };
 
-/// One cell's sums.
-struct Sums {
-  Complex terms{};
-  /// Of the cells of b that met no missing value.
-  Complex present{};
-  bool term_overflows = false;
-};
-
 class Oracle : ConvolutionItems {
  public:
   Oracle(const Array& a, const Array& b, const ConvolutionOptions& options)
       : ConvolutionItems(a, b, options),
         highest_(highest(type_)),
         dot_(dot_for(a.type(), b.type(), type_, options)),
+        min_weight_(options.min_weight),
+        tolerance_(part_of(type_) == Type::float64 ? 0x1p-30 : 0x1p-10),
         flushes_(options.subnormals == Subnormals::flush),
         min_bound_(min_normal(type_) * (flushes_ ? 1 : epsilon(type_) / 2)) {
     Real full_cells = 1;
@@ -138,13 +153,23 @@ class Oracle : ConvolutionItems {
   [[nodiscard]] Expected::Cell cell_of(int64_t index, const Sums& sums) const {
     Expected::Cell cell{
         .index = index, .may_be_non_finite = sums.term_overflows, .value = sums.terms, .bound = bound_};
-    if (interpolates_ && sums.present == Complex()) return {.index = index, .value = {nan, nan}};
+    const bool is_signed = is_complex(type_) || a_measures_.has_negative || b_measures_.has_negative;
+    cell.is_never_negative = !is_signed;
+    Real own_bound = tolerance_ * sums.magnitudes;
     if (interpolates_) {
       const Real present = std::abs(sums.present);
+      // A cell whose weights are within their error of the least may be NaN or not.
+      const Real least = min_weight_ * b_magnitudes_;
+      const Real slack =
+          std::min(4 * tolerance_ * least, 256 * epsilon(type_) * b_magnitudes_) + (tolerance_ * least);
+      if (present == 0 || present < least - slack) return {.index = index, .value = {nan, nan}};
+      if (present < least + slack) cell.may_be_non_finite = true;
       const Real doubt = relative_bound_ * b_magnitudes_ / present;
       const Complex scale = b_sum_ / sums.present;
       if (is_finite(sums.terms)) {
         cell.value *= scale;
+        // The sum and the weights each have their error, which weights of both signs may magnify.
+        own_bound *= b_measures_.has_negative || is_complex(type_) ? infinity : 3 * std::abs(scale);
         cell.bound = (bound_ * std::max<Real>(1, std::abs(scale))) + (std::abs(cell.value) * doubt);
       } else if (is_complex(type_) || doubt >= 1) {
         return {.index = index, .may_be_non_finite = true, .value = {nan, nan}};
@@ -153,6 +178,8 @@ class Oracle : ConvolutionItems {
       }
     }
     cell.bound += min_bound_;
+    cell.own_bound =
+        sums.magnitudes == 0 ? 0 : own_bound + (epsilon(type_) * std::abs(cell.value)) + min_normal(type_);
     return cell;
   }
 
@@ -173,9 +200,9 @@ class Oracle : ConvolutionItems {
       if (const int64_t i = *k - j;
           dot_ != nullptr && !checks_terms_ && a_start != Axis::outside && i >= 0 && i < axis.a) {
         const int64_t count = std::min(end - j, i + 1);
-        sums.terms += dot_(a_.address(a_start + (i * axis.a_stride)), -axis.a_stride,
-                           b_.address(b_offset(axis, b_start, j)),
-                           correlates_ ? -axis.b_stride : axis.b_stride, count, correlates_);
+        dot_(a_.address(a_start + (i * axis.a_stride)), -axis.a_stride,
+             b_.address(b_offset(axis, b_start, j)), correlates_ ? -axis.b_stride : axis.b_stride, count,
+             correlates_, sums);
         j += count - 1;
         continue;
       }
@@ -186,6 +213,7 @@ class Oracle : ConvolutionItems {
         sums.present += y;
       }
       real += x.real() * y.real();
+      sums.magnitudes += modulus(x) * modulus(y);
       if constexpr (Complexes) {
         real -= x.imag() * y.imag();
         imaginary += (x.real() * y.imag()) + (x.imag() * y.real());
@@ -225,11 +253,15 @@ class Oracle : ConvolutionItems {
       add(all.part(imaginary, is_complex(type_)), &Sums::terms, imaginary);
       if (interpolates_) add(all.sums(presence, parts_of(all.b, imaginary)), &Sums::present, imaginary);
     }
+    // The magnitudes would double the work, so only cells that are summed one by one have them.
+    for (Sums& each : sums) each.magnitudes = infinity;
     for (std::size_t i = 0; i < sums.size(); ++i) cells.push_back(cell_of(all.indices[i], sums[i]));
   }
 
   Real highest_;
   Dot dot_;
+  Real min_weight_;
+  Real tolerance_;
   bool flushes_;
   Real min_bound_;
   Real relative_bound_ = 0;

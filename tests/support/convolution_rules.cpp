@@ -56,6 +56,7 @@ std::string to_string(const ConvolutionOptions& options) {
   if (!options.window.empty()) text << ", window";
   for (const Slice& slice : options.window) text << " " << slice.begin << ":" << slice.end;
   if (options.nan == NanPolicy::interpolate) text << ", interpolate";
+  if (options.min_weight != 0) text << ", min_weight " << options.min_weight;
   if (options.exact) text << ", exact";
   if (options.rounding != Rounding::nearest)
     text << ", rounding " << roundings.at(static_cast<int>(options.rounding));

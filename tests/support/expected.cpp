@@ -72,14 +72,19 @@ std::string Expected::faults_of(const Array& actual) const {
                                 actual.bytes().subspan(cell.index * size_of(type), size_of(type)));
     }
     const Complex got = actual.complex_at(cell.index);
-    return part_is_right(got.real(), cell.value.real(), cell, type) &&
-           (!is_complex(type) || part_is_right(got.imag(), cell.value.imag(), cell, type));
+    Cell promise = cell;
+    if (is_guarded) promise.bound = std::min(cell.bound, cell.own_bound);
+    return !(is_guarded && cell.is_never_negative && got.real() < 0) &&
+           part_is_right(got.real(), cell.value.real(), promise, type) &&
+           (!is_complex(type) || part_is_right(got.imag(), cell.value.imag(), promise, type));
   };
 
   for (const Cell& cell : cells) {
     if (is_right(cell) || !note(cell.index)) continue;
     show(", not ", cell.value);
-    if (!exact) shown << " within " << static_cast<double>(cell.bound);
+    if (!exact)
+      shown << " within "
+            << static_cast<double>(is_guarded ? std::min(cell.bound, cell.own_bound) : cell.bound);
   }
   const Real least = flushed ? min_normal(type) : 0;
   const auto is_barred = [&](Real part) {

@@ -18,6 +18,9 @@ struct Expected {
     Complex value{};
     /// On the error of each part.
     Real bound = 0;
+    /// The same beside the cell's own terms, which holds for every method but the plain transform.
+    Real own_bound = infinity;
+    bool is_never_negative = false;
   };
 
   Layout layout;
@@ -28,6 +31,15 @@ struct Expected {
   bool flushed = false;
   /// Each value is one of the type, and the cell has its very bits: so too for a zero or a NaN.
   bool exact = false;
+
+  bool is_guarded = false;
+
+  /// The same, with what the guard promises too.
+  [[nodiscard]] Expected guarded() const {
+    Expected stricter = *this;
+    stricter.is_guarded = true;
+    return stricter;
+  }
 
   /// Whether a cell does not fit an integer type.
   [[nodiscard]] bool overflows() const;

@@ -32,6 +32,7 @@ math::Convolution sums_of(math::Convolution job) {
     return job;
   }
   job.rounds_to_integer = job.exact;
+  job.harmless_error = 0x1p-10;
   job.result.type = takes_float32(job) ? Type::float32 : Type::float64;
   return job;
 }
@@ -40,17 +41,9 @@ math::Convolution sums_of(math::Convolution job) {
 /// anywhere, so it is planned with its whole halo.
 i64 lay_out(math::Convolution& block, const math::Convolution& whole) {
   for (int index = 0; index < block.rank; ++index) {
-    math::Axis& axis = block.axes[index];
-    if (axis.length == whole.axes[index].length) continue;
-    axis.start = axis.filter - 1;
-    axis.signal = axis.is_convolved() ? std::max(axis.signal, axis.start + axis.length) : axis.length;
+    if (block.axes[index].length != whole.axes[index].length) let_start_anywhere(block.axes[index]);
   }
   return make_dense(block, math::Role::result) + recipe::flag_bytes;
-}
-
-bool has_all_filters(const math::Convolution& block, const math::Convolution& whole) {
-  const auto filters = [](const math::Axis& axis) { return axis.is_per_item() ? axis.length : 1; };
-  return std::ranges::equal(recipe::axes_of(block), recipe::axes_of(whole), {}, filters, filters);
 }
 
 }  // namespace

@@ -30,8 +30,8 @@ struct Staging {
 
 struct RowRoutines {
   using Fill = void (*)(const Row& row, const Staging& staging, void* to);
-  /// Returns whether all that it wrote is finite.
-  using Drain = bool (*)(const Row& row, const Staging& staging, const void* from);
+  /// It lowers a packet of `least` magnitudes to those that it writes, and returns whether all are finite.
+  using Drain = bool (*)(const Row& row, const Staging& staging, const void* from, void* least);
   Fill (*fill)(Type type);
   Drain (*drain)(Type type);
   void (*set)(i64 begin, i64 end, double value, i64 pitch, void* to);

@@ -125,7 +125,7 @@ struct Rows {
   }
 
   template <Type To>
-  static bool drain(const Row& given, const Staging& staging, const void* from) {
+  static bool drain(const Row& given, const Staging& staging, const void* from, void* smallest) {
     const Row row = given;
     const i64 pitch = staging.pitch;
     const Lane factor = splat<Lane>(staging.factor);
@@ -135,10 +135,15 @@ struct Rows {
     const bool dense = To == math::real_type<Real> && row.stride == size;
     const auto* const tile = static_cast<const Real*>(from);
     auto finite = splat<Lane>(0) < ceiling;
+    Lane least = kernel::load<Lane>(static_cast<Real*>(smallest));
     const auto write = [&](i64 x, Lane value, i64 count) PAPILIO_INLINE {
       value = value * factor;
       if (flushes) value = math::flushed(value, floor);
       finite = finite & (kernel::abs(value) < ceiling);
+      least = kernel::min(
+          least, count == lanes ? kernel::abs(value)
+                                : kernel::blend(Lane::generate([](int i) { return i; }) < splat<Lane>(count),
+                                                kernel::abs(value), least));
       char* const to = row.data + (x - row.begin) * row.stride;
       __builtin_prefetch(to + row.ahead, 0, 2);
       if (dense && (count == lanes || lanes * size == 64))
@@ -154,6 +159,7 @@ struct Rows {
         },
         [&](i64 x, i64 stop, i64 place)
             PAPILIO_INLINE { write(x, kernel::load_partial<Lane>(tile + place, stop - x), stop - x); });
+    kernel::store(static_cast<Real*>(smallest), least);
     return kernel::all(finite);
   }
 };

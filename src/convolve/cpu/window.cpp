@@ -113,20 +113,40 @@ void Window::fill_line(const Line& line, i64 ahead, std::byte* to) const {
   }
 }
 
-bool Window::drain(const std::byte* data, i64 point, i64 count, i64 next) const {
+const void* Window::view(std::byte* data, i64 point, i64 count, bool may_alias) const {
+  const void* found = data;
+  for_each_line(point, count, [&](const Line& line) {
+    if (may_alias && operand_.type == format_.type && row().stride == format_.real_bytes &&
+        !tile_.job.flushes && line.data != nullptr && line.end - line.begin == count && line.corner >= 0 &&
+        line.corner + count <= row().extent) {
+      found = line.data + line.corner * row().stride;
+    } else {
+      fill_line(line, 0, data);
+    }
+  });
+  return found;
+}
+
+double Window::drain(const std::byte* data, i64 point, i64 count, i64 next) const {
   const i64 ahead = bytes_to(next);
   const int halves = format_.halves();
   bool finite = true;
+  alignas(64) std::array<float, 16> floats;
+  alignas(64) std::array<double, 8> doubles;
+  floats.fill(std::numeric_limits<float>::infinity());
+  doubles.fill(math::infinity());
+  const bool is_double = format_.type == Type::float64;
   for_each_line(point, count, [&](const Line& line) {
     if (line.begin == line.end) return;
     char* const first = line.data + (line.corner + line.begin) * row().stride +
                         i64{parts_[line.half]} * math::part_bytes(operand_.type);
-    finite = drain_({first, row().stride, line.begin, line.end, ahead}, stagings_[line.half],
-                    data + (line.offset * halves + (halves - 1 - line.half) * format_.lanes) *
-                               format_.real_bytes) &&
-             finite;
+    finite =
+        drain_({first, row().stride, line.begin, line.end, ahead}, stagings_[line.half],
+               data + (line.offset * halves + (halves - 1 - line.half) * format_.lanes) * format_.real_bytes,
+               is_double ? static_cast<void*>(doubles.data()) : floats.data()) &&
+        finite;
   });
-  return finite;
+  return !finite ? -1 : is_double ? std::ranges::min(doubles) : std::ranges::min(floats);
 }
 
 math::Index Window::index_of(i64 point, int half) const {

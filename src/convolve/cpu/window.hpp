@@ -51,9 +51,12 @@ class Window {
   /// Reads points [point, point + count) from the array into `data`, and prefetches those `next` points
   /// further on.
   void fill(std::byte* data, i64 point, i64 count, i64 next) const;
-  /// Writes such points to the array. Complex ones come mirrored, with their parts swapped. Returns whether
-  /// all that it wrote is finite.
-  bool drain(const std::byte* data, i64 point, i64 count, i64 next) const;
+  /// The same for points in one row of a real tile. If it `may_alias`, and the array holds them as the tile
+  /// would, it gives their address there instead.
+  const void* view(std::byte* data, i64 point, i64 count, bool may_alias) const;
+  /// Writes such points to the array. Complex ones come mirrored, with their parts swapped. Returns the least
+  /// magnitude of the numbers that it wrote, or -1 if not all were finite.
+  double drain(const std::byte* data, i64 point, i64 count, i64 next) const;
 
   /// Calls `visit(cell, point, half)` for each cell of the result that lies on these points.
   template <class Visit>

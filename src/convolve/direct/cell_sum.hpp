@@ -8,10 +8,9 @@ namespace papilio::math {
 inline namespace PAPILIO_TARGET {
 
 /// Calls `term(signal's cell or null for the fill, filter's cell)` for each term, while it returns true.
-/// Interpolation counts the zeros of a zero boundary as present.
+/// It leaves out the taps that `taps_at` does for this boundary.
 template <class Term>
-PAPILIO_KERNEL void for_each_term(const Convolution& job, const Index& at, Term term) {
-  const Boundary boundary = job.interpolates ? Boundary::constant : job.boundary;
+PAPILIO_KERNEL void for_each_term(const Convolution& job, Boundary boundary, const Index& at, Term term) {
   const auto full = [&](int axis) PAPILIO_INLINE { return job.axes[axis].start + at.on[axis]; };
   const auto first = [&](int axis)
                          PAPILIO_INLINE { return taps_at(job.axes[axis], boundary, at.on[axis]).begin; };
@@ -92,55 +91,30 @@ struct CarefulSum {
 /// The 1-norm of a complex number.
 PAPILIO_KERNEL double size_of(Complex<double> x) { return kernel::abs(x.re) + kernel::abs(x.im); }
 
-/// Gives sum * whole / part, where `part` is not zero. A complex `part` is scaled to a size of 1 first, so
-/// that its square cannot overflow.
-PAPILIO_KERNEL Complex<double> reweighted(Complex<double> sum, Complex<double> whole, Complex<double> part,
-                                          bool complex) {
-  if (!complex) return {sum.re * (whole.re / part.re), 0};
-  const ComplexRing<double> ring;
-  const double size = size_of(part);
-  const Complex<double> direction{part.re / size, -part.im / size};
-  const double norm = direction.re * direction.re + direction.im * direction.im;
-  return ring.product(sum, ring.product({whole.re / size / norm, whole.im / size / norm}, direction));
-}
-
-/// Sums one cell of a float or complex result in doubles, and writes it.
-PAPILIO_KERNEL void write_float_cell(const Convolution& job, const Index& at) {
-  const bool complex = is_complex(job.result.type);
+struct ComplexSum {
   CarefulSum re;
   CarefulSum im;
-  // The real and imaginary sums of the taps that met a number, and of those that met a NaN.
-  CompensatedSum present[2];
-  CompensatedSum missing[2];
-  bool misses = false;
-  for_each_term(job, at, [&](const char* signal, const char* filter) PAPILIO_INLINE {
-    const Complex<double> a = read_input(job, job.signal, signal);
-    const Complex<double> b = read_input(job, job.filter, filter);
-    if (job.interpolates) {
-      if (is_nan(a.re) || is_nan(a.im)) {
-        missing[0].add(b.re);
-        missing[1].add(b.im);
-        misses = misses || size_of(b) > 0;
-        return true;
-      }
-      present[0].add(b.re);
-      present[1].add(b.im);
-    }
+
+  /// Adds a times b. Returns whether later terms can change the sum, which they cannot once it is NaN.
+  PAPILIO_KERNEL bool add(Complex<double> a, Complex<double> b, bool complex) {
     re.add(a.re, b.re);
-    if (!complex) return !is_nan(re.non_finite);  // Nothing changes a NaN.
+    if (!complex) return !is_nan(re.non_finite);
     re.add(-a.im, b.im);
     im.add(a.re, b.im);
     im.add(a.im, b.re);
     return !is_nan(re.non_finite) || !is_nan(im.non_finite);
-  });
-  Complex<double> sum{re.total(), im.total()};
-  if (misses) {
-    const Complex<double> part{present[0].total(), present[1].total()};
-    const Complex<double> whole{part.re + missing[0].total(), part.im + missing[1].total()};
-    sum = size_of(part) > 0 ? reweighted(sum, whole, part, complex)
-                            : Complex<double>{not_a_number(), not_a_number()};
   }
-  write_cell(result_cell(job, at), job.result.type, sum, job.flushes);
+  [[nodiscard]] PAPILIO_KERNEL Complex<double> total() const { return {re.total(), im.total()}; }
+};
+
+/// Sums one cell of a float or complex result in doubles, and writes it.
+PAPILIO_KERNEL void write_float_cell(const Convolution& job, const Index& at) {
+  ComplexSum sum;
+  for_each_term(job, job.boundary, at, [&](const char* signal, const char* filter) PAPILIO_INLINE {
+    return sum.add(read_input(job, job.signal, signal), read_input(job, job.filter, filter),
+                   is_complex(job.result.type));
+  });
+  write_cell(result_cell(job, at), job.result.type, sum.total(), job.flushes);
 }
 
 }  // namespace PAPILIO_TARGET

@@ -4,25 +4,26 @@
 #include "base/bytes.hpp"
 #include "convolve/direct/recipe.hpp"
 #include "convolve/direct/stencil.hpp"
+#include "convolve/guard/noise.hpp"
 #include "convolve/tiling.hpp"
 
 namespace papilio::recipe {
 
-i64 sum_memory(const DirectSums& convolution) {
-  const Tiling& tiling = convolution.tiling;
+i64 sum_memory(const math::Convolution& job, std::span<const math::Cut> cuts, Type working) {
+  i64 cells = 1;
   i64 results = 1;
-  for (const math::Cut& cut : tiling.cuts) results *= cut.step;
+  for (const math::Cut& cut : cuts) {
+    cells *= cut.tile;
+    results *= cut.step;
+  }
   // Each part has its signal, its sums and their errors.
-  const i64 cells = math::parts_of(convolution.job) * (tiling.cells() + 2 * results);
-  return round_up(cells * bytes_of(tiling.real_type()), workspace_alignment);
+  return round_up(math::parts_of(job) * (cells + 2 * results) * bytes_of(working), workspace_alignment);
 }
 
-double weight_lift(const DirectSums& convolution) {
+double weight_lift(const math::Convolution& job, Type working) {
   // No lift is needed for a single product, which is rounded only once, or for a narrower result, which
   // cannot show what underflows.
-  const Type working = convolution.tiling.real_type();
-  const bool may_lose = math::part_of(convolution.job.result.type) == working &&
-                        taps_of(convolution.job) * math::parts_of(convolution.job) > 1;
+  const bool may_lose = math::part_of(job.result.type) == working && taps_of(job) * math::parts_of(job) > 1;
   return may_lose ? math::product_lift(working) : 1;
 }
 
@@ -44,9 +45,6 @@ constexpr i64 row_packets = 8;
 
 /// With fewer threads than this, a multiprocessor waits for its loads, and takes no less time.
 constexpr double busy_threads = 900;
-
-/// Under interpolation, this share of the cells is taken to meet a NaN, and so to be redone one by one.
-constexpr double redone_share = 0.05;
 
 double cells_of(const math::Convolution& job) { return static_cast<double>(recipe::cells_of(job)); }
 
@@ -74,13 +72,15 @@ struct Visits {
 
 /// Whether sums need no compensation. A plain sum of n products is off by at most n epsilon / 2 times the
 /// inputs' norms, and 2 log2(N + 2) epsilon is promised for N cells, so n may be 4 log2(N + 2). A narrower
-/// result's epsilon is at least 2^13 times the working type's.
+/// result's epsilon is at least 2^13 times the working type's. The sum must also keep within half the guard's
+/// tolerance.
 bool may_add_plainly(const math::Convolution& job, Type working) {
   double full = 1;
   for (const math::Axis& axis : recipe::axes_of(job))
     full *= static_cast<double>(axis.is_convolved() ? std::max(axis.length, axis.filter) : 1);
   const double slack = job.result.type == working ? 1 : 0x1p13;
-  return recipe::terms_of(job) <= 4 * std::log2(full + 2) * slack;
+  const double tolerated = math::tolerance_of(job.result.type) * math::lift_of(working, working);
+  return recipe::terms_of(job) <= std::min(4 * std::log2(full + 2) * slack, tolerated);
 }
 
 double sum_in_vectors(recipe::DirectSums& convolution, const Machine& machine) {
@@ -92,39 +92,11 @@ double sum_in_vectors(recipe::DirectSums& convolution, const Machine& machine) {
   const int parts = math::parts_of(job);
   std::vector<math::Cut>& cuts = convolution.tiling.cuts;
   cuts.resize(job.rank);
-  const auto set = [&](int axis, i64 step, i64 piece) {
-    cuts[axis] = cut_of(step, piece);
-    if (axis == last) cuts[axis].tile = round_up(cuts[axis].tile, lanes);
-  };
-  i64 taps = 1;
-  for (int axis = last; axis >= 0; --axis) {
-    set(axis, axis == last ? std::min(round_up(job.axes[last].length, lanes), row_packets * lanes) : 1,
-        piece_of(job.axes[axis].filter, recipe::max_piece_taps / taps));
-    taps *= cuts[axis].piece;
-  }
-
-  // A tile grows where its halo weighs most, and else along its rows, while it stays in L2.
-  const auto memory = [&] { return recipe::sum_memory(convolution); };
-  const i64 room = std::min(machine.cache_bytes / 4, convolution.memory_limit);
-  for (std::vector<bool> closed(job.rank);;) {
-    int widest = -1;
-    const auto weight = [&](int axis) {
-      return static_cast<double>(cuts[axis].piece - 1 + (axis == last ? 16 * lanes : 0)) /
-             static_cast<double>(cuts[axis].step);
-    };
-    for (int axis = 0; axis <= last; ++axis) {
-      const bool grows =
-          !closed[axis] && !job.axes[axis].is_per_item() && cuts[axis].step < job.axes[axis].length;
-      if (grows && (widest < 0 || weight(axis) >= weight(widest))) widest = axis;
-    }
-    if (widest < 0) break;
-    const math::Cut before = cuts[widest];
-    set(widest, std::min(2 * before.step, round_up(job.axes[widest].length, widest == last ? lanes : 1)),
-        before.piece);
-    closed[widest] = memory() > room || (widest == last && cuts[last].step * bytes > row_bytes);
-    if (closed[widest]) cuts[widest] = before;
-  }
-  convolution.workspace_bytes = memory();
+  convolution.workspace_bytes = cut_for_sums(
+      job,
+      {convolution.tiling.real_type(), lanes, std::min(machine.cache_bytes / 4, convolution.memory_limit),
+       row_packets, recipe::max_piece_taps},
+      cuts);
 
   const CpuRates::DirectSums& rates = machine.cpu_rates().direct;
   const Visits visits(job, cuts);
@@ -143,8 +115,7 @@ double sum_in_vectors(recipe::DirectSums& convolution, const Machine& machine) {
                                       stride_penalty(job, 64, rates.strided_factor) +
                                   rates.copied_row / static_cast<double>(cuts[last].step));
   return parts * (copies + parts * results * pieces * visits.taps * term) +
-         visits.count * (rates.piece + visits.taps * rates.tap) +
-         (job.interpolates ? redone_share * cells_of(job) * recipe::terms_of(job) * rates.scalar_term : 0);
+         visits.count * (rates.piece + visits.taps * rates.tap);
 }
 
 double sum_in_blocks(recipe::DirectSums& convolution, const Machine& machine) {
@@ -186,14 +157,51 @@ double sum_in_blocks(recipe::DirectSums& convolution, const Machine& machine) {
   const double traffic = (pieces * visits.signal + visits.results) / 2 * bytes * rates.stencil_byte *
                          stride_penalty(job, 32, rates.strided_factor);
   const double blocks = static_cast<double>(tiling.count(job).all()) / machine.processors;
-  const double by_tiles = launch_cost + (job.interpolates ? redone_share * by_cells : 0) +
-                          std::max(blocks, 1.0) * std::hypot(compute, traffic);
+  const double by_tiles = launch_cost + std::max(blocks, 1.0) * std::hypot(compute, traffic);
   if (by_cells < by_tiles) return by_cells;
   convolution.tiling = tiling;
   return by_tiles;
 }
 
 }  // namespace
+
+i64 cut_for_sums(const math::Convolution& job, const SumTiles& tiles, std::span<math::Cut> cuts) {
+  const int last = job.rank - 1;
+  const i64 bytes = bytes_of(tiles.working);
+  const i64 lanes = tiles.lanes;
+  const auto set = [&](int axis, i64 step, i64 piece) {
+    cuts[axis] = cut_of(step, piece);
+    if (axis == last) cuts[axis].tile = round_up(cuts[axis].tile, lanes);
+  };
+  i64 taps = 1;
+  for (int axis = last; axis >= 0; --axis) {
+    set(axis, axis == last ? std::min(round_up(job.axes[last].length, lanes), tiles.row_packets * lanes) : 1,
+        piece_of(job.axes[axis].filter, tiles.piece_taps / taps));
+    taps *= cuts[axis].piece;
+  }
+
+  // A tile grows where its halo weighs most, and else along its rows, while it has room.
+  const auto memory = [&] { return recipe::sum_memory(job, cuts, tiles.working); };
+  for (std::array<bool, math::max_axes> closed{};;) {
+    int widest = -1;
+    const auto weight = [&](int axis) {
+      return static_cast<double>(cuts[axis].piece - 1 + (axis == last ? 16 * lanes : 0)) /
+             static_cast<double>(cuts[axis].step);
+    };
+    for (int axis = 0; axis <= last; ++axis) {
+      const bool grows =
+          !closed[axis] && !job.axes[axis].is_per_item() && cuts[axis].step < job.axes[axis].length;
+      if (grows && (widest < 0 || weight(axis) >= weight(widest))) widest = axis;
+    }
+    if (widest < 0) break;
+    const math::Cut before = cuts[widest];
+    set(widest, std::min(2 * before.step, round_up(job.axes[widest].length, widest == last ? lanes : 1)),
+        before.piece);
+    closed[widest] = memory() > tiles.room || (widest == last && cuts[last].step * bytes > row_bytes);
+    if (closed[widest]) cuts[widest] = before;
+  }
+  return memory();
+}
 
 double complete(recipe::DirectSums& convolution, const Machine& machine) {
   convolution.tiling.network.ring = ring_for(convolution.job);

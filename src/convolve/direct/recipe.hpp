@@ -11,16 +11,14 @@ struct DirectSums : Method {
   /// which tells the precision.
   Tiling tiling{};
 
-  static bool serves(const Request& request) {
-    return !request.job.clips && !request.job.exact && !request.transforms;
-  }
+  static bool serves(const Request& request) { return request.has_float_sums() && !request.transforms; }
 };
 
 /// On a CPU: the most taps in one piece of the filter, and the memory of one thread.
 inline constexpr i64 max_piece_taps = 256;
-i64 sum_memory(const DirectSums& convolution);
+i64 sum_memory(const math::Convolution& job, std::span<const math::Cut> cuts, Type working);
 /// What sums in tiles multiply their weights by, and divide their totals by: see math::product_lift.
-double weight_lift(const DirectSums& convolution);
+double weight_lift(const math::Convolution& job, Type working);
 
 std::ostream& operator<<(std::ostream& stream, const DirectSums& convolution);
 
@@ -29,6 +27,17 @@ std::ostream& operator<<(std::ostream& stream, const DirectSums& convolution);
 namespace papilio::convolve_planner {
 
 double complete(recipe::DirectSums& convolution, const Machine& machine);
+
+/// What a CPU's tiles start from, and the memory that they may grow to.
+struct SumTiles {
+  Type working;
+  i64 lanes;
+  i64 room;
+  i64 row_packets;
+  i64 piece_taps;
+};
+/// Sets a cut for each axis, and gives their memory. That exceeds the room only if the first tile does.
+i64 cut_for_sums(const math::Convolution& job, const SumTiles& tiles, std::span<math::Cut> cuts);
 
 }  // namespace papilio::convolve_planner
 

@@ -102,7 +102,7 @@ PAPILIO_KERNEL void sum_cell(const Convolution& job, const Index& at, Use use) {
   };
   sums[0].non_finite = sums[1].non_finite = 0;
   i64 terms = 0;
-  for_each_term(job, at, [&](const char* signal, const char* filter) PAPILIO_INLINE {
+  for_each_term(job, job.boundary, at, [&](const char* signal, const char* filter) PAPILIO_INLINE {
     add_term(
         job, signal, filter,
         [&](int part, int k, i64 amount) PAPILIO_INLINE {

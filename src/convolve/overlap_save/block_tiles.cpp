@@ -32,6 +32,19 @@ constexpr double reuse_preference = 1.6;
 /// Bytes of tiles in one launch of a pass. Fewer would stay in L2, but the ends of their launches cost more.
 i64 launch_bytes(const Machine& machine) { return 3 * machine.cache_bytes; }
 
+/// The most bytes of the guard's peaks.
+constexpr i64 max_peak_bytes = 1 << 20;
+
+/// The bytes of the guard's peaks for one tile and one filter.
+i64 peak_bytes(const math::Convolution& job, i64 items) {
+  return job.guards ? items * (recipe::tile_peak_bytes + i64{sizeof(std::uint32_t)}) : 0;
+}
+
+/// At least the flags, and the peaks of one tile with their padding.
+i64 header_bytes(const math::Convolution& job, i64 items) {
+  return recipe::flag_bytes + (job.guards ? peak_bytes(job, items) + 2 * workspace_alignment : 0);
+}
+
 /// The bits of a point's number in a tile. Each pass takes a run of them, and each axis's part of a run has
 /// its own radices. A complex tile of 64 x 256 has bits 0 to 7 in its rows and 8 to 13 in its columns, so a
 /// pass over bits [6, 14) takes 2 bits of the rows and 6 of the columns.
@@ -137,7 +150,8 @@ class Model {
       (job_.axes[axis].is_per_item() ? filters : tiles) *= tiles_of(job_.axes[axis], *cuts[axis]);
     const double bytes = std::ldexp(static_cast<double>(point_bytes_), bits.total());
     const double memory = bytes * ((convolution_.keeps_spectra ? filters : 1) + (passes.size() > 1 ? 1 : 0));
-    if (memory + recipe::flag_bytes > static_cast<double>(convolution_.memory_limit))
+    if (memory + static_cast<double>(header_bytes(job_, power_of_two(bits.items()))) >
+        static_cast<double>(convolution_.memory_limit))
       return Cost::oversize(memory);
 
     const math::Axis& row = job_.axes[job_.rank - 1];
@@ -283,14 +297,22 @@ double tile_for_blocks(recipe::OverlapSave& convolution, const Machine& machine)
   const recipe::Tiling::Count count = tiling.count(job);
   if (convolution.keeps_spectra) convolution.kept_bytes = count.filters * tiling.bytes();
   const bool fused = choice.passes.size() == 1;
-  const i64 room = std::min(2 * launch_bytes(machine),
-                            convolution.memory_limit - recipe::flag_bytes - convolution.kept_bytes);
-  const i64 at_once = std::max<i64>(1, room / 2 / tiling.bytes());
+  const i64 peaks = peak_bytes(job, tiling.items());
+  const i64 spare =
+      convolution.memory_limit - header_bytes(job, tiling.items()) + peaks - convolution.kept_bytes;
+  const i64 at_once =
+      std::max<i64>(1, std::min(2 * launch_bytes(machine), spare) / (2 * tiling.bytes() + peaks));
   convolution.filters_at_once = std::min(count.filters, at_once);
   convolution.tiles_at_once = std::min(count.all(), at_once);
   const i64 tiles =
       (convolution.keeps_spectra ? 0 : convolution.filters_at_once) + (fused ? 0 : convolution.tiles_at_once);
-  convolution.workspace_bytes = recipe::flag_bytes + tiles * tiling.bytes();
+  // Fused tiles need no memory but that of their peaks.
+  if (fused && job.guards) {
+    const i64 fit = std::min(max_peak_bytes, spare - tiles * tiling.bytes()) / peaks;
+    convolution.tiles_at_once = std::clamp(fit, convolution.tiles_at_once, count.all());
+  }
+  convolution.workspace_bytes =
+      recipe::flag_bytes + recipe::peak_memory(convolution) + tiles * tiling.bytes();
   return choice.cost.time * stride_penalty(job, 32, machine.gpu_rates().overlap_save.strided_factor);
 }
 

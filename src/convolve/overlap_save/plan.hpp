@@ -7,7 +7,7 @@ namespace papilio {
 
 class OverlapSavePlan final : public MethodPlan {
  public:
-  /// The tiles set `non_finite` in their outcome unless they know that all their results are finite.
+  /// The tiles set `non_finite` in their outcome unless they know that no cell is pending.
   OverlapSavePlan(std::unique_ptr<MethodPlan> tiles, std::unique_ptr<Plan<math::Convolution>> repair)
       : tiles_(adopt(std::move(tiles))), repair_(adopt(std::move(repair))) {}
 
@@ -18,6 +18,7 @@ class OverlapSavePlan final : public MethodPlan {
     Run child = for_children(run);
     child.outcome = &outcome;
     tiles_->run(job, child);
+    if (run.outcome != nullptr) run.outcome->join({.bytes = outcome.bytes});
     child.progress = run.progress.part(1, 1, 0);
     if (outcome.non_finite) repair_->run(job, child);
   }

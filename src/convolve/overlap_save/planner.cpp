@@ -1,4 +1,6 @@
 // Plans overlap-save convolution with its repair, and measures and prints its recipe.
+#include <cmath>
+
 #include "base/bytes.hpp"
 #include "convolve/overlap_save/recipe.hpp"
 #include "convolve/tiling.hpp"
@@ -31,6 +33,32 @@ i64 filter_memory(const OverlapSave& convolution) {
   return own + strips_of(math::Role::signal) <= tile_memory(tiling) ? 0 : own;
 }
 
+math::NoiseModel noise_model(const math::Convolution& job, const Tiling& tiling) {
+  const Type working = tiling.real_type();
+  const double signal = 1 / math::lift_of(job.signal.type, working);
+  const double filter = 1 / math::lift_of(job.filter.type, working);
+  return {{signal, filter, signal * filter / tiling.gain()},
+          math::roundings_of(working, math::parts_of(job), std::log2(tiling.gain())),
+          tiling.gain()};
+}
+
+i64 peak_memory(const OverlapSave& convolution) {
+  if (!convolution.job.guards) return 0;
+  const i64 bytes =
+      convolution.tiles_at_once * tile_peak_bytes + convolution.filters_at_once * i64{sizeof(std::uint32_t)};
+  return round_up(convolution.tiling.items() * bytes + tile_peak_bytes, workspace_alignment);
+}
+
+i64 room_of(const OverlapSave& convolution) {
+  const i64 limit = convolution.memory_limit - convolution.kept_bytes;
+  return convolution.job.guards ? std::max(limit / 2, convolution.workspace_bytes) : limit;
+}
+
+std::unique_ptr<MethodPlan> prepare_method(const detail::Backend& backend, const OverlapSave& convolution) {
+  return backend.is_host() ? cpu::make_plan(backend, convolution)
+                           : launch::make_plan(*backend.driver(), convolution);
+}
+
 std::ostream& operator<<(std::ostream& stream, const OverlapSave& convolution) {
   const Tiling& tiling = convolution.tiling;
   const i64 tiles = tiling.count(convolution.job).all();
@@ -38,8 +66,7 @@ std::ostream& operator<<(std::ostream& stream, const OverlapSave& convolution) {
          << tiling.shape(&math::Cut::tile) << " in ";
   if (!tiling.right_angle) stream << "complex ";
   stream << tiling.real_type();
-  if (const i64 items = tiling.network.steps.back().stride; items > 1)
-    stream << ", " << items << " items side by side";
+  if (tiling.items() > 1) stream << ", " << tiling.items() << " items side by side";
   if (convolution.pairs) stream << ", paired with the kernel's";
   if (convolution.keeps_spectra) stream << ", with the kernel's spectrum kept";
   return stream << '\n' << tiling.network;
@@ -56,19 +83,26 @@ double choose_tiles(recipe::OverlapSave& convolution, const Machine& machine) {
 }
 
 double complete(recipe::OverlapSave& convolution, const Machine& machine) {
-  // Under interpolation, the repair does most tiles again.
-  constexpr double interpolation_factor = 4;
   const math::Convolution& job = convolution.job;
   const double time = choose_tiles(convolution, machine);
   if (time == never) return never;
+  const bool vectors = machine.kind == Machine::Kind::vectors;
   // The repair of two large inputs gets 2.25 times their result, so that all stays under 2.5 times.
   const i64 result_bytes = recipe::cells_of(job) * bytes_of(job.result.type);
   const i64 large_bytes = std::min(convolution.tiling.bytes(), result_bytes) / 8 * 18;
-  convolution.repair = plan_repair(job, convolution.memory_limit - convolution.kept_bytes,
-                                   std::max(convolution.workspace_bytes, large_bytes), machine);
+  convolution.repair = plan_repair(
+      job, vectors ? recipe::room_of(convolution) : convolution.memory_limit - convolution.kept_bytes,
+      std::max(convolution.workspace_bytes, large_bytes), machine);
   convolution.repair.may_spread = !convolution.pairs;
   convolution.workspace_bytes = std::max(convolution.workspace_bytes, convolution.repair.workspace_bytes);
-  return time * (job.interpolates ? interpolation_factor : 1);
+  if (vectors) {
+    const recipe::Tiling& tiling = convolution.tiling;
+    const CpuRates::Guard& rates = machine.cpu_rates().guard;
+    convolution.redo_time =
+        (tiling.real_type() == Type::float32 ? rates.doubles_factor : rates.exact_factor) * time /
+        static_cast<double>(tiling.count(job).all() * tiling.items());
+  }
+  return time;
 }
 
 }  // namespace papilio::convolve_planner

@@ -2,6 +2,7 @@
 // filter's spectrum, and transformed back. A convolution by one whole transform is the case of one tile.
 #pragma once
 
+#include "convolve/guard/noise.hpp"
 #include "convolve/repair/recipe.hpp"
 
 namespace papilio::recipe {
@@ -13,15 +14,19 @@ struct OverlapSave : Method {
   /// On a GPU: how many filters, and how many tiles, go through their passes together.
   i64 filters_at_once = 1;
   i64 tiles_at_once = 1;
+  /// On a CPU: the nanoseconds that the guard expects a more accurate method to take for one item of a tile.
+  double redo_time = 0;
   Repair repair{};
 
-  static bool serves(const Request& request) {
-    return !request.job.clips && !request.job.exact && request.transforms;
-  }
+  static bool serves(const Request& request) { return request.has_float_sums() && request.transforms; }
 };
 
-/// On a CPU: the room in which a thread notes which filter its spectra belong to.
-inline constexpr i64 label_bytes = 256;
+math::NoiseModel noise_model(const math::Convolution& job, const Tiling& tiling);
+inline constexpr i64 tile_peak_bytes = 16;
+/// On a GPU: the room for the peaks that the guard reads, after the flags.
+i64 peak_memory(const OverlapSave& convolution);
+/// On a CPU: the most workspace that the threads may take. A guard leaves half of a limit to its ladder.
+i64 room_of(const OverlapSave& convolution);
 /// On a CPU: the memory in which one tile is transformed.
 i64 tile_memory(const Tiling& tiling);
 /// On a CPU: the memory in which one thread does a block of a second pass.
@@ -30,6 +35,7 @@ i64 block_memory(const Tiling& tiling);
 i64 filter_memory(const OverlapSave& convolution);
 
 std::ostream& operator<<(std::ostream& stream, const OverlapSave& convolution);
+std::unique_ptr<MethodPlan> prepare_method(const detail::Backend& backend, const OverlapSave& convolution);
 
 }  // namespace papilio::recipe
 
@@ -49,7 +55,7 @@ void set_block_network(recipe::Tiling& tiling, const math::Convolution& job, con
 }  // namespace papilio::convolve_planner
 
 namespace papilio::cpu {
-std::unique_ptr<MethodPlan> make_plan(const Processor& processor, const recipe::OverlapSave& convolution);
+std::unique_ptr<MethodPlan> make_plan(const detail::Backend& backend, const recipe::OverlapSave& convolution);
 }
 
 namespace papilio::launch {

@@ -1,9 +1,8 @@
-// Chooses the tiles in which non-finite cells are redone. They hold doubles, in several planes, so a large
+// Chooses the tiles in which pending cells are redone. They hold doubles, in several planes, so a large
 // filter is cut into pieces to keep within the memory that the transform has anyway.
 #include <cmath>
 
 #include "convolve/overlap_save/recipe.hpp"
-#include "convolve/repair/rounds.hpp"
 #include "convolve/tiling.hpp"
 
 namespace papilio::convolve_planner {
@@ -39,7 +38,7 @@ recipe::Repair plan_repair(const math::Convolution& job, i64 limit, i64 wanted_b
   const bool vectors = machine.kind == Machine::Kind::vectors;
   const i64 header = vectors ? 0 : recipe::flag_bytes + recipe::Repair::stats_bytes;
   const i64 budget = std::min(std::max(wanted_bytes, vectors ? vector_bytes : block_bytes), limit) - header;
-  const i64 planes = 2 + math::planes_of(job);
+  const i64 planes = 2 + math::parts_of(job);
 
   int last = job.rank - 1;
   while (!job.axes[last].is_convolved()) --last;

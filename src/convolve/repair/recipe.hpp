@@ -1,4 +1,4 @@
-// The repair of the cells that a transform leaves non-finite. See convolve/repair/rounds.hpp for the scheme.
+// The repair of the cells that a transform leaves pending. See convolve/repair/tile.hpp for the scheme.
 #pragma once
 
 #include "convolve/recipe.hpp"
@@ -25,6 +25,9 @@ struct Repair {
   /// On a GPU: how many tiles are under repair at once.
   i64 concurrent_tiles = 1;
 };
+
+/// On a CPU: the room in which a thread notes which filter its spectra belong to.
+inline constexpr i64 label_bytes = 256;
 
 }  // namespace papilio::recipe
 

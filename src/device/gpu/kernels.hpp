@@ -6,6 +6,8 @@
 #include "convolve/direct/gpu/stencil_kernel.hpp"
 #include "convolve/exact/gpu/finish_kernel.hpp"
 #include "convolve/exact/gpu/plane_kernels.hpp"
+#include "convolve/guard/gpu/review_kernel.hpp"
+#include "convolve/interpolate/gpu/steps_kernel.hpp"
 #include "convolve/overlap_save/gpu/image_stages.hpp"
 #include "convolve/repair/gpu/repair_kernel.hpp"
 #include "device/gpu/chain.hpp"
@@ -34,9 +36,11 @@ using Kernels = WithPasses<math::Rings, Copy,
                            // FFTs, and element-wise arithmetic.
                            Fourier<float, Variable<FourierShape>>, Fourier<double, Variable<FourierShape>>,
                            FieldCells<math::WordModulus>, FieldCells<math::WideModulus>,
-                           // Direct sums, repair and clipping.
+                           // Direct sums, the guard, repair, interpolation and clipping.
                            CellSums<false>, CellSums<true>, StencilSums<float, Variable<PassShape>>,
-                           StencilSums<double, Variable<PassShape>>, Repair, ClipCells,
+                           StencilSums<double, Variable<PassShape>>, Review<float, Variable<PassShape>>,
+                           Review<double, Variable<PassShape>>, Repair, InterpolationSteps<float>,
+                           InterpolationSteps<double>, ClipCells,
                            // Exact tiles.
                            BoxSearch, FindStats, Choices, Residues<math::exact::FloatModulo<double>>,
                            Residues<math::exact::WordModulo>, Combination<math::exact::FloatModulo<double>>,

@@ -113,7 +113,7 @@ struct PassKernel {
       if (now.does.load) load_words(form, now, arguments, constants_at(place), place, x);
       if (now.does.load && form.shape.admits) ring.admit(x);
     } else if constexpr (Now::may.load) {
-      if (now.does.load) load_stage(form, now, arguments, constants, place, x);
+      if (now.does.load) load_stage(group, form, now, arguments, constants, place, x);
     }
     if (now.index > 0) {
       if (now.phase.crosses_warps) {
@@ -137,7 +137,7 @@ struct PassKernel {
                                     PAPILIO_INLINE { spectrum[i << warp_bits] = ring.twiddle_of(x[i]); });
         } else {
           repeat<thread_points>([&](int i) PAPILIO_INLINE { spectrum[i << warp_bits] = x[i]; });
-          clear_flags(constants, place, thread);
+          spectrum_stage(group, form, now, arguments, constants, place, x);
         }
       } else if (now.phase.action == Action::filter) {
         const Value* const spectrum = spectrum_at(place, thread);
@@ -160,7 +160,7 @@ struct PassKernel {
     if constexpr (Now::may.store && Ring::is_field) {
       if (now.does.store) store_words(form, now, arguments, ring, place, x);
     } else if constexpr (Now::may.store) {
-      if (now.does.store) store_stage(form, now, arguments, constants, place, x);
+      if (now.does.store) store_stage(group, form, now, arguments, constants, place, x);
     }
   }
 

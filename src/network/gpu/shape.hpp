@@ -87,6 +87,15 @@ struct End {
 /// The most axes of a convolution on a GPU.
 inline constexpr int max_image_rank = 16;
 
+struct ImageGuard {
+  enum : int {
+    none,
+    one_item,
+    /// A tile has several items, each with its own peaks.
+    side_by_side,
+  };
+};
+
 struct ImageShape {
   /// How many axes a tile spans.
   int rank;
@@ -103,6 +112,11 @@ struct ImageShape {
   /// follows.
   int exact;
   int rounding;
+  /// The pass records peaks for the guard, as an ImageGuard; and only those of a spectrum if it `is_filter`.
+  int guard;
+  int is_filter;
+  /// The filter's Type, for the guard's review.
+  int filter_type;
   /// The axis along which each bit of the number of a thread's point runs, in the source and in the sink.
   int bit_axes[2][max_thread_bits];
 };

@@ -37,6 +37,12 @@ struct Mask<T, N> {
   detail::hn::Mask<Tag> lanes;
 
   PAPILIO_KERNEL bool any() const { return !detail::hn::AllFalse(Tag{}, lanes); }
+  /// Bit i is set if lane i is.
+  PAPILIO_KERNEL u64 papilio_bits() const {
+    u64 word = 0;
+    detail::hn::StoreMaskBits(Tag{}, lanes, reinterpret_cast<unsigned char*>(&word));
+    return word;
+  }
   PAPILIO_KERNEL friend Mask operator!(Mask a) { return {detail::hn::Not(a.lanes)}; }
   PAPILIO_KERNEL friend Mask operator&(Mask a, Mask b) { return {detail::hn::And(a.lanes, b.lanes)}; }
   PAPILIO_KERNEL friend Mask operator|(Mask a, Mask b) { return {detail::hn::Or(a.lanes, b.lanes)}; }

@@ -1,4 +1,4 @@
-// The vector routine of direct sums.
+// The vector routines of direct sums.
 #pragma once
 
 #include "device/cpu/instruction_sets.hpp"
@@ -12,15 +12,21 @@ struct Sums {
   const int* offsets;
   const void* weights;
   i64 taps;
-  /// A multiple of the vector's lanes.
-  i64 cells;
+  /// The packets of cells, and how many numbers lie from one to the next in the signal and in the sums.
+  i64 packets;
+  i64 signal_step;
+  i64 sum_step;
   void* sums;
   void* errors;
   bool first;
 };
 
-using SumRoutine = void (*)(const Sums& sums);
+struct SumRoutines {
+  void (*sum)(const Sums& sums);
+  /// The largest magnitude in whole packets of numbers, NaNs apart.
+  double (*peak)(const void* numbers, i64 count);
+};
 
-PAPILIO_FOR_EACH_ISA(template <class Real> SumRoutine sum_routine())
+PAPILIO_FOR_EACH_ISA(template <class Real> SumRoutines sum_routines())
 
 }  // namespace papilio::cpu

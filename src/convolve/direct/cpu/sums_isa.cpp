@@ -16,12 +16,14 @@ constexpr i64 chain_terms = 16;
 /// Packets of cells in flight, to cover the latency of a multiply-add.
 constexpr int max_packets = 8;
 
-template <class Real, int Packets>
-PAPILIO_KERNEL void sum_from(const Sums& sums, i64 x) {
+template <class Real, int Packets, bool InRow>
+PAPILIO_KERNEL void sum_from(const Sums& sums, i64 packet) {
   using Lane = Native<Real>;
   const auto* const weights = static_cast<const Real*>(sums.weights);
-  for (; x + Packets * Lane::size <= sums.cells; x += Packets * Lane::size) {
-    const Real* const signal = static_cast<const Real*>(sums.signal) + x;
+  const i64 signal_step = InRow ? Lane::size : sums.signal_step;
+  const i64 sum_step = InRow ? Lane::size : sums.sum_step;
+  for (; packet + Packets <= sums.packets; packet += Packets) {
+    const Real* const signal = static_cast<const Real*>(sums.signal) + packet * signal_step;
     Lane totals[Packets];
     static_for<Packets>([&](auto p) PAPILIO_INLINE { totals[p] = math::splat<Lane>(0); });
     for (i64 first = 0; first < sums.taps; first += chain_terms) {
@@ -32,13 +34,13 @@ PAPILIO_KERNEL void sum_from(const Sums& sums, i64 x) {
         const Real* const cells = signal + sums.offsets[j];
         static_for<Packets>([&](auto p) PAPILIO_INLINE {
           chains[p] =
-              kernel::mul_add(weight, kernel::load_unaligned<Lane>(cells + p * Lane::size), chains[p]);
+              kernel::mul_add(weight, kernel::load_unaligned<Lane>(cells + p * signal_step), chains[p]);
         });
       }
       static_for<Packets>([&](auto p) PAPILIO_INLINE { totals[p] = totals[p] + chains[p]; });
     }
     static_for<Packets>([&](auto p) PAPILIO_INLINE {
-      const i64 at = x + p * Lane::size;
+      const i64 at = (packet + p) * sum_step;
       Lane total = totals[p];
       Lane error = math::splat<Lane>(0);
       if (!sums.first) {
@@ -51,17 +53,43 @@ PAPILIO_KERNEL void sum_from(const Sums& sums, i64 x) {
       if (sums.errors != nullptr) kernel::store(static_cast<Real*>(sums.errors) + at, error);
     });
   }
-  if constexpr (Packets > 1) sum_from<Real, Packets / 2>(sums, x);
+  if constexpr (Packets > 1) sum_from<Real, Packets / 2, InRow>(sums, packet);
+}
+
+template <class Real>
+void sum(const Sums& given) {
+  const Sums sums = given;
+  if (sums.signal_step == Native<Real>::size && sums.sum_step == sums.signal_step)
+    return sum_from<Real, max_packets, true>(sums, 0);
+  sum_from<Real, max_packets, false>(sums, 0);
+}
+
+template <class Real>
+double peak(const void* from, i64 count) {
+  using Lane = Native<Real>;
+  const auto at = [&](i64 x) PAPILIO_INLINE {
+    return kernel::abs(kernel::load<Lane>(static_cast<const Real*>(from) + x));
+  };
+  // `max` keeps its first operand beside a NaN. Two chains run from the two ends.
+  Lane low = math::splat<Lane>(0);
+  Lane high = low;
+  for (i64 x = 0; 2 * x < count; x += Lane::size) {
+    low = kernel::max(low, at(x));
+    high = kernel::max(high, at(count - Lane::size - x));
+  }
+  Real most = 0;
+  for (int i = 0; i < Lane::size; ++i) most = math::max(most, kernel::max(low, high).lane(i));
+  return most;
 }
 
 }  // namespace
 
 template <class Real>
-SumRoutine sum_routine() {
-  return [](const Sums& sums) { sum_from<Real, max_packets>(Sums(sums), 0); };
+SumRoutines sum_routines() {
+  return {sum<Real>, peak<Real>};
 }
 
-template SumRoutine sum_routine<float>();
-template SumRoutine sum_routine<double>();
+template SumRoutines sum_routines<float>();
+template SumRoutines sum_routines<double>();
 
 }  // namespace papilio::cpu::PAPILIO_TARGET

@@ -38,7 +38,7 @@ class StencilPlan final : public MethodPlan {
                 .constants = constants_of(stencil_shape(convolution))},
         tiling_(convolution.tiling),
         shape_(stencil_shape(convolution)),
-        lift_(recipe::weight_lift(convolution)) {
+        lift_(recipe::weight_lift(convolution.job, convolution.tiling.real_type())) {
     driver.load(std::array{&kernel_});
   }
 

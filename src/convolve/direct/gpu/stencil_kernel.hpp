@@ -4,8 +4,9 @@
 
 #include "convolve/direct/gpu/cell_kernel.hpp"
 #include "convolve/direct/stencil.hpp"
+#include "convolve/guard/gpu/peaks.hpp"
 #include "network/gpu/shape.hpp"
-#include "papilio/kernel/group.hpp"
+#include "papilio/kernel/reduce.hpp"
 
 namespace papilio::gpu {
 
@@ -54,7 +55,9 @@ struct StencilSums : StencilArguments {
     Real sums[S::thread_rows] = {};
     add_pieces(group, item, top, left, lift, sums);
     const u32 nonfinite_rows = write(item, y, x, sums, Real(drop), column < step ? cells_from(y, x) : 0);
-    if (kernel::any(group, nonfinite_rows != 0)) repair(group, item, top, left, y, x, nonfinite_rows);
+    if (kernel::any(group, nonfinite_rows != 0) &&
+        (form.shape.partial || !is_tame(group, pieces[0] * pieces[1])))
+      repair(group, item, top, left, y, x, nonfinite_rows);
   }
 
  private:
@@ -63,6 +66,37 @@ struct StencilSums : StencilArguments {
   template <class Group>
   PAPILIO_KERNEL void add_pieces(Group group, i64 item, i64 top, i64 left, double factor,
                                  Real (&sums)[S::thread_rows]) const {
+    const int thread = group.local_index() & (S::threads - 1);
+    const int column = thread % S::columns;
+    const Real* const tile = group.template shared<Real>();
+    for_each_piece(group, item, top, left, factor, [&](int rows, int columns) PAPILIO_INLINE {
+      if (column < step)
+        add(tile + thread / S::columns * S::thread_rows * S::columns + column, tile + max_rows * S::columns,
+            rows, columns, sums);
+    });
+  }
+
+  /// Whether no sum of the piece in shared memory, or of as many as the filter has, can overflow or meet an
+  /// infinity. Then each NaN comes from a NaN among its terms.
+  template <class Group>
+  [[nodiscard]] PAPILIO_KERNEL bool is_tame(Group group, int taps) const {
+    const int thread = group.local_index() & (S::threads - 1);
+    const Real* const tile = group.template shared<Real>();
+    const u32 weight = kernel::reduce(group, thread < taps ? key_of(tile[max_rows * S::columns + thread]) : 0,
+                                      kernel::maximum);
+    Real peak = 0;  // `max` keeps its first operand beside a NaN.
+    Form::template repeat<max_rows / bands>(
+        [&](int i) PAPILIO_INLINE { peak = kernel::max(peak, kernel::abs(tile[i * S::threads + thread])); });
+    const double most = 4 * double(peak) * magnitude_of<Real>(weight) * double(outer_taps) *
+                        double(axes[0].filter * axes[1].filter);
+    return kernel::all(group, most < math::range_of(math::real_type<Real>).greatest &&
+                                  most * drop < math::range_of(Type(form.shape.sink.type)).greatest);
+  }
+
+  /// Brings each piece of the filter and its tile of the signal to shared memory, and calls
+  /// `use(the piece's rows, its columns)`.
+  template <class Group, class Use>
+  PAPILIO_KERNEL void for_each_piece(Group group, i64 item, i64 top, i64 left, double factor, Use use) const {
     const int thread = group.local_index() & (S::threads - 1);
     const int column = thread % S::columns;
     const int band = thread / S::columns;
@@ -84,8 +118,7 @@ struct StencilSums : StencilArguments {
         load(signal, axes[0].start + top - i - (rows - 1), axes[1].start + left - j - (columns - 1) + column,
              has_rows() ? S::rows + rows - 1 : S::rows + 1, band, tile + column);
         kernel::barrier(group);
-        if (column < step)
-          add(tile + band * S::thread_rows * S::columns + column, weights, rows, columns, sums);
+        use(rows, columns);
       }
       if (!form.shape.partial) break;
       j = j + pieces[1] < axes[1].filter ? j + pieces[1] : 0;
@@ -215,6 +248,14 @@ struct StencilSums : StencilArguments {
   template <class Group>
   __attribute__((noinline)) void repair(Group group, i64 item, i64 top, i64 left, i64 y, i64 x,
                                         u32 nonfinite_rows) const {
+    if (form.shape.partial) {
+      bool are_tame = true;
+      kernel::barrier(group);
+      for_each_piece(group, item, top, left, lift, [&](int rows, int columns) PAPILIO_INLINE {
+        are_tame = is_tame(group, rows * columns) && are_tame;
+      });
+      if (are_tame) return;
+    }
     if (lift != 1) {
       kernel::barrier(group);
       Real sums[S::thread_rows] = {};

@@ -39,7 +39,8 @@ auto& note_of(Byte* strips, i64 place, i64 strip_bytes, math::Role input) {
 
 /// The same workers, with the progress of `count` fifths of their work, from fifth number `first` on.
 RoundTrip::TileWorkers fifths(const RoundTrip::TileWorkers& workers, i64 first, i64 count) {
-  return {workers.threads, workers.tile, workers.blocks, workers.progress.part(first, 5, count)};
+  return {workers.threads, workers.tile, workers.blocks, workers.progress.part(first, 5, count),
+          workers.observer};
 }
 
 }  // namespace
@@ -93,15 +94,17 @@ Work RoundTrip::all_blocks() const {
   return {blocks_, time_of(strips_ * width_, 2 * tiling_.network.passes[1].count)};
 }
 
-void RoundTrip::in_one_pass(const Sweep& sweep, const Move& fill, std::byte* data, const std::byte* spectrum,
-                            const Move* drain, Prefetch* ahead) const {
+void RoundTrip::in_one_pass(const TileWorkers& workers, const Sweep& sweep, const Move& fill, std::byte* data,
+                            const std::byte* spectrum, const Move* drain, Prefetch* ahead) const {
   const Level& level = sweep.levels[0];
   const i64 points = tiling_.network.points;
   const i64 run = run_bytes / point_bytes_;
   const i64 next = std::min(run, tiling_.cuts.back().tile);
   if (level.stride < unit_ || points <= sweep.resident_points) {
     fill(data, 0, points, next);
+    if (drain != nullptr) workers.show(Role::signal, data, 0, points, 0);
     sweep.run(0, 0, data, spectrum, ahead);
+    workers.show(drain != nullptr ? Role::result : Role::filter, data, 0, points, 0);
     if (drain != nullptr && *drain) (*drain)(data, 0, points, next);
     return;
   }
@@ -110,8 +113,12 @@ void RoundTrip::in_one_pass(const Sweep& sweep, const Move& fill, std::byte* dat
       const Blocks blocks{data + column * point_bytes_,         nullptr, level.stride,
                           std::min(run, level.stride - column), 0,       1};
       if (up) level.up(level.table->merging(), blocks);
-      for (i64 point = column; point < points && move; point += level.stride)
-        move(data + point * point_bytes_, point, blocks.width, next);
+      for (i64 point = column; point < points && move; point += level.stride) {
+        std::byte* const row = data + point * point_bytes_;
+        if (up) workers.show(Role::result, row, point, blocks.width, 0);
+        move(row, point, blocks.width, next);
+        if (!up && drain != nullptr) workers.show(Role::signal, row, point, blocks.width, 0);
+      }
       if (!up) level.down(*level.table, blocks);
     }
   };
@@ -119,12 +126,13 @@ void RoundTrip::in_one_pass(const Sweep& sweep, const Move& fill, std::byte* dat
   for (int block = 0; block < level.radix; ++block) {
     const i64 offset = block * level.stride * point_bytes_;
     sweep.run(1, block, data + offset, spectrum == nullptr ? nullptr : spectrum + offset, ahead);
+    if (drain == nullptr) workers.show(Role::filter, data + offset, block * level.stride, level.stride, 0);
   }
   if (drain != nullptr) first_step(*drain, true);
 }
 
-i64 RoundTrip::split_strips(const TileWorkers& workers, const Source& source, std::byte* strips,
-                            Role input) const {
+i64 RoundTrip::split_strips(const TileWorkers& workers, const Source& source, std::byte* strips, Role input,
+                            bool is_shown) const {
   const auto note = [&](i64 place, Role of) -> i64& { return note_of(strips, place, strip_bytes_, of); };
   const bool is_guest = input == Role::filter && strips == workers.tile;
   i64 places = 0;
@@ -135,14 +143,16 @@ i64 RoundTrip::split_strips(const TileWorkers& workers, const Source& source, st
   }
   const i64 block_points = strips_ * width_;
   workers.threads.for_each({places, time_of(blocks_ * width_, 2 + splits_.levels.size())}, workers.progress,
-                           [&](i64 place, int /*worker*/) {
+                           [&](i64 place, int worker) {
                              const i64 strip = note(place, input);
                              if (strip < 0) return;
                              std::byte* const data = strips + place * strip_bytes_;
-                             for (i64 block = 0; block < blocks_; ++block)
-                               source.fill(data + block * width_ * point_bytes_,
-                                           block * block_points + strip * width_, width_,
-                                           lead * block_points);
+                             for (i64 block = 0; block < blocks_; ++block) {
+                               std::byte* const row = data + block * width_ * point_bytes_;
+                               const i64 point = block * block_points + strip * width_;
+                               source.fill(row, point, width_, lead * block_points);
+                               if (is_shown) workers.show(input, row, point, width_, worker);
+                             }
                              splits_.run(0, 0, data);
                            });
   return places;
@@ -151,12 +161,15 @@ i64 RoundTrip::split_strips(const TileWorkers& workers, const Source& source, st
 void RoundTrip::merge_strips(const TileWorkers& workers, const Move& drain) const {
   const i64 block_points = strips_ * width_;
   workers.threads.for_each({strips_, time_of(blocks_ * width_, 2 + merges_.levels.size())}, workers.progress,
-                           [&](i64 strip, int /*worker*/) {
+                           [&](i64 strip, int worker) {
                              std::byte* const data = workers.tile + strip * strip_bytes_;
                              merges_.run(0, 0, data);
-                             for (i64 block = 0; block < blocks_ && drain; ++block)
-                               drain(data + block * width_ * point_bytes_,
-                                     block * block_points + strip * width_, width_, lead * block_points);
+                             for (i64 block = 0; block < blocks_ && drain; ++block) {
+                               std::byte* const row = data + block * width_ * point_bytes_;
+                               const i64 point = block * block_points + strip * width_;
+                               workers.show(Role::result, row, point, width_, worker);
+                               drain(row, point, width_, lead * block_points);
+                             }
                            });
 }
 
@@ -195,6 +208,7 @@ void RoundTrip::convolve_blocks(const TileWorkers& workers, const std::byte* spe
     if (spectrum == nullptr) {
       gather(filter, places, Role::filter, block, room);
       forward_.run(splits_.levels.size(), block, room, nullptr, &ahead);
+      workers.show(Role::filter, room, block * strips_ * width_, strips_ * width_, worker);
     }
     both_ways_.run(splits_.levels.size(), block, data,
                    spectrum == nullptr ? room : spectrum + block * strips_ * bytes, &ahead);
@@ -219,27 +233,29 @@ void RoundTrip::for_each_run(const recipe::Tiling& tiling, const TileWorkers& wo
 }
 
 void RoundTrip::find_spectrum(const TileWorkers& workers, const Source& filter, std::byte* spectrum) const {
-  if (!has_two_passes()) return in_one_pass(forward_, filter.fill, spectrum, nullptr, nullptr);
-  split_strips(fifths(workers, 0, 2), filter, workers.tile, Role::signal);
-  workers.threads.for_each(all_blocks(), workers.progress.part(2, 5, 3), [&](i64 block, int /*worker*/) {
+  if (!has_two_passes()) return in_one_pass(workers, forward_, filter.fill, spectrum, nullptr, nullptr);
+  split_strips(fifths(workers, 0, 2), filter, workers.tile, Role::signal, false);
+  workers.threads.for_each(all_blocks(), workers.progress.part(2, 5, 3), [&](i64 block, int worker) {
     std::byte* const data = spectrum + block * strips_ * width_ * point_bytes_;
     gather(workers.tile, strips_, Role::signal, block, data);
     forward_.run(splits_.levels.size(), block, data);
+    workers.show(Role::filter, data, block * strips_ * width_, strips_ * width_, worker);
   });
 }
 
 void RoundTrip::convolve(const TileWorkers& workers, const Source& signal, const std::byte* spectrum,
                          const Move& drain, Prefetch* ahead) const {
-  if (!has_two_passes()) return in_one_pass(both_ways_, signal.fill, workers.tile, spectrum, &drain, ahead);
-  split_strips(fifths(workers, 0, 1), signal, workers.tile, Role::signal);
+  if (!has_two_passes())
+    return in_one_pass(workers, both_ways_, signal.fill, workers.tile, spectrum, &drain, ahead);
+  split_strips(fifths(workers, 0, 1), signal, workers.tile, Role::signal, true);
   convolve_blocks(fifths(workers, 1, 3), spectrum, nullptr, 0);
   merge_strips(fifths(workers, 4, 1), drain);
 }
 
 void RoundTrip::convolve(const TileWorkers& workers, const Source& signal, const Source& filter,
                          std::byte* strips, const Move& drain) const {
-  split_strips(fifths(workers, 0, 1), signal, workers.tile, Role::signal);
-  const i64 places = split_strips(fifths(workers, 1, 1), filter, strips, Role::filter);
+  split_strips(fifths(workers, 0, 1), signal, workers.tile, Role::signal, true);
+  const i64 places = split_strips(fifths(workers, 1, 1), filter, strips, Role::filter, false);
   convolve_blocks(fifths(workers, 2, 2), nullptr, strips, places);
   merge_strips(fifths(workers, 4, 1), drain);
 }

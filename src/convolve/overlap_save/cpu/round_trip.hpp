@@ -26,12 +26,26 @@ class RoundTrip {
     Move fill;
     std::span<const i64> ends;
   };
+  /// Sees the points of a signal just after they are filled, of a filter's spectrum, and of a result just
+  /// before they are drained.
+  class Observer {
+   public:
+    virtual void observe(math::Role role, std::byte* data, i64 point, i64 count, int worker) = 0;
+
+   protected:
+    ~Observer() = default;
+  };
   /// The threads that share a tile, and their recipe::tile_memory. Each has its recipe::block_memory.
   struct TileWorkers {
     const Threads& threads;
     std::byte* tile;
     std::byte* blocks;
     Progress progress{};
+    Observer* observer = nullptr;
+
+    void show(math::Role role, std::byte* data, i64 point, i64 count, int worker) const {
+      if (observer != nullptr) observer->observe(role, data, point, count, worker);
+    }
   };
 
   /// For a tile of residues: its routines, and its prime with the root and with the inverse root.
@@ -68,13 +82,14 @@ class RoundTrip {
 
  private:
   [[nodiscard]] double time_of(i64 points, std::size_t steps) const;
-  void in_one_pass(const Sweep& sweep, const Move& fill, std::byte* data, const std::byte* spectrum,
-                   const Move* drain, Prefetch* ahead = nullptr) const;
+  /// A signal has a drain, which may be empty. A filter has none.
+  void in_one_pass(const TileWorkers& workers, const Sweep& sweep, const Move& fill, std::byte* data,
+                   const std::byte* spectrum, const Move* drain, Prefetch* ahead = nullptr) const;
 
   /// Fills strips and does the first pass on them. Each notes its number in its gap. A signal's strips keep
   /// their places, and a filter's take the first places that are free. Returns how many places that takes.
-  i64 split_strips(const TileWorkers& workers, const Source& source, std::byte* strips,
-                   math::Role input) const;
+  i64 split_strips(const TileWorkers& workers, const Source& source, std::byte* strips, math::Role input,
+                   bool is_shown) const;
   void merge_strips(const TileWorkers& workers, const Move& drain) const;
   void gather(const std::byte* strips, i64 count, math::Role input, i64 block, std::byte* to) const;
   [[nodiscard]] Prefetch block_of(const std::byte* strips, i64 count, i64 block) const;

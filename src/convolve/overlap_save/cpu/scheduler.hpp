@@ -35,6 +35,7 @@ class TileScheduler {
 
   /// The number of slots.
   [[nodiscard]] int count() const { return shares_ ? 1 : threads_.count(); }
+  [[nodiscard]] int threads() const { return threads_.count(); }
   [[nodiscard]] i64 bytes() const {
     return count() * (tile_bytes_ + own_bytes_) + threads_.count() * block_bytes_;
   }
@@ -44,12 +45,12 @@ class TileScheduler {
     return {threads_, memory, tile(memory, count()), progress};
   }
 
-  /// Calls `body(number, workers, the slot's own memory)` for each tile.
+  /// Calls `body(number, workers, slot)` for each tile.
   template <class Body>
   void for_each(i64 tiles, std::byte* memory, const Progress& progress, const Body& body) const {
     for (i64 number = 0; shares_ && number < tiles; ++number) {
       progress.report(number, tiles);
-      body(number, together(memory, progress.part(number, tiles)), own(memory, 0));
+      body(number, together(memory, progress.part(number, tiles)), 0);
     }
     if (shares_) return;
     const Threads alone;
@@ -57,7 +58,7 @@ class TileScheduler {
       body(number,
            RoundTrip::TileWorkers{alone, tile(memory, worker), tile(memory, count()) + worker * block_bytes_,
                                   inner},
-           own(memory, worker));
+           worker);
     });
   }
 

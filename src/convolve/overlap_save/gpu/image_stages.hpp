@@ -6,7 +6,7 @@
 
 #include "convolve/overlap_save/gpu/images.hpp"
 #include "network/gpu/stages.hpp"
-#include "papilio/kernel/atomic.hpp"
+#include "papilio/kernel/reduce.hpp"
 
 namespace papilio::gpu {
 
@@ -161,10 +161,77 @@ PAPILIO_KERNEL void load_image(const Form& form, const PassArguments& arguments,
   });
 }
 
-template <class Form, class Now, class Real>
-PAPILIO_KERNEL void load_stage(const Form& form, const Now& now, const PassArguments& arguments,
-                               const Images& images, Place place, math::Complex<Real> (&x)[image_points]) {
-  if (form.shape.source.is_image) return load_image(form, arguments, images, place, x);
+/// Where a thread's points go among the guard's peaks.
+template <class Group, class Form, class Now>
+struct PeakSlots {
+  const Group& group;
+  const Form& form;
+  const Now& now;
+  const PassArguments& arguments;
+  const Images& images;
+  Place place;
+
+  /// Raises `word(item)` to the largest `key(i)` among the thread's points of each item.
+  template <class Word, class Key>
+  PAPILIO_KERNEL void raise(Word word, Key key) const {
+    const auto item_of = [&](int i) PAPILIO_INLINE {
+      return u32(place.flat() | spread(form, arguments, offset_in_tile(now.phase, i))) &
+             ((1U << images.item_bits) - 1);
+    };
+    const bool has_items = form.shape.image.guard == ImageGuard::side_by_side;
+    u32 most = 0;
+    Form::template repeat<image_points>([&](int i) PAPILIO_INLINE {
+      most = math::max(most, key(i));
+      if (!has_items || (i + 1 < image_points && item_of(i + 1) == item_of(i))) return;
+      raise_key(word(item_of(i)), most);
+      most = 0;
+    });
+    if (has_items) return;
+    most = kernel::reduce(group.sub_group(), most, kernel::maximum);
+    if (group.sub_group().is_leader()) raise_key(word(0), most);
+  }
+
+  template <class Key>
+  PAPILIO_KERNEL void raise(u32 TilePeaks::* member, Key key) const {
+    TilePeaks* const peaks = images.peaks + (u32(place.corner >> arguments.point_bits) << images.item_bits);
+    raise([&](u32 item) PAPILIO_INLINE { return &(peaks[item].*member); }, key);
+  }
+};
+
+template <class Real>
+PAPILIO_KERNEL u32 key_of(const math::Complex<Real>& x) {
+  return math::max(key_of(x.re), key_of(x.im));
+}
+
+/// Records the peak of a signal, whose NaNs become zeros.
+template <class Slots, class Real>
+PAPILIO_KERNEL void survey_signal(const Slots& slots, math::Complex<Real> (&x)[image_points]) {
+  u32 most = 0;
+  slots.form.template repeat<image_points>([&](int i)
+                                               PAPILIO_INLINE { most = math::max(most, key_of(x[i])); });
+  if (kernel::any(slots.group.sub_group(), most > infinite_key<Real>)) {
+    slots.raise(&TilePeaks::has_nan,
+                [&](int i) PAPILIO_INLINE { return u32{key_of(x[i]) > infinite_key<Real>}; });
+    most = 0;
+    slots.form.template repeat<image_points>([&](int i) PAPILIO_INLINE {
+      x[i] = {math::is_nan(x[i].re) ? 0 : x[i].re, math::is_nan(x[i].im) ? 0 : x[i].im};
+      most = math::max(most, key_of(x[i]));
+    });
+  }
+  const bool has_items = slots.form.shape.image.guard == ImageGuard::side_by_side;
+  slots.raise(&TilePeaks::signal, [&](int i) PAPILIO_INLINE { return has_items ? key_of(x[i]) : most; });
+}
+
+template <class Group, class Form, class Now, class Real>
+PAPILIO_KERNEL void load_stage(const Group& group, const Form& form, const Now& now,
+                               const PassArguments& arguments, const Images& images, Place place,
+                               math::Complex<Real> (&x)[image_points]) {
+  if (form.shape.source.is_image) {
+    load_image(form, arguments, images, place, x);
+    if (form.shape.image.guard && !form.shape.image.is_filter)
+      survey_signal(PeakSlots<Group, Form, Now>{group, form, now, arguments, images, place}, x);
+    return;
+  }
   visit_lines<image_points>(
       form, now, arguments, arguments.in, false, place, [&](int i, const char* address) PAPILIO_INLINE {
         const u32 column =
@@ -215,9 +282,9 @@ PAPILIO_KERNEL void settle_image(const Form& form, const Now& now, const PassArg
   }
 }
 
-template <class Form, class Now, class Real>
-PAPILIO_KERNEL void store_stage(const Form& form, const Now& now, const PassArguments& arguments,
-                                const Images& images, Place place,
+template <class Group, class Form, class Now, class Real>
+PAPILIO_KERNEL void store_stage(const Group& group, const Form& form, const Now& now,
+                                const PassArguments& arguments, const Images& images, Place place,
                                 const math::Complex<Real> (&x)[image_points]) {
   if (!form.shape.sink.is_image) {
     return visit_lines<image_points>(form, now, arguments, arguments.out, false, place,
@@ -233,6 +300,7 @@ PAPILIO_KERNEL void store_stage(const Form& form, const Now& now, const PassArgu
   const math::Range range = math::range_of(type);
   const Real factor = factor_of<Real>(images.result, 0);
   bool finite = true;
+  auto least = Real(math::infinity());
   // The points are mirrored, so the first half is the imaginary part.
   ImagePoints<Form, 1>(form, arguments, images, place)
       .visit([&](int i, int half, char* address) PAPILIO_INLINE {
@@ -240,8 +308,14 @@ PAPILIO_KERNEL void store_stage(const Form& form, const Now& now, const PassArgu
         if (form.shape.image.flushes)
           value = math::flushed(value, Real(narrows ? range.floor : range.min_normal));
         if (narrows) finite = finite && kernel::abs(value) < Real(range.ceiling);
+        least = kernel::min(least, kernel::abs(value));
         math::write_real(address, type, value);
       });
+  if (form.shape.image.guard) {
+    const PeakSlots<Group, Form, Now> slots{group, form, now, arguments, images, place};
+    slots.raise(&TilePeaks::result, [&](int i) PAPILIO_INLINE { return key_of(x[i]); });
+    return slots.raise(&TilePeaks::least, [&](int /*i*/) PAPILIO_INLINE { return ~key_of(least); });
+  }
   if (!narrows) {
     Real sum = 0;  // It is non-finite if any term is. A false alarm costs only time.
     Form::template repeat<image_points>([&](int i) PAPILIO_INLINE { sum += x[i].re + x[i].im; });
@@ -263,8 +337,19 @@ PAPILIO_KERNEL bool is_idle(const Form& form, const PassArguments& arguments, co
   return false;
 }
 
-/// The pass that writes the first spectrum also clears the flags of the repair, which saves a launch.
-PAPILIO_KERNEL void clear_flags(const Images& images, Place place, int thread) {
+/// Records a spectrum's peak under a guard. Without one, the pass that writes the first spectrum also clears
+/// the flags of the repair, which saves a launch.
+template <class Group, class Form, class Now, class Real>
+PAPILIO_KERNEL void spectrum_stage(const Group& group, const Form& form, const Now& now,
+                                   const PassArguments& arguments, const Images& images, Place place,
+                                   const math::Complex<Real> (&x)[image_points]) {
+  if (form.shape.image.guard) {
+    const u32 filter = filter_of(images, tile_of(arguments, images, place)) - images.first_filter;
+    return PeakSlots<Group, Form, Now>{group, form, now, arguments, images, place}.raise(
+        [&](u32 item) PAPILIO_INLINE { return images.spectrum_peaks + (filter << images.item_bits | item); },
+        [&](int i) PAPILIO_INLINE { return key_of(x[i]); });
+  }
+  const int thread = group.local_index();
   if (images.flags != nullptr && place.corner == 0 && thread < flag_words) images.flags[thread] = 0;
 }
 

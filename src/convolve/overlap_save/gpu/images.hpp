@@ -2,12 +2,13 @@
 #pragma once
 
 #include "convolve/exact/gpu/state.hpp"
+#include "convolve/guard/gpu/peaks.hpp"
 #include "convolve/job.hpp"
 #include "network/gpu/shape.hpp"
 
 namespace papilio::gpu {
 
-/// The words at the start of a workspace: the flag that tells of a non-finite cell, a counter for each tile
+/// The words at the start of a workspace: the flag that tells of a pending cell, a counter for each tile
 /// that is under repair at once, and the flag that cancels the repair.
 inline constexpr int flag_words = 32;
 inline constexpr int cancel_flag = flag_words - 1;
@@ -58,6 +59,11 @@ struct Images {
   void* spectra;
   /// The pass that writes a spectrum clears the flags, unless this is null.
   u32* flags;
+  /// Under a guard: the peaks of each item of each tile from `first_tile` on, and of each filter's spectrum
+  /// from `first_filter` on. A point's item is in its lowest `item_bits`.
+  TilePeaks* peaks;
+  u32* spectrum_peaks;
+  int item_bits;
   /// Only the signal's passes of exact tiles use these.
   TileStates tile_states;
 

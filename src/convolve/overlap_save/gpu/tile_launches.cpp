@@ -78,6 +78,11 @@ PassLaunch TileLaunches::launch_of(const math::Convolution& job, std::size_t pas
                                                                                                          : 0;
     role.image.flushes = job.flushes ? 1 : 0;
   }
+  const bool has_peaks = action == Action::spectrum || (pass == 0 && input == math::Role::signal);
+  if (job.guards && has_peaks) {
+    role.image.guard = tiling_.items() > 1 ? gpu::ImageGuard::side_by_side : gpu::ImageGuard::one_item;
+    role.image.is_filter = input == math::Role::filter ? 1 : 0;
+  }
   role.image.exact = job.exact ? 1 : 0;
   role.image.rounding = role.sink.is_image != 0 ? static_cast<int>(job.rounding) : 0;
   role.image.pruned = action != Action::merge && pass > 0 && prunes(pass - 1) ? 1 : 0;
@@ -90,6 +95,7 @@ gpu::Images TileLaunches::images_of(const math::Convolution& job, math::Role inp
   gpu::Images images{};
   images.batch_axes = job.rank - static_cast<int>(shifts_.size());
   images.filter_tiles = count.filters == 1 ? 0 : static_cast<u32>(is_filter ? 1 : count.tiles);
+  images.item_bits = log2_down(tiling_.items());
   images.boundary = job.boundary;
   images.fill = job.fill;
   images.live_columns = static_cast<u32>(columns());

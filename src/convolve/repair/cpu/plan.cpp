@@ -1,9 +1,10 @@
-// Runs the rounds of convolve/repair/rounds.hpp on a CPU.
+// Runs the rounds of convolve/repair/tile.hpp on a CPU.
 #include <cstring>
 
 #include "convolve/cpu/window.hpp"
 #include "convolve/overlap_save/cpu/scheduler.hpp"
 #include "convolve/repair/cpu/routines.hpp"
+#include "convolve/repair/tile.hpp"
 
 namespace papilio::cpu {
 namespace {
@@ -71,44 +72,41 @@ class RepairPlan::TileWorkers {
         filter_(filter),
         points_(repair.recipe_.tiling.network.points) {}
 
-  [[nodiscard]] bool has_nonfinite(const math::Tile& tile) const {
-    const Window result(repair_.format_, tile, Role::result);
-    bool found = false;
-    for (i64 point = 0; point < points_ && !found; point += run_points) {
-      result.for_each_cell(point, std::min(run_points, points_ - point),
-                           [&](const char* cell, i64 /*point*/, int /*half*/) {
-                             found = found || !math::is_finite_cell(cell, tile.job.result.type);
-                           });
-    }
-    return found;
+  [[nodiscard]] double count_pending(const math::Tile& tile) const {
+    double count = 0;
+    Window(repair_.format_, tile, Role::result)
+        .for_each_cell(0, points_, [&](const char* cell, i64 /*point*/, int /*half*/) {
+          count += math::is_pending(tile.job, cell) ? 1 : 0;
+        });
+    return count;
   }
 
   [[nodiscard]] math::InputStats<double> stats(const math::Tile& tile, Role role, int part) const {
-    const Input input(repair_, tile, role, {.part = part});
+    const Window input(repair_.format_, tile, role, {.part = part});
     math::InputStats<double> all{};
     alignas(64) std::array<double, 2 * run_points> numbers;
     for (i64 point = 0; point < points_; point += run_points) {
       const i64 count = std::min(run_points, points_ - point);
       if (point % stats_report_points == 0) workers_.progress.report(0, 1);
-      input.fill(numbers.data(), point, count, count);
+      input.fill(reinterpret_cast<std::byte*>(numbers.data()), point, count, count);
       all = math::join(all, repair_.routines_.stats(numbers.data(), 2 * count));
     }
     return all;
   }
 
   void clear(const math::Tile& tile) const {
-    std::memset(plane(0), 0, math::planes_of(tile.job) * points_ * point_bytes);
+    std::memset(plane(0), 0, math::parts_of(tile.job) * points_ * point_bytes);
   }
 
   void add(const math::Tile& tile, const math::Round& round) const {
     const auto with_source = [&](Role role, const math::Reading& reading, const auto& use) {
-      const Input input(repair_, tile, role,
-                        {reading.part, math::factor_for(reading), math::absent_for(reading)});
+      const Window input(repair_.format_, tile, role,
+                         {reading.part, math::factor_for(reading), math::absent_for(reading)});
       const auto fill = [&](std::byte* data, i64 point, i64 count, i64 next) {
-        input.fill(reinterpret_cast<double*>(data), point, count, next);
+        input.fill(data, point, count, next);
         repair_.routines_.take(reading, reinterpret_cast<double*>(data), 2 * count);
       };
-      use(RoundTrip::Source{std::cref(fill), input.window.ends()});
+      use(RoundTrip::Source{std::cref(fill), input.ends()});
     };
 
     workers_.progress.report(0, 1);
@@ -121,7 +119,7 @@ class RepairPlan::TileWorkers {
     i64 slot = std::find_if(made.begin(), made.end(), [&](const Label& other) { return other == label; }) -
                made.begin();
     const auto spectrum = [&] {
-      return reinterpret_cast<std::byte*>(plane(math::planes_of(tile.job) + slot));
+      return reinterpret_cast<std::byte*>(plane(math::parts_of(tile.job) + slot));
     };
     if (slot == std::ssize(made)) {
       slot = labels.made++ % spectra;
@@ -141,7 +139,7 @@ class RepairPlan::TileWorkers {
     });
   }
 
-  void finish(const math::Tile& tile, const math::Findings& found) const {
+  void finish(const math::Tile& tile, const math::RepairState& state) const {
     const Window result(repair_.format_, tile, Role::result);
     const i64 lanes = repair_.format_.lanes;
     const bool reports_each_cell = recipe::taps_of(tile.job) >= terms_for_a_report;
@@ -151,9 +149,9 @@ class RepairPlan::TileWorkers {
           const i64 first = run * run_points;
           result.for_each_cell(
               first, std::min(run_points, points_ - first), [&](char* cell, i64 point, int half) {
-                if (!tile.job.exact && math::is_finite_cell(cell, tile.job.result.type)) return;
                 const i64 place = point + (point & -lanes) + (1 - half) * lanes;
-                if (math::finish_cell(tile.job, found, cell, [&](int index) { return plane(index)[place]; }))
+                if (math::repair_cell(tile.job, state, cell,
+                                      {plane(0)[place], math::parts_of(tile.job) == 2 ? plane(1)[place] : 0}))
                   return;
                 math::write_float_cell(tile.job, result.index_of(point, half));
                 if (reports_each_cell) inner.report(0, 1);
@@ -162,29 +160,6 @@ class RepairPlan::TileWorkers {
   }
 
  private:
-  /// One part of an input, with NaN where a cell is missing.
-  struct Input {
-    Input(const RepairPlan& repair, const math::Tile& tile, Role role, const WindowOptions& options)
-        : routines(repair.routines_), window(repair.format_, tile, role, options) {
-      if (role == Role::signal && tile.job.interpolates && math::parts_of(tile.job) == 2)
-        other.emplace(repair.format_, tile, role, WindowOptions{.part = 1 - options.part});
-    }
-
-    void fill(double* numbers, i64 point, i64 count, i64 next) const {
-      window.fill(reinterpret_cast<std::byte*>(numbers), point, count, next);
-      for (i64 done = 0; other && done < count; done += run_points) {
-        alignas(64) std::array<double, 2 * run_points> parts;
-        const i64 some = std::min(run_points, count - done);
-        other->fill(reinterpret_cast<std::byte*>(parts.data()), point + done, some, some);
-        routines.mark_missing(numbers + 2 * done, parts.data(), 2 * some);
-      }
-    }
-
-    const RepairRoutines& routines;
-    Window window;
-    std::optional<Window> other;
-  };
-
   [[nodiscard]] double* plane(i64 index) const {
     return reinterpret_cast<double*>(own_ + recipe::label_bytes) + 2 * index * points_;
   }
@@ -199,13 +174,13 @@ class RepairPlan::TileWorkers {
 void RepairPlan::run(const math::Convolution& job, const Run& run) const {
   for (int slot = 0; slot < scheduler_.count(); ++slot) new (scheduler_.own(run.workspace, slot)) Labels{};
   const recipe::Tiling::Count count = recipe_.tiling.count(job);
-  scheduler_.for_each(count.all(), run.workspace, run.progress,
-                      [&](i64 number, const RoundTrip::TileWorkers& sharing, std::byte* own) {
-                        math::Tile tile(job, recipe_.tiling.cuts.data(), number / count.tiles,
-                                        number % count.tiles);
-                        const TileWorkers workers(*this, sharing, own, number / count.tiles);
-                        math::repair(workers, tile);
-                      });
+  scheduler_.for_each(
+      count.all(), run.workspace, run.progress,
+      [&](i64 number, const RoundTrip::TileWorkers& sharing, int slot) {
+        math::Tile tile(job, recipe_.tiling.cuts.data(), number / count.tiles, number % count.tiles);
+        const TileWorkers workers(*this, sharing, scheduler_.own(run.workspace, slot), number / count.tiles);
+        math::repair(workers, tile, repair_rates.round_terms);
+      });
 }
 
 }  // namespace

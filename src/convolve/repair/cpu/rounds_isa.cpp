@@ -13,8 +13,8 @@ math::InputStats<double> stats(const double* numbers, i64 count) {
     lanes = math::join(lanes, math::stats_of(kernel::load<Lane>(numbers + x)));
   math::InputStats<double> all{};
   for (int i = 0; i < Lane::size; ++i) {
-    all = math::join(all, {lanes.low.lane(i), lanes.high.lane(i), lanes.nans.lane(i), lanes.largest.lane(i),
-                           lanes.sum.lane(i), lanes.magnitude.lane(i), lanes.nonzeros.lane(i)});
+    all = math::join(all, {lanes.low.lane(i), lanes.high.lane(i), lanes.nans.lane(i), lanes.least.lane(i),
+                           lanes.largest.lane(i), lanes.nonzeros.lane(i)});
   }
   return all;
 }
@@ -23,12 +23,6 @@ void take(const math::Reading& given, double* numbers, i64 count) {
   const math::Reading reading = given;
   for (i64 x = 0; x < count; x += Lane::size)
     kernel::store(numbers + x, math::take(reading, kernel::load<Lane>(numbers + x)));
-}
-
-void mark_missing(double* numbers, const double* other_parts, i64 count) {
-  for (i64 x = 0; x < count; x += Lane::size)
-    kernel::store(numbers + x,
-                  math::unless_missing(kernel::load<Lane>(numbers + x), kernel::load<Lane>(other_parts + x)));
 }
 
 void add(const math::Round& given, double* sums, const double* results, i64 count, double factor) {
@@ -41,6 +35,6 @@ void add(const math::Round& given, double* sums, const double* results, i64 coun
 
 }  // namespace
 
-RepairRoutines repair_routines() { return {stats, take, mark_missing, add}; }
+RepairRoutines repair_routines() { return {stats, take, add}; }
 
 }  // namespace papilio::cpu::PAPILIO_TARGET

@@ -1,4 +1,4 @@
-// The vector routines of the rounds that repair non-finite cells.
+// The vector routines of the rounds that repair pending cells.
 #pragma once
 
 #include "convolve/repair/rounds.hpp"
@@ -10,7 +10,6 @@ namespace papilio::cpu {
 struct RepairRoutines {
   math::InputStats<double> (*stats)(const double* numbers, i64 count);
   void (*take)(const math::Reading& reading, double* numbers, i64 count);
-  void (*mark_missing)(double* numbers, const double* other_parts, i64 count);
   void (*add)(const math::Round& round, double* sums, const double* results, i64 count, double factor);
 };
 

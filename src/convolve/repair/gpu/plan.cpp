@@ -1,4 +1,4 @@
-// Runs the rounds of convolve/repair/rounds.hpp on a GPU, in one launch.
+// Runs the rounds of convolve/repair/tile.hpp on a GPU, in one launch.
 #include "convolve/repair/gpu/plan.hpp"
 
 #include <algorithm>
@@ -14,15 +14,21 @@ constexpr int block_threads = 1024;
 constexpr i64 max_blocks = recipe::Repair::stats_bytes / sizeof(math::InputStats<double>);
 /// A block that has fewer points than this would mostly wait for the others.
 constexpr i64 min_block_points = 4096;
-/// A repair can be cancelled from this many taps on. Interpolation takes direct sums on the rim of a hole,
-/// which last for seconds under a far larger filter.
+/// A repair can be cancelled from this many taps on. Its direct sums may last for seconds under a far larger
+/// filter.
 constexpr double min_cancellable_taps = 1024;
 constexpr std::chrono::microseconds poll_interval{200};
+/// Most work ends this soon, and is waited for without sleeping.
+constexpr std::chrono::milliseconds busy_time{5};
 
 void wait_or_cancel(const Driver& driver, gpu::u32* flags, const Run& run) {
   const auto wait = [&](const auto& meanwhile) {
     for (; !driver.poll(run.stream); std::this_thread::sleep_for(poll_interval)) meanwhile();
   };
+  for (const auto end = std::chrono::steady_clock::now() + busy_time;
+       std::chrono::steady_clock::now() < end;) {
+    if (driver.poll(run.stream)) return;
+  }
   try {
     wait([&] { run.progress.report(1, 1); });
   } catch (...) {
@@ -73,11 +79,12 @@ void RepairPlan::run(const math::Convolution& job, const Run& run) const {
                            .filter_tiles = count.tiles,
                            .tile_blocks = tile_blocks_,
                            .tile_bytes = recipe_.tile_bytes,
+                           .round_terms = repair_rates.round_terms,
                            .flags = flags,
                            .block_stats = reinterpret_cast<math::InputStats<double>*>(run.at(stats_)),
                            .planes = reinterpret_cast<char*>(run.at(planes_))};
   driver_.launch(kernel, recipe_.concurrent_tiles * tile_blocks_, &repair, run.stream);
-  const bool may_be_long = job.interpolates && recipe::taps_of(job) >= min_cancellable_taps;
+  const bool may_be_long = job.guards && recipe::taps_of(job) >= min_cancellable_taps;
   if (may_be_long && run.is_awaited && run.progress.wanted()) wait_or_cancel(driver_, flags, run);
 }
 

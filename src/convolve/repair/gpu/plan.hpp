@@ -1,4 +1,4 @@
-// Runs the rounds of convolve/repair/rounds.hpp on a GPU, in one launch.
+// Runs the rounds of convolve/repair/tile.hpp on a GPU, in one launch.
 #pragma once
 
 #include "convolve/repair/recipe.hpp"

@@ -1,5 +1,5 @@
-// The repair of convolve/repair/rounds.hpp on a GPU, all in one launch. Unless the job is exact, that ends at
-// once if no tile has flagged a non-finite cell.
+// The repair of convolve/repair/tile.hpp on a GPU, all in one launch. Unless the job is exact, that ends at
+// once if no tile has flagged a pending cell.
 //
 // The workers of a tile are one block, or several that wait for each other. The tile lies in global memory,
 // and they take the steps of a network one at a time, with their lengths as data. This is the rare path, so
@@ -9,9 +9,9 @@
 #include "convolve/direct/gpu/cell_kernel.hpp"
 #include "convolve/gpu/tile_side.hpp"
 #include "convolve/overlap_save/gpu/images.hpp"
-#include "convolve/repair/rounds.hpp"
+#include "convolve/repair/tile.hpp"
 #include "papilio/kernel/atomic.hpp"
-#include "papilio/kernel/group.hpp"
+#include "papilio/kernel/reduce.hpp"
 #include "ring/butterfly.hpp"
 
 namespace papilio::gpu {
@@ -37,7 +37,8 @@ struct Repair {
   i64 filter_tiles;
   int tile_blocks;
   i64 tile_bytes;
-  /// Flag 0 is set if any cell is non-finite. A counter follows for the barrier of each tile's workers.
+  double round_terms;
+  /// Flag 0 is set if any cell is pending. A counter follows for the barrier of each tile's workers.
   u32* flags;
   /// The statistics that each block has found.
   math::InputStats<double>* block_stats;
@@ -54,7 +55,7 @@ struct Repair {
     for (i64 number = group.index() / tile_blocks; number < filters * filter_tiles;
          number += group.count() / tile_blocks) {
       math::Tile tile(job, cuts, number / filter_tiles, number % filter_tiles);
-      math::repair(workers, tile);
+      math::repair(workers, tile, round_terms);
     }
   }
 };
@@ -72,15 +73,16 @@ class Repair::TileWorkers {
         member_(int(group.index()) % repair.tile_blocks * group.size() + group.local_index()),
         planes_(reinterpret_cast<double*>(repair.planes + number_ * repair.tile_bytes)) {}
 
-  PAPILIO_KERNEL bool has_nonfinite(const math::Tile& tile) {
-    bool found_nonfinite = false;
+  /// A thread sums a cell by itself, so a few take as long as one for each thread.
+  PAPILIO_KERNEL double count_pending(const math::Tile& tile) {
+    u32 count = 0;
     for_each_cell(tile, math::Role::result,
-                  [&](i64 /*cell*/, bool present, const char* address) PAPILIO_INLINE {
-                    found_nonfinite = found_nonfinite || (present && !is_finite(address));
-                  });
+                  [&](i64 /*cell*/, bool present, const char* address)
+                      PAPILIO_INLINE { count += present && math::is_pending(job_, address) ? 1 : 0; });
     math::InputStats<double> found{};
-    found.nans = kernel::any(group_, found_nonfinite) ? 1 : 0;
-    return of_all_blocks(found).nans > 0;
+    found.nans = kernel::reduce(group_, count, kernel::add);
+    const double pending = of_all_blocks(found).nans;
+    return pending > 0 ? math::max<double>(pending, repair_.tile_blocks * group_.size()) : 0;
   }
 
   PAPILIO_KERNEL math::InputStats<double> stats(const math::Tile& tile, math::Role role, int part) {
@@ -109,7 +111,7 @@ class Repair::TileWorkers {
 
   PAPILIO_KERNEL void clear(const math::Tile& /*tile*/) const {
     for_each(cells(), [&](i64 cell) PAPILIO_INLINE {
-      for (int plane = 0; plane < math::planes_of(job_); ++plane) sums(plane)[cell] = 0;
+      for (int plane = 0; plane < math::parts_of(job_); ++plane) sums(plane)[cell] = 0;
     });
   }
 
@@ -143,11 +145,10 @@ class Repair::TileWorkers {
     barrier();
   }
 
-  PAPILIO_KERNEL void finish(const math::Tile& tile, const math::Findings& found) const {
+  PAPILIO_KERNEL void finish(const math::Tile& tile, const math::RepairState& state) const {
     for_each_cell(tile, math::Role::result, [&](i64 cell, bool present, char* address) PAPILIO_INLINE {
-      if (!present || (!job_.exact && is_finite(address))) return;
-      if (math::finish_cell(job_, found, address,
-                            [&](int plane) PAPILIO_INLINE { return sums(plane)[cell]; }))
+      if (!present || math::repair_cell(job_, state, address,
+                                        {sums(0)[cell], math::parts_of(job_) == 2 ? sums(1)[cell] : 0}))
         return;
       if (kernel::atomic_load<kernel::MemoryOrder::relaxed>(repair_.flags + cancel_flag) != 0) return;
       math::Index at;
@@ -218,12 +219,7 @@ class Repair::TileWorkers {
   __attribute__((noinline)) static double read(const math::Convolution& job, math::Role role,
                                                const char* address, int part) {
     const Point x = math::read_input(job, math::operand_of(job, role), address);
-    const double own = part == 0 ? x.re : x.im;
-    return job.interpolates && role == math::Role::signal ? math::unless_missing(own, part == 0 ? x.im : x.re)
-                                                          : own;
-  }
-  [[nodiscard]] PAPILIO_KERNEL bool is_finite(const char* cell) const {
-    return math::is_finite_cell(cell, job_.result.type);
+    return part == 0 ? x.re : x.im;
   }
 
   __attribute__((noinline)) static math::InputStats<double> join_all(const math::InputStats<double>* stats,

@@ -1,0 +1,50 @@
+// The vector routines that find a tile's peaks, and its cells that are in doubt.
+#pragma once
+
+#include "device/cpu/instruction_sets.hpp"
+
+namespace papilio::cpu {
+
+/// Some packets of a tile, and where their statistics are gathered, lane by lane.
+struct Surveyed {
+  void* numbers;
+  i64 packets;
+  /// Packet p goes to slot (first + p / 2) % slots, where `slots` is a power of two.
+  i64 first;
+  i64 slots;
+  /// A packet for each slot: the largest magnitudes, and then 1 where a NaN was found.
+  void* peaks;
+  void* nans;
+};
+
+/// Some of the terms of neighbouring cells. Cell x has the term signal[x - j] * weights[j] for each j.
+struct SomeTerms {
+  const void* signal;
+  const void* weights;
+  /// They are taken from `first_tap` on, and then from 0.
+  i64 taps;
+  i64 first_tap;
+  i64 cells;
+  double floor;
+  /// The sums of the magnitudes of the terms so far, which are read only if it `resumes`.
+  void* sums;
+  bool resumes;
+  /// Whether to give up on a packet whose first terms are all zeros.
+  bool skips_zeros;
+};
+
+struct GuardRoutines {
+  /// NaNs become zeros if it `zeroes`.
+  void (*survey)(const Surveyed& surveyed, bool zeroes);
+  /// Sets a bit for each number whose magnitude is at most `limit`, or with `others` for each of the rest,
+  /// NaNs included. Returns whether it has set any.
+  bool (*mark)(const void* numbers, i64 count, double limit, bool others, u64* bits);
+  /// Turns real parts into lower bounds on the moduli, which are zero only for a zero. Both are aligned.
+  void (*join_parts)(void* real, const void* imaginary, i64 count);
+  /// Clears the bit of each cell whose terms exceed the floor. Returns whether any bit is left.
+  bool (*clear)(const SomeTerms& terms, u64* bits);
+};
+
+PAPILIO_FOR_EACH_ISA(template <class Real> GuardRoutines guard_routines())
+
+}  // namespace papilio::cpu

@@ -1,0 +1,40 @@
+// How a GPU's passes record the peaks that the guard reads.
+//
+// A magnitude is kept as a key: the bits of a float, or the high word of a double. Keys compare as the
+// magnitudes do, with NaN above infinity, so atomic maxima gather them.
+#pragma once
+
+#include "base/lane.hpp"
+#include "papilio/kernel/atomic.hpp"
+
+namespace papilio::gpu {
+
+/// For one item of one tile. All start as zero.
+struct TilePeaks {
+  u32 signal;
+  u32 result;
+  /// The complement of the key of the least magnitude that was written.
+  u32 least;
+  u32 has_nan;
+};
+
+template <class Real>
+inline constexpr u32 infinite_key = sizeof(Real) == 4 ? 0x7f800000 : 0x7ff00000;
+
+template <class Real>
+PAPILIO_KERNEL u32 key_of(Real x) {
+  return u32(math::bits_of(x) >> (8 * sizeof(Real) - 32)) & 0x7fffffff;
+}
+
+/// The least magnitude that has this key.
+template <class Real>
+PAPILIO_KERNEL double magnitude_of(u32 key) {
+  if constexpr (sizeof(Real) == 4) return kernel::detail::bit_cast<float>(key);
+  return kernel::detail::bit_cast<double>(u64{key} << 32);
+}
+
+PAPILIO_KERNEL void raise_key(u32* peak, u32 key) {
+  if (key != 0) kernel::atomic_max<kernel::MemoryOrder::relaxed>(peak, key);
+}
+
+}  // namespace papilio::gpu

@@ -1,0 +1,433 @@
+// Reviews what a transform has written, on a GPU. See convolve/guard/noise.hpp.
+//
+// A block takes one chunk of one item of a tile, and ends at once if the peaks show that nothing is in doubt.
+// Otherwise it does what convolve/guard/cpu/review.hpp describes, on planes of bits in shared memory. Where
+// direct sums would take too long, it marks the cells as pending, and flags them for the repair.
+#pragma once
+
+#include "convolve/guard/gpu/cell_terms.hpp"
+#include "convolve/guard/gpu/peaks.hpp"
+#include "papilio/kernel/reduce.hpp"
+
+namespace papilio::gpu {
+
+struct ReviewArguments {
+  static constexpr int threads = 256;
+  /// The most words of a chunk's bits, in which each row starts a word.
+  static constexpr int thread_words = 4;
+  static constexpr int chunk_words = threads * thread_words;
+  /// Shared memory has two planes of a chunk's bits, a count for each thread, and then the signal's plane.
+  static constexpr int fixed_words = 2 * chunk_words + threads;
+
+  /// Its axes are in the order in which they number the tiles, and the convolved ones start at `first_axis`.
+  math::Convolution job;
+  int first_axis;
+  /// For each axis: its tiles and their results; and for a convolved one, a tile's chunks and their cells.
+  struct Axis {
+    u32 tiles;
+    u32 step;
+    u32 chunks;
+    u32 chunk;
+  } axes[math::max_block_axes];
+  u32 tile_chunks;
+  int item_bits;
+  /// As in Images.
+  u32 first_tile;
+  u32 filter_tiles;
+  u32 first_filter;
+  /// The words of the signal's plane, or 0 if it does not fit.
+  int signal_words;
+  /// The most terms that a chunk's direct sums may have.
+  float max_terms;
+  math::NoiseModel model;
+  const TilePeaks* peaks;
+  const u32* spectrum_peaks;
+  u32* flags;
+};
+
+/// Of a PassShape it uses what CellTerms does.
+template <class Real, class Form>
+struct Review : ReviewArguments {
+  Form form;
+
+  template <class Group>
+  class Chunk;
+
+  template <class Group>
+  PAPILIO_KERNEL void operator()(Group group) const {
+    const u32 slot = u32(group.index()) / tile_chunks;
+    const u32 item = slot & ((1U << item_bits) - 1);
+    const u32 tile = first_tile + (slot >> item_bits);
+    const u32 filter = filter_tiles == 0 ? 0 : tile / filter_tiles;
+    const TilePeaks found = peaks[slot];
+    const u32 spectrum = spectrum_peaks[(filter - first_filter) << item_bits | item];
+    const math::Doubt doubt = math::doubt_of(
+        job, model,
+        {magnitude_of<Real>(found.signal), magnitude_of<Real>(spectrum), magnitude_of<Real>(found.result)});
+    const bool has_doubts = magnitude_of<Real>(~found.least) * math::modulus_per_size <= doubt.floor;
+    if (!doubt.is_spoilt && found.has_nan == 0 && !has_doubts) return;
+    Chunk<Group> chunk(*this, group);
+    if (chunk.place(filter, tile - filter * filter_tiles, item, u32(group.index()) - slot * tile_chunks))
+      chunk.review(doubt, found.has_nan != 0, has_doubts);
+  }
+};
+
+template <class Real, class Form>
+template <class Group>
+class Review<Real, Form>::Chunk {
+ public:
+  PAPILIO_KERNEL Chunk(const Review& review, const Group& group)
+      : review_(review),
+        group_(group),
+        terms_{review.form, review.job, review.first_axis, review.job.signal.data, review.job.filter.data},
+        result_(review.job.result.data),
+        thread_(group.local_index() & (threads - 1)),
+        pending_(group.template shared<u32>()),
+        spare_(pending_ + chunk_words),
+        counts_(spare_ + chunk_words),
+        signal_(counts_ + threads) {}
+
+  /// Finds the chunk's cells. Returns false if it has none.
+  PAPILIO_KERNEL bool place(u32 filter, u32 tile, u32 item, u32 chunk) {
+    const math::Convolution& job = review_.job;
+    bool has_cells = true;
+    const auto take_digit = [](u32& rest, u32 base) PAPILIO_INLINE {
+      const u32 digit = rest % base;
+      rest /= base;
+      return digit;
+    };
+    const auto place_item = [&](int index, u32 within) PAPILIO_INLINE {
+      const math::Axis& axis = job.axes[index];
+      u32 rest = axis.is_per_item() ? filter : tile;
+      const i64 at = i64{take_digit(rest, review_.axes[index].tiles)} * review_.axes[index].step + within;
+      filter = axis.is_per_item() ? rest : filter;
+      tile = axis.is_per_item() ? tile : rest;
+      has_cells = has_cells && at < axis.length;
+      terms_.signal += at * axis.signal_stride;
+      terms_.filter += axis.is_per_item() ? at * axis.filter_stride : 0;
+      result_ += at * axis.result_stride;
+    };
+    if (review_.item_bits > 0) place_item(job.rank - 1, item);
+    terms_.backwards([&](int axis) PAPILIO_INLINE {
+      const ReviewArguments::Axis& cut = review_.axes[review_.first_axis + axis];
+      const i64 start = i64{take_digit(tile, cut.tiles)} * cut.step;
+      const u32 within = take_digit(chunk, cut.chunks) * cut.chunk;
+      first_[axis] = start + within;
+      const i64 count =
+          math::min<i64>(math::min(cut.chunk, cut.step - within), terms_.axis(axis).length - first_[axis]);
+      has_cells = has_cells && count > 0;
+      cells_[axis] = u32(count);
+      result_ += first_[axis] * terms_.axis(axis).result_stride;
+    });
+    PAPILIO_DETAIL_ROLLED
+    for (int index = review_.first_axis - 1; index >= 0; --index) place_item(index, 0);
+    return has_cells;
+  }
+
+  PAPILIO_KERNEL void review(const math::Doubt& doubt, bool has_nan, bool has_doubts) {
+    const bool has_plane = review_.signal_words > 0;
+    const bool is_spoilt = doubt.is_spoilt || (has_nan && !has_plane);
+    for (int word = thread_; word < chunk_words; word += threads) pending_[word] = 0;
+    kernel::barrier(group_);
+    if (has_doubts || is_spoilt) find_doubts(doubt, is_spoilt);
+    const float cells = float(cells_of(false));
+    float most_terms = 1;
+    terms_.backwards([&](int axis) PAPILIO_INLINE { most_terms *= float(terms_.axis(axis).filter); });
+
+    // Each step is written once, and so compiled once. The zeros come first if most cells may be among them.
+    bool wants_nans = has_nan && !is_spoilt;
+    bool knows_zeros = !has_plane;
+    bool has_cleared = false;
+    PAPILIO_DETAIL_ROLLED
+    while (!is_spoilt) {
+      const u32 count = count_pending();
+      if (count == 0 && !wants_nans) return;
+      const bool wants_zeros =
+          !knows_zeros && (has_cleared ? float(count) * most_terms > 16 * cells : 4 * float(count) > cells);
+      if (wants_nans || wants_zeros) {
+        settle(wants_nans);
+        knows_zeros = knows_zeros || !wants_nans;
+        wants_nans = false;
+      } else if (!has_cleared) {
+        clear(count, Real(doubt.floor));
+        has_cleared = true;
+      } else if (count_terms(count) <= review_.max_terms) {
+        return sum(count);
+      } else {
+        break;
+      }
+    }
+    for_each_word([&](const Place& at, char* cell, u32 word) PAPILIO_INLINE {
+      if (is_set(pending_[word]) && at.is_inside) math::mark_pending(cell, result_type());
+    });
+    if (group_.is_leader()) kernel::atomic_store<kernel::MemoryOrder::relaxed>(review_.flags, 1);
+  }
+
+ private:
+  using Terms = CellTerms<Real, Form>;
+  static constexpr int slots = axis_slots<Form>;
+  /// A warp takes this many words of a row at a time, so that its loads overlap.
+  static constexpr int span_words = 4;
+
+  /// A thread's cell, in the chunk or in the signal that it reads.
+  struct Place {
+    u32 on[slots];
+    bool is_inside;
+  };
+
+  [[nodiscard]] PAPILIO_KERNEL int last() const { return terms_.rank() - 1; }
+  [[nodiscard]] PAPILIO_KERNEL int lane() const { return thread_ & 31; }
+  [[nodiscard]] PAPILIO_KERNEL bool is_set(u32 word) const { return (word >> lane() & 1) != 0; }
+  [[nodiscard]] PAPILIO_KERNEL Type result_type() const { return Type(review_.form.shape.sink.type); }
+  [[nodiscard]] PAPILIO_KERNEL u32 extent(int axis, bool with_halo) const {
+    return cells_[axis] + (with_halo ? u32(terms_.axis(axis).filter) - 1 : 0);
+  }
+  [[nodiscard]] PAPILIO_KERNEL u32 row_words(bool with_halo) const {
+    return (extent(last(), with_halo) + 31) / 32;
+  }
+  [[nodiscard]] PAPILIO_KERNEL u32 cells_of(bool with_halo) const {
+    u32 cells = 1;
+    terms_.backwards([&](int axis) PAPILIO_INLINE { cells *= extent(axis, with_halo); });
+    return cells;
+  }
+  [[nodiscard]] PAPILIO_KERNEL u32 ballot(bool bit) const {
+    return kernel::reduce(group_.sub_group(), u32{bit} << lane(), kernel::bit_or);
+  }
+
+  [[nodiscard]] PAPILIO_KERNEL Place place_of(u32 row, u32 x, bool with_halo) const {
+    Place at{};
+    terms_.backwards([&](int axis) PAPILIO_INLINE {
+      if (axis == last()) {
+        at.on[axis] = x;
+      } else {
+        const u32 above = axis == 0 ? 0 : row / extent(axis, with_halo);
+        at.on[axis] = row - above * extent(axis, with_halo);
+        row = above;
+      }
+    });
+    at.is_inside = x < extent(last(), with_halo);
+    return at;
+  }
+
+  [[nodiscard]] PAPILIO_KERNEL char* result_at(const Place& at) const {
+    char* cell = result_;
+    terms_.backwards([&](int axis) PAPILIO_INLINE { cell += at.on[axis] * terms_.axis(axis).result_stride; });
+    return cell;
+  }
+
+  /// Calls `visit(the thread's first cell, first word, words)` for each span of each row, a warp at a time.
+  template <class Visit>
+  PAPILIO_KERNEL void for_each_span(bool with_halo, Visit visit) const {
+    const u32 words = row_words(with_halo);
+    const u32 spans = (words + span_words - 1) / span_words;
+    const u32 tasks = cells_of(with_halo) / extent(last(), with_halo) * spans;
+    PAPILIO_DETAIL_ROLLED
+    for (u32 task = thread_ / 32; task < tasks; task += threads / 32) {
+      const u32 row = spans == 1 ? task : task / spans;
+      const u32 first = (task - row * spans) * span_words;
+      visit(place_of(row, 32 * first + lane(), with_halo), row * words + first,
+            math::min<u32>(span_words, words - first));
+    }
+    kernel::barrier(group_);
+  }
+
+  /// Calls `visit(the thread's cell, its address, the number of its word)` for each word of the chunk.
+  template <class Visit>
+  PAPILIO_KERNEL void for_each_word(Visit visit) const {
+    for_each_span(false, [&](Place at, u32 first, u32 words) PAPILIO_INLINE {
+      char* cell = result_at(at);
+      PAPILIO_DETAIL_ROLLED
+      for (u32 word = first; word < first + words; ++word, at.on[last()] += 32) {
+        at.is_inside = at.on[last()] < cells_[last()];
+        visit(at, cell, word);
+        cell += 32 * terms_.axis(last()).result_stride;
+      }
+    });
+  }
+
+  PAPILIO_KERNEL void find_doubts(const math::Doubt& doubt, bool is_spoilt) const {
+    const i64 stride = 32 * terms_.axis(last()).result_stride;
+    for_each_span(false, [&](const Place& at, u32 first, u32 words) PAPILIO_INLINE {
+      const char* const cell = result_at(at);
+      const auto is_inside = [&](int i) PAPILIO_INLINE { return at.on[last()] + 32 * i < cells_[last()]; };
+      Real sizes[span_words];
+      Form::template repeat<span_words>([&](int i) PAPILIO_INLINE {
+        sizes[i] =
+            is_inside(i) ? Terms::size_of(Terms::read(cell + i * stride, result_type()), result_type()) : 0;
+      });
+      Form::template repeat<span_words>([&](int i) PAPILIO_INLINE {
+        bool is_pending = is_inside(i) && (is_spoilt || sizes[i] <= Real(doubt.floor));
+        if (is_pending && !is_spoilt && review_.job.has_weights) {
+          const char* const weight = cell + i * stride + review_.job.weight_offset;
+          is_pending =
+              !(Terms::size_of(Terms::read(weight, result_type()), result_type()) <= Real(doubt.min_weight));
+        }
+        const u32 word = ballot(is_pending);
+        if (lane() == 0 && u32(i) < words) pending_[first + i] = word;
+      });
+    });
+  }
+
+  /// Sets the cells that the signal's NaNs reach to NaN, or else those that only its zeros reach to zero.
+  PAPILIO_KERNEL void settle(bool nans) const {
+    for_each_span(true, [&](const Place& at, u32 first, u32 words) PAPILIO_INLINE {
+      i64 index[slots];
+      terms_.backwards([&](int axis) PAPILIO_INLINE {
+        index[axis] = terms_.axis(axis).start + first_[axis] - (terms_.axis(axis).filter - 1) + at.on[axis];
+      });
+      const char* const row = terms_.signal_row(index);
+      Real sizes[span_words];
+      Form::template repeat<span_words>([&](int i) PAPILIO_INLINE {
+        const bool is_inside = at.on[last()] + 32 * i < extent(last(), true);
+        const math::Complex<Real> value =
+            is_inside ? terms_.read_signal(row, index[last()] + 32 * i) : math::Complex<Real>{};
+        sizes[i] = kernel::abs(value.re) + kernel::abs(value.im);
+      });
+      Form::template repeat<span_words>([&](int i) PAPILIO_INLINE {
+        const u32 word = ballot(nans ? math::is_nan(sizes[i]) : sizes[i] != 0);
+        if (lane() == 0 && u32(i) < words) signal_[first + i] = word;
+      });
+    });
+    const u32 words = cells_of(true) / extent(last(), true) * row_words(true);
+    u32 strides[slots];
+    u32 stride = 1;
+    terms_.backwards([&](int axis) PAPILIO_INLINE {
+      strides[axis] = stride;
+      math::dilate(u32(terms_.axis(axis).filter), stride,
+                   [&](u32 shift) PAPILIO_INLINE { widen(words, shift); });
+      stride *= axis == last() ? 32 * row_words(true) : extent(axis, true);
+    });
+    const double value = nans ? math::not_a_number() : 0;
+    for_each_word([&](const Place& at, char* cell, u32 word) PAPILIO_INLINE {
+      u32 bit = 0;
+      terms_.backwards([&](int axis) PAPILIO_INLINE { bit += at.on[axis] * strides[axis]; });
+      const u32 pending = pending_[word];
+      const u32 settled = nans ? signal_[bit / 32] : pending & ~signal_[bit / 32];
+      if (is_set(settled) && at.is_inside) math::write_cell(cell, result_type(), {value, value}, false);
+      if (lane() == 0) spare_[word] = pending & ~settled;
+    });
+    take_spare(cells_of(false) / cells_[last()] * row_words(false));
+  }
+
+  /// ORs each bit of the signal's plane with the one `shift` places on. A strip reads no word of those before
+  /// it.
+  PAPILIO_KERNEL void widen(u32 words, u32 shift) const {
+    const auto at = [&](u32 word) PAPILIO_INLINE { return word < words ? signal_[word] : 0; };
+    PAPILIO_DETAIL_ROLLED
+    for (u32 strip = 0; strip < words; strip += chunk_words) {
+      u32 wider[thread_words];
+      Form::template repeat<thread_words>([&](int i) PAPILIO_INLINE {
+        const u32 from = strip + i * threads + thread_ + shift / 32;
+        wider[i] = u32((u64{at(from + 1)} << 32 | at(from)) >> shift % 32);
+      });
+      kernel::barrier(group_);
+      Form::template repeat<thread_words>([&](int i) PAPILIO_INLINE {
+        if (wider[i] != 0) signal_[strip + i * threads + thread_] |= wider[i];
+      });
+    }
+    kernel::barrier(group_);
+  }
+
+  PAPILIO_KERNEL void take_spare(u32 words) const {
+    for (u32 word = thread_; word < words; word += threads) pending_[word] = spare_[word];
+    kernel::barrier(group_);
+  }
+
+  PAPILIO_KERNEL static u32 ones_in(u32 word) {
+    return kernel::detail::members_below(word, 31) + (word >> 31);
+  }
+
+  /// Also notes how many pending cells come before each thread's words.
+  [[nodiscard]] PAPILIO_KERNEL u32 count_pending() const {
+    u32 own = 0;
+    for (int i = 0; i < thread_words; ++i) own += ones_in(pending_[thread_ * thread_words + i]);
+    counts_[thread_] = kernel::exclusive_scan(group_, own, kernel::add);
+    return kernel::reduce(group_, own, kernel::add);
+  }
+
+  /// The place in the plane of the pending cell that has this many before it.
+  [[nodiscard]] PAPILIO_KERNEL u32 find_pending(u32 number) const {
+    int owner = 0;
+    for (int step = threads / 2; step > 0; step /= 2) owner += counts_[owner + step] <= number ? step : 0;
+    number -= counts_[owner];
+    int word = owner * thread_words;
+    PAPILIO_DETAIL_ROLLED
+    for (; number >= ones_in(pending_[word]); ++word) number -= ones_in(pending_[word]);
+    return 32 * word + kernel::detail::lane_of_member(pending_[word], int(number));
+  }
+
+  [[nodiscard]] PAPILIO_KERNEL Place place_of(u32 bit) const {
+    const u32 row = bit / 32 / row_words(false);
+    return place_of(row, bit - 32 * row * row_words(false), false);
+  }
+
+  [[nodiscard]] PAPILIO_KERNEL typename Terms::Cell cell_at(const Place& at) const {
+    i64 index[slots];
+    terms_.backwards([&](int axis) PAPILIO_INLINE { index[axis] = first_[axis] + at.on[axis]; });
+    return terms_.cell_at(index);
+  }
+
+  /// Clears the pending cells whose strongest terms exceed the floor.
+  PAPILIO_KERNEL void clear(u32 count, Real floor) const {
+    i64 strongest[slots];
+    const u32 key = key_of(terms_.sample_tap(thread_, threads, strongest)) & ~u32{threads - 1};
+    terms_.sample_tap(int(kernel::reduce(group_, key | thread_, kernel::maximum) & (threads - 1)), threads,
+                      strongest);
+    for (int word = thread_; word < chunk_words; word += threads) spare_[word] = 0;
+    kernel::barrier(group_);
+    PAPILIO_DETAIL_ROLLED
+    for (u32 number = thread_; number < count; number += threads) {
+      const u32 bit = find_pending(number);
+      if (!terms_.exceeds(cell_at(place_of(bit)), strongest, floor))
+        kernel::atomic_or<kernel::MemoryOrder::relaxed>(spare_ + bit / 32, 1U << bit % 32);
+    }
+    kernel::barrier(group_);
+    take_spare(chunk_words);
+  }
+
+  /// The terms of the pending cells, with those that idle threads could have summed meanwhile.
+  [[nodiscard]] PAPILIO_KERNEL float count_terms(u32 count) const {
+    float terms = 0;
+    PAPILIO_DETAIL_ROLLED
+    for (u32 number = thread_; number < count; number += threads)
+      terms += terms_.count(cell_at(place_of(find_pending(number))));
+    return kernel::reduce(group_, terms, kernel::add) * math::max(1.0F, threads / 32 / float(count));
+  }
+
+  /// Sums each pending cell directly, by a team of as many threads as there are to spare, up to a warp.
+  PAPILIO_KERNEL void sum(u32 count) const {
+    int team = 32;
+    while (team > 1 && count * team > 2 * threads) team /= 2;
+    PAPILIO_DETAIL_ROLLED
+    for (u32 first = 0; first < count; first += threads / team) {
+      const u32 number = first + thread_ / team;
+      const Place at = place_of(find_pending(math::min(number, count - 1)));
+      math::Complex<double> total{};
+      if (number < count) total = terms_.lifted_sum(cell_at(at), thread_ % team, team);
+      PAPILIO_DETAIL_ROLLED
+      for (int mask = 1; mask < team; mask *= 2) {
+        total.re += kernel::shuffle_xor(group_.sub_group(), total.re, mask);
+        if (math::is_complex(result_type()))
+          total.im += kernel::shuffle_xor(group_.sub_group(), total.im, mask);
+      }
+      if (number >= count || thread_ % team != 0) continue;
+      math::write_cell(result_at(at), result_type(), {total.re * terms_.drop(), total.im * terms_.drop()},
+                       review_.form.shape.image.flushes != 0);
+    }
+  }
+
+  const Review& review_;
+  const Group& group_;
+  Terms terms_;
+  char* result_;
+  int thread_;
+  u32* pending_;
+  u32* spare_;
+  u32* counts_;
+  u32* signal_;
+  /// On each convolved axis: the chunk's first cell in the result, and how many it has.
+  i64 first_[slots];
+  u32 cells_[slots];
+};
+
+}  // namespace papilio::gpu

@@ -1,0 +1,108 @@
+// Plans an interpolation: its blocks, and the method that convolves their values and their presence.
+#include "convolve/blocks.hpp"
+#include "convolve/methods.hpp"
+
+namespace papilio::recipe {
+
+math::Convolution sums_of(const math::Convolution& block) {
+  const bool is_single = convolve_planner::takes_float32(block);
+  const auto working = [&](bool complex) {
+    return complex     ? is_single ? Type::complex64 : Type::complex128
+           : is_single ? Type::float32
+                       : Type::float64;
+  };
+  math::Convolution sums{};
+  sums.signal.type = working(math::is_complex(block.signal.type) || block.fill.im != 0);
+  sums.filter = block.filter;
+  sums.result.type = working(math::is_complex(block.result.type));
+  sums.flushes = block.flushes;
+  sums.min_weight = block.min_weight;
+  sums.has_weights = sums.guards = true;
+  sums.rank = block.rank;
+  i64 signal_stride = bytes_of(sums.signal.type);
+  i64 result_stride = bytes_of(sums.result.type);
+  for (int index = block.rank - 1; index >= 0; --index) {
+    math::Axis& axis = sums.axes[index] = block.axes[index];
+    axis.start = axis.filter - 1;
+    axis.signal = axis.start + axis.length;
+    axis.signal_stride = signal_stride;
+    axis.result_stride = result_stride;
+    signal_stride *= index + 1 == block.rank ? math::pitch_of(block, math::Role::signal) : axis.signal;
+    result_stride *= index + 1 == block.rank ? math::pitch_of(block, math::Role::result) : axis.length;
+  }
+  return sums;
+}
+
+BlockMemory::BlockMemory(const math::Convolution& job) {
+  const auto bytes = [&](math::Role role) {
+    return round_up(
+        math::rows_of(job, role) * math::pitch_of(job, role) * bytes_of(math::operand_of(job, role).type),
+        workspace_alignment);
+  };
+  items = round_up(math::items_of(job) * i64{sizeof(math::ItemWeights)}, workspace_alignment);
+  signal = bytes(math::Role::signal);
+  sums = bytes(math::Role::result);
+}
+
+std::ostream& operator<<(std::ostream& stream, const Interpolated& convolution) {
+  return stream << "interpolated in blocks of " << cells_of(convolution.block_sums->common().job)
+                << " cells, whose values and weights each take " << *convolution.block_sums;
+}
+
+}  // namespace papilio::recipe
+
+namespace papilio::convolve_planner {
+namespace {
+
+/// The usual bytes of a block's arrays. On a CPU they stay in the last cache. On a GPU they are enough to pay
+/// for a block's launches.
+constexpr i64 vector_block_bytes = 8 << 20;
+constexpr i64 gpu_block_bytes = 512 << 20;
+/// Without a limit, a block is this many times as long as its halo, so that little work is done twice.
+constexpr i64 usual_halos = 16;
+
+/// The nanoseconds that it takes to split a block and to divide it.
+double time_of(const math::Convolution& block, i64 bytes, const Machine& machine) {
+  if (machine.kind == Machine::Kind::vectors) {
+    const CpuRates::Interpolation& rates = machine.cpu_rates().interpolation;
+    return rates.byte * static_cast<double>(bytes) +
+           rates.row * static_cast<double>(math::rows_of(block, math::Role::signal));
+  }
+  const GpuRates& rates = machine.gpu_rates();
+  return 3 * rates.launch + rates.direct.stencil_byte * static_cast<double>(bytes) / machine.processors;
+}
+
+}  // namespace
+
+double complete(recipe::Interpolated& convolution, const Machine& machine) {
+  const math::Convolution& job = convolution.job;
+  const math::Axis& row = job.axes[job.rank - 1];
+  if (row.is_per_item() || (!row.is_convolved() && recipe::taps_of(job) > 1)) return never;
+  math::Convolution block = job;
+  const auto bytes = [&] { return recipe::BlockMemory(recipe::sums_of(block)).all(); };
+  const i64 usual_bytes = machine.kind == Machine::Kind::vectors ? vector_block_bytes : gpu_block_bytes;
+  while (bytes() > usual_bytes && halve_result(block, usual_halos)) {
+  }
+  // The block takes at most half of a limit if it can, and leaves the rest to the method that sums it.
+  while (bytes() > convolution.memory_limit / 2 && halve_result(block, 1)) {
+  }
+  recipe::Request request = static_cast<const recipe::Request&>(convolution);
+  do {
+    request.job = recipe::sums_of(block);
+    request.memory_limit = convolution.memory_limit - bytes();
+    if (request.memory_limit <= 0) continue;
+    request.keeps_spectra = convolution.keeps_spectra && has_all_filters(block, job);
+    std::optional<Candidate> sums = choose(request, machine);
+    if (!sums) continue;
+    convolution.block_sums = std::make_shared<const recipe::Convolution>(std::move(sums->recipe));
+    const recipe::Method& inner = convolution.block_sums->common();
+    convolution.keeps_spectra = inner.keeps_spectra;
+    convolution.kept_bytes = inner.kept_bytes;
+    convolution.workspace_bytes = inner.workspace_bytes + bytes();
+    return (2 * sums->time + time_of(block, bytes(), machine)) *
+           static_cast<double>(count_blocks(job, block));
+  } while (halve_result(block, 1));
+  return never;
+}
+
+}  // namespace papilio::convolve_planner
