@@ -293,14 +293,15 @@ TEST_P(LongJobs, ReportProgressAndCanBeCancelled) {
 }
 INSTANTIATE_TEST_SUITE_P(, LongJobs, testing::Range(0, 2 * Job::lengthy_count));
 
-/// Nearly every cell lies where the weights that are present are so small that it takes a direct sum.
+/// Nearly every cell has present weights that nearly cancel, and so takes a direct sum.
 TEST(LongRepairs, ReportProgressFromWithinATile) {
   PAPILIO_NEED_CPU();
   constexpr std::int64_t taps = 1 << 18;
   Array a(Type::float64, {3 * taps}, std::vector(3 * taps, nan));
   a.set(3 * taps / 2, 1);
   Array b(Type::float64, {taps}, std::vector<Real>(taps, 1e-30));
-  b.set(0, 1);
+  b.set(0, 2);
+  b.set(1, -1);
   for (const ConvolutionMethod method : forced_methods) {
     for (const int threads : {1, 2}) {
       const ConvolutionPlan plan(Device::cpu({.threads = threads}), a.layout(), b.layout(),

@@ -53,7 +53,7 @@ TEST(Kernels, ANewImageSizeCompilesNothing) {
     for (const i64 side : {15, 31, 63}) {
       RecordingDriver driver(hopper);
       // A small image may be faster by the other method.
-      for (const auto method : {ConvolutionMethod::direct, ConvolutionMethod::transform}) {
+      for (const auto method : {ConvolutionMethod::direct, ConvolutionMethod::automatic}) {
         plan_convolution(driver, type, {4096, 4096}, {side, side}, {.method = method});
       }
       const std::size_t compiled = driver.kernels.size();
@@ -91,6 +91,9 @@ TEST(Kernels, ANewPrimeRootOrShiftCompilesNothing) {
 }
 
 void plan_every_kind(RecordingDriver& driver) {
+  for (const Type type : {float32, float64})
+    plan_convolution(driver, type, {1000, 1000}, {31, 31},
+                     {.nan = NanPolicy::interpolate, .method = ConvolutionMethod::transform});
   plan_ntt(driver, {uint64, {1 << 24}}, Order::natural, Order::natural);
   plan_ntt(driver, {uint64, {1 << 24}}, Order::natural, Order::bitrev);
   plan_ntt(driver, {int16, {3, 32}}, Order::natural, Order::bitrev, {.directions = Directions::inverse});

@@ -127,15 +127,14 @@ const void* Window::view(std::byte* data, i64 point, i64 count, bool may_alias) 
   return found;
 }
 
-double Window::drain(const std::byte* data, i64 point, i64 count, i64 next) const {
+bool Window::drain(const std::byte* data, i64 point, i64 count, i64 next, Least* least) const {
   const i64 ahead = bytes_to(next);
   const int halves = format_.halves();
   bool finite = true;
-  alignas(64) std::array<float, 16> floats;
-  alignas(64) std::array<double, 8> doubles;
-  floats.fill(std::numeric_limits<float>::infinity());
-  doubles.fill(math::infinity());
-  const bool is_double = format_.type == Type::float64;
+  Least unwanted;
+  if (least == nullptr) least = &unwanted;
+  void* const lanes =
+      format_.type == Type::float64 ? static_cast<void*>(least->doubles.data()) : least->floats.data();
   for_each_line(point, count, [&](const Line& line) {
     if (line.begin == line.end) return;
     char* const first = line.data + (line.corner + line.begin) * row().stride +
@@ -143,10 +142,10 @@ double Window::drain(const std::byte* data, i64 point, i64 count, i64 next) cons
     finite =
         drain_({first, row().stride, line.begin, line.end, ahead}, stagings_[line.half],
                data + (line.offset * halves + (halves - 1 - line.half) * format_.lanes) * format_.real_bytes,
-               is_double ? static_cast<void*>(doubles.data()) : floats.data()) &&
+               lanes) &&
         finite;
   });
-  return !finite ? -1 : is_double ? std::ranges::min(doubles) : std::ranges::min(floats);
+  return finite;
 }
 
 math::Index Window::index_of(i64 point, int half) const {

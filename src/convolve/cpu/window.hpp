@@ -1,7 +1,9 @@
 // Moves the points of a tile on a CPU from and to the array that it lies on.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <limits>
 #include <span>
 
 #include "convolve/cpu/routines.hpp"
@@ -42,6 +44,20 @@ struct WindowOptions {
   bool rests = false;
 };
 
+/// The least magnitude of the numbers that have been drained, lane by lane.
+struct alignas(64) Least {
+  std::array<float, 16> floats;
+  std::array<double, 8> doubles;
+
+  Least() {
+    floats.fill(std::numeric_limits<float>::infinity());
+    doubles.fill(math::infinity());
+  }
+  [[nodiscard]] double value() const {
+    return std::min<double>(std::ranges::min(floats), std::ranges::min(doubles));
+  }
+};
+
 /// The view that one tile has of one of a job's arrays.
 class Window {
  public:
@@ -54,9 +70,9 @@ class Window {
   /// The same for points in one row of a real tile. If it `may_alias`, and the array holds them as the tile
   /// would, it gives their address there instead.
   const void* view(std::byte* data, i64 point, i64 count, bool may_alias) const;
-  /// Writes such points to the array. Complex ones come mirrored, with their parts swapped. Returns the least
-  /// magnitude of the numbers that it wrote, or -1 if not all were finite.
-  double drain(const std::byte* data, i64 point, i64 count, i64 next) const;
+  /// Writes such points to the array. Complex ones come mirrored, with their parts swapped. Returns whether
+  /// all that it wrote is finite.
+  bool drain(const std::byte* data, i64 point, i64 count, i64 next, Least* least = nullptr) const;
 
   /// Calls `visit(cell, point, half)` for each cell of the result that lies on these points.
   template <class Visit>

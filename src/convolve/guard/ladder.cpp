@@ -9,6 +9,10 @@
 namespace papilio {
 namespace {
 
+/// For each rung: the share of an item's parts above which the whole item is faster. Each box of parts
+/// transforms the filter again, and leaves tiles partly empty.
+constexpr std::array whole_shares{0.6, 0.3};
+
 /// The axis of a job that comes at this place, once a last axis that is not convolved has moved to the front.
 int source_of(const math::Convolution& job, int place) {
   return job.axes[job.rank - 1].is_convolved() ? place : (place + job.rank - 1) % job.rank;
@@ -50,89 +54,130 @@ void mark_all_pending(const math::Convolution& job) {
   }
 }
 
-}  // namespace
-
-i64 Ladder::number_of(const math::Convolution& job, const math::Index& at) const {
-  i64 number = 0;
-  for (int place = 0; place < job.rank; ++place) {
-    const int axis = source_of(job, place);
-    const i64 step = job.axes[axis].is_convolved() ? recipe_.tiling.cuts[axis].step : 1;
-    number = number * divide_up(job.axes[axis].length, step) + at.on[axis] / step;
-  }
-  return number;
-}
-
-math::Convolution Ladder::next_job(math::Convolution job) const {
+/// The job of a rung, whose last axis is convolved.
+math::Convolution job_on(Ladder::Rung rung, math::Convolution job) {
   std::rotate(job.axes, job.axes + source_of(job, 0), job.axes + job.rank);
-  job.exact = recipe_.tiling.real_type() == Type::float64;
+  job.exact = rung == Ladder::exact;
   job.guards = !job.exact;
   job.in_doubles = true;
   job.rounding = kernel::Rounding::nearest;
   return job;
 }
 
+}  // namespace
+
+void Ladder::defer(const math::Convolution& job, const math::Index& at, Rung rung, Parts& parts) const {
+  i64 number = 0;
+  for (int place = 0; place < job.rank; ++place) {
+    const int axis = source_of(job, place);
+    const i64 step = job.axes[axis].is_convolved() ? recipe_.tiling.cuts[axis].step : 1;
+    number = number * divide_up(job.axes[axis].length, step) + at.on[axis] / step;
+  }
+  if (!job.guards) mark_all_pending(convolve_planner::block_of(job_on(rung, job), first_part(), number));
+  const std::scoped_lock lock(parts.mutex);
+  if (job.guards) {
+    parts.numbers.emplace_back(number, rung);
+  } else {
+    parts.has_pending = true;
+  }
+}
+
 math::Convolution Ladder::first_part() const {
   math::Convolution part = recipe_.job;
   for (int axis = 0; axis < part.rank; ++axis)
     part.axes[axis].length = part.axes[axis].is_convolved() ? recipe_.tiling.cuts[axis].step : 1;
-  return next_job(part);
+  return job_on(doubles, part);
 }
 
-const MethodPlan* Ladder::next_plan() const {
+const MethodPlan* Ladder::plan_for(Rung rung) const {
   const std::scoped_lock lock(mutex_);
-  if (next_) return next_->get();
-  math::Convolution job = next_job(recipe_.job);
+  std::optional<std::unique_ptr<MethodPlan>>& plan = plans_[rung];
+  if (plan) return plan->get();
+  math::Convolution job = job_on(rung, recipe_.job);
   const math::Convolution part = first_part();
   for (int axis = 0; axis < job.rank; ++axis) {
     if (job.axes[axis].is_convolved() && part.axes[axis].length < job.axes[axis].length)
       convolve_planner::let_start_anywhere(job.axes[axis]);
   }
   const bool is_limited = recipe_.memory_limit < convolve_planner::no_limit / 2;
-  const i64 limit = is_limited ? recipe_.memory_limit - recipe_.kept_bytes - recipe::room_of(recipe_)
-                               : recipe_.memory_limit;
+  const i64 limit = recipe_.memory_limit - (is_limited ? recipe_.kept_bytes + recipe::room_of(recipe_) : 0);
   std::optional<convolve_planner::Candidate> found;
   if (limit > 0 && convolve_planner::has_transform(job))
     found =
         convolve_planner::choose({.job = job, .memory_limit = limit, .transforms = true}, backend_.machine());
-  return next_.emplace(found ? prepare_method(backend_, found->recipe) : nullptr).get();
+  return plan.emplace(found ? prepare_method(backend_, found->recipe) : nullptr).get();
 }
 
 i64 Ladder::table_bytes() const {
   const std::scoped_lock lock(mutex_);
-  return next_ && *next_ ? (*next_)->table_bytes() : 0;
+  i64 bytes = 0;
+  for (const auto& plan : plans_) bytes += plan && *plan ? (*plan)->table_bytes() : 0;
+  return bytes;
 }
 
-bool Ladder::run(const math::Convolution& given, std::vector<i64> parts, const Run& run) const {
-  const MethodPlan* const next = given.guards ? next_plan() : nullptr;
-  const i64 bytes = next != nullptr ? next->workspace_bytes() : 0;
+bool Ladder::climb(const math::Convolution& job, Rung rung, std::span<const i64> numbers,
+                   const Run& run) const {
+  if (numbers.empty()) return true;
+  const MethodPlan* const plan = plan_for(rung);
+  const i64 bytes = plan != nullptr ? plan->workspace_bytes() : 0;
   std::optional<detail::Borrowed> memory;
   if (bytes > 0) memory.emplace(backend_, bytes, run.stream);
-  bool are_all_done = true;
-  const auto redo = [&](const math::Convolution& box) {
+  const auto fits = [&](const math::Convolution& box) {
     Outcome outcome;
     try {
-      if (next != nullptr) {
-        next->run(
-            box,
-            {.workspace = memory ? memory->data() : nullptr, .progress = run.progress, .outcome = &outcome});
-        return run.outcome->join({.bytes = bytes + outcome.bytes});
-      }
-    } catch (const detail::NoPlanFits&) {  // NOLINT(bugprone-empty-catch): the values take too many primes.
+      plan->run(
+          box,
+          {.workspace = memory ? memory->data() : nullptr, .progress = run.progress, .outcome = &outcome});
+    } catch (const detail::NoPlanFits&) {
+      return false;  // Its values take more primes than there is memory for.
     }
-    mark_all_pending(box);
-    are_all_done = false;
+    run.outcome->join({.bytes = bytes + outcome.bytes});
+    return true;
   };
 
-  const math::Convolution job = next_job(given);
+  bool are_all_done = true;
+  const math::Convolution whole = job_on(rung, job);
   const math::Convolution part = first_part();
-  std::ranges::sort(parts);
-  for (auto first = parts.begin(); first != parts.end();) {
-    auto last = std::adjacent_find(first, parts.end(), [](i64 one, i64 other) { return one + 1 != other; });
-    if (last == parts.end()) --last;
-    for_each_box(job, part, *first, *last + 1, redo);
+  for (auto first = numbers.begin(); first != numbers.end();) {
+    auto last = std::adjacent_find(first, numbers.end(), [](i64 one, i64 other) { return one + 1 != other; });
+    if (last == numbers.end()) --last;
+    for_each_box(whole, part, *first, *last + 1, [&](const math::Convolution& box) {
+      if (plan != nullptr && fits(box)) return;
+      mark_all_pending(box);
+      are_all_done = false;
+    });
     first = last + 1;
   }
   return are_all_done;
+}
+
+bool Ladder::run(const math::Convolution& job, Parts& parts, const Run& run) const {
+  if (parts.numbers.empty()) return !parts.has_pending;
+  i64 item_parts = 1;
+  for (int axis = 0; axis < job.rank; ++axis)
+    item_parts *=
+        job.axes[axis].is_convolved() ? divide_up(job.axes[axis].length, recipe_.tiling.cuts[axis].step) : 1;
+
+  std::array<std::vector<i64>, 2> numbers;
+  std::ranges::sort(parts.numbers);
+  for (auto first = parts.numbers.begin(); first != parts.numbers.end();) {
+    const i64 start = first->first / item_parts * item_parts;
+    const std::span item(
+        first, std::lower_bound(first, parts.numbers.end(), std::pair(start + item_parts, doubles)));
+    const auto is_most = [&](Rung rung) {
+      return static_cast<double>(std::ranges::count(item, rung, &std::pair<i64, Rung>::second)) >
+             whole_shares[rung] * static_cast<double>(item_parts);
+    };
+    if (is_most(exact) || is_most(doubles)) {
+      std::vector<i64>& whole = numbers[is_most(exact) ? exact : doubles];
+      for (i64 number = start; number < start + item_parts; ++number) whole.push_back(number);
+    } else {
+      for (const auto& [number, rung] : item) numbers[rung].push_back(number);
+    }
+    first += std::ssize(item);
+  }
+  const bool are_doubles_done = climb(job, doubles, numbers[doubles], run);
+  return climb(job, exact, numbers[exact], run) && are_doubles_done;
 }
 
 }  // namespace papilio

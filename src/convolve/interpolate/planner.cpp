@@ -65,11 +65,13 @@ constexpr i64 usual_halos = 16;
 double time_of(const math::Convolution& block, i64 bytes, const Machine& machine) {
   if (machine.kind == Machine::Kind::vectors) {
     const CpuRates::Interpolation& rates = machine.cpu_rates().interpolation;
-    return rates.byte * static_cast<double>(bytes) +
+    return rates.byte * static_cast<double>(bytes) *
+               stride_penalty(block, 64, machine.cpu_rates().direct.strided_factor) +
            rates.row * static_cast<double>(math::rows_of(block, math::Role::signal));
   }
   const GpuRates& rates = machine.gpu_rates();
-  return 3 * rates.launch + rates.direct.stencil_byte * static_cast<double>(bytes) / machine.processors;
+  return 3 * rates.launch + rates.direct.stencil_byte * static_cast<double>(bytes) *
+                                stride_penalty(block, 32, rates.direct.strided_factor) / machine.processors;
 }
 
 }  // namespace

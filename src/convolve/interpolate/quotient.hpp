@@ -72,13 +72,18 @@ PAPILIO_KERNEL auto divide_real(const Division& division, Lane& sum, Lane part) 
   const Lane factor =
       kernel::blend(kernel::abs(part - whole) <= splat<Lane>(division.slack), splat<Lane>(1), whole / part);
   const Lane size = kernel::abs(factor);
-  const decltype(zero < zero) is_missing = (weight < splat<Lane>(division.min_weight)) | (weight <= zero);
-  const auto is_moderate = (zero < size) & (size < splat<Lane>(infinity()));
-  const auto shows_underflow =
-      (kernel::abs(sum) < splat<Lane>(division.min_normal)) & (splat<Lane>(division.max_factor) < size);
+  using Mask = decltype(zero < zero);
+  const Mask is_light = weight < splat<Lane>(division.min_weight);
+  const Mask is_empty = weight <= zero;
+  const Mask is_missing = is_light | is_empty;
+  const Mask is_doubtful = weight <= splat<Lane>(division.doubtful_weight);
+  const Mask has_underflowed = !(zero < size);
+  const Mask has_overflowed = !(size < splat<Lane>(infinity()));
+  const Mask is_tiny = kernel::abs(sum) < splat<Lane>(division.min_normal);
+  const Mask is_magnified = splat<Lane>(division.max_factor) < size;
+  const Mask is_present = !is_missing;
   sum = kernel::blend(is_missing, splat<Lane>(not_a_number()), sum * factor);
-  return (!is_missing) &
-         ((weight <= splat<Lane>(division.doubtful_weight)) | (!is_moderate) | shows_underflow);
+  return Mask(is_present & (is_doubtful | has_underflowed | has_overflowed | (is_tiny & is_magnified)));
 }
 
 /// The same for a complex sum. Returns whether it is sure.

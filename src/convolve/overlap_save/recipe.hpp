@@ -25,6 +25,8 @@ math::NoiseModel noise_model(const math::Convolution& job, const Tiling& tiling)
 inline constexpr i64 tile_peak_bytes = 16;
 /// On a GPU: the room for the peaks that the guard reads, after the flags.
 i64 peak_memory(const OverlapSave& convolution);
+/// On a CPU: the room for what one thread notes of its tiles, which have this many items side by side.
+constexpr i64 note_memory(i64 items) { return 768 + 56 * round_up(items - 1, 8); }
 /// On a CPU: the most workspace that the threads may take. A guard leaves half of a limit to its ladder.
 i64 room_of(const OverlapSave& convolution);
 /// On a CPU: the memory in which one tile is transformed.

@@ -105,7 +105,8 @@ class Model {
     const double points = convolution_.tiling.right_angle ? cells / 2 : cells;
     const double bytes = points * point_bytes;
     const bool staged = takes_two_passes(bytes, machine_);
-    const double memory = bytes * (1 + (convolution_.keeps_spectra ? filters : 1) + (staged ? 0.3 : 0));
+    const double memory = bytes * (1 + (convolution_.keeps_spectra ? filters : 1) + (staged ? 0.3 : 0)) +
+                          static_cast<double>(recipe::note_memory(has_leaf ? 1 : chosen.back()->cut.tile));
     if (memory > static_cast<double>(convolution_.memory_limit)) return Cost::oversize(memory);
 
     double compute = rates_.product + (has_leaf ? rates_.leaf : 0);
@@ -226,8 +227,8 @@ double tile_for_vectors(recipe::OverlapSave& convolution, const Machine& machine
   if (convolution.keeps_spectra) convolution.kept_bytes = tiling.count(job).filters * tiling.bytes();
   convolution.pairs =
       tiling.network.passes.size() > 1 && tiling.count(job).tiles == 1 && !convolution.keeps_spectra;
-  convolution.workspace_bytes =
-      recipe::filter_memory(convolution) + recipe::tile_memory(tiling) + recipe::block_memory(tiling);
+  convolution.workspace_bytes = recipe::note_memory(tiling.items()) + recipe::filter_memory(convolution) +
+                                recipe::tile_memory(tiling) + recipe::block_memory(tiling);
   const double bytes =
       static_cast<double>(recipe::cells_of(job)) * static_cast<double>(size_of(job.result.type));
   const CpuRates::OverlapSave& rates = machine.cpu_rates().overlap_save;

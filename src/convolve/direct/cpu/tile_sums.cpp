@@ -148,7 +148,7 @@ class TileSums::Tile {
     for (int part = 0; part < parts_; ++part) {
       const auto* const data = reinterpret_cast<const std::byte*>(sums_ + part * result_cells_);
       fine = Window(format_, written_, Role::result, {.part = part, .factor = 1 / lift_})
-                     .drain(data, 0, result_cells_, result_cuts_[job_.rank - 1].step) >= 0 &&
+                 .drain(data, 0, result_cells_, result_cuts_[job_.rank - 1].step) &&
              fine;
     }
     return fine;

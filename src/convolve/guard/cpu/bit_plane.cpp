@@ -56,9 +56,11 @@ i64 BitPlane::shrink(Box& box, i64 lanes) const {
       const u64 word =
           row[index] & (index == 0 ? first_mask : ~u64{}) & (index + 1 == words ? last_mask : ~u64{});
       if (word == 0) continue;
-      count += std::popcount(word);
+      const int first = std::countr_zero(word);
+      const int end = 64 - std::countl_zero(word);
+      count += end - first;
       const i64 x = 64 * (first_word + index);
-      take(last, x + std::countr_zero(word), x + 64 - std::countl_zero(word));
+      take(last, x + first, x + end);
     }
     for (int axis = 0; axis < last && count > 0; ++axis) take(axis, at.on[axis], at.on[axis] + 1);
     packets += (count + lanes - 1) >> lane_bits;

@@ -40,10 +40,18 @@ class BitPlane {
     return words_ + word;
   }
 
+  /// The index of a word's first cell.
+  [[nodiscard]] math::Index index_of(i64 word) const {
+    math::Index at;
+    for (int axis = 0; axis + 1 < rank_; word %= strides_.on[axis++]) at.on[axis] = word / strides_.on[axis];
+    at.on[rank_ - 1] = 64 * word;
+    return at;
+  }
+
   /// Sets the bit of each cell of the result that reads a cell of the signal whose bit is set.
   void dilate(const math::Convolution& job) const;
-  /// Shrinks a box to the bits in it that are set. Returns how many packets of `lanes` cells those would
-  /// fill, if each row had its own.
+  /// Shrinks a box to the bits in it that are set. Returns roughly how many packets of `lanes` cells those
+  /// would fill, if each row had its own.
   i64 shrink(Box& box, i64 lanes) const;
 
  private:

@@ -78,45 +78,59 @@ struct Doubts {
     }
   }
 
-  /// The bits of the packet at x that its terms do not clear.
+  static constexpr i64 group = 4;
+
+  PAPILIO_KERNEL static Lane term(const SomeTerms& terms, i64 x, i64 j) {
+    return kernel::abs(kernel::load_unaligned<Lane>(static_cast<const Real*>(terms.signal) + x - j) *
+                       splat<Lane>(static_cast<const Real*>(terms.weights)[j]));
+  }
+  PAPILIO_KERNEL static Lane group_from(const SomeTerms& terms, i64 x, i64 j) {
+    return (term(terms, x, j) + term(terms, x, j + 1)) + (term(terms, x, j + 2) + term(terms, x, j + 3));
+  }
+
+  /// The bits of the packet at x that its terms after the eager ones do not clear.
   PAPILIO_KERNEL static u64 clear_packet(const SomeTerms& terms, i64 x, u64 bits) {
-    constexpr i64 group = 4;
-    const auto* const signal = static_cast<const Real*>(terms.signal) + x;
-    const auto* const weights = static_cast<const Real*>(terms.weights);
     Real* const sums = static_cast<Real*>(terms.sums) + x;
-    Lane sum = terms.resumes ? kernel::load<Lane>(sums) : splat<Lane>(0);
-    const auto term = [&](i64 j) PAPILIO_INLINE {
-      return kernel::abs(kernel::load_unaligned<Lane>(signal - j) * splat<Lane>(weights[j]));
-    };
-    for (i64 j = terms.first_tap, left = terms.taps; left > 0;) {
+    Lane sum = terms.resumes || terms.eager_taps > 0 ? kernel::load<Lane>(sums) : splat<Lane>(0);
+    const Lane hopeless = splat<Lane>(terms.floor * 2 / static_cast<double>(terms.taps));
+    const bool is_inner = x >= terms.inner_begin && x + lanes <= terms.inner_end;
+    for (i64 j = terms.first_tap + terms.eager_taps, left = terms.taps - terms.eager_taps; left > 0;) {
+      if (is_inner && terms.taps - left >= 2 * group && (bits & lane_bits(hopeless < sum)) == 0) break;
+      if (j == terms.taps) j = 0;
       const bool is_whole = left >= group && j + group <= terms.taps;
-      sum = sum + (is_whole ? (term(j) + term(j + 1)) + (term(j + 2) + term(j + 3)) : term(j));
+      sum = sum + (is_whole ? group_from(terms, x, j) : term(terms, x, j));
       left -= is_whole ? group : 1;
       j += is_whole ? group : 1;
-      if (j == terms.taps) j = 0;
       bits &= ~lane_bits(splat<Lane>(terms.floor) < sum);
       if (bits == 0) return 0;
-      if (terms.skips_zeros && terms.taps - left >= 2 * group &&
-          (bits & lane_bits(splat<Lane>(0) < sum)) == 0)
-        break;
     }
     kernel::store(sums, sum);
     return bits;
   }
 
-  static bool clear(const SomeTerms& given, u64* bits) {
+  static Cleared clear(const SomeTerms& given, u64* bits) {
     const SomeTerms terms = given;
-    u64 any = 0;
+    for (i64 x = 0; x < terms.cells && terms.eager_taps > 0; x += lanes) {
+      Lane sum = group_from(terms, x, terms.first_tap);
+      for (i64 j = group; j < terms.eager_taps; j += group)
+        sum = sum + group_from(terms, x, terms.first_tap + j);
+      kernel::store(static_cast<Real*>(terms.sums) + x, sum);
+      bits[x / 64] &= ~(lane_bits(splat<Lane>(terms.floor) < sum) << x % 64);
+    }
+    Cleared cleared{};
     for (i64 x = 0; x < terms.cells; x += 64) {
       u64 kept = 0;
       for (u64 left = bits[x / 64]; left != 0;) {
         const i64 bit = __builtin_ctzll(left) & -lanes;
-        kept |= clear_packet(terms, x + bit, left >> bit & packet_bits) << bit;
+        const u64 own = clear_packet(terms, x + bit, left >> bit & packet_bits);
+        kept |= own << bit;
+        cleared.late_packets += own == 0 ? 1 : 0;
         left &= ~(packet_bits << bit);
       }
-      any |= bits[x / 64] = kept;
+      bits[x / 64] = kept;
+      cleared.has_left = cleared.has_left || kept != 0;
     }
-    return any != 0;
+    return cleared;
   }
 };
 

@@ -24,6 +24,11 @@ constexpr i64 task_cells = 16384;
 constexpr i64 sampled_taps = 128;
 /// The most runs of taps that may clear a cell.
 constexpr i64 max_runs = 64;
+/// The cells that show whether float64 would clear a tile, and the most runs that each takes.
+constexpr i64 sampled_cells = 12;
+constexpr i64 sampled_runs = 32;
+/// The most terms that all packets of a row take without a test between them.
+constexpr i64 max_eager_taps = 32;
 
 const GuardRoutines& routines_for(Isa isa, RingId ring) {
   return ring == rings::complex64 ? PAPILIO_ROUTINES(isa, guard_routines<float>())
@@ -87,6 +92,8 @@ struct Review::Scratch {
   /// The run of taps that was read last, and where its weights lie.
   std::pair<const char*, i64> taps{};
   const void* weights = nullptr;
+  /// See SomeTerms. It grows while many packets need more.
+  i64 eager_taps = 0;
 };
 
 ReviewTools::ReviewTools(const Processor& processor, RingId ring)
@@ -103,7 +110,9 @@ Review::Review(const ReviewTools& tools, const math::Convolution& job, const Mea
       pending_(job, false, reinterpret_cast<u64*>(means.memory.data())),
       nonzero_(job, true, pending_.data() + pending_.words()),
       reached_(nonzero_),
-      has_room_((pending_.words() + 2 * nonzero_.words()) * i64{sizeof(u64)} <= std::ssize(means.memory)) {
+      has_room_(2 * (pending_.words() + 2 * nonzero_.words()) * i64{sizeof(u64)} <= std::ssize(means.memory)),
+      corners_(std::span(reinterpret_cast<i64*>(means.memory.data()), means.memory.size() / sizeof(i64))
+                   .subspan(pending_.words() + (has_room_ ? 2 * nonzero_.words() : 0))) {
   if (has_room_) reached_ = {job, true, nonzero_.data() + nonzero_.words()};
 }
 
@@ -233,7 +242,7 @@ bool Review::sweep(const math::Doubt& doubt, const math::Index& strongest, i64 r
   for_each_run(pending_, [&](const math::Index& at, i64 cells, Scratch& scratch) {
     u64* const bits = pending_.word_at(at);
     if ((runs == 1 ? find(at, cells, bits, scratch) : any(bits, cells)) &&
-        clear(at, cells, doubt.floor, strongest, runs, scratch))
+        clear(at, cells, bits, doubt.floor, strongest, runs, scratch))
       is_left.store(true, std::memory_order_relaxed);
   });
   return is_left;
@@ -241,22 +250,38 @@ bool Review::sweep(const math::Doubt& doubt, const math::Index& strongest, i64 r
 
 // Any terms give a lower bound, so long as none is counted twice. These take the signal as zero beyond its
 // ends. The taps that meet it are cut into runs along their rows, which are taken from the strongest outward.
-bool Review::clear(const math::Index& at, i64 cells, double floor, const math::Index& strongest, i64 runs,
-                   Scratch& scratch) const {
+bool Review::clear(const math::Index& at, i64 cells, u64* bits, double floor, const math::Index& strongest,
+                   i64 runs, Scratch& scratch) const {
   const math::Axis& row = job_.axes[last_];
   const i64 x = at.on[last_];
-  const math::Side left = math::taps_at(row, math::Boundary::zero, x);
-  const math::Side right = math::taps_at(row, math::Boundary::zero, x + cells - 1);
-  // Those that meet it for all these cells are best, if they fill a run.
-  const bool are_common = left.end - right.begin >= run_taps;
-  const i64 begin = are_common ? right.begin : left.begin;
-  const i64 end = are_common ? left.end : right.end;
+  // Where the zeros are known, the taps that meet only them are left out too, if the search is short.
+  const bool skips_zeros = knows_zeros_ && (job_.rank == 1 || cells == 1);
+  math::Index firsts;
+  math::Index ends;
+  if (skips_zeros) {
+    Box box{at, at};
+    for (int axis = 0; axis <= last_; ++axis) box.end.on[axis] += axis == last_ ? cells : 1;
+    const Box reach = reach_of(box, true);
+    for (int axis = 0; axis <= last_; ++axis)
+      std::tie(firsts.on[axis], ends.on[axis]) = taps_between(box, reach, axis);
+  }
+  for (int axis = 0; axis <= last_; ++axis) {
+    if (!skips_zeros) {
+      firsts.on[axis] = math::taps_at(job_.axes[axis], math::Boundary::zero, at.on[axis]).begin;
+      ends.on[axis] =
+          math::taps_at(job_.axes[axis], math::Boundary::zero, at.on[axis] + (axis == last_ ? cells - 1 : 0))
+              .end;
+    }
+    if (firsts.on[axis] >= ends.on[axis]) return true;
+  }
+  // Those that serve all these cells are best, if they fill a run.
+  i64 begin = firsts.on[last_] + (firsts.on[last_] > 0 ? cells - 1 : 0);
+  i64 end = ends.on[last_] - (ends.on[last_] < row.filter ? cells - 1 : 0);
+  if (end - begin < run_taps) std::tie(begin, end) = std::tie(firsts.on[last_], ends.on[last_]);
   const i64 taps = std::min(run_taps, end - begin);
-  if (taps <= 0) return true;
   const i64 peak = std::clamp(strongest.on[last_], begin, end - 1);
   const i64 best = std::clamp(peak - taps / 2, begin, end - taps);
 
-  u64* const bits = pending_.word_at(at);
   for (i64 run = 0; run < runs; ++run) {
     // Digit d of a run's number moves it by 0, 1, -1, 2, -2 and so on, among `count` places from `own` on.
     i64 rest = run;
@@ -274,10 +299,8 @@ bool Review::clear(const math::Index& at, i64 cells, double floor, const math::I
     const char* filter = job_.filter.data + tap * row.filter_stride;
     for (int axis = last_ - 1; axis >= 0; --axis) {
       const math::Axis& along = job_.axes[axis];
-      const math::Side range = math::taps_at(along, math::Boundary::zero, at.on[axis]);
-      if (range.begin >= range.end) return true;
-      i64 j = std::clamp(strongest.on[axis], range.begin, range.end - 1);
-      if (rest > 0) j = range.begin + place(j - range.begin, range.end - range.begin);
+      i64 j = std::clamp(strongest.on[axis], firsts.on[axis], ends.on[axis] - 1);
+      if (rest > 0) j = firsts.on[axis] + place(j - firsts.on[axis], ends.on[axis] - firsts.on[axis]);
       signal += (along.start + at.on[axis] - j) * along.signal_stride;
       filter += j * along.filter_stride;
     }
@@ -300,46 +323,76 @@ bool Review::clear(const math::Index& at, i64 cells, double floor, const math::I
             {const_cast<char*>(signal + (first + from) * row.signal_stride), row.signal_stride, from, to, 0},
             scratch.cells.data(), scratch);
     }
-    if (!tools_.routines.clear({static_cast<const std::byte*>(numbers) + (taps - 1) * format_.real_bytes,
-                                scratch.weights, taps, std::clamp<i64>(peak - tap - 1, 0, taps - 1), cells,
-                                floor, scratch.sums.data(), run > 0, runs == 1},
-                               bits))
-      return false;
+    const Cleared cleared = tools_.routines.clear(
+        {.signal = static_cast<const std::byte*>(numbers) + (taps - 1) * format_.real_bytes,
+         .weights = scratch.weights,
+         .taps = taps,
+         .first_tap = std::clamp<i64>(peak - tap - 1, 0,
+                                      std::max<i64>(0, taps - std::max<i64>(4, scratch.eager_taps))),
+         .eager_taps = runs == 1 ? std::min(scratch.eager_taps, taps & -4) : 0,
+         .cells = cells,
+         .floor = floor,
+         .sums = scratch.sums.data(),
+         .resumes = run > 0,
+         .inner_begin = runs == 1 ? -first : cells,
+         .inner_end = row.signal - first - (taps - 1)},
+        bits);
+    if (8 * cleared.late_packets * format_.lanes > std::max<i64>(cells, 128))
+      scratch.eager_taps = std::min(scratch.eager_taps + 4, max_eager_taps);
+    if (!cleared.has_left) return false;
   }
   return true;
 }
 
-math::Convolution Review::part_for(const Box& box) const {
-  math::Convolution part = job_;
-  Box reach = box;
+Box Review::reach_of(Box box, bool is_cut) const {
   for (int axis = 0; axis <= last_; ++axis) {
     const math::Axis& along = job_.axes[axis];
-    reach.end.on[axis] += along.filter - 1;
-    if (job_.boundary != math::Boundary::zero) continue;
+    box.end.on[axis] += along.filter - 1;
+    if (!is_cut) continue;
     const i64 origin = along.filter - 1 - along.start;
-    reach.begin.on[axis] = std::max(reach.begin.on[axis], origin);
-    reach.end.on[axis] = std::min(reach.end.on[axis], origin + along.signal);
+    box.begin.on[axis] = std::max(box.begin.on[axis], origin);
+    box.end.on[axis] = std::min(box.end.on[axis], origin + along.signal);
+    if (box.extent(axis) <= 0) return box;
   }
-  if (knows_zeros_) nonzero_.shrink(reach, 1);
+  if (knows_zeros_) nonzero_.shrink(box, 1);
+  return box;
+}
+
+// Tap j takes cell i of the result to place i + filter - 1 - j of the signal's plane.
+std::pair<i64, i64> Review::taps_between(const Box& box, const Box& reach, int axis) const {
+  const i64 taps = job_.axes[axis].filter;
+  return {std::max<i64>(0, box.begin.on[axis] + taps - reach.end.on[axis]),
+          std::min(taps, box.end.on[axis] - 1 + taps - reach.begin.on[axis])};
+}
+
+math::Convolution Review::part_for(const Box& box) const {
+  math::Convolution part = job_;
+  const Box reach = reach_of(box, job_.boundary == math::Boundary::zero);
   for (int axis = 0; axis <= last_; ++axis) {
     convolve_planner::crop_result(part, axis, box.begin.on[axis], box.extent(axis));
-    // Tap j takes cell i of the result to place i + filter - 1 - j of the signal's plane.
+    const auto [first, end] = taps_between(box, reach, axis);
     math::Axis& along = part.axes[axis];
-    const i64 first = std::max<i64>(0, box.begin.on[axis] + along.filter - reach.end.on[axis]);
-    along.filter = std::min(along.filter, box.end.on[axis] - 1 + along.filter - reach.begin.on[axis]) - first;
+    along.filter = end - first;
     along.start -= first;
     part.filter.data += first * along.filter_stride;
   }
   return part;
 }
 
+Box Review::box_at(i64 number) const {
+  Box box;
+  std::copy_n(&corners_[2 * number * job_.rank], job_.rank, box.begin.on);
+  std::copy_n(&corners_[(2 * number + 1) * job_.rank], job_.rank, box.end.on);
+  return box;
+}
+
 double Review::cover(double limit) {
-  boxes_.clear();
-  return cover(pending_.box(), limit);
+  boxes_ = 0;
+  return cover(pending_.box(), limit, std::ssize(corners_) / 2 / job_.rank);
 }
 
 // A box that its pending cells do not nearly fill is halved, as in a k-d tree.
-double Review::cover(Box box, double limit) {
+double Review::cover(Box box, double limit, i64 max_boxes) {
   const i64 needed = pending_.shrink(box, format_.lanes);
   if (needed == 0) return 0;
   i64 packets = 1;
@@ -350,14 +403,15 @@ double Review::cover(Box box, double limit) {
   }
   const bool is_full = 2 * packets <= 3 * needed || box.extent(longest) <= format_.lanes;
   const double most = static_cast<double>(packets) * recipe::terms_of(job_) * tools_.rates.direct.packet_term;
-  if (is_full || most <= tools_.rates.guard.box) {
-    boxes_.push_back(box);
+  if (is_full || most <= tools_.rates.guard.box || max_boxes - boxes_ < 2) {
+    std::copy_n(box.end.on, job_.rank,
+                std::copy_n(box.begin.on, job_.rank, &corners_[2 * boxes_++ * job_.rank]));
     return tools_.rates.guard.box + tools_.sums.time_of(part_for(box), tools_.rates);
   }
   Box second = box;
   box.end.on[longest] = second.begin.on[longest] += box.extent(longest) / 2;
-  const double first = cover(box, limit);
-  return first > limit ? first : first + cover(second, limit - first);
+  const double first = cover(box, limit, max_boxes - divide_up(max_boxes - boxes_, 4));
+  return first > limit ? first : first + cover(second, limit - first, max_boxes);
 }
 
 bool Review::settle_doubts(const math::Doubt& doubt, StrongestTap& strongest, double budget) {
@@ -384,12 +438,30 @@ bool Review::settle_doubts(const math::Doubt& doubt, StrongestTap& strongest, do
   }
   if (time > budget) return false;
 
-  const i64 boxes = std::ssize(boxes_);
-  means_.threads.for_each({boxes, time / static_cast<double>(std::max<i64>(boxes, 1))}, means_.progress,
+  means_.threads.for_each({boxes_, time / static_cast<double>(std::max<i64>(boxes_, 1))}, means_.progress,
                           [&](i64 box, int /*worker*/, const Progress& inner) {
-                            tools_.sums.sum_all(part_for(boxes_[box]), inner);
+                            tools_.sums.sum_all(part_for(box_at(box)), inner);
                           });
   return true;
+}
+
+bool Review::needs_exact(const math::Doubt& doubt, const StrongestTap& strongest) const {
+  if (format_.type == Type::float64) return true;
+  const double floor =
+      doubt.floor * math::lift_of(Type::float32, Type::float32) / math::lift_of(Type::float64, Type::float64);
+  Scratch scratch;
+  i64 failures = 0;
+  for (i64 sample = 0, word = 0; sample < sampled_cells; ++sample) {
+    word = std::max(word, sample * pending_.words() / sampled_cells);
+    while (word < pending_.words() && pending_.data()[word] == 0) ++word;
+    if (word == pending_.words()) break;
+    math::Index at = pending_.index_of(word);
+    // The last cell of a word lies deeper in a pending region than the first.
+    at.on[last_] += 63 - std::countl_zero(pending_.data()[word++]);
+    u64 bit = 1;
+    failures += clear(at, 1, &bit, floor, strongest.at, sampled_runs, scratch) ? 1 : 0;
+  }
+  return 4 * failures > sampled_cells;
 }
 
 }  // namespace papilio::cpu

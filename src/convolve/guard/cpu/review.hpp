@@ -6,8 +6,6 @@
 // transform.
 #pragma once
 
-#include <optional>
-
 #include "convolve/direct/cpu/tile_sums.hpp"
 #include "convolve/guard/cpu/bit_plane.hpp"
 #include "convolve/guard/cpu/routines.hpp"
@@ -46,6 +44,8 @@ class Review {
   [[nodiscard]] bool settle_nans();
   /// Returns false if cells are left pending, since they would take more than `budget` nanoseconds.
   [[nodiscard]] bool settle_doubts(const math::Doubt& doubt, StrongestTap& strongest, double budget);
+  /// After that has failed: whether a sample of the pending cells would be in doubt in float64 too.
+  [[nodiscard]] bool needs_exact(const math::Doubt& doubt, const StrongestTap& strongest) const;
 
  private:
   struct Scratch;
@@ -68,13 +68,19 @@ class Review {
   /// Clears pending cells by up to `runs` runs of their terms. The first sweep also finds them. Returns
   /// whether any are left.
   bool sweep(const math::Doubt& doubt, const math::Index& strongest, i64 runs) const;
-  bool clear(const math::Index& at, i64 cells, double floor, const math::Index& strongest, i64 runs,
-             Scratch& scratch) const;
+  bool clear(const math::Index& at, i64 cells, u64* bits, double floor, const math::Index& strongest,
+             i64 runs, Scratch& scratch) const;
 
   /// Covers the pending cells with boxes, and gives the nanoseconds of their direct sums. It stops once those
   /// pass the limit.
   double cover(double limit);
-  double cover(Box box, double limit);
+  double cover(Box box, double limit, i64 max_boxes);
+  [[nodiscard]] Box box_at(i64 number) const;
+  /// The cells of the signal's plane that a box of the result reads, without those outside the array if it
+  /// `is_cut`, and without the zeros round them if those are known.
+  [[nodiscard]] Box reach_of(Box box, bool is_cut) const;
+  /// The taps on one axis that take some cell of a box to its reach.
+  [[nodiscard]] std::pair<i64, i64> taps_between(const Box& box, const Box& reach, int axis) const;
   /// The job that gives a box of the result, without the taps that meet only zeros there.
   [[nodiscard]] math::Convolution part_for(const Box& box) const;
 
@@ -90,7 +96,9 @@ class Review {
   BitPlane reached_;
   bool has_room_;
   bool knows_zeros_ = false;
-  std::vector<Box> boxes_;
+  /// The rest of the memory holds the corners of boxes.
+  std::span<i64> corners_;
+  i64 boxes_ = 0;
 };
 
 }  // namespace papilio::cpu

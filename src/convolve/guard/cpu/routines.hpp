@@ -24,13 +24,23 @@ struct SomeTerms {
   /// They are taken from `first_tap` on, and then from 0.
   i64 taps;
   i64 first_tap;
+  /// Every packet takes this many, a multiple of 4 that does not pass the end, before any is tested. That
+  /// saves branches which the processor would mispredict.
+  i64 eager_taps;
   i64 cells;
   double floor;
   /// The sums of the magnitudes of the terms so far, which are read only if it `resumes`.
   void* sums;
   bool resumes;
-  /// Whether to give up on a packet whose first terms are all zeros.
-  bool skips_zeros;
+  /// A packet within this range of cells is given up if its first terms are far too small.
+  i64 inner_begin;
+  i64 inner_end;
+};
+
+struct Cleared {
+  bool has_left;
+  /// The packets that the terms after the eager ones have cleared.
+  i64 late_packets;
 };
 
 struct GuardRoutines {
@@ -41,8 +51,8 @@ struct GuardRoutines {
   bool (*mark)(const void* numbers, i64 count, double limit, bool others, u64* bits);
   /// Turns real parts into lower bounds on the moduli, which are zero only for a zero. Both are aligned.
   void (*join_parts)(void* real, const void* imaginary, i64 count);
-  /// Clears the bit of each cell whose terms exceed the floor. Returns whether any bit is left.
-  bool (*clear)(const SomeTerms& terms, u64* bits);
+  /// Clears the bit of each cell whose terms exceed the floor.
+  Cleared (*clear)(const SomeTerms& terms, u64* bits);
 };
 
 PAPILIO_FOR_EACH_ISA(template <class Real> GuardRoutines guard_routines())

@@ -23,7 +23,8 @@ inline constexpr u32 infinite_key = sizeof(Real) == 4 ? 0x7f800000 : 0x7ff00000;
 
 template <class Real>
 PAPILIO_KERNEL u32 key_of(Real x) {
-  return u32(math::bits_of(x) >> (8 * sizeof(Real) - 32)) & 0x7fffffff;
+  using Bits = kernel::detail::Conditional<sizeof(Real) == 4, u32, u64>;
+  return u32(kernel::detail::bit_cast<Bits>(x) >> (8 * sizeof(Real) - 32)) & 0x7fffffff;
 }
 
 /// The least magnitude that has this key.

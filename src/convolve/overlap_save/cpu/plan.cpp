@@ -44,7 +44,8 @@ class Tiles final : public MethodPlan {
         filter_bytes_(recipe::filter_memory(recipe_)),
         shared_bytes_(shares_filter_ ? filter_bytes_ : 0),
         scheduler_(processor.threads, transform_, tiling_, tiling_.count(recipe_.job).all(),
-                   filter_bytes_ - shared_bytes_, recipe::room_of(recipe_) - shared_bytes_),
+                   filter_bytes_ - shared_bytes_, recipe::room_of(recipe_) - shared_bytes_, true,
+                   recipe::note_memory(tiling_.items())),
         model_(recipe::noise_model(recipe_.job, tiling_)),
         tools_(processor, tiling_.network.ring),
         ladder_(backend, recipe_) {
@@ -59,40 +60,43 @@ class Tiles final : public MethodPlan {
     const i64 filters = tiling_.count(job).filters;
     kept_ = {static_cast<std::byte*>(allocate(recipe_.kept_bytes)), release};
     kept_peaks_.resize(filters * tiling_.items());
-    std::vector<Slot> slots = make_slots();
-    scheduler_.for_each(filters, run.workspace, run.progress,
-                        [&](i64 filter, const RoundTrip::TileWorkers& workers, int slot) {
-                          find_spectrum(workers, {job, tiling_.cuts.data(), filter, 0}, slots[slot].survey,
-                                        kept_.get() + filter * tiling_.bytes(),
-                                        &kept_peaks_[filter * tiling_.items()]);
-                        });
+    scheduler_.for_each(
+        filters, run.workspace, run.progress,
+        [&](i64 filter, const RoundTrip::TileWorkers& workers, int slot) {
+          find_spectrum(workers, {job, tiling_.cuts.data(), filter, 0}, scheduler_.notes(run.workspace, slot),
+                        kept_.get() + filter * tiling_.bytes(), &kept_peaks_[filter * tiling_.items()]);
+        });
   }
 
   void run(const math::Convolution& job, const Run& run) const override {
     const recipe::Tiling::Count count = tiling_.count(job);
     std::byte* const memory = run.workspace + shared_bytes_;
-    std::vector<Slot> slots = make_slots();
+    for (int slot = 0; slot < scheduler_.count(); ++slot) new (scheduler_.notes(memory, slot)) Notes;
+    std::byte* const first_notes = scheduler_.notes(memory, 0);
     const i64 before = shared_bytes_ > 0 ? 1 : 0;
     if (before > 0) {
-      const RoundTrip::TileWorkers all = scheduler_.together(memory, run.progress.part(0, count.all() + 1));
-      find_spectrum(all, {job, tiling_.cuts.data(), 0, 0}, slots[0].survey, run.workspace,
-                    slots[0].peaks.data());
+      find_spectrum(scheduler_.together(memory, run.progress.part(0, count.all() + 1)),
+                    {job, tiling_.cuts.data(), 0, 0}, first_notes, run.workspace, peaks_in(first_notes));
     }
 
+    Ladder::Parts deferred;
     const Progress progress = run.progress.part(before, count.all() + before, count.all());
     scheduler_.for_each(
-        count.all(), memory, progress, [&](i64 number, const RoundTrip::TileWorkers& workers, int index) {
+        count.all(), memory, progress, [&](i64 number, const RoundTrip::TileWorkers& workers, int slot) {
           const i64 filter = number / count.tiles;
           const math::Tile tile(job, tiling_.cuts.data(), filter, number % count.tiles);
-          Slot& slot = slots[index];
-          Spectrum spectrum{scheduler_.own(memory, index), slot.peaks.data()};
+          std::byte* const notes = scheduler_.notes(memory, slot);
+          Notes& own = *reinterpret_cast<Notes*>(notes);
+          Spectrum spectrum{scheduler_.own(memory, slot), nullptr};
           if (kept_) {
             spectrum = {kept_.get() + filter * tiling_.bytes(), &kept_peaks_[filter * tiling_.items()]};
           } else if (shares_filter_) {
-            spectrum = {run.workspace, slots[0].peaks.data()};
-          } else if (!recipe_.pairs && std::exchange(slot.filter, filter) != filter) {
-            find_spectrum({workers.threads, workers.tile, workers.blocks}, tile, slot.survey, spectrum.data,
-                          slot.peaks.data());
+            spectrum = {run.workspace, peaks_in(first_notes)};
+          } else if (!recipe_.pairs) {
+            if (std::exchange(own.filter, filter) != filter)
+              find_spectrum({workers.threads, workers.tile, workers.blocks}, tile, notes, spectrum.data,
+                            peaks_in(notes));
+            spectrum.peaks = peaks_in(notes);
           }
           // The steps of a small tile prefetch the signal of the tile that this thread likely takes next.
           const i64 next = number % count.tiles + scheduler_.count();
@@ -100,36 +104,39 @@ class Tiles final : public MethodPlan {
           if (prefetches_ && next < count.tiles)
             then = Window(format_, {job, tiling_.cuts.data(), filter, next}, Role::signal).footprint();
           // Without a guard, only a tile that turns out not to be finite is surveyed.
-          if (!job.guards && convolve(tile, workers, spectrum.data, nullptr, then) >= 0) return;
-          const RoundTrip::TileWorkers again{workers.threads, workers.tile, workers.blocks,
-                                             workers.progress.part(1, 1, 0)};
-          const double least =
-              convolve(tile, job.guards ? workers : again, spectrum.data, &slot.survey, then);
-          review(tile, again, least, recipe_.pairs ? nullptr : spectrum.peaks, slot);
+          if (!job.guards && convolve(tile, workers, spectrum.data, then) >= 0) return;
+          Survey survey = survey_for(workers, notes);
+          RoundTrip::TileWorkers surveying = workers;
+          surveying.observer = &survey;
+          if (!job.guards) surveying.progress = workers.progress.part(1, 1, 0);
+          const double least = convolve(tile, surveying, spectrum.data, then);
+          review(tile, workers, {survey, spectrum.peaks, least}, own.strongest, deferred);
         });
-
-    std::vector<i64> deferred;
-    for (const Slot& slot : slots)
-      deferred.insert(deferred.end(), slot.deferred.begin(), slot.deferred.end());
-    if (deferred.empty()) return;
-    const Run last{.progress = run.progress.part(1, 1, 0), .outcome = run.outcome};
-    run.outcome->non_finite = !ladder_.run(job, std::move(deferred), last);
+    run.outcome->non_finite =
+        !ladder_.run(job, deferred, {.progress = run.progress.part(1, 1, 0), .outcome = run.outcome});
   }
 
  private:
-  /// What the threads of one tile keep from tile to tile.
-  struct Slot {
-    Survey survey;
-    /// The filter whose spectrum is in the slot's memory, and that spectrum's peak for each item.
-    std::vector<double> peaks;
+  /// What the threads of one tile keep from tile to tile. The first one's notes start with it. Then come the
+  /// peaks of the spectrum in the slot's memory, one for each item, and then each thread's survey.
+  struct alignas(64) Notes {
+    /// The filter whose spectrum that is.
     i64 filter = -1;
-    StrongestTap strongest{};
-    /// The parts of tiles that are left to the ladder.
-    std::vector<i64> deferred{};
+    StrongestTap strongest;
   };
+  static_assert(sizeof(Notes) + 64 + Survey::bytes_for(1) <= recipe::note_memory(1));
+  static_assert(sizeof(Notes) + 16 * sizeof(double) + Survey::bytes_for(16) <= recipe::note_memory(16));
+
   struct Spectrum {
     std::byte* data;
+    /// It is null for a paired filter, whose peaks each tile's survey finds.
     const double* peaks;
+  };
+  /// What the transform of a tile has shown.
+  struct Findings {
+    const Survey& survey;
+    const double* spectrum_peaks;
+    double least;
   };
 
   class Input : public RoundTrip::Source {
@@ -149,20 +156,20 @@ class Tiles final : public MethodPlan {
     Window window_;
   };
 
-  [[nodiscard]] std::vector<Slot> make_slots() const {
-    std::vector<Slot> slots;
-    slots.reserve(scheduler_.count());
-    // All threads share the first slot's tile while they make a spectrum for all.
-    for (int slot = 0; slot < scheduler_.count(); ++slot) {
-      slots.push_back({{tools_.routines, format_, tiling_.items(), slot == 0 ? scheduler_.threads() : 1},
-                       std::vector<double>(tiling_.items())});
-    }
-    return slots;
+  static double* peaks_in(std::byte* notes) { return reinterpret_cast<double*>(notes + sizeof(Notes)); }
+
+  [[nodiscard]] Survey survey_for(const RoundTrip::TileWorkers& workers, std::byte* notes) const {
+    const i64 items = tiling_.items();
+    const i64 bytes = recipe::note_memory(items);
+    return {tools_.routines,
+            format_,
+            items,
+            {notes + bytes - Survey::bytes_for(items), bytes, workers.threads.count()}};
   }
 
-  void find_spectrum(RoundTrip::TileWorkers workers, const math::Tile& tile, Survey& survey,
+  void find_spectrum(RoundTrip::TileWorkers workers, const math::Tile& tile, std::byte* notes,
                      std::byte* spectrum, double* peaks) const {
-    survey.forget(Role::filter);
+    Survey survey = survey_for(workers, notes);
     workers.observer = &survey;
     transform_.find_spectrum(workers, Input(*this, tile, Role::filter), spectrum);
     for (i64 item = 0; item < tiling_.items(); ++item) peaks[item] = survey.peak(Role::filter, item);
@@ -170,16 +177,19 @@ class Tiles final : public MethodPlan {
 
   /// Takes a tile there and back. Gives the least magnitude that it wrote, or -1 if not all were finite. With
   /// a paired filter, `spectrum` is the room for its strips.
-  double convolve(const math::Tile& tile, RoundTrip::TileWorkers workers, std::byte* spectrum, Survey* survey,
+  double convolve(const math::Tile& tile, const RoundTrip::TileWorkers& workers, std::byte* spectrum,
                   const Prefetch& then) const {
-    workers.observer = survey;
-    for (const Role role : {Role::signal, Role::filter, Role::result}) {
-      if (survey != nullptr) survey->forget(role);
-    }
     const Window result(format_, tile, Role::result, {.factor = model_.drops.result});
+    Least of_one_thread;
     std::atomic<double> least = math::infinity();
     const auto drain = [&](std::byte* data, i64 point, i64 points, i64 next) {
-      const double found = result.drain(data, point, points, next);
+      if (workers.threads.count() == 1) {
+        if (!result.drain(data, point, points, next, &of_one_thread))
+          least.store(-1, std::memory_order_relaxed);
+        return;
+      }
+      Least own;
+      const double found = result.drain(data, point, points, next, &own) ? own.value() : -1;
       for (double known = least; found < known && !least.compare_exchange_weak(known, found);) {
       }
     };
@@ -192,34 +202,37 @@ class Tiles final : public MethodPlan {
       ahead.then = &then;
       transform_.convolve(workers, signal, spectrum, std::cref(drain), prefetches_ ? &ahead : nullptr);
     }
-    return least;
+    return std::min<double>(least, of_one_thread.value());
   }
 
-  /// Settles or defers each item of a tile that has been surveyed. The spectrum's peaks are in the survey
-  /// too, unless they are given.
-  void review(const math::Tile& tile, const RoundTrip::TileWorkers& workers, double least,
-              const double* peaks, Slot& slot) const {
+  /// Settles or defers each item of a tile.
+  void review(const math::Tile& tile, const RoundTrip::TileWorkers& workers, const Findings& found,
+              StrongestTap& strongest, Ladder::Parts& deferred) const {
     const math::Convolution& job = tile.job;
     const int last = job.rank - 1;
-    const Survey& survey = slot.survey;
+    const Survey& survey = found.survey;
     const i64 items = std::min(tiling_.items(), job.axes[last].length - tile.at.on[last]);
     for (i64 item = 0; item < items; ++item) {
+      const double spectrum =
+          found.spectrum_peaks != nullptr ? found.spectrum_peaks[item] : survey.peak(Role::filter, item);
       const math::Doubt doubt = math::doubt_of(
-          job, model_,
-          {survey.peak(Role::signal, item), peaks != nullptr ? peaks[item] : survey.peak(Role::filter, item),
-           survey.peak(Role::result, item)});
+          job, model_, {survey.peak(Role::signal, item), spectrum, survey.peak(Role::result, item)});
       const bool has_nan = survey.has_nan(Role::signal, item);
-      const bool has_doubts = doubt.floor >= 0 && least * math::modulus_per_size <= doubt.floor;
+      const bool has_doubts = doubt.floor >= 0 && found.least * math::modulus_per_size <= doubt.floor;
       if (!doubt.is_spoilt && !has_nan && !has_doubts) continue;
       math::Index at = tile.at;
       at.on[last] += item;
       const math::Convolution part = item_of(tile, at);
-      Review review(
-          tools_, part,
-          {workers.threads, {workers.tile, static_cast<std::size_t>(tiling_.bytes())}, workers.progress});
-      if (doubt.is_spoilt || (has_nan && !review.settle_nans()) ||
-          (has_doubts && !review.settle_doubts(doubt, slot.strongest, recipe_.redo_time)))
-        slot.deferred.push_back(ladder_.number_of(job, at));
+      Review review(tools_, part,
+                    {workers.threads,
+                     {workers.tile, static_cast<std::size_t>(tiling_.bytes())},
+                     workers.progress.part(1, 1, 0)});
+      if (doubt.is_spoilt || (has_nan && !review.settle_nans())) {
+        ladder_.defer(job, at, Ladder::exact, deferred);
+      } else if (has_doubts && !review.settle_doubts(doubt, strongest, recipe_.redo_time)) {
+        ladder_.defer(job, at, review.needs_exact(doubt, strongest) ? Ladder::exact : Ladder::doubles,
+                      deferred);
+      }
     }
   }
 

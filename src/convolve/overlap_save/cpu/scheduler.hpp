@@ -15,31 +15,35 @@ inline constexpr i64 tasks_for_balance = 4;
 inline constexpr double terms_for_a_report = 256;
 
 /// Threads take a tile each, unless tiles are few and large: then they share each one. There are only as many
-/// threads as have room. The workspace has a slot for each tile that is under way, and then the threads'
-/// blocks.
+/// threads as have room. The workspace has a slot for each tile that is under way, then the threads'
+/// blocks, and then their notes.
 class TileScheduler {
  public:
-  /// Each slot has `own_bytes` for the caller, after its tile.
+  /// Each slot has `own_bytes` for the caller, after its tile. Each thread has `note_bytes` for it.
   TileScheduler(const Threads& threads, const RoundTrip& transform, const recipe::Tiling& tiling, i64 tiles,
-                i64 own_bytes, i64 room, bool may_spread = true)
+                i64 own_bytes, i64 room, bool may_spread, i64 note_bytes = 0)
       : tile_bytes_(recipe::tile_memory(tiling)),
         own_bytes_(own_bytes),
         block_bytes_(recipe::block_memory(tiling)),
+        note_bytes_(note_bytes),
         time_(transform.time()) {
-    const i64 fit = room / (tile_bytes_ + own_bytes_ + block_bytes_);
+    const i64 fit = room / (tile_bytes_ + own_bytes_ + block_bytes_ + note_bytes_);
     shares_ = transform.has_two_passes() &&
               (!may_spread || tiles < tasks_for_balance * threads.count() || fit < threads.count());
-    threads_ = threads.at_most(shares_ ? (room - tile_bytes_ - own_bytes_) / block_bytes_
+    threads_ = threads.at_most(shares_ ? (room - tile_bytes_ - own_bytes_) / (block_bytes_ + note_bytes_)
                                        : std::min<i64>(fit, threads.workers_for({tiles, time_})));
   }
 
   /// The number of slots.
   [[nodiscard]] int count() const { return shares_ ? 1 : threads_.count(); }
-  [[nodiscard]] int threads() const { return threads_.count(); }
   [[nodiscard]] i64 bytes() const {
-    return count() * (tile_bytes_ + own_bytes_) + threads_.count() * block_bytes_;
+    return count() * (tile_bytes_ + own_bytes_) + threads_.count() * (block_bytes_ + note_bytes_);
   }
   [[nodiscard]] std::byte* own(std::byte* memory, int slot) const { return tile(memory, slot) + tile_bytes_; }
+  /// Those of the first thread of a slot. The next thread's follow.
+  [[nodiscard]] std::byte* notes(std::byte* memory, int slot) const {
+    return tile(memory, count()) + threads_.count() * block_bytes_ + slot * note_bytes_;
+  }
   /// All the threads, on the first slot's tile.
   [[nodiscard]] RoundTrip::TileWorkers together(std::byte* memory, const Progress& progress) const {
     return {threads_, memory, tile(memory, count()), progress};
@@ -70,6 +74,7 @@ class TileScheduler {
   i64 tile_bytes_;
   i64 own_bytes_;
   i64 block_bytes_;
+  i64 note_bytes_;
   double time_;
   bool shares_;
   Threads threads_;
