@@ -84,6 +84,12 @@ struct Fixed {
       body(false);
     }
   }
+
+  /// Gives `body()`. The variable form compiles it as a function of its own.
+  template <class Body>
+  PAPILIO_KERNEL static auto apart(Body body) {
+    return body();
+  }
 };
 
 /// Has the members of Fixed, but compiles each body as few times as it can.
@@ -130,6 +136,12 @@ struct Variable {
   template <class Body>
   PAPILIO_KERNEL static void branch(bool condition, Body body) {
     body(condition);
+  }
+
+  /// The time that a kernel takes to compile grows far faster than its length.
+  template <class Body>
+  __attribute__((noinline)) static auto apart(Body body) {
+    return body();
   }
 };
 

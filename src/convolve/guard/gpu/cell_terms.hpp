@@ -40,9 +40,12 @@ struct CellTerms {
   }
 
   PAPILIO_KERNEL static math::Complex<Real> read(const char* cell, Type type) {
-    return {math::read_real<Real>(cell, math::part_of(type)),
-            math::is_complex(type) ? math::read_real<Real>(cell + math::part_bytes(type), math::part_of(type))
-                                   : 0};
+    return Form::apart([=]() PAPILIO_INLINE {
+      const Type part = math::part_of(type);
+      return math::Complex<Real>{
+          math::read_real<Real>(cell, part),
+          math::is_complex(type) ? math::read_real<Real>(cell + math::part_bytes(type), part) : 0};
+    });
   }
   /// A lower bound on the modulus.
   PAPILIO_KERNEL static Real size_of(math::Complex<Real> x, Type type) {

@@ -378,7 +378,8 @@ class Review<Real, Form>::Chunk {
     PAPILIO_DETAIL_ROLLED
     for (u32 number = thread_; number < count; number += threads) {
       const u32 bit = find_pending(number);
-      if (!terms_.exceeds(cell_at(place_of(bit)), strongest, floor))
+      if (!Form::apart(
+              [&]() PAPILIO_INLINE { return terms_.exceeds(cell_at(place_of(bit)), strongest, floor); }))
         kernel::atomic_or<kernel::MemoryOrder::relaxed>(spare_ + bit / 32, 1U << bit % 32);
     }
     kernel::barrier(group_);
@@ -390,7 +391,8 @@ class Review<Real, Form>::Chunk {
     float terms = 0;
     PAPILIO_DETAIL_ROLLED
     for (u32 number = thread_; number < count; number += threads)
-      terms += terms_.count(cell_at(place_of(find_pending(number))));
+      terms +=
+          Form::apart([&]() PAPILIO_INLINE { return terms_.count(cell_at(place_of(find_pending(number)))); });
     return kernel::reduce(group_, terms, kernel::add) * math::max(1.0F, threads / 32 / float(count));
   }
 
@@ -403,7 +405,9 @@ class Review<Real, Form>::Chunk {
       const u32 number = first + thread_ / team;
       const Place at = place_of(find_pending(math::min(number, count - 1)));
       math::Complex<double> total{};
-      if (number < count) total = terms_.lifted_sum(cell_at(at), thread_ % team, team);
+      if (number < count)
+        total = Form::apart(
+            [&]() PAPILIO_INLINE { return terms_.lifted_sum(cell_at(at), thread_ % team, team); });
       PAPILIO_DETAIL_ROLLED
       for (int mask = 1; mask < team; mask *= 2) {
         total.re += kernel::shuffle_xor(group_.sub_group(), total.re, mask);
