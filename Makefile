@@ -37,7 +37,7 @@ build: sycl-compiler ## Build the library and the papilio command in build/relea
 	$(call configure,release,-DPAPILIO_MPI=$(if $(with_mpi),ON,OFF))
 	cmake --build --preset release
 
-demo: build ## Run fast and exact convolutions and an NTT on samples
+demo: build ## Run convolutions and an NTT on samples
 	@scripts/demo build/release/bin/papilio build/demo
 
 test: test-build ## Run the C++, C, MPI, command-line and Python tests

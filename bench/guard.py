@@ -8,7 +8,7 @@ CUDA events. Otherwise it is the best wall time on one thread.
 import statistics
 import sys
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,6 +36,7 @@ def gaussian(side: int, sigma: float) -> Array:
     return np.outer(line, line) / float(line.sum()) ** 2
 
 
+@cache
 def photograph(side: int = SIDE) -> Array:
     """Grey levels from 0 to 1, whose spectrum falls as 1 / f, as those of natural scenes do."""
     frequency = np.hypot(np.fft.fftfreq(side)[:, None], np.fft.rfftfreq(side)) + 4 / side
@@ -156,11 +157,12 @@ def main() -> None:
 
         place, seconds, pick, threads = against_cupy.cupy.asarray, against_cupy.gpu_seconds, statistics.median, {}
     for row in rows():
+        inputs = cache(row.inputs)
         for precision, dtype in TYPES.items():
             name = f"{precision} {row.name}"
             if not wanted(f"{name} cuda"):
                 continue
-            a, b = (place(array.astype(dtype)) for array in row.inputs())
+            a, b = (place(array.astype(dtype)) for array in inputs())
             default = partial(papilio.convolve, a, b, **row.options, **threads)
             check(name, a, b, default(), row.options)
             contenders = {"papilio": default, row.peer: peer_of(row, a, b, threads)}

@@ -17,19 +17,22 @@ function inked(name, x, y,    column, row, letter) {
 
 BEGIN {
   font["A"] = ".#. #.# ### #.# #.#"
-  font["C"] = ".## #.. #.. #.. .##"
+  font["D"] = "##. #.# #.# #.# ##."
   font["E"] = "### #.. ##. #.. ###"
   font["F"] = "### #.. ##. #.. #.."
-  font["S"] = ".## #.. .#. ..# ##."
+  font["I"] = "### .#. .#. .#. ###"
+  font["L"] = "#.. #.. #.. #.. ###"
+  font["N"] = "#.# ### ### ### #.#"
+  font["P"] = "##. #.# ##. #.. #.."
   font["T"] = "### .#. .#. .#. .#."
-  font["X"] = "#.# #.# .#. #.# #.#"
+  font["U"] = "#.# #.# #.# #.# ###"
   dot = 3
   margin = 6
   banner = 5 * dot + 2 * margin
 }
 
 FNR == 1 {
-  name = NR == 1 ? "FAST" : "EXACT"
+  name = NR == 1 ? "PLAIN" : "DEFAULT"
   for (y = 0; y < banner; y++) for (x = 0; x < NF; x++) line[y] = line[y] " " (inked(name, x, y) ? 0 : 255)
 }
 

@@ -9,6 +9,7 @@
 
 #include "convolve/exact/input_stats.hpp"
 #include "convolve/exact/integers.hpp"
+#include "convolve/interpolate/quotient.hpp"
 #include "convolve/repair/rounds.hpp"
 #include "mpi/runner.hpp"
 
@@ -117,13 +118,7 @@ inline InputStats stats_of(Runner& runner, const Array& array, const Reader& rea
   });
 }
 
-/// The sum of a kernel, and that of its magnitudes.
-struct KernelSums {
-  math::Complex<double> whole;
-  double magnitude;
-};
-
-inline KernelSums sums_of(Runner& runner, const Array& array, const Reader& reader) {
+inline math::KernelSums sums_of(Runner& runner, const Array& array, const Reader& reader) {
   if (runner.is_rehearsal()) return {{1, 0}, 1};
   struct Sums {
     std::array<math::CarefulSum, 3> parts{};

@@ -8,7 +8,6 @@
 #include <cmath>
 
 #include "convolve/exact/residue_sums.hpp"
-#include "convolve/interpolate/quotient.hpp"
 #include "mpi/convolution.hpp"
 #include "mpi/input_stats.hpp"
 
@@ -200,7 +199,7 @@ class SchemeBuilder {
 Scheme interpolating(Runner& runner, const ConvolutionProblem& problem, const Array& a, const Array& b,
                      Type result) {
   const bool flushes = problem.options.subnormals == Subnormals::flush;
-  const KernelSums kernel = sums_of(runner, b, {b.type, flushes, problem.options.correlate});
+  const math::KernelSums kernel = sums_of(runner, b, {b.type, flushes, problem.options.correlate});
   const math::Complex<double> kernel_sum = kernel.whole;
   const double min_weight = math::min_weight_of(problem.options.min_weight, kernel.magnitude, Type::float64);
   recipe::check_kernel_sum(kernel_sum);

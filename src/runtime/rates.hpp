@@ -165,11 +165,14 @@ struct GpuRates {
     double strided_factor;
   } overlap_save;
 
-  /// The most terms for each cell of a chunk that the guard sums directly, where the work is in float32 and
-  /// in float64. The repair would take as long.
+  /// Where the guard's ways to a pending cell take equally long.
   struct Guard {
-    double single_terms;
-    double double_terms;
+    /// The stencil and the repair: with a filter of this many taps.
+    double stencil_taps;
+    /// A review's own sums and the stencil: for this many cells of a chunk.
+    double stencil_cells;
+    /// A review's own sums and the repair: for this many terms to each cell of a chunk.
+    double repair_terms;
   } guard;
 
   /// Trips through global memory.
@@ -283,7 +286,7 @@ inline constexpr GpuRates fast_double_gpu_rates{
                .strided_factor = 8},
     .overlap_save =
         {.step = 0.12, .trip = 0.50, .lone_block = 0.25, .passes_factor = 1.2, .strided_factor = 6},
-    .guard = {.single_terms = 256, .double_terms = 2048},
+    .guard = {.stencil_taps = 1 << 17, .stencil_cells = 24, .repair_terms = 512},
     .fft = {.half_line = 0.1, .sector = 0.25, .lone_block = 0.2, .step = 0.04, .operation = 0.002},
     .exact = {.stats = 0.3,
               .fourier_level = 0.035,

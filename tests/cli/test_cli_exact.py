@@ -116,8 +116,9 @@ def test_the_demo_shows_what_the_readme_does(papilio):
     done = subprocess.run([ROOT / "scripts/demo", papilio.program, "."], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     tail = sum(math.comb(2000, k) for k in range(1300, 2001)) / 2**2000
-    assert re.search(rf"^exact +0 +{tail:.4e}$", done.stdout, re.M)
-    assert re.search(r"^fast +[1-9]\d* ", done.stdout, re.M)
+    for kind in ("default", "exact"):
+        assert re.search(rf"^{kind} +0 +{tail:.4e}$", done.stdout, re.M)
+    assert re.search(r"^plain +[1-9]\d* ", done.stdout, re.M)
     # The noise of the left half depends on the processor, and the last digit of exp on the C library.
     made, shown = (np.asarray(Image.open(path), int) for path in ("stars.png", ROOT / "docs/stars.png"))
     right = np.s_[:, made.shape[1] // 2 :]

@@ -129,27 +129,14 @@ double sum_in_blocks(recipe::DirectSums& convolution, const Machine& machine) {
   const double by_cells = launch_cost + std::max(cells_of(job) / machine.processors, busy_threads) *
                                             (term_rows * rates.thread_row + terms * rates.thread_term);
   convolution.workspace_bytes = recipe::flag_bytes;
-  if (math::is_complex(job.result.type) || job.axes[last].is_per_item()) return by_cells;
-
-  recipe::Tiling tiling{std::vector<math::Cut>(job.rank), convolution.tiling.network};
+  recipe::Tiling tiling{cut_for_stencil(job), convolution.tiling.network};
+  if (tiling.cuts.empty()) return by_cells;
   if (!may_add_plainly(job, tiling.real_type())) tiling.network.ring = rings::complex128;
   if (!may_add_plainly(job, tiling.real_type())) return by_cells;
   using math::Stencil;
-  const bool has_rows =
-      last > 0 && !job.axes[last - 1].is_per_item() &&
-      (job.axes[last - 1].is_convolved() || job.axes[last].length < Stencil::rows * Stencil::columns / 2);
-  if (has_rows) {
-    const i64 piece = piece_of(job.axes[last].filter, Stencil::max_piece_columns);
-    tiling.cuts[last] = cut_of(Stencil::columns + 1 - piece, piece);
-    tiling.cuts[last - 1] =
-        cut_of(Stencil::rows, piece_of(job.axes[last - 1].filter, Stencil::max_piece_rows));
-  } else {
-    tiling.cuts[last] =
-        cut_of(Stencil::rows * Stencil::columns, piece_of(job.axes[last].filter, Stencil::columns));
-  }
   const Visits visits(job, tiling.cuts);
   const auto bytes = static_cast<double>(size_of(tiling.real_type()));
-  const auto rows = static_cast<double>(has_rows ? tiling.cuts[last - 1].piece : 1);
+  const auto rows = static_cast<double>(last > 0 ? tiling.cuts[last - 1].piece : 1);
   const double loads = visits.taps / rows * (1 + 2 * rows / Stencil::thread_rows);
   const double pieces = visits.count / static_cast<double>(tiling.count(job).all());
   const double compute = pieces * Stencil::rows * Stencil::columns * bytes *
@@ -201,6 +188,24 @@ i64 cut_for_sums(const math::Convolution& job, const SumTiles& tiles, std::span<
     if (closed[widest]) cuts[widest] = before;
   }
   return memory();
+}
+
+std::vector<math::Cut> cut_for_stencil(const math::Convolution& job) {
+  using math::Stencil;
+  const int last = job.rank - 1;
+  if (math::is_complex(job.result.type) || job.axes[last].is_per_item()) return {};
+  std::vector<math::Cut> cuts(job.rank);
+  const bool has_rows =
+      last > 0 && !job.axes[last - 1].is_per_item() &&
+      (job.axes[last - 1].is_convolved() || job.axes[last].length < Stencil::rows * Stencil::columns / 2);
+  if (has_rows) {
+    const i64 piece = piece_of(job.axes[last].filter, Stencil::max_piece_columns);
+    cuts[last] = cut_of(Stencil::columns + 1 - piece, piece);
+    cuts[last - 1] = cut_of(Stencil::rows, piece_of(job.axes[last - 1].filter, Stencil::max_piece_rows));
+  } else {
+    cuts[last] = cut_of(Stencil::rows * Stencil::columns, piece_of(job.axes[last].filter, Stencil::columns));
+  }
+  return cuts;
 }
 
 double complete(recipe::DirectSums& convolution, const Machine& machine) {

@@ -28,6 +28,9 @@ namespace papilio::convolve_planner {
 
 double complete(recipe::DirectSums& convolution, const Machine& machine);
 
+/// The cuts of a GPU's stencil, or none if it cannot serve the job.
+std::vector<math::Cut> cut_for_stencil(const math::Convolution& job);
+
 /// What a CPU's tiles start from, and the memory that they may grow to.
 struct SumTiles {
   Type working;

@@ -50,6 +50,9 @@ struct Doubt {
   double min_weight;
 };
 
+/// What a pending cell waits for.
+enum class Mark : int { repair = -1, stencil = -2 };
+
 /// The 1-norm of a complex number times this is at most its modulus.
 inline constexpr double modulus_per_size = 0.7;
 
@@ -86,25 +89,26 @@ PAPILIO_KERNEL Doubt doubt_of(const Convolution& job, const NoiseModel& model, c
           is_complex(job.result.type) ? min_weight * modulus_per_size * modulus_per_size : min_weight};
 }
 
-/// A pending cell waits for the repair with all bits of its first part set. That is a NaN which no arithmetic
-/// makes.
-PAPILIO_KERNEL void mark_pending(char* cell, Type type) {
+/// A pending cell waits with a NaN in its first part that no arithmetic makes: the bits of its Mark.
+PAPILIO_KERNEL void mark_pending(char* cell, Type type, Mark mark = Mark::repair) {
   if (part_of(type) == Type::float16) {
-    *reinterpret_cast<unsigned short*>(cell) = 0xffff;
+    *reinterpret_cast<short*>(cell) = short(mark);
   } else if (part_of(type) == Type::float32) {
-    *reinterpret_cast<u32*>(cell) = ~u32{};
+    *reinterpret_cast<i32*>(cell) = i32(mark);
   } else {
-    *reinterpret_cast<u64*>(cell) = ~u64{};
+    *reinterpret_cast<i64*>(cell) = i64(mark);
   }
 }
 
-/// Without a guard, every cell that is not finite is pending.
+PAPILIO_KERNEL bool has_mark(const char* cell, Type type, Mark mark) {
+  if (part_of(type) == Type::float16) return *reinterpret_cast<const short*>(cell) == short(mark);
+  return part_of(type) == Type::float32 ? *reinterpret_cast<const i32*>(cell) == i32(mark)
+                                        : *reinterpret_cast<const i64*>(cell) == i64(mark);
+}
+
+/// Whether a cell waits for the repair. Without a guard, every cell that is not finite does.
 PAPILIO_KERNEL bool is_pending(const Convolution& job, const char* cell) {
-  const Type type = part_of(job.result.type);
-  if (!job.guards) return !is_finite_cell(cell, job.result.type);
-  if (type == Type::float16) return *reinterpret_cast<const unsigned short*>(cell) == 0xffff;
-  return type == Type::float32 ? *reinterpret_cast<const u32*>(cell) == ~u32{}
-                               : *reinterpret_cast<const u64*>(cell) == ~u64{};
+  return job.guards ? has_mark(cell, job.result.type, Mark::repair) : !is_finite_cell(cell, job.result.type);
 }
 
 /// Dilation of a plane of bits by a box. Calls `widen(shift)`, which ORs each bit with the one `shift` places

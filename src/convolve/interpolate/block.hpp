@@ -5,21 +5,14 @@
 
 namespace papilio::math {
 
-/// What is known of one item of a batch.
-struct ItemWeights {
-  /// The sum of its filter, and of that filter's magnitudes.
-  Complex<double> whole;
-  double magnitude;
-  u32 has_missing;
-};
-
 /// Each row of a block's arrays is padded to a multiple of this many cells.
 inline constexpr i64 row_multiple = 16;
 
 /// The last axis of the job is convolved unless none is, and the batch comes first.
 struct Interpolation {
   Convolution job;
-  ItemWeights* items;
+  /// One for each item of the batch.
+  Division* items;
   /// The signal with its halo, and the sums. The presence and the weights follow each at its offset.
   Type value_type;
   char* values;
@@ -106,7 +99,7 @@ struct TapShare {
 };
 
 /// Sums a share of an item's filter.
-PAPILIO_KERNEL ItemWeights weigh(const Convolution& job, i64 item, const TapShare& share) {
+PAPILIO_KERNEL KernelSums weigh(const Convolution& job, i64 item, const TapShare& share) {
   const Axis& last = job.axes[job.rank - 1];
   CompensatedSum sums[3];
   PAPILIO_DETAIL_ROLLED
@@ -131,7 +124,7 @@ PAPILIO_KERNEL ItemWeights weigh(const Convolution& job, i64 item, const TapShar
       sums[2].add(modulus_of(tap));
     }
   }
-  return {{sums[0].total(), sums[1].total()}, sums[2].total(), 0};
+  return {{sums[0].total(), sums[1].total()}, sums[2].total()};
 }
 
 /// Returns whether the cell is missing.
@@ -142,12 +135,6 @@ PAPILIO_KERNEL bool split_cell(const Interpolation& block, const BlockRow& row, 
   write_cell(cell, block.value_type, is_missing ? Complex<double>{} : value, false);
   write_cell(cell + block.presence_offset, block.value_type, {is_missing ? 0.0 : 1.0, 0}, false);
   return is_missing;
-}
-
-PAPILIO_KERNEL Division division_of(const Interpolation& block, i64 item) {
-  const ItemWeights& weights = block.items[item];
-  return division_of(block.job, part_of(block.sum_type), weights.whole, weights.magnitude,
-                     weights.has_missing != 0);
 }
 
 /// Writes cell x of a row of the result. Returns false if it needs `sum_present_terms`.

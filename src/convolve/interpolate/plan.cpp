@@ -23,7 +23,7 @@ class InterpolatedPlan final : public MethodPlan {
 
   void run(const math::Convolution& job, const Run& run) const override {
     math::Interpolation block{.job = {},
-                              .items = reinterpret_cast<math::ItemWeights*>(run.at(items_)),
+                              .items = reinterpret_cast<math::Division*>(run.at(items_)),
                               .value_type = planned_.signal.type,
                               .values = reinterpret_cast<char*>(run.at(values_)),
                               .presence_offset = memory_.signal,

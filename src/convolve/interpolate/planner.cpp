@@ -39,7 +39,7 @@ BlockMemory::BlockMemory(const math::Convolution& job) {
         math::rows_of(job, role) * math::pitch_of(job, role) * bytes_of(math::operand_of(job, role).type),
         workspace_alignment);
   };
-  items = round_up(math::items_of(job) * i64{sizeof(math::ItemWeights)}, workspace_alignment);
+  items = round_up(math::items_of(job) * i64{sizeof(math::Division)}, workspace_alignment);
   signal = bytes(math::Role::signal);
   sums = bytes(math::Role::result);
 }

@@ -6,10 +6,17 @@
 
 namespace papilio::math {
 
+/// The sum of a filter, and that of its magnitudes.
+struct KernelSums {
+  Complex<double> whole;
+  double magnitude;
+};
+
 /// How the cells of one item are divided.
 struct Division {
   Complex<double> whole;
-  bool has_missing;
+  /// It is set once a missing value has been seen. Without one, each cell has the whole of the weights.
+  u32 has_missing;
   /// Present weights that lie this near the whole are the whole, but for rounding.
   double slack;
   /// A cell is NaN if its present weights are zero, or less than this in magnitude.
@@ -35,15 +42,15 @@ PAPILIO_KERNEL double min_weight_of(double share, double magnitude, Type working
   return max(share - 64 / lift_of(working, working), share * (1 - 2 * tolerance_of(working))) * magnitude;
 }
 
-PAPILIO_KERNEL Division division_of(const Convolution& job, Type working, Complex<double> whole,
-                                    double magnitude, bool has_missing) {
+PAPILIO_KERNEL Division division_of(const Convolution& job, Type working, const KernelSums& sums) {
+  const auto [whole, magnitude] = sums;
   const double rounding = magnitude / lift_of(working, working);
   const double cancelling = magnitude - modulus_of(whole);
   return {whole,
-          has_missing,
+          0,
           min(4 * rounding, modulus_of(whole) * tolerance_of(working) / 4),
           min_weight_of(job.min_weight, magnitude, working),
-          has_missing ? min(1024 * rounding, 4 * tolerance_of(working) * cancelling) : 0,
+          min(1024 * rounding, 4 * tolerance_of(working) * cancelling),
           range_of(working).min_normal,
           job.flushes ? 1 : 0x1p20};
 }

@@ -5,6 +5,7 @@
 #include "convolve/direct/gpu/cell_kernel.hpp"
 #include "convolve/direct/stencil.hpp"
 #include "convolve/guard/gpu/peaks.hpp"
+#include "convolve/guard/noise.hpp"
 #include "network/gpu/shape.hpp"
 #include "papilio/kernel/reduce.hpp"
 
@@ -22,6 +23,9 @@ struct StencilArguments {
   /// The results of a tile along the last axis.
   int step;
   i64 first_block;
+  /// Under a guard: the flags of the workspace, and the count of all tiles.
+  u32* flags;
+  u32 all_tiles;
   /// The factor of the weights, and its reciprocal: see math::product_lift.
   double lift;
   double drop;
@@ -29,6 +33,7 @@ struct StencilArguments {
 
 /// Of a PassShape it uses the types of the source and the sink, and the image's rank, boundary and flushing.
 /// The shape is `grouped` if there are outer axes, and `partial` if the filter has several pieces.
+/// With the image's `guard`, it sums only the cells that a review has marked for it.
 template <class Real, class Form>
 struct StencilSums : StencilArguments {
   using S = math::Stencil;
@@ -41,10 +46,26 @@ struct StencilSums : StencilArguments {
 
   template <class Group>
   PAPILIO_KERNEL void operator()(Group group) const {
+    const bool is_guard = form.shape.image.guard != 0;
+    if (is_guard && flags[stencil_flag] == 0) return;
+    do {
+      u32 taken = 0;
+      if (is_guard) {
+        if (group.is_leader())
+          taken = kernel::atomic_add<kernel::MemoryOrder::relaxed>(flags + stencil_counter, 1);
+        taken = kernel::reduce(group, taken, kernel::add);
+        if (taken >= all_tiles) return;
+      }
+      sum_tile(group, is_guard ? taken : first_block + group.index());
+    } while (is_guard);
+  }
+
+ private:
+  template <class Group>
+  PAPILIO_KERNEL void sum_tile(Group group, i64 block) const {
     const int thread = group.local_index() & (S::threads - 1);
     const int column = thread % S::columns;
     const int first_row = thread / S::columns * S::thread_rows;
-    const i64 block = first_block + group.index();
     const i64 line = block / tiles[1];
     const i64 item = form.shape.grouped ? line / tiles[0] : 0;
     const i64 top = (line - item * tiles[0]) * S::rows;
@@ -52,15 +73,18 @@ struct StencilSums : StencilArguments {
     const i64 y = top + (has_rows() ? first_row : 0);
     const i64 x = left + column + (has_rows() ? 0 : first_row * S::columns);
 
+    const auto inside = [&]() PAPILIO_INLINE { return column < step ? cells_from(y, x) : 0; };
+    const u32 marked = form.shape.image.guard ? marked_among(item, y, x, inside()) : 0;
+    if (form.shape.image.guard && !kernel::any(group, marked != 0)) return;
     Real sums[S::thread_rows] = {};
     add_pieces(group, item, top, left, lift, sums);
-    const u32 nonfinite_rows = write(item, y, x, sums, Real(drop), column < step ? cells_from(y, x) : 0);
+    const u32 nonfinite_rows =
+        write(item, y, x, sums, Real(drop), form.shape.image.guard ? marked : inside());
     if (kernel::any(group, nonfinite_rows != 0) &&
         (form.shape.partial || !is_tame(group, pieces[0] * pieces[1])))
       repair(group, item, top, left, y, x, nonfinite_rows);
   }
 
- private:
   [[nodiscard]] PAPILIO_KERNEL bool has_rows() const { return form.shape.image.rank == 2; }
 
   template <class Group>
@@ -70,9 +94,15 @@ struct StencilSums : StencilArguments {
     const int column = thread % S::columns;
     const Real* const tile = group.template shared<Real>();
     for_each_piece(group, item, top, left, factor, [&](int rows, int columns) PAPILIO_INLINE {
+      // A guard's filter may be long, so each piece is summed apart.
+      Real own[S::thread_rows];
+      PAPILIO_UNROLL
+      for (int k = 0; k < S::thread_rows; ++k) own[k] = form.shape.image.guard ? 0 : sums[k];
       if (column < step)
         add(tile + thread / S::columns * S::thread_rows * S::columns + column, tile + max_rows * S::columns,
-            rows, columns, sums);
+            rows, columns, own);
+      PAPILIO_UNROLL
+      for (int k = 0; k < S::thread_rows; ++k) sums[k] = form.shape.image.guard ? sums[k] + own[k] : own[k];
     });
   }
 
@@ -115,10 +145,11 @@ struct StencilSums : StencilArguments {
                                   (j + columns - 1 - thread / rows) * axes[1].filter_stride;
           weights[thread] = Real(math::read_cell(tap, job.filter.type, form.shape.image.flushes).re * factor);
         }
-        load(signal, axes[0].start + top - i - (rows - 1), axes[1].start + left - j - (columns - 1) + column,
-             has_rows() ? S::rows + rows - 1 : S::rows + 1, band, tile + column);
-        kernel::barrier(group);
-        use(rows, columns);
+        const bool has_terms = load(signal, axes[0].start + top - i - (rows - 1),
+                                    axes[1].start + left - j - (columns - 1) + column,
+                                    has_rows() ? S::rows + rows - 1 : S::rows + 1, band, tile + column);
+        if (!form.shape.image.guard) kernel::barrier(group);
+        if (!form.shape.image.guard || kernel::any(group, has_terms)) use(rows, columns);
       }
       if (!form.shape.partial) break;
       j = j + pieces[1] < axes[1].filter ? j + pieces[1] : 0;
@@ -154,7 +185,8 @@ struct StencilSums : StencilArguments {
                                      : 0);
   }
 
-  PAPILIO_KERNEL void load(const char* signal, i64 y, i64 x, int rows, int band, Real* column) const {
+  /// Returns false if it knows that it has loaded only zeros.
+  PAPILIO_KERNEL bool load(const char* signal, i64 y, i64 x, int rows, int band, Real* column) const {
     int begin = 0;
     int end = 0;
     if (signal != nullptr) find_rows(y, x, axes[0].signal, axes[1].signal, begin, end);
@@ -167,13 +199,15 @@ struct StencilSums : StencilArguments {
       if (u32(band + bands * i - begin) < u32(end - begin)) cells[i] = math::read_real<Real>(cell, type);
       cell += bands * stride;
     });
+    bool has_terms = false;
     Form::template repeat<max_rows / bands>([&](int i) PAPILIO_INLINE {
+      has_terms = has_terms || cells[i] != 0;
       column[(band + bands * i) * S::columns] =
           form.shape.image.flushes ? math::flushed(cells[i], Real(math::range_of(type).min_normal))
                                    : cells[i];
     });
 
-    if (!form.shape.image.extends || end - begin == rows) return;
+    if (!form.shape.image.extends || end - begin == rows) return has_terms;
     PAPILIO_DETAIL_ROLLED
     for (int row = band; row < rows; row += bands) {
       if (row >= begin && row < end) continue;
@@ -184,6 +218,7 @@ struct StencilSums : StencilArguments {
       column[row * S::columns] =
           Real(filled ? job.fill.re : math::read_cell(cell, type, form.shape.image.flushes).re);
     }
+    return true;
   }
 
   PAPILIO_KERNEL static void add(const Real* cells, const Real* weights, int rows, int columns,
@@ -220,13 +255,34 @@ struct StencilSums : StencilArguments {
       visit(axis, item % job.axes[axis].length);
   }
 
-  /// Writes the cells whose bits are set in `wanted`, and returns the bits of those that are not finite.
-  [[nodiscard]] PAPILIO_KERNEL u32 write(i64 item, i64 y, i64 x, const Real (&sums)[S::thread_rows],
-                                         Real factor, u32 wanted) const {
+  /// The address of a thread's first cell.
+  [[nodiscard]] PAPILIO_KERNEL char* result_at(i64 item, i64 y, i64 x) const {
     char* cell = job.result.data + y * axes[0].result_stride + x * axes[1].result_stride;
     for_each_outer_axis(
         item, [&](int axis, i64 index) PAPILIO_INLINE { cell += index * job.axes[axis].result_stride; });
-    const i64 stride = has_rows() ? axes[0].result_stride : S::columns * axes[1].result_stride;
+    return cell;
+  }
+  [[nodiscard]] PAPILIO_KERNEL i64 result_step() const {
+    return has_rows() ? axes[0].result_stride : S::columns * axes[1].result_stride;
+  }
+
+  [[nodiscard]] PAPILIO_KERNEL u32 marked_among(i64 item, i64 y, i64 x, u32 cells) const {
+    const char* const cell = result_at(item, y, x);
+    u32 marked = 0;
+    Form::template repeat<S::thread_rows>([&](int k) PAPILIO_INLINE {
+      // A cell that is not among them reads the flags instead, so that no load waits for a branch.
+      const char* const own =
+          (cells & 1U << k) != 0 ? cell + k * result_step() : reinterpret_cast<char*>(flags);
+      marked |= u32{math::has_mark(own, Type(form.shape.sink.type), math::Mark::stencil)} << k;
+    });
+    return marked & cells;
+  }
+
+  /// Writes the cells whose bits are set in `wanted`, and returns the bits of those that are not finite.
+  [[nodiscard]] PAPILIO_KERNEL u32 write(i64 item, i64 y, i64 x, const Real (&sums)[S::thread_rows],
+                                         Real factor, u32 wanted) const {
+    char* cell = result_at(item, y, x);
+    const i64 stride = result_step();
     const auto type = Type(form.shape.sink.type);
     const math::Range range = math::range_of(type);
     const bool narrows = type != math::real_type<Real>;

@@ -29,6 +29,9 @@ struct CellTerms {
   int first_axis;
   const char* signal;
   const char* filter;
+  /// With one axis: the signal holds only zeros outside this range, as far as the cells in hand read it.
+  i64 nonzero_begin = -(i64{1} << 60);
+  i64 nonzero_end = i64{1} << 60;
 
   [[nodiscard]] PAPILIO_KERNEL int rank() const { return form.shape.image.rank; }
   [[nodiscard]] PAPILIO_KERNEL const math::Axis& axis(int index) const {
@@ -73,8 +76,12 @@ struct CellTerms {
   [[nodiscard]] PAPILIO_KERNEL Cell cell_at(const i64 (&index)[slots]) const {
     Cell cell;
     backwards([&](int along) PAPILIO_INLINE {
-      const math::Side taps = math::taps_at(axis(along), boundary(), index[along]);
+      math::Side taps = math::taps_at(axis(along), boundary(), index[along]);
       cell.full[along] = axis(along).start + index[along];
+      if (rank() == 1) {
+        taps.begin = math::max(taps.begin, cell.full[along] - nonzero_end + 1);
+        taps.end = math::min(taps.end, cell.full[along] - nonzero_begin + 1);
+      }
       cell.first[along] = u32(taps.begin);
       cell.taps[along] = u32(math::max<i64>(taps.end - taps.begin, 0));
     });
@@ -102,7 +109,7 @@ struct CellTerms {
   }
 
   /// Whether the magnitudes of some terms, from the run of the strongest tap on, exceed the floor. It tries a
-  /// few runs, and more where the cell has many.
+  /// few runs, and more where the cell has many, unless the first ones fall far short.
   [[nodiscard]] PAPILIO_KERNEL bool exceeds(const Cell& cell, const i64 (&strongest)[slots],
                                             Real floor) const {
     const u32 runs = runs_of(cell, group);
@@ -116,11 +123,13 @@ struct CellTerms {
     });
     Real sum = 0;
     PAPILIO_DETAIL_ROLLED
-    for (u32 left = math::min(runs, math::min<u32>(math::max<u32>(runs / 16, 4), 64)); left > 0; --left) {
+    for (u32 done = 1, most = math::min(runs, math::min<u32>(math::max<u32>(runs / 16, 8), 64)); done <= most;
+         ++done) {
       for_each_term(cell, run, group, [&](math::Complex<Real> a, math::Complex<Real> b) PAPILIO_INLINE {
         sum += size_of(a, signal_type()) * size_of(b, filter_type());
       });
       if (sum > floor) return true;
+      if (done >= 4 && sum * Real(4 * most) < floor * Real(done)) break;
       run = run + 1 < runs ? run + 1 : 0;
     }
     return false;

@@ -9,6 +9,11 @@
 
 namespace papilio::gpu {
 
+/// Two of the words at the start of a workspace: the flag that tells of a cell that waits for the stencil,
+/// and the count of the stencil's tiles that have been taken.
+inline constexpr int stencil_flag = 32;
+inline constexpr int stencil_counter = 33;
+
 /// For one item of one tile. All start as zero.
 struct TilePeaks {
   u32 signal;

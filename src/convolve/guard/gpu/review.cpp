@@ -51,14 +51,26 @@ Review::Review(const Driver& driver, const math::Convolution& job, const recipe:
   shape_.image.extends = job.boundary != math::Boundary::zero ? 1 : 0;
   shape_.image.flushes = job.flushes ? 1 : 0;
   const bool is_single = tiling.real_type() == Type::float32;
-  // Shared memory comes in steps, so that chunks of many sizes share a compiled kernel.
-  kernel = {
+  kernel_ = {
       .kind = is_single ? gpu::kind_of<Functor<float>> : gpu::kind_of<Functor<double>>,
       .threads = ReviewArguments::threads,
       .resident = 4,
-      .shared_bytes = static_cast<int>(
-          (ReviewArguments::fixed_words + round_up(signal_words_, max_signal_words / 3)) * sizeof(gpu::u32)),
+      .shared_bytes = static_cast<int>((ReviewArguments::fixed_words + signal_words_) * sizeof(gpu::u32)),
       .constants = constants_of(shape_)};
+
+  const recipe::Tiling sums{convolve_planner::cut_for_stencil(job), {.ring = tiling.network.ring}};
+  if (!sums.cuts.empty() && recipe::terms_of(job) <= driver.machine().gpu_rates().guard.stencil_taps)
+    stencil_.emplace(driver, job, sums, true);
+}
+
+std::vector<Kernel*> Review::kernels() {
+  std::vector kernels{&kernel_};
+  if (stencil_) kernels.push_back(&stencil_->kernel);
+  return kernels;
+}
+
+void Review::finish(const math::Convolution& job, const Run& run) const {
+  if (stencil_) stencil_->run(job, run);
 }
 
 void Review::run(const math::Convolution& job, const gpu::Images& images, i64 count, Stream stream) const {
@@ -85,13 +97,14 @@ void Review::run(const math::Convolution& job, const gpu::Images& images, i64 co
   review.first_filter = images.first_filter;
   review.signal_words = signal_words_;
   const GpuRates::Guard& rates = driver_.machine().gpu_rates().guard;
-  review.max_terms = static_cast<float>(
-      chunk_cells * (tiling_.real_type() == Type::float32 ? rates.single_terms : rates.double_terms));
+  review.has_stencil = stencil_.has_value();
+  review.max_terms = static_cast<float>(stencil_ ? rates.stencil_cells * recipe::terms_of(job)
+                                                 : rates.repair_terms * chunk_cells);
   review.model = recipe::noise_model(job, tiling_);
   review.peaks = images.peaks;
   review.spectrum_peaks = images.spectrum_peaks;
   review.flags = images.flags;
-  driver_.launch(kernel, count * tiling_.items() * review.tile_chunks, &review, stream);
+  driver_.launch(kernel_, count * tiling_.items() * review.tile_chunks, &review, stream);
 }
 
 }  // namespace papilio::launch

@@ -2,7 +2,7 @@
 //
 // A block takes one chunk of one item of a tile, and ends at once if the peaks show that nothing is in doubt.
 // Otherwise it does what convolve/guard/cpu/review.hpp describes, on planes of bits in shared memory. Where
-// direct sums would take too long, it marks the cells as pending, and flags them for the repair.
+// direct sums would take too long, it marks the cells for the stencil, or else for the repair.
 #pragma once
 
 #include "convolve/guard/gpu/cell_terms.hpp"
@@ -39,6 +39,7 @@ struct ReviewArguments {
   int signal_words;
   /// The most terms that a chunk's direct sums may have.
   float max_terms;
+  bool has_stencil;
   math::NoiseModel model;
   const TilePeaks* peaks;
   const u32* spectrum_peaks;
@@ -129,6 +130,9 @@ class Review<Real, Form>::Chunk {
     const bool is_spoilt = doubt.is_spoilt || (has_nan && !has_plane);
     for (int word = thread_; word < chunk_words; word += threads) pending_[word] = 0;
     kernel::barrier(group_);
+    // The sample's load is under way while the result is read.
+    i64 strongest[slots];
+    const Real sample = terms_.sample_tap(thread_, threads, strongest);
     if (has_doubts || is_spoilt) find_doubts(doubt, is_spoilt);
     const float cells = float(cells_of(false));
     float most_terms = 1;
@@ -147,9 +151,10 @@ class Review<Real, Form>::Chunk {
       if (wants_nans || wants_zeros) {
         settle(wants_nans);
         knows_zeros = knows_zeros || !wants_nans;
+        has_cleared = has_cleared && terms_.rank() > 1;
         wants_nans = false;
       } else if (!has_cleared) {
-        clear(count, Real(doubt.floor));
+        clear(count, Real(doubt.floor), sample);
         has_cleared = true;
       } else if (count_terms(count) <= review_.max_terms) {
         return sum(count);
@@ -157,17 +162,22 @@ class Review<Real, Form>::Chunk {
         break;
       }
     }
+    const math::Mark mark = review_.has_stencil && !is_spoilt ? math::Mark::stencil : math::Mark::repair;
     for_each_word([&](const Place& at, char* cell, u32 word) PAPILIO_INLINE {
-      if (is_set(pending_[word]) && at.is_inside) math::mark_pending(cell, result_type());
+      if (is_set(pending_[word]) && at.is_inside) math::mark_pending(cell, result_type(), mark);
     });
-    if (group_.is_leader()) kernel::atomic_store<kernel::MemoryOrder::relaxed>(review_.flags, 1);
+    if (group_.is_leader())
+      kernel::atomic_store<kernel::MemoryOrder::relaxed>(
+          review_.flags + (mark == math::Mark::stencil ? stencil_flag : 0), 1);
   }
 
  private:
   using Terms = CellTerms<Real, Form>;
   static constexpr int slots = axis_slots<Form>;
-  /// A warp takes this many words of a row at a time, so that its loads overlap.
+  /// A warp takes this many words of a row at a time, and reads this many such spans so that the loads
+  /// overlap.
   static constexpr int span_words = 4;
+  static constexpr int spans_at_once = 4;
 
   /// A thread's cell, in the chunk or in the signal that it reads.
   struct Place {
@@ -215,80 +225,118 @@ class Review<Real, Form>::Chunk {
     return cell;
   }
 
-  /// Calls `visit(the thread's first cell, first word, words)` for each span of each row, a warp at a time.
-  template <class Visit>
-  PAPILIO_KERNEL void for_each_span(bool with_halo, Visit visit) const {
-    const u32 words = row_words(with_halo);
-    const u32 spans = (words + span_words - 1) / span_words;
-    const u32 tasks = cells_of(with_halo) / extent(last(), with_halo) * spans;
-    PAPILIO_DETAIL_ROLLED
-    for (u32 task = thread_ / 32; task < tasks; task += threads / 32) {
-      const u32 row = spans == 1 ? task : task / spans;
-      const u32 first = (task - row * spans) * span_words;
-      visit(place_of(row, 32 * first + lane(), with_halo), row * words + first,
-            math::min<u32>(span_words, words - first));
-    }
-    kernel::barrier(group_);
+  /// Some words of a row of a plane, and the thread's first cell among them.
+  struct Span {
+    Place at;
+    u32 first;
+    u32 words;
+  };
+  [[nodiscard]] PAPILIO_KERNEL u32 rows_of(bool with_halo) const {
+    return cells_of(with_halo) / extent(last(), with_halo);
+  }
+  [[nodiscard]] PAPILIO_KERNEL u32 row_spans(bool with_halo) const {
+    return (row_words(with_halo) + span_words - 1) / span_words;
+  }
+  [[nodiscard]] PAPILIO_KERNEL Span span_of(u32 number, bool with_halo) const {
+    const u32 spans = row_spans(with_halo);
+    const u32 row = terms_.rank() == 1 ? 0 : spans == 1 ? number : number / spans;
+    const u32 first = (number - row * spans) * span_words;
+    return {place_of(row, 32 * first + lane(), with_halo), row * row_words(with_halo) + first,
+            math::min<u32>(span_words, row_words(with_halo) - first)};
   }
 
   /// Calls `visit(the thread's cell, its address, the number of its word)` for each word of the chunk.
   template <class Visit>
   PAPILIO_KERNEL void for_each_word(Visit visit) const {
-    for_each_span(false, [&](Place at, u32 first, u32 words) PAPILIO_INLINE {
-      char* cell = result_at(at);
+    PAPILIO_DETAIL_ROLLED
+    for (u32 number = thread_ / 32, end = rows_of(false) * row_spans(false); number < end;
+         number += threads / 32) {
+      Span span = span_of(number, false);
+      char* cell = result_at(span.at);
       PAPILIO_DETAIL_ROLLED
-      for (u32 word = first; word < first + words; ++word, at.on[last()] += 32) {
-        at.is_inside = at.on[last()] < cells_[last()];
-        visit(at, cell, word);
+      for (u32 word = span.first; word < span.first + span.words; ++word, span.at.on[last()] += 32) {
+        span.at.is_inside = span.at.on[last()] < cells_[last()];
+        visit(span.at, cell, word);
         cell += 32 * terms_.axis(last()).result_stride;
       }
-    });
+    }
+    kernel::barrier(group_);
   }
 
+  /// Fills a plane with `test(size)` for each cell. `row_at(place)` gives a function that reads the size of
+  /// the cell so many further on.
+  template <class RowAt, class Test>
+  PAPILIO_KERNEL void mark(u32* plane, bool with_halo, RowAt row_at, Test test) const {
+    const u32 end = rows_of(with_halo) * row_spans(with_halo);
+    PAPILIO_DETAIL_ROLLED
+    for (u32 number = thread_ / 32 * spans_at_once; number < end; number += threads / 32 * spans_at_once) {
+      Real sizes[spans_at_once][span_words];
+      u32 firsts[spans_at_once];
+      int cells[spans_at_once];
+      Form::template repeat<spans_at_once>([&](int s) PAPILIO_INLINE {
+        const Span span = span_of(math::min(number + s, end - 1), with_halo);
+        const auto read = row_at(span.at);
+        firsts[s] = span.first;
+        cells[s] = int(extent(last(), with_halo) - span.at.on[last()]);
+        Form::template repeat<span_words>(
+            [&](int i) PAPILIO_INLINE { sizes[s][i] = 32 * i < cells[s] ? read(32 * i) : 0; });
+      });
+      Form::template repeat<spans_at_once>([&](int s) PAPILIO_INLINE {
+        Form::template repeat<span_words>([&](int i) PAPILIO_INLINE {
+          const u32 word = ballot(32 * i < cells[s] && test(sizes[s][i]));
+          if (lane() == 0 && 32 * i < cells[s]) plane[firsts[s] + i] = word;
+        });
+      });
+    }
+    kernel::barrier(group_);
+  }
+
+  /// Under interpolation, a second pass finds the cells that are wanted.
   PAPILIO_KERNEL void find_doubts(const math::Doubt& doubt, bool is_spoilt) const {
-    const i64 stride = 32 * terms_.axis(last()).result_stride;
-    for_each_span(false, [&](const Place& at, u32 first, u32 words) PAPILIO_INLINE {
-      const char* const cell = result_at(at);
-      const auto is_inside = [&](int i) PAPILIO_INLINE { return at.on[last()] + 32 * i < cells_[last()]; };
-      Real sizes[span_words];
-      Form::template repeat<span_words>([&](int i) PAPILIO_INLINE {
-        sizes[i] =
-            is_inside(i) ? Terms::size_of(Terms::read(cell + i * stride, result_type()), result_type()) : 0;
-      });
-      Form::template repeat<span_words>([&](int i) PAPILIO_INLINE {
-        bool is_pending = is_inside(i) && (is_spoilt || sizes[i] <= Real(doubt.floor));
-        if (is_pending && !is_spoilt && review_.job.has_weights) {
-          const char* const weight = cell + i * stride + review_.job.weight_offset;
-          is_pending =
-              !(Terms::size_of(Terms::read(weight, result_type()), result_type()) <= Real(doubt.min_weight));
-        }
-        const u32 word = ballot(is_pending);
-        if (lane() == 0 && u32(i) < words) pending_[first + i] = word;
-      });
-    });
+    const i64 stride = terms_.axis(last()).result_stride;
+    const int passes = review_.job.has_weights && !is_spoilt ? 2 : 1;
+    PAPILIO_DETAIL_ROLLED
+    for (int pass = 0; pass < passes; ++pass) {
+      const auto limit = Real(pass == 0 ? doubt.floor : doubt.min_weight);
+      const auto row_at = [&](const Place& at) PAPILIO_INLINE {
+        return [&, cell = result_at(at) + pass * review_.job.weight_offset](int x) PAPILIO_INLINE {
+          return Terms::size_of(Terms::read(cell + x * stride, result_type()), result_type());
+        };
+      };
+      mark(pass == 0 ? pending_ : spare_, false, row_at,
+           [&](Real size) PAPILIO_INLINE { return is_spoilt || size <= limit; });
+    }
+    if (passes == 1) return;
+    for (int word = thread_; word < chunk_words; word += threads) pending_[word] &= ~spare_[word];
+    kernel::barrier(group_);
   }
 
   /// Sets the cells that the signal's NaNs reach to NaN, or else those that only its zeros reach to zero.
-  PAPILIO_KERNEL void settle(bool nans) const {
-    for_each_span(true, [&](const Place& at, u32 first, u32 words) PAPILIO_INLINE {
+  PAPILIO_KERNEL void settle(bool nans) {
+    const auto origin = [&](int axis) PAPILIO_INLINE {
+      return terms_.axis(axis).start + first_[axis] - (terms_.axis(axis).filter - 1);
+    };
+    const auto row_at = [&](const Place& at) PAPILIO_INLINE {
       i64 index[slots];
-      terms_.backwards([&](int axis) PAPILIO_INLINE {
-        index[axis] = terms_.axis(axis).start + first_[axis] - (terms_.axis(axis).filter - 1) + at.on[axis];
-      });
-      const char* const row = terms_.signal_row(index);
-      Real sizes[span_words];
-      Form::template repeat<span_words>([&](int i) PAPILIO_INLINE {
-        const bool is_inside = at.on[last()] + 32 * i < extent(last(), true);
-        const math::Complex<Real> value =
-            is_inside ? terms_.read_signal(row, index[last()] + 32 * i) : math::Complex<Real>{};
-        sizes[i] = kernel::abs(value.re) + kernel::abs(value.im);
-      });
-      Form::template repeat<span_words>([&](int i) PAPILIO_INLINE {
-        const u32 word = ballot(nans ? math::is_nan(sizes[i]) : sizes[i] != 0);
-        if (lane() == 0 && u32(i) < words) signal_[first + i] = word;
-      });
-    });
-    const u32 words = cells_of(true) / extent(last(), true) * row_words(true);
+      terms_.backwards([&](int axis) PAPILIO_INLINE { index[axis] = origin(axis) + at.on[axis]; });
+      return [&, row = terms_.signal_row(index), first = index[last()]](int x) PAPILIO_INLINE {
+        const math::Complex<Real> value = terms_.read_signal(row, first + x);
+        return kernel::abs(value.re) + kernel::abs(value.im);
+      };
+    };
+    mark(signal_, true, row_at,
+         [&](Real size) PAPILIO_INLINE { return nans ? math::is_nan(size) : size != 0; });
+    const u32 words = rows_of(true) * row_words(true);
+    if (!nans && terms_.rank() == 1) {
+      u32 first = words;
+      u32 end = 0;
+      for (u32 word = thread_; word < words; word += threads) {
+        first = signal_[word] != 0 ? math::min(first, word) : first;
+        end = signal_[word] != 0 ? word + 1 : end;
+      }
+      terms_.nonzero_begin = origin(0) + 32 * kernel::reduce(group_, first, kernel::minimum);
+      terms_.nonzero_end = origin(0) + 32 * kernel::reduce(group_, end, kernel::maximum);
+    }
     u32 strides[slots];
     u32 stride = 1;
     terms_.backwards([&](int axis) PAPILIO_INLINE {
@@ -306,7 +354,7 @@ class Review<Real, Form>::Chunk {
       if (is_set(settled) && at.is_inside) math::write_cell(cell, result_type(), {value, value}, false);
       if (lane() == 0) spare_[word] = pending & ~settled;
     });
-    take_spare(cells_of(false) / cells_[last()] * row_words(false));
+    take_spare(rows_of(false) * row_words(false));
   }
 
   /// ORs each bit of the signal's plane with the one `shift` places on. A strip reads no word of those before
@@ -368,9 +416,9 @@ class Review<Real, Form>::Chunk {
   }
 
   /// Clears the pending cells whose strongest terms exceed the floor.
-  PAPILIO_KERNEL void clear(u32 count, Real floor) const {
+  PAPILIO_KERNEL void clear(u32 count, Real floor, Real sample) const {
     i64 strongest[slots];
-    const u32 key = key_of(terms_.sample_tap(thread_, threads, strongest)) & ~u32{threads - 1};
+    const u32 key = key_of(sample) & ~u32{threads - 1};
     terms_.sample_tap(int(kernel::reduce(group_, key | thread_, kernel::maximum) & (threads - 1)), threads,
                       strongest);
     for (int word = thread_; word < chunk_words; word += threads) spare_[word] = 0;

@@ -80,7 +80,9 @@ class Steps final : public recipe::NormalisationPlan {
     const bool shares_filter = std::ranges::none_of(recipe::axes_of(job), &math::Axis::is_per_item);
     const std::span items(block.items, math::items_of(job));
     for (i64 item = 0; item < std::ssize(items); ++item)
-      items[item] = item > 0 && shares_filter ? items[0] : math::weigh(job, item, {0, 1, 0, 1});
+      items[item] = item > 0 && shares_filter
+                        ? items[0]
+                        : math::division_of(job, format_.type, math::weigh(job, item, {0, 1, 0, 1}));
 
     const BlockTile tile(job, Role::signal);
     const Window signal = tile.window(format_);
@@ -97,7 +99,7 @@ class Steps final : public recipe::NormalisationPlan {
       }
       if (has_missing) std::atomic_ref(items[item].has_missing).store(1, std::memory_order_relaxed);
     });
-    return std::ranges::any_of(items, &math::ItemWeights::has_missing);
+    return std::ranges::any_of(items, &math::Division::has_missing);
   }
 
   void divide(const math::Interpolation& block, const Run& run) const override {
@@ -105,7 +107,7 @@ class Steps final : public recipe::NormalisationPlan {
     const BlockTile tile(job, Role::result);
     const Window result = tile.window(format_);
     tile.for_each_run(threads_, run.progress, [&](i64 item, i64 first, i64 count, const Progress& inner) {
-      const math::Division division = math::division_of(block, item);
+      const math::Division& division = block.items[item];
       const auto redo = [&](i64 point) {
         math::sum_present_terms(job, result.index_of(point, 0), division.whole);
         inner.report(0, 1);

@@ -40,11 +40,11 @@ struct InterpolationSteps {
     const int thread = group.local_index();
     const int columns = block.job.axes[block.job.rank - 1].filter > 4 * 32 ? cell_threads : 32;
     for (i64 item = begin + group.index(); item < end; item += group.count()) {
-      const math::ItemWeights own =
+      const math::KernelSums own =
           math::weigh(block.job, item, {thread / columns, cell_threads / columns, thread % columns, columns});
       const auto total = [&](double x) PAPILIO_INLINE { return kernel::reduce(group, x, kernel::add); };
-      const math::ItemWeights all{{total(own.whole.re), total(own.whole.im)}, total(own.magnitude), 0};
-      if (group.is_leader()) block.items[item] = all;
+      const math::KernelSums all{{total(own.whole.re), total(own.whole.im)}, total(own.magnitude)};
+      if (group.is_leader()) block.items[item] = math::division_of(block.job, math::real_type<Real>, all);
     }
   }
 
@@ -83,7 +83,7 @@ struct InterpolationSteps {
     const math::Convolution& job = block.job;
     const math::Axis& axis = job.axes[job.rank - 1];
     const math::BlockRow row = math::row_of(block, math::Role::result, number);
-    const math::Division division = math::division_of(block, row.item);
+    const math::Division division = block.items[row.item];
     u32 unsure = 0;
     if (!math::is_complex(block.sum_type)) {
       Real sums[task_cells];

@@ -179,12 +179,15 @@ struct PeakSlots {
              ((1U << images.item_bits) - 1);
     };
     const bool has_items = form.shape.image.guard == ImageGuard::side_by_side;
-    u32 most = 0;
-    Form::template repeat<image_points>([&](int i) PAPILIO_INLINE {
-      most = math::max(most, key(i));
-      if (!has_items || (i + 1 < image_points && item_of(i + 1) == item_of(i))) return;
-      raise_key(word(item_of(i)), most);
-      most = 0;
+    u32 most = Form::apart([&]() PAPILIO_INLINE {
+      u32 found = 0;
+      Form::template repeat<image_points>([&](int i) PAPILIO_INLINE {
+        found = math::max(found, key(i));
+        if (!has_items || (i + 1 < image_points && item_of(i + 1) == item_of(i))) return;
+        raise_key(word(item_of(i)), found);
+        found = 0;
+      });
+      return found;
     });
     if (has_items) return;
     most = kernel::reduce(group.sub_group(), most, kernel::maximum);

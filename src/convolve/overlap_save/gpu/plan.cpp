@@ -32,7 +32,7 @@ class Tiles final : public MethodPlan {
 
   [[nodiscard]] std::vector<Kernel*> kernels() {
     std::vector<Kernel*> kernels = launches_.kernels();
-    if (review_) kernels.push_back(&review_->kernel);
+    if (review_) std::ranges::copy(review_->kernels(), std::back_inserter(kernels));
     return kernels;
   }
   [[nodiscard]] i64 own_table_bytes() const override { return launches_.table_bytes() + recipe_.kept_bytes; }
@@ -89,6 +89,7 @@ class Tiles final : public MethodPlan {
         if (review_) review_->run(job, signals, tiles, run.stream);
       }
     }
+    if (review_) review_->finish(job, run);
     // Only the device knows. The repair's kernel reads the flag, and returns at once if it is clear.
     run.outcome->non_finite = true;
   }
