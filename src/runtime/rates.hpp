@@ -286,7 +286,7 @@ inline constexpr GpuRates fast_double_gpu_rates{
                .strided_factor = 8},
     .overlap_save =
         {.step = 0.12, .trip = 0.50, .lone_block = 0.25, .passes_factor = 1.2, .strided_factor = 6},
-    .guard = {.stencil_taps = 1 << 17, .stencil_cells = 24, .repair_terms = 512},
+    .guard = {.stencil_taps = 1 << 20, .stencil_cells = 16, .repair_terms = 512},
     .fft = {.half_line = 0.1, .sector = 0.25, .lone_block = 0.2, .step = 0.04, .operation = 0.002},
     .exact = {.stats = 0.3,
               .fourier_level = 0.035,

@@ -21,6 +21,14 @@ def test_modes_and_methods(papilio, sample, shapes, mode, method):
     assert_allclose(result, signal.convolve(a, b, mode, "direct"), rtol=0, atol=1e-12, strict=True)
 
 
+def test_min_weight(papilio):
+    np.save("a.npy", [1, np.nan, np.nan, 5, 7])
+    np.save("b.npy", [1, 2, 1])
+    command = "convolve a.npy b.npy --mode valid --nan interpolate --min-weight"
+    assert_allclose(papilio.array(f"{command} 0.3"), [np.nan, np.nan, 68 / 3])
+    papilio.fails(f"{command} 3 -o c.npy", "min", "0 to 1")
+
+
 @pytest.mark.parametrize(
     ("a_type", "b_type", "flags", "result_type"),
     [

@@ -94,6 +94,7 @@ class Calls : Arguments {
       *flag = option(1);
     options.rounding = option(3);
     options.limbs = option(3);
+    if (rarely()) options.min_weight = byte() / 200.0;
     papilio_report report{};
     report.size = rarely() ? byte() % sizeof report : sizeof report;
     if (byte() < 192) {

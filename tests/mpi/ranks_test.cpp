@@ -4,6 +4,7 @@
 #include "support/clip_oracle.hpp"
 #include "support/compare.hpp"
 #include "support/fft_oracle.hpp"
+#include "support/uneven_data.hpp"
 #include "teams.hpp"
 
 namespace papilio::test {
@@ -179,7 +180,8 @@ mpi::Report check_convolution(Team& team, Array a, Array b, const ConvolutionOpt
     local.run(a.view(), b.view(), expected.view());
     EXPECT_TRUE(identical(c, expected));
   } else {
-    EXPECT_TRUE(within(c, expected_convolution(a, b, options)));
+    const Expected expected = expected_convolution(a, b, options);
+    EXPECT_TRUE(within(c, options.method == ConvolutionMethod::transform ? expected : expected.guarded()));
   }
   return report;
 }
@@ -290,6 +292,22 @@ TEST(Convolution, NarrowShapesAndMissingValues) {
       check_convolution(team, a, b, {});
       a.set(37, nan);
       check_convolution(team, a, b, {.nan = NanPolicy::interpolate});
+    }
+  });
+}
+
+TEST(Convolution, HasNoNoiseByHalosOrByTheTransform) {
+  on_teams(1, [](Team& team) {
+    const auto [a, b] = team.random.pick(uneven_kinds()).draw(team.random, Type::float64, {5000}, {4500});
+    check_convolution(team, a, b, {.window = {{0, 60}}});
+    const auto [image, blur] =
+        team.random.pick(uneven_kinds()).draw(team.random, Type::float32, {60, 70}, {9, 10});
+    check_convolution(team, image, blur, {});
+    Array holed = image;
+    punch_holes(team.random, holed);
+    for (const ConvolutionMethod method : {ConvolutionMethod::automatic, ConvolutionMethod::transform}) {
+      check_convolution(team, holed, Array(Type::float32, {9, 9}, std::vector<Real>(81, 0.25)),
+                        {.nan = NanPolicy::interpolate, .method = method, .min_weight = 0.4});
     }
   });
 }

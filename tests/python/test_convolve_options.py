@@ -1,6 +1,7 @@
 """The keywords of convolution: the forms that they take, and that each one reaches its plan."""
 
 import inspect
+import pickle
 import re
 
 import numpy as np
@@ -159,3 +160,20 @@ def test_each_option_has_its_own_plan(run_python):
 
 def test_python_and_the_extension_list_the_options_in_one_order():
     assert papilio._options.Options._fields == papilio._core.convolution_options
+
+
+def test_min_weight_limits_how_far_values_are_guessed(device):
+    a, b = [1, np.nan, np.nan, 5, 7], [1, 2, 1]
+    options = {"nan": "interpolate", "device": device}
+    np.testing.assert_allclose(papilio.convolve(a, b, "valid", **options), [4, 20, 68 / 3])
+    convolver = papilio.Convolver(b, 5, float, "valid", min_weight=0.3, **options)
+    for result in (
+        papilio.convolve(a, b, "valid", min_weight=0.3, **options),
+        papilio.correlate(a, b, "valid", min_weight=np.float32(0.3), **options),
+        pickle.loads(pickle.dumps(convolver))(a),
+    ):
+        np.testing.assert_allclose(result, [np.nan, np.nan, 68 / 3])
+    with pytest.raises(TypeError, match="min_weight"):
+        papilio.convolve(a, b, min_weight="0.3", **options)
+    with pytest.raises(ValueError, match="min_weight is 2"):
+        papilio.convolve(a, b, min_weight=2, **options)

@@ -182,3 +182,22 @@ def test_decimal_and_long_double_are_refused(name, value):
 def test_errors(name, arguments, message):
     with pytest.raises(ValueError, match=message):
         getattr(papilio.signal, name)(**{"in1": [[1, 2]], "in2": [[3]], **arguments})
+
+
+@pytest.mark.parametrize("name", ["convolve", "correlate"])
+def test_whole_numbers_stay_whole_where_scipy_sums_directly(name):
+    random = np.random.default_rng(1)
+    summed = 0
+    for m, n in [(1000, 100), (2000, 2000), (300_000, 250), *(2 ** random.uniform(2, 16, (20, 2))).astype(int)]:
+        a, b = random.integers(0, 2, m).astype(float), np.ones(n)
+        for mode in ("full", "same", "valid"):
+            if scipy.signal.choose_conv_method(a, b, mode) == "direct":
+                summed += 1
+                assert_same(getattr(papilio.signal, name)(a, b, mode), getattr(scipy.signal, name)(a, b, mode), float)
+    assert summed > 20
+
+
+def test_fftconvolve_is_the_plain_transform_and_convolve_has_no_noise():
+    a = 0.99 ** np.arange(20_000)
+    assert_same(papilio.signal.fftconvolve(a, a), papilio.convolve(a, a, method="transform"), float)
+    np.testing.assert_allclose(papilio.signal.convolve(a, a)[:20_000], a * np.arange(1, 20_001), rtol=1e-9)

@@ -130,4 +130,20 @@ PAPILIO_KERNEL T exclusive_scan(const Group& group, T value, Operation operation
 }
 
 }  // namespace PAPILIO_TARGET
+
+namespace detail {
+inline namespace PAPILIO_TARGET {
+
+/// Bit i is the predicate of lane i of a whole sub-group.
+template <class Group>
+PAPILIO_KERNEL u32 ballot_bits([[maybe_unused]] const Group& sub_group, bool predicate) {
+#if defined(PAPILIO_TARGET_CUDA)
+  return __ballot_sync(~0U, predicate);
+#else
+  return reduce(sub_group, u32{predicate} << sub_group.local_index(), bit_or);
+#endif
+}
+
+}  // namespace PAPILIO_TARGET
+}  // namespace detail
 }  // namespace papilio::kernel

@@ -143,9 +143,10 @@ PAPILIO_KERNEL bool divide_cell(const Interpolation& block, const Division& divi
   const Convolution& job = block.job;
   const char* const sum = row.own + x * cell_bytes(block.sum_type);
   Complex<double> value = read_float_cell(sum, block.sum_type);
-  const bool is_sure = divide(
-      division, value,
-      division.has_missing ? read_float_cell(sum + block.weight_offset, block.sum_type) : division.whole);
+  const Complex<double> part =
+      division.has_missing ? read_float_cell(sum + block.weight_offset, block.sum_type) : division.whole;
+  const bool is_sure =
+      is_complex(block.sum_type) ? divide(division, value, part) : !divide_real(division, value.re, part.re);
   write_cell(row.given + x * job.axes[job.rank - 1].result_stride, job.result.type, value, job.flushes);
   return is_sure;
 }

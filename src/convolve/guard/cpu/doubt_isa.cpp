@@ -14,6 +14,58 @@ struct Doubts {
   static constexpr i64 lanes = Lane::size;
   static constexpr u64 packet_bits = (u64{1} << lanes) - 1;
 
+  PAPILIO_KERNEL static const Real* number_at(const Matrix& rows, i64 row, i64 x) {
+    return reinterpret_cast<const Real*>(static_cast<const char*>(rows.first) + row * rows.stride) + x;
+  }
+
+  static Density signal_density(const Matrix& given) {
+    const Matrix rows = given;
+    Lane small = splat<Lane>(math::infinity());
+    Lane large = small;
+    for (i64 row = 0; row < rows.rows; row += large_group) {
+      for (i64 next = 0; next < rows.columns; next += lanes) {
+        const i64 x = math::min(next, rows.columns - lanes);
+        Lane all = splat<Lane>(0);
+        Lane least = splat<Lane>(math::infinity());
+        math::static_for<large_group / small_group>([&](auto pair) PAPILIO_INLINE {
+          const auto at = [&](i64 i) PAPILIO_INLINE {
+            return kernel::abs(
+                kernel::load_unaligned<Lane>(number_at(rows, row + small_group * pair + i, x)));
+          };
+          const Lane larger = kernel::max(at(0), at(1));
+          all = kernel::max(all, larger);
+          least = kernel::min(least, larger);
+        });
+        small = kernel::min(small, least);
+        large = kernel::min(large, all);
+      }
+    }
+    Density density{math::infinity(), math::infinity()};
+    for (int i = 0; i < lanes; ++i)
+      density = {math::min<double>(density.small, small.lane(i)),
+                 math::min<double>(density.large, large.lane(i))};
+    return density;
+  }
+
+  static Density filter_density(const Matrix& rows) {
+    Lane small = splat<Lane>(0);
+    Lane large = small;
+    for (i64 x = 0; x < rows.columns; x += lanes) {
+      const auto least_within = [&](i64 group) PAPILIO_INLINE {
+        Lane least = splat<Lane>(math::infinity());
+        for (i64 row = large_group - group; row < large_group + group - 1; ++row)
+          least = kernel::min(
+              least, kernel::abs(kernel::load_partial<Lane>(number_at(rows, row, x), rows.columns - x)));
+        return least;
+      };
+      small = small + least_within(small_group);
+      large = large + least_within(large_group);
+    }
+    Density density{};
+    for (int i = 0; i < lanes; ++i) density = {density.small + small.lane(i), density.large + large.lane(i)};
+    return density;
+  }
+
   static void survey(const Surveyed& given, bool zeroes) {
     const Surveyed run = given;
     auto* const numbers = static_cast<Real*>(run.numbers);
@@ -139,7 +191,7 @@ struct Doubts {
 template <class Real>
 GuardRoutines guard_routines() {
   using D = Doubts<Real>;
-  return {D::survey, D::mark, D::join_parts, D::clear};
+  return {D::signal_density, D::filter_density, D::survey, D::mark, D::join_parts, D::clear};
 }
 
 template GuardRoutines guard_routines<float>();

@@ -8,6 +8,7 @@
 #include "base/bytes.hpp"
 #include "convolve/blocks.hpp"
 #include "convolve/direct/cell_sum.hpp"
+#include "convolve/guard/cpu/density.hpp"
 
 namespace papilio::cpu {
 namespace {
@@ -20,11 +21,13 @@ constexpr i64 run_taps = 64;
 constexpr i64 run_words = run_cells / 64;
 /// The cells of one task.
 constexpr i64 task_cells = 16384;
+/// The fewest rows whose density is tested together.
+constexpr i64 min_tested_rows = 16;
 /// The taps among which the strongest is sought.
 constexpr i64 sampled_taps = 128;
 /// The most runs of taps that may clear a cell.
 constexpr i64 max_runs = 64;
-/// The cells that show whether float64 would clear a tile, and the most runs that each takes.
+/// The pending cells of a sample, and the runs that show whether float64 would clear one.
 constexpr i64 sampled_cells = 12;
 constexpr i64 sampled_runs = 32;
 /// The most terms that all packets of a row take without a test between them.
@@ -94,6 +97,9 @@ struct Review::Scratch {
   const void* weights = nullptr;
   /// See SomeTerms. It grows while many packets need more.
   i64 eager_taps = 0;
+  /// The runs to come whose density has been tested, and whether it has cleared them.
+  i64 tested_runs = 0;
+  bool are_dense = false;
 };
 
 ReviewTools::ReviewTools(const Processor& processor, RingId ring)
@@ -223,6 +229,21 @@ void Review::settle_zeros() {
   });
 }
 
+bool Review::is_dense(const math::Index& at, double floor, const math::Index& strongest,
+                      Scratch& scratch) const {
+  if (scratch.tested_runs-- > 0) return scratch.are_dense;
+  // The test takes whole rows of one plane, or a stretch of the only row.
+  const int axis = std::max(last_ - 1, 0);
+  const i64 across = last_ > 0 ? divide_up(pending_.width(), run_cells) : 1;
+  if (last_ > 0 && at.on[last_] > 0) return false;
+  Box box{at, pending_.box().end};
+  for (int outer = 0; outer < axis; ++outer) box.end.on[outer] = at.on[outer] + 1;
+  const i64 most = last_ > 0 ? std::max(task_cells / pending_.width(), min_tested_rows) : task_cells;
+  box.end.on[axis] = std::min(box.end.on[axis], at.on[axis] + most);
+  scratch.tested_runs = (last_ > 0 ? box.extent(axis) * across : divide_up(box.extent(0), run_cells)) - 1;
+  return scratch.are_dense = least_terms(tools_.routines, format_, job_, box, strongest) > floor;
+}
+
 bool Review::sweep(const math::Doubt& doubt, const math::Index& strongest, i64 runs) const {
   const GuardRoutines& routines = tools_.routines;
   const auto find = [&](const math::Index& at, i64 cells, u64* bits, Scratch& scratch) {
@@ -241,6 +262,10 @@ bool Review::sweep(const math::Doubt& doubt, const math::Index& strongest, i64 r
   std::atomic<bool> is_left = false;
   for_each_run(pending_, [&](const math::Index& at, i64 cells, Scratch& scratch) {
     u64* const bits = pending_.word_at(at);
+    if (runs == 1 && is_dense(at, doubt.floor, strongest, scratch)) {
+      std::fill_n(bits, divide_up(cells, 64), 0);
+      return;
+    }
     if ((runs == 1 ? find(at, cells, bits, scratch) : any(bits, cells)) &&
         clear(at, cells, bits, doubt.floor, strongest, runs, scratch))
       is_left.store(true, std::memory_order_relaxed);
@@ -427,13 +452,13 @@ bool Review::settle_doubts(const math::Doubt& doubt, StrongestTap& strongest, do
   }
   // More terms may clear more cells, for less than it takes to sum them.
   const auto taps = static_cast<double>(std::min(run_taps, job_.axes[last_].filter));
-  for (i64 runs = 4, before = 0; runs <= max_runs && time > 0; runs *= 4) {
+  for (i64 runs = 4; runs <= max_runs && time > 0; runs *= 4) {
     Box all = pending_.box();
     const i64 left = pending_.shrink(all, format_.lanes);
     const double most = static_cast<double>(runs * left) * (rates.run + taps * rates.packet_term);
-    if (most > std::min(time / 8, budget) || (before > 0 && 4 * left > 3 * before)) break;
+    if (most > std::min(time / 8, budget / 4)) break;
+    if (count_failures(doubt.floor, strongest.at, runs) > 0) continue;
     if (!sweep(doubt, strongest.at, runs)) return true;
-    before = left;
     time = cover(budget);
   }
   if (time > budget) return false;
@@ -446,9 +471,13 @@ bool Review::settle_doubts(const math::Doubt& doubt, StrongestTap& strongest, do
 }
 
 bool Review::needs_exact(const math::Doubt& doubt, const StrongestTap& strongest) const {
-  if (format_.type == Type::float64) return true;
-  const double floor =
-      doubt.floor * math::lift_of(Type::float32, Type::float32) / math::lift_of(Type::float64, Type::float64);
+  const double gain =
+      math::lift_of(Type::float64, Type::float64) / math::lift_of(Type::float32, Type::float32);
+  return format_.type == Type::float64 ||
+         4 * count_failures(doubt.floor / gain, strongest.at, sampled_runs) > sampled_cells;
+}
+
+i64 Review::count_failures(double floor, const math::Index& strongest, i64 runs) const {
   Scratch scratch;
   i64 failures = 0;
   for (i64 sample = 0, word = 0; sample < sampled_cells; ++sample) {
@@ -459,9 +488,9 @@ bool Review::needs_exact(const math::Doubt& doubt, const StrongestTap& strongest
     // The last cell of a word lies deeper in a pending region than the first.
     at.on[last_] += 63 - std::countl_zero(pending_.data()[word++]);
     u64 bit = 1;
-    failures += clear(at, 1, &bit, floor, strongest.at, sampled_runs, scratch) ? 1 : 0;
+    failures += clear(at, 1, &bit, floor, strongest, runs, scratch) ? 1 : 0;
   }
-  return 4 * failures > sampled_cells;
+  return failures;
 }
 
 }  // namespace papilio::cpu

@@ -65,11 +65,16 @@ class Review {
   void write(const math::Index& at, const u64* bits, i64 cells, double value) const;
   void settle_zeros();
 
+  /// Whether the density of the signal clears a run. One test serves the runs that follow it in its task.
+  bool is_dense(const math::Index& at, double floor, const math::Index& strongest, Scratch& scratch) const;
   /// Clears pending cells by up to `runs` runs of their terms. The first sweep also finds them. Returns
   /// whether any are left.
   bool sweep(const math::Doubt& doubt, const math::Index& strongest, i64 runs) const;
   bool clear(const math::Index& at, i64 cells, u64* bits, double floor, const math::Index& strongest,
              i64 runs, Scratch& scratch) const;
+
+  /// How many of a sample of the pending cells this many runs do not clear.
+  [[nodiscard]] i64 count_failures(double floor, const math::Index& strongest, i64 runs) const;
 
   /// Covers the pending cells with boxes, and gives the nanoseconds of their direct sums. It stops once those
   /// pass the limit.

@@ -43,7 +43,30 @@ struct Cleared {
   i64 late_packets;
 };
 
+/// Rows of numbers, which lie `stride` bytes apart.
+struct Matrix {
+  const void* first;
+  i64 stride;
+  i64 rows;
+  i64 columns;
+};
+
+/// The sizes of the groups of rows by which the density of a signal is measured.
+inline constexpr int small_group = 2;
+inline constexpr int large_group = 8;
+
+/// Of a signal: the least, over all columns and all groups of rows, of the largest magnitude in the group.
+/// Of a filter: the sum, over its columns, of the least magnitude in any 2 group - 1 rows round the middle.
+struct Density {
+  double small;
+  double large;
+};
+
 struct GuardRoutines {
+  /// The rows are a multiple of `large_group`, and have at least a packet of columns.
+  Density (*signal_density)(const Matrix& signal);
+  /// It has 2 `large_group` - 1 rows.
+  Density (*filter_density)(const Matrix& filter);
   /// NaNs become zeros if it `zeroes`.
   void (*survey)(const Surveyed& surveyed, bool zeroes);
   /// Sets a bit for each number whose magnitude is at most `limit`, or with `others` for each of the rest,

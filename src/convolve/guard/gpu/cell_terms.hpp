@@ -73,6 +73,24 @@ struct CellTerms {
     return read_input(row + cell * axis(rank() - 1).signal_stride, signal_type());
   }
 
+  /// Reads cells x, x + 32 and so on of a row, up to x + cells. The values start as zeros.
+  template <int Count>
+  PAPILIO_KERNEL void read_span(const char* row, i64 x, int cells,
+                                math::Complex<Real> (&values)[Count]) const {
+    const math::Axis& along = axis(rank() - 1);
+    const int begin = int(math::min<i64>(math::max<i64>(-x, 0), 32 * Count));
+    const int end = row == nullptr ? 0 : int(math::max<i64>(math::min<i64>(along.signal - x, cells), 0));
+    const char* cell = row + x * along.signal_stride;
+    Form::template repeat<Count>([&](int i) PAPILIO_INLINE {
+      if (32 * i >= begin && 32 * i < end) values[i] = read_input(cell, signal_type());
+      cell += 32 * along.signal_stride;
+    });
+    if (!form.shape.image.extends || (begin == 0 && end == cells)) return;
+    Form::template repeat<Count>([&](int i) PAPILIO_INLINE {
+      if (32 * i < cells && (32 * i < begin || 32 * i >= end)) values[i] = read_signal(row, x + 32 * i);
+    });
+  }
+
   [[nodiscard]] PAPILIO_KERNEL Cell cell_at(const i64 (&index)[slots]) const {
     Cell cell;
     backwards([&](int along) PAPILIO_INLINE {

@@ -54,7 +54,7 @@ Review::Review(const Driver& driver, const math::Convolution& job, const recipe:
   kernel_ = {
       .kind = is_single ? gpu::kind_of<Functor<float>> : gpu::kind_of<Functor<double>>,
       .threads = ReviewArguments::threads,
-      .resident = 4,
+      .resident = 8,
       .shared_bytes = static_cast<int>((ReviewArguments::fixed_words + signal_words_) * sizeof(gpu::u32)),
       .constants = constants_of(shape_)};
 

@@ -12,9 +12,9 @@
 namespace papilio::gpu {
 
 struct ReviewArguments {
-  static constexpr int threads = 256;
+  static constexpr int threads = 128;
   /// The most words of a chunk's bits, in which each row starts a word.
-  static constexpr int thread_words = 4;
+  static constexpr int thread_words = 6;
   static constexpr int chunk_words = threads * thread_words;
   /// Shared memory has two planes of a chunk's bits, a count for each thread, and then the signal's plane.
   static constexpr int fixed_words = 2 * chunk_words + threads;
@@ -200,9 +200,6 @@ class Review<Real, Form>::Chunk {
     terms_.backwards([&](int axis) PAPILIO_INLINE { cells *= extent(axis, with_halo); });
     return cells;
   }
-  [[nodiscard]] PAPILIO_KERNEL u32 ballot(bool bit) const {
-    return kernel::reduce(group_.sub_group(), u32{bit} << lane(), kernel::bit_or);
-  }
 
   [[nodiscard]] PAPILIO_KERNEL Place place_of(u32 row, u32 x, bool with_halo) const {
     Place at{};
@@ -263,29 +260,30 @@ class Review<Real, Form>::Chunk {
     kernel::barrier(group_);
   }
 
-  /// Fills a plane with `test(size)` for each cell. `row_at(place)` gives a function that reads the size of
-  /// the cell so many further on.
-  template <class RowAt, class Test>
-  PAPILIO_KERNEL void mark(u32* plane, bool with_halo, RowAt row_at, Test test) const {
+  /// Fills a plane with `test(value)` for each cell. `read(place, cells, values)` reads a thread's values in
+  /// a span, of which those from `cells` on are not wanted.
+  template <class Read, class Test>
+  PAPILIO_KERNEL void mark(u32* plane, bool with_halo, Read read, Test test) const {
     const u32 end = rows_of(with_halo) * row_spans(with_halo);
     PAPILIO_DETAIL_ROLLED
     for (u32 number = thread_ / 32 * spans_at_once; number < end; number += threads / 32 * spans_at_once) {
-      Real sizes[spans_at_once][span_words];
+      math::Complex<Real> values[spans_at_once][span_words] = {};
       u32 firsts[spans_at_once];
       int cells[spans_at_once];
       Form::template repeat<spans_at_once>([&](int s) PAPILIO_INLINE {
         const Span span = span_of(math::min(number + s, end - 1), with_halo);
-        const auto read = row_at(span.at);
         firsts[s] = span.first;
         cells[s] = int(extent(last(), with_halo) - span.at.on[last()]);
-        Form::template repeat<span_words>(
-            [&](int i) PAPILIO_INLINE { sizes[s][i] = 32 * i < cells[s] ? read(32 * i) : 0; });
+        read(span.at, cells[s], values[s]);
       });
       Form::template repeat<spans_at_once>([&](int s) PAPILIO_INLINE {
+        u32 own = 0;  // Lane i keeps word i.
         Form::template repeat<span_words>([&](int i) PAPILIO_INLINE {
-          const u32 word = ballot(32 * i < cells[s] && test(sizes[s][i]));
-          if (lane() == 0 && 32 * i < cells[s]) plane[firsts[s] + i] = word;
+          const u32 word =
+              kernel::detail::ballot_bits(group_.sub_group(), 32 * i < cells[s] && test(values[s][i]));
+          own = lane() == i ? word : own;
         });
+        if (lane() < span_words && 31 * lane() < cells[s]) plane[firsts[s] + lane()] = own;
       });
     }
     kernel::barrier(group_);
@@ -298,13 +296,16 @@ class Review<Real, Form>::Chunk {
     PAPILIO_DETAIL_ROLLED
     for (int pass = 0; pass < passes; ++pass) {
       const auto limit = Real(pass == 0 ? doubt.floor : doubt.min_weight);
-      const auto row_at = [&](const Place& at) PAPILIO_INLINE {
-        return [&, cell = result_at(at) + pass * review_.job.weight_offset](int x) PAPILIO_INLINE {
-          return Terms::size_of(Terms::read(cell + x * stride, result_type()), result_type());
-        };
+      const auto read = [&](const Place& at, int cells, auto& values) PAPILIO_INLINE {
+        const char* cell = result_at(at) + pass * review_.job.weight_offset;
+        Form::template repeat<span_words>([&](int i) PAPILIO_INLINE {
+          if (32 * i < cells) values[i] = Terms::read(cell, result_type());
+          cell += 32 * stride;
+        });
       };
-      mark(pass == 0 ? pending_ : spare_, false, row_at,
-           [&](Real size) PAPILIO_INLINE { return is_spoilt || size <= limit; });
+      mark(pass == 0 ? pending_ : spare_, false, read, [&](math::Complex<Real> value) PAPILIO_INLINE {
+        return is_spoilt || Terms::size_of(value, result_type()) <= limit;
+      });
     }
     if (passes == 1) return;
     for (int word = thread_; word < chunk_words; word += threads) pending_[word] &= ~spare_[word];
@@ -316,16 +317,14 @@ class Review<Real, Form>::Chunk {
     const auto origin = [&](int axis) PAPILIO_INLINE {
       return terms_.axis(axis).start + first_[axis] - (terms_.axis(axis).filter - 1);
     };
-    const auto row_at = [&](const Place& at) PAPILIO_INLINE {
+    const auto read = [&](const Place& at, int cells, auto& values) PAPILIO_INLINE {
       i64 index[slots];
       terms_.backwards([&](int axis) PAPILIO_INLINE { index[axis] = origin(axis) + at.on[axis]; });
-      return [&, row = terms_.signal_row(index), first = index[last()]](int x) PAPILIO_INLINE {
-        const math::Complex<Real> value = terms_.read_signal(row, first + x);
-        return kernel::abs(value.re) + kernel::abs(value.im);
-      };
+      terms_.read_span(terms_.signal_row(index), index[last()], cells, values);
     };
-    mark(signal_, true, row_at,
-         [&](Real size) PAPILIO_INLINE { return nans ? math::is_nan(size) : size != 0; });
+    mark(signal_, true, read, [&](math::Complex<Real> value) PAPILIO_INLINE {
+      return nans ? math::is_nan(value.re) || math::is_nan(value.im) : value.re != 0 || value.im != 0;
+    });
     const u32 words = rows_of(true) * row_words(true);
     if (!nans && terms_.rank() == 1) {
       u32 first = words;

@@ -30,8 +30,8 @@ class Steps final : public recipe::NormalisationPlan {
   void launch_rows(const math::Interpolation& block, typename Functor::Step step, math::Role role,
                    const Run& run) const {
     const i64 width = math::block_extent(block.job.axes[block.job.rank - 1], role);
-    // A warp's cells start a line of the cache, where rows are long enough.
-    const i64 row_tasks = round_up(divide_up(width, Functor::task_cells), width >= 1024 ? 32 : 1);
+    // Neighbouring threads take at least a line of the cache, where rows are that long.
+    const i64 row_tasks = std::min(round_up(divide_up(width, Functor::task_cells), 32), width);
     const Functor rows{block, step, row_tasks, 0, math::rows_of(block.job, role) * row_tasks};
     driver_.launch(kernel_, driver_.blocks_for(rows.end), &rows, run.stream);
   }

@@ -13,7 +13,9 @@ namespace papilio::gpu {
 template <class Real>
 struct InterpolationSteps {
   enum Step : int { weigh, split, divide };
-  static constexpr int task_cells = 8;
+  /// A task has at most `task_cells`, of which it loads `batch_cells` together.
+  static constexpr int task_cells = 32;
+  static constexpr int batch_cells = 8;
 
   math::Interpolation block;
   Step step;
@@ -53,26 +55,36 @@ struct InterpolationSteps {
     const i64 width = math::block_extent(job.axes[job.rank - 1], math::Role::signal);
     bool has_missing = false;
     if (job.signal.type == math::real_type<Real> && block.value_type == job.signal.type && !job.flushes) {
-      Real values[task_cells];
-      PAPILIO_UNROLL
-      for (int i = 0; i < task_cells; ++i) {
-        const i64 x = first + i * row_tasks;
-        const char* const cell = x < width ? math::signal_at(job, row, x) : nullptr;
-        values[i] = cell != nullptr ? *reinterpret_cast<const Real*>(cell) : Real(job.fill.re);
-      }
-      PAPILIO_UNROLL
-      for (int i = 0; i < task_cells; ++i) {
-        const i64 x = first + i * row_tasks;
-        if (x >= width) break;
-        const bool is_missing = math::is_nan(values[i]);
-        reinterpret_cast<Real*>(row.own)[x] = is_missing ? 0 : values[i];
-        reinterpret_cast<Real*>(row.own + block.presence_offset)[x] = is_missing ? 0 : 1;
-        has_missing = has_missing || is_missing;
+      const math::Axis& axis = job.axes[job.rank - 1];
+      const i64 origin = axis.start - (axis.filter - 1);
+      const i64 inside = row.given == nullptr ? 0 : axis.signal;
+      PAPILIO_DETAIL_ROLLED
+      for (; first < width; first += batch_cells * row_tasks) {
+        Real values[batch_cells];
+        u32 beyond = 0;
+        const char* cell = row.given + (origin + first) * axis.signal_stride;
+        PAPILIO_UNROLL
+        for (int i = 0; i < batch_cells; ++i, cell += row_tasks * axis.signal_stride) {
+          const bool is_inside = u64(origin + first + i * row_tasks) < u64(inside);
+          values[i] = is_inside ? *reinterpret_cast<const Real*>(cell) : 0;
+          beyond |= u32{!is_inside} << i;
+        }
+        Real* own = reinterpret_cast<Real*>(row.own) + first;
+        PAPILIO_UNROLL
+        for (int i = 0; i < batch_cells; ++i, own += row_tasks) {
+          if (first + i * row_tasks >= width) break;
+          const bool is_missing = math::is_nan(values[i]);
+          *own = is_missing ? 0 : values[i];
+          own[block.presence_offset / i64{sizeof(Real)}] = is_missing ? 0 : 1;
+          has_missing = has_missing || is_missing;
+        }
+        PAPILIO_DETAIL_ROLLED
+        for (i64 x = first; beyond != 0 && x < width; x += row_tasks, beyond >>= 1)
+          has_missing = ((beyond & 1) != 0 && split_one(block, row, x)) || has_missing;
       }
     } else {
       PAPILIO_DETAIL_ROLLED
-      for (i64 x = first; x < width; x += row_tasks)
-        has_missing = math::split_cell(block, row, x) || has_missing;
+      for (i64 x = first; x < width; x += row_tasks) has_missing = split_one(block, row, x) || has_missing;
     }
     u32* const flag = &block.items[row.item].has_missing;
     if (has_missing && kernel::atomic_load<kernel::MemoryOrder::relaxed>(flag) == 0)
@@ -85,32 +97,32 @@ struct InterpolationSteps {
     const math::BlockRow row = math::row_of(block, math::Role::result, number);
     const math::Division division = block.items[row.item];
     u32 unsure = 0;
-    if (!math::is_complex(block.sum_type)) {
-      Real sums[task_cells];
-      Real parts[task_cells];
-      PAPILIO_UNROLL
-      for (int i = 0; i < task_cells; ++i) {
-        const i64 x = math::min(first + i * row_tasks, axis.length - 1);
-        sums[i] = reinterpret_cast<const Real*>(row.own)[x];
-        parts[i] = reinterpret_cast<const Real*>(row.own + block.weight_offset)[x];
-      }
-      const Real floor = job.flushes
-                             ? Real(job.result.type == block.sum_type ? division.min_normal
-                                                                      : math::range_of(job.result.type).floor)
-                             : 0;
-      PAPILIO_UNROLL
-      for (int i = 0; i < task_cells; ++i) {
-        const i64 x = first + i * row_tasks;
-        if (x >= axis.length) break;
-        unsure |= u32(math::divide_real(division, sums[i],
-                                        division.has_missing ? parts[i] : Real(division.whole.re)))
-                  << i;
-        math::write_real(row.given + x * axis.result_stride, job.result.type, math::flushed(sums[i], floor));
+    if (job.result.type == math::real_type<Real> && !job.flushes) {
+      const Real* own = reinterpret_cast<const Real*>(row.own) + first;
+      char* cell = row.given + first * axis.result_stride;
+      const int count = int((axis.length - first + row_tasks - 1) / row_tasks);
+      PAPILIO_DETAIL_ROLLED
+      for (int done = 0; done < count; done += batch_cells) {
+        Real sums[batch_cells] = {};
+        Real parts[batch_cells] = {};
+        PAPILIO_UNROLL
+        for (int i = 0; i < batch_cells; ++i, own += row_tasks) {
+          if (done + i >= count) continue;
+          sums[i] = *own;
+          parts[i] = own[block.weight_offset / i64{sizeof(Real)}];
+        }
+        PAPILIO_UNROLL
+        for (int i = 0; i < batch_cells; ++i, cell += row_tasks * axis.result_stride) {
+          if (done + i >= count) break;
+          const Real part = division.has_missing ? parts[i] : Real(division.whole.re);
+          unsure |= u32(math::divide_real(division, sums[i], part)) << (done + i);
+          *reinterpret_cast<Real*>(cell) = sums[i];
+        }
       }
     } else {
       PAPILIO_DETAIL_ROLLED
       for (int i = 0; first + i * row_tasks < axis.length; ++i)
-        unsure |= u32{!math::divide_cell(block, division, row, first + i * row_tasks)} << i;
+        unsure |= u32{!divide_one(block, row, first + i * row_tasks)} << i;
     }
     PAPILIO_DETAIL_ROLLED
     for (i64 x = first; unsure != 0; x += row_tasks, unsure >>= 1) {
@@ -118,7 +130,16 @@ struct InterpolationSteps {
     }
   }
 
-  /// As a call, it takes no registers from the usual path.
+  // As calls, these take no registers from the usual path.
+
+  __attribute__((noinline)) static bool split_one(const math::Interpolation& block, math::BlockRow row,
+                                                  i64 x) {
+    return math::split_cell(block, row, x);
+  }
+  __attribute__((noinline)) static bool divide_one(const math::Interpolation& block, math::BlockRow row,
+                                                   i64 x) {
+    return math::divide_cell(block, block.items[row.item], row, x);
+  }
   __attribute__((noinline)) static void redo(const math::Convolution& job, i64 cell,
                                              math::Complex<double> whole) {
     math::Index at;
