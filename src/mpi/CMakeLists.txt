@@ -3,8 +3,8 @@
 
 
 add_library(papilio_mpi SHARED
-  c_mpi.cpp convolution.cpp cyclic.cpp fft.cpp halo.cpp ntt.cpp plans.cpp rows.cpp runner.cpp scheme.cpp stages.cpp
-  tiles.cpp transport.cpp)
+  c_mpi.cpp convolution.cpp cyclic.cpp fft.cpp guard.cpp halo.cpp ntt.cpp plans.cpp rows.cpp runner.cpp scheme.cpp
+  stages.cpp tiles.cpp transport.cpp)
 add_library(papilio::mpi ALIAS papilio_mpi)
 # These have no loop over cells, so they are built for a short compile.
 set_source_files_properties(c_mpi.cpp convolution.cpp fft.cpp halo.cpp ntt.cpp plans.cpp tiles.cpp

@@ -4,10 +4,7 @@
 #include <algorithm>
 
 namespace papilio::mpi {
-namespace {
 
-/// The distributed transform keeps the promises of `needs_sums` with exact sums. Interpolation counts the
-/// zeros of a zero boundary as present, so they become a constant.
 ConvolutionProblem with_exact_sums(ConvolutionProblem problem) {
   ConvolutionOptions& options = problem.options;
   options.exact = true;
@@ -17,8 +14,6 @@ ConvolutionProblem with_exact_sums(ConvolutionProblem problem) {
   }
   return problem;
 }
-
-}  // namespace
 
 Reach reach_of(const ConvolutionProblem& problem, std::size_t axis, i64 first, i64 length, i64 first_tap,
                i64 taps, bool clips) {

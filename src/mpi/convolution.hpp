@@ -16,11 +16,20 @@ inline bool repeats(const ConvolutionProblem& problem) {
   return problem.options.boundary != Boundary::zero && problem.options.boundary != Boundary::constant;
 }
 
-/// All but the plain transform promise more than one transform in floats can give.
+/// Direct sums and interpolation promise more than a transform in floats can give.
 inline bool needs_sums(const ConvolutionProblem& problem) {
-  return (problem.options.method != ConvolutionMethod::transform && !problem.is_exact()) ||
-         problem.interpolates();
+  return problem.options.method == ConvolutionMethod::direct || problem.interpolates();
 }
+
+/// Whether a transform in floats must keep its noise out of the result.
+inline bool is_guarded(const ConvolutionProblem& problem) {
+  return problem.options.method == ConvolutionMethod::automatic && !problem.is_exact() &&
+         !problem.interpolates();
+}
+
+/// The distributed transform keeps the promises of `needs_sums` with exact sums. Interpolation counts the
+/// zeros of a zero boundary as present, so they become a constant.
+ConvolutionProblem with_exact_sums(ConvolutionProblem problem);
 
 /// On one axis, the cells of the inputs that a range of the result depends on. For example, cells 10 to 13 of
 /// a full result with 3 taps need cells 8 to 13 of a, and start at cell 2 of the convolution of just those.
@@ -67,6 +76,15 @@ struct Scheme {
   Convert finish{};
   /// If it is set, there is one round, and this turns that round's cells into the result without any planes.
   Convert direct{};
+  /// Where `direct` needs a guard: a cell is in doubt unless its size exceeds `floor`, or the magnitudes of
+  /// its terms do. The `envelope` sums those, and marks the cells that stay in doubt as pending.
+  struct Guard {
+    double floor;
+    Round envelope;
+  };
+  std::optional<Guard> guard{};
+  /// The rounds are in floats, and their noise may do harm.
+  bool is_noisy = false;
   int primes = 0;
   /// The longest axis that all rounds can transform.
   i64 max_length = i64{1} << 40;
@@ -75,6 +93,10 @@ struct Scheme {
 /// Takes the statistics of the inputs, which are one item of a batch, and finds the rounds that their values
 /// need.
 Scheme scheme_of(Runner& runner, const ConvolutionProblem& problem, const Array& a, const Array& b);
+
+/// A few boxes that hold all cells of the result for which `test` is true. Every rank gets the same.
+std::vector<Box> boxes_where(Runner& runner, const Array& out, const Box& result,
+                             const std::function<bool(const char*)>& test);
 
 /// Goes through the items of the batch, the tiles of the result and the pieces of b that fit the budget.
 void convolve_by_transform(Runner& runner, const ConvolutionProblem& problem, double budget, Array a, Array b,

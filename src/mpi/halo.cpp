@@ -72,10 +72,10 @@ class Halo {
     }
     if (options.method == ConvolutionMethod::transform && !needs_sums(problem_) && items < 4 * ranks)
       return false;
-    const double cost = problem_.interpolates() ? mpi_rates.interpolated_point
-                        : needs_sums(problem_)  ? mpi_rates.guarded_point
-                        : problem_.is_exact()   ? mpi_rates.exact_point
-                                                : mpi_rates.point;
+    const double cost = needs_sums(problem_)   ? mpi_rates.interpolated_point
+                        : is_guarded(problem_) ? mpi_rates.guarded_point
+                        : problem_.is_exact()  ? mpi_rates.exact_point
+                                               : mpi_rates.point;
     const double busiest_points =
         static_cast<double>(Blocks{whole(part_), block_}.count()) * points_of(block_);
     return std::min(problem_.a.size(), problem_.b.size()) <= small_cells ||

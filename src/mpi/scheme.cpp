@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "convolve/exact/residue_sums.hpp"
+#include "convolve/guard/noise.hpp"
 #include "mpi/convolution.hpp"
 #include "mpi/input_stats.hpp"
 
@@ -59,6 +60,8 @@ class SchemeBuilder {
     // The sums on the way to an interpolated cell are rounded to nearest.
     job_.rounding = problem.interpolates() ? kernel::Rounding::nearest
                                            : static_cast<kernel::Rounding>(problem.options.rounding);
+    job_.guards = is_guarded(problem);
+    job_.harmless_error = problem.options.clip ? math::harmless_in_integers : 0;
     job_.limbs = problem.options.limbs;
     job_.limb_stride = sizeof(u64);
     std::ranges::copy(a_.parts, found_.signal);
@@ -66,8 +69,9 @@ class SchemeBuilder {
     math::set_exponents(found_);
     // A boundary may repeat the signal as far as the filter reaches.
     taps_ = static_cast<double>(cells_of(b.bounds));
-    found_.noise =
-        math::noise_for(parts_ * (static_cast<double>(cells_of(a.bounds)) + 8 * taps_), parts_ * taps_);
+    cells_ = static_cast<double>(cells_of(a.bounds)) +
+             (problem.options.boundary == Boundary::zero ? 0 : 8 * taps_);
+    found_.noise = math::noise_for(parts_ * cells_, parts_ * taps_);
   }
 
   [[nodiscard]] Scheme scheme() const {
@@ -83,6 +87,7 @@ class SchemeBuilder {
         math::finish_cell(job, found, cell, {sums[0], math::parts_of(job) == 2 ? sums[1] : 0});
       });
     };
+    scheme.is_noisy = job_.guards;
     math::all_finite(found_) ? add_plain_round(scheme) : add_repair_rounds(scheme);
     return scheme;
   }
@@ -95,7 +100,7 @@ class SchemeBuilder {
     const int exponent = found_.signal_exponent + found_.filter_exponent;
     const bool is_moderate =
         exponent > -1000 && std::ldexp(16 * taps_, exponent) < math::range_of(result_).greatest;
-    const bool is_single = is_moderate && math::part_of(result_) != Type::float64;
+    const bool is_single = is_moderate && !job_.guards && math::part_of(result_) != Type::float64;
     const Type wide = parts_ == 2 ? Type::complex128 : Type::float64;
     const Type type = !is_single ? wide : parts_ == 2 ? Type::complex64 : Type::float32;
     const double a_factor = std::ldexp(1, -found_.signal_exponent);
@@ -120,6 +125,36 @@ class SchemeBuilder {
     scheme.rounds.push_back(round);
     if (is_moderate)
       scheme.direct = scaled(type, result_, {.factor = std::ldexp(1, exponent), .flushes_result = flushes_});
+    if (is_moderate && job_.guards) add_guard(scheme);
+  }
+
+  /// The noise is the derived bound on a transform in doubles, with the norms that the largest values allow.
+  void add_guard(Scheme& scheme) const {
+    const auto largest = [](const auto& parts) { return std::hypot(parts[0].largest, parts[1].largest); };
+    const double norms = largest(found_.signal) * largest(found_.filter) * std::sqrt(cells_ * taps_);
+    const double noise = 2 * std::log2(cells_ + taps_ + 2) * 0x1p-52 * parts_ * norms;
+    scheme.is_noisy = noise > job_.harmless_error;
+    if (!scheme.is_noisy) return;
+    const double floor = noise / math::tolerance_of(result_) + noise;
+    const auto size_over = [](int exponent) {
+      return [factor = std::ldexp(1, -exponent)](const Value& x) {
+        return math::modulus_of({x.re * factor, x.im * factor});
+      };
+    };
+    const double scaled_floor = std::ldexp(floor, -found_.signal_exponent - found_.filter_exponent);
+    const auto mark = [=, type = result_](const Row& row) {
+      row.for_each<double, char>([&](const double* terms, char* cell) {
+        if (*terms <= scaled_floor && math::modulus_of(math::read_float_cell(cell, type)) <= floor)
+          math::mark_pending(cell, type);
+      });
+    };
+    scheme.guard = {floor,
+                    {Type::float64,
+                     {},
+                     reading<double>(read_a_, size_over(found_.signal_exponent)),
+                     reading<double>(read_b_, size_over(found_.filter_exponent)),
+                     Cell::of(fill_ ? size_over(found_.signal_exponent)(*fill_) : 0.0),
+                     mark}};
   }
 
   void add_repair_rounds(Scheme& scheme) const {
@@ -189,6 +224,7 @@ class SchemeBuilder {
   InputStats a_;
   InputStats b_;
   double taps_ = 0;
+  double cells_ = 0;
   math::Convolution job_{};
   math::Findings found_{};
 };
@@ -239,6 +275,7 @@ Scheme clipping(Scheme scheme, Runner& runner, const ConvolutionProblem& problem
   job.result.type = problem.result.type();
   job.rounding = static_cast<kernel::Rounding>(problem.options.rounding);
   scheme.direct = {};
+  scheme.guard.reset();
   scheme.finish = [job, finish = scheme.finish, &report = runner.report()](const Row& row) {
     row.for_each<std::byte>([&](const std::byte* words, char* cell) {
       double sum = 0;

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "convolve/interpolate/quotient.hpp"
 #include "mpi/convolution.hpp"
 #include "mpi/cyclic.hpp"
 
@@ -73,9 +74,10 @@ struct Tiles {
   const Array& a;
   const Array& b;
   const Array& out;
+  /// The cells of the result that it gives.
+  Box wanted;
 
   [[nodiscard]] std::size_t rank() const { return problem.axes.size(); }
-  [[nodiscard]] Box result_box() const { return spliced(whole(a.bounds.shape), Axes().set(), out.bounds); }
   [[nodiscard]] bool is_direct(const Cuts& cuts) const { return scheme.direct && cuts[1] == b.bounds.shape; }
 
   [[nodiscard]] Cyclic cyclic_of(Type type, Extents lengths) const {
@@ -111,7 +113,7 @@ struct Tiles {
       // An axis that is too long counts as far too much memory.
       if (points[axis] > scheme.max_length) penalty *= 0x1p40 * static_cast<double>(points[axis]);
     }
-    const auto parts = static_cast<double>(Blocks{result_box(), cuts[0]}.count()) *
+    const auto parts = static_cast<double>(Blocks{wanted, cuts[0]}.count()) *
                        static_cast<double>(Blocks{b.bounds, cuts[1]}.count());
     Cost cost;
     std::optional<Type> type;
@@ -133,7 +135,7 @@ struct Tiles {
   /// Halves one extent at a time until the cuts fit the budget, each time that with the least bytes^2 * work.
   /// Throws if they cannot, and the budget comes from the caller's limit.
   [[nodiscard]] Cuts cuts_for(double budget) const {
-    Cuts cuts{result_box().shape, b.bounds.shape};
+    Cuts cuts{wanted.shape, b.bounds.shape};
     const std::size_t limit = problem.options.max_memory;
     const double max_work = limit > 0 ? max_slowdown * cost_of(cuts).work : HUGE_VAL;
     while (cost_of(cuts).bytes > budget) {
@@ -215,12 +217,14 @@ struct Tiles {
     runner.run(pass, out);
   }
 
+  /// `items` is 0 for work that follows an item's first, which has told of its passes.
   void run(double budget, i64 items) const {
     const Cuts cuts = cuts_for(budget);
-    const Blocks tiles{result_box(), cuts[0]};
+    const Blocks tiles{wanted, cuts[0]};
     const Blocks pieces{b.bounds, cuts[1]};
     runner.size_for(concat(cuts[0], cuts[1], is_direct(cuts) ? 0 : scheme.planes));
-    runner.expect(static_cast<double>(items) * (cost_of(cuts).passes + static_cast<double>(tiles.count())));
+    if (items > 0)
+      runner.expect(static_cast<double>(items) * (cost_of(cuts).passes + static_cast<double>(tiles.count())));
     runner.note(concat("  distributed transform: ", tiles.count(), " tiles of ", cuts[0], " by ",
                        pieces.count(), " pieces of ", cuts[1], " for each of ", items,
                        " items, or more as the values need"));
@@ -228,6 +232,41 @@ struct Tiles {
       is_direct(cuts) ? add_piece(tiles[tile], pieces[0], out, true) : run_tile(tiles[tile], pieces);
   }
 };
+
+/// Convolves one item. Under a guard, the cells that floats leave in doubt then take exact sums.
+void convolve_item(Runner& runner, const ConvolutionProblem& problem, const std::array<Array, 3>& arrays,
+                   double budget, i64 items) {
+  const auto& [a, b, out] = arrays;
+  const Box result = spliced(whole(a.bounds.shape), Axes().set(), out.bounds);
+  const Scheme scheme = scheme_of(runner, problem, a, b);
+  runner.report().primes = std::max(runner.report().primes, scheme.primes);
+  const Tiles tiles{runner, problem, scheme, a, b, out, result};
+  if (!scheme.is_noisy) return tiles.run(budget, items);
+
+  std::vector pending{result};
+  if (scheme.guard && tiles.is_direct(tiles.cuts_for(budget))) {
+    tiles.run(budget, std::exchange(items, 0));
+    const auto is_doubtful = [&, type = out.type](const char* cell) {
+      return math::modulus_of(math::read_float_cell(cell, type)) <= scheme.guard->floor;
+    };
+    if (runner.is_rehearsal()) return;
+    const Scheme envelope{.rounds = {scheme.guard->envelope}, .direct = scheme.guard->envelope.add};
+    pending = boxes_where(runner, out, result, is_doubtful);
+    if (pending.empty()) return;
+    if (const Tiles sizes{runner, problem, envelope, a, b, out, result};
+        sizes.is_direct(sizes.cuts_for(budget))) {
+      sizes.run(budget, 0);
+      pending = boxes_where(runner, out, result, [type = out.type](const char* cell) {
+        return math::has_mark(cell, type, math::Mark::repair);
+      });
+    }
+    if (pending.empty()) return;
+  }
+  const ConvolutionProblem exact = with_exact_sums(problem);
+  const Scheme sums = scheme_of(runner, exact, a, b);
+  runner.report().primes = std::max(runner.report().primes, sums.primes);
+  for (const Box& box : pending) Tiles{runner, exact, sums, a, b, out, box}.run(budget, items);
+}
 
 }  // namespace
 
@@ -249,9 +288,7 @@ void convolve_by_transform(Runner& runner, const ConvolutionProblem& problem, do
           array = shifted(array, axis, items[item].begin[axis], 1);
       }
     }
-    const Scheme scheme = scheme_of(runner, problem, arrays[0], arrays[1]);
-    runner.report().primes = std::max(runner.report().primes, scheme.primes);
-    Tiles{runner, problem, scheme, arrays[0], arrays[1], arrays[2]}.run(budget, items.count());
+    convolve_item(runner, problem, arrays, budget, items.count());
   }
   runner.report().method = ConvolutionMethod::transform;
 }

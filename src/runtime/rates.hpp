@@ -372,13 +372,13 @@ inline constexpr double clipped_cell = 8;
 struct MpiRates {
   double point;
   double exact_point;
-  /// For a guarded result, which the distributed transform gives by exact sums, and halos mostly by floats.
+  /// For a guarded result, for which the distributed transform takes a second round, or doubles.
   double guarded_point;
   /// For interpolation, which the distributed transform does with two exact convolutions. Halos lose to that
   /// only under a memory limit that leaves them thin blocks.
   double interpolated_point;
 };
 inline constexpr MpiRates mpi_rates{
-    .point = 1.7, .exact_point = 2.5, .guarded_point = 16, .interpolated_point = 256};
+    .point = 1.7, .exact_point = 2.5, .guarded_point = 3.5, .interpolated_point = 256};
 
 }  // namespace papilio

@@ -161,7 +161,8 @@ TEST(Ntt, HasTheBitsOfOneProcess) {
   });
 }
 
-mpi::Report check_convolution(Team& team, Array a, Array b, const ConvolutionOptions& options) {
+mpi::Report check_convolution(Team& team, Array a, Array b, const ConvolutionOptions& options,
+                              i64 samples = 0) {
   ConvolutionOptions unlimited = options;
   unlimited.max_memory = 0;
   const ConvolutionPlan local(Device::cpu({.threads = 1}), a.layout(), b.layout(), unlimited);
@@ -180,7 +181,7 @@ mpi::Report check_convolution(Team& team, Array a, Array b, const ConvolutionOpt
     local.run(a.view(), b.view(), expected.view());
     EXPECT_TRUE(identical(c, expected));
   } else {
-    const Expected expected = expected_convolution(a, b, options);
+    const Expected expected = sampled_convolution(a, b, options, samples);
     EXPECT_TRUE(within(c, options.method == ConvolutionMethod::transform ? expected : expected.guarded()));
   }
   return report;
@@ -296,7 +297,25 @@ TEST(Convolution, NarrowShapesAndMissingValues) {
   });
 }
 
-TEST(Convolution, HasNoNoiseByHalosOrByTheTransform) {
+TEST(Convolution, HasNoNoiseByTheDistributedTransform) {
+  on_teams(1, [](Team& team) {
+    if (team.size < 10) return;
+    team.context.chunk_bytes = 0;
+    int exact_runs = 0;
+    for (const UnevenKind& kind : uneven_kinds()) {
+      const Type type = team.random.pick(std::array{Type::float32, Type::float64, Type::complex128});
+      const auto [a, b] = kind.draw(team.random, type, {40, 50}, {44, 36});
+      const mpi::Report report = check_convolution(team, a, b, {}, 2000);
+      EXPECT_EQ(report.method, ConvolutionMethod::transform) << kind.name;
+      exact_runs += report.primes > 0 ? 1 : 0;
+    }
+    EXPECT_GT(exact_runs, 3);
+    const Array dense = team.random.array(Type::float64, {40, 50});
+    EXPECT_EQ(check_convolution(team, dense, dense, {.mode = Mode::same}).primes, 0);
+  });
+}
+
+TEST(Convolution, HasNoNoiseAndKeepsToAMinWeight) {
   on_teams(1, [](Team& team) {
     const auto [a, b] = team.random.pick(uneven_kinds()).draw(team.random, Type::float64, {5000}, {4500});
     check_convolution(team, a, b, {.window = {{0, 60}}});

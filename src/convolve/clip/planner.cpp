@@ -32,7 +32,7 @@ math::Convolution sums_of(math::Convolution job) {
     return job;
   }
   job.rounds_to_integer = job.exact;
-  job.harmless_error = 0x1p-10;
+  job.harmless_error = math::harmless_in_integers;
   job.result.type = takes_float32(job) ? Type::float32 : Type::float64;
   return job;
 }

@@ -50,6 +50,9 @@ struct Doubt {
   double min_weight;
 };
 
+/// An error that is too small to matter in a sum which is then rounded to an integer.
+inline constexpr double harmless_in_integers = 0x1p-10;
+
 /// What a pending cell waits for.
 enum class Mark : int { repair = -1, stencil = -2 };
 
