@@ -124,12 +124,12 @@ def rows() -> Iterator[Row]:
 
 def peer_of(row: Row, a: Any, b: Any, threads: dict[str, Any]) -> Work:
     if row.peer == "astropy":
-        from astropy.convolution import convolve_fft  # noqa: PLC0415 - only a CPU's row needs it.
+        from astropy.convolution import convolve_fft  # Only a CPU's row needs it.
 
         return partial(convolve_fft, a, b, normalize_kernel=True, allow_huge=True)
     if row.peer == "clean":
         clean = a.copy()
-        clean[a != a] = 0.5  # noqa: PLR0124 - it finds the NaNs of any library's array.
+        clean[np.isnan(a)] = 0.5
         return partial(papilio.convolve, clean, b, "same", **threads)
     change: dict[str, Any] = {"exact": True} if row.peer == "exact" else {"method": "transform"}
     return partial(papilio.convolve, a, b, **row.options, **change, **threads)
@@ -153,9 +153,14 @@ def main() -> None:
     pick: Callable[[list[float]], float] = min
     threads: dict[str, Any] = {"threads": 1}
     if ON_GPU:
-        import against_cupy  # noqa: PLC0415 - it needs CuPy.
+        import against_cupy  # It needs CuPy.
 
-        place, seconds, pick, threads = against_cupy.cupy.asarray, against_cupy.gpu_seconds, statistics.median, {}
+        place, seconds, pick, threads = (
+            against_cupy.cupy.asarray,
+            against_cupy.gpu_seconds,
+            statistics.median,
+            {},
+        )
     for row in rows():
         inputs = cache(row.inputs)
         for precision, dtype in TYPES.items():
@@ -167,7 +172,10 @@ def main() -> None:
             check(name, a, b, default(), row.options)
             contenders = {"papilio": default, row.peer: peer_of(row, a, b, threads)}
             ours, peer, theirs = by_turns(contenders, ROUNDS, seconds, pick)
-            print(f"{name:<46} {ours * 1e3:9.3f} ms  {peer:<10} {theirs * 1e3:9.3f} ms {theirs / ours:6.2f}x", flush=True)
+            print(
+                f"{name:<46} {ours * 1e3:9.3f} ms  {peer:<10} {theirs * 1e3:9.3f} ms {theirs / ours:6.2f}x",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

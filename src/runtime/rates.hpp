@@ -167,6 +167,8 @@ struct GpuRates {
 
   /// Where the guard's ways to a pending cell take equally long.
   struct Guard {
+    /// The stencil and tiles in float64: with a filter of this many taps on several axes.
+    double doubles_taps;
     /// The stencil and the repair: with a filter of this many taps.
     double stencil_taps;
     /// A review's own sums and the stencil: for this many cells of a chunk.
@@ -286,7 +288,7 @@ inline constexpr GpuRates fast_double_gpu_rates{
                .strided_factor = 8},
     .overlap_save =
         {.step = 0.12, .trip = 0.50, .lone_block = 0.25, .passes_factor = 1.2, .strided_factor = 6},
-    .guard = {.stencil_taps = 1 << 20, .stencil_cells = 16, .repair_terms = 512},
+    .guard = {.doubles_taps = 4096, .stencil_taps = 1 << 20, .stencil_cells = 16, .repair_terms = 512},
     .fft = {.half_line = 0.1, .sector = 0.25, .lone_block = 0.2, .step = 0.04, .operation = 0.002},
     .exact = {.stats = 0.3,
               .fourier_level = 0.035,

@@ -169,6 +169,30 @@ TEST(NoNoise, ATransformLargerThanTheCacheIsGuardedToo) {
   }
 }
 
+TEST(NoNoise, SilencesUnderALongFilterAreClean) {
+  Random random(4);
+  for (const auto& [shape, taps] : {std::pair{Extents{3, 60000}, Extents{3, 5000}},
+                                    std::pair{Extents{2, 400, 300}, Extents{1, 70, 70}}}) {
+    Array a = normal(random, float32, shape);
+    Array b = normal(random, float32, taps);
+    for (std::int64_t index = 0; index < a.size(); ++index)
+      a.set(index, index % 45000 < 30000 ? 0 : a.at(index));
+    for (std::int64_t index = 0; index < b.size(); ++index)
+      b.set(index, b.at(index) * std::exp(-Real(index % 5000) / 400));
+    const Extents axes = shape.size() == 2 ? Extents{1} : Extents{1, 2};
+    EXPECT_TRUE(convolves(a, b, {.methods = {automatic}, .options = {.axes = axes}, .samples = 500}));
+  }
+}
+
+TEST(NoNoise, TinyValuesUnderTinyWeightsAreInterpolated) {
+  for (const ConvolutionMethod method : every_method) {
+    const Array filled_in =
+        run_convolution(Array::of(float32, {0x1p-90, nan, nan, 0, nan}), Array::of(float32, {1, 0x1p-70}),
+                        {.mode = Mode::valid, .nan = NanPolicy::interpolate, .method = method});
+    EXPECT_TRUE(identical(filled_in, Array::of(float32, {0x1p-90, nan, 0, 0})));
+  }
+}
+
 TEST(MinWeight, CellsWithTooLittleOfTheKernelAreNan) {
   const Array a = Array::of(float64, {1, nan, nan, nan, 5, 7, 9});
   const Array b = Array::of(float64, {1, 2, 1});

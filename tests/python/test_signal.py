@@ -188,12 +188,19 @@ def test_errors(name, arguments, message):
 def test_whole_numbers_stay_whole_where_scipy_sums_directly(name):
     random = np.random.default_rng(1)
     summed = 0
-    for m, n in [(1000, 100), (2000, 2000), (300_000, 250), *(2 ** random.uniform(2, 16, (20, 2))).astype(int)]:
+    for m, n in [
+        (1000, 100),
+        (2000, 2000),
+        (300_000, 250),
+        *(2 ** random.uniform(2, 16, (20, 2))).astype(int),
+    ]:
         a, b = random.integers(0, 2, m).astype(float), np.ones(n)
         for mode in ("full", "same", "valid"):
             if scipy.signal.choose_conv_method(a, b, mode) == "direct":
                 summed += 1
-                assert_same(getattr(papilio.signal, name)(a, b, mode), getattr(scipy.signal, name)(a, b, mode), float)
+                assert_same(
+                    getattr(papilio.signal, name)(a, b, mode), getattr(scipy.signal, name)(a, b, mode), float
+                )
     assert summed > 20
 
 

@@ -22,6 +22,11 @@ struct Interpolation {
   i64 weight_offset;
 };
 
+/// Bits for the kinds of value that a Division is told of.
+struct Seen {
+  enum : u32 { missing = 1, tiny = 2 };
+};
+
 /// One row of the values or of the sums.
 struct BlockRow {
   i64 item;
@@ -127,14 +132,16 @@ PAPILIO_KERNEL KernelSums weigh(const Convolution& job, i64 item, const TapShare
   return {{sums[0].total(), sums[1].total()}, sums[2].total()};
 }
 
-/// Returns whether the cell is missing.
-PAPILIO_KERNEL bool split_cell(const Interpolation& block, const BlockRow& row, i64 x) {
+/// Returns what it has Seen.
+PAPILIO_KERNEL u32 split_cell(const Interpolation& block, const BlockRow& row, i64 x) {
   const Complex<double> value = read_input(block.job, block.job.signal, signal_at(block.job, row, x));
   const bool is_missing = is_nan(value.re) || is_nan(value.im);
   char* const cell = row.own + x * cell_bytes(block.value_type);
   write_cell(cell, block.value_type, is_missing ? Complex<double>{} : value, false);
   write_cell(cell + block.presence_offset, block.value_type, {is_missing ? 0.0 : 1.0, 0}, false);
-  return is_missing;
+  return is_missing                                                                  ? Seen::missing
+         : size_of(value) > 0 && size_of(value) < tiny_of(part_of(block.value_type)) ? Seen::tiny
+                                                                                     : 0U;
 }
 
 /// Writes cell x of a row of the result. Returns false if it needs `sum_present_terms`.

@@ -63,6 +63,7 @@ class InterpolatedPlan final : public MethodPlan {
 
 std::unique_ptr<MethodPlan> recipe::prepare_method(const detail::Backend& backend,
                                                    const Interpolated& convolution) {
+  if (convolution.stencil) return launch::make_plan(*backend.driver(), convolution);
   return std::make_unique<InterpolatedPlan>(backend, *convolution.block_sums);
 }
 

@@ -45,6 +45,7 @@ BlockMemory::BlockMemory(const math::Convolution& job) {
 }
 
 std::ostream& operator<<(std::ostream& stream, const Interpolated& convolution) {
+  if (convolution.stencil) return stream << "interpolated by " << DirectSums{{}, *convolution.stencil};
   return stream << "interpolated in blocks of " << cells_of(convolution.block_sums->common().job)
                 << " cells, whose values and weights each take " << *convolution.block_sums;
 }
@@ -74,10 +75,26 @@ double time_of(const math::Convolution& block, i64 bytes, const Machine& machine
                                 stride_penalty(block, 32, rates.direct.strided_factor) / machine.processors;
 }
 
+/// Gives `never` unless a GPU's stencil can serve.
+double fuse(recipe::Interpolated& convolution, const Machine& machine) {
+  if (machine.kind == Machine::Kind::vectors || convolution.transforms ||
+      std::ranges::any_of(recipe::axes_of(convolution.job), &math::Axis::is_per_item))
+    return never;
+  recipe::DirectSums sums{{static_cast<const recipe::Request&>(convolution)}};
+  // A zero boundary counts as present, so no term is left out.
+  sums.job.boundary = math::Boundary::constant;
+  const double time = complete(sums, machine);
+  if (sums.tiling.cuts.empty()) return never;
+  convolution.stencil = sums.tiling;
+  convolution.workspace_bytes = recipe::flag_bytes;
+  return 2 * time;
+}
+
 }  // namespace
 
 double complete(recipe::Interpolated& convolution, const Machine& machine) {
   const math::Convolution& job = convolution.job;
+  if (const double time = fuse(convolution, machine); time < never) return time;
   const math::Axis& row = job.axes[job.rank - 1];
   if (row.is_per_item() || (!row.is_convolved() && recipe::taps_of(job) > 1)) return never;
   math::Convolution block = job;

@@ -26,6 +26,10 @@ struct Division {
   /// A sum under `min_normal` has lost digits, which a factor over `max_factor` would show.
   double min_normal;
   double max_factor;
+  /// A sum of zero counts as such only if the weights are under `tiny`, or a value that is not zero has been
+  /// seen to be.
+  double tiny;
+  u32 has_tiny;
 };
 
 inline namespace PAPILIO_TARGET {
@@ -35,6 +39,11 @@ PAPILIO_KERNEL double modulus_of(Complex<double> x) {
   if (x.re == 0 || x.im == 0) return larger;
   const double ratio = min(kernel::abs(x.re), kernel::abs(x.im)) / larger;
   return larger * kernel::sqrt(1 + ratio * ratio);
+}
+
+/// The product of two numbers that are not under this is normal.
+PAPILIO_KERNEL constexpr double tiny_of(Type working) {
+  return working == Type::float32 ? 0x1p-60 : 0x1p-508;
 }
 
 /// `min_weight` of a filter's magnitude, less the rounding errors that could put a cell just under it.
@@ -52,7 +61,9 @@ PAPILIO_KERNEL Division division_of(const Convolution& job, Type working, const 
           min_weight_of(job.min_weight, magnitude, working),
           min(1024 * rounding, 4 * tolerance_of(working) * cancelling),
           range_of(working).min_normal,
-          job.flushes ? 1 : 0x1p20};
+          job.flushes ? 1 : lift_of(working, working) / 2,
+          tiny_of(working),
+          0};
 }
 
 /// Gives sum * whole / part, where `part` is not zero. A complex `part` is scaled to a size of 1 first, so
@@ -79,18 +90,21 @@ PAPILIO_KERNEL auto divide_real(const Division& division, Lane& sum, Lane part) 
   const Lane factor =
       kernel::blend(kernel::abs(part - whole) <= splat<Lane>(division.slack), splat<Lane>(1), whole / part);
   const Lane size = kernel::abs(factor);
-  using Mask = decltype(zero < zero);
+  using Mask = decltype(zero < size);
   const Mask is_light = weight < splat<Lane>(division.min_weight);
   const Mask is_empty = weight <= zero;
   const Mask is_missing = is_light | is_empty;
   const Mask is_doubtful = weight <= splat<Lane>(division.doubtful_weight);
   const Mask has_underflowed = !(zero < size);
   const Mask has_overflowed = !(size < splat<Lane>(infinity()));
-  const Mask is_tiny = kernel::abs(sum) < splat<Lane>(division.min_normal);
+  const Mask is_small = kernel::abs(sum) < splat<Lane>(division.min_normal);
+  const Mask is_nonzero = zero < kernel::abs(sum);
+  const Mask may_vanish = weight < splat<Lane>(division.has_tiny != 0 ? infinity() : division.tiny);
   const Mask is_magnified = splat<Lane>(division.max_factor) < size;
   const Mask is_present = !is_missing;
   sum = kernel::blend(is_missing, splat<Lane>(not_a_number()), sum * factor);
-  return Mask(is_present & (is_doubtful | has_underflowed | has_overflowed | (is_tiny & is_magnified)));
+  return Mask(is_present & (is_doubtful | has_underflowed | has_overflowed |
+                            (is_small & is_magnified & (is_nonzero | may_vanish))));
 }
 
 /// The same for a complex sum. Returns whether it is sure.
@@ -101,8 +115,9 @@ PAPILIO_KERNEL bool divide(const Division& division, Complex<double>& sum, Compl
     return true;
   }
   if (size_of({part.re - division.whole.re, part.im - division.whole.im}) <= division.slack) return true;
-  const bool shows_underflow =
-      size_of(sum) < division.min_normal && division.max_factor * weight < modulus_of(division.whole);
+  const bool shows_underflow = size_of(sum) < division.min_normal &&
+                               (size_of(sum) > 0 || division.has_tiny != 0 || weight < division.tiny) &&
+                               division.max_factor * weight < modulus_of(division.whole);
   sum = reweighted(sum, division.whole, part, true);
   return weight > division.doubtful_weight && is_finite(weight) && !shows_underflow;
 }

@@ -3,6 +3,8 @@
 // convolves both, and the first result is divided by the second, which is the present weights.
 #pragma once
 
+#include <optional>
+
 #include "convolve/interpolate/block.hpp"
 #include "convolve/recipe.hpp"
 
@@ -13,6 +15,8 @@ struct Convolution;
 struct Interpolated : Method {
   /// The recipe for both convolutions of one block.
   std::shared_ptr<const Convolution> block_sums{};
+  /// On a GPU, in place of the blocks: a stencil that takes both sums at once.
+  std::optional<Tiling> stencil{};
 
   static bool serves(const Request& request) { return request.job.interpolates && !request.job.clips; }
 };
@@ -24,9 +28,9 @@ std::unique_ptr<MethodPlan> prepare_method(const detail::Backend& backend, const
 /// the padding of their rows.
 math::Convolution sums_of(const math::Convolution& block);
 
-/// The bytes of a block's arrays. It has two of each of the last two.
+/// The bytes of the arrays of a job that `sums_of` gave. It has two of each of the last two.
 struct BlockMemory {
-  explicit BlockMemory(const math::Convolution& sums);
+  explicit BlockMemory(const math::Convolution& job);
   i64 items;
   i64 signal;
   i64 sums;
@@ -61,4 +65,6 @@ std::unique_ptr<recipe::NormalisationPlan> make_plan(const Processor& processor,
 
 namespace papilio::launch {
 std::unique_ptr<recipe::NormalisationPlan> make_plan(const Driver& driver, recipe::Normalisation steps);
-}
+/// The recipe has a stencil.
+std::unique_ptr<MethodPlan> make_plan(const Driver& driver, const recipe::Interpolated& convolution);
+}  // namespace papilio::launch

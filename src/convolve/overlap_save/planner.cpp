@@ -49,6 +49,12 @@ i64 peak_memory(const OverlapSave& convolution) {
   return round_up(convolution.tiling.items() * bytes + tile_peak_bytes, workspace_alignment);
 }
 
+i64 gate_memory(const OverlapSave& convolution) {
+  if (!convolution.doubles) return 0;
+  return round_up(convolution.doubles->tiling.count(convolution.job).all() * i64{sizeof(std::uint32_t)},
+                  workspace_alignment);
+}
+
 i64 room_of(const OverlapSave& convolution) {
   const i64 limit = convolution.memory_limit - convolution.kept_bytes;
   return convolution.job.guards ? std::max(limit / 2, convolution.workspace_bytes) : limit;
@@ -75,6 +81,28 @@ std::ostream& operator<<(std::ostream& stream, const OverlapSave& convolution) {
 }  // namespace papilio::recipe
 
 namespace papilio::convolve_planner {
+namespace {
+
+/// Adds tiles in float64 to a GPU's in float32, where direct sums would be far slower and there is room.
+void add_doubles(recipe::OverlapSave& convolution, const Machine& machine) {
+  const math::Convolution& job = convolution.job;
+  // Along a single axis, the stencil loads a cell for each term.
+  const double slowness = std::ranges::count_if(recipe::axes_of(job), &math::Axis::is_convolved) == 1 ? 2 : 1;
+  if (!job.guards || convolution.tiling.real_type() != Type::float32 || convolution.tiling.items() > 1 ||
+      slowness * recipe::terms_of(job) < machine.gpu_rates().guard.doubles_taps)
+    return;
+  recipe::OverlapSave doubles{
+      {{.job = job, .memory_limit = (convolution.memory_limit - convolution.kept_bytes) / 2}}};
+  doubles.job.in_doubles = true;
+  if (choose_tiles(doubles, machine) == never || doubles.tiling.items() > 1) return;
+  convolution.doubles = std::make_shared<const recipe::OverlapSave>(std::move(doubles));
+  const i64 bytes = std::max(convolution.workspace_bytes, convolution.doubles->workspace_bytes) +
+                    recipe::gate_memory(convolution);
+  if (bytes + convolution.kept_bytes > convolution.memory_limit) return convolution.doubles.reset();
+  convolution.workspace_bytes = bytes;
+}
+
+}  // namespace
 
 double choose_tiles(recipe::OverlapSave& convolution, const Machine& machine) {
   convolution.tiling.network.ring = ring_for(convolution.job);
@@ -87,6 +115,7 @@ double complete(recipe::OverlapSave& convolution, const Machine& machine) {
   const double time = choose_tiles(convolution, machine);
   if (time == never) return never;
   const bool vectors = machine.kind == Machine::Kind::vectors;
+  if (!vectors) add_doubles(convolution, machine);
   // The repair of two large inputs gets 2.25 times their result, so that all stays under 2.5 times.
   const i64 result_bytes = recipe::cells_of(job) * bytes_of(job.result.type);
   const i64 large_bytes = std::min(convolution.tiling.bytes(), result_bytes) / 8 * 18;

@@ -16,6 +16,8 @@ struct OverlapSave : Method {
   i64 tiles_at_once = 1;
   /// On a CPU: the nanoseconds that the guard expects a more accurate method to take for one item of a tile.
   double redo_time = 0;
+  /// On a GPU, under a guard: tiles in float64, of which only those run that the review of these asks for.
+  std::shared_ptr<const OverlapSave> doubles{};
   Repair repair{};
 
   static bool serves(const Request& request) { return request.has_float_sums() && request.transforms; }
@@ -25,6 +27,8 @@ math::NoiseModel noise_model(const math::Convolution& job, const Tiling& tiling)
 inline constexpr i64 tile_peak_bytes = 16;
 /// On a GPU: the room for the peaks that the guard reads, after the flags.
 i64 peak_memory(const OverlapSave& convolution);
+/// On a GPU: the room, between the flags and the peaks, for a word that asks for each of the `doubles`.
+i64 gate_memory(const OverlapSave& convolution);
 /// On a CPU: the room for what one thread notes of its tiles, which have this many items side by side.
 constexpr i64 note_memory(i64 items) { return 768 + 56 * round_up(items - 1, 8); }
 /// On a CPU: the most workspace that the threads may take. A guard leaves half of a limit to its ladder.

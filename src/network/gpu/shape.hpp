@@ -117,6 +117,10 @@ struct ImageShape {
   int is_filter;
   /// The filter's Type, for the guard's review.
   int filter_type;
+  /// A block runs only if its tile has been asked for.
+  int is_gated;
+  /// A stencil leaves out the NaNs of the source, and scales its sums up for them.
+  int interpolates;
   /// The axis along which each bit of the number of a thread's point runs, in the source and in the sink.
   int bit_axes[2][max_thread_bits];
 };

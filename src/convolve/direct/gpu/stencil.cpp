@@ -22,7 +22,8 @@ Stencil::Stencil(const Driver& driver, const math::Convolution& job, const recip
   shape_.source.type = static_cast<int>(job.signal.type);
   shape_.sink.type = static_cast<int>(job.result.type);
   shape_.image.rank = job.rank - tiling.first_axis();
-  shape_.image.extends = job.boundary != math::Boundary::zero ? 1 : 0;
+  shape_.image.extends = job.boundary != math::Boundary::zero || job.interpolates ? 1 : 0;
+  shape_.image.interpolates = job.interpolates ? 1 : 0;
   shape_.image.flushes = job.flushes ? 1 : 0;
   shape_.image.guard = is_guard ? 1 : 0;
   shape_.grouped = tiling.first_axis() > 0 ? 1 : 0;
@@ -30,9 +31,9 @@ Stencil::Stencil(const Driver& driver, const math::Convolution& job, const recip
   const bool is_single = tiling.real_type() == Type::float32;
   kernel = {.kind = is_single ? gpu::kind_of<Sums<float>> : gpu::kind_of<Sums<double>>,
             .threads = math::Stencil::threads,
-            .resident = !is_single ? 2
-                        : is_guard ? 3
-                                   : 4,
+            .resident = !is_single                     ? 2
+                        : is_guard || job.interpolates ? 3
+                                                       : 4,
             .shared_bytes = Sums<float>::shared_cells * (is_single ? 4 : 8),
             .constants = constants_of(shape_)};
 }
@@ -42,6 +43,7 @@ void Stencil::run(const math::Convolution& job, const Run& run) const {
   Sums<float> sums{};
   sums.form.shape = shape_;
   sums.job = job;
+  sums.division = reinterpret_cast<const math::Division*>(run.workspace);
   sums.lift = recipe::weight_lift(job, tiling_.real_type());
   sums.drop = 1 / sums.lift;
   sums.outer_axes = tiling_.first_axis();

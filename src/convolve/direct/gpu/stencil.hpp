@@ -14,7 +14,8 @@ class Stencil {
   /// The caller loads it before the first run.
   Kernel kernel;
 
-  /// A guard's workspace starts with the flags that the review has set.
+  /// A guard's workspace starts with the flags that the review has set, and an interpolation's with
+  /// its math::Division.
   void run(const math::Convolution& job, const Run& run) const;
 
  private:

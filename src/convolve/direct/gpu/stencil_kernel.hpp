@@ -5,7 +5,7 @@
 #include "convolve/direct/gpu/cell_kernel.hpp"
 #include "convolve/direct/stencil.hpp"
 #include "convolve/guard/gpu/peaks.hpp"
-#include "convolve/guard/noise.hpp"
+#include "convolve/interpolate/gpu/steps_kernel.hpp"
 #include "network/gpu/shape.hpp"
 #include "papilio/kernel/reduce.hpp"
 
@@ -26,6 +26,8 @@ struct StencilArguments {
   /// Under a guard: the flags of the workspace, and the count of all tiles.
   u32* flags;
   u32 all_tiles;
+  /// Under interpolation: that of the only filter.
+  const math::Division* division;
   /// The factor of the weights, and its reciprocal: see math::product_lift.
   double lift;
   double drop;
@@ -74,6 +76,7 @@ struct StencilSums : StencilArguments {
     const i64 x = left + column + (has_rows() ? 0 : first_row * S::columns);
 
     const auto inside = [&]() PAPILIO_INLINE { return column < step ? cells_from(y, x) : 0; };
+    if (form.shape.image.interpolates) return interpolate(group, item, top, left, y, x, inside());
     const u32 marked = form.shape.image.guard ? marked_among(item, y, x, inside()) : 0;
     if (form.shape.image.guard && !kernel::any(group, marked != 0)) return;
     Real sums[S::thread_rows] = {};
@@ -100,10 +103,42 @@ struct StencilSums : StencilArguments {
       for (int k = 0; k < S::thread_rows; ++k) own[k] = form.shape.image.guard ? 0 : sums[k];
       if (column < step)
         add(tile + thread / S::columns * S::thread_rows * S::columns + column, tile + max_rows * S::columns,
-            rows, columns, own);
+            rows, columns, own, [](Real value) PAPILIO_INLINE { return value; });
       PAPILIO_UNROLL
       for (int k = 0; k < S::thread_rows; ++k) sums[k] = form.shape.image.guard ? sums[k] + own[k] : own[k];
     });
+  }
+
+  /// Sums the values and their weights from one copy of the tile, and writes their quotients.
+  template <class Group>
+  PAPILIO_KERNEL void interpolate(Group group, i64 item, i64 top, i64 left, i64 y, i64 x, u32 wanted) const {
+    const int thread = group.local_index() & (S::threads - 1);
+    const int column = thread % S::columns;
+    const Real* const weights = group.template shared<Real>() + max_rows * S::columns;
+    const Real* const cells =
+        group.template shared<Real>() + thread / S::columns * S::thread_rows * S::columns + column;
+    Real sums[S::thread_rows] = {};
+    Real parts[S::thread_rows] = {};
+    for_each_piece(group, item, top, left, lift, [&](int rows, int columns) PAPILIO_INLINE {
+      if (column >= step) return;
+      Form::apart([&]() PAPILIO_INLINE {
+        add(cells, weights, rows, columns, sums,
+            [](Real value) PAPILIO_INLINE { return math::is_nan(value) ? 0 : value; });
+        add(cells, weights, rows, columns, parts,
+            [](Real value) PAPILIO_INLINE { return Real(math::is_nan(value) ? 0 : 1); });
+      });
+    });
+    math::Division rule = *division;
+    u32 unsure = 0;
+    Form::template repeat<S::thread_rows>([&](int k) PAPILIO_INLINE {
+      const bool is_finite = math::is_finite(sums[k]);
+      rule.has_tiny = sums[k] != 0 ? 1 : 0;  // The lift has kept it from vanishing.
+      sums[k] = is_finite ? sums[k] * Real(drop) : 1;
+      const bool is_unsure = math::divide_real(rule, sums[k], parts[k] * Real(drop));
+      unsure |= u32{is_unsure || (!is_finite && !math::is_nan(sums[k]))} << k;
+    });
+    (void)write(item, y, x, sums, Real(1), wanted);
+    if ((unsure & wanted) != 0) redo_cells(item, y, x, unsure & wanted);
   }
 
   /// Whether no sum of the piece in shared memory, or of as many as the filter has, can overflow or meet an
@@ -221,17 +256,19 @@ struct StencilSums : StencilArguments {
     return true;
   }
 
+  /// Adds the terms of `take(value)`.
+  template <class Take>
   PAPILIO_KERNEL static void add(const Real* cells, const Real* weights, int rows, int columns,
-                                 Real (&sums)[S::thread_rows]) {
+                                 Real (&sums)[S::thread_rows], Take take) {
     PAPILIO_DETAIL_ROLLED
     for (int j = 0; j < columns; ++j, ++cells, weights += rows) {
       Real window[S::thread_rows + S::max_piece_rows - 1];
       PAPILIO_UNROLL
-      for (int k = 0; k < S::thread_rows - 1; ++k) window[k] = cells[k * S::columns];
+      for (int k = 0; k < S::thread_rows - 1; ++k) window[k] = take(cells[k * S::columns]);
       PAPILIO_UNROLL
       for (int i = 0; i < S::max_piece_rows; ++i) {
         if (i == rows) break;
-        window[S::thread_rows - 1 + i] = cells[(S::thread_rows - 1 + i) * S::columns];
+        window[S::thread_rows - 1 + i] = take(cells[(S::thread_rows - 1 + i) * S::columns]);
         const Real weight = weights[i];
         PAPILIO_UNROLL
         for (int k = 0; k < S::thread_rows; ++k) sums[k] = kernel::mul_add(weight, window[i + k], sums[k]);
@@ -318,15 +355,23 @@ struct StencilSums : StencilArguments {
       add_pieces(group, item, top, left, 1, sums);
       nonfinite_rows = write(item, y, x, sums, Real(1), nonfinite_rows);
     }
-    if (nonfinite_rows == 0) return;
+    if (nonfinite_rows != 0) redo_cells(item, y, x, nonfinite_rows);
+  }
+
+  /// Sums a thread's cells one by one, in the rows whose bits are set.
+  __attribute__((noinline)) void redo_cells(i64 item, i64 y, i64 x, u32 rows) const {
     math::Index at;
     for_each_outer_axis(item, [&](int axis, i64 index) PAPILIO_INLINE { at.on[axis] = index; });
     PAPILIO_DETAIL_ROLLED
-    for (int k = 0; nonfinite_rows != 0; ++k, nonfinite_rows >>= 1) {
-      if ((nonfinite_rows & 1) == 0) continue;
+    for (int k = 0; rows != 0; ++k, rows >>= 1) {
+      if ((rows & 1) == 0) continue;
       at.on[outer_axes] = y + k;
       at.on[job.rank - 1] = has_rows() ? x : x + k * S::columns;
-      redo_cell(job, at);
+      if (form.shape.image.interpolates) {
+        redo_present_terms(job, at, division->whole);
+      } else {
+        redo_cell(job, at);
+      }
     }
   }
 };

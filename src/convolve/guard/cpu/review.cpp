@@ -138,7 +138,8 @@ void Review::for_each_run(const BitPlane& plane, const Visit& visit) const {
       at.on[axis] = row % plane.box().extent(axis);
     for (i64 left = std::min(task_runs, runs - task * task_runs); left > 0; --left) {
       visit(at, std::min(run_cells, width - at.on[last_]), scratch);
-      if ((at.on[last_] += run_cells) < width) continue;
+      at.on[last_] += run_cells;
+      if (at.on[last_] < width) continue;
       at.on[last_] = 0;
       plane.box().next_row(job_.rank, at);
     }

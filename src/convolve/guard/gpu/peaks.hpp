@@ -9,10 +9,13 @@
 
 namespace papilio::gpu {
 
-/// Two of the words at the start of a workspace: the flag that tells of a cell that waits for the stencil,
-/// and the count of the stencil's tiles that have been taken.
+/// Some of the words at the start of a workspace: the flag that tells of a cell that waits for the stencil,
+/// the count of the stencil's tiles that have been taken, and the flag that asks for any tile in float64.
 inline constexpr int stencil_flag = 32;
 inline constexpr int stencil_counter = 33;
+inline constexpr int doubles_flag = 34;
+/// After the flags, a word for each tile in float64 asks for it.
+inline constexpr int first_gate = 64;
 
 /// For one item of one tile. All start as zero.
 struct TilePeaks {

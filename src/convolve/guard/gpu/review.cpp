@@ -18,12 +18,16 @@ constexpr i64 max_chunk_cells = 16 << 10;
 
 }  // namespace
 
-Review::Review(const Driver& driver, const math::Convolution& job, const recipe::Tiling& tiling)
-    : driver_(driver), tiling_(tiling), order_(job.rank), chunk_(job.rank, 1) {
-  std::iota(order_.begin(), order_.end(), 0);
-  first_axis_ = static_cast<int>(
-      std::ranges::stable_partition(order_, [&](int axis) { return tiling.cuts[axis].tile == 1; }).begin() -
-      order_.begin());
+Review::Review(const Driver& driver, const recipe::OverlapSave& convolution, bool has_stencil)
+    : driver_(driver),
+      tiling_(convolution.tiling),
+      doubles_(convolution.doubles.get()),
+      has_stencil_(has_stencil),
+      chunk_(convolution.job.rank, 1) {
+  const math::Convolution& job = convolution.job;
+  const recipe::Tiling& tiling = tiling_;
+  for (int axis = 0; axis < job.rank; ++axis)
+    order_.insert(tiling.cuts[axis].tile == 1 ? order_.begin() + first_axis_++ : order_.end(), axis);
   const int rank = job.rank - first_axis_ - (tiling.items() > 1 ? 1 : 0);
   const std::span convolved = std::span(order_).subspan(first_axis_, rank);
   const auto words = [&](bool with_halo) {
@@ -51,26 +55,12 @@ Review::Review(const Driver& driver, const math::Convolution& job, const recipe:
   shape_.image.extends = job.boundary != math::Boundary::zero ? 1 : 0;
   shape_.image.flushes = job.flushes ? 1 : 0;
   const bool is_single = tiling.real_type() == Type::float32;
-  kernel_ = {
+  kernel = {
       .kind = is_single ? gpu::kind_of<Functor<float>> : gpu::kind_of<Functor<double>>,
       .threads = ReviewArguments::threads,
       .resident = 8,
       .shared_bytes = static_cast<int>((ReviewArguments::fixed_words + signal_words_) * sizeof(gpu::u32)),
       .constants = constants_of(shape_)};
-
-  const recipe::Tiling sums{convolve_planner::cut_for_stencil(job), {.ring = tiling.network.ring}};
-  if (!sums.cuts.empty() && recipe::terms_of(job) <= driver.machine().gpu_rates().guard.stencil_taps)
-    stencil_.emplace(driver, job, sums, true);
-}
-
-std::vector<Kernel*> Review::kernels() {
-  std::vector kernels{&kernel_};
-  if (stencil_) kernels.push_back(&stencil_->kernel);
-  return kernels;
-}
-
-void Review::finish(const math::Convolution& job, const Run& run) const {
-  if (stencil_) stencil_->run(job, run);
 }
 
 void Review::run(const math::Convolution& job, const gpu::Images& images, i64 count, Stream stream) const {
@@ -85,9 +75,14 @@ void Review::run(const math::Convolution& job, const gpu::Images& images, i64 co
     const int axis = order_[place];
     const math::Axis& along = review.job.axes[place] = job.axes[axis];
     const i64 step = tiling_.cuts[axis].step;
+    const i64 next_step = doubles_ != nullptr ? doubles_->tiling.cuts[axis].step : step;
     const i64 chunks = along.is_convolved() ? divide_up(std::min(step, along.length), chunk_[axis]) : 1;
-    review.axes[place] = {static_cast<gpu::u32>(divide_up(along.length, step)), static_cast<gpu::u32>(step),
-                          static_cast<gpu::u32>(chunks), static_cast<gpu::u32>(chunk_[axis])};
+    review.axes[place] = {static_cast<gpu::u32>(divide_up(along.length, step)),
+                          static_cast<gpu::u32>(step),
+                          static_cast<gpu::u32>(chunks),
+                          static_cast<gpu::u32>(chunk_[axis]),
+                          static_cast<gpu::u32>(divide_up(along.length, next_step)),
+                          static_cast<gpu::u32>(next_step)};
     review.tile_chunks *= static_cast<gpu::u32>(chunks);
     chunk_cells *= static_cast<double>(chunk_[axis]);
   }
@@ -97,14 +92,16 @@ void Review::run(const math::Convolution& job, const gpu::Images& images, i64 co
   review.first_filter = images.first_filter;
   review.signal_words = signal_words_;
   const GpuRates::Guard& rates = driver_.machine().gpu_rates().guard;
-  review.has_stencil = stencil_.has_value();
-  review.max_terms = static_cast<float>(stencil_ ? rates.stencil_cells * recipe::terms_of(job)
-                                                 : rates.repair_terms * chunk_cells);
+  review.has_stencil = has_stencil_;
+  review.max_terms =
+      static_cast<float>(has_stencil_ || doubles_ != nullptr ? rates.stencil_cells * recipe::terms_of(job)
+                                                             : rates.repair_terms * chunk_cells);
   review.model = recipe::noise_model(job, tiling_);
   review.peaks = images.peaks;
   review.spectrum_peaks = images.spectrum_peaks;
   review.flags = images.flags;
-  driver_.launch(kernel_, count * tiling_.items() * review.tile_chunks, &review, stream);
+  review.gates = doubles_ != nullptr ? images.flags + gpu::first_gate : nullptr;
+  driver_.launch(kernel, count * tiling_.items() * review.tile_chunks, &review, stream);
 }
 
 }  // namespace papilio::launch

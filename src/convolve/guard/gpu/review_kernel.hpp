@@ -2,7 +2,8 @@
 //
 // A block takes one chunk of one item of a tile, and ends at once if the peaks show that nothing is in doubt.
 // Otherwise it does what convolve/guard/cpu/review.hpp describes, on planes of bits in shared memory. Where
-// direct sums would take too long, it marks the cells for the stencil, or else for the repair.
+// direct sums would take too long, it asks for tiles in float64, or else marks the cells for the stencil or
+// for the repair.
 #pragma once
 
 #include "convolve/guard/gpu/cell_terms.hpp"
@@ -28,6 +29,9 @@ struct ReviewArguments {
     u32 step;
     u32 chunks;
     u32 chunk;
+    /// Those of the tiles in float64.
+    u32 next_tiles;
+    u32 next_step;
   } axes[math::max_block_axes];
   u32 tile_chunks;
   int item_bits;
@@ -44,6 +48,8 @@ struct ReviewArguments {
   const TilePeaks* peaks;
   const u32* spectrum_peaks;
   u32* flags;
+  /// A word for each tile in float64, or null if there are none.
+  u32* gates;
 };
 
 /// Of a PassShape it uses what CellTerms does.
@@ -69,7 +75,7 @@ struct Review : ReviewArguments {
     if (!doubt.is_spoilt && found.has_nan == 0 && !has_doubts) return;
     Chunk<Group> chunk(*this, group);
     if (chunk.place(filter, tile - filter * filter_tiles, item, u32(group.index()) - slot * tile_chunks))
-      chunk.review(doubt, found.has_nan != 0, has_doubts);
+      chunk.review(tile, doubt, found.has_nan != 0, has_doubts);
   }
 };
 
@@ -125,7 +131,7 @@ class Review<Real, Form>::Chunk {
     return has_cells;
   }
 
-  PAPILIO_KERNEL void review(const math::Doubt& doubt, bool has_nan, bool has_doubts) {
+  PAPILIO_KERNEL void review(u32 tile, const math::Doubt& doubt, bool has_nan, bool has_doubts) {
     const bool has_plane = review_.signal_words > 0;
     const bool is_spoilt = doubt.is_spoilt || (has_nan && !has_plane);
     for (int word = thread_; word < chunk_words; word += threads) pending_[word] = 0;
@@ -142,6 +148,7 @@ class Review<Real, Form>::Chunk {
     bool wants_nans = has_nan && !is_spoilt;
     bool knows_zeros = !has_plane;
     bool has_cleared = false;
+    bool is_hopeless = false;
     PAPILIO_DETAIL_ROLLED
     while (!is_spoilt) {
       const u32 count = count_pending();
@@ -154,14 +161,15 @@ class Review<Real, Form>::Chunk {
         has_cleared = has_cleared && terms_.rank() > 1;
         wants_nans = false;
       } else if (!has_cleared) {
-        clear(count, Real(doubt.floor), sample);
+        is_hopeless = !clear(count, Real(doubt.floor), sample);
         has_cleared = true;
-      } else if (count_terms(count) <= review_.max_terms) {
+      } else if (!is_hopeless && count_terms(count) <= review_.max_terms) {
         return sum(count);
       } else {
         break;
       }
     }
+    if (review_.gates != nullptr) return ask_for_doubles(tile);
     const math::Mark mark = review_.has_stencil && !is_spoilt ? math::Mark::stencil : math::Mark::repair;
     for_each_word([&](const Place& at, char* cell, u32 word) PAPILIO_INLINE {
       if (is_set(pending_[word]) && at.is_inside) math::mark_pending(cell, result_type(), mark);
@@ -178,6 +186,8 @@ class Review<Real, Form>::Chunk {
   /// overlap.
   static constexpr int span_words = 4;
   static constexpr int spans_at_once = 4;
+  /// A chunk that keeps more pending cells than this does not sum them itself, if another kernel can.
+  static constexpr u32 hopeless_cells = 256;
 
   /// A thread's cell, in the chunk or in the signal that it reads.
   struct Place {
@@ -220,6 +230,30 @@ class Review<Real, Form>::Chunk {
     char* cell = result_;
     terms_.backwards([&](int axis) PAPILIO_INLINE { cell += at.on[axis] * terms_.axis(axis).result_stride; });
     return cell;
+  }
+
+  /// Sets the gate of each tile in float64 that meets the chunk. Those write all their cells again.
+  PAPILIO_KERNEL void ask_for_doubles(u32 tile) const {
+    PAPILIO_DETAIL_ROLLED
+    for (u32 number = thread_;; number += threads) {
+      u32 rest = number;
+      u32 item = tile;
+      u32 gate = 0;
+      u32 unit = 1;
+      terms_.backwards([&](int axis) PAPILIO_INLINE {
+        const ReviewArguments::Axis& cut = review_.axes[review_.first_axis + axis];
+        const auto first = u32(first_[axis] / cut.next_step);
+        const u32 count = u32((first_[axis] + cells_[axis] - 1) / cut.next_step) - first + 1;
+        gate += (first + rest % count) * unit;
+        rest /= count;
+        item /= cut.tiles;
+        unit *= cut.next_tiles;
+      });
+      if (rest > 0) break;
+      kernel::atomic_store<kernel::MemoryOrder::relaxed>(review_.gates + item * unit + gate, 1);
+    }
+    if (group_.is_leader())
+      kernel::atomic_store<kernel::MemoryOrder::relaxed>(review_.flags + doubles_flag, 1);
   }
 
   /// Some words of a row of a plane, and the thread's first cell among them.
@@ -414,8 +448,9 @@ class Review<Real, Form>::Chunk {
     return terms_.cell_at(index);
   }
 
-  /// Clears the pending cells whose strongest terms exceed the floor.
-  PAPILIO_KERNEL void clear(u32 count, Real floor, Real sample) const {
+  /// Clears the pending cells whose strongest terms exceed the floor. The first round is a sample from all
+  /// over the chunk. If that leaves so many that another kernel will take the chunk anyway, it gives up.
+  PAPILIO_KERNEL bool clear(u32 count, Real floor, Real sample) const {
     i64 strongest[slots];
     const u32 key = key_of(sample) & ~u32{threads - 1};
     terms_.sample_tap(int(kernel::reduce(group_, key | thread_, kernel::maximum) & (threads - 1)), threads,
@@ -423,14 +458,20 @@ class Review<Real, Form>::Chunk {
     for (int word = thread_; word < chunk_words; word += threads) spare_[word] = 0;
     kernel::barrier(group_);
     PAPILIO_DETAIL_ROLLED
-    for (u32 number = thread_; number < count; number += threads) {
-      const u32 bit = find_pending(number);
-      if (!Form::apart(
-              [&]() PAPILIO_INLINE { return terms_.exceeds(cell_at(place_of(bit)), strongest, floor); }))
-        kernel::atomic_or<kernel::MemoryOrder::relaxed>(spare_ + bit / 32, 1U << bit % 32);
+    for (u32 round = 0, rounds = (count + threads - 1) / threads; round < rounds; ++round) {
+      const u32 number = thread_ * rounds + round;
+      const u32 bit = find_pending(math::min(number, count - 1));
+      const bool stays = number < count && !Form::apart([&]() PAPILIO_INLINE {
+                           return terms_.exceeds(cell_at(place_of(bit)), strongest, floor);
+                         });
+      if (stays) kernel::atomic_or<kernel::MemoryOrder::relaxed>(spare_ + bit / 32, 1U << bit % 32);
+      if (round == 0 && rounds > 2 && (review_.has_stencil || review_.gates != nullptr) &&
+          kernel::reduce(group_, u32{stays}, kernel::add) * rounds > hopeless_cells)
+        return false;
     }
     kernel::barrier(group_);
     take_spare(chunk_words);
+    return true;
   }
 
   /// The terms of the pending cells, with those that idle threads could have summed meanwhile.
@@ -440,7 +481,7 @@ class Review<Real, Form>::Chunk {
     for (u32 number = thread_; number < count; number += threads)
       terms +=
           Form::apart([&]() PAPILIO_INLINE { return terms_.count(cell_at(place_of(find_pending(number)))); });
-    return kernel::reduce(group_, terms, kernel::add) * math::max(1.0F, threads / 32 / float(count));
+    return kernel::reduce(group_, terms, kernel::add) * math::max(1.0F, threads / (32 * float(count)));
   }
 
   /// Sums each pending cell directly, by a team of as many threads as there are to spare, up to a warp.

@@ -8,18 +8,21 @@ namespace {
 using math::splat;
 
 template <class Real>
-bool split(void* values, void* presence, i64 count) {
+unsigned split(void* values, void* presence, i64 count) {
   using Lane = Native<Real>;
   const Lane zero = splat<Lane>(0);
-  auto are_present = zero <= zero;
+  const Lane tiny = splat<Lane>(math::tiny_of(math::real_type<Real>));
+  auto are_present = zero < tiny;
+  auto has_tiny = tiny < zero;
   for (i64 x = 0; x < count; x += Lane::size) {
     const Lane value = kernel::load<Lane>(static_cast<Real*>(values) + x);
     const auto is_present = zero <= kernel::abs(value);
     kernel::store(static_cast<Real*>(values) + x, kernel::blend(is_present, value, zero));
     kernel::store(static_cast<Real*>(presence) + x, kernel::blend(is_present, splat<Lane>(1), zero));
     are_present = are_present & is_present;
+    has_tiny = has_tiny | ((zero < kernel::abs(value)) & (kernel::abs(value) < tiny));
   }
-  return !kernel::all(are_present);
+  return (kernel::all(are_present) ? 0U : math::Seen::missing) | (has_tiny.any() ? math::Seen::tiny : 0U);
 }
 
 template <class Real>

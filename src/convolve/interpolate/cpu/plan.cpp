@@ -87,17 +87,20 @@ class Steps final : public recipe::NormalisationPlan {
     const BlockTile tile(job, Role::signal);
     const Window signal = tile.window(format_);
     tile.for_each_run(threads_, run.progress, [&](i64 item, i64 point, i64 count, const Progress& /*inner*/) {
-      bool has_missing = false;
+      unsigned seen = 0;
       if (math::is_complex(block.value_type)) {
         tile.for_each_cell(block, point, count, [&](const math::BlockRow& row, i64 x, i64 /*point*/) {
-          has_missing = math::split_cell(block, row, x) || has_missing;
+          seen |= math::split_cell(block, row, x);
         });
       } else {
         auto* const values = reinterpret_cast<std::byte*>(block.values) + point * format_.real_bytes;
         signal.fill(values, point, count, count);
-        has_missing = routines_.split(values, values + block.presence_offset, count);
+        seen = routines_.split(values, values + block.presence_offset, count);
       }
-      if (has_missing) std::atomic_ref(items[item].has_missing).store(1, std::memory_order_relaxed);
+      if ((seen & math::Seen::missing) != 0)
+        std::atomic_ref(items[item].has_missing).store(1, std::memory_order_relaxed);
+      if ((seen & math::Seen::tiny) != 0)
+        std::atomic_ref(items[item].has_tiny).store(1, std::memory_order_relaxed);
     });
     return std::ranges::any_of(items, &math::Division::has_missing);
   }

@@ -8,6 +8,12 @@
 
 namespace papilio::gpu {
 
+/// As a call, it takes no registers from a kernel's usual path.
+__attribute__((noinline)) inline void redo_present_terms(const math::Convolution& job, const math::Index& at,
+                                                         math::Complex<double> whole) {
+  math::sum_present_terms(job, at, whole);
+}
+
 /// In `weigh`, a task is an item, which a block takes. Otherwise it is a thread's cells of one row, which lie
 /// `row_tasks` apart, so that neighbouring threads have neighbouring cells.
 template <class Real>
@@ -53,7 +59,7 @@ struct InterpolationSteps {
   PAPILIO_KERNEL void split_cells(const math::BlockRow& row, i64 first) const {
     const math::Convolution& job = block.job;
     const i64 width = math::block_extent(job.axes[job.rank - 1], math::Role::signal);
-    bool has_missing = false;
+    u32 seen = 0;
     if (job.signal.type == math::real_type<Real> && block.value_type == job.signal.type && !job.flushes) {
       const math::Axis& axis = job.axes[job.rank - 1];
       const i64 origin = axis.start - (axis.filter - 1);
@@ -76,19 +82,24 @@ struct InterpolationSteps {
           const bool is_missing = math::is_nan(values[i]);
           *own = is_missing ? 0 : values[i];
           own[block.presence_offset / i64{sizeof(Real)}] = is_missing ? 0 : 1;
-          has_missing = has_missing || is_missing;
+          const bool is_tiny =
+              values[i] != 0 && kernel::abs(values[i]) < Real(math::tiny_of(math::real_type<Real>));
+          seen |= is_missing ? math::Seen::missing : is_tiny ? math::Seen::tiny : 0U;
         }
         PAPILIO_DETAIL_ROLLED
         for (i64 x = first; beyond != 0 && x < width; x += row_tasks, beyond >>= 1)
-          has_missing = ((beyond & 1) != 0 && split_one(block, row, x)) || has_missing;
+          seen |= (beyond & 1) != 0 ? split_one(block, row, x) : 0;
       }
     } else {
       PAPILIO_DETAIL_ROLLED
-      for (i64 x = first; x < width; x += row_tasks) has_missing = split_one(block, row, x) || has_missing;
+      for (i64 x = first; x < width; x += row_tasks) seen |= split_one(block, row, x);
     }
-    u32* const flag = &block.items[row.item].has_missing;
-    if (has_missing && kernel::atomic_load<kernel::MemoryOrder::relaxed>(flag) == 0)
-      kernel::atomic_store<kernel::MemoryOrder::relaxed>(flag, 1);
+    const auto raise = [](u32* flag) PAPILIO_INLINE {
+      if (kernel::atomic_load<kernel::MemoryOrder::relaxed>(flag) == 0)
+        kernel::atomic_store<kernel::MemoryOrder::relaxed>(flag, 1);
+    };
+    if ((seen & math::Seen::missing) != 0) raise(&block.items[row.item].has_missing);
+    if ((seen & math::Seen::tiny) != 0) raise(&block.items[row.item].has_tiny);
   }
 
   PAPILIO_KERNEL void divide_cells(i64 number, i64 first) const {
@@ -126,25 +137,22 @@ struct InterpolationSteps {
     }
     PAPILIO_DETAIL_ROLLED
     for (i64 x = first; unsure != 0; x += row_tasks, unsure >>= 1) {
-      if ((unsure & 1) != 0) redo(job, number * axis.length + x, division.whole);
+      if ((unsure & 1) == 0) continue;
+      math::Index at;
+      math::find_index(job, number * axis.length + x, at);
+      redo_present_terms(job, at, division.whole);
     }
   }
 
   // As calls, these take no registers from the usual path.
 
-  __attribute__((noinline)) static bool split_one(const math::Interpolation& block, math::BlockRow row,
-                                                  i64 x) {
+  __attribute__((noinline)) static u32 split_one(const math::Interpolation& block, math::BlockRow row,
+                                                 i64 x) {
     return math::split_cell(block, row, x);
   }
   __attribute__((noinline)) static bool divide_one(const math::Interpolation& block, math::BlockRow row,
                                                    i64 x) {
     return math::divide_cell(block, block.items[row.item], row, x);
-  }
-  __attribute__((noinline)) static void redo(const math::Convolution& job, i64 cell,
-                                             math::Complex<double> whole) {
-    math::Index at;
-    math::find_index(job, cell, at);
-    math::sum_present_terms(job, at, whole);
   }
 };
 

@@ -327,11 +327,16 @@ PAPILIO_KERNEL void store_stage(const Group& group, const Form& form, const Now&
   if (!finite) kernel::atomic_store<kernel::MemoryOrder::relaxed>(images.flags, 1);
 }
 
-/// Whether a block has nothing to do: its columns hold only zeros, or its exact tile takes another strategy.
+/// Whether a block has nothing to do: its columns hold only zeros, its tile has not been asked for, or its
+/// exact tile takes another strategy.
 template <class Form>
 PAPILIO_KERNEL bool is_idle(const Form& form, const PassArguments& arguments, const Images& images,
                             u32 tile) {
   if ((u32(corner(form, arguments, tile, 0)) & images.idle_mask) >= images.live_columns) return true;
+  if (form.shape.image.is_gated &&
+      images.gates[tile_of(arguments, images, {corner(form, arguments, tile, 0), 0, 0}) * images.gate_step] ==
+          0)
+    return true;
   if (form.shape.image.exact && images.tile_states.states != nullptr) {
     const i64 index =
         tile_of(arguments, images, {corner(form, arguments, tile, 0), 0, 0}) - images.tile_states.first_tile;

@@ -64,6 +64,9 @@ struct Images {
   TilePeaks* peaks;
   u32* spectrum_peaks;
   int item_bits;
+  /// With `is_gated`: tile t runs only if word t * gate_step is set.
+  const u32* gates;
+  u32 gate_step;
   /// Only the signal's passes of exact tiles use these.
   TileStates tile_states;
 

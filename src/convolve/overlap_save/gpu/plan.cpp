@@ -1,6 +1,8 @@
 // Runs overlap-save convolution on a GPU.
 #include <algorithm>
+#include <optional>
 
+#include "convolve/direct/gpu/stencil.hpp"
 #include "convolve/guard/gpu/review.hpp"
 #include "convolve/overlap_save/gpu/tile_launches.hpp"
 #include "convolve/overlap_save/plan.hpp"
@@ -11,33 +13,38 @@ namespace {
 
 using gpu::u32;
 
+static_assert(gpu::first_gate * sizeof(u32) == recipe::flag_bytes);
 static_assert(sizeof(gpu::TilePeaks) == recipe::tile_peak_bytes);
 
 /// The bytes of tiles between reports of progress, which take some tens of milliseconds.
 constexpr i64 bytes_for_a_report = i64{8} << 30;
 
-class Tiles final : public MethodPlan {
+/// The passes of all tiles in one precision, and their review.
+class Batches {
  public:
-  Tiles(const Driver& driver, const recipe::OverlapSave& convolution)
+  /// The recipe must outlive it. In a workspace, its memory follows the flags and this many bytes of gates.
+  Batches(const Driver& driver, const recipe::OverlapSave& convolution, i64 gate_bytes, bool has_stencil)
       : driver_(driver),
         recipe_(convolution),
         tiling_(recipe_.tiling),
         launches_(driver, recipe_.job, tiling_),
-        header_bytes_(recipe::flag_bytes + recipe::peak_memory(recipe_)) {
-    if (recipe_.job.guards) review_.emplace(driver, recipe_.job, tiling_);
+        peaks_offset_(recipe::flag_bytes + gate_bytes),
+        header_bytes_(peaks_offset_ + recipe::peak_memory(recipe_)) {
+    if (recipe_.job.guards) review_.emplace(driver, recipe_, has_stencil);
+  }
+
+  [[nodiscard]] i64 workspace_bytes() const {
     const i64 tiles = (recipe_.keeps_spectra ? 0 : recipe_.filters_at_once) +
                       (launches_.is_fused() ? 0 : recipe_.tiles_at_once);
-    reserve(header_bytes_ + tiles * tiling_.bytes());
+    return header_bytes_ + tiles * tiling_.bytes();
+  }
+  [[nodiscard]] i64 table_bytes() const { return launches_.table_bytes() + recipe_.kept_bytes; }
+  void list_kernels(std::vector<Kernel*>& kernels) {
+    std::ranges::copy(launches_.kernels(), std::back_inserter(kernels));
+    if (review_) kernels.push_back(&review_->kernel);
   }
 
-  [[nodiscard]] std::vector<Kernel*> kernels() {
-    std::vector<Kernel*> kernels = launches_.kernels();
-    if (review_) std::ranges::copy(review_->kernels(), std::back_inserter(kernels));
-    return kernels;
-  }
-  [[nodiscard]] i64 own_table_bytes() const override { return launches_.table_bytes() + recipe_.kept_bytes; }
-
-  void keep_spectra(const math::Convolution& job, const Run& run) override {
+  void keep_spectra(const math::Convolution& job, const Run& run) {
     const i64 peaks = review_ ? tiling_.count(job).filters * tiling_.items() : 0;
     kept_ = detail::allocate_shared(driver_, recipe_.kept_bytes + peaks * i64{sizeof(u32)});
     gpu::Images filters = launches_.images_of(job, math::Role::filter);
@@ -47,7 +54,7 @@ class Tiles final : public MethodPlan {
     launches_.run(math::Role::filter, filters, kept_.get(), 0, tiling_.count(job).filters, run.stream);
   }
 
-  void run(const math::Convolution& job, const Run& run) const override {
+  void run(const math::Convolution& job, const Run& run) const {
     const recipe::Tiling::Count count = tiling_.count(job);
     auto* const flags = reinterpret_cast<u32*>(run.workspace);
     std::byte* const spectra = kept_ ? kept_.get() : run.workspace + header_bytes_;
@@ -57,15 +64,19 @@ class Tiles final : public MethodPlan {
     gpu::Images signals = launches_.images_of(job, math::Role::signal);
     filters.spectra = signals.spectra = spectra;
     filters.flags = signals.flags = flags;
+    filters.gates = flags + gpu::doubles_flag;
+    signals.gates = flags + gpu::first_gate;
+    signals.gate_step = 1;
     if (kept_ && !review_) driver_.clear(flags, gpu::flag_words, run.stream);
-    // The flags are followed by the peaks of the spectra and then by those of the tiles, so that one call
-    // clears all that a batch of tiles starts afresh.
-    u32* const spectrum_peaks = flags + recipe::flag_bytes / sizeof(u32);
+    // The peaks of the spectra come before those of the tiles, so that one call clears all that a batch of
+    // tiles starts afresh.
+    auto* const spectrum_peaks = reinterpret_cast<u32*>(run.workspace + peaks_offset_);
     u32* const tile_peaks = spectrum_peaks + round_up(recipe_.filters_at_once * tiling_.items(), 4);
     filters.spectrum_peaks = signals.spectrum_peaks = kept_ ? kept_peaks() : spectrum_peaks;
     signals.peaks = reinterpret_cast<gpu::TilePeaks*>(tile_peaks);
     const auto clear_from = [&](u32* first) {
-      if (review_) driver_.clear(first, flags + header_bytes_ / i64{sizeof(u32)} - first, run.stream);
+      if (review_)
+        driver_.clear(first, reinterpret_cast<u32*>(run.workspace + header_bytes_) - first, run.stream);
     };
 
     const i64 for_a_report = std::max<i64>(1, bytes_for_a_report / tiling_.bytes());
@@ -75,7 +86,7 @@ class Tiles final : public MethodPlan {
          filter += filters_at_once, filters.flags = nullptr) {
       const i64 some = std::min(filters_at_once, count.filters - filter);
       filters.first_filter = signals.first_filter = static_cast<u32>(filter);
-      clear_from(filter == 0 ? flags : spectrum_peaks);
+      clear_from(filter == 0 && !recipe_.job.in_doubles ? flags : spectrum_peaks);
       if (!kept_) launches_.run(math::Role::filter, filters, spectra, filter, some, run.stream);
       for (i64 tile = filter * count.tiles, end = tile + some * count.tiles; tile < end;
            tile += tiles_at_once) {
@@ -89,9 +100,6 @@ class Tiles final : public MethodPlan {
         if (review_) review_->run(job, signals, tiles, run.stream);
       }
     }
-    if (review_) review_->finish(job, run);
-    // Only the device knows. The repair's kernel reads the flag, and returns at once if it is clear.
-    run.outcome->non_finite = true;
   }
 
  private:
@@ -99,13 +107,65 @@ class Tiles final : public MethodPlan {
   [[nodiscard]] u32* kept_peaks() const { return reinterpret_cast<u32*>(kept_.get() + recipe_.kept_bytes); }
 
   const Driver& driver_;
-  recipe::OverlapSave recipe_;
+  const recipe::OverlapSave& recipe_;
   const recipe::Tiling& tiling_;
   TileLaunches launches_;
-  /// The flags and the peaks, with which the workspace starts.
+  i64 peaks_offset_;
+  /// The flags, the gates and the peaks, with which the workspace starts.
   i64 header_bytes_;
   std::optional<Review> review_;
   std::shared_ptr<std::byte> kept_;
+};
+
+std::optional<Stencil> stencil_for(const Driver& driver, const recipe::OverlapSave& convolution) {
+  const math::Convolution& job = convolution.job;
+  const recipe::Tiling sums{convolve_planner::cut_for_stencil(job),
+                            {.ring = convolution.tiling.network.ring}};
+  if (!job.guards || sums.cuts.empty() ||
+      recipe::terms_of(job) > driver.machine().gpu_rates().guard.stencil_taps)
+    return std::nullopt;
+  return Stencil(driver, job, sums, true);
+}
+
+/// The tiles, and after them the guard's tiles in float64 and its stencil, each of which may find nothing to
+/// do.
+class Tiles final : public MethodPlan {
+ public:
+  Tiles(const Driver& driver, recipe::OverlapSave convolution)
+      : recipe_(std::move(convolution)),
+        stencil_(stencil_for(driver, recipe_)),
+        first_(driver, recipe_, recipe::gate_memory(recipe_), stencil_.has_value()) {
+    if (recipe_.doubles)
+      doubles_.emplace(driver, *recipe_.doubles, recipe::gate_memory(recipe_), stencil_.has_value());
+    reserve(std::max(first_.workspace_bytes(), doubles_ ? doubles_->workspace_bytes() : 0));
+  }
+
+  [[nodiscard]] std::vector<Kernel*> kernels() {
+    std::vector<Kernel*> kernels;
+    first_.list_kernels(kernels);
+    if (doubles_) doubles_->list_kernels(kernels);
+    if (stencil_) kernels.push_back(&stencil_->kernel);
+    return kernels;
+  }
+  [[nodiscard]] i64 own_table_bytes() const override {
+    return first_.table_bytes() + (doubles_ ? doubles_->table_bytes() : 0);
+  }
+
+  void keep_spectra(const math::Convolution& job, const Run& run) override { first_.keep_spectra(job, run); }
+
+  void run(const math::Convolution& job, const Run& run) const override {
+    first_.run(job, run);
+    if (doubles_) doubles_->run(job, {.stream = run.stream, .workspace = run.workspace});
+    if (stencil_) stencil_->run(job, run);
+    // Only the device knows. The repair's kernel reads the flag, and returns at once if it is clear.
+    run.outcome->non_finite = true;
+  }
+
+ private:
+  recipe::OverlapSave recipe_;
+  std::optional<Stencil> stencil_;
+  Batches first_;
+  std::optional<Batches> doubles_;
 };
 
 }  // namespace

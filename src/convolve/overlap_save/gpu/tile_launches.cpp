@@ -83,6 +83,7 @@ PassLaunch TileLaunches::launch_of(const math::Convolution& job, std::size_t pas
     role.image.guard = tiling_.items() > 1 ? gpu::ImageGuard::side_by_side : gpu::ImageGuard::one_item;
     role.image.is_filter = input == math::Role::filter ? 1 : 0;
   }
+  role.image.is_gated = job.in_doubles ? 1 : 0;
   role.image.exact = job.exact ? 1 : 0;
   role.image.rounding = role.sink.is_image != 0 ? static_cast<int>(job.rounding) : 0;
   role.image.pruned = action != Action::merge && pass > 0 && prunes(pass - 1) ? 1 : 0;
