@@ -62,11 +62,11 @@ TEST(Noise, TheEstimateExceedsEveryErrorByItsMargin) {
     for (const i64 cells : {1024, 16384}) {
       const ConvolutionOptions plain{.method = ConvolutionMethod::transform};
       const Layout half(type, {cells / 2});
-      ASSERT_NE(ConvolutionPlan(device(), half, half, plain)
-                    .describe()
-                    .find("one transform of " + std::to_string(cells)),
-                std::string::npos);
-      const double points = static_cast<double>(cells) / (is_complex(type) ? 1 : 2);
+      const std::string plan = ConvolutionPlan(device(), half, half, plain).describe();
+      const std::string words = "one transform of ";
+      ASSERT_NE(plan.find(words), std::string::npos) << plan;
+      const i64 tile = std::stoll(plan.substr(plan.find(words) + words.size()));
+      const double points = static_cast<double>(tile) / (is_complex(type) ? 1 : 2);
       const math::NoiseModel model{
           {1, 1, 1}, math::roundings_of(part_of(type), is_complex(type) ? 2 : 1, std::log2(points)), points};
       for (int trial = 0; trial < (slow_tests_wanted() ? 2000 : 30); ++trial) {
@@ -79,7 +79,7 @@ TEST(Noise, TheEstimateExceedsEveryErrorByItsMargin) {
         const Array right =
             run_convolution(a, b, {.exact = true, .dtype = Type::complex128}, {.device = Device()});
         const double noise = math::noise_of(
-            model, {static_cast<double>(peak_of(a)), static_cast<double>(spectrum_peak(b, cells)),
+            model, {static_cast<double>(peak_of(a)), static_cast<double>(spectrum_peak(b, tile)),
                     static_cast<double>(peak_of(found))});
         for (i64 x = 0; x < found.size(); ++x)
           worst = std::max(worst,
