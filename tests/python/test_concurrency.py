@@ -137,7 +137,7 @@ def test_ctrl_c_ends_long_work(request, run_python, inputs, place, threads):
 
 @pytest.mark.parametrize("place", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
 def test_ctrl_c_ends_a_long_repair(request, run_python, place):
-    """The rim of the disc takes direct sums, for far longer than `run_python` allows."""
+    """The rim of the disc has weights of every size, so that each call spends seconds on it."""
     if place == "cuda":
         request.getfixturevalue("cuda")
     script = f"""
@@ -152,7 +152,8 @@ def test_ctrl_c_ends_a_long_repair(request, run_python, place):
         signal.signal(signal.SIGINT, signal.default_int_handler)
         threading.Timer(2, os.kill, (os.getpid(), signal.SIGINT)).start()
         try:
-            blur(disc)
+            while True:
+                blur(disc)
         except KeyboardInterrupt:
             print(papilio.convolve([1, 2], [3], device={place!r}))
     """

@@ -59,7 +59,7 @@ PAPILIO_KERNEL Division division_of(const Convolution& job, Type working, const 
           0,
           min(4 * rounding, modulus_of(whole) * tolerance_of(working) / 4),
           min_weight_of(job.min_weight, magnitude, working),
-          min(1024 * rounding, 4 * tolerance_of(working) * cancelling),
+          min(64 * rounding, 4 * tolerance_of(working) * cancelling),
           range_of(working).min_normal,
           job.flushes ? 1 : lift_of(working, working) / 2,
           tiny_of(working),

@@ -140,14 +140,16 @@ struct CellTerms {
       run = run * ((cell.taps[along] + length - 1) / length) + u32(tap) / length;
     });
     Real sum = 0;
+    // On the rim of a result, runs are short, and more of them make up for it.
+    const u32 scale = group / math::min<u32>(group, cell.taps[rank() - 1]);
+    const u32 most = math::min(runs, scale * math::min<u32>(math::max<u32>(runs / 16, 8), 64));
     PAPILIO_DETAIL_ROLLED
-    for (u32 done = 1, most = math::min(runs, math::min<u32>(math::max<u32>(runs / 16, 8), 64)); done <= most;
-         ++done) {
+    for (u32 done = 1; done <= most; ++done) {
       for_each_term(cell, run, group, [&](math::Complex<Real> a, math::Complex<Real> b) PAPILIO_INLINE {
         sum += size_of(a, signal_type()) * size_of(b, filter_type());
       });
       if (sum > floor) return true;
-      if (done >= 4 && sum * Real(4 * most) < floor * Real(done)) break;
+      if (done >= 4 * scale && sum * Real(4 * most) < floor * Real(done)) break;
       run = run + 1 < runs ? run + 1 : 0;
     }
     return false;

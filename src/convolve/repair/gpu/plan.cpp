@@ -14,8 +14,8 @@ constexpr int block_threads = 1024;
 constexpr i64 max_blocks = recipe::Repair::stats_bytes / sizeof(math::InputStats<double>);
 /// A block that has fewer points than this would mostly wait for the others.
 constexpr i64 min_block_points = 4096;
-/// A repair can be cancelled from this many taps on. Its direct sums may last for seconds under a far larger
-/// filter.
+/// A repair can be cancelled from this many taps on. Its digits or its direct sums may last for seconds under
+/// a far larger filter.
 constexpr double min_cancellable_taps = 1024;
 constexpr std::chrono::microseconds poll_interval{200};
 /// Most work ends this soon, and is waited for without sleeping.

@@ -116,6 +116,7 @@ class Repair::TileWorkers {
   }
 
   PAPILIO_KERNEL void add(const math::Tile& tile, const math::Round& round) {
+    if (round.whole_factor != 0 && is_cancelled()) return;
     PAPILIO_DETAIL_ROLLED
     for (int input = 0; input < 2; ++input) {
       const math::Role role = input == 0 ? math::Role::signal : math::Role::filter;
@@ -172,6 +173,16 @@ class Repair::TileWorkers {
   PAPILIO_KERNEL void for_each(i64 count, Body body) const {
     PAPILIO_DETAIL_ROLLED
     for (i64 i = member_; i < count; i += repair_.tile_blocks * group_.size()) body(i);
+  }
+
+  /// All threads of the tile get the same answer.
+  PAPILIO_KERNEL bool is_cancelled() {
+    math::InputStats<double> found{};
+    found.nans = kernel::any(group_, kernel::atomic_load<kernel::MemoryOrder::relaxed>(repair_.flags +
+                                                                                       cancel_flag) != 0)
+                     ? 1
+                     : 0;
+    return of_all_blocks(found).nans > 0;
   }
 
   /// Waits for all threads of all blocks of the tile.
