@@ -175,6 +175,8 @@ struct GpuRates {
     double stencil_cells;
     /// A review's own sums and the repair: for this many terms to each cell of a chunk.
     double repair_terms;
+    /// A review's own sums and tiles in float64: for this many terms to each cell of a tile.
+    double doubles_terms;
   } guard;
 
   /// Trips through global memory.
@@ -288,7 +290,11 @@ inline constexpr GpuRates fast_double_gpu_rates{
                .strided_factor = 8},
     .overlap_save =
         {.step = 0.12, .trip = 0.50, .lone_block = 0.25, .passes_factor = 1.2, .strided_factor = 6},
-    .guard = {.doubles_taps = 4096, .stencil_taps = 1 << 20, .stencil_cells = 16, .repair_terms = 512},
+    .guard = {.doubles_taps = 4096,
+              .stencil_taps = 1 << 20,
+              .stencil_cells = 16,
+              .repair_terms = 512,
+              .doubles_terms = 0.01},
     .fft = {.half_line = 0.1, .sector = 0.25, .lone_block = 0.2, .step = 0.04, .operation = 0.002},
     .exact = {.stats = 0.3,
               .fourier_level = 0.035,

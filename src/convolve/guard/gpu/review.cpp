@@ -93,9 +93,13 @@ void Review::run(const math::Convolution& job, const gpu::Images& images, i64 co
   review.signal_words = signal_words_;
   const GpuRates::Guard& rates = driver_.machine().gpu_rates().guard;
   review.has_stencil = has_stencil_;
-  review.max_terms =
-      static_cast<float>(has_stencil_ || doubles_ != nullptr ? rates.stencil_cells * recipe::terms_of(job)
-                                                             : rates.repair_terms * chunk_cells);
+  double max_terms =
+      has_stencil_ ? rates.stencil_cells * recipe::terms_of(job) : rates.repair_terms * chunk_cells;
+  if (doubles_ != nullptr) {
+    max_terms = std::min(max_terms, std::max(rates.doubles_terms * static_cast<double>(tiling_.cells()),
+                                             rates.stencil_cells * rates.doubles_taps));
+  }
+  review.max_terms = static_cast<float>(max_terms);
   review.model = recipe::noise_model(job, tiling_);
   review.peaks = images.peaks;
   review.spectrum_peaks = images.spectrum_peaks;

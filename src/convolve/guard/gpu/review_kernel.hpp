@@ -186,8 +186,6 @@ class Review<Real, Form>::Chunk {
   /// overlap.
   static constexpr int span_words = 4;
   static constexpr int spans_at_once = 4;
-  /// A chunk that keeps more pending cells than this does not sum them itself, if another kernel can.
-  static constexpr u32 hopeless_cells = 256;
 
   /// A thread's cell, in the chunk or in the signal that it reads.
   struct Place {
@@ -465,9 +463,13 @@ class Review<Real, Form>::Chunk {
                            return terms_.exceeds(cell_at(place_of(bit)), strongest, floor);
                          });
       if (stays) kernel::atomic_or<kernel::MemoryOrder::relaxed>(spare_ + bit / 32, 1U << bit % 32);
-      if (round == 0 && rounds > 2 && (review_.has_stencil || review_.gates != nullptr) &&
-          kernel::reduce(group_, u32{stays}, kernel::add) * rounds > hopeless_cells)
-        return false;
+      if (round > 0 || rounds <= 2 || (!review_.has_stencil && review_.gates == nullptr)) continue;
+      const float terms =
+          stays ? Form::apart([&]() PAPILIO_INLINE { return terms_.count(cell_at(place_of(bit))); }) : 0;
+      // One cell of the sample that stays may be chance.
+      const float all =
+          kernel::reduce(group_, terms, kernel::add) - kernel::reduce(group_, terms, kernel::maximum);
+      if (all * float(rounds) > 8 * review_.max_terms) return false;
     }
     kernel::barrier(group_);
     take_spare(chunk_words);
