@@ -118,6 +118,9 @@ class Batches {
 };
 
 std::optional<Stencil> stencil_for(const Driver& driver, const recipe::OverlapSave& convolution) {
+  // A guard's stencil loops until a counter that all blocks share runs out, and SYCL's CPU device never
+  // leaves that loop.
+  if (!driver.machine().blocks_progress) return std::nullopt;
   const math::Convolution& job = convolution.job;
   const recipe::Tiling sums{convolve_planner::cut_for_stencil(job),
                             {.ring = convolution.tiling.network.ring}};
