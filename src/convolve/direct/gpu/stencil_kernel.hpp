@@ -48,21 +48,29 @@ struct StencilSums : StencilArguments {
 
   template <class Group>
   PAPILIO_KERNEL void operator()(Group group) const {
-    const bool is_guard = form.shape.image.guard != 0;
-    if (is_guard && flags[stencil_flag] == 0) return;
-    do {
-      u32 taken = 0;
-      if (is_guard) {
-        if (group.is_leader())
-          taken = kernel::atomic_add<kernel::MemoryOrder::relaxed>(flags + stencil_counter, 1);
-        taken = kernel::reduce(group, taken, kernel::add);
-        if (taken >= all_tiles) return;
-      }
-      sum_tile(group, is_guard ? taken : first_block + group.index());
-    } while (is_guard);
+    if constexpr (Form::is_fixed) {
+      if (form.shape.image.guard) return sum_marked(group);
+    }
+    sum_tile(group, first_block + group.index());
   }
 
  private:
+  // SYCL's CPU device gives wrong cells or hangs with `sum_marked` and `is_tame`, whose collectives lie in
+  // branches and loops. So only the fixed form has them.
+
+  /// Blocks take tiles until none is left.
+  template <class Group>
+  PAPILIO_KERNEL void sum_marked(Group group) const {
+    while (flags[stencil_flag] != 0) {
+      u32 taken = 0;
+      if (group.is_leader())
+        taken = kernel::atomic_add<kernel::MemoryOrder::relaxed>(flags + stencil_counter, 1);
+      taken = kernel::reduce(group, taken, kernel::add);
+      if (taken >= all_tiles) return;
+      sum_tile(group, taken);
+    }
+  }
+
   template <class Group>
   PAPILIO_KERNEL void sum_tile(Group group, i64 block) const {
     const int thread = group.local_index() & (S::threads - 1);
@@ -78,14 +86,18 @@ struct StencilSums : StencilArguments {
     const auto inside = [&]() PAPILIO_INLINE { return column < step ? cells_from(y, x) : 0; };
     if (form.shape.image.interpolates) return interpolate(group, item, top, left, y, x, inside());
     const u32 marked = form.shape.image.guard ? marked_among(item, y, x, inside()) : 0;
-    if (form.shape.image.guard && !kernel::any(group, marked != 0)) return;
+    if constexpr (Form::is_fixed) {
+      if (form.shape.image.guard && !kernel::any(group, marked != 0)) return;
+    }
     Real sums[S::thread_rows] = {};
     add_pieces(group, item, top, left, lift, sums);
     const u32 nonfinite_rows =
         write(item, y, x, sums, Real(drop), form.shape.image.guard ? marked : inside());
-    if (kernel::any(group, nonfinite_rows != 0) &&
-        (form.shape.partial || !is_tame(group, pieces[0] * pieces[1])))
-      repair(group, item, top, left, y, x, nonfinite_rows);
+    if (!kernel::any(group, nonfinite_rows != 0)) return;
+    if constexpr (Form::is_fixed) {
+      if (!form.shape.partial && is_tame(group, pieces[0] * pieces[1])) return;
+    }
+    repair(group, item, top, left, y, x, nonfinite_rows);
   }
 
   [[nodiscard]] PAPILIO_KERNEL bool has_rows() const { return form.shape.image.rank == 2; }
@@ -183,8 +195,9 @@ struct StencilSums : StencilArguments {
         const bool has_terms = load(signal, axes[0].start + top - i - (rows - 1),
                                     axes[1].start + left - j - (columns - 1) + column,
                                     has_rows() ? S::rows + rows - 1 : S::rows + 1, band, tile + column);
-        if (!form.shape.image.guard) kernel::barrier(group);
-        if (!form.shape.image.guard || kernel::any(group, has_terms)) use(rows, columns);
+        const bool skips = Form::is_fixed && form.shape.image.guard;
+        if (!skips) kernel::barrier(group);
+        if (!skips || kernel::any(group, has_terms)) use(rows, columns);
       }
       if (!form.shape.partial) break;
       j = j + pieces[1] < axes[1].filter ? j + pieces[1] : 0;
@@ -341,7 +354,7 @@ struct StencilSums : StencilArguments {
   template <class Group>
   __attribute__((noinline)) void repair(Group group, i64 item, i64 top, i64 left, i64 y, i64 x,
                                         u32 nonfinite_rows) const {
-    if (form.shape.partial) {
+    if (Form::is_fixed && form.shape.partial) {
       bool are_tame = true;
       kernel::barrier(group);
       for_each_piece(group, item, top, left, lift, [&](int rows, int columns) PAPILIO_INLINE {
@@ -359,7 +372,7 @@ struct StencilSums : StencilArguments {
   }
 
   /// Sums a thread's cells one by one, in the rows whose bits are set.
-  __attribute__((noinline)) void redo_cells(i64 item, i64 y, i64 x, u32 rows) const {
+  PAPILIO_KERNEL void redo_cells(i64 item, i64 y, i64 x, u32 rows) const {
     math::Index at;
     for_each_outer_axis(item, [&](int axis, i64 index) PAPILIO_INLINE { at.on[axis] = index; });
     PAPILIO_DETAIL_ROLLED
