@@ -1,6 +1,5 @@
 // Plans a convolution that clips: block by block, sums in a wider type, which are then rounded and saturated.
-#include "convolve/blocks.hpp"
-#include "convolve/methods.hpp"
+#include "convolve/block_search.hpp"
 
 namespace papilio::recipe {
 
@@ -14,13 +13,6 @@ std::ostream& operator<<(std::ostream& stream, const Clipped& convolution) {
 
 namespace papilio::convolve_planner {
 namespace {
-
-/// The usual bytes of a block's sums. On a CPU they stay in the last cache. On a GPU they are enough to pay
-/// for the wait that follows each block.
-constexpr i64 vector_block_bytes = 8 << 20;
-constexpr i64 gpu_block_bytes = 256 << 20;
-/// Without a limit, a block is this many times as long as its halo, so that little work is done twice.
-constexpr i64 usual_halos = 16;
 
 /// The job that gives the sums, with no data yet.
 math::Convolution sums_of(math::Convolution job) {
@@ -50,31 +42,15 @@ i64 lay_out(math::Convolution& block, const math::Convolution& whole) {
 
 double complete(recipe::Clipped& convolution, const Machine& machine) {
   const math::Convolution& job = convolution.job;
-  const i64 limit = convolution.memory_limit + workspace_alignment;
-  recipe::Request request = static_cast<const recipe::Request&>(convolution);
-  math::Convolution& block = request.job = sums_of(job);
-  const i64 usual_bytes = machine.kind == Machine::Kind::vectors ? vector_block_bytes : gpu_block_bytes;
-  while (lay_out(block, job) > usual_bytes && halve_result(block, usual_halos)) {
-  }
-  // The block takes at most half of a limit if it can, and leaves the rest to the method that sums it.
-  while (lay_out(block, job) > limit / 2 && halve_result(block, 1)) {
-  }
-  do {
-    request.outer_bytes = lay_out(block, job);
-    if (request.outer_bytes >= limit) continue;
-    request.memory_limit = convolution.memory_limit - request.outer_bytes;
-    request.keeps_spectra = convolution.keeps_spectra && has_all_filters(block, job);
-    std::optional<Candidate> sums = choose(request, machine);
-    if (!sums) continue;
-    convolution.block_sums = std::make_shared<const recipe::Convolution>(std::move(sums->recipe));
-    const recipe::Method& inner = convolution.block_sums->common();
-    convolution.keeps_spectra = inner.keeps_spectra;
-    convolution.kept_bytes = inner.kept_bytes;
-    convolution.workspace_bytes = inner.workspace_bytes + inner.outer_bytes;
-    return sums->time *
-           (static_cast<double>(recipe::cells_of(job)) / static_cast<double>(recipe::cells_of(block)));
-  } while (halve_result(block, 1));
-  return never;
+  const std::optional<BlockChoice> found =
+      choose_blocks(convolution, machine, [&](const math::Convolution& block) {
+        BlockSums sums{sums_of(block), 0};
+        sums.bytes = lay_out(sums.job, job);
+        return sums;
+      });
+  if (!found) return never;
+  return found->time * static_cast<double>(recipe::cells_of(job)) /
+         static_cast<double>(recipe::cells_of(found->block));
 }
 
 }  // namespace papilio::convolve_planner

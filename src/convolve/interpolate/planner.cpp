@@ -1,6 +1,5 @@
 // Plans an interpolation: its blocks, and the method that convolves their values and their presence.
-#include "convolve/blocks.hpp"
-#include "convolve/methods.hpp"
+#include "convolve/block_search.hpp"
 
 namespace papilio::recipe {
 
@@ -55,13 +54,6 @@ std::ostream& operator<<(std::ostream& stream, const Interpolated& convolution) 
 namespace papilio::convolve_planner {
 namespace {
 
-/// The usual bytes of a block's arrays. On a CPU they stay in the last cache. On a GPU they are enough to pay
-/// for a block's launches.
-constexpr i64 vector_block_bytes = 8 << 20;
-constexpr i64 gpu_block_bytes = 512 << 20;
-/// Without a limit, a block is this many times as long as its halo, so that little work is done twice.
-constexpr i64 usual_halos = 16;
-
 /// The nanoseconds that it takes to split a block and to divide it.
 double time_of(const math::Convolution& block, i64 bytes, const Machine& machine) {
   if (machine.kind == Machine::Kind::vectors) {
@@ -97,31 +89,14 @@ double complete(recipe::Interpolated& convolution, const Machine& machine) {
   if (const double time = fuse(convolution, machine); time < never) return time;
   const math::Axis& row = job.axes[job.rank - 1];
   if (row.is_per_item() || (!row.is_convolved() && recipe::taps_of(job) > 1)) return never;
-  math::Convolution block = job;
-  const auto bytes = [&] { return recipe::BlockMemory(recipe::sums_of(block)).all(); };
-  const i64 usual_bytes = machine.kind == Machine::Kind::vectors ? vector_block_bytes : gpu_block_bytes;
-  while (bytes() > usual_bytes && halve_result(block, usual_halos)) {
-  }
-  // The block takes at most half of a limit if it can, and leaves the rest to the method that sums it.
-  while (bytes() > convolution.memory_limit / 2 && halve_result(block, 1)) {
-  }
-  recipe::Request request = static_cast<const recipe::Request&>(convolution);
-  do {
-    request.job = recipe::sums_of(block);
-    request.memory_limit = convolution.memory_limit - bytes();
-    if (request.memory_limit <= 0) continue;
-    request.keeps_spectra = convolution.keeps_spectra && has_all_filters(block, job);
-    std::optional<Candidate> sums = choose(request, machine);
-    if (!sums) continue;
-    convolution.block_sums = std::make_shared<const recipe::Convolution>(std::move(sums->recipe));
-    const recipe::Method& inner = convolution.block_sums->common();
-    convolution.keeps_spectra = inner.keeps_spectra;
-    convolution.kept_bytes = inner.kept_bytes;
-    convolution.workspace_bytes = inner.workspace_bytes + bytes();
-    return (2 * sums->time + time_of(block, bytes(), machine)) *
-           static_cast<double>(count_blocks(job, block));
-  } while (halve_result(block, 1));
-  return never;
+  const std::optional<BlockChoice> found =
+      choose_blocks(convolution, machine, [](const math::Convolution& block) {
+        const math::Convolution sums = recipe::sums_of(block);
+        return BlockSums{sums, recipe::BlockMemory(sums).all()};
+      });
+  if (!found) return never;
+  return (2 * found->time + time_of(found->block, found->bytes, machine)) *
+         static_cast<double>(count_blocks(job, found->block));
 }
 
 }  // namespace papilio::convolve_planner
