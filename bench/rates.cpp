@@ -74,7 +74,7 @@ std::vector<Rate> rates_of(GpuRates& table) {
       RATE(overlap_save.step), RATE(overlap_save.trip), RATE(overlap_save.lone_block),
       RATE(overlap_save.passes_factor), RATE(overlap_save.strided_factor),
       RATE(guard.doubles_taps), RATE(guard.stencil_taps), RATE(guard.stencil_cells), RATE(guard.repair_terms),
-      RATE(guard.doubles_terms),
+      RATE(guard.doubles_terms), RATE(guard.launch_runs), RATE(guard.tap_runs),
       RATE(fft.half_line), RATE(fft.sector), RATE(fft.lone_block), RATE(fft.step), RATE(fft.operation),
       EXACT_RATES};
   static_assert(sizeof(rates) / sizeof(Rate) == sizeof(table) / sizeof(double), "list every rate");

@@ -177,6 +177,9 @@ struct GpuRates {
     double repair_terms;
     /// A review's own sums and tiles in float64: for this many terms to each cell of a tile.
     double doubles_terms;
+    /// A thread's attempts to clear cells and the stencil: for this many runs, and this many more to a tap.
+    double launch_runs;
+    double tap_runs;
   } guard;
 
   /// Trips through global memory.
@@ -294,7 +297,9 @@ inline constexpr GpuRates fast_double_gpu_rates{
               .stencil_taps = 1 << 20,
               .stencil_cells = 16,
               .repair_terms = 512,
-              .doubles_terms = 0.01},
+              .doubles_terms = 0.01,
+              .launch_runs = 16,
+              .tap_runs = 0.012},
     .fft = {.half_line = 0.1, .sector = 0.25, .lone_block = 0.2, .step = 0.04, .operation = 0.002},
     .exact = {.stats = 0.3,
               .fourier_level = 0.035,

@@ -184,6 +184,23 @@ TEST(NoNoise, SilencesUnderALongFilterAreClean) {
   }
 }
 
+TEST(NoNoise, AGapJustAsLargeAsTheFilterIsFoundAtAnyPlaceInDenseData) {
+  Random random(5);
+  for (const auto& [shape, taps] :
+       {std::pair{Extents{1, 9000}, Extents{1, 330}}, std::pair{Extents{200, 230}, Extents{24, 31}}}) {
+    const Array b = filled(float32, taps, 1);
+    for (int trial = 0; trial < trials(64); ++trial) {
+      Array a = normal(random, float32, shape);
+      const std::int64_t top = random.between(0, shape[0] - taps[0]);
+      const std::int64_t left = random.between(0, shape[1] - taps[1]);
+      for (std::int64_t tap = 0; tap < b.size(); ++tap)
+        a.set((top + tap / taps[1]) * shape[1] + left + tap % taps[1], 0);
+      const Array sums = run_convolution(a, b, {.mode = Mode::valid});
+      EXPECT_EQ(sums.at(top * sums.shape()[1] + left), 0) << "at " << top << ", " << left;
+    }
+  }
+}
+
 TEST(NoNoise, TinyValuesUnderTinyWeightsAreInterpolated) {
   for (const ConvolutionMethod method : every_method) {
     const Array filled_in =

@@ -94,7 +94,7 @@ PAPILIO_KERNEL auto divide_real(const Division& division, Lane& sum, Lane part) 
   const Mask is_light = weight < splat<Lane>(division.min_weight);
   const Mask is_empty = weight <= zero;
   const Mask is_missing = is_light | is_empty;
-  const Mask is_doubtful = weight <= splat<Lane>(division.doubtful_weight);
+  const Mask is_doubtful = weight <= splat<Lane>(division.has_missing != 0 ? division.doubtful_weight : 0);
   const Mask has_underflowed = !(zero < size);
   const Mask has_overflowed = !(size < splat<Lane>(infinity()));
   const Mask is_small = kernel::abs(sum) < splat<Lane>(division.min_normal);

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "base/bytes.hpp"
+#include "convolve/direct/recipe.hpp"
 #include "convolve/overlap_save/recipe.hpp"
 #include "convolve/tiling.hpp"
 
@@ -50,8 +51,8 @@ i64 peak_memory(const OverlapSave& convolution) {
 }
 
 i64 gate_memory(const OverlapSave& convolution) {
-  if (!convolution.doubles) return 0;
-  return round_up(convolution.doubles->tiling.count(convolution.job).all() * i64{sizeof(std::uint32_t)},
+  const i64 gates = convolution.doubles ? convolution.doubles->tiling.count(convolution.job).all() : 0;
+  return round_up((gates + 2 * convolution.stencil_buckets) * i64{sizeof(std::uint32_t)},
                   workspace_alignment);
 }
 
@@ -102,6 +103,23 @@ void add_doubles(recipe::OverlapSave& convolution, const Machine& machine) {
   convolution.workspace_bytes = bytes;
 }
 
+/// Adds a stencil to a GPU's tiles, unless the repair is faster. Its queue takes the room that is left.
+void add_stencil(recipe::OverlapSave& convolution, const Machine& machine) {
+  const math::Convolution& job = convolution.job;
+  recipe::Tiling sums{cut_for_stencil(job), {.ring = convolution.tiling.network.ring}};
+  const i64 room = convolution.memory_limit - convolution.kept_bytes - convolution.workspace_bytes;
+  if (!job.guards || !machine.blocks_progress || sums.cuts.empty() || room < workspace_alignment ||
+      recipe::terms_of(job) > machine.gpu_rates().guard.stencil_taps)
+    return;
+  constexpr i64 bucket_bytes = 2 * sizeof(std::uint32_t);
+  constexpr i64 max_queue_bytes = 256 << 10;
+  const i64 queue_bytes = std::min(room / workspace_alignment * workspace_alignment, max_queue_bytes);
+  convolution.workspace_bytes -= recipe::gate_memory(convolution);
+  convolution.stencil_buckets = std::min(sums.count(job).all(), queue_bytes / bucket_bytes);
+  convolution.workspace_bytes += recipe::gate_memory(convolution);
+  convolution.stencil = std::move(sums);
+}
+
 }  // namespace
 
 double choose_tiles(recipe::OverlapSave& convolution, const Machine& machine) {
@@ -115,7 +133,10 @@ double complete(recipe::OverlapSave& convolution, const Machine& machine) {
   const double time = choose_tiles(convolution, machine);
   if (time == never) return never;
   const bool vectors = machine.kind == Machine::Kind::vectors;
-  if (!vectors) add_doubles(convolution, machine);
+  if (!vectors) {
+    add_doubles(convolution, machine);
+    add_stencil(convolution, machine);
+  }
   // The repair of two large inputs gets 2.25 times their result, so that all stays under 2.5 times.
   const i64 result_bytes = recipe::cells_of(job) * bytes_of(job.result.type);
   const i64 large_bytes = std::min(convolution.tiling.bytes(), result_bytes) / 8 * 18;

@@ -2,6 +2,8 @@
 // filter's spectrum, and transformed back. A convolution by one whole transform is the case of one tile.
 #pragma once
 
+#include <optional>
+
 #include "convolve/guard/noise.hpp"
 #include "convolve/repair/recipe.hpp"
 
@@ -18,6 +20,10 @@ struct OverlapSave : Method {
   double redo_time = 0;
   /// On a GPU, under a guard: tiles in float64, of which only those run that the review of these asks for.
   std::shared_ptr<const OverlapSave> doubles{};
+  /// On a GPU, under a guard: the tiles of a stencil that sums the cells that a review marks for it, and the
+  /// buckets of their queue.
+  std::optional<Tiling> stencil{};
+  i64 stencil_buckets = 0;
   Repair repair{};
 
   static bool serves(const Request& request) { return request.has_float_sums() && request.transforms; }
@@ -27,7 +33,8 @@ math::NoiseModel noise_model(const math::Convolution& job, const Tiling& tiling)
 inline constexpr i64 tile_peak_bytes = 16;
 /// On a GPU: the room for the peaks that the guard reads, after the flags.
 i64 peak_memory(const OverlapSave& convolution);
-/// On a GPU: the room, between the flags and the peaks, for a word that asks for each of the `doubles`.
+/// On a GPU: the room, between the flags and the peaks, for a word that asks for each of the `doubles`, and
+/// then for the stencil's queue.
 i64 gate_memory(const OverlapSave& convolution);
 /// On a CPU: the room for what one thread notes of its tiles, which have this many items side by side.
 constexpr i64 note_memory(i64 items) { return 768 + 56 * round_up(items - 1, 8); }

@@ -38,7 +38,7 @@ Stencil::Stencil(const Driver& driver, const math::Convolution& job, const recip
             .constants = constants_of(shape_)};
 }
 
-void Stencil::run(const math::Convolution& job, const Run& run) const {
+void Stencil::run(const math::Convolution& job, const Run& run, const gpu::StencilQueue& queue) const {
   // Both precisions read their arguments from the same bytes.
   Sums<float> sums{};
   sums.form.shape = shape_;
@@ -63,9 +63,9 @@ void Stencil::run(const math::Convolution& job, const Run& run) const {
   const i64 tiles = tiling_.count(job).all();
   const int processors = driver_.machine().processors;
   if (shape_.image.guard != 0) {
-    sums.flags = reinterpret_cast<gpu::u32*>(run.workspace);
+    sums.queue = queue;
     sums.all_tiles = static_cast<gpu::u32>(tiles);
-    return driver_.launch(kernel, std::min(tiles, i64{processors} * kernel.resident), &sums, run.stream);
+    return driver_.launch(kernel, std::min(tiles, 2 * i64{processors} * kernel.resident), &sums, run.stream);
   }
   const double blocks =
       terms_for_a_report / (recipe::taps_of(job) * math::Stencil::rows * math::Stencil::columns);

@@ -14,9 +14,8 @@ class Stencil {
   /// The caller loads it before the first run.
   Kernel kernel;
 
-  /// A guard's workspace starts with the flags that the review has set, and an interpolation's with
-  /// its math::Division.
-  void run(const math::Convolution& job, const Run& run) const;
+  /// A guard has a queue. An interpolation's workspace starts with its math::Division.
+  void run(const math::Convolution& job, const Run& run, const gpu::StencilQueue& queue = {}) const;
 
  private:
   const Driver& driver_;

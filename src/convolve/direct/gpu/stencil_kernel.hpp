@@ -23,8 +23,8 @@ struct StencilArguments {
   /// The results of a tile along the last axis.
   int step;
   i64 first_block;
-  /// Under a guard: the flags of the workspace, and the count of all tiles.
-  u32* flags;
+  /// Under a guard: the tiles to sum, and the count of all tiles.
+  StencilQueue queue;
   u32 all_tiles;
   /// Under interpolation: that of the only filter.
   const math::Division* division;
@@ -41,7 +41,8 @@ struct StencilSums : StencilArguments {
   using S = math::Stencil;
   static constexpr int bands = S::rows / S::thread_rows;
   static constexpr int max_rows = S::rows + S::max_piece_rows - 1;
-  static constexpr int shared_cells = max_rows * S::columns + S::threads;
+  /// The tile, the piece of the filter, and a word for each thread: see `load`.
+  static constexpr int shared_cells = max_rows * S::columns + 2 * S::threads;
   static_assert(S::max_piece_rows * S::max_piece_columns <= S::threads);
 
   Form form;
@@ -49,26 +50,42 @@ struct StencilSums : StencilArguments {
   template <class Group>
   PAPILIO_KERNEL void operator()(Group group) const {
     if constexpr (Form::is_fixed) {
-      if (form.shape.image.guard) return sum_marked(group);
+      if (is_guard()) return sum_queued(group);
     }
     sum_tile(group, first_block + group.index());
   }
 
  private:
-  // SYCL's CPU device gives wrong cells or hangs with `sum_marked` and `is_tame`, whose collectives lie in
+  // SYCL's CPU device gives wrong cells or hangs with the guard and `is_tame`, whose collectives lie in
   // branches and loops. So only the fixed form has them.
 
-  /// Blocks take tiles until none is left.
+  [[nodiscard]] PAPILIO_KERNEL bool is_guard() const { return Form::is_fixed && form.shape.image.guard; }
+
   template <class Group>
-  PAPILIO_KERNEL void sum_marked(Group group) const {
-    while (flags[stencil_flag] != 0) {
-      u32 taken = 0;
-      if (group.is_leader())
-        taken = kernel::atomic_add<kernel::MemoryOrder::relaxed>(flags + stencil_counter, 1);
-      taken = kernel::reduce(group, taken, kernel::add);
-      if (taken >= all_tiles) return;
-      sum_tile(group, taken);
+  PAPILIO_KERNEL void sum_queued(Group group) const {
+    PAPILIO_DETAIL_ROLLED
+    for (u32 place = group.index(), length = *queue.length; place < length; place += group.count()) {
+      PAPILIO_DETAIL_ROLLED
+      for (u32 tile = queue.bucket_at(place); tile < all_tiles; tile += queue.buckets) sum_tile(group, tile);
     }
+  }
+
+  /// The thread's first cell in the tile of the signal in shared memory, and the piece of the filter there.
+  template <class Group>
+  PAPILIO_KERNEL static const Real* cells_of(const Group& group) {
+    const int thread = group.local_index() & (S::threads - 1);
+    return group.template shared<Real>() + thread / S::columns * S::thread_rows * S::columns +
+           thread % S::columns;
+  }
+  template <class Group>
+  PAPILIO_KERNEL static Real* weights_of(const Group& group) {
+    return group.template shared<Real>() + max_rows * S::columns;
+  }
+
+  /// For each column of that tile and each band, the result of `load`.
+  template <class Group>
+  PAPILIO_KERNEL static u32* nonzero_of(const Group& group) {
+    return reinterpret_cast<u32*>(weights_of(group) + S::threads);
   }
 
   template <class Group>
@@ -85,14 +102,13 @@ struct StencilSums : StencilArguments {
 
     const auto inside = [&]() PAPILIO_INLINE { return column < step ? cells_from(y, x) : 0; };
     if (form.shape.image.interpolates) return interpolate(group, item, top, left, y, x, inside());
-    const u32 marked = form.shape.image.guard ? marked_among(item, y, x, inside()) : 0;
+    const u32 marked = is_guard() ? marked_among(item, y, x, inside()) : 0;
     if constexpr (Form::is_fixed) {
-      if (form.shape.image.guard && !kernel::any(group, marked != 0)) return;
+      if (is_guard() && !kernel::any(group, marked != 0)) return;
     }
     Real sums[S::thread_rows] = {};
-    add_pieces(group, item, top, left, lift, sums);
-    const u32 nonfinite_rows =
-        write(item, y, x, sums, Real(drop), form.shape.image.guard ? marked : inside());
+    add_pieces(group, item, top, left, lift, is_guard() ? marked : u32{column < step}, sums);
+    const u32 nonfinite_rows = write(item, y, x, sums, Real(drop), is_guard() ? marked : inside());
     if (!kernel::any(group, nonfinite_rows != 0)) return;
     if constexpr (Form::is_fixed) {
       if (!form.shape.partial && is_tame(group, pieces[0] * pieces[1])) return;
@@ -103,44 +119,61 @@ struct StencilSums : StencilArguments {
   [[nodiscard]] PAPILIO_KERNEL bool has_rows() const { return form.shape.image.rank == 2; }
 
   template <class Group>
-  PAPILIO_KERNEL void add_pieces(Group group, i64 item, i64 top, i64 left, double factor,
+  PAPILIO_KERNEL void add_pieces(Group group, i64 item, i64 top, i64 left, double factor, u32 wanted,
                                  Real (&sums)[S::thread_rows]) const {
-    const int thread = group.local_index() & (S::threads - 1);
-    const int column = thread % S::columns;
-    const Real* const tile = group.template shared<Real>();
     for_each_piece(group, item, top, left, factor, [&](int rows, int columns) PAPILIO_INLINE {
       // A guard's filter may be long, so each piece is summed apart.
       Real own[S::thread_rows];
       PAPILIO_UNROLL
-      for (int k = 0; k < S::thread_rows; ++k) own[k] = form.shape.image.guard ? 0 : sums[k];
-      if (column < step)
-        add(tile + thread / S::columns * S::thread_rows * S::columns + column, tile + max_rows * S::columns,
-            rows, columns, own, [](Real value) PAPILIO_INLINE { return value; });
+      for (int k = 0; k < S::thread_rows; ++k) own[k] = is_guard() ? 0 : sums[k];
+      int first = 0;
+      if (is_guard() && has_rows() && wanted != 0) trim_zeros(group, wanted, rows, first, columns);
+      if (wanted != 0) {
+        add(cells_of(group) + first, weights_of(group) + first * rows, rows, columns - first, own,
+            [](Real value) PAPILIO_INLINE { return value; });
+      }
       PAPILIO_UNROLL
-      for (int k = 0; k < S::thread_rows; ++k) sums[k] = form.shape.image.guard ? sums[k] + own[k] : own[k];
+      for (int k = 0; k < S::thread_rows; ++k) sums[k] = is_guard() ? sums[k] + own[k] : own[k];
     });
+  }
+
+  /// Narrows a piece's columns to those from `first` to `end` that hold all the non-zero terms of the
+  /// thread's `wanted` cells.
+  template <class Group>
+  PAPILIO_KERNEL static void trim_zeros(const Group& group, u32 wanted, int rows, int& first, int& end) {
+    const int thread = group.local_index() & (S::threads - 1);
+    const int first_row = thread / S::columns * S::thread_rows;
+    const int low = first_row + kernel::detail::lane_of_member(wanted, 0);
+    const int high =
+        first_row +
+        kernel::detail::lane_of_member(wanted, int(kernel::detail::members_below(wanted, 31)) - 1) + rows - 1;
+    const u32 read = (2U << high / bands) - (1U << low / bands);
+    const u32* const nonzero = nonzero_of(group) + thread % S::columns * bands;
+    const auto is_zero = [&](int j) PAPILIO_INLINE {
+      u32 all = 0;
+      for (int band = 0; band < bands; ++band) all |= nonzero[j * bands + band];
+      return (all & read) == 0;
+    };
+    while (first < end && is_zero(first)) ++first;
+    while (first < end && is_zero(end - 1)) --end;
   }
 
   /// Sums the values and their weights from one copy of the tile, and writes their quotients.
   template <class Group>
   PAPILIO_KERNEL void interpolate(Group group, i64 item, i64 top, i64 left, i64 y, i64 x, u32 wanted) const {
-    const int thread = group.local_index() & (S::threads - 1);
-    const int column = thread % S::columns;
-    const Real* const weights = group.template shared<Real>() + max_rows * S::columns;
-    const Real* const cells =
-        group.template shared<Real>() + thread / S::columns * S::thread_rows * S::columns + column;
     Real sums[S::thread_rows] = {};
     Real parts[S::thread_rows] = {};
     for_each_piece(group, item, top, left, lift, [&](int rows, int columns) PAPILIO_INLINE {
-      if (column >= step) return;
+      if (wanted == 0) return;
       Form::apart([&]() PAPILIO_INLINE {
-        add(cells, weights, rows, columns, sums,
+        add(cells_of(group), weights_of(group), rows, columns, sums,
             [](Real value) PAPILIO_INLINE { return math::is_nan(value) ? 0 : value; });
-        add(cells, weights, rows, columns, parts,
+        add(cells_of(group), weights_of(group), rows, columns, parts,
             [](Real value) PAPILIO_INLINE { return Real(math::is_nan(value) ? 0 : 1); });
       });
     });
     math::Division rule = *division;
+    rule.has_missing = 1;
     u32 unsure = 0;
     Form::template repeat<S::thread_rows>([&](int k) PAPILIO_INLINE {
       const bool is_finite = math::is_finite(sums[k]);
@@ -159,8 +192,8 @@ struct StencilSums : StencilArguments {
   [[nodiscard]] PAPILIO_KERNEL bool is_tame(Group group, int taps) const {
     const int thread = group.local_index() & (S::threads - 1);
     const Real* const tile = group.template shared<Real>();
-    const u32 weight = kernel::reduce(group, thread < taps ? key_of(tile[max_rows * S::columns + thread]) : 0,
-                                      kernel::maximum);
+    const u32 weight =
+        kernel::reduce(group, thread < taps ? key_of(weights_of(group)[thread]) : 0, kernel::maximum);
     Real peak = 0;  // `max` keeps its first operand beside a NaN.
     Form::template repeat<max_rows / bands>(
         [&](int i) PAPILIO_INLINE { peak = kernel::max(peak, kernel::abs(tile[i * S::threads + thread])); });
@@ -178,7 +211,6 @@ struct StencilSums : StencilArguments {
     const int column = thread % S::columns;
     const int band = thread / S::columns;
     Real* const tile = group.template shared<Real>();
-    Real* const weights = tile + max_rows * S::columns;
     u32 outer_tap = 0;
     for (i64 i = 0, j = 0;;) {
       const char* signal = job.signal.data;
@@ -190,14 +222,15 @@ struct StencilSums : StencilArguments {
         if (thread < rows * columns) {  // Reversed, and column by column.
           const char* const tap = filter + (i + rows - 1 - thread % rows) * axes[0].filter_stride +
                                   (j + columns - 1 - thread / rows) * axes[1].filter_stride;
-          weights[thread] = Real(math::read_cell(tap, job.filter.type, form.shape.image.flushes).re * factor);
+          weights_of(group)[thread] =
+              Real(math::read_cell(tap, job.filter.type, form.shape.image.flushes).re * factor);
         }
-        const bool has_terms = load(signal, axes[0].start + top - i - (rows - 1),
-                                    axes[1].start + left - j - (columns - 1) + column,
-                                    has_rows() ? S::rows + rows - 1 : S::rows + 1, band, tile + column);
-        const bool skips = Form::is_fixed && form.shape.image.guard;
-        if (!skips) kernel::barrier(group);
-        if (!skips || kernel::any(group, has_terms)) use(rows, columns);
+        const u32 nonzero = load(signal, axes[0].start + top - i - (rows - 1),
+                                 axes[1].start + left - j - (columns - 1) + column,
+                                 has_rows() ? S::rows + rows - 1 : S::rows + 1, band, tile + column);
+        if (is_guard()) nonzero_of(group)[column * bands + band] = nonzero;
+        if (!is_guard()) kernel::barrier(group);
+        if (!is_guard() || kernel::any(group, nonzero != 0)) use(rows, columns);
       }
       if (!form.shape.partial) break;
       j = j + pieces[1] < axes[1].filter ? j + pieces[1] : 0;
@@ -233,8 +266,8 @@ struct StencilSums : StencilArguments {
                                      : 0);
   }
 
-  /// Returns false if it knows that it has loaded only zeros.
-  PAPILIO_KERNEL bool load(const char* signal, i64 y, i64 x, int rows, int band, Real* column) const {
+  /// Bit i of its result is clear if it knows that the thread's cell i, in row `band + bands * i`, is zero.
+  PAPILIO_KERNEL u32 load(const char* signal, i64 y, i64 x, int rows, int band, Real* column) const {
     int begin = 0;
     int end = 0;
     if (signal != nullptr) find_rows(y, x, axes[0].signal, axes[1].signal, begin, end);
@@ -247,15 +280,15 @@ struct StencilSums : StencilArguments {
       if (u32(band + bands * i - begin) < u32(end - begin)) cells[i] = math::read_real<Real>(cell, type);
       cell += bands * stride;
     });
-    bool has_terms = false;
+    u32 nonzero = 0;
     Form::template repeat<max_rows / bands>([&](int i) PAPILIO_INLINE {
-      has_terms = has_terms || cells[i] != 0;
+      nonzero |= u32{cells[i] != 0} << i;
       column[(band + bands * i) * S::columns] =
           form.shape.image.flushes ? math::flushed(cells[i], Real(math::range_of(type).min_normal))
                                    : cells[i];
     });
 
-    if (!form.shape.image.extends || end - begin == rows) return has_terms;
+    if (!form.shape.image.extends || end - begin == rows) return nonzero;
     PAPILIO_DETAIL_ROLLED
     for (int row = band; row < rows; row += bands) {
       if (row >= begin && row < end) continue;
@@ -266,7 +299,7 @@ struct StencilSums : StencilArguments {
       column[row * S::columns] =
           Real(filled ? job.fill.re : math::read_cell(cell, type, form.shape.image.flushes).re);
     }
-    return true;
+    return ~0U;
   }
 
   /// Adds the terms of `take(value)`.
@@ -320,9 +353,9 @@ struct StencilSums : StencilArguments {
     const char* const cell = result_at(item, y, x);
     u32 marked = 0;
     Form::template repeat<S::thread_rows>([&](int k) PAPILIO_INLINE {
-      // A cell that is not among them reads the flags instead, so that no load waits for a branch.
+      // A cell that is not among them reads the queue instead, so that no load waits for a branch.
       const char* const own =
-          (cells & 1U << k) != 0 ? cell + k * result_step() : reinterpret_cast<char*>(flags);
+          (cells & 1U << k) != 0 ? cell + k * result_step() : reinterpret_cast<char*>(queue.length);
       marked |= u32{math::has_mark(own, Type(form.shape.sink.type), math::Mark::stencil)} << k;
     });
     return marked & cells;
@@ -365,7 +398,7 @@ struct StencilSums : StencilArguments {
     if (lift != 1) {
       kernel::barrier(group);
       Real sums[S::thread_rows] = {};
-      add_pieces(group, item, top, left, 1, sums);
+      add_pieces(group, item, top, left, 1, nonfinite_rows, sums);
       nonfinite_rows = write(item, y, x, sums, Real(1), nonfinite_rows);
     }
     if (nonfinite_rows != 0) redo_cells(item, y, x, nonfinite_rows);

@@ -56,6 +56,13 @@ struct CellTerms {
                                   : kernel::abs(x.re);
   }
 
+  [[nodiscard]] PAPILIO_KERNEL Real signal_size(const char* cell) const {
+    return size_of(read_input(cell, signal_type()), signal_type());
+  }
+  [[nodiscard]] PAPILIO_KERNEL Real tap_size(const char* tap) const {
+    return size_of(read_input(tap, filter_type()), filter_type());
+  }
+
   /// The row of the signal that stands for these indices, or null for the fill.
   [[nodiscard]] PAPILIO_KERNEL const char* signal_row(const i64 (&index)[slots]) const {
     const char* row = signal;
@@ -123,13 +130,14 @@ struct CellTerms {
       fraction = u32(scaled);
       tap += index[along] * axis(along).filter_stride;
     });
-    return size_of(read_input(tap, filter_type()), filter_type());
+    return tap_size(tap);
   }
 
   /// Whether the magnitudes of some terms, from the run of the strongest tap on, exceed the floor. It tries a
-  /// few runs, and more where the cell has many, unless the first ones fall far short.
-  [[nodiscard]] PAPILIO_KERNEL bool exceeds(const Cell& cell, const i64 (&strongest)[slots],
-                                            Real floor) const {
+  /// few runs, and more where the cell has many, unless the first ones fall far short. It takes those that it
+  /// tries from the `budget`.
+  [[nodiscard]] PAPILIO_KERNEL bool exceeds(const Cell& cell, const i64 (&strongest)[slots], Real floor,
+                                            u32& budget) const {
     const u32 runs = runs_of(cell, group);
     if (runs == 0) return false;
     u32 run = 0;
@@ -144,7 +152,8 @@ struct CellTerms {
     const u32 scale = group / math::min<u32>(group, cell.taps[rank() - 1]);
     const u32 most = math::min(runs, scale * math::min<u32>(math::max<u32>(runs / 16, 8), 64));
     PAPILIO_DETAIL_ROLLED
-    for (u32 done = 1; done <= most; ++done) {
+    for (u32 done = 1; done <= most && budget > 0; ++done) {
+      --budget;
       for_each_term(cell, run, group, [&](math::Complex<Real> a, math::Complex<Real> b) PAPILIO_INLINE {
         sum += size_of(a, signal_type()) * size_of(b, filter_type());
       });

@@ -9,13 +9,28 @@
 
 namespace papilio::gpu {
 
-/// Some of the words at the start of a workspace: the flag that tells of a cell that waits for the stencil,
-/// the count of the stencil's tiles that have been taken, and the flag that asks for any tile in float64.
-inline constexpr int stencil_flag = 32;
-inline constexpr int stencil_counter = 33;
+/// Some of the words at the start of a workspace: the length of the stencil's queue, and the flag that asks
+/// for any tile in float64.
+inline constexpr int queue_length = 32;
 inline constexpr int doubles_flag = 34;
 /// After the flags, a word for each tile in float64 asks for it.
 inline constexpr int first_gate = 64;
+
+/// The stencil's tiles that hold marked cells. Tile t belongs to bucket t modulo `buckets`.
+struct StencilQueue {
+  u32* length;
+  /// A word for each bucket, which is set once it is queued, and then the queue. All start as zero.
+  u32* words;
+  u32 buckets;
+
+  PAPILIO_KERNEL void add(u32 tile) const {
+    constexpr auto relaxed = kernel::MemoryOrder::relaxed;
+    u32* const is_queued = words + tile % buckets;
+    if (kernel::atomic_exchange<relaxed>(is_queued, 1) == 0)
+      words[buckets + kernel::atomic_add<relaxed>(length, 1)] = tile % buckets;
+  }
+  [[nodiscard]] PAPILIO_KERNEL u32 bucket_at(u32 place) const { return words[buckets + place]; }
+};
 
 /// For one item of one tile. All start as zero.
 struct TilePeaks {

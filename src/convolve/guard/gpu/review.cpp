@@ -13,16 +13,18 @@ using Functor = gpu::Review<Real, gpu::Variable<gpu::PassShape>>;
 
 /// The most words of the signal's plane, with which a block has 48 KiB of shared memory.
 constexpr i64 max_signal_words = 9 << 10;
-/// A chunk of more cells than this would leave too few blocks.
-constexpr i64 max_chunk_cells = 16 << 10;
+/// The most cells of a chunk. A tile of one pass is best whole, since each chunk reads a halo. In larger
+/// tiles, the slowest block sets the time.
+constexpr i64 max_tile_cells = 16 << 10;
+constexpr i64 max_chunk_cells = 8 << 10;
 
 }  // namespace
 
-Review::Review(const Driver& driver, const recipe::OverlapSave& convolution, bool has_stencil)
+Review::Review(const Driver& driver, const recipe::OverlapSave& convolution, const recipe::Tiling* stencil)
     : driver_(driver),
       tiling_(convolution.tiling),
       doubles_(convolution.doubles.get()),
-      has_stencil_(has_stencil),
+      stencil_(stencil),
       chunk_(convolution.job.rank, 1) {
   const math::Convolution& job = convolution.job;
   const recipe::Tiling& tiling = tiling_;
@@ -40,7 +42,8 @@ Review::Review(const Driver& driver, const recipe::OverlapSave& convolution, boo
   };
   const auto cells = [&] { return std::reduce(chunk_.begin(), chunk_.end(), i64{1}, std::multiplies()); };
   for (const int axis : convolved) chunk_[axis] = std::min(tiling.cuts[axis].step, job.axes[axis].length);
-  while (cells() > max_chunk_cells || words(false) > ReviewArguments::chunk_words) {
+  const i64 max_cells = tiling.network.passes.size() == 1 ? max_tile_cells : max_chunk_cells;
+  while (cells() > max_cells || words(false) > ReviewArguments::chunk_words) {
     // Rows stay at least as long as the other sides.
     i64& longest = chunk_[*std::ranges::max_element(
         convolved, {}, [&](int axis) { return chunk_[axis] / (axis == convolved.back() ? 2 : 1); })];
@@ -63,7 +66,8 @@ Review::Review(const Driver& driver, const recipe::OverlapSave& convolution, boo
       .constants = constants_of(shape_)};
 }
 
-void Review::run(const math::Convolution& job, const gpu::Images& images, i64 count, Stream stream) const {
+void Review::run(const math::Convolution& job, const gpu::Images& images, const gpu::StencilQueue& queue,
+                 i64 count, Stream stream) const {
   // Both precisions read their arguments from the same bytes.
   Functor<float> review{};
   review.form.shape = shape_;
@@ -77,12 +81,18 @@ void Review::run(const math::Convolution& job, const gpu::Images& images, i64 co
     const i64 step = tiling_.cuts[axis].step;
     const i64 next_step = doubles_ != nullptr ? doubles_->tiling.cuts[axis].step : step;
     const i64 chunks = along.is_convolved() ? divide_up(std::min(step, along.length), chunk_[axis]) : 1;
+    const auto stencil_step = [&](int index) { return stencil_ != nullptr ? stencil_->cuts[index].step : 1; };
+    i64 stencil_unit = 1;
+    for (int later = axis + 1; later < job.rank; ++later)
+      stencil_unit *= divide_up(job.axes[later].length, stencil_step(later));
     review.axes[place] = {static_cast<gpu::u32>(divide_up(along.length, step)),
                           static_cast<gpu::u32>(step),
                           static_cast<gpu::u32>(chunks),
                           static_cast<gpu::u32>(chunk_[axis]),
                           static_cast<gpu::u32>(divide_up(along.length, next_step)),
-                          static_cast<gpu::u32>(next_step)};
+                          static_cast<gpu::u32>(next_step),
+                          static_cast<gpu::u32>(stencil_step(axis)),
+                          static_cast<gpu::u32>(stencil_unit)};
     review.tile_chunks *= static_cast<gpu::u32>(chunks);
     chunk_cells *= static_cast<double>(chunk_[axis]);
   }
@@ -92,14 +102,21 @@ void Review::run(const math::Convolution& job, const gpu::Images& images, i64 co
   review.first_filter = images.first_filter;
   review.signal_words = signal_words_;
   const GpuRates::Guard& rates = driver_.machine().gpu_rates().guard;
-  review.has_stencil = has_stencil_;
+  review.queue = queue;
+  // Along a single axis, the stencil loads a cell for each term, and cannot leave out zeros.
+  const double stencil_cells = rates.stencil_cells * (shape_.image.rank == 1 ? 4 : 1);
   double max_terms =
-      has_stencil_ ? rates.stencil_cells * recipe::terms_of(job) : rates.repair_terms * chunk_cells;
+      stencil_ != nullptr ? stencil_cells * recipe::terms_of(job) : rates.repair_terms * chunk_cells;
+  double max_runs =
+      stencil_ != nullptr ? rates.launch_runs + rates.tap_runs * recipe::terms_of(job) : 1 << 20;
   if (doubles_ != nullptr) {
-    max_terms = std::min(max_terms, std::max(rates.doubles_terms * static_cast<double>(tiling_.cells()),
-                                             rates.stencil_cells * rates.doubles_taps));
+    const double tile_terms = rates.doubles_terms * static_cast<double>(tiling_.cells());
+    max_terms = std::min(max_terms, std::max(tile_terms, rates.stencil_cells * rates.doubles_taps));
+    max_runs =
+        std::min(max_runs, rates.launch_runs + rates.tap_runs * std::max(tile_terms, rates.doubles_taps));
   }
   review.max_terms = static_cast<float>(max_terms);
+  review.max_runs = static_cast<gpu::u32>(max_runs);
   review.model = recipe::noise_model(job, tiling_);
   review.peaks = images.peaks;
   review.spectrum_peaks = images.spectrum_peaks;

@@ -8,20 +8,21 @@ namespace papilio::launch {
 
 class Review {
  public:
-  /// The recipe must outlive it. `has_stencil` tells whether a stencil follows all tiles.
-  Review(const Driver& driver, const recipe::OverlapSave& convolution, bool has_stencil);
+  /// The recipe must outlive it. `stencil` has the tiles of a stencil that follows, or is null.
+  Review(const Driver& driver, const recipe::OverlapSave& convolution, const recipe::Tiling* stencil);
 
   /// The caller loads it before the first run.
   Kernel kernel;
 
   /// Reviews `count` tiles from `images.first_tile` on. The gates follow the flags.
-  void run(const math::Convolution& job, const gpu::Images& images, i64 count, Stream stream) const;
+  void run(const math::Convolution& job, const gpu::Images& images, const gpu::StencilQueue& queue, i64 count,
+           Stream stream) const;
 
  private:
   const Driver& driver_;
   const recipe::Tiling& tiling_;
   const recipe::OverlapSave* doubles_;
-  bool has_stencil_;
+  const recipe::Tiling* stencil_;
   gpu::PassShape shape_{};
   /// The job's axes in the order in which they number the tiles, and the cells of a chunk on each.
   std::vector<int> order_;

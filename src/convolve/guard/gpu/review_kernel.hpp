@@ -6,14 +6,12 @@
 // for the repair.
 #pragma once
 
-#include "convolve/guard/gpu/cell_terms.hpp"
-#include "convolve/guard/gpu/peaks.hpp"
-#include "papilio/kernel/reduce.hpp"
+#include "convolve/guard/gpu/density.hpp"
 
 namespace papilio::gpu {
 
 struct ReviewArguments {
-  static constexpr int threads = 128;
+  static constexpr int threads = review_threads;
   /// The most words of a chunk's bits, in which each row starts a word.
   static constexpr int thread_words = 6;
   static constexpr int chunk_words = threads * thread_words;
@@ -32,6 +30,9 @@ struct ReviewArguments {
     /// Those of the tiles in float64.
     u32 next_tiles;
     u32 next_step;
+    /// The results of a tile of the stencil, and what the next tile adds to its number.
+    u32 stencil_step;
+    u32 stencil_unit;
   } axes[math::max_block_axes];
   u32 tile_chunks;
   int item_bits;
@@ -43,7 +44,10 @@ struct ReviewArguments {
   int signal_words;
   /// The most terms that a chunk's direct sums may have.
   float max_terms;
-  bool has_stencil;
+  /// The most runs of terms that a thread may try, after which the next method is faster.
+  u32 max_runs;
+  /// It has no buckets if there is no stencil.
+  StencilQueue queue;
   math::NoiseModel model;
   const TilePeaks* peaks;
   const u32* spectrum_peaks;
@@ -113,6 +117,7 @@ class Review<Real, Form>::Chunk {
       terms_.signal += at * axis.signal_stride;
       terms_.filter += axis.is_per_item() ? at * axis.filter_stride : 0;
       result_ += at * axis.result_stride;
+      stencil_tile_ += u32(at / review_.axes[index].stencil_step) * review_.axes[index].stencil_unit;
     };
     if (review_.item_bits > 0) place_item(job.rank - 1, item);
     terms_.backwards([&](int axis) PAPILIO_INLINE {
@@ -135,10 +140,15 @@ class Review<Real, Form>::Chunk {
     const bool has_plane = review_.signal_words > 0;
     const bool is_spoilt = doubt.is_spoilt || (has_nan && !has_plane);
     for (int word = thread_; word < chunk_words; word += threads) pending_[word] = 0;
-    kernel::barrier(group_);
-    // The sample's load is under way while the result is read.
     i64 strongest[slots];
-    const Real sample = terms_.sample_tap(thread_, threads, strongest);
+    const u32 key = key_of(terms_.sample_tap(thread_, threads, strongest)) & ~u32{threads - 1};
+    terms_.sample_tap(int(kernel::reduce(group_, key | thread_, kernel::maximum) & (threads - 1)), threads,
+                      strongest);
+    const double least_terms =
+        DensityBound<Real, Form>(terms_, first_, cells_, strongest).least_terms(group_, thread_);
+    has_doubts = has_doubts && !(least_terms > doubt.floor);
+    if (!has_doubts && !has_nan && !is_spoilt) return;
+    kernel::barrier(group_);
     if (has_doubts || is_spoilt) find_doubts(doubt, is_spoilt);
     const float cells = float(cells_of(false));
     float most_terms = 1;
@@ -161,7 +171,7 @@ class Review<Real, Form>::Chunk {
         has_cleared = has_cleared && terms_.rank() > 1;
         wants_nans = false;
       } else if (!has_cleared) {
-        is_hopeless = !clear(count, Real(doubt.floor), sample);
+        is_hopeless = !clear(count, Real(doubt.floor), strongest);
         has_cleared = true;
       } else if (!is_hopeless && count_terms(count) <= review_.max_terms) {
         return sum(count);
@@ -170,13 +180,10 @@ class Review<Real, Form>::Chunk {
       }
     }
     if (review_.gates != nullptr) return ask_for_doubles(tile);
-    const math::Mark mark = review_.has_stencil && !is_spoilt ? math::Mark::stencil : math::Mark::repair;
-    for_each_word([&](const Place& at, char* cell, u32 word) PAPILIO_INLINE {
-      if (is_set(pending_[word]) && at.is_inside) math::mark_pending(cell, result_type(), mark);
-    });
-    if (group_.is_leader())
-      kernel::atomic_store<kernel::MemoryOrder::relaxed>(
-          review_.flags + (mark == math::Mark::stencil ? stencil_flag : 0), 1);
+    const bool is_for_stencil = review_.queue.buckets > 0 && !is_spoilt;
+    mark_pending(is_for_stencil);
+    if (!is_for_stencil && group_.is_leader())
+      kernel::atomic_store<kernel::MemoryOrder::relaxed>(review_.flags, 1);
   }
 
  private:
@@ -254,6 +261,26 @@ class Review<Real, Form>::Chunk {
       kernel::atomic_store<kernel::MemoryOrder::relaxed>(review_.flags + doubles_flag, 1);
   }
 
+  /// Leaves the pending cells to the stencil, or else to the repair.
+  PAPILIO_KERNEL void mark_pending(bool is_for_stencil) const {
+    u32 queued = ~0U;
+    for_each_word([&](const Place& at, char* cell, u32 word) PAPILIO_INLINE {
+      const u32 pending = pending_[word];
+      if (!is_set(pending) || !at.is_inside) return;
+      math::mark_pending(cell, result_type(), is_for_stencil ? math::Mark::stencil : math::Mark::repair);
+      // Where a tile is as wide as a word, the word's first and last pending cells name all that it meets.
+      const bool is_between = pending >> lane() != 1 && pending << (31 - lane()) != 1U << 31;
+      if (!is_for_stencil || (is_between && review_.axes[review_.first_axis + last()].stencil_step >= 32))
+        return;
+      u32 tile = stencil_tile_;
+      terms_.backwards([&](int axis) PAPILIO_INLINE {
+        const ReviewArguments::Axis& cut = review_.axes[review_.first_axis + axis];
+        tile += u32((first_[axis] + at.on[axis]) / cut.stencil_step) * cut.stencil_unit;
+      });
+      if (tile != queued) review_.queue.add(queued = tile);
+    });
+  }
+
   /// Some words of a row of a plane, and the thread's first cell among them.
   struct Span {
     Place at;
@@ -282,12 +309,12 @@ class Review<Real, Form>::Chunk {
          number += threads / 32) {
       Span span = span_of(number, false);
       char* cell = result_at(span.at);
-      PAPILIO_DETAIL_ROLLED
-      for (u32 word = span.first; word < span.first + span.words; ++word, span.at.on[last()] += 32) {
+      Form::template repeat<span_words>([&](int i) PAPILIO_INLINE {
         span.at.is_inside = span.at.on[last()] < cells_[last()];
-        visit(span.at, cell, word);
+        if (u32(i) < span.words) visit(span.at, cell, span.first + i);
+        span.at.on[last()] += 32;
         cell += 32 * terms_.axis(last()).result_stride;
-      }
+      });
     }
     kernel::barrier(group_);
   }
@@ -447,12 +474,9 @@ class Review<Real, Form>::Chunk {
   }
 
   /// Clears the pending cells whose strongest terms exceed the floor. The first round is a sample from all
-  /// over the chunk. If that leaves so many that another kernel will take the chunk anyway, it gives up.
-  PAPILIO_KERNEL bool clear(u32 count, Real floor, Real sample) const {
-    i64 strongest[slots];
-    const u32 key = key_of(sample) & ~u32{threads - 1};
-    terms_.sample_tap(int(kernel::reduce(group_, key | thread_, kernel::maximum) & (threads - 1)), threads,
-                      strongest);
+  /// over the chunk. It gives up if that shows that another kernel will take the chunk anyway, or sooner.
+  PAPILIO_KERNEL bool clear(u32 count, Real floor, const i64 (&strongest)[slots]) const {
+    u32 budget = review_.max_runs;
     for (int word = thread_; word < chunk_words; word += threads) spare_[word] = 0;
     kernel::barrier(group_);
     PAPILIO_DETAIL_ROLLED
@@ -460,16 +484,18 @@ class Review<Real, Form>::Chunk {
       const u32 number = thread_ * rounds + round;
       const u32 bit = find_pending(math::min(number, count - 1));
       const bool stays = number < count && !Form::apart([&]() PAPILIO_INLINE {
-                           return terms_.exceeds(cell_at(place_of(bit)), strongest, floor);
+                           return terms_.exceeds(cell_at(place_of(bit)), strongest, floor, budget);
                          });
       if (stays) kernel::atomic_or<kernel::MemoryOrder::relaxed>(spare_ + bit / 32, 1U << bit % 32);
-      if (round > 0 || rounds <= 2 || (!review_.has_stencil && review_.gates == nullptr)) continue;
+      if (round > 0 || rounds == 1 || (review_.queue.buckets == 0 && review_.gates == nullptr)) continue;
       const float terms =
           stays ? Form::apart([&]() PAPILIO_INLINE { return terms_.count(cell_at(place_of(bit))); }) : 0;
       // One cell of the sample that stays may be chance.
       const float all =
           kernel::reduce(group_, terms, kernel::add) - kernel::reduce(group_, terms, kernel::maximum);
-      if (all * float(rounds) > 8 * review_.max_terms) return false;
+      const u32 runs = kernel::reduce(group_, review_.max_runs - budget, kernel::add);
+      if (all * float(rounds) > 8 * review_.max_terms || runs * rounds > threads * review_.max_runs)
+        return false;
     }
     kernel::barrier(group_);
     take_spare(chunk_words);
@@ -515,6 +541,8 @@ class Review<Real, Form>::Chunk {
   Terms terms_;
   char* result_;
   int thread_;
+  /// What the chunk's item adds to the number of a tile of the stencil.
+  u32 stencil_tile_ = 0;
   u32* pending_;
   u32* spare_;
   u32* counts_;

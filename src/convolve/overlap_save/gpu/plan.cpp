@@ -22,15 +22,15 @@ constexpr i64 bytes_for_a_report = i64{8} << 30;
 /// The passes of all tiles in one precision, and their review.
 class Batches {
  public:
-  /// The recipe must outlive it. In a workspace, its memory follows the flags and this many bytes of gates.
-  Batches(const Driver& driver, const recipe::OverlapSave& convolution, i64 gate_bytes, bool has_stencil)
+  /// The recipe is the `whole` or its `doubles`, and must outlive it.
+  Batches(const Driver& driver, const recipe::OverlapSave& convolution, const recipe::OverlapSave& whole)
       : driver_(driver),
         recipe_(convolution),
         tiling_(recipe_.tiling),
         launches_(driver, recipe_.job, tiling_),
-        peaks_offset_(recipe::flag_bytes + gate_bytes),
+        peaks_offset_(recipe::flag_bytes + recipe::gate_memory(whole)),
         header_bytes_(peaks_offset_ + recipe::peak_memory(recipe_)) {
-    if (recipe_.job.guards) review_.emplace(driver, recipe_, has_stencil);
+    if (recipe_.job.guards) review_.emplace(driver, recipe_, whole.stencil ? &*whole.stencil : nullptr);
   }
 
   [[nodiscard]] i64 workspace_bytes() const {
@@ -54,7 +54,7 @@ class Batches {
     launches_.run(math::Role::filter, filters, kept_.get(), 0, tiling_.count(job).filters, run.stream);
   }
 
-  void run(const math::Convolution& job, const Run& run) const {
+  void run(const math::Convolution& job, const gpu::StencilQueue& queue, const Run& run) const {
     const recipe::Tiling::Count count = tiling_.count(job);
     auto* const flags = reinterpret_cast<u32*>(run.workspace);
     std::byte* const spectra = kept_ ? kept_.get() : run.workspace + header_bytes_;
@@ -97,7 +97,7 @@ class Batches {
         if (tile > filter * count.tiles) clear_from(tile_peaks);
         const i64 tiles = std::min(tiles_at_once, end - tile);
         launches_.run(math::Role::signal, signals, between, tile, tiles, run.stream);
-        if (review_) review_->run(job, signals, tiles, run.stream);
+        if (review_) review_->run(job, signals, queue, tiles, run.stream);
       }
     }
   }
@@ -117,29 +117,14 @@ class Batches {
   std::shared_ptr<std::byte> kept_;
 };
 
-std::optional<Stencil> stencil_for(const Driver& driver, const recipe::OverlapSave& convolution) {
-  // A guard's stencil loops until a counter that all blocks share runs out, and SYCL's CPU device never
-  // leaves that loop.
-  if (!driver.machine().blocks_progress) return std::nullopt;
-  const math::Convolution& job = convolution.job;
-  const recipe::Tiling sums{convolve_planner::cut_for_stencil(job),
-                            {.ring = convolution.tiling.network.ring}};
-  if (!job.guards || sums.cuts.empty() ||
-      recipe::terms_of(job) > driver.machine().gpu_rates().guard.stencil_taps)
-    return std::nullopt;
-  return Stencil(driver, job, sums, true);
-}
-
 /// The tiles, and after them the guard's tiles in float64 and its stencil, each of which may find nothing to
 /// do.
 class Tiles final : public MethodPlan {
  public:
   Tiles(const Driver& driver, recipe::OverlapSave convolution)
-      : recipe_(std::move(convolution)),
-        stencil_(stencil_for(driver, recipe_)),
-        first_(driver, recipe_, recipe::gate_memory(recipe_), stencil_.has_value()) {
-    if (recipe_.doubles)
-      doubles_.emplace(driver, *recipe_.doubles, recipe::gate_memory(recipe_), stencil_.has_value());
+      : recipe_(std::move(convolution)), first_(driver, recipe_, recipe_) {
+    if (recipe_.doubles) doubles_.emplace(driver, *recipe_.doubles, recipe_);
+    if (recipe_.stencil) stencil_.emplace(driver, recipe_.job, *recipe_.stencil, true);
     reserve(std::max(first_.workspace_bytes(), doubles_ ? doubles_->workspace_bytes() : 0));
   }
 
@@ -157,9 +142,13 @@ class Tiles final : public MethodPlan {
   void keep_spectra(const math::Convolution& job, const Run& run) override { first_.keep_spectra(job, run); }
 
   void run(const math::Convolution& job, const Run& run) const override {
-    first_.run(job, run);
-    if (doubles_) doubles_->run(job, {.stream = run.stream, .workspace = run.workspace});
-    if (stencil_) stencil_->run(job, run);
+    auto* const flags = reinterpret_cast<u32*>(run.workspace);
+    u32* const end = flags + gpu::first_gate + recipe::gate_memory(recipe_) / i64{sizeof(u32)};
+    const gpu::StencilQueue queue{flags + gpu::queue_length, end - 2 * recipe_.stencil_buckets,
+                                  static_cast<u32>(recipe_.stencil_buckets)};
+    first_.run(job, queue, run);
+    if (doubles_) doubles_->run(job, queue, {.stream = run.stream, .workspace = run.workspace});
+    if (stencil_) stencil_->run(job, run, queue);
     // Only the device knows. The repair's kernel reads the flag, and returns at once if it is clear.
     run.outcome->non_finite = true;
   }
