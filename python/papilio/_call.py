@@ -8,8 +8,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from . import _core
-from ._libraries import LEGACY_STREAM, PER_THREAD_STREAM, ForeignArray, as_foreign, export
+from ._libraries import ForeignArray, as_foreign, export
 from ._numpy import OFFERED_TYPES, Array, is_ready, to_input, to_output
+from ._repeat import LEGACY_STREAM, PER_THREAD_STREAM
 
 _Made = TypeVar("_Made")
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ._call import call
-from ._entry import entry_point
+from ._entry import entry_point, repeatable
 from ._masks import PLAIN_TYPES
 from ._numpy import Integers, type_name
 from ._options import Boundary, Method, Mode, NanPolicy, Options, Rounding, Subnormals, Window, read_boundary
@@ -12,7 +12,7 @@ from ._prepared import prepare_convolver
 from ._routes import CONVOLVE, CORRELATE, convert_convolution
 
 
-@entry_point
+@repeatable
 def convolve(
     a: object,
     b: object,
@@ -136,7 +136,7 @@ def convolve(
     return start(CONVOLVE, (a, b), out, device, threads, (given,))
 
 
-@entry_point
+@repeatable
 def correlate(
     a: object,
     b: object,
@@ -210,7 +210,7 @@ class Convolver:
 
     # Pickles name the module, and must outlive this private one.
     __module__ = "papilio"
-    __slots__ = ("__weakref__", "_prepared")
+    __slots__ = ("__weakref__", "_prepared", "_run")
 
     @entry_point
     def __init__(
@@ -242,13 +242,15 @@ class Convolver:
             mode, axes, boundary, window, nan, exact, rounding, subnormals, dtype, method, max_memory, clip,
             min_weight,
         )  # fmt: skip
-        self._prepared = prepare_convolver(b, a_shape, a_type, options, device, threads)
+        self._prepared = prepared = prepare_convolver(b, a_shape, a_type, options, device, threads)
+        self._run = repeatable(
+            lambda a, out: prepared.start(prepared.operation, (a,), out, prepared.device, None, ())
+        )
 
     @entry_point
     def __call__(self, a: object, out: object = None) -> Any:
         """Gives `out`, which must be of the result's shape and type, or a new array of the kind of `a`."""
-        prepared = self._prepared
-        return prepared.start(prepared.operation, (a,), out, prepared.device, None, ())
+        return self._run(a, out)
 
     def __getstate__(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """The arguments by their public names, which later releases keep, and a subclass's attributes."""

@@ -10,4 +10,12 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def entry_point(function: _Function) -> _Function:
-    return cast(_Function, update_wrapper(_core.EntryPoint(function), function))
+    return cast(_Function, update_wrapper(_core.EntryPoint(function, False), function))
+
+
+def repeatable(function: _Function) -> _Function:
+    """As `entry_point`; and a call like an earlier one skips the function, if that only ran the extension once.
+
+    So all that the function does must follow from its arguments, apart from what their arrays hold.
+    """
+    return cast(_Function, update_wrapper(_core.EntryPoint(function, True), function))

@@ -8,7 +8,7 @@ from typing import Any, SupportsIndex, TypeAlias
 
 from . import _core
 from ._call import Operation, call
-from ._entry import entry_point
+from ._entry import entry_point, repeatable
 from ._masks import unmasked
 from ._power import MUL, power
 from ._residues import NUMBER_LIMIT, call_on_residues
@@ -84,7 +84,7 @@ class Field:
         """
         return self._one_or_list(self._bound.roots_of_unity(n))
 
-    @entry_point
+    @repeatable
     def add(
         self,
         a: object,
@@ -102,7 +102,7 @@ class Field:
         """
         return call(_ADD, (a, b), out, device, threads, (self._bound,))
 
-    @entry_point
+    @repeatable
     def sub(
         self,
         a: object,
@@ -119,7 +119,7 @@ class Field:
         """
         return call(_SUB, (a, b), out, device, threads, (self._bound,))
 
-    @entry_point
+    @repeatable
     def mul(
         self,
         a: object,
@@ -136,7 +136,7 @@ class Field:
         """
         return call(MUL, (a, b), out, device, threads, (self._bound,))
 
-    @entry_point
+    @repeatable
     def pow(
         self,
         a: object,
@@ -155,7 +155,7 @@ class Field:
         """
         return power(self._bound, a, exponent, out, device, threads)
 
-    @entry_point
+    @repeatable
     def inv(
         self, a: object, *, out: object = None, device: str | None = None, threads: int | None = None
     ) -> Any:
@@ -184,6 +184,9 @@ class Field:
 
     def _one_or_list(self, numbers: tuple[int, ...]) -> Any:
         return list(numbers) if self._bound.is_list else numbers[0]
+
+
+_core.set_field_type(Field)
 
 
 def to_field(name: str, value: object) -> _core.Field:

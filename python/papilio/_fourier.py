@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _core
 from ._call import Operation, call
-from ._entry import entry_point
+from ._entry import repeatable
 from ._libraries import as_foreign, is_narrowed, library_of
 from ._masks import refuse_masked_out, unmasked
 from ._numpy import Integers, to_indices, to_input, type_name
@@ -199,4 +199,4 @@ def family(name: str, kind: str, inverse: bool, summary: str) -> tuple[AlongOneA
         function.__name__ = function.__qualname__ = name + suffix
         lengths = _SEVERAL_AXES if suffix else _ONE_AXIS
         function.__doc__ = _DOCSTRING.format(summary=summary, where=where, lengths=lengths)
-    return entry_point(forms[0]), entry_point(forms[1]), entry_point(forms[2])
+    return repeatable(forms[0]), repeatable(forms[1]), repeatable(forms[2])

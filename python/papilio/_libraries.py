@@ -14,13 +14,11 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._overlap import refuse_self_overlap
+from ._repeat import LEGACY_STREAM, learn_cupy, learn_torch
 from ._torch_modes import check_tensor
 
 # Device types of DLPack.
 _CPU, _CUDA, _CUDA_PINNED, _CUDA_MANAGED = 1, 2, 3, 13
-
-# DLPack and the CUDA driver both give the two default streams these numbers.
-LEGACY_STREAM, PER_THREAD_STREAM = 1, 2
 
 
 def export(array: Any, stream: int | None) -> object:
@@ -136,6 +134,7 @@ class _CupyArray(ForeignArray):
 
     def __init__(self, name: str, array: Any) -> None:
         super().__init__(name, array)
+        learn_cupy()
         if math.gcd(array.data.ptr, *array.strides) % array.itemsize:
             self._use_dense_copy(array.strides, array.itemsize)
 
@@ -191,6 +190,7 @@ class _TorchTensor(ForeignArray):
             if mask.any():
                 raise masked_error(name)
         check_tensor(torch, name, array)
+        learn_torch()
         if array.requires_grad:
             array = array.detach()
         # DLPack knows nothing of these flags, and would give the values with the wrong sign.

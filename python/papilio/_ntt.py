@@ -4,7 +4,7 @@ from typing import Any, Literal, TypeAlias
 
 from . import _core
 from ._call import Operation, call
-from ._entry import entry_point
+from ._entry import repeatable
 from ._field import FieldLike, Numbers, to_field, to_residues
 from ._residues import call_on_residues
 
@@ -16,7 +16,7 @@ _INTT = Operation(_core.intt, ("x",), call_on_residues)
 _LDE = Operation(_core.lde, ("x",), call_on_residues)
 
 
-@entry_point
+@repeatable
 def ntt(
     x: object,
     field: FieldLike = "goldilocks",
@@ -95,7 +95,7 @@ def ntt(
     return call(_NTT, (x,), out, device, threads, options)
 
 
-@entry_point
+@repeatable
 def intt(
     x: object,
     field: FieldLike = "goldilocks",
@@ -127,7 +127,7 @@ def intt(
     return call(_INTT, (x,), out, device, threads, options)
 
 
-@entry_point
+@repeatable
 def lde(
     x: object,
     blowup: int,

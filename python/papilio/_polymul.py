@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeAlias
 
 from . import _core
 from ._call import Operation, call
-from ._entry import entry_point
+from ._entry import repeatable
 from ._field import Field, FieldLike, show_number, to_field, to_numbers
 from ._residues import Modulus, call_on_residues
 
@@ -14,7 +14,7 @@ Wrap: TypeAlias = Literal["cyclic", "negacyclic"]
 _POLYMUL = Operation(_core.polymul, ("a", "b"), call_on_residues)
 
 
-@entry_point
+@repeatable
 def polymul(
     a: object,
     b: object,

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from . import _convolve
-from ._entry import entry_point
+from ._entry import repeatable
 from ._libraries import as_foreign, is_narrowed, narrowed
 from ._masks import unmasked
 from ._numpy import Integers, element_type, holds_objects, is_ready, to_indices, to_numbers
@@ -29,7 +29,7 @@ _EXTENSIONS: dict[str, Boundary] = {
 }
 
 
-@entry_point
+@repeatable
 def convolve(in1: object, in2: object, mode: Mode = "full", method: ScipyMethod = "auto") -> Any:
     """As `scipy.signal.convolve`. Integers are exact under every `method`.
 
@@ -39,7 +39,7 @@ def convolve(in1: object, in2: object, mode: Mode = "full", method: ScipyMethod 
     return _run(_convolve.convolve, *_read(in1, in2), mode, method)
 
 
-@entry_point
+@repeatable
 def correlate(in1: object, in2: object, mode: Mode = "full", method: ScipyMethod = "auto") -> Any:
     """As `scipy.signal.correlate`. Integers are exact under every `method`.
 
@@ -49,7 +49,7 @@ def correlate(in1: object, in2: object, mode: Mode = "full", method: ScipyMethod
     return _run(_convolve.correlate, *_read(in1, in2), mode, method)
 
 
-@entry_point
+@repeatable
 def fftconvolve(in1: object, in2: object, mode: Mode = "full", axes: Integers = None) -> Any:
     """As `scipy.signal.fftconvolve`: the plain transform, with its noise, unless direct sums are faster.
 
@@ -80,7 +80,7 @@ def fftconvolve(in1: object, in2: object, mode: Mode = "full", axes: Integers = 
     return _run(_convolve.convolve, a, b, mode, "fft" if is_plain else "auto", dtype, axes=convolved)
 
 
-@entry_point
+@repeatable
 def oaconvolve(in1: object, in2: object, mode: Mode = "full", axes: Integers = None) -> Any:
     """As `scipy.signal.oaconvolve`. It is the same as `fftconvolve`, which also works in tiles.
 
@@ -90,7 +90,7 @@ def oaconvolve(in1: object, in2: object, mode: Mode = "full", axes: Integers = N
     return fftconvolve(in1, in2, mode, axes)
 
 
-@entry_point
+@repeatable
 def convolve2d(
     in1: object, in2: object, mode: Mode = "full", boundary: ScipyBoundary = "fill", fillvalue: object = 0
 ) -> Any:
@@ -103,7 +103,7 @@ def convolve2d(
     return _run_planes(_convolve.convolve, a, b, mode, _to_boundary(boundary, fillvalue, a, b))
 
 
-@entry_point
+@repeatable
 def correlate2d(
     in1: object, in2: object, mode: Mode = "full", boundary: ScipyBoundary = "fill", fillvalue: object = 0
 ) -> Any:

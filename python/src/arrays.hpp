@@ -106,17 +106,20 @@ class Borrowed {
 inline constexpr std::size_t min_aligned_bytes = 1 << 20;
 inline constexpr std::size_t result_alignment = 64;
 
+inline bool is_aligned_result(const Layout& layout) {
+  return layout.size() * size_of(layout.type()) >= min_aligned_bytes;
+}
+
 /// Calls `allocate(shape, dtype)`, which has the signature of numpy.empty.
 inline nb::object allocate_like(nb::handle allocate, const Layout& layout) {
   nb::list shape;
   for (const std::int64_t length : layout.shape()) shape.append(length);
   const std::string_view type = name_of(layout.type());
   const nb::str dtype(type.data(), type.size());
-  const std::size_t bytes = layout.size() * size_of(layout.type());
-  if (bytes < min_aligned_bytes) return allocate(shape, dtype);
+  if (!is_aligned_result(layout)) return allocate(shape, dtype);
   const nb::module_ numpy = nb::module_::import_("numpy");
   if (!allocate.is(numpy.attr("empty"))) return allocate(shape, dtype);
-  const nb::object memory = allocate(bytes + result_alignment, "uint8");
+  const nb::object memory = allocate(layout.size() * size_of(layout.type()) + result_alignment, "uint8");
   const auto address = reinterpret_cast<std::uintptr_t>(nb::cast<nb::ndarray<>>(memory).data());
   return numpy.attr("ndarray")(shape, dtype, memory, (0 - address) % result_alignment);
 }

@@ -10,17 +10,9 @@
 
 #include "arguments.hpp"
 #include "arrays.hpp"
-#include "gil.hpp"
-#include "runtime/plan_cache.hpp"
+#include "task.hpp"
 
 namespace papilio::python {
-
-/// CPU calls on fewer elements keep the GIL. They take microseconds, and winning the GIL back from a
-/// busy thread takes 5 ms.
-inline constexpr std::int64_t min_elements_to_release_gil = 512;
-
-using detail::PlanCache;
-using detail::PlanKey;
 
 /// Where work runs. It lasts as long as `device`.
 class Place {
@@ -58,12 +50,6 @@ class Place {
     return found;
   }
 
-  /// `name` tells the plan's type.
-  template <class Plan, class... Arguments>
-  [[nodiscard]] std::shared_ptr<const Plan> plan(const char* name, const Arguments&... arguments) const {
-    return plan<Plan>(key(name, arguments...), arguments...);
-  }
-
  private:
   std::string_view device_;
   int threads_;
@@ -83,22 +69,55 @@ class Call : public Place {
     return result_ ? std::optional(result_->view().layout().type()) : std::nullopt;
   }
 
-  /// Calls `work(out, options)`, and gives the array that it wrote. `input_size` counts the elements of the
-  /// largest input, where that may be larger than the result.
-  template <class Work>
-  nb::object run(const Layout& result_layout, const Work& work, std::int64_t input_size = 0) {
+  /// Runs a task, and gives the array that it wrote.
+  nb::object run(Task task, const Layout& result_layout, const View<const void>& first,
+                 const View<const void>& last, const void* plan = nullptr) {
     if (!result_) {
       out_ = allocate_like(out_, result_layout);
       result_.emplace("out", out_);
     }
-    const View<void>& out = result_->view();
-    const std::int64_t elements = std::max(input_size, result_layout.size());
-    if (is_cpu() && out.device().is_cpu() && elements < min_elements_to_release_gil) {
-      work(out, {.stream = stream_});
-    } else {
-      interruptibly({.stream = stream_}, [&](const RunOptions& options) { work(out, options); });
-    }
+    task.is_on_cpu = is_cpu();
+    run_task(std::make_shared<Task>(std::move(task)), plan, {first, last, result_->view()}, stream_);
     return out_;
+  }
+
+  /// Runs `work(arrays, options)`, which must hold all that it needs.
+  template <class Work>
+  nb::object run(const Layout& result_layout, const View<const void>& first, const View<const void>& last,
+                 Work work, std::int64_t own_elements = 0) {
+    const auto without_plan = [work = std::move(work)](const void* /*plan*/, const Arrays& arrays,
+                                                       const RunOptions& options) {
+      work(arrays, options);
+      return std::size_t{0};
+    };
+    return run({.work = without_plan, .own_elements = own_elements}, result_layout, first, last);
+  }
+
+  /// Runs `work(plan, arrays, options)` with the cached plan of these arguments. `name` tells its type. The
+  /// work may give what Task::Work does.
+  template <class Plan, class Work, class... Arguments>
+  nb::object run_plan(const char* name, const View<const void>& first, const View<const void>& last,
+                      Work work, const Arguments&... arguments) {
+    PlanKey found_by = key(name, arguments...);
+    const std::shared_ptr<const Plan> found = plan<Plan>(found_by, arguments...);
+    const auto with_plan = [=](const void* cached, const Arrays& arrays, const RunOptions& options) {
+      const Plan& own = *static_cast<const Plan*>(cached);
+      if constexpr (std::is_void_v<decltype(work(own, arrays, options))>) {
+        work(own, arrays, options);
+        return std::size_t{0};
+      } else {
+        return work(own, arrays, options);
+      }
+    };
+    return run({with_plan, std::move(found_by)}, found->result_layout(), first, last, found.get());
+  }
+
+  /// The device, which is opened without the GIL.
+  [[nodiscard]] Device opened() const {
+    if (is_cpu()) return device();
+    Device gpu;
+    without_gil([&] { gpu = device(); });
+    return gpu;
   }
 
  private:

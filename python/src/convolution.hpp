@@ -159,17 +159,11 @@ nb::object run_convolution(nb::handle first, nb::handle second, nb::handle out, 
   const Layout& b_layout = b.view().layout();
   Call call(out, device, threads, stream);
   const auto options = to_convolution_options(given, a_layout.rank(), call.out_type(), Correlate);
-  const PlanKey key = call.key("convolve", a_layout, b_layout, options);
-  const auto plan = call.plan<ConvolutionPlan>(key, a_layout, b_layout, options);
-  std::size_t table_bytes = 0;
-  const auto work = [&](const View<void>& result, const RunOptions& run) {
-    run_with_advice(*plan, a.view(), b.view(), result, run);
-    table_bytes = plan->table_bytes();  // It may wait for another thread's run.
+  const auto work = [](const ConvolutionPlan& plan, const Arrays& arrays, const RunOptions& run) {
+    run_with_advice(plan, arrays.first, arrays.last, arrays.out, run);
+    return plan.table_bytes();  // It may wait for another thread's run.
   };
-  nb::object written = call.run(plan->result_layout(), work, std::max(a_layout.size(), b_layout.size()));
-  if (PlanCache::Evicted evicted = PlanCache::shared().recount(key.bytes(), table_bytes); !evicted.empty())
-    without_gil([&] { PlanCache::free(std::move(evicted)); });
-  return written;
+  return call.run_plan<ConvolutionPlan>("convolve", a.view(), b.view(), work, a_layout, b_layout, options);
 }
 
 inline Layout to_layout(nb::handle a_shape, std::string_view dtype_name, nb::handle dtype) {
@@ -240,10 +234,10 @@ class BoundConvolver {
       fail(ErrorCode::invalid_type, "out holds ", out_type, ", but this Convolver gives ", type,
            "; make one with dtype=", out_type);
     }
-    const auto work = [&](const View<void>& result, const RunOptions& run) {
-      run_with_advice(convolver, a.view(), result, run);
+    const auto work = [owner = nb::find(this), &convolver](const Arrays& arrays, const RunOptions& run) {
+      run_with_advice(convolver, arrays.first, arrays.out, run);
     };
-    return call.run(convolver.result_layout(), work, input_size_);
+    return call.run(convolver.result_layout(), a.view(), a.view(), work, input_size_);
   }
 
  private:

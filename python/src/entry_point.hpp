@@ -1,4 +1,5 @@
-// papilio._core.EntryPoint: a Python function that torch.compile runs outside its graph.
+// papilio._core.EntryPoint: a Python function that torch.compile runs outside its graph, and whose calls may
+// be repeated without it.
 //
 // TorchDynamo compiles by taking over the evaluation of Python frames (PEP 523). It cannot look into an
 // object of this type, so it ends its graph there; and the object switches it off for the length of the
@@ -11,13 +12,17 @@
 #include <array>
 #include <cstddef>
 
+#include "errors.hpp"
+#include "repeats.hpp"
+
 namespace papilio::python {
 
 namespace nb = nanobind;
 
 class EntryPoint {
  public:
-  /// Python's type, which is called with the function. Its objects bind to an instance as functions do.
+  /// Python's type, which is called with the function and whether it repeats. Its objects bind to an instance
+  /// as functions do.
   static nb::object make_type() {
     static std::array<PyMemberDef, 4> members{{
         {"__vectorcalloffset__", T_PYSSIZET, offsetof(EntryPoint, vectorcall_), READONLY, nullptr},
@@ -50,17 +55,20 @@ class EntryPoint {
 
   static PyObject* create(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {
     PyObject* function = nullptr;
-    if (PyArg_UnpackTuple(arguments, "EntryPoint", 1, 1, &function) == 0) return nullptr;
+    int repeats = 0;
+    if (PyArg_ParseTuple(arguments, "Op", &function, &repeats) == 0) return nullptr;
     PyObject* const self = PyType_GenericAlloc(type, 0);
     if (self == nullptr) return nullptr;
     from(self).vectorcall_ = call;
     from(self).function_ = Py_NewRef(function);
+    from(self).repeats_ = repeats != 0 ? new (std::nothrow) Repeats : nullptr;
     return self;
   }
 
   static void destroy(PyObject* self) {
     PyTypeObject* const type = Py_TYPE(self);
     PyObject_ClearWeakRefs(self);
+    delete from(self).repeats_;
     Py_DecRef(from(self).function_);
     Py_DecRef(from(self).uncompiled_);
     Py_DecRef(from(self).attributes_);
@@ -72,7 +80,10 @@ class EntryPoint {
     const bool is_hooked =
         _PyInterpreterState_GetEvalFrameFunc(PyInterpreterState_Get()) != _PyEval_EvalFrameDefault;
     PyObject* const function = is_hooked ? from(self).without_dynamo() : from(self).function_;
-    return function == nullptr ? nullptr : PyObject_Vectorcall(function, arguments, count, names);
+    if (function == nullptr) return nullptr;
+    Repeats* const repeats = from(self).repeats_;
+    if (repeats == nullptr || is_hooked) return PyObject_Vectorcall(function, arguments, count, names);
+    return or_error([&] { return repeats->call(function, arguments, count, names); });
   }
 
   /// Gives a borrowed reference, or null with Python's error set.
@@ -104,6 +115,7 @@ class EntryPoint {
   PyObject* function_;
   /// torch.compiler.disable(function_), once it has been needed.
   PyObject* uncompiled_;
+  Repeats* repeats_;
   PyObject* attributes_;
   [[maybe_unused]] PyObject* weak_references_;
 };

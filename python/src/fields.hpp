@@ -91,9 +91,10 @@ nb::object run_binary(nb::handle first, nb::handle second, nb::handle out, nb::h
   Call call(out, device, threads, stream);
   const Layout layout = IsPower ? field.power_layout(a.view().layout(), b.view().layout())
                                 : field.result_layout(a.view().layout(), b.view().layout());
-  return call.run(layout, [&](const View<void>& result, const RunOptions& run) {
-    (field.*Operation)(call.device(), a.view(), b.view(), result, run);
-  });
+  return call.run(layout, a.view(), b.view(),
+                  [field, where = call.opened()](const Arrays& arrays, const RunOptions& run) {
+                    (field.*Operation)(where, arrays.first, arrays.last, arrays.out, run);
+                  });
 }
 
 inline nb::object run_pow_by_number(nb::handle base, nb::handle out, nb::handle device, nb::handle threads,
@@ -103,9 +104,10 @@ inline nb::object run_pow_by_number(nb::handle base, nb::handle out, nb::handle 
   const Field& field = to_field(bound);
   Call call(out, device, threads, stream);
   const Layout layout = field.result_layout(a.view().layout());
-  return call.run(layout, [&](const View<void>& result, const RunOptions& run) {
-    field.pow(call.device(), a.view(), number, result, run);
-  });
+  return call.run(layout, a.view(), a.view(),
+                  [field, number, where = call.opened()](const Arrays& arrays, const RunOptions& run) {
+                    field.pow(where, arrays.first, number, arrays.out, run);
+                  });
 }
 
 inline nb::object run_inv(nb::handle input, nb::handle out, nb::handle device, nb::handle threads,
@@ -114,9 +116,10 @@ inline nb::object run_inv(nb::handle input, nb::handle out, nb::handle device, n
   const Field& field = to_field(bound);
   Call call(out, device, threads, stream);
   const Layout layout = field.result_layout(a.view().layout());
-  return call.run(layout, [&](const View<void>& result, const RunOptions& run) {
-    field.inv(call.device(), a.view(), result, run);
-  });
+  return call.run(layout, a.view(), a.view(),
+                  [field, where = call.opened()](const Arrays& arrays, const RunOptions& run) {
+                    field.inv(where, arrays.first, arrays.out, run);
+                  });
 }
 
 }  // namespace papilio::python

@@ -35,10 +35,10 @@ nb::object run_ntt(nb::handle input, nb::handle out, nb::handle device, nb::hand
                            .method = choose<NttMethod>("method", method),
                            .dtype = call.out_type(),
                            .directions = Direction};
-  const auto plan = call.plan<NttPlan>("ntt", layout, options);
-  return call.run(plan->result_layout(), [&](const View<void>& result, const RunOptions& run) {
-    forward ? plan->forward(x.view(), result, run) : plan->inverse(x.view(), result, run);
-  });
+  const auto work = [](const NttPlan& plan, const Arrays& arrays, const RunOptions& run) {
+    forward ? plan.forward(arrays.first, arrays.out, run) : plan.inverse(arrays.first, arrays.out, run);
+  };
+  return call.run_plan<NttPlan>("ntt", x.view(), x.view(), work, layout, options);
 }
 
 inline nb::object run_lde(nb::handle input, nb::handle out, nb::handle device, nb::handle threads,
@@ -55,9 +55,10 @@ inline nb::object run_lde(nb::handle input, nb::handle out, nb::handle device, n
                            .in_order = choose<Order>("in_order", in_order),
                            .out_order = choose<Order>("out_order", out_order),
                            .dtype = call.out_type()};
-  const auto plan = call.plan<LdePlan>("lde", layout, factor, options);
-  return call.run(plan->result_layout(),
-                  [&](const View<void>& result, const RunOptions& run) { plan->run(x.view(), result, run); });
+  const auto work = [](const LdePlan& plan, const Arrays& arrays, const RunOptions& run) {
+    plan.run(arrays.first, arrays.out, run);
+  };
+  return call.run_plan<LdePlan>("lde", x.view(), x.view(), work, layout, factor, options);
 }
 
 /// `modulus` is a field or a number.
@@ -71,13 +72,14 @@ inline nb::object run_polymul(nb::handle first, nb::handle second, nb::handle ou
   Call call(out, device, threads, stream);
   const PolymulOptions options{.wrap = wrap.is_none() ? Wrap::none : choose<Wrap>("wrap", wrap, 1),
                                .dtype = call.out_type()};
-  const auto plan =
-      nb::isinstance<nb::int_>(modulus)
-          ? call.plan<PolymulPlan>("polymul modulo a number", a_layout, b_layout, to_number(modulus), options)
-          : call.plan<PolymulPlan>("polymul in a field", a_layout, b_layout, to_field(modulus), options);
-  return call.run(plan->result_layout(), [&](const View<void>& result, const RunOptions& run) {
-    plan->run(a.view(), b.view(), result, run);
-  });
+  const auto run_with = [&](const char* name, const auto& given) {
+    const auto work = [](const PolymulPlan& plan, const Arrays& arrays, const RunOptions& run) {
+      plan.run(arrays.first, arrays.last, arrays.out, run);
+    };
+    return call.run_plan<PolymulPlan>(name, a.view(), b.view(), work, a_layout, b_layout, given, options);
+  };
+  return nb::isinstance<nb::int_>(modulus) ? run_with("polymul modulo a number", to_number(modulus))
+                                           : run_with("polymul in a field", to_field(modulus));
 }
 
 inline nb::object run_bit_reverse(nb::handle input, nb::handle out, nb::handle device, nb::handle threads,
@@ -86,9 +88,10 @@ inline nb::object run_bit_reverse(nb::handle input, nb::handle out, nb::handle d
   const Layout& layout = x.view().layout();
   const int axis_index = to_int("axis", axis);
   Call call(out, device, threads, stream);
-  return call.run(layout, [&](const View<void>& result, const RunOptions& run) {
-    bit_reverse(call.device(), x.view(), result, axis_index, run);
-  });
+  return call.run(layout, x.view(), x.view(),
+                  [axis_index, where = call.opened()](const Arrays& arrays, const RunOptions& run) {
+                    bit_reverse(where, arrays.first, arrays.out, axis_index, run);
+                  });
 }
 
 }  // namespace papilio::python

@@ -5,7 +5,6 @@
 #include <nanobind/stl/vector.h>
 
 #include <cstdint>
-#include <exception>
 #include <string>
 #include <vector>
 
@@ -14,6 +13,7 @@
 #include "call.hpp"
 #include "convolution.hpp"
 #include "entry_point.hpp"
+#include "errors.hpp"
 #include "fields.hpp"
 #include "gil.hpp"
 #include "modular.hpp"
@@ -33,10 +33,10 @@ nb::object run_fft(nb::handle input, nb::handle out, nb::handle device, nb::hand
                            .kind = choose<FftKind>("kind", kind),
                            .norm = norm.is_none() ? Norm::backward : choose<Norm>("norm", norm),
                            .directions = inverse ? Directions::inverse : Directions::forward};
-  const auto plan = call.plan<FftPlan>("fft", layout, options);
-  return call.run(plan->result_layout(), [&](const View<void>& result, const RunOptions& run) {
-    inverse ? plan->inverse(x.view(), result, run) : plan->forward(x.view(), result, run);
-  });
+  const auto work = [inverse](const FftPlan& plan, const Arrays& arrays, const RunOptions& run) {
+    inverse ? plan.inverse(arrays.first, arrays.out, run) : plan.forward(arrays.first, arrays.out, run);
+  };
+  return call.run_plan<FftPlan>("fft", x.view(), x.view(), work, layout, options);
 }
 
 std::vector<std::string> usable_devices() {
@@ -51,26 +51,6 @@ std::vector<std::string> usable_devices() {
 
 void synchronize(int gpu, std::uintptr_t stream) {
   without_gil([&] { open_gpu(gpu).synchronize(reinterpret_cast<Stream>(stream)); });
-}
-
-PyObject* exception_for(ErrorCode code) {
-  switch (code) {
-    case ErrorCode::invalid_value: return PyExc_ValueError;
-    case ErrorCode::invalid_type: return PyExc_TypeError;
-    case ErrorCode::overflow: return PyExc_OverflowError;
-    case ErrorCode::out_of_memory: return PyExc_MemoryError;
-    case ErrorCode::device:
-    case ErrorCode::cancelled: break;
-  }
-  return PyExc_RuntimeError;
-}
-
-void translate(const std::exception_ptr& exception, void* /*payload*/) {
-  try {
-    std::rethrow_exception(exception);
-  } catch (const Error& error) {
-    PyErr_Format(exception_for(error.code()), "%s", error.what());
-  }
 }
 
 /// Binds a function whose arguments are given by position, and may be None.
@@ -89,6 +69,7 @@ NB_MODULE(_core, module) {
   nanobind::set_leak_warnings(false);
   module.attr("version") = PAPILIO_PYTHON_VERSION;
   module.attr("EntryPoint") = python::EntryPoint::make_type();
+  python::define_known_types(module);
   module.attr("convolution_options") = python::convolution_option_names();
   python::define(module, "convolve", python::run_convolution<false>);
   python::define(module, "correlate", python::run_convolution<true>);
