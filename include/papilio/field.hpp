@@ -78,8 +78,8 @@ class PAPILIO_API Field {
   [[nodiscard]] Layout result_layout(const Layout& a, const Layout& b) const;
   [[nodiscard]] Layout power_layout(const Layout& a, const Layout& exponents) const;
 
-  /// Each runs on `device`, and has ended when it returns. `out` may be an input itself; any other overlap
-  /// is refused.
+  /// Each runs on `device`. On a GPU it only enqueues work, unless it may invert a zero or an array is on the
+  /// host. `out` may be an input itself; any other overlap is refused.
   void add(const Device& device, const View<const void>& a, const View<const void>& b, const View<void>& out,
            const RunOptions& options = {}) const;
   void sub(const Device& device, const View<const void>& a, const View<const void>& b, const View<void>& out,

@@ -108,7 +108,8 @@ class PAPILIO_API LdePlan {
 };
 
 /// Writes `in`, of any type, to `out` with `axis` in bit-reversed order. Here `axis` counts every axis, the
-/// words of wide elements too. It runs on `device`, and has ended when it returns. `out` may be `in` itself.
+/// words of wide elements too. It runs on `device`, and on a GPU only enqueues work. `out` may be `in`
+/// itself.
 PAPILIO_API void bit_reverse(const Device& device, const View<const void>& in, const View<void>& out,
                              int axis = -1, const RunOptions& options = {});
 

@@ -363,8 +363,9 @@ PAPILIO_API papilio_status papilio_field_shift(const papilio_field* field, size_
 PAPILIO_API papilio_status papilio_field_root_of_unity(const papilio_field* field, int64_t order,
                                                        size_t index, papilio_uint256* root);
 
-/// Each runs on `device`, and has ended when it returns. The inputs broadcast as in NumPy. `out` has a 32- or
-/// 64-bit integer type that holds every residue. It may be an input itself; any other overlap is refused.
+/// Each runs on `device`. On a GPU it only enqueues work, unless it may invert a zero or an array is on the
+/// host. The inputs broadcast as in NumPy. `out` has a 32- or 64-bit integer type that holds every residue.
+/// It may be an input itself; any other overlap is refused.
 PAPILIO_API papilio_status papilio_field_add(const papilio_field* field, const papilio_device* device,
                                              const papilio_view* a, const papilio_view* b,
                                              const papilio_view* out, const papilio_run_options* options);
@@ -446,7 +447,7 @@ PAPILIO_API papilio_status papilio_intt(const papilio_view* x, const papilio_ntt
                                         papilio_buffer** result);
 
 /// Writes `in`, of any type, to `out` with `axis` in bit-reversed order. A negative axis counts from the end,
-/// and here the words of a wide field count too. It has ended when it returns. `out` may be `in` itself.
+/// and here the words of a wide field count too. On a GPU it only enqueues work. `out` may be `in` itself.
 PAPILIO_API papilio_status papilio_bit_reverse(const papilio_device* device, const papilio_view* in,
                                                const papilio_view* out, int32_t axis,
                                                const papilio_run_options* options);

@@ -80,12 +80,9 @@ void bit_reverse(const Device& device, const View<const void>& in, const View<vo
   const Call call{device, {&input, 1}, output, Aliasing::in_place, options};
   if (!call.check()) return;
 
-  const detail::Backend& backend = detail::Access::backend(device);
   call.on_device([&](const Resident& from, const Resident& /*same*/, const Resident& to) {
-    const auto cells = make_cell_plan(backend, {}, 8, false);
-    cells->run(job_of(from.data(), from.layout(), to.data(), to.layout(), index),
-               {options.stream, nullptr, {&options.progress}});
-    backend.synchronize(options.stream);
+    run_cells(device, nullptr, 8, job_of(from.data(), from.layout(), to.data(), to.layout(), index),
+              {options.stream, nullptr, {&options.progress}});
   });
 }
 

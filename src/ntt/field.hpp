@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <span>
 #include <string>
 #include <string_view>
@@ -33,6 +34,15 @@ struct FieldData {
   std::vector<PrimeData> primes;
   bool is_list = false;
   bool is_wide = false;
+
+  /// For each instruction set of a CPU: what arithmetic on packets needs, which its first use works out.
+  struct Packets {
+    std::once_flag once;
+    Type type{};
+    RingId ring{};
+    std::vector<std::byte> constants;
+  };
+  std::shared_ptr<std::array<Packets, 4>> packets = std::make_shared<std::array<Packets, 4>>();
 
   [[nodiscard]] Uint256 largest() const;
   /// The name, or the size of a list.

@@ -130,7 +130,7 @@ def test_a_call_that_reads_the_host_is_refused_and_the_capture_goes_on(library):
 
 
 @pytest.mark.parametrize(
-    "call", ["convolve(x, x)", "convolve(y, y, nan='interpolate')", "bit_reverse(x)", "Field(17).add(x, x)"]
+    "call", ["convolve(x, x)", "convolve(y, y, nan='interpolate')", "Field(17).inv(x + 1)"]
 )
 def test_a_call_that_waits_is_an_error(run_python, call):
     """It may spoil the capture, so it has a process of its own."""

@@ -42,10 +42,15 @@ Layout layout_of(const detail::FieldData& field, CellOperation operation, const 
 
 void run(const detail::FieldData& field, const Device& device, const Arithmetic& work, const View<void>& out,
          const RunOptions& options) {
+  using detail::Access;
+  const View<const void>& b = work.b != nullptr ? *work.b : work.a;
+  if (Access::is_host(device) && Access::is_host(work.a.device()) && Access::is_host(b.device()) &&
+      Access::is_host(out.device()) &&
+      cpu::run_short(*Access::backend(device).processor(), field, work.operation, work.a, b, out))
+    return;
   const View<const void> written = out;
   const bool wide = field.is_wide;
   const bool b_is_wide = wide && work.operation != CellOperation::power;
-  const View<const void>& b = work.b != nullptr ? *work.b : work.a;
   const Layout result = layout_of(field, work.operation, work.a.layout(),
                                   work.b != nullptr ? &b.layout() : nullptr, out.layout().type());
   const std::array inputs{element_operand("a", work.a, work.a.layout(), wide),
@@ -56,7 +61,6 @@ void run(const detail::FieldData& field, const Device& device, const Arithmetic&
   if (!call.check()) return;
 
   const DefaultFloatState float_state;
-  const detail::Backend& backend = detail::Access::backend(device);
   Outcome outcome;
   call.on_device([&](const Resident& first, const Resident& last, const Resident& to) {
     const Elements results = elements_of(to, wide);
@@ -65,9 +69,8 @@ void run(const detail::FieldData& field, const Device& device, const Arithmetic&
     math::CellJob job = cell_job(work.operation, elements_of(first, wide), second ? &*second : nullptr,
                                  results, field.is_list);
     job.exponent = to_wide(work.exponent);
-    const auto cells = make_cell_plan(backend, moduli_of(field), results.element_bytes(), true);
-    cells->run(job, {options.stream, nullptr, {&options.progress}, &outcome});
-    backend.synchronize(options.stream);
+    run_cells(device, &field, results.element_bytes(), job,
+              {options.stream, nullptr, {&options.progress}, &outcome});
   });
   if (outcome.inverted_zero) {
     fail(ErrorCode::invalid_value, "a holds a zero, which has no inverse modulo ",

@@ -8,6 +8,7 @@
 #include "base/modular.hpp"
 #include "ntt/field.hpp"
 #include "ntt/planner.hpp"
+#include "runtime/plan_cache.hpp"
 
 namespace papilio {
 namespace {
@@ -107,6 +108,32 @@ std::vector<CellModulus> moduli_of(const detail::FieldData& field) {
   moduli.reserve(field.primes.size());
   for (const detail::PrimeData& prime : field.primes) moduli.push_back({prime.modular.modulus()});
   return moduli;
+}
+
+void run_cells(const Device& device, const detail::FieldData* field, i64 element_bytes,
+               const math::CellJob& job, const Run& run) {
+  struct Kept {
+    /// The plan's tables go back to this device.
+    Device device;
+    std::unique_ptr<CellPlan> plan;
+  };
+  const detail::Backend& backend = detail::Access::backend(device);
+  const auto make = [&] {
+    return Kept{device,
+                make_cell_plan(backend, field != nullptr ? moduli_of(*field) : std::vector<CellModulus>(),
+                               element_bytes, field != nullptr)};
+  };
+  const std::string identity = backend.is_host() ? "" : backend.identity();
+  if (identity.empty()) {
+    const Kept made = make();
+    made.plan->run(job, run);
+    return backend.synchronize(run.stream);
+  }
+  const std::string_view name = field != nullptr ? field->name : std::string_view();
+  const auto kept =
+      detail::PlanCache::shared().get(detail::PlanKey("cells", identity, name, element_bytes), make);
+  if (backend.is_capturing(run.stream)) backend.keep_with_graph(run.stream, kept);
+  kept->plan->run(job, run);
 }
 
 math::CellJob cell_job(math::CellOperation operation, const Elements& a, const Elements* b,

@@ -29,6 +29,17 @@ std::unique_ptr<CellPlan> make_cell_plan(const detail::Backend& backend, std::sp
 
 std::vector<CellModulus> moduli_of(const detail::FieldData& field);
 
+/// Runs a job with the plan for a field's primes, or for no modulus if that is null. A GPU's plan comes from
+/// the cache, so that the work is only enqueued.
+void run_cells(const Device& device, const detail::FieldData* field, i64 element_bytes,
+               const math::CellJob& job, const Run& run);
+
+namespace cpu {
+/// Returns false, and does nothing, unless the arrays are short, dense, alike, and of the field's own type.
+bool run_short(const Processor& processor, const detail::FieldData& field, math::CellOperation operation,
+               const View<const void>& a, const View<const void>& b, const View<void>& out);
+}  // namespace cpu
+
 /// Makes a job whose inputs broadcast to the shape of `out`. With `has_list`, each index of its first axis
 /// has its own modulus.
 ///
