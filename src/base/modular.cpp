@@ -8,7 +8,11 @@ math::WideModulus wide_modulus(const Uint256& modulus) {
   const int shift = 256 - bit_width(modulus);
   math::WideModulus made{to_wide(modulus), to_wide(modulus << shift), to_wide(1),
                          negated_inverse(modulus.words[0]), shift};
-  for (int bit = 0; bit < 512; ++bit) made.square = math::add(made, made.square, made.square);
+  // Doubling gives 2 R for R = 2^256. Each Montgomery square then doubles the exponent of 2, up to R^2.
+  made.square = to_wide(Uint256(1) << (255 - shift));
+  for (int bit = 255 - shift; bit <= 256; ++bit) made.square = math::add(made, made.square, made.square);
+  for (int round = 0; round < 8; ++round)
+    made.square = math::montgomery_product(made, made.square, made.square);
   return made;
 }
 
@@ -40,6 +44,7 @@ Uint256 Modular::add(const Uint256& a, const Uint256& b) const {
 }
 
 Uint256 Modular::power(Uint256 base, const Uint256& exponent) const {
+  if (base == 1) return base;
   Uint256 result = 1;
   for (int bit = 0, bits = bit_width(exponent); bit < bits; ++bit, base = multiply(base, base)) {
     if ((exponent.words[bit / 64] >> bit % 64 & 1) != 0) result = multiply(result, base);

@@ -1,9 +1,7 @@
 // Reports the progress of a run, and lets a caller cancel a run or the making of a plan.
 #pragma once
 
-#include <algorithm>
 #include <functional>
-#include <vector>
 
 #include "base/fail.hpp"
 #include "base/numbers.hpp"
@@ -37,19 +35,6 @@ Progress planning_progress();
 inline void check_cancelled(i64 entry) {
   constexpr i64 entries_between_checks = 1 << 16;
   if (entry % entries_between_checks == entries_between_checks - 1) planning_progress().report(0, 1);
-}
-
-/// A vector of zeros, whose making can be cancelled: clearing gigabytes of fresh pages takes seconds.
-template <class T>
-std::vector<T> zeroed_table(i64 size) {
-  constexpr i64 entries_between_checks = (16 << 20) / sizeof(T);
-  std::vector<T> table;
-  table.reserve(size);
-  while (std::ssize(table) < size) {
-    if (!table.empty()) planning_progress().report(0, 1);
-    table.resize(std::min(size, std::ssize(table) + entries_between_checks));
-  }
-  return table;
 }
 
 }  // namespace papilio

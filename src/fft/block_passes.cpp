@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdlib>
 #include <limits>
+#include <map>
 
 #include "fft/factors.hpp"
 #include "fft/planner.hpp"
@@ -119,15 +120,15 @@ class Chooser {
     const i64 column_bytes = length * point_bytes_;
     // Along a line, a step needs enough butterflies for neighbouring threads to fill a sector.
     const i64 max_radix = across ? 16 : std::clamp<i64>(column_bytes / sector_bytes, 2, 16);
-    const RadixSearch::Found& found =
-        searches_
-            .try_emplace(max_radix,
-                         [this, max_radix](int radix) {
-                           return rates_.step + rates_.operation * operations_of(radix) +
-                                  (radix > max_radix ? rates_.step * radix / 2 : 0);
-                         })
-            .first->second(length);
-    FftPass pass{length, length == 1 ? std::vector{1} : found.radices};
+    RadixSearch& search = searches_
+                              .try_emplace(max_radix,
+                                           [this, max_radix](int radix) {
+                                             return rates_.step + rates_.operation * operations_of(radix) +
+                                                    (radix > max_radix ? rates_.step * radix / 2 : 0);
+                                           })
+                              .first->second;
+    const RadixSearch::Found found = search(length);
+    FftPass pass{length, length == 1 ? std::vector{1} : search.radices(length)};
     // The first and last steps take the largest radices, so that they have the most global accesses in
     // flight.
     if (pass.radices.size() > 2)

@@ -45,18 +45,27 @@ double operations_of(int radix) {
   return (radix - 1) * (radix + 4.0) / radix;
 }
 
-const RadixSearch::Found& RadixSearch::operator()(i64 length) {
-  if (const auto known = found_.find(length); known != found_.end()) return known->second;
+RadixSearch::Found RadixSearch::operator()(i64 length) {
+  if (length == 1) return {};
+  const auto place = [&] {
+    return std::ranges::lower_bound(found_, length, {}, &std::pair<i64, Found>::first);
+  };
+  if (const auto known = place(); known != found_.end() && known->first == length) return known->second;
   Found best{std::numeric_limits<double>::infinity()};
-  for (int radix = 2; radix <= length && (radix <= 16 || best.radices.empty()); ++radix) {
+  for (int radix = 2; radix <= length && (radix <= 16 || best.count == 0); ++radix) {
     if (length % radix != 0) continue;
-    Found found = (*this)(length / radix);
-    found.cost += cost_(radix);
-    found.radices.push_back(radix);
-    if (found.cost < best.cost) best = std::move(found);
+    const Found rest = (*this)(length / radix);
+    if (const double cost = rest.cost + cost_(radix); cost < best.cost)
+      best = {cost, rest.count + 1, std::max(rest.largest, radix), radix};
   }
-  std::ranges::sort(best.radices, std::greater{});
-  return found_[length] = std::move(best);
+  return found_.insert(place(), {length, best})->second;
+}
+
+std::vector<int> RadixSearch::radices(i64 length) {
+  std::vector<int> radices;
+  for (; length > 1; length /= radices.back()) radices.push_back((*this)(length).taken);
+  std::ranges::sort(radices, std::greater{});
+  return radices;
 }
 
 }  // namespace papilio::fft_planner

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <span>
 #include <vector>
 
@@ -25,18 +24,23 @@ class RadixSearch {
  public:
   struct Found {
     double cost = 0;
-    /// The radices, in descending order.
-    std::vector<int> radices{};
+    /// How many radices there are, the largest, and the one that the search took off first.
+    int count = 0;
+    int largest = 1;
+    int taken = 1;
   };
 
   explicit RadixSearch(std::function<double(int radix)> cost) : cost_(std::move(cost)) {}
 
   /// The length's prime factors must be small, since they are found by trial division.
-  const Found& operator()(i64 length);
+  Found operator()(i64 length);
+  /// In descending order.
+  std::vector<int> radices(i64 length);
 
  private:
   std::function<double(int)> cost_;
-  std::map<i64, Found> found_{{1, {}}};
+  /// By ascending length.
+  std::vector<std::pair<i64, Found>> found_;
 };
 
 }  // namespace papilio::fft_planner

@@ -5,30 +5,13 @@
 
 #include "base/bytes.hpp"
 #include "base/overlap.hpp"
+#include "fft/chirp.hpp"
 #include "fft/factors.hpp"
 #include "fft/planner.hpp"
-#include "ring/roots.hpp"
 #include "runtime/operation.hpp"
 
 namespace papilio {
 namespace {
-
-/// The kernel of Bluestein's convolution, transformed and divided by its length. The kernel is exp(pi i j^2 /
-/// n) for |j| < n, with negative j wrapped round. The CPU computes this for every device.
-std::vector<std::complex<double>> chirp_spectrum(const recipe::FftStage& stage) {
-  auto terms = zeroed_table<std::complex<double>>(stage.padded);
-  recipe::for_each_chirp(stage.points(), true, [&](i64 j, recipe::Precise value) {
-    terms[j] =
-        terms[j == 0 ? 0 : stage.padded - j] = {static_cast<double>(value.re), static_cast<double>(value.im)};
-  });
-  const View<std::complex<double>> view(terms.data(), {stage.padded});
-  RunOptions options;
-  if (const Progress progress = planning_progress(); progress.wanted()) options.progress = *progress.callback;
-  FftPlan(Device::cpu({.threads = 1}), view.layout(),
-          {.norm = Norm::forward, .directions = Directions::forward})
-      .forward(view, view, options);
-  return terms;
-}
 
 /// Layout's ==, inlined: a short transform takes less time than a few calls of it.
 bool is_like(const Layout& given, const Layout& planned) {
@@ -46,14 +29,9 @@ bool is_like(const Layout& given, const Layout& planned) {
 class detail::Fft final : public Operation {
  public:
   Fft(const Device& device, recipe::Fft recipe, const FftOptions& options)
-      : Operation(device, recipe.output),
-        input_(recipe.input),
-        description_(
-            concat("FFT of ", input_.type(), ' ', input_.shape(), " on ", device.name(), ":\n", recipe)) {
+      : Operation(device, recipe.output), recipe_(recipe) {
     for (recipe::FftStage& stage : recipe.stages) {
-      if (stage.padded > 0)
-        stage.chirp_spectrum =
-            std::make_shared<const std::vector<std::complex<double>>>(chirp_spectrum(stage));
+      if (stage.padded > 0) stage.chirp = std::make_shared<const recipe::Chirp>(stage.points(), stage.padded);
     }
     for (const bool inverse : {false, true}) {
       if (options.directions == (inverse ? Directions::forward : Directions::inverse)) continue;
@@ -70,7 +48,10 @@ class detail::Fft final : public Operation {
     reserve(std::ranges::max(planned_bytes_));
   }
 
-  void describe(std::ostream& stream) const override { stream << description_; }
+  void describe(std::ostream& stream) const override {
+    stream << "FFT of " << input_.type() << ' ' << input_.shape() << " on " << device.name() << ":\n"
+           << recipe_;
+  }
 
   void run(bool inverse, const View<const void>& in, const View<void>& out, const RunOptions& options) const {
     const recipe::FftStages* const stages = directions_[inverse ? 1 : 0];
@@ -121,8 +102,8 @@ class detail::Fft final : public Operation {
     stages.run(job, workspace.run());
   }
 
-  Layout input_;
-  std::string description_;
+  recipe::Fft recipe_;
+  const Layout& input_ = recipe_.input;
   /// The forward stages, then the inverse ones. A direction that was not planned is null.
   std::array<const recipe::FftStages*, 2> directions_{};
   /// The bytes of workspace with the planned strides: out of place, then in place.

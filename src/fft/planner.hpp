@@ -7,7 +7,7 @@
 namespace papilio::fft_planner {
 
 /// Checks the problem, and returns the recipe of its forward transform. The caller fills in each stage's
-/// `chirp_spectrum`.
+/// `chirp`.
 recipe::Fft plan(const Layout& given, const FftOptions& options, const Machine& machine);
 
 /// Returns the recipe with its direction set, and with the scale that `norm` gives that direction.

@@ -35,6 +35,8 @@ struct FftPass {
   bool chained = false;
 };
 
+class Chirp;
+
 enum class FftArray { input, output, work };
 
 /// All transforms along one axis.
@@ -56,9 +58,7 @@ struct FftStage {
   bool halved = false;
   /// If not 0, the stage uses Bluestein's algorithm: a cyclic convolution of this length with a chirp.
   i64 padded = 0;
-  /// The spectrum of that chirp in the forward direction, divided by `padded`. The inverse uses its
-  /// conjugate.
-  std::shared_ptr<const std::vector<std::complex<double>>> chirp_spectrum{};
+  std::shared_ptr<const Chirp> chirp{};
   /// Their lengths multiply to inner_points().
   std::vector<FftPass> passes{};
 

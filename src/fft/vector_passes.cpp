@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <map>
 
 #include "base/walk.hpp"
 #include "fft/factors.hpp"
@@ -43,10 +44,17 @@ struct Candidate {
   double cost = std::numeric_limits<double>::infinity();
   int lanes = 1;
   i64 padded = 0;
-  std::vector<FftPass> passes{};
+  /// The length and the width of each pass. A length of 0 ends them.
+  struct Pass {
+    i64 length = 0;
+    i64 width = 1;
+  };
+  std::array<Pass, 3> passes{};
+  /// If not 0, the only pass has vectors along the line, and this first radix.
+  int leaf = 0;
 
-  void consider(Candidate other) {
-    if (other.cost < cost) *this = std::move(other);
+  void consider(const Candidate& other) {
+    if (other.cost < cost) *this = other;
   }
 };
 
@@ -69,16 +77,17 @@ class Vectors {
 
   /// One pass over `columns` neighbouring transforms, with one in each lane.
   Candidate across(i64 length, i64 columns) {
-    const RadixSearch::Found found = radices(length, length * lanes_);
-    FftPass pass{length, length == 1 ? std::vector{1} : found.radices};
+    const RadixSearch::Found found = column_radices(length);
+    const int steps = std::max(found.count, 1);
+    Candidate::Pass pass{length};
     const i64 row_bytes = fits_cache(points_) ? 0 : std::min(max_row_bytes, small_tile_bytes / length);
     const i64 fit = std::max({min_row_bytes, row_bytes, machine_.near_bytes / 2 / length}) / point_bytes_;
     pass.width = std::min(round_up(columns, lanes_), std::max<i64>(fit / lanes_ * lanes_, lanes_));
     const i64 tile = length * pass.width;
-    double cost = found.cost - twiddle_cost(pass.radices[0]) + 4 * rates_.shuffle;
-    if (pass.radices.size() == 1) cost += rates_.access;
+    double cost = found.cost - twiddle_cost(found.largest) + 4 * rates_.shuffle;
+    if (steps == 1) cost += rates_.access;
     cost *= static_cast<double>(round_up(columns, lanes_)) / static_cast<double>(columns * lanes_);
-    cost += rates_.call * static_cast<double>(1 + pass.radices.size()) / static_cast<double>(tile);
+    cost += rates_.call * static_cast<double>(1 + steps) / static_cast<double>(tile);
     // The small term breaks ties in favour of passes of equal length.
     return {cost + 2 * trip_cost(tile) + 1e-5 * static_cast<double>(length), lanes_, 0, {pass}};
   }
@@ -106,19 +115,47 @@ class Vectors {
       }
     }
     // Only a length with few, large factors finds none of these.
-    if (best.passes.empty() && lanes_ == 1) best = across(n, 1);
+    if (best.passes[0].length == 0 && lanes_ == 1) best = across(n, 1);
     return best;
   }
 
+  /// The passes of a candidate that these vectors have given.
+  std::vector<FftPass> passes_of(const Candidate& candidate) {
+    std::vector<FftPass> passes;
+    for (const auto [length, width] : candidate.passes) {
+      if (length == 0) break;
+      std::vector<int>& radices = passes.emplace_back(FftPass{length, {}, width}).radices;
+      if (candidate.leaf > 0) {
+        radices = search_for(length).radices(length / candidate.leaf);
+        radices.insert(radices.begin(), candidate.leaf);
+      } else if (column_radices(length).taken == one_wide_step) {
+        radices = narrow_search_.radices(length / 16);
+        radices.insert(radices.begin(), 16);
+      } else {
+        radices = length == 1 ? std::vector{1} : column_search(length).radices(length);
+      }
+    }
+    return passes;
+  }
+
  private:
-  /// The radices of a transform that spans `points` in memory, with those of its neighbours in the other
-  /// lanes.
-  RadixSearch::Found radices(i64 length, i64 points) {
-    if (points * point_bytes_ <= conflict_bytes || length % 16 != 0) return search_(length);
-    RadixSearch::Found found = narrow_search_(length / 16);
-    found.cost += step_cost(rates_, 16, registers_);
-    found.radices.insert(found.radices.begin(), 16);
-    return found.cost < narrow_search_(length).cost ? found : narrow_search_(length);
+  /// Stands for a first step of radix 16, after which no step has that radix.
+  static constexpr int one_wide_step = -1;
+
+  /// The search for the later steps of a transform that spans this many points in memory.
+  RadixSearch& search_for(i64 points) {
+    return points * point_bytes_ > conflict_bytes ? narrow_search_ : search_;
+  }
+  RadixSearch& column_search(i64 length) { return length % 16 != 0 ? search_ : search_for(length * lanes_); }
+
+  /// The radices of a transform with its neighbours in the other lanes.
+  RadixSearch::Found column_radices(i64 length) {
+    RadixSearch& search = column_search(length);
+    const RadixSearch::Found found = search(length);
+    if (&search == &search_) return found;
+    const RadixSearch::Found rest = search(length / 16);
+    const double cost = rest.cost + step_cost(rates_, 16, registers_);
+    return cost < found.cost ? RadixSearch::Found{cost, rest.count + 1, 16, one_wide_step} : found;
   }
 
   /// Cycles for each point: all inputs but one take a complex product, of 4 operations at 2 a cycle.
@@ -143,18 +180,17 @@ class Vectors {
   /// A line in one pass. The first step, of radix `leaf`, transposes its outputs, so that in the others
   /// neighbouring lanes hold neighbouring points, each with its own twiddle.
   Candidate single_pass(i64 n, int leaf) {
-    const RadixSearch::Found& rest = (n * point_bytes_ > conflict_bytes ? narrow_search_ : search_)(n / leaf);
-    FftPass pass{n, rest.radices};
-    pass.radices.insert(pass.radices.begin(), leaf);
+    const RadixSearch::Found rest = search_for(n)(n / leaf);
     const i64 leaves = n / leaf;
     const double waste = static_cast<double>(round_up(leaves, lanes_)) / static_cast<double>(leaves);
     const double first = step_cost(rates_, leaf, registers_) - twiddle_cost(leaf) +
                          (2 + 2 * log2_down(lanes_)) * rates_.shuffle;
     return {(first * waste + rest.cost + 2 * rates_.shuffle) / lanes_ + 3 * trip_cost(n) +
-                rates_.call * static_cast<double>(pass.radices.size()) / static_cast<double>(n),
+                rates_.call * (rest.count + 1) / static_cast<double>(n),
             lanes_,
             0,
-            {pass}};
+            {Candidate::Pass{n}},
+            leaf};
   }
 
   /// A line as a matrix, in passes of these lengths.
@@ -163,12 +199,11 @@ class Vectors {
     for (const i64 length : lengths) n *= length;
     const double twist = rates_.access + 3 + 2 * log2_down(lanes_) * rates_.shuffle;
     Candidate candidate{twist / lanes_ + 4 * rates_.call / static_cast<double>(n), lanes_};
-    for (const i64 length : lengths) {
+    for (std::size_t index = 0; const i64 length : lengths) {
       // The first pass takes columns along the last one's points, and the others along the first one's.
-      const Candidate part =
-          across(length, candidate.passes.empty() ? *std::rbegin(lengths) : *lengths.begin());
+      const Candidate part = across(length, index == 0 ? *std::rbegin(lengths) : *lengths.begin());
       candidate.cost += part.cost + trip_cost(n);
-      FftPass& pass = candidate.passes.emplace_back(part.passes[0]);
+      Candidate::Pass& pass = candidate.passes[index++] = part.passes[0];
       if (!fits_cache(n) && fits_cache(length * line_row_points))
         pass.width = std::max(pass.width, line_row_points);
     }
@@ -192,7 +227,8 @@ class Vectors {
 
 class Chooser {
  public:
-  Chooser(const recipe::Fft& fft, const Machine& machine) : fft_(fft), rates_(machine.cpu_rates().fft) {
+  Chooser(const recipe::Fft& fft, const Machine& machine)
+      : fft_(fft), machine_(machine), rates_(machine.cpu_rates().fft) {
     const i64 point_bytes = point_bytes_of(fft.ring);
     const auto widest = static_cast<int>(2 * machine.vector_bytes / point_bytes);
     for (int lanes = widest; machine.has_fft_vectors && lanes >= std::min(widest, 4); lanes /= 2) {
@@ -234,7 +270,7 @@ class Chooser {
     }
     stage.lanes = best.lanes;
     stage.padded = best.padded;
-    stage.passes = best.passes;
+    stage.passes = std::ranges::find(widths_, best.lanes, &Vectors::lanes)->passes_of(best);
     stage.cost = best.cost;
   }
 
@@ -251,6 +287,23 @@ class Chooser {
     return best;
   }
 
+  /// As `smooth_line`. The lengths that others are padded to are few, so each thread remembers their
+  /// candidates.
+  Candidate padded_line(i64 n) {
+    if (machine_.own_cpu_rates != nullptr) return smooth_line(n);
+    thread_local std::map<std::array<i64, 6>, Candidate> known;
+    const Vectors& widest = widths_.front();
+    const std::array<i64, 6> key{
+        n,
+        point_bytes_of(fft_.ring),
+        widest.lanes(),
+        machine_.near_bytes,
+        machine_.cache_bytes,
+        (widest.far_trip_cost(fft_.output.size()) > 0 ? 1 : 0) + (machine_.has_fast_doubles ? 2 : 0)};
+    const auto found = known.find(key);
+    return found != known.end() ? found->second : known[key] = smooth_line(n);
+  }
+
   /// The best candidate for one line. With a prime factor above 13, Bluestein's algorithm competes too.
   Candidate line(i64 n) {
     Candidate best = smooth_line(n);
@@ -258,7 +311,7 @@ class Chooser {
     // The convolution needs the chirp from -(n - 1) to n - 1. It is even, so its two ends may share a point.
     for (const i64 padded : smooth_lengths(2 * n - 2, std::array{2, 3, 5})) {
       if (padded / (padded & -padded) > 135) continue;
-      Candidate candidate = smooth_line(padded);
+      Candidate candidate = padded_line(padded);
       candidate.cost = (2 * candidate.cost + 12.0 / candidate.lanes) * static_cast<double>(padded) /
                        static_cast<double>(n);
       candidate.padded = padded;
@@ -268,6 +321,7 @@ class Chooser {
   }
 
   const recipe::Fft& fft_;
+  const Machine& machine_;
   const CpuRates::Fft& rates_;
   std::vector<Vectors> widths_;
 };

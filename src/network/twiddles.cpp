@@ -83,6 +83,40 @@ TwiddleTable add_complex_tables(const Network& network, std::size_t index, const
   return table;
 }
 
+constexpr int max_radix = 16;
+
+/// Montgomery's products by factors that are used many times, modulo an odd prime of one word.
+class WordProducts {
+ public:
+  explicit WordProducts(const Modular& field)
+      : modulus_(field.word()),
+        inverse_(0 - negated_inverse(modulus_.value)),
+        unit_((0 - modulus_.value) % modulus_.value) {}
+
+  [[nodiscard]] u64 factor(const Uint256& x) const { return math::multiply(modulus_, x.words[0], unit_); }
+  u64 operator()(u64 x, u64 factor) const {
+    const auto [low, high] = kernel::detail::multiply_wide(x, factor);
+    const u64 excess = kernel::detail::multiply_wide(low * inverse_, modulus_.value).high;
+    return high - excess + (modulus_.value & (0 - u64{high < excess}));
+  }
+
+ private:
+  math::WordModulus modulus_;
+  u64 inverse_;
+  /// 2^64, modulo the prime.
+  u64 unit_;
+};
+
+/// The same modulo a wide prime.
+struct WideProducts {
+  math::WideModulus modulus;
+
+  [[nodiscard]] math::WideWord factor(const Uint256& x) const { return (*this)(to_wide(x), modulus.square); }
+  math::WideWord operator()(const math::WideWord& x, const math::WideWord& factor) const {
+    return math::montgomery_product(modulus, x, factor);
+  }
+};
+
 // With L blocks, radix R and stride m, twiddle i of block j is w^i, where w = shift^m r^reverse(j) for r of
 // order L R.
 TwiddleTable add_field_tables(const Network& network, const Prime& prime, std::size_t index,
@@ -94,17 +128,47 @@ TwiddleTable add_field_tables(const Network& network, const Prime& prime, std::s
   const Uint256 one = field.power_of_two(ring.montgomery_bits);
 
   // Appends a table whose entry (j, i) is scale (first ratio^reverse(j))^i, and returns its offset.
-  const auto append = [&](i64 blocks, i64 lanes, const Uint256& scale, Uint256 first, const Uint256& ratio) {
+  const auto append = [&](i64 blocks, i64 lanes, const Uint256& scale, const Uint256& first, Uint256 ratio) {
     const i64 offset = round_up(std::ssize(bytes), 128);
     bytes.resize(offset + round_up(blocks, lanes) * step.radix * entry_bytes);
-    for (i64 count = 0; count < blocks; ++count, first = field.multiply(first, ratio)) {
-      const i64 j = kernel::detail::reverse_index(count, log2_down(blocks));
-      std::byte* at = &bytes[offset + ((j & -lanes) * step.radix + (j & (lanes - 1))) * entry_bytes];
+    // A bit of j multiplies its row by the powers of one number, so the table doubles bit by bit. Those
+    // products are independent.
+    const auto fill = [&]<class Word>(Word /*type*/, const auto& times) {
+      const auto at = [&](i64 j, int i) {
+        return &bytes[offset + (((j & -lanes) * step.radix + (j & (lanes - 1))) + i * lanes) * sizeof(Word)];
+      };
       Uint256 value = scale;
-      for (int i = 0; i < step.radix; ++i, at += lanes * entry_bytes, value = field.multiply(value, first)) {
-        const double number = ring.has_double_twiddles ? field.nearest_to_zero(value) : 0;
-        std::memcpy(at, ring.has_double_twiddles ? static_cast<const void*>(&number) : &value, entry_bytes);
+      for (int i = 0; i < step.radix; ++i, value = field.multiply(value, first))
+        std::memcpy(at(0, i), &value, sizeof(Word));
+      for (i64 half = blocks / 2; half > 0; half /= 2, ratio = field.multiply(ratio, ratio)) {
+        std::array<decltype(times.factor(one)), max_radix> factors;
+        value = 1;
+        for (int i = 0; i < step.radix; ++i, value = field.multiply(value, ratio))
+          factors[i] = times.factor(value);
+        for (i64 j = 0; j < blocks; j += 2 * half) {
+          const std::byte* from = at(j, 0);
+          std::byte* to = at(j + half, 0);
+          for (int i = 0; i < step.radix; ++i, from += lanes * sizeof(Word), to += lanes * sizeof(Word)) {
+            Word word;
+            std::memcpy(&word, from, sizeof word);
+            word = static_cast<Word>(times(word, factors[i]));
+            std::memcpy(to, &word, sizeof word);
+          }
+        }
       }
+    };
+    if (entry_bytes == sizeof(math::WideWord)) {
+      fill(math::WideWord{}, WideProducts{field.wide()});
+    } else if (entry_bytes == sizeof(u64)) {
+      fill(u64{}, WordProducts(field));
+    } else {
+      fill(math::u32{}, WordProducts(field));
+    }
+    for (i64 at = offset; ring.has_double_twiddles && at < std::ssize(bytes); at += sizeof(double)) {
+      u64 residue = 0;
+      std::memcpy(&residue, &bytes[at], sizeof residue);
+      const double number = field.nearest_to_zero(residue);
+      std::memcpy(&bytes[at], &number, sizeof number);
     }
     return static_cast<std::size_t>(offset);
   };

@@ -2,46 +2,40 @@
 #include "ring/roots.hpp"
 
 #include <cmath>
-#include <cstring>
 #include <numbers>
 
 namespace papilio::recipe {
 
 // The two tables span a right angle, in `order` parts. The other quadrants follow by exact symmetries.
-Roots::Roots(i64 order, bool inverse) : order_(order), inverse_(inverse), bits_(root_table_bits(order)) {
-  const auto root = [&](i64 part) {
-    const long double angle = std::numbers::pi_v<long double> / 2 * part / order;
-    return Precise{std::cos(angle), -std::sin(angle)};
+Roots::Roots(i64 order, bool inverse) : order_(order), bits_(root_table_bits(order)) {
+  const i64 fine = power_of_two(bits_);
+  const i64 coarse = divide_up(order, fine);
+  const long double sign = inverse ? 1 : -1;
+  entries_.reserve(fine + 4 * coarse);
+  // An entry is the product of a root for each of its bits, and so is off by far less than a double's last
+  // place.
+  const auto append = [&](i64 count, i64 unit, i64 quadrants) {
+    const std::size_t first = entries_.size();
+    const auto add = [&](Precise root) {
+      for (i64 i = 0; i < quadrants; ++i, root = {-sign * root.im, sign * root.re}) entries_.push_back(root);
+    };
+    add({1, 0});
+    for (i64 done = 1; done < count; done *= 2) {
+      const long double angle = std::numbers::pi_v<long double> / 2 * (done * unit) / order;
+      const Precise step{std::cos(angle), sign * std::sin(angle)};
+      for (i64 i = 0; i < std::min(done, count - done); ++i)
+        add(times(entries_[first + i * quadrants], step));
+    }
   };
-  for (i64 i = 0; i < power_of_two(bits_); ++i) fine_.push_back(root(i));
-  for (i64 i = 0; i < order; i += power_of_two(bits_)) coarse_.push_back(root(i));
-}
-
-Precise Roots::operator()(i64 exponent) const {
-  int quarters = 0;
-  i64 part = 4 * exponent;
-  for (; part >= order_; part -= order_) ++quarters;
-  Precise root = times(coarse_[part >> bits_], fine_[part & (power_of_two(bits_) - 1)]);
-  if (quarters % 2 != 0) root = {root.im, -root.re};
-  if (quarters >= 2) root = {-root.re, -root.im};
-  return {root.re, inverse_ ? -root.im : root.im};
+  append(fine, 1, 1);
+  append(coarse, fine, 4);
 }
 
 ComplexTable::ComplexTable(RingId ring, i64 points)
     : single_(ring == rings::complex64),
-      lines_(zeroed_table<Line>(divide_up(points * point_bytes_of(ring), sizeof(Line)))) {}
-
-void ComplexTable::set_parts(i64 re, i64 im, Precise value) {
-  const auto put = [&](i64 index, auto part) {
-    std::memcpy(reinterpret_cast<std::byte*>(lines_.data()) + index * sizeof(part), &part, sizeof(part));
-  };
-  if (single_) {
-    put(re, static_cast<float>(value.re));
-    put(im, static_cast<float>(value.im));
-  } else {
-    put(re, static_cast<double>(value.re));
-    put(im, static_cast<double>(value.im));
-  }
+      lines_(divide_up(points * point_bytes_of(ring), sizeof(Line))),
+      memory_(std::make_unique_for_overwrite<Line[]>(lines_)) {
+  if (lines_ > 0) memory_[lines_ - 1] = {};
 }
 
 ComplexTable root_table(RingId ring, i64 order, bool inverse, int bits) {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
+#include <memory>
 #include <vector>
 
 #include "base/progress.hpp"
@@ -21,46 +23,57 @@ class Roots {
   explicit Roots(i64 order, bool inverse = false);
 
   /// The root to this power, for an exponent in [0, order).
-  Precise operator()(i64 exponent) const;
+  [[gnu::always_inline]] Precise operator()(i64 exponent) const {
+    // A chirp's exponents jump about, so this has no branch to mispredict.
+    const i64 quarters =
+        i64{4 * exponent >= order_} + i64{2 * exponent >= order_} + i64{4 * exponent >= 3 * order_};
+    const i64 part = 4 * exponent - quarters * order_;
+    const i64 fine = power_of_two(bits_);
+    return times(entries_[fine + 4 * (part >> bits_) + quarters], entries_[part & (fine - 1)]);
+  }
 
  private:
   i64 order_;
-  bool inverse_;
   int bits_;
-  std::vector<Precise> fine_;
-  std::vector<Precise> coarse_;
+  /// 2^bits fine entries, and then the coarse ones, each in all four quadrants.
+  std::vector<Precise> entries_;
 };
 
-/// Calls `visit(j, exp(-pi i j^2 / n))` for each j below n, or gives the conjugates if `inverse`. This is the
-/// chirp of Bluestein's algorithm. j^2 is reduced modulo 2 n as an integer, so large angles lose no accuracy.
-template <class Visit>
-void for_each_chirp(i64 n, bool inverse, Visit visit) {
-  const Roots roots(2 * n, inverse);
-  for (i64 j = 0, square = 0; j < n; square = (square + 2 * j + 1) % (2 * n), ++j) {
-    check_cancelled(j);
-    visit(j, roots(square));
-  }
-}
-
-/// A table of complex numbers in a ring's precision, aligned for any vector.
+/// A table of complex numbers in a ring's precision, aligned for any vector. Its maker sets each entry.
 class ComplexTable {
  public:
   ComplexTable() = default;
   ComplexTable(RingId ring, i64 points);
 
-  void set(i64 index, Precise value) { set_parts(2 * index, 2 * index + 1, value); }
+  template <class Real = long double>
+  void set(i64 index, math::Complex<Real> value) {
+    set_parts(2 * index, 2 * index + 1, value);
+  }
   /// Stores the two parts at these indices, which count real numbers.
-  void set_parts(i64 re, i64 im, Precise value);
+  template <class Real = long double>
+  [[gnu::always_inline]] void set_parts(i64 re, i64 im, math::Complex<Real> value) {
+    const auto put = [&](i64 index, auto part) {
+      std::memcpy(reinterpret_cast<std::byte*>(memory_.get()) + index * sizeof(part), &part, sizeof(part));
+    };
+    if (single_) {
+      put(re, static_cast<float>(value.re));
+      put(im, static_cast<float>(value.im));
+    } else {
+      put(re, static_cast<double>(value.re));
+      put(im, static_cast<double>(value.im));
+    }
+  }
 
-  [[nodiscard]] const std::byte* data() const { return reinterpret_cast<const std::byte*>(lines_.data()); }
-  [[nodiscard]] i64 bytes() const { return std::ssize(lines_) * i64{sizeof(Line)}; }
+  [[nodiscard]] const std::byte* data() const { return reinterpret_cast<const std::byte*>(memory_.get()); }
+  [[nodiscard]] i64 bytes() const { return lines_ * i64{sizeof(Line)}; }
 
  private:
   struct alignas(64) Line {
     std::byte bytes[64];
   };
   bool single_ = false;
-  std::vector<Line> lines_;
+  i64 lines_ = 0;
+  std::unique_ptr<Line[]> memory_;
 };
 
 /// The table of a math::RootTable with these `bits`: its fine part, and then its coarse part.

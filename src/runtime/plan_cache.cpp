@@ -4,6 +4,8 @@
 #include <malloc.h>
 #include <pthread.h>
 
+#include <algorithm>
+
 namespace papilio::detail {
 
 namespace {
@@ -12,6 +14,10 @@ namespace {
 constexpr std::size_t shared_capacity = std::size_t{256} << 20;
 /// Charged for each plan beside its tables: more than its recipe and key take, and it caps their number.
 constexpr std::size_t entry_bytes = std::size_t{128} << 10;
+/// A plan that exceeds the capacity is charged this part of it, so that a transform and its inverse both
+/// stay.
+constexpr std::size_t oversize_share = 3;
+constexpr std::size_t min_trimmed_bytes = shared_capacity / 8;
 
 }  // namespace
 
@@ -39,9 +45,18 @@ PlanCache::Evicted PlanCache::keep(std::string_view key, std::shared_ptr<const v
                                    std::size_t table_bytes) {
   Evicted loose{{std::string(key), std::move(plan), entry_bytes + table_bytes}};
   const std::scoped_lock lock(mutex_);
-  if (loose.front().bytes > capacity_ || !index_.emplace(loose.front().key, loose.begin()).second)
-    return loose;
-  bytes_ += loose.front().bytes;
+  Entry& entry = loose.front();
+  if (const auto found = index_.find(key); found != index_.end()) {
+    if (found->second->plan) return loose;
+    Evicted mark;
+    evict(found->second, mark);
+    entry.bytes = std::min(entry.bytes, capacity_ / oversize_share);
+  } else if (entry.bytes > capacity_) {
+    // The caller still holds the plan.
+    entry = {std::move(entry.key), nullptr, entry_bytes};
+  }
+  index_.emplace(entry.key, loose.begin());
+  bytes_ += entry.bytes;
   entries_.splice(entries_.begin(), loose);
   make_room(loose);
   return loose;
@@ -73,10 +88,12 @@ void PlanCache::make_room(Evicted& evicted) {
 }
 
 void PlanCache::free(Evicted evicted) {
-  if (evicted.empty()) return;
+  std::size_t table_bytes = 0;
+  for (const Entry& entry : evicted) table_bytes += entry.bytes - entry_bytes;
   evicted.clear();
-  // Their tables lay between those that stay, where the C library would keep the pages.
-  malloc_trim(0);
+  // Their tables lay between those that stay, where the C library would keep the pages. The next plans soon
+  // take those of small tables.
+  if (table_bytes >= min_trimmed_bytes) malloc_trim(0);
 }
 
 std::pair<std::size_t, std::size_t> PlanCache::usage() {

@@ -69,6 +69,9 @@ class PlanKey {
 
 /// Drops the plans that were used longest ago. It is safe for many threads at once, and holds its lock only
 /// to look up and to link. A key must tell the type of its plan.
+///
+/// A plan that exceeds the capacity leaves only a mark, an entry with no plan. It is kept if it is made
+/// again.
 class PAPILIO_API PlanCache {
  public:
   struct Entry {

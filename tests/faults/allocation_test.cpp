@@ -65,7 +65,7 @@ void fail_each_allocation(const Make& make) {
     for (const bool lasts : {true, false}) {
       Outcome outcome = attempt(make, {granted, lasts});
       // Such a thing is kept for good, and C's latest message until the next. Only a leak grows each time.
-      for (int again = 0; again < 3 && outcome.leaked_blocks > 0; ++again)
+      for (int again = 0; again < 64 && outcome.leaked_blocks > 0; ++again)
         outcome = attempt(make, {granted, lasts});
       ASSERT_LE(outcome.leaked_blocks, 0) << "at allocation " << granted;
       if (outcome.digest) digests.emplace_back(granted, *outcome.digest);

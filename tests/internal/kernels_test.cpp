@@ -5,6 +5,7 @@
 #include <set>
 
 #include "conformance/checks.hpp"
+#include "fft/chirp.hpp"
 #include "fft/planner.hpp"
 #include "internal/recording_driver.hpp"
 #include "support/devices.hpp"
@@ -28,7 +29,8 @@ void plan_convolution(RecordingDriver& driver, Type type, const Extents& a, cons
 
 void plan_fft(const RecordingDriver& driver, const Layout& layout, FftKind kind = FftKind::complex) {
   recipe::Fft fft = fft_planner::plan(layout, {.axes = {-1}, .kind = kind}, driver.machine());
-  fft.stages[0].chirp_spectrum = std::make_shared<std::vector<std::complex<double>>>();
+  recipe::FftStage& stage = fft.stages[0];
+  if (stage.padded > 0) stage.chirp = std::make_shared<recipe::Chirp>(stage.points(), stage.padded);
   static_cast<void>(driver.prepare(fft));
 }
 

@@ -26,6 +26,25 @@ TEST(PlanCache, DropsThePlansThatWereUsedLongestAgo) {
   EXPECT_LE(cache.usage().second, 8 * mebibyte);
 }
 
+TEST(PlanCache, KeepsAnOversizePlanOnlyOnceItIsMadeAgain) {
+  constexpr std::size_t mebibyte = 1 << 20;
+  PlanCache cache(8 * mebibyte);
+  int made = 0;
+  const auto use = [&](int key, std::size_t mebibytes) {
+    cache.get(PlanKey(key), [&] {
+      ++made;
+      return Tables{mebibytes * mebibyte};
+    });
+  };
+  use(1, 100);
+  EXPECT_FALSE(cache.find<Tables>(PlanKey(1)));
+  for (const int key : {2, 1, 2, 1, 2, 1, 2}) use(key, 100);
+  EXPECT_EQ(made, 4);
+  for (int key = 3; key < 11; ++key) use(key, 1);
+  EXPECT_FALSE(cache.find<Tables>(PlanKey(1)));
+  EXPECT_FALSE(cache.find<Tables>(PlanKey(2)));
+}
+
 TEST(PlanCache, ServesTheFunctionsThatPlanAndRunOnce) {
   const std::vector<double> a(37, 1.0);
   const std::vector<double> b(11, 2.0);

@@ -170,9 +170,11 @@ def test_ctrl_c_ends_the_planning_of_a_chirp(run_python):
         try:
             papilio.fft.rfft(np.float32([1]), 2 * 3_000_017)
         except KeyboardInterrupt:
-            print(papilio._core.cached_plans()[0])
+            before = papilio._core.cached_plans()[0]
+            papilio.fft.rfft(np.float32([1]), 2 * 3_000_017)
+            print("unplanned", papilio._core.cached_plans()[0] > before)
     """
-    assert run_python(script) == "0"
+    assert run_python(script) == "unplanned True"
 
 
 def test_a_signal_handler_that_returns_lets_the_work_go_on(run_python):

@@ -105,9 +105,9 @@ class FourStepLine final : public Line {
     packets_ = {context.ring, packets * n1_ * lanes};
     for (i64 packet = 0; packet < packets; ++packet) {
       const i64 column = std::min(packet * lanes, n3_ - lanes);
-      for (i64 k = 0; k < n1_; ++k) {
-        for (int lane = 0; lane < lanes; ++lane)
-          context.set_lane(packets_, packet * n1_ + k, lane, roots(k * (column + context.point_of(lane))));
+      for (int lane = 0; lane < lanes; ++lane) {
+        const i64 step = column + context.point_of(lane);
+        for (i64 k = 0; k < n1_; ++k) context.set_lane(packets_, packet * n1_ + k, lane, roots(k * step));
       }
     }
     root_bits_ = recipe::root_table_bits(points);

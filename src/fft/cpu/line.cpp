@@ -4,6 +4,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "fft/chirp.hpp"
+#include "runtime/plan_cache.hpp"
+
 namespace papilio::cpu {
 namespace {
 
@@ -51,6 +54,26 @@ std::unique_ptr<Line> smooth_line(const FftContext& context, const std::vector<r
   return std::make_unique<SinglePassLine>(context, passes[0], scale);
 }
 
+/// Many lengths are padded to one, so their plans share its line.
+std::shared_ptr<const Line> shared_line(const FftContext& context,
+                                        const std::vector<recipe::FftPass>& passes) {
+  struct Shared {
+    std::unique_ptr<Line> line;
+    [[nodiscard]] std::size_t table_bytes() const { return line->table_bytes(); }
+  };
+  std::vector<i64> numbers;
+  for (const recipe::FftPass& pass : passes) {
+    numbers.push_back(-pass.width);
+    numbers.insert(numbers.end(), pass.radices.begin(), pass.radices.end());
+  }
+  const detail::PlanKey key("padded line", reinterpret_cast<std::uintptr_t>(&context.routines),
+                            context.machine.near_bytes, context.machine.cache_bytes, context.fetches_ahead,
+                            numbers);
+  const auto shared =
+      detail::PlanCache::shared().get(key, [&] { return Shared{smooth_line(context, passes, 1)}; });
+  return {shared, shared->line.get()};
+}
+
 /// Bluestein's algorithm. With the chirp c[j] = w^(j^2 / 2), w^(j k) = c[j] c[k] conj(c[k - j]). So term k is
 /// c[k] times term k of the convolution of x c with conj(c), which two transforms of the padded length give.
 class BluesteinLine final : public Line {
@@ -61,19 +84,11 @@ class BluesteinLine final : public Line {
         points_(stage.points()),
         padded_(stage.padded),
         buffer_bytes_(round_up(padded_ * point_bytes_, workspace_alignment)),
-        inner_(smooth_line({context.routines, context.machine, context.ring, false, context.fetches_ahead},
-                           stage.passes, 1)),
-        chirp_(context.ring, points_),
-        spectrum_(context.ring, padded_) {
-    recipe::for_each_chirp(points_, context.inverse,
-                           [&](i64 j, recipe::Precise value) { chirp_.set(j, value); });
-    const long double scale = stage.inner_scale();
-    for (i64 k = 0; k < padded_; ++k) {
-      check_cancelled(k);
-      const std::complex<double> term = (*stage.chirp_spectrum)[k];
-      spectrum_.set(k, {term.real() * scale, term.imag() * (context.inverse ? -scale : scale)});
-    }
-  }
+        inner_(shared_line({context.routines, context.machine, context.ring, false, context.fetches_ahead},
+                           stage.passes)),
+        chirp_(stage.chirp->factors(context.ring, context.inverse, kept_of(points_))),
+        spectrum_(
+            stage.chirp->spectrum(context.ring, context.inverse, stage.inner_scale(), kept_of(padded_))) {}
 
   [[nodiscard]] i64 scratch_bytes(bool /*in_place*/, const Threads& threads) const override {
     return 2 * buffer_bytes_ + inner_->scratch_bytes(false, threads);
@@ -87,10 +102,15 @@ class BluesteinLine final : public Line {
     std::byte* const second = first + buffer_bytes_;
     const auto multiply = [&](const std::byte* from, const recipe::ComplexTable& factors, i64 count,
                               std::byte* to, bool before, bool after) {
-      by_parts(run, count, [&](i64 begin, i64 end) {
+      const i64 kept = kept_of(count);
+      const auto part = [&](i64 begin, i64 end, bool mirrors) {
         const i64 offset = begin * point_bytes_;
-        routines_.multiply(from + offset, factors.data() + offset, end - begin, to + offset, before, after);
-      });
+        routines_.multiply(from + offset, factors.data() + (mirrors ? count * point_bytes_ - offset : offset),
+                           end - begin, to + offset,
+                           {before, after, mirrors, mirrors && &factors == &chirp_ && count % 2 != 0});
+      };
+      by_parts(run, kept, [&](i64 begin, i64 end) { part(begin, end, false); });
+      by_parts(run, count - kept, [&](i64 begin, i64 end) { part(kept + begin, kept + end, true); });
     };
     // The inverse transform is the forward one between two conjugations, which the products apply.
     multiply(in, chirp_, points_, first, false, false);
@@ -102,12 +122,15 @@ class BluesteinLine final : public Line {
   }
 
  private:
+  /// The tables are symmetric, so they keep only the packets that hold their first half.
+  static i64 kept_of(i64 entries) { return std::min(entries, round_up(entries / 2 + 1, 16)); }
+
   const FftRoutines& routines_;
   i64 point_bytes_;
   i64 points_;
   i64 padded_;
   i64 buffer_bytes_;
-  std::unique_ptr<Line> inner_;
+  std::shared_ptr<const Line> inner_;
   recipe::ComplexTable chirp_;
   recipe::ComplexTable spectrum_;
 };

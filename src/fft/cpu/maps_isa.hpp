@@ -90,12 +90,16 @@ struct FftMaps {
     for (; k < end; ++k) pair(Single{}, k);
   }
 
-  static void multiply(const void* from, const void* factors, i64 count, void* to, bool before, bool after) {
+  static void multiply(const void* from, const void* factors, i64 count, void* to, Multiplying how) {
     const auto one = [&]<class G>(G /*format*/, i64 j) PAPILIO_INLINE {
       auto x = G::load_mixed(static_cast<const Real*>(from) + 2 * j);
-      if (before) x.im = -x.im;
-      x = typename G::Ring{}.product(x, G::load_mixed(static_cast<const Real*>(factors) + 2 * j));
-      if (after) x.im = -x.im;
+      if (how.before) x.im = -x.im;
+      auto factor =
+          G::load_mixed(static_cast<const Real*>(factors) + 2 * (how.mirrors ? 1 - G::lanes - j : j));
+      if (how.mirrors) factor = G::reverse(factor);
+      x = typename G::Ring{}.product(x, factor);
+      if (how.negates) x.re = -x.re;
+      if (how.after != how.negates) x.im = -x.im;
       G::store_mixed(static_cast<Real*>(to) + 2 * j, x);
     };
     i64 j = 0;

@@ -82,6 +82,16 @@ struct Matrix {
   const void* next_out = nullptr;
 };
 
+/// How points are multiplied by factors.
+struct Multiplying {
+  /// The points are conjugated first, and the products afterwards.
+  bool before;
+  bool after;
+  /// The factors lie at descending addresses, and count negated.
+  bool mirrors;
+  bool negates;
+};
+
 struct FftRoutines {
   using Begin = void (*)(const Leaves& step, const void* from, const Tile& tile);
   using Combine = void (*)(const Combination& step, void* data, i64 blocks);
@@ -112,9 +122,7 @@ struct FftRoutines {
   /// Applies math::real_postprocess to terms k and `half - k`, for each k in [first, end).
   void (*real_postprocess)(const void* from, const void* factors, i64 half, i64 first, i64 end,
                            void* to) = nullptr;
-  /// Multiplies points by factors. `before` conjugates the points first, and `after` conjugates the products.
-  void (*multiply)(const void* from, const void* factors, i64 count, void* to, bool before,
-                   bool after) = nullptr;
+  void (*multiply)(const void* from, const void* factors, i64 count, void* to, Multiplying how) = nullptr;
 };
 
 /// An instruction set's routines on its own vectors, and on narrower ones. Either may be absent. Each width

@@ -50,7 +50,7 @@ Stage::Stage(const Processor& processor, const recipe::Fft& fft, const recipe::F
   } else {
     line_ = line_of(context, stage);
   }
-  stage_.chirp_spectrum.reset();
+  stage_.chirp.reset();
 }
 
 Route Stage::route(const Extents& shape, const Extents& from, const Extents& to) const {

@@ -3,6 +3,7 @@
 #include "fft/cpu/steps.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "network/cpu/routines.hpp"
 
@@ -72,13 +73,15 @@ Radix Steps::radix_of(const FftContext& context, int size) {
 Combination Steps::combination(const FftContext& context, int radix, i64 span, bool line, double scale) {
   const recipe::Roots roots(span * radix, inverse_);
   const int lanes = line ? lanes_ : 1;
+  std::array<int, 16> points{};
+  for (int lane = 0; lane < lanes; ++lane) points[lane] = context.point_of(lane);
   recipe::ComplexTable table(context.ring, span * (radix - 1));
   i64 index = 0;
   for (i64 place = 0; place < span; place += lanes) {
     for (int slot = 1; slot < radix; ++slot, ++index) {
+      const int input = input_in(slot, radix, inverse_);
       for (int lane = 0; lane < lanes; ++lane) {
-        const recipe::Precise root =
-            roots((place + context.point_of(lane)) * input_in(slot, radix, inverse_));
+        const recipe::Precise root = roots((place + points[lane]) * input);
         table.set_parts(2 * index * lanes + lane, (2 * index + 1) * lanes + lane,
                         {root.re * scale, root.im * scale});
       }

@@ -21,7 +21,8 @@ struct FftContext {
 
   [[nodiscard]] i64 point_bytes() const { return point_bytes_of(ring); }
   /// Sets one lane of a table of packets.
-  void set_lane(recipe::ComplexTable& table, i64 packet, int lane, recipe::Precise value) const {
+  [[gnu::always_inline]] void set_lane(recipe::ComplexTable& table, i64 packet, int lane,
+                                       recipe::Precise value) const {
     table.set_parts(2 * packet * routines.lanes + lane, (2 * packet + 1) * routines.lanes + lane, value);
   }
   [[nodiscard]] int point_of(int lane) const {

@@ -23,7 +23,7 @@ class Stages final : public recipe::FftStages {
       : driver_(driver), fft_(fft), point_bytes_(point_bytes_of(fft.ring)) {
     for (recipe::FftStage& stage : fft_.stages) {
       add_stage(stage);
-      stage.chirp_spectrum.reset();
+      stage.chirp.reset();
     }
     std::vector<Kernel*> kernels;
     for (std::size_t index = 0; index < launches_.size(); ++index) {

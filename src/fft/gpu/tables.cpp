@@ -1,7 +1,7 @@
 // Computes the tables of one stage of a Fourier transform.
 #include "fft/gpu/tables.hpp"
 
-#include "ring/roots.hpp"
+#include "fft/chirp.hpp"
 
 namespace papilio::launch {
 
@@ -37,15 +37,8 @@ FourierTables::FourierTables(const Driver& driver, RingId ring, const recipe::Ff
     const auto upload = [&](const recipe::ComplexTable& table) {
       return Uploaded(driver, std::span(table.data(), table.bytes()));
     };
-    recipe::ComplexTable chirp(ring, stage.points());
-    recipe::for_each_chirp(stage.points(), true, [&](i64 j, recipe::Precise value) { chirp.set(j, value); });
-    chirp_ = upload(chirp);
-    recipe::ComplexTable spectrum(ring, stage.padded);
-    for (i64 k = 0; const std::complex<double>& term : *stage.chirp_spectrum) {
-      check_cancelled(k);
-      spectrum.set(k++, {term.real(), term.imag()});
-    }
-    spectrum_ = upload(spectrum);
+    chirp_ = upload(stage.chirp->factors(ring, true, stage.points()));
+    spectrum_ = upload(stage.chirp->spectrum(ring, false, 1, stage.padded));
   }
   memory_ = Uploaded(driver, bytes);
 }

@@ -1,5 +1,6 @@
 // Runs number-theoretic transforms: each pass sweeps its tiles, where they lie or in a gathered copy.
 #include <algorithm>
+#include <cstring>
 #include <deque>
 
 #include "base/modular.hpp"
@@ -56,6 +57,8 @@ class NetworkPlan final : public Plan<recipe::Lines> {
       : threads_(processor.threads),
         ntt_(ntt),
         point_bytes_(point_bytes_of(ntt.network.ring)),
+        near_bytes_(processor.machine.near_bytes),
+        lanes_(field_routines(processor.isa, ntt.network.ring).lanes),
         stages_(stages_for(processor.isa, point_bytes_)),
         native_(recipe::word_of(point_bytes_)) {
     const recipe::Network& network = ntt.network;
@@ -116,7 +119,8 @@ class NetworkPlan final : public Plan<recipe::Lines> {
     // A pass that reverses sends each tile to all the others, so in place a reversal takes a pass of its own.
     const i64 passes = std::ssize(passes_);
     const bool reverses_first = ntt_.reverses_input && in.data == out.data;
-    const bool reverses_out = ntt_.reverses_output && (ntt_.uses_copy || (passes == 1 && ntt_.copies > 1));
+    const bool reverses_out = ntt_.reverses_output &&
+                              (ntt_.uses_copy || (passes == 1 && (ntt_.copies > 1 || items < ntt_.columns)));
     const bool reverses_last = ntt_.reverses_output && !reverses_out;
     const i64 trips = passes + (reverses_first ? 1 : 0) + (reverses_last ? 1 : 0);
     i64 done = 0;
@@ -210,8 +214,41 @@ class NetworkPlan final : public Plan<recipe::Lines> {
     return array.type == native_ && array.point_stride == ntt_.columns && corner.items == ntt_.columns &&
            (ntt_.columns == 1 || array.item_stride == 1);
   }
+  /// Whether an array's vectors straddle lines of the cache, as those of one from malloc do.
+  static bool straddles(const Array& array) {
+    return reinterpret_cast<std::uintptr_t>(array.data) % line_bytes != 0;
+  }
   [[nodiscard]] std::byte* address_of(const Patch& patch) const {
     return static_cast<std::byte*>(patch.data) + patch.offset * point_bytes_;
+  }
+
+  /// Runs a step on one tile of an array. Where vectors would straddle lines of the cache, every tile starts
+  /// later, at the next whole vector. That leaves some columns at both ends of a block, which together fill
+  /// one vector, and the last tile takes those through a copy.
+  void step_in_array(const PassSweeps& pass, const Level& level, i64 block, bool is_last,
+                     const std::byte* from, std::byte* to) const {
+    const auto step = [&](const std::byte* in, std::byte* out, i64 stride, i64 width) {
+      (ntt_.merges ? level.up : level.down)(*level.table, {out, nullptr, stride, width, block, 1, in});
+    };
+    const i64 stride = pass.stride * ntt_.columns;
+    const i64 width = pass.width * ntt_.columns;
+    const i64 packet = lanes_ * point_bytes_;
+    const auto head = static_cast<i64>((0 - reinterpret_cast<std::uintptr_t>(to)) % packet);
+    if (head == 0 || packet > line_bytes || head % point_bytes_ != 0 || width % lanes_ != 0)
+      return step(from, to, stride, width);
+    if (!is_last || width > lanes_) step(from + head, to + head, stride, is_last ? width - lanes_ : width);
+    if (!is_last) return;
+    alignas(line_bytes) std::array<std::byte, field_leaf * line_bytes> seam;
+    const auto for_each_part = [&](const auto& visit) {
+      for (i64 row = 0; row < level.radix; ++row) {
+        const i64 end = (row * stride + width) * point_bytes_;
+        visit(&seam[row * packet], end - stride * point_bytes_, head);
+        visit(&seam[row * packet + head], end - (packet - head), packet - head);
+      }
+    };
+    for_each_part([&](std::byte* own, i64 offset, i64 bytes) { std::memcpy(own, from + offset, bytes); });
+    step(seam.data(), seam.data(), lanes_, lanes_);
+    for_each_part([&](const std::byte* own, i64 offset, i64 bytes) { std::memcpy(to + offset, own, bytes); });
   }
 
   void run_task(const PassSweeps& pass, const Trip& trip, i64 task, std::byte* scratch) const {
@@ -223,8 +260,10 @@ class NetworkPlan final : public Plan<recipe::Lines> {
     const bool inner = pass.stride == 1;
     const bool dense_in = !trip.reverses_in && is_dense(trip.from, corner);
     const bool dense_out = !trip.reverses_out && is_dense(trip.to, corner);
-    // A contiguous run of the output is its own tile.
-    const bool in_place = inner && dense_out;
+    // A contiguous run of the output is its own tile, unless copying it costs less than straddling does.
+    const bool in_place =
+        inner && dense_out &&
+        !(straddles(trip.to) && pass.together == 1 && tile_points(pass) * point_bytes_ > near_bytes_);
     const bool reverses = trip.reverses_in || trip.reverses_out;
     const PatchCopy first{
         in_place ? address_of(patch_of(pass, trip.to, corner, corner.point, false)) : scratch,
@@ -246,10 +285,8 @@ class NetworkPlan final : public Plan<recipe::Lines> {
       const Patch to = patch_of(pass, trip.to, corner, point, false);
       // One step is too little work to pay for two copies, and hides its own loads.
       if (!inner && sweep.levels.size() == 1 && dense_in && dense_out) {
-        const Level& level = sweep.levels.front();
-        (ntt_.merges ? level.up : level.down)(
-            *level.table, {address_of(to), nullptr, pass.stride * columns, pass.width * columns, block, 1,
-                           address_of(from)});
+        const bool is_last = (point + pass.width) % pass.stride == 0;
+        step_in_array(pass, sweep.levels.front(), block, is_last, address_of(from), address_of(to));
         continue;
       }
       std::byte* const data =
@@ -288,6 +325,8 @@ class NetworkPlan final : public Plan<recipe::Lines> {
   const Threads& threads_;
   recipe::Ntt ntt_;
   i64 point_bytes_;
+  i64 near_bytes_;
+  i64 lanes_;
   const StageRoutines& stages_;
   Type native_;
   /// The tables and the modulus of each prime.
