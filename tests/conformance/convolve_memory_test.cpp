@@ -12,8 +12,10 @@ namespace {
 using enum Type;
 using Shapes = std::pair<Extents, Extents>;
 
-std::size_t bytes_on_cpu(int threads, Type type, const Shapes& shapes) {
-  const ConvolutionPlan plan(Device::cpu({.threads = threads}), {type, shapes.first}, {type, shapes.second});
+std::size_t bytes_on_cpu(int threads, Type type, const Shapes& shapes,
+                         const ConvolutionOptions& options = {}) {
+  const ConvolutionPlan plan(Device::cpu({.threads = threads}), {type, shapes.first}, {type, shapes.second},
+                             options);
   return plan.workspace_bytes() + plan.table_bytes();
 }
 
@@ -40,8 +42,12 @@ TEST(ConvolutionMemory, TwoLargeInputsNeedUnderTwoAndAHalfOutputs) {
       std::size_t output = size_of(type);
       for (const std::int64_t length : shape) output *= (2 * length) - 1;
       for (const int threads : {1, 2}) {
-        EXPECT_LT(bytes_on_cpu(threads, type, {shape, shape}), output * 5 / 2)
-            << to_string({type, shape}) << " on " << threads;
+        SCOPED_TRACE(testing::Message() << to_string({type, shape}) << " on " << threads);
+        EXPECT_LT(bytes_on_cpu(threads, type, {shape, shape}, {.method = ConvolutionMethod::transform}),
+                  output * 5 / 2);
+        // The default takes single precision on several axes through doubles.
+        EXPECT_LT(bytes_on_cpu(threads, type, {shape, shape}),
+                  output * (type != float64 && shape.size() > 1 ? 26 : 25) / 10);
       }
     }
   }

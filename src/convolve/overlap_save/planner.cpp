@@ -84,6 +84,27 @@ std::ostream& operator<<(std::ostream& stream, const OverlapSave& convolution) {
 namespace papilio::convolve_planner {
 namespace {
 
+/// Whether tiles are better in float64 from the start. Under a huge filter a cell needs a hundred
+/// terms to clear it, and on a rim of the result, where rows of terms are short, the review takes them one by
+/// one.
+bool starts_in_doubles(const math::Convolution& job, const Machine& machine) {
+  const double min_terms = machine.kind == Machine::Kind::vectors ? 1 << 17 : 1 << 21;
+  constexpr i64 min_row_taps = 16;
+  const math::Axis& row = job.axes[job.rank - 1];
+  const auto is_short = [&](i64 cell) {
+    const math::Side taps = math::taps_at(row, math::Boundary::zero, cell);
+    return taps.end - taps.begin < min_row_taps;
+  };
+  return machine.has_fast_doubles && job.guards && takes_float32(job) && recipe::terms_of(job) >= min_terms &&
+         recipe::taps_of(job) > static_cast<double>(row.filter) && (is_short(0) || is_short(row.length - 1));
+}
+
+double tile_in(RingId ring, recipe::OverlapSave& convolution, const Machine& machine) {
+  convolution.tiling.network.ring = ring;
+  convolution.tiling.right_angle = !math::is_complex(convolution.job.result.type);
+  return (machine.kind == Machine::Kind::vectors ? tile_for_vectors : tile_for_blocks)(convolution, machine);
+}
+
 /// Adds tiles in float64 to a GPU's in float32, where direct sums would be far slower and there is room.
 void add_doubles(recipe::OverlapSave& convolution, const Machine& machine) {
   const math::Convolution& job = convolution.job;
@@ -123,9 +144,14 @@ void add_stencil(recipe::OverlapSave& convolution, const Machine& machine) {
 }  // namespace
 
 double choose_tiles(recipe::OverlapSave& convolution, const Machine& machine) {
-  convolution.tiling.network.ring = ring_for(convolution.job);
-  convolution.tiling.right_angle = !math::is_complex(convolution.job.result.type);
-  return (machine.kind == Machine::Kind::vectors ? tile_for_vectors : tile_for_blocks)(convolution, machine);
+  if (starts_in_doubles(convolution.job, machine)) {
+    recipe::OverlapSave wide = convolution;
+    if (const double time = tile_in(rings::complex128, wide, machine); time < never) {
+      convolution = std::move(wide);
+      return time;
+    }
+  }
+  return tile_in(ring_for(convolution.job), convolution, machine);
 }
 
 double complete(recipe::OverlapSave& convolution, const Machine& machine) {
@@ -151,8 +177,11 @@ double complete(recipe::OverlapSave& convolution, const Machine& machine) {
     convolution.redo_time =
         (tiling.real_type() == Type::float32 ? rates.doubles_factor : rates.exact_factor) * time /
         static_cast<double>(tiling.count(job).all() * tiling.items());
+    return time;
   }
-  return time;
+  // The review, the stencil and the repair are launched whether or not they have work.
+  const int launches = 1 + (job.guards ? 1 : 0) + (convolution.stencil ? 1 : 0);
+  return time + launches * machine.gpu_rates().launch;
 }
 
 }  // namespace papilio::convolve_planner

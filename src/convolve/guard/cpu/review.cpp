@@ -9,6 +9,7 @@
 #include "convolve/blocks.hpp"
 #include "convolve/direct/cell_sum.hpp"
 #include "convolve/guard/cpu/density.hpp"
+#include "convolve/guard/cpu/lone_cells.hpp"
 
 namespace papilio::cpu {
 namespace {
@@ -30,6 +31,8 @@ constexpr i64 max_runs = 64;
 /// The pending cells of a sample, and the runs that show whether float64 would clear one.
 constexpr i64 sampled_cells = 12;
 constexpr i64 sampled_runs = 32;
+/// A sample starts at a corner of the result, where a cell may have too few terms for any runs to clear it.
+constexpr i64 corner_cells = 1;
 /// The most terms that all packets of a row take without a test between them.
 constexpr i64 max_eager_taps = 32;
 
@@ -100,6 +103,7 @@ struct Review::Scratch {
   /// The runs to come whose density has been tested, and whether it has cleared them.
   i64 tested_runs = 0;
   bool are_dense = false;
+  LoneCells lone_cells{0};
 };
 
 ReviewTools::ReviewTools(const Processor& processor, RingId ring)
@@ -128,9 +132,12 @@ void Review::for_each_run(const BitPlane& plane, const Visit& visit) const {
   const i64 across = divide_up(width, run_cells);
   const i64 runs = plane.rows() * across;
   const i64 task_runs = task_cells / std::min(width, run_cells);
+  // The more terms a cell has, the more it is worth to spare it a direct sum.
+  const i64 lone_terms = task_cells / 2 + static_cast<i64>(recipe::terms_of(job_) / 16);
   const Work work{divide_up(runs, task_runs), task_time::reviewed_cell * task_cells};
   means_.threads.for_each(work, means_.progress, [&](i64 task, int /*worker*/) {
     Scratch scratch;
+    scratch.lone_cells = LoneCells(lone_terms);
     math::Index at;
     i64 row = task * task_runs / across;
     at.on[last_] = task * task_runs % across * run_cells;
@@ -268,7 +275,8 @@ bool Review::sweep(const math::Doubt& doubt, const math::Index& strongest, i64 r
       return;
     }
     if ((runs == 1 ? find(at, cells, bits, scratch) : any(bits, cells)) &&
-        clear(at, cells, bits, doubt.floor, strongest, runs, scratch))
+        clear(at, cells, bits, doubt.floor, strongest, runs, scratch) &&
+        (runs > 1 || scratch.lone_cells.clear(job_, at, cells, bits, doubt.floor, strongest)))
       is_left.store(true, std::memory_order_relaxed);
   });
   return is_left;
@@ -458,7 +466,7 @@ bool Review::settle_doubts(const math::Doubt& doubt, StrongestTap& strongest, do
     const i64 left = pending_.shrink(all, format_.lanes);
     const double most = static_cast<double>(runs * left) * (rates.run + taps * rates.packet_term);
     if (most > std::min(time / 8, budget / 4)) break;
-    if (count_failures(doubt.floor, strongest.at, runs) > 0) continue;
+    if (count_failures(doubt.floor, strongest.at, runs) > corner_cells) continue;
     if (!sweep(doubt, strongest.at, runs)) return true;
     time = cover(budget);
   }

@@ -4,7 +4,7 @@
 // magnitudes do, with NaN above infinity, so atomic maxima gather them.
 #pragma once
 
-#include "base/lane.hpp"
+#include "device/gpu/threads.hpp"
 #include "papilio/kernel/atomic.hpp"
 
 namespace papilio::gpu {

@@ -144,15 +144,13 @@ class Review<Real, Form>::Chunk {
     const u32 key = key_of(terms_.sample_tap(thread_, threads, strongest)) & ~u32{threads - 1};
     terms_.sample_tap(int(kernel::reduce(group_, key | thread_, kernel::maximum) & (threads - 1)), threads,
                       strongest);
-    const double least_terms =
-        DensityBound<Real, Form>(terms_, first_, cells_, strongest).least_terms(group_, thread_);
-    has_doubts = has_doubts && !(least_terms > doubt.floor);
+    has_doubts =
+        has_doubts && !is_spoilt &&
+        !DensityBound<Real, Form>(terms_, first_, cells_, strongest).exceeds(group_, thread_, doubt.floor);
     if (!has_doubts && !has_nan && !is_spoilt) return;
     kernel::barrier(group_);
     if (has_doubts || is_spoilt) find_doubts(doubt, is_spoilt);
     const float cells = float(cells_of(false));
-    float most_terms = 1;
-    terms_.backwards([&](int axis) PAPILIO_INLINE { most_terms *= float(terms_.axis(axis).filter); });
 
     // Each step is written once, and so compiled once. The zeros come first if most cells may be among them.
     bool wants_nans = has_nan && !is_spoilt;
@@ -163,8 +161,8 @@ class Review<Real, Form>::Chunk {
     while (!is_spoilt) {
       const u32 count = count_pending();
       if (count == 0 && !wants_nans) return;
-      const bool wants_zeros =
-          !knows_zeros && (has_cleared ? float(count) * most_terms > 16 * cells : 4 * float(count) > cells);
+      const float terms = has_cleared && !is_hopeless ? count_terms(count) : float(math::infinity());
+      const bool wants_zeros = !knows_zeros && (has_cleared ? terms > 16 * cells : 4 * float(count) > cells);
       if (wants_nans || wants_zeros) {
         settle(wants_nans);
         knows_zeros = knows_zeros || !wants_nans;
@@ -173,7 +171,7 @@ class Review<Real, Form>::Chunk {
       } else if (!has_cleared) {
         is_hopeless = !clear(count, Real(doubt.floor), strongest);
         has_cleared = true;
-      } else if (!is_hopeless && count_terms(count) <= review_.max_terms) {
+      } else if (terms <= review_.max_terms) {
         return sum(count);
       } else {
         break;
@@ -309,12 +307,12 @@ class Review<Real, Form>::Chunk {
          number += threads / 32) {
       Span span = span_of(number, false);
       char* cell = result_at(span.at);
-      Form::template repeat<span_words>([&](int i) PAPILIO_INLINE {
+      PAPILIO_DETAIL_ROLLED
+      for (u32 word = span.first; word < span.first + span.words; ++word, span.at.on[last()] += 32) {
         span.at.is_inside = span.at.on[last()] < cells_[last()];
-        if (u32(i) < span.words) visit(span.at, cell, span.first + i);
-        span.at.on[last()] += 32;
+        visit(span.at, cell, word);
         cell += 32 * terms_.axis(last()).result_stride;
-      });
+      }
     }
     kernel::barrier(group_);
   }
