@@ -99,4 +99,17 @@ inline math::Convolution block_of(math::Convolution job, const math::Convolution
   return job;
 }
 
+/// The job that leaves the sums of a block in this memory, with the type and the strides that were planned.
+inline math::Convolution sums_into(math::Convolution planned, const math::Convolution& block, char* memory) {
+  planned.signal.data = block.signal.data;
+  planned.filter.data = block.filter.data;
+  planned.result.data = memory;
+  for (int axis = 0; axis < block.rank; ++axis) {
+    const i64 stride = planned.axes[axis].result_stride;
+    planned.axes[axis] = block.axes[axis];
+    planned.axes[axis].result_stride = stride;
+  }
+  return planned;
+}
+
 }  // namespace papilio::convolve_planner

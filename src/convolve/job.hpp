@@ -151,6 +151,8 @@ PAPILIO_KERNEL Side side_of(Role role, const Axis& axis, const Cut& cut, Boundar
             axis.has_item_filters ? axis.length : cut.tile, axis.filter_stride};
   }
   Side side{axis.start + at - tap - cut.skip, 0, cut.skip + results, axis.signal, axis.signal_stride};
+  // A tile that is one period of a wrapped signal has no halo, and each of its results needs all of it.
+  if (boundary == Boundary::wrap && cut.skip + 1 < cut.piece) side.end = cut.tile;
   if (boundary == Boundary::zero) {
     side.begin = max<i64>(0, -side.corner);
     side.end = max(side.begin, min(side.end, axis.signal - side.corner));

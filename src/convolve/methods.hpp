@@ -7,15 +7,20 @@
 
 #include "convolve/clip/recipe.hpp"
 #include "convolve/direct/recipe.hpp"
+#include "convolve/dots/recipe.hpp"
 #include "convolve/exact/recipe.hpp"
 #include "convolve/interpolate/recipe.hpp"
+#include "convolve/kronecker/recipe.hpp"
 #include "convolve/overlap_save/recipe.hpp"
 #include "convolve/tiling.hpp"
+#include "convolve/transpose/recipe.hpp"
 
 namespace papilio::recipe {
 
 struct Convolution {
-  std::variant<DirectSums, OverlapSave, ExactSums, ExactTiles, Clipped, Interpolated> method;
+  std::variant<DirectSums, DotProducts, OverlapSave, ExactSums, ExactTiles, Kronecker, Clipped, Interpolated,
+               Transposed>
+      method;
 
   [[nodiscard]] const Method& common() const {
     return *std::visit([](const Method& base) { return &base; }, method);

@@ -18,13 +18,18 @@ void consider(const recipe::Request& request, const Machine& machine, std::optio
     best = Candidate{{std::move(method)}, time};
 }
 
-/// The axes that may serve as the last: the densest, the densest convolved one, and the longest.
-std::set<int> last_axes(const math::Convolution& job) {
+/// The axes that may serve as the last: the densest, the densest convolved one, and the longest. A CPU's
+/// direct sums may also take items with short filters of their own side by side.
+std::set<int> last_axes(const math::Convolution& job, bool takes_items) {
   int convolved = job.rank - 1;
   while (convolved > 0 && !job.axes[convolved].is_convolved()) --convolved;
   const auto axes = recipe::axes_of(job);
-  const auto length = [](const math::Axis& axis) { return axis.is_per_item() ? 0 : axis.length; };
+  const auto length = [&](const math::Axis& axis) {
+    return axis.is_per_item() && !takes_items ? 0 : axis.length;
+  };
+  const auto shared_length = [](const math::Axis& axis) { return axis.is_per_item() ? 0 : axis.length; };
   return {job.rank - 1, convolved,
+          static_cast<int>(std::ranges::max_element(axes, {}, shared_length) - axes.begin()),
           static_cast<int>(std::ranges::max_element(axes, {}, length) - axes.begin())};
 }
 
@@ -39,7 +44,7 @@ std::optional<Choice> best_of(const ConvolutionProblem& problem, bool transforms
     if (taps > signal || (taps == 1 && problem.b.size() > problem.a.size())) arrangement = {problem, true};
   }
   std::optional<Choice> best;
-  for (const int last : last_axes(arrangement.job())) {
+  for (const int last : last_axes(arrangement.job(), !transforms && machine.kind == Machine::Kind::vectors)) {
     const Arrangement ordered = arrangement.ending_in(last);
     const bool has_tiles = transforms && has_transform(ordered.job());
     std::optional<Candidate> found = choose({.job = ordered.job(),

@@ -6,7 +6,8 @@ target_compile_options(papilio_test_checks PUBLIC -O0)
 
 add_executable(conformance
   arrays_test.cpp bit_reverse_test.cpp cases_test.cpp clip_test.cpp convolve_axes_test.cpp
-  convolve_memory_test.cpp convolve_noise_test.cpp convolve_random_test.cpp convolve_test.cpp convolve_values_test.cpp
+  convolve_memory_test.cpp convolve_noise_test.cpp convolve_random_test.cpp convolve_shapes_test.cpp
+  convolve_test.cpp convolve_values_test.cpp
   errors_test.cpp exact_data_test.cpp
   exact_floats_test.cpp exact_integers_test.cpp exact_memory_test.cpp exact_primes_test.cpp fft_test.cpp
   field_errors_test.cpp field_test.cpp graph_test.cpp lde_test.cpp main.cpp memory_test.cpp

@@ -15,8 +15,9 @@ class ClippedPlan final : public MethodPlan {
         saturation_(adopt(backend.prepare(recipe::Saturation{}))) {}
 
   void keep_spectra(const math::Convolution& job, const Run& run) override {
-    sums_->keep_spectra(sums_of(convolve_planner::block_of(job, planned_, 0), nullptr),
-                        run.workspace != nullptr ? for_children(run) : run);
+    sums_->keep_spectra(
+        convolve_planner::sums_into(planned_, convolve_planner::block_of(job, planned_, 0), nullptr),
+        run.workspace != nullptr ? for_children(run) : run);
   }
 
   void run(const math::Convolution& job, const Run& run) const override {
@@ -28,7 +29,7 @@ class ClippedPlan final : public MethodPlan {
       Run part = for_children(run.part(number, blocks));
       part.is_awaited = true;
       clip.job = convolve_planner::block_of(job, planned_, number);
-      sums_->run(sums_of(clip.job, memory), part);
+      sums_->run(convolve_planner::sums_into(planned_, clip.job, memory), part);
       saturation_->run(clip, {.stream = run.stream,
                               .workspace = run.at(flags_),
                               .progress = run.progress.part(number + 1, blocks, 0),
@@ -37,19 +38,6 @@ class ClippedPlan final : public MethodPlan {
   }
 
  private:
-  /// The job that leaves the sums of a block in this memory.
-  [[nodiscard]] math::Convolution sums_of(const math::Convolution& block, char* memory) const {
-    math::Convolution sums = planned_;
-    sums.signal.data = block.signal.data;
-    sums.filter.data = block.filter.data;
-    sums.result.data = memory;
-    for (int axis = 0; axis < block.rank; ++axis) {
-      sums.axes[axis] = block.axes[axis];
-      sums.axes[axis].result_stride = planned_.axes[axis].result_stride;
-    }
-    return sums;
-  }
-
   math::Convolution planned_;
   Region flags_;
   Region block_;

@@ -12,12 +12,16 @@ namespace papilio::recipe {
 i64 sum_memory(const math::Convolution& job, std::span<const math::Cut> cuts, Type working) {
   i64 cells = 1;
   i64 results = 1;
+  i64 weights = job.axes[job.rank - 1].is_per_item() ? cuts.back().step : 0;
   for (const math::Cut& cut : cuts) {
     cells *= cut.tile;
+    weights *= cut.piece;
     results *= cut.step;
   }
-  // Each part has its signal, its sums and their errors.
-  return round_up(math::parts_of(job) * (cells + 2 * results) * bytes_of(working), workspace_alignment);
+  // Each part has its signal, its sums and their errors. Imaginary weights are also held negated.
+  const i64 parts = math::parts_of(job);
+  return round_up((parts * (cells + 2 * results) + (2 * parts - 1) * weights) * bytes_of(working),
+                  workspace_alignment);
 }
 
 double weight_lift(const math::Convolution& job, Type working) {
@@ -86,7 +90,7 @@ bool may_add_plainly(const math::Convolution& job, Type working) {
 double sum_in_vectors(recipe::DirectSums& convolution, const Machine& machine) {
   const math::Convolution& job = convolution.job;
   const int last = job.rank - 1;
-  if (job.axes[last].is_per_item()) return never;
+  const bool has_items = job.axes[last].is_per_item();
   const i64 bytes = point_bytes_of(convolution.tiling.network.ring) / 2;
   const i64 lanes = machine.vector_bytes / bytes;
   const int parts = math::parts_of(job);
@@ -110,10 +114,13 @@ double sum_in_vectors(recipe::DirectSums& convolution, const Machine& machine) {
       std::max(1.0, 4.0 * static_cast<double>(lanes) / static_cast<double>(cuts[last].step));
   const double term = (machine.vector_bytes > 32 ? rates.wide_packet_term : rates.packet_term) * latency /
                       static_cast<double>(lanes);
-  const double copied = full_tiles * visits.signal + results;
-  const double copies = copied * (rates.copied_byte * static_cast<double>(bytes) *
-                                      stride_penalty(job, 64, rates.strided_factor) +
-                                  rates.copied_row / static_cast<double>(cuts[last].step));
+  const double weights = has_items ? visits.taps * static_cast<double>(cuts[last].step) : 0;
+  const double copied = full_tiles * (visits.signal + weights) + results;
+  // The next row of items lies in the same lines of the cache.
+  const double strided_factor = has_items ? 2 : rates.strided_factor;
+  const double copies =
+      copied * (rates.copied_byte * static_cast<double>(bytes) * stride_penalty(job, 64, strided_factor) +
+                rates.copied_row / static_cast<double>(cuts[last].step));
   return parts * (copies + parts * results * pieces * visits.taps * term) +
          visits.count * (rates.piece + visits.taps * rates.tap);
 }

@@ -8,6 +8,13 @@
 
 namespace papilio::recipe {
 
+bool has_short_rows(const math::Convolution& job) {
+  const math::Axis& row = job.axes[job.rank - 1];
+  return job.has_integers && math::is_integer(job.result.type) && job.boundary == math::Boundary::zero &&
+         row.is_convolved() && taps_of(job) == static_cast<double>(row.filter) &&
+         std::max(row.signal, row.filter) <= max_short_row;
+}
+
 std::ostream& operator<<(std::ostream& stream, const ExactSums& /*convolution*/) {
   return stream << "exact direct sums\n";
 }
@@ -28,6 +35,10 @@ namespace papilio::convolve_planner {
 namespace {
 
 using math::exact::Policy;
+
+/// A cell of a short row of integers takes as long as this many of its terms, each of which takes about as
+/// long as a wide vector's.
+constexpr double short_cell_terms = 12;
 
 /// With fewer cells than this on a multiprocessor, most of its threads are idle.
 constexpr double busy_threads = 512;
@@ -295,6 +306,8 @@ double complete(recipe::ExactSums& convolution, const Machine& machine) {
   const ExactRates& rates = machine.exact_rates();
   const double terms = recipe::terms_of(job) * math::parts_of(job) * math::parts_of(job);
   const auto cells = static_cast<double>(recipe::cells_of(job));
+  if (machine.kind == Machine::Kind::vectors && recipe::has_short_rows(job))
+    return cells * (terms + short_cell_terms) * machine.cpu_rates().direct.wide_packet_term;
   if (machine.kind == Machine::Kind::vectors)
     return cells * (rates.cell / 2 + terms * rates.cell_kulisch_term);
   convolution.workspace_bytes = recipe::flag_bytes;

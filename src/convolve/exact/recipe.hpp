@@ -15,6 +15,10 @@ struct ExactSums : Method {
   }
 };
 
+inline constexpr i64 max_short_row = 512;
+/// Whether a CPU sums each row of the result in plain integers first: see convolve/exact/cpu/short_rows.hpp.
+bool has_short_rows(const math::Convolution& job);
+
 /// Overlap-save tiles, each of which takes the strategy that suits its values: see
 /// convolve/exact/strategy.hpp. Their memory is planned for `primes` primes. Spectra are kept only where
 /// memory has no limit, and are made as they are needed, so `kept_bytes` is 0.

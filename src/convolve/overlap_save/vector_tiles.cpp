@@ -57,17 +57,21 @@ struct Candidate {
 };
 
 /// The tiles of one axis, up to `longest` or the whole axis. Each is `multiple` times a number with factors
-/// 2, 3 and 5, or for an exact job a power of two.
+/// 2, 3 and 5, or for an exact job a power of two. On an axis that `is_cyclic`, a wrapped signal's period
+/// is a tile with no halo.
 std::vector<Candidate> candidates(const math::Axis& axis, const math::Convolution& job, i64 multiple,
-                                  i64 longest) {
+                                  i64 longest, bool is_cyclic) {
   const math::Boundary boundary = job.boundary;
   const i64 least = job.exact && &axis == &job.axes[job.rank - 1] ? min_exact_row : 1;
   longest = std::max(longest, power_of_two(log2_up(whole_tile(axis, boundary))));
   std::vector<Candidate> found;
   for (const i64 odd : {1, 3, 5, 9, 15, 25, 27, 45, 75}) {
     for (i64 tile = multiple * odd; tile <= longest; tile *= 2) {
-      if (tile >= std::max(axis.filter, least))
-        found.push_back({cut(axis, boundary, tile), radices_of(tile / multiple)});
+      if (tile < std::max(axis.filter, least)) continue;
+      const bool is_period = is_cyclic && !job.exact && boundary == math::Boundary::wrap &&
+                             tile == axis.signal && tile == axis.length;
+      found.push_back({is_period ? math::Cut{tile, tile, 0, axis.filter} : cut(axis, boundary, tile),
+                       radices_of(tile / multiple)});
     }
     if (job.exact) break;
   }
@@ -206,9 +210,9 @@ double tile_for_vectors(recipe::OverlapSave& convolution, const Machine& machine
     std::vector<Candidate>& found = choices.emplace_back();
     if (axis.is_convolved()) {
       // The axis that is halved for right-angle convolution keeps a step, so that the network is never empty.
-      found =
-          candidates(axis, job, halves * (last ? vectors.leaf : 1),
-                     last ? 2 * std::max(vectors.leaf * vectors.lanes, job.exact ? min_exact_row : 0) : 4);
+      found = candidates(axis, job, halves * (last ? vectors.leaf : 1),
+                         last ? 2 * std::max(vectors.leaf * vectors.lanes, job.exact ? min_exact_row : 0) : 4,
+                         halves == 1);
       if (!last && halves == 2 && found.front().cut.tile == 2) found.erase(found.begin());
       halves = 1;
     } else if (last) {

@@ -19,6 +19,8 @@ struct Sums {
   void* sums;
   void* errors;
   bool first;
+  /// If not 0, each cell has weights of its own: that of cell x is weights[j * weight_step + x].
+  i64 weight_step = 0;
 };
 
 struct SumRoutines {

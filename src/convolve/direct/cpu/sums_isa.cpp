@@ -16,7 +16,7 @@ constexpr i64 chain_terms = 16;
 /// Packets of cells in flight, to cover the latency of a multiply-add.
 constexpr int max_packets = 8;
 
-template <class Real, int Packets, bool InRow>
+template <class Real, int Packets, bool InRow, bool OwnWeights = false>
 PAPILIO_KERNEL void sum_from(const Sums& sums, i64 packet) {
   using Lane = Native<Real>;
   const auto* const weights = static_cast<const Real*>(sums.weights);
@@ -30,9 +30,12 @@ PAPILIO_KERNEL void sum_from(const Sums& sums, i64 packet) {
       Lane chains[Packets];
       static_for<Packets>([&](auto p) PAPILIO_INLINE { chains[p] = math::splat<Lane>(0); });
       for (i64 j = first, end = math::min(sums.taps, first + chain_terms); j < end; ++j) {
-        const Lane weight = math::splat<Lane>(weights[j]);
+        const Lane shared = math::splat<Lane>(weights[j]);
         const Real* const cells = signal + sums.offsets[j];
         static_for<Packets>([&](auto p) PAPILIO_INLINE {
+          const Lane weight =
+              OwnWeights ? kernel::load<Lane>(weights + j * sums.weight_step + (packet + p) * Lane::size)
+                         : shared;
           chains[p] =
               kernel::mul_add(weight, kernel::load_unaligned<Lane>(cells + p * signal_step), chains[p]);
         });
@@ -53,12 +56,13 @@ PAPILIO_KERNEL void sum_from(const Sums& sums, i64 packet) {
       if (sums.errors != nullptr) kernel::store(static_cast<Real*>(sums.errors) + at, error);
     });
   }
-  if constexpr (Packets > 1) sum_from<Real, Packets / 2, InRow>(sums, packet);
+  if constexpr (Packets > 1) sum_from<Real, Packets / 2, InRow, OwnWeights>(sums, packet);
 }
 
 template <class Real>
 void sum(const Sums& given) {
   const Sums sums = given;
+  if (sums.weight_step != 0) return sum_from<Real, max_packets, true, true>(sums, 0);
   if (sums.signal_step == Native<Real>::size && sums.sum_step == sums.signal_step)
     return sum_from<Real, max_packets, true>(sums, 0);
   sum_from<Real, max_packets, false>(sums, 0);

@@ -54,7 +54,8 @@ struct Taps {
 
 }  // namespace
 
-/// Its memory holds the sums of each part, then their errors, then the parts of the signal.
+/// Its memory holds the sums of each part, then their errors, then the parts of the signal, and then
+/// the weights if the items of the last axis have their own.
 template <class Real>
 class TileSums::Tile {
  public:
@@ -93,6 +94,26 @@ class TileSums::Tile {
     }
   }
 
+  [[nodiscard]] bool has_items() const { return job_.axes[job_.rank - 1].is_per_item(); }
+
+  /// Lays out the weights of a piece as Taps does, with a row of items for each.
+  void fill_weights(math::Tile tile, i64 taps, double lift, std::array<const Real*, 3>& planes) const {
+    const int last = job_.rank - 1;
+    std::array<math::Cut, math::max_axes> cuts;
+    for (int axis = 0; axis <= last; ++axis) {
+      cuts[axis] = tile.cuts[axis];
+      if (axis < last) cuts[axis].tile = std::min(tile.side(Role::filter, axis).end, cuts[axis].piece);
+    }
+    tile.cuts = cuts.data();
+    const i64 count = taps * cuts[last].step;
+    for (int plane = 0; plane < 2 * parts_ - 1; ++plane) {
+      Real* const weights = signal_ + parts_ * signal_cells_ + plane * count;
+      Window(format_, tile, Role::filter, {.part = std::min(plane, 1), .factor = plane == 2 ? -lift : lift})
+          .fill(reinterpret_cast<std::byte*>(weights), 0, count, 0);
+      planes[plane] = weights;
+    }
+  }
+
   /// Sums the tile over all pieces of the filter.
   void add_pieces(double lift) {
     math::Tile tile = start_;
@@ -103,17 +124,20 @@ class TileSums::Tile {
       if (!first) progress_.report(0, 1);
       fill(tile);
       const Taps<Real> taps(tile, lift);
-      magnitude_ += taps.magnitude;
+      std::array<const Real*, 3> weights{taps.weights[0].data(), taps.weights[1].data(),
+                                         taps.weights[2].data()};
+      if (has_items()) fill_weights(tile, taps.count, lift, weights);
+      magnitude_ += has_items() ? math::infinity() : taps.magnitude;
       for_each_line(0, 0, 0, [&](i64 from, i64 to, i64 packets, i64 signal_step, i64 sum_step) {
         for (int pair = 0; pair < parts_ * parts_; ++pair) {
           const int p = pair / 2;
           const int part = pair % 2;
           const int q = p ^ part;
           Real* const sums = sums_ + part * result_cells_ + to;
-          routines_.sum({signal_ + p * signal_cells_ + from, taps.offsets.data(),
-                         taps.weights[q + p * q].data(), taps.count, packets, signal_step, sum_step, sums,
+          routines_.sum({signal_ + p * signal_cells_ + from, taps.offsets.data(), weights[q + p * q],
+                         taps.count, packets, signal_step, sum_step, sums,
                          has_one_piece_ && parts_ == 1 ? nullptr : sums + parts_ * result_cells_,
-                         first && p == 0});
+                         first && p == 0, has_items() ? tile.cuts[job_.rank - 1].step : 0});
         }
       });
       first = false;
@@ -134,7 +158,8 @@ class TileSums::Tile {
     const i64 lanes = format_.lanes;
     const i64 count = count_on(axis);
     if (axis == last) return visit(from * cut.tile, to * cut.step, divide_up(count, lanes), lanes, lanes);
-    if (axis + 1 == last && count_on(last) <= (std::min(count, min_row_packets) - 1) * lanes) {
+    if (axis + 1 == last && !has_items() &&
+        count_on(last) <= (std::min(count, min_row_packets) - 1) * lanes) {
       for (i64 x = 0; x < count_on(last); x += lanes)
         visit(from * cut.tile * row.tile + x, to * cut.step * row.step + x, count, row.tile, row.step);
       return;

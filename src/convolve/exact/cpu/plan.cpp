@@ -1,6 +1,7 @@
 // Runs exact convolution on a CPU: in tiles, or each cell by itself in a Kulisch accumulator.
 #include <deque>
 
+#include "convolve/exact/cpu/short_rows.hpp"
 #include "convolve/exact/cpu/workers.hpp"
 #include "convolve/exact/kulisch.hpp"
 #include "convolve/overlap_save/cpu/scheduler.hpp"
@@ -108,11 +109,19 @@ class KulischSums final : public MethodPlan {
   void run(const math::Convolution& job, const Run& run) const override {
     std::atomic<bool> fits = true;
     const i64 cells = recipe::cells_of(job);
-    const Work work{divide_up(cells, task_cells),
-                    task_cells * (recipe::terms_of(job) + 4) * task_time::kulisch_term};
+    const bool has_short_rows = recipe::has_short_rows(job);
+    const i64 each = has_short_rows ? job.axes[job.rank - 1].length : task_cells;
+    const double term_time = has_short_rows ? task_time::word_product : task_time::kulisch_term;
+    const Work work{divide_up(cells, each),
+                    static_cast<double>(each) * (recipe::terms_of(job) + 4) * term_time};
     threads_.for_each(work, run.progress, [&](i64 task, int /*worker*/) {
-      math::Index at{};
-      for (i64 cell = task * task_cells; cell < std::min(cells, (task + 1) * task_cells) && fits; ++cell) {
+      math::Index at;
+      math::find_index(job, task * each, at);
+      if (const std::optional<bool> row_fits = has_short_rows ? sum_short_row(job, at) : std::nullopt) {
+        if (!*row_fits) fits = false;
+        return;
+      }
+      for (i64 cell = task * each; cell < std::min(cells, (task + 1) * each) && fits; ++cell) {
         math::find_index(job, cell, at);
         if (!math::exact::write_cell(job, at)) fits = false;
       }
