@@ -17,6 +17,7 @@ from ._devices import devices
 from ._field import Field
 from ._ntt import intt, lde, ntt
 from ._polymul import polymul
+from ._precompile import precompile
 
 __all__ = [
     "Convolver",
@@ -31,6 +32,7 @@ __all__ = [
     "lde",
     "ntt",
     "polymul",
+    "precompile",
     "signal",
 ]
 

@@ -243,9 +243,11 @@ class Convolver:
             min_weight,
         )  # fmt: skip
         self._prepared = prepared = prepare_convolver(b, a_shape, a_type, options, device, threads)
-        self._run = repeatable(
-            lambda a, out: prepared.start(prepared.operation, (a,), out, prepared.device, None, ())
-        )
+
+        def run(a: object, out: object) -> Any:
+            return prepared.start(prepared.operation, (a,), out, prepared.device, None, ())
+
+        self._run = repeatable(run)
 
     @entry_point
     def __call__(self, a: object, out: object = None) -> Any:

@@ -14,7 +14,7 @@ def entry_point(function: _Function) -> _Function:
 
 
 def repeatable(function: _Function) -> _Function:
-    """As `entry_point`; and a call like an earlier one skips the function, if that only ran the extension once.
+    """As `entry_point`; a call like an earlier one skips the function, if that just ran one task.
 
     So all that the function does must follow from its arguments, apart from what their arrays hold.
     """

@@ -115,12 +115,14 @@ def _promoted(x: Any, out: object) -> Any:
 
 
 def _threads(workers: int) -> int:
+    if workers > 0:
+        return workers
     cores = os.cpu_count() or 1
     if workers == 0:
         raise ValueError("workers must not be zero; give a count, or -1 for all cores")
     if workers < -cores:
         raise ValueError(f"workers value out of range: it is {workers}, but must be at least {-cores}")
-    return workers if workers > 0 else cores + 1 + workers
+    return cores + 1 + workers
 
 
 def _transform(

@@ -10,14 +10,20 @@
 
 namespace papilio::python {
 
+/// papilio._core.Cancelled, which a call on a device that only compiles ends with.
+inline PyObject* cancelled_type() {
+  static PyObject* const type = PyErr_NewException("papilio._core.Cancelled", PyExc_RuntimeError, nullptr);
+  return type;
+}
+
 inline PyObject* exception_for(ErrorCode code) {
   switch (code) {
     case ErrorCode::invalid_value: return PyExc_ValueError;
     case ErrorCode::invalid_type: return PyExc_TypeError;
     case ErrorCode::overflow: return PyExc_OverflowError;
     case ErrorCode::out_of_memory: return PyExc_MemoryError;
-    case ErrorCode::device:
-    case ErrorCode::cancelled: break;
+    case ErrorCode::cancelled: return cancelled_type();
+    case ErrorCode::device: break;
   }
   return PyExc_RuntimeError;
 }

@@ -69,6 +69,7 @@ NB_MODULE(_core, module) {
   nanobind::set_leak_warnings(false);
   module.attr("version") = PAPILIO_PYTHON_VERSION;
   module.attr("EntryPoint") = python::EntryPoint::make_type();
+  module.attr("Cancelled") = nanobind::handle(python::cancelled_type());
   python::define_known_types(module);
   module.attr("convolution_options") = python::convolution_option_names();
   python::define(module, "convolve", python::run_convolution<false>);

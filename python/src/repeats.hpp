@@ -30,6 +30,9 @@ class Repeats {
       if (nb::object result = run(*repeat, signature)) return result;
     }
 
+    // Noting a call takes time, which is lost on one that never comes again.
+    const std::size_t hash = Hash()(signature.bytes());
+    if (std::exchange(seen_[hash % seen_.size()], hash) != hash) return call_function();
     Listener listener;
     nb::object result = call_function();
     if (const Trace::Run* const only = listener.only_run()) {
@@ -147,6 +150,8 @@ class Repeats {
   }
 
   std::unordered_map<std::string, std::shared_ptr<const Repeat>, Hash, std::equal_to<>> known_;
+  /// The hashes of some signatures that have come once.
+  std::array<std::size_t, max_signatures> seen_{};
 };
 
 /// Binds the functions by which Python tells signatures of its types.

@@ -18,7 +18,7 @@ namespace nb = nanobind;
 
 /// Calls a Python function. Gives null, with no error set, if it raises an ordinary exception or gives None.
 template <class... Arguments>
-nb::object attempt(nb::handle function, Arguments... arguments) {
+nb::object attempt(nb::handle function, const Arguments&... arguments) {
   const std::array<PyObject*, sizeof...(Arguments)> list{nb::handle(arguments).ptr()...};
   nb::object result = nb::steal(PyObject_Vectorcall(function.ptr(), list.data(), list.size(), nullptr));
   if (!result) {

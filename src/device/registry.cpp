@@ -50,6 +50,7 @@ Device Device::cpu(const CpuOptions& options) { return Access::device(cpu::open(
 
 Device Device::open(std::string_view name) {
   if (name == "cpu") return cpu();
+  if (name.starts_with("sm_")) return Access::device(cuda::open_absent(name));
   const std::size_t colon = name.find(':');
   const std::string_view number = colon == std::string_view::npos ? "0" : name.substr(colon + 1);
   int index = -1;

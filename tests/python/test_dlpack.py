@@ -367,6 +367,7 @@ def test_a_capsule_is_asked_for_as_the_specification_says(monkeypatch, knows_ver
             return self.array.__dlpack__(stream=stream)
 
     monkeypatch.setitem(sys.modules, "cupy", SimpleNamespace(ndarray=Producer))
+    monkeypatch.setattr("papilio._libraries.learn_cupy", lambda: None)
     out = np.zeros(VALUES.shape, "uint64")
     papilio.ntt(VALUES, out=Producer(out))
     assert_same(out, transform(VALUES), "uint64")

@@ -40,6 +40,7 @@ def test_public_names():
         "lde",
         "ntt",
         "polymul",
+        "precompile",
         "signal",
     ]
     for module in (papilio.fft, papilio.signal):

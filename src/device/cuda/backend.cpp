@@ -2,7 +2,7 @@
 #include "device/cuda/backend.hpp"
 
 #include <algorithm>
-#include <future>
+#include <atomic>
 #include <limits>
 #include <map>
 #include <mutex>
@@ -41,10 +41,14 @@ const DriverApi& api() {
 /// Makes a context current for a scope, and then restores the thread's own.
 class Current {
  public:
-  Current(const DriverApi& api, Handle context) : api_(api), status_(api.push_context(context)) {}
+  Current(const DriverApi& api, Handle context) : api_(api) {
+    if (Handle own = nullptr; api.current_context(&own) == 0 && own == context) return;
+    status_ = api.push_context(context);
+    has_pushed_ = status_ == 0;
+  }
   ~Current() {
     Handle popped = nullptr;
-    if (status_ == 0) api_.pop_context(&popped);
+    if (has_pushed_) api_.pop_context(&popped);
   }
   Current(const Current&) = delete;
   Current& operator=(const Current&) = delete;
@@ -53,7 +57,8 @@ class Current {
 
  private:
   const DriverApi& api_;
-  Status status_;
+  Status status_ = 0;
+  bool has_pushed_ = false;
 };
 
 /// Makes a context current for a call that allocates, frees or waits. While any thread captures a graph, the
@@ -88,15 +93,6 @@ bool is_pageable(const void* data) {
   return type == 0;
 }
 
-Binary find_or_compile(const Compiler& compiler, const std::string& entry) {
-  const DiskCache cache(DiskCache::default_folder());
-  const std::string key = compiler.cache_key(entry);
-  if (std::optional<Binary> found = cache.read(key)) return *std::move(found);
-  Binary binary = compiler.compile(entry);
-  cache.write(key, binary);
-  return binary;
-}
-
 int find_device(int index) {
   int device = 0;
   api().check(api().device(&device, index), "find the device");
@@ -123,7 +119,7 @@ class Backend final : public launch::Driver {
                 .block_threads = attribute(Attribute::block_threads),
                 .processors = attribute(Attribute::processors),
                 .blocks_progress = attribute(Attribute::launches_together) != 0,
-                .largest_prime_radix = 31};
+                .largest_prime_radix = largest_prime_radix};
   }
 
   [[nodiscard]] std::string name() const override { return concat("cuda:", index_); }
@@ -233,22 +229,20 @@ class Backend final : public launch::Driver {
   }
 
   void load(std::span<launch::Kernel* const> kernels) const override {
-    std::map<std::string, std::future<Binary>> missing;
+    std::set<std::string> missing;
     for (const launch::Kernel* kernel : kernels) {
-      const std::string entry = entry_name(*kernel);
+      std::string entry = entry_name(*kernel);
       const std::scoped_lock lock(mutex_);
-      if (kernels_.contains(entry) || missing.contains(entry)) continue;
-      missing[entry] = std::async(std::launch::async | std::launch::deferred, find_or_compile,
-                                  std::cref(compiler_), entry);
+      if (!kernels_.contains(entry)) missing.insert(std::move(entry));
     }
-    for (const auto& [entry, binary] : missing) binary.wait();
+    const auto binaries = DiskCache(DiskCache::default_folder()).find_or_compile(compiler_, missing);
 
     const CurrentBesideCaptures current(api_, context());
     const std::scoped_lock lock(mutex_);
     for (launch::Kernel* kernel : kernels) {
       const std::string entry = entry_name(*kernel);
       if (!kernels_.contains(entry)) {
-        const Binary binary = missing.at(entry).get();
+        const Binary& binary = binaries.at(entry);
         // Putting code into a context waits for all of its streams. A library leaves that to the first
         // launch.
         Handle library = nullptr;

@@ -73,10 +73,10 @@ std::vector<std::string> candidates() {
 }
 
 /// Why this NVRTC cannot serve this GPU and driver, or an empty string if it can.
-std::string misfit(const Nvrtc& api, int architecture, int driver_version) {
+std::string misfit(const Nvrtc& api, int architecture, std::optional<int> driver_version) {
   // Within one major version, any driver loads the binaries of any compiler.
-  if (const int driver_major = driver_version / 1000; driver_major < api.major_and_minor()[0])
-    return concat("NVRTC ", api.number(), " is too new for a driver of CUDA ", driver_major);
+  if (driver_version && *driver_version / 1000 < api.major_and_minor()[0])
+    return concat("NVRTC ", api.number(), " is too new for a driver of CUDA ", *driver_version / 1000);
   int count = 0;
   api.architecture_count(&count);
   std::vector<int> known(count);
@@ -97,7 +97,7 @@ void open_builtins(const Nvrtc& api) {
                                    .replace_filename("libnvrtc-builtins.so." + api.number()));
 }
 
-std::shared_ptr<const Nvrtc> find_nvrtc(int architecture, int driver_version) {
+std::shared_ptr<const Nvrtc> find_nvrtc(int architecture, std::optional<int> driver_version) {
   if (architecture < min_architecture) {
     fail(ErrorCode::device, "this GPU is sm_", architecture, ", but Papilio's kernels need sm_",
          min_architecture, " or later");
@@ -121,8 +121,9 @@ std::shared_ptr<const Nvrtc> find_nvrtc(int architecture, int driver_version) {
        "PAPILIO_NVRTC");
 }
 
-std::array<std::string, 4> options_for(int architecture) {
-  return {concat("--gpu-architecture=sm_", architecture), "--std=c++20", "-default-device", "--fmad=false"};
+std::array<std::string, 5> options_for(int architecture) {
+  return {concat("--gpu-architecture=sm_", architecture), "--std=c++20", "-default-device", "--fmad=false",
+          "--minimal"};
 }
 
 std::string functor_name(gpu::Kind kind, const std::vector<int>& constants) {
@@ -141,7 +142,7 @@ std::string entry_name(const launch::Kernel& kernel) {
   return concat("papilio::kernel::detail::entry<", functor, ',', kernel.threads, ',', kernel.resident, '>');
 }
 
-Compiler::Compiler(int architecture, int driver_version)
+Compiler::Compiler(int architecture, std::optional<int> driver_version)
     : architecture_(architecture), nvrtc_(find_nvrtc(architecture, driver_version)) {}
 
 std::string Compiler::version() const { return "NVRTC " + nvrtc_->number(); }

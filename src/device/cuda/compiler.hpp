@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -23,8 +24,9 @@ struct Nvrtc;
 class Compiler {
  public:
   /// Takes the first NVRTC that compiles for this architecture, and whose binaries this driver loads; or
-  /// throws why none does. `architecture` is as 90 for sm_90, and `driver_version` as 12040 for CUDA 12.4.
-  Compiler(int architecture, int driver_version);
+  /// throws why none does. `architecture` is as 90 for sm_90, and `driver_version` as 12040 for CUDA 12.4, or
+  /// empty for any driver.
+  Compiler(int architecture, std::optional<int> driver_version);
 
   /// Such as "NVRTC 13.0".
   [[nodiscard]] std::string version() const;

@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
+#include <future>
 #include <memory>
 #include <tuple>
 #include <utility>
@@ -28,14 +29,15 @@ std::string entry_of(const std::string& key, const Binary& binary) {
   return concat(digest(body), '\n', body);
 }
 
-/// The bytes of a file, or none unless only this user can have written it. It is opened first, so that the
-/// file that is checked is the one that is read.
+/// The bytes of a file, or none unless only this user or root can have written it. It is opened first, so
+/// that the file that is checked is the one that is read.
 std::string own_bytes(const fs::path& path, std::uintmax_t max_bytes) {
   const int descriptor = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(fdopen(descriptor, "r"), std::fclose);
   struct stat status{};
-  if (!file || fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode) || status.st_uid != geteuid() ||
-      (status.st_mode & (S_IWGRP | S_IWOTH)) != 0 || std::cmp_greater(status.st_size, max_bytes))
+  if (!file || fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode) ||
+      (status.st_uid != geteuid() && status.st_uid != 0) || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0 ||
+      std::cmp_greater(status.st_size, max_bytes))
     return {};
   std::string bytes(status.st_size, '\0');
   bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file.get()));
@@ -79,6 +81,26 @@ void DiskCache::write(const std::string& key, const Binary& binary) const {
   if (close(descriptor) != 0 || !complete || std::rename(draft.c_str(), file_of(key).c_str()) != 0)
     fs::remove(draft, error);
   trim();
+}
+
+std::map<std::string, Binary> DiskCache::find_or_compile(const Compiler& compiler,
+                                                         const std::set<std::string>& entries) const {
+  std::map<std::string, Binary> binaries;
+  std::map<std::string, std::future<Binary>> started;
+  for (const std::string& entry : entries) {
+    const std::string key = compiler.cache_key(entry);
+    if (std::optional<Binary> found = read(key)) {
+      binaries[entry] = *std::move(found);
+      continue;
+    }
+    started[entry] = std::async(std::launch::async | std::launch::deferred, [&, key] {
+      Binary binary = compiler.compile(entry);
+      write(key, binary);
+      return binary;
+    });
+  }
+  for (auto& [entry, binary] : started) binaries[entry] = binary.get();
+  return binaries;
 }
 
 void DiskCache::trim() const {

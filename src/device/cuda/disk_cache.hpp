@@ -2,7 +2,9 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "device/cuda/compiler.hpp"
@@ -22,6 +24,9 @@ class DiskCache {
   [[nodiscard]] std::optional<Binary> read(const std::string& key) const;
   /// Writes an entry atomically, and removes the oldest ones to make room.
   void write(const std::string& key, const Binary& binary) const;
+  /// The binaries of these entry points. Those that it lacks are compiled, each on a thread, and kept.
+  [[nodiscard]] std::map<std::string, Binary> find_or_compile(const Compiler& compiler,
+                                                              const std::set<std::string>& entries) const;
 
  private:
   [[nodiscard]] std::filesystem::path file_of(const std::string& key) const;

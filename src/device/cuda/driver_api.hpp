@@ -53,6 +53,7 @@ struct DriverApi {
   Status (*device_memory)(std::size_t*, int device) = library["cuDeviceTotalMem_v2"];
   Status (*attribute)(int*, Attribute, int device) = library["cuDeviceGetAttribute"];
   Status (*retain_context)(Handle*, int device) = library["cuDevicePrimaryCtxRetain"];
+  Status (*current_context)(Handle*) = library["cuCtxGetCurrent"];
   Status (*push_context)(Handle) = library["cuCtxPushCurrent_v2"];
   Status (*pop_context)(Handle*) = library["cuCtxPopCurrent_v2"];
   Status (*allocate)(void**, std::size_t) = library["cuMemAlloc_v2"];
