@@ -216,7 +216,10 @@ void Cells::check_commas(Values row) {
   for (std::size_t column = 1; column < row.size(); ++column) {
     const std::string_view left = row[column - 1];
     const std::string_view right = row[column];
-    if (left.end() + 1 != right.begin() || !is_digits(right.substr(0, 1))) continue;
+    const bool may_be_padded = right.size() > 1 && right[0] == '0' && right[1] != '.';
+    if ((row.size() > 2 && !may_be_padded) || left.end() + 1 != right.begin() ||
+        !is_digits(right.substr(0, 1)))
+      continue;
     if (row.size() == 2 && decimal_rows_ == rows_ && is_whole(left) && !has(right, '.')) ++decimal_rows_;
 
     const std::string_view left_digits = left.substr(left.starts_with('-') ? 1 : 0);

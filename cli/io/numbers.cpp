@@ -23,8 +23,8 @@ std::optional<T> parse_all(std::string_view word) {
   return error == std::errc() && end == word.end() ? std::optional(value) : std::nullopt;
 }
 
-/// Sets `has_comma` if the decimal mark is a comma.
-std::optional<double> parse_real(std::string_view word, bool& has_comma) {
+/// What std::from_chars does not read. Sets `has_comma` if the decimal mark is a comma.
+std::optional<double> parse_rare_real(std::string_view word, bool& has_comma) {
   const double sign = take_sign(word) ? -1 : 1;
   if (word.starts_with('-')) return std::nullopt;
   if (const auto value = parse_all<double>(word)) return sign * *value;
@@ -39,6 +39,14 @@ std::optional<double> parse_real(std::string_view word, bool& has_comma) {
   // What is too small for a double rounds to zero.
   if (const auto value = parse_all<long double>(respelled); value && *value < 1) return sign * 0;
   return std::nullopt;
+}
+
+[[gnu::always_inline]] inline std::optional<double> parse_real(std::string_view word, bool& has_comma) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(word.begin(), word.end(), value);
+  if (error == std::errc() && end == word.end()) [[likely]]
+    return value;
+  return parse_rare_real(word, has_comma);
 }
 
 bool is_complex(std::string_view word) {
@@ -236,9 +244,12 @@ Array parse_numbers(const Cells& cells, Values values, const Extents& shape, boo
   if (std::ranges::all_of(values, is_whole)) return parse_integers(cells, values, shape);
 
   bool has_comma = false;
-  Array array = std::ranges::any_of(values, is_complex)
-                    ? parse_each<std::complex<double>>(cells, values, shape, parse_complex, has_comma)
-                    : parse_each<double>(cells, values, shape, parse_real, has_comma);
+  Array array =
+      std::ranges::any_of(values, is_complex)
+          ? parse_each<std::complex<double>>(cells, values, shape, parse_complex, has_comma)
+          : parse_each<double>(
+                cells, values, shape,
+                [](std::string_view cell, bool& found) { return parse_real(cell, found); }, has_comma);
   if (has_comma || cells.has_semicolons()) check_decimal_marks(cells, values, has_comma);
   if (exact) check_not_rounded(cells, values);
   return array;
