@@ -74,7 +74,7 @@ lint: sycl-compiler ## Check format, includes, clang-tidy, ruff, mypy and shellc
 
 bench: sycl-compiler ## Build and run the benchmarks
 	@scripts/install-packages build python bench mpi
-	@$(PYTHON) scripts/make_venv.py build/venv test
+	@$(PYTHON) scripts/make_venv.py build/venv bench
 	$(call configure,bench) $(with_python)
 	cmake --build --preset bench
 	cmake --build --preset bench --target bench

@@ -64,11 +64,11 @@ endif()
 
 if(PAPILIO_PYTHON)
   find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
-  papilio_bench_step(bench_scipy ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_BINARY_DIR}/python
-                     ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/against_scipy.py)
-  add_dependencies(run_bench_scipy papilio_python)
+  papilio_bench_step(bench_wide ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_BINARY_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}
+                     PAPILIO_COMMAND=$<TARGET_FILE:papilio_cli> ${Python_EXECUTABLE} -m wide)
+  add_dependencies(run_bench_wide papilio_python papilio_cli)
 else()
-  message(STATUS "PAPILIO_PYTHON is off: the benchmarks will leave out SciPy")
+  message(STATUS "PAPILIO_PYTHON is off: there will be no wide benchmark")
 endif()
 
 find_package(CUDAToolkit 12 QUIET)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from races import TYPES, Work, by_turns, chosen_rows, wall_seconds
+from races import TYPES, Work, by_turns, chosen_rows, gpu_seconds, wall_seconds
 
 import papilio
 
@@ -153,14 +153,9 @@ def main() -> None:
     pick: Callable[[list[float]], float] = min
     threads: dict[str, Any] = {"threads": 1}
     if ON_GPU:
-        import against_cupy  # It needs CuPy.
+        import cupy
 
-        place, seconds, pick, threads = (
-            against_cupy.cupy.asarray,
-            against_cupy.gpu_seconds,
-            statistics.median,
-            {},
-        )
+        place, seconds, pick, threads = cupy.asarray, gpu_seconds, statistics.median, {}
     for row in rows():
         inputs = cache(row.inputs)
         for precision, dtype in TYPES.items():

@@ -1,56 +1,36 @@
-"""What the Python benchmarks of convolution share: inputs, checks, turns and the choice of rows."""
+"""What the Python benchmarks share: clocks, turns and the choice of rows."""
 
 import argparse
-import math
 import time
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 Work = Callable[[], object]
 
 TYPES = {"f64": np.float64, "f32": np.float32}
-
-
-class Problem(NamedTuple):
-    """A full convolution."""
-
-    precision: str
-    shapes: str
-    a: tuple[int, ...]
-    b: tuple[int, ...]
-
-    @property
-    def name(self) -> str:
-        return f"{self.precision} {self.shapes}"
-
-    def inputs(self) -> tuple[NDArray[Any], NDArray[Any]]:
-        random = np.random.default_rng(1)
-        a, b = (random.uniform(-1, 1, shape).astype(TYPES[self.precision]) for shape in (self.a, self.b))
-        return a, b
-
-
-def check(name: str, a: Any, b: Any, result: Any, fftconvolve: Callable[[Any, Any], Any]) -> None:
-    """Exit unless every cell is near the peer's in float64, which has an error of its own."""
-    wide_a, wide_b = a.astype(np.float64), b.astype(np.float64)
-    expected = fftconvolve(wide_a, wide_b)
-    epsilon = float(np.finfo(a.dtype).eps) + float(np.finfo(np.float64).eps)
-    norms = math.sqrt(float((wide_a**2).sum()) * float((wide_b**2).sum()))
-    bound = 2 * math.log2(expected.size + 2) * epsilon * norms
-    if (
-        result.dtype != a.dtype
-        or result.shape != expected.shape
-        or not (abs(result - expected) <= bound).all()
-    ):
-        raise SystemExit(f"Papilio is wrong on {name}")
+GPU_CALLS = 10
 
 
 def wall_seconds(work: Work) -> float:
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
+
+
+def gpu_seconds(work: Work) -> float:
+    """The time between CUDA events, for one of several calls."""
+    import cupy
+
+    start, stop = cupy.cuda.Event(), cupy.cuda.Event()
+    # One call ahead of the first event compiles, and keeps the GPU busy while the host enqueues the rest.
+    work()
+    start.record()
+    for _ in range(GPU_CALLS):
+        work()
+    stop.record()
+    stop.synchronize()
+    return float(cupy.cuda.get_elapsed_time(start, stop)) * 1e-3 / GPU_CALLS
 
 
 def by_turns(

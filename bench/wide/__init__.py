@@ -1,0 +1,1 @@
+"""The wide benchmark. `python -m wide --help`, in bench/, says how to run it."""

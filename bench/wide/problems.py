@@ -1,0 +1,90 @@
+"""Draws the filters and the Fourier transforms that both devices race."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .rows import BOUNDARIES, Array, Draw, gaussian
+
+
+class Filter(NamedTuple):
+    """A correlation in mode "same", whose result has the image's type. Colour is a last axis."""
+
+    image: Array
+    kernel: Array
+    kind: str
+    boundary: str
+
+    @property
+    def axes(self) -> tuple[int, ...]:
+        return tuple(range(self.kernel.ndim))
+
+    @property
+    def full_rank_kernel(self) -> Array:
+        return self.kernel.reshape(self.kernel.shape + (1,) * (self.image.ndim - self.kernel.ndim))
+
+    @property
+    def factor(self) -> Array:
+        """The line whose outer power is the kernel, unless that is dense."""
+        return np.asarray(self.kernel.sum(self.axes[1:]))
+
+    @property
+    def halo(self) -> list[tuple[int, int]]:
+        return [(n // 2, n // 2) for n in self.full_rank_kernel.shape]
+
+    @property
+    def options(self) -> dict[str, object]:
+        clips = self.image.dtype.kind == "u"
+        return {"axes": self.axes, "boundary": self.boundary, "dtype": self.image.dtype, "clip": clips}
+
+
+def draw_filter(draw: Draw) -> Filter:
+    form = draw.pick("grey", "grey", "colour", "volume")
+    if form == "volume":
+        shape: tuple[int, ...] = tuple(draw.size(32, 160) for _ in range(3))
+        taps: tuple[int, ...] = (draw.size(3, 15) | 1,) * 3
+    else:
+        height = draw.size(32, 2160)
+        shape = (height, draw.size(height, height * 16 // 9)) + (3,) * (form == "colour")
+        taps = (draw.size(3, min(101, height - 1)) | 1,) * 2
+    dtype = draw.pick("uint8", "uint16", "float32", "float32", "float64")
+    kind = draw.pick("dense", "dense", "separable", "box")
+    kernel = (
+        gaussian(taps, 3)
+        if kind == "separable"
+        else np.ones(taps)
+        if kind == "box"
+        else draw.random.random(taps)
+    )
+    kernel = (kernel / kernel.sum()).astype("float64" if dtype == "float64" else "float32")
+    return Filter(draw.laid_out(draw.noise(shape, dtype)), kernel, kind, draw.pick(*BOUNDARIES))
+
+
+class Transform(NamedTuple):
+    """`function` is one of scipy.fft's, which takes the array and then `axes`."""
+
+    function: str
+    array: Array
+    axes: tuple[int, ...]
+
+
+def draw_transform(draw: Draw, least_points: int, most_points: int) -> Transform:
+    rank = draw.pick(1, 1, 1, 2, 2, 3)
+    shape = [draw.length(8, round(most_points ** (1 / rank))) for _ in range(rank)]
+    axes = list(range(rank))
+    points = int(np.prod(shape))
+    if points < least_points or (points < most_points // 8 and draw.pick(True, False)):
+        place = draw.pick(0, 0, 0, rank)
+        shape.insert(place, draw.size(max(2, least_points // points), most_points // 4 // points))
+        axes = [axis + (place == 0) for axis in axes]
+    function = draw.pick("fftn", "ifftn", "rfftn", "rfftn", "irfftn")
+    is_real = function == "rfftn" or (function == "fftn" and draw.pick(True, False, False))
+    array = draw.noise(
+        shape, draw.pick("float32", "float64") if is_real else draw.pick("complex64", "complex128")
+    )
+    if function == "irfftn":
+        # Libraries differ on a spectrum that no real array has.
+        array = np.fft.rfftn(array.real.take(range(shape[axes[-1]] & -2), axes[-1]), axes=axes).astype(
+            array.dtype, "C"
+        )
+    return Transform(function, draw.laid_out(array), tuple(axes))
