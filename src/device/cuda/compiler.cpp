@@ -121,9 +121,12 @@ std::shared_ptr<const Nvrtc> find_nvrtc(int architecture, std::optional<int> dri
        "PAPILIO_NVRTC");
 }
 
-std::array<std::string, 5> options_for(int architecture) {
-  return {concat("--gpu-architecture=sm_", architecture), "--std=c++20", "-default-device", "--fmad=false",
-          "--minimal"};
+std::vector<std::string> options_for(const Nvrtc& api, int architecture) {
+  std::vector<std::string> options{concat("--gpu-architecture=sm_", architecture), "--std=c++20",
+                                   "-default-device", "--fmad=false"};
+  // It shortens a compile, and older versions refuse it.
+  if (api.major_and_minor() >= std::array{12, 4}) options.emplace_back("--minimal");
+  return options;
 }
 
 std::string functor_name(gpu::Kind kind, const std::vector<int>& constants) {
@@ -149,7 +152,7 @@ std::string Compiler::version() const { return "NVRTC " + nvrtc_->number(); }
 
 std::string Compiler::cache_key(const std::string& entry) const {
   std::string key = concat(kernel_digest, ' ', version(), ' ', entry);
-  for (const std::string& option : options_for(architecture_)) key += ' ' + option;
+  for (const std::string& option : options_for(*nvrtc_, architecture_)) key += ' ' + option;
   return key;
 }
 
@@ -177,7 +180,7 @@ Binary Compiler::compile(const std::string& entry) const {
                    static_cast<int>(names.size()), texts.data(), names.data()));
   const std::unique_ptr<Program, int (*)(Program*)> owner(&program, api.destroy);
   check(api.add_name(program, entry.c_str()));
-  const auto options = options_for(architecture_);
+  const auto options = options_for(api, architecture_);
   std::vector<const char*> arguments;
   arguments.reserve(options.size());
   for (const std::string& option : options) arguments.push_back(option.c_str());
