@@ -24,13 +24,13 @@ std::set<int> last_axes(const math::Convolution& job, bool takes_items) {
   int convolved = job.rank - 1;
   while (convolved > 0 && !job.axes[convolved].is_convolved()) --convolved;
   const auto axes = recipe::axes_of(job);
-  const auto length = [&](const math::Axis& axis) {
-    return axis.is_per_item() && !takes_items ? 0 : axis.length;
+  const auto longest = [&](bool counts_items) {
+    const auto length = [&](const math::Axis& axis) {
+      return axis.is_per_item() && !counts_items ? 0 : axis.length;
+    };
+    return static_cast<int>(std::ranges::max_element(axes, {}, length) - axes.begin());
   };
-  const auto shared_length = [](const math::Axis& axis) { return axis.is_per_item() ? 0 : axis.length; };
-  return {job.rank - 1, convolved,
-          static_cast<int>(std::ranges::max_element(axes, {}, shared_length) - axes.begin()),
-          static_cast<int>(std::ranges::max_element(axes, {}, length) - axes.begin())};
+  return {job.rank - 1, convolved, longest(false), longest(takes_items)};
 }
 
 /// The fastest choice with tiles, or with only direct sums, over the orders of the axes. Where the inputs may

@@ -1,8 +1,6 @@
 // The two tables of Bluestein's algorithm, which a CPU computes for every device.
 #pragma once
 
-#include <vector>
-
 #include "fft/recipe.hpp"
 #include "ring/roots.hpp"
 

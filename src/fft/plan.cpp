@@ -5,26 +5,13 @@
 
 #include "base/bytes.hpp"
 #include "base/overlap.hpp"
+#include "base/same_layout.hpp"
 #include "fft/chirp.hpp"
 #include "fft/factors.hpp"
 #include "fft/planner.hpp"
 #include "runtime/operation.hpp"
 
 namespace papilio {
-namespace {
-
-/// Layout's ==, inlined: a short transform takes less time than a few calls of it.
-bool is_like(const Layout& given, const Layout& planned) {
-  if (given.type() != planned.type() || given.rank() != planned.rank()) return false;
-  i64 differences = 0;
-  for (std::size_t axis = 0; axis < planned.rank(); ++axis) {
-    differences |=
-        (given.shape()[axis] ^ planned.shape()[axis]) | (given.strides()[axis] ^ planned.strides()[axis]);
-  }
-  return differences == 0;
-}
-
-}  // namespace
 
 class detail::Fft final : public Operation {
  public:

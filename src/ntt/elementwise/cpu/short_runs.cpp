@@ -3,6 +3,7 @@
 
 #include "base/bytes.hpp"
 #include "base/float_state.hpp"
+#include "base/same_layout.hpp"
 #include "device/cpu/processor.hpp"
 #include "network/twiddles.hpp"
 #include "ntt/cpu/routines.hpp"
@@ -16,15 +17,6 @@ namespace {
 /// Longer arrays may be worth a second thread.
 constexpr i64 max_bytes = 64 << 10;
 constexpr i64 max_packet_bytes = 256;
-
-bool is_like(const Layout& one, const Layout& other) {
-  if (one.type() != other.type() || one.rank() != other.rank()) return false;
-  for (std::size_t axis = 0; axis < one.rank(); ++axis) {
-    if (one.shape()[axis] != other.shape()[axis] || one.strides()[axis] != other.strides()[axis])
-      return false;
-  }
-  return true;
-}
 
 }  // namespace
 
