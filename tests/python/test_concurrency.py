@@ -161,20 +161,26 @@ def test_ctrl_c_ends_a_long_repair(request, run_python, place):
 
 
 def test_ctrl_c_ends_the_planning_of_a_chirp(run_python):
+    """Signals are heard every 0.1 s. A machine that plans sooner goes on to a prime twice as large."""
     script = """
         import os, signal, threading
         import numpy as np, papilio
 
+        def is_left_unplanned(length):
+            try:
+                threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
+                while True:
+                    papilio.fft.rfft(np.float32([1]), length)
+            except KeyboardInterrupt:
+                before = papilio._core.cached_plans()
+                papilio.fft.rfft(np.float32([1]), length)
+                return papilio._core.cached_plans() != before
+
+        papilio.fft.rfft(np.float32([1]), 2 * 1009)
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
-        try:
-            papilio.fft.rfft(np.float32([1]), 2 * 3_000_017)
-        except KeyboardInterrupt:
-            before = papilio._core.cached_plans()[0]
-            papilio.fft.rfft(np.float32([1]), 2 * 3_000_017)
-            print("unplanned", papilio._core.cached_plans()[0] > before)
+        print(any(is_left_unplanned(2 * prime) for prime in (3_000_017, 6_000_011, 12_000_017)))
     """
-    assert run_python(script) == "unplanned True"
+    assert run_python(script) == "True"
 
 
 def test_a_signal_handler_that_returns_lets_the_work_go_on(run_python):
