@@ -2,6 +2,7 @@
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 PYTHON ?= python3
+SYCL_TARGETS ?= cpu,intel
 PAPILIO_SYCL_ROOT ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/papilio/dpcpp-2025.3.2
 
 comma := ,
@@ -17,10 +18,12 @@ with_mpi := $(filter mpi,$(extras))
 expand_home = $(if $(filter ~/%,$(firstword $(1))),$(HOME)$(subst ^~,,^$(1)),$(1))
 export papilio_prefix := $(call expand_home,$(PREFIX))
 export papilio_sycl := $(if $(with_sycl),$(call expand_home,$(PAPILIO_SYCL_ROOT)))
+export papilio_sycl_targets := $(SYCL_TARGETS)
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 
 venv := build/venv/bin
-configure = cmake --preset $(1) --log-level=NOTICE -DPAPILIO_SYCL_ROOT="$$papilio_sycl" $(2) $(CMAKE_ARGS)
+configure = cmake --preset $(1) --log-level=NOTICE -DPAPILIO_SYCL_ROOT="$$papilio_sycl" \
+  -DPAPILIO_SYCL_TARGETS="$$papilio_sycl_targets" $(2) $(CMAKE_ARGS)
 with_python := -DPython_EXECUTABLE="$$PWD/$(venv)/python"
 
 define test_preset

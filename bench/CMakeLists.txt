@@ -58,6 +58,12 @@ else()
   message(STATUS "FFTW is not installed: there will be no bench_cpu")
 endif()
 
+if(PAPILIO_SYCL_ROOT)
+  add_executable(bench_sycl sycl.cpp)
+  target_link_libraries(bench_sycl PRIVATE papilio_bench_support)
+  papilio_bench_step(bench_sycl bench_sycl)
+endif()
+
 if(PAPILIO_MPI)
   add_subdirectory(mpi)
 endif()

@@ -3,7 +3,7 @@
 # layer's, and all that the table of kernels reaches in src/.
 cmake_minimum_required(VERSION 3.25)
 file(GLOB pending RELATIVE ${ROOT} ${ROOT}/include/papilio/type.hpp ${ROOT}/include/papilio/kernel/*.hpp
-     ${ROOT}/include/papilio/kernel/cuda/*.hpp)
+     ${ROOT}/include/papilio/kernel/cuda/*.hpp ${ROOT}/include/papilio/kernel/ring/*.hpp)
 list(APPEND pending src/device/gpu/kernels.hpp)
 set(headers "")
 set(text "")

@@ -11,9 +11,11 @@ from sources import ROOT, cpp_sources
 KERNEL_TABLE = "src/device/gpu/kernels.hpp"
 REGISTRY = "src/device/registry.cpp"
 
-# The first prefix that fits gives a file's layer. The launchers are the kernel layer's only host code.
+# The first prefix that fits gives a file's layer. The launchers, with the constructors of fields, are the
+# kernel layer's only host code.
 LAYERS = {
     "include/papilio/type.hpp": "type",
+    "include/papilio/kernel/field.hpp": "launcher",
     "include/papilio/kernel/launch": "launcher",
     "include/papilio/kernel/cuda/launch": "launcher",
     "include/papilio/kernel/sycl/launch": "launcher",

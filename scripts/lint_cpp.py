@@ -54,7 +54,8 @@ def sycl_flags(build: Path) -> list[str] | None:
     # that they themselves deprecate, and only DPC++ knows the attributes of a kernel.
     root = cached(build, "PAPILIO_SYCL_ROOT")
     quiet = ["-Wno-deprecated-declarations", "-Wno-unknown-attributes"]
-    return ["-DSYCL_LANGUAGE_VERSION=202012", f"-isystem{root}/include", *quiet] if root else None
+    macros = ["-DSYCL_LANGUAGE_VERSION=202012", "-DPAPILIO_SYCL_FAMILIES=15", "-DPAPILIO_SYCL_CPU_AHEAD=0"]
+    return [*macros, f"-isystem{root}/include", *quiet] if root else None
 
 
 def unrecorded_flags(build: Path, path: str) -> list[str] | None:

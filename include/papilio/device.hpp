@@ -30,7 +30,8 @@ struct CpuOptions {
   Executor executor{};
 };
 
-/// A CUstream or cudaStream_t on CUDA, where null is the legacy default stream. Other devices ignore it.
+/// A CUstream or cudaStream_t on CUDA, where null is the legacy default stream. On SYCL it points to an
+/// in-order sycl::queue, or is null for the device's own. The CPU ignores it.
 using Stream = void*;
 
 /// A cheap, shared handle.

@@ -131,7 +131,7 @@ PAPILIO_API papilio_status papilio_copy(const papilio_view* from, const papilio_
 
 typedef struct papilio_run_options {
   size_t size;
-  /// A CUstream or cudaStream_t on CUDA. Other devices ignore it.
+  /// A CUstream or cudaStream_t on CUDA, or a pointer to an in-order sycl::queue on SYCL. The CPU ignores it.
   void* stream;
   /// At least the plan's workspace bytes of the device's memory, for this run alone. By default the run
   /// takes its own.

@@ -1,8 +1,8 @@
 // Double-double arithmetic: a number as the unevaluated sum of two doubles.
 #pragma once
 
-#include "base/lane.hpp"
 #include "papilio/kernel/operations.hpp"
+#include "papilio/kernel/ring/lane.hpp"
 
 namespace papilio::math {
 

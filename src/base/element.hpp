@@ -1,7 +1,7 @@
 // Traits of element types, and reading elements whose type is a value and not a template argument.
 #pragma once
 
-#include "base/lane.hpp"
+#include "papilio/kernel/ring/lane.hpp"
 #include "papilio/type.hpp"
 
 namespace papilio::math {
@@ -38,8 +38,9 @@ PAPILIO_KERNEL auto for_type(Type type, Choose choose) {
   return choose(Constant<int(Last)>{});
 }
 
-/// Reads a Boolean, integer, float32 or float64 element. Any non-zero byte is a true Boolean.
-template <class T>
+/// Reads a Boolean, integer, float32 or float64 element. Any non-zero byte is a true Boolean. A kernel that
+/// names an earlier `Last` type has no code for doubles.
+template <class T, Type Last = Type::float64>
 PAPILIO_KERNEL T read_as(const void* data, Type type, i64 index) {
   switch (type) {
     case Type::boolean: return T(static_cast<const unsigned char*>(data)[index] != 0);
@@ -52,7 +53,9 @@ PAPILIO_KERNEL T read_as(const void* data, Type type, i64 index) {
     case Type::uint32: return T(static_cast<const u32*>(data)[index]);
     case Type::uint64: return T(static_cast<const u64*>(data)[index]);
     case Type::float32: return T(static_cast<const float*>(data)[index]);
-    default: return T(static_cast<const double*>(data)[index]);
+    default:
+      return T(
+          static_cast<const kernel::detail::Conditional<Last == Type::float64, double, float>*>(data)[index]);
   }
 }
 

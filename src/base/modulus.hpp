@@ -2,17 +2,10 @@
 #pragma once
 
 #include "base/element.hpp"
+#include "papilio/kernel/ring/ring.hpp"
 #include "papilio/kernel/words.hpp"
 
 namespace papilio::math {
-
-struct WordModulus {
-  /// 0 stands for 2^64.
-  u64 value;
-  /// With d = value 2^shift in [2^63, 2^64), the reciprocal is floor((2^128 - 1) / d) - 2^64.
-  u64 reciprocal;
-  int shift;
-};
 
 inline namespace PAPILIO_TARGET {
 
@@ -47,7 +40,7 @@ PAPILIO_KERNEL u64 multiply(const WordModulus& m, u64 a, u64 b) {
 /// A Word that has the residue of an integer element. It need not be canonical.
 template <class Word>
 PAPILIO_KERNEL Word read_word(const WordModulus& m, const void* data, Type type, i64 index) {
-  const u64 word = read_as<u64>(data, type, index);
+  const u64 word = read_as<u64, Type::uint64>(data, type, index);
   if (is_signed(type) && i64(word) < 0) return Word(subtract(m, 0, residue(m, 0 - word)));
   return Word(word == Word(word) ? word : residue(m, word));
 }

@@ -1,7 +1,7 @@
 // A list of types, whose places serve as their numbers. Listing a class does not instantiate it.
 #pragma once
 
-#include "base/lane.hpp"
+#include "papilio/kernel/ring/lane.hpp"
 
 namespace papilio::math {
 

@@ -66,7 +66,7 @@ PAPILIO_KERNEL Complex<double> read_float_cell(const char* cell, Type type) {
   return {read_real<double>(cell, Type::float16), 0};
 }
 
-PAPILIO_KERNEL Complex<double> read_cell(const char* cell, Type type, bool flushes) {
+PAPILIO_DETAIL_ONCE Complex<double> read_cell(const char* cell, Type type, bool flushes) {
   if (is_integer(type)) return {read_as<double>(cell, type, 0), 0};
   const Complex<double> x = read_float_cell(cell, type);
   if (!flushes) return x;
@@ -74,7 +74,7 @@ PAPILIO_KERNEL Complex<double> read_cell(const char* cell, Type type, bool flush
   return {flushed(x.re, floor), flushed(x.im, floor)};
 }
 
-PAPILIO_KERNEL void write_cell(char* cell, Type type, Complex<double> x, bool flushes) {
+PAPILIO_DETAIL_ONCE void write_cell(char* cell, Type type, Complex<double> x, bool flushes) {
   if (flushes) x = {flushed(x.re, range_of(type).floor), flushed(x.im, range_of(type).floor)};
   write_real(cell, part_of(type), x.re);
   if (is_complex(type)) write_real(cell + part_bytes(type), part_of(type), x.im);

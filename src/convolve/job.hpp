@@ -141,7 +141,8 @@ PAPILIO_KERNEL const Operand& operand_of(const Convolution& job, Role role) {
 
 /// Where one axis of a tile lies on an array, for the tile whose first result is cell `at` and the piece of
 /// the filter that starts at `tap`.
-PAPILIO_KERNEL Side side_of(Role role, const Axis& axis, const Cut& cut, Boundary boundary, i64 at, i64 tap) {
+PAPILIO_DETAIL_ONCE Side side_of(Role role, const Axis& axis, const Cut& cut, Boundary boundary, i64 at,
+                                 i64 tap) {
   const i64 results = min(cut.step, axis.length - at);
   if (role == Role::result)
     return {at - cut.skip, cut.skip, cut.skip + results, axis.length, axis.result_stride};
@@ -162,7 +163,7 @@ PAPILIO_KERNEL Side side_of(Role role, const Axis& axis, const Cut& cut, Boundar
 
 /// The index, on one axis, of a tile's first result. `filter` counts in row-major order over the per-item
 /// axes, and `number` over the others. With 2 x 3 tiles and steps of 12, tile 5 starts at (12, 24).
-PAPILIO_KERNEL i64 corner_of(const Convolution& job, const Cut* cuts, i64 filter, i64 number, int axis) {
+PAPILIO_DETAIL_ONCE i64 corner_of(const Convolution& job, const Cut* cuts, i64 filter, i64 number, int axis) {
   const auto tiles = [&](int along)
                          PAPILIO_INLINE { return (job.axes[along].length - 1) / cuts[along].step + 1; };
   const bool is_per_item = job.axes[axis].has_item_filters;

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "base/uint256.hpp"
-#include "ring/butterfly.hpp"
+#include "papilio/kernel/ring/butterfly.hpp"
 #include "ring/facts.hpp"
 
 namespace papilio::recipe {

@@ -6,7 +6,7 @@
 
 #include "base/fail.hpp"
 #include "base/primes.hpp"
-#include "ring/goldilocks.hpp"
+#include "papilio/kernel/ring/goldilocks.hpp"
 
 namespace papilio::detail {
 namespace {

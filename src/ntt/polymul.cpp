@@ -202,7 +202,7 @@ void detail::Polymul::finish(const Elements& out, const Run& run) const {
     job.planes = static_cast<int>(planes());
     job.plane_stride = full.layout.size();
     for (int i = 0; i < job.planes; ++i)
-      job.reciprocals[i] = 1 / static_cast<double>(product_.primes[i].modulus.words[0]);
+      job.reciprocals[i] = 1 / static_cast<float>(product_.primes[i].modulus.words[0]);
   }
   outer_->run(job, {run.stream});
 }

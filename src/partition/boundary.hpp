@@ -1,7 +1,7 @@
 // What an array holds beyond its ends, for the halo of a tile, a chunk or a rank.
 #pragma once
 
-#include "base/lane.hpp"
+#include "papilio/kernel/ring/lane.hpp"
 
 namespace papilio::math {
 
@@ -19,7 +19,7 @@ inline namespace PAPILIO_TARGET {
 
 /// The cell of an axis that stands for index x, or -1 for the fill. With 4 cells, x = -2 gives 2 under wrap,
 /// 1 under reflect, 2 under mirror and 0 under nearest; x = 4 gives 0, 3, 2 and 3.
-PAPILIO_KERNEL i64 extend(Boundary boundary, i64 x, i64 extent) {
+PAPILIO_DETAIL_ONCE i64 extend(Boundary boundary, i64 x, i64 extent) {
   if (u64(x) < u64(extent)) return x;
   if (boundary == Boundary::zero || boundary == Boundary::constant) return -1;
   if (boundary == Boundary::nearest || extent == 1) return x < 0 ? 0 : extent - 1;

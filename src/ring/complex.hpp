@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ring/circle.hpp"
-#include "ring/ring.hpp"
+#include "ring/entry.hpp"
 
 namespace papilio::math {
 
@@ -19,6 +19,7 @@ template <class Lane>
 struct ComplexRing {
   using Value = Complex<Lane>;
   using Lazy = Value;
+  using Real = kernel::detail::Lane<Lane>;
   using Twiddle = Value;
   static constexpr bool is_field = false;
 
@@ -55,11 +56,11 @@ struct ComplexRing {
       } else if constexpr (8 * K == 3 * N) {
         rotated = {b.re - b.im, b.im + b.re};
       } else {
-        constexpr double tan = circle::over(circle::sine(K, N), circle::cosine(K, N)).head;
+        constexpr auto tan = Real(circle::over(circle::sine(K, N), circle::cosine(K, N)).head);
         const Lane t = splat<Lane>(tan);
         rotated = {kernel::mul_add(t, b.im, b.re), kernel::neg_mul_add(t, b.re, b.im)};
       }
-      constexpr double cos = circle::cosine(K, N).head;
+      constexpr auto cos = Real(circle::cosine(K, N).head);
       const Lane c = splat<Lane>(cos);
       a = add_scaled(first, rotated, c);
       b = {kernel::neg_mul_add(c, rotated.re, first.re), kernel::neg_mul_add(c, rotated.im, first.im)};
@@ -69,14 +70,14 @@ struct ComplexRing {
   /// sum + x cos(2 pi K / N)
   template <int N, int K>
   PAPILIO_KERNEL Lazy add_cosine(Lazy sum, Lazy x) const {
-    constexpr double factor = circle::cosine(K, N).head;
+    constexpr auto factor = Real(circle::cosine(K, N).head);
     return add_scaled(sum, x, splat<Lane>(factor));
   }
 
   /// sum + x sin(2 pi K / N)
   template <int N, int K>
   PAPILIO_KERNEL Lazy add_sine(Lazy sum, Lazy x) const {
-    constexpr double factor = circle::sine(K, N).head;
+    constexpr auto factor = Real(circle::sine(K, N).head);
     return add_scaled(sum, x, splat<Lane>(factor));
   }
 

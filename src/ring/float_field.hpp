@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/modulus.hpp"
-#include "ring/ring.hpp"
+#include "ring/entry.hpp"
 
 namespace papilio::math {
 

@@ -18,9 +18,11 @@ inline namespace PAPILIO_TARGET {
 template <class Real>
 PAPILIO_KERNEL Complex<Real> power_of(const RootTable& table, i64 exponent) {
   const auto* const entries = static_cast<const Complex<Real>*>(table.entries);
-  const Complex<Real> coarse = entries[(i64{1} << table.bits) + (exponent >> table.bits)];
+  const Complex<Real> coarse =
+      kernel::detail::load_wide(entries + ((i64{1} << table.bits) + (exponent >> table.bits)));
+  const Complex<Real> fine = kernel::detail::load_wide(entries + (exponent & ((i64{1} << table.bits) - 1)));
   const ComplexRing<Real> ring;
-  return ring.add(coarse, ring.product(coarse, entries[exponent & ((i64{1} << table.bits) - 1)]));
+  return ring.add(coarse, ring.product(coarse, fine));
 }
 
 /// The post-processing of a real FFT that is done as a complex one of half the length. Let X be the spectrum

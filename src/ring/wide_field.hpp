@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/wide_modulus.hpp"
-#include "ring/ring.hpp"
+#include "ring/entry.hpp"
 
 namespace papilio::math {
 

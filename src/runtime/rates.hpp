@@ -320,7 +320,7 @@ inline constexpr GpuRates fast_double_gpu_rates{
               .tile = 0,
               .run = 60000}};
 
-/// For GPUs with few units for doubles, and for SYCL.
+/// For GPUs with few units for doubles, and for SYCL's CPU device.
 inline constexpr GpuRates slow_double_gpu_rates{.launch = fast_double_gpu_rates.launch,
                                                 .direct = fast_double_gpu_rates.direct,
                                                 .overlap_save = fast_double_gpu_rates.overlap_save,

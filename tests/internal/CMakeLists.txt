@@ -1,6 +1,6 @@
 # Tests that reach behind the public interface.
-add_executable(internal_test compiler_test.cpp cores_test.cpp disk_cache_test.cpp field_laws_test.cpp host_memory_test.cpp
-  kernels_test.cpp long_sums_test.cpp machines_test.cpp noise_test.cpp overlap_test.cpp plan_cache_test.cpp primes_test.cpp
+add_executable(internal_test compiler_test.cpp cores_test.cpp disk_cache_test.cpp field_laws_test.cpp
+  kernels_test.cpp long_sums_test.cpp machines_test.cpp noise_test.cpp overlap_test.cpp pinned_memory_test.cpp plan_cache_test.cpp primes_test.cpp
   ring_test.cpp small_problems_test.cpp)
 target_link_libraries(internal_test PRIVATE papilio_test_checks papilio_internal GTest::gtest_main)
 set_source_files_properties(field_laws_test.cpp ring_test.cpp PROPERTIES COMPILE_OPTIONS "${PAPILIO_FLAGS_inlined}")
@@ -35,7 +35,7 @@ papilio_internal_test(cuda *SmallMachines*:LongSums*:Noise.*:EachKindOfKernel*:E
 set_tests_properties(internal.cuda PROPERTIES LABELS cuda)
 
 if(PAPILIO_SYCL_ROOT)
-  set(sycl PAPILIO_TEST_DEVICE=sycl SYCL_CACHE_PERSISTENT=1)
+  set(sycl PAPILIO_TEST_DEVICE=sycl)
   set(plugin PAPILIO_SYCL_PLUGIN=$<TARGET_FILE_DIR:papilio>/libpapilio_sycl)
   papilio_internal_test(sycl *SmallMachines*:LongSums* ${sycl} ${plugin}.so)
   set_tests_properties(internal.sycl PROPERTIES LABELS sycl)

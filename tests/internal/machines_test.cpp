@@ -135,8 +135,6 @@ TEST_P(SmallMachines, ConvolveLargeTilesOfEachKind) {
 
 /// The smaller machine has the primes that the device does not take by itself.
 TEST_P(SmallMachines, ConvolveExactlyInSeveralPasses) {
-  if (device_name().starts_with("sycl") && GetParam() < 32 && !slow_tests_wanted())
-    GTEST_SKIP() << "SYCL takes two minutes to compile these kernels: set PAPILIO_TEST_SLOW=1";
   const Placement placement = on_shrunk(i64{GetParam()} << 10, i64{GetParam()} << 11, GetParam() < 32);
   for (const Type type : {Type::int32, Type::float32, Type::float64, Type::complex128}) {
     const auto draw = [&](const Extents& shape) {

@@ -5,9 +5,9 @@
 #include <complex>
 #include <numbers>
 
-#include "ring/butterfly.hpp"
+#include "papilio/kernel/ring/butterfly.hpp"
+#include "papilio/kernel/ring/goldilocks.hpp"
 #include "ring/complex.hpp"
-#include "ring/goldilocks.hpp"
 #include "support/ntt_oracle.hpp"
 #include "support/random.hpp"
 

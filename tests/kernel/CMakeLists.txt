@@ -10,10 +10,11 @@ set(built ${CMAKE_CURRENT_BINARY_DIR})
 set(headers ${PROJECT_SOURCE_DIR}/include)
 include_directories(${here} ${headers})
 
-add_library(kernel_checks OBJECT main.cpp arithmetic_test.cpp atomic_test.cpp packet_test.cpp)
+add_library(kernel_checks OBJECT main.cpp arithmetic_test.cpp atomic_test.cpp field_test.cpp integers_test.cpp
+  packet_test.cpp)
 target_include_directories(kernel_checks SYSTEM PRIVATE ${MPFR_INCLUDE_DIR})
 target_link_libraries(kernel_checks PUBLIC GTest::gtest ${MPFR_LIBRARY})
-add_library(kernel_group_checks OBJECT EXCLUDE_FROM_ALL group_test.cpp launch_test.cpp)
+add_library(kernel_group_checks OBJECT EXCLUDE_FROM_ALL group_field_test.cpp group_test.cpp launch_test.cpp)
 target_link_libraries(kernel_group_checks PUBLIC GTest::gtest)
 # The checks take much longer to optimise than to run.
 target_compile_options(kernel_checks PRIVATE -O1)
@@ -62,7 +63,7 @@ endif()
 add_custom_target(kernel_processors ALL)
 foreach(flag IN LISTS processors)
   string(REGEX REPLACE ".*=" kernel_example_ name ${flag})
-  add_library(${name} OBJECT ${PROJECT_SOURCE_DIR}/examples/kernel/main.cpp)
+  add_library(${name} OBJECT ${PROJECT_SOURCE_DIR}/examples/kernel/interval_dot.cpp)
   target_compile_options(${name} PRIVATE ${flag})
   target_link_libraries(${name} PRIVATE hwy::hwy)
   set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
@@ -102,11 +103,15 @@ endif()
 
 if(PAPILIO_SYCL_ROOT)
   set(icpx ${PAPILIO_SYCL_ROOT}/bin/icpx)
+  # The CPU device compiles the probes as it runs them.
+  string(REPLACE "cpu" "intel" devices "${PAPILIO_SYCL_TARGETS}")
+  papilio_sycl_targets("${devices}" targets)
   add_custom_command(OUTPUT libsycl_probes.so DEPENDS targets/sycl.cpp DEPFILE sycl_probes.d
-    COMMAND ${icpx} -std=c++20 -O2 -Xarch_host -O0 -Wall -Wextra -fsycl -fsycl-device-code-split=per_kernel -fp-model=precise
+    COMMAND ${icpx} -std=c++20 -O2 -Xarch_host -O0 -Wall -Wextra -Wno-unused-command-line-argument
+            -fsycl ${targets} -fsycl-device-code-split=per_kernel -fp-model=precise
             -ffp-contract=off -Wno-overriding-option -fPIC -I${here} -I${headers} -MD -MF sycl_probes.d -MT ${built}/libsycl_probes.so
             -c ${here}/targets/sycl.cpp -o sycl_probes.o
-    COMMAND ${icpx} -fsycl -fsycl-device-code-split=per_kernel -fp-model=precise -shared sycl_probes.o
+    COMMAND ${icpx} -fsycl ${targets} -fsycl-device-code-split=per_kernel -fp-model=precise -shared sycl_probes.o
             -Wl,-soname,libsycl_probes.so,-rpath,${PAPILIO_SYCL_ROOT}/lib -o libsycl_probes.so)
   add_custom_target(kernel_probes_sycl DEPENDS libsycl_probes.so)
   add_executable(kernel_sycl $<TARGET_OBJECTS:kernel_checks>)

@@ -139,6 +139,71 @@ struct AtomicJob {
   Observed<T>* observed;
 };
 
+// Integers beyond a word. Each thread has a row of each operand.
+
+template <class T>
+struct IntegerResults {
+  Row<T> high, lone_high, from_bytes, from_shorts;
+  /// The lanes of a, widened; or those of a and b, truncated.
+  Row<k::detail::Conditional<sizeof(T) == 4, k::detail::Conditional<k::detail::Signed<T>, i64, u64>,
+                             k::detail::Conditional<k::detail::Signed<T>, i32, u32>>>
+      converted;
+  int lanes;
+};
+
+/// The results are for two lane counts, the first of them native.
+template <class T>
+struct IntegerJob {
+  static constexpr int threads = 32;
+  const Row<T>* a;
+  const Row<T>* b;
+  IntegerResults<T>* results;
+};
+
+// Fields.
+
+enum class FieldName { babybear, koalabear, goldilocks, word62, few_roots };
+template <FieldName Name>
+using WordIn = k::detail::Conditional<Name == FieldName::goldilocks || Name == FieldName::word62, u64, u32>;
+inline constexpr u64 primes[] = {2013265921, 2130706433, 0xffffffff00000001, 4611686018427322369, 2147483629};
+inline constexpr u64 generators[] = {31, 3, 7, 7, 2};
+template <FieldName Name>
+inline constexpr int max_points = Name == FieldName::few_roots ? 4 : 512;
+
+template <class Word>
+struct FieldResults {
+  Row<Word> reduced, sum, difference, product, power, inverse;
+  int lanes;
+};
+
+/// Each thread has a row of each operand, and results for a word and then for a packet. The words of a and b
+/// are residues.
+template <FieldName Name>
+struct FieldJob {
+  static constexpr int threads = 32;
+  using Word = WordIn<Name>;
+  const Row<Word>* any;
+  const Row<Word>* a;
+  const Row<Word>* b;
+  FieldResults<Word>* results;
+};
+
+template <class Word>
+struct Transformed {
+  alignas(64) Word forward[512];
+  Word inverse[512];
+  int lanes;
+};
+
+/// `Lanes` is the size of a group, 1 for `ntt` on words, or 0 for native packets. Each thread, or each group,
+/// takes 512 words. Both directions are applied to them.
+template <FieldName Name, int Points, int Lanes>
+struct TransformJob {
+  static constexpr int threads = 32;
+  const WordIn<Name>* input;
+  Transformed<WordIn<Name>>* results;
+};
+
 // Groups.
 
 template <int Count>

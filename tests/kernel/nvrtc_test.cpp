@@ -45,6 +45,11 @@ TEST(Nvrtc, CompilesPackets) {
   EXPECT_NE(compile(probe("packet", "PacketJob<double>")).find("ld.global.nc.v4"), std::string::npos);
 }
 
+TEST(Nvrtc, CompilesATransformInASubGroup) {
+  const std::string ptx = compile(probe("field", "TransformJob<FieldName::goldilocks, 16, 32>"));
+  EXPECT_NE(ptx.find("shfl.sync"), std::string::npos);
+}
+
 TEST(Nvrtc, CompilesAtomics) {
   const std::string ptx = compile(probe("atomic", "AtomicJob<float>"));
   EXPECT_NE(ptx.find("fence.sc.sys"), std::string::npos);

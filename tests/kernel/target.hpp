@@ -31,11 +31,19 @@ i64 max_root_groups();
 #define PAPILIO_RUN(...) template void run(const __VA_ARGS__&, k::Extent);
 // clang-tidy takes minutes over them all, and the other types would show it the same lines again.
 #if defined(__clang_analyzer__)
-#define PAPILIO_RUN_LANE_JOBS \
-  PAPILIO_RUN(PacketJob<float>) PAPILIO_RUN(ArithmeticJob<float>) PAPILIO_RUN(AtomicJob<i32>)
+#define PAPILIO_RUN_LANE_JOBS       \
+  PAPILIO_RUN(PacketJob<float>)     \
+  PAPILIO_RUN(ArithmeticJob<float>) \
+  PAPILIO_RUN(AtomicJob<i32>)       \
+  PAPILIO_RUN(IntegerJob<i32>)      \
+  PAPILIO_RUN(FieldJob<FieldName::babybear>) PAPILIO_RUN(TransformJob<FieldName::babybear, 2, 0>)
 #else
 #define PAPILIO_RUN_FLOATING(T) PAPILIO_RUN(PacketJob<T>) PAPILIO_RUN(ArithmeticJob<T>)
-#define PAPILIO_RUN_INTEGER(T) PAPILIO_RUN(PacketJob<T>) PAPILIO_RUN(AtomicJob<T>)
+#define PAPILIO_RUN_INTEGER(T) PAPILIO_RUN(PacketJob<T>) PAPILIO_RUN(IntegerJob<T>) PAPILIO_RUN(AtomicJob<T>)
+#define PAPILIO_RUN_FIELD(Name, Points)                 \
+  PAPILIO_RUN(FieldJob<FieldName::Name>)                \
+  PAPILIO_RUN(TransformJob<FieldName::Name, Points, 1>) \
+  PAPILIO_RUN(TransformJob<FieldName::Name, (Points > 4 ? Points : 1), 0>)
 #define PAPILIO_RUN_LANE_JOBS    \
   PAPILIO_RUN_FLOATING(Half)     \
   PAPILIO_RUN_FLOATING(float)    \
@@ -45,5 +53,14 @@ i64 max_root_groups();
   PAPILIO_RUN_INTEGER(i32)       \
   PAPILIO_RUN_INTEGER(u32)       \
   PAPILIO_RUN_INTEGER(i64)       \
-  PAPILIO_RUN_INTEGER(u64)
+  PAPILIO_RUN_INTEGER(u64)       \
+  PAPILIO_RUN_FIELDS
+#define PAPILIO_RUN_FIELDS                              \
+  PAPILIO_RUN_FIELD(babybear, 16)                       \
+  PAPILIO_RUN_FIELD(koalabear, 2)                       \
+  PAPILIO_RUN_FIELD(goldilocks, 16)                     \
+  PAPILIO_RUN_FIELD(word62, 8)                          \
+  PAPILIO_RUN(FieldJob<FieldName::few_roots>)           \
+  PAPILIO_RUN(TransformJob<FieldName::few_roots, 4, 1>) \
+  PAPILIO_RUN(TransformJob<FieldName::goldilocks, 4, 1>)
 #endif

@@ -26,6 +26,6 @@ foreach(device cuda sycl)
   add_test(NAME mpi.${device} COMMAND ${mpirun} -n 3 $<TARGET_FILE:mpi_test> --gtest_brief=1
            --gtest_filter=Fft.*:Ntt.*:Errors.*:Convolution.WithHalos:Convolution.*ByTheDistributedTransform)
   set_tests_properties(mpi.${device} PROPERTIES
-    ENVIRONMENT "PAPILIO_TEST_DEVICE=${device};SYCL_CACHE_PERSISTENT=1;HWLOC_PLUGINS_BLACKLIST=hwloc_opencl"
+    ENVIRONMENT "PAPILIO_TEST_DEVICE=${device};HWLOC_PLUGINS_BLACKLIST=hwloc_opencl"
     LABELS ${device} DEPENDS conformance.${device} SKIP_RETURN_CODE 77 RUN_SERIAL ON TIMEOUT 1200)
 endforeach()

@@ -47,6 +47,11 @@ def cuda():
     return require("cuda")
 
 
+@pytest.fixture(scope="session")
+def sycl():
+    return require("sycl")
+
+
 @pytest.fixture
 def run_python():
     """Runs a script in a new interpreter, which must end quietly, and gives what it printed."""

@@ -91,9 +91,7 @@ PAPILIO_KERNEL u32 route_word(const Group& group, u32 word, int amount) {
     return group.shuffle_word(word, amount);
   } else {
     const u32 own = group.local_index();
-    const u32 source = Way == Route::butterfly ? own ^ amount
-                       : Way == Route::up      ? own - amount
-                                               : own + amount;
+    const u32 source = routed<Way>(own, amount);
     return group.shuffle_word(word, int(source < u32(group.size()) ? source : own));
   }
 }

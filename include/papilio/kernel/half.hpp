@@ -41,7 +41,7 @@ PAPILIO_DETAIL_ANYWHERE unsigned short narrow_with_integers(T x) {
 /// The bits of x rounded to half precision.
 template <Rounding Mode, Real T>
 PAPILIO_DETAIL_ANYWHERE unsigned short narrow(T x) {
-#if defined(__CUDA_ARCH__)
+#if defined(PAPILIO_DETAIL_PTX)
   if constexpr (same<T, float>) {
     unsigned short bits;
     if constexpr (Mode == Rounding::nearest) asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x));
@@ -68,7 +68,7 @@ PAPILIO_DETAIL_ANYWHERE unsigned short narrow(T x) {
 }
 
 PAPILIO_DETAIL_ANYWHERE float half_to_float(unsigned short bits) {
-#if defined(__CUDA_ARCH__)
+#if defined(PAPILIO_DETAIL_PTX)
   float x;
   asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(bits));
   return x;

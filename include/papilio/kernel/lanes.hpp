@@ -1,12 +1,9 @@
 // The portable form of a packet and its mask: an array, worked on lane by lane.
 #pragma once
 
+#include "papilio/kernel/access.hpp"
 #include "papilio/kernel/half.hpp"
 #include "papilio/kernel/scalar.hpp"
-
-#if defined(PAPILIO_TARGET_CUDA)
-#include "papilio/kernel/cuda/memory.hpp"
-#endif
 
 namespace papilio::kernel {
 namespace detail {
@@ -69,21 +66,21 @@ struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Packet {
     return generate([&](int) PAPILIO_INLINE { return value; });
   }
 
-#if defined(PAPILIO_TARGET_CUDA)
-  PAPILIO_KERNEL static Packet load(const T* from) { return detail::load_wide<Packet, false>(from); }
-  PAPILIO_KERNEL static Packet load_read_only(const T* from) {
-    return __isGlobal(from) ? detail::load_wide<Packet, true>(from) : load(from);
-  }
-  PAPILIO_KERNEL void store(T* to) const { detail::store_wide(to, *this); }
-#elif defined(PAPILIO_TARGET_SYCL)
-  PAPILIO_KERNEL static Packet load(const T* from) { return *reinterpret_cast<const Packet*>(from); }
-  PAPILIO_KERNEL static Packet load_read_only(const T* from) { return load(from); }
-  PAPILIO_KERNEL void store(T* to) const { *reinterpret_cast<Packet*>(to) = *this; }
-#else
+#if defined(PAPILIO_TARGET_CPU)
   PAPILIO_KERNEL static Packet load(const T* from) { return load_unaligned(from); }
-  PAPILIO_KERNEL static Packet load_read_only(const T* from) { return load(from); }
   PAPILIO_KERNEL void store(T* to) const { store_unaligned(to); }
+#else
+  PAPILIO_KERNEL static Packet load(const T* from) {
+    return detail::load_wide(reinterpret_cast<const Packet*>(from));
+  }
+  PAPILIO_KERNEL void store(T* to) const { detail::store_wide(reinterpret_cast<Packet*>(to), *this); }
 #endif
+  PAPILIO_KERNEL static Packet load_read_only(const T* from) {
+#if defined(PAPILIO_TARGET_CUDA)
+    if (__isGlobal(from)) return detail::load_wide_read_only(reinterpret_cast<const Packet*>(from));
+#endif
+    return load(from);
+  }
   PAPILIO_KERNEL static Packet load_unaligned(const T* from) {
     return generate([&](int i) PAPILIO_INLINE { return from[i]; });
   }
@@ -172,6 +169,10 @@ struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Packet {
   PAPILIO_KERNEL static Packet zip(Packet even, Packet odd) {
     return generate([&](int i)
                         PAPILIO_INLINE { return (i % 2 == 0 ? even : odd).lanes[(Half * N + i) / 2]; });
+  }
+  template <class Index>
+  PAPILIO_KERNEL static Packet pick(Packet low, Packet high, Index index) {
+    return generate([&](int i) PAPILIO_INLINE { return (index(i) < N ? low : high).lanes[index(i) % N]; });
   }
   PAPILIO_KERNEL static Packet evens(Packet low, Packet high) {
     return generate([&](int i) PAPILIO_INLINE { return (2 * i < N ? low : high).lanes[2 * i % N]; });

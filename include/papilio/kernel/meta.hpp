@@ -62,6 +62,23 @@ PAPILIO_DETAIL_ANYWHERE To bit_cast(const From& from) {
   return to;
 }
 
+#if defined(PAPILIO_DETAIL_SPIRV)
+inline constexpr bool is_spirv = true;
+#else
+inline constexpr bool is_spirv = false;
+#endif
+
+/// Gives x, but hides that from a GPU's compiler. What depends on it then stays inside a loop, where it takes
+/// no registers from the rest.
+PAPILIO_KERNEL int opaque(int x) {
+#if defined(PAPILIO_DETAIL_PTX)
+  asm volatile("" : "+r"(x));
+#elif defined(PAPILIO_DETAIL_GPU) && defined(PAPILIO_TARGET_SYCL)
+  asm volatile("" : "+v"(x));
+#endif
+  return x;
+}
+
 /// Names an operation to code that may have one instruction for it.
 enum class Operator {
   add,

@@ -136,9 +136,9 @@ inline namespace PAPILIO_TARGET {
 
 /// Bit i is the predicate of lane i of a whole sub-group.
 template <class Group>
-PAPILIO_KERNEL u32 ballot_bits([[maybe_unused]] const Group& sub_group, bool predicate) {
-#if defined(PAPILIO_TARGET_CUDA)
-  return __ballot_sync(~0U, predicate);
+PAPILIO_KERNEL u32 ballot_bits(const Group& sub_group, bool predicate) {
+#if defined(PAPILIO_DETAIL_GPU)
+  return sub_group.ballot(predicate);
 #else
   return reduce(sub_group, u32{predicate} << sub_group.local_index(), bit_or);
 #endif

@@ -164,8 +164,9 @@ PAPILIO_KERNEL Value rounded_by_residual(Value a, Value b, Value c) {
 #if defined(__FAST_MATH__) || __FINITE_MATH_ONLY__
   static_assert(sizeof(Value) == 0,
                 "Arithmetic needs IEEE arithmetic: compile this file without -ffast-math");
-#elif defined(__INTEL_LLVM_COMPILER) && defined(__NO_MATH_ERRNO__)
-  // That macro is the only sign of icpx's default model, which reassociates.
+#elif defined(__INTEL_LLVM_COMPILER) && defined(__NO_MATH_ERRNO__) && !defined(PAPILIO_DETAIL_GPU)
+  // That macro is the only sign of icpx's default model, which reassociates. A GPU always has it, and
+  // the host's pass over the same file then tells.
   static_assert(sizeof(Value) == 0, "Arithmetic needs -fp-model=precise, and no -fno-math-errno after it");
 #endif
   constexpr bool directed = Mode != Rounding::nearest;

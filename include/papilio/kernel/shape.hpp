@@ -49,19 +49,29 @@ concept AnyGroup = requires { Group::kind; };
 /// How a shuffle's argument picks the member that is read.
 enum class Route { index, butterfly, up, down };
 
+/// The member that `own` reads. It may lie outside the group.
+template <Route Way>
+PAPILIO_KERNEL u32 routed(u32 own, int amount) {
+  return Way == Route::index       ? amount
+         : Way == Route::butterfly ? own ^ amount
+         : Way == Route::up        ? own - amount
+                                   : own + amount;
+}
+
 template <class Self>
 struct Member {
   PAPILIO_KERNEL bool is_leader() const { return static_cast<const Self*>(this)->local_index() == 0; }
 };
 
-/// How many of the lanes in `mask` come before `lane`.
-PAPILIO_KERNEL int members_below(u32 mask, u32 lane) {
+PAPILIO_KERNEL int ones_in(u32 word) {
 #if defined(PAPILIO_TARGET_CUDA)
-  return __popc(mask & ((1U << lane) - 1));
+  return __popc(word);
 #else
-  return __builtin_popcount(mask & ((1U << lane) - 1));
+  return __builtin_popcount(word);
 #endif
 }
+/// How many of the lanes in `mask` come before `lane`.
+PAPILIO_KERNEL int members_below(u32 mask, u32 lane) { return ones_in(mask & ((1U << lane) - 1)); }
 /// The last lane that has at most `member` of `mask` before it.
 PAPILIO_KERNEL int lane_of_member(u32 mask, int member) {
   u32 lane = 0;

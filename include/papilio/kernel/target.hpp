@@ -19,6 +19,15 @@
 #endif
 #endif
 
+// For the layer's own use: the code is for a GPU's own instructions, and not for SPIR-V; and those are PTX.
+#if defined(PAPILIO_TARGET_CUDA) || \
+    (defined(__SYCL_DEVICE_ONLY__) && (defined(__NVPTX__) || defined(__AMDGCN__)))
+#define PAPILIO_DETAIL_GPU 1
+#endif
+#if defined(__CUDA_ARCH__) || (defined(__SYCL_DEVICE_ONLY__) && defined(__NVPTX__))
+#define PAPILIO_DETAIL_PTX 1
+#endif
+
 // PAPILIO_KERNEL marks a function that kernels call. PAPILIO_INLINE follows the parameters of a lambda
 // that works on registers, and PAPILIO_UNROLL goes before a loop that indexes them.
 #if defined(PAPILIO_TARGET_CUDA)
@@ -41,14 +50,21 @@
 #else
 #define PAPILIO_DETAIL_ANYWHERE PAPILIO_KERNEL
 #endif
-// A function that is too long to repeat. Only CUDA inlines it, since there a call passes rows through memory.
-#if defined(PAPILIO_TARGET_CUDA)
+// A function that is too long to repeat. A GPU inlines it, since there a call passes rows through memory.
+#if defined(PAPILIO_DETAIL_GPU)
 #define PAPILIO_DETAIL_LONG PAPILIO_KERNEL
 #else
 #define PAPILIO_DETAIL_LONG inline __attribute__((noinline))
 #endif
-// Goes before a loop of a rare path, which CUDA's compilers would else spend long unrolling.
-#if defined(PAPILIO_TARGET_CUDA)
+// A function that only SPIR-V calls. A user waits while that is compiled, and the longer for each copy.
+#if defined(__SYCL_DEVICE_ONLY__) && !defined(PAPILIO_DETAIL_GPU)
+#define PAPILIO_DETAIL_SPIRV 1
+#define PAPILIO_DETAIL_ONCE inline __attribute__((noinline))
+#else
+#define PAPILIO_DETAIL_ONCE PAPILIO_KERNEL
+#endif
+// Goes before a loop of a rare path, which a device's compilers would else spend long unrolling.
+#if !defined(PAPILIO_TARGET_CPU)
 #define PAPILIO_DETAIL_ROLLED _Pragma("unroll 1")
 #else
 #define PAPILIO_DETAIL_ROLLED

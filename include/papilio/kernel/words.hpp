@@ -28,7 +28,7 @@ inline constexpr bool has_wide_multiplier = false;
 PAPILIO_KERNEL u64 join(u32 low, u32 high) { return u64{high} << 32 | low; }
 PAPILIO_KERNEL Triple widen(u64 low, i32 high = 0) { return {u32(low), u32(low >> 32), high}; }
 
-#if defined(PAPILIO_TARGET_CUDA)
+#if defined(PAPILIO_DETAIL_PTX)
 
 PAPILIO_KERNEL Wide multiply_wide(u64 a, u64 b) {
   // Side by side, and with their operands in one order, the two share their partial products.
@@ -63,8 +63,6 @@ PAPILIO_KERNEL Triple multiply_add_carry(u32 a, u32 b, u64 c) {
       : "r"(a), "r"(b), "r"(u32(c)), "r"(u32(c >> 32)));
   return sum;
 }
-
-PAPILIO_KERNEL u32 multiply_high(u32 a, u32 b) { return __umulhi(a, b); }
 
 /// The high word of a b + c. Left to itself, NVRTC takes a time that is exponential in the length of a chain
 /// of these.
@@ -125,11 +123,6 @@ PAPILIO_KERNEL void multiply_add_row(u32& below, u32 addend, u32 (&sum)[8], cons
 #undef PAPILIO_DETAIL_ROW
 #undef PAPILIO_DETAIL_PRODUCTS
 
-/// The high word of (high : low) << shift, for a shift below 32.
-PAPILIO_KERNEL u32 funnel_left(u32 low, u32 high, int shift) { return __funnelshift_l(low, high, shift); }
-
-PAPILIO_KERNEL u32 reverse_word(u32 x) { return __brev(x); }
-
 #else
 
 PAPILIO_KERNEL Wide multiply_wide(u64 a, u64 b) {
@@ -155,7 +148,6 @@ PAPILIO_KERNEL Triple operator-(Triple a, Triple b) {
 
 PAPILIO_KERNEL Triple multiply_add_carry(u32 a, u32 b, u64 c) { return widen(u64{a} * b) + widen(c); }
 
-PAPILIO_KERNEL u32 multiply_high(u32 a, u32 b) { return u32(u64{a} * b >> 32); }
 PAPILIO_KERNEL u32 multiply_add_high(u32 a, u32 b, u64 c) { return u32((u64{a} * b + c) >> 32); }
 
 PAPILIO_KERNEL u32 add_row(u32 (&sum)[8], const u32 (&x)[8]) {
@@ -187,8 +179,19 @@ PAPILIO_KERNEL void multiply_add_row(u32& below, u32 addend, u32 (&sum)[8], cons
   multiply_add_pairs(sum, a, b, below < addend ? 1 : 0);
 }
 
-PAPILIO_KERNEL u32 funnel_left(u32 low, u32 high, int shift) { return u32(join(low, high) << shift >> 32); }
+#endif
 
+#if defined(PAPILIO_TARGET_CUDA)
+
+PAPILIO_KERNEL u32 multiply_high(u32 a, u32 b) { return __umulhi(a, b); }
+/// The high word of (high : low) << shift, for a shift below 32.
+PAPILIO_KERNEL u32 funnel_left(u32 low, u32 high, int shift) { return __funnelshift_l(low, high, shift); }
+PAPILIO_KERNEL u32 reverse_word(u32 x) { return __brev(x); }
+
+#else
+
+PAPILIO_KERNEL u32 multiply_high(u32 a, u32 b) { return u32(u64{a} * b >> 32); }
+PAPILIO_KERNEL u32 funnel_left(u32 low, u32 high, int shift) { return u32(join(low, high) << shift >> 32); }
 PAPILIO_KERNEL u32 reverse_word(u32 x) {
   x = (x & 0x55555555U) << 1 | (x >> 1 & 0x55555555U);
   x = (x & 0x33333333U) << 2 | (x >> 2 & 0x33333333U);

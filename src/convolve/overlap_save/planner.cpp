@@ -129,7 +129,7 @@ void add_stencil(recipe::OverlapSave& convolution, const Machine& machine) {
   const math::Convolution& job = convolution.job;
   recipe::Tiling sums{cut_for_stencil(job), {.ring = convolution.tiling.network.ring}};
   const i64 room = convolution.memory_limit - convolution.kept_bytes - convolution.workspace_bytes;
-  if (!job.guards || !machine.blocks_progress || sums.cuts.empty() || room < workspace_alignment ||
+  if (!job.guards || sums.cuts.empty() || room < workspace_alignment ||
       recipe::terms_of(job) > machine.gpu_rates().guard.stencil_taps)
     return;
   constexpr i64 bucket_bytes = 2 * sizeof(std::uint32_t);

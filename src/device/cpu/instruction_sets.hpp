@@ -5,7 +5,7 @@
 // that both sides compile could reach the baseline with wider instructions in it.
 #pragma once
 
-#include "base/lane.hpp"
+#include "papilio/kernel/ring/lane.hpp"
 
 /// Declares such a function in the namespace of each set.
 #define PAPILIO_FOR_EACH_ISA(...) \

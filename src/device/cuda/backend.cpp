@@ -10,7 +10,7 @@
 #include "device/cuda/disk_cache.hpp"
 #include "device/cuda/driver_api.hpp"
 #include "device/cuda/graphs.hpp"
-#include "device/cuda/host_memory.hpp"
+#include "device/gpu/pinned_memory.hpp"
 
 namespace papilio::cuda {
 namespace {
@@ -173,7 +173,7 @@ class Backend final : public launch::Driver {
       void* data = nullptr;
       const CurrentBesideCaptures current(api_, context());
       check_allocation(current, api_.allocate_host(&data, bytes), bytes);
-      return PinnedBlocks::Block(static_cast<std::byte*>(data), releaser(api_.release_host));
+      return launch::PinnedBlocks::Block(static_cast<std::byte*>(data), releaser(api_.release_host));
     });
   }
   [[nodiscard]] std::shared_ptr<void> new_stream() const override {
@@ -209,9 +209,9 @@ class Backend final : public launch::Driver {
 
   void transfer(const void* from, void* to, i64 bytes, Stream stream) const override {
     const CurrentBesideCaptures current(api_, context());
-    if (bytes >= min_bytes_in_pieces && is_pageable(from) != is_pageable(to)) {
+    if (bytes >= launch::min_bytes_in_pieces && is_pageable(from) != is_pageable(to)) {
       synchronize(stream);
-      return transfer_in_pieces(*this, from, to, bytes, is_pageable(from));
+      return launch::transfer_in_pieces(*this, from, to, bytes, is_pageable(from));
     }
     current.check(api_.copy(to, from, bytes, stream), "copy");
     synchronize(stream);
@@ -341,7 +341,7 @@ class Backend final : public launch::Driver {
   mutable Handle pool_ = nullptr;
   mutable Handle planning_stream_ = nullptr;
   mutable std::atomic<i64> allocated_since_free_ = 0;
-  mutable PinnedBlocks pinned_;
+  mutable launch::PinnedBlocks pinned_;
 
   mutable std::mutex mutex_;
   /// Kernels stay loaded. They are specialised on so little that their number is bounded.

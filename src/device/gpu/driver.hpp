@@ -30,6 +30,12 @@ struct Kernel {
   void* handle = nullptr;
 };
 
+/// The Kernel of a functor whose blocks have one size.
+template <class Functor>
+Kernel kernel_of(int shared_bytes = 0, int threads = gpu::cell_threads) {
+  return {gpu::kind_of<Functor>, threads, gpu::resident_threads<Functor> / threads, shared_bytes};
+}
+
 /// The ints that make up a shape, as the template arguments of a gpu::Fixed. Trailing zeros are left out.
 template <class Shape>
 std::vector<int> constants_of(const Shape& shape) {

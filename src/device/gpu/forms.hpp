@@ -1,7 +1,8 @@
-// The two forms in which a kernel gets its shape, which is all that it is specialised on.
+// The forms in which a kernel gets its shape, which is all that it is specialised on.
 //
 // Under NVRTC the form is Fixed: the shape is a constant, and each shape is a kernel of its own. SYCL
-// compiles ahead of time, so there the form is Variable: the shape is data, and one kernel serves all shapes.
+// compiles ahead of time, so there the shape is data, and one kernel serves all shapes. Its CPU device takes
+// the Variable form, which is short, and a GPU takes the Unrolled one, which keeps its points in registers.
 // A kernel is written once, and names `form.shape` and `now.phase` directly. In the fixed form NVRTC then
 // drops the unused code before it inlines any, which keeps it fast.
 //
@@ -31,11 +32,30 @@ struct Duties {
   bool postprocess;
   /// Writes global memory.
   bool store;
+  /// All that lies between the load and the store.
+  bool middle = true;
+};
+
+/// A Case is a family of shapes that is worth code of its own. `pin(shape)` sets the members that they share,
+/// each through this function, and tells whether all had those values already.
+PAPILIO_KERNEL bool pinned(int& member, auto value) {
+  const bool is_same = member == int(value);
+  member = int(value);
+  return is_same;
+}
+
+/// Joins the results of `pinned`. With `&&`, a member would be set on some paths only, and so be no constant.
+PAPILIO_KERNEL bool all_of(auto... each) { return (each && ...); }
+
+/// The Case of all shapes.
+struct AnyShape {
+  PAPILIO_KERNEL static bool pin(auto& /*shape*/) { return true; }
 };
 
 template <class Shape, int... Members>
 struct Fixed {
   static constexpr bool is_fixed = true;
+  static constexpr bool is_rolled = false;
   static constexpr Shape shape{Members...};
 
   /// The phase that is running.
@@ -52,19 +72,31 @@ struct Fixed {
     PAPILIO_KERNEL static void with_radix(Body body) {
       body(Constant<does.radix>{});
     }
-    /// Calls `body(i)` for each i below the radix.
-    template <class Body>
-    PAPILIO_KERNEL static void for_each_input(Body body) {
-      PAPILIO_UNROLL
-      for (int i = 0; i < does.radix; ++i) body(i);
+    /// Calls `body(now)`. The unrolled form has a copy of it in which the radix is the constant `Usual`.
+    template <int Usual, class Body>
+    PAPILIO_KERNEL static void with_usual_radix(Body body) {
+      body(Now{});
     }
   };
+
+  /// Calls `body(i)` for each i below the radix.
+  template <class Phase, class Body>
+  PAPILIO_KERNEL static void for_each_input(Phase /*now*/, Body body) {
+    PAPILIO_UNROLL
+    for (int i = 0; i < Phase::does.radix; ++i) body(i);
+  }
 
   /// Calls `body(now)` for each phase. NVRTC optimises the whole kernel again in each function that it is
   /// inlined through, so the caller passes `Phases{}`, and no helper is needed to expand the indices.
   using Phases = kernel::detail::Counting<0, phase_count(shape)>;
   template <int... Each, class Body>
   PAPILIO_KERNEL static void for_each_phase(kernel::detail::Indices<Each...> /*phases*/, Body body) {
+    (body(Now<Each>{}), ...);
+  }
+  /// The same, for a kernel whose points can stay in registers from one call to the next. The unrolled form
+  /// then makes calls of their own for the load and for the store.
+  template <int... Each, class Body>
+  PAPILIO_KERNEL static void for_each_part(kernel::detail::Indices<Each...> /*phases*/, Body body) {
     (body(Now<Each>{}), ...);
   }
 
@@ -85,6 +117,18 @@ struct Fixed {
     }
   }
 
+  /// Calls `body(form)`. In the unrolled form, that is a copy in which the first Case that holds has made its
+  /// members constants. If none holds, it is the variable form.
+  template <class... Cases, class Body>
+  PAPILIO_KERNEL void narrowed(Body body) const {
+    body(*this);
+  }
+  /// Calls `body(form, x)`. For the variable form, that is a copy of x, so that x can stay in registers.
+  template <class... Cases, class Value, int Count, class Body>
+  PAPILIO_KERNEL void narrowed(Value (&x)[Count], Body body) const {
+    body(*this, x);
+  }
+
   /// Gives `body()`. The variable form compiles it as a function of its own.
   template <class Body>
   PAPILIO_KERNEL static auto apart(Body body) {
@@ -96,6 +140,7 @@ struct Fixed {
 template <class Shape>
 struct Variable {
   static constexpr bool is_fixed = false;
+  static constexpr bool is_rolled = true;
   Shape shape;
 
   struct Now {
@@ -112,25 +157,36 @@ struct Variable {
         }
       });
     }
-    template <class Body>
-    PAPILIO_KERNEL void for_each_input(Body body) const {
-      for (int i = 0; i < does.radix; ++i) body(i);
+    template <int Usual, class Body>
+    PAPILIO_KERNEL void with_usual_radix(Body body) const {
+      body(*this);
     }
   };
+
+  template <class Body>
+  PAPILIO_KERNEL static void for_each_input(const Now& now, Body body) {
+    PAPILIO_DETAIL_ROLLED
+    for (int i = 0; i < now.does.radix; ++i) body(i);
+  }
 
   struct Phases {};
   template <class Body>
   PAPILIO_KERNEL void for_each_phase(Phases /*phases*/, Body body) const {
+    PAPILIO_DETAIL_ROLLED
     for (int index = 0; index < phase_count(shape); ++index) {
       body(Now{index, phase_of(shape, index), duties_of(shape, index)});
     }
   }
+  template <class Body>
+  PAPILIO_KERNEL void for_each_part(Phases phases, Body body) const {
+    for_each_phase(phases, body);
+  }
 
-  /// Hiding the count keeps the loop rolled, and the kernel small enough to compile in seconds.
+  /// The loop stays rolled, so that the kernel compiles in seconds.
   template <int Count, class Body>
   PAPILIO_KERNEL static void repeat(Body body) {
-    const volatile int count = Count;
-    for (int i = 0, end = count; i < end; ++i) body(i);
+    PAPILIO_DETAIL_ROLLED
+    for (int i = 0; i < Count; ++i) body(i);
   }
 
   template <class Body>
@@ -138,10 +194,124 @@ struct Variable {
     body(condition);
   }
 
+  template <class... Cases, class Body>
+  PAPILIO_KERNEL void narrowed(Body body) const {
+    body(*this);
+  }
+  template <class... Cases, class Value, int Count, class Body>
+  PAPILIO_KERNEL void narrowed(Value (&x)[Count], Body body) const {
+    body(*this, x);
+  }
+
+  /// Calls `body(number)`, for an odd number below `End`. The unrolled form compiles it for each.
+  template <int End, class Body>
+  PAPILIO_KERNEL static void with_odd(int number, Body body) {
+    body(number);
+  }
+
   /// The time that a kernel takes to compile grows far faster than its length.
   template <class Body>
   __attribute__((noinline)) static auto apart(Body body) {
     return body();
+  }
+};
+
+/// The variable form with the loops of the fixed one.
+template <class Shape>
+struct Unrolled : Variable<Shape> {
+  using Rolled = Variable<Shape>;
+  using Rolled::shape;
+  static constexpr bool is_rolled = false;
+
+  struct Now : Rolled::Now {
+    template <int Usual, class Body>
+    PAPILIO_KERNEL void with_usual_radix(Body body) const {
+      Now copy = *this;
+      // The caller's loop would else hold all multiples of the strides.
+      copy.phase.count = kernel::detail::opaque(copy.phase.count);
+      copy.phase.span = kernel::detail::opaque(copy.phase.span);
+      copy.phase.pitch = kernel::detail::opaque(copy.phase.pitch);
+      if (copy.does.radix != Usual) return body(copy);
+      copy.does.radix = Usual;
+      body(copy);
+    }
+  };
+
+  template <class Body>
+  PAPILIO_KERNEL static void for_each_input(const Now& now, Body body) {
+    repeat<Now::may.radix>([&](int i) PAPILIO_INLINE {
+      if (i < now.does.radix) body(i);
+    });
+  }
+
+  template <class Body>
+  PAPILIO_KERNEL void for_each_phase(typename Rolled::Phases phases, Body body) const {
+    Rolled::for_each_phase(phases, [&](const auto& now) PAPILIO_INLINE { body(Now{now}); });
+  }
+
+  /// The load and the store stand outside the loop, so that it holds nothing of theirs in registers.
+  template <class Body>
+  PAPILIO_KERNEL void for_each_part(typename Rolled::Phases phases, Body body) const {
+    const int last = phase_count(shape) - 1;
+    body(Part<true, false, false>{{{0, phase_of(shape, 0), duties_of(shape, 0)}}});
+    for_each_phase(phases, [&](const Now& now) PAPILIO_INLINE { body(Part<false, true, false>{now}); });
+    body(Part<false, false, true>{{{last, phase_of(shape, last), duties_of(shape, last)}}});
+  }
+
+  template <int Count, class Body>
+  PAPILIO_KERNEL static void repeat(Body body) {
+    Fixed<Shape>::template repeat<Count>(body);
+  }
+  template <class Body>
+  PAPILIO_KERNEL static void branch(bool condition, Body body) {
+    Fixed<Shape>::branch(condition, body);
+  }
+  template <int End, class Body>
+  PAPILIO_KERNEL static void with_odd(int number, Body body) {
+    if constexpr (End > 2) {
+      if (number != End - 1) return with_odd<End - 2>(number, body);
+    }
+    body(End - 1);
+  }
+  template <class Body>
+  PAPILIO_KERNEL static auto apart(Body body) {
+    return body();
+  }
+
+  template <class... Cases, class Body>
+  PAPILIO_KERNEL void narrowed(Body body) const {
+    const bool is_done = (run_if<Cases>(body) || ...);
+    if constexpr (!(kernel::detail::same<Cases, AnyShape> || ...)) {
+      if (!is_done) body(static_cast<const Rolled&>(*this));
+    }
+  }
+  template <class... Cases, class Value, int Count, class Body>
+  PAPILIO_KERNEL void narrowed(Value (&x)[Count], Body body) const {
+    narrowed<Cases...>([&]<class Narrow>(const Narrow& form) PAPILIO_INLINE {
+      if constexpr (kernel::detail::same<Narrow, Rolled>) {
+        Value copy[Count];
+        repeat<Count>([&](int i) PAPILIO_INLINE { copy[i] = x[i]; });
+        body(form, copy);
+        repeat<Count>([&](int i) PAPILIO_INLINE { x[i] = copy[i]; });
+      } else {
+        body(form, x);
+      }
+    });
+  }
+
+ private:
+  template <bool Load, bool Middle, bool Store>
+  struct Part : Now {
+    static constexpr Duties may{16, Load, Middle, Middle, Middle, Store, Middle};
+  };
+
+  /// Of the copy, the compiler keeps only the members that are read.
+  template <class Case, class Body>
+  PAPILIO_KERNEL bool run_if(Body& body) const {
+    Unrolled copy = *this;
+    if (!Case::pin(copy.shape)) return false;
+    body(copy);
+    return true;
   }
 };
 

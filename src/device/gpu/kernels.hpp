@@ -55,15 +55,21 @@ using KernelAt = typename math::TypeAt<Place, Kernels>::Type;
 template <class Kernel, int... Members>
 struct Specialisation {
   using Type = Kernel;
+  using Unrolled = Kernel;
 };
 template <template <class, class> class Kernel, class Number, class Shape, int... Members>
 struct Specialisation<Kernel<Number, Variable<Shape>>, Members...> {
   using Type = Kernel<Number, Fixed<Shape, Members...>>;
+  using Unrolled = Kernel<Number, gpu::Unrolled<Shape>>;
 };
 
 /// What NVRTC compiles: the kernel at `Place`, in the Fixed form that has these members. The form is a
 /// kernel's last member, so both forms read their other arguments from the same bytes.
 template <int Place, int... Members>
 using FixedKernel = typename Specialisation<KernelAt<Place>, Members...>::Type;
+
+/// What SYCL compiles for a GPU. It has the bytes of the listed kernel.
+template <class Kernel>
+using UnrolledKernel = typename Specialisation<Kernel>::Unrolled;
 
 }  // namespace papilio::gpu

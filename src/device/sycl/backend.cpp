@@ -1,11 +1,13 @@
 // The SYCL back end: finds the plug-in, and forwards to it.
 #include "device/sycl/backend.hpp"
 
+#include <atomic>
 #include <cstdlib>
 #include <filesystem>
 
 #include "base/shared_library.hpp"
 #include "device/gpu/driver.hpp"
+#include "device/gpu/pinned_memory.hpp"
 #include "device/sycl/plugin.hpp"
 #include "kernel_digest.hpp"
 
@@ -31,6 +33,8 @@ const papilio_sycl_plugin& plugin() {
            " is not installed; build it with `make install WITH=sycl`, ",
            "or name it in PAPILIO_SYCL_PLUGIN");
     }
+    // The runtime has no other switch for its cache of compiled kernels. A value that is already set stays.
+    setenv("SYCL_CACHE_PERSISTENT", "1", 0);
     const SharedLibrary library(file);
     if (!library)
       fail(ErrorCode::device, "the SYCL plug-in does not open (", library.failure(), "); ", path_advice);
@@ -60,6 +64,7 @@ class Backend final : public launch::Driver {
   }
   [[nodiscard]] Machine machine() const override {
     return {.kind = Machine::Kind::blocks,
+            .has_fast_doubles = device_.has_fast_doubles,
             .near_bytes = device_.shared_bytes,
             .cache_bytes = device_.cache_bytes,
             .memory_bytes = device_.memory_bytes,
@@ -68,33 +73,81 @@ class Backend final : public launch::Driver {
   }
 
   [[nodiscard]] void* allocate(i64 bytes) const override {
-    void* data = nullptr;
-    check(plugin_.allocate(index_, bytes, &data));
-    if (data == nullptr) fail(ErrorCode::out_of_memory, "cannot allocate ", bytes, " bytes on ", name());
-    return data;
+    return allocated(bytes, [&](void** data) { return plugin_.allocate(index_, bytes, data); });
   }
   void release(void* data) const noexcept override { plugin_.release(index_, data); }
-  void transfer(const void* from, void* to, i64 bytes, Stream /*stream*/) const override {
-    check(plugin_.transfer(index_, from, to, bytes));
+  [[nodiscard]] void* borrow(i64 bytes, Stream stream) const override {
+    return allocated(bytes, [&](void** data) { return plugin_.borrow(index_, stream, bytes, data); });
   }
-  void synchronize(Stream /*stream*/) const override { check(plugin_.synchronize(index_)); }
+  void give_back(void* data, Stream /*stream*/) const noexcept override { plugin_.give_back(index_, data); }
 
-  /// The plug-in holds every kernel.
-  void load(std::span<launch::Kernel* const> /*kernels*/) const override {}
-  void launch(const launch::Kernel& kernel, i64 blocks, const void* functor,
-              Stream /*stream*/) const override {
-    check(plugin_.launch(index_, static_cast<int>(kernel.kind), functor, blocks, kernel.threads,
+  [[nodiscard]] std::shared_ptr<std::byte[]> host_memory(i64 bytes) const override {
+    return pinned_.take(bytes, [&] {
+      void* const block =
+          allocated(bytes, [&](void** data) { return plugin_.allocate_pinned(index_, bytes, data); });
+      return launch::PinnedBlocks::Block(static_cast<std::byte*>(block),
+                                         [this](void* data) { release(data); });
+    });
+  }
+  [[nodiscard]] bool is_pinned(const void* data) const override { return !is_pageable(data); }
+
+  [[nodiscard]] std::shared_ptr<void> new_stream() const override {
+    void* queue = nullptr;
+    check(plugin_.make_queue(index_, &queue));
+    return {queue, plugin_.destroy_queue};
+  }
+  [[nodiscard]] Stream planning_stream() const override { return planning_stream_.get(); }
+
+  void transfer(const void* from, void* to, i64 bytes, Stream stream) const override {
+    if (device_.is_gpu && bytes >= launch::min_bytes_in_pieces && is_pageable(from) != is_pageable(to)) {
+      synchronize(stream);
+      return launch::transfer_in_pieces(*this, from, to, bytes, is_pageable(from));
+    }
+    check(plugin_.transfer(index_, stream, from, to, bytes));
+  }
+  void synchronize(Stream stream) const override { check(plugin_.synchronize(index_, stream)); }
+  [[nodiscard]] bool poll(Stream stream) const override {
+    bool is_idle = false;
+    check(plugin_.is_idle(index_, stream, &is_idle));
+    return is_idle;
+  }
+
+  void load(std::span<launch::Kernel* const> kernels) const override {
+    for (const launch::Kernel* kernel : kernels) {
+      const auto kind = static_cast<int>(kernel->kind);
+      if (!is_loaded_[kind]) check(plugin_.load(index_, kind));
+      is_loaded_[kind] = true;
+    }
+  }
+  void launch(const launch::Kernel& kernel, i64 blocks, const void* functor, Stream stream) const override {
+    check(plugin_.launch(index_, stream, static_cast<int>(kernel.kind), functor, blocks, kernel.threads,
                          kernel.shared_bytes));
   }
   void clear(gpu::u32* words, i64 count, Stream stream) const override {
-    const std::vector<gpu::u32> zeros(count);
-    transfer(zeros.data(), words, count * i64{sizeof(gpu::u32)}, stream);
+    check(plugin_.clear(index_, stream, words, count * sizeof(gpu::u32)));
   }
 
  private:
+  template <class Allocate>
+  void* allocated(i64 bytes, const Allocate& allocate) const {
+    void* data = nullptr;
+    check(allocate(&data));
+    if (data == nullptr) fail(ErrorCode::out_of_memory, "cannot allocate ", bytes, " bytes on ", name());
+    return data;
+  }
+
+  [[nodiscard]] bool is_pageable(const void* data) const {
+    bool answer = false;
+    check(plugin_.is_pageable(index_, data, &answer));
+    return answer;
+  }
+
   const papilio_sycl_plugin& plugin_ = plugin();
   int index_;
   papilio_sycl_device device_{};
+  std::shared_ptr<void> planning_stream_ = Backend::new_stream();
+  mutable launch::PinnedBlocks pinned_;
+  mutable std::array<std::atomic<bool>, gpu::Kernels::size> is_loaded_{};
 };
 
 }  // namespace
@@ -103,8 +156,8 @@ int device_count() {
   int count = 0;
   check(plugin().count(&count));
   if (count == 0) {
-    fail(ErrorCode::device, "the SYCL runtime sees no device with doubles and sub-groups of 32; ",
-         path_advice, ", and under MPI it needs HWLOC_PLUGINS_BLACKLIST=hwloc_opencl");
+    fail(ErrorCode::device, "the SYCL runtime sees no device; ", path_advice,
+         ", and under MPI it needs HWLOC_PLUGINS_BLACKLIST=hwloc_opencl");
   }
   return count;
 }

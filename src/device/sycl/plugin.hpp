@@ -13,19 +13,36 @@ struct papilio_sycl_device {
   std::int64_t memory_bytes;
   int block_threads;
   int processors;
+  bool is_gpu;
+  bool has_fast_doubles;
 };
 
-/// Each function gives null, or a message that lasts until the thread's next call.
+/// Each function gives null, or a message that lasts until the thread's next call. A `queue` is a
+/// sycl::queue, or null for the device's own. An allocation leaves `data` null where memory has run out.
 struct papilio_sycl_plugin {
+  /// If there is no device, it gives the reason.
   const char* (*count)(int* count);
   const char* (*describe)(int device, papilio_sycl_device* description);
-  /// Leaves `data` null where memory has run out.
+
   const char* (*allocate)(int device, std::size_t bytes, void** data);
+  const char* (*allocate_pinned)(int device, std::size_t bytes, void** data);
+  /// First waits for all work that was enqueued through the plug-in.
   const char* (*release)(int device, void* data);
-  const char* (*transfer)(int device, const void* from, void* to, std::size_t bytes);
-  const char* (*launch)(int device, int kind, const void* functor, std::int64_t blocks, int threads,
-                        int shared_bytes);
-  const char* (*synchronize)(int device);
+  const char* (*borrow)(int device, void* queue, std::size_t bytes, void** data);
+  const char* (*give_back)(int device, void* data);
+  const char* (*is_pageable)(int device, const void* data, bool* answer);
+
+  const char* (*make_queue)(int device, void** queue);
+  const char* (*destroy_queue)(void* queue);
+  const char* (*synchronize)(int device, void* queue);
+  const char* (*is_idle)(int device, void* queue, bool* answer);
+
+  const char* (*transfer)(int device, void* queue, const void* from, void* to, std::size_t bytes);
+  const char* (*clear)(int device, void* queue, void* data, std::size_t bytes);
+  /// Makes this kind of kernel ready to launch, which may take seconds.
+  const char* (*load)(int device, int kind);
+  const char* (*launch)(int device, void* queue, int kind, const void* functor, std::int64_t blocks,
+                        int threads, int shared_bytes);
 };
 
 /// Gives null unless `digest` is that of the kernel sources that the plug-in was built from.

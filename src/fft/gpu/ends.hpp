@@ -15,6 +15,17 @@ struct Spot {
   }
 };
 
+/// The Case of a source, or a sink if `Sink` is 1, that holds whole lines of Real numbers in this Packing.
+template <class Real, int Sink, int Packed>
+struct UsualEnd {
+  PAPILIO_KERNEL static bool pin(FourierShape& shape) {
+    constexpr Type complex = sizeof(Real) == 4 ? Type::complex64 : Type::complex128;
+    FourierEnd& end = Sink != 0 ? shape.sink : shape.source;
+    return all_of(pinned(end.packing, Packed), pinned(end.bounded, 0), pinned(end.multiplied, 0),
+                  pinned(end.type, Packed == Packing::pairs ? math::real_type<Real> : complex));
+  }
+};
+
 template <class Real>
 struct FourierEnds {
   using Value = math::Complex<Real>;
@@ -31,9 +42,10 @@ struct FourierEnds {
       const char* const address =
           spot.address + (element - (packing == Packing::pairs ? 2 : 1) * spot.position) * in.stride;
       if (Type(form.shape.source.type) < Type::complex64)
-        return Value{math::read_as<Real>(address, Type(form.shape.source.type), 0), 0};
+        return Value{math::read_as<Real, math::real_type<Real>>(address, Type(form.shape.source.type), 0), 0};
       const auto* const parts = reinterpret_cast<const Real*>(address);
-      const Value value = packed ? *reinterpret_cast<const Value*>(address) : Value{parts[0], parts[1]};
+      const Value value =
+          packed ? load_wide(reinterpret_cast<const Value*>(address)) : Value{parts[0], parts[1]};
       return Value{value.re, value.im * scale(in, 1)};
     };
 
@@ -44,7 +56,7 @@ struct FourierEnds {
     if (packing == Packing::plain) {
       x = fetch(t);
     } else if (packing == Packing::pairs) {
-      x = packed ? *reinterpret_cast<const Value*>(spot.address)
+      x = packed ? load_wide(reinterpret_cast<const Value*>(spot.address))
                  : Value{fetch(2 * t).re, fetch(2 * t + 1).re};
     } else if (packing == Packing::hermitian) {
       x = fetch(2 * t > n ? n - t : t);
@@ -57,7 +69,7 @@ struct FourierEnds {
       math::real_postprocess(x, high, {-root.im, root.re});
     }
     if (!form.shape.source.multiplied) return x;
-    const Value factor = static_cast<const Value*>(in.factors)[t];
+    const Value factor = load_wide(static_cast<const Value*>(in.factors) + t);
     return math::ComplexRing<Real>{}.product(x, {factor.re, -factor.im});
   }
 
@@ -66,14 +78,15 @@ struct FourierEnds {
                                    Value x) {
     if (form.shape.sink.bounded && spot.position >= out.count) return;
     if (form.shape.sink.multiplied)
-      x = math::ComplexRing<Real>{}.product(x, static_cast<const Value*>(out.factors)[spot.position]);
+      x = math::ComplexRing<Real>{}.product(
+          x, load_wide(static_cast<const Value*>(out.factors) + spot.position));
     x = {x.re * scale(out, 0), x.im * scale(out, 1)};
     const bool pairs = form.shape.sink.packing == Packing::pairs;
     auto* const first = reinterpret_cast<Real*>(spot.address);
     if (!pairs && Type(form.shape.sink.type) < Type::complex64) {
       *first = x.re;
     } else if (packed) {
-      *reinterpret_cast<Value*>(first) = x;
+      store_wide(reinterpret_cast<Value*>(first), x);
     } else {
       *first = x.re;
       *(pairs ? reinterpret_cast<Real*>(spot.address + out.stride) : first + 1) = x.im;
@@ -82,7 +95,11 @@ struct FourierEnds {
 
  private:
   PAPILIO_KERNEL static Real scale(const FourierArray& array, int part) {
-    return sizeof(Real) == 4 ? Real(array.scale32[part]) : Real(array.scale64[part]);
+    if constexpr (sizeof(Real) == 4) {
+      return array.scale32[part];
+    } else {
+      return math::from_bits<double>(array.scale64[part]);
+    }
   }
 };
 

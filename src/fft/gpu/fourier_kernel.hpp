@@ -3,7 +3,7 @@
 
 #include "fft/gpu/ends.hpp"
 #include "papilio/kernel/group.hpp"
-#include "ring/butterfly.hpp"
+#include "papilio/kernel/ring/butterfly.hpp"
 
 namespace papilio::gpu {
 
@@ -13,6 +13,7 @@ struct Fourier {
   using Ring = math::ComplexRing<Real>;
   using Value = math::Complex<Real>;
   using Ends = FourierEnds<Real>;
+  static constexpr int resident_threads = sizeof(Real) == 4 ? 1024 : 512;
 
   FourierArguments arguments;
   Form form;
@@ -39,7 +40,7 @@ struct Fourier {
       if (!now.does.load) kernel::barrier(group);
       const u32 items = now.phase.count * form.shape.width;
       // The remainder tells the compiler the range.
-      const u32 thread = u32(group.local_index()) % u32(form.shape.threads);
+      const u32 thread = u32(group.local_index()) % (Form::is_fixed ? u32(form.shape.threads) : 1024);
       for (u32 round = 0; round < items; round += form.shape.threads) {
         const u32 item = round + thread;
         const u32 column = now.phase.across ? item % form.shape.width : item / now.phase.count;
@@ -51,7 +52,9 @@ struct Fourier {
           if (now.does.postprocess) real_postprocess(mine.out, shared, butterfly);
         }
         if constexpr (decltype(now)::may.split || decltype(now)::may.merge) {
-          if (!now.does.postprocess) run_butterfly(now, mine, shared, butterfly);
+          if (now.does.postprocess) continue;
+          now.template with_usual_radix<16>(
+              [&](auto usual) PAPILIO_INLINE { run_butterfly(usual, mine, shared, butterfly); });
         }
       }
     });
@@ -71,7 +74,8 @@ struct Fourier {
   /// Point i of a butterfly that loads or stores. Butterfly b has the points b, b + count, b + 2 count, ...
   template <class Now>
   PAPILIO_KERNEL Spot spot_of(Now now, Spot first, const FourierArray& array, u32 butterfly, int i) const {
-    const Spot spot = first.after(array.point, i * now.phase.count);
+    const Spot spot =
+        first.after({array.point.offset * now.phase.count, array.point.position * now.phase.count}, i);
     return {spot.address, form.shape.single_pass ? butterfly + i * now.phase.count : spot.position};
   }
 
@@ -79,19 +83,25 @@ struct Fourier {
   PAPILIO_KERNEL void run_butterfly(Now now, const Column& column, Value* shared, u32 butterfly) const {
     const Ring ring;
     shared += place_of(form, now.phase.step, butterfly);
-    const int pitch = form.shape.pitches[now.phase.step];
-    Value x[Now::may.radix];
+    const int pitch = now.phase.pitch;
+    Value x[Now::may.radix] = {};
     if constexpr (Now::may.load) {
       const Spot first = column.in.after(arguments.in.point, butterfly);
       if (now.does.load) {
-        Form::branch(arguments.in.packed != 0, [&](bool packed) PAPILIO_INLINE {
-          now.for_each_input([&](int i) PAPILIO_INLINE {
-            x[i] = Ends::load(form, arguments, spot_of(now, first, arguments.in, butterfly, i), packed);
-          });
-        });
+        form.template narrowed<UsualEnd<Real, 0, Packing::plain>, UsualEnd<Real, 0, Packing::pairs>,
+                               UsualEnd<Real, 0, Packing::postprocessed>>(
+            x, [&]<class Usual>(const Usual& usual, auto& points) PAPILIO_INLINE {
+              Usual::branch(arguments.in.packed != 0, [&](bool packed) PAPILIO_INLINE {
+                Usual::for_each_input(now, [&](int i) PAPILIO_INLINE {
+                  const Spot spot = spot_of(now, first, arguments.in, butterfly, i);
+                  points[i] = Ends::load(usual, arguments, spot, packed);
+                });
+              });
+            });
       }
     }
-    if (!now.does.load) now.for_each_input([&](int i) PAPILIO_INLINE { x[i] = shared[i * pitch]; });
+    if (!now.does.load)
+      Form::for_each_input(now, [&](int i) PAPILIO_INLINE { x[i] = load_wide(shared + i * pitch); });
 
     if (now.phase.step > 0 && !now.does.merge) twiddle(now, butterfly % now.phase.span, x);
     for (int leg = now.phase.convolves ? 0 : 1; leg < 2; ++leg) {
@@ -99,22 +109,27 @@ struct Fourier {
                                                          PAPILIO_INLINE { transform<radix>(ring, x); });
       if (leg > 0) break;
       const Value* const spectrum = static_cast<const Value*>(arguments.spectrum) + butterfly;
-      now.for_each_input([&](int i) PAPILIO_INLINE {
-        const Value product = ring.product(x[i], spectrum[i * now.phase.count]);
+      Form::for_each_input(now, [&](int i) PAPILIO_INLINE {
+        const Value product = ring.product(x[i], load_wide(spectrum + i * now.phase.count));
         x[i] = {product.re, -product.im};
       });
     }
     if (now.does.merge) twiddle(now, butterfly % now.phase.span, x);
 
-    if (!now.does.store) return now.for_each_input([&](int i) PAPILIO_INLINE { shared[i * pitch] = x[i]; });
+    if (!now.does.store)
+      return Form::for_each_input(now, [&](int i) PAPILIO_INLINE { store_wide(shared + i * pitch, x[i]); });
     if constexpr (Now::may.store) {
       if (form.shape.twists) twist(now, butterfly * column.twist, now.phase.count * column.twist, x);
       const Spot first = column.out.after(arguments.out.point, butterfly);
-      Form::branch(arguments.out.packed != 0, [&](bool packed) PAPILIO_INLINE {
-        now.for_each_input([&](int i) PAPILIO_INLINE {
-          Ends::store(form, arguments.out, spot_of(now, first, arguments.out, butterfly, i), packed, x[i]);
-        });
-      });
+      form.template narrowed<UsualEnd<Real, 1, Packing::plain>, UsualEnd<Real, 1, Packing::pairs>>(
+          x, [&]<class Usual>(const Usual& usual, const auto& points) PAPILIO_INLINE {
+            Usual::branch(arguments.out.packed != 0, [&](bool packed) PAPILIO_INLINE {
+              Usual::for_each_input(now, [&](int i) PAPILIO_INLINE {
+                const Spot spot = spot_of(now, first, arguments.out, butterfly, i);
+                Ends::store(usual, arguments.out, spot, packed, points[i]);
+              });
+            });
+          });
     }
   }
 
@@ -131,11 +146,12 @@ struct Fourier {
   template <class Now>
   PAPILIO_KERNEL void twiddle(Now now, u32 place, Value (&x)[Now::may.radix]) const {
     const Value* const table = static_cast<const Value*>(arguments.twiddles[now.phase.step]) + place;
-    Value w[Now::may.radix];
-    now.for_each_input([&](int i) PAPILIO_INLINE {
+    Value w[Now::may.radix] = {};
+    Form::for_each_input(now, [&](int i) PAPILIO_INLINE {
       if (i == 0) return;
       const bool is_product = form.shape.sparse_twiddles && i > 4 && i % 4 != 0;
-      w[i] = is_product ? Ring{}.product(w[i % 4], w[i - i % 4]) : table[(i - 1) * now.phase.span];
+      w[i] =
+          is_product ? Ring{}.product(w[i % 4], w[i - i % 4]) : load_wide(table + (i - 1) * now.phase.span);
       x[i] = Ring{}.product(x[i], w[i]);
     });
   }
@@ -144,9 +160,9 @@ struct Fourier {
   /// power for each set bit of i: a running product would let the errors add up.
   template <class Now>
   PAPILIO_KERNEL void twist(Now now, i64 first, i64 step, Value (&x)[Now::may.radix]) const {
-    Value powers[Now::may.radix];
-    Value factors[Now::may.radix];
-    now.for_each_input([&](int i) PAPILIO_INLINE {
+    Value powers[Now::may.radix] = {};
+    Value factors[Now::may.radix] = {};
+    Form::for_each_input(now, [&](int i) PAPILIO_INLINE {
       const int rest = i & (i - 1);
       if (rest == 0) powers[i] = math::power_of<Real>(arguments.twist, i == 0 ? first : i * step);
       factors[i] = i == 0 ? powers[0] : Ring{}.product(factors[rest], powers[i - rest]);

@@ -17,8 +17,9 @@ constexpr i64 full_twiddles_bytes = 8 << 10;
 
 void set_scale(gpu::FourierArray& array, double scale, bool conjugates) {
   for (const int part : {0, 1}) {
-    array.scale64[part] = part == 1 && conjugates ? -scale : scale;
-    array.scale32[part] = static_cast<float>(array.scale64[part]);
+    const double signed_scale = part == 1 && conjugates ? -scale : scale;
+    array.scale64[part] = std::bit_cast<gpu::u64>(signed_scale);
+    array.scale32[part] = static_cast<float>(signed_scale);
   }
 }
 

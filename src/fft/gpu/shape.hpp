@@ -96,7 +96,8 @@ struct FourierArray {
   /// The scales of the real and the imaginary parts, in both precisions; opposite signs conjugate. A source
   /// uses only that of the imaginary part.
   float scale32[2];
-  double scale64[2];
+  /// The bits of doubles, which a kernel of floats must not name on a device that lacks them.
+  u64 scale64[2];
 };
 
 struct FourierArguments {
@@ -128,6 +129,8 @@ struct FourierPhase {
   int span;
   /// The butterflies in one column.
   int count;
+  /// The points from one input to the next in shared memory.
+  int pitch;
   bool across;
   /// The middle phase of a convolution: a butterfly, the product with the spectrum, and another butterfly.
   bool convolves;
@@ -144,6 +147,7 @@ PAPILIO_KERNEL constexpr FourierPhase phase_of(const FourierShape& shape, int in
   return {.step = step,
           .span = span_of(shape, step),
           .count = step < shape.step_count ? shape.length / shape.radices[step] : shape.length / 2 + 1,
+          .pitch = step < shape.step_count ? shape.pitches[step] : 0,
           .across = (index > 0 && index + 1 == phase_count(shape) ? shape.sink : shape.source).across != 0,
           .convolves = shape.convolves && step == 0};
 }
@@ -167,14 +171,20 @@ PAPILIO_KERNEL constexpr Duties duties_of(const FourierShape& shape, int index) 
 template <class Form>
 PAPILIO_KERNEL int place_of(const Form& form, int step, u32 number) {
   int place = 0;
-  math::static_for<max_fourier_steps>([&](auto index) PAPILIO_INLINE {
-    const int digit = step == 0 ? max_fourier_steps - 1 - index : index;
-    if (digit == step || digit >= form.shape.step_count) return;
+  const auto add_digit = [&](int index) PAPILIO_INLINE {
+    const int digit = step == 0 ? form.shape.step_count - 1 - index : index;
+    if (digit == step) return;
     const u32 radix = form.shape.radices[digit];
     const bool highest = digit == (step == 0 ? 1 : form.shape.step_count - 1);
     place += int(highest ? number : number % radix) * form.shape.pitches[digit];
-    number /= radix;
-  });
+    if (!highest) number /= radix;
+  };
+  if constexpr (Form::is_fixed) {
+    math::static_for<Form::shape.step_count>(add_digit);
+  } else {
+    PAPILIO_DETAIL_ROLLED
+    for (int index = 0; index < form.shape.step_count; ++index) add_digit(index);
+  }
   return place;
 }
 

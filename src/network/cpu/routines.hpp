@@ -2,7 +2,7 @@
 #pragma once
 
 #include "device/cpu/instruction_sets.hpp"
-#include "ring/butterfly.hpp"
+#include "papilio/kernel/ring/butterfly.hpp"
 
 namespace papilio::cpu {
 

@@ -31,10 +31,19 @@ PAPILIO_KERNEL int base_in_tile(Phase phase, int thread) {
       0);
 }
 
-/// What a thread's point i adds to base_in_tile.
-PAPILIO_KERNEL int offset_in_tile(Phase phase, int i) {
-  return locate(phase, i >> phase.bits << warp_bits, i & ((1 << phase.bits) - 1));
+/// What a bit of the number of a thread's point adds to base_in_tile.
+PAPILIO_KERNEL int offset_of_bit(const Phase& phase, int bit) {
+  return locate(phase, 1 << bit >> phase.bits << warp_bits, 1 << bit & ((1 << phase.bits) - 1));
 }
+
+/// The sum of the offsets of the set bits of i.
+PAPILIO_KERNEL int offset_of_point(const int (&offsets)[max_thread_bits], int i) {
+  return ((i & 8) != 0 ? offsets[3] : 0) + ((i & 4) != 0 ? offsets[2] : 0) + ((i & 2) != 0 ? offsets[1] : 0) +
+         ((i & 1) != 0 ? offsets[0] : 0);
+}
+
+/// What a thread's point i adds to base_in_tile.
+PAPILIO_KERNEL int offset_in_tile(Phase phase, int i) { return offset_of_point(phase.offsets, i); }
 
 /// Where a point lies in shared memory. The gaps avoid bank conflicts: bit b of the index adds 2^(b % 4)
 /// modulo 16, so the 16 points that differ in any 4 neighbouring bits have different places modulo 16. Points

@@ -4,8 +4,8 @@
 #include "network/gpu/stages.hpp"
 #include "network/gpu/twiddles.hpp"
 #include "papilio/kernel/group.hpp"
-#include "ring/butterfly.hpp"
-#include "ring/ring.hpp"
+#include "papilio/kernel/ring/butterfly.hpp"
+#include "papilio/kernel/ring/ring.hpp"
 
 namespace papilio::gpu {
 
@@ -34,6 +34,7 @@ struct PassKernel {
       !Ring::is_field || sizeof(Value) == 4 || kernel::detail::same<Value, double>;
   static constexpr int thread_bits = is_wide ? 3 : max_thread_bits;
   static constexpr int thread_points = 1 << thread_bits;
+  static constexpr int resident_threads = sizeof(Value) > 8 ? 512 : 1024;
 
   PassArguments arguments;
   /// The Constants of a field's one prime, or a convolution's arrays. As kernel parameters they take no
@@ -56,8 +57,9 @@ struct PassKernel {
     } else {
       if (is_idle(form, arguments, constants, tile)) return;
     }
-    form.for_each_phase(typename Form::Phases{},
-                        [&](auto now) PAPILIO_INLINE { run_phase(group, now, tile, group_number); });
+    Value x[thread_points] = {};
+    form.for_each_part(typename Form::Phases{},
+                       [&](auto now) PAPILIO_INLINE { run_phase(group, now, tile, group_number, x); });
   }
 
  private:
@@ -100,29 +102,44 @@ struct PassKernel {
   }
 
   template <class Group, class Now>
-  PAPILIO_KERNEL void run_phase(const Group& group, Now now, u32 tile, u32 group_number) const {
+  PAPILIO_KERNEL void run_phase(const Group& group, Now now, u32 tile, u32 group_number,
+                                Value (&x)[thread_points]) const {
     // The mask tells the compiler the range.
     const int thread = group.local_index() & ((1 << (form.shape.tile_bits - thread_bits)) - 1);
     const int base = base_in_tile(now.phase, thread);
     const Place place{corner(form, arguments, tile, base), spread(form, arguments, base), group_number};
     const Ring ring = ring_at(place);
-    Value* const shared = group.template shared<Value>() + padded(base);
 
-    Value x[thread_points] = {};
     if constexpr (Now::may.load && Ring::is_field) {
       if (now.does.load) load_words(form, now, arguments, constants_at(place), place, x);
       if (now.does.load && form.shape.admits) ring.admit(x);
     } else if constexpr (Now::may.load) {
       if (now.does.load) load_stage(group, form, now, arguments, constants, place, x);
     }
-    if (now.index > 0) {
+    if constexpr (Now::may.middle) work(group, now, ring, place, thread, padded(base), x);
+    if constexpr (Now::may.store && Ring::is_field) {
+      if (now.does.store) store_words(form, now, arguments, ring, place, x);
+    } else if constexpr (Now::may.store) {
+      if (now.does.store) store_stage(group, form, now, arguments, constants, place, x);
+    }
+  }
+
+  /// Takes the points from shared memory, unless they have just been loaded, and leaves them there for the
+  /// next phase.
+  template <class Group, class Now>
+  PAPILIO_KERNEL void work(const Group& group, Now now, const Ring& ring, Place place, int thread, int first,
+                           Value (&x)[thread_points]) const {
+    const auto shared = [&](int i) PAPILIO_INLINE {
+      char* const own = reinterpret_cast<char*>(group.template shared<Value>() + first);
+      return reinterpret_cast<Value*>(own + offset_of_point(now.phase.shared_offsets, i));
+    };
+    if (!now.does.load) {
       if (now.phase.crosses_warps) {
         kernel::barrier(group);
       } else {
         kernel::barrier(group.sub_group());
       }
-      repeat<thread_points>([&](int i)
-                                PAPILIO_INLINE { x[i] = shared[padded(offset_in_tile(now.phase, i))]; });
+      repeat<thread_points>([&](int i) PAPILIO_INLINE { x[i] = load_wide(shared(i)); });
     }
 
     if constexpr (Now::may.split) {
@@ -136,7 +153,7 @@ struct PassKernel {
           repeat<thread_points>([&](int i)
                                     PAPILIO_INLINE { spectrum[i << warp_bits] = ring.twiddle_of(x[i]); });
         } else {
-          repeat<thread_points>([&](int i) PAPILIO_INLINE { spectrum[i << warp_bits] = x[i]; });
+          repeat<thread_points>([&](int i) PAPILIO_INLINE { store_wide(spectrum + (i << warp_bits), x[i]); });
           spectrum_stage(group, form, now, arguments, constants, place, x);
         }
       } else if (now.phase.action == Action::filter) {
@@ -144,7 +161,7 @@ struct PassKernel {
         // This keeps the compiler from holding the twiddles for the merge, which has no registers for them.
         kernel::barrier(group.sub_group());
         repeat<thread_points>([&](int i) PAPILIO_INLINE {
-          x[i] = ring.product(x[i], spectrum[i << warp_bits]);
+          x[i] = ring.product(x[i], load_wide(spectrum + (i << warp_bits)));
           if constexpr (!Ring::is_field) x[i] = ring.mirror(x[i]);
         });
       }
@@ -154,47 +171,63 @@ struct PassKernel {
     }
 
     if (now.index + 1 < form.shape.phase_count) {
-      repeat<thread_points>([&](int i)
-                                PAPILIO_INLINE { shared[padded(offset_in_tile(now.phase, i))] = x[i]; });
-    }
-    if constexpr (Now::may.store && Ring::is_field) {
-      if (now.does.store) store_words(form, now, arguments, ring, place, x);
-    } else if constexpr (Now::may.store) {
-      if (now.does.store) store_stage(group, form, now, arguments, constants, place, x);
+      repeat<thread_points>([&](int i) PAPILIO_INLINE { store_wide(shared(i), x[i]); });
     }
   }
 
   template <bool Merges, class Group, class Now>
   PAPILIO_KERNEL void step(const Group& group, Now now, const Ring& ring, Place place,
                            Value (&points)[thread_points]) const {
-    const auto twiddled = math::Twiddled(now.phase.twiddled);
-    now.template with_radix<thread_points, true>([&](auto constant) PAPILIO_INLINE {
-      constexpr int radix = constant;
-      repeat<thread_points / radix>([&](int butterfly) PAPILIO_INLINE {
-        const int above = offset_in_tile(now.phase, butterfly * radix) >> now.phase.position
-                                                                              << now.phase.position;
-        Value* const x = points + butterfly * radix;
-        const auto for_each_twiddle = [&](auto use) PAPILIO_INLINE {
-          if (twiddled == math::Twiddled::none) return;
-          read_twiddles<Form, radix>(group, now, ring, arguments.twiddles[now.index],
-                                     table_offset(place, Merges),
-                                     place.flat() | spread(form, arguments, above), use);
-        };
-        if constexpr (is_wide) {
-          // A 256-bit field has no registers for a row of twiddles, and gains nothing by fusing its products
-          // with the butterfly. So it applies them one at a time, outside the butterfly.
-          if constexpr (Merges) transform<true, radix>(ring, math::Twiddled::none, x, x);
-          for_each_twiddle([&](int i, const Value& w) PAPILIO_INLINE {
-            if (math::is_twiddled(twiddled, i)) x[i] = ring.product(x[i], w);
-          });
-          if constexpr (!Merges) transform<false, radix>(ring, math::Twiddled::none, x, x);
-        } else {
-          Value w[radix] = {};
-          for_each_twiddle([&](int i, const Value& twiddle) PAPILIO_INLINE { w[i] = twiddle; });
-          transform<Merges, radix>(ring, twiddled, w, x);
-        }
+    if constexpr (Form::is_rolled) {
+      PAPILIO_DETAIL_ROLLED
+      for (int first = 0; first < thread_points; first += now.does.radix)
+        butterfly<Merges>(group, now, now.does.radix, ring, place, first, points + first);
+    } else {
+      now.template with_radix<thread_points, true>([&](auto radix) PAPILIO_INLINE {
+        repeat<thread_points / radix.value>([&](int number) PAPILIO_INLINE {
+          butterfly<Merges>(group, now, radix, ring, place, number * radix, points + number * radix);
+        });
       });
-    });
+    }
+  }
+
+  /// The butterfly on the thread's points from `first` on, which are x. The radix is a Constant, or in the
+  /// rolled form an int.
+  template <bool Merges, class Group, class Now, class Radix>
+  PAPILIO_KERNEL void butterfly(const Group& group, Now now, Radix radix, const Ring& ring, Place place,
+                                int first, Value* x) const {
+    const auto twiddled = math::Twiddled(now.phase.twiddled);
+    const int above = offset_in_tile(now.phase, first) >> now.phase.position << now.phase.position;
+    const auto use_twiddles = [&](auto use) PAPILIO_INLINE {
+      if (twiddled == math::Twiddled::none) return;
+      read_twiddles<Form>(radix, group, now, ring, arguments.twiddles[now.index], table_offset(place, Merges),
+                          place.flat() | spread(form, arguments, above), use);
+    };
+    if constexpr (is_wide || !Form::is_fixed) {
+      // A 256-bit field has no registers for a row of twiddles, and gains nothing by fusing its products with
+      // the butterfly. Where the kind of table is data, the whole row would be held too. So these apply them
+      // one at a time, outside the butterfly.
+      const auto untwiddled = [&]() PAPILIO_INLINE {
+        if constexpr (Form::is_rolled) {
+          Form::apart([&]() PAPILIO_INLINE {
+            now.template with_radix<thread_points, true>(
+                [&](auto constant) PAPILIO_INLINE { plain_transform<Merges, constant.value>(ring, x); });
+          });
+        } else {
+          plain_transform<Merges, Radix::value>(ring, x);
+        }
+      };
+      if constexpr (Merges) untwiddled();
+      use_twiddles([&](int i, const Value& w) PAPILIO_INLINE {
+        if (i > 0 || twiddled == math::Twiddled::all) x[i] = ring.product(x[i], w);
+      });
+      x[0] = math::unmultiplied(ring, twiddled, x[0]);
+      if constexpr (!Merges) untwiddled();
+    } else {
+      Value w[Radix::value] = {};
+      use_twiddles([&](int i, const Value& twiddle) PAPILIO_INLINE { w[i] = twiddle; });
+      transform<Merges, Radix::value>(ring, twiddled, w, x);
+    }
   }
 
   template <bool Merges, int R>
@@ -211,6 +244,46 @@ struct PassKernel {
           [&](int slot, Value value)
               PAPILIO_INLINE { x[math::place(R, slot, form.shape.root_exponent)] = value; });
     }
+  }
+
+  /// A butterfly with no twiddles. Where the root's exponent is data, it cannot index registers, so moves of
+  /// their own take a merge's inputs from their places, and a split's outputs to theirs.
+  template <bool Merges, int R>
+  PAPILIO_KERNEL void plain_transform(const Ring& ring, Value* x) const {
+    if constexpr (Form::is_fixed) {
+      transform<Merges, R>(ring, math::Twiddled::none, x, x);
+    } else {
+      Value y[R];
+      if constexpr (Merges) {
+        with_root_exponent<R>([&](int exponent) PAPILIO_INLINE {
+          repeat<R>([&](int slot) PAPILIO_INLINE { y[slot] = x[math::place(R, slot, exponent)]; });
+        });
+        transform_in_order<R>(ring, y, x);
+      } else {
+        transform_in_order<R>(ring, x, y);
+        with_root_exponent<R>([&](int exponent) PAPILIO_INLINE {
+          repeat<R>([&](int slot) PAPILIO_INLINE { x[math::place(R, slot, exponent)] = y[slot]; });
+        });
+      }
+    }
+  }
+
+  template <int R, class Body>
+  PAPILIO_KERNEL void with_root_exponent(Body body) const {
+    if constexpr (requires { Ring::has_fixed_root; }) {
+      Form::template with_odd<R>(form.shape.root_exponent & (R - 1), body);
+    } else {
+      body(1);
+    }
+  }
+
+  template <int R>
+  PAPILIO_KERNEL static void transform_in_order(const Ring& ring, const Value* from, Value* to) {
+    Form::apart([=]() PAPILIO_INLINE {
+      math::transform<R>(
+          ring, [&](int i) PAPILIO_INLINE { return ring.lift(from[i]); },
+          [&](int k, const typename Ring::Lazy& value) PAPILIO_INLINE { to[k] = ring.reduce(value); });
+    });
   }
 };
 

@@ -17,7 +17,7 @@ constexpr i64 resident_bytes = 128 << 10;
 constexpr i64 resident_points = 24 << 10;
 
 gpu::Phase move_phase(int thread_bits, int reversed_bits = 0) {
-  return {thread_bits, Action::move, gpu::warp_bits, thread_bits, 0, 0, 0, reversed_bits, 0, 0};
+  return {thread_bits, Action::move, gpu::warp_bits, thread_bits, 0, 0, 0, reversed_bits, 0, 0, {}, {}};
 }
 
 template <class Functor>
@@ -130,8 +130,18 @@ PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass,
     const int table = tables[entry.step].high == nullptr ? gpu::Table::full
                       : shares                           ? gpu::Table::shared_product
                                                          : gpu::Table::product;
-    add_phase({thread_bits, entry.action, position_of(entry), log2_down(step.radix),
-               static_cast<int>(step.twiddled), table, tables.lanes(entry.step), 0, 0, 0},
+    add_phase({thread_bits,
+               entry.action,
+               position_of(entry),
+               log2_down(step.radix),
+               static_cast<int>(step.twiddled),
+               table,
+               tables.lanes(entry.step),
+               0,
+               0,
+               0,
+               {},
+               {}},
               tables[entry.step]);
   }
   if (role.action != Action::spectrum) add_move(role.sink, entries.back());
@@ -167,12 +177,17 @@ void PassLaunch::add_phase(gpu::Phase phase, const gpu::Twiddles& twiddles) {
   const int index = shape.phase_count++;
   phase.crosses_warps =
       index > 0 && !(stays_in_warp(phase) && stays_in_warp(shape.phases[index - 1])) ? 1 : 0;
+  const auto bytes = static_cast<int>(point_bytes_of(ring_));
+  for (int bit = 0; bit < phase.thread_bits; ++bit) {
+    phase.offsets[bit] = gpu::offset_of_bit(phase, bit);
+    phase.shared_offsets[bit] = gpu::padded(phase.offsets[bit], bytes) * bytes;
+  }
   shape.phases[index] = phase;
   arguments_.twiddles[index] = twiddles;
 }
 
 i64 PassLaunch::flat_offset(const gpu::Phase& phase, int bit) const {
-  return gpu::spread(form_, arguments_, gpu::offset_in_tile(phase, 1 << bit));
+  return gpu::spread(form_, arguments_, phase.offsets[bit]);
 }
 
 gpu::PassArguments PassLaunch::arguments(i64 transforms, const Strided& in, const Strided& out) const {

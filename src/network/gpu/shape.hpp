@@ -64,7 +64,7 @@ struct Phase {
   /// Which inputs have twiddles, as a math::Twiddled, and where those come from, as a Table.
   int twiddled;
   int table;
-  /// How many blocks the low table interleaves.
+  /// How many blocks the low table interleaves: a power of two.
   int table_lanes;
   /// A move may take the points in the order of this many low bits reversed.
   int reversed_bits;
@@ -72,6 +72,10 @@ struct Phase {
   int column_bits;
   /// Whether points come from other warps, so that the whole block must wait before this phase.
   int crosses_warps;
+  /// What each bit of the number of a thread's point adds to its index in the tile, and in bytes to its
+  /// address in shared memory.
+  int offsets[max_thread_bits];
+  int shared_offsets[max_thread_bits];
 };
 
 /// The source or the sink of a pass.
@@ -165,6 +169,26 @@ PAPILIO_KERNEL constexpr Duties duties_of(const PassShape& shape, int index) {
           .postprocess = false,
           .store = index + 1 == shape.phase_count && action != Action::spectrum};
 }
+
+inline constexpr Type any_type = Type(-1);
+
+/// The Case of images that are not flushed, and whose arrays have these types.
+template <Type Source, Type Sink = any_type, Type Filter = any_type>
+struct UsualTypes {
+  PAPILIO_KERNEL static bool pin(PassShape& shape) {
+    return all_of(pinned(shape.image.flushes, 0), Source == any_type || pinned(shape.source.type, Source),
+                  Sink == any_type || pinned(shape.sink.type, Sink),
+                  Filter == any_type || pinned(shape.image.filter_type, Filter));
+  }
+};
+
+/// The same, with a rank.
+template <int Rank, Type Source = any_type, Type... Others>
+struct UsualImage {
+  PAPILIO_KERNEL static bool pin(PassShape& shape) {
+    return all_of(pinned(shape.image.rank, Rank), UsualTypes<Source, Others...>::pin(shape));
+  }
+};
 
 /// The size of an array with an entry for each axis of the image.
 template <class Form>

@@ -47,28 +47,42 @@ PAPILIO_KERNEL void visit_lines(const Form& form, const Now& now, const PassArgu
 
 // A load stage does not touch the points that are absent, so they stay zero.
 
+/// The Case of lines that fill their tiles. If Word is an integer, the source holds such words.
+template <class Word = void>
+struct UsualLines {
+  PAPILIO_KERNEL static bool pin(PassShape& shape) {
+    constexpr bool is_integer = kernel::detail::Integer<Word>;
+    constexpr Type own = kernel::detail::same<Word, u32> ? Type::uint32 : Type::uint64;
+    return all_of(pinned(shape.partial, 0), !is_integer || pinned(shape.source.type, own));
+  }
+};
+
 template <class Form, class Now, class Constants, class Word, int Points>
 PAPILIO_KERNEL void load_words(const Form& form, const Now& now, const PassArguments& arguments,
                                const Constants& constants, Place place, Word (&x)[Points]) {
-  visit_lines<Points>(form, now, arguments, arguments.in, form.shape.source.reversed, place,
-                      [&](int i, const char* address) PAPILIO_INLINE {
-                        if constexpr (!kernel::detail::Integer<Word>) {
-                          x[i] = *reinterpret_cast<const Word*>(address);
-                        } else {
-                          x[i] = math::read_word<Word>(constants.modulus, address,
-                                                       Type(form.shape.source.type), 0);
-                        }
-                      });
+  form.template narrowed<UsualLines<Word>, AnyShape>([&](const auto& usual) PAPILIO_INLINE {
+    visit_lines<Points>(usual, now, arguments, arguments.in, usual.shape.source.reversed, place,
+                        [&](int i, const char* address) PAPILIO_INLINE {
+                          if constexpr (!kernel::detail::Integer<Word>) {
+                            x[i] = load_wide(reinterpret_cast<const Word*>(address));
+                          } else {
+                            x[i] = math::read_word<Word>(constants.modulus, address,
+                                                         Type(usual.shape.source.type), 0);
+                          }
+                        });
+  });
 }
 
 template <class Form, class Now, class Ring, class Word, int Points>
 PAPILIO_KERNEL void store_words(const Form& form, const Now& now, const PassArguments& arguments,
-                                const Ring& ring, Place place, const Word (&x)[Points]) {
-  visit_lines<Points>(form, now, arguments, arguments.out, form.shape.sink.reversed, place,
-                      [&](int i, char* address) PAPILIO_INLINE {
-                        *reinterpret_cast<Word*>(address) =
-                            form.shape.canonical ? ring.canonical(x[i]) : x[i];
-                      });
+                                const Ring& ring, Place place, Word (&x)[Points]) {
+  if (form.shape.canonical)
+    Form::template repeat<Points>([&](int i) PAPILIO_INLINE { x[i] = ring.canonical(x[i]); });
+  form.template narrowed<UsualLines<>, AnyShape>([&](const auto& usual) PAPILIO_INLINE {
+    visit_lines<Points>(usual, now, arguments, arguments.out, usual.shape.sink.reversed, place,
+                        [&](int i, char* address)
+                            PAPILIO_INLINE { store_wide(reinterpret_cast<Word*>(address), x[i]); });
+  });
 }
 
 }  // namespace papilio::gpu

@@ -1,5 +1,5 @@
 // The routines of Goldilocks.
-#include "ring/goldilocks.hpp"
+#include "papilio/kernel/ring/goldilocks.hpp"
 
 #include "ntt/cpu/field_steps_isa.hpp"
 

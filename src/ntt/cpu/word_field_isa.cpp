@@ -1,5 +1,5 @@
 // The routines of primes in one word.
-#include "ring/word_field.hpp"
+#include "papilio/kernel/ring/word_field.hpp"
 
 #include "ntt/cpu/field_steps_isa.hpp"
 

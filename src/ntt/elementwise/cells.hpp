@@ -76,7 +76,7 @@ struct CellJob {
   /// q_i. The `reciprocals` are 1 / q_i.
   int planes;
   i64 plane_stride;
-  double reciprocals[max_planes];
+  float reciprocals[max_planes];
 
   WideWord exponent;
 };
@@ -212,25 +212,25 @@ class RowOfCells {
 
   PAPILIO_KERNEL i64 a_index(i64 column) const { return row_.a + column * job_.a.strides[last_]; }
   PAPILIO_KERNEL i64 b_index(i64 column) const { return row_.b + column * job_.b.strides[last_]; }
-  PAPILIO_KERNEL Number a(i64 column) const { return read_residue(m_, job_.a, a_index(column)); }
-  PAPILIO_KERNEL Number b(i64 column) const { return read_residue(m_, job_.b, b_index(column)); }
+  PAPILIO_DETAIL_ONCE Number a(i64 column) const { return read_residue(m_, job_.a, a_index(column)); }
+  PAPILIO_DETAIL_ONCE Number b(i64 column) const { return read_residue(m_, job_.b, b_index(column)); }
   PAPILIO_KERNEL void write(i64 column, const Number& x) const {
     write_residue(job_.out, row_.out + column * job_.out.strides[last_], x);
   }
 
   /// The residue of a's cell. With planes, this is Bernstein's explicit CRT. The digits y_i give
   /// x = (sum of y_i Q / q_i) - k Q for some integer k, so the sum of y_i / q_i is k + x / Q. That is within
-  /// 1 / 4 of k, and its error in doubles is far smaller, so rounding finds k. All the rest is done modulo m,
+  /// 1 / 4 of k, and its error in floats is far smaller, so rounding finds k. All the rest is done modulo m,
   /// and x itself is never formed.
-  PAPILIO_KERNEL Number term(i64 column) const {
+  PAPILIO_DETAIL_ONCE Number term(i64 column) const {
     if (column >= job_.present) return {};
     if (job_.planes == 0) return a(column);
     const u64* const digits = static_cast<const u64*>(job_.a.data) + a_index(column);
-    double wraps = 0.5;
+    float wraps = 0.5;
     kernel::detail::Conditional<sizeof(Number) == 8, kernel::detail::Wide, WideWord> sum{};
     for (int i = 0; i < job_.planes; ++i) {
       const u64 digit = digits[i * job_.plane_stride];
-      wraps += double(i64(digit)) * job_.reciprocals[i];
+      wraps += float(i64(digit)) * job_.reciprocals[i];
       add_term(m_, sum, digit, constants_.weights[i]);
     }
     add_term(m_, sum, u64(i64(wraps)), constants_.wrap);
@@ -246,7 +246,7 @@ class RowOfCells {
 
   PAPILIO_KERNEL Number raised(i64 column, bool& possible) const {
     if (job_.b.data == nullptr) return power(m_, a(column), job_.exponent);
-    const u64 exponent = read_as<u64>(job_.b.data, job_.b.type, b_index(column));
+    const u64 exponent = read_as<u64, Type::uint64>(job_.b.data, job_.b.type, b_index(column));
     const bool inverts = is_signed(job_.b.type) && i64(exponent) < 0;
     const Number result = power(m_, a(column), widened(inverts ? 0 - exponent : exponent));
     if (!inverts) return result;

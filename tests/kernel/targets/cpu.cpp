@@ -1,6 +1,8 @@
 // The probes that need no group, as plain C++ for one instruction set.
 #include "probes/arithmetic.hpp"
 #include "probes/atomic.hpp"
+#include "probes/field.hpp"
+#include "probes/integers.hpp"
 #include "probes/packet.hpp"
 #include "targets/cpu_host.hpp"
 

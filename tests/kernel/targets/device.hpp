@@ -4,7 +4,9 @@
 #include "papilio/kernel/launch.hpp"
 #include "probes/arithmetic.hpp"
 #include "probes/atomic.hpp"
+#include "probes/field.hpp"
 #include "probes/group.hpp"
+#include "probes/integers.hpp"
 #include "probes/packet.hpp"
 #include "target.hpp"
 
@@ -33,6 +35,10 @@ PAPILIO_RUN(GroupJob<Kind::opportunistic>)
 PAPILIO_RUN(GroupJob<Kind::small_work_group>)
 PAPILIO_RUN(GroupJob<Kind::large_work_group>)
 PAPILIO_RUN(GroupJob<Kind::root>)
+PAPILIO_RUN(TransformJob<FieldName::babybear, 16, 32>)
+PAPILIO_RUN(TransformJob<FieldName::koalabear, 1, 32>)
+PAPILIO_RUN(TransformJob<FieldName::goldilocks, 4, 8>)
+PAPILIO_RUN(TransformJob<FieldName::word62, 2, 2>)
 PAPILIO_RUN(PlaceJob)
 PAPILIO_RUN(SpaceJob)
 PAPILIO_RUN(LargeSharedJob)

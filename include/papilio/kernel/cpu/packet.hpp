@@ -75,6 +75,14 @@ struct Packet<T, N> {
   PAPILIO_KERNEL static Packet load(const T* from) { return {detail::hn::Load(Tag{}, from)}; }
   PAPILIO_KERNEL static Packet load_read_only(const T* from) { return load(from); }
   PAPILIO_KERNEL static Packet load_unaligned(const T* from) { return {detail::hn::LoadU(Tag{}, from)}; }
+  template <class From>
+  PAPILIO_KERNEL static Packet load_widened(const From* from) {
+    typedef From Narrow __attribute__((vector_size(sizeof(From) * N)));  // NOLINT(modernize-use-using)
+    typedef T Wide __attribute__((vector_size(sizeof(T) * N)));          // NOLINT(modernize-use-using)
+    Narrow narrow;
+    detail::copy_bytes<sizeof narrow>(&narrow, from);
+    return detail::bit_cast<Packet>(__builtin_convertvector(narrow, Wide));
+  }
   PAPILIO_KERNEL void store(T* to) const { detail::hn::Store(lanes, Tag{}, to); }
   PAPILIO_KERNEL void store_unaligned(T* to) const { detail::hn::StoreU(lanes, Tag{}, to); }
   /// An aligned store past the caches. Other threads see it only after `end_streams`.

@@ -46,7 +46,7 @@ void enqueue(Queue queue, Extent groups, const Kernel& kernel) {
   };
   const sycl::nd_range<Shape::rank> all(range(groups.z, groups.y, groups.x * Shape::threads),
                                         range(1, 1, Shape::threads));
-  checked_sycl([&] { submit_range<Shape>(queue, all, shared_bytes_of<Kernel>, kernel); });
+  checked_sycl([&] { submit<Shape>(queue, all, shared_bytes_of<Kernel>, kernel); });
 }
 
 }  // namespace papilio::kernel::detail

@@ -9,6 +9,7 @@ namespace papilio::gpu {
 /// A row is shared by `row_tasks` tasks, and task t takes its cells t, t + row_tasks, and so on. Tasks are
 /// numbered over all rows, and a launch takes [begin, end).
 struct ClipCells {
+  static constexpr int resident_threads = 4 * cell_threads;
   /// The most cells of one task. It loads them all before it uses any.
   static constexpr int task_cells = 8;
   struct Counts {

@@ -41,7 +41,7 @@ class SaturationPlan final : public Plan<math::ClipJob> {
 
  private:
   const Driver& driver_;
-  Kernel kernel_{.kind = gpu::kind_of<gpu::ClipCells>, .resident = 4};
+  Kernel kernel_ = kernel_of<gpu::ClipCells>();
 };
 
 }  // namespace

@@ -15,6 +15,7 @@ __attribute__((noinline)) inline void redo_cell(const math::Convolution& job, co
 /// Cells [begin, end) of a convolution's result, in row-major order.
 template <bool Exact>
 struct CellSums {
+  static constexpr int resident_threads = 2 * cell_threads;
   math::Convolution job;
   i64 begin;
   i64 end;

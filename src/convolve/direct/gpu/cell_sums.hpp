@@ -40,7 +40,7 @@ class CellSumPlan final : public MethodPlan {
   static constexpr double terms_for_a_report = 1e8;
 
   const Driver& driver_;
-  Kernel kernel_{.kind = gpu::kind_of<gpu::CellSums<Exact>>, .resident = 2};
+  Kernel kernel_ = kernel_of<gpu::CellSums<Exact>>();
 };
 
 }  // namespace papilio::launch

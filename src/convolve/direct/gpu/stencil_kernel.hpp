@@ -33,6 +33,16 @@ struct StencilArguments {
   double drop;
 };
 
+/// The Case of tiles that span all axes of an image of Real numbers, with nothing to guard or interpolate.
+template <class Real, int Rank, int Partial>
+struct UsualStencil {
+  PAPILIO_KERNEL static bool pin(PassShape& shape) {
+    return all_of(UsualImage<Rank, math::real_type<Real>, math::real_type<Real>>::pin(shape),
+                  pinned(shape.partial, Partial), pinned(shape.grouped, 0), pinned(shape.image.guard, 0),
+                  pinned(shape.image.interpolates, 0));
+  }
+};
+
 /// Of a PassShape it uses the types of the source and the sink, and the image's rank, boundary and flushing.
 /// The shape is `grouped` if there are outer axes, and `partial` if the filter has several pieces.
 /// With the image's `guard`, it sums only the cells that a review has marked for it.
@@ -44,31 +54,84 @@ struct StencilSums : StencilArguments {
   /// The tile, the piece of the filter, and a word for each thread: see `load`.
   static constexpr int shared_cells = max_rows * S::columns + 2 * S::threads;
   static_assert(S::max_piece_rows * S::max_piece_columns <= S::threads);
+  static constexpr int resident_threads = (sizeof(Real) == 4 ? 4 : 2) * S::threads;
 
   Form form;
 
+  /// Narrow is the form in which it reads the shape.
+  template <class Narrow>
+  class Tiles;
+
   template <class Group>
   PAPILIO_KERNEL void operator()(Group group) const {
-    if constexpr (Form::is_fixed) {
-      if (is_guard()) return sum_queued(group);
+    form.template narrowed<UsualStencil<Real, 2, 0>, UsualStencil<Real, 2, 1>, UsualStencil<Real, 1, 0>,
+                           AnyShape>([&]<class Narrow>(const Narrow& usual)
+                                         PAPILIO_INLINE { Tiles<Narrow>(*this, usual).sum(group); });
+  }
+
+  /// As a call, it takes no registers from the usual path.
+  template <class Group>
+  __attribute__((noinline)) void repair(Group group, i64 item, i64 top, i64 left, i64 y, i64 x,
+                                        u32 nonfinite_rows) const {
+    Tiles<Form>(*this, form).repair(group, item, top, left, y, x, nonfinite_rows);
+  }
+};
+
+template <class Real, class Form>
+template <class Narrow>
+class StencilSums<Real, Form>::Tiles {
+ public:
+  PAPILIO_KERNEL Tiles(const StencilSums& kernel, const Narrow& form)
+      : kernel_(kernel), job_(kernel.job), axes_(kernel.axes), form_(form) {}
+
+  template <class Group>
+  PAPILIO_KERNEL void sum(Group group) const {
+    // Under a guard, a block takes some buckets of the queue, and each tile of those.
+    const StencilQueue& queue = kernel_.queue;
+    PAPILIO_DETAIL_ROLLED
+    for (u32 place = group.index(); !is_guard() || place < *queue.length; place += group.count()) {
+      i64 tile = is_guard() ? queue.bucket_at(place) : kernel_.first_block + place;
+      PAPILIO_DETAIL_ROLLED
+      for (; !is_guard() || tile < kernel_.all_tiles; tile += queue.buckets) {
+        sum_tile(group, tile);
+        if (!is_guard()) return;
+      }
     }
-    sum_tile(group, first_block + group.index());
+  }
+
+  /// Redoes non-finite cells; the whole block calls it. Bit k of `nonfinite_rows` is set if the thread's
+  /// cell in row k is not finite. The lift may be the cause, so the block first sums without it. Each cell
+  /// that is left is summed by itself: the zeros that stand for absent cells may have met an infinity, or a
+  /// partial sum may have overflowed.
+  template <class Group>
+  PAPILIO_KERNEL void repair(Group group, i64 item, i64 top, i64 left, i64 y, i64 x,
+                             u32 nonfinite_rows) const {
+    if (form_.shape.partial) {
+      bool are_tame = true;
+      kernel::barrier(group);
+      for_each_piece(group, item, top, left, kernel_.lift, [&](int rows, int columns) PAPILIO_INLINE {
+        are_tame = is_tame(group, rows * columns) && are_tame;
+      });
+      if (are_tame) return;
+    }
+    if (kernel_.lift != 1) {
+      kernel::barrier(group);
+      Real sums[S::thread_rows] = {};
+      add_pieces(group, item, top, left, 1, nonfinite_rows, sums);
+      nonfinite_rows = write(item, y, x, sums, Real(1), nonfinite_rows);
+    }
+    if (nonfinite_rows != 0) Narrow::apart([&]() PAPILIO_INLINE { redo_cells(item, y, x, nonfinite_rows); });
   }
 
  private:
-  // SYCL's CPU device gives wrong cells or hangs with the guard and `is_tame`, whose collectives lie in
-  // branches and loops. So only the fixed form has them.
+  static constexpr Type own_type = math::real_type<Real>;
 
-  [[nodiscard]] PAPILIO_KERNEL bool is_guard() const { return Form::is_fixed && form.shape.image.guard; }
+  const StencilSums& kernel_;
+  const math::Convolution& job_;
+  const math::Axis (&axes_)[2];
+  const Narrow& form_;
 
-  template <class Group>
-  PAPILIO_KERNEL void sum_queued(Group group) const {
-    PAPILIO_DETAIL_ROLLED
-    for (u32 place = group.index(), length = *queue.length; place < length; place += group.count()) {
-      PAPILIO_DETAIL_ROLLED
-      for (u32 tile = queue.bucket_at(place); tile < all_tiles; tile += queue.buckets) sum_tile(group, tile);
-    }
-  }
+  [[nodiscard]] PAPILIO_KERNEL bool is_guard() const { return form_.shape.image.guard; }
 
   /// The thread's first cell in the tile of the signal in shared memory, and the piece of the filter there.
   template <class Group>
@@ -93,47 +156,46 @@ struct StencilSums : StencilArguments {
     const int thread = group.local_index() & (S::threads - 1);
     const int column = thread % S::columns;
     const int first_row = thread / S::columns * S::thread_rows;
-    const i64 line = block / tiles[1];
-    const i64 item = form.shape.grouped ? line / tiles[0] : 0;
-    const i64 top = (line - item * tiles[0]) * S::rows;
-    const i64 left = (block - line * tiles[1]) * step;
+    const i64 line = block / kernel_.tiles[1];
+    const i64 item = form_.shape.grouped ? line / kernel_.tiles[0] : 0;
+    const i64 top = (line - item * kernel_.tiles[0]) * S::rows;
+    const i64 left = (block - line * kernel_.tiles[1]) * kernel_.step;
     const i64 y = top + (has_rows() ? first_row : 0);
     const i64 x = left + column + (has_rows() ? 0 : first_row * S::columns);
 
-    const auto inside = [&]() PAPILIO_INLINE { return column < step ? cells_from(y, x) : 0; };
-    if (form.shape.image.interpolates) return interpolate(group, item, top, left, y, x, inside());
-    const u32 marked = is_guard() ? marked_among(item, y, x, inside()) : 0;
-    if constexpr (Form::is_fixed) {
-      if (is_guard() && !kernel::any(group, marked != 0)) return;
-    }
+    const auto inside = [&]() PAPILIO_INLINE { return column < kernel_.step ? cells_from(y, x) : 0; };
+    if (form_.shape.image.interpolates) return interpolate(group, item, top, left, y, x, inside());
+    const u32 marked =
+        is_guard() ? Narrow::apart([&]() PAPILIO_INLINE { return marked_among(item, y, x, inside()); }) : 0;
+    if (is_guard() && !kernel::any(group, marked != 0)) return;
     Real sums[S::thread_rows] = {};
-    add_pieces(group, item, top, left, lift, is_guard() ? marked : u32{column < step}, sums);
-    const u32 nonfinite_rows = write(item, y, x, sums, Real(drop), is_guard() ? marked : inside());
+    add_pieces(group, item, top, left, kernel_.lift, is_guard() ? marked : u32{column < kernel_.step}, sums);
+    const u32 nonfinite_rows = write(item, y, x, sums, Real(kernel_.drop), is_guard() ? marked : inside());
     if (!kernel::any(group, nonfinite_rows != 0)) return;
-    if constexpr (Form::is_fixed) {
-      if (!form.shape.partial && is_tame(group, pieces[0] * pieces[1])) return;
-    }
-    repair(group, item, top, left, y, x, nonfinite_rows);
+    if (!form_.shape.partial && is_tame(group, kernel_.pieces[0] * kernel_.pieces[1])) return;
+    kernel_.repair(group, item, top, left, y, x, nonfinite_rows);
   }
 
-  [[nodiscard]] PAPILIO_KERNEL bool has_rows() const { return form.shape.image.rank == 2; }
+  [[nodiscard]] PAPILIO_KERNEL bool has_rows() const { return form_.shape.image.rank == 2; }
 
   template <class Group>
   PAPILIO_KERNEL void add_pieces(Group group, i64 item, i64 top, i64 left, double factor, u32 wanted,
                                  Real (&sums)[S::thread_rows]) const {
     for_each_piece(group, item, top, left, factor, [&](int rows, int columns) PAPILIO_INLINE {
-      // A guard's filter may be long, so each piece is summed apart.
-      Real own[S::thread_rows];
-      PAPILIO_UNROLL
-      for (int k = 0; k < S::thread_rows; ++k) own[k] = is_guard() ? 0 : sums[k];
-      int first = 0;
-      if (is_guard() && has_rows() && wanted != 0) trim_zeros(group, wanted, rows, first, columns);
-      if (wanted != 0) {
-        add(cells_of(group) + first, weights_of(group) + first * rows, rows, columns - first, own,
-            [](Real value) PAPILIO_INLINE { return value; });
-      }
-      PAPILIO_UNROLL
-      for (int k = 0; k < S::thread_rows; ++k) sums[k] = is_guard() ? sums[k] + own[k] : own[k];
+      Narrow::apart([&]() PAPILIO_INLINE {
+        // A guard's filter may be long, so each piece has a sum of its own.
+        Real own[S::thread_rows];
+        PAPILIO_UNROLL
+        for (int k = 0; k < S::thread_rows; ++k) own[k] = is_guard() ? 0 : sums[k];
+        int first = 0;
+        if (is_guard() && has_rows() && wanted != 0) trim_zeros(group, wanted, rows, first, columns);
+        if (wanted != 0) {
+          add(cells_of(group) + first, weights_of(group) + first * rows, rows, columns - first, own,
+              [](Real value) PAPILIO_INLINE { return value; });
+        }
+        PAPILIO_UNROLL
+        for (int k = 0; k < S::thread_rows; ++k) sums[k] = is_guard() ? sums[k] + own[k] : own[k];
+      });
     });
   }
 
@@ -163,27 +225,29 @@ struct StencilSums : StencilArguments {
   PAPILIO_KERNEL void interpolate(Group group, i64 item, i64 top, i64 left, i64 y, i64 x, u32 wanted) const {
     Real sums[S::thread_rows] = {};
     Real parts[S::thread_rows] = {};
-    for_each_piece(group, item, top, left, lift, [&](int rows, int columns) PAPILIO_INLINE {
+    for_each_piece(group, item, top, left, kernel_.lift, [&](int rows, int columns) PAPILIO_INLINE {
       if (wanted == 0) return;
-      Form::apart([&]() PAPILIO_INLINE {
+      Narrow::apart([&]() PAPILIO_INLINE {
         add(cells_of(group), weights_of(group), rows, columns, sums,
             [](Real value) PAPILIO_INLINE { return math::is_nan(value) ? 0 : value; });
         add(cells_of(group), weights_of(group), rows, columns, parts,
             [](Real value) PAPILIO_INLINE { return Real(math::is_nan(value) ? 0 : 1); });
       });
     });
-    math::Division rule = *division;
-    rule.has_missing = 1;
-    u32 unsure = 0;
-    Form::template repeat<S::thread_rows>([&](int k) PAPILIO_INLINE {
-      const bool is_finite = math::is_finite(sums[k]);
-      rule.has_tiny = sums[k] != 0 ? 1 : 0;  // The lift has kept it from vanishing.
-      sums[k] = is_finite ? sums[k] * Real(drop) : 1;
-      const bool is_unsure = math::divide_real(rule, sums[k], parts[k] * Real(drop));
-      unsure |= u32{is_unsure || (!is_finite && !math::is_nan(sums[k]))} << k;
+    Narrow::apart([&]() PAPILIO_INLINE {
+      math::Division rule = *kernel_.division;
+      rule.has_missing = 1;
+      u32 unsure = 0;
+      Narrow::template repeat<S::thread_rows>([&](int k) PAPILIO_INLINE {
+        const bool is_finite = math::is_finite(sums[k]);
+        rule.has_tiny = sums[k] != 0 ? 1 : 0;  // The lift has kept it from vanishing.
+        sums[k] = is_finite ? sums[k] * Real(kernel_.drop) : 1;
+        const bool is_unsure = math::divide_real(rule, sums[k], parts[k] * Real(kernel_.drop));
+        unsure |= u32{is_unsure || (!is_finite && !math::is_nan(sums[k]))} << k;
+      });
+      (void)write(item, y, x, sums, Real(1), wanted);
+      if ((unsure & wanted) != 0) redo_cells(item, y, x, unsure & wanted);
     });
-    (void)write(item, y, x, sums, Real(1), wanted);
-    if ((unsure & wanted) != 0) redo_cells(item, y, x, unsure & wanted);
   }
 
   /// Whether no sum of the piece in shared memory, or of as many as the filter has, can overflow or meet an
@@ -195,12 +259,12 @@ struct StencilSums : StencilArguments {
     const u32 weight =
         kernel::reduce(group, thread < taps ? key_of(weights_of(group)[thread]) : 0, kernel::maximum);
     Real peak = 0;  // `max` keeps its first operand beside a NaN.
-    Form::template repeat<max_rows / bands>(
+    Narrow::template repeat<max_rows / bands>(
         [&](int i) PAPILIO_INLINE { peak = kernel::max(peak, kernel::abs(tile[i * S::threads + thread])); });
-    const double most = 4 * double(peak) * magnitude_of<Real>(weight) * double(outer_taps) *
-                        double(axes[0].filter * axes[1].filter);
+    const double most = 4 * double(peak) * magnitude_of<Real>(weight) * double(kernel_.outer_taps) *
+                        double(axes_[0].filter * axes_[1].filter);
     return kernel::all(group, most < math::range_of(math::real_type<Real>).greatest &&
-                                  most * drop < math::range_of(Type(form.shape.sink.type)).greatest);
+                                  most * kernel_.drop < math::range_of(Type(form_.shape.sink.type)).greatest);
   }
 
   /// Brings each piece of the filter and its tile of the signal to shared memory, and calls
@@ -208,49 +272,66 @@ struct StencilSums : StencilArguments {
   template <class Group, class Use>
   PAPILIO_KERNEL void for_each_piece(Group group, i64 item, i64 top, i64 left, double factor, Use use) const {
     const int thread = group.local_index() & (S::threads - 1);
-    const int column = thread % S::columns;
-    const int band = thread / S::columns;
     Real* const tile = group.template shared<Real>();
     u32 outer_tap = 0;
     for (i64 i = 0, j = 0;;) {
-      const char* signal = job.signal.data;
-      const char* filter = job.filter.data;
-      if (form.shape.grouped) find_plane(item, outer_tap, signal, filter);
-      if (!form.shape.grouped || signal != nullptr || form.shape.image.extends) {
-        const int rows = int(math::min<i64>(pieces[0], axes[0].filter - i));
-        const int columns = int(math::min<i64>(pieces[1], axes[1].filter - j));
-        if (thread < rows * columns) {  // Reversed, and column by column.
-          const char* const tap = filter + (i + rows - 1 - thread % rows) * axes[0].filter_stride +
-                                  (j + columns - 1 - thread / rows) * axes[1].filter_stride;
-          weights_of(group)[thread] =
-              Real(math::read_cell(tap, job.filter.type, form.shape.image.flushes).re * factor);
-        }
-        const u32 nonzero = load(signal, axes[0].start + top - i - (rows - 1),
-                                 axes[1].start + left - j - (columns - 1) + column,
-                                 has_rows() ? S::rows + rows - 1 : S::rows + 1, band, tile + column);
-        if (is_guard()) nonzero_of(group)[column * bands + band] = nonzero;
+      const char* signal = job_.signal.data;
+      const char* filter = job_.filter.data;
+      if (form_.shape.grouped) find_plane(item, outer_tap, signal, filter);
+      if (!form_.shape.grouped || signal != nullptr || form_.shape.image.extends) {
+        const int rows = int(math::min<i64>(kernel_.pieces[0], axes_[0].filter - i));
+        const int columns = int(math::min<i64>(kernel_.pieces[1], axes_[1].filter - j));
+        const u32 nonzero =
+            load_piece(signal, filter, top, left, {i, j, rows, columns}, factor, thread, tile);
+        if (is_guard()) nonzero_of(group)[thread % S::columns * bands + thread / S::columns] = nonzero;
         if (!is_guard()) kernel::barrier(group);
         if (!is_guard() || kernel::any(group, nonzero != 0)) use(rows, columns);
       }
-      if (!form.shape.partial) break;
-      j = j + pieces[1] < axes[1].filter ? j + pieces[1] : 0;
-      if (j == 0) i = i + pieces[0] < axes[0].filter ? i + pieces[0] : 0;
-      if (i + j == 0 && ++outer_tap == outer_taps) break;
+      if (!form_.shape.partial) break;
+      j = j + kernel_.pieces[1] < axes_[1].filter ? j + kernel_.pieces[1] : 0;
+      if (j == 0) i = i + kernel_.pieces[0] < axes_[0].filter ? i + kernel_.pieces[0] : 0;
+      if (i + j == 0 && ++outer_tap == kernel_.outer_taps) break;
       kernel::barrier(group);
     }
+  }
+
+  /// The first tap of a piece of the filter, and its size.
+  struct Piece {
+    i64 i;
+    i64 j;
+    int rows;
+    int columns;
+  };
+
+  /// Copies a thread's share of a piece and of its tile of the signal. It gives the result of `load`.
+  PAPILIO_KERNEL u32 load_piece(const char* signal, const char* filter, i64 top, i64 left, Piece piece,
+                                double factor, int thread, Real* tile) const {
+    return Narrow::apart([=, this]() PAPILIO_INLINE {
+      const auto [i, j, rows, columns] = piece;
+      const int column = thread % S::columns;
+      if (thread < rows * columns) {  // Reversed, and column by column.
+        const char* const tap = filter + (i + rows - 1 - thread % rows) * axes_[0].filter_stride +
+                                (j + columns - 1 - thread / rows) * axes_[1].filter_stride;
+        tile[max_rows * S::columns + thread] =
+            Real(math::read_cell(tap, job_.filter.type, form_.shape.image.flushes).re * factor);
+      }
+      return load(signal, axes_[0].start + top - i - (rows - 1),
+                  axes_[1].start + left - j - (columns - 1) + column,
+                  has_rows() ? S::rows + rows - 1 : S::rows + 1, thread / S::columns, tile + column);
+    });
   }
 
   /// Moves both inputs to their planes for this item and tap of the outer axes. The signal becomes null where
   /// it holds the fill.
   PAPILIO_KERNEL void find_plane(i64 item, u32 tap, const char*& signal, const char*& filter) const {
     PAPILIO_DETAIL_ROLLED
-    for (int index = outer_axes - 1; index >= 0; --index) {
-      const math::Axis& axis = job.axes[index];
+    for (int index = kernel_.outer_axes - 1; index >= 0; --index) {
+      const math::Axis& axis = job_.axes[index];
       const i64 k = item % axis.length;
       const i64 j = tap % u32(axis.filter);
       item /= axis.length;
       tap /= u32(axis.filter);
-      const i64 x = math::extend(job.boundary, axis.start + k - j, axis.signal);
+      const i64 x = math::extend(job_.boundary, axis.start + k - j, axis.signal);
       signal = x < 0 || signal == nullptr ? nullptr : signal + x * axis.signal_stride;
       filter += (axis.is_per_item() ? k : j) * axis.filter_stride;
     }
@@ -270,34 +351,39 @@ struct StencilSums : StencilArguments {
   PAPILIO_KERNEL u32 load(const char* signal, i64 y, i64 x, int rows, int band, Real* column) const {
     int begin = 0;
     int end = 0;
-    if (signal != nullptr) find_rows(y, x, axes[0].signal, axes[1].signal, begin, end);
+    if (signal != nullptr) find_rows(y, x, axes_[0].signal, axes_[1].signal, begin, end);
     end = math::max(begin, math::min(end, rows));
-    const i64 stride = has_rows() ? axes[0].signal_stride : S::columns * axes[1].signal_stride;
-    const auto type = Type(form.shape.source.type);
-    const char* cell = signal + (y * axes[0].signal_stride + x * axes[1].signal_stride + band * stride);
-    Real cells[max_rows / bands] = {};
-    Form::template repeat<max_rows / bands>([&](int i) PAPILIO_INLINE {
-      if (u32(band + bands * i - begin) < u32(end - begin)) cells[i] = math::read_real<Real>(cell, type);
-      cell += bands * stride;
-    });
+    const i64 stride = has_rows() ? axes_[0].signal_stride : S::columns * axes_[1].signal_stride;
+    const char* cell = signal + (y * axes_[0].signal_stride + x * axes_[1].signal_stride + band * stride);
     u32 nonzero = 0;
-    Form::template repeat<max_rows / bands>([&](int i) PAPILIO_INLINE {
-      nonzero |= u32{cells[i] != 0} << i;
-      column[(band + bands * i) * S::columns] =
-          form.shape.image.flushes ? math::flushed(cells[i], Real(math::range_of(type).min_normal))
-                                   : cells[i];
-    });
+    form_.template narrowed<UsualTypes<own_type>, UsualTypes<Type::uint8>, AnyShape>(
+        [&](const auto& usual) PAPILIO_INLINE {
+          const auto type = Type(usual.shape.source.type);
+          Real cells[max_rows / bands] = {};
+          Narrow::template repeat<max_rows / bands>([&](int i) PAPILIO_INLINE {
+            if (u32(band + bands * i - begin) < u32(end - begin))
+              cells[i] = math::read_real<Real>(cell, type);
+            cell += bands * stride;
+          });
+          Narrow::template repeat<max_rows / bands>([&](int i) PAPILIO_INLINE {
+            nonzero |= u32{cells[i] != 0} << i;
+            column[(band + bands * i) * S::columns] =
+                usual.shape.image.flushes ? math::flushed(cells[i], Real(math::range_of(type).min_normal))
+                                          : cells[i];
+          });
+        });
 
-    if (!form.shape.image.extends || end - begin == rows) return nonzero;
+    if (!form_.shape.image.extends || end - begin == rows) return nonzero;
     PAPILIO_DETAIL_ROLLED
     for (int row = band; row < rows; row += bands) {
       if (row >= begin && row < end) continue;
-      const i64 down = math::extend(job.boundary, has_rows() ? y + row : 0, axes[0].signal);
-      const i64 across = math::extend(job.boundary, has_rows() ? x : x + row * S::columns, axes[1].signal);
-      cell = signal + (down * axes[0].signal_stride + across * axes[1].signal_stride);
+      const i64 down = math::extend(job_.boundary, has_rows() ? y + row : 0, axes_[0].signal);
+      const i64 across = math::extend(job_.boundary, has_rows() ? x : x + row * S::columns, axes_[1].signal);
+      cell = signal + (down * axes_[0].signal_stride + across * axes_[1].signal_stride);
       const bool filled = signal == nullptr || down < 0 || across < 0;
       column[row * S::columns] =
-          Real(filled ? job.fill.re : math::read_cell(cell, type, form.shape.image.flushes).re);
+          Real(filled ? job_.fill.re
+                      : math::read_cell(cell, Type(form_.shape.source.type), form_.shape.image.flushes).re);
     }
     return ~0U;
   }
@@ -311,14 +397,15 @@ struct StencilSums : StencilArguments {
       Real window[S::thread_rows + S::max_piece_rows - 1];
       PAPILIO_UNROLL
       for (int k = 0; k < S::thread_rows - 1; ++k) window[k] = take(cells[k * S::columns]);
-      PAPILIO_UNROLL
-      for (int i = 0; i < S::max_piece_rows; ++i) {
-        if (i == rows) break;
+      bool goes_on = true;  // Clang does not unroll a loop of this length that has a `break`.
+      math::static_for<S::max_piece_rows>([&](int i) PAPILIO_INLINE {
+        goes_on = goes_on && i != rows;
+        if (!goes_on) return;
         window[S::thread_rows - 1 + i] = take(cells[(S::thread_rows - 1 + i) * S::columns]);
         const Real weight = weights[i];
         PAPILIO_UNROLL
         for (int k = 0; k < S::thread_rows; ++k) sums[k] = kernel::mul_add(weight, window[i + k], sums[k]);
-      }
+      });
     }
   }
 
@@ -326,7 +413,7 @@ struct StencilSums : StencilArguments {
   [[nodiscard]] PAPILIO_KERNEL u32 cells_from(i64 y, i64 x) const {
     int begin = 0;
     int rows = 0;
-    find_rows(y, x, axes[0].length, axes[1].length, begin, rows);
+    find_rows(y, x, axes_[0].length, axes_[1].length, begin, rows);
     return (1U << math::min(rows, int{S::thread_rows})) - 1;
   }
 
@@ -334,29 +421,30 @@ struct StencilSums : StencilArguments {
   template <class Visit>
   PAPILIO_KERNEL void for_each_outer_axis(i64 item, Visit visit) const {
     PAPILIO_DETAIL_ROLLED
-    for (int axis = outer_axes - 1; form.shape.grouped && axis >= 0; item /= job.axes[axis--].length)
-      visit(axis, item % job.axes[axis].length);
+    for (int axis = kernel_.outer_axes - 1; form_.shape.grouped && axis >= 0;
+         item /= job_.axes[axis--].length)
+      visit(axis, item % job_.axes[axis].length);
   }
 
   /// The address of a thread's first cell.
   [[nodiscard]] PAPILIO_KERNEL char* result_at(i64 item, i64 y, i64 x) const {
-    char* cell = job.result.data + y * axes[0].result_stride + x * axes[1].result_stride;
+    char* cell = job_.result.data + y * axes_[0].result_stride + x * axes_[1].result_stride;
     for_each_outer_axis(
-        item, [&](int axis, i64 index) PAPILIO_INLINE { cell += index * job.axes[axis].result_stride; });
+        item, [&](int axis, i64 index) PAPILIO_INLINE { cell += index * job_.axes[axis].result_stride; });
     return cell;
   }
   [[nodiscard]] PAPILIO_KERNEL i64 result_step() const {
-    return has_rows() ? axes[0].result_stride : S::columns * axes[1].result_stride;
+    return has_rows() ? axes_[0].result_stride : S::columns * axes_[1].result_stride;
   }
 
   [[nodiscard]] PAPILIO_KERNEL u32 marked_among(i64 item, i64 y, i64 x, u32 cells) const {
     const char* const cell = result_at(item, y, x);
     u32 marked = 0;
-    Form::template repeat<S::thread_rows>([&](int k) PAPILIO_INLINE {
+    Narrow::template repeat<S::thread_rows>([&](int k) PAPILIO_INLINE {
       // A cell that is not among them reads the queue instead, so that no load waits for a branch.
       const char* const own =
-          (cells & 1U << k) != 0 ? cell + k * result_step() : reinterpret_cast<char*>(queue.length);
-      marked |= u32{math::has_mark(own, Type(form.shape.sink.type), math::Mark::stencil)} << k;
+          (cells & 1U << k) != 0 ? cell + k * result_step() : reinterpret_cast<char*>(kernel_.queue.length);
+      marked |= u32{math::has_mark(own, Type(form_.shape.sink.type), math::Mark::stencil)} << k;
     });
     return marked & cells;
   }
@@ -366,42 +454,24 @@ struct StencilSums : StencilArguments {
                                          Real factor, u32 wanted) const {
     char* cell = result_at(item, y, x);
     const i64 stride = result_step();
-    const auto type = Type(form.shape.sink.type);
-    const math::Range range = math::range_of(type);
-    const bool narrows = type != math::real_type<Real>;
     u32 nonfinite_rows = 0;
-    Form::template repeat<S::thread_rows>([&](int k) PAPILIO_INLINE {
-      Real sum = sums[k] * factor;
-      if (form.shape.image.flushes) sum = math::flushed(sum, Real(narrows ? range.floor : range.min_normal));
-      if ((wanted & 1U << k) != 0) math::write_real(cell, type, sum);
-      if (!(kernel::abs(sum) < Real(narrows ? range.ceiling : math::infinity()))) nonfinite_rows |= 1U << k;
-      cell += stride;
+    form_.template narrowed<UsualTypes<any_type, own_type>, AnyShape>([&](const auto& usual) PAPILIO_INLINE {
+      Narrow::apart([&]() PAPILIO_INLINE {
+        const auto type = Type(usual.shape.sink.type);
+        const math::Range range = math::range_of(type);
+        const bool narrows = type != own_type;
+        Narrow::template repeat<S::thread_rows>([&](int k) PAPILIO_INLINE {
+          Real sum = sums[k] * factor;
+          if (usual.shape.image.flushes)
+            sum = math::flushed(sum, Real(narrows ? range.floor : range.min_normal));
+          if ((wanted & 1U << k) != 0) math::write_real(cell, type, sum);
+          if (!(kernel::abs(sum) < Real(narrows ? range.ceiling : math::infinity())))
+            nonfinite_rows |= 1U << k;
+          cell += stride;
+        });
+      });
     });
     return nonfinite_rows & wanted;
-  }
-
-  /// Redoes non-finite cells; the whole block calls it. Bit k of `nonfinite_rows` is set if the thread's
-  /// cell in row k is not finite. The lift may be the cause, so the block first sums without it. Each cell
-  /// that is left is summed by itself: the zeros that stand for absent cells may have met an infinity, or a
-  /// partial sum may have overflowed. As a call, it takes no registers from the usual path.
-  template <class Group>
-  __attribute__((noinline)) void repair(Group group, i64 item, i64 top, i64 left, i64 y, i64 x,
-                                        u32 nonfinite_rows) const {
-    if (Form::is_fixed && form.shape.partial) {
-      bool are_tame = true;
-      kernel::barrier(group);
-      for_each_piece(group, item, top, left, lift, [&](int rows, int columns) PAPILIO_INLINE {
-        are_tame = is_tame(group, rows * columns) && are_tame;
-      });
-      if (are_tame) return;
-    }
-    if (lift != 1) {
-      kernel::barrier(group);
-      Real sums[S::thread_rows] = {};
-      add_pieces(group, item, top, left, 1, nonfinite_rows, sums);
-      nonfinite_rows = write(item, y, x, sums, Real(1), nonfinite_rows);
-    }
-    if (nonfinite_rows != 0) redo_cells(item, y, x, nonfinite_rows);
   }
 
   /// Sums a thread's cells one by one, in the rows whose bits are set.
@@ -411,12 +481,12 @@ struct StencilSums : StencilArguments {
     PAPILIO_DETAIL_ROLLED
     for (int k = 0; rows != 0; ++k, rows >>= 1) {
       if ((rows & 1) == 0) continue;
-      at.on[outer_axes] = y + k;
-      at.on[job.rank - 1] = has_rows() ? x : x + k * S::columns;
-      if (form.shape.image.interpolates) {
-        redo_present_terms(job, at, division->whole);
+      at.on[kernel_.outer_axes] = y + k;
+      at.on[job_.rank - 1] = has_rows() ? x : x + k * S::columns;
+      if (form_.shape.image.interpolates) {
+        redo_present_terms(job_, at, kernel_.division->whole);
       } else {
-        redo_cell(job, at);
+        redo_cell(job_, at);
       }
     }
   }

@@ -1,8 +1,8 @@
 // The routines of exact convolution modulo a prime: into residues, the steps of a tile, and back.
 #include "convolve/exact/cpu/routines.hpp"
 #include "network/cpu/field_format_isa.hpp"
+#include "papilio/kernel/ring/word_field.hpp"
 #include "ring/float_field.hpp"
-#include "ring/word_field.hpp"
 
 namespace papilio::cpu::PAPILIO_TARGET {
 namespace {

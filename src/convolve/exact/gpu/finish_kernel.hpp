@@ -11,6 +11,7 @@ struct Finish {
   using Sum = math::exact::Sum<double>;
   using KulischAccumulator = math::exact::KulischAccumulator;
   static constexpr int threads = 32;
+  static constexpr int resident_threads = 16 * threads;
   struct Shared {
     math::Index at;
     Sum sums[threads];

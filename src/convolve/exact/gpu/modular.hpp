@@ -65,10 +65,9 @@ class ModularLaunches {
   /// A kernel on the cells of tiles, in the arithmetic of this ring.
   template <template <class> class Functor>
   [[nodiscard]] Kernel kernel_of() const {
-    return {.kind = in_words_ ? gpu::kind_of<Functor<math::exact::WordModulo>>
-                              : gpu::kind_of<Functor<math::exact::FloatModulo<double>>>,
-            .resident = 4,
-            .shared_bytes = gpu::TileCells::shared_bytes};
+    return in_words_
+               ? launch::kernel_of<Functor<math::exact::WordModulo>>(gpu::TileCells::shared_bytes)
+               : launch::kernel_of<Functor<math::exact::FloatModulo<double>>>(gpu::TileCells::shared_bytes);
   }
 
   template <class Modulo>

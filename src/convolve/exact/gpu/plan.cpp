@@ -17,8 +17,6 @@ using Memory = recipe::ExactMemory;
 
 /// The planes of a batch take no more than this, unless one tile does.
 constexpr i64 batch_bytes = 512 << 20;
-/// Blocks that finish cells, for each multiprocessor: as many as it holds.
-constexpr int finishing_blocks = 16;
 /// A thread of those blocks should have this many terms at a time, or more.
 constexpr i64 min_task_terms = 8;
 
@@ -95,20 +93,14 @@ class Tiles final : public recipe::ExactTilePlan {
   recipe::ExactTiles recipe_;
   Memory memory_;
   Uploaded cuts_;
-  Kernel find_stats_{
-      .kind = gpu::kind_of<gpu::FindStats>, .resident = 3, .shared_bytes = gpu::FindStats::shared_bytes};
-  Kernel choices_{.kind = gpu::kind_of<gpu::Choices>, .threads = gpu::Choices::threads};
-  Kernel finish_{.kind = gpu::kind_of<gpu::Finish>,
-                 .threads = gpu::Finish::threads,
-                 .resident = finishing_blocks,
-                 .shared_bytes = gpu::Finish::shared_bytes};
+  Kernel find_stats_ = kernel_of<gpu::FindStats>(gpu::FindStats::shared_bytes);
+  Kernel choices_ = kernel_of<gpu::Choices>(0, gpu::Choices::threads);
+  Kernel finish_ = kernel_of<gpu::Finish>(gpu::Finish::shared_bytes, gpu::Finish::threads);
   mutable std::mutex mutex_;
   mutable std::set<const Kernel*> loaded_;
-  mutable Kernel box_{gpu::kind_of<gpu::BoxSearch>};
-  mutable Kernel listing_{
-      .kind = gpu::kind_of<gpu::Listing>, .resident = 4, .shared_bytes = gpu::TileCells::shared_bytes};
-  mutable Kernel sums_{
-      .kind = gpu::kind_of<gpu::ListedSums>, .resident = 3, .shared_bytes = gpu::TileCells::shared_bytes};
+  mutable Kernel box_ = kernel_of<gpu::BoxSearch>();
+  mutable Kernel listing_ = kernel_of<gpu::Listing>(gpu::TileCells::shared_bytes);
+  mutable Kernel sums_ = kernel_of<gpu::ListedSums>(gpu::TileCells::shared_bytes);
   mutable std::optional<TileLaunches> fourier_;
   mutable std::shared_ptr<ModularLaunches> modular_;
 };

@@ -45,6 +45,7 @@ inline constexpr int plane_thread_points = 4;
 /// Writes the residues of an input. The planes lie in the order [prime][entry][channel].
 template <class Modulo>
 struct Residues {
+  static constexpr int resident_threads = 4 * cell_threads;
   using Word = typename Modulo::Word;
 
   Batch batch;
@@ -80,6 +81,7 @@ struct Residues {
 /// From the residues of the sums to the cells of the result, by Garner's algorithm.
 template <class Modulo>
 struct Combination {
+  static constexpr int resident_threads = 4 * cell_threads;
   Batch batch;
   const math::exact::Prime<typename Modulo::Number>* primes;
   int prime_count;
@@ -136,6 +138,7 @@ struct Lists {
 
 /// Fills the Lists of one input.
 struct Listing {
+  static constexpr int resident_threads = 4 * cell_threads;
   Batch batch;
   math::Role input;
   Lists lists;
@@ -166,6 +169,7 @@ struct Listing {
 /// Direct sums over the listed numbers of one input. A tile's sums are a cyclic convolution of its flattened
 /// planes, which commutes, so either input may be the listed one.
 struct ListedSums {
+  static constexpr int resident_threads = 3 * cell_threads;
   Batch batch;
   Lists signals;
   Lists filters;

@@ -25,6 +25,7 @@ struct BoxSearch {
 /// Each of a round's tiles, and then each of its filters, has `shares` blocks. Each block writes the
 /// statistics of its share to `partial`.
 struct FindStats {
+  static constexpr int resident_threads = 3 * cell_threads;
   using InputStats = math::exact::InputStats<double>;
   static constexpr int shared_bytes = TileCells::shared_bytes + exact_threads * sizeof(InputStats);
   /// A thread reads this many cells of one row at a time, so that it finds the row's address only once for
@@ -87,6 +88,7 @@ PAPILIO_KERNEL math::exact::Strategy verdict(const Round& round, const TileState
 /// failed.
 struct Choices {
   static constexpr int threads = 32;
+  static constexpr int resident_threads = threads;
 
   Round round;
   int shares;

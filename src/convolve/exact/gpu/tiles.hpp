@@ -47,11 +47,20 @@ PAPILIO_KERNEL i64 extend_rarely(math::Boundary boundary, i64 x, i64 extent) {
   return boundary == math::Boundary::zero ? -1 : extend_by_a_call(boundary, x, extent);
 }
 
+template <class Address>
+PAPILIO_DETAIL_ONCE math::Complex<double> read_by_a_call(const math::Convolution& job,
+                                                         const math::Operand& input, Address cell);
+
 /// Reads `cell(i)` into x[i]. It branches on the type only once, so that the loads overlap. `im` gets a
 /// cell's imaginary part, or the rest of a 64-bit integer.
 template <int Count, class Cell>
 PAPILIO_KERNEL void read_cells(const math::Convolution& job, const math::Operand& input, Cell cell,
                                math::Complex<double> (&x)[Count]) {
+  if constexpr (kernel::detail::is_spirv && Count > 1) {
+    PAPILIO_DETAIL_ROLLED
+    for (int i = 0; i < Count; ++i) x[i] = read_by_a_call(job, input, cell(i));
+    return;
+  }
   math::for_type<Type::complex128>(input.type, [&](auto constant) PAPILIO_INLINE {
     constexpr auto type = Type(decltype(constant)::value);
     math::static_for<Count>([&](int i) PAPILIO_INLINE {
@@ -68,6 +77,14 @@ PAPILIO_KERNEL void read_cells(const math::Convolution& job, const math::Operand
   math::static_for<Count>([&](int i) PAPILIO_INLINE {
     x[i] = {kernel::abs(x[i].re) < floor ? 0 : x[i].re, kernel::abs(x[i].im) < floor ? 0 : x[i].im};
   });
+}
+
+template <class Address>
+PAPILIO_DETAIL_ONCE math::Complex<double> read_by_a_call(const math::Convolution& job,
+                                                         const math::Operand& input, Address cell) {
+  math::Complex<double> x[1];
+  read_cells(job, input, [&](int /*i*/) PAPILIO_INLINE { return cell; }, x);
+  return x[0];
 }
 
 /// Sets the numbers that are not finite to zero. Returns whether there were any.

@@ -61,7 +61,7 @@ Review::Review(const Driver& driver, const recipe::OverlapSave& convolution, con
   kernel = {
       .kind = is_single ? gpu::kind_of<Functor<float>> : gpu::kind_of<Functor<double>>,
       .threads = ReviewArguments::threads,
-      .resident = 8,
+      .resident = ReviewArguments::resident_threads / ReviewArguments::threads,
       .shared_bytes = static_cast<int>((ReviewArguments::fixed_words + signal_words_) * sizeof(gpu::u32)),
       .constants = constants_of(shape_)};
 }

@@ -12,6 +12,7 @@ namespace papilio::gpu {
 
 struct ReviewArguments {
   static constexpr int threads = review_threads;
+  static constexpr int resident_threads = 8 * threads;
   /// The most words of a chunk's bits, in which each row starts a word.
   static constexpr int thread_words = 6;
   static constexpr int chunk_words = threads * thread_words;
@@ -61,7 +62,8 @@ template <class Real, class Form>
 struct Review : ReviewArguments {
   Form form;
 
-  template <class Group>
+  /// Narrow is the form in which it reads the shape.
+  template <class Group, class Narrow>
   class Chunk;
 
   template <class Group>
@@ -77,20 +79,25 @@ struct Review : ReviewArguments {
         {magnitude_of<Real>(found.signal), magnitude_of<Real>(spectrum), magnitude_of<Real>(found.result)});
     const bool has_doubts = magnitude_of<Real>(~found.least) * math::modulus_per_size <= doubt.floor;
     if (!doubt.is_spoilt && found.has_nan == 0 && !has_doubts) return;
-    Chunk<Group> chunk(*this, group);
-    if (chunk.place(filter, tile - filter * filter_tiles, item, u32(group.index()) - slot * tile_chunks))
-      chunk.review(tile, doubt, found.has_nan != 0, has_doubts);
+    constexpr Type own = math::real_type<Real>;
+    form.template narrowed<UsualImage<2, own, own, own>, UsualImage<1, own, own, own>>(
+        [&]<class Narrow>(const Narrow& usual) PAPILIO_INLINE {
+          Chunk<Group, Narrow> chunk(*this, usual, group);
+          if (chunk.place(filter, tile - filter * filter_tiles, item,
+                          u32(group.index()) - slot * tile_chunks))
+            chunk.review(tile, doubt, found.has_nan != 0, has_doubts);
+        });
   }
 };
 
 template <class Real, class Form>
-template <class Group>
+template <class Group, class Narrow>
 class Review<Real, Form>::Chunk {
  public:
-  PAPILIO_KERNEL Chunk(const Review& review, const Group& group)
+  PAPILIO_KERNEL Chunk(const Review& review, const Narrow& form, const Group& group)
       : review_(review),
         group_(group),
-        terms_{review.form, review.job, review.first_axis, review.job.signal.data, review.job.filter.data},
+        terms_{form, review.job, review.first_axis, review.job.signal.data, review.job.filter.data},
         result_(review.job.result.data),
         thread_(group.local_index() & (threads - 1)),
         pending_(group.template shared<u32>()),
@@ -146,7 +153,7 @@ class Review<Real, Form>::Chunk {
                       strongest);
     has_doubts =
         has_doubts && !is_spoilt &&
-        !DensityBound<Real, Form>(terms_, first_, cells_, strongest).exceeds(group_, thread_, doubt.floor);
+        !DensityBound<Real, Narrow>(terms_, first_, cells_, strongest).exceeds(group_, thread_, doubt.floor);
     if (!has_doubts && !has_nan && !is_spoilt) return;
     kernel::barrier(group_);
     if (has_doubts || is_spoilt) find_doubts(doubt, is_spoilt);
@@ -185,8 +192,8 @@ class Review<Real, Form>::Chunk {
   }
 
  private:
-  using Terms = CellTerms<Real, Form>;
-  static constexpr int slots = axis_slots<Form>;
+  using Terms = CellTerms<Real, Narrow>;
+  static constexpr int slots = axis_slots<Narrow>;
   /// A warp takes this many words of a row at a time, and reads this many such spans so that the loads
   /// overlap.
   static constexpr int span_words = 4;
@@ -201,7 +208,7 @@ class Review<Real, Form>::Chunk {
   [[nodiscard]] PAPILIO_KERNEL int last() const { return terms_.rank() - 1; }
   [[nodiscard]] PAPILIO_KERNEL int lane() const { return thread_ & 31; }
   [[nodiscard]] PAPILIO_KERNEL bool is_set(u32 word) const { return (word >> lane() & 1) != 0; }
-  [[nodiscard]] PAPILIO_KERNEL Type result_type() const { return Type(review_.form.shape.sink.type); }
+  [[nodiscard]] PAPILIO_KERNEL Type result_type() const { return Type(terms_.form.shape.sink.type); }
   [[nodiscard]] PAPILIO_KERNEL u32 extent(int axis, bool with_halo) const {
     return cells_[axis] + (with_halo ? u32(terms_.axis(axis).filter) - 1 : 0);
   }
@@ -327,15 +334,15 @@ class Review<Real, Form>::Chunk {
       math::Complex<Real> values[spans_at_once][span_words] = {};
       u32 firsts[spans_at_once];
       int cells[spans_at_once];
-      Form::template repeat<spans_at_once>([&](int s) PAPILIO_INLINE {
+      Narrow::template repeat<spans_at_once>([&](int s) PAPILIO_INLINE {
         const Span span = span_of(math::min(number + s, end - 1), with_halo);
         firsts[s] = span.first;
         cells[s] = int(extent(last(), with_halo) - span.at.on[last()]);
         read(span.at, cells[s], values[s]);
       });
-      Form::template repeat<spans_at_once>([&](int s) PAPILIO_INLINE {
+      Narrow::template repeat<spans_at_once>([&](int s) PAPILIO_INLINE {
         u32 own = 0;  // Lane i keeps word i.
-        Form::template repeat<span_words>([&](int i) PAPILIO_INLINE {
+        Narrow::template repeat<span_words>([&](int i) PAPILIO_INLINE {
           const u32 word =
               kernel::detail::ballot_bits(group_.sub_group(), 32 * i < cells[s] && test(values[s][i]));
           own = lane() == i ? word : own;
@@ -355,7 +362,7 @@ class Review<Real, Form>::Chunk {
       const auto limit = Real(pass == 0 ? doubt.floor : doubt.min_weight);
       const auto read = [&](const Place& at, int cells, auto& values) PAPILIO_INLINE {
         const char* cell = result_at(at) + pass * review_.job.weight_offset;
-        Form::template repeat<span_words>([&](int i) PAPILIO_INLINE {
+        Narrow::template repeat<span_words>([&](int i) PAPILIO_INLINE {
           if (32 * i < cells) values[i] = Terms::read(cell, result_type());
           cell += 32 * stride;
         });
@@ -420,12 +427,12 @@ class Review<Real, Form>::Chunk {
     PAPILIO_DETAIL_ROLLED
     for (u32 strip = 0; strip < words; strip += chunk_words) {
       u32 wider[thread_words];
-      Form::template repeat<thread_words>([&](int i) PAPILIO_INLINE {
+      Narrow::template repeat<thread_words>([&](int i) PAPILIO_INLINE {
         const u32 from = strip + i * threads + thread_ + shift / 32;
         wider[i] = u32((u64{at(from + 1)} << 32 | at(from)) >> shift % 32);
       });
       kernel::barrier(group_);
-      Form::template repeat<thread_words>([&](int i) PAPILIO_INLINE {
+      Narrow::template repeat<thread_words>([&](int i) PAPILIO_INLINE {
         if (wider[i] != 0) signal_[strip + i * threads + thread_] |= wider[i];
       });
     }
@@ -437,9 +444,7 @@ class Review<Real, Form>::Chunk {
     kernel::barrier(group_);
   }
 
-  PAPILIO_KERNEL static u32 ones_in(u32 word) {
-    return kernel::detail::members_below(word, 31) + (word >> 31);
-  }
+  PAPILIO_KERNEL static u32 ones_in(u32 word) { return kernel::detail::ones_in(word); }
 
   /// Also notes how many pending cells come before each thread's words.
   [[nodiscard]] PAPILIO_KERNEL u32 count_pending() const {
@@ -481,13 +486,13 @@ class Review<Real, Form>::Chunk {
     for (u32 round = 0, rounds = (count + threads - 1) / threads; round < rounds; ++round) {
       const u32 number = thread_ * rounds + round;
       const u32 bit = find_pending(math::min(number, count - 1));
-      const bool stays = number < count && !Form::apart([&]() PAPILIO_INLINE {
+      const bool stays = number < count && !Narrow::apart([&]() PAPILIO_INLINE {
                            return terms_.exceeds(cell_at(place_of(bit)), strongest, floor, budget);
                          });
       if (stays) kernel::atomic_or<kernel::MemoryOrder::relaxed>(spare_ + bit / 32, 1U << bit % 32);
       if (round > 0 || rounds == 1 || (review_.queue.buckets == 0 && review_.gates == nullptr)) continue;
       const float terms =
-          stays ? Form::apart([&]() PAPILIO_INLINE { return terms_.count(cell_at(place_of(bit))); }) : 0;
+          stays ? Narrow::apart([&]() PAPILIO_INLINE { return terms_.count(cell_at(place_of(bit))); }) : 0;
       // One cell of the sample that stays may be chance.
       const float all =
           kernel::reduce(group_, terms, kernel::add) - kernel::reduce(group_, terms, kernel::maximum);
@@ -505,8 +510,8 @@ class Review<Real, Form>::Chunk {
     float terms = 0;
     PAPILIO_DETAIL_ROLLED
     for (u32 number = thread_; number < count; number += threads)
-      terms +=
-          Form::apart([&]() PAPILIO_INLINE { return terms_.count(cell_at(place_of(find_pending(number)))); });
+      terms += Narrow::apart(
+          [&]() PAPILIO_INLINE { return terms_.count(cell_at(place_of(find_pending(number)))); });
     return kernel::reduce(group_, terms, kernel::add) * math::max(1.0F, threads / (32 * float(count)));
   }
 
@@ -520,7 +525,7 @@ class Review<Real, Form>::Chunk {
       const Place at = place_of(find_pending(math::min(number, count - 1)));
       math::Complex<double> total{};
       if (number < count)
-        total = Form::apart(
+        total = Narrow::apart(
             [&]() PAPILIO_INLINE { return terms_.lifted_sum(cell_at(at), thread_ % team, team); });
       PAPILIO_DETAIL_ROLLED
       for (int mask = 1; mask < team; mask *= 2) {
@@ -530,7 +535,7 @@ class Review<Real, Form>::Chunk {
       }
       if (number >= count || thread_ % team != 0) continue;
       math::write_cell(result_at(at), result_type(), {total.re * terms_.drop(), total.im * terms_.drop()},
-                       review_.form.shape.image.flushes != 0);
+                       terms_.form.shape.image.flushes != 0);
     }
   }
 

@@ -40,7 +40,7 @@ class Steps final : public recipe::NormalisationPlan {
   }
 
   const Driver& driver_;
-  Kernel kernel_{.kind = gpu::kind_of<Functor>, .resident = 4};
+  Kernel kernel_ = kernel_of<Functor>();
 };
 
 template <class Real>

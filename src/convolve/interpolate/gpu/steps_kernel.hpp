@@ -18,6 +18,7 @@ __attribute__((noinline)) inline void redo_present_terms(const math::Convolution
 /// `row_tasks` apart, so that neighbouring threads have neighbouring cells.
 template <class Real>
 struct InterpolationSteps {
+  static constexpr int resident_threads = 4 * cell_threads;
   enum Step : int { weigh, split, divide };
   /// A task has at most `task_cells`, of which it loads `batch_cells` together.
   static constexpr int task_cells = 32;

@@ -133,7 +133,8 @@ PAPILIO_KERNEL void load_image(const Form& form, const PassArguments& arguments,
   const auto cell = [&](int i, int half) PAPILIO_INLINE -> Real& { return half == 0 ? x[i].re : x[i].im; };
   const auto load = [&](int i, int half, const char* address) PAPILIO_INLINE {
     if (half == 0 || form.shape.image.right_angle || math::is_complex(type))
-      cell(i, half) = math::read_real<Real>(address, math::part_of(type));
+      cell(i, half) =
+          Form::apart([=]() PAPILIO_INLINE { return math::read_real<Real>(address, math::part_of(type)); });
   };
   if (form.shape.image.extends && points.leaves()) {
     // The loop that finds the addresses stays rolled, and the loads do not wait for each other.
@@ -230,7 +231,12 @@ PAPILIO_KERNEL void load_stage(const Group& group, const Form& form, const Now& 
                                const PassArguments& arguments, const Images& images, Place place,
                                math::Complex<Real> (&x)[image_points]) {
   if (form.shape.source.is_image) {
-    load_image(form, arguments, images, place, x);
+    constexpr Type own = math::real_type<Real>;
+    constexpr Type narrower = sizeof(Real) == 8 ? Type::float32 : Type::uint8;
+    form.template narrowed<UsualImage<2, own>, UsualImage<1, own>, UsualImage<2, narrower>, UsualImage<2>,
+                           UsualImage<1>, AnyShape>([&](const auto& usual) PAPILIO_INLINE {
+      Form::apart([&]() PAPILIO_INLINE { load_image(usual, arguments, images, place, x); });
+    });
     if (form.shape.image.guard && !form.shape.image.is_filter)
       survey_signal(PeakSlots<Group, Form, Now>{group, form, now, arguments, images, place}, x);
     return;
@@ -240,7 +246,7 @@ PAPILIO_KERNEL void load_stage(const Group& group, const Form& form, const Now& 
         const u32 column =
             u32(place.flat() | spread(form, arguments, offset_in_tile(now.phase, i))) & images.column_mask;
         if (!form.shape.image.pruned || column < images.live_columns)
-          x[i] = *reinterpret_cast<const math::Complex<Real>*>(address);
+          x[i] = load_wide(reinterpret_cast<const math::Complex<Real>*>(address));
       });
 }
 
@@ -285,6 +291,33 @@ PAPILIO_KERNEL void settle_image(const Form& form, const Now& now, const PassArg
   }
 }
 
+/// Whether all the cells that a thread has written fit the result's type, and the least of their magnitudes.
+template <class Real>
+struct Written {
+  bool finite = true;
+  Real least = Real(math::infinity());
+};
+
+template <class Form, class Real>
+PAPILIO_KERNEL void store_image(const Form& form, const PassArguments& arguments, const Images& images,
+                                Place place, const math::Complex<Real> (&x)[image_points],
+                                Written<Real>& written) {
+  const Type type = math::part_of(Type(form.shape.sink.type));
+  const bool narrows = type != math::real_type<Real>;
+  const math::Range range = math::range_of(type);
+  const Real factor = factor_of<Real>(images.result, 0);
+  // The points are mirrored, so the first half is the imaginary part.
+  ImagePoints<Form, 1>(form, arguments, images, place)
+      .visit([&](int i, int half, char* address) PAPILIO_INLINE {
+        Real value = (half == 0 ? x[i].im : x[i].re) * factor;
+        if (form.shape.image.flushes)
+          value = math::flushed(value, Real(narrows ? range.floor : range.min_normal));
+        if (narrows) written.finite = written.finite && kernel::abs(value) < Real(range.ceiling);
+        written.least = kernel::min(written.least, kernel::abs(value));
+        math::write_real(address, type, value);
+      });
+}
+
 template <class Group, class Form, class Now, class Real>
 PAPILIO_KERNEL void store_stage(const Group& group, const Form& form, const Now& now,
                                 const PassArguments& arguments, const Images& images, Place place,
@@ -292,39 +325,34 @@ PAPILIO_KERNEL void store_stage(const Group& group, const Form& form, const Now&
   if (!form.shape.sink.is_image) {
     return visit_lines<image_points>(form, now, arguments, arguments.out, false, place,
                                      [&](int i, char* address) PAPILIO_INLINE {
-                                       *reinterpret_cast<math::Complex<Real>*>(address) = x[i];
+                                       store_wide(reinterpret_cast<math::Complex<Real>*>(address), x[i]);
                                      });
   }
+  constexpr Type own = math::real_type<Real>;
   if constexpr (sizeof(Real) == 8) {
-    if (form.shape.image.exact) return settle_image(form, now, arguments, images, place, x);
+    if (form.shape.image.exact) {
+      return form.template narrowed<UsualImage<2, any_type, Type::float32>, UsualImage<2>, AnyShape>(
+          [&](const auto& usual) PAPILIO_INLINE {
+            Form::apart([&]() PAPILIO_INLINE { settle_image(usual, now, arguments, images, place, x); });
+          });
+    }
   }
-  const Type type = math::part_of(Type(form.shape.sink.type));
-  const bool narrows = type != math::real_type<Real>;
-  const math::Range range = math::range_of(type);
-  const Real factor = factor_of<Real>(images.result, 0);
-  bool finite = true;
-  auto least = Real(math::infinity());
-  // The points are mirrored, so the first half is the imaginary part.
-  ImagePoints<Form, 1>(form, arguments, images, place)
-      .visit([&](int i, int half, char* address) PAPILIO_INLINE {
-        Real value = (half == 0 ? x[i].im : x[i].re) * factor;
-        if (form.shape.image.flushes)
-          value = math::flushed(value, Real(narrows ? range.floor : range.min_normal));
-        if (narrows) finite = finite && kernel::abs(value) < Real(range.ceiling);
-        least = kernel::min(least, kernel::abs(value));
-        math::write_real(address, type, value);
-      });
+  Written<Real> written;
+  form.template narrowed<UsualImage<2, any_type, own>, UsualImage<1, any_type, own>, UsualImage<2>,
+                         UsualImage<1>, AnyShape>([&](const auto& usual) PAPILIO_INLINE {
+    Form::apart([&]() PAPILIO_INLINE { store_image(usual, arguments, images, place, x, written); });
+  });
   if (form.shape.image.guard) {
     const PeakSlots<Group, Form, Now> slots{group, form, now, arguments, images, place};
     slots.raise(&TilePeaks::result, [&](int i) PAPILIO_INLINE { return key_of(x[i]); });
-    return slots.raise(&TilePeaks::least, [&](int /*i*/) PAPILIO_INLINE { return ~key_of(least); });
+    return slots.raise(&TilePeaks::least, [&](int /*i*/) PAPILIO_INLINE { return ~key_of(written.least); });
   }
-  if (!narrows) {
+  if (math::part_of(Type(form.shape.sink.type)) == own) {
     Real sum = 0;  // It is non-finite if any term is. A false alarm costs only time.
     Form::template repeat<image_points>([&](int i) PAPILIO_INLINE { sum += x[i].re + x[i].im; });
-    finite = math::is_finite(sum);
+    written.finite = math::is_finite(sum);
   }
-  if (!finite) kernel::atomic_store<kernel::MemoryOrder::relaxed>(images.flags, 1);
+  if (!written.finite) kernel::atomic_store<kernel::MemoryOrder::relaxed>(images.flags, 1);
 }
 
 /// Whether a block has nothing to do: its columns hold only zeros, its tile has not been asked for, or its

@@ -10,7 +10,6 @@ namespace {
 
 static_assert(gpu::flag_words * sizeof(gpu::u32) <= recipe::flag_bytes);
 
-constexpr int block_threads = 1024;
 constexpr i64 max_blocks = recipe::Repair::stats_bytes / sizeof(math::InputStats<double>);
 /// A block that has fewer points than this would mostly wait for the others.
 constexpr i64 min_block_points = 4096;
@@ -44,7 +43,7 @@ void wait_or_cancel(const Driver& driver, gpu::u32* flags, const Run& run) {
 // The tables are made as for two columns, since tables for one would interleave their blocks.
 RepairPlan::RepairPlan(const Driver& driver, const recipe::Repair& repair)
     : kernel{.kind = gpu::kind_of<gpu::Repair>,
-             .threads = std::min(block_threads, driver.machine().block_threads),
+             .threads = std::min(gpu::Repair::resident_threads, driver.machine().block_threads),
              .shared_bytes = gpu::Repair::shared_bytes},
       driver_(driver),
       recipe_(repair),

@@ -12,11 +12,12 @@
 #include "convolve/repair/tile.hpp"
 #include "papilio/kernel/atomic.hpp"
 #include "papilio/kernel/reduce.hpp"
-#include "ring/butterfly.hpp"
+#include "papilio/kernel/ring/butterfly.hpp"
 
 namespace papilio::gpu {
 
 struct Repair {
+  static constexpr int resident_threads = 1024;
   /// Shared memory has the sides of a tile, then a square of InputStats with this many to a row, and then one
   /// for each of its rows.
   static constexpr int row_slots = 16;
@@ -253,6 +254,11 @@ class Repair::TileWorkers {
   template <bool Merges>
   PAPILIO_KERNEL void step(const Step step, Point* points, i64 count) {
     barrier();
+    butterflies<Merges>(step, points, count);
+  }
+
+  template <bool Merges>
+  PAPILIO_DETAIL_ONCE void butterflies(const Step step, Point* points, i64 count) const {
     math::static_for<4, 1>([&](auto bits) PAPILIO_INLINE {
       if (step.bits != bits) return;
       constexpr int radix = 1 << bits;

@@ -1,42 +1,59 @@
-// The SYCL plug-in: one in-order queue for each device, and every kernel with its shape as data.
+// The SYCL plug-in's C interface: finds the devices, and keeps exceptions from crossing.
 #include "device/sycl/plugin.hpp"
 
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
+#include <deque>
 #include <string>
-#include <sycl/sycl.hpp>
-#include <vector>
 
-#include "device/gpu/kernels.hpp"
+#include "device/sycl/plugin/kernels.hpp"
 #include "kernel_digest.hpp"
 
+namespace papilio::sycl_plugin {
 namespace {
 
-namespace gpu = papilio::gpu;
+namespace oneapi = sycl::ext::oneapi::experimental;
 
-bool runs_our_kernels(const sycl::device& device) {
-  const auto sizes = device.get_info<sycl::info::device::sub_group_sizes>();
-  return device.has(sycl::aspect::fp64) && device.has(sycl::aspect::usm_device_allocations) &&
-         std::ranges::find(sizes, 32) != sizes.end();
+Family family_of(const sycl::device& device) {
+  if (device.get_backend() == sycl::backend::ext_oneapi_cuda) return Family::nvidia;
+  if (device.get_backend() == sycl::backend::ext_oneapi_hip) return Family::amd;
+  const bool stands_in = !is_cpu_compiled_ahead && std::getenv("PAPILIO_TEST_SYCL_AS_GPU") != nullptr;
+  return device.is_cpu() && !stands_in ? Family::cpu : Family::intel;
 }
 
-/// The queues are never destroyed: at exit, the runtime may be gone before the last array.
-std::vector<sycl::queue>& queues() {
+/// Why a device cannot run our kernels, or nothing if it can.
+std::string misfit(const sycl::device& device) {
+  const Family family = family_of(device);
+  const auto sizes = device.get_info<sycl::info::device::sub_group_sizes>();
+  if (!is_built(family)) return "is not among the plug-in's SYCL_TARGETS";
+  if (!device.has(sycl::aspect::usm_device_allocations)) return "has no unified shared memory";
+  if (family != Family::amd && std::ranges::find(sizes, 32) == sizes.end()) return "has no sub-groups of 32";
+  return {};
+}
+
+/// Whether doubles run at a quarter or more of the rate of floats, as on the GPUs that are made for them.
+bool has_fast_doubles(sycl::device device) {
+  using enum oneapi::architecture;
+  const auto is_any = [&](auto... each) { return (device.ext_oneapi_architecture_is(each) || ...); };
+  return device.is_gpu() && is_any(nvidia_gpu_sm_70, nvidia_gpu_sm_80, nvidia_gpu_sm_90, amd_gpu_gfx906,
+                                   amd_gpu_gfx908, amd_gpu_gfx90a, amd_gpu_gfx942, intel_gpu_pvc);
+}
+
+/// GPUs come first. Devices are never destroyed: at exit, the runtime may be gone before the last array.
+std::deque<Device>& devices() {
   static auto& all = *[] {
-    std::vector<sycl::queue> found;
-    const auto rethrow = [](const sycl::exception_list& errors) {
-      if (errors.size() > 0) std::rethrow_exception(*errors.begin());
-    };
-    for (const sycl::device& device : sycl::device::get_devices()) {
-      if (runs_our_kernels(device)) found.emplace_back(device, rethrow, sycl::property::queue::in_order());
+    std::vector<sycl::device> found = sycl::device::get_devices();
+    std::ranges::stable_partition(found, &sycl::device::is_gpu);
+    auto usable = std::make_unique<std::deque<Device>>();
+    for (const sycl::device& device : found) {
+      if (misfit(device).empty()) usable->emplace_back(device, family_of(device));
     }
-    return new std::vector(std::move(found));
+    return usable.release();
   }();
   return all;
 }
 
-/// Runs the action, and returns null or the message of its exception, which must not cross the C interface.
 template <class Action>
 const char* guarded(const Action& action) {
   thread_local char message[1024];
@@ -49,63 +66,114 @@ const char* guarded(const Action& action) {
   }
 }
 
+/// Calls `action(the device, the queue)`.
+template <class Action>
+const char* on_queue(int index, void* queue, const Action& action) {
+  return guarded([&] { action(devices()[index], devices()[index].queue_at(queue)); });
+}
+
 const char* count(int* count) {
-  return guarded([&] { *count = static_cast<int>(queues().size()); });
+  return guarded([&] {
+    *count = static_cast<int>(devices().size());
+    if (*count > 0) return;
+    for (const sycl::device& device : sycl::device::get_devices())
+      throw std::runtime_error(device.get_info<sycl::info::device::name>() + ' ' + misfit(device));
+  });
 }
 
 const char* describe(int index, papilio_sycl_device* description) {
   return guarded([&] {
     namespace info = sycl::info::device;
-    const sycl::device device = queues()[index].get_device();
+    const sycl::device& device = devices()[index].device;
     std::snprintf(description->name, sizeof(description->name), "%s", device.get_info<info::name>().c_str());
     description->shared_bytes = device.get_info<info::local_mem_size>();
     description->cache_bytes = device.get_info<info::global_mem_cache_size>();
     description->memory_bytes = device.get_info<info::global_mem_size>();
     description->block_threads = std::min<std::size_t>(device.get_info<info::max_work_group_size>(), 1024);
     description->processors = device.get_info<info::max_compute_units>();
+    description->is_gpu = device.is_gpu();
+    description->has_fast_doubles = has_fast_doubles(device);
   });
 }
 
-const char* allocate(int device, std::size_t bytes, void** data) {
-  return guarded([&] { *data = sycl::aligned_alloc_device(128, bytes, queues()[device]); });
+const char* allocate(int index, std::size_t bytes, void** data) {
+  return guarded([&] { *data = devices()[index].allocate(bytes); });
 }
 
-const char* synchronize(int device) {
-  return guarded([&] { queues()[device].wait_and_throw(); });
+const char* allocate_pinned(int index, std::size_t bytes, void** data) {
+  return guarded([&] { *data = devices()[index].allocate_pinned(bytes); });
 }
 
-const char* release(int device, void* data) {
-  return guarded([&] {
-    queues()[device].wait();
-    sycl::free(data, queues()[device]);
+const char* release(int index, void* data) {
+  return guarded([&] { devices()[index].release(data); });
+}
+
+const char* borrow(int index, void* pointer, std::size_t bytes, void** data) {
+  return on_queue(index, pointer,
+                  [&](Device& device, sycl::queue& queue) { *data = device.borrow(queue, bytes); });
+}
+
+const char* give_back(int index, void* data) {
+  return guarded([&] { devices()[index].give_back(data); });
+}
+
+const char* is_pageable(int index, const void* data, bool* answer) {
+  return guarded([&] { *answer = devices()[index].is_pageable(data); });
+}
+
+const char* make_queue(int index, void** queue) {
+  return guarded([&] { *queue = new sycl::queue(devices()[index].make_queue()); });
+}
+
+const char* destroy_queue(void* queue) {
+  return guarded([&] { delete static_cast<sycl::queue*>(queue); });
+}
+
+const char* synchronize(int index, void* pointer) {
+  return on_queue(index, pointer, [](Device& device, sycl::queue& queue) {
+    queue.wait_and_throw();
+    device.trim();
   });
 }
 
-const char* transfer(int device, const void* from, void* to, std::size_t bytes) {
-  return guarded([&] { queues()[device].memcpy(to, from, bytes).wait_and_throw(); });
+const char* is_idle(int index, void* pointer, bool* answer) {
+  return on_queue(index, pointer,
+                  [&](Device& /*device*/, sycl::queue& queue) { *answer = queue.ext_oneapi_empty(); });
 }
 
-const char* launch(int device, int kind, const void* functor, std::int64_t blocks, int threads,
+const char* transfer(int index, void* pointer, const void* from, void* to, std::size_t bytes) {
+  return on_queue(index, pointer, [&](Device& device, sycl::queue& queue) {
+    queue.memcpy(to, from, bytes).wait_and_throw();
+    device.trim();
+  });
+}
+
+const char* clear(int index, void* pointer, void* data, std::size_t bytes) {
+  return on_queue(index, pointer, [&](Device& device, sycl::queue& queue) {
+    queue.memset(data, 0, bytes);
+    device.note_work(queue);
+  });
+}
+
+const char* load(int index, int kind) {
+  return guarded([&] { sycl_plugin::load(devices()[index], kind); });
+}
+
+const char* launch(int index, void* pointer, int kind, const void* functor, std::int64_t blocks, int threads,
                    int shared_bytes) {
-  return guarded([&] {
-    gpu::static_for<gpu::Kernels::size>([&](auto each) {
-      if (kind != each) return;
-      auto kernel = *static_cast<const gpu::KernelAt<each>*>(functor);
-#ifdef PAPILIO_WHOLE_BARRIERS
-      // The sanitizers run unoptimised kernels, which have no sub-groups.
-      if constexpr (requires { kernel.form.shape.phases; }) {
-        for (gpu::Phase& phase : kernel.form.shape.phases) phase.crosses_warps = 1;
-      }
-#endif
-      papilio::kernel::detail::submit(queues()[device], blocks, threads, shared_bytes, kernel);
-    });
+  return on_queue(index, pointer, [&](Device& device, sycl::queue& queue) {
+    enqueue(device, queue, {kind, functor, blocks, threads, shared_bytes});
+    device.note_work(queue);
   });
 }
+
+constexpr papilio_sycl_plugin plugin{
+    count,      describe,      allocate,    allocate_pinned, release,  borrow, give_back, is_pageable,
+    make_queue, destroy_queue, synchronize, is_idle,         transfer, clear,  load,      launch};
 
 }  // namespace
+}  // namespace papilio::sycl_plugin
 
 const papilio_sycl_plugin* papilio_sycl_open(const char* digest) {
-  static constexpr papilio_sycl_plugin plugin{count,    describe, allocate,   release,
-                                              transfer, launch,   synchronize};
-  return std::strcmp(digest, papilio::kernel_digest) == 0 ? &plugin : nullptr;
+  return std::strcmp(digest, papilio::kernel_digest) == 0 ? &papilio::sycl_plugin::plugin : nullptr;
 }

@@ -45,11 +45,11 @@ void combine_planes(const CellJob& job, CellRun& cells) {
       math::static_for<Planes>([&](int i) { __builtin_prefetch(digits + i * apart + column + words_ahead); });
       __builtin_prefetch(out + column + words_ahead);
     }
-    double wraps = 0.5;
+    float wraps = 0.5;
     kernel::detail::Wide sum{};
     math::static_for<Planes>([&](int i) {
       const u64 digit = digits[i * apart + column];
-      wraps += static_cast<double>(static_cast<i64>(digit)) * job.reciprocals[i];
+      wraps += static_cast<float>(static_cast<i64>(digit)) * job.reciprocals[i];
       math::add_term(constants.modulus, sum, digit, constants.weights[i]);
     });
     math::add_term(constants.modulus, sum, static_cast<i64>(wraps), constants.wrap);

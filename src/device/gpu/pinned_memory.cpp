@@ -1,5 +1,5 @@
 // The host's side of a transfer.
-#include "device/cuda/host_memory.hpp"
+#include "device/gpu/pinned_memory.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -8,7 +8,7 @@
 
 #include "base/workers.hpp"
 
-namespace papilio::cuda {
+namespace papilio::launch {
 namespace {
 
 constexpr i64 max_kept_bytes = 128 << 20;
@@ -62,4 +62,4 @@ void transfer_in_pieces(const detail::Backend& backend, const void* from, void* 
   });
 }
 
-}  // namespace papilio::cuda
+}  // namespace papilio::launch

@@ -1,9 +1,18 @@
-// What the butterflies need of a ring, and what the rest of the library needs to know of one.
+// What the butterflies need of a ring.
 #pragma once
 
-#include "base/lane.hpp"
+#include "papilio/kernel/ring/lane.hpp"
 
 namespace papilio::math {
+
+/// A modulus of one word, with what the library needs to reduce other integers by it.
+struct WordModulus {
+  /// 0 stands for 2^64.
+  u64 value;
+  /// With d = value 2^shift in [2^63, 2^64), the reciprocal is floor((2^128 - 1) / d) - 2^64.
+  u64 reciprocal;
+  int shift;
+};
 
 /// A ring's arithmetic on one lane type. Memory holds Values. Inside a butterfly they are Lazy: unreduced, in
 /// a range that the ring follows at compile time.
@@ -39,35 +48,6 @@ concept FieldRing = Ring<R> && requires(const R ring, typename R::Value value, t
   // Multiplies two entries of twiddle tables into a third, and makes such an entry of an admitted value.
   value = ring.combine(value, value);
   value = ring.twiddle_of(value);
-};
-
-/// A ring's place in ring/list.hpp.
-enum class RingId : int {};
-
-/// The primes of a transform and its machine, for the choice of a ring.
-struct FieldNeeds {
-  /// The bit length and the lowest word of the largest prime.
-  int prime_bits;
-  u64 prime;
-  bool is_cpu;
-  bool has_fma;
-};
-
-/// The defaults of an entry in ring/list.hpp. An entry also has `point_bytes`, the size of an element in
-/// memory. That of a field has `serves(needs)`, and `constants(prime)`, which makes its Constants from
-/// PrimeNumbers. The second is a template because kernels cannot include the host's arithmetic.
-struct RingEntry {
-  /// The Ring that a GPU's thread runs, or void if only CPUs use this entry.
-  using OnGpu = void;
-  /// Whether a file in ntt/cpu/ defines `ring_routines` for this entry.
-  static constexpr bool has_cpu_routines = true;
-  static constexpr bool is_field = true;
-  /// Twiddle tables hold residues times 2 to this power: Montgomery's form, unless it is 0.
-  static constexpr int montgomery_bits = 0;
-  /// Whether twiddle tables hold doubles within p / 2 of zero, in place of words.
-  static constexpr bool has_double_twiddles = false;
-  /// The root of order 16 that the butterflies have built in, or 0 if they take it from the Constants.
-  static constexpr u64 fixed_root = 0;
 };
 
 }  // namespace papilio::math

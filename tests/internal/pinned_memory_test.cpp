@@ -1,6 +1,6 @@
 // The pinned blocks that a GPU keeps, and transfers through them, with the host's memory standing in for
 // both.
-#include "device/cuda/host_memory.hpp"
+#include "device/gpu/pinned_memory.hpp"
 
 #include <gtest/gtest.h>
 
@@ -11,7 +11,7 @@
 namespace papilio::test {
 namespace {
 
-using cuda::PinnedBlocks;
+using launch::PinnedBlocks;
 
 PinnedBlocks::Block take(PinnedBlocks& blocks, i64 mebibytes) {
   return blocks.take(mebibytes << 20, [] { return std::make_shared<std::byte[]>(1); });
@@ -42,8 +42,8 @@ TEST(TransferInPieces, EndsWithAPartOfOne) {
   std::iota(from.begin(), from.end(), 1);
   for (const bool to_device : {false, true}) {
     std::vector<int> to(from.size());
-    cuda::transfer_in_pieces(detail::Access::backend(Device()), from.data(), to.data(),
-                             (std::ssize(from) - 1) * i64{sizeof(int)}, to_device);
+    launch::transfer_in_pieces(detail::Access::backend(Device()), from.data(), to.data(),
+                               (std::ssize(from) - 1) * i64{sizeof(int)}, to_device);
     EXPECT_EQ(std::exchange(to.back(), from.back()), 0);
     EXPECT_TRUE(to == from);
   }

@@ -6,7 +6,7 @@
 
 #include "runtime/backend.hpp"
 
-namespace papilio::cuda {
+namespace papilio::launch {
 
 /// Pinning takes longer than the copy that it serves, so blocks are kept for later runs.
 class PinnedBlocks {
@@ -34,4 +34,4 @@ inline constexpr i64 min_bytes_in_pieces = 16 << 20;
 void transfer_in_pieces(const detail::Backend& backend, const void* from, void* to, i64 bytes,
                         bool to_device);
 
-}  // namespace papilio::cuda
+}  // namespace papilio::launch

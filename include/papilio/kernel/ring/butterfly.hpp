@@ -7,8 +7,8 @@
 // factor R.
 #pragma once
 
-#include "base/lane.hpp"
-#include "ring/ring.hpp"
+#include "papilio/kernel/ring/lane.hpp"
+#include "papilio/kernel/ring/ring.hpp"
 
 namespace papilio::math {
 

@@ -1,14 +1,13 @@
 // Runs the interval dot product on the target that this file is compiled for, and checks it against integers.
 #include <cstdio>
 #include <exception>
-#include <papilio/kernel/launch.hpp>
 #include <random>
-#include <stdexcept>
-#include <string>
 #include <thread>
 #include <vector>
 
 #include "interval_dot.hpp"
+
+#include "target.hpp"
 
 namespace {
 
@@ -20,32 +19,12 @@ struct Problem {
   Interval result;
 };
 
-#if defined(PAPILIO_TARGET_CUDA)
-
-void check(cudaError_t status, const char* failure) {
-  if (status != cudaSuccess)
-    throw std::runtime_error(std::string(failure) + ": " + cudaGetErrorString(status));
-}
+#if !defined(PAPILIO_TARGET_CPU)
 
 void solve(Problem& problem) {
-  Problem* copy = nullptr;
-  check(cudaSetDevice(0), "there is no CUDA device");
-  check(cudaMalloc(&copy, sizeof problem), "cudaMalloc");
-  check(cudaMemcpy(copy, &problem, sizeof problem, cudaMemcpyDefault), "cudaMemcpy");
-  k::launch(cudaStreamLegacy, 16, IntervalDot{copy->x, copy->y, length, &copy->result});
-  check(cudaMemcpy(&problem.result, &copy->result, sizeof(Interval), cudaMemcpyDefault), "cudaMemcpy");
-  check(cudaFree(copy), "cudaFree");
-}
-
-#elif defined(PAPILIO_TARGET_SYCL)
-
-void solve(Problem& problem) {
-  sycl::queue queue{sycl::property::queue::in_order{}};
-  auto* copy = sycl::malloc_device<Problem>(1, queue);
-  queue.copy(&problem, copy, 1);
-  k::launch(queue, 16, IntervalDot{copy->x, copy->y, length, &copy->result});
-  queue.copy(&copy->result, &problem.result, 1).wait_and_throw();
-  sycl::free(copy, queue);
+  on_device(problem, [](auto& queue, Problem& copy) {
+    k::launch(queue, 16, IntervalDot{copy.x, copy.y, length, &copy.result});
+  });
 }
 
 #else

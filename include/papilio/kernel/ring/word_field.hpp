@@ -3,9 +3,8 @@
 // below count multiples of p, and `bits` is the width of a word.
 #pragma once
 
-#include "base/modulus.hpp"
-#include "ring/ring.hpp"
-#include "ring/word_products.hpp"
+#include "papilio/kernel/ring/ring.hpp"
+#include "papilio/kernel/ring/word_products.hpp"
 
 namespace papilio::math {
 
@@ -30,6 +29,33 @@ struct WordConstants {
   /// The powers of the root of order 16, where the transform has them. The first is 1.
   Factor<Word> roots[8];
 };
+
+/// All of a prime's constants but its `modulus`, given the powers of its root of order 16.
+template <class Word>
+constexpr WordConstants<Word> word_constants(Word p, const Word (&roots)[8]) {
+  constexpr int bits = 8 * sizeof(Word);
+  // Long division of w 2^bits by p, for w below p. It leaves the remainder in w.
+  const auto divide = [p](Word& w) {
+    Word quotient = 0;
+    for (int bit = 0; bit < bits; ++bit) {
+      const Word goes = 2 * w >= p ? 1 : 0;
+      quotient = 2 * quotient + goes;
+      w = 2 * w - goes * p;
+    }
+    return quotient;
+  };
+  WordConstants<Word> made{{}, p, Word(0 - p), Word(0 - p), 1, Word(~Word{0}), {}};
+  // Newton's step doubles the right bits of -1 / p, of which -p has three.
+  for (int step = 0; step < 5; ++step) made.inverse *= 2 + p * made.inverse;
+  divide(made.square);
+  divide(made.square);
+  while ((made.excess & p) != 0) made.excess <<= 1;
+  for (int k = 0; k < 8; ++k) {
+    Word rest = roots[k];
+    made.roots[k] = {roots[k], divide(rest)};
+  }
+  return made;
+}
 
 inline namespace PAPILIO_TARGET {
 
@@ -112,12 +138,12 @@ class WordField {
   /// The terms of butterfly k of a transform of length n, whose inputs are narrow. Both come from a butterfly
   /// of length n / 2, and the second is a product unless k is 0. With Room 16 and k = 0, they are (4, 4) at
   /// n = 2, (8, 8) at n = 4, and (16, 16) at n = 8, which `fit` takes to (8, 8).
-  static constexpr Terms terms_of(int n, int k) {
+  PAPILIO_DETAIL_ANYWHERE static constexpr Terms terms_of(int n, int k) {
     const Terms before = n == 2 ? Terms{product_bound, 0} : fit(terms_of(n / 2, k % (n / 4)));
     return {before.a + before.b, k == 0 ? before.a + before.b : product_bound};
   }
   /// Halves the larger term until the outputs fit the room.
-  static constexpr Terms fit(Terms terms) {
+  PAPILIO_DETAIL_ANYWHERE static constexpr Terms fit(Terms terms) {
     while (terms.a + terms.b > Room) {
       int& larger = terms.a >= terms.b ? terms.a : terms.b;
       larger = halved(larger);
@@ -125,7 +151,9 @@ class WordField {
     return terms;
   }
   /// The largest power of two below a bound.
-  static constexpr int halved(int bound) { return bound <= 2 ? 1 : 2 * halved((bound + 1) / 2); }
+  PAPILIO_DETAIL_ANYWHERE static constexpr int halved(int bound) {
+    return bound <= 2 ? 1 : 2 * halved((bound + 1) / 2);
+  }
 
   /// Takes x from [0, From p) to [0, To p), by one conditional subtraction for each halving.
   template <int From, int To>
@@ -145,33 +173,6 @@ class WordField {
   }
 
   const Constants& constants_;
-};
-
-/// The entry for primes p such that Room times p fits a Word.
-template <class Word, int Room>
-struct WordEntry : RingEntry {
-  using OnGpu = WordField<Word, Room>;
-  static constexpr int point_bytes = sizeof(Word);
-  static constexpr int montgomery_bits = 8 * sizeof(Word);
-
-  static constexpr bool serves(const FieldNeeds& needs) { return needs.prime <= Word(~Word{0}) / Room; }
-
-  static WordConstants<Word> constants(const auto& prime) {
-    const u64 p = prime.word().value;
-    WordConstants<Word> made{.modulus = prime.word(),
-                             .prime = Word(p),
-                             .negated = Word(0 - p),
-                             .inverse = Word(prime.negated_inverse()),
-                             .square = Word(prime.power_of_two(2 * montgomery_bits).words[0]),
-                             .excess = Word(prime.excess_bits()),
-                             .roots = {}};
-    for (int k = 0; k < 8; ++k) {
-      auto quotient = prime.roots[k] << montgomery_bits;
-      divide(quotient, p);
-      made.roots[k] = {Word(prime.roots[k].words[0]), Word(quotient.words[0])};
-    }
-    return made;
-  }
 };
 
 }  // namespace PAPILIO_TARGET

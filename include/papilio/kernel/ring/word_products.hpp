@@ -1,18 +1,20 @@
 // The parts of modular products of 32- and 64-bit words, on one word or on a packet of them.
 #pragma once
 
-#include "base/lane.hpp"
-#include "papilio/kernel/words.hpp"
+#include "papilio/kernel/integers.hpp"
+#include "papilio/kernel/ring/lane.hpp"
 
 namespace papilio::math {
+
+using kernel::multiply_high;
+using kernel::detail::even_products;
+using kernel::detail::high_halves;
+using kernel::detail::Unvectorised;
+
 inline namespace PAPILIO_TARGET {
 
 template <class Lane>
 using WordOf = kernel::detail::Lane<Lane>;
-
-/// A packet whose lanes are a plain array, and are best done one at a time.
-template <class Lane>
-concept Unvectorised = Packed<Lane> && !Lane::in_one_register;
 
 /// The conditional subtraction: x - m where that is not negative, and else x. The difference must fit a
 /// signed word.
@@ -26,40 +28,6 @@ PAPILIO_KERNEL Lane subtract_unless_less(Lane x, Lane m) {
     return min<Lane>(x, x - m);
   } else {
     return i64(x - m) < 0 ? x : x - m;
-  }
-}
-
-/// The 64-bit products of the even lanes.
-template <int N>
-PAPILIO_KERNEL kernel::Packet<u64, N / 2> even_products(kernel::Packet<u32, N> a, kernel::Packet<u32, N> b) {
-  using Pairs = kernel::Packet<u64, N / 2>;
-  return Pairs::multiply_low_halves(kernel::detail::bit_cast<Pairs>(a), kernel::detail::bit_cast<Pairs>(b));
-}
-
-/// Interleaves the high halves of the products of the even lanes and of the odd ones.
-template <int N>
-PAPILIO_KERNEL kernel::Packet<u32, 2 * N> high_halves(kernel::Packet<u64, N> even,
-                                                      kernel::Packet<u64, N> odd) {
-  using Words = kernel::Packet<u32, 2 * N>;
-  return Words::zip_odds(kernel::detail::bit_cast<Words>(even), kernel::detail::bit_cast<Words>(odd));
-}
-
-/// The high word of a b.
-template <class Lane>
-PAPILIO_KERNEL Lane multiply_high(Lane a, Lane b) {
-  if constexpr (Unvectorised<Lane>) {
-    return Lane::generate([&](int i) PAPILIO_INLINE { return multiply_high(a.lane(i), b.lane(i)); });
-  } else if constexpr (Packed<Lane> && sizeof(WordOf<Lane>) == 4) {
-    return high_halves(even_products(a, b), even_products(a.odd_twice(), b.odd_twice()));
-  } else if constexpr (Packed<Lane>) {
-    const auto top = [](Lane x) PAPILIO_INLINE { return kernel::shift_right<32>(x); };
-    const Lane first = Lane::multiply_low_halves(top(a), b) + top(Lane::multiply_low_halves(a, b));
-    const Lane second = Lane::multiply_low_halves(a, top(b)) + (first & splat<Lane>(0xffffffff));
-    return Lane::multiply_low_halves(top(a), top(b)) + top(first) + top(second);
-  } else if constexpr (sizeof(Lane) == 4) {
-    return kernel::detail::multiply_high(a, b);
-  } else {
-    return kernel::detail::multiply_wide(a, b).high;
   }
 }
 

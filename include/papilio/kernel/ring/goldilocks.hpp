@@ -3,15 +3,15 @@
 // only shifts. A Value is any 64-bit word, and stands for its residue.
 #pragma once
 
-#include "base/modulus.hpp"
-#include "ring/ring.hpp"
+#include "papilio/kernel/ring/ring.hpp"
+#include "papilio/kernel/words.hpp"
 
 namespace papilio::math {
 
 inline constexpr u64 goldilocks_prime = 0xffffffff00000001;
 
 struct GoldilocksConstants {
-  WordModulus modulus;
+  WordModulus modulus{};
   /// 2^64 mod p. It reaches a GPU kernel at run time, so it goes through the multiplier, which is otherwise
   /// idle. The compiler would turn a constant into shifts and subtractions.
   u32 wrap = 0xffffffff;
@@ -29,6 +29,8 @@ struct GoldilocksWords {
   using Twiddle = u64;
   using Lazy = kernel::detail::Triple;
   static constexpr bool is_field = true;
+  /// Its butterflies have one root built in, so any other permutes their outputs: see `place`.
+  static constexpr bool has_fixed_root = true;
   using Constants = GoldilocksConstants;
 
   u32 wrap;
@@ -203,31 +205,24 @@ struct GoldilocksLimbs {
   /// Bounds the limbs, before `lead`, of outputs k and k + n / 2 of a transform of length n. A shift with its
   /// carries leaves in a limb 32 bits of its own and at most two carries, each below shifted / f + 1. A
   /// factor f or f^2 adds the two limbs together, which doubles the bound.
-  static constexpr double limb_bound(int n, int k, bool carry) {
+  PAPILIO_DETAIL_ANYWHERE static constexpr double limb_bound(int n, int k, bool carry) {
     const int bits = 192 / n * k;
     const double input = n == 2 ? 0x1p34 : limb_bound(n / 2, k % (n / 4));
     const double shifted = input * double(u64{1} << bits % 32);
     const double rotated = carry ? 0x1p32 + 2 * (shifted * 0x1p-32 + 1) : shifted;
     return input + (bits < 32 ? rotated : 2 * rotated);
   }
-  static constexpr double limb_bound(int n, int k) { return limb_bound(n, k, needs_carry(n, k)); }
+  PAPILIO_DETAIL_ANYWHERE static constexpr double limb_bound(int n, int k) {
+    return limb_bound(n, k, needs_carry(n, k));
+  }
   /// A shift skips its carries where the limbs have room, and leave some to the levels that follow.
-  static constexpr bool needs_carry(int n, int k) {
+  PAPILIO_DETAIL_ANYWHERE static constexpr bool needs_carry(int n, int k) {
     return k > 0 && limb_bound(n, k, false) >= (n == 16 ? limb_limit : 0x1p56);
   }
 
   PAPILIO_KERNEL static Lane wrap() { return splat<Lane>(0xffffffff); }
   PAPILIO_KERNEL static Lane bottom(Lane x) { return x & wrap(); }
   PAPILIO_KERNEL static Lane top(Lane x) { return kernel::shift_right<32>(x); }
-};
-
-struct GoldilocksEntry : RingEntry {
-  using OnGpu = GoldilocksWords;
-  static constexpr int point_bytes = 8;
-  static constexpr u64 fixed_root = u64{1} << 192 / 16;
-
-  static constexpr bool serves(const FieldNeeds& needs) { return needs.prime == goldilocks_prime; }
-  static GoldilocksConstants constants(const auto& prime) { return {prime.word()}; }
 };
 
 }  // namespace PAPILIO_TARGET
