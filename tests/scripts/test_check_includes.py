@@ -16,7 +16,7 @@ HEADERS = {
     "src/device/gpu/driver.hpp": "",
     "src/device/gpu/kernels.hpp": '#include "ntt/gpu/kernel.hpp"',
     "src/device/cuda/backend.hpp": "",
-    "src/ntt/gpu/kernel.hpp": '#include "papilio/kernel/ring/ring.hpp"',
+    "src/ntt/gpu/kernel.hpp": '#include "ring/ring.hpp"',
 }
 
 
@@ -40,7 +40,7 @@ def check(root, path, text):
         ("src/ring/ring.hpp", "// #include <vector>"),
         ("include/papilio/kernel/cpu/x.hpp", "#include <hwy/highway.h>\n#if defined(__AVX2__)\n#endif"),
         ("include/papilio/kernel/cuda/launch.hpp", "#include <cuda_runtime.h>\n#include <string>"),
-        ("tests/internal/x.cpp", '#include "papilio/kernel/ring/ring.hpp"'),
+        ("tests/internal/x.cpp", '#include "ring/ring.hpp"'),
     ],
 )
 def test_accepts(tmp_path, path, text):
@@ -58,7 +58,7 @@ def test_accepts(tmp_path, path, text):
         ("src/fft/x.cpp", "#include <ntt/planner.hpp>", "fft may not include"),
         ("cli/io/x.cpp", '#include "runtime/plan.hpp"', "io may not include"),
         ("cli/x.cpp", '#include "runtime/plan.hpp"', "cli may not include"),
-        ("tests/support/x.cpp", '#include "papilio/kernel/ring/ring.hpp"', "oracle may not include"),
+        ("tests/support/x.cpp", '#include "ring/ring.hpp"', "oracle may not include"),
         ("src/ring/x.hpp", '#include "runtime/plan.hpp"', "ring may not include"),
         ("src/ring/ring.hpp", "#include <cstdint>", "may not include <cstdint>"),
         ("include/papilio/kernel/cpu/x.hpp", "#include <cmath>", "may not include <cmath>"),

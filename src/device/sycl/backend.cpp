@@ -91,12 +91,8 @@ class Backend final : public launch::Driver {
   }
   [[nodiscard]] bool is_pinned(const void* data) const override { return !is_pageable(data); }
 
-  [[nodiscard]] std::shared_ptr<void> new_stream() const override {
-    void* queue = nullptr;
-    check(plugin_.make_queue(index_, &queue));
-    return {queue, plugin_.destroy_queue};
-  }
-  [[nodiscard]] Stream planning_stream() const override { return planning_stream_.get(); }
+  // Plans and streamed runs make no queues of their own: with several threads on several queues, the CPU
+  // device's runtime has failed with an invalid event.
 
   void transfer(const void* from, void* to, i64 bytes, Stream stream) const override {
     if (device_.is_gpu && bytes >= launch::min_bytes_in_pieces && is_pageable(from) != is_pageable(to)) {
@@ -145,7 +141,6 @@ class Backend final : public launch::Driver {
   const papilio_sycl_plugin& plugin_ = plugin();
   int index_;
   papilio_sycl_device device_{};
-  std::shared_ptr<void> planning_stream_ = Backend::new_stream();
   mutable launch::PinnedBlocks pinned_;
   mutable std::array<std::atomic<bool>, gpu::Kernels::size> is_loaded_{};
 };
