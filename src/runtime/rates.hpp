@@ -320,6 +320,39 @@ inline constexpr GpuRates fast_double_gpu_rates{
               .tile = 0,
               .run = 60000}};
 
+/// For the same GPUs under SYCL, where shapes are data and a step costs more. They were fitted on an H200.
+inline constexpr GpuRates sycl_gpu_rates{
+    .launch = 6000,
+    .direct = {.thread_row = 1.0,
+               .thread_term = 0.69,
+               .exact_thread_term = 2.6,
+               .stencil_byte = 0.12,
+               .stencil_term = 0.0017,
+               .stencil_load = 0.0034,
+               .strided_factor = 3.7},
+    .overlap_save =
+        {.step = 0.29, .trip = 0.38, .lone_block = 0.15, .passes_factor = 1.3, .strided_factor = 6},
+    .guard = fast_double_gpu_rates.guard,
+    .fft = {.half_line = 0.2, .sector = 0.27, .lone_block = 0.26, .step = 0.25, .operation = 0.0023},
+    .exact = {.stats = 0.2,
+              .fourier_level = 0.025,
+              .prime_level = 0.074,
+              .prime_rest = 1.4,
+              .trip = 0.39,
+              .rounding = 1.5,
+              .prime_pair = 0.081,
+              .listing = 1.15,
+              .exact_chain_term = 0.19,
+              .chain_term = 0.18,
+              .double_double_term = 0.135,
+              .cell = 490,
+              .cell_row = 0,
+              .cell_chain_term = 0.54,
+              .cell_double_double_term = 1.1,
+              .cell_kulisch_term = 4,
+              .tile = 0,
+              .run = 126000}};
+
 /// For GPUs with few units for doubles, and for SYCL's CPU device.
 inline constexpr GpuRates slow_double_gpu_rates{.launch = fast_double_gpu_rates.launch,
                                                 .direct = fast_double_gpu_rates.direct,

@@ -27,7 +27,7 @@ class IdleGpu final : public launch::Driver {
     return std::memset(cpu::allocate(bytes), 0, bytes);
   }
   void release(void* data) const noexcept override { cpu::release(data); }
-  void transfer(const void* from, void* to, i64 bytes, Stream /*stream*/) const override {
+  void start_transfer(const void* from, void* to, i64 bytes, Stream /*stream*/) const override {
     std::memcpy(to, from, bytes);
   }
   void synchronize(Stream /*stream*/) const override {}

@@ -49,7 +49,7 @@ class RecordingDriver final : public launch::Driver {
     return std::malloc(refuses_launches && bytes > 0 ? bytes : 1);
   }
   void release(void* data) const noexcept override { std::free(data); }
-  void transfer(const void* /*from*/, void* /*to*/, i64 /*bytes*/, Stream /*stream*/) const override {}
+  void start_transfer(const void* /*from*/, void* /*to*/, i64 /*bytes*/, Stream /*stream*/) const override {}
   void synchronize(Stream /*stream*/) const override {}
   void launch(const launch::Kernel& /*kernel*/, i64 /*blocks*/, const void* /*functor*/,
               Stream /*stream*/) const override {
@@ -110,8 +110,8 @@ class SmallGpu final : public launch::Driver {
     return rationed(bytes, [&](i64 asked) { return real_.host_memory(asked); });
   }
   [[nodiscard]] std::shared_ptr<void> new_stream() const override { return real_.new_stream(); }
-  void transfer(const void* from, void* to, i64 bytes, Stream stream) const override {
-    real_.transfer(from, to, bytes, stream);
+  void start_transfer(const void* from, void* to, i64 bytes, Stream stream) const override {
+    real_.start_transfer(from, to, bytes, stream);
   }
   void synchronize(Stream stream) const override { real_.synchronize(stream); }
   void load(std::span<launch::Kernel* const> wanted) const override { real_.load(wanted); }

@@ -1,6 +1,7 @@
 // The library on a caller's own SYCL queue.
 #include <gtest/gtest.h>
 
+#include <array>
 #include <chrono>
 #include <future>
 #include <numeric>
@@ -78,6 +79,23 @@ TEST_F(CallersQueue, OtherQueuesGoOnMeanwhileWithWorkspacesOfTheirOwn) {
   gate.set_value();
   queue.copy(out.data(), result.data(), length).wait();
   EXPECT_EQ(result, expected);
+}
+
+TEST_F(CallersQueue, ThreadsShareAPlanOnQueuesOfTheirOwn) {
+  const auto work = [&] {
+    sycl::queue own{sycl::property::queue::in_order()};
+    Buffer<std::uint64_t> cells(device, {length});
+    Words found(length);
+    for (int round = 0; round < 20; ++round) {
+      own.copy(input.data(), cells.data(), length);
+      plan->forward(cells, cells, {.stream = &own});
+    }
+    own.copy(cells.data(), found.data(), length).wait();
+    return found;
+  };
+  std::array<std::future<Words>, 4> threads;
+  for (auto& thread : threads) thread = std::async(std::launch::async, work);
+  for (auto& thread : threads) EXPECT_EQ(thread.get(), expected);
 }
 
 TEST_F(CallersQueue, FreeingAPlanWaitsForItsWork) {

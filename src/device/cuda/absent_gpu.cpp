@@ -47,7 +47,7 @@ class AbsentGpu final : public launch::Driver {
   /// All its memory has one address, which nothing reads or writes.
   [[nodiscard]] void* allocate(i64 /*bytes*/) const override { return nowhere_.data(); }
   void release(void* /*data*/) const noexcept override {}
-  void transfer(const void* /*from*/, void* to, i64 /*bytes*/, Stream /*stream*/) const override {
+  void start_transfer(const void* /*from*/, void* to, i64 /*bytes*/, Stream /*stream*/) const override {
     if (to != nowhere_.data()) refuse();
   }
   void synchronize(Stream /*stream*/) const override {}

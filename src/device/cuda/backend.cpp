@@ -207,14 +207,9 @@ class Backend final : public launch::Driver {
     if (graph != nullptr) cuda::keep_with_graph(api_, graph, owner);
   }
 
-  void transfer(const void* from, void* to, i64 bytes, Stream stream) const override {
+  void start_transfer(const void* from, void* to, i64 bytes, Stream stream) const override {
     const CurrentBesideCaptures current(api_, context());
-    if (bytes >= launch::min_bytes_in_pieces && is_pageable(from) != is_pageable(to)) {
-      synchronize(stream);
-      return launch::transfer_in_pieces(*this, from, to, bytes, is_pageable(from));
-    }
     current.check(api_.copy(to, from, bytes, stream), "copy");
-    synchronize(stream);
   }
   void synchronize(Stream stream) const override {
     const CurrentBesideCaptures current(api_, context());

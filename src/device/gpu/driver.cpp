@@ -1,6 +1,8 @@
 // What all plans on a GPU share: strided copies, uploads of tables, and the counters of chains.
 #include "device/gpu/driver.hpp"
 
+#include "device/gpu/pinned_memory.hpp"
+
 #include <algorithm>
 
 namespace papilio::launch {
@@ -29,6 +31,13 @@ gpu::Relay start_relay(const Driver& driver, std::byte* counters, i64 groups,
 
 i64 Driver::blocks_for(i64 cells) const {
   return std::min<i64>(divide_up(cells, gpu::cell_threads), 4 * machine().processors);
+}
+
+void Driver::transfer(const void* from, void* to, i64 bytes, Stream stream) const {
+  const bool is_in_pieces = bytes >= min_bytes_in_pieces && is_pinned(from) != is_pinned(to);
+  if (!is_in_pieces) start_transfer(from, to, bytes, stream);
+  synchronize(stream);
+  if (is_in_pieces) transfer_in_pieces(*this, from, to, bytes, is_pinned(to));
 }
 
 void Driver::copy(const void* from, void* to, i64 element_bytes, const Walk& walk, Stream stream) const {

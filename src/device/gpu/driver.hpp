@@ -51,6 +51,8 @@ class Driver : public detail::Backend {
   virtual void load(std::span<Kernel* const> kernels) const = 0;
   /// `functor` is the entry of gpu::Kernels that has the kernel's kind, or a gpu::Chain of two fixed ones.
   virtual void launch(const Kernel& kernel, i64 blocks, const void* functor, Stream stream) const = 0;
+  /// Enqueues a copy of bytes between any two kinds of memory.
+  virtual void start_transfer(const void* from, void* to, i64 bytes, Stream stream) const = 0;
   /// Enqueues the zeroing of these words.
   virtual void clear(gpu::u32* words, i64 count, Stream stream) const = 0;
   /// Whether the work on a stream has ended. A device that cannot tell waits for that.
@@ -62,6 +64,7 @@ class Driver : public detail::Backend {
   /// The number of blocks for a kernel whose threads loop over `cells`: no more than fill the device.
   [[nodiscard]] i64 blocks_for(i64 cells) const;
 
+  void transfer(const void* from, void* to, i64 bytes, Stream stream) const final;
   void copy(const void* from, void* to, i64 element_bytes, const Walk& walk, Stream stream) const override;
   [[nodiscard]] const Driver* driver() const final { return this; }
 };

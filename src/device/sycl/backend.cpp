@@ -69,7 +69,8 @@ class Backend final : public launch::Driver {
             .cache_bytes = device_.cache_bytes,
             .memory_bytes = device_.memory_bytes,
             .block_threads = device_.block_threads,
-            .processors = device_.processors};
+            .processors = device_.processors,
+            .own_gpu_rates = device_.has_fast_doubles ? &sycl_gpu_rates : nullptr};
   }
 
   [[nodiscard]] void* allocate(i64 bytes) const override {
@@ -89,16 +90,20 @@ class Backend final : public launch::Driver {
                                          [this](void* data) { release(data); });
     });
   }
-  [[nodiscard]] bool is_pinned(const void* data) const override { return !is_pageable(data); }
+  [[nodiscard]] bool is_pinned(const void* data) const override {
+    bool is_pageable = false;
+    check(plugin_.is_pageable(index_, data, &is_pageable));
+    return !is_pageable;
+  }
 
-  // Plans and streamed runs make no queues of their own: with several threads on several queues, the CPU
-  // device's runtime has failed with an invalid event.
+  [[nodiscard]] std::shared_ptr<void> new_stream() const override {
+    void* queue = nullptr;
+    check(plugin_.make_queue(index_, &queue));
+    return {queue, plugin_.destroy_queue};
+  }
+  [[nodiscard]] Stream planning_stream() const override { return planning_stream_.get(); }
 
-  void transfer(const void* from, void* to, i64 bytes, Stream stream) const override {
-    if (device_.is_gpu && bytes >= launch::min_bytes_in_pieces && is_pageable(from) != is_pageable(to)) {
-      synchronize(stream);
-      return launch::transfer_in_pieces(*this, from, to, bytes, is_pageable(from));
-    }
+  void start_transfer(const void* from, void* to, i64 bytes, Stream stream) const override {
     check(plugin_.transfer(index_, stream, from, to, bytes));
   }
   void synchronize(Stream stream) const override { check(plugin_.synchronize(index_, stream)); }
@@ -132,15 +137,10 @@ class Backend final : public launch::Driver {
     return data;
   }
 
-  [[nodiscard]] bool is_pageable(const void* data) const {
-    bool answer = false;
-    check(plugin_.is_pageable(index_, data, &answer));
-    return answer;
-  }
-
   const papilio_sycl_plugin& plugin_ = plugin();
   int index_;
   papilio_sycl_device device_{};
+  std::shared_ptr<void> planning_stream_ = Backend::new_stream();
   mutable launch::PinnedBlocks pinned_;
   mutable std::array<std::atomic<bool>, gpu::Kernels::size> is_loaded_{};
 };

@@ -13,7 +13,6 @@ struct papilio_sycl_device {
   std::int64_t memory_bytes;
   int block_threads;
   int processors;
-  bool is_gpu;
   bool has_fast_doubles;
 };
 
@@ -35,8 +34,10 @@ struct papilio_sycl_plugin {
   const char* (*make_queue)(int device, void** queue);
   const char* (*destroy_queue)(void* queue);
   const char* (*synchronize)(int device, void* queue);
+  /// Whether the work that was enqueued through the plug-in has ended.
   const char* (*is_idle)(int device, void* queue, bool* answer);
 
+  /// It only enqueues, as `clear` and `launch` do.
   const char* (*transfer)(int device, void* queue, const void* from, void* to, std::size_t bytes);
   const char* (*clear)(int device, void* queue, void* data, std::size_t bytes);
   /// Makes this kind of kernel ready to launch, which may take seconds.

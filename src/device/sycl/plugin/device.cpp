@@ -26,27 +26,13 @@ sycl::queue& Device::queue_at(void* pointer) {
   return queue;
 }
 
-void Device::note_work(const sycl::queue& queue) {
-  const std::scoped_lock lock(mutex_);
-  if (std::ranges::find(busy_, queue) != busy_.end()) return;
-  std::erase_if(busy_, [](const sycl::queue& other) { return other.ext_oneapi_empty(); });
-  busy_.push_back(queue);
-}
-
-void Device::wait_for_all() {
-  std::unique_lock lock(mutex_);
-  std::vector<sycl::queue> queues = busy_;
-  lock.unlock();
-  for (sycl::queue& queue : queues) queue.wait();
-}
-
 void* Device::allocate(std::size_t bytes) {
   constexpr std::size_t alignment = 256;
   const auto attempt = [&] {
     return sycl::aligned_alloc_device(alignment, std::max(bytes, alignment), own_);
   };
   if (void* const data = attempt()) return data;
-  wait_for_all();
+  backlog.wait_for_all();
   trim(0);
   return attempt();
 }
@@ -56,7 +42,7 @@ void* Device::allocate_pinned(std::size_t bytes) const {
 }
 
 void Device::release(void* data) {
-  wait_for_all();
+  backlog.wait_for_all();
   sycl::free(data, own_);
   trim();
 }
@@ -69,7 +55,7 @@ void* Device::borrow(const sycl::queue& queue, std::size_t bytes) {
   std::unique_lock lock(mutex_);
   const auto found = std::ranges::find_if(blocks_, [&](const Block& block) {
     return !block.is_lent && block.bytes >= bytes && block.bytes <= 2 * bytes &&
-           (block.queue == queue || block.queue.ext_oneapi_empty());
+           (block.queue == queue || backlog.has_ended(block.queue));
   });
   if (found != blocks_.end()) {
     *found = {found->data, found->bytes, queue, true};
@@ -94,7 +80,7 @@ void Device::trim(std::size_t max_bytes) {
   std::size_t bytes = 0;
   for (const Block& block : blocks_) bytes += block.is_lent ? 0 : block.bytes;
   std::erase_if(blocks_, [&](const Block& block) {
-    if (bytes <= max_bytes || block.is_lent || !block.queue.ext_oneapi_empty()) return false;
+    if (bytes <= max_bytes || block.is_lent || !backlog.has_ended(block.queue)) return false;
     sycl::free(block.data, own_);
     bytes -= block.bytes;
     return true;

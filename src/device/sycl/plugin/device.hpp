@@ -5,6 +5,8 @@
 #include <sycl/sycl.hpp>
 #include <vector>
 
+#include "device/sycl/plugin/backlog.hpp"
+
 namespace papilio::sycl_plugin {
 
 /// The kinds of device that get kernels of their own: see kernels.cpp.
@@ -17,14 +19,14 @@ class Device {
   const sycl::device device;
   const Family family;
   const bool has_doubles = device.has(sycl::aspect::fp64);
+  /// Freed memory waits for this work.
+  Backlog backlog;
 
   [[nodiscard]] sycl::context context() const { return own_.get_context(); }
   /// A new in-order queue, in the default context of the device's platform.
   [[nodiscard]] sycl::queue make_queue() const;
   /// The queue that a caller's pointer stands for. It must be in order, and share this device's memory.
   [[nodiscard]] sycl::queue& queue_at(void* pointer);
-  /// Tells `release` to wait for the work that has just gone into this queue.
-  void note_work(const sycl::queue& queue);
 
   /// Allocations give null where memory has run out.
   [[nodiscard]] void* allocate(std::size_t bytes);
@@ -44,16 +46,13 @@ class Device {
   struct Block {
     void* data;
     std::size_t bytes;
-    /// The queue that had it last. That one may have it again at once, and others when that one is empty.
+    /// The queue that had it last. That one may have it again at once, and others when its work has ended.
     sycl::queue queue;
     bool is_lent;
   };
 
-  void wait_for_all();
-
   sycl::queue own_;
   std::mutex mutex_;
-  std::vector<sycl::queue> busy_;
   std::vector<Block> blocks_;
 };
 

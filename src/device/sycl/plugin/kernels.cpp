@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstring>
 #include <new>
+#include <optional>
 #include <stdexcept>
 
 #include "device/gpu/kernels.hpp"
@@ -80,10 +81,23 @@ template <class Kernel, int MaxThreads>
 struct ScratchEntry {
   Kernel kernel;
 
-  PAPILIO_KERNEL void operator()(sycl::nd_item<1> item) const {
-    kernel(layer::WorkGroup<layer::RunTimeShape>({item, oneapi::get_work_group_scratch_memory()}));
+  PAPILIO_KERNEL void operator()([[maybe_unused]] sycl::nd_item<1> item) const {
+    if constexpr (is_compiling(Family::nvidia))
+      kernel(layer::WorkGroup<layer::RunTimeShape>({item, oneapi::get_work_group_scratch_memory()}));
   }
   auto get(oneapi::properties_tag /*tag*/) const { return layer::properties_for<MaxThreads>(); }
+
+  /// In SPIR-V that memory is a hidden argument. If any image of a kernel has one, the runtime takes all its
+  /// images to. So the passes for other devices see no sign of it.
+  void launch(sycl::queue& queue, sycl::nd_range<1> range, [[maybe_unused]] int shared_bytes) const {
+    if constexpr (layer::sycl_pass == layer::SyclPass::host || is_compiling(Family::nvidia)) {
+      const oneapi::properties memory{
+          oneapi::work_group_scratch_size(std::size_t{16} * layer::shared_units(shared_bytes))};
+      oneapi::nd_launch(queue, oneapi::launch_config(range, memory), *this);
+    } else {
+      oneapi::nd_launch(queue, range, *this);
+    }
+  }
 };
 
 /// A part of a kernel's arguments, which a launch of its own takes to memory in the order of the queue.
@@ -129,7 +143,7 @@ using KernelOf = std::conditional_t<For == Family::cpu, Listed, gpu::UnrolledKer
 
 template <Family For, class Listed, class Kernel = KernelOf<For, Listed>>
 using EntryOf = std::conditional_t<
-    For == Family::nvidia, ScratchEntry<ByValue<For, Kernel>, gpu::resident_threads<Listed>>,
+    For == Family::nvidia, ScratchEntry<Kernel, gpu::resident_threads<Listed>>,
     layer::Entry<std::conditional_t<For == Family::amd, ByValue<For, Kernel>, InMemory<For, Kernel>>,
                  layer::RunTimeShape, gpu::resident_threads<Listed>>>;
 
@@ -146,18 +160,18 @@ void enqueue_as(Device& device, sycl::queue& queue, const Launch& launch) {
   }
 #endif
   const sycl::nd_range<1> range(launch.blocks * launch.threads, launch.threads);
+  std::optional<Arguments> arguments;
   if constexpr (For == Family::nvidia) {
-    const oneapi::properties memory{
-        oneapi::work_group_scratch_size(std::size_t{16} * layer::shared_units(launch.shared_bytes))};
-    oneapi::nd_launch(queue, oneapi::launch_config(range, memory), EntryOf<For, Listed>{{kernel}});
+    EntryOf<For, Listed>{kernel}.launch(queue, range, launch.shared_bytes);
   } else if constexpr (For == Family::amd) {
     layer::submit<layer::RunTimeShape, max_threads>(queue, range, launch.shared_bytes,
                                                     ByValue<For, Kernel>{kernel});
   } else {
-    const Arguments arguments(device, queue, kernel);
-    layer::submit<layer::RunTimeShape, max_threads>(queue, range, launch.shared_bytes,
-                                                    InMemory<For, Kernel>{arguments.data()});
+    layer::submit<layer::RunTimeShape, max_threads>(
+        queue, range, launch.shared_bytes,
+        InMemory<For, Kernel>{arguments.emplace(device, queue, kernel).data()});
   }
+  device.backlog.add(queue);
 }
 
 /// Calls `visit(family, the listed kernel's type)`.

@@ -91,7 +91,6 @@ const char* describe(int index, papilio_sycl_device* description) {
     description->memory_bytes = device.get_info<info::global_mem_size>();
     description->block_threads = std::min<std::size_t>(device.get_info<info::max_work_group_size>(), 1024);
     description->processors = device.get_info<info::max_compute_units>();
-    description->is_gpu = device.is_gpu();
     description->has_fast_doubles = has_fast_doubles(device);
   });
 }
@@ -131,27 +130,26 @@ const char* destroy_queue(void* queue) {
 
 const char* synchronize(int index, void* pointer) {
   return on_queue(index, pointer, [](Device& device, sycl::queue& queue) {
-    queue.wait_and_throw();
+    device.backlog.wait_for(queue);
+    queue.throw_asynchronous();
     device.trim();
   });
 }
 
 const char* is_idle(int index, void* pointer, bool* answer) {
   return on_queue(index, pointer,
-                  [&](Device& /*device*/, sycl::queue& queue) { *answer = queue.ext_oneapi_empty(); });
+                  [&](Device& device, sycl::queue& queue) { *answer = device.backlog.has_ended(queue); });
 }
 
 const char* transfer(int index, void* pointer, const void* from, void* to, std::size_t bytes) {
-  return on_queue(index, pointer, [&](Device& device, sycl::queue& queue) {
-    queue.memcpy(to, from, bytes).wait_and_throw();
-    device.trim();
-  });
+  return on_queue(index, pointer,
+                  [&](Device& /*device*/, sycl::queue& queue) { queue.memcpy(to, from, bytes); });
 }
 
 const char* clear(int index, void* pointer, void* data, std::size_t bytes) {
   return on_queue(index, pointer, [&](Device& device, sycl::queue& queue) {
-    queue.memset(data, 0, bytes);
-    device.note_work(queue);
+    oneapi::memset(queue, data, 0, bytes);
+    device.backlog.add(queue);
   });
 }
 
@@ -163,7 +161,6 @@ const char* launch(int index, void* pointer, int kind, const void* functor, std:
                    int shared_bytes) {
   return on_queue(index, pointer, [&](Device& device, sycl::queue& queue) {
     enqueue(device, queue, {kind, functor, blocks, threads, shared_bytes});
-    device.note_work(queue);
   });
 }
 
