@@ -1,3 +1,18 @@
+# Sets `folder` to the CUDA toolkit for NVIDIA's targets. The assembler of 12.6 overwrites a live register in our FFT,
+# and DPC++ 2025.3 cannot use the tools of 13.
+function(papilio_sycl_cuda folder)
+  find_program(ptxas ptxas HINTS ${PAPILIO_SYCL_CUDA}/bin PATHS /usr/local/cuda/bin NO_CACHE REQUIRED)
+  execute_process(COMMAND ${ptxas} --version OUTPUT_VARIABLE text COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCH "[0-9]+\\.[0-9]+" version "${text}")
+  if(NOT version VERSION_EQUAL 12.9)
+    message(FATAL_ERROR "SYCL's NVIDIA targets need CUDA 12.9, but ${ptxas} is ${version}; set PAPILIO_SYCL_CUDA")
+  endif()
+  file(REAL_PATH ${ptxas} ptxas)
+  cmake_path(GET ptxas PARENT_PATH programs)
+  cmake_path(GET programs PARENT_PATH toolkit)
+  set(${folder} ${toolkit} PARENT_SCOPE)
+endfunction()
+
 # Sets `flags` to what DPC++ needs for a list of devices, such as "cpu,intel,sm_90,gfx90a". They define
 # PAPILIO_SYCL_FAMILIES, with a bit for each sycl_plugin::Family. The CPU device is served even if it is not named.
 function(papilio_sycl_targets devices flags)
@@ -17,9 +32,10 @@ function(papilio_sycl_targets devices flags)
     elseif(device MATCHES "^sm_[0-9]+a?$")
       math(EXPR families "${families} | 4")
       list(APPEND targets nvidia_gpu_${device})
-      if(PAPILIO_SYCL_CUDA)
-        list(APPEND options --cuda-path=${PAPILIO_SYCL_CUDA})
-      endif()
+      # When it lays out blocks, DPC++ 2025.3 unrolls some loops with a branch the wrong way round.
+      list(APPEND options -mllvm=-disable-block-placement)
+      papilio_sycl_cuda(toolkit)
+      list(APPEND options --cuda-path=${toolkit})
     elseif(device MATCHES "^gfx[0-9a-f]+$")
       math(EXPR families "${families} | 8")
       list(APPEND targets amd_gpu_${device})

@@ -94,6 +94,11 @@ PAPILIO_KERNEL WordsOf<T> to_words(const T& value) {
   static_assert(__is_trivially_copyable(T), "groups exchange trivially copyable types only");
   WordsOf<T> words{};
   copy_bytes<sizeof(T)>(&words, &value);
+#if defined(PAPILIO_DETAIL_PTX) && defined(PAPILIO_TARGET_SYCL)
+  // DPC++ would store the low word of a double straight from its register, and ptxas takes that for a
+  // conversion.
+  for (u32& word : words.word) asm("" : "+r"(word));
+#endif
   return words;
 }
 /// T may have no default constructor, so this overwrites the copy that it is given.
