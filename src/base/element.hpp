@@ -22,6 +22,8 @@ PAPILIO_KERNEL constexpr int part_bytes(Type type) { return type == Type::comple
 
 template <class Real>
 inline constexpr Type real_type = sizeof(Real) == 4 ? Type::float32 : Type::float64;
+template <class Real>
+inline constexpr Type complex_type = sizeof(Real) == 4 ? Type::complex64 : Type::complex128;
 
 /// The bits of an integer type, apart from a sign.
 PAPILIO_KERNEL constexpr int value_bits(Type type) {

@@ -114,7 +114,8 @@ class Chooser {
   /// One pass of this length, or none if its tile does not fit shared memory. `across` makes the tile
   /// strided.
   Candidate pass(i64 length, bool across) {
-    const i64 room = machine_.near_bytes * 7 / 8;  // The rest is for gaps.
+    // The rest is for gaps. The kernel numbers a tile's points in 16 bits.
+    const i64 room = std::min<i64>(machine_.near_bytes, 512 << 10) * 7 / 8;
     const i64 min_width = across ? sector_bytes / point_bytes_ : 1;
     if (length > room / point_bytes_ / min_width) return {};
     const i64 column_bytes = length * point_bytes_;

@@ -77,6 +77,11 @@ struct Fixed {
     PAPILIO_KERNEL static void with_usual_radix(Body body) {
       body(Now{});
     }
+    /// The same, with a copy for each radix.
+    template <class Body>
+    PAPILIO_KERNEL static void with_any_radix(Body body) {
+      body(Now{});
+    }
   };
 
   /// Calls `body(i)` for each i below the radix.
@@ -161,6 +166,10 @@ struct Variable {
     PAPILIO_KERNEL void with_usual_radix(Body body) const {
       body(*this);
     }
+    template <class Body>
+    PAPILIO_KERNEL void with_any_radix(Body body) const {
+      body(*this);
+    }
   };
 
   template <class Body>
@@ -216,31 +225,53 @@ struct Variable {
   }
 };
 
-/// The variable form with the loops of the fixed one.
-template <class Shape>
+/// The variable form with the loops of the fixed one. Its shape is one of the Case.
+template <class Shape, class Case = AnyShape>
 struct Unrolled : Variable<Shape> {
+  using Known = Case;
   using Rolled = Variable<Shape>;
   using Rolled::shape;
   static constexpr bool is_rolled = false;
+
+  template <int Radix>
+  struct OfRadix : Rolled::Now {
+    static constexpr Duties may{Radix, true, true, true, true, true};
+
+    template <int Max, bool Binary, class Body>
+    PAPILIO_KERNEL static void with_radix(Body body) {
+      body(Constant<Radix>{});
+    }
+    template <class Body>
+    PAPILIO_KERNEL void with_any_radix(Body body) const {
+      body(*this);
+    }
+  };
 
   struct Now : Rolled::Now {
     template <int Usual, class Body>
     PAPILIO_KERNEL void with_usual_radix(Body body) const {
       Now copy = *this;
       // The caller's loop would else hold all multiples of the strides.
-      copy.phase.count = kernel::detail::opaque(copy.phase.count);
-      copy.phase.span = kernel::detail::opaque(copy.phase.span);
+      copy.phase.count.value = kernel::detail::opaque(copy.phase.count.value);
+      copy.phase.span.value = kernel::detail::opaque(copy.phase.span.value);
       copy.phase.pitch = kernel::detail::opaque(copy.phase.pitch);
       if (copy.does.radix != Usual) return body(copy);
-      copy.does.radix = Usual;
-      body(copy);
+      body(OfRadix<Usual>{copy});
+    }
+    template <class Body>
+    PAPILIO_KERNEL void with_any_radix(Body body) const {
+      static_for<Now::may.radix + 1, 1>([&](auto radix) PAPILIO_INLINE {
+        if (this->does.radix == radix) body(OfRadix<radix.value>{*this});
+      });
     }
   };
 
-  template <class Body>
-  PAPILIO_KERNEL static void for_each_input(const Now& now, Body body) {
-    repeat<Now::may.radix>([&](int i) PAPILIO_INLINE {
-      if (i < now.does.radix) body(i);
+  template <class Phase, class Body>
+  PAPILIO_KERNEL static void for_each_input(const Phase& now, Body body) {
+    repeat<Phase::may.radix>([&](int i) PAPILIO_INLINE {
+      if (kernel::detail::same<Phase, typename Unrolled<Shape>::template OfRadix<Phase::may.radix>> ||
+          i < now.does.radix)
+        body(i);
     });
   }
 
@@ -306,10 +337,10 @@ struct Unrolled : Variable<Shape> {
   };
 
   /// Of the copy, the compiler keeps only the members that are read.
-  template <class Case, class Body>
+  template <class Narrow, class Body>
   PAPILIO_KERNEL bool run_if(Body& body) const {
-    Unrolled copy = *this;
-    if (!Case::pin(copy.shape)) return false;
+    Unrolled<Shape, Narrow> copy{{shape}};
+    if (!Narrow::pin(copy.shape)) return false;
     body(copy);
     return true;
   }

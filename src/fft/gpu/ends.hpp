@@ -19,10 +19,20 @@ struct Spot {
 template <class Real, int Sink, int Packed>
 struct UsualEnd {
   PAPILIO_KERNEL static bool pin(FourierShape& shape) {
-    constexpr Type complex = sizeof(Real) == 4 ? Type::complex64 : Type::complex128;
     FourierEnd& end = Sink != 0 ? shape.sink : shape.source;
-    return all_of(pinned(end.packing, Packed), pinned(end.bounded, 0), pinned(end.multiplied, 0),
-                  pinned(end.type, Packed == Packing::pairs ? math::real_type<Real> : complex));
+    return all_of(
+        pinned(end.packing, Packed), pinned(end.bounded, 0), pinned(end.multiplied, 0),
+        pinned(end.type, Packed == Packing::pairs ? math::real_type<Real> : math::complex_type<Real>));
+  }
+};
+
+/// The same for the complex ends of Bluestein's algorithm.
+template <class Real, int Sink>
+struct ChirpEnd {
+  PAPILIO_KERNEL static bool pin(FourierShape& shape) {
+    FourierEnd& end = Sink != 0 ? shape.sink : shape.source;
+    return all_of(pinned(end.packing, Packing::plain), pinned(end.bounded, Sink), pinned(end.multiplied, 1),
+                  pinned(end.type, math::complex_type<Real>));
   }
 };
 

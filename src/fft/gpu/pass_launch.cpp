@@ -51,14 +51,11 @@ FourierPass::FourierPass(const Driver& driver, const recipe::Fft& fft, const rec
 
   const recipe::FftPass& pass = stage.passes[index];
   const bool last = index + 1 == stage.passes.size();
-  shape_.length = static_cast<int>(pass.length);
-  shape_.width = static_cast<int>(pass.width);
   shape_.single_pass = stage.passes.size() == 1 ? 1 : 0;
   shape_.twists = last ? 0 : 1;
   shape_.convolves = stage.padded > 0 ? shape_.single_pass : 0;
   shape_.sparse_twiddles = pass.length * point_bytes_of(ring_) > full_twiddles_bytes ? 1 : 0;
-  shape_.step_count = static_cast<int>(pass.radices.size());
-  std::ranges::copy(pass.radices, shape_.radices);
+  set_steps(shape_, pass);
   shape_.threads = threads_for(shape_, ring_, driver.machine());
   set_digits(index);
 
@@ -205,7 +202,7 @@ FourierPass::Bound FourierPass::bind(const FourierJob& job) const {
     }
   }
   while (taken < rank) bound.loops.axes[bound.loops.rank++] = batch[--rank];
-  arguments.column_tiles = static_cast<gpu::u32>(divide_up(arguments.axes[0].extent, shape_.width));
+  arguments.column_tiles = static_cast<gpu::u32>(divide_up(arguments.axes[0].extent, shape_.width.value));
   return bound;
 }
 

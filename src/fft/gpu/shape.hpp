@@ -46,9 +46,41 @@ struct FourierEnd {
   int across;
 };
 
+/// A divisor for numbers under 2^16. Where it is data, a division would take as long as a small butterfly.
+struct Divisor {
+  int value;
+  /// The bits of (2^32 - 1) / value.
+  int reciprocal;
+};
+
+template <class Form>
+PAPILIO_KERNEL u32 quotient(u32 number, Divisor divisor) {
+  if constexpr (Form::is_fixed) {
+    return number / u32(divisor.value);
+  } else {
+    return u32(u64{number + 1} * u32(divisor.reciprocal) >> 32);
+  }
+}
+
+template <class Form>
+PAPILIO_KERNEL u32 remainder(u32 number, Divisor divisor) {
+  return Form::is_fixed ? number % u32(divisor.value)
+                        : number - quotient<Form>(number, divisor) * divisor.value;
+}
+
+struct FourierStep {
+  Divisor radix;
+  /// The length of the transforms that it joins, which is the product of the radices before it.
+  Divisor span;
+  /// The butterflies in one column.
+  Divisor count;
+  /// The stride of its digit in shared memory, in points.
+  int pitch;
+};
+
 struct FourierShape {
   int length;
-  int width;
+  Divisor width;
   int threads;
   FourierEnd source;
   FourierEnd sink;
@@ -64,9 +96,8 @@ struct FourierShape {
   /// The points from one column to the next in shared memory.
   int column_pitch;
   int step_count;
-  int radices[max_fourier_steps];
-  /// The stride of each digit in shared memory, in points.
-  int pitches[max_fourier_steps];
+  /// After the last comes one of radix 1, for the real-FFT post-processing, which takes pairs of terms.
+  FourierStep steps[max_fourier_steps + 1];
 };
 
 /// The strides of an index: of the address, in bytes, and of the position along the line.
@@ -114,23 +145,10 @@ struct FourierArguments {
   const void* spectrum;
 };
 
-/// The length of the transforms that a step joins, which is the product of the radices before it.
-PAPILIO_KERNEL constexpr int span_of(const FourierShape& shape, int step) {
-  int span = 1;
-  for (int before = 0; before < step; ++before) span *= shape.radices[before];
-  return span;
-}
-
 /// One step, or the real-FFT post-processing that follows the last. A barrier separates each phase from the
 /// next.
-struct FourierPhase {
-  /// It is `step_count` in the phase that post-processes, which takes pairs of terms in natural order.
+struct FourierPhase : FourierStep {
   int step;
-  int span;
-  /// The butterflies in one column.
-  int count;
-  /// The points from one input to the next in shared memory.
-  int pitch;
   bool across;
   /// The middle phase of a convolution: a butterfly, the product with the spectrum, and another butterfly.
   bool convolves;
@@ -144,18 +162,14 @@ PAPILIO_KERNEL constexpr int phase_count(const FourierShape& shape) {
 PAPILIO_KERNEL constexpr FourierPhase phase_of(const FourierShape& shape, int index) {
   const int signed_step = shape.convolves ? index + 1 - shape.step_count : index;
   const int step = signed_step < 0 ? -signed_step : signed_step;
-  return {.step = step,
-          .span = span_of(shape, step),
-          .count = step < shape.step_count ? shape.length / shape.radices[step] : shape.length / 2 + 1,
-          .pitch = step < shape.step_count ? shape.pitches[step] : 0,
-          .across = (index > 0 && index + 1 == phase_count(shape) ? shape.sink : shape.source).across != 0,
-          .convolves = shape.convolves && step == 0};
+  const FourierEnd& end = index > 0 && index + 1 == phase_count(shape) ? shape.sink : shape.source;
+  return {shape.steps[step], step, end.across != 0, shape.convolves && step == 0};
 }
 
 PAPILIO_KERNEL constexpr Duties duties_of(const FourierShape& shape, int index) {
   const int step = phase_of(shape, index).step;
   const bool merge = shape.convolves && index + 1 < shape.step_count;
-  return {.radix = step < shape.step_count ? shape.radices[step] : 1,
+  return {.radix = shape.steps[step].radix.value,
           .load = index == 0,
           .split = step < shape.step_count && !merge,
           .merge = merge,
@@ -174,10 +188,10 @@ PAPILIO_KERNEL int place_of(const Form& form, int step, u32 number) {
   const auto add_digit = [&](int index) PAPILIO_INLINE {
     const int digit = step == 0 ? form.shape.step_count - 1 - index : index;
     if (digit == step) return;
-    const u32 radix = form.shape.radices[digit];
+    const Divisor radix = form.shape.steps[digit].radix;
     const bool highest = digit == (step == 0 ? 1 : form.shape.step_count - 1);
-    place += int(highest ? number : number % radix) * form.shape.pitches[digit];
-    if (!highest) number /= radix;
+    place += int(highest ? number : remainder<Form>(number, radix)) * form.shape.steps[digit].pitch;
+    if (!highest) number = quotient<Form>(number, radix);
   };
   if constexpr (Form::is_fixed) {
     math::static_for<Form::shape.step_count>(add_digit);

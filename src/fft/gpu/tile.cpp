@@ -18,7 +18,9 @@ constexpr int sampled_accesses = 12;
 /// A thread's registers: room for a butterfly's points, and as much again to work in.
 int registers_for(const gpu::FourierShape& shape, RingId ring) {
   const int words = static_cast<int>(point_bytes_of(ring) / 4);
-  return std::min(256, (std::ranges::max(shape.radices) > 16 ? 64 : 32) * words);
+  const bool is_large =
+      std::ranges::any_of(shape.steps, [](const auto& step) { return step.radix.value > 16; });
+  return std::min(256, (is_large ? 64 : 32) * words);
 }
 
 /// Sets the pitches, and returns the points that the tile then takes. `gaps[0]` is added to the pitch of the
@@ -29,10 +31,10 @@ int set_pitches(gpu::FourierShape& shape, std::span<const int> gaps) {
     pitch = size + gap;
     size = pitch * extent;
   };
-  if (shape.source.across) add(shape.column_pitch, shape.width, 0);
+  if (shape.source.across) add(shape.column_pitch, shape.width.value, 0);
   for (int step = 0; step < shape.step_count; ++step)
-    add(shape.pitches[step], shape.radices[step], gaps[step + 1]);
-  if (!shape.source.across) add(shape.column_pitch, shape.width, gaps[0]);
+    add(shape.steps[step].pitch, shape.steps[step].radix.value, gaps[step + 1]);
+  if (!shape.source.across) add(shape.column_pitch, shape.width.value, gaps[0]);
   return size;
 }
 
@@ -44,12 +46,12 @@ int wavefronts_of(const gpu::FourierShape& shape, int banks) {
   for (int index = 0; index < gpu::phase_count(shape); ++index) {
     const gpu::FourierPhase phase = gpu::phase_of(shape, index);
     const gpu::Duties does = gpu::duties_of(shape, index);
-    const int items = std::min(phase.count * shape.width, sampled_accesses * banks);
+    const int items = std::min(phase.count.value * shape.width.value, sampled_accesses * banks);
     for (int first = 0; first < items; first += banks) {
       std::array<int, bank_bytes / 8> uses{};
       for (int item = first; item < std::min(items, first + banks); ++item) {
-        const int column = phase.across ? item % shape.width : item / phase.count;
-        const int butterfly = phase.across ? item / shape.width : item % phase.count;
+        const int column = phase.across ? item % shape.width.value : item / phase.count.value;
+        const int butterfly = phase.across ? item / shape.width.value : item % phase.count.value;
         ++uses[(column * shape.column_pitch + gpu::place_of(form, phase.step, butterfly)) % banks];
       }
       wavefronts += std::ranges::max(uses) * (does.load || does.store ? 1 : 2);
@@ -60,20 +62,35 @@ int wavefronts_of(const gpu::FourierShape& shape, int banks) {
 
 }  // namespace
 
+void set_steps(gpu::FourierShape& shape, const recipe::FftPass& pass) {
+  const auto divisor = [](i64 value) {
+    return gpu::Divisor{static_cast<int>(value),
+                        static_cast<int>(std::numeric_limits<gpu::u32>::max() / value)};
+  };
+  shape.length = static_cast<int>(pass.length);
+  shape.width = divisor(pass.width);
+  i64 span = 1;
+  for (const int radix : pass.radices) {
+    shape.steps[shape.step_count++] = {divisor(radix), divisor(span), divisor(pass.length / radix), 0};
+    span *= radix;
+  }
+  shape.steps[shape.step_count] = {divisor(1), divisor(span), divisor(pass.length / 2 + 1), 0};
+}
+
 int max_threads(const gpu::FourierShape& shape, RingId ring, const Machine& machine) {
   return std::min(machine.block_threads, processor_registers / registers_for(shape, ring));
 }
 
 int threads_for(const gpu::FourierShape& shape, RingId ring, const Machine& machine) {
   const int limit = max_threads(shape, ring, machine);
-  const int butterflies = shape.length / shape.radices[0] * shape.width;
+  const int butterflies = shape.length / shape.steps[0].radix.value * shape.width.value;
   return static_cast<int>(round_up(divide_up(butterflies, divide_up(butterflies, limit)), warp_threads));
 }
 
 Kernel lay_out(gpu::FourierShape& shape, RingId ring, const Machine& machine) {
   const auto point_bytes = static_cast<int>(point_bytes_of(ring));
   const int banks = bank_bytes / point_bytes;
-  const int points = shape.length * shape.width;
+  const int points = shape.length * shape.width.value;
   // A chain takes a few words for itself.
   const i64 room = std::min<i64>(points + points / 4, (machine.near_bytes - 1024) / point_bytes);
   using Gaps = std::array<int, gpu::max_fourier_steps + 1>;

@@ -6,6 +6,9 @@
 
 namespace papilio::launch {
 
+/// Gives a new shape the length, the width and the steps of a pass.
+void set_steps(gpu::FourierShape& shape, const recipe::FftPass& pass);
+
 /// The most threads in a block whose registers fit a multiprocessor.
 int max_threads(const gpu::FourierShape& shape, RingId ring, const Machine& machine);
 /// One thread for each butterfly of the first step, or an even share if that would exceed max_threads.

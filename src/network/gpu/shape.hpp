@@ -183,12 +183,29 @@ struct UsualTypes {
 };
 
 /// The same, with a rank.
-template <int Rank, Type Source = any_type, Type... Others>
+template <int Rank, Type Source = any_type, Type Sink = any_type, Type Filter = any_type>
 struct UsualImage {
+  static constexpr int rank = Rank;
+  static constexpr bool has_types = Source != any_type || Sink != any_type;
+
   PAPILIO_KERNEL static bool pin(PassShape& shape) {
-    return all_of(pinned(shape.image.rank, Rank), UsualTypes<Source, Others...>::pin(shape));
+    return all_of(pinned(shape.image.rank, Rank), UsualTypes<Source, Sink, Filter>::pin(shape));
   }
 };
+
+/// A pinned rank would come too late: an object that holds the form and an array for each axis stays in
+/// memory until the indices are constants, and till then no member of the shape is one.
+template <class Form>
+concept KnowsRank = requires { Form::Known::rank; };
+
+template <class Form>
+PAPILIO_KERNEL int rank_of(const Form& form) {
+  if constexpr (KnowsRank<Form>) {
+    return Form::Known::rank;
+  } else {
+    return form.shape.image.rank;
+  }
+}
 
 /// The size of an array with an entry for each axis of the image.
 template <class Form>
@@ -196,13 +213,27 @@ inline constexpr int axis_slots = max_image_rank;
 template <class Form>
   requires(Form::is_fixed)
 inline constexpr int axis_slots<Form> = math::max(1, Form::shape.image.rank);
+template <KnowsRank Form>
+inline constexpr int axis_slots<Form> = Form::Known::rank;
 
 template <class Form, class Body>
 PAPILIO_KERNEL void for_each_axis(const Form& form, Body body) {
   if constexpr (Form::is_fixed) {
     Form::template repeat<axis_slots<Form>>(body);
+  } else if constexpr (KnowsRank<Form>) {
+    static_for<axis_slots<Form>>(body);
   } else {
     for (int axis = 0; axis < form.shape.image.rank; ++axis) body(axis);
+  }
+}
+
+/// Gives `body()`, which reads or writes one cell. Where the type is data, all cells share one copy of it.
+template <class Form, class Body>
+PAPILIO_KERNEL auto on_cell(Body body) {
+  if constexpr (Form::is_fixed || requires { requires Form::Known::has_types; }) {
+    return body();
+  } else {
+    return Variable<PassShape>::apart(body);
   }
 }
 

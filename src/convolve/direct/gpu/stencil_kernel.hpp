@@ -64,6 +64,7 @@ struct StencilSums : StencilArguments {
 
   template <class Group>
   PAPILIO_KERNEL void operator()(Group group) const {
+    if (form.shape.image.guard && group.index() >= *queue.length) return;
     form.template narrowed<UsualStencil<Real, 2, 0>, UsualStencil<Real, 2, 1>, UsualStencil<Real, 1, 0>,
                            AnyShape>([&]<class Narrow>(const Narrow& usual)
                                          PAPILIO_INLINE { Tiles<Narrow>(*this, usual).sum(group); });
@@ -397,16 +398,20 @@ class StencilSums<Real, Form>::Tiles {
       Real window[S::thread_rows + S::max_piece_rows - 1];
       PAPILIO_UNROLL
       for (int k = 0; k < S::thread_rows - 1; ++k) window[k] = take(cells[k * S::columns]);
-      bool goes_on = true;  // Clang does not unroll a loop of this length that has a `break`.
-      math::static_for<S::max_piece_rows>([&](int i) PAPILIO_INLINE {
-        goes_on = goes_on && i != rows;
-        if (!goes_on) return;
-        window[S::thread_rows - 1 + i] = take(cells[(S::thread_rows - 1 + i) * S::columns]);
-        const Real weight = weights[i];
-        PAPILIO_UNROLL
-        for (int k = 0; k < S::thread_rows; ++k) sums[k] = kernel::mul_add(weight, window[i + k], sums[k]);
-      });
+      add_rows<0>(cells, weights, rows, window, sums, take);
     }
+  }
+
+  /// Adds one column's terms from row I on. Clang does not unroll a loop of this length that has a `break`.
+  template <int I, class Take>
+  PAPILIO_KERNEL static void add_rows(const Real* cells, const Real* weights, int rows, Real* window,
+                                      Real (&sums)[S::thread_rows], Take take) {
+    if (I == rows) return;
+    window[S::thread_rows - 1 + I] = take(cells[(S::thread_rows - 1 + I) * S::columns]);
+    const Real weight = weights[I];
+    PAPILIO_UNROLL
+    for (int k = 0; k < S::thread_rows; ++k) sums[k] = kernel::mul_add(weight, window[I + k], sums[k]);
+    if constexpr (I + 1 < S::max_piece_rows) add_rows<I + 1>(cells, weights, rows, window, sums, take);
   }
 
   /// A bit for each of a thread's cells, from (y, x) on, that lies in the result.

@@ -33,7 +33,7 @@ struct CellTerms {
   i64 nonzero_begin = -(i64{1} << 60);
   i64 nonzero_end = i64{1} << 60;
 
-  [[nodiscard]] PAPILIO_KERNEL int rank() const { return form.shape.image.rank; }
+  [[nodiscard]] PAPILIO_KERNEL int rank() const { return rank_of(form); }
   [[nodiscard]] PAPILIO_KERNEL const math::Axis& axis(int index) const {
     return job.axes[first_axis + index];
   }
@@ -43,7 +43,7 @@ struct CellTerms {
   }
 
   PAPILIO_KERNEL static math::Complex<Real> read(const char* cell, Type type) {
-    return Form::apart([=]() PAPILIO_INLINE {
+    return on_cell<Form>([=]() PAPILIO_INLINE {
       const Type part = math::part_of(type);
       return math::Complex<Real>{
           math::read_real<Real>(cell, part),

@@ -80,7 +80,8 @@ struct Review : ReviewArguments {
     const bool has_doubts = magnitude_of<Real>(~found.least) * math::modulus_per_size <= doubt.floor;
     if (!doubt.is_spoilt && found.has_nan == 0 && !has_doubts) return;
     constexpr Type own = math::real_type<Real>;
-    form.template narrowed<UsualImage<2, own, own, own>, UsualImage<1, own, own, own>>(
+    form.template narrowed<UsualImage<2, own, own, own>, UsualImage<1, own, own, own>,
+                           UsualImage<3, own, own, own>, UsualImage<2>, UsualImage<1>>(
         [&]<class Narrow>(const Narrow& usual) PAPILIO_INLINE {
           Chunk<Group, Narrow> chunk(*this, usual, group);
           if (chunk.place(filter, tile - filter * filter_tiles, item,

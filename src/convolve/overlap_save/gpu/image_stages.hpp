@@ -28,7 +28,7 @@ class ImagePoints {
   PAPILIO_KERNEL ImagePoints(const Form& form, const PassArguments& arguments, const Images& images,
                              Place place)
       : form_(form), images_(images), image_(Sink != 0 ? images.result : images.source), item_(image_.data) {
-    const int rank = form.shape.image.rank;
+    const int rank = rank_of(form);
     u32 tile = tile_of(arguments, images, place);
     u32 filter = filter_of(images, tile);
     tile -= filter * images.filter_tiles;
@@ -120,6 +120,20 @@ class ImagePoints {
   bool leaves_ = false;
 };
 
+/// The Case of a source, or a sink if `Sink` is 1, whose cells are Real numbers or complex ones with such
+/// parts.
+template <int Rank, class Real, int Sink>
+struct OwnImage : UsualImage<Rank> {
+  static constexpr bool has_types = true;
+
+  PAPILIO_KERNEL static bool pin(PassShape& shape) {
+    int& type = (Sink != 0 ? shape.sink : shape.source).type;
+    return all_of(
+        UsualImage<Rank>::pin(shape),
+        pinned(type, math::is_complex(Type(type)) ? math::complex_type<Real> : math::real_type<Real>));
+  }
+};
+
 template <class Real>
 PAPILIO_KERNEL Real factor_of(const Image& image, int half) {
   return sizeof(Real) == 4 ? Real(image.factors32[half]) : Real(image.factors64[half]);
@@ -134,7 +148,7 @@ PAPILIO_KERNEL void load_image(const Form& form, const PassArguments& arguments,
   const auto load = [&](int i, int half, const char* address) PAPILIO_INLINE {
     if (half == 0 || form.shape.image.right_angle || math::is_complex(type))
       cell(i, half) =
-          Form::apart([=]() PAPILIO_INLINE { return math::read_real<Real>(address, math::part_of(type)); });
+          on_cell<Form>([=]() PAPILIO_INLINE { return math::read_real<Real>(address, math::part_of(type)); });
   };
   if (form.shape.image.extends && points.leaves()) {
     // The loop that finds the addresses stays rolled, and the loads do not wait for each other.
@@ -179,18 +193,18 @@ struct PeakSlots {
       return u32(place.flat() | spread(form, arguments, offset_in_tile(now.phase, i))) &
              ((1U << images.item_bits) - 1);
     };
-    const bool has_items = form.shape.image.guard == ImageGuard::side_by_side;
-    u32 most = Form::apart([&]() PAPILIO_INLINE {
-      u32 found = 0;
-      Form::template repeat<image_points>([&](int i) PAPILIO_INLINE {
-        found = math::max(found, key(i));
-        if (!has_items || (i + 1 < image_points && item_of(i + 1) == item_of(i))) return;
-        raise_key(word(item_of(i)), found);
-        found = 0;
+    u32 most = 0;
+    if (form.shape.image.guard == ImageGuard::side_by_side) {
+      return Form::apart([&]() PAPILIO_INLINE {
+        Form::template repeat<image_points>([&](int i) PAPILIO_INLINE {
+          most = math::max(most, key(i));
+          if (i + 1 < image_points && item_of(i + 1) == item_of(i)) return;
+          raise_key(word(item_of(i)), most);
+          most = 0;
+        });
       });
-      return found;
-    });
-    if (has_items) return;
+    }
+    Form::template repeat<image_points>([&](int i) PAPILIO_INLINE { most = math::max(most, key(i)); });
     most = kernel::reduce(group.sub_group(), most, kernel::maximum);
     if (group.sub_group().is_leader()) raise_key(word(0), most);
   }
@@ -231,12 +245,12 @@ PAPILIO_KERNEL void load_stage(const Group& group, const Form& form, const Now& 
                                const PassArguments& arguments, const Images& images, Place place,
                                math::Complex<Real> (&x)[image_points]) {
   if (form.shape.source.is_image) {
-    constexpr Type own = math::real_type<Real>;
     constexpr Type narrower = sizeof(Real) == 8 ? Type::float32 : Type::uint8;
-    form.template narrowed<UsualImage<2, own>, UsualImage<1, own>, UsualImage<2, narrower>, UsualImage<2>,
-                           UsualImage<1>, AnyShape>([&](const auto& usual) PAPILIO_INLINE {
-      Form::apart([&]() PAPILIO_INLINE { load_image(usual, arguments, images, place, x); });
-    });
+    form.template narrowed<OwnImage<2, Real, 0>, OwnImage<1, Real, 0>, OwnImage<3, Real, 0>,
+                           UsualImage<2, narrower>, UsualImage<2>, UsualImage<1>, UsualImage<3>>(
+        x, [&]<class Usual>(const Usual& usual, auto& points) PAPILIO_INLINE {
+          Usual::apart([&]() PAPILIO_INLINE { load_image(usual, arguments, images, place, points); });
+        });
     if (form.shape.image.guard && !form.shape.image.is_filter)
       survey_signal(PeakSlots<Group, Form, Now>{group, form, now, arguments, images, place}, x);
     return;
@@ -299,9 +313,10 @@ struct Written {
 };
 
 template <class Form, class Real>
-PAPILIO_KERNEL void store_image(const Form& form, const PassArguments& arguments, const Images& images,
-                                Place place, const math::Complex<Real> (&x)[image_points],
-                                Written<Real>& written) {
+PAPILIO_KERNEL Written<Real> store_image(const Form& form, const PassArguments& arguments,
+                                         const Images& images, Place place,
+                                         const math::Complex<Real> (&x)[image_points]) {
+  Written<Real> written;
   const Type type = math::part_of(Type(form.shape.sink.type));
   const bool narrows = type != math::real_type<Real>;
   const math::Range range = math::range_of(type);
@@ -314,14 +329,15 @@ PAPILIO_KERNEL void store_image(const Form& form, const PassArguments& arguments
           value = math::flushed(value, Real(narrows ? range.floor : range.min_normal));
         if (narrows) written.finite = written.finite && kernel::abs(value) < Real(range.ceiling);
         written.least = kernel::min(written.least, kernel::abs(value));
-        math::write_real(address, type, value);
+        on_cell<Form>([=]() PAPILIO_INLINE { math::write_real(address, type, value); });
       });
+  return written;
 }
 
 template <class Group, class Form, class Now, class Real>
 PAPILIO_KERNEL void store_stage(const Group& group, const Form& form, const Now& now,
                                 const PassArguments& arguments, const Images& images, Place place,
-                                const math::Complex<Real> (&x)[image_points]) {
+                                math::Complex<Real> (&x)[image_points]) {
   if (!form.shape.sink.is_image) {
     return visit_lines<image_points>(form, now, arguments, arguments.out, false, place,
                                      [&](int i, char* address) PAPILIO_INLINE {
@@ -331,16 +347,19 @@ PAPILIO_KERNEL void store_stage(const Group& group, const Form& form, const Now&
   constexpr Type own = math::real_type<Real>;
   if constexpr (sizeof(Real) == 8) {
     if (form.shape.image.exact) {
-      return form.template narrowed<UsualImage<2, any_type, Type::float32>, UsualImage<2>, AnyShape>(
-          [&](const auto& usual) PAPILIO_INLINE {
-            Form::apart([&]() PAPILIO_INLINE { settle_image(usual, now, arguments, images, place, x); });
+      return form.template narrowed<UsualImage<2, any_type, Type::float32>, UsualImage<2>, UsualImage<1>>(
+          x, [&]<class Usual>(const Usual& usual, const auto& points) PAPILIO_INLINE {
+            Usual::apart([&]()
+                             PAPILIO_INLINE { settle_image(usual, now, arguments, images, place, points); });
           });
     }
   }
   Written<Real> written;
-  form.template narrowed<UsualImage<2, any_type, own>, UsualImage<1, any_type, own>, UsualImage<2>,
-                         UsualImage<1>, AnyShape>([&](const auto& usual) PAPILIO_INLINE {
-    Form::apart([&]() PAPILIO_INLINE { store_image(usual, arguments, images, place, x, written); });
+  form.template narrowed<OwnImage<2, Real, 1>, OwnImage<1, Real, 1>, OwnImage<3, Real, 1>, UsualImage<2>,
+                         UsualImage<1>>(x, [&]<class Usual>(const Usual& usual,
+                                                            const auto& points) PAPILIO_INLINE {
+    written =
+        Usual::apart([&]() PAPILIO_INLINE { return store_image(usual, arguments, images, place, points); });
   });
   if (form.shape.image.guard) {
     const PeakSlots<Group, Form, Now> slots{group, form, now, arguments, images, place};
