@@ -98,8 +98,8 @@ class Backend final : public launch::Driver {
 
   [[nodiscard]] std::shared_ptr<void> new_stream() const override {
     void* queue = nullptr;
-    check(plugin_.make_queue(index_, &queue));
-    return {queue, plugin_.destroy_queue};
+    check(plugin_.borrow_queue(index_, &queue));
+    return {queue, [&plugin = plugin_, index = index_](void* own) { plugin.give_back_queue(index, own); }};
   }
   [[nodiscard]] Stream planning_stream() const override { return planning_stream_.get(); }
 

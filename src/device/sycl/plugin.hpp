@@ -31,8 +31,8 @@ struct papilio_sycl_plugin {
   const char* (*give_back)(int device, void* data);
   const char* (*is_pageable)(int device, const void* data, bool* answer);
 
-  const char* (*make_queue)(int device, void** queue);
-  const char* (*destroy_queue)(void* queue);
+  const char* (*borrow_queue)(int device, void** queue);
+  const char* (*give_back_queue)(int device, void* queue);
   const char* (*synchronize)(int device, void* queue);
   /// Whether the work that was enqueued through the plug-in has ended.
   const char* (*is_idle)(int device, void* queue, bool* answer);

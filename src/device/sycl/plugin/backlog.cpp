@@ -7,7 +7,8 @@
 namespace papilio::sycl_plugin {
 
 bool Backlog::Entry::has_ended() {
-  if (!end) end = queue.ext_oneapi_submit_barrier();
+  // The queue's own shortcut for a barrier first asks whether it is empty.
+  if (!end) end = queue.submit([](sycl::handler& handler) { handler.ext_oneapi_barrier(); });
   return end->get_info<sycl::info::event::command_execution_status>() ==
          sycl::info::event_command_status::complete;
 }

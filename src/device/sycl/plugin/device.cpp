@@ -16,6 +16,19 @@ sycl::queue Device::make_queue() const {
   return sycl::queue(device, rethrow, sycl::property::queue::in_order());
 }
 
+sycl::queue* Device::borrow_queue() {
+  const std::scoped_lock lock(mutex_);
+  if (idle_queues_.empty()) return &queues_.emplace_back(make_queue());
+  sycl::queue* const queue = idle_queues_.back();
+  idle_queues_.pop_back();
+  return queue;
+}
+
+void Device::give_back_queue(sycl::queue* queue) {
+  const std::scoped_lock lock(mutex_);
+  idle_queues_.push_back(queue);
+}
+
 sycl::queue& Device::queue_at(void* pointer) {
   if (pointer == nullptr) return own_;
   sycl::queue& queue = *static_cast<sycl::queue*>(pointer);

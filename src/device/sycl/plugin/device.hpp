@@ -1,6 +1,7 @@
 // A SYCL device with its queues and its memory.
 #pragma once
 
+#include <deque>
 #include <mutex>
 #include <sycl/sycl.hpp>
 #include <vector>
@@ -23,8 +24,9 @@ class Device {
   Backlog backlog;
 
   [[nodiscard]] sycl::context context() const { return own_.get_context(); }
-  /// A new in-order queue, in the default context of the device's platform.
-  [[nodiscard]] sycl::queue make_queue() const;
+  /// A queue that no one else has. Queues are kept for later, since under OpenCL the runtime never frees one.
+  [[nodiscard]] sycl::queue* borrow_queue();
+  void give_back_queue(sycl::queue* queue);
   /// The queue that a caller's pointer stands for. It must be in order, and share this device's memory.
   [[nodiscard]] sycl::queue& queue_at(void* pointer);
 
@@ -51,9 +53,14 @@ class Device {
     bool is_lent;
   };
 
+  /// A new in-order queue, in the default context of the device's platform.
+  [[nodiscard]] sycl::queue make_queue() const;
+
   sycl::queue own_;
   std::mutex mutex_;
   std::vector<Block> blocks_;
+  std::deque<sycl::queue> queues_;
+  std::vector<sycl::queue*> idle_queues_;
 };
 
 }  // namespace papilio::sycl_plugin

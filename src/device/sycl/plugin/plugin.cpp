@@ -120,12 +120,12 @@ const char* is_pageable(int index, const void* data, bool* answer) {
   return guarded([&] { *answer = devices()[index].is_pageable(data); });
 }
 
-const char* make_queue(int index, void** queue) {
-  return guarded([&] { *queue = new sycl::queue(devices()[index].make_queue()); });
+const char* borrow_queue(int index, void** queue) {
+  return guarded([&] { *queue = devices()[index].borrow_queue(); });
 }
 
-const char* destroy_queue(void* queue) {
-  return guarded([&] { delete static_cast<sycl::queue*>(queue); });
+const char* give_back_queue(int index, void* queue) {
+  return guarded([&] { devices()[index].give_back_queue(static_cast<sycl::queue*>(queue)); });
 }
 
 const char* synchronize(int index, void* pointer) {
@@ -143,7 +143,7 @@ const char* is_idle(int index, void* pointer, bool* answer) {
 
 const char* transfer(int index, void* pointer, const void* from, void* to, std::size_t bytes) {
   return on_queue(index, pointer,
-                  [&](Device& /*device*/, sycl::queue& queue) { queue.memcpy(to, from, bytes); });
+                  [&](Device& /*device*/, sycl::queue& queue) { oneapi::memcpy(queue, to, from, bytes); });
 }
 
 const char* clear(int index, void* pointer, void* data, std::size_t bytes) {
@@ -165,8 +165,8 @@ const char* launch(int index, void* pointer, int kind, const void* functor, std:
 }
 
 constexpr papilio_sycl_plugin plugin{
-    count,      describe,      allocate,    allocate_pinned, release,  borrow, give_back, is_pageable,
-    make_queue, destroy_queue, synchronize, is_idle,         transfer, clear,  load,      launch};
+    count,        describe,        allocate,    allocate_pinned, release,  borrow, give_back, is_pageable,
+    borrow_queue, give_back_queue, synchronize, is_idle,         transfer, clear,  load,      launch};
 
 }  // namespace
 }  // namespace papilio::sycl_plugin
