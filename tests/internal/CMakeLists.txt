@@ -41,10 +41,12 @@ if(PAPILIO_SYCL_ROOT)
   set_tests_properties(internal.sycl PROPERTIES LABELS sycl)
 endif()
 if(PAPILIO_SYCL_SANITIZE)
+  # The pool of workspaces lasts until the process ends, and would count as a leak.
   foreach(sanitizer address thread)
     # Optimising the instrumented kernels would take minutes.
     papilio_internal_test(sycl-${sanitizer} EachKindOfKernel.* PAPILIO_TEST_DEVICE=sycl
-                          SYCL_PROGRAM_COMPILE_OPTIONS=-cl-opt-disable ${plugin}_${sanitizer}.so)
+                          SYCL_PROGRAM_COMPILE_OPTIONS=-cl-opt-disable UR_LAYER_ASAN_OPTIONS=detect_leaks:0
+                          ${plugin}_${sanitizer}.so)
     # The thread sanitizer reports a race, and exits with 0.
     set_tests_properties(internal.sycl-${sanitizer} PROPERTIES
       LABELS sycl-sanitize FAIL_REGULAR_EXPRESSION "(ERROR|WARNING): DeviceSanitizer;SKIPPED")
