@@ -84,15 +84,6 @@ struct LoadedKernel {
   std::atomic<bool> has_run = false;
 };
 
-/// Whether this is ordinary host memory. The driver gives type 0 for memory that it does not know.
-bool is_pageable(const void* data) {
-  int attribute = pointer_memory_type;
-  unsigned type = 0;
-  void* value = &type;
-  api().check(api().pointer_attributes(1, &attribute, &value, data), "look up a pointer");
-  return type == 0;
-}
-
 int find_device(int index) {
   int device = 0;
   api().check(api().device(&device, index), "find the device");
@@ -188,7 +179,11 @@ class Backend final : public launch::Driver {
   }
   [[nodiscard]] bool is_pinned(const void* data) const override {
     const Current current(api_, context());
-    return !is_pageable(data);
+    int attribute = pointer_memory_type;
+    unsigned type = 0;
+    void* value = &type;
+    api_.check(api_.pointer_attributes(1, &attribute, &value, data), "look up a pointer");
+    return type != 0;  // The driver gives type 0 for memory that it does not know.
   }
 
   [[nodiscard]] bool is_capturing(Stream stream) const override {

@@ -1,9 +1,9 @@
 // What all plans on a GPU share: strided copies, uploads of tables, and the counters of chains.
 #include "device/gpu/driver.hpp"
 
-#include "device/gpu/pinned_memory.hpp"
-
 #include <algorithm>
+
+#include "device/gpu/pinned_memory.hpp"
 
 namespace papilio::launch {
 namespace {

@@ -83,7 +83,7 @@ int max_threads(const gpu::FourierShape& shape, RingId ring, const Machine& mach
 
 int threads_for(const gpu::FourierShape& shape, RingId ring, const Machine& machine) {
   const int limit = max_threads(shape, ring, machine);
-  const int butterflies = shape.length / shape.steps[0].radix.value * shape.width.value;
+  const int butterflies = shape.steps[0].count.value * shape.width.value;
   return static_cast<int>(round_up(divide_up(butterflies, divide_up(butterflies, limit)), warp_threads));
 }
 

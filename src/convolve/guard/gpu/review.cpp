@@ -57,13 +57,12 @@ Review::Review(const Driver& driver, const recipe::OverlapSave& convolution, con
   shape_.image.rank = rank;
   shape_.image.extends = job.boundary != math::Boundary::zero ? 1 : 0;
   shape_.image.flushes = job.flushes ? 1 : 0;
-  const bool is_single = tiling.real_type() == Type::float32;
-  kernel = {
-      .kind = is_single ? gpu::kind_of<Functor<float>> : gpu::kind_of<Functor<double>>,
-      .threads = ReviewArguments::threads,
-      .resident = ReviewArguments::resident_threads / ReviewArguments::threads,
-      .shared_bytes = static_cast<int>((ReviewArguments::fixed_words + signal_words_) * sizeof(gpu::u32)),
-      .constants = constants_of(shape_)};
+  const auto shared_bytes =
+      static_cast<int>((ReviewArguments::fixed_words + signal_words_) * sizeof(gpu::u32));
+  kernel = tiling.real_type() == Type::float32
+               ? kernel_of<Functor<float>>(shared_bytes, ReviewArguments::threads)
+               : kernel_of<Functor<double>>(shared_bytes, ReviewArguments::threads);
+  kernel.constants = constants_of(shape_);
 }
 
 void Review::run(const math::Convolution& job, const gpu::Images& images, const gpu::StencilQueue& queue,
