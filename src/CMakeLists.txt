@@ -18,12 +18,15 @@ add_custom_command(OUTPUT ${generated}/kernel_sources.cpp ${generated}/kernel_di
   DEPENDS ${PROJECT_SOURCE_DIR}/cmake/EmbedKernels.cmake DEPFILE ${generated}/kernel_sources.d VERBATIM)
 add_custom_target(papilio_kernel_sources DEPENDS ${generated}/kernel_sources.cpp)
 
-# A file whose name ends in _isa.cpp is compiled once for each instruction set, and any other one once.
+# A file whose name ends in _isa.cpp is compiled once for each instruction set, one that ends in _ifma.cpp
+# only for IFMA, and any other one once.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(FILTER sources EXCLUDE REGEX "^(mpi|device/sycl/plugin)/")
 set(isa_sources ${sources})
 list(FILTER isa_sources INCLUDE REGEX "_isa[.]cpp$")
-list(REMOVE_ITEM sources ${isa_sources})
+set(ifma_sources ${sources})
+list(FILTER ifma_sources INCLUDE REGEX "_ifma[.]cpp$")
+list(REMOVE_ITEM sources ${isa_sources} ${ifma_sources})
 
 add_library(papilio_objects OBJECT ${sources} ${generated}/kernel_sources.cpp)
 target_link_libraries(papilio_objects PRIVATE papilio_headers OpenMP::OpenMP_CXX)
@@ -34,8 +37,9 @@ set(objects $<TARGET_OBJECTS:papilio_objects>)
 set(vector_bytes_baseline 16)
 set(vector_bytes_avx2 32)
 set(vector_bytes_avx512 64)
-foreach(isa IN LISTS PAPILIO_ISAS)
-  add_library(papilio_${isa} OBJECT ${isa_sources})
+set(vector_bytes_ifma 64)
+foreach(isa IN LISTS PAPILIO_COMPILED_ISAS)
+  add_library(papilio_${isa} OBJECT "$<IF:$<STREQUAL:${isa},ifma>,${ifma_sources},${isa_sources}>")
   target_compile_options(papilio_${isa} PRIVATE ${PAPILIO_FLAGS_${isa}})
   target_compile_definitions(papilio_${isa} PRIVATE PAPILIO_VECTOR_BYTES=${vector_bytes_${isa}})
   target_link_libraries(papilio_${isa} PRIVATE papilio_headers)

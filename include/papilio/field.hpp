@@ -71,12 +71,17 @@ class PAPILIO_API Field {
   [[nodiscard]] Uint256 shift(std::size_t index = 0) const;
   /// The default root of a cyclic transform of length `order`.
   [[nodiscard]] Uint256 root_of_unity(std::int64_t order, std::size_t index = 0) const;
+  /// The default root of a negacyclic transform of this length. Its order is twice that.
+  [[nodiscard]] Uint256 negacyclic_root(std::int64_t length, std::size_t index = 0) const;
 
-  /// The default type and the shape of `out`, for the arithmetic below: on one input; on two, which
-  /// broadcast as in NumPy; and for `pow` with an array of exponents.
+  /// The default type and the shape of `out`, for the arithmetic below: on one input; on two or three,
+  /// which broadcast as in NumPy; for `pow` with an array of exponents; for `dot`; and for `powers`.
   [[nodiscard]] Layout result_layout(const Layout& a) const;
   [[nodiscard]] Layout result_layout(const Layout& a, const Layout& b) const;
+  [[nodiscard]] Layout result_layout(const Layout& a, const Layout& b, const Layout& c) const;
   [[nodiscard]] Layout power_layout(const Layout& a, const Layout& exponents) const;
+  [[nodiscard]] Layout dot_layout(const Layout& a, const Layout& b, int axis = -1) const;
+  [[nodiscard]] Layout powers_layout(const Layout& x, std::int64_t n) const;
 
   /// Each runs on `device`. On a GPU it only enqueues work, unless it may invert a zero or an array is on the
   /// host. `out` may be an input itself; any other overlap is refused.
@@ -86,6 +91,9 @@ class PAPILIO_API Field {
            const RunOptions& options = {}) const;
   void mul(const Device& device, const View<const void>& a, const View<const void>& b, const View<void>& out,
            const RunOptions& options = {}) const;
+  /// a b + c.
+  void mul_add(const Device& device, const View<const void>& a, const View<const void>& b,
+               const View<const void>& c, const View<void>& out, const RunOptions& options = {}) const;
   /// Exponents are plain integers, in wide fields too. A negative one inverts, and 0^0 is 1.
   void pow(const Device& device, const View<const void>& a, const View<const void>& exponents,
            const View<void>& out, const RunOptions& options = {}) const;
@@ -95,6 +103,15 @@ class PAPILIO_API Field {
   /// Inverting a zero is an error, here and in `pow`. `out` then holds 0 there, and the other results.
   void inv(const Device& device, const View<const void>& a, const View<void>& out,
            const RunOptions& options = {}) const;
+
+  /// Sums a b along one axis of the shape that they broadcast to, which the result lacks. That cannot be the
+  /// axis of a list's primes. An empty sum is 0. `out` must not overlap an input, here and in `powers`.
+  void dot(const Device& device, const View<const void>& a, const View<const void>& b, int axis,
+           const View<void>& out, const RunOptions& options = {}) const;
+  /// 1, x, ..., x^(n - 1) for each element of x, along a new last axis. With a list of primes, an x of rank 0
+  /// serves them all.
+  void powers(const Device& device, const View<const void>& x, std::int64_t n, const View<void>& out,
+              const RunOptions& options = {}) const;
 
  private:
   friend struct detail::Access;

@@ -74,6 +74,15 @@ class PAPILIO_API NttPlan {
   std::shared_ptr<const detail::Ntt> state_;
 };
 
+/// What an extension does with its polynomial's coefficients.
+enum class Coefficients : int {
+  unused,
+  /// They are its input, in `in_order`, so it does only the second half of its work: see `encode`.
+  given,
+  /// It writes them too, in natural order.
+  written,
+};
+
 /// `root` and `shift` are as in NttOptions.
 struct LdeOptions {
   Field field = Field::named("goldilocks");
@@ -86,6 +95,7 @@ struct LdeOptions {
   /// A bit reversal spans the whole result.
   Order out_order = Order::natural;
   std::optional<Type> dtype{};
+  Coefficients coefficients = Coefficients::unused;
 };
 
 /// Takes a polynomial's n values at the powers of root^blowup, and gives its n blowup values at shift root^k.
@@ -102,6 +112,10 @@ class PAPILIO_API LdePlan {
 
   /// `out` must not overlap `in`.
   void run(const View<const void>& in, const View<void>& out, const RunOptions& options = {}) const;
+  /// For Coefficients::written, and only for that. `coefficients` has the shape of `in` and the type of
+  /// `out`, and overlaps neither.
+  void run_with_coefficients(const View<const void>& in, const View<void>& out,
+                             const View<void>& coefficients, const RunOptions& options = {}) const;
 
  private:
   std::shared_ptr<const detail::Lde> state_;
@@ -147,6 +161,13 @@ Buffer<T> lde(const View<const void>& x, std::int64_t blowup, LdeOptions options
   Buffer<T> result = detail::result_of<T>(plan, x.device());
   plan.run(x, result);
   return result;
+}
+
+/// The second half of `lde`: takes n coefficients to the n blowup values at shift root^k.
+template <class T = void>
+Buffer<T> encode(const View<const void>& coefficients, std::int64_t blowup, LdeOptions options = {}) {
+  options.coefficients = Coefficients::given;
+  return lde<T>(coefficients, blowup, std::move(options));
 }
 
 }  // namespace papilio

@@ -37,9 +37,30 @@ class PAPILIO_API PolymulPlan {
   [[nodiscard]] std::size_t table_bytes() const noexcept;
   [[nodiscard]] std::string describe() const;
 
-  /// `out` may overlap the inputs.
+  /// `out` may overlap the inputs. The run may then borrow memory for a copy of them. With the same view
+  /// twice, it takes a square, in two transforms.
   void run(const View<const void>& a, const View<const void>& b, const View<void>& out,
            const RunOptions& options = {}) const;
+
+ private:
+  std::shared_ptr<const detail::Polymul> state_;
+};
+
+/// A plan that keeps a copy of `b` and its spectrum, for many `a`s. Its members are as PolymulPlan's.
+class PAPILIO_API Multiplier {
+ public:
+  /// `b` is on the host or on the device. It is read after the work on `stream`, and before this returns.
+  Multiplier(const Device& device, const Layout& a, const View<const void>& b, const Field& field,
+             const PolymulOptions& options = {}, Stream stream = nullptr);
+  Multiplier(const Device& device, const Layout& a, const View<const void>& b, const Uint256& modulus,
+             const PolymulOptions& options = {}, Stream stream = nullptr);
+
+  [[nodiscard]] const Layout& result_layout() const noexcept;
+  [[nodiscard]] std::size_t workspace_bytes() const noexcept;
+  [[nodiscard]] std::size_t table_bytes() const noexcept;
+  [[nodiscard]] std::string describe() const;
+
+  void run(const View<const void>& a, const View<void>& out, const RunOptions& options = {}) const;
 
  private:
   std::shared_ptr<const detail::Polymul> state_;

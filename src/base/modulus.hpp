@@ -32,7 +32,15 @@ PAPILIO_KERNEL u64 add(const WordModulus& m, u64 a, u64 b) {
   const u64 sum = a + b;
   return sum - (m.value & (0 - (u64{sum < a} | u64{sum >= m.value})));
 }
+/// For m up to 2^31: Barrett's reduction of one word, by floor((2^64 - 1) / m). The rest is below 2 m.
+PAPILIO_KERNEL u32 multiply_small(const WordModulus& m, u32 a, u32 b) {
+  const u64 product = u64{a} * b;
+  const u64 reciprocal = (m.reciprocal >> 1 | u64{1} << 63) >> (63 - m.shift);
+  const u32 rest = u32(product) - u32(kernel::detail::multiply_wide(product, reciprocal).high) * u32(m.value);
+  return min(rest, rest - u32(m.value));
+}
 PAPILIO_KERNEL u64 multiply(const WordModulus& m, u64 a, u64 b) {
+  if (m.shift > 32) return multiply_small(m, u32(a), u32(b));
   const auto [low, high] = kernel::detail::multiply_wide(a, b);
   return remainder(m, high, low);
 }

@@ -48,7 +48,7 @@ PAPILIO_OPTIONS(ConvolutionOptions, mode, axes, boundary, fill, window, nan, exa
 PAPILIO_OPTIONS(FftOptions, axes, shape, kind, norm, directions)
 PAPILIO_OPTIONS(NttOptions, field, axis, root, shift, negacyclic, in_order, out_order, method, dtype,
                 directions)
-PAPILIO_OPTIONS(LdeOptions, field, axis, root, shift, in_order, out_order, dtype)
+PAPILIO_OPTIONS(LdeOptions, field, axis, root, shift, in_order, out_order, dtype, coefficients)
 PAPILIO_OPTIONS(PolymulOptions, wrap, dtype)
 
 template <class Options>
@@ -76,6 +76,7 @@ PAPILIO_VALUE_NAMES(Norm, "backward", "ortho", "forward")
 PAPILIO_VALUE_NAMES(Directions, "both", "forward", "inverse")
 PAPILIO_VALUE_NAMES(Order, "natural", "bitrev")
 PAPILIO_VALUE_NAMES(NttMethod, "auto", "direct", "cooley-tukey", "six-step")
+PAPILIO_VALUE_NAMES(Coefficients, "unused", "given", "written")
 PAPILIO_VALUE_NAMES(Wrap, "none", "cyclic", "negacyclic")
 
 #undef PAPILIO_VALUE_NAMES

@@ -187,10 +187,13 @@ TwiddleTable add_field_tables(const Network& network, const Prime& prime, std::s
 
 }  // namespace
 
-std::vector<std::byte> field_constants(const Network& network, const Prime& prime) {
+std::vector<std::byte> field_constants(RingId ring, i64 order, const Prime& prime) {
   PrimeNumbers numbers{Modular(prime.modulus)};
-  for (int k = 0; k < 8; ++k) numbers.roots[k] = numbers.power(prime.root, k * network.longest_axis() / 16);
-  return constants_of(network.ring, numbers);
+  const Uint256 root = numbers.power(prime.root, std::max<i64>(1, order / 16));
+  Uint256 power = 1;
+  for (i64 k = 0; k < 8; k += std::max<i64>(1, 16 / order), power = numbers.multiply(power, root))
+    numbers.roots[k] = power;
+  return constants_of(ring, numbers);
 }
 
 TwiddleTable add_twiddles(const Network& network, const Prime* prime, std::size_t index,

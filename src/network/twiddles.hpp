@@ -31,18 +31,15 @@ struct TwiddleFormat {
   bool planar = false;
   /// A step of up to this many blocks gets a full table.
   i64 full_table_blocks = 4096;
-  /// If not 0, the low table has this many blocks, however many the step has.
-  i64 low_blocks = 0;
 
   /// Whether a low table of `blocks` blocks is too short for a step of `step_blocks`.
   [[nodiscard]] bool is_short(i64 blocks, i64 step_blocks) const {
-    if (low_blocks > 0) return blocks < low_blocks;
     return step_blocks <= full_table_blocks || blocks % lanes != 0 || blocks < step_blocks / blocks;
   }
 };
 
-/// The bytes of a field ring's Constants, for one of a network's primes.
-std::vector<std::byte> field_constants(const Network& network, const Prime& prime);
+/// The bytes of a field ring's Constants, for a prime whose root has this order.
+std::vector<std::byte> field_constants(RingId ring, i64 order, const Prime& prime);
 
 /// Appends the tables of step `index` to `bytes`, each at a multiple of 128 bytes. In a field they are for
 /// one of its primes, in its ring's representation. For a complex network, `prime` is null.

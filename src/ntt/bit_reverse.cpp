@@ -63,6 +63,29 @@ math::CellJob job_of(const void* from, const Layout& in, void* to, const Layout&
   return job;
 }
 
+/// The job of a GPU's own kernel, if the arrays are dense and their points are a few words of 4 to 16 bytes.
+std::optional<math::CellJob> dense_job_of(void* from, const Layout& in, void* to, const Layout& out,
+                                          std::size_t axis) {
+  constexpr i64 max_point_bytes = 4096;
+  i64 point_bytes = bytes_of(in.type());
+  for (std::size_t inner = axis + 1; inner < in.rank(); ++inner) point_bytes *= in.shape()[inner];
+  const i64 all =
+      point_bytes | reinterpret_cast<std::intptr_t>(from) | reinterpret_cast<std::intptr_t>(to) | 16;
+  const i64 word_bytes = all & -all;
+  const i64 length = in.shape()[axis];
+  if (!in.is_dense() || !out.is_dense() || word_bytes < 4 || point_bytes > max_point_bytes || length < 2)
+    return std::nullopt;
+  const Type word = word_bytes == 4 ? Type::uint32 : word_bytes == 8 ? Type::uint64 : Type::complex128;
+  math::CellJob job{};
+  job.operation = math::CellOperation::reverse;
+  std::ranges::copy(
+      std::array{in.size() * bytes_of(in.type()) / point_bytes / length, length, point_bytes / word_bytes},
+      job.extents);
+  job.a = {from, word, false, {}};
+  job.out = {to, word, false, {}};
+  return job;
+}
+
 }  // namespace
 
 void bit_reverse(const Device& device, const View<const void>& in, const View<void>& out, int axis,
@@ -81,7 +104,11 @@ void bit_reverse(const Device& device, const View<const void>& in, const View<vo
   if (!call.check()) return;
 
   call.on_device([&](const Resident& from, const Resident& /*same*/, const Resident& to) {
-    run_cells(device, nullptr, 8, job_of(from.data(), from.layout(), to.data(), to.layout(), index),
+    const auto dense = device.is_cpu()
+                           ? std::nullopt
+                           : dense_job_of(from.data(), from.layout(), to.data(), to.layout(), index);
+    run_cells(device, nullptr, 8,
+              dense ? *dense : job_of(from.data(), from.layout(), to.data(), to.layout(), index),
               {options.stream, nullptr, {&options.progress}});
   });
 }

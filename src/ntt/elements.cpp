@@ -52,10 +52,11 @@ Layout result_layout_of(Extents shape, const Uint256& modulus, bool wide, std::o
   return {type, shape};
 }
 
-std::size_t checked_axis(int axis, const Layout& elements, std::size_t list_size, bool wide) {
+std::size_t checked_axis(int axis, const Layout& elements, std::size_t list_size, bool wide,
+                         std::string_view verb) {
   const auto rank = static_cast<int>(elements.rank());
   if (rank == 0)
-    fail(ErrorCode::invalid_value, "the input has no axis to transform",
+    fail(ErrorCode::invalid_value, "the input has no axis to ", verb,
          wide ? " beside that of an element's four words" : "", "; give it at least one");
   if (axis < -rank || axis >= rank) {
     fail(ErrorCode::invalid_value, "axis ", axis, " is out of range for shape ", elements.shape(), "; use ",
@@ -64,20 +65,21 @@ std::size_t checked_axis(int axis, const Layout& elements, std::size_t list_size
   const auto index = static_cast<std::size_t>((axis + rank) % rank);
   if (list_size > 0 && index == 0) {
     fail(ErrorCode::invalid_value, "axis ", axis, " is the first of shape ", elements.shape(),
-         ", which a list of primes takes for itself; transform a later axis");
+         ", which a list of primes takes for itself; ", verb, " a later axis");
   }
   check_list(list_size, elements.shape());
   return index;
 }
 
-Extents broadcast(const Extents& a, const Extents& b, std::string_view what) {
+Extents broadcast(const Extents& a, const Extents& b, std::string_view what,
+                  std::array<std::string_view, 2> names) {
   const Extents& shorter = a.size() < b.size() ? a : b;
   Extents shape = a.size() < b.size() ? b : a;
   for (std::size_t axis = 0; axis < shorter.size(); ++axis) {
     i64& extent = shape[shape.size() - shorter.size() + axis];
     if (extent == 1) extent = shorter[axis];
     if (shorter[axis] != extent && shorter[axis] != 1) {
-      fail(ErrorCode::invalid_value, "a has ", what, ' ', a, " and b has ", b,
+      fail(ErrorCode::invalid_value, names[0], " has ", what, ' ', a, " and ", names[1], " has ", b,
            ", which do not broadcast; counted from the end, two lengths must be equal, or one must be 1");
     }
   }

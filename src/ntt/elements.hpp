@@ -31,10 +31,12 @@ Layout element_layout(std::string_view name, const Layout& layout, bool wide);
 Layout result_layout_of(Extents shape, const Uint256& modulus, bool wide, std::optional<Type> dtype);
 
 /// Checks an `axis` option, and counts it from 0. A list of primes takes the first axis, so that is refused.
-std::size_t checked_axis(int axis, const Layout& elements, std::size_t list_size, bool wide);
+std::size_t checked_axis(int axis, const Layout& elements, std::size_t list_size, bool wide,
+                         std::string_view verb = "transform");
 
-/// NumPy's broadcast of two shapes. The message names them as the `what` of a and of b.
-Extents broadcast(const Extents& a, const Extents& b, std::string_view what = "shape");
+/// NumPy's broadcast of two shapes. The message calls them the `what` of these names.
+Extents broadcast(const Extents& a, const Extents& b, std::string_view what = "shape",
+                  std::array<std::string_view, 2> names = {"a", "b"});
 /// The strides with which an array of this layout repeats through a larger shape.
 Extents broadcast_strides(const Layout& layout, std::size_t rank);
 /// Throws unless a list of this size, if there is one, has a prime for each index of the first axis.

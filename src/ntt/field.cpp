@@ -104,6 +104,13 @@ Uint256 PrimeData::root_of(i64 order) const {
   return modular.power(root, Uint256(1) << (root_bits - log2_down(order)));
 }
 
+Uint256 PrimeData::negacyclic_root_of(i64 order) const {
+  if (!takes_least_root) return root_of(order);
+  std::atomic<u64>& least = (*least_roots)[log2_down(order)];
+  if (least == 0) least = Uint256(least_root_like(modular, root_of(order).words[0], order)).words[0];
+  return least.load();
+}
+
 Uint256 FieldData::largest() const {
   Uint256 most;
   for (const PrimeData& prime : primes) most = std::max(most, prime.modular.modulus());
@@ -125,6 +132,13 @@ void FieldData::check_order(std::size_t index, i64 order, std::string_view what)
        prime.root_bits,
        is_near ? concat(", such as ", power_of_two(log2_down(order)), " or ", power_of_two(log2_up(order)))
                : "");
+}
+
+void FieldData::check_negacyclic(std::size_t index, i64 length, std::string_view what) const {
+  check_order(index, length, what);
+  if (log2_down(length) < std::min(primes[index].root_bits, 62)) return;
+  fail(ErrorCode::invalid_value, what, ", so a negacyclic transform needs a root of order ",
+       Uint256(length) << 1, "; ", title(index), " has roots up to order 2^", primes[index].root_bits);
 }
 
 FieldPointer field_named(std::string_view name) {
@@ -173,19 +187,15 @@ std::vector<recipe::Prime> transform_primes(const FieldData& field, i64 length, 
   std::vector<recipe::Prime> primes;
   for (std::size_t index = 0; index < field.primes.size(); ++index) {
     const PrimeData& prime = field.primes[index];
-    field.check_order(index, length, what);
+    (field.*(roots.negacyclic ? &FieldData::check_negacyclic : &FieldData::check_order))(index, length, what);
     const i64 order = roots.negacyclic ? 2 * length : length;
-    if (!prime.has_root(order)) {
-      fail(ErrorCode::invalid_value, what, ", so a negacyclic transform needs a root of order ", order, "; ",
-           field.title(index), " has roots up to order 2^", prime.root_bits);
-    }
-    recipe::Prime made{prime.modular.modulus(), prime.root_of(order), roots.shifts ? prime.shift : 1};
+    recipe::Prime made{prime.modular.modulus(), 1, roots.shifts ? prime.shift : 1};
     if (!roots.root.empty()) {
       const Uint256 root = chosen(field, index, "root", roots.root);
       check_root(prime, root, order, roots.negacyclic);
       made.root = prime.modular.reduce(root);
-    } else if (roots.negacyclic && prime.takes_least_root) {
-      made.root = least_root_like(prime.modular, made.root.words[0], order);
+    } else {
+      made.root = roots.negacyclic ? prime.negacyclic_root_of(order) : prime.root_of(order);
     }
     if (!roots.shift.empty()) {
       const Uint256 shift = chosen(field, index, "shift", roots.shift);

@@ -1,6 +1,7 @@
 // Prime fields with their roots of unity and coset shifts.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -23,10 +24,15 @@ struct PrimeData {
   /// Whether a negacyclic transform takes the least root of its order, as libraries for homomorphic
   /// encryption do.
   bool takes_least_root;
+  /// Those least roots, by log2 of their order, or 0 until a search has found one.
+  std::shared_ptr<std::array<std::atomic<u64>, 64>> least_roots =
+      std::make_shared<std::array<std::atomic<u64>, 64>>();
 
   [[nodiscard]] bool has_root(i64 order) const { return log2_up(order) <= root_bits; }
   /// The root of this order, which must be a power of two that has one.
   [[nodiscard]] Uint256 root_of(i64 order) const;
+  /// The root of this order that a negacyclic transform takes by default.
+  [[nodiscard]] Uint256 negacyclic_root_of(i64 order) const;
 };
 
 struct FieldData {
@@ -51,6 +57,8 @@ struct FieldData {
   [[nodiscard]] std::string title(std::size_t index) const;
   /// Throws unless `order` is a power of two that has a root. `what` says whose order it is.
   void check_order(std::size_t index, i64 order, std::string_view what) const;
+  /// Throws unless there is a negacyclic transform of this length.
+  void check_negacyclic(std::size_t index, i64 length, std::string_view what) const;
 };
 
 using FieldPointer = std::shared_ptr<const FieldData>;

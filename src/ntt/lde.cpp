@@ -1,6 +1,6 @@
-// The public plans of coset low-degree extensions (LDE). An inverse transform takes n values to coefficients
-// in natural order. A forward one evaluates those at the `blowup` n points shift root^k, as `blowup` cosets
-// of n points that all read the same coefficients.
+// The public plans of coset low-degree extensions (LDE). An inverse transform takes n values to coefficients.
+// A forward one evaluates those at the `blowup` n points shift root^k, as `blowup` cosets of n points that
+// all read the same coefficients. One network does both, unless the coefficients are given or wanted.
 #include "ntt/problem.hpp"
 #include "ntt/transform.hpp"
 #include "runtime/operation.hpp"
@@ -14,57 +14,70 @@ class detail::Lde final : public Operation {
       : Operation(device, problem.result),
         field_(options.field),
         input_(input),
-        coefficients_(recipe::word_of(problem.result_bytes), problem.elements.shape()),
+        coefficients_(result.type(), input.shape()),
         blowup_(blowup) {
-    const ntt_planner::Direction both{.primes = problem.primes,
-                                      .is_list = field_.list_size() > 0,
-                                      .result_bytes = problem.result_bytes,
-                                      .layout = problem.elements,
-                                      .axis = problem.axis,
-                                      .extends = true};
-    ntt_planner::Direction down = both;
-    down.inverse = true;
-    down.in_order = options.in_order;
-    for (std::size_t index = 0; index < down.primes.size(); ++index) {
-      recipe::Prime& prime = down.primes[index];
-      prime = {prime.modulus, Access::data(field_).primes[index].modular.power(prime.root, blowup)};
+    ntt_planner::Direction forward{.primes = problem.primes,
+                                   .is_list = field_.list_size() > 0,
+                                   .result_bytes = problem.result_bytes,
+                                   .layout = problem.elements,
+                                   .axis = problem.axis,
+                                   .in_order = options.in_order,
+                                   .out_order = options.out_order,
+                                   .copies = blowup,
+                                   .extends = true,
+                                   .interpolates = options.coefficients == Coefficients::unused};
+    std::future<std::unique_ptr<Transform>> started;
+    if (options.coefficients == Coefficients::written) {
+      ntt_planner::Direction inverse = forward;
+      inverse.inverse = true;
+      inverse.out_order = forward.in_order = Order::natural;
+      inverse.copies = 1;
+      for (recipe::Prime& prime : inverse.primes)
+        prime = {prime.modulus, Modular(prime.modulus).power(prime.root, blowup)};
+      started = start_transform(backend, inverse);
+      forward.layout = {recipe::word_of(problem.result_bytes), problem.elements.shape()};
     }
-    ntt_planner::Direction up = both;
-    up.layout = coefficients_;
-    up.out_order = options.out_order;
-    up.copies = blowup;
-
-    auto inverse = start_transform(backend, down);
-    auto forward = start_transform(backend, up);
-    inverse_ = adopt(inverse.get());
-    forward_ = adopt(forward.get());
-    if (!forward_->may_read_output()) region_ = reserve(coefficients_.size() * problem.result_bytes);
+    forward_ = adopt(std::make_unique<Transform>(backend, forward));
+    if (started.valid()) inverse_ = adopt(started.get());
   }
 
   void describe(std::ostream& stream) const override {
-    stream << Access::data(field_).short_name() << " LDE by " << blowup_ << " on " << device.name()
-           << "\ninverse: " << *inverse_ << "forward: " << *forward_;
+    stream << Access::data(field_).short_name() << " LDE by " << blowup_ << " on " << device.name() << ": ";
+    if (inverse_ != nullptr) stream << *inverse_ << "and then ";
+    stream << *forward_;
   }
 
-  void run(const View<const void>& in, const View<void>& out, const RunOptions& options) const {
+  void run(const View<const void>& in, const View<void>& out, const View<void>* coefficients,
+           const RunOptions& options) const {
+    if (coefficients == nullptr && inverse_ != nullptr)
+      fail(ErrorCode::invalid_value,
+           "this plan writes the coefficients too, so run it with an array for them");
+    if (coefficients != nullptr && inverse_ == nullptr)
+      fail(ErrorCode::invalid_value,
+           "this plan writes no coefficients; make it with the option `coefficients` set to written");
     const bool wide = field_.is_wide();
     const View<const void> written = out;
     const Operand input = element_operand("in", in, input_, wide);
-    const auto extend = [&](const Resident& from, const Resident& /*same*/, const Resident& to,
-                            const Run& run) {
-      const Elements values = elements_of(to, wide);
-      const Elements coefficients =
-          forward_->may_read_output()
-              ? Elements{values.data,
-                         {coefficients_.type(), coefficients_.shape(), values.layout.strides()},
-                         wide}
-              : Elements{run.at(region_), coefficients_, wide};
-      const Run inner = for_children(run);
-      inverse_->run({elements_of(from, wide), coefficients}, inner.part(0, 1 + blowup_));
-      forward_->run({coefficients, values}, inner.part(1, 1 + blowup_, blowup_));
-    };
-    run_call({device, {&input, 1}, element_operand("out", written, result, wide), Aliasing::none, options},
-             workspace_bytes(), extend);
+    const Operand output = element_operand("out", written, result, wide);
+    const Call call{device, {&input, 1}, output, Aliasing::none, options};
+    if (coefficients == nullptr) {
+      return run_call(
+          call, workspace_bytes(),
+          [&](const Resident& from, const Resident& /*same*/, const Resident& to, const Run& run) {
+            forward_->run({elements_of(from, wide), elements_of(to, wide)}, run);
+          });
+    }
+    const View<const void> second = *coefficients;
+    check_operand("coefficients", second, coefficients_);
+    check_output("coefficients", second, {{"in", &in}, {"out", &written}});
+    run_call(call, workspace_bytes(),
+             [&](const Resident& from, const Resident& /*same*/, const Resident& to, const Run& run) {
+               const Resident between(element_operand("coefficients", second, coefficients_, wide), device);
+               inverse_->run({elements_of(from, wide), elements_of(between, wide)}, run.part(0, 1 + blowup_));
+               forward_->run({elements_of(between, wide), elements_of(to, wide)},
+                             run.part(1, 1 + blowup_, blowup_));
+               between.deliver(run.stream);
+             });
   }
 
  private:
@@ -72,12 +85,10 @@ class detail::Lde final : public Operation {
 
   Field field_;
   Layout input_;
-  /// The coefficients lie at the start of the output if the forward transform can read them there, and else
-  /// in this region with this layout.
   Layout coefficients_;
-  Region region_;
   i64 blowup_;
-  const Transform* inverse_;
+  /// Null unless the coefficients are written.
+  const Transform* inverse_ = nullptr;
   const Transform* forward_;
 };
 
@@ -93,7 +104,12 @@ std::size_t LdePlan::table_bytes() const noexcept { return state_->table_bytes()
 std::string LdePlan::describe() const { return state_->description(); }
 
 void LdePlan::run(const View<const void>& in, const View<void>& out, const RunOptions& options) const {
-  state_->run(in, out, options);
+  state_->run(in, out, nullptr, options);
+}
+
+void LdePlan::run_with_coefficients(const View<const void>& in, const View<void>& out,
+                                    const View<void>& coefficients, const RunOptions& options) const {
+  state_->run(in, out, &coefficients, options);
 }
 
 LdePlan detail::cached_plan(const Device& device, const Layout& layout, std::int64_t blowup,

@@ -23,30 +23,48 @@ Batch find_batch(recipe::Ntt& ntt, const Direction& direction) {
   const WalkAxis inner = lines.rank > 0 ? lines.axes[lines.densest(2)] : WalkAxis{};
   const i64 columns = inner.extent > 1 && std::abs(inner.from_stride) < std::abs(stride) ? inner.extent : 1;
   ntt.grouped = direction.is_list || lines.rank > 1;
-  const bool native = ntt.input_bytes() == direction.result_bytes && !math::is_signed(layout.type());
-  return {columns, native && stride == columns, 0};
+  return {columns};
+}
+
+bool has_shift(const recipe::Network& network) {
+  return std::ranges::any_of(network.primes, [](const auto& prime) { return prime.shift != 1; });
+}
+
+/// The numbers of the inverse of a transform of this length. Its root's inverse is a power of the root, and
+/// 1 / n is p - (p - 1) / n, so only a shift takes a long power.
+recipe::Prime inverse_of(const recipe::Prime& prime, i64 length) {
+  const Modular field(prime.modulus);
+  const Uint256 reciprocal = prime.modulus - ((prime.modulus - 1) >> log2_down(length));
+  return {prime.modulus, field.power(prime.root, length - 1), field.inverse(prime.shift),
+          field.multiply(prime.scale, reciprocal)};
 }
 
 }  // namespace
 
-void cut_passes(recipe::Network& network, std::size_t begin, std::size_t end, std::size_t last_steps,
-                std::size_t outer_steps) {
-  const auto before = std::ssize(network.passes);
-  for (std::size_t count = last_steps; end > begin; count = outer_steps) {
-    count = std::min(count, end - begin);
-    end -= count;
-    network.passes.insert(network.passes.begin() + before, {end, count});
-  }
+void add_steps(recipe::Ntt& ntt, std::span<const int> radices, const Direction& direction) {
+  const auto add = [&](recipe::Network& network, i64 copies, bool is_inverse) {
+    network.add_axis(radices, false, copies);
+    if (has_shift(network) || (direction.interpolates && !is_inverse))
+      network.steps.front().twiddled = math::Twiddled::rest;
+    // An inverse's factor 1 / n goes into the twiddles of the second step, which multiplies all inputs but
+    // one already, and has a short table.
+    if (is_inverse) network.steps[network.steps.size() > 1 ? 1 : 0].twiddled = math::Twiddled::all;
+  };
+  add(ntt.network, direction.copies, direction.inverse);
+  if (ntt.inverse) add(*ntt.inverse, 1, true);
 }
 
 RingId ring_for(std::span<const recipe::Prime> primes, i64 element_bytes, const Machine& machine) {
   const Uint256 largest = std::ranges::max(primes, {}, &recipe::Prime::modulus).modulus;
   const math::FieldNeeds needs{bit_width(largest), largest.words[0], machine.kind == Machine::Kind::vectors,
-                               machine.has_fma};
+                               machine.has_fast_doubles};
   for (int index = 0; index < math::Rings::size; ++index) {
     bool serves = false;
     math::with_ring(RingId{index}, [&]<class Entry>(Entry /*entry*/) {
-      if constexpr (Entry::is_field) serves = Entry::point_bytes == element_bytes && Entry::serves(needs);
+      if constexpr (Entry::is_field) {
+        serves = Entry::point_bytes == element_bytes && (machine.has_ifma || !Entry::needs_ifma) &&
+                 Entry::serves(needs);
+      }
     });
     if (serves) return RingId{index};
   }
@@ -56,12 +74,7 @@ RingId ring_for(std::span<const recipe::Prime> primes, i64 element_bytes, const 
 std::vector<recipe::Prime> directed_primes(const Direction& direction) {
   std::vector<recipe::Prime> primes = direction.primes;
   if (!direction.inverse) return primes;
-  for (recipe::Prime& prime : primes) {
-    const Modular field(prime.modulus);
-    const Uint256 length = field.reduce(direction.layout.shape()[direction.axis]);
-    prime = {prime.modulus, field.inverse(prime.root), field.inverse(prime.shift),
-             field.multiply(prime.scale, field.inverse(length))};
-  }
+  for (recipe::Prime& prime : primes) prime = inverse_of(prime, direction.layout.shape()[direction.axis]);
   return primes;
 }
 
@@ -71,33 +84,35 @@ recipe::Ntt plan(const Direction& direction, const Machine& machine) {
                               .primes = directed_primes(direction)},
                   .input_type = direction.layout.type(),
                   .copies = direction.copies};
-  recipe::Network& network = ntt.network;
+  if (direction.interpolates) {
+    ntt.inverse = {.ring = ntt.network.ring};
+    for (const recipe::Prime& prime : direction.primes) {
+      const Uint256 root = Modular(prime.modulus).power(prime.root, direction.copies);
+      ntt.inverse->primes.push_back(inverse_of({prime.modulus, root}, n));
+    }
+  }
+  if (direction.multiplies) {
+    ntt.inverse = {.ring = ntt.network.ring};
+    for (const recipe::Prime& prime : direction.primes) ntt.inverse->primes.push_back(inverse_of(prime, n));
+  }
 
   // A shift multiplies the coefficients, which are the input of splits and the output of merges. So with a
-  // shift, the forward transform splits and the inverse merges. With none, either serves, and the input's
-  // order picks. An extension keeps the first rule: it is never in place, so its first pass can always
-  // reverse.
-  const bool shifts = std::ranges::any_of(network.primes, [](const auto& prime) { return prime.shift != 1; });
-  ntt.merges = shifts || direction.extends || direction.copies > 1 ? direction.inverse
-                                                                   : direction.in_order == Order::bitrev;
-  ntt.reverses_input = n > 2 && (direction.in_order == Order::bitrev) != ntt.merges;
+  // shift, the forward transform splits and the inverse merges. With none, either serves, and the orders
+  // pick: a CPU reverses long rows best as it reads them. An extension keeps the first rule: it is never in
+  // place, so its first pass can always reverse.
+  const bool on_vectors = machine.kind == Machine::Kind::vectors;
+  const Batch batch = find_batch(ntt, direction);
+  const bool has_long_rows = on_vectors && batch.columns * direction.result_bytes >= machine.vector_bytes;
+  ntt.merges =
+      has_shift(ntt.network) || direction.extends || direction.copies > 1
+          ? direction.inverse
+          : direction.in_order == Order::bitrev || (has_long_rows && direction.out_order == Order::natural);
+  ntt.reverses_input =
+      n > 2 && (direction.in_order == Order::bitrev) != (ntt.merges || direction.interpolates);
   ntt.reverses_output = n * direction.copies > 2 && (direction.out_order == Order::bitrev) == ntt.merges;
 
-  Batch batch = find_batch(ntt, direction);
-  const bool on_vectors = machine.kind == Machine::Kind::vectors;
-  const int radix_bits = on_vectors ? 4 : Machine::thread_bits_for(direction.result_bytes);
-  const int outer_bits = direction.method == NttMethod::six_step ? log2_down(n) / 2 : 0;
-  std::vector<int> radices = recipe::binary_radices(outer_bits, radix_bits);
-  batch.middle = radices.size();
-  for (const int radix : recipe::binary_radices(log2_down(n) - outer_bits, radix_bits))
-    radices.push_back(radix);
-  network.add_axis(radices, false, direction.copies);
-  if (shifts) network.steps.front().twiddled = math::Twiddled::rest;
-  // An inverse's factor 1 / n goes into the twiddles of the second step, which multiplies all inputs but one
-  // already, and has a short table.
-  if (direction.inverse) network.steps[network.steps.size() > 1 ? 1 : 0].twiddled = math::Twiddled::all;
-
   (on_vectors ? arrange_for_vectors : arrange_for_blocks)(ntt, direction, batch, machine);
+  if (ntt.inverse && ntt.inverse->passes.empty()) ntt.inverse->passes = ntt.network.passes;
   return ntt;
 }
 

@@ -27,9 +27,12 @@ struct Direction {
   NttMethod method = NttMethod::automatic;
   /// The input is padded with zeros to this many times its length.
   i64 copies = 1;
-  /// Whether this is part of a low-degree extension, which never runs in place and has no pass that only
-  /// reorders.
+  /// Whether this is part of a low-degree extension, which never runs in place.
   bool extends = false;
+  /// Whether it is all of one: the input holds values on the subgroup, and is first taken to coefficients.
+  bool interpolates = false;
+  /// Whether it is the transform of a product, whose recipe also has its inverse, with the primes' scales.
+  bool multiplies = false;
 };
 
 /// The first ring in ring/list.hpp, and so the fastest, that holds all these primes in elements of this size.
@@ -45,22 +48,15 @@ recipe::Ntt plan(const Direction& direction, const Machine& machine);
 struct Batch {
   /// How many lines lie side by side, closer together than the points of one.
   i64 columns;
-  /// Whether the input is in the result's type, and is one run of memory for each line or matrix.
-  bool dense;
-  /// Bailey's six-step method takes n points as a matrix of about sqrt(n) by sqrt(n), and transforms its
-  /// columns and then its rows. This is the first step of the rows. For other methods it is 0.
-  std::size_t middle;
 };
 
-/// These two set a recipe's passes and their tiles, for a CPU and for a GPU.
+/// These two set a recipe's steps, its passes and their tiles, for a CPU and for a GPU.
 void arrange_for_vectors(recipe::Ntt& ntt, const Direction& direction, const Batch& batch,
                          const Machine& machine);
 void arrange_for_blocks(recipe::Ntt& ntt, const Direction& direction, const Batch& batch,
                         const Machine& machine);
 
-/// Appends passes for steps [begin, end). The last takes `last_steps`, and the others `outer_steps` each,
-/// counted from the end. Steps 0 to 5 with 3 and 2 become the passes {0}, {1, 2} and {3, 4, 5}.
-void cut_passes(recipe::Network& network, std::size_t begin, std::size_t end, std::size_t last_steps,
-                std::size_t outer_steps);
+/// Gives a recipe's network the steps of these radices.
+void add_steps(recipe::Ntt& ntt, std::span<const int> radices, const Direction& direction);
 
 }  // namespace papilio::ntt_planner

@@ -1,232 +1,212 @@
-// The public plans of polynomial products. Each input is reduced and transformed in the workspace, the
-// spectra are multiplied in bit-reversed order, and the inverse is folded and cropped into the result.
-//
-// A modulus that lacks the roots of unity goes through several other primes, with one plane of the workspace
-// for each. The explicit CRT then takes the planes straight to residues of the modulus: see
-// math::RowOfCells::term.
+// The public plans of polynomial products, and of those whose second operand is prepared.
 #include "papilio/polymul.hpp"
 
 #include <algorithm>
 
-#include "ntt/problem.hpp"
-#include "ntt/product.hpp"
-#include "ntt/transform.hpp"
+#include "base/overlap.hpp"
+#include "ntt/elements.hpp"
+#include "ntt/product/plan.hpp"
 #include "runtime/operation.hpp"
 
 namespace papilio {
 namespace {
 
-using math::CellOperation;
+/// An axis of the batch, with its strides in a, b, the result, and b's spectra.
+struct BatchAxis {
+  i64 extent = 1;
+  std::array<i64, 4> strides{};
+};
 
-/// A short input is padded only to a power of two, and its transform takes the remaining zeros as given. It
-/// is padded to at least this length, since shorter lines fill no vectors.
-constexpr i64 min_padded = 256;
+/// An input on the device. One that the result would overwrite too early is a copy.
+class Input {
+ public:
+  Input(const detail::Backend& backend, const Resident& given, const Resident& out, bool works_in_place,
+        Stream stream)
+      : data(given.data()), layout(&given.layout()) {
+    if (!may_overlap(data, *layout, out.data(), out.layout()) ||
+        (works_in_place && same_elements(data, *layout, out.data(), out.layout())))
+      return;
+    layout = &dense_.emplace(layout->type(), layout->shape());
+    data = copy_.emplace(backend, layout->size() * bytes_of(layout->type()), stream).data();
+    backend.copy(given.data(), data, bytes_of(layout->type()), Walk(given.layout(), *layout), stream);
+  }
 
-i64 count_of(const Extents& shape) { return Layout(Type::uint8, shape).size(); }
+  void* data;
+  const Layout* layout;
+
+ private:
+  std::optional<Layout> dense_;
+  std::optional<detail::Borrowed> copy_;
+};
 
 }  // namespace
 
 class detail::Polymul final : public Operation {
  public:
-  Polymul(const Device& device, const Layout& a, const Layout& b, const PolymulProblem& problem);
+  Polymul(const Device& device, const Layout& a, const Layout& b, const PolymulProblem& problem,
+          bool keeps_b = false);
 
-  void describe(std::ostream& stream) const override;
+  /// Keeps a copy of b, and its spectra.
+  void keep(const View<const void>& b, Stream stream);
+
+  void describe(std::ostream& stream) const override {
+    stream << "product modulo "
+           << (modulus_.field ? modulus_.field->short_name() : modulus_.number.to_string()) << " on "
+           << device.name() << ": " << *product_;
+  }
   void run(const View<const void>& a, const View<const void>& b, const View<void>& out,
            const RunOptions& options) const;
+  void run(const View<const void>& a, const View<void>& out, const RunOptions& options) const {
+    run(a, *kept_view_, out, options);
+  }
 
  private:
-  /// Polynomials in the workspace: for each prime, a dense batch of them.
-  struct Area {
-    Extents batch;
-    i64 length;
-    Region region;
-  };
-  /// An input, its residues padded with zeros, and their transform.
-  struct Input {
-    Layout layout;
-    Area padded;
-    Area spectrum;
-    const Transform* forward = nullptr;
+  struct Array {
+    void* data;
+    const Layout* layout;
   };
 
-  [[nodiscard]] i64 own_table_bytes() const override { return sizeof(*this); }
-
-  [[nodiscard]] i64 planes() const { return product_.in_planes ? std::ssize(product_.primes) : 1; }
-  /// Whether each plane has its own padded input. Wide inputs are reduced modulo each plane's prime, while a
-  /// transform takes any single word as it is.
-  [[nodiscard]] bool pads_planes() const { return product_.in_planes && modulus_.is_wide(); }
-
-  /// An area as (prime, line, point). With `shared`, every plane reads the first.
-  [[nodiscard]] Layout lines_of(const Area& area, bool shared = false) const {
-    const i64 primes = std::ssize(product_.primes);
-    const i64 lines = count_of(area.batch) * planes() / primes;
-    return {recipe::word_of(bytes_),
-            {primes, lines, area.length},
-            {shared ? 0 : lines * area.length, area.length, 1}};
-  }
-  [[nodiscard]] Elements lines(const Run& run, const Area& area, bool shared = false) const {
-    return {run.at(area.region), lines_of(area, shared), bytes_ > 8};
-  }
-  /// The first plane of an area, in its own shape.
-  [[nodiscard]] Elements plane(const Run& run, const Area& area) const {
-    Extents shape = area.batch;
-    shape.push_back(area.length);
-    return {run.at(area.region), {recipe::word_of(bytes_), shape}, bytes_ > 8};
-  }
-
-  /// The three stages of a run: reduce, pad and transform an input; multiply the spectra and transform back;
-  /// and combine the planes, fold and crop.
-  void transform(const Input& input, const Elements& given, const Run& run) const;
-  void multiply(const Run& run) const;
-  void finish(const Elements& out, const Run& run) const;
+  [[nodiscard]] i64 own_table_bytes() const override { return i64{sizeof(*this)} + kept_bytes_; }
+  /// Runs the product on each part of a batch of this shape. The arrays are a, b and the result.
+  void multiply(const Extents& batch, const std::array<Array, 3>& arrays, const Run& run) const;
 
   PolymulModulus modulus_;
-  Wrap wrap_;
-  ntt_planner::Product product_{};
-  /// The bytes of an element in the workspace.
-  i64 bytes_ = 0;
-  std::vector<Input> inputs_;
-  /// The product of the two spectra, which the inverse transform overwrites.
-  Area spectrum_{};
-  const Transform* inverse_ = nullptr;
-  /// Element-wise arithmetic modulo the caller's numbers, and modulo the primes of the transforms.
-  const CellPlan* outer_ = nullptr;
-  const CellPlan* inner_ = nullptr;
+  std::array<Layout, 2> inputs_;
+  Extents batch_;
+  /// Whether a and b change places, so that the second is the one whose spectrum serves more often.
+  bool swaps_;
+  const ProductPlan* product_;
+  /// What `keep` made: the copy; the spectra; and their batch, which spans a list's primes even if b does
+  /// not.
+  std::optional<Buffer<void>> kept_;
+  std::optional<View<const void>> kept_view_;
+  std::shared_ptr<std::byte> spectra_;
+  Layout spectra_layout_{Type::uint8, {}};
+  i64 kept_bytes_ = 0;
 };
 
 detail::Polymul::Polymul(const Device& device, const Layout& a, const Layout& b,
-                         const PolymulProblem& problem)
-    : Operation(device, problem.result), modulus_(problem.modulus), wrap_(problem.wrap) {
+                         const PolymulProblem& problem, bool keeps_b)
+    : Operation(device, problem.result), modulus_(problem.modulus), inputs_{a, b}, batch_(problem.batch) {
   const DefaultFloatState float_state;
+  // The lines of each input in one group.
+  std::array<i64, 2> lines{1, 1};
+  i64 items = 1;
+  Extents b_batch;
+  for (std::size_t axis = 0; axis < batch_.size(); ++axis) {
+    const bool has_primes = axis == 0 && modulus_.list_size() > 0;
+    if (!has_primes) items *= batch_[axis];
+    for (const int index : {0, 1}) {
+      const Extents& own = problem.batches[index];
+      const i64 extent = axis + own.size() < batch_.size() ? 1 : own[axis + own.size() - batch_.size()];
+      if (!has_primes) lines[index] *= extent;
+      if (index == 1) b_batch.push_back(has_primes ? batch_[0] : extent);
+    }
+  }
+  spectra_layout_ = {Type::uint8, b_batch};
+  const auto& lengths = problem.lengths;
+  swaps_ = !keeps_b && std::pair(lengths[0], lines[0]) < std::pair(lengths[1], lines[1]);
+  const int first = swaps_ ? 1 : 0;
+  product_ = adopt(make_product(backend, modulus_,
+                                {.types = {inputs_[first].type(), inputs_[1 - first].type()},
+                                 .lengths = {lengths[first], lengths[1 - first]},
+                                 .wrap = problem.wrap,
+                                 .result_bytes = element_bytes(result.type(), modulus_.is_wide()),
+                                 .items = std::max<i64>(1, items),
+                                 .b_items = std::max<i64>(1, lines[1 - first]),
+                                 .keeps_b = keeps_b}));
+}
+
+void detail::Polymul::keep(const View<const void>& b, Stream stream) {
+  const Operand given{"b", b, b.layout()};
+  check_operand("b", b, b.layout());
+  (void)is_fetched(given, device);
+  copy(b, kept_.emplace(device, b.layout().type(), b.shape()), stream);
+  kept_view_.emplace(std::as_const(*kept_));
+  const i64 bytes = Layout(Type::uint8, {spectra_layout_.size(), product_->spectrum_bytes()}).size();
+  kept_bytes_ = bytes + b.layout().size() * bytes_of(b.layout().type());
+  if (bytes == 0 || result.size() == 0) return;
+  spectra_ = allocate_shared(backend, bytes);
+  const DefaultFloatState float_state;
+  const Workspace workspace(backend, workspace_bytes(), {.stream = stream});
+  const Array own{kept_->data(), &kept_->layout()};
+  multiply(spectra_layout_.shape(), {own, own, Array{nullptr, own.layout}},
+           {stream, workspace.run().workspace});
+  backend.synchronize(stream);
+}
+
+void detail::Polymul::multiply(const Extents& batch, const std::array<Array, 3>& arrays,
+                               const Run& run) const {
   const bool wide = modulus_.is_wide();
-  const auto& [batches, lengths, batch] = std::tie(problem.batches, problem.lengths, problem.batch);
-  product_ = ntt_planner::plan_product(modulus_.field.get(), wide ? 256 : bit_width(modulus_.number - 1),
-                                       lengths[0], lengths[1], wrap_, backend.machine());
-  bytes_ = product_.in_planes
-               ? 8
-               : element_bytes(bit_width(modulus_.number) <= 31 ? Type::uint32 : Type::uint64, wide);
-
-  const auto add_area = [&](const Extents& shape, i64 length, i64 count) {
-    // A Layout refuses sizes that overflow.
-    return Area{shape, length,
-                reserve(Layout(Type::uint8, {count * bytes_, count_of(shape), length}).size())};
+  const std::size_t trailing = wide ? 2 : 1;
+  const i64 words = wide ? 4 : 1;
+  const auto axis_at = [&](std::size_t axis) {
+    BatchAxis made{batch[axis]};
+    for (std::size_t k = 0; k < arrays.size(); ++k) {
+      const Layout& layout = *arrays[k].layout;
+      const std::size_t own = axis + layout.rank() - trailing - batch.size();
+      if (own < layout.rank() && layout.shape()[own] > 1) made.strides[k] = layout.strides()[own] / words;
+    }
+    if (spectra_ && spectra_layout_.shape()[axis] > 1) made.strides[3] = spectra_layout_.strides()[axis];
+    return made;
   };
-  ntt_planner::Direction direction{.primes = product_.primes,
-                                   .is_list = product_.primes.size() > 1,
-                                   .result_bytes = bytes_,
-                                   .layout = result,
-                                   .axis = 2,
-                                   .out_order = Order::bitrev};
-  std::vector<std::future<std::unique_ptr<Transform>>> forwards;
-  std::array<Extents, 2> shapes;
-  std::array<i64, 2> padded{};
-  for (const int index : {0, 1}) {
-    // With a list, an input has other residues for each prime, so it cannot broadcast along them.
-    while (shapes[index].size() + batches[index].size() < batch.size()) shapes[index].push_back(1);
-    for (const i64 extent : batches[index]) shapes[index].push_back(extent);
-    if (modulus_.list_size() > 0) shapes[index][0] = batch[0];
-    padded[index] = std::min(product_.length, power_of_two(log2_up(std::max(lengths[index], min_padded))));
+  // A list's primes are the groups. Of the other axes, joined where they can be, the longest has the items.
+  const BatchAxis groups = modulus_.list_size() > 0 ? axis_at(0) : BatchAxis{};
+  alignas(BatchAxis) std::array<std::byte, max_rank * sizeof(BatchAxis)> storage;
+  auto* const axes = reinterpret_cast<BatchAxis*>(storage.data());
+  std::size_t rank = 0;
+  for (std::size_t axis = modulus_.list_size() > 0 ? 1 : 0; axis < batch.size(); ++axis) {
+    BatchAxis next = axis_at(axis);
+    if (next.extent == 1) continue;
+    if (rank > 0 && std::ranges::equal(axes[rank - 1].strides, next.strides, {}, {},
+                                       [&](i64 step) { return step * next.extent; }))
+      next.extent *= axes[--rank].extent;
+    axes[rank++] = next;
   }
-  // The two inputs are padded one after the other in one area, and the product of the spectra takes the place
-  // of one if it can.
-  const int larger = count_of(shapes[0]) * padded[0] < count_of(shapes[1]) * padded[1] ? 1 : 0;
-  const Region padding = add_area(shapes[larger], padded[larger], pads_planes() ? planes() : 1).region;
-  for (const int index : {0, 1}) {
-    const Input& input = inputs_.emplace_back(Input{index == 0 ? a : b,
-                                                    {shapes[index], padded[index], padding},
-                                                    add_area(shapes[index], product_.length, planes())});
-    direction.layout = lines_of(input.padded, product_.in_planes && !pads_planes());
-    direction.copies = product_.length / padded[index];
-    forwards.push_back(start_transform(backend, direction));
-  }
-  spectrum_ = shapes[0] == batch   ? inputs_[0].spectrum
-              : shapes[1] == batch ? inputs_[1].spectrum
-                                   : add_area(batch, product_.length, planes());
-  direction.layout = lines_of(spectrum_);
-  direction.copies = 1;
-  direction.inverse = true;
-  std::swap(direction.in_order, direction.out_order);
-  std::future<std::unique_ptr<Transform>> backward = start_transform(backend, direction);
+  BatchAxis items;
+  if (rank > 0) std::swap(items, *std::ranges::max_element(axes, axes + rank, {}, &BatchAxis::extent));
+  i64 parts = 1;
+  for (const BatchAxis& axis : std::span(axes, rank)) parts *= axis.extent;
 
-  const auto moduli = modulus_.field ? moduli_of(*modulus_.field) : std::vector{CellModulus{modulus_.number}};
-  std::vector<Uint256> plane_primes;
-  std::vector<CellModulus> inner_moduli;
-  for (const recipe::Prime& prime : product_.primes) {
-    inner_moduli.push_back({prime.modulus});
-    if (product_.in_planes) plane_primes.push_back(prime.modulus);
+  for (i64 part = 0; part < parts; ++part) {
+    std::array<i64, 4> offsets{};
+    for (i64 axis = 0, rest = part; rest > 0; rest /= axes[axis++].extent) {
+      for (std::size_t k = 0; k < offsets.size(); ++k)
+        offsets[k] += rest % axes[axis].extent * axes[axis].strides[k];
+    }
+    const auto polynomials = [&](std::size_t k) -> recipe::Polynomials {
+      const Layout& layout = *arrays[k].layout;
+      if (arrays[k].data == nullptr) return {};
+      return {static_cast<std::byte*>(arrays[k].data) + offsets[k] * element_bytes(layout.type(), wide),
+              layout.type(), layout.strides()[layout.rank() - trailing] / words, items.strides[k],
+              groups.strides[k]};
+    };
+    const recipe::Polynomials spectra{
+        spectra_ ? spectra_.get() + offsets[3] * product_->spectrum_bytes() : nullptr,
+        {},
+        0,
+        items.strides[3],
+        groups.strides[3]};
+    product_->run(
+        {polynomials(swaps_ ? 1 : 0), polynomials(swaps_ ? 0 : 1), polynomials(2), spectra, items.extent},
+        run.part(part, parts));
   }
-  outer_ =
-      adopt(make_cell_plan(backend, moduli, wide ? 32 : bytes_, modulus_.field != nullptr, plane_primes));
-  inner_ = adopt(make_cell_plan(backend, inner_moduli, bytes_, true));
-  for (const int index : {0, 1}) inputs_[index].forward = adopt(forwards[index].get());
-  inverse_ = adopt(backward.get());
-}
-
-void detail::Polymul::transform(const Input& input, const Elements& given, const Run& run) const {
-  const Run quiet{run.stream};
-  const Elements padded = plane(run, input.padded);
-  const std::size_t last = padded.layout.rank() - 1;
-  math::CellJob job = cell_job(CellOperation::reduce, given, nullptr, padded, modulus_.list_size() > 0, last);
-  if (pads_planes()) {
-    add_planes(job, planes(), 0, 0, padded.layout.size());
-    inner_->run(job, quiet);
-  } else {
-    outer_->run(job, quiet);
-  }
-  input.forward->run(
-      {lines(run, input.padded, product_.in_planes && !pads_planes()), lines(run, input.spectrum)},
-      for_children(run));
-}
-
-void detail::Polymul::multiply(const Run& run) const {
-  const Elements a = plane(run, inputs_[0].spectrum);
-  const Elements b = plane(run, inputs_[1].spectrum);
-  const Elements out = plane(run, spectrum_);
-  math::CellJob job =
-      cell_job(CellOperation::multiply, a, &b, out, !product_.in_planes && modulus_.list_size() > 0);
-  if (product_.in_planes) add_planes(job, planes(), a.layout.size(), b.layout.size(), out.layout.size());
-  inner_->run(job, {run.stream});
-  const Elements points = lines(run, spectrum_);
-  inverse_->run({points, points}, for_children(run));
-}
-
-void detail::Polymul::finish(const Elements& out, const Run& run) const {
-  const Elements full = plane(run, spectrum_);
-  const std::size_t last = out.layout.rank() - 1;
-  math::CellJob job = cell_job(CellOperation::reduce, full, nullptr, out, modulus_.list_size() > 0, last);
-  if (wrap_ != Wrap::none && !product_.wraps) {
-    job.fold = out.layout.shape()[last];
-    job.negates = wrap_ == Wrap::negacyclic;
-  }
-  if (product_.in_planes) {
-    job.planes = static_cast<int>(planes());
-    job.plane_stride = full.layout.size();
-    for (int i = 0; i < job.planes; ++i)
-      job.reciprocals[i] = 1 / static_cast<float>(product_.primes[i].modulus.words[0]);
-  }
-  outer_->run(job, {run.stream});
-}
-
-void detail::Polymul::describe(std::ostream& stream) const {
-  stream << "product modulo " << (modulus_.field ? modulus_.field->short_name() : modulus_.number.to_string())
-         << " on " << device.name();
-  if (product_.in_planes) stream << ", through " << planes() << " other prime" << (planes() > 1 ? "s" : "");
-  stream << "\na: " << *inputs_[0].forward << "b: " << *inputs_[1].forward << "inverse: " << *inverse_;
 }
 
 void detail::Polymul::run(const View<const void>& a, const View<const void>& b, const View<void>& out,
                           const RunOptions& options) const {
   const bool wide = modulus_.is_wide();
   const View<const void> written = out;
-  const std::array given{element_operand("a", a, inputs_[0].layout, wide),
-                         element_operand("b", b, inputs_[1].layout, wide)};
+  const std::array given{element_operand("a", a, inputs_[0], wide),
+                         element_operand("b", b, inputs_[1], wide)};
   run_call({device, given, element_operand("out", written, result, wide), Aliasing::any, options},
            workspace_bytes(),
            [&](const Resident& first, const Resident& second, const Resident& to, const Run& run) {
-             transform(inputs_[0], elements_of(first, wide), run.part(0, 3));
-             transform(inputs_[1], elements_of(second, wide), run.part(1, 3));
-             multiply(run.part(2, 3));
-             finish(elements_of(to, wide), run);
+             const Input left(backend, first, to, product_->works_in_place(), run.stream);
+             const Input right(backend, second, to, product_->works_in_place(), run.stream);
+             multiply(batch_,
+                      {Array{left.data, left.layout}, {right.data, right.layout}, {to.data(), &to.layout()}},
+                      run);
            });
 }
 
@@ -248,6 +228,36 @@ std::string PolymulPlan::describe() const { return state_->description(); }
 void PolymulPlan::run(const View<const void>& a, const View<const void>& b, const View<void>& out,
                       const RunOptions& options) const {
   state_->run(a, b, out, options);
+}
+
+namespace {
+
+std::shared_ptr<const detail::Polymul> prepared(const Device& device, const Layout& a,
+                                                const View<const void>& b, const PolymulModulus& modulus,
+                                                const PolymulOptions& options, Stream stream) {
+  auto made = std::make_shared<detail::Polymul>(device, a, b.layout(),
+                                                PolymulProblem(a, b.layout(), modulus, options), true);
+  made->keep(b, stream);
+  return made;
+}
+
+}  // namespace
+
+Multiplier::Multiplier(const Device& device, const Layout& a, const View<const void>& b, const Field& field,
+                       const PolymulOptions& options, Stream stream)
+    : state_(prepared(device, a, b, PolymulModulus(field), options, stream)) {}
+
+Multiplier::Multiplier(const Device& device, const Layout& a, const View<const void>& b,
+                       const Uint256& modulus, const PolymulOptions& options, Stream stream)
+    : state_(prepared(device, a, b, PolymulModulus(modulus), options, stream)) {}
+
+const Layout& Multiplier::result_layout() const noexcept { return state_->result; }
+std::size_t Multiplier::workspace_bytes() const noexcept { return state_->public_workspace_bytes(); }
+std::size_t Multiplier::table_bytes() const noexcept { return state_->table_bytes(); }
+std::string Multiplier::describe() const { return state_->description(); }
+
+void Multiplier::run(const View<const void>& a, const View<void>& out, const RunOptions& options) const {
+  state_->run(a, out, options);
 }
 
 PolymulPlan detail::cached_plan(const Device& device, const Layout& a, const Layout& b, const Field& field,

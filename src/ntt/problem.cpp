@@ -4,7 +4,7 @@
 #include "base/options.hpp"
 #include "base/primes.hpp"
 #include "ntt/elements.hpp"
-#include "ntt/product.hpp"
+#include "ntt/product/planner.hpp"
 
 namespace papilio {
 
@@ -56,6 +56,13 @@ PolymulModulus::PolymulModulus(const Uint256& given) : number(given) {
   const bool fits_word = number <= Uint256(1) << 64;
   if (!fits_word || is_prime(number)) field = detail::field_of(number);
   if (fits_word && is_wide()) field = nullptr;
+}
+
+std::vector<Uint256> PolymulModulus::numbers() const {
+  if (!field) return {number};
+  std::vector<Uint256> all;
+  for (const detail::PrimeData& prime : field->primes) all.push_back(prime.modular.modulus());
+  return all;
 }
 
 PolymulProblem::PolymulProblem(const Layout& a, const Layout& b, PolymulModulus given,

@@ -40,6 +40,8 @@ struct PolymulModulus {
   /// The modulus, or the largest of a list.
   Uint256 number;
 
+  /// The modulus, or each of a list.
+  [[nodiscard]] std::vector<Uint256> numbers() const;
   [[nodiscard]] bool is_wide() const { return field && field->is_wide; }
   [[nodiscard]] std::size_t list_size() const { return field && field->is_list ? field->primes.size() : 0; }
 };

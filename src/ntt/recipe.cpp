@@ -6,6 +6,7 @@
 namespace papilio::recipe {
 
 std::ostream& operator<<(std::ostream& stream, const Ntt& ntt) {
+  if (ntt.inverse) stream << "merges to coefficients, and then ";
   stream << ntt.batch << " x " << ntt.network.points << " points, by " << (ntt.merges ? "merges" : "splits");
   if (ntt.copies > 1) stream << " of " << ntt.copies << " cosets";
   if (ntt.columns > 1) stream << ", " << ntt.columns << " columns at a time";

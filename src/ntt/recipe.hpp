@@ -1,6 +1,7 @@
 // The recipe of a number-theoretic transform: its plan as plain, printable data.
 #pragma once
 
+#include <optional>
 #include <ostream>
 
 #include "base/bytes.hpp"
@@ -12,9 +13,25 @@ namespace papilio::recipe {
 /// The unsigned type of the words of a field's elements.
 constexpr Type word_of(i64 element_bytes) { return element_bytes == 4 ? Type::uint32 : Type::uint64; }
 
-/// One direction of a batch of number-theoretic transforms.
+/// What the lanes of a CPU's last step hold. Its blocks are the leaves.
+enum class Leaves {
+  /// Neighbouring items, as in all other steps.
+  by_items,
+  /// A leaf each, so the step transposes.
+  by_lanes,
+  /// The same, for a single line. A leaf's twiddle is the product of one that repeats every 256 leaves and
+  /// one
+  /// that depends only on its block two steps before and on its place in the leaf. So that step carries the
+  /// second, with twiddles by lanes, and the leaves read the first from one small table.
+  carried,
+};
+
+/// One direction of a batch of number-theoretic transforms, or of extensions.
 struct Ntt {
   Network network;
+  /// The merges that first take an extension's input to coefficients, or that end a product. They have the
+  /// steps of `network`.
+  std::optional<Network> inverse{};
   /// The type of the input's words. A wide element has four.
   Type input_type = Type::uint64;
   /// The number of lines, over all primes.
@@ -27,12 +44,13 @@ struct Ntt {
   /// An input that is shorter than the result stands for one padded with zeros. Splitting that would only
   /// copy it, so the network starts with this many blocks, which all read the input.
   i64 copies = 1;
+  /// On a GPU: whether a pass of `inverse` and one of `network` can share their registers, as a gpu::Fusion.
+  bool fuses = false;
   /// Whether the passes before the last work on a dense copy in the workspace.
   bool uses_copy = false;
-  /// Whether the input may be the first points of the output.
-  bool may_read_output = false;
   /// Above 1, a tile holds this many lines that lie side by side, as the columns of a row-major matrix do.
   i64 columns = 1;
+  Leaves leaves = Leaves::by_items;
   /// Whether a run may have several groups of lines.
   bool grouped = false;
 

@@ -33,7 +33,7 @@ void Transform::describe(std::ostream& stream) const {
 void Transform::run(const ElementJob& job, const Run& run) const {
   if (network_ != nullptr) return run_network(job.in, job.out, for_children(run));
   if (length() > 1) return run_direct(job.in, job.out, run);
-  cells_->run(cell_job(math::CellOperation::reduce, job.in, nullptr, job.out, direction_.is_list), run);
+  cells_->run(cell_job(math::CellOperation::reduce, {job.in}, job.out, direction_.is_list), run);
 }
 
 void Transform::run_network(const Elements& in, const Elements& out, const Run& run) const {
@@ -63,9 +63,9 @@ void Transform::run_network(const Elements& in, const Elements& out, const Run& 
 void Transform::run_direct(const Elements& in, const Elements& out, const Run& run) const {
   const Elements copy{run.at(residues_), Layout(recipe::word_of(direction_.result_bytes), in.layout.shape()),
                       in.wide};
-  cells_->run(cell_job(math::CellOperation::reduce, in, nullptr, copy, direction_.is_list), {run.stream});
+  cells_->run(cell_job(math::CellOperation::reduce, {in}, copy, direction_.is_list), {run.stream});
   math::CellJob job =
-      cell_job(math::CellOperation::evaluate, copy, nullptr, out, direction_.is_list, direction_.axis);
+      cell_job(math::CellOperation::evaluate, {copy}, out, direction_.is_list, direction_.axis);
   job.reversed_in[job.rank - 1] = direction_.in_order == Order::bitrev ? log2_down(length()) : 0;
   job.reversed_out = direction_.out_order == Order::bitrev ? log2_down(length()) : 0;
   cells_->run(job, run);

@@ -18,9 +18,6 @@ class Transform final : public Plan<ElementJob> {
  public:
   Transform(const detail::Backend& backend, const ntt_planner::Direction& direction);
 
-  /// Whether a padded input may be the first points of the output.
-  [[nodiscard]] bool may_read_output() const { return network_ != nullptr && recipe_.may_read_output; }
-
   void describe(std::ostream& stream) const override;
   void run(const ElementJob& job, const Run& run) const override;
 

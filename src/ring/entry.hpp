@@ -14,7 +14,7 @@ struct FieldNeeds {
   int prime_bits;
   u64 prime;
   bool is_cpu;
-  bool has_fma;
+  bool has_fast_doubles;
 };
 
 /// The defaults of an entry in ring/list.hpp. An entry also has `point_bytes`, the size of an element in
@@ -25,6 +25,8 @@ struct RingEntry {
   using OnGpu = void;
   /// Whether a file in ntt/cpu/ defines `ring_routines` for this entry.
   static constexpr bool has_cpu_routines = true;
+  /// Whether those are compiled only for AVX-512 IFMA, so that the entry serves no other machine.
+  static constexpr bool needs_ifma = false;
   static constexpr bool is_field = true;
   /// Twiddle tables hold residues times 2 to this power: Montgomery's form, unless it is 0.
   static constexpr int montgomery_bits = 0;

@@ -79,6 +79,7 @@ class FloatField {
   PAPILIO_KERNEL Value product(Value x, Twiddle w) const { return multiply(x, w); }
   PAPILIO_KERNEL Twiddle combine(Twiddle a, Twiddle b) const { return narrow(multiply(a, b)); }
   PAPILIO_KERNEL Twiddle twiddle_of(Value x) const { return narrow(x); }
+  PAPILIO_KERNEL Twiddle as_twiddle(Value x) const { return narrow(x); }
 
   template <int N, int K>
   PAPILIO_KERNEL void butterfly(Lazy& a, Lazy& b) const {
@@ -135,7 +136,9 @@ struct FloatEntry : RingEntry {
   static constexpr int point_bytes = 8;
   static constexpr bool has_double_twiddles = true;
 
-  static constexpr bool serves(const FieldNeeds& needs) { return needs.prime_bits <= 50 && needs.has_fma; }
+  static constexpr bool serves(const FieldNeeds& needs) {
+    return needs.prime_bits <= 50 && needs.has_fast_doubles;
+  }
 
   static FloatConstants constants(const auto& prime) {
     const auto p = double(prime.word().value);

@@ -6,7 +6,9 @@
 #include "papilio/kernel/ring/word_field.hpp"
 #include "ring/complex.hpp"
 #include "ring/float_field.hpp"
+#include "ring/ifma_field.hpp"
 #include "ring/wide_field.hpp"
+#include "ring/wide_ifma.hpp"
 
 namespace papilio::math {
 
@@ -19,6 +21,11 @@ struct GoldilocksEntry : RingEntry {
 
   static constexpr bool serves(const FieldNeeds& needs) { return needs.prime == goldilocks_prime; }
   static GoldilocksConstants constants(const auto& prime) { return {prime.word()}; }
+};
+
+struct GoldilocksIfmaEntry : GoldilocksEntry {
+  using OnGpu = void;
+  static constexpr bool needs_ifma = true;
 };
 
 /// The entry for primes p such that Room times p fits a Word.
@@ -40,8 +47,9 @@ struct WordEntry : RingEntry {
 };
 
 /// A field takes the first entry that has its element's size and serves it, so the faster come first.
-using Rings = TypeList<ComplexEntry<float>, ComplexEntry<double>, GoldilocksEntry, WordEntry<u32, 2>,
-                       FloatEntry, WordEntry<u64, 16>, WordEntry<u64, 4>, WideWordsEntry, WideLimbsEntry>;
+using Rings = TypeList<ComplexEntry<float>, ComplexEntry<double>, GoldilocksIfmaEntry, GoldilocksEntry,
+                       WordEntry<u32, 2>, IfmaEntry, FloatEntry, WordEntry<u64, 16>, WordEntry<u64, 4>,
+                       WideWordsEntry, WideIfmaEntry, WideLimbsEntry>;
 
 template <class Entry>
 inline constexpr RingId id_of{IndexOf<Entry, Rings>::value};

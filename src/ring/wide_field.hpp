@@ -65,6 +65,7 @@ class WideWords {
   PAPILIO_KERNEL Lazy multiply(const Value& x, const Twiddle& w) const { return product(x, w); }
   PAPILIO_KERNEL Twiddle combine(const Twiddle& a, const Twiddle& b) const { return product(a, b); }
   PAPILIO_KERNEL Twiddle twiddle_of(const Value& x) const { return product(x, constants_.modulus.square); }
+  PAPILIO_KERNEL Twiddle as_twiddle(const Value& x) const { return x; }
 
   template <int N, int K>
   PAPILIO_KERNEL void butterfly(Lazy& a, Lazy& b) const {
@@ -185,13 +186,13 @@ class WideLimbs {
   PAPILIO_KERNEL Lazy multiply(const Value& x, const Twiddle& w) const { return product(x, w); }
   PAPILIO_KERNEL Twiddle combine(const Twiddle& a, const Twiddle& b) const { return product(a, b); }
   PAPILIO_KERNEL Twiddle twiddle_of(const Value& x) const { return product(x, spread(constants_.square)); }
+  PAPILIO_KERNEL Twiddle as_twiddle(const Value& x) const { return canonical(reduce(x)); }
 
   template <int N, int K>
   PAPILIO_KERNEL void butterfly(Lazy& a, Lazy& b) const {
     rotate_and_mix(a, b, 16 / N * K);
   }
-
- private:
+  /// The butterfly that takes this power of the root of order 16.
   PAPILIO_DETAIL_LONG void rotate_and_mix(Lazy& a, Lazy& b, int power) const {
     // What is multiplied is an output k > 0 of a length up to 8, and so in (-4, 4). The offset takes it to
     // (5, 14), which `product` accepts.
@@ -202,6 +203,7 @@ class WideLimbs {
     });
   }
 
+ private:
   PAPILIO_KERNEL static Lane times(Lane a, Lane b) { return kernel::detail::multiply_low_halves(a, b); }
   PAPILIO_KERNEL static Lane low(Lane x) { return x & splat<Lane>((1 << limb_bits) - 1); }
   PAPILIO_KERNEL static Lane high(Lane x) { return kernel::shift_right<limb_bits>(x); }

@@ -23,7 +23,9 @@ struct Machine {
   bool has_fft_vectors = false;
   /// Whether the vectors have a fused multiply-add.
   bool has_fma = false;
-  /// Whether doubles have that, and are not much slower than floats.
+  /// Whether they multiply integers of 52 bits, as AVX-512 IFMA does.
+  bool has_ifma = false;
+  /// Whether doubles have a fused multiply-add, and are not much slower than floats.
   bool has_fast_doubles = false;
   /// The first-level cache of one core, or the shared memory of one block.
   i64 near_bytes = i64{32} << 10;

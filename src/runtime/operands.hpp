@@ -38,7 +38,7 @@ enum class Aliasing { none, in_place, any };
 /// The arguments of a public function that runs on a device.
 struct Call {
   const Device& device;
-  /// One or two.
+  /// At least one. `on_device` brings the first two.
   std::span<const Operand> inputs;
   const Operand& out;
   Aliasing aliasing;

@@ -389,12 +389,14 @@ namespace task_time {
 inline constexpr double fft_point = 2;
 inline constexpr double fft_packet_step = 2.5;
 /// A step of an NTT on 8 bytes, and on a wide element; a step of a convolution's tile on one byte.
-inline constexpr double ntt_step = 1.2;
-inline constexpr double wide_ntt_step = 30;
+inline constexpr double ntt_step = 0.6;
+inline constexpr double wide_ntt_step = 8;
 inline constexpr double tile_step = 0.03;
 /// A product of residues of one word, and of four.
 inline constexpr double word_product = 2;
 inline constexpr double wide_product = 50;
+/// The part of that which it takes in a packet.
+inline constexpr double packed_share = 0.15;
 /// A term of a direct sum in packets, and in a Kulisch accumulator.
 inline constexpr double packet_term = 0.05;
 inline constexpr double kulisch_term = 10;
@@ -412,6 +414,34 @@ inline constexpr double clipped_packet_cell = 0.4;
 inline constexpr double clipped_cell = 8;
 
 }  // namespace task_time
+
+/// Nanoseconds of the parts of a product of polynomials.
+struct ProductRates {
+  /// One level of a transform, on a point of 4, 8 and 32 bytes.
+  double level[3];
+  /// Reducing an input, and joining a prime's digit into a coefficient.
+  double digit;
+  /// A term of schoolbook sums: in packets, for each pair of limbs; and by itself, of one word and of four.
+  double limb_term;
+  double term[2];
+  /// A term that waits for the one before, as each of a GPU's thread does.
+  double serial_term;
+  /// Starting a transform on a CPU, or a launch on a GPU.
+  double start;
+};
+/// On Zen 5 with AVX-512, and on an H200.
+inline constexpr ProductRates cpu_product_rates{.level = {0.045, 0.075, 1.3},
+                                                .digit = 0.15,
+                                                .limb_term = 0.04,
+                                                .term = {3, 60},
+                                                .serial_term = 0,
+                                                .start = 50};
+inline constexpr ProductRates gpu_product_rates{.level = {0.0003, 0.0006, 0.01},
+                                                .digit = 0.005,
+                                                .limb_term = 0,
+                                                .term = {0.006, 0.06},
+                                                .serial_term = 150,
+                                                .start = 3000};
 
 /// The time of a point of a convolution through the distributed transform, over that of a point of a local
 /// one with halos. Every rank must choose alike, so these are for every machine.

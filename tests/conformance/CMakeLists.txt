@@ -11,7 +11,8 @@ add_executable(conformance
   errors_test.cpp exact_data_test.cpp
   exact_floats_test.cpp exact_integers_test.cpp exact_memory_test.cpp exact_primes_test.cpp fft_test.cpp
   field_errors_test.cpp field_test.cpp graph_test.cpp lde_test.cpp main.cpp memory_test.cpp
-  ntt_fields_test.cpp ntt_huge_test.cpp ntt_layouts_test.cpp ntt_test.cpp polymul_test.cpp runtime_test.cpp)
+  ntt_fields_test.cpp ntt_huge_test.cpp ntt_layouts_test.cpp ntt_rows_test.cpp ntt_test.cpp
+  polymul_methods_test.cpp polymul_test.cpp runtime_test.cpp)
 target_link_libraries(conformance PRIVATE papilio_test_checks papilio)
 set_source_files_properties(ntt_test.cpp PROPERTIES
   COMPILE_DEFINITIONS PAPILIO_TEST_VECTORS="${PROJECT_SOURCE_DIR}/../shared/vectors")
@@ -31,6 +32,9 @@ endfunction()
 foreach(isa IN LISTS PAPILIO_ISAS)
   papilio_conformance_test(${isa} PAPILIO_TEST_DEVICE=cpu PAPILIO_ISA=${isa})
 endforeach()
+if(ifma IN_LIST PAPILIO_COMPILED_ISAS)
+  papilio_conformance_test(avx512-ifma PAPILIO_TEST_DEVICE=cpu PAPILIO_ISA=avx512-ifma)
+endif()
 foreach(device cuda sycl)
   papilio_conformance_test(${device} PAPILIO_TEST_DEVICE=${device})
   set_tests_properties(conformance.${device} PROPERTIES LABELS ${device})

@@ -1,6 +1,8 @@
 // Bit reversal of any type, along any axis, in place and not.
 #include <gtest/gtest.h>
 
+#include <cstring>
+
 #include "conformance/field_checks.hpp"
 #include "conformance/stage.hpp"
 
@@ -16,7 +18,10 @@ testing::AssertionResult reverses(const Array& x, int axis, bool in_place, const
     bit_reverse(stage.device(), in.view(), out.view(), axis);
     if (!in_place) check_unchanged(in, x);
     const Array expected = reordered(x, Order::bitrev, axis);
-    return testing::AssertionResult(std::ranges::equal(out.read().bytes(), expected.bytes()))
+    const Array actual = out.read();
+    return testing::AssertionResult(
+               x.size() == 0 ||
+               std::memcmp(actual.bytes().data(), expected.bytes().data(), x.bytes().size()) == 0)
            << "the bytes differ";
   });
   return result ? result
@@ -50,6 +55,19 @@ TEST_P(BitReverseTypes, AtEveryLength) {
     const Array x = noise(type, {length}, random);
     EXPECT_TRUE(reverses(x, 0, false));
     EXPECT_TRUE(reverses(x, -1, true));
+  }
+}
+
+TEST_P(BitReverseTypes, OfDenseRows) {
+  constexpr std::array<std::int64_t, 5> widths{1, 3, 4, 16, 100};
+  for (int turn = 0; turn < trials(4 * widths.size()); ++turn) {
+    const Array x =
+        noise(type, {1 << (10 + (turn % 4)), widths.at((turn + GetParam()) % widths.size())}, random);
+    // The largest arrays take only one of the two ways.
+    const bool in_place = random.one_in(2);
+    EXPECT_TRUE(reverses(x, 0, in_place));
+    if (x.size() > 1 << 17) continue;
+    EXPECT_TRUE(reverses(x, 0, !in_place, {.misalignment = 1}));
   }
 }
 

@@ -141,7 +141,7 @@ std::vector<int> some_of(int count, int on_cuda, int on_sycl) {
   return cases;
 }
 
-int trials(int on_cpu) { return device().is_cpu() ? on_cpu : 1; }
+int trials(int on_cpu) { return device().is_cpu() || slow_tests_wanted() ? on_cpu : 1; }
 
 std::int64_t scaled(std::int64_t usual, std::int64_t reduced) {
   return device().name().starts_with("sycl") && !slow_tests_wanted() ? reduced : usual;

@@ -71,6 +71,10 @@ struct Placement {
   std::optional<std::uint64_t> seed{};
   /// The arrays are on the host, wherever the plan is.
   bool on_host = false;
+  /// With no seed: the cells that are left out after each index of the first axis, and those between an
+  /// aligned address and the start of each array.
+  std::int64_t row_gap = 0;
+  std::int64_t misalignment = 0;
 };
 
 /// Plans and runs. Throws if an input or a guard zone is written, or max_memory is exceeded.

@@ -31,6 +31,45 @@ std::string label(const NttCall& call) {
          (call.in_place ? ", in place" : "");
 }
 
+std::string label(const LdeCall& call) {
+  constexpr std::array coefficients{"", ", from coefficients", ", with coefficients"};
+  return "the extension by " + std::to_string(call.blowup) + ", " + points_of(call) +
+         coefficients.at(static_cast<int>(call.coefficients));
+}
+
+std::string label(const PolymulCall& call) {
+  return std::array{"the full", "the cyclic", "the negacyclic"}.at(static_cast<int>(call.options.wrap)) +
+         std::string(call.modulus.is_field() ? " product in field " : " product modulo ") +
+         call.modulus.name() + (call.prepared ? ", prepared" : "");
+}
+
+/// Throws if the input is changed, or coefficients are written wrong.
+Array extend_on(Stage& stage, const Array& x, const LdeCall& call) {
+  Guarded in = stage.input(x);
+  const LdePlan plan = call.plan(stage.device(), stage.planned(in));
+  Guarded out = stage.output(plan.result_layout());
+  if (call.coefficients == Coefficients::written) {
+    Guarded written = stage.output({plan.result_layout().type(), x.shape()});
+    stage.run(plan, [&](const RunOptions& run) {
+      plan.run_with_coefficients(in.view(), out.view(), written.view(), run);
+    });
+    const testing::AssertionResult right =
+        identical(written.read(), textbook_coefficients(call.field, x, call.blowup, call.options()));
+    if (!right) throw std::runtime_error(std::string("the coefficients are wrong: ") + right.message());
+  } else {
+    stage.run(plan, [&](const RunOptions& run) { plan.run(in.view(), out.view(), run); });
+  }
+  check_unchanged(in, x);
+  return out.read();
+}
+
+template <class Plan, class... Inputs>
+Array multiply_on(Stage& stage, const Plan& plan, Inputs&... inputs) {
+  Guarded out = stage.output(plan.result_layout());
+  stage.run(plan, [&](const RunOptions& run) { plan.run(inputs.view()..., out.view(), run); });
+  return out.read();
+}
+
 /// Runs `check(stage)`, and adds the call to its failure.
 template <class Check>
 testing::AssertionResult staged(const Placement& placement, const std::string& call, Check check) {
@@ -55,6 +94,12 @@ const KnownField& field_of_kind(int index) {
 const KnownField& mixed_list() {
   static const KnownField list =
       KnownField::of_list({prime_below(30, 20), prime_below(60, 20), prime_below(50, 20)});
+  return list;
+}
+
+const KnownField& interleaved_list() {
+  static const KnownField list = KnownField::of_list(
+      {prime_below(40, 20), prime_below(30, 20), prime_below(60, 20), prime_below(29, 20)});
   return list;
 }
 
@@ -125,18 +170,21 @@ LdeOptions LdeCall::options() const {
           .shift = shift,
           .in_order = in_order,
           .out_order = out_order,
-          .dtype = dtype};
+          .dtype = dtype,
+          .coefficients = coefficients};
 }
 
 testing::AssertionResult extends(const Array& x, const LdeCall& call) {
-  const std::string name = "the extension by " + std::to_string(call.blowup) + ", " + points_of(call);
-  return staged(call.placement, name, [&](Stage& stage) {
-    Guarded in = stage.input(x);
-    const LdePlan plan = call.plan(stage.device(), stage.planned(in));
-    Guarded out = stage.output(plan.result_layout());
-    stage.run(plan, [&](const RunOptions& run) { plan.run(in.view(), out.view(), run); });
-    check_unchanged(in, x);
-    return identical(out.read(), call.expected(x));
+  return staged(call.placement, label(call),
+                [&](Stage& stage) { return identical(extend_on(stage, x, call), call.expected(x)); });
+}
+
+testing::AssertionResult extends_at_samples(const Array& x, const LdeCall& call) {
+  return staged(call.placement, label(call), [&](Stage& stage) {
+    const Array result = extend_on(stage, x, call);
+    testing::AssertionResult canonical = identical(result, residues(call.field, result, call.dtype));
+    if (!canonical) return canonical << "so the result is not canonical";
+    return is_extension(call.field, x, result, call.blowup, call.options());
   });
 }
 
@@ -145,19 +193,39 @@ PolymulPlan PolymulCall::plan(const Device& device, const Layout& a, const Layou
   return {device, a, b, modulus.modulus().value(), options};
 }
 
+Multiplier PolymulCall::multiplier(const Device& device, const Layout& a, const View<const void>& b) const {
+  if (modulus.is_field()) return {device, a, b, modulus.field(), options};
+  return {device, a, b, modulus.modulus().value(), options};
+}
+
 testing::AssertionResult multiplies(const Array& a, const Array& b, const PolymulCall& call) {
-  const std::string name =
-      std::array{"the full", "the cyclic", "the negacyclic"}.at(static_cast<int>(call.options.wrap)) +
-      std::string(call.modulus.is_field() ? " product in field " : " product modulo ") + call.modulus.name();
-  return staged(call.placement, name, [&](Stage& stage) {
+  return staged(call.placement, label(call), [&](Stage& stage) {
     Guarded first = stage.input(a);
     Guarded second = stage.input(b);
-    const PolymulPlan plan = call.plan(stage.device(), stage.planned(first), stage.planned(second));
-    Guarded out = stage.output(plan.result_layout());
-    stage.run(plan, [&](const RunOptions& run) { plan.run(first.view(), second.view(), out.view(), run); });
+    std::optional<Array> result;
+    if (call.prepared) {
+      const Multiplier multiplier = call.multiplier(stage.device(), stage.planned(first), second.view());
+      check_unchanged(second, b);
+      // It must have its own copy by now.
+      copy(Array(b.type(), b.shape()).view(), second.view());
+      result = multiply_on(stage, multiplier, first);
+    } else {
+      result = multiply_on(stage, call.plan(stage.device(), stage.planned(first), stage.planned(second)),
+                           first, second);
+      check_unchanged(second, b);
+    }
     check_unchanged(first, a);
-    check_unchanged(second, b);
-    return identical(out.read(), call.expected(a, b));
+    return identical(*result, call.expected(a, b));
+  });
+}
+
+testing::AssertionResult squares(const Array& a, const PolymulCall& call) {
+  return staged(call.placement, label(call) + ", of one view twice", [&](Stage& stage) {
+    Guarded in = stage.input(a);
+    const Array result =
+        multiply_on(stage, call.plan(stage.device(), stage.planned(in), stage.planned(in)), in, in);
+    check_unchanged(in, a);
+    return identical(result, call.expected(a, a));
   });
 }
 

@@ -21,6 +21,8 @@ const KnownField& field_of_kind(int index);
 inline constexpr int kind_count = 6;
 /// Three primes, of 30, 60 and 50 bits.
 const KnownField& mixed_list();
+/// Four primes, of 40, 30, 60 and 29 bits, so that those which take the same arithmetic are not neighbours.
+const KnownField& interleaved_list();
 /// Modulo 2^255 - 19, which has no root of order 8.
 const KnownField& curve25519_field();
 
@@ -72,6 +74,7 @@ struct LdeCall {
   Order in_order = Order::natural;
   Order out_order = Order::natural;
   std::optional<Type> dtype{};
+  Coefficients coefficients = Coefficients::unused;
   Placement placement{};
 
   [[nodiscard]] LdeOptions options() const;
@@ -82,19 +85,26 @@ struct LdeCall {
 };
 
 testing::AssertionResult extends(const Array& x, const LdeCall& call = {});
+/// As `transforms_at_samples`. Coefficients that are written are all checked.
+testing::AssertionResult extends_at_samples(const Array& x, const LdeCall& call);
 
 struct PolymulCall {
   KnownField modulus;
   PolymulOptions options{};
+  /// By a Multiplier, and not a plan.
+  bool prepared = false;
   Placement placement{};
 
   [[nodiscard]] PolymulPlan plan(const Device& device, const Layout& a, const Layout& b) const;
+  [[nodiscard]] Multiplier multiplier(const Device& device, const Layout& a, const View<const void>& b) const;
   [[nodiscard]] Array expected(const Array& a, const Array& b) const {
     return exact_polymul(modulus, a, b, options);
   }
 };
 
 testing::AssertionResult multiplies(const Array& a, const Array& b, const PolymulCall& call);
+/// A plan is given the same view twice.
+testing::AssertionResult squares(const Array& a, const PolymulCall& call);
 
 /// The last two bits of `index` pick the orders.
 template <class Call>

@@ -112,6 +112,55 @@ TEST_F(FieldErrors, Operands) {
                     [&] { babybear.pow(device(), x, at(100, Layout(float64, {13})), at(200, 13)); }));
 }
 
+TEST_F(FieldErrors, LengthsThatHaveNoNegacyclicRoot) {
+  for (const std::int64_t length :
+       std::initializer_list<std::int64_t>{0, -4, 7, 1 << 27, std::int64_t{1} << 62})
+    EXPECT_TRUE(fails(invalid_value, {}, [&] { static_cast<void>(babybear.negacyclic_root(length)); }))
+        << length;
+  EXPECT_TRUE(fails(invalid_value, {}, [] { static_cast<void>(Field::of(2).negacyclic_root(1)); }));
+  EXPECT_TRUE(fails(invalid_value, {"index", "3"}, [&] { static_cast<void>(list.negacyclic_root(4, 3)); }));
+}
+
+TEST_F(FieldErrors, Addends) {
+  const View<void> x = at(0, 13);
+  const auto refused = [&](ErrorCode code, Words words, const View<void>& c, const View<void>& out) {
+    return fails(code, words, [&] { babybear.mul_add(device(), x, x, c, out); });
+  };
+  EXPECT_TRUE(refused(invalid_value, {"13", "14"}, at(100, 14), at(200, 13)));
+  EXPECT_TRUE(refused(invalid_value, {"out"}, at(100, Layout(uint64, {2, 13})), at(200, 13)));
+  EXPECT_TRUE(refused(invalid_value, {"overlap"}, at(100, 13), at(101, 13)));
+  EXPECT_TRUE(refused(invalid_type, {"float64"}, at(100, Layout(float64, {13})), at(200, 13)));
+}
+
+TEST_F(FieldErrors, DotProducts) {
+  const View<void> x = at(0, Layout(uint64, {3, 4}));
+  const auto refused = [&](ErrorCode code, Words words, const Field& field, const View<void>& b, int axis,
+                           const View<void>& out) {
+    return fails(code, words, [&] { field.dot(device(), x, b, axis, out); });
+  };
+  EXPECT_TRUE(refused(invalid_value, {"axis", "2"}, babybear, x, 2, at(200, 3)));
+  EXPECT_TRUE(refused(invalid_value, {"axis"}, babybear, x, -3, at(200, 3)));
+  EXPECT_TRUE(refused(invalid_value, {"axis"}, list, x, 0, at(200, 4)));
+  EXPECT_TRUE(refused(invalid_value, {"axis"}, bn254, x, 1, at(200, 4)));
+  EXPECT_TRUE(refused(invalid_value, {"4", "5"}, babybear, at(100, 5), 1, at(200, 3)));
+  EXPECT_TRUE(refused(invalid_value, {"out", "3", "4"}, babybear, x, 1, at(200, 4)));
+  EXPECT_TRUE(refused(invalid_value, {"overlap"}, babybear, at(100, 4), 0, at(100, 4)));
+  EXPECT_TRUE(refused(invalid_type, {"float64"}, babybear, at(100, Layout(float64, {4})), 1, at(200, 3)));
+}
+
+TEST_F(FieldErrors, Powers) {
+  const auto refused = [&](ErrorCode code, Words words, const Field& field, const View<void>& x,
+                           std::int64_t n, const View<void>& out) {
+    return fails(code, words, [&] { field.powers(device(), x, n, out); });
+  };
+  const Layout table(uint64, {2, 7});
+  EXPECT_TRUE(refused(invalid_value, {"-7"}, babybear, at(0, 2), -7, at(200, table)));
+  EXPECT_TRUE(refused(invalid_value, {"out", "7", "8"}, babybear, at(0, 2), 8, at(200, table)));
+  EXPECT_TRUE(refused(invalid_value, {"overlap"}, babybear, at(0, 2), 7, at(0, table)));
+  EXPECT_TRUE(refused(invalid_value, {"2", "3"}, list, at(0, 2), 7, at(200, table)));
+  EXPECT_TRUE(refused(invalid_type, {"float64"}, babybear, at(0, Layout(float64, {2})), 7, at(200, table)));
+}
+
 using NttOptionErrors = Untouched;
 
 TEST_F(NttOptionErrors, LengthsBeyondTheField) {
@@ -196,6 +245,27 @@ TEST_F(LdeErrors, Runs) {
   EXPECT_TRUE(fails(invalid_value, {"overlap"}, [&] { plan.run(at(63, 16), at(0, 64)); }));
 }
 
+TEST_F(LdeErrors, Coefficients) {
+  const View<void> in = at(0, 16);
+  const View<void> out = at(100, 64);
+  EXPECT_TRUE(no_lde(invalid_value, {"coefficients", "77"}, in.layout(), 4,
+                     {.coefficients = static_cast<Coefficients>(77)}));
+  for (const Coefficients use : {Coefficients::unused, Coefficients::given}) {
+    const LdePlan plan(device(), in.layout(), 4, {.coefficients = use});
+    EXPECT_TRUE(
+        fails(invalid_value, {"coefficients"}, [&] { plan.run_with_coefficients(in, out, at(200, 16)); }));
+    EXPECT_TRUE(fails(invalid_value, {"overlap"}, [&] { plan.run(in, at(0, 64)); }));
+  }
+  const LdePlan plan(device(), in.layout(), 4, {.coefficients = Coefficients::written});
+  const auto refused = [&](ErrorCode code, Words words, const View<void>& coefficients) {
+    return fails(code, words, [&] { plan.run_with_coefficients(in, out, coefficients); });
+  };
+  EXPECT_TRUE(fails(invalid_value, {"coefficients"}, [&] { plan.run(in, out); }));
+  EXPECT_TRUE(refused(invalid_value, {"coefficients", "16", "64"}, at(200, 64)));
+  EXPECT_TRUE(refused(invalid_type, {"coefficients", "uint32"}, at(200, Layout(uint32, {16}))));
+  for (const std::int64_t word : {0, 15, 163}) EXPECT_TRUE(refused(invalid_value, {"overlap"}, at(word, 16)));
+}
+
 using PolymulErrors = Untouched;
 
 TEST_F(PolymulErrors, Plans) {
@@ -223,10 +293,33 @@ TEST_F(PolymulErrors, Runs) {
   EXPECT_TRUE(fails(invalid_value, {"99", "100"}, [&] { plan.run(x, at(0, 99), at(200, 199)); }));
   EXPECT_TRUE(
       fails(invalid_value, {"overlap"}, [&] { plan.run(x, x, at(200, Layout(uint64, {199}, {0}))); }));
+}
+
+// The operands are too long for schoolbook sums, which may need no workspace.
+TEST_F(PolymulErrors, AWorkspaceThatIsTooSmall) {
+  Guarded x(device(), Array(uint64, {2000}));
+  const PolymulPlan plan(device(), x.layout(), x.layout(), two_to(64));
+  Guarded out(device(), plan.result_layout());
   ASSERT_GT(plan.workspace_bytes(), 1);
   GuardedWorkspace workspace(device(), plan.workspace_bytes() - 1);
   EXPECT_TRUE(fails(invalid_value, {"workspace", std::to_string(plan.workspace_bytes())},
-                    [&] { plan.run(x, x, at(200, 199), {.workspace = workspace.bytes()}); }));
+                    [&] { plan.run(x.view(), x.view(), out.view(), {.workspace = workspace.bytes()}); }));
+}
+
+TEST_F(PolymulErrors, Multipliers) {
+  const View<void> x = at(0, 13);
+  const auto refused = [&](ErrorCode code, Words words, const View<void>& b, const Uint256& modulus,
+                           Wrap wrap = Wrap::none) {
+    return fails(code, words,
+                 [&] { const Multiplier made(device(), x.layout(), b, modulus, {.wrap = wrap}); });
+  };
+  EXPECT_TRUE(refused(invalid_value, {"1"}, x, 1));
+  EXPECT_TRUE(refused(invalid_value, {"0"}, at(100, 0), 10));
+  EXPECT_TRUE(refused(invalid_value, {"13", "14"}, at(100, 14), 10, Wrap::cyclic));
+  EXPECT_TRUE(refused(invalid_type, {"float64"}, at(100, Layout(float64, {13})), 10));
+  const Multiplier multiplier(device(), x.layout(), x, two_to(64));
+  EXPECT_TRUE(fails(invalid_value, {"out", "25", "26"}, [&] { multiplier.run(x, at(200, 26)); }));
+  EXPECT_TRUE(fails(invalid_value, {"12", "13"}, [&] { multiplier.run(at(0, 12), at(200, 25)); }));
 }
 
 using BitReverseErrors = Untouched;

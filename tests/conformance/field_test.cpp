@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "conformance/field_checks.hpp"
 #include "conformance/stage.hpp"
@@ -33,6 +34,11 @@ void expect_same(const Field& field, const KnownField& known) {
     for (int bits = 0; bits <= std::min(known.two_adicity(), 62); ++bits) {
       const std::int64_t order = std::int64_t{1} << bits;
       EXPECT_EQ(decimal(field.root_of_unity(order, prime)), decimal(known.root(order, prime))) << order;
+      // The least root of an order is found by a search through them all.
+      if (bits == 0 || bits > 12) continue;
+      EXPECT_EQ(decimal(field.negacyclic_root(order / 2, prime)),
+                decimal(known.negacyclic_root(order, prime)))
+          << order;
     }
   }
   const Layout x(Type::uint64, known.array_shape({known.count(), 5}));
@@ -98,20 +104,73 @@ KnownField field_numbered(int index) {
 
 class FieldArithmetic : public Seeded {
  protected:
-  /// `run(a, b, out)` gives `expected`, with the arrays placed by `seed`.
+  /// `run(views of the inputs, out)` gives `expected`, with the arrays placed by `seed`.
   template <class Run>
-  testing::AssertionResult gives(const Array& a, const Array& b, const Array& expected, Run run) {
+  testing::AssertionResult gives(const std::vector<Array>& inputs, const Array& expected, Run run) {
     Stage stage({.seed = seed});
     testing::AssertionResult result = outcome_of([&] {
-      Guarded first = stage.input(a);
-      Guarded second = stage.input(b);
+      std::deque<Guarded> placed;
+      std::vector<View<void>> views;
+      views.reserve(inputs.size());
+      for (const Array& input : inputs) views.push_back(placed.emplace_back(stage.input(input)).view());
       Guarded out = stage.output(expected.layout());
-      run(first.view(), second.view(), out.view());
-      check_unchanged(first, a);
-      check_unchanged(second, b);
+      run(views, out.view());
+      for (std::size_t index = 0; index < inputs.size(); ++index)
+        check_unchanged(placed[index], inputs[index]);
       return identical(out.read(), expected);
     });
     return result ? result : result << "\nin field " << known.name() << stage.notes();
+  }
+
+  /// The same of `run(a, b, out)`.
+  template <class Run>
+  testing::AssertionResult gives(const Array& a, const Array& b, const Array& expected, Run run) {
+    return gives({a, b}, expected, [&](const auto& in, const auto& out) { run(in[0], in[1], out); });
+  }
+
+  void check_mul_add(const Array& a, const Array& b, const Array& c, std::optional<Type> dtype = {}) {
+    const Array expected = exact_mul_add(known, a, b, c, dtype);
+    EXPECT_EQ(field.result_layout(a.layout(), b.layout(), c.layout()),
+              Layout(known.type(), expected.shape()));
+    EXPECT_TRUE(gives({a, b, c}, expected, [&](const auto& in, const auto& out) {
+      field.mul_add(device(), in[0], in[1], in[2], out);
+    }));
+  }
+
+  void check_dot(const Array& a, const Array& b, int axis, std::optional<Type> dtype = {}) {
+    const Array expected = exact_dot(known, a, b, axis, dtype);
+    EXPECT_EQ(field.dot_layout(a.layout(), b.layout(), axis), Layout(known.type(), expected.shape()));
+    EXPECT_TRUE(
+        gives(a, b, expected,
+              [&](const auto& x, const auto& y, const auto& out) { field.dot(device(), x, y, axis, out); }))
+        << "along axis " << axis;
+  }
+
+  void check_powers(const Array& x, std::int64_t n, std::optional<Type> dtype = {}) {
+    const Array expected = exact_powers(known, x, n, dtype);
+    EXPECT_EQ(field.powers_layout(x.layout(), n), Layout(known.type(), expected.shape()));
+    EXPECT_TRUE(gives({x}, expected,
+                      [&](const auto& in, const auto& out) { field.powers(device(), in[0], n, out); }));
+  }
+
+  /// Of a random type.
+  Array integers(const Extents& elements) {
+    return random.array(known.is_wide() ? Type::uint64 : random.pick(integer_types),
+                        known.array_shape(elements));
+  }
+
+  /// A random shape that broadcasts to `shape`.
+  Extents draw_part(const Extents& shape) {
+    Extents part(std::span(shape.begin() + random.between(0, std::ssize(shape)), shape.end()));
+    for (std::size_t axis = 0; axis < part.size(); ++axis) part[axis] = random.one_in(3) ? 1 : part[axis];
+    return part;
+  }
+
+  /// With an axis of the primes in front.
+  Array words(const Extents& shape) {
+    Extents all{known.count()};
+    for (const std::int64_t length : shape) all.push_back(length);
+    return random_words(known, all, random);
   }
 
   void check_each_operation(const Array& a, const Array& b, std::optional<Type> dtype = {}) {
@@ -156,14 +215,9 @@ TEST_P(FieldArithmetic, OnRandomShapesStridesAndTypes) {
     const std::int64_t length =
         trial == 1 ? affordable(known, 50000, 1) : random.length(affordable(known, 2000, 500));
     const Extents shape = draw_shape(known, length, affordable(known, 4000, 1000), random).first;
-    Extents other(std::span(shape.begin() + random.between(0, std::ssize(shape)), shape.end()));
-    for (std::size_t axis = 0; axis < other.size(); ++axis) other[axis] = random.one_in(3) ? 1 : other[axis];
-    const auto draw = [&](const Extents& elements) {
-      return random.array(known.is_wide() ? Type::uint64 : random.pick(integer_types),
-                          known.array_shape(elements));
-    };
-    Array a = draw(shape);
-    Array b = draw(other);
+    const Extents other = draw_part(shape);
+    Array a = integers(shape);
+    Array b = integers(other);
     if (random.one_in(2)) std::swap(a, b);
     seed = random.word();
     check_each_operation(a, b, random.pick(known.result_types()));
@@ -228,7 +282,125 @@ TEST_P(FieldArithmetic, RefusesToInvertZeroAndGivesTheRest) {
     EXPECT_TRUE(fails(ErrorCode::invalid_value, {"zero"}, [&] { field.pow(device(), a, exponent, out); }));
   }));
 }
+
+TEST_P(FieldArithmetic, SumsProductsOfEdgeValues) {
+  const Array greatest = greatest_residues(known, {known.count(), 1, 1});
+  for (const Array& addend : {edges(false), greatest}) check_mul_add(edges(true), edges(false), addend);
+  for (const int axis : {1, -1}) check_dot(edges(true), edges(false), axis);
+  check_powers(edges(false), 19);
+}
+
+TEST_P(FieldArithmetic, SumsProductsOfRandomShapesStridesAndTypes) {
+  for (int trial = 0; trial < trials(6); ++trial) {
+    const auto [shape, axis] =
+        draw_shape(known, random.length(affordable(known, 1000, 300)), affordable(known, 3000, 1000), random);
+    const Type dtype = random.pick(known.result_types());
+    seed = random.word();
+    std::array terms{integers(shape), integers(draw_part(shape)), integers(draw_part(shape))};
+    check_dot(terms.at(trial % 2), terms.at(1 - (trial % 2)), axis, dtype);
+    std::ranges::rotate(terms, terms.begin() + random.between(0, 2));
+    check_mul_add(terms[0], terms[1], terms[2], dtype);
+    check_powers(integers({known.count(), random.length(5)}), random.length(200), dtype);
+  }
+}
+
+TEST_P(FieldArithmetic, MultipliesAndAddsOverEachInputAndOnTheHost) {
+  const std::array terms{words({301}), words({301}), words({301})};
+  const Array expected = exact_mul_add(known, terms[0], terms[1], terms[2]);
+  for (std::size_t target = 0; target < 3; ++target) {
+    const Device home = target == 0 ? Device() : device();
+    std::array cells{Guarded(home, terms[0]), Guarded(home, terms[1]), Guarded(home, terms[2])};
+    field.mul_add(device(), cells[0].view(), cells[1].view(), cells[2].view(), cells.at(target).view());
+    EXPECT_TRUE(identical(cells.at(target).read(), expected)) << "over input " << target;
+  }
+}
+
+TEST_P(FieldArithmetic, SumsProductsOfNothingAndOfScalars) {
+  const Array empty = words({3, 0});
+  check_mul_add(empty, words({3, 1}), empty);
+  for (const int axis : {1, 2}) check_dot(empty, empty, axis);
+  check_powers(empty, 4);
+  check_powers(words({3}), 0);
+  const Array scalar = random_words(known, {}, random);
+  check_powers(scalar, 70);
+  if (known.is_list()) return;
+  check_mul_add(scalar, scalar, scalar);
+  check_dot(random_words(known, {5}, random), scalar, 0);
+}
 INSTANTIATE_TEST_SUITE_P(, FieldArithmetic, testing::ValuesIn(some_of(kind_count + 11, 17, 6)));
+
+// Dense arrays that are long enough for whole vectors, blocks and threads, and have a tail.
+using FieldLongRuns = FieldArithmetic;
+
+TEST_P(FieldLongRuns, TakeAnArrayOrAScalarOnEitherSide) {
+  const Array x = words({affordable(known, 8192, 2048) + 13});
+  const Array y = residues(known, words({x.shape()[1]}));
+  check_each_operation(x, y);
+  check_mul_add(x, y, y);
+  const std::array scalars{known.zeros({}), random_words(known, {}, random)};
+  for (int turn = 0; turn < trials(2); ++turn) {
+    const Array& scalar = scalars.at((turn + GetParam()) % 2);
+    check_each_operation(x, scalar);
+    check_each_operation(scalar, x);
+    check_mul_add(scalar, x, y);
+    check_mul_add(x, y, scalar);
+  }
+}
+
+TEST_P(FieldLongRuns, TakeAMatrixWithARowOrAColumn) {
+  for (int turn = 0; turn < trials(3); ++turn) {
+    const std::int64_t width = std::array{3, 16, 101}.at((turn + GetParam()) % 3);
+    const std::int64_t rows = (affordable(known, 4000, 1000) / width) + 3;
+    const Array matrix = words({rows, width});
+    const Array row = words({1, width});
+    const Array column = words({rows, 1});
+    check_each_operation(matrix, row);
+    check_each_operation(column, matrix);
+    check_mul_add(matrix, column, row);
+  }
+}
+
+TEST_P(FieldLongRuns, AreInvertedWithAndWithoutAZero) {
+  Array x = units(words({scaled(40000, 2000) / known.count()}));
+  Array expected = exact_power(known, x, minus_one);
+  EXPECT_TRUE(
+      gives({x}, expected, [&](const auto& in, const auto& out) { field.inv(device(), in[0], out); }));
+  const std::int64_t place = random.between(0, x.shape()[1] - 1);
+  known.write(x, place, known.modulus().value());
+  known.write(expected, place, 0);
+  Guarded cells(device(), x);
+  EXPECT_TRUE(
+      fails(ErrorCode::invalid_value, {"zero"}, [&] { field.inv(device(), cells.view(), cells.view()); }));
+  EXPECT_TRUE(identical(cells.read(), expected));
+}
+
+TEST_P(FieldLongRuns, AreRaisedToSmallAndHugePowers) {
+  const Array x = words({affordable(known, 1024, 256) + 13});
+  for (const Uint256& exponent : {Uint256(2), Uint256(3), Uint256(5), Uint256(16),
+                                  plus(known.modulus().value(), -2), random_unit(known, random)}) {
+    EXPECT_TRUE(gives({x}, exact_power(known, x, exponent), [&](const auto& in, const auto& out) {
+      field.pow(device(), in[0], exponent, out);
+    })) << decimal(exponent);
+  }
+  check_powers(words({}), affordable(known, 40000, 2000) + 13);
+}
+
+TEST_P(FieldLongRuns, AreSummedAlongTheirRowsAndColumns) {
+  const std::int64_t terms = affordable(known, 100000, 4000) + 3;
+  // The greatest residues overflow an accumulator soonest.
+  const Array greatest = greatest_residues(known, {known.count(), terms});
+  check_dot(greatest, greatest, -1);
+  check_dot(words({terms, 2}), words({terms, 1}), 1);
+  for (int turn = 0; turn < trials(3); ++turn) {
+    const std::int64_t width = std::array{3, 16, 101}.at((turn + GetParam()) % 3);
+    const std::int64_t rows = (terms / 8 / width) + 1;
+    const Array matrix = words({rows, width});
+    const Array other = words({rows, width});
+    for (const int axis : {1, 2}) check_dot(matrix, other, axis);
+    check_dot(words({1, width}), matrix, 2);
+  }
+}
+INSTANTIATE_TEST_SUITE_P(, FieldLongRuns, testing::ValuesIn(some_of(kind_count + 2, 6, 2)));
 
 TEST(FieldThreads, GiveTheSameBits) {
   PAPILIO_NEED_CPU();

@@ -128,6 +128,25 @@ Job Job::numbered(int index) {
       return Job(Type::float64, {side / 3, side / 3}, {5, 4},
                  {.exact = true, .rounding = Rounding::zero, .method = direct})
           .spoilt(0x1p-1060L, side, side * 3);
+    case 34:
+      return {{scaled(1 << 11, 1 << 8), 17},
+              LdeCall{.field = "babybear", .blowup = 4, .axis = 0, .coefficients = Coefficients::given}};
+    case 35:
+      return {{3, scaled(1 << 14, 1 << 10)},
+              LdeCall{.out_order = Order::bitrev, .coefficients = Coefficients::written}};
+    // Products by schoolbook sums, by overlap-save blocks, and just past a power of two; then a Multiplier.
+    case 36: return {{scaled(2000, 100), 20}, {9}, PolymulCall{.modulus = KnownField::modulo(two_to(64))}};
+    case 37: return {{400}, {scaled(60000, 6000)}, PolymulCall{.modulus = KnownField::modulo(1000000007)}};
+    case 38:
+      return {{scaled(1 << 15, 1 << 10) + 20},
+              {scaled(1 << 15, 1 << 10) + 21},
+              PolymulCall{.modulus = goldilocks}};
+    case 39:
+      return {{scaled(20, 2), 2048},
+              {2048},
+              PolymulCall{.modulus = KnownField::modulo(two_to(40)),
+                          .options = {.wrap = Wrap::negacyclic},
+                          .prepared = true}};
     default:
       return {{3, scaled(1 << 14, 1 << 10)},
               {3, scaled(1 << 14, 1 << 10)},
@@ -147,6 +166,9 @@ Job Job::lengthy(int index) {
     case 7: return {{1 << 17, 16}, LdeCall{.axis = 0, .out_order = Order::bitrev}};
     case 8: return {Type::float64, {1024, 1024}, {31, 31}, {.exact = true, .method = transform}};
     case 9: return {Type::float32, {300, 300}, {41, 41}, {.exact = true, .method = direct}};
+    case 10: return {{1 << 21}, {24}, PolymulCall{.modulus = KnownField::modulo(two_to(64))}};
+    case 11:
+      return {{1 << 21}, {1000}, PolymulCall{.modulus = KnownField::modulo(two_to(60)), .prepared = true}};
     default: return {{1 << 19}, {1 << 19}, PolymulCall{.modulus = KnownField::modulo(two_to(60))}};
   }
 }
@@ -177,14 +199,16 @@ testing::AssertionResult Job::is_right(const Array& result) const {
 ReadyJob::Plan ReadyJob::plan_of(const Job& job, const Device& device) {
   const Layout& layout = job.input_.layout();
   return std::visit(
-      Overloaded{
-          [&](const ConvolutionOptions& options) -> Plan {
-            if (job.prepared_) return Convolver(device, layout, job.kernel_->view(), options);
-            return ConvolutionPlan(device, layout, job.kernel_->layout(), options);
-          },
-          [&](const FftOptions& options) -> Plan { return FftPlan(device, layout, options); },
-          [&](const PolymulCall& call) -> Plan { return call.plan(device, layout, job.kernel_->layout()); },
-          [&](const auto& call) -> Plan { return call.plan(device, layout); }},
+      Overloaded{[&](const ConvolutionOptions& options) -> Plan {
+                   if (job.prepared_) return Convolver(device, layout, job.kernel_->view(), options);
+                   return ConvolutionPlan(device, layout, job.kernel_->layout(), options);
+                 },
+                 [&](const FftOptions& options) -> Plan { return FftPlan(device, layout, options); },
+                 [&](const PolymulCall& call) -> Plan {
+                   if (call.prepared) return call.multiplier(device, layout, job.kernel_->view());
+                   return call.plan(device, layout, job.kernel_->layout());
+                 },
+                 [&](const auto& call) -> Plan { return call.plan(device, layout); }},
       job.call_);
 }
 
@@ -197,6 +221,9 @@ ReadyJob::ReadyJob(const Job& job, const Device& device, Plan plan)
       input_(device, job.input_),
       out_(device, std::visit([](const auto& made) { return made.result_layout(); }, plan_.value())) {
   if (job.kernel_) kernel_.emplace(device, *job.kernel_);
+  const auto* extension = std::get_if<LdeCall>(&job.call_);
+  if (extension != nullptr && extension->coefficients == Coefficients::written)
+    coefficients_.emplace(device, Layout(out_.layout().type(), job.input_.shape()));
 }
 
 std::size_t ReadyJob::workspace_bytes() const {
@@ -211,7 +238,11 @@ void ReadyJob::run(const RunOptions& options) {
                           std::get<NttCall>(job_->call_).inverse ? plan.inverse(in, out, options)
                                                                  : plan.forward(in, out, options);
                         },
-                        [&](const LdePlan& plan) { plan.run(in, out, options); },
+                        [&](const LdePlan& plan) {
+                          coefficients_ ? plan.run_with_coefficients(in, out, coefficients_->view(), options)
+                                        : plan.run(in, out, options);
+                        },
+                        [&](const Multiplier& plan) { plan.run(in, out, options); },
                         [&](const Convolver& plan) { plan.run(in, out, options); },
                         [&](const auto& plan) { plan.run(in, kernel_->view(), out, options); }},
              plan_.value());

@@ -15,13 +15,13 @@ class Job {
  public:
   /// Jobs that are just large enough for threads.
   explicit Job(int index);
-  static constexpr int count = 35;
+  static constexpr int count = 41;
   static constexpr int tiled_image = 1;
   static constexpr int long_ntt = 8;
 
   /// Jobs that are long enough to owe a report of progress.
   static Job lengthy(int index);
-  static constexpr int lengthy_count = 11;
+  static constexpr int lengthy_count = 13;
 
   /// Plans and runs.
   [[nodiscard]] Array run(const Device& device) const;
@@ -70,7 +70,7 @@ class ReadyJob {
   [[nodiscard]] Array result() const { return out_.read(); }
 
  private:
-  using Plan = std::variant<ConvolutionPlan, Convolver, FftPlan, NttPlan, LdePlan, PolymulPlan>;
+  using Plan = std::variant<ConvolutionPlan, Convolver, FftPlan, NttPlan, LdePlan, PolymulPlan, Multiplier>;
 
   ReadyJob(const Job& job, const Device& device, Plan plan);
   static Plan plan_of(const Job& job, const Device& device);
@@ -81,6 +81,8 @@ class ReadyJob {
   Guarded input_;
   std::optional<Guarded> kernel_;
   Guarded out_;
+  /// Of an extension that writes them.
+  std::optional<Guarded> coefficients_;
 };
 
 }  // namespace papilio::test

@@ -97,6 +97,37 @@ TEST_P(LdeViews, OfRandomRanksAxesStridesAndTypes) {
 }
 INSTANTIATE_TEST_SUITE_P(, LdeViews, testing::ValuesIn(some_of(3 * (kind_count + 1), 7, 4)));
 
+class LdeCoefficients : public Lde {
+ protected:
+  LdeCoefficients() { call.coefficients = row() == 0 ? Coefficients::given : Coefficients::written; }
+};
+
+TEST_P(LdeCoefficients, OfShortAndLongLines) {
+  for (int turn = 0; turn < trials(4); ++turn) {
+    const int size = (turn + GetParam()) % 4;
+    call.blowup = std::array{4, 1, 8, 2}.at(size);
+    const std::int64_t length = size == 3 ? length_for(1, 1 << 17, 1 << 12) : std::array{1, 8, 64}.at(size);
+    check(random_words(call.field, listed({size == 3 ? 1 : 3, length}), random), size == 3 ? 1 : 4);
+  }
+}
+
+TEST_P(LdeCoefficients, OfRandomRanksAxesStridesAndTypes) {
+  for (int trial = 0; trial < trials(6); ++trial) {
+    call.blowup = 1 << random.between(0, 3);
+    const auto [shape, axis] = draw_shape(call.field, length_for(1, 1 << random.between(2, 13), 1 << 9),
+                                          affordable(call.field, 8000, 2000) / call.blowup, random);
+    call.axis = axis;
+    call.dtype = random.pick(call.field.result_types());
+    call.placement = {.seed = random.word(), .on_host = random.one_in(3)};
+    check(random.array(call.field.is_wide() ? Type::uint64 : random.pick(integer_types),
+                       call.field.array_shape(shape)),
+          1);
+  }
+}
+
+TEST_P(LdeCoefficients, OfAnEmptyBatch) { EXPECT_TRUE(extends(call.field.zeros(listed({0, 16})), call)); }
+INSTANTIATE_TEST_SUITE_P(, LdeCoefficients, testing::ValuesIn(some_of(2 * (kind_count + 1), 8, 4)));
+
 using LdeEdges = Lde;
 
 TEST_P(LdeEdges, AsInputs) {
@@ -121,10 +152,34 @@ TEST(LdeDefaults, AreTheRootAndShiftOfEachNamedField) {
   }
 }
 
+TEST(LdeOneCall, EncodesCoefficients) {
+  // 1 + 2 X at 3, 5, 14 and 12: the shift is 3 and the root 13.
+  Guarded in(device(), Array::of(Type::int8, {1, 2}));
+  EXPECT_TRUE(identical(downloaded(encode<std::int64_t>(in.view(), 2, {.field = Field::of(17)})),
+                        Array::of(Type::int64, {7, 11, 12, 8})));
+  // The same layout and options must not find the plan of the other function.
+  EXPECT_TRUE(identical(downloaded(lde<std::int64_t>(in.view(), 2, {.field = Field::of(17)})),
+                        textbook_lde(KnownField::of(17), in.read(), 2, {.dtype = Type::int64})));
+}
+
+TEST(LdeEncoding, ReadsBitReversedCoefficientsForEachCoset) {
+  Random random(1);
+  const LdeCall call{.field = "babybear",
+                     .blowup = 4,
+                     .axis = 0,
+                     .in_order = Order::bitrev,
+                     .coefficients = Coefficients::given};
+  for (const Extents& shape : {Extents{8, 3}, Extents{1 << 11}})
+    EXPECT_TRUE(extends(random_words(call.field, shape, random), call));
+}
+
 TEST(LdeLengths, ReachTheLastRootOfATinyField) {
   EXPECT_TRUE(extends(Array::of(Type::int8, {-1}), {.field = KnownField::of(2), .blowup = 1}));
   EXPECT_TRUE(extends(Array::of(Type::int8, {-1}), {.field = KnownField::of(3), .blowup = 2}));
   EXPECT_TRUE(extends(Array::of(Type::int8, {1, 2, 3, -4}), {.field = KnownField::of(17), .blowup = 4}));
+  for (const Coefficients use : {Coefficients::given, Coefficients::written})
+    EXPECT_TRUE(
+        extends(Array::of(Type::int8, {-1}), {.field = KnownField::of(2), .blowup = 1, .coefficients = use}));
 }
 
 TEST(LdePlans, TakeHostArraysAndAnEmptyBatch) {

@@ -16,6 +16,8 @@ class Stage {
       : device_(placement.device),
         home_(placement.on_host ? Device() : placement.device),
         scatter_(placement.seed.has_value()),
+        row_gap_(placement.row_gap),
+        misalignment_(placement.misalignment),
         random_(placement.seed.value_or(0)),
         plan_knows_strides_(!random_.one_in(4)) {}
 
@@ -50,17 +52,26 @@ class Stage {
 
  private:
   Layout place(const Layout& dense) {
-    const Layout layout = scatter_ && !random_.one_in(4) ? random_.strided(dense) : dense;
+    const Layout layout = scatter_ && !random_.one_in(4) ? random_.strided(dense) : with_gaps(dense);
     notes_ += "\n  " + to_string(layout);
     return layout;
   }
 
-  std::int64_t misalignment() { return scatter_ ? random_.between(0, 7) : 0; }
+  [[nodiscard]] Layout with_gaps(const Layout& dense) const {
+    if (row_gap_ == 0) return dense;
+    Extents strides = dense.strides();
+    strides[0] += row_gap_;
+    return {dense.type(), dense.shape(), strides};
+  }
+
+  std::int64_t misalignment() { return scatter_ ? random_.between(0, 7) : misalignment_; }
 
   Device device_;
   /// Of the arrays.
   Device home_;
   bool scatter_;
+  std::int64_t row_gap_;
+  std::int64_t misalignment_;
   Random random_;
   bool plan_knows_strides_;
   std::string notes_;

@@ -53,7 +53,7 @@ if(PAPILIO_SYCL_SANITIZE)
   endforeach()
 endif()
 
-foreach(isa IN LISTS PAPILIO_ISAS)
+foreach(isa IN LISTS PAPILIO_COMPILED_ISAS)
   add_test(NAME internal.symbols-${isa} COMMAND_EXPAND_LISTS
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-symbols ${isa}_target $<TARGET_OBJECTS:papilio_${isa}>)
 endforeach()

@@ -7,8 +7,18 @@
 #include <cstring>
 #include <vector>
 
+#include "papilio/kernel/target.hpp"
+
+// The rings' operations are calls here. Inlined in every butterfly, they take minutes and gigabytes to
+// compile.
+#undef PAPILIO_KERNEL
+#undef PAPILIO_INLINE
+#define PAPILIO_KERNEL inline
+#define PAPILIO_INLINE
+
 #include "network/twiddles.hpp"
 #include "ntt/field.hpp"
+#include "ring/goldilocks_ifma.hpp"
 #include "ring/list.hpp"
 #include "support/random.hpp"
 
@@ -49,10 +59,10 @@ struct Integers {
   static Number word(Lane x, int lane) { return number(x, lane); }
 };
 
-template <class Arithmetic>
+template <class Arithmetic, class Entry = math::GoldilocksEntry>
 struct Goldilocks : Integers<typename Arithmetic::Value> {
   using Ring = Arithmetic;
-  static constexpr auto id = math::id_of<math::GoldilocksEntry>;
+  static constexpr auto id = math::id_of<Entry>;
   static constexpr std::array primes{"goldilocks"};
   static Range values(const Number& /*p*/) { return {0, two_to(64)}; }
   static Range twiddles(const Number& p) { return values(p); }
@@ -71,6 +81,23 @@ struct Words : Integers<Lane> {
   static Range values(const Number& p) { return {0, Room * p}; }
   static Range twiddles(const Number& p) { return {0, p}; }
   static Range narrow(const Number& p) { return {0, Ring::product_bound * p}; }
+};
+
+/// A lane stands for its low 52 bits, so a packed value has noise above them.
+struct Ifma : Integers<Packet<u64, 2>> {
+  using Lane = Packet<u64, 2>;
+  using Ring = math::IfmaField<Lane>;
+  static constexpr auto id = math::id_of<math::IfmaEntry>;
+  /// The first two lie just under 2^50 and 2^49, and the third just over 2^49.
+  static constexpr std::array primes{"1125899906842273", "562949953421201", "562949953421729", "17",
+                                     "babybear"};
+  static Range values(const Number& p) { return {0, 4 * p}; }
+  static Range twiddles(const Number& p) { return {0, p}; }
+  static Range narrow(const Number& p) { return {0, 2 * p}; }
+  static Lane pack(const std::array<Number, lanes>& numbers) {
+    return pack_words(numbers) | Lane::generate([&](int lane) { return ~numbers[lane].get_ui() << 52; });
+  }
+  static Number number(Lane x, int lane) { return x.lane(lane) & kernel::detail::mask52; }
 };
 
 template <class Lane>
@@ -141,12 +168,65 @@ struct WideLimbs {
   static constexpr auto word = number;
 };
 
+struct WideIfma {
+  using Lane = Packet<u64, 2>;
+  using Ring = math::WideIfma<Lane>;
+  static constexpr auto id = math::id_of<math::WideIfmaEntry>;
+  /// The last four lie on both sides of 2^248, below which Barrett's reduction takes a multiple of p, and of
+  /// 2^252, below which `canonical` takes a product. They have 248, 249, 252 and 253 bits.
+  static constexpr std::array primes{wide_primes[0],
+                                     wide_primes[1],
+                                     wide_primes[2],
+                                     wide_primes[4],
+                                     "0xfffffffffffffffffffffffffffffffffffffffffffffffffffffffffff551",
+                                     "0x100000000000000000000000000000000000000000000000000000000000051",
+                                     "0xfffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff71",
+                                     "0x1000000000000000000000000000000000000000000000000000000000000471"};
+  static constexpr int lanes = 2;
+  static constexpr int word_bits = 256;
+  /// The portable form of the multiplier is slow, so the laws take one round in so many.
+  static constexpr int thinning = 5;
+  static Range values(const Number& /*p*/) { return {0, two_to(256)}; }
+  static Range twiddles(const Number& p) { return values(p); }
+  static Range narrow(const Number& p) { return values(p); }
+  static Ring::Value pack(const std::array<Number, lanes>& numbers) {
+    Lane words[4];
+    for (int i = 0; i < 4; ++i)
+      words[i] = Lane::generate([&](int lane) { return words_of(numbers[lane]).words[i]; });
+    return Ring::unpack(words);
+  }
+  /// As the multiplier reads it.
+  static Number number(const Ring::Value& x, int lane) {
+    Number sum = 0;
+    for (int i = 0; i < Ring::limbs; ++i)
+      sum += Number(x.limbs[i].lane(lane) & kernel::detail::mask52) << (52 * i);
+    return sum;
+  }
+  static constexpr auto pack_words = pack;
+  static Number word(const Ring::Value& x, int lane) {
+    Lane words[4];
+    Ring::pack(x, words);
+    return number_of(
+        Uint256({words[0].lane(lane), words[1].lane(lane), words[2].lane(lane), words[3].lane(lane)}));
+  }
+};
+
+/// How a butterfly gets its twiddles: as entries of a table, from `factor_of`, or as one lane of that.
+enum class TwiddleForm { entry, factor, shared_factor };
+
 template <class Trait>
 class FieldLaws : public testing::Test {
  protected:
   using Ring = typename Trait::Ring;
   using Value = typename Ring::Value;
   using Row = std::array<Number, Trait::lanes>;
+
+  static constexpr bool has_factors = requires(const Ring ring, Value x) { ring.factor_of(x); };
+
+  static int rounds(int usual) {
+    if constexpr (requires { Trait::thinning; }) return usual / Trait::thinning;
+    return usual;
+  }
 
   template <class Body>
   void for_each_prime(Body body) {
@@ -158,8 +238,7 @@ class FieldLaws : public testing::Test {
       constexpr u64 fixed_root = facts_of(Trait::id).fixed_root;
       root = number_of(fixed_root != 0 ? fixed_root : prime.root_of(16));
       typename Ring::Constants constants;
-      const auto bytes = recipe::field_constants({.ring = Trait::id, .points = 16},
-                                                 {prime.modular.modulus(), words_of(root)});
+      const auto bytes = recipe::field_constants(Trait::id, 16, {prime.modular.modulus(), words_of(root)});
       ASSERT_EQ(bytes.size(), sizeof(constants));
       std::memcpy(static_cast<void*>(&constants), bytes.data(), bytes.size());
       body(Ring(constants));
@@ -197,7 +276,19 @@ class FieldLaws : public testing::Test {
     return Trait::number(x, lane) >= range.least && Trait::number(x, lane) < range.end;
   }
 
-  template <int R>
+  template <TwiddleForm Form>
+  void check_each_radix() {
+    for_each_prime([&](const Ring& ring) {
+      for (int round = 0; round < rounds(240) && !HasFatalFailure(); ++round) {
+        math::static_for<5, 1>([&](auto bits) {
+          check_butterflies<1 << bits, Form>(ring, round % 2 != 0, static_cast<Twiddled>(round % 3),
+                                             round % 4 < 2);
+        });
+      }
+    });
+  }
+
+  template <int R, TwiddleForm Form>
   void check_butterflies(const Ring& ring, bool merges, Twiddled twiddled, bool alike) {
     const bool takes_narrow = merges || twiddled == Twiddled::none;
     std::array<Row, R> x;
@@ -211,7 +302,26 @@ class FieldLaws : public testing::Test {
       x[i] = alike ? two[std::popcount(i & mask) % 2] : draw(range);
       w[i] = alike && i > 0 ? w[0] : draw({0, p});
     }
-    const auto twiddle = [&](int i) { return ring.twiddle_of(admitted(ring, w[i])); };
+    const auto prepare = [&](int i) {
+      const auto entry = ring.twiddle_of(admitted(ring, w[i]));
+      if constexpr (Form == TwiddleForm::entry) {
+        return entry;
+      } else {
+        return ring.factor_of(entry);
+      }
+    };
+    std::array<decltype(prepare(0)), R> prepared;
+    for (int i = 0; i < R; ++i) {
+      prepared[i] = prepare(i);
+      if (Form == TwiddleForm::shared_factor) w[i].fill(Number(w[i][i % Trait::lanes]));
+    }
+    const auto twiddle = [&](int i) {
+      if constexpr (Form == TwiddleForm::shared_factor) {
+        return Ring::share(prepared[i], i % Trait::lanes);
+      } else {
+        return prepared[i];
+      }
+    };
     const auto load = [&](int i) { return Trait::pack(x[i]); };
     const auto store = [&](int i, const Value& value) { out[i] = value; };
     merges ? math::merge<R>(ring, twiddled, twiddle, load, store)
@@ -243,7 +353,8 @@ using Traits =
     testing::Types<Goldilocks<math::GoldilocksWords>, Goldilocks<math::GoldilocksLimbs<Packet<u64, 2>>>,
                    Words<u32, 2>, Words<u64, 4>, Words<u64, 16>, Words<Packet<u32, 4>, 2>,
                    Words<Packet<u64, 2>, 4>, Words<Packet<u64, 2>, 16>, Floats<double>,
-                   Floats<Packet<double, 2>>, WideWords, WideLimbs>;
+                   Floats<Packet<double, 2>>, WideWords, WideLimbs, Ifma,
+                   Goldilocks<math::GoldilocksIfma<Packet<u64, 2>>, math::GoldilocksIfmaEntry>, WideIfma>;
 TYPED_TEST_SUITE(FieldLaws, Traits);
 
 /// The laws must cover the ring that a GPU runs, and for a CPU a ring on packets. The second has no name in
@@ -269,7 +380,7 @@ static_assert([]<class... Entry>(math::TypeList<Entry...> /*rings*/) {
 TYPED_TEST(FieldLaws, WordsAndProductsKeepTheirResidues) {
   this->for_each_prime([&](const auto& ring) {
     const Number& p = this->p;
-    for (int round = 0; round < 1500; ++round) {
+    for (int round = 0; round < this->rounds(1500); ++round) {
       const auto a = this->draw({0, round % 2 == 0 ? two_to(TypeParam::word_bits) : p});
       const auto b = this->draw({0, two_to(TypeParam::word_bits)});
       const auto c = this->draw(TypeParam::values(p));
@@ -283,11 +394,10 @@ TYPED_TEST(FieldLaws, WordsAndProductsKeepTheirResidues) {
         ASSERT_TRUE(TypeParam::word(ring.canonical(product), lane) ==
                     this->residue(a[lane] * b[lane] * c[lane], p));
         ASSERT_TRUE(this->is_within(product, lane, TypeParam::narrow(p)));
-        if constexpr (requires { ring.factor_of(w); }) {
+        if constexpr (TestFixture::has_factors) {
           const auto fast = ring.product(TypeParam::pack(c), ring.factor_of(w));
-          ASSERT_TRUE(b[lane] % p == 0 ||
-                      TypeParam::word(ring.canonical(fast), lane) == b[lane] * c[lane] % p);
-          ASSERT_TRUE(b[lane] % p == 0 || this->is_within(fast, lane, TypeParam::narrow(p)));
+          ASSERT_TRUE(TypeParam::word(ring.canonical(fast), lane) == b[lane] * c[lane] % p);
+          ASSERT_TRUE(this->is_within(fast, lane, TypeParam::narrow(p)));
         }
       }
     }
@@ -296,7 +406,7 @@ TYPED_TEST(FieldLaws, WordsAndProductsKeepTheirResidues) {
 
 TYPED_TEST(FieldLaws, ProductsOfTwiddlesAreTwiddles) {
   this->for_each_prime([&](const auto& ring) {
-    for (int round = 0; round < 100; ++round) {
+    for (int round = 0; round < this->rounds(100); ++round) {
       auto w = ring.twiddle_of(this->admitted(ring, this->draw({0, this->p})));
       for (int square = 0; square < 100; ++square) {
         w = ring.combine(w, w);
@@ -306,15 +416,35 @@ TYPED_TEST(FieldLaws, ProductsOfTwiddlesAreTwiddles) {
   });
 }
 
-TYPED_TEST(FieldLaws, ButterfliesAreTransformsOfTheirRadix) {
+// The entry keeps the residue x, and so multiplies by x over Montgomery's radix.
+TYPED_TEST(FieldLaws, NarrowValuesServeAsTwiddles) {
   this->for_each_prime([&](const auto& ring) {
-    for (int round = 0; round < 240 && !this->HasFatalFailure(); ++round) {
-      math::static_for<5, 1>([&](auto bits) {
-        this->template check_butterflies<1 << bits>(ring, round % 2 != 0, static_cast<Twiddled>(round % 3),
-                                                    round % 4 < 2);
-      });
+    const Number& p = this->p;
+    const Number radix = two_to(facts_of(TypeParam::id).montgomery_bits);
+    for (int round = 0; round < this->rounds(500); ++round) {
+      const auto x = this->draw(TypeParam::narrow(p));
+      const auto y = this->draw(TypeParam::values(p));
+      const auto w = ring.as_twiddle(TypeParam::pack(x));
+      const auto product = ring.canonical(ring.product(TypeParam::pack(y), w));
+      for (int lane = 0; lane < TypeParam::lanes; ++lane) {
+        ASSERT_TRUE(this->is_within(w, lane, TypeParam::twiddles(p)));
+        ASSERT_TRUE((TypeParam::number(w, lane) - x[lane]) % p == 0);
+        ASSERT_TRUE((TypeParam::word(product, lane) * radix - x[lane] * y[lane]) % p == 0);
+      }
     }
   });
+}
+
+TYPED_TEST(FieldLaws, ButterfliesAreTransformsOfTheirRadix) {
+  this->template check_each_radix<TwiddleForm::entry>();
+}
+
+// Only a CPU prepares factors, and its rings are on packets.
+TYPED_TEST(FieldLaws, ButterfliesTakePreparedFactors) {
+  if constexpr (TestFixture::has_factors && TypeParam::lanes > 1)
+    this->template check_each_radix<TwiddleForm::factor>();
+  if constexpr (requires { &TypeParam::Ring::share; })
+    this->template check_each_radix<TwiddleForm::shared_factor>();
 }
 
 using WideProducts = FieldLaws<WideWords>;

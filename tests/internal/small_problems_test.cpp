@@ -45,10 +45,24 @@ Check ntt_in_kind(int index) {
   };
 }
 
-Check product_in(const char* field) {
+Check inverse_in(const KnownField& field) {
   return [=](Random& random, const Placement& on) {
-    const Array a = random_words(field, {50}, random);
-    return multiplies(a, a, {.modulus = field, .placement = on});
+    const Array words = random_words(field, {50}, random);
+    const Array a = exact_mul_add(field, words, words, words);
+    Guarded cells(on.device, a, a.layout(), 0);
+    for (int turn = 0; turn < 2; ++turn) field.field().inv(on.device, cells.view(), cells.view());
+    return identical(cells.read(), a);
+  };
+}
+
+Check mul_add_in(const KnownField& field) {
+  return [=](Random& random, const Placement& on) {
+    const Array words = random_words(field, {300}, random);
+    const Array a = exact_mul_add(field, words, words, words);
+    Guarded in(on.device, a, a.layout(), 0);
+    Guarded out(on.device, a.layout(), 0);
+    field.field().mul_add(on.device, in.view(), in.view(), in.view(), out.view());
+    return identical(out.read(), exact_mul_add(field, a, a, a));
   };
 }
 
@@ -84,6 +98,17 @@ std::vector<Problem> small_problems() {
     papilio::copy(from.view(), to.view());
     return identical(to.read(), x);
   };
+  const auto product = [](Random& random, const Placement& on) {
+    const Array a = random_words("babybear", {1000}, random);
+    return multiplies(a, a, {.modulus = "babybear", .placement = on});
+  };
+  const auto reversal = [](Random& random, const Placement& on) {
+    const Array x = random.array(uint32, {1 << 13});
+    Guarded from(on.device, x, x.layout(), 0);
+    Guarded to(on.device, x.layout(), 0);
+    bit_reverse(on.device, from.view(), to.view(), 0);
+    return identical(to.read(), reordered(x, Order::bitrev, 0));
+  };
   const auto chunks = [](Random& random, const Placement& on) {
     return convolves(random.array(float32, {30000}), random.array(float32, {9}),
                      {.methods = {direct},
@@ -117,8 +142,13 @@ std::vector<Problem> small_problems() {
       {"word60", {pass_in<math::WordField<u64, 16>>}, ntt_in_kind(3)},
       {"word62", {pass_in<math::WordField<u64, 4>>}, ntt_in_kind(4)},
       {"wide", {pass_in<math::WideWords>}, ntt_in_kind(5)},
-      {"word_cells", {gpu::kind_of<gpu::FieldCells<math::WordModulus>>}, product_in("goldilocks")},
-      {"wide_cells", {gpu::kind_of<gpu::FieldCells<math::WideModulus>>}, product_in("bn254")},
+      {"word_cells", {gpu::kind_of<gpu::FieldCells<math::WordModulus>>}, inverse_in("goldilocks")},
+      {"wide_cells", {gpu::kind_of<gpu::FieldCells<math::WideModulus>>}, inverse_in("bn254")},
+      {"word_product", {pass_in<math::WordField<math::u32, 2>>}, product},
+      {"dense_words", {gpu::kind_of<gpu::DenseCells<math::u32>>}, mul_add_in("babybear")},
+      {"dense_long_words", {gpu::kind_of<gpu::DenseCells<u64>>}, mul_add_in("goldilocks")},
+      {"dense_wide_words", {gpu::kind_of<gpu::DenseCells<math::WideWord>>}, mul_add_in("bn254")},
+      {"bit_reversal", {gpu::kind_of<gpu::BitReversal>}, reversal},
       {"complex64_fourier", {gpu::kind_of<gpu::Fourier<float, gpu::Variable<gpu::FourierShape>>>}, long_fft},
       {"complex128_fourier", {gpu::kind_of<gpu::Fourier<double, gpu::Variable<gpu::FourierShape>>>}, chirp},
       {"copy", {gpu::kind_of<gpu::Copy>}, transposition},
@@ -175,7 +205,7 @@ TEST(Kernels, TheSmallProblemsReachEveryKindAndBothChains) {
         << problem.name << " loads " << testing::PrintToString(kinds_of(driver));
     reached.insert(problem.kinds.begin(), problem.kinds.end());
     for (const auto& [entry, kernel] : driver.kernels) {
-      if (kernel.chained) chained.insert(kernel.kind);
+      if (kernel.chained && !kernel.is_fused) chained.insert(kernel.kind);
     }
   }
   EXPECT_EQ(reached.size(), gpu::Kernels::size);

@@ -84,6 +84,50 @@ Array exact_arithmetic(const KnownField& field, Operation operation, const Array
                      });
 }
 
+Array exact_mul_add(const KnownField& field, const Array& a, const Array& b, const Array& c,
+                    std::optional<Type> dtype) {
+  const Extents first = field.element_shape(a.shape());
+  const Extents second = field.element_shape(b.shape());
+  const Extents both = broadcast(first, second);
+  return elementwise(field, both, field.element_shape(c.shape()), dtype,
+                     [&](std::int64_t i, std::int64_t j, std::size_t prime) {
+                       const Modulus& m = field.modulus(prime);
+                       const Uint256 x = field.read(a, source_of(i, both, first), prime);
+                       const Uint256 y = field.read(b, source_of(i, both, second), prime);
+                       return m.add(m.multiply(x, y), field.read(c, j, prime));
+                     });
+}
+
+Array exact_dot(const KnownField& field, const Array& a, const Array& b, int axis,
+                std::optional<Type> dtype) {
+  const Array terms = exact_arithmetic(field, Operation::mul, a, b);
+  const Extents shape = field.element_shape(terms.shape());
+  const std::size_t summed = axis < 0 ? shape.size() + axis : axis;
+  const std::int64_t stride = cells_in(Extents(std::span(shape.begin() + summed + 1, shape.end())));
+  Extents kept;
+  for (std::size_t index = 0; index < shape.size(); ++index) {
+    if (index != summed) kept.push_back(shape[index]);
+  }
+  return elementwise(field, kept, {}, dtype, [&](std::int64_t i, std::int64_t, std::size_t prime) {
+    const std::int64_t first = (i / stride * stride * shape[summed]) + (i % stride);
+    Uint256 sum;
+    for (std::int64_t j = 0; j < shape[summed]; ++j)
+      sum = field.modulus(prime).add(sum, field.read(terms, first + (j * stride), prime));
+    return sum;
+  });
+}
+
+Array exact_powers(const KnownField& field, const Array& x, std::int64_t n, std::optional<Type> dtype) {
+  Extents bases = field.element_shape(x.shape());
+  const Extents exponents = field.is_list() && bases.empty() ? Extents{field.count(), n} : Extents{n};
+  bases.push_back(1);
+  Uint256 power;
+  return elementwise(field, bases, exponents, dtype, [&](std::int64_t i, std::int64_t j, std::size_t prime) {
+    power = j % n == 0 ? Uint256(1) : field.modulus(prime).multiply(power, field.read(x, i, prime));
+    return power;
+  });
+}
+
 Array exact_power(const KnownField& field, const Array& a, const Array& exponents) {
   return elementwise(field, field.element_shape(a.shape()), exponents.shape(), {},
                      [&](std::int64_t i, std::int64_t j, std::size_t prime) {

@@ -155,6 +155,19 @@ std::int64_t length_of(const KnownField& field, const Array& x, int axis) {
   return Lines(field.element_shape(x.shape()), axis).length;
 }
 
+/// The transform that takes an extension's padded coefficients, in natural order, to its result.
+NttOptions evaluation_of(const KnownField& field, const LdeOptions& options) {
+  NttOptions longer{.axis = options.axis,
+                    .root = options.root,
+                    .shift = options.shift,
+                    .out_order = options.out_order,
+                    .dtype = options.dtype};
+  for (std::int64_t prime = 0; options.shift.empty() && prime < field.count(); ++prime) {
+    longer.shift.push_back(field.shift(prime));
+  }
+  return longer;
+}
+
 }  // namespace
 
 std::int64_t bit_reversed(std::int64_t index, std::int64_t length) {
@@ -196,23 +209,28 @@ Array textbook_intt(const KnownField& field, const Array& x, const NttOptions& o
   });
 }
 
-Array textbook_lde(const KnownField& field, const Array& x, std::int64_t blowup, const LdeOptions& options) {
-  NttOptions longer{.axis = options.axis,
-                    .root = options.root,
-                    .shift = options.shift,
-                    .in_order = options.in_order,
-                    .out_order = options.out_order,
-                    .dtype = options.dtype};
-  for (std::int64_t prime = 0; options.shift.empty() && prime < field.count(); ++prime) {
-    longer.shift.push_back(field.shift(prime));
-  }
-  const std::vector<Coset> cosets = cosets_of(field, longer, blowup * length_of(field, x, options.axis));
-  return change_lines(field, x, longer, blowup, [&](Line& line, std::size_t prime) {
+Array textbook_coefficients(const KnownField& field, const Array& x, std::int64_t blowup,
+                            const LdeOptions& options, std::int64_t growth) {
+  const std::vector<Coset> cosets =
+      cosets_of(field, evaluation_of(field, options), blowup * length_of(field, x, options.axis));
+  const NttOptions to_natural{.axis = options.axis, .in_order = options.in_order, .dtype = options.dtype};
+  return change_lines(field, x, to_natural, growth, [&](Line& line, std::size_t prime) {
     const Modulus& m = field.modulus(prime);
-    interpolate(m, line, {.root = m.power(cosets[prime].root, blowup), .shift = 1});
-    line.resize(line.size() * blowup);
-    evaluate(m, line, cosets[prime]);
+    if (options.coefficients != Coefficients::given)
+      interpolate(m, line, {.root = m.power(cosets[prime].root, blowup), .shift = 1});
+    line.resize(line.size() * growth);
   });
+}
+
+Array textbook_lde(const KnownField& field, const Array& x, std::int64_t blowup, const LdeOptions& options) {
+  return textbook_ntt(field, textbook_coefficients(field, x, blowup, options, blowup),
+                      evaluation_of(field, options));
+}
+
+testing::AssertionResult is_extension(const KnownField& field, const Array& x, const Array& values,
+                                      std::int64_t blowup, const LdeOptions& options) {
+  return obeys_horners_rule(field, textbook_coefficients(field, x, blowup, options, blowup), values,
+                            evaluation_of(field, options));
 }
 
 testing::AssertionResult obeys_horners_rule(const KnownField& field, const Array& coefficients,

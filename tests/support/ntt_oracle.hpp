@@ -25,11 +25,18 @@ Array textbook_ntt(const KnownField& field, const Array& x, const NttOptions& op
 Array textbook_intt(const KnownField& field, const Array& x, const NttOptions& options = {});
 Array textbook_lde(const KnownField& field, const Array& x, std::int64_t blowup,
                    const LdeOptions& options = {});
+/// The coefficients of the polynomials that `textbook_lde` evaluates: in natural order, and padded with zeros
+/// to `growth` times their number.
+Array textbook_coefficients(const KnownField& field, const Array& x, std::int64_t blowup,
+                            const LdeOptions& options, std::int64_t growth = 1);
 
 /// Whether `values` is the forward transform of `coefficients`, in linear time. In each line, Horner's rule
 /// gives two sampled values from the coefficients, and one sampled coefficient from the values. The latter
 /// gives each value a weight of its own, so that a single one that is wrong or misplaced shows.
 testing::AssertionResult obeys_horners_rule(const KnownField& field, const Array& coefficients,
                                             const Array& values, const NttOptions& options);
+/// The same of `values` as the extension of `x`. Only the interpolation of `x` takes more than linear time.
+testing::AssertionResult is_extension(const KnownField& field, const Array& x, const Array& values,
+                                      std::int64_t blowup, const LdeOptions& options);
 
 }  // namespace papilio::test

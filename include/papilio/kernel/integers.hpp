@@ -30,6 +30,25 @@ PAPILIO_KERNEL Packet<u32, 2 * N> high_halves(Packet<u64, N> even, Packet<u64, N
   return Words::zip_odds(bit_cast<Words>(even), bit_cast<Words>(odd));
 }
 
+/// A shift by a count that is known only at run time.
+template <int N>
+PAPILIO_KERNEL Packet<u64, N> shift_right_by(Packet<u64, N> a, u64 bits) {
+  if constexpr (Packet<u64, N>::in_one_register) {
+    return {a.lanes >> Packet<u64, N>::broadcast(bits).lanes};
+  } else {
+    return Packet<u64, N>::generate([&](int i) PAPILIO_INLINE { return a.lane(i) >> bits; });
+  }
+}
+
+/// The low 32 bits of each lane, after a shift to the left.
+template <int Bits, int N>
+PAPILIO_KERNEL Packet<u64, N> shift_left_low_half(Packet<u64, N> a) {
+#if defined(PAPILIO_TARGET_CPU) && defined(__AVX512F__)
+  if constexpr (N == 8) return {{_mm512_maskz_slli_epi32(0x5555, a.lanes.raw, Bits)}};
+#endif
+  return shift_left<Bits>(a) & broadcast<Packet<u64, N>>(0xffffffff);
+}
+
 template <int Half, class T, int N>
 PAPILIO_KERNEL Packet<Wider<T>, N / 2> widen_half(Packet<T, N> a) {
   static_assert(Integer<T> && sizeof(T) == 4 && N > 1, "two or more 32-bit integers widen");

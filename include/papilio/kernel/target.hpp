@@ -10,7 +10,9 @@
 #else
 #define PAPILIO_TARGET_CPU 1
 // Code for each instruction set gets an inline namespace of its own, so that one program can link several.
-#if defined(__AVX512F__)
+#if defined(__AVX512IFMA__)
+#define PAPILIO_TARGET ifma_target
+#elif defined(__AVX512F__)
 #define PAPILIO_TARGET avx512_target
 #elif defined(__AVX2__)
 #define PAPILIO_TARGET avx2_target
@@ -55,6 +57,12 @@
 #define PAPILIO_DETAIL_LONG PAPILIO_KERNEL
 #else
 #define PAPILIO_DETAIL_LONG inline __attribute__((noinline))
+#endif
+// A function of a rare path, which every target calls.
+#if defined(PAPILIO_TARGET_CUDA)
+#define PAPILIO_DETAIL_CALLED __device__ __noinline__
+#else
+#define PAPILIO_DETAIL_CALLED inline __attribute__((noinline))
 #endif
 // A function that only SPIR-V calls. A user waits while that is compiled, and the longer for each copy.
 #if defined(__SYCL_DEVICE_ONLY__) && !defined(PAPILIO_DETAIL_GPU)

@@ -37,6 +37,7 @@ Machine machine_of(Isa isa) {
   Machine machine{.vector_bytes = vector_bytes,
                   .has_fft_vectors = in_registers,
                   .has_fma = in_registers,
+                  .has_ifma = isa == Isa::ifma,
                   .has_fast_doubles = in_registers};
   if (near_bytes > 0) machine.near_bytes = near_bytes;
   if (cache_bytes > 0) machine.cache_bytes = std::min(cache_bytes, huge_page_bytes);

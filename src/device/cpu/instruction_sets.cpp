@@ -11,7 +11,8 @@ Isa widest_usable_isa() {
     const bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
                             __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
                             __builtin_cpu_supports("avx512cd");
-    return PAPILIO_ISA_COUNT > 2 && has_avx512 ? Isa::avx512 : Isa::avx2;
+    if (PAPILIO_ISA_COUNT == 2 || !has_avx512) return Isa::avx2;
+    return __builtin_cpu_supports("avx512ifma") ? Isa::ifma : Isa::avx512;
   }
 #endif
   return Isa::baseline;

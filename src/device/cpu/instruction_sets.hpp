@@ -3,6 +3,9 @@
 // A file whose name ends in _isa.cpp is compiled once for each set, in that set's namespace, and offers a
 // function that returns pointers to its routines. Only plain data crosses this border: an inline function
 // that both sides compile could reach the baseline with wider instructions in it.
+//
+// Only fields gain from IFMA. A file whose name ends in _ifma.cpp is compiled for that set alone, in the
+// namespace ifma_target, and all other work there runs the routines of AVX-512.
 #pragma once
 
 #include "papilio/kernel/ring/lane.hpp"
@@ -42,12 +45,12 @@ using math::u64;
 inline constexpr i64 line_bytes = 64;
 
 /// Each set includes those before it. On Arm the baseline is NEON, and there is no other.
-enum class Isa : int { baseline, avx2, avx512 };
+enum class Isa : int { baseline, avx2, avx512, ifma };
 
 /// The widest set that this build has and this processor runs.
 Isa widest_usable_isa();
 
-/// Calls the function whose place in the list is `isa`, once, and keeps its result.
+/// Calls the function whose place in the list is `isa`, or else the last one, once, and keeps its result.
 template <class First, class... Others>
 const auto& routines_in(Isa isa, First first, Others... others) {
   if constexpr (sizeof...(Others) > 0) {

@@ -140,7 +140,8 @@ std::string functor_name(gpu::Kind kind, const std::vector<int>& constants) {
 std::string entry_name(const launch::Kernel& kernel) {
   std::string functor = functor_name(kernel.kind, kernel.constants);
   if (kernel.chained) {
-    functor = concat("papilio::gpu::Chain<", functor, ',', functor_name(kernel.kind, *kernel.chained), '>');
+    functor = concat(kernel.is_fused ? "papilio::gpu::Fusion<" : "papilio::gpu::Chain<", functor, ',',
+                     functor_name(kernel.kind, *kernel.chained), '>');
   }
   return concat("papilio::kernel::detail::entry<", functor, ',', kernel.threads, ',', kernel.resident, '>');
 }

@@ -23,9 +23,11 @@ struct Copy {
       i64 source = 0;
       i64 target = 0;
       i64 rest = word;
-      for (int axis = rank - 1; axis >= 0; rest /= extents[axis--]) {
-        source += rest % extents[axis] * from_strides[axis];
-        target += rest % extents[axis] * to_strides[axis];
+      for (int axis = rank - 1; axis >= 0; --axis) {
+        const i64 above = axis > 0 ? rest / extents[axis] : 0;
+        source += (rest - above * extents[axis]) * from_strides[axis];
+        target += (rest - above * extents[axis]) * to_strides[axis];
+        rest = above;
       }
       switch (word_bytes) {
         case 1: move<unsigned char>(source, target); break;

@@ -21,9 +21,10 @@ struct Kernel {
   /// How many blocks should fit one multiprocessor together. This caps a thread's registers.
   int resident = 1;
   int shared_bytes = 0;
-  /// The members of its shape, and for a gpu::Chain those of the second pass's shape.
+  /// The members of its shape, and for a gpu::Chain or a gpu::Fusion those of the second pass's shape.
   std::vector<int> constants{};
   std::optional<std::vector<int>> chained{};
+  bool is_fused = false;
   /// Its blocks wait for each other, so all must run at once.
   bool cooperative = false;
   /// Set by Driver::load.
@@ -49,7 +50,7 @@ class Driver : public detail::Backend {
  public:
   /// Makes these kernels ready to launch, all at once.
   virtual void load(std::span<Kernel* const> kernels) const = 0;
-  /// `functor` is the entry of gpu::Kernels that has the kernel's kind, or a gpu::Chain of two fixed ones.
+  /// `functor` is the entry of gpu::Kernels that has the kernel's kind, or two fixed ones joined.
   virtual void launch(const Kernel& kernel, i64 blocks, const void* functor, Stream stream) const = 0;
   /// Enqueues a copy of bytes between any two kinds of memory.
   virtual void start_transfer(const void* from, void* to, i64 bytes, Stream stream) const = 0;

@@ -12,9 +12,12 @@
 #include "convolve/repair/gpu/repair_kernel.hpp"
 #include "device/gpu/chain.hpp"
 #include "device/gpu/copy_kernel.hpp"
+#include "device/gpu/fusion.hpp"
 #include "fft/gpu/fourier_kernel.hpp"
 #include "network/gpu/pass_kernel.hpp"
 #include "ntt/elementwise/gpu/cell_kernel.hpp"
+#include "ntt/elementwise/gpu/dense_kernel.hpp"
+#include "ntt/elementwise/gpu/reversal_kernel.hpp"
 #include "ring/list.hpp"
 
 namespace papilio::gpu {
@@ -44,7 +47,9 @@ using Kernels = WithPasses<math::Rings, Copy,
                            // Exact tiles.
                            BoxSearch, FindStats, Choices, Residues<math::exact::FloatModulo<double>>,
                            Residues<math::exact::WordModulo>, Combination<math::exact::FloatModulo<double>>,
-                           Combination<math::exact::WordModulo>, Listing, ListedSums, Finish>::Type;
+                           Combination<math::exact::WordModulo>, Listing, ListedSums, Finish,
+                           // Arithmetic and bit reversal at the speed of memory.
+                           DenseCells<u32>, DenseCells<u64>, DenseCells<math::WideWord>, BitReversal>::Type;
 
 template <class Kernel>
 inline constexpr Kind kind_of{math::IndexOf<Kernel, Kernels>::value};

@@ -6,9 +6,6 @@
 
 namespace papilio::cpu {
 
-/// The radix of the last step in a field.
-inline constexpr int field_leaf = 16;
-
 /// What stays the same for all blocks of a step. The tables are those of network/twiddles.hpp.
 struct StepTable {
   math::Twiddled twiddled;
@@ -18,14 +15,8 @@ struct StepTable {
   i64 blocks;
   /// Where in its block a split leaves each output: see math::place.
   int places[16];
-  /// Null, or the last step's high table, which this step applies for it (see Tables): a row of `field_leaf`
-  /// factors for each block, which repeats along the block's columns.
-  const void* carried;
-  /// These three are for fields: the ring's Constants; whether the step reads the caller's words, which it
-  /// must first reduce; and whether it writes canonical residues.
+  /// In a field, the ring's Constants.
   const void* constants;
-  bool admits;
-  bool finishes;
   /// The table of the step's merges in a convolution over a field. If null, merges use this table.
   const StepTable* inverse = nullptr;
 
@@ -64,9 +55,7 @@ struct Blocks {
   i64 width;
   i64 first;
   i64 count;
-  /// A field's strided steps may read their input from here, where it lies as in `data`. Null means in place.
-  const void* from = nullptr;
-  /// What complex steps prefetch between butterflies, or null.
+  /// What the step prefetches between butterflies, or null.
   Prefetch* ahead = nullptr;
 };
 

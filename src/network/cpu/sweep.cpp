@@ -3,17 +3,16 @@
 
 #include <algorithm>
 #include <numeric>
-#include <utility>
 
 #include "network/twiddles.hpp"
 
 namespace papilio::cpu {
 
 Tables::Tables(const recipe::Network& network, int leaf_lanes, const Machine& machine,
-               const recipe::Prime* prime, bool carries) {
+               const recipe::Prime* prime) {
   const std::size_t count = network.steps.size();
   std::vector<std::byte> bytes;
-  if (prime != nullptr) bytes = recipe::field_constants(network, *prime);
+  if (prime != nullptr) bytes = recipe::field_constants(network.ring, network.longest_axis(), *prime);
   std::vector<recipe::TwiddleTable> tables;
   for (std::size_t index = 0; index < count; ++index) {
     // Reading a full table beats multiplying two short ones while it takes at most half of L2.
@@ -21,10 +20,7 @@ Tables::Tables(const recipe::Network& network, int leaf_lanes, const Machine& ma
     recipe::TwiddleFormat format{
         .planar = true,
         .full_table_blocks = std::max(recipe::min_full_table_blocks, machine.cache_bytes / 2 / row_bytes)};
-    if (index + 1 == count) {
-      format.lanes = leaf_lanes;
-      if (carries) format.low_blocks = network.steps[index].blocks / network.steps[index - 2].blocks;
-    }
+    if (index + 1 == count) format.lanes = leaf_lanes;
     tables.push_back(recipe::add_twiddles(network, prime, index, format, bytes));
   }
   // Rows are read a packet at a time, so a short last row needs padding after it.
@@ -45,14 +41,10 @@ Tables::Tables(const recipe::Network& network, int leaf_lanes, const Machine& ma
                       is_full ? blocks : table.low_blocks,
                       blocks,
                       {},
-                      nullptr,
-                      base,
-                      false,
-                      false});
+                      base});
     for (int slot = 0; slot < step.radix; ++slot)
       steps_.back().places[slot] = math::place(step.radix, slot, root_exponent);
   }
-  if (carries) steps_[count - 3].carried = std::exchange(steps_.back().high, nullptr);
 }
 
 void Sweep::run(std::size_t level, i64 block, std::byte* data, const std::byte* spectrum,
@@ -61,7 +53,7 @@ void Sweep::run(std::size_t level, i64 block, std::byte* data, const std::byte* 
   const auto apply = [&](const Level& step, bool up, i64 count) {
     if (const StepRoutine routine = up ? step.up : step.down)
       routine(up ? step.table->merging() : *step.table,
-              {data, spectrum, step.stride, step.stride, block * count, count, nullptr, ahead});
+              {data, spectrum, step.stride, step.stride, block * count, count, ahead});
   };
   const Level& outer = levels[level];
   if (outer.radix * outer.stride > resident_points) {

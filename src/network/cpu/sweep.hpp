@@ -14,12 +14,8 @@ namespace papilio::cpu {
 class Tables {
  public:
   /// The last step's table interleaves `leaf_lanes` blocks. In a field, the tables are for one of its primes.
-  ///
-  /// The last step has a twiddle for each point, and would multiply each out from its low and high tables.
-  /// But the high factor depends only on a point's block two steps before and on its place in a leaf, so
-  /// that earlier step can apply it with its own twiddles, at a sixteenth of the cost. `carries` asks for it.
   Tables(const recipe::Network& network, int leaf_lanes, const Machine& machine,
-         const recipe::Prime* prime = nullptr, bool carries = false);
+         const recipe::Prime* prime = nullptr);
 
   const StepTable& operator[](std::size_t step) const { return steps_[step]; }
   StepTable& operator[](std::size_t step) { return steps_[step]; }

@@ -37,7 +37,8 @@ PAPILIO_KERNEL int offset_of_bit(const Phase& phase, int bit) {
 }
 
 /// The sum of the offsets of the set bits of i.
-PAPILIO_KERNEL int offset_of_point(const int (&offsets)[max_thread_bits], int i) {
+template <class Offset>
+PAPILIO_KERNEL Offset offset_of_point(const Offset (&offsets)[max_thread_bits], int i) {
   return ((i & 8) != 0 ? offsets[3] : 0) + ((i & 4) != 0 ? offsets[2] : 0) + ((i & 2) != 0 ? offsets[1] : 0) +
          ((i & 1) != 0 ? offsets[0] : 0);
 }
@@ -94,7 +95,8 @@ PAPILIO_KERNEL u32 tile_in_parts(const PassArguments& arguments, u32 block) {
 /// The bytes from the start of the lines to the point that has this flat index.
 PAPILIO_KERNEL i64 offset_of(const Lines& lines, int point_bits, i64 flat, bool reversed) {
   const i64 item = flat >> point_bits;
-  const i64 point = reversed ? kernel::detail::reverse_index(flat, point_bits) : flat & lines.mask;
+  const i64 point =
+      reversed ? kernel::detail::reverse_index(flat, point_bits) >> lines.repeat_bits : flat & lines.mask;
   return item * lines.item_stride + point * lines.point_stride;
 }
 

@@ -29,11 +29,9 @@ struct PassKernel {
   using Value = typename Ring::Value;
   using Constants = typename ConstantsOf<Ring>::Type;
   static constexpr bool is_wide = sizeof(Value) > 16;
-  /// Only the fields that exact convolution uses need the code that multiplies by a spectrum.
-  static constexpr bool convolves =
-      !Ring::is_field || sizeof(Value) == 4 || kernel::detail::same<Value, double>;
   static constexpr int thread_bits = is_wide ? 3 : max_thread_bits;
   static constexpr int thread_points = 1 << thread_bits;
+  static constexpr bool has_parts = requires { requires Form::shape.in_parts != 0; };
   static constexpr int resident_threads = sizeof(Value) > 8 ? 512 : 1024;
 
   PassArguments arguments;
@@ -49,6 +47,14 @@ struct PassKernel {
 
   template <class Group>
   PAPILIO_KERNEL void run_tile(const Group& group, u32 number) const {
+    Value x[thread_points] = {};
+    run_points(group, number, x, x);
+  }
+
+  /// x starts as zeros. `kept` is what the first pass of a gpu::Fusion has left in its own x.
+  template <class Group>
+  PAPILIO_KERNEL void run_points(const Group& group, u32 number, Value (&x)[thread_points],
+                                 const Value (&kept)[thread_points]) const {
     if (arguments.last_tile > 0) number = arguments.last_tile - number;
     const u32 group_number = form.shape.grouped ? number / arguments.group_tiles : 0;
     u32 tile = number - group_number * arguments.group_tiles;
@@ -57,9 +63,8 @@ struct PassKernel {
     } else {
       if (is_idle(form, arguments, constants, tile)) return;
     }
-    Value x[thread_points] = {};
     form.for_each_part(typename Form::Phases{},
-                       [&](auto now) PAPILIO_INLINE { run_phase(group, now, tile, group_number, x); });
+                       [&](auto now) PAPILIO_INLINE { run_phase(group, now, tile, group_number, x, kept); });
   }
 
  private:
@@ -68,6 +73,9 @@ struct PassKernel {
     Form::template repeat<Count>(body);
   }
 
+  /// Only fixed forms are fused, so the others need no code for these flags of a shape.
+  PAPILIO_KERNEL static constexpr bool is_held(int flag) { return Form::is_fixed && flag != 0; }
+
   PAPILIO_KERNEL static int padded(int index) { return gpu::padded(index, sizeof(Value)); }
 
   /// The bytes from the first prime's tables to those of this thread's prime.
@@ -75,35 +83,80 @@ struct PassKernel {
     if (form.shape.has_inverses) return (2 * place.group + (merges ? 1 : 0)) * arguments.table_stride;
     return form.shape.many_primes ? place.group * arguments.table_stride : 0;
   }
-  PAPILIO_KERNEL const Constants& constants_at(Place place, bool merges = false) const {
+  PAPILIO_KERNEL const Constants& constants_at(Place place) const {
     if (!form.shape.many_primes) return constants;
-    return *reinterpret_cast<const Constants*>(arguments.tables + table_offset(place, merges));
+    return *reinterpret_cast<const Constants*>(arguments.tables + table_offset(place, false));
   }
-  PAPILIO_KERNEL Ring ring_at(Place place, bool merges = false) const {
+  PAPILIO_KERNEL Ring ring_at(Place place) const {
     if constexpr (Ring::is_field) {
-      return Ring(constants_at(place, merges));
+      return Ring(constants_at(place));
     } else {
       return {};
     }
   }
 
-  /// The address of a thread's first term of a spectrum, which lies in the order in which warps read it.
+  /// The address of a thread's first term of a spectrum, which lies in the order in which warps read it. The
+  /// others follow 2^`lane_bits()` apart.
   PAPILIO_KERNEL Value* spectrum_at(Place place, int thread) const {
-    const i64 own = (place.corner & ((i64{1} << arguments.point_bits) - 1)) +
-                    (thread >> warp_bits << (warp_bits + thread_bits) | (thread & ((1 << warp_bits) - 1)));
+    const i64 mask = (i64{1} << arguments.point_bits) - 1;
+    const int own =
+        thread >> lane_bits() << (lane_bits() + thread_bits) | (thread & ((1 << lane_bits()) - 1));
     if constexpr (Ring::is_field) {
-      const i64 number = i64{place.group} * arguments.spectrum_count +
-                         u32(place.corner >> arguments.point_bits) % arguments.spectrum_count;
-      return static_cast<Value*>(arguments.spectra) + (number << arguments.point_bits) + own;
+      const Spectra& spectra = arguments.spectra;
+      const u32 transform = u32((place.corner + own) >> arguments.point_bits);
+      const i64 number = place.group * spectra.group_stride +
+                         transform / spectra.sharing % spectra.count * spectra.item_stride;
+      return static_cast<Value*>(spectra.data) + (number << arguments.point_bits) +
+             ((place.corner + own) & mask);
     } else {
       const i64 filter = filter_of(constants, tile_of(arguments, constants, place)) - constants.first_filter;
-      return static_cast<Value*>(constants.spectra) + (filter << arguments.point_bits) + own;
+      return static_cast<Value*>(constants.spectra) + (filter << arguments.point_bits) +
+             (place.corner & mask) + own;
+    }
+  }
+  [[nodiscard]] PAPILIO_KERNEL int lane_bits() const {
+    return warp_bits - (Ring::is_field ? form.shape.short_bits : 0);
+  }
+
+  /// Writes a field's spectrum, or multiplies by it.
+  template <class Group, class Now>
+  PAPILIO_KERNEL void meet_spectrum(const Group& group, Now now, const Ring& ring, Place place, int thread,
+                                    Value (&x)[thread_points], const Value (&kept)[thread_points]) const {
+    const bool writes = now.phase.action == Action::spectrum;
+    if (is_held(form.shape.holds_spectrum)) {
+      Form::branch(arguments.squares, [&](bool squares) PAPILIO_INLINE {
+        repeat<thread_points>([&](int i) PAPILIO_INLINE {
+          x[i] =
+              writes ? ring.twiddle_of(x[i]) : ring.product(x[i], squares ? ring.twiddle_of(x[i]) : kept[i]);
+        });
+      });
+      return;
+    }
+    // A spectrum may take the place of other warps' points. And the compiler must not hold the twiddles for
+    // the merge, which has no registers for them.
+    if (writes && now.index == 0) {
+      kernel::barrier(group);
+    } else if (!writes) {
+      kernel::barrier(group.sub_group());
+    }
+    if (form.shape.partial && place.flat() >= arguments.total_points) return;
+    Value* const spectrum = spectrum_at(place, thread);
+    if (writes) {
+      repeat<thread_points>(
+          [&](int i) PAPILIO_INLINE { store_wide(spectrum + (i << lane_bits()), ring.twiddle_of(x[i])); });
+    } else {
+      Form::branch(arguments.squares, [&](bool squares) PAPILIO_INLINE {
+        repeat<thread_points>([&](int i) PAPILIO_INLINE {
+          x[i] =
+              ring.product(x[i], squares ? ring.twiddle_of(x[i]) : load_wide(spectrum + (i << lane_bits())));
+        });
+      });
     }
   }
 
   template <class Group, class Now>
   PAPILIO_KERNEL void run_phase(const Group& group, Now now, u32 tile, u32 group_number,
-                                Value (&x)[thread_points]) const {
+                                Value (&x)[thread_points], const Value (&kept)[thread_points]) const {
     // The mask tells the compiler the range.
     const int thread = group.local_index() & ((1 << (form.shape.tile_bits - thread_bits)) - 1);
     const int base = base_in_tile(now.phase, thread);
@@ -111,14 +164,19 @@ struct PassKernel {
     const Ring ring = ring_at(place);
 
     if constexpr (Now::may.load && Ring::is_field) {
-      if (now.does.load) load_words(form, now, arguments, constants_at(place), place, x);
+      if (now.does.load && is_held(form.shape.source.in_registers)) {
+        repeat<thread_points>([&](int i) PAPILIO_INLINE { x[i] = kept[i]; });
+      } else if (now.does.load) {
+        load_words(form, now, arguments, constants_at(place), place, x);
+      }
       if (now.does.load && form.shape.admits) ring.admit(x);
     } else if constexpr (Now::may.load) {
       if (now.does.load) load_stage(group, form, now, arguments, constants, place, x);
     }
-    if constexpr (Now::may.middle) work(group, now, ring, place, thread, padded(base), x);
+    if constexpr (Now::may.middle) work(group, now, ring, place, thread, padded(base), x, kept);
     if constexpr (Now::may.store && Ring::is_field) {
-      if (now.does.store) store_words(form, now, arguments, ring, place, x);
+      if (now.does.store && !is_held(form.shape.sink.in_registers))
+        store_words(form, now, arguments, ring, place, x);
     } else if constexpr (Now::may.store) {
       if (now.does.store) store_stage(group, form, now, arguments, constants, place, x);
     }
@@ -128,7 +186,7 @@ struct PassKernel {
   /// next phase.
   template <class Group, class Now>
   PAPILIO_KERNEL void work(const Group& group, Now now, const Ring& ring, Place place, int thread, int first,
-                           Value (&x)[thread_points]) const {
+                           Value (&x)[thread_points], const Value (&kept)[thread_points]) const {
     const auto shared = [&](int i) PAPILIO_INLINE {
       char* const own = reinterpret_cast<char*>(group.template shared<Value>() + first);
       return reinterpret_cast<Value*>(own + offset_of_point(now.phase.shared_offsets, i));
@@ -145,29 +203,23 @@ struct PassKernel {
     if constexpr (Now::may.split) {
       if (now.does.split) step<false>(group, now, ring, place, x);
     }
-    if constexpr (convolves) {
-      if (now.phase.action == Action::spectrum) {
-        if (now.index == 0) kernel::barrier(group);  // It may take the place of other warps' points.
-        Value* const spectrum = spectrum_at(place, thread);
-        if constexpr (Ring::is_field) {
-          repeat<thread_points>([&](int i)
-                                    PAPILIO_INLINE { spectrum[i << warp_bits] = ring.twiddle_of(x[i]); });
-        } else {
-          repeat<thread_points>([&](int i) PAPILIO_INLINE { store_wide(spectrum + (i << warp_bits), x[i]); });
-          spectrum_stage(group, form, now, arguments, constants, place, x);
-        }
-      } else if (now.phase.action == Action::filter) {
-        const Value* const spectrum = spectrum_at(place, thread);
-        // This keeps the compiler from holding the twiddles for the merge, which has no registers for them.
-        kernel::barrier(group.sub_group());
-        repeat<thread_points>([&](int i) PAPILIO_INLINE {
-          x[i] = ring.product(x[i], load_wide(spectrum + (i << warp_bits)));
-          if constexpr (!Ring::is_field) x[i] = ring.mirror(x[i]);
-        });
-      }
+    if constexpr (Ring::is_field) {
+      if (now.phase.action >= Action::filter) meet_spectrum(group, now, ring, place, thread, x, kept);
+    } else if (now.phase.action == Action::spectrum) {
+      if (now.index == 0) kernel::barrier(group);  // It may take the place of other warps' points.
+      Value* const spectrum = spectrum_at(place, thread);
+      repeat<thread_points>([&](int i) PAPILIO_INLINE { store_wide(spectrum + (i << warp_bits), x[i]); });
+      spectrum_stage(group, form, now, arguments, constants, place, x);
+    } else if (now.phase.action == Action::filter) {
+      const Value* const spectrum = spectrum_at(place, thread);
+      // This keeps the compiler from holding the twiddles for the merge, which has no registers for them.
+      kernel::barrier(group.sub_group());
+      repeat<thread_points>([&](int i) PAPILIO_INLINE {
+        x[i] = ring.mirror(ring.product(x[i], load_wide(spectrum + (i << warp_bits))));
+      });
     }
     if constexpr (Now::may.merge) {
-      if (now.does.merge) step<true>(group, now, ring_at(place, true), place, x);
+      if (now.does.merge) step<true>(group, now, ring, place, x);
     }
 
     if (now.index + 1 < form.shape.phase_count) {
@@ -196,7 +248,7 @@ struct PassKernel {
   template <bool Merges, class Group, class Now, class Radix>
   PAPILIO_KERNEL void butterfly(const Group& group, Now now, Radix radix, const Ring& ring, Place place,
                                 int first, Value* x) const {
-    const auto twiddled = math::Twiddled(now.phase.twiddled);
+    const auto twiddled = math::Twiddled(now.phase.twiddled[Merges ? 1 : 0]);
     const int above = offset_in_tile(now.phase, first) >> now.phase.position << now.phase.position;
     const auto use_twiddles = [&](auto use) PAPILIO_INLINE {
       if (twiddled == math::Twiddled::none) return;
@@ -236,7 +288,7 @@ struct PassKernel {
     if constexpr (Merges) {
       math::merge<R>(
           ring, twiddled, twiddle,
-          [&](int slot) PAPILIO_INLINE { return x[math::place(R, slot, form.shape.root_exponent)]; },
+          [&](int slot) PAPILIO_INLINE { return x[math::place(R, slot, root_exponent(true))]; },
           [&](int i, Value value) PAPILIO_INLINE { x[i] = value; });
     } else {
       math::split<R>(
@@ -255,23 +307,30 @@ struct PassKernel {
     } else {
       Value y[R];
       if constexpr (Merges) {
-        with_root_exponent<R>([&](int exponent) PAPILIO_INLINE {
+        with_root_exponent<R, true>([&](int exponent) PAPILIO_INLINE {
           repeat<R>([&](int slot) PAPILIO_INLINE { y[slot] = x[math::place(R, slot, exponent)]; });
         });
         transform_in_order<R>(ring, y, x);
       } else {
         transform_in_order<R>(ring, x, y);
-        with_root_exponent<R>([&](int exponent) PAPILIO_INLINE {
+        with_root_exponent<R, false>([&](int exponent) PAPILIO_INLINE {
           repeat<R>([&](int slot) PAPILIO_INLINE { x[math::place(R, slot, exponent)] = y[slot]; });
         });
       }
     }
   }
 
-  template <int R, class Body>
+  /// Merges that have the inverse root take the splits' butterfly, with the opposite exponent.
+  [[nodiscard]] PAPILIO_KERNEL int root_exponent(bool merges) const {
+    return merges && form.shape.has_inverses ? 16 - form.shape.root_exponent : form.shape.root_exponent;
+  }
+
+  template <int R, bool Merges, class Body>
   PAPILIO_KERNEL void with_root_exponent(Body body) const {
     if constexpr (requires { Ring::has_fixed_root; }) {
-      Form::template with_odd<R>(form.shape.root_exponent & (R - 1), body);
+      Form::template with_odd<R>(root_exponent(Merges) & (R - 1), body);
+    } else if constexpr (Merges && Ring::is_field) {
+      Form::branch(form.shape.has_inverses, [&](bool negates) PAPILIO_INLINE { body(negates ? R - 1 : 1); });
     } else {
       body(1);
     }

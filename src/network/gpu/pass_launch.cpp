@@ -17,7 +17,7 @@ constexpr i64 resident_bytes = 128 << 10;
 constexpr i64 resident_points = 24 << 10;
 
 gpu::Phase move_phase(int thread_bits, int reversed_bits = 0) {
-  return {thread_bits, Action::move, gpu::warp_bits, thread_bits, 0, 0, 0, reversed_bits, 0, 0, {}, {}};
+  return {thread_bits, Action::move, gpu::warp_bits, thread_bits, {}, 0, 0, reversed_bits, 0, 0, {}, {}};
 }
 
 template <class Functor>
@@ -83,10 +83,12 @@ PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass,
   shape.partial = point_bits < shape.tile_bits && !in_columns ? 1 : 0;
   shape.in_columns = in_columns ? 1 : 0;
   shape.grouped = role.grouped ? 1 : 0;
-  shape.many_primes = network.primes.size() > 1 ? 1 : 0;
+  shape.many_primes = network.primes.size() > (role.has_inverses ? 2 : 1) ? 1 : 0;
   shape.in_parts = pass.together > 1 ? 1 : 0;
   arguments_.part_bits = log2_down(pass.together);
   shape.has_inverses = role.has_inverses ? 1 : 0;
+  shape.holds_spectrum = role.holds_spectrum ? 1 : 0;
+  if (role.merges != nullptr) shape.short_bits = std::max(0, gpu::warp_bits + thread_bits - point_bits);
   shape.admits = role.admits ? 1 : 0;
   shape.canonical = role.canonical ? 1 : 0;
   shape.source = role.source;
@@ -113,7 +115,7 @@ PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass,
   };
   // In a matrix, neighbouring threads have neighbouring columns, whatever the order of the rows.
   const auto add_move = [&](const gpu::End& end, const Entry& entry) {
-    if (in_columns) return;
+    if (in_columns || end.in_registers != 0) return;
     if (end.reversed != 0) {
       add_phase(move_phase(thread_bits, std::min(point_bits, shape.tile_bits)));
     } else if (power_of_two(position_of(entry)) < std::min(line_points, line_bytes / point_bytes)) {
@@ -130,19 +132,16 @@ PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass,
     const int table = tables[entry.step].high == nullptr ? gpu::Table::full
                       : shares                           ? gpu::Table::shared_product
                                                          : gpu::Table::product;
-    add_phase({thread_bits,
-               entry.action,
-               position_of(entry),
-               log2_down(step.radix),
-               static_cast<int>(step.twiddled),
-               table,
-               tables.lanes(entry.step),
-               0,
-               0,
-               0,
-               {},
-               {}},
-              tables[entry.step]);
+    const recipe::Step& merge = role.merges != nullptr ? role.merges->steps[entry.step] : step;
+    gpu::Phase phase = move_phase(thread_bits);
+    phase.action = entry.action;
+    phase.position = position_of(entry);
+    phase.bits = log2_down(step.radix);
+    phase.twiddled[0] = static_cast<int>(step.twiddled);
+    phase.twiddled[1] = static_cast<int>(merge.twiddled);
+    phase.table = table;
+    phase.table_lanes = tables.lanes(entry.step);
+    add_phase(phase, tables[entry.step]);
   }
   if (role.action != Action::spectrum) add_move(role.sink, entries.back());
   // Short rows would each be written alone, in partial sectors. A last move lets a warp write several
@@ -194,12 +193,20 @@ gpu::PassArguments PassLaunch::arguments(i64 transforms, const Strided& in, cons
   const gpu::PassShape& shape = form_.shape;
   const i64 points = power_of_two(arguments_.point_bits);
   const auto lines = [&](const Strided& from, const gpu::End& end, const gpu::Phase& phase) {
-    gpu::Lines lines{static_cast<char*>(const_cast<void*>(from.data)), from.item_stride * from.element_bytes,
-                     from.point_stride * from.element_bytes,           from.group_stride * from.element_bytes,
-                     (from.period > 0 ? from.period : points) - 1,     {}};
-    for (int bit = 0; bit < phase.thread_bits; ++bit)
+    gpu::Lines lines{static_cast<char*>(const_cast<void*>(from.data)),
+                     from.item_stride * from.element_bytes,
+                     from.point_stride * from.element_bytes,
+                     from.group_stride * from.element_bytes,
+                     (from.period > 0 ? from.period : points) - 1,
+                     from.period > 0 ? log2_down(points / from.period) : 0,
+                     {},
+                     {},
+                     from.window};
+    for (int bit = 0; bit < phase.thread_bits; ++bit) {
       lines.offsets[bit] =
           gpu::offset_of(lines, arguments_.point_bits, flat_offset(phase, bit), end.reversed != 0);
+      lines.point_offsets[bit] = flat_offset(phase, bit) & (points - 1);
+    }
     return lines;
   };
   gpu::PassArguments arguments = arguments_;
@@ -261,6 +268,28 @@ void ChainLaunch::run(const Driver& driver, const std::array<gpu::PassArguments,
                                          functor_of<Link>(arguments[0], launches_[0]->tables().constants()),
                                          functor_of<Link>(arguments[1], launches_[1]->tables().constants())};
     driver.launch(kernel, relay.blocks(), &functor, stream);
+  });
+}
+
+FusedLaunch::FusedLaunch(const PassLaunch& first, const PassLaunch& second)
+    : kernel(first.kernel), launches_{&first, &second} {
+  kernel.chained = second.kernel.constants;
+  kernel.is_fused = true;
+  kernel.shared_bytes = std::max(kernel.shared_bytes, second.kernel.shared_bytes);
+  // A thread holds its points twice.
+  const int threads = point_bytes_of(first.ring()) == 4 ? 1024 : 768;
+  kernel.resident = std::clamp(threads / kernel.threads, 1, 16);
+}
+
+void FusedLaunch::run(const Driver& driver, const std::array<gpu::PassArguments, 2>& arguments, i64 groups,
+                      Stream stream) const {
+  with_gpu_ring(launches_[0]->ring(), [&]<class Ring>(std::type_identity<Ring> /*ring*/) {
+    using Link = gpu::PassKernel<Ring, gpu::Fixed<gpu::PassShape>>;
+    const gpu::Fusion<Link, Link> functor{arguments[1].group_tiles / arguments[0].group_tiles,
+                                          arguments[1].squares,
+                                          functor_of<Link>(arguments[0], launches_[0]->tables().constants()),
+                                          functor_of<Link>(arguments[1], launches_[1]->tables().constants())};
+    driver.launch(kernel, groups * arguments[0].group_tiles, &functor, stream);
   });
 }
 

@@ -19,6 +19,9 @@ struct Role {
   bool canonical = false;
   bool grouped = false;
   bool has_inverses = false;
+  /// If it is not null, its steps say which outputs of the merges have twiddles.
+  const recipe::Network* merges = nullptr;
+  bool holds_spectrum = false;
   /// If above 1, the lines are the columns of a matrix. The number of columns in a run is padded to a
   /// multiple of the largest power of two that divides this, up to a thread's points.
   i64 columns = 1;
@@ -36,6 +39,7 @@ struct Strided {
   i64 group_stride = 0;
   /// If not 0, a line has only this many elements, which repeat.
   i64 period = 0;
+  gpu::Window window{};
 };
 
 class PassLaunch {
@@ -93,6 +97,20 @@ class ChainLaunch {
   std::array<const PassLaunch*, 2> launches_;
   /// The runs in one transform.
   i64 runs_;
+};
+
+/// Two passes with tiles of one size, in one launch: see gpu::Fusion. They must outlive it.
+class FusedLaunch {
+ public:
+  FusedLaunch(const PassLaunch& first, const PassLaunch& second);
+
+  Kernel kernel;
+
+  void run(const Driver& driver, const std::array<gpu::PassArguments, 2>& arguments, i64 groups,
+           Stream stream) const;
+
+ private:
+  std::array<const PassLaunch*, 2> launches_;
 };
 
 }  // namespace papilio::launch

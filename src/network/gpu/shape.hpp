@@ -61,8 +61,9 @@ struct Phase {
   /// The butterflies run over bits [position, position + bits) of the index in the tile.
   int position;
   int bits;
-  /// Which inputs have twiddles, as a math::Twiddled, and where those come from, as a Table.
-  int twiddled;
+  /// Which inputs of a split and outputs of a merge have twiddles, as a math::Twiddled, and where those come
+  /// from, as a Table.
+  int twiddled[2];
   int table;
   /// How many blocks the low table interleaves: a power of two.
   int table_lanes;
@@ -81,11 +82,15 @@ struct Phase {
 /// The source or the sink of a pass.
 struct End {
   /// Whether it is the cells of an image, cut into tiles. Otherwise it is points on lines.
-  int is_image;
+  int is_image = 0;
   /// The Type of an image's cells, or of a field's integers.
-  int type;
+  int type = 0;
   /// The points of a line are in bit-reversed order.
-  int reversed;
+  int reversed = 0;
+  /// A line holds only some of a transform's points: see Window.
+  int is_window = 0;
+  /// The points come from the first pass of a gpu::Fusion, or go to its second.
+  int in_registers = 0;
 };
 
 /// The most axes of a convolution on a GPU.
@@ -146,8 +151,12 @@ struct PassShape {
   int many_primes;
   /// Neighbouring blocks take the same tile of each part of a transform: see recipe::Pass::together.
   int in_parts;
-  /// Each prime's tables are followed by those for its merges.
+  /// Each prime's tables are followed by those for its merges, which have the inverse root.
   int has_inverses;
+  /// The spectrum stays in the registers of a gpu::Fusion.
+  int holds_spectrum;
+  /// A transform has the points of a warp, over 2 to this power.
+  int short_bits;
   End source;
   End sink;
   ImageShape image;
@@ -239,16 +248,39 @@ PAPILIO_KERNEL auto on_cell(Body body) {
 
 // Strides and offsets count bytes.
 
+/// Each line has `blocks` transforms. Point x of number j is element x + `offset` + j `step` of the line, if
+/// that is in [0, `length`) and x is at least `first`. Absent points load as zeros, and are not stored.
+struct Window {
+  u32 blocks = 1;
+  i64 step = 0;
+  i64 offset = 0;
+  i64 length = 0;
+  i64 first = 0;
+};
+
+/// In a convolution over a field, transform t of group g takes the spectrum whose number is
+/// g `group_stride` + (t / `sharing` % `count`) `item_stride`.
+struct Spectra {
+  void* data;
+  i64 group_stride;
+  i64 item_stride;
+  u32 sharing;
+  u32 count;
+};
+
 struct Lines {
   char* data;
   i64 item_stride;
   i64 point_stride;
   i64 group_stride;
-  /// A point's number is masked with this, so that a short line repeats.
+  /// A point's number is masked with this, so that a short line repeats. It does that 2^`repeat_bits` times.
   i64 mask;
+  int repeat_bits;
 
-  /// What each bit of the number of a thread's point adds to its address.
+  /// What each bit of the number of a thread's point adds to its address, and to its place in its transform.
   i64 offsets[max_thread_bits];
+  i64 point_offsets[max_thread_bits];
+  Window window;
 };
 
 struct Twiddles {
@@ -280,10 +312,9 @@ struct PassArguments {
   /// next.
   const char* tables;
   i64 table_stride;
-  /// In a convolution over a field, each group has `spectrum_count` spectra, and its transform t takes number
-  /// t % spectrum_count.
-  void* spectra;
-  u32 spectrum_count;
+  Spectra spectra;
+  /// A product over a field multiplies each spectrum by itself instead.
+  bool squares;
   Twiddles twiddles[max_phases];
   Lines in;
   Lines out;

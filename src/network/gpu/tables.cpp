@@ -31,7 +31,7 @@ Tables::Tables(const Driver& driver, const recipe::Network& network, i64 columns
   };
   if (network.primes.empty()) add_steps(nullptr, full_table_blocks, bytes);
   for (const recipe::Prime& prime : network.primes) {
-    std::vector<std::byte> own = recipe::field_constants(network, prime);
+    std::vector<std::byte> own = recipe::field_constants(network.ring, network.longest_axis(), prime);
     if (constants_.empty()) constants_ = own;
     const i64 max_blocks =
         std::max<i64>(recipe::min_full_table_blocks,

@@ -1,7 +1,7 @@
 // The routines of primes under 2^50, in doubles.
 #include "ring/float_field.hpp"
 
-#include "ntt/cpu/field_steps_isa.hpp"
+#include "ntt/cpu/field_routines_isa.hpp"
 
 namespace papilio::cpu::PAPILIO_TARGET {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 template <class Lane>
 FieldRoutines routines_if_fused() {
   if constexpr (Lane::in_one_register) {
-    return field_routines<PacketFormat<math::FloatField<Lane>>>();
+    return field_routines<math::FloatEntry, PacketFormat<math::FloatField<Lane>>>();
   } else {
     return {};
   }

@@ -114,6 +114,18 @@ bool move_squares(const Patch& patch, const PatchCopy& tile) {
   return false;
 }
 
+/// Converts adjacent integers in a loop that compilers vectorise. Returns whether each was a Word.
+template <class Word, Type From>
+PAPILIO_KERNEL bool widen_run(const void* __restrict data, i64 first, Word* __restrict to, i64 count) {
+  u64 all = 0;
+  for (i64 i = 0; i < count; ++i) {
+    const u64 x = math::read_as<u64, Type::uint64>(data, From, first + i);
+    to[i] = Word(x);
+    all |= x;
+  }
+  return all == Word(all) && !(math::is_signed(From) && i64(all) < 0);
+}
+
 template <class Word, Type From>
 void gather_type(const Patch patch, const math::WordModulus modulus, const PatchCopy tile) {
   constexpr bool is_native = is_wide<Word> || From == (sizeof(Word) == 4 ? Type::uint32 : Type::uint64);
@@ -126,7 +138,7 @@ void gather_type(const Patch patch, const math::WordModulus modulus, const Patch
                  Word* const to = static_cast<Word*>(tile.data) + offset;
                  if constexpr (is_native) {
                    copy_run(static_cast<const Word*>(patch.data) + from, step, to, 1, count);
-                 } else {
+                 } else if (step != 1 || !widen_run<Word, From>(patch.data, from, to, count)) {
                    for (i64 i = 0; i < count; ++i)
                      to[i] = math::read_word<Word>(modulus, patch.data, From, from + i * step);
                  }
@@ -214,11 +226,39 @@ void reverse(const Patch& patch_in, i64 part, i64 parts) {
   }
 }
 
+template <class Word, bool Back>
+void transpose(const void* from, void* to, i64 length, i64 count) {
+  constexpr int lanes = kernel::native_lanes<kernel::detail::Conditional<is_wide<Word>, u64, Word>>;
+  const auto* source = static_cast<const Word*>(from);
+  auto* sink = static_cast<Word*>(to);
+  for (; count > 0; --count, source += lanes * length, sink += lanes * length) {
+    for (i64 column = 0; column < length; column += lanes) {
+      const auto row = [&](bool is_transposed, int i) PAPILIO_INLINE {
+        return is_transposed ? (column + i) * lanes : i * length + column;
+      };
+      if constexpr (is_wide<Word>) {
+        for (int i = 0; i < lanes; ++i) {
+          static_for<lanes>([&](int j) PAPILIO_INLINE {
+            __builtin_memcpy(sink + row(!Back, i) + j, source + row(Back, j) + i, sizeof(Word));
+          });
+        }
+      } else {
+        Native<Word> x[lanes];
+        static_for<lanes>([&](int i) PAPILIO_INLINE {
+          x[i] = kernel::load_unaligned<Native<Word>>(source + row(Back, i));
+        });
+        kernel::transpose(x);
+        static_for<lanes>([&](int i) PAPILIO_INLINE { kernel::store_unaligned(sink + row(!Back, i), x[i]); });
+      }
+    }
+  }
+}
+
 }  // namespace
 
 template <class Word>
 StageRoutines stage_routines() {
-  return {gather<Word>, scatter<Word>, reverse<Word>};
+  return {gather<Word>, scatter<Word>, reverse<Word>, {transpose<Word, false>, transpose<Word, true>}};
 }
 
 template StageRoutines stage_routines<math::u32>();

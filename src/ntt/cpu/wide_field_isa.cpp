@@ -1,64 +1,12 @@
-// The routines of wide primes. Memory holds four words for each element, and registers hold limbs.
-#include "ring/wide_field.hpp"
-
-#include "ntt/cpu/field_steps_isa.hpp"
+// The routines of wide primes.
+#include "ntt/cpu/field_routines_isa.hpp"
+#include "ntt/cpu/wide_format_isa.hpp"
 
 namespace papilio::cpu::PAPILIO_TARGET {
-namespace {
-
-struct Format {
-  using Lane = Native<u64>;
-  using Ring = math::WideLimbs<Lane>;
-  using Value = Ring::Value;
-  struct Scalar {
-    u64 words[4];
-  };
-  static constexpr int lanes = Lane::size;
-
-  PAPILIO_DETAIL_LONG static Value load(const Scalar* at) {
-    Lane x[4];
-    static_for<4>([&](int i) PAPILIO_INLINE {
-      x[i] = kernel::load_unaligned<Lane>(reinterpret_cast<const u64*>(at) + i * lanes);
-    });
-    const Lane evens[2] = {Lane::evens(x[0], x[1]), Lane::evens(x[2], x[3])};
-    const Lane odds[2] = {Lane::odds(x[0], x[1]), Lane::odds(x[2], x[3])};
-    return Ring::unpack({Lane::evens(evens[0], evens[1]), Lane::evens(odds[0], odds[1]),
-                         Lane::odds(evens[0], evens[1]), Lane::odds(odds[0], odds[1])});
-  }
-
-  PAPILIO_DETAIL_LONG static void store(Scalar* at, const Value& value) {
-    Lane x[4];
-    Ring::pack(value, x);
-    static_for<2>([&](auto half) PAPILIO_INLINE {
-      const Lane evens = Lane::zip<half>(x[0], x[2]);
-      const Lane odds = Lane::zip<half>(x[1], x[3]);
-      u64* const words = reinterpret_cast<u64*>(at) + 2 * half * lanes;
-      kernel::store_unaligned(words, Lane::zip<0>(evens, odds));
-      kernel::store_unaligned(words + lanes, Lane::zip<1>(evens, odds));
-    });
-  }
-
-  PAPILIO_DETAIL_LONG static Value splat(const Scalar& x) {
-    Lane words[4];
-    static_for<4>([&](int i) PAPILIO_INLINE { words[i] = kernel::broadcast<Lane>(x.words[i]); });
-    return Ring::unpack(words);
-  }
-
-  PAPILIO_DETAIL_LONG static void transpose(Value* rows) {
-    for (int limb = 0; limb < math::limb_count; ++limb) {
-      Lane square[lanes];
-      static_for<lanes>([&](int i) PAPILIO_INLINE { square[i] = rows[i].limbs[limb]; });
-      kernel::transpose(square);
-      static_for<lanes>([&](int i) PAPILIO_INLINE { rows[i].limbs[limb] = square[i]; });
-    }
-  }
-};
-
-}  // namespace
 
 template <>
 FieldRoutines ring_routines<math::id_of<math::WideLimbsEntry>>() {
-  return field_routines<Format>();
+  return field_routines<math::WideLimbsEntry, WideFormat<math::WideLimbs>>();
 }
 
 }  // namespace papilio::cpu::PAPILIO_TARGET

@@ -1,7 +1,7 @@
 // The routines of primes in one word.
 #include "papilio/kernel/ring/word_field.hpp"
 
-#include "ntt/cpu/field_steps_isa.hpp"
+#include "ntt/cpu/field_routines_isa.hpp"
 
 namespace papilio::cpu::PAPILIO_TARGET {
 
@@ -12,7 +12,8 @@ FieldRoutines word_routines() {
   // Without vector registers, more lanes and more room would gain little, and take long to compile.
   constexpr bool in_vectors = Native<Word>::in_one_register;
   using Lane = kernel::Packet<Word, in_vectors ? kernel::native_lanes<Word> : 1>;
-  return field_routines<PacketFormat<math::WordField<Lane, in_vectors ? Room : math::min(Room, 4)>>>();
+  return field_routines<math::WordEntry<Word, Room>,
+                        PacketFormat<math::WordField<Lane, in_vectors ? Room : math::min(Room, 4)>>>();
 }
 
 }  // namespace

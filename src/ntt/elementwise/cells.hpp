@@ -1,5 +1,6 @@
-// Work in which each cell of the output is found on its own: arithmetic on residues, the two ends of a
-// product of polynomials, the direct transform, and bit reversal. M is WordModulus or WideModulus.
+// Work in which each cell of the output is found on its own: arithmetic on residues, short products of
+// polynomials and the two ends of long ones, the direct transform, and bit reversal. M is WordModulus or
+// WideModulus.
 #pragma once
 
 #include "base/wide_modulus.hpp"
@@ -13,13 +14,25 @@ enum class CellOperation : int {
   add,
   subtract,
   multiply,
+  /// a b + c.
+  multiply_add,
   /// a to the power b, or to the power `exponent` if there is no b.
   power,
   invert,
+  /// The sum of `terms` products a b, or values a if there is no b, which lie `term_strides` apart.
+  dot,
+  /// Column k is the row's one a to the power k.
+  powers,
+  /// Coefficient `first` + k of the product of a's row, which is `present` long, and b's, which has `terms`.
+  /// With
+  /// `fold` and `negates` as above.
+  convolve,
   /// The transform of a's row by Horner's rule. The row must be canonical, and is `present` long.
   evaluate,
   /// Copies words of a's type, and needs no modulus.
   copy,
+  /// On a GPU: the bit reversal of the second of three dense axes, whose last has the words of a point.
+  reverse,
 };
 
 /// Enough primes of 50 bits for the sum of 2^36 products of wide words.
@@ -59,10 +72,13 @@ struct CellJob {
   i64 extents[max_axes];
   Array a;
   Array b;
+  Array c;
   Array out;
   /// A list of CellConstants, with one for each index of this axis of the rows, or just one if it is -1.
+  /// They start with number `first_modulus`.
   const void* constants;
   int modulus_axis;
+  i64 first_modulus;
   /// log2 of the extent of each axis on which a's index is bit-reversed, and else 0. For `evaluate`, the same
   /// of out's columns.
   int reversed_in[max_axes];
@@ -70,13 +86,17 @@ struct CellJob {
 
   /// Columns of a from here on are zero.
   i64 present;
+  i64 terms;
+  i64 term_strides[2];
+  i64 first;
   i64 fold;
   bool negates;
-  /// If there are planes, a cell of a is an integer x with |x| < Q / 4, given as x / (Q / q_i) modulo each
-  /// q_i. The `reciprocals` are 1 / q_i.
+  /// If there are planes, a cell of a is an integer x, given as x / (Q / q_i) modulo each q_i. The
+  /// `reciprocals` are 1 / q_i, and x / Q + `bias` lies in (0, 1), at least 2^-12 from both ends.
   int planes;
   i64 plane_stride;
   float reciprocals[max_planes];
+  float bias;
 
   WideWord exponent;
 };
@@ -95,6 +115,7 @@ inline namespace PAPILIO_TARGET {
 struct CellRow {
   i64 a = 0;
   i64 b = 0;
+  i64 c = 0;
   i64 out = 0;
   i64 modulus = 0;
 };
@@ -104,13 +125,16 @@ PAPILIO_KERNEL i64 index_on(int reversed_bits, i64 index) {
 }
 
 PAPILIO_KERNEL CellRow locate_row(const CellJob& job, i64 row) {
-  CellRow found;
-  for (int axis = job.rank - 2; axis >= 0; row /= job.extents[axis--]) {
-    const i64 index = row % job.extents[axis];
+  CellRow found{.modulus = job.first_modulus};
+  for (int axis = job.rank - 2; axis >= 0; --axis) {
+    // Division is slow, and the first axis needs none.
+    const i64 index = axis > 0 ? row % job.extents[axis] : row;
     found.a += index_on(job.reversed_in[axis], index) * job.a.strides[axis];
     found.b += index * job.b.strides[axis];
+    found.c += index * job.c.strides[axis];
     found.out += index * job.out.strides[axis];
-    if (axis == job.modulus_axis) found.modulus = index;
+    if (axis == job.modulus_axis) found.modulus += index;
+    if (axis > 0) row /= job.extents[axis];
   }
   return found;
 }
@@ -157,14 +181,24 @@ PAPILIO_KERNEL WideWord total(const WideModulus& m, const WideWord& sum) {
   return montgomery_product(m, sum, m.square);
 }
 
-template <class M, class Number>
-PAPILIO_DETAIL_LONG Number power(const M& m, Number base, const WideWord& exponent) {
+PAPILIO_KERNEL bool has_bit(const WideWord& x, int bit) { return (x.parts[bit / 32] >> bit % 32 & 1) != 0; }
+PAPILIO_KERNEL int bit_length(const WideWord& x) {
   int bits = 256;
-  while (bits > 0 && exponent.parts[bits / 32 - 1] == 0) bits -= 32;
-  while (bits > 0 && (exponent.parts[(bits - 1) / 32] >> (bits - 1) % 32 & 1) == 0) --bits;
-  Number result{1};
-  for (int bit = 0; bit < bits; ++bit, base = multiply(m, base, base)) {
-    if ((exponent.parts[bit / 32] >> bit % 32 & 1) != 0) result = multiply(m, result, base);
+  while (bits > 0 && x.parts[bits / 32 - 1] == 0) bits -= 32;
+  for (int half = 16; bits > 0 && half > 0; half /= 2) {
+    if (x.parts[(bits - 1) / 32] >> (bits - half) % 32 == 0) bits -= half;
+  }
+  return bits;
+}
+
+/// By squaring from the exponent's highest bit, which for 3, 5 and 7 is a shortest chain.
+template <class M, class Number>
+PAPILIO_DETAIL_LONG Number power(const M& m, const Number& base, const WideWord& exponent) {
+  const int bits = bit_length(exponent);
+  Number result = bits == 0 ? Number{1} : base;
+  for (int bit = bits - 2; bit >= 0; --bit) {
+    result = multiply(m, result, result);
+    if (has_bit(exponent, bit)) result = multiply(m, result, base);
   }
   return result;
 }
@@ -195,6 +229,19 @@ class RowOfCells {
       case CellOperation::multiply:
         each([&](i64 c) PAPILIO_INLINE { return multiply(m_, a(c), b(c)); });
         break;
+      case CellOperation::multiply_add:
+        each([&](i64 column)
+                 PAPILIO_INLINE { return add(m_, multiply(m_, a(column), b(column)), c(column)); });
+        break;
+      case CellOperation::dot:
+      case CellOperation::convolve: each([&](i64 c) PAPILIO_INLINE { return summed(c); }); break;
+      case CellOperation::powers: {
+        const Number ratio = power(m_, a(0), widened(run.step));
+        Number next = power(m_, a(0), widened(run.first));
+        for (i64 column = run.first; column < run.end; column += run.step, next = multiply(m_, next, ratio))
+          write(column, next);
+        break;
+      }
       case CellOperation::power: each([&](i64 c) PAPILIO_INLINE { return raised(c, possible); }); break;
       case CellOperation::evaluate: each([&](i64 c) PAPILIO_INLINE { return evaluated(c); }); break;
       default:
@@ -212,21 +259,25 @@ class RowOfCells {
 
   PAPILIO_KERNEL i64 a_index(i64 column) const { return row_.a + column * job_.a.strides[last_]; }
   PAPILIO_KERNEL i64 b_index(i64 column) const { return row_.b + column * job_.b.strides[last_]; }
-  PAPILIO_DETAIL_ONCE Number a(i64 column) const { return read_residue(m_, job_.a, a_index(column)); }
-  PAPILIO_DETAIL_ONCE Number b(i64 column) const { return read_residue(m_, job_.b, b_index(column)); }
+  PAPILIO_DETAIL_ONCE Number read(const CellJob::Array& array, i64 index) const {
+    return read_residue(m_, array, index);
+  }
+  PAPILIO_KERNEL Number a(i64 column) const { return read(job_.a, a_index(column)); }
+  PAPILIO_KERNEL Number b(i64 column) const { return read(job_.b, b_index(column)); }
+  PAPILIO_KERNEL Number c(i64 column) const { return read(job_.c, row_.c + column * job_.c.strides[last_]); }
   PAPILIO_KERNEL void write(i64 column, const Number& x) const {
     write_residue(job_.out, row_.out + column * job_.out.strides[last_], x);
   }
 
   /// The residue of a's cell. With planes, this is Bernstein's explicit CRT. The digits y_i give
-  /// x = (sum of y_i Q / q_i) - k Q for some integer k, so the sum of y_i / q_i is k + x / Q. That is within
-  /// 1 / 4 of k, and its error in floats is far smaller, so rounding finds k. All the rest is done modulo m,
-  /// and x itself is never formed.
+  /// x = (sum of y_i Q / q_i) - k Q for some integer k, so the sum of y_i / q_i is k + x / Q. With the bias,
+  /// k is its integer part, since its error in floats is under 2^-15. All the rest is done modulo m, and x
+  /// itself is never formed.
   PAPILIO_DETAIL_ONCE Number term(i64 column) const {
     if (column >= job_.present) return {};
     if (job_.planes == 0) return a(column);
     const u64* const digits = static_cast<const u64*>(job_.a.data) + a_index(column);
-    float wraps = 0.5;
+    float wraps = job_.bias;
     kernel::detail::Conditional<sizeof(Number) == 8, kernel::detail::Wide, WideWord> sum{};
     for (int i = 0; i < job_.planes; ++i) {
       const u64 digit = digits[i * job_.plane_stride];
@@ -242,6 +293,25 @@ class RowOfCells {
     if (job_.fold == 0) return first;
     const Number second = term(column + job_.fold);
     return job_.negates ? subtract(m_, first, second) : add(m_, first, second);
+  }
+
+  PAPILIO_KERNEL Number summed(i64 column) const {
+    const bool convolves = job_.operation == CellOperation::convolve;
+    const bool clips = convolves && job_.fold == 0;
+    const i64 power = job_.first + column;
+    Number sum{};
+    PAPILIO_DETAIL_ROLLED
+    for (i64 k = clips ? max<i64>(0, power + 1 - job_.present) : 0;
+         k < (clips ? min(job_.terms, power + 1) : job_.terms); ++k) {
+      const bool wraps = convolves && k > power;
+      Number term = read(job_.a, convolves ? a_index(power - k + (wraps ? job_.fold : 0))
+                                           : a_index(column) + k * job_.term_strides[0]);
+      if (job_.b.data != nullptr)
+        term = multiply(m_, term,
+                        read(job_.b, convolves ? b_index(k) : b_index(column) + k * job_.term_strides[1]));
+      sum = wraps && job_.negates ? subtract(m_, sum, term) : add(m_, sum, term);
+    }
+    return sum;
   }
 
   PAPILIO_KERNEL Number raised(i64 column, bool& possible) const {

@@ -7,7 +7,6 @@
 
 #include "base/modular.hpp"
 #include "ntt/field.hpp"
-#include "ntt/planner.hpp"
 #include "runtime/plan_cache.hpp"
 
 namespace papilio {
@@ -53,10 +52,10 @@ void append_constants(const CellModulus& given, std::span<const Uint256> planes,
   bytes.insert(bytes.end(), made_bytes.begin(), made_bytes.end());
 }
 
-/// An axis of a, b and out.
+/// An axis of a, b, c and out.
 struct Axis {
   i64 extent;
-  std::array<i64, 3> strides;
+  std::array<i64, 4> strides;
   bool has_moduli;
 
   [[nodiscard]] bool continues(const Axis& inner) const {
@@ -70,7 +69,7 @@ struct Axis {
 std::span<Axis> arrange(std::span<Axis> axes, bool has_columns) {
   const std::size_t free = axes.size() - (has_columns ? 1 : 0);
   std::ranges::sort(axes.first(free), std::greater{},
-                    [](const Axis& axis) { return std::pair(axis.has_moduli, std::abs(axis.strides[2])); });
+                    [](const Axis& axis) { return std::pair(axis.has_moduli, std::abs(axis.strides[3])); });
   std::size_t rank = 0;
   for (std::size_t index = 0; index < axes.size(); ++index) {
     const bool joins = rank > 0 && index < free && axes[rank - 1].continues(axes[index]);
@@ -91,14 +90,13 @@ std::span<Axis> arrange(std::span<Axis> axes, bool has_columns) {
 std::unique_ptr<CellPlan> make_cell_plan(const detail::Backend& backend, std::span<const CellModulus> moduli,
                                          i64 element_bytes, bool are_primes,
                                          std::span<const Uint256> planes) {
-  recipe::Cellwise cells{.wide = element_bytes > 8};
+  recipe::Cellwise cells{.element_bytes = element_bytes};
   for (const CellModulus& modulus : moduli) {
-    (cells.wide ? append_constants<math::WideModulus> : append_constants<math::WordModulus>)(modulus, planes,
-                                                                                             cells.constants);
+    (element_bytes > 8 ? append_constants<math::WideModulus>
+                       : append_constants<math::WordModulus>)(modulus, planes, cells.constants);
   }
   if (are_primes && std::ranges::count(moduli, Uint256(2), &CellModulus::modulus) == 0) {
-    for (const CellModulus& modulus : moduli) cells.field.primes.push_back({modulus.modulus});
-    cells.field.ring = ntt_planner::ring_for(cells.field.primes, element_bytes, backend.machine());
+    for (const CellModulus& modulus : moduli) cells.primes.push_back({modulus.modulus});
   }
   return backend.prepare(cells);
 }
@@ -123,7 +121,7 @@ void run_cells(const Device& device, const detail::FieldData* field, i64 element
                 make_cell_plan(backend, field != nullptr ? moduli_of(*field) : std::vector<CellModulus>(),
                                element_bytes, field != nullptr)};
   };
-  const std::string identity = backend.is_host() ? "" : backend.identity();
+  const std::string identity = backend.identity();
   if (identity.empty()) {
     const Kept made = make();
     made.plan->run(job, run);
@@ -136,15 +134,19 @@ void run_cells(const Device& device, const detail::FieldData* field, i64 element
   kept->plan->run(job, run);
 }
 
-math::CellJob cell_job(math::CellOperation operation, const Elements& a, const Elements* b,
-                       const Elements& out, bool has_list, std::optional<std::size_t> columns) {
+math::CellJob cell_job(math::CellOperation operation, const CellInputs& inputs, const Elements& out,
+                       bool has_list, std::optional<std::size_t> columns) {
   const std::size_t rank = out.layout.rank();
-  const Extents a_strides = broadcast_strides(a.layout, rank);
-  const Extents b_strides = broadcast_strides(b != nullptr ? b->layout : Layout(Type::uint64, {}), rank);
+  const std::array arrays{&inputs.a, inputs.b, inputs.c, &out};
   const auto axis_at = [&](std::size_t index) {
-    return Axis{out.layout.shape()[index],
-                {a_strides[index], b_strides[index], out.layout.strides()[index]},
-                has_list && index == 0};
+    Axis axis{out.layout.shape()[index], {}, has_list && index == 0};
+    for (std::size_t k = 0; k < arrays.size(); ++k) {
+      if (arrays[k] == nullptr || index + arrays[k]->layout.rank() < rank) continue;
+      const Layout& layout = arrays[k]->layout;
+      const std::size_t own = index + layout.rank() - rank;
+      axis.strides[k] = layout.shape()[own] == 1 ? 0 : layout.strides()[own];
+    }
+    return axis;
   };
   std::array<Axis, max_rank + 1> all;
   std::size_t count = 0;
@@ -157,31 +159,19 @@ math::CellJob cell_job(math::CellOperation operation, const Elements& a, const E
   math::CellJob job{};
   job.operation = operation;
   job.rank = static_cast<int>(axes.size());
-  job.a = {a.data, a.layout.type(), a.wide, {}};
-  if (b != nullptr) job.b = {b->data, b->layout.type(), b->wide, {}};
-  job.out = {out.data, out.layout.type(), out.wide, {}};
   job.modulus_axis = axes.front().has_moduli ? 0 : -1;
-  job.present =
-      columns ? a.layout.shape()[*columns + a.layout.rank() - rank] : std::numeric_limits<i64>::max();
-  for (int index = 0; index < job.rank; ++index) {
-    job.extents[index] = axes[index].extent;
-    job.a.strides[index] = axes[index].strides[0];
-    job.b.strides[index] = axes[index].strides[1];
-    job.out.strides[index] = axes[index].strides[2];
+  const Layout& first = inputs.a.layout;
+  job.present = columns ? first.shape()[*columns + first.rank() - rank] : std::numeric_limits<i64>::max();
+  for (int index = 0; index < job.rank; ++index) job.extents[index] = axes[index].extent;
+  const std::array parts{&job.a, &job.b, &job.c, &job.out};
+  for (std::size_t k = 0; k < arrays.size(); ++k) {
+    if (arrays[k] == nullptr) continue;
+    parts[k]->data = arrays[k]->data;
+    parts[k]->type = arrays[k]->layout.type();
+    parts[k]->wide = arrays[k]->wide;
+    for (int index = 0; index < job.rank; ++index) parts[k]->strides[index] = axes[index].strides[k];
   }
   return job;
-}
-
-void add_planes(math::CellJob& job, i64 count, i64 a_stride, i64 b_stride, i64 out_stride) {
-  for (const auto& [list, first] : {std::pair{+job.extents, count},
-                                    {job.a.strides, a_stride},
-                                    {job.b.strides, b_stride},
-                                    {job.out.strides, out_stride}}) {
-    std::shift_right(list, list + job.rank + 1, 1);
-    list[0] = first;
-  }
-  ++job.rank;
-  job.modulus_axis = 0;
 }
 
 }  // namespace papilio

@@ -29,8 +29,8 @@ std::unique_ptr<CellPlan> make_cell_plan(const detail::Backend& backend, std::sp
 
 std::vector<CellModulus> moduli_of(const detail::FieldData& field);
 
-/// Runs a job with the plan for a field's primes, or for no modulus if that is null. A GPU's plan comes from
-/// the cache, so that the work is only enqueued.
+/// Runs a job with the plan for a field's primes, or for no modulus if that is null. The plan comes from the
+/// cache, so that on a GPU the work is only enqueued.
 void run_cells(const Device& device, const detail::FieldData* field, i64 element_bytes,
                const math::CellJob& job, const Run& run);
 
@@ -40,15 +40,19 @@ bool run_short(const Processor& processor, const detail::FieldData& field, math:
                const View<const void>& a, const View<const void>& b, const View<void>& out);
 }  // namespace cpu
 
+/// The second and the third may be null.
+struct CellInputs {
+  const Elements& a;
+  const Elements* b = nullptr;
+  const Elements* c = nullptr;
+};
+
 /// Makes a job whose inputs broadcast to the shape of `out`. With `has_list`, each index of its first axis
 /// has its own modulus.
 ///
 /// If `columns` names an axis, that one stays whole as the job's last, and `a` may have any length on it.
 /// Otherwise the axes are joined and ordered for speed.
-math::CellJob cell_job(math::CellOperation operation, const Elements& a, const Elements* b,
-                       const Elements& out, bool has_list, std::optional<std::size_t> columns = {});
-
-/// Gives a job with one modulus a first axis of several, with these strides.
-void add_planes(math::CellJob& job, i64 count, i64 a_stride, i64 b_stride, i64 out_stride);
+math::CellJob cell_job(math::CellOperation operation, const CellInputs& inputs, const Elements& out,
+                       bool has_list, std::optional<std::size_t> columns = {});
 
 }  // namespace papilio

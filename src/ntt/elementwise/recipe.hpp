@@ -10,11 +10,12 @@ namespace papilio::recipe {
 
 /// Element-wise work, modulo one number or each of a list.
 struct Cellwise {
-  bool wide = false;
+  /// Those of the results.
+  i64 element_bytes = 8;
   /// The math::CellConstants of each modulus.
   std::vector<std::byte> constants{};
-  /// Where the moduli are odd primes, a network of no steps names them and their ring, for vectors.
-  Network field{};
+  /// The moduli again, if all are odd primes.
+  std::vector<Prime> primes{};
 };
 
 }  // namespace papilio::recipe

@@ -51,7 +51,8 @@ PAPILIO_KERNEL void decimate(const Ring& ring, Input& input, typename Ring::Lazy
 }
 
 /// The same butterflies, breadth first. A modular product is a long chain of dependent instructions, and in
-/// this order a processor finds other products to run beside it.
+/// this order a processor finds other products to run beside it. A ring may offer its butterfly in two
+/// stages, `rotated` and `mix`, so that all the products of a level start before its sums.
 template <int R, class Ring, class Input, class Output>
 PAPILIO_KERNEL void transform_by_levels(const Ring& ring, Input& input, Output& output) {
   typename Ring::Lazy x[R];
@@ -61,10 +62,22 @@ PAPILIO_KERNEL void transform_by_levels(const Ring& ring, Input& input, Output& 
              : R == 8 ? 3
                       : R / 2>([&](auto level) PAPILIO_INLINE {
     constexpr int half = 1 << level;
+    constexpr bool has_stages = requires { ring.template rotated<4, 1>(x[0]); };
+    if constexpr (has_stages) {
+      static_for<R / 2>([&](auto number) PAPILIO_INLINE {
+        constexpr int k = number % half;
+        constexpr int second = 2 * number - k + half;
+        if constexpr (k > 0) x[second] = ring.template rotated<2 * half, k>(x[second]);
+      });
+    }
     static_for<R / 2>([&](auto number) PAPILIO_INLINE {
       constexpr int k = number % half;
       constexpr int first = 2 * number - k;
-      ring.template butterfly<2 * half, k>(x[first], x[first + half]);
+      if constexpr (has_stages) {
+        ring.template mix<2 * half, k>(x[first], x[first + half]);
+      } else {
+        ring.template butterfly<2 * half, k>(x[first], x[first + half]);
+      }
       if constexpr (2 * half == R) {
         output(Constant<k>{}, x[k]);
         output(Constant<k + half>{}, x[k + half]);

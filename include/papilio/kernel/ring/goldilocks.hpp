@@ -3,6 +3,7 @@
 // only shifts. A Value is any 64-bit word, and stands for its residue.
 #pragma once
 
+#include "papilio/kernel/integers.hpp"
 #include "papilio/kernel/ring/ring.hpp"
 #include "papilio/kernel/words.hpp"
 
@@ -41,6 +42,7 @@ struct GoldilocksWords {
   PAPILIO_KERNEL void admit(Value (& /*x*/)[R]) const {}
   PAPILIO_KERNEL Value combine(Value a, Value b) const { return product(a, b); }
   PAPILIO_KERNEL Value twiddle_of(Value x) const { return x; }
+  PAPILIO_KERNEL Value as_twiddle(Value x) const { return x; }
 
   PAPILIO_KERNEL Lazy lift(Value x) const { return kernel::detail::widen(x); }
   PAPILIO_KERNEL Lazy lead(Lazy x) const { return x + Lazy{64, 0U - 64, 63}; }
@@ -109,9 +111,9 @@ struct GoldilocksWords {
 };
 
 /// Goldilocks for vectors, which have no carries. A lazy value is low + high f, in two signed 64-bit limbs.
-/// Limbs enter a radix below 2^34 in magnitude, `limb_bound` follows them through it, and each butterfly
-/// asserts that they stay below `limb_limit`.
-template <class Lane>
+/// Limbs enter a radix below 2^LimbBits in magnitude, `limb_bound` follows them through it, and each
+/// butterfly asserts that they stay below `limb_limit`.
+template <class Lane, int LimbBits = 34>
 struct GoldilocksLimbs {
   using Value = Lane;
   /// A vector multiplier reads the low half of each word, so a twiddle keeps its high half ready.
@@ -134,6 +136,7 @@ struct GoldilocksLimbs {
   PAPILIO_KERNEL void admit(Value (& /*x*/)[R]) const {}
   PAPILIO_KERNEL Value combine(Value a, Value b) const { return product(a, b); }
   PAPILIO_KERNEL Value twiddle_of(Value x) const { return x; }
+  PAPILIO_KERNEL Value as_twiddle(Value x) const { return x; }
 
   PAPILIO_KERNEL Lazy lift(Value x) const { return {bottom(x), top(x)}; }
   PAPILIO_KERNEL Lazy add(Lazy a, Lazy b) const { return {a.low + b.low, a.high + b.high}; }
@@ -177,16 +180,19 @@ struct GoldilocksLimbs {
     constexpr int bits = 192 / N * K;
     constexpr int rest = bits % 32;
     Lazy x = b;
+    Lane both;
     if constexpr (needs_carry(N, K)) {
       // Each limb times 2^rest is cut at bit 32, and the part above moves up one power of f.
       const Lane above = kernel::detail::shift_right_signed<32 - rest>(b.high);
-      x.low = bottom(kernel::shift_left<rest>(b.low)) - above;
-      x.high = bottom(kernel::shift_left<rest>(b.high)) +
-               kernel::detail::shift_right_signed<32 - rest>(b.low) + above;
-    } else if constexpr (rest > 0) {
-      x = {kernel::shift_left<rest>(b.low), kernel::shift_left<rest>(b.high)};
+      const Lane low = kernel::detail::shift_left_low_half<rest>(b.low);
+      const Lane high = kernel::detail::shift_left_low_half<rest>(b.high) +
+                        kernel::detail::shift_right_signed<32 - rest>(b.low);
+      x = {low - above, high + above};
+      both = low + high;
+    } else {
+      if constexpr (rest > 0) x = {kernel::shift_left<rest>(b.low), kernel::shift_left<rest>(b.high)};
+      both = x.low + x.high;
     }
-    const Lane both = x.low + x.high;
     if constexpr (bits < 32) {
       b = subtract(a, x);
       a = add(a, x);
@@ -207,7 +213,7 @@ struct GoldilocksLimbs {
   /// factor f or f^2 adds the two limbs together, which doubles the bound.
   PAPILIO_DETAIL_ANYWHERE static constexpr double limb_bound(int n, int k, bool carry) {
     const int bits = 192 / n * k;
-    const double input = n == 2 ? 0x1p34 : limb_bound(n / 2, k % (n / 4));
+    const double input = n == 2 ? double(u64{1} << LimbBits) : limb_bound(n / 2, k % (n / 4));
     const double shifted = input * double(u64{1} << bits % 32);
     const double rotated = carry ? 0x1p32 + 2 * (shifted * 0x1p-32 + 1) : shifted;
     return input + (bits < 32 ? rotated : 2 * rotated);

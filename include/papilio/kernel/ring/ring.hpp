@@ -48,6 +48,9 @@ concept FieldRing = Ring<R> && requires(const R ring, typename R::Value value, t
   // Multiplies two entries of twiddle tables into a third, and makes such an entry of an admitted value.
   value = ring.combine(value, value);
   value = ring.twiddle_of(value);
+  // The entry that has the residue of a narrow value. In Montgomery's form, it stands for that over the
+  // radix.
+  value = ring.as_twiddle(value);
 };
 
 }  // namespace papilio::math

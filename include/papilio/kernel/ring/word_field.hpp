@@ -107,21 +107,31 @@ class WordField {
   PAPILIO_KERNEL Value product(Value x, Twiddle w) const { return multiply(x, w); }
   PAPILIO_KERNEL Value product(Value x, Factor<Lane> w) const { return multiply(x, w); }
 
+  PAPILIO_KERNEL Twiddle as_twiddle(Value x) const { return tightened<product_bound, 1>(x); }
   PAPILIO_KERNEL Twiddle combine(Twiddle a, Twiddle b) const { return tightened<2, 1>(multiply(a, b)); }
   PAPILIO_KERNEL Twiddle twiddle_of(Value x) const { return combine(x, splat<Lane>(constants_.square)); }
-  /// Turns a table's entry, which must not be 0, into a Factor without dividing. The entry is the remainder
+  /// Turns a table's entry into a Factor without dividing. The entry is the remainder
   /// in w 2^bits = w' p + entry. Modulo 2^bits that gives w' = entry (-1 / p), and as the low words of w' p
-  /// and the entry sum to 2^bits, w is the high word of w' p plus 1.
+  /// and the entry sum to 2^bits, w is the high word of w' p plus 1, unless the entry is 0.
   PAPILIO_KERNEL Factor<Lane> factor_of(Twiddle entry) const {
     const Lane quotient = entry * splat<Lane>(constants_.inverse);
-    return {multiply_high(quotient, multiple<1>()) + splat<Lane>(1), quotient};
+    return {multiply_high(quotient, multiple<1>()) + kernel::min(entry, splat<Lane>(1)), quotient};
   }
 
   template <int N, int K>
   PAPILIO_KERNEL void butterfly(Lazy& a, Lazy& b) const {
+    if constexpr (K > 0) b = rotated<N, K>(b);
+    mix<N, K>(a, b);
+  }
+  /// The two stages of a butterfly: see transform_by_levels.
+  template <int N, int K>
+  PAPILIO_KERNEL Lazy rotated(Lazy b) const {
+    return multiply(b, root(16 / N * K));
+  }
+  template <int N, int K>
+  PAPILIO_KERNEL void mix(Lazy& a, Lazy& b) const {
     constexpr Terms given = terms_of(N, K);
     constexpr Terms fitted = fit(given);
-    if constexpr (K > 0) b = multiply(b, root(16 / N * K));
     const Lane first = tightened<given.a, fitted.a>(a);
     const Lane second = tightened<given.b, fitted.b>(b);
     a = first + second;

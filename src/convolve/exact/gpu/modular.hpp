@@ -21,7 +21,7 @@ class ModularLaunches {
     launches_ = RoundTrip(network_, [&](std::size_t pass, int action, math::Role /*input*/) {
       return PassLaunch(network_, network_.passes[pass], tables_,
                         {.action = action,
-                         .source = {0, static_cast<int>(Type::uint32), 0},
+                         .source = {0, static_cast<int>(in_words_ ? Type::uint32 : Type::uint64), 0},
                          .grouped = true,
                          .has_inverses = true});
     });
@@ -84,8 +84,7 @@ class ModularLaunches {
     const Strided lines{planes, sizeof(Word), network_.points, 1, batch.count * parts * network_.points};
     for (const PassLaunch& launch : launches_.of(input)) {
       gpu::PassArguments arguments = launch.arguments(batch.count * parts, lines, lines);
-      arguments.spectra = spectra;
-      arguments.spectrum_count = static_cast<gpu::u32>(filters * parts);
+      arguments.spectra = {spectra, filters * parts, 1, 1, static_cast<gpu::u32>(filters * parts)};
       launch.run(driver_, arguments, stream, primes);
     }
     if (input == math::Role::filter) return;

@@ -256,7 +256,7 @@ PAPILIO_KERNEL void load_stage(const Group& group, const Form& form, const Now& 
     return;
   }
   visit_lines<image_points>(
-      form, now, arguments, arguments.in, false, place, [&](int i, const char* address) PAPILIO_INLINE {
+      form, now, arguments, arguments.in, End{}, place, [&](int i, const char* address) PAPILIO_INLINE {
         const u32 column =
             u32(place.flat() | spread(form, arguments, offset_in_tile(now.phase, i))) & images.column_mask;
         if (!form.shape.image.pruned || column < images.live_columns)
@@ -339,7 +339,7 @@ PAPILIO_KERNEL void store_stage(const Group& group, const Form& form, const Now&
                                 const PassArguments& arguments, const Images& images, Place place,
                                 math::Complex<Real> (&x)[image_points]) {
   if (!form.shape.sink.is_image) {
-    return visit_lines<image_points>(form, now, arguments, arguments.out, false, place,
+    return visit_lines<image_points>(form, now, arguments, arguments.out, End{}, place,
                                      [&](int i, char* address) PAPILIO_INLINE {
                                        store_wide(reinterpret_cast<math::Complex<Real>*>(address), x[i]);
                                      });

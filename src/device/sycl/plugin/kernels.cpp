@@ -39,6 +39,10 @@ template <class Form>
 inline constexpr bool uses_doubles<gpu::Fourier<float, Form>> = false;
 template <class Modulus>
 inline constexpr bool uses_doubles<gpu::FieldCells<Modulus>> = false;
+template <class Word>
+inline constexpr bool uses_doubles<gpu::DenseCells<Word>> = false;
+template <>
+inline constexpr bool uses_doubles<gpu::BitReversal> = false;
 template <math::FieldRing Ring, class Form>
 inline constexpr bool uses_doubles<gpu::PassKernel<Ring, Form>> =
     std::is_floating_point_v<typename Ring::Value>;

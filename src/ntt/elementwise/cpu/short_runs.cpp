@@ -29,11 +29,9 @@ bool run_short(const Processor& processor, const detail::FieldData& field, math:
     const recipe::Prime prime{field.largest()};
     if (prime.modulus == 2) return;
     packets.type = result_layout_of({}, prime.modulus, field.is_wide, std::nullopt).type();
-    const recipe::Network network{.ring = ntt_planner::ring_for({&prime, 1},
-                                                                element_bytes(packets.type, field.is_wide),
-                                                                processor.machine)};
-    packets.ring = network.ring;
-    packets.constants = recipe::field_constants(network, prime);
+    packets.ring =
+        ntt_planner::ring_for({&prime, 1}, element_bytes(packets.type, field.is_wide), processor.machine);
+    packets.constants = recipe::field_constants(packets.ring, 1, prime);
   });
   const Layout& layout = out.layout();
   if (packets.constants.empty() || layout.type() != packets.type || !is_like(a.layout(), layout) ||
@@ -55,12 +53,14 @@ bool run_short(const Processor& processor, const detail::FieldData& field, math:
   const i64 whole = bytes & -(routines.lanes * element);
   const void* const constants = packets.constants.data();
   if (whole > 0)
-    routines.map(operation, constants, {a.data(), b.data(), 1, out.data(), whole >> log2_down(element)});
+    routines.map(operation, constants,
+                 {{a.data(), b.data()}, {1, 1}, out.data(), whole >> log2_down(element)});
   if (whole == bytes) return true;
   alignas(64) std::array<std::array<std::byte, max_packet_bytes>, 2> last{};
   std::memcpy(last[0].data(), static_cast<const std::byte*>(a.data()) + whole, bytes - whole);
   std::memcpy(last[1].data(), static_cast<const std::byte*>(b.data()) + whole, bytes - whole);
-  routines.map(operation, constants, {last[0].data(), last[1].data(), 1, last[0].data(), routines.lanes});
+  routines.map(operation, constants,
+               {{last[0].data(), last[1].data()}, {1, 1}, last[0].data(), routines.lanes});
   std::memcpy(static_cast<std::byte*>(out.data()) + whole, last[0].data(), bytes - whole);
   return true;
 }
