@@ -70,8 +70,16 @@ constexpr const char* lde_footer = R"(Examples:
   papilio lde columns.csv -o extended.csv --blowup 2 --axis 0 --field babybear
   papilio lde trace.npy -o extended.npy --blowup 8 --axis 0 --out-order bitrev
   papilio lde values.txt -o - --blowup 2 --field bls12-381 --shift 1
+  papilio lde trace.npy -o extended.npy --blowup 2 --coefficients polynomials.npy
 
 IN holds a polynomial's values at the n powers of root^blowup. OUT holds its values at shift root^k.)";
+
+constexpr const char* encode_footer = R"(Examples:
+  papilio encode coefficients.txt -o values.txt --blowup 2
+  papilio encode coefficients.npy -o values.npy --blowup 8 --axis 0 --out-order bitrev
+  papilio encode coefficients.txt -o - --blowup 4 --field babybear --shift 1
+
+IN holds a polynomial's n coefficients, lowest first. OUT holds its n blowup values at shift root^k.)";
 
 constexpr const char* fields_footer = R"(
 
@@ -318,7 +326,10 @@ void add_ntt(CLI::App& main, NttCommand& command, Command& chosen) {
 }
 
 void add_lde(CLI::App& main, LdeCommand& command, Command& chosen) {
-  CLI::App& app = *main.add_subcommand("lde", "Extend a polynomial's values to a larger coset");
+  const bool encodes = command.options.coefficients == Coefficients::given;
+  CLI::App& app =
+      encodes ? *main.add_subcommand("encode", "Evaluate a polynomial's coefficients on a larger coset")
+              : *main.add_subcommand("lde", "Extend a polynomial's values to a larger coset");
   add_input(app, "IN", command.common, "An array of integers")->required();
   add_output(app, command.common);
 
@@ -326,6 +337,14 @@ void add_lde(CLI::App& main, LdeCommand& command, Command& chosen) {
       ->required();
   add_field_options(app, command.options, "A root whose order is the output's length (default: the field's)",
                     "Evaluate at this multiple of each power of the root (default: the field's)");
+  if (!encodes) {
+    const auto take = [&command](const std::string& path) {
+      command.coefficients = path;
+      command.options.coefficients = Coefficients::written;
+    };
+    add_value(app, "--coefficients", take, "Also write the coefficients to this file, in natural order")
+        ->type_name("FILE");
+  }
   add_common(app, command.common);
 
   app.callback([&] {
@@ -344,6 +363,7 @@ std::string footer_of(const CLI::App& main) {
   if (main.got_subcommand("fft")) return std::string(fft_footer) + files_footer;
   if (main.got_subcommand("ntt")) return std::string(ntt_footer) + fields_footer + files_footer;
   if (main.got_subcommand("lde")) return std::string(lde_footer) + fields_footer + files_footer;
+  if (main.got_subcommand("encode")) return std::string(encode_footer) + fields_footer + files_footer;
   return main_footer;
 }
 
@@ -375,11 +395,14 @@ Command parse_arguments(int count, const char* const* arguments) {
   FftCommand fft;
   NttCommand ntt;
   LdeCommand lde;
+  LdeCommand encode;
+  encode.options.coefficients = Coefficients::given;
   add_convolve(app, convolve, chosen);
   add_convolve(app, correlate, chosen);
   add_fft(app, fft, chosen);
   add_ntt(app, ntt, chosen);
   add_lde(app, lde, chosen);
+  add_lde(app, encode, chosen);
   app.add_subcommand("devices", "List the devices, and say why any kind is missing")->callback([&] {
     chosen = DevicesCommand();
   });

@@ -47,10 +47,13 @@ struct NttCommand {
   bool inverse = false;
 };
 
+/// Also the command encode.
 struct LdeCommand {
   Common common;
   LdeOptions options;
   int blowup = 1;
+  /// The file for Coefficients::written.
+  std::string coefficients;
 };
 
 struct DevicesCommand {};

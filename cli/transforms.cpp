@@ -1,4 +1,4 @@
-// papilio fft, ntt and lde: one array through one plan.
+// papilio fft, ntt, lde and encode: one array through one plan.
 #include <algorithm>
 #include <optional>
 #include <utility>
@@ -13,32 +13,36 @@
 namespace papilio::cli {
 namespace {
 
-/// Gives `make_plan` the device and the input's layout, and calls the member `run` of its plan. The command
-/// is settled by then.
+/// Gives `make_plan` the device and the input's layout, and then calls `run(plan, input, result, options)`.
+/// The command is settled by then. `run` also prepares and fills the `second` output, if there is one.
 template <class Command, class MakePlan, class Run>
-void transform(Command& command, const MakePlan& make_plan, Run run) {
+void transform(Command& command, const MakePlan& make_plan, const Run& run, io::Output* second = nullptr) {
   const Common& common = command.common;
   Stats stats;
   io::Output output(common.output);
+  if (second != nullptr && second->has_same_target(output))
+    io::fail(common.output, "it is named for both outputs; give each a file of its own");
   const Device device = open_device(common);
   stats.finish("open");
 
   const Work work = read_transform(command, "");
-  const View<const void>& input = work.inputs.front().view;
+  const io::Array& input = work.inputs.front();
   stats.finish("read");
 
-  const auto plan = about(work.subject, [&] { return make_plan(device, input.layout()); });
+  const auto plan = about(work.subject, [&] { return make_plan(device, input.view.layout()); });
   stats.finish("plan");
 
   const Layout& layout = plan.result_layout();
   const View<void> result = output.prepare(layout.type(), layout.shape(), work.writing(layout));
   {
     Progress progress;
-    (plan.*run)(input, result, progress.options());
+    run(plan, input, result, progress.options());
   }
   stats.finish("run");
 
+  if (second != nullptr) second->finish();
   output.commit();
+  if (second != nullptr) second->commit();
   stats.finish("write");
   if (common.stats) stats.print(device, plan.describe(), plan.workspace_bytes());
 }
@@ -49,7 +53,11 @@ void transform_one_way(Command command) {
   const auto make_plan = [&](const Device& device, const Layout& layout) {
     return Plan(device, layout, plan_options(command));
   };
-  transform(command, make_plan, command.inverse ? &Plan::inverse : &Plan::forward);
+  const auto run = [&](const Plan& plan, const io::Array& in, const View<void>& out,
+                       const RunOptions& options) {
+    command.inverse ? plan.inverse(in.view, out, options) : plan.forward(in.view, out, options);
+  };
+  transform(command, make_plan, run);
 }
 
 /// With a field, text holds that field's elements.
@@ -88,7 +96,7 @@ Work work_on(const Common& common, const io::Array& input, const std::optional<F
   return {"cannot transform " + describe(common.inputs.front(), input, field), {input}, writing_for};
 }
 
-/// For ntt and lde.
+/// For ntt, lde and encode.
 template <class Command>
 Work read_residues(Command& command, const std::string& scratch_folder) {
   const Field& field = command.options.field;
@@ -156,7 +164,20 @@ void run(const LdeCommand& command) {
   const auto make_plan = [&](const Device& device, const Layout& layout) {
     return LdePlan(device, layout, settled.blowup, settled.options);
   };
-  transform(settled, make_plan, &LdePlan::run);
+  std::optional<io::Output> coefficients;
+  if (command.options.coefficients == Coefficients::written) coefficients.emplace(command.coefficients);
+  const auto extend = [&](const LdePlan& plan, const io::Array& in, const View<void>& out,
+                          const RunOptions& options) {
+    if (!coefficients) return plan.run(in.view, out, options);
+    // The coefficients' file has a format of its own, which decides how they are stored.
+    Common common = settled.common;
+    common.output = command.coefficients;
+    const Work work = work_on(common, in, settled.options.field, {settled.options.axis}, "");
+    const Layout layout(out.layout().type(), in.view.shape());
+    plan.run_with_coefficients(
+        in.view, out, coefficients->prepare(layout.type(), layout.shape(), work.writing(layout)), options);
+  };
+  transform(settled, make_plan, extend, coefficients ? &*coefficients : nullptr);
 }
 
 }  // namespace papilio::cli

@@ -27,7 +27,15 @@
 namespace papilio::io {
 namespace {
 
-std::atomic<const char*> unfinished_path{nullptr};
+/// The temporary files that a signal removes. A command has at most two outputs.
+std::array<std::atomic<const char*>, 2> unfinished_paths{};
+
+/// Puts `to` into the first slot that holds `from`. A free slot holds null.
+void replace_unfinished(const char* from, const char* to) {
+  for (std::atomic<const char*>& slot : unfinished_paths) {
+    if (const char* expected = from; slot.compare_exchange_strong(expected, to)) return;
+  }
+}
 
 [[noreturn]] void fail_to(std::string_view action, std::string_view name, int error = errno) {
   fail(name, "cannot {}: {}", action, std::generic_category().message(error));
@@ -189,12 +197,12 @@ void OutputFile::create_temporary() {
   temporary_ = std::filesystem::path(target_).replace_filename(
       fmt::format(".papilio-{:08x}{:08x}.tmp", random(), random()));
   // Announced first, so that no signal falls between the file's creation and its being known.
-  unfinished_path = temporary_.c_str();
+  replace_unfinished(nullptr, temporary_.c_str());
   // The old file may be private, so its replacement is too until `commit`.
   const mode_t mode = old_ ? S_IRUSR | S_IWUSR : DEFFILEMODE;
   descriptor_.reset(::open(temporary_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode));
   if (descriptor_.get() < 0) {
-    unfinished_path = nullptr;
+    replace_unfinished(temporary_.c_str(), nullptr);
     fail_to("write", name_);
   }
 }
@@ -216,12 +224,17 @@ void OutputFile::keep_owner_and_mode(const struct stat& old) const {
 OutputFile::~OutputFile() {
   // After a commit, nothing has this name.
   if (!is_stream()) ::unlink(temporary_.c_str());
-  const char* own = temporary_.c_str();
-  unfinished_path.compare_exchange_strong(own, nullptr);
+  replace_unfinished(temporary_.c_str(), nullptr);
 }
 
 std::string OutputFile::folder() const {
   return is_stream() ? std::filesystem::temp_directory_path() : folder_of(target_);
+}
+
+bool OutputFile::has_same_target(const OutputFile& other) const {
+  if (is_stream() || other.is_stream()) return name_ == other.name_;
+  return std::filesystem::path(target_).filename() == std::filesystem::path(other.target_).filename() &&
+         std::filesystem::equivalent(folder(), other.folder());
 }
 
 void OutputFile::write(std::string_view bytes) {
@@ -244,7 +257,7 @@ char* OutputFile::map(std::size_t size) {
   return static_cast<char*>(mapping_.get());
 }
 
-void OutputFile::commit() {
+void OutputFile::finish() {
   mapping_.reset();
   if (!is_stream()) {
     check_mapped_inputs();
@@ -253,6 +266,11 @@ void OutputFile::commit() {
     sync_to_disk(descriptor_, name_);
   }
   if (!descriptor_.reset()) fail_to("write", name_);
+  is_finished_ = true;
+}
+
+void OutputFile::commit() {
+  if (!is_finished_) finish();
   if (is_stream()) return;
 
   if (std::rename(temporary_.c_str(), target_.c_str()) != 0) fail_to("write", name_);
@@ -262,7 +280,9 @@ void OutputFile::commit() {
 }
 
 void remove_unfinished_output() noexcept {
-  if (const char* path = unfinished_path) ::unlink(path);
+  for (const std::atomic<const char*>& slot : unfinished_paths) {
+    if (const char* const path = slot) ::unlink(path);
+  }
 }
 
 }  // namespace papilio::io

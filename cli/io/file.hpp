@@ -88,6 +88,8 @@ class OutputFile {
   [[nodiscard]] int descriptor() const noexcept { return descriptor_.get(); }
   /// Where the file is, or for a stream the system's folder for temporary files.
   [[nodiscard]] std::string folder() const;
+  /// Whether both would end under one name. Streams are compared by the paths that were given.
+  [[nodiscard]] bool has_same_target(const OutputFile& other) const;
 
   /// The name that the file has until `commit`. Not for streams.
   [[nodiscard]] const std::string& temporary() const noexcept { return temporary_; }
@@ -97,7 +99,10 @@ class OutputFile {
   void reserve(std::size_t size);
   /// Gives the file this size, and maps it until `commit`. Not for streams.
   char* map(std::size_t size);
-  /// Puts the file on the disk under its name. Nothing is delivered if a mapped input has changed meanwhile.
+  /// Puts the contents on the disk, and closes the file. It fails if a mapped input has changed meanwhile.
+  void finish();
+  [[nodiscard]] bool is_finished() const noexcept { return is_finished_; }
+  /// Finishes the file if that is still to do, and gives it its name.
   void commit();
 
  private:
@@ -112,9 +117,10 @@ class OutputFile {
   /// The file that this one replaces.
   std::optional<struct stat> old_;
   bool has_written_ = false;
+  bool is_finished_ = false;
 };
 
-/// Removes the temporary file of the newest OutputFile, if it is unfinished. Safe in a signal handler.
+/// Removes the temporary files that are not yet committed, up to two of them. Safe in a signal handler.
 void remove_unfinished_output() noexcept;
 
 }  // namespace papilio::io

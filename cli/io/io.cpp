@@ -195,9 +195,9 @@ void Output::note_saturated(std::int64_t saturated, const Layout& cells) const {
   io::note_saturated(file_.name(), saturated, cells, options_);
 }
 
-void Output::commit() {
+void Output::finish() {
   if (!is_image(format_)) note_colours(file_.name(), options_);
-  if (is_reserved_) return file_.commit();
+  if (is_reserved_) return file_.finish();
   if (!stored_) throw std::logic_error("an output is prepared before it is committed");
   const View<void>& array = stored_->view;
   Image image = options_.image ? *options_.image : plain_image(array.layout());
@@ -218,8 +218,13 @@ void Output::commit() {
     case Format::png: write_png(file_, array, image); break;
     case Format::tiff: write_tiff(file_, array, image); break;
   }
-  file_.commit();
+  file_.finish();
   if (is_image(format_)) note_dropped(file_.name(), image, options_);
+}
+
+void Output::commit() {
+  if (!file_.is_finished()) finish();
+  file_.commit();
 }
 
 }  // namespace papilio::io

@@ -91,6 +91,7 @@ class Output {
 
   [[nodiscard]] Format format() const noexcept { return format_; }
   [[nodiscard]] std::string folder() const { return file_.folder(); }
+  [[nodiscard]] bool has_same_target(const Output& other) const { return file_.has_same_target(other.file_); }
   /// Dense memory for the caller to fill. For .npy it is the file itself.
   View<void> prepare(Type type, const Extents& shape, const WriteOptions& options = {});
   /// In place of `prepare`, for other processes to fill: where the elements go in the file `temporary()`. It
@@ -99,6 +100,8 @@ class Output {
   [[nodiscard]] const std::string& temporary() const noexcept { return file_.temporary(); }
   /// For cells that the caller has clipped by itself.
   void note_saturated(std::int64_t saturated, const Layout& cells) const;
+  /// Does all of `commit` but the renaming, so that of two outputs neither appears unless both are whole.
+  void finish();
   void commit();
 
  private:

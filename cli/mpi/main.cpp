@@ -290,6 +290,11 @@ void run_on_all(FftCommand command) { transform_one_way<mpi::FftPlan>(command, c
 void run_on_all(NttCommand command) { transform_one_way<mpi::NttPlan>(command, command.options.axis); }
 
 void run_on_all(LdeCommand command) {
+  if (command.options.coefficients == Coefficients::written) {
+    throw Error(ErrorCode::invalid_value,
+                "--coefficients is not offered under MPI; write them with ntt --inverse, and extend them "
+                "with encode");
+  }
   const auto make = [&](const Session& session, Out out) {
     return mpi::LdePlan(session.context(), session.input(0), command.blowup, command.options, out);
   };

@@ -100,6 +100,7 @@ class PAPILIO_API NttPlan : public Plan {
   Report inverse(const View<const void>& in, const View<void>& out, const RunOptions& options = {}) const;
 };
 
+/// It takes Coefficients::given, and refuses Coefficients::written.
 class PAPILIO_API LdePlan : public Plan {
  public:
   LdePlan(const Context& context, const Input& in, std::int64_t blowup, const LdeOptions& options = {},

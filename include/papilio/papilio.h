@@ -362,6 +362,9 @@ PAPILIO_API papilio_status papilio_field_shift(const papilio_field* field, size_
                                                papilio_uint256* shift);
 PAPILIO_API papilio_status papilio_field_root_of_unity(const papilio_field* field, int64_t order,
                                                        size_t index, papilio_uint256* root);
+/// The default root of a negacyclic transform of this length. Its order is twice that.
+PAPILIO_API papilio_status papilio_field_negacyclic_root(const papilio_field* field, int64_t length,
+                                                         size_t index, papilio_uint256* root);
 
 /// Each runs on `device`. On a GPU it only enqueues work, unless it may invert a zero or an array is on the
 /// host. The inputs broadcast as in NumPy. `out` has a 32- or 64-bit integer type that holds every residue.
@@ -375,6 +378,11 @@ PAPILIO_API papilio_status papilio_field_sub(const papilio_field* field, const p
 PAPILIO_API papilio_status papilio_field_mul(const papilio_field* field, const papilio_device* device,
                                              const papilio_view* a, const papilio_view* b,
                                              const papilio_view* out, const papilio_run_options* options);
+/// a b + c.
+PAPILIO_API papilio_status papilio_field_mul_add(const papilio_field* field, const papilio_device* device,
+                                                 const papilio_view* a, const papilio_view* b,
+                                                 const papilio_view* c, const papilio_view* out,
+                                                 const papilio_run_options* options);
 /// Exponents are plain integers, in wide fields too. A negative one inverts, and 0^0 is 1.
 PAPILIO_API papilio_status papilio_field_pow(const papilio_field* field, const papilio_device* device,
                                              const papilio_view* a, const papilio_view* exponents,
@@ -387,6 +395,18 @@ PAPILIO_API papilio_status papilio_field_pow_uint256(const papilio_field* field,
 PAPILIO_API papilio_status papilio_field_inv(const papilio_field* field, const papilio_device* device,
                                              const papilio_view* a, const papilio_view* out,
                                              const papilio_run_options* options);
+
+/// Sums a b along one axis of the shape that they broadcast to, which `out` lacks. A negative axis counts
+/// from the end, and the words of a wide field do not count. It cannot be the axis of a list's primes. An
+/// empty sum is 0. `out` must not overlap an input, here and in papilio_field_powers.
+PAPILIO_API papilio_status papilio_field_dot(const papilio_field* field, const papilio_device* device,
+                                             const papilio_view* a, const papilio_view* b, int32_t axis,
+                                             const papilio_view* out, const papilio_run_options* options);
+/// 1, x, ..., x^(n - 1) for each element of x, along a new last axis. With a list of primes, an x of rank 0
+/// serves them all.
+PAPILIO_API papilio_status papilio_field_powers(const papilio_field* field, const papilio_device* device,
+                                                const papilio_view* x, int64_t n, const papilio_view* out,
+                                                const papilio_run_options* options);
 
 // Number-theoretic transforms
 
@@ -454,6 +474,15 @@ PAPILIO_API papilio_status papilio_bit_reverse(const papilio_device* device, con
 
 // Low-degree extension
 
+/// What an extension does with its polynomial's coefficients. It has 64 bits so that papilio_lde_options ends
+/// in no padding.
+typedef int64_t papilio_coefficients;
+enum {
+  PAPILIO_COEFFICIENTS_UNUSED,
+  PAPILIO_COEFFICIENTS_GIVEN,   ///< They are its input, in `in_order`.
+  PAPILIO_COEFFICIENTS_WRITTEN  ///< It writes them too, in natural order.
+};
+
 /// As in papilio_ntt_options, except that the root's order is the result's length, and that the default shift
 /// is the field's.
 typedef struct papilio_lde_options {
@@ -467,6 +496,7 @@ typedef struct papilio_lde_options {
   papilio_order in_order;
   papilio_order out_order;
   papilio_type dtype;
+  papilio_coefficients coefficients;
 } papilio_lde_options;
 
 typedef struct papilio_lde_plan papilio_lde_plan;
@@ -482,10 +512,20 @@ PAPILIO_API const char* papilio_lde_plan_describe(const papilio_lde_plan* plan);
 /// `out` must not overlap `in`.
 PAPILIO_API papilio_status papilio_lde_plan_run(const papilio_lde_plan* plan, const papilio_view* in,
                                                 const papilio_view* out, const papilio_run_options* options);
+/// For PAPILIO_COEFFICIENTS_WRITTEN, and only for that. `coefficients` has the shape of `in` and the type of
+/// `out`, and overlaps neither.
+PAPILIO_API papilio_status papilio_lde_plan_run_with_coefficients(const papilio_lde_plan* plan,
+                                                                  const papilio_view* in,
+                                                                  const papilio_view* out,
+                                                                  const papilio_view* coefficients,
+                                                                  const papilio_run_options* options);
 
 /// Plans and runs once, on the device of `x`.
 PAPILIO_API papilio_status papilio_lde(const papilio_view* x, int64_t blowup,
                                        const papilio_lde_options* options, papilio_buffer** result);
+/// The second half of papilio_lde: it sets PAPILIO_COEFFICIENTS_GIVEN.
+PAPILIO_API papilio_status papilio_encode(const papilio_view* coefficients, int64_t blowup,
+                                          const papilio_lde_options* options, papilio_buffer** result);
 
 // Products of polynomials. Their coefficients lie along the last axis, lowest first.
 
@@ -517,6 +557,24 @@ PAPILIO_API const char* papilio_polymul_plan_describe(const papilio_polymul_plan
 PAPILIO_API papilio_status papilio_polymul_plan_run(const papilio_polymul_plan* plan, const papilio_view* a,
                                                     const papilio_view* b, const papilio_view* out,
                                                     const papilio_run_options* options);
+
+/// A plan that keeps a copy of `b` and its spectrum, for many `a`s.
+typedef struct papilio_multiplier papilio_multiplier;
+
+/// `b` is on the host or on the device. It is read after the work on `stream`, and before this returns.
+PAPILIO_API papilio_status papilio_multiplier_create(const papilio_device* device, const papilio_layout* a,
+                                                     const papilio_view* b,
+                                                     const papilio_polymul_options* options, void* stream,
+                                                     papilio_multiplier** multiplier);
+PAPILIO_API void papilio_multiplier_destroy(papilio_multiplier* multiplier);
+PAPILIO_API const papilio_layout* papilio_multiplier_result_layout(const papilio_multiplier* multiplier);
+PAPILIO_API size_t papilio_multiplier_workspace_bytes(const papilio_multiplier* multiplier);
+PAPILIO_API size_t papilio_multiplier_table_bytes(const papilio_multiplier* multiplier);
+PAPILIO_API const char* papilio_multiplier_describe(const papilio_multiplier* multiplier);
+/// `out` may overlap `a`.
+PAPILIO_API papilio_status papilio_multiplier_run(const papilio_multiplier* multiplier, const papilio_view* a,
+                                                  const papilio_view* out,
+                                                  const papilio_run_options* options);
 
 /// Plans and runs once, on the device of the inputs, and gives the result there.
 PAPILIO_API papilio_status papilio_polymul(const papilio_view* a, const papilio_view* b,

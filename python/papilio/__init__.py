@@ -15,18 +15,20 @@ from ._convolve import Convolver, convolve, correlate
 from ._core import version as __version__
 from ._devices import devices
 from ._field import Field
-from ._ntt import intt, lde, ntt
-from ._polymul import polymul
+from ._ntt import encode, intt, lde, ntt
+from ._polymul import Multiplier, polymul
 from ._precompile import precompile
 
 __all__ = [
     "Convolver",
     "Field",
+    "Multiplier",
     "__version__",
     "bit_reverse",
     "convolve",
     "correlate",
     "devices",
+    "encode",
     "fft",
     "intt",
     "lde",

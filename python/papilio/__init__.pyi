@@ -12,16 +12,18 @@ from ._field import Field, FieldLike, Numbers
 from ._ntt import NttMethod, Order
 from ._numpy import Integers
 from ._options import Boundary, Method, Mode, NanPolicy, Rounding, Subnormals, Window
-from ._polymul import Wrap
+from ._polymul import Multiplier, Wrap
 
 __all__ = [
     "Convolver",
     "Field",
+    "Multiplier",
     "__version__",
     "bit_reverse",
     "convolve",
     "correlate",
     "devices",
+    "encode",
     "fft",
     "intt",
     "lde",
@@ -141,7 +143,13 @@ intt: _Transform
 
 @overload
 def lde(
-    x: object, blowup: int, field: FieldLike = "goldilocks", *, out: _Array, **options: Unpack[_LdeOptions]
+    x: object,
+    blowup: int,
+    field: FieldLike = "goldilocks",
+    *,
+    coefficients: object = None,
+    out: _Array,
+    **options: Unpack[_LdeOptions],
 ) -> _Array: ...
 @overload
 def lde(
@@ -149,6 +157,7 @@ def lde(
     blowup: int,
     field: FieldLike = "goldilocks",
     *,
+    coefficients: NDArray[Any] | None = None,
     out: None = None,
     **options: Unpack[_LdeOptions],
 ) -> NDArray[Any]: ...
@@ -158,12 +167,50 @@ def lde(
     blowup: int,
     field: FieldLike = "goldilocks",
     *,
+    coefficients: object = None,
     out: None = None,
     **options: Unpack[_LdeOptions],
 ) -> _Array: ...
 @overload
 def lde(
     x: object,
+    blowup: int,
+    field: FieldLike = "goldilocks",
+    *,
+    coefficients: object = None,
+    out: None = None,
+    **options: Unpack[_LdeOptions],
+) -> Any: ...
+@overload
+def encode(
+    coefficients: object,
+    blowup: int,
+    field: FieldLike = "goldilocks",
+    *,
+    out: _Array,
+    **options: Unpack[_LdeOptions],
+) -> _Array: ...
+@overload
+def encode(
+    coefficients: _Host,
+    blowup: int,
+    field: FieldLike = "goldilocks",
+    *,
+    out: None = None,
+    **options: Unpack[_LdeOptions],
+) -> NDArray[Any]: ...
+@overload
+def encode(
+    coefficients: _Array,
+    blowup: int,
+    field: FieldLike = "goldilocks",
+    *,
+    out: None = None,
+    **options: Unpack[_LdeOptions],
+) -> _Array: ...
+@overload
+def encode(
+    coefficients: object,
     blowup: int,
     field: FieldLike = "goldilocks",
     *,

@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _core
 from ._libraries import ForeignArray, as_foreign, export
-from ._numpy import OFFERED_TYPES, Array, is_ready, to_input, to_output
+from ._numpy import OFFERED_TYPES, Array, is_ready, native_type, to_input, to_output
 from ._repeat import LEGACY_STREAM, PER_THREAD_STREAM
 
 _Made = TypeVar("_Made")
@@ -59,37 +59,49 @@ def convert_and_call(
     device: str | None,
     threads: int | None,
     options: tuple[object, ...],
+    coefficients: object = None,
 ) -> Any:
-    """Does the work of `call` where the extension cannot take some array as it is."""
+    """Does the work of `call` where the extension cannot take some array as it is.
+
+    `coefficients` is the second output of `lde`, which the operation takes after its inputs.
+    """
     arrays = [
         value if is_ready(value) else as_foreign(name, value) or to_input(name, value)
         for name, value in zip(operation.input_names, inputs, strict=True)
     ]
-    target = operation.allocate if out is None else _to_target(out)
+    if coefficients is not None:
+        arrays.append(_to_target("coefficients", coefficients))
+    target = operation.allocate if out is None else _to_target("out", out)
     foreign = [array for array in (*arrays, target) if isinstance(array, ForeignArray)]
     if foreign:
         result = _call_foreign(operation, arrays, target, foreign, device, threads, options)
     else:
         result = operation.run(*arrays, np.empty if target is None else target, device, threads, 0, *options)
+    if coefficients is not None:
+        _deliver(arrays[-1], coefficients)
     if out is None:
         return result
-    if isinstance(target, ForeignArray):
-        target.deliver()
-    elif isinstance(target, np.ndarray) and not np.may_share_memory(target, out):
-        np.copyto(out, target)
+    _deliver(target, out)
     return out
 
 
 def prepare(
-    make: Callable[[object, str | None, int], _Made], array: ForeignArray, device: str | None
-) -> _Made:
-    """Gives `make(capsule, device, stream)`, which must have read the array by the time that it returns."""
+    kind: str, make: Callable[[object, str | None, int], _Made], b: Any, device: str | None
+) -> tuple[_Made, Array, str | None]:
+    """Calls `make(array, device, stream)`, which must have read `b` by the time that it returns.
+
+    Gives its result, then a copy of `b` on the host and the device, from which that can be made again.
+    """
+    array = as_foreign("b", b)
+    if array is None:
+        copy = b.astype(native_type("b", b), order="C")
+        return make(copy, device, 0), copy, device
     if array.gpu is not None:
-        _refuse_capture([array], "making a Convolver", "make it beforehand")
+        _refuse_capture([array], f"making a {kind}", "make it beforehand")
+    device = _device_for(array, device)
     with nullcontext(0) if array.gpu is None else array.current_stream() as stream:
-        return make(
-            array.capsule(_NO_WAIT if array.has_streams else stream), _device_for(array, device), stream
-        )
+        made = make(array.capsule(_NO_WAIT if array.has_streams else stream), device, stream)
+    return made, array.to_host().copy(), device
 
 
 def _refuse_capture(on_gpu: list[ForeignArray], cause: str, remedy: str) -> None:
@@ -102,12 +114,20 @@ def _device_for(array: ForeignArray, device: str | None) -> str | None:
     return f"cuda:{array.gpu}" if array.gpu is not None and device in (None, "cuda") else device
 
 
-def _to_target(out: object) -> Array | ForeignArray:
+def _to_target(name: str, out: object) -> Array | ForeignArray:
     if isinstance(out, np.ndarray):
-        return to_output(out)
-    if (foreign := as_foreign("out", out)) is None:
-        raise TypeError(f"out is of type {type(out).__name__}, but must be a NumPy, CuPy or PyTorch array")
+        return to_output(name, out)
+    if (foreign := as_foreign(name, out, is_output=True)) is None:
+        raise TypeError(f"{name} is of type {type(out).__name__}, but must be a NumPy, CuPy or PyTorch array")
     return foreign
+
+
+def _deliver(target: object, out: Any) -> None:
+    """Fills `out`, if the array from `_to_target` only stood in for it."""
+    if isinstance(target, ForeignArray):
+        target.deliver()
+    elif isinstance(target, np.ndarray) and not np.may_share_memory(target, out):
+        np.copyto(out, target)
 
 
 def _call_foreign(

@@ -35,12 +35,24 @@ class Field:
     def moduli(self) -> tuple[int, ...]: ...
     def shifts(self) -> tuple[int, ...]: ...
     def roots_of_unity(self, n: int, /) -> tuple[int, ...]: ...
+    def negacyclic_roots(self, n: int, /) -> tuple[int, ...]: ...
+
+class _Prepared:
+    @property
+    def device(self) -> str: ...
+    @property
+    def result_type(self) -> str: ...
+    @property
+    def table_bytes(self) -> int: ...
+    @property
+    def workspace_bytes(self) -> int: ...
+    def run(self, a: object, out: object, device: str, threads: None, stream: int, /) -> Any: ...
 
 convolution_options: tuple[str, ...]
 
 # `options` holds a value for each name in `convolution_options`, in that order. A
 # dtype of "object" gives a last axis of three uint64 limbs.
-class Convolver:
+class Convolver(_Prepared):
     def __init__(
         self,
         b: object,
@@ -52,15 +64,21 @@ class Convolver:
         options: tuple[object, ...],
         /,
     ) -> None: ...
-    @property
-    def device(self) -> str: ...
-    @property
-    def result_type(self) -> str: ...
-    @property
-    def table_bytes(self) -> int: ...
-    @property
-    def workspace_bytes(self) -> int: ...
-    def run(self, a: object, out: object, device: str, threads: None, stream: int, /) -> Any: ...
+
+class Multiplier(_Prepared):
+    def __init__(
+        self,
+        b: object,
+        device: str | None,
+        threads: int | None,
+        stream: int,
+        a_shape: object,
+        a_dtype: str,
+        modulus: Field | int,
+        wrap: str | None,
+        dtype: str | None,
+        /,
+    ) -> None: ...
 
 def convolve(
     a: object,
@@ -134,6 +152,25 @@ def lde(
     blowup: int,
     /,
 ) -> Any: ...
+
+encode = lde
+
+def lde_with_coefficients(
+    x: object,
+    coefficients: object,
+    out: object,
+    device: str | None,
+    threads: int | None,
+    stream: int,
+    field: Field,
+    axis: int,
+    root: tuple[int, ...],
+    shift: tuple[int, ...],
+    in_order: str,
+    out_order: str,
+    blowup: int,
+    /,
+) -> Any: ...
 def polymul(
     a: object,
     b: object,
@@ -168,6 +205,31 @@ def pow_by_number(
 ) -> Any: ...
 def inv(
     a: object, out: object, device: str | None, threads: int | None, stream: int, field: Field, /
+) -> Any: ...
+def mul_add(
+    a: object,
+    b: object,
+    c: object,
+    out: object,
+    device: str | None,
+    threads: int | None,
+    stream: int,
+    field: Field,
+    /,
+) -> Any: ...
+def dot(
+    a: object,
+    b: object,
+    out: object,
+    device: str | None,
+    threads: int | None,
+    stream: int,
+    field: Field,
+    axis: int,
+    /,
+) -> Any: ...
+def powers(
+    x: object, out: object, device: str | None, threads: int | None, stream: int, field: Field, n: int, /
 ) -> Any: ...
 def devices() -> list[str]: ...
 def empty(shape: Sequence[int], dtype: str, gpu: int, /) -> Any: ...

@@ -6,12 +6,15 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, SupportsIndex, TypeAlias
 
+import numpy as np
+
 from . import _core
 from ._call import Operation, call
 from ._entry import entry_point, repeatable
 from ._masks import unmasked
+from ._numpy import holds_objects
 from ._power import MUL, power
-from ._residues import NUMBER_LIMIT, call_on_residues
+from ._residues import NUMBER_LIMIT, call_on_residues, read_integers
 
 # One integer, or one for each prime of a list.
 Numbers: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
@@ -20,6 +23,9 @@ FieldLike: TypeAlias = "Field | str | Numbers"
 _ADD = Operation(_core.add, ("a", "b"), call_on_residues)
 _SUB = Operation(_core.sub, ("a", "b"), call_on_residues)
 _INV = Operation(_core.inv, ("a",), call_on_residues)
+_MUL_ADD = Operation(_core.mul_add, ("a", "b", "c"), call_on_residues)
+_DOT = Operation(_core.dot, ("a", "b"), call_on_residues)
+_POWERS = Operation(_core.powers, ("x",), call_on_residues)
 
 
 class Field:
@@ -35,7 +41,8 @@ class Field:
     Notes
     -----
     The arithmetic takes arrays, lists and scalars, which broadcast as in NumPy. Elements, results, `out`,
-    `device` and `threads` are as in `ntt`. Each call has ended when it returns, on a GPU too.
+    `device` and `threads` are as in `ntt`. On a GPU's arrays a call only enqueues work, except `inv` and a
+    `pow` that may meet a zero with a negative exponent, which wait.
 
     Examples
     --------
@@ -83,6 +90,17 @@ class Field:
         True
         """
         return self._one_or_list(self._bound.roots_of_unity(n))
+
+    @entry_point
+    def negacyclic_root(self, n: int) -> Any:
+        """The default root of a negacyclic `ntt` of length `n`, or a list with one for each prime.
+
+        Its order is ``2 * n``.
+
+        >>> papilio.Field([17, 97]).negacyclic_root(4)
+        [2, 33]
+        """
+        return self._one_or_list(self._bound.negacyclic_roots(n))
 
     @repeatable
     def add(
@@ -136,6 +154,25 @@ class Field:
         """
         return call(MUL, (a, b), out, device, threads, (self._bound,))
 
+    # A repeated call has room for only two inputs.
+    @entry_point
+    def mul_add(
+        self,
+        a: object,
+        b: object,
+        c: object,
+        *,
+        out: object = None,
+        device: str | None = None,
+        threads: int | None = None,
+    ) -> Any:
+        """Give ``a * b + c``.
+
+        >>> papilio.Field(17).mul_add([1, 2, 3], 10, -1)
+        array([ 9,  2, 12], dtype=uint32)
+        """
+        return call(_MUL_ADD, (a, b, c), out, device, threads, (self._bound,))
+
     @repeatable
     def pow(
         self,
@@ -165,6 +202,45 @@ class Field:
         array([1, 9, 6], dtype=uint32)
         """
         return call(_INV, (a,), out, device, threads, (self._bound,))
+
+    @repeatable
+    def dot(
+        self,
+        a: object,
+        b: object,
+        axis: int = -1,
+        *,
+        out: object = None,
+        device: str | None = None,
+        threads: int | None = None,
+    ) -> Any:
+        """Sum ``a * b`` along one axis of the shape that they broadcast to, which the result lacks.
+
+        It cannot be the axis of a list's primes. An empty sum is 0. `out` must not overlap an input.
+
+        >>> papilio.Field(17).dot([[1, 2], [3, 4]], [1, 10])
+        array([4, 9], dtype=uint32)
+        """
+        return call(_DOT, (a, b), out, device, threads, (self._bound, axis))
+
+    @repeatable
+    def powers(
+        self, x: object, n: int, *, out: object = None, device: str | None = None, threads: int | None = None
+    ) -> Any:
+        """Give ``1, x, ..., x**(n - 1)`` for each element of `x`, along a new last axis.
+
+        With a list of primes, a scalar serves them all. `out` must not overlap `x`.
+
+        >>> papilio.Field([17, 97]).powers(5, 4)
+        array([[ 1,  5,  8,  6],
+               [ 1,  5, 25, 28]], dtype=uint32)
+        """
+        if self._bound.is_list:
+            x = integers = read_integers("x", x)
+            # A number beyond a word is reduced here, and so needs a place for each residue.
+            if holds_objects(integers) and integers.ndim == 0:
+                x = np.broadcast_to(integers, len(self._bound.moduli))
+        return call(_POWERS, (x,), out, device, threads, (self._bound, n))
 
     def __eq__(self, other: object) -> bool:
         return self._bound.name == other._bound.name if isinstance(other, Field) else NotImplemented

@@ -37,12 +37,13 @@ class ForeignArray:
     module_name: ClassVar[str]
     fourier_name: ClassVar[str]
 
-    # The caller's `out`, where `array` is a dense one that stands in for it.
+    # The caller's output, where `array` is a dense one that stands in for it.
     _destination: Any = None
 
-    def __init__(self, name: str, array: Any) -> None:
+    def __init__(self, name: str, array: Any, is_output: bool) -> None:
         self.name = name
         self.array = array
+        self.is_output = is_output
         self.gpu = self._find_gpu()
 
     def _find_gpu(self) -> int | None:
@@ -61,11 +62,11 @@ class ForeignArray:
     def _use_dense_copy(self, strides: tuple[int, ...], itemsize: int) -> None:
         """For an address or strides, in bytes, that are no whole elements: DLPack would round them."""
         given = self.array
-        if self.name == "out":
-            refuse_self_overlap(tuple(given.shape), strides, itemsize)
+        if self.is_output:
+            refuse_self_overlap(self.name, tuple(given.shape), strides, itemsize)
         with self.temporaries():
             self.array = self.empty(given.shape, str(given.dtype).removeprefix("torch."))
-        if self.name == "out":
+        if self.is_output:
             self._destination = given
         else:
             self._copy_bytes(given, self.array)
@@ -132,8 +133,8 @@ class _CupyArray(ForeignArray):
     module_name = "cupy"
     fourier_name = "cupy.fft"
 
-    def __init__(self, name: str, array: Any) -> None:
-        super().__init__(name, array)
+    def __init__(self, name: str, array: Any, is_output: bool) -> None:
+        super().__init__(name, array, is_output)
         learn_cupy()
         if math.gcd(array.data.ptr, *array.strides) % array.itemsize:
             self._use_dense_copy(array.strides, array.itemsize)
@@ -182,24 +183,24 @@ class _TorchTensor(ForeignArray):
     module_name = "torch"
     fourier_name = "torch.fft"
 
-    def __init__(self, name: str, array: Any) -> None:
+    def __init__(self, name: str, array: Any, is_output: bool) -> None:
         import torch
 
         if type(array) is not torch.Tensor and (parts := split_masked_tensor(name, array)):
             array, mask = parts
             if mask.any():
-                raise masked_error(name)
+                raise masked_error(name, is_output)
         check_tensor(torch, name, array)
         learn_torch()
         if array.requires_grad:
             array = array.detach()
         # DLPack knows nothing of these flags, and would give the values with the wrong sign.
         if array.is_neg() or array.is_conj():
-            if name == "out":
-                raise ValueError("out is a negated or conjugated view, but must be a plain tensor")
+            if is_output:
+                raise ValueError(f"{name} is a negated or conjugated view, but must be a plain tensor")
             array = array.resolve_neg().resolve_conj()
-        super().__init__(name, array)
-        if name == "out" and not array.is_inference():
+        super().__init__(name, array, is_output)
+        if is_output and not array.is_inference():
             # Lets autograd notice if it has saved the values that are about to be overwritten.
             torch.autograd.graph.increment_version(array)
         size = array.element_size()
@@ -250,17 +251,17 @@ class _JaxArray(ForeignArray):
     module_name = "jax"
     fourier_name = "jax.numpy.fft"
 
-    def __init__(self, name: str, array: Any) -> None:
+    def __init__(self, name: str, array: Any, is_output: bool) -> None:
         import jax
 
-        if name == "out":
-            raise TypeError("out is a JAX array, which cannot be changed; leave out unset")
+        if is_output:
+            raise TypeError(f"{name} is a JAX array, which cannot be changed; leave {name} unset")
         if isinstance(array, jax.core.Tracer):
             raise TypeError(
                 f"{name} is being traced by JAX, which cannot see what Papilio does; "
                 "make the call through jax.pure_callback"
             )
-        super().__init__(name, array)
+        super().__init__(name, array, is_output)
 
     @contextmanager
     def current_stream(self) -> Iterator[int]:
@@ -318,10 +319,10 @@ def library_of(value: object) -> type[ForeignArray] | None:
     return None
 
 
-def as_foreign(name: str, value: object) -> ForeignArray | None:
+def as_foreign(name: str, value: object, is_output: bool = False) -> ForeignArray | None:
     """Gives None unless `value` is such an array, and refuses one whose meaning a call would lose."""
     wrapper = library_of(value)
-    return None if wrapper is None else wrapper(name, value)
+    return None if wrapper is None else wrapper(name, value, is_output)
 
 
 def leader_of(arrays: Iterable[ForeignArray]) -> ForeignArray:
@@ -351,9 +352,11 @@ def split_masked_tensor(name: str, value: Any) -> tuple[Any, Any] | None:
     return values, ~value.get_mask()
 
 
-def masked_error(name: str) -> TypeError:
-    if name == "out":
-        return TypeError("out has masked values, which would hide the result; pass an array without a mask")
+def masked_error(name: str, is_output: bool = False) -> TypeError:
+    if is_output:
+        return TypeError(
+            f"{name} has masked values, which would hide the result; pass an array without a mask"
+        )
     return TypeError(
         f"{name} has masked values, which would be read as data; fill them, or give nan='interpolate' to "
         "papilio.convolve, which takes those of its first input as missing"

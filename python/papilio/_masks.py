@@ -73,9 +73,9 @@ def unmasked(name: str, value: object) -> Any:
     return values
 
 
-def refuse_masked_out(out: NDArray[Any]) -> None:
+def refuse_masked_out(out: NDArray[Any], name: str = "out") -> None:
     if type(out) is not np.ndarray and _mask_of(out) is not None:
-        raise masked_error("out")
+        raise masked_error(name, is_output=True)
 
 
 def read_array(name: str, values: object) -> NDArray[Any]:

@@ -2,11 +2,15 @@
 
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
+
 from . import _core
 from ._call import Operation, call
 from ._entry import repeatable
 from ._field import FieldLike, Numbers, to_field, to_residues
-from ._residues import call_on_residues
+from ._numpy import check_writable, holds_objects, type_name
+from ._overlap import may_overlap
+from ._residues import call_on_residues, words_for
 
 Order: TypeAlias = Literal["natural", "bitrev"]
 NttMethod: TypeAlias = Literal["auto", "direct", "cooley-tukey", "six-step"]
@@ -14,6 +18,8 @@ NttMethod: TypeAlias = Literal["auto", "direct", "cooley-tukey", "six-step"]
 _NTT = Operation(_core.ntt, ("x",), call_on_residues)
 _INTT = Operation(_core.intt, ("x",), call_on_residues)
 _LDE = Operation(_core.lde, ("x",), call_on_residues)
+_LDE_WITH_COEFFICIENTS = Operation(_core.lde_with_coefficients, ("x",))
+_ENCODE = Operation(_core.encode, ("coefficients",), call_on_residues)
 
 
 @repeatable
@@ -138,6 +144,7 @@ def lde(
     shift: Numbers | None = None,
     in_order: Order = "natural",
     out_order: Order = "natural",
+    coefficients: object = None,
     out: object = None,
     device: str | None = None,
     threads: int | None = None,
@@ -156,6 +163,9 @@ def lde(
         By default, `Field.shift`.
     in_order, out_order : {"natural", "bitrev"}
         A bit reversal spans the whole input, or the whole result.
+    coefficients : array, optional
+        Also receives the polynomial's coefficients, in natural order. It has the shape of `x`, holds the
+        result's type or objects, and overlaps neither `x` nor `out`.
     out : array, optional
         Receives the result and sets its type. It must not overlap `x`.
     field, axis, device, threads
@@ -165,7 +175,72 @@ def lde(
     --------
     >>> papilio.lde([1, 16], 2, 17, shift=1)
     array([ 1, 13, 16,  4], dtype=uint32)
+    >>> import numpy as np
+    >>> polynomial = np.empty(2, np.uint32)
+    >>> values = papilio.lde([1, 16], 2, 17, coefficients=polynomial)
+    >>> polynomial
+    array([0, 1], dtype=uint32)
     """
     bound = to_field("field", field)
     roots, shifts = to_residues("root", root, bound), to_residues("shift", shift, bound)
-    return call(_LDE, (x,), out, device, threads, (bound, axis, roots, shifts, in_order, out_order, blowup))
+    options = (bound, axis, roots, shifts, in_order, out_order, blowup)
+    if coefficients is None:
+        return call(_LDE, (x,), out, device, threads, options)
+    return _lde_with_coefficients(x, coefficients, out, device, threads, options)
+
+
+def _lde_with_coefficients(
+    x: object, coefficients: Any, out: Any, device: str | None, threads: int | None, options: tuple[Any, ...]
+) -> Any:
+    def run(target: object) -> Any:
+        return call_on_residues(_LDE_WITH_COEFFICIENTS, (x,), out, device, threads, options, target)
+
+    # The extension cannot see an overlap with an array that goes through a copy.
+    for name, other in (("x", x), ("out", out)):
+        if (
+            isinstance(coefficients, np.ndarray)
+            and isinstance(other, np.ndarray)
+            and may_overlap(coefficients, other)
+        ):
+            raise ValueError(f"coefficients overlaps {name}, but must lie apart from it")
+    if not holds_objects(coefficients):
+        return run(coefficients)
+    check_writable(coefficients, "coefficients")
+    field = options[0]
+    if out is None:
+        result_type = "uint32" if max(field.moduli) < 2**31 else "uint64"
+    else:
+        result_type = "uint64" if holds_objects(out) else type_name(getattr(out, "dtype", "uint64"))
+    with words_for(coefficients, field.is_wide, result_type) as words:
+        return run(words)
+
+
+@repeatable
+def encode(
+    coefficients: object,
+    blowup: int,
+    field: FieldLike = "goldilocks",
+    *,
+    axis: int = -1,
+    root: Numbers | None = None,
+    shift: Numbers | None = None,
+    in_order: Order = "natural",
+    out_order: Order = "natural",
+    out: object = None,
+    device: str | None = None,
+    threads: int | None = None,
+) -> Any:
+    """Take a polynomial's ``n`` coefficients to its ``n * blowup`` values at ``shift * root**k``.
+
+    This is the second half of `lde`, whose other arguments, result and errors it shares. The coefficients
+    are in `in_order`, and the lowest is first.
+
+    Examples
+    --------
+    >>> papilio.encode([0, 1], 2, 17, shift=1)
+    array([ 1, 13, 16,  4], dtype=uint32)
+    """
+    bound = to_field("field", field)
+    roots, shifts = to_residues("root", root, bound), to_residues("shift", shift, bound)
+    options = (bound, axis, roots, shifts, in_order, out_order, blowup)
+    return call(_ENCODE, (coefficients,), out, device, threads, options)

@@ -137,20 +137,20 @@ def to_integers(name: str, value: object) -> Array:
     return _from_integers(name, value)
 
 
-def check_writable(out: Array) -> None:
-    refuse_masked_out(out)
+def check_writable(out: Array, name: str = "out") -> None:
+    refuse_masked_out(out, name)
     if not out.flags.writeable:
-        raise ValueError("out is read-only, but must be writable")
+        raise ValueError(f"{name} is read-only, but must be writable")
     # The extension tests the arrays that it writes itself.
     if not (out.flags.forc or is_ready(np.asarray(out))):
-        refuse_self_overlap(out.shape, out.strides, out.itemsize)
+        refuse_self_overlap(name, out.shape, out.strides, out.itemsize)
 
 
-def to_output(out: Array) -> Array:
+def to_output(name: str, out: Array) -> Array:
     """Gives a ready view of `out`, or else a new array from which to fill it."""
-    check_writable(out)
+    check_writable(out, name)
     array = np.asarray(out)
-    return array if is_ready(array) else np.empty(array.shape, native_type("out", array))
+    return array if is_ready(array) else np.empty(array.shape, native_type(name, array))
 
 
 def native_type(name: str, array: Array) -> np.dtype[Any]:

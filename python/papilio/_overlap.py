@@ -18,8 +18,8 @@ def may_overlap(a: NDArray[Any], b: NDArray[Any]) -> bool:
         return True
 
 
-def refuse_self_overlap(shape: tuple[int, ...], strides: tuple[int, ...], itemsize: int) -> None:
-    """The strides of `out` are in bytes."""
+def refuse_self_overlap(name: str, shape: tuple[int, ...], strides: tuple[int, ...], itemsize: int) -> None:
+    """The strides are in bytes."""
     # Only its addresses are used.
     cells = as_strided(np.empty(1, f"V{itemsize}"), shape, strides)
     for axis in range(len(shape)):
@@ -27,5 +27,5 @@ def refuse_self_overlap(shape: tuple[int, ...], strides: tuple[int, ...], itemsi
         before = (slice(1),) * axis
         if may_overlap(cells[(*before, slice(1))], cells[(*before, slice(1, None))]):
             raise ValueError(
-                f"out has shape {shape} and strides {strides} bytes, but must not overlap itself"
+                f"{name} has shape {shape} and strides {strides} bytes, but must not overlap itself"
             )

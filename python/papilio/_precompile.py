@@ -16,7 +16,7 @@ def precompile(
     architecture : str
         Such as "sm_90", for the H100 and the H200.
     function : callable
-        One of Papilio's that takes `device`, or `Convolver`.
+        One of Papilio's that takes `device`, or `Convolver` or `Multiplier`.
     *args, **kwargs
         Its arguments. NumPy arrays of the same shapes, strides and types stand for those on the GPU.
     """

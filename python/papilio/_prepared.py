@@ -8,9 +8,9 @@ import numpy as np
 
 from . import _core
 from ._call import Operation, call, convert_and_call, prepare
-from ._libraries import as_foreign, is_narrowed, narrowed
+from ._libraries import is_narrowed, narrowed
 from ._masks import MaskedInput
-from ._numpy import Array, holds_objects, native_type, type_name
+from ._numpy import Array, holds_objects, type_name
 from ._objects import call_for_limbs, check_on_host, check_whole, objects_like, type_of
 from ._options import Options
 from ._pieces import is_copied
@@ -59,12 +59,7 @@ def prepare_convolver(
     def make(array: object, device: str | None, stream: int) -> _core.Convolver:
         return _core.Convolver(array, device, threads, stream, a_shape, a_type, options)
 
-    if foreign := as_foreign("b", kernel):
-        bound = prepare(make, foreign, device)
-        copy, device = foreign.to_host().copy(), device if foreign.gpu is None else bound.device
-    else:
-        copy = kernel.astype(native_type("b", kernel), order="C")
-        bound = make(copy, device, 0)
+    bound, copy, device = prepare("Convolver", make, kernel, device)
     return _with_spectrum(arguments_with(copy, device), bound)
 
 

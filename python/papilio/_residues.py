@@ -1,6 +1,7 @@
 """Takes Python integers of any size into the words of a modular operation, and wide results back."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,6 +19,10 @@ Modulus: TypeAlias = _core.Field | int
 NUMBER_LIMIT = 2**256
 
 WIDE_WORDS = 4
+
+
+def is_wide(modulus: Modulus) -> bool:
+    return not isinstance(modulus, int) and modulus.is_wide
 
 
 def spread_moduli(modulus: Modulus, shapes: Sequence[tuple[int, ...]]) -> Array:
@@ -48,36 +53,60 @@ def call_on_residues(
     device: str | None,
     threads: int | None,
     options: tuple[Any, ...],
+    coefficients: object = None,
 ) -> Any:
     """The `convert` of an operation whose first option is its modulus.
 
     An input named "exponent" is a plain integer that fits a word; the others stand for their residues.
+    `coefficients` is as in `convert_and_call`.
     """
     modulus: Modulus = options[0]
-    is_wide = not isinstance(modulus, int) and modulus.is_wide
+    wide = is_wide(modulus)
     arrays = list(map(read_integers, operation.input_names, inputs))
     shapes = [array.shape for array in arrays]
-    as_objects = is_wide
+    as_objects = wide
     for index, (name, array) in enumerate(zip(operation.input_names, arrays, strict=True)):
         if name == "exponent":
             continue
-        if is_wide and _is_typed_array(inputs[index]):
+        if wide and is_typed_array(inputs[index]):
             as_objects = False
-        elif is_wide or holds_objects(array):
-            residues = np.asarray(array.astype(object) % spread_moduli(modulus, shapes), object)
-            arrays[index] = to_words(residues, WIDE_WORDS) if is_wide else residues.astype(np.uint64)
+        elif wide or holds_objects(array):
+            arrays[index] = residue_words(array, spread_moduli(modulus, shapes), wide)
 
+    def run(target: object) -> Any:
+        return convert_and_call(operation, tuple(arrays), target, device, threads, options, coefficients)
+
+    return write_residues(run, out, wide, as_objects)
+
+
+def residue_words(integers: Array, moduli: Array, wide: bool) -> Array:
+    """The residues as uint64, or in a wide field as a last axis of them."""
+    residues = np.asarray(integers.astype(object) % moduli, object)
+    return to_words(residues, WIDE_WORDS) if wide else residues.astype(np.uint64)
+
+
+def write_residues(
+    run: Callable[[Any], Any], out: Any, wide: bool, as_objects: bool, word_type: str = "uint64"
+) -> Any:
+    """Gives `run(out)`, with words in place of an `out` of objects. `as_objects` is for a new wide result."""
     if not holds_objects(out):
-        result = convert_and_call(operation, tuple(arrays), out, device, threads, options)
+        result = run(out)
         return from_words(result) if as_objects and out is None and type(result) is np.ndarray else result
     check_writable(out)
-    words = np.empty((*out.shape, WIDE_WORDS) if is_wide else out.shape, np.uint64)
-    convert_and_call(operation, tuple(arrays), words, device, threads, options)
-    np.copyto(out, from_words(words) if is_wide else words)
+    with words_for(out, wide, word_type) as words:
+        run(words)
     return out
 
 
-def _is_typed_array(value: object) -> bool:
+@contextmanager
+def words_for(objects: Array, wide: bool, word_type: str) -> Iterator[Array]:
+    """Gives an array to write in place of `objects`, and copies its numbers there if nothing fails."""
+    words = np.empty((*objects.shape, WIDE_WORDS) if wide else objects.shape, word_type)
+    yield words
+    np.copyto(objects, from_words(words) if wide else words)
+
+
+def is_typed_array(value: object) -> bool:
     """Whether `value` is an array of machine words, or a list of such arrays, rather than of integers."""
     while isinstance(value, list | tuple) and value:
         value = value[0]

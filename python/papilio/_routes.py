@@ -101,7 +101,7 @@ def _run(
 def _in_pieces(
     operation: Operation, a: Any, b: Any, out: Any, device: str | None, threads: int | None, options: Options
 ) -> Any:
-    target = as_foreign("out", out)
+    target = as_foreign("out", out, is_output=True)
     if options.dtype is None and (target or isinstance(out, np.ndarray)):
         options = options._replace(dtype=type_name(out.dtype))
     # Direct sums are planned with no tables.

@@ -4,6 +4,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -46,6 +47,18 @@ inline Type element_type(std::string_view name, nb::handle value) {
   const std::string_view text = to_text(name, value);
   if (const auto found = find_type([&](Type type) { return name_of(type) == text; })) return *found;
   refuse(ErrorCode::invalid_type, name, value, offered_types);
+}
+
+inline Layout to_layout(nb::handle a_shape, std::string_view dtype_name, nb::handle dtype) {
+  const nb::tuple items = to_items(a_shape);
+  if (items.size() > max_rank) {
+    refuse(ErrorCode::invalid_value, "a_shape", a_shape, "at most " + std::to_string(max_rank) + " lengths");
+  }
+  const Extents shape = to_list("a length in a_shape", items);
+  if (std::ranges::any_of(shape, [](std::int64_t length) { return length < 0; })) {
+    refuse(ErrorCode::invalid_value, "a_shape", a_shape, "free of negative lengths");
+  }
+  return {element_type(dtype_name, dtype), shape};
 }
 
 inline Device open_gpu(int index) { return Device::open("cuda:" + std::to_string(index)); }

@@ -69,6 +69,9 @@ class Call : public Place {
     return result_ ? std::optional(result_->view().layout().type()) : std::nullopt;
   }
 
+  /// For work that holds an array beyond those of `Arrays`.
+  void forbid_repeats() noexcept { is_repeatable_ = false; }
+
   /// Runs a task, and gives the array that it wrote.
   nb::object run(Task task, const Layout& result_layout, const View<const void>& first,
                  const View<const void>& last, const void* plan = nullptr) {
@@ -77,6 +80,7 @@ class Call : public Place {
       result_.emplace("out", out_);
     }
     task.is_on_cpu = is_cpu();
+    task.is_repeatable = is_repeatable_;
     run_task(std::make_shared<Task>(std::move(task)), plan, {first, last, result_->view()}, stream_);
     return out_;
   }
@@ -124,6 +128,7 @@ class Call : public Place {
   nb::object out_;
   std::optional<Borrowed<void>> result_;
   Stream stream_;
+  bool is_repeatable_ = true;
 };
 
 }  // namespace papilio::python

@@ -18,6 +18,7 @@
 #include "call.hpp"
 #include "gil.hpp"
 #include "papilio/convolve.hpp"
+#include "prepared.hpp"
 
 namespace papilio::python {
 
@@ -166,18 +167,6 @@ nb::object run_convolution(nb::handle first, nb::handle second, nb::handle out, 
   return call.run_plan<ConvolutionPlan>("convolve", a.view(), b.view(), work, a_layout, b_layout, options);
 }
 
-inline Layout to_layout(nb::handle a_shape, std::string_view dtype_name, nb::handle dtype) {
-  const nb::tuple items = to_items(a_shape);
-  if (items.size() > max_rank) {
-    refuse(ErrorCode::invalid_value, "a_shape", a_shape, "at most " + std::to_string(max_rank) + " lengths");
-  }
-  const Extents shape = to_list("a length in a_shape", items);
-  if (std::ranges::any_of(shape, [](std::int64_t length) { return length < 0; })) {
-    refuse(ErrorCode::invalid_value, "a_shape", a_shape, "free of negative lengths");
-  }
-  return {element_type(dtype_name, dtype), shape};
-}
-
 /// Checks a convolution of arrays of these shapes and types, and calls `allocate(shape, dtype)` for its
 /// result.
 inline nb::object convolution_like(nb::handle a_shape, nb::handle a_dtype, nb::handle b_shape,
@@ -191,71 +180,22 @@ inline nb::object convolution_like(nb::handle a_shape, nb::handle a_dtype, nb::h
   return allocate_like(allocate, detail::facts_of(a, b, options).result);
 }
 
-class BoundConvolver {
- public:
-  BoundConvolver(nb::handle second, nb::handle device, nb::handle threads, std::uintptr_t stream,
-                 nb::handle a_shape, nb::handle a_dtype, const nb::tuple& given) {
-    const Borrowed<const void> b("b", second);
-    const Layout a_layout = to_layout(a_shape, "a_dtype", a_dtype);
-    const Place place(device, threads);
-    const auto options = to_convolution_options(given, a_layout.rank(), std::nullopt, /*correlate=*/false);
-    interruptibly({}, [&](const RunOptions& /*options*/) {
-      const Device where = place.device();
-      convolver_.emplace(where, a_layout, b.view(), options, reinterpret_cast<Stream>(stream));
-      device_ = where.name();
-    });
-    input_size_ = std::max(a_layout.size(), b.view().layout().size());
-  }
-
-  BoundConvolver(const BoundConvolver&) = delete;
-  BoundConvolver& operator=(const BoundConvolver&) = delete;
-
-  ~BoundConvolver() {
-    // Freeing the spectrum waits for a GPU, whose queue may hold a callback that needs the GIL.
-    if (device_ != "cpu") without_gil([&] { convolver_.reset(); });
-  }
-
-  [[nodiscard]] const std::string& device() const noexcept { return device_; }
-
-  [[nodiscard]] std::string result_type() const {
-    return std::string(name_of(convolver_->result_layout().type()));
-  }
-  [[nodiscard]] std::size_t table_bytes() const { return convolver_->table_bytes(); }
-  [[nodiscard]] std::size_t workspace_bytes() const { return convolver_->workspace_bytes(); }
-
-  /// `device` is this convolver's own.
-  nb::object run(nb::handle first, nb::handle out, nb::handle device, nb::handle threads,
-                 std::uintptr_t stream) const {
-    const Borrowed<const void> a("a", first);
-    Call call(out, device, threads, stream);
-    const Convolver& convolver = *convolver_;
-    const Type type = convolver.result_layout().type();
-    if (const Type out_type = call.out_type().value_or(type); out_type != type) {
-      fail(ErrorCode::invalid_type, "out holds ", out_type, ", but this Convolver gives ", type,
-           "; make one with dtype=", out_type);
-    }
-    const auto work = [owner = nb::find(this), &convolver](const Arrays& arrays, const RunOptions& run) {
-      run_with_advice(convolver, arrays.first, arrays.out, run);
-    };
-    return call.run(convolver.result_layout(), a.view(), a.view(), work, input_size_);
-  }
-
- private:
-  std::optional<Convolver> convolver_;
-  std::string device_;
-  std::int64_t input_size_ = 0;
-};
-
 inline void define_convolver(nb::module_& module) {
+  const auto create = [](Prepared<Convolver>* self, nb::handle second, nb::handle device, nb::handle threads,
+                         std::uintptr_t stream, nb::handle a_shape, nb::handle a_dtype,
+                         const nb::tuple& given) {
+    const Borrowed<const void> b("b", second);
+    const Layout a = to_layout(a_shape, "a_dtype", a_dtype);
+    const Place place(device, threads);
+    const auto options = to_convolution_options(given, a.rank(), std::nullopt, /*correlate=*/false);
+    new (self) Prepared<Convolver>(place, stream, a, b.view(), options);
+  };
+  const auto work = [](const Convolver& convolver, const Arrays& arrays, const RunOptions& run) {
+    run_with_advice(convolver, arrays.first, arrays.out, run);
+  };
   const auto any = nb::arg().none();
-  nb::class_<BoundConvolver>(module, "Convolver")
-      .def(nb::init<nb::handle, nb::handle, nb::handle, std::uintptr_t, nb::handle, nb::handle, nb::tuple>(),
-           any, any, any, any, any, any, any)
-      .def_prop_ro("device", &BoundConvolver::device)
-      .def_prop_ro("result_type", &BoundConvolver::result_type)
-      .def_prop_ro("table_bytes", &BoundConvolver::table_bytes)
-      .def_prop_ro("workspace_bytes", &BoundConvolver::workspace_bytes)
-      .def("run", &BoundConvolver::run, any, any, any, any, any);
+  Prepared<Convolver>::define(module, "Convolver", work)
+      .def("__init__", create, any, any, any, any, any, any, any);
 }
 
 }  // namespace papilio::python

@@ -76,6 +76,18 @@ inline void define_field(nb::module_& module) {
             return for_each_prime(self.field,
                                   [&](std::size_t i) { return self.field.root_of_unity(order, i); });
           },
+          nb::arg().none())
+      .def(
+          "negacyclic_roots",
+          [](const BoundField& self, nb::handle n) {
+            const auto length = to_int<std::int64_t>("n", n);
+            return for_each_prime(self.field, [&](std::size_t i) {
+              // Finding the least root takes time in proportion to the length.
+              Uint256 root;
+              without_gil([&] { root = self.field.negacyclic_root(length, i); });
+              return root;
+            });
+          },
           nb::arg().none());
 }
 
@@ -94,6 +106,49 @@ nb::object run_binary(nb::handle first, nb::handle second, nb::handle out, nb::h
   return call.run(layout, a.view(), b.view(),
                   [field, where = call.opened()](const Arrays& arrays, const RunOptions& run) {
                     (field.*Operation)(where, arrays.first, arrays.last, arrays.out, run);
+                  });
+}
+
+inline nb::object run_mul_add(nb::handle first, nb::handle second, nb::handle third, nb::handle out,
+                              nb::handle device, nb::handle threads, std::uintptr_t stream,
+                              nb::handle bound) {
+  const Borrowed<const void> a("a", first);
+  const Borrowed<const void> b("b", second);
+  const Borrowed<const void> c("c", third);
+  const Field& field = to_field(bound);
+  Call call(out, device, threads, stream);
+  call.forbid_repeats();
+  const Layout layout = field.result_layout(a.view().layout(), b.view().layout(), c.view().layout());
+  return call.run(layout, a.view(), b.view(),
+                  [field, &c, where = call.opened()](const Arrays& arrays, const RunOptions& run) {
+                    field.mul_add(where, arrays.first, arrays.last, c.view(), arrays.out, run);
+                  });
+}
+
+inline nb::object run_dot(nb::handle first, nb::handle second, nb::handle out, nb::handle device,
+                          nb::handle threads, std::uintptr_t stream, nb::handle bound, nb::handle axis) {
+  const Borrowed<const void> a("a", first);
+  const Borrowed<const void> b("b", second);
+  const int axis_index = to_int("axis", axis);
+  const Field& field = to_field(bound);
+  Call call(out, device, threads, stream);
+  const Layout layout = field.dot_layout(a.view().layout(), b.view().layout(), axis_index);
+  return call.run(layout, a.view(), b.view(),
+                  [field, axis_index, where = call.opened()](const Arrays& arrays, const RunOptions& run) {
+                    field.dot(where, arrays.first, arrays.last, axis_index, arrays.out, run);
+                  });
+}
+
+inline nb::object run_powers(nb::handle base, nb::handle out, nb::handle device, nb::handle threads,
+                             std::uintptr_t stream, nb::handle bound, nb::handle n) {
+  const Borrowed<const void> x("x", base);
+  const auto count = to_int<std::int64_t>("n", n);
+  const Field& field = to_field(bound);
+  Call call(out, device, threads, stream);
+  const Layout layout = field.powers_layout(x.view().layout(), count);
+  return call.run(layout, x.view(), x.view(),
+                  [field, count, where = call.opened()](const Arrays& arrays, const RunOptions& run) {
+                    field.powers(where, arrays.first, count, arrays.out, run);
                   });
 }
 

@@ -10,6 +10,7 @@
 #include "fields.hpp"
 #include "papilio/ntt.hpp"
 #include "papilio/polymul.hpp"
+#include "prepared.hpp"
 
 namespace papilio::python {
 
@@ -41,10 +42,13 @@ nb::object run_ntt(nb::handle input, nb::handle out, nb::handle device, nb::hand
   return call.run_plan<NttPlan>("ntt", x.view(), x.view(), work, layout, options);
 }
 
-inline nb::object run_lde(nb::handle input, nb::handle out, nb::handle device, nb::handle threads,
-                          std::uintptr_t stream, nb::handle field, nb::handle axis, nb::handle root,
-                          nb::handle shift, nb::handle in_order, nb::handle out_order, nb::handle blowup) {
-  const Borrowed<const void> x("x", input);
+/// `second_out` receives the coefficients if they are written, and is otherwise ignored.
+template <Coefficients Use>
+nb::object run_extension(nb::handle input, nb::handle second_out, nb::handle out, nb::handle device,
+                         nb::handle threads, std::uintptr_t stream, nb::handle field, nb::handle axis,
+                         nb::handle root, nb::handle shift, nb::handle in_order, nb::handle out_order,
+                         nb::handle blowup) {
+  const Borrowed<const void> x(Use == Coefficients::given ? "coefficients" : "x", input);
   const Layout& layout = x.view().layout();
   Call call(out, device, threads, stream);
   const auto factor = to_int<std::int64_t>("blowup", blowup);
@@ -54,12 +58,33 @@ inline nb::object run_lde(nb::handle input, nb::handle out, nb::handle device, n
                            .shift = to_numbers(shift),
                            .in_order = choose<Order>("in_order", in_order),
                            .out_order = choose<Order>("out_order", out_order),
-                           .dtype = call.out_type()};
-  const auto work = [](const LdePlan& plan, const Arrays& arrays, const RunOptions& run) {
-    plan.run(arrays.first, arrays.out, run);
-  };
-  return call.run_plan<LdePlan>("lde", x.view(), x.view(), work, layout, factor, options);
+                           .dtype = call.out_type(),
+                           .coefficients = Use};
+  if constexpr (Use == Coefficients::written) {
+    const Borrowed<void> coefficients("coefficients", second_out);
+    call.forbid_repeats();
+    const auto work = [&coefficients](const LdePlan& plan, const Arrays& arrays, const RunOptions& run) {
+      plan.run_with_coefficients(arrays.first, arrays.out, coefficients.view(), run);
+    };
+    return call.run_plan<LdePlan>("lde", x.view(), x.view(), work, layout, factor, options);
+  } else {
+    const auto work = [](const LdePlan& plan, const Arrays& arrays, const RunOptions& run) {
+      plan.run(arrays.first, arrays.out, run);
+    };
+    return call.run_plan<LdePlan>("lde", x.view(), x.view(), work, layout, factor, options);
+  }
 }
+
+/// For the extensions that have one output.
+template <Coefficients Use>
+nb::object run_lde(nb::handle input, nb::handle out, nb::handle device, nb::handle threads,
+                   std::uintptr_t stream, nb::handle field, nb::handle axis, nb::handle root,
+                   nb::handle shift, nb::handle in_order, nb::handle out_order, nb::handle blowup) {
+  return run_extension<Use>(input, {}, out, device, threads, stream, field, axis, root, shift, in_order,
+                            out_order, blowup);
+}
+
+inline Wrap to_wrap(nb::handle wrap) { return wrap.is_none() ? Wrap::none : choose<Wrap>("wrap", wrap, 1); }
 
 /// `modulus` is a field or a number.
 inline nb::object run_polymul(nb::handle first, nb::handle second, nb::handle out, nb::handle device,
@@ -70,8 +95,7 @@ inline nb::object run_polymul(nb::handle first, nb::handle second, nb::handle ou
   const Layout& a_layout = a.view().layout();
   const Layout& b_layout = b.view().layout();
   Call call(out, device, threads, stream);
-  const PolymulOptions options{.wrap = wrap.is_none() ? Wrap::none : choose<Wrap>("wrap", wrap, 1),
-                               .dtype = call.out_type()};
+  const PolymulOptions options{.wrap = to_wrap(wrap), .dtype = call.out_type()};
   const auto run_with = [&](const char* name, const auto& given) {
     const auto work = [](const PolymulPlan& plan, const Arrays& arrays, const RunOptions& run) {
       plan.run(arrays.first, arrays.last, arrays.out, run);
@@ -80,6 +104,29 @@ inline nb::object run_polymul(nb::handle first, nb::handle second, nb::handle ou
   };
   return nb::isinstance<nb::int_>(modulus) ? run_with("polymul modulo a number", to_number(modulus))
                                            : run_with("polymul in a field", to_field(modulus));
+}
+
+inline void define_multiplier(nb::module_& module) {
+  const auto create = [](Prepared<Multiplier>* self, nb::handle second, nb::handle device, nb::handle threads,
+                         std::uintptr_t stream, nb::handle a_shape, nb::handle a_dtype, nb::handle modulus,
+                         nb::handle wrap, nb::handle dtype) {
+    const Borrowed<const void> b("b", second);
+    const Layout a = to_layout(a_shape, "a_dtype", a_dtype);
+    const Place place(device, threads);
+    PolymulOptions options{.wrap = to_wrap(wrap)};
+    if (!dtype.is_none()) options.dtype = element_type("dtype", dtype);
+    if (nb::isinstance<nb::int_>(modulus)) {
+      new (self) Prepared<Multiplier>(place, stream, a, b.view(), to_number(modulus), options);
+    } else {
+      new (self) Prepared<Multiplier>(place, stream, a, b.view(), to_field(modulus), options);
+    }
+  };
+  const auto work = [](const Multiplier& multiplier, const Arrays& arrays, const RunOptions& run) {
+    multiplier.run(arrays.first, arrays.out, run);
+  };
+  const auto any = nb::arg().none();
+  Prepared<Multiplier>::define(module, "Multiplier", work)
+      .def("__init__", create, any, any, any, any, any, any, any, any, any);
 }
 
 inline nb::object run_bit_reverse(nb::handle input, nb::handle out, nb::handle device, nb::handle threads,

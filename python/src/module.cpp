@@ -82,8 +82,11 @@ NB_MODULE(_core, module) {
   });
   python::define(module, "ntt", python::run_ntt<papilio::Directions::forward>);
   python::define(module, "intt", python::run_ntt<papilio::Directions::inverse>);
-  python::define(module, "lde", python::run_lde);
+  python::define(module, "lde", python::run_lde<papilio::Coefficients::unused>);
+  python::define(module, "encode", python::run_lde<papilio::Coefficients::given>);
+  python::define(module, "lde_with_coefficients", python::run_extension<papilio::Coefficients::written>);
   python::define(module, "polymul", python::run_polymul);
+  python::define_multiplier(module);
   python::define(module, "bit_reverse", python::run_bit_reverse);
   python::define_field(module);
   python::define(module, "add", python::run_binary<&papilio::Field::add>);
@@ -92,6 +95,9 @@ NB_MODULE(_core, module) {
   python::define(module, "pow", python::run_binary<&papilio::Field::pow, true>);
   python::define(module, "pow_by_number", python::run_pow_by_number);
   python::define(module, "inv", python::run_inv);
+  python::define(module, "mul_add", python::run_mul_add);
+  python::define(module, "dot", python::run_dot);
+  python::define(module, "powers", python::run_powers);
   module.def("devices", python::usable_devices);
   module.def("empty", python::empty);
   module.def("synchronize", python::synchronize);

@@ -35,7 +35,7 @@ class Repeats {
     if (std::exchange(seen_[hash % seen_.size()], hash) != hash) return call_function();
     Listener listener;
     nb::object result = call_function();
-    if (const Trace::Run* const only = listener.only_run()) {
+    if (const Trace::Run* const only = listener.only_run(); only != nullptr && only->task->is_repeatable) {
       auto repeat = std::make_shared<Repeat>(*only);
       Signature again;
       if (again.read(arguments, PyVectorcall_NARGS(flags), names, &repeat->constants) &&

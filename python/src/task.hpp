@@ -37,6 +37,8 @@ struct Task {
   /// The task holds no plan, so that the cache's bound holds.
   std::optional<PlanKey> key{};
   bool is_on_cpu = false;
+  /// False if the work holds one of the caller's arrays itself, which a later call must not reach.
+  bool is_repeatable = true;
   /// The elements of an input that the work holds itself.
   std::int64_t own_elements = 0;
   /// What the cache was last told of the plan's tables.

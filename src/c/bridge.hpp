@@ -129,8 +129,8 @@ Options read_options(const Options* given) {
 
 /// For enumerations that count from zero to `last`. `choices` names their constants.
 template <class Enum>
-Enum to_enum(std::int32_t value, Enum last, std::string_view name, std::string_view choices) {
-  if (value < 0 || value > static_cast<std::int32_t>(last)) {
+Enum to_enum(std::int64_t value, Enum last, std::string_view name, std::string_view choices) {
+  if (value < 0 || value > static_cast<std::int64_t>(last)) {
     refuse(name, " is ", value, "; use ", choices);
   }
   return static_cast<Enum>(value);

@@ -63,6 +63,11 @@ papilio_status papilio_field_root_of_unity(const papilio_field* field, int64_t o
   return give(root, "root", [&] { return field_of(field).root_of_unity(order, index); });
 }
 
+papilio_status papilio_field_negacyclic_root(const papilio_field* field, int64_t length, size_t index,
+                                             papilio_uint256* root) {
+  return give(root, "root", [&] { return field_of(field).negacyclic_root(length, index); });
+}
+
 papilio_status papilio_field_add(const papilio_field* field, const papilio_device* device,
                                  const papilio_view* a, const papilio_view* b, const papilio_view* out,
                                  const papilio_run_options* options) {
@@ -79,6 +84,15 @@ papilio_status papilio_field_mul(const papilio_field* field, const papilio_devic
                                  const papilio_view* a, const papilio_view* b, const papilio_view* out,
                                  const papilio_run_options* options) {
   return combine<&papilio::Field::mul>(field, device, a, b, out, options);
+}
+
+papilio_status papilio_field_mul_add(const papilio_field* field, const papilio_device* device,
+                                     const papilio_view* a, const papilio_view* b, const papilio_view* c,
+                                     const papilio_view* out, const papilio_run_options* options) {
+  return c::guard([&] {
+    field_of(field).mul_add(c::to_device(device), c::to_view(a, "a"), c::to_view(b, "b"), c::to_view(c, "c"),
+                            c::to_view(out, "out"), c::to_run_options(options));
+  });
 }
 
 papilio_status papilio_field_pow(const papilio_field* field, const papilio_device* device,
@@ -103,5 +117,23 @@ papilio_status papilio_field_inv(const papilio_field* field, const papilio_devic
   return c::guard([&] {
     field_of(field).inv(c::to_device(device), c::to_view(a, "a"), c::to_view(out, "out"),
                         c::to_run_options(options));
+  });
+}
+
+papilio_status papilio_field_dot(const papilio_field* field, const papilio_device* device,
+                                 const papilio_view* a, const papilio_view* b, int32_t axis,
+                                 const papilio_view* out, const papilio_run_options* options) {
+  return c::guard([&] {
+    field_of(field).dot(c::to_device(device), c::to_view(a, "a"), c::to_view(b, "b"), axis,
+                        c::to_view(out, "out"), c::to_run_options(options));
+  });
+}
+
+papilio_status papilio_field_powers(const papilio_field* field, const papilio_device* device,
+                                    const papilio_view* x, int64_t n, const papilio_view* out,
+                                    const papilio_run_options* options) {
+  return c::guard([&] {
+    field_of(field).powers(c::to_device(device), c::to_view(x, "x"), n, c::to_view(out, "out"),
+                           c::to_run_options(options));
   });
 }

@@ -14,6 +14,7 @@ namespace {
 
 static_assert(PAPILIO_ORDER_BITREV == static_cast<int>(papilio::Order::bitrev));
 static_assert(PAPILIO_NTT_SIX_STEP == static_cast<int>(papilio::NttMethod::six_step));
+static_assert(PAPILIO_COEFFICIENTS_WRITTEN == static_cast<int>(papilio::Coefficients::written));
 
 papilio::Order to_order(papilio_order order, std::string_view name) {
   return c::to_enum(order, papilio::Order::bitrev, name, "PAPILIO_ORDER_NATURAL or _BITREV");
@@ -70,7 +71,11 @@ papilio::NttOptions c::to_options(const papilio_ntt_options* given, const papili
 }
 
 papilio::LdeOptions c::to_options(const papilio_lde_options* given, const papilio::Layout& layout) {
-  return shared_options<papilio::LdeOptions>(c::read_options(given), layout);
+  const papilio_lde_options options = c::read_options(given);
+  auto result = shared_options<papilio::LdeOptions>(options, layout);
+  result.coefficients = c::to_enum(options.coefficients, papilio::Coefficients::written,
+                                   "options.coefficients", "PAPILIO_COEFFICIENTS_UNUSED, _GIVEN or _WRITTEN");
+  return result;
 }
 
 papilio_status papilio_ntt_plan_create(const papilio_device* device, const papilio_layout* layout,
@@ -130,10 +135,29 @@ papilio_status papilio_lde_plan_run(const papilio_lde_plan* plan, const papilio_
   return c::run_transform<&papilio::LdePlan::run>(plan, in, out, options);
 }
 
+papilio_status papilio_lde_plan_run_with_coefficients(const papilio_lde_plan* plan, const papilio_view* in,
+                                                      const papilio_view* out,
+                                                      const papilio_view* coefficients,
+                                                      const papilio_run_options* options) {
+  return c::guard([&] {
+    const papilio::LdePlan& checked = c::required(plan, "plan").plan;
+    checked.run_with_coefficients(c::to_view(in, "in"), c::to_view(out, "out"),
+                                  c::to_view(coefficients, "coefficients"), c::to_run_options(options));
+  });
+}
+
 papilio_status papilio_lde(const papilio_view* x, int64_t blowup, const papilio_lde_options* options,
                            papilio_buffer** result) {
   return c::create(result, "result", [&] {
     const papilio::View<void> in = c::to_view(x, "x");
     return papilio::lde(in, blowup, c::to_options(options, in.layout()));
+  });
+}
+
+papilio_status papilio_encode(const papilio_view* coefficients, int64_t blowup,
+                              const papilio_lde_options* options, papilio_buffer** result) {
+  return c::create(result, "result", [&] {
+    const papilio::View<void> in = c::to_view(coefficients, "coefficients");
+    return papilio::encode(in, blowup, c::to_options(options, in.layout()));
   });
 }

@@ -4,6 +4,7 @@
 namespace c = papilio::c;
 
 PAPILIO_PLAN_HANDLE(papilio_polymul_plan, papilio::PolymulPlan)
+PAPILIO_PLAN_HANDLE(papilio_multiplier, papilio::Multiplier)
 
 namespace {
 
@@ -45,6 +46,25 @@ papilio_status papilio_polymul_plan_run(const papilio_polymul_plan* plan, const 
   return c::guard([&] {
     const papilio::PolymulPlan& checked = c::required(plan, "plan").plan;
     checked.run(c::to_view(a, "a"), c::to_view(b, "b"), c::to_view(out, "out"), c::to_run_options(options));
+  });
+}
+
+papilio_status papilio_multiplier_create(const papilio_device* device, const papilio_layout* a,
+                                         const papilio_view* b, const papilio_polymul_options* options,
+                                         void* stream, papilio_multiplier** multiplier) {
+  return c::create(multiplier, "multiplier", [&] {
+    return with_modulus(options, [&](const auto& modulus, const papilio::PolymulOptions& rest) {
+      return papilio::Multiplier{
+          c::to_device(device), c::to_layout(a, "a"), c::to_view(b, "b"), modulus, rest, stream};
+    });
+  });
+}
+
+papilio_status papilio_multiplier_run(const papilio_multiplier* multiplier, const papilio_view* a,
+                                      const papilio_view* out, const papilio_run_options* options) {
+  return c::guard([&] {
+    const papilio::Multiplier& checked = c::required(multiplier, "multiplier").plan;
+    checked.run(c::to_view(a, "a"), c::to_view(out, "out"), c::to_run_options(options));
   });
 }
 

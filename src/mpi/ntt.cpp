@@ -1,6 +1,7 @@
 // Distributed number-theoretic transforms and extensions: one pass over a batch, or the split of a long axis.
 #include <utility>
 
+#include "base/fail.hpp"
 #include "mpi/stages.hpp"
 #include "ntt/elements.hpp"
 #include "ntt/field.hpp"
@@ -117,7 +118,8 @@ void transform(Runner& runner, const NttOptions& options, const Array& in, const
   runner.run(pass_along(inverse ? columns : rows, between, y.bounds, &y, inverse ? 0 : outer), y);
 }
 
-void extend(Runner& runner, const NttOptions& options, i64 blowup, const Array& in, const Array& out) {
+void extend(Runner& runner, const NttOptions& options, i64 blowup, Coefficients use, const Array& in,
+            const Array& out) {
   if (is_one_pass(runner, options, out)) {
     DistributedPass pass = pass_of(runner, "LDE", options, in, in.bounds, out.bounds, &out);
     pass.prepare = [&](const Box& chunk) -> Task {
@@ -126,19 +128,34 @@ void extend(Runner& runner, const NttOptions& options, i64 blowup, const Array& 
       const auto plan = runner.plans().get(PlanKey("LDE", layout.shape(), own), [&] {
         return papilio::LdePlan(
             runner.device(), layout, blowup,
-            {own.field, own.axis, own.root, own.shift, own.in_order, own.out_order, own.dtype});
+            {own.field, own.axis, own.root, own.shift, own.in_order, own.out_order, own.dtype, use});
       });
       const RunOptions run = runner.local_options(plan->workspace_bytes());
       return [=](auto from, const View<void>& to) { plan->run(from[0], to, run); };
     };
     return runner.run(pass, out);
   }
+  const bool is_given = use == Coefficients::given;
+  if (is_given && options.in_order == Order::natural) return transform(runner, options, in, out, false);
+
+  const auto hold = [&] {
+    return runner.hold(out.type, in.bounds, runner.chunks_of(in.bounds, {}, 1, {&in}));
+  };
   NttOptions down = raised(options, blowup, 0);
   down.out_order = std::exchange(down.in_order, Order::natural);
   NttOptions up = options;
   up.in_order = Order::natural;
-  const Array coefficients = runner.hold(out.type, in.bounds, runner.chunks_of(in.bounds, {}, 1, {&in}));
-  transform(runner, down, in, coefficients, true);
+  const Array coefficients = hold();
+  if (is_given) {
+    // Zeros can follow only coefficients in natural order. A transform and its inverse put them in that.
+    NttOptions from_reversed = down;
+    from_reversed.in_order = Order::bitrev;
+    const Array values = hold();
+    transform(runner, from_reversed, in, values, false);
+    transform(runner, down, values, coefficients, true);
+  } else {
+    transform(runner, down, in, coefficients, true);
+  }
   transform(runner, up, coefficients, out, false);
 }
 
@@ -153,12 +170,18 @@ DistributedOperation ntt_operation(const Layout& in, const NttOptions& options) 
 }
 
 DistributedOperation lde_operation(const Layout& in, i64 blowup, const LdeOptions& options) {
+  if (options.coefficients == Coefficients::written) {
+    fail(ErrorCode::invalid_value,
+         "a distributed extension cannot write its coefficients; take an inverse NTT, and extend its result "
+         "with the coefficients given");
+  }
   const NttProblem problem(in, blowup, options);
   const NttOptions plain = settled(
       {.field = options.field, .in_order = options.in_order, .out_order = options.out_order}, problem);
   return {problem.result, options.field.is_wide(),
-          [plain, blowup](Runner& runner, std::span<const Array> inputs, const Array& out, bool /*inverse*/) {
-            extend(runner, plain, blowup, inputs[0], out);
+          [plain, blowup, use = options.coefficients](Runner& runner, std::span<const Array> inputs,
+                                                      const Array& out, bool /*inverse*/) {
+            extend(runner, plain, blowup, use, inputs[0], out);
           }};
 }
 

@@ -49,6 +49,7 @@ static void test_constants(void) {
   EXPECT(papilio_field_modulus(field, 1, &number) == PAPILIO_OK && equal(&number, NUMBER(97)));
   EXPECT(papilio_field_shift(field, 1, &number) == PAPILIO_OK && equal(&number, NUMBER(5)));
   EXPECT(papilio_field_root_of_unity(field, 4, 1, &number) == PAPILIO_OK && equal(&number, NUMBER(22)));
+  EXPECT(papilio_field_negacyclic_root(field, 4, 1, &number) == PAPILIO_OK && equal(&number, NUMBER(33)));
   EXPECT_INVALID(papilio_field_modulus(field, 2, &number), "2");
   EXPECT_INVALID(papilio_field_root_of_unity(field, 32, 0, &number), "32");
   papilio_field_destroy(field);
@@ -79,6 +80,17 @@ static void test_arithmetic(void) {
   // 2^192 + 3 is 3 modulo 16.
   EXPECT_OK(papilio_field_pow_uint256(field, NULL, &a, &(papilio_uint256){{3, 0, 0, 1}}, &out, NULL));
   EXPECT(cells[0] == 16 && cells[1] == 10);
+  EXPECT_OK(papilio_field_mul_add(field, NULL, &a, &b, &out, &out, NULL));
+  EXPECT(cells[0] == 11 && cells[1] == 8);
+
+  uint32_t sum = 0;
+  const papilio_view scalar = {&sum, {PAPILIO_UINT32, 0, NULL, NULL}, NULL};
+  EXPECT_OK(papilio_field_dot(field, NULL, &a, &b, -1, &scalar, NULL));
+  EXPECT(sum == 10);
+  uint32_t powers[2][4] = {{0}};
+  EXPECT_OK(papilio_field_powers(field, NULL, &a, 4, &MATRIX(powers, PAPILIO_UINT32, 2, 4), NULL));
+  EXPECT(memcmp(powers, (uint32_t[]){1, 16, 1, 16, 1, 3, 9, 10}, sizeof powers) == 0);
+  EXPECT_INVALID(papilio_field_mul_add(field, NULL, &a, &b, NULL, &out, NULL), "c is NULL");
 
   cells[0] = 0;
   EXPECT_INVALID(papilio_field_inv(field, NULL, &out, &out, NULL), "zero");
@@ -190,6 +202,46 @@ static void test_extension(void) {
   papilio_lde_plan_destroy(plan);
 }
 
+static void test_coefficients(void) {
+  papilio_field* field = field_named("17");
+  uint32_t coefficients[4] = {1, 2, 3, 4};
+  uint32_t values[4];
+  uint32_t expected[8];
+  evaluate(values, 4, 17, 9 * 9, 1);
+  evaluate(expected, 8, 17, 9, 3);
+  const papilio_view polynomial = VECTOR(coefficients, PAPILIO_UINT32, 4);
+  const papilio_view x = VECTOR(values, PAPILIO_UINT32, 4);
+  papilio_lde_options options = {.size = sizeof options, .field = field};
+  papilio_buffer* result = NULL;
+  EXPECT_OK(papilio_encode(&polynomial, 2, &options, &result));
+  EXPECT(holds(result, PAPILIO_UINT32, expected, sizeof expected));
+  options.coefficients = PAPILIO_COEFFICIENTS_GIVEN;
+  EXPECT_OK(papilio_lde(&polynomial, 2, &options, &result));
+  EXPECT(holds(result, PAPILIO_UINT32, expected, sizeof expected));
+  options.coefficients = 3;
+  EXPECT_INVALID(papilio_lde(&x, 2, &options, &result), "options.coefficients is 3");
+
+  // The struct of an older header ends before the option.
+  options.size = offsetof(papilio_lde_options, coefficients);
+  EXPECT(options.size + sizeof options.coefficients == sizeof options);
+  EXPECT_OK(papilio_lde(&x, 2, &options, &result));
+  EXPECT(holds(result, PAPILIO_UINT32, expected, sizeof expected));
+
+  options.size = sizeof options;
+  options.coefficients = PAPILIO_COEFFICIENTS_WRITTEN;
+  papilio_lde_plan* plan = NULL;
+  EXPECT_OK(papilio_lde_plan_create(NULL, &x.layout, 2, &options, &plan));
+  papilio_field_destroy(field);
+  uint32_t cells[8] = {0};
+  const papilio_view out = VECTOR(cells, PAPILIO_UINT32, 8);
+  memset(coefficients, 0, sizeof coefficients);
+  EXPECT_OK(papilio_lde_plan_run_with_coefficients(plan, &x, &out, &polynomial, NULL));
+  EXPECT(memcmp(cells, expected, sizeof cells) == 0);
+  EXPECT(memcmp(coefficients, (uint32_t[]){1, 2, 3, 4}, sizeof coefficients) == 0);
+  EXPECT_INVALID(papilio_lde_plan_run_with_coefficients(plan, &x, &out, NULL, NULL), "coefficients is NULL");
+  papilio_lde_plan_destroy(plan);
+}
+
 static void test_products(void) {
   // Over the integers, the product is 4, 13, 16, 3, -18.
   const papilio_view a = VECTOR(((int8_t[]){1, 2, 3}), PAPILIO_INT8, 3);
@@ -226,6 +278,31 @@ static void test_products(void) {
   papilio_polymul_plan_destroy(plan);
 }
 
+static void test_a_multiplier_keeps_b(void) {
+  uint32_t cells[3] = {1, 2, 3};
+  int8_t factor[3] = {4, 5, -6};
+  const papilio_view a = VECTOR(cells, PAPILIO_UINT32, 3);
+  const papilio_view b = VECTOR(factor, PAPILIO_INT8, 3);
+  const papilio_polymul_options options = {
+      .size = sizeof options, .modulus = {{10}}, .wrap = PAPILIO_WRAP_CYCLIC};
+  papilio_multiplier* multiplier = NULL;
+  EXPECT_INVALID(papilio_multiplier_create(NULL, &a.layout, NULL, &options, NULL, &multiplier), "b is NULL");
+  EXPECT_INVALID(papilio_multiplier_run(multiplier, &a, &a, NULL), "multiplier is NULL");
+  EXPECT_OK(papilio_multiplier_create(NULL, &a.layout, &b, &options, NULL, &multiplier));
+  if (multiplier == NULL) return;
+  memset(factor, 0, sizeof factor);
+  EXPECT(strlen(papilio_multiplier_describe(multiplier)) > 0 &&
+         papilio_multiplier_table_bytes(multiplier) > 0);
+
+  const papilio_view out = {cells, *papilio_multiplier_result_layout(multiplier), NULL};
+  const size_t bytes = papilio_multiplier_workspace_bytes(multiplier);
+  const papilio_run_options run = {.size = sizeof run, .workspace = malloc(bytes), .workspace_bytes = bytes};
+  EXPECT_OK(papilio_multiplier_run(multiplier, &a, &out, &run));
+  EXPECT(cells[0] == 7 && cells[1] == 5 && cells[2] == 6);
+  free(run.workspace);
+  papilio_multiplier_destroy(multiplier);
+}
+
 int main(void) {
   test_constants();
   test_arithmetic();
@@ -235,6 +312,8 @@ int main(void) {
   test_bad_options();
   test_the_words_of_a_wide_field_are_no_axis();
   test_extension();
+  test_coefficients();
   test_products();
+  test_a_multiplier_keeps_b();
   return summary();
 }

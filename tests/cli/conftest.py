@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 MPIRUN = Path(__file__).parents[2] / "scripts" / "mpirun-here"
+COMPUTING = ("convolve", "correlate", "fft", "ntt", "lde", "encode")
 
 
 class Papilio:
@@ -20,7 +21,7 @@ class Papilio:
 
     def command(self, arguments):
         words = arguments.split()
-        if words[:1] in (["convolve"], ["correlate"], ["fft"], ["ntt"], ["lde"]) and "--device" not in words:
+        if words and words[0] in COMPUTING and "--device" not in words:
             words[1:1] = ["--device", self.device]
         return [self.program, *words]
 

@@ -19,6 +19,7 @@ MIB = 2**20
         (7, "convolve words.npy words.npy --axes 1 --dtype int8 --clip"),
         (6, "ntt words.npy --field babybear --inverse --in-order bitrev"),
         (2, "lde words.npy --blowup 4 --axis 0"),
+        (3, "encode words.npy --blowup 2 --in-order bitrev"),
     ],
 )
 def test_files_have_the_bytes_of_one_process(papilio, ranks, sample, count, arguments):
@@ -51,6 +52,14 @@ def test_stats_count_the_bytes_of_a_transform(ranks, sample):
     np.testing.assert_allclose(np.load("y.npy"), np.fft.fft2(x), atol=1e-12)
     assert f"sent: {2 * x.nbytes * 3 // 4} bytes in 24 messages" in done.stderr
     assert done.stderr.count("time: ") == 1
+
+
+def test_coefficients_are_not_written(ranks):
+    np.save("x.npy", np.arange(4))
+    done = ranks((2, "lde x.npy -o y.npy --blowup 2 --coefficients c.npy"))
+    assert done.returncode == 1
+    assert done.stderr.count("--coefficients is not offered under MPI") == 1
+    assert os.listdir() == ["x.npy"]
 
 
 def test_a_job_file_goes_through_pipes(ranks):

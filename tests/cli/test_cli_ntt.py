@@ -1,5 +1,9 @@
-"""papilio ntt and lde, against their definitions in Python's integers."""
+"""papilio ntt, lde and encode, against their definitions in Python's integers."""
 
+import os
+import signal
+import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -158,6 +162,59 @@ def test_lde_gives_the_same_polynomial_on_the_fields_coset(papilio, field):
     coefficients = [-1, 2, 10**80, 4]
     extended = run_on_text(papilio, f"--field {field} --blowup 4", transform(coefficients, field), "lde")
     assert extended == transform(coefficients, field, FIELDS[field][3], 16)
+
+
+@pytest.mark.parametrize("field", ["babybear", "bls12-381"])
+@pytest.mark.parametrize("order", ["natural", "bitrev"])
+def test_encode_takes_what_lde_finds(papilio, field, order):
+    coefficients = [-1, 2, 10**80, 4]
+    prime, _, _, shift = FIELDS[field]
+    expected = transform(coefficients, field, shift, 16)
+
+    def printed(command, numbers):
+        text = " ".join(map(str, reorder(numbers, order)))
+        done = papilio(f"{command} - -o - --field {field} --blowup 4 --in-order {order}", text)
+        return list(map(int, done.stdout.split()))
+
+    assert printed("encode", coefficients) == expected
+    assert printed("lde --coefficients c.txt", transform(coefficients, field)) == expected
+    assert list(map(int, Path("c.txt").read_text().split())) == [c % prime for c in coefficients]
+
+
+def test_either_output_of_lde_may_replace_its_input(papilio):
+    for values, coefficients in [("x.npy", "c.npy"), ("y.npy", "x.npy")]:
+        np.save("x.npy", [1, 16])
+        papilio(f"lde x.npy -o {values} --coefficients {coefficients} --field 17 --blowup 2 --shift 1")
+        assert np.load(values).tolist() == [1, 13, 16, 4]
+        np.testing.assert_array_equal(np.load(coefficients), np.array([0, 1], np.uint32), strict=True)
+
+
+@pytest.mark.parametrize(
+    ("outputs", "cause"),
+    [
+        ("-o old.npy --coefficients ./old.npy", "both outputs"),
+        ("-o - --coefficients -", "both outputs"),
+        ("-o old.npy --coefficients absent/c.npy", "absent/c.npy: cannot write"),
+        # These two fail only once the values are known, which are too large for a PNG.
+        ("-o old.npy --coefficients c.png", "c.png"),
+        ("-o y.png --coefficients old.npy", "y.png"),
+    ],
+)
+def test_lde_writes_both_files_or_neither(papilio, outputs, cause):
+    np.save("x.npy", [[1, 2], [3, 5]])
+    Path("old.npy").write_text("old")
+    papilio.fails(f"lde x.npy --blowup 2 {outputs}", cause)
+
+
+def test_a_signal_removes_both_temporary_files(papilio):
+    # The outputs are opened first, and the command then waits for its input.
+    command = papilio.command("lde - -o y.npy --coefficients c.npy --blowup 2")
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+        while len(os.listdir()) < 2 and process.poll() is None:
+            time.sleep(0.01)
+        process.terminate()
+        assert process.wait(60) == -signal.SIGTERM
+    assert os.listdir() == []
 
 
 def test_lde_flags(papilio):

@@ -27,7 +27,7 @@ def test_devices_names_every_kind(papilio):
     assert any(line.startswith(papilio.device) and "missing: " not in line for line in lines)
 
 
-@pytest.mark.parametrize("command", ["", "convolve", "correlate", "fft", "ntt", "lde"])
+@pytest.mark.parametrize("command", ["", "convolve", "correlate", "fft", "ntt", "lde", "encode"])
 def test_the_examples_in_the_help_run(papilio, command):
     for name in ["a", "b", "kernel", "coefficients", "trace"]:
         np.save(name, np.ones((4, 4), np.int64))
@@ -47,7 +47,7 @@ def test_the_examples_in_the_help_run(papilio, command):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("", "convolve, correlate, fft, ntt, lde, devices"),
+        ("", "convolve, correlate, fft, ntt, lde, encode, devices"),
         ("convolv a b", '"convolv" is not a command'),
         ("convolve a.txt b.txt", "--output"),
         ("convolve -o c.txt", "A is required"),
@@ -93,6 +93,7 @@ def test_the_examples_in_the_help_run(papilio, command):
         ("lde a -o c", "--blowup is required"),
         ("lde a -o c --blowup 0", "from 1"),
         ("lde a -o c --blowup 6", "6 is not a power of two"),
+        ("encode a -o c --blowup 2 --coefficients d", "--coefficients"),
     ],
 )
 def test_wrong_usage(papilio, arguments, cause):

@@ -36,8 +36,9 @@ class Calls : Arguments {
   using Arguments::Arguments;
 
   void make_one() {
-    constexpr std::array calls{&Calls::convolve, &Calls::convolve, &Calls::fft,        &Calls::ntt,
-                               &Calls::lde,      &Calls::polymul,  &Calls::arithmetic, &Calls::others};
+    constexpr std::array calls{&Calls::convolve,   &Calls::convolve, &Calls::fft,
+                               &Calls::ntt,        &Calls::lde,      &Calls::polymul,
+                               &Calls::arithmetic, &Calls::others,   &Calls::dot_and_powers};
     (this->*calls[byte() % calls.size()])();
   }
 
@@ -142,11 +143,19 @@ class Calls : Arguments {
 
   void lde() {
     const std::int64_t blowup = number();
+    auto options = field_options<papilio_lde_options>();
+    options.coefficients = option(PAPILIO_COEFFICIENTS_WRITTEN);
     const auto plan = created(papilio_lde_plan_destroy, papilio_lde_plan_create, device_, &a_.layout, blowup,
-                              sized(field_options<papilio_lde_options>()));
+                              sized(options));
     const papilio_view out = output(papilio_lde_plan_result_layout(plan.get()));
-    check(papilio_lde_plan_run(plan.get(), &a_, &out,
-                               run_options(papilio_lde_plan_workspace_bytes(plan.get()))));
+    const papilio_run_options* const run = run_options(papilio_lde_plan_workspace_bytes(plan.get()));
+    if ((options.coefficients == PAPILIO_COEFFICIENTS_WRITTEN) != rarely()) {
+      const papilio_view coefficients =
+          byte() < 224 ? view({out.layout.type, rank_, a_.layout.shape, nullptr}) : b_;
+      check(papilio_lde_plan_run_with_coefficients(plan.get(), &a_, &out, &coefficients, run));
+    } else {
+      check(papilio_lde_plan_run(plan.get(), &a_, &out, run));
+    }
   }
 
   void polymul() {
@@ -155,6 +164,14 @@ class Calls : Arguments {
     if (options.field == nullptr || rarely()) options.modulus = wide_number();
     options.wrap = option(2);
     options.dtype = option(PAPILIO_UINT64);
+    if (byte() >= 192) {
+      const auto plan = created(papilio_multiplier_destroy, papilio_multiplier_create, device_, &a_.layout,
+                                &b_, sized(options), nullptr);
+      const papilio_view out = output(papilio_multiplier_result_layout(plan.get()));
+      check(papilio_multiplier_run(plan.get(), &a_, &out,
+                                   run_options(papilio_multiplier_workspace_bytes(plan.get()))));
+      return;
+    }
     const auto plan = created(papilio_polymul_plan_destroy, papilio_polymul_plan_create, device_, &a_.layout,
                               &b_.layout, sized(options));
     const papilio_view out = output(papilio_polymul_plan_result_layout(plan.get()));
@@ -172,6 +189,19 @@ class Calls : Arguments {
           : which == binary.size()
               ? papilio_field_inv(field_.get(), device_, &a_, &out, options)
               : papilio_field_pow_uint256(field_.get(), device_, &a_, &exponent, &out, options));
+    check(papilio_field_mul_add(field_.get(), device_, &a_, &b_, byte() < 128 ? &b_ : &out, &out, options));
+  }
+
+  /// `a_` has the shape of the longer side: the terms of a sum, or the powers.
+  void dot_and_powers() {
+    const std::int64_t* const shape = a_.layout.shape;
+    const bool has_axes = shape != nullptr && rank_ > 0 && rank_ < 5;
+    const papilio_view shorter = has_axes ? view({PAPILIO_UINT64, rank_ - 1, shape, nullptr}) : b_;
+    const papilio_view longer = view({PAPILIO_UINT64, rank_, shape, nullptr});
+    const std::int32_t axis = byte() < 192 ? -1 : choice(3);
+    check(papilio_field_dot(field_.get(), device_, &a_, &b_, axis, &shorter, run_options(0)));
+    const std::int64_t n = has_axes && !rarely() ? shape[rank_ - 1] : number();
+    check(papilio_field_powers(field_.get(), device_, &shorter, n, &longer, run_options(0)));
   }
 
   void others() {
@@ -183,6 +213,9 @@ class Calls : Arguments {
     const std::size_t index = option(2);
     check(papilio_field_shift(field_.get(), index, &wide));
     check(papilio_field_root_of_unity(field_.get(), number(), index, &wide));
+    // Finding the least root takes time in proportion to the length.
+    check(
+        papilio_field_negacyclic_root(field_.get(), std::min<std::int64_t>(number(), 1 << 16), index, &wide));
     check(papilio_uint256_parse(text(), &wide));
     const std::int64_t least = number();
     if (std::int64_t length = 0; check(papilio_next_fast_len(least, byte() % 2, &length)))

@@ -118,6 +118,29 @@ TEST(Fft, SendsWhatTheModelSays) {
   });
 }
 
+TEST(Lde, TakesCoefficientsButWritesNone) {
+  on_teams(8, [](Team& team) {
+    Random& random = team.random;
+    const i64 length = i64{1} << random.between(0, 9);
+    Array x = random.array(Type::int32, random.one_in(3) ? Extents{40, length} : Extents{length});
+    const mpi::Input in = team.input_of(x);
+    const View<void> own = team.hold(x, in.box);
+    const i64 blowup = i64{1} << random.between(0, 2);
+    for (const Order order : {Order::natural, Order::bitrev}) {
+      const LdeOptions options{.in_order = order,
+                               .out_order = static_cast<Order>(random.between(0, 1)),
+                               .coefficients = Coefficients::given};
+      const Array expected = fetched(encode(x.view(), blowup, options));
+      const mpi::LdePlan plan(team.context, in, blowup, options, team.box_of(expected.shape()));
+      const Array y = team.result_of(plan, [&](const View<void>& out) { plan.run(own, out); });
+      EXPECT_TRUE(team.rank > 0 || identical(y, expected)) << plan.describe();
+    }
+    EXPECT_TRUE(fails(ErrorCode::invalid_value, {"cannot write its coefficients"}, [&] {
+      mpi::LdePlan(team.context, in, blowup, {.coefficients = Coefficients::written});
+    }));
+  });
+}
+
 TEST(Ntt, HasTheBitsOfOneProcess) {
   on_teams(20, [](Team& team) {
     Random& random = team.random;

@@ -79,6 +79,32 @@ def test_modular_results_are_of_the_callers_kind(kind):
 
 
 @every_kind
+def test_sums_powers_and_prepared_products_are_of_the_callers_kind(kind):
+    x, field = kind.put(VALUES), papilio.Field(97)
+    assert_same(fetch(kind, field.mul_add(3, VALUES, x)), 4 * VALUES % 97, "uint32")
+    assert_same(fetch(kind, field.dot(x, x)), (VALUES**2).sum(-1) % 97, "uint32")
+    assert_same(fetch(kind, field.powers(x, 3)), VALUES[..., None] ** np.arange(3) % 97, "uint32")
+    assert_same(fetch(kind, papilio.encode(x, 1, shift=1)), transform(VALUES), "uint64")
+    multiplier = papilio.Multiplier(kind.put(KERNEL[0]), x.shape, x.dtype, 99)
+    for each in (multiplier, pickle.loads(pickle.dumps(multiplier))):
+        assert_same(fetch(kind, each(x)), product(VALUES, KERNEL[0], 99), "uint32")
+
+
+@mutable_kinds
+def test_lde_writes_coefficients_of_the_callers_kind(kind):
+    coefficients = kind.put(np.zeros(VALUES.shape, "uint32"))
+    result = papilio.lde(kind.put(VALUES), 2, "babybear", coefficients=coefficients)
+    assert_same(fetch(kind, result), extension(VALUES, 2, "babybear"), "uint32")
+    assert_same(kind.get(coefficients), transform(VALUES, "babybear", inverse=True), "uint32")
+
+
+@jax_kinds
+def test_lde_refuses_to_write_coefficients_to_jax(kind):
+    with pytest.raises(TypeError, match="coefficients is a JAX array"):
+        papilio.lde(VALUES, 2, coefficients=kind.put(VALUES.astype("uint64")))
+
+
+@every_kind
 def test_wide_elements_stay_words(kind):
     x, field = kind.put(to_words(VALUES)), papilio.Field("bn254")
     assert_same(fetch(kind, papilio.ntt(x, field)), to_words(transform(VALUES, "bn254")), "uint64")

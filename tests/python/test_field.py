@@ -55,6 +55,8 @@ def test_constants(field):
     assert (f.modulus, f.shift) == (expect(moduli_of), expect(shift_of))
     for n in (1, 2, 8, 2**13):
         assert f.root_of_unity(n) == expect(lambda prime, n=n: root_of(prime, n))
+    for n in (1, 2, 64):
+        assert f.negacyclic_root(n) == expect(lambda prime, n=n: root_of(prime, n, negacyclic=True))
 
 
 @pytest.mark.parametrize("field", ["babybear-risc0", 17, 2**128 - 344063, [17], [17, 97]], ids=str)
@@ -182,3 +184,52 @@ def test_an_empty_batch():
 def test_errors(call, error, message):
     with pytest.raises(error, match=message):
         call(papilio.Field(17))
+
+
+@given(operands(), integers)
+def test_mul_add_of_python_integers(case, number):
+    field, a, b = case
+    f, moduli = papilio.Field(field), moduli_of(field, max(a.ndim, b.ndim))
+    assert_same(f.mul_add(a, b, number), np.asarray((a * b + number) % moduli, object), type_of(field))
+    assert_same(f.mul_add(number, a, b), np.asarray((number * a + b) % moduli, object), type_of(field))
+
+
+@each_kind
+def test_mul_add_accumulates_in_place(field, device):
+    a, b, c = (residues(field, (*rows_of(field), 37), seed) for seed in range(3))
+    total = to_array(c, field)
+    papilio.Field(field).mul_add(to_array(a, field), to_array(b, field), total, out=total, device=device)
+    assert_same(total, to_array((a * b + c) % moduli_of(field, a.ndim), field), total.dtype)
+
+
+@each_kind
+@pytest.mark.parametrize("axis", [-1, -2])
+def test_dot(field, axis, device):
+    f = papilio.Field(field)
+    a, b = residues(field, (*rows_of(field), 3, 37)), residues(field, (*rows_of(field), 1, 37), 1)
+    expected = (a * b).sum(axis) % moduli_of(field, a.ndim - 1)
+    assert_same(
+        f.dot(a - 2**300 * moduli_of(field, a.ndim), b, axis, device=device), expected, type_of(field)
+    )
+    words = f.dot(to_array(a, field), to_array(b, field), axis, device=device)
+    assert_same(words, to_array(expected, field), words.dtype)
+
+
+def test_dots_of_vectors_and_of_nothing():
+    assert_same(papilio.Field(17).dot([1, 2], [3, -4]), 12, "uint32")
+    assert_same(papilio.Field("bn254").dot([1, 2], [3, 4]), 11, object)
+    assert_same(papilio.Field(17).dot(np.empty((2, 0), int), 1), [0, 0], "uint32")
+    with pytest.raises(ValueError, match="axis"):
+        papilio.Field([17, 97]).dot([[1, 2], [3, 4]], 1, axis=0)
+
+
+@each_kind
+@pytest.mark.parametrize("n", [0, 1, 37])
+def test_powers(field, n, device):
+    f, exponents = papilio.Field(field), np.arange(n).astype(object)
+    x = residues(field, (*rows_of(field), 3))
+    expected = python_pow(x[..., None], exponents, moduli_of(field, x.ndim + 1))
+    assert_same(f.powers(x, n, device=device), expected, type_of(field))
+    for scalar in (0, -3, 2**300 + 1):
+        expected = python_pow(scalar, exponents, moduli_of(field, 2))
+        assert_same(f.powers(scalar, n, device=device), expected, type_of(field))

@@ -17,6 +17,7 @@ FUNCTIONS = [
     papilio.ntt,
     papilio.intt,
     papilio.lde,
+    papilio.encode,
     papilio.polymul,
     papilio.bit_reverse,
 ]
@@ -31,10 +32,12 @@ def test_public_names():
     assert [name for name in dir(papilio) if not name.startswith("_")] == [
         "Convolver",
         "Field",
+        "Multiplier",
         "bit_reverse",
         "convolve",
         "correlate",
         "devices",
+        "encode",
         "fft",
         "intt",
         "lde",
@@ -63,6 +66,7 @@ def test_every_listed_device_runs():
         papilio.signal,
         papilio.Convolver,
         papilio.Field,
+        papilio.Multiplier,
         *FIELD_MEMBERS,
         *FUNCTIONS,
         *HELPERS,

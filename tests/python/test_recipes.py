@@ -1,6 +1,7 @@
 """Runs docs/ntt-recipes.md, and then tries the functions that it defines on other data."""
 
 import doctest
+import json
 import re
 from pathlib import Path
 from types import SimpleNamespace
@@ -11,6 +12,7 @@ from field_oracles import BABYBEAR, BN254, extension, residues, to_words, transf
 from python_oracles import assert_same
 
 PAGE = Path(__file__).parents[2] / "docs" / "ntt-recipes.md"
+ML_KEM = Path(__file__).parents[3] / "shared" / "vectors" / "mlkem_ntt.json"
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +50,16 @@ def test_seal(recipes, published):
     ciphertext = np.array([[case["input"]]] * 2, np.uint64)
     recipes.seal_to_ntt(ciphertext, [case["q"]])
     assert ciphertext.tolist() == [[case["output"]]] * 2
+
+
+def test_ml_kem(recipes):
+    if not ML_KEM.is_file():
+        pytest.skip(f"the published known answers are not in {ML_KEM.parent}")
+    pairs = json.loads(ML_KEM.read_text(encoding="utf-8"))["pairs"]
+    assert pairs
+    for pair in pairs:
+        assert recipes.mlkem_ntt(pair["coefficients"]).tolist() == pair["ntt"]
+        assert recipes.mlkem_intt(pair["ntt"]).tolist() == pair["coefficients"]
 
 
 def test_eip_4844(recipes, published):

@@ -37,6 +37,9 @@ def thrice(call):
         (lambda a, _: papilio.ntt(a, FIELD, shift=2**63 + 5), np.uint32),
         (lambda a, b: papilio.polymul(a, b, 2**64 - 59), np.uint64),
         (FIELD.mul, np.uint32),
+        (lambda a, b: FIELD.dot(a.reshape(4, 4), b.reshape(4, 4), 0), np.uint32),
+        (lambda a, _: FIELD.powers(a, 3), np.uint32),
+        (lambda a, _: papilio.encode(a, 2, FIELD), np.uint32),
     ],
 )
 def test_a_repeated_call_reads_its_own_arrays(function, dtype):
@@ -48,6 +51,21 @@ def test_a_repeated_call_reads_its_own_arrays(function, dtype):
     assert again.dtype == first.dtype
     assert again.flags.owndata
     np.testing.assert_array_equal(again, first)
+
+
+def test_a_repeated_multiplier_reads_its_own_array():
+    multiplier = papilio.Multiplier([1, 10], 2, int, FIELD)
+    for a in np.arange(10).reshape(5, 2):
+        assert multiplier(a).tolist() == [a[0], 10 * a[0] + a[1], 10 * a[1]]
+
+
+def test_a_third_array_is_never_stale():
+    x = np.array([3, 1], np.uint32)
+    for addend in range(5):
+        assert FIELD.mul_add(x, x, np.full(2, addend, np.uint32)).tolist() == [9 + addend, 1 + addend]
+    for coefficients in np.zeros((5, 2), np.uint32):
+        papilio.lde(x, 2, FIELD, coefficients=coefficients)
+        assert coefficients.tolist() == [2, 1]
 
 
 def test_arrays_that_were_one_are_told_apart():
