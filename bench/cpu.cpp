@@ -4,9 +4,9 @@
 #include "convolution_problem.hpp"
 #include "exact.hpp"
 #include "fftw_peer.hpp"
+#include "flint_peer.hpp"
 #include "floor.hpp"
 #include "methods.hpp"
-#include "ntl_peer.hpp"
 #include "ntt_problem.hpp"
 #include "product_problem.hpp"
 #include "table.hpp"
@@ -24,6 +24,8 @@ const std::vector<NttProblem> ntts{
     {.log_length = 20, .lines = 16, .columns = true, .lde = true},
     {.field = "babybear", .log_length = 20},
     {.field = "babybear", .log_length = 20, .lines = 16, .columns = true},
+    {.field = "babybear", .log_length = 20, .lines = 16, .columns = true, .lde = true},
+    {.field = "babybear", .log_length = 18, .lines = 100, .columns = true, .lde = true},
     {.field = "50-bit", .log_length = 16, .negacyclic = true},
     {.field = "60-bit", .log_length = 16, .negacyclic = true},
     {.field = "50-bit", .log_length = 16, .negacyclic = true, .inverse = true},
@@ -31,7 +33,13 @@ const std::vector<NttProblem> ntts{
     {.field = "bn254", .log_length = 20},
 };
 
-const std::vector<ProductProblem> products{{"babybear", 20}, {"60-bit modulus", 20}};
+const std::vector<ProductProblem> products{
+    {.modulus = "babybear", .log_length = 20},
+    {.modulus = "60-bit modulus", .log_length = 20},
+    {.modulus = "60-bit modulus", .log_length = 20, .short_length = 1000},
+    {.modulus = "50-bit", .log_length = 12, .lines = 256, .negacyclic = true},
+    {.modulus = "ML-DSA", .log_length = 8, .lines = 10000, .negacyclic = true},
+};
 
 const std::vector<ConvolutionProblem> convolutions{
     squares(float64, 2048, 127),  squares(float32, 2048, 127),   squares(float64, 2048, 15),
@@ -76,14 +84,14 @@ void add_ntt(const Options& options, Table& table, const Floors& floors, const N
 void add_product(const Options& options, Table& table, const ProductProblem& problem) {
   if (!options.wants(problem.name())) return;
   const ProductData data(problem);
-  const Peer peer = ntl_product(data);
+  const Peer peer = flint_product(data);
   const Result result =
       race(options, [&](const Device& device) { return ReadyProduct(data, device); }, peer.run, 20);
   table.add({.name = problem.name(),
              .seconds = result.ours,
              .peer = peer.name,
              .peer_seconds = result.peer,
-             .note = peer.run ? result.note : "NTL is not installed " + result.note});
+             .note = peer.run ? result.note : "FLINT 3 is not installed " + result.note});
 }
 
 enum class Against { nothing, fftw };

@@ -37,6 +37,8 @@ const std::vector<NttProblem> ntts{
     {.field = "babybear", .log_length = 24},
     {.field = "babybear", .log_length = 20, .lines = 64},
     {.field = "babybear", .log_length = 22, .lines = 16, .lde = true},
+    {.field = "babybear", .log_length = 20, .lines = 128, .columns = true, .lde = true},
+    {.field = "babybear", .log_length = 20, .lines = 100, .columns = true, .lde = true},
     {.field = "60-bit", .log_length = 16, .lines = 256, .negacyclic = true},
     {.field = "60-bit list", .log_length = 16, .lines = 256, .negacyclic = true},
     {.field = "bn254", .log_length = 24},
@@ -44,7 +46,13 @@ const std::vector<NttProblem> ntts{
     {.field = "60-bit list", .log_length = 16, .lines = 256, .negacyclic = true, .inverse = true},
 };
 
-const std::vector<ProductProblem> products{{"babybear", 20}, {"60-bit modulus", 20}};
+const std::vector<ProductProblem> products{
+    {.modulus = "babybear", .log_length = 20},
+    {.modulus = "60-bit modulus", .log_length = 20},
+    {.modulus = "60-bit modulus", .log_length = 24, .short_length = 1000},
+    {.modulus = "50-bit", .log_length = 12, .lines = 4096, .negacyclic = true},
+    {.modulus = "ML-DSA", .log_length = 8, .lines = 100000, .negacyclic = true},
+};
 
 /// A convolution that is timed by turns with the best cuFFT pipeline, which works in float32.
 struct AgainstCufft : ConvolutionProblem {};

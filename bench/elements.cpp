@@ -29,6 +29,7 @@ KnownField field_called(const std::string& name, std::int64_t lines) {
   if (name == "60-bit") return KnownField::of(test::prime_below(60, 27));
   if (name == "60-bit list") return KnownField::of_list(test::primes_below(60, 27, lines));
   if (name == "60-bit modulus") return KnownField::modulo(test::prime_below(60, 1));
+  if (name == "ML-DSA") return KnownField::of(8380417);
   return name.c_str();
 }
 

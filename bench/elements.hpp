@@ -11,7 +11,8 @@
 namespace papilio::bench {
 
 /// A named field; "50-bit" or "60-bit", the greatest such prime with roots of order 2^27; "60-bit list", of
-/// `lines` primes; or "60-bit modulus", a number with no roots of unity to speak of.
+/// `lines` primes; "ML-DSA", the prime 8380417; or "60-bit modulus", a number with no roots of unity to speak
+/// of.
 test::KnownField field_called(const std::string& name, std::int64_t lines = 1);
 
 /// `shape` counts elements.

@@ -10,29 +10,38 @@
 namespace papilio::bench {
 
 std::string ProductProblem::name() const {
-  return fmt::format("{0} product 2^{1} * 2^{1}", modulus, log_length);
+  return fmt::format("{} product 2^{} * {}{}{}", modulus, log_length,
+                     short_length ? count_name(*short_length) : fmt::format("2^{}", log_length),
+                     lines > 1 ? " x " + count_name(lines) : "", negacyclic ? " negacyclic" : "");
 }
 
 PolymulPlan ProductProblem::plan(const Device& device) const {
   const test::KnownField field = field_called(modulus);
-  const Layout layout(field.type(), field.array_shape({std::int64_t{1} << log_length}));
-  if (field.is_field()) return {device, layout, layout, field.field()};
-  return {device, layout, layout, field.modulus().value()};
+  const Layout a(field.type(), field.array_shape({lines, a_length()}));
+  const Layout b(field.type(), field.array_shape({lines, b_length()}));
+  const PolymulOptions options{.wrap = negacyclic ? Wrap::negacyclic : Wrap::none};
+  if (field.is_field()) return {device, a, b, field.field(), options};
+  return {device, a, b, field.modulus().value(), options};
 }
 
 ProductData::ProductData(const ProductProblem& problem)
     : problem(problem),
       field(field_called(problem.modulus)),
-      a(random_elements(field, {std::int64_t{1} << problem.log_length}, 1)),
-      b(random_elements(field, {std::int64_t{1} << problem.log_length}, 2)) {}
+      a(random_elements(field, {problem.lines, problem.a_length()}, 1)),
+      b(random_elements(field, {problem.lines, problem.b_length()}, 2)) {}
 
 void ProductData::check(const std::string& who, const test::Array& product) const {
   const test::Modulus& m = field.modulus();
   bool right = canonical_sums(field, product).has_value();
-  for (int sample = 0; sample < 2; ++sample) {
+  for (int sample = 0; sample < 3; ++sample) {
+    const std::int64_t line = (problem.lines - 1) * sample / 2;
+    // A negacyclic product keeps its values only at the roots of X^n + 1.
+    const Uint256 point = problem.negacyclic
+                              ? m.power(field.root(2 * problem.a_length()), random_word(sample) | 1)
+                              : m.reduce(random_word(sample));
     const auto value_of = [&](const test::Array& x) {
-      return Line{.field = &field, .cells = &x, .length = x.shape()[0]}.evaluate(
-          m.reduce(random_word(sample)));
+      return Line{.field = &field, .cells = &x, .length = x.shape()[1], .first = line * x.shape()[1]}
+          .evaluate(point);
     };
     right = right && value_of(product) == m.multiply(value_of(a), value_of(b));
   }

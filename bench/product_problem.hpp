@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "elements.hpp"
@@ -9,12 +10,21 @@
 
 namespace papilio::bench {
 
-/// The full product of two polynomials of one length.
+/// Products of pairs of polynomials, of which the first has 2^log_length coefficients.
 struct ProductProblem {
   /// As `field_called` takes it.
   std::string modulus;
   int log_length;
+  /// The length of the second, where it is shorter than the first.
+  std::optional<std::int64_t> short_length{};
+  std::int64_t lines = 1;
+  bool negacyclic = false;
 
+  [[nodiscard]] std::int64_t a_length() const { return std::int64_t{1} << log_length; }
+  [[nodiscard]] std::int64_t b_length() const { return short_length.value_or(a_length()); }
+  [[nodiscard]] std::int64_t result_length() const {
+    return negacyclic ? a_length() : a_length() + b_length() - 1;
+  }
   [[nodiscard]] std::string name() const;
   [[nodiscard]] PolymulPlan plan(const Device& device) const;
 };
@@ -23,7 +33,7 @@ struct ProductProblem {
 struct ProductData {
   explicit ProductData(const ProductProblem& problem);
 
-  /// Throws unless `product` is canonical, and has the right value at some random points.
+  /// Throws unless `product` is canonical, and its first, middle and last lines are right at random points.
   void check(const std::string& who, const test::Array& product) const;
 
   ProductProblem problem;

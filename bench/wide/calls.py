@@ -42,7 +42,7 @@ def small(draw: Draw) -> Iterator[Row]:
                 f"ntt {label(x)}",
                 partial(papilio.ntt, x, field, axis=0),
                 peers,
-                partial(is_transform, x, field, 1),
+                partial(is_transform, x, field, "ntt"),
             )
         else:
             n, dtype = draw.size(8, 300), draw.pick("float64", "float64", "float32", "int64")
