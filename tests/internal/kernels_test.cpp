@@ -106,6 +106,10 @@ void plan_every_kind(RecordingDriver& driver) {
   plan_ntt(driver, {uint64, {64}}, Order::bitrev, Order::natural, {.field = Field::of(4179340454199820289)});
   plan_ntt(driver, {uint64, {64, 4}}, Order::natural, Order::bitrev, {.field = Field::named("bn254")});
   plan_ntt(driver, {uint64, {1}}, Order::natural, Order::natural);
+  plan_ntt(driver, {uint32, {1}}, Order::natural, Order::natural, {.field = Field::named("babybear")});
+  const Layout factors(uint32, {1000, 256});
+  const PolymulPlan fused(device_of(driver), factors, factors, Field::named("babybear"),
+                          {.wrap = Wrap::cyclic});
   plan_ntt(driver, {uint64, {1, 4}}, Order::natural, Order::natural, {.field = Field::named("bn254")});
   plan_convolution(driver, float32, {4096, 4096}, {31, 31});
   plan_convolution(driver, float64, {40000}, {40000});
@@ -122,8 +126,10 @@ void plan_every_kind(RecordingDriver& driver) {
     driver.kernels.merge(other.kernels);
   }
   plan_convolution(driver, float32, {100}, {3}, {.dtype = uint8, .clip = true});
-  launch::Kernel box_search{gpu::kind_of<gpu::BoxSearch>};  // Only a run asks for it.
-  driver.load(std::array{&box_search});
+  // Only runs ask for these.
+  launch::Kernel box_search{gpu::kind_of<gpu::BoxSearch>};
+  launch::Kernel reversal{gpu::kind_of<gpu::BitReversal>};
+  driver.load(std::array{&box_search, &reversal});
   plan_convolution(driver, complex64, {100}, {10}, {.method = ConvolutionMethod::direct});
   for (const Type type : {float32, float64}) plan_convolution(driver, type, {4096, 4096}, {3, 3});
   plan_convolution(driver, complex64, {40, 50, 60}, {5, 6, 7},
