@@ -100,7 +100,7 @@ def test_a_thread_that_cannot_start_is_an_error(run):
         _, hard = resource.getrlimit(resource.RLIMIT_AS)
         resource.setrlimit(resource.RLIMIT_AS, (pages * resource.getpagesize() + 2**24, hard))
         try:
-            field.mul(x, x, out=out, threads=64)
+            field.pow(x, 2**20 + 1, out=out, threads=64)
         except MemoryError as error:
             print("cannot start a thread" in str(error), end=" ")
         resource.setrlimit(resource.RLIMIT_AS, (hard, hard))
