@@ -13,6 +13,8 @@ from pathlib import Path
 
 from sources import HEADER_SUFFIXES, ROOT, cpp_sources
 
+# Clang refuses these.
+GCC_FLAGS = {"-mstringop-strategy=libcall"}
 # An empty file for each translation unit that clang-tidy has passed.
 PASSED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "papilio/clang-tidy"
 
@@ -24,7 +26,8 @@ def recorded_flags(build: Path) -> dict[Path, list[str]]:
         words = shlex.split(entry["command"])
         path = Path(entry["file"]).resolve()
         if path.suffix != ".cu":
-            flags[path] = max(flags.get(path, []), words[1 : words.index("-o")], key=len)
+            own = [word for word in words[1 : words.index("-o")] if word not in GCC_FLAGS]
+            flags[path] = max(flags.get(path, []), own, key=len)
     return flags
 
 

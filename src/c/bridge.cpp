@@ -73,14 +73,6 @@ Layout to_layout(const papilio_layout* layout, std::string_view name) {
   return {element, extents, Extents(std::span(strides, axes))};
 }
 
-View<void> to_view(const papilio_view* view, std::string_view name) {
-  const Layout layout = to_layout(&required(view, name).layout, name);
-  if (view->data == nullptr && layout.size() > 0) {
-    refuse("the data of ", name, " is NULL, but it has ", layout.size(), " elements");
-  }
-  return {view->data, layout, to_device(view->device)};
-}
-
 RunOptions to_run_options(const papilio_run_options* given) {
   const papilio_run_options options = read_options(given);
   if (options.workspace == nullptr && options.workspace_bytes > 0) {

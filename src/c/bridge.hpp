@@ -154,7 +154,18 @@ std::size_t checked_count(std::int32_t count, bool has_list, std::string_view na
 
 Device to_device(const papilio_device* device);
 Layout to_layout(const papilio_layout* layout, std::string_view name);
-View<void> to_view(const papilio_view* view, std::string_view name);
+/// T is void for a result, and const void for an input.
+template <class T = void>
+View<T> to_view(const papilio_view* view, std::string_view name) {
+  const Layout layout = to_layout(&required(view, name).layout, name);
+  if (view->data == nullptr && layout.size() > 0) {
+    refuse("the data of ", name, " is NULL, but it has ", layout.size(), " elements");
+  }
+  return {view->data, layout, to_device(view->device)};
+}
+inline View<const void> to_input(const papilio_view* view, std::string_view name) {
+  return to_view<const void>(view, name);
+}
 RunOptions to_run_options(const papilio_run_options* given);
 inline Uint256 to_number(const papilio_uint256& number) { return std::bit_cast<Uint256>(number); }
 
@@ -169,7 +180,7 @@ template <auto Transform, class Handle>
 papilio_status run_transform(const Handle* handle, const papilio_view* in, const papilio_view* out,
                              const papilio_run_options* options) {
   return guard([&] {
-    (required(handle, "plan").plan.*Transform)(to_view(in, "in"), to_view(out, "out"),
+    (required(handle, "plan").plan.*Transform)(to_input(in, "in"), to_view(out, "out"),
                                                to_run_options(options));
   });
 }

@@ -103,7 +103,7 @@ papilio_status papilio_convolution_plan_run(const papilio_convolution_plan* plan
                                             const papilio_run_options* options, papilio_report* report) {
   return run_and_report(report, [&] {
     const papilio::ConvolutionPlan& checked = c::required(plan, "plan").plan;
-    return checked.run(c::to_view(a, "a"), c::to_view(b, "b"), c::to_view(out, "out"),
+    return checked.run(c::to_input(a, "a"), c::to_input(b, "b"), c::to_view(out, "out"),
                        c::to_run_options(options));
   });
 }
@@ -112,7 +112,7 @@ papilio_status papilio_convolver_create(const papilio_device* device, const papi
                                         const papilio_view* b, const papilio_convolution_options* options,
                                         void* stream, papilio_convolver** convolver) {
   return c::create(convolver, "convolver", [&] {
-    return papilio::Convolver{c::to_device(device), c::to_layout(a, "a"), c::to_view(b, "b"),
+    return papilio::Convolver{c::to_device(device), c::to_layout(a, "a"), c::to_input(b, "b"),
                               c::to_options(options), stream};
   });
 }
@@ -122,20 +122,20 @@ papilio_status papilio_convolver_run(const papilio_convolver* convolver, const p
                                      papilio_report* report) {
   return run_and_report(report, [&] {
     const papilio::Convolver& checked = c::required(convolver, "convolver").plan;
-    return checked.run(c::to_view(a, "a"), c::to_view(out, "out"), c::to_run_options(options));
+    return checked.run(c::to_input(a, "a"), c::to_view(out, "out"), c::to_run_options(options));
   });
 }
 
 papilio_status papilio_convolve(const papilio_view* a, const papilio_view* b,
                                 const papilio_convolution_options* options, papilio_buffer** result) {
   return c::create(result, "result", [&] {
-    return papilio::convolve<void>(c::to_view(a, "a"), c::to_view(b, "b"), c::to_options(options));
+    return papilio::convolve<void>(c::to_input(a, "a"), c::to_input(b, "b"), c::to_options(options));
   });
 }
 
 papilio_status papilio_correlate(const papilio_view* a, const papilio_view* b,
                                  const papilio_convolution_options* options, papilio_buffer** result) {
   return c::create(result, "result", [&] {
-    return papilio::correlate<void>(c::to_view(a, "a"), c::to_view(b, "b"), c::to_options(options));
+    return papilio::correlate<void>(c::to_input(a, "a"), c::to_input(b, "b"), c::to_options(options));
   });
 }

@@ -83,5 +83,5 @@ const papilio_view* papilio_buffer_view(const papilio_buffer* buffer) {
 }
 
 papilio_status papilio_copy(const papilio_view* from, const papilio_view* to, void* stream) {
-  return c::guard([&] { papilio::copy(c::to_view(from, "from"), c::to_view(to, "to"), stream); });
+  return c::guard([&] { papilio::copy(c::to_input(from, "from"), c::to_view(to, "to"), stream); });
 }

@@ -12,7 +12,7 @@ static_assert(PAPILIO_NORM_FORWARD == static_cast<int>(papilio::Norm::forward));
 
 template <auto Transform>
 papilio_status once(const papilio_view* x, const papilio_fft_options* options, papilio_buffer** result) {
-  return c::create(result, "result", [&] { return Transform(c::to_view(x, "x"), c::to_options(options)); });
+  return c::create(result, "result", [&] { return Transform(c::to_input(x, "x"), c::to_options(options)); });
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ papilio_status combine(const papilio_field* field, const papilio_device* device,
                        const papilio_view* b, const papilio_view* out, const papilio_run_options* options,
                        std::string_view b_name = "b") {
   return c::guard([&] {
-    (field_of(field).*Operation)(c::to_device(device), c::to_view(a, "a"), c::to_view(b, b_name),
+    (field_of(field).*Operation)(c::to_device(device), c::to_input(a, "a"), c::to_input(b, b_name),
                                  c::to_view(out, "out"), c::to_run_options(options));
   });
 }
@@ -90,8 +90,8 @@ papilio_status papilio_field_mul_add(const papilio_field* field, const papilio_d
                                      const papilio_view* a, const papilio_view* b, const papilio_view* c,
                                      const papilio_view* out, const papilio_run_options* options) {
   return c::guard([&] {
-    field_of(field).mul_add(c::to_device(device), c::to_view(a, "a"), c::to_view(b, "b"), c::to_view(c, "c"),
-                            c::to_view(out, "out"), c::to_run_options(options));
+    field_of(field).mul_add(c::to_device(device), c::to_input(a, "a"), c::to_input(b, "b"),
+                            c::to_input(c, "c"), c::to_view(out, "out"), c::to_run_options(options));
   });
 }
 
@@ -105,7 +105,7 @@ papilio_status papilio_field_pow_uint256(const papilio_field* field, const papil
                                          const papilio_view* a, const papilio_uint256* exponent,
                                          const papilio_view* out, const papilio_run_options* options) {
   return c::guard([&] {
-    field_of(field).pow(c::to_device(device), c::to_view(a, "a"),
+    field_of(field).pow(c::to_device(device), c::to_input(a, "a"),
                         c::to_number(c::required(exponent, "exponent")), c::to_view(out, "out"),
                         c::to_run_options(options));
   });
@@ -115,7 +115,7 @@ papilio_status papilio_field_inv(const papilio_field* field, const papilio_devic
                                  const papilio_view* a, const papilio_view* out,
                                  const papilio_run_options* options) {
   return c::guard([&] {
-    field_of(field).inv(c::to_device(device), c::to_view(a, "a"), c::to_view(out, "out"),
+    field_of(field).inv(c::to_device(device), c::to_input(a, "a"), c::to_view(out, "out"),
                         c::to_run_options(options));
   });
 }
@@ -124,7 +124,7 @@ papilio_status papilio_field_dot(const papilio_field* field, const papilio_devic
                                  const papilio_view* a, const papilio_view* b, int32_t axis,
                                  const papilio_view* out, const papilio_run_options* options) {
   return c::guard([&] {
-    field_of(field).dot(c::to_device(device), c::to_view(a, "a"), c::to_view(b, "b"), axis,
+    field_of(field).dot(c::to_device(device), c::to_input(a, "a"), c::to_input(b, "b"), axis,
                         c::to_view(out, "out"), c::to_run_options(options));
   });
 }
@@ -133,7 +133,7 @@ papilio_status papilio_field_powers(const papilio_field* field, const papilio_de
                                     const papilio_view* x, int64_t n, const papilio_view* out,
                                     const papilio_run_options* options) {
   return c::guard([&] {
-    field_of(field).powers(c::to_device(device), c::to_view(x, "x"), n, c::to_view(out, "out"),
+    field_of(field).powers(c::to_device(device), c::to_input(x, "x"), n, c::to_view(out, "out"),
                            c::to_run_options(options));
   });
 }

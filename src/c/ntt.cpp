@@ -99,7 +99,7 @@ papilio_status papilio_ntt_plan_inverse(const papilio_ntt_plan* plan, const papi
 papilio_status papilio_ntt(const papilio_view* x, const papilio_ntt_options* options,
                            papilio_buffer** result) {
   return c::create(result, "result", [&] {
-    const papilio::View<void> in = c::to_view(x, "x");
+    const papilio::View<const void> in = c::to_input(x, "x");
     return papilio::ntt(in, c::to_options(options, in.layout()));
   });
 }
@@ -107,7 +107,7 @@ papilio_status papilio_ntt(const papilio_view* x, const papilio_ntt_options* opt
 papilio_status papilio_intt(const papilio_view* x, const papilio_ntt_options* options,
                             papilio_buffer** result) {
   return c::create(result, "result", [&] {
-    const papilio::View<void> in = c::to_view(x, "x");
+    const papilio::View<const void> in = c::to_input(x, "x");
     return papilio::intt(in, c::to_options(options, in.layout()));
   });
 }
@@ -116,7 +116,7 @@ papilio_status papilio_bit_reverse(const papilio_device* device, const papilio_v
                                    const papilio_view* out, int32_t axis,
                                    const papilio_run_options* options) {
   return c::guard([&] {
-    papilio::bit_reverse(c::to_device(device), c::to_view(in, "in"), c::to_view(out, "out"), axis,
+    papilio::bit_reverse(c::to_device(device), c::to_input(in, "in"), c::to_view(out, "out"), axis,
                          c::to_run_options(options));
   });
 }
@@ -141,7 +141,7 @@ papilio_status papilio_lde_plan_run_with_coefficients(const papilio_lde_plan* pl
                                                       const papilio_run_options* options) {
   return c::guard([&] {
     const papilio::LdePlan& checked = c::required(plan, "plan").plan;
-    checked.run_with_coefficients(c::to_view(in, "in"), c::to_view(out, "out"),
+    checked.run_with_coefficients(c::to_input(in, "in"), c::to_view(out, "out"),
                                   c::to_view(coefficients, "coefficients"), c::to_run_options(options));
   });
 }
@@ -149,7 +149,7 @@ papilio_status papilio_lde_plan_run_with_coefficients(const papilio_lde_plan* pl
 papilio_status papilio_lde(const papilio_view* x, int64_t blowup, const papilio_lde_options* options,
                            papilio_buffer** result) {
   return c::create(result, "result", [&] {
-    const papilio::View<void> in = c::to_view(x, "x");
+    const papilio::View<const void> in = c::to_input(x, "x");
     return papilio::lde(in, blowup, c::to_options(options, in.layout()));
   });
 }
@@ -157,7 +157,7 @@ papilio_status papilio_lde(const papilio_view* x, int64_t blowup, const papilio_
 papilio_status papilio_encode(const papilio_view* coefficients, int64_t blowup,
                               const papilio_lde_options* options, papilio_buffer** result) {
   return c::create(result, "result", [&] {
-    const papilio::View<void> in = c::to_view(coefficients, "coefficients");
+    const papilio::View<const void> in = c::to_input(coefficients, "coefficients");
     return papilio::encode(in, blowup, c::to_options(options, in.layout()));
   });
 }

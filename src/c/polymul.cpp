@@ -45,7 +45,7 @@ papilio_status papilio_polymul_plan_run(const papilio_polymul_plan* plan, const 
                                         const papilio_run_options* options) {
   return c::guard([&] {
     const papilio::PolymulPlan& checked = c::required(plan, "plan").plan;
-    checked.run(c::to_view(a, "a"), c::to_view(b, "b"), c::to_view(out, "out"), c::to_run_options(options));
+    checked.run(c::to_input(a, "a"), c::to_input(b, "b"), c::to_view(out, "out"), c::to_run_options(options));
   });
 }
 
@@ -55,7 +55,7 @@ papilio_status papilio_multiplier_create(const papilio_device* device, const pap
   return c::create(multiplier, "multiplier", [&] {
     return with_modulus(options, [&](const auto& modulus, const papilio::PolymulOptions& rest) {
       return papilio::Multiplier{
-          c::to_device(device), c::to_layout(a, "a"), c::to_view(b, "b"), modulus, rest, stream};
+          c::to_device(device), c::to_layout(a, "a"), c::to_input(b, "b"), modulus, rest, stream};
     });
   });
 }
@@ -64,7 +64,7 @@ papilio_status papilio_multiplier_run(const papilio_multiplier* multiplier, cons
                                       const papilio_view* out, const papilio_run_options* options) {
   return c::guard([&] {
     const papilio::Multiplier& checked = c::required(multiplier, "multiplier").plan;
-    checked.run(c::to_view(a, "a"), c::to_view(out, "out"), c::to_run_options(options));
+    checked.run(c::to_input(a, "a"), c::to_view(out, "out"), c::to_run_options(options));
   });
 }
 
@@ -72,7 +72,7 @@ papilio_status papilio_polymul(const papilio_view* a, const papilio_view* b,
                                const papilio_polymul_options* options, papilio_buffer** result) {
   return c::create(result, "result", [&] {
     return with_modulus(options, [&](const auto& modulus, const papilio::PolymulOptions& rest) {
-      return papilio::polymul(c::to_view(a, "a"), c::to_view(b, "b"), modulus, rest);
+      return papilio::polymul(c::to_input(a, "a"), c::to_input(b, "b"), modulus, rest);
     });
   });
 }

@@ -50,6 +50,8 @@ struct FieldData {
   };
   std::shared_ptr<std::array<Packets, 4>> packets = std::make_shared<std::array<Packets, 4>>();
 
+  /// 0 unless it is a list.
+  [[nodiscard]] std::size_t list_size() const { return is_list ? primes.size() : 0; }
   [[nodiscard]] Uint256 largest() const;
   /// The name, or the size of a list.
   [[nodiscard]] std::string short_name() const;

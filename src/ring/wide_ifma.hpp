@@ -136,6 +136,32 @@ class WideIfma {
     return reduce(by_rows(x, w));
   }
 
+  /// The sum of up to `max_terms` of Montgomery's products, with one reduction for all. It is below 1 + p.
+  /// `factor(i, side)` gives the two factors of term i.
+  static constexpr int max_terms = 16;
+  template <class Factors>
+  PAPILIO_KERNEL Lazy dot(int terms, Factors factor) const {
+    Lane columns[2 * limbs];
+    static_for<2 * limbs>([&](int i) PAPILIO_INLINE { columns[i] = splat<Lane>(0); });
+    for (int term = 0; term < terms; ++term) {
+      const Value x = factor(term, 0);
+      const Value y = factor(term, 1);
+      static_for<limbs * limbs>([&](int k) PAPILIO_INLINE {
+        const int i = k / limbs;
+        const int j = k % limbs;
+        columns[i + j] = add_low(columns[i + j], x.limbs[i], y.limbs[j]);
+        columns[i + j + 1] = add_high(columns[i + j + 1], x.limbs[i], y.limbs[j]);
+      });
+    }
+    Lazy sum{{columns[0], columns[1], columns[2], columns[3], columns[4]}};
+    static_for<limbs>([&](int i) PAPILIO_INLINE {
+      Row row = start_of(sum);
+      row.limbs[limbs] = columns[limbs + i];
+      sum = montgomery_step(row);
+    });
+    return sum;
+  }
+
   PAPILIO_KERNEL Twiddle as_twiddle(const Value& x) const { return x; }
   PAPILIO_KERNEL Twiddle combine(const Twiddle& a, const Twiddle& b) const { return product(a, b); }
   PAPILIO_KERNEL Twiddle twiddle_of(const Value& x) const { return product(x, spread(constants_.square)); }

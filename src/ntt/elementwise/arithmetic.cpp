@@ -41,18 +41,14 @@ Layout layout_of(const detail::FieldData& field, CellOperation operation, const 
     const Extents third = element_layout("c", *c, field.is_wide).shape();
     shape = broadcast(shape, third, "shape", {"a b", "c"});
   }
-  check_list(field.is_list ? field.primes.size() : 0, shape);
+  check_list(field.list_size(), shape);
   return result_layout_of(shape, field.largest(), field.is_wide, dtype);
 }
 
 void run(const detail::FieldData& field, const Device& device, const Arithmetic& work, const View<void>& out,
          const RunOptions& options) {
-  using detail::Access;
   const View<const void>& b = work.b != nullptr ? *work.b : work.a;
-  if (Access::is_host(device) && Access::is_host(work.a.device()) && Access::is_host(b.device()) &&
-      Access::is_host(out.device()) &&
-      cpu::run_short(*Access::backend(device).processor(), field, work.operation, work.a, b, out))
-    return;
+  if (cpu::run_short(device, field, work.operation, work.a, b, out)) return;
   const View<const void>& c = work.c != nullptr ? *work.c : work.a;
   const View<const void> written = out;
   const bool wide = field.is_wide;
@@ -106,7 +102,7 @@ Field Field::of_list(std::span<const std::uint64_t> primes) {
 
 std::string Field::name() const { return data_->name; }
 bool Field::is_wide() const noexcept { return data_->is_wide; }
-std::size_t Field::list_size() const noexcept { return data_->is_list ? data_->primes.size() : 0; }
+std::size_t Field::list_size() const noexcept { return data_->list_size(); }
 Uint256 Field::modulus(std::size_t index) const { return prime_at(*data_, index).modular.modulus(); }
 Uint256 Field::shift(std::size_t index) const { return prime_at(*data_, index).shift; }
 

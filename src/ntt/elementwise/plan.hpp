@@ -35,8 +35,9 @@ void run_cells(const Device& device, const detail::FieldData* field, i64 element
                const math::CellJob& job, const Run& run);
 
 namespace cpu {
-/// Returns false, and does nothing, unless the arrays are short, dense, alike, and of the field's own type.
-bool run_short(const Processor& processor, const detail::FieldData& field, math::CellOperation operation,
+/// Returns false, and does nothing, unless the device is a CPU, and the arrays are its own, short, dense,
+/// alike, and of the field's own type. A `dot` takes one line of each.
+bool run_short(const Device& device, const detail::FieldData& field, math::CellOperation operation,
                const View<const void>& a, const View<const void>& b, const View<void>& out);
 }  // namespace cpu
 

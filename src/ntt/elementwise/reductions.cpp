@@ -19,8 +19,6 @@ struct Parting {
 constexpr Parting on_cpu{256, 1 << 14};
 constexpr Parting on_gpu{1 << 18, 16};
 
-std::size_t list_size_of(const detail::FieldData& field) { return field.is_list ? field.primes.size() : 0; }
-
 Extents without(const Extents& extents, std::size_t axis) {
   Extents rest;
   for (std::size_t index = 0; index < extents.size(); ++index) {
@@ -39,7 +37,7 @@ struct DotProblem {
   DotProblem(const detail::FieldData& field, const Layout& a, const Layout& b, int given_axis)
       : shape(broadcast(element_layout("a", a, field.is_wide).shape(),
                         element_layout("b", b, field.is_wide).shape())),
-        axis(checked_axis(given_axis, {Type::uint8, shape}, list_size_of(field), field.is_wide, "sum")) {}
+        axis(checked_axis(given_axis, {Type::uint8, shape}, field.list_size(), field.is_wide, "sum")) {}
 
   [[nodiscard]] Layout result(const detail::FieldData& field, std::optional<Type> dtype) const {
     return result_layout_of(without(shape, axis), field.largest(), field.is_wide, dtype);
@@ -113,7 +111,7 @@ Layout powers_layout_of(const detail::FieldData& field, const Layout& x, i64 n, 
   if (n < 0) fail(ErrorCode::invalid_value, "n is ", n, ", but a number of powers cannot be negative");
   Extents shape = element_layout("x", x, field.is_wide).shape();
   if (field.is_list && shape.empty()) shape.push_back(std::ssize(field.primes));
-  check_list(list_size_of(field), shape);
+  check_list(field.list_size(), shape);
   return result_layout_of(with(shape, n), field.largest(), field.is_wide, dtype);
 }
 
@@ -125,6 +123,7 @@ Layout Field::dot_layout(const Layout& a, const Layout& b, int axis) const {
 
 void Field::dot(const Device& device, const View<const void>& a, const View<const void>& b, int axis,
                 const View<void>& out, const RunOptions& options) const {
+  if ((axis == 0 || axis == -1) && cpu::run_short(device, *data_, CellOperation::dot, a, b, out)) return;
   const bool wide = is_wide();
   const DotProblem problem(*data_, a.layout(), b.layout(), axis);
   const Layout result = problem.result(*data_, out.layout().type());

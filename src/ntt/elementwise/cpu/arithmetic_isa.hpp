@@ -239,10 +239,20 @@ class RunArithmetic {
   __attribute__((noinline)) void dot(const Operands run) const {
     Value sums[abreast];
     each([&](int i) PAPILIO_INLINE { sums[i] = admitted(Scalar{}); });
-    for_each_group<2>(run, [&](auto& x, i64 /*first*/, auto count) PAPILIO_INLINE {
-      each<count>([&](int i) PAPILIO_INLINE { x[i] = times(x[i], ring_.as_twiddle(x[count + i])); });
-      each<count>([&](int i) PAPILIO_INLINE { sums[i] = narrow(sum(sums[i], x[i])); });
-    });
+    if constexpr (requires { Ring::max_terms; }) {
+      for (i64 first = 0; first < run.count; first += Ring::max_terms * lanes) {
+        const auto terms = int(math::min<i64>(Ring::max_terms, (run.count - first) / lanes));
+        sums[0] = sum(sums[0], ring_.dot(terms, [&](int term, int k) PAPILIO_INLINE {
+          const auto* const input = static_cast<const Scalar*>(run.inputs[k]);
+          return run.steps[k] == 0 ? Format::splat(*input) : Format::load(input + first + term * lanes);
+        }));
+      }
+    } else {
+      for_each_group<2>(run, [&](auto& x, i64 /*first*/, auto count) PAPILIO_INLINE {
+        each<count>([&](int i) PAPILIO_INLINE { x[i] = times(x[i], ring_.as_twiddle(x[count + i])); });
+        each<count>([&](int i) PAPILIO_INLINE { sums[i] = narrow(sum(sums[i], x[i])); });
+      });
+    }
     static_for<abreast, 1>([&](int i) PAPILIO_INLINE { sums[0] = narrow(sum(sums[0], sums[i])); });
     store(run, 0, 0, finish(times(sums[0], radix())));
   }

@@ -7,6 +7,7 @@
 #include "device/cpu/processor.hpp"
 #include "network/twiddles.hpp"
 #include "ntt/cpu/routines.hpp"
+#include "ntt/elementwise/cpu/routines.hpp"
 #include "ntt/elementwise/recipe.hpp"
 #include "ntt/planner.hpp"
 
@@ -250,7 +251,8 @@ class Cells final : public Plan<math::CellJob> {
       : threads_(processor.threads),
         cells_(cells),
         cache_bytes_(processor.machine.cache_bytes),
-        stages_(stage_routines(processor.isa, cells.element_bytes)) {
+        stages_(stage_routines(processor.isa, cells.element_bytes)),
+        residues_(residue_routines(processor.isa)) {
     for (const recipe::Prime& prime : cells.primes) {
       const RingId ring = ntt_planner::ring_for({&prime, 1}, cells.element_bytes, processor.machine);
       rings_.emplace_back(&field_routines(processor.isa, ring), recipe::field_constants(ring, 1, prime));
@@ -293,8 +295,44 @@ class Cells final : public Plan<math::CellJob> {
  private:
   [[nodiscard]] i64 own_table_bytes() const override { return std::ssize(cells_.constants); }
 
+  /// Does the first cells of sums and of sums of products, where the inputs are dense and have the type of
+  /// the result. Returns how many.
   template <class M>
-  [[nodiscard]] bool run_cells(const CellJob& job, const CellRun& cells, bool prefetches) const {
+  [[nodiscard]] i64 run_without_ring(const CellJob& job, const CellRun& cells) const {
+    const bool sums = job.operation == CellOperation::add || job.operation == CellOperation::subtract;
+    const i64 bytes = cells_.element_bytes;
+    const Type type = recipe::word_of(bytes);
+    if (!(sums || (job.operation == CellOperation::dot && bytes == 4)) || job.b.data == nullptr ||
+        job.a.type != type || job.b.type != type || job.out.type != type)
+      return 0;
+    const int last = job.rank - 1;
+    const math::CellRow row = math::locate_row(job, cells.row);
+    const M& modulus = static_cast<const math::CellConstants<M>*>(job.constants)[row.modulus].modulus;
+    const auto at = [&](const CellJob::Array& array, i64 offset, i64 cell) {
+      return static_cast<std::byte*>(array.data) + (offset + cell * array.strides[last]) * bytes;
+    };
+    const auto runs_at = [&](i64 cell, i64 count) {
+      return DenseRuns{at(job.a, row.a, cell), at(job.b, row.b, cell), at(job.out, row.out, cell), count};
+    };
+    if (sums) {
+      if (job.a.strides[last] != 1 || job.b.strides[last] != 1 || job.out.strides[last] != 1) return 0;
+      return residues_.sum(job.operation == CellOperation::subtract, bytes, &modulus.value,
+                           runs_at(cells.first, cells.end - cells.first));
+    }
+    if constexpr (std::is_same_v<M, math::WordModulus>) {
+      if (job.term_strides[0] != 1 || job.term_strides[1] != 1 || job.terms < min_packed_cells) return 0;
+      for (i64 cell = cells.first; cell < cells.end; ++cell) {
+        const DenseRuns runs = runs_at(cell, job.terms);
+        *static_cast<math::u32*>(runs.out) = math::u32(residues_.dot(modulus, runs));
+      }
+    }
+    return cells.end - cells.first;
+  }
+
+  template <class M>
+  [[nodiscard]] bool run_cells(const CellJob& job, CellRun cells, bool prefetches) const {
+    cells.first += run_without_ring<M>(job, cells);
+    if (cells.first == cells.end) return true;
     const bool is_packed =
         !rings_.empty() &&
         PackedRow<M>(job, cells.row, rings_, stages_, prefetches).run(cells.first, cells.end - cells.first);
@@ -305,6 +343,7 @@ class Cells final : public Plan<math::CellJob> {
   recipe::Cellwise cells_;
   i64 cache_bytes_;
   const StageRoutines& stages_;
+  const ResidueRoutines& residues_;
   /// The routines and the constants of each prime's ring.
   std::vector<std::pair<const FieldRoutines*, std::vector<std::byte>>> rings_;
 };

@@ -91,8 +91,11 @@ void join_packets(const Crt crt, const u64* digits, i64 apart, const Coefficient
       wraps = kernel::fma(real_of(word), splat<Real>(crt.reciprocals[plane]), wraps);
       sum.add(real_of(word), word, crt.weights.of[plane]);
     });
-    wraps = wraps + splat<Real>(0x1.8p52) - splat<Real>(0x1.8p52);
-    sum.add(wraps, words_of(wraps), crt.weights.of[Planes]);
+    // With one plane, only a negative coefficient wraps.
+    if (Planes > 1 || crt.bias >= 0.5) {
+      wraps = wraps + splat<Real>(0x1.8p52) - splat<Real>(0x1.8p52);
+      sum.add(wraps, words_of(wraps), crt.weights.of[Planes]);
+    }
     return sum.residue(crt.weights.modulus.value);
   };
   for (i64 first = 0; first < out.count; first += 2 * lanes)
