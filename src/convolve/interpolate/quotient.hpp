@@ -55,15 +55,13 @@ PAPILIO_KERNEL Division division_of(const Convolution& job, Type working, const 
   const auto [whole, magnitude] = sums;
   const double rounding = magnitude / lift_of(working, working);
   const double cancelling = magnitude - modulus_of(whole);
-  return {whole,
-          0,
-          min(4 * rounding, modulus_of(whole) * tolerance_of(working) / 4),
+  return {whole, 0, min(4 * rounding, modulus_of(whole) * tolerance_of(working) / 4),
           min_weight_of(job.min_weight, magnitude, working),
           min(64 * rounding, 4 * tolerance_of(working) * cancelling),
-          range_of(working).min_normal,
-          job.flushes ? 1 : lift_of(working, working) / 2,
-          tiny_of(working),
-          0};
+          // The smaller part of a complex sum may be flushed alone, and the quotient mixes the two.
+          range_of(working).min_normal *
+              (job.flushes && is_complex(job.result.type) ? lift_of(working, working) : 1),
+          job.flushes ? 1 : lift_of(working, working) / 2, tiny_of(working), 0};
 }
 
 /// Gives sum * whole / part, where `part` is not zero. A complex `part` is scaled to a size of 1 first, so
