@@ -7,6 +7,7 @@
 #include <limits>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -70,6 +71,7 @@ using Number = std::variant<std::int64_t, std::uint64_t, double, std::complex<do
 struct ConvolutionOptions {
   Mode mode = Mode::full;
   /// The convolved axes, or all if none are given; negative ones count from the end. The others broadcast.
+  /// If b has a lower rank than a, these are its axes, in its order.
   Extents axes{};
   Boundary boundary = Boundary::zero;
   /// For Boundary::constant. It does not change the result type, so it must be real for a real result, and
@@ -118,7 +120,8 @@ struct Report {
 
 namespace detail {
 class Convolution;
-}
+class Separable;
+}  // namespace detail
 
 /// Immutable, cheap to copy, and safe to run from many threads at once.
 class PAPILIO_API ConvolutionPlan {
@@ -166,6 +169,38 @@ class PAPILIO_API Convolver {
   std::shared_ptr<const detail::Convolution> state_;
 };
 
+/// A plan that keeps a factor for each of the options' `axes`. The kernel is their outer product. It rounds
+/// after each factor, so it takes neither `exact` nor `limbs`.
+class PAPILIO_API SeparableConvolver {
+ public:
+  /// Each factor has one axis, and lies anywhere. It is read after the work on `stream`, and before this
+  /// returns.
+  SeparableConvolver(const Device& device, const Layout& a, std::span<const View<const void>> factors,
+                     const ConvolutionOptions& options = {}, Stream stream = nullptr);
+
+  [[nodiscard]] const Layout& result_layout() const noexcept;
+  [[nodiscard]] std::size_t workspace_bytes() const noexcept;
+  [[nodiscard]] std::size_t table_bytes() const noexcept;
+  [[nodiscard]] std::string describe() const;
+
+  /// As Convolver::run.
+  Report run(const View<const void>& a, const View<void>& out, const RunOptions& options = {}) const;
+
+ private:
+  std::shared_ptr<const detail::Separable> state_;
+};
+
+/// The type and shape of match_template's result: float32, or float64 if an input needs that.
+PAPILIO_API Layout match_template_layout(const Layout& image, const Layout& pattern);
+
+/// The zero-mean normalised cross-correlation of `pattern` with each window of `image` that holds it whole.
+/// Scores lie in [-1, 1], and are 0 where either is flat. `out` may hold either float32 or float64. The
+/// pattern is read on the host, so this waits for a GPU's earlier work. It takes no workspace from the
+/// options.
+PAPILIO_API void match_template(const Device& device, const View<const void>& image,
+                                const View<const void>& pattern, const View<void>& out,
+                                const RunOptions& options = {});
+
 namespace detail {
 PAPILIO_API ConvolutionPlan cached_plan(const Device& device, const Layout& a, const Layout& b,
                                         const ConvolutionOptions& options);
@@ -199,6 +234,27 @@ Buffer<T> correlate(const View<const void>& a, const View<const void>& b,
   ConvolutionOptions reversed = options;
   reversed.correlate = true;
   return convolve<T>(a, b, reversed);
+}
+
+/// Plans and runs once, on the device of `a`, and gives a result of type T there.
+template <class T>
+Buffer<T> convolve_separable(const View<const void>& a, const std::vector<View<const void>>& factors,
+                             const ConvolutionOptions& options = {}) {
+  const SeparableConvolver plan(a.device(), a.layout(), factors, detail::with_type<T>(options));
+  Buffer<T> result = detail::result_of<T>(plan, a.device());
+  plan.run(a, result);
+  return result;
+}
+
+/// Runs on the device of the inputs, and gives a result of type T there.
+template <class T>
+Buffer<T> match_template(const View<const void>& image, const View<const void>& pattern) {
+  const Device& device = detail::device_of(image, pattern);
+  const Layout layout = match_template_layout(image.layout(), pattern.layout());
+  Buffer<T> result(device, detail::with_type<T>(ConvolutionOptions{}).dtype.value_or(layout.type()),
+                   layout.shape());
+  match_template(device, image, pattern, result);
+  return result;
 }
 
 }  // namespace papilio

@@ -272,6 +272,38 @@ PAPILIO_API papilio_status papilio_correlate(const papilio_view* a, const papili
                                              const papilio_convolution_options* options,
                                              papilio_buffer** result);
 
+/// A plan that keeps a factor for each of the options' axes. The kernel is their outer product.
+typedef struct papilio_separable_convolver papilio_separable_convolver;
+
+/// `factors` has `count` arrays of one axis, which lie anywhere. They are read after the work on `stream`,
+/// and before this returns. The options take neither `exact` nor `limbs`.
+PAPILIO_API papilio_status papilio_separable_convolver_create(
+    const papilio_device* device, const papilio_layout* a, const papilio_view* factors, size_t count,
+    const papilio_convolution_options* options, void* stream, papilio_separable_convolver** convolver);
+PAPILIO_API void papilio_separable_convolver_destroy(papilio_separable_convolver* convolver);
+PAPILIO_API const papilio_layout* papilio_separable_convolver_result_layout(
+    const papilio_separable_convolver* convolver);
+PAPILIO_API size_t papilio_separable_convolver_workspace_bytes(const papilio_separable_convolver* convolver);
+PAPILIO_API size_t papilio_separable_convolver_table_bytes(const papilio_separable_convolver* convolver);
+PAPILIO_API const char* papilio_separable_convolver_describe(const papilio_separable_convolver* convolver);
+/// `out` must not overlap `a`. `report` may be NULL.
+PAPILIO_API papilio_status papilio_separable_convolver_run(const papilio_separable_convolver* convolver,
+                                                           const papilio_view* a, const papilio_view* out,
+                                                           const papilio_run_options* options,
+                                                           papilio_report* report);
+
+/// Plans and runs once, on the device of `a`, and gives the result there.
+PAPILIO_API papilio_status papilio_convolve_separable(const papilio_view* a, const papilio_view* factors,
+                                                      size_t count,
+                                                      const papilio_convolution_options* options,
+                                                      papilio_buffer** result);
+
+/// The zero-mean normalised cross-correlation of `pattern` with each window of `image` that holds it whole.
+/// `out` holds float32 or float64, and on each axis the image's extent, less the pattern's, plus 1.
+PAPILIO_API papilio_status papilio_match_template(const papilio_device* device, const papilio_view* image,
+                                                  const papilio_view* pattern, const papilio_view* out,
+                                                  const papilio_run_options* options);
+
 // Fourier transforms
 
 /// Which of a plan's transforms to prepare.

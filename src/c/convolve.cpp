@@ -8,6 +8,7 @@ namespace c = papilio::c;
 
 PAPILIO_PLAN_HANDLE(papilio_convolution_plan, papilio::ConvolutionPlan)
 PAPILIO_PLAN_HANDLE(papilio_convolver, papilio::Convolver)
+PAPILIO_PLAN_HANDLE(papilio_separable_convolver, papilio::SeparableConvolver)
 
 namespace {
 
@@ -34,6 +35,16 @@ papilio::Number to_fill(const papilio_convolution_options& options) {
       papilio::fail(papilio::ErrorCode::invalid_type, "options.fill_type is ", options.fill_type,
                     "; use PAPILIO_INT64, _UINT64, _FLOAT64 or _COMPLEX128");
   }
+}
+
+std::vector<papilio::View<const void>> to_factors(const papilio_view* factors, size_t count) {
+  if (count > papilio::max_rank)
+    c::refuse("count is ", count, "; an array has at most ", papilio::max_rank, " axes");
+  std::vector<papilio::View<const void>> views;
+  views.reserve(count);
+  for (size_t index = 0; index < count; ++index)
+    views.push_back(c::to_input(&c::required(factors, "factors") + index, "a factor"));
+  return views;
 }
 
 /// Calls `run`, and fills in as much of its report as the caller's struct has room for.
@@ -137,5 +148,43 @@ papilio_status papilio_correlate(const papilio_view* a, const papilio_view* b,
                                  const papilio_convolution_options* options, papilio_buffer** result) {
   return c::create(result, "result", [&] {
     return papilio::correlate<void>(c::to_input(a, "a"), c::to_input(b, "b"), c::to_options(options));
+  });
+}
+
+papilio_status papilio_separable_convolver_create(const papilio_device* device, const papilio_layout* a,
+                                                  const papilio_view* factors, size_t count,
+                                                  const papilio_convolution_options* options, void* stream,
+                                                  papilio_separable_convolver** convolver) {
+  return c::create(convolver, "convolver", [&] {
+    return papilio::SeparableConvolver{c::to_device(device), c::to_layout(a, "a"), to_factors(factors, count),
+                                       c::to_options(options), stream};
+  });
+}
+
+papilio_status papilio_separable_convolver_run(const papilio_separable_convolver* convolver,
+                                               const papilio_view* a, const papilio_view* out,
+                                               const papilio_run_options* options, papilio_report* report) {
+  return run_and_report(report, [&] {
+    const papilio::SeparableConvolver& checked = c::required(convolver, "convolver").plan;
+    return checked.run(c::to_input(a, "a"), c::to_view(out, "out"), c::to_run_options(options));
+  });
+}
+
+papilio_status papilio_convolve_separable(const papilio_view* a, const papilio_view* factors, size_t count,
+                                          const papilio_convolution_options* options,
+                                          papilio_buffer** result) {
+  return c::create(result, "result", [&] {
+    return papilio::convolve_separable<void>(c::to_input(a, "a"), to_factors(factors, count),
+                                             c::to_options(options));
+  });
+}
+
+papilio_status papilio_match_template(const papilio_device* device, const papilio_view* image,
+                                      const papilio_view* pattern, const papilio_view* out,
+                                      const papilio_run_options* options) {
+  return c::guard([&] {
+    papilio::match_template(c::to_device(device), c::to_input(image, "image"),
+                            c::to_input(pattern, "pattern"), c::to_view(out, "out"),
+                            c::to_run_options(options));
   });
 }

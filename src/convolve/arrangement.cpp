@@ -29,25 +29,31 @@ void set_fill(math::Convolution& job, const Number& fill) {
 
 }  // namespace
 
-Arrangement::Arrangement(const ConvolutionProblem& problem, bool swapped) : swapped_(swapped) {
+math::Convolution job_without_axes(const ConvolutionProblem& problem, bool swapped) {
+  const ConvolutionOptions& options = problem.options;
+  math::Convolution job{};
+  job.signal = {nullptr, (swapped ? problem.b : problem.a).type(), options.correlate && swapped};
+  job.filter = {nullptr, (swapped ? problem.a : problem.b).type(), options.correlate && !swapped};
+  job.result = {nullptr, problem.result.type(), false};
+  job.boundary = static_cast<math::Boundary>(options.boundary);
+  if (options.boundary == Boundary::constant) set_fill(job, options.fill);
+  job.flushes = options.subnormals == Subnormals::flush;
+  job.interpolates = problem.interpolates();
+  job.min_weight = options.min_weight;
+  job.exact = problem.is_exact();
+  job.guards = !job.exact && options.method != ConvolutionMethod::transform;
+  job.has_integers = problem.is_integer();
+  job.clips = options.clip;
+  job.rounding = static_cast<kernel::Rounding>(options.rounding);
+  job.limbs = options.limbs;
+  return job;
+}
+
+Arrangement::Arrangement(const ConvolutionProblem& problem, bool swapped)
+    : swapped_(swapped), job_(job_without_axes(problem, swapped)) {
   const ConvolutionOptions& options = problem.options;
   const Layout& signal = swapped ? problem.b : problem.a;
   const Layout& filter = swapped ? problem.a : problem.b;
-  job_.signal = {nullptr, signal.type(), options.correlate && swapped};
-  job_.filter = {nullptr, filter.type(), options.correlate && !swapped};
-  job_.result = {nullptr, problem.result.type(), false};
-  job_.boundary = static_cast<math::Boundary>(options.boundary);
-  if (options.boundary == Boundary::constant) set_fill(job_, options.fill);
-  job_.flushes = options.subnormals == Subnormals::flush;
-  job_.interpolates = problem.interpolates();
-  job_.min_weight = options.min_weight;
-  job_.exact = problem.is_exact();
-  job_.guards = !job_.exact && options.method != ConvolutionMethod::transform;
-  job_.has_integers = problem.is_integer();
-  job_.clips = options.clip;
-  job_.rounding = static_cast<kernel::Rounding>(options.rounding);
-  job_.limbs = options.limbs;
-
   std::vector<math::Axis> axes;
   for (std::size_t index = 0; index < signal.rank(); ++index) {
     const ConvolutionProblem::Axis& wanted = problem.axes[index];
@@ -70,7 +76,10 @@ Arrangement::Arrangement(const ConvolutionProblem& problem, bool swapped) : swap
     if (!wanted.convolved || axis.filter == 1 || (axis.signal == 1 && problem.may_swap())) {
       if (axis.signal == 1) source.signal.step = 0;
       if (axis.filter == 1) source.filter.step = 0;
-      axis = {.signal = axis.length, .length = axis.length, .has_item_filters = axis.filter > 1};
+      axis = {.signal = axis.length,
+              .length = axis.length,
+              .has_item_filters = axis.filter > 1,
+              .shares_signal = axis.filter > 1 && axis.signal == 1};
     }
     if (axis.length > 1 || axis.is_convolved()) order_.push_back(static_cast<int>(index));
   }

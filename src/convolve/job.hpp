@@ -33,6 +33,8 @@ struct Axis {
   i64 start = 0;
   i64 length = 1;
   bool has_item_filters = false;
+  /// Those filters are a bank: all meet the same signal.
+  bool shares_signal = false;
   i64 signal_stride = 0;
   i64 filter_stride = 0;
   i64 result_stride = 0;

@@ -12,14 +12,16 @@
 #include "convolve/interpolate/recipe.hpp"
 #include "convolve/kronecker/recipe.hpp"
 #include "convolve/overlap_save/recipe.hpp"
+#include "convolve/sliding/recipe.hpp"
 #include "convolve/tiling.hpp"
+#include "convolve/toeplitz/recipe.hpp"
 #include "convolve/transpose/recipe.hpp"
 
 namespace papilio::recipe {
 
 struct Convolution {
-  std::variant<DirectSums, DotProducts, OverlapSave, ExactSums, ExactTiles, Kronecker, Clipped, Interpolated,
-               Transposed>
+  std::variant<DirectSums, SlidingSums, ToeplitzSums, DotProducts, OverlapSave, ExactSums, ExactTiles,
+               Kronecker, Clipped, Interpolated, Transposed>
       method;
 
   [[nodiscard]] const Method& common() const {

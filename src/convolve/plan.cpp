@@ -18,10 +18,9 @@ void check_weights(const convolve_planner::ConvolutionProblem& problem, const Vi
                    Stream stream) {
   if (!problem.interpolates()) return;
   const DefaultFloatState float_state;
-  std::optional<Buffer<void>> fetched;
-  if (!b.device().is_cpu()) copy(b, fetched.emplace(Device(), b.layout().type(), b.shape()), stream);
-  const Layout& layout = fetched ? fetched->layout() : b.layout();
-  const auto* const data = static_cast<const char*>(fetched ? fetched->data() : b.data());
+  const HostCopy fetched(b, stream);
+  const Layout layout = problem.with_full_rank(fetched.view().layout());
+  const auto* const data = static_cast<const char*>(fetched.view().data());
   Extents batch = layout.shape();
   Extents kernel = layout.shape();
   for (std::size_t axis = 0; axis < layout.rank(); ++axis)
@@ -45,8 +44,9 @@ void check_weights(const convolve_planner::ConvolutionProblem& problem, const Vi
 
 class detail::Convolution final : public Operation {
  public:
-  Convolution(const Device& device, const convolve_planner::ConvolutionProblem& problem, bool keeps_b)
-      : Operation(device, problem.result), problem_(problem) {
+  Convolution(const Device& device, const convolve_planner::ConvolutionProblem& problem, const Layout& b,
+              bool keeps_b)
+      : Operation(device, problem.result), problem_(problem), b_(b) {
     if (result.size() == 0) return;
     const DefaultFloatState float_state;
     choice_ = convolve_planner::plan(problem_, keeps_b, backend.machine());
@@ -55,7 +55,7 @@ class detail::Convolution final : public Operation {
 
   /// Copies b to the device, and makes its spectra if the recipe keeps them. The plan must be for a dense b.
   void keep(const View<const void>& b, Stream stream) {
-    check_operand("b", b, problem_.b);
+    check_operand("b", b, b_);
     const DefaultFloatState float_state;
     // The default stream would wait for other streams, though none can be writing to host memory that is not
     // pinned.
@@ -69,9 +69,9 @@ class detail::Convolution final : public Operation {
       const Workspace workspace(backend, backend.is_host() ? plan_->workspace_bytes() : 0, options);
       Run run = workspace.run();
       run.progress = planning_progress();
-      plan_->keep_spectra(choice_->arrangement.bind(nullptr, problem_.a, kept_->data(), kept_->layout(),
-                                                    nullptr, problem_.result),
-                          run);
+      plan_->keep_spectra(
+          choice_->arrangement.bind(nullptr, problem_.a, kept_->data(), problem_.b, nullptr, problem_.result),
+          run);
     }
     backend.synchronize(stream);
   }
@@ -85,7 +85,7 @@ class detail::Convolution final : public Operation {
   [[nodiscard]] Report run(const View<const void>& a, const View<const void>& b, const View<void>& out,
                            const RunOptions& options) const {
     const View<const void> written = out;
-    const std::array inputs{Operand{"a", a, problem_.a}, Operand{"b", b, problem_.b}};
+    const std::array inputs{Operand{"a", a, problem_.a}, Operand{"b", b, b_}};
     const Operand output{"out", written, result};
     const Call call{device, inputs, output, Aliasing::none, options};
     const bool has_cells = call.check();
@@ -107,7 +107,7 @@ class detail::Convolution final : public Operation {
       const DefaultFloatState float_state;
       const bool swapped = choice_->arrangement.swapped();
       streamer->run(
-          choice_->arrangement.bind(a.data(), a.layout(), b.data(), b.layout(), out.data(), out.layout()),
+          bind(a, b, out),
           {(swapped ? b : a).device().is_cpu(), (swapped ? a : b).device().is_cpu(), out.device().is_cpu()},
           {.stream = options.stream, .progress = {&options.progress}, .outcome = &outcome});
       return report(streamer->bytes());
@@ -119,9 +119,7 @@ class detail::Convolution final : public Operation {
                   child.outcome = &outcome;
                   child.taken_bytes = copied;
                   child.is_awaited = copied > 0;
-                  plan_->run(choice_->arrangement.bind(first.data(), first.layout(), second.data(),
-                                                       second.layout(), third.data(), third.layout()),
-                             child);
+                  plan_->run(bind(first, second, third), child);
                 });
     return report(static_cast<i64>(public_workspace_bytes()) + copied);
   }
@@ -129,6 +127,15 @@ class detail::Convolution final : public Operation {
  private:
   [[nodiscard]] i64 own_table_bytes() const override {
     return i64{sizeof(*this)} + (kept_ ? bytes_of(problem_.b) : 0);
+  }
+
+  /// The job for these views, or for these arrays on the device.
+  [[nodiscard]] math::Convolution bind(const auto& a, const auto& b, const auto& out) const {
+    const auto with = [&](const Layout& filter) {
+      return choice_.value().arrangement.bind(a.data(), a.layout(), b.data(), filter, out.data(),
+                                              out.layout());
+    };
+    return b_.rank() < problem_.a.rank() ? with(problem_.with_full_rank(b.layout())) : with(b.layout());
   }
 
   /// The streamer for this many bytes of host arrays, or null where they are better copied whole.
@@ -148,6 +155,8 @@ class detail::Convolution final : public Operation {
   }
 
   convolve_planner::ConvolutionProblem problem_;
+  /// As the caller gives it.
+  Layout b_;
   /// An empty result has no choice and no plan.
   std::optional<convolve_planner::Choice> choice_;
   MethodPlan* plan_ = nullptr;
@@ -159,7 +168,7 @@ class detail::Convolution final : public Operation {
 ConvolutionPlan::ConvolutionPlan(const Device& device, const Layout& a, const Layout& b,
                                  const ConvolutionOptions& options)
     : state_(std::make_shared<const detail::Convolution>(
-          device, convolve_planner::ConvolutionProblem(a, b, options), false)) {}
+          device, convolve_planner::ConvolutionProblem(a, b, options), b, false)) {}
 
 const Layout& ConvolutionPlan::result_layout() const noexcept { return state_->result; }
 std::size_t ConvolutionPlan::workspace_bytes() const noexcept { return state_->public_workspace_bytes(); }
@@ -173,8 +182,9 @@ Report ConvolutionPlan::run(const View<const void>& a, const View<const void>& b
 
 Convolver::Convolver(const Device& device, const Layout& a, const View<const void>& b,
                      const ConvolutionOptions& options, Stream stream) {
+  const Layout dense(b.layout().type(), b.shape());
   auto state = std::make_shared<detail::Convolution>(
-      device, convolve_planner::ConvolutionProblem(a, Layout(b.layout().type(), b.shape()), options), true);
+      device, convolve_planner::ConvolutionProblem(a, dense, options), dense, true);
   state->keep(b, stream);
   state_ = std::move(state);
 }

@@ -30,11 +30,7 @@ Type float_for(Type type) {
 Type result_type(Type a, Type b, const ConvolutionOptions& options) {
   const bool integers = math::is_integer(a) && math::is_integer(b);
   const bool complex = math::is_complex(a) || math::is_complex(b);
-  if (!options.dtype) {
-    const Type real = std::max(float_for(a), float_for(b));
-    if (complex) return real == Type::float64 ? Type::complex128 : Type::complex64;
-    return integers ? Type::int64 : real;
-  }
+  if (!options.dtype) return promoted(a, b);
   const Type wanted = *options.dtype;
   if (wanted >= (complex ? Type::complex64 : integers || options.clip ? Type::int8 : Type::float16))
     return wanted;
@@ -42,11 +38,6 @@ Type result_type(Type a, Type b, const ConvolutionOptions& options) {
        complex    ? "a complex type"
        : integers ? "an integer, a float or a complex type"
                   : "a float or a complex type, or an integer type with clip");
-}
-
-std::complex<double> value_of(const Number& number) {
-  return std::visit(
-      [](const auto& value) { return std::complex<double>(std::real(value), std::imag(value)); }, number);
 }
 
 bool is_integral(const Number& number) {
@@ -109,8 +100,10 @@ std::vector<ConvolutionProblem::Axis> axes_of(const Layout& a, const Layout& b,
   check_names(options);
   check_size("a", a);
   check_size("b", b);
-  if (a.rank() != b.rank())
-    refuse("they have ", a.rank(), " and ", b.rank(), " axes, but must have the same rank");
+  if (a.rank() != b.rank()) {
+    refuse("they have ", a.rank(), " and ", b.rank(), " axes, but must have the same rank",
+           b.rank() < a.rank() && b.rank() > 0 ? ", unless axes names one axis of a for each of b's" : "");
+  }
 
   const std::vector<std::size_t> convolved = convolved_axes(options.axes, a);
   if (!options.window.empty() && options.mode != Mode::full)
@@ -196,8 +189,39 @@ void check_exactness(const ConvolutionProblem& problem) {
 
 }  // namespace
 
-ConvolutionProblem::ConvolutionProblem(const Layout& a, const Layout& b, const ConvolutionOptions& options)
-    : a(a), b(b), options(options), axes(axes_of(a, b, options)), result(result_layout(a, b, axes, options)) {
+std::complex<double> value_of(const Number& number) {
+  return std::visit(
+      [](const auto& value) { return std::complex<double>(std::real(value), std::imag(value)); }, number);
+}
+
+Type promoted(Type a, Type b) {
+  if (math::is_integer(a) && math::is_integer(b)) return Type::int64;
+  const Type real = std::max(float_for(a), float_for(b));
+  if (!math::is_complex(a) && !math::is_complex(b)) return real;
+  return real == Type::float64 ? Type::complex128 : Type::complex64;
+}
+
+Layout raised(const Layout& b, const Layout& a, const Extents& axes) {
+  Extents shape;
+  while (shape.size() < a.rank()) shape.push_back(1);
+  Extents strides = shape;
+  std::size_t own = 0;
+  for (const std::size_t axis : convolved_axes(axes, a)) {
+    shape[axis] = b.shape()[own];
+    strides[axis] = b.strides()[own++];
+  }
+  return {b.type(), shape, strides};
+}
+
+ConvolutionProblem::ConvolutionProblem(const Layout& a, const Layout& given,
+                                       const ConvolutionOptions& options)
+    : a(a),
+      b(given.rank() < a.rank() && given.rank() > 0 && given.rank() == options.axes.size()
+            ? raised(given, a, options.axes)
+            : given),
+      options(options),
+      axes(axes_of(a, b, options)),
+      result(result_layout(a, b, axes, options)) {
   check_size("the result", result);
 
   if (!(options.min_weight >= 0 && options.min_weight <= 1))
@@ -212,6 +236,10 @@ ConvolutionProblem::ConvolutionProblem(const Layout& a, const Layout& b, const C
   if (options.clip && options.rounding != Rounding::nearest && options.nan == NanPolicy::propagate)
     this->options.exact = true;
   check_exactness(*this);
+}
+
+Layout ConvolutionProblem::with_full_rank(const Layout& given) const {
+  return given.rank() < a.rank() ? raised(given, a, options.axes) : given;
 }
 
 bool ConvolutionProblem::has_integer_inputs() const {

@@ -16,6 +16,12 @@ math::exact::Term term_of(Integer value) {
   return {negative ? 0 - static_cast<u64>(value) : static_cast<u64>(value), 0, negative};
 }
 
+std::complex<double> value_of(const Number& number);
+/// The type that NumPy promotes two types to, but that any two integer types give int64.
+Type promoted(Type a, Type b);
+/// Gives b the rank of a. Its own axes become these, and it has one cell on the others.
+Layout raised(const Layout& b, const Layout& a, const Extents& axes);
+
 /// A convolution that has been checked, with the caller's axes.
 struct ConvolutionProblem {
   /// Throws what is wrong with it.
@@ -28,11 +34,14 @@ struct ConvolutionProblem {
     i64 length = 1;
   };
   Layout a;
+  /// It has a's rank, even if the caller's has a lower one.
   Layout b;
   ConvolutionOptions options;
   std::vector<Axis> axes;
   Layout result;
 
+  /// A layout of the caller's b, with a's rank.
+  [[nodiscard]] Layout with_full_rank(const Layout& given) const;
   [[nodiscard]] bool has_integer_inputs() const;
   /// Whether every sum is an integer: both inputs are integers, and so is any boundary's value.
   [[nodiscard]] bool is_integer() const;
@@ -42,6 +51,9 @@ struct ConvolutionProblem {
   /// Whether b may be the signal, which is the input that is cut into tiles.
   [[nodiscard]] bool may_swap() const;
 };
+
+/// A problem's types and options, as a job has them.
+math::Convolution job_without_axes(const ConvolutionProblem& problem, bool swapped);
 
 /// A problem as a job: without the input cells that no wanted sum reads, and without axes of one cell.
 class Arrangement {

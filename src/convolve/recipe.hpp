@@ -92,6 +92,8 @@ struct Request {
   ConvolutionMethod asked = ConvolutionMethod::automatic;
   /// For an exact job: the primes to plan memory for, or 0 for as many as ordinary values take.
   int primes = 0;
+  /// Whether a method may serve that is exact only for some values: see convolve/attempt.hpp.
+  bool may_attempt = true;
 
   /// Whether the result is just sums in floating point, with no step after them.
   [[nodiscard]] bool has_float_sums() const { return !job.clips && !job.interpolates && !job.exact; }

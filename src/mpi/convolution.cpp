@@ -42,6 +42,9 @@ i64 max_points(const ConvolutionProblem& problem, std::size_t axis, i64 length, 
 DistributedOperation convolution_operation(const Layout& a, const Layout& b,
                                            const ConvolutionOptions& options) {
   const ConvolutionProblem problem(a, b, options);
+  if (b.rank() < a.rank())
+    fail(ErrorCode::invalid_value, "b has shape ", b.shape(),
+         ", but over MPI it needs the rank of a; give it shape ", problem.b.shape());
   const auto algorithm = [problem](Runner& runner, std::span<const Array> in, const Array& out,
                                    bool /*inverse*/) {
     const std::size_t limit = problem.options.max_memory;

@@ -27,6 +27,8 @@ struct Machine {
   bool has_ifma = false;
   /// Whether doubles have a fused multiply-add, and are not much slower than floats.
   bool has_fast_doubles = false;
+  /// Whether kernel::matrix_multiply_add is worth its while.
+  bool has_matrix_products = false;
   /// The first-level cache of one core, or the shared memory of one block.
   i64 near_bytes = i64{32} << 10;
   /// The second-level cache: of one core, or of a whole GPU.

@@ -55,6 +55,20 @@ struct Call {
 /// Whether an array must come from the host to this device. One on a third device is an error.
 bool is_fetched(const Operand& operand, const Device& device);
 
+/// An array on the host: the caller's own, or a dense copy of one on a GPU.
+class HostCopy {
+ public:
+  HostCopy(const View<const void>& array, Stream stream) : array_(array) {
+    if (!array.device().is_cpu())
+      copy(array, copy_.emplace(Device(), array.layout().type(), array.shape()), stream);
+  }
+  [[nodiscard]] View<const void> view() const { return copy_ ? View<const void>(*copy_) : array_; }
+
+ private:
+  const View<const void>& array_;
+  std::optional<Buffer<void>> copy_;
+};
+
 /// An array as a device sees it: the caller's own, or a dense copy.
 class Resident {
  public:

@@ -378,6 +378,44 @@ inline constexpr GpuRates slow_double_gpu_rates{.launch = fast_double_gpu_rates.
                                                           .tile = 0,
                                                           .run = 60000}};
 
+/// For sliding sums: nanoseconds on one core with vectors of 64 bytes.
+struct CpuSlidingRates {
+  /// For a vector: a term that shares its load with others, one that does not, and a box.
+  double term;
+  double lone_term;
+  double box;
+  /// Reading or writing a vector; and a cell, where those of a line are transposed, or lie apart.
+  double move;
+  double transposed_cell;
+  double strided_cell;
+  /// Starting a row, a tile and a run, and preparing a tap.
+  double row;
+  double tile;
+  double run;
+  double tap;
+};
+inline constexpr CpuSlidingRates cpu_sliding_rates{.term = 0.16,
+                                                   .lone_term = 0.3,
+                                                   .box = 3,
+                                                   .move = 1,
+                                                   .transposed_cell = 0.3,
+                                                   .strided_cell = 0.6,
+                                                   .row = 10,
+                                                   .tile = 150,
+                                                   .run = 100,
+                                                   .tap = 15};
+
+/// For sliding sums and Toeplitz products: nanoseconds on one multiprocessor.
+struct GpuSlidingRates {
+  /// For a cell: a byte that is read or written, a term for each of its bytes, and all the rest.
+  double byte;
+  double term;
+  double cell;
+  /// A product of matrices.
+  double matrices;
+};
+inline constexpr GpuSlidingRates gpu_sliding_rates{.byte = 0.04, .term = 0.0014, .cell = 0.1, .matrices = 1};
+
 /// For every machine.
 inline constexpr RepairRates repair_rates{.cell = 12, .far_cell = 4, .tile = 20000, .round_terms = 4};
 
@@ -400,6 +438,10 @@ inline constexpr double packed_share = 0.15;
 /// A term of a direct sum in packets, and in a Kulisch accumulator.
 inline constexpr double packet_term = 0.05;
 inline constexpr double kulisch_term = 10;
+/// A cell of sliding sums, and each of its terms; and a cell in a step of template matching.
+inline constexpr double sliding_cell = 0.15;
+inline constexpr double sliding_term = 0.012;
+inline constexpr double matched_cell = 1;
 /// A cell of an exact tile: reading it, and all the rest.
 inline constexpr double exact_reading = 1;
 inline constexpr double exact_cell = 10;

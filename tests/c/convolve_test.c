@@ -301,6 +301,47 @@ static void test_bad_options(void) {
   }
 }
 
+static void test_separable(void) {
+  uint8_t cells[6] = {0, 0, 9, 0, 0, 9};
+  const papilio_view a = {cells, {PAPILIO_UINT8, 2, (int64_t[]){2, 3}, NULL}, NULL};
+  int8_t smooth[3] = {1, 2, 1};
+  int8_t slope[3] = {1, 0, -1};
+  const papilio_view factors[2] = {VECTOR(smooth, PAPILIO_INT8, 3), VECTOR(slope, PAPILIO_INT8, 3)};
+  const papilio_convolution_options options = {.size = sizeof options,
+                                               .mode = PAPILIO_MODE_SAME,
+                                               .dtype = PAPILIO_INT16,
+                                               .boundary = PAPILIO_BOUNDARY_NEAREST};
+  const int16_t expected[6] = {0, 36, 36, 0, 36, 36};
+  papilio_buffer* result = NULL;
+  EXPECT_OK(papilio_convolve_separable(&a, factors, 2, &options, &result));
+  EXPECT(holds(result, PAPILIO_INT16, expected, sizeof expected));
+  EXPECT_INVALID(papilio_convolve_separable(&a, factors, 1, &options, &result), "factor");
+  EXPECT_INVALID(papilio_convolve_separable(&a, NULL, 2, &options, &result), "factors");
+
+  papilio_separable_convolver* sobel = NULL;
+  EXPECT_OK(papilio_separable_convolver_create(NULL, &a.layout, factors, 2, &options, NULL, &sobel));
+  if (sobel == NULL) return;
+  smooth[0] = 100;
+  int16_t sums[6] = {0};
+  const papilio_view out = {sums, *papilio_separable_convolver_result_layout(sobel), NULL};
+  EXPECT_OK(papilio_separable_convolver_run(sobel, &a, &out, NULL, NULL));
+  EXPECT(memcmp(sums, expected, sizeof sums) == 0);
+  EXPECT(strstr(papilio_separable_convolver_describe(sobel), "separable") != NULL);
+  papilio_separable_convolver_destroy(sobel);
+}
+
+static void test_match_template(void) {
+  uint8_t cells[5] = {5, 5, 7, 7, 2};
+  float rise[2] = {1, 2};
+  float scores[4] = {9, 9, 9, 9};
+  const papilio_view image = VECTOR(cells, PAPILIO_UINT8, 5);
+  const papilio_view pattern = VECTOR(rise, PAPILIO_FLOAT32, 2);
+  const papilio_view out = VECTOR(scores, PAPILIO_FLOAT32, 4);
+  EXPECT_OK(papilio_match_template(NULL, &image, &pattern, &out, NULL));
+  EXPECT(scores[0] == 0 && scores[1] == 1 && scores[2] == 0 && scores[3] == -1);
+  EXPECT_INVALID(papilio_match_template(NULL, &pattern, &image, &out, NULL), "fit");
+}
+
 int main(void) {
   test_modes_and_types();
   test_boundaries();
@@ -320,6 +361,8 @@ int main(void) {
   test_exact(PAPILIO_CONVOLUTION_TRANSFORM);
   test_limbs_and_primes(PAPILIO_CONVOLUTION_DIRECT);
   test_limbs_and_primes(PAPILIO_CONVOLUTION_TRANSFORM);
+  test_separable();
+  test_match_template();
   test_bad_options();
   return summary();
 }

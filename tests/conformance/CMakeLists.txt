@@ -1,5 +1,5 @@
 # The conformance suite: one program, run on each instruction set and each kind of device.
-add_library(papilio_test_checks STATIC checks.cpp field_checks.cpp job.cpp)
+add_library(papilio_test_checks STATIC checks.cpp field_checks.cpp filter_checks.cpp job.cpp)
 target_link_libraries(papilio_test_checks PUBLIC papilio_test_support)
 # Its time goes into the oracles and the library, so optimising these files would only slow the build.
 target_compile_options(papilio_test_checks PUBLIC -O0)
@@ -10,9 +10,10 @@ add_executable(conformance
   convolve_test.cpp convolve_values_test.cpp
   errors_test.cpp exact_data_test.cpp
   exact_floats_test.cpp exact_integers_test.cpp exact_memory_test.cpp exact_primes_test.cpp fft_test.cpp
-  field_errors_test.cpp field_test.cpp graph_test.cpp lde_test.cpp main.cpp memory_test.cpp
+  field_errors_test.cpp field_test.cpp filters_test.cpp graph_test.cpp lde_test.cpp main.cpp match_test.cpp
+  memory_test.cpp
   ntt_fields_test.cpp ntt_huge_test.cpp ntt_layouts_test.cpp ntt_rows_test.cpp ntt_test.cpp
-  polymul_methods_test.cpp polymul_test.cpp runtime_test.cpp)
+  polymul_methods_test.cpp polymul_test.cpp runtime_test.cpp separable_test.cpp)
 target_link_libraries(conformance PRIVATE papilio_test_checks papilio)
 set_source_files_properties(ntt_test.cpp PROPERTIES
   COMPILE_DEFINITIONS PAPILIO_TEST_VECTORS="${PROJECT_SOURCE_DIR}/../shared/vectors")

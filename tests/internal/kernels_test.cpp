@@ -37,10 +37,13 @@ void plan_fft(const RecordingDriver& driver, const Layout& layout, FftKind kind 
 /// A kernel's constants as a PassShape. It is all zeros for a kernel that has no such shape.
 gpu::PassShape pass_shape(const launch::Kernel& kernel) {
   std::array<int, sizeof(gpu::PassShape) / sizeof(int)> members{};
-  const bool is_fourier =
-      kernel.kind == gpu::kind_of<gpu::Fourier<float, gpu::Variable<gpu::FourierShape>>> ||
-      kernel.kind == gpu::kind_of<gpu::Fourier<double, gpu::Variable<gpu::FourierShape>>>;
-  if (!is_fourier) std::ranges::copy(kernel.constants, members.begin());
+  const std::set others{gpu::kind_of<gpu::Fourier<float, gpu::Variable<gpu::FourierShape>>>,
+                        gpu::kind_of<gpu::Fourier<double, gpu::Variable<gpu::FourierShape>>>,
+                        gpu::kind_of<gpu::SlidingSums<float, gpu::Variable<gpu::SlidingShape>>>,
+                        gpu::kind_of<gpu::SlidingSums<double, gpu::Variable<gpu::SlidingShape>>>,
+                        gpu::kind_of<gpu::ToeplitzSums<math::i32, gpu::Variable<gpu::ToeplitzShape>>>,
+                        gpu::kind_of<gpu::ToeplitzSums<i64, gpu::Variable<gpu::ToeplitzShape>>>};
+  if (!others.contains(kernel.kind)) std::ranges::copy(kernel.constants, members.begin());
   return std::bit_cast<gpu::PassShape>(members);
 }
 
@@ -125,13 +128,24 @@ void plan_every_kind(RecordingDriver& driver) {
     }
     driver.kernels.merge(other.kernels);
   }
-  plan_convolution(driver, float32, {100}, {3}, {.dtype = uint8, .clip = true});
+  plan_convolution(driver, float32, {100}, {3},
+                   {.dtype = uint8, .method = ConvolutionMethod::transform, .clip = true});
+  for (const Type type : {uint8, int16}) plan_convolution(driver, type, {4096, 4096}, {5, 5});
   // Only runs ask for these.
   launch::Kernel box_search{gpu::kind_of<gpu::BoxSearch>};
   launch::Kernel reversal{gpu::kind_of<gpu::BitReversal>};
-  driver.load(std::array{&box_search, &reversal});
+  launch::Kernel match{gpu::kind_of<gpu::MatchCells>};
+  driver.load(std::array{&box_search, &reversal, &match});
   plan_convolution(driver, complex64, {100}, {10}, {.method = ConvolutionMethod::direct});
-  for (const Type type : {float32, float64}) plan_convolution(driver, type, {4096, 4096}, {3, 3});
+  for (const Type type : {float32, float64}) {
+    plan_convolution(driver, type, {4096, 4096}, {3, 3});
+    plan_convolution(driver, type, {4096, 4096}, {3, 3}, {.subnormals = Subnormals::flush});
+  }
+  const Array bell = Random(1).array(float64, {9});
+  const Array box = Array::of(float32, std::vector<Real>(40, 1));
+  const SeparableConvolver blur(device_of(driver), {uint8, {1000, 1000, 3}},
+                                std::array{bell.view(), box.view()},
+                                {.axes = {0, 1}, .dtype = uint8, .clip = true});
   plan_convolution(driver, complex64, {40, 50, 60}, {5, 6, 7},
                    {.boundary = Boundary::reflect,
                     .subnormals = Subnormals::flush,
@@ -187,7 +201,7 @@ void plan_ntts_of_each_length(RecordingDriver& driver) {
 }
 
 void plan_convolutions_of_each_size(RecordingDriver& driver) {
-  for (const Type type : {float32, float64, complex128, int32}) {
+  for (const Type type : {float32, float64, complex128, int32, uint8, int16}) {
     for (const bool exact : {false, true}) {
       for (i64 side = 3; side < 6000; side *= 3) {
         plan_convolution(driver, type, {6000, 7000}, {side, side}, {.exact = exact});

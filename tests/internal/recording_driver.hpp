@@ -17,6 +17,7 @@ namespace papilio::test {
 constexpr Machine gpu_machine(i64 shared_bytes, i64 cache_bytes = 50 << 20, int processors = 132) {
   return {.kind = Machine::Kind::blocks,
           .has_fast_doubles = true,
+          .has_matrix_products = true,
           .near_bytes = shared_bytes,
           .cache_bytes = cache_bytes,
           .block_threads = 1024,
@@ -77,6 +78,7 @@ class SmallGpu final : public launch::Driver {
  public:
   SmallGpu(const launch::Driver& real, bool has_fast_doubles) : real_(real), machine_(real.machine()) {
     machine_.has_fast_doubles = has_fast_doubles;
+    machine_.has_matrix_products = true;
     machine_.near_bytes = 48 << 10;
     machine_.cache_bytes = 1 << 20;
     machine_.processors = 2;

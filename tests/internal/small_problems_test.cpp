@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "conformance/field_checks.hpp"
+#include "conformance/filter_checks.hpp"
 #include "conformance/stage.hpp"
 #include "internal/recording_driver.hpp"
 #include "support/data_kinds.hpp"
@@ -136,6 +137,19 @@ std::vector<Problem> small_problems() {
         {.mode = Mode::valid, .exact = true, .dtype = int64, .method = direct, .clip = true}, on);
     return identical(sums, Array::of(int64, {0x1p53L + 1, 2, highest(int64)}));
   };
+  // Sliding sums do not flush.
+  const auto flushed = [](Type type) {
+    return [=](Random& random, const Placement& on) {
+      return convolves(random.array(type, {40, 130}), random.array(type, {3, 3}),
+                       {.methods = {direct},
+                        .options = {.subnormals = Subnormals::flush},
+                        .samples = 100,
+                        .placement = on});
+    };
+  };
+  const auto match = [](Random& random, const Placement& on) {
+    return matches(random.array(uint8, {20, 30}), random.array(uint8, {3, 4}), on);
+  };
   return {
       {"goldilocks", {pass_in<math::GoldilocksWords>}, long_ntt},
       {"word31", {pass_in<math::WordField<math::u32, 2>>}, ntt_in_kind(1)},
@@ -160,10 +174,24 @@ std::vector<Problem> small_problems() {
        convolution_of(float64, {20, 30}, {5, 6}, transform)},
       {"float32_stencil",
        {gpu::kind_of<gpu::StencilSums<float, gpu::Variable<gpu::PassShape>>>},
-       convolution_of(float32, {40, 130}, {3, 3}, direct)},
+       flushed(float32)},
       {"float64_stencil",
        {gpu::kind_of<gpu::StencilSums<double, gpu::Variable<gpu::PassShape>>>},
-       convolution_of(float64, {40, 130}, {3, 3}, direct)},
+       flushed(float64)},
+      {"float32_sliding_sums",
+       {gpu::kind_of<gpu::SlidingSums<float, gpu::Variable<gpu::SlidingShape>>>},
+       convolution_of(float32, {62, 246}, {3, 3}, direct)},
+      {"float64_sliding_sums",
+       {gpu::kind_of<gpu::SlidingSums<double, gpu::Variable<gpu::SlidingShape>>>},
+       convolution_of(float64, {62, 246}, {3, 3}, direct)},
+      {"byte_toeplitz_sums",
+       {gpu::kind_of<gpu::ToeplitzMatrices>,
+        gpu::kind_of<gpu::ToeplitzSums<math::i32, gpu::Variable<gpu::ToeplitzShape>>>},
+       convolution_of(int8, {50, 120}, {5, 6}, direct)},
+      {"short_toeplitz_sums",
+       {gpu::kind_of<gpu::ToeplitzSums<i64, gpu::Variable<gpu::ToeplitzShape>>>},
+       convolution_of(int16, {30, 120}, {5, 6}, direct)},
+      {"match", {gpu::kind_of<gpu::MatchCells>}, match},
       {"float32_guard",
        {gpu::kind_of<gpu::Review<float, gpu::Variable<gpu::PassShape>>>,
         gpu::kind_of<gpu::InterpolationSteps<float>>},

@@ -206,5 +206,33 @@ TEST(Group, WorkGroupOfElevenSubGroups) { check_group<Kind::large_work_group>();
 TEST(Group, RootOfOneWorkGroup) { check_group<Kind::root>(1); }
 TEST(Group, LargestRoot) { check_group<Kind::root>(max_root_groups()); }
 
+TEST(Group, MultipliesMatricesOfBytes) {
+  std::vector<Fragments> given(MatrixJob::threads);
+  for (Fragments& own : given) {
+    for (auto& byte : *reinterpret_cast<unsigned char(*)[sizeof own]>(&own)) byte = random_word();
+  }
+  const DeviceArray fragments(given);
+  run(MatrixJob{fragments.data()}, {1});
+  const std::vector<Fragments> found = fragments.read();
+  const auto byte = [](u32 word, int index, bool is_signed) {
+    const auto bits = static_cast<unsigned char>(word >> index % 4 * 8);
+    return is_signed ? u32(static_cast<signed char>(bits)) : u32{bits};
+  };
+  for (int thread = 0; thread < MatrixJob::threads; ++thread) {
+    const Fragments* const lanes = &given[thread & -32];
+    for (int cell = 0; cell < 16; ++cell) {
+      const int signs = cell / 4;
+      const int row = thread % 32 / 4 + 8 * (cell % 4 / 2);
+      const int column = 2 * (thread % 4) + cell % 2;
+      auto sum = u32(given[thread].sums[signs][cell % 4]);
+      for (int j = 0; j < 32; ++j) {
+        sum += byte(lanes[4 * (row % 8) + j % 16 / 4].a[row / 8 + 2 * (j / 16)], j, signs / 2 != 0) *
+               byte(lanes[4 * column + j % 16 / 4].b[j / 16], j, signs % 2 != 0);
+      }
+      ASSERT_EQ(found[thread].sums[signs][cell % 4], i32(sum)) << thread << ", " << cell;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace papilio::kernel_test

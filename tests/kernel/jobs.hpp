@@ -291,6 +291,18 @@ struct GroupJob {
   int amount;
 };
 
+/// A thread's part of a product of matrices. Sums number 2 i + j take a as signed if i is 1, and b if j is.
+struct Fragments {
+  u32 a[4];
+  u32 b[2];
+  i32 sums[4][4];
+};
+
+struct MatrixJob {
+  static constexpr int threads = 64;
+  Fragments* fragments;
+};
+
 struct Place {
   i64 index[4], count[4], size[4], local_index[4], global_index[4];
   int sub_group, sub_groups, quartet, quartets, sum;

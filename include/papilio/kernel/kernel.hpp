@@ -6,6 +6,7 @@
 #include "papilio/kernel/arithmetic.hpp"
 #include "papilio/kernel/atomic.hpp"
 #include "papilio/kernel/integers.hpp"
+#include "papilio/kernel/matrix.hpp"
 #include "papilio/kernel/packet.hpp"
 #include "papilio/kernel/reduce.hpp"
 

@@ -1,4 +1,5 @@
 // Plans a convolution that clips: block by block, sums in a wider type, which are then rounded and saturated.
+#include "base/bytes.hpp"
 #include "convolve/block_search.hpp"
 
 namespace papilio::recipe {
@@ -49,8 +50,15 @@ double complete(recipe::Clipped& convolution, const Machine& machine) {
         return sums;
       });
   if (!found) return never;
-  return found->time * static_cast<double>(recipe::cells_of(job)) /
-         static_cast<double>(recipe::cells_of(found->block));
+  const auto cells = static_cast<double>(recipe::cells_of(job));
+  const auto row = static_cast<double>(found->block.axes[job.rank - 1].length);
+  const double clipping =
+      machine.kind == Machine::Kind::vectors
+          ? cells * (task_time::clipped_row / row + task_time::clipped_packet_cell)
+          : 2 * machine.gpu_rates().launch + cells * gpu_sliding_rates.byte *
+                                                 static_cast<double>(4 + bytes_of(job.result.type)) /
+                                                 machine.processors;
+  return clipping + found->time * cells / static_cast<double>(recipe::cells_of(found->block));
 }
 
 }  // namespace papilio::convolve_planner

@@ -107,14 +107,19 @@ struct ComplexSum {
   [[nodiscard]] PAPILIO_KERNEL Complex<double> total() const { return {re.total(), im.total()}; }
 };
 
-/// Sums one cell of a float or complex result in doubles, and writes it.
-PAPILIO_KERNEL void write_float_cell(const Convolution& job, const Index& at) {
+/// Sums one cell in doubles.
+PAPILIO_KERNEL Complex<double> float_sum(const Convolution& job, const Index& at) {
   ComplexSum sum;
   for_each_term(job, job.boundary, at, [&](const char* signal, const char* filter) PAPILIO_INLINE {
     return sum.add(read_input(job, job.signal, signal), read_input(job, job.filter, filter),
                    is_complex(job.result.type));
   });
-  write_cell(result_cell(job, at), job.result.type, sum.total(), job.flushes);
+  return sum.total();
+}
+
+/// Writes that to a float or complex result.
+PAPILIO_KERNEL void write_float_cell(const Convolution& job, const Index& at) {
+  write_cell(result_cell(job, at), job.result.type, float_sum(job, at), job.flushes);
 }
 
 }  // namespace PAPILIO_TARGET

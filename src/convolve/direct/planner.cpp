@@ -74,17 +74,8 @@ struct Visits {
   }
 };
 
-/// Whether sums need no compensation. A plain sum of n products is off by at most n epsilon / 2 times the
-/// inputs' norms, and 2 log2(N + 2) epsilon is promised for N cells, so n may be 4 log2(N + 2). A narrower
-/// result's epsilon is at least 2^13 times the working type's. The sum must also keep within half the guard's
-/// tolerance.
 bool may_add_plainly(const math::Convolution& job, Type working) {
-  double full = 1;
-  for (const math::Axis& axis : recipe::axes_of(job))
-    full *= static_cast<double>(axis.is_convolved() ? std::max(axis.length, axis.filter) : 1);
-  const double slack = job.result.type == working ? 1 : 0x1p13;
-  const double tolerated = math::tolerance_of(job.result.type) * math::lift_of(working, working);
-  return recipe::terms_of(job) <= std::min(4 * std::log2(full + 2) * slack, tolerated);
+  return recipe::terms_of(job) <= max_roundings(job, working);
 }
 
 double sum_in_vectors(recipe::DirectSums& convolution, const Machine& machine) {
@@ -158,6 +149,19 @@ double sum_in_blocks(recipe::DirectSums& convolution, const Machine& machine) {
 }
 
 }  // namespace
+
+// After n roundings, a sum is off by at most n epsilon / 2 times the inputs' norms, and 2 log2(N + 2) epsilon
+// is promised for N cells, so n may be 4 log2(N + 2). A narrower float's epsilon is at least 2^13 times the
+// working type's. The sum must also keep within half the guard's tolerance.
+double max_roundings(const math::Convolution& job, Type working) {
+  double full = 1;
+  for (const math::Axis& axis : recipe::axes_of(job))
+    full *= static_cast<double>(axis.is_convolved() ? std::max(axis.length, axis.filter) : 1);
+  const Type promised = job.clips ? working : job.result.type;
+  const double slack = promised == working ? 1 : 0x1p13;
+  const double tolerated = math::tolerance_of(promised) * math::lift_of(working, working);
+  return std::min(4 * std::log2(full + 2) * slack, tolerated);
+}
 
 i64 cut_for_sums(const math::Convolution& job, const SumTiles& tiles, std::span<math::Cut> cuts) {
   const int last = job.rank - 1;

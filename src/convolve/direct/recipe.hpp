@@ -28,6 +28,9 @@ namespace papilio::convolve_planner {
 
 double complete(recipe::DirectSums& convolution, const Machine& machine);
 
+/// The most roundings in the working type that a term of a sum may go through.
+double max_roundings(const math::Convolution& job, Type working);
+
 /// The cuts of a GPU's stencil, or none if it cannot serve the job.
 std::vector<math::Cut> cut_for_stencil(const math::Convolution& job);
 

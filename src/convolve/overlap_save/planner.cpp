@@ -56,6 +56,16 @@ i64 gate_memory(const OverlapSave& convolution) {
                   workspace_alignment);
 }
 
+i64 bank_peak_memory(const OverlapSave& convolution) {
+  return round_up(convolution.tiling.count(convolution.job).tiles * tile_peak_bytes, workspace_alignment);
+}
+
+i64 bank_memory(const OverlapSave& convolution) {
+  if (!convolution.is_bank) return 0;
+  return bank_peak_memory(convolution) +
+         convolution.tiling.count(convolution.job).tiles * convolution.tiling.bytes();
+}
+
 i64 room_of(const OverlapSave& convolution) {
   const i64 limit = convolution.memory_limit - convolution.kept_bytes;
   return convolution.job.guards ? std::max(limit / 2, convolution.workspace_bytes) : limit;
@@ -75,6 +85,7 @@ std::ostream& operator<<(std::ostream& stream, const OverlapSave& convolution) {
   stream << tiling.real_type();
   if (tiling.items() > 1) stream << ", " << tiling.items() << " items side by side";
   if (convolution.pairs) stream << ", paired with the kernel's";
+  if (convolution.is_bank) stream << ", each transformed once for all kernels";
   if (convolution.keeps_spectra) stream << ", with the kernel's spectrum kept";
   return stream << '\n' << tiling.network;
 }
@@ -141,6 +152,33 @@ void add_stencil(recipe::OverlapSave& convolution, const Machine& machine) {
   convolution.stencil = std::move(sums);
 }
 
+/// Makes a recipe a bank's, if its transformed signal takes no more memory than its result, and fits. Returns
+/// the share of its time that is left.
+double make_bank(recipe::OverlapSave& convolution, const Machine& machine) {
+  // The share of a tile's time that its forward transform takes, less that of reading it back.
+  constexpr double saved = 0.3;
+  const math::Convolution& job = convolution.job;
+  const recipe::Tiling& tiling = convolution.tiling;
+  const i64 filters = tiling.count(job).filters;
+  const auto has_own_signal = [](const math::Axis& axis) {
+    return axis.is_per_item() && !axis.shares_signal;
+  };
+  if (filters == 1 || tiling.items() > 1 || tiling.network.steps.size() == 1 ||
+      std::ranges::any_of(recipe::axes_of(job), has_own_signal))
+    return 1;
+  recipe::OverlapSave bank = convolution;
+  bank.is_bank = true;
+  bank.pairs = false;
+  bank.workspace_bytes += recipe::bank_memory(bank);
+  if (machine.kind == Machine::Kind::vectors)
+    bank.workspace_bytes += recipe::filter_memory(bank) - recipe::filter_memory(convolution);
+  if (recipe::bank_memory(bank) > recipe::cells_of(job) * bytes_of(job.result.type) ||
+      2 * bank.workspace_bytes + bank.kept_bytes > bank.memory_limit)
+    return 1;
+  convolution = std::move(bank);
+  return 1 - saved * (1 - 1 / static_cast<double>(filters));
+}
+
 }  // namespace
 
 double choose_tiles(recipe::OverlapSave& convolution, const Machine& machine) {
@@ -156,8 +194,9 @@ double choose_tiles(recipe::OverlapSave& convolution, const Machine& machine) {
 
 double complete(recipe::OverlapSave& convolution, const Machine& machine) {
   const math::Convolution& job = convolution.job;
-  const double time = choose_tiles(convolution, machine);
+  double time = choose_tiles(convolution, machine);
   if (time == never) return never;
+  time *= make_bank(convolution, machine);
   const bool vectors = machine.kind == Machine::Kind::vectors;
   if (!vectors) {
     add_doubles(convolution, machine);

@@ -13,6 +13,8 @@ struct OverlapSave : Method {
   Tiling tiling{};
   /// On a CPU: the only tile is transformed together with its filter, whose spectrum is never stored.
   bool pairs = false;
+  /// The filters are a bank. Each tile of the signal is transformed once, and kept while all of them meet it.
+  bool is_bank = false;
   /// On a GPU: how many filters, and how many tiles, go through their passes together.
   i64 filters_at_once = 1;
   i64 tiles_at_once = 1;
@@ -36,6 +38,9 @@ i64 peak_memory(const OverlapSave& convolution);
 /// On a GPU: the room, between the flags and the peaks, for a word that asks for each of the `doubles`, and
 /// then for the stencil's queue.
 i64 gate_memory(const OverlapSave& convolution);
+/// The room for the transformed tiles of a bank's signal, which follow their peaks, and for those peaks.
+i64 bank_memory(const OverlapSave& convolution);
+i64 bank_peak_memory(const OverlapSave& convolution);
 /// On a CPU: the room for what one thread notes of its tiles, which have this many items side by side.
 constexpr i64 note_memory(i64 items) { return 768 + 56 * round_up(items - 1, 8); }
 /// On a CPU: the most workspace that the threads may take. A guard leaves half of a limit to its ladder.

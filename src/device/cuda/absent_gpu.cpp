@@ -35,6 +35,7 @@ class AbsentGpu final : public launch::Driver {
   [[nodiscard]] Machine machine() const override {
     return {.kind = Machine::Kind::blocks,
             .has_fast_doubles = model_.has_fast_doubles,
+            .has_matrix_products = model_.architecture >= 80,
             .near_bytes = i64{model_.shared_kib} << 10,
             .cache_bytes = i64{model_.cache_mib} << 20,
             .memory_bytes = i64{model_.memory_gib} << 30,

@@ -104,6 +104,7 @@ class Backend final : public launch::Driver {
     api_.check(api_.device_memory(&bytes, device_), "measure the device's memory");
     machine_ = {.kind = Machine::Kind::blocks,
                 .has_fast_doubles = attribute(Attribute::double_slowdown) <= 4,
+                .has_matrix_products = architecture() >= 80,
                 .near_bytes = attribute(Attribute::shared_bytes),
                 .cache_bytes = attribute(Attribute::cache_bytes),
                 .memory_bytes = static_cast<i64>(bytes),

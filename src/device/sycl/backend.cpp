@@ -65,6 +65,7 @@ class Backend final : public launch::Driver {
   [[nodiscard]] Machine machine() const override {
     return {.kind = Machine::Kind::blocks,
             .has_fast_doubles = device_.has_fast_doubles,
+            .has_matrix_products = device_.has_matrix_products,
             .near_bytes = device_.shared_bytes,
             .cache_bytes = device_.cache_bytes,
             .memory_bytes = device_.memory_bytes,

@@ -14,6 +14,7 @@ struct papilio_sycl_device {
   int block_threads;
   int processors;
   bool has_fast_doubles;
+  bool has_matrix_products;
 };
 
 /// Each function gives null, or a message that lasts until the thread's next call. A `queue` is a

@@ -96,8 +96,8 @@ struct PassKernel {
   }
 
   /// The address of a thread's first term of a spectrum, which lies in the order in which warps read it. The
-  /// others follow 2^`lane_bits()` apart.
-  PAPILIO_KERNEL Value* spectrum_at(Place place, int thread) const {
+  /// others follow 2^`lane_bits()` apart. It is the filter's, or that of a tile of a bank's signal.
+  PAPILIO_KERNEL Value* spectrum_at(Place place, int thread, bool of_signal = false) const {
     const i64 mask = (i64{1} << arguments.point_bits) - 1;
     const int own =
         thread >> lane_bits() << (lane_bits() + thread_bits) | (thread & ((1 << lane_bits()) - 1));
@@ -109,9 +109,11 @@ struct PassKernel {
       return static_cast<Value*>(spectra.data) + (number << arguments.point_bits) +
              ((place.corner + own) & mask);
     } else {
-      const i64 filter = filter_of(constants, tile_of(arguments, constants, place)) - constants.first_filter;
-      return static_cast<Value*>(constants.spectra) + (filter << arguments.point_bits) +
-             (place.corner & mask) + own;
+      const u32 tile = tile_of(arguments, constants, place);
+      const i64 number =
+          of_signal ? tile % constants.filter_tiles : filter_of(constants, tile) - constants.first_filter;
+      return static_cast<Value*>(of_signal ? constants.signal_spectra : constants.spectra) +
+             (number << arguments.point_bits) + (place.corner & mask) + own;
     }
   }
   [[nodiscard]] PAPILIO_KERNEL int lane_bits() const {
@@ -171,7 +173,13 @@ struct PassKernel {
       }
       if (now.does.load && form.shape.admits) ring.admit(x);
     } else if constexpr (Now::may.load) {
-      if (now.does.load) load_stage(group, form, now, arguments, constants, place, x);
+      if (now.does.load && form.shape.image.is_bank && form.shape.phases[0].action == Action::filter) {
+        const Value* const spectrum = spectrum_at(place, thread, true);
+        repeat<thread_points>([&](int i) PAPILIO_INLINE { x[i] = load_wide(spectrum + (i << warp_bits)); });
+        bank_stage(arguments, constants, place);
+      } else if (now.does.load) {
+        load_stage(group, form, now, arguments, constants, place, x);
+      }
     }
     if constexpr (Now::may.middle) work(group, now, ring, place, thread, padded(base), x, kept);
     if constexpr (Now::may.store && Ring::is_field) {
@@ -207,9 +215,9 @@ struct PassKernel {
       if (now.phase.action >= Action::filter) meet_spectrum(group, now, ring, place, thread, x, kept);
     } else if (now.phase.action == Action::spectrum) {
       if (now.index == 0) kernel::barrier(group);  // It may take the place of other warps' points.
-      Value* const spectrum = spectrum_at(place, thread);
+      Value* const spectrum = spectrum_at(place, thread, form.shape.image.is_bank);
       repeat<thread_points>([&](int i) PAPILIO_INLINE { store_wide(spectrum + (i << warp_bits), x[i]); });
-      spectrum_stage(group, form, now, arguments, constants, place, x);
+      if (!form.shape.image.is_bank) spectrum_stage(group, form, now, arguments, constants, place, x);
     } else if (now.phase.action == Action::filter) {
       const Value* const spectrum = spectrum_at(place, thread);
       // This keeps the compiler from holding the twiddles for the merge, which has no registers for them.

@@ -100,8 +100,9 @@ PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass,
   };
   std::vector<Entry> entries;
   const std::size_t end = pass.first + pass.count;
+  const bool has_spectra = role.image.is_bank != 0 && role.action == Action::filter;
   if (role.action != Action::merge) {
-    for (std::size_t step = pass.first; step < end; ++step)
+    for (std::size_t step = has_spectra ? end - 1 : pass.first; step < end; ++step)
       entries.push_back({step + 1 == end ? role.action : Action::split, step});
   }
   if (role.action == Action::merge || role.action == Action::filter) {
@@ -122,7 +123,7 @@ PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass,
       add_phase(move_phase(thread_bits));
     }
   };
-  add_move(role.source, entries.front());
+  if (!has_spectra) add_move(role.source, entries.front());
   for (const Entry& entry : entries) {
     const recipe::Step& step = network.steps[entry.step];
     const i64 neighbours = in_columns ? step.stride * column_unit_ : step.stride;

@@ -130,6 +130,8 @@ struct ImageShape {
   int is_gated;
   /// A stencil leaves out the NaNs of the source, and scales its sums up for them.
   int interpolates;
+  /// The innermost pass of a bank: it writes the spectra of the signal's tiles, or starts from them.
+  int is_bank;
   /// The axis along which each bit of the number of a thread's point runs, in the source and in the sink.
   int bit_axes[2][max_thread_bits];
 };
@@ -173,7 +175,8 @@ PAPILIO_KERNEL constexpr Duties duties_of(const PassShape& shape, int index) {
   const int action = shape.phases[index].action;
   return {.radix = 1 << shape.phases[index].bits,
           .load = index == 0,
-          .split = action != Action::move && action != Action::merge,
+          .split = action != Action::move && action != Action::merge &&
+                   (action != Action::filter || shape.image.is_bank == 0),
           .merge = action == Action::merge || action == Action::filter,
           .postprocess = false,
           .store = index + 1 == shape.phase_count && action != Action::spectrum};

@@ -165,6 +165,18 @@ struct Probe<SpaceJob> : SpaceJob {
   }
 };
 
+template <>
+struct Probe<MatrixJob> : MatrixJob {
+  template <class Group>
+  PAPILIO_KERNEL void operator()(Group group) const {
+    Fragments& own = fragments[group.global_index()];
+    k::matrix_multiply_add<false, false>(group.sub_group(), own.a, own.b, own.sums[0]);
+    k::matrix_multiply_add<false, true>(group.sub_group(), own.a, own.b, own.sums[1]);
+    k::matrix_multiply_add<true, false>(group.sub_group(), own.a, own.b, own.sums[2]);
+    k::matrix_multiply_add<true, true>(group.sub_group(), own.a, own.b, own.sums[3]);
+  }
+};
+
 template <int Size>
 struct Probe<SharedJob<Size>> : SharedJob<Size> {
   template <class Group>

@@ -42,9 +42,9 @@ class Tiles final : public MethodPlan {
         prefetches_(tiles_in_cache * tiling_.bytes() <= processor.machine.cache_bytes &&
                     recipe::cells_of(recipe_.job) * format_.real_bytes > processor.machine.cache_bytes),
         filter_bytes_(recipe::filter_memory(recipe_)),
-        shared_bytes_(shares_filter_ ? filter_bytes_ : 0),
+        shared_bytes_(shares_filter_ ? filter_bytes_ : recipe::bank_memory(recipe_)),
         scheduler_(processor.threads, transform_, tiling_, tiling_.count(recipe_.job).all(),
-                   filter_bytes_ - shared_bytes_, recipe::room_of(recipe_) - shared_bytes_, true,
+                   shares_filter_ ? 0 : filter_bytes_, recipe::room_of(recipe_) - shared_bytes_, true,
                    recipe::note_memory(tiling_.items())),
         model_(recipe::noise_model(recipe_.job, tiling_)),
         tools_(processor, tiling_.network.ring),
@@ -74,7 +74,9 @@ class Tiles final : public MethodPlan {
     for (int slot = 0; slot < scheduler_.count(); ++slot) new (scheduler_.notes(memory, slot)) Notes;
     std::byte* const first_notes = scheduler_.notes(memory, 0);
     const i64 before = shared_bytes_ > 0 ? 1 : 0;
-    if (before > 0) {
+    if (recipe_.is_bank) {
+      split_signal(job, run.workspace, run.progress.part(0, count.all() + 1));
+    } else if (before > 0) {
       find_spectrum(scheduler_.together(memory, run.progress.part(0, count.all() + 1)),
                     {job, tiling_.cuts.data(), 0, 0}, first_notes, run.workspace, peaks_in(first_notes));
     }
@@ -101,16 +103,26 @@ class Tiles final : public MethodPlan {
           // The steps of a small tile prefetch the signal of the tile that this thread likely takes next.
           const i64 next = number % count.tiles + scheduler_.count();
           Prefetch then;
-          if (prefetches_ && next < count.tiles)
-            then = Window(format_, {job, tiling_.cuts.data(), filter, next}, Role::signal).footprint();
+          if (prefetches_ && next < count.tiles) {
+            then =
+                recipe_.is_bank
+                    ? Prefetch{reinterpret_cast<const char*>(kept_tile(run.workspace, next)), tiling_.bytes()}
+                    : Window(format_, {job, tiling_.cuts.data(), filter, next}, Role::signal).footprint();
+          }
+          const std::byte* const kept =
+              recipe_.is_bank ? kept_tile(run.workspace, number % count.tiles) : nullptr;
+          const SignalPeak* const peak =
+              recipe_.is_bank ? &signal_peak(run.workspace, number % count.tiles) : nullptr;
           // Without a guard, only a tile that turns out not to be finite is surveyed.
-          if (!job.guards && convolve(tile, workers, spectrum.data, then) >= 0) return;
+          if (!job.guards && (peak == nullptr || !peak->has_nan) &&
+              convolve(tile, workers, spectrum.data, kept, then) >= 0)
+            return;
           Survey survey = survey_for(workers, notes);
           RoundTrip::TileWorkers surveying = workers;
           surveying.observer = &survey;
           if (!job.guards) surveying.progress = workers.progress.part(1, 1, 0);
-          const double least = convolve(tile, surveying, spectrum.data, then);
-          review(tile, workers, {survey, spectrum.peaks, least}, own.strongest, deferred);
+          const double least = convolve(tile, surveying, spectrum.data, kept, then);
+          review(tile, workers, {survey, spectrum.peaks, peak, least}, own.strongest, deferred);
         });
     run.outcome->non_finite =
         !ladder_.run(job, deferred, {.progress = run.progress.part(1, 1, 0), .outcome = run.outcome});
@@ -132,10 +144,17 @@ class Tiles final : public MethodPlan {
     /// It is null for a paired filter, whose peaks each tile's survey finds.
     const double* peaks;
   };
+  struct SignalPeak {
+    double peak;
+    bool has_nan;
+  };
+  static_assert(sizeof(SignalPeak) == recipe::tile_peak_bytes);
   /// What the transform of a tile has shown.
   struct Findings {
     const Survey& survey;
     const double* spectrum_peaks;
+    /// It is null unless the signal is a bank's, which has had a survey of its own.
+    const SignalPeak* signal;
     double least;
   };
 
@@ -175,10 +194,31 @@ class Tiles final : public MethodPlan {
     for (i64 item = 0; item < tiling_.items(); ++item) peaks[item] = survey.peak(Role::filter, item);
   }
 
-  /// Takes a tile there and back. Gives the least magnitude that it wrote, or -1 if not all were finite. With
-  /// a paired filter, `spectrum` is the room for its strips.
+  static SignalPeak& signal_peak(std::byte* workspace, i64 number) {
+    return reinterpret_cast<SignalPeak*>(workspace)[number];
+  }
+  [[nodiscard]] std::byte* kept_tile(std::byte* workspace, i64 number) const {
+    return workspace + bank_peak_bytes_ + number * tiling_.bytes();
+  }
+
+  /// Transforms the tiles of a bank's signal.
+  void split_signal(const math::Convolution& job, std::byte* workspace, const Progress& progress) const {
+    std::byte* const memory = workspace + shared_bytes_;
+    scheduler_.for_each(
+        tiling_.count(job).tiles, memory, progress,
+        [&](i64 number, RoundTrip::TileWorkers workers, int slot) {
+          const math::Tile tile(job, tiling_.cuts.data(), 0, number);
+          Survey survey = survey_for(workers, scheduler_.notes(memory, slot));
+          workers.observer = &survey;
+          transform_.split(workers, Input(*this, tile, Role::signal), kept_tile(workspace, number));
+          signal_peak(workspace, number) = {survey.peak(Role::signal, 0), survey.has_nan(Role::signal, 0)};
+        });
+  }
+
+  /// Takes a tile there and back, or on from where it has been `kept`. Gives the least magnitude that it
+  /// wrote, or -1 if not all were finite. With a paired filter, `spectrum` is the room for its strips.
   double convolve(const math::Tile& tile, const RoundTrip::TileWorkers& workers, std::byte* spectrum,
-                  const Prefetch& then) const {
+                  const std::byte* kept, const Prefetch& then) const {
     const Window result(format_, tile, Role::result, {.factor = model_.drops.result});
     Least of_one_thread;
     std::atomic<double> least = math::infinity();
@@ -200,7 +240,11 @@ class Tiles final : public MethodPlan {
     } else {
       Prefetch ahead = result.footprint();
       ahead.then = &then;
-      transform_.convolve(workers, signal, spectrum, std::cref(drain), prefetches_ ? &ahead : nullptr);
+      if (kept != nullptr) {
+        transform_.finish(workers, kept, spectrum, std::cref(drain), prefetches_ ? &ahead : nullptr);
+      } else {
+        transform_.convolve(workers, signal, spectrum, std::cref(drain), prefetches_ ? &ahead : nullptr);
+      }
     }
     return std::min<double>(least, of_one_thread.value());
   }
@@ -215,9 +259,11 @@ class Tiles final : public MethodPlan {
     for (i64 item = 0; item < items; ++item) {
       const double spectrum =
           found.spectrum_peaks != nullptr ? found.spectrum_peaks[item] : survey.peak(Role::filter, item);
-      const math::Doubt doubt = math::doubt_of(
-          job, model_, {survey.peak(Role::signal, item), spectrum, survey.peak(Role::result, item)});
-      const bool has_nan = survey.has_nan(Role::signal, item);
+      const auto [peak, has_nan] = found.signal != nullptr ? *found.signal
+                                                           : SignalPeak{survey.peak(Role::signal, item),
+                                                                        survey.has_nan(Role::signal, item)};
+      const math::Doubt doubt =
+          math::doubt_of(job, model_, {peak, spectrum, survey.peak(Role::result, item)});
       const bool has_doubts = doubt.floor >= 0 && found.least * math::modulus_per_size <= doubt.floor;
       if (!doubt.is_spoilt && !has_nan && !has_doubts) continue;
       math::Index at = tile.at;
@@ -244,7 +290,9 @@ class Tiles final : public MethodPlan {
   bool shares_filter_;
   bool prefetches_;
   i64 filter_bytes_;
+  /// Those of that spectrum, or of a bank's signal.
   i64 shared_bytes_;
+  i64 bank_peak_bytes_ = recipe::bank_peak_memory(recipe_);
   TileScheduler scheduler_;
   math::NoiseModel model_;
   ReviewTools tools_;

@@ -74,6 +74,10 @@ RoundTrip::RoundTrip(const Processor& processor, const recipe::Tiling& tiling, c
     sweep->resident_points =
         std::max(unit_, resident_points(processor.machine, point_bytes_, items > 1 ? 0 : group));
   }
+  first_half_ = second_half_ = both_ways_;
+  first_half_.levels.pop_back();
+  for (std::size_t index = 0; index < first_half_.levels.size(); ++index)
+    first_half_.levels[index].up = second_half_.levels[index].down = nullptr;
   if (!has_two_passes()) return;
 
   width_ = network.passes[0].width;
@@ -100,11 +104,15 @@ void RoundTrip::in_one_pass(const TileWorkers& workers, const Sweep& sweep, cons
   const i64 points = tiling_.network.points;
   const i64 run = run_bytes / point_bytes_;
   const i64 next = std::min(run, tiling_.cuts.back().tile);
+  // Each sweep shows the points that it starts with, or ends with, or both.
+  const bool shows_signal = &sweep == &both_ways_ || &sweep == &first_half_;
+  const bool shows_filter = &sweep == &forward_;
   if (level.stride < unit_ || points <= sweep.resident_points) {
     fill(data, 0, points, next);
-    if (drain != nullptr) workers.show(Role::signal, data, 0, points, 0);
+    if (shows_signal) workers.show(Role::signal, data, 0, points, 0);
     sweep.run(0, 0, data, spectrum, ahead);
-    workers.show(drain != nullptr ? Role::result : Role::filter, data, 0, points, 0);
+    if (drain != nullptr || shows_filter)
+      workers.show(shows_filter ? Role::filter : Role::result, data, 0, points, 0);
     if (drain != nullptr && *drain) (*drain)(data, 0, points, next);
     return;
   }
@@ -117,16 +125,16 @@ void RoundTrip::in_one_pass(const TileWorkers& workers, const Sweep& sweep, cons
         std::byte* const row = data + point * point_bytes_;
         if (up) workers.show(Role::result, row, point, blocks.width, 0);
         move(row, point, blocks.width, next);
-        if (!up && drain != nullptr) workers.show(Role::signal, row, point, blocks.width, 0);
+        if (!up && shows_signal) workers.show(Role::signal, row, point, blocks.width, 0);
       }
-      if (!up) level.down(*level.table, blocks);
+      if (!up && level.down != nullptr) level.down(*level.table, blocks);
     }
   };
   first_step(fill, false);
   for (int block = 0; block < level.radix; ++block) {
     const i64 offset = block * level.stride * point_bytes_;
     sweep.run(1, block, data + offset, spectrum == nullptr ? nullptr : spectrum + offset, ahead);
-    if (drain == nullptr) workers.show(Role::filter, data + offset, block * level.stride, level.stride, 0);
+    if (shows_filter) workers.show(Role::filter, data + offset, block * level.stride, level.stride, 0);
   }
   if (drain != nullptr) first_step(*drain, true);
 }
@@ -196,7 +204,7 @@ Prefetch RoundTrip::block_of(const std::byte* strips, i64 count, i64 block) cons
 }
 
 void RoundTrip::convolve_blocks(const TileWorkers& workers, const std::byte* spectrum,
-                                const std::byte* filter, i64 places) const {
+                                const std::byte* filter, i64 places, const std::byte* kept) const {
   const i64 bytes = width_ * point_bytes_;
   workers.threads.for_each(all_blocks(), workers.progress, [&](i64 block, int worker) {
     std::byte* const data = workers.blocks + worker * recipe::block_memory(tiling_);
@@ -204,14 +212,19 @@ void RoundTrip::convolve_blocks(const TileWorkers& workers, const std::byte* spe
     const Prefetch next_filter = block_of(filter, filter == workers.tile ? 0 : places, block + 1);
     Prefetch ahead = block_of(workers.tile, strips_, block + 1);
     ahead.then = &next_filter;
-    gather(workers.tile, strips_, Role::signal, block, data);
+    if (kept != nullptr) {
+      std::memcpy(data, kept + block * strips_ * bytes, strips_ * bytes);
+    } else {
+      gather(workers.tile, strips_, Role::signal, block, data);
+    }
     if (spectrum == nullptr) {
       gather(filter, places, Role::filter, block, room);
       forward_.run(splits_.levels.size(), block, room, nullptr, &ahead);
       workers.show(Role::filter, room, block * strips_ * width_, strips_ * width_, worker);
     }
-    both_ways_.run(splits_.levels.size(), block, data,
-                   spectrum == nullptr ? room : spectrum + block * strips_ * bytes, &ahead);
+    (kept != nullptr ? second_half_ : both_ways_)
+        .run(splits_.levels.size(), block, data,
+             spectrum == nullptr ? room : spectrum + block * strips_ * bytes, &ahead);
     for (i64 strip = 0; strip < strips_; ++strip)
       std::memcpy(workers.tile + strip * strip_bytes_ + block * bytes, data + strip * bytes, bytes);
   });
@@ -232,15 +245,36 @@ void RoundTrip::for_each_run(const recipe::Tiling& tiling, const TileWorkers& wo
                            });
 }
 
-void RoundTrip::find_spectrum(const TileWorkers& workers, const Source& filter, std::byte* spectrum) const {
-  if (!has_two_passes()) return in_one_pass(workers, forward_, filter.fill, spectrum, nullptr, nullptr);
-  split_strips(fifths(workers, 0, 2), filter, workers.tile, Role::signal, false);
+void RoundTrip::transform(const TileWorkers& workers, const Sweep& sweep, const Source& source,
+                          std::byte* to) const {
+  if (!has_two_passes()) return in_one_pass(workers, sweep, source.fill, to, nullptr, nullptr);
+  const bool is_filter = &sweep == &forward_;
+  split_strips(fifths(workers, 0, 2), source, workers.tile, Role::signal, !is_filter);
   workers.threads.for_each(all_blocks(), workers.progress.part(2, 5, 3), [&](i64 block, int worker) {
-    std::byte* const data = spectrum + block * strips_ * width_ * point_bytes_;
+    std::byte* const data = to + block * strips_ * width_ * point_bytes_;
     gather(workers.tile, strips_, Role::signal, block, data);
-    forward_.run(splits_.levels.size(), block, data);
-    workers.show(Role::filter, data, block * strips_ * width_, strips_ * width_, worker);
+    sweep.run(splits_.levels.size(), block, data);
+    if (is_filter) workers.show(Role::filter, data, block * strips_ * width_, strips_ * width_, worker);
   });
+}
+
+void RoundTrip::find_spectrum(const TileWorkers& workers, const Source& filter, std::byte* spectrum) const {
+  transform(workers, forward_, filter, spectrum);
+}
+
+void RoundTrip::split(const TileWorkers& workers, const Source& signal, std::byte* kept) const {
+  transform(workers, first_half_, signal, kept);
+}
+
+void RoundTrip::finish(const TileWorkers& workers, const std::byte* kept, const std::byte* spectrum,
+                       const Move& drain, Prefetch* ahead) const {
+  const auto fill = [&](std::byte* data, i64 point, i64 count, i64 /*next*/) {
+    std::memcpy(data, kept + point * point_bytes_, count * point_bytes_);
+  };
+  if (!has_two_passes())
+    return in_one_pass(workers, second_half_, std::cref(fill), workers.tile, spectrum, &drain, ahead);
+  convolve_blocks(fifths(workers, 0, 3), spectrum, nullptr, 0, kept);
+  merge_strips(fifths(workers, 3, 2), drain);
 }
 
 void RoundTrip::convolve(const TileWorkers& workers, const Source& signal, const std::byte* spectrum,

@@ -71,6 +71,12 @@ class RoundTrip {
   void convolve(const TileWorkers& workers, const Source& signal, const Source& filter, std::byte* strips,
                 const Move& drain) const;
 
+  /// These two are the halves of `convolve`, for a signal that meets many filters. The first leaves the
+  /// tile's bytes at `kept`, after all splits but the innermost, which goes with the product.
+  void split(const TileWorkers& workers, const Source& signal, std::byte* kept) const;
+  void finish(const TileWorkers& workers, const std::byte* kept, const std::byte* spectrum, const Move& drain,
+              Prefetch* ahead) const;
+
   /// Calls `visit(bytes from the tile's start, point, count, worker)` for runs of such results.
   static void for_each_run(const recipe::Tiling& tiling, const TileWorkers& workers, double point_time,
                            const std::function<void(i64, i64, i64, int)>& visit);
@@ -86,6 +92,9 @@ class RoundTrip {
   void in_one_pass(const TileWorkers& workers, const Sweep& sweep, const Move& fill, std::byte* data,
                    const std::byte* spectrum, const Move* drain, Prefetch* ahead = nullptr) const;
 
+  /// Takes an input through the splits of a sweep, to dense memory.
+  void transform(const TileWorkers& workers, const Sweep& sweep, const Source& source, std::byte* to) const;
+
   /// Fills strips and does the first pass on them. Each notes its number in its gap. A signal's strips keep
   /// their places, and a filter's take the first places that are free. Returns how many places that takes.
   i64 split_strips(const TileWorkers& workers, const Source& source, std::byte* strips, math::Role input,
@@ -94,8 +103,9 @@ class RoundTrip {
   void gather(const std::byte* strips, i64 count, math::Role input, i64 block, std::byte* to) const;
   [[nodiscard]] Prefetch block_of(const std::byte* strips, i64 count, i64 block) const;
   /// The second pass. Without a spectrum, each block's is made from this many places of the filter's strips.
+  /// The signal comes from the workers' strips, unless it has been `kept`.
   void convolve_blocks(const TileWorkers& workers, const std::byte* spectrum, const std::byte* filter,
-                       i64 places) const;
+                       i64 places, const std::byte* kept = nullptr) const;
   [[nodiscard]] Work all_blocks() const;
 
   const recipe::Tiling& tiling_;
@@ -105,6 +115,9 @@ class RoundTrip {
   std::optional<Tables> inverse_tables_;
   Sweep forward_;
   Sweep both_ways_;
+  /// Its two halves: see `split`.
+  Sweep first_half_;
+  Sweep second_half_;
   /// The fewest points that the innermost level takes.
   i64 unit_;
   /// With two passes: the levels of the first within a strip, and the shape of the matrix.

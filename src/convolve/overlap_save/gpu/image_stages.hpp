@@ -264,6 +264,15 @@ PAPILIO_KERNEL void load_stage(const Group& group, const Form& form, const Now& 
       });
 }
 
+/// Gives a tile of a bank the peaks that its signal had.
+PAPILIO_KERNEL void bank_stage(const PassArguments& arguments, const Images& images, Place place) {
+  if (images.signal_peaks == nullptr || (place.flat() & ((i64{1} << arguments.point_bits) - 1)) != 0) return;
+  const TilePeaks& found = images.signal_peaks[tile_of(arguments, images, place) % images.filter_tiles];
+  TilePeaks& own = images.peaks[place.corner >> arguments.point_bits];
+  own.signal = found.signal;
+  own.has_nan = found.has_nan;
+}
+
 /// Ziv's rounding test: writes the cells of an exact tile whose rounding its error bound decides, and queues
 /// the others.
 template <class Form, class Now>

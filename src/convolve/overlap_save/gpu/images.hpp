@@ -57,6 +57,9 @@ struct Images {
   u32 filter_tiles;
   u32 first_filter;
   void* spectra;
+  /// For a bank: the spectra of the signal's tiles, and under a guard their peaks.
+  void* signal_spectra;
+  const TilePeaks* signal_peaks;
   /// The pass that writes a spectrum clears the flags, unless this is null.
   u32* flags;
   /// Under a guard: the peaks of each item of each tile from `first_tile` on, and of each filter's spectrum

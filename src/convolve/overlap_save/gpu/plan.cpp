@@ -27,17 +27,13 @@ class Batches {
       : driver_(driver),
         recipe_(convolution),
         tiling_(recipe_.tiling),
-        launches_(driver, recipe_.job, tiling_),
+        launches_(driver, recipe_.job, tiling_, recipe_.is_bank),
         peaks_offset_(recipe::flag_bytes + recipe::gate_memory(whole)),
         header_bytes_(peaks_offset_ + recipe::peak_memory(recipe_)) {
     if (recipe_.job.guards) review_.emplace(driver, recipe_, whole.stencil ? &*whole.stencil : nullptr);
   }
 
-  [[nodiscard]] i64 workspace_bytes() const {
-    const i64 tiles = (recipe_.keeps_spectra ? 0 : recipe_.filters_at_once) +
-                      (launches_.is_fused() ? 0 : recipe_.tiles_at_once);
-    return header_bytes_ + tiles * tiling_.bytes();
-  }
+  [[nodiscard]] i64 workspace_bytes() const { return bank_offset() + recipe::bank_memory(recipe_); }
   [[nodiscard]] i64 table_bytes() const { return launches_.table_bytes() + recipe_.kept_bytes; }
   void list_kernels(std::vector<Kernel*>& kernels) {
     std::ranges::copy(launches_.kernels(), std::back_inserter(kernels));
@@ -79,6 +75,8 @@ class Batches {
         driver_.clear(first, reinterpret_cast<u32*>(run.workspace + header_bytes_) - first, run.stream);
     };
 
+    if (recipe_.is_bank) split_signal(signals, count.tiles, run);
+
     const i64 for_a_report = std::max<i64>(1, bytes_for_a_report / tiling_.bytes());
     const i64 tiles_at_once = launches_.is_fused() && !review_ ? for_a_report : recipe_.tiles_at_once;
     const i64 filters_at_once = kept_ ? count.filters : recipe_.filters_at_once;
@@ -96,13 +94,35 @@ class Batches {
         }
         if (tile > filter * count.tiles) clear_from(tile_peaks);
         const i64 tiles = std::min(tiles_at_once, end - tile);
-        launches_.run(math::Role::signal, signals, between, tile, tiles, run.stream);
+        launches_.run(recipe_.is_bank ? math::Role::result : math::Role::signal, signals, between, tile,
+                      tiles, run.stream);
         if (review_) review_->run(job, signals, queue, tiles, run.stream);
       }
     }
   }
 
  private:
+  /// A bank's signal ends the workspace.
+  [[nodiscard]] i64 bank_offset() const {
+    const i64 tiles = (recipe_.keeps_spectra ? 0 : recipe_.filters_at_once) +
+                      (launches_.is_fused() ? 0 : recipe_.tiles_at_once);
+    return header_bytes_ + tiles * tiling_.bytes();
+  }
+
+  /// Takes the tiles of a bank's signal to their spectra, and tells `signals` where those are.
+  void split_signal(gpu::Images& signals, i64 tiles, const Run& run) const {
+    std::byte* const peaks = run.workspace + bank_offset();
+    std::byte* const spectra = peaks + recipe::bank_peak_memory(recipe_);
+    signals.signal_spectra = spectra;
+    signals.filter_tiles = static_cast<u32>(tiles);
+    gpu::Images own = signals;
+    if (review_) {
+      driver_.clear(reinterpret_cast<u32*>(peaks), (spectra - peaks) / i64{sizeof(u32)}, run.stream);
+      signals.signal_peaks = own.peaks = reinterpret_cast<gpu::TilePeaks*>(peaks);
+    }
+    launches_.run(math::Role::signal, own, spectra, 0, tiles, run.stream);
+  }
+
   /// They follow the kept spectra.
   [[nodiscard]] u32* kept_peaks() const { return reinterpret_cast<u32*>(kept_.get() + recipe_.kept_bytes); }
 

@@ -18,27 +18,33 @@ void set_factors(gpu::Image& image, double first, double second) {
 
 }  // namespace
 
-RoundTrip::RoundTrip(const recipe::Network& network, const MakeLaunch& make) {
+RoundTrip::RoundTrip(const recipe::Network& network, const MakeLaunch& make, bool is_bank) {
   const std::size_t passes = network.passes.size();
   for (std::size_t pass = 0; pass < passes; ++pass) {
     const bool last = pass + 1 == passes;
     filter_.push_back(make(pass, last ? Action::spectrum : Action::split, math::Role::filter));
-    signal_.push_back(make(pass, last ? Action::filter : Action::split, math::Role::signal));
+    signal_.push_back(make(pass,
+                           !last     ? Action::split
+                           : is_bank ? Action::spectrum
+                                     : Action::filter,
+                           math::Role::signal));
   }
+  if (is_bank) result_.push_back(make(passes - 1, Action::filter, math::Role::signal));
   for (std::size_t pass = passes - 1; pass-- > 0;)
-    signal_.push_back(make(pass, Action::merge, math::Role::signal));
+    (is_bank ? result_ : signal_).push_back(make(pass, Action::merge, math::Role::signal));
 }
 
 std::vector<Kernel*> RoundTrip::kernels() {
   std::vector<Kernel*> kernels;
-  for (auto* launches : {&filter_, &signal_}) {
+  for (auto* launches : {&filter_, &signal_, &result_}) {
     for (PassLaunch& launch : *launches) kernels.push_back(&launch.kernel);
   }
   return kernels;
 }
 
-TileLaunches::TileLaunches(const Driver& driver, const math::Convolution& job, const recipe::Tiling& tiling)
-    : driver_(driver), tiling_(tiling), tables_(driver, tiling.network) {
+TileLaunches::TileLaunches(const Driver& driver, const math::Convolution& job, const recipe::Tiling& tiling,
+                           bool is_bank)
+    : driver_(driver), tiling_(tiling), is_bank_(is_bank), tables_(driver, tiling.network) {
   int shift = 0;
   for (int axis = job.rank - 1; axis >= tiling_.first_axis(); shift += log2_down(tiling_.cuts[axis--].tile)) {
     if (tiling_.cuts[axis].tile == 1) continue;
@@ -49,9 +55,10 @@ TileLaunches::TileLaunches(const Driver& driver, const math::Convolution& job, c
     if (tiling_.cuts[axis].tile == 1) order_.push_back(axis);
   }
 
-  launches_ = RoundTrip(tiling_.network, [&](std::size_t pass, int action, math::Role input) {
-    return launch_of(job, pass, action, input);
-  });
+  launches_ = RoundTrip(
+      tiling_.network,
+      [&](std::size_t pass, int action, math::Role input) { return launch_of(job, pass, action, input); },
+      is_bank);
 }
 
 bool TileLaunches::prunes(std::size_t pass) const {
@@ -67,7 +74,7 @@ PassLaunch TileLaunches::launch_of(const math::Convolution& job, std::size_t pas
                              : gpu::End{};
   };
   Role role{.action = action,
-            .source = end(action != Action::merge, input),
+            .source = end(action != Action::merge && !(is_bank_ && action == Action::filter), input),
             .sink = end(action == Action::merge || action == Action::filter, math::Role::result),
             .axis_shifts = shifts_};
   if (pass == 0) {
@@ -83,6 +90,7 @@ PassLaunch TileLaunches::launch_of(const math::Convolution& job, std::size_t pas
     role.image.guard = tiling_.items() > 1 ? gpu::ImageGuard::side_by_side : gpu::ImageGuard::one_item;
     role.image.is_filter = input == math::Role::filter ? 1 : 0;
   }
+  role.image.is_bank = is_bank_ && input == math::Role::signal && action >= Action::filter ? 1 : 0;
   role.image.is_gated = job.in_doubles ? 1 : 0;
   role.image.exact = job.exact ? 1 : 0;
   role.image.rounding = role.sink.is_image != 0 ? static_cast<int>(job.rounding) : 0;
@@ -151,7 +159,7 @@ void TileLaunches::run(math::Role input, gpu::Images& images, std::byte* between
   const Strided lines{between, point_bytes_of(tiling_.network.ring), tiling_.network.points, 1};
   images.first_tile = static_cast<u32>(first);
   for (std::size_t pass = 0; pass < launches.size(); ++pass) {
-    images.idle_mask = prunes(pass) ? images.column_mask : 0;
+    images.idle_mask = input != math::Role::result && prunes(pass) ? images.column_mask : 0;
     launches[pass].run(driver_, launches[pass].arguments(count, lines, lines), images, stream);
   }
 }

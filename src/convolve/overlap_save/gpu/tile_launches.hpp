@@ -9,33 +9,36 @@
 namespace papilio::launch {
 
 /// The passes of a convolution in any ring. A filter splits to its spectrum. A signal splits, meets that in
-/// the innermost pass, and merges back.
+/// the innermost pass, and merges back. A bank's signal splits to its spectra, and those of its result do the
+/// rest.
 class RoundTrip {
  public:
   using MakeLaunch = std::function<PassLaunch(std::size_t pass, int action, math::Role input)>;
 
   RoundTrip() = default;
-  RoundTrip(const recipe::Network& network, const MakeLaunch& make);
+  RoundTrip(const recipe::Network& network, const MakeLaunch& make, bool is_bank = false);
 
   /// In the order in which they run.
   [[nodiscard]] const std::vector<PassLaunch>& of(math::Role input) const {
-    return input == math::Role::filter ? filter_ : signal_;
+    return input == math::Role::filter ? filter_ : input == math::Role::signal ? signal_ : result_;
   }
   [[nodiscard]] std::vector<Kernel*> kernels();
   [[nodiscard]] i64 bytes() const {
-    return (std::ssize(filter_) + std::ssize(signal_)) * i64{sizeof(PassLaunch)};
+    return (std::ssize(filter_) + std::ssize(signal_) + std::ssize(result_)) * i64{sizeof(PassLaunch)};
   }
 
  private:
   std::vector<PassLaunch> filter_;
   std::vector<PassLaunch> signal_;
+  std::vector<PassLaunch> result_;
 };
 
 /// The passes of tiles in floating point. The first reads the job's arrays, and the last writes its result.
 class TileLaunches {
  public:
   /// The tiling must outlive it.
-  TileLaunches(const Driver& driver, const math::Convolution& job, const recipe::Tiling& tiling);
+  TileLaunches(const Driver& driver, const math::Convolution& job, const recipe::Tiling& tiling,
+               bool is_bank = false);
 
   /// The caller loads them before the first run.
   [[nodiscard]] std::vector<Kernel*> kernels() { return launches_.kernels(); }
@@ -44,8 +47,8 @@ class TileLaunches {
 
   /// The arguments with which the passes read this input. Each filter counts as one tile.
   [[nodiscard]] gpu::Images images_of(const math::Convolution& job, math::Role input) const;
-  /// Takes `count` filters to their spectra, or as many tiles there and back. The memory at `between` holds
-  /// them from pass to pass.
+  /// Takes `count` filters to their spectra, or as many tiles through the passes of their role. The memory at
+  /// `between` holds them from pass to pass.
   void run(math::Role input, gpu::Images& images, std::byte* between, i64 first, i64 count,
            Stream stream) const;
 
@@ -59,6 +62,7 @@ class TileLaunches {
 
   const Driver& driver_;
   const recipe::Tiling& tiling_;
+  bool is_bank_;
   Tables tables_;
   /// The job's axes in the order of gpu::Images, and the shifts of those that a tile spans.
   std::vector<int> order_;

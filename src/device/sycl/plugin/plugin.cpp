@@ -40,6 +40,14 @@ bool has_fast_doubles(sycl::device device) {
                                    amd_gpu_gfx908, amd_gpu_gfx90a, amd_gpu_gfx942, intel_gpu_pvc);
 }
 
+/// Whether tensor cores multiply matrices of bytes. The CPU device, which is there for tests, counts too.
+bool has_matrix_products(sycl::device device) {
+  using enum oneapi::architecture;
+  const auto is_any = [&](auto... each) { return (device.ext_oneapi_architecture_is(each) || ...); };
+  return !device.is_gpu() ||
+         is_any(nvidia_gpu_sm_80, nvidia_gpu_sm_86, nvidia_gpu_sm_87, nvidia_gpu_sm_89, nvidia_gpu_sm_90);
+}
+
 /// GPUs come first. Devices are never destroyed: at exit, the runtime may be gone before the last array.
 std::deque<Device>& devices() {
   static auto& all = *[] {
@@ -92,6 +100,7 @@ const char* describe(int index, papilio_sycl_device* description) {
     description->block_threads = std::min<std::size_t>(device.get_info<info::max_work_group_size>(), 1024);
     description->processors = device.get_info<info::max_compute_units>();
     description->has_fast_doubles = has_fast_doubles(device);
+    description->has_matrix_products = has_matrix_products(device);
   });
 }
 
