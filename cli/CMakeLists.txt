@@ -2,7 +2,7 @@
 add_subdirectory(io)
 
 add_library(papilio_commands STATIC
-  alpha.cpp arguments.cpp convolve.cpp image_axes.cpp image_result.cpp process.cpp steps.cpp tables.cpp
+  alpha.cpp arguments.cpp convolve.cpp filters.cpp image_axes.cpp image_result.cpp process.cpp steps.cpp tables.cpp
   terminal.cpp transforms.cpp values.cpp)
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_DEFINITIONS PAPILIO_VERSION="${PROJECT_VERSION}")
 target_include_directories(papilio_commands PUBLIC .)

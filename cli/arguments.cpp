@@ -26,6 +26,17 @@ constexpr const char* files_footer = R"(
 
 Files go by extension: .npy, .png, .tif, .tiff, and text (.txt, .csv, .tsv, .dat, .prn, or - for a pipe).)";
 
+constexpr const char* separable_footer = R"(Examples:
+  papilio convolve-separable photo.png bell.txt bell.txt -o blurred.png --mode same --boundary reflect --clip
+  papilio convolve-separable stack.npy box.txt -o means.npy --axes 0 --mode valid
+
+The kernel is the factors' outer product. They take all the axes, or an image's last spatial ones.)";
+
+constexpr const char* match_footer = R"(Example:
+  papilio match-template photo.png face.png -o scores.npy
+
+A score is the zero-mean normalised cross-correlation, from -1 to 1. A flat window gives 0.)";
+
 constexpr const char* convolve_footer = R"(Examples:
   papilio convolve a.npy b.npy -o c.npy --device cuda
   papilio convolve photo.png blur.txt -o blurred.png --mode same --boundary reflect --clip
@@ -161,7 +172,7 @@ void check_columns(const Common& common) {
 
 /// Checks the flags about the inputs, and notes whether `axes_flag` was given.
 void settle_inputs(Common& common, const CLI::App& app, const std::string& axes_flag) {
-  common.has_axes = app.count(axes_flag) > 0;
+  common.has_axes = !axes_flag.empty() && app.count(axes_flag) > 0;
   check_columns(common);
   if (common.skip_rows.size() > common.inputs.size()) {
     throw CLI::ValidationError("--skip-rows", fmt::format("{} counts for {}", common.skip_rows.size(),
@@ -177,7 +188,7 @@ CLI::Option* add_input(CLI::App& app, const std::string& name, Common& common, c
   return app.add_option_function<std::string>(name, add, help)->type_name("FILE");
 }
 
-void add_convolution_options(CLI::App& app, ConvolutionOptions& options) {
+void add_convolution_options(CLI::App& app, ConvolutionOptions& options, bool is_separable) {
   add_choice(app, "--mode", options.mode, "The part of the result to keep (default full)");
   add_list(app, "--axes", options.axes, -static_cast<int>(max_rank),
            "The axes to sum along (default all, or an image's spatial ones); the others broadcast");
@@ -195,7 +206,8 @@ void add_convolution_options(CLI::App& app, ConvolutionOptions& options) {
   app.add_option("--min-weight", options.min_weight,
                  "With --nan interpolate: the least part of the kernel that must meet values (default 0)")
       ->type_name("X");
-  app.add_flag("--exact", options.exact, "Make each float cell the true sum, rounded once");
+  if (!is_separable)
+    app.add_flag("--exact", options.exact, "Make each float cell the true sum, rounded once");
   add_choice(app, "--rounding", options.rounding, "How to round an exact or a clipped sum (default nearest)");
   add_choice(app, "--subnormals", options.subnormals,
              "What to do with subnormal inputs and results (default keep)");
@@ -205,7 +217,7 @@ void add_convolution_options(CLI::App& app, ConvolutionOptions& options) {
         Type::uint8, Type::uint16, Type::uint32, Type::uint64, Type::complex64, Type::complex128}) {
     types.emplace_back(name_of(type), type);
   }
-  types.emplace_back("object", std::nullopt);
+  if (!is_separable) types.emplace_back("object", std::nullopt);
   const auto dtype = [&options, types](const std::string& name) {
     constexpr int limbs_of_any_sum = 3;
     options.dtype = parse_choice(name, types);
@@ -220,12 +232,26 @@ void add_convolution_options(CLI::App& app, ConvolutionOptions& options) {
 }
 
 void add_convolve(CLI::App& main, ConvolveCommand& command, Command& chosen) {
-  CLI::App& app = command.options.correlate ? *main.add_subcommand("correlate", "Correlate two arrays")
-                                            : *main.add_subcommand("convolve", "Convolve two arrays");
-  add_input(app, "A", command.common, "The first array, or a job file that holds both")->required();
-  add_input(app, "B", command.common, "The second array");
+  CLI::App& app =
+      command.is_separable
+          ? *main.add_subcommand("convolve-separable", "Convolve an array with a factor along each axis")
+      : command.options.correlate ? *main.add_subcommand("correlate", "Correlate two arrays")
+                                  : *main.add_subcommand("convolve", "Convolve two arrays");
+  if (command.is_separable) {
+    add_input(app, "A", command.common, "The array")->required();
+    const auto add = [&command](const std::vector<std::string>& paths) {
+      std::ranges::copy(paths, std::back_inserter(command.common.inputs));
+    };
+    app.add_option_function<std::vector<std::string>>("FACTORS", add,
+                                                      "A row or a column of weights for each axis")
+        ->type_name("FILE")
+        ->required();
+  } else {
+    add_input(app, "A", command.common, "The first array, or a job file that holds both")->required();
+    add_input(app, "B", command.common, "The second array");
+  }
   add_output(app, command.common);
-  add_convolution_options(app, command.options);
+  add_convolution_options(app, command.options, command.is_separable);
   add_common(app, command.common);
 
   app.callback([&] {
@@ -356,10 +382,25 @@ void add_lde(CLI::App& main, LdeCommand& command, Command& chosen) {
   });
 }
 
+void add_match(CLI::App& main, MatchCommand& command, Command& chosen) {
+  CLI::App& app =
+      *main.add_subcommand("match-template", "Score each place of an image by its likeness to a template");
+  add_input(app, "IMAGE", command.common, "The array to search")->required();
+  add_input(app, "TEMPLATE", command.common, "The array to find, of the same rank")->required();
+  add_output(app, command.common);
+  add_common(app, command.common);
+  app.callback([&] {
+    settle_inputs(command.common, app, "");
+    chosen = command;
+  });
+}
+
 /// Printed by us, since newer versions of CLI11 refill a footer's lines, which breaks the examples.
 std::string footer_of(const CLI::App& main) {
   if (main.got_subcommand("convolve")) return std::string(convolve_footer) + sums_footer + files_footer;
   if (main.got_subcommand("correlate")) return std::string(correlate_footer) + sums_footer + files_footer;
+  if (main.got_subcommand("convolve-separable")) return std::string(separable_footer) + files_footer;
+  if (main.got_subcommand("match-template")) return std::string(match_footer) + files_footer;
   if (main.got_subcommand("fft")) return std::string(fft_footer) + files_footer;
   if (main.got_subcommand("ntt")) return std::string(ntt_footer) + fields_footer + files_footer;
   if (main.got_subcommand("lde")) return std::string(lde_footer) + fields_footer + files_footer;
@@ -392,6 +433,8 @@ Command parse_arguments(int count, const char* const* arguments) {
   Command chosen;
   ConvolveCommand convolve;
   ConvolveCommand correlate{.common = {}, .options = {.correlate = true}};
+  ConvolveCommand separable{.common = {}, .options = {}, .is_separable = true};
+  MatchCommand match;
   FftCommand fft;
   NttCommand ntt;
   LdeCommand lde;
@@ -399,6 +442,8 @@ Command parse_arguments(int count, const char* const* arguments) {
   encode.options.coefficients = Coefficients::given;
   add_convolve(app, convolve, chosen);
   add_convolve(app, correlate, chosen);
+  add_convolve(app, separable, chosen);
+  add_match(app, match, chosen);
   add_fft(app, fft, chosen);
   add_ntt(app, ntt, chosen);
   add_lde(app, lde, chosen);

@@ -27,10 +27,16 @@ struct Common {
   bool stats = false;
 };
 
-/// Also the command correlate.
+/// Also the commands correlate and convolve-separable.
 struct ConvolveCommand {
   Common common;
   ConvolutionOptions options;
+  /// The inputs after the first are factors.
+  bool is_separable = false;
+};
+
+struct MatchCommand {
+  Common common;
 };
 
 struct FftCommand {
@@ -63,7 +69,8 @@ struct Exit {
   int status = 0;
 };
 
-using Command = std::variant<Exit, ConvolveCommand, FftCommand, NttCommand, LdeCommand, DevicesCommand>;
+using Command =
+    std::variant<Exit, ConvolveCommand, MatchCommand, FftCommand, NttCommand, LdeCommand, DevicesCommand>;
 
 inline constexpr int failure_status = 1;
 inline constexpr int usage_status = 2;
@@ -71,6 +78,7 @@ inline constexpr int usage_status = 2;
 Command parse_arguments(int count, const char* const* arguments);
 
 void run(const ConvolveCommand& command);
+void run(const MatchCommand& command);
 void run(const FftCommand& command);
 void run(const NttCommand& command);
 void run(const LdeCommand& command);

@@ -1,8 +1,9 @@
-// papilio convolve and correlate.
+// papilio convolve, correlate and convolve-separable.
 #include <algorithm>
 #include <cmath>
 
 #include "commands.hpp"
+#include "filters.hpp"
 #include "image_axes.hpp"
 #include "image_result.hpp"
 #include "io/lab.hpp"
@@ -14,8 +15,9 @@
 namespace papilio::cli {
 namespace {
 
-std::pair<io::Array, io::Array> read_inputs(const ConvolveCommand& command,
-                                            const std::string& scratch_folder) {
+std::pair<io::Array, io::Array> read_inputs(const ConvolveCommand& command, const std::string& scratch_folder,
+                                            bool takes_factors, std::vector<io::Array>& factors,
+                                            Extents& axes) {
   const Common& common = command.common;
   const auto reading = [&](std::size_t input) {
     io::ReadOptions options = read_options(common, input);
@@ -27,6 +29,15 @@ std::pair<io::Array, io::Array> read_inputs(const ConvolveCommand& command,
 
   note_shared_table_flags(common);
   io::Array a = io::read(common.inputs[0], reading(0));
+  if (command.is_separable) {
+    factors = read_factors(common, a);
+    // Alpha needs the kernel's values.
+    const bool is_whole = !takes_factors || (a.image && !a.image->extra_samples.empty());
+    io::Array kernel =
+        kernel_of("cannot convolve " + describe(common.inputs[0], a), a, factors, is_whole, axes);
+    if (is_whole) factors.clear();
+    return {a, kernel};
+  }
   io::Array b = io::read(common.inputs[1], reading(1));
   settle_tables(common, a, b);
   return {a, b};
@@ -113,21 +124,28 @@ void convolve_files(const ConvolveCommand& command) {
   stats.finish("open");
 
   // The library may use all of the limit, so what the files need goes to the disk.
-  const Work work = read_convolution(command, options.max_memory > 0 ? output.folder() : "", options);
+  const Work work = read_convolution(command, options.max_memory > 0 ? output.folder() : "", options, true);
   const View<const void>& a = work.inputs[0].view;
   const View<const void>& b = work.inputs[1].view;
   stats.finish("read");
 
-  const ConvolutionPlan plan =
-      about(work.subject, [&] { return ConvolutionPlan(device, a.layout(), b.layout(), options); });
+  std::optional<ConvolutionPlan> whole;
+  std::optional<SeparableConvolver> separable;
+  about(work.subject, [&] {
+    std::vector<View<const void>> factors;
+    std::ranges::transform(work.factors, std::back_inserter(factors), &io::Array::view);
+    factors.empty() ? void(whole.emplace(device, a.layout(), b.layout(), options))
+                    : void(separable.emplace(device, a.layout(), factors, options));
+  });
   stats.finish("plan");
 
-  const Layout& layout = plan.result_layout();
+  const Layout& layout = whole ? whole->result_layout() : separable.value().result_layout();
   const View<void> result = output.prepare(layout.type(), layout.shape(), work.writing(layout));
   Report report;
   try {
     Progress progress;
-    report = plan.run(a, b, result, progress.options());
+    report = whole ? whole->run(a, b, result, progress.options())
+                   : separable.value().run(a, result, progress.options());
   } catch (const Error& error) {
     throw explained(error, work.subject, layout.type());
   }
@@ -138,21 +156,25 @@ void convolve_files(const ConvolveCommand& command) {
   stats.finish("write");
   if (!common.stats) return;
   const bool is_exact = detail::facts_of(a.layout(), b.layout(), options).is_exact;
-  stats.print(device, plan.describe(), report.workspace_bytes, report.method,
-              is_exact ? std::optional(report.primes) : std::nullopt);
+  stats.print(device, whole ? whole->describe() : separable.value().describe(), report.workspace_bytes,
+              report.method, is_exact ? std::optional(report.primes) : std::nullopt);
 }
 
 }  // namespace
 
 Work read_convolution(const ConvolveCommand& command, const std::string& scratch_folder,
-                      ConvolutionOptions& options) {
+                      ConvolutionOptions& options, bool takes_factors) {
   const Common& common = command.common;
-  std::pair<io::Array, io::Array> inputs = read_inputs(command, scratch_folder);
+  std::vector<io::Array> factors;
+  std::pair<io::Array, io::Array> inputs =
+      read_inputs(command, scratch_folder, takes_factors, factors, options.axes);
   io::Array& a = inputs.first;
   io::Array& b = inputs.second;
   const std::string subject =
       fmt::format("cannot {} {} with {}", options.correlate ? "correlate" : "convolve",
-                  describe(common.inputs.front(), a), describe(common.inputs.back(), b));
+                  describe(common.inputs.front(), a),
+                  command.is_separable ? io::counted(common.inputs.size() - 1, "factor")
+                                       : describe(common.inputs.back(), b));
   check_dtype(subject, command, a, b);
 
   const Type a_type = a.view.layout().type();
@@ -166,16 +188,20 @@ Work read_convolution(const ConvolveCommand& command, const std::string& scratch
 
   std::optional<ImageResult> image;
   if (const std::optional<std::size_t> lead = leading_image(a, b, options.mode))
-    image.emplace(subject, command, a, b, *lead, options);
+    image.emplace(subject, command, a, b, factors, *lead, options);
   if (has_step_before_rounding(a, b, image && image->is_weighted(), writing.type, options)) {
     leave_unrounded(a, b, image && image->is_weighted(), writing.type, options);
   } else {
     store_as_summed(common, a_type, b_type, writing.type, options);
   }
   if (image) image->prepare(a, b, options, scratch_folder);
-  return {subject, {a, b}, [writing, image](const Layout& sums) {
+  if (!factors.empty()) options.exact = false;
+  return {subject,
+          {a, b},
+          [writing, image](const Layout& sums) {
             return image && !writing.has_limbs ? image->writing(writing, sums) : writing;
-          }};
+          },
+          factors};
 }
 
 Error explained(const Error& error, const std::string& subject, Type result) {

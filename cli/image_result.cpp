@@ -51,17 +51,22 @@ void leave_apart(std::int64_t axis, std::int64_t extent, ConvolutionOptions& opt
   options.axes = Extents(axes);
 }
 
-/// Whether a constant image keeps its value under this kernel.
-bool sums_to_one(const View<const void>& kernel) {
-  if (io::kind_of(kernel.layout().type()) == 'c') return false;
-  double sum = 0;
-  io::visit_real(kernel.layout().type(), [&]<class T>(T) {
-    Walk(kernel.layout(), kernel.layout()).for_each([&](i64 index, i64 /*same*/) {
-      sum += static_cast<double>(io::widen(static_cast<const T*>(kernel.data())[index]));
+/// Whether a constant image keeps its value under the outer product of these kernels.
+bool sums_to_one(std::span<const io::Array> kernels) {
+  double product = 1;
+  for (const io::Array& each : kernels) {
+    const View<const void>& kernel = each.view;
+    if (io::kind_of(kernel.layout().type()) == 'c') return false;
+    double sum = 0;
+    io::visit_real(kernel.layout().type(), [&]<class T>(T) {
+      Walk(kernel.layout(), kernel.layout()).for_each([&](i64 index, i64 /*same*/) {
+        sum += static_cast<double>(io::widen(static_cast<const T*>(kernel.data())[index]));
+      });
     });
-  });
+    product *= sum;
+  }
   // Kernels in text often have few digits.
-  return std::abs(sum - 1) < 1e-5;
+  return std::abs(product - 1) < 1e-5;
 }
 
 /// The image that the result is to be described as, before the changes of `change_of`.
@@ -83,9 +88,10 @@ io::Image leading_properties(const io::Array& image, const io::Array& kernel, co
 }
 
 io::Change change_of(const ConvolveCommand& command, const io::Array& image, const io::Array& kernel,
-                     bool is_image_first, const ConvolutionOptions& options) {
+                     std::span<const io::Array> factors, bool is_image_first,
+                     const ConvolutionOptions& options) {
   const Extents& shape = image.view.shape();
-  io::Change change{.keeps_levels = sums_to_one(kernel.view),
+  io::Change change{.keeps_levels = sums_to_one(factors.empty() ? std::span(&kernel, 1) : factors),
                     .mixes_samples = image.image->has_samples_axis() &&
                                      std::ranges::count(options.axes, std::ssize(shape) - 1) > 0,
                     .has_chosen_type = command.options.dtype.has_value()};
@@ -98,7 +104,8 @@ io::Change change_of(const ConvolveCommand& command, const io::Array& image, con
 }  // namespace
 
 ImageResult::ImageResult(const std::string& subject, const ConvolveCommand& command, io::Array& a,
-                         io::Array& b, std::size_t lead, ConvolutionOptions& options)
+                         io::Array& b, std::span<const io::Array> factors, std::size_t lead,
+                         ConvolutionOptions& options)
     : is_image_first_(lead == 0), format_(io::format_of(command.common.output)) {
   const io::Array& image = is_image_first_ ? a : b;
   io::Array& kernel = is_image_first_ ? b : a;
@@ -113,7 +120,7 @@ ImageResult::ImageResult(const std::string& subject, const ConvolveCommand& comm
   if (is_weighted())
     weighted_type_ = weighted_type(subject, command, type_in_file(a), type_in_file(b), is_image_first_);
   image_ = leading_properties(image, kernel, kernel_shape, alpha_ && format_ == io::Format::png);
-  change_ = change_of(command, image, kernel, is_image_first_, options);
+  change_ = change_of(command, image, kernel, factors, is_image_first_, options);
 }
 
 void ImageResult::prepare(io::Array& a, io::Array& b, ConvolutionOptions& options,

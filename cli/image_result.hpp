@@ -15,7 +15,7 @@ class ImageResult {
  public:
   /// `lead` is the inputs' `leading_image`. This gives the other input its rank, and settles `options.axes`.
   ImageResult(const std::string& subject, const ConvolveCommand& command, io::Array& a, io::Array& b,
-              std::size_t lead, ConvolutionOptions& options);
+              std::span<const io::Array> factors, std::size_t lead, ConvolutionOptions& options);
 
   /// Whether the sums must be float64, to be divided by alpha.
   [[nodiscard]] bool is_weighted() const noexcept { return alpha_ && alpha_->is_weighted(); }

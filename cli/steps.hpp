@@ -18,12 +18,14 @@ struct Work {
   std::string subject;
   std::vector<io::Array> inputs;
   std::function<io::WriteOptions(const Layout& result)> writing;
+  /// If there are any, they take the place of the second input, which then has no values.
+  std::vector<io::Array> factors{};
 };
 
 /// It also settles `options`, which start as the command's: their axes, dtype, exact, rounding, fill and
-/// clip.
+/// clip. Factors become their outer product, unless the caller `takes_factors`.
 Work read_convolution(const ConvolveCommand& command, const std::string& scratch_folder,
-                      ConvolutionOptions& options);
+                      ConvolutionOptions& options, bool takes_factors = false);
 /// Each also settles the command's axes, so that an image's times and channels are a batch by default.
 Work read_transform(FftCommand& command, const std::string& scratch_folder);
 Work read_transform(NttCommand& command, const std::string& scratch_folder);

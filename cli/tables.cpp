@@ -121,6 +121,13 @@ void settle_tables(const Common& common, io::Array& a, io::Array& b) {
   if (b_is_line && a.view.layout().rank() < 2) flatten(b);
 }
 
+void settle_factor(const Common& common, std::size_t input, io::Array& a, const io::Array& factor) {
+  if (shares_columns(common)) check_shared_columns(common, a, factor);
+  check_decimal_commas(common, common.inputs[0], a);
+  check_decimal_commas(common, common.inputs[input], factor);
+  if (common.inputs.size() == 2 && is_text_line(common.inputs[0], a)) flatten(a);
+}
+
 void settle_table(const Common& common, io::Array& input, const std::optional<Field>& field) {
   check_is_matrix(common, input, field);
   check_decimal_commas(common, common.inputs.front(), input);

@@ -301,6 +301,10 @@ void run_on_all(LdeCommand command) {
   transform(command, command.options.axis, make, &mpi::LdePlan::run);
 }
 
+void run_on_all(const MatchCommand& /*command*/) {
+  together([] { io::fail("match-template", "it does not run over MPI; use the command papilio"); });
+}
+
 void run_on_all(const DevicesCommand& command) {
   together([&] {
     if (is_first()) run(command);

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 MPIRUN = Path(__file__).parents[2] / "scripts" / "mpirun-here"
-COMPUTING = ("convolve", "correlate", "fft", "ntt", "lde", "encode")
+COMPUTING = ("convolve", "correlate", "convolve-separable", "match-template", "fft", "ntt", "lde", "encode")
 
 
 class Papilio:
