@@ -9,12 +9,13 @@ array([1, 2, 3, 4], dtype=uint64)
 
 import _papilio_start
 
-from . import fft, signal
+from . import fft, ndimage, signal
 from ._bit_reverse import bit_reverse
 from ._convolve import Convolver, convolve, correlate
 from ._core import version as __version__
 from ._devices import devices
 from ._field import Field
+from ._filters import convolve_separable, match_template
 from ._ntt import encode, intt, lde, ntt
 from ._polymul import Multiplier, polymul
 from ._precompile import precompile
@@ -26,12 +27,15 @@ __all__ = [
     "__version__",
     "bit_reverse",
     "convolve",
+    "convolve_separable",
     "correlate",
     "devices",
     "encode",
     "fft",
     "intt",
     "lde",
+    "match_template",
+    "ndimage",
     "ntt",
     "polymul",
     "precompile",

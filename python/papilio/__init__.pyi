@@ -5,10 +5,11 @@ from typing import Any, Protocol, TypeAlias, TypedDict, TypeVar, Unpack, overloa
 import numpy as np
 from numpy.typing import NDArray
 
-from . import fft, signal
+from . import fft, ndimage, signal
 from ._convolve import Convolver
 from ._devices import devices
 from ._field import Field, FieldLike, Numbers
+from ._filters import convolve_separable, match_template
 from ._ntt import NttMethod, Order
 from ._numpy import Integers
 from ._options import Boundary, Method, Mode, NanPolicy, Rounding, Subnormals, Window
@@ -21,12 +22,15 @@ __all__ = [
     "__version__",
     "bit_reverse",
     "convolve",
+    "convolve_separable",
     "correlate",
     "devices",
     "encode",
     "fft",
     "intt",
     "lde",
+    "match_template",
+    "ndimage",
     "ntt",
     "polymul",
     "signal",

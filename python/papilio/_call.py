@@ -97,14 +97,14 @@ def prepare(
         copy = b.astype(native_type("b", b), order="C")
         return make(copy, device, 0), copy, device
     if array.gpu is not None:
-        _refuse_capture([array], f"making a {kind}", "make it beforehand")
+        refuse_capture([array], f"making a {kind}", "make it beforehand")
     device = _device_for(array, device)
     with nullcontext(0) if array.gpu is None else array.current_stream() as stream:
         made = make(array.capsule(_NO_WAIT if array.has_streams else stream), device, stream)
     return made, array.to_host().copy(), device
 
 
-def _refuse_capture(on_gpu: list[ForeignArray], cause: str, remedy: str) -> None:
+def refuse_capture(on_gpu: list[ForeignArray], cause: str, remedy: str) -> None:
     """The driver's own error would name no cause, and would spoil the capture."""
     if any(array.is_capturing() for array in on_gpu):
         raise RuntimeError(f"{cause} must wait for the GPU, so a CUDA graph cannot capture it; {remedy}")
@@ -152,7 +152,7 @@ def _call_foreign(
                 "but they must be on one device"
             )
     if on_gpu and not (in_order and len(on_gpu) == len(arrays) + (target is not None)):
-        _refuse_capture(
+        refuse_capture(
             on_gpu,
             "a call with a list, a host array or two libraries' arrays",
             "give it only one library's arrays on the GPU",

@@ -49,7 +49,8 @@ def convolve(
         "full" gives ``len(a) + len(b) - 1`` cells on each convolved axis; "same" gives ``len(a)`` of them,
         from ``(len(b) - 1) // 2``; "valid" gives those where one input covers the other.
     axes : int or sequence of int, optional
-        The convolved axes, all by default. The others broadcast, and `mode` does not crop them.
+        The convolved axes, all by default. The others broadcast, and `mode` does not crop them. If `b` has
+        a lower rank than `a`, these are its axes, in its order.
     boundary : {"zero", "wrap", "reflect", "mirror", "nearest"} or number
         What `a` holds outside its range. After 1 2 3 come no terms at all, 1 2, 3 2, 2 1 and 3 3. A number
         does not change the result type: it is real for a real result, and whole for an integer one without

@@ -80,6 +80,19 @@ class Multiplier(_Prepared):
         /,
     ) -> None: ...
 
+def convolve_separable(
+    a: object,
+    out: object,
+    device: str | None,
+    threads: int | None,
+    stream: int,
+    factors: tuple[object, ...],
+    options: tuple[object, ...],
+    /,
+) -> Any: ...
+def match_template(
+    image: object, template: object, out: object, device: str | None, threads: int | None, stream: int, /
+) -> Any: ...
 def convolve(
     a: object,
     b: object,

@@ -57,7 +57,7 @@ def rfftfreq(n: int, d: float = 1.0, *, xp: Any = None, device: Any = None) -> A
 def _shift(name: str, x: Any, axes: Any) -> Any:
     """Another library shifts its own arrays, and so keeps their derivatives."""
     if library := library_of(x):
-        return getattr(library.fourier_module(), name)(x, axes)
+        return getattr(library.namesake(".fft"), name)(x, axes)
     return getattr(np.fft, name)(unmasked("x", x), axes)
 
 

@@ -35,7 +35,7 @@ class ForeignArray:
     # Whether the library orders the use and the reuse of its arrays' memory by a stream that we can join.
     has_streams: ClassVar[bool] = True
     module_name: ClassVar[str]
-    fourier_name: ClassVar[str]
+    numpy_name: ClassVar[str]
 
     # The caller's output, where `array` is a dense one that stands in for it.
     _destination: Any = None
@@ -120,9 +120,9 @@ class ForeignArray:
             return self.array.astype(dtype)
 
     @classmethod
-    def fourier_module(cls) -> ModuleType:
-        """The library's own namesake of numpy.fft."""
-        return importlib.import_module(cls.fourier_name)
+    def namesake(cls, submodule: str = "") -> ModuleType:
+        """The library's own namesake of numpy, or of a part of it such as ".fft"."""
+        return importlib.import_module(cls.numpy_name + submodule)
 
     def adopt(self, result: Any) -> Any:
         """Gives an array from `empty`, now filled, as one of the library's."""
@@ -131,7 +131,7 @@ class ForeignArray:
 
 class _CupyArray(ForeignArray):
     module_name = "cupy"
-    fourier_name = "cupy.fft"
+    numpy_name = "cupy"
 
     def __init__(self, name: str, array: Any, is_output: bool) -> None:
         super().__init__(name, array, is_output)
@@ -181,7 +181,7 @@ class _CupyArray(ForeignArray):
 
 class _TorchTensor(ForeignArray):
     module_name = "torch"
-    fourier_name = "torch.fft"
+    numpy_name = "torch"
 
     def __init__(self, name: str, array: Any, is_output: bool) -> None:
         import torch
@@ -249,7 +249,7 @@ class _TorchTensor(ForeignArray):
 class _JaxArray(ForeignArray):
     has_streams = False
     module_name = "jax"
-    fourier_name = "jax.numpy.fft"
+    numpy_name = "jax.numpy"
 
     def __init__(self, name: str, array: Any, is_output: bool) -> None:
         import jax

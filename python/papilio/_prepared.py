@@ -83,7 +83,7 @@ def _with_spectrum(arguments: Arguments, bound: _core.Convolver) -> Prepared:
         )
 
     def convert(operation: Operation, inputs: tuple[object, ...], out: object, *others: Any) -> Any:
-        a = read_first(inputs[0], arguments.b, options)
+        a = read_first(inputs[0], arguments.b, options.nan, options.exact)
         if isinstance(a, MaskedInput) and np.dtype(bound.result_type).kind in "iu" and not options.clip:
             raise TypeError(
                 "a has masked values, but this Convolver gives integers; make it with a float dtype"

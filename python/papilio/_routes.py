@@ -12,7 +12,7 @@ from ._libraries import as_foreign, is_narrowed, leader_of, library_of, narrowed
 from ._masks import MaskedInput, split_mask
 from ._numpy import element_type, holds_objects, is_ready, to_numbers, type_name
 from ._objects import call_for_limbs, check_out, check_whole, convolve_objects, result_like, type_of
-from ._options import Options
+from ._options import NanPolicy, Options
 from ._pieces import Pieces, is_copied
 
 
@@ -21,10 +21,10 @@ def read(name: str, value: object, exact: bool) -> Any:
     return value if is_ready(value) or library_of(value) else to_numbers(name, value, exact)
 
 
-def read_first(value: object, b: Any, options: Options) -> Any:
+def read_first(value: object, b: Any, nan: NanPolicy, exact: bool) -> Any:
     """As `read`, for `a`, whose masked values may be missing ones. Those give a MaskedInput."""
-    if options.nan != "interpolate":
-        return read("a", value, options.exact)
+    if nan != "interpolate":
+        return read("a", value, exact)
     if parts := split_masked_tensor("a", value):
         values, mask = parts
         tensor = as_foreign("a", values)
@@ -34,7 +34,7 @@ def read_first(value: object, b: Any, options: Options) -> Any:
     if library_of(value):
         return value
     values, mask = split_mask("a", value)
-    a = read("a", values, options.exact)
+    a = read("a", values, exact)
     return a if mask is None else MaskedInput(a, mask, _type_with_nan(a, b))
 
 
@@ -63,7 +63,9 @@ def convert_convolution(
     """The `convert` of convolve and correlate, and their way in for dtype=object."""
     options = Options(*packed[0])
     b = read("b", inputs[1], options.exact)
-    return route(operation, read_first(inputs[0], b, options), b, out, device, threads, options)
+    return route(
+        operation, read_first(inputs[0], b, options.nan, options.exact), b, out, device, threads, options
+    )
 
 
 CONVOLVE = Operation(_core.convolve, ("a", "b"), convert_convolution)
@@ -74,6 +76,9 @@ def route(
     operation: Operation, a: Any, b: Any, out: Any, device: str | None, threads: int | None, options: Options
 ) -> Any:
     """Convolves or correlates what `read_first` and `read` have given."""
+    if 0 < len(b.shape) < len(a.shape) and options.axes is not None:
+        options = options.settled()
+        b = _with_full_rank(b, a.shape, options)
     if options.dtype is None and holds_objects(out):
         options = options._replace(dtype="object")
     if holds_objects(a) or holds_objects(b):
@@ -88,6 +93,19 @@ def route(
     if options.max_memory is not None and any(map(is_copied, (a, b, out))):
         return _in_pieces(operation, a, b, out, device, threads, options.settled())
     return _run(operation, device, threads, a, b, out, options)
+
+
+def _with_full_rank(b: Any, a_shape: tuple[int, ...], options: Options) -> Any:
+    """A view of `b` with an axis for each of a's. If `axes` does not suit it, the extension will say so."""
+    rank = len(a_shape)
+    if not all(isinstance(axis, int | np.integer) and -rank <= axis < rank for axis in options.axes):
+        return b
+    axes = options.convolved_axes(rank)
+    if not len(set(axes)) == len(axes) == len(b.shape):
+        return b
+    order = np.argsort(axes).tolist()
+    b = b.permute(order) if hasattr(b, "permute") else b.transpose(order)
+    return b[tuple(slice(None) if axis in axes else None for axis in range(rank))]
 
 
 def _run(

@@ -102,7 +102,12 @@ class Call : public Place {
   template <class Plan, class Work, class... Arguments>
   nb::object run_plan(const char* name, const View<const void>& first, const View<const void>& last,
                       Work work, const Arguments&... arguments) {
-    PlanKey found_by = key(name, arguments...);
+    return run_keyed<Plan>(key(name, arguments...), first, last, work, arguments...);
+  }
+  /// The same, for arguments that do not make a key themselves.
+  template <class Plan, class Work, class... Arguments>
+  nb::object run_keyed(PlanKey found_by, const View<const void>& first, const View<const void>& last,
+                       Work work, const Arguments&... arguments) {
     const std::shared_ptr<const Plan> found = plan<Plan>(found_by, arguments...);
     const auto with_plan = [=](const void* cached, const Arrays& arrays, const RunOptions& options) {
       const Plan& own = *static_cast<const Plan*>(cached);

@@ -167,6 +167,42 @@ nb::object run_convolution(nb::handle first, nb::handle second, nb::handle out, 
   return call.run_plan<ConvolutionPlan>("convolve", a.view(), b.view(), work, a_layout, b_layout, options);
 }
 
+/// The factors lie on the host, and their values are part of the plan's key.
+inline nb::object run_separable(nb::handle first, nb::handle out, nb::handle device, nb::handle threads,
+                                std::uintptr_t stream, const nb::tuple& lines, const nb::tuple& given) {
+  const Borrowed<const void> a("a", first);
+  const Layout& layout = a.view().layout();
+  Call call(out, device, threads, stream);
+  const auto options = to_convolution_options(given, layout.rank(), call.out_type(), /*correlate=*/false);
+  std::vector<View<const void>> factors;
+  std::vector<std::string> weights;
+  for (const nb::handle line : lines) {
+    const View<const void>& factor = factors.emplace_back(Borrowed<const void>("a factor", line).view());
+    const auto bytes = nb::cast<nb::bytes>(line.attr("tobytes")());
+    weights.emplace_back(PlanKey(factor.layout().type(), factor.shape()).bytes())
+        .append(bytes.c_str(), bytes.size());
+  }
+  const auto work = [](const SeparableConvolver& plan, const Arrays& arrays, const RunOptions& run) {
+    plan.run(arrays.first, arrays.out, run);
+    return plan.table_bytes();
+  };
+  return call.run_keyed<SeparableConvolver>(call.key("convolve_separable", layout, weights, options),
+                                            a.view(), a.view(), work, layout, factors, options,
+                                            reinterpret_cast<Stream>(stream));
+}
+
+inline nb::object run_match(nb::handle first, nb::handle second, nb::handle out, nb::handle device,
+                            nb::handle threads, std::uintptr_t stream) {
+  const Borrowed<const void> image("image", first);
+  const Borrowed<const void> pattern("template", second);
+  Call call(out, device, threads, stream);
+  const auto work = [where = call.opened()](const Arrays& arrays, const RunOptions& run) {
+    match_template(where, arrays.first, arrays.last, arrays.out, run);
+  };
+  return call.run(match_template_layout(image.view().layout(), pattern.view().layout()), image.view(),
+                  pattern.view(), work);
+}
+
 /// Checks a convolution of arrays of these shapes and types, and calls `allocate(shape, dtype)` for its
 /// result.
 inline nb::object convolution_like(nb::handle a_shape, nb::handle a_dtype, nb::handle b_shape,

@@ -74,6 +74,8 @@ NB_MODULE(_core, module) {
   module.attr("convolution_options") = python::convolution_option_names();
   python::define(module, "convolve", python::run_convolution<false>);
   python::define(module, "correlate", python::run_convolution<true>);
+  python::define(module, "convolve_separable", python::run_separable);
+  python::define(module, "match_template", python::run_match);
   python::define(module, "convolution_like", python::convolution_like);
   python::define_convolver(module);
   python::define(module, "fft", python::run_fft);

@@ -110,7 +110,11 @@ class Repeats {
       return false;
     repeat.shape = nb::tuple(result.attr("shape"));
     repeat.dtype = result.attr("dtype");
-    return to_list("shape", repeat.shape) == repeat.arrays.back().layout.shape();
+    // A conversion of the task's result may lie where that one lay.
+    const Layout& layout = repeat.arrays.back().layout;
+    const auto type = nb::cast<std::string>(nb::str(repeat.dtype));
+    return to_list("shape", repeat.shape) == layout.shape() &&
+           type.substr(type.find('.') + 1) == name_of(layout.type());
   }
 
   /// Gives null if the function must run after all. So it does to raise any error of allocation.

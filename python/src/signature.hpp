@@ -1,4 +1,5 @@
-// All that a call's arguments say apart from the addresses and the contents of its arrays, as bytes.
+// All that a call's arguments say apart from the addresses and the contents of the arrays among them, as
+// bytes.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -98,7 +99,7 @@ class Signature {
   [[nodiscard]] ArrayKind kind() const { return KnownTypes::all().arrays[kind_]; }
 
  private:
-  enum class Tag : std::uint8_t { array, constant, text, integer, real, tuple, list, slice, field };
+  enum class Tag : std::uint8_t { array, constant, text, integer, real, tuple, list, slice, field, line };
 
   /// What NumPy's `__array_struct__` points to.
   struct ArrayInterface {
@@ -128,15 +129,32 @@ class Signature {
   }
   bool add(const auto& value) { return add(&value, sizeof value); }
 
-  bool add_numpy(PyObject* object, void*& data) {
+  static nb::object interface_of(PyObject* object) {
     static PyObject* const name = PyUnicode_InternFromString("__array_struct__");
-    const nb::object capsule = nb::steal(PyObject_GetAttr(object, name));
+    nb::object capsule = nb::steal(PyObject_GetAttr(object, name));
     if (!capsule) throw nb::python_error();
+    return capsule;
+  }
+
+  bool add_numpy(PyObject* object, void*& data) {
+    const nb::object capsule = interface_of(object);
     const auto& array = *static_cast<const ArrayInterface*>(PyCapsule_GetPointer(capsule.ptr(), nullptr));
     data = array.data;
     const std::size_t list_bytes = array.rank * sizeof(std::intptr_t);
     return add(array.rank) && add(array.kind) && add(array.item_bytes) && add(array.flags) &&
            add(array.shape, list_bytes) && add(array.strides, list_bytes);
+  }
+
+  /// A short line of numbers inside a sequence counts with its values.
+  bool add_line(PyObject* object) {
+    const nb::object capsule = interface_of(object);
+    const auto& array = *static_cast<const ArrayInterface*>(PyCapsule_GetPointer(capsule.ptr(), nullptr));
+    if (array.rank != 1 || std::string_view("biufc").find(array.kind) == std::string_view::npos) return false;
+    bool fits =
+        add(Tag::line) && add(array.kind) && add(array.item_bytes) && add(array.flags) && add(array.shape[0]);
+    for (std::intptr_t index = 0; fits && index < array.shape[0]; ++index)
+      fits = add(static_cast<const char*>(array.data) + index * array.strides[0], array.item_bytes);
+    return fits;
   }
 
   bool add_foreign(PyObject* object, void*& data) {
@@ -175,6 +193,7 @@ class Signature {
       const auto& slice = *reinterpret_cast<PySliceObject*>(value);
       return add(Tag::slice) && add_value(slice.start) && add_value(slice.stop) && add_value(slice.step);
     }
+    if (kind_of(value) == 0) return add_line(value);
     const KnownTypes& known = KnownTypes::all();
     if (known.field.is(nb::handle(value).type())) {
       static PyObject* const name = PyUnicode_InternFromString("_bound");
@@ -191,7 +210,7 @@ class Signature {
 
   bool add_address(PyObject* value) { return add(reinterpret_cast<std::uintptr_t>(value)); }
 
-  std::array<char, 768> bytes_;
+  std::array<char, 2560> bytes_;
   std::size_t size_ = 0;
   std::array<Array, max_arrays> arrays_;
   std::size_t array_count_ = 0;

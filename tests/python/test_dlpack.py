@@ -66,6 +66,38 @@ def test_the_result_is_of_the_callers_kind(kind):
 
 
 @every_kind
+def test_filters_give_the_callers_kind(kind):
+    image = VALUES.astype(np.float32)
+    for _ in range(3):
+        blurred = papilio.convolve_separable(
+            kind.put(image), [KERNEL[0], kind.put(KERNEL[1])], dtype="float32"
+        )
+        assert_same(fetch(kind, blurred), convolution(VALUES, np.outer(*KERNEL)), np.float32)
+        scores = papilio.match_template(kind.put(image), kind.put(image[1:3, 2:6]))
+        assert fetch(kind, scores)[1, 2] == pytest.approx(1)
+
+
+@every_kind
+@pytest.mark.parametrize("dtype", ["uint8", "int32", "float32"])
+def test_ndimage_gives_the_callers_kind(kind, dtype):
+    image = (VALUES % 251).astype(dtype)
+    if dtype == "float32":
+        image[1, 1], image[3, 6] = np.nan, np.inf
+    calls = {
+        "sobel": (),
+        "laplace": (),
+        "gaussian_filter": (1,),
+        "uniform_filter": (),
+        "correlate": (np.eye(2),),
+    }
+    for name, arguments in calls.items():
+        expected = getattr(papilio.ndimage, name)(image, *arguments)
+        found = fetch(kind, getattr(papilio.ndimage, name)(kind.put(image), *arguments))
+        assert found.dtype == dtype
+        np.testing.assert_allclose(found, expected, rtol=1e-5)
+
+
+@every_kind
 def test_modular_results_are_of_the_callers_kind(kind):
     x, field, prime = kind.put(VALUES), papilio.Field("babybear"), moduli_of("babybear")
     assert_same(fetch(kind, papilio.lde(x, 2, field)), extension(VALUES, 2, "babybear"), "uint32")

@@ -35,18 +35,21 @@ def test_public_names():
         "Multiplier",
         "bit_reverse",
         "convolve",
+        "convolve_separable",
         "correlate",
         "devices",
         "encode",
         "fft",
         "intt",
         "lde",
+        "match_template",
+        "ndimage",
         "ntt",
         "polymul",
         "precompile",
         "signal",
     ]
-    for module in (papilio.fft, papilio.signal):
+    for module in (papilio.fft, papilio.ndimage, papilio.signal):
         assert [name for name in dir(module) if not name.startswith("_")] == module.__all__
     assert re.fullmatch(r"\d+\.\d+\.\d+", papilio.__version__)
 
@@ -63,7 +66,10 @@ def test_every_listed_device_runs():
     [
         papilio,
         papilio.fft,
+        papilio.ndimage,
         papilio.signal,
+        papilio.convolve_separable,
+        papilio.match_template,
         papilio.Convolver,
         papilio.Field,
         papilio.Multiplier,
