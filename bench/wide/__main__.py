@@ -60,10 +60,12 @@ def families_for(on_gpu: bool, threads: int) -> dict[str, Family]:
         from . import gpu
 
         return gpu.FAMILIES
-    from . import calls, cpu, exact, fields, fronts
+    from . import calls, cpu, exact, fields, fronts, images
 
     cpu.limit_threads(threads)
-    return cpu.FAMILIES | exact.FAMILIES | fields.FAMILIES | calls.FAMILIES | fronts.FAMILIES
+    return (
+        cpu.FAMILIES | images.FAMILIES | exact.FAMILIES | fields.FAMILIES | calls.FAMILIES | fronts.FAMILIES
+    )
 
 
 def main() -> None:

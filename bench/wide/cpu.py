@@ -64,24 +64,28 @@ def filter_peers(problem: Filter) -> dict[str, Work]:
             peers["sepFilter2D"] = partial(
                 cv2.sepFilter2D, image, -1, problem.factor, problem.factor, borderType=border
             )
+        if kind == "separable":
+            # That of gaussian(shape, 3).
+            sigma = (len(kernel) - 1) / 6
+            peers["GaussianBlur"] = partial(cv2.GaussianBlur, image, kernel.shape, sigma, borderType=border)
         if kind == "box":
             peers["blur"] = partial(cv2.blur, image, kernel.shape, borderType=border)
     return peers
 
 
+def filter_row(draw: Draw, problem: Filter) -> Row:
+    image, kernel, kind, boundary = problem
+    ours = problem.by_papilio(image, kernel, threads=draw.threads)
+    # SciPy truncates after each axis.
+    check = near(
+        partial(padded_correlation, problem, np.float64), kernel.dtype, 3 * (image.dtype.kind == "u")
+    )
+    return Row(f"{label(image)} * {kind} {len(kernel)}, {boundary}", ours, filter_peers(problem), check)
+
+
 def filters(draw: Draw) -> Iterator[Row]:
     for _ in range(draw.rows):
-        problem = draw_filter(draw)
-        image, kernel, kind, boundary = problem
-        options: dict[str, Any] = problem.options
-        ours = partial(
-            papilio.correlate, image, problem.full_rank_kernel, "same", threads=draw.threads, **options
-        )
-        # SciPy truncates after each axis.
-        check = near(
-            partial(padded_correlation, problem, np.float64), kernel.dtype, 3 * (image.dtype.kind == "u")
-        )
-        yield Row(f"{label(image)} * {kind} {len(kernel)}, {boundary}", ours, filter_peers(problem), check)
+        yield filter_row(draw, draw_filter(draw))
 
 
 def missing(draw: Draw) -> Iterator[Row]:

@@ -17,7 +17,7 @@ from races import Work, wall_seconds
 
 import papilio
 
-from .problems import Filter, draw_filter, draw_transform
+from .problems import SLOPE, SMOOTH, Filter, draw_filter, draw_transform, everyday_filters
 from .rows import BOUNDARIES, Array, Draw, Family, Row, label, near
 
 # A peer that sums directly races only up to this many terms.
@@ -77,17 +77,42 @@ def filter_peers(problem: Filter, image: Any, kernel: Any) -> dict[str, Work]:
     return peers
 
 
+def filter_row(problem: Filter) -> Row:
+    image, kernel = to_gpu(problem.image), cupy.asarray(problem.full_rank_kernel)
+    expected = partial(padded_correlation, problem, image, kernel.astype(np.float64), np.float64)
+    return Row(
+        f"{label(image)} * {problem.kind} {len(kernel)}, {problem.boundary}",
+        problem.by_papilio(image, kernel),
+        filter_peers(problem, image, kernel),
+        near(expected, kernel.dtype, 3 * (image.dtype.kind == "u")),
+    )
+
+
 def filters(draw: Draw) -> Iterator[Row]:
     for _ in range(draw.rows):
-        problem = draw_filter(draw)
-        image, kernel = to_gpu(problem.image), cupy.asarray(problem.full_rank_kernel)
-        options: dict[str, Any] = problem.options
-        expected = partial(padded_correlation, problem, image, kernel.astype(np.float64), np.float64)
+        yield filter_row(draw_filter(draw))
+
+
+def everyday(draw: Draw) -> Iterator[Row]:
+    """The manual's rows, which are not drawn."""
+    yield from map(filter_row, everyday_filters(draw, (4096, 4096)))
+    image = cupy.asarray(draw.noise((4096, 4096), "uint8"))
+    ours = partial(
+        papilio.convolve_separable, image, [SMOOTH, SLOPE], "same", boundary="mirror", dtype="int16"
+    )
+    sobel = partial(cupyx.scipy.ndimage.sobel, image, output=np.int16, mode="mirror")
+    yield Row(f"{label(image)} * Sobel", ours, {"sobel": sobel}, near(sobel, "int64"))
+    for dtype, taps, result in (("uint8", 15, "int32"), ("uint8", 31, "int32"), ("uint16", 31, "int64")):
+        image, kernel = (
+            cupy.asarray(draw.noise((4096, 4096), dtype)),
+            cupy.asarray(draw.noise((taps, taps), dtype[1:])),
+        )
+        ours = partial(papilio.convolve, image, kernel, "same", dtype=result)
+        peer = partial(
+            cupyx.scipy.signal.fftconvolve, image.astype(np.float32), kernel.astype(np.float32), "same"
+        )
         yield Row(
-            f"{label(image)} * {problem.kind} {len(kernel)}, {problem.boundary}",
-            partial(papilio.correlate, image, kernel, "same", **options),
-            filter_peers(problem, image, kernel),
-            near(expected, kernel.dtype, 3 * (image.dtype.kind == "u")),
+            f"{label(image)} * {label(kernel)}, exact", ours, {"fftconvolve": peer}, near(peer, "float32")
         )
 
 
@@ -212,6 +237,7 @@ FAMILIES: dict[str, Family] = {
     "first": first,
     "fft": ffts,
     "filters": filters,
+    "everyday": everyday,
     "learning": learning,
     "small": small,
     "large": large,

@@ -1,10 +1,18 @@
 """Draws the filters and the Fourier transforms that both devices race."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
+from races import Work
+
+import papilio
 
 from .rows import BOUNDARIES, Array, Draw, gaussian
+
+# Sobel's factors.
+SMOOTH, SLOPE = [1, 2, 1], [1, 0, -1]
 
 
 class Filter(NamedTuple):
@@ -32,10 +40,25 @@ class Filter(NamedTuple):
     def halo(self) -> list[tuple[int, int]]:
         return [(n // 2, n // 2) for n in self.full_rank_kernel.shape]
 
-    @property
-    def options(self) -> dict[str, object]:
+    def by_papilio(self, image: Any, kernel: Any, **options: Any) -> Work:
+        """The image and the kernel are on the device. Factors stay on the host, and are symmetric."""
         clips = self.image.dtype.kind == "u"
-        return {"axes": self.axes, "boundary": self.boundary, "dtype": self.image.dtype, "clip": clips}
+        options |= {"axes": self.axes, "boundary": self.boundary, "dtype": self.image.dtype, "clip": clips}
+        if self.kind == "dense":
+            return partial(papilio.correlate, image, kernel, "same", **options)
+        return partial(papilio.convolve_separable, image, [self.factor] * len(self.axes), "same", **options)
+
+
+def draw_kernel(draw: Draw, kind: str, taps: tuple[int, ...], dtype: str) -> Array:
+    """Its sum is 1, and its type suits an image of `dtype`."""
+    kernel = (
+        gaussian(taps, 3)
+        if kind == "separable"
+        else np.ones(taps)
+        if kind == "box"
+        else draw.random.random(taps)
+    )
+    return np.asarray(kernel / kernel.sum(), "float64" if dtype == "float64" else "float32")
 
 
 def draw_filter(draw: Draw) -> Filter:
@@ -49,15 +72,20 @@ def draw_filter(draw: Draw) -> Filter:
         taps = (draw.size(3, min(101, height - 1)) | 1,) * 2
     dtype = draw.pick("uint8", "uint16", "float32", "float32", "float64")
     kind = draw.pick("dense", "dense", "separable", "box")
-    kernel = (
-        gaussian(taps, 3)
-        if kind == "separable"
-        else np.ones(taps)
-        if kind == "box"
-        else draw.random.random(taps)
-    )
-    kernel = (kernel / kernel.sum()).astype("float64" if dtype == "float64" else "float32")
+    kernel = draw_kernel(draw, kind, taps, dtype)
     return Filter(draw.laid_out(draw.noise(shape, dtype)), kernel, kind, draw.pick(*BOUNDARIES))
+
+
+def everyday_filters(draw: Draw, shape: tuple[int, int]) -> Iterator[Filter]:
+    for dtype, channels, kind, sides in (
+        ("float32", (), "dense", (3, 5, 7)),
+        ("float32", (), "separable", (9, 25)),
+        ("uint8", (3,), "separable", (3, 9)),
+        ("uint8", (), "box", (5, 51)),
+    ):
+        image = draw.noise(shape + channels, dtype)
+        for side in sides:
+            yield Filter(image, draw_kernel(draw, kind, (side, side), dtype), kind, "mirror")
 
 
 class Transform(NamedTuple):
