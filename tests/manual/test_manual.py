@@ -70,6 +70,8 @@ def save_samples():
     for name in ["coefficients.txt", "signal.csv", "trace.csv"]:
         np.savetxt(name, generator.integers(9, size=(8, 4)), "%d", ",")
     Image.new("RGB", (20, 10), "teal").save("photo.png")
+    Image.new("RGB", (4, 3), "teal").save("face.png")
+    np.savetxt("bell.txt", [0.25, 0.5, 0.25])
     for name in ["cells.tif", "heights.tif"]:
         Image.new("F", (20, 10), 1).save(name)
 
