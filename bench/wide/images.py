@@ -1,4 +1,4 @@
-"""The CPU's families on images, beyond drawn filters: OpenCV's usual calls, scipy.ndimage, templates, banks."""
+"""More of the CPU's families on images: OpenCV's usual calls, scipy.ndimage, templates and banks."""
 
 from collections.abc import Iterator
 from functools import partial

@@ -53,8 +53,8 @@ def convolve_separable(
 ) -> Any:
     """Convolve `a` with the outer product of `factors`, at the cost of their lengths' sum.
 
-    A factor whose values are all equal is a box, which takes about the same time at any length. Sums of floats
-    are rounded after each factor, so there is no `exact`. Integers are exact.
+    A factor whose values are all equal is a box, which takes about the same time at any length. Sums of
+    floats are rounded after each factor, so there is no `exact`. Integers are exact.
 
     Parameters
     ----------
@@ -70,7 +70,8 @@ def convolve_separable(
 
     Examples
     --------
-    >>> papilio.convolve_separable([[0, 0, 9], [0, 0, 9]], [[1, 2, 1], [1, 0, -1]], "same", boundary="nearest")
+    >>> edge = [[0, 0, 9], [0, 0, 9]]
+    >>> papilio.convolve_separable(edge, [[1, 2, 1], [1, 0, -1]], "same", boundary="nearest")
     array([[ 0, 36, 36],
            [ 0, 36, 36]])
     """
@@ -104,8 +105,8 @@ def _less_copies(max_memory: int, *arrays: Any) -> int:
         return max_memory
     if copied >= max_memory:
         raise ValueError(
-            f"max_memory is {max_memory} bytes, but must be over {copied} for arrays that are masked, unaligned "
-            "or of the other byte order, and so are copied"
+            f"max_memory is {max_memory} bytes, but must be over {copied} for arrays that are masked, "
+            "unaligned or of the other byte order, and so are copied"
         )
     return max_memory - int(copied)
 
@@ -136,7 +137,8 @@ def match_template(
     Returns
     -------
     array
-        Of shape ``image.shape - template.shape + 1``. It is float32 if that holds both inputs, and else float64.
+        Of shape ``image.shape - template.shape + 1``. It is float32 if that holds both inputs, and
+        otherwise float64.
 
     Examples
     --------

@@ -199,7 +199,8 @@ def gaussian_filter1d(
 @repeatable
 def gaussian_filter(
     input: object, sigma: Reals, order: Integers = 0, output: object = None, mode: Modes = "reflect",
-    cval: complex = 0.0, truncate: float = 4.0, *, radius: Integers | None = None, axes: Integers | None = None,
+    cval: complex = 0.0, truncate: float = 4.0, *, radius: Integers | None = None,
+    axes: Integers | None = None,
 ) -> Any:  # fmt: skip
     """As `scipy.ndimage.gaussian_filter`."""
     x = read_input(input)
@@ -214,8 +215,8 @@ def _box(axis: int, size: int, mode: str, origin: int) -> Filter:
 
 @repeatable
 def uniform_filter1d(
-    input: object, size: int, axis: int = -1, output: object = None, mode: str = "reflect", cval: complex = 0.0,
-    origin: int = 0,
+    input: object, size: int, axis: int = -1, output: object = None, mode: str = "reflect",
+    cval: complex = 0.0, origin: int = 0,
 ) -> Any:  # fmt: skip
     """As `scipy.ndimage.uniform_filter1d`."""
     x = read_input(input)
@@ -238,9 +239,7 @@ def uniform_filter(
 def _edges(input: object, axis: int, output: object, mode: Modes, cval: complex, smooth: Weights) -> Any:
     x = read_input(input)
     first, modes = _axis(axis, x.ndim), _each("mode", mode, x.ndim)
-    smoothing = [
-        _along(other, smooth, modes[other]) for other in range(x.ndim) if other != first
-    ]
+    smoothing = [_along(other, smooth, modes[other]) for other in range(x.ndim) if other != first]
     return _apply(x, [_along(first, _SLOPE, modes[first]), *smoothing], output, cval)
 
 
@@ -315,7 +314,9 @@ def _derivatives(
 
     def derivative(index: int) -> Any:
         orders = [order * (place == index) for place in range(len(axes))]
-        return correlate_lines(x, _gaussians(axes, sigma, orders, modes[index], **kwargs), target, is_last=False)
+        return correlate_lines(
+            x, _gaussians(axes, sigma, orders, modes[index], **kwargs), target, is_last=False
+        )
 
     return derivative
 

@@ -91,7 +91,9 @@ def _range_of(dtype: np.dtype[Any]) -> tuple[int, int]:
 
 def _window(shape: tuple[int, ...], filters: Sequence[Filter]) -> dict[str, Any]:
     """The keywords that centre the filters' outer product."""
-    places = [place for one in filters for place in zip(one.axes, one.weights.shape, one.origins, strict=True)]
+    places = [
+        place for one in filters for place in zip(one.axes, one.weights.shape, one.origins, strict=True)
+    ]
     starts = {axis: (taps - 1) // 2 - origin for axis, taps, origin in places}
     if not any(origin for _, _, origin in places):
         return {"mode": "same", "axes": tuple(starts)}
@@ -115,7 +117,9 @@ def _typed(problem: Problem, kernels: list[Array]) -> tuple[list[Array], dict[st
     if wanted.kind in "fc":
         is_single = np.can_cast(given, np.complex64) and np.can_cast(wanted, np.complex64)
         if is_single and all(2.0**-100 < abs(kernel).max() < 2.0**100 for kernel in kernels):
-            kernels = [kernel.astype(kernel.dtype.char.replace("d", "f").replace("D", "F")) for kernel in kernels]
+            kernels = [
+                kernel.astype(kernel.dtype.char.replace("d", "f").replace("D", "F")) for kernel in kernels
+            ]
         return kernels, {"dtype": wanted}
     if not truncates(problem) and all(map(_is_whole, kernels)):
         return [kernel.astype(np.int64) for kernel in kernels], {"dtype": _wide_type(problem, kernels)}

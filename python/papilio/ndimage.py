@@ -3,7 +3,8 @@
 >>> papilio.ndimage.uniform_filter([2.0, 8.0, 2.0, 8.0], 3)
 array([4., 4., 6., 6.])
 
-They also take CuPy, PyTorch and JAX arrays, and run where those are. The manual lists what differs from SciPy.
+They also take CuPy, PyTorch and JAX arrays, and run where those are. The manual lists what differs from
+SciPy.
 """
 
 from ._ndimage import (

@@ -137,6 +137,21 @@ TEST(Convolve, AFlushedResultKeepsItsSignAndAnInputIsSubnormalByItsOwnType) {
                         {.options = {.subnormals = Subnormals::flush, .dtype = float32}}));
 }
 
+// The middle cell has one term, whose imaginary part alone is subnormal until it is divided by its weight.
+TEST(Convolve, FlushingKeepsBothPartsOfAnInterpolatedCell) {
+  for (const auto& [type, root] : {std::pair{complex64, 0x1p-61L}, {complex128, 0x1p-509L}}) {
+    Array a(type, {2});
+    a.set_complex(0, {root, root / 256});
+    a.set_complex(1, nan);
+    Array b(type, {2});
+    b.set_complex(0, 1);
+    b.set_complex(1, root);
+    const Array result =
+        run_convolution(a, b, {.nan = NanPolicy::interpolate, .subnormals = Subnormals::flush});
+    EXPECT_LT(std::abs(result.complex_at(1) - a.complex_at(0)), root * 1e-6L);
+  }
+}
+
 TEST(Convolve, ARunOfInfinitiesKeepsItsSign) {
   Array a = Random(1).array(float32, {3000});
   for (int index = 1000; index < 1400; ++index) a.set(index, index < 1200 ? infinity : -infinity);

@@ -121,6 +121,22 @@ TEST(Filters, RoundTheTiesOfABlurOfBytesToEven) {
   for (std::int64_t cell = 0; cell < blurred.size(); ++cell) EXPECT_EQ(blurred.at(cell), cell + cell % 2);
 }
 
+TEST(Filters, TruncateAMeanTowardsZeroUpToTheEndsOfItsType) {
+  for (const auto& [type, low, high] :
+       {std::tuple{uint8, 0, 255}, {int8, -128, 127}, {int16, -32768, 32767}}) {
+    const std::array values{low, low, low + 1, high - 1, high, high, high - 3};
+    const Array a = generated(type, {1, 100}, [&, cell = 0]() mutable { return values.at(cell++ % 7); });
+    // The first weights are whole multiples of a unit that suits floats, and the second are not.
+    for (const Real share : {0.5L, 0.5L + 0x1p-36L}) {
+      const Array means =
+          run_convolution(a, Array(float64, {1, 2}, {share, 1 - share}),
+                          {.mode = Mode::valid, .rounding = Rounding::zero, .dtype = type, .clip = true});
+      for (std::int64_t cell = 0; cell < means.size(); ++cell)
+        EXPECT_EQ(means.at(cell), std::trunc(a.at(cell + 1) * share + a.at(cell) * (1 - share))) << cell;
+    }
+  }
+}
+
 TEST(AFilterOfLowerRank, LiesAlongTheAxesInTheirOrder) {
   const Array rgb = Random(1).array(uint8, {6, 7, 3});
   const Array kernel(int8, {2, 3}, {1, 2, 3, 4, 5, 6});

@@ -2,7 +2,7 @@
 
 import pytest
 import scipy.ndimage
-from scipy_report_plugin import counting, replace_parameters, raises_in_any_words
+from scipy_report_plugin import counting, raises_in_any_words, replace_parameters
 
 import papilio
 

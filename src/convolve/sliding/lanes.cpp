@@ -59,11 +59,10 @@ void bound_cells(const math::Convolution& job, std::span<const WeightBounds> fac
     terms *= factor.positive + factor.negative;
   }
   const auto [low, high] = std::minmax({cells.low * lanes.scale, cells.high * lanes.scale});
-  const bool is_nearest = job.rounding == kernel::Rounding::nearest;
-  lanes.true_cells_fit = (is_nearest || job.rounding == kernel::Rounding::zero) &&
-                         math::is_finite(job.fill.re) &&
-                         interval_of(job.result.type).holds({low + 0.25, high - 0.25});
-  lanes.may_saturate = !(lanes.true_cells_fit && is_nearest && terms < max_terms);
+  lanes.true_cells_fit =
+      (job.rounding == kernel::Rounding::nearest || job.rounding == kernel::Rounding::zero) &&
+      math::is_finite(job.fill.re) && interval_of(job.result.type).holds({low + 0.25, high - 0.25});
+  lanes.may_saturate = !(lanes.true_cells_fit && terms < max_terms);
 }
 
 }  // namespace

@@ -105,6 +105,18 @@ void scale_shorts(const Lines& from, const Writing& to) {
   });
 }
 
+/// For cells that fit a result of at most 16 bits.
+template <class From, class Real, Type To>
+void truncate(const Lines& from, const Writing& to) {
+  constexpr int lanes = Native<Real>::size;
+  const auto scale = splat<Native<Real>>(Real(to.scale));
+  write_rows<From, To, lanes>(from, to, [&](auto sums, i64 /*begin*/, i64 /*end*/) PAPILIO_INLINE {
+    const auto cells = bit_cast<Vector<Real>>(reals_of<Real, From>(sums) * scale);
+    const auto whole = Vector<math::u32, lanes>(__builtin_convertvector(cells, Vector<math::i32, lanes>));
+    return converted<std::make_unsigned_t<CellOf<To>>, lanes, math::u32>(whole);
+  });
+}
+
 template <class From, class Real, Type To, bool IsUsual, bool Checks>
 void round_integers(const Lines& from, const Writing& to, Misfits& misfits) {
   using P = Native<Real>;
@@ -151,6 +163,10 @@ void write(const Lines& from, const Writing& to, [[maybe_unused]] Misfits& misfi
   if constexpr (!math::is_integer(To)) {
     write_floats<From, Real, To>(from, to);
   } else if constexpr (sizeof(Real) == 8 || sizeof(CellOf<To>) <= 2) {
+    if constexpr (sizeof(CellOf<To>) <= 2) {
+      if (to.rounding == kernel::Rounding::zero && !to.may_saturate)
+        return truncate<From, Real, To>(from, to);
+    }
     if (to.rounding != kernel::Rounding::nearest)
       return round_integers<From, Real, To, false, true>(from, to, misfits);
     (to.may_saturate ? round_integers<From, Real, To, true, true>
