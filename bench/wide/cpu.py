@@ -1,5 +1,6 @@
 """The CPU's families in floating point: filters, missing values, signals and Fourier transforms."""
 
+import os
 from collections.abc import Iterator
 from functools import partial, reduce
 from typing import Any
@@ -31,6 +32,8 @@ BORDERS = {
 
 
 def limit_threads(threads: int) -> None:
+    # papilio.ndimage takes no `threads`.
+    os.environ["OMP_NUM_THREADS"] = str(threads)
     cv2.setNumThreads(threads)
     threadpoolctl.threadpool_limits(threads)
 

@@ -95,6 +95,21 @@ TEST(Separable, BlursWideColourImagesOfEachUsualType) {
   }
 }
 
+TEST(Separable, TakesOneFactorAlongEitherAxisOfAWideOrNarrowImage) {
+  Random random(1);
+  for (const Type type : {uint8, float32, float64}) {
+    for (const Extents& shape : {Extents{19, scaled(700, 300)}, Extents{scaled(300, 60), 40}}) {
+      Array a = random.array(type, shape);
+      if (!is_integer(type)) a.set(a.size() / 2 + 20, nan);
+      for (const std::int64_t axis : {0, 1}) {
+        for (const Array& factor : {random.array(is_integer(type) ? int8 : type, {5}), filled(type, {13}, 1)})
+          EXPECT_TRUE(
+              separates(a, {factor}, {.mode = Mode::same, .axes = {axis}, .boundary = Boundary::wrap}));
+      }
+    }
+  }
+}
+
 /// A running sum would carry the error of the huge cell, and the NaN, to the end of the line.
 TEST(Separable, LetsNoBoxDrift) {
   for (const std::int64_t taps : {5, 40, 1001}) {

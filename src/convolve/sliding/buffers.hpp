@@ -42,6 +42,8 @@ struct SlidingBuffers {
 
 /// Whether the factor in this place is summed as a box.
 bool is_box(const SlidingSums& convolution, int place);
+/// Whether the factor along the lines may be summed in bands of rows, even if the rows have no factor.
+bool has_line_bands(const SlidingSums& convolution);
 /// The most terms that a CPU adds in one chain, or 0 if no chains keep within the bound on errors.
 int chain_terms(const SlidingSums& convolution);
 

@@ -60,6 +60,10 @@ std::vector<Frame> frames_of(const math::Convolution& job, i64 max_channels) {
   const bool has_channels = axes.size() > 1 && !densest.is_convolved() && densest.length <= max_channels;
   const int columns = axes[has_channels ? 1 : 0];
   std::vector<Frame> frames{frame_with(job, columns, has_channels ? axes[0] : -1)};
+  // So many channels are a line of their own, if the one axis of the filter can be the rows.
+  if (has_channels && densest.length >= min_line_cells &&
+      std::ranges::count_if(axes_of(job), &math::Axis::is_convolved) == 1)
+    frames.push_back(frame_with(job, axes[0], -1));
   const int longest = std::ranges::max(axes, {}, [&](int axis) { return job.axes[axis].length; });
   if (longest != columns && densest.length * (has_channels ? job.axes[columns].length : 1) < min_line_cells)
     frames.push_back(frame_with(job, longest, -1));

@@ -45,6 +45,11 @@ Type working_type(const math::Convolution& job) {
 
 namespace {
 
+/// Whether a sum that lies up to a quarter outside an integer type's range rounds into it.
+bool rounds_inwards(const math::Convolution& job) {
+  return job.rounding == kernel::Rounding::nearest || job.rounding == kernel::Rounding::zero;
+}
+
 /// Finds whether the true sums of these integers round into the range of the result, as a blur's do; and
 /// whether the inexact ones do too.
 void bound_cells(const math::Convolution& job, std::span<const WeightBounds> factors, Interval values,
@@ -59,9 +64,8 @@ void bound_cells(const math::Convolution& job, std::span<const WeightBounds> fac
     terms *= factor.positive + factor.negative;
   }
   const auto [low, high] = std::minmax({cells.low * lanes.scale, cells.high * lanes.scale});
-  lanes.true_cells_fit =
-      (job.rounding == kernel::Rounding::nearest || job.rounding == kernel::Rounding::zero) &&
-      math::is_finite(job.fill.re) && interval_of(job.result.type).holds({low + 0.25, high - 0.25});
+  lanes.true_cells_fit = rounds_inwards(job) && math::is_finite(job.fill.re) &&
+                         interval_of(job.result.type).holds({low + 0.25, high - 0.25});
   lanes.may_saturate = !(lanes.true_cells_fit && terms < max_terms);
 }
 
@@ -90,8 +94,7 @@ std::optional<Lanes> lanes_for(const math::Convolution& job, std::span<const Wei
     const Interval cells{std::min(sums.low * whole_scale, sums.high * whole_scale),
                          std::max(sums.low * whole_scale, sums.high * whole_scale)};
     const bool is_integer = math::is_integer(result);
-    // Cells that round to the nearest may come within a quarter of leaving the range.
-    const double slack = job.rounding == kernel::Rounding::nearest ? 0.25 : 0;
+    const double slack = rounds_inwards(job) ? 0.25 : 0;
     const bool may_saturate =
         is_integer && !interval_of(result).holds({cells.low + slack, cells.high - slack});
     const bool is_exact_scale = std::bit_cast<u64>(size) << 12 == 0;

@@ -26,6 +26,12 @@ bool is_box(const SlidingSums& convolution, int place) {
          convolution.job.axes[axis].filter >= min_box_taps;
 }
 
+bool has_line_bands(const SlidingSums& convolution) {
+  const Frame& frame = convolution.frame;
+  return convolution.factors && convolution.steps[frame.rows()] >= band_rows &&
+         frame.axis(convolution.job, frame.columns()).filter > 1 && !is_box(convolution, frame.columns());
+}
+
 int chain_terms(const SlidingSums& convolution) {
   const math::Convolution& job = convolution.job;
   if (job.exact) return max_sliding_taps;
@@ -58,7 +64,9 @@ SlidingBuffers::SlidingBuffers(const SlidingSums& convolution, i64 lane_bytes) {
   for (int place = frame.rows(); place >= first; --place) {
     const i64 kept = frame.axis(job, place).filter - 1;
     const i64 wanted = place == frame.rows() && frame.is_transposed(job) ? transposed_rows : band_rows;
-    const bool sums_bands = !is_box(convolution, place) && (kept > 0 || planes > 1);
+    const bool sums_bands =
+        !is_box(convolution, place) &&
+        (kept > 0 || planes > 1 || (place == frame.rows() && has_line_bands(convolution)));
     const i64 all = sums_bands ? round_up(steps[place], band_rows) : steps[place];
     const i64 batch = std::min(all, is_box(convolution, place) ? round_up(wanted, kept + 1) : wanted);
     // Those that are kept move back to the start once for every `kept` new ones, or less often.

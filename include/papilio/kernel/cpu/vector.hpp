@@ -60,6 +60,32 @@ PAPILIO_KERNEL V shifted(V low, V high) {
   return load_vector<V>(reinterpret_cast<const char*>(both) + Bytes);
 }
 
+/// The same for lanes of 16 bits, by a number of them that need not be a constant.
+class ShortShift {
+  using V = Vector<unsigned short>;
+
+ public:
+#if defined(__AVX512BW__)
+  PAPILIO_KERNEL explicit ShortShift(int lanes)
+      : places_(V(hn::Iota(hn::ScalableTag<unsigned short>{}, 0).raw) + static_cast<unsigned short>(lanes)) {}
+  PAPILIO_KERNEL V operator()(V low, V high) const {
+    return V(_mm512_permutex2var_epi16(__m512i(low), __m512i(places_), __m512i(high)));
+  }
+
+ private:
+  V places_;
+#else
+  PAPILIO_KERNEL explicit ShortShift(int lanes) : lanes_(lanes) {}
+  PAPILIO_KERNEL V operator()(V low, V high) const {
+    const V both[2]{low, high};
+    return load_vector<V>(reinterpret_cast<const unsigned short*>(both) + lanes_);
+  }
+
+ private:
+  int lanes_;
+#endif
+};
+
 /// Keeps the compiler from loading x again for each of its uses.
 template <class V>
 PAPILIO_KERNEL void keep_in_register([[maybe_unused]] V& x) {

@@ -51,6 +51,17 @@ void score(const MatchStep& step, i64 row, i64 begin, i64 end) {
   });
 }
 
+/// No store can change a copy of the step, so its fields stay in registers.
+void merge(const MatchStep step, i64 begin, i64 end) {  // NOLINT(performance-unnecessary-value-param)
+  for_each_packet(begin, end, [&](i64 x, i64 count, auto load) PAPILIO_INLINE {
+    Lane mean;
+    Lane squares;
+    math::merge_runs(step, load, x, mean, squares);
+    kernel::store_partial(step.to.means + x, mean, count);
+    kernel::store_partial(step.to.squares + x, squares, count);
+  });
+}
+
 void run_step(const MatchStep& step, i64 row, i64 begin, i64 end) {
   if (step.kind == MatchStep::Kind::load) return load(step, row, begin, end);
   if (step.kind == MatchStep::Kind::score) return score(step, row, begin, end);
@@ -59,13 +70,7 @@ void run_step(const MatchStep& step, i64 row, i64 begin, i64 end) {
       kernel::store_partial(step.to.means + x, math::difference_of(step, load, x, step.stride), count);
     });
   }
-  for_each_packet(begin, end, [&](i64 x, i64 count, auto load) PAPILIO_INLINE {
-    Lane mean;
-    Lane squares;
-    math::merge_runs(step, load, x, mean, squares);
-    kernel::store_partial(step.to.means + x, mean, count);
-    kernel::store_partial(step.to.squares + x, squares, count);
-  });
+  merge(step, begin, end);
 }
 
 }  // namespace

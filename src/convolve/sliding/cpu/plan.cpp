@@ -62,6 +62,8 @@ class SlidingPlan final : public AttemptPlan {
         prefetches_(recipe::cells_of(recipe_.job) *
                         (bytes_of(recipe_.job.signal.type) + bytes_of(recipe_.job.result.type)) >
                     processor.machine.cache_bytes / 2),
+        is_box_(recipe_.factors && std::ranges::all_of(recipe_.factors->of,
+                                                       [](const auto& one) { return one.weights.empty(); })),
         threads_(
             processor.threads.at_most(std::min<i64>(recipe_.memory_limit / recipe_.workspace_bytes,
                                                     processor.threads.workers_for(all_tiles(recipe_.job))))) {
@@ -86,7 +88,7 @@ class SlidingPlan final : public AttemptPlan {
     const recipe::SlidingBuffers buffers(recipe_, bytes_of(lanes->type));
     const auto with_taps = [&](Weights& weights, const auto& use) {
       const bool has_one_row = std::ssize(weights.all()) == frame_.axis(job, frame_.columns()).filter;
-      Taps taps(lanes->type, has_one_row ? vector_bytes_ : buffers.levels[frame_.rows()].slab_bytes,
+      Taps taps(lanes->type, has_one_row ? line_pitch(lanes->type) : buffers.levels[frame_.rows()].slab_bytes,
                 lanes->are_whole ? recipe::max_sliding_taps : chain_terms_);
       if (lanes->are_whole)
         std::ranges::for_each(weights.all(), [&](double& weight) { weight /= bounds.unit; });
@@ -122,12 +124,28 @@ class SlidingPlan final : public AttemptPlan {
     return work;
   }
 
+  /// Whether taps along the lines lie close together, and few of them lie a vector apart and can share a
+  /// load.
+  [[nodiscard]] bool has_close_taps(Type lanes) const {
+    const i64 step = recipe_.steps[frame_.channels()] * bytes_of(lanes);
+    return 2 * step < vector_bytes_ &&
+           (vector_bytes_ % step != 0 ||
+            frame_.axis(recipe_.job, frame_.columns()).filter * step <= 2 * vector_bytes_);
+  }
+  /// That of the taps of lines that are summed by themselves. Only the widest vectors gain from shuffles.
+  [[nodiscard]] i64 line_pitch(Type lanes) const {
+    return vector_bytes_ == 64 && has_close_taps(lanes) ? 0 : vector_bytes_;
+  }
+
   void list_factors(const recipe::Factors& factors) {
     const recipe::Lanes& lanes = recipe_.lanes;
     const recipe::SlidingBuffers buffers(recipe_, bytes_of(lanes.type));
     for (int place = frame_.first_convolved; place <= frame_.columns(); ++place) {
       const i64 count = frame_.axis(recipe_.job, place).filter;
-      if (count == 1 || recipe::is_box(recipe_, place)) continue;
+      // Bands go straight from the signal to the result, so the rows get a factor of 1 for that.
+      const bool makes_bands =
+          place == frame_.rows() && recipe::has_line_bands(recipe_) && has_close_taps(lanes.type);
+      if ((count == 1 && !makes_bands) || recipe::is_box(recipe_, place)) continue;
       const recipe::Factors::Factor& factor = factors.of[frame_.order[place]];
       std::vector<double> weights(factor.weights.rbegin(), factor.weights.rend());
       weights.resize(count, 1);
@@ -136,10 +154,9 @@ class SlidingPlan final : public AttemptPlan {
       const bool is_line = place == frame_.columns();
       // A factor along the lines follows that of the rows in each band, unless its own taps share their
       // loads.
-      const bool follows =
-          is_line && lists_[frame_.rows()] != nullptr &&
-          (recipe_.steps[frame_.channels()] > 1 || count * bytes_of(lanes.type) <= 2 * vector_bytes_);
-      const i64 pitch = !is_line ? buffers.levels[place].slab_bytes : follows ? 0 : vector_bytes_;
+      const bool follows = lists_[frame_.rows()] != nullptr &&
+                           (recipe_.steps[frame_.channels()] > 1 || has_close_taps(lanes.type));
+      const i64 pitch = !is_line ? buffers.levels[place].slab_bytes : follows ? 0 : line_pitch(lanes.type);
       Taps& taps = factor_taps_.emplace_back(lanes.type, pitch,
                                              lanes.are_whole ? recipe::max_sliding_taps : chain_terms_);
       if (is_line) {
@@ -177,7 +194,7 @@ class SlidingPlan final : public AttemptPlan {
                           job,
                           lanes,
                           buffers,
-                          routines_.of_lanes(lanes.type),
+                          routines_.of_lanes(lanes.type, is_box_),
                           routines_.reader(job.signal.type, lanes.type),
                           routines_.writer(lanes.type, lanes.scales_in_doubles, job.result.type),
                           vector_bytes_,
@@ -207,6 +224,7 @@ class SlidingPlan final : public AttemptPlan {
   i64 vector_bytes_;
   int chain_terms_;
   bool prefetches_;
+  bool is_box_;
   Threads threads_;
   std::deque<Taps> factor_taps_;
   SlidingTile::TapLists lists_{};

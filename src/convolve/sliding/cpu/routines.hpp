@@ -21,6 +21,8 @@ struct TapGroups {
   /// The offset of each group's first tap, and all weights in turn.
   const i64* offsets;
   const void* weights;
+  /// If not, each group has one tap.
+  bool are_in_groups;
 };
 
 /// A band of rows that is prefetched during some work, unless it is null.
@@ -116,12 +118,12 @@ struct SlidingRoutines {
   /// It does not note integers of up to 16 bits.
   using Read = void (*)(const Reading& reading, const Lines& to, Seen& seen);
   using Write = void (*)(const Lines& from, const Writing& writing, Misfits& misfits);
-  LaneRoutines (*of_lanes)(Type lanes);
+  LaneRoutines (*of_lanes)(Type lanes, bool is_box);
   Read (*reader)(Type signal, Type lanes);
   Write (*writer)(Type lanes, bool in_doubles, Type result);
 };
 
-PAPILIO_FOR_EACH_ISA(LaneRoutines lane_routines(Type lanes))
+PAPILIO_FOR_EACH_ISA(LaneRoutines lane_routines(Type lanes, bool is_box))
 PAPILIO_FOR_EACH_ISA(SlidingRoutines::Read reader_of(Type signal, Type lanes))
 PAPILIO_FOR_EACH_ISA(SlidingRoutines::Write writer_of(Type lanes, bool in_doubles, Type result))
 PAPILIO_FOR_EACH_ISA(SlidingRoutines sliding_routines())

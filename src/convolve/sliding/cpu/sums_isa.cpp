@@ -37,7 +37,8 @@ class Prefetcher {
   i64 advance_;
 };
 
-template <class T>
+/// With `Adds`, all weights are 1.
+template <class T, bool Adds = false>
 struct Sums {
   using V = kernel::detail::Vector<T>;
   static constexpr i64 bytes = sizeof(V);
@@ -45,6 +46,10 @@ struct Sums {
   static constexpr i64 lanes = bytes / size;
 
   PAPILIO_KERNEL static V spread(T x) { return x - V{}; }
+
+  PAPILIO_KERNEL static V with_term(V sum, V x, V weight) {
+    return Adds ? sum + x : kernel::detail::multiply_add<T>(x, weight, sum);
+  }
 
   template <class Sum>
   PAPILIO_KERNEL static void store_rows(std::byte* to, i64 pitch, Sum sum) {
@@ -87,7 +92,7 @@ struct Sums {
             if (!__builtin_constant_p(pitch)) asm("" : "+r"(at));  // Or each multiple takes a register.
             static_for<count>([&](int k) PAPILIO_INLINE {
               if (row - k >= 0 && row - k < band_rows)
-                sums[row - k] = kernel::detail::multiply_add<T>(x, weights[k], sums[row - k]);
+                sums[row - k] = with_term(sums[row - k], x, weights[k]);
             });
           });
         }
@@ -113,17 +118,25 @@ struct Sums {
         static_for<band_rows>([&](int i) PAPILIO_INLINE {
           static_for<2>([&](int k) PAPILIO_INLINE { pairs[i][k] = load_vector<V>(at + k * bytes); });
           at += pitch;
-          asm("" : "+r"(at));
+          if (!__builtin_constant_p(pitch)) asm("" : "+r"(at));
         });
-        static_for<lanes>([&](auto shift) PAPILIO_INLINE {
-          if (offset == end || *offset != first + shift * size) return;
+        const auto add_tap = [&](auto shift) PAPILIO_INLINE {
           ++offset;
           const V factor = spread(*weight++);
           static_for<band_rows>([&](int i) PAPILIO_INLINE {
-            const V x = kernel::detail::shifted<shift * size>(pairs[i][0], pairs[i][1]);
-            sums[i] = kernel::detail::multiply_add<T>(x, factor, sums[i]);
+            sums[i] = with_term(sums[i], shift(pairs[i][0], pairs[i][1]), factor);
           });
-        });
+        };
+        if constexpr (size == 2) {
+          while (offset < end && (*offset & -bytes) == first)
+            add_tap(kernel::detail::ShortShift(int(*offset - first) / 2));
+        } else {
+          static_for<lanes>([&](auto shift) PAPILIO_INLINE {
+            if (offset == end || *offset != first + shift * size) return;
+            add_tap([=](V low, V high)
+                        PAPILIO_INLINE { return kernel::detail::shifted<shift * size>(low, high); });
+          });
+        }
       }
     });
   }
@@ -156,7 +169,7 @@ struct Sums {
       }
       if (step < 0) continue;
       const i64 x = math::min(math::max<i64>(step * bytes - skew, 0), last);
-      if constexpr (HasTwo && (bytes < 64 || size == 2)) {
+      if constexpr (HasTwo && bytes < 64) {
         sum_taps<1>(band.across.between + band.across.lead * size + x, band.across.pitch, second, sums);
       } else if constexpr (HasTwo) {
         sum_across(band.across.between + band.across.lead * size + x, band.across.pitch, second, sums);
@@ -190,7 +203,11 @@ struct Sums {
       std::byte* const start = lines.cells + row * lines.pitch;
       for (at = at < start ? start : at; at < start + lines.width * size; at += band_rows * bytes) {
         V sums[band_rows];
-        sum_taps(at, bytes, taps, sums);
+        if (bytes == 64 && !taps.are_in_groups) {
+          sum_across(at, bytes, taps, sums);
+        } else {
+          sum_taps(at, bytes, taps, sums);
+        }
         static_for<band_rows>([&](int i) PAPILIO_INLINE { store_vector(at + i * bytes, sums[i]); });
       }
     }
@@ -292,10 +309,11 @@ struct Sums {
 
 }  // namespace
 
-LaneRoutines lane_routines(Type lanes) {
-  return lanes == Type::float64   ? Sums<double>::routines
-         : lanes == Type::float32 ? Sums<float>::routines
-                                  : Sums<unsigned short>::routines;
+LaneRoutines lane_routines(Type lanes, bool is_box) {
+  if (lanes == Type::float64) return Sums<double>::routines;
+  if (lanes == Type::float32) return Sums<float>::routines;
+  // A float's product comes free with its sum, but an integer's does not.
+  return is_box ? Sums<unsigned short, true>::routines : Sums<unsigned short>::routines;
 }
 
 SlidingRoutines sliding_routines() { return {lane_routines, reader_of, writer_of}; }

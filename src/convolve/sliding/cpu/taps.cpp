@@ -56,7 +56,7 @@ void Taps::close() {
 TapGroups Taps::lifted(i64 pitch, std::span<i64> offsets) const {
   for (int group = 0; group < offset_count_; ++group)
     offsets[group] = offsets_[group] / pitch_ * pitch + offsets_[group] % pitch_;
-  return {chains_.data(), chain_count_, offsets.data(), lifted_.data()};
+  return {chains_.data(), chain_count_, offsets.data(), lifted_.data(), is_in_groups()};
 }
 
 void Taps::add_chain(std::span<const Group> groups) {

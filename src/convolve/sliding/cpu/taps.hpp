@@ -24,7 +24,8 @@ class Taps {
   void close();
 
   [[nodiscard]] TapGroups groups(bool with_zeros) const {
-    return {chains_.data(), with_zeros ? chain_count_ : nonzero_chains_, offsets_.data(), weights_.data()};
+    return {chains_.data(), with_zeros ? chain_count_ : nonzero_chains_, offsets_.data(), weights_.data(),
+            is_in_groups()};
   }
   /// All taps of one plane, times math::product_lift, for rows of floats that lie `pitch` bytes apart and are
   /// not lifted themselves. Their offsets go to `offsets`.

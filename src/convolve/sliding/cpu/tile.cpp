@@ -127,7 +127,8 @@ std::optional<Misfits> SlidingTile::sum(const TapLists& taps) {
   const int rows = frame_.rows();
   const int columns = frame_.columns();
   taps_ = &taps;
-  if (taps[columns] != nullptr && !taps[columns]->is_in_groups()) second_ = taps[columns];
+  if (taps[rows] != nullptr && taps[columns] != nullptr && !taps[columns]->is_in_groups())
+    second_ = taps[columns];
   const Type type = sliding_.lanes.type;
   if (width_ * bytes_of(type) < min_line_bytes || type != job_.signal.type || math::is_integer(type) ||
       frame_.first_convolved < rows || taps[rows] == nullptr || taps[rows]->zeros() > max_zeros ||
