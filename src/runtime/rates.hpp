@@ -411,10 +411,13 @@ struct GpuSlidingRates {
   double byte;
   double term;
   double cell;
+  /// What a block waits for the cells of a plane.
+  double wait;
   /// A product of matrices.
   double matrices;
 };
-inline constexpr GpuSlidingRates gpu_sliding_rates{.byte = 0.04, .term = 0.0014, .cell = 0.1, .matrices = 1};
+inline constexpr GpuSlidingRates gpu_sliding_rates{
+    .byte = 0.04, .term = 0.0014, .cell = 0.1, .wait = 1000, .matrices = 1};
 
 /// For every machine.
 inline constexpr RepairRates repair_rates{.cell = 12, .far_cell = 4, .tile = 20000, .round_terms = 4};

@@ -47,7 +47,7 @@ def test_the_examples_in_the_help_run(papilio, command):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("", "convolve, correlate, fft, ntt, lde, encode, devices"),
+        ("", "convolve, correlate, convolve-separable, match-template, fft, ntt, lde, encode, devices"),
         ("convolv a b", '"convolv" is not a command'),
         ("convolve a.txt b.txt", "--output"),
         ("convolve -o c.txt", "A is required"),

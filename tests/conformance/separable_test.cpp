@@ -95,6 +95,17 @@ TEST(Separable, BlursWideColourImagesOfEachUsualType) {
   }
 }
 
+TEST(Separable, BlursAWhiteVolumeToWhiteAndSaturatesABrighterOne) {
+  const Array white = filled(uint8, {12, 20, 30}, 255);
+  for (const Real gain : {1, 2}) {
+    const Array factor = filled(float32, {7}, gain / 7);
+    const Array blurred =
+        run_separable(white, {factor, factor, factor},
+                      {.mode = Mode::same, .boundary = Boundary::nearest, .dtype = uint8, .clip = true});
+    EXPECT_TRUE(identical(blurred, white));
+  }
+}
+
 TEST(Separable, TakesOneFactorAlongEitherAxisOfAWideOrNarrowImage) {
   Random random(1);
   for (const Type type : {uint8, float32, float64}) {

@@ -39,8 +39,10 @@ gpu::PassShape pass_shape(const launch::Kernel& kernel) {
   std::array<int, sizeof(gpu::PassShape) / sizeof(int)> members{};
   const std::set others{gpu::kind_of<gpu::Fourier<float, gpu::Variable<gpu::FourierShape>>>,
                         gpu::kind_of<gpu::Fourier<double, gpu::Variable<gpu::FourierShape>>>,
-                        gpu::kind_of<gpu::SlidingSums<float, gpu::Variable<gpu::SlidingShape>>>,
-                        gpu::kind_of<gpu::SlidingSums<double, gpu::Variable<gpu::SlidingShape>>>,
+                        gpu::kind_of<gpu::LongRuns<float>>,
+                        gpu::kind_of<gpu::ShortRuns<float>>,
+                        gpu::kind_of<gpu::LongRuns<double>>,
+                        gpu::kind_of<gpu::ShortRuns<double>>,
                         gpu::kind_of<gpu::ToeplitzSums<math::i32, gpu::Variable<gpu::ToeplitzShape>>>,
                         gpu::kind_of<gpu::ToeplitzSums<i64, gpu::Variable<gpu::ToeplitzShape>>>};
   if (!others.contains(kernel.kind)) std::ranges::copy(kernel.constants, members.begin());
@@ -139,6 +141,7 @@ void plan_every_kind(RecordingDriver& driver) {
   plan_convolution(driver, complex64, {100}, {10}, {.method = ConvolutionMethod::direct});
   for (const Type type : {float32, float64}) {
     plan_convolution(driver, type, {4096, 4096}, {3, 3});
+    plan_convolution(driver, type, {16, 100}, {25, 5}, {.method = ConvolutionMethod::direct});
     plan_convolution(driver, type, {4096, 4096}, {3, 3}, {.subnormals = Subnormals::flush});
   }
   const Array bell = Random(1).array(float64, {9});

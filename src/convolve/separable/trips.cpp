@@ -25,7 +25,7 @@ const char* weight_at(const Factor& factor, i64 tap) {
 struct Stage {
   Layout layout;
   Number fill;
-  /// If it holds integers, those that it may.
+  /// If the first stage held integers, the range of its true values.
   std::optional<Interval> values;
 };
 
@@ -153,9 +153,12 @@ class TripPlanner {
     for (std::size_t index = first; index < end; ++index) {
       shape[factors_[index].axis] = problem_.axes[factors_[index].axis].length;
       stage.fill = fill_after(stage.fill, index);
-      if (job_.exact) stage.values = stage.values.value().under(weights_[index].bounds);
+      recipe::WeightBounds bounds = weights_[index].bounds;
+      bounds.unit = 1;
+      if (!bounds.are_finite()) stage.values.reset();
+      if (stage.values) stage.values = stage.values->under(bounds);
     }
-    if (!job_.exact) return {{between_, shape}, stage.fill, {}};
+    if (!job_.exact) return {{between_, shape}, stage.fill, stage.values};
     return {{recipe::interval_of(Type::int32).holds(stage.values.value()) ? Type::int32 : Type::int64, shape},
             stage.fill,
             stage.values};

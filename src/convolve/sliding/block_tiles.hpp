@@ -11,6 +11,10 @@ struct BlockTile {
   Type real;
   /// The rows of a tile.
   int run;
+  bool is_short;
+  int threads;
+  /// How many blocks should fit one multiprocessor together.
+  int resident_blocks = 2;
   /// Down the columns and along the rows: whether the factor is summed as a box.
   std::array<bool, 2> boxes{};
   i64 pitch;

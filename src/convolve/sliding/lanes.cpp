@@ -50,7 +50,7 @@ bool rounds_inwards(const math::Convolution& job) {
   return job.rounding == kernel::Rounding::nearest || job.rounding == kernel::Rounding::zero;
 }
 
-/// Finds whether the true sums of these integers round into the range of the result, as a blur's do; and
+/// Finds whether the true sums of these values round into the range of the result, as a blur's do; and
 /// whether the inexact ones do too.
 void bound_cells(const math::Convolution& job, std::span<const WeightBounds> factors, Interval values,
                  Lanes& lanes) {
@@ -66,7 +66,7 @@ void bound_cells(const math::Convolution& job, std::span<const WeightBounds> fac
   const auto [low, high] = std::minmax({cells.low * lanes.scale, cells.high * lanes.scale});
   lanes.true_cells_fit = rounds_inwards(job) && math::is_finite(job.fill.re) &&
                          interval_of(job.result.type).holds({low + 0.25, high - 0.25});
-  lanes.may_saturate = !(lanes.true_cells_fit && terms < max_terms);
+  lanes.may_saturate = !(lanes.true_cells_fit && math::is_integer(job.signal.type) && terms < max_terms);
 }
 
 }  // namespace
@@ -86,8 +86,8 @@ std::optional<Lanes> lanes_for(const math::Convolution& job, std::span<const Wei
   }
   const double size = std::abs(whole_scale);
   const bool are_finite = std::ranges::all_of(factors, &WeightBounds::are_finite);
-  if (values && are_finite && job.fill.re == std::trunc(job.fill.re) && 1 / max_scale < size &&
-      size < max_scale) {
+  if (values && math::is_integer(job.signal.type) && are_finite && job.fill.re == std::trunc(job.fill.re) &&
+      1 / max_scale < size && size < max_scale) {
     Interval sums{std::min(values->low, job.fill.re), std::max(values->high, job.fill.re)};
     const double bound = sums.peak() * whole_gain;
     for (const WeightBounds& factor : factors) sums = sums.under(factor);

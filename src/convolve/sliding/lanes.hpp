@@ -64,8 +64,8 @@ struct Lanes {
 /// float32 or float64: the precision of a job's sums, if they are not whole.
 Type working_type(const math::Convolution& job);
 
-/// For a filter that is `scale` times the outer product of these factors, and a signal of integers in
-/// `values`, if it has them. Gives nothing if the job is exact, and no lanes are.
+/// For a filter that is `scale` times the outer product of these factors, and a signal within `values`, if
+/// those are known. Gives nothing if the job is exact, and no lanes are.
 std::optional<Lanes> lanes_for(const math::Convolution& job, std::span<const WeightBounds> factors,
                                double scale, std::optional<Interval> values, bool has_shorts);
 

@@ -63,15 +63,18 @@ double complete(recipe::SlidingSums& convolution, const Machine& machine) {
   const i64 max_channels = on_cpu ? 128 : 8;
   const math::Convolution& job = convolution.job;
   if (!convolution.factors) {
+    // The limit on a GPU keeps the work of a block short.
     const double taps = recipe::taps_of(job);
-    if (taps == 1 || taps > recipe::max_sliding_taps) return never;
+    if (taps == 1 || taps > (on_cpu ? recipe::max_sliding_taps : 1 << 13)) return never;
     const Type widest = recipe::working_type(job);
     convolution.lanes = {widest, false, 1, widest == Type::float64, true, 0};
   }
   double least = never;
   recipe::SlidingSums tried = convolution;
+  const recipe::Lanes usual = convolution.lanes;
   for (recipe::Frame& frame : recipe::frames_of(job, max_channels)) {
     tried.frame = std::move(frame);
+    tried.lanes = usual;
     if (tried.factors) {
       const std::optional<recipe::Lanes> lanes = lanes_for(tried, {}, on_cpu);
       if (!lanes) return never;

@@ -9,7 +9,7 @@
 
 namespace papilio::recipe {
 
-/// The most taps of a filter, or of a factor that is no box.
+/// The most taps of a factor that is no box, and on a CPU of a filter.
 inline constexpr int max_sliding_taps = 640;
 
 /// A filter that is an outer product, whose values are known when it is planned.
@@ -22,7 +22,7 @@ struct Factors {
   /// One for each of the job's axes. The filter is `scale` times their product.
   std::vector<Factor> of{};
   double scale = 1;
-  /// What a signal of integers is known to hold.
+  /// What the signal is known to hold, but for the errors of a signal of floats.
   std::optional<Interval> values{};
 };
 

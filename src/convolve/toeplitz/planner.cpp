@@ -49,7 +49,8 @@ double convolve_planner::complete(recipe::ToeplitzSums& convolution, const Machi
   const double taps = recipe::taps_of(job);
   if (!machine.has_matrix_products || taps == 1 || taps > max_taps) return never;
   const recipe::Frame& frame = convolution.frame = recipe::frames_of(job, max_channels).back();
-  if (frame.first_convolved < frame.rows()) return never;
+  // A product takes four rows at once.
+  if (frame.first_convolved < frame.rows() || frame.axis(job, frame.rows()).length < 4) return never;
   // A run may start at any column, and a filter of a wide type may turn out to need either tile.
   const recipe::ToeplitzTile tile(job, frame, size_of(job.signal.type) == 2 || size_of(job.filter.type) == 2);
   const i64 most_bytes = (i64{4} * ToeplitzBlock::pairs(size_of(job.signal.type) == 2) + 4 * tile.groups) *

@@ -38,26 +38,25 @@ struct WithPasses<math::TypeList<Entry, Rest...>, Others...>
                                              PassKernel<typename Entry::OnGpu, Variable<PassShape>>>> {};
 
 /// A kernel that has a shape is listed in its Variable form.
-using Kernels =
-    WithPasses<math::Rings, Copy,
-               // FFTs, and element-wise arithmetic.
-               Fourier<float, Variable<FourierShape>>, Fourier<double, Variable<FourierShape>>,
-               FieldCells<math::WordModulus>, FieldCells<math::WideModulus>,
-               // Direct sums, the guard, repair, interpolation and clipping.
-               CellSums<false>, CellSums<true>, StencilSums<float, Variable<PassShape>>,
-               StencilSums<double, Variable<PassShape>>, Review<float, Variable<PassShape>>,
-               Review<double, Variable<PassShape>>, Repair, InterpolationSteps<float>,
-               InterpolationSteps<double>, ClipCells,
-               // Exact tiles.
-               BoxSearch, FindStats, Choices, Residues<math::exact::FloatModulo<double>>,
-               Residues<math::exact::WordModulo>, Combination<math::exact::FloatModulo<double>>,
-               Combination<math::exact::WordModulo>, Listing, ListedSums, Finish,
-               // Arithmetic and bit reversal at the speed of memory.
-               DenseCells<u32>, DenseCells<u64>, DenseCells<math::WideWord>, BitReversal,
-               // Small and separable filters, and template matching.
-               SlidingSums<float, Variable<SlidingShape>>, SlidingSums<double, Variable<SlidingShape>>,
-               ToeplitzMatrices, ToeplitzSums<math::i32, Variable<ToeplitzShape>>,
-               ToeplitzSums<i64, Variable<ToeplitzShape>>, MatchCells>::Type;
+using Kernels = WithPasses<math::Rings, Copy,
+                           // FFTs, and element-wise arithmetic.
+                           Fourier<float, Variable<FourierShape>>, Fourier<double, Variable<FourierShape>>,
+                           FieldCells<math::WordModulus>, FieldCells<math::WideModulus>,
+                           // Direct sums, the guard, repair, interpolation and clipping.
+                           CellSums<false>, CellSums<true>, StencilSums<float, Variable<PassShape>>,
+                           StencilSums<double, Variable<PassShape>>, Review<float, Variable<PassShape>>,
+                           Review<double, Variable<PassShape>>, Repair, InterpolationSteps<float>,
+                           InterpolationSteps<double>, ClipCells,
+                           // Exact tiles.
+                           BoxSearch, FindStats, Choices, Residues<math::exact::FloatModulo<double>>,
+                           Residues<math::exact::WordModulo>, Combination<math::exact::FloatModulo<double>>,
+                           Combination<math::exact::WordModulo>, Listing, ListedSums, Finish,
+                           // Arithmetic and bit reversal at the speed of memory.
+                           DenseCells<u32>, DenseCells<u64>, DenseCells<math::WideWord>, BitReversal,
+                           // Small and separable filters, and template matching.
+                           LongRuns<float>, LongRuns<double>, ShortRuns<float>, ShortRuns<double>,
+                           ToeplitzMatrices, ToeplitzSums<math::i32, Variable<ToeplitzShape>>,
+                           ToeplitzSums<i64, Variable<ToeplitzShape>>, MatchCells>::Type;
 
 template <class Kernel>
 inline constexpr Kind kind_of{math::IndexOf<Kernel, Kernels>::value};

@@ -9,6 +9,9 @@ namespace papilio::launch {
 
 class TimeSlices {
  public:
+  /// The terms of direct sums that each multiprocessor does in some tens of milliseconds.
+  static constexpr double usual_terms = 2e9;
+
   TimeSlices(const Driver& driver, Stream stream) : driver_(driver), stream_(stream) {}
 
   /// Calls `launch(first, count)` for one slice of the tasks at a time. A slice has `at_once` tasks, rounded

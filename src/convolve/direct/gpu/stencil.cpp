@@ -8,9 +8,6 @@
 namespace papilio::launch {
 namespace {
 
-/// The terms that each multiprocessor sums in one launch, which then takes some tens of milliseconds.
-constexpr double terms_for_a_report = 2e9;
-
 template <class Real>
 using Sums = gpu::StencilSums<Real, gpu::Variable<gpu::PassShape>>;
 
@@ -68,7 +65,7 @@ void Stencil::run(const math::Convolution& job, const Run& run, const gpu::Stenc
     return driver_.launch(kernel, std::min(tiles, 2 * i64{processors} * kernel.resident), &sums, run.stream);
   }
   const double blocks =
-      terms_for_a_report / (recipe::taps_of(job) * math::Stencil::rows * math::Stencil::columns);
+      TimeSlices::usual_terms / (recipe::taps_of(job) * math::Stencil::rows * math::Stencil::columns);
   TimeSlices(driver_, run.stream)
       .run(tiles, std::max(blocks, 8.0) * processors, 1, run.progress, [&](i64 first, i64 count) {
         sums.first_block = first;

@@ -51,12 +51,21 @@ struct SlidingArguments : FramedImages {
   double lift;
 };
 
-template <class Real, class Form>
+/// The sums that a thread has.
+template <class Number, int Bytes>
+struct SumRun {
+  using Real = Number;
+  static constexpr int bytes = Bytes;
+};
+
+template <class Run, class Form>
 struct SlidingSums : SlidingArguments {
+  using Real = typename Run::Real;
   using Block = math::SlidingBlock;
-  static constexpr int threads = Block::threads;
-  static constexpr int resident_threads = 2 * threads;
-  static constexpr int run = Block::thread_bytes / sizeof(Real);
+  static constexpr int resident_threads = 2 * Block::threads;
+  static constexpr bool is_short = Run::bytes < Block::thread_bytes;
+  static constexpr int threads = is_short ? Block::short_threads : Block::threads;
+  static constexpr int run = Run::bytes / sizeof(Real);
   using Sums = Real[run];
 
   Form form;
@@ -74,8 +83,10 @@ struct SlidingSums : SlidingArguments {
       Sums sums = {};
       Doubts doubts;
       const bool may_overflow = Form::apart([&]() PAPILIO_INLINE {
-        return form.shape.is_separable ? sum_factors(group, place, Real(factor), sums, doubts)
-                                       : sum_dense(group, place, Real(factor), sums, doubts);
+        if constexpr (!is_short) {
+          if (form.shape.is_separable) return sum_factors(group, place, Real(factor), sums, doubts);
+        }
+        return sum_dense(group, place, Real(factor), sums, doubts);
       });
       bool is_last = !may_overflow || factor < 1;
       if (may_overflow && !form.shape.is_separable && kernel::any(group, doubts.has_nonfinite_weight)) {
@@ -276,17 +287,18 @@ struct SlidingSums : SlidingArguments {
     const int height = taps_on(0);
     const int width = taps_on(1);
     const bool leaves = list_rows(group, place.top);
+    const int wanted = int(math::min<i64>(step, columns.length - place.left)) * pixel();
     bool may_overflow = false;
     PAPILIO_DETAIL_ROLLED
     for (u32 tap = 0; tap < outer_taps; ++tap) {
       if (tap > 0 || leaves) kernel::barrier(group);
       const Planes planes = planes_of(place.item, tap);
-      Real weight = 0;
-      if (thread < height * width) {  // Reversed, and column by column.
-        weight = math::read_real<Real>(planes.filter + (height - 1 - thread % height) * rows.filter_stride +
-                                           (width - 1 - thread / height) * columns.filter_stride,
-                                       Type(form.shape.filter));
-      }
+      const auto weight_at = [&](int index) PAPILIO_INLINE {  // Reversed, and column by column.
+        return math::read_real<Real>(planes.filter + (height - 1 - index % height) * rows.filter_stride +
+                                         (width - 1 - index / height) * columns.filter_stride,
+                                     Type(form.shape.filter));
+      };
+      const Real weight = thread < height * width ? weight_at(thread) : 0;
       const Column column = column_of(group, planes.signal, place, thread, leaves);
       constexpr int together = most_rows();
       PAPILIO_DETAIL_ROLLED
@@ -299,10 +311,17 @@ struct SlidingSums : SlidingArguments {
         });
       }
       if (thread < height * width) weights[thread] = doubts.weigh(weight, factor);
+      PAPILIO_DETAIL_ROLLED
+      for (int index = thread + threads; is_short && index < height * width; index += threads)
+        weights[index] = doubts.weigh(weight_at(index), factor);
       may_overflow = kernel::any(group, doubts.any());
       PAPILIO_DETAIL_ROLLED
-      for (int j = 0; j < width && thread < step * pixel(); ++j)
-        slide<0>(weights + j * height, sums, loader(tile + thread + j * pixel(), threads));
+      for (int j = 0; j < width && thread < wanted; ++j) {
+        // Short runs have the registers for a sum of each column, which lets them take more taps.
+        Sums own = {};
+        slide<0>(weights + j * height, is_short ? own : sums, loader(tile + thread + j * pixel(), threads));
+        if constexpr (is_short) Form::template repeat<run>([&](int k) PAPILIO_INLINE { sums[k] += own[k]; });
+      }
     }
     return may_overflow;
   }
@@ -412,5 +431,10 @@ struct SlidingSums : SlidingArguments {
     if (form.shape.may_saturate && misfits != nullptr) misfits->add(group, saturated, has_nan);
   }
 };
+
+template <class Real>
+using LongRuns = SlidingSums<SumRun<Real, math::SlidingBlock::thread_bytes>, Variable<SlidingShape>>;
+template <class Real>
+using ShortRuns = SlidingSums<SumRun<Real, math::SlidingBlock::short_bytes>, Variable<SlidingShape>>;
 
 }  // namespace papilio::gpu

@@ -31,11 +31,12 @@ inline gpu::FramedImages framed(const math::Convolution& job, const recipe::Fram
 /// `images` is the start of the kernel's functor. If cells may saturate, it counts them at `flags`, waits,
 /// and throws unless the job clips them.
 inline void launch_tiles(const Driver& driver, const Kernel& kernel, gpu::FramedImages& images,
-                         std::byte* flags, const Run& run) {
-  // So many tiles take some tens of milliseconds, at most.
-  constexpr double tiles_for_a_report = 2000;
+                         double cell_terms, std::byte* flags, const Run& run) {
   i64 tiles = i64{images.tiles[0]} * images.tiles[1];
   for (int axis = 0; axis < images.outer_axes; ++axis) tiles *= images.job.axes[axis].length;
+  const double tile_terms =
+      cell_terms * static_cast<double>(recipe::cells_of(images.job)) / static_cast<double>(tiles);
+  const double tiles_for_a_report = std::clamp(TimeSlices::usual_terms / tile_terms, 8.0, 2000.0);
   images.misfits = reinterpret_cast<gpu::Misfits*>(flags);
   if (flags != nullptr)
     driver.clear(reinterpret_cast<gpu::u32*>(flags), sizeof(gpu::Misfits) / sizeof(gpu::u32), run.stream);

@@ -6,8 +6,6 @@ namespace papilio::launch {
 namespace {
 
 using math::SlidingBlock;
-template <class Real>
-using Sums = gpu::SlidingSums<Real, gpu::Variable<gpu::SlidingShape>>;
 
 class SlidingPlan final : public AttemptPlan {
  public:
@@ -39,9 +37,9 @@ class SlidingPlan final : public AttemptPlan {
     }
     const bool is_single = tile_.real == Type::float32;
     if (convolution.factors) is_single ? upload<float>(convolution) : upload<double>(convolution);
-    kernel_ = {.kind = is_single ? gpu::kind_of<Sums<float>> : gpu::kind_of<Sums<double>>,
-               .threads = SlidingBlock::threads,
-               .resident = resident_blocks(),
+    kernel_ = {.kind = is_single ? kind_in<float>() : kind_in<double>(),
+               .threads = tile_.threads,
+               .resident = tile_.resident_blocks,
                .shared_bytes = static_cast<int>(tile_.shared_bytes),
                .constants = constants_of(shape_)};
     driver.load(std::array{&kernel_});
@@ -49,27 +47,25 @@ class SlidingPlan final : public AttemptPlan {
   }
 
   [[nodiscard]] bool attempt(const math::Convolution& job, const Run& run) const override {
-    // Both precisions read their arguments from the same bytes.
-    Sums<float> sums{{framed(job, frame_, tile_.run, step_), factors_.data(), 1,
-                      static_cast<int>(tile_.cells), scale_, lift_},
-                     {shape_}};
+    // All kinds read their arguments from the same bytes.
+    gpu::LongRuns<float> sums{{framed(job, frame_, tile_.run, step_), factors_.data(), 1,
+                               static_cast<int>(tile_.cells), scale_, lift_},
+                              {shape_}};
     for (int axis = 0; axis < sums.outer_axes; ++axis)
       sums.outer_taps *= static_cast<gpu::u32>(sums.job.axes[axis].filter);
-    launch_tiles(driver_, kernel_, sums, counts_ ? run.workspace : nullptr, run);
+    const double terms = shape_.is_separable != 0
+                             ? static_cast<double>(sums.rows.filter + sums.columns.filter)
+                             : recipe::taps_of(job);
+    launch_tiles(driver_, kernel_, sums, terms, counts_ ? run.workspace : nullptr, run);
     return true;
   }
 
  private:
   [[nodiscard]] i64 own_table_bytes() const override { return factors_.bytes(); }
 
-  /// Short factors in floats need few registers, and gain from a third block. On an H200, others lose by it.
-  [[nodiscard]] int resident_blocks() const {
-    constexpr int max_taps = 16;
-    const auto is_short = [](int taps) { return taps > 0 && taps <= max_taps; };
-    return shape_.is_separable != 0 && tile_.real == Type::float32 &&
-                   std::ranges::all_of(shape_.taps, is_short)
-               ? 3
-               : 2;
+  template <class Real>
+  [[nodiscard]] gpu::Kind kind_in() const {
+    return tile_.is_short ? gpu::kind_of<gpu::ShortRuns<Real>> : gpu::kind_of<gpu::LongRuns<Real>>;
   }
 
   template <class Real>

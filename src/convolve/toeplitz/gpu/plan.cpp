@@ -48,7 +48,8 @@ class ToeplitzPlan final : public AttemptPlan {
     // Both kernels read their arguments from the same bytes.
     Sums<i64> sums{arguments(job, is_wide(job, *filter), run), {shape_of(job, *filter)}};
     launch::Kernel kernel = loaded(job, *filter);
-    launch::launch_tiles(driver_, kernel, sums, may_saturate ? run.workspace : nullptr, run);
+    launch::launch_tiles(driver_, kernel, sums, recipe::taps_of(job), may_saturate ? run.workspace : nullptr,
+                         run);
     return true;
   }
 
