@@ -74,7 +74,7 @@ def _is_whole(values: Any) -> bool:
 
 def truncates(problem: Problem) -> bool:
     """Whether sums under whole weights lose a fraction."""
-    return problem.wanted.kind in "biu" and not (problem.given.kind in "biu" and problem.cval % 1 == 0)
+    return problem.wanted.kind in "biu" and not (problem.given.kind in "biu" and problem.cval.real % 1 == 0)
 
 
 def _boundary(mode: str, cval: complex) -> Boundary:

@@ -115,7 +115,8 @@ def _without_zero_weights(x: Any, step: Step) -> Any:
 
     def correlated(of: Callable[[Any, Any], Any], kernel: Array, dtype: Any) -> Any:
         extension = boundary if isinstance(boundary, str) else np.asarray(of(np, boundary)).item() + 0
-        return convolve(of(xp, x), kernel, dtype=dtype, **step.where | {"boundary": extension})
+        where: dict[str, Any] = step.where | {"boundary": extension}
+        return convolve(of(xp, x), kernel, dtype=dtype, **where)
 
     def meets(of: Callable[[Any, Any], Any], taps: Array) -> Any:
         return correlated(of, taps, np.int32) > 0

@@ -18,11 +18,15 @@ void consider(const recipe::Request& request, const Machine& machine, std::optio
     best = Candidate{{std::move(method)}, time};
 }
 
+int densest_convolved(const math::Convolution& job) {
+  int convolved = job.rank - 1;
+  while (convolved > 0 && !job.axes[convolved].is_convolved()) --convolved;
+  return convolved;
+}
+
 /// The axes that may serve as the last: the densest, the densest convolved one, and the longest. A CPU's
 /// direct sums may also take items with short filters of their own side by side.
 std::set<int> last_axes(const math::Convolution& job, bool takes_items) {
-  int convolved = job.rank - 1;
-  while (convolved > 0 && !job.axes[convolved].is_convolved()) --convolved;
   const auto axes = recipe::axes_of(job);
   const auto longest = [&](bool counts_items) {
     const auto length = [&](const math::Axis& axis) {
@@ -30,7 +34,7 @@ std::set<int> last_axes(const math::Convolution& job, bool takes_items) {
     };
     return static_cast<int>(std::ranges::max_element(axes, {}, length) - axes.begin());
   };
-  return {job.rank - 1, convolved, longest(false), longest(takes_items)};
+  return {job.rank - 1, densest_convolved(job), longest(false), longest(takes_items)};
 }
 
 /// The fastest choice with tiles, or with only direct sums, over the orders of the axes. Where the inputs may
@@ -47,11 +51,14 @@ std::optional<Choice> best_of(const ConvolutionProblem& problem, bool transforms
   for (const int last : last_axes(arrangement.job(), !transforms && machine.kind == Machine::Kind::vectors)) {
     const Arrangement ordered = arrangement.ending_in(last);
     const bool has_tiles = transforms && has_transform(ordered.job());
+    // An attempt orders the axes itself, so it gets the order that suits its second choice.
+    const bool may_attempt = last == densest_convolved(arrangement.job());
     std::optional<Candidate> found = choose({.job = ordered.job(),
                                              .memory_limit = limit - workspace_alignment,
                                              .transforms = has_tiles,
                                              .keeps_spectra = has_tiles && keeps_spectra,
-                                             .asked = problem.options.method},
+                                             .asked = problem.options.method,
+                                             .may_attempt = may_attempt},
                                             machine);
     if (found && (!best || found->time < best->time)) best = Choice{*std::move(found), ordered};
   }

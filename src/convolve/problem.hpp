@@ -24,8 +24,8 @@ Layout raised(const Layout& b, const Layout& a, const Extents& axes);
 
 /// A convolution that has been checked, with the caller's axes.
 struct ConvolutionProblem {
-  /// Throws what is wrong with it.
-  ConvolutionProblem(const Layout& a, const Layout& b, const ConvolutionOptions& options);
+  /// `given` is b, which may have a lower rank. Throws what is wrong with it.
+  ConvolutionProblem(const Layout& a, const Layout& given, const ConvolutionOptions& options);
 
   struct Axis {
     bool convolved = false;

@@ -16,6 +16,7 @@ Array separable_on(Stage& stage, const Array& a, const std::vector<Array>& facto
   Guarded input = stage.input(a);
   std::vector<Guarded> lines;
   std::vector<View<const void>> views;
+  views.reserve(factors.size());
   for (const Array& factor : factors) views.emplace_back(lines.emplace_back(stage.input(factor)).view());
   const SeparableConvolver plan(stage.device(), stage.planned(input), views, options);
   // It must have its own copies by now.

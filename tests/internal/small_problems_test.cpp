@@ -78,6 +78,49 @@ Check convolution_of(Type type, const Extents& a, const Extents& b, ConvolutionM
 template <class Ring>
 constexpr gpu::Kind pass_in = gpu::kind_of<gpu::PassKernel<Ring, gpu::Variable<gpu::PassShape>>>;
 
+std::vector<Problem> filter_problems() {
+  constexpr auto direct = ConvolutionMethod::direct;
+  // Sliding sums do not flush.
+  const auto flushed = [](Type type) {
+    return [=](Random& random, const Placement& on) {
+      return convolves(random.array(type, {40, 130}), random.array(type, {3, 3}),
+                       {.methods = {direct},
+                        .options = {.subnormals = Subnormals::flush},
+                        .samples = 100,
+                        .placement = on});
+    };
+  };
+  const auto match = [](Random& random, const Placement& on) {
+    return matches(random.array(uint8, {20, 30}), random.array(uint8, {3, 4}), on);
+  };
+  return {{"float32_stencil",
+           {gpu::kind_of<gpu::StencilSums<float, gpu::Variable<gpu::PassShape>>>},
+           flushed(float32)},
+          {"float64_stencil",
+           {gpu::kind_of<gpu::StencilSums<double, gpu::Variable<gpu::PassShape>>>},
+           flushed(float64)},
+          {"float32_long_runs",
+           {gpu::kind_of<gpu::LongRuns<float>>},
+           convolution_of(float32, {62, 246}, {3, 3}, direct)},
+          {"float64_long_runs",
+           {gpu::kind_of<gpu::LongRuns<double>>},
+           convolution_of(float64, {62, 246}, {3, 3}, direct)},
+          {"float32_short_runs",
+           {gpu::kind_of<gpu::ShortRuns<float>>},
+           convolution_of(float32, {12, 40}, {9, 9}, direct)},
+          {"float64_short_runs",
+           {gpu::kind_of<gpu::ShortRuns<double>>},
+           convolution_of(float64, {12, 40}, {9, 9}, direct)},
+          {"byte_toeplitz_sums",
+           {gpu::kind_of<gpu::ToeplitzMatrices>,
+            gpu::kind_of<gpu::ToeplitzSums<math::i32, gpu::Variable<gpu::ToeplitzShape>>>},
+           convolution_of(int8, {50, 120}, {5, 6}, direct)},
+          {"short_toeplitz_sums",
+           {gpu::kind_of<gpu::ToeplitzSums<i64, gpu::Variable<gpu::ToeplitzShape>>>},
+           convolution_of(int16, {30, 120}, {5, 6}, direct)},
+          {"match", {gpu::kind_of<gpu::MatchCells>}, match}};
+}
+
 std::vector<Problem> small_problems() {
   constexpr auto direct = ConvolutionMethod::direct;
   constexpr auto transform = ConvolutionMethod::transform;
@@ -137,20 +180,7 @@ std::vector<Problem> small_problems() {
         {.mode = Mode::valid, .exact = true, .dtype = int64, .method = direct, .clip = true}, on);
     return identical(sums, Array::of(int64, {0x1p53L + 1, 2, highest(int64)}));
   };
-  // Sliding sums do not flush.
-  const auto flushed = [](Type type) {
-    return [=](Random& random, const Placement& on) {
-      return convolves(random.array(type, {40, 130}), random.array(type, {3, 3}),
-                       {.methods = {direct},
-                        .options = {.subnormals = Subnormals::flush},
-                        .samples = 100,
-                        .placement = on});
-    };
-  };
-  const auto match = [](Random& random, const Placement& on) {
-    return matches(random.array(uint8, {20, 30}), random.array(uint8, {3, 4}), on);
-  };
-  return {
+  std::vector<Problem> problems{
       {"goldilocks", {pass_in<math::GoldilocksWords>}, long_ntt},
       {"word31", {pass_in<math::WordField<math::u32, 2>>}, ntt_in_kind(1)},
       {"word60", {pass_in<math::WordField<u64, 16>>}, ntt_in_kind(3)},
@@ -172,32 +202,6 @@ std::vector<Problem> small_problems() {
       {"float64_tiles",
        {pass_in<math::ComplexRing<double>>, gpu::kind_of<gpu::Repair>},
        convolution_of(float64, {20, 30}, {5, 6}, transform)},
-      {"float32_stencil",
-       {gpu::kind_of<gpu::StencilSums<float, gpu::Variable<gpu::PassShape>>>},
-       flushed(float32)},
-      {"float64_stencil",
-       {gpu::kind_of<gpu::StencilSums<double, gpu::Variable<gpu::PassShape>>>},
-       flushed(float64)},
-      {"float32_long_runs",
-       {gpu::kind_of<gpu::LongRuns<float>>},
-       convolution_of(float32, {62, 246}, {3, 3}, direct)},
-      {"float64_long_runs",
-       {gpu::kind_of<gpu::LongRuns<double>>},
-       convolution_of(float64, {62, 246}, {3, 3}, direct)},
-      {"float32_short_runs",
-       {gpu::kind_of<gpu::ShortRuns<float>>},
-       convolution_of(float32, {12, 40}, {9, 9}, direct)},
-      {"float64_short_runs",
-       {gpu::kind_of<gpu::ShortRuns<double>>},
-       convolution_of(float64, {12, 40}, {9, 9}, direct)},
-      {"byte_toeplitz_sums",
-       {gpu::kind_of<gpu::ToeplitzMatrices>,
-        gpu::kind_of<gpu::ToeplitzSums<math::i32, gpu::Variable<gpu::ToeplitzShape>>>},
-       convolution_of(int8, {50, 120}, {5, 6}, direct)},
-      {"short_toeplitz_sums",
-       {gpu::kind_of<gpu::ToeplitzSums<i64, gpu::Variable<gpu::ToeplitzShape>>>},
-       convolution_of(int16, {30, 120}, {5, 6}, direct)},
-      {"match", {gpu::kind_of<gpu::MatchCells>}, match},
       {"float32_guard",
        {gpu::kind_of<gpu::Review<float, gpu::Variable<gpu::PassShape>>>,
         gpu::kind_of<gpu::InterpolationSteps<float>>},
@@ -225,6 +229,8 @@ std::vector<Problem> small_problems() {
         gpu::kind_of<gpu::Combination<math::exact::WordModulo>>},
        convolution_of(float64, {400}, {100}, transform, true),
        false}};
+  std::ranges::move(filter_problems(), std::back_inserter(problems));
+  return problems;
 }
 
 TEST(Kernels, TheSmallProblemsReachEveryKindAndBothChains) {

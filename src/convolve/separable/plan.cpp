@@ -89,7 +89,7 @@ class detail::Separable final : public Operation {
     for (const Trip& trip : trips_) stream << (&trip == trips_.data() ? "" : "then ") << trip.method.recipe;
   }
   [[nodiscard]] std::size_t all_workspace_bytes() const {
-    return trips_.empty() && result.size() > 0 ? whole().workspace_bytes() : public_workspace_bytes();
+    return trips_.empty() && whole_ ? whole_->workspace_bytes() : public_workspace_bytes();
   }
 
   [[nodiscard]] Report run(const View<const void>& a, const View<void>& out,

@@ -54,8 +54,7 @@ class TripPlanner {
     for (std::size_t end = count; end > first; --end) {
       const Stage next = after(stage, first, end);
       std::optional<Trip> trip = sliding(stage, next, first, end);
-      if (end == first + 1 &&
-          (!trip || (!is_short(first) && problem_.options.method != ConvolutionMethod::direct))) {
+      if (end == first + 1 && (!trip || (!is_short(first) && may_transform()))) {
         Trip other = ordinary(stage, next, first);
         if (!trip || other.method.time < trip->method.time) trip = std::move(other);
       }
@@ -66,9 +65,8 @@ class TripPlanner {
       const Stage alone = after(stage, first, first + 1);
       std::optional<Trip> one = sliding(stage, alone, first, first + 1);
       Trip other = ordinary(stage, alone, first);
-      const bool may_transform = problem_.options.method != ConvolutionMethod::direct;
       std::vector<Trip> apart = plan(alone, first + 1);
-      apart.insert(apart.begin(), one && (!may_transform || one->method.time < other.method.time)
+      apart.insert(apart.begin(), one && (!may_transform() || one->method.time < other.method.time)
                                       ? *std::move(one)
                                       : std::move(other));
       return time_of(apart) < time_of(trips) ? apart : trips;
@@ -105,6 +103,10 @@ class TripPlanner {
     made.factor = {{}, {static_cast<double>(values.size()), 0, 1}};
   }
 
+  /// Under a directed rounding an ordinary trip is exact, which costs far more than its planner can foresee.
+  [[nodiscard]] bool may_transform() const {
+    return problem_.options.method != ConvolutionMethod::direct && !job_.in_doubles;
+  }
   [[nodiscard]] bool is_short(std::size_t index) const {
     return factors_[index].weights.layout().size() <= max_short_taps;
   }

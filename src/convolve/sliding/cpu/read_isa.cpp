@@ -75,7 +75,7 @@ class Reader {
     if constexpr (notes) {
       using P = Native<T>;
       // It is zero unless x is not finite. Then it is NaN, which `max` passes over.
-      const V zero = x - x;
+      const V zero = x * T(0);
       peak_ = bit_cast<V>(kernel::max(bit_cast<P>(peak_), kernel::abs(bit_cast<P>(x + zero))));
       using Bits = Vector<kernel::detail::Bits<T>>;
       poison_ = V(Bits(poison_) | Bits(zero));
@@ -90,7 +90,7 @@ class Reader {
     } else {
       const T x = math::read_real<T>(from, From);
       if constexpr (notes) {
-        lone_peak_ = kernel::max(lone_peak_, kernel::abs(x + (x - x)));
+        lone_peak_ = kernel::max(lone_peak_, kernel::abs(x + x * T(0)));
         if (!math::is_finite(x)) lone_poison_ = x;
       }
       return x * factor_;

@@ -111,7 +111,8 @@ struct Sums {
     const i64* offset = taps.offsets;
     const auto* weight = static_cast<const T*>(taps.weights);
     sum_chains(taps, sums, [&](const TapGroups::Chain& chain) PAPILIO_INLINE {
-      for (const i64* const end = offset + chain.groups[0]; offset < end;) {
+      const i64* const end = offset + chain.groups[0];
+      while (offset < end) {
         const i64 first = *offset & -bytes;
         V pairs[band_rows][2];
         const std::byte* at = cells + first;
@@ -187,7 +188,7 @@ struct Sums {
       return true;
     } else {
       const auto total = kernel::detail::bit_cast<Native<T>>(totals[0] + totals[1]);
-      return kernel::all(total - total == math::splat<Native<T>>(0));
+      return kernel::all(kernel::abs(total) < math::splat<Native<T>>(T(math::infinity())));
     }
   }
   static bool sum_band(const Band& band, const TapGroups& taps) {

@@ -127,24 +127,26 @@ void round_integers(const Lines& from, const Writing& to, Misfits& misfits) {
   const kernel::Rounding rounding = IsUsual ? kernel::Rounding::nearest : to.rounding;
   Words saturated{};
   auto are_numbers = splat<P>(0) < splat<P>(1);
-  write_rows<From, To, lanes>(from, to, [&](auto sums, i64 begin, i64 end) PAPILIO_INLINE {
-    P x = math::biased<Real>(reals_of<Real, From>(sums), scale, rounding);
-    if constexpr (Checks) {
-      const P index = kernel::iota<P>();
-      const P wanted = begin == 0 && end == lanes
-                           ? x
-                           : kernel::blend((splat<P>(Real(begin)) <= index) & (index < splat<P>(Real(end))),
-                                           x, splat<P>(math::integer_bias<Real>));
-      x = math::clamped<Real>(x, To);
-      are_numbers = are_numbers & (wanted <= splat<P>(Real(math::infinity())));
-      const P inside = begin == 0 && end == lanes ? x : math::clamped<Real>(wanted, To);
-      saturated =
-          bit_cast<Vector<Real>>(inside) != bit_cast<Vector<Real>>(wanted) ? saturated + 1 : saturated;
-    }
-    auto words = bit_cast<Words>(x);
-    if constexpr (sizeof(CellOf<To>) == 8) words -= bit_cast<Word>(math::integer_bias<Real>);
-    return converted<std::make_unsigned_t<CellOf<To>>, lanes, Word>(words);
-  });
+  write_rows<From, To, lanes>(
+      from, to, [&](auto sums, [[maybe_unused]] i64 begin, [[maybe_unused]] i64 end) PAPILIO_INLINE {
+        P x = math::biased<Real>(reals_of<Real, From>(sums), scale, rounding);
+        if constexpr (Checks) {
+          const P index = kernel::iota<P>();
+          const P wanted =
+              begin == 0 && end == lanes
+                  ? x
+                  : kernel::blend((splat<P>(Real(begin)) <= index) & (index < splat<P>(Real(end))), x,
+                                  splat<P>(math::integer_bias<Real>));
+          x = math::clamped<Real>(x, To);
+          are_numbers = are_numbers & (wanted <= splat<P>(Real(math::infinity())));
+          const P inside = begin == 0 && end == lanes ? x : math::clamped<Real>(wanted, To);
+          saturated =
+              bit_cast<Vector<Real>>(inside) != bit_cast<Vector<Real>>(wanted) ? saturated + 1 : saturated;
+        }
+        auto words = bit_cast<Words>(x);
+        if constexpr (sizeof(CellOf<To>) == 8) words -= bit_cast<Word>(math::integer_bias<Real>);
+        return converted<std::make_unsigned_t<CellOf<To>>, lanes, Word>(words);
+      });
   if constexpr (Checks) {
     misfits.saturated += i64(kernel::reduce(bit_cast<Native<Word>>(saturated), kernel::add));
     misfits.has_nan = misfits.has_nan || !kernel::all(are_numbers);
