@@ -79,7 +79,9 @@ std::pair<Report, Report> reports_on(std::string_view kind) {
                          .options = data.options,
                          .samples = 40,
                          .reports = &reports}));
-  EXPECT_EQ(reports[automatic].method, transform);
+  // A GPU's matrix products may still be faster on bytes.
+  const bool may_sum = !device().is_cpu() && size_of(data.a.type()) == 1;
+  EXPECT_TRUE(may_sum || reports[automatic].method == transform);
   EXPECT_GE(reports[transform].primes, 1);
   return {reports[automatic], reports[transform]};
 }

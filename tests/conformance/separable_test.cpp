@@ -95,14 +95,14 @@ TEST(Separable, BlursWideColourImagesOfEachUsualType) {
   }
 }
 
-TEST(Separable, BlursAWhiteVolumeToWhiteAndSaturatesABrighterOne) {
-  const Array white = filled(uint8, {12, 20, 30}, 255);
-  for (const Real gain : {1, 2}) {
+TEST(Separable, LeavesAFlatVolumeAsItIsAndSaturatesABrighterOne) {
+  const Extents shape{12, 20, 30};
+  for (const auto& [value, gain, wanted] : {std::tuple{255, 1.0L, 255}, {100, 1.0L, 100}, {100, 2.0L, 255}}) {
     const Array factor = filled(float32, {7}, gain / 7);
     const Array blurred =
-        run_separable(white, {factor, factor, factor},
+        run_separable(filled(uint8, shape, value), {factor, factor, factor},
                       {.mode = Mode::same, .boundary = Boundary::nearest, .dtype = uint8, .clip = true});
-    EXPECT_TRUE(identical(blurred, white));
+    EXPECT_TRUE(identical(blurred, filled(uint8, shape, wanted)));
   }
 }
 

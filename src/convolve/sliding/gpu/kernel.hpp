@@ -49,6 +49,9 @@ struct SlidingArguments : FramedImages {
   double scale;
   /// The first factor that the weights are tried with: see math::product_lift.
   double lift;
+  /// The bits of math::integer_bias. Given a constant, ptxas 12.9 and 13.0 skip its subtraction, and then
+  /// take the store of a float's low byte for a conversion.
+  u64 bias_bits;
 };
 
 /// The sums that a thread has.
@@ -417,9 +420,8 @@ struct SlidingSums : SlidingArguments {
                   saturated += u32{is_wanted && inside != near};
                   has_nan = has_nan || (is_wanted && math::is_nan(near));
                   using Word = kernel::detail::Bits<Real>;
-                  const Word bias = kernel::detail::bit_cast<Word>(Real(math::integer_bias<Real>));
                   if (is_wanted)
-                    write_integer(cell, type, i64(kernel::detail::bit_cast<Word>(inside) - bias));
+                    write_integer(cell, type, i64(kernel::detail::bit_cast<Word>(inside) - Word(bias_bits)));
                 } else if (is_wanted) {
                   // Adding zero keeps a negative scale from giving -0.
                   math::write_real(cell, type, kernel::mul_add(own[k], factor, Real(0)));

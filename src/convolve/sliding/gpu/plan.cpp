@@ -1,4 +1,6 @@
 // Runs sliding sums on a GPU.
+#include <bit>
+
 #include "convolve/sliding/block_tiles.hpp"
 #include "convolve/sliding/gpu/launcher.hpp"
 
@@ -47,9 +49,11 @@ class SlidingPlan final : public AttemptPlan {
   }
 
   [[nodiscard]] bool attempt(const math::Convolution& job, const Run& run) const override {
+    const u64 bias_bits = tile_.real == Type::float32 ? std::bit_cast<gpu::u32>(math::integer_bias<float>)
+                                                      : std::bit_cast<u64>(math::integer_bias<double>);
     // All kinds read their arguments from the same bytes.
     gpu::LongRuns<float> sums{{framed(job, frame_, tile_.run, step_), factors_.data(), 1,
-                               static_cast<int>(tile_.cells), scale_, lift_},
+                               static_cast<int>(tile_.cells), scale_, lift_, bias_bits},
                               {shape_}};
     for (int axis = 0; axis < sums.outer_axes; ++axis)
       sums.outer_taps *= static_cast<gpu::u32>(sums.job.axes[axis].filter);
