@@ -7,7 +7,6 @@ from functools import cache, lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.polynomial.hermite_e import hermeval
 
 from ._entry import entry_point, repeatable
 from ._filters import on_host
@@ -153,7 +152,8 @@ def _gaussian_weights(sigma: float, order: int, radius: int) -> Weights:
     """
     x = np.arange(-radius, radius + 1) / sigma
     weights = np.exp(-0.5 * x * x)
-    return Weights.of(weights / weights.sum() * hermeval(x, [0] * order + [1]) / sigma**order)
+    hermite = np.polynomial.hermite_e.hermeval(x, [0] * order + [1])
+    return Weights.of(weights / weights.sum() * hermite / sigma**order)
 
 
 def _gaussian(axis: int, sigma: float, order: int, mode: str, truncate: float, radius: int | None) -> Filter:

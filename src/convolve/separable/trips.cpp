@@ -53,22 +53,16 @@ class TripPlanner {
     const std::size_t count = factors_.size();
     for (std::size_t end = count; end > first; --end) {
       const Stage next = after(stage, first, end);
-      std::optional<Trip> trip = sliding(stage, next, first, end);
-      if (end == first + 1 && (!trip || (!is_short(first) && may_transform()))) {
-        Trip other = ordinary(stage, next, first);
-        if (!trip || other.method.time < trip->method.time) trip = std::move(other);
-      }
+      std::optional<Trip> trip = end == first + 1
+                                     ? trip_of_one(stage, next, first, !is_short(first) && may_transform())
+                                     : sliding(stage, next, first, end);
       if (!trip) continue;
       std::vector<Trip> trips = end < count ? plan(next, end) : std::vector<Trip>();
       trips.insert(trips.begin(), *std::move(trip));
       if (end == first + 1 || are_short(first, end)) return trips;
       const Stage alone = after(stage, first, first + 1);
-      std::optional<Trip> one = sliding(stage, alone, first, first + 1);
-      Trip other = ordinary(stage, alone, first);
       std::vector<Trip> apart = plan(alone, first + 1);
-      apart.insert(apart.begin(), one && (!may_transform() || one->method.time < other.method.time)
-                                      ? *std::move(one)
-                                      : std::move(other));
+      apart.insert(apart.begin(), trip_of_one(stage, alone, first, may_transform()));
       return time_of(apart) < time_of(trips) ? apart : trips;
     }
     return {};
@@ -203,6 +197,15 @@ class TripPlanner {
     if (time == never) return std::nullopt;
     trip.method = {{std::move(sums)}, time};
     return trip;
+  }
+
+  /// Sliding sums of one factor, unless they cannot serve it, or it `compares` and finds a faster method.
+  [[nodiscard]] Trip trip_of_one(const Stage& from, const Stage& to, std::size_t index, bool compares) const {
+    std::optional<Trip> slid = sliding(from, to, index, index + 1);
+    if (slid && !compares) return *std::move(slid);
+    Trip other = ordinary(from, to, index);
+    if (slid && slid->method.time <= other.method.time) return *std::move(slid);
+    return other;
   }
 
   [[nodiscard]] Trip ordinary(const Stage& from, const Stage& to, std::size_t index) const {

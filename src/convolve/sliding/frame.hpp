@@ -29,7 +29,8 @@ struct Frame {
   [[nodiscard]] bool is_transposed(const math::Convolution& job) const;
 };
 
-/// The frame whose lines follow the result's memory; and if those are short, one whose lines are the longest.
+/// The frame whose lines follow the result's memory. Others follow it: one whose lines are the channels, if
+/// those are many, or one whose lines are the longest, if the first one's are short.
 std::vector<Frame> frames_of(const math::Convolution& job, i64 max_channels);
 
 }  // namespace papilio::recipe
