@@ -20,6 +20,7 @@ include(GNUInstallDirs)
 include(CompilerOptions)
 include(Dependencies)
 include(SyclTargets)
+include(UnityBuild)
 
 add_subdirectory(src)
 if(PAPILIO_MPI)

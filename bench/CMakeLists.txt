@@ -19,6 +19,7 @@ add_library(papilio_bench_support STATIC
   ${oracles}/convolution_rules.cpp ${oracles}/data_kinds.cpp ${oracles}/exact_oracle.cpp
   ${oracles}/exact_sums.cpp ${oracles}/expected.cpp ${oracles}/known_field.cpp ${oracles}/modulus.cpp
   ${oracles}/random.cpp)
+papilio_unity_build(papilio_bench_support)
 set_source_files_properties(floor.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
 target_include_directories(papilio_bench_support PUBLIC . ${PROJECT_SOURCE_DIR}/tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(papilio_bench_support SYSTEM PRIVATE ${GMP_INCLUDE_DIR})

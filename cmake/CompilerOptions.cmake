@@ -55,3 +55,11 @@ if(PAPILIO_SANITIZE MATCHES "address")
     list(APPEND PAPILIO_FLAGS_${isa} ${PAPILIO_FLAGS_inlined})
   endforeach()
 endif()
+
+# The standard headers take GCC over a third of its time on a usual file.
+function(papilio_precompile_headers target)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    target_precompile_headers(${target} PRIVATE <algorithm> <array> <atomic> <bit> <cmath> <cstring> <functional> <map>
+      <memory> <mutex> <numeric> <optional> <ranges> <span> <sstream> <string> <variant> <vector>)
+  endif()
+endfunction()

@@ -59,6 +59,8 @@ function(papilio_sycl_targets devices flags)
   list(REMOVE_DUPLICATES targets)
   list(JOIN targets "," targets)
   cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
-  set(${flags} -fsycl-targets=${targets} ${options} ${linking} -fsycl-max-parallel-link-jobs=${cores}
+  # DPC++ 2025.3 spins while it waits for its jobs. With more of them than cores, it gets less of the time.
+  math(EXPR jobs "${cores} + 4")
+  set(${flags} -fsycl-targets=${targets} ${options} ${linking} -fsycl-max-parallel-link-jobs=${jobs}
       -DPAPILIO_SYCL_FAMILIES=${families} -DPAPILIO_SYCL_CPU_AHEAD=${cpu_ahead} PARENT_SCOPE)
 endfunction()

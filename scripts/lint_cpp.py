@@ -8,6 +8,7 @@ import re
 import shlex
 import subprocess
 import sys
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -29,6 +30,16 @@ def recorded_flags(build: Path) -> dict[Path, list[str]]:
             own = [word for word in words[1 : words.index("-o")] if word not in GCC_FLAGS]
             flags[path] = max(flags.get(path, []), own, key=len)
     return flags
+
+
+def unity_units(recorded: Iterable[Path]) -> dict[Path, Path]:
+    """For each file that CMake compiles as a part of a larger unit, that unit."""
+    return {
+        Path(part).resolve(): unit
+        for unit in recorded
+        if unit.parent.name == "Unity"
+        for part in re.findall(r'^#include "(.*)"$', unit.read_text(encoding="utf-8"), re.M)
+    }
 
 
 def cached(build: Path, name: str) -> str:
@@ -122,14 +133,17 @@ def main() -> int:
     formatted = subprocess.call(["clang-format-19", "--dry-run", "--Werror", *files], cwd=ROOT) == 0
 
     recorded = recorded_flags(arguments.build)
+    unit_of = unity_units(recorded)
     # For omp.h. Debian installs Clang's for one version at a time.
     gcc_headers = subprocess.check_output(["gcc", "-print-file-name=include"], text=True).strip()
     units: dict[str, list[str]] = {}
     for path in files:
         if path.endswith(HEADER_SUFFIXES):
             continue
-        if flags := recorded.get(ROOT / path) or unrecorded_flags(arguments.build, path):
-            units[path] = [*flags, f"-idirafter{gcc_headers}"] if "-fopenmp" in flags else flags
+        unit = unit_of.get(ROOT / path, ROOT / path)
+        if flags := recorded.get(unit) or unrecorded_flags(arguments.build, path):
+            more = [f"-idirafter{gcc_headers}"] if "-fopenmp" in flags else []
+            units[os.path.relpath(unit, ROOT)] = [*flags, *more]
         else:
             print(f"clang-tidy skips {path}: it needs {'nvcc' if path.endswith('.cu') else 'WITH=sycl'}")
     return 0 if tidy_all(units, arguments.jobs) and formatted else 1

@@ -29,6 +29,8 @@ list(FILTER ifma_sources INCLUDE REGEX "_ifma[.]cpp$")
 list(REMOVE_ITEM sources ${isa_sources} ${ifma_sources})
 
 add_library(papilio_objects OBJECT ${sources} ${generated}/kernel_sources.cpp)
+papilio_precompile_headers(papilio_objects)
+papilio_unity_build(papilio_objects)
 target_link_libraries(papilio_objects PRIVATE papilio_headers OpenMP::OpenMP_CXX)
 target_include_directories(papilio_objects PRIVATE ${generated})
 add_dependencies(papilio_objects papilio_kernel_sources)

@@ -1,4 +1,5 @@
 # The tests, a folder for each layer.
+set(PAPILIO_UNITY_BUILD ON)
 add_subdirectory(support)
 add_subdirectory(conformance)
 add_subdirectory(internal)

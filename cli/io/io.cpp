@@ -25,7 +25,7 @@ std::string extension_of(const std::string& path) {
   return extension;
 }
 
-char separator_of(const std::string& path) {
+char separator_for(const std::string& path) {
   const std::string extension = extension_of(path);
   if (extension == ".csv") return ',';
   return extension == ".tsv" ? '\t' : ' ';
@@ -214,7 +214,7 @@ void Output::finish() {
             {static_cast<const char*>(array.data()), static_cast<std::size_t>(bytes_of(array.layout()))});
       }
       break;
-    case Format::text: write_text(file_, array, separator_of(file_.name()), options_); break;
+    case Format::text: write_text(file_, array, separator_for(file_.name()), options_); break;
     case Format::png: write_png(file_, array, image); break;
     case Format::tiff: write_tiff(file_, array, image); break;
   }

@@ -9,7 +9,6 @@
 namespace papilio::io {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 constexpr std::string_view no_break_space = "\xC2\xA0";
 

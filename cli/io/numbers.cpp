@@ -11,8 +11,6 @@
 namespace papilio::io {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 /// Gives nothing unless all of the word is used and its value is in range.

@@ -10,6 +10,8 @@
 
 namespace papilio::io {
 
+inline constexpr auto npos = std::string_view::npos;
+
 class Cells;
 
 /// A part of `Cells::all()`.

@@ -16,10 +16,10 @@ namespace {
 using Double = unsigned __int128;
 
 /// A residue, and one more word for the digits that are being added to it. Least significant first.
-using Words = std::array<std::uint64_t, wide_words + 1>;
+using Limbs = std::array<std::uint64_t, wide_words + 1>;
 
 /// x factor + addend, which must fit.
-Words multiply_add(Words x, std::uint64_t factor, std::uint64_t addend) {
+Limbs multiply_add(Limbs x, std::uint64_t factor, std::uint64_t addend) {
   for (std::uint64_t& word : x) {
     const Double sum = Double{word} * factor + addend;
     word = static_cast<std::uint64_t>(sum);
@@ -29,8 +29,8 @@ Words multiply_add(Words x, std::uint64_t factor, std::uint64_t addend) {
 }
 
 /// Takes y from x, unless it is the larger.
-void subtract_if_fits(Words& x, const Words& y) {
-  Words difference{};
+void subtract_if_fits(Limbs& x, const Limbs& y) {
+  Limbs difference{};
   bool borrow = false;
   for (std::size_t index = 0; index < x.size(); ++index) {
     const Double word = Double{x[index]} - y[index] - static_cast<int>(borrow);
@@ -40,20 +40,20 @@ void subtract_if_fits(Words& x, const Words& y) {
   if (!borrow) x = difference;
 }
 
-int bit_width(const Words& x) {
+int bit_width(const Limbs& x) {
   int top = wide_words;
   while (top > 0 && x[top] == 0) --top;
   return 64 * top + static_cast<int>(std::bit_width(x[top]));
 }
 
 /// Binary long division, for x under 2^63 times the modulus.
-void reduce(Words& x, const Words& modulus) {
+void reduce(Limbs& x, const Limbs& modulus) {
   for (int shift = bit_width(x) - bit_width(modulus); shift >= 0; --shift) {
     subtract_if_fits(x, multiply_add(modulus, std::uint64_t{1} << shift, 0));
   }
 }
 
-[[noreturn]] void refuse(const Cells& cells, std::string_view cell) {
+[[noreturn]] void refuse_residue(const Cells& cells, std::string_view cell) {
   fail(cells.place_of(cell),
        "{} is not written as an integer; use digits alone, as the format %d gives, or hexadecimal ones after "
        "0x{}",
@@ -71,9 +71,9 @@ std::optional<Uint256> parse_residue(std::string_view word, const Uint256& modul
   // Both 10^18 and 16^15 are under 2^63, as `reduce` needs.
   const int base = is_hexadecimal ? 16 : 10;
   const std::size_t digits_at_once = is_hexadecimal ? 15 : 18;
-  Words prime{};
+  Limbs prime{};
   std::ranges::copy(modulus.words, prime.begin());
-  Words value{};
+  Limbs value{};
   while (!word.empty()) {
     const std::string_view digits = word.substr(0, digits_at_once);
     word.remove_prefix(digits.size());
@@ -84,7 +84,7 @@ std::optional<Uint256> parse_residue(std::string_view word, const Uint256& modul
     value = multiply_add(value, scale, part);
     reduce(value, prime);
   }
-  if (is_negative && value != Words{}) {
+  if (is_negative && value != Limbs{}) {
     subtract_if_fits(prime, value);
     value = prime;
   }
@@ -93,7 +93,7 @@ std::optional<Uint256> parse_residue(std::string_view word, const Uint256& modul
 
 void check_integers(const Cells& cells, Values values) {
   for (const std::string_view cell : values) {
-    if (!parse_residue(cell, ~std::uint64_t{0})) refuse(cells, cell);
+    if (!parse_residue(cell, ~std::uint64_t{0})) refuse_residue(cells, cell);
   }
 }
 
@@ -115,7 +115,7 @@ Array parse_residues(const Cells& cells, Extents shape, const Field& field) {
     const Uint256 modulus = field.modulus(primes > 0 ? row : 0);
     for (const std::string_view cell : cells.all().subspan(row * columns, columns)) {
       const std::optional<Uint256> residue = parse_residue(cell, modulus);
-      if (!residue) refuse(cells, cell);
+      if (!residue) refuse_residue(cells, cell);
       next = std::copy_n(residue->words.begin(), words, next);
     }
   }

@@ -4,10 +4,8 @@
 namespace papilio::io {
 namespace {
 
-constexpr std::size_t none = std::string_view::npos;
-
 /// The text from the value of a key of the outermost JSON object on, or none if there is no such key.
-std::string_view value_of(std::string_view json, std::string_view key) {
+std::string_view json_value_of(std::string_view json, std::string_view key) {
   std::int64_t depth = 0;
   for (std::size_t at = 0; at < json.size(); ++at) {
     if (json[at] == '{' || json[at] == '[') ++depth;
@@ -17,7 +15,7 @@ std::string_view value_of(std::string_view json, std::string_view key) {
     while (at < json.size() && json[at] != '"') at += json[at] == '\\' ? 2 : 1;
     if (depth != 1 || json.substr(start, at - start) != key) continue;
     const std::size_t colon = json.find_first_not_of(" \t\r\n", at + 1);
-    if (colon == none || json[colon] != ':') continue;
+    if (colon == std::string_view::npos || json[colon] != ':') continue;
     return json.substr(std::min(json.find_first_not_of(" \t\r\n", colon + 1), json.size()));
   }
   return {};
@@ -26,7 +24,7 @@ std::string_view value_of(std::string_view json, std::string_view key) {
 /// Empty if the description has none.
 std::vector<std::int64_t> shape_of(std::string_view description) {
   std::string_view list;
-  if (description.starts_with('{')) list = value_of(description, "shape");
+  if (description.starts_with('{')) list = json_value_of(description, "shape");
   if (description.starts_with("shape=")) list = description.substr(description.find('=') + 1);
   if (!list.starts_with('[') && !list.starts_with('(')) return {};
   list = list.substr(1, list.find_first_of("])") - 1);
@@ -42,7 +40,7 @@ std::vector<std::int64_t> shape_of(std::string_view description) {
 
 /// A capital letter for each axis. Ours keep S for the samples of a pixel, and Q for any axis with no name.
 std::string letters_of(std::string_view description, std::size_t rank) {
-  const std::string_view text = value_of(description, "axes");
+  const std::string_view text = json_value_of(description, "axes");
   std::string letters(text.starts_with('"') ? text.substr(1, text.find('"', 1) - 1) : "");
   if (letters.size() != rank) letters.assign(rank, 'Q');
   for (char& letter : letters) {
@@ -78,10 +76,10 @@ std::optional<Stack> read_shaped(std::string_view description, const StoredPages
   Stack page;
   for (std::size_t axis = stack_rank; axis < shape.size(); ++axis) page.add_axis(letters[axis], shape[axis]);
   if (pages.samples == 1 && page.shape == std::vector{pages.height, pages.width} &&
-      page.axes.find('Q') == none)
+      page.axes.find('Q') == std::string_view::npos)
     stack.page_axes = page.axes;
 
-  const bool is_truncated = value_of(description, "truncated").starts_with("true");
+  const bool is_truncated = json_value_of(description, "truncated").starts_with("true");
   if (series > 0 && stack.planes == pages.count()) return stack;
   if (is_truncated && pages.count() == 1 && stack.planes <= pages.contiguous_planes) return stack;
   // Programs that join and split files copy the description, which loses nothing if it names no batch.

@@ -10,8 +10,6 @@
 namespace papilio::io {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 /// For a byte of UTF-8. Symbols and full-width digits start with C2, E2 and EF, and go on below C2.
 bool is_letter(unsigned char byte) {
   return std::isalpha(byte) != 0 || (byte > 0xC2 && byte < 0xFE && byte != 0xE2 && byte != 0xEF);

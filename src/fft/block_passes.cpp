@@ -26,14 +26,14 @@ constexpr i64 chained_share_of_cache = 6;
 constexpr std::size_t max_axes = 4;
 
 /// The passes of one length, and their cost for each point. With no passes, there is no such candidate.
-struct Candidate {
+struct BlockCandidate {
   double cost = std::numeric_limits<double>::infinity();
   std::vector<FftPass> passes{};
 };
 
-class Chooser {
+class BlockChooser {
  public:
-  Chooser(const recipe::Fft& fft, const Machine& machine)
+  BlockChooser(const recipe::Fft& fft, const Machine& machine)
       : fft_(fft), machine_(machine), point_bytes_(point_bytes_of(fft.ring)) {}
 
   void arrange(FftStage& stage) {
@@ -68,12 +68,12 @@ class Chooser {
   /// padded length whose odd part is small.
   void choose(FftStage& stage) {
     const i64 n = stage.points();
-    Candidate best = smooth(n, stage.across);
+    BlockCandidate best = smooth(n, stage.across);
     stage.padded = 0;
     if (best.passes.empty()) {
       for (const i64 padded : smooth_lengths(2 * n - 2, std::array{2, 3, 5})) {
         if (padded / (padded & -padded) > 45) continue;
-        Candidate candidate = smooth(padded, stage.across);
+        BlockCandidate candidate = smooth(padded, stage.across);
         candidate.cost *= static_cast<double>(padded);
         if (candidate.cost >= best.cost) continue;
         best = candidate;
@@ -85,24 +85,24 @@ class Chooser {
   }
 
   /// The best passes for n points, or none if n has a prime factor that is too large for a radix.
-  Candidate smooth(i64 n, bool across) {
+  BlockCandidate smooth(i64 n, bool across) {
     const std::vector<i64> divisors = smooth_divisors(n, machine_.largest_prime_radix);
     if (divisors.empty()) return {};
-    const Candidate single = pass(n, across);
-    const Candidate several = strided(n, divisors);
+    const BlockCandidate single = pass(n, across);
+    const BlockCandidate several = strided(n, divisors);
     return single.cost <= several.cost ? single : several;
   }
 
   /// The best list of one or more passes with strided tiles. Results are memoised.
-  Candidate strided(i64 n, const std::vector<i64>& divisors) {
+  BlockCandidate strided(i64 n, const std::vector<i64>& divisors) {
     if (const auto known = strided_.find(n); known != strided_.end()) return known->second;
-    Candidate best = pass(n, true);
+    BlockCandidate best = pass(n, true);
     for (const i64 first : divisors) {
       if (first * first > n || (best.cost < 1.5 && first > 1)) break;
       if (first == 1 || n % first != 0) continue;
-      const Candidate head = pass(first, true);
+      const BlockCandidate head = pass(first, true);
       if (head.passes.empty()) break;
-      Candidate candidate = strided(n / first, divisors);
+      BlockCandidate candidate = strided(n / first, divisors);
       if (candidate.passes.size() == max_axes) continue;
       candidate.cost += head.cost;
       candidate.passes.insert(candidate.passes.begin(), head.passes[0]);
@@ -113,7 +113,7 @@ class Chooser {
 
   /// One pass of this length, or none if its tile does not fit shared memory. `across` makes the tile
   /// strided.
-  Candidate pass(i64 length, bool across) {
+  BlockCandidate pass(i64 length, bool across) {
     // The rest is for gaps. The kernel numbers a tile's points in 16 bits.
     const i64 room = std::min<i64>(machine_.near_bytes, 512 << 10) * 7 / 8;
     const i64 min_width = across ? sector_bytes / point_bytes_ : 1;
@@ -156,7 +156,7 @@ class Chooser {
   const GpuRates::Fft& rates_ = machine_.gpu_rates().fft;
   i64 point_bytes_;
   std::map<i64, RadixSearch> searches_;
-  std::map<i64, Candidate> strided_;
+  std::map<i64, BlockCandidate> strided_;
 };
 
 /// Chains two passes where both work on one line at a time, or on one plane. That pays if the line or plane
@@ -188,7 +188,7 @@ void chain(recipe::Fft& fft, const Machine& machine) {
 }  // namespace
 
 void arrange_for_blocks(recipe::Fft& fft, const Machine& machine) {
-  Chooser chooser(fft, machine);
+  BlockChooser chooser(fft, machine);
   for (FftStage& stage : fft.stages) chooser.arrange(stage);
   if (machine.blocks_progress) chain(fft, machine);
 }

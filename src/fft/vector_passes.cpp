@@ -225,9 +225,9 @@ class Vectors {
   }};
 };
 
-class Chooser {
+class VectorChooser {
  public:
-  Chooser(const recipe::Fft& fft, const Machine& machine)
+  VectorChooser(const recipe::Fft& fft, const Machine& machine)
       : fft_(fft), machine_(machine), rates_(machine.cpu_rates().fft) {
     const i64 point_bytes = point_bytes_of(fft.ring);
     const auto widest = static_cast<int>(2 * machine.vector_bytes / point_bytes);
@@ -329,7 +329,7 @@ class Chooser {
 }  // namespace
 
 void arrange_for_vectors(recipe::Fft& fft, const Machine& machine) {
-  Chooser chooser(fft, machine);
+  VectorChooser chooser(fft, machine);
   for (FftStage& stage : fft.stages) chooser.arrange(stage);
   if (fft.stages.size() < 2) return;
 

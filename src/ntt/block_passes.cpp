@@ -15,7 +15,7 @@ constexpr int wide_thread_bits = 7;
 /// The steps in a pass over strided points. More would leave a tile too few columns to fill cache lines.
 constexpr std::size_t strided_steps = 2;
 /// A tile's rows should cover this many bytes.
-constexpr i64 line_bytes = 128;
+constexpr i64 covered_bytes = 128;
 /// A thread keeps to one column of a matrix only while a tile has no more of them than a warp has threads.
 constexpr i64 max_columns = 32;
 constexpr i64 min_columns = 4;
@@ -132,7 +132,7 @@ void widen(recipe::Network& network, i64 columns, const Blocks& blocks) {
   bool follows_chain = false;
   for (Pass& pass : network.passes) {
     const i64 widest =
-        std::min({columns > 1 ? max_columns : network.stride_of(pass), line_bytes / blocks.point_bytes,
+        std::min({columns > 1 ? max_columns : network.stride_of(pass), covered_bytes / blocks.point_bytes,
                   power_of_two(blocks.max_bits) / network.length_of(pass)});
     if (!std::exchange(follows_chain, pass.chained) && !pass.chained && 2 * pass.width <= widest)
       pass.width *= 2;

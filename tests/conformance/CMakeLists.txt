@@ -1,5 +1,6 @@
 # The conformance suite: one program, run on each instruction set and each kind of device.
 add_library(papilio_test_checks STATIC checks.cpp field_checks.cpp filter_checks.cpp job.cpp)
+papilio_unity_build(papilio_test_checks)
 target_link_libraries(papilio_test_checks PUBLIC papilio_test_support)
 # Its time goes into the oracles and the library, so optimising these files would only slow the build.
 target_compile_options(papilio_test_checks PUBLIC -O0)
@@ -14,6 +15,7 @@ add_executable(conformance
   memory_test.cpp
   ntt_fields_test.cpp ntt_huge_test.cpp ntt_layouts_test.cpp ntt_rows_test.cpp ntt_test.cpp
   polymul_methods_test.cpp polymul_test.cpp runtime_test.cpp separable_test.cpp)
+papilio_unity_build(conformance)
 target_link_libraries(conformance PRIVATE papilio_test_checks papilio)
 set_source_files_properties(ntt_test.cpp PROPERTIES
   COMPILE_DEFINITIONS PAPILIO_TEST_VECTORS="${PROJECT_SOURCE_DIR}/../shared/vectors")

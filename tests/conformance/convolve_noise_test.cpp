@@ -12,8 +12,7 @@ namespace papilio::test {
 namespace {
 
 using enum Type;
-constexpr ConvolutionMethod automatic = ConvolutionMethod::automatic;
-constexpr ConvolutionMethod transform = ConvolutionMethod::transform;
+using enum ConvolutionMethod;
 
 struct Sizes {
   Extents a;

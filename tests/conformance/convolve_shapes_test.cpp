@@ -8,7 +8,7 @@ namespace papilio::test {
 namespace {
 
 using enum Type;
-const std::vector automatic{ConvolutionMethod::automatic};
+const std::vector only_automatic{ConvolutionMethod::automatic};
 
 /// On a CPU, the plan must name this method.
 testing::AssertionResult takes(std::string_view method, const Layout& a, const Layout& b,
@@ -47,7 +47,7 @@ TEST(FewLags, AreDotProductsOfAnyType) {
                                      .correlate = random.one_in(2)};
     EXPECT_TRUE(takes("dot products", a.layout(), b.layout(), options));
     EXPECT_TRUE(convolves(a, b,
-                          {.methods = automatic,
+                          {.methods = only_automatic,
                            .options = options,
                            .prepared = random.one_in(3),
                            .placement = any_placement(random)}));
@@ -60,7 +60,7 @@ TEST(FewLags, KeepInfinitiesAndHugeValuesToTheirOwnCells) {
   Array b = normal(random, float64, {3000});
   a.set(1500, 1e300);
   b.set(2999, infinity);
-  EXPECT_TRUE(convolves(a, b, {.methods = automatic, .options = {.window = {{2996, 3002}}}}));
+  EXPECT_TRUE(convolves(a, b, {.methods = only_automatic, .options = {.window = {{2996, 3002}}}}));
 }
 
 TEST(ShortPairs, EachItemMeetsItsOwnFilter) {
@@ -75,7 +75,7 @@ TEST(ShortPairs, EachItemMeetsItsOwnFilter) {
       (random.one_in(2) ? a : b).set_complex(7, random.one_in(2) ? nan : infinity);
     EXPECT_TRUE(convolves(a, b,
                           {.modes = every_mode,
-                           .methods = automatic,
+                           .methods = only_automatic,
                            .options = {.axes = {1, 2}, .correlate = random.one_in(2)},
                            .placement = any_placement(random)}));
   }
@@ -85,8 +85,8 @@ TEST(ShortPairs, OfIntegersAreExactUpToTheEndsOfTheirType) {
   for (const Real size : {0x1p28L, 0x1p57L - 1, 0x1p57L, 0x1p63L - 1}) {
     const Array a = Array::of(int64, {size, -size, 3, -size - 1});
     const Array b = Array::of(int64, {-size, 1, size});
-    EXPECT_TRUE(convolves(a, b, {.methods = automatic}));
-    EXPECT_TRUE(convolves(a, b, {.methods = automatic, .options = {.limbs = 2}}));
+    EXPECT_TRUE(convolves(a, b, {.methods = only_automatic}));
+    EXPECT_TRUE(convolves(a, b, {.methods = only_automatic, .options = {.limbs = 2}}));
   }
 }
 
@@ -101,7 +101,7 @@ TEST(ManyShortAxes, AreExactInEachMode) {
     const ConvolutionOptions options{.axes = {1, 2, 3, 4, 5, 6}, .exact = true};
     EXPECT_TRUE(takes("Kronecker", a.layout(), b.layout(), options));
     const ConvolutionSweep sweep{.modes = {Mode::full, Mode::same},
-                                 .methods = automatic,
+                                 .methods = only_automatic,
                                  .options = options,
                                  .samples = 200,
                                  .placement = any_placement(random)};
@@ -130,11 +130,11 @@ TEST(WrappedImage, IsItsOwnTileUnderAKernelOfItsSize) {
     const Array b = normal(random, type, {1, 48, random.between(40, 64)});
     const ConvolutionOptions options{.mode = Mode::same, .axes = {1, 2}, .boundary = Boundary::wrap};
     EXPECT_TRUE(takes(" x 64 in", a.layout(), b.layout(), options));
-    EXPECT_TRUE(convolves(a, b, {.methods = automatic, .options = options, .samples = 100}));
+    EXPECT_TRUE(convolves(a, b, {.methods = only_automatic, .options = options, .samples = 100}));
     a.set_complex(100, 1e30L);
     a.set_complex(5000, nan);
     EXPECT_TRUE(
-        convolves(a, b, {.methods = automatic, .options = options, .prepared = true, .samples = 100}));
+        convolves(a, b, {.methods = only_automatic, .options = options, .prepared = true, .samples = 100}));
   }
 }
 

@@ -139,7 +139,7 @@ TEST(ExactChoice, ASmallKernelOverAWideRangeTakesDirectSums) {
   EXPECT_EQ(reports[automatic].primes, 0);
 }
 
-struct LargeCase {
+struct LargeExactCase {
   std::string_view kind;
   Shapes shapes;
   /// On SYCL.
@@ -150,32 +150,33 @@ struct LargeCase {
 };
 
 // Tiles of up to a million cells and more.
-const std::array large_cases{
-    LargeCase{"16-bit integers", {{520, 500}, {490, 510}}, {{130, 125}, {120, 127}}},
-    LargeCase{"f32 normal", {{520, 500}, {490, 510}}, {{130, 125}, {120, 127}}, {.rounding = Rounding::up}},
-    LargeCase{"f64 normal", {{600000}, {440001}}, {{37000}, {27001}}, {.correlate = true}},
-    LargeCase{"8-bit integers", {{400001}, {600000}}, {{27001}, {37000}}, {.mode = Mode::same}},
-    LargeCase{"f64 Gaussian sigma 2",
-              {{500, 520}, {301, 301}},
-              {{100, 120}, {151, 151}},
-              {.mode = Mode::same, .boundary = Boundary::wrap}},
-    LargeCase{"c64 normal",
-              {{2, 150, 260}, {2, 200, 210}},
-              {{2, 50, 60}, {2, 40, 61}},
-              {.axes = {1, 2}, .window = {{50, -30}, {7, 230}}}},
-    LargeCase{"64-bit integers", {{40, 35, 30}, {21, 30, 33}}, {{20, 15, 14}, {11, 16, 13}}},
-    LargeCase{"f32 normal", {{300, 280}, {200, 230}}, {{100, 90}, {60, 70}}, {}, infinity},
-    LargeCase{"f64 binomials", {{100001}, {100001}}, {{10001}, {10001}}},
-    LargeCase{"f32 flat regions",
-              {{70, 80, 90}, {9, 8, 11}},
-              {{30, 30, 40}, {7, 6, 5}},
-              {.mode = Mode::valid, .rounding = Rounding::down}},
+const std::array large_exact_cases{
+    LargeExactCase{"16-bit integers", {{520, 500}, {490, 510}}, {{130, 125}, {120, 127}}},
+    LargeExactCase{
+        "f32 normal", {{520, 500}, {490, 510}}, {{130, 125}, {120, 127}}, {.rounding = Rounding::up}},
+    LargeExactCase{"f64 normal", {{600000}, {440001}}, {{37000}, {27001}}, {.correlate = true}},
+    LargeExactCase{"8-bit integers", {{400001}, {600000}}, {{27001}, {37000}}, {.mode = Mode::same}},
+    LargeExactCase{"f64 Gaussian sigma 2",
+                   {{500, 520}, {301, 301}},
+                   {{100, 120}, {151, 151}},
+                   {.mode = Mode::same, .boundary = Boundary::wrap}},
+    LargeExactCase{"c64 normal",
+                   {{2, 150, 260}, {2, 200, 210}},
+                   {{2, 50, 60}, {2, 40, 61}},
+                   {.axes = {1, 2}, .window = {{50, -30}, {7, 230}}}},
+    LargeExactCase{"64-bit integers", {{40, 35, 30}, {21, 30, 33}}, {{20, 15, 14}, {11, 16, 13}}},
+    LargeExactCase{"f32 normal", {{300, 280}, {200, 230}}, {{100, 90}, {60, 70}}, {}, infinity},
+    LargeExactCase{"f64 binomials", {{100001}, {100001}}, {{10001}, {10001}}},
+    LargeExactCase{"f32 flat regions",
+                   {{70, 80, 90}, {9, 8, 11}},
+                   {{30, 30, 40}, {7, 6, 5}},
+                   {.mode = Mode::valid, .rounding = Rounding::down}},
 };
 
 using ExactLargeFilters = testing::TestWithParam<int>;
 
 TEST_P(ExactLargeFilters, GiveTheSameBitsByEachTransform) {
-  const LargeCase& large = large_cases.at(GetParam());
+  const LargeExactCase& large = large_exact_cases.at(GetParam());
   const auto& [a_shape, b_shape] = scaled(1, 0) == 1 ? large.shapes : large.reduced;
   auto [a, b, kind_options] = draw_data(large.kind, a_shape, b_shape);
   if (large.spoiler != 0) {
@@ -191,7 +192,7 @@ TEST_P(ExactLargeFilters, GiveTheSameBitsByEachTransform) {
       << large.kind;
 }
 INSTANTIATE_TEST_SUITE_P(, ExactLargeFilters,
-                         testing::ValuesIn(some_of(large_cases.size(), large_cases.size(), 4)));
+                         testing::ValuesIn(some_of(large_exact_cases.size(), large_exact_cases.size(), 4)));
 
 TEST(ExactTiles, EachHasItsOwnRange) {
   Random random(1);

@@ -29,7 +29,7 @@ TEST(ExactMemory, APlanAsksForNoWorkspaceAndItsRunReportsWhatItTook) {
   }
 }
 
-struct Limited {
+struct LimitedExact {
   std::string_view kind;
   Extents a;
   Extents b;
@@ -37,18 +37,18 @@ struct Limited {
   bool prepared = false;
 };
 
-const std::array limited_cases{
-    Limited{"16-bit integers", {100, 120}, {20, 21}, transform},
-    Limited{"f64 one outlier", {3000}, {500}, transform, true},
-    Limited{"f64 sky with stars", {100, 120}, {21, 21}, automatic},
-    Limited{"f32 1% NaN", {20, 30, 25}, {5, 4, 6}, automatic, true},
-    Limited{"f64 ties", {60, 70}, {5, 6}, direct},
+const std::array limited_exact_cases{
+    LimitedExact{"16-bit integers", {100, 120}, {20, 21}, transform},
+    LimitedExact{"f64 one outlier", {3000}, {500}, transform, true},
+    LimitedExact{"f64 sky with stars", {100, 120}, {21, 21}, automatic},
+    LimitedExact{"f32 1% NaN", {20, 30, 25}, {5, 4, 6}, automatic, true},
+    LimitedExact{"f64 ties", {60, 70}, {5, 6}, direct},
 };
 
 using ExactMaxMemory = testing::TestWithParam<int>;
 
 TEST_P(ExactMaxMemory, IsKeptOrRefusedWithWhatWouldDo) {
-  const Limited& limited = limited_cases.at(GetParam());
+  const LimitedExact& limited = limited_exact_cases.at(GetParam());
   auto [a, b, options] = draw_data(limited.kind, limited.a, limited.b);
   options.method = limited.method;
   std::map<ConvolutionMethod, Report> reports;
@@ -66,7 +66,8 @@ TEST_P(ExactMaxMemory, IsKeptOrRefusedWithWhatWouldDo) {
   }
 }
 INSTANTIATE_TEST_SUITE_P(, ExactMaxMemory,
-                         testing::ValuesIn(some_of(limited_cases.size(), limited_cases.size(), 2)));
+                         testing::ValuesIn(some_of(limited_exact_cases.size(), limited_exact_cases.size(),
+                                                   2)));
 
 TEST(ExactMemory, ALimitThatSuitsNarrowValuesIsRefusedForWideOnes) {
   if (!device().is_cpu())

@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -14,6 +15,8 @@
 #include "support/ntt_oracle.hpp"
 
 namespace papilio::test {
+
+inline constexpr std::array every_wrap{Wrap::none, Wrap::cyclic, Wrap::negacyclic};
 
 /// A field for each kind of arithmetic, with roots of order 2^22: Goldilocks, BabyBear, the greatest primes
 /// under 2^50, 2^60 and 2^62, and BN254. `index` wraps around.

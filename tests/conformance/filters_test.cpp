@@ -8,7 +8,7 @@ namespace papilio::test {
 namespace {
 
 using enum Type;
-constexpr auto direct = ConvolutionMethod::direct;
+using enum ConvolutionMethod;
 
 /// Rows, columns and channels. Some are narrower than a vector, and some wider than a tile.
 Extents image_shape(Random& random) {

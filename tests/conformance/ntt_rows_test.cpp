@@ -11,7 +11,7 @@ namespace papilio::test {
 namespace {
 
 /// On both sides of a vector's width, and of its multiples.
-constexpr std::array<std::int64_t, 10> widths{2, 3, 4, 9, 16, 17, 23, 33, 100, 300};
+constexpr std::array<std::int64_t, 10> row_widths{2, 3, 4, 9, 16, 17, 23, 33, 100, 300};
 
 class RowMajor : public Seeded {
  protected:
@@ -42,7 +42,7 @@ class RowMajor : public Seeded {
   }
 
   KnownField field = field_of_kind(GetParam());
-  std::int64_t width = widths.at(GetParam() / kind_count);
+  std::int64_t width = row_widths.at(GetParam() / kind_count);
   /// It takes every value modulo 4 in each field, and at each width.
   int first_variant = (GetParam() / kind_count) + (GetParam() % kind_count);
 };
@@ -65,7 +65,7 @@ TEST_P(RowMajor, InTwoPasses) {
     check(rows, blowup, first_variant + (2 * turn));
   }
 }
-INSTANTIATE_TEST_SUITE_P(, RowMajor, testing::ValuesIn(some_of(kind_count* widths.size(), 10, 3)));
+INSTANTIATE_TEST_SUITE_P(, RowMajor, testing::ValuesIn(some_of(kind_count* row_widths.size(), 10, 3)));
 
 using InterleavedPrimes = Seeded;
 

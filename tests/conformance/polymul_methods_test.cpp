@@ -11,8 +11,6 @@ namespace {
 
 using enum Wrap;
 
-constexpr std::array every_wrap{none, cyclic, negacyclic};
-
 /// On both sides of 22 and of 44 bits, where a coefficient takes another limb, and up to 2^64.
 constexpr std::array<std::pair<int, int>, 12> powers_and_offsets{{{1, 0},
                                                                   {22, -1},
@@ -49,7 +47,7 @@ TEST_P(PolymulSchoolbook, SumsTheGreatestResiduesAndAnyIntegers) {
 }
 INSTANTIATE_TEST_SUITE_P(, PolymulSchoolbook, testing::ValuesIn(some_of(powers_and_offsets.size(), 5, 2)));
 
-struct Shapes {
+struct FactorShapes {
   Extents a;
   Extents b;
   Wrap wrap = none;
@@ -57,8 +55,8 @@ struct Shapes {
 
 constexpr int shape_count = 14;
 
-Shapes shapes_numbered(int index) {
-  const std::array<Shapes, shape_count> all{{
+FactorShapes shapes_numbered(int index) {
+  const std::array<FactorShapes, shape_count> all{{
       // Schoolbook sums.
       {{3, 700}, {1, 6}},
       {{5, 12}, {5, 12}, negacyclic},
@@ -82,10 +80,10 @@ Shapes shapes_numbered(int index) {
   return all.at(index);
 }
 
-constexpr int modulus_count = kind_count + 8;
+constexpr int sample_modulus_count = kind_count + 8;
 
-const KnownField& modulus_numbered(int index) {
-  static const std::array<KnownField, modulus_count - kind_count> others{
+const KnownField& sample_modulus(int index) {
+  static const std::array<KnownField, sample_modulus_count - kind_count> others{
       KnownField::of(2),
       KnownField::of(3329),
       KnownField::of(12289),
@@ -129,8 +127,9 @@ class PolymulMethods : public Seeded {
     EXPECT_NO_THROW(static_cast<void>(memory.read()));
   }
 
-  Shapes shapes = shapes_numbered(GetParam() / modulus_count);
-  PolymulCall call{.modulus = modulus_numbered(GetParam() % modulus_count), .options = {.wrap = shapes.wrap}};
+  FactorShapes shapes = shapes_numbered(GetParam() / sample_modulus_count);
+  PolymulCall call{.modulus = sample_modulus(GetParam() % sample_modulus_count),
+                   .options = {.wrap = shapes.wrap}};
   Array a = words(shapes.a);
   Array b = words(shapes.b);
 };
@@ -169,7 +168,8 @@ TEST_P(PolymulMethods, Square) {
     check_overlaps(x, call.expected(x, x), [&](const auto& in, const auto& out) { plan.run(in, in, out); });
   }
 }
-INSTANTIATE_TEST_SUITE_P(, PolymulMethods, testing::ValuesIn(some_of(shape_count* modulus_count, 16, 4)));
+INSTANTIATE_TEST_SUITE_P(, PolymulMethods,
+                         testing::ValuesIn(some_of(shape_count* sample_modulus_count, 16, 4)));
 
 using PolymulTwoPasses = Seeded;
 

@@ -8,8 +8,6 @@
 namespace papilio::test {
 namespace {
 
-constexpr std::array every_wrap{Wrap::none, Wrap::cyclic, Wrap::negacyclic};
-
 /// Numbers of each width, prime or not; then fields with enough roots, with too few, and lists of both.
 const KnownField& modulus_numbered(int index) {
   static const std::vector<KnownField> moduli = [] {

@@ -2,6 +2,7 @@
 add_executable(internal_test compiler_test.cpp cores_test.cpp disk_cache_test.cpp field_laws_test.cpp
   kernels_test.cpp long_sums_test.cpp machines_test.cpp noise_test.cpp overlap_test.cpp pinned_memory_test.cpp plan_cache_test.cpp primes_test.cpp
   ring_test.cpp small_problems_test.cpp)
+papilio_unity_build(internal_test)
 target_link_libraries(internal_test PRIVATE papilio_test_checks papilio_internal GTest::gtest_main)
 set_source_files_properties(field_laws_test.cpp ring_test.cpp PROPERTIES COMPILE_OPTIONS "${PAPILIO_FLAGS_inlined}")
 

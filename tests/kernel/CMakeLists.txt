@@ -12,9 +12,11 @@ include_directories(${here} ${headers})
 
 add_library(kernel_checks OBJECT main.cpp arithmetic_test.cpp atomic_test.cpp field_test.cpp integers_test.cpp
   packet_test.cpp)
+papilio_unity_build(kernel_checks)
 target_include_directories(kernel_checks SYSTEM PRIVATE ${MPFR_INCLUDE_DIR})
 target_link_libraries(kernel_checks PUBLIC GTest::gtest ${MPFR_LIBRARY})
 add_library(kernel_group_checks OBJECT EXCLUDE_FROM_ALL group_field_test.cpp group_test.cpp launch_test.cpp)
+papilio_unity_build(kernel_group_checks)
 target_link_libraries(kernel_group_checks PUBLIC GTest::gtest)
 # The checks take much longer to optimise than to run.
 target_compile_options(kernel_checks PRIVATE -O1)
@@ -120,6 +122,7 @@ if(PAPILIO_SYCL_ROOT)
   # The SYCL runtime needs the libstdc++ that came with it, which only a program's own rpath can choose.
   target_link_options(kernel_sycl PRIVATE LINKER:-rpath,${PAPILIO_SYCL_ROOT}/lib LINKER:--allow-shlib-undefined)
   kernel_test(kernel_sycl sycl kernel_sycl)
-  set_tests_properties(kernel_sycl PROPERTIES ENVIRONMENT SYCL_CACHE_PERSISTENT=1)
+  # With an empty cache it is the longest test, so it starts first.
+  set_tests_properties(kernel_sycl PROPERTIES ENVIRONMENT SYCL_CACHE_PERSISTENT=1 COST 1000)
   example_test(sycl sycl -DCMAKE_CXX_COMPILER=${icpx})
 endif()

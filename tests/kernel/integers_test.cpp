@@ -8,7 +8,7 @@ namespace papilio::kernel_test {
 namespace {
 
 template <class T>
-std::vector<Row<T>> random_rows(int count) {
+std::vector<Row<T>> rows_with_edges(int count) {
   using Limits = std::numeric_limits<T>;
   const T edges[] = {0, 1, T(-1), Limits::min(), Limits::max()};
   std::vector<Row<T>> rows(count);
@@ -39,8 +39,8 @@ TYPED_TEST_SUITE(Integers, IntegerTypes);
 TYPED_TEST(Integers, MultiplyAndChangeWidthAsTheirLanesDo) {
   using T = TypeParam;
   constexpr int count = 4 * IntegerJob<T>::threads;
-  const auto a = random_rows<T>(count);
-  const auto b = random_rows<T>(count);
+  const auto a = rows_with_edges<T>(count);
+  const auto b = rows_with_edges<T>(count);
   const DeviceArray on_a(a);
   const DeviceArray on_b(b);
   const DeviceArray<IntegerResults<T>> results(2 * count);

@@ -4,6 +4,7 @@ target_link_libraries(mpi_geometry_test PRIVATE papilio_internal GTest::gtest_ma
 add_test(NAME mpi.geometry COMMAND mpi_geometry_test --gtest_brief=1)
 
 add_executable(mpi_test handlers_test.cpp memory_test.cpp ranks_test.cpp)
+papilio_unity_build(mpi_test)
 target_link_libraries(mpi_test PRIVATE papilio_test_allocator papilio_test_support papilio_mpi)
 add_executable(mpi_c_test c_test.c)
 add_executable(example_mpi ${PROJECT_SOURCE_DIR}/examples/mpi/blur.cpp)

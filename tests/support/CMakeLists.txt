@@ -14,6 +14,7 @@ add_library(papilio_test_support STATIC
   arithmetic_oracle.cpp array.cpp clip_oracle.cpp compare.cpp convolution_items.cpp convolution_oracle.cpp
   convolution_rules.cpp data_kinds.cpp devices.cpp exact_oracle.cpp exact_sums.cpp expected.cpp fft_oracle.cpp
   field_data.cpp uneven_data.cpp guarded.cpp known_field.cpp modulus.cpp ntt_oracle.cpp random.cpp)
+papilio_unity_build(papilio_test_support)
 target_include_directories(papilio_test_support PUBLIC .. ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(papilio_test_support SYSTEM PRIVATE ${GMP_INCLUDE_DIR})
 target_link_libraries(papilio_test_support PUBLIC GTest::gtest Threads::Threads

@@ -11,7 +11,7 @@
 namespace papilio::test {
 namespace {
 
-using Line = std::vector<Uint256>;
+using Residues = std::vector<Uint256>;
 
 /// The lines along one axis of a dense array.
 struct Lines {
@@ -63,7 +63,7 @@ std::vector<Coset> cosets_of(const KnownField& field, const NttOptions& options,
 }
 
 /// Multiplies cell j by factor ratio^j.
-void scale(const Modulus& m, Line& line, Uint256 factor, const Uint256& ratio) {
+void scale(const Modulus& m, Residues& line, Uint256 factor, const Uint256& ratio) {
   if (factor == 1 && ratio == 1) return;
   for (Uint256& cell : line) {
     cell = m.multiply(cell, factor);
@@ -71,13 +71,13 @@ void scale(const Modulus& m, Line& line, Uint256 factor, const Uint256& ratio) {
   }
 }
 
-void transform(const Modulus& m, Line& line, const Uint256& root) {
+void transform(const Modulus& m, Residues& line, const Uint256& root) {
   const std::int64_t length = std::ssize(line);
   for (std::int64_t index = 0; index < length; ++index) {
     const std::int64_t partner = bit_reversed(index, length);
     if (index < partner) std::swap(line[index], line[partner]);
   }
-  Line powers{1};
+  Residues powers{1};
   for (std::int64_t half = 1; half < length; half *= 2) {
     Uint256 step = root;
     for (std::int64_t order = length; order > 2 * half; order /= 2) step = m.multiply(step, step);
@@ -93,22 +93,23 @@ void transform(const Modulus& m, Line& line, const Uint256& root) {
   }
 }
 
-void evaluate(const Modulus& m, Line& line, const Coset& coset) {
+void evaluate(const Modulus& m, Residues& line, const Coset& coset) {
   scale(m, line, 1, coset.shift);
   transform(m, line, coset.root);
 }
 
 // The forward transform read backwards from cell 0, over n.
-void interpolate(const Modulus& m, Line& line, const Coset& coset) {
+void interpolate(const Modulus& m, Residues& line, const Coset& coset) {
   transform(m, line, coset.root);
   std::reverse(line.begin() + 1, line.end());
   scale(m, line, m.inverse(m.reduce(line.size())), m.inverse(coset.shift));
 }
 
-Line read_line(const KnownField& field, const Array& x, const Lines& lines, std::int64_t index, Order order) {
+Residues read_line(const KnownField& field, const Array& x, const Lines& lines, std::int64_t index,
+                   Order order) {
   const std::size_t prime = field.prime_of(index, lines.count);
   const std::int64_t first = lines.first(index);
-  Line line(lines.length);
+  Residues line(lines.length);
   for (std::int64_t j = 0; j < lines.length; ++j)
     line[j] = field.read(x, first + lines.offset(j, order), prime);
   return line;
@@ -124,7 +125,7 @@ Array change_lines(const KnownField& field, const Array& x, const NttOptions& op
   const Lines to(shape, options.axis);
   Array result = field.zeros(shape, options.dtype);
   for (std::int64_t index = 0; index < from.count; ++index) {
-    Line line = read_line(field, x, from, index, options.in_order);
+    Residues line = read_line(field, x, from, index, options.in_order);
     change(line, field.prime_of(index, from.count));
     const std::int64_t first = to.first(index);
     for (std::int64_t k = 0; k < to.length; ++k)
@@ -134,8 +135,8 @@ Array change_lines(const KnownField& field, const Array& x, const NttOptions& op
 }
 
 /// The value of each line, as coefficients, at its own point. It follows the order of memory.
-Line evaluate_lines(const KnownField& field, const Array& x, const Lines& lines, const Line& points) {
-  Line values(lines.count);
+Residues evaluate_lines(const KnownField& field, const Array& x, const Lines& lines, const Residues& points) {
+  Residues values(lines.count);
   for (std::int64_t group = 0; group < lines.count; group += lines.stride) {
     const std::size_t prime = field.prime_of(group, lines.count);
     const Modulus& m = field.modulus(prime);
@@ -195,7 +196,7 @@ Array reordered(const Array& x, Order order, int axis) {
 
 Array textbook_ntt(const KnownField& field, const Array& x, const NttOptions& options) {
   const std::vector<Coset> cosets = cosets_of(field, options, length_of(field, x, options.axis));
-  return change_lines(field, x, options, 1, [&](Line& line, std::size_t prime) {
+  return change_lines(field, x, options, 1, [&](Residues& line, std::size_t prime) {
     evaluate(field.modulus(prime), line, cosets[prime]);
   });
 }
@@ -204,7 +205,7 @@ Array textbook_intt(const KnownField& field, const Array& x, const NttOptions& o
   const std::vector<Coset> cosets = cosets_of(field, options, length_of(field, x, options.axis));
   NttOptions backwards = options;
   std::swap(backwards.in_order, backwards.out_order);
-  return change_lines(field, x, backwards, 1, [&](Line& line, std::size_t prime) {
+  return change_lines(field, x, backwards, 1, [&](Residues& line, std::size_t prime) {
     interpolate(field.modulus(prime), line, cosets[prime]);
   });
 }
@@ -214,7 +215,7 @@ Array textbook_coefficients(const KnownField& field, const Array& x, std::int64_
   const std::vector<Coset> cosets =
       cosets_of(field, evaluation_of(field, options), blowup * length_of(field, x, options.axis));
   const NttOptions to_natural{.axis = options.axis, .in_order = options.in_order, .dtype = options.dtype};
-  return change_lines(field, x, to_natural, growth, [&](Line& line, std::size_t prime) {
+  return change_lines(field, x, to_natural, growth, [&](Residues& line, std::size_t prime) {
     const Modulus& m = field.modulus(prime);
     if (options.coefficients != Coefficients::given)
       interpolate(m, line, {.root = m.power(cosets[prime].root, blowup), .shift = 1});
@@ -242,8 +243,8 @@ testing::AssertionResult obeys_horners_rule(const KnownField& field, const Array
   Random random(values.words().empty() ? 0 : values.words().back());
   for (const bool backwards : {false, false, true}) {
     const std::int64_t cell = (random.between(0, lines.length - 1) | (backwards ? 1 : 0)) % lines.length;
-    Line points(lines.count);
-    Line expected(lines.count);
+    Residues points(lines.count);
+    Residues expected(lines.count);
     for (std::int64_t line = 0; line < lines.count; ++line) {
       const std::size_t prime = field.prime_of(line, lines.count);
       const Modulus& m = field.modulus(prime);
@@ -254,7 +255,7 @@ testing::AssertionResult obeys_horners_rule(const KnownField& field, const Array
       if (backwards)
         expected[line] = m.multiply(m.multiply(expected[line], m.reduce(lines.length)), m.power(shift, cell));
     }
-    const Line sums = evaluate_lines(field, backwards ? y : x, lines, points);
+    const Residues sums = evaluate_lines(field, backwards ? y : x, lines, points);
     const auto wrong = std::ranges::mismatch(sums, expected).in1;
     if (wrong != sums.end()) {
       return testing::AssertionFailure()

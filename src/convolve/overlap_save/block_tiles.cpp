@@ -96,9 +96,9 @@ struct PassBits {
   int bits;
 };
 
-class Model {
+class BlockModel {
  public:
-  Model(const math::Convolution& job, const recipe::OverlapSave& convolution, const Machine& machine)
+  BlockModel(const math::Convolution& job, const recipe::OverlapSave& convolution, const Machine& machine)
       : job_(job),
         convolution_(convolution),
         machine_(machine),
@@ -262,27 +262,27 @@ void set_block_network(recipe::Tiling& tiling, const math::Convolution& job, con
   const recipe::OverlapSave convolution{{{.job = job, .memory_limit = no_limit}}, tiling};
   const std::vector<const Cut*> cuts = pointers_to(tiling.cuts);
   set_network(tiling, Bits(job, cuts, tiling.right_angle),
-              Model(job, convolution, machine).choose(cuts).passes);
+              BlockModel(job, convolution, machine).choose(cuts).passes);
 }
 
 double tile_for_blocks(recipe::OverlapSave& convolution, const Machine& machine) {
   const math::Convolution& job = convolution.job;
   if (job.rank > math::max_block_axes) return never;
-  const Model model(job, convolution, machine);
+  const BlockModel model(job, convolution, machine);
   std::vector<Cut> cuts = search(job, model);
   if (cuts.empty()) return never;
-  Model::Choice choice = model.choose(pointers_to(cuts));
+  BlockModel::Choice choice = model.choose(pointers_to(cuts));
 
   const math::Convolution longer = endless(job);
-  const Model usual_model(longer, convolution, machine);
+  const BlockModel usual_model(longer, convolution, machine);
   std::vector<Cut> usual = search(longer, [&](std::span<const Cut* const> tried) {
-    const Model::Choice found = usual_model.choose(tried);
+    const BlockModel::Choice found = usual_model.choose(tried);
     return found.passes.size() == 1 ? found.cost : Cost{};
   });
   for (std::size_t axis = 0; axis < usual.size(); ++axis)
     usual[axis] = cut(job.axes[axis], job.boundary, usual[axis].tile);
   if (!usual.empty()) {
-    const Model::Choice other = model.choose(pointers_to(usual));
+    const BlockModel::Choice other = model.choose(pointers_to(usual));
     if (other.passes.size() == 1 &&
         other.cost.time < reuse_preference * choice.cost.time + 8 * machine.gpu_rates().launch) {
       cuts = usual;

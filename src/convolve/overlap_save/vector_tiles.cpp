@@ -83,9 +83,9 @@ bool takes_two_passes(double bytes, const Machine& machine) {
   return bytes > static_cast<double>(caches_for_two_passes * machine.cache_bytes);
 }
 
-class Model {
+class VectorModel {
  public:
-  Model(const recipe::OverlapSave& convolution, const Machine& machine)
+  VectorModel(const recipe::OverlapSave& convolution, const Machine& machine)
       : convolution_(convolution), machine_(machine), vectors_(convolution.tiling.network.ring, machine) {}
 
   Cost operator()(std::span<const Candidate* const> chosen) const {
@@ -222,7 +222,7 @@ double tile_for_vectors(recipe::OverlapSave& convolution, const Machine& machine
       found.emplace_back();
     }
   }
-  const Model model(convolution, machine);
+  const VectorModel model(convolution, machine);
   const std::vector<const Candidate*> best = cheapest(choices, model);
   const Cost cost = model(best);
   if (!cost.fits()) return never;

@@ -32,7 +32,7 @@ std::string entry_of(const std::string& key, const Binary& binary) {
 /// The bytes of a file, or none unless only this user or root can have written it. It is opened first, so
 /// that the file that is checked is the one that is read.
 std::string own_bytes(const fs::path& path, std::uintmax_t max_bytes) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+  const int descriptor = ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(fdopen(descriptor, "r"), std::fclose);
   struct stat status{};
   if (!file || fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode) ||

@@ -6,14 +6,14 @@
 namespace papilio::cpu {
 namespace {
 
-using Row = std::array<i64, recipe::max_short_row>;
+using ShortRow = std::array<i64, recipe::max_short_row>;
 __extension__ using Sum = __int128;
 
 /// 2^9 products of numbers under 2^58 fit 127 bits.
 constexpr int max_bits = 58;
 static_assert(recipe::max_short_row <= 1 << 9);
 
-bool read_row(const char* cell, Type type, i64 stride, i64 count, Row& row) {
+bool read_row(const char* cell, Type type, i64 stride, i64 count, ShortRow& row) {
   u64 excess = 0;
   const auto read = [&](Type known) PAPILIO_INLINE {
     for (i64 x = 0; x < count; ++x, cell += stride) {
@@ -36,8 +36,8 @@ std::optional<bool> sum_short_row(const math::Convolution& job, const math::Inde
     signal_cell += at.on[axis] * job.axes[axis].signal_stride;
     if (job.axes[axis].is_per_item()) filter_cell += at.on[axis] * job.axes[axis].filter_stride;
   }
-  Row signal;
-  Row filter;
+  ShortRow signal;
+  ShortRow filter;
   if (!read_row(signal_cell, job.signal.type, row.signal_stride, row.signal, signal) ||
       !read_row(filter_cell, job.filter.type, row.filter_stride, row.filter, filter))
     return std::nullopt;
