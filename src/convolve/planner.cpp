@@ -18,12 +18,6 @@ void consider(const recipe::Request& request, const Machine& machine, std::optio
     best = Candidate{{std::move(method)}, time};
 }
 
-int densest_convolved(const math::Convolution& job) {
-  int convolved = job.rank - 1;
-  while (convolved > 0 && !job.axes[convolved].is_convolved()) --convolved;
-  return convolved;
-}
-
 /// The axes that may serve as the last: the densest, the densest convolved one, and the longest. A CPU's
 /// direct sums may also take items with short filters of their own side by side.
 std::set<int> last_axes(const math::Convolution& job, bool takes_items) {
@@ -34,7 +28,7 @@ std::set<int> last_axes(const math::Convolution& job, bool takes_items) {
     };
     return static_cast<int>(std::ranges::max_element(axes, {}, length) - axes.begin());
   };
-  return {job.rank - 1, densest_convolved(job), longest(false), longest(takes_items)};
+  return {job.rank - 1, recipe::densest_convolved(job), longest(false), longest(takes_items)};
 }
 
 /// The fastest choice with tiles, or with only direct sums, over the orders of the axes. Where the inputs may
@@ -52,7 +46,7 @@ std::optional<Choice> best_of(const ConvolutionProblem& problem, bool transforms
     const Arrangement ordered = arrangement.ending_in(last);
     const bool has_tiles = transforms && has_transform(ordered.job());
     // An attempt orders the axes itself, so it gets the order that suits its second choice.
-    const bool may_attempt = last == densest_convolved(arrangement.job());
+    const bool may_attempt = last == recipe::densest_convolved(arrangement.job());
     std::optional<Candidate> found = choose({.job = ordered.job(),
                                              .memory_limit = limit - workspace_alignment,
                                              .transforms = has_tiles,

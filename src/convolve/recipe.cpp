@@ -21,6 +21,12 @@ T product_of(const Range& range, Factor factor) {
 i64 cells_of(const math::Convolution& job) { return product_of<i64>(axes_of(job), &math::Axis::length); }
 double taps_of(const math::Convolution& job) { return product_of<double>(axes_of(job), &math::Axis::filter); }
 
+int densest_convolved(const math::Convolution& job) {
+  int convolved = job.rank - 1;
+  while (convolved > 0 && !job.axes[convolved].is_convolved()) --convolved;
+  return convolved;
+}
+
 double signal_cells_of(const math::Convolution& job) {
   return product_of<double>(axes_of(job),
                             [](const math::Axis& axis) { return axis.is_convolved() ? axis.signal : 1; });

@@ -30,6 +30,8 @@ auto axes_of(std::convertible_to<math::Convolution> auto& job) { return std::spa
 i64 cells_of(const math::Convolution& job);
 /// The number of taps in one filter.
 double taps_of(const math::Convolution& job);
+/// The last axis that is convolved, or 0 if none is.
+int densest_convolved(const math::Convolution& job);
 /// The number of cells in one item of the signal.
 double signal_cells_of(const math::Convolution& job);
 /// The most terms that the sum of one cell has.

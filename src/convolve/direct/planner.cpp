@@ -142,9 +142,9 @@ double sum_in_blocks(recipe::DirectSums& convolution, const Machine& machine) {
   const double traffic = (pieces * visits.signal + visits.results) / 2 * bytes * rates.stencil_byte *
                          stride_penalty(job, 32, rates.strided_factor);
   const double blocks = static_cast<double>(tiling.count(job).all()) / machine.processors;
+  const double block_time = std::hypot(compute, traffic);
   const double by_tiles =
-      launch_cost + std::max(blocks * std::hypot(compute, traffic),
-                             pieces * gpu_sliding_rates.wait + std::hypot(compute, traffic));
+      launch_cost + std::max(blocks * block_time, pieces * gpu_sliding_rates.wait + block_time);
   if (by_cells < by_tiles) return by_cells;
   convolution.tiling = tiling;
   return by_tiles;

@@ -40,8 +40,7 @@ recipe::Repair plan_repair(const math::Convolution& job, i64 limit, i64 wanted_b
   const i64 budget = std::min(std::max(wanted_bytes, vectors ? vector_bytes : block_bytes), limit) - header;
   const i64 planes = 2 + math::parts_of(job);
 
-  int last = job.rank - 1;
-  while (!job.axes[last].is_convolved()) --last;
+  const int last = recipe::densest_convolved(job);
   std::vector<std::vector<Cut>> choices;
   choices.reserve(job.rank);
   for (int axis = 0; axis < job.rank; ++axis)

@@ -1,7 +1,6 @@
 // Chooses the tiles of sliding sums for a GPU.
 #include "convolve/sliding/block_tiles.hpp"
 
-#include <bit>
 #include <cmath>
 
 #include "base/bytes.hpp"
