@@ -21,7 +21,7 @@ add_custom_target(papilio_kernel_sources DEPENDS ${generated}/kernel_sources.cpp
 # A file whose name ends in _isa.cpp is compiled once for each instruction set, one that ends in _ifma.cpp
 # only for IFMA, and any other one once.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(FILTER sources EXCLUDE REGEX "^(mpi|device/sycl/plugin)/")
+list(FILTER sources EXCLUDE REGEX "^(mpi/[^/]*$|device/sycl/plugin/)")
 set(isa_sources ${sources})
 list(FILTER isa_sources INCLUDE REGEX "_isa[.]cpp$")
 set(ifma_sources ${sources})

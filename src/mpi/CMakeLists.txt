@@ -1,8 +1,8 @@
 # The library for MPI. It runs the plans of libpapilio, and takes from `papilio_internal` private copies of a few
 # routines that keep no state: the checks of options, and arithmetic.
 add_library(papilio_mpi SHARED
-  c_mpi.cpp convolution.cpp cyclic.cpp fft.cpp guard.cpp halo.cpp ntt.cpp plans.cpp rows.cpp runner.cpp scheme.cpp
-  stages.cpp tiles.cpp transport.cpp)
+  c_mpi.cpp convolution.cpp cyclic.cpp exchange.cpp fft.cpp group.cpp guard.cpp halo.cpp local_cells.cpp node.cpp ntt.cpp
+  pipeline.cpp plans.cpp rows.cpp runner.cpp scheme.cpp stages.cpp tiles.cpp twiddles.cpp)
 papilio_unity_build(papilio_mpi)
 add_library(papilio::mpi ALIAS papilio_mpi)
 if(NOT PAPILIO_UNITY_BUILD)

@@ -4,6 +4,29 @@
 #include <algorithm>
 
 namespace papilio::mpi {
+namespace {
+
+/// A kernel of lower rank with a's rank. Its own axes become the convolved ones, in the order of the options.
+Array with_full_rank(Array b, const ConvolutionProblem& problem) {
+  const auto rank = static_cast<i64>(problem.axes.size());
+  if (std::ssize(b.bounds.shape) == rank) return b;
+  std::vector<i64> axes;
+  for (const i64 axis : problem.options.axes) axes.push_back((axis + rank) % rank);
+  for (i64 axis = 0; axis < rank; ++axis) {
+    if (problem.axes[axis].convolved) continue;
+    b = split(b, axes.size() - 1, 1);
+    axes.push_back(axis);
+  }
+  // A bubble sort, since only neighbouring axes can be exchanged.
+  while (!std::ranges::is_sorted(axes)) {
+    const auto later = std::ranges::is_sorted_until(axes);
+    std::iter_swap(later - 1, later);
+    b = swapped(b, later - 1 - axes.begin());
+  }
+  return b;
+}
+
+}  // namespace
 
 ConvolutionProblem with_exact_sums(ConvolutionProblem problem) {
   ConvolutionOptions& options = problem.options;
@@ -42,16 +65,13 @@ i64 max_points(const ConvolutionProblem& problem, std::size_t axis, i64 length, 
 DistributedOperation convolution_operation(const Layout& a, const Layout& b,
                                            const ConvolutionOptions& options) {
   const ConvolutionProblem problem(a, b, options);
-  if (b.rank() < a.rank())
-    fail(ErrorCode::invalid_value, "b has shape ", b.shape(),
-         ", but over MPI it needs the rank of a; give it shape ", problem.b.shape());
   const auto algorithm = [problem](Runner& runner, std::span<const Array> in, const Array& out,
                                    bool /*inverse*/) {
     const std::size_t limit = problem.options.max_memory;
     const double budget = limit > 0 ? static_cast<double>(limit) : runner.allowed_bytes();
-    if (convolve_with_halos(runner, problem, budget, in[0], in[1], out)) return;
-    convolve_by_transform(runner, needs_sums(problem) ? with_exact_sums(problem) : problem, budget, in[0],
-                          in[1], out);
+    const Array kernel = with_full_rank(in[1], problem);
+    if (convolve_with_halos(runner, problem, budget, in[0], kernel, out)) return;
+    convolve_by_transform(runner, needs_sums(problem) ? with_exact_sums(problem) : problem, budget, in[0], kernel, out);
   };
   return {problem.result, options.limbs > 0, algorithm, Directions::forward, false, options.max_memory};
 }

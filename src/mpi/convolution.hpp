@@ -56,6 +56,11 @@ i64 max_points(const ConvolutionProblem& problem, std::size_t axis, i64 length, 
 bool convolve_with_halos(Runner& runner, const ConvolutionProblem& problem, double budget, const Array& a,
                          const Array& b, const Array& out);
 
+/// Does these boxes of one item's result again in that way, unless the busiest rank would transform more than
+/// `max_cost` times its share of the item's points. Returns whether it did. Collective.
+bool repair_with_halos(Runner& runner, const ConvolutionProblem& problem, double budget, double max_cost,
+                       std::span<const Box> boxes, const Array& a, const Array& b, const Array& out);
+
 /// How the distributed transform gives a result. Each round is one cyclic convolution of what it reads from
 /// the inputs, and adds to a plane. The planes are words of 8 bytes that lie side by side for each cell.
 struct Scheme {
@@ -75,12 +80,14 @@ struct Scheme {
   /// Turns a cell's planes into the result. It may throw.
   Convert finish{};
   /// If it is set, there is one round, and this turns that round's cells into the result without any planes.
-  Convert direct{};
+  std::optional<Convert> direct{};
   /// Where `direct` needs a guard: a cell is in doubt unless its size exceeds `floor`, or the magnitudes of
   /// its terms do. The `envelope` sums those, and marks the cells that stay in doubt as pending.
   struct Guard {
     double floor;
     Round envelope;
+    /// The mean size of a cell of a, and of b.
+    std::array<double, 2> mean_sizes;
   };
   std::optional<Guard> guard{};
   /// The rounds are in floats, and their noise may do harm.
@@ -94,12 +101,8 @@ struct Scheme {
 /// need.
 Scheme scheme_of(Runner& runner, const ConvolutionProblem& problem, const Array& a, const Array& b);
 
-/// A few boxes that hold all cells of the result for which `test` is true. Every rank gets the same.
-std::vector<Box> boxes_where(Runner& runner, const Array& out, const Box& result,
-                             const std::function<bool(const char*)>& test);
-
 /// Goes through the items of the batch, the tiles of the result and the pieces of b that fit the budget.
-void convolve_by_transform(Runner& runner, const ConvolutionProblem& problem, double budget, Array a, Array b,
+void convolve_by_transform(Runner& runner, const ConvolutionProblem& problem, double budget, Array a, const Array& b,
                            const Array& out);
 
 }  // namespace papilio::mpi

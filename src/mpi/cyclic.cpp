@@ -6,17 +6,6 @@
 #include "base/fail.hpp"
 
 namespace papilio::mpi {
-namespace {
-
-void multiply(const Runner& runner, const View<void>& product, const View<void>& factor) {
-  const Box all = whole(product.shape());
-  const Convert multiply = multiplying(factor.layout().type(), product.layout().type());
-  on_threads(runner.threads(), all, Effort::copying, [&](const Box& box) {
-    for_each_row(piece_of(factor, all).part(box), piece_of(product, all).part(box), multiply);
-  });
-}
-
-}  // namespace
 
 Type Cyclic::spectrum_type_of(Type type) {
   return type == Type::float32 ? Type::complex64 : type == Type::float64 ? Type::complex128 : type;
@@ -128,10 +117,16 @@ Array Cyclic::spectrum_of(const Operand& input, const std::optional<Field>& fiel
       };
     };
 
-    array = runner_.hold(spectrum_type_, bounds, pass.chunks);
+    array = runner_.hold(spectrum_type_, bounds, pass.chunks.parts);
     runner_.run(pass, array);
   }
   return array;
+}
+
+void Cyclic::multiply(const View<void>& product, const View<void>& factor, const std::optional<Field>& field) const {
+  if (field) return field->mul(runner_.device(), product, factor, product, {.stream = runner_.cells().stream()});
+  const Box all = whole(product.shape());
+  runner_.cells().multiply({piece_of(product, all), spectrum_type_}, piece_of(factor, all));
 }
 
 void Cyclic::run(const Operand& a, const Operand& b, const Operand& result,
@@ -155,8 +150,7 @@ void Cyclic::run(const Operand& a, const Operand& b, const Operand& result,
           if (step == 0 && hook) hook(chunk, in[index]);
           forth(chunk, in[index], spectrum(index));
         }
-        if (is_middle && field) field->mul(runner_.host(), spectrum(0), spectrum(1), spectrum(0));
-        if (is_middle && !field) multiply(runner_, spectrum(0), spectrum(1));
+        if (is_middle) multiply(spectrum(0), spectrum(1), field);
         back(chunk, is_middle ? spectrum(0) : in[0], out);
         if (step == 0 && result.hook) result.hook(chunk, out);
       };
@@ -175,7 +169,7 @@ void Cyclic::run(const Operand& a, const Operand& b, const Operand& result,
     if (step == 0) {
       array = target;
     } else if (!is_middle || bounds != array.bounds) {
-      array = runner_.hold(spectrum_type_, bounds, pass.chunks);
+      array = runner_.hold(spectrum_type_, bounds, pass.chunks.parts);
     }
     runner_.run(pass, array);
   }

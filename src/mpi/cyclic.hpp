@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "mpi/stages.hpp"
+#include "mpi/twiddles.hpp"
 
 namespace papilio::mpi {
 
@@ -60,6 +61,7 @@ class Cyclic {
   [[nodiscard]] i64 item_bytes(std::size_t step) const;
   [[nodiscard]] Type type_before(std::size_t step) const { return step == 0 ? type_ : spectrum_type_; }
   [[nodiscard]] Array spectrum_of(const Operand& input, const std::optional<Field>& field) const;
+  void multiply(const View<void>& product, const View<void>& factor, const std::optional<Field>& field) const;
 
   Runner& runner_;
   Type type_;

@@ -60,9 +60,7 @@ struct Fourier {
     return kind_on(only(axis)) == FftKind::real_output && (term == 0 || 2 * term == length_of(axis)) ? 0.5
                                                                                                      : 1;
   }
-  [[nodiscard]] Convert to_complex(const Array& x) const {
-    return x.type == complex ? Convert() : scaled(x.type, complex);
-  }
+  [[nodiscard]] Convert to_complex(const Array& x) const { return scaled(x.type, complex); }
   [[nodiscard]] Convert from_complex(const Array& y) const {
     return y.type == complex ? Convert() : scaled(complex, y.type, {.factor = 2});
   }
@@ -88,7 +86,7 @@ struct Fourier {
       });
     }
     const DistributedPass first = pass_of(source, along(axis), complex, bounds, nullptr, weigh);
-    const Array between = runner.hold(complex, bounds, first.chunks);
+    const Array between = runner.hold(complex, bounds, first.chunks.parts);
     runner.run(first, between);
 
     const Array rows = swapped(split(y, axis, outer), axis);
@@ -132,7 +130,8 @@ struct Fourier {
     const Cyclic::Operand signal{
         x, to_complex(x), {}, times([&](i64 j) { return j < points ? weight(first_point + j) : 0; })};
     // No rank holds the second input. Its cells are filled with 1, which the hook turns into the chirp.
-    const Cyclic::Operand kernel{{complex, whole(lengths), std::vector<std::vector<Piece>>(x.pieces.size())},
+    const Array unheld{{listed({}, whole(lengths))}, complex, whole(lengths), {}, true};
+    const Cyclic::Operand kernel{unheld,
                                  {},
                                  complex == Type::complex64 ? Cell::of(1.0F) : Cell::of(1.0),
                                  times([&](i64 j) {
@@ -152,12 +151,13 @@ struct Fourier {
   void chirp(const Array& x, std::size_t axis, const Array& y) const {
     const i64 points = x.bounds.shape[axis];
     const i64 terms = y.bounds.shape[axis];
-    double room = runner.allowed_bytes();
+    // The factors of one chunk need room too.
+    double room = runner.allowed_bytes() - static_cast<double>(runner.chunk_bytes());
     for (const Array* const array : {&x, &y}) {
-      if (array->memory)
+      if (!array->is_callers)
         room -= static_cast<double>(cells_of(array->bounds) * bytes_of(complex)) / runner.group().size();
     }
-    const bool may_be_in_place = !x.memory && !y.memory && x.type == y.type && points == terms;
+    const bool may_be_in_place = x.is_callers && y.is_callers && x.type == y.type && points == terms;
     i64 step = std::max(points, terms);
     for (int parts = 2; !may_be_in_place && parts <= max_chirp_parts; ++parts) {
       if (cyclic_for(x.bounds, axis, std::min(step, points), std::min(step, terms)).bytes(2) <= room) break;
@@ -174,16 +174,18 @@ struct Fourier {
   /// The order of the axes that saves exchanges: first those that the input has whole, and last those that
   /// the output has whole. The axis of a real input comes first, and that of a real output last.
   [[nodiscard]] std::vector<std::size_t> order_of(const Array& in, const Array& out) const {
-    const auto is_cut = [](const Array& array, std::size_t axis) {
-      return std::ranges::any_of(array.pieces, [&](const std::vector<Piece>& own) {
-        return !own.empty() && own[0].box.shape[axis] < array.bounds.shape[axis];
-      });
+    const auto cut_axes = [&](const Array& array) {
+      Extents cuts = filled(array.bounds.shape.size(), 0);
+      for (std::size_t axis = 0; axis < cuts.size() && cells_of(array.own.box) > 0; ++axis)
+        cuts[axis] = array.own.box.shape[axis] < array.bounds.shape[axis] ? 1 : 0;
+      return runner.group().greatest(cuts);
     };
+    const Extents in_cuts = cut_axes(in);
+    const Extents out_cuts = cut_axes(out);
     std::vector<std::size_t> order(options.axes.begin(), options.axes.end());
     std::ranges::sort(order, {}, [&](std::size_t axis) {
       const FftKind kind = kind_on(only(axis));
-      return std::tuple(kind != FftKind::real_input, kind == FftKind::real_output, is_cut(in, axis),
-                        !is_cut(out, axis), max_rank - axis);
+      return std::tuple(kind != FftKind::real_input, kind == FftKind::real_output, in_cuts[axis], -out_cuts[axis], max_rank - axis);
     });
     return order;
   }
@@ -210,7 +212,7 @@ struct Fourier {
       const bool is_last = &stage == &stages.back();
       const Box bounds = spliced(x.bounds, stage.axes, out.bounds);
       if (stage.is_long) {
-        const Array y = is_last ? out : runner.hold(complex, bounds, runner.chunks_of(bounds, {}, 1, {}));
+        const Array y = is_last ? out : runner.hold(complex, bounds, runner.divide(bounds, {}, {}));
         const i64 outer = outer_factor(lengths[stage.first]);
         const i64 inner = lengths[stage.first] / outer;
         const bool splits = inner <= max_aspect * outer ||
@@ -227,7 +229,7 @@ struct Fourier {
       }
       const DistributedPass pass = pass_of({x, lines_of(stage.axes, x.bounds)}, local,
                                            is_last ? out.type : complex, bounds, is_last ? &out : nullptr);
-      x = is_last ? out : runner.hold(complex, bounds, pass.chunks);
+      x = is_last ? out : runner.hold(complex, bounds, pass.chunks.parts);
       runner.run(pass, x);
     }
   }

@@ -1,5 +1,6 @@
 // Convolution with halos, which suits a small input. A block's halo is the cells round it that its sums read.
 #include <algorithm>
+#include <cmath>
 
 #include "convolve/exact/memory.hpp"
 #include "convolve/no_plan.hpp"
@@ -17,28 +18,53 @@ constexpr double halo_share = 0.6;
 /// this share of the points.
 constexpr double compact_gain = 0.7;
 
-Extents greatest(std::span<const Box> boxes) {
-  Extents extents = filled(boxes[0].shape.size(), 1);
-  for (const Box& box : boxes) {
-    for (std::size_t axis = 0; axis < extents.size() && cells_of(box) > 0; ++axis)
-      extents[axis] = std::max(extents[axis], box.shape[axis]);
+/// A rough bound on what halos and a local plan hold for each point.
+constexpr double repair_point_bytes = 96;
+
+/// The greatest extents of any rank's part.
+Extents greatest_part(const Group& group, const Division& parts) {
+  const Box own = parts[group.rank()];
+  return group.greatest(cells_of(own) > 0 ? own.shape : filled(own.shape.size(), 1));
+}
+
+/// The points of the transform of one whole item of the batch.
+double item_points(const ConvolutionProblem& problem) {
+  double points = 1;
+  for (std::size_t axis = 0; axis < problem.axes.size(); ++axis) {
+    const auto [convolved, start, length] = problem.axes[axis];
+    if (convolved) points *= static_cast<double>(max_points(problem, axis, length, problem.b.shape()[axis]));
   }
-  return extents;
+  return points;
+}
+
+/// The points of a transform of just what this box of the result depends on, under a zero or constant boundary.
+double reached_points(const ConvolutionProblem& problem, const Box& box) {
+  double points = 1;
+  for (std::size_t axis = 0; axis < problem.axes.size(); ++axis) {
+    if (!problem.axes[axis].convolved) continue;
+    const Reach reach = reach_of(problem, axis, box.begin[axis], box.shape[axis], 0, problem.b.shape()[axis], true);
+    points *= static_cast<double>(reach.cells + reach.taps);
+  }
+  return points;
 }
 
 /// Each rank fetches the parts of a and b that its blocks of the result depend on, and runs a local plan on
 /// them.
 class Halo {
  public:
+  /// For the cells of `out`'s bounds, in parts of about equal size. Collective.
   Halo(Runner& runner, const ConvolutionProblem& problem, double budget, const Array& out)
       : runner_(runner), problem_(problem), budget_(budget) {
     const int ranks = runner.group().size();
     const Axes limbs = problem.options.limbs > 0 ? only(problem.axes.size()) : Axes();
-    parts_ = divide(out.bounds, limbs, ranks, {&out});
-    std::vector<Box> compact(ranks);
-    for (int rank = 0; rank < ranks; ++rank) compact[rank] = share_of(out.bounds, limbs, rank, ranks, true);
-    if (points_of(greatest(compact)) < compact_gain * points_of(greatest(parts_))) parts_ = compact;
-    block_ = part_ = greatest(parts_);
+    parts_ = runner.divide(out.bounds, limbs, {&out});
+    part_ = greatest_part(runner.group(), parts_);
+    const Division compact = shares_of(out.bounds, limbs, ranks, true);
+    if (const Extents part = greatest_part(runner.group(), compact); points_of(part) < compact_gain * points_of(part_)) {
+      parts_ = compact;
+      part_ = part;
+    }
+    block_ = part_;
 
     while (ranks > 1 && bytes_for(block_) > halo_share * budget) {
       Extents best = block_;
@@ -53,6 +79,17 @@ class Halo {
       }
       block_ = best;
     }
+    if (ranks > 1) budget_ -= bytes_for(block_);
+  }
+
+  /// For one box on each of the first ranks, with this memory for each local plan.
+  Halo(Runner& runner, const ConvolutionProblem& problem, double local_bytes, const Box& bounds, std::span<const Box> boxes)
+      : runner_(runner), problem_(problem), budget_(local_bytes), parts_(listed({boxes.begin(), boxes.end()}, bounds)), part_(bounds.shape), block_(part_) {}
+
+  /// The points that the busiest rank transforms, or infinity if its plan would have too little memory.
+  [[nodiscard]] double busiest_points() const {
+    if (!fits_ || !has_room_for_tiles()) return HUGE_VAL;
+    return static_cast<double>(Blocks{whole(part_), block_}.count()) * points_of(block_);
   }
 
   /// Whether halos fit the budget, and are a better choice than the distributed transform.
@@ -61,25 +98,18 @@ class Halo {
     const int ranks = runner_.group().size();
     if (!fits_) return false;
     if (options.method == ConvolutionMethod::direct) return true;
-    if (problem_.is_exact() && !has_room_for_primes()) return false;
+    if (!has_room_for_tiles()) return false;
     if (ranks == 1) return true;
     double items = 1;
-    double points = 1;
-    for (std::size_t axis = 0; axis < problem_.axes.size(); ++axis) {
-      const auto [convolved, start, length] = problem_.axes[axis];
-      (convolved ? points : items) *= static_cast<double>(
-          convolved ? max_points(problem_, axis, length, problem_.b.shape()[axis]) : length);
-    }
+    for (const auto [convolved, start, length] : problem_.axes) items *= convolved ? 1 : static_cast<double>(length);
     if (options.method == ConvolutionMethod::transform && !needs_sums(problem_) && items < 4 * ranks)
       return false;
     const double cost = needs_sums(problem_)   ? mpi_rates.interpolated_point
                         : is_guarded(problem_) ? mpi_rates.guarded_point
                         : problem_.is_exact()  ? mpi_rates.exact_point
                                                : mpi_rates.point;
-    const double busiest_points =
-        static_cast<double>(Blocks{whole(part_), block_}.count()) * points_of(block_);
     return std::min(problem_.a.size(), problem_.b.size()) <= small_cells ||
-           busiest_points <= cost * items * points / ranks;
+           busiest_points() <= cost * items * item_points(problem_) / ranks;
   }
 
   /// Returns false, on all ranks, if any rank found no local plan that fits its memory or its device. Any
@@ -88,7 +118,7 @@ class Halo {
     ConvolutionOptions local = problem_.options;
     local.mode = Mode::full;
     local.axes = {};
-    local.max_memory = static_cast<std::size_t>(local_bytes());
+    local.max_memory = static_cast<std::size_t>(budget_);
     for (std::size_t axis = 0; axis < problem_.axes.size(); ++axis) {
       if (!problem_.axes[axis].convolved) continue;
       local.axes.push_back(static_cast<i64>(axis));
@@ -112,7 +142,10 @@ class Halo {
         {{a, need(&Reach::first_cell, &Reach::cells)}, {b, need(&Reach::first_tap, &Reach::taps)}},
         out.type};
     pass.takes_any_strides = runner_.group().size() == 1;
-    for (const Box& part : parts_) pass.chunks.push_back({part, block_});
+    pass.has_large_chunks = true;
+    // A local plan streams arrays from the host to its GPU by itself, and so needs less memory there.
+    pass.stays_on_host = a.own.place != Place::gpu && out.own.place != Place::gpu;
+    pass.chunks = {parts_, [this](const Box& part) { return Blocks{part, block_}; }};
     std::string description;
     const auto prepare = [&](const Box& chunk) -> Task {
       const Layout signal(a.type, pass.sources[0].need(chunk).shape);
@@ -152,11 +185,11 @@ class Halo {
       attempt([&] { task = prepare(chunk); });
       return [&attempt, task](auto in, const View<void>& result) { attempt([&] { task(in, result); }); };
     };
-    runner_.size_for("halos");
-    runner_.report().method = ConvolutionMethod::direct;
+    const Report before = runner_.report();
+    runner_.report().method = std::max(before.method, ConvolutionMethod::direct);
     runner_.run(pass, out);
-    if (std::ranges::max(runner_.group().gather(refusals)) > 0) {
-      runner_.report().saturated = 0;
+    if (runner_.group().any(refusals > 0)) {
+      runner_.report().saturated = before.saturated;
       runner_.note("  a rank's plan was refused, so in their place:");
       return false;
     }
@@ -166,20 +199,26 @@ class Halo {
   }
 
  private:
-  /// Whether a local exact plan is likely to fit tiles that are twice as long as the smaller input. With less
-  /// it would be far slower than the distributed transform.
-  [[nodiscard]] bool has_room_for_primes() const {
-    double bytes = recipe::usual_point_bytes(problem_.result.type(), problem_.is_integer());
+  /// Whether a local plan is likely to fit tiles that are twice as long as the smaller input. With less it would
+  /// be far slower than the distributed transform, unless that needs exact sums and it does not.
+  [[nodiscard]] bool has_room_for_tiles() const {
+    const Type type = problem_.result.type();
+    const bool is_exact = problem_.is_exact();
+    if (!is_exact && needs_sums(problem_)) return true;
+    // A tile and the filter's spectrum. The guard may take them in doubles.
+    const bool is_single = math::part_of(type) == Type::float32 && !is_guarded(problem_);
+    double bytes = is_exact ? recipe::usual_point_bytes(type, problem_.is_integer())
+                            : (is_single ? 8 : 16) * (math::is_complex(type) ? 2 : 1);
     double small = 1;
     for (std::size_t axis = 0; axis < problem_.axes.size(); ++axis) {
       if (!problem_.axes[axis].convolved) continue;
       const i64 taps = problem_.b.shape()[axis];
       const i64 shorter = problem_.may_swap() ? std::min(taps, problem_.a.shape()[axis]) : taps;
       const i64 points = std::min(max_points(problem_, axis, block_[axis], taps), 2 * shorter - 1);
-      bytes *= static_cast<double>(power_of_two(log2_up(points)));
+      bytes *= static_cast<double>(is_exact ? power_of_two(log2_up(points)) : points);
       small *= static_cast<double>(shorter);
     }
-    return small <= small_cells || bytes <= local_bytes();
+    return small <= small_cells || bytes <= budget_;
   }
 
   [[nodiscard]] double points_of(const Extents& block) const {
@@ -190,11 +229,6 @@ class Halo {
           convolved ? max_points(problem_, axis, block[axis], problem_.b.shape()[axis]) : block[axis]);
     }
     return points;
-  }
-
-  /// What the halos leave of the budget.
-  [[nodiscard]] double local_bytes() const {
-    return budget_ - (runner_.group().size() > 1 ? bytes_for(block_) : 0);
   }
 
   [[nodiscard]] double bytes_for(const Extents& block) const {
@@ -239,9 +273,10 @@ class Halo {
 
   Runner& runner_;
   const ConvolutionProblem& problem_;
+  /// Once the blocks are chosen, what their halos leave of the budget.
   double budget_;
   /// Each rank's part of the result, which it works through in blocks.
-  std::vector<Box> parts_;
+  Division parts_;
   /// The greatest extents of a part, and of a block.
   Extents part_;
   Extents block_;
@@ -254,7 +289,44 @@ class Halo {
 bool convolve_with_halos(Runner& runner, const ConvolutionProblem& problem, double budget, const Array& a,
                          const Array& b, const Array& out) {
   const Halo halo(runner, problem, budget, out);
-  return halo.is_preferred() && halo.run(a, b, out);
+  if (!halo.is_preferred()) return false;
+  runner.size_for("halos");
+  return halo.run(a, b, out);
+}
+
+bool repair_with_halos(Runner& runner, const ConvolutionProblem& problem, double budget, double max_cost,
+                       std::span<const Box> boxes, const Array& a, const Array& b, const Array& out) {
+  const auto ranks = static_cast<std::size_t>(runner.group().size());
+  const double allowed_points = max_cost * item_points(problem) / static_cast<double>(ranks);
+  // Boxes on the rim need little of either input, so each goes whole to one rank.
+  double busiest = 0;
+  double largest = 0;
+  for (std::size_t index = 0; index < boxes.size(); ++index) {
+    largest = std::max(largest, reached_points(problem, boxes[index]));
+    if (index % ranks == ranks - 1 || index + 1 == boxes.size()) busiest += largest;
+  }
+  const double bytes = repair_point_bytes * largest + static_cast<double>(runner.mail_bytes());
+  if (!repeats(problem) && busiest <= allowed_points && bytes <= budget) {
+    // The transform's arrays are kept for the next run, if there is room beside them.
+    double room = budget - static_cast<double>(runner.group().greatest({runner.held_bytes()})[0]);
+    if (bytes > room) {
+      runner.size_for("halos");
+      room = budget;
+    }
+    for (std::size_t first = 0; first < boxes.size(); first += ranks) {
+      const Halo halo(runner, problem, room / 2, out.bounds, boxes.subspan(first, std::min(ranks, boxes.size() - first)));
+      if (!halo.run(a, b, out)) return false;
+    }
+    return true;
+  }
+
+  Array part = out;
+  part.bounds = boxes[0];
+  for (const Box& box : boxes) part.bounds = hull_of(part.bounds, box);
+  const Halo halo(runner, problem, budget, part);
+  if (halo.busiest_points() > allowed_points) return false;
+  runner.size_for("halos");
+  return halo.run(a, b, part);
 }
 
 }  // namespace papilio::mpi

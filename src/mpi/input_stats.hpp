@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstring>
 #include <mutex>
 
 #include "convolve/exact/input_stats.hpp"
@@ -48,27 +47,27 @@ struct Reader {
 /// the results, combined by `Found::join`.
 template <class Found, class Take>
 Found find_in(Runner& runner, const Array& array, const Take& take) {
-  const int rank = runner.group().rank();
   Found own;
   std::mutex mutex;
-  for (const Piece& piece : array.pieces[rank]) {
-    if (!array.supplies(rank, 0)) break;
+  const auto take_piece = [&](const Piece& piece) {
     on_threads(runner.threads(), piece.box, Effort::converting, [&](const Box& box) {
       Found found;
       for_each_row(piece.part(box), piece.part(box), [&](const Row& row) { take(found, row); });
       const std::scoped_lock lock(mutex);
       own.join(found);
     });
-  }
-  Found all;
-  for (const Found& found : runner.group().gather(own)) all.join(found);
-  return all;
+  };
+  if (array.supplies(runner.group().rank(), 0))
+    array.for_each_own([&](const Piece& piece) { runner.cells().read({piece, array.type}, take_piece); });
+  return runner.group().joined(own);
 }
 
 struct InputStats {
   std::array<math::InputStats<double>, 2> parts{};
   /// These are taken only for an exact result.
   math::exact::InputStats<double> bits = math::exact::empty_stats<double>();
+  /// The sum of the cells' sizes. It is taken only of finite cells, for a result that is not exact.
+  double sum = 0;
 
   void take(const Value& x, int count, bool is_exact) {
     for (int part = 0; part < count; ++part)
@@ -81,38 +80,32 @@ struct InputStats {
   void join(const InputStats& other) {
     parts = {math::join(parts[0], other.parts[0]), math::join(parts[1], other.parts[1])};
     bits = math::exact::join(bits, other.bits);
+    sum += other.sum;
   }
 };
-
-/// The largest magnitude in a row of floats, or a NaN if it has one. Without the sign bit, floats compare as
-/// integers do, and NaNs are the greatest.
-template <class Word>
-Cell largest_of(const Row& row) {
-  Word largest = 0;
-  row.for_each<Word, Word>([&](const Word* cell, Word* /*same*/) {
-    Word bits = 0;
-    std::memcpy(&bits, cell, sizeof bits);
-    largest = std::max<Word>(largest, bits << 1);
-  });
-  return Cell::of<Word>(largest >> 1);
-}
 
 /// A rehearsal has no values, and takes them to be ones.
 inline InputStats stats_of(Runner& runner, const Array& array, const Reader& reader, bool is_exact) {
   if (runner.is_rehearsal()) {
     InputStats ones;
     ones.take({1}, 1, is_exact);
+    ones.sum = static_cast<double>(cells_of(array.bounds));
     return ones;
   }
-  return find_in<InputStats>(runner, array, [&](InputStats& found, const Row& row) {
-    // If a row is finite, an inexact result needs only its largest magnitude.
-    if (!is_exact && (reader.type == Type::float32 || reader.type == Type::float64)) {
-      const Cell cell = reader.type == Type::float32 ? largest_of<std::uint32_t>(row) : largest_of<u64>(row);
-      const Value largest = reader(reinterpret_cast<const char*>(cell.bytes.data()));
-      if (std::isfinite(largest.re)) return found.take(largest, 1, false);
+  const int parts = math::is_complex(reader.type) ? 2 : 1;
+  // If all cells are finite, an inexact result needs only their sizes, which any device finds quickly.
+  if (!is_exact) {
+    std::vector<Piece> pieces;
+    if (array.supplies(runner.group().rank(), 0)) array.for_each_own([&](const Piece& piece) { pieces.push_back(piece); });
+    InputStats own;
+    for (const math::Magnitudes& sizes : runner.cells().magnitudes(pieces, reader.type, reader.flushes, HUGE_VAL)) {
+      own.take({sizes.largest, sizes.largest}, parts, false);
+      own.sum += sizes.sum;
     }
+    if (const InputStats all = runner.group().joined(own); !std::isnan(all.sum)) return all;
+  }
+  return find_in<InputStats>(runner, array, [&](InputStats& found, const Row& row) {
     InputStats seen;
-    const int parts = math::is_complex(reader.type) ? 2 : 1;
     row.for_each([&](const char* cell, char* /*same*/) { seen.take(reader(cell), parts, is_exact); });
     found.join(seen);
   });

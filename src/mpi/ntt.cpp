@@ -3,6 +3,7 @@
 
 #include "base/fail.hpp"
 #include "mpi/stages.hpp"
+#include "mpi/twiddles.hpp"
 #include "ntt/elements.hpp"
 #include "ntt/field.hpp"
 #include "ntt/problem.hpp"
@@ -113,7 +114,7 @@ void transform(Runner& runner, const NttOptions& options, const Array& in, const
   const Array y = matrix_of(out, !inverse);
   const DistributedPass first =
       pass_along(inverse ? rows : columns, x, y.bounds, nullptr, inverse ? outer : 0);
-  const Array between = runner.hold(out.type, y.bounds, first.chunks);
+  const Array between = runner.hold(out.type, y.bounds, first.chunks.parts);
   runner.run(first, between);
   runner.run(pass_along(inverse ? columns : rows, between, y.bounds, &y, inverse ? 0 : outer), y);
 }
@@ -139,7 +140,7 @@ void extend(Runner& runner, const NttOptions& options, i64 blowup, Coefficients 
   if (is_given && options.in_order == Order::natural) return transform(runner, options, in, out, false);
 
   const auto hold = [&] {
-    return runner.hold(out.type, in.bounds, runner.chunks_of(in.bounds, {}, 1, {&in}));
+    return runner.hold(out.type, in.bounds, runner.divide(in.bounds, {}, {&in}));
   };
   NttOptions down = raised(options, blowup, 0);
   down.out_order = std::exchange(down.in_order, Order::natural);

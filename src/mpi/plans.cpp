@@ -7,20 +7,24 @@
 #include "base/options.hpp"
 #include "base/overlap.hpp"
 #include "mpi/runner.hpp"
+#include "runtime/access.hpp"
 #include "runtime/operands.hpp"
 
 namespace papilio::mpi {
+
+using papilio::detail::Access;
+
 namespace {
 
-/// A chunk on a CPU should stay in the threads' caches. One on a GPU must pay for its launches and copies.
+/// A chunk on a CPU should stay in the threads' caches. One on a GPU must pay for its launches and waits.
 constexpr i64 thread_chunk_bytes = 1 << 20;
-constexpr i64 gpu_chunk_bytes = 16 << 20;
-/// A chunk of columns has such short rows that copying them costs more than missing the cache. So the chunks
-/// of a large array grow to `wide_chunk_bytes`, and among many ranks further, until each gets a long message.
+constexpr i64 gpu_chunk_bytes = 64 << 20;
+/// The chunks of a large array may grow to `wide_chunk_bytes`, where their rows would be short. Those that go by
+/// messages always do, and among many nodes they grow further, until each gets a long message.
 constexpr i64 wide_chunk_bytes = 4 << 20;
 constexpr i64 wanted_message_bytes = 64 << 10;
 /// A rank holds several chunks at once, so one over `ample_chunk_bytes` is at most 1 / `min_chunks` of its
-/// share of the result. A caller may ask for twice that.
+/// share of the result. A GPU takes twice that, and a caller may ask for it.
 constexpr i64 ample_chunk_bytes = 2 << 20;
 constexpr i64 min_chunks = 32;
 
@@ -83,8 +87,9 @@ class detail::Job {
       if (inverse && !no_inverse_.empty()) fail(ErrorCode::invalid_value, no_inverse_);
       const std::vector<Operand>& operands = operands_of(inverse);
       check(operands, inputs, out);
+      const std::shared_ptr<void> current = runner_->device().is_cpu() ? nullptr : Access::opened(runner_->device())->make_current();
       runner_->begin(&options);
-      if (result_layout().size() > 0) run_on_host(operands, inputs, out, inverse, options.stream);
+      if (result_layout().size() > 0) run_algorithm(operands, inputs, out, inverse, options);
     });
     Report report = runner_->report();
     report.workspace_bytes += runner_->held_bytes();
@@ -92,14 +97,26 @@ class detail::Job {
   }
 
  private:
-  /// Every rank's box of an array.
-  [[nodiscard]] std::vector<Box> gather(const char* name, const Layout& layout, const Box& own) const {
-    return group_->gather(checked_box(name, own, layout.shape()));
+  /// Every rank's box of an array, with this rank's as the caller gave it.
+  struct Boxes {
+    Holdings all;
+    Box own;
+  };
+
+  /// Regular boxes are recognised by two reductions. Only others are gathered.
+  [[nodiscard]] Boxes boxes_of(const char* name, const Layout& layout, const Box& given) const {
+    const Box own = checked_box(name, given, layout.shape());
+    const GridHints hints = group_->joined(GridHints(own, group_->rank()));
+    const std::vector<Holdings> candidates = regular_holdings(hints, layout.shape(), group_->size());
+    Extents misses;
+    for (const Holdings& candidate : candidates) misses.push_back(same_cells(candidate.boxes[group_->rank()], own) ? 0 : 1);
+    misses = group_->greatest(misses);
+    const auto* const hit = std::ranges::find(misses, 0);
+    return {hit != misses.end() ? candidates[hit - misses.begin()] : Holdings::irregular(group_->gather(own), layout.shape()), own};
   }
 
-  [[nodiscard]] Operand operand_of(const char* name, const Layout& layout, std::span<const Box> boxes,
-                                   bool is_input) const {
-    return {name, array_of(name, layout.type(), layout.shape(), boxes, is_input), boxes[group_->rank()]};
+  [[nodiscard]] Operand operand_of(const char* name, const Layout& layout, const Boxes& boxes, bool is_input) const {
+    return {name, array_of(name, layout, boxes.all, group_->rank(), is_input), boxes.own};
   }
 
   [[nodiscard]] const std::vector<Operand>& operands_of(bool inverse) const {
@@ -108,9 +125,9 @@ class detail::Job {
 
   /// An inverse that undoes the plan's forward transform goes back from the result's boxes to the input's.
   /// Every rank comes to the same end, since all have the same boxes.
-  void plan_inverse_boxes(const Layout& in, std::span<const Box> in_boxes, std::span<const Box> out_boxes) {
+  void plan_inverse_boxes(const Layout& in, const Boxes& in_boxes, const Boxes& out_boxes) {
     if (operation_->directions != Directions::both || in.shape() != result_layout().shape() ||
-        std::ranges::equal(in_boxes, out_boxes))
+        !group_->any(in_boxes.own != out_boxes.own))
       return;
     try {
       inverse_operands_ = {operand_of("in", in, out_boxes, true),
@@ -121,19 +138,19 @@ class detail::Job {
     }
   }
 
-  [[nodiscard]] i64 chunk_bytes_for(const Context& context) const {
+  [[nodiscard]] ChunkSizes chunk_sizes_for(const Context& context, const Neighbours& neighbours) const {
     const Device& device = context.device;
-    const i64 own =
-        device.is_cpu() ? threads_of(host_for(device)).count() * thread_chunk_bytes : gpu_chunk_bytes;
+    const i64 own = device.is_cpu() ? threads_of(host_for(device)).count() * thread_chunk_bytes : gpu_chunk_bytes;
+    const i64 cached = group_->greatest({own})[0];
     const i64 share = bytes_of(result_layout()) / group_->size();
-    const i64 grown = std::max(wide_chunk_bytes, group_->size() * wanted_message_bytes);
-    const i64 wanted = std::max(std::ranges::max(group_->gather(own)), std::min(grown, share / min_chunks));
-    const i64 max_bytes = std::max(ample_chunk_bytes, share / min_chunks);
+    const int nodes = neighbours.nodes.count();
+    const i64 grown = std::max(wide_chunk_bytes, nodes * wanted_message_bytes);
     const u64 given = context.chunk_bytes;
-    const i64 bytes =
-        given > 0 ? static_cast<i64>(std::min<u64>(given, 2 * max_bytes)) : std::min(wanted, max_bytes);
-    if (operation_->max_memory == 0) return bytes;
-    return static_cast<i64>(std::clamp<u64>(operation_->max_memory / (2 * min_chunks), 1, bytes));
+    const i64 max_bytes = std::max(ample_chunk_bytes, share / min_chunks) * (given > 0 || neighbours.has_gpus ? 2 : 1);
+    u64 bytes = given > 0 ? given : std::max(cached, std::min(grown, share / min_chunks));
+    if (operation_->max_memory > 0) bytes = std::clamp<u64>(operation_->max_memory / (2 * min_chunks), 1, bytes);
+    const auto widest = static_cast<i64>(std::min<u64>(bytes, max_bytes));
+    return {given > 0 || nodes > 1 ? widest : std::min(cached, widest), widest};
   }
 
   void plan(const Context& context, std::initializer_list<const Input*> given, const std::optional<Box>& out,
@@ -148,23 +165,24 @@ class detail::Job {
     }
     group_->check_same(words);
 
-    std::vector<Box> in_boxes;
+    std::optional<Boxes> in_boxes;
     for (std::size_t index = 0; index < layouts.size(); ++index) {
-      in_boxes = gather(names[index], layouts[index], given.begin()[index]->box);
-      operands_.push_back(operand_of(names[index], layouts[index], in_boxes, true));
+      in_boxes = boxes_of(names[index], layouts[index], given.begin()[index]->box);
+      operands_.push_back(operand_of(names[index], layouts[index], *in_boxes, true));
     }
 
     operation_ = operation(layouts);
     const Box all = whole(result_layout().shape());
     const Axes words_axis = operation_->has_words ? only(all.shape.size() - 1) : Axes();
-    const std::vector<Box> out_boxes = gather(
+    const Boxes out_boxes = boxes_of(
         "out", result_layout(), out.value_or(share_of(all, words_axis, group_->rank(), group_->size())));
     operands_.push_back(operand_of("out", result_layout(), out_boxes, false));
-    plan_inverse_boxes(layouts[0], in_boxes, out_boxes);
+    plan_inverse_boxes(layouts[0], *in_boxes, out_boxes);
     double bytes = 0;
     for (const Operand& operand : operands_)
       bytes += static_cast<double>(cells_of(operand.array.bounds) * bytes_of(operand.array.type));
-    runner_.emplace(*group_, context.device, chunk_bytes_for(context), bytes / group_->size());
+    const Neighbours neighbours = Neighbours::of(*group_, context.device);
+    runner_.emplace(*group_, context, neighbours, chunk_sizes_for(context, neighbours), bytes / group_->size());
     for (const bool inverse : {false, true}) {
       if (operation_->directions == (inverse ? Directions::forward : Directions::inverse)) continue;
       if (inverse && !no_inverse_.empty()) continue;
@@ -195,10 +213,13 @@ class detail::Job {
     }
   }
 
-  /// Arrays on a GPU go through copies on the host.
-  void run_on_host(const std::vector<Operand>& operands,
+  /// Arrays on a GPU that is not this rank's device go through copies on the host.
+  void run_algorithm(const std::vector<Operand>& operands,
                    std::initializer_list<const View<const void>*> inputs, const View<void>& out, bool inverse,
-                   Stream stream) {
+                   const RunOptions& options) {
+    const auto is_foreign = [&](const Device& device) {
+      return !device.is_cpu() && !Access::same_memory(device, runner_->device());
+    };
     std::vector<Buffer<void>> copies;
     std::vector<Array> arrays;
     for (const Operand& operand : operands) {
@@ -206,15 +227,19 @@ class detail::Job {
       View<const void> view = is_input ? *inputs.begin()[arrays.size()] : out;
       arrays.push_back(operand.array);
       if (operand.is_empty()) continue;
-      if (!view.device().is_cpu()) {
+      if (is_foreign(view.device())) {
         Buffer<void>& staged = copies.emplace_back(Device(), operand.array.type, operand.box.shape);
-        if (is_input) copy(view, staged, stream);
+        if (is_input) copy(view, staged, options.stream);
         view = staged;
       }
-      arrays.back().pieces[group_->rank()] = {piece_of(view, operand.box)};
+      arrays.back().own = piece_of(view, operand.box);
     }
-    operation_->algorithm(*runner_, std::span(arrays).first(inputs.size()), arrays.back(), inverse);
-    if (!operands.back().is_empty() && !out.device().is_cpu()) copy(copies.back(), out, stream);
+    // A GPU must have ended its work on the caller's arrays before the call ends, even by a failure.
+    FirstFailure failure;
+    failure.guard([&] { operation_->algorithm(*runner_, std::span(arrays).first(inputs.size()), arrays.back(), inverse); });
+    failure.guard([&] { runner_->cells().wait(); });
+    failure.rethrow();
+    if (!operands.back().is_empty() && is_foreign(out.device())) copy(copies.back(), out, options.stream);
   }
 
   MPI_Comm communicator_ = MPI_COMM_NULL;

@@ -1,12 +1,12 @@
 // Copies and converts the cells of boxes in the host's memory, row by row.
 #pragma once
 
-#include <complex>
 #include <cstddef>
 #include <functional>
 
 #include "device/cpu/threads.hpp"
-#include "partition/boxes.hpp"
+#include "mpi/cpu/routines.hpp"
+#include "partition/division.hpp"
 
 namespace papilio::mpi {
 
@@ -37,9 +37,14 @@ struct Row {
 /// Converts a row, in place of a plain copy.
 using Convert = std::function<void(const Row&)>;
 
-// For both of these, the two pieces must have the same shape.
+// For each of these, the two pieces must have the same shape.
 void for_each_row(const Piece& from, const Piece& to, const Convert& visit);
-void copy_cells(const Piece& from, const Piece& to, i64 cell_bytes);
+/// With `streams`, it writes past the caches.
+void copy_cells(const cpu::RowRoutines& routines, const Piece& from, const Piece& to, i64 cell_bytes, bool streams);
+/// Multiplies the cells of `to` by those of `from`. Both have this complex type.
+void multiply_cells(const cpu::RowRoutines& routines, const Piece& from, const Piece& to, Type type);
+
+math::Magnitudes magnitudes_of_cells(const cpu::RowRoutines& routines, const Piece& cells, Type type, bool flushes, double cap);
 
 /// Rough nanoseconds for a cell.
 enum class Effort { copying = 1, converting = 3, rounding = 20 };
@@ -62,21 +67,25 @@ struct Scaling {
   bool conjugates = false;
   bool flushes_input = false;
   bool flushes_result = false;
+
+  friend bool operator==(const Scaling&, const Scaling&) = default;
 };
 
-/// Converts any type to a float or complex one, with this scaling. A real type takes the real part.
+/// The one kind of Convert that a GPU runs too.
+struct Scaled {
+  Type from;
+  Type to;
+  Scaling scaling;
+
+  /// Whether arithmetic in floats gives the result.
+  [[nodiscard]] bool is_single() const;
+  void operator()(const Row& row) const;
+};
+
+/// Converts any type to a float or complex one, with this scaling. A real type takes the real part. It is
+/// empty where a plain copy does that.
 Convert scaled(Type from, Type to, const Scaling& scaling = {});
 /// Adds the cells that it reads, times `factor`, to those that are there. Both types are float or complex.
 Convert added(Type from, Type to, double factor);
-/// Multiplies the cells that are there by those that it reads. Both types are complex, and `from` is at least
-/// as wide.
-Convert multiplying(Type from, Type to);
-
-/// A complex product without the slow checks for infinities that std::complex makes.
-template <class Real, class Wide>
-std::complex<Real> times(std::complex<Real> x, std::complex<Wide> w) {
-  return {static_cast<Real>(x.real() * w.real() - x.imag() * w.imag()),
-          static_cast<Real>(x.real() * w.imag() + x.imag() * w.real())};
-}
 
 }  // namespace papilio::mpi

@@ -1,71 +1,68 @@
-// The memory of passes, and the pipeline that overlaps their work with their messages.
+// The memory of passes, and the division of their work.
 #include "mpi/runner.hpp"
 
 #include <algorithm>
 
-#include "device/cpu/processor.hpp"
+#include "mpi/pipeline.hpp"
 #include "runtime/access.hpp"
 
 namespace papilio::mpi {
 namespace {
 
-using papilio::detail::Access;
-
 /// A rank stays within four times its share of the arrays, plus 64 MiB. One share is the arrays themselves,
 /// and half of the 64 MiB is left to MPI and the caller.
 constexpr double shares_to_work_in = 3;
 constexpr double spare_bytes = 32 << 20;
-/// Longer messages gain nothing on any network, and would leave the cache between packing and sending.
+/// Tables of twiddles take at most this part of that.
+constexpr double twiddles_share = 1.0 / 16;
+/// Between CPUs, longer messages gain nothing on any network, and would leave the cache between packing and
+/// sending.
 constexpr i64 max_message_bytes = 256 << 10;
+constexpr i64 min_slots = 4;
+constexpr i64 min_stage_bytes = 16 << 10;
 /// A chunk of long lines may grow to this many of them, or else their rows would be a cell wide.
 constexpr i64 min_items = 8;
+/// The rows of a chunk of columns should have this many bytes. Those that are read from a caller's array should
+/// have more, since its pitch is often a power of two.
+constexpr i64 min_row_bytes = 256;
+constexpr i64 min_callers_row_bytes = 1024;
+/// From this stride on, the rows of a held array are an odd number of cache lines apart, so that a column falls
+/// into all sets of the caches.
+constexpr i64 min_padded_stride = 4096;
 /// The most local plans and tables that are kept. Only an exact convolution with many primes needs more.
 constexpr std::size_t max_plans = 128;
 
-void fill(const Piece& chunk, const Cell& cell, i64 cell_bytes) {
-  if (cell.bytes == Cell().bytes) {
-    std::memset(chunk.data(), 0, cells_of(chunk.box) * cell_bytes);
-  } else {
-    copy_cells(Piece::dense(chunk.box, cell.bytes.data(), 0), chunk, cell_bytes);
-  }
+/// A GPU waits once for each batch of messages, so it sends each peer its part of a chunk in one.
+Mail mail_for(i64 chunk_bytes, const Neighbours& neighbours) {
+  constexpr i64 cell = sizeof(Cell);
+  const i64 for_peer = neighbours.has_gpus ? chunk_bytes / std::max(neighbours.nodes.ranks, 2) : 0;
+  const i64 bytes = std::max(std::max(std::min(chunk_bytes / 4, max_message_bytes), for_peer) / cell * cell, cell);
+  return {bytes, static_cast<int>(std::clamp<i64>(2 * chunk_bytes / bytes, min_slots, Mail::max_slots))};
 }
+
+/// The bytes from the first cell of a piece with positive strides to the end of its last row.
+i64 extent_of(const Piece& piece) { return cells_of(piece.box) > 0 ? piece.box.shape[0] * piece.strides[0] : 0; }
 
 }  // namespace
 
-View<void> view_of(const Piece& piece, Type type) {
-  Extents strides = piece.strides;
-  for (std::size_t axis = 0; axis < strides.size(); ++axis) strides[axis] /= bytes_of(type);
-  return {piece.data(), Layout(type, piece.box.shape, strides)};
-}
-
-Piece piece_of(const View<const void>& view, const Box& box) {
-  Piece piece{box, reinterpret_cast<std::intptr_t>(view.data()), view.layout().strides()};
-  for (std::size_t axis = 0; axis < box.shape.size(); ++axis)
-    piece.strides[axis] *= bytes_of(view.layout().type());
-  return piece;
-}
-
-const cpu::Threads& threads_of(const Device& host) { return Access::opened(host)->processor()->threads; }
-
-Device host_for(const Device& device) {
-  if (!device.is_cpu()) return Device::cpu({.threads = 1});
-  return Access::opened(device) != nullptr ? device : Device::cpu();
-}
-
-Runner::Runner(const Group& group, const Device& device, i64 chunk_bytes, double share_bytes)
+Runner::Runner(const Group& group, const Context& context, const Neighbours& neighbours, ChunkSizes chunk_sizes, double share_bytes)
     : group_(group),
-      device_(device),
-      host_(host_for(device)),
-      chunk_bytes_(chunk_bytes),
-      allowed_bytes_(shares_to_work_in * share_bytes + spare_bytes) {}
-
-i64 Runner::message_bytes() const {
-  constexpr i64 cell = sizeof(Cell);
-  return std::clamp(chunk_bytes_ / 4 / cell * cell, cell, max_message_bytes);
+      nodes_(neighbours.nodes),
+      chunk_sizes_(chunk_sizes),
+      allowed_bytes_(shares_to_work_in * share_bytes + spare_bytes),
+      mail_(mail_for(chunk_sizes.widest, neighbours)),
+      cells_(context.device, std::max(mail_.message_bytes, min_stage_bytes)),
+      shared_(group, context.communicator, nodes_),
+      mpi_reaches_gpu_(cells_.has_gpu() && mpi_reaches(context.device)),
+      held_place_(cells_.host_place()),
+      twiddles_(static_cast<std::size_t>(twiddles_share * allowed_bytes_)) {
+  if (!cells_.has_gpu()) return;
+  const i64 gpu_bytes = papilio::detail::Access::opened(device())->machine().memory_bytes / neighbours.device_users;
+  if (allowed_bytes_ + share_bytes <= static_cast<double>(gpu_bytes)) held_place_ = Place::gpu;
 }
 
 i64 Runner::held_bytes() const {
-  i64 bytes = 0;
+  i64 bytes = shared_.bytes() + mail_.on_host.bytes + mail_.on_gpu.bytes + cells_.held_bytes();
   for (const Memory& memory : buffers_) bytes += memory.bytes;
   for (const Memory& memory : arrays_) bytes += memory.bytes;
   return bytes;
@@ -77,158 +74,116 @@ void Runner::begin(const RunOptions* options) {
   if (is_rehearsal()) rehearsed_ = 0;
   passes_ = rehearsed_;
   passes_done_ = 0;
+  if (is_rehearsal()) return;
+  // The caller's earlier work on the stream may still be writing arrays on the host.
+  cells_.follow(options->stream);
+  cells_.wait();
 }
 
 void Runner::note(const std::string& line) {
   if (is_rehearsal()) description_ += line + '\n';
 }
 
-std::byte* Runner::grow(Memory& memory, i64 bytes) const {
-  if (bytes > memory.bytes) {
-    memory = {};
-    if (device_.is_cpu()) {
-      const auto buffer = std::make_shared<Buffer<std::uint8_t>>(device_, Extents{bytes});
-      memory = {{buffer, buffer->data()}, bytes};
-    } else {
-      memory = {Access::opened(device_)->host_memory(bytes), bytes};
-    }
-  }
-  return static_cast<std::byte*>(memory.data.get());
-}
-
 void Runner::size_for(const std::string& key) {
   if (std::exchange(sizes_, key) == key) return;
+  cells_.wait();
   buffers_ = {};
   arrays_.clear();
+  mail_.on_host = mail_.on_gpu = {};
+  shared_.release();
 }
 
 View<void> Runner::scratch(int index, Type type, const Extents& shape) {
   const Layout layout(type, shape);
-  return {grow(buffers_.at(first_scratch + index), layout.size() * bytes_of(type)), layout};
+  const Place place = cells_.has_gpu() ? Place::gpu : Place::host;
+  return {cells_.grow(buffers_.at(first_scratch + index), bytes_of(layout), place), layout, device()};
+}
+
+Piece Runner::factors(Type type, const Box& box) {
+  cells_.wait();
+  const Place place = cells_.host_place();
+  return Piece::dense(box, cells_.grow(buffers_[host_factors], cells_of(box) * bytes_of(type), place), bytes_of(type), place);
 }
 
 RunOptions Runner::local_options(std::size_t workspace_bytes) {
-  if (!device_.is_cpu()) return {.stream = is_rehearsal() ? nullptr : options_->stream};
-  return {.workspace = {grow(buffers_[workspace], static_cast<i64>(workspace_bytes)), workspace_bytes}};
+  if (cells_.has_gpu()) return {.stream = cells_.stream()};
+  return {.workspace = {cells_.grow(buffers_[workspace], static_cast<i64>(workspace_bytes), Place::host), workspace_bytes}};
 }
 
-std::vector<Blocks> Runner::chunks_of(const Box& box, Axes axes, i64 item_bytes,
-                                      std::initializer_list<const Array*> arrays) const {
+Division Runner::divide(const Box& box, Axes kept, std::initializer_list<const Array*> arrays) const {
+  Extents refusals;
+  for (const Array* const array : arrays)
+    refusals.push_back(array != nullptr && can_follow(*array, box, kept, group_.size()) ? 0 : 1);
+  if (!refusals.empty()) refusals = group_.greatest(refusals);
+  for (std::size_t index = 0; index < refusals.size(); ++index) {
+    if (refusals[index] == 0) return following(*arrays.begin()[index], box, kept);
+  }
+  return shares_of(box, kept, group_.size());
+}
+
+Chunks Runner::chunks_of(const Box& box, Axes axes, i64 item_bytes, std::initializer_list<const Array*> arrays) const {
+  const i64 item_cells = cells_of(box.shape, axes);
+  const bool reads_callers = arrays.size() > 0 && arrays.begin()[0]->is_callers && !axes[box.shape.size() - 1];
+  const i64 row_items = (reads_callers ? min_callers_row_bytes : min_row_bytes) * item_cells / item_bytes;
   const i64 share = cells_of(box.shape, ~axes) / group_.size();
-  const i64 items = std::max({chunk_bytes_ / item_bytes, std::min(min_items, share / 16), i64{1}});
-  std::vector<Blocks> chunks;
-  for (const Box& part : divide(box, axes, group_.size(), arrays))
-    chunks.push_back(Blocks::within(part, power_of_two(log2_down(items)) * cells_of(box.shape, axes), axes));
-  return chunks;
+  const i64 items = std::max({chunk_sizes_.usual / item_bytes, std::min(row_items, chunk_sizes_.widest / item_bytes),
+                              std::min(min_items, share / 16), i64{1}});
+  return {divide(box, axes, arrays), [max_cells = power_of_two(log2_down(items)) * item_cells, axes](const Box& part) {
+            return Blocks::within(part, max_cells, axes);
+          }};
 }
 
-Array Runner::hold(Type type, const Box& bounds, std::span<const Blocks> chunks, i64 planes) {
-  const i64 cell_bytes = planes * bytes_of(type);
-  const i64 bytes = cells_of(overlap(chunks[group_.rank()].box, bounds)) * cell_bytes;
+Array Runner::hold(Type type, const Box& bounds, const Division& parts) {
+  Piece own = Piece::dense(overlap(parts[group_.rank()], bounds), nullptr, bytes_of(type));
+  for (std::size_t axis = bounds.shape.size() - 1; axis-- > 0 && held_place_ != Place::gpu;) {
+    const i64 stride = own.strides[axis + 1] * own.box.shape[axis + 1];
+    const bool is_padded = stride >= min_padded_stride && own.box.shape[axis] > 1;
+    own.strides[axis] = is_padded ? round_up(stride, cpu::line_bytes) | cpu::line_bytes : stride;
+  }
+  return hold_in(held_place_, type, bounds, parts, own);
+}
+
+Array Runner::hold_planes(const Box& bounds, const Division& parts, i64 planes) {
+  const Piece own = Piece::dense(overlap(parts[group_.rank()], bounds), nullptr, planes * bytes_of(Type::uint64));
+  return hold_in(Place::host, Type::uint64, bounds, parts, own);
+}
+
+Array Runner::hold_in(Place place, Type type, const Box& bounds, const Division& parts, const Piece& own) {
+  const i64 bytes = extent_of(own);
   // Reuses memory that no array has now: the smallest that is large enough, or else the largest.
+  const auto is_free = [&](const Memory& memory) { return memory.data.use_count() <= 1 && memory.place == place; };
   const auto merit = [&](const Memory& memory) {
-    return std::tuple(memory.data.use_count() <= 1, memory.bytes >= bytes, -std::abs(memory.bytes - bytes));
+    return std::tuple(is_free(memory), memory.bytes >= bytes, -std::abs(memory.bytes - bytes));
   };
   const auto best = std::ranges::max_element(arrays_, {}, merit);
-  Memory& memory = best != arrays_.end() && best->data.use_count() <= 1 ? *best : arrays_.emplace_back();
-  const std::byte* const data = grow(memory, bytes);
-  Array array{.type = type, .bounds = bounds, .pieces = {}, .memory = memory.data};
-  for (const Blocks& own : chunks) {
-    const Box box = overlap(own.box, bounds);
-    array.pieces.emplace_back(cells_of(box) > 0 ? 1 : 0, Piece::dense(box, data, cell_bytes));
-  }
-  return array;
+  Memory& memory = best != arrays_.end() && is_free(*best) ? *best : arrays_.emplace_back(Memory{.data = {}, .place = place});
+  const auto address = reinterpret_cast<std::intptr_t>(cells_.grow(memory, bytes, place));
+  const Division boxes{[parts, bounds](int first, int end) { return overlap(parts.hull(first, end), bounds); }};
+  return {{boxes}, type, bounds, {own.box, address, own.strides, place}, false, false, memory.data};
 }
 
-Transfer Runner::transfer_of(const DistributedPass& pass, const Array& target, int role, i64 round) const {
-  const Source* const source = role == result ? nullptr : &pass.sources[role];
-  const Array& array = source != nullptr ? source->array : target;
-  Transfer transfer{.link = {&array, pass.chunks, round, source != nullptr ? &source->need : nullptr},
-                    .chunk = {},
-                    .chunk_type = source != nullptr ? source->chunk_type() : pass.type,
-                    .convert = source != nullptr ? &source->convert : &pass.deliver};
-  const Box box = transfer.link.box_of(group_.rank());
-  const Piece* const piece = array.piece_with(box, group_.rank());
-  const i64 cell_bytes = bytes_of(transfer.chunk_type);
-  transfer.is_in_place = piece != nullptr && !*transfer.convert &&
-                         (source == nullptr || !source->is_changed) &&
-                         (pass.takes_any_strides || piece->strides[box.shape.size() - 1] == cell_bytes);
-  transfer.chunk = transfer.is_in_place ? piece->part(box) : Piece::dense(box, nullptr, cell_bytes);
-  return transfer;
-}
-
-void Runner::work(const DistributedPass& pass, std::span<const Transfer> in, const Transfer& out,
-                  double done) const {
-  if (options_->progress && !options_->progress(std::min(done / passes_, 1.0)))
-    fail(ErrorCode::cancelled, "the run was cancelled");
-  if (cells_of(out.chunk.box) == 0) return;
-  std::vector<View<void>> views;
-  for (const Transfer& source : in) views.push_back(view_of(source.chunk, source.chunk_type));
-  pass.prepare(out.chunk.box)(views, view_of(out.chunk, out.chunk_type));
+void Runner::describe(const DistributedPass& pass, const Pipeline& pipeline) {
+  note(concat("  ", pass.name, ": ", pipeline.rounds(), pipeline.rounds() == 1 ? " round" : " rounds", " of up to ",
+              group_.greatest(cells_of(part_) > 0 ? pass.chunks.cut(part_).block : filled(part_.shape.size(), 0)),
+              pipeline.way()));
 }
 
 void Runner::run(const DistributedPass& pass, const Array& target) {
-  if (plans().usage().first > max_plans) plans_.emplace(SIZE_MAX);
-  const Blocks& own = pass.chunks[group_.rank()];
-  const auto sources = static_cast<int>(pass.sources.size());
-  const i64 rounds = std::ranges::max_element(pass.chunks, {}, &Blocks::count)->count();
-
-  // Double buffering: even and odd rounds use the two halves of each buffer.
-  std::array<i64, result + 1> halves{};
-  for (int role = 0; role <= result; ++role) {
-    for (i64 round = 0; round < own.count() && (role < sources || role == result); ++round) {
-      const Transfer transfer = transfer_of(pass, target, role, round);
-      const i64 bytes =
-          transfer.is_in_place ? 0 : cells_of(transfer.chunk.box) * bytes_of(transfer.chunk_type);
-      halves[role] = std::max(halves[role], round_up(bytes, workspace_alignment));
-    }
-    grow(buffers_[role], halves[role] * std::min<i64>(own.count(), 2));
+  if (plans().usage().first > max_plans) {
+    cells_.wait();
+    plans_.emplace(SIZE_MAX);
   }
-  std::byte* const mailboxes = grow(buffers_[mail], mail_bytes());
-  if (is_rehearsal()) {
-    for (i64 round = 0; round < own.count(); ++round) pass.prepare(own[round]);
-    note(concat("  ", pass.name, ": ", rounds, rounds == 1 ? " round" : " rounds", " of up to ",
-                std::ranges::max_element(pass.chunks, {}, &Blocks::count)->block));
-    ++rehearsed_;
+  part_ = pass.chunks.parts[group_.rank()];
+  Pipeline pipeline(*this, pass, target);
+  if (!is_rehearsal()) {
+    pipeline.run();
+    ++passes_done_;
     return;
   }
-
-  const auto placed = [&](int role, i64 round) {
-    Transfer transfer = transfer_of(pass, target, role, round);
-    if (transfer.is_in_place || round >= own.count()) return transfer;
-    transfer.chunk.address =
-        reinterpret_cast<std::intptr_t>(buffers_[role].data.get()) + round % 2 * halves[role];
-    if (role != result && !transfer.link.array->covers(transfer.chunk.box, group_.rank()))
-      fill(transfer.chunk, pass.sources[role].fill, bytes_of(transfer.chunk_type));
-    return transfer;
-  };
-  std::array<std::array<Transfer, result>, 2> in{};
-  std::array<Transfer, 2> out{};
-  // A rank whose work fails goes on with the messages, so that no other waits for ever.
-  FirstFailure failure;
-  const Exchange::Means means{group_, threads(), message_bytes(), report_, failure};
-  Exchange gather(means, 0, mailboxes);
-  Exchange scatter(means, 1, mailboxes + mail_bytes() / 2);
-  const auto fetch = [&](i64 round) {
-    if (round == rounds) return;
-    for (int role = 0; role < sources; ++role) in[round % 2][role] = placed(role, round);
-    gather.start(std::span(in[round % 2]).first(sources));
-  };
-  group_.agree();
-  fetch(0);
-  for (i64 round = 0; round < rounds; ++round) {
-    gather.finish();
-    fetch(round + 1);
-    out[round % 2] = placed(result, round);
-    const double done = passes_done_ + static_cast<double>(round) / static_cast<double>(rounds);
-    if (!failure.has_failed())
-      failure.guard([&] { work(pass, std::span(in[round % 2]).first(sources), out[round % 2], done); });
-    scatter.finish();
-    scatter.start({&out[round % 2], 1});
-  }
-  scatter.finish();
-  ++passes_done_;
-  failure.rethrow();
+  const Blocks own = pass.chunks.cut(part_);
+  for (i64 round = 0; round < own.count(); ++round) pass.prepare(own[round]);
+  describe(pass, pipeline);
+  ++rehearsed_;
 }
 
 }  // namespace papilio::mpi

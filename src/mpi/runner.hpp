@@ -1,10 +1,8 @@
 // The one step that every plan is made of: a pass, in which each rank gathers a chunk, works on it and
-// scatters the result, while the messages of the next chunk and of the last one are under way.
+// scatters the result, while the cells of the next chunk and of the last one are under way.
 #pragma once
 
 #include <array>
-#include <complex>
-#include <cstring>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -13,25 +11,13 @@
 #include <vector>
 
 #include "base/bytes.hpp"
-#include "mpi/transport.hpp"
+#include "mpi/exchange.hpp"
 #include "runtime/plan_cache.hpp"
 
 namespace papilio::mpi {
 
 using papilio::detail::PlanCache;
 using papilio::detail::PlanKey;
-
-/// One cell of any type.
-struct Cell {
-  alignas(double) std::array<std::byte, sizeof(std::complex<double>)> bytes{};
-
-  template <class Word>
-  static Cell of(Word word) {
-    Cell cell;
-    std::memcpy(cell.bytes.data(), &word, sizeof word);
-    return cell;
-  }
-};
 
 struct Source {
   Array array;
@@ -53,21 +39,26 @@ using Task = std::function<void(std::span<const View<void>> in, const View<void>
 struct DistributedPass {
   std::string name;
   std::vector<Source> sources;
-  /// The type of the result's chunks, and the chunks of each rank.
+  /// The type of the result's chunks.
   Type type;
-  std::vector<Blocks> chunks{};
+  Chunks chunks{};
   /// Makes the local plans for a chunk.
   std::function<Task(const Box& chunk)> prepare{};
   /// Converts the result's chunks on their way to the target array.
   Convert deliver{};
   /// Arrays are used where they lie even if their rows are not dense.
   bool takes_any_strides = false;
+  /// The chunks lie in the host's memory even on a rank that has a GPU.
+  bool stays_on_host = false;
+  /// The chunks may be as large as a rank's share, which is too large for shared memory.
+  bool has_large_chunks = false;
 };
 
-/// The threads of a CPU. It must be an opened Device, as `host_for` gives one, and not the default.
-const cpu::Threads& threads_of(const Device& host);
-/// Where a rank that has this device does the light work between two local plans.
-Device host_for(const Device& device);
+struct ChunkSizes {
+  /// The bytes of a chunk, and the most that it grows to so that its rows are not short.
+  i64 usual;
+  i64 widest;
+};
 
 /// Runs passes, and keeps their memory and local plans from one run to the next.
 ///
@@ -75,21 +66,18 @@ Device host_for(const Device& device);
 /// function: the passes then prepare themselves and write their descriptions, but move and compute nothing.
 class Runner {
  public:
-  /// `share_bytes` is the mean share of the inputs and the result.
-  Runner(const Group& group, const Device& device, i64 chunk_bytes, double share_bytes);
+  /// Collective. `share_bytes` is the mean share of the inputs and the result.
+  Runner(const Group& group, const Context& context, const Neighbours& neighbours, ChunkSizes chunk_sizes, double share_bytes);
 
   [[nodiscard]] const Group& group() const { return group_; }
-  [[nodiscard]] const Device& device() const { return device_; }
-  [[nodiscard]] const Device& host() const { return host_; }
-  [[nodiscard]] const cpu::Threads& threads() const { return threads_of(host_); }
-  [[nodiscard]] i64 chunk_bytes() const { return chunk_bytes_; }
+  [[nodiscard]] LocalCells& cells() { return cells_; }
+  [[nodiscard]] const Device& device() const { return cells_.device(); }
+  [[nodiscard]] const cpu::Threads& threads() const { return cells_.threads(); }
+  [[nodiscard]] i64 chunk_bytes() const { return chunk_sizes_.widest; }
   /// The memory that a rank may work in.
   [[nodiscard]] double allowed_bytes() const { return allowed_bytes_; }
-  [[nodiscard]] i64 message_bytes() const;
-  /// The bytes of all buffers for messages: two exchanges, each with slots to send and to receive.
-  [[nodiscard]] i64 mail_bytes() const {
-    return group_.size() > 1 ? 4 * Exchange::slots * message_bytes() : 0;
-  }
+  /// The bytes of all buffers for messages.
+  [[nodiscard]] i64 mail_bytes() const { return group_.size() > 1 ? mail_.bytes() : 0; }
   [[nodiscard]] i64 held_bytes() const;
   [[nodiscard]] const std::string& description() const { return description_; }
   [[nodiscard]] bool is_rehearsal() const { return options_ == nullptr; }
@@ -102,10 +90,13 @@ class Runner {
   /// Adds a line to the description.
   void note(const std::string& line);
 
-  /// Cuts `box` into chunks for each rank, whole on `axes`, after `divide`. An item is all cells on those
-  /// axes at one index of the others.
-  [[nodiscard]] std::vector<Blocks> chunks_of(const Box& box, Axes axes, i64 item_bytes,
-                                              std::initializer_list<const Array*> arrays) const;
+  /// Each rank's part of the work on `box`, whole on the `kept` axes. It follows the first of `arrays` that it
+  /// can, whose cells then need not move. Collective, as are the next two and `run`.
+  [[nodiscard]] Division divide(const Box& box, Axes kept, std::initializer_list<const Array*> arrays) const;
+  /// Cuts those parts into chunks, whole on `axes`. An item is all cells on those axes at one index of the
+  /// others.
+  [[nodiscard]] Chunks chunks_of(const Box& box, Axes axes, i64 item_bytes,
+                                 std::initializer_list<const Array*> arrays) const;
   /// A pass from one source to the cells of `bounds`, in chunks that are whole on `axes`. They follow the
   /// source's pieces if they can, or else the target's. The caller sets `prepare`.
   [[nodiscard]] DistributedPass pass_of(const std::string& name, const Source& source, Type type,
@@ -113,43 +104,50 @@ class Runner {
     const i64 item_bytes = cells_of(bounds.shape, axes) * bytes_of(type);
     return {name, {source}, type, chunks_of(bounds, axes, item_bytes, {&source.array, target})};
   }
-  /// New memory for the cells of `bounds`, of which each rank has those in its chunks. A cell is followed by
-  /// room for `planes - 1` more.
-  Array hold(Type type, const Box& bounds, std::span<const Blocks> chunks, i64 planes = 1);
+  /// New memory for the cells of `bounds`, of which each rank has those in its part. It is on the rank's GPU
+  /// if that has room.
+  Array hold(Type type, const Box& bounds, const Division& parts);
+  /// The same in the host's memory, for cells of this many words of 8 bytes, which lie densely.
+  Array hold_planes(const Box& bounds, const Division& parts, i64 planes);
   void run(const DistributedPass& pass, const Array& target);
+  /// This rank's part of the pass that is running.
+  [[nodiscard]] const Box& part() const { return part_; }
 
-  /// Memory for a task. It lasts until the next task is prepared.
+  /// Memory for a task, on its device. It lasts until the next task is prepared.
   View<void> scratch(int index, Type type, const Extents& shape);
+  /// Memory for factors that the CPU writes, and a task's device reads.
+  Piece factors(Type type, const Box& box);
   RunOptions local_options(std::size_t workspace_bytes);
   /// Local plans, fields and tables of roots. They are all dropped when a pass begins with too many.
   PlanCache& plans() { return *plans_; }
+  /// Tables of twiddles, of which the last few are kept.
+  PlanCache& twiddles() { return twiddles_; }
   /// Frees the arrays and buffers, unless they were made for passes of the sizes that `key` stands for.
   void size_for(const std::string& key);
 
  private:
-  struct Memory {
-    std::shared_ptr<void> data;
-    i64 bytes = 0;
-  };
+  class Pipeline;
   /// The indices of the buffers. 0 and 1 are those of the two sources.
-  enum Role : int { result = 2, workspace, mail, first_scratch, roles = first_scratch + 2 };
+  enum Role : int { result = 2, workspace, host_factors, first_scratch, roles = first_scratch + 2 };
 
-  std::byte* grow(Memory& memory, i64 bytes) const;
-  /// Where this rank has a source's chunk, or with `Role::result` the result's. If the chunk needs a buffer,
-  /// its address is left null.
-  [[nodiscard]] Transfer transfer_of(const DistributedPass& pass, const Array& target, int role,
-                                     i64 round) const;
-  void work(const DistributedPass& pass, std::span<const Transfer> in, const Transfer& out,
-            double done) const;
+  Array hold_in(Place place, Type type, const Box& bounds, const Division& parts, const Piece& own);
+  void describe(const DistributedPass& pass, const Pipeline& pipeline);
 
   const Group& group_;
-  Device device_;
-  Device host_;
-  i64 chunk_bytes_;
+  Nodes nodes_;
+  ChunkSizes chunk_sizes_;
   double allowed_bytes_;
+  Mail mail_;
+  LocalCells cells_;
+  SharedMemory shared_;
+  bool mpi_reaches_gpu_;
+  /// Where the arrays between passes lie.
+  Place held_place_;
   std::array<Memory, roles> buffers_{};
   std::vector<Memory> arrays_;
   std::optional<PlanCache> plans_{std::in_place, SIZE_MAX};
+  PlanCache twiddles_;
+  Box part_;
   std::string sizes_;
   std::string description_;
   const RunOptions* options_ = nullptr;
@@ -183,8 +181,5 @@ DistributedOperation convolution_operation(const Layout& a, const Layout& b,
 inline Need lines_of(Axes axes, const Box& box) {
   return [=](const Box& chunk) { return spliced(chunk, axes, box); };
 }
-
-View<void> view_of(const Piece& piece, Type type);
-Piece piece_of(const View<const void>& view, const Box& box);
 
 }  // namespace papilio::mpi

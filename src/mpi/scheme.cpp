@@ -15,6 +15,9 @@
 namespace papilio::mpi {
 namespace {
 
+/// Unscaled inputs under 2^17 give products of spectra under 2^114 for any 2^40 points, which a float holds.
+constexpr int max_unscaled_exponent = 16;
+
 /// A conversion that reads each cell, and writes the Word that `make` gives for its value.
 template <class Word, class Make>
 Convert reading(const Reader& reader, const Make& make) {
@@ -43,7 +46,6 @@ class SchemeBuilder {
   SchemeBuilder(Runner& runner, const ConvolutionProblem& problem, const Array& a, const Array& b,
                 Type result, Taking taking)
       : runner_(runner),
-
         result_(result),
         flushes_(problem.options.subnormals == Subnormals::flush),
         parts_(math::is_complex(result_) ? 2 : 1),
@@ -67,9 +69,10 @@ class SchemeBuilder {
     std::ranges::copy(a_.parts, found_.signal);
     std::ranges::copy(b_.parts, found_.filter);
     math::set_exponents(found_);
+    a_cells_ = static_cast<double>(cells_of(a.bounds));
     // A boundary may repeat the signal as far as the filter reaches.
     taps_ = static_cast<double>(cells_of(b.bounds));
-    cells_ = static_cast<double>(cells_of(a.bounds)) +
+    cells_ = a_cells_ +
              (problem.options.boundary == Boundary::zero ? 0 : 8 * taps_);
     found_.noise = math::noise_for(parts_ * cells_, parts_ * taps_);
   }
@@ -103,19 +106,23 @@ class SchemeBuilder {
     const bool is_single = is_moderate && !job_.guards && math::part_of(result_) != Type::float64;
     const Type wide = parts_ == 2 ? Type::complex128 : Type::float64;
     const Type type = !is_single ? wide : parts_ == 2 ? Type::complex64 : Type::float32;
-    const double a_factor = std::ldexp(1, -found_.signal_exponent);
-    const auto add = [type, parts = parts_](const Row& row) {
+    // Values of an ordinary size need no scaling, and so go to and from the transforms by plain copies.
+    const bool is_ordinary = is_moderate && std::max(std::abs(found_.signal_exponent), std::abs(found_.filter_exponent)) <= max_unscaled_exponent;
+    const double a_factor = is_ordinary ? 1 : std::ldexp(1, -found_.signal_exponent);
+    const double b_factor = is_ordinary ? 1 : std::ldexp(1, -found_.filter_exponent);
+    const double sum_factor = is_ordinary ? std::ldexp(1, -exponent) : 1;
+    const auto add = [type, sum_factor, parts = parts_](const Row& row) {
       row.for_each<char, double>([&](const char* cell, double* sums) {
         const math::Complex<double> x = math::read_float_cell(cell, type);
-        sums[0] += x.re;
-        if (parts == 2) sums[1] += x.im;
+        sums[0] += sum_factor * x.re;
+        if (parts == 2) sums[1] += sum_factor * x.im;
       });
     };
     Scheme::Round round{
         type,
         {},
         scaled(read_a_.type, type, {a_factor, false, flushes_}),
-        scaled(read_b_.type, type, {std::ldexp(1, -found_.filter_exponent), read_b_.conjugates, flushes_}),
+        scaled(read_b_.type, type, {b_factor, read_b_.conjugates, flushes_}),
         {},
         add};
     if (fill_) {
@@ -124,14 +131,21 @@ class SchemeBuilder {
     }
     scheme.rounds.push_back(round);
     if (is_moderate)
-      scheme.direct = scaled(type, result_, {.factor = std::ldexp(1, exponent), .flushes_result = flushes_});
+      scheme.direct = scaled(type, result_, {.factor = is_ordinary ? 1 : std::ldexp(1, exponent), .flushes_result = flushes_});
     if (is_moderate && job_.guards) add_guard(scheme);
   }
 
-  /// The noise is the derived bound on a transform in doubles, with the norms that the largest values allow.
+  /// The noise is the derived bound on a transform in doubles. The square of a 2-norm is at most the largest
+  /// size times the sum of the sizes.
   void add_guard(Scheme& scheme) const {
-    const auto largest = [](const auto& parts) { return std::hypot(parts[0].largest, parts[1].largest); };
-    const double norms = largest(found_.signal) * largest(found_.filter) * std::sqrt(cells_ * taps_);
+    const auto size = [](const InputStats& stats) { return std::max(stats.parts[0].largest, stats.parts[1].largest); };
+    const auto mean = [&](const InputStats& stats, double cells) { return std::min(stats.sum / cells, size(stats)); };
+    const auto largest = [](const InputStats& stats) { return std::hypot(stats.parts[0].largest, stats.parts[1].largest); };
+    const auto full_cells = [&](const InputStats& stats, double cells) {
+      return size(stats) > 0 ? std::min(stats.sum / size(stats), cells) : 0;
+    };
+    const double norms = largest(a_) * largest(b_) *
+                         std::sqrt((full_cells(a_, a_cells_) + cells_ - a_cells_) * full_cells(b_, taps_));
     const double noise = 2 * std::log2(cells_ + taps_ + 2) * 0x1p-52 * parts_ * norms;
     scheme.is_noisy = noise > job_.harmless_error;
     if (!scheme.is_noisy) return;
@@ -154,7 +168,8 @@ class SchemeBuilder {
                      reading<double>(read_a_, size_over(found_.signal_exponent)),
                      reading<double>(read_b_, size_over(found_.filter_exponent)),
                      Cell::of(fill_ ? size_over(found_.signal_exponent)(*fill_) : 0.0),
-                     mark}};
+                     mark},
+                    {mean(a_, a_cells_), mean(b_, taps_)}};
   }
 
   void add_repair_rounds(Scheme& scheme) const {
@@ -214,7 +229,6 @@ class SchemeBuilder {
   }
 
   Runner& runner_;
-
   Type result_;
   bool flushes_;
   int parts_;
@@ -224,6 +238,8 @@ class SchemeBuilder {
   InputStats a_;
   InputStats b_;
   double taps_ = 0;
+  /// The cells of a, and those with what its boundary may add.
+  double a_cells_ = 0;
   double cells_ = 0;
   math::Convolution job_{};
   math::Findings found_{};
@@ -274,7 +290,7 @@ Scheme clipping(Scheme scheme, Runner& runner, const ConvolutionProblem& problem
   math::Convolution job{};
   job.result.type = problem.result.type();
   job.rounding = static_cast<kernel::Rounding>(problem.options.rounding);
-  scheme.direct = {};
+  scheme.direct.reset();
   scheme.guard.reset();
   scheme.finish = [job, finish = scheme.finish, &report = runner.report()](const Row& row) {
     row.for_each<std::byte>([&](const std::byte* words, char* cell) {

@@ -7,6 +7,7 @@
 #include "convolve/interpolate/quotient.hpp"
 #include "mpi/convolution.hpp"
 #include "mpi/cyclic.hpp"
+#include "mpi/guard.hpp"
 
 namespace papilio::mpi {
 namespace {
@@ -17,8 +18,10 @@ constexpr double max_slowdown = 256;
 /// `repeats_share` of the budget.
 constexpr i64 max_repeats = 8;
 constexpr double repeats_share = 0.125;
-/// A round holds about this many copies of the list of a's pieces.
-constexpr double lists_of_pieces = 16;
+/// Cells in doubt go to local plans at once if that takes at most the first of these times the transform, which
+/// is less than a second transform would. After that they do so up to the second, and then take exact sums.
+constexpr double cheap_repair = 0.75;
+constexpr double dear_repair = 16;
 
 /// How often the boundary repeats the whole axis within these points.
 i64 repeats_of(const ConvolutionProblem& problem, const Array& a, std::size_t axis, i64 points) {
@@ -49,8 +52,8 @@ Array lengthened(Runner& runner, const ConvolutionProblem& problem, Array a, dou
     bytes = longer;
     const Array from =
         shifted(a, axis, 0, 4 * a.bounds.shape[axis] - (boundary == Boundary::mirror ? 3 : 0), 0, boundary);
-    const auto prepare = [](const Box& /*chunk*/) -> Task {
-      return [](auto in, const View<void>& out) { copy(in[0], out); };
+    const auto prepare = [&](const Box& /*chunk*/) -> Task {
+      return [&](auto in, const View<void>& out) { copy(in[0], out, runner.cells().stream()); };
     };
     const DistributedPass pass{concat("repeats on axis ", axis),
                                {{from, lines_of({}, from.bounds)}},
@@ -58,7 +61,7 @@ Array lengthened(Runner& runner, const ConvolutionProblem& problem, Array a, dou
                                runner.chunks_of(from.bounds, {}, bytes_of(a.type), {}),
                                prepare};
     runner.size_for(concat("repeats ", from.bounds.shape));
-    a = runner.hold(a.type, from.bounds, pass.chunks);
+    a = runner.hold(a.type, from.bounds, pass.chunks.parts);
     runner.run(pass, a);
   }
 }
@@ -91,14 +94,6 @@ struct Tiles {
             stages_of(runner, lengths, bytes_of(Cyclic::spectrum_type_of(type)), order)};
   }
 
-  /// The bytes of the lists of pieces that describe a's repeats within these points.
-  [[nodiscard]] double repeat_bytes(const Extents& points) const {
-    double copies = 1;
-    for (std::size_t axis = 0; axis < rank(); ++axis)
-      copies *= static_cast<double>(repeats_of(problem, a, axis, points[axis]));
-    return (copies - 1) * runner.group().size() * lists_of_pieces * sizeof(Piece);
-  }
-
   struct Cost {
     double bytes = 0;
     double work = 0;
@@ -124,7 +119,6 @@ struct Tiles {
       cost.work = std::max(cost.work, parts * cyclic.points());
       cost.passes = parts * static_cast<double>(cyclic.passes() * std::ssize(scheme.rounds));
     }
-    cost.bytes += repeat_bytes(points);
     if (!is_direct(cuts))
       cost.bytes +=
           1.15 * static_cast<double>(cells_of(whole(cuts[0])) * scheme.planes * 8) / runner.group().size();
@@ -185,34 +179,31 @@ struct Tiles {
     for (const Scheme::Round& round : scheme.rounds) {
       cyclic_of(round.type, points)
           .run({signal, round.read_a, round.fill}, {filter, round.read_b},
-               {target, goes_direct ? scheme.direct : round.add}, round.field);
+               {target, goes_direct ? *scheme.direct : round.add}, round.field);
       if (runner.is_rehearsal()) return;
     }
   }
 
   void run_tile(const Box& tile, const Blocks& pieces) const {
-    const std::vector<Blocks> chunks = runner.chunks_of(tile, {}, scheme.planes * 8, {});
-    const Array planes = runner.hold(Type::uint64, tile, chunks, scheme.planes);
-    const std::vector<Piece>& own = planes.pieces[runner.group().rank()];
-    if (!own.empty() && !runner.is_rehearsal())
-      std::memset(own[0].data(), 0, cells_of(own[0].box) * scheme.planes * 8);
+    const Chunks chunks = runner.chunks_of(tile, {}, scheme.planes * 8, {});
+    const Array planes = runner.hold_planes(tile, chunks.parts, scheme.planes);
+    const Piece& own = planes.own;
+    if (cells_of(own.box) > 0 && !runner.is_rehearsal()) std::memset(own.data(), 0, cells_of(own.box) * scheme.planes * 8);
     for (i64 piece = 0; piece < (runner.is_rehearsal() ? 1 : pieces.count()); ++piece)
       add_piece(tile, pieces[piece], planes, false);
 
     const auto prepare = [&](const Box& chunk) -> Task {
       return [&, cells = spliced(tile, Axes().set(), chunk)](auto /*in*/, const View<void>& result) {
         on_threads(runner.threads(), cells, Effort::rounding, [&](const Box& box) {
-          for_each_row(own[0].part(box), piece_of(result, cells).part(box), scheme.finish);
+          for_each_row(own.part(box), piece_of(result, cells).part(box), scheme.finish);
         });
       };
     };
-    DistributedPass pass{"rounding", {}, out.type, chunks, prepare};
-    if (problem.options.limbs > 0) {
-      for (Blocks& blocks : pass.chunks) {
-        blocks.box.begin.push_back(0);
-        blocks.box.shape.push_back(problem.options.limbs);
-        blocks.block.push_back(problem.options.limbs);
-      }
+    DistributedPass pass{.name = "rounding", .sources = {}, .type = out.type, .chunks = chunks, .prepare = prepare, .stays_on_host = true};
+    if (const i64 limbs = problem.options.limbs; limbs > 0) {
+      const Box with_limbs{inserted(tile.begin, rank(), 0), inserted(tile.shape, rank(), limbs)};
+      const Extents block = inserted(runner.group().greatest(chunks[runner.group().rank()].block), rank(), limbs);
+      pass.chunks = {shares_of(with_limbs, only(rank()), runner.group().size()), [block](const Box& part) { return Blocks{part, block}; }};
     }
     runner.run(pass, out);
   }
@@ -233,10 +224,18 @@ struct Tiles {
   }
 };
 
-/// Convolves one item. Under a guard, the cells that floats leave in doubt then take exact sums.
+Array reversed_to_correlate(const ConvolutionProblem& problem, Array b) {
+  for (std::size_t axis = 0; axis < problem.axes.size() && problem.options.correlate; ++axis) {
+    if (problem.axes[axis].convolved) b = reversed(b, axis);
+  }
+  return b;
+}
+
+/// Convolves one item. Under a guard, the cells that floats leave in doubt are then done again.
 void convolve_item(Runner& runner, const ConvolutionProblem& problem, const std::array<Array, 3>& arrays,
                    double budget, i64 items) {
-  const auto& [a, b, out] = arrays;
+  const auto& [a, given, out] = arrays;
+  const Array b = reversed_to_correlate(problem, given);
   const Box result = spliced(whole(a.bounds.shape), Axes().set(), out.bounds);
   const Scheme scheme = scheme_of(runner, problem, a, b);
   runner.report().primes = std::max(runner.report().primes, scheme.primes);
@@ -244,24 +243,22 @@ void convolve_item(Runner& runner, const ConvolutionProblem& problem, const std:
   if (!scheme.is_noisy) return tiles.run(budget, items);
 
   std::vector pending{result};
+  const auto repair = [&](double max_cost) {
+    return pending.empty() || repair_with_halos(runner, problem, budget, max_cost, pending, arrays[0], arrays[1], arrays[2]);
+  };
   if (scheme.guard && tiles.is_direct(tiles.cuts_for(budget))) {
     tiles.run(budget, std::exchange(items, 0));
-    const auto is_doubtful = [&, type = out.type](const char* cell) {
-      return math::modulus_of(math::read_float_cell(cell, type)) <= scheme.guard->floor;
-    };
     if (runner.is_rehearsal()) return;
+    pending = doubtful_boxes(runner, problem, *scheme.guard, a, b, out);
+    if (repair(cheap_repair)) return;
     const Scheme envelope{.rounds = {scheme.guard->envelope}, .direct = scheme.guard->envelope.add};
-    pending = boxes_where(runner, out, result, is_doubtful);
-    if (pending.empty()) return;
     if (const Tiles sizes{runner, problem, envelope, a, b, out, result};
         sizes.is_direct(sizes.cuts_for(budget))) {
       sizes.run(budget, 0);
-      pending = boxes_where(runner, out, result, [type = out.type](const char* cell) {
-        return math::has_mark(cell, type, math::Mark::repair);
-      });
+      pending = marked_boxes(runner, out);
     }
-    if (pending.empty()) return;
   }
+  if (repair(dear_repair)) return;
   const ConvolutionProblem exact = with_exact_sums(problem);
   const Scheme sums = scheme_of(runner, exact, a, b);
   runner.report().primes = std::max(runner.report().primes, sums.primes);
@@ -270,14 +267,13 @@ void convolve_item(Runner& runner, const ConvolutionProblem& problem, const std:
 
 }  // namespace
 
-void convolve_by_transform(Runner& runner, const ConvolutionProblem& problem, double budget, Array a, Array b,
+void convolve_by_transform(Runner& runner, const ConvolutionProblem& problem, double budget, Array a, const Array& b,
                            const Array& out) {
   a = lengthened(runner, problem, a, budget);
   Extents batch;
   for (std::size_t axis = 0; axis < problem.axes.size(); ++axis) {
     const ConvolutionProblem::Axis& along = problem.axes[axis];
     batch.push_back(along.convolved ? 1 : along.length);
-    if (along.convolved && problem.options.correlate) b = reversed(b, axis);
   }
   const Blocks items{whole(batch), filled(batch.size(), 1)};
   for (i64 item = 0; item < (runner.is_rehearsal() ? 1 : items.count()); ++item) {

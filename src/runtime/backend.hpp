@@ -44,6 +44,9 @@ class Backend {
   /// A stream whose work may overlap that of all others.
   [[nodiscard]] virtual std::shared_ptr<void> new_stream() const { return nullptr; }
 
+  /// While the result lives, other libraries that this thread calls can work on the device's memory.
+  [[nodiscard]] virtual std::shared_ptr<void> make_current() const { return nullptr; }
+
   /// One such stream that is kept, on which plans upload their tables.
   [[nodiscard]] virtual Stream planning_stream() const { return nullptr; }
   /// Whether work on a stream may still be writing to this host memory.

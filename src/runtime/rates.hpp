@@ -493,13 +493,13 @@ inline constexpr ProductRates gpu_product_rates{.level = {0.0003, 0.0006, 0.01},
 struct MpiRates {
   double point;
   double exact_point;
-  /// For a guarded result, for which the distributed transform takes a second round, or doubles.
+  /// For a guarded result, for which the distributed transform also searches its inputs, and redoes its rim.
   double guarded_point;
   /// For interpolation, which the distributed transform does with two exact convolutions. Halos lose to that
   /// only under a memory limit that leaves them thin blocks.
   double interpolated_point;
 };
 inline constexpr MpiRates mpi_rates{
-    .point = 1.7, .exact_point = 2.5, .guarded_point = 3.5, .interpolated_point = 256};
+    .point = 1.3, .exact_point = 2.5, .guarded_point = 1.5, .interpolated_point = 256};
 
 }  // namespace papilio

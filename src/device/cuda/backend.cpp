@@ -174,6 +174,9 @@ class Backend final : public launch::Driver {
     current.check(api_.create_stream(&stream, stream_non_blocking), "make a stream");
     return {stream, releaser(api_.destroy_stream)};
   }
+  [[nodiscard]] std::shared_ptr<void> make_current() const override {
+    return std::make_shared<Current>(api_, context());
+  }
   [[nodiscard]] Stream planning_stream() const override {
     context();
     return planning_stream_;

@@ -17,6 +17,7 @@
 #include "device/gpu/copy_kernel.hpp"
 #include "device/gpu/fusion.hpp"
 #include "fft/gpu/fourier_kernel.hpp"
+#include "mpi/gpu/cell_kernels.hpp"
 #include "network/gpu/pass_kernel.hpp"
 #include "ntt/elementwise/gpu/cell_kernel.hpp"
 #include "ntt/elementwise/gpu/dense_kernel.hpp"
@@ -56,7 +57,9 @@ using Kernels = WithPasses<math::Rings, Copy,
                            // Small and separable filters, and template matching.
                            LongRuns<float>, LongRuns<double>, ShortRuns<float>, ShortRuns<double>,
                            ToeplitzMatrices, ToeplitzSums<math::i32, Variable<ToeplitzShape>>,
-                           ToeplitzSums<i64, Variable<ToeplitzShape>>, MatchCells>::Type;
+                           ToeplitzSums<i64, Variable<ToeplitzShape>>, MatchCells,
+                           // Between the local transforms of a distributed plan.
+                           MapCells<float>, MapCells<double>, FindMagnitudes>::Type;
 
 template <class Kernel>
 inline constexpr Kind kind_of{math::IndexOf<Kernel, Kernels>::value};

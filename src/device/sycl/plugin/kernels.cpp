@@ -35,6 +35,8 @@ template <class Kernel>
 inline constexpr bool uses_doubles = true;
 template <>
 inline constexpr bool uses_doubles<gpu::Copy> = false;
+template <>
+inline constexpr bool uses_doubles<gpu::MapCells<float>> = false;
 template <class Form>
 inline constexpr bool uses_doubles<gpu::Fourier<float, Form>> = false;
 template <class Modulus>
