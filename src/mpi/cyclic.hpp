@@ -5,6 +5,7 @@
 // is transformed, and unwanted rows of the result as soon as their axis has been transformed back.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -37,8 +38,8 @@ class Cyclic {
   [[nodiscard]] i64 inner(std::size_t axis) const { return inner_[axis]; }
   [[nodiscard]] i64 passes() const { return 3 * std::ssize(steps_) - 2; }
   [[nodiscard]] double points() const { return static_cast<double>(cells_of(points_)); }
-  /// An upper estimate of one rank's memory. It holds three arrays at once, or two if only one axis is split.
-  [[nodiscard]] double bytes(int arrays) const;
+  /// An upper estimate of one rank's memory, for inputs and a result of at most these extents.
+  [[nodiscard]] double bytes(const std::array<Extents, 3>& extents) const;
 
   /// uint64 needs a field, with roots for the lengths.
   void run(const Operand& a, const Operand& b, const Operand& result,
@@ -54,14 +55,16 @@ class Cyclic {
   using Work = std::function<void(const Box& chunk, const View<void>& in, const View<void>& out)>;
 
   [[nodiscard]] Array with_splits(Array array) const;
-  /// The step on one chunk, with its twiddles. Forward, it may change its input.
-  [[nodiscard]] Work work_of(std::size_t step, const Box& chunk, bool inverse,
-                             const std::optional<Field>& field) const;
-  [[nodiscard]] Source source_of(std::size_t step, const Array& array, const Operand& operand) const;
+  /// The step on one chunk, from the cells of `from`, with its twiddles. Forward, it may change its input. With
+  /// `keeps_lines`, the side in the middle of the convolution has the step's lines as its last axis.
+  [[nodiscard]] Work work_of(std::size_t step, const Box& from, bool inverse, const std::optional<Field>& field,
+                             bool keeps_lines = false) const;
+  [[nodiscard]] Source source_of(std::size_t step, const Array& array, const Operand& operand, bool in_field) const;
+  /// The pass of the last step, which multiplies the spectra and starts back.
+  [[nodiscard]] Task middle_task(const Box& chunk, std::span<const Source> sources, const std::array<const Operand*, 2>& inputs, const std::optional<Field>& field) const;
   [[nodiscard]] i64 item_bytes(std::size_t step) const;
   [[nodiscard]] Type type_before(std::size_t step) const { return step == 0 ? type_ : spectrum_type_; }
   [[nodiscard]] Array spectrum_of(const Operand& input, const std::optional<Field>& field) const;
-  void multiply(const View<void>& product, const View<void>& factor, const std::optional<Field>& field) const;
 
   Runner& runner_;
   Type type_;

@@ -49,8 +49,8 @@ struct Fourier {
         transform(in[0], out);
       };
     };
-
     pass.sources[0].is_changed = static_cast<bool>(before);
+    pass.may_work_in_place = source.chunk_type() == type && source.need(bounds) == bounds && !getenv("NA");
     return pass;
   }
 
@@ -160,7 +160,7 @@ struct Fourier {
     const bool may_be_in_place = x.is_callers && y.is_callers && x.type == y.type && points == terms;
     i64 step = std::max(points, terms);
     for (int parts = 2; !may_be_in_place && parts <= max_chirp_parts; ++parts) {
-      if (cyclic_for(x.bounds, axis, std::min(step, points), std::min(step, terms)).bytes(2) <= room) break;
+      if (cyclic_for(x.bounds, axis, std::min(step, points), std::min(step, terms)).bytes({}) <= room) break;
       step = divide_up(std::max(points, terms), parts);
     }
     for (i64 term = 0; term < terms; term += step) {

@@ -127,13 +127,13 @@ class SharedMemory::Window {
 
 SharedMemory::SharedMemory(const Group& group, MPI_Comm owner, Nodes nodes) : group_(group), nodes_(nodes) {
   if (nodes.size == 1) return;
+  const int node = group.rank() / nodes.size;
   Window::Pool& pool = Window::pool_of(owner);
   for (const std::shared_ptr<Window>& window : pool) {
-    if (group.any(window.use_count() > 1)) continue;
+    if (group.any(window.use_count() > 1 || std::ssize(window->segments) != nodes.size_of(node))) continue;
     window_ = window;
     return;
   }
-  const int node = group.rank() / nodes.size;
   pool.reserve(pool.size() + 1);
   const auto made = std::make_shared<Window>(nodes.size_of(node));
   group.agree();

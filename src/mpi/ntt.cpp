@@ -81,6 +81,8 @@ void transform(Runner& runner, const NttOptions& options, const Array& in, const
                               i64 outer) {
     DistributedPass pass = pass_of(runner, "NTT", local, x, bounds, bounds, target);
     pass.sources[0].is_changed = outer > 0 && !inverse;
+    // Columns in place would take a trip of their own for their bit reversal.
+    pass.may_work_in_place = x.type == local.dtype && std::ssize(bounds.shape) == local.axis + 1;
     pass.prepare = [&runner, &options, local, outer, inverse, type = x.type](const Box& chunk) -> Task {
       const Transform transform = local_transform<papilio::NttPlan>(runner, {type, chunk.shape},
                                                                     for_chunk(runner, local, chunk), inverse);

@@ -40,7 +40,9 @@ bool Runner::Pipeline::take_buffers() {
   }
 
   // Shared buffers have one size on all ranks, so that each finds the others' chunks.
-  const Extents greatest = runner_.group_.greatest(sizes);
+  Extents greatest = runner_.group_.greatest(sizes);
+  is_aliased_ = is_shared_ && pass_.may_work_in_place && greatest[0] > 0 && greatest[result] > 0;
+  if (is_aliased_) greatest[0] = greatest[result] = std::max(greatest[0], greatest[result]);
   rounds_ = greatest[result + 1];
   i64 bytes = 0;
   for (int role = 0; role <= result; ++role) {
@@ -69,7 +71,7 @@ Transfer Runner::Pipeline::transfer_of(int role, i64 round) const {
   Transfer transfer{.link = link,
                     .chunk = {Piece::dense(box, nullptr, bytes_of(type), place_), type},
                     .convert = source != nullptr ? &source->convert : &pass_.deliver,
-                    .offset = offsets_[role] + half,
+                    .offset = is_aliased_ ? round % 4 * halves_[role] : offsets_[role] + half,
                     .streams = node_bytes > streamed_bytes};
   const std::byte* const buffer = is_shared_ ? runner_.shared_.of(runner_.group_.rank()) : runner_.buffers_[role].begin();
   transfer.chunk.piece.address = reinterpret_cast<std::intptr_t>(buffer) + (is_shared_ ? transfer.offset : half);

@@ -39,6 +39,9 @@ class Runner::Pipeline {
   int sources_;
   Place place_;
   bool is_shared_ = false;
+  /// The result overwrites its source, whose cache lines this core has by then. The rounds take the four halves
+  /// of both buffers in turn.
+  bool is_aliased_ = false;
   i64 rounds_ = 0;
   /// For each role, the bytes of half its buffer, and the buffer's start in shared memory.
   std::array<i64, result + 1> halves_{};

@@ -16,11 +16,11 @@ using papilio::detail::Access;
 
 namespace {
 
-/// A chunk on a CPU should stay in the threads' caches. One on a GPU must pay for its launches and waits.
-constexpr i64 thread_chunk_bytes = 1 << 20;
+/// A chunk on a GPU must pay for its launches and waits. One on a CPU takes half of each thread's L2.
 constexpr i64 gpu_chunk_bytes = 64 << 20;
-/// The chunks of a large array may grow to `wide_chunk_bytes`, where their rows would be short. Those that go by
+/// Where their rows would be short, chunks grow to the first of these, or in a large array to the second. Those that go by
 /// messages always do, and among many nodes they grow further, until each gets a long message.
+constexpr i64 min_wide_bytes = 1 << 20;
 constexpr i64 wide_chunk_bytes = 4 << 20;
 constexpr i64 wanted_message_bytes = 64 << 10;
 /// A rank holds several chunks at once, so one over `ample_chunk_bytes` is at most 1 / `min_chunks` of its
@@ -140,14 +140,15 @@ class detail::Job {
 
   [[nodiscard]] ChunkSizes chunk_sizes_for(const Context& context, const Neighbours& neighbours) const {
     const Device& device = context.device;
-    const i64 own = device.is_cpu() ? threads_of(host_for(device)).count() * thread_chunk_bytes : gpu_chunk_bytes;
+    const Device host = host_for(device);
+    const i64 own = device.is_cpu() ? threads_of(host).count() * Access::opened(host)->machine().cache_bytes / 2 : gpu_chunk_bytes;
     const i64 cached = group_->greatest({own})[0];
     const i64 share = bytes_of(result_layout()) / group_->size();
     const int nodes = neighbours.nodes.count();
     const i64 grown = std::max(wide_chunk_bytes, nodes * wanted_message_bytes);
     const u64 given = context.chunk_bytes;
     const i64 max_bytes = std::max(ample_chunk_bytes, share / min_chunks) * (given > 0 || neighbours.has_gpus ? 2 : 1);
-    u64 bytes = given > 0 ? given : std::max(cached, std::min(grown, share / min_chunks));
+    u64 bytes = given > 0 ? given : std::max({cached, min_wide_bytes, std::min(grown, share / min_chunks)});
     if (operation_->max_memory > 0) bytes = std::clamp<u64>(operation_->max_memory / (2 * min_chunks), 1, bytes);
     const auto widest = static_cast<i64>(std::min<u64>(bytes, max_bytes));
     return {given > 0 || nodes > 1 ? widest : std::min(cached, widest), widest};

@@ -126,8 +126,10 @@ Chunks Runner::chunks_of(const Box& box, Axes axes, i64 item_bytes, std::initial
   const bool reads_callers = arrays.size() > 0 && arrays.begin()[0]->is_callers && !axes[box.shape.size() - 1];
   const i64 row_items = (reads_callers ? min_callers_row_bytes : min_row_bytes) * item_cells / item_bytes;
   const i64 share = cells_of(box.shape, ~axes) / group_.size();
-  const i64 items = std::max({chunk_sizes_.usual / item_bytes, std::min(row_items, chunk_sizes_.widest / item_bytes),
-                              std::min(min_items, share / 16), i64{1}});
+  // Planes have long rows however few they are. Lines may be columns, here or in the target.
+  const bool has_planes = axes.count() > 1 && axes[box.shape.size() - 1] && box.shape[box.shape.size() - 1] >= min_items;
+  const i64 for_rows = std::max(std::min(row_items, chunk_sizes_.widest / item_bytes), std::min(min_items, share / 16));
+  const i64 items = std::max({chunk_sizes_.usual / item_bytes, has_planes ? 1 : for_rows, i64{1}});
   return {divide(box, axes, arrays), [max_cells = power_of_two(log2_down(items)) * item_cells, axes](const Box& part) {
             return Blocks::within(part, max_cells, axes);
           }};

@@ -48,6 +48,8 @@ struct DistributedPass {
   Convert deliver{};
   /// Arrays are used where they lie even if their rows are not dense.
   bool takes_any_strides = false;
+  /// The task may be given one view as its only source and its result.
+  bool may_work_in_place = false;
   /// The chunks lie in the host's memory even on a rank that has a GPU.
   bool stays_on_host = false;
   /// The chunks may be as large as a rank's share, which is too large for shared memory.

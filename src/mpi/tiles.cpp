@@ -101,10 +101,13 @@ struct Tiles {
   };
   [[nodiscard]] Cost cost_of(const Cuts& cuts) const {
     Extents points = cuts[0];
+    // A boundary extends the signal as far as the points go.
+    Extents signal = problem.may_swap() ? a.bounds.shape : filled(rank(), 0);
     double penalty = 1;
     for (std::size_t axis = 0; axis < rank(); ++axis) {
       if (problem.axes[axis].convolved)
         points[axis] = max_points(problem, axis, cuts[0][axis], cuts[1][axis]);
+      if (!problem.may_swap()) signal[axis] = points[axis];
       // An axis that is too long counts as far too much memory.
       if (points[axis] > scheme.max_length) penalty *= 0x1p40 * static_cast<double>(points[axis]);
     }
@@ -115,7 +118,7 @@ struct Tiles {
     for (const Scheme::Round& round : scheme.rounds) {
       if (std::exchange(type, round.type) == round.type) continue;
       const Cyclic cyclic = cyclic_of(round.type, points);
-      cost.bytes = std::max(cost.bytes, penalty * cyclic.bytes(3));
+      cost.bytes = std::max(cost.bytes, penalty * cyclic.bytes({signal, cuts[1], cuts[0]}));
       cost.work = std::max(cost.work, parts * cyclic.points());
       cost.passes = parts * static_cast<double>(cyclic.passes() * std::ssize(scheme.rounds));
     }
@@ -246,14 +249,17 @@ void convolve_item(Runner& runner, const ConvolutionProblem& problem, const std:
   const auto repair = [&](double max_cost) {
     return pending.empty() || repair_with_halos(runner, problem, budget, max_cost, pending, arrays[0], arrays[1], arrays[2]);
   };
-  if (scheme.guard && tiles.is_direct(tiles.cuts_for(budget))) {
+  if (scheme.guard) {
+    // The noise of K pieces of b adds up to at most sqrt(K) times that of the whole.
+    Scheme::Guard guard = *scheme.guard;
+    guard.floor *= std::sqrt(static_cast<double>(Blocks{b.bounds, tiles.cuts_for(budget)[1]}.count()));
     tiles.run(budget, std::exchange(items, 0));
     if (runner.is_rehearsal()) return;
-    pending = doubtful_boxes(runner, problem, *scheme.guard, a, b, out);
+    pending = doubtful_boxes(runner, problem, guard, a, b, out);
     if (repair(cheap_repair)) return;
     const Scheme envelope{.rounds = {scheme.guard->envelope}, .direct = scheme.guard->envelope.add};
     if (const Tiles sizes{runner, problem, envelope, a, b, out, result};
-        sizes.is_direct(sizes.cuts_for(budget))) {
+        guard.floor == scheme.guard->floor && sizes.is_direct(sizes.cuts_for(budget))) {
       sizes.run(budget, 0);
       pending = marked_boxes(runner, out);
     }

@@ -1,9 +1,9 @@
 # The geometry needs no MPI. Most other cases share one launch, and run on sub-communicators of its 12 ranks.
-add_executable(mpi_geometry_test geometry_test.cpp ${PROJECT_SOURCE_DIR}/src/mpi/rows.cpp)
+add_executable(mpi_geometry_test geometry_test.cpp)
 target_link_libraries(mpi_geometry_test PRIVATE papilio_internal GTest::gtest_main)
 add_test(NAME mpi.geometry COMMAND mpi_geometry_test --gtest_brief=1)
 
-add_executable(mpi_test handlers_test.cpp memory_test.cpp ranks_test.cpp)
+add_executable(mpi_test handlers_test.cpp machines_test.cpp memory_test.cpp ranks_test.cpp)
 papilio_unity_build(mpi_test)
 target_link_libraries(mpi_test PRIVATE papilio_test_allocator papilio_test_support papilio_mpi)
 add_executable(mpi_c_test c_test.c)
@@ -25,7 +25,7 @@ set_tests_properties(mpi.ranks mpi.memory mpi.c example.mpi PROPERTIES RUN_SERIA
 # Three ranks share a device. They come after the conformance suite, which leaves SYCL's kernels in its cache.
 foreach(device cuda sycl)
   add_test(NAME mpi.${device} COMMAND ${mpirun} -n 3 $<TARGET_FILE:mpi_test> --gtest_brief=1
-           --gtest_filter=Fft.*:Ntt.*:Errors.*:Convolution.WithHalos:Convolution.*ByTheDistributedTransform)
+           --gtest_filter=Fft.*:Ntt.*:Errors.*:Convolution.WithHalos:Convolution.*ByTheDistributedTransform:Guard.*)
   set_tests_properties(mpi.${device} PROPERTIES
     ENVIRONMENT "PAPILIO_TEST_DEVICE=${device};HWLOC_PLUGINS_BLACKLIST=hwloc_opencl"
     LABELS ${device} DEPENDS conformance.${device} SKIP_RETURN_CODE 77 RUN_SERIAL ON TIMEOUT 1200)

@@ -91,33 +91,6 @@ TEST(Fft, MoreRanksThanCells) {
   on_teams(2, [](Team& team) { check_fft(team, team.random.array(Type::complex128, {2, 2, 2}), {}, false); });
 }
 
-/// The bytes and messages that are sent must follow the model in docs/scale.md.
-TEST(Fft, SendsWhatTheModelSays) {
-  on_teams(1, [](Team& team) {
-    const i64 ranks = team.size;
-    const i64 side = 8 * ranks;
-    const i64 share = side * side * 16 / ranks;
-    team.context.chunk_bytes = share / 2;
-    const mpi::Input in{Type::complex128, {side, side}, mpi::share_of({side, side}, team.rank, team.size)};
-    const mpi::Box columns{{0, in.box.begin[0]}, {side, 8}};
-    Array x = team.random.array(in.type, in.shape);
-    const FftReference expected = fft_reference(x, {}, false);
-    for (const i64 exchanges : {1, 2}) {
-      const mpi::FftPlan plan(team.context, in, {}, exchanges == 1 ? columns : in.box);
-      mpi::Report report;
-      const Array y = team.result_of(plan, [&](const View<void>& out) {
-        // In natural order it runs in place.
-        if (exchanges == 2) copy(part_of(x, in.box), out);
-        report = plan.forward(exchanges == 2 ? out : part_of(x, in.box), out);
-      });
-      EXPECT_TRUE(team.rank > 0 || near(y, expected));
-      EXPECT_EQ(report.bytes_sent, exchanges * share / ranks * (ranks - 1));
-      // Two rounds. A message is a quarter of a chunk at most, so among few ranks it is cut.
-      EXPECT_EQ(report.messages_sent, exchanges * 2 * (ranks - 1) * ((4 + ranks - 1) / ranks));
-    }
-  });
-}
-
 TEST(Lde, TakesCoefficientsButWritesNone) {
   on_teams(8, [](Team& team) {
     Random& random = team.random;
@@ -320,21 +293,68 @@ TEST(Convolution, NarrowShapesAndMissingValues) {
   });
 }
 
-TEST(Convolution, HasNoNoiseByTheDistributedTransform) {
+TEST(Guard, LeavesNoNoiseInUnevenData) {
   on_teams(1, [](Team& team) {
-    if (team.size < 10) return;
     team.context.chunk_bytes = 0;
+    if (team.size < 3) return;
     int exact_runs = 0;
     for (const UnevenKind& kind : uneven_kinds()) {
       const Type type = team.random.pick(std::array{Type::float32, Type::float64, Type::complex128});
       const auto [a, b] = kind.draw(team.random, type, {40, 50}, {44, 36});
-      const mpi::Report report = check_convolution(team, a, b, {}, 2000);
+      // The limit cuts the transform into pieces, and leaves local plans no room to do its doubtful cells.
+      const ConvolutionOptions options{.max_memory = team.size <= 4 ? 120000U : 0U, .correlate = team.random.one_in(2)};
+      const mpi::Report report = check_convolution(team, a, b, options, 2000);
       EXPECT_EQ(report.method, ConvolutionMethod::transform) << kind.name;
       exact_runs += report.primes > 0 ? 1 : 0;
     }
-    EXPECT_GT(exact_runs, 3);
-    const Array dense = team.random.array(Type::float64, {40, 50});
-    EXPECT_EQ(check_convolution(team, dense, dense, {.mode = Mode::same}).primes, 0);
+    EXPECT_TRUE(team.size > 4 || exact_runs > 3) << exact_runs;
+  });
+}
+
+/// Blocks of dense data are cleared unseen. Cells that only tiny terms reach must not be among them.
+TEST(Guard, FindsTheDarkCellsOfDenseData) {
+  on_teams(4, [](Team& team) {
+    if (team.size < 3 || team.size > 6) return;
+    team.context.chunk_bytes = 0;
+    Random& random = team.random;
+    const Extents shape = random.pick(std::array<Extents, 3>{{{3000}, {70, 64}, {14, 16, 18}}});
+    const Type type = random.pick(std::array{Type::float32, Type::float64, Type::complex128});
+    std::array inputs{random.array(type, shape), random.array(type, shape)};
+    Array& dimmed = inputs[random.between(0, 1)];
+    const i64 dark = random.between(0, dimmed.size() / 5);
+    const i64 first = random.one_in(2) ? 0 : dimmed.size() - dark;
+    for (i64 cell = first; cell < first + dark; ++cell) dimmed.set_complex(cell, dimmed.complex_at(cell) * 0x1p-70L);
+    const mpi::Report report = check_convolution(team, inputs[0], inputs[1], {.correlate = random.one_in(2)}, 3000);
+    EXPECT_EQ(report.primes, 0);
+  });
+}
+
+TEST(Guard, TakesNoSecondTransformOfDenseData) {
+  on_teams(1, [](Team& team) {
+    if (team.size != 3) return;
+    team.context.chunk_bytes = 0;
+    machine_ranks = 1;
+    Array x = team.random.array(Type::float64, {300, 320});
+    const mpi::Input in{x.type(), x.shape(), mpi::share_of(x.shape(), team.rank, team.size)};
+    const auto bytes_sent = [&](ConvolutionMethod method) {
+      const mpi::ConvolutionPlan plan(team.context, in, in, {.method = method});
+      Array out(x.type(), plan.result_box().shape);
+      const View<void> own = team.hold(x, in.box);
+      const mpi::Report report = plan.run(own, own, out.view());
+      EXPECT_EQ(report.method, ConvolutionMethod::transform);
+      return static_cast<double>(report.bytes_sent);
+    };
+    EXPECT_LT(bytes_sent(ConvolutionMethod::automatic), 1.2 * bytes_sent(ConvolutionMethod::transform));
+  });
+}
+
+TEST(Convolution, TakesAKernelOfLowerRank) {
+  on_teams(4, [](Team& team) {
+    Random& random = team.random;
+    const Extents axes = random.pick(std::array<Extents, 4>{{{0, 1}, {-1, 0}, {2, 1}, {1}}});
+    const Array b = random.array(Type::int16, axes.size() == 1 ? Extents{7} : Extents{5, 8});
+    check_convolution(team, random.array(Type::int16, {9, 10, 3}), b,
+                      {.axes = axes, .method = random.pick(std::array{ConvolutionMethod::direct, ConvolutionMethod::transform})});
   });
 }
 

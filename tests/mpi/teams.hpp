@@ -28,6 +28,10 @@ inline Array fetched(const View<const void>& view) {
   return array;
 }
 
+/// MPI is made to say that each run of this many ranks has a machine of its own, or with a negative number that the
+/// ranks take that many machines in turn. At 0 it tells the truth.
+inline int machine_ranks = 0;
+
 /// The ranks of one sub-communicator. They all draw the same random numbers.
 struct Team {
   mpi::Context context;
@@ -96,7 +100,8 @@ struct Team {
 };
 
 /// Teams of 1 to 9 and of 12 ranks each call `body`, so many times. Their chunks, and so their messages, are
-/// mostly tiny, which takes small arrays down every path. Now and then half of the ranks stay on the CPU.
+/// mostly tiny, which takes small arrays down every path. Now and then half of the ranks stay on the CPU, and
+/// mostly the ranks seem to be on several machines.
 inline void on_teams(int times, const std::function<void(Team&)>& body) {
   const std::string name = environment("PAPILIO_TEST_DEVICE");
   const Device cpu = Device::cpu({.threads = 1});
@@ -117,6 +122,7 @@ inline void on_teams(int times, const std::function<void(Team&)>& body) {
       team.random = Random(1000003 * time + 101 * team.size + end);
       team.context.chunk_bytes = team.random.pick(std::array{0, 256, 1000, 4096});
       team.context.device = team.random.one_in(4) && team.rank % 2 == 1 ? cpu : device;
+      machine_ranks = team.random.pick(std::array{0, 0, 1, 2, 3, 5, -2});
       try {
         body(team);
       } catch (const Error& error) {
@@ -125,6 +131,7 @@ inline void on_teams(int times, const std::function<void(Team&)>& body) {
     }
     MPI_Comm_free(&team.context.communicator);
   }
+  machine_ranks = 0;
 }
 
 }  // namespace papilio::test

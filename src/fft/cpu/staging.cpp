@@ -2,6 +2,7 @@
 #include "fft/cpu/staging.hpp"
 
 #include <cstdlib>
+#include <cstring>
 
 #include "base/bytes.hpp"
 #include "base/element.hpp"
@@ -11,6 +12,9 @@ namespace papilio::cpu {
 namespace {
 
 using math::is_complex;
+
+/// Dense runs of this many points pay for a call of memcpy or memset.
+constexpr i64 min_copied_points = 16;
 
 bool is_single(Type type) { return type == Type::float32 || type == Type::complex64; }
 
@@ -82,6 +86,12 @@ void copy_lines(const FftRoutines& routines, const LineSet& from, const LineSet&
     if (from.line_stride == 1 && to.point_stride == 1)
       return routines.transpose({from.data, from.point_stride}, points, lines, {to.data, to.line_stride});
   }
+  if (from.type == to.type && from.point_stride == 1 && to.point_stride == 1 && points >= min_copied_points) {
+    const i64 bytes = bytes_of(to.type);
+    for (i64 line = 0; line < lines; ++line)
+      std::memcpy(to.data + line * to.line_stride * bytes, from.data + line * from.line_stride * bytes, points * bytes);
+    return;
+  }
   (is_single(to.type) ? copy_as<float> : copy_as<double>)(from, to, points, lines);
 }
 
@@ -89,10 +99,14 @@ void stage_in(const FftRoutines& routines, const recipe::FftStage& stage, const 
               const LineSet& buffer, i64 lines) {
   const i64 present = stage.source_points();
   copy_lines(routines, from, buffer, present, lines);
-  if (present < stage.used_points()) {
+  const i64 zeros = stage.used_points() - present;
+  if (zeros >= min_copied_points && buffer.point_stride == 1) {
+    const i64 bytes = bytes_of(buffer.type);
+    for (i64 line = 0; line < lines; ++line)
+      std::memset(buffer.data + (line * buffer.line_stride + present) * bytes, 0, zeros * bytes);
+  } else if (zeros > 0) {
     double zero[2] = {};
-    copy_lines(routines, {reinterpret_cast<std::byte*>(zero), buffer.type, 0, 0}, from_point(buffer, present),
-               stage.used_points() - present, lines);
+    copy_lines(routines, {reinterpret_cast<std::byte*>(zero), buffer.type, 0, 0}, from_point(buffer, present), zeros, lines);
   }
   if (stage.kind == FftKind::real_output && !stage.halved) {
     (is_single(buffer.type) ? complete_spectra<float> : complete_spectra<double>)(buffer, stage.length,
