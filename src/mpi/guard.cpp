@@ -19,17 +19,17 @@ namespace {
 
 /// Only the first axes that are longer than one cell are cut into blocks.
 constexpr std::size_t cut_axes = 3;
-/// Into this many equal parts, for one, two and three such axes.
-constexpr std::array<i64, cut_axes> equal_parts{64, 16, 4};
-/// The cells in doubt mostly lie on the rim, where they have few terms. So each of those axes has two ends and
-/// a middle, and each of the 27 zones gets a box of its own. An end is this part of its axis.
-constexpr i64 ends_in_axis = 32;
+/// Into about this many equal parts, for one, two and three such axes.
+constexpr std::array<i64, cut_axes> equal_parts{64, 16, 6};
+/// The cells in doubt mostly lie on the rim, where they have few terms. So each of those axes has two ends of half
+/// a part and a middle, and each of the 27 zones gets a box of its own.
 constexpr std::size_t zones = 27;
 
 using Index = std::array<i64, cut_axes>;
 
 /// Blocks that are equal in the middle of an axis, and halve toward both ends, where the number of terms changes
-/// fastest. 64 cells in 4 equal parts have the edges 0, 1, 2, 4, 8, 16, 32, 48, 56, 60, 62, 63 and 64.
+/// fastest. Their widths are powers of two, so that those of the inputs and the result line up. 40 cells in parts of 8
+/// have the edges 0, 1, 2, 4, 8, 16, 24, 32, 36, 38, 39 and 40.
 class GradedBlocks {
  public:
   explicit GradedBlocks(const Box& box) : box_(box) {
@@ -39,10 +39,9 @@ class GradedBlocks {
     edges_.fill({0, 1});
     for (std::size_t index = 0; index < axes_.size(); ++index) {
       const i64 extent = box.shape[axes_[index]];
-      const i64 parts = equal_parts[axes_.size() - 1];
-      std::vector<i64>& edges = edges_[index] = {extent};
-      for (i64 part = 0; part < parts; ++part) edges.push_back(extent / parts * part + extent % parts * part / parts);
-      for (i64 edge = 1; 3 * edge / 2 < extent / parts; edge *= 2) edges.insert(edges.end(), {edge, extent - edge});
+      const i64 width = widths_[index] = power_of_two(log2_up(divide_up(2 * extent, 3 * equal_parts[axes_.size() - 1])));
+      std::vector<i64>& edges = edges_[index] = {0, extent};
+      for (i64 edge = 1; 2 * edge <= extent; edge += std::min(edge, width)) edges.insert(edges.end(), {edge, extent - edge});
       std::ranges::sort(edges);
       edges.erase(std::ranges::unique(edges).begin(), edges.end());
       for (i64& edge : edges) edge += box.begin[axes_[index]];
@@ -93,8 +92,9 @@ class GradedBlocks {
 
   [[nodiscard]] std::size_t zone_of(const Box& block) const {
     std::size_t zone = 0;
-    for (const std::size_t axis : axes_) {
-      const i64 end = divide_up(box_.shape[axis], ends_in_axis);
+    for (std::size_t index = 0; index < axes_.size(); ++index) {
+      const std::size_t axis = axes_[index];
+      const i64 end = divide_up(widths_[index], 2);
       zone = 3 * zone + (end_of(block, axis) <= box_.begin[axis] + end ? 0 : block.begin[axis] < end_of(box_, axis) - end ? 1 : 2);
     }
     return zone;
@@ -104,6 +104,7 @@ class GradedBlocks {
   Box box_;
   std::vector<std::size_t> axes_;
   std::array<std::vector<i64>, cut_axes> edges_;
+  Index widths_{};
 };
 
 struct BlockStats {
