@@ -1,16 +1,15 @@
-// MPI ranks against FFTW-MPI and a one-process FFTW pipeline; and with --sweep, strong scaling.
-// Each rank has one thread, and a time is the slowest rank's.
+// Strong scaling, beside FFTW-MPI: on one rank, two and all, or with --sweep on each power of two. Each rank has one
+// thread, and a time is the slowest rank's. With a GPU, two ranks also run on data that lies there.
 #include <fftw3-mpi.h>
 #include <fmt/core.h>
 
 #include <chrono>
 #include <cmath>
 #include <cstdio>
-#include <cstring>
 #include <thread>
 
 #include "common.hpp"
-#include "fftw_peer.hpp"
+#include "fftw_ranks.hpp"
 #include "papilio/mpi.hpp"
 
 namespace papilio::bench {
@@ -20,7 +19,7 @@ using i64 = std::int64_t;
 
 /// The first ranks of the world.
 struct Team {
-  explicit Team(int count) : size(count) {
+  explicit Team(int count, const Device& device = Device::cpu({.threads = 1})) : size(count), context{.device = device} {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_split(MPI_COMM_WORLD, has_me() ? 0 : MPI_UNDEFINED, 0, &context.communicator);
   }
@@ -53,7 +52,7 @@ struct Team {
 
   int size;
   int rank = 0;
-  mpi::Context context{.device = Device::cpu({.threads = 1})};
+  mpi::Context context;
 };
 
 /// The boxes here are slabs of the first axis, so a rank's cells are a run of the whole array's.
@@ -62,9 +61,9 @@ i64 first_byte(const Layout& layout, const mpi::Box& box) {
 }
 
 /// Integers of 12 bits, or floats in [-1, 1), that depend only on their place in the global array.
-Buffer<void> sample(const mpi::Input& input, const mpi::Box& box) {
+Buffer<void> sample(const mpi::Input& input, std::size_t seed, const mpi::Box& box) {
   Buffer<void> cells(Device(), input.type, box.shape);
-  const i64 first = first_byte({input.type, input.shape}, box) / 8;
+  const i64 first = first_byte({input.type, input.shape}, box) / 8 + (static_cast<i64>(seed) << 40);
   const i64 words = cells.layout().size() * static_cast<i64>(size_of(input.type)) / 8;
   for (i64 index = 0; index < words; ++index) {
     const std::uint64_t word = random_word(first + index);
@@ -75,12 +74,11 @@ Buffer<void> sample(const mpi::Input& input, const mpi::Box& box) {
   return cells;
 }
 
-Buffer<void> all_of(const mpi::Input& input) { return sample(input, mpi::share_of(input.shape, 0, 1)); }
-
 struct Case {
   std::string name;
   std::vector<std::pair<Type, Extents>> inputs;
   enum Kind { fft, ntt, convolution } kind;
+  FftwRanks (*peer)(MPI_Comm communicator, const Extents& shape, const Sampler& sample) = nullptr;
 };
 
 /// The sum of a part of a result under random weights, and of the squares of its terms.
@@ -103,7 +101,7 @@ std::array<double, 2> digest(const View<const void>& part, i64 first_word) {
 double true_digest(const Case& problem) {
   std::vector<Buffer<void>> in;
   in.reserve(problem.inputs.size());
-  for (const auto& [type, shape] : problem.inputs) in.push_back(all_of({type, shape, {}}));
+  for (const auto& [type, shape] : problem.inputs) in.push_back(sample({type, shape, {}}, in.size(), mpi::share_of(shape, 0, 1)));
   const Buffer<void> result = problem.kind == Case::fft   ? papilio::fft<void>(in[0])
                               : problem.kind == Case::ntt ? papilio::ntt<void>(in[0])
                                                           : convolve<void>(in[0], in[1]);
@@ -117,11 +115,12 @@ class Ready {
     std::vector<mpi::Input> inputs;
     for (const auto& [type, shape] : problem.inputs) {
       inputs.push_back(team.input(type, shape));
-      in.push_back(sample(inputs.back(), inputs.back().box));
+      const Buffer<void> cells = sample(inputs.back(), in.size(), inputs.back().box);
+      copy(cells, in.emplace_back(team.context.device, type, cells.shape()));
     }
     const auto take = [&](const auto& made, const auto& call) {
       plan.emplace(made);
-      out.emplace(Device(), made.result_layout().type(), made.result_box().shape);
+      out.emplace(team.context.device, made.result_layout().type(), made.result_box().shape);
       run = [this, made, call] { report = call(made, in, *out); };
     };
     const auto forward = [](const auto& made, const auto& x, auto& y) { return made.forward(x[0], y); };
@@ -133,13 +132,14 @@ class Ready {
       take(mpi::ConvolutionPlan(team.context, inputs[0], inputs[1]),
            [](const auto& made, const auto& x, auto& y) { return made.run(x[0], x[1], y); });
     }
-    check(problem.name, run);
+    check(problem.name, run, plan->result_box(), *out);
   }
 
-  void check(const std::string& who, const Work& work) {
-    std::memset(out->data(), 0xff, out->layout().size() * size_of(out->layout().type()));
+  void check(const std::string& who, const Work& work, const mpi::Box& box, const View<const void>& result) const {
     work();
-    std::array<double, 2> sums = digest(*out, first_byte(plan->result_layout(), plan->result_box()) / 8);
+    Buffer<void> dense(Device(), result.layout().type(), box.shape);
+    copy(result, dense);
+    std::array<double, 2> sums = digest(dense, first_byte(plan->result_layout(), box) / 8);
     MPI_Allreduce(MPI_IN_PLACE, sums.data(), 2, MPI_DOUBLE, MPI_SUM, team_.context.communicator);
     if (!(std::abs(sums[0] - truth_) <= 1e-10 * std::sqrt(sums[1])))
       throw std::runtime_error(who + " is wrong");
@@ -163,90 +163,66 @@ double shared_truth(const Case& problem) {
   return truth;
 }
 
-/// Out of place, with natural order out. With equal slabs it needs no more room than they have.
-Work fftw_mpi(const Team& team, const Case& problem, Ready& ours) {
-  const Extents& shape = problem.inputs[0].second;
-  const std::vector<std::ptrdiff_t> lengths(shape.begin(), shape.end());
-  const auto in = std::make_shared<Buffer<void>>(Device(), Type::complex128, ours.in[0].shape());
-  const char* const wisdom = PAPILIO_WISDOM_DIR "/fftw-mpi.wisdom";
-  if (team.rank == 0) fftw_import_wisdom_from_filename(wisdom);
-  fftw_mpi_broadcast_wisdom(team.context.communicator);
-  const std::shared_ptr<fftw_plan_s> plan(
-      fftw_mpi_plan_dft(static_cast<int>(lengths.size()), lengths.data(),
-                        static_cast<fftw_complex*>(in->data()), static_cast<fftw_complex*>(ours.out->data()),
-                        team.context.communicator, FFTW_FORWARD, FFTW_MEASURE),
-      fftw_destroy_plan);
-  fftw_mpi_gather_wisdom(team.context.communicator);
-  if (team.rank == 0) fftw_export_wisdom_to_filename(wisdom);
-  copy(ours.in[0], *in);
-  const Work work = [in, plan] { fftw_execute(plan.get()); };
-  ours.check("FFTW-MPI", work);
-  return work;
-}
-
-void add_comparison(const Options& options, Table& table, const Case& problem, int ranks) {
-  const std::string name = fmt::format("{}, {} rank{}", problem.name, ranks, ranks == 1 ? "" : "s");
-  if (!options.wants(name)) return;
-  const double truth = shared_truth(problem);
-  const Team team(ranks);
-  if (!team.has_me()) return;
-  Ready ours(team, problem, truth);
+/// Returns our seconds. `alone` are those on one rank, or 0.
+double add_row(const Options& options, Table& table, const Case& problem, const Team& team, const std::string& name, double truth, double alone) {
+  const Ready ours(team, problem, truth);
   if (options.describe) fmt::print("{}", ours.plan->describe());
-  std::optional<ConvolutionData> data;
-  Peer peer{"", [] {}};
-  if (problem.kind == Case::fft) {
-    peer = {"FFTW-MPI", fftw_mpi(team, problem, ours)};
-  } else if (team.rank == 0) {
-    const i64 side = problem.inputs[0].second[0];
-    peer = fastest(fftw_convolutions(data.emplace(squares(Type::float64, side, side), Device())), wall_clock);
-    data->check(peer.name, peer.run);
+  std::vector<Work> contenders{ours.run};
+  if (problem.peer != nullptr && team.size > 1 && team.context.device.is_cpu()) {
+    const FftwRanks peer = problem.peer(team.context.communicator, problem.inputs[0].second, [&](std::size_t input, const mpi::Box& box) {
+      return sample({problem.inputs[input].first, problem.inputs[input].second, {}}, input, box);
+    });
+    ours.check("FFTW-MPI", peer.run, peer.box, peer.result);
+    contenders.push_back(peer.run);
   }
-  const std::vector<Timing> times = by_turns({ours.run, peer.run}, team.clock(), 3, 15);
-  table.add({.name = name, .seconds = times[0].best, .peer = peer.name, .peer_seconds = times[1].best});
+  const std::vector<Timing> times = by_turns(contenders, team.clock(), 2, 15);
+  const double seconds = times[0].best;
+  table.add({.name = name,
+             .seconds = seconds,
+             .peer = times.size() > 1 ? "FFTW-MPI" : "",
+             .peer_seconds = times.size() > 1 ? times[1].best : 0,
+             .note = fmt::format("{}a rank sends {:.1f} MiB in {} messages, and keeps {:.0f} MiB",
+                                 alone > 0 ? fmt::format("{:.2f} times one rank; ", alone / seconds) : "",
+                                 team.greatest(ours.report.bytes_sent) / 0x1p20, team.greatest(ours.report.messages_sent),
+                                 team.greatest(ours.report.workspace_bytes) / 0x1p20)});
+  return seconds;
 }
 
-void add_scaling(const Options& options, Table& table, const Case& problem, int most_ranks) {
-  if (!options.wants(problem.name)) return;
-  const double truth = shared_truth(problem);
-  double alone = 0;
-  for (int ranks = 1; ranks <= most_ranks; ranks *= 2) {
-    const Team team(ranks);
-    if (!team.has_me()) continue;
-    const Ready ours(team, problem, truth);
-    if (options.describe) fmt::print("{}", ours.plan->describe());
-    const double seconds = by_turns({ours.run}, team.clock(), 0.5, 10)[0].best;
-    if (ranks == 1) alone = seconds;
-    table.add({.name = fmt::format("{}, {} rank{}", problem.name, ranks, ranks == 1 ? "" : "s"),
-               .seconds = seconds,
-               .note = fmt::format("{:.2f}x; a rank sends {:.1f} MiB in {} messages, and keeps {:.0f} MiB",
-                                   alone / seconds, team.greatest(ours.report.bytes_sent) / 0x1p20,
-                                   team.greatest(ours.report.messages_sent),
-                                   team.greatest(ours.report.workspace_bytes) / 0x1p20)});
+void add_case(const Options& options, Table& table, const Case& problem, int most_ranks) {
+  std::optional<double> truth;
+  const auto add = [&](int ranks, const Device& device, double alone) {
+    const std::string name = fmt::format("{}, {} rank{} on {}", problem.name, ranks, ranks == 1 ? "" : "s", device.name());
+    if (!options.wants(name)) return 0.0;
+    if (!truth) truth = shared_truth(problem);
+    const Team team(ranks, device);
+    return team.has_me() ? add_row(options, table, problem, team, name, *truth, alone) : 0;
+  };
+  const Device cpu = Device::cpu({.threads = 1});
+  const double alone = add(1, cpu, 0);
+  for (int ranks = 2; ranks <= most_ranks; ++ranks) {
+    if (ranks == 2 || ranks == most_ranks || (options.sweep && std::has_single_bit<unsigned>(ranks))) add(ranks, cpu, alone);
   }
+  static const bool has_gpu = std::ranges::count(devices(), "cuda:0", &DeviceStatus::name) > 0;
+  if (has_gpu && most_ranks > 1) add(2, Device::open("cuda"), 0);
 }
 
 void run(const Options& options, Table& table) {
   int ranks = 0;
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  const auto images = [](const char* name, Type type, i64 a, i64 b) {
-    return Case{name, {{type, {a, a}}, {type, {b, b}}}, Case::convolution};
+  const auto fft = [](const char* name, const Extents& shape) {
+    return Case{fmt::format("FFT complex128 {}", name), {{Type::complex128, shape}}, Case::fft, fftw_transform};
   };
-  const Case square{"FFT complex128 4096^2", {{Type::complex128, {4096, 4096}}}, Case::fft};
-  const Case cube{"FFT complex128 256^3", {{Type::complex128, {256, 256, 256}}}, Case::fft};
-  if (options.sweep) {
-    for (const Case& problem :
-         {square, cube, Case{"FFT complex128 2^24", {{Type::complex128, {1 << 24}}}, Case::fft},
-          Case{"NTT Goldilocks 2^24 NN", {{Type::uint64, {1 << 24}}}, Case::ntt},
-          images("f64 4096^2 * 129^2", Type::float64, 4096, 129),
-          images("f64 2048^2 * 2048^2", Type::float64, 2048, 2048),
-          images("exact int64 1024^2 * 1024^2", Type::int64, 1024, 1024)})
-      add_scaling(options, table, problem, ranks);
-    return;
-  }
-  if (ranks < 2) throw std::runtime_error("the main table needs 2 ranks");
-  for (const Case& problem : {square, cube}) add_comparison(options, table, problem, 2);
-  for (const int count : {1, 2})
-    add_comparison(options, table, images("f64 1024^2 * 1024^2", Type::float64, 1024, 1024), count);
+  const auto images = [](const char* name, Type type, const Extents& a, const Extents& b) {
+    return Case{name, {{type, a}, {type, b}}, Case::convolution, type == Type::float64 && a == b ? fftw_convolution : nullptr};
+  };
+  for (const Case& problem :
+       {fft("4096^2", {4096, 4096}), fft("3200 x 6000", {3200, 6000}), fft("256^3", {256, 256, 256}), fft("2^24", {1 << 24}),
+        Case{"NTT Goldilocks 2^24 NN", {{Type::uint64, {1 << 24}}}, Case::ntt},
+        images("f64 2048^2 * 2048^2", Type::float64, {2048, 2048}, {2048, 2048}),
+        images("f64 3000 x 2500 * 3000 x 2500", Type::float64, {3000, 2500}, {3000, 2500}),
+        images("f64 4096^2 * 129^2", Type::float64, {4096, 4096}, {129, 129}),
+        images("exact int64 1024^2 * 1024^2", Type::int64, {1024, 1024}, {1024, 1024})})
+    add_case(options, table, problem, ranks);
 }
 
 }  // namespace

@@ -1,17 +1,17 @@
 // Reads and writes boxes of .npy files.
 #include "files.hpp"
 
-#include <algorithm>
-#include <array>
-#include <filesystem>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
 
 #include "base/walk.hpp"
+#include "io/file.hpp"
 
 namespace papilio::cli {
 namespace {
-
-/// MPI counts in 32 bits.
-constexpr i64 max_bytes_at_once = 1 << 26;
 
 /// The axes in the order in which the file has them, and back.
 Extents in_file_order(const Layout& layout, Extents values) {
@@ -20,17 +20,12 @@ Extents in_file_order(const Layout& layout, Extents values) {
   return values;
 }
 
-/// Calls `move(file, offset, place, bytes, status)` for each run of the box.
+/// Calls `move(file, offset, place, bytes)` for each run of the box. It gives what pread or pwrite gives.
 template <class Move>
-void for_each_run(const Stored& stored, const mpi::Box& box, int mode, const std::string& name,
-                  const Move& move) {
-  const char* const action = mode == MPI_MODE_RDONLY ? "read" : "write";
-  const auto check = [&](int code) {
-    if (code == MPI_SUCCESS) return;
-    std::array<char, MPI_MAX_ERROR_STRING> text{};
-    int length = 0;
-    MPI_Error_string(code, text.data(), &length);
-    io::fail(name, "cannot {}: {}; all ranks must see the same folder", action, text.data());
+void for_each_run(const Stored& stored, const mpi::Box& box, int mode, const std::string& name, const Move& move) {
+  const char* const action = mode == O_RDONLY ? "read" : "write";
+  const auto check = [&](bool has_worked, const char* advice = "") {
+    if (!has_worked) io::fail(name, "cannot {}: {}{}", action, std::strerror(errno), advice);
   };
   const Layout& layout = stored.layout;
   const Layout own(layout.type(), in_file_order(layout, box.shape));
@@ -42,23 +37,19 @@ void for_each_run(const Stored& stored, const mpi::Box& box, int mode, const std
   const bool has_runs = walk.rank > 0 && walk.axes[walk.rank - 1].from_stride == 1;
   const i64 run_bytes = size * (has_runs ? walk.take(walk.rank - 1).extent : 1);
 
-  MPI_File file = MPI_FILE_NULL;
-  check(MPI_File_open(MPI_COMM_SELF, std::filesystem::absolute(stored.path).c_str(), mode, MPI_INFO_NULL,
-                      &file));
-  const std::unique_ptr<MPI_File, int (*)(MPI_File*)> closer(
-      &file, [](MPI_File* open) { return *open == MPI_FILE_NULL ? 0 : MPI_File_close(open); });
+  io::Descriptor file(::open(stored.path.c_str(), mode | O_CLOEXEC));
+  check(file.get() >= 0, "; all ranks must see the same folder");
   walk.for_each([&](i64 in_file, i64 in_memory) {
-    for (i64 done = 0; done < run_bytes; done += max_bytes_at_once) {
-      const auto bytes = static_cast<int>(std::min(max_bytes_at_once, run_bytes - done));
-      MPI_Status status{};
-      check(move(file, stored.offset + (corner + in_file) * size + done, in_memory * size + done, bytes,
-                 &status));
-      int moved = 0;
-      MPI_Get_count(&status, MPI_BYTE, &moved);
-      if (moved != bytes) io::fail(name, "cannot {}: only {} of {} bytes went through", action, moved, bytes);
+    for (i64 done = 0; done < run_bytes;) {
+      const i64 moved = move(file.get(), stored.offset + (corner + in_file) * size + done, in_memory * size + done, run_bytes - done);
+      check(moved >= 0);
+      if (moved == 0) io::fail(name, "cannot {}: the file ends too soon", action);
+      done += moved;
     }
   });
-  check(MPI_File_close(&file));
+  // Rank 0 renames the file, but cannot put another machine's pages on the disk.
+  if (mode != O_RDONLY) check(::fdatasync(file.get()) == 0 || errno == EINVAL);
+  check(file.reset());
 }
 
 }  // namespace
@@ -72,22 +63,18 @@ io::Array read_box(const Stored& stored, const mpi::Box& box) {
   const Layout& layout = stored.layout;
   const auto cells =
       std::make_shared<Buffer<void>>(Device(), layout.type(), in_file_order(layout, box.shape));
-  for_each_run(stored, box, MPI_MODE_RDONLY, stored.path,
-               [&](MPI_File file, i64 offset, i64 place, int bytes, MPI_Status* status) {
-                 return MPI_File_read_at(file, offset, static_cast<char*>(cells->data()) + place, bytes,
-                                         MPI_BYTE, status);
-               });
+  for_each_run(stored, box, O_RDONLY, stored.path, [&](int file, i64 offset, i64 place, i64 bytes) {
+    return ::pread(file, static_cast<char*>(cells->data()) + place, bytes, offset);
+  });
   return {.view = {cells->data(),
                    Layout(layout.type(), box.shape, in_file_order(layout, cells->layout().strides()))},
           .owner = cells};
 }
 
 void write_box(const Stored& stored, const mpi::Box& box, const void* cells, const std::string& name) {
-  for_each_run(stored, box, MPI_MODE_WRONLY, name,
-               [&](MPI_File file, i64 offset, i64 place, int bytes, MPI_Status* status) {
-                 return MPI_File_write_at(file, offset, static_cast<const char*>(cells) + place, bytes,
-                                          MPI_BYTE, status);
-               });
+  for_each_run(stored, box, O_WRONLY, name, [&](int file, i64 offset, i64 place, i64 bytes) {
+    return ::pwrite(file, static_cast<const char*>(cells) + place, bytes, offset);
+  });
 }
 
 }  // namespace papilio::cli

@@ -1,4 +1,4 @@
-// Each rank's own part of a .npy file, through MPI-IO. Nothing here is collective, so a failure is local.
+// Each rank's own part of a .npy file. Nothing here is collective, so a failure is local.
 #pragma once
 
 #include <cstdint>

@@ -342,9 +342,6 @@ Command parse_on_all(int count, char** arguments) {
 int main(int count, char** arguments) {
   namespace cli = papilio::cli;
   cli::hold_closed_streams();
-  // No shared file pointer is used. These parts of Open MPI would make files for one, and crash on a long
-  // path.
-  ::setenv("OMPI_MCA_sharedfp", "^lockedfile,sm", 0);
   // This would load the system's OpenCL loader, which hides the devices of SYCL's own.
   ::setenv("HWLOC_PLUGINS_BLACKLIST", "hwloc_opencl", 0);
   int threading = 0;

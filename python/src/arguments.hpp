@@ -117,4 +117,10 @@ Enum choose(std::string_view name, nb::handle value, std::size_t first = 0,
   refuse(is_text ? ErrorCode::invalid_value : ErrorCode::invalid_type, name, value, expected);
 }
 
+/// Binds a function whose arguments are given by position, and may be None.
+template <class Result, class... Arguments>
+void define(nb::module_& module, const char* name, Result (*function)(Arguments...)) {
+  module.def(name, function, (static_cast<void>(sizeof(Arguments)), nb::arg().none())...);
+}
+
 }  // namespace papilio::python

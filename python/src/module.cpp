@@ -53,12 +53,6 @@ void synchronize(int gpu, std::uintptr_t stream) {
   without_gil([&] { open_gpu(gpu).synchronize(reinterpret_cast<Stream>(stream)); });
 }
 
-/// Binds a function whose arguments are given by position, and may be None.
-template <class Result, class... Arguments>
-void define(nb::module_& module, const char* name, Result (*function)(Arguments...)) {
-  module.def(name, function, (static_cast<void>(sizeof(Arguments)), nb::arg().none())...);
-}
-
 }  // namespace
 }  // namespace papilio::python
 

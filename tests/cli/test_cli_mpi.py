@@ -2,13 +2,17 @@
 
 import os
 import re
+import signal
 import threading
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 MIB = 2**20
+# In a shell under Open MPI or MPICH.
+RANK = "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}"
 
 
 @pytest.mark.parametrize(
@@ -17,6 +21,7 @@ MIB = 2**20
         (4, "convolve a.npy b.npy --mode same --boundary reflect --exact"),
         (3, "correlate fortran.npy swapped.npy --exact --method transform --rounding up"),
         (7, "convolve words.npy words.npy --axes 1 --dtype int8 --clip"),
+        (3, "convolve fortran.npy b.npy --axes 2,0 --exact"),
         (6, "ntt words.npy --field babybear --inverse --in-order bitrev"),
         (2, "lde words.npy --blowup 4 --axis 0"),
         (3, "encode words.npy --blowup 2 --in-order bitrev"),
@@ -50,8 +55,13 @@ def test_stats_count_the_bytes_of_a_transform(ranks, sample):
     np.save("x.npy", x)
     done = ranks((2, "fft x.npy -o y.npy --stats --threads 1"), (2, "fft x.npy -o y.npy --stats --threads=2"))
     np.testing.assert_allclose(np.load("y.npy"), np.fft.fft2(x), atol=1e-12)
-    assert f"sent: {2 * x.nbytes * 3 // 4} bytes in 24 messages" in done.stderr
+    assert "through shared memory" in done.stderr
+    assert "sent: 0 bytes in 0 messages" in done.stderr
     assert done.stderr.count("time: ") == 1
+    np.save("b.npy", np.ones((3, 1)))
+    done = ranks((2, "convolve x.npy b.npy -o y.npy --mode same --stats"))
+    # Each rank sends one row of halo, and its share of the kernel.
+    assert f"sent: {2 * x[0].nbytes + 3 * 8} bytes in 4 messages" in done.stderr
 
 
 def test_coefficients_are_not_written(ranks):
@@ -99,19 +109,19 @@ def test_a_closed_standard_output_does_not_pass_to_mpi(ranks):
 
 
 def test_paths_may_be_long_and_odd(ranks):
-    folder = Path(*["d" * 200] * 2)
+    folder = Path("nfs:" + "d" * 200, "d" * 200)
     folder.mkdir(parents=True)
     np.save(folder / "12:30é.npy", [1, 2, 3])
-    done = ranks((2, f"convolve {folder}/12:30é.npy {folder}/12:30é.npy -o {folder}/c.npy"))
+    done = ranks((2, f"convolve {folder}/12:30é.npy {folder}/12:30é.npy -o {folder}/ufs:c.npy"))
     assert done.returncode == 0, done.stderr
-    assert np.load(folder / "c.npy").tolist() == [1, 4, 10, 12, 9]
+    assert np.load(folder / "ufs:c.npy").tolist() == [1, 4, 10, 12, 9]
     assert len(list(folder.iterdir())) == 2
 
 
 def with_data_limit(size, ranks="*"):
     """Limits the memory of these ranks, but for the pages of files. Each thread's stack counts."""
     limit = f"ulimit -s 2048; ulimit -d {size // 1024}"
-    return ["sh", "-c", f'case $OMPI_COMM_WORLD_RANK in {ranks}) {limit};; esac; "$@"; echo $?', "sh"]
+    return ["sh", "-c", f'case {RANK} in {ranks}) {limit};; esac; "$@"; echo $?', "sh"]
 
 
 def test_a_large_job_file_keeps_the_memory_bound(ranks):
@@ -130,6 +140,25 @@ def test_one_rank_without_memory_stops_all(ranks):
     assert done.stderr.count("papilio: ") == 1
     assert "rank 2: cannot allocate" in done.stderr
     assert list(Path().iterdir()) == [Path("x.npy")]
+
+
+@pytest.mark.parametrize("victim", [0, 1])
+def test_a_killed_rank_ends_the_job_and_leaves_the_old_output(ranks, victim):
+    # These direct sums would take many minutes.
+    np.save("a.npy", np.ones((2000, 2000)))
+    Path("results").mkdir()
+    Path("results/c.npy").write_text("old")
+
+    def kill():
+        while not any(file.stat().st_size > MIB for file in Path("results").iterdir()):
+            time.sleep(0.02)
+        os.kill(int(Path(f"pid{victim}").read_text()), signal.SIGKILL)
+
+    threading.Thread(target=kill, daemon=True).start()
+    note_pid = ["sh", "-c", f'echo $$ >pid{RANK}; exec "$@"', "sh"]
+    done = ranks((2, "convolve a.npy a.npy -o results/c.npy --method direct"), before=note_pid)
+    assert done.returncode != 0
+    assert Path("results/c.npy").read_text() == "old"
 
 
 @pytest.mark.parametrize(
