@@ -25,7 +25,7 @@ class Plan;
 
 namespace detail {
 class Job;
-MPI_Comm communicator_of(const Plan& plan);
+PAPILIO_API MPI_Comm communicator_of(const Plan& plan);
 /// Calls `work`, which must not communicate. If it throws on any rank, every rank throws the first such
 /// rank's failure. Collective.
 PAPILIO_API void together(MPI_Comm communicator, const std::function<void()>& work);

@@ -6,6 +6,7 @@ picks a rank's cells from the global array.
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from importlib.util import find_spec
 from typing import Any, Literal, NamedTuple, SupportsIndex, TypeAlias, TypedDict, Unpack
 
 import numpy as np
@@ -18,12 +19,10 @@ from ._ntt import Order
 from ._numpy import Integers, to_indices, type_name
 from ._options import Boundary, Method, Mode, NanPolicy, Options, Rounding, Subnormals, Window, read_boundary
 
-try:
-    from . import _mpi
-except ImportError as error:
-    raise ImportError(
-        "papilio.mpi needs a Papilio that was built with MPI: pip install '.[mpi]' -C cmake.define.PAPILIO_MPI=ON"
-    ) from error
+if find_spec("papilio._mpi") is None:
+    raise ImportError("papilio.mpi needs a build with MPI: pip install '.[mpi]' -C cmake.define.PAPILIO_MPI=ON")
+
+from . import _mpi
 
 if (_ours := _mpi.library_version()) != (_theirs := MPI.Get_library_version().rstrip("\0")):
     raise ImportError(

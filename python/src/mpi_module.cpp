@@ -12,6 +12,7 @@
 #include <variant>
 
 #include "convolution.hpp"
+#include "errors.hpp"
 #include "fields.hpp"
 #include "papilio/mpi.hpp"
 

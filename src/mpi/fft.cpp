@@ -50,7 +50,7 @@ struct Fourier {
       };
     };
     pass.sources[0].is_changed = static_cast<bool>(before);
-    pass.may_work_in_place = source.chunk_type() == type && source.need(bounds) == bounds && !getenv("NA");
+    pass.may_work_in_place = source.chunk_type() == type && source.need(bounds) == bounds;
     return pass;
   }
 

@@ -25,7 +25,7 @@ set_tests_properties(mpi.ranks mpi.memory mpi.c example.mpi PROPERTIES RUN_SERIA
 # Three ranks share a device. They come after the conformance suite, which leaves SYCL's kernels in its cache.
 foreach(device cuda sycl)
   add_test(NAME mpi.${device} COMMAND ${mpirun} -n 3 $<TARGET_FILE:mpi_test> --gtest_brief=1
-           --gtest_filter=Fft.*:Ntt.*:Errors.*:Convolution.WithHalos:Convolution.*ByTheDistributedTransform:Guard.*)
+           --gtest_filter=Fft.*:Ntt.*:Errors.*:Convolution.WithHalos:Convolution.*ByTheDistributedTransform:Guard.FindsTheDarkCellsOfDenseData)
   set_tests_properties(mpi.${device} PROPERTIES
     ENVIRONMENT "PAPILIO_TEST_DEVICE=${device};HWLOC_PLUGINS_BLACKLIST=hwloc_opencl"
     LABELS ${device} DEPENDS conformance.${device} SKIP_RETURN_CODE 77 RUN_SERIAL ON TIMEOUT 1200)

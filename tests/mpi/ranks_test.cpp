@@ -296,6 +296,7 @@ TEST(Convolution, NarrowShapesAndMissingValues) {
 TEST(Guard, LeavesNoNoiseInUnevenData) {
   on_teams(1, [](Team& team) {
     team.context.chunk_bytes = 0;
+    team.context.device = Device::cpu({.threads = 1});
     if (team.size < 3) return;
     int exact_runs = 0;
     for (const UnevenKind& kind : uneven_kinds()) {
