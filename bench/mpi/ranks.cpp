@@ -1,4 +1,4 @@
-// Strong scaling, beside FFTW-MPI: on one rank, two and all, or with --sweep on each power of two. Each rank has one
+// Strong scaling, beside FFTW-MPI: on two ranks and all, or with --sweep on each power of two. Each rank has one
 // thread, and a time is the slowest rank's. With a GPU, two ranks also run on data that lies there.
 #include <fftw3-mpi.h>
 #include <fmt/core.h>
@@ -17,9 +17,19 @@ namespace {
 
 using i64 = std::int64_t;
 
+struct Ranks {
+  int size = 1;
+  int rank = 0;
+  mpi::Context context;
+
+  [[nodiscard]] mpi::Input input(Type type, const Extents& shape) const {
+    return {type, shape, mpi::share_of(shape, rank, size)};
+  }
+};
+
 /// The first ranks of the world.
-struct Team {
-  explicit Team(int count, const Device& device = Device::cpu({.threads = 1})) : size(count), context{.device = device} {
+struct Team : Ranks {
+  explicit Team(int count, const Device& device = {}) : Ranks{.size = count, .context = {.device = device}} {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_split(MPI_COMM_WORLD, has_me() ? 0 : MPI_UNDEFINED, 0, &context.communicator);
   }
@@ -36,9 +46,6 @@ struct Team {
   }
 
   [[nodiscard]] bool has_me() const { return rank < size; }
-  [[nodiscard]] mpi::Input input(Type type, const Extents& shape) const {
-    return {type, shape, mpi::share_of(shape, rank, size)};
-  }
   [[nodiscard]] double greatest(double value) const {
     MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, context.communicator);
     return value;
@@ -49,10 +56,6 @@ struct Team {
       return greatest(wall_clock(work, calls));
     };
   }
-
-  int size;
-  int rank = 0;
-  mpi::Context context;
 };
 
 /// The boxes here are slabs of the first axis, so a rank's cells are a run of the whole array's.
@@ -111,7 +114,7 @@ double true_digest(const Case& problem) {
 /// Making one runs it, and throws if the result is not the one-process plan's.
 class Ready {
  public:
-  Ready(const Team& team, const Case& problem, double truth) : team_(team), truth_(truth) {
+  Ready(const Ranks& team, const Case& problem, double truth) : team_(team), truth_(truth) {
     std::vector<mpi::Input> inputs;
     for (const auto& [type, shape] : problem.inputs) {
       inputs.push_back(team.input(type, shape));
@@ -152,7 +155,7 @@ class Ready {
   mpi::Report report;
 
  private:
-  const Team& team_;
+  const Ranks& team_;
   double truth_;
 };
 
@@ -163,12 +166,16 @@ double shared_truth(const Case& problem) {
   return truth;
 }
 
-/// Returns our seconds. `alone` are those on one rank, or 0.
-double add_row(const Options& options, Table& table, const Case& problem, const Team& team, const std::string& name, double truth, double alone) {
+/// Takes turns with one rank, while the others wait, and with FFTW-MPI.
+void add_row(const Options& options, Table& table, const Case& problem, const Team& team, const std::string& name, double truth) {
   const Ready ours(team, problem, truth);
   if (options.describe) fmt::print("{}", ours.plan->describe());
-  std::vector<Work> contenders{ours.run};
-  if (problem.peer != nullptr && team.size > 1 && team.context.device.is_cpu()) {
+  const Ranks first{.context = {MPI_COMM_SELF, team.context.device}};
+  std::optional<Ready> alone;
+  if (team.rank == 0) alone.emplace(first, problem, truth);
+  std::vector<Work> contenders{ours.run, alone ? alone->run : [] {}};
+  const bool has_peer = problem.peer != nullptr && team.context.device.is_cpu();
+  if (has_peer) {
     const FftwRanks peer = problem.peer(team.context.communicator, problem.inputs[0].second, [&](std::size_t input, const mpi::Box& box) {
       return sample({problem.inputs[input].first, problem.inputs[input].second, {}}, input, box);
     });
@@ -176,39 +183,34 @@ double add_row(const Options& options, Table& table, const Case& problem, const 
     contenders.push_back(peer.run);
   }
   const std::vector<Timing> times = by_turns(contenders, team.clock(), 2, 15);
-  const double seconds = times[0].best;
   table.add({.name = name,
-             .seconds = seconds,
-             .peer = times.size() > 1 ? "FFTW-MPI" : "",
-             .peer_seconds = times.size() > 1 ? times[1].best : 0,
-             .note = fmt::format("{}a rank sends {:.1f} MiB in {} messages, and keeps {:.0f} MiB",
-                                 alone > 0 ? fmt::format("{:.2f} times one rank; ", alone / seconds) : "",
-                                 team.greatest(ours.report.bytes_sent) / 0x1p20, team.greatest(ours.report.messages_sent),
-                                 team.greatest(ours.report.workspace_bytes) / 0x1p20)});
-  return seconds;
+             .seconds = times[0].best,
+             .peer = has_peer ? "FFTW-MPI" : "",
+             .peer_seconds = has_peer ? times[2].best : 0,
+             .note = fmt::format("{:.2f} over one rank; a rank sends {:.1f} MiB in {} messages, and keeps {:.0f} MiB",
+                                 times[1].best / times[0].best, team.greatest(ours.report.bytes_sent) / 0x1p20,
+                                 team.greatest(ours.report.messages_sent), team.greatest(ours.report.workspace_bytes) / 0x1p20)});
 }
 
 void add_case(const Options& options, Table& table, const Case& problem, int most_ranks) {
   std::optional<double> truth;
-  const auto add = [&](int ranks, const Device& device, double alone) {
-    const std::string name = fmt::format("{}, {} rank{} on {}", problem.name, ranks, ranks == 1 ? "" : "s", device.name());
-    if (!options.wants(name)) return 0.0;
+  const auto add = [&](int ranks, const Device& device) {
+    const std::string name = fmt::format("{}, {} ranks on {}", problem.name, ranks, device.name());
+    if (!options.wants(name)) return;
     if (!truth) truth = shared_truth(problem);
-    const Team team(ranks, device);
-    return team.has_me() ? add_row(options, table, problem, team, name, *truth, alone) : 0;
+    if (const Team team(ranks, device); team.has_me()) add_row(options, table, problem, team, name, *truth);
   };
-  const Device cpu = Device::cpu({.threads = 1});
-  const double alone = add(1, cpu, 0);
   for (int ranks = 2; ranks <= most_ranks; ++ranks) {
-    if (ranks == 2 || ranks == most_ranks || (options.sweep && std::has_single_bit<unsigned>(ranks))) add(ranks, cpu, alone);
+    if (ranks == 2 || ranks == most_ranks || (options.sweep && std::has_single_bit<unsigned>(ranks))) add(ranks, Device::cpu({.threads = 1}));
   }
   static const bool has_gpu = std::ranges::count(devices(), "cuda:0", &DeviceStatus::name) > 0;
-  if (has_gpu && most_ranks > 1) add(2, Device::open("cuda"), 0);
+  if (has_gpu) add(2, Device::open("cuda"));
 }
 
 void run(const Options& options, Table& table) {
   int ranks = 0;
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  if (ranks < 2) throw std::runtime_error("it needs 2 ranks or more");
   const auto fft = [](const char* name, const Extents& shape) {
     return Case{fmt::format("FFT complex128 {}", name), {{Type::complex128, shape}}, Case::fft, fftw_transform};
   };

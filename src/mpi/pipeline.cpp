@@ -67,17 +67,22 @@ Transfer Runner::Pipeline::transfer_of(int role, i64 round) const {
   const Type type = source != nullptr ? source->chunk_type() : pass_.type;
   const Box box = link.box_of(runner_.group_.rank());
   const i64 half = round % 2 * halves_[role];
-  const i64 node_bytes = cells_of(array.own.box) * bytes_of(array.type) * runner_.nodes_.size;
+  const i64 own_bytes = cells_of(array.own.box) * bytes_of(array.type);
   Transfer transfer{.link = link,
                     .chunk = {Piece::dense(box, nullptr, bytes_of(type), place_), type},
                     .convert = source != nullptr ? &source->convert : &pass_.deliver,
                     .offset = is_aliased_ ? round % 4 * halves_[role] : offsets_[role] + half,
-                    .streams = node_bytes > streamed_bytes};
+                    .streams = own_bytes * runner_.nodes_.size > streamed_bytes};
   const std::byte* const buffer = is_shared_ ? runner_.shared_.of(runner_.group_.rank()) : runner_.buffers_[role].begin();
   transfer.chunk.piece.address = reinterpret_cast<std::intptr_t>(buffer) + (is_shared_ ? transfer.offset : half);
 
   // Other ranks of the node can read a result that they want too only if it is in shared memory.
-  const bool needs_buffer = source != nullptr ? source->is_changed : is_shared_ && !array.is_disjoint;
+  const bool is_wanted_twice = is_shared_ && !array.is_disjoint;
+  // A local plan sees only its chunk, and would read each line of a large array before it writes it. It streams by
+  // itself, and during its arithmetic, only where a chunk of columns spans a large array.
+  const bool spans_array = own_bytes > streamed_bytes && box.shape[0] == array.own.box.shape[0];
+  const bool is_streamed = transfer.streams && place_ == Place::host && cells_of(box) * bytes_of(type) <= runner_.chunk_bytes() && !spans_array;
+  const bool needs_buffer = source != nullptr ? source->is_changed : is_wanted_twice || is_streamed;
   if (needs_buffer || *transfer.convert || cells_of(box) == 0 || (array.own.place == Place::gpu) != (place_ == Place::gpu))
     return transfer;
   array.for_each_own([&](const Piece& piece) {

@@ -16,7 +16,7 @@ using papilio::detail::Access;
 
 namespace {
 
-/// A chunk on a GPU must pay for its launches and waits. One on a CPU takes half of each thread's L2.
+/// A chunk on a GPU must pay for its launches and waits. One on a CPU takes a quarter of each thread's L2.
 constexpr i64 gpu_chunk_bytes = 64 << 20;
 /// Where their rows would be short, chunks grow to the first of these, or in a large array to the second. Those that go by
 /// messages always do, and among many nodes they grow further, until each gets a long message.
@@ -141,7 +141,7 @@ class detail::Job {
   [[nodiscard]] ChunkSizes chunk_sizes_for(const Context& context, const Neighbours& neighbours) const {
     const Device& device = context.device;
     const Device host = host_for(device);
-    const i64 own = device.is_cpu() ? threads_of(host).count() * Access::opened(host)->machine().cache_bytes / 2 : gpu_chunk_bytes;
+    const i64 own = device.is_cpu() ? threads_of(host).count() * Access::opened(host)->machine().cache_bytes / 4 : gpu_chunk_bytes;
     const i64 cached = group_->greatest({own})[0];
     const i64 share = bytes_of(result_layout()) / group_->size();
     const int nodes = neighbours.nodes.count();

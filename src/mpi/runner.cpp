@@ -22,10 +22,11 @@ constexpr i64 min_slots = 4;
 constexpr i64 min_stage_bytes = 16 << 10;
 /// A chunk of long lines may grow to this many of them, or else their rows would be a cell wide.
 constexpr i64 min_items = 8;
-/// The rows of a chunk of columns should have this many bytes. Those that are read from a caller's array should
-/// have more, since its pitch is often a power of two.
-constexpr i64 min_row_bytes = 256;
-constexpr i64 min_callers_row_bytes = 1024;
+/// The rows of a chunk of columns need the first of these bytes. A chunk that must outgrow the cache for that takes
+/// the second. One that is read from a caller's array takes the third, since its pitch is often a power of two.
+constexpr i64 min_row_bytes = 128;
+constexpr i64 good_row_bytes = 256;
+constexpr i64 callers_row_bytes = 512;
 /// From this stride on, the rows of a held array are an odd number of cache lines apart, so that a column falls
 /// into all sets of the caches.
 constexpr i64 min_padded_stride = 4096;
@@ -124,7 +125,8 @@ Division Runner::divide(const Box& box, Axes kept, std::initializer_list<const A
 Chunks Runner::chunks_of(const Box& box, Axes axes, i64 item_bytes, std::initializer_list<const Array*> arrays) const {
   const i64 item_cells = cells_of(box.shape, axes);
   const bool reads_callers = arrays.size() > 0 && arrays.begin()[0]->is_callers && !axes[box.shape.size() - 1];
-  const i64 row_items = (reads_callers ? min_callers_row_bytes : min_row_bytes) * item_cells / item_bytes;
+  const bool fits_cache = min_row_bytes * item_cells <= chunk_sizes_.usual;
+  const i64 row_items = (reads_callers ? callers_row_bytes : fits_cache ? min_row_bytes : good_row_bytes) * item_cells / item_bytes;
   const i64 share = cells_of(box.shape, ~axes) / group_.size();
   // Planes have long rows however few they are. Lines may be columns, here or in the target.
   const bool has_planes = axes.count() > 1 && axes[box.shape.size() - 1] && box.shape[box.shape.size() - 1] >= min_items;
