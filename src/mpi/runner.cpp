@@ -15,9 +15,9 @@ constexpr double shares_to_work_in = 3;
 constexpr double spare_bytes = 32 << 20;
 /// Tables of twiddles take at most this part of that.
 constexpr double twiddles_share = 1.0 / 16;
-/// Between CPUs, longer messages gain nothing on any network, and would leave the cache between packing and
-/// sending.
-constexpr i64 max_message_bytes = 256 << 10;
+/// Over TCP, Open MPI sends a message of under 64 KiB at once. A longer one waits for the receiver's answer, which
+/// costs a round trip, and queues behind that rank's own data, so that the link carries one direction at a time.
+constexpr i64 max_message_bytes = 63 << 10;
 constexpr i64 min_slots = 4;
 constexpr i64 min_stage_bytes = 16 << 10;
 /// A chunk of long lines may grow to this many of them, or else their rows would be a cell wide.

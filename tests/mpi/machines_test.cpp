@@ -15,7 +15,10 @@ int MPI_Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info, M
   if (size == 0) return PMPI_Comm_split_type(comm, split_type, key, info, newcomm);
   int rank = 0;
   MPI_Comm_rank(comm, &rank);
-  return MPI_Comm_split(comm, size > 0 ? rank / size : rank % -size, key, newcomm);
+  MPI_Comm machine = MPI_COMM_NULL;
+  PMPI_Comm_split_type(comm, split_type, key, info, &machine);
+  MPI_Comm_split(machine, size > 0 ? rank / size : rank % -size, key, newcomm);
+  return MPI_Comm_free(&machine);
 }
 
 int MPI_Win_allocate_shared(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void* baseptr, MPI_Win* win) {
