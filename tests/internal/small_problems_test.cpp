@@ -75,6 +75,36 @@ Check convolution_of(Type type, const Extents& a, const Extents& b, ConvolutionM
   };
 }
 
+/// Multiplies a row of cells by its scaled conjugate, in reverse, and finds the Magnitudes of the products.
+template <class Real>
+testing::AssertionResult maps_cells(Random& /*random*/, const Placement& on) {
+  using Point = std::complex<Real>;
+  constexpr i64 count = 300;
+  constexpr Type type = type_of<Point>;
+  const launch::Driver& driver = *detail::Access::backend(on.device).driver();
+  const auto run = [&]<class Functor>(const Functor& functor) {
+    launch::Kernel kernel = launch::kernel_of<Functor>();
+    driver.load(std::array{&kernel});
+    driver.launch(kernel, 1, &functor, nullptr);
+  };
+  std::vector<Point> points;
+  for (i64 index = 0; index < count; ++index) points.emplace_back(index, 1);
+  Buffer<Point> x(on.device, {count});
+  Buffer<Point> y(on.device, {count});
+  Buffer<double> found(on.device, {3});
+  copy(View(points.data(), {count}), x);
+  const auto* const last = reinterpret_cast<const char*>(x.data() + count - 1);
+  const gpu::CellPairs pairs{last, reinterpret_cast<char*>(y.data()), count, 1, {count}, {-i64{sizeof(Point)}}, {sizeof(Point)}};
+  run(gpu::MapCells<Real>{pairs, type, type, {2, -2}, false, false, false});
+  run(gpu::MapCells<Real>{pairs, type, type, {}, false, false, true});
+  const gpu::CellPairs products{pairs.to, nullptr, count, 1, {count}, {sizeof(Point)}, {}};
+  run(gpu::FindMagnitudes{products, type, false, 5, reinterpret_cast<math::Magnitudes*>(found.data())});
+  Array sizes(float64, {3});
+  copy(found, sizes.view());
+  // The products are 2 (k^2 + 1), of which the first two are under the cap.
+  return identical(sizes, Array::of(float64, {2 * (299 * 299 + 1), 2, 2 + 4 + 5 * 298}));
+}
+
 template <class Ring>
 constexpr gpu::Kind pass_in = gpu::kind_of<gpu::PassKernel<Ring, gpu::Variable<gpu::PassShape>>>;
 
@@ -211,6 +241,8 @@ std::vector<Problem> small_problems() {
         gpu::kind_of<gpu::InterpolationSteps<double>>},
        guarded(float64)},
       {"chunks", {}, chunks},
+      {"float_cells", {gpu::kind_of<gpu::MapCells<float>>}, maps_cells<float>},
+      {"double_cells", {gpu::kind_of<gpu::MapCells<double>>, gpu::kind_of<gpu::FindMagnitudes>}, maps_cells<double>},
       {"clip", {gpu::kind_of<gpu::ClipCells>}, clipped},
       {"float_sums", {gpu::kind_of<gpu::CellSums<false>>}, convolution_of(complex64, {300}, {10}, direct)},
       {"exact_sums", {gpu::kind_of<gpu::CellSums<true>>}, convolution_of(float64, {100}, {2}, direct, true)},

@@ -14,14 +14,14 @@ bool fails_now(std::string_view function) {
 
 }  // namespace
 
-int MPI_Comm_dup(MPI_Comm comm, MPI_Comm* newcomm) {
+PAPILIO_API int MPI_Comm_dup(MPI_Comm comm, MPI_Comm* newcomm) {
   if (fails_now("MPI_Comm_dup")) return MPI_ERR_INTERN;
   const int status = PMPI_Comm_dup(comm, newcomm);
   last_duplicate = *newcomm;
   return status;
 }
 
-int MPI_Allreduce(const void* sendbuf, void* recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
+PAPILIO_API int MPI_Allreduce(const void* sendbuf, void* recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
                   MPI_Comm comm) {
   return fails_now("MPI_Allreduce") ? MPI_ERR_INTERN
                                     : PMPI_Allreduce(sendbuf, recvbuf, count, datatype, op, comm);

@@ -10,7 +10,7 @@ int live_windows = 0;
 
 }  // namespace
 
-int MPI_Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info, MPI_Comm* newcomm) {
+PAPILIO_API int MPI_Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info, MPI_Comm* newcomm) {
   const int size = papilio::test::machine_ranks;
   if (size == 0) return PMPI_Comm_split_type(comm, split_type, key, info, newcomm);
   int rank = 0;
@@ -21,13 +21,13 @@ int MPI_Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info, M
   return MPI_Comm_free(&machine);
 }
 
-int MPI_Win_allocate_shared(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void* baseptr, MPI_Win* win) {
+PAPILIO_API int MPI_Win_allocate_shared(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void* baseptr, MPI_Win* win) {
   if (has_no_windows) return MPI_ERR_WIN;
   ++live_windows;
   return PMPI_Win_allocate_shared(size, disp_unit, info, comm, baseptr, win);
 }
 
-int MPI_Win_free(MPI_Win* win) {
+PAPILIO_API int MPI_Win_free(MPI_Win* win) {
   --live_windows;
   return PMPI_Win_free(win);
 }
