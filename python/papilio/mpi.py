@@ -100,7 +100,7 @@ class _Plan:
 
     Each takes `comm`, which is by default ``MPI.COMM_WORLD``; `out_box`, the box of the result that this rank
     wants, by default its share; `device`, where this rank computes; and `threads`, by default one. A run takes
-    just this rank's boxes, as NumPy, CuPy, PyTorch or JAX arrays.
+    just this rank's boxes, as NumPy, CuPy, PyTorch or JAX arrays; for an empty box, an empty array.
     """
 
     def __init__(
@@ -168,14 +168,15 @@ class _Invertible(_Plan):
         return self._run(("x",), (x,), out)
 
     def inverse(self, x: object, out: object = None) -> Any:
-        """Undoes `forward`, from the result's boxes to the input's, unless the two arrays differ in shape."""
+        """Undoes `forward`, from the result's boxes to the input's, if the two arrays have one shape and type."""
         return self._run(("x",), (x,), out, inverse=True)
 
 
 class FftPlan(_Invertible):
     """A Fourier transform, with the arguments of `papilio.fft.fftn`.
 
-    With the kind "real_input", `forward` is rfftn. With "real_output", `inverse` is irfftn.
+    With the kind "real_input" it has only `forward`, which is rfftn. With "real_output" it has only `inverse`,
+    which is irfftn, and goes from the input's boxes to the result's.
     """
 
     def __init__(
@@ -194,6 +195,8 @@ class FftPlan(_Invertible):
             return kind, to_indices("s", s), chosen, norm
 
         super().__init__(_mpi.fft, (x,), options, **where)
+        if kind == "real_output":
+            self._inverse_shape = self._plan.result_box[1]
 
 
 def _in_field(field: FieldLike, axis: int, root: object, shift: object, *orders: Order) -> tuple[object, ...]:

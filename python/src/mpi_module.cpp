@@ -57,11 +57,14 @@ DistributedPlan make_distributed(const nb::tuple& where, const Arguments&... arg
 }
 
 DistributedPlan distributed_fft(const nb::tuple& where, nb::handle input, nb::handle kind, nb::handle shape, nb::handle axes, nb::handle norm) {
+  const auto chosen = choose<FftKind>("kind", kind);
+  // Neither real kind can undo itself, so each has the one direction that is usual for it.
+  const Directions directions = chosen == FftKind::complex ? Directions::both : chosen == FftKind::real_input ? Directions::forward : Directions::inverse;
   return make_distributed<mpi::FftPlan>(where, to_distributed(input),
                                         FftOptions{.axes = to_list("an axis in axes", axes),
                                                    .shape = to_list("a length in s", shape),
-                                                   .kind = choose<FftKind>("kind", kind),
-                                                   .norm = norm.is_none() ? Norm::backward : choose<Norm>("norm", norm)});
+                                                   .kind = chosen,
+                                                   .norm = norm.is_none() ? Norm::backward : choose<Norm>("norm", norm), .directions = directions});
 }
 
 /// The options that transforms and extensions share come as a tuple, in the order of their members.

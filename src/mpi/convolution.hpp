@@ -56,9 +56,11 @@ i64 max_points(const ConvolutionProblem& problem, std::size_t axis, i64 length, 
 bool convolve_with_halos(Runner& runner, const ConvolutionProblem& problem, double budget, const Array& a,
                          const Array& b, const Array& out);
 
+/// After a refusal, some cells of the result may have been overwritten with nonsense.
+enum class Repair { done, too_dear, refused };
 /// Does these boxes of one item's result again in that way, unless the busiest rank would transform more than
-/// `max_cost` times its share of the item's points. Returns whether it did. Collective.
-bool repair_with_halos(Runner& runner, const ConvolutionProblem& problem, double budget, double max_cost,
+/// `max_cost` times its share of the item's points. Collective.
+Repair repair_with_halos(Runner& runner, const ConvolutionProblem& problem, double budget, double max_cost,
                        std::span<const Box> boxes, const Array& a, const Array& b, const Array& out);
 
 /// How the distributed transform gives a result. Each round is one cyclic convolution of what it reads from

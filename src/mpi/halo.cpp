@@ -294,7 +294,7 @@ bool convolve_with_halos(Runner& runner, const ConvolutionProblem& problem, doub
   return halo.run(a, b, out);
 }
 
-bool repair_with_halos(Runner& runner, const ConvolutionProblem& problem, double budget, double max_cost,
+Repair repair_with_halos(Runner& runner, const ConvolutionProblem& problem, double budget, double max_cost,
                        std::span<const Box> boxes, const Array& a, const Array& b, const Array& out) {
   const auto ranks = static_cast<std::size_t>(runner.group().size());
   const double allowed_points = max_cost * item_points(problem) / static_cast<double>(ranks);
@@ -315,18 +315,18 @@ bool repair_with_halos(Runner& runner, const ConvolutionProblem& problem, double
     }
     for (std::size_t first = 0; first < boxes.size(); first += ranks) {
       const Halo halo(runner, problem, room / 2, out.bounds, boxes.subspan(first, std::min(ranks, boxes.size() - first)));
-      if (!halo.run(a, b, out)) return false;
+      if (!halo.run(a, b, out)) return Repair::refused;
     }
-    return true;
+    return Repair::done;
   }
 
   Array part = out;
   part.bounds = boxes[0];
   for (const Box& box : boxes) part.bounds = hull_of(part.bounds, box);
   const Halo halo(runner, problem, budget, part);
-  if (halo.busiest_points() > allowed_points) return false;
+  if (halo.busiest_points() > allowed_points) return Repair::too_dear;
   runner.size_for("halos");
-  return halo.run(a, b, part);
+  return halo.run(a, b, part) ? Repair::done : Repair::refused;
 }
 
 }  // namespace papilio::mpi

@@ -66,7 +66,10 @@ class SharedMemory::Window {
     static const int key = [] {
       const auto free_pool = [](MPI_Comm /*owner*/, int /*key*/, void* value, void* /*state*/) {
         const std::unique_ptr<Pool> pool(static_cast<Pool*>(value));
-        for (const std::shared_ptr<Window>& window : *pool) window->free();
+        for (const std::shared_ptr<Window>& window : *pool) {
+          window->free();
+          window->is_closed = true;
+        }
         return MPI_SUCCESS;
       };
       int made = MPI_KEYVAL_INVALID;
@@ -84,7 +87,6 @@ class SharedMemory::Window {
   Window(const Window&) = delete;
   Window& operator=(const Window&) = delete;
   ~Window() {
-    free();
     if (communicator != MPI_COMM_NULL && is_running()) MPI_Comm_free(&communicator);
   }
 
@@ -123,6 +125,8 @@ class SharedMemory::Window {
   /// Each rank's memory, and its size.
   std::vector<std::byte*> segments;
   i64 bytes = 0;
+  /// Its owner has been freed. A plan that outlives that sends messages.
+  bool is_closed = false;
 };
 
 SharedMemory::SharedMemory(const Group& group, MPI_Comm owner, Nodes nodes) : group_(group), nodes_(nodes) {
@@ -165,6 +169,8 @@ void SharedMemory::release() {
   if (bytes() > 0 && is_running()) ::madvise(of(group_.rank()), bytes(), MADV_REMOVE);
   bytes_ = 0;
 }
+
+bool SharedMemory::is_usable() const { return window_ != nullptr && !window_->is_closed; }
 
 i64 SharedMemory::bytes() const { return is_usable() ? std::min(bytes_, window_->bytes) : 0; }
 

@@ -35,8 +35,8 @@ class SharedMemory {
   SharedMemory& operator=(const SharedMemory&) = delete;
   ~SharedMemory() { release(); }
 
-  /// Whether ranks share memory. That ends for good once a reservation has failed.
-  [[nodiscard]] bool is_usable() const { return window_ != nullptr; }
+  /// Whether ranks share memory. That ends for good once a reservation has failed, or the owner is freed.
+  [[nodiscard]] bool is_usable() const;
   [[nodiscard]] i64 bytes() const;
   /// Gives each rank this much, or on all ranks returns false. Collective, with the same number on all.
   bool reserve(i64 bytes);

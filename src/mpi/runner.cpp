@@ -10,9 +10,9 @@ namespace papilio::mpi {
 namespace {
 
 /// A rank stays within four times its share of the arrays, plus 64 MiB. One share is the arrays themselves,
-/// and half of the 64 MiB is left to MPI and the caller.
+/// and 40 of the 64 MiB are left to MPI and the caller.
 constexpr double shares_to_work_in = 3;
-constexpr double spare_bytes = 32 << 20;
+constexpr double spare_bytes = 24 << 20;
 /// Tables of twiddles take at most this part of that.
 constexpr double twiddles_share = 1.0 / 16;
 /// Over TCP, Open MPI sends a message of under 64 KiB at once. A longer one waits for the receiver's answer, which

@@ -70,10 +70,12 @@ class SchemeBuilder {
     std::ranges::copy(b_.parts, found_.filter);
     math::set_exponents(found_);
     a_cells_ = static_cast<double>(cells_of(a.bounds));
-    // A boundary may repeat the signal as far as the filter reaches.
     taps_ = static_cast<double>(cells_of(b.bounds));
-    cells_ = a_cells_ +
-             (problem.options.boundary == Boundary::zero ? 0 : 8 * taps_);
+    // A boundary may repeat the signal as far as the filter reaches.
+    for (std::size_t axis = 0; axis < a.bounds.shape.size(); ++axis) {
+      const i64 margin = problem.options.boundary == Boundary::zero ? 0 : b.bounds.shape[axis] - 1;
+      cells_ *= static_cast<double>(a.bounds.shape[axis] + 2 * margin);
+    }
     found_.noise = math::noise_for(parts_ * cells_, parts_ * taps_);
   }
 
@@ -240,7 +242,7 @@ class SchemeBuilder {
   double taps_ = 0;
   /// The cells of a, and those with what its boundary may add.
   double a_cells_ = 0;
-  double cells_ = 0;
+  double cells_ = 1;
   math::Convolution job_{};
   math::Findings found_{};
 };

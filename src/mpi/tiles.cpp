@@ -247,7 +247,9 @@ void convolve_item(Runner& runner, const ConvolutionProblem& problem, const std:
 
   std::vector pending{result};
   const auto repair = [&](double max_cost) {
-    return pending.empty() || repair_with_halos(runner, problem, budget, max_cost, pending, arrays[0], arrays[1], arrays[2]);
+    const Repair end = pending.empty() ? Repair::done : repair_with_halos(runner, problem, budget, max_cost, pending, arrays[0], arrays[1], arrays[2]);
+    if (end == Repair::refused) pending = {result};
+    return end;
   };
   if (scheme.guard) {
     // The noise of K pieces of b adds up to at most sqrt(K) times that of the whole.
@@ -256,15 +258,16 @@ void convolve_item(Runner& runner, const ConvolutionProblem& problem, const std:
     tiles.run(budget, std::exchange(items, 0));
     if (runner.is_rehearsal()) return;
     pending = doubtful_boxes(runner, problem, guard, a, b, out);
-    if (repair(cheap_repair)) return;
+    const Repair first = repair(cheap_repair);
+    if (first == Repair::done) return;
     const Scheme envelope{.rounds = {scheme.guard->envelope}, .direct = scheme.guard->envelope.add};
     if (const Tiles sizes{runner, problem, envelope, a, b, out, result};
-        guard.floor == scheme.guard->floor && sizes.is_direct(sizes.cuts_for(budget))) {
+        first == Repair::too_dear && guard.floor == scheme.guard->floor && sizes.is_direct(sizes.cuts_for(budget))) {
       sizes.run(budget, 0);
       pending = marked_boxes(runner, out);
     }
   }
-  if (repair(dear_repair)) return;
+  if (repair(dear_repair) == Repair::done) return;
   const ConvolutionProblem exact = with_exact_sums(problem);
   const Scheme sums = scheme_of(runner, exact, a, b);
   runner.report().primes = std::max(runner.report().primes, sums.primes);

@@ -29,7 +29,9 @@ static void run(papilio_mpi_plan* plan, const papilio_mpi_input* in, int convolv
   expect(wrong == PAPILIO_ERROR_INVALID_VALUE, "refusing the call of another kind");
   const papilio_status status = convolves ? papilio_mpi_plan_convolve(plan, &own, &own, &out, NULL, &report)
                                           : papilio_mpi_plan_forward(plan, &own, &out, NULL, &report);
-  expect(status == PAPILIO_OK && report.bytes_sent > 0 && report.messages_sent > 0, "running");
+  expect(status == PAPILIO_OK, "running");
+  // Halos go by messages, and all else through shared memory.
+  expect((report.bytes_sent > 0 && report.messages_sent > 0) == convolves, "counting the messages");
   expect(strstr(papilio_mpi_plan_describe(plan), "ranks") != NULL, "describing");
   expect(papilio_mpi_plan_workspace_bytes(plan) > 0, "counting the buffers");
   papilio_mpi_plan_destroy(plan);

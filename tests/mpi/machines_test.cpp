@@ -104,10 +104,12 @@ TEST(Machines, KeepAPlanWhoseCommunicatorIsFreed) {
     const mpi::Input in = team.input_of(x);
     mpi::Context context = team.context;
     MPI_Comm_dup(team.context.communicator, &context.communicator);
+    const int before = live_windows;
     const mpi::FftPlan plan(context, in);
     MPI_Comm_free(&context.communicator);
     const Array y = team.result_of(plan, [&](const View<void>& out) { plan.forward(part_of(x, in.box), out); });
     EXPECT_TRUE(team.rank > 0 || near(y, fft_reference(x, {}, false)));
+    EXPECT_EQ(live_windows, before);
   });
 }
 

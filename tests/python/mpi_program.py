@@ -39,6 +39,9 @@ def check_transforms():
     half = mpi.FftPlan(given, kind="real_input", device=DEVICE)
     back = mpi.FftPlan(mpi.Input(half.result_shape, half.result_dtype), x.shape, kind="real_output", device=DEVICE)
     np.testing.assert_allclose(back.inverse(half.forward(own)), own, atol=1e-5)
+    given, own = held(x[:, :2])
+    narrow = mpi.FftPlan(given, kind="real_output", out_box=(), device=DEVICE)
+    np.testing.assert_allclose(narrow.inverse(own), np.fft.irfftn(x[:, :2]), atol=1e-13)
 
 
 def check_fields():
