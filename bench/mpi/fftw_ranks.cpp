@@ -26,7 +26,9 @@ FftwPlan measured(MPI_Comm communicator, const std::function<fftw_plan()>& make)
   return plan;
 }
 
-Spectrum spectrum_of(std::ptrdiff_t cells) { return std::make_shared<Spectrum::element_type>(Device(), Extents{cells}); }
+Spectrum spectrum_of(std::ptrdiff_t cells) {
+  return std::make_shared<Spectrum::element_type>(Device(), Extents{cells});
+}
 fftw_complex* terms(const Spectrum& spectrum) { return reinterpret_cast<fftw_complex*>(spectrum->data()); }
 double* reals(const Spectrum& spectrum) { return reinterpret_cast<double*>(spectrum->data()); }
 
@@ -48,14 +50,16 @@ FftwRanks fftw_transform(MPI_Comm communicator, const Extents& shape, const Samp
   std::ptrdiff_t out_rows = 0;
   std::ptrdiff_t out_first = 0;
   const std::ptrdiff_t cells =
-      rank == 1 ? fftw_mpi_local_size_1d(lengths[0], communicator, FFTW_FORWARD, FFTW_MEASURE, &rows, &first, &out_rows, &out_first)
+      rank == 1 ? fftw_mpi_local_size_1d(lengths[0], communicator, FFTW_FORWARD, FFTW_MEASURE, &rows, &first,
+                                         &out_rows, &out_first)
                 : fftw_mpi_local_size(rank, lengths.data(), communicator, &rows, &first);
   const mpi::Box box = rows_of(shape, first, rows);
   const mpi::Box out_box = rank == 1 ? rows_of(shape, out_first, out_rows) : box;
   const Spectrum in = spectrum_of(cells);
   const Spectrum out = spectrum_of(cells);
   const FftwPlan plan = measured(communicator, [&] {
-    return fftw_mpi_plan_dft(rank, lengths.data(), terms(in), terms(out), communicator, FFTW_FORWARD, FFTW_MEASURE);
+    return fftw_mpi_plan_dft(rank, lengths.data(), terms(in), terms(out), communicator, FFTW_FORWARD,
+                             FFTW_MEASURE);
   });
   copy(sample(0, box), View(in->data(), box.shape));
   return {[in, out, plan] { fftw_execute(plan.get()); }, out_box, View(out->data(), out_box.shape)};
@@ -70,16 +74,20 @@ FftwRanks fftw_convolution(MPI_Comm communicator, const Extents& shape, const Sa
   std::ptrdiff_t first = 0;
   std::ptrdiff_t columns = 0;
   std::ptrdiff_t first_column = 0;
-  const std::ptrdiff_t cells = fftw_mpi_local_size_2d_transposed(height, pitch / 2, communicator, &rows, &first, &columns, &first_column);
+  const std::ptrdiff_t cells = fftw_mpi_local_size_2d_transposed(height, pitch / 2, communicator, &rows,
+                                                                 &first, &columns, &first_column);
   const std::array spectra{spectrum_of(cells), spectrum_of(cells)};
   const FftwPlan forward = measured(communicator, [&] {
-    return fftw_mpi_plan_dft_r2c_2d(height, width, reals(spectra[0]), terms(spectra[0]), communicator, FFTW_MEASURE | FFTW_MPI_TRANSPOSED_OUT);
+    return fftw_mpi_plan_dft_r2c_2d(height, width, reals(spectra[0]), terms(spectra[0]), communicator,
+                                    FFTW_MEASURE | FFTW_MPI_TRANSPOSED_OUT);
   });
   const FftwPlan back = measured(communicator, [&] {
-    return fftw_mpi_plan_dft_c2r_2d(height, width, terms(spectra[0]), reals(spectra[0]), communicator, FFTW_MEASURE | FFTW_MPI_TRANSPOSED_IN);
+    return fftw_mpi_plan_dft_c2r_2d(height, width, terms(spectra[0]), reals(spectra[0]), communicator,
+                                    FFTW_MEASURE | FFTW_MPI_TRANSPOSED_IN);
   });
   const mpi::Box box = rows_of(shape, first, rows);
-  const auto inputs = std::make_shared<std::array<Buffer<void>, 2>>(std::array{sample(0, box), sample(1, box)});
+  const auto inputs =
+      std::make_shared<std::array<Buffer<void>, 2>>(std::array{sample(0, box), sample(1, box)});
   const Work run = [=] {
     for (const int input : {0, 1}) {
       const auto* const from = static_cast<const double*>((*inputs)[input].data());

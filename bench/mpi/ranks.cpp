@@ -1,5 +1,5 @@
-// Strong scaling, beside FFTW-MPI: on two ranks and all, or with --sweep on each power of two. Each rank has one
-// thread, and a time is the slowest rank's. With a GPU, two ranks also run on data that lies there.
+// Strong scaling, beside FFTW-MPI: on two ranks and all, or with --sweep on each power of two. Each rank has
+// one thread, and a time is the slowest rank's. With a GPU, two ranks also run on data that lies there.
 #include <fftw3-mpi.h>
 #include <fmt/core.h>
 
@@ -104,7 +104,8 @@ std::array<double, 2> digest(const View<const void>& part, i64 first_word) {
 double true_digest(const Case& problem) {
   std::vector<Buffer<void>> in;
   in.reserve(problem.inputs.size());
-  for (const auto& [type, shape] : problem.inputs) in.push_back(sample({type, shape, {}}, in.size(), mpi::share_of(shape, 0, 1)));
+  for (const auto& [type, shape] : problem.inputs)
+    in.push_back(sample({type, shape, {}}, in.size(), mpi::share_of(shape, 0, 1)));
   const Buffer<void> result = problem.kind == Case::fft   ? papilio::fft<void>(in[0])
                               : problem.kind == Case::ntt ? papilio::ntt<void>(in[0])
                                                           : convolve<void>(in[0], in[1]);
@@ -138,7 +139,8 @@ class Ready {
     check(problem.name, run, plan->result_box(), *out);
   }
 
-  void check(const std::string& who, const Work& work, const mpi::Box& box, const View<const void>& result) const {
+  void check(const std::string& who, const Work& work, const mpi::Box& box,
+             const View<const void>& result) const {
     work();
     Buffer<void> dense(Device(), result.layout().type(), box.shape);
     copy(result, dense);
@@ -167,7 +169,8 @@ double shared_truth(const Case& problem) {
 }
 
 /// Takes turns with one rank, while the others wait, and with FFTW-MPI.
-void add_row(const Options& options, Table& table, const Case& problem, const Team& team, const std::string& name, double truth) {
+void add_row(const Options& options, Table& table, const Case& problem, const Team& team,
+             const std::string& name, double truth) {
   const Ready ours(team, problem, truth);
   if (options.describe) fmt::print("{}", ours.plan->describe());
   const Ranks first{.context = {MPI_COMM_SELF, team.context.device}};
@@ -176,20 +179,23 @@ void add_row(const Options& options, Table& table, const Case& problem, const Te
   std::vector<Work> contenders{ours.run, alone ? alone->run : [] {}};
   const bool has_peer = problem.peer != nullptr && team.context.device.is_cpu();
   if (has_peer) {
-    const FftwRanks peer = problem.peer(team.context.communicator, problem.inputs[0].second, [&](std::size_t input, const mpi::Box& box) {
-      return sample({problem.inputs[input].first, problem.inputs[input].second, {}}, input, box);
-    });
+    const FftwRanks peer = problem.peer(
+        team.context.communicator, problem.inputs[0].second, [&](std::size_t input, const mpi::Box& box) {
+          return sample({problem.inputs[input].first, problem.inputs[input].second, {}}, input, box);
+        });
     ours.check("FFTW-MPI", peer.run, peer.box, peer.result);
     contenders.push_back(peer.run);
   }
   const std::vector<Timing> times = by_turns(contenders, team.clock(), 2, 15);
-  table.add({.name = name,
-             .seconds = times[0].best,
-             .peer = has_peer ? "FFTW-MPI" : "",
-             .peer_seconds = has_peer ? times[2].best : 0,
-             .note = fmt::format("{:.2f} over one rank; a rank sends {:.1f} MiB in {} messages, and keeps {:.0f} MiB",
-                                 times[1].best / times[0].best, team.greatest(ours.report.bytes_sent) / 0x1p20,
-                                 team.greatest(ours.report.messages_sent), team.greatest(ours.report.workspace_bytes) / 0x1p20)});
+  table.add(
+      {.name = name,
+       .seconds = times[0].best,
+       .peer = has_peer ? "FFTW-MPI" : "",
+       .peer_seconds = has_peer ? times[2].best : 0,
+       .note = fmt::format(
+           "{:.2f} over one rank; a rank sends {:.1f} MiB in {} messages, and keeps {:.0f} MiB",
+           times[1].best / times[0].best, team.greatest(ours.report.bytes_sent) / 0x1p20,
+           team.greatest(ours.report.messages_sent), team.greatest(ours.report.workspace_bytes) / 0x1p20)});
 }
 
 void add_case(const Options& options, Table& table, const Case& problem, int most_ranks) {
@@ -201,7 +207,8 @@ void add_case(const Options& options, Table& table, const Case& problem, int mos
     if (const Team team(ranks, device); team.has_me()) add_row(options, table, problem, team, name, *truth);
   };
   for (int ranks = 2; ranks <= most_ranks; ++ranks) {
-    if (ranks == 2 || ranks == most_ranks || (options.sweep && std::has_single_bit<unsigned>(ranks))) add(ranks, Device::cpu({.threads = 1}));
+    if (ranks == 2 || ranks == most_ranks || (options.sweep && std::has_single_bit<unsigned>(ranks)))
+      add(ranks, Device::cpu({.threads = 1}));
   }
   static const bool has_gpu = std::ranges::count(devices(), "cuda:0", &DeviceStatus::name) > 0;
   if (has_gpu) add(2, Device::open("cuda"));
@@ -212,14 +219,18 @@ void run(const Options& options, Table& table) {
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   if (ranks < 2) throw std::runtime_error("it needs 2 ranks or more");
   const auto fft = [](const char* name, const Extents& shape) {
-    return Case{fmt::format("FFT complex128 {}", name), {{Type::complex128, shape}}, Case::fft, fftw_transform};
+    return Case{
+        fmt::format("FFT complex128 {}", name), {{Type::complex128, shape}}, Case::fft, fftw_transform};
   };
   const auto images = [](const char* name, Type type, const Extents& a, const Extents& b) {
-    return Case{name, {{type, a}, {type, b}}, Case::convolution, type == Type::float64 && a == b ? fftw_convolution : nullptr};
+    return Case{name,
+                {{type, a}, {type, b}},
+                Case::convolution,
+                type == Type::float64 && a == b ? fftw_convolution : nullptr};
   };
   for (const Case& problem :
-       {fft("4096^2", {4096, 4096}), fft("3200 x 6000", {3200, 6000}), fft("256^3", {256, 256, 256}), fft("2^24", {1 << 24}),
-        Case{"NTT Goldilocks 2^24 NN", {{Type::uint64, {1 << 24}}}, Case::ntt},
+       {fft("4096^2", {4096, 4096}), fft("3200 x 6000", {3200, 6000}), fft("256^3", {256, 256, 256}),
+        fft("2^24", {1 << 24}), Case{"NTT Goldilocks 2^24 NN", {{Type::uint64, {1 << 24}}}, Case::ntt},
         images("f64 2048^2 * 2048^2", Type::float64, {2048, 2048}, {2048, 2048}),
         images("f64 3000 x 2500 * 3000 x 2500", Type::float64, {3000, 2500}, {3000, 2500}),
         images("f64 4096^2 * 129^2", Type::float64, {4096, 4096}, {129, 129}),

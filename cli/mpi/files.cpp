@@ -22,7 +22,8 @@ Extents in_file_order(const Layout& layout, Extents values) {
 
 /// Calls `move(file, offset, place, bytes)` for each run of the box. It gives what pread or pwrite gives.
 template <class Move>
-void for_each_run(const Stored& stored, const mpi::Box& box, int mode, const std::string& name, const Move& move) {
+void for_each_run(const Stored& stored, const mpi::Box& box, int mode, const std::string& name,
+                  const Move& move) {
   const char* const action = mode == O_RDONLY ? "read" : "write";
   const auto check = [&](bool has_worked, const char* advice = "") {
     if (!has_worked) io::fail(name, "cannot {}: {}{}", action, std::strerror(errno), advice);
@@ -41,7 +42,8 @@ void for_each_run(const Stored& stored, const mpi::Box& box, int mode, const std
   check(file.get() >= 0, "; all ranks must see the same folder");
   walk.for_each([&](i64 in_file, i64 in_memory) {
     for (i64 done = 0; done < run_bytes;) {
-      const i64 moved = move(file.get(), stored.offset + (corner + in_file) * size + done, in_memory * size + done, run_bytes - done);
+      const i64 moved = move(file.get(), stored.offset + (corner + in_file) * size + done,
+                             in_memory * size + done, run_bytes - done);
       check(moved >= 0);
       if (moved == 0) io::fail(name, "cannot {}: the file ends too soon", action);
       done += moved;

@@ -20,7 +20,9 @@ from ._numpy import Integers, to_indices, type_name
 from ._options import Boundary, Method, Mode, NanPolicy, Options, Rounding, Subnormals, Window, read_boundary
 
 if find_spec("papilio._mpi") is None:
-    raise ImportError("papilio.mpi needs a build with MPI: pip install '.[mpi]' -C cmake.define.PAPILIO_MPI=ON")
+    raise ImportError(
+        "papilio.mpi needs a build with MPI: pip install '.[mpi]' -C cmake.define.PAPILIO_MPI=ON"
+    )
 
 from . import _mpi
 
@@ -71,7 +73,9 @@ def _cells(name: str, box: Box, shape: tuple[int, ...]) -> _Cells:
     return tuple(along.start for along in ranges), tuple(map(len, ranges))
 
 
-def share_of(shape: SupportsIndex | Iterable[SupportsIndex], comm: MPI.Intracomm = MPI.COMM_WORLD) -> tuple[slice, ...]:
+def share_of(
+    shape: SupportsIndex | Iterable[SupportsIndex], comm: MPI.Intracomm = MPI.COMM_WORLD
+) -> tuple[slice, ...]:
     """This rank's box among boxes of about equal size: slabs of the first axis that divides well, or blocks."""
     return _slices(_mpi.share_of(_lengths(shape), comm.rank, comm.size))
 
@@ -124,7 +128,9 @@ class _Plan:
             self._plan = make((comm.py2f(), device, threads, None, start), *arguments)
         # The ends of a slice have no meaning until the result's shape is known.
         with _together(comm.py2f()) as start:
-            wanted = self._plan.result_box if out_box is None else _cells("out_box", out_box, self.result_shape)
+            wanted = (
+                self._plan.result_box if out_box is None else _cells("out_box", out_box, self.result_shape)
+            )
             start()
         if comm.allreduce(wanted != self._plan.result_box, MPI.LOR):
             del self._plan
@@ -151,7 +157,9 @@ class _Plan:
         """The passes, for people to read."""
         return self._plan.describe()
 
-    def _run(self, names: tuple[str, ...], inputs: tuple[object, ...], out: object, inverse: bool = False) -> Any:
+    def _run(
+        self, names: tuple[str, ...], inputs: tuple[object, ...], out: object, inverse: bool = False
+    ) -> Any:
         shape = self._inverse_shape if inverse else self._plan.result_box[1]
         with _together(self._plan.communicator) as start:
 

@@ -56,15 +56,20 @@ DistributedPlan make_distributed(const nb::tuple& where, const Arguments&... arg
   return {std::move(plan).value()};
 }
 
-DistributedPlan distributed_fft(const nb::tuple& where, nb::handle input, nb::handle kind, nb::handle shape, nb::handle axes, nb::handle norm) {
+DistributedPlan distributed_fft(const nb::tuple& where, nb::handle input, nb::handle kind, nb::handle shape,
+                                nb::handle axes, nb::handle norm) {
   const auto chosen = choose<FftKind>("kind", kind);
   // Neither real kind can undo itself, so each has the one direction that is usual for it.
-  const Directions directions = chosen == FftKind::complex ? Directions::both : chosen == FftKind::real_input ? Directions::forward : Directions::inverse;
-  return make_distributed<mpi::FftPlan>(where, to_distributed(input),
-                                        FftOptions{.axes = to_list("an axis in axes", axes),
-                                                   .shape = to_list("a length in s", shape),
-                                                   .kind = chosen,
-                                                   .norm = norm.is_none() ? Norm::backward : choose<Norm>("norm", norm), .directions = directions});
+  const Directions directions = chosen == FftKind::complex      ? Directions::both
+                                : chosen == FftKind::real_input ? Directions::forward
+                                                                : Directions::inverse;
+  return make_distributed<mpi::FftPlan>(
+      where, to_distributed(input),
+      FftOptions{.axes = to_list("an axis in axes", axes),
+                 .shape = to_list("a length in s", shape),
+                 .kind = chosen,
+                 .norm = norm.is_none() ? Norm::backward : choose<Norm>("norm", norm),
+                 .directions = directions});
 }
 
 /// The options that transforms and extensions share come as a tuple, in the order of their members.
@@ -78,43 +83,53 @@ Options to_field_options(const nb::tuple& given) {
           .out_order = choose<Order>("out_order", given[5])};
 }
 
-DistributedPlan distributed_ntt(const nb::tuple& where, nb::handle input, const nb::tuple& given, nb::handle negacyclic) {
+DistributedPlan distributed_ntt(const nb::tuple& where, nb::handle input, const nb::tuple& given,
+                                nb::handle negacyclic) {
   auto options = to_field_options<NttOptions>(given);
   options.negacyclic = to_bool("negacyclic", negacyclic);
   return make_distributed<mpi::NttPlan>(where, to_distributed(input), options);
 }
 
-DistributedPlan distributed_lde(const nb::tuple& where, nb::handle input, const nb::tuple& given, nb::handle blowup, nb::handle from_coefficients) {
+DistributedPlan distributed_lde(const nb::tuple& where, nb::handle input, const nb::tuple& given,
+                                nb::handle blowup, nb::handle from_coefficients) {
   auto options = to_field_options<LdeOptions>(given);
   if (to_bool("from_coefficients", from_coefficients)) options.coefficients = Coefficients::given;
-  return make_distributed<mpi::LdePlan>(where, to_distributed(input), to_int<std::int64_t>("blowup", blowup), options);
+  return make_distributed<mpi::LdePlan>(where, to_distributed(input), to_int<std::int64_t>("blowup", blowup),
+                                        options);
 }
 
-DistributedPlan distributed_convolution(const nb::tuple& where, nb::handle a, nb::handle b, const nb::tuple& given, nb::handle correlate) {
+DistributedPlan distributed_convolution(const nb::tuple& where, nb::handle a, nb::handle b,
+                                        const nb::tuple& given, nb::handle correlate) {
   const mpi::Input signal = to_distributed(a);
-  return make_distributed<mpi::ConvolutionPlan>(where, signal, to_distributed(b),
+  return make_distributed<mpi::ConvolutionPlan>(
+      where, signal, to_distributed(b),
       to_convolution_options(given, signal.shape.size(), std::nullopt, to_bool("correlate", correlate)));
 }
 
 /// With one input, `last` is `first`. `out` is an array, or a function that makes one of this shape.
-nb::object run_distributed(const DistributedPlan& self, nb::handle first, nb::handle last, nb::handle given_out,
-                           std::uintptr_t stream, nb::handle shape, bool inverse, nb::handle start) {
+nb::object run_distributed(const DistributedPlan& self, nb::handle first, nb::handle last,
+                           nb::handle given_out, std::uintptr_t stream, nb::handle shape, bool inverse,
+                           nb::handle start) {
   const Borrowed<const void> a(first.is(last) ? "x" : "a", first);
   const Borrowed<const void> b("b", last);
   const Layout layout(self.base().result_layout().type(), to_list("shape", shape));
-  nb::object out = PyCallable_Check(given_out.ptr()) != 0 ? allocate_like(given_out, layout) : nb::borrow(given_out);
+  nb::object out =
+      PyCallable_Check(given_out.ptr()) != 0 ? allocate_like(given_out, layout) : nb::borrow(given_out);
   const Borrowed<void> result("out", out);
   start();
   interruptibly({.stream = reinterpret_cast<Stream>(stream)}, [&](const RunOptions& options) {
-    std::visit([&]<class Plan>(const Plan& plan) {
+    std::visit(
+        [&]<class Plan>(const Plan& plan) {
           if constexpr (std::is_same_v<Plan, mpi::ConvolutionPlan>) {
             plan.run(a.view(), b.view(), result.view(), options);
           } else if constexpr (std::is_same_v<Plan, mpi::LdePlan>) {
             plan.run(a.view(), result.view(), options);
           } else {
-            inverse ? plan.inverse(a.view(), result.view(), options) : plan.forward(a.view(), result.view(), options);
+            inverse ? plan.inverse(a.view(), result.view(), options)
+                    : plan.forward(a.view(), result.view(), options);
           }
-        }, self.plan);
+        },
+        self.plan);
   });
   return out;
 }
@@ -124,8 +139,10 @@ void agree(MPI_Fint communicator, nb::handle failure) {
   std::optional<Error> error;
   if (!failure.is_none()) {
     error.emplace(ErrorCode::device, nb::str(failure).c_str());
-    for (const ErrorCode code : {ErrorCode::invalid_value, ErrorCode::invalid_type, ErrorCode::overflow, ErrorCode::out_of_memory}) {
-      if (PyErr_GivenExceptionMatches(failure.ptr(), exception_for(code)) != 0) error.emplace(code, nb::str(failure).c_str());
+    for (const ErrorCode code :
+         {ErrorCode::invalid_value, ErrorCode::invalid_type, ErrorCode::overflow, ErrorCode::out_of_memory}) {
+      if (PyErr_GivenExceptionMatches(failure.ptr(), exception_for(code)) != 0)
+        error.emplace(code, nb::str(failure).c_str());
     }
   }
   without_gil([&] {
@@ -157,10 +174,19 @@ NB_MODULE(_mpi, module) {
     return python::from_box(papilio::mpi::share_of(python::to_list("a length in shape", shape), rank, ranks));
   });
   nb::class_<DistributedPlan>(module, "Plan")
-      .def_prop_ro("communicator", [](const DistributedPlan& self) { return MPI_Comm_c2f(papilio::mpi::detail::communicator_of(self.base())); })
-      .def_prop_ro("result_shape", [](const DistributedPlan& self) { return python::to_tuple(self.base().result_layout().shape()); })
-      .def_prop_ro("result_dtype", [](const DistributedPlan& self) { return std::string(name_of(self.base().result_layout().type())); })
-      .def_prop_ro("result_box", [](const DistributedPlan& self) { return python::from_box(self.base().result_box()); })
+      .def_prop_ro("communicator",
+                   [](const DistributedPlan& self) {
+                     return MPI_Comm_c2f(papilio::mpi::detail::communicator_of(self.base()));
+                   })
+      .def_prop_ro(
+          "result_shape",
+          [](const DistributedPlan& self) { return python::to_tuple(self.base().result_layout().shape()); })
+      .def_prop_ro("result_dtype",
+                   [](const DistributedPlan& self) {
+                     return std::string(name_of(self.base().result_layout().type()));
+                   })
+      .def_prop_ro("result_box",
+                   [](const DistributedPlan& self) { return python::from_box(self.base().result_box()); })
       .def("describe", [](const DistributedPlan& self) { return self.base().describe(); });
   python::define(module, "fft", python::distributed_fft);
   python::define(module, "ntt", python::distributed_ntt);

@@ -71,7 +71,8 @@ DistributedOperation convolution_operation(const Layout& a, const Layout& b,
     const double budget = limit > 0 ? static_cast<double>(limit) : runner.allowed_bytes();
     const Array kernel = with_full_rank(in[1], problem);
     if (convolve_with_halos(runner, problem, budget, in[0], kernel, out)) return;
-    convolve_by_transform(runner, needs_sums(problem) ? with_exact_sums(problem) : problem, budget, in[0], kernel, out);
+    convolve_by_transform(runner, needs_sums(problem) ? with_exact_sums(problem) : problem, budget, in[0],
+                          kernel, out);
   };
   return {problem.result, options.limbs > 0, algorithm, Directions::forward, false, options.max_memory};
 }

@@ -61,7 +61,7 @@ enum class Repair { done, too_dear, refused };
 /// Does these boxes of one item's result again in that way, unless the busiest rank would transform more than
 /// `max_cost` times its share of the item's points. Collective.
 Repair repair_with_halos(Runner& runner, const ConvolutionProblem& problem, double budget, double max_cost,
-                       std::span<const Box> boxes, const Array& a, const Array& b, const Array& out);
+                         std::span<const Box> boxes, const Array& a, const Array& b, const Array& out);
 
 /// How the distributed transform gives a result. Each round is one cyclic convolution of what it reads from
 /// the inputs, and adds to a plane. The planes are words of 8 bytes that lie side by side for each cell.
@@ -104,7 +104,7 @@ struct Scheme {
 Scheme scheme_of(Runner& runner, const ConvolutionProblem& problem, const Array& a, const Array& b);
 
 /// Goes through the items of the batch, the tiles of the result and the pieces of b that fit the budget.
-void convolve_by_transform(Runner& runner, const ConvolutionProblem& problem, double budget, Array a, const Array& b,
-                           const Array& out);
+void convolve_by_transform(Runner& runner, const ConvolutionProblem& problem, double budget, Array a,
+                           const Array& b, const Array& out);
 
 }  // namespace papilio::mpi

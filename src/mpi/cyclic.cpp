@@ -20,7 +20,9 @@ Extents with_last(const Extents& values, std::size_t axis) {
 /// The same cells, with this axis moved to the end.
 View<void> with_last(const View<void>& view, std::size_t axis) {
   const Layout& layout = view.layout();
-  return {view.data(), {layout.type(), with_last(layout.shape(), axis), with_last(layout.strides(), axis)}, view.device()};
+  return {view.data(),
+          {layout.type(), with_last(layout.shape(), axis), with_last(layout.strides(), axis)},
+          view.device()};
 }
 
 }  // namespace
@@ -69,14 +71,15 @@ double Cyclic::bytes(const std::array<Extents, 3>& extents) const {
     item = std::max(item, static_cast<double>(item_bytes(step)));
   const double chunk = std::max(
       {item, std::min(share, static_cast<double>(runner_.chunk_bytes())), std::min(8 * item, share / 16)});
-  // The middle pass holds both inputs and its result, which lack the padding of its own axes. If its axis is half
-  // of a long one, the result overwrites a's spectrum, which then has the same cells.
+  // The middle pass holds both inputs and its result, which lack the padding of its own axes. If its axis is
+  // half of a long one, the result overwrites a's spectrum, which then has the same cells.
   const Step& middle = steps_.back();
   double arrays = steps_.size() == 2 && middle.twiddles > 0 ? 2 : 3;
   if (steps_.size() == 2 && middle.twiddles == 0) {
     arrays = 0;
     for (const Extents& shape : extents)
-      arrays += std::min(1.0, static_cast<double>(cells_of(shape, middle.axes)) / static_cast<double>(cells_of(points_.shape, middle.axes)));
+      arrays += std::min(1.0, static_cast<double>(cells_of(shape, middle.axes)) /
+                                  static_cast<double>(cells_of(points_.shape, middle.axes)));
   }
   // A share may be 15% over the mean. The 9 chunks are two for each source and for the result, two of
   // scratch, and one for a local plan's workspace.
@@ -93,7 +96,8 @@ Array Cyclic::with_splits(Array array) const {
 Cyclic::Work Cyclic::work_of(std::size_t step, const Box& from, bool inverse,
                              const std::optional<Field>& field, bool keeps_lines) const {
   const auto& [axes, first, twiddles] = steps_[step];
-  const Layout layout(inverse ? spectrum_type_ : type_before(step), keeps_lines ? with_last(from.shape, first) : from.shape);
+  const Layout layout(inverse ? spectrum_type_ : type_before(step),
+                      keeps_lines ? with_last(from.shape, first) : from.shape);
   std::vector<Transform> transforms;
   Hook twiddle;
   if (field) {
@@ -118,7 +122,8 @@ Cyclic::Work Cyclic::work_of(std::size_t step, const Box& from, bool inverse,
     if (twiddles > 0) twiddle = complex_twiddles(runner_, first - 1, twiddles, inverse);
   }
   return [=, first = first](const Box& box, const View<void>& in, const View<void>& out) {
-    if (keeps_lines) return inverse ? transforms[0](in, with_last(out, first)) : transforms[0](with_last(in, first), out);
+    if (keeps_lines)
+      return inverse ? transforms[0](in, with_last(out, first)) : transforms[0](with_last(in, first), out);
     if (twiddle && !inverse) twiddle(box, in);
     for (const Transform& transform : transforms) transform(&transform == transforms.data() ? in : out, out);
     if (twiddle && inverse) twiddle(box, out);
@@ -128,8 +133,10 @@ Cyclic::Work Cyclic::work_of(std::size_t step, const Box& from, bool inverse,
 Source Cyclic::source_of(std::size_t step, const Array& array, const Operand& operand, bool in_field) const {
   const auto& [axes, first, twiddles] = steps_[step];
   // A local FFT pads with zeros by itself, as it first loads its lines.
-  const bool is_padded = in_field || twiddles > 0 || (step == 0 && (operand.hook || operand.fill.bytes != Cell().bytes));
-  const Need need = lines_of(axes, is_padded ? points_ : overlap(array.bounds, spliced(array.bounds, axes, points_)));
+  const bool is_padded =
+      in_field || twiddles > 0 || (step == 0 && (operand.hook || operand.fill.bytes != Cell().bytes));
+  const Need need =
+      lines_of(axes, is_padded ? points_ : overlap(array.bounds, spliced(array.bounds, axes, points_)));
   if (step > 0) return {.array = array, .need = need, .is_changed = twiddles > 0};
   return {array, need, type_, operand.convert, operand.fill, static_cast<bool>(operand.hook)};
 }
@@ -139,10 +146,12 @@ Array Cyclic::spectrum_of(const Operand& input, const std::optional<Field>& fiel
   for (std::size_t step = 0; step + 1 < steps_.size(); ++step) {
     const Axes axes = steps_[step].axes;
     const Box bounds = spliced(array.bounds, axes, terms_);
-    DistributedPass pass = runner_.pass_of(concat("transform of an input on axes ", list_of(axes)),
-                                           source_of(step, array, input, field.has_value()), spectrum_type_, bounds, axes);
+    DistributedPass pass =
+        runner_.pass_of(concat("transform of an input on axes ", list_of(axes)),
+                        source_of(step, array, input, field.has_value()), spectrum_type_, bounds, axes);
     pass.prepare = [&](const Box& chunk) -> Task {
-      return [&, chunk, work = work_of(step, pass.sources[0].need(chunk), false, field)](auto in, const View<void>& out) {
+      return [&, chunk, work = work_of(step, pass.sources[0].need(chunk), false, field)](
+                 auto in, const View<void>& out) {
         if (step == 0 && input.hook) input.hook(spliced(chunk, axes, points_), in[0]);
         work(chunk, in[0], out);
       };
@@ -154,7 +163,9 @@ Array Cyclic::spectrum_of(const Operand& input, const std::optional<Field>& fiel
   return array;
 }
 
-Task Cyclic::middle_task(const Box& chunk, std::span<const Source> sources, const std::array<const Operand*, 2>& inputs, const std::optional<Field>& field) const {
+Task Cyclic::middle_task(const Box& chunk, std::span<const Source> sources,
+                         const std::array<const Operand*, 2>& inputs,
+                         const std::optional<Field>& field) const {
   const std::size_t step = steps_.size() - 1;
   const auto& [axes, first, twiddles] = steps_[step];
   // The spectra are only multiplied, so they stay in lines, which saves three of six transpositions.
@@ -165,7 +176,8 @@ Task Cyclic::middle_task(const Box& chunk, std::span<const Source> sources, cons
                          work_of(step, sources[1].need(chunk), false, field, keeps_lines)};
   const Work back = work_of(step, terms, true, field, keeps_lines);
   const Box all = whole(keeps_lines ? with_last(terms.shape, first) : terms.shape);
-  const std::array spectra{runner_.scratch(0, spectrum_type_, all.shape), runner_.scratch(1, spectrum_type_, all.shape)};
+  const std::array spectra{runner_.scratch(0, spectrum_type_, all.shape),
+                           runner_.scratch(1, spectrum_type_, all.shape)};
   return [=, this](auto in, const View<void>& out) {
     for (const int index : {0, 1}) {
       if (step == 0 && inputs[index]->hook) inputs[index]->hook(chunk, in[index]);
@@ -192,11 +204,12 @@ void Cyclic::run(const Operand& a, const Operand& b, const Operand& result,
         concat(is_middle ? "transforms, product and inverse" : "inverse", " on axes ", list_of(axes)),
         {{array, lines_of(axes, terms_)}},
         type_before(step),
-        runner_.chunks_of(box, axes, item_bytes(step), {&array, step == 0 ? &target : nullptr}),
+        runner_.chunks_of(box, axes, item_bytes(step), {&array, step == 0 ? &target : nullptr}, is_middle),
         {},
         step == 0 ? result.convert : Convert()};
     if (is_middle)
-      pass.sources = {source_of(step, array, a, field.has_value()), source_of(step, spectrum_of(b, field), b, field.has_value())};
+      pass.sources = {source_of(step, array, a, field.has_value()),
+                      source_of(step, spectrum_of(b, field), b, field.has_value())};
     pass.prepare = [&](const Box& chunk) -> Task {
       const Task middle = is_middle ? middle_task(chunk, pass.sources, {&a, &b}, field) : Task();
       const Work back = is_middle ? Work() : work_of(step, spliced(chunk, axes, terms_), true, field);

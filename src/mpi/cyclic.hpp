@@ -55,13 +55,16 @@ class Cyclic {
   using Work = std::function<void(const Box& chunk, const View<void>& in, const View<void>& out)>;
 
   [[nodiscard]] Array with_splits(Array array) const;
-  /// The step on one chunk, from the cells of `from`, with its twiddles. Forward, it may change its input. With
-  /// `keeps_lines`, the side in the middle of the convolution has the step's lines as its last axis.
-  [[nodiscard]] Work work_of(std::size_t step, const Box& from, bool inverse, const std::optional<Field>& field,
-                             bool keeps_lines = false) const;
-  [[nodiscard]] Source source_of(std::size_t step, const Array& array, const Operand& operand, bool in_field) const;
+  /// The step on one chunk, from the cells of `from`, with its twiddles. Forward, it may change its input.
+  /// With `keeps_lines`, the side in the middle of the convolution has the step's lines as its last axis.
+  [[nodiscard]] Work work_of(std::size_t step, const Box& from, bool inverse,
+                             const std::optional<Field>& field, bool keeps_lines = false) const;
+  [[nodiscard]] Source source_of(std::size_t step, const Array& array, const Operand& operand,
+                                 bool in_field) const;
   /// The pass of the last step, which multiplies the spectra and starts back.
-  [[nodiscard]] Task middle_task(const Box& chunk, std::span<const Source> sources, const std::array<const Operand*, 2>& inputs, const std::optional<Field>& field) const;
+  [[nodiscard]] Task middle_task(const Box& chunk, std::span<const Source> sources,
+                                 const std::array<const Operand*, 2>& inputs,
+                                 const std::optional<Field>& field) const;
   [[nodiscard]] i64 item_bytes(std::size_t step) const;
   [[nodiscard]] Type type_before(std::size_t step) const { return step == 0 ? type_ : spectrum_type_; }
   [[nodiscard]] Array spectrum_of(const Operand& input, const std::optional<Field>& field) const;

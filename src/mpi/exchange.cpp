@@ -18,7 +18,9 @@ Exchange::Exchange(const Means& means) : means_(means) { requests_.fill(MPI_REQU
 Cells Exchange::chunk_of(const Transfer& transfer, int worker) const {
   if (worker == means_.group.rank()) return transfer.chunk;
   const Type type = transfer.chunk.type;
-  return {Piece::dense(transfer.link.box_of(worker), means_.shared.of(worker) + transfer.offset, bytes_of(type)), type};
+  return {
+      Piece::dense(transfer.link.box_of(worker), means_.shared.of(worker) + transfer.offset, bytes_of(type)),
+      type};
 }
 
 void Exchange::move_held(const Transfer& transfer, const Piece& held, const Piece& other) const {
@@ -36,7 +38,8 @@ void Exchange::move_with(const Transfer& transfer, int worker) const {
   if (worker == rank ? transfer.is_in_place : !array.supplies(rank, worker)) return;
   const Piece chunk = chunk_of(transfer, worker).piece;
   array.for_each_own([&](const Piece& piece) {
-    if (const Box box = overlap(piece.box, chunk.box); cells_of(box) > 0) move_held(transfer, piece.part(box), chunk.part(box));
+    if (const Box box = overlap(piece.box, chunk.box); cells_of(box) > 0)
+      move_held(transfer, piece.part(box), chunk.part(box));
   });
 }
 
@@ -66,7 +69,9 @@ bool Exchange::assign(int slot) {
                            first.is_dense(bytes_of(transfer.chunk.type)) && !(holds && *transfer.convert);
     const Mail& mail = means_.mail;
     const Memory& memory = first.place == Place::gpu && mail.on_gpu.bytes > 0 ? mail.on_gpu : mail.on_host;
-    slots_[slot] = {&transfer, before, *message, is_direct ? first.data() : memory.begin() + slot * mail.message_bytes, memory.place, is_direct};
+    slots_[slot] = {&transfer,    before,
+                    *message,     is_direct ? first.data() : memory.begin() + slot * mail.message_bytes,
+                    memory.place, is_direct};
     return true;
   }
   return false;
@@ -79,10 +84,12 @@ void Exchange::move_fragments(int slot) const {
   const Type type = transfer.chunk.type;
   Route(own.route).next([&](const Route::Fragment& fragment) {
     const Box& box = fragment.held.box;
-    const Cells wire{Piece::dense(box, own.data + fragment.offset * bytes_of(type), bytes_of(type), own.place), type};
+    const Cells wire{
+        Piece::dense(box, own.data + fragment.offset * bytes_of(type), bytes_of(type), own.place), type};
     if (sends(slot) == transfer.link.gathers()) return move_held(transfer, fragment.held, wire.piece);
     const Cells chunk{chunk_of(transfer, fragment.worker).piece.part(box), type};
-    means_.failure.guard([&] { sends(slot) ? means_.cells.move(chunk, wire) : means_.cells.move(wire, chunk); });
+    means_.failure.guard(
+        [&] { sends(slot) ? means_.cells.move(chunk, wire) : means_.cells.move(wire, chunk); });
   });
 }
 
@@ -126,7 +133,8 @@ void Exchange::finish() {
   const int first = means_.nodes.first_of(node);
   const int size = means_.nodes.size_of(node);
   for (const Transfer& transfer : transfers_) {
-    for (int distance = 1; distance < size; ++distance) move_with(transfer, first + (rank - first + distance) % size);
+    for (int distance = 1; distance < size; ++distance)
+      move_with(transfer, first + (rank - first + distance) % size);
   }
   while (means_.nodes.count() > 1) {
     std::array<int, 2 * Mail::max_slots> done{};

@@ -1,4 +1,5 @@
-// Moves one round's cells between arrays and chunks: within a node by one copy, and between nodes by messages.
+// Moves one round's cells between arrays and chunks: within a node by one copy, and between nodes by
+// messages.
 #pragma once
 
 #include <array>

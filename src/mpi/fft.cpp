@@ -50,6 +50,7 @@ struct Fourier {
       };
     };
     pass.sources[0].is_changed = static_cast<bool>(before);
+    pass.streams_columns = true;
     pass.may_work_in_place = source.chunk_type() == type && source.need(bounds) == bounds;
     return pass;
   }
@@ -131,14 +132,11 @@ struct Fourier {
         x, to_complex(x), {}, times([&](i64 j) { return j < points ? weight(first_point + j) : 0; })};
     // No rank holds the second input. Its cells are filled with 1, which the hook turns into the chirp.
     const Array unheld{{listed({}, whole(lengths))}, complex, whole(lengths), {}, true};
-    const Cyclic::Operand kernel{unheld,
-                                 {},
-                                 complex == Type::complex64 ? Cell::of(1.0F) : Cell::of(1.0),
-                                 times([&](i64 j) {
-                                   const i64 distance = j < terms ? j : j - padded;
-                                   return distance > -points ? conj(h(first_term - first_point + distance))
-                                                             : 0;
-                                 })};
+    const Cyclic::Operand kernel{
+        unheld, {}, complex == Type::complex64 ? Cell::of(1.0F) : Cell::of(1.0), times([&](i64 j) {
+          const i64 distance = j < terms ? j : j - padded;
+          return distance > -points ? conj(h(first_term - first_point + distance)) : 0;
+        })};
     cyclic.run(signal, kernel,
                {y,
                 first_point == 0 ? from_complex(y) : added(complex, y.type, y.type == complex ? 1 : 2),
@@ -185,7 +183,8 @@ struct Fourier {
     std::vector<std::size_t> order(options.axes.begin(), options.axes.end());
     std::ranges::sort(order, {}, [&](std::size_t axis) {
       const FftKind kind = kind_on(only(axis));
-      return std::tuple(kind != FftKind::real_input, kind == FftKind::real_output, in_cuts[axis], -out_cuts[axis], max_rank - axis);
+      return std::tuple(kind != FftKind::real_input, kind == FftKind::real_output, in_cuts[axis],
+                        -out_cuts[axis], max_rank - axis);
     });
     return order;
   }

@@ -44,7 +44,8 @@ Group::Agreed Group::failure_of(int status) {
   return failure;
 }
 
-// Every agreement sends as many numbers, since a rank that has failed cannot know which one the others are in.
+// Every agreement sends as many numbers, since a rank that has failed cannot know which one the others are
+// in.
 Group::Agreed Group::meet(const std::exception_ptr& failure, Extents& numbers) const {
   std::array<std::int64_t, max_rank + 1> all{};
   std::ranges::copy(numbers, all.begin());
@@ -93,7 +94,8 @@ void Group::reduce(std::span<std::byte> values, int value_bytes, MPI_User_functi
   MPI_Op operation = MPI_OP_NULL;
   MPI_Op_create(join, 1, &operation);
   const auto count = static_cast<int>(values.size() / value_bytes);
-  MPI_Reduce(rank_ == 0 ? MPI_IN_PLACE : values.data(), rank_ == 0 ? values.data() : nullptr, count, type, operation, 0, communicator_);
+  MPI_Reduce(rank_ == 0 ? MPI_IN_PLACE : values.data(), rank_ == 0 ? values.data() : nullptr, count, type,
+             operation, 0, communicator_);
   MPI_Bcast(values.data(), count, type, 0, communicator_);
   MPI_Op_free(&operation);
   MPI_Type_free(&type);

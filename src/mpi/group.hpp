@@ -56,9 +56,11 @@ class Group {
   template <class Plain>
   void join(std::span<Plain> values) const {
     // NOLINTNEXTLINE(readability-non-const-parameter): MPI sets the signature.
-    reduce(std::as_writable_bytes(values), sizeof(Plain), [](void* from, void* to, int* count, MPI_Datatype*) {
-      for (int index = 0; index < *count; ++index) static_cast<Plain*>(to)[index].join(static_cast<Plain*>(from)[index]);
-    });
+    reduce(std::as_writable_bytes(values), sizeof(Plain),
+           [](void* from, void* to, int* count, MPI_Datatype*) {
+             for (int index = 0; index < *count; ++index)
+               static_cast<Plain*>(to)[index].join(static_cast<Plain*>(from)[index]);
+           });
   }
   template <class Plain>
   [[nodiscard]] Plain joined(Plain own) const {

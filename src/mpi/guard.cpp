@@ -5,9 +5,9 @@
 //
 //     s t (n - D(a) - D(b)),
 //
-// where the deficit D is the sum of 1 - u, or of 1 - v, over any box that holds the cells of those terms. With
-// caps well under the mean, the deficits of dense data are small. That clears all but the rim of a full result,
-// and needs no second transform.
+// where the deficit D is the sum of 1 - u, or of 1 - v, over any box that holds the cells of those terms.
+// With caps well under the mean, the deficits of dense data are small. That clears all but the rim of a full
+// result, and needs no second transform.
 #include "mpi/guard.hpp"
 
 #include <algorithm>
@@ -21,15 +21,15 @@ namespace {
 constexpr std::size_t cut_axes = 3;
 /// Into about this many equal parts, for one, two and three such axes.
 constexpr std::array<i64, cut_axes> equal_parts{64, 16, 6};
-/// The cells in doubt mostly lie on the rim, where they have few terms. So each of those axes has two ends of half
-/// a part and a middle, and each of the 27 zones gets a box of its own.
+/// The cells in doubt mostly lie on the rim, where they have few terms. So each of those axes has two ends of
+/// half a part and a middle, and each of the 27 zones gets a box of its own.
 constexpr std::size_t zones = 27;
 
 using Index = std::array<i64, cut_axes>;
 
-/// Blocks that are equal in the middle of an axis, and halve toward both ends, where the number of terms changes
-/// fastest. Their widths are powers of two, so that those of the inputs and the result line up. 40 cells in parts of 8
-/// have the edges 0, 1, 2, 4, 8, 16, 24, 32, 36, 38, 39 and 40.
+/// Blocks that are equal in the middle of an axis, and halve toward both ends, where the number of terms
+/// changes fastest. Their widths are powers of two, so that those of the inputs and the result line up. 40
+/// cells in parts of 8 have the edges 0, 1, 2, 4, 8, 16, 24, 32, 36, 38, 39 and 40.
 class GradedBlocks {
  public:
   explicit GradedBlocks(const Box& box) : box_(box) {
@@ -39,9 +39,11 @@ class GradedBlocks {
     edges_.fill({0, 1});
     for (std::size_t index = 0; index < axes_.size(); ++index) {
       const i64 extent = box.shape[axes_[index]];
-      const i64 width = widths_[index] = power_of_two(log2_up(divide_up(2 * extent, 3 * equal_parts[axes_.size() - 1])));
+      const i64 width = widths_[index] =
+          power_of_two(log2_up(divide_up(2 * extent, 3 * equal_parts[axes_.size() - 1])));
       std::vector<i64>& edges = edges_[index] = {0, extent};
-      for (i64 edge = 1; 2 * edge <= extent; edge += std::min(edge, width)) edges.insert(edges.end(), {edge, extent - edge});
+      for (i64 edge = 1; 2 * edge <= extent; edge += std::min(edge, width))
+        edges.insert(edges.end(), {edge, extent - edge});
       std::ranges::sort(edges);
       edges.erase(std::ranges::unique(edges).begin(), edges.end());
       for (i64& edge : edges) edge += box.begin[axes_[index]];
@@ -49,8 +51,12 @@ class GradedBlocks {
   }
 
   [[nodiscard]] const Box& box() const { return box_; }
-  [[nodiscard]] Index counts() const { return {std::ssize(edges_[0]) - 1, std::ssize(edges_[1]) - 1, std::ssize(edges_[2]) - 1}; }
-  [[nodiscard]] i64 number_of(const Index& at) const { return (at[0] * counts()[1] + at[1]) * counts()[2] + at[2]; }
+  [[nodiscard]] Index counts() const {
+    return {std::ssize(edges_[0]) - 1, std::ssize(edges_[1]) - 1, std::ssize(edges_[2]) - 1};
+  }
+  [[nodiscard]] i64 number_of(const Index& at) const {
+    return (at[0] * counts()[1] + at[1]) * counts()[2] + at[2];
+  }
   [[nodiscard]] i64 count() const { return counts()[0] * counts()[1] * counts()[2]; }
 
   /// The blocks from `first` up to `end` on each axis.
@@ -68,11 +74,14 @@ class GradedBlocks {
     }
   };
   [[nodiscard]] Range all() const { return {{}, counts()}; }
-  /// The blocks that meet some cells, or with `are_inside` those that lie within them on the axes that are cut.
+  /// The blocks that meet some cells, or with `are_inside` those that lie within them on the axes that are
+  /// cut.
   [[nodiscard]] Range range_of(const Box& cells, bool are_inside) const {
     Range range;
     for (std::size_t index = 0; index < axes_.size(); ++index) {
-      const auto edge_from = [&](i64 cell) { return std::ranges::lower_bound(edges_[index], cell) - edges_[index].begin(); };
+      const auto edge_from = [&](i64 cell) {
+        return std::ranges::lower_bound(edges_[index], cell) - edges_[index].begin();
+      };
       const i64 begin = cells.begin[axes_[index]];
       const i64 end = end_of(cells, axes_[index]);
       range.first[index] = are_inside ? edge_from(begin) : edge_from(begin + 1) - 1;
@@ -95,7 +104,9 @@ class GradedBlocks {
     for (std::size_t index = 0; index < axes_.size(); ++index) {
       const std::size_t axis = axes_[index];
       const i64 end = divide_up(widths_[index], 2);
-      zone = 3 * zone + (end_of(block, axis) <= box_.begin[axis] + end ? 0 : block.begin[axis] < end_of(box_, axis) - end ? 1 : 2);
+      zone = 3 * zone + (end_of(block, axis) <= box_.begin[axis] + end  ? 0
+                         : block.begin[axis] < end_of(box_, axis) - end ? 1
+                                                                        : 2);
     }
     return zone;
   }
@@ -137,13 +148,15 @@ std::vector<BlockStats> stats_by_block(Runner& runner, const Array& array, const
 class Deficits {
  public:
   Deficits(Runner& runner, const Array& array, bool flushes, double cap) : blocks(array.bounds) {
-    const std::vector<BlockStats> stats = stats_by_block(runner, array, blocks, std::vector(blocks.count(), true), flushes, cap);
+    const std::vector<BlockStats> stats =
+        stats_by_block(runner, array, blocks, std::vector(blocks.count(), true), flushes, cap);
     sums_.resize(stats.size());
     blocks.all().for_each([&](const Index& at) {
       const double present = stats[blocks.number_of(at)].sizes.sum / cap;
       // The block's own entry is still 0, so the sum over it is what the entries before it lack.
       const double before = -over({at, {at[0] + 1, at[1] + 1, at[2] + 1}});
-      sums_[blocks.number_of(at)] = before + static_cast<double>(cells_of(blocks[at])) - (std::isfinite(present) ? present : 0);
+      sums_[blocks.number_of(at)] =
+          before + static_cast<double>(cells_of(blocks[at])) - (std::isfinite(present) ? present : 0);
     });
   }
 
@@ -153,7 +166,8 @@ class Deficits {
       Index at{};
       for (std::size_t index = 0; index < cut_axes; ++index)
         at[index] = ((corner >> index & 1) != 0 ? range.first : range.end)[index] - 1;
-      if (std::ranges::min(at) >= 0) sum += (std::popcount(corner) % 2 == 0 ? 1 : -1) * sums_[blocks.number_of(at)];
+      if (std::ranges::min(at) >= 0)
+        sum += (std::popcount(corner) % 2 == 0 ? 1 : -1) * sums_[blocks.number_of(at)];
     }
     return sum;
   }
@@ -184,12 +198,14 @@ double full_terms(const Box& block, const Deficits& fixed, const Deficits& movin
     met.begin[axis] -= end_of(taps, axis) - 1;
     met.shape[axis] += taps.shape[axis] - 1;
   }
-  return static_cast<double>(cells_of(taps)) - fixed.over(inside) - moving.over(moving.blocks.range_of(met, false));
+  return static_cast<double>(cells_of(taps)) - fixed.over(inside) -
+         moving.over(moving.blocks.range_of(met, false));
 }
 
 /// The hull of each zone's blocks that are `wanted`, and whose Magnitudes pass the test.
 template <class Test>
-std::vector<Box> boxes_where(Runner& runner, const Array& out, const GradedBlocks& blocks, const std::vector<bool>& wanted, const Test& test) {
+std::vector<Box> boxes_where(Runner& runner, const Array& out, const GradedBlocks& blocks,
+                             const std::vector<bool>& wanted, const Test& test) {
   const std::vector<BlockStats> stats = stats_by_block(runner, out, blocks, wanted, false, 1);
   std::vector<Box> boxes(zones);
   blocks.all().for_each([&](const Index& at) {
@@ -210,9 +226,10 @@ std::vector<Box> boxes_where(Runner& runner, const Array& out, const GradedBlock
 std::vector<Box> doubtful_boxes(Runner& runner, const ConvolutionProblem& problem, const Scheme::Guard& guard,
                                 const Array& a, const Array& b, const Array& out) {
   const GradedBlocks blocks(out.bounds);
-  // On d axes the moving box is up to 2^d times the fixed one. For sizes that are spread evenly from 0, this cap
-  // makes the bound greatest.
-  const auto axes = static_cast<int>(std::ranges::count_if(out.bounds.shape, [](i64 extent) { return extent > 1; }));
+  // On d axes the moving box is up to 2^d times the fixed one. For sizes that are spread evenly from 0, this
+  // cap makes the bound greatest.
+  const auto axes =
+      static_cast<int>(std::ranges::count_if(out.bounds.shape, [](i64 extent) { return extent > 1; }));
   const double cap_in_means = 2 / (1 + std::ldexp(1, axes));
   const double a_cap = cap_in_means * guard.mean_sizes[0];
   const double b_cap = cap_in_means * guard.mean_sizes[1];
@@ -222,12 +239,15 @@ std::vector<Box> doubtful_boxes(Runner& runner, const ConvolutionProblem& proble
   std::vector<bool> wanted(blocks.count());
   blocks.all().for_each([&](const Index& at) {
     Box block = blocks[at];
-    for (std::size_t axis = 0; axis < block.begin.size(); ++axis) block.begin[axis] += problem.axes[axis].start;
+    for (std::size_t axis = 0; axis < block.begin.size(); ++axis)
+      block.begin[axis] += problem.axes[axis].start;
     // The margin covers the rounding of the deficits.
     const auto clears = [&](double terms) { return a_cap * b_cap * (0.99 * terms - 0.01) > guard.floor; };
-    wanted[blocks.number_of(at)] = !clears(full_terms(block, of_b, of_a)) && !clears(full_terms(block, of_a, of_b));
+    wanted[blocks.number_of(at)] =
+        !clears(full_terms(block, of_b, of_a)) && !clears(full_terms(block, of_a, of_b));
   });
-  return boxes_where(runner, out, blocks, wanted, [&](const math::Magnitudes& sizes) { return sizes.smallest <= guard.floor; });
+  return boxes_where(runner, out, blocks, wanted,
+                     [&](const math::Magnitudes& sizes) { return sizes.smallest <= guard.floor; });
 }
 
 std::vector<Box> marked_boxes(Runner& runner, const Array& out) {

@@ -37,12 +37,14 @@ double item_points(const ConvolutionProblem& problem) {
   return points;
 }
 
-/// The points of a transform of just what this box of the result depends on, under a zero or constant boundary.
+/// The points of a transform of just what this box of the result depends on, under a zero or constant
+/// boundary.
 double reached_points(const ConvolutionProblem& problem, const Box& box) {
   double points = 1;
   for (std::size_t axis = 0; axis < problem.axes.size(); ++axis) {
     if (!problem.axes[axis].convolved) continue;
-    const Reach reach = reach_of(problem, axis, box.begin[axis], box.shape[axis], 0, problem.b.shape()[axis], true);
+    const Reach reach =
+        reach_of(problem, axis, box.begin[axis], box.shape[axis], 0, problem.b.shape()[axis], true);
     points *= static_cast<double>(reach.cells + reach.taps);
   }
   return points;
@@ -60,7 +62,8 @@ class Halo {
     parts_ = runner.divide(out.bounds, limbs, {&out});
     part_ = greatest_part(runner.group(), parts_);
     const Division compact = shares_of(out.bounds, limbs, ranks, true);
-    if (const Extents part = greatest_part(runner.group(), compact); points_of(part) < compact_gain * points_of(part_)) {
+    if (const Extents part = greatest_part(runner.group(), compact);
+        points_of(part) < compact_gain * points_of(part_)) {
       parts_ = compact;
       part_ = part;
     }
@@ -83,8 +86,14 @@ class Halo {
   }
 
   /// For one box on each of the first ranks, with this memory for each local plan.
-  Halo(Runner& runner, const ConvolutionProblem& problem, double local_bytes, const Box& bounds, std::span<const Box> boxes)
-      : runner_(runner), problem_(problem), budget_(local_bytes), parts_(listed({boxes.begin(), boxes.end()}, bounds)), part_(bounds.shape), block_(part_) {}
+  Halo(Runner& runner, const ConvolutionProblem& problem, double local_bytes, const Box& bounds,
+       std::span<const Box> boxes)
+      : runner_(runner),
+        problem_(problem),
+        budget_(local_bytes),
+        parts_(listed({boxes.begin(), boxes.end()}, bounds)),
+        part_(bounds.shape),
+        block_(part_) {}
 
   /// The points that the busiest rank transforms, or infinity if its plan would have too little memory.
   [[nodiscard]] double busiest_points() const {
@@ -101,7 +110,8 @@ class Halo {
     if (!has_room_for_tiles()) return false;
     if (ranks == 1) return true;
     double items = 1;
-    for (const auto [convolved, start, length] : problem_.axes) items *= convolved ? 1 : static_cast<double>(length);
+    for (const auto [convolved, start, length] : problem_.axes)
+      items *= convolved ? 1 : static_cast<double>(length);
     if (options.method == ConvolutionMethod::transform && !needs_sums(problem_) && items < 4 * ranks)
       return false;
     const double cost = needs_sums(problem_)   ? mpi_rates.interpolated_point
@@ -199,8 +209,8 @@ class Halo {
   }
 
  private:
-  /// Whether a local plan is likely to fit tiles that are twice as long as the smaller input. With less it would
-  /// be far slower than the distributed transform, unless that needs exact sums and it does not.
+  /// Whether a local plan is likely to fit tiles that are twice as long as the smaller input. With less it
+  /// would be far slower than the distributed transform, unless that needs exact sums and it does not.
   [[nodiscard]] bool has_room_for_tiles() const {
     const Type type = problem_.result.type();
     const bool is_exact = problem_.is_exact();
@@ -295,7 +305,7 @@ bool convolve_with_halos(Runner& runner, const ConvolutionProblem& problem, doub
 }
 
 Repair repair_with_halos(Runner& runner, const ConvolutionProblem& problem, double budget, double max_cost,
-                       std::span<const Box> boxes, const Array& a, const Array& b, const Array& out) {
+                         std::span<const Box> boxes, const Array& a, const Array& b, const Array& out) {
   const auto ranks = static_cast<std::size_t>(runner.group().size());
   const double allowed_points = max_cost * item_points(problem) / static_cast<double>(ranks);
   // Boxes on the rim need little of either input, so each goes whole to one rank.
@@ -314,7 +324,8 @@ Repair repair_with_halos(Runner& runner, const ConvolutionProblem& problem, doub
       room = budget;
     }
     for (std::size_t first = 0; first < boxes.size(); first += ranks) {
-      const Halo halo(runner, problem, room / 2, out.bounds, boxes.subspan(first, std::min(ranks, boxes.size() - first)));
+      const Halo halo(runner, problem, room / 2, out.bounds,
+                      boxes.subspan(first, std::min(ranks, boxes.size() - first)));
       if (!halo.run(a, b, out)) return Repair::refused;
     }
     return Repair::done;

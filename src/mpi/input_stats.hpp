@@ -96,9 +96,11 @@ inline InputStats stats_of(Runner& runner, const Array& array, const Reader& rea
   // If all cells are finite, an inexact result needs only their sizes, which any device finds quickly.
   if (!is_exact) {
     std::vector<Piece> pieces;
-    if (array.supplies(runner.group().rank(), 0)) array.for_each_own([&](const Piece& piece) { pieces.push_back(piece); });
+    if (array.supplies(runner.group().rank(), 0))
+      array.for_each_own([&](const Piece& piece) { pieces.push_back(piece); });
     InputStats own;
-    for (const math::Magnitudes& sizes : runner.cells().magnitudes(pieces, reader.type, reader.flushes, HUGE_VAL)) {
+    for (const math::Magnitudes& sizes :
+         runner.cells().magnitudes(pieces, reader.type, reader.flushes, HUGE_VAL)) {
       own.take({sizes.largest, sizes.largest}, parts, false);
       own.sum += sizes.sum;
     }

@@ -31,7 +31,13 @@ Extents in_cells(Extents strides, Type type) {
 
 gpu::CellPairs pairs_of(const Piece& from, const Piece& to) {
   const Walk walk(to.box.shape, from.strides, to.strides);
-  gpu::CellPairs pairs{reinterpret_cast<const char*>(from.data()), reinterpret_cast<char*>(to.data()), walk.size(), static_cast<int>(walk.rank), {}, {}, {}};
+  gpu::CellPairs pairs{reinterpret_cast<const char*>(from.data()),
+                       reinterpret_cast<char*>(to.data()),
+                       walk.size(),
+                       static_cast<int>(walk.rank),
+                       {},
+                       {},
+                       {}};
   for (std::size_t axis = 0; axis < walk.rank; ++axis) {
     pairs.extents[axis] = walk.axes[axis].extent;
     pairs.from_strides[axis] = walk.axes[axis].from_stride;
@@ -48,11 +54,18 @@ void launch_over(const launch::Driver& driver, const Functor& functor, i64 block
 }
 
 template <class Real>
-void map_cells(const launch::Driver& driver, const gpu::CellPairs& pairs, const Scaled& scaled, bool multiplies, Stream stream) {
+void map_cells(const launch::Driver& driver, const gpu::CellPairs& pairs, const Scaled& scaled,
+               bool multiplies, Stream stream) {
   const auto& [factor, conjugates, flushes_input, flushes_result] = scaled.scaling;
   const auto scale = static_cast<Real>(factor);
   launch_over(driver,
-              gpu::MapCells<Real>{pairs, scaled.from, scaled.to, {scale, conjugates ? -scale : scale}, flushes_input, flushes_result, multiplies},
+              gpu::MapCells<Real>{pairs,
+                                  scaled.from,
+                                  scaled.to,
+                                  {scale, conjugates ? -scale : scale},
+                                  flushes_input,
+                                  flushes_result,
+                                  multiplies},
               driver.blocks_for(pairs.cells), stream);
 }
 
@@ -68,7 +81,8 @@ Device host_for(const Device& device) {
 Piece piece_of(const View<const void>& view, const Box& box) {
   Piece piece{box, reinterpret_cast<std::intptr_t>(view.data()), view.layout().strides(),
               view.device().is_cpu() ? Place::host : Place::gpu};
-  for (std::size_t axis = 0; axis < box.shape.size(); ++axis) piece.strides[axis] *= bytes_of(view.layout().type());
+  for (std::size_t axis = 0; axis < box.shape.size(); ++axis)
+    piece.strides[axis] *= bytes_of(view.layout().type());
   return piece;
 }
 
@@ -86,7 +100,8 @@ std::byte* LocalCells::grow(Memory& memory, i64 bytes, Place place) {
   if (place == Place::pinned) {
     memory = {driver_->host_memory(bytes), bytes, place};
   } else {
-    const auto buffer = std::make_shared<Buffer<std::uint8_t>>(place == Place::gpu ? device_ : host_, Extents{bytes});
+    const auto buffer =
+        std::make_shared<Buffer<std::uint8_t>>(place == Place::gpu ? device_ : host_, Extents{bytes});
     memory = {{buffer, buffer->data()}, bytes, place};
   }
   return memory.begin();
@@ -108,7 +123,9 @@ void LocalCells::wait() {
 }
 
 Cells LocalCells::stage(int index, const Box& part, Type type) {
-  return {Piece::dense(part, grow(stages_.at(index), stage_bytes_, Place::pinned), bytes_of(type), Place::pinned), type};
+  return {
+      Piece::dense(part, grow(stages_.at(index), stage_bytes_, Place::pinned), bytes_of(type), Place::pinned),
+      type};
 }
 
 void LocalCells::move(const Cells& from, const Cells& to, const Convert& convert, bool streams) {
@@ -132,18 +149,21 @@ void LocalCells::move_on_gpu(const Cells& from, const Cells& to, const Scaled* s
   const i64 cell_bytes = bytes_of(to.type);
   is_busy_ = true;
   if (scaled != nullptr) {
-    (scaled->is_single() ? map_cells<float> : map_cells<double>)(*driver_, pairs_of(from.piece, to.piece), *scaled, false, stream_);
+    (scaled->is_single() ? map_cells<float> : map_cells<double>)(*driver_, pairs_of(from.piece, to.piece),
+                                                                 *scaled, false, stream_);
   } else if (from.piece.is_dense(cell_bytes) && to.piece.is_dense(cell_bytes)) {
     driver_->start_transfer(from.piece.data(), to.piece.data(), cells_of(to.piece.box) * cell_bytes, stream_);
   } else {
-    const Walk walk(to.piece.box.shape, in_cells(from.piece.strides, to.type), in_cells(to.piece.strides, to.type));
+    const Walk walk(to.piece.box.shape, in_cells(from.piece.strides, to.type),
+                    in_cells(to.piece.strides, to.type));
     driver_->copy(from.piece.data(), to.piece.data(), cell_bytes, walk, stream_);
   }
 }
 
 void LocalCells::move_in_stages(const Cells& from, const Cells& to, const Convert& convert) {
   const auto* const scaled = convert.target<Scaled>();
-  const Blocks parts = Blocks::within(to.piece.box, stage_bytes_ / std::max(bytes_of(from.type), bytes_of(to.type)));
+  const Blocks parts =
+      Blocks::within(to.piece.box, stage_bytes_ / std::max(bytes_of(from.type), bytes_of(to.type)));
   for (i64 number = 0; number < parts.count(); ++number) {
     const Box box = parts[number];
     Cells source{from.piece.part(box), from.type};
@@ -172,7 +192,8 @@ void LocalCells::fill(const Cells& cells, const Cell& cell) {
     }
     return move({Piece::dense(piece.box, fill_on_gpu_.begin(), 0, Place::gpu), cells.type}, cells);
   }
-  if (cell.bytes != Cell().bytes) return move({Piece::dense(piece.box, cell.bytes.data(), 0), cells.type}, cells);
+  if (cell.bytes != Cell().bytes)
+    return move({Piece::dense(piece.box, cell.bytes.data(), 0), cells.type}, cells);
   move({piece, cells.type}, cells, [bytes = bytes_of(cells.type)](const Row& row) {
     if (row.to_stride == bytes) return static_cast<void>(std::memset(row.to, 0, row.count * bytes));
     row.for_each([bytes](const char* /*same*/, char* to) { std::memset(to, 0, bytes); });
@@ -184,14 +205,17 @@ void LocalCells::multiply(const Cells& cells, const Piece& factors) {
   if (cells_of(piece.box) == 0) return;
   if (piece.place == Place::gpu) {
     is_busy_ = true;
-    (type == Type::complex64 ? map_cells<float> : map_cells<double>)(*driver_, pairs_of(factors, piece), {type, type, {}}, true, stream_);
+    (type == Type::complex64 ? map_cells<float> : map_cells<double>)(*driver_, pairs_of(factors, piece),
+                                                                     {type, type, {}}, true, stream_);
     return;
   }
-  on_threads(threads(), piece.box, Effort::copying,
-             [&](const Box& box) { multiply_cells(routines_, factors.part(box), piece.part(box), cells.type); });
+  on_threads(threads(), piece.box, Effort::copying, [&](const Box& box) {
+    multiply_cells(routines_, factors.part(box), piece.part(box), cells.type);
+  });
 }
 
-std::vector<math::Magnitudes> LocalCells::magnitudes(std::span<const Piece> pieces, Type type, bool flushes, double cap) {
+std::vector<math::Magnitudes> LocalCells::magnitudes(std::span<const Piece> pieces, Type type, bool flushes,
+                                                     double cap) {
   std::vector<math::Magnitudes> found(pieces.size());
   if (pieces.empty()) return found;
   if (pieces[0].place != Place::gpu) {
@@ -199,7 +223,8 @@ std::vector<math::Magnitudes> LocalCells::magnitudes(std::span<const Piece> piec
     std::mutex mutex;
     for (std::size_t index = 0; index < pieces.size(); ++index) {
       on_threads(threads(), pieces[index].box, Effort::copying, [&](const Box& box) {
-        const math::Magnitudes part = magnitudes_of_cells(routines_, pieces[index].part(box), type, flushes, cap);
+        const math::Magnitudes part =
+            magnitudes_of_cells(routines_, pieces[index].part(box), type, flushes, cap);
         const std::scoped_lock lock(mutex);
         found[index] = math::join(found[index], part);
       });
@@ -209,12 +234,16 @@ std::vector<math::Magnitudes> LocalCells::magnitudes(std::span<const Piece> piec
 
   std::vector<i64> first_block{0};
   for (const Piece& piece : pieces)
-    first_block.push_back(first_block.back() + driver_->blocks_for(divide_up(cells_of(piece.box), min_thread_cells)));
+    first_block.push_back(first_block.back() +
+                          driver_->blocks_for(divide_up(cells_of(piece.box), min_thread_cells)));
   Memory memory;
-  auto* const blocks = reinterpret_cast<math::Magnitudes*>(grow(memory, first_block.back() * i64{sizeof found[0]}, Place::pinned));
+  auto* const blocks = reinterpret_cast<math::Magnitudes*>(
+      grow(memory, first_block.back() * i64{sizeof found[0]}, Place::pinned));
   is_busy_ = true;
   for (std::size_t index = 0; index < pieces.size(); ++index) {
-    launch_over(*driver_, gpu::FindMagnitudes{pairs_of(pieces[index], pieces[index]), type, flushes, cap, blocks + first_block[index]},
+    launch_over(*driver_,
+                gpu::FindMagnitudes{pairs_of(pieces[index], pieces[index]), type, flushes, cap,
+                                    blocks + first_block[index]},
                 first_block[index + 1] - first_block[index], stream_);
   }
   wait();

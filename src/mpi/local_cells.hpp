@@ -76,7 +76,8 @@ class LocalCells {
   /// Multiplies complex cells by factors of their own type, which lie where the cells' device reaches them.
   void multiply(const Cells& cells, const Piece& factors);
   /// The Magnitudes of each piece.
-  std::vector<math::Magnitudes> magnitudes(std::span<const Piece> pieces, Type type, bool flushes, double cap);
+  std::vector<math::Magnitudes> magnitudes(std::span<const Piece> pieces, Type type, bool flushes,
+                                           double cap);
   /// Calls `visit(part)` for parts of the cells, which the CPU can read there.
   void read(const Cells& cells, const std::function<void(const Piece&)>& visit);
 

@@ -95,7 +95,8 @@ class SharedMemory::Window {
     free();
     MPI_Comm_set_errhandler(communicator, MPI_ERRORS_RETURN);
     void* base = nullptr;
-    const int status = MPI_Win_allocate_shared(wanted + max_page_bytes, 1, MPI_INFO_NULL, communicator, static_cast<void*>(&base), &handle);
+    const int status = MPI_Win_allocate_shared(wanted + max_page_bytes, 1, MPI_INFO_NULL, communicator,
+                                               static_cast<void*>(&base), &handle);
     MPI_Comm_set_errhandler(communicator, MPI_ERRORS_ARE_FATAL);
     if (status != MPI_SUCCESS) {
       handle = MPI_WIN_NULL;
@@ -150,13 +151,15 @@ bool SharedMemory::reserve(i64 bytes) {
   bool has_failed = false;
   if (bytes > window_->bytes) {
     // A container may have little shared memory, and Open MPI hangs where it finds too little.
-    struct statvfs space {};
-    const bool is_short = ::statvfs("/dev/shm", &space) == 0 &&
-                          static_cast<i64>(space.f_bavail * space.f_frsize) < nodes_.size * (bytes + 2 * max_page_bytes);
+    struct statvfs space{};
+    const bool is_short =
+        ::statvfs("/dev/shm", &space) == 0 &&
+        static_cast<i64>(space.f_bavail * space.f_frsize) < nodes_.size * (bytes + 2 * max_page_bytes);
     has_failed = group_.any(is_short) || !window_->allocate(bytes);
   }
   // Pages that are taken now cannot be found missing in the midst of a pass, which would end the process.
-  if (!has_failed) has_failed = ::madvise(of(group_.rank()), bytes, MADV_POPULATE_WRITE) != 0 && errno != EINVAL;
+  if (!has_failed)
+    has_failed = ::madvise(of(group_.rank()), bytes, MADV_POPULATE_WRITE) != 0 && errno != EINVAL;
   bytes_ = std::max(bytes_, bytes);
   if (!group_.any(has_failed)) return true;
   release();

@@ -141,9 +141,7 @@ void extend(Runner& runner, const NttOptions& options, i64 blowup, Coefficients 
   const bool is_given = use == Coefficients::given;
   if (is_given && options.in_order == Order::natural) return transform(runner, options, in, out, false);
 
-  const auto hold = [&] {
-    return runner.hold(out.type, in.bounds, runner.divide(in.bounds, {}, {&in}));
-  };
+  const auto hold = [&] { return runner.hold(out.type, in.bounds, runner.divide(in.bounds, {}, {&in})); };
   NttOptions down = raised(options, blowup, 0);
   down.out_order = std::exchange(down.in_order, Order::natural);
   NttOptions up = options;

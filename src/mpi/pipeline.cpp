@@ -29,10 +29,12 @@ bool Runner::Pipeline::take_buffers() {
   for (int role = 0; role <= result; ++role) {
     for (i64 round = 0; round < own_rounds && (role < sources_ || role == result); ++round) {
       const Transfer transfer = transfer_of(role, round);
-      const i64 bytes = transfer.is_in_place ? 0 : cells_of(transfer.chunk.piece.box) * bytes_of(transfer.chunk.type);
+      const i64 bytes =
+          transfer.is_in_place ? 0 : cells_of(transfer.chunk.piece.box) * bytes_of(transfer.chunk.type);
       sizes[role] = std::max(sizes[role], round_up(bytes, workspace_alignment));
     }
-    if (!is_shared_) runner_.cells_.grow(runner_.buffers_[role], sizes[role] * std::min<i64>(own_rounds, 2), place_);
+    if (!is_shared_)
+      runner_.cells_.grow(runner_.buffers_[role], sizes[role] * std::min<i64>(own_rounds, 2), place_);
   }
   if (Mail& mail = runner_.mail_; (is_shared_ ? runner_.nodes_.count() : runner_.group_.size()) > 1) {
     runner_.cells_.grow(mail.on_host, mail.bytes(), runner_.cells_.host_place());
@@ -55,7 +57,9 @@ bool Runner::Pipeline::take_buffers() {
 std::string_view Runner::Pipeline::way() const {
   if (runner_.group_.size() == 1) return "";
   if (is_shared_ && halves_ == decltype(halves_){}) return ", in place";
-  if (is_shared_) return runner_.nodes_.count() == 1 ? ", through shared memory" : ", through shared memory and messages to nodes";
+  if (is_shared_)
+    return runner_.nodes_.count() == 1 ? ", through shared memory"
+                                       : ", through shared memory and messages to nodes";
   if (place_ != Place::gpu) return ", by messages";
   return runner_.mpi_reaches_gpu_ ? ", by messages from the GPU" : ", by messages through pinned memory";
 }
@@ -73,20 +77,26 @@ Transfer Runner::Pipeline::transfer_of(int role, i64 round) const {
                     .convert = source != nullptr ? &source->convert : &pass_.deliver,
                     .offset = is_aliased_ ? round % 4 * halves_[role] : offsets_[role] + half,
                     .streams = own_bytes * runner_.nodes_.size > streamed_bytes};
-  const std::byte* const buffer = is_shared_ ? runner_.shared_.of(runner_.group_.rank()) : runner_.buffers_[role].begin();
-  transfer.chunk.piece.address = reinterpret_cast<std::intptr_t>(buffer) + (is_shared_ ? transfer.offset : half);
+  const std::byte* const buffer =
+      is_shared_ ? runner_.shared_.of(runner_.group_.rank()) : runner_.buffers_[role].begin();
+  transfer.chunk.piece.address =
+      reinterpret_cast<std::intptr_t>(buffer) + (is_shared_ ? transfer.offset : half);
 
   // Other ranks of the node can read a result that they want too only if it is in shared memory.
   const bool is_wanted_twice = is_shared_ && !array.is_disjoint;
-  // A local plan sees only its chunk, and would read each line of a large array before it writes it. It streams by
-  // itself, and during its arithmetic, only where a chunk of columns spans a large array.
-  const bool spans_array = own_bytes > streamed_bytes && box.shape[0] == array.own.box.shape[0];
-  const bool is_streamed = transfer.streams && place_ == Place::host && cells_of(box) * bytes_of(type) <= runner_.chunk_bytes() && !spans_array;
+  // A local plan sees only its chunk, and would read each line of a large array before it writes it.
+  const bool spans_array =
+      pass_.streams_columns && own_bytes > streamed_bytes && box.shape[0] == array.own.box.shape[0];
+  const bool is_streamed = transfer.streams && place_ == Place::host &&
+                           cells_of(box) * bytes_of(type) <= runner_.chunk_bytes() && !spans_array;
   const bool needs_buffer = source != nullptr ? source->is_changed : is_wanted_twice || is_streamed;
-  if (needs_buffer || *transfer.convert || cells_of(box) == 0 || (array.own.place == Place::gpu) != (place_ == Place::gpu))
+  if (needs_buffer || *transfer.convert || cells_of(box) == 0 ||
+      (array.own.place == Place::gpu) != (place_ == Place::gpu))
     return transfer;
   array.for_each_own([&](const Piece& piece) {
-    if (!contains(piece.box, box) || !(pass_.takes_any_strides || piece.strides[box.shape.size() - 1] == bytes_of(type))) return;
+    if (!contains(piece.box, box) ||
+        !(pass_.takes_any_strides || piece.strides[box.shape.size() - 1] == bytes_of(type)))
+      return;
     transfer.is_in_place = true;
     transfer.chunk.piece = piece.part(box);
   });
@@ -147,13 +157,15 @@ void Runner::Pipeline::run() {
   const Nodes nodes = is_shared_ ? runner_.nodes_ : Nodes{runner_.group_.size(), 1};
   // A rank whose work fails goes on with the exchanges, so that no other waits for ever.
   FirstFailure failure;
-  Exchange exchange({runner_.group_, nodes, runner_.shared_, runner_.mail_, runner_.cells_, runner_.report_, failure});
+  Exchange exchange(
+      {runner_.group_, nodes, runner_.shared_, runner_.mail_, runner_.cells_, runner_.report_, failure});
   std::array<Transfer, result + 1> transfers{};
   failure.guard([&] { fill(0); });
   for (i64 step = 0; step < rounds_ + 2; ++step) {
     if (waits) runner_.shared_.synchronize();
     std::size_t count = 0;
-    for (int role = 0; role < sources_ && step < rounds_; ++role) transfers[count++] = transfer_of(role, step);
+    for (int role = 0; role < sources_ && step < rounds_; ++role)
+      transfers[count++] = transfer_of(role, step);
     if (step >= 2) transfers[count++] = transfer_of(result, step - 2);
     exchange.start(std::span(transfers).first(count));
     failure.guard([&] {

@@ -1,8 +1,8 @@
 // The rounds of one pass. In each step a rank works on one chunk, while the next is gathered and the last is
 // scattered. So even and odd rounds use the two halves of each buffer.
 //
-// Where ranks share memory, their chunks lie in it. A local transform then reads what the holders wrote there,
-// and its last store is what they read, so each cell is copied once. A barrier ends each step.
+// Where ranks share memory, their chunks lie in it. A local transform then reads what the holders wrote
+// there, and its last store is what they read, so each cell is copied once. A barrier ends each step.
 #pragma once
 
 #include <array>
@@ -39,8 +39,8 @@ class Runner::Pipeline {
   int sources_;
   Place place_;
   bool is_shared_ = false;
-  /// The result overwrites its source, whose cache lines this core has by then. The rounds take the four halves
-  /// of both buffers in turn.
+  /// The result overwrites its source, whose cache lines this core has by then. The rounds take the four
+  /// halves of both buffers in turn.
   bool is_aliased_ = false;
   i64 rounds_ = 0;
   /// For each role, the bytes of half its buffer, and the buffer's start in shared memory.

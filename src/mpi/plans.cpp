@@ -18,8 +18,9 @@ namespace {
 
 /// A chunk on a GPU must pay for its launches and waits. One on a CPU takes a quarter of each thread's L2.
 constexpr i64 gpu_chunk_bytes = 64 << 20;
-/// Where their rows would be short, chunks grow to the first of these, or in a large array to the second. Those that go by
-/// messages always do, and among many nodes they grow further, until each gets a long message.
+/// Where their rows would be short, chunks grow to the first of these, or in a large array to the second.
+/// Those that go by messages always do, and among many nodes they grow further, until each gets a long
+/// message.
 constexpr i64 min_wide_bytes = 1 << 20;
 constexpr i64 wide_chunk_bytes = 4 << 20;
 constexpr i64 wanted_message_bytes = 64 << 10;
@@ -87,7 +88,8 @@ class detail::Job {
       if (inverse && !no_inverse_.empty()) fail(ErrorCode::invalid_value, no_inverse_);
       const std::vector<Operand>& operands = operands_of(inverse);
       check(operands, inputs, out);
-      const std::shared_ptr<void> current = runner_->device().is_cpu() ? nullptr : Access::opened(runner_->device())->make_current();
+      const std::shared_ptr<void> current =
+          runner_->device().is_cpu() ? nullptr : Access::opened(runner_->device())->make_current();
       runner_->begin(&options);
       if (result_layout().size() > 0) run_algorithm(operands, inputs, out, inverse, options);
     });
@@ -109,13 +111,17 @@ class detail::Job {
     const GridHints hints = group_->joined(GridHints(own, group_->rank()));
     const std::vector<Holdings> candidates = regular_holdings(hints, layout.shape(), group_->size());
     Extents misses;
-    for (const Holdings& candidate : candidates) misses.push_back(same_cells(candidate.boxes[group_->rank()], own) ? 0 : 1);
+    for (const Holdings& candidate : candidates)
+      misses.push_back(same_cells(candidate.boxes[group_->rank()], own) ? 0 : 1);
     misses = group_->greatest(misses);
     const auto* const hit = std::ranges::find(misses, 0);
-    return {hit != misses.end() ? candidates[hit - misses.begin()] : Holdings::irregular(group_->gather(own), layout.shape()), own};
+    return {hit != misses.end() ? candidates[hit - misses.begin()]
+                                : Holdings::irregular(group_->gather(own), layout.shape()),
+            own};
   }
 
-  [[nodiscard]] Operand operand_of(const char* name, const Layout& layout, const Boxes& boxes, bool is_input) const {
+  [[nodiscard]] Operand operand_of(const char* name, const Layout& layout, const Boxes& boxes,
+                                   bool is_input) const {
     return {name, array_of(name, layout, boxes.all, group_->rank(), is_input), boxes.own};
   }
 
@@ -141,15 +147,19 @@ class detail::Job {
   [[nodiscard]] ChunkSizes chunk_sizes_for(const Context& context, const Neighbours& neighbours) const {
     const Device& device = context.device;
     const Device host = host_for(device);
-    const i64 own = device.is_cpu() ? threads_of(host).count() * Access::opened(host)->machine().cache_bytes / 4 : gpu_chunk_bytes;
+    const i64 own = device.is_cpu()
+                        ? threads_of(host).count() * Access::opened(host)->machine().cache_bytes / 4
+                        : gpu_chunk_bytes;
     const i64 cached = group_->greatest({own})[0];
     const i64 share = bytes_of(result_layout()) / group_->size();
     const int nodes = neighbours.nodes.count();
     const i64 grown = std::max(wide_chunk_bytes, nodes * wanted_message_bytes);
     const u64 given = context.chunk_bytes;
-    const i64 max_bytes = std::max(ample_chunk_bytes, share / min_chunks) * (given > 0 || neighbours.has_gpus ? 2 : 1);
+    const i64 max_bytes =
+        std::max(ample_chunk_bytes, share / min_chunks) * (given > 0 || neighbours.has_gpus ? 2 : 1);
     u64 bytes = given > 0 ? given : std::max({cached, min_wide_bytes, std::min(grown, share / min_chunks)});
-    if (operation_->max_memory > 0) bytes = std::clamp<u64>(operation_->max_memory / (2 * min_chunks), 1, bytes);
+    if (operation_->max_memory > 0)
+      bytes = std::clamp<u64>(operation_->max_memory / (2 * min_chunks), 1, bytes);
     const auto widest = static_cast<i64>(std::min<u64>(bytes, max_bytes));
     return {given > 0 || nodes > 1 ? widest : std::min(cached, widest), widest};
   }
@@ -175,15 +185,16 @@ class detail::Job {
     operation_ = operation(layouts);
     const Box all = whole(result_layout().shape());
     const Axes words_axis = operation_->has_words ? only(all.shape.size() - 1) : Axes();
-    const Boxes out_boxes = boxes_of(
-        "out", result_layout(), out.value_or(share_of(all, words_axis, group_->rank(), group_->size())));
+    const Boxes out_boxes = boxes_of("out", result_layout(),
+                                     out.value_or(share_of(all, words_axis, group_->rank(), group_->size())));
     operands_.push_back(operand_of("out", result_layout(), out_boxes, false));
     plan_inverse_boxes(layouts[0], *in_boxes, out_boxes);
     double bytes = 0;
     for (const Operand& operand : operands_)
       bytes += static_cast<double>(cells_of(operand.array.bounds) * bytes_of(operand.array.type));
     const Neighbours neighbours = Neighbours::of(*group_, context.device);
-    runner_.emplace(*group_, context, neighbours, chunk_sizes_for(context, neighbours), bytes / group_->size());
+    runner_.emplace(*group_, context, neighbours, chunk_sizes_for(context, neighbours),
+                    bytes / group_->size());
     for (const bool inverse : {false, true}) {
       if (operation_->directions == (inverse ? Directions::forward : Directions::inverse)) continue;
       if (inverse && !no_inverse_.empty()) continue;
@@ -216,8 +227,8 @@ class detail::Job {
 
   /// Arrays on a GPU that is not this rank's device go through copies on the host.
   void run_algorithm(const std::vector<Operand>& operands,
-                   std::initializer_list<const View<const void>*> inputs, const View<void>& out, bool inverse,
-                   const RunOptions& options) {
+                     std::initializer_list<const View<const void>*> inputs, const View<void>& out,
+                     bool inverse, const RunOptions& options) {
     const auto is_foreign = [&](const Device& device) {
       return !device.is_cpu() && !Access::same_memory(device, runner_->device());
     };
@@ -237,7 +248,9 @@ class detail::Job {
     }
     // A GPU must have ended its work on the caller's arrays before the call ends, even by a failure.
     FirstFailure failure;
-    failure.guard([&] { operation_->algorithm(*runner_, std::span(arrays).first(inputs.size()), arrays.back(), inverse); });
+    failure.guard([&] {
+      operation_->algorithm(*runner_, std::span(arrays).first(inputs.size()), arrays.back(), inverse);
+    });
     failure.guard([&] { runner_->cells().wait(); });
     failure.rethrow();
     if (!operands.back().is_empty() && is_foreign(out.device())) copy(copies.back(), out, options.stream);

@@ -41,14 +41,16 @@ struct RowWalk {
   void for_each(const Piece& from, const Piece& to, i64 length, const Visit& visit) const {
     others.for_each([&](i64 source, i64 sink) {
       visit(cpu::RowPairs{reinterpret_cast<const char*>(from.data()) + source, across.from_stride,
-                          reinterpret_cast<char*>(to.data()) + sink, across.to_stride, across.extent, length});
+                          reinterpret_cast<char*>(to.data()) + sink, across.to_stride, across.extent,
+                          length});
     });
   }
 };
 
 /// `row` is densest where it is written, and `across` where it is read.
 template <i64 Bytes>
-void copy_strided(const cpu::RowRoutines& routines, const char* from, char* to, WalkAxis row, WalkAxis across, bool streams) {
+void copy_strided(const cpu::RowRoutines& routines, const char* from, char* to, WalkAxis row, WalkAxis across,
+                  bool streams) {
   if (row.to_stride != Bytes || across.from_stride != Bytes || row.extent == 1) {
     for (i64 j = 0; j < across.extent; ++j) {
       for (i64 i = 0; i < row.extent; ++i) {
@@ -66,10 +68,14 @@ void copy_strided(const cpu::RowRoutines& routines, const char* from, char* to, 
       const i64 columns = std::min(side, row.extent - i);
       for (i64 column = 0; column < columns; ++column) {
         const char* const cells = from + (i + column) * row.from_stride + j * Bytes;
-        for (i64 at = 0; at < side * Bytes; at += cpu::line_bytes) __builtin_prefetch(cells + side * Bytes + at);
-        for (i64 k = 0; k < rows; ++k) std::memcpy(&square[(k * side + column) * Bytes], cells + k * Bytes, Bytes);
+        for (i64 at = 0; at < side * Bytes; at += cpu::line_bytes)
+          __builtin_prefetch(cells + side * Bytes + at);
+        for (i64 k = 0; k < rows; ++k)
+          std::memcpy(&square[(k * side + column) * Bytes], cells + k * Bytes, Bytes);
       }
-      routines.copy({square.data(), side * Bytes, to + j * across.to_stride + i * Bytes, across.to_stride, rows, columns * Bytes}, streams);
+      routines.copy({square.data(), side * Bytes, to + j * across.to_stride + i * Bytes, across.to_stride,
+                     rows, columns * Bytes},
+                    streams);
     }
   }
 }
@@ -81,7 +87,8 @@ void scale_row(const Row& row, const Scaling& scaling) {
   const auto re = static_cast<Wider>(scaling.factor);
   const Wider im = scaling.conjugates ? -re : re;
   row.for_each<From[Parts], To[Parts]>([re, im](const From(*from)[Parts], To(*to)[Parts]) {
-    for (int part = 0; part < Parts; ++part) (*to)[part] = static_cast<To>((*from)[part] * (part == 0 ? re : im));
+    for (int part = 0; part < Parts; ++part)
+      (*to)[part] = static_cast<To>((*from)[part] * (part == 0 ? re : im));
   });
 }
 
@@ -101,7 +108,8 @@ void for_each_row(const Piece& from, const Piece& to, const Convert& visit) {
   });
 }
 
-void copy_cells(const cpu::RowRoutines& routines, const Piece& from, const Piece& to, i64 cell_bytes, bool streams) {
+void copy_cells(const cpu::RowRoutines& routines, const Piece& from, const Piece& to, i64 cell_bytes,
+                bool streams) {
   if (cells_of(to.box) == 0) return;
   constexpr i64 max_cell_bytes = 32;
   Walk walk(to.box.shape, from.strides, to.strides);
@@ -131,14 +139,17 @@ void multiply_cells(const cpu::RowRoutines& routines, const Piece& from, const P
   const auto multiply = (type == Type::complex64 ? routines.floats : routines.doubles).multiply;
   const RowWalk walk(from, to);
   const WalkAxis& row = walk.row;
-  const bool is_dense = row.to_stride == bytes_of(type) && (row.from_stride == 0 || row.from_stride == row.to_stride);
+  const bool is_dense =
+      row.to_stride == bytes_of(type) && (row.from_stride == 0 || row.from_stride == row.to_stride);
   walk.for_each(from, to, is_dense ? row.extent : 1, [&](cpu::RowPairs rows) {
-    for (i64 left = is_dense ? 1 : row.extent; left > 0; --left, rows.from += row.from_stride, rows.to += row.to_stride)
+    for (i64 left = is_dense ? 1 : row.extent; left > 0;
+         --left, rows.from += row.from_stride, rows.to += row.to_stride)
       multiply(rows, row.from_stride == 0);
   });
 }
 
-math::Magnitudes magnitudes_of_cells(const cpu::RowRoutines& routines, const Piece& cells, Type type, bool flushes, double cap) {
+math::Magnitudes magnitudes_of_cells(const cpu::RowRoutines& routines, const Piece& cells, Type type,
+                                     bool flushes, double cap) {
   math::Magnitudes found;
   if (cells_of(cells.box) == 0) return found;
   const Type part = math::part_of(type);
@@ -160,14 +171,17 @@ math::Magnitudes magnitudes_of_cells(const cpu::RowRoutines& routines, const Pie
 }
 
 bool Scaled::is_single() const {
-  return math::part_of(from) == Type::float32 && math::part_of(to) == Type::float32 && !scaling.flushes_input &&
-         !scaling.flushes_result && std::isnormal(static_cast<float>(scaling.factor));
+  return math::part_of(from) == Type::float32 && math::part_of(to) == Type::float32 &&
+         !scaling.flushes_input && !scaling.flushes_result &&
+         std::isnormal(static_cast<float>(scaling.factor));
 }
 
 void Scaled::operator()(const Row& row) const {
   const bool is_complex = math::is_complex(to);
   if (math::is_complex(from) == is_complex && !scaling.flushes_input && !scaling.flushes_result) {
-    const auto is = [&](Type source, Type sink) { return math::part_of(from) == source && math::part_of(to) == sink; };
+    const auto is = [&](Type source, Type sink) {
+      return math::part_of(from) == source && math::part_of(to) == sink;
+    };
     if (is_single()) return scale_row<float, float>(row, scaling, is_complex);
     if (is(Type::float32, Type::float64)) return scale_row<float, double>(row, scaling, is_complex);
     if (is(Type::float64, Type::float32)) return scale_row<double, float>(row, scaling, is_complex);
@@ -175,7 +189,8 @@ void Scaled::operator()(const Row& row) const {
   }
   row.for_each([&](const char* cell, char* result) {
     const math::Complex<double> x = math::read_cell(cell, from, scaling.flushes_input);
-    math::write_cell(result, to, {x.re * scaling.factor, (scaling.conjugates ? -x.im : x.im) * scaling.factor},
+    math::write_cell(result, to,
+                     {x.re * scaling.factor, (scaling.conjugates ? -x.im : x.im) * scaling.factor},
                      scaling.flushes_result);
   });
 }

@@ -40,11 +40,13 @@ using Convert = std::function<void(const Row&)>;
 // For each of these, the two pieces must have the same shape.
 void for_each_row(const Piece& from, const Piece& to, const Convert& visit);
 /// With `streams`, it writes past the caches.
-void copy_cells(const cpu::RowRoutines& routines, const Piece& from, const Piece& to, i64 cell_bytes, bool streams);
+void copy_cells(const cpu::RowRoutines& routines, const Piece& from, const Piece& to, i64 cell_bytes,
+                bool streams);
 /// Multiplies the cells of `to` by those of `from`. Both have this complex type.
 void multiply_cells(const cpu::RowRoutines& routines, const Piece& from, const Piece& to, Type type);
 
-math::Magnitudes magnitudes_of_cells(const cpu::RowRoutines& routines, const Piece& cells, Type type, bool flushes, double cap);
+math::Magnitudes magnitudes_of_cells(const cpu::RowRoutines& routines, const Piece& cells, Type type,
+                                     bool flushes, double cap);
 
 /// Rough nanoseconds for a cell.
 enum class Effort { copying = 1, converting = 3, rounding = 20 };

@@ -50,6 +50,8 @@ struct DistributedPass {
   bool takes_any_strides = false;
   /// The task may be given one view as its only source and its result.
   bool may_work_in_place = false;
+  /// The task writes columns that span a large array past the caches, and does so during its arithmetic.
+  bool streams_columns = false;
   /// The chunks lie in the host's memory even on a rank that has a GPU.
   bool stays_on_host = false;
   /// The chunks may be as large as a rank's share, which is too large for shared memory.
@@ -69,7 +71,8 @@ struct ChunkSizes {
 class Runner {
  public:
   /// Collective. `share_bytes` is the mean share of the inputs and the result.
-  Runner(const Group& group, const Context& context, const Neighbours& neighbours, ChunkSizes chunk_sizes, double share_bytes);
+  Runner(const Group& group, const Context& context, const Neighbours& neighbours, ChunkSizes chunk_sizes,
+         double share_bytes);
 
   [[nodiscard]] const Group& group() const { return group_; }
   [[nodiscard]] LocalCells& cells() { return cells_; }
@@ -92,13 +95,14 @@ class Runner {
   /// Adds a line to the description.
   void note(const std::string& line);
 
-  /// Each rank's part of the work on `box`, whole on the `kept` axes. It follows the first of `arrays` that it
-  /// can, whose cells then need not move. Collective, as are the next two and `run`.
+  /// Each rank's part of the work on `box`, whole on the `kept` axes. It follows the first of `arrays` that
+  /// it can, whose cells then need not move. Collective, as are the next two and `run`.
   [[nodiscard]] Division divide(const Box& box, Axes kept, std::initializer_list<const Array*> arrays) const;
   /// Cuts those parts into chunks, whole on `axes`. An item is all cells on those axes at one index of the
-  /// others.
+  /// others. A task that `holds_several` chunks at once gets the narrowest.
   [[nodiscard]] Chunks chunks_of(const Box& box, Axes axes, i64 item_bytes,
-                                 std::initializer_list<const Array*> arrays) const;
+                                 std::initializer_list<const Array*> arrays,
+                                 bool holds_several = false) const;
   /// A pass from one source to the cells of `bounds`, in chunks that are whole on `axes`. They follow the
   /// source's pieces if they can, or else the target's. The caller sets `prepare`.
   [[nodiscard]] DistributedPass pass_of(const std::string& name, const Source& source, Type type,

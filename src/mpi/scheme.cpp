@@ -109,7 +109,9 @@ class SchemeBuilder {
     const Type wide = parts_ == 2 ? Type::complex128 : Type::float64;
     const Type type = !is_single ? wide : parts_ == 2 ? Type::complex64 : Type::float32;
     // Values of an ordinary size need no scaling, and so go to and from the transforms by plain copies.
-    const bool is_ordinary = is_moderate && std::max(std::abs(found_.signal_exponent), std::abs(found_.filter_exponent)) <= max_unscaled_exponent;
+    const bool is_ordinary =
+        is_moderate &&
+        std::max(std::abs(found_.signal_exponent), std::abs(found_.filter_exponent)) <= max_unscaled_exponent;
     const double a_factor = is_ordinary ? 1 : std::ldexp(1, -found_.signal_exponent);
     const double b_factor = is_ordinary ? 1 : std::ldexp(1, -found_.filter_exponent);
     const double sum_factor = is_ordinary ? std::ldexp(1, -exponent) : 1;
@@ -120,29 +122,35 @@ class SchemeBuilder {
         if (parts == 2) sums[1] += sum_factor * x.im;
       });
     };
-    Scheme::Round round{
-        type,
-        {},
-        scaled(read_a_.type, type, {a_factor, false, flushes_}),
-        scaled(read_b_.type, type, {b_factor, read_b_.conjugates, flushes_}),
-        {},
-        add};
+    Scheme::Round round{type,
+                        {},
+                        scaled(read_a_.type, type, {a_factor, false, flushes_}),
+                        scaled(read_b_.type, type, {b_factor, read_b_.conjugates, flushes_}),
+                        {},
+                        add};
     if (fill_) {
       math::write_cell(reinterpret_cast<char*>(round.fill.bytes.data()), type,
                        {fill_->re * a_factor, fill_->im * a_factor}, false);
     }
     scheme.rounds.push_back(round);
     if (is_moderate)
-      scheme.direct = scaled(type, result_, {.factor = is_ordinary ? 1 : std::ldexp(1, exponent), .flushes_result = flushes_});
+      scheme.direct = scaled(
+          type, result_, {.factor = is_ordinary ? 1 : std::ldexp(1, exponent), .flushes_result = flushes_});
     if (is_moderate && job_.guards) add_guard(scheme);
   }
 
   /// The noise is the derived bound on a transform in doubles. The square of a 2-norm is at most the largest
   /// size times the sum of the sizes.
   void add_guard(Scheme& scheme) const {
-    const auto size = [](const InputStats& stats) { return std::max(stats.parts[0].largest, stats.parts[1].largest); };
-    const auto mean = [&](const InputStats& stats, double cells) { return std::min(stats.sum / cells, size(stats)); };
-    const auto largest = [](const InputStats& stats) { return std::hypot(stats.parts[0].largest, stats.parts[1].largest); };
+    const auto size = [](const InputStats& stats) {
+      return std::max(stats.parts[0].largest, stats.parts[1].largest);
+    };
+    const auto mean = [&](const InputStats& stats, double cells) {
+      return std::min(stats.sum / cells, size(stats));
+    };
+    const auto largest = [](const InputStats& stats) {
+      return std::hypot(stats.parts[0].largest, stats.parts[1].largest);
+    };
     const auto full_cells = [&](const InputStats& stats, double cells) {
       return size(stats) > 0 ? std::min(stats.sum / size(stats), cells) : 0;
     };

@@ -18,8 +18,9 @@ constexpr double max_slowdown = 256;
 /// `repeats_share` of the budget.
 constexpr i64 max_repeats = 8;
 constexpr double repeats_share = 0.125;
-/// Cells in doubt go to local plans at once if that takes at most the first of these times the transform, which
-/// is less than a second transform would. After that they do so up to the second, and then take exact sums.
+/// Cells in doubt go to local plans at once if that takes at most the first of these times the transform,
+/// which is less than a second transform would. After that they do so up to the second, and then take exact
+/// sums.
 constexpr double cheap_repair = 0.75;
 constexpr double dear_repair = 16;
 
@@ -191,7 +192,8 @@ struct Tiles {
     const Chunks chunks = runner.chunks_of(tile, {}, scheme.planes * 8, {});
     const Array planes = runner.hold_planes(tile, chunks.parts, scheme.planes);
     const Piece& own = planes.own;
-    if (cells_of(own.box) > 0 && !runner.is_rehearsal()) std::memset(own.data(), 0, cells_of(own.box) * scheme.planes * 8);
+    if (cells_of(own.box) > 0 && !runner.is_rehearsal())
+      std::memset(own.data(), 0, cells_of(own.box) * scheme.planes * 8);
     for (i64 piece = 0; piece < (runner.is_rehearsal() ? 1 : pieces.count()); ++piece)
       add_piece(tile, pieces[piece], planes, false);
 
@@ -202,11 +204,18 @@ struct Tiles {
         });
       };
     };
-    DistributedPass pass{.name = "rounding", .sources = {}, .type = out.type, .chunks = chunks, .prepare = prepare, .stays_on_host = true};
+    DistributedPass pass{.name = "rounding",
+                         .sources = {},
+                         .type = out.type,
+                         .chunks = chunks,
+                         .prepare = prepare,
+                         .stays_on_host = true};
     if (const i64 limbs = problem.options.limbs; limbs > 0) {
       const Box with_limbs{inserted(tile.begin, rank(), 0), inserted(tile.shape, rank(), limbs)};
-      const Extents block = inserted(runner.group().greatest(chunks[runner.group().rank()].block), rank(), limbs);
-      pass.chunks = {shares_of(with_limbs, only(rank()), runner.group().size()), [block](const Box& part) { return Blocks{part, block}; }};
+      const Extents block =
+          inserted(runner.group().greatest(chunks[runner.group().rank()].block), rank(), limbs);
+      pass.chunks = {shares_of(with_limbs, only(rank()), runner.group().size()),
+                     [block](const Box& part) { return Blocks{part, block}; }};
     }
     runner.run(pass, out);
   }
@@ -247,7 +256,9 @@ void convolve_item(Runner& runner, const ConvolutionProblem& problem, const std:
 
   std::vector pending{result};
   const auto repair = [&](double max_cost) {
-    const Repair end = pending.empty() ? Repair::done : repair_with_halos(runner, problem, budget, max_cost, pending, arrays[0], arrays[1], arrays[2]);
+    const Repair end = pending.empty() ? Repair::done
+                                       : repair_with_halos(runner, problem, budget, max_cost, pending,
+                                                           arrays[0], arrays[1], arrays[2]);
     if (end == Repair::refused) pending = {result};
     return end;
   };
@@ -262,7 +273,8 @@ void convolve_item(Runner& runner, const ConvolutionProblem& problem, const std:
     if (first == Repair::done) return;
     const Scheme envelope{.rounds = {scheme.guard->envelope}, .direct = scheme.guard->envelope.add};
     if (const Tiles sizes{runner, problem, envelope, a, b, out, result};
-        first == Repair::too_dear && guard.floor == scheme.guard->floor && sizes.is_direct(sizes.cuts_for(budget))) {
+        first == Repair::too_dear && guard.floor == scheme.guard->floor &&
+        sizes.is_direct(sizes.cuts_for(budget))) {
       sizes.run(budget, 0);
       pending = marked_boxes(runner, out);
     }
@@ -276,8 +288,8 @@ void convolve_item(Runner& runner, const ConvolutionProblem& problem, const std:
 
 }  // namespace
 
-void convolve_by_transform(Runner& runner, const ConvolutionProblem& problem, double budget, Array a, const Array& b,
-                           const Array& out) {
+void convolve_by_transform(Runner& runner, const ConvolutionProblem& problem, double budget, Array a,
+                           const Array& b, const Array& out) {
   a = lengthened(runner, problem, a, budget);
   Extents batch;
   for (std::size_t axis = 0; axis < problem.axes.size(); ++axis) {

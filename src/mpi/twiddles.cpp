@@ -1,5 +1,5 @@
-// Twiddles as products from two small tables. With j2 = high * fine + low, w^(k1 j2) is w^(k1 fine high) times
-// w^(k1 low). The tables have a row for each k1 of a rank's part, and lie on its device.
+// Twiddles as products from two small tables. With j2 = high * fine + low, w^(k1 j2) is w^(k1 fine high)
+// times w^(k1 low). The tables have a row for each k1 of a rank's part, and lie on its device.
 #include "mpi/twiddles.hpp"
 
 #include <algorithm>
@@ -28,7 +28,8 @@ struct TwiddleTable {
 
 /// The table with this key, or else a new one that `fill(data)` writes on the host.
 template <class Fill>
-std::shared_ptr<const TwiddleTable> table_of(Runner& runner, const PlanKey& key, const Layout& layout, const Fill& fill) {
+std::shared_ptr<const TwiddleTable> table_of(Runner& runner, const PlanKey& key, const Layout& layout,
+                                             const Fill& fill) {
   return runner.twiddles().get(key, [&] {
     Buffer<void> table(Device(), layout.type(), layout.shape());
     fill(static_cast<std::byte*>(table.data()));
@@ -41,7 +42,8 @@ std::shared_ptr<const TwiddleTable> table_of(Runner& runner, const PlanKey& key,
 
 void write_factors(std::span<const Factor> factors, Type type, std::byte* to) {
   if (type == Type::complex128) std::ranges::copy(factors, reinterpret_cast<Factor*>(to));
-  if (type == Type::complex64) std::copy(factors.begin(), factors.end(), reinterpret_cast<std::complex<float>*>(to));
+  if (type == Type::complex64)
+    std::copy(factors.begin(), factors.end(), reinterpret_cast<std::complex<float>*>(to));
 }
 
 /// A chunk whose axis of j2 has become (high, low). Image 1 has its whole rows, and image 2 what is left.
@@ -115,7 +117,8 @@ Hook modular_twiddles(Runner& runner, const NttOptions& options, i64 outer, bool
     const i64 rows = runner.part().shape[axis];
     const i64 inner = chunk.shape[axis + 1];
     const i64 fine = std::min(inner, std::max(min_fine_twiddles, outer_factor(inner)));
-    const View<void> halves = runner.cells().view_of({in_two(piece_of(cells, chunk), axis + 1, fine, 1).value(), type});
+    const View<void> halves =
+        runner.cells().view_of({in_two(piece_of(cells, chunk), axis + 1, fine, 1).value(), type});
 
     // With n2 = coarse * fine, position (high, low) holds j2 = high * fine + low. In bit-reversed order it
     // holds j2 = rev(low) * coarse + rev(high). For coarse 2 and fine 4, position 6 is (1, 2), which holds
@@ -130,24 +133,28 @@ Hook modular_twiddles(Runner& runner, const NttOptions& options, i64 outer, bool
       shape[axis] = rows;
       shape[along] = count;
       const Layout layout(type, shape);
-      const auto table = table_of(runner, PlanKey("modular", options, outer, inverse, first, inner, layout), layout, [&](std::byte* next) {
-        std::vector<i64> places(count);
-        for (i64 j = 0; j < count; ++j) places[j] = in_order(j, count, options.in_order) * word_bytes;
-        for (std::size_t prime = 0; prime < field.primes.size(); ++prime) {
-          const Modular& modular = field.primes[prime].modular;
-          const Uint256 root = inverse ? modular.inverse(options.root[prime]) : options.root[prime];
-          for (i64 row = first; row < first + rows; ++row, next += count * word_bytes) {
-            const Uint256 step = modular.power(root, in_order(row, outer, options.out_order) * (is_major ? inner / count : 1));
-            Uint256 power = 1;
-            for (const i64 place : places) {
-              std::memcpy(next + place, power.words.data(), word_bytes);
-              power = modular.multiply(power, step);
+      const auto table = table_of(
+          runner, PlanKey("modular", options, outer, inverse, first, inner, layout), layout,
+          [&](std::byte* next) {
+            std::vector<i64> places(count);
+            for (i64 j = 0; j < count; ++j) places[j] = in_order(j, count, options.in_order) * word_bytes;
+            for (std::size_t prime = 0; prime < field.primes.size(); ++prime) {
+              const Modular& modular = field.primes[prime].modular;
+              const Uint256 root = inverse ? modular.inverse(options.root[prime]) : options.root[prime];
+              for (i64 row = first; row < first + rows; ++row, next += count * word_bytes) {
+                const Uint256 step = modular.power(
+                    root, in_order(row, outer, options.out_order) * (is_major ? inner / count : 1));
+                Uint256 power = 1;
+                for (const i64 place : places) {
+                  std::memcpy(next + place, power.words.data(), word_bytes);
+                  power = modular.multiply(power, step);
+                }
+              }
             }
-          }
-        }
-      });
+          });
       shape[axis] = chunk.shape[axis];
-      const auto* const own_rows = static_cast<const std::byte*>(table->cells.data()) + (chunk.begin[axis] - first) * count * word_bytes;
+      const auto* const own_rows = static_cast<const std::byte*>(table->cells.data()) +
+                                   (chunk.begin[axis] - first) * count * word_bytes;
       const View<const void> factors(own_rows, Layout(type, shape, layout.strides()), table->cells.device());
       options.field.mul(runner.device(), halves, factors, halves, {.stream = runner.cells().stream()});
     }

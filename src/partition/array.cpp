@@ -46,7 +46,8 @@ bool keep_rows(Piece& piece, std::size_t axis, i64 inner, i64 end, i64 image) {
   const i64 cell = edges[image];
   const i64 cells = edges[image + 1] - cell;
   if (cells <= 0) return false;
-  piece.box = in_rows(piece.box, axis, cell / inner, divide_up(cells, inner), cell % inner, std::min(cells, inner));
+  piece.box =
+      in_rows(piece.box, axis, cell / inner, divide_up(cells, inner), cell % inner, std::min(cells, inner));
   piece.address += (cell - begin) * piece.strides[axis];
   piece.strides = inserted(piece.strides, axis, inner * piece.strides[axis]);
   return true;
@@ -78,15 +79,19 @@ void check_irregular(Array& array, std::string_view name, const std::vector<Box>
     fail(ErrorCode::invalid_value, "the boxes of ", name, " hold ", cells, " cells, but must cover all ",
          cells_of(array.bounds), " of shape ", array.bounds.shape);
   }
-  if (is_input && !array.is_disjoint) array.originals = std::make_shared<const std::vector<int>>(std::move(originals));
+  if (is_input && !array.is_disjoint)
+    array.originals = std::make_shared<const std::vector<int>>(std::move(originals));
 }
 
 }  // namespace
 
-i64 Remap::images() const { return kind == Kind::stretches ? std::ssize(stretches) : kind == Kind::split ? 3 : 1; }
+i64 Remap::images() const {
+  return kind == Kind::stretches ? std::ssize(stretches) : kind == Kind::split ? 3 : 1;
+}
 
 bool Remap::apply(Piece& piece, i64 image) const {
-  if (kind == Kind::stretches) return keep_stretch(piece, axis, stretches[image].stretch, stretches[image].at);
+  if (kind == Kind::stretches)
+    return keep_stretch(piece, axis, stretches[image].stretch, stretches[image].at);
   if (kind == Kind::split) return keep_rows(piece, axis, inner, end, image);
   swap_with_next(axis, piece.box.begin, piece.box.shape, piece.strides);
   return true;
@@ -114,12 +119,14 @@ bool Distribution::supplies(int holder, int reader) const {
   return holder == (original == (*originals)[reader] ? reader : original);
 }
 
-Array array_of(std::string_view name, const Layout& layout, const Holdings& holdings, int rank, bool is_input) {
+Array array_of(std::string_view name, const Layout& layout, const Holdings& holdings, int rank,
+               bool is_input) {
   const bool has_replicas = holdings.kind == Holdings::Kind::replicas;
-  Array array{{.boxes = holdings.boxes, .is_disjoint = !has_replicas, .is_replicated = has_replicas && is_input},
-              layout.type(),
-              whole(layout.shape()),
-              Piece::dense(holdings.boxes[rank], nullptr, bytes_of(layout.type()))};
+  Array array{
+      {.boxes = holdings.boxes, .is_disjoint = !has_replicas, .is_replicated = has_replicas && is_input},
+      layout.type(),
+      whole(layout.shape()),
+      Piece::dense(holdings.boxes[rank], nullptr, bytes_of(layout.type()))};
   if (holdings.list) check_irregular(array, name, *holdings.list, is_input);
   return array;
 }

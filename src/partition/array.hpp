@@ -55,7 +55,9 @@ struct Distribution {
     }
   }
   /// The hull of the boxes of the ranks in [first, end), with no memory.
-  [[nodiscard]] Piece hull(int first, int end) const { return Piece::dense(boxes.hull(first, end), nullptr, 0); }
+  [[nodiscard]] Piece hull(int first, int end) const {
+    return Piece::dense(boxes.hull(first, end), nullptr, 0);
+  }
   /// Whether `holder` is where `reader` gets those cells from.
   [[nodiscard]] bool supplies(int holder, int reader) const;
 };
@@ -80,7 +82,8 @@ struct Array : Distribution {
 
 /// A caller's array, as this rank sees it. For an input, throws unless the boxes cover it, and any two are
 /// apart or equal.
-Array array_of(std::string_view name, const Layout& layout, const Holdings& holdings, int rank, bool is_input);
+Array array_of(std::string_view name, const Layout& layout, const Holdings& holdings, int rank,
+               bool is_input);
 
 // The next four give other coordinates to the same memory, and move nothing.
 
@@ -95,8 +98,8 @@ Array split(Array array, std::size_t axis, i64 inner);
 /// Exchanges this axis with the next.
 Array swapped(Array array, std::size_t axis);
 
-/// Whether, for all that this rank can tell, the work on `box` can stay where the array's cells are. That needs
-/// pieces of about equal size, one for each rank, that are whole on the `kept` axes.
+/// Whether, for all that this rank can tell, the work on `box` can stay where the array's cells are. That
+/// needs pieces of about equal size, one for each rank, that are whole on the `kept` axes.
 bool can_follow(const Array& array, const Box& box, Axes kept, int ranks);
 /// Each rank's part of that work, once all ranks have found that it can.
 Division following(const Array& array, const Box& box, Axes kept);

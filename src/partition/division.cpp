@@ -117,7 +117,9 @@ Division grid_of(const Extents& shape, const std::vector<Digit>& digits, Cuts cu
 
 Division from_list(const std::shared_ptr<const std::vector<Box>>& list, const Box& bounds) {
   return {[list, bounds](int first, int end) {
-    return first >= std::ssize(*list) ? empty_box(bounds.shape.size()) : end - first > 1 ? bounds : (*list)[first];
+    return first >= std::ssize(*list) ? empty_box(bounds.shape.size())
+           : end - first > 1          ? bounds
+                                      : (*list)[first];
   }};
 }
 

@@ -14,8 +14,8 @@ namespace papilio::mpi {
 
 /// A box for each rank.
 struct Division {
-  /// A box that holds those of the ranks in [first, end). For one rank it is just that rank's box. So a search
-  /// for the ranks that have some cells can rule out whole ranges of them.
+  /// A box that holds those of the ranks in [first, end). For one rank it is just that rank's box. So a
+  /// search for the ranks that have some cells can rule out whole ranges of them.
   std::function<Box(int first, int end)> hull;
 
   Box operator[](int rank) const { return hull(rank, rank + 1); }
@@ -35,9 +35,9 @@ Box checked_box(std::string_view name, const Box& box, const Extents& shape);
 /// The boxes that a caller's ranks hold of one array.
 struct Holdings {
   enum class Kind {
-    tiles,       ///< Each cell is in one box.
-    replicas,    ///< Each box is the whole array.
-    irregular,   ///< No formula gives the boxes, and `list` has them.
+    tiles,      ///< Each cell is in one box.
+    replicas,   ///< Each box is the whole array.
+    irregular,  ///< No formula gives the boxes, and `list` has them.
   };
   Kind kind;
   Division boxes;
@@ -49,7 +49,8 @@ struct Holdings {
 /// What the ranks' boxes tell of the Cartesian grid that they may form. The hints of all ranks are joined,
 /// in any order.
 struct GridHints {
-  /// For each axis: the first rank whose box does not begin at 0, and how many boxes begin at 0 on all others.
+  /// For each axis: the first rank whose box does not begin at 0, and how many boxes begin at 0 on all
+  /// others.
   std::array<int, max_rank> strides;
   std::array<int, max_rank> parts{};
 

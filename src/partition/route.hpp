@@ -44,17 +44,20 @@ struct Nodes {
   int size = 1;
 
   [[nodiscard]] int count() const { return static_cast<int>(divide_up(ranks, size)); }
-  [[nodiscard]] int first_of(int node) const { return static_cast<int>(std::min<i64>(i64{node} * size, ranks)); }
+  [[nodiscard]] int first_of(int node) const {
+    return static_cast<int>(std::min<i64>(i64{node} * size, ranks));
+  }
   [[nodiscard]] int size_of(int node) const { return first_of(node + 1) - first_of(node); }
   /// The rank of a node that exchanges messages with this holder, for all of the node's workers.
   [[nodiscard]] int proxy(int node, int holder) const { return first_of(node) + holder % size_of(node); }
 };
 
-/// The messages between one rank and the other nodes, on one link. A holder exchanges one stream of cells with
-/// each node, whatever the number of its workers, and that stream is cut into messages.
+/// The messages between one rank and the other nodes, on one link. A holder exchanges one stream of cells
+/// with each node, whatever the number of its workers, and that stream is cut into messages.
 ///
-/// All ranks list their messages in one order: by the exclusive or of the two nodes' numbers, as in a pairwise
-/// exchange, and then by the holder. A route allocates nothing, so it cannot fail in the midst of an exchange.
+/// All ranks list their messages in one order: by the exclusive or of the two nodes' numbers, as in a
+/// pairwise exchange, and then by the holder. A route allocates nothing, so it cannot fail in the midst of an
+/// exchange.
 class Route {
  public:
   /// Cells of one worker's chunk and of one piece. They lie densely in their message, from cell `offset` on.

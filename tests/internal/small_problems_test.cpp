@@ -94,7 +94,8 @@ testing::AssertionResult maps_cells(Random& /*random*/, const Placement& on) {
   Buffer<double> found(on.device, {3});
   copy(View(points.data(), {count}), x);
   const auto* const last = reinterpret_cast<const char*>(x.data() + count - 1);
-  const gpu::CellPairs pairs{last, reinterpret_cast<char*>(y.data()), count, 1, {count}, {-i64{sizeof(Point)}}, {sizeof(Point)}};
+  const gpu::CellPairs pairs{
+      last, reinterpret_cast<char*>(y.data()), count, 1, {count}, {-i64{sizeof(Point)}}, {sizeof(Point)}};
   run(gpu::MapCells<Real>{pairs, type, type, {2, -2}, false, false, false});
   run(gpu::MapCells<Real>{pairs, type, type, {}, false, false, true});
   const gpu::CellPairs products{pairs.to, nullptr, count, 1, {count}, {sizeof(Point)}, {}};
@@ -242,7 +243,9 @@ std::vector<Problem> small_problems() {
        guarded(float64)},
       {"chunks", {}, chunks},
       {"float_cells", {gpu::kind_of<gpu::MapCells<float>>}, maps_cells<float>},
-      {"double_cells", {gpu::kind_of<gpu::MapCells<double>>, gpu::kind_of<gpu::FindMagnitudes>}, maps_cells<double>},
+      {"double_cells",
+       {gpu::kind_of<gpu::MapCells<double>>, gpu::kind_of<gpu::FindMagnitudes>},
+       maps_cells<double>},
       {"clip", {gpu::kind_of<gpu::ClipCells>}, clipped},
       {"float_sums", {gpu::kind_of<gpu::CellSums<false>>}, convolution_of(complex64, {300}, {10}, direct)},
       {"exact_sums", {gpu::kind_of<gpu::CellSums<true>>}, convolution_of(float64, {100}, {2}, direct, true)},

@@ -28,7 +28,8 @@ Holdings holdings_of(const Extents& shape, int ranks, const BoxOf& box_of) {
 }
 
 Array shared_out(const Extents& shape, int rank, int ranks) {
-  return array_of("x", {Type::int64, shape}, {Holdings::Kind::tiles, shares_of(whole(shape), {}, ranks)}, rank, true);
+  return array_of("x", {Type::int64, shape}, {Holdings::Kind::tiles, shares_of(whole(shape), {}, ranks)},
+                  rank, true);
 }
 
 /// All cells of a view of the line 0, 1, 2, ..., with -1 for those that no rank holds.
@@ -44,7 +45,8 @@ Numbers read(i64 length, int ranks, const std::function<Array(const Array&)>& vi
     array.for_each_own([&](const Piece& piece) {
       const Blocks each = Blocks::within(piece.box, 1);
       for (i64 cell = 0; cell < each.count(); ++cell)
-        std::memcpy(Piece::dense(array.bounds, cells.data(), 8).part(each[cell]).data(), piece.part(each[cell]).data(), 8);
+        std::memcpy(Piece::dense(array.bounds, cells.data(), 8).part(each[cell]).data(),
+                    piece.part(each[cell]).data(), 8);
     });
     if (rank == ranks - 1) {
       EXPECT_EQ(array.has_holes, std::ranges::count(cells, -1) > 0);
@@ -55,7 +57,8 @@ Numbers read(i64 length, int ranks, const std::function<Array(const Array&)>& vi
 
 Array input_of(const Extents& shape, const std::vector<Box>& boxes) {
   const auto ranks = static_cast<int>(boxes.size());
-  return array_of("x", {Type::int8, shape}, holdings_of(shape, ranks, [&](int rank) { return boxes[rank]; }), 0, true);
+  return array_of("x", {Type::int8, shape}, holdings_of(shape, ranks, [&](int rank) { return boxes[rank]; }),
+                  0, true);
 }
 
 TEST(Geometry, SharesTileAnArrayEvenly) {
@@ -66,7 +69,8 @@ TEST(Geometry, SharesTileAnArrayEvenly) {
       for (int rank = 0; rank < ranks; ++rank) {
         boxes[rank] = shares[rank];
         EXPECT_LE(cells_of(boxes[rank]), cells_of(whole(shape)) * 9 / 8 / ranks + 2);
-        EXPECT_TRUE(cells_of(boxes[rank]) == 0 || contains(shares.hull(rank / 2, (rank + ranks + 1) / 2), boxes[rank]));
+        EXPECT_TRUE(cells_of(boxes[rank]) == 0 ||
+                    contains(shares.hull(rank / 2, (rank + ranks + 1) / 2), boxes[rank]));
       }
       EXPECT_TRUE(array_of("x", {Type::int8, shape}, Holdings::irregular(boxes, shape), 0, true).is_disjoint);
     }
@@ -88,15 +92,24 @@ TEST(Geometry, RecognisesTheUsualGrids) {
     const auto parts = static_cast<int>(edges.size()) - 1;
     const i64 n = edges.back();
     // The rank's number counts along the last axis slowest, and one more rank has nothing.
-    return holdings_of({n, 5, n}, parts * parts + 1, [&](int rank) {
-             const int row = rank % parts;
-             const int column = rank / parts;
-             if (column == parts) return empty_box(3);
-             return Box{{edges[row], 0, edges[column]}, {edges[row + 1] - edges[row], 5, edges[column + 1] - edges[column]}};
-           }).kind;
+    return holdings_of({n, 5, n}, parts * parts + 1,
+                       [&](int rank) {
+                         const int row = rank % parts;
+                         const int column = rank / parts;
+                         if (column == parts) return empty_box(3);
+                         return Box{{edges[row], 0, edges[column]},
+                                    {edges[row + 1] - edges[row], 5, edges[column + 1] - edges[column]}};
+                       })
+        .kind;
   };
-  for (const Numbers& edges : {Numbers{0, 3, 5, 8, 10}, {0, 2, 5, 7, 10}, {0, 3, 6, 8, 10}, {0, 2, 4, 7, 10}, {0, 3, 6, 9, 10},
-                               {0, 2, 4, 6, 10}, {0, 3, 6, 9, 9}, {0, 10, 10}})
+  for (const Numbers& edges : {Numbers{0, 3, 5, 8, 10},
+                               {0, 2, 5, 7, 10},
+                               {0, 3, 6, 8, 10},
+                               {0, 2, 4, 7, 10},
+                               {0, 3, 6, 9, 10},
+                               {0, 2, 4, 6, 10},
+                               {0, 3, 6, 9, 9},
+                               {0, 10, 10}})
     EXPECT_EQ(kind_of(edges), tiles) << edges[1] << ' ' << edges[2];
   EXPECT_EQ(kind_of({0, 1, 5, 6, 10}), irregular);
   EXPECT_EQ(holdings_of({4, 4}, 3, [](int /*rank*/) { return whole({4, 4}); }).kind, replicas);
@@ -129,7 +142,9 @@ Messages messages_of(const Link& link, Nodes nodes, int rank, bool holds, i64 ma
   Messages by_peer;
   Route route(link, nodes, rank, holds, max_cells);
   std::vector<std::pair<int, Box>> fragments;
-  const auto take = [&](const Route::Fragment& fragment) { fragments.emplace_back(fragment.worker, fragment.held.box); };
+  const auto take = [&](const Route::Fragment& fragment) {
+    fragments.emplace_back(fragment.worker, fragment.held.box);
+  };
   while (const auto message = route.next(take)) {
     EXPECT_LE(message->cells, max_cells);
     by_peer[message->peer].push_back(std::exchange(fragments, {}));
@@ -177,7 +192,8 @@ Division counted(const Division& division, i64& count) {
 }
 
 /// Each of these ranks must have so many peers either way, and find them from at most `max_lookups` boxes.
-void check_lookups(const Extents& shape, Holdings holdings, Axes kept, const Division& parts, const Need& need, i64 peers, i64 max_lookups) {
+void check_lookups(const Extents& shape, Holdings holdings, Axes kept, const Division& parts,
+                   const Need& need, i64 peers, i64 max_lookups) {
   constexpr int ranks = 100000;
   ASSERT_EQ(holdings.kind, Holdings::Kind::tiles);
   i64 lookups = 0;
@@ -188,14 +204,16 @@ void check_lookups(const Extents& shape, Holdings holdings, Axes kept, const Div
     const Array array = array_of("x", {Type::float32, shape}, holdings, rank, true);
     EXPECT_TRUE(can_follow(array, array.bounds, kept, ranks));
     for (const bool holds : {true, false})
-      EXPECT_EQ(std::ssize(messages_of({&array, &chunks, 0, &need}, {ranks, 1}, rank, holds, INT64_MAX)), peers);
+      EXPECT_EQ(std::ssize(messages_of({&array, &chunks, 0, &need}, {ranks, 1}, rank, holds, INT64_MAX)),
+                peers);
     EXPECT_LE(lookups, max_lookups) << "on rank " << rank;
   }
 }
 
 TEST(Geometry, ARankAmong100000LooksOnlyAtItsPeers) {
   const Extents image{6400000, 1000};
-  const Holdings slabs = holdings_of(image, 100000, [](int rank) { return Box{{i64{64} * rank, 0}, {64, 1000}}; });
+  const Holdings slabs =
+      holdings_of(image, 100000, [](int rank) { return Box{{i64{64} * rank, 0}, {64, 1000}}; });
   const Need halo = [](const Box& rows) { return Box{{rows.begin[0] - 3, 0}, {rows.shape[0] + 6, 1000}}; };
   check_lookups(image, slabs, only(1), slabs.boxes, halo, 2, 300);
 

@@ -22,7 +22,7 @@ PAPILIO_API int MPI_Comm_dup(MPI_Comm comm, MPI_Comm* newcomm) {
 }
 
 PAPILIO_API int MPI_Allreduce(const void* sendbuf, void* recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
-                  MPI_Comm comm) {
+                              MPI_Comm comm) {
   return fails_now("MPI_Allreduce") ? MPI_ERR_INTERN
                                     : PMPI_Allreduce(sendbuf, recvbuf, count, datatype, op, comm);
 }

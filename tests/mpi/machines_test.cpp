@@ -10,7 +10,8 @@ int live_windows = 0;
 
 }  // namespace
 
-PAPILIO_API int MPI_Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info, MPI_Comm* newcomm) {
+PAPILIO_API int MPI_Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info,
+                                    MPI_Comm* newcomm) {
   const int size = papilio::test::machine_ranks;
   if (size == 0) return PMPI_Comm_split_type(comm, split_type, key, info, newcomm);
   int rank = 0;
@@ -21,7 +22,8 @@ PAPILIO_API int MPI_Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_
   return MPI_Comm_free(&machine);
 }
 
-PAPILIO_API int MPI_Win_allocate_shared(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void* baseptr, MPI_Win* win) {
+PAPILIO_API int MPI_Win_allocate_shared(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm,
+                                        void* baseptr, MPI_Win* win) {
   if (has_no_windows) return MPI_ERR_WIN;
   ++live_windows;
   return PMPI_Win_allocate_shared(size, disp_unit, info, comm, baseptr, win);
@@ -61,8 +63,10 @@ TEST(Machines, SendWhatTheModelSays) {
     for (machine_ranks = 1; machine_ranks <= ranks; ++machine_ranks) {
       if (ranks % machine_ranks != 0) continue;
       const int nodes = ranks / machine_ranks;
-      // A message is a quarter of a chunk at most. It takes whole fragments, one for each worker, if they fit.
-      const int for_node = ranks < 4 ? machine_ranks * ((4 + ranks - 1) / ranks) : (machine_ranks + ranks / 4 - 1) / (ranks / 4);
+      // A message is a quarter of a chunk at most. It takes whole fragments, one for each worker, if they
+      // fit.
+      const int for_node = ranks < 4 ? machine_ranks * ((4 + ranks - 1) / ranks)
+                                     : (machine_ranks + ranks / 4 - 1) / (ranks / 4);
       for (const int exchanges : {1, 2}) {
         const mpi::Report report = check_slabs(team, exchanges == 1);
         EXPECT_EQ(report.bytes_sent, exchanges * share / nodes * (nodes - 1));
@@ -107,7 +111,8 @@ TEST(Machines, KeepAPlanWhoseCommunicatorIsFreed) {
     const int before = live_windows;
     const mpi::FftPlan plan(context, in);
     MPI_Comm_free(&context.communicator);
-    const Array y = team.result_of(plan, [&](const View<void>& out) { plan.forward(part_of(x, in.box), out); });
+    const Array y =
+        team.result_of(plan, [&](const View<void>& out) { plan.forward(part_of(x, in.box), out); });
     EXPECT_TRUE(team.rank > 0 || near(y, fft_reference(x, {}, false)));
     EXPECT_EQ(live_windows, before);
   });

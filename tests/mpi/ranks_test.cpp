@@ -303,7 +303,8 @@ TEST(Guard, LeavesNoNoiseInUnevenData) {
       const Type type = team.random.pick(std::array{Type::float32, Type::float64, Type::complex128});
       const auto [a, b] = kind.draw(team.random, type, {40, 50}, {44, 36});
       // The limit cuts the transform into pieces, and leaves local plans no room to do its doubtful cells.
-      const ConvolutionOptions options{.max_memory = team.size <= 4 ? 120000U : 0U, .correlate = team.random.one_in(2)};
+      const ConvolutionOptions options{.max_memory = team.size <= 4 ? 120000U : 0U,
+                                       .correlate = team.random.one_in(2)};
       const mpi::Report report = check_convolution(team, a, b, options, 2000);
       EXPECT_EQ(report.method, ConvolutionMethod::transform) << kind.name;
       exact_runs += report.primes > 0 ? 1 : 0;
@@ -324,8 +325,10 @@ TEST(Guard, FindsTheDarkCellsOfDenseData) {
     Array& dimmed = inputs[random.between(0, 1)];
     const i64 dark = random.between(0, dimmed.size() / 5);
     const i64 first = random.one_in(2) ? 0 : dimmed.size() - dark;
-    for (i64 cell = first; cell < first + dark; ++cell) dimmed.set_complex(cell, dimmed.complex_at(cell) * 0x1p-70L);
-    const mpi::Report report = check_convolution(team, inputs[0], inputs[1], {.correlate = random.one_in(2)}, 3000);
+    for (i64 cell = first; cell < first + dark; ++cell)
+      dimmed.set_complex(cell, dimmed.complex_at(cell) * 0x1p-70L);
+    const mpi::Report report =
+        check_convolution(team, inputs[0], inputs[1], {.correlate = random.one_in(2)}, 3000);
     EXPECT_EQ(report.primes, 0);
   });
 }
@@ -354,8 +357,10 @@ TEST(Convolution, TakesAKernelOfLowerRank) {
     Random& random = team.random;
     const Extents axes = random.pick(std::array<Extents, 4>{{{0, 1}, {-1, 0}, {2, 1}, {1}}});
     const Array b = random.array(Type::int16, axes.size() == 1 ? Extents{7} : Extents{5, 8});
-    check_convolution(team, random.array(Type::int16, {9, 10, 3}), b,
-                      {.axes = axes, .method = random.pick(std::array{ConvolutionMethod::direct, ConvolutionMethod::transform})});
+    check_convolution(
+        team, random.array(Type::int16, {9, 10, 3}), b,
+        {.axes = axes,
+         .method = random.pick(std::array{ConvolutionMethod::direct, ConvolutionMethod::transform})});
   });
 }
 

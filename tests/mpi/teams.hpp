@@ -28,8 +28,8 @@ inline Array fetched(const View<const void>& view) {
   return array;
 }
 
-/// MPI is made to say that each run of this many ranks has a machine of its own, or with a negative number that the
-/// ranks take that many machines in turn. At 0 it tells the truth.
+/// MPI is made to say that each run of this many ranks has a machine of its own, or with a negative number
+/// that the ranks take that many machines in turn. At 0 it tells the truth.
 inline int machine_ranks = 0;
 
 /// The ranks of one sub-communicator. They all draw the same random numbers.

@@ -37,7 +37,9 @@ def check_transforms():
 
     given, own = held(x.real.astype(np.float32))
     half = mpi.FftPlan(given, kind="real_input", device=DEVICE)
-    back = mpi.FftPlan(mpi.Input(half.result_shape, half.result_dtype), x.shape, kind="real_output", device=DEVICE)
+    back = mpi.FftPlan(
+        mpi.Input(half.result_shape, half.result_dtype), x.shape, kind="real_output", device=DEVICE
+    )
     np.testing.assert_allclose(back.inverse(half.forward(own)), own, atol=1e-5)
     given, own = held(x[:, :2])
     narrow = mpi.FftPlan(given, kind="real_output", out_box=(), device=DEVICE)
@@ -53,7 +55,9 @@ def check_fields():
     assert np.array_equal(values, papilio.ntt(x, "babybear", negacyclic=True, **options)[plan.result_box])
     assert np.array_equal(plan.inverse(values), own)
     for alone in (papilio.lde, papilio.encode):
-        plan = mpi.LdePlan(given, 4, "babybear", from_coefficients=alone is papilio.encode, **options, device=DEVICE)
+        plan = mpi.LdePlan(
+            given, 4, "babybear", from_coefficients=alone is papilio.encode, **options, device=DEVICE
+        )
         assert np.array_equal(plan.run(own), alone(x, 4, "babybear", **options)[plan.result_box])
 
 
@@ -61,7 +65,9 @@ def check_convolutions():
     a, b = random.standard_normal((40, 50, 3)), random.standard_normal((7, 5))
     options = {"mode": "same", "axes": iter((0, 1)), "boundary": 2.5, "exact": True}
     (signal, own), (kernel, _) = held(a), held(b, ())
-    plan = mpi.ConvolutionPlan(signal, kernel, correlate=True, **options, out_box=() if IS_LAST else np.s_[:0], device=DEVICE)
+    plan = mpi.ConvolutionPlan(
+        signal, kernel, correlate=True, **options, out_box=() if IS_LAST else np.s_[:0], device=DEVICE
+    )
     expected = papilio.correlate(a, b, **options | {"axes": (0, 1)})
     assert np.array_equal(plan.run(own, b.tolist()), expected if IS_LAST else expected[:0])
 

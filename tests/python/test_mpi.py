@@ -28,5 +28,7 @@ def test_plans_give_what_one_process_gives(device):
 
 
 def test_the_example_of_the_manual_runs():
-    [example] = re.findall(r"^```py\n(.*?)^```", (ROOT / "docs" / "mpi.md").read_text(), re.DOTALL | re.MULTILINE)
+    [example] = re.findall(
+        r"^```py\n(.*?)^```", (ROOT / "docs" / "mpi.md").read_text(), re.DOTALL | re.MULTILINE
+    )
     assert run_ranks(2, "-c", example).split() == ["True"] * 2

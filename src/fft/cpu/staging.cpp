@@ -89,7 +89,8 @@ void copy_lines(const FftRoutines& routines, const LineSet& from, const LineSet&
   if (from.type == to.type && from.point_stride == 1 && to.point_stride == 1 && points >= min_copied_points) {
     const i64 bytes = bytes_of(to.type);
     for (i64 line = 0; line < lines; ++line)
-      std::memcpy(to.data + line * to.line_stride * bytes, from.data + line * from.line_stride * bytes, points * bytes);
+      std::memcpy(to.data + line * to.line_stride * bytes, from.data + line * from.line_stride * bytes,
+                  points * bytes);
     return;
   }
   (is_single(to.type) ? copy_as<float> : copy_as<double>)(from, to, points, lines);
@@ -106,7 +107,8 @@ void stage_in(const FftRoutines& routines, const recipe::FftStage& stage, const 
       std::memset(buffer.data + (line * buffer.line_stride + present) * bytes, 0, zeros * bytes);
   } else if (zeros > 0) {
     double zero[2] = {};
-    copy_lines(routines, {reinterpret_cast<std::byte*>(zero), buffer.type, 0, 0}, from_point(buffer, present), zeros, lines);
+    copy_lines(routines, {reinterpret_cast<std::byte*>(zero), buffer.type, 0, 0}, from_point(buffer, present),
+               zeros, lines);
   }
   if (stage.kind == FftKind::real_output && !stage.halved) {
     (is_single(buffer.type) ? complete_spectra<float> : complete_spectra<double>)(buffer, stage.length,

@@ -17,7 +17,8 @@ concept InRegister = requires { Lane::end_streams(); };
 template <class Lane = Native<math::u32>>
 PAPILIO_KERNEL void copy_line(const char* from, char* to, bool streams) {
   math::static_for<line_bytes / sizeof(Lane)>([&](int index) PAPILIO_INLINE {
-    const auto lane = kernel::load_unaligned<Lane>(reinterpret_cast<const math::u32*>(from) + index * Lane::size);
+    const auto lane =
+        kernel::load_unaligned<Lane>(reinterpret_cast<const math::u32*>(from) + index * Lane::size);
     auto* const at = reinterpret_cast<math::u32*>(to) + index * Lane::size;
     if constexpr (InRegister<Lane>) {
       if (streams) return lane.stream(at);
@@ -77,7 +78,8 @@ void multiply_row_pairs(const RowPairs& given, bool broadcasts) {
     const auto* const factors = reinterpret_cast<const Real*>(rows.from + row * rows.from_stride);
     auto* const points = reinterpret_cast<Real*>(rows.to + row * rows.to_stride);
     i64 done = 0;
-    if constexpr (InRegister<Native<Real>>) done = multiply_points<Native<Real>>(factors, points, 0, rows.length, broadcasts);
+    if constexpr (InRegister<Native<Real>>)
+      done = multiply_points<Native<Real>>(factors, points, 0, rows.length, broadcasts);
     multiply_points<Real>(factors, points, done, rows.length, broadcasts);
   }
 }
@@ -107,7 +109,8 @@ math::Magnitudes magnitudes_in_rows(const RowPairs& rows, double cap) {
       sum = sum + (smaller(size, splat(cap)) + (Parts == 1 ? re - re : (re - re) + (im - im)));
     }
     for (; cell < rows.length; ++cell) {
-      found = math::join(found, math::magnitudes_of({cells[Parts * cell], Parts == 1 ? 0 : cells[2 * cell + 1]}, cap));
+      found = math::join(
+          found, math::magnitudes_of({cells[Parts * cell], Parts == 1 ? 0 : cells[2 * cell + 1]}, cap));
     }
   }
   for (int lane = 0; lane < Lane::size; ++lane)
@@ -118,7 +121,8 @@ math::Magnitudes magnitudes_in_rows(const RowPairs& rows, double cap) {
 template <class Real>
 RowRoutines::OfReal row_routines_of() {
   return {multiply_row_pairs<Real>, [](const RowPairs& rows, int parts, double cap) {
-            return parts == 1 ? magnitudes_in_rows<Real, 1>(rows, cap) : magnitudes_in_rows<Real, 2>(rows, cap);
+            return parts == 1 ? magnitudes_in_rows<Real, 1>(rows, cap)
+                              : magnitudes_in_rows<Real, 2>(rows, cap);
           }};
 }
 

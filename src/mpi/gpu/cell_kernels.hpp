@@ -84,8 +84,8 @@ struct FindMagnitudes {
     pairs.for_each(group, [&](const char* cell, char* /*same*/) PAPILIO_INLINE {
       own = math::join(own, math::magnitudes_of(math::read_cell(cell, type, flushes), cap));
     });
-    own = kernel::reduce(group, own,
-                         [](const math::Magnitudes& a, const math::Magnitudes& b) { return math::join(a, b); });
+    own = kernel::reduce(
+        group, own, [](const math::Magnitudes& a, const math::Magnitudes& b) { return math::join(a, b); });
     if (group.is_leader()) found[group.index()] = own;
   }
 };
