@@ -36,8 +36,7 @@ struct Context {
   MPI_Comm communicator = MPI_COMM_WORLD;
   /// Where this rank computes. Ranks may differ in it.
   Device device{};
-  /// About how much a rank works on between two exchanges, or 0 for the default. A message is a quarter of
-  /// this at most, and never more than 256 KiB.
+  /// About how much a rank works on between two exchanges, or 0 for the default.
   std::size_t chunk_bytes = 0;
 };
 
@@ -49,7 +48,8 @@ struct Input {
   Box box;
 };
 
-/// Of this rank's part in one run. Only a convolution sets `method`, `primes` and `saturated`.
+/// Of this rank's part in one run. Only a convolution sets `method`, `primes` and `saturated`. What goes
+/// through shared memory does not count as sent.
 struct Report : papilio::Report {
   std::uint64_t bytes_sent = 0;
   std::uint64_t messages_sent = 0;
@@ -66,7 +66,7 @@ class PAPILIO_API Plan {
   /// The type and shape of the global result.
   [[nodiscard]] const Layout& result_layout() const noexcept;
   [[nodiscard]] const Box& result_box() const noexcept;
-  /// The buffers that this rank keeps for the plan, on the host.
+  /// The buffers that this rank keeps for the plan, on the host and on its GPU.
   [[nodiscard]] std::size_t workspace_bytes() const noexcept;
   /// The passes, for people to read.
   [[nodiscard]] std::string describe() const;

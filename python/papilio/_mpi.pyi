@@ -1,6 +1,6 @@
-# The extension module for MPI. Arrays are as in _core. A box is its begin and its shape. An input is its shape,
-# its type's name and its box. `where` is a communicator's Fortran handle, a device, threads, the result's box or
-# None, and a function that is called once the arguments have been read.
+# The extension module for MPI. Arrays are as in _core. A box is its begin and its shape. An input is its
+# shape, its type's name and its box. `where` is a communicator's Fortran handle, a device, threads, the
+# result's box or None, and a function that is called once the arguments have been read.
 from collections.abc import Callable
 from typing import Any, TypeAlias
 

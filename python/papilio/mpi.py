@@ -28,7 +28,8 @@ from . import _mpi
 
 if (_ours := _mpi.library_version()) != (_theirs := MPI.Get_library_version().rstrip("\0")):
     raise ImportError(
-        f"Papilio uses {_ours.splitlines()[0]}, but mpi4py uses {_theirs.splitlines()[0]}; build both with one MPI"
+        f"Papilio uses {_ours.splitlines()[0]}, but mpi4py uses {_theirs.splitlines()[0]}; "
+        "build both with one MPI"
     )
 
 __all__ = ["ConvolutionPlan", "FftPlan", "Input", "LdePlan", "NttPlan", "share_of"]
@@ -76,13 +77,13 @@ def _cells(name: str, box: Box, shape: tuple[int, ...]) -> _Cells:
 def share_of(
     shape: SupportsIndex | Iterable[SupportsIndex], comm: MPI.Intracomm = MPI.COMM_WORLD
 ) -> tuple[slice, ...]:
-    """This rank's box among boxes of about equal size: slabs of the first axis that divides well, or blocks."""
+    """This rank's box among some of about equal size: slabs of an axis that divides well, or blocks."""
     return _slices(_mpi.share_of(_lengths(shape), comm.rank, comm.size))
 
 
 @contextmanager
 def _together(communicator: int) -> Iterator[Callable[[], None]]:
-    """Gives a function to call before communicating. It raises if another rank has failed before its own call."""
+    """Gives a function to call before communicating. It raises if another rank has failed by then."""
     has_started = False
 
     def start() -> None:
@@ -103,8 +104,8 @@ class _Plan:
     """What all plans have.
 
     Each takes `comm`, which is by default ``MPI.COMM_WORLD``; `out_box`, the box of the result that this rank
-    wants, by default its share; `device`, where this rank computes; and `threads`, by default one. A run takes
-    just this rank's boxes, as NumPy, CuPy, PyTorch or JAX arrays; for an empty box, an empty array.
+    wants, by default its share; `device`, where this rank computes; and `threads`, by default one. A run
+    takes just this rank's boxes, as NumPy, CuPy, PyTorch or JAX arrays. An empty box takes an empty array.
     """
 
     def __init__(
@@ -176,15 +177,15 @@ class _Invertible(_Plan):
         return self._run(("x",), (x,), out)
 
     def inverse(self, x: object, out: object = None) -> Any:
-        """Undoes `forward`, from the result's boxes to the input's, if the two arrays have one shape and type."""
+        """Undoes `forward`, from the result's boxes to the input's, if both have one shape and type."""
         return self._run(("x",), (x,), out, inverse=True)
 
 
 class FftPlan(_Invertible):
     """A Fourier transform, with the arguments of `papilio.fft.fftn`.
 
-    With the kind "real_input" it has only `forward`, which is rfftn. With "real_output" it has only `inverse`,
-    which is irfftn, and goes from the input's boxes to the result's.
+    With the kind "real_input" it has only `forward`, which is rfftn. With "real_output" it has only
+    `inverse`, which is irfftn, and goes from the input's boxes to the result's.
     """
 
     def __init__(
@@ -213,7 +214,7 @@ def _in_field(field: FieldLike, axis: int, root: object, shift: object, *orders:
 
 
 class NttPlan(_Invertible):
-    """A number-theoretic transform, with the arguments of `papilio.ntt`. The orders are those of `forward`."""
+    """A number-theoretic transform, with the arguments of `papilio.ntt`. The orders are `forward`'s."""
 
     def __init__(
         self,
@@ -235,7 +236,7 @@ class NttPlan(_Invertible):
 
 
 class LdePlan(_Plan):
-    """A low-degree extension, with the arguments of `papilio.lde`. With `from_coefficients` it is `papilio.encode`."""
+    """A low-degree extension, as by `papilio.lde`, or with `from_coefficients` as by `papilio.encode`."""
 
     def __init__(
         self,
@@ -262,7 +263,7 @@ class LdePlan(_Plan):
 
 
 class ConvolutionPlan(_Plan):
-    """A convolution or a correlation, with the arguments of `papilio.convolve`. `max_memory` is for each rank."""
+    """A convolution, with the arguments of `papilio.convolve`. `max_memory` is for each rank."""
 
     def __init__(
         self,
@@ -289,8 +290,8 @@ class ConvolutionPlan(_Plan):
             if (name := None if dtype is None else type_name(dtype)) == "object":
                 raise TypeError("dtype is object, but over MPI it must be a type of fixed size")
             given = Options(
-                mode, axes, read_boundary(boundary, nan), window, nan, exact, rounding, subnormals, name, method,
-                max_memory, clip, min_weight,
+                mode, axes, read_boundary(boundary, nan), window, nan, exact, rounding, subnormals, name,
+                method, max_memory, clip, min_weight,
             )  # fmt: skip
             return given.settled(), correlate
 

@@ -23,7 +23,7 @@ struct DistributedPlan {
   std::variant<mpi::FftPlan, mpi::NttPlan, mpi::LdePlan, mpi::ConvolutionPlan> plan;
 
   [[nodiscard]] const mpi::Plan& base() const {
-    return std::visit([](const mpi::Plan& any) -> const mpi::Plan& { return any; }, plan);
+    return *std::visit([](const mpi::Plan& any) { return &any; }, plan);
   }
 };
 

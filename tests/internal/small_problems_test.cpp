@@ -87,8 +87,8 @@ testing::AssertionResult maps_cells(Random& /*random*/, const Placement& on) {
     driver.load(std::array{&kernel});
     driver.launch(kernel, 1, &functor, nullptr);
   };
-  std::vector<Point> points;
-  for (i64 index = 0; index < count; ++index) points.emplace_back(index, 1);
+  std::vector<Point> points(count);
+  for (i64 index = 0; index < count; ++index) points[index] = Point(index, 1);
   Buffer<Point> x(on.device, {count});
   Buffer<Point> y(on.device, {count});
   Buffer<double> found(on.device, {3});
