@@ -98,6 +98,11 @@ TEST(Kernels, ANewPrimeRootOrShiftCompilesNothing) {
 }
 
 void plan_every_kind(RecordingDriver& driver) {
+  // Distributed plans load these as they run.
+  for (launch::Kernel kernel :
+       {launch::kernel_of<gpu::MapCells<float>>(), launch::kernel_of<gpu::MapCells<double>>(),
+        launch::kernel_of<gpu::FindMagnitudes>()})
+    driver.load(std::array{&kernel});
   for (const Type type : {float32, float64})
     plan_convolution(driver, type, {1000, 1000}, {31, 31},
                      {.nan = NanPolicy::interpolate, .method = ConvolutionMethod::transform});

@@ -20,7 +20,7 @@ bool transforms_ones(int rank, int ranks) {
   pp::Buffer<std::complex<double>> y(pp::Device(), plan.result_box().shape);
   const pp::mpi::Report report = plan.forward(my_cells, y);
 
-  return report.bytes_sent > 0 && std::abs(y.data()[0] - (rank == 0 ? 1024.0 * 1024 : 0)) < 1e-6;
+  return report.workspace_bytes > 0 && std::abs(y.data()[0] - (rank == 0 ? 1024.0 * 1024 : 0)) < 1e-6;
 }
 
 }  // namespace
