@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import require
 
 ROOT = Path(__file__).parents[2]
 
@@ -22,9 +21,18 @@ def run_ranks(count, *arguments):
     return done.stdout
 
 
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
-def test_plans_give_what_one_process_gives(device):
-    assert run_ranks(3, Path(__file__).with_name("mpi_program.py"), require(device)).count("passed") == 3
+def check_plans(device):
+    assert run_ranks(3, Path(__file__).with_name("mpi_program.py"), device).count("passed") == 3
+
+
+def test_plans_give_what_one_process_gives():
+    check_plans("cpu")
+
+
+@pytest.mark.cuda
+def test_plans_on_a_gpu(cuda):
+    pytest.importorskip("torch")
+    check_plans(cuda)
 
 
 def test_the_example_of_the_manual_runs():
