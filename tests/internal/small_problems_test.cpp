@@ -82,6 +82,9 @@ testing::AssertionResult maps_cells(Random& /*random*/, const Placement& on) {
   constexpr i64 count = 300;
   constexpr Type type = type_of<Point>;
   const launch::Driver& driver = *detail::Access::backend(on.device).driver();
+  // A driver that only records fails at the first launch, so the last kernel is loaded before that.
+  launch::Kernel search = launch::kernel_of<gpu::FindMagnitudes>();
+  driver.load(std::array{&search});
   const auto run = [&]<class Functor>(const Functor& functor) {
     launch::Kernel kernel = launch::kernel_of<Functor>();
     driver.load(std::array{&kernel});
