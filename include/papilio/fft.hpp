@@ -4,18 +4,30 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "papilio/array.hpp"
 
 namespace papilio {
 
-/// The real kinds concern the last of the transformed axes. A spectrum of n real points is its first
-/// n / 2 + 1 terms.
+/// `real_input` and `real_output` concern the last of the transformed axes. A spectrum of n real points is
+/// its first n / 2 + 1 terms.
 enum class FftKind : int {
   complex,      ///< Forward is fft, and inverse is ifft. The input may be real.
   real_input,   ///< Forward is rfft, and inverse is ihfft.
   real_output,  ///< Inverse is irfft, and forward is hfft.
+  /// The cosine and sine transforms of SciPy's types 1 to 4. Forward is dct or dst, and inverse is idct or
+  /// idst. Real data stays real, and the two parts of complex data are transformed apart.
+  dct1,
+  dct2,
+  dct3,
+  dct4,
+  dst1,
+  dst2,
+  dst3,
+  dst4,
 };
 
 /// The direction that is divided by the number of points. With `ortho`, both are divided by its root.
@@ -31,6 +43,13 @@ struct FftOptions {
   FftKind kind = FftKind::complex;
   Norm norm = Norm::backward;
   Directions directions = Directions::both;
+  /// A kind for each of `axes`, in place of `kind`.
+  std::vector<FftKind> kinds{};
+  /// Whether a cosine or sine transform weights its end points so that its matrix is orthogonal. By default
+  /// it does if `norm` is `ortho`.
+  std::optional<bool> orthogonalize{};
+  /// The strides of the output that the plan is tuned for. By default it is dense.
+  Extents out_strides{};
 };
 
 namespace detail {
@@ -40,7 +59,7 @@ class Fft;
 /// Immutable, cheap to copy, and safe to run from many threads at once.
 class PAPILIO_API FftPlan {
  public:
-  /// The plan is for this input type and shape. It is tuned for these strides and a dense output, and runs on
+  /// The plan is for this input type and shape. It is tuned for these strides and `out_strides`, and runs on
   /// any. float32 and complex64 give single precision; float16 is refused; other types, integers too, give
   /// double.
   FftPlan(const Device& device, const Layout& layout, const FftOptions& options = {});
@@ -53,7 +72,9 @@ class PAPILIO_API FftPlan {
   /// The recipe, for people to read.
   [[nodiscard]] std::string describe() const;
 
-  /// The same view twice is in place; any other overlap is refused. On a GPU this only enqueues work,
+  /// The same view twice is in place. So are a real array and half of a spectrum whose lines start at the
+  /// same addresses and are dense, as with rows that are padded to 2 (n / 2 + 1) reals. Any other overlap is
+  /// refused. On a GPU this only enqueues work,
   /// unless an array is on the host, which is copied there or back.
   void forward(const View<const void>& in, const View<void>& out, const RunOptions& options = {}) const;
   /// The same with exp(+2 pi i j k / n).

@@ -310,10 +310,27 @@ PAPILIO_API papilio_status papilio_match_template(const papilio_device* device, 
 typedef int32_t papilio_directions;
 enum { PAPILIO_DIRECTIONS_BOTH, PAPILIO_DIRECTIONS_FORWARD, PAPILIO_DIRECTIONS_INVERSE };
 
-/// The real kinds concern the last of the transformed axes. A real input gives half of a spectrum, in either
-/// direction, and a real output comes from one.
+/// REAL_INPUT and REAL_OUTPUT concern the last of the transformed axes. A real input gives half of a
+/// spectrum, in either direction, and a real output comes from one. The others are SciPy's cosine and sine
+/// transforms.
 typedef int32_t papilio_fft_kind;
-enum { PAPILIO_FFT_COMPLEX, PAPILIO_FFT_REAL_INPUT, PAPILIO_FFT_REAL_OUTPUT };
+enum {
+  PAPILIO_FFT_COMPLEX,
+  PAPILIO_FFT_REAL_INPUT,
+  PAPILIO_FFT_REAL_OUTPUT,
+  PAPILIO_FFT_DCT1,
+  PAPILIO_FFT_DCT2,
+  PAPILIO_FFT_DCT3,
+  PAPILIO_FFT_DCT4,
+  PAPILIO_FFT_DST1,
+  PAPILIO_FFT_DST2,
+  PAPILIO_FFT_DST3,
+  PAPILIO_FFT_DST4
+};
+
+/// Whether a cosine or sine transform weights its end points so that its matrix is orthogonal.
+typedef int64_t papilio_orthogonalize;
+enum { PAPILIO_ORTHOGONALIZE_IF_ORTHO, PAPILIO_ORTHOGONALIZE_NO, PAPILIO_ORTHOGONALIZE_YES };
 
 /// The direction that is divided by the number of points.
 typedef int32_t papilio_norm;
@@ -325,11 +342,16 @@ typedef struct papilio_fft_options {
   const int64_t* axes;
   /// The transform's length on each of them. By default it is the input's, or 2 (m - 1) for a real output.
   const int64_t* shape;
-  /// The length of those two lists.
+  /// The length of those two lists, and of `kinds`.
   int32_t count;
   papilio_fft_kind kind;
   papilio_norm norm;
   papilio_directions directions;
+  /// A kind for each transformed axis, in place of `kind`.
+  const papilio_fft_kind* kinds;
+  /// The output that the plan is tuned for, of which only the strides count. By default it is dense.
+  const papilio_layout* out_layout;
+  papilio_orthogonalize orthogonalize;
 } papilio_fft_options;
 
 typedef struct papilio_fft_plan papilio_fft_plan;
@@ -342,7 +364,8 @@ PAPILIO_API const papilio_layout* papilio_fft_plan_result_layout(const papilio_f
 PAPILIO_API size_t papilio_fft_plan_workspace_bytes(const papilio_fft_plan* plan);
 PAPILIO_API size_t papilio_fft_plan_table_bytes(const papilio_fft_plan* plan);
 PAPILIO_API const char* papilio_fft_plan_describe(const papilio_fft_plan* plan);
-/// The same view twice is in place; any other overlap is refused.
+/// The same view twice is in place, and so are a real array and half of a spectrum whose dense lines start at
+/// the same addresses. Any other overlap is refused.
 PAPILIO_API papilio_status papilio_fft_plan_forward(const papilio_fft_plan* plan, const papilio_view* in,
                                                     const papilio_view* out,
                                                     const papilio_run_options* options);

@@ -45,7 +45,7 @@ consteval auto split_names(std::string_view list) {
 
 PAPILIO_OPTIONS(ConvolutionOptions, mode, axes, boundary, fill, window, nan, exact, rounding, subnormals,
                 dtype, limbs, method, max_memory, correlate, clip, min_weight)
-PAPILIO_OPTIONS(FftOptions, axes, shape, kind, norm, directions)
+PAPILIO_OPTIONS(FftOptions, axes, shape, kind, norm, directions, kinds, orthogonalize, out_strides)
 PAPILIO_OPTIONS(NttOptions, field, axis, root, shift, negacyclic, in_order, out_order, method, dtype,
                 directions)
 PAPILIO_OPTIONS(LdeOptions, field, axis, root, shift, in_order, out_order, dtype, coefficients)
@@ -71,7 +71,8 @@ PAPILIO_VALUE_NAMES(NanPolicy, "propagate", "interpolate")
 PAPILIO_VALUE_NAMES(Rounding, "nearest", "up", "down", "zero")
 PAPILIO_VALUE_NAMES(Subnormals, "keep", "flush")
 PAPILIO_VALUE_NAMES(ConvolutionMethod, "auto", "direct", "transform")
-PAPILIO_VALUE_NAMES(FftKind, "complex", "real_input", "real_output")
+PAPILIO_VALUE_NAMES(FftKind, "complex", "real_input", "real_output", "dct1", "dct2", "dct3", "dct4", "dst1",
+                    "dst2", "dst3", "dst4")
 PAPILIO_VALUE_NAMES(Norm, "backward", "ortho", "forward")
 PAPILIO_VALUE_NAMES(Directions, "both", "forward", "inverse")
 PAPILIO_VALUE_NAMES(Order, "natural", "bitrev")
@@ -114,7 +115,8 @@ std::string text_of(const Value& value) {
                            : concat(static_cast<int>(value));
   } else if constexpr (std::is_same_v<Value, Number>) {
     return std::visit([](auto number) { return concat(std::setprecision(17), number); }, value);
-  } else if constexpr (std::is_same_v<Value, std::optional<Type>>) {
+  } else if constexpr (std::is_same_v<Value, std::optional<Type>> ||
+                       std::is_same_v<Value, std::optional<bool>>) {
     return value ? concat(*value) : "unset";
   } else if constexpr (std::is_same_v<Value, Field>) {
     return value.name();

@@ -7,7 +7,7 @@ PAPILIO_PLAN_HANDLE(papilio_fft_plan, papilio::FftPlan)
 
 namespace {
 
-static_assert(PAPILIO_FFT_REAL_OUTPUT == static_cast<int>(papilio::FftKind::real_output));
+static_assert(PAPILIO_FFT_DST4 == static_cast<int>(papilio::FftKind::dst4));
 static_assert(PAPILIO_NORM_FORWARD == static_cast<int>(papilio::Norm::forward));
 
 template <auto Transform>
@@ -20,17 +20,34 @@ papilio_status once(const papilio_view* x, const papilio_fft_options* options, p
 papilio::FftOptions c::to_options(const papilio_fft_options* given) {
   const papilio_fft_options options = c::read_options(given);
   const std::size_t count = c::checked_count(
-      options.count, options.axes != nullptr || options.shape != nullptr, "options.axes and options.shape");
+      options.count, options.axes != nullptr || options.shape != nullptr || options.kinds != nullptr,
+      "options.axes, options.shape and options.kinds");
   const auto list = [&](const std::int64_t* values) {
     return values == nullptr ? papilio::Extents() : papilio::Extents(std::span(values, count));
   };
+  const auto kind = [](papilio_fft_kind value, std::string_view name) {
+    return c::to_enum(value, papilio::FftKind::dst4, name,
+                      "PAPILIO_FFT_COMPLEX, _REAL_INPUT, _REAL_OUTPUT, or _DCT1 to _DST4");
+  };
+  std::vector<papilio::FftKind> kinds;
+  for (std::size_t index = 0; options.kinds != nullptr && index < count; ++index)
+    kinds.push_back(kind(options.kinds[index], "a member of options.kinds"));
+  const auto orthogonalize =
+      c::to_enum(options.orthogonalize, int{PAPILIO_ORTHOGONALIZE_YES}, "options.orthogonalize",
+                 "PAPILIO_ORTHOGONALIZE_IF_ORTHO, _NO or _YES");
   return {.axes = list(options.axes),
           .shape = list(options.shape),
-          .kind = c::to_enum(options.kind, papilio::FftKind::real_output, "options.kind",
-                             "PAPILIO_FFT_COMPLEX, _REAL_INPUT or _REAL_OUTPUT"),
+          .kind = kind(options.kind, "options.kind"),
           .norm = c::to_enum(options.norm, papilio::Norm::forward, "options.norm",
                              "PAPILIO_NORM_BACKWARD, _ORTHO or _FORWARD"),
-          .directions = c::to_directions(options.directions)};
+          .directions = c::to_directions(options.directions),
+          .kinds = kinds,
+          .orthogonalize = orthogonalize == PAPILIO_ORTHOGONALIZE_IF_ORTHO
+                               ? std::nullopt
+                               : std::optional(orthogonalize == PAPILIO_ORTHOGONALIZE_YES),
+          .out_strides = options.out_layout == nullptr
+                             ? papilio::Extents()
+                             : c::to_layout(options.out_layout, "options.out_layout").strides()};
 }
 
 papilio_status papilio_fft_plan_create(const papilio_device* device, const papilio_layout* layout,

@@ -51,6 +51,8 @@ class PlanKey {
       write(part.name(), sink);
     } else if constexpr (std::is_same_v<Part, std::optional<Type>>) {
       write(part.value_or(Type{}), sink);
+    } else if constexpr (std::is_same_v<Part, std::optional<bool>>) {
+      write(part ? int{*part} : -1, sink);
     } else if constexpr (std::is_same_v<Part, Number>) {
       // By its bits, so that a NaN finds its plan and the two zeros differ.
       write(part.index(), sink);
