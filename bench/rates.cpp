@@ -197,7 +197,7 @@ class Sampler {
     // A trip through a GPU's memory takes a time in proportion to its bytes.
     const i64 weight = device_.is_cpu() ? 1 : bytes_of(layout.type());
     const auto expect = [&] {
-      const recipe::Fft fft = fft_planner::plan(layout, options, machine_);
+      const recipe::Fft fft = fft_planner::plan(layout, {layout, options}, machine_);
       double cost = 0;
       for (const recipe::FftStage& stage : fft.stages)
         cost += stage.cost * static_cast<double>(stage.lines() * stage.length * weight);

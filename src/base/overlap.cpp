@@ -96,12 +96,15 @@ class Offsets {
   std::size_t count_ = 0;
 };
 
-struct ByteRange {
-  i64 begin;
-  i64 end;
-};
+void add_axes_in_bytes(const Layout& layout, Offsets& offsets) {
+  for (std::size_t axis = 0; axis < layout.rank(); ++axis) {
+    if (layout.shape()[axis] > 1)
+      offsets.add(layout.strides()[axis] * bytes_of(layout.type()), layout.shape()[axis] - 1);
+  }
+}
 
-/// The bytes that an array spans.
+}  // namespace
+
 ByteRange range_of(const void* data, const Layout& layout) {
   const auto size = bytes_of(layout.type());
   auto begin = reinterpret_cast<std::intptr_t>(data);
@@ -114,15 +117,6 @@ ByteRange range_of(const void* data, const Layout& layout) {
   }
   return {begin, begin + length};
 }
-
-void add_axes_in_bytes(const Layout& layout, Offsets& offsets) {
-  for (std::size_t axis = 0; axis < layout.rank(); ++axis) {
-    if (layout.shape()[axis] > 1)
-      offsets.add(layout.strides()[axis] * bytes_of(layout.type()), layout.shape()[axis] - 1);
-  }
-}
-
-}  // namespace
 
 bool may_overlap_itself(const Layout& layout) {
   if (layout.size() == 0) return false;

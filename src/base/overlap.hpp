@@ -5,6 +5,14 @@
 
 namespace papilio {
 
+struct ByteRange {
+  std::int64_t begin;
+  std::int64_t end;
+};
+
+/// The bytes that an array spans.
+ByteRange range_of(const void* data, const Layout& layout);
+
 /// Whether two indices name one element. It is exact, but says true where a bounded search cannot decide.
 bool may_overlap_itself(const Layout& layout);
 

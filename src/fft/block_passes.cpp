@@ -4,7 +4,10 @@
 #include <cstdlib>
 #include <limits>
 #include <map>
+#include <utility>
 
+#include "base/element.hpp"
+#include "fft/chirp.hpp"
 #include "fft/factors.hpp"
 #include "fft/planner.hpp"
 
@@ -17,6 +20,8 @@ using recipe::FftStage;
 /// The preferred size of a tile. Several such blocks share a multiprocessor, and hide each other's loads.
 constexpr i64 tile_bytes = 32 << 10;
 constexpr i64 tile_threads = 128;
+/// A thread of a staged tile may take a whole line, so the lines fill whole warps.
+constexpr i64 staged_multiple = 32;
 /// The rows of a strided tile fill a cache line where they can, and a sector at least.
 constexpr i64 line_bytes = 128;
 constexpr i64 sector_bytes = 32;
@@ -37,29 +42,45 @@ class BlockChooser {
       : fft_(fft), machine_(machine), point_bytes_(point_bytes_of(fft.ring)) {}
 
   void arrange(FftStage& stage) {
-    const Extents& strides = fft_.layout(stage.source).strides();
+    const Extents strides = fft_.source_strides(stage);
     const std::vector<int> batch = recipe::batch_axes(fft_, stage);
-    stage.across =
-        !batch.empty() && stage.axis >= 0 && std::abs(strides[batch[0]]) < std::abs(strides[stage.axis]);
-
-    stage.halved = stage.kind != FftKind::complex && stage.length % 2 == 0;
+    const Extents sink_strides = fft_.sink_strides(stage);
+    const auto is_across = [&](const Extents& of) {
+      return !batch.empty() && stage.axis >= 0 && std::abs(of[batch[0]]) < std::abs(of[stage.axis]);
+    };
+    stage.across = is_across(strides);
     choose(stage);
-    // Real-FFT post-processing pairs terms k and n - k, so one block must hold the entire spectrum.
-    if (stage.halved && stage.kind == FftKind::real_input && (stage.padded > 0 || stage.passes.size() > 1)) {
-      stage.halved = false;
+    const bool is_long = stage.passes.size() > 1;
+    // A single pass may read lines and write columns.
+    if (!stage.across && !is_long && is_across(sink_strides)) {
+      FftStage strided = stage;
+      strided.across = true;
+      choose(strided);
+      if (strided.passes.size() == 1) stage = strided;
+    }
+    if (stage.kind == FftKind::complex && !math::is_complex(stage.source_type) && stage.trig.type == 0 &&
+        stage.length % 2 == 0 && (is_long || stage.padded > 0)) {
+      stage.kind = FftKind::real_input;
+      stage.fills_spectrum = true;
       choose(stage);
     }
 
-    // A tile takes its columns from one axis, or from several that are contiguous. It need be no wider than
-    // they are.
+    // A tile takes its columns from one axis, or from several that are contiguous. If they are few, it stacks
+    // them along the next axis, or else need be no wider than they are.
     i64 columns = 1;
     for (const int axis : batch) {
-      if (strides[axis] != strides[batch[0]] * columns) break;
+      if (strides[axis] != strides[batch[0]] * columns ||
+          sink_strides[axis] != sink_strides[batch[0]] * columns)
+        break;
       columns *= stage.shape[axis];
     }
-    for (FftPass& pass : stage.passes) {
-      if (columns < stage.lines() && (stage.across || stage.passes.size() == 1))
-        pass.width = std::min(pass.width, power_of_two(log2_up(columns)));
+    if (columns == stage.lines()) return;
+    if (FftPass& pass = stage.passes[0]; stage.passes.size() == 1) {
+      pass.stacked = 2 * columns <= pass.width;
+    } else if (stage.across) {
+      for (FftPass& each : stage.passes)
+        each.width = std::min(each.width, power_of_two(log2_up(columns)) *
+                                              (&each == &stage.passes.back() && is_mirrored_ ? 2 : 1));
     }
   }
 
@@ -67,11 +88,20 @@ class BlockChooser {
   /// Sets the stage's passes. A length with a large prime factor takes Bluestein's algorithm, at the cheapest
   /// padded length whose odd part is small.
   void choose(FftStage& stage) {
+    stage.halved = stage.kind != FftKind::complex && stage.length % 2 == 0;
+    const bool is_mirrored = stage.halved && stage.kind == FftKind::real_input;
+    if (std::exchange(is_mirrored_, is_mirrored) != is_mirrored || is_trig_ != (stage.trig.type > 0))
+      strided_.clear();
+    is_trig_ = stage.trig.type > 0;
+    is_complex_ = stage.kind == FftKind::complex;
     const i64 n = stage.points();
     BlockCandidate best = smooth(n, stage.across);
+    if (!stage.across && best.passes.size() == 1) stage_if_short(best.passes[0]);
     stage.padded = 0;
     if (best.passes.empty()) {
-      for (const i64 padded : smooth_lengths(2 * n - 2, std::array{2, 3, 5})) {
+      for (const i64 padded :
+           smooth_lengths(recipe::Chirp::min_padded(n, stage.kind == FftKind::real_input && !stage.halved),
+                          std::array{2, 3, 5})) {
         if (padded / (padded & -padded) > 45) continue;
         BlockCandidate candidate = smooth(padded, stage.across);
         candidate.cost *= static_cast<double>(padded);
@@ -84,21 +114,41 @@ class BlockChooser {
     stage.cost = stage.padded > 0 ? 2 * best.cost / static_cast<double>(n) : best.cost;
   }
 
+  /// Neighbouring threads of a first or last step take neighbouring points of a line. If it has too few
+  /// butterflies for that, the lines go through shared memory, and any radices will do.
+  void stage_if_short(FftPass& pass) {
+    const i64 butterflies = pass.length / std::max(pass.radices.front(), pass.radices.back());
+    if (pass.length == 1 || butterflies * point_bytes_ >= sector_bytes) return;
+    pass.radices = search_for(16).radices(pass.length);
+    pass.width = std::min(tile_bytes / point_bytes_, tile_threads * pass.radices[0]) / pass.length;
+    if (pass.width > staged_multiple) pass.width -= pass.width % staged_multiple;
+    pass.staged = true;
+  }
+
+  /// A radix above `max_radix` is taken only if there is no other.
+  RadixSearch& search_for(i64 max_radix) {
+    const auto cost = [this, max_radix](int radix) {
+      return rates_.step + rates_.operation * operations_of(radix) +
+             (radix > max_radix ? rates_.step * radix / 2 : 0);
+    };
+    return searches_.try_emplace(max_radix, cost, max_radix == 32).first->second;
+  }
+
   /// The best passes for n points, or none if n has a prime factor that is too large for a radix.
   BlockCandidate smooth(i64 n, bool across) {
     const std::vector<i64> divisors = smooth_divisors(n, machine_.largest_prime_radix);
     if (divisors.empty()) return {};
     const BlockCandidate single = pass(n, across);
     const BlockCandidate several = strided(n, divisors);
-    return single.cost <= several.cost ? single : several;
+    return several.passes.size() == 1 || single.cost <= several.cost ? single : several;
   }
 
   /// The best list of one or more passes with strided tiles. Results are memoised.
   BlockCandidate strided(i64 n, const std::vector<i64>& divisors) {
     if (const auto known = strided_.find(n); known != strided_.end()) return known->second;
-    BlockCandidate best = pass(n, true);
+    BlockCandidate best = pass(n, true, is_mirrored_);
     for (const i64 first : divisors) {
-      if (first * first > n || (best.cost < 1.5 && first > 1)) break;
+      if (first * first > (is_mirrored_ ? 2 * n : n) || first == n || (best.cost < 1.5 && first > 1)) break;
       if (first == 1 || n % first != 0) continue;
       const BlockCandidate head = pass(first, true);
       if (head.passes.empty()) break;
@@ -112,22 +162,21 @@ class BlockChooser {
   }
 
   /// One pass of this length, or none if its tile does not fit shared memory. `across` makes the tile
-  /// strided.
-  BlockCandidate pass(i64 length, bool across) {
+  /// strided, and `mirrored` doubles it.
+  BlockCandidate pass(i64 length, bool across, bool mirrored = false) {
     // The rest is for gaps. The kernel numbers a tile's points in 16 bits.
-    const i64 room = std::min<i64>(machine_.near_bytes, 512 << 10) * 7 / 8;
+    const i64 room = std::min<i64>(machine_.near_bytes, 512 << 10) * 7 / (mirrored ? 16 : 8);
     const i64 min_width = across ? sector_bytes / point_bytes_ : 1;
     if (length > room / point_bytes_ / min_width) return {};
     const i64 column_bytes = length * point_bytes_;
     // Along a line, a step needs enough butterflies for neighbouring threads to fill a sector.
-    const i64 max_radix = across ? 16 : std::clamp<i64>(column_bytes / sector_bytes, 2, 16);
-    RadixSearch& search = searches_
-                              .try_emplace(max_radix,
-                                           [this, max_radix](int radix) {
-                                             return rates_.step + rates_.operation * operations_of(radix) +
-                                                    (radix > max_radix ? rates_.step * radix / 2 : 0);
-                                           })
-                              .first->second;
+    // Radix 32 saves a step, but leaves few threads for real-FFT post-processing and for maps. Only the fixed
+    // form has it.
+    const bool takes_32 = machine_.largest_prime_radix > 16 && point_bytes_ == 8 && !is_trig_ &&
+                          (across || (is_complex_ && length >= 1024));
+    const i64 widest = takes_32 ? 32 : 16;
+    RadixSearch& search =
+        search_for(across ? widest : std::clamp<i64>(column_bytes / sector_bytes, 2, widest));
     const RadixSearch::Found found = search(length);
     FftPass pass{length, length == 1 ? std::vector{1} : search.radices(length)};
     // The first and last steps take the largest radices, so that they have the most global accesses in
@@ -147,6 +196,7 @@ class BlockChooser {
       cost += row_bytes >= line_bytes ? 0 : row_bytes > sector_bytes ? rates_.half_line : rates_.sector;
     }
     if (pass.width * column_bytes > room / 2) cost += rates_.lone_block;
+    if (mirrored) pass.width *= 2;
     // The small term breaks ties in favour of passes of equal length.
     return {cost + 1e-6 * static_cast<double>(length), {pass}};
   }
@@ -155,6 +205,11 @@ class BlockChooser {
   const Machine& machine_;
   const GpuRates::Fft& rates_ = machine_.gpu_rates().fft;
   i64 point_bytes_;
+  /// Real-FFT post-processing pairs terms k and n - k. So if the stage has several passes, a tile of the last
+  /// also holds the mirror images of its columns.
+  bool is_mirrored_ = false;
+  bool is_complex_ = false;
+  bool is_trig_ = false;
   std::map<i64, RadixSearch> searches_;
   std::map<i64, BlockCandidate> strided_;
 };
@@ -170,7 +225,7 @@ void chain(recipe::Fft& fft, const Machine& machine) {
   for (std::size_t index = 0; index < fft.stages.size(); ++index) {
     FftStage& stage = fft.stages[index];
     const std::vector<int> batch = recipe::batch_axes(fft, stage);
-    if (stage.across || batch.empty() || batch.size() >= max_axes) continue;
+    if (stage.across || batch.empty() || batch.size() >= max_axes || stage.passes[0].stacked) continue;
     if (stage.passes.size() == 2) {
       stage.passes[0].chained = pays(stage.passes[0].length * stage.passes[1].length, stage.lines());
     } else if (stage.passes.size() == 1 && index + 1 < fft.stages.size()) {
@@ -178,7 +233,8 @@ void chain(recipe::Fft& fft, const Machine& machine) {
       std::vector<int> same = batch;
       same[0] = stage.axis;
       stage.passes[0].chained =
-          next.axis == batch[0] && next.passes.size() == 1 && recipe::batch_axes(fft, next) == same &&
+          next.axis == batch[0] && next.passes.size() == 1 && !next.passes[0].stacked &&
+          recipe::batch_axes(fft, next) == same &&
           pays(stage.sink_points() * next.length, stage.lines() / stage.shape[next.axis]);
       if (stage.passes[0].chained) ++index;
     }

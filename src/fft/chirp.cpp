@@ -4,7 +4,6 @@
 #include "papilio/fft.hpp"
 
 namespace papilio::recipe {
-namespace {
 
 math::Complex<double> entry_of(const ComplexTable& table, i64 index) {
   math::Complex<double> entry;
@@ -12,7 +11,14 @@ math::Complex<double> entry_of(const ComplexTable& table, i64 index) {
   return entry;
 }
 
-}  // namespace
+void transform_kernel(ComplexTable& kernel, i64 length) {
+  const View<void> terms(const_cast<std::byte*>(kernel.data()), {Type::complex128, {length}});
+  RunOptions options;
+  if (const Progress progress = planning_progress(); progress.wanted()) options.progress = *progress.callback;
+  detail::cached_plan(Device::cpu({.threads = 1}), terms.layout(),
+                      FftOptions{.norm = Norm::forward, .directions = Directions::forward})
+      .forward(terms, terms, options);
+}
 
 Chirp::Chirp(i64 points, i64 padded)
     : points_(points), half_(rings::complex128, points / 2 + 1), spectrum_(rings::complex128, padded) {
@@ -30,15 +36,10 @@ Chirp::Chirp(i64 points, i64 padded)
     spectrum_.set(j, term);
     if (j > 0) spectrum_.set(padded - j, term);
   }
-  const View<void> terms(const_cast<std::byte*>(spectrum_.data()), {Type::complex128, {padded}});
-  RunOptions options;
-  if (const Progress progress = planning_progress(); progress.wanted()) options.progress = *progress.callback;
-  detail::cached_plan(Device::cpu({.threads = 1}), terms.layout(),
-                      FftOptions{.norm = Norm::forward, .directions = Directions::forward})
-      .forward(terms, terms, options);
+  transform_kernel(spectrum_, padded);
 }
 
-inline math::Complex<double> Chirp::factor(i64 j, bool conjugates) const {
+math::Complex<double> Chirp::factor(i64 j, bool conjugates) const {
   const bool mirrors = j > points_ / 2;
   const math::Complex<double> entry = entry_of(half_, mirrors ? points_ - j : j);
   const double sign = mirrors && points_ % 2 != 0 ? -1 : 1;

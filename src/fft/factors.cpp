@@ -19,6 +19,15 @@ std::vector<i64> smooth_divisors(i64 n, int largest_prime) {
   return divisors;
 }
 
+std::vector<i64> prime_factors(i64 n) {
+  std::vector<i64> factors;
+  for (i64 factor = 2; factor * factor <= n; factor += factor == 2 ? 1 : 2) {
+    for (; n % factor == 0; n /= factor) factors.push_back(factor);
+  }
+  if (n > 1) factors.push_back(n);
+  return factors;
+}
+
 std::vector<i64> smooth_lengths(i64 min_length, std::span<const int> primes) {
   const i64 max_length = power_of_two(log2_up(min_length));
   std::vector<i64> odd_parts{1};
@@ -37,7 +46,7 @@ std::vector<i64> smooth_lengths(i64 min_length, std::span<const int> primes) {
 }
 
 double operations_of(int radix) {
-  constexpr double powers_of_two[] = {0, 2, 4, 6.5, 9};
+  constexpr double powers_of_two[] = {0, 2, 4, 6.5, 9, 11.6};
   if (is_power_of_two(radix)) return powers_of_two[log2_down(radix)];
   // Good-Thomas: coprime factors need no twiddles, so their counts add.
   const int part = radix == 15 ? 3 : radix & -radix;
@@ -52,12 +61,14 @@ RadixSearch::Found RadixSearch::operator()(i64 length) {
   };
   if (const auto known = place(); known != found_.end() && known->first == length) return known->second;
   Found best{std::numeric_limits<double>::infinity()};
-  for (int radix = 2; radix <= length && (radix <= 16 || best.count == 0); ++radix) {
-    if (length % radix != 0) continue;
+  const auto consider = [&](int radix) {
+    if (length % radix != 0) return;
     const Found rest = (*this)(length / radix);
     if (const double cost = rest.cost + cost_(radix); cost < best.cost)
       best = {cost, rest.count + 1, std::max(rest.largest, radix), radix};
-  }
+  };
+  for (int radix = 2; radix <= length && (radix <= 16 || best.count == 0); ++radix) consider(radix);
+  if (allows_32_) consider(32);
   return found_.insert(place(), {length, best})->second;
 }
 

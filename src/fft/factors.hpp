@@ -12,6 +12,9 @@ namespace papilio::fft_planner {
 /// All divisors of n in ascending order, or none if n has a prime factor above `largest_prime`.
 std::vector<i64> smooth_divisors(i64 n, int largest_prime);
 
+/// The prime factors of n in ascending order, each as often as it divides n.
+std::vector<i64> prime_factors(i64 n);
+
 /// The products of 2 and these primes, from `min_length` up to the next power of two, in ascending order.
 std::vector<i64> smooth_lengths(i64 min_length, std::span<const int> primes);
 
@@ -19,7 +22,7 @@ std::vector<i64> smooth_lengths(i64 min_length, std::span<const int> primes);
 double operations_of(int radix);
 
 /// Factors a length into the radices whose costs have the least sum, by dynamic programming. A radix is at
-/// most 16, or else a prime.
+/// most 16, or 32 if that is allowed, or else a prime.
 class RadixSearch {
  public:
   struct Found {
@@ -30,7 +33,8 @@ class RadixSearch {
     int taken = 1;
   };
 
-  explicit RadixSearch(std::function<double(int radix)> cost) : cost_(std::move(cost)) {}
+  explicit RadixSearch(std::function<double(int radix)> cost, bool allows_32 = false)
+      : cost_(std::move(cost)), allows_32_(allows_32) {}
 
   /// The length's prime factors must be small, since they are found by trial division.
   Found operator()(i64 length);
@@ -39,6 +43,7 @@ class RadixSearch {
 
  private:
   std::function<double(int)> cost_;
+  bool allows_32_;
   /// By ascending length.
   std::vector<std::pair<i64, Found>> found_;
 };

@@ -39,10 +39,34 @@ Extents axes_of(const Layout& layout, const FftOptions& options) {
     }
     axes.push_back(index);
   }
-  if (axes.empty() && options.kind != FftKind::complex) {
+  if (axes.empty() && options.kind != FftKind::complex && !is_trig(options.kind)) {
     fail(ErrorCode::invalid_value, "there is no axis to transform; a real transform needs at least 1");
   }
   return axes;
+}
+
+std::vector<FftKind> kinds_of(const FftOptions& options, std::size_t axes) {
+  std::vector<FftKind> kinds = options.kinds;
+  if (kinds.empty()) {
+    kinds.assign(axes, is_trig(options.kind) ? options.kind : FftKind::complex);
+    if (axes > 0) kinds.back() = options.kind;
+    return kinds;
+  }
+  if (kinds.size() != axes) {
+    fail(ErrorCode::invalid_value, "kinds has ", kinds.size(), " entries, but ", axes,
+         " axes are transformed; give one for each");
+  }
+  for (const FftKind& kind : kinds) {
+    if (!has_name(kind)) {
+      fail(ErrorCode::invalid_value, "kind ", text_of(kind), " is unknown; use ",
+           alternatives(value_names<FftKind>));
+    }
+    if (kind != FftKind::complex && !is_trig(kind) && &kind != &kinds.back()) {
+      fail(ErrorCode::invalid_value, "kinds are ", text_of(kinds), ", but only the last may be ",
+           text_of(kind), "; list that axis last");
+    }
+  }
+  return kinds;
 }
 
 }  // namespace
@@ -52,27 +76,43 @@ FftProblem::FftProblem(const Layout& input, const FftOptions& given) : options(g
   if (input.type() == Type::float16) {
     fail(ErrorCode::invalid_type, "the input is float16; convert it to float32 for a Fourier transform");
   }
-  if (given.kind == FftKind::real_input && input.type() >= Type::complex64) {
+  options.axes = axes_of(input, given);
+  options.kinds = kinds_of(given, options.axes.size());
+  if (!options.kinds.empty()) options.kind = options.kinds.back();
+  options.orthogonalize = given.orthogonalize.value_or(given.norm == Norm::ortho);
+  if (options.kind == FftKind::real_input && input.type() >= Type::complex64) {
     fail(ErrorCode::invalid_type, "the input is ", input.type(),
          ", but this transform takes a real sequence; use the complex transform");
   }
-  options.axes = axes_of(input, given);
   options.shape = options.axes;
   Extents shape = input.shape();
   for (std::size_t index = 0; index < options.axes.size(); ++index) {
     const i64 axis = options.axes[index];
-    i64 length = kind_of(index) == FftKind::real_output ? 2 * (shape[axis] - 1) : shape[axis];
+    const FftKind kind = options.kinds[index];
+    i64 length = kind == FftKind::real_output ? 2 * (shape[axis] - 1) : shape[axis];
     if (!given.shape.empty()) length = given.shape[index] == -1 ? shape[axis] : given.shape[index];
     if (length < 1 || length > power_of_two(max_length_bits)) {
       fail(ErrorCode::invalid_value, "invalid number of data points (", length, ") on axis ", axis,
            " of shape ", input.shape(), "; a transform's length is from 1 to 2^", max_length_bits);
     }
+    if (kind == FftKind::dct1 && length == 1) {
+      fail(ErrorCode::invalid_value, "axis ", axis, " has 1 point, but a DCT of type 1 needs at least 2");
+    }
     options.shape[index] = length;
-    shape[axis] = kind_of(index) == FftKind::real_input ? length / 2 + 1 : length;
+    shape[axis] = kind == FftKind::real_input ? length / 2 + 1 : length;
   }
   const bool single = input.type() == Type::float32 || input.type() == Type::complex64;
   complex = single ? Type::complex64 : Type::complex128;
-  result = Layout(given.kind == FftKind::real_output ? math::part_of(complex) : complex, shape);
+  const bool stays_real =
+      !math::is_complex(input.type()) && is_trig(options.kind) && std::ranges::all_of(options.kinds, is_trig);
+  result =
+      Layout(options.kind == FftKind::real_output || stays_real ? math::part_of(complex) : complex, shape);
+  if (given.out_strides.empty()) {
+    options.out_strides = result.strides();
+  } else if (given.out_strides.size() != shape.size()) {
+    fail(ErrorCode::invalid_value, "out_strides are ", given.out_strides, ", but the result has shape ",
+         shape, "; give one for each axis");
+  }
 }
 
 }  // namespace papilio

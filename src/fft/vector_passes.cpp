@@ -1,273 +1,66 @@
 // Chooses how a CPU runs each stage of a Fourier transform, by a model of its cost in cycles for each point.
-#include <algorithm>
-#include <array>
-#include <limits>
 #include <map>
 
-#include "base/walk.hpp"
-#include "fft/factors.hpp"
+#include "base/bytes.hpp"
+#include "base/element.hpp"
+#include "fft/bundle_axes.hpp"
+#include "fft/chirp.hpp"
 #include "fft/planner.hpp"
+#include "fft/vector_candidates.hpp"
 
 namespace papilio::fft_planner {
 namespace {
 
-using recipe::FftPass;
 using recipe::FftStage;
 
-/// Above this, a prime's butterfly costs more than Bluestein's algorithm.
-constexpr int largest_prime = 127;
-/// The radices up to 16 that have no routine of their own.
-constexpr std::array absent_radices{14, 15};
+/// A chain's slab should take at most the first of these times L2. If none does, the second limits a slab
+/// that stays in L3.
+constexpr std::array slab_limits{2, 16};
 
-/// The bytes in a row of a strided tile. Short rows waste the memory's bandwidth, so they grow while the tile
-/// stays within `small_tile_bytes`. Wider tiles do not help long float64 transforms, whose first steps load
-/// at power-of-two strides that compete for a few cache sets.
-constexpr i64 min_row_bytes = 256;
-constexpr i64 max_row_bytes = 1024;
-constexpr i64 small_tile_bytes = 256 << 10;
-/// In a four-step transform that exceeds L2, a tile's rows have at least this many points if the tile then
-/// fits L2.
-constexpr i64 line_row_points = 32;
-/// In a transform of more bytes than this, the inputs of a radix-16 butterfly compete for the same sets of
-/// L1. Only the first step then takes that radix.
-constexpr i64 conflict_bytes = 16 << 10;
-/// A power of two of more bytes than this gets first and last passes of equal length, with which it runs in
-/// place without a copy.
-constexpr i64 copied_bytes = 4 << 20;
+/// Shorter lines would not repay the planning of their parts.
+constexpr i64 min_split_points = 8192;
 
-/// Each thread takes entire slabs of two chained stages, so stages with fewer slabs than this are not
-/// chained.
-constexpr i64 min_slabs = 32;
+/// The lengths to which a convolution may be padded.
+std::vector<i64> convolution_lengths(i64 least) {
+  std::vector<i64> lengths = smooth_lengths(least, std::array{2, 3, 5});
+  std::erase_if(lengths, [](i64 length) { return length / (length & -length) > 135; });
+  return lengths;
+}
 
-/// One choice of vectors, padding and passes, and its cost in cycles for each point.
-struct Candidate {
-  double cost = std::numeric_limits<double>::infinity();
-  int lanes = 1;
-  i64 padded = 0;
-  /// The length and the width of each pass. A length of 0 ends them.
-  struct Pass {
-    i64 length = 0;
-    i64 width = 1;
-  };
-  std::array<Pass, 3> passes{};
-  /// If not 0, the only pass has vectors along the line, and this first radix.
-  int leaf = 0;
-
-  void consider(const Candidate& other) {
-    if (other.cost < cost) *this = other;
-  }
-};
-
-/// Finds and costs the candidates that use vectors of one width.
-class Vectors {
- public:
-  Vectors(const Machine& machine, i64 point_bytes, i64 points, int lanes)
-      : machine_(machine),
-        point_bytes_(point_bytes),
-        points_(points),
-        lanes_(lanes),
-        registers_(lanes * point_bytes > 64 ? 32 : 16) {}
-
-  [[nodiscard]] int lanes() const { return lanes_; }
-
-  /// What a point costs more, on a trip over this many points, if they do not fit L2.
-  [[nodiscard]] double far_trip_cost(i64 points) const {
-    return fits_cache(points) ? 0 : rates_.beyond_l2 * static_cast<double>(point_bytes_);
-  }
-
-  /// One pass over `columns` neighbouring transforms, with one in each lane.
-  Candidate across(i64 length, i64 columns) {
-    const RadixSearch::Found found = column_radices(length);
-    const int steps = std::max(found.count, 1);
-    Candidate::Pass pass{length};
-    const i64 row_bytes = fits_cache(points_) ? 0 : std::min(max_row_bytes, small_tile_bytes / length);
-    const i64 fit = std::max({min_row_bytes, row_bytes, machine_.near_bytes / 2 / length}) / point_bytes_;
-    pass.width = std::min(round_up(columns, lanes_), std::max<i64>(fit / lanes_ * lanes_, lanes_));
-    const i64 tile = length * pass.width;
-    double cost = found.cost - twiddle_cost(found.largest) + 4 * rates_.shuffle;
-    if (steps == 1) cost += rates_.access;
-    cost *= static_cast<double>(round_up(columns, lanes_)) / static_cast<double>(columns * lanes_);
-    cost += rates_.call * static_cast<double>(1 + steps) / static_cast<double>(tile);
-    // The small term breaks ties in favour of passes of equal length.
-    return {cost + 2 * trip_cost(tile) + 1e-5 * static_cast<double>(length), lanes_, 0, {pass}};
-  }
-
-  /// The best candidate for one line, with vectors along it: one, two or three passes. `divisors` are those
-  /// of its length, in ascending order.
-  Candidate along(const std::vector<i64>& divisors) {
-    const i64 n = divisors.back();
-    Candidate best;
-    if (lanes_ == 1 && fits_cache(n)) best.consider(across(n, 1));
-    for (int leaf = lanes_; lanes_ > 1 && leaf <= 16 && fits_cache(n); leaf += lanes_) {
-      if (n % leaf == 0 && n / leaf >= lanes_) best.consider(single_pass(n, leaf));
-    }
-    const bool symmetric = is_power_of_two(n) && n * point_bytes_ > copied_bytes;
-    for (const i64 first : divisors) {
-      const i64 rest = n / first;
-      if (first < std::max(lanes_, 2) || rest < std::max(lanes_, 2)) continue;
-      if (first <= 8 * rest && rest <= 128 * first && (!symmetric || first == rest))
-        best.consider(four_step({first, rest}));
-      if (fits_cache(n) || first > rest / first * 8 || first * first * first * 4096 < n) continue;
-      for (const i64 last : divisors) {
-        if (last < lanes_ || rest % last != 0 || last == rest) continue;
-        if (symmetric ? last == first : last <= 2 * first && first <= 2 * last)
-          best.consider(four_step({first, rest / last, last}));
-      }
-    }
-    // Only a length with few, large factors finds none of these.
-    if (best.passes[0].length == 0 && lanes_ == 1) best = across(n, 1);
-    return best;
-  }
-
-  /// The passes of a candidate that these vectors have given.
-  std::vector<FftPass> passes_of(const Candidate& candidate) {
-    std::vector<FftPass> passes;
-    for (const auto [length, width] : candidate.passes) {
-      if (length == 0) break;
-      std::vector<int>& radices = passes.emplace_back(FftPass{length, {}, width}).radices;
-      if (candidate.leaf > 0) {
-        radices = search_for(length).radices(length / candidate.leaf);
-        radices.insert(radices.begin(), candidate.leaf);
-      } else if (column_radices(length).taken == one_wide_step) {
-        radices = narrow_search_.radices(length / 16);
-        radices.insert(radices.begin(), 16);
-      } else {
-        radices = length == 1 ? std::vector{1} : column_search(length).radices(length);
-      }
-    }
-    return passes;
-  }
-
- private:
-  /// Stands for a first step of radix 16, after which no step has that radix.
-  static constexpr int one_wide_step = -1;
-
-  /// The search for the later steps of a transform that spans this many points in memory.
-  RadixSearch& search_for(i64 points) {
-    return points * point_bytes_ > conflict_bytes ? narrow_search_ : search_;
-  }
-  RadixSearch& column_search(i64 length) { return length % 16 != 0 ? search_ : search_for(length * lanes_); }
-
-  /// The radices of a transform with its neighbours in the other lanes.
-  RadixSearch::Found column_radices(i64 length) {
-    RadixSearch& search = column_search(length);
-    const RadixSearch::Found found = search(length);
-    if (&search == &search_) return found;
-    const RadixSearch::Found rest = search(length / 16);
-    const double cost = rest.cost + step_cost(rates_, 16, registers_);
-    return cost < found.cost ? RadixSearch::Found{cost, rest.count + 1, 16, one_wide_step} : found;
-  }
-
-  /// Cycles for each point: all inputs but one take a complex product, of 4 operations at 2 a cycle.
-  static double twiddle_cost(int radix) { return 2.0 * (radix - 1) / radix; }
-
-  static double step_cost(const CpuRates::Fft& rates, int radix, int registers) {
-    if (std::ranges::count(absent_radices, radix) > 0) return 1e9;
-    const double arithmetic = operations_of(radix) / 2 + twiddle_cost(radix);
-    if (radix > 16) return rates.access + arithmetic * rates.looped_radix_factor;
-    return rates.access + arithmetic * (1 + rates.spill * std::max(0, radix - (registers - 4) / 2));
-  }
-
-  [[nodiscard]] bool fits_cache(i64 points) const {
-    return points * point_bytes_ <= machine_.cache_bytes / 2;
-  }
-
-  [[nodiscard]] double trip_cost(i64 points) const {
-    const double each = points * point_bytes_ > machine_.near_bytes ? rates_.beyond_l1 : 0;
-    return each * static_cast<double>(point_bytes_) + far_trip_cost(points);
-  }
-
-  /// A line in one pass. The first step, of radix `leaf`, transposes its outputs, so that in the others
-  /// neighbouring lanes hold neighbouring points, each with its own twiddle.
-  Candidate single_pass(i64 n, int leaf) {
-    const RadixSearch::Found rest = search_for(n)(n / leaf);
-    const i64 leaves = n / leaf;
-    const double waste = static_cast<double>(round_up(leaves, lanes_)) / static_cast<double>(leaves);
-    const double first = step_cost(rates_, leaf, registers_) - twiddle_cost(leaf) +
-                         (2 + 2 * log2_down(lanes_)) * rates_.shuffle;
-    return {(first * waste + rest.cost + 2 * rates_.shuffle) / lanes_ + 3 * trip_cost(n) +
-                rates_.call * (rest.count + 1) / static_cast<double>(n),
-            lanes_,
-            0,
-            {Candidate::Pass{n}},
-            leaf};
-  }
-
-  /// A line as a matrix, in passes of these lengths.
-  Candidate four_step(std::initializer_list<i64> lengths) {
-    i64 n = 1;
-    for (const i64 length : lengths) n *= length;
-    const double twist = rates_.access + 3 + 2 * log2_down(lanes_) * rates_.shuffle;
-    Candidate candidate{twist / lanes_ + 4 * rates_.call / static_cast<double>(n), lanes_};
-    for (std::size_t index = 0; const i64 length : lengths) {
-      // The first pass takes columns along the last one's points, and the others along the first one's.
-      const Candidate part = across(length, index == 0 ? *std::rbegin(lengths) : *lengths.begin());
-      candidate.cost += part.cost + trip_cost(n);
-      Candidate::Pass& pass = candidate.passes[index++] = part.passes[0];
-      if (!fits_cache(n) && fits_cache(length * line_row_points))
-        pass.width = std::max(pass.width, line_row_points);
-    }
-    return candidate;
-  }
-
-  const Machine& machine_;
-  const CpuRates::Fft& rates_ = machine_.cpu_rates().fft;
-  i64 point_bytes_;
-  /// The points in the entire array.
-  i64 points_;
-  int lanes_;
-  int registers_;
-  RadixSearch search_{
-      [&rates = rates_, registers = registers_](int radix) { return step_cost(rates, radix, registers); }};
-  /// The same search without the radix 16.
-  RadixSearch narrow_search_{[&rates = rates_, registers = registers_](int radix) {
-    return radix == 16 ? 1e9 : step_cost(rates, radix, registers);
-  }};
-};
+bool is_odd_real(const FftStage& stage) { return stage.kind != FftKind::complex && !stage.halved; }
 
 class VectorChooser {
  public:
   VectorChooser(const recipe::Fft& fft, const Machine& machine)
-      : fft_(fft), machine_(machine), rates_(machine.cpu_rates().fft) {
-    const i64 point_bytes = point_bytes_of(fft.ring);
-    const auto widest = static_cast<int>(2 * machine.vector_bytes / point_bytes);
+      : fft_(fft),
+        machine_(machine),
+        rates_(machine.cpu_rates().fft),
+        point_bytes_(point_bytes_of(fft.ring)) {
+    const auto widest = static_cast<int>(2 * machine.vector_bytes / point_bytes_);
     for (int lanes = widest; machine.has_fft_vectors && lanes >= std::min(widest, 4); lanes /= 2) {
-      widths_.emplace_back(machine, point_bytes, fft.output.size(), lanes);
+      widths_.emplace_back(machine, point_bytes_, fft.output.size(), lanes);
     }
-    widths_.emplace_back(machine, point_bytes, fft.output.size(), 1);
+    widths_.emplace_back(machine, point_bytes_, fft.output.size(), 1);
   }
 
-  void arrange(FftStage& stage) {
-    const Extents& from = fft_.layout(stage.source).strides();
-    const Extents& to = fft_.layout(stage.sink).strides();
-    const bool real = stage.kind != FftKind::complex;
-    const auto n = static_cast<double>(stage.length);
-
-    stage.halved = real && stage.length % 2 == 0;
-    Candidate best = line(stage.points());
-    if (stage.halved) best.cost = (best.cost + 8.0 / best.lanes) / 2;
-    best.cost += 2 * rates_.call / n;
-    if (stage.axis >= 0)
-      best.cost += copy_cost(from[stage.axis] == 1, to[stage.axis] == 1, real && !stage.halved);
-
-    const bool smooth = !smooth_divisors(stage.length, largest_prime).empty();
-    for (Vectors& vectors : widths_) {
-      Walk batch(stage.shape, from, to, stage.axis);
-      const WalkAxis items = batch.take(batch.densest(vectors.lanes()));
-      if (!smooth || items.extent == 1) continue;
-      Candidate candidate = vectors.across(stage.length, items.extent);
-      const bool full = items.extent >= vectors.lanes();
-      // Dense lines are transposed in vectors.
-      const bool transposed = stage.axis >= 0 && !real && full && from[stage.axis] == 1;
-      candidate.cost +=
-          (transposed ? 0.4 : 1) * copy_cost(items.from_stride == 1, items.to_stride == 1, real || !full);
-      // Such a stage cannot be chained to the next, so the data makes one more trip.
-      if (transposed && fft_.stages.size() > 1) candidate.cost += vectors.far_trip_cost(fft_.output.size());
-      if (candidate.cost >= best.cost) continue;
-      best = candidate;
-      stage.across = true;
-      stage.halved = false;
+  void arrange(FftStage& stage, const Extents& from, const Extents& to) {
+    stage.halved = stage.kind != FftKind::complex && stage.length % 2 == 0;
+    Candidate best = line(stage.points(), is_odd_real(stage));
+    consider_parts(stage, best);
+    add_line_costs(stage, from, to, best);
+    if (stage.axis >= 0 && stage.lines() > 1) {
+      for (Vectors& vectors : widths_) {
+        best.consider(columns(stage, from, to, vectors));
+        // Bundles have only the native vectors of each instruction set.
+        if (vectors.lanes() * point_bytes_ >= std::min(64, 2 * machine_.vector_bytes) &&
+            machine_.has_fft_vectors)
+          best.consider(bundles(stage, from, to, vectors));
+      }
     }
+    stage.across = best.across;
+    if (best.across) stage.parts.clear();
+    stage.bundled = best.bundled;
+    stage.rader = best.rader;
     stage.lanes = best.lanes;
     stage.padded = best.padded;
     stage.passes = std::ranges::find(widths_, best.lanes, &Vectors::lanes)->passes_of(best);
@@ -275,8 +68,133 @@ class VectorChooser {
   }
 
  private:
-  [[nodiscard]] double copy_cost(bool dense_source, bool dense_sink, bool converts) const {
-    return rates_.gather * (converts ? 2 : int{!dense_source} + int{!dense_sink});
+  /// Gives the stage parts, and puts their cost in `best`, if that is lower. They pay where a convolution of
+  /// the whole line would leave the cache, and for an odd real line. The factors tried are the largest prime
+  /// and the rest, and two that are about equal.
+  void consider_parts(FftStage& stage, Candidate& best) {
+    const i64 n = stage.points();
+    const bool odd_real = is_odd_real(stage);
+    if (n < min_split_points || !machine_.has_fft_vectors || (best.padded == 0 && !odd_real)) return;
+    const std::vector<i64> primes = prime_factors(n);
+    if (primes.size() == 1) return;
+    std::array<i64, 2> even{1, 1};
+    for (auto prime = primes.rbegin(); prime != primes.rend(); ++prime)
+      *std::ranges::min_element(even) *= *prime;
+    std::vector<i64> firsts{std::ranges::min(even)};
+    if (best.padded > 0 && firsts[0] != n / primes.back()) firsts.push_back(n / primes.back());
+
+    const int lanes = widths_.front().lanes();
+    const Type complex = fft_.work.type();
+    for (const i64 n1 : firsts) {
+      const i64 n2 = n / n1;
+      const i64 rows = odd_real ? n1 / 2 + 1 : n1;
+      const FftKind kind = odd_real ? stage.kind : FftKind::complex;
+      std::vector<FftStage> parts{
+          {.axis = 0,
+           .kind = kind,
+           .length = n1,
+           .source_type = kind == FftKind::real_input ? math::part_of(complex) : complex,
+           .sink_type = kind == FftKind::real_output ? math::part_of(complex) : complex},
+          {.axis = 1, .length = n2, .shape = {rows, n2}, .source_type = complex, .sink_type = complex}};
+      parts[0].shape = {parts[0].used_points(), n2};
+      for (FftStage& part : parts) arrange(part, {n2, 1}, {n2, 1});
+      const double share = static_cast<double>(rows) / static_cast<double>(n1);
+      // The twist and the transpose are trips of their own.
+      const double between =
+          20.0 / lanes + (n1 < 4 ? rates_.gather : 0) + 3 * widths_.front().trip_cost(rows * n2);
+      const double cost = parts[0].cost + share * (parts[1].cost + between);
+      if (cost >= best.cost) continue;
+      best = {cost, lanes};
+      stage.parts = std::move(parts);
+    }
+  }
+
+  /// Takes the cost of a line's complex transform to that of the stage, if it runs one line at a time.
+  void add_line_costs(const FftStage& stage, const Extents& from, const Extents& to, Candidate& best) {
+    // Each wrapper makes about two trips over its points.
+    const int wrappers = int{stage.kind != FftKind::complex} + (stage.trig.type > 0 ? 2 : 0);
+    const auto points = static_cast<double>(stage.points());
+    best.cost += wrappers * 8.0 / best.lanes + (2 + 2 * wrappers) * rates_.call / points;
+    // Only the last step of a single pass prefetches the next line.
+    const bool prefetches =
+        stage.parts.empty() && best.passes[1].length == 0 && best.padded == 0 && stage.trig.type == 0;
+    best.cost += widths_.front().far_trip_cost(fft_.output.size() / 4) * (prefetches ? 0.25 : 1);
+    if (stage.axis >= 0) {
+      // Lines are transposed in vectors if they have enough neighbours.
+      const double share = from[stage.axis] >= 4 ? 0.5 : 1;
+      best.cost += rates_.gather * share * (int{from[stage.axis] != 1} + int{to[stage.axis] != 1});
+    }
+    best.cost *= points / static_cast<double>(stage.length);
+  }
+
+  /// Complex transforms of dense columns, straight from the source to the sink.
+  Candidate columns(const FftStage& stage, const Extents& from, const Extents& to, Vectors& vectors) {
+    Walk batch(stage.shape, from, to, stage.axis);
+    const WalkAxis items = batch.take(batch.densest(vectors.lanes()));
+    if (stage.kind != FftKind::complex || stage.trig.type > 0 ||
+        smooth_divisors(stage.length, largest_prime).empty())
+      return {};
+    Candidate candidate = vectors.across(stage.length, items.extent);
+    const bool full = items.extent >= vectors.lanes();
+    candidate.cost += rates_.gather * (full ? int{items.from_stride != 1} + int{items.to_stride != 1} : 2);
+    candidate.cost += 4 * rates_.call / static_cast<double>(stage.length * candidate.passes[0].width);
+    candidate.across = true;
+    return candidate;
+  }
+
+  Candidate bundles(const FftStage& stage, const Extents& from, const Extents& to, Vectors& vectors) {
+    const i64 n = stage.points();
+    const int lanes = vectors.lanes();
+    const bool odd_real = is_odd_real(stage);
+    // The cycles for a product of a packet, and for the pair of packets in real-FFT post-processing.
+    const double product = rates_.access + 1.5;
+    const double pair = 2 * rates_.access + 7;
+    const double wrappers =
+        static_cast<double>(n) * (stage.halved ? pair / 2
+                                  : stage.trig.type > 0 || stage.kind == FftKind::real_output
+                                      ? (odd_real ? 1 : 2) * product
+                                      : 0);
+
+    Candidate best;
+    double best_cycles = best.cost;
+    i64 best_packets = 0;
+    const auto consider = [&](i64 padded, bool rader, i64 packets, double cycles) {
+      if (packets * lanes * point_bytes_ > machine_.cache_bytes * 3 / 4) return;
+      const int trips = padded > 0 ? 4 : stage.halved ? 4 : 3;
+      cycles += wrappers +
+                trips * static_cast<double>(packets * lanes) *
+                    vectors.trip_cost(std::min(packets * lanes, machine_.cache_bytes / 2 / point_bytes_));
+      if (cycles >= best_cycles) return;
+      best = {0, lanes, padded, {Candidate::Pass{padded > 0 ? padded : n}}, 0, true, true, rader};
+      best_cycles = cycles;
+      best_packets = packets;
+    };
+    const auto convolution = [&](i64 length, double maps) {
+      return 2 * vectors.bundle_cycles(length) + maps + 2 * rates_.call;
+    };
+
+    if (n * lanes * point_bytes_ > machine_.cache_bytes * 3 / 2) return best;
+    if (!smooth_divisors(n, largest_prime).empty())
+      consider(0, false, odd_real ? n / 2 + 1 : n, vectors.bundle_cycles(n) * (odd_real ? 0.55 : 1));
+    if (smooth_divisors(n, 31).empty()) {
+      const bool prime = prime_factors(n).size() == 1;
+      if (prime && !odd_real && !smooth_divisors(n - 1, largest_prime).empty())
+        consider(n - 1, true, 2 * n, convolution(n - 1, product * static_cast<double>(n)));
+      const bool folds = prime && odd_real;
+      for (const i64 padded : convolution_lengths(folds ? n - 2 : recipe::Chirp::min_padded(n, odd_real))) {
+        const double maps = folds ? (pair + rates_.access) / 2 * static_cast<double>(padded)
+                                  : product * static_cast<double>(padded + 2 * n);
+        consider(padded, folds, 2 * padded, convolution(padded, maps));
+      }
+    }
+    if (!best.bundled) return best;
+    const BundleWork work{lanes, best_packets * lanes * point_bytes_, best_cycles + 2 * rates_.call};
+    best.cost =
+        bundle_axes(stage, stage.shape, from, to, work, machine_).cost / static_cast<double>(stage.length);
+    // The tile of strided lines is wide, and so goes beyond L1.
+    if (from[stage.axis] != 1)
+      best.cost += 2 * rates_.beyond_l1 * static_cast<double>(bytes_of(stage.sink_type));
+    return best;
   }
 
   Candidate smooth_line(i64 n) {
@@ -295,7 +213,7 @@ class VectorChooser {
     const Vectors& widest = widths_.front();
     const std::array<i64, 6> key{
         n,
-        point_bytes_of(fft_.ring),
+        point_bytes_,
         widest.lanes(),
         machine_.near_bytes,
         machine_.cache_bytes,
@@ -305,12 +223,10 @@ class VectorChooser {
   }
 
   /// The best candidate for one line. With a prime factor above 13, Bluestein's algorithm competes too.
-  Candidate line(i64 n) {
+  Candidate line(i64 n, bool odd_real) {
     Candidate best = smooth_line(n);
     if (!smooth_divisors(n, 13).empty()) return best;
-    // The convolution needs the chirp from -(n - 1) to n - 1. It is even, so its two ends may share a point.
-    for (const i64 padded : smooth_lengths(2 * n - 2, std::array{2, 3, 5})) {
-      if (padded / (padded & -padded) > 135) continue;
+    for (const i64 padded : convolution_lengths(recipe::Chirp::min_padded(n, odd_real))) {
       Candidate candidate = padded_line(padded);
       candidate.cost = (2 * candidate.cost + 12.0 / candidate.lanes) * static_cast<double>(padded) /
                        static_cast<double>(n);
@@ -323,25 +239,46 @@ class VectorChooser {
   const recipe::Fft& fft_;
   const Machine& machine_;
   const CpuRates::Fft& rates_;
+  i64 point_bytes_;
   std::vector<Vectors> widths_;
 };
+
+/// Chains the longest run of stages that has a slab of at most these bytes, if there is one. A chain begins
+/// with the first stage, or ends with the last.
+bool chain_within(recipe::Fft& fft, i64 max_bytes) {
+  const std::span stages(fft.stages);
+  for (std::size_t count = stages.size(); count > 1; --count) {
+    for (const std::span<FftStage> run : {stages.first(count), stages.last(count)}) {
+      const int inner = std::ranges::min(run, {}, &FftStage::axis).axis;
+      // The mirror of a spectrum reaches along all of its axes.
+      if (inner <= 0 || (run.back().mirrored_axes != 0 && count < stages.size())) continue;
+      i64 slabs = 1;
+      for (int axis = 0; axis < inner; ++axis) slabs *= run[0].shape[axis];
+      const FftStage& last = run.back();
+      if (slabs == 1 || last.lines() / slabs * last.sink_points() * bytes_of(last.sink_type) > max_bytes)
+        continue;
+      for (FftStage& stage : run.first(count - 1)) stage.chained = true;
+      return true;
+    }
+  }
+  return false;
+}
 
 }  // namespace
 
 void arrange_for_vectors(recipe::Fft& fft, const Machine& machine) {
   VectorChooser chooser(fft, machine);
-  for (FftStage& stage : fft.stages) chooser.arrange(stage);
-  if (fft.stages.size() < 2) return;
-
-  // Chain the first two stages if they work on the innermost two axes, and a slab of those stays in cache.
-  const FftStage& second = fft.stages[1];
-  FftStage& first = fft.stages[0];
-  const std::vector<int> batch = recipe::batch_axes(fft, first);
-  const i64 slab_bytes = first.sink_points() * second.length * point_bytes_of(fft.ring);
-  const i64 slabs = first.lines() / first.shape[second.axis];
-  first.passes.back().chained = second.source == second.sink && !first.across && !batch.empty() &&
-                                batch[0] == second.axis && slabs >= min_slabs &&
-                                slab_bytes <= machine.cache_bytes * 2 && slab_bytes >= machine.near_bytes / 4;
+  for (FftStage& stage : fft.stages) {
+    if (stage.mirrored_axes == 0) {
+      chooser.arrange(stage, fft.source_strides(stage), fft.sink_strides(stage));
+    } else {
+      stage.lanes = fft.stages[0].lanes;
+    }
+  }
+  if (bytes_of(fft.output) <= machine.cache_bytes / 2) return;
+  for (const int limit : slab_limits) {
+    if (chain_within(fft, limit * machine.cache_bytes)) break;
+  }
 }
 
 }  // namespace papilio::fft_planner

@@ -238,6 +238,9 @@ struct Fourier {
 
 DistributedOperation fft_operation(const Layout& in, const FftOptions& options) {
   const FftProblem fft(in, options);
+  if (std::ranges::any_of(fft.options.kinds, is_trig))
+    fail(ErrorCode::invalid_value,
+         "a distributed plan has no cosine or sine transforms; use a Fourier transform");
   const auto algorithm = [fft](Runner& runner, std::span<const Array> inputs, const Array& out,
                                bool inverse) {
     Fourier{runner, fft.options, fft.complex, inverse}.run(inputs[0], out);

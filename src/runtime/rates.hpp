@@ -429,6 +429,8 @@ namespace task_time {
 /// An FFT: a point of a line, and a step on one packet.
 inline constexpr double fft_point = 2;
 inline constexpr double fft_packet_step = 2.5;
+inline constexpr double fft_slot = 4;
+inline constexpr double fft_mirrored_point = 0.5;
 /// A step of an NTT on 8 bytes, and on a wide element; a step of a convolution's tile on one byte.
 inline constexpr double ntt_step = 0.6;
 inline constexpr double wide_ntt_step = 8;

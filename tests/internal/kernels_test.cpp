@@ -28,7 +28,7 @@ void plan_convolution(RecordingDriver& driver, Type type, const Extents& a, cons
 }
 
 void plan_fft(const RecordingDriver& driver, const Layout& layout, FftKind kind = FftKind::complex) {
-  recipe::Fft fft = fft_planner::plan(layout, {.axes = {-1}, .kind = kind}, driver.machine());
+  recipe::Fft fft = fft_planner::plan(layout, {layout, {.axes = {-1}, .kind = kind}}, driver.machine());
   recipe::FftStage& stage = fft.stages[0];
   if (stage.padded > 0) stage.chirp = std::make_shared<recipe::Chirp>(stage.points(), stage.padded);
   static_cast<void>(driver.prepare(fft));
@@ -161,6 +161,7 @@ void plan_every_kind(RecordingDriver& driver) {
   plan_fft(driver, {complex64, {512, 1 << 16}});
   plan_fft(driver, {complex128, {2 * 1009}}, FftKind::real_output);
   plan_fft(driver, {int16, {2 * 17 * 15}}, FftKind::real_input);
+  plan_fft(driver, {float32, {100, 12}}, FftKind::dct3);
   const Layout line(uint64, {8});
   driver.copy(nullptr, nullptr, 8, Walk(line, line), nullptr);
 }

@@ -181,12 +181,17 @@ TEST_P(SmallMachines, TakeFourierTransformsInSeveralPasses) {
                                           {Type::complex128, {scaled(59049, 6561), 1}},
                                           {Type::complex64, {2003, 9}},
                                           {Type::float32, {12000, 2}, real_input},
+                                          {Type::float64, {2 * 3001, 1}, real_input},
+                                          {Type::float32, {3001, 2}, real_input},
+                                          {Type::float32, {12000, 1}, dct2},
+                                          {Type::float64, {6000, 2}, dst3},
+                                          {Type::float32, {12000, 1}, dct4},
                                           {Type::complex128, {3001, 1}, real_output}}) {
     const Array x = random.array(type, shape);
     FftCall call{.options = {.axes = {0}, .kind = kind}, .inverse = random.one_in(2), .placement = small()};
     const FftReference expected = fft_reference(x, call.options, call.inverse);
     EXPECT_TRUE(fft_holds(x, expected, call));
-    call.in_place = kind == complex;
+    call.in_place = kind == complex || kind >= dct1;
     EXPECT_TRUE(fft_holds(x, expected, call));
     call.placement.seed = random.word();
     EXPECT_TRUE(fft_holds(x, expected, call));
@@ -223,8 +228,8 @@ TEST(VectorPlans, ChainThePlanesOfACubeAtEveryWidth) {
                           .near_bytes = 48 << 10,
                           .cache_bytes = 2 << 20};
     for (const Type type : {Type::complex64, Type::complex128}) {
-      const recipe::Fft fft = fft_planner::plan(Layout(type, {128, 128, 128}), {}, machine);
-      EXPECT_TRUE(fft.stages[0].passes.back().chained) << vector_bytes;
+      const Layout volume(type, {128, 128, 128});
+      EXPECT_TRUE(fft_planner::plan(volume, {volume, {}}, machine).stages[0].chained) << vector_bytes;
     }
   }
 }
@@ -249,6 +254,9 @@ TEST_F(EachKindOfKernel, ExtendsAndMultiplies) {
 TEST_F(EachKindOfKernel, TakesFourierTransforms) {
   const Placement gpu = on_shrunk(20 << 10, 1 << 20);
   EXPECT_TRUE(fft_holds(random.array(Type::complex64, {2400}), {.placement = gpu}));
+  EXPECT_TRUE(fft_holds(random.array(Type::float32, {4800}), {.placement = gpu}));
+  EXPECT_TRUE(fft_holds(random.array(Type::float32, {9, 6, 8}),
+                        {.options = {.axes = {1, 2}, .kind = FftKind::dct3}, .placement = gpu}));
   EXPECT_TRUE(fft_holds(random.array(Type::float32, {37, 60}),
                         {.options = {.kind = FftKind::real_input}, .placement = gpu}));
 }

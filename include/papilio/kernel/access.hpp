@@ -59,19 +59,40 @@ PAPILIO_KERNEL void store_wide(Value* to, const Exactly<Value>& value) {
 
 #if defined(PAPILIO_TARGET_CUDA)
 
+template <class Value>
+using WideChunk =
+    Conditional<alignof(Value) == 16, uint4, Conditional<alignof(Value) == 8, uint2, Bits<Value>>>;
+
 /// It may use the cache that stores do not update, and is for global memory alone.
 template <class Value>
 PAPILIO_KERNEL Value load_wide_read_only(const Value* from) {
-  using Chunk =
-      Conditional<alignof(Value) == 16, uint4, Conditional<alignof(Value) == 8, uint2, Bits<Value>>>;
-  Chunk chunks[sizeof(Value) / alignof(Value)];
-  const auto* next = reinterpret_cast<const Chunk*>(from);
+  WideChunk<Value> chunks[sizeof(Value) / alignof(Value)];
+  const auto* next = reinterpret_cast<const WideChunk<Value>*>(from);
   PAPILIO_UNROLL
   for (auto& chunk : chunks) chunk = __ldg(next++);
   return bit_cast<Value>(chunks);
 }
 
 #endif
+
+/// These two move a value of one access in global memory that is not needed again, so that caches evict it
+/// first.
+template <class Value>
+PAPILIO_KERNEL Value load_wide_once(const Value* from) {
+#if defined(PAPILIO_TARGET_CUDA)
+  return bit_cast<Value>(__ldcs(reinterpret_cast<const WideChunk<Value>*>(from)));
+#else
+  return load_wide(from);
+#endif
+}
+template <class Value>
+PAPILIO_KERNEL void store_wide_once(Value* to, const Exactly<Value>& value) {
+#if defined(PAPILIO_TARGET_CUDA)
+  __stcs(reinterpret_cast<WideChunk<Value>*>(to), bit_cast<WideChunk<Value>>(value));
+#else
+  store_wide(to, value);
+#endif
+}
 
 }  // namespace PAPILIO_TARGET
 }  // namespace papilio::kernel::detail

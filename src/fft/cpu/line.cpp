@@ -1,4 +1,4 @@
-// Lines of one pass, and the two kinds that wrap another line: Bluestein's algorithm, and real transforms.
+// Lines of one pass, Bluestein's algorithm, and the line that a stage needs.
 #include "fft/cpu/line.hpp"
 
 #include <algorithm>
@@ -9,18 +9,6 @@
 
 namespace papilio::cpu {
 namespace {
-
-/// The points in one task of a pointwise loop.
-constexpr i64 part_points = 1 << 13;
-
-/// Calls `body(first, end)` on parts of [0, count), in parallel.
-template <class Body>
-void by_parts(const LineRun& run, i64 count, const Body& body) {
-  if (count <= part_points) return body(0, count);
-  run.threads.for_each({divide_up(count, part_points), part_points}, {}, [&](i64 part, int /*worker*/) {
-    body(part * part_points, std::min(count, (part + 1) * part_points));
-  });
-}
 
 class SinglePassLine final : public Line {
  public:
@@ -74,8 +62,9 @@ std::shared_ptr<const Line> shared_line(const FftContext& context,
   return {shared, shared->line.get()};
 }
 
-/// Bluestein's algorithm. With the chirp c[j] = w^(j^2 / 2), w^(j k) = c[j] c[k] conj(c[k - j]). So term k is
-/// c[k] times term k of the convolution of x c with conj(c), which two transforms of the padded length give.
+/// Bluestein's algorithm, which recipe::Chirp explains. An odd real transform needs half of the outputs, or
+/// has half of the inputs, so the points on its real side are shifted.
+template <class Real>
 class BluesteinLine final : public Line {
  public:
   BluesteinLine(const FftContext& context, const recipe::FftStage& stage)
@@ -83,12 +72,14 @@ class BluesteinLine final : public Line {
         point_bytes_(context.point_bytes()),
         points_(stage.points()),
         padded_(stage.padded),
+        kind_(stage.halved ? FftKind::complex : stage.kind),
         buffer_bytes_(round_up(padded_ * point_bytes_, workspace_alignment)),
         inner_(shared_line({context.routines, context.machine, context.ring, false, context.fetches_ahead},
                            stage.passes)),
         chirp_(stage.chirp->factors(context.ring, context.inverse, kept_of(points_))),
-        spectrum_(
-            stage.chirp->spectrum(context.ring, context.inverse, stage.inner_scale(), kept_of(padded_))) {}
+        spectrum_(stage.chirp->spectrum(context.ring, context.inverse,
+                                        stage.inner_scale() * (kind_ == FftKind::real_output ? 2 : 1),
+                                        kept_of(padded_))) {}
 
   [[nodiscard]] i64 scratch_bytes(bool /*in_place*/, const Threads& threads) const override {
     return 2 * buffer_bytes_ + inner_->scratch_bytes(false, threads);
@@ -100,100 +91,87 @@ class BluesteinLine final : public Line {
   void run(const std::byte* in, std::byte* out, const LineRun& run) const override {
     std::byte* const first = run.scratch;
     std::byte* const second = first + buffer_bytes_;
-    const auto multiply = [&](const std::byte* from, const recipe::ComplexTable& factors, i64 count,
-                              std::byte* to, bool before, bool after) {
-      const i64 kept = kept_of(count);
-      const auto part = [&](i64 begin, i64 end, bool mirrors) {
-        const i64 offset = begin * point_bytes_;
-        routines_.multiply(from + offset, factors.data() + (mirrors ? count * point_bytes_ - offset : offset),
-                           end - begin, to + offset,
-                           {before, after, mirrors, mirrors && &factors == &chirp_ && count % 2 != 0});
-      };
-      by_parts(run, kept, [&](i64 begin, i64 end) { part(begin, end, false); });
-      by_parts(run, count - kept, [&](i64 begin, i64 end) { part(kept + begin, kept + end, true); });
-    };
+    const i64 terms = points_ / 2 + 1;
+    const i64 shift = recipe::Chirp::shift_of(points_);
+    // The point that is shifted to a negative index j stands at `padded_ + j`. There the chirp has the
+    // opposite sign.
+    const i64 wrap = (padded_ - points_) * point_bytes_;
+
+    const i64 inputs = kind_ == FftKind::real_output ? terms : points_;
+    const i64 wrapped = kind_ == FftKind::real_input ? shift : 0;
+    const Multiplying reading{.reads_reals = kind_ == FftKind::real_input};
+    multiply(in, chirp_, {0, inputs - wrapped}, first, reading, run);
+    std::memset(first + (inputs - wrapped) * point_bytes_, 0, (padded_ - inputs) * point_bytes_);
+    multiply(in, chirp_, {inputs - wrapped, inputs}, first + wrap, negated(reading), run);
+    // A real output is twice the real part of the sum over these terms, in which term 0 counts half.
+    if (kind_ == FftKind::real_output) {
+      reinterpret_cast<Real*>(first)[0] = *reinterpret_cast<const Real*>(in) / 2;
+      reinterpret_cast<Real*>(first)[1] = 0;
+    }
+
     // The inverse transform is the forward one between two conjugations, which the products apply.
-    multiply(in, chirp_, points_, first, false, false);
-    std::memset(first + points_ * point_bytes_, 0, (padded_ - points_) * point_bytes_);
     inner_->run(first, second, {second + buffer_bytes_, run.threads, run.progress.part(0, 2)});
-    multiply(second, spectrum_, padded_, second, false, true);
+    multiply(second, spectrum_, {0, padded_}, second, {.after = true}, run);
     inner_->run(second, first, {second + buffer_bytes_, run.threads, run.progress.part(1, 2)});
-    multiply(first, chirp_, points_, out, true, false);
+
+    const i64 outputs = kind_ == FftKind::real_input ? terms : points_;
+    const i64 unwrapped = outputs - (kind_ == FftKind::real_output ? shift : 0);
+    const Multiplying writing{.before = true, .writes_reals = kind_ == FftKind::real_output};
+    multiply(first, chirp_, {0, unwrapped}, out, writing, run);
+    multiply(first + wrap, chirp_, {unwrapped, outputs}, out, negated(writing), run);
+    if (kind_ == FftKind::real_input) reinterpret_cast<Real*>(out)[1] = 0;
   }
 
  private:
   /// The tables are symmetric, so they keep only the packets that hold their first half.
   static i64 kept_of(i64 entries) { return std::min(entries, round_up(entries / 2 + 1, 16)); }
 
+  static Multiplying negated(Multiplying how) {
+    how.negates = !how.negates;
+    return how;
+  }
+
+  /// Multiplies a range of points by their entries of the chirp or of its spectrum.
+  void multiply(const std::byte* from, const recipe::ComplexTable& factors, std::pair<i64, i64> range,
+                std::byte* to, Multiplying how, const LineRun& run) const {
+    const bool is_chirp = &factors == &chirp_;
+    const i64 entries = is_chirp ? points_ : padded_;
+    const i64 middle = std::clamp(kept_of(entries), range.first, range.second);
+    const auto part = [&](i64 first, i64 end) {
+      by_parts(run, end - first, [&](i64 begin, i64 stop) {
+        const i64 point = first + begin;
+        routines_.multiply(from + point * (how.reads_reals ? sizeof(Real) : point_bytes_),
+                           factors.data() + (how.mirrors ? entries - point : point) * point_bytes_,
+                           stop - begin, to + point * (how.writes_reals ? sizeof(Real) : point_bytes_), how);
+      });
+    };
+    part(range.first, middle);
+    how.mirrors = true;
+    if (is_chirp && points_ % 2 != 0) how = negated(how);
+    part(middle, range.second);
+  }
+
   const FftRoutines& routines_;
   i64 point_bytes_;
   i64 points_;
   i64 padded_;
+  FftKind kind_;
   i64 buffer_bytes_;
   std::shared_ptr<const Line> inner_;
   recipe::ComplexTable chirp_;
   recipe::ComplexTable spectrum_;
 };
 
-/// A transform of an even number of real points, by one of half as many complex points and real-FFT
-/// post-processing (pre-processing, for real output). Terms 0 and n / 2 are real, and are handled apart.
-template <class Real>
-class HalvedLine final : public Line {
- public:
-  HalvedLine(const FftContext& context, const recipe::FftStage& stage, std::unique_ptr<Line> inner)
-      : routines_(context.routines),
-        half_(stage.points()),
-        real_input_(stage.kind == FftKind::real_input),
-        inner_(std::move(inner)),
-        factors_(recipe::postprocessing_table(context.ring, stage.length, context.inverse, real_input_,
-                                              half_ / 2 + 1)) {}
-
-  [[nodiscard]] i64 scratch_bytes(bool in_place, const Threads& threads) const override {
-    return inner_->scratch_bytes(in_place || !real_input_, threads);
-  }
-  [[nodiscard]] i64 table_bytes() const override { return inner_->table_bytes() + factors_.bytes(); }
-
-  void run(const std::byte* in, std::byte* out, const LineRun& run) const override {
-    auto* const to = reinterpret_cast<Real*>(out);
-    if (real_input_) {
-      inner_->run(in, out, run);
-      real_postprocess(out, out, run);
-      to[2 * half_] = 2 * (to[0] - to[1]);
-      to[0] = 2 * (to[0] + to[1]);
-      to[1] = to[2 * half_ + 1] = 0;
-    } else {
-      const Real first = reinterpret_cast<const Real*>(in)[0];
-      const Real last = reinterpret_cast<const Real*>(in)[2 * half_];
-      real_postprocess(in, out, run);
-      to[0] = first + last;
-      to[1] = first - last;
-      inner_->run(out, out, run);
-    }
-  }
-
- private:
-  void real_postprocess(const std::byte* from, std::byte* to, const LineRun& run) const {
-    by_parts(run, half_ / 2, [&](i64 begin, i64 end) {
-      routines_.real_postprocess(from, factors_.data(), half_, begin + 1, end + 1, to);
-    });
-  }
-
-  const FftRoutines& routines_;
-  i64 half_;
-  bool real_input_;
-  std::unique_ptr<Line> inner_;
-  recipe::ComplexTable factors_;
-};
-
 }  // namespace
 
-std::unique_ptr<Line> line_of(const FftContext& context, const recipe::FftStage& stage) {
-  std::unique_ptr<Line> line = stage.padded > 0 ? std::make_unique<BluesteinLine>(context, stage)
-                                                : smooth_line(context, stage.passes, stage.inner_scale());
-  if (!stage.halved) return line;
-  if (context.ring == rings::complex64)
-    return std::make_unique<HalvedLine<float>>(context, stage, std::move(line));
-  return std::make_unique<HalvedLine<double>>(context, stage, std::move(line));
+std::unique_ptr<Line> line_of(const FftContext& context, const Processor& processor,
+                              const recipe::FftStage& stage) {
+  std::unique_ptr<Line> line = !stage.parts.empty() ? split_line(context, processor, stage)
+                               : stage.padded > 0   ? make_line<BluesteinLine>(context, stage)
+                                                    : smooth_line(context, stage.passes, stage.inner_scale());
+  if (stage.halved || (stage.kind != FftKind::complex && stage.padded == 0 && stage.parts.empty()))
+    line = real_line(context, stage, std::move(line));
+  return stage.trig.type > 0 ? trig_line(context, stage, std::move(line)) : std::move(line);
 }
 
 }  // namespace papilio::cpu

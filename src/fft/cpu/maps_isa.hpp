@@ -75,6 +75,25 @@ struct FftMaps {
     }
   }
 
+  static void transpose_reals(const Matrix& from_in, i64 rows, i64 columns, const Matrix& to_in) {
+    const Matrix from = from_in;
+    const Matrix to = to_in;
+    for (i64 y = 0; y < rows; y += lanes) {
+      for (i64 x = 0; x < columns; x += lanes) {
+        const i64 row = math::min(y, rows - lanes);
+        const i64 column = math::min(x, columns - lanes);
+        Lane square[lanes];
+        math::static_for<lanes>([&](int i) PAPILIO_INLINE {
+          square[i] = F::load_lane(static_cast<const Real*>(from.data) + (row + i) * from.stride + column);
+        });
+        if constexpr (lanes > 1) kernel::transpose(square);
+        math::static_for<lanes>([&](int i) PAPILIO_INLINE {
+          F::store_lane(static_cast<Real*>(to.data) + (column + i) * to.stride + row, square[i]);
+        });
+      }
+    }
+  }
+
   static void real_postprocess(const void* from, const void* factors, i64 half, i64 first, i64 end,
                                void* to) {
     const auto pair = [&]<class G>(G /*format*/, i64 k) PAPILIO_INLINE {
@@ -92,7 +111,10 @@ struct FftMaps {
 
   static void multiply(const void* from, const void* factors, i64 count, void* to, Multiplying how) {
     const auto one = [&]<class G>(G /*format*/, i64 j) PAPILIO_INLINE {
-      auto x = G::load_mixed(static_cast<const Real*>(from) + 2 * j);
+      auto x = how.reads_reals
+                   ? typename G::Value{in_lane_order<G>(G::load_lane(static_cast<const Real*>(from) + j)),
+                                       typename G::Ring{}.zero().im}
+                   : G::load_mixed(static_cast<const Real*>(from) + 2 * j);
       if (how.before) x.im = -x.im;
       auto factor =
           G::load_mixed(static_cast<const Real*>(factors) + 2 * (how.mirrors ? 1 - G::lanes - j : j));
@@ -100,14 +122,54 @@ struct FftMaps {
       x = typename G::Ring{}.product(x, factor);
       if (how.negates) x.re = -x.re;
       if (how.after != how.negates) x.im = -x.im;
+      if (how.writes_reals) return G::store_lane(static_cast<Real*>(to) + j, in_point_order<G>(x.re));
       G::store_mixed(static_cast<Real*>(to) + 2 * j, x);
     };
-    i64 j = 0;
-    for (; j + lanes <= count; j += lanes) one(F{}, j);
-    for (; j < count; ++j) one(Single{}, j);
+    for_each_packet(count, one);
+  }
+
+  static void rotate(void* data, const void* fine, math::Complex<double> coarse, i64 count) {
+    for_each_packet(count, [&]<class G>(G /*format*/, i64 j) PAPILIO_INLINE {
+      const typename G::Ring ring;
+      const auto far = G::splat({Real(coarse.re), Real(coarse.im)});
+      const auto factor =
+          ring.add(far, ring.product(far, G::load_mixed(static_cast<const Real*>(fine) + 2 * j)));
+      Real* const at = static_cast<Real*>(data) + 2 * j;
+      G::store_mixed(at, ring.product(G::load_mixed(at), factor));
+    });
   }
 
  private:
+  /// Calls `body(format, first point)` on whole packets, and then on the single points that are left.
+  template <class Body>
+  PAPILIO_KERNEL static void for_each_packet(i64 count, Body body) {
+    i64 j = 0;
+    for (; j + lanes <= count; j += lanes) body(F{}, j);
+    for (; j < count; ++j) body(Single{}, j);
+  }
+
+  /// These two go between neighbouring numbers and the order of point_of_lane.
+  template <class G>
+  PAPILIO_KERNEL static typename G::Lane in_lane_order(typename G::Lane x) {
+    if constexpr (G::lanes == 1) {
+      return x;
+    } else {
+      return Lane::pick(x, x, [](int lane) { return point_of_lane(lane, lanes, sizeof(Real)); });
+    }
+  }
+  template <class G>
+  PAPILIO_KERNEL static typename G::Lane in_point_order(typename G::Lane x) {
+    if constexpr (G::lanes == 1) {
+      return x;
+    } else {
+      return Lane::pick(x, x, [](int point) {
+        int lane = 0;
+        while (point_of_lane(lane, lanes, sizeof(Real)) != point) ++lane;
+        return lane;
+      });
+    }
+  }
+
   /// How many reals ahead of a store its row is prefetched.
   static constexpr int fetched_reals = 256 / sizeof(Real);
 

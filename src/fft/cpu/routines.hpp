@@ -25,7 +25,8 @@ constexpr int point_of_lane(int lane, int lanes, int real_bytes) {
 
 struct Radix {
   int size;
-  /// For a prime above 16, the powers of the forward root of that order. Otherwise null.
+  /// For a prime above 16, the powers w^(k j) of the forward root, for j from 1 to size / 2, in a row for
+  /// each k from 1 on. The rows are a multiple of four. Otherwise it is null.
   const void* roots;
 };
 
@@ -85,11 +86,23 @@ struct Matrix {
 /// How points are multiplied by factors.
 struct Multiplying {
   /// The points are conjugated first, and the products afterwards.
-  bool before;
-  bool after;
-  /// The factors lie at descending addresses, and count negated.
-  bool mirrors;
-  bool negates;
+  bool before = false;
+  bool after = false;
+  /// The factors lie at descending addresses.
+  bool mirrors = false;
+  bool negates = false;
+  /// The points are real numbers, or only the real parts of the products are written.
+  bool reads_reals = false;
+  bool writes_reals = false;
+};
+
+/// Real numbers that lie `step` apart, from -2 to 2, and their sign.
+struct RealRun {
+  const void* data;
+  i64 step;
+  int sign;
+  /// Every second one has the opposite sign.
+  bool alternates = false;
 };
 
 struct FftRoutines {
@@ -118,11 +131,18 @@ struct FftRoutines {
   void (*twist_transposed)(const Twist& twist, const Tile& tile, i64 rows, const Matrix& to) = nullptr;
   /// Transposes out of place. It needs at least `lanes` rows and columns.
   void (*transpose)(const Matrix& from, i64 rows, i64 columns, const Matrix& to) = nullptr;
+  /// The same for real numbers, which the strides then count.
+  void (*transpose_reals)(const Matrix& from, i64 rows, i64 columns, const Matrix& to) = nullptr;
 
   /// Applies math::real_postprocess to terms k and `half - k`, for each k in [first, end).
   void (*real_postprocess)(const void* from, const void* factors, i64 half, i64 first, i64 end,
                            void* to) = nullptr;
   void (*multiply)(const void* from, const void* factors, i64 count, void* to, Multiplying how) = nullptr;
+  /// Multiplies each point j by `coarse` (1 + fine[j]), in place.
+  void (*rotate)(void* data, const void* fine, math::Complex<double> coarse, i64 count) = nullptr;
+  /// Writes `count` numbers of a run densely, or of each of two runs by turns.
+  void (*copy_run)(const RealRun& from, i64 count, void* to) = nullptr;
+  void (*zip_runs)(const RealRun& even, const RealRun& odd, i64 count, void* to) = nullptr;
 };
 
 /// An instruction set's routines on its own vectors, and on narrower ones. Either may be absent. Each width

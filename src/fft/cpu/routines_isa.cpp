@@ -1,5 +1,6 @@
 // Gathers the routines of Fourier transforms.
 #include "fft/cpu/maps_isa.hpp"
+#include "fft/cpu/runs_isa.hpp"
 #include "fft/cpu/steps_isa.hpp"
 
 namespace papilio::cpu::PAPILIO_TARGET {
@@ -9,9 +10,18 @@ template <class Lane>
 FftRoutines routines_on() {
   using F = ComplexFormat<Lane>;
   using Maps = FftMaps<F>;
-  FftRoutines routines{
-      F::lanes,        find_fft_steps<F, false>, nullptr,       Maps::twist, Maps::twist_transposed,
-      Maps::transpose, Maps::real_postprocess,   Maps::multiply};
+  FftRoutines routines{F::lanes,
+                       find_fft_steps<F, false>,
+                       nullptr,
+                       Maps::twist,
+                       Maps::twist_transposed,
+                       Maps::transpose,
+                       Maps::transpose_reals,
+                       Maps::real_postprocess,
+                       Maps::multiply,
+                       Maps::rotate,
+                       FftRuns<F>::copy,
+                       FftRuns<F>::zip};
   if constexpr (F::lanes > 1) routines.for_line = find_fft_steps<F, true>;
   return routines;
 }

@@ -1,7 +1,5 @@
-// One stage of a Fourier transform: on tiles of neighbouring lines, or on one line at a time.
+// One stage of a Fourier transform, and its way through arrays with given strides.
 #pragma once
-
-#include <optional>
 
 #include "device/cpu/processor.hpp"
 #include "fft/cpu/line.hpp"
@@ -9,65 +7,73 @@
 
 namespace papilio::cpu {
 
-/// How a stage goes through arrays with given strides.
-struct Route {
-  /// The axis that is transformed.
-  WalkAxis points;
-  /// The axis of the batch along which a task takes neighbouring lines. The `others` are loops around it.
-  WalkAxis items;
-  Walk others;
-  /// Whether the routines read the source itself, and write the sink itself. If not, a buffer stands between.
-  bool reads_directly = false;
-  bool writes_directly = false;
-  i64 items_in_task = 1;
-  i64 tasks_in_row = 1;
-  Work work{};
-  i64 buffer_bytes = 0;
+/// A list of tasks. The stage must outlive it.
+class Route {
+ public:
+  explicit Route(const recipe::FftStage& stage);
+  virtual ~Route() = default;
+
+  /// A rough time for all tasks.
+  [[nodiscard]] double nanoseconds() const {
+    return work().nanoseconds_each * static_cast<double>(work().tasks);
+  }
+  [[nodiscard]] i64 workspace_bytes(bool in_place, const Threads& threads) const;
+  void run(const std::byte* from, std::byte* to, const LineRun& run) const;
+
+  /// The stage's Line, if the route is a single line that needs no buffer and no threads. Otherwise null.
+  [[nodiscard]] virtual const Line* only_line() const { return nullptr; }
+
+ protected:
+  /// `outer` are the loops round the tasks, and each of their indices has `count` tasks. If they
+  /// `share_threads`, all threads work on each task together.
+  void set_tasks(const Walk& outer, i64 count, double nanoseconds_each, bool share_threads = false);
+
+  [[nodiscard]] virtual i64 task_bytes(bool in_place, const Threads& threads) const = 0;
+  /// The pointers are those of an index of the outer loops.
+  virtual void run_task(const std::byte* from, std::byte* to, i64 index, const LineRun& run) const = 0;
+
+  /// The bytes in an element.
+  const i64 source_bytes;
+  const i64 sink_bytes;
+
+ private:
+  [[nodiscard]] Work work() const { return {tasks_, nanoseconds_each_}; }
+
+  Walk outer_;
+  i64 inner_tasks_ = 1;
+  i64 tasks_ = 1;
+  double nanoseconds_each_ = 0;
+  bool share_threads_ = false;
 };
 
 class Stage {
  public:
-  Stage(const Processor& processor, const recipe::Fft& fft, const recipe::FftStage& stage);
+  Stage(const Processor& processor, RingId ring, bool inverse, const recipe::FftStage& stage);
+  virtual ~Stage() = default;
 
-  [[nodiscard]] const recipe::FftStage& recipe() const { return stage_; }
-  [[nodiscard]] i64 table_bytes() const { return line_ ? line_->table_bytes() : columns_->table_bytes(); }
-  [[nodiscard]] i64 source_bytes() const { return source_bytes_; }
-
+  [[nodiscard]] virtual i64 table_bytes() const = 0;
   /// `shape` is the recipe's, or that of a slab of it.
-  [[nodiscard]] Route route(const Extents& shape, const Extents& from, const Extents& to) const;
-  [[nodiscard]] i64 workspace_bytes(const Route& route, bool in_place, const Threads& threads) const;
-  void run(const Route& route, const std::byte* from, std::byte* to, const LineRun& run) const;
+  [[nodiscard]] virtual std::unique_ptr<Route> route(const Extents& shape, const Extents& from,
+                                                     const Extents& to) const = 0;
 
-  /// The stage's Line, if the route is a single line that needs no buffer and no threads. Otherwise null.
-  [[nodiscard]] const Line* only_line(const Route& route) const;
-
- private:
-  /// The type of a buffer's elements, before the transform or after it.
-  [[nodiscard]] Type staged_type(bool before) const;
-  [[nodiscard]] i64 worker_bytes(const Route& route, bool in_place, const Threads& threads) const;
-  void run_task(const Route& route, const std::byte* from, std::byte* to, i64 index,
-                const LineRun& run) const;
-  void run_tile(const Route& route, const LineSet& source, const LineSet& sink, Tile tile,
-                std::byte* buffer) const;
-
-  recipe::FftStage stage_;
-  const FftRoutines& routines_;
-  i64 cache_bytes_;
-  i64 point_bytes_;
-  Type complex_;
-  Type real_;
-  Type sink_type_;
-  i64 source_bytes_;
-  i64 sink_bytes_;
-  /// The bytes from one line to the next in a buffer.
-  i64 line_bytes_;
-  /// Whether all threads work on each line together, as for lines beyond L2. Otherwise each takes its own
-  /// lines.
-  bool shares_lines_;
-  bool prefetches_;
-  /// A stage that runs across the batch has the first of these, and any other the second.
-  std::optional<Steps> columns_;
-  std::unique_ptr<Line> line_;
+  /// It has no chirp and no parts, whose tables the stage has copied.
+  const recipe::FftStage recipe;
+  const FftContext context;
+  const Stager stager;
 };
+
+/// Makes the one of the following that the recipe asks for.
+std::unique_ptr<Stage> make_stage(const Processor& processor, RingId ring, bool inverse,
+                                  const recipe::FftStage& stage);
+/// The stages that take one line at a time, tiles of columns, and bundles; and the one that mirrors a
+/// spectrum.
+std::unique_ptr<Stage> line_stage(const Processor& processor, RingId ring, bool inverse,
+                                  const recipe::FftStage& stage);
+std::unique_ptr<Stage> column_stage(const Processor& processor, RingId ring, bool inverse,
+                                    const recipe::FftStage& stage);
+std::unique_ptr<Stage> bundle_stage(const Processor& processor, RingId ring, bool inverse,
+                                    const recipe::FftStage& stage);
+std::unique_ptr<Stage> mirror_stage(const Processor& processor, RingId ring, bool inverse,
+                                    const recipe::FftStage& stage);
 
 }  // namespace papilio::cpu

@@ -7,6 +7,7 @@
 #include "base/bytes.hpp"
 #include "base/element.hpp"
 #include "base/walk.hpp"
+#include "fft/cpu/steps.hpp"
 
 namespace papilio::cpu {
 namespace {
@@ -49,10 +50,13 @@ void copy_as(const LineSet& from, const LineSet& to, i64 points, i64 lines) {
   if (is_complex(from.type) && is_complex(to.type)) {
     for_each_cell(from, to, points, lines,
                   [=](i64 i, i64 j) { __builtin_memcpy(sink + 2 * j, source + 2 * i, 2 * sizeof(Real)); });
-  } else if (is_complex(from.type)) {
-    copy_reals([=](i64 i) { return source[2 * i]; });
   } else if (math::is_integer(from.type)) {
-    copy_reals([=, type = from.type](i64 i) { return math::read_as<Real>(source, type, i); });
+    // Integers give double precision.
+    if constexpr (sizeof(Real) == sizeof(double)) {
+      math::for_type<Type::uint64>(from.type, [&](auto type) {
+        copy_reals([=](i64 i) { return math::read_as<Real>(source, Type{type.value}, i); });
+      });
+    }
   } else {
     copy_reals([=](i64 i) { return source[i]; });
   }
@@ -63,28 +67,26 @@ LineSet from_point(LineSet set, i64 point) {
   return set;
 }
 
-/// Completes Hermitian spectra from their first halves: term n - k is the conjugate of term k, so terms 0 and
-/// n / 2 are real.
-template <class Real>
-void complete_spectra(const LineSet& buffer, i64 n, i64 lines) {
-  for (i64 k = 0; k <= n / 2; ++k) {
-    Real* low = reinterpret_cast<Real*>(buffer.data) + 2 * k * buffer.point_stride;
-    Real* high = reinterpret_cast<Real*>(buffer.data) + 2 * (k == 0 ? 0 : n - k) * buffer.point_stride;
-    for (i64 line = 0; line < lines; ++line, low += 2 * buffer.line_stride, high += 2 * buffer.line_stride) {
-      high[0] = low[0];
-      high[1] = low == high ? 0 : -low[1];
-    }
-  }
-}
-
 }  // namespace
 
-void copy_lines(const FftRoutines& routines, const LineSet& from, const LineSet& to, i64 points, i64 lines) {
-  if (is_complex(from.type) && from.type == to.type && std::min(points, lines) >= routines.lanes) {
+const FftRoutines* Stager::vectors_within(i64 lanes) const {
+  for (int isa = static_cast<int>(widest_); isa >= 0; --isa) {
+    const FftChoices& choices = fft_choices(Isa{isa}, ring_);
+    for (const FftRoutines* const routines : {&choices.native, &choices.narrow}) {
+      if (routines->lanes > 1 && routines->lanes <= lanes) return routines;
+    }
+  }
+  return nullptr;
+}
+
+void Stager::copy(const LineSet& from, const LineSet& to, i64 points, i64 lines) const {
+  if (const FftRoutines* const routines = vectors_within(std::min(points, lines));
+      routines != nullptr && from.type == to.type) {
+    const auto transpose = is_complex(to.type) ? routines->transpose : routines->transpose_reals;
     if (from.point_stride == 1 && to.line_stride == 1)
-      return routines.transpose({from.data, from.line_stride}, lines, points, {to.data, to.point_stride});
+      return transpose({from.data, from.line_stride}, lines, points, {to.data, to.point_stride});
     if (from.line_stride == 1 && to.point_stride == 1)
-      return routines.transpose({from.data, from.point_stride}, points, lines, {to.data, to.line_stride});
+      return transpose({from.data, from.point_stride}, points, lines, {to.data, to.line_stride});
   }
   if (from.type == to.type && from.point_stride == 1 && to.point_stride == 1 && points >= min_copied_points) {
     const i64 bytes = bytes_of(to.type);
@@ -96,10 +98,10 @@ void copy_lines(const FftRoutines& routines, const LineSet& from, const LineSet&
   (is_single(to.type) ? copy_as<float> : copy_as<double>)(from, to, points, lines);
 }
 
-void stage_in(const FftRoutines& routines, const recipe::FftStage& stage, const LineSet& from,
-              const LineSet& buffer, i64 lines) {
+void Stager::fill(const recipe::FftStage& stage, const LineSet& from, const LineSet& buffer,
+                  i64 lines) const {
   const i64 present = stage.source_points();
-  copy_lines(routines, from, buffer, present, lines);
+  copy(from, buffer, present, lines);
   const i64 zeros = stage.used_points() - present;
   if (zeros >= min_copied_points && buffer.point_stride == 1) {
     const i64 bytes = bytes_of(buffer.type);
@@ -107,12 +109,7 @@ void stage_in(const FftRoutines& routines, const recipe::FftStage& stage, const 
       std::memset(buffer.data + (line * buffer.line_stride + present) * bytes, 0, zeros * bytes);
   } else if (zeros > 0) {
     double zero[2] = {};
-    copy_lines(routines, {reinterpret_cast<std::byte*>(zero), buffer.type, 0, 0}, from_point(buffer, present),
-               zeros, lines);
-  }
-  if (stage.kind == FftKind::real_output && !stage.halved) {
-    (is_single(buffer.type) ? complete_spectra<float> : complete_spectra<double>)(buffer, stage.length,
-                                                                                  lines);
+    copy({reinterpret_cast<std::byte*>(zero), buffer.type, 0, 0}, from_point(buffer, present), zeros, lines);
   }
 }
 

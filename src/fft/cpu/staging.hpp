@@ -14,14 +14,21 @@ struct LineSet {
   i64 line_stride;
 };
 
-/// Fills a buffer with the input of a stage's transforms, padded with zeros. Unless the stage is halved, the
-/// buffer gets all `length` complex points, even where the source holds reals or half of a Hermitian
-/// spectrum.
-void stage_in(const FftRoutines& routines, const recipe::FftStage& stage, const LineSet& from,
-              const LineSet& buffer, i64 lines);
+class Stager {
+ public:
+  Stager(Isa widest, RingId ring) : widest_(widest), ring_(ring) {}
 
-/// Copies and converts lines. Real to complex sets the imaginary parts to zero, and complex to real drops
-/// them.
-void copy_lines(const FftRoutines& routines, const LineSet& from, const LineSet& to, i64 points, i64 lines);
+  /// Copies and converts lines. Real to complex sets the imaginary parts to zero.
+  void copy(const LineSet& from, const LineSet& to, i64 points, i64 lines) const;
+  /// Fills a buffer with the input of a stage's transforms, padded with zeros.
+  void fill(const recipe::FftStage& stage, const LineSet& from, const LineSet& buffer, i64 lines) const;
+
+ private:
+  /// The routines on the widest vectors of at most so many lanes, or null if those are single numbers.
+  [[nodiscard]] const FftRoutines* vectors_within(i64 lanes) const;
+
+  Isa widest_;
+  RingId ring_;
+};
 
 }  // namespace papilio::cpu

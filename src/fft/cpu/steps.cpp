@@ -19,13 +19,27 @@ int input_in(int slot, int radix, bool inverse) { return inverse ? (radix - slot
 
 }  // namespace
 
+const FftRoutines& routines_on(Isa widest, RingId ring, int lanes) {
+  for (Isa isa = Isa::baseline; isa <= widest; isa = Isa{static_cast<int>(isa) + 1}) {
+    const FftChoices& choices = fft_choices(isa, ring);
+    if (choices.native.lanes == lanes) return choices.native;
+    if (choices.narrow.lanes == lanes) return choices.narrow;
+  }
+  fail(ErrorCode::device, "the CPU has no routines on ", lanes, " lanes");
+}
+
+const FftChoices& fft_choices(Isa isa, RingId ring) {
+  return ring == rings::complex64 ? PAPILIO_ROUTINES(isa, fft_routines<float>())
+                                  : PAPILIO_ROUTINES(isa, fft_routines<double>());
+}
+
 Steps::Steps(const FftContext& context, const recipe::FftPass& pass, Use use, double scale)
     : length_(pass.length),
       width_(pass.width),
       lanes_(context.routines.lanes),
       inverse_(context.inverse),
       prefetches_(context.fetches_ahead),
-      packet_bytes_(lanes_ * context.point_bytes()),
+      packet_bytes_(lanes_ * context.point_bytes() / (use == Use::real_bundle ? 2 : 1)),
       pitch_(use == Use::line ? length_ / lanes_
                               : length_ + (length_ * packet_bytes_ % conflict_bytes == 0 ? 1 : 0)),
       resident_bytes_(context.machine.near_bytes / 2) {
@@ -33,6 +47,14 @@ Steps::Steps(const FftContext& context, const recipe::FftPass& pass, Use use, do
   const auto routines_of = line ? context.routines.for_line : context.routines.for_columns;
   begin_ = routines_of(pass.radices[0]).begin;
   leaf_ = radix_of(context, pass.radices[0]);
+  const bool real = use == Use::real_bundle;
+  const bool finishes = line || use == Use::columns;
+  if (real || use == Use::bundle) {
+    levels_.push_back({(real ? context.bundles->halfcomplex : context.bundles->leaves)(leaf_.size),
+                       {leaf_, 1, nullptr, 1},
+                       length_ / leaf_.size,
+                       leaf_.size * packet_bytes_});
+  }
 
   // Digit reversal: block b of the tile takes first-step butterfly `inputs[b]`. With radices 2, 2, 2,
   // `inputs` is 0, 2, 1, 3, and butterfly j reads points j and j + 4.
@@ -45,17 +67,18 @@ Steps::Steps(const FftContext& context, const recipe::FftPass& pass, Use use, do
       for (std::size_t i = 0; i < count; ++i)
         inputs.push_back(static_cast<math::i32>(inputs[i] + input_in(slot, radix, inverse_) * blocks));
     }
-    const bool last = blocks == 1 && use != Use::kept_columns;
+    const bool last = blocks == 1 && finishes;
     const Combination step = combination(context, radix, span, line, last ? scale : 1);
     span *= radix;
     if (last) {
       last_ = step;
     } else {
-      levels_.push_back({routines_of(radix).combine, step, blocks, step.span * radix * packet_bytes_});
+      levels_.push_back({real ? context.bundles->halfcomplex(radix) : routines_of(radix).combine, step,
+                         blocks, step.span * radix * packet_bytes_});
     }
   }
   if (pass.radices.size() == 1) last_ = {{1, nullptr}, length_, nullptr, scale};
-  if (use != Use::kept_columns) finish_ = routines_of(last_.radix.size).finish;
+  if (finishes) finish_ = routines_of(last_.radix.size).finish;
 
   order_ = inputs;
   for (std::size_t block = 0; block < inputs.size(); ++block)
@@ -65,8 +88,15 @@ Steps::Steps(const FftContext& context, const recipe::FftPass& pass, Use use, do
 Radix Steps::radix_of(const FftContext& context, int size) {
   if (size <= 16) return {size, nullptr};
   const recipe::Roots roots(size);
-  recipe::ComplexTable& table = tables_.emplace_back(context.ring, size);
-  for (int i = 0; i < size; ++i) table.set(i, roots(i));
+  std::vector<recipe::Precise> powers(size);
+  for (int i = 0; i < size; ++i) powers[i] = roots(i);
+  const int half = size / 2;
+  const i64 rows = round_up(half, 4);
+  recipe::ComplexTable& table = tables_.emplace_back(context.ring, rows * half);
+  for (i64 k = 1, index = 0; k <= rows; ++k) {
+    for (i64 j = 0, power = k; j < half; ++j, power += power + k < size ? k : k - size)
+      table.set(index++, powers[power]);
+  }
   return {size, table.data()};
 }
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "fft/cpu/routines.hpp"
+#include "fft/cpu/bundle_routines.hpp"
 #include "fft/recipe.hpp"
 #include "ring/roots.hpp"
 #include "runtime/machine.hpp"
@@ -18,6 +18,8 @@ struct FftContext {
   bool inverse;
   /// The arrays are far out of cache, so the steps prefetch.
   bool fetches_ahead = false;
+  /// Only the steps of a bundle need these.
+  const BundleRoutines* bundles = nullptr;
 
   [[nodiscard]] i64 point_bytes() const { return point_bytes_of(ring); }
   /// Sets one lane of a table of packets.
@@ -30,6 +32,11 @@ struct FftContext {
   }
 };
 
+const FftChoices& fft_choices(Isa isa, RingId ring);
+/// The routines on this many lanes. A short transform may take the narrower vectors of an earlier instruction
+/// set.
+const FftRoutines& routines_on(Isa widest, RingId ring, int lanes);
+
 /// A mixed-radix DIT transform of one length. `begin` reads the input into a tile and does all steps but the
 /// last. `finish` does the last, and writes the output.
 class Steps {
@@ -41,6 +48,9 @@ class Steps {
     columns,
     /// As `columns`, but `begin` does the last step too, and leaves the result in the tile.
     kept_columns,
+    /// All steps work in place on the tile of a bundle: on packets, or on the slots of an odd real transform.
+    bundle,
+    real_bundle,
   };
 
   Steps(const FftContext& context, const recipe::FftPass& pass, Use use, double scale);
@@ -51,6 +61,11 @@ class Steps {
   /// Finishes a tile of columns, with the kind of store that suits the output.
   void finish(const Tile& tile, void* to, i64 stride) const {
     finish(tile, matrix(to, stride, tile.width, length_));
+  }
+  /// Transforms a bundle, whose input j is in the packet or slot `place_of(j)`.
+  void run_in_place(std::byte* tile) const { combine(levels_.size(), tile, 1); }
+  [[nodiscard]] i64 place_of(i64 j) const {
+    return i64{order_[j % std::ssize(order_)]} * leaf_.size + j / std::ssize(order_);
   }
   /// Describes a matrix of `rows` rows, with the kind of store that suits writing `width` points of each.
   [[nodiscard]] Matrix matrix(void* data, i64 stride, i64 width, i64 rows) const;

@@ -11,15 +11,16 @@ namespace papilio::cpu::PAPILIO_TARGET {
 
 using math::static_for;
 
-/// math::odd_transform for a radix that is known only at run time. It computes two pairs of outputs at a
-/// time, which keeps the multipliers busy.
-template <class F>
-[[gnu::noinline]] void looped_transform(const Radix& radix, const typename F::Value* x,
-                                        typename F::Value* y) {
-  using Value = typename F::Value;
-  const typename F::Ring ring;
+/// math::odd_transform for a radix that is known only at run time. It keeps eight sums at a time, which keeps
+/// the multipliers busy.
+template <class F, class Ring>
+[[gnu::noinline]] void looped_transform(const Radix& radix, const typename Ring::Lazy* x,
+                                        typename Ring::Lazy* y) {
+  using Value = typename Ring::Lazy;
+  constexpr int together = 4 * sizeof(typename F::Lane) / sizeof(Value);
+  const Ring ring;
   const int size = radix.size;
-  const auto* const roots = static_cast<const typename F::Scalar*>(radix.roots);
+  const auto* roots = static_cast<const typename F::Scalar*>(radix.roots);
   Value sums[max_radix / 2 + 1];
   Value differences[max_radix / 2 + 1];
   Value total = ring.zero();
@@ -29,19 +30,22 @@ template <class F>
     total = ring.add(total, sums[j]);
   }
   y[0] = ring.add(total, x[0]);
-  for (int k = 1; k <= size / 2; k += 2) {
-    Value even[2] = {x[0], x[0]};
-    Value odd[2] = {ring.zero(), ring.zero()};
-    int powers[2] = {};
-    for (int j = 1; j <= size / 2; ++j) {
-      static_for<2>([&](auto i) PAPILIO_INLINE {
-        powers[i] += powers[i] + k + i < size ? k + i : k + i - size;
-        const Value root = F::splat(roots[powers[i]]);
-        even[i] = ring.add_scaled(even[i], sums[j], root.re);
-        odd[i] = ring.add_scaled(odd[i], differences[j], root.im);
+  for (int k = 1; k <= size / 2; k += together, roots += together * (size / 2)) {
+    Value even[together];
+    Value odd[together];
+    static_for<together>([&](int i) PAPILIO_INLINE {
+      even[i] = x[0];
+      odd[i] = ring.zero();
+    });
+    for (int j = 0; j < size / 2; ++j) {
+      static_for<together>([&](int i) PAPILIO_INLINE {
+        const typename F::Value root = F::splat(roots[i * (size / 2) + j]);
+        even[i] = ring.add_scaled(even[i], sums[j + 1], root.re);
+        odd[i] = ring.add_scaled(odd[i], differences[j + 1], root.im);
       });
     }
-    static_for<2>([&](auto i) PAPILIO_INLINE {
+    static_for<together>([&](int i) PAPILIO_INLINE {
+      if (k + i > size / 2) return;
       ring.template butterfly<4, 1>(even[i], odd[i]);
       y[k + i] = even[i];
       y[size - k - i] = odd[i];
@@ -49,17 +53,26 @@ template <class F>
   }
 }
 
-template <class F, int R, class Input, class Output>
+template <class F, int R, class Ring = typename F::Ring, class Input, class Output>
 PAPILIO_KERNEL void transform(const Radix& radix, Input input, Output output) {
   if constexpr (R == 0) {
-    typename F::Value x[max_radix];
-    typename F::Value y[max_radix];
+    typename Ring::Lazy x[max_radix];
+    typename Ring::Lazy y[max_radix];
     for (int i = 0; i < radix.size; ++i) x[i] = input(i);
-    looped_transform<F>(radix, x, y);
+    looped_transform<F, Ring>(radix, x, y);
     for (int k = 0; k < radix.size; ++k) output(k, y[k]);
   } else {
-    math::transform<R>(typename F::Ring{}, input, output);
+    math::transform<R>(Ring{}, input, output);
   }
+}
+
+/// Returns `choose(Constant<radix>{})` for a radix from 1 to 13, or 16. A larger prime gives the constant 0.
+template <int R = 16, class Choose>
+auto with_fft_radix(int radix, Choose choose) {
+  if constexpr (R > 0) {
+    if (radix != R) return with_fft_radix<(R == 16 ? 13 : R - 1)>(radix, choose);
+  }
+  return choose(math::Constant<R>{});
 }
 
 template <class F, int R>
@@ -197,20 +210,18 @@ struct FftSteps {
   }
 };
 
-/// The routines of a radix: 1 to 13, 16, or a larger prime.
-template <class F, bool Line, int R = 16>
+template <class F, bool Line>
 FftRoutines::Steps find_fft_steps(int radix) {
-  if constexpr (R > 0) {
-    if (radix != R) return find_fft_steps < F, Line, R == 16 ? 13 : R - 1 > (radix);
-  }
-  using Steps = FftSteps<F, R>;
-  FftRoutines::Steps steps{nullptr, Steps::template combine<Line>, Steps::template finish<Line>};
-  if constexpr (!Line) {
-    steps.begin = Steps::begin_columns;
-  } else if constexpr (R > 0 && R % F::lanes == 0) {
-    steps.begin = Steps::begin_line;
-  }
-  return steps;
+  return with_fft_radix(radix, []<int R>(math::Constant<R> /*radix*/) {
+    using Steps = FftSteps<F, R>;
+    FftRoutines::Steps steps{nullptr, Steps::template combine<Line>, Steps::template finish<Line>};
+    if constexpr (!Line) {
+      steps.begin = Steps::begin_columns;
+    } else if constexpr (R > 0 && R % F::lanes == 0) {
+      steps.begin = Steps::begin_line;
+    }
+    return steps;
+  });
 }
 
 }  // namespace papilio::cpu::PAPILIO_TARGET

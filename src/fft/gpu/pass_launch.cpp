@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "base/bytes.hpp"
+#include "fft/chirp.hpp"
 #include "fft/gpu/tile.hpp"
 
 namespace papilio::launch {
@@ -32,6 +33,11 @@ void with_real(RingId ring, Body body) {
 
 }  // namespace
 
+bool hands_on_pairs(const recipe::FftStage& stage) {
+  return stage.kind == FftKind::real_output && stage.halved && !stage.across && stage.padded == 0 &&
+         stage.trig.type == 0;
+}
+
 FourierPass::FourierPass(const Driver& driver, const recipe::Fft& fft, const recipe::FftStage& stage,
                          const FourierTables& tables, std::size_t index, bool opens, bool closes)
     : driver_(&driver),
@@ -45,7 +51,7 @@ FourierPass::FourierPass(const Driver& driver, const recipe::Fft& fft, const rec
   std::vector<int> order = batch_;
   if (stage.axis >= 0) order.insert(order.begin() + (stage.across ? 1 : 0), stage.axis);
   for (const int axis : order) {
-    buffer_strides_[axis] = stride;
+    buffer_strides_[axis] = stride * (hands_on_pairs(stage) && axis != stage.axis ? 2 : 1);
     stride *= axis == stage.axis ? stage.inner_points() : stage.shape[axis];
   }
 
@@ -55,12 +61,21 @@ FourierPass::FourierPass(const Driver& driver, const recipe::Fft& fft, const rec
   shape_.twists = last ? 0 : 1;
   shape_.convolves = stage.padded > 0 ? shape_.single_pass : 0;
   shape_.sparse_twiddles = pass.length * point_bytes_of(ring_) > full_twiddles_bytes ? 1 : 0;
-  set_steps(shape_, pass);
-  shape_.threads = threads_for(shape_, ring_, driver.machine());
   set_digits(index);
 
   shape_.source.type = shape_.sink.type = static_cast<int>(fft.work.type());
+  if (hands_on_pairs(stage)) {
+    shape_.source.packing = shape_.sink.packing = Packing::pairs;
+    shape_.source.type = shape_.sink.type = static_cast<int>(stage.sink_type);
+  }
   arguments_.points = stage.points();
+  arguments_.twist_angle = ~gpu::u64{0} / stage.inner_points();
+  arguments_.trig_length = stage.trig.n;
+  if (stage.trig.type > 0 && (opens || closes)) {
+    shape_.sine = stage.trig.sine ? 1 : 0;
+    shape_.orthogonal = stage.orthogonal ? 1 : 0;
+    shape_.trig_length = shape_.single_pass && !shape_.convolves ? static_cast<int>(stage.trig.n) : 0;
+  }
   set_scale(arguments_.in, 1, false);
   set_scale(arguments_.out, 1, false);
   if (opens) set_source(fft, tables);
@@ -71,11 +86,19 @@ FourierPass::FourierPass(const Driver& driver, const recipe::Fft& fft, const rec
     set_scale(arguments_.out, 1, true);
   }
 
-  const gpu::FourierArguments planned =
-      bind({{nullptr, opens ? &fft.layout(stage.source).strides() : nullptr},
-            {nullptr, closes ? &fft.layout(stage.sink).strides() : nullptr}})
-          .arguments;
-  const gpu::FourierAxis& columns = planned.axes[0];
+  shape_.source.unscaled = opens ? 0 : 1;
+  shape_.sink.unscaled = last ? 0 : 1;
+  shape_.stacked = pass.stacked ? 1 : 0;
+  if (shape_.sink.packing == Packing::postprocessed && !shape_.single_pass) set_mirror();
+  set_staging(pass);
+  set_steps(shape_, pass);
+  shape_.threads = threads_for(shape_, ring_, driver.machine());
+
+  FourierJob job{};
+  if (opens) job.from.strides = fft.source_strides(stage);
+  if (closes) job.to.strides = fft.sink_strides(stage);
+  const gpu::FourierArguments planned = bind(job).arguments;
+  const gpu::FourierAxis& columns = planned.stack.inner.extent > 1 ? planned.stack.inner : planned.axes[0];
   shape_.source.across =
       columns.extent > 1 && std::abs(columns.in.offset) < std::abs(planned.in.point.offset) ? 1 : 0;
   shape_.sink.across =
@@ -108,11 +131,17 @@ void FourierPass::set_source(const recipe::Fft& fft, const FourierTables& tables
     end.packing = stage.halved ? Packing::postprocessed : Packing::hermitian;
   if (stage.kind == FftKind::real_input && stage.halved) end.packing = Packing::pairs;
   end.type = static_cast<int>(stage.source_type);
+  end.trig = stage.trig.type;
   end.bounded = stage.source_points() < stage.used_points() ? 1 : 0;
   end.multiplied = stage.padded > 0 ? 1 : 0;
+  if (stage.padded > 0 && stage.kind == FftKind::real_input && !stage.halved) {
+    shape_.shifted = 1;
+    arguments_.shift = recipe::Chirp::shift_of(stage.length);
+    arguments_.wrap = stage.padded - stage.length;
+  }
   arguments_.in.count = stage.source_points();
   arguments_.in.factors = tables.chirp();
-  set_scale(arguments_.in, 1, fft.inverse);
+  set_scale(arguments_.in, 1, fft.inverse && stage.trig.type == 0);
 }
 
 void FourierPass::set_sink(const recipe::Fft& fft, const FourierTables& tables) {
@@ -120,20 +149,46 @@ void FourierPass::set_sink(const recipe::Fft& fft, const FourierTables& tables) 
   gpu::FourierEnd& end = shape_.sink;
   const bool real = stage.kind == FftKind::real_output;
   if (stage.halved) end.packing = real ? Packing::pairs : Packing::postprocessed;
-  end.type = static_cast<int>(fft.layout(stage.sink).type());
-  arguments_.out.count = real ? stage.points() : stage.sink_points();
-  end.bounded = arguments_.out.count < stage.inner_points() ? 1 : 0;
+  end.type = static_cast<int>(stage.sink_type);
+  end.trig = stage.trig.type;
+  shape_.fills_spectrum = stage.fills_spectrum ? 1 : 0;
+  const bool is_postprocessed = end.packing == Packing::postprocessed;
+  arguments_.out.count = stage.kind == FftKind::real_input ? stage.length / 2 + 1 : stage.points();
+  end.bounded = arguments_.out.count < stage.inner_points() && !is_postprocessed ? 1 : 0;
   end.multiplied = stage.padded > 0 ? 1 : 0;
   arguments_.out.factors = tables.chirp();
   // Bluestein's algorithm ends with a conjugation, as does an inverse transform, and two cancel. A real
-  // output needs none for the inverse.
-  set_scale(arguments_.out, stage.inner_scale(), (stage.padded > 0) != (fft.inverse && !real));
+  // output needs none for the inverse, and post-processing applies Bluestein's itself.
+  set_scale(arguments_.out, stage.inner_scale(),
+            (stage.padded > 0 && !is_postprocessed) != (fft.inverse && stage.trig.type == 0 && !real));
+}
+
+// With r = points mod columns, column k mirrors column r - k modulo the columns. The range of k from r / 2 to
+// (r + columns) / 2 has one of each pair.
+void FourierPass::set_mirror() {
+  mirror_ = digits_[0];
+  const i64 rest = arguments_.points % mirror_.extent;
+  arguments_.mirror = {{}, divide_up(rest, 2), static_cast<int>(arguments_.points / mirror_.extent), rest};
+  digits_[0].extent = (rest + mirror_.extent) / 2 - arguments_.mirror.first + 1;
+  shape_.mirrored = 1;
+}
+
+void FourierPass::set_staging(const recipe::FftPass& pass) {
+  const recipe::FftStage& stage = *stage_;
+  const bool is_plain = shape_.single_pass && !shape_.convolves;
+  // Stores of these two kinds would each fill only a quarter of a sector.
+  const bool interleaves =
+      is_plain && !stage.across && ((stage.trig.type == 3 && stage.halved) || stage.trig.has_complex_core());
+  const bool pairs_terms = is_plain && shape_.source.packing == Packing::postprocessed && stage.trig.type > 0;
+  shape_.source.staged = pass.staged || pairs_terms ? 1 : 0;
+  shape_.sink.staged = pass.staged || interleaves || shape_.sink.packing == Packing::postprocessed ? 1 : 0;
 }
 
 void FourierPass::finish() { kernel = lay_out(shape_, ring_, driver_->machine()); }
 
 void FourierPass::chain_to(FourierPass& next) {
   in_chain_ = next.in_chain_ = true;
+  shape_.source.once = next.shape_.sink.once = 1;
   shape_.threads = next.shape_.threads =
       std::min({std::max(shape_.threads, next.shape_.threads), max_threads(shape_, ring_, driver_->machine()),
                 max_threads(next.shape_, ring_, driver_->machine())});
@@ -146,8 +201,8 @@ void FourierPass::chain_to(FourierPass& next) {
 
 FourierPass::Bound FourierPass::bind(const FourierJob& job) const {
   const recipe::FftStage& stage = *stage_;
-  const Extents& from = job.from.strides != nullptr ? *job.from.strides : buffer_strides_;
-  const Extents& to = job.to.strides != nullptr ? *job.to.strides : buffer_strides_;
+  const Extents& from = job.from.strides ? *job.from.strides : buffer_strides_;
+  const Extents& to = job.to.strides ? *job.to.strides : buffer_strides_;
   const auto in_bytes = bytes_of(static_cast<Type>(shape_.source.type));
   const auto out_bytes = bytes_of(static_cast<Type>(shape_.sink.type));
   const bool reads_pairs = shape_.source.packing == Packing::pairs;
@@ -169,6 +224,14 @@ FourierPass::Bound FourierPass::bind(const FourierJob& job) const {
   };
   in.point = axis_of(point_).in;
   out.point = axis_of(point_).out;
+  // The map of a cosine or sine transform finds an element from the start of its line.
+  const auto within_line = [&](const Digit& digit) {
+    gpu::FourierAxis axis = axis_of(digit);
+    if (shape_.source.trig) axis.in.offset = 0;
+    if (shape_.sink.trig) axis.out.offset = 0;
+    return axis;
+  };
+  arguments.mirror.axis = within_line(mirror_);
 
   // The axes of the batch, innermost first. Those that are contiguous in both arrays are joined.
   std::array<WalkAxis, max_rank> batch;
@@ -186,23 +249,42 @@ FourierPass::Bound FourierPass::bind(const FourierJob& job) const {
     }
   }
   const i64 point_bytes = point_bytes_of(ring_);
-  const bool has_pairs =
-      in.stride == in_bytes && !shape_.source.bounded && !math::is_integer(stage.source_type);
+  const bool has_pairs = in.stride == in_bytes && !shape_.source.bounded &&
+                         !math::is_integer(static_cast<Type>(shape_.source.type));
   in.packed = in_bits % point_bytes == 0 && (!reads_pairs || has_pairs) ? 1 : 0;
-  out.packed = out_bits % point_bytes == 0 && (!writes_pairs || out.stride == out_bytes) ? 1 : 0;
+  out.packed =
+      out_bits % point_bytes == 0 && ((!writes_pairs && !shape_.sink.trig) || out.stride == out_bytes) ? 1
+                                                                                                       : 0;
 
   std::size_t taken = 0;
+  const auto next_axis = [&] {
+    const WalkAxis next = taken < rank ? batch[taken++] : WalkAxis{};
+    return gpu::FourierAxis{next.extent, {next.from_stride, 0}, {next.to_stride, 0}, 0};
+  };
+  i64 columns = shape_.width.value / (shape_.mirrored ? 2 : 1);
+  if (shape_.stacked) {
+    const gpu::FourierAxis inner = batch[0].extent <= columns ? next_axis() : gpu::FourierAxis{1, {}, {}, 0};
+    columns /= inner.extent;
+    arguments.stack = {inner, divisor(inner.extent), static_cast<int>(columns)};
+  }
   auto digit = digits_.begin();
   for (gpu::FourierAxis& axis : arguments.axes) {
-    if (digit != digits_.end() && !(stage.across && taken == 0)) {
-      axis = axis_of(*digit++);
-    } else {
-      const WalkAxis next = taken < rank ? batch[taken++] : WalkAxis{};
-      axis = {next.extent, {next.from_stride, 0}, {next.to_stride, 0}, 0};
-    }
+    axis = digit != digits_.end() && !(stage.across && taken == 0) ? within_line(*digit++) : next_axis();
   }
   while (taken < rank) bound.loops.axes[bound.loops.rank++] = batch[--rank];
-  arguments.column_tiles = static_cast<gpu::u32>(divide_up(arguments.axes[0].extent, shape_.width.value));
+  arguments.column_tiles = static_cast<gpu::u32>(divide_up(arguments.axes[0].extent, columns));
+
+  const auto is_dense = [&](const gpu::FourierEnd& end, const gpu::FourierArray& array,
+                            const gpu::Advance& column, i64 points) {
+    const int bytes = gpu::dense_bytes(end, static_cast<int>(point_bytes / 2));
+    return !shape_.stacked && (array.packed || bytes < point_bytes) && array.point.offset == bytes &&
+                   column.offset == points * bytes
+               ? 1
+               : 0;
+  };
+  in.dense =
+      is_dense(shape_.source, in, arguments.axes[0].in, shape_.steps[shape_.step_count + 1].count.value);
+  out.dense = is_dense(shape_.sink, out, arguments.axes[0].out, shape_.steps[shape_.step_count].count.value);
   return bound;
 }
 

@@ -1,6 +1,8 @@
 // Turns one pass of a Fourier transform into launches of its kernel.
 #pragma once
 
+#include <optional>
+
 #include "fft/gpu/tables.hpp"
 #include "fft/recipe.hpp"
 
@@ -8,14 +10,18 @@ namespace papilio::launch {
 
 struct FourierOperand {
   std::byte* data;
-  /// It is null for a buffer, which holds the stage's lines densely.
-  const Extents* strides;
+  /// There are none for a buffer, which holds the stage's lines densely.
+  std::optional<Extents> strides;
 };
 
 struct FourierJob {
   FourierOperand from;
   FourierOperand to;
 };
+
+/// Whether the passes of a real output hand their points on as pairs of reals, so that the sink can hold
+/// them.
+bool hands_on_pairs(const recipe::FftStage& stage);
 
 /// The launches of one pass. The driver, the stage and the tables must outlive it.
 class FourierPass {
@@ -52,6 +58,8 @@ class FourierPass {
   void set_digits(std::size_t index);
   void set_source(const recipe::Fft& fft, const FourierTables& tables);
   void set_sink(const recipe::Fft& fft, const FourierTables& tables);
+  void set_mirror();
+  void set_staging(const recipe::FftPass& pass);
   [[nodiscard]] Bound bind(const FourierJob& job) const;
   [[nodiscard]] static i64 tiles(const gpu::FourierArguments& arguments);
 
@@ -63,6 +71,8 @@ class FourierPass {
   /// The index that this pass transforms, and the others.
   Digit point_{};
   std::vector<Digit> digits_;
+  /// In a mirrored tile, the whole of the first digit.
+  Digit mirror_{};
   /// In a chain, the columns of one group must stay an axis of their own, and are joined to no other.
   bool in_chain_ = false;
   gpu::FourierShape shape_{};

@@ -11,7 +11,8 @@ namespace {
 enum class Place {
   source,
   sink,
-  /// Between two passes: the sink, if it is complex and apart from the source, and else the first buffer.
+  /// Between two passes: the sink, if it can hold the points and is apart from the source, and else the first
+  /// buffer.
   between,
   first_buffer,
   second_buffer,
@@ -46,7 +47,7 @@ class Stages final : public recipe::FftStages {
       if (place != Place::sink)
         buffers = std::max(buffers, (place == Place::second_buffer ? 2 : 1) * buffer_bytes(*launch.stage));
     }
-    return work_bytes() + counter_bytes_ + buffers;
+    return work_bytes(job) + counter_bytes_ + buffers;
   }
   [[nodiscard]] i64 own_table_bytes() const override {
     i64 bytes = std::ssize(launches_) * i64{sizeof(Launch)};
@@ -61,7 +62,7 @@ class Stages final : public recipe::FftStages {
       if (launch.chained) {
         const Launch& next = launches_[++index];
         launch.pass.run_chain(first, next.pass, job_of(next, job, run.workspace),
-                              run.workspace + work_bytes(), run.stream);
+                              run.workspace + work_bytes(job), run.stream);
       } else {
         launch.pass.run(first, run.stream);
       }
@@ -101,8 +102,8 @@ class Stages final : public recipe::FftStages {
     }
   }
 
-  [[nodiscard]] i64 work_bytes() const {
-    return round_up(fft_.work.size() * point_bytes_, workspace_alignment);
+  [[nodiscard]] i64 work_bytes(const recipe::FftJob& job) const {
+    return job.works_in_input ? 0 : round_up(fft_.work.size() * point_bytes_, workspace_alignment);
   }
   [[nodiscard]] i64 buffer_bytes(const recipe::FftStage& stage) const {
     return round_up(stage.lines() * stage.inner_points() * point_bytes_, workspace_alignment);
@@ -112,7 +113,10 @@ class Stages final : public recipe::FftStages {
     if (place != Place::between) return place;
     const recipe::FftStage& stage = *launch.stage;
     const bool apart = stage.source != stage.sink && job.in != job.out;
-    return apart && stage.kind == FftKind::complex ? Place::sink : Place::first_buffer;
+    const bool holds_points = stage.kind == FftKind::real_output
+                                  ? hands_on_pairs(stage)
+                                  : stage.trig.type == 0 && (stage.kind == FftKind::complex || stage.halved);
+    return apart && holds_points ? Place::sink : Place::first_buffer;
   }
 
   [[nodiscard]] FourierJob job_of(const Launch& launch, const recipe::FftJob& job,
@@ -122,11 +126,11 @@ class Stages final : public recipe::FftStages {
       const Place place = resolve(launch, wanted, job);
       if (place == Place::source || place == Place::sink) {
         const recipe::FftArray array = place == Place::source ? stage.source : stage.sink;
-        return {job.data(array, workspace), &job.strides(array, &fft_.work.strides())};
+        return {job.data(array, workspace), stage.own_strides(job.strides(array, &fft_.work.strides()))};
       }
-      return {workspace + work_bytes() + counter_bytes_ +
+      return {workspace + work_bytes(job) + counter_bytes_ +
                   (place == Place::second_buffer ? buffer_bytes(stage) : 0),
-              nullptr};
+              std::nullopt};
     };
     return {operand(launch.from), operand(launch.to)};
   }

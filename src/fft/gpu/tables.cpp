@@ -6,7 +6,8 @@
 namespace papilio::launch {
 
 FourierTables::FourierTables(const Driver& driver, RingId ring, const recipe::FftStage& stage)
-    : twist_bits_(recipe::root_table_bits(stage.inner_points())),
+    : trig_bits_(recipe::root_table_bits(8 * stage.trig.n)),
+      twist_bits_(recipe::root_table_bits(stage.inner_points())),
       postprocessing_bits_(recipe::root_table_bits(stage.length)) {
   std::vector<std::byte> bytes;
   const auto append = [&](const recipe::ComplexTable& table) {
@@ -29,10 +30,29 @@ FourierTables::FourierTables(const Driver& driver, RingId ring, const recipe::Ff
       offsets.at(step) = append(table);
     }
   }
-  if (stage.passes.size() > 1)
+  if (stage.passes.size() > 1 && ring == rings::complex128)
     twist_ = append(recipe::root_table(ring, stage.inner_points(), false, twist_bits_));
-  if (stage.halved)
+  if (stage.halved && stage.passes.size() > 1) {
     postprocessing_ = append(recipe::root_table(ring, stage.length, false, postprocessing_bits_));
+  } else if (stage.halved) {
+    const recipe::Roots roots(stage.length);
+    recipe::ComplexTable table(ring, stage.points());
+    for (i64 k = 0; k < stage.points(); ++k) table.set(k, roots(k));
+    postprocessing_ = append(table);
+  }
+  if (const math::Trig& trig = stage.trig; trig.type > 1 && stage.passes.size() > 1) {
+    trig_roots_ = append(recipe::root_table(ring, 8 * trig.n, false, trig_bits_));
+  } else if (trig.type > 1) {
+    const recipe::Roots roots(8 * trig.n);
+    const i64 terms = stage.kind == FftKind::complex ? stage.length : stage.length / 2 + 1;
+    for (const bool in_sink : {false, true}) {
+      if (stage.kind == (in_sink ? FftKind::real_output : FftKind::real_input)) continue;
+      recipe::ComplexTable table(ring, terms);
+      for (i64 k = 0; k < terms; ++k)
+        table.set(k, roots(in_sink ? trig.sink_twiddle(k) : trig.source_twiddle(k)));
+      term_twiddles_.at(in_sink ? 1 : 0) = append(table);
+    }
+  }
   if (stage.padded > 0) {
     const auto upload = [&](const recipe::ComplexTable& table) {
       return Uploaded(driver, std::span(table.data(), table.bytes()));
@@ -51,6 +71,9 @@ gpu::FourierArguments FourierTables::arguments(std::size_t pass) const {
   arguments.twist = {base + twist_, twist_bits_};
   arguments.postprocessing = {base + postprocessing_, postprocessing_bits_};
   arguments.spectrum = spectrum_.data();
+  arguments.trig_roots = {base + trig_roots_, trig_bits_};
+  arguments.in.term_twiddles = base + term_twiddles_[0];
+  arguments.out.term_twiddles = base + term_twiddles_[1];
   return arguments;
 }
 

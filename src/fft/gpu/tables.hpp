@@ -24,6 +24,10 @@ class FourierTables {
   std::vector<std::array<i64, gpu::max_fourier_steps>> twiddles_;
   i64 twist_ = 0;
   i64 postprocessing_ = 0;
+  i64 trig_roots_ = 0;
+  /// Those of the source's terms, and of the sink's.
+  std::array<i64, 2> term_twiddles_{};
+  int trig_bits_;
   int twist_bits_;
   int postprocessing_bits_;
   Uploaded memory_;

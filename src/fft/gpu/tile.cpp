@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <tuple>
 
 namespace papilio::launch {
 namespace {
@@ -62,11 +63,11 @@ int wavefronts_of(const gpu::FourierShape& shape, int banks) {
 
 }  // namespace
 
+gpu::Divisor divisor(i64 value) {
+  return {static_cast<int>(value), static_cast<int>(std::numeric_limits<gpu::u32>::max() / value)};
+}
+
 void set_steps(gpu::FourierShape& shape, const recipe::FftPass& pass) {
-  const auto divisor = [](i64 value) {
-    return gpu::Divisor{static_cast<int>(value),
-                        static_cast<int>(std::numeric_limits<gpu::u32>::max() / value)};
-  };
   shape.length = static_cast<int>(pass.length);
   shape.width = divisor(pass.width);
   i64 span = 1;
@@ -74,7 +75,15 @@ void set_steps(gpu::FourierShape& shape, const recipe::FftPass& pass) {
     shape.steps[shape.step_count++] = {divisor(radix), divisor(span), divisor(pass.length / radix), 0};
     span *= radix;
   }
-  shape.steps[shape.step_count] = {divisor(1), divisor(span), divisor(pass.length / 2 + 1), 0};
+  // An even convolved line has at most half of the pass's points, and so has the spectrum of an odd real one.
+  const i64 outputs = shape.sink.multiplied || shape.sink.bounded ? pass.length / 2 + 1 : pass.length;
+  for (const auto& [index, end, points] :
+       {std::tuple(0, shape.sink, outputs), {1, shape.source, pass.length}}) {
+    if (end.staged)
+      shape.steps[shape.step_count + index] = {
+          divisor(1), divisor(span),
+          divisor(end.packing == gpu::Packing::postprocessed ? points / 2 + 1 : points), 0};
+  }
 }
 
 int max_threads(const gpu::FourierShape& shape, RingId ring, const Machine& machine) {

@@ -6,7 +6,9 @@
 
 namespace papilio::launch {
 
-/// Gives a new shape the length, the width and the steps of a pass.
+gpu::Divisor divisor(i64 value);
+
+/// Gives a shape whose ends are set the length, the width and the steps of a pass.
 void set_steps(gpu::FourierShape& shape, const recipe::FftPass& pass);
 
 /// The most threads in a block whose registers fit a multiprocessor.
