@@ -128,6 +128,7 @@ def fft(
     shape: tuple[int, ...] | None,
     axes: tuple[int, ...] | None,
     norm: str | None,
+    orthogonalize: bool | None,
     /,
 ) -> Any: ...
 def next_fast_len(target: int, real: bool, /) -> int: ...

@@ -1,4 +1,4 @@
-"""Makes the three forms of each Fourier transform: along one axis, two axes, and any."""
+"""Makes the forms of each transform of papilio.fft: along one axis, two axes, and any."""
 
 import operator
 import os
@@ -21,16 +21,28 @@ _type_name = lru_cache(maxsize=64)(type_name)
 
 _ONE_AXIS = """n : int, optional
         The length of the transform, to which the input is cut, or padded with zeros. By default it is the
-        input's, or ``2 * (m - 1)`` for a real result from ``m`` terms.
+        input's{halves}.
     axis : int
         The transformed axis. The others are a batch."""
 
 _SEVERAL_AXES = """s : sequence of int, optional
         The length of the transform on each axis, to which the input is cut, or padded with zeros; -1 is the
-        input's. By default they are the input's, but ``2 * (m - 1)`` for a real result from ``m`` terms.
+        input's. By default they are the input's{halves}.
     axes : sequence of int, optional
-        The transformed axes; half of a spectrum is half along the last of them. The others are a batch. None
-        means the last ``len(s)`` axes, or all."""
+        The transformed axes. The others are a batch. None means the last ``len(s)`` axes, or all."""
+
+_HALVES = """, but ``2 * (m - 1)`` for a real result from ``m`` terms.
+        Half of a spectrum is half along the last transformed axis"""
+
+_PLAN = """plan : None
+        Plans are made and kept unasked."""
+
+_TYPE = """type : {1, 2, 3, 4}
+        SciPy's number for the transform.
+    """
+
+_ORTHOGONALIZE = """orthogonalize : bool, optional
+        Whether the end points are weighted so that the matrix is orthogonal. By default, if `norm` is "ortho"."""
 
 _DOCSTRING = """{summary}, along {where}.
 
@@ -43,12 +55,11 @@ _DOCSTRING = """{summary}, along {where}.
         The direction that is divided by the number of points: by default the inverse. With "ortho", both are
         divided by its square root.
     overwrite_x : bool
-        Ignored. Pass ``out=x`` for a complex transform in place.
+        Ignored. Pass ``out=x`` to transform in place.
     workers : int, optional
         The most CPU threads to use; -1 is all cores, -2 all but one. By default, the cores allowed to the
         process or OMP_NUM_THREADS.
-    plan : None
-        Plans are made and kept unasked.
+    {other}
     out : array, optional
         Receives the result, whose shape and type it has. It is `x` itself, or does not overlap it.
     device : str, optional
@@ -104,6 +115,40 @@ class AlongAxes(Protocol):
     ) -> Any: ...
 
 
+class TrigAlongOneAxis(Protocol):
+    def __call__(
+        self,
+        x: object,
+        type: int = 2,
+        n: SupportsIndex | None = None,
+        axis: SupportsIndex = -1,
+        norm: Norm = None,
+        overwrite_x: bool = False,
+        workers: int | None = None,
+        orthogonalize: bool | None = None,
+        *,
+        out: object = None,
+        device: str | None = None,
+    ) -> Any: ...
+
+
+class TrigAlongAxes(Protocol):
+    def __call__(
+        self,
+        x: object,
+        type: int = 2,
+        s: Integers = None,
+        axes: Integers = None,
+        norm: Norm = None,
+        overwrite_x: bool = False,
+        workers: int | None = None,
+        orthogonalize: bool | None = None,
+        *,
+        out: object = None,
+        device: str | None = None,
+    ) -> Any: ...
+
+
 def _promoted(x: Any, out: object) -> Any:
     """float16 gives single precision. Integers give double, but single where JAX holds no other."""
     if library_of(x) is None:
@@ -138,7 +183,7 @@ def _transform(
 def _along_no_axis(x: Any, kind: str, lists: tuple[tuple[int, ...] | None, ...], out: Any) -> Any:
     if any(lists):
         raise ValueError(f"shape {lists[0]} and axes {lists[1]} must have the same length")
-    if kind != "complex":
+    if kind.startswith("real"):
         raise ValueError("there is no axis to transform; a real transform needs at least 1")
     if out is None:
         return x if hasattr(x, "shape") else np.asarray(unmasked("x", x))
@@ -150,6 +195,25 @@ def _along_no_axis(x: Any, kind: str, lists: tuple[tuple[int, ...] | None, ...],
         raise ValueError(f"out has shape {tuple(out.shape)}, but must have the shape of x")
     out[...] = x
     return out
+
+
+def _shape_of(n: SupportsIndex | None) -> tuple[SupportsIndex] | None:
+    if n is not None and operator.index(n) < 1:
+        raise ValueError(f"invalid number of data points ({n}); n must be at least 1")
+    return None if n is None else (n,)
+
+
+def _published(function: Any, name: str, suffix: str, summary: str, is_trig: bool) -> Any:
+    lengths = (_SEVERAL_AXES if suffix else _ONE_AXIS).format(halves="" if is_trig else _HALVES)
+    function.__module__ = "papilio.fft"
+    function.__name__ = function.__qualname__ = name + suffix
+    function.__doc__ = _DOCSTRING.format(
+        summary=summary,
+        where={"": "one axis", "2": "two axes", "n": "any axes"}[suffix],
+        lengths=_TYPE + lengths if is_trig else lengths,
+        other=_ORTHOGONALIZE if is_trig else _PLAN,
+    )
+    return repeatable(function)
 
 
 def family(name: str, kind: str, inverse: bool, summary: str) -> tuple[AlongOneAxis, AlongAxes, AlongAxes]:
@@ -167,10 +231,7 @@ def family(name: str, kind: str, inverse: bool, summary: str) -> tuple[AlongOneA
         out: object = None,
         device: str | None = None,
     ) -> Any:
-        if n is not None and operator.index(n) < 1:
-            raise ValueError(f"invalid number of data points ({n}); n must be at least 1")
-        shape = None if n is None else (n,)
-        return _transform(x, workers, plan, out, device, (kind, inverse, shape, (axis,), norm))
+        return _transform(x, workers, plan, out, device, (kind, inverse, _shape_of(n), (axis,), norm, None))
 
     def make_along_axes(default: Integers) -> AlongAxes:
         def along_axes(
@@ -188,17 +249,63 @@ def family(name: str, kind: str, inverse: bool, summary: str) -> tuple[AlongOneA
             lists = (to_indices("shape", s), to_indices("axes", axes))
             if () in lists:
                 return _along_no_axis(x, kind, lists, out)
-            return _transform(x, workers, plan, out, device, (kind, inverse, *lists, norm))
+            return _transform(x, workers, plan, out, device, (kind, inverse, *lists, norm, None))
 
         return along_axes
 
-    forms = (along_one_axis, make_along_axes((-2, -1)), make_along_axes(None))
-    functions: tuple[Any, ...] = forms
-    for function, suffix, where in zip(
-        functions, ("", "2", "n"), ("one axis", "two axes", "any axes"), strict=True
-    ):
-        function.__module__ = "papilio.fft"
-        function.__name__ = function.__qualname__ = name + suffix
-        lengths = _SEVERAL_AXES if suffix else _ONE_AXIS
-        function.__doc__ = _DOCSTRING.format(summary=summary, where=where, lengths=lengths)
-    return repeatable(forms[0]), repeatable(forms[1]), repeatable(forms[2])
+    return (
+        _published(along_one_axis, name, "", summary, False),
+        _published(make_along_axes((-2, -1)), name, "2", summary, False),
+        _published(make_along_axes(None), name, "n", summary, False),
+    )
+
+
+def trig_family(name: str, summary: str) -> tuple[TrigAlongOneAxis, TrigAlongAxes]:
+    """`name` is dct, dst, idct or idst."""
+    inverse = name.startswith("i")
+
+    def kind_of(number: int) -> str:
+        if operator.index(number) not in (1, 2, 3, 4):
+            raise ValueError(f"invalid {name[-3:].upper()} type ({number}); use 1, 2, 3 or 4")
+        return f"{name[-3:]}{operator.index(number)}"
+
+    def along_one_axis(
+        x: object,
+        type: int = 2,
+        n: SupportsIndex | None = None,
+        axis: SupportsIndex = -1,
+        norm: Norm = None,
+        overwrite_x: bool = False,
+        workers: int | None = None,
+        orthogonalize: bool | None = None,
+        *,
+        out: object = None,
+        device: str | None = None,
+    ) -> Any:
+        weights = None if orthogonalize is None else bool(orthogonalize)
+        return _transform(
+            x, workers, None, out, device, (kind_of(type), inverse, _shape_of(n), (axis,), norm, weights)
+        )
+
+    def along_axes(
+        x: object,
+        type: int = 2,
+        s: Integers = None,
+        axes: Integers = None,
+        norm: Norm = None,
+        overwrite_x: bool = False,
+        workers: int | None = None,
+        orthogonalize: bool | None = None,
+        *,
+        out: object = None,
+        device: str | None = None,
+    ) -> Any:
+        kind, lists = kind_of(type), (to_indices("shape", s), to_indices("axes", axes))
+        if () in lists:
+            return _along_no_axis(x, kind, lists, out)
+        weights = None if orthogonalize is None else bool(orthogonalize)
+        return _transform(x, workers, None, out, device, (kind, inverse, *lists, norm, weights))
+
+    return _published(along_one_axis, name, "", summary, True), _published(
+        along_axes, name, "n", summary, True
+    )

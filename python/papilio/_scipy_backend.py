@@ -9,8 +9,8 @@ import numpy as np
 
 from ._libraries import library_of
 
-# Its transform is asked for only to learn whether another back end answers.
-_PROBE = np.zeros(1)
+# Papilio declines long double, so its transform tells whether another back end answers.
+_PROBE = np.zeros(1, np.longdouble)
 
 
 def serve(function: Callable[..., Any] | None, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -21,7 +21,8 @@ def serve(function: Callable[..., Any] | None, args: tuple[Any, ...], kwargs: di
         if x is not _PROBE:
             _reach_scipy()
         return NotImplemented
-    if len(args) < 6 and kwargs.get("workers") is None:
+    # Cosine and sine transforms have a `type` before `workers`.
+    if len(args) < 6 + function.__name__.lstrip("i").startswith("d") and kwargs.get("workers") is None:
         kwargs = {**kwargs, "workers": sys.modules["scipy.fft"].get_workers()}
     try:
         return function(*args, **kwargs)
@@ -42,7 +43,7 @@ def _reach_scipy() -> bool:
 
 def _is_answered() -> bool:
     try:
-        sys.modules["scipy.fft"].dct(_PROBE)
+        sys.modules["scipy.fft"].fft(_PROBE)
     except NotImplementedError:
         return False
     return True

@@ -1,4 +1,4 @@
-"""Fourier transforms of any length, with the signatures and results of `scipy.fft`, plus `out` and `device`.
+"""Fourier, cosine and sine transforms, with the signatures of `scipy.fft`, plus `out` and `device`.
 
 >>> papilio.fft.fft([1, 2, 3, 4])
 array([10.+0.j, -2.+2.j, -2.+0.j, -2.-2.j])
@@ -15,6 +15,10 @@ from . import _fourier, _scipy_backend
 from ._frequencies import fftfreq, fftshift, ifftshift, next_fast_len, rfftfreq
 
 __all__ = [
+    "dct",
+    "dctn",
+    "dst",
+    "dstn",
     "fft",
     "fft2",
     "fftfreq",
@@ -23,6 +27,10 @@ __all__ = [
     "hfft",
     "hfft2",
     "hfftn",
+    "idct",
+    "idctn",
+    "idst",
+    "idstn",
     "ifft",
     "ifft2",
     "ifftn",
@@ -50,6 +58,10 @@ hfft, hfft2, hfftn = _fourier.family(
 ihfft, ihfft2, ihfftn = _fourier.family(
     "ihfft", "real_input", True, "Half of the Hermitian signal of a real spectrum"
 )
+dct, dctn = _fourier.trig_family("dct", "The discrete cosine transform")
+idct, idctn = _fourier.trig_family("idct", "The inverse discrete cosine transform")
+dst, dstn = _fourier.trig_family("dst", "The discrete sine transform")
+idst, idstn = _fourier.trig_family("idst", "The inverse discrete sine transform")
 
 __ua_domain__ = "numpy.scipy.fft"
 

@@ -1,5 +1,6 @@
 // papilio._core: finds a call's plan and runs it, on arrays that the Python side has made ready.
 #include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -24,7 +25,7 @@ namespace {
 
 nb::object run_fft(nb::handle input, nb::handle out, nb::handle device, nb::handle threads,
                    std::uintptr_t stream, nb::handle kind, bool inverse, nb::handle shape, nb::handle axes,
-                   nb::handle norm) {
+                   nb::handle norm, std::optional<bool> orthogonalize) {
   const Borrowed<const void> x("x", input);
   const Layout& layout = x.view().layout();
   Call call(out, device, threads, stream);
@@ -32,7 +33,8 @@ nb::object run_fft(nb::handle input, nb::handle out, nb::handle device, nb::hand
                            .shape = to_list("n", shape),
                            .kind = choose<FftKind>("kind", kind),
                            .norm = norm.is_none() ? Norm::backward : choose<Norm>("norm", norm),
-                           .directions = inverse ? Directions::inverse : Directions::forward};
+                           .directions = inverse ? Directions::inverse : Directions::forward,
+                           .orthogonalize = orthogonalize};
   const auto work = [inverse](const FftPlan& plan, const Arrays& arrays, const RunOptions& run) {
     inverse ? plan.inverse(arrays.first, arrays.out, run) : plan.forward(arrays.first, arrays.out, run);
   };

@@ -45,6 +45,28 @@ def test_signatures_are_scipys(name):
     assert pickle.loads(pickle.dumps(function)) is function
 
 
+@pytest.mark.parametrize("number", [1, 2, 3, 4])
+@pytest.mark.parametrize("name", ["dct", "idct", "dst", "idst"])
+def test_cosine_and_sine_transforms_are_scipys(device, name, number):
+    x = sample("rfft", (4, 6, 5))
+    ours, theirs = getattr(papilio.fft, name), getattr(scipy.fft, name)
+    arguments = (number, 7, 1, "ortho", False, None, number % 2 == 0)
+    assert_near(ours(x, *arguments, device=device), theirs(x, *arguments))
+    x = sample("fft", (4, 6, 5), np.float32)
+    ours, theirs = getattr(papilio.fft, name + "n"), getattr(scipy.fft, name + "n")
+    assert_near(ours(x, number, axes=(2, 0), device=device), theirs(x, number, axes=(2, 0)))
+    assert list(inspect.signature(ours).parameters)[:-2] == list(inspect.signature(theirs).parameters)
+
+
+def test_cosine_transforms_refuse_an_unknown_type_and_work_in_place():
+    x = sample("rfft", (8, 8))
+    with pytest.raises(ValueError, match=r"invalid DCT type \(5\)"):
+        papilio.fft.idct(x, 5)
+    expected = scipy.fft.dctn(x)
+    assert papilio.fft.dctn(x, out=x) is x
+    assert_near(x, expected)
+
+
 @pytest.mark.parametrize("dtype", ["?", "i1", "u8", "e", ">f4", ">c16"])
 def test_types(dtype):
     x = np.arange(6).astype(dtype)
@@ -103,7 +125,7 @@ def test_as_a_back_end_it_declines_what_it_lacks():
     x = sample("rfft", (9,))
     with scipy.fft.set_backend(papilio.fft, only=True):
         assert np.array_equal(scipy.fft.rfft(x=x, n=11), papilio.fft.rfft(x, 11))
-        for call in (lambda: scipy.fft.dct(x), lambda: scipy.fft.fft(x.astype(np.longdouble))):
+        for call in (lambda: scipy.fft.fht(x, 0.5, 0.0), lambda: scipy.fft.fft(x.astype(np.longdouble))):
             with pytest.raises(NotImplementedError):
                 call()
 
@@ -115,7 +137,7 @@ def test_as_the_global_back_end_it_leaves_to_scipy_what_it_lacks(run_python):
         calls = [
             lambda: fft.fft(np.ma.masked_equal(x, 2)),
             lambda: fft.fht(x, 0.5, 0.0),
-            lambda: fft.dct(x),
+            lambda: fft.dct(x.astype(np.longdouble)),
             lambda: fft.irfftn(x.reshape(4, 1)),
             lambda: fft.fft(x.astype(np.longdouble)),
             lambda: fft.fft([np.longdouble(1), 2]),

@@ -4,14 +4,13 @@ import re
 
 # What may fail, because papilio.fft does not offer it.
 NOT_OFFERED = {
-    "cosine and sine transforms": r"\[(.*-)?i?d[cs]tn?\b",
     "the Hankel transform": r"test_fftlog|test_backend_call\[func2[67]-",
     "long double": r"longdouble",
 }
 
 
 def test_all_pass_that_we_offer(run_scipy_tests):
-    report = run_scipy_tests("scipy_fft_plugin", "scipy.fft.tests", "-k", "not test_real_transforms")
+    report = run_scipy_tests("scipy_fft_plugin", "scipy.fft.tests")
     assert [name for name in report["failed"] if not re.search("|".join(NOT_OFFERED.values()), name)] == []
-    assert report["passed"] > 200
-    assert report["calls"]["fft"] > 2000
+    assert report["passed"] > 3000
+    assert report["calls"]["fft"] > 9000
