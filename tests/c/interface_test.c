@@ -209,6 +209,21 @@ static void test_fourier_transforms(void) {
   EXPECT(strstr(papilio_fft_plan_describe(plan), "axis 0") != NULL);
   papilio_fft_plan_destroy(plan);
 
+  // A DCT-I down the columns and a DST-I along the rows of one point, into a result with gaps.
+  const double column[3] = {1, 2, 3};
+  double spaced[6] = {0};
+  const papilio_view in = {(void*)column, {PAPILIO_FLOAT64, 2, (const int64_t[]){3, 1}, NULL}, NULL};
+  const papilio_view out = {spaced, {PAPILIO_FLOAT64, 2, in.layout.shape, (const int64_t[]){2, 1}}, NULL};
+  const papilio_fft_options cosines = {
+      .size = sizeof cosines,
+      .count = 2,
+      .kinds = (const papilio_fft_kind[]){PAPILIO_FFT_DCT1, PAPILIO_FFT_DST1},
+      .out_layout = &out.layout};
+  EXPECT_OK(papilio_fft_plan_create(NULL, &in.layout, &cosines, &plan));
+  EXPECT_OK(papilio_fft_plan_forward(plan, &in, &out, NULL));
+  EXPECT(spaced[0] == 16 && spaced[1] == 0 && spaced[2] == -4 && spaced[4] == 0);
+  papilio_fft_plan_destroy(plan);
+
   options.count = 0;
   EXPECT_INVALID(papilio_fft(&matrix, &options, &result), "options.count is 0");
   int64_t length = 0;

@@ -10,7 +10,8 @@ add_executable(conformance
   convolve_memory_test.cpp convolve_noise_test.cpp convolve_random_test.cpp convolve_shapes_test.cpp
   convolve_test.cpp convolve_values_test.cpp
   errors_test.cpp exact_data_test.cpp
-  exact_floats_test.cpp exact_integers_test.cpp exact_memory_test.cpp exact_primes_test.cpp fft_test.cpp
+  exact_floats_test.cpp exact_integers_test.cpp exact_memory_test.cpp exact_primes_test.cpp fft_cosine_test.cpp
+  fft_test.cpp
   field_errors_test.cpp field_test.cpp filters_test.cpp graph_test.cpp lde_test.cpp main.cpp match_test.cpp
   memory_test.cpp
   ntt_fields_test.cpp ntt_huge_test.cpp ntt_layouts_test.cpp ntt_rows_test.cpp ntt_test.cpp

@@ -81,7 +81,7 @@ TEST_P(LongFfts, AreRightInAndOutOfPlace) {
 INSTANTIATE_TEST_SUITE_P(, LongFfts,
                          testing::Values(2048, 2187, 2 * 1009, 4096, 4099, 8192, 10000, 127 * 127, 15625,
                                          16384, 17 * 19 * 64, 30030, 32768, 44100, 65536, 65537, 1 << 18,
-                                         262147, 531441, 1 << 19, 1 << 20));
+                                         262147, 9 * 7681, 3 * 5 * 7 * 9 * 11 * 3, 531441, 1 << 19, 1 << 20));
 
 using RandomFfts = testing::TestWithParam<int>;
 
@@ -154,6 +154,97 @@ TEST(Fft, OfImagesAndVolumes) {
     EXPECT_TRUE(fft_holds(Random(1).array(input_type(kind, true), {scaled(480, 60), 129}), call));
     EXPECT_TRUE(fft_holds(Random(2).array(input_type(kind, false), {scaled(40, 4), 32, 33}), call));
   }
+}
+
+// Primes by Rader's algorithm, their multiples by a chirp, and halves that are such; as rows, columns and
+// channels.
+TEST(Fft, OfBatchesWithLargePrimeFactors) {
+  for (const std::int64_t n : {193, 3 * 131, 2 * 337, 683}) {
+    for (const FftKind kind : every_kind) {
+      if (!device().is_cpu() && (n + int(kind)) % 3 != 0) continue;
+      EXPECT_TRUE(along({35, 0}, 1, n, kind, n % 4 == 1, {.inverse = n % 3 == 0}));
+      EXPECT_TRUE(along({0, 35}, 0, n, kind, n % 4 != 1));
+      EXPECT_TRUE(along({18, 0, 3}, 1, n, kind, true));
+    }
+  }
+}
+
+// These outgrow L2, so a CPU takes them slab by slab, and the last slab is shorter.
+TEST(Fft, OfManySmallBlocks) {
+  for (const FftKind kind : every_kind) {
+    const Array x = Random(1).array(input_type(kind, false), {scaled(2111, 70), 8, 9});
+    EXPECT_TRUE(fft_holds(x, {.options = {.axes = {1, 2}, .kind = kind}, .inverse = kind == real_output}));
+  }
+  EXPECT_TRUE(fft_holds(Random(2).array(float64, {scaled(1500, 50), 6, 10}), {.options = {.axes = {1, 2}}}));
+}
+
+TEST(Fft, GivesTheWholeSpectrumOfRealInput) {
+  for (const Extents& shape : {Extents{scaled(1 << 17, 1 << 16)}, {2 * 1009}, {35, 33}, {7, 12, 20}}) {
+    for (const Extents& axes : {Extents{}, {0}}) {
+      EXPECT_TRUE(
+          fft_holds(Random(1).array(float32, shape), {.options = {.axes = axes}, .inverse = axes.empty()}));
+    }
+  }
+}
+
+/// Runs a real transform in place, on rows that are padded to 2 (n / 2 + 1) reals.
+testing::AssertionResult holds_in_padded_rows(const Extents& shape, const Extents& axes, FftKind kind,
+                                              bool planned) {
+  Extents half = shape;
+  half[shape.size() - 1] = shape[shape.size() - 1] / 2 + 1;
+  const Layout terms(complex128, half);
+  Extents strides = terms.strides();
+  for (std::size_t axis = 0; axis + 1 < shape.size(); ++axis) strides[axis] *= 2;
+  const Layout reals(float64, shape, strides);
+
+  Buffer<std::complex<double>> memory(device(), half);
+  const View<void> in(memory.data(), kind == real_input ? reals : terms, device());
+  const View<void> out(memory.data(), kind == real_input ? terms : reals, device());
+  const Array x = Random(1).array(in.layout().type(), in.shape());
+  FftOptions options{.axes = axes, .kind = kind};
+  for (const std::int64_t axis : axes) options.shape.push_back(shape[axis]);
+  if (planned) options.out_strides = out.layout().strides();
+  copy(x.view(), in);
+  FftPlan(device(), planned ? in.layout() : x.layout(), options).inverse(in, out);
+  Array result(out.layout().type(), out.shape());
+  copy(out, result.view());
+  return near(result, fft_reference(x, options, true));
+}
+
+TEST(Fft, OfRealDataWorksInPlaceOnPaddedRows) {
+  for (const auto& [shape, axes] : {std::pair<Extents, Extents>{{64}, {0}},
+                                    {{1009}, {0}},
+                                    {{3, 1 << 15}, {1}},
+                                    {{40, 21}, {1}},
+                                    {{12, 10, 30}, {0, 1, 2}},
+                                    {{scaled(900, 5), 10, 15}, {1, 2}}}) {
+    for (const FftKind kind : {real_input, real_output}) {
+      for (const bool planned : {false, true})
+        EXPECT_TRUE(holds_in_padded_rows(shape, axes, kind, planned)) << shape.size();
+    }
+  }
+}
+
+TEST(Fft, RefusesRealRowsInPlaceThatAreNotPadded) {
+  Buffer<double> memory(device(), {64});
+  const View<void> in(memory.data(), Layout(float64, {4, 8}), device());
+  const View<void> out(memory.data(), Layout(complex128, {4, 5}), device());
+  const FftPlan plan(device(), in.layout(), {.kind = real_input});
+  EXPECT_TRUE(fails(ErrorCode::invalid_value, {"overlaps"}, [&] { plan.forward(in, out); }));
+}
+
+TEST(Fft, WritesTheLayoutThatItWasPlannedFor) {
+  const Array x = Random(1).array(complex64, {20, 48, 5});
+  const Layout transposed(complex64, x.shape(), {1, 20, 20 * 48});
+  const FftOptions options{.axes = {1, 2}, .out_strides = transposed.strides()};
+  Buffer<std::complex<float>> in(device(), x.shape());
+  Buffer<std::complex<float>> memory(device(), x.shape());
+  const View<void> out(memory.data(), transposed, device());
+  copy(x.view(), in);
+  FftPlan(device(), x.layout(), options).forward(in, out);
+  Array result(complex64, x.shape());
+  copy(out, result.view());
+  EXPECT_TRUE(near(result, fft_reference(x, options, false)));
 }
 
 TEST(Fft, GivesAKnownSpectrumExactly) {
@@ -258,6 +349,12 @@ TEST(Fft, RefusesWhatItCannotDo) {
   EXPECT_TRUE(fails(value, {"axis 2", "-2 to 1"}, plan(float32, {3, 4}, {.axes = {2}})));
   EXPECT_TRUE(fails(value, {"same length"}, plan(float32, {3, 4}, {.axes = {0}, .shape = {2, 2}})));
   EXPECT_TRUE(fails(value, {"more axes"}, plan(float32, {3}, {.shape = {2, 2}})));
+  EXPECT_TRUE(fails(value, {"out_strides", "(3, 4)"}, plan(float32, {3, 4}, {.out_strides = {1}})));
+  EXPECT_TRUE(fails(value, {"kinds has 1", "2 axes"}, plan(float32, {3, 4}, {.kinds = {dct2}})));
+  EXPECT_TRUE(
+      fails(value, {"only the last", "real_input"}, plan(float32, {3, 4}, {.kinds = {real_input, dct2}})));
+  EXPECT_TRUE(fails(value, {"kind 11 is unknown"}, plan(float32, {3}, {.kinds = {FftKind{11}}})));
+  EXPECT_TRUE(fails(value, {"axis 0", "at least 2"}, plan(float32, {1}, {.kind = dct1})));
   EXPECT_TRUE(fails(value, {"no axis"}, plan(float32, {}, {.kind = real_input})));
   EXPECT_TRUE(
       fails(ErrorCode::invalid_type, {"complex64", "real"}, plan(complex64, {4}, {.kind = real_input})));

@@ -119,7 +119,14 @@ class Calls : Arguments {
     options.count = option(3);
     if (options.count != 0 && byte() < 128) options.axes = numbers(options.count);
     if (options.count != 0 && byte() < 192) options.shape = numbers(options.count);
-    options.kind = choice(2);
+    options.kind = choice(PAPILIO_FFT_DST4);
+    std::array<papilio_fft_kind, 3> kinds{};
+    if (options.count > 0 && options.count <= std::ssize(kinds) && byte() < 64) {
+      for (papilio_fft_kind& kind : kinds) kind = choice(PAPILIO_FFT_DST4);
+      options.kinds = kinds.data();
+    }
+    if (byte() < 64) options.out_layout = &b_.layout;
+    options.orthogonalize = option(2);
     options.norm = choice(2);
     options.directions = option(2);
     const auto plan =

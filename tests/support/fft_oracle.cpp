@@ -1,6 +1,7 @@
 // Fourier transforms in long double.
 #include "support/fft_oracle.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <numbers>
@@ -107,6 +108,50 @@ Line whole_spectrum(Line half, int64_t n) {
   return whole;
 }
 
+/// A cosine or sine transform, by SciPy's definition: twice the sum of x[j] cos(2 pi (j + a) (k + b) /
+/// period), or of the sines, in which an end point that is its own mirror image counts half.
+struct Trigonometric {
+  bool sine;
+  int type;
+  int64_t n;
+
+  Trigonometric(FftKind kind, bool inverse, int64_t points)
+      : sine(kind >= FftKind::dst1), type((int(kind) - int(FftKind::dct1)) % 4 + 1), n(points) {
+    if (inverse && (type == 2 || type == 3)) type = 5 - type;
+  }
+
+  [[nodiscard]] int64_t period() const { return 2 * (type > 1 ? n : sine ? n + 1 : n - 1); }
+  [[nodiscard]] Real offset(bool is_half) const { return is_half ? 0.5L : sine ? 1 : 0; }
+  [[nodiscard]] bool is_own_image(Real index) const { return index == 0 || 2 * index == period(); }
+
+  [[nodiscard]] Line operator()(const Line& x, bool orthogonal) const {
+    const Real a = offset(type == 2 || type == 4);
+    const Real b = offset(type >= 3);
+    const auto root = [&](Real power) {
+      return std::polar<Real>(1, -2 * std::numbers::pi_v<Real> * power / period());
+    };
+    const Real end_weight = std::sqrt(0.5L);
+    Line result(n);
+    for (const Complex unit : {Complex{1, 0}, Complex{0, 1}}) {
+      Line terms(period());
+      for (int64_t j = 0; j < n; ++j)
+        terms[j] = (x[j] / unit).real() *
+                   (!is_own_image(j + a) ? 2
+                    : orthogonal         ? 2 * end_weight
+                                         : 1) *
+                   root(j * b);
+      if (std::ranges::count(terms, Complex{}) == period()) continue;
+      terms = textbook_dft(terms, false);
+      for (int64_t k = 0; k < n; ++k) {
+        const Complex sum = times(terms[k], root(a * (k + b)));
+        result[k] +=
+            unit * (sine ? -sum.imag() : sum.real()) * (orthogonal && is_own_image(k + b) ? end_weight : 1);
+      }
+    }
+    return result;
+  }
+};
+
 }  // namespace
 
 Line direct_dft(const Line& x, bool inverse) {
@@ -136,17 +181,25 @@ FftReference fft_reference(const Array& x, const FftOptions& options, bool inver
                                                  : rank;
   Real points = 1;
   bool has_large_prime = false;
+  bool is_real = x.type() < Type::complex64 && count > 0;
   // A real axis may as well go last, as long as a real input's other axes keep all their terms.
   for (int64_t index = 0; index < count; ++index) {
     const int64_t axis = !options.axes.empty() ? (options.axes[index] + rank) % rank : rank - count + index;
-    const FftKind kind = index + 1 == count ? options.kind : FftKind::complex;
+    const FftKind kind = !options.kinds.empty()                                ? options.kinds[index]
+                         : index + 1 == count || options.kind >= FftKind::dct1 ? options.kind
+                                                                               : FftKind::complex;
+    const bool is_trigonometric = kind >= FftKind::dct1;
+    is_real = kind == FftKind::real_output || (is_real && is_trigonometric);
     int64_t n = kind == FftKind::real_output ? 2 * (shape[axis] - 1) : shape[axis];
     if (!options.shape.empty()) n = options.shape[index] == -1 ? shape[axis] : options.shape[index];
     change_lines(shape, values, axis, kind == FftKind::real_input ? n / 2 + 1 : n, [&](Line line) {
       if (kind == FftKind::real_output) line = whole_spectrum(line, n);
       line.resize(n);
-      return textbook_dft(line, inverse);
+      if (!is_trigonometric) return textbook_dft(line, inverse);
+      return Trigonometric(kind, inverse, n)(line,
+                                             options.orthogonalize.value_or(options.norm == Norm::ortho));
     });
+    if (is_trigonometric) n = Trigonometric(kind, inverse, n).period();
     points *= n;
     has_large_prime = has_large_prime || greatest_factor(n) > 13;
   }
@@ -155,8 +208,8 @@ FftReference fft_reference(const Array& x, const FftOptions& options, bool inver
   for (Complex& value : values) value *= scale;
 
   const bool single = x.type() == Type::float32 || x.type() == Type::complex64;
-  const Type type = options.kind == FftKind::real_output ? (single ? Type::float32 : Type::float64)
-                                                         : (single ? Type::complex64 : Type::complex128);
+  const Type type =
+      is_real ? (single ? Type::float32 : Type::float64) : (single ? Type::complex64 : Type::complex128);
   return {Layout(type, shape), std::move(values),
           (single ? 0x1p-23L : 0x1p-52L) * std::sqrt(std::log2(std::max<Real>(points, 4))) *
               (has_large_prime ? 3 : 1)};

@@ -18,7 +18,8 @@ std::vector<Complex> textbook_dft(const std::vector<Complex>& x, bool inverse);
 struct FftReference {
   Layout layout;
   std::vector<Complex> values;
-  /// Of the relative L2 error: epsilon sqrt(log2 n), and three times that with a prime factor above 13.
+  /// Of the relative L2 error: epsilon sqrt(log2 n), and three times that with a prime factor above 13. A
+  /// cosine or sine transform counts its period as n.
   Real bound;
 };
 
