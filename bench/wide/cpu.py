@@ -18,7 +18,7 @@ from races import Work
 
 import papilio
 
-from .problems import Filter, Transform, draw_filter, draw_transform
+from .problems import Filter, Transform, draw_cosines, draw_filter, draw_transform
 from .rows import BOUNDARIES, Array, Draw, Family, Row, gaussian, label, near
 
 # A peer that sums directly races only up to this many terms, which take it about a second.
@@ -167,6 +167,18 @@ def ffts(draw: Draw) -> Iterator[Row]:
         yield Row(f"{function} {label(array)}, axes {axes}", ours, peers, near(peers["scipy"], array.dtype))
 
 
+def cosines(draw: Draw) -> Iterator[Row]:
+    for _ in range(draw.rows):
+        (function, array, axes), number = draw_cosines(draw, 8, 2**24)
+        peers: dict[str, Work] = {
+            "scipy": partial(getattr(scipy.fft, function), array, number, axes=axes, workers=draw.threads),
+            "ducc": partial(getattr(ducc0.fft, function[:3]), array, number, axes, nthreads=draw.threads),
+        }
+        ours = partial(getattr(papilio.fft, function), array, number, axes=axes, workers=draw.threads)
+        name = f"{function} {number} {label(array)}, axes {axes}"
+        yield Row(name, ours, peers, near(peers["scipy"], array.dtype))
+
+
 def large(draw: Draw) -> Iterator[Row]:
     """The manual's rows, which are not drawn."""
     for side, taps, rank in ((2048, 15, 2), (2048, 127, 2), (2048, 2048, 2), (2**22, 1024, 1), (128, 15, 3)):
@@ -180,5 +192,6 @@ FAMILIES: dict[str, Family] = {
     "missing": missing,
     "signals": signals,
     "fft": ffts,
+    "cosines": cosines,
     "large": large,
 }

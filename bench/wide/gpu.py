@@ -12,12 +12,13 @@ import cupyx.scipy.fft
 import cupyx.scipy.ndimage
 import cupyx.scipy.signal
 import numpy as np
+import scipy.fft
 import torch
 from races import Work, wall_seconds
 
 import papilio
 
-from .problems import SLOPE, SMOOTH, Filter, draw_filter, draw_transform, everyday_filters
+from .problems import SLOPE, SMOOTH, Filter, draw_cosines, draw_filter, draw_transform, everyday_filters
 from .rows import BOUNDARIES, Array, Draw, Family, Row, label, near
 
 # A peer that sums directly races only up to this many terms.
@@ -46,6 +47,22 @@ def ffts(draw: Draw) -> Iterator[Row]:
         ours = partial(getattr(papilio.fft, function), x, axes=axes)
         yield Row(f"{function} {label(x)}, axes {axes}", ours, peers, near(peers["CuPy"], x.dtype))
         cupy.fft.config.get_plan_cache().clear()
+        cupy.get_default_memory_pool().free_all_blocks()
+
+
+def cosines(draw: Draw) -> Iterator[Row]:
+    """No library of the GPU has them in one trip, so the peer is our real FFT of the same array."""
+    for _ in range(draw.rows):
+        (function, array, axes), number = draw_cosines(draw, 2**16, 2**26)
+        x = to_gpu(array)
+        ours = partial(getattr(papilio.fft, function), x, number, axes=axes)
+        is_near = near(partial(getattr(scipy.fft, function), array, number, axes=axes, workers=-1), x.dtype)
+        yield Row(
+            f"{function} {number} {label(x)}, axes {axes}",
+            ours,
+            {"rfftn": partial(papilio.fft.rfftn, x, axes=axes)},
+            partial(lambda check, name, result: name == "rfftn" or check(name, result), is_near),
+        )
         cupy.get_default_memory_pool().free_all_blocks()
 
 
@@ -236,6 +253,7 @@ def large(draw: Draw) -> Iterator[Row]:
 FAMILIES: dict[str, Family] = {
     "first": first,
     "fft": ffts,
+    "cosines": cosines,
     "filters": filters,
     "everyday": everyday,
     "learning": learning,

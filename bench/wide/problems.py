@@ -96,7 +96,8 @@ class Transform(NamedTuple):
     axes: tuple[int, ...]
 
 
-def draw_transform(draw: Draw, least_points: int, most_points: int) -> Transform:
+def draw_shape(draw: Draw, least_points: int, most_points: int) -> tuple[list[int], list[int]]:
+    """Gives a shape, and the axes to transform."""
     rank = draw.pick(1, 1, 1, 2, 2, 3)
     shape = [draw.length(8, round(most_points ** (1 / rank))) for _ in range(rank)]
     axes = list(range(rank))
@@ -105,6 +106,18 @@ def draw_transform(draw: Draw, least_points: int, most_points: int) -> Transform
         place = draw.pick(0, 0, 0, rank)
         shape.insert(place, draw.size(max(2, least_points // points), most_points // 4 // points))
         axes = [axis + (place == 0) for axis in axes]
+    return shape, axes
+
+
+def draw_cosines(draw: Draw, least_points: int, most_points: int) -> tuple[Transform, int]:
+    """Gives a cosine or sine transform, and its type."""
+    shape, axes = draw_shape(draw, least_points, most_points)
+    array = draw.laid_out(draw.noise(shape, draw.pick("float32", "float64")))
+    return Transform(draw.pick("dctn", "dctn", "dstn"), array, tuple(axes)), draw.pick(1, 2, 2, 2, 3, 3, 4)
+
+
+def draw_transform(draw: Draw, least_points: int, most_points: int) -> Transform:
+    shape, axes = draw_shape(draw, least_points, most_points)
     function = draw.pick("fftn", "ifftn", "rfftn", "rfftn", "irfftn")
     is_real = function == "rfftn" or (function == "fftn" and draw.pick(True, False, False))
     array = draw.noise(
