@@ -20,7 +20,8 @@ struct Fftw<double> {
   static constexpr auto execute = fftw_execute;
   static constexpr auto execute_real = fftw_execute_dft_r2c;
   static constexpr auto execute_real_inverse = fftw_execute_dft_c2r;
-  static constexpr auto plan_complex = fftw_plan_dft;
+  static constexpr auto plan_many_from_real = fftw_plan_many_dft_r2c;
+  static constexpr auto plan_many_to_real = fftw_plan_many_dft_c2r;
   static constexpr auto plan_from_real = fftw_plan_dft_r2c;
   static constexpr auto plan_to_real = fftw_plan_dft_c2r;
   static constexpr auto destroy = fftw_destroy_plan;
@@ -37,7 +38,8 @@ struct Fftw<float> {
   static constexpr auto execute = fftwf_execute;
   static constexpr auto execute_real = fftwf_execute_dft_r2c;
   static constexpr auto execute_real_inverse = fftwf_execute_dft_c2r;
-  static constexpr auto plan_complex = fftwf_plan_dft;
+  static constexpr auto plan_many_from_real = fftwf_plan_many_dft_r2c;
+  static constexpr auto plan_many_to_real = fftwf_plan_many_dft_c2r;
   static constexpr auto plan_from_real = fftwf_plan_dft_r2c;
   static constexpr auto plan_to_real = fftwf_plan_dft_c2r;
   static constexpr auto destroy = fftwf_destroy_plan;

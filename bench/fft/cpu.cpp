@@ -18,6 +18,13 @@ struct Group {
   std::vector<FftProblem> problems;
 };
 
+/// As many as have about 2^15 points, and so stay in L2.
+FftProblem batch_of(const std::vector<int>& lengths, bool real = false) {
+  FftProblem problem{false, lengths, real};
+  problem.batch = static_cast<int>((1 << 15) / problem.points());
+  return problem;
+}
+
 const std::vector<Group> groups{
     {"short",
      {{false, {64}},
@@ -34,6 +41,9 @@ const std::vector<Group> groups{
       {false, {1024, 1024}},
       {false, {128, 128, 128}},
       {false, {1024, 1024}, true}}},
+    {"batched",
+     {batch_of({17}), batch_of({48}), batch_of({131}), batch_of({8, 8}), batch_of({12, 20}),
+      batch_of({30}, true), batch_of({45}, true), batch_of({225}, true)}},
 };
 
 /// Adds a row, and the ratios of FFTW and MKL to their lists.

@@ -15,27 +15,34 @@ template <class T>
 Work fftw_work(FftData& data) {
   using Cell = typename Fftw<T>::Cell;
   const FftProblem& problem = data.problem;
-  const auto plan_with = [&](auto planner, auto... arguments) -> Work {
+  const auto plan_with = [&]<class In, class Out>(auto planner, In* /*type*/, Out* /*type*/,
+                                                  auto... sign) -> Work {
+    const auto distance = [&](const Buffer<void>& array) {
+      return static_cast<int>(array.layout().size() / problem.batch);
+    };
     const auto plan =
-        measured<T>(planner, static_cast<int>(problem.lengths.size()), problem.lengths.data(), arguments...);
+        measured<T>(planner, static_cast<int>(problem.lengths.size()), problem.lengths.data(), problem.batch,
+                    static_cast<In*>(data.in.data()), nullptr, 1, distance(data.in),
+                    static_cast<Out*>(data.out.data()), nullptr, 1, distance(data.out), sign...);
     return [plan] { Fftw<T>::execute(plan.get()); };
   };
-  void* const in = data.in.data();
-  void* const out = data.out.data();
-  if (!problem.real) {
-    return plan_with(Fftw<T>::plan_complex, static_cast<Cell*>(in), static_cast<Cell*>(out),
-                     problem.inverse ? FFTW_BACKWARD : FFTW_FORWARD);
-  }
-  return problem.inverse ? plan_with(Fftw<T>::plan_to_real, static_cast<Cell*>(in), static_cast<T*>(out))
-                         : plan_with(Fftw<T>::plan_from_real, static_cast<T*>(in), static_cast<Cell*>(out));
+  Cell* const cells = nullptr;
+  T* const reals = nullptr;
+  if (!problem.real)
+    return plan_with(Fftw<T>::plan_many, cells, cells, problem.inverse ? FFTW_BACKWARD : FFTW_FORWARD);
+  return problem.inverse ? plan_with(Fftw<T>::plan_many_to_real, cells, reals)
+                         : plan_with(Fftw<T>::plan_many_from_real, reals, cells);
 }
 
 /// The values of mkl_dfti.h.
 enum Dfti : int {
+  number_of_transforms = 7,
   conjugate_even_storage = 10,
   placement = 11,
   input_strides = 12,
   output_strides = 13,
+  input_distance = 14,
+  output_distance = 15,
   complex_domain = 32,
   real_domain = 33,
   complex_complex = 39,
@@ -79,10 +86,14 @@ std::optional<Peer> mkl_fft(FftData& data) {
   if (problem.real) check_mkl(function("SetValue")(handle, conjugate_even_storage, complex_complex));
   for (const Buffer<void>* array : {&data.in, &data.out}) {
     std::vector<long> strides{0};
-    strides.insert(strides.end(), array->layout().strides().begin(), array->layout().strides().end());
+    strides.insert(strides.end(), array->layout().strides().end() - std::ssize(lengths),
+                   array->layout().strides().end());
+    check_mkl(function("SetValue")(handle, array == &data.in ? input_distance : output_distance,
+                                   array->layout().size() / problem.batch));
     check_mkl(
         function("SetValue")(handle, array == &data.in ? input_strides : output_strides, strides.data()));
   }
+  check_mkl(function("SetValue")(handle, number_of_transforms, long{problem.batch}));
   check_mkl(function("CommitDescriptor")(handle));
   return Peer{"MKL", [owner, compute = function(problem.inverse ? "ComputeBackward" : "ComputeForward"),
                       in = data.in.data(), out = data.out.data()] { compute(owner.get(), in, out); }};

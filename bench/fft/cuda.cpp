@@ -26,8 +26,11 @@ std::vector<FftProblem> problems_of(const Options& options, bool single) {
     for (const FftProblem& problem : fft_sweep(single, {64, 1024, 4096, 1 << 14, 1 << 17}))
       add_lines(problem);
   } else {
-    for (const int n : {256, 1000, 1024, 4096, 1 << 14, 1 << 16, 1 << 20, 1009}) add_lines({single, {n}});
+    for (const int n : {17, 48, 256, 1000, 1024, 4096, 1 << 14, 1 << 16, 1 << 20, 1009})
+      add_lines({single, {n}});
+    for (const int n : {1024, 1 << 20}) add_lines({single, {n}, true});
     problems.insert(problems.end(), {{single, {1 << 24}},
+                                     {single, {1 << 24}, true},
                                      {single, {4096, 4096}},
                                      {single, {256, 256, 256}},
                                      {single, {4096, 4096}, true}});

@@ -1,7 +1,7 @@
 // The Fourier transforms that are timed, their data and their check.
 #include "fft/problem.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -67,8 +67,11 @@ int prime_from(int n) {
 }  // namespace
 
 std::string FftProblem::name() const {
-  const std::string size =
-      count_name(lengths[0]) + (lengths.size() > 1 ? fmt::format("^{}", lengths.size()) : "");
+  const bool is_cube = std::ranges::count(lengths, lengths[0]) == std::ssize(lengths);
+  std::string size =
+      !is_cube ? fmt::format("{}", fmt::join(lengths, "x"))
+               : count_name(lengths[0]) + (lengths.size() > 1 ? fmt::format("^{}", lengths.size()) : "");
+  if (batch > 1) size += fmt::format(", {} times", count_name(batch));
   return fmt::format("{}{}fft {} {}", inverse ? "i" : "", real ? "r" : "", single ? "f32" : "f64", size);
 }
 
