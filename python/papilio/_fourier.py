@@ -42,7 +42,7 @@ _TYPE = """type : {1, 2, 3, 4}
     """
 
 _ORTHOGONALIZE = """orthogonalize : bool, optional
-        Whether the end points are weighted so that the matrix is orthogonal. By default, if `norm` is "ortho"."""
+        Weights the end points so that the matrix is orthogonal. By default, if `norm` is "ortho"."""
 
 _DOCSTRING = """{summary}, along {where}.
 

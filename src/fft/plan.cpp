@@ -132,10 +132,12 @@ class detail::Fft final : public Operation {
     keep_with_graph(options.stream);
     call.on_device([&](const Resident& from, const Resident& /*same*/, const Resident& to) {
       const bool as_planned = is_like(from.layout(), input_) && is_like(to.layout(), output_);
+      // An empty input may have any address, and is never in place.
+      const void* const source = input_.size() > 0 ? from.data() : nullptr;
       execute(stages,
               as_planned
-                  ? planned_job(from.data(), to.data())
-                  : recipe::FftJob{from.data(), to.data(), &from.layout().strides(), &to.layout().strides()},
+                  ? planned_job(source, to.data())
+                  : recipe::FftJob{source, to.data(), &from.layout().strides(), &to.layout().strides()},
               options);
     });
   }

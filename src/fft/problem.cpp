@@ -39,7 +39,7 @@ Extents axes_of(const Layout& layout, const FftOptions& options) {
     }
     axes.push_back(index);
   }
-  if (axes.empty() && options.kind != FftKind::complex && !is_trig(options.kind)) {
+  if (axes.empty() && options.kind != FftKind::complex) {
     fail(ErrorCode::invalid_value, "there is no axis to transform; a real transform needs at least 1");
   }
   return axes;
@@ -107,6 +107,10 @@ FftProblem::FftProblem(const Layout& input, const FftOptions& given) : options(g
       !math::is_complex(input.type()) && is_trig(options.kind) && std::ranges::all_of(options.kinds, is_trig);
   result =
       Layout(options.kind == FftKind::real_output || stays_real ? math::part_of(complex) : complex, shape);
+  if (!stays_real && input.rank() == max_rank && std::ranges::any_of(options.kinds, is_trig)) {
+    fail(ErrorCode::invalid_value, "the input has ", max_rank,
+         " axes, but a cosine or sine transform of complex data takes at most ", max_rank - 1);
+  }
   if (given.out_strides.empty()) {
     options.out_strides = result.strides();
   } else if (given.out_strides.size() != shape.size()) {

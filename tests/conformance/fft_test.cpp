@@ -269,6 +269,26 @@ TEST(Fft, ToARealOutputIgnoresTheImaginaryPartsOfItsRealTerms) {
   }
 }
 
+TEST(Fft, OfRealInputHasRealTermsThatAreExactlyReal) {
+  for (const std::int64_t n : {8, 15, 193, 3 * 131}) {
+    for (const std::int64_t lines : {1, 32}) {
+      const Array terms = run_fft(Random(n).array(float64, {lines, n}),
+                                  {.options = {.axes = {1}, .kind = real_input}, .inverse = true});
+      EXPECT_EQ(terms.complex_at(0).imag(), 0) << n;
+      EXPECT_FALSE(device().is_cpu() && std::signbit(terms.complex_at(0).imag())) << n;
+    }
+  }
+}
+
+TEST(Fft, PadsAnEmptyInputThatHasTheAddressOfTheOutput) {
+  Buffer<std::complex<double>> memory(device(), {1 << 15});
+  const View<void> empty(memory.data(), Layout(complex128, {0}), device());
+  FftPlan(device(), empty.layout(), {.shape = memory.shape()}).forward(empty, memory);
+  Array result(complex128, memory.shape());
+  copy(memory, result.view());
+  EXPECT_EQ(result.complex_at(12345), Complex{});
+}
+
 TEST(Fft, KeepsTheLinesOfABatchApart) {
   for (const FftKind kind : every_kind) {
     for (const int axis : {0, 1}) {
@@ -355,6 +375,9 @@ TEST(Fft, RefusesWhatItCannotDo) {
       fails(value, {"only the last", "real_input"}, plan(float32, {3, 4}, {.kinds = {real_input, dct2}})));
   EXPECT_TRUE(fails(value, {"kind 11 is unknown"}, plan(float32, {3}, {.kinds = {FftKind{11}}})));
   EXPECT_TRUE(fails(value, {"axis 0", "at least 2"}, plan(float32, {1}, {.kind = dct1})));
+  EXPECT_TRUE(fails(value, {"no axis"}, plan(float64, {}, {.kind = dct2})));
+  EXPECT_TRUE(fails(value, {"at most 31"},
+                    plan(complex64, Extents(std::vector<std::int64_t>(32, 1)), {.kind = dst4})));
   EXPECT_TRUE(fails(value, {"no axis"}, plan(float32, {}, {.kind = real_input})));
   EXPECT_TRUE(
       fails(ErrorCode::invalid_type, {"complex64", "real"}, plan(complex64, {4}, {.kind = real_input})));

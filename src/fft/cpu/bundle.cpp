@@ -187,7 +187,9 @@ Bundle::Bundle(const FftContext& context, const BundleRoutines& routines, const 
     const math::Tap tap = tap_of(stage, context.inverse, port, true);
     if (tap.element < 0 || tap.element >= sinks) continue;
     sink_.slots[tap.element] = ports.out[port].slot;
-    sink_.weights[tap.element] = ports.out[port].sign * weight(tap, true);
+    // A zero keeps its sign.
+    sink_.weights[tap.element] =
+        program_.is_zero(ports.out[port].slot) ? 1 : ports.out[port].sign * weight(tap, true);
   }
 }
 

@@ -70,6 +70,7 @@ class BundleProgram {
   math::i32 allocate(i64 count);
   /// A slot that always holds zero.
   [[nodiscard]] math::i32 zero();
+  [[nodiscard]] bool is_zero(math::i32 slot) const { return slot == zero_; }
   /// Each run begins by setting this slot to zero.
   void clear(math::i32 slot) { cleared_.add({slot}); }
 

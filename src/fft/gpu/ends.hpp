@@ -57,7 +57,8 @@ struct FourierEnds {
     const auto fetch = [&](i64 index)
                            PAPILIO_INLINE { return element(form, arguments, spot, index, packed); };
     const i64 n = arguments.points;
-    const bool wraps = form.shape.shifted && spot.position >= n - arguments.shift;
+    const bool wraps =
+        form.shape.shifted && form.shape.source.multiplied && spot.position >= n - arguments.shift;
     const i64 t = spot.position - (wraps ? arguments.wrap : 0);
     if (form.shape.source.multiplied && (wraps ? t < n - arguments.shift : t >= n)) return {0, 0};
     Value x;
@@ -150,6 +151,7 @@ struct FourierEnds {
     const FourierArray& out = arguments.out;
     if (form.shape.sink.bounded && spot.position >= out.count) return;
     if (form.shape.sink.packing != Packing::postprocessed) x = multiplied(form, out, spot.position, x);
+    if (form.shape.shifted && form.shape.sink.bounded && spot.position == 0) x.im = 0;
     x = finished(form, arguments, spot.position, x);
     const bool pairs = form.shape.sink.packing == Packing::pairs;
     if (!form.shape.sink.trig) return write(form, out, spot.address, pairs, packed, x);

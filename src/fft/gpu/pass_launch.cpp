@@ -78,6 +78,11 @@ FourierPass::FourierPass(const Driver& driver, const recipe::Fft& fft, const rec
   }
   set_scale(arguments_.in, 1, false);
   set_scale(arguments_.out, 1, false);
+  if ((opens || closes) && stage.padded > 0 && stage.kind == FftKind::real_input && !stage.halved) {
+    shape_.shifted = 1;
+    arguments_.shift = recipe::Chirp::shift_of(stage.length);
+    arguments_.wrap = stage.padded - stage.length;
+  }
   if (opens) set_source(fft, tables);
   if (closes) set_sink(fft, tables);
   if (last && !closes) {  // Between the two transforms of Bluestein's algorithm.
@@ -134,11 +139,6 @@ void FourierPass::set_source(const recipe::Fft& fft, const FourierTables& tables
   end.trig = stage.trig.type;
   end.bounded = stage.source_points() < stage.used_points() ? 1 : 0;
   end.multiplied = stage.padded > 0 ? 1 : 0;
-  if (stage.padded > 0 && stage.kind == FftKind::real_input && !stage.halved) {
-    shape_.shifted = 1;
-    arguments_.shift = recipe::Chirp::shift_of(stage.length);
-    arguments_.wrap = stage.padded - stage.length;
-  }
   arguments_.in.count = stage.source_points();
   arguments_.in.factors = tables.chirp();
   set_scale(arguments_.in, 1, fft.inverse && stage.trig.type == 0);

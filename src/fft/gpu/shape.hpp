@@ -116,7 +116,8 @@ struct FourierShape {
   int sine;
   int orthogonal;
   int trig_length;
-  /// The source of an odd real transform is shifted, as recipe::Chirp explains.
+  /// It is the first or last launch of an odd real input's convolution. The source is shifted, as
+  /// recipe::Chirp explains, and the sink's term 0 is real.
   int shifted;
   /// The sink takes both halves of a real input's spectrum.
   int fills_spectrum;
