@@ -5,6 +5,8 @@ namespace papilio::cpu {
 
 Isa widest_usable_isa() {
 #if PAPILIO_ISA_COUNT > 1
+  // Under LD_PRELOAD, another library's constructor can plan before this library's have run.
+  __builtin_cpu_init();
   // F16C came before AVX2 in every family.
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi") &&
       __builtin_cpu_supports("bmi2")) {
