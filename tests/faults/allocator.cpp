@@ -73,6 +73,7 @@ void* operator new(std::size_t bytes, const std::nothrow_t& tag) noexcept {
 }
 void* operator new(std::size_t bytes) { return operator new(bytes, Alignment{1}); }
 void* operator new[](std::size_t bytes) { return operator new(bytes, Alignment{1}); }
+void* operator new[](std::size_t bytes, Alignment alignment) { return operator new(bytes, alignment); }
 
 void operator delete(void* block) noexcept { __wrap_free(block); }
 void operator delete(void* block, std::size_t /*bytes*/) noexcept { __wrap_free(block); }
@@ -82,3 +83,7 @@ void operator delete(void* block, std::size_t /*bytes*/, Alignment /*alignment*/
 }
 void operator delete[](void* block) noexcept { __wrap_free(block); }
 void operator delete[](void* block, std::size_t /*bytes*/) noexcept { __wrap_free(block); }
+void operator delete[](void* block, Alignment /*alignment*/) noexcept { __wrap_free(block); }
+void operator delete[](void* block, std::size_t /*bytes*/, Alignment /*alignment*/) noexcept {
+  __wrap_free(block);
+}
