@@ -3,6 +3,7 @@ project(papilio VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Fast transforms and convolution, in floating point and exact arithmetic")
 
 option(PAPILIO_CLI "Build the papilio command" ${PROJECT_IS_TOP_LEVEL})
+option(PAPILIO_FFTW "Build the libraries that take the place of FFTW 3" ${PROJECT_IS_TOP_LEVEL})
 option(PAPILIO_MPI "Build the library for MPI and papilio-mpi, which need MPI" OFF)
 option(PAPILIO_TESTS "Build the tests" OFF)
 option(PAPILIO_BENCH "Build the benchmarks" OFF)
@@ -23,6 +24,9 @@ include(SyclTargets)
 include(UnityBuild)
 
 add_subdirectory(src)
+if(PAPILIO_FFTW)
+  add_subdirectory(fftw)
+endif()
 if(PAPILIO_MPI)
   enable_language(C)
   find_package(MPI 3 REQUIRED COMPONENTS C)

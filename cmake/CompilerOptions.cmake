@@ -15,6 +15,11 @@ endif()
 # Arithmetic is IEEE's whatever CXXFLAGS say, and kernels fuse a multiply and an add only where they say so.
 add_compile_options(-Wall -Wextra -fno-fast-math -ffp-contract=off)
 
+# GCC copies a Layout with `rep movs`, which takes longer to start than the C library's memcpy takes in all.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  set(PAPILIO_FLAGS_copies -mstringop-strategy=libcall)
+endif()
+
 # Flags for each instruction set.
 set(PAPILIO_FLAGS_baseline "")
 set(PAPILIO_FLAGS_avx2 -mavx2 -mfma -mbmi -mbmi2 -mf16c)

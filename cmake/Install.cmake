@@ -45,6 +45,17 @@ file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_
 configure_file(${CMAKE_CURRENT_LIST_DIR}/papilio.pc.in papilio.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/papilio.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
+# fftw3.h has a folder of its own, so that only a program that asks for it finds it before FFTW's.
+if(PAPILIO_FFTW)
+  set(fftw_headers ${CMAKE_INSTALL_INCLUDEDIR}/papilio/fftw)
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/fftw/include/ DESTINATION ${fftw_headers})
+  foreach(name fftw3 fftw3f)
+    install(TARGETS papilio_${name} EXPORT papilio-targets INCLUDES DESTINATION ${fftw_headers})
+    configure_file(${CMAKE_CURRENT_LIST_DIR}/papilio-fftw.pc.in papilio-${name}.pc @ONLY)
+    install(FILES ${PROJECT_BINARY_DIR}/papilio-${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+  endforeach()
+endif()
+
 # The parts for MPI are a component of their own, so that the rest of the package is found without MPI.
 if(TARGET papilio_mpi)
   set_target_properties(papilio_mpi PROPERTIES

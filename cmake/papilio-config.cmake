@@ -1,4 +1,5 @@
-# find_package(papilio): gives papilio::papilio, papilio::kernel and, if it was built, papilio::cli.
+# find_package(papilio): gives papilio::papilio, papilio::kernel and, if they were built, papilio::cli,
+# papilio::fftw3 and papilio::fftw3f.
 
 # Only the kernel layer's CPU vectors need Highway.
 if(CMAKE_CXX_COMPILER_LOADED)

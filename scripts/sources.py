@@ -3,7 +3,7 @@
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-FOLDERS = ("include", "src", "cli", "python", "examples", "tests", "bench")
+FOLDERS = ("include", "src", "cli", "fftw", "python", "examples", "tests", "bench")
 HEADER_SUFFIXES = (".h", ".hpp", ".cuh")
 SUFFIXES = (".c", ".cpp", ".cu", *HEADER_SUFFIXES)
 

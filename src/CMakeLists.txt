@@ -34,10 +34,7 @@ papilio_unity_build(papilio_objects)
 target_link_libraries(papilio_objects PRIVATE papilio_headers OpenMP::OpenMP_CXX)
 target_include_directories(papilio_objects PRIVATE ${generated})
 add_dependencies(papilio_objects papilio_kernel_sources)
-# GCC copies a Layout with `rep movs`, which takes longer to start than the C library's memcpy takes in all.
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  target_compile_options(papilio_objects PRIVATE -mstringop-strategy=libcall)
-endif()
+target_compile_options(papilio_objects PRIVATE ${PAPILIO_FLAGS_copies})
 set(objects $<TARGET_OBJECTS:papilio_objects>)
 
 set(vector_bytes_baseline 16)
