@@ -54,7 +54,7 @@ def test_code_is_part_of_a_program_that_is_run(blocks):
     def tokens(code):
         return re.sub(r"//.*|/\*.*?\*/|# .*|\s", "", code)
 
-    folders = [ROOT / "tests" / "manual", ROOT / "tests" / "kernel", ROOT / "examples" / "c"]
+    folders = [ROOT / path for path in ["tests/manual", "tests/kernel", "examples/c", "examples/fftw"]]
     files = [file for folder in folders for file in folder.iterdir() if file.is_file()]
     programs = tokens("\n".join(file.read_text(encoding="utf-8") for file in files))
     for block in blocks:

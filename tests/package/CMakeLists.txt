@@ -19,3 +19,8 @@ foreach(language c cpp)
   add_test(NAME example.${language}
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-example $<TARGET_FILE:example_${language}>)
 endforeach()
+if(PAPILIO_FFTW)
+  add_executable(example_fftw ${PROJECT_SOURCE_DIR}/examples/fftw/spectrum.c)
+  target_link_libraries(example_fftw PRIVATE papilio::fftw3)
+  add_test(NAME example.fftw COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-fftw-example $<TARGET_FILE:example_fftw>)
+endif()
