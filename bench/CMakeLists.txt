@@ -65,6 +65,16 @@ if(FFTW_INCLUDE_DIR AND FFTW_DOUBLE_LIBRARY AND FFTW_FLOAT_LIBRARY AND FFTW_LONG
     target_compile_definitions(${program} PRIVATE PAPILIO_WISDOM_DIR="${CMAKE_CURRENT_BINARY_DIR}")
     papilio_bench_step(${program} ${program})
   endforeach()
+  if(PAPILIO_FFTW)
+    # It loads both FFTW and its replacement at run time.
+    add_executable(bench_drop_in drop_in.cpp table.cpp)
+    add_dependencies(bench_drop_in papilio_fftw3 papilio_fftw3f)
+    target_include_directories(bench_drop_in PRIVATE ${PROJECT_SOURCE_DIR}/fftw/include)
+    target_compile_definitions(bench_drop_in PRIVATE
+      PAPILIO_FFTW3_PATH="$<TARGET_FILE:papilio_fftw3>" PAPILIO_FFTW3F_PATH="$<TARGET_FILE:papilio_fftw3f>")
+    target_link_libraries(bench_drop_in PRIVATE papilio fmt::fmt ${CMAKE_DL_LIBS})
+    papilio_bench_step(bench_drop_in bench_drop_in)
+  endif()
 else()
   message(STATUS "FFTW is not installed: there will be no bench_cpu")
 endif()
