@@ -31,14 +31,15 @@ class MirrorRoute final : public Route {
           {is_halved ? shape[axis] : 0, extent, strides[axis], (recipe.mirrored_axes >> axis & 1) != 0});
       points *= extent - axes_.back().first;
     }
-    std::ranges::stable_sort(axes_, {}, [](const Axis& axis) { return -std::abs(axis.stride); });
+    std::ranges::sort(axes_, {}, [](const Axis& axis) { return -std::abs(axis.stride); });
     // Tasks divide the outermost axis that is long enough for all of them, or else the longest.
     const i64 wanted = divide_up(points, task_points);
     const auto merit = [&](const Axis& axis) { return std::min(axis.end - axis.first, wanted); };
     divided_ = &*std::ranges::max_element(axes_, {}, merit);
     share_ = divide_up(divided_->end - divided_->first, merit(*divided_));
     const i64 tasks = divide_up(divided_->end - divided_->first, share_);
-    set_tasks({}, tasks, task_time::fft_mirrored_point * static_cast<double>(points / tasks));
+    set_tasks({}, tasks,
+              task_time::fft_mirrored_point * static_cast<double>(points) / static_cast<double>(tasks));
   }
 
  private:
