@@ -6,6 +6,7 @@
 #include <map>
 #include <utility>
 
+#include "base/bytes.hpp"
 #include "base/element.hpp"
 #include "fft/chirp.hpp"
 #include "fft/factors.hpp"
@@ -50,9 +51,14 @@ class BlockChooser {
     };
     stage.across = is_across(strides);
     choose(stage);
+    // A convolution makes several trips between its ends, which rows that are mostly idle would all slow.
+    if (stage.across && stage.padded > 0 && contiguous_columns(stage) * bytes_of(stage.source_type) < 2 * sector_bytes) {
+      stage.across = false;
+      choose(stage);
+    }
     const bool is_long = stage.passes.size() > 1;
     // A single pass may read lines and write columns.
-    if (!stage.across && !is_long && is_across(sink_strides)) {
+    if (!stage.across && !is_long && stage.padded == 0 && is_across(sink_strides)) {
       FftStage strided = stage;
       strided.across = true;
       choose(strided);
@@ -67,13 +73,7 @@ class BlockChooser {
 
     // A tile takes its columns from one axis, or from several that are contiguous. If they are few, it stacks
     // them along the next axis, or else need be no wider than they are.
-    i64 columns = 1;
-    for (const int axis : batch) {
-      if (strides[axis] != strides[batch[0]] * columns ||
-          sink_strides[axis] != sink_strides[batch[0]] * columns)
-        break;
-      columns *= stage.shape[axis];
-    }
+    const i64 columns = contiguous_columns(stage);
     if (columns == stage.lines()) return;
     if (FftPass& pass = stage.passes[0]; stage.passes.size() == 1) {
       pass.stacked = 2 * columns <= pass.width;
@@ -85,6 +85,19 @@ class BlockChooser {
   }
 
  private:
+  /// How many lines follow each other evenly in both arrays, from the innermost axis of the batch on.
+  [[nodiscard]] i64 contiguous_columns(const FftStage& stage) const {
+    const std::vector<int> batch = recipe::batch_axes(fft_, stage);
+    const Extents from = fft_.source_strides(stage);
+    const Extents to = fft_.sink_strides(stage);
+    i64 columns = 1;
+    for (const int axis : batch) {
+      if (from[axis] != from[batch[0]] * columns || to[axis] != to[batch[0]] * columns) break;
+      columns *= stage.shape[axis];
+    }
+    return columns;
+  }
+
   /// Sets the stage's passes. A length with a large prime factor takes Bluestein's algorithm, at the cheapest
   /// padded length whose odd part is small.
   void choose(FftStage& stage) {

@@ -33,7 +33,10 @@ class ColumnRoute final : public Route {
                       recipe.source_points() == recipe.length;
     writes_directly_ = full && items_.to_stride == 1;
     buffer_bytes_ = reads_directly_ && writes_directly_ ? 0 : stage.steps.tile_bytes(items_.extent);
-    set_tasks(batch, stage.steps.tiles(items_.extent), stage.steps.nanoseconds());
+    tiles_ = stage.steps.tiles(items_.extent);
+    stack_ = batch.take(batch.densest(1));
+    height_ = tiles_ > 1 ? 1 : std::clamp<i64>(min_task_bytes / stage.steps.tile_bytes(items_.extent), 1, stack_.extent);
+    set_tasks(batch, tiles_ * divide_up(stack_.extent, height_), stage.steps.nanoseconds() * static_cast<double>(height_));
   }
 
  private:
@@ -42,6 +45,13 @@ class ColumnRoute final : public Route {
   }
 
   void run_task(const std::byte* from, std::byte* to, i64 index, const LineRun& run) const override {
+    const i64 bottom = index / tiles_ * height_;
+    const i64 tile = index % tiles_;
+    for (i64 level = bottom; level < std::min(bottom + height_, stack_.extent); ++level)
+      run_tile(from + level * stack_.from_stride * source_bytes, to + level * stack_.to_stride * sink_bytes, tile, run);
+  }
+
+  void run_tile(const std::byte* from, std::byte* to, i64 index, const LineRun& run) const {
     const recipe::FftStage& recipe = stage_.recipe;
     const Steps& steps = stage_.steps;
     const i64 first = steps.first_column(index);
@@ -66,6 +76,10 @@ class ColumnRoute final : public Route {
   /// The axis that is transformed, and the one along which a tile takes its columns.
   WalkAxis points_;
   WalkAxis items_;
+  /// If one small tile holds all `items_`, a task takes `height_` of them along this axis.
+  WalkAxis stack_;
+  i64 tiles_;
+  i64 height_;
   /// Whether the steps read the source itself, and write the sink itself. If not, a buffer stands between.
   bool reads_directly_;
   bool writes_directly_;

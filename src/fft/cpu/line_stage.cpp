@@ -65,8 +65,6 @@ class LineRoute final : public Route {
   }
 
  private:
-  /// A task takes short lines until it has this many bytes.
-  static constexpr i64 min_task_bytes = 16 << 10;
   /// Strided lines are copied several at a time, so that each access covers this many contiguous bytes.
   static constexpr i64 run_bytes = 256;
 

@@ -24,6 +24,9 @@ class Route {
   [[nodiscard]] virtual const Line* only_line() const { return nullptr; }
 
  protected:
+  /// A task takes short lines or small tiles until it has this many bytes.
+  static constexpr i64 min_task_bytes = 16 << 10;
+
   /// `outer` are the loops round the tasks, and each of their indices has `count` tasks. If they
   /// `share_threads`, all threads work on each task together.
   void set_tasks(const Walk& outer, i64 count, double nanoseconds_each, bool share_threads = false);
