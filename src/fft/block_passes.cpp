@@ -52,7 +52,8 @@ class BlockChooser {
     stage.across = is_across(strides);
     choose(stage);
     // A convolution makes several trips between its ends, which rows that are mostly idle would all slow.
-    if (stage.across && stage.padded > 0 && contiguous_columns(stage) * bytes_of(stage.source_type) < 2 * sector_bytes) {
+    if (stage.across && stage.padded > 0 &&
+        contiguous_columns(stage) * bytes_of(stage.source_type) < 2 * sector_bytes) {
       stage.across = false;
       choose(stage);
     }

@@ -137,6 +137,7 @@ class VectorChooser {
     Candidate candidate = vectors.across(stage.length, items.extent);
     const bool full = items.extent >= vectors.lanes();
     candidate.cost += rates_.gather * (full ? int{items.from_stride != 1} + int{items.to_stride != 1} : 2);
+    candidate.cost += rates_.call / static_cast<double>(stage.length * candidate.passes[0].width);
     candidate.across = true;
     return candidate;
   }

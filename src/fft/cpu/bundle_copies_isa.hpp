@@ -59,6 +59,10 @@ class BundleCopies {
     Lane x[lanes];
     math::static_for<lanes>(
         [&](int i) PAPILIO_INLINE { x[i] = Reads ? F::load_lane(rows[i] + first) : get(first + i); });
+    // A row is seldom aligned, so loading it for each of its two shuffles would cost four accesses.
+    if constexpr (Reads)
+      math::static_for<lanes>([&](int i)
+                                  PAPILIO_INLINE { kernel::detail::keep_in_register(x[i].lanes.raw); });
     kernel::transpose(x);
     math::static_for<lanes>([&](int i) PAPILIO_INLINE {
       const int last = lanes - 1 - i;

@@ -35,8 +35,11 @@ class ColumnRoute final : public Route {
     buffer_bytes_ = reads_directly_ && writes_directly_ ? 0 : stage.steps.tile_bytes(items_.extent);
     tiles_ = stage.steps.tiles(items_.extent);
     stack_ = batch.take(batch.densest(1));
-    height_ = tiles_ > 1 ? 1 : std::clamp<i64>(min_task_bytes / stage.steps.tile_bytes(items_.extent), 1, stack_.extent);
-    set_tasks(batch, tiles_ * divide_up(stack_.extent, height_), stage.steps.nanoseconds() * static_cast<double>(height_));
+    height_ = tiles_ > 1
+                  ? 1
+                  : std::clamp<i64>(min_task_bytes / stage.steps.tile_bytes(items_.extent), 1, stack_.extent);
+    set_tasks(batch, tiles_ * divide_up(stack_.extent, height_),
+              stage.steps.nanoseconds() * static_cast<double>(height_));
   }
 
  private:
@@ -48,7 +51,8 @@ class ColumnRoute final : public Route {
     const i64 bottom = index / tiles_ * height_;
     const i64 tile = index % tiles_;
     for (i64 level = bottom; level < std::min(bottom + height_, stack_.extent); ++level)
-      run_tile(from + level * stack_.from_stride * source_bytes, to + level * stack_.to_stride * sink_bytes, tile, run);
+      run_tile(from + level * stack_.from_stride * source_bytes, to + level * stack_.to_stride * sink_bytes,
+               tile, run);
   }
 
   void run_tile(const std::byte* from, std::byte* to, i64 index, const LineRun& run) const {
