@@ -82,20 +82,21 @@ class BundleEnd {
           {data, lines, line_stride_, parts_, prefetches ? lines * line_stride_ : 0}, taps, tiles,
           stage_.pitch);
     } else if (stage_.context.ring == rings::complex64) {
-      copy_singly(data, lines, reinterpret_cast<float*>(tiles));
+      copy_singly(data, lines, reinterpret_cast<float*>(tiles), prefetches);
     } else {
-      copy_singly(data, lines, reinterpret_cast<double*>(tiles));
+      copy_singly(data, lines, reinterpret_cast<double*>(tiles), prefetches);
     }
   }
 
  private:
-  /// How many rows ahead the copies of columns prefetch.
+  /// How many rows ahead the copies of columns prefetch. Those of single numbers go twice as far.
   static constexpr i64 prefetched_rows = 8;
 
   template <class Real>
-  void copy_singly(std::byte* data, i64 lines, Real* tiles) const {
+  void copy_singly(std::byte* data, i64 lines, Real* tiles, bool prefetches) const {
     const i64 lanes = stage_.routines.lanes;
     const i64 used = std::min(lanes, lines);
+    const i64 number_bytes = bytes_of(math::part_of(type_));
     const auto for_each = [&](auto visit) {
       for (i64 next = 0; next < lines; next += lanes, tiles += stage_.pitch * lanes) {
         const i64 first = std::min(next, lines - used) * line_stride_;
@@ -103,6 +104,9 @@ class BundleEnd {
           Real* const slot = tiles + slots_[tap] * lanes;
           const Real weight = static_cast<const Real*>(weights_.data())[tap];
           i64 at = first + (parts_ == 2 ? tap / 2 * point_stride_ + tap % 2 : tap * point_stride_);
+          for (i64 lane = 0; prefetches && (parts_ == 1 || tap % 2 == 0) && lane < used; ++lane)
+            __builtin_prefetch(
+                data + (at + lane * line_stride_ + 2 * prefetched_rows * point_stride_) * number_bytes, 0, 2);
           for (i64 lane = 0; lane < used; ++lane, at += line_stride_) visit(slot[lane], weight, at);
           if (!is_sink_) std::fill(slot + used, slot + lanes, 0);
         }

@@ -110,8 +110,16 @@ struct FftMaps {
   }
 
   static void multiply(const void* from, const void* factors, i64 count, void* to, Multiplying how) {
+    if (how.reads_reals) return multiply_as<true, false>(from, factors, count, to, how);
+    if (how.writes_reals) return multiply_as<false, true>(from, factors, count, to, how);
+    multiply_as<false, false>(from, factors, count, to, how);
+  }
+
+  /// The compiler hoists only so many tests out of a loop, so two are constants.
+  template <bool ReadsReals, bool WritesReals>
+  static void multiply_as(const void* from, const void* factors, i64 count, void* to, Multiplying how) {
     const auto one = [&]<class G>(G /*format*/, i64 j) PAPILIO_INLINE {
-      auto x = how.reads_reals
+      auto x = ReadsReals
                    ? typename G::Value{in_lane_order<G>(G::load_lane(static_cast<const Real*>(from) + j)),
                                        typename G::Ring{}.zero().im}
                    : G::load_mixed(static_cast<const Real*>(from) + 2 * j);
@@ -122,7 +130,7 @@ struct FftMaps {
       x = typename G::Ring{}.product(x, factor);
       if (how.negates) x.re = -x.re;
       if (how.after != how.negates) x.im = -x.im;
-      if (how.writes_reals) return G::store_lane(static_cast<Real*>(to) + j, in_point_order<G>(x.re));
+      if constexpr (WritesReals) return G::store_lane(static_cast<Real*>(to) + j, in_point_order<G>(x.re));
       G::store_mixed(static_cast<Real*>(to) + 2 * j, x);
     };
     for_each_packet(count, one);
