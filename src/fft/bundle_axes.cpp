@@ -50,7 +50,7 @@ BundleAxes bundle_axes(const recipe::FftStage& stage, const Extents& shape, cons
     BundleAxes axes{{}, {}, batch};
     axes.items = axes.others.take(axis);
     axes.stack = axes.others.take(axes.others.densest(1));
-    const bool stack_fits = axes.stack.extent * work.tile_bytes <= machine.cache_bytes / 2;
+    const bool stack_fits = axes.stack.extent * work.tile_bytes <= machine.cache_bytes;
     axes.from = source.access(axes, stack_fits);
     axes.to = sink.access(axes, stack_fits);
     axes.cost = (work.cycles + source.cycles(axes.from, work.lanes, rates) +

@@ -159,7 +159,10 @@ class VectorChooser {
     double best_cycles = best.cost;
     i64 best_packets = 0;
     const auto consider = [&](i64 padded, bool rader, i64 packets, double cycles) {
-      if (packets * lanes * point_bytes_ > machine_.cache_bytes * 3 / 4) return;
+      // The rows of strided lines pass through L2 beside the tile, and only a convolution repays a larger
+      // one.
+      const i64 quarters = padded == 0 && from[stage.axis] != 1 ? 2 : 3;
+      if (packets * lanes * point_bytes_ > machine_.cache_bytes * quarters / 4) return;
       const int trips = padded > 0 ? 4 : stage.halved ? 4 : 3;
       cycles += wrappers +
                 trips * static_cast<double>(packets * lanes) *

@@ -1,6 +1,6 @@
 // A stage that copies its lines to the tiles of bundles, transforms those, and copies them back.
 #include <algorithm>
-#include <cstring>
+#include <cstdlib>
 
 #include "base/bytes.hpp"
 #include "base/element.hpp"
@@ -91,24 +91,36 @@ class BundleEnd {
  private:
   /// How many rows ahead the copies of columns prefetch. Those of single numbers go twice as far.
   static constexpr i64 prefetched_rows = 8;
+  /// How many numbers of one line a copy of single numbers may take at a time.
+  static constexpr i64 run_taps = 32;
 
   template <class Real>
   void copy_singly(std::byte* data, i64 lines, Real* tiles, bool prefetches) const {
     const i64 lanes = stage_.routines.lanes;
     const i64 used = std::min(lanes, lines);
     const i64 number_bytes = bytes_of(math::part_of(type_));
+    // A line whose points lie closer than the lines do is read for a while, since the lines may share a cache
+    // set.
+    const bool by_lines = std::abs(point_stride_) < std::abs(line_stride_);
+    const i64 together = by_lines ? run_taps : 1;
+    const auto* const weights = static_cast<const Real*>(weights_.data());
+    const auto offset = [&](i64 tap) {
+      return parts_ == 2 ? tap / 2 * point_stride_ + tap % 2 : tap * point_stride_;
+    };
     const auto for_each = [&](auto visit) {
       for (i64 next = 0; next < lines; next += lanes, tiles += stage_.pitch * lanes) {
         const i64 first = std::min(next, lines - used) * line_stride_;
-        for (i64 tap = 0; tap < std::ssize(slots_); ++tap) {
-          Real* const slot = tiles + slots_[tap] * lanes;
-          const Real weight = static_cast<const Real*>(weights_.data())[tap];
-          i64 at = first + (parts_ == 2 ? tap / 2 * point_stride_ + tap % 2 : tap * point_stride_);
-          for (i64 lane = 0; prefetches && (parts_ == 1 || tap % 2 == 0) && lane < used; ++lane)
-            __builtin_prefetch(
-                data + (at + lane * line_stride_ + 2 * prefetched_rows * point_stride_) * number_bytes, 0, 2);
-          for (i64 lane = 0; lane < used; ++lane, at += line_stride_) visit(slot[lane], weight, at);
-          if (!is_sink_) std::fill(slot + used, slot + lanes, 0);
+        for (i64 tap = 0; tap < std::ssize(slots_); tap += together) {
+          const i64 end = std::min(tap + together, std::ssize(slots_));
+          for (i64 lane = 0, line = first; lane < used; ++lane, line += line_stride_) {
+            if (prefetches && !by_lines)
+              __builtin_prefetch(
+                  data + (line + offset(tap) + 2 * prefetched_rows * point_stride_) * number_bytes, 0, 2);
+            for (i64 each = tap; each < end; ++each)
+              visit(tiles[slots_[each] * lanes + lane], weights[each], line + offset(each));
+          }
+          for (i64 each = tap; !is_sink_ && used < lanes && each < end; ++each)
+            std::fill_n(tiles + slots_[each] * lanes + used, lanes - used, 0);
         }
       }
     };
