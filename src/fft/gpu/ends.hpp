@@ -125,12 +125,9 @@ struct FourierEnds {
                                   : math::power_of<Real>(arguments.postprocessing, k);
   }
 
-  /// Multiplies output `position` by its factor of Bluestein's algorithm, if there is one.
-  template <class Form>
-  PAPILIO_KERNEL static Value multiplied(const Form& form, const FourierArray& out, i64 position, Value x) {
-    return form.shape.sink.multiplied
-               ? Ring{}.product(x, load_wide(static_cast<const Value*>(out.factors) + position))
-               : x;
+  /// Multiplies output `position` by its factor of Bluestein's algorithm.
+  PAPILIO_KERNEL static Value multiplied(const FourierArray& out, i64 position, Value x) {
+    return Ring{}.product(x, load_wide(static_cast<const Value*>(out.factors) + position));
   }
 
   /// Scales an output, and gives it the twiddle that it has as a term of a cosine or sine transform.
@@ -150,7 +147,6 @@ struct FourierEnds {
                                    bool packed, Value x) {
     const FourierArray& out = arguments.out;
     if (form.shape.sink.bounded && spot.position >= out.count) return;
-    if (form.shape.sink.packing != Packing::postprocessed) x = multiplied(form, out, spot.position, x);
     if (form.shape.shifted && form.shape.sink.bounded && spot.position == 0) x.im = 0;
     x = finished(form, arguments, spot.position, x);
     const bool pairs = form.shape.sink.packing == Packing::pairs;

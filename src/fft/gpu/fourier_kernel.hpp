@@ -170,7 +170,15 @@ struct Fourier {
       const Spot first = mine.out.after(point, butterfly);
       form.template narrowed<UsualEnd<Real, 1, Packing::plain>, UsualEnd<Real, 1, Packing::pairs>,
                              ChirpEnd<Real, 1>>(
-          x, [&]<class Usual>(const Usual& usual, const auto& points) PAPILIO_INLINE {
+          x, [&]<class Usual>(const Usual& usual, auto& points) PAPILIO_INLINE {
+            // All factors are loaded first, since no load may pass a store.
+            if (usual.shape.sink.multiplied) {
+              Usual::for_each_input(now, [&](int i) PAPILIO_INLINE {
+                const i64 position = spot_of(now, first, point, butterfly, i).position;
+                if (!usual.shape.sink.bounded || position < arguments.out.count)
+                  points[i] = Ends::multiplied(arguments.out, position, points[i]);
+              });
+            }
             Usual::branch(arguments.out.packed != 0, [&](bool packed) PAPILIO_INLINE {
               Usual::for_each_input(now, [&](int i) PAPILIO_INLINE {
                 const Spot spot = spot_of(now, first, point, butterfly, i);
@@ -407,8 +415,8 @@ struct Fourier {
         output(tile, form.shape.mirrored && k > 0 ? form.shape.width.value - 1 - item.column : item.column,
                k > 0 ? row : 0);
     if (form.shape.sink.multiplied) {
-      low = Ends::multiplied(form, arguments.out, k, low);
-      high = Ends::multiplied(form, arguments.out, k > 0 ? points - k : 0, high);
+      low = Ends::multiplied(arguments.out, k, low);
+      high = Ends::multiplied(arguments.out, k > 0 ? points - k : 0, high);
       low.im = -low.im;
       high.im = -high.im;
     }
