@@ -163,7 +163,7 @@ class VectorChooser {
       // one.
       const i64 quarters = padded == 0 && from[stage.axis] != 1 ? 2 : 3;
       if (packets * lanes * point_bytes_ > machine_.cache_bytes * quarters / 4) return;
-      const int trips = padded > 0 ? 4 : stage.halved ? 4 : 3;
+      const int trips = padded > 0 || stage.halved ? 4 : 3;
       cycles += wrappers +
                 trips * static_cast<double>(packets * lanes) *
                     vectors.trip_cost(std::min(packets * lanes, machine_.cache_bytes / 2 / point_bytes_));

@@ -60,38 +60,30 @@ struct FftMaps {
   static void transpose(const Matrix& from_in, i64 rows, i64 columns, const Matrix& to_in) {
     const Matrix from = from_in;
     const Matrix to = to_in;
-    for (i64 y = 0; y < rows; y += lanes) {
-      for (i64 x = 0; x < columns; x += lanes) {
-        const i64 row = math::min(y, rows - lanes);
-        const i64 column = math::min(x, columns - lanes);
-        math::static_for<lanes / side>([&](auto half) PAPILIO_INLINE {
-          const Real* const first =
-              static_cast<const Real*>(from.data) + 2 * ((row + half * side) * from.stride + column);
-          write_square([&](int i) PAPILIO_INLINE { return F::load(first + 2 * i * from.stride); },
-                       static_cast<Real*>(to.data) + 2 * (column * to.stride + row + half * side), to.stride,
-                       Storing::plainly);
-        });
-      }
-    }
+    for_each_square(rows, columns, [&](i64 row, i64 column) PAPILIO_INLINE {
+      math::static_for<lanes / side>([&](auto half) PAPILIO_INLINE {
+        const Real* const first =
+            static_cast<const Real*>(from.data) + 2 * ((row + half * side) * from.stride + column);
+        write_square([&](int i) PAPILIO_INLINE { return F::load(first + 2 * i * from.stride); },
+                     static_cast<Real*>(to.data) + 2 * (column * to.stride + row + half * side), to.stride,
+                     Storing::plainly);
+      });
+    });
   }
 
   static void transpose_reals(const Matrix& from_in, i64 rows, i64 columns, const Matrix& to_in) {
     const Matrix from = from_in;
     const Matrix to = to_in;
-    for (i64 y = 0; y < rows; y += lanes) {
-      for (i64 x = 0; x < columns; x += lanes) {
-        const i64 row = math::min(y, rows - lanes);
-        const i64 column = math::min(x, columns - lanes);
-        Lane square[lanes];
-        math::static_for<lanes>([&](int i) PAPILIO_INLINE {
-          square[i] = F::load_lane(static_cast<const Real*>(from.data) + (row + i) * from.stride + column);
-        });
-        if constexpr (lanes > 1) kernel::transpose(square);
-        math::static_for<lanes>([&](int i) PAPILIO_INLINE {
-          F::store_lane(static_cast<Real*>(to.data) + (column + i) * to.stride + row, square[i]);
-        });
-      }
-    }
+    for_each_square(rows, columns, [&](i64 row, i64 column) PAPILIO_INLINE {
+      Lane square[lanes];
+      math::static_for<lanes>([&](int i) PAPILIO_INLINE {
+        square[i] = F::load_lane(static_cast<const Real*>(from.data) + (row + i) * from.stride + column);
+      });
+      if constexpr (lanes > 1) kernel::transpose(square);
+      math::static_for<lanes>([&](int i) PAPILIO_INLINE {
+        F::store_lane(static_cast<Real*>(to.data) + (column + i) * to.stride + row, square[i]);
+      });
+    });
   }
 
   static void real_postprocess(const void* from, const void* factors, i64 half, i64 first, i64 end,
@@ -148,6 +140,16 @@ struct FftMaps {
   }
 
  private:
+  /// Calls `body(row, column)` at the corner of each square of `lanes`. The last ones overlap their
+  /// neighbours.
+  template <class Body>
+  PAPILIO_KERNEL static void for_each_square(i64 rows, i64 columns, Body body) {
+    for (i64 y = 0; y < rows; y += lanes) {
+      for (i64 x = 0; x < columns; x += lanes)
+        body(math::min(y, rows - lanes), math::min(x, columns - lanes));
+    }
+  }
+
   /// Calls `body(format, first point)` on whole packets, and then on the single points that are left.
   template <class Body>
   PAPILIO_KERNEL static void for_each_packet(i64 count, Body body) {
