@@ -39,4 +39,6 @@ def test_the_example_of_the_manual_runs():
     [example] = re.findall(
         r"^```py\n(.*?)^```", (ROOT / "docs" / "mpi.md").read_text(), re.DOTALL | re.MULTILINE
     )
-    assert run_ranks(2, "-c", example).split() == ["True"] * 2
+    # Unbuffered, print writes a word and its newline apart, and another rank's word may come between them.
+    whole_lines = "import sys; sys.stdout.reconfigure(write_through=False)\n"
+    assert run_ranks(2, "-c", whole_lines + example).split() == ["True"] * 2
