@@ -192,6 +192,10 @@ void add_convolution_options(CLI::App& app, ConvolutionOptions& options, bool is
   add_choice(app, "--mode", options.mode, "The part of the result to keep (default full)");
   add_list(app, "--axes", options.axes, -static_cast<int>(max_rank),
            "The axes to sum along (default all, or an image's spatial ones); the others broadcast");
+  if (!is_separable) {
+    add_list(app, "--sum-axes", options.sum_axes, -static_cast<int>(max_rank),
+             "Axes that broadcast, and are then summed and dropped, as a layer's input channels are");
+  }
   const auto boundary = [&options](const std::string& text) {
     std::tie(options.boundary, options.fill) = parse_boundary(text);
   };

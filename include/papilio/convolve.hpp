@@ -70,8 +70,8 @@ using Number = std::variant<std::int64_t, std::uint64_t, double, std::complex<do
 
 struct ConvolutionOptions {
   Mode mode = Mode::full;
-  /// The convolved axes, or all if none are given; negative ones count from the end. The others broadcast.
-  /// If b has a lower rank than a, these are its axes, in its order.
+  /// The convolved axes, by default all but `sum_axes`; negative ones count from the end. The others
+  /// broadcast. If b has a lower rank than a, these are its axes, in its order.
   Extents axes{};
   Boundary boundary = Boundary::zero;
   /// For Boundary::constant. It does not change the result type, so it must be real for a real result, and
@@ -104,6 +104,9 @@ struct ConvolutionOptions {
   /// With NanPolicy::interpolate, from 0 to 1: a cell is NaN if its present weights come to less than this
   /// part of the sum of b's magnitudes.
   double min_weight = 0;
+  /// Axes that broadcast, and are then summed and dropped from the result, as the input channels of a layer
+  /// are. Each cell is one sum of all its terms. Not with NanPolicy::interpolate.
+  Extents sum_axes{};
 };
 
 struct Report {
@@ -170,7 +173,7 @@ class PAPILIO_API Convolver {
 };
 
 /// A plan that keeps a factor for each of the options' `axes`. The kernel is their outer product. It rounds
-/// after each factor, so it takes neither `exact` nor `limbs`.
+/// after each factor, so it takes neither `exact` nor `limbs`, and it has no `sum_axes`.
 class PAPILIO_API SeparableConvolver {
  public:
   /// Each factor has one axis, and lies anywhere. It is read after the work on `stream`, and before this

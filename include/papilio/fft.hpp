@@ -60,8 +60,8 @@ class Fft;
 class PAPILIO_API FftPlan {
  public:
   /// The plan is for this input type and shape. It is tuned for these strides and `out_strides`, and runs on
-  /// any. float32 and complex64 give single precision; float16 is refused; other types, integers too, give
-  /// double.
+  /// any. float32 and complex64 give single precision; 16-bit floats are refused; other types, integers too,
+  /// give double.
   FftPlan(const Device& device, const Layout& layout, const FftOptions& options = {});
 
   /// The type and shape that `out` must have, in either direction.

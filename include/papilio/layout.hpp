@@ -44,8 +44,8 @@ consteval Type type_of() {
 
 }  // namespace detail
 
-/// Of bool, an integer of up to 64 bits, float, double, or a std::complex of those two. Type::float16 has no
-/// C++ type: use a View<void>.
+/// Of bool, an integer of up to 64 bits, float, double, or a std::complex of those two. The 16-bit floats
+/// have no C++ type: use a View<void>.
 template <class T>
 inline constexpr Type type_of = detail::type_of<std::remove_cv_t<T>>();
 

@@ -95,7 +95,8 @@ enum {
   PAPILIO_FLOAT32,
   PAPILIO_FLOAT64,
   PAPILIO_COMPLEX64,
-  PAPILIO_COMPLEX128
+  PAPILIO_COMPLEX128,
+  PAPILIO_BFLOAT16
 };
 
 typedef struct papilio_layout {
@@ -187,7 +188,8 @@ typedef struct papilio_convolution_options {
   papilio_convolution_method method;
   /// Bytes of working memory beyond the inputs and the output. By default there is no limit.
   size_t max_memory;
-  /// The convolved axes, by default all; negative ones count from the end. The others broadcast.
+  /// The convolved axes, by default all but `sum_axes`; negative ones count from the end. The others
+  /// broadcast.
   const int64_t* axes;
   /// With PAPILIO_MODE_FULL: the part of the result that is wanted on each of them.
   const papilio_slice* window;
@@ -214,6 +216,9 @@ typedef struct papilio_convolution_options {
   /// With PAPILIO_NAN_INTERPOLATE, from 0 to 1: a cell is NaN if its present weights come to less than this
   /// part of the sum of b's magnitudes.
   double min_weight;
+  /// Axes that broadcast, and are then summed and dropped from the result, and how many there are.
+  const int64_t* sum_axes;
+  int64_t sum_count;
 } papilio_convolution_options;
 
 /// The caller sets `size`, and a run fills in the rest.

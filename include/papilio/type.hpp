@@ -18,6 +18,8 @@ enum class Type : int {
   float64,
   complex64,
   complex128,
+  /// The upper half of a float32: its range, with 8 significant bits.
+  bfloat16,
 };
 
 }  // namespace papilio

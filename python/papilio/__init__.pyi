@@ -49,6 +49,7 @@ class _Options(TypedDict, total=False):
 
 class _ConvolveOptions(_Options, total=False):
     axes: Integers
+    sum_axes: Integers
     boundary: Boundary
     window: Window
     nan: NanPolicy

@@ -19,6 +19,7 @@ def convolve(
     mode: Mode = "full",
     *,
     axes: Integers = None,
+    sum_axes: Integers = None,
     boundary: Boundary = "zero",
     window: Window = None,
     nan: NanPolicy = "propagate",
@@ -43,14 +44,17 @@ def convolve(
     ----------
     a, b : array_like
         NumPy, CuPy, PyTorch or JAX arrays, lists or scalars, of the same rank. They hold Booleans,
-        integers, floats of 16 to 64 bits, complex64 or complex128. The integers of a list or an object
-        array may be of any size.
+        integers, floats of 16 to 64 bits, complex64 or complex128; PyTorch's and JAX's also bfloat16. The
+        integers of a list or an object array may be of any size.
     mode : {"full", "same", "valid"}
         "full" gives ``len(a) + len(b) - 1`` cells on each convolved axis; "same" gives ``len(a)`` of them,
         from ``(len(b) - 1) // 2``; "valid" gives those where one input covers the other.
     axes : int or sequence of int, optional
-        The convolved axes, all by default. The others broadcast, and `mode` does not crop them. If `b` has
-        a lower rank than `a`, these are its axes, in its order.
+        The convolved axes, by default all but `sum_axes`. The others broadcast, and `mode` does not crop
+        them. If `b` has a lower rank than `a`, these are its axes, in its order.
+    sum_axes : int or sequence of int, optional
+        Axes that broadcast, and are then summed and dropped from the result, as the input channels of a
+        layer are. One inverse transform serves each sum. Not with ``nan="interpolate"``.
     boundary : {"zero", "wrap", "reflect", "mirror", "nearest"} or number
         What `a` holds outside its range. After 1 2 3 come no terms at all, 1 2, 3 2, 2 1 and 3 3. A number
         does not change the result type: it is real for a real result, and whole for an integer one without
@@ -132,7 +136,7 @@ def convolve(
         boundary = read_boundary(boundary, nan)
     given = (
         mode, axes, boundary, window, nan, exact, rounding, subnormals, dtype, method, max_memory, clip,
-        min_weight,
+        min_weight, sum_axes,
     )  # fmt: skip
     return start(CONVOLVE, (a, b), out, device, threads, (given,))
 
@@ -144,6 +148,7 @@ def correlate(
     mode: Mode = "full",
     *,
     axes: Integers = None,
+    sum_axes: Integers = None,
     boundary: Boundary = "zero",
     window: Window = None,
     nan: NanPolicy = "propagate",
@@ -175,7 +180,7 @@ def correlate(
         boundary = read_boundary(boundary, nan)
     given = (
         mode, axes, boundary, window, nan, exact, rounding, subnormals, dtype, method, max_memory, clip,
-        min_weight,
+        min_weight, sum_axes,
     )  # fmt: skip
     return start(CORRELATE, (a, b), out, device, threads, (given,))
 
@@ -194,7 +199,7 @@ class Convolver:
     a_dtype : data-type
         The type of every `a`, or `object` for integers of any size. With that, or with such integers in
         `b`, no spectrum is kept.
-    mode, axes, boundary, window, nan, min_weight, exact, rounding, subnormals, dtype, clip, method
+    mode, axes, sum_axes, boundary, window, nan, min_weight, exact, rounding, subnormals, dtype, clip, method
         As in `convolve`.
     max_memory, threads
         As in `convolve`.
@@ -222,6 +227,7 @@ class Convolver:
         mode: Mode = "full",
         *,
         axes: Integers = None,
+        sum_axes: Integers = None,
         boundary: Boundary = "zero",
         window: Window = None,
         nan: NanPolicy = "propagate",
@@ -241,7 +247,7 @@ class Convolver:
         boundary = read_boundary(boundary, nan)
         options = Options(
             mode, axes, boundary, window, nan, exact, rounding, subnormals, dtype, method, max_memory, clip,
-            min_weight,
+            min_weight, sum_axes,
         )  # fmt: skip
         self._prepared = prepared = prepare_convolver(b, a_shape, a_type, options, device, threads)
 

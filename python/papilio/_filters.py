@@ -8,9 +8,9 @@ import numpy as np
 from . import _core
 from ._call import Operation, call, refuse_capture
 from ._entry import repeatable
-from ._libraries import as_foreign, is_narrowed, narrowed
+from ._libraries import as_foreign, is_bfloat, is_narrowed, narrowed
 from ._masks import PLAIN_TYPES, MaskedInput
-from ._numpy import Array, Integers, element_type, is_ready, to_input, type_name
+from ._numpy import Array, Integers, holding_type, is_ready, to_input, type_name
 from ._options import Boundary, Method, Mode, NanPolicy, Rounding, Subnormals, Window, read_boundary
 from ._pieces import is_copied
 from ._routes import read_first
@@ -77,6 +77,7 @@ def convolve_separable(
     """
     if not np.iterable(factors):
         raise TypeError(f"factors is {factors!r}, but must be a sequence with a 1-D array for each axis")
+    factors = tuple(factors)
     lines = tuple(on_host("a factor", factor) for factor in factors)
     if dtype is not None:
         dtype = type_name(dtype)
@@ -84,15 +85,18 @@ def convolve_separable(
         boundary = read_boundary(boundary, nan)
     if lines and not is_ready(a):
         a = read_first(a, np.empty(0, np.result_type(*lines)), nan, exact=False)
+        if dtype is None and out is None and all(map(is_bfloat, (a, *factors))):
+            dtype = "bfloat16"  # The factors have become float32 on the host.
         if dtype is None and out is None and is_narrowed(a=a):
-            promoted = np.result_type(element_type("a", a), *lines)
-            dtype = narrowed("int64" if promoted.kind in "biu" else promoted.name)
+            promoted = np.result_type(holding_type("a", a), *lines)
+            wide = "int64" if promoted.kind in "biu" else promoted.name
+            dtype = None if narrowed(wide) == wide else narrowed(wide)
     if max_memory is not None:
         max_memory = _less_copies(max_memory, a, out)
     a = a.filled() if isinstance(a, MaskedInput) else a
     given = (
         mode, axes, boundary, window, nan, False, rounding, subnormals, dtype, method, max_memory, clip,
-        min_weight,
+        min_weight, None,
     )  # fmt: skip
     return call(_SEPARABLE, (a,), out, device, threads, (lines, given))
 

@@ -150,11 +150,12 @@ class TrigAlongAxes(Protocol):
 
 
 def _promoted(x: Any, out: object) -> Any:
-    """float16 gives single precision. Integers give double, but single where JAX holds no other."""
+    """16-bit floats give single precision. Integers give double, but single where JAX holds no other."""
     if library_of(x) is None:
         x = to_input("x", x)
     held = _type_name(x.dtype)
-    if held == "float16" or (held.startswith(("bool", "int", "uint")) and out is None and is_narrowed(x=x)):
+    is_whole = held.startswith(("bool", "int", "uint"))
+    if held.endswith("float16") or (is_whole and out is None and is_narrowed(x=x)):
         return (as_foreign("x", x) or x).astype("float32")
     return x
 

@@ -100,7 +100,7 @@ class ForeignArray:
 
     @abstractmethod
     def to_host(self) -> NDArray[Any]:
-        """Gives a NumPy array, which may share this one's memory."""
+        """Gives a NumPy array, which may share this one's memory. bfloat16 becomes float32."""
 
     @abstractmethod
     def from_host(self, array: NDArray[Any]) -> Any:
@@ -227,7 +227,8 @@ class _TorchTensor(ForeignArray):
             raise MemoryError(str(error)) from None
 
     def to_host(self) -> NDArray[Any]:
-        return np.asarray(self.array.cpu())
+        on_host = self.array.cpu()
+        return np.asarray(on_host.float() if is_bfloat(on_host) else on_host)
 
     def from_host(self, array: NDArray[Any]) -> Any:
         import torch
@@ -286,7 +287,7 @@ class _JaxArray(ForeignArray):
         return _core.empty(shape, dtype, -1 if self.gpu is None else self.gpu)
 
     def to_host(self) -> NDArray[Any]:
-        return np.asarray(self.array)
+        return np.asarray(self.array, np.float32 if is_bfloat(self.array) else None)
 
     def from_host(self, array: NDArray[Any]) -> Any:
         import jax
@@ -317,6 +318,11 @@ def library_of(value: object) -> type[ForeignArray] | None:
         if module in sys.modules and isinstance(value, getattr(sys.modules[module], type_name, ())):
             return wrapper
     return None
+
+
+def is_bfloat(value: Any) -> bool:
+    """Whether `value` is a library's array of bfloat16, which NumPy lacks."""
+    return library_of(value) is not None and str(value.dtype).endswith("bfloat16")
 
 
 def as_foreign(name: str, value: object, is_output: bool = False) -> ForeignArray | None:

@@ -10,6 +10,7 @@ from typing import Any, SupportsIndex, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ._libraries import is_bfloat
 from ._masks import read_array, refuse_masked_out, unmasked
 from ._overlap import refuse_self_overlap
 
@@ -31,7 +32,7 @@ _OFFERED = "an integer type, float16, float32, float64, complex64 or complex128"
 
 def type_name(dtype: Any, name: str = "dtype") -> str:
     """NumPy's name for a `dtype` argument, which may also be one of PyTorch's."""
-    if type(dtype).__module__ == "torch":
+    if type(dtype).__module__ == "torch" or (isinstance(dtype, str) and dtype == "bfloat16"):
         return str(dtype).removeprefix("torch.")
     try:
         parsed = np.dtype(dtype)
@@ -45,6 +46,11 @@ def element_type(name: str, array: Any) -> np.dtype[Any]:
     if (held := type_name(array.dtype)) not in _TYPE_NAMES.values():
         raise TypeError(f"{name} holds {held}, but must hold {_OFFERED}")
     return np.dtype(held)
+
+
+def holding_type(name: str, array: Any) -> np.dtype[Any]:
+    """As `element_type`, but float32 for bfloat16, which NumPy lacks."""
+    return np.dtype(np.float32) if is_bfloat(array) else element_type(name, array)
 
 
 def to_indices(name: str, given: Any) -> tuple[int, ...] | None:

@@ -35,12 +35,32 @@ def convolve_objects(
     if correlates:
         b = np.flip(b, options.convolved_axes(b.ndim))
         b = b.conj() if np.dtype(type_of(b)).kind == "c" else b
+    cells = np.atleast_1d(like)
+    if summed := options.summed_axes(a.ndim):
+        a, b, options = _convolved_along(summed, a, b, options)
+        cells = np.expand_dims(like, summed)
 
     def run(a: Array, b: Array, options: Options) -> Any:
         return _core.convolve(a, b, np.empty, device, threads, 0, options)
 
     options = options._replace(window=options.window or None)
-    return _deliver(convolve_numbers(run, a, b, options, np.atleast_1d(like)).reshape(like.shape), out)
+    return _deliver(convolve_numbers(run, a, b, options, cells).reshape(like.shape), out)
+
+
+def _convolved_along(
+    summed: tuple[int, ...], a: Array, b: Array, options: Options
+) -> tuple[Array, Array, Options]:
+    """A sum of products is the one valid cell of a convolution with `b` reversed."""
+    extents = {axis: max(a.shape[axis], b.shape[axis]) for axis in summed}
+    whole = options._replace(
+        mode="full",
+        axes=options.convolved_axes(a.ndim) + summed,
+        window=(*options.wanted_cells(a.shape, b.shape), *(slice(n - 1, n) for n in extents.values())),
+        boundary="zero" if options.mode == "valid" else options.boundary,
+        sum_axes=None,
+    )
+    a, b = (np.broadcast_to(x, [extents.get(axis, n) for axis, n in enumerate(x.shape)]) for x in (a, b))
+    return a, np.flip(b, summed), whole
 
 
 def call_for_limbs(

@@ -35,19 +35,26 @@ class Options(NamedTuple):
     max_memory: int | None
     clip: bool
     min_weight: float
+    sum_axes: Any
 
     def settled(self) -> "Options":
         """The same in Python's own immutable values, which may be read more than once."""
-        axes, window = (
+        axes, window, sum_axes = (
             None if items is None else tuple(items) if np.iterable(items) else (items,)
-            for items in (self.axes, self.window)
+            for items in (self.axes, self.window, self.sum_axes)
         )
         boundary = self.boundary.item() if getattr(self.boundary, "ndim", None) == 0 else self.boundary
-        return self._replace(axes=axes, boundary=boundary, window=window)
+        return self._replace(axes=axes, boundary=boundary, window=window, sum_axes=sum_axes)
 
     def convolved_axes(self, rank: int) -> tuple[int, ...]:
         """For options that are settled and checked."""
-        return tuple(range(rank) if self.axes is None else (int(axis) % rank for axis in self.axes))
+        if self.axes is None:
+            return tuple(axis for axis in range(rank) if axis not in self.summed_axes(rank))
+        return tuple(int(axis) % rank for axis in self.axes)
+
+    def summed_axes(self, rank: int) -> tuple[int, ...]:
+        """For options that are settled and checked."""
+        return tuple(int(axis) % rank for axis in self.sum_axes or ())
 
     def wanted_cells(self, a_shape: tuple[int, ...], b_shape: tuple[int, ...]) -> list[slice]:
         """The window that stands for the mode. For options that are settled and checked."""

@@ -44,6 +44,8 @@ class _Axis(NamedTuple):
     # The cells of the full result that are wanted, or those of a batch.
     cells: range
     is_convolved: bool
+    # Each piece takes all of a summed axis, which counts as one cell of the result.
+    is_summed: bool
 
 
 class Pieces:
@@ -54,9 +56,19 @@ class Pieces:
         rank = len(a.shape)
         self._convolved = options.convolved_axes(rank)
         windows = dict(zip(self._convolved, options.wanted_cells(a.shape, b.shape), strict=True))
+        summed = options.summed_axes(rank)
+        lengths = list(out.shape)
+        for axis in sorted(summed):
+            lengths.insert(axis, 1)
         self._axes = [
-            _Axis(m, n, range(m + n - 1)[windows[axis]] if axis in windows else range(k), axis in windows)
-            for axis, (m, n, k) in enumerate(zip(a.shape, b.shape, out.shape, strict=True))
+            _Axis(
+                m,
+                n,
+                range(m + n - 1)[windows[axis]] if axis in windows else range(k),
+                axis in windows,
+                axis in summed,
+            )
+            for axis, (m, n, k) in enumerate(zip(a.shape, b.shape, lengths, strict=True))
         ]
         self._boundary = "zero" if options.mode == "valid" else options.boundary
         # A ready `a` is passed whole, for the extension to extend.
@@ -105,13 +117,13 @@ class Pieces:
     def _copied_bytes(self, box: list[int]) -> int:
         """A bound for any piece of these lengths."""
         a_cells = b_cells = 1
-        for (m, n, _, is_convolved), length in zip(self._axes, box, strict=True):
+        for (m, n, _, is_convolved, is_summed), length in zip(self._axes, box, strict=True):
             if is_convolved:
                 a_cells *= length + n - 1 if self._extends else min(m, length + n - 1)
                 b_cells *= min(n, length + m - 1) if self._cuts_b else n
             else:
-                a_cells *= min(m, length)
-                b_cells *= min(n, length)
+                a_cells *= m if is_summed else min(m, length)
+                b_cells *= n if is_summed else min(n, length)
         sizes = ((self._a, a_cells), (self._b, b_cells), (self._out, math.prod(box)))
         # A mask may take a byte for each cell as it is made Boolean.
         return sum(
@@ -132,8 +144,10 @@ class Pieces:
                 raise ValueError(f"out overlaps {name}; give it memory of its own")
 
     def _part(self, axis: _Axis, start: int, length: int) -> _Part:
-        m, n, cells, is_convolved = axis
+        m, n, cells, is_convolved, is_summed = axis
         out = range(start, min(start + length, len(cells)))
+        if is_summed:
+            return _Part(range(m), range(n), out, slice(None))
         if not is_convolved:
             return _Part(out if m > 1 else range(1), out if n > 1 else range(1), out, slice(None))
         first, end = cells.start + out.start, cells.start + out.stop
@@ -149,7 +163,8 @@ class Pieces:
         a = _gather(self._a, a_ranges, self._boundary) if is_copied(self._a) else self._a[_index(a_ranges)]
         b = self._b[_index([part.b for part in parts])]
         window = tuple(parts[axis].window for axis in self._convolved) or None
-        run(a, b, self._out[_index([part.out for part in parts])], options._replace(window=window))
+        kept = [part.out for part, axis in zip(parts, self._axes, strict=True) if not axis.is_summed]
+        run(a, b, self._out[_index(kept)], options._replace(window=window))
 
 
 def _to_limit(max_memory: Any) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _core
 from ._call import Operation, call, convert_and_call, prepare
-from ._libraries import is_narrowed, narrowed
+from ._libraries import is_bfloat, is_narrowed, narrowed
 from ._masks import MaskedInput
 from ._numpy import Array, holds_objects, type_name
 from ._objects import call_for_limbs, check_on_host, check_whole, objects_like, type_of
@@ -60,6 +60,9 @@ def prepare_convolver(
         return _core.Convolver(array, device, threads, stream, a_shape, a_type, options)
 
     bound, copy, device = prepare("Convolver", make, kernel, device)
+    if is_bfloat(kernel):
+        # The copy is float32, which would widen the result.
+        options = options._replace(dtype=bound.result_type)
     return _with_spectrum(arguments_with(copy, device), bound)
 
 
@@ -84,7 +87,7 @@ def _with_spectrum(arguments: Arguments, bound: _core.Convolver) -> Prepared:
 
     def convert(operation: Operation, inputs: tuple[object, ...], out: object, *others: Any) -> Any:
         a = read_first(inputs[0], arguments.b, options.nan, options.exact)
-        if isinstance(a, MaskedInput) and np.dtype(bound.result_type).kind in "iu" and not options.clip:
+        if isinstance(a, MaskedInput) and "int" in bound.result_type and not options.clip:
             raise TypeError(
                 "a has masked values, but this Convolver gives integers; make it with a float dtype"
             )

@@ -10,7 +10,7 @@ from . import _core
 from ._call import Operation, convert_and_call
 from ._libraries import as_foreign, is_narrowed, leader_of, library_of, narrowed, split_masked_tensor
 from ._masks import MaskedInput, split_mask
-from ._numpy import element_type, holds_objects, is_ready, to_numbers, type_name
+from ._numpy import holding_type, holds_objects, is_ready, to_numbers, type_name
 from ._objects import call_for_limbs, check_out, check_whole, convolve_objects, result_like, type_of
 from ._options import NanPolicy, Options
 from ._pieces import Pieces, is_copied
@@ -30,7 +30,8 @@ def read_first(value: object, b: Any, nan: NanPolicy, exact: bool) -> Any:
         tensor = as_foreign("a", values)
         if tensor is None or not mask.any():
             return values
-        return tensor.astype(_type_with_nan(values, b).name).masked_fill(mask, np.nan)
+        floats = values if values.is_floating_point() else tensor.astype(_type_with_nan(values, b).name)
+        return floats.masked_fill(mask, np.nan)
     if library_of(value):
         return value
     values, mask = split_mask("a", value)
@@ -49,7 +50,7 @@ def _are_whole(a_type: np.dtype[Any], b_type: np.dtype[Any]) -> bool:
 
 
 def _number_type(name: str, array: Any) -> np.dtype[Any]:
-    return np.dtype(type_of(array)) if holds_objects(array) else element_type(name, array)
+    return np.dtype(type_of(array)) if holds_objects(array) else holding_type(name, array)
 
 
 def convert_convolution(
@@ -86,10 +87,10 @@ def route(
     if options.dtype == "object":
         check_whole(type_of(a), type_of(b))
     elif options.dtype is None and out is None and is_narrowed(a=a, b=b):
-        types = element_type("a", a), element_type("b", b)
-        options = options._replace(
-            dtype=narrowed("int64" if _are_whole(*types) else np.promote_types(*types).name)
-        )
+        types = holding_type("a", a), holding_type("b", b)
+        wide = "int64" if _are_whole(*types) else np.promote_types(*types).name
+        if narrowed(wide) != wide:
+            options = options._replace(dtype=narrowed(wide))
     if options.max_memory is not None and any(map(is_copied, (a, b, out))):
         return _in_pieces(operation, a, b, out, device, threads, options.settled())
     return _run(operation, device, threads, a, b, out, options)

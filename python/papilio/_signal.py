@@ -9,9 +9,9 @@ import numpy as np
 
 from . import _convolve
 from ._entry import repeatable
-from ._libraries import as_foreign, is_narrowed, narrowed
+from ._libraries import as_foreign, is_bfloat, is_narrowed, narrowed
 from ._masks import unmasked
-from ._numpy import Integers, element_type, holds_objects, is_ready, to_indices, to_numbers
+from ._numpy import Integers, holding_type, holds_objects, is_ready, to_indices, to_numbers
 from ._options import Boundary, Method, Mode
 
 ScipyMethod: TypeAlias = Literal["auto", "direct", "fft"]
@@ -147,6 +147,8 @@ def _run(
         raise ValueError(f"method is {method!r}, but must be 'auto', 'direct' or 'fft'")
     if method == "auto" and not _are_whole(a, b) and _scipy_may_sum(a, b, mode):
         method = "direct"
+    if dtype is None and (is_bfloat(a) or is_bfloat(b)):
+        return function(a, b, mode, method=_METHODS[method], **options)
     if dtype is None:
         dtype = _common_type(a, b)
     if dtype.kind != "O" and is_narrowed(in1=a, in2=b):
@@ -203,7 +205,7 @@ def _read_planes(in1: object, in2: object) -> tuple[Any, Any]:
 def _types(a: Any, b: Any) -> tuple[np.dtype[Any], np.dtype[Any]]:
     """Python's integers count as int64."""
     first, second = (
-        np.dtype(np.int64) if holds_objects(array) else element_type(name, array)
+        np.dtype(np.int64) if holds_objects(array) else holding_type(name, array)
         for name, array in (("in1", a), ("in2", b))
     )
     return first, second

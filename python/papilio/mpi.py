@@ -291,7 +291,7 @@ class ConvolutionPlan(_Plan):
                 raise TypeError("dtype is object, but over MPI it must be a type of fixed size")
             given = Options(
                 mode, axes, read_boundary(boundary, nan), window, nan, exact, rounding, subnormals, name,
-                method, max_memory, clip, min_weight,
+                method, max_memory, clip, min_weight, None,
             )  # fmt: skip
             return given.settled(), correlate
 

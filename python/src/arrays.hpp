@@ -23,24 +23,25 @@ namespace papilio::python {
 using Code = nb::dlpack::dtype_code;
 
 inline nb::dlpack::dtype dlpack_of(Type type) {
-  const Code code = type >= Type::complex64 ? Code::Complex
-                    : type >= Type::float16 ? Code::Float
-                    : type >= Type::uint8   ? Code::UInt
-                    : type >= Type::int8    ? Code::Int
-                                            : Code::Bool;
+  const Code code = type == Type::bfloat16    ? Code::Bfloat
+                    : type >= Type::complex64 ? Code::Complex
+                    : type >= Type::float16   ? Code::Float
+                    : type >= Type::uint8     ? Code::UInt
+                    : type >= Type::int8      ? Code::Int
+                                              : Code::Bool;
   return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * size_of(type)), 1};
 }
 
 /// The element type for which `matches(type)` holds. The floats, which are the most usual, are tried first.
 inline std::optional<Type> find_type(const auto& matches) {
-  for (int index = static_cast<int>(Type::complex128); index > 0; --index) {
+  for (int index = static_cast<int>(Type::bfloat16); index > 0; --index) {
     if (matches(Type{index})) return Type{index};
   }
   return std::nullopt;
 }
 
 inline constexpr std::string_view offered_types =
-    "an integer type, float16, float32, float64, complex64 or complex128";
+    "an integer type, float16, bfloat16, float32, float64, complex64 or complex128";
 
 /// `value` is NumPy's name for the type.
 inline Type element_type(std::string_view name, nb::handle value) {
@@ -81,9 +82,8 @@ class Borrowed {
   [[nodiscard]] Type type() const {
     const nb::dlpack::dtype dtype = array_.dtype();
     if (const auto found = find_type([&](Type type) { return dlpack_of(type) == dtype; })) return *found;
-    const bool is_bfloat = Code{dtype.code} == Code::Bfloat;
-    fail(ErrorCode::invalid_type, name_, " holds ", is_bfloat ? "bfloat" : "a special ", int{dtype.bits},
-         is_bfloat ? "" : "-bit type", "; convert it to ", offered_types);
+    fail(ErrorCode::invalid_type, name_, " holds a special ", int{dtype.bits}, "-bit type; convert it to ",
+         offered_types);
   }
 
   [[nodiscard]] Layout layout() const {
@@ -129,9 +129,13 @@ inline nb::object allocate_like(nb::handle allocate, const Layout& layout) {
   for (const std::int64_t length : layout.shape()) shape.append(length);
   const std::string_view type = name_of(layout.type());
   const nb::str dtype(type.data(), type.size());
-  if (!is_aligned_result(layout)) return allocate(shape, dtype);
+  const bool is_bfloat = layout.type() == Type::bfloat16;
+  if (!is_aligned_result(layout) && !is_bfloat) return allocate(shape, dtype);
   const nb::module_ numpy = nb::module_::import_("numpy");
   if (!allocate.is(numpy.attr("empty"))) return allocate(shape, dtype);
+  if (is_bfloat)
+    fail(ErrorCode::invalid_type,
+         "the result is bfloat16, which NumPy lacks; give PyTorch's or JAX's arrays");
   const nb::object memory = allocate(layout.size() * size_of(layout.type()) + result_alignment, "uint8");
   const auto address = reinterpret_cast<std::uintptr_t>(nb::cast<nb::ndarray<>>(memory).data());
   return numpy.attr("ndarray")(shape, dtype, memory, (0 - address) % result_alignment);

@@ -31,6 +31,13 @@ inline Extents to_axes(nb::handle axes) {
   return to_list("an axis in axes", items);
 }
 
+inline Extents to_sum_axes(nb::handle axes) {
+  if (axes.is_none()) return {};
+  const nb::tuple items = to_items(axes);
+  if (items.size() > max_rank) refuse(ErrorCode::invalid_value, "sum_axes", axes, "different axes, or None");
+  return to_list("an axis in sum_axes", items);
+}
+
 inline std::vector<Slice> to_window(nb::handle window, std::size_t rank) {
   std::vector<Slice> slices;
   if (window.is_none()) return slices;
@@ -123,7 +130,7 @@ inline ConvolutionOptions to_convolution_options(const nb::tuple& given, std::si
     } else if constexpr (std::is_same_v<Member, bool>) {
       member = to_bool(name, value);
     } else if constexpr (std::is_same_v<Member, Extents>) {
-      member = to_axes(value);
+      member = name == "axes" ? to_axes(value) : to_sum_axes(value);
     } else if constexpr (std::is_same_v<Member, std::vector<Slice>>) {
       member = to_window(value, rank);
     } else if constexpr (std::is_same_v<Member, std::optional<Type>>) {

@@ -10,7 +10,12 @@ inline namespace PAPILIO_TARGET {
 
 PAPILIO_KERNEL constexpr bool is_signed(Type type) { return type >= Type::int8 && type <= Type::int64; }
 PAPILIO_KERNEL constexpr bool is_integer(Type type) { return type <= Type::uint64; }
-PAPILIO_KERNEL constexpr bool is_complex(Type type) { return type >= Type::complex64; }
+PAPILIO_KERNEL constexpr bool is_complex(Type type) {
+  return type == Type::complex64 || type == Type::complex128;
+}
+PAPILIO_KERNEL constexpr bool is_short_float(Type type) {
+  return type == Type::float16 || type == Type::bfloat16;
+}
 
 /// The type of a complex number's parts, or the type itself.
 PAPILIO_KERNEL constexpr Type part_of(Type type) {
@@ -30,10 +35,13 @@ PAPILIO_KERNEL constexpr int value_bits(Type type) {
   return is_signed(type) ? (8 << (int(type) - int(Type::int8))) - 1 : 8 << (int(type) - int(Type::uint8));
 }
 
-/// Returns `choose(Constant<type>{})`, for a type up to `Last`. A loop inside `choose` then has no branch on
-/// the type.
+/// Returns `choose(Constant<type>{})`, for a type up to `Last`, or for bfloat16 if those include float16. A
+/// loop inside `choose` then has no branch on the type.
 template <Type Last = Type::float64, class Choose>
 PAPILIO_KERNEL auto for_type(Type type, Choose choose) {
+  if constexpr (Last == Type::float16) {
+    if (type == Type::bfloat16) return choose(Constant<int(Type::bfloat16)>{});
+  }
   if constexpr (Last > Type::boolean) {
     if (type != Last) return for_type<static_cast<Type>(int(Last) - 1)>(type, choose);
   }

@@ -30,8 +30,9 @@ const TypeFacts& facts_of(Type type) {
                                                           {"float32", 4},
                                                           {"float64", 8},
                                                           {"complex64", 8},
-                                                          {"complex128", 16}});
-  if (type < Type::boolean || type > Type::complex128) {
+                                                          {"complex128", 16},
+                                                          {"bfloat16", 2}});
+  if (type < Type::boolean || type > Type::bfloat16) {
     fail(ErrorCode::invalid_type, static_cast<int>(type), " is not the number of an element type");
   }
   return facts[static_cast<std::size_t>(type) - static_cast<std::size_t>(Type::boolean)];

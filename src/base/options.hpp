@@ -44,7 +44,7 @@ consteval auto split_names(std::string_view list) {
 }
 
 PAPILIO_OPTIONS(ConvolutionOptions, mode, axes, boundary, fill, window, nan, exact, rounding, subnormals,
-                dtype, limbs, method, max_memory, correlate, clip, min_weight)
+                dtype, limbs, method, max_memory, correlate, clip, min_weight, sum_axes)
 PAPILIO_OPTIONS(FftOptions, axes, shape, kind, norm, directions, kinds, orthogonalize, out_strides)
 PAPILIO_OPTIONS(NttOptions, field, axis, root, shift, negacyclic, in_order, out_order, method, dtype,
                 directions)

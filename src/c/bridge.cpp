@@ -10,7 +10,7 @@ namespace {
 static_assert(PAPILIO_ERROR_INVALID_VALUE == static_cast<int>(ErrorCode::invalid_value));
 static_assert(PAPILIO_ERROR_CANCELLED == static_cast<int>(ErrorCode::cancelled));
 static_assert(PAPILIO_BOOL == static_cast<int>(Type::boolean));
-static_assert(PAPILIO_COMPLEX128 == static_cast<int>(Type::complex128));
+static_assert(PAPILIO_BFLOAT16 == static_cast<int>(Type::bfloat16));
 
 // Far above any struct of ours, and far below most uninitialised words.
 constexpr std::size_t largest_struct = 1024;
@@ -41,7 +41,7 @@ papilio_layout borrow(const Layout& layout) noexcept {
 }
 
 Type to_type(papilio_type type, std::string_view name, std::string_view member) {
-  if (type < PAPILIO_BOOL || type > PAPILIO_COMPLEX128) {
+  if (type < PAPILIO_BOOL || type > PAPILIO_BFLOAT16) {
     fail(ErrorCode::invalid_type, "the ", member, " of ", name, " is ", type,
          "; use an element type such as PAPILIO_FLOAT32");
   }

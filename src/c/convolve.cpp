@@ -91,6 +91,13 @@ papilio::ConvolutionOptions c::to_options(const papilio_convolution_options* giv
   const std::size_t count = c::checked_count(
       options.count, options.axes != nullptr || options.window != nullptr, "options.axes and options.window");
   if (options.axes != nullptr) result.axes = papilio::Extents(std::span(options.axes, count));
+  if (options.sum_count < 0 || std::cmp_greater(options.sum_count, papilio::max_rank) ||
+      (options.sum_axes != nullptr) != (options.sum_count > 0)) {
+    c::refuse("options.sum_count is ", options.sum_count,
+              "; it must be the length of options.sum_axes, from 1 to ", papilio::max_rank,
+              ", or 0 if that is NULL");
+  }
+  result.sum_axes = papilio::Extents(std::span(options.sum_axes, options.sum_count));
   if (options.window != nullptr) {
     for (const papilio_slice& slice : std::span(options.window, count)) {
       result.window.push_back({slice.begin, slice.end});

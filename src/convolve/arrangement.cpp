@@ -55,11 +55,20 @@ Arrangement::Arrangement(const ConvolutionProblem& problem, bool swapped)
   const Layout& signal = swapped ? problem.b : problem.a;
   const Layout& filter = swapped ? problem.a : problem.b;
   std::vector<math::Axis> axes;
+  int result_axes = 0;
   for (std::size_t index = 0; index < signal.rank(); ++index) {
     const ConvolutionProblem::Axis& wanted = problem.axes[index];
     math::Axis& axis =
         axes.emplace_back(signal.shape()[index], filter.shape()[index], wanted.start, wanted.length);
     Source& source = sources_.emplace_back();
+    if (problem.is_summed(index)) {
+      if (axis.signal == 1) source.signal.step = 0;
+      source.filter = axis.filter == 1 ? Run{0, 0} : Run{axis.filter - 1, -1};
+      axis = {.signal = wanted.length, .filter = wanted.length, .start = wanted.length - 1};
+      if (axis.is_convolved()) order_.push_back(static_cast<int>(index));
+      continue;
+    }
+    source.result_axis = result_axes++;
     if (wanted.convolved && options.correlate)
       (swapped ? source.signal : source.filter) = {problem.b.shape()[index] - 1, -1};
     const auto trim = [&](i64& extent, i64 other, Run& run) {
@@ -117,12 +126,10 @@ math::Convolution Arrangement::bind(const void* a, const Layout& a_layout, const
     const auto bytes = bytes_of(layout.type());
     for (int axis = 0; axis < job.rank; ++axis) {
       const int index = order_[axis];
-      if (index >= 0)
-        job.axes[axis].*stride =
-            (run == nullptr ? 1 : (sources_[index].*run).step) * layout.strides()[index] * bytes;
+      if (index >= 0) job.axes[axis].*stride = (sources_[index].*run).step * layout.strides()[index] * bytes;
     }
     auto* first = static_cast<char*>(const_cast<void*>(data));
-    for (std::size_t index = 0; index < sources_.size() && run != nullptr && data != nullptr; ++index)
+    for (std::size_t index = 0; index < sources_.size() && data != nullptr; ++index)
       first += (sources_[index].*run).first * layout.strides()[index] * bytes;
     return first;
   };
@@ -130,7 +137,11 @@ math::Convolution Arrangement::bind(const void* a, const Layout& a_layout, const
       place(swapped_ ? b : a, swapped_ ? b_layout : a_layout, &Source::signal, &math::Axis::signal_stride);
   job.filter.data =
       place(swapped_ ? a : b, swapped_ ? a_layout : b_layout, &Source::filter, &math::Axis::filter_stride);
-  job.result.data = place(out, out_layout, nullptr, &math::Axis::result_stride);
+  job.result.data = static_cast<char*>(out);
+  for (int axis = 0; axis < job.rank; ++axis) {
+    const int kept = order_[axis] < 0 ? -1 : sources_[order_[axis]].result_axis;
+    if (kept >= 0) job.axes[axis].result_stride = out_layout.strides()[kept] * bytes_of(out_layout.type());
+  }
   if (job.limbs > 0) job.limb_stride = out_layout.strides()[out_layout.rank() - 1] * i64{sizeof(u64)};
   return job;
 }

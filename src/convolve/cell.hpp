@@ -26,6 +26,7 @@ struct Range {
 PAPILIO_KERNEL Range range_of(Type type) {
   switch (part_of(type)) {
     case Type::float16: return {0x1p-14, 0x1p-14 - 0x1p-25, 65504, 65520};
+    case Type::bfloat16: return {0x1p-126, 0x1p-126 - 0x1p-134, 0x1p128 - 0x1p120, 0x1p128 - 0x1p119};
     case Type::float32: return {0x1p-126, 0x1p-126 - 0x1p-150, 0x1p128 - 0x1p104, 0x1p128 - 0x1p103};
     case Type::float64: return {0x1p-1022, 0x1p-1022, greatest_double, infinity()};
     default: return {};
@@ -38,18 +39,30 @@ PAPILIO_KERNEL Lane flushed(Lane x, Lane floor) {
   return kernel::blend(kernel::abs(x) < floor, x * splat<Lane>(0), x);
 }
 
+/// Whether a type's numbers reach as low as those of the type in which sums are taken.
+PAPILIO_KERNEL constexpr bool shares_range(Type type, Type working) {
+  return (type == Type::bfloat16 ? Type::float32 : part_of(type)) == working;
+}
+
+PAPILIO_KERNEL float read_short_float(const char* cell, Type type) {
+  const unsigned short bits = *reinterpret_cast<const unsigned short*>(cell);
+  return type == Type::bfloat16 ? kernel::detail::bfloat_to_float(bits) : kernel::detail::half_to_float(bits);
+}
+
 /// Reads a cell of any type that is not complex.
 template <class Real>
 PAPILIO_KERNEL Real read_real(const char* cell, Type type) {
-  if (type != Type::float16) return read_as<Real>(cell, type, 0);
-  return kernel::detail::half_to_float(*reinterpret_cast<const unsigned short*>(cell));
+  if (!is_short_float(type)) return read_as<Real>(cell, type, 0);
+  return read_short_float(cell, type);
 }
 
-/// Writes a cell of float16, float32 or float64, rounded to nearest.
+/// Writes a cell of a float type, rounded to nearest.
 template <class Real>
 PAPILIO_KERNEL void write_real(char* cell, Type type, Real value) {
   if (type == Type::float16) {
     *reinterpret_cast<unsigned short*>(cell) = kernel::detail::narrow<kernel::Rounding::nearest>(value);
+  } else if (type == Type::bfloat16) {
+    *reinterpret_cast<unsigned short*>(cell) = kernel::detail::nearest_bfloat(value);
   } else if (type == Type::float32) {
     *reinterpret_cast<float*>(cell) = float(value);
   } else {
@@ -63,7 +76,7 @@ PAPILIO_KERNEL Complex<double> read_float_cell(const char* cell, Type type) {
   const auto* const doubles = reinterpret_cast<const double*>(cell);
   if (part_of(type) == Type::float32) return {floats[0], is_complex(type) ? floats[1] : 0};
   if (part_of(type) == Type::float64) return {doubles[0], is_complex(type) ? doubles[1] : 0};
-  return {read_real<double>(cell, Type::float16), 0};
+  return {read_short_float(cell, type), 0};
 }
 
 PAPILIO_DETAIL_ONCE Complex<double> read_cell(const char* cell, Type type, bool flushes) {
@@ -85,10 +98,10 @@ PAPILIO_KERNEL bool is_finite_cell(const char* cell, Type type) {
   return is_finite(x.re) && is_finite(x.im);
 }
 
-/// The factor by which a transform scales an input, called its lift. An input of the working type is scaled
-/// by 1 / epsilon, which makes every subnormal a normal number, whose rounding errors are relative.
+/// The factor by which a transform scales an input, called its lift. An input with the working type's range
+/// is scaled by 1 / epsilon, which makes every subnormal a normal number, whose rounding errors are relative.
 PAPILIO_KERNEL constexpr double lift_of(Type input, Type working) {
-  if (part_of(input) != working) return 1;
+  if (!shares_range(input, working)) return 1;
   return working == Type::float32 ? 0x1p23 : 0x1p52;
 }
 

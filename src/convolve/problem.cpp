@@ -32,8 +32,8 @@ Type result_type(Type a, Type b, const ConvolutionOptions& options) {
   const bool complex = math::is_complex(a) || math::is_complex(b);
   if (!options.dtype) return promoted(a, b);
   const Type wanted = *options.dtype;
-  if (wanted >= (complex ? Type::complex64 : integers || options.clip ? Type::int8 : Type::float16))
-    return wanted;
+  const bool may_be_whole = (integers || options.clip) && wanted >= Type::int8;
+  if (complex ? math::is_complex(wanted) : may_be_whole || !math::is_integer(wanted)) return wanted;
   fail(ErrorCode::invalid_type, "dtype ", wanted, " cannot hold the convolution of ", a, " and ", b, "; use ",
        complex    ? "a complex type"
        : integers ? "an integer, a float or a complex type"
@@ -68,18 +68,27 @@ void check_clip(const ConvolutionProblem& problem) {
   }
 }
 
-std::vector<std::size_t> convolved_axes(const Extents& given, const Layout& a) {
+std::vector<std::size_t> listed_axes(std::string_view name, const Extents& given, const Layout& a) {
   const auto rank = static_cast<i64>(a.rank());
   std::vector<std::size_t> axes;
-  for (i64 axis = 0; given.empty() && axis < rank; ++axis) axes.push_back(axis);
   for (const i64 axis : given) {
     if (axis < -rank || axis >= rank)
-      fail(ErrorCode::invalid_value, "axes ", given, " name axis ", axis, ", but the inputs have ", rank,
+      fail(ErrorCode::invalid_value, name, ' ', given, " name axis ", axis, ", but the inputs have ", rank,
            " axes");
     const auto index = static_cast<std::size_t>((axis + rank) % rank);
     if (std::ranges::count(axes, index) > 0)
-      fail(ErrorCode::invalid_value, "axes ", given, " name axis ", index, " twice; all axes must be unique");
+      fail(ErrorCode::invalid_value, name, ' ', given, " name axis ", index,
+           " twice; all axes must be unique");
     axes.push_back(index);
+  }
+  return axes;
+}
+
+std::vector<std::size_t> convolved_axes(const Extents& given, const Layout& a,
+                                        const std::vector<std::size_t>& summed = {}) {
+  std::vector<std::size_t> axes = listed_axes("axes", given, a);
+  for (std::size_t axis = 0; given.empty() && axis < a.rank(); ++axis) {
+    if (std::ranges::count(summed, axis) == 0) axes.push_back(axis);
   }
   return axes;
 }
@@ -105,7 +114,8 @@ std::vector<ConvolutionProblem::Axis> axes_of(const Layout& a, const Layout& b,
            b.rank() < a.rank() && b.rank() > 0 ? ", unless axes names one axis of a for each of b's" : "");
   }
 
-  const std::vector<std::size_t> convolved = convolved_axes(options.axes, a);
+  const std::vector<std::size_t> summed = listed_axes("sum_axes", options.sum_axes, a);
+  const std::vector<std::size_t> convolved = convolved_axes(options.axes, a, summed);
   if (!options.window.empty() && options.mode != Mode::full)
     fail(ErrorCode::invalid_value, "a window is a part of the full result, so it needs mode full");
   if (!options.window.empty() && options.window.size() != convolved.size()) {
@@ -139,13 +149,25 @@ std::vector<ConvolutionProblem::Axis> axes_of(const Layout& a, const Layout& b,
              " is not convolved, so its extents must be equal, or one must be 1, to broadcast");
     axes[axis].length = n == 1 ? m : n;
   }
+  for (const std::size_t axis : summed) {
+    if (axes[axis].convolved)
+      fail(ErrorCode::invalid_value, "axis ", axis,
+           " is in both axes and sum_axes; it is convolved or summed");
+    if (axes[axis].length == 0) refuse("axis ", axis, " is summed, so it needs a cell");
+  }
   return axes;
+}
+
+bool is_among(const Extents& axes, std::size_t axis, std::size_t rank) {
+  return std::ranges::any_of(axes, [&](i64 listed) { return (listed + rank) % rank == axis; });
 }
 
 Layout result_layout(const Layout& a, const Layout& b, const std::vector<ConvolutionProblem::Axis>& axes,
                      const ConvolutionOptions& options) {
   Extents shape;
-  for (const ConvolutionProblem::Axis& axis : axes) shape.push_back(axis.length);
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    if (!is_among(options.sum_axes, axis, axes.size())) shape.push_back(axes[axis].length);
+  }
   if (options.limbs == 0) return {result_type(a.type(), b.type(), options), shape};
   if (options.limbs < 0 || options.limbs > math::exact::max_limbs)
     fail(ErrorCode::invalid_value, "limbs is ", options.limbs, "; give 1 to 3, or 0 for none");
@@ -196,7 +218,14 @@ std::complex<double> value_of(const Number& number) {
 
 Type promoted(Type a, Type b) {
   if (math::is_integer(a) && math::is_integer(b)) return Type::int64;
-  const Type real = std::max(float_for(a), float_for(b));
+  // Booleans and bytes fit either 16-bit float.
+  if (size_of(a) == 1 && b == Type::bfloat16) return b;
+  if (size_of(b) == 1 && a == Type::bfloat16) return a;
+  const Type first = float_for(a);
+  const Type second = float_for(b);
+  const Type real = first == second                                     ? first
+                    : first == Type::float64 || second == Type::float64 ? Type::float64
+                                                                        : Type::float32;
   if (!math::is_complex(a) && !math::is_complex(b)) return real;
   return real == Type::float64 ? Type::complex128 : Type::complex64;
 }
@@ -229,6 +258,10 @@ ConvolutionProblem::ConvolutionProblem(const Layout& a, const Layout& given,
          "; give a part of the kernel, from 0 to 1");
   if (options.min_weight > 0 && options.nan != NanPolicy::interpolate)
     fail(ErrorCode::invalid_value, "min_weight is for missing values, so it needs nan interpolate");
+  if (!options.sum_axes.empty() && options.nan == NanPolicy::interpolate) {
+    fail(ErrorCode::invalid_value,
+         "nan interpolate scales each item by its own kernel, so it takes no sum_axes; sum the result");
+  }
   if (options.clip) check_clip(*this);
   if (options.boundary == Boundary::constant) check_fill(options, result.type());
   if (options.mode == Mode::valid) this->options.boundary = Boundary::zero;
@@ -240,6 +273,10 @@ ConvolutionProblem::ConvolutionProblem(const Layout& a, const Layout& given,
 
 Layout ConvolutionProblem::with_full_rank(const Layout& given) const {
   return given.rank() < a.rank() ? raised(given, a, options.axes) : given;
+}
+
+bool ConvolutionProblem::is_summed(std::size_t axis) const {
+  return is_among(options.sum_axes, axis, axes.size());
 }
 
 bool ConvolutionProblem::has_integer_inputs() const {

@@ -42,6 +42,8 @@ struct ConvolutionProblem {
 
   /// A layout of the caller's b, with a's rank.
   [[nodiscard]] Layout with_full_rank(const Layout& given) const;
+  /// Whether the result drops this axis, whose `length` items are added up.
+  [[nodiscard]] bool is_summed(std::size_t axis) const;
   [[nodiscard]] bool has_integer_inputs() const;
   /// Whether every sum is an integer: both inputs are integers, and so is any boundary's value.
   [[nodiscard]] bool is_integer() const;
@@ -55,7 +57,9 @@ struct ConvolutionProblem {
 /// A problem's types and options, as a job has them.
 math::Convolution job_without_axes(const ConvolutionProblem& problem, bool swapped);
 
-/// A problem as a job: without the input cells that no wanted sum reads, and without axes of one cell.
+/// A problem as a job: without the input cells that no wanted sum reads, and without axes of one cell. A
+/// summed axis becomes a convolved one with a reversed filter, of whose result only the one valid cell is
+/// wanted.
 class Arrangement {
  public:
   /// Its axes start in the order of the signal's strides, the densest last. The result must have a cell.
@@ -80,6 +84,8 @@ class Arrangement {
   struct Source {
     Run signal;
     Run filter;
+    /// The axis of the result, or -1 for one that is summed.
+    int result_axis = -1;
   };
 
   bool swapped_;

@@ -73,14 +73,15 @@ std::vector<FftKind> kinds_of(const FftOptions& options, std::size_t axes) {
 
 FftProblem::FftProblem(const Layout& input, const FftOptions& given) : options(given), result(input) {
   check_names(given);
-  if (input.type() == Type::float16) {
-    fail(ErrorCode::invalid_type, "the input is float16; convert it to float32 for a Fourier transform");
+  if (math::is_short_float(input.type())) {
+    fail(ErrorCode::invalid_type, "the input is ", input.type(),
+         "; convert it to float32 for a Fourier transform");
   }
   options.axes = axes_of(input, given);
   options.kinds = kinds_of(given, options.axes.size());
   if (!options.kinds.empty()) options.kind = options.kinds.back();
   options.orthogonalize = given.orthogonalize.value_or(given.norm == Norm::ortho);
-  if (options.kind == FftKind::real_input && input.type() >= Type::complex64) {
+  if (options.kind == FftKind::real_input && math::is_complex(input.type())) {
     fail(ErrorCode::invalid_type, "the input is ", input.type(),
          ", but this transform takes a real sequence; use the complex transform");
   }

@@ -318,7 +318,12 @@ ConvolutionPlan::ConvolutionPlan(const Context& context, const Input& a, const I
                                  const ConvolutionOptions& options, const std::optional<Box>& out)
     : Plan(detail::Job::make(
           context, {&a, &b}, out, [&] { return "convolution;" + words_of(options); },
-          [&](auto layouts) { return convolution_operation(layouts[0], layouts[1], options); })) {}
+          [&](auto layouts) {
+            if (!options.sum_axes.empty())
+              fail(ErrorCode::invalid_value,
+                   "a convolution over MPI takes no sum_axes; convolve along those axes too");
+            return convolution_operation(layouts[0], layouts[1], options);
+          })) {}
 
 Report ConvolutionPlan::run(const View<const void>& a, const View<const void>& b, const View<void>& out,
                             const RunOptions& options) const {

@@ -33,7 +33,7 @@ std::vector<Axis> cut_axis(const WalkAxis& axis) {
 
 math::CellJob job_of(const void* from, const Layout& in, void* to, const Layout& out, std::size_t axis) {
   // A complex element is aligned only as its parts are, so it is copied as two words.
-  const i64 words = in.type() >= Type::complex64 ? 2 : 1;
+  const i64 words = math::is_complex(in.type()) ? 2 : 1;
   const i64 word_bytes = bytes_of(in.type()) / words;
   const auto word = static_cast<Type>(static_cast<int>(Type::uint8) + log2_down(word_bytes));
   const WalkAxis along{in.shape()[axis], in.strides()[axis], out.strides()[axis]};

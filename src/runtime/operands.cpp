@@ -1,6 +1,7 @@
 // Checks the arrays of a run, and copies them to and from its device.
 #include "runtime/operands.hpp"
 
+#include "base/element.hpp"
 #include "base/overlap.hpp"
 
 namespace papilio {
@@ -27,7 +28,7 @@ void check_operand(std::string_view name, const View<const void>& view, const La
   if (layout.size() == 0) return;
   if (view.data() == nullptr)
     fail(ErrorCode::invalid_value, name, " has shape ", layout.shape(), " and a null pointer");
-  const std::size_t alignment = size_of(layout.type()) / (layout.type() >= Type::complex64 ? 2 : 1);
+  const std::size_t alignment = size_of(layout.type()) / (math::is_complex(layout.type()) ? 2 : 1);
   if (reinterpret_cast<std::uintptr_t>(view.data()) % alignment != 0) {
     fail(ErrorCode::invalid_value, name, " is not aligned: ", layout.type(), " needs a multiple of ",
          alignment, " bytes");

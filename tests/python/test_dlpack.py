@@ -456,10 +456,8 @@ def test_torch_negated_views_keep_their_sign(torch):
 
 
 def test_torch_tensors_that_cannot_be_read(torch):
-    with pytest.raises(TypeError, match="a holds bfloat16"):
-        papilio.convolve(torch.ones(2, dtype=torch.bfloat16), [1])
-    with pytest.raises(TypeError, match="in2 holds bfloat16"):
-        papilio.signal.convolve([1], torch.ones(2, dtype=torch.bfloat16))
+    with pytest.raises(TypeError, match="a holds a special 8-bit type"):
+        papilio.convolve(torch.ones(2).to(torch.float8_e5m2), [1])
     with pytest.raises(TypeError, match="a cannot be passed"):
         papilio.convolve(torch.ones(2).to_sparse(), [1])
     with pytest.raises(ValueError, match="meta"):

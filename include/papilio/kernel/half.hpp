@@ -1,4 +1,4 @@
-// Half: the 16-bit IEEE format, the same type on every target and on the host.
+// Half: the 16-bit IEEE format, the same type on every target and on the host; and the bits of bfloat16.
 #pragma once
 
 #include "papilio/kernel/format.hpp"
@@ -82,6 +82,32 @@ PAPILIO_DETAIL_ANYWHERE float half_to_float(unsigned short bits) {
   const u32 wide = magnitude < 0x400 ? subnormal : normal;
   return bit_cast<float>(wide | (bits & 0x8000U) << 16);
 #endif
+}
+
+PAPILIO_DETAIL_ANYWHERE float bfloat_to_float(unsigned short bits) {
+  return bit_cast<float>(u32{bits} << 16);
+}
+
+/// The bits of the nearest bfloat16.
+PAPILIO_DETAIL_ANYWHERE unsigned short nearest_bfloat(float x) {
+#if defined(PAPILIO_DETAIL_PTX) && __CUDA_ARCH__ >= 800
+  unsigned short bits;
+  asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(bits) : "f"(x));
+  return bits;
+#else
+  const u32 bits = bit_cast<u32>(x);
+  return (bits << 1 > Format<float>::infinity << 1 ? 0x7fc00000 : bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+#endif
+}
+
+/// The way goes through a float that is rounded to odd, which makes the two roundings one.
+PAPILIO_DETAIL_ANYWHERE unsigned short nearest_bfloat(double x) {
+  const auto near = float(x);
+  const u64 size = bit_cast<u64>(x) << 1;
+  const u64 near_size = bit_cast<u64>(double{near}) << 1;
+  const u32 toward_zero =
+      bit_cast<u32>(near) - u32{near_size > size && size <= Format<double>::infinity << 1};
+  return nearest_bfloat(bit_cast<float>(toward_zero | u32{near_size != size}));
 }
 
 }  // namespace PAPILIO_TARGET

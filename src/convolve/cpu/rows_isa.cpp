@@ -14,6 +14,7 @@ constexpr i64 bytes_of(Type type) {
   switch (type) {
     case Type::int16:
     case Type::uint16:
+    case Type::bfloat16:
     case Type::float16: return 2;
     case Type::int32:
     case Type::uint32:
@@ -150,7 +151,11 @@ struct Rows {
         return kernel::store_partial(reinterpret_cast<Real*>(to), value, count);
       alignas(Lane) Real cells[lanes];
       kernel::store(cells, value);
-      for (i64 i = 0; i < count; ++i) math::write_real(to + i * row.stride, To, cells[i]);
+      if (math::is_short_float(To) && row.stride == bytes_of(To) && count == lanes) {
+        for (i64 i = 0; i < lanes; ++i) math::write_real(to + i * bytes_of(To), To, cells[i]);
+      } else {
+        for (i64 i = 0; i < count; ++i) math::write_real(to + i * row.stride, To, cells[i]);
+      }
     };
     split(
         row.begin, row.end, pitch,
@@ -176,6 +181,7 @@ RowRoutines row_routines() {
               },
           .drain = [](Type type) -> RowRoutines::Drain {
             if (type == Type::float16) return R::template drain<Type::float16>;
+            if (type == Type::bfloat16) return R::template drain<Type::bfloat16>;
             if (type == Type::float32) return R::template drain<Type::float32>;
             return R::template drain<Type::float64>;
           },

@@ -25,9 +25,10 @@ i64 sum_memory(const math::Convolution& job, std::span<const math::Cut> cuts, Ty
 }
 
 double weight_lift(const math::Convolution& job, Type working) {
-  // No lift is needed for a single product, which is rounded only once, or for a narrower result, which
-  // cannot show what underflows.
-  const bool may_lose = math::part_of(job.result.type) == working && taps_of(job) * math::parts_of(job) > 1;
+  // No lift is needed for a single product, which is rounded only once, or for a result of a narrower range,
+  // which cannot show what underflows.
+  const bool may_lose =
+      math::shares_range(job.result.type, working) && taps_of(job) * math::parts_of(job) > 1;
   return may_lose ? math::product_lift(working) : 1;
 }
 

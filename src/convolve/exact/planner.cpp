@@ -191,10 +191,10 @@ void set_policy(recipe::ExactTiles& convolution, const Machine& machine) {
 /// The range of `count` ordinary values of a type.
 math::exact::ExponentRange usual_range(Type type, double count) {
   const Type part = math::part_of(type);
-  const int bits = math::is_integer(type)  ? std::min(8 * static_cast<int>(size_of(type)) - 1, 20)
-                   : part == Type::float16 ? 24
-                   : part == Type::float32 ? 42
-                                           : 70;
+  const int bits = math::is_integer(type)       ? std::min(8 * static_cast<int>(size_of(type)) - 1, 20)
+                   : math::is_short_float(part) ? 24
+                   : part == Type::float32      ? 42
+                                                : 70;
   return {
       0,    std::log2(count) - 1, std::log2(count) / 2 - 1, -1, count, static_cast<double>(bits + 3), -bits,
       false};

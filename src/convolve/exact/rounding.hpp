@@ -38,12 +38,14 @@ PAPILIO_KERNEL Target target_of(Type result, Rounding rounding, bool flushes) {
   const Type type = is_integer(result) ? Type::float64 : part_of(result);
   const Range range = range_of(type);
   return {rounding,
-          type == Type::float16   ? -10
-          : type == Type::float32 ? -23
-                                  : -52,
-          type == Type::float16   ? -24
-          : type == Type::float32 ? -149
-                                  : -1074,
+          type == Type::float16    ? -10
+          : type == Type::bfloat16 ? -7
+          : type == Type::float32  ? -23
+                                   : -52,
+          type == Type::float16    ? -24
+          : type == Type::bfloat16 ? -133
+          : type == Type::float32  ? -149
+                                   : -1074,
           range.greatest, flushes ? range.min_normal : 0};
 }
 
@@ -236,7 +238,7 @@ PAPILIO_KERNEL void write_number(char* cell, Type type, double value) {
   } else if (type == Type::float32) {
     *reinterpret_cast<u32*>(cell) = 0x7fc00000;
   } else {
-    *reinterpret_cast<unsigned short*>(cell) = 0x7e00;
+    *reinterpret_cast<unsigned short*>(cell) = type == Type::bfloat16 ? 0x7fc0 : 0x7e00;
   }
 }
 

@@ -94,7 +94,7 @@ PAPILIO_KERNEL Doubt doubt_of(const Convolution& job, const NoiseModel& model, c
 
 /// A pending cell waits with a NaN in its first part that no arithmetic makes: the bits of its Mark.
 PAPILIO_KERNEL void mark_pending(char* cell, Type type, Mark mark = Mark::repair) {
-  if (part_of(type) == Type::float16) {
+  if (is_short_float(type)) {
     *reinterpret_cast<short*>(cell) = short(mark);
   } else if (part_of(type) == Type::float32) {
     *reinterpret_cast<i32*>(cell) = i32(mark);
@@ -104,7 +104,7 @@ PAPILIO_KERNEL void mark_pending(char* cell, Type type, Mark mark = Mark::repair
 }
 
 PAPILIO_KERNEL bool has_mark(const char* cell, Type type, Mark mark) {
-  if (part_of(type) == Type::float16) return *reinterpret_cast<const short*>(cell) == short(mark);
+  if (is_short_float(type)) return *reinterpret_cast<const short*>(cell) == short(mark);
   return part_of(type) == Type::float32 ? *reinterpret_cast<const i32*>(cell) == i32(mark)
                                         : *reinterpret_cast<const i64*>(cell) == i64(mark);
 }

@@ -36,7 +36,7 @@ PAPILIO_KERNEL Digits digits_of(const Convolution& job, const Findings& found) {
   digits.width = max(1, (45 - (exponent_of(inputs[0].nonzeros * inputs[1].nonzeros) + 2) / 2) / 2);
   for (int input = 0; input < 2; ++input) {
     const Type type = input == 0 ? job.signal.type : job.filter.type;
-    const bool is_short = part_of(type) == Type::float32 || type == Type::float16;
+    const bool is_short = part_of(type) == Type::float32 || is_short_float(type);
     const bool has_fill = input == 0 && job.boundary == Boundary::constant;
     const int low = exponent_of(inputs[input].least) - (is_short && !has_fill ? 23 : 52);
     digits.low[input] = max(low, is_integer(type) && !has_fill ? 0 : -1074);

@@ -16,6 +16,9 @@ using convolve_planner::Trip;
 /// The problem of the factors' outer product.
 ConvolutionProblem problem_of(const Layout& a, std::span<const View<const void>> factors,
                               const ConvolutionOptions& options) {
+  if (!options.sum_axes.empty())
+    fail(ErrorCode::invalid_value,
+         "all items share a separable kernel, so it takes no sum_axes; sum a first");
   const std::size_t axes = options.axes.empty() ? a.rank() : options.axes.size();
   if (factors.size() != axes || axes == 0) {
     fail(ErrorCode::invalid_value, "there are ", factors.size(), " factors and ", axes,

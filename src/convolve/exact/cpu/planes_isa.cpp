@@ -221,7 +221,7 @@ bool write(const double* numbers, i64 count, Type type, char* to, i64 stride, i6
   }
   bool fine = true;
   for (i64 x = 0; x < count; ++x) {
-    math::write_real(to + x * stride, Type::float16, numbers[x]);
+    math::write_real(to + x * stride, type, numbers[x]);
     fine = fine && !math::is_nan(numbers[x]);
   }
   return fine;

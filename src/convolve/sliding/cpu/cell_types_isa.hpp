@@ -16,7 +16,7 @@ using Short = unsigned short;
 
 template <Type Of>
 using CellOf =
-    typename math::TypeAt<int(Of) - int(Type::boolean),
+    typename math::TypeAt<int(Of == Type::bfloat16 ? Type::float16 : Of) - int(Type::boolean),
                           math::TypeList<unsigned char, signed char, short, math::i32, i64, unsigned char,
                                          Short, math::u32, u64, Short, float, double>>::Type;
 

@@ -57,7 +57,7 @@ class Reader {
   PAPILIO_KERNEL static V convert(const char* from) {
     auto cells = load_vector<Vector<Cell, lanes>>(from);
     if constexpr (From == Type::boolean) cells = Vector<Cell, lanes>(cells != 0) & 1;
-    if constexpr (From == Type::float16) {
+    if constexpr (math::is_short_float(From)) {
       T values[lanes];
       for (int i = 0; i < lanes; ++i) values[i] = math::read_real<T>(from + i * cell_bytes, From);
       return load_vector<V>(values);

@@ -62,9 +62,10 @@ void write_floats(const Lines& from, const Writing& to) {
   write_rows<From, To, lanes>(from, to, [&](auto sums, i64 /*begin*/, i64 /*end*/) PAPILIO_INLINE {
     const auto cells =
         bit_cast<Vector<Real>>(kernel::mul_add(reals_of<Real, From>(sums), scale, splat<P>(0)));
-    if constexpr (To == Type::float16) {
+    if constexpr (math::is_short_float(To)) {
       Short halves[lanes];
-      for (int i = 0; i < lanes; ++i) halves[i] = kernel::detail::narrow<kernel::Rounding::nearest>(cells[i]);
+      for (int i = 0; i < lanes; ++i)
+        math::write_real(reinterpret_cast<char*>(halves + i), To, Real(cells[i]));
       return load_vector<Vector<Short, lanes>>(halves);
     } else {
       return converted<CellOf<To>, lanes, Real>(cells);
