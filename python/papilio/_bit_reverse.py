@@ -6,13 +6,14 @@ import numpy as np
 
 from . import _core
 from ._call import Operation, call
-from ._entry import repeatable
+from ._entry import repeatable, traceable
 from ._libraries import library_of
 from ._numpy import is_ready, to_array
 
 _BIT_REVERSE = Operation(_core.bit_reverse, ("x",))
 
 
+@traceable
 @repeatable
 def bit_reverse(x: object, axis: int = -1) -> Any:
     """Give a copy of `x` in which element ``k`` of one axis lies at the bit reversal of ``k``.

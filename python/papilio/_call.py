@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from . import _core
-from ._libraries import ForeignArray, as_foreign, export
+from ._libraries import ForeignArray, TracedError, as_foreign, export, is_traced
 from ._numpy import OFFERED_TYPES, Array, is_ready, native_type, to_input, to_output
 from ._repeat import LEGACY_STREAM, PER_THREAD_STREAM
 
@@ -65,16 +65,25 @@ def convert_and_call(
 
     `coefficients` is the second output of `lde`, which the operation takes after its inputs.
     """
-    arrays = [
-        value if is_ready(value) else as_foreign(name, value) or to_input(name, value)
-        for name, value in zip(operation.input_names, inputs, strict=True)
-    ]
+    try:
+        arrays = [
+            value if is_ready(value) else as_foreign(name, value) or to_input(name, value)
+            for name, value in zip(operation.input_names, inputs, strict=True)
+        ]
+    except TracedError:
+        if not any(map(is_traced, inputs)):
+            raise
+        arrays = []
+    if not arrays:
+        from ._traced import call_traced
+
+        return call_traced(operation, inputs, out, device, threads, options)
     if coefficients is not None:
         arrays.append(_to_target("coefficients", coefficients))
     target = operation.allocate if out is None else _to_target("out", out)
     foreign = [array for array in (*arrays, target) if isinstance(array, ForeignArray)]
     if foreign:
-        result = _call_foreign(operation, arrays, target, foreign, device, threads, options)
+        result = call_foreign(operation, arrays, target, foreign, device, threads, options)
     else:
         result = operation.run(*arrays, np.empty if target is None else target, device, threads, 0, *options)
     if coefficients is not None:
@@ -130,11 +139,11 @@ def _deliver(target: object, out: Any) -> None:
         np.copyto(out, target)
 
 
-def _call_foreign(
+def call_foreign(
     operation: Operation,
-    arrays: list[Array | ForeignArray],
+    arrays: Sequence[Array | ForeignArray],
     target: object,
-    foreign: list[ForeignArray],
+    foreign: Sequence[ForeignArray],
     device: str | None,
     threads: int | None,
     options: tuple[object, ...],

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ._call import call
-from ._entry import entry_point, repeatable
+from ._entry import entry_point, repeatable, traceable
 from ._masks import PLAIN_TYPES
 from ._numpy import Integers, type_name
 from ._options import Boundary, Method, Mode, NanPolicy, Options, Rounding, Subnormals, Window, read_boundary
@@ -12,6 +12,7 @@ from ._prepared import prepare_convolver
 from ._routes import CONVOLVE, CORRELATE, convert_convolution
 
 
+@traceable
 @repeatable
 def convolve(
     a: object,
@@ -141,6 +142,7 @@ def convolve(
     return start(CONVOLVE, (a, b), out, device, threads, (given,))
 
 
+@traceable
 @repeatable
 def correlate(
     a: object,

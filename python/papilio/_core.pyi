@@ -2,9 +2,9 @@
 # may also be a function that makes one, as numpy.empty does. A modulus, a root, a shift or an exponent is
 # from 0 to 2**256 - 1.
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
-from numpy.typing import NDArray
+_Made = TypeVar("_Made")
 
 version: str
 
@@ -14,6 +14,7 @@ class EntryPoint:
     def __init__(self, function: Callable[..., Any], repeats: bool, /) -> None: ...
     def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
 
+def add_method_for_dynamo(entry_type: type, name: str, function: Callable[..., Any], /) -> None: ...
 def add_array_kind(array_type: type, /, *functions: Callable[..., Any] | None) -> None: ...
 def add_constant_type(constant_type: type, /) -> None: ...
 def set_field_type(field_type: type, /) -> None: ...
@@ -111,12 +112,12 @@ def convolution_like(
     a_dtype: str,
     b_shape: object,
     b_dtype: str,
-    allocate: object,
+    allocate: Callable[..., _Made],
     device: str | None,
     threads: int | None,
     options: tuple[object, ...],
     /,
-) -> NDArray[Any]: ...
+) -> _Made: ...
 def fft(
     x: object,
     out: object,
@@ -249,3 +250,14 @@ def devices() -> list[str]: ...
 def empty(shape: Sequence[int], dtype: str, gpu: int, /) -> Any: ...
 def synchronize(gpu: int, stream: int, /) -> None: ...
 def cached_plans() -> tuple[int, int]: ...
+
+# A call is recorded, and not run, if its `out` is a Recording. Each input is then a shape and a type.
+class Recording:
+    def result(self) -> tuple[list[int], str]: ...
+
+# `arrays` has a shape and a type for each input and the result. The call is planned at once if `home`, the
+# device that will hold them, is given.
+def add_xla_call(
+    key: str, recording: Recording, arrays: tuple[object, ...], device: str | None, home: str | None, /
+) -> None: ...
+def xla_handler(on_cuda: bool, /) -> object: ...

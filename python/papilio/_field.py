@@ -10,7 +10,7 @@ import numpy as np
 
 from . import _core
 from ._call import Operation, call
-from ._entry import entry_point, repeatable
+from ._entry import entry_point, repeatable, traceable
 from ._masks import unmasked
 from ._numpy import holds_objects
 from ._power import MUL, power
@@ -55,12 +55,14 @@ class Field:
 
     # Pickles name the module, and must outlive this private one.
     __module__ = "papilio"
-    __slots__ = ("_bound",)
+    __slots__ = ("_bound", "_literal")
     _bound: _core.Field
 
     @entry_point
     def __init__(self, field: FieldLike) -> None:
         self._bound = to_field("field", field)
+        # It stands for the field in a graph of torch.compile.
+        self._literal = repr(argument_for(self._bound))
 
     @property
     @entry_point
@@ -102,6 +104,7 @@ class Field:
         """
         return self._one_or_list(self._bound.negacyclic_roots(n))
 
+    @traceable
     @repeatable
     def add(
         self,
@@ -120,6 +123,7 @@ class Field:
         """
         return call(_ADD, (a, b), out, device, threads, (self._bound,))
 
+    @traceable
     @repeatable
     def sub(
         self,
@@ -137,6 +141,7 @@ class Field:
         """
         return call(_SUB, (a, b), out, device, threads, (self._bound,))
 
+    @traceable
     @repeatable
     def mul(
         self,
@@ -155,6 +160,7 @@ class Field:
         return call(MUL, (a, b), out, device, threads, (self._bound,))
 
     # A repeated call has room for only two inputs.
+    @traceable
     @entry_point
     def mul_add(
         self,
@@ -173,6 +179,7 @@ class Field:
         """
         return call(_MUL_ADD, (a, b, c), out, device, threads, (self._bound,))
 
+    @traceable
     @repeatable
     def pow(
         self,
@@ -192,6 +199,7 @@ class Field:
         """
         return power(self._bound, a, exponent, out, device, threads)
 
+    @traceable
     @repeatable
     def inv(
         self, a: object, *, out: object = None, device: str | None = None, threads: int | None = None
@@ -203,6 +211,7 @@ class Field:
         """
         return call(_INV, (a,), out, device, threads, (self._bound,))
 
+    @traceable
     @repeatable
     def dot(
         self,
@@ -223,6 +232,7 @@ class Field:
         """
         return call(_DOT, (a, b), out, device, threads, (self._bound, axis))
 
+    @traceable
     @repeatable
     def powers(
         self, x: object, n: int, *, out: object = None, device: str | None = None, threads: int | None = None
@@ -255,8 +265,8 @@ class Field:
         return type(self), (self._argument(),)
 
     def _argument(self) -> Any:
-        name = self._bound.name
-        return self.modulus if name[0].isdigit() else name
+        argument = argument_for(self._bound)
+        return list(argument) if isinstance(argument, tuple) else argument
 
     def _one_or_list(self, numbers: tuple[int, ...]) -> Any:
         return list(numbers) if self._bound.is_list else numbers[0]
@@ -272,6 +282,13 @@ def to_field(name: str, value: object) -> _core.Field:
     if isinstance(value, Field):
         return value._bound
     return _make_field(name, to_numbers(name, value, "a name, a prime, a list of primes or a Field"))
+
+
+def argument_for(field: _core.Field) -> str | int | tuple[int, ...]:
+    """The inverse of `to_field`."""
+    if not field.name[0].isdigit():
+        return field.name
+    return field.moduli if field.is_list else field.moduli[0]
 
 
 def to_numbers(name: str, value: Any, expected: str) -> int | tuple[int, ...]:

@@ -7,11 +7,11 @@ import numpy as np
 
 from . import _core
 from ._call import Operation, call, refuse_capture
-from ._entry import repeatable
-from ._libraries import as_foreign, is_bfloat, is_narrowed, narrowed
+from ._entry import repeatable, traceable
+from ._libraries import as_foreign, is_bfloat, is_narrowed, is_traced, narrowed
 from ._masks import PLAIN_TYPES, MaskedInput
 from ._numpy import Array, Integers, holding_type, is_ready, to_input, type_name
-from ._options import Boundary, Method, Mode, NanPolicy, Rounding, Subnormals, Window, read_boundary
+from ._options import Boundary, Method, Mode, NanPolicy, Options, Rounding, Subnormals, Window, read_boundary
 from ._pieces import is_copied
 from ._routes import read_first
 
@@ -30,6 +30,7 @@ def on_host(name: str, value: object) -> Array:
     return to_input(name, foreign.to_host())
 
 
+@traceable
 @repeatable
 def convolve_separable(
     a: object,
@@ -78,7 +79,8 @@ def convolve_separable(
     if not np.iterable(factors):
         raise TypeError(f"factors is {factors!r}, but must be a sequence with a 1-D array for each axis")
     factors = tuple(factors)
-    lines = tuple(on_host("a factor", factor) for factor in factors)
+    has_traced_factor = any(map(is_traced, factors))
+    lines = () if has_traced_factor else tuple(on_host("a factor", factor) for factor in factors)
     if dtype is not None:
         dtype = type_name(dtype)
     if type(boundary) not in PLAIN_TYPES:
@@ -98,6 +100,10 @@ def convolve_separable(
         mode, axes, boundary, window, nan, False, rounding, subnormals, dtype, method, max_memory, clip,
         min_weight, None,
     )  # fmt: skip
+    if has_traced_factor:
+        from ._factors import convolve_by_factors
+
+        return convolve_by_factors(a, factors, out, device, threads, Options(*given))
     return call(_SEPARABLE, (a,), out, device, threads, (lines, given))
 
 
@@ -115,6 +121,7 @@ def _less_copies(max_memory: int, *arrays: Any) -> int:
     return max_memory - int(copied)
 
 
+@traceable
 @repeatable
 def match_template(
     image: object,

@@ -9,10 +9,11 @@ import numpy as np
 
 from . import _core
 from ._call import Operation, call
-from ._entry import repeatable
-from ._libraries import as_foreign, is_narrowed, library_of
+from ._entry import repeatable, traceable
+from ._libraries import astype, is_narrowed, library_of
 from ._masks import refuse_masked_out, unmasked
 from ._numpy import Integers, to_indices, to_input, type_name
+from ._torch_modes import to_size
 
 Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
 
@@ -156,7 +157,7 @@ def _promoted(x: Any, out: object) -> Any:
     held = _type_name(x.dtype)
     is_whole = held.startswith(("bool", "int", "uint"))
     if held.endswith("float16") or (is_whole and out is None and is_narrowed(x=x)):
-        return (as_foreign("x", x) or x).astype("float32")
+        return astype("x", x, "float32")
     return x
 
 
@@ -199,7 +200,7 @@ def _along_no_axis(x: Any, kind: str, lists: tuple[tuple[int, ...] | None, ...],
 
 
 def _shape_of(n: SupportsIndex | None) -> tuple[SupportsIndex] | None:
-    if n is not None and operator.index(n) < 1:
+    if n is not None and to_size(n) < 1:
         raise ValueError(f"invalid number of data points ({n}); n must be at least 1")
     return None if n is None else (n,)
 
@@ -214,7 +215,7 @@ def _published(function: Any, name: str, suffix: str, summary: str, is_trig: boo
         lengths=_TYPE + lengths if is_trig else lengths,
         other=_ORTHOGONALIZE if is_trig else _PLAN,
     )
-    return repeatable(function)
+    return traceable(repeatable(function))
 
 
 def family(name: str, kind: str, inverse: bool, summary: str) -> tuple[AlongOneAxis, AlongAxes, AlongAxes]:

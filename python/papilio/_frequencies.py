@@ -7,11 +7,12 @@ from typing import Any, SupportsIndex
 import numpy as np
 
 from . import _core
-from ._entry import entry_point
+from ._entry import entry_point, traceable
 from ._libraries import library_of
 from ._masks import unmasked
 
 
+@traceable
 @entry_point
 def next_fast_len(target: SupportsIndex, real: bool = False) -> int:
     """The least length from `target` on whose prime factors are at most 11, or at most 5 for `real` data.
@@ -61,6 +62,7 @@ def _shift(name: str, x: Any, axes: Any) -> Any:
     return getattr(np.fft, name)(unmasked("x", x), axes)
 
 
+@traceable
 @entry_point
 def fftshift(x: object, axes: int | Iterable[int] | None = None) -> Any:
     """Moves the term of frequency zero to the middle of `axes`, or of all. The result is of the input's kind.
@@ -71,6 +73,7 @@ def fftshift(x: object, axes: int | Iterable[int] | None = None) -> Any:
     return _shift("fftshift", x, axes)
 
 
+@traceable
 @entry_point
 def ifftshift(x: object, axes: int | Iterable[int] | None = None) -> Any:
     """Undoes `fftshift`.

@@ -15,10 +15,23 @@ from numpy.typing import NDArray
 from . import _core
 from ._overlap import refuse_self_overlap
 from ._repeat import LEGACY_STREAM, learn_cupy, learn_torch
-from ._torch_modes import check_tensor
+from ._torch_modes import refuse_old_tracers, why_traced
 
 # Device types of DLPack.
 _CPU, _CUDA, _CUDA_PINNED, _CUDA_MANAGED = 1, 2, 3, 13
+
+
+class TracedError(TypeError):
+    """An argument is traced or differentiated, where only its values would be read."""
+
+    def __init__(self, name: str, state: str) -> None:
+        super().__init__(
+            f"{name} {state}, which would be lost: PyTorch and JAX follow only the arrays that are "
+            "the inputs of a convolution, a transform or a field's operation, and none that is written"
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return TypeError, self.args
 
 
 def export(array: Any, stream: int | None) -> object:
@@ -45,6 +58,16 @@ class ForeignArray:
         self.array = array
         self.is_output = is_output
         self.gpu = self._find_gpu()
+
+    @staticmethod
+    def why_traced(name: str, array: Any) -> str | None:
+        """Says why the library must see a call on this array, if it must."""
+        return None
+
+    @classmethod
+    def refuse_traced(cls, name: str, array: Any) -> None:
+        if state := cls.why_traced(name, array):
+            raise TracedError(name, state)
 
     def _find_gpu(self) -> int | None:
         try:
@@ -179,7 +202,7 @@ class _CupyArray(ForeignArray):
             yield
 
 
-class _TorchTensor(ForeignArray):
+class TorchTensor(ForeignArray):
     module_name = "torch"
     numpy_name = "torch"
 
@@ -190,7 +213,25 @@ class _TorchTensor(ForeignArray):
             array, mask = parts
             if mask.any():
                 raise masked_error(name, is_output)
-        check_tensor(torch, name, array)
+        self.refuse_traced(name, array)
+        self._take(name, array, is_output)
+
+    @classmethod
+    def unchecked(cls, name: str, tensor: Any) -> "TorchTensor":
+        """For an input of an operator's kernel, which PyTorch has seen."""
+        made = cls.__new__(cls)
+        made._take(name, tensor, is_output=False)
+        return made
+
+    @staticmethod
+    def why_traced(name: str, array: Any) -> str | None:
+        torch = sys.modules["torch"]
+        refuse_old_tracers(torch, name, array)
+        return why_traced(torch, array)
+
+    def _take(self, name: str, array: Any, is_output: bool) -> None:
+        import torch
+
         learn_torch()
         if array.requires_grad:
             array = array.detach()
@@ -242,27 +283,27 @@ class _TorchTensor(ForeignArray):
             return bool(torch.cuda.is_current_stream_capturing())
 
     def astype(self, dtype: str) -> Any:
-        import torch
+        return self.converted(self.array, dtype)
 
-        return self.array.to(getattr(torch, dtype))
+    @staticmethod
+    def converted(tensor: Any, dtype: str) -> Any:
+        return tensor.to(getattr(sys.modules["torch"], dtype))
 
 
-class _JaxArray(ForeignArray):
+class JaxArray(ForeignArray):
     has_streams = False
     module_name = "jax"
     numpy_name = "jax.numpy"
 
     def __init__(self, name: str, array: Any, is_output: bool) -> None:
-        import jax
-
         if is_output:
             raise TypeError(f"{name} is a JAX array, which cannot be changed; leave {name} unset")
-        if isinstance(array, jax.core.Tracer):
-            raise TypeError(
-                f"{name} is being traced by JAX, which cannot see what Papilio does; "
-                "make the call through jax.pure_callback"
-            )
+        self.refuse_traced(name, array)
         super().__init__(name, array, is_output)
+
+    @staticmethod
+    def why_traced(name: str, array: Any) -> str | None:
+        return "is being traced by JAX" if isinstance(array, sys.modules["jax"].core.Tracer) else None
 
     @contextmanager
     def current_stream(self) -> Iterator[int]:
@@ -274,15 +315,16 @@ class _JaxArray(ForeignArray):
 
         return str(jax.dtypes.canonicalize_dtype(dtype))
 
-    def _refuse_narrowing(self, dtype: str) -> None:
-        if (narrowed := self.held_as(dtype)) != dtype:
+    @classmethod
+    def refuse_narrowing(cls, dtype: str) -> None:
+        if (narrowed := cls.held_as(dtype)) != dtype:
             raise TypeError(
                 f"the result is {dtype}, which JAX would narrow to {narrowed}; "
                 "call jax.config.update('jax_enable_x64', True) first"
             )
 
     def empty(self, shape: Sequence[int], dtype: str) -> Any:
-        self._refuse_narrowing(dtype)
+        self.refuse_narrowing(dtype)
         # An array that JAX has made must never be written.
         return _core.empty(shape, dtype, -1 if self.gpu is None else self.gpu)
 
@@ -292,7 +334,7 @@ class _JaxArray(ForeignArray):
     def from_host(self, array: NDArray[Any]) -> Any:
         import jax
 
-        self._refuse_narrowing(array.dtype.name)
+        self.refuse_narrowing(array.dtype.name)
         return jax.device_put(array, self.array.device)
 
     def adopt(self, result: Any) -> Any:
@@ -303,9 +345,9 @@ class _JaxArray(ForeignArray):
 
 _ARRAY_TYPES: tuple[tuple[str, str, type[ForeignArray]], ...] = (
     ("cupy", "ndarray", _CupyArray),
-    ("torch", "Tensor", _TorchTensor),
-    ("jax", "Array", _JaxArray),
-    ("torch.fx", "Proxy", _TorchTensor),
+    ("torch", "Tensor", TorchTensor),
+    ("jax", "Array", JaxArray),
+    ("torch.fx", "Proxy", TorchTensor),
 )
 _COMMON_TYPES = frozenset((np.ndarray, list, int))
 
@@ -331,6 +373,19 @@ def as_foreign(name: str, value: object, is_output: bool = False) -> ForeignArra
     return None if wrapper is None else wrapper(name, value, is_output)
 
 
+def is_traced(value: object) -> bool:
+    """Whether `value` is an array whose framework must see the call: a tracer, or one with a derivative."""
+    wrapper = library_of(value)
+    return wrapper is not None and wrapper.why_traced("an input", value) is not None
+
+
+def astype(name: str, array: Any, dtype: str) -> Any:
+    """Converts an array by its own library, which keeps its derivatives."""
+    if not is_traced(array):
+        return (as_foreign(name, array) or array).astype(dtype)
+    return array.astype(dtype) if library_of(array) is JaxArray else TorchTensor.converted(array, dtype)
+
+
 def leader_of(arrays: Iterable[ForeignArray]) -> ForeignArray:
     """The first array on a GPU, or else the first of all, sets the stream and the result's kind."""
     return min(arrays, key=lambda array: array.gpu is None)
@@ -338,15 +393,19 @@ def leader_of(arrays: Iterable[ForeignArray]) -> ForeignArray:
 
 def is_narrowed(**inputs: object) -> bool:
     """Whether the result of these inputs is a JAX array that cannot have a 64-bit type."""
-    if "jax" not in sys.modules or _JaxArray not in map(library_of, inputs.values()):
+    if "jax" not in sys.modules or JaxArray not in map(library_of, inputs.values()):
         return False
-    leader = leader_of(filter(None, map(as_foreign, inputs, inputs.values())))
-    return isinstance(leader, _JaxArray) and leader.held_as("float64") != "float64"
+    traced = next(filter(is_traced, inputs.values()), None)
+    if traced is None:
+        leads = type(leader_of(filter(None, map(as_foreign, inputs, inputs.values())))) is JaxArray
+    else:
+        leads = library_of(traced) is JaxArray
+    return leads and JaxArray.held_as("float64") != "float64"
 
 
 def narrowed(dtype: str) -> str:
     """The type that takes the place of `dtype` where `is_narrowed`."""
-    return _JaxArray.held_as(dtype)
+    return JaxArray.held_as(dtype)
 
 
 def split_masked_tensor(name: str, value: Any) -> tuple[Any, Any] | None:
@@ -354,7 +413,7 @@ def split_masked_tensor(name: str, value: Any) -> tuple[Any, Any] | None:
     if not issubclass(type(value), getattr(sys.modules.get("torch.masked"), "MaskedTensor", ())):
         return None
     values = value.get_data()
-    check_tensor(sys.modules["torch"], name, values)
+    TorchTensor.refuse_traced(name, values)
     return values, ~value.get_mask()
 
 

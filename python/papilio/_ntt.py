@@ -6,7 +6,7 @@ import numpy as np
 
 from . import _core
 from ._call import Operation, call
-from ._entry import repeatable
+from ._entry import repeatable, traceable
 from ._field import FieldLike, Numbers, to_field, to_residues
 from ._numpy import check_writable, holds_objects, type_name
 from ._overlap import may_overlap
@@ -22,6 +22,7 @@ _LDE_WITH_COEFFICIENTS = Operation(_core.lde_with_coefficients, ("x",))
 _ENCODE = Operation(_core.encode, ("coefficients",), call_on_residues)
 
 
+@traceable
 @repeatable
 def ntt(
     x: object,
@@ -101,6 +102,7 @@ def ntt(
     return call(_NTT, (x,), out, device, threads, options)
 
 
+@traceable
 @repeatable
 def intt(
     x: object,
@@ -133,6 +135,7 @@ def intt(
     return call(_INTT, (x,), out, device, threads, options)
 
 
+@traceable
 @repeatable
 def lde(
     x: object,
@@ -215,6 +218,7 @@ def _lde_with_coefficients(
         return run(words)
 
 
+@traceable
 @repeatable
 def encode(
     coefficients: object,

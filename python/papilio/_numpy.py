@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from ._libraries import is_bfloat
 from ._masks import read_array, refuse_masked_out, unmasked
 from ._overlap import refuse_self_overlap
+from ._torch_modes import to_size
 
 Array: TypeAlias = NDArray[Any]
 Integers: TypeAlias = Iterable[SupportsIndex] | SupportsIndex | None
@@ -58,7 +59,7 @@ def to_indices(name: str, given: Any) -> tuple[int, ...] | None:
     if given is None:
         return None
     try:
-        return tuple(map(operator.index, given if np.iterable(given) else (given,)))
+        return tuple(map(to_size, given if np.iterable(given) else (given,)))
     except TypeError:
         raise ValueError(f"{name} must be a scalar or iterable of integers, but is {given!r}") from None
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _core
 from ._call import Operation, call, convert_and_call, prepare
-from ._entry import entry_point, repeatable
+from ._entry import entry_point, repeatable, traceable
 from ._field import Field, FieldLike, show_number, to_field, to_numbers
 from ._libraries import library_of
 from ._numpy import Integers, holds_objects, type_name
@@ -29,6 +29,7 @@ Wrap: TypeAlias = Literal["cyclic", "negacyclic"]
 _POLYMUL = Operation(_core.polymul, ("a", "b"), call_on_residues)
 
 
+@traceable
 @repeatable
 def polymul(
     a: object,

@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _core
 from ._call import Operation, call, convert_and_call, prepare
-from ._libraries import is_bfloat, is_narrowed, narrowed
+from ._libraries import is_bfloat, is_narrowed, is_traced, narrowed
 from ._masks import MaskedInput
 from ._numpy import Array, holds_objects, type_name
 from ._objects import call_for_limbs, check_on_host, check_whole, objects_like, type_of
@@ -97,6 +97,7 @@ def _with_spectrum(arguments: Arguments, bound: _core.Convolver) -> Prepared:
                 return _convolve_afresh(arguments, a, out, afresh._replace(dtype=dtype))
         if (
             holds_objects(a)
+            or is_traced(a)
             or (isinstance(a, MaskedInput) and a.values.dtype.kind not in "fc")
             or (options.max_memory is not None and (is_copied(a) or is_copied(out)))
         ):
@@ -110,7 +111,7 @@ def _with_spectrum(arguments: Arguments, bound: _core.Convolver) -> Prepared:
 
 
 def _convolve_afresh(arguments: Arguments, a: Any, out: object, options: Options) -> Any:
-    """For a call that is not the one that was prepared: it has other types, or goes piece by piece."""
+    """For a call that is not the one that was prepared: it has other types, is traced, or goes in pieces."""
     held = type_name((a.values if isinstance(a, MaskedInput) else a).dtype)
     if arguments.a_dtype not in ("object", held):
         held = "integers that no NumPy type holds" if held == "object" else held

@@ -17,11 +17,14 @@ class ArrayKind(NamedTuple):
 
     # Takes a shape, a dtype, and an array that lies in the wanted place.
     empty: Callable[..., Any]
-    # Gives an array's address, and then all else about it that a call depends on.
+    # Gives an array's address, True if it needs a gradient, and all else about it that a call depends on.
     describe: Callable[[Any], tuple[object, ...] | None] | None = None
     # Gives the stream on which to use an array.
     stream: Callable[[Any], int | None] | None = None
     note_written: Callable[[Any], None] | None = None
+    # Takes the result and the arrays of a call that needs a gradient. Gives a function of such arrays that
+    # does the same.
+    shortcut: Callable[..., Any] | None = None
 
 
 @cache
@@ -36,7 +39,7 @@ def learn_cupy() -> None:
 
     def describe(array: Any) -> tuple[object, ...]:
         memory = array.data
-        return memory.ptr, memory.device_id, array.dtype, array.shape, array.strides
+        return memory.ptr, False, memory.device_id, array.dtype, array.shape, array.strides
 
     def stream(array: Any) -> int | None:
         gpu = array.data.device_id
@@ -52,10 +55,11 @@ def learn_torch() -> None:
     state, forward_ad = torch._C, torch.autograd.forward_ad
 
     def describe(tensor: Any) -> tuple[object, ...] | None:
-        if tensor.is_neg() or tensor.is_conj() or (tensor.requires_grad and torch.is_grad_enabled()):
+        if tensor.is_neg() or tensor.is_conj():
             return None
         place = tensor.get_device() if tensor.is_cuda else tensor.is_cpu
-        return tensor.data_ptr(), place, tensor.dtype, (*tensor.shape,), tensor.stride()
+        needs_gradient = tensor.requires_grad and torch.is_grad_enabled()
+        return tensor.data_ptr(), needs_gradient, place, tensor.dtype, (*tensor.shape,), tensor.stride()
 
     def stream(tensor: Any) -> int | None:
         if (
@@ -74,8 +78,17 @@ def learn_torch() -> None:
         if not tensor.is_inference():
             torch.autograd.graph.increment_version(tensor)
 
+    def shortcut(result: Any, *tensors: Any) -> Any:
+        from ._torch import shortcut_to
+
+        return shortcut_to(result, *tensors) if type(result) is torch.Tensor else None
+
     kind = ArrayKind(
-        lambda shape, dtype, like: like.new_empty(shape, dtype=dtype), describe, stream, note_written
+        lambda shape, dtype, like: like.new_empty(shape, dtype=dtype),
+        describe,
+        stream,
+        note_written,
+        shortcut,
     )
     _core.add_constant_type(torch.dtype)
     for tensor_type in (torch.Tensor, torch.nn.Parameter):

@@ -8,7 +8,15 @@ import numpy as np
 
 from . import _core
 from ._call import Operation, convert_and_call
-from ._libraries import as_foreign, is_narrowed, leader_of, library_of, narrowed, split_masked_tensor
+from ._libraries import (
+    as_foreign,
+    is_narrowed,
+    is_traced,
+    leader_of,
+    library_of,
+    narrowed,
+    split_masked_tensor,
+)
 from ._masks import MaskedInput, split_mask
 from ._numpy import holding_type, holds_objects, is_ready, to_numbers, type_name
 from ._objects import call_for_limbs, check_out, check_whole, convolve_objects, result_like, type_of
@@ -77,7 +85,7 @@ def route(
     operation: Operation, a: Any, b: Any, out: Any, device: str | None, threads: int | None, options: Options
 ) -> Any:
     """Convolves or correlates what `read_first` and `read` have given."""
-    if 0 < len(b.shape) < len(a.shape) and options.axes is not None:
+    if options.axes is not None and 0 < len(b.shape) < len(a.shape) and not any(map(is_traced, (a, b))):
         options = options.settled()
         b = _with_full_rank(b, a.shape, options)
     if options.dtype is None and holds_objects(out):

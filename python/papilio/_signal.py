@@ -8,8 +8,8 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from . import _convolve
-from ._entry import repeatable
-from ._libraries import as_foreign, is_bfloat, is_narrowed, narrowed
+from ._entry import repeatable, traceable
+from ._libraries import as_foreign, astype, is_bfloat, is_narrowed, is_traced, narrowed
 from ._masks import unmasked
 from ._numpy import Integers, holding_type, holds_objects, is_ready, to_indices, to_numbers
 from ._options import Boundary, Method, Mode
@@ -29,6 +29,7 @@ _EXTENSIONS: dict[str, Boundary] = {
 }
 
 
+@traceable
 @repeatable
 def convolve(in1: object, in2: object, mode: Mode = "full", method: ScipyMethod = "auto") -> Any:
     """As `scipy.signal.convolve`. Integers are exact under every `method`.
@@ -39,6 +40,7 @@ def convolve(in1: object, in2: object, mode: Mode = "full", method: ScipyMethod 
     return _run(_convolve.convolve, *_read(in1, in2), mode, method)
 
 
+@traceable
 @repeatable
 def correlate(in1: object, in2: object, mode: Mode = "full", method: ScipyMethod = "auto") -> Any:
     """As `scipy.signal.correlate`. Integers are exact under every `method`.
@@ -49,6 +51,7 @@ def correlate(in1: object, in2: object, mode: Mode = "full", method: ScipyMethod
     return _run(_convolve.correlate, *_read(in1, in2), mode, method)
 
 
+@traceable
 @repeatable
 def fftconvolve(in1: object, in2: object, mode: Mode = "full", axes: Integers = None) -> Any:
     """As `scipy.signal.fftconvolve`: the plain transform, with its noise, unless direct sums are faster.
@@ -62,7 +65,7 @@ def fftconvolve(in1: object, in2: object, mode: Mode = "full", axes: Integers = 
         return _run(_convolve.convolve, a, b, mode)
     if 0 in (*a.shape, *b.shape):
         empty = (a if 0 in a.shape else b).reshape(0)
-        return _astype(empty, "float32" if is_narrowed(in1=empty) else "float64")
+        return astype("an input", empty, "float32" if is_narrowed(in1=empty) else "float64")
     asked = _to_axes(axes, a.ndim)
     # SciPy only broadcasts along an axis of length 1, and its "same" crops broadcast axes too.
     convolved = [axis for axis in asked if a.shape[axis] > 1 and b.shape[axis] > 1]
@@ -80,6 +83,7 @@ def fftconvolve(in1: object, in2: object, mode: Mode = "full", axes: Integers = 
     return _run(_convolve.convolve, a, b, mode, "fft" if is_plain else "auto", dtype, axes=convolved)
 
 
+@traceable
 @repeatable
 def oaconvolve(in1: object, in2: object, mode: Mode = "full", axes: Integers = None) -> Any:
     """As `scipy.signal.oaconvolve`. It is the same as `fftconvolve`, which also works in tiles.
@@ -90,6 +94,7 @@ def oaconvolve(in1: object, in2: object, mode: Mode = "full", axes: Integers = N
     return fftconvolve(in1, in2, mode, axes)
 
 
+@traceable
 @repeatable
 def convolve2d(
     in1: object, in2: object, mode: Mode = "full", boundary: ScipyBoundary = "fill", fillvalue: object = 0
@@ -103,6 +108,7 @@ def convolve2d(
     return _run_planes(_convolve.convolve, a, b, mode, _to_boundary(boundary, fillvalue, a, b))
 
 
+@traceable
 @repeatable
 def correlate2d(
     in1: object, in2: object, mode: Mode = "full", boundary: ScipyBoundary = "fill", fillvalue: object = 0
@@ -128,7 +134,7 @@ def _run_planes(
 ) -> Any:
     if _are_whole(a, b) and isinstance(boundary, float) and not boundary.is_integer():
         # A signed type and uint64 promote to float64, and so keep the fraction of a fill.
-        b = _astype(b, "float64")
+        b = astype("in2", b, "float64")
     return _run(
         function, a, b, mode, "auto" if _are_whole(a, b) else "direct", boundary=boundary, window=window
     )
@@ -179,7 +185,7 @@ def _scipy_may_sum(a: Any, b: Any, mode: Mode) -> bool:
 
 
 def _read_one(name: str, value: object) -> Any:
-    if is_ready(value):
+    if is_ready(value) or is_traced(value):
         return value
     if foreign := as_foreign(name, value):
         return foreign.array
@@ -221,12 +227,8 @@ def _common_type(a: Any, b: Any) -> np.dtype[Any]:
     return np.promote_types(*_types(a, b))
 
 
-def _astype(array: Any, dtype: str) -> Any:
-    return (as_foreign("in2", array) or array).astype(dtype)
-
-
 def _conjugate(array: Any) -> Any:
-    foreign = as_foreign("in2", array)
+    foreign = None if is_traced(array) else as_foreign("in2", array)
     with nullcontext() if foreign is None else foreign.temporaries():
         return array.conj()
 

@@ -1,35 +1,57 @@
-"""Refuses the modes of PyTorch that would drop a derivative, or record a call without its work."""
+"""Tells when PyTorch must see a call. It does not import PyTorch."""
 
+import operator
 from typing import Any
 
-_ADVICE = "call Papilio outside it, or wrap the call in torch.library.custom_op"
+_ADVICE = "call Papilio outside it, or trace with torch.export"
 
 
-def check_tensor(torch: Any, name: str, tensor: Any) -> None:
-    """PyTorch sees only the empty tensor that a call allocates, and nothing of how it is filled."""
+def is_symbolic(size: object) -> bool:
+    return type(size).__name__ == "SymInt"
+
+
+def to_size(size: Any) -> int:
+    """As operator.index, which would tie a compiled graph to the present value of a symbolic size."""
+    kept: int = size if is_symbolic(size) else operator.index(size)
+    return kept
+
+
+def example_of(size: Any) -> int:
+    """The value that a size has while it is traced. One that depends on data has none, and counts as 2."""
+    if not is_symbolic(size):
+        return operator.index(size)
+    return 2 if size.node.hint is None else int(size.node.hint)
+
+
+def refuse_old_tracers(torch: Any, name: str, tensor: Any) -> None:
+    """Neither follows sizes as the checks of a call need."""
+    if not isinstance(tensor, torch.Tensor):
+        raise TypeError(f"{name} is being traced by torch.fx, which cannot see what Papilio does; {_ADVICE}")
+    if torch._C._is_tracing():
+        raise TypeError(
+            f"{name} is a tensor under torch.jit.trace, which cannot see what Papilio does; {_ADVICE}"
+        )
+
+
+def why_traced(torch: Any, tensor: Any) -> str | None:
+    """Of a plain call PyTorch sees only the empty tensor that it allocates. Says why that would not do."""
     if mode := _recording_mode(torch):
-        raise TypeError(f"{name} is a tensor under {mode}, which cannot see what Papilio does; {_ADVICE}")
-    if type(tensor) is not torch.Tensor:
-        if not isinstance(tensor, torch.Tensor):
-            raise TypeError(
-                f"{name} is being traced by torch.fx, which cannot see what Papilio does; {_ADVICE}"
-            )
-        if type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
-            raise TypeError(
-                f"{name} is a {type(tensor).__name__}, whose memory need not hold its values; "
-                "pass a plain tensor"
-            )
+        return f"is a tensor under {mode}"
+    if (
+        type(tensor) is not torch.Tensor
+        and type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__
+    ):
+        return f"is a {type(tensor).__name__}"
     if tensor.requires_grad and torch.is_grad_enabled():
-        raise TypeError(f"{name} requires a gradient, which would be lost; pass {name}.detach()")
+        return "requires a gradient"
     if torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None:
-        raise TypeError(f"{name} has a forward-mode tangent, which would be lost; pass {name}.detach()")
+        return "has a forward-mode tangent"
+    return None
 
 
 def _recording_mode(torch: Any) -> str | None:
     """Modes that only observe, such as a counter of operations, do no harm."""
     state = torch._C
-    if state._is_tracing():
-        return "torch.jit.trace"
     if state._are_functorch_transforms_active():
         return "a transform of torch.func"
     if state._len_torch_dispatch_stack() or state._is_torch_function_mode_enabled():

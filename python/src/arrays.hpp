@@ -65,19 +65,22 @@ inline Layout to_layout(nb::handle a_shape, std::string_view dtype_name, nb::han
 inline Device open_gpu(int index) { return Device::open("cuda:" + std::to_string(index)); }
 
 /// Holds an array, or a DLPack capsule, for the length of a call. T is `void` if it is written, and
-/// `const void` if not.
+/// `const void` if not. In a call that is recorded, a tuple of a shape and a type stands for a dense input.
 template <class T>
 class Borrowed {
  public:
   Borrowed(std::string_view name, nb::handle object)
       : name_(name),
-        array_(nb::cast<Array>(object, /*convert=*/false)),
-        view_(array_.data(), layout(), device()) {}
+        array_(is_stand_in(object) ? Array() : nb::cast<Array>(object, /*convert=*/false)),
+        view_(is_stand_in(object) ? View<T>(nullptr, to_layout(object[0], name, object[1]))
+                                  : View<T>(array_.data(), layout(), device())) {}
 
   [[nodiscard]] const View<T>& view() const noexcept { return view_; }
 
  private:
   using Array = std::conditional_t<std::is_const_v<T>, nb::ndarray<nb::ro>, nb::ndarray<>>;
+
+  static bool is_stand_in(nb::handle object) { return PyTuple_Check(object.ptr()) != 0; }
 
   [[nodiscard]] Type type() const {
     const nb::dlpack::dtype dtype = array_.dtype();

@@ -10,6 +10,7 @@
 
 #include "arguments.hpp"
 #include "arrays.hpp"
+#include "recording.hpp"
 #include "task.hpp"
 
 namespace papilio::python {
@@ -58,10 +59,11 @@ class Place {
 /// The arguments that every operation has: where it runs and where it writes.
 class Call : public Place {
  public:
-  /// `out` is an array, or a function that makes one as numpy.empty does.
+  /// `out` is an array, a function that makes one as numpy.empty does, or a Recording.
   Call(nb::handle out, nb::handle device, nb::handle threads, std::uintptr_t stream)
       : Place(device, threads), out_(nb::borrow(out)), stream_(reinterpret_cast<Stream>(stream)) {
-    if (PyCallable_Check(out.ptr()) == 0) result_.emplace("out", out);
+    if (PyCallable_Check(out.ptr()) == 0 && !nb::try_cast(out, recording_, /*convert=*/false))
+      result_.emplace("out", out);
   }
 
   /// Empty if the caller gave no array.
@@ -72,6 +74,12 @@ class Call : public Place {
   /// For work that holds an array beyond those of `Arrays`.
   void forbid_repeats() noexcept { is_repeatable_ = false; }
 
+  /// The second of three inputs, which must outlive the call.
+  void set_middle(const View<const void>& middle) noexcept {
+    middle_ = &middle;
+    forbid_repeats();
+  }
+
   /// Runs a task, and gives the array that it wrote.
   nb::object run(Task task, const Layout& result_layout, const View<const void>& first,
                  const View<const void>& last, const void* plan = nullptr) {
@@ -81,7 +89,7 @@ class Call : public Place {
     }
     task.is_on_cpu = is_cpu();
     task.is_repeatable = is_repeatable_;
-    run_task(std::make_shared<Task>(std::move(task)), plan, {first, last, result_->view()}, stream_);
+    run_task(std::make_shared<Task>(std::move(task)), plan, {first, last, result_->view(), middle_}, stream_);
     return out_;
   }
 
@@ -97,6 +105,25 @@ class Call : public Place {
     return run({.work = without_plan, .own_elements = own_elements}, result_layout, first, last);
   }
 
+  /// Runs `work(device, arrays, options)`, which needs no plan.
+  template <class Work>
+  nb::object run_on_device(const Layout& result_layout, const View<const void>& first,
+                           const View<const void>& last, Work work) {
+    if (recording_ == nullptr) {
+      return run(result_layout, first, last,
+                 [work, where = opened()](const Arrays& arrays, const RunOptions& options) {
+                   work(where, arrays, options);
+                 });
+    }
+    recording_->work = [work](const void* where, const Arrays& arrays, const RunOptions& options) {
+      work(*static_cast<const Device*>(where), arrays, options);
+      return std::size_t{0};
+    };
+    recording_->result_layout = [result_layout] { return result_layout; };
+    recording_->cpu = device();
+    return out_;
+  }
+
   /// Runs `work(plan, arrays, options)` with the cached plan of these arguments. `name` tells its type. The
   /// work may give what Task::Work does.
   template <class Plan, class Work, class... Arguments>
@@ -108,7 +135,6 @@ class Call : public Place {
   template <class Plan, class Work, class... Arguments>
   nb::object run_keyed(PlanKey found_by, const View<const void>& first, const View<const void>& last,
                        Work work, const Arguments&... arguments) {
-    const std::shared_ptr<const Plan> found = plan<Plan>(found_by, arguments...);
     const auto with_plan = [=](const void* cached, const Arrays& arrays, const RunOptions& options) {
       const Plan& own = *static_cast<const Plan*>(cached);
       if constexpr (std::is_void_v<decltype(work(own, arrays, options))>) {
@@ -118,9 +144,19 @@ class Call : public Place {
         return work(own, arrays, options);
       }
     };
+    if (recording_ != nullptr) {
+      const auto find_plan = [arguments...](const PlanKey& key, const Device& where) {
+        return PlanCache::shared().get(key, [&] { return Plan(where, arguments...); });
+      };
+      const auto layout = [=, cpu = device()] { return find_plan(found_by, cpu)->result_layout(); };
+      *recording_ = {with_plan, found_by, find_plan, layout, device()};
+      return out_;
+    }
+    const std::shared_ptr<const Plan> found = plan<Plan>(found_by, arguments...);
     return run({with_plan, std::move(found_by)}, found->result_layout(), first, last, found.get());
   }
 
+ private:
   /// The device, which is opened without the GIL.
   [[nodiscard]] Device opened() const {
     if (is_cpu()) return device();
@@ -129,8 +165,9 @@ class Call : public Place {
     return gpu;
   }
 
- private:
   nb::object out_;
+  Recording* recording_ = nullptr;
+  const View<const void>* middle_ = nullptr;
   std::optional<Borrowed<void>> result_;
   Stream stream_;
   bool is_repeatable_ = true;

@@ -9,7 +9,9 @@
 #include <complex>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -174,26 +176,43 @@ nb::object run_convolution(nb::handle first, nb::handle second, nb::handle out, 
   return call.run_plan<ConvolutionPlan>("convolve", a.view(), b.view(), work, a_layout, b_layout, options);
 }
 
-/// The factors lie on the host, and their values are part of the plan's key.
+/// Copies of factors that lie on the host. Their values are part of a plan's key.
+class Factors {
+ public:
+  explicit Factors(const nb::tuple& lines) {
+    for (const nb::handle line : lines) {
+      const Layout layout = Borrowed<const void>("a factor", line).view().layout();
+      const auto bytes = nb::cast<nb::bytes>(line.attr("tobytes")());
+      const auto copy = std::make_shared<Buffer<void>>(Device(), layout.type(), layout.shape());
+      std::copy_n(bytes.c_str(), bytes.size(), static_cast<char*>(copy->data()));
+      copies_.push_back(copy);
+      views_.emplace_back(copy->data(), Layout(layout.type(), layout.shape()));
+      keys_.emplace_back(PlanKey(layout.type(), layout.shape()).bytes()).append(bytes.c_str(), bytes.size());
+    }
+  }
+
+  [[nodiscard]] const std::vector<std::string>& keys() const noexcept { return keys_; }
+  // NOLINTNEXTLINE(google-explicit-constructor): it is an argument of SeparableConvolver.
+  operator std::span<const View<const void>>() const noexcept { return views_; }
+
+ private:
+  std::vector<std::shared_ptr<Buffer<void>>> copies_;
+  std::vector<View<const void>> views_;
+  std::vector<std::string> keys_;
+};
+
 inline nb::object run_separable(nb::handle first, nb::handle out, nb::handle device, nb::handle threads,
                                 std::uintptr_t stream, const nb::tuple& lines, const nb::tuple& given) {
   const Borrowed<const void> a("a", first);
   const Layout& layout = a.view().layout();
   Call call(out, device, threads, stream);
   const auto options = to_convolution_options(given, layout.rank(), call.out_type(), /*correlate=*/false);
-  std::vector<View<const void>> factors;
-  std::vector<std::string> weights;
-  for (const nb::handle line : lines) {
-    const View<const void>& factor = factors.emplace_back(Borrowed<const void>("a factor", line).view());
-    const auto bytes = nb::cast<nb::bytes>(line.attr("tobytes")());
-    weights.emplace_back(PlanKey(factor.layout().type(), factor.shape()).bytes())
-        .append(bytes.c_str(), bytes.size());
-  }
+  const Factors factors(lines);
   const auto work = [](const SeparableConvolver& plan, const Arrays& arrays, const RunOptions& run) {
     plan.run(arrays.first, arrays.out, run);
     return plan.table_bytes();
   };
-  return call.run_keyed<SeparableConvolver>(call.key("convolve_separable", layout, weights, options),
+  return call.run_keyed<SeparableConvolver>(call.key("convolve_separable", layout, factors.keys(), options),
                                             a.view(), a.view(), work, layout, factors, options,
                                             reinterpret_cast<Stream>(stream));
 }
@@ -203,11 +222,11 @@ inline nb::object run_match(nb::handle first, nb::handle second, nb::handle out,
   const Borrowed<const void> image("image", first);
   const Borrowed<const void> pattern("template", second);
   Call call(out, device, threads, stream);
-  const auto work = [where = call.opened()](const Arrays& arrays, const RunOptions& run) {
+  const auto work = [](const Device& where, const Arrays& arrays, const RunOptions& run) {
     match_template(where, arrays.first, arrays.last, arrays.out, run);
   };
-  return call.run(match_template_layout(image.view().layout(), pattern.view().layout()), image.view(),
-                  pattern.view(), work);
+  return call.run_on_device(match_template_layout(image.view().layout(), pattern.view().layout()),
+                            image.view(), pattern.view(), work);
 }
 
 /// Checks a convolution of arrays of these shapes and types, and calls `allocate(shape, dtype)` for its

@@ -1,9 +1,9 @@
-// papilio._core.EntryPoint: a Python function that torch.compile runs outside its graph, and whose calls may
-// be repeated without it.
+// papilio._core.EntryPoint: a Python function whose code torch.compile never sees, and whose calls may be
+// repeated without it.
 //
-// TorchDynamo compiles by taking over the evaluation of Python frames (PEP 523). It cannot look into an
-// object of this type, so it ends its graph there; and the object switches it off for the length of the
-// call. A wrapper in Python would itself be compiled, and would add 4% to the smallest calls.
+// TorchDynamo compiles by taking over the evaluation of Python frames (PEP 523). In place of a call of such
+// an object it traces papilio._dynamo. A call that is left out of the graph switches it off for its length.
+// A wrapper in Python would itself be compiled, and would add 4% to the smallest calls.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -48,6 +48,14 @@ class EntryPoint {
     nb::object type = nb::steal(PyType_FromSpec(&spec));
     if (!type) throw nb::python_error();
     return type;
+  }
+
+  /// Dynamo looks up a special method in the dictionary of the type. The interpreter calls the type's slot,
+  /// which this leaves as it is.
+  static void add_method_for_dynamo(nb::handle type, nb::handle name, nb::handle function) {
+    auto* const raw = reinterpret_cast<PyTypeObject*>(type.ptr());
+    if (PyDict_SetItem(raw->tp_dict, name.ptr(), function.ptr()) != 0) throw nb::python_error();
+    PyType_Modified(raw);
   }
 
  private:

@@ -103,10 +103,10 @@ nb::object run_binary(nb::handle first, nb::handle second, nb::handle out, nb::h
   Call call(out, device, threads, stream);
   const Layout layout = IsPower ? field.power_layout(a.view().layout(), b.view().layout())
                                 : field.result_layout(a.view().layout(), b.view().layout());
-  return call.run(layout, a.view(), b.view(),
-                  [field, where = call.opened()](const Arrays& arrays, const RunOptions& run) {
-                    (field.*Operation)(where, arrays.first, arrays.last, arrays.out, run);
-                  });
+  return call.run_on_device(layout, a.view(), b.view(),
+                            [field](const Device& where, const Arrays& arrays, const RunOptions& run) {
+                              (field.*Operation)(where, arrays.first, arrays.last, arrays.out, run);
+                            });
 }
 
 inline nb::object run_mul_add(nb::handle first, nb::handle second, nb::handle third, nb::handle out,
@@ -117,12 +117,12 @@ inline nb::object run_mul_add(nb::handle first, nb::handle second, nb::handle th
   const Borrowed<const void> c("c", third);
   const Field& field = to_field(bound);
   Call call(out, device, threads, stream);
-  call.forbid_repeats();
+  call.set_middle(b.view());
   const Layout layout = field.result_layout(a.view().layout(), b.view().layout(), c.view().layout());
-  return call.run(layout, a.view(), b.view(),
-                  [field, &c, where = call.opened()](const Arrays& arrays, const RunOptions& run) {
-                    field.mul_add(where, arrays.first, arrays.last, c.view(), arrays.out, run);
-                  });
+  return call.run_on_device(
+      layout, a.view(), c.view(), [field](const Device& where, const Arrays& arrays, const RunOptions& run) {
+        field.mul_add(where, arrays.first, *arrays.middle, arrays.last, arrays.out, run);
+      });
 }
 
 inline nb::object run_dot(nb::handle first, nb::handle second, nb::handle out, nb::handle device,
@@ -133,10 +133,11 @@ inline nb::object run_dot(nb::handle first, nb::handle second, nb::handle out, n
   const Field& field = to_field(bound);
   Call call(out, device, threads, stream);
   const Layout layout = field.dot_layout(a.view().layout(), b.view().layout(), axis_index);
-  return call.run(layout, a.view(), b.view(),
-                  [field, axis_index, where = call.opened()](const Arrays& arrays, const RunOptions& run) {
-                    field.dot(where, arrays.first, arrays.last, axis_index, arrays.out, run);
-                  });
+  return call.run_on_device(
+      layout, a.view(), b.view(),
+      [field, axis_index](const Device& where, const Arrays& arrays, const RunOptions& run) {
+        field.dot(where, arrays.first, arrays.last, axis_index, arrays.out, run);
+      });
 }
 
 inline nb::object run_powers(nb::handle base, nb::handle out, nb::handle device, nb::handle threads,
@@ -146,10 +147,10 @@ inline nb::object run_powers(nb::handle base, nb::handle out, nb::handle device,
   const Field& field = to_field(bound);
   Call call(out, device, threads, stream);
   const Layout layout = field.powers_layout(x.view().layout(), count);
-  return call.run(layout, x.view(), x.view(),
-                  [field, count, where = call.opened()](const Arrays& arrays, const RunOptions& run) {
-                    field.powers(where, arrays.first, count, arrays.out, run);
-                  });
+  return call.run_on_device(layout, x.view(), x.view(),
+                            [field, count](const Device& where, const Arrays& arrays, const RunOptions& run) {
+                              field.powers(where, arrays.first, count, arrays.out, run);
+                            });
 }
 
 inline nb::object run_pow_by_number(nb::handle base, nb::handle out, nb::handle device, nb::handle threads,
@@ -159,10 +160,11 @@ inline nb::object run_pow_by_number(nb::handle base, nb::handle out, nb::handle 
   const Field& field = to_field(bound);
   Call call(out, device, threads, stream);
   const Layout layout = field.result_layout(a.view().layout());
-  return call.run(layout, a.view(), a.view(),
-                  [field, number, where = call.opened()](const Arrays& arrays, const RunOptions& run) {
-                    field.pow(where, arrays.first, number, arrays.out, run);
-                  });
+  return call.run_on_device(
+      layout, a.view(), a.view(),
+      [field, number](const Device& where, const Arrays& arrays, const RunOptions& run) {
+        field.pow(where, arrays.first, number, arrays.out, run);
+      });
 }
 
 inline nb::object run_inv(nb::handle input, nb::handle out, nb::handle device, nb::handle threads,
@@ -171,10 +173,10 @@ inline nb::object run_inv(nb::handle input, nb::handle out, nb::handle device, n
   const Field& field = to_field(bound);
   Call call(out, device, threads, stream);
   const Layout layout = field.result_layout(a.view().layout());
-  return call.run(layout, a.view(), a.view(),
-                  [field, where = call.opened()](const Arrays& arrays, const RunOptions& run) {
-                    field.inv(where, arrays.first, arrays.out, run);
-                  });
+  return call.run_on_device(layout, a.view(), a.view(),
+                            [field](const Device& where, const Arrays& arrays, const RunOptions& run) {
+                              field.inv(where, arrays.first, arrays.out, run);
+                            });
 }
 
 }  // namespace papilio::python

@@ -135,10 +135,10 @@ inline nb::object run_bit_reverse(nb::handle input, nb::handle out, nb::handle d
   const Layout& layout = x.view().layout();
   const int axis_index = to_int("axis", axis);
   Call call(out, device, threads, stream);
-  return call.run(layout, x.view(), x.view(),
-                  [axis_index, where = call.opened()](const Arrays& arrays, const RunOptions& run) {
-                    bit_reverse(where, arrays.first, arrays.out, axis_index, run);
-                  });
+  return call.run_on_device(layout, x.view(), x.view(),
+                            [axis_index](const Device& where, const Arrays& arrays, const RunOptions& run) {
+                              bit_reverse(where, arrays.first, arrays.out, axis_index, run);
+                            });
 }
 
 }  // namespace papilio::python

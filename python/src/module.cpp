@@ -19,6 +19,7 @@
 #include "gil.hpp"
 #include "modular.hpp"
 #include "papilio/papilio.hpp"
+#include "xla.hpp"
 
 namespace papilio::python {
 namespace {
@@ -66,6 +67,7 @@ NB_MODULE(_core, module) {
   module.attr("version") = PAPILIO_PYTHON_VERSION;
   module.attr("EntryPoint") = python::EntryPoint::make_type();
   module.attr("Cancelled") = nanobind::handle(python::cancelled_type());
+  python::define(module, "add_method_for_dynamo", python::EntryPoint::add_method_for_dynamo);
   python::define_known_types(module);
   module.attr("convolution_options") = python::convolution_option_names();
   python::define(module, "convolve", python::run_convolution<false>);
@@ -96,6 +98,7 @@ NB_MODULE(_core, module) {
   python::define(module, "mul_add", python::run_mul_add);
   python::define(module, "dot", python::run_dot);
   python::define(module, "powers", python::run_powers);
+  python::xla::define(module);
   module.def("devices", python::usable_devices);
   module.def("empty", python::empty);
   module.def("synchronize", python::synchronize);

@@ -2,6 +2,7 @@
 //
 // That code checks and converts arguments, and takes longer than a small transform. Where a call has come
 // down to one task on the caller's own arrays, a later call with the same signature runs that task at once.
+// Where it has come down to one node of PyTorch's autograd, a later call makes such a node at once.
 #pragma once
 
 #include <string>
@@ -24,6 +25,10 @@ class Repeats {
     };
     Signature signature;
     if (!signature.read(arguments, PyVectorcall_NARGS(flags), names, nullptr)) return call_function();
+    if (signature.needs_gradient()) {
+      const nb::object result = take_shortcut(signature);
+      return result ? result : learn_shortcut(arguments, flags, names, signature, call_function());
+    }
     if (const auto found = known_.find(signature.bytes()); found != known_.end()) {
       // Another thread may drop the entry meanwhile.
       const std::shared_ptr<const Repeat> repeat = found->second;
@@ -58,6 +63,12 @@ class Repeats {
     std::array<int, 3> places{};
     nb::object shape;
     nb::object dtype;
+    std::vector<nb::object> constants;
+  };
+
+  struct Shortcut {
+    /// It takes the signature's arrays.
+    nb::object function;
     std::vector<nb::object> constants;
   };
 
@@ -153,7 +164,42 @@ class Repeats {
     return result;
   }
 
+  static nb::object call_on_arrays(nb::handle function, const Signature& signature, nb::handle first = {}) {
+    std::array<PyObject*, 1 + Signature::max_arrays> list{first.ptr()};
+    std::size_t count = first ? 1 : 0;
+    for (const Signature::Array& array : signature.arrays()) list[count++] = array.object;
+    nb::object result = nb::steal(PyObject_Vectorcall(function.ptr(), list.data(), count, nullptr));
+    if (!result) throw nb::python_error();
+    return result;
+  }
+
+  /// Gives null if the function must run.
+  nb::object take_shortcut(const Signature& signature) const {
+    const auto found = shortcuts_.find(signature.bytes());
+    if (found == shortcuts_.end()) return {};
+    const nb::object function = found->second.function;
+    // There is no stream under a mode that must see the call.
+    if (!attempt(signature.kind().stream, signature.arrays()[0].object)) return {};
+    return call_on_arrays(function, signature);
+  }
+
+  /// Gives `result`, which the function has given for these arguments.
+  nb::object learn_shortcut(PyObject* const* arguments, std::size_t flags, PyObject* names,
+                            const Signature& signature, nb::object result) {
+    Shortcut shortcut{call_on_arrays(signature.kind().shortcut, signature, result), {}};
+    Signature again;
+    if (!shortcut.function.is_none() &&
+        again.read(arguments, PyVectorcall_NARGS(flags), names, &shortcut.constants) &&
+        again.bytes() == signature.bytes()) {
+      // Dropping an object may let another thread in, so the table is first moved away.
+      if (shortcuts_.size() >= max_signatures) std::exchange(shortcuts_, {}).clear();
+      shortcuts_.try_emplace(std::string(signature.bytes()), std::move(shortcut));
+    }
+    return result;
+  }
+
   std::unordered_map<std::string, std::shared_ptr<const Repeat>, Hash, std::equal_to<>> known_;
+  std::unordered_map<std::string, Shortcut, Hash, std::equal_to<>> shortcuts_;
   /// The hashes of some signatures that have come once.
   std::array<std::size_t, max_signatures> seen_{};
 };
@@ -164,12 +210,12 @@ inline void define_known_types(nb::module_& module) {
   const auto any = nb::arg().none();
   module.def(
       "add_array_kind",
-      [=](nb::handle type, nb::handle empty, nb::handle describe, nb::handle stream,
-          nb::handle note_written) {
+      [=](nb::handle type, nb::handle empty, nb::handle describe, nb::handle stream, nb::handle note_written,
+          nb::handle shortcut) {
         KnownTypes::all().arrays.push_back(
-            {kept(type), kept(empty), kept(describe), kept(stream), kept(note_written)});
+            {kept(type), kept(empty), kept(describe), kept(stream), kept(note_written), kept(shortcut)});
       },
-      any, any, any, any, any);
+      any, any, any, any, any, any);
   module.def("add_constant_type",
              [=](nb::handle type) { KnownTypes::all().constants.push_back(kept(type)); });
   module.def("set_field_type", [=](nb::handle type) { KnownTypes::all().field = kept(type); });

@@ -36,6 +36,7 @@ struct ArrayKind {
   nb::handle describe;
   nb::handle stream;
   nb::handle note_written;
+  nb::handle shortcut;
 };
 
 /// The types that signatures know beyond Python's own. Their objects live as long as the process.
@@ -95,6 +96,8 @@ class Signature {
 
   [[nodiscard]] std::string_view bytes() const { return {bytes_.data(), size_}; }
   [[nodiscard]] std::span<const Array> arrays() const { return std::span(arrays_).first(array_count_); }
+  /// Whether autograd must learn of the call.
+  [[nodiscard]] bool needs_gradient() const { return needs_gradient_; }
   [[nodiscard]] bool has_numpy_arrays() const { return kind_ == 0; }
   [[nodiscard]] ArrayKind kind() const { return KnownTypes::all().arrays[kind_]; }
 
@@ -161,6 +164,7 @@ class Signature {
     const nb::object facts = attempt(kind().describe, object);
     if (!facts) return false;
     data = PyLong_AsVoidPtr(PyTuple_GET_ITEM(facts.ptr(), 0));
+    needs_gradient_ = needs_gradient_ || PyTuple_GET_ITEM(facts.ptr(), 1) == Py_True;
     return add_items(Tag::tuple, facts.ptr(), 1);
   }
 
@@ -215,6 +219,7 @@ class Signature {
   std::array<Array, max_arrays> arrays_;
   std::size_t array_count_ = 0;
   int kind_ = 0;
+  bool needs_gradient_ = false;
   std::vector<nb::object>* kept_ = nullptr;
 };
 

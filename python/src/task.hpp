@@ -21,11 +21,12 @@ using detail::PlanKey;
 /// busy thread takes 5 ms.
 inline constexpr std::int64_t min_elements_to_release_gil = 512;
 
-/// With one input, `last` is `first`.
+/// With one input, `last` is `first`. Only work on three inputs reads `middle`.
 struct Arrays {
   const View<const void>& first;
   const View<const void>& last;
   const View<void>& out;
+  const View<const void>* middle = nullptr;
 };
 
 struct Task {

@@ -20,17 +20,20 @@ BUILDS = re.compile(
 )
 
 
-def examples(*languages, but=None):
+def examples(*languages, but=()):
     """Each page that has blocks in these languages, with those blocks."""
     pattern = re.compile(rf"^```(?:{'|'.join(languages)})\n(.*?)^```", re.DOTALL | re.MULTILINE)
-    found = {page: pattern.findall(page.read_text(encoding="utf-8")) for page in PAGES if page.name != but}
+    found = {
+        page: pattern.findall(page.read_text(encoding="utf-8")) for page in PAGES if page.name not in but
+    }
     return pytest.mark.parametrize(
         "blocks", [pytest.param(blocks, id=page.name) for page, blocks in found.items() if blocks]
     )
 
 
-# tests/python/test_recipes.py runs that page, and goes on with the functions that it defines.
-@examples("pycon", but="ntt-recipes.md")
+# tests/python/test_recipes.py runs the first of those pages, and goes on with the functions that it defines.
+# tests/python/test_torch.py runs the second, which needs PyTorch and JAX.
+@examples("pycon", but=["ntt-recipes.md", "learning.md"])
 def test_python_gives_what_is_shown(blocks):
     session = doctest.DocTestParser().get_doctest("\n".join(blocks), {}, "manual", None, 0)
     failed, attempted = doctest.DocTestRunner().run(session)

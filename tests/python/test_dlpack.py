@@ -372,25 +372,6 @@ def test_without_x64_the_default_types_are_jaxs_own(kind):
     assert_same(fetch(kind, papilio.convolve(floats, b)), [1, 4, 5, 2], "float64")
 
 
-@pytest.mark.parametrize("transformation", ["jit", "grad", "vmap"])
-@pytest.mark.parametrize(
-    "call",
-    [
-        lambda x: papilio.convolve([x, 1.0], [1.0]),
-        lambda x: papilio.convolve([1.0], [1.0, 1.0], boundary=x),
-        lambda x: papilio.Convolver(x, (), "float32"),
-        lambda x: papilio.signal.fftconvolve(x, 1.0),
-        lambda x: papilio.fft.fft(x[None]),
-        lambda x: papilio.bit_reverse(x[None]),
-    ],
-)
-def test_a_jax_tracer_is_refused_wherever_it_is(transformation, call):
-    jax = pytest.importorskip("jax")
-    x = jax.numpy.ones((1,) if transformation == "vmap" else ())
-    with pytest.raises(TypeError, match="traced by JAX"):
-        getattr(jax, transformation)(call)(x)
-
-
 @jax_kinds
 def test_jax_arrays_are_never_written(kind):
     x = kind.put(VALUES.astype("uint64"))
@@ -399,10 +380,8 @@ def test_jax_arrays_are_never_written(kind):
 
 
 @jax_kinds
-def test_jax_tracing_goes_through_a_callback(kind):
+def test_a_callback_of_jax_may_call(kind):
     jax, x = kind.jax, kind.put(VALUES.astype("float32"))
-    with pytest.raises(TypeError, match="pure_callback"):
-        jax.jit(lambda a: papilio.convolve(a, a, "same"))(x)
     result = jax.jit(lambda a: jax.pure_callback(lambda v: papilio.convolve(v, v, "same"), a, a))(x)
     assert_within_bound(kind.get(result), VALUES, VALUES, "same")
 
@@ -434,8 +413,7 @@ def test_a_capsule_is_asked_for_as_the_specification_says(monkeypatch, knows_ver
 
 def test_torch_gradients_are_not_dropped_in_silence(torch):
     weights = torch.nn.Parameter(torch.tensor([1.0, 2.0]))
-    with pytest.raises(TypeError, match=r"b.detach\(\)"):
-        papilio.convolve([2.0], weights)
+    assert papilio.convolve([2.0], weights).requires_grad
     with torch.no_grad():
         assert papilio.convolve([2.0], weights, method="direct").tolist() == [2, 4]
 

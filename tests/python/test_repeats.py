@@ -146,10 +146,10 @@ def test_a_repeated_call_on_tensors_keeps_its_checks():
     assert papilio.fft.fft(x, out=out)._version > version
     assert thrice(lambda: papilio.fft.fft(x))[0] == 8j
     assert papilio.fft.fft(x.conj())[0] == -8j
-    with pytest.raises(TypeError, match="gradient"):
-        papilio.fft.fft(x.clone().requires_grad_())
-    with torch.autograd.forward_ad.dual_level(), pytest.raises(TypeError, match="tangent"):
-        papilio.fft.fft(torch.autograd.forward_ad.make_dual(x, x))
+    assert papilio.fft.fft(x.clone().requires_grad_()).requires_grad
+    forward_ad = torch.autograd.forward_ad
+    with forward_ad.dual_level():
+        assert forward_ad.unpack_dual(papilio.fft.fft(forward_ad.make_dual(x, x))).tangent[0] == 8j
 
 
 @pytest.mark.cuda

@@ -1,30 +1,41 @@
-"""PyTorch's derivatives and traces are right or refused, and torch.compile leaves calls outside its graph."""
+"""Each mode of PyTorch sees a call, or is refused; and torch.compile runs the rest between its graphs."""
 
 import numpy as np
 import pytest
+from framework_cases import import_framework
 
 import papilio
 
-torch = pytest.importorskip("torch")
+torch = import_framework("torch")
 
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
 
 CONVOLVER = papilio.Convolver([1.0, 2.0], 4, "float32")
 # Each takes a float32 tensor of four cells.
-CALLS = {
+FOLLOWED = {
     "a": lambda x: papilio.convolve(x, [1.0, 2.0]),
     "b": lambda x: papilio.correlate([1.0, 2.0], x),
-    "out": lambda x: papilio.convolve([1.0] * 4, [2.0], out=x),
-    "boundary": lambda x: torch.as_tensor(papilio.convolve([1.0], [1.0, 2.0], boundary=x[0])),
-    "rows of a list": lambda x: torch.as_tensor(papilio.convolve([x, x], [[1.0]])),
-    "cells of a list": lambda x: torch.as_tensor(papilio.convolve([x[0], 1.0], [1.0])),
     "a convolver's a": lambda x: CONVOLVER(x),
-    "a convolver's b": lambda x: torch.as_tensor(papilio.Convolver(x, 1, float)([1.0])),
     "signal": lambda x: papilio.signal.fftconvolve(x, [1.0, 2.0]),
-    "fillvalue": lambda x: torch.as_tensor(papilio.signal.convolve2d([[1.0]], [[1, 2]], fillvalue=x[0])),
     "fft": lambda x: papilio.fft.fft(x).real,
     "bit_reverse": lambda x: papilio.bit_reverse(x),
 }
+REFUSED = {
+    "out": lambda x: papilio.convolve([1.0] * 4, [2.0], out=x),
+    "beside out": lambda x: torch.as_tensor(papilio.convolve(x, [2.0], out=np.empty(4))),
+    "boundary": lambda x: torch.as_tensor(papilio.convolve([1.0], [1.0, 2.0], boundary=x[0])),
+    "boundary beside a": lambda x: papilio.convolve(x, [1.0, 2.0], boundary=x[0]),
+    "rows of a list": lambda x: torch.as_tensor(papilio.convolve([x, x], [[1.0]])),
+    "cells of a list": lambda x: papilio.convolve([x[0], 1.0], x),
+    "a convolver's b": lambda x: torch.as_tensor(papilio.Convolver(x, 1, float)([1.0])),
+    "fillvalue": lambda x: torch.as_tensor(papilio.signal.convolve2d([[1.0]], [[1, 2]], fillvalue=x[0])),
+}
+WITHOUT_DERIVATIVE = {
+    "interpolate": lambda x: papilio.convolve(x, [1.0, 2.0], nan="interpolate"),
+    "clip": lambda x: papilio.convolve(x, [1.0, 2.0], dtype="uint8", clip=True).float(),
+    "match_template": lambda x: papilio.match_template(x, [1.0, 2.0]),
+}
+TRACERS = ["make_fx", "make_fx before dispatch", "make_fx with symbols", "export"]
 
 
 def with_tangent(function, x):
@@ -61,7 +72,6 @@ MODES = {
     "jvp": lambda function, x: torch.func.jvp(function, (x,), (x,)),
     "vmap": lambda function, x: torch.func.vmap(function)(x[None]),
     "functionalize": lambda function, x: torch.func.functionalize(function)(x),
-    "jit.trace": lambda function, x: torch.jit.trace(function, x),
     "make_fx": traced_by_make_fx(),
     "make_fx before dispatch": traced_by_make_fx(pre_dispatch=True),
     "make_fx with symbols": traced_by_make_fx(tracing_mode="symbolic"),
@@ -71,32 +81,45 @@ MODES = {
 
 
 @pytest.mark.parametrize("mode", MODES.values(), ids=MODES)
-@pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
-def test_a_mode_that_cannot_see_the_call_is_refused(mode, call):
-    with pytest.raises(TypeError, match=r"would be lost|cannot see what Papilio does"):
+@pytest.mark.parametrize("call", REFUSED.values(), ids=REFUSED)
+def test_a_tensor_that_is_no_input_of_an_operator_is_refused(mode, call):
+    with pytest.raises(TypeError, match="would be lost"):
         mode(call, torch.arange(4.0))
 
 
-@pytest.mark.parametrize("mode", ["jit.trace", "make_fx"])
-def test_integers_are_not_traced_either(mode):
-    for call in (
-        lambda x: papilio.ntt(x),
-        lambda x: papilio.polymul(x, x, 17),
-        lambda x: papilio.Field(17).pow(2, x),
-    ):
-        with pytest.raises(TypeError, match="cannot see"):
-            MODES[mode](call, torch.arange(4))
+@pytest.mark.parametrize("mode", ["backward", "dual", "grad", "jvp"])
+@pytest.mark.parametrize("call", WITHOUT_DERIVATIVE.values(), ids=WITHOUT_DERIVATIVE)
+def test_a_missing_derivative_is_refused(mode, call):
+    with pytest.raises(TypeError, match="derivative would be lost"):
+        MODES[mode](call, torch.arange(4.0))
 
 
-def test_stand_ins_for_tensors_are_refused():
+@pytest.mark.parametrize("mode", TRACERS)
+def test_a_trace_replays_the_work(mode):
+    calls = [*FOLLOWED.values(), *WITHOUT_DERIVATIVE.values(), lambda x: papilio.ntt(x.long(), 17).float()]
+
+    def every_call(x):
+        return torch.cat([call(x) for call in calls])
+
+    traced = MODES[mode](every_call, torch.zeros(4))
+    x = torch.tensor([3.0, 1.0, 4.0, 1.0])
+    torch.testing.assert_close((traced.module() if mode == "export" else traced)(x), every_call(x))
+
+
+def test_stand_ins_for_tensors():
     from torch._subclasses import FakeTensorMode
 
-    with pytest.raises(TypeError, match="x is a FakeTensor"):
-        papilio.fft.fft(FakeTensorMode().from_tensor(torch.ones(2)))
+    assert papilio.fft.rfft(FakeTensorMode().from_tensor(torch.ones(6))).shape == (4,)
     with pytest.raises(TypeError, match=r"traced by torch\.fx"):
-        torch.fx.symbolic_trace(CALLS["a"])
-    with pytest.raises((TypeError, ValueError), match="a "):
+        torch.fx.symbolic_trace(FOLLOWED["a"])
+    with pytest.raises(TypeError, match="a dense tensor"):
         papilio.convolve(torch.nested.nested_tensor([torch.ones(2)], layout=torch.jagged), [[1.0]])
+
+
+@pytest.mark.skipif(not hasattr(torch.jit, "trace"), reason="this PyTorch has no torch.jit.trace")
+def test_jit_trace_is_refused():
+    with pytest.raises(TypeError, match="cannot see what Papilio does"):
+        torch.jit.trace(FOLLOWED["a"], torch.ones(4))
 
 
 def test_modes_that_lose_nothing_are_taken():
@@ -140,27 +163,41 @@ def test_a_function_with_its_own_derivatives_may_call():
     assert with_tangent(Doubled.apply, x).tolist() == [2, 2]
 
 
-@pytest.mark.parametrize("mode", ["jit.trace", "make_fx"])
-def test_a_custom_operator_is_traced(mode):
-    @torch.library.custom_op(f"papilio_test::{mode.replace('.', '_')}", mutates_args=())
+def test_a_custom_operator_may_call():
+    @torch.library.custom_op("papilio_test::smooth", mutates_args=())
     def smooth(x: torch.Tensor) -> torch.Tensor:
         return CONVOLVER(x)
 
-    assert MODES[mode](lambda x: smooth(x), torch.zeros(4))(torch.arange(4.0)).tolist() == [0, 1, 4, 7, 6]
+    assert MODES["make_fx"](lambda x: smooth(x), torch.zeros(4))(torch.arange(4.0)).tolist() == [
+        0,
+        1,
+        4,
+        7,
+        6,
+    ]
 
 
 FIELD = papilio.Field(17)
-COMPILED = CALLS | {
-    "ntt": lambda x: papilio.intt(papilio.ntt(x.long(), 17), 17).float(),
-    "field": lambda x: FIELD.mul(x.long(), papilio.Field(97).modulus + FIELD.shift).float(),
-    "numpy": lambda x: torch.from_numpy(papilio.signal.convolve(x.numpy(), np.ones(2))),
-    "helpers": lambda x: papilio.fft.fftshift(x) * papilio.fft.next_fast_len(13) * papilio.fft.fftfreq(4)[1],
-}
+COMPILED = (
+    FOLLOWED
+    | REFUSED
+    | {
+        "objects": lambda x: torch.tensor(papilio.convolve(x.long(), [2**62], dtype=object)[-1] / 2**62),
+        "ndimage": lambda x: papilio.ndimage.gaussian_filter(x, 1),
+        "new field": lambda x: papilio.Field(97).add(x.long(), 1).float(),
+        "ntt": lambda x: papilio.intt(papilio.ntt(x.long(), 17), 17).float(),
+        "field": lambda x: FIELD.mul(x.long(), papilio.Field(97).modulus + FIELD.shift).float(),
+        "numpy": lambda x: torch.from_numpy(papilio.signal.convolve(x.numpy(), np.ones(2))),
+        "helpers": lambda x: (
+            papilio.fft.fftshift(x) * papilio.fft.next_fast_len(13) * papilio.fft.fftfreq(4)[1]
+        ),
+    }
+)
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize("call", COMPILED.values(), ids=COMPILED)
-def test_compile_runs_the_call_between_graphs(call):
+def test_compile_gives_what_a_plain_call_does(call):
     def model(x):
         return call(x + 1) * 2
 
@@ -170,20 +207,19 @@ def test_compile_runs_the_call_between_graphs(call):
         assert torch.equal(compiled(x), model(x))
 
 
-def test_compile_drops_no_gradient_and_makes_no_whole_graph():
+def test_a_call_between_graphs_keeps_its_gradient():
     torch.compiler.reset()
-    with pytest.raises(TypeError, match="requires a gradient"):
-        torch.compile(CALLS["a"], backend="aot_eager")(torch.ones(4, requires_grad=True))
-    torch.compiler.reset()
-    with pytest.raises(torch._dynamo.exc.Unsupported):
-        torch.compile(CALLS["a"], backend="aot_eager", fullgraph=True)(torch.ones(4))
+    x = torch.ones(4, requires_grad=True)
+    torch.compile(lambda x: CONVOLVER(2 * x).sum(), backend="aot_eager")(x).backward()
+    assert x.grad.tolist() == [6, 6, 6, 6]
+    with pytest.raises(TypeError, match="would be lost"):
+        torch.compile(REFUSED["boundary beside a"], backend="aot_eager")(x)
 
 
-@pytest.mark.parametrize("imports", ["papilio, torch", "torch, papilio"])
-def test_compile_in_either_order_of_import(run_python, imports):
-    script = f"""
-        import {imports}
-        model = torch.compile(lambda x: papilio.convolve(x + 1, [1, 10]) * 2, backend="eager")
+def test_the_first_call_may_be_compiled(run_python):
+    script = """
+        import papilio, torch
+        model = torch.compile(lambda x: papilio.convolve(x + 1, [1, 10]) * 2, backend="eager", fullgraph=True)
         direct = torch.compile(papilio.convolve, backend="eager")
         print(model(torch.arange(2)).tolist(), direct(torch.arange(2), [1, 10]).tolist())
     """
