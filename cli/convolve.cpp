@@ -176,6 +176,8 @@ Work read_convolution(const ConvolveCommand& command, const std::string& scratch
                   command.is_separable ? io::counted(common.inputs.size() - 1, "factor")
                                        : describe(common.inputs.back(), b));
   check_dtype(subject, command, a, b);
+  if (!options.sum_axes.empty() && (a.image || b.image))
+    io::fail(subject, "--sum-axes would drop axes that an image needs; give the inputs as .npy files");
 
   const Type a_type = a.view.layout().type();
   const Type b_type = b.view.layout().type();

@@ -18,6 +18,7 @@ from races import Work, wall_seconds
 
 import papilio
 
+from . import learning
 from .problems import SLOPE, SMOOTH, Filter, draw_cosines, draw_filter, draw_transform, everyday_filters
 from .rows import BOUNDARIES, Array, Draw, Family, Row, label, near
 
@@ -133,43 +134,6 @@ def everyday(draw: Draw) -> Iterator[Row]:
         )
 
 
-def by_torch_fft(x: Any, weights: Any, rank: int, window: tuple[slice, ...]) -> Any:
-    """The form that people write by hand."""
-    lengths = [2 * n for n in x.shape[-rank:]]
-    return torch.fft.irfftn(torch.fft.rfftn(x, lengths) * torch.fft.rfftn(weights, lengths), lengths)[
-        (..., *window)
-    ]
-
-
-def by_layer(x: Any, flipped: Any, rank: int, window: tuple[slice, ...]) -> Any:
-    layer = torch.nn.functional.conv1d if rank == 1 else torch.nn.functional.conv2d
-    padding = flipped.shape[-1] - 1 - window[0].start
-    return layer(x, flipped, padding=padding, groups=x.shape[1])[(..., *(slice(n) for n in x.shape[2:]))]
-
-
-def learning(draw: Draw) -> Iterator[Row]:
-    """Depthwise layers: causal along one axis, or centred on two."""
-    for _ in range(draw.rows):
-        rank = draw.pick(1, 1, 2)
-        side = 1 << int(draw.random.integers(10, 18)) if rank == 1 else draw.pick(14, 28, 56, 112)
-        taps = draw.pick(side, side, draw.size(2, side)) if rank == 1 else draw.size(3, min(side - 1, 31)) | 1
-        channels = 8 * draw.size(4, min(96, 2**21 // side**rank))
-        batch = draw.size(1, min(32, 2**25 // (channels * side**rank)))
-        x, weights = (
-            torch.as_tensor(draw.noise((items, channels) + (n,) * rank, "float32")).cuda()
-            for items, n in ((batch, side), (1, taps))
-        )
-        start = 0 if rank == 1 else taps // 2
-        window, axes = (slice(start, start + side),) * rank, tuple(range(2, 2 + rank))
-        peers: dict[str, Work] = {"torch.fft": partial(by_torch_fft, x, weights, rank, window)}
-        if x.numel() * taps**rank < MOST_TERMS:
-            peers["cuDNN"] = partial(
-                by_layer, x, weights.flip(axes).transpose(0, 1).contiguous(), rank, window
-            )
-        ours = partial(papilio.convolve, x, weights, axes=axes, window=window)
-        yield Row(f"{tuple(x.shape)} * {taps}", ours, peers, near(peers["torch.fft"], np.float32))
-
-
 def host_seconds(work: Work) -> float:
     work()
     torch.cuda.synchronize()
@@ -221,7 +185,7 @@ def first(draw: Draw) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         os.environ["PAPILIO_CACHE_DIR"] = folder
         some = Draw(draw.random.integers(0, 2**32, 2).tolist(), draw.rows // 3, draw.threads)
-        for family in (ffts, filters, learning):
+        for family in (ffts, filters, learning.FAMILIES["learning"]):
             for row in family(some):
                 yield row._replace(is_first_call=True, seconds=waited_seconds)
 
@@ -256,7 +220,7 @@ FAMILIES: dict[str, Family] = {
     "cosines": cosines,
     "filters": filters,
     "everyday": everyday,
-    "learning": learning,
+    **learning.FAMILIES,
     "small": small,
     "large": large,
 }

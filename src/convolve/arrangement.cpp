@@ -64,7 +64,8 @@ Arrangement::Arrangement(const ConvolutionProblem& problem, bool swapped)
     if (problem.is_summed(index)) {
       if (axis.signal == 1) source.signal.step = 0;
       source.filter = axis.filter == 1 ? Run{0, 0} : Run{axis.filter - 1, -1};
-      axis = {.signal = wanted.length, .filter = wanted.length, .start = wanted.length - 1};
+      axis = {
+          .signal = wanted.length, .filter = wanted.length, .start = wanted.length - 1, .is_summed = true};
       if (axis.is_convolved()) order_.push_back(static_cast<int>(index));
       continue;
     }
@@ -108,8 +109,10 @@ Arrangement::Arrangement(const ConvolutionProblem& problem, bool swapped)
 Arrangement Arrangement::ending_in(int last) const {
   std::vector<int> places(order_.size());
   std::iota(places.begin(), places.end(), 0);
-  std::ranges::sort(places, {},
-                    [&](int axis) { return std::tuple(axis == last, job_.axes[axis].is_convolved(), axis); });
+  std::ranges::sort(places, {}, [&](int axis) {
+    const math::Axis& along = job_.axes[axis];
+    return std::tuple(axis == last, along.is_convolved(), along.is_convolved() && !along.is_summed, axis);
+  });
   Arrangement moved = *this;
   for (std::size_t axis = 0; axis < places.size(); ++axis) {
     moved.order_[axis] = order_[places[axis]];

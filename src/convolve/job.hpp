@@ -35,6 +35,8 @@ struct Axis {
   bool has_item_filters = false;
   /// Those filters are a bank: all meet the same signal.
   bool shares_signal = false;
+  /// The axis counts as convolved, but has only its one valid cell, from whichever cell a result starts.
+  bool is_summed = false;
   i64 signal_stride = 0;
   i64 filter_stride = 0;
   i64 result_stride = 0;

@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "convolve/clip/recipe.hpp"
+#include "convolve/columns/recipe.hpp"
 #include "convolve/direct/recipe.hpp"
 #include "convolve/dots/recipe.hpp"
 #include "convolve/exact/recipe.hpp"
@@ -13,6 +14,7 @@
 #include "convolve/kronecker/recipe.hpp"
 #include "convolve/overlap_save/recipe.hpp"
 #include "convolve/sliding/recipe.hpp"
+#include "convolve/spectral_sums/recipe.hpp"
 #include "convolve/tiling.hpp"
 #include "convolve/toeplitz/recipe.hpp"
 #include "convolve/transpose/recipe.hpp"
@@ -20,8 +22,8 @@
 namespace papilio::recipe {
 
 struct Convolution {
-  std::variant<DirectSums, SlidingSums, ToeplitzSums, DotProducts, OverlapSave, ExactSums, ExactTiles,
-               Kronecker, Clipped, Interpolated, Transposed>
+  std::variant<DirectSums, SlidingSums, ToeplitzSums, DotProducts, ColumnSums, OverlapSave, SpectralSums,
+               ExactSums, ExactTiles, Kronecker, Clipped, Interpolated, Transposed>
       method;
 
   [[nodiscard]] const Method& common() const {

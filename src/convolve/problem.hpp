@@ -69,7 +69,8 @@ class Arrangement {
   [[nodiscard]] const math::Convolution& job() const { return job_; }
   /// Whether b is the signal.
   [[nodiscard]] bool swapped() const { return swapped_; }
-  /// The same job with the batch axes first and then the convolved ones, except that axis `last` goes last.
+  /// The same job with the batch axes first, then the summed ones and then the convolved ones, except that
+  /// axis `last` goes last.
   [[nodiscard]] Arrangement ending_in(int last) const;
   /// The job for these arrays, whose strides may differ from the problem's.
   [[nodiscard]] math::Convolution bind(const void* a, const Layout& a_layout, const void* b,

@@ -419,6 +419,39 @@ struct GpuSlidingRates {
 inline constexpr GpuSlidingRates gpu_sliding_rates{
     .byte = 0.04, .term = 0.0014, .cell = 0.1, .wait = 1000, .matrices = 1};
 
+/// For sums in the spectrum: nanoseconds on one core or one multiprocessor.
+struct SpectralSumRates {
+  /// A byte of a spectrum that the products read or write, and a term on a byte. On a CPU that is times the
+  /// bytes of a vector.
+  double byte;
+  double term;
+};
+inline constexpr SpectralSumRates cpu_spectral_sum_rates{.byte = 0.05, .term = 0.6};
+inline constexpr SpectralSumRates gpu_spectral_sum_rates{.byte = 0.04, .term = 0.005};
+
+/// For threads that walk with a window in registers: nanoseconds on one multiprocessor.
+struct GpuWalkRates {
+  /// For a thread: starting a walk, a step, a load, a term in float32 and in float64, and adding up a sum.
+  double walk;
+  double step;
+  double load;
+  double term;
+  double double_term;
+  double reduction;
+  /// The latency of a step.
+  double wait;
+  /// How many walks a multiprocessor should have, so that all end at about the same time.
+  double busy_threads;
+};
+inline constexpr GpuWalkRates gpu_walk_rates{.walk = 0.7,
+                                             .step = 0.07,
+                                             .load = 0.035,
+                                             .term = 0.006,
+                                             .double_term = 0.012,
+                                             .reduction = 0.15,
+                                             .wait = 150,
+                                             .busy_threads = 4096};
+
 /// For every machine.
 inline constexpr RepairRates repair_rates{.cell = 12, .far_cell = 4, .tile = 20000, .round_terms = 4};
 

@@ -301,6 +301,21 @@ static void test_bad_options(void) {
   }
 }
 
+static void test_sum_axes_in_bfloat16(void) {
+  // 1, 2, 3 and 4, and the two kernels 0.5 and -2.
+  uint16_t cells[4] = {0x3f80, 0x4000, 0x4040, 0x4080};
+  uint16_t weights[2] = {0x3f00, 0xc000};
+  const papilio_view a = {cells, {PAPILIO_BFLOAT16, 2, (int64_t[]){2, 2}, NULL}, NULL};
+  const papilio_view b = {weights, {PAPILIO_BFLOAT16, 2, (int64_t[]){2, 1}, NULL}, NULL};
+  papilio_convolution_options options = {.size = sizeof options, .sum_axes = (int64_t[]){0}, .sum_count = 1};
+  papilio_buffer* result = NULL;
+  EXPECT_OK(papilio_convolve(&a, &b, &options, &result));
+  // -5.5 and -7.
+  EXPECT(holds(result, PAPILIO_BFLOAT16, (uint16_t[]){0xc0b0, 0xc0e0}, 2 * sizeof(uint16_t)));
+  options.sum_count = 0;
+  EXPECT_INVALID(papilio_convolve(&a, &b, &options, &result), "options.sum_count is 0");
+}
+
 static void test_separable(void) {
   uint8_t cells[6] = {0, 0, 9, 0, 0, 9};
   const papilio_view a = {cells, {PAPILIO_UINT8, 2, (int64_t[]){2, 3}, NULL}, NULL};
@@ -361,6 +376,7 @@ int main(void) {
   test_exact(PAPILIO_CONVOLUTION_TRANSFORM);
   test_limbs_and_primes(PAPILIO_CONVOLUTION_DIRECT);
   test_limbs_and_primes(PAPILIO_CONVOLUTION_TRANSFORM);
+  test_sum_axes_in_bfloat16();
   test_separable();
   test_match_template();
   test_bad_options();

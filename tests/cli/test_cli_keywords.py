@@ -42,6 +42,15 @@ def test_the_other_axes_broadcast(sums, sample):
     assert_close(sums(a, b, "--axes -1,1"), signal.fftconvolve(a, b, axes=(1, 3)))
 
 
+def test_summed_axes_are_dropped(papilio, sums, sample):
+    a, b = sample((3, 1, 5, 40)), sample((1, 4, 5, 6))
+    assert_close(sums(a, b, "--axes 3 --sum-axes 2"), signal.fftconvolve(a, b, axes=3).sum(2))
+    papilio.fails("convolve a.npy b.npy --axes 2,3 --sum-axes 2 -o c.npy", "axis 2", "both")
+    np.save("a.npy", sample((4, 5), np.uint8))
+    papilio("convolve a.npy a.npy --dtype uint8 --clip -o a.png")
+    papilio.fails("convolve a.png a.png --sum-axes 0 -o c.npy", "--sum-axes", ".npy")
+
+
 def test_an_empty_batch(sums):
     assert sums(np.ones((0, 5)), np.ones((1, 2)), "--axes 1").shape == (0, 6)
 

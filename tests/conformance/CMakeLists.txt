@@ -12,8 +12,8 @@ add_executable(conformance
   errors_test.cpp exact_data_test.cpp
   exact_floats_test.cpp exact_integers_test.cpp exact_memory_test.cpp exact_primes_test.cpp fft_cosine_test.cpp
   fft_test.cpp
-  field_errors_test.cpp field_test.cpp filters_test.cpp graph_test.cpp lde_test.cpp main.cpp match_test.cpp
-  memory_test.cpp
+  field_errors_test.cpp field_test.cpp filters_test.cpp graph_test.cpp layers_test.cpp lde_test.cpp main.cpp
+  match_test.cpp memory_test.cpp
   ntt_fields_test.cpp ntt_huge_test.cpp ntt_layouts_test.cpp ntt_rows_test.cpp ntt_test.cpp
   polymul_methods_test.cpp polymul_test.cpp runtime_test.cpp separable_test.cpp)
 papilio_unity_build(conformance)

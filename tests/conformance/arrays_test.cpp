@@ -56,11 +56,11 @@ TEST(Devices, BadNamesAndOptionsAreRefused) {
 }
 
 TEST(Layouts, KnowTheirTypes) {
-  const std::array<const char*, 14> names{"bool",    "int8",    "int16",     "int32",     "int64",
-                                          "uint8",   "uint16",  "uint32",    "uint64",    "float16",
-                                          "float32", "float64", "complex64", "complex128"};
-  const std::array<std::size_t, 14> sizes{1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 4, 8, 8, 16};
-  for (int index = 0; index < 14; ++index) {
+  const std::array<const char*, 15> names{"bool",    "int8",    "int16",     "int32",      "int64",
+                                          "uint8",   "uint16",  "uint32",    "uint64",     "float16",
+                                          "float32", "float64", "complex64", "complex128", "bfloat16"};
+  const std::array<std::size_t, 15> sizes{1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 4, 8, 8, 16, 2};
+  for (int index = 0; index < 15; ++index) {
     EXPECT_EQ(name_of(static_cast<Type>(index + 1)), names.at(index));
     EXPECT_EQ(size_of(static_cast<Type>(index + 1)), sizes.at(index));
   }

@@ -36,8 +36,8 @@ namespace papilio::test {
 inline constexpr bool sanitized = PAPILIO_TEST_SANITIZED;
 
 inline constexpr std::array float_types{Type::float32, Type::float64};
-inline constexpr std::array inexact_types{Type::float16, Type::float32, Type::float64, Type::complex64,
-                                          Type::complex128};
+inline constexpr std::array inexact_types{Type::float16,   Type::float32,    Type::float64,
+                                          Type::complex64, Type::complex128, Type::bfloat16};
 inline constexpr std::array integer_types{Type::int8,  Type::int16,  Type::int32,  Type::int64,
                                           Type::uint8, Type::uint16, Type::uint32, Type::uint64};
 inline const std::vector every_mode{Mode::full, Mode::same, Mode::valid};

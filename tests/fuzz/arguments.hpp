@@ -81,7 +81,7 @@ class Arguments {
   }
 
   papilio_layout layout(std::int32_t rank) {
-    return {1 + choice(PAPILIO_COMPLEX128 - 1) % 1000, rank, rarely() ? nullptr : numbers(rank),
+    return {1 + choice(PAPILIO_BFLOAT16 - 1) % 1000, rank, rarely() ? nullptr : numbers(rank),
             byte() < 192 ? nullptr : numbers(rank)};
   }
 
@@ -89,7 +89,7 @@ class Arguments {
   papilio_view view(const papilio_layout& layout) {
     papilio_view view{nullptr, layout, nullptr};
     if (layout.rank < 0 || layout.rank > 32 || (layout.shape == nullptr && layout.rank > 0) ||
-        layout.type < PAPILIO_BOOL || layout.type > PAPILIO_COMPLEX128)
+        layout.type < PAPILIO_BOOL || layout.type > PAPILIO_BFLOAT16)
       return view;
     double cells = 1;
     double before = 0;

@@ -80,7 +80,7 @@ class Calls : Arguments {
   void convolve() {
     papilio_convolution_options options{};
     options.mode = choice(2);
-    options.dtype = option(PAPILIO_COMPLEX128);
+    options.dtype = option(PAPILIO_BFLOAT16);
     options.method = choice(2);
     options.max_memory = byte() < 192 ? 0 : number();
     options.count = option(3);
@@ -96,6 +96,9 @@ class Calls : Arguments {
     options.rounding = option(3);
     options.limbs = option(3);
     if (rarely()) options.min_weight = byte() / 200.0;
+    options.sum_count = option(2);
+    if (options.sum_count != 0 && byte() < 224)
+      options.sum_axes = numbers(static_cast<int>(options.sum_count));
     papilio_report report{};
     report.size = rarely() ? byte() % sizeof report : sizeof report;
     if (byte() < 192) {

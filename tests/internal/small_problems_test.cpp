@@ -155,6 +155,29 @@ std::vector<Problem> filter_problems() {
           {"match", {gpu::kind_of<gpu::MatchCells>}, match}};
 }
 
+std::vector<Problem> layer_problems() {
+  const auto layer = [](Type type, const Extents& a, const Extents& b, const ConvolutionOptions& options) {
+    return [=](Random& random, const Placement& on) {
+      return convolves(random.array(type, a), random.array(type, b),
+                       {.methods = {options.method}, .options = options, .samples = 20, .placement = on});
+    };
+  };
+  const ConvolutionOptions channels{.axes = {3}, .method = ConvolutionMethod::transform, .sum_axes = {2}};
+  return {
+      {"column_sums",
+       {gpu::kind_of<gpu::ColumnSums<float, gpu::Variable<gpu::WalkShape>>>},
+       layer(bfloat16, {6, 9, 14, 14}, {1, 9, 3, 3}, {.axes = {2, 3}, .method = ConvolutionMethod::direct})},
+      {"dot_sums",
+       {gpu::kind_of<gpu::DotSums<double, gpu::Variable<gpu::WalkShape>>>},
+       layer(float32, {9000}, {8997}, {.mode = Mode::valid, .method = ConvolutionMethod::direct})},
+      {"float32_products",
+       {gpu::kind_of<gpu::SpectralProducts<float, gpu::Variable<gpu::ProductShape>>>},
+       layer(float32, {2, 1, 5, 900}, {1, 3, 5, 100}, channels)},
+      {"float64_products",
+       {gpu::kind_of<gpu::SpectralProducts<double, gpu::Variable<gpu::ProductShape>>>},
+       layer(float64, {1, 1, 5, 900}, {1, 3, 5, 100}, channels)}};
+}
+
 std::vector<Problem> small_problems() {
   constexpr auto direct = ConvolutionMethod::direct;
   constexpr auto transform = ConvolutionMethod::transform;
@@ -268,6 +291,7 @@ std::vector<Problem> small_problems() {
        convolution_of(float64, {400}, {100}, transform, true),
        false}};
   std::ranges::move(filter_problems(), std::back_inserter(problems));
+  std::ranges::move(layer_problems(), std::back_inserter(problems));
   return problems;
 }
 

@@ -207,8 +207,8 @@ void random_convolution(Team& team, ConvolutionMethod method, bool exact) {
     for (const int input : {0, 1}) shapes[input].push_back(extents[input]);
   }
   if (options.mode != Mode::full || random.one_in(2)) options.window.clear();
-  constexpr std::array types{Type::float64,   Type::float64, Type::float32, Type::float32, Type::complex128,
-                             Type::complex64, Type::float16, Type::int64,   Type::uint8};
+  constexpr std::array types{Type::float64,   Type::float64, Type::float32,  Type::float32, Type::complex128,
+                             Type::complex64, Type::float16, Type::bfloat16, Type::int64,   Type::uint8};
   const bool whole = exact && random.one_in(3);
   const auto draw = [&](const Extents& shape) {
     Array x = random.array(whole ? Type::int64 : random.pick(types), shape, whole ? 64 : 6);

@@ -1,6 +1,7 @@
 // Dense host arrays of any type.
 #include "support/array.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -11,31 +12,37 @@ namespace {
 
 static_assert(std::numeric_limits<Real>::digits >= 64);
 
-/// IEEE binary16, from its definition.
-class Half {
+/// A float of 16 bits with this many in its fraction, from IEEE 754's definition.
+template <int Fraction>
+class ShortFloat {
  public:
-  Half() = default;
+  ShortFloat() = default;
 
-  explicit Half(Real value) {
+  explicit ShortFloat(Real value) {
     const Real magnitude = std::abs(value);
-    if (magnitude < 65520) {
-      const int exponent = magnitude < 0x1p-14L ? -14 : std::ilogb(magnitude);
-      bits_ = ((exponent + 14) << 10) + std::lrint(std::ldexp(magnitude, 10 - exponent));
+    if (magnitude < std::ldexp(2 - std::ldexp(0.5L, -Fraction), bias)) {
+      const int exponent = magnitude == 0 ? 1 - bias : std::max(std::ilogb(magnitude), 1 - bias);
+      bits_ = ((exponent + bias - 1) << Fraction) + std::lrint(std::ldexp(magnitude, Fraction - exponent));
     } else {
-      bits_ = std::isnan(value) ? 0x7e00 : 0x7c00;
+      bits_ = (special << Fraction) | (std::isnan(value) ? 1 << (Fraction - 1) : 0);
     }
     if (std::signbit(value)) bits_ |= 0x8000;
   }
 
   explicit operator Real() const {
-    const int exponent = (bits_ >> 10) & 31;
-    const int fraction = bits_ & 1023;
-    Real magnitude = exponent == 0 ? fraction * 0x1p-24 : (1024 + fraction) * 0x1p-25 * (1U << exponent);
-    if (exponent == 31) magnitude = fraction == 0 ? infinity : nan;
+    const int exponent = (bits_ >> Fraction) & special;
+    const int fraction = bits_ & ((1 << Fraction) - 1);
+    Real magnitude =
+        std::ldexp(fraction + (exponent == 0 ? 0 : 1 << Fraction), std::max(exponent, 1) - bias - Fraction);
+    if (exponent == special) magnitude = fraction == 0 ? infinity : nan;
     return (bits_ & 0x8000) != 0 ? -magnitude : magnitude;
   }
 
  private:
+  /// The exponent field of infinities and NaNs.
+  static constexpr int special = (1 << (15 - Fraction)) - 1;
+  static constexpr int bias = special / 2;
+
   std::uint16_t bits_;
 };
 
@@ -52,7 +59,8 @@ auto with_type(Type type, Function function) {
     case Type::uint16: return function(std::uint16_t{});
     case Type::uint32: return function(std::uint32_t{});
     case Type::uint64: return function(std::uint64_t{});
-    case Type::float16: return function(Half{});
+    case Type::float16: return function(ShortFloat<10>{});
+    case Type::bfloat16: return function(ShortFloat<7>{});
     case Type::float32: return function(float{});
     case Type::float64: return function(double{});
     default: throw std::invalid_argument("test arrays have no values of type " + std::string(name_of(type)));
@@ -126,6 +134,7 @@ Type part_of(Type type) {
 
 Real highest(Type type) {
   if (type == Type::float16) return 65504;
+  if (type == Type::bfloat16) return 0x1.fep127L;
   return with_type(part_of(type),
                    []<class T>(T) { return static_cast<Real>(std::numeric_limits<T>::max()); });
 }
@@ -137,12 +146,13 @@ Real lowest(Type type) {
 
 Real epsilon(Type type) {
   if (type == Type::float16) return 0x1p-10L;
+  if (type == Type::bfloat16) return 0x1p-7L;
   return part_of(type) == Type::float32 ? 0x1p-23L : 0x1p-52L;
 }
 
 Real min_normal(Type type) {
   if (type == Type::float16) return 0x1p-14L;
-  return part_of(type) == Type::float32 ? 0x1p-126L : 0x1p-1022L;
+  return part_of(type) == Type::float64 ? 0x1p-1022L : 0x1p-126L;
 }
 
 Real rounded(Real value, Type type) {

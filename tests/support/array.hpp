@@ -58,7 +58,7 @@ class Array {
 
 /// Booleans count.
 inline bool is_integer(Type type) { return type < Type::float16; }
-inline bool is_complex(Type type) { return type >= Type::complex64; }
+inline bool is_complex(Type type) { return type == Type::complex64 || type == Type::complex128; }
 /// A real type is its own part. The functions below tell of a complex type's parts.
 Type part_of(Type type);
 /// The least and greatest finite values.

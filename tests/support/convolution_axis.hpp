@@ -21,6 +21,8 @@ struct ConvolutionAxis {
   std::int64_t a_stride = 0;
   std::int64_t b_stride = 0;
   std::int64_t out_stride = 0;
+  /// The one kept cell is the sum of a[i] b[i], so b counts from its end, as in a correlation.
+  bool is_summed = false;
 
   void keep(Mode mode) {
     count = a + b - 1;

@@ -27,7 +27,13 @@ ConvolutionItems::ConvolutionItems(const Array& a, const Array& b, const Convolu
     axis.a_stride = axis.a == 1 ? 0 : a.layout().strides()[index];
     axis.b_stride = axis.b == 1 ? 0 : b.layout().strides()[index];
     const auto found = std::ranges::find(convolved, index);
-    if (found == convolved.end()) {
+    axis.is_summed = std::ranges::any_of(options.sum_axes, [&](int64_t summed) {
+      return (summed + a.shape().size()) % a.shape().size() == index;
+    });
+    if (axis.is_summed) {
+      axis.a = axis.b = std::max(axis.a, axis.b);
+      axis.keep(Mode::valid);
+    } else if (found == convolved.end()) {
       axis.count = axis.a == 1 ? axis.b : axis.a;
     } else {
       options.window.empty() ? axis.keep(options.mode)
@@ -37,9 +43,12 @@ ConvolutionItems::ConvolutionItems(const Array& a, const Array& b, const Convolu
     all.push_back(axis);
   }
   const Layout out(type_, shape_);
+  shape_ = {};
   for (std::size_t index = 0; index < a.shape().size(); ++index) {
     all[index].out_stride = out.strides()[index];
-    (std::ranges::count(convolved, index) == 0 ? batch_ : axes_).push_back(all[index]);
+    (std::ranges::count(convolved, index) == 0 && !all[index].is_summed ? batch_ : axes_)
+        .push_back(all[index]);
+    if (!all[index].is_summed) shape_.push_back(all[index].count);
   }
   if (axes_.empty()) axes_.emplace_back();
   for (const Axis& axis : axes_) item_cells_ *= axis.count;

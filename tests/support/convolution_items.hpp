@@ -108,7 +108,7 @@ class ConvolutionItems {
     return correlates_ ? std::conj(b_[offset]) : b_[offset];
   }
   [[nodiscard]] std::int64_t b_offset(const Axis& axis, std::int64_t start, std::int64_t j) const {
-    return start + ((correlates_ ? axis.b - 1 - j : j) * axis.b_stride);
+    return start + ((correlates_ || axis.is_summed ? axis.b - 1 - j : j) * axis.b_stride);
   }
 
   /// Visits a box in row-major order. `step(axis, start, i)` gives the offset of cell i of an axis.

@@ -201,8 +201,8 @@ class Oracle : ConvolutionItems {
           dot_ != nullptr && !checks_terms_ && a_start != Axis::outside && i >= 0 && i < axis.a) {
         const int64_t count = std::min(end - j, i + 1);
         dot_(a_.address(a_start + (i * axis.a_stride)), -axis.a_stride,
-             b_.address(b_offset(axis, b_start, j)), correlates_ ? -axis.b_stride : axis.b_stride, count,
-             correlates_, sums);
+             b_.address(b_offset(axis, b_start, j)),
+             correlates_ || axis.is_summed ? -axis.b_stride : axis.b_stride, count, correlates_, sums);
         j += count - 1;
         continue;
       }

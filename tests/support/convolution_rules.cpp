@@ -30,8 +30,8 @@ Type result_type(Type a, Type b) {
   const auto width = [](Type type) { return is_integer(type) ? 2 * size_of(type) : size_of(part_of(type)); };
   const std::size_t bytes = std::max(width(a), width(b));
   if (is_complex(a) || is_complex(b)) return bytes <= 4 ? Type::complex64 : Type::complex128;
-  if (bytes == 2) return Type::float16;
-  return bytes == 4 ? Type::float32 : Type::float64;
+  if (bytes == 2 && (is_integer(a) || is_integer(b) || a == b)) return is_integer(a) ? b : a;
+  return bytes <= 4 ? Type::float32 : Type::float64;
 }
 
 bool is_exact(Type a, Type b, const ConvolutionOptions& options) {
@@ -49,6 +49,7 @@ std::string to_string(const ConvolutionOptions& options) {
   text << (options.correlate ? "correlate, " : "convolve, ") << modes.at(static_cast<int>(options.mode))
        << ", " << methods.at(static_cast<int>(options.method));
   if (!options.axes.empty()) text << ", axes " << to_string(options.axes);
+  if (!options.sum_axes.empty()) text << ", sum_axes " << to_string(options.sum_axes);
   if (options.boundary != Boundary::zero)
     text << ", boundary " << boundaries.at(static_cast<int>(options.boundary));
   if (options.boundary == Boundary::constant)

@@ -25,7 +25,7 @@ bool parts_are_finite(const Array& array) {
   return std::ranges::all_of(parts, [](T part) { return std::isfinite(part); });
 }
 
-/// A quick way for large arrays. It does not know float16.
+/// A quick way for large arrays. It does not know the 16-bit floats.
 bool is_surely_finite(const Array& array) {
   const Type part = part_of(array.type());
   return part == Type::float32 ? parts_are_finite<float>(array)

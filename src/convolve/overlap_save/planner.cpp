@@ -117,7 +117,7 @@ double tile_in(RingId ring, recipe::OverlapSave& convolution, const Machine& mac
 }
 
 /// Adds tiles in float64 to a GPU's in float32, where direct sums would be far slower and there is room.
-void add_doubles(recipe::OverlapSave& convolution, const Machine& machine) {
+void add_doubles(recipe::OverlapSave& convolution, const Machine& machine, const auto& choose) {
   const math::Convolution& job = convolution.job;
   // Along a single axis, the stencil loads a cell for each term.
   const double slowness = std::ranges::count_if(recipe::axes_of(job), &math::Axis::is_convolved) == 1 ? 2 : 1;
@@ -127,7 +127,7 @@ void add_doubles(recipe::OverlapSave& convolution, const Machine& machine) {
   recipe::OverlapSave doubles{
       {{.job = job, .memory_limit = (convolution.memory_limit - convolution.kept_bytes) / 2}}};
   doubles.job.in_doubles = true;
-  if (choose_tiles(doubles, machine) == never || doubles.tiling.items() > 1) return;
+  if (choose(doubles, machine) == never || doubles.tiling.items() > 1) return;
   convolution.doubles = std::make_shared<const recipe::OverlapSave>(std::move(doubles));
   const i64 bytes = std::max(convolution.workspace_bytes, convolution.doubles->workspace_bytes) +
                     recipe::gate_memory(convolution);
@@ -193,13 +193,18 @@ double choose_tiles(recipe::OverlapSave& convolution, const Machine& machine) {
 }
 
 double complete(recipe::OverlapSave& convolution, const Machine& machine) {
-  const math::Convolution& job = convolution.job;
   double time = choose_tiles(convolution, machine);
   if (time == never) return never;
   time *= make_bank(convolution, machine);
+  return add_guard(convolution, time, machine, choose_tiles);
+}
+
+double add_guard(recipe::OverlapSave& convolution, double time, const Machine& machine,
+                 double (*choose)(recipe::OverlapSave&, const Machine&)) {
+  const math::Convolution& job = convolution.job;
   const bool vectors = machine.kind == Machine::Kind::vectors;
   if (!vectors) {
-    add_doubles(convolution, machine);
+    add_doubles(convolution, machine, choose);
     add_stencil(convolution, machine);
   }
   // The repair of two large inputs gets 2.25 times their result, so that all stays under 2.5 times.

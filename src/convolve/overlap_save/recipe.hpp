@@ -18,6 +18,8 @@ struct OverlapSave : Method {
   /// On a GPU: how many filters, and how many tiles, go through their passes together.
   i64 filters_at_once = 1;
   i64 tiles_at_once = 1;
+  /// For a block of SpectralSums: how many pieces of the filter a chunk has on each axis.
+  std::vector<i64> pieces_at_once{};
   /// On a CPU: the nanoseconds that the guard expects a more accurate method to take for one item of a tile.
   double redo_time = 0;
   /// On a GPU, under a guard: tiles in float64, of which only those run that the review of these asks for.
@@ -60,6 +62,11 @@ std::unique_ptr<MethodPlan> prepare_method(const detail::Backend& backend, const
 namespace papilio::convolve_planner {
 
 double complete(recipe::OverlapSave& convolution, const Machine& machine);
+
+/// Adds the guard's means and the repair to a recipe whose tiles take this time, and gives the time of all.
+/// `choose` finds the tiles of the same kind in float64.
+double add_guard(recipe::OverlapSave& convolution, double time, const Machine& machine,
+                 double (*choose)(recipe::OverlapSave&, const Machine&));
 
 /// As `complete`, but with no repair. It hands over to one of the next two, for a CPU or for a GPU.
 double choose_tiles(recipe::OverlapSave& convolution, const Machine& machine);

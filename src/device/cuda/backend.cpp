@@ -278,6 +278,10 @@ class Backend final : public launch::Driver {
     loaded.has_run.store(true, std::memory_order_release);
   }
 
+  [[nodiscard]] i64 looping_blocks(const launch::Kernel& kernel, i64 blocks) const override {
+    return std::min(blocks, i64{kernel.resident} * machine_.processors);
+  }
+
   void clear(gpu::u32* words, i64 count, Stream stream) const override {
     const Current current(api_, context());
     current.check(api_.fill(words, 0, count, stream), "clear memory");

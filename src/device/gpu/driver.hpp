@@ -65,6 +65,10 @@ class Driver : public detail::Backend {
   /// The number of blocks for a kernel whose threads loop over `cells`: no more than fill the device.
   [[nodiscard]] i64 blocks_for(i64 cells) const;
 
+  /// The blocks to launch for a kernel whose fixed form can loop over this many. A device that runs that form
+  /// takes no more than fill it, so that a launch with nothing to do is short.
+  [[nodiscard]] virtual i64 looping_blocks(const Kernel& /*kernel*/, i64 blocks) const { return blocks; }
+
   void transfer(const void* from, void* to, i64 bytes, Stream stream) const final;
   void copy(const void* from, void* to, i64 element_bytes, const Walk& walk, Stream stream) const override;
   [[nodiscard]] const Driver* driver() const final { return this; }

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "convolve/clip/gpu/clip_kernel.hpp"
+#include "convolve/columns/gpu/column_kernel.hpp"
 #include "convolve/direct/gpu/cell_kernel.hpp"
 #include "convolve/direct/gpu/stencil_kernel.hpp"
+#include "convolve/dots/gpu/dot_kernel.hpp"
 #include "convolve/exact/gpu/finish_kernel.hpp"
 #include "convolve/exact/gpu/plane_kernels.hpp"
 #include "convolve/guard/gpu/review_kernel.hpp"
@@ -12,6 +14,7 @@
 #include "convolve/overlap_save/gpu/image_stages.hpp"
 #include "convolve/repair/gpu/repair_kernel.hpp"
 #include "convolve/sliding/gpu/kernel.hpp"
+#include "convolve/spectral_sums/gpu/product_kernel.hpp"
 #include "convolve/toeplitz/gpu/kernel.hpp"
 #include "device/gpu/chain.hpp"
 #include "device/gpu/copy_kernel.hpp"
@@ -39,27 +42,30 @@ struct WithPasses<math::TypeList<Entry, Rest...>, Others...>
                                              PassKernel<typename Entry::OnGpu, Variable<PassShape>>>> {};
 
 /// A kernel that has a shape is listed in its Variable form.
-using Kernels = WithPasses<math::Rings, Copy,
-                           // FFTs, and element-wise arithmetic.
-                           Fourier<float, Variable<FourierShape>>, Fourier<double, Variable<FourierShape>>,
-                           FieldCells<math::WordModulus>, FieldCells<math::WideModulus>,
-                           // Direct sums, the guard, repair, interpolation and clipping.
-                           CellSums<false>, CellSums<true>, StencilSums<float, Variable<PassShape>>,
-                           StencilSums<double, Variable<PassShape>>, Review<float, Variable<PassShape>>,
-                           Review<double, Variable<PassShape>>, Repair, InterpolationSteps<float>,
-                           InterpolationSteps<double>, ClipCells,
-                           // Exact tiles.
-                           BoxSearch, FindStats, Choices, Residues<math::exact::FloatModulo<double>>,
-                           Residues<math::exact::WordModulo>, Combination<math::exact::FloatModulo<double>>,
-                           Combination<math::exact::WordModulo>, Listing, ListedSums, Finish,
-                           // Arithmetic and bit reversal at the speed of memory.
-                           DenseCells<u32>, DenseCells<u64>, DenseCells<math::WideWord>, BitReversal,
-                           // Small and separable filters, and template matching.
-                           LongRuns<float>, LongRuns<double>, ShortRuns<float>, ShortRuns<double>,
-                           ToeplitzMatrices, ToeplitzSums<math::i32, Variable<ToeplitzShape>>,
-                           ToeplitzSums<i64, Variable<ToeplitzShape>>, MatchCells,
-                           // Between the local transforms of a distributed plan.
-                           MapCells<float>, MapCells<double>, FindMagnitudes>::Type;
+using Kernels = WithPasses<
+    math::Rings, Copy,
+    // FFTs, and element-wise arithmetic.
+    Fourier<float, Variable<FourierShape>>, Fourier<double, Variable<FourierShape>>,
+    FieldCells<math::WordModulus>, FieldCells<math::WideModulus>,
+    // Direct sums, the guard, repair, interpolation and clipping.
+    CellSums<false>, CellSums<true>, StencilSums<float, Variable<PassShape>>,
+    StencilSums<double, Variable<PassShape>>, Review<float, Variable<PassShape>>,
+    Review<double, Variable<PassShape>>, Repair, InterpolationSteps<float>, InterpolationSteps<double>,
+    ClipCells,
+    // Exact tiles.
+    BoxSearch, FindStats, Choices, Residues<math::exact::FloatModulo<double>>,
+    Residues<math::exact::WordModulo>, Combination<math::exact::FloatModulo<double>>,
+    Combination<math::exact::WordModulo>, Listing, ListedSums, Finish,
+    // Arithmetic and bit reversal at the speed of memory.
+    DenseCells<u32>, DenseCells<u64>, DenseCells<math::WideWord>, BitReversal,
+    // Small and separable filters, and template matching.
+    LongRuns<float>, LongRuns<double>, ShortRuns<float>, ShortRuns<double>, ToeplitzMatrices,
+    ToeplitzSums<math::i32, Variable<ToeplitzShape>>, ToeplitzSums<i64, Variable<ToeplitzShape>>, MatchCells,
+    // Layers and their gradients.
+    ColumnSums<float, Variable<WalkShape>>, DotSums<double, Variable<WalkShape>>,
+    SpectralProducts<float, Variable<ProductShape>>, SpectralProducts<double, Variable<ProductShape>>,
+    // Between the local transforms of a distributed plan.
+    MapCells<float>, MapCells<double>, FindMagnitudes>::Type;
 
 template <class Kernel>
 inline constexpr Kind kind_of{math::IndexOf<Kernel, Kernels>::value};

@@ -25,6 +25,13 @@ template <class Kernel>
   requires requires { Kernel::resident_threads; }
 inline constexpr int resident_threads<Kernel> = Kernel::resident_threads;
 
+/// Takes the lowest digit off a number.
+PAPILIO_KERNEL u32 take_digit(u32& rest, u32 base) {
+  const u32 digit = rest % base;
+  rest /= base;
+  return digit;
+}
+
 /// A kernel's place in device/gpu/kernels.hpp.
 enum class Kind : int {};
 

@@ -42,7 +42,16 @@ struct PassKernel {
 
   template <class Group>
   PAPILIO_KERNEL void operator()(Group group) const {
-    run_tile(group, u32(group.index()));
+    if constexpr (!Ring::is_field) {
+      if (form.shape.image.is_gated && *constants.any_gate == 0) return;
+    }
+    // A gated launch is mostly idle, so in the fixed form it has few blocks: see Driver::looping_blocks.
+    PAPILIO_DETAIL_ROLLED
+    for (auto number = u32(group.index());; kernel::barrier(group)) {
+      run_tile(group, number);
+      number += u32(group.count());
+      if (!is_held(form.shape.image.is_gated) || number >= arguments.group_tiles) break;
+    }
   }
 
   template <class Group>
@@ -73,7 +82,7 @@ struct PassKernel {
     Form::template repeat<Count>(body);
   }
 
-  /// Only fixed forms are fused, so the others need no code for these flags of a shape.
+  /// Only fixed forms are fused or loop over tiles, so the others need no code for these flags of a shape.
   PAPILIO_KERNEL static constexpr bool is_held(int flag) { return Form::is_fixed && flag != 0; }
 
   PAPILIO_KERNEL static int padded(int index) { return gpu::padded(index, sizeof(Value)); }
@@ -110,8 +119,9 @@ struct PassKernel {
              ((place.corner + own) & mask);
     } else {
       const u32 tile = tile_of(arguments, constants, place);
-      const i64 number =
-          of_signal ? tile % constants.filter_tiles : filter_of(constants, tile) - constants.first_filter;
+      const i64 number = !of_signal ? filter_of(constants, tile) - constants.first_filter
+                         : form.shape.image.bank == ImageBank::of_sums ? tile
+                                                                       : tile % constants.filter_tiles;
       return static_cast<Value*>(of_signal ? constants.signal_spectra : constants.spectra) +
              (number << arguments.point_bits) + (place.corner & mask) + own;
     }
@@ -173,7 +183,7 @@ struct PassKernel {
       }
       if (now.does.load && form.shape.admits) ring.admit(x);
     } else if constexpr (Now::may.load) {
-      if (now.does.load && form.shape.image.is_bank && form.shape.phases[0].action == Action::filter) {
+      if (now.does.load && form.shape.image.bank && form.shape.phases[0].action == Action::filter) {
         const Value* const spectrum = spectrum_at(place, thread, true);
         repeat<thread_points>([&](int i) PAPILIO_INLINE { x[i] = load_wide(spectrum + (i << warp_bits)); });
         bank_stage(arguments, constants, place);
@@ -215,9 +225,11 @@ struct PassKernel {
       if (now.phase.action >= Action::filter) meet_spectrum(group, now, ring, place, thread, x, kept);
     } else if (now.phase.action == Action::spectrum) {
       if (now.index == 0) kernel::barrier(group);  // It may take the place of other warps' points.
-      Value* const spectrum = spectrum_at(place, thread, form.shape.image.is_bank);
+      Value* const spectrum = spectrum_at(place, thread, form.shape.image.bank);
       repeat<thread_points>([&](int i) PAPILIO_INLINE { store_wide(spectrum + (i << warp_bits), x[i]); });
-      if (!form.shape.image.is_bank) spectrum_stage(group, form, now, arguments, constants, place, x);
+      if (!form.shape.image.bank) spectrum_stage(group, form, now, arguments, constants, place, x);
+    } else if (now.phase.action == Action::filter && form.shape.image.bank == ImageBank::of_sums) {
+      repeat<thread_points>([&](int i) PAPILIO_INLINE { x[i] = ring.mirror(x[i]); });
     } else if (now.phase.action == Action::filter) {
       const Value* const spectrum = spectrum_at(place, thread);
       // This keeps the compiler from holding the twiddles for the merge, which has no registers for them.

@@ -100,7 +100,7 @@ PassLaunch::PassLaunch(const recipe::Network& network, const recipe::Pass& pass,
   };
   std::vector<Entry> entries;
   const std::size_t end = pass.first + pass.count;
-  const bool has_spectra = role.image.is_bank != 0 && role.action == Action::filter;
+  const bool has_spectra = role.image.bank != 0 && role.action == Action::filter;
   if (role.action != Action::merge) {
     for (std::size_t step = has_spectra ? end - 1 : pass.first; step < end; ++step)
       entries.push_back({step + 1 == end ? role.action : Action::split, step});
@@ -246,7 +246,9 @@ void PassLaunch::launch(const Driver& driver, const gpu::PassArguments& argument
   with_gpu_ring(ring_, [&]<class Ring>(std::type_identity<Ring> /*ring*/) {
     auto functor = functor_of<gpu::PassKernel<Ring, gpu::Variable<gpu::PassShape>>>(arguments, constants);
     functor.form = form_;
-    driver.launch(kernel, groups * arguments.group_tiles, &functor, stream);
+    const i64 blocks = groups * arguments.group_tiles;
+    driver.launch(kernel, form_.shape.image.is_gated != 0 ? driver.looping_blocks(kernel, blocks) : blocks,
+                  &functor, stream);
   });
 }
 

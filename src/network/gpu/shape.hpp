@@ -105,6 +105,17 @@ struct ImageGuard {
   };
 };
 
+/// What the innermost pass of a bank does with whole spectra.
+struct ImageBank {
+  enum : int {
+    none,
+    /// It writes those of the signal's tiles, or multiplies one by a filter's and merges.
+    of_signal,
+    /// It writes those of the signal's tiles, or merges a sum of their products.
+    of_sums,
+  };
+};
+
 struct ImageShape {
   /// How many axes a tile spans.
   int rank;
@@ -130,8 +141,10 @@ struct ImageShape {
   int is_gated;
   /// A stencil leaves out the NaNs of the source, and scales its sums up for them.
   int interpolates;
-  /// The innermost pass of a bank: it writes the spectra of the signal's tiles, or starts from them.
-  int is_bank;
+  /// An ImageBank.
+  int bank;
+  /// The source is a filter, and a tile has a piece of it, which is one step long.
+  int is_piece;
   /// The axis along which each bit of the number of a thread's point runs, in the source and in the sink.
   int bit_axes[2][max_thread_bits];
 };
@@ -176,7 +189,7 @@ PAPILIO_KERNEL constexpr Duties duties_of(const PassShape& shape, int index) {
   return {.radix = 1 << shape.phases[index].bits,
           .load = index == 0,
           .split = action != Action::move && action != Action::merge &&
-                   (action != Action::filter || shape.image.is_bank == 0),
+                   (action != Action::filter || shape.image.bank == 0),
           .merge = action == Action::merge || action == Action::filter,
           .postprocess = false,
           .store = index + 1 == shape.phase_count && action != Action::spectrum};

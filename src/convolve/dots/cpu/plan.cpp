@@ -131,9 +131,9 @@ class DotPlan final : public MethodPlan {
 };
 
 }  // namespace
-}  // namespace papilio::cpu
 
-std::unique_ptr<papilio::MethodPlan> papilio::recipe::prepare_method(const detail::Backend& backend,
-                                                                     const DotProducts& convolution) {
-  return std::make_unique<cpu::DotPlan>(*backend.processor(), convolution);
+std::unique_ptr<MethodPlan> make_plan(const Processor& processor, const recipe::DotProducts& convolution) {
+  return std::make_unique<DotPlan>(processor, convolution);
 }
+
+}  // namespace papilio::cpu

@@ -150,7 +150,10 @@ struct CellTerms {
     Real sum = 0;
     // On the rim of a result, runs are short, and more of them make up for it.
     const u32 scale = group / math::min<u32>(group, cell.taps[rank() - 1]);
-    const u32 most = math::min(runs, scale * math::min<u32>(math::max<u32>(runs / 16, 8), 64));
+    // The noise of a sum of many pieces grows with their number, and so do the runs that it takes to exceed
+    // it.
+    const u32 usual = math::max(math::min<u32>(math::max<u32>(runs / 16, 8), 64), runs / 512);
+    const u32 most = math::min(runs, scale * usual);
     PAPILIO_DETAIL_ROLLED
     for (u32 done = 1; done <= most && budget > 0; ++done) {
       --budget;

@@ -29,7 +29,9 @@ Review::Review(const Driver& driver, const recipe::OverlapSave& convolution, con
   const math::Convolution& job = convolution.job;
   const recipe::Tiling& tiling = tiling_;
   for (int axis = 0; axis < job.rank; ++axis)
-    order_.insert(tiling.cuts[axis].tile == 1 ? order_.begin() + first_axis_++ : order_.end(), axis);
+    order_.insert(tiling.cuts[axis].tile == 1 && !job.axes[axis].is_summed ? order_.begin() + first_axis_++
+                                                                           : order_.end(),
+                  axis);
   const int rank = job.rank - first_axis_ - (tiling.items() > 1 ? 1 : 0);
   const std::span convolved = std::span(order_).subspan(first_axis_, rank);
   const auto words = [&](bool with_halo) {
@@ -109,7 +111,9 @@ void Review::run(const math::Convolution& job, const gpu::Images& images, const 
   double max_runs =
       stencil_ != nullptr ? rates.launch_runs + rates.tap_runs * recipe::terms_of(job) : 1 << 20;
   if (doubles_ != nullptr) {
-    const double tile_terms = rates.doubles_terms * static_cast<double>(tiling_.cells());
+    double tile_terms = rates.doubles_terms * static_cast<double>(tiling_.cells());
+    for (int axis = 0; axis < job.rank; ++axis)
+      tile_terms *= static_cast<double>(divide_up(job.axes[axis].filter, tiling_.cuts[axis].piece));
     max_terms = std::min(max_terms, std::max(tile_terms, rates.stencil_cells * rates.doubles_taps));
     max_runs =
         std::min(max_runs, rates.launch_runs + rates.tap_runs * std::max(tile_terms, rates.doubles_taps));

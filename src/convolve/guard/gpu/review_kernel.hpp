@@ -110,11 +110,6 @@ class Review<Real, Form>::Chunk {
   PAPILIO_KERNEL bool place(u32 filter, u32 tile, u32 item, u32 chunk) {
     const math::Convolution& job = review_.job;
     bool has_cells = true;
-    const auto take_digit = [](u32& rest, u32 base) PAPILIO_INLINE {
-      const u32 digit = rest % base;
-      rest /= base;
-      return digit;
-    };
     const auto place_item = [&](int index, u32 within) PAPILIO_INLINE {
       const math::Axis& axis = job.axes[index];
       u32 rest = axis.is_per_item() ? filter : tile;

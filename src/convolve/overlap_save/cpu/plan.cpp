@@ -1,12 +1,7 @@
 // Runs overlap-save convolution on a CPU.
-#include <atomic>
-
-#include "convolve/blocks.hpp"
-#include "convolve/guard/cpu/review.hpp"
-#include "convolve/guard/cpu/survey.hpp"
-#include "convolve/guard/ladder.hpp"
-#include "convolve/overlap_save/cpu/scheduler.hpp"
 #include "convolve/overlap_save/plan.hpp"
+#include "convolve/overlap_save/cpu/guarded_tiles.hpp"
+#include "convolve/overlap_save/cpu/scheduler.hpp"
 #include "runtime/host_memory.hpp"
 
 namespace papilio::cpu {
@@ -17,27 +12,10 @@ using math::Role;
 /// Prefetching needs room in L2 for a tile, its spectrum, its result and the next signal.
 constexpr i64 tiles_in_cache = 4;
 
-/// The job that gives one item's part of a tile, from its first cell on. It has only the convolved axes.
-math::Convolution item_of(const math::Tile& tile, const math::Index& at) {
-  math::Convolution item = tile.job;
-  item.rank = 0;
-  for (int axis = 0; axis < tile.job.rank; ++axis) {
-    const math::Axis& along = item.axes[item.rank] = tile.job.axes[axis];
-    convolve_planner::crop_result(item, item.rank, at.on[axis],
-                                  std::min(tile.cuts[axis].step, along.length - at.on[axis]));
-    if (along.is_convolved()) ++item.rank;
-  }
-  return item;
-}
-
-class Tiles final : public MethodPlan {
+class Tiles final : public GuardedTiles {
  public:
   Tiles(const detail::Backend& backend, const Processor& processor, const recipe::OverlapSave& convolution)
-      : recipe_(convolution),
-        tiling_(recipe_.tiling),
-        format_(processor, tiling_.network.ring,
-                tiling_.right_angle ? TileFormat::Kind::right_angle : TileFormat::Kind::complex),
-        transform_(processor, tiling_),
+      : GuardedTiles(backend, processor, convolution),
         shares_filter_(!recipe_.pairs && tiling_.count(recipe_.job).filters == 1),
         prefetches_(tiles_in_cache * tiling_.bytes() <= processor.machine.cache_bytes &&
                     recipe::cells_of(recipe_.job) * format_.real_bytes > processor.machine.cache_bytes),
@@ -45,15 +23,8 @@ class Tiles final : public MethodPlan {
         shared_bytes_(shares_filter_ ? filter_bytes_ : recipe::bank_memory(recipe_)),
         scheduler_(processor.threads, transform_, tiling_, tiling_.count(recipe_.job).all(),
                    shares_filter_ ? 0 : filter_bytes_, recipe::room_of(recipe_) - shared_bytes_, true,
-                   recipe::note_memory(tiling_.items())),
-        model_(recipe::noise_model(recipe_.job, tiling_)),
-        tools_(processor, tiling_.network.ring),
-        ladder_(backend, recipe_) {
+                   recipe::note_memory(tiling_.items())) {
     reserve(shared_bytes_ + scheduler_.bytes());
-  }
-
-  [[nodiscard]] i64 own_table_bytes() const override {
-    return transform_.table_bytes() + recipe_.kept_bytes + ladder_.table_bytes();
   }
 
   void keep_spectra(const math::Convolution& job, const Run& run) override {
@@ -124,8 +95,7 @@ class Tiles final : public MethodPlan {
           const double least = convolve(tile, surveying, spectrum.data, kept, then);
           review(tile, workers, {survey, spectrum.peaks, peak, least}, own.strongest, deferred);
         });
-    run.outcome->non_finite =
-        !ladder_.run(job, deferred, {.progress = run.progress.part(1, 1, 0), .outcome = run.outcome});
+    finish(job, deferred, run);
   }
 
  private:
@@ -144,47 +114,7 @@ class Tiles final : public MethodPlan {
     /// It is null for a paired filter, whose peaks each tile's survey finds.
     const double* peaks;
   };
-  struct SignalPeak {
-    double peak;
-    bool has_nan;
-  };
-  static_assert(sizeof(SignalPeak) == recipe::tile_peak_bytes);
-  /// What the transform of a tile has shown.
-  struct Findings {
-    const Survey& survey;
-    const double* spectrum_peaks;
-    /// It is null unless the signal is a bank's, which has had a survey of its own.
-    const SignalPeak* signal;
-    double least;
-  };
-
-  class Input : public RoundTrip::Source {
-   public:
-    Input(const Tiles& tiles, const math::Tile& tile, Role role)
-        : window_(tiles.format_, tile, role,
-                  {.factor = math::lift_of(math::operand_of(tile.job, role).type, tiles.format_.type)}) {
-      fill = [this](std::byte* data, i64 point, i64 count, i64 next) {
-        window_.fill(data, point, count, next);
-      };
-      ends = window_.ends();
-    }
-    Input(const Input&) = delete;
-    Input& operator=(const Input&) = delete;
-
-   private:
-    Window window_;
-  };
-
   static double* peaks_in(std::byte* notes) { return reinterpret_cast<double*>(notes + sizeof(Notes)); }
-
-  [[nodiscard]] Survey survey_for(const RoundTrip::TileWorkers& workers, std::byte* notes) const {
-    const i64 items = tiling_.items();
-    const i64 bytes = recipe::note_memory(items);
-    return {tools_.routines,
-            format_,
-            items,
-            {notes + bytes - Survey::bytes_for(items), bytes, workers.threads.count()}};
-  }
 
   void find_spectrum(RoundTrip::TileWorkers workers, const math::Tile& tile, std::byte* notes,
                      std::byte* spectrum, double* peaks) const {
@@ -219,73 +149,23 @@ class Tiles final : public MethodPlan {
   /// wrote, or -1 if not all were finite. With a paired filter, `spectrum` is the room for its strips.
   double convolve(const math::Tile& tile, const RoundTrip::TileWorkers& workers, std::byte* spectrum,
                   const std::byte* kept, const Prefetch& then) const {
-    const Window result(format_, tile, Role::result, {.factor = model_.drops.result});
-    Least of_one_thread;
-    std::atomic<double> least = math::infinity();
-    const auto drain = [&](std::byte* data, i64 point, i64 points, i64 next) {
-      if (workers.threads.count() == 1) {
-        if (!result.drain(data, point, points, next, &of_one_thread))
-          least.store(-1, std::memory_order_relaxed);
-        return;
-      }
-      Least own;
-      const double found = result.drain(data, point, points, next, &own) ? own.value() : -1;
-      for (double known = least; found < known && !least.compare_exchange_weak(known, found);) {
-      }
-    };
     const Input signal(*this, tile, Role::signal);
-    if (recipe_.pairs) {
-      transform_.convolve(workers, signal, Input(*this, tile, Role::filter),
-                          filter_bytes_ > 0 ? spectrum : workers.tile, std::cref(drain));
-    } else {
-      Prefetch ahead = result.footprint();
-      ahead.then = &then;
-      if (kept != nullptr) {
-        transform_.finish(workers, kept, spectrum, std::cref(drain), prefetches_ ? &ahead : nullptr);
+    return write(tile, workers, [&](const Window& result, const RoundTrip::Move& drain) {
+      if (recipe_.pairs) {
+        transform_.convolve(workers, signal, Input(*this, tile, Role::filter),
+                            filter_bytes_ > 0 ? spectrum : workers.tile, drain);
       } else {
-        transform_.convolve(workers, signal, spectrum, std::cref(drain), prefetches_ ? &ahead : nullptr);
+        Prefetch ahead = result.footprint();
+        ahead.then = &then;
+        if (kept != nullptr) {
+          transform_.finish(workers, kept, spectrum, drain, prefetches_ ? &ahead : nullptr);
+        } else {
+          transform_.convolve(workers, signal, spectrum, drain, prefetches_ ? &ahead : nullptr);
+        }
       }
-    }
-    return std::min<double>(least, of_one_thread.value());
+    });
   }
 
-  /// Settles or defers each item of a tile.
-  void review(const math::Tile& tile, const RoundTrip::TileWorkers& workers, const Findings& found,
-              StrongestTap& strongest, Ladder::Parts& deferred) const {
-    const math::Convolution& job = tile.job;
-    const int last = job.rank - 1;
-    const Survey& survey = found.survey;
-    const i64 items = std::min(tiling_.items(), job.axes[last].length - tile.at.on[last]);
-    for (i64 item = 0; item < items; ++item) {
-      const double spectrum =
-          found.spectrum_peaks != nullptr ? found.spectrum_peaks[item] : survey.peak(Role::filter, item);
-      const auto [peak, has_nan] = found.signal != nullptr ? *found.signal
-                                                           : SignalPeak{survey.peak(Role::signal, item),
-                                                                        survey.has_nan(Role::signal, item)};
-      const math::Doubt doubt =
-          math::doubt_of(job, model_, {peak, spectrum, survey.peak(Role::result, item)});
-      const bool has_doubts = doubt.floor >= 0 && found.least * math::modulus_per_size <= doubt.floor;
-      if (!doubt.is_spoilt && !has_nan && !has_doubts) continue;
-      math::Index at = tile.at;
-      at.on[last] += item;
-      const math::Convolution part = item_of(tile, at);
-      Review review(tools_, part,
-                    {workers.threads,
-                     {workers.tile, static_cast<std::size_t>(tiling_.bytes())},
-                     workers.progress.part(1, 1, 0)});
-      if (doubt.is_spoilt || (has_nan && !review.settle_nans())) {
-        ladder_.defer(job, at, Ladder::exact, deferred);
-      } else if (has_doubts && !review.settle_doubts(doubt, strongest, recipe_.redo_time)) {
-        ladder_.defer(job, at, review.needs_exact(doubt, strongest) ? Ladder::exact : Ladder::doubles,
-                      deferred);
-      }
-    }
-  }
-
-  recipe::OverlapSave recipe_;
-  const recipe::Tiling& tiling_;
-  TileFormat format_;
-  RoundTrip transform_;
   /// All tiles use one spectrum, which comes first in the workspace unless it is kept.
   bool shares_filter_;
   bool prefetches_;
@@ -294,9 +174,6 @@ class Tiles final : public MethodPlan {
   i64 shared_bytes_;
   i64 bank_peak_bytes_ = recipe::bank_peak_memory(recipe_);
   TileScheduler scheduler_;
-  math::NoiseModel model_;
-  ReviewTools tools_;
-  Ladder ladder_;
   std::shared_ptr<std::byte> kept_;
   std::vector<double> kept_peaks_;
 };

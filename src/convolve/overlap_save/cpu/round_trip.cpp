@@ -78,6 +78,9 @@ RoundTrip::RoundTrip(const Processor& processor, const recipe::Tiling& tiling, c
   first_half_.levels.pop_back();
   for (std::size_t index = 0; index < first_half_.levels.size(); ++index)
     first_half_.levels[index].up = second_half_.levels[index].down = nullptr;
+  signal_forward_ = forward_;
+  backward_ = second_half_;
+  backward_.levels.back().down = routines_.inverse;
   if (!has_two_passes()) return;
 
   width_ = network.passes[0].width;
@@ -105,7 +108,7 @@ void RoundTrip::in_one_pass(const TileWorkers& workers, const Sweep& sweep, cons
   const i64 run = run_bytes / point_bytes_;
   const i64 next = std::min(run, tiling_.cuts.back().tile);
   // Each sweep shows the points that it starts with, or ends with, or both.
-  const bool shows_signal = &sweep == &both_ways_ || &sweep == &first_half_;
+  const bool shows_signal = &sweep == &both_ways_ || &sweep == &first_half_ || &sweep == &signal_forward_;
   const bool shows_filter = &sweep == &forward_;
   if (level.stride < unit_ || points <= sweep.resident_points) {
     fill(data, 0, points, next);
@@ -197,6 +200,12 @@ void RoundTrip::gather(const std::byte* strips, i64 count, Role input, i64 block
   std::memset(to + filled * bytes, 0, (strips_ - filled) * bytes);
 }
 
+void RoundTrip::scatter(const std::byte* from, i64 block, std::byte* strips) const {
+  const i64 bytes = width_ * point_bytes_;
+  for (i64 strip = 0; strip < strips_; ++strip)
+    std::memcpy(strips + strip * strip_bytes_ + block * bytes, from + strip * bytes, bytes);
+}
+
 Prefetch RoundTrip::block_of(const std::byte* strips, i64 count, i64 block) const {
   if (count == 0 || block == blocks_) return {};
   const i64 bytes = width_ * point_bytes_;
@@ -225,8 +234,7 @@ void RoundTrip::convolve_blocks(const TileWorkers& workers, const std::byte* spe
     (kept != nullptr ? second_half_ : both_ways_)
         .run(splits_.levels.size(), block, data,
              spectrum == nullptr ? room : spectrum + block * strips_ * bytes, &ahead);
-    for (i64 strip = 0; strip < strips_; ++strip)
-      std::memcpy(workers.tile + strip * strip_bytes_ + block * bytes, data + strip * bytes, bytes);
+    scatter(data, block, workers.tile);
   });
 }
 
@@ -258,8 +266,21 @@ void RoundTrip::transform(const TileWorkers& workers, const Sweep& sweep, const 
   });
 }
 
-void RoundTrip::find_spectrum(const TileWorkers& workers, const Source& filter, std::byte* spectrum) const {
-  transform(workers, forward_, filter, spectrum);
+void RoundTrip::find_spectrum(const TileWorkers& workers, const Source& source, std::byte* spectrum,
+                              Role input) const {
+  transform(workers, input == Role::filter ? forward_ : signal_forward_, source, spectrum);
+}
+
+void RoundTrip::invert(const TileWorkers& workers, const std::byte* spectrum, const Move& drain) const {
+  const auto no_fill = [](std::byte* /*data*/, i64 /*point*/, i64 /*count*/, i64 /*next*/) {};
+  if (!has_two_passes()) return in_one_pass(workers, backward_, no_fill, workers.tile, spectrum, &drain);
+  const i64 bytes = width_ * point_bytes_;
+  workers.threads.for_each(all_blocks(), workers.progress.part(0, 2), [&](i64 block, int worker) {
+    std::byte* const data = workers.blocks + worker * recipe::block_memory(tiling_);
+    backward_.run(splits_.levels.size(), block, data, spectrum + block * strips_ * bytes);
+    scatter(data, block, workers.tile);
+  });
+  merge_strips(fifths(workers, 3, 2), drain);
 }
 
 void RoundTrip::split(const TileWorkers& workers, const Source& signal, std::byte* kept) const {

@@ -60,7 +60,12 @@ class RoundTrip {
   RoundTrip(const RoundTrip&) = delete;
   RoundTrip& operator=(const RoundTrip&) = delete;
 
-  void find_spectrum(const TileWorkers& workers, const Source& filter, std::byte* spectrum) const;
+  /// The observer sees a filter's spectrum, or a signal's cells.
+  void find_spectrum(const TileWorkers& workers, const Source& source, std::byte* spectrum,
+                     math::Role input = math::Role::filter) const;
+  /// Takes such a spectrum, or a sum of their products, to its result. The tile must be complex, with one
+  /// item.
+  void invert(const TileWorkers& workers, const std::byte* spectrum, const Move& drain) const;
   /// The results come multiplied by the tiling's gain, and with their parts swapped if they are complex.
   /// Without a drain, they stay in the workers' tile. A single pass prefetches `ahead` between its
   /// butterflies.
@@ -101,6 +106,7 @@ class RoundTrip {
                    bool is_shown) const;
   void merge_strips(const TileWorkers& workers, const Move& drain) const;
   void gather(const std::byte* strips, i64 count, math::Role input, i64 block, std::byte* to) const;
+  void scatter(const std::byte* from, i64 block, std::byte* strips) const;
   [[nodiscard]] Prefetch block_of(const std::byte* strips, i64 count, i64 block) const;
   /// The second pass. Without a spectrum, each block's is made from this many places of the filter's strips.
   /// The signal comes from the workers' strips, unless it has been `kept`.
@@ -118,6 +124,9 @@ class RoundTrip {
   /// Its two halves: see `split`.
   Sweep first_half_;
   Sweep second_half_;
+  /// A signal's way to its spectrum, which differs from `forward_` only in what it shows, and the way back.
+  Sweep signal_forward_;
+  Sweep backward_;
   /// The fewest points that the innermost level takes.
   i64 unit_;
   /// With two passes: the levels of the first within a strip, and the shape of the matrix.

@@ -16,6 +16,8 @@ struct TileRoutines {
   /// Multiplies by a spectrum that is laid out as the points are, and mirrors the products: it swaps their
   /// real and imaginary parts, so that the way back can use the forward twiddles.
   StepRoutine product;
+  /// For complex points: undoes the last step of a spectrum that `spectrum` has laid out, and mirrors it.
+  StepRoutine inverse = nullptr;
 };
 
 PAPILIO_FOR_EACH_ISA(template <class Real> TileRoutines complex_routines())

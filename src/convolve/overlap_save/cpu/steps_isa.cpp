@@ -80,6 +80,20 @@ void filter(const StepTable& table, const Blocks& blocks) {
 }
 
 template <class F>
+void inverse(const StepTable& table, const Blocks& blocks) {
+  LeafTwiddles<F, F::leaf> twiddles(table, blocks);
+  for_each_leaf<F, F::leaf>(blocks, [&](auto& x, i64 offset) PAPILIO_INLINE {
+    const auto* const from = static_cast<const typename F::Scalar*>(blocks.spectrum) + offset;
+    const typename F::Ring ring;
+    math::merge<F::leaf>(
+        ring, Twiddled::rest, twiddles.next(ring),
+        [&](auto slot) PAPILIO_INLINE { return ring.mirror(F::load(from + slot * F::lanes)); },
+        [&](auto i, const auto& value) PAPILIO_INLINE { x[i] = value; });
+    return true;
+  });
+}
+
+template <class F>
 void product(const StepTable& /*table*/, const Blocks& blocks) {
   auto* const data = static_cast<typename F::Scalar*>(blocks.data);
   const auto* const spectrum = static_cast<const typename F::Scalar*>(blocks.spectrum);
@@ -93,7 +107,7 @@ void product(const StepTable& /*table*/, const Blocks& blocks) {
 template <class Real>
 TileRoutines complex_routines() {
   using F = Format<Real>;
-  return {F::lanes, find_step<ComplexStep, F, 2, 3, 4, 5, 8>, spectrum<F>, filter<F>, product<F>};
+  return {F::lanes, find_step<ComplexStep, F, 2, 3, 4, 5, 8>, spectrum<F>, filter<F>, product<F>, inverse<F>};
 }
 
 template TileRoutines complex_routines<float>();

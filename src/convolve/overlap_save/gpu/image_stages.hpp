@@ -44,11 +44,13 @@ class ImagePoints {
       const int axis = rank - 1 - count;
       const Images::Axis& along = images.axes[axis];
       const Image::Axis& side = image_.axes[axis];
-      const u32 number = axis == 0 && images.batch_axes == 0 ? tile : next_digit(along, count == 0);
+      const bool is_piece = Sink == 0 && form.shape.image.is_piece != 0;
+      const u32 number =
+          axis == 0 && images.batch_axes == 0 && !is_piece ? tile : next_digit(along, count == 0 || is_piece);
       // A tile starts less than its own extent before the image, or later.
       const i64 start = side.origin + i64(u64{number} * along.step);
       const int begin = int(math::max<i64>(side.first, side.begin - start));
-      const int end = int(math::min<i64>(along.cells, side.end - start));
+      const int end = int(math::min<i64>(is_piece ? int(along.step) : along.cells, side.end - start));
       const int points = axis == 0 && form.shape.image.right_angle ? along.cells >> 1 : along.cells;
       const int local = int(place.flat() >> along.shift) & (points - 1);
       cell_[axis] = start + local;
@@ -389,9 +391,8 @@ template <class Form>
 PAPILIO_KERNEL bool is_idle(const Form& form, const PassArguments& arguments, const Images& images,
                             u32 tile) {
   if ((u32(corner(form, arguments, tile, 0)) & images.idle_mask) >= images.live_columns) return true;
-  if (form.shape.image.is_gated &&
-      images.gates[tile_of(arguments, images, {corner(form, arguments, tile, 0), 0, 0}) * images.gate_step] ==
-          0)
+  if (form.shape.image.is_gated && images.gates != nullptr &&
+      images.gates[tile_of(arguments, images, {corner(form, arguments, tile, 0), 0, 0})] == 0)
     return true;
   if (form.shape.image.exact && images.tile_states.states != nullptr) {
     const i64 index =

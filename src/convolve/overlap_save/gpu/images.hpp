@@ -57,7 +57,7 @@ struct Images {
   u32 filter_tiles;
   u32 first_filter;
   void* spectra;
-  /// For a bank: the spectra of the signal's tiles, and under a guard their peaks.
+  /// For a bank: the spectra of the signal's tiles or of the sums, and under a guard their peaks.
   void* signal_spectra;
   const TilePeaks* signal_peaks;
   /// The pass that writes a spectrum clears the flags, unless this is null.
@@ -67,9 +67,9 @@ struct Images {
   TilePeaks* peaks;
   u32* spectrum_peaks;
   int item_bits;
-  /// With `is_gated`: tile t runs only if word t * gate_step is set.
+  /// With `is_gated`: no tile runs unless `any_gate` is set, and tile t only if word t of any `gates` is too.
+  const u32* any_gate;
   const u32* gates;
-  u32 gate_step;
   /// Only the signal's passes of exact tiles use these.
   TileStates tile_states;
 

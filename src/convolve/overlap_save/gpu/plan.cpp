@@ -2,11 +2,9 @@
 #include <algorithm>
 #include <optional>
 
-#include "convolve/direct/gpu/stencil.hpp"
 #include "convolve/guard/gpu/review.hpp"
+#include "convolve/overlap_save/gpu/guarded_tiles.hpp"
 #include "convolve/overlap_save/gpu/tile_launches.hpp"
-#include "convolve/overlap_save/plan.hpp"
-#include "convolve/repair/gpu/plan.hpp"
 
 namespace papilio::launch {
 namespace {
@@ -27,7 +25,8 @@ class Batches {
       : driver_(driver),
         recipe_(convolution),
         tiling_(recipe_.tiling),
-        launches_(driver, recipe_.job, tiling_, recipe_.is_bank),
+        launches_(driver, recipe_.job, tiling_,
+                  recipe_.is_bank ? gpu::ImageBank::of_signal : gpu::ImageBank::none),
         peaks_offset_(recipe::flag_bytes + recipe::gate_memory(whole)),
         header_bytes_(peaks_offset_ + recipe::peak_memory(recipe_)) {
     if (recipe_.job.guards) review_.emplace(driver, recipe_, whole.stencil ? &*whole.stencil : nullptr);
@@ -60,9 +59,8 @@ class Batches {
     gpu::Images signals = launches_.images_of(job, math::Role::signal);
     filters.spectra = signals.spectra = spectra;
     filters.flags = signals.flags = flags;
-    filters.gates = flags + gpu::doubles_flag;
+    filters.any_gate = signals.any_gate = flags + gpu::doubles_flag;
     signals.gates = flags + gpu::first_gate;
-    signals.gate_step = 1;
     if (kept_ && !review_) driver_.clear(flags, gpu::flag_words, run.stream);
     // The peaks of the spectra come before those of the tiles, so that one call clears all that a batch of
     // tiles starts afresh.
@@ -137,59 +135,10 @@ class Batches {
   std::shared_ptr<std::byte> kept_;
 };
 
-/// The tiles, and after them the guard's tiles in float64 and its stencil, each of which may find nothing to
-/// do.
-class Tiles final : public MethodPlan {
- public:
-  Tiles(const Driver& driver, recipe::OverlapSave convolution)
-      : recipe_(std::move(convolution)), first_(driver, recipe_, recipe_) {
-    if (recipe_.doubles) doubles_.emplace(driver, *recipe_.doubles, recipe_);
-    if (recipe_.stencil) stencil_.emplace(driver, recipe_.job, *recipe_.stencil, true);
-    reserve(std::max(first_.workspace_bytes(), doubles_ ? doubles_->workspace_bytes() : 0));
-  }
-
-  [[nodiscard]] std::vector<Kernel*> kernels() {
-    std::vector<Kernel*> kernels;
-    first_.list_kernels(kernels);
-    if (doubles_) doubles_->list_kernels(kernels);
-    if (stencil_) kernels.push_back(&stencil_->kernel);
-    return kernels;
-  }
-  [[nodiscard]] i64 own_table_bytes() const override {
-    return first_.table_bytes() + (doubles_ ? doubles_->table_bytes() : 0);
-  }
-
-  void keep_spectra(const math::Convolution& job, const Run& run) override { first_.keep_spectra(job, run); }
-
-  void run(const math::Convolution& job, const Run& run) const override {
-    auto* const flags = reinterpret_cast<u32*>(run.workspace);
-    u32* const end = flags + gpu::first_gate + recipe::gate_memory(recipe_) / i64{sizeof(u32)};
-    const gpu::StencilQueue queue{flags + gpu::queue_length, end - 2 * recipe_.stencil_buckets,
-                                  static_cast<u32>(recipe_.stencil_buckets)};
-    first_.run(job, queue, run);
-    if (doubles_) doubles_->run(job, queue, {.stream = run.stream, .workspace = run.workspace});
-    if (stencil_) stencil_->run(job, run, queue);
-    // Only the device knows. The repair's kernel reads the flag, and returns at once if it is clear.
-    run.outcome->non_finite = true;
-  }
-
- private:
-  recipe::OverlapSave recipe_;
-  std::optional<Stencil> stencil_;
-  Batches first_;
-  std::optional<Batches> doubles_;
-};
-
 }  // namespace
 
 std::unique_ptr<MethodPlan> make_plan(const Driver& driver, const recipe::OverlapSave& convolution) {
-  auto tiles = std::make_unique<Tiles>(driver, convolution);
-  auto repair = std::make_unique<RepairPlan>(driver, convolution.repair);
-  // The repair's kernel compiles beside the passes, since it takes about as long as they do.
-  std::vector<Kernel*> kernels = tiles->kernels();
-  kernels.push_back(&repair->kernel);
-  driver.load(kernels);
-  return std::make_unique<OverlapSavePlan>(std::move(tiles), std::move(repair));
+  return make_guarded_tiles<Batches>(driver, convolution);
 }
 
 }  // namespace papilio::launch

@@ -43,8 +43,8 @@ std::vector<Kernel*> RoundTrip::kernels() {
 }
 
 TileLaunches::TileLaunches(const Driver& driver, const math::Convolution& job, const recipe::Tiling& tiling,
-                           bool is_bank)
-    : driver_(driver), tiling_(tiling), is_bank_(is_bank), tables_(driver, tiling.network) {
+                           int bank)
+    : driver_(driver), tiling_(tiling), bank_(bank), tables_(driver, tiling.network) {
   int shift = 0;
   for (int axis = job.rank - 1; axis >= tiling_.first_axis(); shift += log2_down(tiling_.cuts[axis--].tile)) {
     if (tiling_.cuts[axis].tile == 1) continue;
@@ -58,7 +58,7 @@ TileLaunches::TileLaunches(const Driver& driver, const math::Convolution& job, c
   launches_ = RoundTrip(
       tiling_.network,
       [&](std::size_t pass, int action, math::Role input) { return launch_of(job, pass, action, input); },
-      is_bank);
+      bank != gpu::ImageBank::none);
 }
 
 bool TileLaunches::prunes(std::size_t pass) const {
@@ -73,16 +73,19 @@ PassLaunch TileLaunches::launch_of(const math::Convolution& job, std::size_t pas
     return pass == 0 && used ? gpu::End{1, static_cast<int>(math::operand_of(job, role).type), 0}
                              : gpu::End{};
   };
-  Role role{.action = action,
-            .source = end(action != Action::merge && !(is_bank_ && action == Action::filter), input),
-            .sink = end(action == Action::merge || action == Action::filter, math::Role::result),
-            .axis_shifts = shifts_};
+  Role role{
+      .action = action,
+      .source =
+          end(action != Action::merge && !(bank_ != gpu::ImageBank::none && action == Action::filter), input),
+      .sink = end(action == Action::merge || action == Action::filter, math::Role::result),
+      .axis_shifts = shifts_};
   if (pass == 0) {
     role.image.rank = static_cast<int>(shifts_.size());
     role.image.right_angle = tiling_.right_angle ? 1 : 0;
     role.image.extends =
         role.source.is_image != 0 && input == math::Role::signal && job.boundary != math::Boundary::zero ? 1
                                                                                                          : 0;
+    role.image.is_piece = bank_ == gpu::ImageBank::of_sums && input == math::Role::filter ? 1 : 0;
     role.image.flushes = job.flushes ? 1 : 0;
   }
   const bool has_peaks = action == Action::spectrum || (pass == 0 && input == math::Role::signal);
@@ -90,7 +93,7 @@ PassLaunch TileLaunches::launch_of(const math::Convolution& job, std::size_t pas
     role.image.guard = tiling_.items() > 1 ? gpu::ImageGuard::side_by_side : gpu::ImageGuard::one_item;
     role.image.is_filter = input == math::Role::filter ? 1 : 0;
   }
-  role.image.is_bank = is_bank_ && input == math::Role::signal && action >= Action::filter ? 1 : 0;
+  role.image.bank = input == math::Role::signal && action >= Action::filter ? bank_ : gpu::ImageBank::none;
   role.image.is_gated = job.in_doubles ? 1 : 0;
   role.image.exact = job.exact ? 1 : 0;
   role.image.rounding = role.sink.is_image != 0 ? static_cast<int>(job.rounding) : 0;

@@ -36,14 +36,16 @@ class RoundTrip {
 /// The passes of tiles in floating point. The first reads the job's arrays, and the last writes its result.
 class TileLaunches {
  public:
-  /// The tiling must outlive it.
+  /// The tiling must outlive it. `bank` is a gpu::ImageBank.
   TileLaunches(const Driver& driver, const math::Convolution& job, const recipe::Tiling& tiling,
-               bool is_bank = false);
+               int bank = gpu::ImageBank::none);
 
   /// The caller loads them before the first run.
   [[nodiscard]] std::vector<Kernel*> kernels() { return launches_.kernels(); }
   [[nodiscard]] i64 table_bytes() const { return tables_.bytes() + launches_.bytes(); }
   [[nodiscard]] bool is_fused() const { return tiling_.network.passes.size() == 1; }
+  /// The job's axis that has this index in gpu::Images.
+  [[nodiscard]] int axis_at(int index) const { return order_[index]; }
 
   /// The arguments with which the passes read this input. Each filter counts as one tile.
   [[nodiscard]] gpu::Images images_of(const math::Convolution& job, math::Role input) const;
@@ -62,7 +64,7 @@ class TileLaunches {
 
   const Driver& driver_;
   const recipe::Tiling& tiling_;
-  bool is_bank_;
+  int bank_;
   Tables tables_;
   /// The job's axes in the order of gpu::Images, and the shifts of those that a tile spans.
   std::vector<int> order_;
