@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch.utils._pytree import tree_leaves
+from torch.utils._pytree import tree_leaves, tree_map
 
 from . import _torch
 from ._entry import TRACEABLE
@@ -19,6 +19,8 @@ from ._numpy import type_name
 
 # The parameters that take an input.
 _INPUTS = ("a", "b", "c", "x", "in1", "in2", "exponent", "image", "template", "coefficients")
+# The parameters that may stay symbolic.
+_SIZES = ("window", "n", "s")
 
 
 def call(entry: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -88,8 +90,17 @@ def _outside_graph(entry: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) ->
     return entry(*args, **kwargs)
 
 
+def _fixed(value: Any) -> Any:
+    """Ties the graph to the present value of a symbolic number."""
+    for symbolic, plain in ((torch.SymInt, int), (torch.SymFloat, float), (torch.SymBool, bool)):
+        if isinstance(value, symbolic):
+            return plain(value)
+    return value
+
+
 @torch.compiler.allow_in_graph  # type: ignore[untyped-decorator]
 def _in_graph(key: str, fields: dict[str, str], arguments: dict[str, Any]) -> Any:
-    given = {name: Field(ast.literal_eval(text)) for name, text in fields.items()} | arguments
+    given = {name: Field(ast.literal_eval(text)) for name, text in fields.items()}
+    given |= {name: value if name in _SIZES else tree_map(_fixed, value) for name, value in arguments.items()}
     with _torch.noticing_tangents([x for x in tree_leaves(arguments) if type(x) is torch.Tensor]):
         return TRACEABLE[key](**given)

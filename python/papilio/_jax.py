@@ -25,14 +25,7 @@ class _Framework:
         return list(map(_as_array, names, values))
 
     def bind(self, operator: Operator, *inputs: Any) -> Any:
-        # In shard_map an input that every device shares is marked as varying, so that its gradient is summed.
-        varying = [_varying_axes(jax.typeof(x)) for x in inputs]
-        missing = [tuple(frozenset().union(*varying) - own) for own in varying]
-        marked = [
-            jax.lax.pcast(x, axes, to="varying") if axes else x
-            for x, axes in zip(inputs, missing, strict=True)
-        ]
-        return _PRIMITIVE.bind(*marked, operator=operator)
+        return _PRIMITIVE.bind(*_alike_on_devices(inputs), operator=operator)
 
     def spec(self, x: Any) -> Spec:
         return Spec(tuple(x.shape), x.dtype.name)
@@ -65,12 +58,31 @@ class _Framework:
 FRAMEWORK: _rules.Framework = _Framework()
 
 
-def _varying_axes(aval: Any) -> frozenset[Any]:
-    return frozenset(aval.manual_axis_type.varying if hasattr(aval, "manual_axis_type") else aval.vma)
+def _alike_on_devices(inputs: Sequence[Any]) -> list[Any]:
+    """The transposes of these casts give each gradient its input's sharding.
+
+    A custom call cannot be partitioned, so each device needs all of an input. Inside shard_map, an input that
+    the devices share must be marked as varying with the others, so that its gradient is summed over them.
+    """
+    types = list(map(jax.typeof, inputs))
+    varying = [{*(t.manual_axis_type.varying if hasattr(t, "manual_axis_type") else t.vma)} for t in types]
+    alike = []
+    for x, own_type, own in zip(inputs, types, varying, strict=True):
+        if any(own_type.sharding.spec):
+            x = jax.reshard(x, _replicated(own_type))
+        missing = tuple(sorted(set().union(*varying) - own))
+        alike.append(jax.lax.pcast(x, missing, to="varying") if missing else x)
+    return alike
+
+
+def _replicated(like: Any) -> Any:
+    return like.sharding.update(spec=jax.sharding.PartitionSpec())
 
 
 def _as_array(name: str, value: Any) -> Any:
     if library_of(value) is JaxArray:
+        if not all(isinstance(length, int) for length in value.shape):
+            raise TypeError(f"{name} has the symbolic shape {value.shape}, but Papilio plans for fixed ones")
         return value
     if library_of(value):
         raise TypeError(
@@ -90,15 +102,10 @@ def _as_array(name: str, value: Any) -> Any:
 
 
 def _abstract_eval(*inputs: Any, operator: Operator) -> Any:
-    if not all(isinstance(length, int) for x in inputs for length in x.shape):
-        raise TypeError("an input has a symbolic shape, but Papilio plans for fixed ones")
     result = operator.result(list(map(FRAMEWORK.spec, inputs)))
     JaxArray.refuse_narrowing(result.dtype)
-    # XLA gathers the inputs of a call that it cannot partition, so every device has the whole result.
-    whole = inputs[0].sharding.update(spec=jax.sharding.PartitionSpec(*[None] * len(result.shape)))
-    return inputs[0].update(
-        shape=result.shape, dtype=jnp.dtype(result.dtype), weak_type=False, sharding=whole
-    )
+    first = inputs[0]
+    return first.update(result.shape, jnp.dtype(result.dtype), weak_type=False, sharding=_replicated(first))
 
 
 @lru_cache(maxsize=1024)

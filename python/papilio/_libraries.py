@@ -27,7 +27,7 @@ class TracedError(TypeError):
     def __init__(self, name: str, state: str) -> None:
         super().__init__(
             f"{name} {state}, which would be lost: PyTorch and JAX follow only the arrays that are "
-            "the inputs of a convolution, a transform or a field's operation, and none that is written"
+            "the inputs of papilio.convolve and its kin, of papilio.fft and of a field's operations"
         )
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -14,7 +14,13 @@ from ._numpy import Array, check_writable, element_type, is_ready, to_input, typ
 
 
 def read_input(value: object) -> Any:
-    return value if is_ready(value) or library_of(value) else to_input("input", value)
+    if is_ready(value):
+        return value
+    if (library := library_of(value)) is None:
+        return to_input("input", value)
+    # Some filters branch on their values.
+    library.refuse_traced("input", value)
+    return value
 
 
 def _astype(x: Any, dtype: np.dtype[Any]) -> Any:

@@ -99,7 +99,11 @@ def route(
         wide = "int64" if _are_whole(*types) else np.promote_types(*types).name
         if narrowed(wide) != wide:
             options = options._replace(dtype=narrowed(wide))
-    if options.max_memory is not None and any(map(is_copied, (a, b, out))):
+    if (
+        options.max_memory is not None
+        and any(map(is_copied, (a, b, out)))
+        and not any(map(is_traced, (a, b)))
+    ):
         return _in_pieces(operation, a, b, out, device, threads, options.settled())
     return _run(operation, device, threads, a, b, out, options)
 

@@ -15,7 +15,7 @@ from torch.autograd.function import _SingleLevelFunction
 
 from . import _core, _rules
 from ._call import Operation, call_foreign
-from ._entry import repeatable
+from ._entry import entry_point, repeatable
 from ._libraries import TorchTensor, as_foreign, library_of, split_masked_tensor
 from ._numpy import to_input, type_name
 from ._operators import KINDS, Operator, Shape, Spec
@@ -41,8 +41,7 @@ class _Framework:
         return tensors
 
     def bind(self, operator: Operator, *inputs: Any) -> Any:
-        waits = operator.waits([_type_name(x.dtype) for x in inputs])
-        return _OVERLOADS[operator.name, waits](*inputs, operator.sizes, operator.text)
+        return _applier(operator)(*inputs)
 
     def spec(self, x: Any) -> Spec:
         return Spec((*x.shape,), _type_name(x.dtype))
@@ -86,6 +85,18 @@ def _as_tensor(name: str, value: Any) -> Any:
         )
     unmasked = split_masked_tensor(name, value) and as_foreign(name, value)
     return unmasked.array if unmasked else value
+
+
+@_rules.cached
+def _applier(operator: Operator) -> Callable[..., Any]:
+    """Gives a function that applies an operator. A repeated call on plain tensors skips the dispatcher."""
+
+    @repeatable
+    def apply(*tensors: Any) -> Any:
+        waits = operator.waits([_type_name(x.dtype) for x in tensors])
+        return _OVERLOADS[operator.name, waits](*tensors, operator.sizes, operator.text)
+
+    return apply
 
 
 @lru_cache(maxsize=1024)
@@ -152,6 +163,7 @@ class Papilio(_SingleLevelFunction):  # type: ignore[misc]
         return step.run(*inputs)
 
     @staticmethod
+    @entry_point
     def backward(ctx: Any, g: Any) -> tuple[Any, ...]:
         operator, specs, _ = ctx.call
         gradients = [None]
@@ -213,7 +225,7 @@ def _autograd(overload: Any, name: str, keys: Any, *arguments: Any) -> Any:
     register_autograd has no forward mode, and a Function's jvp loses the tangents of outer levels.
     """
     tensors = arguments[:-2]
-    needs_gradient = torch.is_grad_enabled() and any(x.requires_grad for x in tensors)
+    needs_gradient = torch.is_grad_enabled() and torch._C._any_requires_grad(*tensors)
     if (is_last := _ends_in_kernel.get(keys.raw_repr())) is None:
         following = (keys & torch._C._after_autograd_keyset).highestPriorityTypeId()
         is_last = _ends_in_kernel[keys.raw_repr()] = following.name in ("CPU", "CUDA")

@@ -69,7 +69,6 @@ def call_traced(
         return xp.bind(convolution.with_factors(lines or ()), *arrays)
     # No axes would mean all, so one of length 1 is added.
     convolution = replace(convolution, axes=(-1,), sum_axes=tuple(axis - 1 for axis in convolution.sum_axes))
-    convolution = convolution.with_factors([] if lines is None else [np.ones(1, bool)])
     return xp.bind(convolution, *(array[..., None] for array in arrays))[..., 0]
 
 

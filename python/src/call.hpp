@@ -108,7 +108,7 @@ class Call : public Place {
   /// Runs `work(device, arrays, options)`, which needs no plan.
   template <class Work>
   nb::object run_on_device(const Layout& result_layout, const View<const void>& first,
-                           const View<const void>& last, Work work) {
+                           const View<const void>& last, const Work& work) {
     if (recording_ == nullptr) {
       return run(result_layout, first, last,
                  [work, where = opened()](const Arrays& arrays, const RunOptions& options) {

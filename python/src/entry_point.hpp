@@ -86,12 +86,27 @@ class EntryPoint {
 
   static PyObject* call(PyObject* self, PyObject* const* arguments, std::size_t count, PyObject* names) {
     const bool is_hooked =
-        _PyInterpreterState_GetEvalFrameFunc(PyInterpreterState_Get()) != _PyEval_EvalFrameDefault;
+        _PyInterpreterState_GetEvalFrameFunc(PyInterpreterState_Get()) != _PyEval_EvalFrameDefault &&
+        !is_dynamo_idle();
     PyObject* const function = is_hooked ? from(self).without_dynamo() : from(self).function_;
     if (function == nullptr) return nullptr;
     Repeats* const repeats = from(self).repeats_;
     if (repeats == nullptr || is_hooked) return PyObject_Vectorcall(function, arguments, count, names);
     return or_error([&] { return repeats->call(function, arguments, count, names); });
+  }
+
+  /// Dynamo's hook may stay in place while it compiles nothing on this thread, as when a whole graph runs.
+  static bool is_dynamo_idle() {
+    static PyObject* callback_of_thread = nullptr;
+    if (callback_of_thread == nullptr) {
+      PyObject* const hook = PyDict_GetItemString(PyImport_GetModuleDict(), "torch._C._dynamo.eval_frame");
+      if (hook == nullptr) return false;
+      callback_of_thread = nb::getattr(hook, "get_eval_frame_callback", nb::handle()).release().ptr();
+      if (callback_of_thread == nullptr) return false;
+    }
+    const nb::object callback = nb::steal(PyObject_CallNoArgs(callback_of_thread));
+    if (!callback) PyErr_Clear();
+    return callback && callback.is_none();
   }
 
   /// Gives a borrowed reference, or null with Python's error set.

@@ -45,9 +45,9 @@ class CustomCalls {
     return *calls;
   }
 
-  const CustomCall& add(const std::string& key, CustomCall call) {
+  const CustomCall& add(const std::string& key, const CustomCall& call) {
     const std::scoped_lock lock(mutex_);
-    return calls_.try_emplace(key, std::move(call)).first->second;
+    return calls_.try_emplace(key, call).first->second;
   }
 
   const CustomCall& find(const Attributes& attributes) {
@@ -109,7 +109,7 @@ template <class Answer>
 Status ask(Status (*function)(Query<Answer>*), const CallFrame& frame, Answer& answer) {
   Query<Answer> query{.header = {}, .context = frame.context, .answer = {}};
   query.header = header_of(query, query.answer);
-  const Status status = function(&query);
+  Status status = function(&query);
   answer = query.answer;
   return status;
 }
@@ -129,8 +129,8 @@ Status handle(const CallFrame* frame) noexcept {
     Stream stream = nullptr;
     std::int32_t ordinal = 0;
     if constexpr (OnCuda) {
-      if (const Status status = ask(api.stream, *frame, stream)) return status;
-      if (const Status status = ask(api.device_ordinal, *frame, ordinal)) return status;
+      if (Status status = ask(api.stream, *frame, stream)) return status;
+      if (Status status = ask(api.device_ordinal, *frame, ordinal)) return status;
     }
     run(*frame, OnCuda ? open_gpu(ordinal) : Device(), stream);
     return nullptr;
@@ -155,7 +155,7 @@ inline void define(nb::module_& module) {
     CustomCall made{.recording = recording, .layouts = {}, .device = {}};
     for (const nb::handle array : arrays) made.layouts.push_back(to_layout(array[0], "an array", array[1]));
     if (!device.is_none()) made.device = to_text("device", device);
-    const CustomCall& call = CustomCalls::all().add(key, std::move(made));
+    const CustomCall& call = CustomCalls::all().add(key, made);
     if (home.is_none()) return;
     const std::string_view name = to_text("home", home);
     interruptibly({}, [&](const RunOptions& /*options*/) {

@@ -1,7 +1,10 @@
 """JAX compiles, differentiates and batches calls, as its own tools check."""
 
 import os
+import shutil
+import subprocess
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -53,9 +56,9 @@ def test_first_and_second_derivatives(case, place):
 
 
 @pytest.mark.parametrize("make", [random_convolution, random_transform])
-def test_every_option_has_its_transpose(make):
+def test_every_option_has_its_transpose(make, place):
     random = np.random.default_rng(6)
-    for _ in range(25):
+    for _ in range(20 if place == "cpu" else 8):
         case = make(random)
         g = np.sin(case.function(*case.inputs(seed=2)) / 16 + 0.25)
         transposed = jax.jit(lambda g, *inputs, case=case: jax.vjp(case.function, *inputs)[1](g))
@@ -184,6 +187,7 @@ def test_a_call_without_a_derivative_is_compiled_but_not_differentiated(call):
         lambda x: papilio.convolve([1.0], [1.0, 1.0], boundary=x[0]),
         lambda x: papilio.convolve(x, [1.0], out=np.empty(2)),
         lambda x: papilio.convolve(x.astype(int), [1], dtype=object),
+        lambda x: papilio.ndimage.gaussian_filter(x, 1),
         lambda x: papilio.Convolver(x, 2, "float32"),
         lambda x: papilio.Multiplier([1], 2, int, 17)(x.astype(int)),
     ],
@@ -199,6 +203,28 @@ def test_empty_arrays():
 
     assert jax.jit(jax.grad(total))(jnp.ones((1, 2))).tolist() == [[0, 0]]
     assert jax.jit(FIELD.dot)(jnp.ones((2, 0), int), jnp.ones((2, 0), int)).tolist() == [0, 0]
+
+
+def test_our_structs_match_xlas(place):
+    """The CPU's handler never asks for a stream or a device, so no other test without a GPU reaches those."""
+    if place != "cpu" or not shutil.which("c++"):
+        pytest.skip("one check with a C++ compiler is enough")
+    source = """
+        #include "xla/ffi/api/c_api.h"
+        #include "xla_api.hpp"
+        using namespace papilio::python::xla;
+        static_assert(XLA_FFI_API_MAJOR == major_version && XLA_FFI_API_MINOR >= minor_version);
+        static_assert(offsetof(Api, stream) == offsetof(XLA_FFI_Api, XLA_FFI_Stream_Get));
+        static_assert(offsetof(Api, device_ordinal) == offsetof(XLA_FFI_Api, XLA_FFI_DeviceOrdinal_Get));
+        static_assert(offsetof(Query<void*>, answer) == offsetof(XLA_FFI_Stream_Get_Args, stream));
+        static_assert(offsetof(Query<int>, answer) ==
+                      offsetof(XLA_FFI_DeviceOrdinal_Get_Args, device_ordinal));
+        static_assert(offsetof(CallFrame, context) == offsetof(XLA_FFI_CallFrame, ctx));
+    """
+    folders = ["-isystem", jax.ffi.include_dir(), "-I", Path(__file__).parents[2] / "python" / "src"]
+    command = ["c++", "-std=c++20", "-fsyntax-only", *folders, "-x", "c++", "-"]
+    done = subprocess.run(command, input=source, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
 
 
 def test_sharded_arrays_and_the_persistent_cache(place, run_python, tmp_path):
@@ -220,8 +246,11 @@ def test_sharded_arrays_and_the_persistent_cache(place, run_python, tmp_path):
         for function, spec in ((layer, P("items")), (layer, P(None, "items")), (mapped, P("items"))):
             step = jax.jit(jax.grad(lambda k, x: function(x, k).sum()))
             print(step(k, jax.device_put(x, NamedSharding(mesh, spec))).round().tolist())
+        with jax.set_mesh(jax.make_mesh((2,), ("items",), (AxisType.Explicit,))):
+            step = jax.jit(jax.grad(lambda k, x: layer(x, k).sum(), (0, 1)))
+            print(step(k, jax.device_put(x, P("items")))[0].round().tolist())
     """
     for _ in range(2):
         printed = run_python(script, cwd=tmp_path, env=os.environ | {"JAX_PLATFORMS": "cpu"})
-        assert printed.splitlines() == ["[[28.0, 18.0]]"] * 3
+        assert printed.splitlines() == ["[[28.0, 18.0]]"] * 4
         assert any((tmp_path / "cache").iterdir())

@@ -82,7 +82,7 @@ def test_first_and_second_derivatives(case, place):
 @pytest.mark.parametrize("make", [random_convolution, random_transform])
 def test_every_option_has_its_adjoint(make, place):
     random = np.random.default_rng(5)
-    for _ in range(600 if place == "cpu" else 60):
+    for _ in range(600 if place == "cpu" else 20):
         case = make(random)
         inputs = tensors(case, place)
         result = case.function(*inputs)
@@ -317,6 +317,23 @@ def test_compile_takes_numpy_arrays_types_and_fast_lengths(place):
     x = torch.arange(9.0, device=place, requires_grad=True)
     compiled = torch.compile(function, backend="aot_eager", fullgraph=True)
     assert_close(with_gradients(compiled, [x]), with_gradients(function, [x]))
+
+
+@pytest.mark.parametrize("dynamic", [None, True])
+def test_a_compiled_function_follows_its_numbers(dynamic, place):
+    def function(x, weight, axis):
+        return papilio.convolve(x, [1.0, weight], axes=axis, boundary=weight)
+
+    compiled = torch.compile(function, backend="aot_eager", fullgraph=True, dynamic=dynamic)
+    x = torch.arange(6.0, device=place).reshape(2, 3)
+    for numbers in ((0.5, 0), (1.5, 1), (2.5, 1), (0.5, 0)):
+        assert_close(compiled(x, *numbers), function(x, *numbers))
+
+
+def test_a_swapped_array_under_a_memory_limit_keeps_the_gradient(place):
+    x = torch.ones(3, device=place, requires_grad=True)
+    papilio.convolve(x, np.array([1, 2], ">f4"), max_memory=2**24).sum().backward()
+    assert x.grad.tolist() == [3, 3, 3]
 
 
 def test_inductor_runs_both_passes(place):

@@ -28,6 +28,7 @@ REFUSED = {
     "rows of a list": lambda x: torch.as_tensor(papilio.convolve([x, x], [[1.0]])),
     "cells of a list": lambda x: papilio.convolve([x[0], 1.0], x),
     "a convolver's b": lambda x: torch.as_tensor(papilio.Convolver(x, 1, float)([1.0])),
+    "ndimage": lambda x: papilio.ndimage.gaussian_filter(x, 1),
     "fillvalue": lambda x: torch.as_tensor(papilio.signal.convolve2d([[1.0]], [[1, 2]], fillvalue=x[0])),
 }
 WITHOUT_DERIVATIVE = {
@@ -183,7 +184,6 @@ COMPILED = (
     | REFUSED
     | {
         "objects": lambda x: torch.tensor(papilio.convolve(x.long(), [2**62], dtype=object)[-1] / 2**62),
-        "ndimage": lambda x: papilio.ndimage.gaussian_filter(x, 1),
         "new field": lambda x: papilio.Field(97).add(x.long(), 1).float(),
         "ntt": lambda x: papilio.intt(papilio.ntt(x.long(), 17), 17).float(),
         "field": lambda x: FIELD.mul(x.long(), papilio.Field(97).modulus + FIELD.shift).float(),
