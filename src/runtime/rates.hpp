@@ -445,8 +445,8 @@ struct GpuWalkRates {
 };
 inline constexpr GpuWalkRates gpu_walk_rates{.walk = 0.7,
                                              .step = 0.07,
-                                             .load = 0.035,
-                                             .term = 0.006,
+                                             .load = 0.025,
+                                             .term = 0.005,
                                              .double_term = 0.012,
                                              .reduction = 0.15,
                                              .wait = 150,

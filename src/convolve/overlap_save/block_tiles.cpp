@@ -281,7 +281,8 @@ double tile_for_blocks(recipe::OverlapSave& convolution, const Machine& machine)
   });
   for (std::size_t axis = 0; axis < usual.size(); ++axis)
     usual[axis] = cut(job.axes[axis], job.boundary, usual[axis].tile);
-  if (!usual.empty()) {
+  // Items with filters of their own are those of a layer, whose shape comes again and again.
+  if (!usual.empty() && std::ranges::none_of(recipe::axes_of(job), &math::Axis::is_per_item)) {
     const BlockModel::Choice other = model.choose(pointers_to(usual));
     if (other.passes.size() == 1 &&
         other.cost.time < reuse_preference * choice.cost.time + 8 * machine.gpu_rates().launch) {
