@@ -18,9 +18,11 @@ constexpr i64 min_side_cells = 4;
 /// Kernels count cells and spectra in 31 bits.
 constexpr i64 max_count = i64{1} << 30;
 
-/// The bytes of spectra in a block. On a GPU they are enough to pay for its launches.
+/// The bytes of spectra in a block. On a GPU they are enough to pay for its launches, and fit the memory that
+/// CUDA's back end keeps from run to run.
 i64 usual_bytes(const Machine& machine) {
-  return machine.kind == Machine::Kind::vectors ? 32 << 20 : 12 * machine.cache_bytes;
+  return machine.kind == Machine::Kind::vectors ? 32 << 20
+                                                : std::min<i64>(9 * machine.cache_bytes, 448 << 20);
 }
 
 /// How many transforms of each array a block takes, and how many products of two spectra.
@@ -202,15 +204,21 @@ double shrink(recipe::OverlapSave& block, bool may_crop, const Machine& machine)
   // A CPU leaves half of a limit to its threads and to the guard, and a GPU to its tiles in float64.
   const i64 wanted = std::min(usual_bytes(machine) + own_bytes,
                               (block.memory_limit - block.kept_bytes) / (may_crop ? 2 : 1));
-  for (i64 before = bytes(); before > wanted; before = bytes()) {
+  // Those keep all the block's sums, and their errors, at twice the size.
+  const double sum_bytes =
+      may_crop && !on_cpu && whole.guards ? 5.0 * static_cast<double>(tiling.bytes()) : 0;
+  const auto load = [&] {
+    return std::max(static_cast<double>(bytes()), sum_bytes * Counts(block.job, cuts).sums);
+  };
+  for (double before = load(); before > static_cast<double>(wanted); before = load()) {
     int best = -1;
     double least = never;
     const double now = time();
     for (int axis = 0; axis < whole.rank; ++axis) {
       const auto kept = std::pair(block.job.axes[axis], block.pieces_at_once[axis]);
       halve(axis);
-      const double price = (time() - now) / static_cast<double>(before - bytes());
-      if (bytes() < before && price < least) std::tie(best, least) = std::pair(axis, price);
+      const double price = (time() - now) / (before - load());
+      if (load() < before && price < least) std::tie(best, least) = std::pair(axis, price);
       std::tie(block.job.axes[axis], block.pieces_at_once[axis]) = kept;
     }
     if (best < 0) break;

@@ -16,7 +16,10 @@ struct SpectralSums : Method {
   /// The recipe of the first block. An axis on which its filter has several pieces has only one tile.
   OverlapSave block{};
 
-  static bool serves(const Request& request) { return OverlapSave::serves(request); }
+  /// The guard judges `min_weight` by the peak of the whole filter's spectrum, which is never found here.
+  static bool serves(const Request& request) {
+    return OverlapSave::serves(request) && request.job.min_weight == 0;
+  }
 };
 
 /// Some of the pieces on each axis of a block, and the spectra that they take.
