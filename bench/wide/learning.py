@@ -132,8 +132,8 @@ def row_of(draw: Draw, layer: Layer, peers: tuple[str, ...], trains: bool) -> Ro
     kernels = noise(layer.outputs, 1 if layer.is_depthwise else layer.inputs, layer.taps)
 
     def work(function: Function, weights: Any) -> Callable[[], Any]:
-        inputs = [array.detach().requires_grad_(trains) for array in (x, weights)]
-        return partial(with_gradients, function, *inputs, cotangent) if trains else partial(function, *inputs)
+        a, b = (array.detach().requires_grad_(trains) for array in (x, weights))
+        return partial(with_gradients, function, a, b, cotangent) if trains else partial(function, a, b)
 
     by_transforms = work(layer.by_torch_fft, kernels)
     rivals = {"torch.fft": by_transforms, "cuDNN FFT": work(by_cudnn_fft, kernels)}
