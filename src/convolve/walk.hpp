@@ -6,7 +6,7 @@
 
 namespace papilio::recipe {
 
-/// Its members are those of gpu::WalkShape and gpu::WalkArguments.
+/// The rows and the columns of the window, and the walks as gpu::WalkArguments describes them.
 struct ColumnWalk {
   int rows = 1;
   int columns = 1;
@@ -37,7 +37,7 @@ struct ColumnWalk {
   [[nodiscard]] double all_steps() const { return static_cast<double>(span * segments * (steps + rows - 1)); }
 };
 
-/// Whether a job has the real sums in float32, the zero boundary and the extents of 30 bits that walks take.
+/// Whether a job has the real sums in float32, the zero boundary and the extents under 2^29 that walks take.
 inline bool may_walk(const math::Convolution& job) {
   const auto is_short = [](const math::Axis& axis) {
     return std::max({axis.signal, axis.filter, axis.length}) < i64{1} << 29;

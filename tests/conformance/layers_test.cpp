@@ -140,6 +140,19 @@ TEST(SumAxes, OfManyEqualItemsDoNotDrift) {
   }
 }
 
+TEST(SumAxes, OfDenseDataAreLeftAsTheTransformWroteThem) {
+  Random random(3);
+  const Array a = normal(random, float32, {2, 1, 48, 1000});
+  const Array b = normal(random, float32, {1, 3, 48, 101});
+  const ConvolutionOptions options{.mode = Mode::valid, .axes = {3}, .sum_axes = {2}};
+  ConvolutionOptions plain = options;
+  plain.method = transform;
+  // No cell of this data is in doubt for long, so the guard must leave all as the transform wrote them.
+  const Array guarded = run_convolution(a, b, options);
+  EXPECT_TRUE(identical(guarded, run_convolution(a, b, options)));
+  EXPECT_TRUE(identical(guarded, run_convolution(a, b, plain)));
+}
+
 TEST(SumAxes, ServeTilesOfSeveralPasses) {
   Random random(2);
   const std::int64_t length = device().is_cpu() ? 400'000 : 30'000;

@@ -14,7 +14,8 @@ struct WalkShape {
   int signal;
   int filter;
   int result;
-  /// Those of the window. With one row, a thread steps along that row, and else down the rows.
+  /// The rows and the columns of the window. With one row, a thread steps along that row, and else down the
+  /// rows.
   int rows;
   int columns;
 };
@@ -35,6 +36,8 @@ struct WalkArguments {
   u32 span;
   u32 segments;
   int steps;
+  /// The walks of the launch, or through one filter. It also leaves no padding for a derived struct to reuse.
+  u32 walks;
 };
 
 /// Calls `body(i)` for each i under `count`, which is at most Max. In the fixed form, i can index registers.

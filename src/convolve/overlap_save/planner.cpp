@@ -43,6 +43,21 @@ math::NoiseModel noise_model(const math::Convolution& job, const Tiling& tiling)
           tiling.gain()};
 }
 
+bool has_sieve(const OverlapSave& convolution) {
+  const math::Convolution& job = convolution.job;
+  const auto is_of_layer = [](const math::Axis& axis) { return axis.is_per_item() || axis.is_summed; };
+  return job.guards && !job.has_weights && convolution.tiling.real_type() == Type::float32 &&
+         convolution.tiling.items() == 1 && std::ranges::any_of(axes_of(job), is_of_layer);
+}
+
+bool wants_doubles(const OverlapSave& convolution, const Machine& machine) {
+  const math::Convolution& job = convolution.job;
+  // Along a single axis, the stencil loads a cell for each term.
+  const double slowness = std::ranges::count_if(axes_of(job), &math::Axis::is_convolved) == 1 ? 2 : 1;
+  return job.guards && convolution.tiling.real_type() == Type::float32 && convolution.tiling.items() == 1 &&
+         slowness * terms_of(job) >= machine.gpu_rates().guard.doubles_taps;
+}
+
 i64 peak_memory(const OverlapSave& convolution) {
   if (!convolution.job.guards) return 0;
   const i64 bytes =
@@ -119,11 +134,7 @@ double tile_in(RingId ring, recipe::OverlapSave& convolution, const Machine& mac
 /// Adds tiles in float64 to a GPU's in float32, where direct sums would be far slower and there is room.
 void add_doubles(recipe::OverlapSave& convolution, const Machine& machine, const auto& choose) {
   const math::Convolution& job = convolution.job;
-  // Along a single axis, the stencil loads a cell for each term.
-  const double slowness = std::ranges::count_if(recipe::axes_of(job), &math::Axis::is_convolved) == 1 ? 2 : 1;
-  if (!job.guards || convolution.tiling.real_type() != Type::float32 || convolution.tiling.items() > 1 ||
-      slowness * recipe::terms_of(job) < machine.gpu_rates().guard.doubles_taps)
-    return;
+  if (!recipe::wants_doubles(convolution, machine)) return;
   recipe::OverlapSave doubles{
       {{.job = job, .memory_limit = (convolution.memory_limit - convolution.kept_bytes) / 2}}};
   doubles.job.in_doubles = true;
@@ -224,7 +235,8 @@ double add_guard(recipe::OverlapSave& convolution, double time, const Machine& m
     return time;
   }
   // The review, the stencil and the repair are launched whether or not they have work.
-  const int launches = 1 + (job.guards ? 1 : 0) + (convolution.stencil ? 1 : 0);
+  const int launches =
+      1 + (job.guards ? 1 : 0) + (recipe::has_sieve(convolution) ? 1 : 0) + (convolution.stencil ? 1 : 0);
   return time + launches * machine.gpu_rates().launch;
 }
 

@@ -34,6 +34,10 @@ struct OverlapSave : Method {
 };
 
 math::NoiseModel noise_model(const math::Convolution& job, const Tiling& tiling);
+/// On a GPU: whether the guard has a sieve before its review, as it does for the float32 tiles of a layer.
+bool has_sieve(const OverlapSave& convolution);
+/// On a GPU: whether the guard of these tiles asks for tiles in float64, given the room.
+bool wants_doubles(const OverlapSave& convolution, const Machine& machine);
 inline constexpr i64 tile_peak_bytes = 16;
 /// On a GPU: the room for the peaks that the guard reads, after the flags.
 i64 peak_memory(const OverlapSave& convolution);

@@ -204,9 +204,9 @@ double shrink(recipe::OverlapSave& block, bool may_crop, const Machine& machine)
   // A CPU leaves half of a limit to its threads and to the guard, and a GPU to its tiles in float64.
   const i64 wanted = std::min(usual_bytes(machine) + own_bytes,
                               (block.memory_limit - block.kept_bytes) / (may_crop ? 2 : 1));
-  // Those keep all the block's sums, and their errors, at twice the size.
-  const double sum_bytes =
-      may_crop && !on_cpu && whole.guards ? 5.0 * static_cast<double>(tiling.bytes()) : 0;
+  // Tiles in float64 need the block's sums and their errors, each twice as large, and room for some pieces.
+  const bool has_doubles = !on_cpu && recipe::wants_doubles(block, machine);
+  const double sum_bytes = has_doubles ? (2 * 2 + 1) * static_cast<double>(tiling.bytes()) : 0;
   const auto load = [&] {
     return std::max(static_cast<double>(bytes()), sum_bytes * Counts(block.job, cuts).sums);
   };
@@ -252,7 +252,11 @@ double complete(recipe::SpectralSums& convolution, const Machine& machine) {
   const double time = shrink(block, true, machine);
   if (time == never) return never;
   const auto blocks = static_cast<double>(count_blocks(job, block.job));
-  const double guarded = add_guard(block, time / blocks, machine, choose_whole_block);
+  double guarded = add_guard(block, time / blocks, machine, choose_whole_block);
+  // Each chunk in float64 takes four launches, even where they have nothing to do.
+  if (const auto& doubles = block.doubles)
+    guarded +=
+        4 * machine.gpu_rates().launch * static_cast<double>(recipe::Chunk(*doubles, doubles->job).all() - 1);
   convolution.workspace_bytes = block.workspace_bytes;
   convolution.kept_bytes = block.kept_bytes;
   const bool on_cpu = machine.kind == Machine::Kind::vectors;

@@ -59,9 +59,10 @@ math::Tile Chunk::tile(Role role, i64 number) const {
     const i64 spectra = count(role, axis);
     const i64 digit = number % spectra;
     number /= spectra;
-    const bool descends = role == Role::signal && cuts[axis].tile > 1;
     if (pieces(axis) > 1) {
-      tile.tap.on[axis] = (first(axis) + (descends ? spectra - 1 - digit : digit)) * cuts[axis].piece;
+      tile.tap.on[axis] =
+          (first(axis) + (role == Role::signal && descends(axis) ? spectra - 1 - digit : digit)) *
+          cuts[axis].piece;
     } else {
       tile.at.on[axis] = digit * cuts[axis].step;
     }
@@ -108,7 +109,7 @@ Products Chunk::products(i64 pitch) const {
     math::Spectra units{static_cast<math::i32>(unit(Role::signal, axis)),
                         static_cast<math::i32>(filters.unit(Role::filter, axis)),
                         static_cast<math::i32>(unit(Role::result, axis))};
-    if (pieces(axis) > 1 && block_.tiling.cuts[axis].tile > 1) units.filter = -units.filter;
+    if (descends(axis)) units.filter = -units.filter;
     products.axes[place] = {count, units};
     products.counts[side_of(axis)] *= count;
     std::fill(products.starts + side_of(axis) + 1, std::end(products.starts), place + 1);
@@ -122,8 +123,7 @@ i64 Chunk::first_filter() const {
   const Chunk filters = block_.keeps_spectra ? whole() : *this;
   i64 number = 0;
   for (int axis = 0; axis < job_.rank; ++axis) {
-    const bool descends = pieces(axis) > 1 && block_.tiling.cuts[axis].tile > 1;
-    number += (first(axis) - filters.first(axis) + (descends ? count(Role::filter, axis) - 1 : 0)) *
+    number += (first(axis) - filters.first(axis) + (descends(axis) ? count(Role::filter, axis) - 1 : 0)) *
               filters.unit(Role::filter, axis);
   }
   return number;

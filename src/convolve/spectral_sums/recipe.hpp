@@ -50,6 +50,10 @@ class Chunk {
 
  private:
   [[nodiscard]] i64 pieces(int axis) const;
+  /// Whether the signal's spectra go from the last piece to the first.
+  [[nodiscard]] bool descends(int axis) const {
+    return pieces(axis) > 1 && block_.tiling.cuts[axis].tile > 1;
+  }
   [[nodiscard]] i64 unit(math::Role role, int axis) const;
 
   const OverlapSave& block_;

@@ -116,6 +116,11 @@ struct ImageBank {
   };
 };
 
+/// Which of the guard's kernels has the shape: see convolve/guard/gpu/sieve.hpp.
+struct ImageReview {
+  enum : int { alone, sieve, after_sieve };
+};
+
 struct ImageShape {
   /// How many axes a tile spans.
   int rank;
@@ -137,6 +142,8 @@ struct ImageShape {
   int is_filter;
   /// The filter's Type, for the guard's review.
   int filter_type;
+  /// An ImageReview.
+  int review;
   /// A block runs only if its tile has been asked for.
   int is_gated;
   /// A stencil leaves out the NaNs of the source, and scales its sums up for them.

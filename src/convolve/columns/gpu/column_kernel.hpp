@@ -7,7 +7,6 @@
 namespace papilio::gpu {
 
 struct ColumnArguments : WalkArguments {
-  u32 walks;
   /// The factor of the weights, and its reciprocal: see math::product_lift.
   float lift;
   float drop;

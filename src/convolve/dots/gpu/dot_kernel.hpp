@@ -17,8 +17,7 @@ struct DotArguments : WalkArguments {
   /// How many windows cover the rows and the columns of the result.
   u32 row_windows;
   u32 column_windows;
-  /// The walks through one filter, and the blocks that share them.
-  u32 walks;
+  /// The blocks that share the walks through one filter.
   u32 shares;
   /// With several shares: the sums of each block. A second launch, with one block for each window, adds them
   /// up.

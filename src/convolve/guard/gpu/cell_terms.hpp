@@ -167,7 +167,7 @@ struct CellTerms {
     return false;
   }
 
-  /// The sum of a team member's share of the terms, over `drop()`.
+  /// The sum of a team member's share of the terms, times the lifts of both inputs.
   [[nodiscard]] PAPILIO_KERNEL math::Complex<double> lifted_sum(const Cell& cell, int member,
                                                                 int team) const {
     constexpr u32 length = 4 * group;
@@ -189,7 +189,12 @@ struct CellTerms {
     }
     return {sums[0].total(), sums[1].total()};
   }
-  [[nodiscard]] PAPILIO_KERNEL double drop() const { return 1 / (lift(signal_type()) * lift(filter_type())); }
+  /// Writes the total of such sums to its cell.
+  PAPILIO_KERNEL void write(char* cell, math::Complex<double> total) const {
+    const double drop = 1 / (lift(signal_type()) * lift(filter_type()));
+    math::write_cell(cell, Type(form.shape.sink.type), {total.re * drop, total.im * drop},
+                     form.shape.image.flushes != 0);
+  }
 
  private:
   [[nodiscard]] PAPILIO_KERNEL Type signal_type() const { return Type(form.shape.source.type); }

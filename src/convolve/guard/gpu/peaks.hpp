@@ -9,10 +9,11 @@
 
 namespace papilio::gpu {
 
-/// Some of the words at the start of a workspace: the length of the stencil's queue, and the flag that asks
-/// for any tile in float64.
+/// Some of the words at the start of a workspace: the length of the stencil's queue, the flag that asks for
+/// any tile in float64, and the flag that tells of any tile that the sieve has left to the review.
 inline constexpr int queue_length = 32;
 inline constexpr int doubles_flag = 34;
+inline constexpr int review_flag = 35;
 /// After the flags, a word for each tile in float64 asks for it.
 inline constexpr int first_gate = 64;
 
@@ -38,7 +39,9 @@ struct TilePeaks {
   u32 result;
   /// The complement of the key of the least magnitude that was written.
   u32 least;
+  /// Its bit `unsettled` is set if the sieve has left a cell in doubt, and bit 0 if the signal has a NaN.
   u32 has_nan;
+  static constexpr u32 unsettled = 2;
 };
 
 template <class Real>

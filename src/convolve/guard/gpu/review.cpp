@@ -20,7 +20,15 @@ constexpr i64 max_chunk_cells = 8 << 10;
 
 }  // namespace
 
-Review::Review(const Driver& driver, const recipe::OverlapSave& convolution, const recipe::Tiling* stencil)
+Review::Review(const Driver& driver, const recipe::OverlapSave& convolution, const recipe::Tiling* stencil) {
+  const bool sifts = recipe::has_sieve(convolution);
+  if (sifts) stages_.emplace_back(driver, convolution, stencil, gpu::ImageReview::sieve);
+  stages_.emplace_back(driver, convolution, stencil,
+                       sifts ? gpu::ImageReview::after_sieve : gpu::ImageReview::alone);
+}
+
+ReviewStage::ReviewStage(const Driver& driver, const recipe::OverlapSave& convolution,
+                         const recipe::Tiling* stencil, int stage)
     : driver_(driver),
       tiling_(convolution.tiling),
       doubles_(convolution.doubles.get()),
@@ -44,7 +52,10 @@ Review::Review(const Driver& driver, const recipe::OverlapSave& convolution, con
   };
   const auto cells = [&] { return std::reduce(chunk_.begin(), chunk_.end(), i64{1}, std::multiplies()); };
   for (const int axis : convolved) chunk_[axis] = std::min(tiling.cuts[axis].step, job.axes[axis].length);
-  const i64 max_cells = tiling.network.passes.size() == 1 ? max_tile_cells : max_chunk_cells;
+  const bool is_sieve = stage == gpu::ImageReview::sieve;
+  const i64 max_cells = is_sieve                            ? gpu::SieveSize::cells
+                        : tiling.network.passes.size() == 1 ? max_tile_cells
+                                                            : max_chunk_cells;
   while (cells() > max_cells || words(false) > ReviewArguments::chunk_words) {
     // Rows stay at least as long as the other sides.
     i64& longest = chunk_[*std::ranges::max_element(
@@ -59,16 +70,19 @@ Review::Review(const Driver& driver, const recipe::OverlapSave& convolution, con
   shape_.image.rank = rank;
   shape_.image.extends = job.boundary != math::Boundary::zero ? 1 : 0;
   shape_.image.flushes = job.flushes ? 1 : 0;
-  const auto shared_bytes =
-      static_cast<int>((ReviewArguments::fixed_words + signal_words_) * sizeof(gpu::u32));
+  shape_.image.review = stage;
+  shape_.image.is_gated = job.in_doubles || stage == gpu::ImageReview::after_sieve ? 1 : 0;
+  const int shared_words = is_sieve ? (ReviewArguments::threads >> gpu::warp_bits) * gpu::SieveSize::doubts
+                                    : ReviewArguments::fixed_words + signal_words_;
+  const int shared_bytes = shared_words * int{sizeof(gpu::u32)};
   kernel = tiling.real_type() == Type::float32
                ? kernel_of<Functor<float>>(shared_bytes, ReviewArguments::threads)
                : kernel_of<Functor<double>>(shared_bytes, ReviewArguments::threads);
   kernel.constants = constants_of(shape_);
 }
 
-void Review::run(const math::Convolution& job, const gpu::Images& images, const gpu::StencilQueue& queue,
-                 i64 count, Stream stream) const {
+void ReviewStage::run(const math::Convolution& job, const gpu::Images& images, const gpu::StencilQueue& queue,
+                      i64 count, Stream stream) const {
   // Both precisions read their arguments from the same bytes.
   Functor<float> review{};
   review.form.shape = shape_;
@@ -125,7 +139,15 @@ void Review::run(const math::Convolution& job, const gpu::Images& images, const 
   review.spectrum_peaks = images.spectrum_peaks;
   review.flags = images.flags;
   review.gates = doubles_ != nullptr ? images.flags + gpu::first_gate : nullptr;
-  driver_.launch(kernel, count * tiling_.items() * review.tile_chunks, &review, stream);
+  review.any_gate =
+      images.flags + (shape_.image.review == gpu::ImageReview::alone ? gpu::doubles_flag : gpu::review_flag);
+  const i64 chunks = count * tiling_.items() * review.tile_chunks;
+  review.chunks = static_cast<gpu::u32>(chunks);
+  const i64 blocks = shape_.image.review == gpu::ImageReview::sieve
+                         ? divide_up(chunks, ReviewArguments::threads >> gpu::warp_bits)
+                     : shape_.image.is_gated != 0 ? driver_.looping_blocks(kernel, chunks)
+                                                  : chunks;
+  driver_.launch(kernel, blocks, &review, stream);
 }
 
 }  // namespace papilio::launch

@@ -3,10 +3,11 @@
 // A block takes one chunk of one item of a tile, and ends at once if the peaks show that nothing is in doubt.
 // Otherwise it does what convolve/guard/cpu/review.hpp describes, on planes of bits in shared memory. Where
 // direct sums would take too long, it asks for tiles in float64, or else marks the cells for the stencil or
-// for the repair.
+// for the repair. With another shape, the same kernel runs the sieve, in which each warp takes a chunk.
 #pragma once
 
 #include "convolve/guard/gpu/density.hpp"
+#include "convolve/guard/gpu/sieve.hpp"
 
 namespace papilio::gpu {
 
@@ -50,7 +51,10 @@ struct ReviewArguments {
   /// It has no buckets if there is no stencil.
   StencilQueue queue;
   math::NoiseModel model;
-  const TilePeaks* peaks;
+  u32 chunks;
+  /// If the shape `is_gated`, no chunk needs a review unless this word is set.
+  const u32* any_gate;
+  TilePeaks* peaks;
   const u32* spectrum_peaks;
   u32* flags;
   /// A word for each tile in float64, or null if there are none.
@@ -68,25 +72,49 @@ struct Review : ReviewArguments {
 
   template <class Group>
   PAPILIO_KERNEL void operator()(Group group) const {
-    const u32 slot = u32(group.index()) / tile_chunks;
+    if (form.shape.image.is_gated && *any_gate == 0) return;
+    auto number = u32(group.index());
+    if (is_sieve()) number = number * (threads >> warp_bits) + (u32(group.local_index()) >> warp_bits);
+    // A gated launch is mostly idle, so in the fixed form it has few blocks: see Driver::looping_blocks.
+    PAPILIO_DETAIL_ROLLED
+    for (; number < chunks; kernel::barrier(group)) {
+      take(group, number);
+      if (!Form::is_fixed || !form.shape.image.is_gated) break;
+      number += u32(group.count());
+    }
+  }
+
+ private:
+  static constexpr auto relaxed = kernel::MemoryOrder::relaxed;
+
+  [[nodiscard]] PAPILIO_KERNEL bool is_sieve() const { return form.shape.image.review == ImageReview::sieve; }
+
+  template <class Group>
+  PAPILIO_KERNEL void take(const Group& group, u32 number) const {
+    const u32 slot = number / tile_chunks;
     const u32 item = slot & ((1U << item_bits) - 1);
     const u32 tile = first_tile + (slot >> item_bits);
     const u32 filter = filter_tiles == 0 ? 0 : tile / filter_tiles;
-    const TilePeaks found = peaks[slot];
+    TilePeaks& found = peaks[slot];
+    const u32 marks = is_sieve() ? kernel::atomic_load<relaxed>(&found.has_nan) : found.has_nan;
     const u32 spectrum = spectrum_peaks[(filter - first_filter) << item_bits | item];
     const math::Doubt doubt = math::doubt_of(
         job, model,
         {magnitude_of<Real>(found.signal), magnitude_of<Real>(spectrum), magnitude_of<Real>(found.result)});
+    const bool has_nan = (marks & 1) != 0;
     const bool has_doubts = magnitude_of<Real>(~found.least) * math::modulus_per_size <= doubt.floor;
-    if (!doubt.is_spoilt && found.has_nan == 0 && !has_doubts) return;
+    const bool is_clean = !doubt.is_spoilt && !has_nan;
+    if (is_clean && (form.shape.image.review == ImageReview::after_sieve ? marks == 0 : !has_doubts)) return;
     constexpr Type own = math::real_type<Real>;
     form.template narrowed<UsualImage<2, own, own, own>, UsualImage<1, own, own, own>,
                            UsualImage<3, own, own, own>, UsualImage<2>, UsualImage<1>>(
         [&]<class Narrow>(const Narrow& usual) PAPILIO_INLINE {
           Chunk<Group, Narrow> chunk(*this, usual, group);
-          if (chunk.place(filter, tile - filter * filter_tiles, item,
-                          u32(group.index()) - slot * tile_chunks))
-            chunk.review(tile, doubt, found.has_nan != 0, has_doubts);
+          if (!chunk.place(filter, tile - filter * filter_tiles, item, number - slot * tile_chunks)) return;
+          if (!is_sieve()) return chunk.review(tile, doubt, has_nan, has_doubts);
+          if ((is_clean && chunk.sift(Real(doubt.floor))) || !group.sub_group().is_leader()) return;
+          kernel::atomic_or<relaxed>(&found.has_nan, TilePeaks::unsettled);
+          kernel::atomic_store<relaxed>(flags + review_flag, 1);
         });
   }
 };
@@ -137,6 +165,13 @@ class Review<Real, Form>::Chunk {
     PAPILIO_DETAIL_ROLLED
     for (int index = review_.first_axis - 1; index >= 0; --index) place_item(index, 0);
     return has_cells;
+  }
+
+  /// Takes the chunk through the sieve. One warp calls it, and learns whether that has settled all cells.
+  [[nodiscard]] PAPILIO_KERNEL bool sift(Real floor) const {
+    return Sieve<Real, Narrow>(terms_, first_, cells_, result_)
+        .settles(group_.sub_group(), lane(), floor, review_.max_runs,
+                 pending_ + (thread_ >> warp_bits) * SieveSize::doubts);
   }
 
   PAPILIO_KERNEL void review(u32 tile, const math::Doubt& doubt, bool has_nan, bool has_doubts) {
@@ -530,8 +565,7 @@ class Review<Real, Form>::Chunk {
           total.im += kernel::shuffle_xor(group_.sub_group(), total.im, mask);
       }
       if (number >= count || thread_ % team != 0) continue;
-      math::write_cell(result_at(at), result_type(), {total.re * terms_.drop(), total.im * terms_.drop()},
-                       terms_.form.shape.image.flushes != 0);
+      terms_.write(result_at(at), total);
     }
   }
 

@@ -35,7 +35,8 @@ GuardedTiles::GuardedTiles(const detail::Backend& backend, const Processor& proc
       ladder_(backend, recipe_) {}
 
 void GuardedTiles::review(const math::Tile& tile, const RoundTrip::TileWorkers& workers,
-                          const Findings& found, StrongestTap& strongest, Ladder::Parts& deferred) const {
+                          const Findings& found, StrongestTap& strongest, Ladder::Parts& deferred,
+                          i64 spare_bytes) const {
   const math::Convolution& job = tile.job;
   const int last = job.rank - 1;
   const Survey& survey = found.survey;
@@ -54,7 +55,7 @@ void GuardedTiles::review(const math::Tile& tile, const RoundTrip::TileWorkers& 
     const math::Convolution part = item_of(tile, at);
     Review review(tools_, part,
                   {workers.threads,
-                   {workers.tile, static_cast<std::size_t>(tiling_.bytes())},
+                   {workers.tile, static_cast<std::size_t>(tiling_.bytes() + spare_bytes)},
                    workers.progress.part(1, 1, 0)});
     if (doubt.is_spoilt || (has_nan && !review.settle_nans())) {
       ladder_.defer(job, at, Ladder::exact, deferred);

@@ -82,9 +82,9 @@ class GuardedTiles : public MethodPlan {
     return std::min<double>(least, of_one_thread.value());
   }
 
-  /// Settles or defers each item of a tile.
+  /// Settles or defers each item of a tile. It may use the workers' tile, and `spare_bytes` after that.
   void review(const math::Tile& tile, const RoundTrip::TileWorkers& workers, const Findings& found,
-              StrongestTap& strongest, Ladder::Parts& deferred) const;
+              StrongestTap& strongest, Ladder::Parts& deferred, i64 spare_bytes = 0) const;
 
   /// Redoes what has been deferred, and tells the repair whether cells are left pending.
   void finish(const math::Convolution& job, Ladder::Parts& deferred, const Run& run) const {

@@ -9,6 +9,9 @@
 
 namespace papilio::launch {
 
+/// The bytes of tiles between reports of progress, which take some tens of milliseconds.
+inline constexpr i64 bytes_for_a_report = i64{8} << 30;
+
 /// The tiles, and after them the guard's tiles in float64 and its stencil, each of which may find nothing to
 /// do. Batches takes the tiles through their transforms in one precision, and reviews them.
 template <class Batches>

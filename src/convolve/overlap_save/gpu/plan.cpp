@@ -14,9 +14,6 @@ using gpu::u32;
 static_assert(gpu::first_gate * sizeof(u32) == recipe::flag_bytes);
 static_assert(sizeof(gpu::TilePeaks) == recipe::tile_peak_bytes);
 
-/// The bytes of tiles between reports of progress, which take some tens of milliseconds.
-constexpr i64 bytes_for_a_report = i64{8} << 30;
-
 /// The passes of all tiles in one precision, and their review.
 class Batches {
  public:
@@ -36,7 +33,7 @@ class Batches {
   [[nodiscard]] i64 table_bytes() const { return launches_.table_bytes() + recipe_.kept_bytes; }
   void list_kernels(std::vector<Kernel*>& kernels) {
     std::ranges::copy(launches_.kernels(), std::back_inserter(kernels));
-    if (review_) kernels.push_back(&review_->kernel);
+    if (review_) review_->list_kernels(kernels);
   }
 
   void keep_spectra(const math::Convolution& job, const Run& run) {

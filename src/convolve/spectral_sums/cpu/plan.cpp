@@ -19,7 +19,8 @@ class SummingTiles final : public GuardedTiles {
         threads_(processor.threads),
         cache_bytes_(processor.machine.cache_bytes),
         memory_(recipe_, Machine::Kind::vectors),
-        scheduler_(processor.threads, transform_, tiling_, most_spectra(), 0,
+        plane_bytes_(plane_bytes()),
+        scheduler_(processor.threads, transform_, tiling_, most_spectra(), plane_bytes_,
                    recipe::room_of(recipe_) - memory_.bytes, true, recipe::note_memory(1)),
         products_(format_.type == Type::float32
                       ? PAPILIO_ROUTINES(processor.isa, product_routine<float>())
@@ -57,6 +58,23 @@ class SummingTiles final : public GuardedTiles {
   }
 
  private:
+  /// Room for the review's two planes of the signal, which have a bit for each cell of all the pieces of a
+  /// tile.
+  [[nodiscard]] i64 plane_bytes() const {
+    constexpr double max_bytes = 8 << 20;
+    const math::Convolution& job = recipe_.job;
+    // The review wants as much again for its boxes.
+    double bytes = 2 * 2.0 / 8;
+    for (int axis = 0; axis < job.rank; ++axis) {
+      const i64 cells = tiling_.cuts[axis].step + job.axes[axis].filter - 1;
+      bytes *= static_cast<double>(axis + 1 == job.rank ? round_up(cells, 64) + 64 : cells);
+    }
+    const i64 room = recipe::room_of(recipe_) - memory_.bytes - recipe::tile_memory(tiling_) -
+                     recipe::block_memory(tiling_) - recipe::note_memory(1);
+    const i64 wanted = round_up(static_cast<i64>(std::min(bytes, max_bytes)), workspace_alignment);
+    return wanted <= room ? wanted : 0;
+  }
+
   [[nodiscard]] i64 most_spectra() const {
     const recipe::Chunk chunk(recipe_, recipe_.job);
     return std::max({chunk.count(Role::signal), chunk.count(Role::filter), chunk.count(Role::result)});
@@ -131,7 +149,7 @@ class SummingTiles final : public GuardedTiles {
               });
           constexpr double unit_peak = 1;
           review(tile, workers, {survey, &unit_peak, &peaks[number], least},
-                 *reinterpret_cast<StrongestTap*>(notes), deferred);
+                 *reinterpret_cast<StrongestTap*>(notes), deferred, plane_bytes_);
         });
     finish(job, deferred, run);
   }
@@ -139,6 +157,7 @@ class SummingTiles final : public GuardedTiles {
   const Threads& threads_;
   i64 cache_bytes_;
   recipe::SpectrumMemory memory_;
+  i64 plane_bytes_;
   TileScheduler scheduler_;
   ProductRoutine products_;
   std::shared_ptr<std::byte> kept_;

@@ -43,7 +43,7 @@ class SummingBatches {
   void list_kernels(std::vector<Kernel*>& kernels) {
     std::ranges::copy(launches_.kernels(), std::back_inserter(kernels));
     kernels.push_back(&products_);
-    if (review_) kernels.push_back(&review_->kernel);
+    if (review_) review_->list_kernels(kernels);
   }
 
   void keep_spectra(const math::Convolution& job, const Run& run) {
@@ -69,13 +69,22 @@ class SummingBatches {
     sums.unit_peaks = words_at(memory_.unit_peaks);
     sums.gate = gate;
     recipe::Chunk chunk(recipe_, job);
+    const bool is_long = run.is_awaited && chunk.all() * memory_.bytes > bytes_for_a_report;
+    i64 chunks_done = 0;
     do {
       sums.products = chunk.products(memory_.pitch);
+      if (is_long && run.progress.wanted() && !driver_.is_capturing(run.stream)) {
+        driver_.synchronize(run.stream);
+        run.progress.report(chunks_done++, chunk.all());
+      }
+      // The peaks of the inputs start as zeros, and at first the flags too. The products set those of the
+      // sums.
       u32* const cleared = sums.products.is_first && gate == nullptr ? flags : words_at(0);
       if (review_ || cleared == flags)
         driver_.clear(cleared, words_at(memory_.sum_peaks) - cleared, run.stream);
       if (!kept_) transform_filters(job, chunk, filters, filter_peaks, gate, run.stream);
       gpu::Images signals = images_of(job, chunk, math::Role::signal, gate);
+      signals.spectra = filters;
       signals.signal_spectra = memory + memory_.signals;
       signals.peaks = reinterpret_cast<gpu::TilePeaks*>(memory);
       signals.filter_tiles = static_cast<u32>(chunk.count(math::Role::signal));
