@@ -348,7 +348,7 @@ def test_the_example_learns_as_its_torch_fft_form_does(place, monkeypatch, capsy
     backend = "aot_eager" if place == "cpu" else "inductor"
     options = ["--device", place, "--backend", backend, "--length", "128", "--steps", "100"]
     monkeypatch.setattr(sys, "argv", ["train.py", *options])
-    runpy.run_path(ROOT / "examples" / "python" / "train.py", run_name="__main__")
+    runpy.run_path(str(ROOT / "examples" / "python" / "train.py"), run_name="__main__")
     _, ours, theirs = np.loadtxt(capsys.readouterr().out.splitlines(), skiprows=1).T
     np.testing.assert_allclose(ours, theirs, rtol=1e-3, atol=1e-5)
     assert ours[-1] < 0.1 * ours[0]

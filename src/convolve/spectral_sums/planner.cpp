@@ -181,7 +181,7 @@ double shrink(recipe::OverlapSave& block, bool may_crop, const Machine& machine)
   const auto bytes = [&] {
     const Counts counts(block.job, cuts);
     const double spectra = (counts.signals + counts.filters) * counts.pieces + counts.sums;
-    return spectra * static_cast<double>(tiling.bytes()) > no_limit / 2
+    return 2 * spectra * static_cast<double>(tiling.bytes()) > static_cast<double>(no_limit)
                ? no_limit
                : own_bytes + recipe::SpectrumMemory(block, machine.kind).bytes;
   };
@@ -210,7 +210,8 @@ double shrink(recipe::OverlapSave& block, bool may_crop, const Machine& machine)
   const auto load = [&] {
     return std::max(static_cast<double>(bytes()), sum_bytes * Counts(block.job, cuts).sums);
   };
-  for (double before = load(); before > static_cast<double>(wanted); before = load()) {
+  while (load() > static_cast<double>(wanted)) {
+    const double before = load();
     int best = -1;
     double least = never;
     const double now = time();

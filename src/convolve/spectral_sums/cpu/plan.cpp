@@ -104,7 +104,7 @@ class SummingTiles final : public GuardedTiles {
     const i64 fit = std::clamp<i64>(cache_bytes_ / 2 / rows / pieces, min_strip_bytes, max_strip_bytes);
     const i64 bytes = power_of_two(log2_down(fit));
     const i64 strips = tiling_.bytes() / bytes;
-    const double terms = static_cast<double>(bytes / min_strip_bytes * rows) * columns * pieces;
+    const double terms = static_cast<double>(bytes) / min_strip_bytes * rows * columns * pieces;
     threads_.for_each({groups * strips, 4 * task_time::packet_term * terms}, progress,
                       [&](i64 task, int /*worker*/) {
                         const i64 begin = task % strips * bytes;

@@ -135,7 +135,7 @@ class Arguments {
   [[nodiscard]] const void* data() const { return block_.get(); }
 
  private:
-  static constexpr std::size_t max_bytes = 2 * sizeof(Piece::Words);
+  static constexpr std::size_t max_bytes = 3 * sizeof(Piece::Words);
 
   struct GiveBack {
     Device& device;
