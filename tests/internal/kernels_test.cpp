@@ -152,7 +152,10 @@ void plan_every_kind(RecordingDriver& driver) {
   plan_convolution(driver, bfloat16, {32, 64, 14, 14}, {1, 64, 7, 7}, {.axes = {2, 3}});
   plan_convolution(driver, bfloat16, {32, 64, 14, 14}, {32, 64, 14, 14},
                    {.axes = {2, 3}, .window = {{10, 17}, {10, 17}}, .sum_axes = {0}});
-  plan_convolution(driver, float32, {16, 1, 64, 4096}, {1, 64, 64, 256}, {.axes = {3}, .sum_axes = {2}});
+  plan_convolution(driver, float32, {9000}, {8997},
+                   {.mode = Mode::valid, .method = ConvolutionMethod::direct});
+  for (const Type type : {float32, float64})
+    plan_convolution(driver, type, {16, 1, 64, 4096}, {1, 64, 64, 256}, {.axes = {3}, .sum_axes = {2}});
   const Array bell = Random(1).array(float64, {9});
   const Array box = Array::of(float32, std::vector<Real>(40, 1));
   const SeparableConvolver blur(device_of(driver), {uint8, {1000, 1000, 3}},

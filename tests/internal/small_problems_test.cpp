@@ -175,7 +175,7 @@ std::vector<Problem> layer_problems() {
        layer(float32, {2, 1, 5, 900}, {1, 3, 5, 100}, channels)},
       {"float64_products",
        {gpu::kind_of<gpu::SpectralProducts<double, gpu::Variable<gpu::ProductShape>>>},
-       layer(float64, {1, 1, 5, 900}, {1, 3, 5, 100}, channels)}};
+       layer(float64, {2, 1, 9, 900}, {1, 3, 9, 100}, channels)}};
 }
 
 std::vector<Problem> small_problems() {
