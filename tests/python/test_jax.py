@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import require
 from framework_cases import (
     CASES,
     EAGER_CASES,
@@ -31,8 +30,10 @@ jnp = jax.numpy
 
 @pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.cuda)], autouse=True)
 def place(request):
+    if request.param == "cuda":
+        request.getfixturevalue("cuda")
     try:
-        device = jax.devices(require(request.param))[0]
+        device = jax.devices(request.param)[0]
     except RuntimeError as missing:
         pytest.skip(str(missing))
     with jax.default_device(device), jax.enable_x64(True):

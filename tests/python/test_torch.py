@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import require
 from framework_cases import (
     CASES,
     EAGER_CASES,
@@ -32,7 +31,7 @@ assert_close = torch.testing.assert_close
 
 @pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
 def place(request):
-    if require(request.param) == "cuda" and not torch.cuda.is_available():
+    if request.param == "cuda" and request.getfixturevalue("cuda") and not torch.cuda.is_available():
         pytest.skip("this PyTorch has no CUDA")
     torch.compiler.reset()
     return request.param
